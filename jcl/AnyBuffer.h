@@ -1,0 +1,71 @@
+#pragma once
+
+#include <jcl/Archive.h>
+#include <jcl/ElementType.h>
+#include <jcl/Export.h>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace jcl {
+
+/// A buffer whose element type is known only at run time. `Buffer<T>` is the usual way to one.
+///
+/// Copies of the handle name the same data. A buffer binds to the first grid that uses it and keeps that grid alive.
+/// Reads and writes take their turn among the jobs submitted so far.
+class JCL_API AnyBuffer {
+public:
+    /// An empty handle, to load from an archive.
+    AnyBuffer() = default;
+
+    /// `count` elements, all zeros.
+    AnyBuffer(ElementType type, std::size_t count);
+
+    /// Uses the caller's memory with no copy. That memory is JCL's from `Grid::submit` until `sync()` or the last
+    /// handle's destructor returns; both bring the results home.
+    static AnyBuffer borrowBytes(ElementType type, std::span<std::byte> memory);
+
+    /// Borrows memory that jobs may only read.
+    static AnyBuffer borrowBytes(ElementType type, std::span<const std::byte> memory);
+
+    /// The type of an element.
+    [[nodiscard]] ElementType elementType() const;
+
+    /// The number of elements.
+    [[nodiscard]] std::size_t size() const;
+
+    /// Fills `destination` from byte `offset` on. Waits for the jobs that write those bytes.
+    void readBytes(std::span<std::byte> destination, std::size_t offset = 0) const;
+
+    /// Replaces the bytes from `offset` on. Jobs submitted earlier see the old ones.
+    void writeBytes(std::span<const std::byte> source, std::size_t offset = 0);
+
+    /// Waits for the jobs that write the buffer and brings it home. Borrowed memory is then the caller's again.
+    void sync() const;
+
+    /// Whether both handles name the same data.
+    bool operator==(const AnyBuffer& other) const { return _state == other._state; }
+
+    /// Saves to, or loads from, any Boost archive, with the current contents.
+    template <class Boost> void serialize(Boost& archive, unsigned /*version*/) {
+        detail::BoostArchive<Boost> adapted(archive);
+        transfer(adapted);
+    }
+
+protected:
+    /// Throws unless the elements are of that type.
+    void expect(ElementType type) const;
+
+    /// `count` elements as bytes. Throws where that overflows.
+    [[nodiscard]] std::size_t bytesOf(std::size_t count) const;
+
+private:
+    friend detail::Access;
+    class State;
+    void transfer(detail::Archive& archive);
+
+    std::shared_ptr<State> _state;
+};
+
+} // namespace jcl

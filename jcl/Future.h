@@ -1,0 +1,38 @@
+#pragma once
+
+#include <jcl/Report.h>
+
+#include <chrono>
+#include <memory>
+
+namespace jcl {
+
+/// A submitted job. A cheap, thread-safe handle; dropping it neither waits nor cancels.
+class JCL_API Future {
+public:
+    /// An empty handle, to assign to.
+    Future() = default;
+
+    /// Waits, then returns the report or throws what went wrong. It may be called again.
+    Report get() const; // NOLINT(modernize-use-nodiscard): also called just for the error
+
+    /// Waits until the job has finished, failed or been cancelled.
+    void wait() const;
+
+    /// Waits at most `limit`. Returns whether the job has ended.
+    [[nodiscard]] bool wait(std::chrono::duration<double> limit) const;
+
+    /// The part of the range that has run, from 0 to 1.
+    [[nodiscard]] double progress() const;
+
+    /// Ends the job once its running chunks have finished, and spoils what it writes. A job that has ended stays so.
+    void cancel() const;
+
+private:
+    friend detail::Access;
+    struct State;
+
+    std::shared_ptr<const State> _state;
+};
+
+} // namespace jcl

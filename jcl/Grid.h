@@ -1,0 +1,52 @@
+#pragma once
+
+#include <jcl/Device.h>
+#include <jcl/Future.h>
+#include <jcl/Job.h>
+#include <jcl/Options.h>
+#include <jcl/Report.h>
+#include <jcl/Share.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace jcl {
+
+/// The devices of one or many machines, working as one. A cheap, thread-safe handle.
+///
+/// The grid closes, after its unfinished jobs, when its last handle and the last buffer bound to it are gone.
+class JCL_API Grid {
+public:
+    /// The workers in the "workers" setting (JCL_WORKERS); without any, this machine's devices.
+    static Grid open(const Options& options = {});
+
+    /// This machine's devices, run in this process.
+    static Grid local(const Options& options = {});
+
+    /// The devices of these workers, each "host[:port]" or "local".
+    static Grid connect(const std::vector<std::string>& workers, const Options& options = {});
+
+    /// The devices in a stable order, GPUs first.
+    [[nodiscard]] const std::vector<Device>& devices() const;
+
+    /// Checks a snapshot of the job and starts it. Jobs are ordered by the data that they share, and otherwise overlap.
+    /// The first job of a program waits here for the build.
+    Future submit(const Job& job) const; // NOLINT(modernize-use-nodiscard): a job runs without its future
+
+    /// The job's range, shared by the devices' measured speeds or by its `even` or `proportional` policy, for those
+    /// who partition by hand. Measuring runs parts of the job on scratch copies, and changes no buffer.
+    [[nodiscard]] std::vector<Share> shares(const Job& job) const;
+
+    /// The totals of all finished jobs and reads since the grid opened.
+    [[nodiscard]] Report report() const;
+
+private:
+    friend detail::Access;
+    class State;
+    Grid() = default;
+
+    std::shared_ptr<State> _state;
+};
+
+} // namespace jcl

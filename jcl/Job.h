@@ -1,0 +1,77 @@
+#pragma once
+
+#include <jcl/Argument.h>
+#include <jcl/Device.h>
+#include <jcl/Kernel.h>
+#include <jcl/Policy.h>
+
+#include <cstddef>
+#include <memory>
+#include <vector>
+
+namespace jcl {
+
+/// One kernel over one range, with its arguments. It splits along the last dimension of its range.
+///
+/// A cheap handle. A copy shares the buffers, and is not affected by later changes to the original.
+class JCL_API Job {
+public:
+    /// An empty handle, to load from an archive.
+    Job() = default;
+
+    /// A job with no range and no arguments yet.
+    explicit Job(const Kernel& kernel);
+
+    /// The work-items in each of one to three dimensions. Any size will do: JCL never pads a range.
+    Job& range(std::size_t x);
+    Job& range(std::size_t x, std::size_t y);                ///< \copydoc range(std::size_t)
+    Job& range(std::size_t x, std::size_t y, std::size_t z); ///< \copydoc range(std::size_t)
+
+    /// The size of a work-group, which must divide the range. With none, JCL chooses.
+    Job& group(std::size_t x);
+    Job& group(std::size_t x, std::size_t y);                ///< \copydoc group(std::size_t)
+    Job& group(std::size_t x, std::size_t y, std::size_t z); ///< \copydoc group(std::size_t)
+
+    /// The first global id in each dimension.
+    Job& offset(std::size_t x);
+    Job& offset(std::size_t x, std::size_t y);                ///< \copydoc offset(std::size_t)
+    Job& offset(std::size_t x, std::size_t y, std::size_t z); ///< \copydoc offset(std::size_t)
+
+    /// Replaces all the arguments.
+    template <class... Values> Job& args(const Values&... values) { return setArguments({Argument(values)...}); }
+
+    /// Sets one argument, counting from 0.
+    Job& arg(std::size_t index, const Argument& value);
+
+    /// Runs on these devices only. An archive does not keep this choice.
+    Job& on(const std::vector<Device>& devices);
+
+    /// Runs on this device only.
+    Job& on(const Device& device);
+
+    /// How to share the work. The default is `adaptive()`.
+    Job& balance(const Policy& policy);
+
+    /// The kernel that it runs.
+    [[nodiscard]] const Kernel& kernel() const;
+
+    /// The buffer given as that argument: the way to the results of a job that came from an archive.
+    [[nodiscard]] AnyBuffer buffer(std::size_t index) const;
+
+    /// Saves to, or loads from, any Boost archive, with its program and the current contents of its buffers.
+    template <class Boost> void serialize(Boost& archive, unsigned /*version*/) {
+        detail::BoostArchive<Boost> adapted(archive);
+        transfer(adapted);
+    }
+
+private:
+    friend detail::Access;
+    struct State;
+    Job& setArguments(const std::vector<Argument>& values);
+    State& edit();
+    void transfer(detail::Archive& archive);
+
+    std::shared_ptr<State> _state;
+};
+
+} // namespace jcl

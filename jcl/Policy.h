@@ -1,0 +1,42 @@
+#pragma once
+
+#include <jcl/Archive.h>
+#include <jcl/Export.h>
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace jcl {
+
+/// How a job's work is shared among devices. An immutable value. All but `adaptive` use every suitable device.
+class JCL_API Policy {
+public:
+    /// The same as `adaptive()`.
+    Policy() = default;
+
+    /// Reads "adaptive", "even", "proportional", "proportional:1,2.5", "chunks" or "chunks:4096".
+    static Policy parse(const std::string& text);
+
+private:
+    friend detail::Access;
+    struct State;
+
+    std::shared_ptr<const State> _state;
+};
+
+/// The default. Counts transfer time, follows changing speeds, and leaves out a device that would only slow the job.
+JCL_API Policy adaptive();
+
+/// Equal shares.
+JCL_API Policy even();
+
+/// Shares in proportion to `speeds`, one for each of the job's devices in order. With none, the speeds are measured.
+JCL_API Policy proportional(const std::vector<double>& speeds = {});
+
+/// Chunks of `size` steps of the last dimension, rounded up to whole work-groups; first come, first served. With
+/// 0, sixteen chunks for each device.
+JCL_API Policy chunks(std::size_t size = 0);
+
+} // namespace jcl

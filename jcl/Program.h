@@ -1,0 +1,47 @@
+#pragma once
+
+#include <jcl/Archive.h>
+#include <jcl/Export.h>
+
+#include <memory>
+#include <string>
+
+namespace jcl {
+
+class Kernel;
+
+/// OpenCL C source with its build options and every file that it includes. An immutable, cheap handle.
+///
+/// A grid builds it when a job first needs it. `#include` and `-I` are resolved here, from this machine's files.
+class JCL_API Program {
+public:
+    /// An empty handle, to load from an archive.
+    Program() = default;
+
+    /// Reads a source file. Includes are sought beside the including file, then in each `-I` folder of `options`.
+    static Program fromFile(const std::string& path, const std::string& options = {});
+
+    /// Takes source text. Includes are sought in the working folder, then in each `-I` folder of `options`.
+    static Program fromSource(const std::string& source, const std::string& options = {});
+
+    /// The kernel of that name. `Grid::submit` reports a name that the program lacks.
+    [[nodiscard]] Kernel kernel(const std::string& name) const;
+
+    /// The path given to `fromFile`, or "<source>".
+    [[nodiscard]] const std::string& name() const;
+
+    /// Saves to, or loads from, any Boost archive.
+    template <class Boost> void serialize(Boost& archive, unsigned /*version*/) {
+        detail::BoostArchive<Boost> adapted(archive);
+        transfer(adapted);
+    }
+
+private:
+    friend detail::Access;
+    struct State;
+    void transfer(detail::Archive& archive);
+
+    std::shared_ptr<const State> _state;
+};
+
+} // namespace jcl

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <jcl/Device.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace jcl {
+
+/// What one device did.
+class JCL_API DeviceReport {
+public:
+    /// The device.
+    [[nodiscard]] const Device& device() const;
+
+    /// The work-items that it ran.
+    [[nodiscard]] std::uint64_t items() const;
+
+    /// The chunks in which it ran them.
+    [[nodiscard]] std::uint64_t chunks() const;
+
+    /// The time that those chunks took on it.
+    [[nodiscard]] double busySeconds() const;
+
+    /// The bytes copied to it, from anywhere.
+    [[nodiscard]] std::uint64_t bytesIn() const;
+
+    /// The bytes copied from it, to anywhere.
+    [[nodiscard]] std::uint64_t bytesOut() const;
+
+    /// Why it ran nothing. Empty if it ran something.
+    [[nodiscard]] const std::string& leftOut() const;
+
+private:
+    friend detail::Access;
+    struct State;
+    DeviceReport() = default;
+
+    std::shared_ptr<const State> _state;
+};
+
+/// Who ran what, for how long, and the bytes moved.
+class JCL_API Report {
+public:
+    /// The time from `Grid::submit` until the job finished; for `Grid::report`, since the grid opened.
+    [[nodiscard]] double seconds() const;
+
+    /// An entry for each device of the grid, in the grid's order.
+    [[nodiscard]] const std::vector<DeviceReport>& devices() const;
+
+private:
+    friend detail::Access;
+    struct State;
+    Report() = default;
+
+    std::shared_ptr<const State> _state;
+};
+
+} // namespace jcl

@@ -1,0 +1,8 @@
+#pragma once
+
+/// \file
+/// The whole job API.
+
+#include <jcl/Buffer.h>
+#include <jcl/Error.h>
+#include <jcl/Grid.h>

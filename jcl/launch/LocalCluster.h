@@ -1,0 +1,34 @@
+#pragma once
+
+#include <jcl/Options.h>
+#include <jcl/launch/WorkerProcess.h>
+
+#include <deque>
+#include <string>
+
+namespace jcl::launch {
+
+/// Workers on this machine that share a one-time key. The workers and the key go with this object.
+class LocalCluster {
+public:
+    LocalCluster();
+    LocalCluster(const LocalCluster&) = delete;
+    LocalCluster& operator=(const LocalCluster&) = delete;
+    ~LocalCluster();
+
+    /// Starts one more worker.
+    WorkerProcess& add(WorkerSetup setup = {});
+
+    [[nodiscard]] const std::deque<WorkerProcess>& workers() const { return _workers; }
+
+    [[nodiscard]] std::string keyFile() const { return _folder + "/key"; }
+
+    /// The settings "workers" and "key-file" with which `Grid::open` reaches these workers.
+    [[nodiscard]] Options options() const;
+
+private:
+    std::string _folder;
+    std::deque<WorkerProcess> _workers;
+};
+
+} // namespace jcl::launch

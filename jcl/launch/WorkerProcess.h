@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace jcl::launch {
+
+/// How to start one jcl-worker on this machine.
+struct WorkerSetup {
+    std::vector<std::string> arguments = {};             ///< Besides --listen.
+    std::map<std::string, std::string> environment = {}; ///< Added to this process's.
+    std::vector<int> cores = {};                         ///< Pins it and its executors to these; empty: not pinned.
+};
+
+/// A jcl-worker on a free loopback port, which lives as long as this object, and never longer than this process.
+class WorkerProcess {
+public:
+    /// Starts the jcl-worker that lies beside this program. Returns once it serves; throws jcl::Error if it does not.
+    explicit WorkerProcess(const WorkerSetup& setup);
+    WorkerProcess(const WorkerProcess&) = delete;
+    WorkerProcess& operator=(const WorkerProcess&) = delete;
+    ~WorkerProcess();
+
+    /// As "127.0.0.1:port".
+    [[nodiscard]] const std::string& address() const { return _address; }
+
+    [[nodiscard]] int pid() const { return _pid; }
+
+private:
+    void stop() const;
+
+    int _pid = 0;
+    std::string _address;
+};
+
+/// The cores that this process may run on.
+std::vector<int> allowedCores();
+
+} // namespace jcl::launch

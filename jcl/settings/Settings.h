@@ -1,0 +1,59 @@
+#pragma once
+
+#include <jcl/Options.h>
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace jcl::settings {
+
+/// One row of the table from which the flags, the environment variables, jcl.conf, --help and the manual come.
+struct Setting {
+    std::string_view name;        ///< The flag is --name; jcl.conf says "name = value".
+    std::string_view placeholder; ///< Stands for the value in help texts.
+    std::string_view fallback;    ///< The default.
+    bool client;                  ///< Read by programs that open a grid.
+    bool worker;                  ///< Read by jcl-worker.
+    std::string_view help;
+
+    /// The environment variable, such as JCL_KEY_FILE.
+    [[nodiscard]] std::string variable() const;
+};
+
+/// Every setting.
+std::span<const Setting> table();
+
+/// The values in force: a flag, else the environment, else jcl.conf, else the default.
+class Settings {
+public:
+    /// Throws SettingsError for an unknown name among the flags or in jcl.conf.
+    explicit Settings(const Options& flags = {});
+
+    [[nodiscard]] const std::string& text(std::string_view name) const;
+
+    /// Throws SettingsError, naming where the value came from, unless it is a whole number in [least, most].
+    [[nodiscard]] std::int64_t number(std::string_view name, std::int64_t least, std::int64_t most) const;
+
+    /// Throws SettingsError saying that the value is wrong, where it came from, and what was `expected`.
+    [[noreturn]] void reject(std::string_view name, std::string_view expected) const;
+
+    /// The "key-file" setting, or its default in the XDG configuration folder.
+    [[nodiscard]] std::string keyFile() const;
+
+    /// The "cache" setting, or its default in the XDG cache folder.
+    [[nodiscard]] std::string cacheFolder() const;
+
+private:
+    struct Value {
+        std::string text;
+        std::string origin;
+    };
+    [[nodiscard]] const Value& value(std::string_view name) const;
+
+    std::map<std::string, Value, std::less<>> _values;
+};
+
+} // namespace jcl::settings
