@@ -1,0 +1,1 @@
+# The samples, each built as sample-NAME.

@@ -1,0 +1,3 @@
+# Read by find_package(jcl). Gives the target jcl::jcl, whose own dependencies are all private.
+
+include("${CMAKE_CURRENT_LIST_DIR}/jclTargets.cmake")
