@@ -1,0 +1,56 @@
+#pragma once
+
+#include <stb_image.h>
+#include <stb_image_write.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <fstream>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <system_error>
+#include <vector>
+
+namespace sample {
+
+/// Pixels row by row from the top, each of 1 to 4 channels: grey, grey and alpha, RGB or RGBA.
+struct Picture {
+    int width = 0;
+    int height = 0;
+    int channels = 0;
+    std::vector<std::uint8_t> bytes;
+
+    /// Reads a JPEG, PNG, BMP, GIF, TGA or PNM file.
+    static Picture load(const std::string& path) {
+        Picture picture;
+        const std::unique_ptr<stbi_uc, void (*)(void*)> data(
+            stbi_load(path.c_str(), &picture.width, &picture.height, &picture.channels, 0), stbi_image_free);
+        if (!data)
+            throw std::runtime_error("cannot read the picture " + path + ": " + stbi_failure_reason());
+        picture.bytes.assign(data.get(), data.get() + picture.rowSize() * picture.height);
+        return picture;
+    }
+
+    /// The bytes in one row.
+    [[nodiscard]] std::size_t rowSize() const { return static_cast<std::size_t>(width) * channels; }
+
+    /// Writes a PNG file, whole or not at all.
+    void save(const std::string& path) const {
+        const std::string draft = path + ".part";
+        std::ofstream file(draft, std::ios::binary);
+        const auto write = [](void* stream, void* data, int size) {
+            static_cast<std::ofstream*>(stream)->write(static_cast<const char*>(data), size);
+        };
+        const bool encoded = stbi_write_png_to_func(write, &file, width, height, channels, bytes.data(), 0) != 0;
+        file.close();
+        if (!encoded || !file || std::rename(draft.c_str(), path.c_str()) != 0) {
+            const std::string reason = std::generic_category().message(errno);
+            std::remove(draft.c_str());
+            throw std::runtime_error("cannot write the picture " + path + ": " + reason);
+        }
+    }
+};
+
+} // namespace sample
