@@ -1,0 +1,48 @@
+#pragma once
+
+#include <jcl/cli/bench/Timing.h>
+#include <tests/bench/harness/Table.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace jcl::benchmarks {
+
+/// What the command line asks of a benchmark.
+struct Context {
+    bool quick = false;   ///< Tiny sizes and one round: checks the results, and the figures mean nothing.
+    bool verbose = false; ///< Prints each run.
+    std::string oclgrind; ///< The path of Oclgrind's driver.
+
+    [[nodiscard]] Table table() const { return Table(!quick); }
+
+    /// Rounds for about that long, and at least three.
+    [[nodiscard]] cli::Rounds rounds(double seconds, int warmUp = 1) const {
+        if (quick)
+            return {.warmUp = 0, .least = 1, .most = 1, .verbose = verbose};
+        return {.warmUp = warmUp, .most = 21, .seconds = seconds, .verbose = verbose};
+    }
+
+    /// The calibrated size, or in a quick run the least.
+    [[nodiscard]] std::size_t size(const cli::Calibration& calibration,
+                                   const std::function<double(std::size_t)>& trial) const {
+        return quick ? calibration.least : calibration.size(trial);
+    }
+};
+
+/// Runs in a process of its own, in under 30 s, and adds rows to the table. Throws on a wrong result, never for speed.
+struct Benchmark {
+    std::string name; ///< "family-case".
+    std::string summary;
+    std::function<void(const Context&)> run;
+};
+
+// Each family has a file of its own, and an entry in Main.cpp.
+std::vector<Benchmark> balanceBenchmarks();
+std::vector<Benchmark> slowDeviceBenchmarks();
+std::vector<Benchmark> gpuBenchmarks();
+std::vector<Benchmark> overheadBenchmarks();
+std::vector<Benchmark> memoryBenchmarks();
+
+} // namespace jcl::benchmarks

@@ -1,0 +1,100 @@
+#include <tests/bench/harness/GridRunner.h>
+
+#include <kernels/Embedded.h>
+
+#include <fmt/core.h>
+
+#include <cstdint>
+
+namespace jcl::benchmarks {
+namespace {
+
+/// Turns a launch's parameters into arguments, and notes the buffers that the kernel writes.
+struct Borrower {
+    std::vector<AnyBuffer>& results;
+
+    Argument operator()(int value) const { return value; }
+    Argument operator()(float value) const { return value; }
+    Argument operator()(const Local& local) const { return localBytes(local.bytes); }
+
+    Argument operator()(const Array& array) const {
+        const Pattern pattern = array.slice == 0 ? whole() : slice(array.slice);
+        const auto buffer = Buffer<std::byte>::borrow(array.bytes);
+        if (array.use == Array::Use::In)
+            return in(buffer, pattern);
+        results.push_back(buffer);
+        return array.use == Array::Use::InOut ? inOut(buffer, pattern) : overwrite(buffer, pattern);
+    }
+};
+
+} // namespace
+
+void BoundJob::sync() const {
+    for (const AnyBuffer& buffer : results)
+        buffer.sync();
+}
+
+GridRunner::GridRunner(const Context& context, Grid grid, const std::string& sample)
+    : _verbose(context.verbose), _grid(std::move(grid)),
+      _program(Program::fromSource(sampleSource(sample) + std::string(kernels::source("bench")))) {
+    const Buffer<std::uint32_t> words(_grid.devices().size());
+    _grid
+        .submit(Job(_program.kernel("addOne")).range(words.size()).group(1).args(inOut(words, slice())).balance(even()))
+        .get();
+}
+
+BoundJob GridRunner::bind(Workload& workload, const Placement& placement) const {
+    const Launch launch = workload.launch();
+    BoundJob bound{Job(_program.kernel(launch.kernel)).balance(placement.policy), {}};
+    if (launch.range.size() == 1)
+        bound.job.range(launch.range[0]).group(launch.group[0]);
+    else
+        bound.job.range(launch.range[0], launch.range[1]).group(launch.group[0], launch.group[1]);
+    if (!placement.devices.empty())
+        bound.job.on(placement.devices);
+    for (std::size_t i = 0; i < launch.parameters.size(); ++i)
+        bound.job.arg(i, std::visit(Borrower{bound.results}, launch.parameters[i]));
+    return bound;
+}
+
+double GridRunner::resident(const BoundJob& bound) const {
+    Future future;
+    const double seconds = cli::secondsOf([&] {
+        future = _grid.submit(bound.job);
+        future.wait();
+    });
+    trace(future.get());
+    return seconds;
+}
+
+double GridRunner::fromHost(Workload& workload, const Placement& placement) const {
+    double seconds = 0;
+    { // The arrays are ours again only once every handle has gone.
+        BoundJob bound;
+        Future future;
+        seconds = cli::secondsOf([&] {
+            bound = bind(workload, placement);
+            future = _grid.submit(bound.job);
+            bound.sync();
+        });
+        trace(future.get());
+    }
+    workload.check();
+    return seconds;
+}
+
+void GridRunner::trace(const Report& report) const {
+    if (!_verbose)
+        return;
+    std::string line = fmt::format("    |   job {:.1f} ms", report.seconds() * 1e3);
+    for (std::size_t i = 0; i < report.devices().size(); ++i) {
+        const DeviceReport& part = report.devices()[i];
+        if (part.items() > 0)
+            line +=
+                fmt::format("; #{}: {} items, {} chunks, busy {:.1f} ms, in {:.1f} MB, out {:.1f} MB", i, part.items(),
+                            part.chunks(), part.busySeconds() * 1e3, part.bytesIn() * 1e-6, part.bytesOut() * 1e-6);
+    }
+    fmt::print("{}\n", line);
+}
+
+} // namespace jcl::benchmarks
