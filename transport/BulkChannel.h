@@ -1,0 +1,83 @@
+#pragma once
+
+#include <transport/Reactor.h>
+#include <transport/Socket.h>
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace jcl::transport {
+
+/// Moves large transfers both ways between two processes, as zero-copy frames striped over several connections.
+///
+/// Each side registers a transfer under the same id when it is ready. The receiver then asks for each frame, and has
+/// only so many requests open, which is the credit. Sources and sinks run on the stripes' threads, side by side.
+class BulkChannel {
+public:
+    static constexpr std::size_t frameBytes = Socket::maxBulkBytes;
+    static constexpr std::size_t mostCredit = 4; ///< More gains nothing.
+
+    /// Gives one frame of a transfer. If it throws, the transfer fails on both sides.
+    using Source = std::function<Frame(std::uint64_t offset, std::size_t size)>;
+    /// Takes one frame of a transfer. If it throws, the transfer fails on this side.
+    using Sink = std::function<void(std::uint64_t offset, Bytes bytes)>;
+    /// Called once, on the control reactor, when nothing touches the transfer's memory any more. Empty is success.
+    using Done = std::function<void(const std::string& error)>;
+
+    /// Opens one connection for each stripe, or one listener. The keys of the stripes are derived from `key`.
+    static std::vector<std::unique_ptr<Socket>> connect(Context& context, const std::string& host,
+                                                        const std::vector<std::uint16_t>& ports, const Key& key,
+                                                        Protection protection);
+    static std::vector<std::unique_ptr<Socket>> listen(Context& context, const std::string& host, PortRange range,
+                                                       std::vector<std::uint16_t>& ports, const Key& key,
+                                                       Protection protection);
+
+    /// Takes over the stripes. `credit` frames may be on their way here on each. `onEvent` is the stripes' own, and is
+    /// also told `Lost` when the other side breaks the protocol.
+    BulkChannel(Context& context, std::vector<std::unique_ptr<Socket>> stripes, std::size_t credit,
+                Socket::EventHandler onEvent);
+    BulkChannel(const BulkChannel&) = delete;
+    BulkChannel& operator=(const BulkChannel&) = delete;
+    ~BulkChannel();
+
+    /// `size` is above 0.
+    void send(std::uint64_t id, std::uint64_t size, Source source, Done done);
+    void receive(std::uint64_t id, std::uint64_t size, Sink sink, Done done);
+
+    /// Fails every transfer, present and future. Not to be called from a stripe's thread.
+    void close(const std::string& reason);
+
+private:
+    struct Header;
+    struct Transfer;
+    using Transfers = std::map<std::uint64_t, std::shared_ptr<Transfer>>;
+
+    std::shared_ptr<Transfer> enter(Transfers& transfers, std::uint64_t id, std::uint64_t size, Done done);
+    std::shared_ptr<Transfer> account(Transfers& transfers, const Header& header);
+    bool handle(std::size_t stripe, const Message& message);
+    bool serve(std::size_t stripe, const Header& request);
+    bool take(std::size_t stripe, const Header& header, Bytes payload);
+    void requestFrames();
+
+    Reactor& _control;
+    const std::vector<std::unique_ptr<Socket>> _stripes;
+    const std::size_t _credit;
+    const Socket::EventHandler _onEvent;
+
+    std::mutex _mutex;
+    Transfers _sending;
+    Transfers _receiving;
+    std::set<std::uint64_t> _offered;                  // by the other side, before `receive`
+    std::deque<std::shared_ptr<Transfer>> _requesting; // ready on both sides, with frames yet to ask for
+    std::vector<std::size_t> _openRequests;            // for each stripe
+    std::string _closed;
+};
+
+} // namespace jcl::transport

@@ -1,0 +1,72 @@
+#include <transport/Context.h>
+
+#include <transport/Key.h>
+#include <transport/Socket.h>
+
+#include <zmq.hpp>
+
+#include <algorithm>
+#include <array>
+
+namespace jcl::transport {
+namespace {
+
+std::string_view asText(Bytes bytes) {
+    return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+
+Bytes asBytes(std::string_view text) {
+    return std::as_bytes(std::span(text));
+}
+
+} // namespace
+
+Context::Context(std::size_t stripes, std::chrono::microseconds spin)
+    : _zmq(std::make_unique<zmq::context_t>(static_cast<int>(1 + stripes), 65535)) {
+    _reactors.push_back(std::make_unique<Reactor>(spin));
+    for (std::size_t i = 0; i < stripes; ++i)
+        _reactors.push_back(std::make_unique<Reactor>());
+
+    // Bound before any listener: without this handler a CURVE server admits every client.
+    _authenticator = std::make_unique<Socket>(*this, Socket::Kind::Reply);
+    _authenticator->bindInProcess("zeromq.zap.01");
+    _authenticator->start([this](const Message& request) { authenticate(request.parts); });
+}
+
+Context::~Context() {
+    _authenticator->close();
+}
+
+std::size_t Context::stripesFor(std::size_t cores) {
+    return std::clamp<std::size_t>(cores / 2, 2, 8);
+}
+
+std::string Context::admit(std::string credential, bool once) {
+    const std::lock_guard lock(_mutex);
+    std::string domain = std::to_string(_admissions.size());
+    _admissions[domain] = {std::move(credential), once};
+    return domain;
+}
+
+bool Context::admits(const std::string& domain, std::string_view credential) {
+    // Hashes are compared, so that the time taken tells nothing about the credential.
+    static const Key salt = Key::generate();
+    const std::lock_guard lock(_mutex);
+    const auto found = _admissions.find(domain);
+    if (found == _admissions.end() || found->second.credential.empty() ||
+        salt.derive(found->second.credential).secret() != salt.derive(credential).secret())
+        return false;
+    if (found->second.once)
+        found->second.credential.clear();
+    return true;
+}
+
+void Context::authenticate(std::span<const Bytes> request) {
+    // ZAP: version, request id, domain, address, identity, mechanism, then the credentials, of which the last is
+    // secret.
+    const bool admitted = request.size() > 6 && admits(std::string(asText(request[2])), asText(request.back()));
+    const std::array reply{request[0], request[1], asBytes(admitted ? "200" : "400"), Bytes(), Bytes(), Bytes()};
+    _authenticator->send(reply);
+}
+
+} // namespace jcl::transport

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <transport/Reactor.h>
+
+#include <chrono>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace zmq {
+class context_t;
+} // namespace zmq
+
+namespace jcl::transport {
+
+class Socket;
+
+/// A process's share of ZeroMQ: its threads, and the check of every incoming connection's credentials.
+///
+/// Lane 0 is for control messages. Each further lane is for one stripe of bulk data, with an I/O thread and a reactor
+/// of its own. Every socket must be destroyed before its context.
+class Context {
+public:
+    /// `spin` is for the control lane's reactor.
+    explicit Context(std::size_t stripes, std::chrono::microseconds spin = {});
+    Context(const Context&) = delete;
+    Context& operator=(const Context&) = delete;
+    ~Context();
+
+    [[nodiscard]] std::size_t stripes() const { return _reactors.size() - 1; }
+    [[nodiscard]] Reactor& reactor(std::size_t lane = 0) { return *_reactors.at(lane); }
+
+    /// The stripes that suit a process with so many cores.
+    static std::size_t stripesFor(std::size_t cores);
+
+private:
+    friend Socket;
+    struct Admission {
+        std::string credential;
+        bool once;
+    };
+
+    /// Returns a new ZAP domain, in which only `credential` is admitted.
+    std::string admit(std::string credential, bool once);
+    bool admits(const std::string& domain, std::string_view credential);
+    void authenticate(std::span<const std::span<const std::byte>> request);
+
+    // The reactors outlive ZeroMQ, which posts to them when it lets go of a frame.
+    std::vector<std::unique_ptr<Reactor>> _reactors;
+    std::unique_ptr<zmq::context_t> _zmq;
+    std::mutex _mutex;
+    std::map<std::string, Admission> _admissions;
+    std::unique_ptr<Socket> _authenticator;
+};
+
+} // namespace jcl::transport

@@ -1,0 +1,92 @@
+#include <transport/Reactor.h>
+
+#include <transport/Error.h>
+
+#include <array>
+#include <cstring>
+#include <span>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+namespace jcl::transport {
+
+Reactor::Reactor(std::chrono::microseconds spin)
+    : _spin(spin), _poller(epoll_create1(EPOLL_CLOEXEC)), _alarm(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+    watch(_alarm, {});
+    _thread = std::thread([this] { run(); });
+}
+
+Reactor::~Reactor() {
+    post([this] { _stopping = true; });
+    _thread.join();
+    close(_alarm);
+    close(_poller);
+}
+
+void Reactor::watch(int descriptor, Task handler) {
+    const std::lock_guard lock(_mutex);
+    epoll_event event{.events = EPOLLIN, .data = {.fd = descriptor}};
+    if (epoll_ctl(_poller, EPOLL_CTL_ADD, descriptor, &event) != 0)
+        throw Error(std::string("cannot watch a connection: ") + std::strerror(errno));
+    _handlers[descriptor] = std::make_shared<Task>(std::move(handler));
+}
+
+void Reactor::forget(int descriptor) {
+    const std::lock_guard lock(_mutex);
+    epoll_ctl(_poller, EPOLL_CTL_DEL, descriptor, nullptr);
+    _handlers.erase(descriptor);
+}
+
+void Reactor::post(Task task) {
+    const std::lock_guard lock(_mutex);
+    if (_posted.empty())
+        eventfd_write(_alarm, 1);
+    _posted.push_back(std::move(task));
+}
+
+bool Reactor::runPosted() {
+    std::vector<Task> tasks;
+    {
+        const std::lock_guard lock(_mutex);
+        eventfd_t count = 0;
+        eventfd_read(_alarm, &count);
+        tasks.swap(_posted);
+    }
+    for (const Task& task : tasks)
+        task();
+    return !tasks.empty();
+}
+
+void Reactor::run() {
+    using Clock = std::chrono::steady_clock;
+    std::array<epoll_event, 32> events{};
+    Clock::time_point sleepAt;
+    while (!_stopping) {
+        const int count = epoll_wait(_poller, events.data(), events.size(), Clock::now() < sleepAt ? 0 : -1);
+        if (count <= 0) {
+            std::this_thread::yield();
+            continue;
+        }
+        for (const epoll_event& event : std::span(events).first(count)) {
+            const int descriptor = event.data.fd;
+            if (descriptor == _alarm) {
+                runPosted();
+                continue;
+            }
+            std::shared_ptr<Task> handler;
+            {
+                const std::lock_guard lock(_mutex);
+                if (const auto found = _handlers.find(descriptor); found != _handlers.end())
+                    handler = found->second;
+            }
+            if (handler)
+                (*handler)();
+        }
+        sleepAt = Clock::now() + _spin;
+    }
+    while (runPosted()) {
+    }
+}
+
+} // namespace jcl::transport

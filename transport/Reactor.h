@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace jcl::transport {
+
+/// A thread that runs handlers when their file descriptors are readable, and tasks that are posted to it.
+class Reactor {
+public:
+    using Task = std::function<void()>;
+
+    /// After each event the thread polls for `spin` before it sleeps, since waking takes longer than a short reply.
+    explicit Reactor(std::chrono::microseconds spin = {});
+    Reactor(const Reactor&) = delete;
+    Reactor& operator=(const Reactor&) = delete;
+
+    /// Runs the tasks already posted, then stops.
+    ~Reactor();
+
+    /// Calls `handler` whenever `descriptor` is readable. One more call may come after `forget`.
+    void watch(int descriptor, Task handler);
+    void forget(int descriptor);
+
+    /// Runs `task` soon, in the order of posting. Safe from any thread, under any lock.
+    void post(Task task);
+
+private:
+    void run();
+    bool runPosted();
+
+    const std::chrono::microseconds _spin;
+    const int _poller;
+    const int _alarm;
+    std::mutex _mutex;
+    std::map<int, std::shared_ptr<Task>> _handlers;
+    std::vector<Task> _posted;
+    bool _stopping = false;
+    std::thread _thread;
+};
+
+} // namespace jcl::transport

@@ -1,0 +1,297 @@
+#include <transport/Socket.h>
+
+#include <transport/Context.h>
+#include <transport/Error.h>
+
+#include <fmt/format.h>
+#include <zmq.hpp>
+
+#include <atomic>
+#include <cstring>
+#include <optional>
+
+namespace jcl::transport {
+namespace {
+
+namespace option = zmq::sockopt;
+
+constexpr int curveOverhead = 64;
+
+/// Z85 text, which is how ZeroMQ takes keys and passwords.
+std::string encoded(const Key& key) {
+    std::string text(40, '\0');
+    zmq_z85_encode(text.data(), key.secret().data(), key.secret().size());
+    return text;
+}
+
+std::string publicKey(const Key& key) {
+    std::string text(40, '\0');
+    zmq_curve_public(text.data(), encoded(key).c_str());
+    return text;
+}
+
+std::string decoded(const std::string& text) {
+    std::string bytes(32, '\0');
+    zmq_z85_decode(reinterpret_cast<std::uint8_t*>(bytes.data()), text.c_str());
+    return bytes;
+}
+
+zmq::socket_type typeOf(Socket::Kind kind) {
+    switch (kind) {
+    case Socket::Kind::Dealer:
+        return zmq::socket_type::dealer;
+    case Socket::Kind::Router:
+        return zmq::socket_type::router;
+    default:
+        return zmq::socket_type::rep;
+    }
+}
+
+/// Any call on a socket fails if one of the application's signals arrives during it.
+template <class Call> auto uninterrupted(Call call) {
+    for (;;) {
+        try {
+            return call();
+        } catch (const zmq::error_t& error) {
+            if (error.num() != EINTR)
+                throw;
+        }
+    }
+}
+
+bool receiveAll(zmq::socket_t& socket, std::vector<zmq::message_t>& parts) {
+    parts.clear();
+    do {
+        if (!uninterrupted([&] { return socket.recv(parts.emplace_back(), zmq::recv_flags::dontwait); }))
+            return false;
+    } while (parts.back().more());
+    return true;
+}
+
+std::optional<Event> eventOf(const zmq::message_t& notice) {
+    std::uint16_t number = 0;
+    std::memcpy(&number, notice.data(), sizeof number);
+    switch (number) {
+    case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
+        return Event::Established;
+    case ZMQ_EVENT_DISCONNECTED:
+        return Event::Lost;
+    case ZMQ_EVENT_HANDSHAKE_FAILED_NO_DETAIL: // all that a wrong server key gives
+    case ZMQ_EVENT_HANDSHAKE_FAILED_PROTOCOL:
+    case ZMQ_EVENT_HANDSHAKE_FAILED_AUTH:
+        return Event::Refused;
+    default:
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+struct Socket::State : std::enable_shared_from_this<State> {
+    State(Context& owner, std::size_t laneIndex) : context(owner), reactor(owner.reactor(laneIndex)), lane(laneIndex) {}
+
+    Context& context;
+    Reactor& reactor;
+    const std::size_t lane;
+
+    std::recursive_mutex handlerMutex; // held while a handler runs; taken before `mutex`
+    MessageHandler onMessage;
+    EventHandler onEvent;
+    std::vector<zmq::message_t> received;
+    std::vector<Bytes> parts;
+    bool listening = false;
+    int peerDescriptor = -1; // of the last message
+
+    std::mutex mutex; // guards all below
+    zmq::socket_t socket;
+    zmq::socket_t monitor;
+    bool started = false;
+    bool draining = false;
+
+    /// Must precede the first bind or connect, so that no event is missed.
+    void prepare(const std::string& host) {
+        static std::atomic<std::uint64_t> monitors = 0;
+        const std::string endpoint = fmt::format("inproc://monitor-{}", monitors++);
+        if (zmq_socket_monitor(socket.handle(), endpoint.c_str(), ZMQ_EVENT_ALL) != 0)
+            throw zmq::error_t();
+        monitor = zmq::socket_t(*context._zmq, zmq::socket_type::pair);
+        monitor.set(option::rcvhwm, 0);
+        monitor.connect(endpoint);
+        socket.set(option::ipv6, host.find(':') != std::string::npos);
+    }
+
+    void drainMessages() {
+        const std::lock_guard handling(handlerMutex);
+        for (;;) {
+            {
+                const std::lock_guard lock(mutex);
+                draining = socket && receiveAll(socket, received);
+                if (!draining)
+                    return;
+            }
+            parts.clear();
+            for (const zmq::message_t& part : received)
+                parts.emplace_back(part.data<std::byte>(), part.size());
+            const char* peer = lane == 0 ? zmq_msg_gets(received.back().handle(), "Peer-Address") : nullptr;
+            if (listening)
+                peerDescriptor = zmq_msg_get(received.back().handle(), ZMQ_SRCFD);
+            onMessage({parts, peer != nullptr ? peer : ""});
+        }
+    }
+
+    void drainEvents() {
+        const std::lock_guard handling(handlerMutex);
+        std::vector<zmq::message_t> notice;
+        for (;;) {
+            {
+                const std::lock_guard lock(mutex);
+                if (!monitor || !receiveAll(monitor, notice))
+                    return;
+            }
+            std::int32_t descriptor = 0;
+            std::memcpy(&descriptor, notice.front().data<char>() + sizeof(std::uint16_t), sizeof descriptor);
+            const auto event = eventOf(notice.front());
+            const bool stranger = listening && event == Event::Lost && descriptor != peerDescriptor;
+            if (event && onEvent && !stranger)
+                onEvent(*event);
+        }
+    }
+
+    /// Call with `mutex` held. With the peer gone the message is dropped; the loss is an event.
+    void put(zmq::message_t message, bool more) {
+        const auto flags = zmq::send_flags::dontwait | (more ? zmq::send_flags::sndmore : zmq::send_flags::none);
+        uninterrupted([&] { return socket.send(message, flags); });
+        // Sending can swallow the signal on the socket's descriptor that a message has arrived.
+        if (!more && started && !draining &&
+            (uninterrupted([&] { return socket.get(option::events); }) & ZMQ_POLLIN) != 0)
+            reactor.post([self = shared_from_this()] { self->drainMessages(); });
+    }
+};
+
+Socket::Socket(Context& context, Kind kind, std::size_t lane) : _state(std::make_shared<State>(context, lane)) {
+    try {
+        zmq::socket_t& socket = _state->socket = zmq::socket_t(*context._zmq, typeOf(kind));
+        socket.set(option::linger, 0);
+        socket.set(option::sndhwm, 0);
+        socket.set(option::rcvhwm, 0);
+        socket.set(option::affinity, std::uint64_t{1} << lane);
+        socket.set(option::maxmsgsize,
+                   static_cast<std::int64_t>(lane == 0 ? maxControlBytes : maxBulkBytes) + curveOverhead);
+    } catch (const zmq::error_t& error) {
+        throw Error(fmt::format("cannot make a socket: {}", error.what()));
+    }
+}
+
+Socket::~Socket() {
+    close();
+}
+
+void Socket::bindInProcess(const std::string& name) {
+    _state->socket.bind("inproc://" + name);
+}
+
+std::uint16_t Socket::listen(const std::string& host, PortRange ports, const Key& key, Protection protection) {
+    const std::lock_guard lock(_state->mutex);
+    zmq::socket_t& socket = _state->socket;
+    std::string cause;
+    try {
+        _state->prepare(host);
+        _state->listening = true;
+        if (protection == Protection::Encrypted) {
+            socket.set(option::curve_server, true);
+            socket.set(option::curve_secretkey, encoded(key.derive("server")));
+            socket.set(option::zap_domain, _state->context.admit(decoded(publicKey(key.derive("client"))), false));
+        } else {
+            socket.set(option::plain_server, true);
+            socket.set(option::zap_domain, _state->context.admit(encoded(key.derive("password")), true));
+        }
+        // Keep-alive and not heartbeats: a client that is stopped in a debugger is not gone.
+        socket.set(option::tcp_keepalive, 1);
+        socket.set(option::tcp_keepalive_idle, 10);
+        socket.set(option::tcp_keepalive_intvl, 5);
+        socket.set(option::tcp_keepalive_cnt, 4);
+        for (unsigned port = ports.first; port <= ports.last; ++port) {
+            const std::string endpoint = "tcp://" + Address{host, static_cast<std::uint16_t>(port)}.text();
+            if (zmq_bind(socket.handle(), endpoint.c_str()) == 0) {
+                const std::string bound = socket.get(option::last_endpoint);
+                return static_cast<std::uint16_t>(std::stoi(bound.substr(bound.rfind(':') + 1)));
+            }
+            if (zmq_errno() != EADDRINUSE || port == ports.last)
+                throw zmq::error_t();
+        }
+    } catch (const zmq::error_t& error) {
+        cause = error.num() == ENODEV ? "it is not an address of this machine" : error.what();
+    }
+    throw Error(fmt::format("cannot listen on {}{}: {}", Address{host, ports.first}.text(),
+                            ports.last > ports.first ? fmt::format("-{}", ports.last) : "", cause));
+}
+
+void Socket::connect(const Address& address, const Key& key, Protection protection) {
+    const std::lock_guard lock(_state->mutex);
+    zmq::socket_t& socket = _state->socket;
+    try {
+        _state->prepare(address.host);
+        if (protection == Protection::Encrypted) {
+            socket.set(option::curve_serverkey, publicKey(key.derive("server")));
+            socket.set(option::curve_publickey, publicKey(key.derive("client")));
+            socket.set(option::curve_secretkey, encoded(key.derive("client")));
+        } else {
+            socket.set(option::plain_username, "jcl");
+            socket.set(option::plain_password, encoded(key.derive("password")));
+        }
+        if (_state->lane == 0) {
+            socket.set(option::heartbeat_ivl, 500);
+            socket.set(option::heartbeat_timeout, 4000);
+        }
+        socket.connect("tcp://" + address.text());
+    } catch (const zmq::error_t& error) {
+        throw Error(fmt::format("cannot connect to {}: {}", address.text(), error.what()));
+    }
+}
+
+void Socket::start(MessageHandler onMessage, EventHandler onEvent) {
+    const std::scoped_lock lock(_state->handlerMutex, _state->mutex);
+    _state->onMessage = std::move(onMessage);
+    _state->onEvent = std::move(onEvent);
+    _state->started = true;
+    const auto watch = [&](zmq::socket_t& socket, const Reactor::Task& drain) {
+        _state->reactor.watch(socket.get(option::fd), drain);
+        _state->reactor.post(drain);
+    };
+    watch(_state->socket, [state = _state] { state->drainMessages(); });
+    if (_state->monitor)
+        watch(_state->monitor, [state = _state] { state->drainEvents(); });
+}
+
+void Socket::send(std::span<const Bytes> parts) {
+    const std::lock_guard lock(_state->mutex);
+    for (std::size_t i = 0; _state->socket && i < parts.size(); ++i)
+        _state->put(zmq::message_t(parts[i].data(), parts[i].size()), i + 1 < parts.size());
+}
+
+void Socket::send(Bytes header, Frame frame) {
+    using Owner = std::shared_ptr<const void>;
+    zmq::message_t payload(
+        const_cast<std::byte*>(frame.bytes.data()), frame.bytes.size(),
+        [](void* /*data*/, void* owner) { delete static_cast<Owner*>(owner); }, new Owner(std::move(frame.owner)));
+    const std::lock_guard lock(_state->mutex);
+    if (!_state->socket)
+        return;
+    _state->put(zmq::message_t(header.data(), header.size()), true);
+    _state->put(std::move(payload), false);
+}
+
+void Socket::close() {
+    const std::lock_guard handling(_state->handlerMutex);
+    const std::lock_guard lock(_state->mutex);
+    // The monitor is stopped first: an I/O thread would block on an event that nobody can take.
+    if (_state->monitor)
+        zmq_socket_monitor(_state->socket.handle(), nullptr, 0);
+    for (zmq::socket_t* socket : {&_state->socket, &_state->monitor}) {
+        if (*socket)
+            _state->reactor.forget(socket->get(option::fd));
+        socket->close();
+    }
+}
+
+} // namespace jcl::transport
