@@ -26,6 +26,9 @@ struct Setting {
 /// Every setting.
 std::span<const Setting> table();
 
+/// The values of the "encrypt" setting.
+enum class Encryption : std::uint8_t { Control, Network, All };
+
 /// The values in force: a flag, else the environment, else jcl.conf, else the default.
 class Settings {
 public:
@@ -45,6 +48,8 @@ public:
 
     /// The "cache" setting, or its default in the XDG cache folder.
     [[nodiscard]] std::string cacheFolder() const;
+
+    [[nodiscard]] Encryption encryption() const;
 
 private:
     struct Value {

@@ -1,0 +1,113 @@
+#include <jcl/plan/Balancer.h>
+
+#include <jcl/plan/Footprint.h>
+#include <jcl/plan/Traffic.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace jcl::plan {
+namespace {
+
+/// A gain below this part of the time is not worth another device or another partition: predictions err by as much.
+constexpr double margin = 0.02;
+constexpr double secondsPerPart = 20e-6; // the client's own work
+constexpr double longJobSeconds = 0.1;
+
+} // namespace
+
+double Balancer::secondsPerUnit(DeviceId device) const {
+    return _world.costs.speed(_work.key, device).secondsPerItem() * _work.itemsPerUnit();
+}
+
+double Balancer::seconds(const Partition& partition, bool amortized) const {
+    const CostModel& costs = _world.costs;
+    double slowest = 0;
+    for (const auto& [device, span] : partition) {
+        const Traffic traffic(_world, _work, device, span, amortized);
+        const double computing = static_cast<double>(span.size()) * secondsPerUnit(device);
+        const double trips = traffic.wholeIn + traffic.slicedIn > 0 ? 2 : 1;
+        slowest = std::max(slowest, (trips * costs.roundTrip(device)) +
+                                        costs.transferSeconds(device, traffic.wholeIn + traffic.out) +
+                                        std::max(computing, costs.transferSeconds(device, traffic.slicedIn)));
+    }
+    return slowest + (secondsPerPart * static_cast<double>(partition.size() - 1));
+}
+
+Partition Balancer::share(std::span<const Candidate> known, bool withTransfers) const {
+    const CostModel& costs = _world.costs;
+    const auto units = static_cast<double>(_work.units);
+    std::vector<Pace> paces;
+    for (const Candidate& candidate : known) {
+        const DeviceId device = candidate.device;
+        Pace pace{device, costs.roundTrip(device), secondsPerUnit(device)};
+        const Traffic traffic(_world, _work, device, _work.all(), true);
+        pace.start += costs.transferSeconds(device, traffic.wholeIn);
+        if (withTransfers)
+            pace.secondsPerUnit =
+                std::max(pace.secondsPerUnit, costs.transferSeconds(device, traffic.slicedIn) / units) +
+                (costs.transferSeconds(device, traffic.out) / units);
+        paces.push_back(pace);
+    }
+    const double finish = finishTogether(paces, units);
+    std::vector<Weight> weights;
+    std::vector<Weight*> smallestFirst;
+    weights.reserve(paces.size());
+    for (const Pace& pace : paces)
+        smallestFirst.push_back(&weights.emplace_back(Weight{pace.device, pace.unitsBy(finish)}));
+    std::ranges::stable_sort(smallestFirst, {}, &Weight::weight);
+    smallestFirst.pop_back();
+    double dropped = 0;
+    for (Weight* weight : smallestFirst) {
+        dropped += weight->weight;
+        if (dropped < margin * units || weight->weight < 0.5)
+            weight->weight = 0;
+    }
+    return partitionBy(weights, _work.units, false);
+}
+
+Partition Balancer::choose(std::span<const Candidate> known, bool independent) const {
+    Partition best;
+    double bestSeconds = std::numeric_limits<double>::infinity();
+    const auto consider = [&](Partition partition, double bias) {
+        double queued = 0;
+        for (const Part& part : partition)
+            queued = std::max(queued, independent ? _world.schedule.backlog(part.device).seconds : 0);
+        const double time = (seconds(partition, true) * bias) + queued;
+        if (!partition.empty() && time < bestSeconds) {
+            bestSeconds = time;
+            best = std::move(partition);
+        }
+    };
+    for (const Candidate& candidate : known)
+        consider({{candidate.device, _work.all()}}, 1 - margin);
+    if (_work.units == 1 || known.size() == 1)
+        return best;
+
+    const auto last = _world.lastPartitions.find({_work.range.steps(), _work.units});
+    const auto usable = [&](const Part& part) {
+        return std::ranges::count(known, part.device, &Candidate::device) != 0;
+    };
+    if (last != _world.lastPartitions.end() && std::ranges::all_of(last->second, usable))
+        consider(last->second, 1 - margin);
+    consider(share(known, false), 1);
+    consider(share(known, true), 1);
+    return best;
+}
+
+bool Balancer::worthDealing(const Partition& partition) const {
+    const double time = seconds(partition, false);
+    if (time < longJobSeconds || _work.units < 16 * partition.size())
+        return false;
+    return std::ranges::all_of(partition, [&](const Part& part) {
+        std::uint64_t bytes = 0;
+        for (const CallArgument& argument : _work.call->arguments) {
+            if (argument.isBuffer() && argument.access.pattern.kind != AccessPattern::Kind::Whole)
+                bytes += neededBytes(argument.access, _work.range, _work.stepsOf(part.span)).size();
+        }
+        return !Traffic(_world, _work, part.device, part.span, false).resident ||
+               _world.costs.transferSeconds(part.device, 2 * static_cast<double>(bytes)) < 0.05 * time;
+    });
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,51 @@
+#include <jcl/plan/BufferPlans.h>
+
+namespace jcl::plan {
+
+using Touch = TouchBuffer::Kind;
+
+TouchPlan::TouchPlan(World& world, const TouchBuffer& command) : Task(command.task), _world(world), _command(command) {
+    claims.push_back({command.buffer, command.bytes, command.kind != Touch::Read});
+}
+
+void TouchPlan::blockedBy(Task& earlier) {
+    if (_command.kind != Touch::Write)
+        earlier.sendHome(claims.front(), id());
+}
+
+void TouchPlan::advance() {
+    planned = true;
+    BufferRecord& buffer = _world.windows.buffer(_command.buffer);
+    Window& host = *buffer.host;
+    const Interval bytes = _command.bytes;
+    const Owner owner{id(), true};
+    if (2 * bytes.size() >= host.bytes.size())
+        buffer.jobsSinceTouch = 0;
+
+    WindowTable::Access access(_world.windows, {.device = hostDevice, .owner = owner});
+    if (_command.kind == Touch::Write) {
+        access.writes(host, bytes).issue(HostTurn{id()});
+        buffer.directory.written(bytes, host.id, id(), _world.oldestTask);
+        return;
+    }
+    const FailurePointer spoiled = _world.mover.fetch(host, bytes, owner);
+    access.reads(host, bytes);
+    if (_command.kind == Touch::Reclaim) {
+        access.follows(host, bytes);
+        buffer.directory.keepOnly(bytes, host.id);
+    }
+    const InstructionId turn = access.issue(HostTurn{id()});
+    if (spoiled)
+        _world.schedule.doom({turn}, spoiled);
+}
+
+DropPlan::DropPlan(World& world, BufferId buffer) : Task({}), _world(world) {
+    claims.push_back({buffer, {0, UINT64_MAX}, true});
+}
+
+void DropPlan::advance() {
+    planned = true;
+    _world.windows.dropBuffer(claims.front().buffer);
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <jcl/plan/Task.h>
+#include <jcl/plan/World.h>
+
+namespace jcl::plan {
+
+/// The application's turn at a buffer: brings the bytes home, and orders the turn among their other uses.
+class TouchPlan final : public Task {
+public:
+    TouchPlan(World& world, const TouchBuffer& command);
+
+    void advance() override;
+    void blockedBy(Task& earlier) override;
+
+private:
+    World& _world;
+    const TouchBuffer _command;
+};
+
+/// Frees a buffer's windows once no earlier command needs them. It has no outcome.
+class DropPlan final : public Task {
+public:
+    DropPlan(World& world, BufferId buffer);
+
+    void advance() override;
+
+private:
+    World& _world;
+};
+
+} // namespace jcl::plan

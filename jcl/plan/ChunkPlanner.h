@@ -1,0 +1,47 @@
+#pragma once
+
+#include <jcl/plan/Suitability.h>
+#include <jcl/plan/Task.h>
+#include <jcl/plan/World.h>
+
+namespace jcl::plan {
+
+/// Turns chunks of one job into instructions: windows, the transfers that fill them, and the launch.
+class ChunkPlanner {
+public:
+    struct Chunk {
+        Candidate candidate;
+        Interval span;
+        Interval reach; ///< The units that the device may come to run, for which new windows are made.
+        double expectedSeconds = 0;
+        bool tentative = false; ///< Writes to scratch windows, and nothing waits for it.
+    };
+
+    struct Started {
+        InstructionId launch;
+        std::vector<WindowId> scratch;
+    };
+
+    ChunkPlanner(World& world, const Work& work, Task& task) : _world(world), _work(work), _task(task) {}
+
+    /// Launches nothing, and fails the task, if the chunk's input is spoiled.
+    std::optional<Started> start(const Chunk& chunk);
+
+    /// Makes what a tentative chunk has written the buffers' contents.
+    void commit(Interval span, const std::vector<WindowId>& scratch);
+
+    void discard(const std::vector<WindowId>& scratch);
+
+    /// Gives up a tentative chunk that is in flight. All that is still wanted of it is its time.
+    void stray(DeviceId device, const std::vector<WindowId>& scratch);
+
+private:
+    std::vector<Allocator::Request> windowsFor(const Chunk& chunk, Owner owner);
+    void noteWrites(Interval span, const Window& window);
+
+    World& _world;
+    const Work& _work;
+    Task& _task;
+};
+
+} // namespace jcl::plan

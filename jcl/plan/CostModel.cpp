@@ -1,0 +1,48 @@
+#include <jcl/plan/CostModel.h>
+
+namespace jcl::plan {
+
+void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
+    constexpr double kept = 0.6;
+    constexpr double clockStep = 1e-7;
+    lastItems = moreItems;
+    lastSeconds = std::max(moreSeconds, clockStep);
+    items = (items * kept) + static_cast<double>(lastItems);
+    seconds = (seconds * kept) + lastSeconds;
+    measuredAt = now;
+}
+
+void CostModel::addDevice(const DeviceInfo& info, double roundTripSeconds) {
+    // A guess that weighs as much as one frame, so that the first real transfers outweigh it.
+    constexpr double guessedBytes = 1 << 20;
+    _links.push_back({roundTripSeconds, guessedBytes, guessedBytes / (info.worker == "local" ? 10e9 : 1e9)});
+}
+
+Speed CostModel::speed(const SpeedKey& key, DeviceId device) const {
+    const auto found = _speeds.find({key, device});
+    return found == _speeds.end() ? Speed() : found->second;
+}
+
+void CostModel::ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now) {
+    constexpr std::size_t limit = 1 << 16;
+    if (_speeds.size() >= limit)
+        std::erase_if(_speeds, [&](const auto& entry) { return entry.first.first.program != key.program; });
+    _speeds[{key, device}].add(items, seconds, now);
+}
+
+double CostModel::transferSeconds(DeviceId device, double bytes) const {
+    const Link& link = _links.at(device.value);
+    return bytes * link.seconds / link.bytes;
+}
+
+void CostModel::transferred(DeviceId device, std::uint64_t bytes, double seconds) {
+    constexpr std::uint64_t aboveLatency = 256 << 10;
+    constexpr double kept = 0.9;
+    if (bytes < aboveLatency || seconds <= 0)
+        return;
+    Link& link = _links.at(device.value);
+    link.bytes = (link.bytes * kept) + static_cast<double>(bytes);
+    link.seconds = (link.seconds * kept) + seconds;
+}
+
+} // namespace jcl::plan

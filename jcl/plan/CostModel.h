@@ -1,0 +1,46 @@
+#pragma once
+
+#include <jcl/plan/Work.h>
+
+#include <map>
+#include <vector>
+
+namespace jcl::plan {
+
+/// How fast one device has run one kind of job. Recent runs count most.
+struct Speed {
+    double items = 0;
+    double seconds = 0;
+    std::uint64_t lastItems = 0;
+    double lastSeconds = 0;
+    double measuredAt = 0;
+
+    [[nodiscard]] bool known() const { return items > 0; }
+    [[nodiscard]] double secondsPerItem() const { return known() ? seconds / items : 0; }
+    void add(std::uint64_t moreItems, double moreSeconds, double now);
+};
+
+/// What has been measured: the speed of each kind of job on each device, and of each device's link.
+class CostModel {
+public:
+    void addDevice(const DeviceInfo& info, double roundTripSeconds);
+
+    [[nodiscard]] Speed speed(const SpeedKey& key, DeviceId device) const;
+    void ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now);
+
+    [[nodiscard]] double roundTrip(DeviceId device) const { return _links.at(device.value).roundTrip; }
+    [[nodiscard]] double transferSeconds(DeviceId device, double bytes) const;
+    void transferred(DeviceId device, std::uint64_t bytes, double seconds);
+
+private:
+    struct Link {
+        double roundTrip;
+        double bytes;
+        double seconds;
+    };
+
+    std::vector<Link> _links;
+    std::map<std::pair<SpeedKey, DeviceId>, Speed> _speeds;
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,171 @@
+#include <jcl/plan/Dealer.h>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace jcl::plan {
+namespace {
+
+constexpr std::size_t chunksInFlight = 2;
+constexpr double shortestSeconds = 0.001; // below this a chunk's overhead shows
+constexpr double longestSeconds = 0.25;   // so that progress is seen and a cancel is prompt
+constexpr double cautiousSeconds = 0.02;  // while a device that is still unknown may be far faster
+constexpr double growth = 4;
+
+} // namespace
+
+double Dealer::Hand::secondsPerUnit() const {
+    const double computing = speed.known() ? speed.secondsPerItem() : priorSecondsPerUnit;
+    return computing > 0 ? std::max(computing, transfer.secondsPerUnit) : 0;
+}
+
+double Dealer::Hand::secondsFor(std::uint64_t units) const {
+    return static_cast<double>(std::max(units, candidate.wave)) * secondsPerUnit();
+}
+
+Pace Dealer::Hand::pace(double now) const {
+    double start = running.empty() ? transfer.roundTrip + transfer.fixedSeconds : 0;
+    for (const Chunk& chunk : running) {
+        const double elapsed = &chunk == &running.front() ? now - since : 0;
+        start += std::max(secondsFor(chunk.span.size()) - elapsed, elapsed / 8); // an overdue one will take a while yet
+    }
+    return {candidate.device, start, secondsPerUnit()};
+}
+
+Dealer::Dealer(std::uint64_t units, std::uint64_t fixedSize, bool mayRunTwice)
+    : _units(units), _fixedSize(fixedSize), _mayRunTwice(mayRunTwice && fixedSize == 0), _queue{{0, units}},
+      _queued(units) {}
+
+Dealer::Hand* Dealer::find(DeviceId device) {
+    const auto found = std::ranges::find(_hands, device, [](const Hand& hand) { return hand.candidate.device; });
+    return found == _hands.end() ? nullptr : &*found;
+}
+
+void Dealer::join(const Candidate& candidate, double secondsPerUnit, Transfer transfer) {
+    _hands.push_back({.candidate = candidate, .transfer = transfer, .priorSecondsPerUnit = secondsPerUnit});
+}
+
+void Dealer::leave(DeviceId device) {
+    Hand* hand = find(device);
+    if (hand == nullptr)
+        return;
+    for (const Chunk& chunk : hand->running) {
+        if (chunk.tentative) {
+            _queue.push_front(chunk.span);
+            _queued += chunk.span.size();
+        }
+    }
+    _hands.erase(_hands.begin() + (hand - _hands.data()));
+}
+
+std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const {
+    const std::uint64_t wave = hand.candidate.wave;
+    if (_fixedSize != 0)
+        return _fixedSize;
+    if (hand.secondsPerUnit() == 0)
+        return hand.running.empty() ? std::min(wave, divideUp(_units, _hands.size())) : 0;
+
+    const Pace mine = hand.pace(now);
+    std::vector<Pace> paces;
+    double othersSoonest = std::numeric_limits<double>::infinity();
+    double rate = 1 / mine.secondsPerUnit;
+    for (const Hand& other : _hands) {
+        if (&other == &hand || other.secondsPerUnit() == 0)
+            continue;
+        paces.push_back(other.pace(now));
+        othersSoonest = std::min(othersSoonest, paces.back().start + other.secondsFor(1));
+        rate += 1 / other.secondsPerUnit();
+    }
+    const auto queued = static_cast<double>(_queued);
+    const double withoutMe = std::max(finishTogether(paces, queued), othersSoonest);
+    if (mine.start + hand.secondsFor(1) > withoutMe)
+        return 0;
+    paces.push_back(mine);
+    const double fair = mine.unitsBy(finishTogether(paces, queued));
+
+    // A quarter of what is left for it, and a small part of its whole share: the work may be uneven.
+    const double least = std::max(shortestSeconds, 8 * hand.transfer.roundTrip) / mine.secondsPerUnit;
+    const double share = static_cast<double>(_units) / (mine.secondsPerUnit * rate);
+    double size = std::max(std::min(fair / 4, share / 16), std::min(least, fair));
+    size = std::min(size, (cautious ? cautiousSeconds : longestSeconds) / mine.secondsPerUnit);
+    size = std::min(size, hand.speed.known() ? growth * static_cast<double>(hand.speed.lastItems) : least);
+    return std::max<std::uint64_t>(static_cast<std::uint64_t>(size) / wave, 1) * wave;
+}
+
+bool Dealer::risky(const Hand& hand, double expectedSeconds, bool cautious) const {
+    // A device that has done little was timed on little of the work, which may be far harder elsewhere.
+    const auto farAhead = [&](const Hand& other) {
+        return other.unitsDone > 16 * (hand.unitsDone + hand.candidate.wave);
+    };
+    return expectedSeconds == 0 || (cautious && expectedSeconds > 4 * cautiousSeconds) ||
+           std::ranges::any_of(_hands, farAhead);
+}
+
+std::optional<Dealer::Chunk> Dealer::next(double now, bool othersMayJoin) {
+    const auto unknown = [](const Hand& hand) { return hand.secondsPerUnit() == 0; };
+    const bool cautious = othersMayJoin || std::ranges::any_of(_hands, unknown);
+    for (std::size_t busy = 0; busy < chunksInFlight && _queued > 0; ++busy) {
+        for (Hand& hand : _hands) {
+            const std::uint64_t wanted = hand.running.size() == busy ? sizeFor(hand, now, cautious) : 0;
+            if (wanted == 0)
+                continue;
+            Interval& front = _queue.front();
+            const std::uint64_t size = std::min({wanted, front.size(), hand.candidate.maxUnits});
+            Chunk chunk{hand.candidate.device, {front.begin, front.begin + size}, false, hand.secondsFor(size)};
+            chunk.tentative = _mayRunTwice && risky(hand, chunk.expectedSeconds, cautious);
+            front.begin += size;
+            _queued -= size;
+            if (front.empty())
+                _queue.pop_front();
+            if (hand.running.empty())
+                hand.since = now + std::exchange(hand.transfer.fixedSeconds, 0);
+            return hand.running.emplace_back(chunk);
+        }
+    }
+    return std::nullopt;
+}
+
+void Dealer::finished(DeviceId device, Interval span, double seconds, double now, double transferSecondsPerUnit) {
+    Hand* hand = find(device);
+    if (hand == nullptr)
+        return;
+    std::erase_if(hand->running, [&](const Chunk& chunk) { return chunk.span == span; });
+    hand->speed.add(std::max(span.size(), hand->candidate.wave), seconds, now);
+    hand->transfer.secondsPerUnit = transferSecondsPerUnit;
+    hand->since = now;
+    hand->unitsDone += span.size();
+}
+
+std::optional<Dealer::Straggler> Dealer::straggler() const {
+    const Hand* idle = nullptr;
+    for (const Hand& hand : _hands) {
+        if (hand.running.empty() && hand.secondsPerUnit() > 0 &&
+            (idle == nullptr || hand.secondsFor(1) < idle->secondsFor(1)))
+            idle = &hand;
+    }
+    if (_queued > 0 || idle == nullptr)
+        return std::nullopt;
+
+    // Waiting twice as long as the idle device would need spares a device that is only a little slower.
+    std::optional<Straggler> first;
+    for (const Hand& hand : _hands) {
+        std::uint64_t units = 0;
+        for (const Chunk& chunk : hand.running)
+            units += chunk.tentative ? chunk.span.size() : 0;
+        const double instead = idle->secondsFor(units) + idle->transfer.roundTrip;
+        const double expected = hand.secondsFor(units);
+        const double from = hand.since + (2 * (expected > 4 * instead ? instead : std::max(instead, expected)));
+        if (units > 0 && (!first || from < first->from))
+            first = Straggler{hand.candidate.device, from};
+    }
+    return first;
+}
+
+bool Dealer::done() const {
+    return _queued == 0 && std::ranges::none_of(_hands, [](const Hand& hand) {
+               return std::ranges::any_of(hand.running, &Chunk::tentative);
+           });
+}
+
+} // namespace jcl::plan

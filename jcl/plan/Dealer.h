@@ -1,0 +1,82 @@
+#pragma once
+
+#include <jcl/plan/CostModel.h>
+#include <jcl/plan/Partition.h>
+#include <jcl/plan/Suitability.h>
+
+#include <deque>
+#include <optional>
+
+namespace jcl::plan {
+
+/// Deals a job out chunk by chunk, from one queue, with each device's next chunk already on its way.
+///
+/// Chunks grow while a device's speed becomes known and shrink towards the end, so that all finish together. A chunk
+/// that might take far too long is tentative: it counts only when it has ended, and can be recalled until then.
+class Dealer {
+public:
+    struct Chunk {
+        DeviceId device;
+        Interval span;
+        bool tentative = false;
+        double expectedSeconds = 0; ///< 0 if unknown.
+    };
+
+    /// What it takes to bring a device its data.
+    struct Transfer {
+        double roundTrip = 0;
+        double fixedSeconds = 0;
+        double secondsPerUnit = 0;
+    };
+
+    /// With a `fixedSize`, every chunk has it and none is tentative. None is either unless the job `mayRunTwice`.
+    Dealer(std::uint64_t units, std::uint64_t fixedSize, bool mayRunTwice);
+
+    /// `secondsPerUnit` is 0 if unknown.
+    void join(const Candidate& candidate, double secondsPerUnit, Transfer transfer);
+    /// Its tentative chunks go back to the queue.
+    void leave(DeviceId device);
+    [[nodiscard]] bool hasDevices() const { return !_hands.empty(); }
+
+    /// The next chunk to start, if any should be now. `othersMayJoin` keeps the chunks short.
+    std::optional<Chunk> next(double now, bool othersMayJoin);
+
+    void finished(DeviceId device, Interval span, double seconds, double now, double transferSecondsPerUnit);
+
+    /// The device that holds up the end with a tentative chunk, and the time from which another should take over.
+    struct Straggler {
+        DeviceId device;
+        double from;
+    };
+    [[nodiscard]] std::optional<Straggler> straggler() const;
+
+    /// Whether every unit is in a chunk that counts.
+    [[nodiscard]] bool done() const;
+
+private:
+    struct Hand {
+        Candidate candidate;
+        Transfer transfer;
+        Speed speed = {}; // in units, from this job alone
+        double priorSecondsPerUnit = 0;
+        std::deque<Chunk> running = {};
+        double since = 0; // when the first of them could start
+        std::uint64_t unitsDone = 0;
+
+        [[nodiscard]] double secondsPerUnit() const;
+        [[nodiscard]] double secondsFor(std::uint64_t units) const;
+        [[nodiscard]] Pace pace(double now) const;
+    };
+    [[nodiscard]] std::uint64_t sizeFor(const Hand& hand, double now, bool cautious) const;
+    [[nodiscard]] bool risky(const Hand& hand, double expectedSeconds, bool cautious) const;
+    Hand* find(DeviceId device);
+
+    const std::uint64_t _units;
+    const std::uint64_t _fixedSize;
+    const bool _mayRunTwice;
+    std::deque<Interval> _queue;
+    std::uint64_t _queued;
+    std::vector<Hand> _hands;
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,52 @@
+#include <jcl/plan/Directory.h>
+
+#include <algorithm>
+
+namespace jcl::plan {
+
+bool Directory::Entry::heldBy(WindowId window) const {
+    return std::ranges::binary_search(holders, window);
+}
+
+void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId oldest) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        entry.holders.assign(1, window);
+        entry.spoiled = nullptr;
+        entry.writer = writer;
+        entry.zeros = false;
+    });
+    _entries.tidy([&](Entry& entry) {
+        if (entry.writer < oldest)
+            entry.writer = {};
+    });
+}
+
+void Directory::copied(Interval bytes, WindowId window) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        if (!entry.spoiled && !entry.heldBy(window))
+            entry.holders.insert(std::ranges::lower_bound(entry.holders, window), window);
+    });
+}
+
+void Directory::lost(Interval bytes, WindowId window, const FailurePointer& failure) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        if (std::erase(entry.holders, window) != 0 && entry.holders.empty())
+            entry = {.holders = {}, .spoiled = failure, .writer = entry.writer};
+    });
+}
+
+void Directory::keepOnly(Interval bytes, WindowId window) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        if (entry.heldBy(window))
+            entry.holders.assign(1, window);
+    });
+}
+
+void Directory::spoil(Interval bytes, TaskId writer, const FailurePointer& failure) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        if (entry.writer <= writer)
+            entry = {.holders = {}, .spoiled = failure, .writer = writer};
+    });
+}
+
+} // namespace jcl::plan

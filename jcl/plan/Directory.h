@@ -1,0 +1,47 @@
+#pragma once
+
+#include <jcl/plan/Outcome.h>
+#include <jcl/plan/RangeMap.h>
+
+#include <vector>
+
+namespace jcl::plan {
+
+/// For each byte of one buffer, which windows will hold its latest value once the plan so far has run.
+class Directory {
+public:
+    struct Entry {
+        std::vector<WindowId> holders; ///< Sorted. None if the bytes are spoiled.
+        FailurePointer spoiled = {};
+        TaskId writer = {}; ///< The last one; forgotten some time after it has ended.
+        bool zeros = false; ///< Never written, so a device can make its own copy.
+
+        [[nodiscard]] bool heldBy(WindowId window) const;
+        bool operator==(const Entry&) const = default;
+    };
+
+    Directory(WindowId host, bool zeros) : _entries(Entry{.holders = {host}, .zeros = zeros}) {}
+
+    /// Calls `visitor(Interval, const Entry&)` for each run of the bytes.
+    template <class Visitor> void visit(Interval bytes, Visitor visitor) const { _entries.visit(bytes, visitor); }
+
+    /// The window becomes the only holder. Tasks before `oldest` have ended.
+    void written(Interval bytes, WindowId window, TaskId writer, TaskId oldest);
+
+    /// The window becomes a holder too.
+    void copied(Interval bytes, WindowId window);
+
+    /// The window is no holder any more. Bytes that it alone held are spoiled.
+    void lost(Interval bytes, WindowId window, const FailurePointer& failure);
+
+    /// All other holders are forgotten, where the window is one.
+    void keepOnly(Interval bytes, WindowId window);
+
+    /// Spoils the bytes, except those that a task after `writer` has written.
+    void spoil(Interval bytes, TaskId writer, const FailurePointer& failure);
+
+private:
+    RangeMap<Entry> _entries;
+};
+
+} // namespace jcl::plan

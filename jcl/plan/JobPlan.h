@@ -1,0 +1,48 @@
+#pragma once
+
+#include <jcl/plan/Deal.h>
+
+#include <optional>
+
+namespace jcl::plan {
+
+/// One job from its command to its outcome: partitioned at once, or dealt out as its chunks end.
+class JobPlan final : public Task {
+public:
+    JobPlan(World& world, const RunJob& command);
+
+    void advance() override;
+    void sendHome(const Claim& claim, TaskId reader) override;
+    void launchEnded(InstructionId id, const Flight& flight, double seconds) override;
+    void memberLost(DeviceId device, const FailurePointer& failure) override;
+    void conclude() override;
+    [[nodiscard]] double progress() const override;
+
+    /// Starts nothing more, and spoils what the job writes.
+    void fail(const FailurePointer& failure) override;
+
+private:
+    void decideAdaptively();
+    void decideByPolicy();
+    [[nodiscard]] std::optional<std::vector<Weight>> weights();
+    void run(const Partition& partition);
+    [[nodiscard]] std::uint64_t pieceSize(const Candidate& candidate, Interval span, double seconds);
+    [[nodiscard]] bool farAhead() const;
+    [[nodiscard]] bool independent() const;
+    void exclude(DeviceId device, const std::string& reason);
+    void spoil();
+    [[nodiscard]] std::string whyIdle(DeviceId device) const;
+
+    [[nodiscard]] const Work& work() const { return _roster.work(); }
+
+    World& _world;
+    const std::shared_ptr<const KernelCall> _call;
+    const bool _sharesOnly;
+    Roster _roster;
+    std::vector<std::shared_ptr<std::byte>> _memory; // which launches in place keep alive
+    std::optional<Deal> _deal;
+    bool _begun = false; // its turn has come
+    std::uint64_t _itemsDone = 0;
+};
+
+} // namespace jcl::plan

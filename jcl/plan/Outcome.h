@@ -1,0 +1,63 @@
+#pragma once
+
+#include <jcl/plan/Names.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jcl::plan {
+
+/// Why a task failed, or why data is spoiled.
+struct Failure {
+    enum class Cause : std::uint8_t { Device, Connection, Cancelled, Spoiled };
+
+    Cause cause;
+    std::string message;
+    TaskId task; ///< The one that it happened to, if any.
+};
+
+/// Null where nothing failed.
+using FailurePointer = std::shared_ptr<const Failure>;
+
+inline FailurePointer makeFailure(Failure::Cause cause, std::string message, TaskId task) {
+    return std::make_shared<const Failure>(Failure{cause, std::move(message), task});
+}
+
+/// What one device did, for one task or for all.
+struct Tally {
+    std::uint64_t items = 0;
+    std::uint64_t chunks = 0;
+    double busySeconds = 0;
+    std::uint64_t bytesIn = 0;
+    std::uint64_t bytesOut = 0;
+    std::string leftOut;
+};
+
+/// One device's contiguous share of a job.
+struct Part {
+    DeviceId device;
+    Interval span;
+
+    bool operator==(const Part&) const = default;
+};
+
+/// How a task ended.
+struct Outcome {
+    TaskId task;
+    FailurePointer failure;
+    double progress = 0;        ///< The part of a job that ran.
+    std::vector<Tally> tallies; ///< Of a job, by device.
+    std::vector<Part> shares;   ///< Where only they were asked for; in steps.
+};
+
+/// What the planner gives out.
+struct Output {
+    std::vector<Instruction> instructions; ///< Each comes after those that it depends on.
+    std::vector<std::pair<DeviceId, InstructionId>> abandoned;
+    std::vector<Outcome> outcomes;
+    std::optional<double> wakeAt; ///< Asks for a `Tick` at that time.
+};
+
+} // namespace jcl::plan

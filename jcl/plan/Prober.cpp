@@ -1,0 +1,55 @@
+#include <jcl/plan/Prober.h>
+
+#include <jcl/plan/Traffic.h>
+
+namespace jcl::plan {
+namespace {
+
+constexpr double reliableSeconds = 0.002; // a shorter run shows mostly the cost of a launch
+constexpr std::uint64_t growth = 8;
+
+} // namespace
+
+bool Prober::stale(DeviceId device) const {
+    const Speed speed = _world.costs.speed(_work.key, device);
+    const double age = _world.now - speed.measuredAt;
+    if (age < 1)
+        return false;
+    const double fetching = _world.costs.transferSeconds(device, Traffic(_world, _work, device, {0, 1}, false).wholeIn);
+    return age > 100 * (std::min(speed.lastSeconds,
+                                 std::max(4 * reliableSeconds, speed.secondsPerItem() * _work.itemsPerUnit())) +
+                        fetching);
+}
+
+std::uint64_t Prober::sizeFor(const Candidate& candidate) const {
+    const Speed speed = _world.costs.speed(_work.key, candidate.device);
+    if (!speed.known())
+        return candidate.wave;
+    constexpr double mostBytes = 64 << 20;
+    const Traffic traffic(_world, _work, candidate.device, {0, 1}, false);
+    const auto affordable = static_cast<std::uint64_t>(mostBytes / std::max({traffic.slicedIn, traffic.out, 1.0}));
+    const std::uint64_t most = std::max(candidate.wave, std::min({candidate.maxUnits, _work.units / 4, affordable}));
+    const std::uint64_t last = divideUp(speed.lastItems, _work.itemsOf({0, 1}));
+    if (speed.lastSeconds < reliableSeconds && 2 * last <= most)
+        return std::clamp(last * growth, candidate.wave, most);
+    if (!stale(candidate.device))
+        return 0;
+    const double enough = 4 * reliableSeconds / (speed.secondsPerItem() * _work.itemsPerUnit());
+    return std::max(candidate.wave, static_cast<std::uint64_t>(std::min(enough, static_cast<double>(most))));
+}
+
+void Prober::probeIfDue(const Candidate& candidate) {
+    if (_work.units == 1 || _work.call->source->traits.prints || _task.outcome.failure ||
+        _world.members[candidate.device].strayChunks > 0)
+        return;
+    const std::uint64_t size = sizeFor(candidate);
+    if (size == 0)
+        return;
+    const std::uint64_t first = (_work.units - size) / 2; // the edges of a range are often easier than the rest
+    const Interval span{first, first + size};
+    ChunkPlanner chunks(_world, _work, _task);
+    if (const auto started = chunks.start({candidate, span, span, 0, true}))
+        chunks.stray(candidate.device, started->scratch);
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,49 @@
+#include <jcl/plan/ProgramTable.h>
+
+namespace jcl::plan {
+
+std::shared_ptr<const ProgramBuilds> ProgramTable::load(const std::shared_ptr<const ProgramSource>& source,
+                                                        const std::vector<DeviceId>& devices) {
+    if (_programs.size() >= limit && !_programs.contains(source->id))
+        forgetOne();
+    Entry& entry = _programs[source->id];
+    entry.lastUsed = ++_uses;
+    for (const DeviceId device : devices) {
+        if (entry.builds->try_emplace(device).second && _members[device].lost.empty()) {
+            const InstructionId id = _schedule.issue(Build{source}, {.kind = Flight::Kind::Build, .device = device});
+            _building[id] = {entry.builds, device};
+        }
+    }
+    return entry.builds;
+}
+
+const ProgramBuilds* ProgramTable::find(ProgramId program) const {
+    const auto found = _programs.find(program);
+    return found == _programs.end() ? nullptr : found->second.builds.get();
+}
+
+void ProgramTable::built(const Completion& completion) {
+    const auto [builds, device] = _building.extract(completion.id).mapped();
+    ProgramBuild& build = builds->at(device);
+    build.ended = true;
+    build.log = completion.error;
+    for (const Signature& signature : completion.signatures)
+        build.signatures.push_back(std::make_shared<const Signature>(signature));
+}
+
+void ProgramTable::forgetOne() {
+    auto oldest = _programs.end();
+    for (auto entry = _programs.begin(); entry != _programs.end(); ++entry) {
+        if (entry->second.builds.use_count() == 1 &&
+            (oldest == _programs.end() || entry->second.lastUsed < oldest->second.lastUsed))
+            oldest = entry;
+    }
+    if (oldest == _programs.end())
+        return;
+    for (const auto& [device, build] : *oldest->second.builds)
+        if (build.ended)
+            _schedule.issue(Forget{oldest->first}, {.device = device});
+    _programs.erase(oldest);
+}
+
+} // namespace jcl::plan

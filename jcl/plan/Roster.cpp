@@ -1,0 +1,65 @@
+#include <jcl/plan/Roster.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace jcl::plan {
+
+Roster::Roster(World& world, std::shared_ptr<const KernelCall> call, Outcome& outcome)
+    : _world(world), _call(std::move(call)), _builds(world.programs.load(_call->source, _call->devices)),
+      _outcome(outcome), _building(_call->devices) {}
+
+void Roster::fixWork() {
+    std::uint64_t maxItems = _call->signature->maxGroupSize;
+    NdRange::Extent maxExtent{UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    for (const DeviceId device : _call->devices) {
+        const DeviceInfo& info = _world.members[device].info;
+        const auto* signature = findKernel(_builds->at(device), _call->signature->name);
+        maxItems = std::min(maxItems, signature != nullptr ? (*signature)->maxGroupSize : info.maxGroupSize);
+        for (std::size_t d = 0; d < maxExtent.size(); ++d)
+            maxExtent[d] = std::clamp<std::uint64_t>(info.maxGroupExtent[d], 1, maxExtent[d]);
+    }
+    _work = Work(_call, std::max<std::uint64_t>(maxItems, 1), maxExtent);
+}
+
+void Roster::update() {
+    if (!_work.call)
+        fixWork();
+    std::erase_if(_building, [this](DeviceId device) {
+        const Member& member = _world.members[device];
+        const ProgramBuild& build = _builds->at(device);
+        if (member.lost.empty() && !build.ended)
+            return false;
+        auto verdict = member.lost.empty() ? judge(_work, device, member, build) : member.lost;
+        if (const auto* candidate = std::get_if<Candidate>(&verdict))
+            _suitable.insert(std::ranges::lower_bound(_suitable, device, {}, &Candidate::device), *candidate);
+        else
+            _outcome.tallies[device.value].leftOut = std::get<std::string>(std::move(verdict));
+        return true;
+    });
+}
+
+const Candidate* Roster::find(DeviceId device) const {
+    const auto found = std::ranges::find(_suitable, device, &Candidate::device);
+    return found == _suitable.end() ? nullptr : &*found;
+}
+
+void Roster::exclude(DeviceId device, std::string reason) {
+    std::erase_if(_suitable, [&](const Candidate& candidate) { return candidate.device == device; });
+    std::erase(_building, device);
+    _outcome.tallies[device.value].leftOut = std::move(reason);
+}
+
+FailurePointer Roster::noneLeft() const {
+    std::string message = fmt::format("no device can run kernel '{}'", _call->signature->name);
+    bool allLost = true;
+    for (const DeviceId device : _call->devices) {
+        const Member& member = _world.members[device];
+        message += fmt::format("\n  {}: {}", member.info.label(), _outcome.tallies[device.value].leftOut);
+        allLost = allLost && !member.lost.empty();
+    }
+    return makeFailure(allLost ? Failure::Cause::Connection : Failure::Cause::Device, message, _outcome.task);
+}
+
+} // namespace jcl::plan

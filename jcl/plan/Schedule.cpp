@@ -1,0 +1,82 @@
+#include <jcl/plan/Schedule.h>
+
+#include <algorithm>
+
+namespace jcl::plan {
+
+InstructionId Schedule::issue(Instruction::Operation operation, Flight flight, std::vector<InstructionId> after) {
+    const auto trim = [this](std::vector<InstructionId>& ids) {
+        std::ranges::sort(ids);
+        ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+        std::erase_if(ids, [this](InstructionId id) { return !inFlight(id); });
+    };
+    trim(flight.inputs);
+    for (const InstructionId input : flight.inputs) {
+        if (!flight.doom)
+            flight.doom = at(input).doom;
+    }
+    after.insert(after.end(), flight.inputs.begin(), flight.inputs.end());
+    trim(after);
+
+    const InstructionId id{++_last.value};
+    _output.instructions.push_back({id, flight.device, std::move(after), std::move(operation)});
+    if (flight.owner.waits)
+        ++_awaited[flight.owner.task];
+    if (flight.kind == Flight::Kind::Launch) {
+        Backlog& backlog = _backlogs[flight.device];
+        ++backlog.launches;
+        backlog.seconds += flight.expectedSeconds;
+    }
+    if (_flights.emplace_hint(_flights.end(), id, std::move(flight))->second.doom)
+        abandon(id);
+    return id;
+}
+
+std::size_t Schedule::awaitedBy(TaskId task) const {
+    const auto found = _awaited.find(task);
+    return found == _awaited.end() ? 0 : found->second;
+}
+
+std::vector<InstructionId> Schedule::launchesOf(TaskId task) const {
+    std::vector<InstructionId> ids;
+    for (const auto& [id, flight] : _flights) {
+        if (flight.kind == Flight::Kind::Launch && flight.owner.waits && flight.owner.task == task)
+            ids.push_back(id);
+    }
+    return ids;
+}
+
+void Schedule::doom(const std::vector<InstructionId>& ids, const FailurePointer& failure) {
+    if (ids.empty())
+        return;
+    for (auto& [id, flight] : _flights) {
+        const auto doomed = [this](InstructionId input) { return inFlight(input) && at(input).doom; };
+        if (!flight.doom && (std::ranges::count(ids, id) != 0 || std::ranges::any_of(flight.inputs, doomed))) {
+            flight.doom = failure;
+            abandon(id);
+        }
+    }
+}
+
+void Schedule::abandon(InstructionId id) {
+    if (const Flight& flight = at(id); flight.kind == Flight::Kind::Launch)
+        _output.abandoned.emplace_back(flight.device, id);
+}
+
+Flight Schedule::land(InstructionId id) {
+    Flight flight = std::move(_flights.extract(id).mapped());
+    if (flight.owner.waits && --_awaited[flight.owner.task] == 0)
+        _awaited.erase(flight.owner.task);
+    if (flight.kind == Flight::Kind::Launch) {
+        Backlog& backlog = _backlogs[flight.device];
+        backlog.seconds = --backlog.launches == 0 ? 0 : backlog.seconds - flight.expectedSeconds;
+    }
+    return flight;
+}
+
+Schedule::Backlog Schedule::backlog(DeviceId device) const {
+    const auto found = _backlogs.find(device);
+    return found == _backlogs.end() ? Backlog() : found->second;
+}
+
+} // namespace jcl::plan

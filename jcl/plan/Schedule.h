@@ -1,0 +1,82 @@
+#pragma once
+
+#include <jcl/plan/Outcome.h>
+
+#include <map>
+#include <vector>
+
+namespace jcl::plan {
+
+/// Bytes of a window that an instruction writes.
+struct Effect {
+    BufferId buffer;
+    WindowId window;
+    Interval bytes;
+};
+
+class Task;
+
+/// The task on whose behalf an instruction runs.
+struct Owner {
+    TaskId task = {};
+    bool waits = false; ///< Whether the task waits for it, and fails with it.
+};
+
+/// An instruction that has been given out and has not ended.
+struct Flight {
+    enum class Kind : std::uint8_t { Other, Build, Allocate, Upload, Download, Launch };
+
+    Kind kind = Kind::Other;
+    DeviceId device;
+    Owner owner = {};
+    std::vector<InstructionId> inputs = {}; ///< Those whose results it reads.
+    std::vector<Effect> effects = {};
+    FailurePointer doom = {}; ///< Set once its results are known to be worthless.
+    Interval span = {};       ///< Of a transfer, its bytes; of a launch, its units.
+    double expectedSeconds = 0;
+    std::shared_ptr<std::byte> memory = {}; ///< The client's, which a transfer keeps alive.
+    std::shared_ptr<Task> job = {};         ///< Of a launch, which may outlast its outcome.
+};
+
+/// The instructions in flight, and how a failure spreads among them.
+class Schedule {
+public:
+    explicit Schedule(Output& output) : _output(output) {}
+
+    /// Gives out an instruction that follows `flight.inputs` and `after`. It inherits the doom of its inputs.
+    InstructionId issue(Instruction::Operation operation, Flight flight, std::vector<InstructionId> after = {});
+
+    [[nodiscard]] bool inFlight(InstructionId id) const { return _flights.contains(id); }
+    [[nodiscard]] std::size_t size() const { return _flights.size(); }
+    [[nodiscard]] Flight& at(InstructionId id) { return _flights.at(id); }
+
+    /// The number of instructions that the task waits for.
+    [[nodiscard]] std::size_t awaitedBy(TaskId task) const;
+
+    /// The launches that the task waits for.
+    [[nodiscard]] std::vector<InstructionId> launchesOf(TaskId task) const;
+
+    /// Dooms these and all that read their results. Doomed launches are abandoned.
+    void doom(const std::vector<InstructionId>& ids, const FailurePointer& failure);
+
+    /// Tells its executor that a launch need not run.
+    void abandon(InstructionId id);
+
+    Flight land(InstructionId id);
+
+    /// The launches in flight on a device, and the time that they are expected to take.
+    struct Backlog {
+        std::size_t launches = 0;
+        double seconds = 0;
+    };
+    [[nodiscard]] Backlog backlog(DeviceId device) const;
+
+private:
+    Output& _output;
+    std::map<InstructionId, Flight> _flights;
+    std::map<TaskId, std::size_t> _awaited;
+    std::map<DeviceId, Backlog> _backlogs;
+    InstructionId _last;
+};
+
+} // namespace jcl::plan

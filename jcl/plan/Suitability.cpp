@@ -1,0 +1,133 @@
+#include <jcl/plan/Suitability.h>
+
+#include <jcl/plan/Footprint.h>
+#include <jcl/plan/WindowTable.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace jcl::plan {
+namespace {
+
+/// The most memory that a chunk of so many units takes, wherever it lies.
+struct Need {
+    std::uint64_t total = 0;
+    std::uint64_t largest = 0;
+    std::size_t largestArgument = 0;
+};
+
+Need needOf(const Work& work, std::uint64_t units) {
+    const KernelCall& call = *work.call;
+    const std::uint64_t middle = (work.units - units) / 2;
+    Need need;
+    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+        if (!firstToName(call, call.arguments[i]))
+            continue;
+        std::uint64_t bytes = 0;
+        for (const std::uint64_t first : {std::uint64_t{0}, middle, work.units - units}) {
+            const Interval touched =
+                touchedBytes(call, work.range, call.arguments[i].access.buffer, work.stepsOf({first, first + units}));
+            bytes = std::max(bytes, touched.size() + std::min(touched.begin, WindowTable::alignment));
+        }
+        need.total += bytes;
+        if (bytes > need.largest)
+            need = {need.total, bytes, i};
+    }
+    return need;
+}
+
+std::string groupObstacle(const Work& work, const DeviceInfo& device, const Signature& signature) {
+    const NdRange& range = work.range;
+    if (range.groupItems() > signature.maxGroupSize)
+        return fmt::format("its work-groups hold at most {} items of this kernel, not {}", signature.maxGroupSize,
+                           range.groupItems());
+    for (std::size_t d = 0; d < range.dimensions; ++d) {
+        if (range.group[d] > device.maxGroupExtent[d])
+            return fmt::format("its work-groups reach at most {} in dimension {}, not {}", device.maxGroupExtent[d], d,
+                               range.group[d]);
+    }
+    return {};
+}
+
+std::string memoryObstacle(const Work& work, const Member& member, const Signature& signature) {
+    const KernelCall& call = *work.call;
+    Position local = signature.localBytes;
+    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+        local += call.arguments[i].localBytes;
+        const Parameter& parameter = signature.parameters[i];
+        if (parameter.space == Parameter::Space::Constant &&
+            call.arguments[i].access.bufferBytes > member.info.maxConstantBytes)
+            return fmt::format("'{}' has {} bytes, and its constant memory takes at most {}", parameter.name,
+                               call.arguments[i].access.bufferBytes, member.info.maxConstantBytes);
+    }
+    if (local > member.info.localMemoryBytes)
+        return fmt::format("the kernel needs {} bytes of local memory, and it has {}", local,
+                           member.info.localMemoryBytes);
+    const Need least = needOf(work, 1);
+    if (least.largest > member.info.maxAllocationBytes)
+        return fmt::format("'{}' needs {} bytes in one piece, and it allocates at most {}",
+                           signature.parameters[least.largestArgument].name, least.largest,
+                           member.info.maxAllocationBytes);
+    if (least.total > member.budget())
+        return fmt::format("the smallest chunk needs {} bytes, and it has {}", least.total, member.budget());
+    return {};
+}
+
+std::uint64_t maxUnitsOn(const Work& work, const Member& member) {
+    const auto fits = [&](std::uint64_t units, std::uint64_t budget) {
+        const Need need = needOf(work, units);
+        return need.largest <= member.info.maxAllocationBytes && need.total <= budget;
+    };
+    if (fits(work.units, member.budget()))
+        return work.units;
+    // Data that streams through leaves room for the chunks before and after, so that transfers overlap.
+    const std::uint64_t fixed = needOf(work, 1).total;
+    const std::uint64_t budget = fixed + ((member.budget() - fixed) / 4);
+    std::uint64_t most = 1;
+    for (std::uint64_t tooMany = work.units; tooMany - most > 1;) {
+        const std::uint64_t middle = most + ((tooMany - most) / 2);
+        (fits(middle, budget) ? most : tooMany) = middle;
+    }
+    return most;
+}
+
+std::uint64_t waveOn(const Work& work, const DeviceInfo& device) {
+    const std::uint64_t groupItems = work.range.groupItems();
+    const std::uint64_t groupsAtOnce =
+        device.type == DeviceType::Gpu ? std::clamp<std::uint64_t>(2048 / groupItems, 1, 32) : 1;
+    return std::clamp<std::uint64_t>(divideUp(device.computeUnits * groupsAtOnce * groupItems, work.itemsOf({0, 1})), 1,
+                                     work.units);
+}
+
+} // namespace
+
+const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, const std::string& name) {
+    const auto found = std::ranges::find(build.signatures, name, &Signature::name);
+    return found == build.signatures.end() ? nullptr : &*found;
+}
+
+std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, const Member& member,
+                                           const ProgramBuild& build) {
+    const Signature& wanted = *work.call->signature;
+    if (!build.log.empty())
+        return "it cannot build the program:\n" + build.log;
+    const auto* found = findKernel(build, wanted.name);
+    if (found == nullptr)
+        return "the program, as built for it, lacks the kernel";
+    const Signature& signature = **found;
+    if (!std::ranges::equal(signature.parameters, wanted.parameters, &Parameter::takesSameAs) ||
+        signature.requiredGroup != wanted.requiredGroup)
+        return "the kernel, as built for it, has another signature";
+    if (!signature.splitObstacle.empty() && wanted.splitObstacle.empty())
+        return "it cannot run parts of the kernel: " + signature.splitObstacle;
+    if (std::string obstacle = groupObstacle(work, member.info, signature); !obstacle.empty())
+        return obstacle;
+    if (std::string obstacle = memoryObstacle(work, member, signature); !obstacle.empty())
+        return obstacle;
+    const std::uint64_t maxUnits = maxUnitsOn(work, member);
+    return Candidate{device, static_cast<std::uint64_t>(found - build.signatures.data()),
+                     std::min(waveOn(work, member.info), maxUnits), maxUnits};
+}
+
+} // namespace jcl::plan

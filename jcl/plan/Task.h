@@ -1,0 +1,73 @@
+#pragma once
+
+#include <jcl/plan/Schedule.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace jcl::plan {
+
+/// Bytes of a buffer that a command may touch. Commands whose claims conflict are planned in their order.
+struct Claim {
+    BufferId buffer;
+    Interval bytes;
+    bool writes;
+
+    [[nodiscard]] bool conflicts(const Claim& other) const {
+        return buffer == other.buffer && (writes || other.writes) && bytes.overlaps(other.bytes);
+    }
+};
+
+/// A command on its way to an outcome, which comes once it is planned to the end and its instructions have ended.
+class Task : public std::enable_shared_from_this<Task> {
+public:
+    explicit Task(TaskId task) { outcome.task = task; }
+    Task(const Task&) = delete;
+    Task& operator=(const Task&) = delete;
+    virtual ~Task() = default;
+
+    [[nodiscard]] TaskId id() const { return outcome.task; }
+
+    /// Plans as much as can be now. No earlier command with a conflicting claim is still unplanned.
+    virtual void advance() = 0;
+
+    /// It has to wait for `earlier`, the last of those in its way.
+    virtual void blockedBy(Task& /*earlier*/) {}
+
+    /// The application is waiting to read these bytes, so results should come home as they are ready.
+    virtual void sendHome(const Claim& /*claim*/, TaskId /*reader*/) {}
+
+    /// `seconds` is 0 if the launch did not run.
+    virtual void launchEnded(InstructionId /*id*/, const Flight& /*flight*/, double /*seconds*/) {}
+
+    virtual void memberLost(DeviceId /*device*/, const FailurePointer& /*failure*/) {}
+
+    /// Completes the outcome, once nothing is left to wait for.
+    virtual void conclude() {}
+
+    /// From 0 to 1.
+    [[nodiscard]] virtual double progress() const { return 0; }
+
+    /// Keeps the first failure. One that happened to another task means that this one met spoiled data.
+    virtual void fail(const FailurePointer& failure) {
+        if (!outcome.failure)
+            outcome.failure =
+                makeFailure(owns(*failure) ? failure->cause : Failure::Cause::Spoiled, failure->message, id());
+    }
+
+    [[nodiscard]] bool owns(const Failure& failure) const {
+        return failure.cause != Failure::Cause::Spoiled && (failure.task == id() || failure.task == TaskId());
+    }
+
+    [[nodiscard]] bool conflicts(const Task& other) const {
+        return std::ranges::any_of(claims, [&](const Claim& mine) {
+            return std::ranges::any_of(other.claims, [&](const Claim& theirs) { return mine.conflicts(theirs); });
+        });
+    }
+
+    Outcome outcome;
+    std::vector<Claim> claims;
+    bool planned = false;
+};
+
+} // namespace jcl::plan

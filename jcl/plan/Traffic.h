@@ -1,0 +1,19 @@
+#pragma once
+
+#include <jcl/plan/World.h>
+
+namespace jcl::plan {
+
+/// The bytes that would move if a device ran some units of a job.
+struct Traffic {
+    /// With `amortized`, a move that later jobs will profit from counts less, the longer its buffer has been in use on
+    /// the devices.
+    Traffic(World& world, const Work& work, DeviceId device, Interval span, bool amortized);
+
+    double wholeIn = 0;    ///< Needed by every chunk.
+    double slicedIn = 0;   ///< In proportion to the units.
+    double out = 0;        ///< Results, which will have to come home.
+    bool resident = false; ///< Some sliced input has been on the devices since the application last touched it.
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,114 @@
+#include <jcl/plan/WindowTable.h>
+
+namespace jcl::plan {
+
+void WindowTable::addBuffer(const AddBuffer& command) {
+    const WindowId id{++_last.value};
+    Window& host = _windows.emplace(id, Window{id, command.buffer, hostDevice, {0, command.size}}).first->second;
+    _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.zeros)});
+}
+
+void WindowTable::dropBuffer(BufferId id) {
+    BufferRecord& record = buffer(id);
+    for (auto& [device, windows] : record.windows) {
+        while (!windows.empty())
+            release(*windows.back());
+    }
+    _windows.erase(record.host->id);
+    _buffers.erase(id);
+}
+
+Window* WindowTable::find(WindowId id) {
+    const auto found = _windows.find(id);
+    return found == _windows.end() ? nullptr : &found->second;
+}
+
+Window& WindowTable::allocate(BufferId buffer, DeviceId device, Interval bytes, bool scratch) {
+    const WindowId id{++_last.value};
+    DeviceMemory& memory = _devices[device];
+    while (!memory.releases.empty() && !_schedule.inFlight(memory.releases.front().first)) {
+        memory.releasingBytes -= memory.releases.front().second;
+        memory.releases.pop_front();
+    }
+    constexpr std::uint64_t tolerated = 128 << 20;
+    const bool waits = memory.releasingBytes > tolerated ||
+                       memory.bytes + memory.releasingBytes + bytes.size() > _members[device].budget();
+    const InstructionId allocation = _schedule.issue(
+        Allocate{id, bytes}, {.kind = Flight::Kind::Allocate, .device = device, .effects = {{buffer, id, bytes}}},
+        {waits ? memory.lastRelease() : InstructionId()});
+    Window& window = _windows.emplace(id, Window{id, buffer, device, bytes, allocation, scratch}).first->second;
+    memory.bytes += bytes.size();
+    memory.windows.insert(id);
+    _buffers.at(buffer).windows[device].push_back(&window);
+    return window;
+}
+
+void WindowTable::release(Window& window, const FailurePointer& failure) {
+    DeviceMemory& memory = _devices[window.device];
+    std::vector after{window.allocation, memory.lastRelease()};
+    window.uses.visit(window.bytes, [&](Interval, const Window::Use& use) {
+        after.push_back(use.writer);
+        after.insert(after.end(), use.readers.begin(), use.readers.end());
+    });
+    memory.releases.emplace_back(_schedule.issue(Release{window.id}, {.device = window.device}, std::move(after)),
+                                 window.bytes.size());
+    memory.releasingBytes += window.bytes.size();
+    memory.bytes -= window.bytes.size();
+    memory.windows.erase(window.id);
+
+    BufferRecord& record = buffer(window.buffer);
+    record.directory.lost(window.bytes, window.id, failure);
+    std::erase(record.windows[window.device], &window);
+    _windows.erase(WindowId(window.id));
+}
+
+void WindowTable::forgetEnded(Window::Use& use) const {
+    if (!_schedule.inFlight(use.writer))
+        use.writer = {};
+    std::erase_if(use.readers, [this](InstructionId reader) { return !_schedule.inFlight(reader); });
+}
+
+WindowTable::Access& WindowTable::Access::reads(Window& window, Interval bytes) {
+    _flight.inputs.push_back(window.allocation);
+    window.uses.visit(bytes, [&](Interval, const Window::Use& use) { _flight.inputs.push_back(use.writer); });
+    _reads.emplace_back(&window, bytes);
+    return *this;
+}
+
+WindowTable::Access& WindowTable::Access::follows(Window& window, Interval bytes) {
+    _flight.inputs.push_back(window.allocation);
+    window.uses.visit(bytes, [&](Interval, const Window::Use& use) {
+        _after.push_back(use.writer);
+        _after.insert(_after.end(), use.readers.begin(), use.readers.end());
+    });
+    return *this;
+}
+
+WindowTable::Access& WindowTable::Access::writes(Window& window, Interval bytes) {
+    _flight.effects.push_back({window.buffer, window.id, bytes});
+    return follows(window, bytes);
+}
+
+InstructionId WindowTable::Access::issue(Instruction::Operation operation) {
+    const InstructionId id = _table._schedule.issue(std::move(operation), std::move(_flight), std::move(_after));
+    const auto forgetEnded = [this](Window::Use& use) { _table.forgetEnded(use); };
+    for (const auto& [window, bytes] : _reads) {
+        window->uses.update(bytes, [&](Interval, Window::Use& use) {
+            if (use.readers.size() == use.readers.capacity())
+                forgetEnded(use);
+            use.readers.push_back(id);
+        });
+        window->uses.tidy(forgetEnded);
+    }
+    for (const Effect& effect : _table._schedule.at(id).effects) {
+        RangeMap<Window::Use>& uses = _table.at(effect.window).uses;
+        uses.update(effect.bytes, [&](Interval, Window::Use& use) {
+            use.writer = id;
+            use.readers.clear();
+        });
+        uses.tidy(forgetEnded);
+    }
+    return id;
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <jcl/plan/Directory.h>
+#include <jcl/plan/Member.h>
+#include <jcl/plan/Schedule.h>
+
+#include <deque>
+#include <map>
+#include <set>
+#include <vector>
+
+namespace jcl::plan {
+
+/// Memory for some bytes of one buffer, on a device or in the client, and the instructions in flight that use it.
+struct Window {
+    struct Use {
+        InstructionId writer;
+        std::vector<InstructionId> readers; ///< Since that write.
+        bool operator==(const Use&) const = default;
+    };
+
+    WindowId id;
+    BufferId buffer;
+    DeviceId device;
+    Interval bytes;
+    InstructionId allocation = {};
+    bool scratch = false;       ///< Private to one tentative chunk, and unknown to the directory.
+    std::uint64_t lastUsed = 0; ///< For eviction.
+    RangeMap<Use> uses = RangeMap<Use>();
+};
+
+/// A buffer that is bound to the grid.
+struct BufferRecord {
+    std::shared_ptr<std::byte> memory;
+    Window* host;
+    Directory directory;
+    std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
+    std::uint64_t jobsSinceTouch = 0;                      ///< Since the application last read or wrote it.
+};
+
+/// All buffers and windows, the memory that they take, and the order that their uses must keep.
+class WindowTable {
+public:
+    /// Windows start on a multiple of this, so that a pointer which is moved back by as much stays aligned.
+    static constexpr std::uint64_t alignment = 256;
+
+    WindowTable(const Members& members, Schedule& schedule) : _members(members), _schedule(schedule) {}
+
+    void addBuffer(const AddBuffer& command);
+    /// Releases its windows, after their uses.
+    void dropBuffer(BufferId id);
+    [[nodiscard]] BufferRecord& buffer(BufferId id) { return _buffers.at(id); }
+    [[nodiscard]] bool hasBuffer(BufferId id) const { return _buffers.contains(id); }
+
+    /// Null once it has been released.
+    [[nodiscard]] Window* find(WindowId id);
+    [[nodiscard]] Window& at(WindowId id) { return _windows.at(id); }
+
+    /// Where memory is short, or much of it is about to be freed, it comes after the device's earlier releases.
+    Window& allocate(BufferId buffer, DeviceId device, Interval bytes, bool scratch);
+
+    /// Comes after the window's uses. What it alone held is spoiled by `failure`.
+    void release(Window& window, const FailurePointer& failure = {});
+
+    [[nodiscard]] std::uint64_t bytesOn(DeviceId device) { return _devices[device].bytes; }
+    [[nodiscard]] const std::set<WindowId>& windowsOn(DeviceId device) { return _devices[device].windows; }
+
+    /// Collects what one instruction does to windows, and issues it in the right order.
+    class Access {
+    public:
+        Access(WindowTable& table, Flight flight) : _table(table), _flight(std::move(flight)) {}
+        Access& reads(Window& window, Interval bytes);
+        Access& writes(Window& window, Interval bytes);
+        /// Waits for all uses, as a write does, but changes nothing.
+        Access& follows(Window& window, Interval bytes);
+        InstructionId issue(Instruction::Operation operation);
+
+    private:
+        WindowTable& _table;
+        Flight _flight;
+        std::vector<InstructionId> _after;
+        std::vector<std::pair<Window*, Interval>> _reads;
+    };
+
+private:
+    struct DeviceMemory {
+        std::uint64_t bytes = 0;
+        std::set<WindowId> windows;
+        std::deque<std::pair<InstructionId, std::uint64_t>> releases; // in flight, each after the one before
+        std::uint64_t releasingBytes = 0;
+
+        [[nodiscard]] InstructionId lastRelease() const {
+            return releases.empty() ? InstructionId() : releases.back().first;
+        }
+    };
+    void forgetEnded(Window::Use& use) const;
+
+    const Members& _members;
+    Schedule& _schedule;
+    std::map<BufferId, BufferRecord> _buffers;
+    std::map<WindowId, Window> _windows;
+    std::map<DeviceId, DeviceMemory> _devices;
+    WindowId _last;
+};
+
+} // namespace jcl::plan

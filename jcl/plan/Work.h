@@ -1,0 +1,39 @@
+#pragma once
+
+#include <jcl/plan/Names.h>
+
+#include <compare>
+
+namespace jcl::plan {
+
+/// Jobs whose speeds are taken to be alike: those of one kernel, and of about the same size.
+struct SpeedKey {
+    ProgramId program;
+    std::uint64_t kernel = 0; ///< A hash of its name.
+    unsigned sizeClass = 0;
+
+    auto operator<=>(const SpeedKey&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
+};
+
+/// A job as so many equal units, the smallest parts into which it splits: one layer of work-groups, or all of it.
+struct Work {
+    Work() = default;
+
+    /// Where the call has no group, chooses one of at most `maxGroupItems` that fits `maxExtent`.
+    Work(std::shared_ptr<const KernelCall> kernelCall, std::uint64_t maxGroupItems, const NdRange::Extent& maxExtent);
+
+    std::shared_ptr<const KernelCall> call;
+    NdRange range; ///< With a group.
+    std::uint64_t unitSteps = 1;
+    std::uint64_t units = 0;
+    SpeedKey key;
+
+    [[nodiscard]] Interval all() const { return {0, units}; }
+    [[nodiscard]] Interval stepsOf(Interval span) const {
+        return {std::min(span.begin * unitSteps, range.steps()), std::min(span.end * unitSteps, range.steps())};
+    }
+    [[nodiscard]] std::uint64_t itemsOf(Interval span) const { return stepsOf(span).size() * range.itemsPerStep(); }
+    [[nodiscard]] double itemsPerUnit() const { return static_cast<double>(unitSteps * range.itemsPerStep()); }
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <jcl/plan/Allocator.h>
+#include <jcl/plan/CostModel.h>
+#include <jcl/plan/Partition.h>
+#include <jcl/plan/ProgramTable.h>
+
+namespace jcl::plan {
+
+/// What the planner knows at one place in the log, apart from its tasks.
+struct World {
+    World() = default;
+    World(const World&) = delete;
+    World& operator=(const World&) = delete;
+
+    double now = 0;
+    TaskId oldestTask; ///< All before it have ended.
+    Output output;
+    Members members;
+    CostModel costs;
+    Schedule schedule{output};
+    ProgramTable programs{members, schedule};
+    WindowTable windows{members, schedule};
+    Mover mover{schedule, windows};
+    Allocator allocator{members, windows, mover};
+    /// By the number of steps and of units, so that jobs over the same data tend to share a partition.
+    std::map<std::pair<std::uint64_t, std::uint64_t>, Partition> lastPartitions;
+
+    /// Whether the device works on the buffer right in the client's memory, which must suit the program's types.
+    [[nodiscard]] bool worksInPlace(DeviceId device, BufferId buffer, const ProgramSource& source) {
+        return members[device].info.usesClientMemory &&
+               reinterpret_cast<std::uintptr_t>(windows.buffer(buffer).memory.get()) % source.traits.alignment == 0;
+    }
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,1 @@
+jcl_add_part(jcl_protocol SOURCES Wire.cpp LIBRARIES Boost::headers fmt::fmt)

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <jcl/Device.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+
+namespace jcl::protocol {
+
+/// What the client knows of a device.
+struct DeviceInfo {
+    std::string name;
+    std::string vendor;
+    std::string driver;
+    std::string host;
+    std::string worker; ///< As the client names it. It does not travel.
+    DeviceType type = DeviceType::Other;
+    std::uint64_t computeUnits = 1;
+    std::uint64_t memoryBytes = 0;
+    std::uint64_t maxAllocationBytes = 0;
+    std::uint64_t localMemoryBytes = 0;
+    std::uint64_t maxConstantBytes = 0;
+    std::uint64_t maxGroupSize = 1;
+    std::array<std::uint64_t, 3> maxGroupExtent{1, 1, 1};
+    bool doubles = false;
+    bool usesClientMemory = false; ///< Its kernels can work right in the client's memory. Never true of a remote one.
+
+    /// Names the device and its host in a message.
+    [[nodiscard]] std::string label() const {
+        return name + " on " + host + (worker.empty() ? "" : " (" + worker + ")");
+    }
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & name & vendor & driver & host & computeUnits & memoryBytes & maxAllocationBytes & localMemoryBytes &
+            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles;
+        archive.enumeration(type, DeviceType::Other);
+    }
+};
+
+} // namespace jcl::protocol

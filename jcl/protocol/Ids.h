@@ -1,0 +1,27 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+
+namespace jcl::protocol {
+
+/// A number that names one kind of thing, and cannot be mixed up with another kind's.
+template <class Tag> struct Id {
+    std::uint64_t value = 0;
+
+    auto operator<=>(const Id&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & value; }
+};
+
+using DeviceId = Id<struct DeviceTag>;           ///< The order in which members joined, from 0.
+using ProgramId = Id<struct ProgramTag>;         ///< A hash of the source and the options.
+using BufferId = Id<struct BufferTag>;           ///< From 1.
+using WindowId = Id<struct WindowTag>;           ///< From 1.
+using TaskId = Id<struct TaskTag>;               ///< From 1, in the order of the log.
+using InstructionId = Id<struct InstructionTag>; ///< From 1, in the order of the plan.
+using Epoch = Id<struct EpochTag>;               ///< Advances when a member is lost.
+
+/// The client, where it takes a device's place.
+inline constexpr DeviceId hostDevice{UINT64_MAX};
+
+} // namespace jcl::protocol

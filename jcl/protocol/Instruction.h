@@ -1,0 +1,139 @@
+#pragma once
+
+#include <jcl/protocol/Ids.h>
+#include <jcl/protocol/Interval.h>
+#include <jcl/protocol/NdRange.h>
+#include <jcl/protocol/ProgramSource.h>
+#include <jcl/protocol/Signature.h>
+
+#include <memory>
+#include <string>
+#include <variant>
+#include <vector>
+
+// Intervals of bytes are always in the buffer's terms, not the window's. Pointers to the client's memory do not travel.
+
+namespace jcl::protocol {
+
+/// A transfer up to this size travels inside its instruction or completion.
+inline constexpr std::uint64_t maxInlineBytes = 16 << 10;
+
+struct Build {
+    std::shared_ptr<const ProgramSource> source;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & source; }
+};
+
+struct Forget {
+    ProgramId program;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & program; }
+};
+
+/// Makes a window: device memory for some bytes of one buffer.
+struct Allocate {
+    WindowId window;
+    Interval bytes;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
+};
+
+struct Release {
+    WindowId window;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window; }
+};
+
+/// From the client to a window.
+struct Upload {
+    WindowId window;
+    Interval bytes;
+    const std::byte* host = nullptr; ///< The first of those bytes.
+    std::string inlined = {};
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & window & bytes & inlined;
+    }
+};
+
+/// From a window to the client.
+struct Download {
+    WindowId window;
+    Interval bytes;
+    std::byte* host = nullptr; ///< Where the first of those bytes goes.
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
+};
+
+/// Between two windows of one device.
+struct Copy {
+    WindowId from;
+    WindowId to;
+    Interval bytes;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & from & to & bytes; }
+};
+
+/// Sets bytes to zero.
+struct Clear {
+    WindowId window;
+    Interval bytes;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
+};
+
+struct LaunchArgument {
+    enum class Kind : std::uint8_t { Value, Local, Window, Null, ClientMemory };
+
+    Kind kind = Kind::Value;
+    std::string value = {};
+    WindowId window = {};
+    Interval bytes = {};       ///< Of local memory, or the part of the client's memory that the kernel touches.
+    std::byte* host = nullptr; ///< The first of those bytes of the client's.
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive.enumeration(kind, Kind::Null);
+        archive & value & window & bytes;
+    }
+};
+
+/// Runs some steps of a range's last dimension, so that the kernel cannot tell that it is a part.
+struct Launch {
+    ProgramId program;
+    std::uint64_t kernel = 0; ///< Its place among the program's signatures on this device.
+    NdRange range;            ///< The whole job's. A group that does not divide it leaves a tail, which runs apart.
+    Interval steps;           ///< From 0, whatever the range's offset.
+    std::vector<LaunchArgument> arguments;
+    double expectedSeconds = 0; ///< 0 if unknown.
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & program & kernel & range & steps & arguments & expectedSeconds;
+    }
+};
+
+/// The application's own turn at a buffer's memory. It never leaves the client.
+struct HostTurn {
+    TaskId task;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & task; }
+};
+
+/// One step of the plan, for one device.
+struct Instruction {
+    using Operation = std::variant<Build, Forget, Allocate, Release, Upload, Download, Copy, Clear, Launch, HostTurn>;
+
+    InstructionId id;
+    DeviceId device;                  ///< It does not travel.
+    std::vector<InstructionId> after; ///< Earlier instructions that must have ended, well or not.
+    Operation operation;
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & id & after & operation;
+    }
+};
+
+/// How an instruction ended. Every instruction has exactly one.
+struct Completion {
+    InstructionId id;
+    double seconds = 0;                     ///< Of a launch or a bulk transfer.
+    std::string error = {};                 ///< Empty is success. Of a build, the compiler's log.
+    std::string data = {};                  ///< What a launch printed, or a small download's bytes.
+    std::vector<Signature> signatures = {}; ///< Of a build.
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & id & seconds & error & data & signatures;
+    }
+};
+
+} // namespace jcl::protocol

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <jcl/protocol/Ids.h>
+#include <jcl/protocol/NdRange.h>
+#include <jcl/protocol/ProgramSource.h>
+#include <jcl/protocol/Signature.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace jcl::protocol {
+
+/// Which part of a buffer a part of a job touches: in elements as the user gives it, in bytes in a `KernelCall`.
+/// Archives store the values of the enums in this file.
+struct AccessPattern {
+    enum class Kind : std::uint8_t { Whole, Slice, PerGroup };
+
+    Kind kind = Kind::Whole;
+    std::uint64_t stride = 0; ///< For each step of the last dimension, or each group of it.
+    std::int64_t shift = 0;
+    std::uint64_t haloBefore = 0;
+    std::uint64_t haloAfter = 0;
+    bool clip = false;
+};
+
+enum class AccessMode : std::uint8_t { In, Out, InOut, Overwrite };
+
+/// How one argument touches its buffer.
+struct BufferAccess {
+    BufferId buffer;
+    std::uint64_t bufferBytes = 0;
+    AccessMode mode = AccessMode::InOut;
+    AccessPattern pattern;
+
+    [[nodiscard]] bool writes() const { return mode != AccessMode::In; }
+};
+
+/// One argument. Its parameter says which member counts.
+struct CallArgument {
+    std::string value = {};
+    std::uint64_t localBytes = 0;
+    BufferAccess access = {};
+
+    [[nodiscard]] bool isBuffer() const { return access.buffer != BufferId(); }
+};
+
+struct Balancing {
+    enum class Kind : std::uint8_t { Adaptive, Even, Proportional, Chunks };
+
+    Kind kind = Kind::Adaptive;
+    std::vector<double> speeds = {}; ///< One for each of the call's devices, or none.
+    std::uint64_t chunkSteps = 0;
+};
+
+/// A job that has been checked against its kernel's signature.
+struct KernelCall {
+    std::shared_ptr<const ProgramSource> source;
+    std::shared_ptr<const Signature> signature;
+    NdRange range;
+    std::vector<CallArgument> arguments;
+    std::vector<DeviceId> devices; ///< Those that it may use.
+    Balancing balancing;
+};
+
+} // namespace jcl::protocol

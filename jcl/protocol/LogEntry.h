@@ -1,0 +1,86 @@
+#pragma once
+
+#include <jcl/protocol/DeviceInfo.h>
+#include <jcl/protocol/Instruction.h>
+#include <jcl/protocol/KernelCall.h>
+
+#include <memory>
+#include <variant>
+
+namespace jcl::protocol {
+
+// Commands: what the application asks for. One with a task ends in an outcome.
+
+/// Binds a buffer, whose contents are in the client's memory.
+struct AddBuffer {
+    BufferId buffer;
+    std::shared_ptr<std::byte> memory;
+    std::uint64_t size = 0;
+    bool zeros = false;
+};
+
+struct DropBuffer {
+    BufferId buffer;
+};
+
+/// Builds a program on those of these devices that lack it.
+struct LoadProgram {
+    std::shared_ptr<const ProgramSource> source;
+    std::vector<DeviceId> devices;
+};
+
+struct RunJob {
+    TaskId task;
+    std::shared_ptr<const KernelCall> call;
+    bool sharesOnly = false; ///< Only find out how it would be partitioned.
+};
+
+/// Gives the application a turn at some bytes of a buffer, in the client's memory.
+struct TouchBuffer {
+    enum class Kind : std::uint8_t {
+        Read,
+        Write,
+        Reclaim ///< Reads, then forgets the devices' copies, since the application may change its own.
+    };
+
+    TaskId task;
+    BufferId buffer;
+    Interval bytes;
+    Kind kind = Kind::Read;
+};
+
+struct CancelJob {
+    TaskId task;
+};
+
+// Observations: what happened.
+
+/// A device takes the next free id.
+struct MemberJoined {
+    DeviceInfo info;
+    double roundTripSeconds = 0;
+};
+
+/// Its instructions still end, each with an error.
+struct MemberLost {
+    DeviceId device;
+    std::string reason;
+};
+
+struct InstructionsEnded {
+    std::vector<Completion> completions;
+};
+
+/// Time has passed.
+struct Tick {};
+
+/// The planner is a function of the sequence of these alone.
+struct LogEntry {
+    using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, TouchBuffer, CancelJob, MemberJoined,
+                               MemberLost, InstructionsEnded, Tick>;
+
+    double seconds = 0; ///< Since the grid opened.
+    Event event;
+};
+
+} // namespace jcl::protocol

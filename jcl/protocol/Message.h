@@ -1,0 +1,82 @@
+#pragma once
+
+#include <jcl/protocol/DeviceInfo.h>
+#include <jcl/protocol/Instruction.h>
+
+#include <array>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace jcl::protocol {
+
+/// Raised by any change to what travels. A client and a worker must have the same.
+inline constexpr std::uint32_t version = 1;
+
+inline constexpr std::uint16_t defaultPort = 7420;
+
+/// The answer to any request that will not be served.
+struct Refusal {
+    std::string reason;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & reason; }
+};
+
+/// Client to daemon. The answer is `DeviceList`.
+struct ListDevices {
+    template <class Archive> void serialize(Archive& /*archive*/, unsigned /*version*/) {}
+};
+
+struct DeviceList {
+    std::vector<DeviceInfo> devices;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & devices; }
+};
+
+/// Client to daemon: asks for an executor on one device of the list. The answer is `Ticket`.
+struct Admit {
+    std::uint64_t device = 0;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & device; }
+};
+
+/// Where an executor listens, and the key that it made for its one client.
+struct Ticket {
+    std::uint16_t port = 0;
+    std::array<std::uint8_t, 32> secret{};
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & port & secret; }
+};
+
+/// Client to executor, first of all. The answer is `Stripes`.
+struct Hello {
+    std::uint64_t maxStripes = 1;
+    bool encryptAll = false;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & maxStripes & encryptAll;
+    }
+};
+
+/// The executor's ports for bulk data.
+struct Stripes {
+    std::vector<std::uint16_t> ports;
+    bool encrypted = true;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & ports & encrypted; }
+};
+
+/// Client to executor. An instruction follows those on the same device that it is `after`.
+struct Batch {
+    Epoch epoch;
+    std::vector<Instruction> instructions;
+    std::vector<InstructionId> abandoned; ///< Launches that need not run, if they have not started.
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & epoch & instructions & abandoned;
+    }
+};
+
+/// Executor to client, in the order in which the instructions ended.
+struct Completions {
+    Epoch epoch; ///< The latest that the executor has seen.
+    std::vector<Completion> completions;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & epoch & completions; }
+};
+
+using Message = std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions>;
+
+} // namespace jcl::protocol

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+namespace jcl::protocol {
+
+/// A job's work-items. Dimensions past the last have size 1.
+struct NdRange {
+    using Extent = std::array<std::uint64_t, 3>;
+
+    std::uint64_t dimensions = 1;
+    Extent size{1, 1, 1};
+    Extent offset{};
+    Extent group{}; ///< Zeros until one is given or chosen.
+
+    /// The dimension along which it splits.
+    [[nodiscard]] std::uint64_t last() const { return dimensions - 1; }
+    /// The size of that dimension.
+    [[nodiscard]] std::uint64_t steps() const { return size[last()]; }
+    [[nodiscard]] std::uint64_t itemsPerStep() const {
+        return (dimensions > 1 ? size[0] : 1) * (dimensions > 2 ? size[1] : 1);
+    }
+    [[nodiscard]] std::uint64_t items() const { return size[0] * size[1] * size[2]; }
+    [[nodiscard]] bool hasGroup() const { return group[0] != 0; }
+    [[nodiscard]] std::uint64_t groupItems() const { return group[0] * group[1] * group[2]; }
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & dimensions & size & offset & group;
+    }
+};
+
+} // namespace jcl::protocol

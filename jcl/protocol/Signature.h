@@ -1,0 +1,50 @@
+#pragma once
+
+#include <jcl/ElementType.h>
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace jcl::protocol {
+
+/// One parameter of a kernel, as a device's compiler sees it. Of a pointer, the type is that of the pointee.
+struct Parameter {
+    enum class Space : std::uint8_t { Value, Global, Constant, Local, Unsupported };
+
+    std::string name;
+    std::string typeName;
+    Space space = Space::Value;
+    Scalar scalar = Scalar::Opaque;
+    std::uint64_t components = 1;      ///< Above 1 for a vector.
+    std::uint64_t size = 0;            ///< In bytes; 0 if unknown.
+    bool readOnlyAndUnaliased = false; ///< Declared `const` and `restrict`.
+
+    /// Whether the same argument suits both.
+    [[nodiscard]] bool takesSameAs(const Parameter& other) const {
+        return space == other.space && scalar == other.scalar && components == other.components && size == other.size;
+    }
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & name & typeName & components & size & readOnlyAndUnaliased;
+        archive.enumeration(space, Space::Unsupported);
+        archive.enumeration(scalar, Scalar::Double);
+    }
+};
+
+/// One kernel, as built for one device.
+struct Signature {
+    std::string name;
+    std::vector<Parameter> parameters;
+    std::array<std::uint64_t, 3> requiredGroup{}; ///< Zeros if it requires none.
+    std::uint64_t maxGroupSize = 1;
+    std::uint64_t localBytes = 0; ///< Of its own `local` variables.
+    std::string splitObstacle;    ///< Why it can only run whole, on whole buffers. Usually empty.
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & name & parameters & requiredGroup & maxGroupSize & localBytes & splitObstacle;
+    }
+};
+
+} // namespace jcl::protocol

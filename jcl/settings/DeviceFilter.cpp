@@ -1,0 +1,74 @@
+#include <jcl/settings/DeviceFilter.h>
+
+#include <Poco/NumberParser.h>
+#include <Poco/String.h>
+#include <Poco/StringTokenizer.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace jcl::settings {
+
+DeviceFilter::DeviceFilter(const Settings& settings) : _text(settings.text("devices")) {
+    static const std::map<std::string, DeviceType> types{{"gpu", DeviceType::Gpu},
+                                                         {"accelerator", DeviceType::Accelerator},
+                                                         {"cpu", DeviceType::Cpu},
+                                                         {"other", DeviceType::Other}};
+    using Poco::StringTokenizer;
+    for (const std::string& term :
+         StringTokenizer(Poco::toLower(_text), ",", StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY)) {
+        const std::size_t sign = term.find('=');
+        const std::string kind = sign == std::string::npos ? "type" : Poco::trim(term.substr(0, sign));
+        const std::string value = Poco::trim(term.substr(sign + 1));
+        unsigned count = 0;
+        if (term == "doubles")
+            _doubles = true;
+        else if (kind == "type" && types.contains(value))
+            _types.push_back(types.at(value));
+        else if (kind == "vendor" && !value.empty())
+            _vendors.push_back(value);
+        else if (kind == "host" && !value.empty())
+            _hosts.push_back(value);
+        else if (kind == "count" && Poco::NumberParser::tryParseUnsigned(value, count) && count > 0)
+            _count = count;
+        else if (term != "all")
+            settings.reject("devices", fmt::format("gpu, cpu, accelerator, other, all, vendor=TEXT, host=NAME, doubles "
+                                                   "or count=N, and not '{}'",
+                                                   term));
+    }
+}
+
+bool DeviceFilter::passes(const protocol::DeviceInfo& device) const {
+    const auto any = [](const auto& terms, const auto& matches) {
+        return terms.empty() || std::ranges::any_of(terms, matches);
+    };
+    const std::string maker = Poco::toLower(device.vendor + " " + device.driver);
+    const std::string worker = Poco::toLower(device.worker);
+    return (device.doubles || !_doubles) && any(_types, [&](DeviceType type) { return type == device.type; }) &&
+           any(_vendors, [&](const std::string& vendor) { return maker.find(vendor) != std::string::npos; }) &&
+           any(_hosts, [&](const std::string& host) {
+               return host == Poco::toLower(device.host) || host == worker || worker.starts_with(host + ":");
+           });
+}
+
+std::vector<std::size_t> DeviceFilter::select(const std::vector<protocol::DeviceInfo>& devices) const {
+    std::vector<std::size_t> chosen;
+    for (std::size_t i = 0; i < devices.size(); ++i) {
+        if (passes(devices[i]))
+            chosen.push_back(i);
+    }
+    std::ranges::stable_sort(chosen, {}, [&](std::size_t i) { return devices[i].type; });
+    chosen.resize(std::min(chosen.size(), _count));
+    return chosen;
+}
+
+std::string DeviceFilter::explainEmpty(const std::vector<protocol::DeviceInfo>& devices) const {
+    if (devices.empty())
+        return "no OpenCL device was found: install your GPU's OpenCL driver, or for the CPU PoCL "
+               "(`apt install pocl-opencl-icd`)";
+    std::vector<std::string> labels;
+    std::ranges::transform(devices, std::back_inserter(labels), &protocol::DeviceInfo::label);
+    return fmt::format("no device passes the filter '{}'; there are: {}", _text, fmt::join(labels, "; "));
+}
+
+} // namespace jcl::settings

@@ -1,0 +1,12 @@
+#pragma once
+
+namespace Poco::Util {
+class OptionSet;
+} // namespace Poco::Util
+
+namespace jcl::settings {
+
+/// Adds a flag for each setting of the worker, or else of a client.
+void addOptions(Poco::Util::OptionSet& options, bool worker);
+
+} // namespace jcl::settings

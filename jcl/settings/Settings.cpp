@@ -1,0 +1,147 @@
+#include <jcl/settings/Settings.h>
+
+#include <jcl/Error.h>
+
+#include <Poco/AutoPtr.h>
+#include <Poco/Environment.h>
+#include <Poco/NumberParser.h>
+#include <Poco/String.h>
+#include <Poco/Util/PropertyFileConfiguration.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+namespace jcl::settings {
+namespace {
+
+constexpr std::array rows{
+    Setting{"workers", "LIST", "", true, false,
+            "The workers to use, as host[:port] separated by commas; 'local' is this process's own devices"},
+    Setting{"devices", "FILTER", "", true, true,
+            "The devices to use, such as 'gpu' or 'vendor=nvidia,host=node1,doubles,count=2'"},
+    Setting{"key-file", "FILE", "", true, true, "The grid's key, if not jcl/key in the XDG configuration folder"},
+    Setting{"encrypt", "WHAT", "network", true, true,
+            "'network' encrypts all that leaves a machine; 'all' also bulk data on loopback; 'control', on a worker "
+            "in a trusted network, leaves bulk data in the clear"},
+    Setting{"cores", "N", "0", true, true,
+            "The cores that this machine's CPU device uses; 0 is all, less those that feed its GPUs"},
+    Setting{"cache", "FOLDER", "", true, true,
+            "Where this machine keeps built programs, if not jcl in the XDG cache folder"},
+    Setting{"listen", "HOST:PORT", "127.0.0.1:7420", false, true,
+            "Where the worker listens; 0.0.0.0 is every interface, and port 0 any free port"},
+    Setting{"ports", "A-B", "", false, true,
+            "The ports of the worker's executors, if not the 500 after its own (with port 0, any)"},
+    Setting{"nice", "N", "0", false, true, "Lowers the priority of the worker's executors by so much, from 0 to 19"},
+};
+
+std::string xdgFolder(const std::string& variable, const std::string& inHome) {
+    const std::string folder = Poco::Environment::get(variable, "");
+    return (folder.empty() ? Poco::Environment::get("HOME", "") + inHome : folder) + "/jcl";
+}
+
+/// The user's file if there is one, else the machine's.
+std::string configurationFile() {
+    const std::string own = xdgFolder("XDG_CONFIG_HOME", "/.config") + "/jcl.conf";
+    std::error_code ignored;
+    if (std::filesystem::exists(own, ignored))
+        return own;
+    const std::string folders = Poco::Environment::get("XDG_CONFIG_DIRS", "");
+    const std::string shared = (folders.empty() ? "/etc/xdg" : folders.substr(0, folders.find(':'))) + "/jcl/jcl.conf";
+    return std::filesystem::exists(shared, ignored) ? shared : "";
+}
+
+std::map<std::string, std::string> readFile(const std::string& path) {
+    std::ifstream file(path);
+    if (!file)
+        throw SettingsError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
+    if (file.peek() == 0xEF)
+        file.ignore(3); // a byte order mark
+    const Poco::AutoPtr properties(new Poco::Util::PropertyFileConfiguration(file));
+    std::vector<std::string> names;
+    properties->keys(names);
+    std::map<std::string, std::string> values;
+    for (const std::string& name : names) {
+        if (!name.empty())
+            values[name] = properties->getRawString(name, "");
+    }
+    return values;
+}
+
+} // namespace
+
+std::string Setting::variable() const {
+    return "JCL_" + Poco::replace(Poco::toUpper(std::string(name)), "-", "_");
+}
+
+std::span<const Setting> table() {
+    return rows;
+}
+
+Settings::Settings(const Options& flags) {
+    const auto take = [this](const std::string& name, const std::string& text, const std::string& origin) {
+        const auto found = _values.find(name);
+        if (found == _values.end()) {
+            std::vector<std::string_view> names;
+            std::ranges::transform(rows, std::back_inserter(names), &Setting::name);
+            throw SettingsError(
+                fmt::format("'{}' in {} is no setting; there are {}", name, origin, fmt::join(names, ", ")));
+        }
+        found->second = {Poco::trim(text), origin};
+    };
+    for (const Setting& setting : rows)
+        _values[std::string(setting.name)] = {std::string(setting.fallback), "the defaults"};
+    if (const std::string path = configurationFile(); !path.empty()) {
+        for (const auto& [name, text] : readFile(path))
+            take(name, text, path);
+    }
+    for (const Setting& setting : rows) {
+        if (const std::string text = Poco::Environment::get(setting.variable(), ""); !text.empty())
+            take(std::string(setting.name), text, setting.variable());
+    }
+    for (const auto& [name, text] : flags.values())
+        take(name, text, "the options");
+}
+
+const Settings::Value& Settings::value(std::string_view name) const {
+    return _values.at(std::string(name));
+}
+
+const std::string& Settings::text(std::string_view name) const {
+    return value(name).text;
+}
+
+std::int64_t Settings::number(std::string_view name, std::int64_t least, std::int64_t most) const {
+    Poco::Int64 number = 0;
+    if (!Poco::NumberParser::tryParse64(text(name), number, '\0') || number < least || number > most)
+        reject(name, fmt::format("a whole number from {} to {}", least, most));
+    return number;
+}
+
+void Settings::reject(std::string_view name, std::string_view expected) const {
+    throw SettingsError(fmt::format("'{}' from {} is wrong for the setting '{}': expected {}", text(name),
+                                    value(name).origin, name, expected));
+}
+
+std::string Settings::keyFile() const {
+    return text("key-file").empty() ? xdgFolder("XDG_CONFIG_HOME", "/.config") + "/key" : text("key-file");
+}
+
+std::string Settings::cacheFolder() const {
+    return text("cache").empty() ? xdgFolder("XDG_CACHE_HOME", "/.cache") : text("cache");
+}
+
+Encryption Settings::encryption() const {
+    if (text("encrypt") == "control")
+        return Encryption::Control;
+    if (text("encrypt") == "all")
+        return Encryption::All;
+    if (text("encrypt") != "network")
+        reject("encrypt", "network, all or control");
+    return Encryption::Network;
+}
+
+} // namespace jcl::settings

@@ -1,0 +1,122 @@
+#include <jcl/system/ChildProcess.h>
+
+#include <jcl/Error.h>
+
+#include <fmt/core.h>
+
+#include <array>
+#include <csignal>
+#include <cstring>
+#include <filesystem>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace jcl::system {
+namespace {
+
+std::vector<char*> pointersTo(const std::vector<std::string>& words) {
+    std::vector<char*> pointers;
+    pointers.reserve(words.size() + 1);
+    for (const std::string& word : words)
+        pointers.push_back(const_cast<char*>(word.c_str()));
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+std::vector<std::string> environmentWith(const std::map<std::string, std::string>& additions) {
+    std::vector<std::string> entries;
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+        if (!additions.contains(std::string(*entry, std::strcspn(*entry, "="))))
+            entries.emplace_back(*entry);
+    }
+    for (const auto& [name, value] : additions)
+        entries.push_back(fmt::format("{}={}", name, value));
+    return entries;
+}
+
+} // namespace
+
+ChildProcess::ChildProcess(const std::vector<std::string>& command,
+                           const std::map<std::string, std::string>& environment, const std::vector<int>& cores) {
+    const std::vector<std::string> entries = environmentWith(environment);
+    const std::vector<char*> argv = pointersTo(command);
+    const std::vector<char*> envp = pointersTo(entries);
+    cpu_set_t pinned;
+    CPU_ZERO(&pinned);
+    for (const int core : cores)
+        CPU_SET(core, &pinned);
+    sigset_t none;
+    sigemptyset(&none);
+    const pid_t parent = getpid();
+
+    std::array ends{-1, -1};
+    if (access(argv.front(), X_OK) != 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0 ||
+        (_pid = fork()) < 0) {
+        const std::string cause = std::strerror(errno);
+        close(ends[0]);
+        close(ends[1]);
+        throw Error(fmt::format("cannot start {}: {}", command.front(), cause));
+    }
+    if (_pid == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sigprocmask(SIG_SETMASK, &none, nullptr);
+        dup2(ends[1], STDIN_FILENO);
+        dup2(ends[1], STDOUT_FILENO);
+        if (getppid() == parent && (cores.empty() || sched_setaffinity(0, sizeof pinned, &pinned) == 0))
+            execve(argv.front(), argv.data(), envp.data());
+        _exit(127);
+    }
+    close(ends[1]);
+    _socket = ends[0];
+}
+
+ChildProcess::~ChildProcess() {
+    stop(SIGKILL);
+    close(_socket);
+}
+
+std::optional<std::string> ChildProcess::readLine(std::chrono::milliseconds limit) {
+    std::string line;
+    for (char letter = 0;;) {
+        pollfd readable{_socket, POLLIN, 0};
+        const int ready = poll(&readable, 1, static_cast<int>(limit.count()));
+        if (ready < 0 && errno == EINTR)
+            continue;
+        if (ready <= 0 || read(_socket, &letter, 1) != 1)
+            return std::nullopt;
+        if (letter == '\n')
+            return line;
+        line += letter;
+    }
+}
+
+void ChildProcess::closeInput() const {
+    shutdown(_socket, SHUT_WR);
+}
+
+std::optional<int> ChildProcess::status() {
+    if (int status = 0; !_status && waitpid(_pid, &status, WNOHANG) != 0)
+        _status = status;
+    return _status;
+}
+
+void ChildProcess::stop(int signal) {
+    if (_status)
+        return;
+    kill(_pid, signal);
+    kill(_pid, SIGCONT);
+    int status = 0;
+    while (waitpid(_pid, &status, 0) < 0 && errno == EINTR) {
+    }
+    _status = status;
+}
+
+std::string ownProgram() {
+    return std::filesystem::read_symlink("/proc/self/exe");
+}
+
+} // namespace jcl::system

@@ -1,0 +1,46 @@
+#include <jcl/system/Memory.h>
+
+#include <jcl/Error.h>
+#include <jcl/system/Cores.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <sys/mman.h>
+
+namespace jcl::system {
+
+std::shared_ptr<std::byte> allocateZeros(std::size_t size) {
+    constexpr std::size_t mappedFrom = 64 << 10;
+    constexpr std::align_val_t alignment{128};
+    if (size < mappedFrom) {
+        auto* memory = static_cast<std::byte*>(::operator new(size, alignment));
+        std::memset(memory, 0, size);
+        return {memory, [](std::byte* block) { ::operator delete(block, alignment); }};
+    }
+    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        throw Error(fmt::format("cannot allocate {} bytes: {}", size, std::strerror(errno)));
+    madvise(memory, size, MADV_HUGEPAGE); // first touches are several times faster
+    return {static_cast<std::byte*>(memory), [size](std::byte* block) { munmap(block, size); }};
+}
+
+void copyMemory(std::byte* destination, std::span<const std::byte> source) {
+    constexpr std::size_t bytesWorthAThread = 4 << 20;
+    const std::less<const std::byte*> before;
+    if (before(destination, source.data() + source.size()) && before(source.data(), destination + source.size())) {
+        std::memmove(destination, source.data(), source.size());
+        return;
+    }
+    const std::size_t threads = std::clamp<std::size_t>(source.size() / bytesWorthAThread, 1, copyThreads());
+    const std::size_t part = source.size() / threads;
+    std::vector<std::jthread> helpers;
+    for (std::size_t i = 0; i + 1 < threads; ++i)
+        helpers.emplace_back([=] { std::memcpy(destination + (i * part), source.data() + (i * part), part); });
+    const std::size_t rest = (threads - 1) * part;
+    std::ranges::copy(source.subspan(rest), destination + rest);
+}
+
+} // namespace jcl::system
