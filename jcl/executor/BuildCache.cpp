@@ -1,0 +1,76 @@
+#include <jcl/executor/BuildCache.h>
+
+#include <jcl/protocol/Wire.h>
+#include <kernels/Embedded.h>
+
+#include <fmt/core.h>
+#include <xxhash.h>
+
+#include <fstream>
+#include <map>
+#include <sstream>
+#include <unistd.h>
+
+namespace jcl::executor {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int cacheFormat = 1; // raised when the entries or the rewriting change
+
+std::string hashOf(std::string_view text) {
+    const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
+    return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
+}
+
+} // namespace
+
+BuildCache::BuildCache(const std::string& folder, const protocol::DeviceInfo& device,
+                       const protocol::ProgramSource& source)
+    : _path(fs::path(folder) / "programs" /
+            hashOf(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", cacheFormat, device.name, device.driver,
+                               hashOf(source.options), kernels::source("split"), source.text))) {}
+
+// A file is the hash of the rest, then a build's completion in the form in which it travels.
+
+std::optional<BuildCache::Entry> BuildCache::load() const {
+    std::ifstream file(_path, std::ios::binary);
+    std::string hash;
+    std::getline(file, hash);
+    const std::string rest = (std::ostringstream() << file.rdbuf()).str();
+    if (hash != hashOf(rest))
+        return std::nullopt;
+    try {
+        auto message = protocol::decode(std::as_bytes(std::span(rest)));
+        protocol::Completion& build = std::get<protocol::Completions>(message).completions.at(0);
+        std::error_code ignored;
+        fs::last_write_time(_path, fs::file_time_type::clock::now(), ignored);
+        return Entry{std::move(build.signatures), std::move(build.data)};
+    } catch (const protocol::WireError&) {
+        return std::nullopt;
+    }
+}
+
+void BuildCache::save(const Entry& entry) const {
+    const auto bytes =
+        protocol::encode(protocol::Completions{{}, {{.id = {}, .data = entry.binary, .signatures = entry.signatures}}});
+    const std::string_view rest(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    std::error_code ignored;
+    fs::create_directories(_path.parent_path(), ignored);
+    const fs::path draft = fmt::format("{}.{}", _path.string(), gettid());
+    std::ofstream(draft, std::ios::binary) << hashOf(rest) << '\n' << rest;
+    fs::rename(draft, _path, ignored);
+    prune();
+}
+
+void BuildCache::prune() const {
+    constexpr std::size_t limit = 1000;
+    std::error_code ignored;
+    std::multimap<fs::file_time_type, fs::path> files;
+    for (const fs::directory_entry& file : fs::directory_iterator(_path.parent_path(), ignored))
+        files.emplace(file.last_write_time(ignored), file.path());
+    for (; files.size() > limit; files.erase(files.begin()))
+        fs::remove(files.begin()->second, ignored);
+}
+
+} // namespace jcl::executor

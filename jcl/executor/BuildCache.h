@@ -1,0 +1,34 @@
+#pragma once
+
+#include <jcl/protocol/DeviceInfo.h>
+#include <jcl/protocol/ProgramSource.h>
+#include <jcl/protocol/Signature.h>
+
+#include <filesystem>
+#include <optional>
+
+namespace jcl::executor {
+
+/// The file in which this machine keeps one program, as built for one device. It can always be made anew, so one that
+/// is damaged, of another version or cannot be written only costs a build.
+class BuildCache {
+public:
+    struct Entry {
+        std::vector<protocol::Signature> signatures;
+        std::string binary; ///< Empty where the driver has its own cache.
+    };
+
+    BuildCache(const std::string& folder, const protocol::DeviceInfo& device, const protocol::ProgramSource& source);
+
+    [[nodiscard]] std::optional<Entry> load() const;
+
+    /// Past 1,000 programs, those that were used least recently go.
+    void save(const Entry& entry) const;
+
+private:
+    void prune() const;
+
+    std::filesystem::path _path;
+};
+
+} // namespace jcl::executor

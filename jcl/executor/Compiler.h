@@ -1,0 +1,20 @@
+#pragma once
+
+#include <jcl/executor/Driver.h>
+#include <jcl/protocol/ProgramSource.h>
+#include <jcl/protocol/Signature.h>
+
+namespace jcl::executor {
+
+/// A program that is ready to launch.
+struct BuiltProgram {
+    std::vector<protocol::Signature> signatures;
+    std::vector<cl::Kernel> kernels; ///< For each signature its wrapper; with a `splitObstacle`, the kernel itself.
+    bool prints = false;
+};
+
+/// Builds a program twice: as it is, for the user's own errors and the signatures, then rewritten for splitting. The
+/// cache in `cacheFolder` spares both. Throws an exception whose message is the log.
+BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, const std::string& cacheFolder);
+
+} // namespace jcl::executor

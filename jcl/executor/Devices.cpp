@@ -1,0 +1,95 @@
+#include <jcl/executor/Devices.h>
+
+#include <jcl/executor/Driver.h>
+#include <jcl/executor/Quirks.h>
+#include <jcl/system/Cores.h>
+
+#include <Poco/Environment.h>
+#include <Poco/String.h>
+
+#include <algorithm>
+
+namespace jcl::executor {
+namespace {
+
+DeviceType typeOf(const cl::Device& device) {
+    switch (device.getInfo<CL_DEVICE_TYPE>() & ~cl_device_type{CL_DEVICE_TYPE_DEFAULT}) {
+    case CL_DEVICE_TYPE_GPU:
+        return DeviceType::Gpu;
+    case CL_DEVICE_TYPE_ACCELERATOR:
+        return DeviceType::Accelerator;
+    case CL_DEVICE_TYPE_CPU:
+        return DeviceType::Cpu;
+    default: // a simulator claims them all
+        return DeviceType::Other;
+    }
+}
+
+protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& device) {
+    protocol::DeviceInfo info;
+    info.name = Poco::trim(device.getInfo<CL_DEVICE_NAME>());
+    info.vendor = device.getInfo<CL_DEVICE_VENDOR>();
+    info.driver = platform.getInfo<CL_PLATFORM_NAME>() + " " + device.getInfo<CL_DRIVER_VERSION>();
+    info.host = Poco::Environment::nodeName();
+    info.type = typeOf(device);
+    info.computeUnits = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+    info.memoryBytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
+    info.maxAllocationBytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
+    info.localMemoryBytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();
+    info.maxConstantBytes = device.getInfo<CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE>();
+    info.maxGroupSize = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
+    const auto extent = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
+    std::copy_n(extent.begin(), std::min(extent.size(), info.maxGroupExtent.size()), info.maxGroupExtent.begin());
+    info.doubles = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
+    info.usesClientMemory = quirks::sharesHostMemory(info);
+    return info;
+}
+
+} // namespace
+
+std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
+    // Some drivers start badly from two threads at once.
+    static const auto found = [] {
+        std::vector<cl::Platform> platforms;
+        std::vector<std::pair<cl::Device, protocol::DeviceInfo>> all;
+        try {
+            cl::Platform::get(&platforms);
+        } catch (const cl::Error&) {
+            return all; // the loader's way to say that there is none
+        }
+        for (const cl::Platform& platform : platforms) {
+            try {
+                std::vector<cl::Device> devices;
+                platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
+                for (const cl::Device& device : devices)
+                    all.emplace_back(device, infoOf(platform, device));
+            } catch (const cl::Error&) {
+                continue;
+            }
+        }
+        return all;
+    }();
+    return found;
+}
+
+std::vector<protocol::DeviceInfo> listDevices() {
+    std::vector<protocol::DeviceInfo> devices;
+    for (const auto& [device, info] : findDevices())
+        devices.push_back(info);
+    return devices;
+}
+
+void shareCores(const std::vector<protocol::DeviceInfo*>& used, std::uint64_t cores) {
+    if (cores == 0) {
+        // A GPU's driver spins while it waits, and its transfers need a core at short notice.
+        const std::uint64_t gpus = std::ranges::count(used, DeviceType::Gpu, &protocol::DeviceInfo::type);
+        cores = system::allowedCores().size();
+        cores -= std::min(cores - 1, gpus == 0 ? 0 : gpus + (cores / 8));
+    }
+    for (protocol::DeviceInfo* device : used) {
+        if (device->type == DeviceType::Cpu)
+            device->computeUnits = std::min(device->computeUnits, cores);
+    }
+}
+
+} // namespace jcl::executor

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <jcl/protocol/DeviceInfo.h>
+
+#include <vector>
+
+namespace jcl::executor {
+
+/// This machine's OpenCL devices, in the loader's order. A platform that does not answer is skipped.
+std::vector<protocol::DeviceInfo> listDevices();
+
+/// Sets the compute units of the CPUs among the devices that this machine will use. With `cores` 0 they get the cores
+/// that this process may run on, less those that feed the GPUs.
+void shareCores(const std::vector<protocol::DeviceInfo*>& used, std::uint64_t cores);
+
+} // namespace jcl::executor

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <jcl/protocol/DeviceInfo.h>
+
+#include <CL/opencl.hpp>
+
+#include <mutex>
+
+namespace jcl::executor {
+
+/// The devices behind `listDevices()`.
+std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices();
+
+/// Names the failed call and its cause, if the exception is OpenCL's.
+std::string describe(const std::exception& error);
+
+/// One device, opened.
+struct Driver {
+    /// The device with that index in `listDevices()`, or so many of its compute units.
+    Driver(std::size_t index, std::uint64_t computeUnits);
+
+    /// To be held during every call of the driver. It locks only for one that needs that.
+    [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() const;
+
+    protocol::DeviceInfo info;
+    cl::Device device;
+    cl::Context context;
+    bool singleThreaded = false;
+};
+
+} // namespace jcl::executor

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <jcl/executor/Conduit.h>
+#include <jcl/protocol/Instruction.h>
+
+#include <functional>
+#include <memory>
+
+namespace jcl::executor {
+
+/// Runs one client's instructions on one device, each as soon as those that it comes after allow. Thread-safe.
+class Executor {
+public:
+    /// Is called on one of the executor's threads, or the conduit's, one call at a time. It may call `submit`.
+    using Report = std::function<void(std::vector<protocol::Completion>)>;
+
+    struct Setup {
+        std::size_t device = 0; ///< Its index in `listDevices()`.
+        std::uint64_t computeUnits = 0;
+        std::string cacheFolder;
+        Report report;
+        Conduit* conduit = nullptr; ///< Null if the client is this process.
+        /// Returns what kernels have printed since its last call. With none, their output stays where it went.
+        std::function<std::string()> takePrinted = {};
+    };
+
+    /// Throws DeviceError if the device cannot be opened.
+    explicit Executor(Setup setup);
+    Executor(const Executor&) = delete;
+    Executor& operator=(const Executor&) = delete;
+    /// Waits for what has started, and drops the rest. Nothing is reported once it has begun.
+    ~Executor();
+
+    /// Loads the driver's compiler, so that the first real build is quick.
+    void warmUp();
+
+    /// Never blocks for long. An instruction that makes no sense ends with an error; one whose id is in use is ignored.
+    void submit(std::vector<protocol::Instruction> instructions, const std::vector<protocol::InstructionId>& abandoned);
+
+private:
+    class State;
+    std::unique_ptr<State> _state;
+};
+
+} // namespace jcl::executor

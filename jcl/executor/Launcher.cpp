@@ -1,0 +1,106 @@
+#include <jcl/executor/Launcher.h>
+
+#include <jcl/source/Splitter.h>
+
+#include <algorithm>
+
+namespace jcl::executor {
+namespace {
+
+using protocol::Launch;
+using protocol::LaunchArgument;
+using protocol::NdRange;
+
+void check(const BuiltProgram& program, const Launch& launch) {
+    const NdRange& range = launch.range;
+    if (launch.kernel >= program.kernels.size() ||
+        launch.arguments.size() != program.signatures[launch.kernel].parameters.size() || range.dimensions < 1 ||
+        range.dimensions > 3 || std::ranges::count(range.group, 0) != 0 || launch.steps.empty() ||
+        launch.steps.end > range.steps() || launch.steps.begin % range.group[range.last()] != 0)
+        throw DeviceError("a launch does not fit its kernel or its range");
+}
+
+/// Returns the index of the frame. `wrapped` keeps the buffers that lie over the client's memory.
+cl_uint setArguments(const Driver& driver, cl::Kernel& kernel, bool split, const Launch& launch,
+                     const std::vector<WindowPointer>& windows, std::vector<cl::Buffer>& wrapped) {
+    cl_uint index = 0;
+    const auto setPointer = [&](cl_mem memory, cl_ulong base) {
+        kernel.setArg(index++, sizeof(cl_mem), static_cast<const void*>(&memory));
+        if (split)
+            kernel.setArg(index++, base);
+    };
+    for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+        const LaunchArgument& argument = launch.arguments[i];
+        switch (argument.kind) {
+        case LaunchArgument::Kind::Value:
+            kernel.setArg(index++, argument.value.size(), argument.value.data());
+            break;
+        case LaunchArgument::Kind::Local:
+            kernel.setArg(index++, cl::Local(argument.bytes.size()));
+            break;
+        case LaunchArgument::Kind::Window:
+            setPointer(existing(windows[i]).buffer(), existing(windows[i]).bytes.begin);
+            break;
+        case LaunchArgument::Kind::Null:
+            setPointer(nullptr, 0);
+            break;
+        case LaunchArgument::Kind::ClientMemory:
+            wrapped.emplace_back(driver.context, CL_MEM_USE_HOST_PTR, argument.bytes.size(), argument.host);
+            setPointer(wrapped.back()(), argument.bytes.begin);
+            break;
+        }
+    }
+    return index;
+}
+
+cl::NDRange extentOf(const NdRange::Extent& extent, std::uint64_t dimensions) {
+    if (dimensions == 1)
+        return {extent[0]};
+    return dimensions == 2 ? cl::NDRange(extent[0], extent[1]) : cl::NDRange(extent[0], extent[1], extent[2]);
+}
+
+} // namespace
+
+void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
+                   const std::vector<WindowPointer>& windows, std::vector<cl::Event>& events) {
+    check(program, launch);
+    const NdRange& range = launch.range;
+    const bool split = program.signatures[launch.kernel].splitObstacle.empty();
+    cl::Kernel& kernel = program.kernels[launch.kernel];
+    std::vector<cl::Buffer> wrapped;
+    const cl_uint frameIndex = setArguments(driver, kernel, split, launch, windows, wrapped);
+
+    NdRange part = range;
+    part.offset[range.last()] += launch.steps.begin;
+    part.size[range.last()] = launch.steps.size();
+    if (split) {
+        source::Frame frame{range.offset, range.size, {}, {}};
+        for (std::size_t d = 0; d < frame.groups.size(); ++d)
+            frame.groups[d] = range.size[d] / range.group[d];
+        frame.firstGroup[range.last()] = launch.steps.begin / range.group[range.last()];
+        kernel.setArg(frameIndex, frame);
+    }
+
+    // In each dimension, either the whole groups or the tail. That of the last runs in groups of one: its size varies
+    // from job to job, and some drivers compile anew for each size of group.
+    for (unsigned tails = 0; tails < 1U << range.dimensions; ++tails) {
+        NdRange box = part;
+        for (std::size_t d = 0; d < range.dimensions; ++d) {
+            const std::uint64_t tail = part.size[d] % part.group[d];
+            box.size[d] -= tail;
+            if ((tails >> d & 1) != 0) {
+                box.offset[d] += box.size[d];
+                box.size[d] = tail;
+                box.group[d] = d == range.last() ? 1 : tail;
+            }
+        }
+        if (box.items() == 0)
+            continue;
+        cl::Event event;
+        queue.enqueueNDRangeKernel(kernel, extentOf(box.offset, box.dimensions), extentOf(box.size, box.dimensions),
+                                   extentOf(box.group, box.dimensions), nullptr, &event);
+        events.push_back(std::move(event));
+    }
+}
+
+} // namespace jcl::executor

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <jcl/protocol/DeviceInfo.h>
+
+// What JCL knows of particular drivers.
+
+namespace jcl::executor::quirks {
+
+inline bool isPocl(const protocol::DeviceInfo& device) {
+    return device.driver.starts_with("Portable Computing Language");
+}
+
+inline bool isOclgrind(const protocol::DeviceInfo& device) {
+    return device.driver.starts_with("Oclgrind");
+}
+
+/// Kernels work right in memory given with CL_MEM_USE_HOST_PTR, however it is aligned, and no map is needed.
+inline bool sharesHostMemory(const protocol::DeviceInfo& device) {
+    return isPocl(device) && device.type == DeviceType::Cpu;
+}
+
+/// Asking for a binary compiles every kernel for every group size, and the driver has a cache of its own.
+inline bool binariesAreCostly(const protocol::DeviceInfo& device) {
+    return isPocl(device);
+}
+
+/// No two calls may overlap, and a kernel runs inside the call that waits for it.
+inline bool isSingleThreaded(const protocol::DeviceInfo& device) {
+    return isOclgrind(device);
+}
+
+} // namespace jcl::executor::quirks

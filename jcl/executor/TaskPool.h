@@ -1,0 +1,33 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace jcl::executor {
+
+/// Threads that start tasks in the order of posting. It finishes them all before it goes.
+class TaskPool {
+public:
+    explicit TaskPool(std::size_t threads);
+    TaskPool(const TaskPool&) = delete;
+    TaskPool& operator=(const TaskPool&) = delete;
+    ~TaskPool();
+
+    /// `task` must not throw.
+    void post(std::function<void()> task);
+
+private:
+    void run();
+
+    std::mutex _mutex;
+    std::condition_variable _posted;
+    std::deque<std::function<void()>> _tasks;
+    bool _stopping = false;
+    std::vector<std::jthread> _threads;
+};
+
+} // namespace jcl::executor

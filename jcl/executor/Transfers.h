@@ -1,0 +1,44 @@
+#pragma once
+
+#include <jcl/executor/Staging.h>
+#include <jcl/executor/TaskPool.h>
+#include <jcl/protocol/Instruction.h>
+
+#include <chrono>
+
+namespace jcl::executor {
+
+/// Runs large transfers in blocks, on several threads and beside the kernels. Thread-safe.
+///
+/// A window may be null. The transfer then still runs to its end, which the other side waits for, and fails.
+class Transfers {
+public:
+    using Report = std::function<void(protocol::Completion)>;
+
+    /// With no `conduit`, the client's memory is this process's. `report` is never called from within a request.
+    Transfers(Staging& staging, TaskPool& pool, Conduit* conduit, Report report)
+        : _staging(staging), _pool(pool), _conduit(conduit), _report(std::move(report)) {}
+
+    void upload(protocol::InstructionId id, const protocol::Upload& upload, WindowPointer window);
+    void download(protocol::InstructionId id, const protocol::Download& download, WindowPointer window);
+
+    /// Between windows in the host's memory; with no `from`, sets to zero. Throws if one lacks the bytes.
+    void copy(protocol::InstructionId id, protocol::Interval bytes, const WindowPointer& from, const WindowPointer& to);
+
+private:
+    using Clock = std::chrono::steady_clock;
+    using BlockTask = std::function<void(std::uint64_t offset, std::size_t size)>;
+
+    void inBlocks(std::uint64_t size, BlockTask task, Conduit::Done done);
+    Conduit::Done timed(protocol::InstructionId id, Clock::time_point& lastEnd);
+
+    Staging& _staging;
+    TaskPool& _pool;
+    Conduit* const _conduit;
+    const Report _report;
+    std::mutex _mutex;
+    Clock::time_point _lastUpload;
+    Clock::time_point _lastDownload;
+};
+
+} // namespace jcl::executor

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <jcl/protocol/ProgramSource.h>
+
+namespace jcl::source {
+
+/// What the words of a program and of its options tell.
+protocol::SourceTraits traitsOf(const std::string& text, const std::string& options);
+
+} // namespace jcl::source

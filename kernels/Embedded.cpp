@@ -1,0 +1,14 @@
+#include <kernels/Embedded.h>
+
+#include <map>
+
+namespace jcl::kernels {
+
+std::string_view source(std::string_view name) {
+    static const std::map<std::string_view, std::string_view> sources{
+#include <Sources.inc>
+    };
+    return sources.at(name);
+}
+
+} // namespace jcl::kernels
