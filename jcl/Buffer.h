@@ -50,7 +50,9 @@ public:
     }
 
     /// Replaces the elements from `offset` on.
-    void write(std::span<const T> values, std::size_t offset = 0) { writeBytes(std::as_bytes(values), bytesOf(offset)); }
+    void write(std::span<const T> values, std::size_t offset = 0) {
+        writeBytes(std::as_bytes(values), bytesOf(offset));
+    }
 
     /// Saves to, or loads from, any Boost archive, with the current contents.
     template <class Boost> void serialize(Boost& archive, unsigned version) {

@@ -7,7 +7,20 @@
 namespace jcl {
 
 /// OpenCL C's number types. `Opaque` is anything else, such as a struct. Archives store these values.
-enum class Scalar : std::uint8_t { Opaque, Int8, UInt8, Int16, UInt16, Int32, UInt32, Int64, UInt64, Half, Float, Double };
+enum class Scalar : std::uint8_t {
+    Opaque,
+    Int8,
+    UInt8,
+    Int16,
+    UInt16,
+    Int32,
+    UInt32,
+    Int64,
+    UInt64,
+    Half,
+    Float,
+    Double
+};
 
 /// The type of a value or of a buffer's elements, as far as it can be checked against a kernel.
 struct ElementType {

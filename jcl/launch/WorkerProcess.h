@@ -1,5 +1,7 @@
 #pragma once
 
+#include <jcl/system/ChildProcess.h>
+
 #include <map>
 #include <string>
 #include <vector>
@@ -13,7 +15,8 @@ struct WorkerSetup {
     std::vector<int> cores = {};                         ///< Pins it and its executors to these; empty: not pinned.
 };
 
-/// A jcl-worker on a free loopback port, which lives as long as this object, and never longer than this process.
+/// A jcl-worker on a free loopback port, which lives as long as this object, and never longer than the thread that
+/// started it.
 class WorkerProcess {
 public:
     /// Starts the jcl-worker that lies beside this program. Returns once it serves; throws jcl::Error if it does not.
@@ -25,16 +28,11 @@ public:
     /// As "127.0.0.1:port".
     [[nodiscard]] const std::string& address() const { return _address; }
 
-    [[nodiscard]] int pid() const { return _pid; }
+    [[nodiscard]] int pid() const { return _process.pid(); }
 
 private:
-    void stop() const;
-
-    int _pid = 0;
+    system::ChildProcess _process;
     std::string _address;
 };
-
-/// The cores that this process may run on.
-std::vector<int> allowedCores();
 
 } // namespace jcl::launch

@@ -116,7 +116,7 @@ void blackScholesResident(const Context& context) {
 
 Benchmark onTwoCores(const std::string& name, const std::string& summary, void (*run)(const Context&)) {
     return {name, summary, [run](const Context& context) {
-                if (launch::allowedCores().size() < 2)
+                if (system::allowedCores().size() < 2)
                     context.table().notMeasured("balance efficiency", "it needs two cores");
                 else
                     run(context);

@@ -18,7 +18,7 @@ add_executable(jcl-benchmarks
 target_include_directories(jcl-benchmarks PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(jcl-benchmarks PRIVATE
     jcl_bench jcl_launch jcl_kernels jcl_opencl fmt::fmt PkgConfig::ZeroMQ Poco::Foundation Threads::Threads)
-add_dependencies(jcl-benchmarks jcl-worker)
+add_dependencies(jcl-benchmarks jcl_worker)
 
 add_test(NAME benchmarks COMMAND jcl-benchmarks --quick)
 set_tests_properties(benchmarks PROPERTIES ENVIRONMENT_MODIFICATION "${JCL_TEST_ENVIRONMENT}")

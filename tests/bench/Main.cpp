@@ -82,7 +82,7 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
 }
 
 void printHardware() {
-    fmt::print("{} cores, {} {} on {}\n", launch::allowedCores().size(), Poco::Environment::osName(),
+    fmt::print("{} cores, {} {} on {}\n", system::allowedCores().size(), Poco::Environment::osName(),
                Poco::Environment::osVersion(), Poco::Environment::osArchitecture());
     for (const std::string& device : NativeDevice::describeAll())
         fmt::print("{}\n", device);

@@ -1,6 +1,7 @@
 // What it costs to add a far slower device, the Oclgrind simulator, to a grid.
 
 #include <jcl/launch/LocalCluster.h>
+#include <jcl/system/Cores.h>
 #include <tests/bench/harness/GridRunner.h>
 #include <tests/bench/harness/Workers.h>
 
@@ -27,7 +28,7 @@ double itemsPerSecond(Workload& workload, double seconds) {
 
 void slowDevice(const Context& context) {
     const Table table = context.table();
-    const std::vector<int> cores = launch::allowedCores();
+    const std::vector<int> cores = system::allowedCores();
     if (cores.size() < 2)
         return table.notMeasured("with Oclgrind added", "it needs two cores");
     if (!std::filesystem::exists(context.oclgrind))

@@ -1,5 +1,6 @@
 #include <tests/bench/harness/UnequalCluster.h>
 
+#include <jcl/system/Cores.h>
 #include <tests/bench/harness/Workers.h>
 
 #include <pthread.h>
@@ -10,7 +11,7 @@
 namespace jcl::benchmarks {
 
 UnequalCluster::UnequalCluster() {
-    const std::vector<int> allowed = launch::allowedCores();
+    const std::vector<int> allowed = system::allowedCores();
     const std::span<const int> cores(allowed);
     if (cores.size() >= 15) {
         _description = "workers pinned to 1, 2, 4 and 8 cores";

@@ -1,0 +1,127 @@
+#include <jcl/api/Access.h>
+#include <jcl/api/BufferState.h>
+#include <jcl/api/Failures.h>
+#include <jcl/engine/Engine.h>
+#include <jcl/system/Memory.h>
+
+#include <fmt/core.h>
+
+namespace jcl {
+
+using detail::Access;
+using Purpose = protocol::TouchBuffer::Kind;
+
+namespace {
+
+constexpr std::size_t mostBytes = std::size_t{1} << 60;
+
+std::size_t checkedBytes(ElementType type, std::size_t count) {
+    if (type.size == 0 || count > mostBytes / type.size)
+        throw ArgumentError(fmt::format("a buffer cannot have {} elements of {} bytes", count, type.size));
+    return count * type.size;
+}
+
+AnyBuffer borrowed(ElementType type, std::span<std::byte> memory, Access::BufferState::Memory kind) {
+    if (type.size == 0 || memory.size() % type.size != 0)
+        throw ArgumentError(fmt::format("{} bytes are no whole number of elements of {}", memory.size(), type.size));
+    const std::shared_ptr<std::byte> unowned(std::shared_ptr<void>(), memory.data());
+    return Access::wrap<AnyBuffer>(std::make_shared<Access::BufferState>(type, memory.size(), unowned, kind));
+}
+
+} // namespace
+
+AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, std::shared_ptr<std::byte> memory,
+                        Memory memoryKind)
+    : type(elementType), bytes(byteCount), kind(memoryKind), _memory(std::move(memory)), _zeros(kind == Memory::Owned) {
+}
+
+AnyBuffer::State::~State() {
+    if (!_engine)
+        return;
+    if (kind != Memory::Owned)
+        _engine->touch(_id, {0, bytes}, Purpose::Reclaim, [] {});
+    _engine->dropBuffer(_id);
+}
+
+bool AnyBuffer::State::belongsElsewhere(const engine::Engine& engine) {
+    const std::lock_guard lock(_mutex);
+    return _engine && _engine.get() != &engine;
+}
+
+protocol::BufferId AnyBuffer::State::bind(const std::shared_ptr<engine::Engine>& engine) {
+    const std::lock_guard lock(_mutex);
+    if (!_engine) {
+        _id = engine->addBuffer(_memory, bytes, _zeros);
+        _engine = engine;
+    }
+    if (_engine != engine)
+        throw ArgumentError("a buffer belongs to another grid");
+    return _id;
+}
+
+void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpose,
+                             const std::function<void(std::byte*)>& turn) {
+    if (offset > bytes || size > bytes - offset)
+        throw ArgumentError(
+            fmt::format("{} bytes from byte {} on reach past the end of a buffer of {}", size, offset, bytes));
+    if (purpose == Purpose::Write && kind == Memory::BorrowedReadOnly)
+        throw ArgumentError("a buffer that borrows const memory cannot be written");
+    if (size == 0)
+        return;
+    std::unique_lock lock(_mutex);
+    if (!_engine) {
+        _zeros = _zeros && purpose != Purpose::Write;
+        return turn(_memory.get() + offset);
+    }
+    lock.unlock();
+    detail::throwIf(_engine->touch(_id, {offset, offset + size}, purpose, [&] { turn(_memory.get() + offset); }));
+}
+
+AnyBuffer::AnyBuffer(ElementType type, std::size_t count) {
+    const std::size_t bytes = checkedBytes(type, count);
+    _state = std::make_shared<State>(type, bytes, system::allocateZeros(bytes), State::Memory::Owned);
+}
+
+AnyBuffer AnyBuffer::borrowBytes(ElementType type, std::span<std::byte> memory) {
+    return borrowed(type, memory, State::Memory::Borrowed);
+}
+
+AnyBuffer AnyBuffer::borrowBytes(ElementType type, std::span<const std::byte> memory) {
+    return borrowed(type, {const_cast<std::byte*>(memory.data()), memory.size()}, State::Memory::BorrowedReadOnly);
+}
+
+ElementType AnyBuffer::elementType() const {
+    return Access::state(*this).type;
+}
+
+std::size_t AnyBuffer::size() const {
+    return _state ? _state->bytes / _state->type.size : 0;
+}
+
+void AnyBuffer::readBytes(std::span<std::byte> destination, std::size_t offset) const {
+    Access::state(*this).touch(offset, destination.size(), Purpose::Read, [&](const std::byte* memory) {
+        system::copyMemory(destination.data(), {memory, destination.size()});
+    });
+}
+
+void AnyBuffer::writeBytes(std::span<const std::byte> source, std::size_t offset) {
+    Access::state(*this).touch(offset, source.size(), Purpose::Write,
+                               [&](std::byte* memory) { system::copyMemory(memory, source); });
+}
+
+void AnyBuffer::sync() const {
+    State& state = Access::state(*this);
+    state.touch(0, state.bytes, state.kind == State::Memory::Owned ? Purpose::Read : Purpose::Reclaim,
+                [](std::byte*) {});
+}
+
+void AnyBuffer::expect(ElementType type) const {
+    if (elementType() != type)
+        throw ArgumentError("the buffer's elements are of another type than the one asked for");
+}
+
+std::size_t AnyBuffer::bytesOf(std::size_t count) const {
+    return checkedBytes(elementType(), count);
+}
+
+} // namespace jcl

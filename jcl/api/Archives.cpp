@@ -1,0 +1,218 @@
+#include <jcl/api/Access.h>
+#include <jcl/api/BufferState.h>
+#include <jcl/api/ProgramState.h>
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <map>
+
+// How programs, kernels, buffers and jobs lie in an archive. Each handle begins with the format's version; a later
+// format may only add to what an earlier one reads. tests/api/fixtures has an archive of each version.
+
+namespace jcl {
+
+using detail::Access;
+
+namespace {
+
+constexpr std::uint64_t archiveVersion = 1;
+
+/// The objects that an archive holds so far, numbered in order. Holding them keeps their addresses unique.
+template <class Handle> struct Registry {
+    std::vector<Handle> handles;
+    std::map<const void*, std::uint64_t> numbers;
+};
+
+/// Saves or loads the same fields with the same calls. What it loads is checked.
+class Fields {
+public:
+    explicit Fields(detail::Archive& archive) : loading(archive.loading()), _archive(archive) {
+        std::uint64_t version = archiveVersion;
+        _archive.number("jcl_format", version);
+        if (version != archiveVersion)
+            throw FileError(
+                fmt::format("the archive has format {}, and this JCL reads up to {}: it is damaged or newer", version,
+                            archiveVersion));
+    }
+
+    template <class T> void number(const char* name, T& value, T most) {
+        auto wide = static_cast<std::uint64_t>(value);
+        _archive.number(name, wide);
+        require(wide <= static_cast<std::uint64_t>(most), name);
+        value = static_cast<T>(wide);
+    }
+
+    template <class T> void bits(const char* name, T& value) {
+        auto wide = std::bit_cast<std::uint64_t>(value);
+        _archive.number(name, wide);
+        value = std::bit_cast<T>(wide);
+    }
+
+    void bytes(void* data, std::size_t size) {
+        if (size > 0)
+            _archive.bytes("bytes", data, size);
+    }
+
+    void text(std::string& text) {
+        std::size_t size = text.size();
+        number("length", size, protocol::ProgramSource::maxBytes);
+        text.resize(size);
+        bytes(text.data(), size);
+    }
+
+    template <class T, class Each> void list(std::vector<T>& values, std::size_t most, Each each) {
+        std::size_t count = values.size();
+        number("count", count, most);
+        for (std::size_t i = 0; i < count; ++i)
+            each(loading ? values.emplace_back() : values[i]);
+    }
+
+    void type(ElementType& type) {
+        number("scalar", type.scalar, Scalar::Double);
+        number("size", type.size, std::size_t{1} << 32);
+        require(type.size > 0, "size");
+    }
+
+    /// Transfers the handle's number, and the first time calls `contents`.
+    template <class Handle, class Contents> void shared(Handle& handle, Contents contents) {
+        using Both = std::tuple<Registry<Program>, Registry<AnyBuffer>>;
+        if (!_archive.memory())
+            _archive.memory() = std::make_shared<Both>();
+        auto& registry = std::get<Registry<Handle>>(*std::static_pointer_cast<Both>(_archive.memory()));
+        std::uint64_t id =
+            loading ? 0 : registry.numbers.try_emplace(&Access::state(handle), registry.handles.size()).first->second;
+        number("id", id, std::uint64_t{registry.handles.size()});
+        if (id == registry.handles.size()) {
+            contents();
+            registry.handles.push_back(handle);
+        } else if (loading) {
+            handle = registry.handles[id];
+        }
+    }
+
+    static void require(bool sound, const char* name) {
+        if (!sound)
+            throw FileError(fmt::format("the archive is damaged: its field '{}' is out of range", name));
+    }
+
+    const bool loading;
+
+private:
+    detail::Archive& _archive;
+};
+
+/// Runs `transfer(Fields&)`, and turns Boost's exceptions into JCL's.
+template <class Transfer> void withFields(detail::Archive& archive, Transfer transfer) {
+    try {
+        Fields fields(archive);
+        transfer(fields);
+    } catch (const Error&) {
+        throw;
+    } catch (const std::exception& error) {
+        throw FileError(fmt::format("the archive {}: {}",
+                                    archive.loading() ? "is damaged or ends too early" : "cannot be written",
+                                    error.what()));
+    }
+}
+
+void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Argument>& argument) {
+    using Kind = Access::ArgumentState::Kind;
+    bool present = argument.has_value();
+    fields.number("present", present, true);
+    if (!present)
+        return;
+    Access::ArgumentState state = argument ? Access::state(*argument) : Access::ArgumentState{Kind::Value};
+    fields.number("kind", state.kind, Kind::BareBuffer);
+    if (state.isBuffer()) {
+        Access::transfer(state.buffer, archive);
+        fields.number("mode", state.mode, protocol::AccessMode::Overwrite);
+        fields.number("pattern", state.pattern.kind, protocol::AccessPattern::Kind::PerGroup);
+        fields.bits("stride", state.pattern.stride);
+        fields.bits("shift", state.pattern.shift);
+        fields.bits("before", state.pattern.haloBefore);
+        fields.bits("after", state.pattern.haloAfter);
+        fields.number("clip", state.pattern.clip, true);
+    } else if (state.kind == Kind::Local) {
+        fields.bits("local", state.localBytes);
+        Fields::require(state.localBytes > 0, "local");
+    } else {
+        fields.type(state.type);
+        fields.text(state.value);
+        Fields::require(state.kind == Kind::Literal || state.value.size() == state.type.size, "length");
+    }
+    if (fields.loading)
+        argument = Access::make<Argument>(std::move(state));
+}
+
+} // namespace
+
+void Program::transfer(detail::Archive& archive) {
+    withFields(archive, [this](Fields& fields) {
+        fields.shared(*this, [&] {
+            std::string name = fields.loading ? "" : _state->name;
+            source::Expanded expanded;
+            if (!fields.loading)
+                expanded = {_state->source->text, _state->source->options, _state->lines};
+            for (std::string* text : {&name, &expanded.text, &expanded.options})
+                fields.text(*text);
+            fields.list(expanded.lines.runs, SIZE_MAX, [&](source::LineMap::Run& run) {
+                fields.bits("line", run.line);
+                fields.text(run.file);
+                fields.bits("file_line", run.fileLine);
+            });
+            if (fields.loading)
+                *this = detail::makeProgram(std::move(name), std::move(expanded));
+        });
+    });
+}
+
+void Kernel::transfer(detail::Archive& archive) {
+    withFields(archive, [&](Fields& fields) {
+        Kernel kernel = *this;
+        Access::transfer(kernel._program, archive);
+        fields.text(kernel._name);
+        if (fields.loading)
+            *this = kernel;
+    });
+}
+
+void AnyBuffer::transfer(detail::Archive& archive) {
+    withFields(archive, [this](Fields& fields) {
+        fields.shared(*this, [&] {
+            ElementType type = fields.loading ? ElementType() : elementType();
+            std::uint64_t count = size();
+            fields.type(type);
+            fields.number("count", count, (std::uint64_t{1} << 46) / type.size);
+            const AnyBuffer buffer = fields.loading ? AnyBuffer(type, count) : *this;
+            State& state = *buffer._state;
+            using Purpose = protocol::TouchBuffer::Kind;
+            state.touch(0, state.bytes, fields.loading ? Purpose::Write : Purpose::Read,
+                        [&](std::byte* memory) { fields.bytes(memory, state.bytes); });
+            if (fields.loading)
+                *this = buffer;
+        });
+    });
+}
+
+void Job::transfer(detail::Archive& archive) {
+    withFields(archive, [&](Fields& fields) {
+        const auto state = fields.loading ? std::make_shared<State>() : std::make_shared<State>(Access::state(*this));
+        Access::transfer(state->kernel, archive);
+        for (State::Extent* extent : {&state->range, &state->group, &state->offset})
+            fields.list(*extent, 3, [&](std::uint64_t& size) { fields.bits("extent", size); });
+        fields.list(state->arguments, State::mostArguments,
+                    [&](std::optional<Argument>& argument) { transferArgument(fields, archive, argument); });
+        protocol::Balancing& balancing = state->balancing;
+        fields.number("policy", balancing.kind, protocol::Balancing::Kind::Chunks);
+        fields.bits("chunk", balancing.chunkSteps);
+        fields.list(balancing.speeds, SIZE_MAX, [&](double& speed) {
+            fields.bits("speed", speed);
+            Fields::require(speed >= 0 && speed <= std::numeric_limits<double>::max(), "speed");
+        });
+        if (fields.loading)
+            _state = state;
+    });
+}
+
+} // namespace jcl

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <jcl/api/States.h>
+#include <jcl/protocol/LogEntry.h>
+
+#include <functional>
+
+namespace jcl {
+
+/// A buffer's memory in the client, and its binding to a grid. Thread-safe.
+class AnyBuffer::State {
+public:
+    enum class Memory : std::uint8_t { Owned, Borrowed, BorrowedReadOnly };
+
+    State(ElementType elementType, std::size_t byteCount, std::shared_ptr<std::byte> memory, Memory memoryKind);
+    State(const State&) = delete;
+    State& operator=(const State&) = delete;
+    /// Brings borrowed memory home.
+    ~State();
+
+    /// Whether it is bound to another grid.
+    [[nodiscard]] bool belongsElsewhere(const engine::Engine& engine);
+
+    /// Binds it, unless it is bound. Throws if that is to another grid.
+    protocol::BufferId bind(const std::shared_ptr<engine::Engine>& engine);
+
+    /// Calls `turn` with the first of the bytes, in their turn. Throws if they are out of range or spoiled.
+    void touch(std::size_t offset, std::size_t size, protocol::TouchBuffer::Kind purpose,
+               const std::function<void(std::byte*)>& turn);
+
+    const ElementType type;
+    const std::size_t bytes;
+    const Memory kind;
+
+private:
+    const std::shared_ptr<std::byte> _memory;
+    std::mutex _mutex;
+    bool _zeros;
+    std::shared_ptr<engine::Engine> _engine;
+    protocol::BufferId _id;
+};
+
+} // namespace jcl

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <jcl/protocol/KernelCall.h>
+
+namespace jcl::detail {
+
+/// The pattern in bytes. Throws ArgumentError with the reason alone, if it does not suit the range or the buffer.
+protocol::AccessPattern checkPattern(protocol::BufferAccess access, std::uint64_t elementSize,
+                                     const protocol::NdRange& range);
+
+/// Whether one part of the range would read or write, through one access, what another writes through the other.
+/// Both are to the same buffer.
+bool partsCollide(const protocol::BufferAccess& first, const protocol::BufferAccess& second,
+                  const protocol::NdRange& range);
+
+} // namespace jcl::detail

@@ -1,0 +1,89 @@
+#include <jcl/api/Access.h>
+
+// The handles that only describe something.
+
+namespace jcl {
+
+using detail::Access;
+
+const std::string& Device::name() const {
+    return Access::state(*this).info.name;
+}
+
+const std::string& Device::vendor() const {
+    return Access::state(*this).info.vendor;
+}
+
+const std::string& Device::driver() const {
+    return Access::state(*this).info.driver;
+}
+
+DeviceType Device::type() const {
+    return Access::state(*this).info.type;
+}
+
+const std::string& Device::worker() const {
+    return Access::state(*this).info.worker;
+}
+
+const std::string& Device::host() const {
+    return Access::state(*this).info.host;
+}
+
+std::size_t Device::computeUnits() const {
+    return Access::state(*this).info.computeUnits;
+}
+
+std::uint64_t Device::memoryBytes() const {
+    return Access::state(*this).info.memoryBytes;
+}
+
+std::uint64_t Device::localMemoryBytes() const {
+    return Access::state(*this).info.localMemoryBytes;
+}
+
+std::size_t Device::maxGroupSize() const {
+    return Access::state(*this).info.maxGroupSize;
+}
+
+bool Device::hasDoubles() const {
+    return Access::state(*this).info.doubles;
+}
+
+const Device& DeviceReport::device() const {
+    return Access::state(*this).device;
+}
+
+std::uint64_t DeviceReport::items() const {
+    return Access::state(*this).items;
+}
+
+std::uint64_t DeviceReport::chunks() const {
+    return Access::state(*this).chunks;
+}
+
+double DeviceReport::busySeconds() const {
+    return Access::state(*this).busySeconds;
+}
+
+std::uint64_t DeviceReport::bytesIn() const {
+    return Access::state(*this).bytesIn;
+}
+
+std::uint64_t DeviceReport::bytesOut() const {
+    return Access::state(*this).bytesOut;
+}
+
+const std::string& DeviceReport::leftOut() const {
+    return Access::state(*this).leftOut;
+}
+
+double Report::seconds() const {
+    return Access::state(*this).seconds;
+}
+
+const std::vector<DeviceReport>& Report::devices() const {
+    return Access::state(*this).devices;
+}
+
+} // namespace jcl

@@ -1,0 +1,78 @@
+#include <jcl/api/Failures.h>
+#include <jcl/api/JobCheck.h>
+#include <jcl/api/Reports.h>
+#include <jcl/engine/Engine.h>
+
+#include <Poco/StringTokenizer.h>
+
+namespace jcl {
+
+using detail::Access;
+
+namespace {
+
+Grid openGrid(const std::vector<std::string>& workers, const settings::Settings& settings) {
+    if (workers.empty())
+        throw ArgumentError("the list of workers is empty");
+    engine::Connections connections = engine::connect(workers, settings);
+    auto devices = std::make_shared<std::vector<Device>>();
+    for (const engine::Connections::Device& device : connections.devices)
+        devices->push_back(Access::make<Device>({device.info, {devices->size()}}));
+    return Access::make<Grid>({std::make_shared<engine::Engine>(std::move(connections)), std::move(devices)});
+}
+
+} // namespace
+
+Grid Grid::open(const Options& options) {
+    using Poco::StringTokenizer;
+    const settings::Settings settings(options);
+    const StringTokenizer listed(settings.text("workers"), ",",
+                                 StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY);
+    return openGrid(listed.count() == 0 ? std::vector<std::string>{"local"} : std::vector(listed.begin(), listed.end()),
+                    settings);
+}
+
+Grid Grid::local(const Options& options) {
+    return connect({"local"}, options);
+}
+
+Grid Grid::connect(const std::vector<std::string>& workers, const Options& options) {
+    return openGrid(workers, settings::Settings(options));
+}
+
+const std::vector<Device>& Grid::devices() const {
+    return *Access::state(*this).devices;
+}
+
+Future Grid::submit(const Job& job) const {
+    const State& grid = Access::state(*this);
+    auto receipt = grid.engine->run(detail::checkJob(Access::state(job), grid), false);
+    return Access::make<Future>({grid.engine, std::move(receipt), grid.devices, job.kernel().program()});
+}
+
+std::vector<Share> Grid::shares(const Job& job) const {
+    const State& grid = Access::state(*this);
+    const auto call = detail::checkJob(Access::state(job), grid);
+    const auto receipt = grid.engine->run(call, true);
+    grid.engine->hurry();
+    receipt->await(engine::Receipt::Stage::Ended);
+    detail::throwIf(receipt->outcome.failure, Access::state(job.kernel().program()).lines);
+    std::vector<Share> shares;
+    for (const auto& [device, steps] : receipt->outcome.shares)
+        shares.emplace_back(devices()[device.value], call->range.offset[call->range.last()] + steps.begin,
+                            steps.size());
+    return shares;
+}
+
+Report Grid::report() const {
+    const State& grid = Access::state(*this);
+    std::vector<plan::Tally> tallies;
+    for (const plan::Member& member : grid.engine->members()) {
+        tallies.push_back(member.total);
+        if (member.total.items == 0)
+            tallies.back().leftOut = member.lost.empty() ? "no job has used it" : member.lost;
+    }
+    return detail::makeReport(grid.engine->seconds(), *grid.devices, tallies);
+}
+
+} // namespace jcl

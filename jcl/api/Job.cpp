@@ -1,0 +1,107 @@
+#include <jcl/api/Access.h>
+
+#include <fmt/core.h>
+
+namespace jcl {
+
+using detail::Access;
+
+Job::Job(const Kernel& kernel) : _state(std::make_shared<State>()) {
+    Access::state(kernel.program());
+    _state->kernel = kernel;
+}
+
+Job::State& Job::edit() {
+    const State& state = Access::state(*this);
+    if (_state.use_count() > 1)
+        _state = std::make_shared<State>(state);
+    _state->checked.call = nullptr;
+    return *_state;
+}
+
+Job& Job::range(std::size_t x) {
+    edit().range = {x};
+    return *this;
+}
+
+Job& Job::range(std::size_t x, std::size_t y) {
+    edit().range = {x, y};
+    return *this;
+}
+
+Job& Job::range(std::size_t x, std::size_t y, std::size_t z) {
+    edit().range = {x, y, z};
+    return *this;
+}
+
+Job& Job::group(std::size_t x) {
+    edit().group = {x};
+    return *this;
+}
+
+Job& Job::group(std::size_t x, std::size_t y) {
+    edit().group = {x, y};
+    return *this;
+}
+
+Job& Job::group(std::size_t x, std::size_t y, std::size_t z) {
+    edit().group = {x, y, z};
+    return *this;
+}
+
+Job& Job::offset(std::size_t x) {
+    edit().offset = {x};
+    return *this;
+}
+
+Job& Job::offset(std::size_t x, std::size_t y) {
+    edit().offset = {x, y};
+    return *this;
+}
+
+Job& Job::offset(std::size_t x, std::size_t y, std::size_t z) {
+    edit().offset = {x, y, z};
+    return *this;
+}
+
+Job& Job::setArguments(const std::vector<Argument>& values) {
+    edit().arguments.assign(values.begin(), values.end());
+    return *this;
+}
+
+Job& Job::arg(std::size_t index, const Argument& value) {
+    if (index >= State::mostArguments)
+        throw ArgumentError(fmt::format("no kernel has an argument {}", index));
+    auto& arguments = edit().arguments;
+    arguments.resize(std::max(arguments.size(), index + 1));
+    arguments[index] = value;
+    return *this;
+}
+
+Job& Job::on(const std::vector<Device>& devices) {
+    edit().devices = devices;
+    return *this;
+}
+
+Job& Job::on(const Device& device) {
+    return on(std::vector{device});
+}
+
+Job& Job::balance(const Policy& policy) {
+    edit().balancing = Access::pointer(policy) ? Access::state(policy).balancing : protocol::Balancing();
+    return *this;
+}
+
+const Kernel& Job::kernel() const {
+    return Access::state(*this).kernel;
+}
+
+AnyBuffer Job::buffer(std::size_t index) const {
+    const auto& arguments = Access::state(*this).arguments;
+    const std::optional<Argument> argument = index < arguments.size() ? arguments[index] : std::nullopt;
+    if (!argument || !Access::state(*argument).isBuffer())
+        throw ArgumentError(fmt::format("argument {} of the job is no buffer", index));
+    return Access::state(*argument).buffer;
+}
+
+} // namespace jcl

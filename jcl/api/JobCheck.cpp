@@ -1,0 +1,223 @@
+#include <jcl/api/JobCheck.h>
+
+#include <jcl/api/BufferState.h>
+#include <jcl/api/Declarations.h>
+#include <jcl/api/Values.h>
+#include <jcl/engine/Engine.h>
+
+#include <fmt/format.h>
+
+#include <set>
+
+namespace jcl::detail {
+namespace {
+
+using protocol::KernelCall;
+using protocol::Parameter;
+using JobState = Access::JobState;
+using ArgumentKind = Access::ArgumentState::Kind;
+
+std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector<Device>& all) {
+    std::vector<protocol::DeviceId> ids;
+    for (const Device& device : job.devices ? *job.devices : all) {
+        if (std::ranges::count(all, device) == 0)
+            throw ArgumentError(
+                fmt::format("the device {} belongs to another grid", Access::state(device).info.label()));
+        if (std::ranges::count(ids, Access::state(device).id) != 0)
+            throw ArgumentError(fmt::format("the device {} is named twice", Access::state(device).info.label()));
+        ids.push_back(Access::state(device).id);
+    }
+    if (ids.empty())
+        throw ArgumentError("the job's list of devices is empty");
+    if (const std::size_t speeds = job.balancing.speeds.size(); speeds != 0 && speeds != ids.size())
+        throw ArgumentError(fmt::format("the policy gives {} speeds for {} devices", speeds, ids.size()));
+    return ids;
+}
+
+std::shared_ptr<const protocol::Signature>
+signatureOf(const Kernel& kernel, const std::vector<protocol::DeviceId>& devices, engine::Engine& engine) {
+    const auto& program = Access::state(kernel.program());
+    const engine::Engine::Builds builds = engine.build(program.source, kernel.name(), devices);
+    if (builds.signature)
+        return builds.signature;
+
+    const std::vector<plan::Member> members = engine.members();
+    std::set<std::string> logs;
+    std::string message;
+    std::string losses;
+    for (const protocol::DeviceId device : devices) {
+        const plan::Member& member = members[device.value];
+        if (!member.lost.empty()) {
+            losses += fmt::format("\n  {}: {}", member.info.label(), member.lost);
+            continue;
+        }
+        const plan::ProgramBuild& build = builds.byDevice.at(device);
+        if (build.log.empty()) {
+            std::vector<std::string> names;
+            std::ranges::transform(build.signatures, std::back_inserter(names), &protocol::Signature::name);
+            throw ArgumentError(fmt::format("{} has no kernel '{}'; it has: {}", program.name, kernel.name(),
+                                            names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
+        }
+        if (const std::string log = program.lines.translate(build.log); logs.insert(member.info.driver).second)
+            message += fmt::format("{}{} does not build for {}:\n{}", message.empty() ? "" : "\n", program.name,
+                                   member.info.label(), log);
+    }
+    if (message.empty())
+        throw ConnectionError(fmt::format("no device can run kernel '{}'{}", kernel.name(), losses));
+    throw BuildError(message);
+}
+
+protocol::NdRange rangeOf(const JobState& job, const protocol::Signature& signature) {
+    if (job.range.empty())
+        throw ArgumentError("the job has no range");
+    protocol::NdRange range{.dimensions = job.range.size()};
+    for (const auto& [name, extent] : {std::pair("group", &job.group), std::pair("offset", &job.offset)}) {
+        if (!extent->empty() && extent->size() != range.dimensions)
+            throw ArgumentError(
+                fmt::format("the range has {} dimensions, but the {} has {}", range.dimensions, name, extent->size()));
+    }
+    std::ranges::copy(job.range, range.size.begin());
+    std::ranges::copy(job.offset, range.offset.begin());
+    range.group = signature.requiredGroup;
+    if (!job.group.empty()) {
+        range.group = {1, 1, 1};
+        std::ranges::copy(job.group, range.group.begin());
+        if (signature.requiredGroup[0] != 0 && range.group != signature.requiredGroup)
+            throw ArgumentError(fmt::format("the kernel requires the group {}, not {}",
+                                            fmt::join(signature.requiredGroup, "x"), fmt::join(job.group, "x")));
+    }
+    constexpr std::uint64_t most = std::uint64_t{1} << 62;
+    std::uint64_t items = 1;
+    for (std::size_t d = 0; d < range.size.size(); ++d) {
+        if (range.offset[d] > most ||
+            __builtin_mul_overflow(items, std::max<std::uint64_t>(range.size[d], 1), &items) || items > most)
+            throw ArgumentError("the range or its offset is too large");
+        if ((!job.group.empty() || range.hasGroup()) &&
+            (range.group[d] == 0 || range.group[d] > 1 << 20 || range.size[d] % range.group[d] != 0))
+            throw ArgumentError(
+                fmt::format("the group {} does not divide the range {}, or is too large",
+                            fmt::join(std::span(range.group).first(std::max(d + 1, job.range.size())), "x"),
+                            fmt::join(job.range, "x")));
+    }
+    return range;
+}
+
+protocol::BufferAccess accessOf(const Access::ArgumentState& argument, const Parameter& parameter,
+                                const protocol::NdRange& range, const engine::Engine& engine) {
+    Access::BufferState& buffer = Access::state(argument.buffer);
+    checkElements(parameter, buffer.type);
+    if (buffer.belongsElsewhere(engine))
+        throw ArgumentError("its buffer belongs to another grid");
+    const bool constant = parameter.space == Parameter::Space::Constant;
+    const bool readOnly = buffer.kind == Access::BufferState::Memory::BorrowedReadOnly;
+    protocol::BufferAccess access{{}, buffer.bytes, argument.mode, argument.pattern};
+    if (argument.kind == ArgumentKind::BareBuffer && constant)
+        access.mode = protocol::AccessMode::In;
+    if (access.writes() && (constant || readOnly))
+        throw ArgumentError(constant ? "constant memory cannot be written; declare it as in"
+                                     : "its buffer borrows const memory, which cannot be written; declare it as in");
+    access.pattern = checkPattern(access, buffer.type.size, range);
+    return access;
+}
+
+protocol::CallArgument argumentOf(const std::optional<Argument>& given, const Parameter& parameter,
+                                  const protocol::NdRange& range, const engine::Engine& engine) {
+    if (!given)
+        throw ArgumentError("it has not been set");
+    const Access::ArgumentState& argument = Access::state(*given);
+    const auto expect = [&](bool right, std::string_view wanted) {
+        const std::string_view other = argument.kind == ArgumentKind::Local ? "local memory" : "a value";
+        if (!right)
+            throw ArgumentError(
+                fmt::format("it takes {}, but was given {}", wanted, argument.isBuffer() ? "a buffer" : other));
+    };
+    switch (parameter.space) {
+    case Parameter::Space::Value:
+        expect(!argument.isBuffer() && argument.kind != ArgumentKind::Local, "a value");
+        return {.value = valueFor(parameter, argument)};
+    case Parameter::Space::Local:
+        expect(argument.kind == ArgumentKind::Local, "local memory");
+        return {.localBytes = argument.localBytes};
+    case Parameter::Space::Unsupported:
+        throw ArgumentError("images, samplers and pipes are not supported");
+    default:
+        expect(argument.isBuffer(), "a buffer");
+        return {.access = accessOf(argument, parameter, range, engine)};
+    }
+}
+
+std::string labelOf(const KernelCall& call, std::size_t index) {
+    const Parameter& parameter = call.signature->parameters[index];
+    return fmt::format("argument {} ({}{} {})", index, parameter.typeName,
+                       parameter.space == Parameter::Space::Value ? "" : "*", parameter.name);
+}
+
+/// `buffers` has a null for each argument that is none.
+void checkCollisions(const KernelCall& call, const std::vector<Access::BufferState*>& buffers) {
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+        const protocol::BufferAccess& access = call.arguments[i].access;
+        if (buffers[i] != nullptr && access.writes() && access.pattern.kind == protocol::AccessPattern::Kind::Whole)
+            return; // it has only one part
+    }
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+        for (std::size_t j = 0; j < i; ++j) {
+            if (buffers[i] != nullptr && buffers[i] == buffers[j] &&
+                partsCollide(call.arguments[i].access, call.arguments[j].access, call.range))
+                throw ArgumentError(
+                    fmt::format("{} and {} overlap in one buffer: one part of the job would touch what another writes",
+                                labelOf(call, j), labelOf(call, i)));
+        }
+    }
+}
+
+void addArguments(KernelCall& call, const JobState& job, const std::shared_ptr<engine::Engine>& engine) {
+    const std::vector<Parameter>& parameters = call.signature->parameters;
+    if (job.arguments.size() != parameters.size()) {
+        std::vector<std::string> names;
+        std::ranges::transform(parameters, std::back_inserter(names), &Parameter::name);
+        throw ArgumentError(fmt::format(
+            "it takes {} arguments ({}), but was given {}{}", names.size(), fmt::join(names, ", "),
+            job.arguments.size(),
+            job.arguments.size() < names.size() ? "; " + labelOf(call, job.arguments.size()) + " is missing" : ""));
+    }
+    std::vector<Access::BufferState*> buffers;
+    for (const std::optional<Argument>& argument : job.arguments) {
+        const std::size_t i = buffers.size();
+        try {
+            call.arguments.push_back(argumentOf(argument, parameters[i], call.range, *engine));
+        } catch (const ArgumentError& error) {
+            throw ArgumentError(fmt::format("{}: {}", labelOf(call, i), error.what()));
+        }
+        buffers.push_back(argument ? Access::pointer(Access::state(*argument).buffer).get() : nullptr);
+    }
+    checkCollisions(call, buffers);
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+        if (buffers[i] != nullptr)
+            call.arguments[i].access.buffer = buffers[i]->bind(engine);
+    }
+}
+
+} // namespace
+
+std::shared_ptr<const KernelCall> checkJob(const JobState& job, const Access::GridState& grid) {
+    const std::lock_guard lock(job.checked.mutex);
+    if (job.checked.call && job.checked.grid == grid.devices)
+        return job.checked.call;
+
+    auto call = std::make_shared<KernelCall>();
+    call->source = Access::state(job.kernel.program()).source;
+    call->balancing = job.balancing;
+    call->devices = devicesOf(job, *grid.devices);
+    call->signature = signatureOf(job.kernel, call->devices, *grid.engine);
+    try {
+        call->range = rangeOf(job, *call->signature);
+        addArguments(*call, job, grid.engine);
+    } catch (const ArgumentError& error) {
+        throw ArgumentError(fmt::format("kernel '{}': {}", job.kernel.name(), error.what()));
+    }
+    job.checked.grid = grid.devices;
+    job.checked.call = call;
+    return call;
+}
+
+} // namespace jcl::detail

@@ -1,0 +1,66 @@
+#include <jcl/api/Access.h>
+
+#include <Poco/StringTokenizer.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+namespace jcl {
+
+using detail::Access;
+using protocol::Balancing;
+
+Policy adaptive() {
+    return {};
+}
+
+Policy even() {
+    return Access::make<Policy>({{.kind = Balancing::Kind::Even}});
+}
+
+Policy proportional(const std::vector<double>& speeds) {
+    if (std::ranges::any_of(speeds, [](double speed) { return !std::isfinite(speed) || speed < 0; }) ||
+        (!speeds.empty() && std::ranges::max(speeds) == 0))
+        throw ArgumentError(
+            fmt::format("the speeds {} must be finite, not negative and not all 0", fmt::join(speeds, ",")));
+    return Access::make<Policy>({{.kind = Balancing::Kind::Proportional, .speeds = speeds}});
+}
+
+Policy chunks(std::size_t size) {
+    return Access::make<Policy>({{.kind = Balancing::Kind::Chunks, .chunkSteps = size}});
+}
+
+Policy Policy::parse(const std::string& text) {
+    const auto wrong = [&] {
+        return ArgumentError(fmt::format("'{}' is no policy; there are adaptive, even, proportional, "
+                                         "proportional:SPEED,SPEED..., chunks and chunks:SIZE",
+                                         text));
+    };
+    const auto number = [&]<class T>(const std::string& word, T value) {
+        const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+        if (error != std::errc() || end != word.data() + word.size())
+            throw wrong();
+        return value;
+    };
+    if (text == "adaptive")
+        return adaptive();
+    if (text == "even")
+        return even();
+    if (text == "proportional")
+        return proportional();
+    if (text == "chunks")
+        return chunks();
+    const std::string parameters = text.substr(text.find(':') + 1);
+    if (text.starts_with("chunks:"))
+        return chunks(number(parameters, std::size_t()));
+    if (!text.starts_with("proportional:") || parameters.empty())
+        throw wrong();
+    std::vector<double> speeds;
+    for (const std::string& word : Poco::StringTokenizer(parameters, ",", Poco::StringTokenizer::TOK_TRIM))
+        speeds.push_back(number(word, 0.0));
+    return proportional(speeds);
+}
+
+} // namespace jcl

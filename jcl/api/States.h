@@ -1,0 +1,109 @@
+#pragma once
+
+#include <jcl/Grid.h>
+#include <jcl/protocol/DeviceInfo.h>
+#include <jcl/protocol/KernelCall.h>
+#include <jcl/source/LineMap.h>
+
+#include <mutex>
+#include <optional>
+
+// What lies behind the public handles.
+
+namespace jcl::engine {
+class Engine;
+class Receipt;
+} // namespace jcl::engine
+
+namespace jcl {
+
+struct Program::State {
+    std::string name;
+    std::shared_ptr<const protocol::ProgramSource> source;
+    source::LineMap lines;
+};
+
+struct Pattern::State {
+    protocol::AccessPattern pattern; ///< In elements.
+};
+
+struct Policy::State {
+    protocol::Balancing balancing;
+};
+
+struct Argument::State {
+    /// Archives store these values.
+    enum class Kind : std::uint8_t { Value, Literal, Local, Buffer, BareBuffer };
+
+    Kind kind;
+    ElementType type = {};
+    std::string value = {}; ///< The bytes of a value, or the text of a literal.
+    std::uint64_t localBytes = 0;
+    AnyBuffer buffer = {};
+    protocol::AccessMode mode = protocol::AccessMode::InOut;
+    protocol::AccessPattern pattern = {}; ///< In elements.
+
+    [[nodiscard]] bool isBuffer() const { return kind == Kind::Buffer || kind == Kind::BareBuffer; }
+};
+
+struct Device::State {
+    protocol::DeviceInfo info;
+    protocol::DeviceId id;
+};
+
+struct DeviceReport::State {
+    Device device;
+    std::uint64_t items;
+    std::uint64_t chunks;
+    double busySeconds;
+    std::uint64_t bytesIn;
+    std::uint64_t bytesOut;
+    std::string leftOut;
+};
+
+struct Report::State {
+    double seconds;
+    std::vector<DeviceReport> devices;
+};
+
+struct Future::State {
+    std::weak_ptr<engine::Engine> engine; ///< Gone only once the job has ended, or while the grid waits for it.
+    std::shared_ptr<engine::Receipt> receipt;
+    std::shared_ptr<const std::vector<Device>> devices;
+    Program program;
+};
+
+class Grid::State {
+public:
+    std::shared_ptr<engine::Engine> engine;
+    std::shared_ptr<const std::vector<Device>> devices;
+};
+
+struct Job::State {
+    static constexpr std::size_t mostArguments = 4096;
+
+    /// One to three sizes, or none.
+    using Extent = std::vector<std::uint64_t>;
+
+    /// The last result of checking the job, which holds until the job is changed. A copy starts empty.
+    struct Checked {
+        Checked() = default;
+        Checked(const Checked& /*other*/) {}
+        Checked& operator=(const Checked&) = delete;
+
+        std::mutex mutex;
+        std::shared_ptr<const std::vector<Device>> grid;
+        std::shared_ptr<const protocol::KernelCall> call;
+    };
+
+    Kernel kernel;
+    Extent range;
+    Extent group;
+    Extent offset;
+    std::vector<std::optional<Argument>> arguments;
+    std::optional<std::vector<Device>> devices;
+    protocol::Balancing balancing;
+    mutable Checked checked;
+};
+
+} // namespace jcl

@@ -1,0 +1,116 @@
+#include <jcl/api/Values.h>
+
+#include <jcl/source/TypeNames.h>
+
+#include <Poco/StringTokenizer.h>
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cstring>
+
+namespace jcl::detail {
+namespace {
+
+using protocol::Parameter;
+
+bool isInteger(Scalar scalar) {
+    return scalar >= Scalar::Int8 && scalar <= Scalar::UInt64;
+}
+
+std::string nameOf(ElementType type) {
+    return type.scalar == Scalar::Opaque ? fmt::format("a type of {} bytes", type.size)
+                                         : source::BuiltinType{type.scalar}.name();
+}
+
+/// Calls `visitor` with a zero of the scalar's C++ type.
+template <class Visitor> std::string withType(Scalar scalar, Visitor visitor) {
+    switch (scalar) {
+    case Scalar::Int8:
+        return visitor(std::int8_t());
+    case Scalar::UInt8:
+        return visitor(std::uint8_t());
+    case Scalar::Int16:
+        return visitor(std::int16_t());
+    case Scalar::UInt16:
+        return visitor(std::uint16_t());
+    case Scalar::Int32:
+        return visitor(std::int32_t());
+    case Scalar::UInt32:
+        return visitor(std::uint32_t());
+    case Scalar::Int64:
+        return visitor(std::int64_t());
+    case Scalar::UInt64:
+        return visitor(std::uint64_t());
+    case Scalar::Float:
+        return visitor(float());
+    case Scalar::Double:
+        return visitor(double());
+    default:
+        throw ArgumentError("a number cannot be given for this type");
+    }
+}
+
+std::string parseNumber(Scalar scalar, std::string_view text) {
+    return withType(scalar, [&](auto value) {
+        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        if (error != std::errc() || end != text.data() + text.size())
+            throw ArgumentError(fmt::format("the type {} cannot hold '{}'", source::BuiltinType{scalar}.name(), text));
+        return std::string(reinterpret_cast<const char*>(&value), sizeof value);
+    });
+}
+
+std::string parseLiteral(const Parameter& parameter, const std::string& text) {
+    const Poco::StringTokenizer numbers(text, ",", Poco::StringTokenizer::TOK_TRIM);
+    if (parameter.scalar != Scalar::Opaque && numbers.count() != parameter.components)
+        throw ArgumentError(fmt::format("it takes {} number{}, but was given {}", parameter.components,
+                                        parameter.components == 1 ? "" : "s", numbers.count()));
+    std::string bytes = parseNumber(parameter.scalar, numbers.count() > 0 ? numbers[0] : "");
+    for (std::size_t i = 1; i < numbers.count(); ++i)
+        bytes += parseNumber(parameter.scalar, numbers[i]);
+    bytes.resize(parameter.size);
+    return bytes;
+}
+
+} // namespace
+
+std::string valueFor(const Parameter& parameter, const Access::ArgumentState& argument) {
+    if (argument.kind == Access::ArgumentState::Kind::Literal)
+        return parseLiteral(parameter, argument.value);
+    const ElementType given = argument.type;
+    const bool scalar = parameter.components == 1;
+    if (scalar && given.scalar != parameter.scalar && isInteger(given.scalar) && isInteger(parameter.scalar)) {
+        return parseNumber(parameter.scalar, withType(given.scalar, [&](auto value) {
+                               std::memcpy(&value, argument.value.data(),
+                                           std::min(sizeof value, argument.value.size()));
+                               return std::to_string(value);
+                           }));
+    }
+    const bool alike = given.scalar == Scalar::Opaque || parameter.scalar == Scalar::Opaque ||
+                       (scalar && (given.scalar == parameter.scalar ||
+                                   (parameter.scalar == Scalar::Half && given.scalar == Scalar::UInt16)));
+    if (!alike)
+        throw ArgumentError(fmt::format("it was given a value of type {}", nameOf(given)));
+    if (parameter.size != 0 && parameter.size != given.size)
+        throw ArgumentError(fmt::format("it takes {} bytes, but was given {}", parameter.size, given.size));
+    return argument.value;
+}
+
+void checkElements(const Parameter& parameter, ElementType elements) {
+    const std::uint64_t scalarSize = source::BuiltinType{parameter.scalar}.size();
+    bool suits = elements == ElementType::of<std::byte>() || parameter.size == 0;
+    if (parameter.scalar == Scalar::Opaque) // a struct may be given as its numbers
+        suits = suits || elements.size == parameter.size ||
+                (elements.scalar != Scalar::Opaque && parameter.size % elements.size == 0);
+    else if (elements.scalar == Scalar::Opaque)
+        suits = suits || elements.size % parameter.size == 0 ||
+                (parameter.size % elements.size == 0 && elements.size % scalarSize == 0);
+    else
+        suits = suits || elements.scalar == parameter.scalar ||
+                (isInteger(elements.scalar) && elements.size == scalarSize &&
+                 (isInteger(parameter.scalar) || parameter.scalar == Scalar::Half));
+    if (!suits)
+        throw ArgumentError(fmt::format("it points to elements of {} bytes, but was given a buffer of {}",
+                                        parameter.size, nameOf(elements)));
+}
+
+} // namespace jcl::detail

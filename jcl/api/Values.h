@@ -1,0 +1,15 @@
+#pragma once
+
+#include <jcl/api/Access.h>
+
+// Each throws ArgumentError with the reason alone; the caller names the argument.
+
+namespace jcl::detail {
+
+/// The bytes of a value or a literal, as the parameter takes them.
+std::string valueFor(const protocol::Parameter& parameter, const Access::ArgumentState& argument);
+
+/// Checks that a pointer parameter can point to such elements.
+void checkElements(const protocol::Parameter& parameter, ElementType elements);
+
+} // namespace jcl::detail

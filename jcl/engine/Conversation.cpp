@@ -1,0 +1,85 @@
+#include <jcl/engine/Conversation.h>
+
+#include <jcl/protocol/Wire.h>
+
+#include <fmt/core.h>
+
+#include <utility>
+
+namespace jcl::engine {
+
+Conversation::Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key)
+    : _socket(context, transport::Socket::Kind::Dealer) {
+    _socket.connect(address, key, transport::Protection::Encrypted);
+    _socket.start([this](const transport::Message& message) { take(message.parts.back()); },
+                  [this](transport::Event event) { notice(event); });
+}
+
+void Conversation::send(const protocol::Message& message) {
+    _socket.send(protocol::encode(message));
+}
+
+protocol::Message Conversation::exchange(const protocol::Message& question, std::chrono::seconds limit) {
+    send(question);
+    std::unique_lock lock(_mutex);
+    if (!_news.wait_for(lock, limit, [this] { return _answer || !_failure.empty(); }))
+        throw ConnectionError(fmt::format("{} at that address within {} s",
+                                          _established ? "no answer came from the program" : "no worker answered",
+                                          limit.count()));
+    if (!_answer)
+        throw ConnectionError(_failure);
+    protocol::Message answer = *std::exchange(_answer, std::nullopt);
+    if (const auto* refusal = std::get_if<protocol::Refusal>(&answer))
+        throw ConnectionError(refusal->reason);
+    return answer;
+}
+
+bool Conversation::refused() {
+    const std::lock_guard lock(_mutex);
+    return _refused;
+}
+
+void Conversation::stream(std::function<void(protocol::Message)> received,
+                          std::function<void(const std::string&)> broken) {
+    const std::lock_guard lock(_mutex);
+    _received = std::move(received);
+    _broken = std::move(broken);
+    if (!_failure.empty())
+        _broken(_failure);
+}
+
+void Conversation::take(transport::Bytes bytes) {
+    protocol::Message message;
+    try {
+        message = protocol::decode(bytes);
+    } catch (const protocol::WireError& error) {
+        return fail(error.what());
+    }
+    std::unique_lock lock(_mutex);
+    if (_received) {
+        lock.unlock();
+        return _received(std::move(message));
+    }
+    _answer = std::move(message);
+    _news.notify_one();
+}
+
+void Conversation::notice(transport::Event event) {
+    std::unique_lock lock(_mutex);
+    _established = _established || event == transport::Event::Established;
+    _refused = !_established;
+    lock.unlock();
+    if (event != transport::Event::Established)
+        fail(_refused ? "it refused the connection" : std::string(lostReason));
+}
+
+void Conversation::fail(const std::string& reason) {
+    const std::lock_guard lock(_mutex);
+    if (_failure.empty())
+        _failure = reason;
+    _news.notify_one();
+    if (_broken)
+        _broken(reason);
+}
+
+} // namespace jcl::engine

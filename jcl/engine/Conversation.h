@@ -1,0 +1,57 @@
+#pragma once
+
+#include <jcl/Error.h>
+#include <jcl/protocol/Message.h>
+#include <transport/Socket.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+
+namespace jcl::engine {
+
+/// A control connection to a daemon or an executor: first questions and answers, then perhaps a stream.
+class Conversation {
+public:
+    static constexpr std::string_view lostReason =
+        "the connection was lost: the worker has stopped or cannot be reached, or a kernel crashed its executor";
+
+    Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key);
+
+    /// Throws ConnectionError with the reason alone, if the answer is another or does not come in time.
+    template <class Answer> Answer ask(const protocol::Message& question, std::chrono::seconds limit) {
+        protocol::Message answer = exchange(question, limit);
+        if (!std::holds_alternative<Answer>(answer))
+            throw ConnectionError("it gave an answer that was not asked for");
+        return std::get<Answer>(std::move(answer));
+    }
+
+    /// Whether the other side ended the handshake, as it does when it has another key.
+    [[nodiscard]] bool refused();
+
+    /// Hands all that comes from now on to these, on the control reactor. `broken` may come more than once, from any
+    /// thread, and must not block.
+    void stream(std::function<void(protocol::Message)> received, std::function<void(const std::string&)> broken);
+
+    void send(const protocol::Message& message);
+    void close() { _socket.close(); }
+
+private:
+    protocol::Message exchange(const protocol::Message& question, std::chrono::seconds limit);
+    void take(transport::Bytes bytes);
+    void notice(transport::Event event);
+    void fail(const std::string& reason);
+
+    std::mutex _mutex;
+    std::condition_variable _news;
+    std::optional<protocol::Message> _answer;
+    std::string _failure;
+    bool _established = false;
+    bool _refused = false;
+    std::function<void(protocol::Message)> _received;
+    std::function<void(const std::string&)> _broken;
+    transport::Socket _socket;
+};
+
+} // namespace jcl::engine

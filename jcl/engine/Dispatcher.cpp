@@ -1,0 +1,72 @@
+#include <jcl/engine/Dispatcher.h>
+
+#include <utility>
+
+namespace jcl::engine {
+namespace {
+
+bool isShortLaunch(const protocol::Instruction& instruction) {
+    const auto* launch = std::get_if<protocol::Launch>(&instruction.operation);
+    return launch != nullptr && launch->expectedSeconds > 0 && launch->expectedSeconds < 200e-6;
+}
+
+} // namespace
+
+void Dispatcher::addLink(std::shared_ptr<Link> link, bool batched) {
+    _outboxes.push_back({std::move(link), batched});
+}
+
+void Dispatcher::add(protocol::Instruction instruction) {
+    const auto lane =
+        instruction.device == protocol::hostDevice ? std::nullopt : executor::Gate::Lane(instruction.device.value);
+    _gate.add(std::move(instruction), lane);
+}
+
+void Dispatcher::abandon(protocol::DeviceId device, protocol::InstructionId id) {
+    if (!_gate.knows(id))
+        return;
+    _abandoned.insert(id);
+    Outbox& outbox = _outboxes.at(device.value);
+    outbox.batch.abandoned.push_back(id);
+    outbox.due = true;
+}
+
+void Dispatcher::ended(protocol::DeviceId device, protocol::InstructionId id) {
+    _gate.ended(id);
+    _abandoned.erase(id);
+    if (device != protocol::hostDevice) {
+        Outbox& outbox = _outboxes[device.value];
+        --outbox.sent;
+        outbox.due = outbox.due || !outbox.batch.instructions.empty();
+    }
+}
+
+std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
+    constexpr std::size_t mostHeld = 64;
+    std::vector<protocol::Instruction> turns;
+    while (auto instruction = _gate.take()) {
+        if (instruction->device == protocol::hostDevice) {
+            turns.push_back(std::move(*instruction));
+            continue;
+        }
+        // A download ends in the client, so only the client can order what follows it.
+        if (!std::holds_alternative<protocol::Download>(instruction->operation))
+            _gate.started(instruction->id);
+        Outbox& outbox = _outboxes[instruction->device.value];
+        if (_abandoned.contains(instruction->id))
+            outbox.batch.abandoned.push_back(instruction->id);
+        outbox.due = outbox.due || !outbox.batched || !isShortLaunch(*instruction) ||
+                     outbox.batch.instructions.size() + 1 >= std::min(outbox.sent, mostHeld);
+        outbox.batch.instructions.push_back(std::move(*instruction));
+    }
+    for (Outbox& outbox : _outboxes) {
+        if (!std::exchange(outbox.due, false) && (!urgent || outbox.batch.instructions.empty()))
+            continue;
+        outbox.sent += outbox.batch.instructions.size();
+        outbox.batch.epoch = _epoch;
+        outbox.link->send(std::exchange(outbox.batch, {}));
+    }
+    return turns;
+}
+
+} // namespace jcl::engine

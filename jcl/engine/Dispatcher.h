@@ -1,0 +1,41 @@
+#pragma once
+
+#include <jcl/engine/Link.h>
+#include <jcl/executor/Gate.h>
+
+#include <memory>
+#include <set>
+
+namespace jcl::engine {
+
+/// Sends each instruction to its executor once all that it waits for elsewhere has ended, in batches. Not thread-safe.
+class Dispatcher {
+public:
+    /// For the next `DeviceId`. Only a `batched` link's launches are ever held back.
+    void addLink(std::shared_ptr<Link> link, bool batched);
+
+    void add(protocol::Instruction instruction);
+    void abandon(protocol::DeviceId device, protocol::InstructionId id);
+    void ended(protocol::DeviceId device, protocol::InstructionId id);
+    void advanceEpoch() { ++_epoch.value; }
+
+    /// Sends what may go, and returns the application's turns that may begin. Unless it is `urgent`, short launches
+    /// wait for company while their device is busy; its next completion sends them.
+    std::vector<protocol::Instruction> dispatch(bool urgent);
+
+private:
+    struct Outbox {
+        std::shared_ptr<Link> link;
+        bool batched;
+        protocol::Batch batch = {};
+        std::size_t sent = 0; // and not ended
+        bool due = false;
+    };
+
+    executor::Gate _gate;
+    std::vector<Outbox> _outboxes;
+    std::set<protocol::InstructionId> _abandoned; // an executor forgets one that it does not know yet
+    protocol::Epoch _epoch;
+};
+
+} // namespace jcl::engine

@@ -1,0 +1,208 @@
+#include <jcl/engine/Engine.h>
+
+#include <jcl/plan/Suitability.h>
+
+#include <utility>
+
+namespace jcl::engine {
+
+using namespace protocol; // NOLINT(google-build-using-namespace): all here is about the log
+
+Engine::Engine(Connections connections) : _connections(std::move(connections)) {
+    const std::lock_guard lock(_mutex);
+    DeviceId id;
+    for (const Connections::Device& device : _connections.devices) {
+        _dispatcher.addLink(device.link, device.info.worker != "local");
+        record(MemberJoined{device.info, device.roundTripSeconds});
+        const auto lost = [this, id](const std::string& reason) {
+            const std::lock_guard losing(_mutex);
+            _dispatcher.advanceEpoch();
+            record(MemberLost{id, reason});
+        };
+        const auto completed = [this, id](std::vector<Completion> completions) {
+            const std::lock_guard ending(_mutex);
+            ended(id, std::move(completions));
+        };
+        if (device.link)
+            device.link->start({completed, lost});
+        else
+            record(MemberLost{id, device.failure});
+        ++id.value;
+    }
+    _alarmClock = std::jthread([this] { soundAlarms(); });
+}
+
+Engine::~Engine() {
+    {
+        std::unique_lock lock(_mutex);
+        _dispatcher.dispatch(true);
+        _progressed.wait(lock, [this] { return _receipts.empty(); });
+        _closed = true;
+        _alarmSet.notify_one();
+    }
+    for (const Connections::Device& device : _connections.devices) {
+        if (device.link)
+            device.link->close();
+    }
+}
+
+double Engine::seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - _opened).count();
+}
+
+void Engine::record(LogEntry::Event event, bool urgent) {
+    if (_closed)
+        return;
+    const double now = seconds();
+    _planner.apply({now, std::move(event)});
+    plan::Output& output = _planner.output();
+    for (Instruction& instruction : output.instructions)
+        _dispatcher.add(std::move(instruction));
+    for (const auto& [device, id] : output.abandoned)
+        _dispatcher.abandon(device, id);
+    for (const Instruction& turn : _dispatcher.dispatch(urgent)) {
+        Receipt& receipt = *_receipts.at(std::get<HostTurn>(turn.operation).task);
+        receipt.turn = turn.id;
+        receipt.reach(Receipt::Stage::Turn);
+    }
+    for (plan::Outcome& outcome : output.outcomes) {
+        const auto receipt = std::move(_receipts.extract(outcome.task).mapped());
+        receipt->outcome = std::move(outcome);
+        receipt->seconds = now - receipt->submittedAt;
+        receipt->reach(Receipt::Stage::Ended);
+    }
+    if (output.wakeAt && (!_alarm || *output.wakeAt < *_alarm)) {
+        _alarm = output.wakeAt;
+        _alarmSet.notify_one();
+    }
+    output.instructions.clear();
+    output.abandoned.clear();
+    output.outcomes.clear();
+    output.wakeAt.reset();
+    _progressed.notify_all();
+}
+
+void Engine::ended(DeviceId device, std::vector<Completion> completions) {
+    for (const Completion& completion : completions)
+        _dispatcher.ended(device, completion.id);
+    record(InstructionsEnded{std::move(completions)});
+}
+
+void Engine::soundAlarms() {
+    std::unique_lock lock(_mutex);
+    while (!_closed) {
+        if (!_alarm) {
+            _alarmSet.wait(lock);
+        } else if (const double left = *_alarm - seconds(); left > 0) {
+            _alarmSet.wait_for(lock, std::chrono::duration<double>(left));
+        } else {
+            _alarm.reset();
+            record(Tick());
+        }
+    }
+}
+
+Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source, const std::string& kernel,
+                             const std::vector<DeviceId>& devices) {
+    std::unique_lock lock(_mutex);
+    for (;;) {
+        const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
+        bool open = false;
+        bool unasked = false;
+        for (const DeviceId device : devices) {
+            const bool asked = builds != nullptr && builds->contains(device);
+            if (const auto* signature = asked ? plan::findKernel(builds->at(device), kernel) : nullptr)
+                return {*signature, {}};
+            if (_planner.members()[device].lost.empty()) {
+                unasked = unasked || !asked;
+                open = open || !asked || !builds->at(device).ended;
+            }
+        }
+        if (!open)
+            return {nullptr, builds != nullptr ? *builds : plan::ProgramBuilds()};
+        if (unasked)
+            record(LoadProgram{source, devices});
+        _progressed.wait(lock);
+    }
+}
+
+BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, bool zeros) {
+    const std::lock_guard lock(_mutex);
+    ++_lastBuffer.value;
+    record(AddBuffer{_lastBuffer, std::move(memory), size, zeros});
+    return _lastBuffer;
+}
+
+void Engine::dropBuffer(BufferId buffer) {
+    const std::lock_guard lock(_mutex);
+    record(DropBuffer{buffer});
+}
+
+std::shared_ptr<Receipt> Engine::newReceipt() {
+    auto receipt = std::make_shared<Receipt>();
+    receipt->task = {++_lastTask.value};
+    receipt->submittedAt = seconds();
+    _receipts.emplace_hint(_receipts.end(), receipt->task, receipt);
+    return receipt;
+}
+
+plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer::Kind kind,
+                                   const std::function<void()>& turn) {
+    std::unique_lock lock(_mutex);
+    const auto receipt = newReceipt();
+    record(TouchBuffer{receipt->task, buffer, bytes, kind}, true);
+    lock.unlock();
+    receipt->await(Receipt::Stage::Turn);
+
+    lock.lock();
+    std::exception_ptr thrown;
+    if (!_planner.doomed(receipt->turn)) {
+        lock.unlock();
+        try {
+            turn();
+        } catch (...) {
+            thrown = std::current_exception();
+        }
+        lock.lock();
+    }
+    ended(hostDevice, {{receipt->turn}});
+    lock.unlock();
+    if (thrown)
+        std::rethrow_exception(thrown);
+    receipt->await(Receipt::Stage::Ended);
+    return receipt->outcome.failure;
+}
+
+std::shared_ptr<Receipt> Engine::run(std::shared_ptr<const KernelCall> call, bool sharesOnly) {
+    constexpr std::size_t mostUnfinished = 16384;
+    std::unique_lock lock(_mutex);
+    _progressed.wait(lock, [this] { return _receipts.size() < mostUnfinished; });
+    auto receipt = newReceipt();
+    record(RunJob{receipt->task, std::move(call), sharesOnly});
+    return receipt;
+}
+
+void Engine::cancel(const Receipt& receipt) {
+    const std::lock_guard lock(_mutex);
+    record(CancelJob{receipt.task}, true);
+}
+
+double Engine::progress(const Receipt& receipt) {
+    const std::lock_guard lock(_mutex);
+    return receipt.reached(Receipt::Stage::Ended) ? receipt.outcome.progress : _planner.progress(receipt.task);
+}
+
+void Engine::hurry() {
+    const std::lock_guard lock(_mutex);
+    _dispatcher.dispatch(true);
+}
+
+std::vector<plan::Member> Engine::members() {
+    const std::lock_guard lock(_mutex);
+    std::vector<plan::Member> members;
+    for (DeviceId id; id.value < _planner.members().size(); ++id.value)
+        members.push_back(_planner.members()[id]);
+    return members;
+}
+
+} // namespace jcl::engine

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <jcl/engine/Connector.h>
+#include <jcl/engine/Dispatcher.h>
+#include <jcl/engine/Receipt.h>
+#include <jcl/plan/Planner.h>
+
+#include <thread>
+
+namespace jcl::engine {
+
+/// Writes the log of one grid, feeds it to the planner, and carries out what comes of it. Thread-safe.
+///
+/// It plans on the thread that brings the news, the application's or a link's, so that no other has to wake.
+class Engine {
+public:
+    explicit Engine(Connections connections);
+    Engine(const Engine&) = delete;
+    Engine& operator=(const Engine&) = delete;
+    /// Waits for the unfinished tasks.
+    ~Engine();
+
+    /// What is known of a program on some devices once one of them has built `kernel`, or none will.
+    struct Builds {
+        std::shared_ptr<const protocol::Signature> signature; ///< Null if none will.
+        plan::ProgramBuilds byDevice;                         ///< Given only then.
+    };
+    Builds build(const std::shared_ptr<const protocol::ProgramSource>& source, const std::string& kernel,
+                 const std::vector<protocol::DeviceId>& devices);
+
+    protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, bool zeros);
+    void dropBuffer(protocol::BufferId buffer);
+
+    /// Waits for the application's turn at the bytes, and calls `turn` unless they are spoiled. Returns the failure.
+    plan::FailurePointer touch(protocol::BufferId buffer, protocol::Interval bytes, protocol::TouchBuffer::Kind kind,
+                               const std::function<void()>& turn);
+
+    /// Waits only while very many tasks are unfinished.
+    std::shared_ptr<Receipt> run(std::shared_ptr<const protocol::KernelCall> call, bool sharesOnly);
+
+    void cancel(const Receipt& receipt);
+    [[nodiscard]] double progress(const Receipt& receipt);
+
+    /// Sends what was held back for a batch, since somebody is about to wait.
+    void hurry();
+
+    [[nodiscard]] std::vector<plan::Member> members();
+
+    /// Since the grid opened.
+    [[nodiscard]] double seconds() const;
+
+private:
+    std::shared_ptr<Receipt> newReceipt();
+    void record(protocol::LogEntry::Event event, bool urgent = false);
+    void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
+    void soundAlarms();
+
+    const std::chrono::steady_clock::time_point _opened = std::chrono::steady_clock::now();
+    const Connections _connections;
+
+    std::mutex _mutex;
+    std::condition_variable _progressed;
+    std::condition_variable _alarmSet;
+    plan::Planner _planner;
+    Dispatcher _dispatcher;
+    std::map<protocol::TaskId, std::shared_ptr<Receipt>> _receipts;
+    protocol::TaskId _lastTask;
+    protocol::BufferId _lastBuffer;
+    std::optional<double> _alarm;
+    bool _closed = false;
+    std::jthread _alarmClock;
+};
+
+} // namespace jcl::engine

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <jcl/protocol/Message.h>
+
+#include <functional>
+
+namespace jcl::engine {
+
+/// The way to one executor. Every instruction that is sent ends in one completion, also when the executor is lost.
+class Link {
+public:
+    /// Is called on the link's threads, and never from within `send`.
+    struct Listener {
+        std::function<void(std::vector<protocol::Completion>)> ended;
+        /// Comes before the completions that fail on its account.
+        std::function<void(const std::string& reason)> lost;
+    };
+
+    virtual ~Link() = default;
+
+    /// Precedes the first `send`.
+    virtual void start(Listener listener) = 0;
+
+    /// Does not block.
+    virtual void send(protocol::Batch batch) = 0;
+
+    /// Once it returns, the listener is not called and the client's memory is not touched.
+    virtual void close() = 0;
+};
+
+} // namespace jcl::engine

@@ -1,0 +1,196 @@
+#include <jcl/engine/RemoteLink.h>
+
+#include <transport/Context.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+#include <utility>
+
+namespace jcl::engine {
+
+using protocol::Completion;
+
+RemoteLink::RemoteLink(transport::Context& context, const Setup& setup)
+    : _reactor(context.reactor()),
+      _control(context, {setup.host, setup.ticket.port}, transport::Key(setup.ticket.secret)), _context(context) {
+    const auto stripes =
+        _control.ask<protocol::Stripes>(protocol::Hello{context.stripes(), setup.encryptAll}, std::chrono::seconds(4));
+    if (stripes.ports.empty() || stripes.ports.size() > context.stripes() || (setup.encryptAll && !stripes.encrypted))
+        throw ConnectionError("it offered connections that were not asked for");
+    _stripes = transport::BulkChannel::connect(context, setup.host, stripes.ports, transport::Key(setup.ticket.secret),
+                                               stripes.encrypted ? transport::Protection::Encrypted
+                                                                 : transport::Protection::Password);
+    constexpr std::size_t framesOnTheirWay = 256;
+    _credit = std::clamp<std::size_t>(framesOnTheirWay / (setup.links * _stripes.size()), 1,
+                                      transport::BulkChannel::mostCredit);
+}
+
+void RemoteLink::start(Listener listener) {
+    _listener = std::move(listener);
+    const auto broken = [this](const std::string& reason) { post([reason](RemoteLink& link) { link.lose(reason); }); };
+    const std::lock_guard lock(_mutex);
+    _bulk = std::make_unique<transport::BulkChannel>(_context, std::move(_stripes), _credit,
+                                                     [broken](transport::Event event) {
+                                                         if (event != transport::Event::Established)
+                                                             broken(std::string(Conversation::lostReason));
+                                                     });
+    _control.stream([this](protocol::Message message) { take(std::move(message)); }, broken);
+}
+
+void RemoteLink::post(std::function<void(RemoteLink&)> task) {
+    _reactor.post([self = weak_from_this(), task = std::move(task)] {
+        if (const auto link = self.lock())
+            task(*link);
+    });
+}
+
+void RemoteLink::send(protocol::Batch batch) {
+    const std::lock_guard lock(_mutex);
+    _epoch = batch.epoch;
+    for (protocol::Instruction& instruction : batch.instructions) {
+        Pending& pending = _pending.emplace_hint(_pending.end(), instruction.id, Pending())->second;
+        if (_lost.empty()) {
+            prepare(instruction, pending);
+        } else {
+            pending.answered = true;
+            _answers.push_back({instruction.id, 0, _lost});
+        }
+    }
+    if (_lost.empty())
+        _control.send(std::move(batch));
+    else
+        post([](RemoteLink& link) { link.deliver(); });
+}
+
+void RemoteLink::prepare(protocol::Instruction& instruction, Pending& pending) {
+    if (auto* upload = std::get_if<protocol::Upload>(&instruction.operation)) {
+        const std::span bytes(upload->host, upload->bytes.size());
+        pending.moving = bytes.size() > protocol::maxInlineBytes;
+        if (!pending.moving) {
+            upload->inlined.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+            return;
+        }
+        _bulk->send(
+            instruction.id.value, bytes.size(),
+            [bytes](std::uint64_t offset, std::size_t size) {
+                return transport::Frame{bytes.subspan(offset, size), {}};
+            },
+            whenMoved(instruction.id));
+    } else if (const auto* download = std::get_if<protocol::Download>(&instruction.operation)) {
+        const std::span bytes(download->host, download->bytes.size());
+        pending.moving = bytes.size() > protocol::maxInlineBytes;
+        if (!pending.moving) {
+            pending.destination = bytes;
+            return;
+        }
+        _bulk->receive(
+            instruction.id.value, bytes.size(),
+            [bytes](std::uint64_t offset, transport::Bytes frame) {
+                std::memcpy(&bytes[offset], frame.data(), frame.size());
+            },
+            whenMoved(instruction.id));
+    }
+}
+
+transport::BulkChannel::Done RemoteLink::whenMoved(protocol::InstructionId id) {
+    return [self = weak_from_this(), id](const std::string& error) {
+        const auto link = self.lock();
+        if (!link)
+            return;
+        {
+            const std::lock_guard lock(link->_mutex);
+            Pending& pending = link->_pending.at(id);
+            pending.moving = false;
+            pending.error = error;
+        }
+        link->deliver();
+    };
+}
+
+void RemoteLink::take(protocol::Message message) {
+    auto* reply = std::get_if<protocol::Completions>(&message);
+    if (const auto* refusal = std::get_if<protocol::Refusal>(&message))
+        return lose(refusal->reason);
+    std::unique_lock lock(_mutex);
+    const bool sound =
+        reply != nullptr && reply->epoch <= _epoch &&
+        std::ranges::all_of(reply->completions, [this](Completion& completion) { return accept(completion); });
+    lock.unlock();
+    if (sound)
+        deliver();
+    else
+        lose("its executor broke the protocol");
+}
+
+bool RemoteLink::accept(Completion& completion) {
+    const auto found = _pending.find(completion.id);
+    if (found == _pending.end() || found->second.answered)
+        return false;
+    const std::span<std::byte> destination = found->second.destination;
+    if (!destination.empty() && completion.error.empty()) {
+        if (completion.data.size() != destination.size())
+            return false;
+        std::memcpy(destination.data(), completion.data.data(), destination.size());
+    } else if (destination.empty() && !completion.data.empty()) {
+        std::fwrite(completion.data.data(), 1, completion.data.size(), stdout);
+        std::fflush(stdout);
+    }
+    completion.data.clear();
+    found->second.answered = true;
+    _answers.push_back(std::move(completion));
+    return true;
+}
+
+void RemoteLink::lose(const std::string& reason) {
+    {
+        const std::lock_guard lock(_mutex);
+        if (!_lost.empty())
+            return;
+        _lost = reason;
+        for (auto& [id, pending] : _pending) {
+            if (!std::exchange(pending.answered, true))
+                _answers.push_back({id, 0, reason});
+        }
+    }
+    _control.close();
+    _bulk->close(reason);
+    {
+        const std::lock_guard listening(_listening);
+        if (_listener.lost)
+            _listener.lost(reason);
+    }
+    deliver();
+}
+
+void RemoteLink::deliver() {
+    const std::lock_guard listening(_listening);
+    std::vector<Completion> completions;
+    {
+        const std::lock_guard lock(_mutex);
+        completions.reserve(_answers.size());
+        for (; !_answers.empty(); _answers.pop_front()) {
+            const auto pending = _pending.find(_answers.front().id);
+            if (pending->second.moving)
+                break;
+            if (Completion& completion = completions.emplace_back(std::move(_answers.front()));
+                completion.error.empty())
+                completion.error = std::move(pending->second.error);
+            _pending.erase(pending);
+        }
+    }
+    if (!completions.empty() && _listener.ended)
+        _listener.ended(std::move(completions));
+}
+
+void RemoteLink::close() {
+    {
+        const std::lock_guard listening(_listening);
+        _listener = {};
+    }
+    _control.close();
+    if (_bulk)
+        _bulk->close("the grid was closed");
+}
+
+} // namespace jcl::engine

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <jcl/engine/Conversation.h>
+#include <jcl/engine/Link.h>
+#include <transport/BulkChannel.h>
+
+#include <deque>
+#include <map>
+
+namespace jcl::engine {
+
+/// An executor in a worker: instructions go over its control connection, large transfers over its stripes.
+///
+/// A transfer ends when the executor has said so and the client's memory is done with. Completions keep their order.
+class RemoteLink final : public Link, public std::enable_shared_from_this<RemoteLink> {
+public:
+    struct Setup {
+        std::string host; ///< Numeric.
+        protocol::Ticket ticket;
+        bool encryptAll = false;
+        std::size_t links = 1; ///< Of the whole grid, which share the memory for frames on their way.
+    };
+
+    /// Greets the executor. Throws ConnectionError with the reason alone.
+    RemoteLink(transport::Context& context, const Setup& setup);
+
+    void start(Listener listener) override;
+    void send(protocol::Batch batch) override;
+    void close() override;
+
+private:
+    struct Pending {
+        std::span<std::byte> destination = {}; // of a small download
+        bool moving = false;
+        bool answered = false;
+        std::string error = {};
+    };
+
+    void prepare(protocol::Instruction& instruction, Pending& pending);
+    transport::BulkChannel::Done whenMoved(protocol::InstructionId id);
+    void post(std::function<void(RemoteLink&)> task);
+
+    // These run on the control reactor.
+    void take(protocol::Message message);
+    bool accept(protocol::Completion& completion);
+    void lose(const std::string& reason);
+    void deliver();
+
+    transport::Reactor& _reactor;
+    Conversation _control;
+    std::vector<std::unique_ptr<transport::Socket>> _stripes; // until it starts
+    std::size_t _credit = 1;
+    transport::Context& _context;
+    std::unique_ptr<transport::BulkChannel> _bulk;
+
+    std::mutex _listening; // held while the listener is called; taken before `_mutex`
+    Listener _listener;
+    std::mutex _mutex;
+    std::map<protocol::InstructionId, Pending> _pending;
+    std::deque<protocol::Completion> _answers;
+    protocol::Epoch _epoch;
+    std::string _lost;
+};
+
+} // namespace jcl::engine

@@ -1,0 +1,36 @@
+#include <jcl/launch/LocalCluster.h>
+
+#include <jcl/Error.h>
+#include <transport/Key.h>
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <filesystem>
+
+namespace jcl::launch {
+
+LocalCluster::LocalCluster() : _folder(std::filesystem::temp_directory_path() / "jcl-XXXXXX") {
+    if (mkdtemp(_folder.data()) == nullptr || !transport::Key::generate().save(keyFile()))
+        throw Error(fmt::format("cannot make a key in {}: {}", _folder, std::strerror(errno)));
+}
+
+LocalCluster::~LocalCluster() {
+    _workers.clear();
+    std::error_code ignored;
+    std::filesystem::remove_all(_folder, ignored);
+}
+
+WorkerProcess& LocalCluster::add(WorkerSetup setup) {
+    setup.arguments.push_back("--key-file=" + keyFile());
+    return _workers.emplace_back(setup);
+}
+
+Options LocalCluster::options() const {
+    std::string addresses;
+    for (const WorkerProcess& worker : _workers)
+        addresses += (addresses.empty() ? "" : ",") + worker.address();
+    return Options().set("workers", addresses).set("key-file", keyFile());
+}
+
+} // namespace jcl::launch

@@ -1,0 +1,35 @@
+#include <jcl/launch/WorkerProcess.h>
+
+#include <jcl/Error.h>
+
+#include <csignal>
+#include <filesystem>
+
+namespace jcl::launch {
+namespace {
+
+std::vector<std::string> commandFor(const WorkerSetup& setup) {
+    std::vector<std::string> command{std::filesystem::path(system::ownProgram()).replace_filename("jcl-worker"),
+                                     "--listen=127.0.0.1:0"};
+    command.insert(command.end(), setup.arguments.begin(), setup.arguments.end());
+    return command;
+}
+
+} // namespace
+
+WorkerProcess::WorkerProcess(const WorkerSetup& setup) : _process(commandFor(setup), setup.environment, setup.cores) {
+    constexpr std::string_view ready = "Listening on ";
+    while (const auto line = _process.readLine(std::chrono::minutes(2))) {
+        if (line->starts_with(ready)) {
+            _address = line->substr(ready.size());
+            return;
+        }
+    }
+    throw Error("a worker did not start");
+}
+
+WorkerProcess::~WorkerProcess() {
+    _process.stop(SIGTERM);
+}
+
+} // namespace jcl::launch

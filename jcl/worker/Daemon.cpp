@@ -1,0 +1,97 @@
+#include <jcl/worker/Daemon.h>
+
+#include <jcl/Error.h>
+#include <jcl/executor/Devices.h>
+#include <jcl/protocol/Wire.h>
+#include <jcl/settings/DeviceFilter.h>
+
+#include <fmt/core.h>
+
+#include <array>
+#include <filesystem>
+
+namespace jcl::worker {
+namespace {
+
+transport::Key keyFor(const std::string& path, const transport::Address& address) {
+    if (std::error_code unreadable; !std::filesystem::exists(path, unreadable) && !unreadable) {
+        if (!address.isLoopback())
+            throw SettingsError(
+                fmt::format("a worker on the network needs the grid's key, and {0} is missing. Run `jcl "
+                            "keygen` on one machine, and copy its file to the others with `scp -p`",
+                            path));
+        std::ignore = transport::Key::generate().save(path);
+    }
+    return transport::Key::load(path);
+}
+
+} // namespace
+
+Daemon::Daemon(const Options& flags)
+    : _given(flags), _settings(_given), _key(keyFor(_given.keyFile(), _settings.address)) {
+    const settings::DeviceFilter filter(_given);
+    const auto cores = static_cast<std::uint64_t>(_given.number("cores", 0, 1 << 16));
+    _settings.address.port = _socket.listen(_settings.address.host, {_settings.address.port, _settings.address.port},
+                                            _key, transport::Protection::Encrypted);
+
+    std::vector<protocol::DeviceInfo> all = executor::listDevices();
+    const std::vector<std::size_t> chosen = filter.select(all);
+    if (chosen.empty())
+        throw DeviceError(filter.explainEmpty(all));
+    std::vector<protocol::DeviceInfo*> used;
+    std::ranges::transform(chosen, std::back_inserter(used), [&](std::size_t index) { return &all[index]; });
+    executor::shareCores(used, cores);
+
+    for (const std::size_t index : chosen) {
+        // Every setting is handed on, so that a later change to jcl.conf does not reach a running worker's executors.
+        std::vector<std::string> command{"/proc/self/exe",
+                                         fmt::format("--executor={}:{}", index, all[index].computeUnits)};
+        for (const settings::Setting& setting : settings::table()) {
+            if (setting.worker && !_given.text(setting.name).empty())
+                command.push_back(fmt::format("--{}={}", setting.name, _given.text(setting.name)));
+        }
+        _list.devices.push_back(all[index]);
+        _pools.emplace_back(std::move(command), all[index].name);
+    }
+    _socket.start([this](const transport::Message& request) { handle(request); });
+    for (const ExecutorPool& pool : _pools)
+        pool.awaitFirst();
+}
+
+Daemon::~Daemon() {
+    _socket.close();
+}
+
+std::string Daemon::summary() const {
+    std::string text;
+    for (const protocol::DeviceInfo& device : _list.devices)
+        text += fmt::format("Device: {}, {} compute units, {} MiB, {}\n", device.name, device.computeUnits,
+                            device.memoryBytes >> 20, device.driver);
+    text += fmt::format("Key: fingerprint {}, from {}\n", _key.fingerprint(), _given.keyFile());
+    text += fmt::format("Ports to open: TCP {} and {}\n", _settings.address.port,
+                        _settings.ports.first == 0 ? "any free ones"
+                                                   : fmt::format("{}-{}", _settings.ports.first, _settings.ports.last));
+    return text + fmt::format("Listening on {}\n", _settings.address.text());
+}
+
+void Daemon::handle(const transport::Message& request) {
+    const auto answer = [this, sender = std::vector(request.parts.front().begin(), request.parts.front().end())](
+                            const protocol::Message& message) {
+        const std::vector<std::byte> bytes = protocol::encode(message);
+        _socket.send(std::array<transport::Bytes, 2>{sender, bytes});
+    };
+    try {
+        const protocol::Message message = protocol::decode(request.parts.back());
+        const auto* admit = std::get_if<protocol::Admit>(&message);
+        if (std::holds_alternative<protocol::ListDevices>(message))
+            answer(_list);
+        else if (admit != nullptr && admit->device < _pools.size())
+            _pools[admit->device].admit(answer);
+        else
+            answer(protocol::Refusal{"the worker does not know that request or that device"});
+    } catch (const protocol::WireError& error) {
+        answer(protocol::Refusal{error.what()}); // of another version, the client reads only which one this is
+    }
+}
+
+} // namespace jcl::worker

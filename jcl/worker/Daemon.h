@@ -1,0 +1,34 @@
+#pragma once
+
+#include <jcl/worker/ExecutorPool.h>
+#include <jcl/worker/WorkerSettings.h>
+#include <transport/Context.h>
+#include <transport/Socket.h>
+
+namespace jcl::worker {
+
+/// Tells holders of the key which devices there are, and hands each an executor. No job passes through it.
+class Daemon {
+public:
+    /// Returns once every device has a warm executor. Throws if there is no device, no key or no port.
+    explicit Daemon(const Options& flags);
+    Daemon(const Daemon&) = delete;
+    Daemon& operator=(const Daemon&) = delete;
+    ~Daemon();
+
+    /// Its devices, its key's fingerprint and its ports. The last line is "Listening on HOST:PORT".
+    [[nodiscard]] std::string summary() const;
+
+private:
+    void handle(const transport::Message& request);
+
+    const settings::Settings _given;
+    WorkerSettings _settings;
+    const transport::Key _key;
+    transport::Context _context{0};
+    transport::Socket _socket{_context, transport::Socket::Kind::Router};
+    protocol::DeviceList _list;
+    std::deque<ExecutorPool> _pools;
+};
+
+} // namespace jcl::worker

@@ -1,0 +1,163 @@
+#include <jcl/worker/ExecutorServer.h>
+
+#include <jcl/executor/Executor.h>
+#include <jcl/protocol/Wire.h>
+#include <jcl/system/Cores.h>
+#include <transport/BulkChannel.h>
+#include <transport/Context.h>
+
+#include <fmt/format.h>
+
+#include <atomic>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+#include <utility>
+
+namespace jcl::worker {
+namespace {
+
+using transport::Protection;
+
+/// Takes over standard output, where drivers put what kernels print.
+class PrintCapture {
+public:
+    PrintCapture() : _file(memfd_create("printf", MFD_CLOEXEC)) { dup2(_file, STDOUT_FILENO); }
+
+    std::string take() {
+        constexpr off_t most = 32 << 20; // so that it fits a message
+        std::fflush(stdout);
+        const off_t end = lseek(_file, 0, SEEK_CUR);
+        std::string text(std::min(end - _taken, most), '\0');
+        text.resize(std::max<ssize_t>(pread(_file, text.data(), text.size(), _taken), 0));
+        _taken += std::ssize(text);
+        fallocate(_file, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, _taken);
+        return text;
+    }
+
+private:
+    int _file;
+    off_t _taken = 0;
+};
+
+/// It is never destroyed: the process exits from under it, and takes a running kernel along.
+class Server final : executor::Conduit {
+public:
+    Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits)
+        : _settings(settings),
+          _context(transport::Context::stripesFor(system::allowedCores().size()), system::spinTime()),
+          _control(_context, transport::Socket::Kind::Dealer),
+          _executor({device, computeUnits, settings.cacheFolder,
+                     [this](std::vector<protocol::Completion> completions) { report(std::move(completions)); }, this,
+                     [this] { return _printed.take(); }}) {
+        _executor.warmUp();
+        _port = _control.listen(settings.address.host, settings.ports, _key, Protection::Encrypted);
+        _control.start([this](const transport::Message& message) { handle(message); },
+                       [](transport::Event event) {
+                           if (event == transport::Event::Lost)
+                               _exit(0);
+                       });
+    }
+
+    [[nodiscard]] protocol::Ticket ticket() const { return {_port, _key.secret()}; }
+    [[nodiscard]] bool greeted() const { return _greeted; }
+
+private:
+    void handle(const transport::Message& received) {
+        try {
+            protocol::Message message = protocol::decode(received.parts.front());
+            if (auto* batch = std::get_if<protocol::Batch>(&message); batch != nullptr && _greeted)
+                return run(std::move(*batch));
+            if (const auto* hello = std::get_if<protocol::Hello>(&message); hello != nullptr && !_greeted)
+                return greet(*hello, std::string(received.peerHost));
+            throw protocol::WireError("a message came out of turn");
+        } catch (const std::exception& error) {
+            _control.send(protocol::encode(protocol::Refusal{error.what()}));
+        }
+    }
+
+    void greet(const protocol::Hello& hello, const std::string& peer) {
+        using settings::Encryption;
+        protocol::Stripes stripes;
+        stripes.encrypted = hello.encryptAll || _settings.encryption == Encryption::All ||
+                            (_settings.encryption == Encryption::Network && !transport::Address{peer}.isLoopback());
+        stripes.ports.resize(std::clamp<std::uint64_t>(hello.maxStripes, 1, _context.stripes()));
+        auto sockets =
+            transport::BulkChannel::listen(_context, _settings.address.host, _settings.ports, stripes.ports, _key,
+                                           stripes.encrypted ? Protection::Encrypted : Protection::Password);
+        _bulk =
+            std::make_unique<transport::BulkChannel>(_context, std::move(sockets), transport::BulkChannel::mostCredit,
+                                                     [](transport::Event) {}); // the client notices, and leaves
+        _greeted = true;
+        _control.send(protocol::encode(stripes));
+    }
+
+    void run(protocol::Batch batch) {
+        if (batch.epoch.value < _epoch)
+            return;
+        _epoch = batch.epoch.value;
+        _executor.submit(std::move(batch.instructions), batch.abandoned);
+    }
+
+    void report(std::vector<protocol::Completion> completions) {
+        protocol::Completions message{{_epoch}, {}};
+        std::size_t bytes = 0;
+        for (protocol::Completion& completion : completions) {
+            bytes += completion.data.size();
+            message.completions.push_back(std::move(completion));
+            if (bytes > transport::Socket::maxBulkBytes || &completion == &completions.back()) {
+                _control.send(protocol::encode(std::exchange(message, {{_epoch}, {}})));
+                bytes = 0;
+            }
+        }
+    }
+
+    void send(protocol::InstructionId id, std::uint64_t size, Source source, Done done) override {
+        const auto frames = [source = std::move(source)](std::uint64_t offset, std::size_t length) {
+            Piece piece = source(offset, length);
+            return transport::Frame{piece.bytes, std::move(piece.owner)};
+        };
+        _bulk->send(id.value, size, frames, std::move(done));
+    }
+
+    void receive(protocol::InstructionId id, std::uint64_t size, Sink sink, Done done) override {
+        _bulk->receive(id.value, size, std::move(sink), std::move(done));
+    }
+
+    const WorkerSettings& _settings;
+    const transport::Key _key = transport::Key::generate();
+    PrintCapture _printed;
+    transport::Context _context;
+    transport::Socket _control;
+    std::unique_ptr<transport::BulkChannel> _bulk;
+    executor::Executor _executor;
+    std::uint16_t _port = 0;
+    std::atomic<bool> _greeted = false;
+    std::atomic<std::uint64_t> _epoch = 0;
+};
+
+} // namespace
+
+void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits) {
+    const auto tellDaemon = [](const protocol::Message& message) {
+        const std::string line = fmt::format("{:02x}\n", fmt::join(protocol::encode(message), ""));
+        if (write(STDIN_FILENO, line.data(), line.size()) < 0) // the same socket; standard output is taken
+            _exit(1);
+    };
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + settings.nice);
+    try {
+        Server server(settings, device, computeUnits);
+        tellDaemon(server.ticket());
+        std::getchar();
+        std::this_thread::sleep_for(std::chrono::seconds(30));
+        while (server.greeted())
+            pause();
+        _exit(0);
+    } catch (const std::exception& error) {
+        tellDaemon(protocol::Refusal{error.what()});
+        _exit(1);
+    }
+}
+
+} // namespace jcl::worker

@@ -1,0 +1,87 @@
+#include <jcl/settings/Flags.h>
+#include <jcl/worker/Daemon.h>
+#include <jcl/worker/ExecutorServer.h>
+
+#include <Poco/ConsoleChannel.h>
+#include <Poco/FormattingChannel.h>
+#include <Poco/PatternFormatter.h>
+#include <Poco/Util/HelpFormatter.h>
+#include <Poco/Util/ServerApplication.h>
+
+#include <csignal>
+#include <iostream>
+#include <sys/prctl.h>
+
+namespace jcl::worker {
+namespace {
+
+class WorkerApplication final : public Poco::Util::ServerApplication {
+    void defineOptions(Poco::Util::OptionSet& options) override {
+        settings::addOptions(options, true);
+        options.addOption(Poco::Util::Option("executor", "", "Used by the worker itself, to start an executor")
+                              .argument("DEVICE:UNITS"));
+        options.addOption(Poco::Util::Option("version", "", "Shows the version"));
+        options.addOption(Poco::Util::Option("help", "h", "Shows this help"));
+    }
+
+    void handleOption(const std::string& name, const std::string& value) override {
+        if (name == "help" || name == "version")
+            _query = name;
+        else if (name == "executor")
+            _executor = value;
+        else
+            _flags.set(name, value);
+    }
+
+    int main(const std::vector<std::string>& operands) override {
+        if (!_query.empty())
+            return answerQuery();
+        if (!operands.empty())
+            throw Poco::InvalidArgumentException(operands.front());
+        if (!_executor.empty()) {
+            prctl(PR_SET_NAME, "jcl-executor");
+            serveOneClient(WorkerSettings(settings::Settings(_flags)), std::stoul(_executor),
+                           std::stoul(_executor.substr(_executor.find(':') + 1)));
+        }
+
+        // Before any thread starts, so that only the wait below takes these.
+        sigset_t requests;
+        sigemptyset(&requests);
+        for (const int signal : {SIGINT, SIGQUIT, SIGTERM})
+            sigaddset(&requests, signal);
+        sigprocmask(SIG_BLOCK, &requests, nullptr);
+        Poco::Logger::root().setChannel(new Poco::FormattingChannel(
+            new Poco::PatternFormatter("%Y-%m-%dT%H:%M:%SZ jcl-worker: %t"), new Poco::ConsoleChannel));
+        try {
+            const Daemon daemon(_flags);
+            std::cout << daemon.summary() << std::flush;
+            waitForTerminationRequest();
+        } catch (const std::exception& error) {
+            std::cerr << "jcl-worker: " << error.what() << '\n';
+            return EXIT_FAILURE;
+        }
+        return EXIT_OK;
+    }
+
+    [[nodiscard]] int answerQuery() const {
+        if (_query == "version") {
+            std::cout << "jcl-worker " << JCL_VERSION << ", protocol " << protocol::version << '\n';
+            return EXIT_OK;
+        }
+        Poco::Util::HelpFormatter help(options());
+        help.setCommand("jcl-worker");
+        help.setUsage("[FLAGS]");
+        help.setHeader("Serves this machine's OpenCL devices to holders of the grid's key.");
+        help.format(std::cout);
+        return EXIT_OK;
+    }
+
+    Options _flags;
+    std::string _query;
+    std::string _executor;
+};
+
+} // namespace
+} // namespace jcl::worker
+
+POCO_SERVER_MAIN(jcl::worker::WorkerApplication)

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <jcl/settings/Settings.h>
+#include <transport/Address.h>
+
+namespace jcl::worker {
+
+/// The settings that the daemon and its executors share, checked. Throws SettingsError.
+struct WorkerSettings {
+    explicit WorkerSettings(const settings::Settings& settings);
+
+    transport::Address address; ///< Numeric.
+    transport::PortRange ports; ///< For the executors.
+    settings::Encryption encryption;
+    std::string cacheFolder;
+    int nice;
+};
+
+} // namespace jcl::worker

@@ -1,0 +1,7 @@
+# An outside project builds against JCL and runs, by both routes. Each test leaves its files in a folder of its name.
+
+foreach(route installed fetched)
+    add_test(NAME install.${route} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consume ${route} ${PROJECT_BINARY_DIR}
+                                           ${CMAKE_CURRENT_BINARY_DIR}/${route})
+    set_tests_properties(install.${route} PROPERTIES TIMEOUT 1200 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+endforeach()

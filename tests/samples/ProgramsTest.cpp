@@ -1,0 +1,106 @@
+#include <samples/common/Sample.h>
+#include <tests/samples/Place.h>
+#include <tests/samples/References.h>
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+namespace jcl::test {
+namespace {
+
+using testing::HasSubstr;
+
+class SamplePrograms : public PlacedTest {
+protected:
+    /// Expects the program to succeed, list the devices of this place, and end with `verdict`.
+    static void expectSuccess(const std::vector<std::string>& words, const std::string& verdict) {
+        const auto result = run(words);
+        ASSERT_EQ(result.status, 0) << result.err;
+        EXPECT_THAT(result.out, testing::ContainsRegex(GetParam() == Place::InProcess
+                                                           ? R"(% .*\(local\))"
+                                                           : R"(% .*\(127\.0\.0\.1:.*% .*\(127\.0\.0\.1:)"));
+        EXPECT_THAT(result.out, testing::EndsWith(verdict + "\n"));
+    }
+};
+
+INSTANTIATE_TEST_SUITE_P(, SamplePrograms, testing::Values(Place::InProcess, Place::OnTwoWorkers),
+                         testing::PrintToStringParamName());
+
+// These four compare their own results with plain C++, through sample::check.
+
+TEST_P(SamplePrograms, Saxpy) {
+    expectSuccess({"sample-saxpy", "10007"}, "All 10007 elements are right.");
+}
+
+TEST_P(SamplePrograms, Matmul) {
+    expectSuccess({"sample-matmul", "67", "139", "45"}, "All 67 rows are right.");
+    expectSuccess({"sample-matmul", "1"}, "All 1 rows are right.");
+}
+
+TEST_P(SamplePrograms, BlackScholes) {
+    expectSuccess({"sample-blackscholes", "10007"}, "All 10007 options are right.");
+}
+
+TEST_P(SamplePrograms, Nbody) {
+    expectSuccess({"sample-nbody", "523"}, "The 88 bodies checked are right.");
+}
+
+TEST_P(SamplePrograms, Mandelbrot) {
+    expectSuccess({"sample-mandelbrot", file("set.png"), "161", "97", "100"}, "Saved " + file("set.png"));
+    EXPECT_TRUE(isMandelbrot(sample::Picture::load(file("set.png")), 161, 97, {-0.65, 0, 4.2, 100}));
+}
+
+TEST_P(SamplePrograms, Blur) {
+    const sample::Picture source = noise(53, 41, 3);
+    source.save(file("in.png"));
+    expectSuccess({"sample-blur", file("in.png"), file("out.png"), "3"}, "Saved " + file("out.png"));
+    EXPECT_TRUE(isBlurred(sample::Picture::load(file("out.png")), source, 3));
+}
+
+TEST(SampleFailures, AWrongResultIsNamed) {
+    EXPECT_NO_THROW(sample::check("y", 7, 1.05, 1, 0.1));
+    EXPECT_THAT([] { sample::check("y", 7, 0.8, 1, 0.1); },
+                testing::ThrowsMessage<std::runtime_error>(HasSubstr("y[7] is 0.8")));
+    EXPECT_THROW(sample::check("y", 7, std::nan(""), 1, 0.1), std::runtime_error);
+}
+
+TEST(SampleFailures, AWrongCommandLineGetsTheUsage) {
+    const std::vector<std::pair<std::vector<std::string>, std::string>> cases{
+        {{"saxpy", "0"}, "'0' is not a whole number from 1"},
+        {{"saxpy", "1", "2"}, "too many arguments"},
+        {{"matmul", "8", "-8"}, "'-8' is not"},
+        {{"blackscholes", "1e3"}, "'1e3' is not"},
+        {{"nbody", "99999999999999999999"}, "'99999999999999999999' is not"},
+        {{"mandelbrot", "--width"}, "unknown flag --width"},
+        {{"blur", "in.png"}, "one to write"}};
+    for (auto [words, message] : cases) {
+        const std::string program = "sample-" + words[0];
+        words[0] = JCL_BIN_DIR "/" + program;
+        const auto result = runCommand(words);
+        EXPECT_EQ(result.status, 2) << program;
+        EXPECT_THAT(result.err, testing::AllOf(HasSubstr(message), HasSubstr("usage: " + program)));
+    }
+}
+
+TEST(SampleFailures, AnUnreadablePictureIsNamed) {
+    TempFolder folder;
+    const std::string source = folder.write("notes.png", "no picture");
+    const auto result = runCommand({JCL_BIN_DIR "/sample-blur", source, source + ".png"});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr("cannot read the picture " + source));
+    EXPECT_FALSE(std::filesystem::exists(source + ".png"));
+}
+
+TEST(SampleFailures, AnUnwritablePictureLeavesNoDraft) {
+    TempFolder folder;
+    const std::string output = std::string(folder.path()) + "/taken.png";
+    std::filesystem::create_directory(output);
+    const auto result = runCommand({JCL_BIN_DIR "/sample-mandelbrot", output, "8", "8"});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr("cannot write the picture " + output));
+    EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
+}
+
+} // namespace
+} // namespace jcl::test
