@@ -1,0 +1,99 @@
+#include <jcl/cli/Reports.h>
+
+#include <jcl/cli/Table.h>
+
+#include <Poco/JSON/Object.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <sstream>
+
+namespace jcl::cli {
+namespace {
+
+using Poco::JSON::Array;
+using Poco::JSON::Object;
+
+std::string typeOf(const Device& device) {
+    constexpr std::array names{"gpu", "accelerator", "cpu", "other"};
+    return names.at(static_cast<std::size_t>(device.type()));
+}
+
+/// The keys that tell devices apart.
+Object identity(const Device& device) {
+    Object object(Poco::JSON_PRESERVE_KEY_ORDER);
+    object.set("name", device.name()).set("type", typeOf(device));
+    object.set("worker", device.worker()).set("host", device.host());
+    return object;
+}
+
+std::string textOf(const Object& object) {
+    std::ostringstream text;
+    object.stringify(text);
+    return text.str() + "\n";
+}
+
+} // namespace
+
+std::string devicesText(const std::vector<Device>& devices) {
+    Table table({"Device", "Type", "Worker", "Host", "Units", "Memory", "Doubles"}, 4);
+    for (const Device& device : devices)
+        table.add({device.name(), typeOf(device), device.worker(), device.host(), std::to_string(device.computeUnits()),
+                   formatBytes(device.memoryBytes()), device.hasDoubles() ? "yes" : "no"});
+    return table.text();
+}
+
+std::string devicesJson(const std::vector<Device>& devices) {
+    Array list;
+    for (const Device& device : devices)
+        list.add(identity(device)
+                     .set("vendor", device.vendor())
+                     .set("driver", device.driver())
+                     .set("compute_units", device.computeUnits())
+                     .set("memory_bytes", device.memoryBytes())
+                     .set("local_memory_bytes", device.localMemoryBytes())
+                     .set("max_group_size", device.maxGroupSize())
+                     .set("doubles", device.hasDoubles()));
+    return textOf(Object().set("devices", list));
+}
+
+std::string outcomeText(const Outcome& outcome) {
+    double allItems = 0;
+    for (const DeviceReport& part : outcome.report.devices())
+        allItems += static_cast<double>(part.items());
+
+    Table table({"Device", "Worker", "Share", "Items", "Chunks", "Busy", "In", "Out"}, 2);
+    std::string notes;
+    for (const DeviceReport& part : outcome.report.devices()) {
+        const Device& device = part.device();
+        const double share = part.items() == 0 ? 0 : static_cast<double>(part.items()) / allItems;
+        table.add({device.name(), device.worker(), fmt::format("{:.1f}%", 100 * share), std::to_string(part.items()),
+                   std::to_string(part.chunks()), fmt::format("{:.3f} s", part.busySeconds()),
+                   formatBytes(part.bytesIn()), formatBytes(part.bytesOut())});
+        if (!part.leftOut().empty())
+            notes += fmt::format("Left out {} ({}): {}\n", device.name(), device.worker(), part.leftOut());
+    }
+    notes += fmt::format("Finished in {:.3f} s\n", outcome.seconds);
+    for (const std::string& path : outcome.saved)
+        notes += fmt::format("Saved {}\n", path);
+    return table.text() + notes;
+}
+
+std::string outcomeJson(const Outcome& outcome) {
+    Array devices;
+    for (const DeviceReport& part : outcome.report.devices()) {
+        Object object = identity(part.device());
+        object.set("items", part.items()).set("chunks", part.chunks()).set("busy_seconds", part.busySeconds());
+        object.set("bytes_in", part.bytesIn()).set("bytes_out", part.bytesOut());
+        if (!part.leftOut().empty())
+            object.set("left_out", part.leftOut());
+        devices.add(object);
+    }
+    Array saved;
+    for (const std::string& path : outcome.saved)
+        saved.add(path);
+    Object root(Poco::JSON_PRESERVE_KEY_ORDER);
+    return textOf(root.set("seconds", outcome.seconds).set("devices", devices).set("saved", saved));
+}
+
+} // namespace jcl::cli

@@ -1,0 +1,30 @@
+#include <jcl/cli/data/Array.h>
+
+#include <jcl/Error.h>
+#include <jcl/system/Memory.h>
+
+#include <fmt/core.h>
+
+#include <sys/sysinfo.h>
+
+#include <utility>
+
+namespace jcl::data {
+
+Array::Array(Layout layout) : _layout(std::move(layout)) {
+    requireMemory(_layout.bytes(), _layout.text());
+    _memory = system::allocateZeros(_layout.bytes());
+}
+
+void requireMemory(std::size_t bytes, const std::string& what) {
+    struct sysinfo machine = {};
+    ::sysinfo(&machine);
+    const std::size_t total = (machine.totalram + machine.totalswap) * machine.mem_unit;
+    constexpr double gibibyte = 1 << 30;
+    if (bytes > total)
+        throw ArgumentError(fmt::format("{} is too large: it needs {:.1f} GiB of memory, and this machine has {:.1f}",
+                                        what, static_cast<double>(bytes) / gibibyte,
+                                        static_cast<double>(total) / gibibyte));
+}
+
+} // namespace jcl::data

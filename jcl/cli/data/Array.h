@@ -1,0 +1,38 @@
+#pragma once
+
+#include <jcl/cli/data/Layout.h>
+
+#include <cstddef>
+#include <memory>
+#include <span>
+
+namespace jcl::data {
+
+/// An array in this process's memory, aligned so that a local device can use it with no copy.
+class Array {
+public:
+    /// All zeros. Throws jcl::Error if this machine cannot hold it.
+    explicit Array(Layout layout);
+    Array(Array&&) = default;
+    Array& operator=(Array&&) = default;
+
+    [[nodiscard]] const Layout& layout() const { return _layout; }
+
+    /// The elements. Moving the array does not move them.
+    [[nodiscard]] std::span<std::byte> bytes() { return {_memory.get(), _layout.bytes()}; }
+    [[nodiscard]] std::span<const std::byte> bytes() const { return {_memory.get(), _layout.bytes()}; }
+
+    /// The elements as `T`, which the caller matches to the layout's type.
+    template <class T> [[nodiscard]] std::span<T> as() {
+        return {reinterpret_cast<T*>(_memory.get()), _layout.bytes() / sizeof(T)};
+    }
+
+private:
+    Layout _layout;
+    std::shared_ptr<std::byte> _memory;
+};
+
+/// Throws jcl::Error, saying that `what` is too large, if `bytes` exceed this machine's memory and swap.
+void requireMemory(std::size_t bytes, const std::string& what);
+
+} // namespace jcl::data

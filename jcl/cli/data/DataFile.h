@@ -1,0 +1,38 @@
+#pragma once
+
+/// \file
+/// Arrays in files. A name's ending gives the format: .npy, a picture, or else bare elements.
+/// Failures are exceptions under jcl::Error that name the file.
+
+#include <jcl/cli/data/Array.h>
+#include <jcl/cli/data/PendingFile.h>
+
+#include <functional>
+#include <optional>
+#include <string>
+
+namespace jcl::data {
+
+/// What the caller knows of a file's contents. What the file does not say comes from here, and what it does say must
+/// agree, except that a picture is converted to `type` and `channels`.
+struct Expected {
+    std::optional<Scalar> type = {};
+    std::optional<Shape> shape = {};
+    std::size_t channels = 0; ///< 1 to 4, or 0 for any.
+};
+
+/// Fills its first argument with an array's bytes, from the offset in its second on.
+using Source = std::function<void(std::span<std::byte>, std::size_t)>;
+
+Array load(const std::string& path, const Expected& expected = {});
+
+/// Throws unless the format of `path` can hold such an array.
+void checkFormat(const std::string& path, const Layout& layout);
+
+/// Writes an array that `source` gives a few MiB at a time, and closes the file. The caller commits it.
+void write(PendingFile& file, const Layout& layout, const Source& source);
+
+/// Saves an array, whole or not at all.
+void save(const std::string& path, const Layout& layout, std::span<const std::byte> bytes);
+
+} // namespace jcl::data

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace jcl::data {
+
+/// A regular file, open for reading. Every failure is a FileError that names it.
+class InputFile {
+public:
+    explicit InputFile(std::string path);
+    InputFile(const InputFile&) = delete;
+    InputFile& operator=(const InputFile&) = delete;
+    ~InputFile();
+
+    [[nodiscard]] std::size_t size() const { return _size; }
+
+    /// Fills all of `destination` from byte `offset` on.
+    void read(std::span<std::byte> destination, std::size_t offset) const;
+
+    /// The `count` bytes from `offset` on.
+    [[nodiscard]] std::string text(std::size_t offset, std::size_t count) const;
+
+    /// Throws FileError with the path and `cause`.
+    [[noreturn]] void fail(const std::string& cause) const;
+
+private:
+    std::string _path;
+    std::size_t _size = 0;
+    int _descriptor = -1;
+};
+
+} // namespace jcl::data

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <jcl/cli/data/Array.h>
+#include <jcl/cli/data/InputFile.h>
+
+#include <string>
+
+namespace jcl::data {
+
+/// Reads NumPy's format, versions 1 to 3, into C order and this machine's byte order. `bool` becomes uint8, and a
+/// complex number two floats in a further dimension.
+Array readNpy(const InputFile& file);
+
+/// What precedes the elements in a .npy file of that layout.
+std::string npyHeader(const Layout& layout);
+
+} // namespace jcl::data

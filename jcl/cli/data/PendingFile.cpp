@@ -1,0 +1,70 @@
+#include <jcl/cli/data/PendingFile.h>
+
+#include <jcl/Error.h>
+
+#include <fmt/core.h>
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <utility>
+
+namespace jcl::data {
+
+PendingFile::PendingFile(std::string path) : _path(std::move(path)) {
+    struct stat old = {};
+    const bool exists = ::stat(_path.c_str(), &old) == 0;
+    if (exists && !S_ISREG(old.st_mode))
+        fail(S_ISDIR(old.st_mode) ? "it is a folder" : "it is not a regular file");
+    if (exists ? ::access(_path.c_str(), W_OK) != 0 : errno != ENOENT)
+        fail(std::strerror(errno));
+
+    const auto target = std::filesystem::weakly_canonical(std::filesystem::absolute(_path));
+    _target = target;
+    for (unsigned attempt = 0; _descriptor < 0; ++attempt) {
+        _temporary = target.parent_path() / fmt::format(".jcl-{}-{}.tmp", ::getpid(), attempt);
+        _descriptor = ::open(_temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (_descriptor < 0 && errno != EEXIST)
+            fail(errno == ENOENT ? "its folder does not exist" : std::strerror(errno));
+    }
+    if (exists)
+        ::fchmod(_descriptor, old.st_mode & 0777U);
+}
+
+PendingFile::~PendingFile() {
+    if (_descriptor >= 0)
+        ::close(_descriptor);
+    if (!_temporary.empty())
+        ::unlink(_temporary.c_str());
+}
+
+void PendingFile::append(std::span<const std::byte> bytes) {
+    while (!bytes.empty()) {
+        const ssize_t count = ::write(_descriptor, bytes.data(), bytes.size());
+        if (count < 0)
+            fail(std::strerror(errno));
+        bytes = bytes.subspan(static_cast<std::size_t>(count));
+    }
+}
+
+void PendingFile::close() {
+    if (_descriptor >= 0 && ::close(std::exchange(_descriptor, -1)) != 0)
+        fail(std::strerror(errno));
+}
+
+void PendingFile::commit() {
+    close();
+    if (::rename(_temporary.c_str(), _target.c_str()) != 0)
+        fail(std::strerror(errno));
+    _temporary.clear();
+}
+
+void PendingFile::fail(const std::string& cause) const {
+    throw FileError(fmt::format("cannot write {}: {}", _path, cause));
+}
+
+} // namespace jcl::data

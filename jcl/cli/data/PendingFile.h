@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace jcl::data {
+
+/// A file that appears whole or not at all: it is written under a hidden name in the same folder until `commit`.
+/// Every failure is a FileError that names it.
+class PendingFile {
+public:
+    /// Throws unless `path` can be written. A file that it replaces keeps its permissions, and a link its target.
+    explicit PendingFile(std::string path);
+    PendingFile(const PendingFile&) = delete;
+    PendingFile& operator=(const PendingFile&) = delete;
+
+    /// Removes what was not committed.
+    ~PendingFile();
+
+    [[nodiscard]] const std::string& path() const { return _path; }
+
+    /// The absolute path with links resolved, by which two names for one file are told.
+    [[nodiscard]] const std::string& target() const { return _target; }
+
+    void append(std::span<const std::byte> bytes);
+
+    /// Ends the writing. A network file system may only now report a full disk.
+    void close();
+
+    /// Closes the file and gives it its name.
+    void commit();
+
+private:
+    [[noreturn]] void fail(const std::string& cause) const;
+
+    std::string _path;
+    std::string _target;
+    std::string _temporary;
+    int _descriptor = -1;
+};
+
+} // namespace jcl::data

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <jcl/cli/data/Layout.h>
+#include <jcl/cli/job/Number.h>
+
+#include <string>
+#include <string_view>
+
+namespace jcl::cli {
+
+/// What the names in an expression mean. An unknown one throws jcl::Error.
+class Names {
+public:
+    virtual ~Names() = default;
+    virtual Number parameter(const std::string& name) = 0;
+    virtual const data::Layout& layout(const std::string& buffer) = 0;
+};
+
+/// The value of arithmetic such as "roundUp(src.shape[0], tile) / 2". Throws ArgumentError if it has none.
+Number evaluate(std::string_view expression, Names& names);
+
+/// Whether an expression, or the C preprocessor, can take `text` for a name.
+bool isIdentifier(std::string_view text);
+
+} // namespace jcl::cli

@@ -1,0 +1,136 @@
+#include <jcl/cli/job/Node.h>
+
+#include <jcl/cli/data/InputFile.h>
+
+#include <Poco/JSON/Parser.h>
+#include <Poco/UTF8String.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+namespace jcl::cli {
+
+/// Makes nodes from the parser's events. POCO's own tree would hide repeated keys and forget places.
+class NodeBuilder : public Poco::JSON::Handler {
+public:
+    explicit NodeBuilder(std::string file) : _file(std::move(file)) {}
+
+    Node take() { return std::move(*_root); }
+
+    /// Where the parser has come to, since it counts no lines.
+    [[nodiscard]] const std::string& position() const { return _position; }
+
+    void reset() override {}
+    void startObject() override { open(Node::Kind::Object); }
+    void endObject() override { close(); }
+    void startArray() override { open(Node::Kind::List); }
+    void endArray() override { close(); }
+    void null() override { add(Node::Kind::Null, {}); }
+    void value(bool value) override { add(Node::Kind::Boolean, value ? "true" : "false"); }
+    void value(int value) override { addNumber(value); }
+    void value(unsigned value) override { addNumber(value); }
+    void value(Poco::Int64 value) override { addNumber(value); }
+    void value(Poco::UInt64 value) override { addNumber(value); }
+    void value(double value) override { add(Node::Kind::Number, fmt::format("{}", value)); }
+
+    void value(const std::string& value) override {
+        add(Node::Kind::String, value);
+        if (value.find('\0') != std::string::npos)
+            _open.back()->fail("a string holds a null character");
+    }
+
+    void key(const std::string& key) override {
+        if (_open.back()->find(key))
+            _open.back()->fail(fmt::format("the key \"{}\" appears twice", key));
+        _key = key;
+        _position = " at " + pathOf(nextPlace());
+    }
+
+private:
+    [[nodiscard]] std::string nextPlace() const {
+        const Node& parent = *_open.back();
+        const bool top = _open.size() == 1;
+        if (parent._kind == Node::Kind::List)
+            return fmt::format("{}{}[{}]", parent._place, top ? ": " : "", parent._children.size());
+        return parent._place + (top ? ": " : ".") + _key;
+    }
+
+    [[nodiscard]] std::string pathOf(const std::string& place) const {
+        return place == _file ? "the outermost object" : place.substr(_file.size() + 2);
+    }
+
+    Node& add(Node::Kind kind, const std::string& text) {
+        if (_open.empty()) {
+            _root.emplace(_file, kind, text).expect(Node::Kind::Object);
+            return *_root;
+        }
+        Node& node = _open.back()->_children.emplace_back(nextPlace(), kind, text);
+        node._key = std::exchange(_key, {});
+        _position = " after " + pathOf(node._place);
+        return node;
+    }
+
+    template <class Integer> void addNumber(Integer value) { add(Node::Kind::Number, std::to_string(value)); }
+
+    void open(Node::Kind kind) {
+        constexpr std::size_t deepest = 32;
+        if (_open.size() == deepest)
+            _root->fail("lists and objects are nested too deeply");
+        _open.push_back(&add(kind, {}));
+        _position = " at the start of " + pathOf(_open.back()->_place);
+    }
+
+    void close() {
+        _position = " after " + pathOf(_open.back()->_place);
+        _open.pop_back();
+    }
+
+    std::string _file;
+    std::optional<Node> _root;
+    std::vector<Node*> _open; ///< Only the last gains children, so the others stay where they are.
+    std::string _key;
+    std::string _position;
+};
+
+namespace {
+
+/// POCO wraps integers beyond 64 bits around without a word. As strings they reach the expression reader intact.
+std::string quoteLongIntegers(std::string_view json) {
+    constexpr std::size_t safeDigits = 18;
+    std::string result;
+    bool inString = false;
+    while (!json.empty()) {
+        std::size_t length = inString && json[0] == '\\' ? 2 : 1;
+        if (json[0] == '"')
+            inString = !inString;
+        else if (!inString)
+            length = std::max<std::size_t>(json.find_first_not_of("+-.0123456789eE"), 1);
+        const std::string_view token = json.substr(0, length);
+        const bool isLong = token.size() > safeDigits && token.find_first_of(".eE") == std::string_view::npos;
+        result += isLong ? fmt::format("\"{}\"", token) : token;
+        json.remove_prefix(token.size());
+    }
+    return result;
+}
+
+} // namespace
+
+Node Node::read(const std::string& path) {
+    const data::InputFile file(path);
+    if (file.size() > std::size_t{1} << 20)
+        file.fail("is too large for a job file, which has at most 1 MiB");
+    std::string json = file.text(0, file.size());
+    Poco::UTF8::removeBOM(json);
+
+    Poco::SharedPtr<NodeBuilder> builder = Poco::makeShared<NodeBuilder>(path);
+    try {
+        Poco::JSON::Parser(builder).parse(quoteLongIntegers(json));
+    } catch (const Poco::Exception& error) {
+        throw JobFileError(fmt::format("{}: not valid JSON{}: {}", path, builder->position(), error.message()));
+    }
+    return builder->take();
+}
+
+} // namespace jcl::cli

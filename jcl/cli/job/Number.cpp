@@ -1,0 +1,115 @@
+#include <jcl/cli/job/Number.h>
+
+#include <jcl/Error.h>
+
+#include <fmt/format.h>
+
+#include <charconv>
+#include <cmath>
+
+namespace jcl::cli {
+namespace {
+
+[[noreturn]] void overflow() {
+    throw ArgumentError("an integer is too large for 64 bits");
+}
+
+template <class T> T parseAs(std::string_view text, std::string_view limit) {
+    T value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error == std::errc::result_out_of_range)
+        throw ArgumentError(fmt::format("{} does not fit {}", text, limit));
+    if (error != std::errc() || end != text.data() + text.size())
+        throw ArgumentError(fmt::format("{} is not a number", text));
+    return value;
+}
+
+} // namespace
+
+Number Number::integer(Integer value) {
+    if (value < INT64_MIN || value > UINT64_MAX)
+        overflow();
+    Number number;
+    number._integer = value;
+    return number;
+}
+
+Number Number::real(double value) {
+    if (!std::isfinite(value))
+        throw ArgumentError("a number is too large for a double");
+    const bool negativeZero = value == 0 && std::signbit(value);
+    if (value == std::floor(value) && std::abs(value) <= 0x1p53 && !negativeZero)
+        return integer(static_cast<Integer>(value));
+    Number number;
+    number._real = value;
+    return number;
+}
+
+Number Number::parse(std::string_view text) {
+    if (text.find_first_not_of("0123456789") == std::string_view::npos)
+        return integer(parseAs<std::uint64_t>(text, "a 64-bit integer"));
+    return real(parseAs<double>(text, "a double"));
+}
+
+Number::Integer Number::within(Integer least, Integer most) const {
+    const double rough = toDouble();
+    if (rough != std::floor(rough))
+        throw ArgumentError(fmt::format("expected a whole number, not {}", text()));
+    const Integer value = _integer ? *_integer : static_cast<Integer>(std::fmax(-0x1p65, std::fmin(rough, 0x1p65)));
+    if (value < least)
+        throw ArgumentError(fmt::format("{} is too small; the least is {}", text(), least));
+    if (value > most)
+        throw ArgumentError(fmt::format("{} is too large; the most is {}", text(), most));
+    return value;
+}
+
+std::string Number::text() const {
+    return _integer ? fmt::format("{}", *_integer) : fmt::format("{}", _real);
+}
+
+Number Number::floor() const {
+    return _integer ? *this : real(std::floor(_real));
+}
+
+Number Number::roundUp(const Number& step) const {
+    if (!(integer(0) < step))
+        throw ArgumentError(fmt::format("cannot round up to a multiple of {}", step.text()));
+    if (!_integer || !step._integer)
+        return real(std::ceil(toDouble() / step.toDouble())) * step;
+    const Integer rest = *_integer % *step._integer;
+    return integer(*_integer - rest + (rest > 0 ? *step._integer : 0));
+}
+
+Number Number::operator-() const {
+    return _integer ? integer(-*_integer) : real(-_real);
+}
+
+Number Number::operator+(const Number& other) const {
+    return _integer && other._integer ? integer(*_integer + *other._integer) : real(toDouble() + other.toDouble());
+}
+
+Number Number::operator-(const Number& other) const {
+    return _integer && other._integer ? integer(*_integer - *other._integer) : real(toDouble() - other.toDouble());
+}
+
+Number Number::operator*(const Number& other) const {
+    if (!_integer || !other._integer)
+        return real(toDouble() * other.toDouble());
+    if (std::abs(toDouble() * other.toDouble()) > 0x1p65)
+        overflow();
+    return integer(*_integer * *other._integer);
+}
+
+Number Number::operator/(const Number& other) const {
+    if (other.toDouble() == 0)
+        throw ArgumentError("division by zero");
+    if (_integer && other._integer && *_integer % *other._integer == 0)
+        return integer(*_integer / *other._integer);
+    return real(toDouble() / other.toDouble());
+}
+
+bool Number::operator<(const Number& other) const {
+    return _integer && other._integer ? *_integer < *other._integer : toDouble() < other.toDouble();
+}
+
+} // namespace jcl::cli

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace jcl::cli {
+
+/// A job file's number: an exact integer that fits int64 or uint64, or else a finite double.
+/// What has no such result throws ArgumentError.
+class Number {
+public:
+    __extension__ using Integer = __int128;
+
+    static Number integer(Integer value);
+
+    /// A whole `value` becomes an integer, where a double holds every integer of its size.
+    static Number real(double value);
+
+    /// Reads digits, with any fraction and exponent.
+    static Number parse(std::string_view text);
+
+    /// The value, which must be whole and in [least, most].
+    [[nodiscard]] Integer within(Integer least, Integer most) const;
+
+    [[nodiscard]] double toDouble() const { return _integer ? static_cast<double>(*_integer) : _real; }
+
+    /// Decimal text that loses nothing.
+    [[nodiscard]] std::string text() const;
+
+    /// The greatest integer that is not above it.
+    [[nodiscard]] Number floor() const;
+
+    /// The least multiple of `step` that is not below it.
+    [[nodiscard]] Number roundUp(const Number& step) const;
+
+    Number operator-() const;
+    Number operator+(const Number& other) const;
+    Number operator-(const Number& other) const;
+    Number operator*(const Number& other) const;
+    Number operator/(const Number& other) const;
+    bool operator<(const Number& other) const;
+
+private:
+    Number() = default;
+
+    std::optional<Integer> _integer;
+    double _real = 0;
+};
+
+} // namespace jcl::cli

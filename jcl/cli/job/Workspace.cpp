@@ -1,0 +1,214 @@
+#include <jcl/cli/job/Workspace.h>
+
+#include <jcl/cli/data/DataFile.h>
+#include <jcl/cli/job/Suggestion.h>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <utility>
+
+namespace jcl::cli {
+namespace {
+
+std::map<std::string, Node> membersOf(const Node* object) {
+    std::map<std::string, Node> members;
+    if (object)
+        for (const Node& member : object->members())
+            members.emplace(member.key(), member);
+    return members;
+}
+
+std::vector<std::string_view> namesIn(const std::map<std::string, Node>& definitions,
+                                      std::vector<std::string_view> names = {}) {
+    for (const auto& definition : definitions)
+        names.emplace_back(definition.first);
+    return names;
+}
+
+/// The values of one flag as nodes, whose place is the flag. Each must name one of `definitions`.
+std::map<std::string, Node> flagNodes(std::string_view flag, const std::map<std::string, std::string>& values,
+                                      const std::map<std::string, Node>& definitions, std::string_view what) {
+    std::map<std::string, Node> nodes;
+    for (const auto& [name, value] : values) {
+        const Node node(fmt::format("--{} {}", flag, name), Node::Kind::String, value);
+        if (!definitions.contains(name))
+            node.fail(unknownName(what, name, namesIn(definitions)));
+        nodes.emplace(name, node);
+    }
+    return nodes;
+}
+
+} // namespace
+
+/// Marks a name as being resolved, so that a circle is an error and not endless.
+class Workspace::Visit {
+public:
+    Visit(std::vector<std::string>& visiting, const std::string& name) : _visiting(visiting) {
+        constexpr std::size_t deepest = 64;
+        if (const auto start = std::ranges::find(visiting, name); start != visiting.end())
+            throw ArgumentError(fmt::format("these refer to each other in a circle: {}, {}",
+                                            fmt::join(start, visiting.end(), ", "), name));
+        if (visiting.size() == deepest)
+            throw ArgumentError(fmt::format("more than {} names depend on each other in a row", deepest));
+        visiting.push_back(name);
+    }
+    Visit(const Visit&) = delete;
+    Visit& operator=(const Visit&) = delete;
+    ~Visit() { _visiting.pop_back(); }
+
+private:
+    std::vector<std::string>& _visiting;
+};
+
+Workspace::Workspace(const Node& root, std::string folder, const Overrides& overrides)
+    : _folder(std::move(folder)), _parameterNodes(membersOf(root.find("parameters"))),
+      _bufferNodes(membersOf(root.find("buffers"))),
+      _loadFlags(flagNodes("load", overrides.load, _bufferNodes, "buffer")),
+      _saveFlags(flagNodes("save", overrides.save, _bufferNodes, "buffer")) {
+    for (const auto& [name, node] : _parameterNodes) {
+        if (!isIdentifier(name))
+            node.fail("a parameter's name has letters, digits and underscores, and starts with no digit");
+        if (_bufferNodes.contains(name))
+            node.fail("a buffer has the same name");
+    }
+    for (const auto& [name, node] : _bufferNodes)
+        node.allowOnly({"load", "save", "type", "shape", "like", "channels"});
+    for (const auto& [name, node] : flagNodes("set", overrides.set, _parameterNodes, "parameter"))
+        _parameterNodes.at(name) = node;
+
+    for (const auto& entry : _parameterNodes)
+        Workspace::parameter(entry.first);
+    for (const auto& entry : _bufferNodes)
+        resolve(entry.first);
+    prepareSaves();
+}
+
+Number Workspace::number(const Node& node) {
+    return node.attempt([&] { return evaluate(node.expression(), *this); });
+}
+
+Number::Integer Workspace::integer(const Node& node, Number::Integer least, Number::Integer most) {
+    return node.attempt([&] { return number(node).within(least, most); });
+}
+
+std::size_t Workspace::size(const Node& node, std::size_t least) {
+    return static_cast<std::size_t>(integer(node, least, PTRDIFF_MAX));
+}
+
+std::vector<std::size_t> Workspace::sizes(const Node& node, std::size_t least) {
+    if (node.kind() != Node::Kind::List)
+        return {size(node, least)};
+    std::vector<std::size_t> values;
+    for (const Node& item : node.items())
+        values.push_back(size(item, least));
+    return values;
+}
+
+std::string Workspace::path(const Node& node) const {
+    if (node.text().empty())
+        node.fail("the path is empty");
+    return std::filesystem::path(_folder) / node.text();
+}
+
+bool Workspace::namesBuffer(const Node& node) const {
+    return node.kind() == Node::Kind::String && _bufferNodes.contains(node.text());
+}
+
+const NamedBuffer& Workspace::buffer(const Node& node) {
+    return *node.attempt([&] { return &resolve(node.text()); });
+}
+
+std::vector<const NamedBuffer*> Workspace::outputs() const {
+    std::vector<const NamedBuffer*> saved;
+    for (const auto& [name, named] : _buffers)
+        if (!named.savePath.empty())
+            saved.push_back(&named);
+    return saved;
+}
+
+Number Workspace::parameter(const std::string& name) {
+    if (const auto found = _parameters.find(name); found != _parameters.end())
+        return found->second;
+    if (_bufferNodes.contains(name))
+        throw ArgumentError(fmt::format("{0} is a buffer, not a number; write {0}.size or {0}.shape[0]", name));
+    if (!_parameterNodes.contains(name))
+        throw ArgumentError(unknownName("name", name, namesIn(_bufferNodes, namesIn(_parameterNodes))));
+    const Visit visit(_visiting, name);
+    return _parameters.emplace(name, number(_parameterNodes.at(name))).first->second;
+}
+
+const data::Layout& Workspace::layout(const std::string& buffer) {
+    return resolve(buffer).layout;
+}
+
+NamedBuffer& Workspace::resolve(const std::string& name) {
+    if (const auto found = _buffers.find(name); found != _buffers.end())
+        return found->second;
+    if (!_bufferNodes.contains(name))
+        throw ArgumentError(unknownName("buffer", name, namesIn(_bufferNodes)));
+    const Node& definition = _bufferNodes.at(name);
+    const Visit visit(_visiting, name);
+    return _buffers.emplace(name, definition.attempt([&] { return makeBuffer(name, definition); })).first->second;
+}
+
+NamedBuffer Workspace::makeBuffer(const std::string& name, const Node& definition) {
+    constexpr std::size_t mostDimensions = 32;
+    data::Expected expected;
+    if (const Node* like = definition.find("like")) {
+        const data::Layout& model = buffer(*like).layout;
+        expected = {model.type, model.shape};
+    }
+    if (const Node* type = definition.find("type"))
+        expected.type = type->attempt([&] { return data::typeNamed(type->text()); });
+    if (const Node* shape = definition.find("shape")) {
+        expected.shape = sizes(*shape);
+        if (expected.shape->size() > mostDimensions)
+            shape->fail(fmt::format("a shape has at most {} sizes", mostDimensions));
+    }
+    if (const Node* channels = definition.find("channels"))
+        expected.channels = static_cast<std::size_t>(integer(*channels, 1, 4));
+
+    NamedBuffer named;
+    named.name = name;
+    const bool byFlag = _loadFlags.contains(name);
+    if (const Node* load = byFlag ? &_loadFlags.at(name) : definition.find("load")) {
+        named.loaded = load->attempt([&] { return data::load(byFlag ? load->text() : path(*load), expected); });
+        named.layout = named.loaded->layout();
+    } else if (expected.channels != 0) {
+        definition.fail(fmt::format(R"("channels" is for a picture; add "load", or give --load {}=FILE)", name));
+    } else if (expected.type && expected.shape) {
+        named.layout = {*expected.type, *expected.shape};
+    } else {
+        definition.fail(fmt::format(R"(needs "load", "like", or "type" and "shape"; or give --load {}=FILE)", name));
+    }
+
+    const data::Layout& layout = named.layout;
+    data::requireMemory(layout.bytes(), layout.text());
+    data::requireMemory(_totalBytes += layout.bytes(), "with this buffer the job");
+    named.buffer = named.loaded ? AnyBuffer::borrowBytes(layout.elementType(), named.loaded->bytes())
+                                : AnyBuffer(layout.elementType(), layout.count());
+    return named;
+}
+
+void Workspace::prepareSaves() {
+    std::map<std::string, std::string> savers;
+    for (auto& entry : _buffers) {
+        NamedBuffer& named = entry.second;
+        const bool byFlag = _saveFlags.contains(named.name);
+        const Node* save = byFlag ? &_saveFlags.at(named.name) : _bufferNodes.at(named.name).find("save");
+        if (!save)
+            continue;
+        named.savePath = byFlag ? save->text() : path(*save);
+        save->attempt([&] {
+            data::checkFormat(named.savePath, named.layout);
+            const data::PendingFile trial(named.savePath);
+            if (const auto [other, isFirst] = savers.emplace(trial.target(), named.name); !isFirst)
+                save->fail(fmt::format("the buffer \"{}\" is also saved to {}", other->second, named.savePath));
+        });
+    }
+}
+
+} // namespace jcl::cli

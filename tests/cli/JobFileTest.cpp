@@ -1,0 +1,201 @@
+#include <jcl/cli/job/JobFile.h>
+#include <tests/cli/Checks.h>
+#include <tests/support/TempFolder.h>
+
+#include <map>
+
+namespace jcl::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+/// Pairs of an input and a part of what it should give.
+using Cases = std::vector<std::pair<std::string, std::string>>;
+
+/// Reads job files without a grid.
+class JobFileReading : public testing::Test {
+protected:
+    JobFileReading() {
+        folder.write("k.cl", "kernel void k() {}");
+        folder.write("x.npy", contentsOf(fixture("version1.npy")));
+    }
+
+    std::string errorIn(const std::string& json, const cli::Overrides& overrides = {}) {
+        return errorOf([&] { const cli::JobFile file(folder.write("job.json", json), overrides); });
+    }
+
+    /// A sound job in which `changes` replace or add top-level keys.
+    static std::string jobWith(std::map<std::string, std::string> changes = {}) {
+        changes.insert({{"version", "1"},
+                        {"program", R"({"file": "k.cl"})"},
+                        {"parameters", R"({"tile": 16})"},
+                        {"buffers", R"({"x": {"load": "x.npy"}})"},
+                        {"steps", R"([{"kernel": "k", "range": 4}])"}});
+        std::string json;
+        for (const auto& [key, value] : changes)
+            json.append(json.empty() ? "{\"" : ", \"").append(key).append("\": ").append(value);
+        return json + "}";
+    }
+
+    /// The text of a JSON number or expression, or its error.
+    std::string valueOf(const std::string& json) {
+        std::string text;
+        const std::string error = errorOf([&] {
+            const cli::Node root = cli::Node::read(folder.write("job.json", jobWith({{"value", json}})));
+            text = cli::Workspace(root, folder.path(), {}).number(root.at("value")).text();
+        });
+        return text.empty() ? error : text;
+    }
+
+    TempFolder folder;
+};
+
+TEST_F(JobFileReading, NumbersKeepEveryDigit) {
+    for (const char* number : {"18446744073709551615", "-9223372036854775808", "9007199254740993", "0.1",
+                               "0.30000000000000004", "1e-300", "1e+100"})
+        EXPECT_EQ(valueOf(number), number);
+    EXPECT_EQ(valueOf("1e6"), "1000000");
+    EXPECT_EQ(valueOf("2.0"), "2");
+    EXPECT_THAT(valueOf("18446744073709551616"), HasSubstr("value: 18446744073709551616 does not fit"));
+    EXPECT_THAT(valueOf("-9223372036854775809"), HasSubstr("too large for 64 bits"));
+}
+
+TEST_F(JobFileReading, EvaluatesExpressions) {
+    const Cases cases{{"1 + 2 * 3", "7"},
+                      {"(1 + 2) * -3", "-9"},
+                      {"10 - 4 - 3", "3"},
+                      {"7 / 2", "3.5"},
+                      {"floor(-7 / 2)", "-4"},
+                      {"2.5e-1*4", "1"},
+                      {"9007199254740993 * 3 / 3", "9007199254740993"},
+                      {"roundUp(17, tile)", "32"},
+                      {"roundUp(32, tile)", "32"},
+                      {"roundUp(-17, tile)", "-16"},
+                      {"roundUp(7 / 2, 1)", "4"},
+                      {"min(tile, 3) + max(0.5, 0.25)", "3.5"},
+                      {"x.size", "24"},
+                      {"x.shape[1] * 10 + x.shape[-1]", "34"}};
+    for (const auto& [expression, value] : cases)
+        EXPECT_EQ(valueOf('"' + expression + '"'), value) << expression;
+}
+
+TEST_F(JobFileReading, ExplainsWrongExpressions) {
+    const Cases cases{{"", "expected a number or a name at the end"},
+                      {"(1", "expected ')'"},
+                      {"1,5", "before \",5\""},
+                      {"16k", "16k is not a number"},
+                      {"1 / (tile - 16)", "division by zero"},
+                      {"4294967296 * 4294967296", "too large for 64 bits"},
+                      {"1e308 * 10", "too large for a double"},
+                      {"roundUp(1, 0)", "multiple of 0"},
+                      {"roundup(1, 2)", "did you mean \"roundUp\""},
+                      {"tiles", "did you mean \"tile\""},
+                      {"x + 1", "x is a buffer"},
+                      {"x.shape[3]", "x is float32 [2, 3, 4], so it has no shape[3]"},
+                      {"x.length", "the choices are shape, size"},
+                      {std::string(100000, '('), "at most 256 characters"}};
+    for (const auto& [expression, error] : cases)
+        EXPECT_THAT(valueOf('"' + expression + '"'), HasSubstr(error));
+}
+
+TEST_F(JobFileReading, NamesMayComeInAnyOrder) {
+    const cli::JobFile file(
+        folder.write("job.json", jobWith({{"parameters", R"({"a": "b.size / z", "z": 6})"},
+                                          {"repeat", R"("a")"},
+                                          {"buffers", R"({"b": {"like": "x", "type": "int8", "save": "b.npy"},
+                                                          "c": {"like": "x", "shape": ["a", 2], "save": "c.npy"},
+                                                          "x": {"load": "x.npy"}})"}})),
+        {.set = {{"z", "1 + 2"}}});
+    EXPECT_EQ(file.repeat(), 8U);
+    ASSERT_EQ(file.outputs().size(), 2U);
+    EXPECT_EQ(file.outputs()[0]->layout.text(), "int8 [2, 3, 4]");
+    EXPECT_EQ(file.outputs()[1]->layout.text(), "float32 [8, 2]");
+    EXPECT_THAT(namesIn(folder.path()), ElementsAre("job.json", "k.cl", "x.npy"));
+}
+
+TEST_F(JobFileReading, TakesWhatWindowsEditorsSave) {
+    EXPECT_EQ(
+        errorIn("\xef\xbb\xbf\r\n" + jobWith({{"description", "\r\n\"é \\\" 1234567890123456789012\""}}) + "\r\n"),
+        "no error");
+}
+
+TEST_F(JobFileReading, PlacesWrongJson) {
+    const Cases cases{{"", "job.json: not valid JSON"},
+                      {"[]", "job.json: expected an object, not a list"},
+                      {R"({"steps": [{"args": [1, 2 3]}]})", "not valid JSON after steps[0].args[1]"},
+                      {R"({"program": {"file": "C:\kernels"}})", "not valid JSON at program.file"},
+                      {R"({"steps": [{"range": 1, "range": 2}]})", "steps[0]: the key \"range\" appears twice"},
+                      {R"({"description": "a\u0000b"})", "null character"},
+                      {R"({"a": )" + std::string(100000, '['), "nested too deeply"},
+                      {"{}", "\"version\" is missing"},
+                      {R"({"version": 2, "novelty": 1})", "version: this jcl reads job files of version 1, not 2"},
+                      {R"({"version": 1})", "\"program\" is missing"}};
+    for (const auto& [json, error] : cases)
+        EXPECT_THAT(errorIn(json), HasSubstr(error));
+}
+
+TEST_F(JobFileReading, PlacesWrongTopLevelValues) {
+    const auto errorWith = [&](const char* key, const char* value) { return errorIn(jobWith({{key, value}})); };
+    EXPECT_THAT(errorWith("repaet", "2"), HasSubstr("job.json: unknown key \"repaet\"; did you mean \"repeat\"?"));
+    EXPECT_THAT(errorWith("repeat", "0"), HasSubstr("repeat: 0 is too small"));
+    EXPECT_THAT(errorWith("steps", "[]"), HasSubstr("steps: needs at least one"));
+    EXPECT_THAT(errorWith("parameters", R"({"a": "b", "b": "a"})"), HasSubstr("circle: a, b, a"));
+    EXPECT_THAT(errorWith("parameters", R"({"x": 1})"), HasSubstr("parameters.x: a buffer has the same name"));
+    EXPECT_THAT(errorWith("parameters", R"({"a-b": 1})"), HasSubstr("parameters.a-b: a parameter's name"));
+    EXPECT_THAT(errorWith("program", R"({"file": "gone.cl"})"), HasSubstr("gone.cl"));
+    EXPECT_THAT(errorWith("program", R"({"file": "k.cl", "defines": {"A B": 1}})"), HasSubstr("no name for a macro"));
+}
+
+TEST_F(JobFileReading, PlacesWrongBuffers) {
+    const Cases cases{{"{}", "buffers.b: needs \"load\""},
+                      {R"({"load": "gone.npy"})", "gone.npy: No such file"},
+                      {R"({"load": ""})", "buffers.b.load: the path is empty"},
+                      {R"({"like": "b"})", "buffers.b.like: these refer to each other"},
+                      {R"({"like": "x", "type": "float"})", "buffers.b.type: unknown type \"float\""},
+                      {R"({"like": "x", "channels": 3})", "is for a picture"},
+                      {R"({"like": "x", "shape": [2, -1]})", "buffers.b.shape[1]: -1 is too small"},
+                      {R"({"like": "x", "shape": "x.size / 5"})", "whole number, not 4.8"},
+                      {R"({"like": "x", "shape": 1e15})", "GiB of memory"},
+                      {R"({"like": "x", "shape": [1e15, 1e15]})", "too large for any memory"},
+                      {R"({"like": "x", "save": "gone/b.npy"})", "buffers.b.save: cannot write"},
+                      {R"({"like": "x", "shape": 3, "save": "b.png"})", "cannot save float32 [3]"},
+                      {R"({"like": "x", "save": "./x.npy"})", "buffers.x.save: the buffer \"b\" is also saved"}};
+    for (const auto& [buffer, error] : cases)
+        EXPECT_THAT(
+            errorIn(jobWith({{"buffers", R"({"x": {"load": "x.npy", "save": "x.npy"}, "b": )" + buffer + "}"}})),
+            HasSubstr(error));
+}
+
+TEST_F(JobFileReading, PlacesWrongArguments) {
+    const Cases cases{{"true", ": expected a number, not true"},
+                      {"[1, 2, 3, 4, 5]", ": a vector has"},
+                      {R"([1, null])", "[1]: expected a number, not null"},
+                      {R"({"inout": "x"})", ": unknown key \"inout\"; did you mean \"inOut\"?"},
+                      {R"({"in": "y"})", ".in: unknown buffer \"y\""},
+                      {R"({"in": "x", "out": "x"})", ": needs exactly one of"},
+                      {R"({"slice": 1})", ": needs exactly one of"},
+                      {R"({"in": "x", "halo": 1})", ": \"halo\" needs \"slice\""},
+                      {R"({"in": "x", "slice": 1, "perGroup": 1})", ": has both"},
+                      {R"({"in": "x", "slice": 1, "halo": [1]})", ".halo: expected one size, or"},
+                      {R"({"in": "x", "slice": 1, "clip": 1})", ".clip: expected true or false"},
+                      {R"({"local": 4, "in": "x"})", ": \"local\" takes no other key"},
+                      {R"({"struct": []})", ".struct: a struct needs a field"},
+                      {R"({"struct": [{"uint8": 256}]})", ".struct[0].uint8: 256 is too large"},
+                      {R"({"struct": [{"float32": 1e39}]})", ".struct[0].float32: 1e+39 is too large"}};
+    for (const auto& [argument, error] : cases)
+        EXPECT_THAT(errorIn(jobWith({{"steps", R"([{"kernel": "k", "range": 4, "args": [1, )" + argument + "]}]"}})),
+                    HasSubstr("job.json: steps[0].args[1]" + error));
+    EXPECT_THAT(errorIn(jobWith({{"steps", R"([{"kernel": "k", "range": [1, 1, 1, 1]}])"}})),
+                HasSubstr("steps[0].range: expected one to three"));
+}
+
+TEST_F(JobFileReading, BlamesTheFlagForAWrongOverride) {
+    EXPECT_THAT(errorIn(jobWith(), {.set = {{"tiel", "1"}}}), HasSubstr("--set tiel: unknown parameter"));
+    EXPECT_THAT(errorIn(jobWith(), {.set = {{"tile", "1 +"}}}), HasSubstr("--set tile: in \"1 +\""));
+    EXPECT_THAT(errorIn(jobWith(), {.load = {{"x", "gone.npy"}}}), HasSubstr("--load x: gone.npy: No such file"));
+    EXPECT_THAT(errorIn(jobWith(), {.save = {{"y", "y.npy"}}}), HasSubstr("--save y: unknown buffer"));
+}
+
+} // namespace
+} // namespace jcl::test
