@@ -2,6 +2,6 @@
 
 foreach(route installed fetched)
     add_test(NAME install.${route} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consume ${route} ${PROJECT_BINARY_DIR}
-                                           ${CMAKE_CURRENT_BINARY_DIR}/${route})
+                                           ${CMAKE_CURRENT_BINARY_DIR}/${route} ${JCL_WERROR})
     set_tests_properties(install.${route} PROPERTIES TIMEOUT 1200 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endforeach()

@@ -1,4 +1,4 @@
-# An outside project with no flags and no build type. It fetches JCL from JCL_URL, or else finds an installed one.
+# An outside project with no build type. It fetches JCL from JCL_URL, or else finds an installed one.
 
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
