@@ -40,6 +40,13 @@ bool isSetting(const std::string& name) {
     return std::ranges::count(settings::table(), name, &settings::Setting::name) != 0;
 }
 
+/// POCO also takes abbreviations, which the next new flag would make ambiguous.
+bool isSpelledOut(const std::string& word, const OptionSet& options) {
+    const std::string flag = word.substr(0, word.find('='));
+    return word == "--" || word == "-h" ||
+           std::ranges::any_of(options, [&](const Option& option) { return flag == "--" + option.fullName(); });
+}
+
 std::string unknownFlag(const std::string& word, const OptionSet& options) {
     std::vector<std::string> flags;
     for (const Option& option : options)
@@ -54,20 +61,28 @@ CommandLine::CommandLine(const Command& command, std::span<const std::string> wo
     Poco::Util::OptionProcessor processor(options);
     processor.setUnixStyle(true);
     std::string current;
+    bool awaitsValue = false;
     try {
         for (const std::string& word : words) {
             current = word;
             std::string name;
             std::string value;
-            if ((command.wrapsProgram && !_operands.empty()) || !processor.process(word, name, value))
+            if ((command.wrapsProgram && !_operands.empty()) || !processor.process(word, name, value)) {
                 _operands.push_back(word);
-            else if (isSetting(name))
+                continue;
+            }
+            if (!awaitsValue && !isSpelledOut(word, options))
+                throw UsageError(unknownFlag(word, options));
+            awaitsValue = name.empty();
+            if (isSetting(name))
                 _options.set(name, value);
             else if (!name.empty())
                 _flags[name].push_back(value);
         }
         processor.checkRequired();
     } catch (const Poco::Util::UnknownOptionException&) {
+        throw UsageError(unknownFlag(current, options));
+    } catch (const Poco::Util::AmbiguousOptionException&) {
         throw UsageError(unknownFlag(current, options));
     } catch (const Poco::Util::OptionException& error) {
         throw UsageError(error.displayText());

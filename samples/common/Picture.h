@@ -22,7 +22,7 @@ struct Picture {
     int channels = 0;
     std::vector<std::uint8_t> bytes;
 
-    /// Reads a JPEG, PNG, BMP, GIF, TGA or PNM file.
+    /// Reads a JPEG, PNG, BMP, GIF, TGA or PNM file, as it is stored: Exif orientation is ignored.
     static Picture load(const std::string& path) {
         Picture picture;
         const std::unique_ptr<stbi_uc, void (*)(void*)> data(
@@ -38,6 +38,8 @@ struct Picture {
 
     /// Writes a PNG file, whole or not at all.
     void save(const std::string& path) const {
+        if (!path.ends_with(".png") && !path.ends_with(".PNG"))
+            throw std::runtime_error("cannot write the picture " + path + ": its name must end in .png");
         const std::string draft = path + ".part";
         std::ofstream file(draft, std::ios::binary);
         const auto write = [](void* stream, void* data, int size) {

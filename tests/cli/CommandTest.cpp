@@ -1,6 +1,4 @@
-#include <tests/cli/Checks.h>
-#include <tests/support/RunCommand.h>
-#include <tests/support/TempFolder.h>
+#include <tests/cli/JclCommand.h>
 
 #include <Poco/JSON/Parser.h>
 
@@ -12,50 +10,14 @@ namespace jcl::test {
 namespace {
 
 namespace fs = std::filesystem;
-using Words = std::vector<std::string>;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-constexpr const char* program = JCL_BIN_DIR "/jcl";
-
-constexpr const char* kernels = R"(
-kernel void twice(global float* x) { x[get_global_id(0)] *= 2; }
-kernel void talk(global float* x) { if (get_global_id(0) == 0) printf("hello %d\n", 42); }
-)";
 
 /// Throws unless `text` is exactly one JSON object.
 Poco::JSON::Object::Ptr parse(const std::string& text) {
     return Poco::JSON::Parser().parse(text).extract<Poco::JSON::Object::Ptr>();
 }
-
-/// Runs the real program.
-class JclCommand : public testing::Test {
-protected:
-    static auto jcl(Words words, const std::map<std::string, std::string>& environment = {}) {
-        words.insert(words.begin(), program);
-        return runCommand(words, environment);
-    }
-
-    /// Runs a shell script, in which $0 is the program and $1 the folder.
-    [[nodiscard]] auto shell(const std::string& script) const {
-        return runCommand({"/bin/sh", "-c", script, program, folder.path()});
-    }
-
-    [[nodiscard]] std::string at(const std::string& name) const { return fs::path(folder.path()) / name; }
-
-    /// A job whose buffer x holds 0 to 23 and is saved to out.npy.
-    std::string writeJob(const std::string& kernel, const std::string& arguments = R"({"inOut": "x", "slice": 1})") {
-        folder.write("k.cl", kernels);
-        folder.write("x.npy", contentsOf(fixture("version1.npy")));
-        return folder.write("job.json", R"({"version": 1, "parameters": {"rounds": 1}, "repeat": "rounds",
-            "program": {"file": "k.cl"}, "buffers": {"x": {"load": "x.npy", "save": "out.npy"}},
-            "steps": [{"range": "x.size", "kernel": ")" +
-                                            kernel + R"(", "args": [)" + arguments + "]}]}");
-    }
-
-    TempFolder folder;
-};
 
 TEST_F(JclCommand, ExplainsItself) {
     EXPECT_THAT(jcl({"--version"}).out, testing::MatchesRegex("jcl [0-9]+\\.[0-9]+\\.[0-9]+\n"));
@@ -74,6 +36,9 @@ TEST_F(JclCommand, RefusesWrongCommandLines) {
         {{"devices", "gpu"}, "unexpected argument \"gpu\""},
         {{"run"}, "name a job file"},
         {{"run", "a.json", "--balanse=even"}, "did you mean \"--balance\""},
+        {{"run", "a.json", "--bal", "even"}, "unknown flag \"--bal\""},
+        {{"run", "a.json", "--s=n=1"}, "unknown flag \"--s\""},
+        {{"run", "a.json", "--JSON"}, "did you mean \"--json\""},
         {{"run", "a.json", "--balance"}, "balance"},
         {{"run", "a.json", "--balance", "fair"}, "fair"},
         {{"run", "a.json", "--set", "n"}, "NAME=VALUE"},
@@ -161,23 +126,6 @@ TEST_F(JclCommand, PrintfStaysOutOfTheJson) {
     const auto result = jcl({"run", writeJob("talk"), "--json"});
     EXPECT_TRUE(parse(result.out)->has("devices"));
     EXPECT_THAT(result.err, HasSubstr("hello 42\n"));
-}
-
-TEST_F(JclCommand, AFailedJobNamesItsStepAndSavesNothing) {
-    folder.write("out.npy", "old");
-    const auto expectFailure = [&](const std::string& job, const std::string& cause) {
-        const auto result = jcl({"run", job, "--json"});
-        EXPECT_EQ(result.status, 1);
-        EXPECT_THAT(result.err, AllOf(HasSubstr("job.json: steps[0]: "), HasSubstr(cause)));
-        EXPECT_EQ(result.out, "");
-        EXPECT_EQ(contentsOf(at("out.npy")), "old");
-        EXPECT_THAT(namesIn(folder.path()), ElementsAre("job.json", "k.cl", "out.npy", "x.npy"));
-    };
-    expectFailure(writeJob("thrice"), "thrice");
-    expectFailure(writeJob("twice", R"("x", 1)"), "argument");
-    const std::string job = writeJob("twice");
-    folder.write("k.cl", "\nkernel void twice(global float* x) { x[0] = nothing; }");
-    expectFailure(job, "k.cl:2");
 }
 
 TEST_F(JclCommand, ASignalDuringTheSaveLeavesNoFile) {

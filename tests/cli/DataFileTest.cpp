@@ -1,3 +1,6 @@
+// NumPy saved the .npy fixtures, most of them from arange(24).reshape(2, 3, 4), and Pillow the pictures. Each
+// orientationN.jpg is stored so that Exif orientation N turns its grey blocks to [[0, 50, 100], [150, 200, 250]].
+
 #include <tests/cli/Checks.h>
 #include <tests/support/TempFolder.h>
 
@@ -109,12 +112,15 @@ TEST_F(DataFile, WhatIsExpectedMustAgreeWithTheFile) {
 
 TEST_F(DataFile, RawBinaryNeedsATypeAndTheRightLength) {
     const std::vector<std::int32_t> values = counting<std::int32_t>(3'000'000); // more than one piece
-    saveValues(at("a.bin"), {values.size()}, values);
-    EXPECT_EQ(fs::file_size(at("a.bin")), 12'000'000U);
-    EXPECT_TRUE(valuesOf<std::int32_t>(data::load(at("a.bin"), {Scalar::Int32})) == values);
+    saveValues(at("rows.bin"), {values.size()}, values);
+    EXPECT_EQ(fs::file_size(at("rows.bin")), 12'000'000U);
+    EXPECT_TRUE(valuesOf<std::int32_t>(data::load(at("rows.bin"), {Scalar::Int32})) == values);
     EXPECT_THAT(loadError("a.bin", "12345678"), HasSubstr("needs a \"type\""));
     EXPECT_THAT(loadError("a.bin", "1234567", {Scalar::Float}), HasSubstr("truncated"));
     EXPECT_THAT(loadError("a.bin", "12345678", {Scalar::Int16, Shape{3}}), HasSubstr("too long"));
+    const data::Expected rowsOfFour{.type = Scalar::Int32, .shape = Shape{0, 4}, .freeAxis = 0};
+    EXPECT_EQ(data::load(at("rows.bin"), rowsOfFour).layout().text(), "int32 [750000, 4]");
+    EXPECT_THAT(loadError("a.bin", std::string(20, 'x'), rowsOfFour), HasSubstr("truncated"));
     EXPECT_THAT(loadError("a.CSV", "1,2\n", {Scalar::Float}), HasSubstr("does not read or write .csv"));
 }
 
@@ -149,7 +155,7 @@ TEST_F(DataFile, TurnsPhotographsUpright) {
 }
 
 TEST_F(DataFile, RefusesTruncatedPictures) {
-    for (const char* name : {"a.png", "a.jpg", "a.bmp", "a.tga"}) {
+    for (const char* name : {"a.png", "a.jpg", "a.jfif", "a.bmp", "a.tga"}) {
         saveValues(at(name), {40, 60, 3}, counting<std::uint8_t>(7200));
         const std::string whole = contentsOf(at(name));
         EXPECT_EQ(loadError(name, whole), "no error");

@@ -52,8 +52,8 @@ protected:
 };
 
 TEST_F(JobFileReading, NumbersKeepEveryDigit) {
-    for (const char* number : {"18446744073709551615", "-9223372036854775808", "9007199254740993", "0.1",
-                               "0.30000000000000004", "1e-300", "1e+100"})
+    for (const char* number : {"18446744073709551615", "-9223372036854775808", "9007199254740993", "-9007199254740993",
+                               "0.1", "0.30000000000000004", "1e-300", "1e+100"})
         EXPECT_EQ(valueOf(number), number);
     EXPECT_EQ(valueOf("1e6"), "1000000");
     EXPECT_EQ(valueOf("2.0"), "2");
@@ -126,6 +126,12 @@ TEST_F(JobFileReading, PlacesWrongJson) {
                       {R"({"steps": [{"args": [1, 2 3]}]})", "not valid JSON after steps[0].args[1]"},
                       {R"({"program": {"file": "C:\kernels"}})", "not valid JSON at program.file"},
                       {R"({"steps": [{"range": 1, "range": 2}]})", "steps[0]: the key \"range\" appears twice"},
+                      {R"({"steps": [1, 2,]})", "after steps[1]: a comma too many"},
+                      {"// mine\n{}", "not valid JSON: comments are not allowed"},
+                      {"{'version': 1}", "only plain double quotes"},
+                      {"{“version”: 1}", "only plain double quotes"},
+                      {"{\"description\": \"caf\xe9 noir\"}", "at description: the text is not UTF-8"},
+                      {std::string("\xff\xfe{\0}\0", 6), "as UTF-16 does; save it as UTF-8"},
                       {R"({"description": "a\u0000b"})", "null character"},
                       {R"({"a": )" + std::string(100000, '['), "nested too deeply"},
                       {"{}", "\"version\" is missing"},
@@ -154,7 +160,11 @@ TEST_F(JobFileReading, PlacesWrongBuffers) {
                       {R"({"like": "b"})", "buffers.b.like: these refer to each other"},
                       {R"({"like": "x", "type": "float"})", "buffers.b.type: unknown type \"float\""},
                       {R"({"like": "x", "channels": 3})", "is for a picture"},
-                      {R"({"like": "x", "shape": [2, -1]})", "buffers.b.shape[1]: -1 is too small"},
+                      {R"({"like": "x", "shape": [2, "1 - 2"]})", "buffers.b.shape[1]: -1 is too small"},
+                      {R"({"like": "x", "shape": [2, -1]})", "buffers.b.shape[1]: -1 may stand for one size"},
+                      {R"({"load": "x.npy", "shape": [2, -1, -1]})", "buffers.b.shape[2]: -1 may stand for one size"},
+                      {R"({"load": "x.npy", "shape": [2, -1]})", "[2, 3, 4], not a shape of length 2"},
+                      {R"({"load": "x.npy", "shape": [2, -1, 5]})", "[2, 3, 4], not float32 [2, 3, 5]"},
                       {R"({"like": "x", "shape": "x.size / 5"})", "whole number, not 4.8"},
                       {R"({"like": "x", "shape": 1e15})", "GiB of memory"},
                       {R"({"like": "x", "shape": [1e15, 1e15]})", "too large for any memory"},

@@ -111,7 +111,7 @@ TEST_P(SampleJobFiles, MatmulOfPrimeSizes) {
 TEST_P(SampleJobFiles, MatmulRefusesMatricesThatDoNotFit) {
     const auto result = runJob("matmul", {load("b", std::vector<float>(60 * 2), 60), save("c")});
     EXPECT_NE(result.status, 0);
-    EXPECT_THAT(result.err, testing::HasSubstr("shape"));
+    EXPECT_THAT(result.err, testing::HasSubstr("holds float32 [60, 2], not float32 [30, 2]"));
 }
 
 TEST_P(SampleJobFiles, BlackScholes) {

@@ -92,6 +92,14 @@ TEST(SampleFailures, AnUnreadablePictureIsNamed) {
     EXPECT_FALSE(std::filesystem::exists(source + ".png"));
 }
 
+TEST(SampleFailures, APngIsNotSavedUnderAnotherEnding) {
+    const TempFolder folder;
+    const auto result = runCommand({JCL_BIN_DIR "/sample-mandelbrot", folder.path() / "set.jpg", "8", "8"});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr("must end in .png"));
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
 TEST(SampleFailures, AnUnwritablePictureLeavesNoDraft) {
     TempFolder folder;
     const std::string output = std::string(folder.path()) + "/taken.png";

@@ -33,7 +33,7 @@ std::string endingOf(const std::string& path) {
 std::optional<PictureFormat> pictureFormat(const std::string& ending) {
     if (ending == ".png")
         return PictureFormat::Png;
-    if (ending == ".jpg" || ending == ".jpeg")
+    if (ending == ".jpg" || ending == ".jpeg" || ending == ".jfif")
         return PictureFormat::Jpeg;
     if (ending == ".bmp")
         return PictureFormat::Bmp;
@@ -44,9 +44,14 @@ std::optional<PictureFormat> pictureFormat(const std::string& ending) {
 
 Array readRaw(const InputFile& file, const Expected& expected) {
     if (!expected.type)
-        file.fail("is taken for raw binary, which needs a \"type\"");
-    const std::size_t size = typeSize(*expected.type);
-    const Layout layout{*expected.type, expected.shape.value_or(Shape{(file.size() + size - 1) / size})};
+        file.fail("does not end in .npy, .png, .jpg, .bmp or .tga, so it is raw binary, which needs a \"type\"");
+    Layout layout{*expected.type, expected.shape.value_or(Shape{1})};
+    if (!expected.shape || expected.freeAxis) {
+        std::size_t& size = layout.shape[expected.freeAxis.value_or(0)];
+        size = 1;
+        const std::size_t step = std::max<std::size_t>(layout.bytes(), 1);
+        size = (file.size() + step - 1) / step;
+    }
     if (file.size() != layout.bytes())
         file.fail(fmt::format("is {}: {} needs {} bytes, and it has {}",
                               file.size() < layout.bytes() ? "truncated" : "too long", layout.text(), layout.bytes(),
@@ -89,7 +94,12 @@ Array load(const std::string& path, const Expected& expected) {
     const InputFile file(path);
     Array array = read(file, endingOf(path), expected);
     const Layout& found = array.layout();
-    const Layout wanted{expected.type.value_or(found.type), expected.shape.value_or(found.shape)};
+    Layout wanted{expected.type.value_or(found.type), expected.shape.value_or(found.shape)};
+    if (expected.freeAxis) {
+        if (found.shape.size() != wanted.shape.size())
+            file.fail(fmt::format("holds {}, not a shape of length {}", found.text(), wanted.shape.size()));
+        wanted.shape[*expected.freeAxis] = found.shape[*expected.freeAxis];
+    }
     if (found != wanted)
         file.fail(fmt::format("holds {}, not {}", found.text(), wanted.text()));
     const std::size_t channels = found.shape.size() == 3 ? found.shape[2] : found.shape.size() == 2 ? 1 : 0;

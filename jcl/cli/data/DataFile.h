@@ -18,7 +18,8 @@ namespace jcl::data {
 struct Expected {
     std::optional<Scalar> type = {};
     std::optional<Shape> shape = {};
-    std::size_t channels = 0; ///< 1 to 4, or 0 for any.
+    std::size_t channels = 0;                 ///< 1 to 4, or 0 for any.
+    std::optional<std::size_t> freeAxis = {}; ///< The index of a size in `shape` that the file decides.
 };
 
 /// Fills its first argument with an array's bytes, from the offset in its second on.

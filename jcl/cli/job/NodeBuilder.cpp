@@ -96,9 +96,9 @@ private:
 
 namespace {
 
-/// POCO wraps integers beyond 64 bits around without a word. As strings they reach the expression reader intact.
+/// POCO rounds negative integers to doubles and wraps those beyond 64 bits around. As strings they stay intact.
 std::string quoteLongIntegers(std::string_view json) {
-    constexpr std::size_t safeDigits = 18;
+    constexpr std::size_t safeDigits = 15;
     std::string result;
     bool inString = false;
     while (!json.empty()) {
@@ -115,6 +115,23 @@ std::string quoteLongIntegers(std::string_view json) {
     return result;
 }
 
+/// The parser's complaint, or the usual cause of the byte that it stopped at.
+std::string explain(const std::string& complaint) {
+    constexpr std::string_view prefix = "unexpected byte '";
+    if (complaint.starts_with("invalid UTF-8"))
+        return "the text is not UTF-8; save the file as UTF-8";
+    if (!complaint.starts_with(prefix) || complaint.size() == prefix.size())
+        return complaint;
+    const auto byte = static_cast<unsigned char>(complaint[prefix.size()]);
+    if (byte == '/' || byte == '#')
+        return "comments are not allowed";
+    if (byte == '}' || byte == ']')
+        return fmt::format("a comma too many, or a missing value, before '{:c}'", static_cast<char>(byte));
+    if (byte == '\'' || byte > 127)
+        return "only plain double quotes (\") and plain spaces are allowed here";
+    return complaint;
+}
+
 } // namespace
 
 Node Node::read(const std::string& path) {
@@ -123,12 +140,15 @@ Node Node::read(const std::string& path) {
         file.fail("is too large for a job file, which has at most 1 MiB");
     std::string json = file.text(0, file.size());
     Poco::UTF8::removeBOM(json);
+    if (json.find('\0') != std::string::npos)
+        file.fail("holds null bytes, as UTF-16 does; save it as UTF-8");
 
     Poco::SharedPtr<NodeBuilder> builder = Poco::makeShared<NodeBuilder>(path);
     try {
         Poco::JSON::Parser(builder).parse(quoteLongIntegers(json));
     } catch (const Poco::Exception& error) {
-        throw JobFileError(fmt::format("{}: not valid JSON{}: {}", path, builder->position(), error.message()));
+        throw JobFileError(
+            fmt::format("{}: not valid JSON{}: {}", path, builder->position(), explain(error.message())));
     }
     return builder->take();
 }

@@ -41,6 +41,23 @@ std::map<std::string, Node> flagNodes(std::string_view flag, const std::map<std:
     return nodes;
 }
 
+/// Only a literal -1 leaves a size to the file, so that an expression that comes out negative stays an error.
+void readShape(const Node& node, Workspace& workspace, bool loaded, data::Expected& expected) {
+    constexpr std::size_t mostDimensions = 32;
+    data::Shape shape;
+    for (const Node& size : node.kind() == Node::Kind::List ? std::span(node.items()) : std::span(&node, 1)) {
+        const bool isFree = size.kind() == Node::Kind::Number && size.expression() == "-1";
+        if (isFree && (!loaded || expected.freeAxis))
+            size.fail("-1 may stand for one size, in a buffer that is loaded");
+        if (isFree)
+            expected.freeAxis = shape.size();
+        shape.push_back(isFree ? 0 : workspace.size(size));
+    }
+    if (shape.size() > mostDimensions)
+        node.fail(fmt::format("a shape has at most {} sizes", mostDimensions));
+    expected.shape = shape;
+}
+
 } // namespace
 
 /// Marks a name as being resolved, so that a circle is an error and not endless.
@@ -155,7 +172,8 @@ NamedBuffer& Workspace::resolve(const std::string& name) {
 }
 
 NamedBuffer Workspace::makeBuffer(const std::string& name, const Node& definition) {
-    constexpr std::size_t mostDimensions = 32;
+    const bool byFlag = _loadFlags.contains(name);
+    const Node* load = byFlag ? &_loadFlags.at(name) : definition.find("load");
     data::Expected expected;
     if (const Node* like = definition.find("like")) {
         const data::Layout& model = buffer(*like).layout;
@@ -163,18 +181,14 @@ NamedBuffer Workspace::makeBuffer(const std::string& name, const Node& definitio
     }
     if (const Node* type = definition.find("type"))
         expected.type = type->attempt([&] { return data::typeNamed(type->text()); });
-    if (const Node* shape = definition.find("shape")) {
-        expected.shape = sizes(*shape);
-        if (expected.shape->size() > mostDimensions)
-            shape->fail(fmt::format("a shape has at most {} sizes", mostDimensions));
-    }
+    if (const Node* shape = definition.find("shape"))
+        readShape(*shape, *this, load != nullptr, expected);
     if (const Node* channels = definition.find("channels"))
         expected.channels = static_cast<std::size_t>(integer(*channels, 1, 4));
 
     NamedBuffer named;
     named.name = name;
-    const bool byFlag = _loadFlags.contains(name);
-    if (const Node* load = byFlag ? &_loadFlags.at(name) : definition.find("load")) {
+    if (load) {
         named.loaded = load->attempt([&] { return data::load(byFlag ? load->text() : path(*load), expected); });
         named.layout = named.loaded->layout();
     } else if (expected.channels != 0) {

@@ -1,0 +1,81 @@
+#include <tests/cli/JclCommand.h>
+
+namespace jcl::test {
+namespace {
+
+using testing::HasSubstr;
+
+class BadInput : public JclCommand {
+protected:
+    BadInput() { folder.write("out.npy", "old"); }
+
+    /// Expects status 1, an error that has every one of `causes`, and no change to the folder.
+    void expectFailure(const Words& words, const Words& causes,
+                       const std::map<std::string, std::string>& environment = {}) const {
+        const auto before = namesIn(folder.path());
+        const auto result = jcl(words, environment);
+        EXPECT_EQ(result.status, 1) << result.err;
+        for (const std::string& cause : causes)
+            EXPECT_THAT(result.err, HasSubstr(cause));
+        EXPECT_EQ(result.out, "");
+        EXPECT_EQ(contentsOf(at("out.npy")), "old");
+        EXPECT_EQ(namesIn(folder.path()), before);
+    }
+
+    /// In process, and on two workers.
+    void expectJobFails(const std::string& job, const Words& causes) const {
+        expectFailure({"run", job, "--json"}, causes);
+        expectFailure({"launch", "--local", "2", "--", program, "run", job, "--json"}, causes);
+    }
+};
+
+TEST_F(BadInput, ABuildFailureNamesTheUsersFileAndLine) {
+    const std::string job = writeJob("twice");
+    folder.write("k.h", "\n\nint f(void) { return nobody; }");
+    folder.write("k.cl", "#include \"k.h\"\nkernel void twice(global float* x) { x[0] = nothing; }");
+    expectJobFails(job, {"job.json: steps[0]: ", "k.h:3", "nobody", "k.cl:2", "nothing"});
+}
+
+TEST_F(BadInput, AWrongKernelOrArgumentIsNamed) {
+    expectJobFails(writeJob("thrice"), {"job.json: steps[0]: ", "no kernel 'thrice'"});
+    expectJobFails(writeJob("twice", R"("x", 1)"), {"(x)", "was given 2"});
+    expectJobFails(writeJob("twice", "1"), {"argument 0", "takes a buffer"});
+}
+
+TEST_F(BadInput, WrongSlicesAreNamed) {
+    expectJobFails(writeJob("twice", R"({"inOut": "x", "slice": 2})"), {"argument 0", "past the end"});
+    expectJobFails(writeJob("twice", R"({"inOut": "x", "slice": 1, "halo": 1})"), {"argument 0", "overlap"});
+}
+
+TEST_F(BadInput, AWrongFileIsNamed) {
+    expectFailure({"run", writeJob("twice", R"({"inOut": "x", "slices": 1})")}, {"unknown key \"slices\""});
+    const std::string job = writeJob("twice");
+    std::filesystem::resize_file(at("x.npy"), 150);
+    expectFailure({"run", job}, {"x.npy: is truncated"});
+    std::filesystem::remove(at("x.npy"));
+    expectFailure({"run", job}, {"x.npy: No such file"});
+}
+
+TEST_F(BadInput, WithNoDeviceItSaysWhatToInstall) {
+    const TempFolder noDrivers;
+    const std::map<std::string, std::string> environment{{"OCL_ICD_VENDORS", noDrivers.path() / ""}};
+    expectFailure({"run", writeJob("twice")}, {"pocl-opencl-icd"}, environment);
+    expectFailure({"launch", "--local", "1", "--", "true"}, {"pocl-opencl-icd"}, environment);
+}
+
+TEST_F(BadInput, AWrongKeyFileIsNamed) {
+    ASSERT_EQ(jcl({"keygen", "--key-file", at("other")}).status, 0);
+    const std::string job = writeJob("twice");
+    for (const std::string& key : {at("other"), at("missing"), job})
+        expectFailure({"launch", "--local", "1", "--", program, "run", job, "--key-file", key}, {"key", key});
+}
+
+TEST_F(BadInput, AStoppedWorkerIsNamed) {
+    const std::string line = jcl({"launch", "--local", "1", "--", "printenv", "JCL_WORKERS"}).out;
+    const std::string worker = line.substr(0, line.find('\n'));
+    ASSERT_THAT(worker, testing::StartsWith("127.0.0.1:"));
+    expectFailure({"run", writeJob("twice"), "--workers", worker}, {worker, "no worker answered"});
+}
+
+} // namespace
+} // namespace jcl::test
