@@ -1,5 +1,5 @@
 // Goes before a program that is to run in parts. A launch's offset makes get_global_id right. The other work-item
-// functions read the frame, so a use of one where no frame was passed fails to compile and cannot give a wrong value.
+// functions read the frame, so a use of one where no frame was passed fails to compile and gives no wrong value.
 
 // The whole job, and the place in it of one launch. Laid out as jcl::source::Frame.
 typedef struct {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 namespace jcl::transport {
 namespace {
@@ -23,6 +24,11 @@ Bytes asBytes(std::string_view text) {
 
 Context::Context(std::size_t stripes, std::chrono::microseconds spin)
     : _zmq(std::make_unique<zmq::context_t>(static_cast<int>(1 + stripes), 65535)) {
+    // ZeroMQ allocates each frame anew. Once glibc has seen a block this large freed, it keeps such memory at hand,
+    // and does not return and fault in its pages each time.
+    void* volatile large = std::malloc(stripes > 0 ? 16 << 20 : 1);
+    std::free(large);
+
     _reactors.push_back(std::make_unique<Reactor>(spin));
     for (std::size_t i = 0; i < stripes; ++i)
         _reactors.push_back(std::make_unique<Reactor>());

@@ -30,7 +30,7 @@ std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector
     if (ids.empty())
         throw ArgumentError("the job's list of devices is empty");
     if (const std::size_t speeds = job.balancing.speeds.size(); speeds != 0 && speeds != ids.size())
-        throw ArgumentError(fmt::format("the policy gives {} speeds for {} devices", speeds, ids.size()));
+        throw ArgumentError(fmt::format("the policy needs a speed for each device: {}, not {}", ids.size(), speeds));
     return ids;
 }
 

@@ -18,7 +18,7 @@ bool isInteger(Scalar scalar) {
 }
 
 std::string nameOf(ElementType type) {
-    return type.scalar == Scalar::Opaque ? fmt::format("a type of {} bytes", type.size)
+    return type.scalar == Scalar::Opaque ? fmt::format("a {}-byte type", type.size)
                                          : source::BuiltinType{type.scalar}.name();
 }
 
@@ -109,8 +109,11 @@ void checkElements(const Parameter& parameter, ElementType elements) {
                 (isInteger(elements.scalar) && elements.size == scalarSize &&
                  (isInteger(parameter.scalar) || parameter.scalar == Scalar::Half));
     if (!suits)
-        throw ArgumentError(fmt::format("it points to elements of {} bytes, but was given a buffer of {}",
-                                        parameter.size, nameOf(elements)));
+        throw ArgumentError(fmt::format("it takes a buffer of {}, but was given one of {}",
+                                        parameter.scalar == Scalar::Opaque
+                                            ? nameOf({Scalar::Opaque, parameter.size})
+                                            : source::BuiltinType{parameter.scalar, parameter.components}.name(),
+                                        nameOf(elements)));
 }
 
 } // namespace jcl::detail

@@ -12,8 +12,8 @@ bool isShortLaunch(const protocol::Instruction& instruction) {
 
 } // namespace
 
-void Dispatcher::addLink(std::shared_ptr<Link> link, bool batched) {
-    _outboxes.push_back({std::move(link), batched});
+void Dispatcher::addLink(std::shared_ptr<Link> link) {
+    _outboxes.push_back({std::move(link)});
 }
 
 void Dispatcher::add(protocol::Instruction instruction) {
@@ -55,7 +55,7 @@ std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
         Outbox& outbox = _outboxes[instruction->device.value];
         if (_abandoned.contains(instruction->id))
             outbox.batch.abandoned.push_back(instruction->id);
-        outbox.due = outbox.due || !outbox.batched || !isShortLaunch(*instruction) ||
+        outbox.due = outbox.due || !isShortLaunch(*instruction) ||
                      outbox.batch.instructions.size() + 1 >= std::min(outbox.sent, mostHeld);
         outbox.batch.instructions.push_back(std::move(*instruction));
     }

@@ -11,8 +11,8 @@ namespace jcl::engine {
 /// Sends each instruction to its executor once all that it waits for elsewhere has ended, in batches. Not thread-safe.
 class Dispatcher {
 public:
-    /// For the next `DeviceId`. Only a `batched` link's launches are ever held back.
-    void addLink(std::shared_ptr<Link> link, bool batched);
+    /// For the next `DeviceId`.
+    void addLink(std::shared_ptr<Link> link);
 
     void add(protocol::Instruction instruction);
     void abandon(protocol::DeviceId device, protocol::InstructionId id);
@@ -26,7 +26,6 @@ public:
 private:
     struct Outbox {
         std::shared_ptr<Link> link;
-        bool batched;
         protocol::Batch batch = {};
         std::size_t sent = 0; // and not ended
         bool due = false;

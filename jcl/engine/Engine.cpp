@@ -12,7 +12,7 @@ Engine::Engine(Connections connections) : _connections(std::move(connections)) {
     const std::lock_guard lock(_mutex);
     DeviceId id;
     for (const Connections::Device& device : _connections.devices) {
-        _dispatcher.addLink(device.link, device.info.worker != "local");
+        _dispatcher.addLink(device.link);
         record(MemberJoined{device.info, device.roundTripSeconds});
         const auto lost = [this, id](const std::string& reason) {
             const std::lock_guard losing(_mutex);

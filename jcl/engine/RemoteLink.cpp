@@ -1,5 +1,6 @@
 #include <jcl/engine/RemoteLink.h>
 
+#include <jcl/system/Memory.h>
 #include <transport/Context.h>
 
 #include <algorithm>
@@ -86,9 +87,7 @@ void RemoteLink::prepare(protocol::Instruction& instruction, Pending& pending) {
         }
         _bulk->receive(
             instruction.id.value, bytes.size(),
-            [bytes](std::uint64_t offset, transport::Bytes frame) {
-                std::memcpy(&bytes[offset], frame.data(), frame.size());
-            },
+            [bytes](std::uint64_t offset, transport::Bytes frame) { system::streamMemory(&bytes[offset], frame); },
             whenMoved(instruction.id));
     }
 }

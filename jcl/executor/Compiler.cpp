@@ -45,14 +45,12 @@ Parameter::Space spaceOf(const cl::Kernel& kernel, cl_uint index, const std::str
 }
 
 Parameter parameterOf(const cl::Kernel& kernel, cl_uint index) {
-    constexpr cl_kernel_arg_type_qualifier both = CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT;
     Parameter parameter;
     parameter.name = kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index);
     parameter.typeName = kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index);
     if (parameter.typeName.ends_with('*'))
         parameter.typeName = Poco::trim(parameter.typeName.substr(0, parameter.typeName.size() - 1));
     parameter.space = spaceOf(kernel, index, parameter.typeName);
-    parameter.readOnlyAndUnaliased = (kernel.getArgInfo<CL_KERNEL_ARG_TYPE_QUALIFIER>(index) & both) == both;
     if (const auto type = source::BuiltinType::parse(parameter.typeName)) {
         parameter.scalar = type->scalar;
         parameter.components = type->components;
@@ -71,6 +69,8 @@ std::vector<Signature> signaturesOf(const Driver& driver, cl::Program& program) 
         signature.name = kernel.getInfo<CL_KERNEL_FUNCTION_NAME>();
         for (cl_uint i = 0; i < kernel.getInfo<CL_KERNEL_NUM_ARGS>(); ++i)
             signature.parameters.push_back(parameterOf(kernel, i));
+        std::erase_if(signature.parameters,
+                      [](const Parameter& parameter) { return parameter.name == source::fillerName; });
         std::ranges::copy(kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(driver.device),
                           signature.requiredGroup.begin());
         signature.localBytes = kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(driver.device);
@@ -99,10 +99,11 @@ void resolveTypes(const Driver& driver, const cl::Program& program, std::vector<
     }
 }
 
-/// The rewritten program; or the original, if no kernel can be split.
+/// The rewritten program, or none if that does not build.
 cl::Program buildFromSource(const Driver& driver, const protocol::ProgramSource& source,
                             std::vector<Signature>& signatures) {
-    cl::Program original = build(driver, {driver.context, source.text}, source.options + " -cl-kernel-arg-info");
+    const std::string text = quirks::needsParameters(driver.info) ? source::fillEmptyKernels(source.text) : source.text;
+    cl::Program original = build(driver, {driver.context, text}, source.options + " -cl-kernel-arg-info");
     signatures = signaturesOf(driver, original);
     try {
         cl::Program split = build(driver, {driver.context, source::rewriteForSplitting(source.text, signatures)},
@@ -114,16 +115,16 @@ cl::Program buildFromSource(const Driver& driver, const protocol::ProgramSource&
             signature.splitObstacle =
                 "its program could not be rewritten for splitting, as when a function that a macro "
                 "declares asks for its group or the global size";
-        return original;
+        return {};
     }
 }
 
 cl::Program buildFromCache(const Driver& driver, const protocol::ProgramSource& source, BuildCache::Entry entry) {
-    if (!entry.binary.empty())
-        return build(driver, {driver.context, {driver.device}, {{entry.binary.begin(), entry.binary.end()}}}, "");
     if (std::ranges::none_of(entry.signatures,
                              [](const Signature& signature) { return signature.splitObstacle.empty(); }))
-        return build(driver, {driver.context, source.text}, source.options + " -cl-kernel-arg-info");
+        return {};
+    if (!entry.binary.empty())
+        return build(driver, {driver.context, {driver.device}, {{entry.binary.begin(), entry.binary.end()}}}, "");
     return build(driver, {driver.context, source::rewriteForSplitting(source.text, entry.signatures)},
                  source.options + " -w");
 }
@@ -134,24 +135,28 @@ BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source
     const auto calling = driver.lock();
     const BuildCache cache(cacheFolder, driver.info, source);
     BuiltProgram built{.signatures = {}, .kernels = {}, .prints = source::traitsOf(source.text, source.options).prints};
-    cl::Program program;
+    cl::Program split;
     if (const auto entry = cache.load()) {
         built.signatures = entry->signatures;
-        program = buildFromCache(driver, source, *entry);
+        split = buildFromCache(driver, source, *entry);
     } else {
-        program = buildFromSource(driver, source, built.signatures);
+        split = buildFromSource(driver, source, built.signatures);
         BuildCache::Entry made{built.signatures, {}};
-        if (!quirks::binariesAreCostly(driver.info)) {
-            const auto binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
+        if (split() != nullptr && !quirks::binariesAreCostly(driver.info)) {
+            const auto binary = split.getInfo<CL_PROGRAM_BINARIES>().at(0);
             made.binary.assign(binary.begin(), binary.end());
         }
         cache.save(made);
     }
+    cl::Program original;
     for (Signature& signature : built.signatures) {
-        const std::string name =
-            signature.splitObstacle.empty() ? source::wrapperName(built.kernels.size()) : signature.name;
-        const cl::Kernel& kernel = built.kernels.emplace_back(program, name.c_str());
+        if (!signature.splitObstacle.empty() && original() == nullptr)
+            original = build(driver, {driver.context, source.text}, source.options + " -w");
+        const cl::Kernel kernel = signature.splitObstacle.empty()
+                                      ? cl::Kernel(split, source::splitName(built.kernels.size()).c_str())
+                                      : cl::Kernel(original, signature.name.c_str());
         signature.maxGroupSize = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(driver.device);
+        built.kernels.push_back(kernel);
     }
     return built;
 }

@@ -9,7 +9,7 @@ namespace jcl::executor {
 /// A program that is ready to launch.
 struct BuiltProgram {
     std::vector<protocol::Signature> signatures;
-    std::vector<cl::Kernel> kernels; ///< For each signature its wrapper; with a `splitObstacle`, the kernel itself.
+    std::vector<cl::Kernel> kernels; ///< For each signature the rewritten kernel; with a `splitObstacle`, the original.
     bool prints = false;
 };
 

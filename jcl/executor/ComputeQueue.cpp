@@ -2,19 +2,30 @@
 
 #include <jcl/system/Cores.h>
 
+#include <algorithm>
+#include <ranges>
+
 namespace jcl::executor {
 namespace {
 
-constexpr double batchSeconds = 0.001;
+constexpr double shortSeconds = 50e-6;
+constexpr double reportSeconds = 0.001;
 constexpr double queuedSeconds = 0.02;
-constexpr std::size_t batchSteps = 128;
+constexpr std::size_t runSteps = 128;
+
+bool hasEnded(const ComputeQueue::Step& step) {
+    cl_int status = CL_COMPLETE;
+    if (!step.events.empty())
+        clGetEventInfo(step.events.back()(), CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, nullptr);
+    return status <= CL_COMPLETE;
+}
 
 } // namespace
 
-ComputeQueue::ComputeQueue(const Driver& driver, std::function<std::string()> takePrinted, Report report)
-    : _driver(driver), _takePrinted(std::move(takePrinted)), _report(std::move(report)) {
+ComputeQueue::ComputeQueue(const Driver& driver, Report report) : _driver(driver), _report(std::move(report)) {
     const auto calling = driver.lock();
     _queue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
+    _sideQueue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
     _thread = std::jthread([this] { run(); });
 }
 
@@ -29,12 +40,26 @@ void ComputeQueue::push(Step step) {
     _waiting.push_back(std::move(step));
 }
 
-void ComputeQueue::kick() {
+void ComputeQueue::kick(bool mayReport) {
     std::unique_lock lock(_mutex);
     if (_waiting.empty())
         return;
+    const bool brief = mayReport && _running.empty() && _waiting.size() <= 4 && !_reporting;
     if (!_driver.singleThreaded)
         pump(lock);
+    if (brief && !_reporting && !_running.empty() && _runningSeconds < shortSeconds) {
+        _reporting = true;
+        const Step& last = _running.back();
+        lock.unlock();
+        const bool ended = system::spinUntil([&] { return hasEnded(last); },
+                                             std::max(system::spinTime(), std::chrono::microseconds(150)));
+        lock.lock();
+        _reporting = false;
+        if (ended && &_running.back() == &last)
+            reportOldest(lock);
+    }
+    if (_running.empty() && _waiting.empty())
+        return;
     lock.unlock();
     _kicked = true;
     _news.notify_one();
@@ -43,102 +68,154 @@ void ComputeQueue::kick() {
 bool ComputeQueue::reportsSoon() {
     const std::lock_guard lock(_mutex);
     const std::list<Step>& next = _running.empty() && !_pumping ? _waiting : _running;
-    return !next.empty() && next.front().expectedSeconds < batchSeconds;
+    return !next.empty() && next.front().expectedSeconds < reportSeconds;
 }
 
 void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
     // A driver that runs kernels while it is waited for would run all that are enqueued.
     const std::size_t always = _driver.singleThreaded ? 1 : 2;
-    while (!_pumping) {
+    while (!_pumping && !_waiting.empty() && (_running.size() < always || _runningSeconds < queuedSeconds)) {
         std::list<Step> steps;
-        while (!_waiting.empty() && steps.size() < batchSteps &&
-               (_running.size() + steps.size() < always || _runningSeconds < queuedSeconds)) {
+        do {
             _runningSeconds += _waiting.front().expectedSeconds;
             steps.splice(steps.end(), _waiting, _waiting.begin());
-        }
-        if (steps.empty())
-            return;
+        } while (!_waiting.empty() && steps.size() < runSteps &&
+                 std::max(steps.back().expectedSeconds, _waiting.front().expectedSeconds) < shortSeconds);
         _pumping = true;
         lock.unlock();
-        {
-            const auto calling = _driver.lock();
-            for (Step& step : steps) {
-                try {
-                    step.enqueue(_queue, step);
-                } catch (const std::exception& error) {
-                    step.completion.error = describe(error);
-                }
-            }
-            clFlush(_queue()); // a failure shows in the events
-        }
+        enqueue(steps);
         lock.lock();
         _pumping = false;
         _running.splice(_running.end(), steps);
     }
 }
 
+const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
+    const Step& step = steps.front();
+    const bool free =
+        steps.size() == 1 && step.independent && step.expectedSeconds >= shortSeconds && !_driver.singleThreaded;
+    const bool aside = free && step.kernel != nullptr && step.kernel == _lastKernel;
+    _lastKernel = free && !aside ? step.kernel : nullptr;
+    if (!free && _lastAside() != nullptr) {
+        clEnqueueBarrierWithWaitList(_queue(), 1, &_lastAside(), nullptr);
+        _lastAside = cl::Event();
+    }
+    return aside ? _sideQueue : _queue;
+}
+
+void ComputeQueue::enqueue(std::list<Step>& steps) {
+    std::vector<const Step*> samples;
+    for (Step& step : steps | std::views::reverse) {
+        const auto sample = std::ranges::find(samples, step.kernel, &Step::kernel);
+        if (sample != samples.end())
+            step.sample = *sample;
+        else if (step.kernel != nullptr)
+            samples.push_back(&step);
+    }
+    Step& last = steps.back();
+    last.endsRun = true;
+    const auto calling = _driver.lock();
+    const cl::CommandQueue& queue = queueFor(steps);
+    for (Step& step : steps) {
+        const bool observed = step.endsRun || (step.kernel != nullptr && step.sample == nullptr);
+        try {
+            step.enqueue(queue, observed ? &step.events : nullptr);
+        } catch (const std::exception& error) {
+            step.completion.error = describe(error);
+            std::erase(step.events, cl::Event());
+        }
+    }
+    if (cl_event marker = nullptr; last.events.empty() && steps.size() > 1 &&
+                                   clEnqueueMarkerWithWaitList(queue(), 0, nullptr, &marker) == CL_SUCCESS) {
+        last.events.emplace_back(marker);
+        last.kernel = nullptr;
+    }
+    if (&queue == &_sideQueue && !last.events.empty())
+        _lastAside = last.events.back();
+    clFlush(queue()); // a failure shows in the events
+}
+
+double ComputeQueue::secondsOf(const cl::Event& event) {
+    // Where two launches overlap, the time counts once.
+    const cl_ulong start = std::max(event.getProfilingInfo<CL_PROFILING_COMMAND_START>(), _lastEnd);
+    _lastEnd = std::max(event.getProfilingInfo<CL_PROFILING_COMMAND_END>(), start + 1);
+    return 1e-9 * static_cast<double>(_lastEnd - start);
+}
+
 void ComputeQueue::await(const std::vector<Step*>& steps) {
     const auto calling = _driver.lock();
-    if (!steps.back()->events.empty())
+    if (!hasEnded(*steps.back()))
         clWaitForEvents(1, &steps.back()->events.back()()); // one sleep for all
-    for (Step* step : steps) {
+    for (auto step = steps.begin(), unproven = step; step != steps.end(); ++step) {
         try {
-            for (const cl::Event& event : step->events) {
+            for (const cl::Event& event : (*step)->events) {
                 if (event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE)
                     event.wait();
-                if (step->timed)
-                    step->completion.seconds +=
-                        1e-9 * static_cast<double>(event.getProfilingInfo<CL_PROFILING_COMMAND_END>() -
-                                                   event.getProfilingInfo<CL_PROFILING_COMMAND_START>());
+                (*step)->completion.seconds += (*step)->kernel != nullptr ? secondsOf(event) : 0;
+                unproven = step + 1;
             }
-        } catch (const cl::Error& error) {
-            step->completion.error = describe(error);
+        } catch (const cl::Error& failure) { // which may be the fault of a step before it that has no event
+            for (unproven = std::min(unproven, step); unproven <= step; ++unproven)
+                (*unproven)->completion.error = describe(failure);
         }
+    }
+    for (Step* step : steps) {
+        if (const Step* sample = step->sample)
+            step->completion.seconds = sample->completion.seconds * step->expectedSeconds / sample->expectedSeconds;
+        if (step->finish)
+            step->finish(step->completion);
         step->events.clear();
         step->enqueue = nullptr;
-        if (step->prints && _takePrinted)
-            step->completion.data = _takePrinted();
+        step->finish = nullptr;
     }
 }
 
-void ComputeQueue::run() {
+void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
     std::vector<Step*> batch;
+    double seconds = 0;
+    for (Step& step : _running) {
+        if (!batch.empty() && batch.back()->endsRun &&
+            (seconds + step.expectedSeconds > reportSeconds || batch.size() >= runSteps))
+            break;
+        seconds += step.expectedSeconds;
+        batch.push_back(&step);
+    }
+    _reporting = true;
+    lock.unlock();
+    await(batch);
+    std::vector<protocol::Completion> completions;
+    completions.reserve(batch.size());
+    for (Step* step : batch)
+        completions.push_back(std::move(step->completion));
+
+    lock.lock();
+    _running.erase(_running.begin(), std::next(_running.begin(), std::ssize(batch)));
+    _runningSeconds = _running.empty() && !_pumping ? 0 : _runningSeconds - seconds;
+    pump(lock);
+    lock.unlock();
+    _report(std::move(completions));
+    lock.lock();
+    _reporting = false;
+}
+
+void ComputeQueue::run() {
     std::unique_lock lock(_mutex);
+    const auto hasWork = [this] {
+        return !_reporting && (!_running.empty() || (!_pumping && (_stopping || !_waiting.empty())));
+    };
     for (;;) {
         _kicked = false;
-        pump(lock);
-        if (_running.empty()) {
-            if (_stopping && !_pumping)
-                return;
+        if (!hasWork()) {
             lock.unlock();
             system::spinUntil([this] { return _kicked.load(); });
             lock.lock();
-            _news.wait(lock, [this] { return !_running.empty() || (!_pumping && (_stopping || !_waiting.empty())); });
-            continue;
+            _news.wait(lock, hasWork);
         }
-
-        batch.clear();
-        double seconds = 0;
-        for (Step& step : _running) {
-            if (!batch.empty() && (seconds + step.expectedSeconds > batchSeconds || batch.size() == batchSteps))
-                break;
-            seconds += step.expectedSeconds;
-            batch.push_back(&step);
-        }
-        lock.unlock();
-        await(batch);
-        std::vector<protocol::Completion> completions;
-        completions.reserve(batch.size());
-        for (Step* step : batch)
-            completions.push_back(std::move(step->completion));
-
-        lock.lock();
-        _running.erase(_running.begin(), std::next(_running.begin(), std::ssize(batch)));
-        _runningSeconds = _running.empty() && !_pumping ? 0 : _runningSeconds - seconds;
         pump(lock);
-        lock.unlock();
-        _report(std::move(completions));
-        lock.lock();
+        if (!_running.empty() && !_reporting)
+            reportOldest(lock);
+        else if (_stopping && !_pumping)
+            return;
     }
 }
 

@@ -13,22 +13,29 @@ namespace jcl::executor {
 
 /// The device's in-order queue, and a thread that waits on it and reports what has ended, in order. Thread-safe.
 ///
-/// Short steps are enqueued and reported in batches. Long ones are held back, so that they can still be abandoned.
+/// Long steps are held back, so that they can still be abandoned. Independent launches of one kernel take turns on a
+/// second queue, so that one fills the cores that the end of the other leaves idle.
+/// Short ones are enqueued and reported in runs. An
+/// event costs more than a short launch, so in a run only each kernel's last launch is timed, and stands for the rest.
 class ComputeQueue {
 public:
     struct Step {
-        /// Enqueues the commands, if any, and adds their events. If it throws, the step fails in its turn.
-        std::function<void(const cl::CommandQueue&, Step&)> enqueue;
+        /// Enqueues the commands, if any. Unless `events` is null it adds theirs. If it throws, the step fails in its
+        /// turn.
+        std::function<void(const cl::CommandQueue&, Events* events)> enqueue;
         protocol::Completion completion;
+        std::function<void(protocol::Completion&)> finish = {}; ///< Called once the commands have ended.
+        const void* kernel = nullptr;                           ///< Tells kernels apart; null unless it is a launch.
         double expectedSeconds = 0;
-        bool timed = false;
-        bool prints = false;
-        std::vector<cl::Event> events = {};
+        bool independent = false; ///< It need not follow any earlier step.
+
+        Events events = {};
+        const Step* sample = nullptr; ///< The launch that is timed in its place.
+        bool endsRun = false;
     };
     using Report = std::function<void(std::vector<protocol::Completion>)>;
 
-    /// `takePrinted`, if given, returns what kernels have printed since its last call.
-    ComputeQueue(const Driver& driver, std::function<std::string()> takePrinted, Report report);
+    ComputeQueue(const Driver& driver, Report report);
     ComputeQueue(const ComputeQueue&) = delete;
     ComputeQueue& operator=(const ComputeQueue&) = delete;
     /// Runs all the steps first.
@@ -37,8 +44,9 @@ public:
     /// Takes a step. It may not start before `kick`.
     void push(Step step);
 
-    /// Enqueues what it can on this thread, which saves waking another.
-    void kick();
+    /// Enqueues what it can on this thread, which saves waking another. With `mayReport`, it also waits briefly for a
+    /// few short steps, and reports them on this thread.
+    void kick(bool mayReport);
 
     /// Whether a report will come within about a millisecond.
     [[nodiscard]] bool reportsSoon();
@@ -46,12 +54,19 @@ public:
 private:
     void run();
     void pump(std::unique_lock<std::mutex>& lock);
+    void enqueue(std::list<Step>& steps);
+    const cl::CommandQueue& queueFor(const std::list<Step>& steps);
+    double secondsOf(const cl::Event& event);
+    void reportOldest(std::unique_lock<std::mutex>& lock);
     void await(const std::vector<Step*>& steps);
 
     const Driver& _driver;
-    const std::function<std::string()> _takePrinted;
     const Report _report;
     cl::CommandQueue _queue;
+    cl::CommandQueue _sideQueue;
+    cl::Event _lastAside;              // that the main queue does not yet follow
+    const void* _lastKernel = nullptr; // of the step before, if that was long and on the main queue
+    cl_ulong _lastEnd = 0;
 
     std::mutex _mutex;
     std::condition_variable _news;
@@ -60,6 +75,7 @@ private:
     std::list<Step> _running;
     double _runningSeconds = 0;
     bool _pumping = false;
+    bool _reporting = false;
     bool _stopping = false;
     std::jthread _thread;
 };

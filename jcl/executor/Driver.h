@@ -14,6 +14,13 @@ std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices();
 /// Names the failed call and its cause, if the exception is OpenCL's.
 std::string describe(const std::exception& error);
 
+using Events = std::vector<cl::Event>;
+
+/// Where a call should leave its event: in a new last place, or with no `events` nowhere.
+inline cl::Event* added(Events* events) {
+    return events != nullptr ? &events->emplace_back() : nullptr;
+}
+
 /// One device, opened.
 struct Driver {
     /// The device with that index in `listDevices()`, or so many of its compute units.

@@ -7,6 +7,7 @@
 #include <jcl/executor/Transfers.h>
 #include <jcl/system/Cores.h>
 
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <set>
@@ -19,10 +20,10 @@ class Executor::State {
 public:
     explicit State(Setup setup)
         : _setup(std::move(setup)), _driver(_setup.device, _setup.computeUnits),
-          _shared(quirks::sharesHostMemory(_driver.info)), _staging(_driver, _setup.conduit != nullptr),
+          _shared(quirks::sharesHostMemory(_driver.info)), _staging(_driver),
           _transfers(_staging, _copiers, _setup.conduit,
                      [this](Completion completion) { ended({std::move(completion)}); }),
-          _compute(_driver, _setup.takePrinted, [this](std::vector<Completion> all) { ended(std::move(all)); }) {}
+          _compute(_driver, [this](std::vector<Completion> all) { ended(std::move(all)); }) {}
 
     ~State() {
         std::unique_lock lock(_mutex);
@@ -30,7 +31,9 @@ public:
         _reported.wait(lock, [this] { return !_reporting; });
     }
 
-    void warmUp() const { compile(_driver, {{}, "kernel void nothing(void) {}\n", "", {}}, _setup.cacheFolder); }
+    void warmUp() const {
+        compile(_driver, {{}, "kernel void clear(global int* word) { *word = 0; }\n", "", {}}, _setup.cacheFolder);
+    }
 
     void submit(std::vector<Instruction> instructions, const std::vector<InstructionId>& abandoned) {
         std::unique_lock lock(_mutex);
@@ -44,10 +47,14 @@ public:
                 _abandoned.insert(id);
         }
         startReady();
-        if (!_ended.empty() && !_compute.reportsSoon())
-            _chores.post([this] { ended({}); });
+        const bool mayReport = _setup.conduit != nullptr; // a client in this process is holding its lock
+        const bool due = !_ended.empty() && !_compute.reportsSoon();
         lock.unlock();
-        _compute.kick();
+        if (due && mayReport)
+            ended({});
+        else if (due)
+            _chores.post([this] { ended({}); });
+        _compute.kick(mayReport);
     }
 
 private:
@@ -69,7 +76,7 @@ private:
             note(std::move(completion));
         startReady();
         lock.unlock();
-        _compute.kick();
+        _compute.kick(false);
 
         lock.lock();
         while (!_reporting && !_ended.empty() && !_stopping) {
@@ -92,6 +99,8 @@ private:
     void startReady() {
         while (auto instruction = _gate.take()) {
             const InstructionId id = instruction->id;
+            _independent =
+                std::ranges::none_of(instruction->after, [this](InstructionId other) { return _gate.knows(other); });
             try {
                 std::visit([&](auto& operation) { start(id, std::move(operation)); }, instruction->operation);
             } catch (const std::exception& error) {
@@ -101,6 +110,7 @@ private:
     }
 
     void push(ComputeQueue::Step step) {
+        step.independent = _independent;
         _gate.started(step.completion.id);
         _compute.push(std::move(step));
     }
@@ -156,73 +166,71 @@ private:
 
     void start(InstructionId id, Upload upload) {
         WindowPointer window = find(upload.window);
-        const Interval bytes = upload.bytes;
-        if (bytes.size() > maxInlineBytes)
+        const std::size_t size = upload.bytes.size();
+        if (size > maxInlineBytes)
             return _transfers.upload(id, upload, std::move(window));
-        if (upload.host != nullptr)
-            upload.inlined.assign(reinterpret_cast<const char*>(upload.host), bytes.size());
-        upload.inlined.resize(bytes.size());
+        if (upload.host == nullptr && upload.inlined.size() != size)
+            throw DeviceError("an upload came without its bytes");
+        const void* data = upload.host != nullptr ? static_cast<const void*>(upload.host) : upload.inlined.data();
+        const std::size_t offset = existing(window).offsetOf(upload.bytes);
         if (_shared) {
-            const std::size_t offset = existing(window).offsetOf(bytes);
-            _staging.write(*window, offset, std::as_bytes(std::span(upload.inlined)));
+            std::memcpy(window->shared.get() + offset, data, size);
             return note({id});
         }
-        push({[window, bytes, data = std::move(upload.inlined)](const cl::CommandQueue& queue,
-                                                                ComputeQueue::Step& step) {
-                  queue.enqueueWriteBuffer(existing(window).buffer, CL_FALSE, existing(window).offsetOf(bytes),
-                                           data.size(), data.data(), nullptr, &step.events.emplace_back());
+        const auto slot = _staging.slot();
+        std::memcpy(slot.get(), data, size);
+        push({[window, offset, size, slot](const cl::CommandQueue& queue, Events* events) {
+                  queue.enqueueWriteBuffer(window->buffer, CL_FALSE, offset, size, slot.get(), nullptr, added(events));
               },
               {id}});
     }
 
     void start(InstructionId id, Download download) {
         WindowPointer window = find(download.window);
-        const Interval bytes = download.bytes;
-        if (bytes.size() > maxInlineBytes)
+        const std::size_t size = download.bytes.size();
+        if (size > maxInlineBytes)
             return _transfers.download(id, download, std::move(window));
-        const auto destination = [download](Completion& completion) -> void* {
-            completion.data.resize(download.host != nullptr ? 0 : download.bytes.size());
-            return download.host != nullptr ? static_cast<void*>(download.host) : completion.data.data();
+        const std::size_t offset = existing(window).offsetOf(download.bytes);
+        const auto from =
+            _shared ? std::shared_ptr<std::byte>(window->shared, window->shared.get() + offset) : _staging.slot();
+        const auto finish = [from, size, host = download.host](Completion& completion) {
+            if (host != nullptr)
+                std::memcpy(host, from.get(), size);
+            else
+                completion.data.assign(reinterpret_cast<const char*>(from.get()), size);
         };
         if (_shared) {
-            const std::size_t offset = existing(window).offsetOf(bytes);
             Completion completion{id};
-            std::memcpy(destination(completion), window->shared.get() + offset, bytes.size());
+            finish(completion);
             return note(std::move(completion));
         }
-        push({[window, bytes, destination](const cl::CommandQueue& queue, ComputeQueue::Step& step) {
-                  queue.enqueueReadBuffer(existing(window).buffer, CL_FALSE, existing(window).offsetOf(bytes),
-                                          bytes.size(), destination(step.completion), nullptr,
-                                          &step.events.emplace_back());
+        push({[window, offset, size, from](const cl::CommandQueue& queue, Events* events) {
+                  queue.enqueueReadBuffer(window->buffer, CL_FALSE, offset, size, from.get(), nullptr, added(events));
               },
-              {id}});
+              {id},
+              finish});
     }
 
     void start(InstructionId id, Copy copy) {
         const WindowPointer from = find(copy.from);
         const WindowPointer to = find(copy.to);
-        if (_shared) {
-            existing(from);
-            existing(to);
+        const std::size_t source = existing(from).offsetOf(copy.bytes);
+        const std::size_t destination = existing(to).offsetOf(copy.bytes);
+        if (_shared)
             return _transfers.copy(id, copy.bytes, from, to);
-        }
-        push({[from, to, bytes = copy.bytes](const cl::CommandQueue& queue, ComputeQueue::Step& step) {
-                  queue.enqueueCopyBuffer(existing(from).buffer, existing(to).buffer, existing(from).offsetOf(bytes),
-                                          existing(to).offsetOf(bytes), bytes.size(), nullptr,
-                                          &step.events.emplace_back());
+        push({[=, size = copy.bytes.size()](const cl::CommandQueue& queue, Events* events) {
+                  queue.enqueueCopyBuffer(from->buffer, to->buffer, source, destination, size, nullptr, added(events));
               },
               {id}});
     }
 
     void start(InstructionId id, Clear clear) {
         const WindowPointer window = find(clear.window);
-        if (_shared) {
-            existing(window);
+        const std::size_t offset = existing(window).offsetOf(clear.bytes);
+        if (_shared)
             return _transfers.copy(id, clear.bytes, nullptr, window);
-        }
-        push({[window, bytes = clear.bytes](const cl::CommandQueue& queue, ComputeQueue::Step& step) {
-                  queue.enqueueFillBuffer(existing(window).buffer, cl_uchar{0}, existing(window).offsetOf(bytes),
-                                          bytes.size(), nullptr, &step.events.emplace_back());
+        push({[=, size = clear.bytes.size()](const cl::CommandQueue& queue, Events* events) {
+                  queue.enqueueFillBuffer(window->buffer, cl_uchar{0}, offset, size, nullptr, added(events));
               },
               {id}});
     }
@@ -231,24 +239,25 @@ private:
         constexpr double unknownSeconds = 1;
         const auto found = _programs.find(launch.program);
         auto program = found == _programs.end() ? nullptr : found->second;
+        ComputeQueue::Step step{.enqueue = {}, .completion = {id}};
+        step.expectedSeconds = launch.expectedSeconds > 0 ? launch.expectedSeconds : unknownSeconds;
+        if (program && launch.kernel < program->kernels.size())
+            step.kernel = &program->kernels[launch.kernel];
+        if (program && program->prints && _setup.takePrinted)
+            step.finish = [this](Completion& completion) { completion.data = _setup.takePrinted(); };
         std::vector<WindowPointer> windows;
         windows.reserve(launch.arguments.size());
         for (const LaunchArgument& argument : launch.arguments)
             windows.push_back(argument.kind == LaunchArgument::Kind::Window ? find(argument.window) : nullptr);
-        const double seconds = launch.expectedSeconds > 0 ? launch.expectedSeconds : unknownSeconds;
-        const bool prints = program && program->prints;
-        push({[this, program = std::move(program), launch = std::move(launch),
-               windows = std::move(windows)](const cl::CommandQueue& queue, ComputeQueue::Step& step) {
-                  if (abandoned(step.completion.id))
-                      return;
-                  if (!program)
-                      throw DeviceError("the program is not built");
-                  enqueueLaunch(_driver, queue, *program, launch, windows, step.events);
-              },
-              {id},
-              seconds,
-              true,
-              prints});
+        step.enqueue = [this, id, program = std::move(program), launch = std::move(launch),
+                        windows = std::move(windows)](const cl::CommandQueue& queue, Events* events) {
+            if (abandoned(id))
+                return;
+            if (!program)
+                throw DeviceError("the program is not built");
+            enqueueLaunch(_driver, queue, *program, launch, windows, events);
+        };
+        push(std::move(step));
     }
 
     void start(InstructionId id, HostTurn /*turn*/) { note({id, 0, "only the client can run this instruction"}); }
@@ -270,6 +279,7 @@ private:
     std::map<WindowId, WindowPointer> _windows;
     std::set<InstructionId> _abandoned;
     std::vector<Completion> _ended; // and not yet reported
+    bool _independent = false;      // of the instruction that is starting
     bool _reporting = false;
     bool _stopping = false;
 

@@ -11,7 +11,7 @@ namespace jcl::executor {
 /// Runs one client's instructions on one device, each as soon as those that it comes after allow. Thread-safe.
 class Executor {
 public:
-    /// Is called on one of the executor's threads, or the conduit's, one call at a time. It may call `submit`.
+    /// Is called one call at a time, and may call `submit`. Only with a conduit is it ever called from within that.
     using Report = std::function<void(std::vector<protocol::Completion>)>;
 
     struct Setup {

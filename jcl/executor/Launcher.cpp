@@ -24,10 +24,11 @@ void check(const BuiltProgram& program, const Launch& launch) {
 cl_uint setArguments(const Driver& driver, cl::Kernel& kernel, bool split, const Launch& launch,
                      const std::vector<WindowPointer>& windows, std::vector<cl::Buffer>& wrapped) {
     cl_uint index = 0;
+    auto nextAdded = static_cast<cl_uint>(launch.arguments.size());
     const auto setPointer = [&](cl_mem memory, cl_ulong base) {
         kernel.setArg(index++, sizeof(cl_mem), static_cast<const void*>(&memory));
         if (split)
-            kernel.setArg(index++, base);
+            kernel.setArg(nextAdded++, base);
     };
     for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
         const LaunchArgument& argument = launch.arguments[i];
@@ -50,7 +51,7 @@ cl_uint setArguments(const Driver& driver, cl::Kernel& kernel, bool split, const
             break;
         }
     }
-    return index;
+    return nextAdded;
 }
 
 cl::NDRange extentOf(const NdRange::Extent& extent, std::uint64_t dimensions) {
@@ -62,7 +63,7 @@ cl::NDRange extentOf(const NdRange::Extent& extent, std::uint64_t dimensions) {
 } // namespace
 
 void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
-                   const std::vector<WindowPointer>& windows, std::vector<cl::Event>& events) {
+                   const std::vector<WindowPointer>& windows, Events* events) {
     check(program, launch);
     const NdRange& range = launch.range;
     const bool split = program.signatures[launch.kernel].splitObstacle.empty();
@@ -96,10 +97,8 @@ void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltPro
         }
         if (box.items() == 0)
             continue;
-        cl::Event event;
         queue.enqueueNDRangeKernel(kernel, extentOf(box.offset, box.dimensions), extentOf(box.size, box.dimensions),
-                                   extentOf(box.group, box.dimensions), nullptr, &event);
-        events.push_back(std::move(event));
+                                   extentOf(box.group, box.dimensions), nullptr, added(events));
     }
 }
 

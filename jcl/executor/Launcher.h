@@ -6,10 +6,9 @@
 
 namespace jcl::executor {
 
-/// Enqueues a launch, and adds an event for each call that this takes. `windows` has an entry for each argument.
+/// Enqueues a launch, which may take several calls. `windows` has an entry for each argument.
 /// Only one thread at a time may launch a program's kernels.
 void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,
-                   const protocol::Launch& launch, const std::vector<WindowPointer>& windows,
-                   std::vector<cl::Event>& events);
+                   const protocol::Launch& launch, const std::vector<WindowPointer>& windows, Events* events);
 
 } // namespace jcl::executor

@@ -24,6 +24,11 @@ inline bool binariesAreCostly(const protocol::DeviceInfo& device) {
     return isPocl(device);
 }
 
+/// With -cl-kernel-arg-info, a program that has a kernel without parameters does not build.
+inline bool needsParameters(const protocol::DeviceInfo& device) {
+    return device.driver.starts_with("NVIDIA");
+}
+
 /// No two calls may overlap, and a kernel runs inside the call that waits for it.
 inline bool isSingleThreaded(const protocol::DeviceInfo& device) {
     return isOclgrind(device);

@@ -1,6 +1,7 @@
 #include <jcl/executor/Staging.h>
 
 #include <jcl/executor/Quirks.h>
+#include <jcl/protocol/Instruction.h>
 #include <jcl/system/Cores.h>
 #include <jcl/system/Memory.h>
 
@@ -8,36 +9,58 @@
 
 namespace jcl::executor {
 
-Staging::Staging(const Driver& driver, bool forFrames) : _driver(driver) {
+Staging::Staging(const Driver& driver) : _driver(driver) {
     if (quirks::sharesHostMemory(driver.info))
         return;
     const auto calling = driver.lock();
-    const std::size_t count = system::copyThreads() * (forFrames && !driver.singleThreaded ? 3 : 1);
-    _pinned = cl::Buffer(driver.context, CL_MEM_ALLOC_HOST_PTR, count * blockBytes);
-    const cl::CommandQueue queue(driver.context, driver.device);
-    auto* memory = static_cast<std::byte*>(
-        queue.enqueueMapBuffer(_pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, count * blockBytes));
+    // A reader holds two blocks, so with more than that for each, one is always about to come back.
+    const std::size_t count = (2 * system::copyThreads()) + 2;
+    const std::size_t bytes = (count + 1) * blockBytes;
+    _writes = cl::CommandQueue(driver.context, driver.device);
+    _reads = cl::CommandQueue(driver.context, driver.device);
+    _pinned = cl::Buffer(driver.context, CL_MEM_ALLOC_HOST_PTR, bytes);
+    auto* memory =
+        static_cast<std::byte*>(_writes.enqueueMapBuffer(_pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes));
     _blocks.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
-        _free.push_back(&_blocks.emplace_back(Block{memory + (i * blockBytes), {driver.context, driver.device}}));
+        _free.push_back(&_blocks.emplace_back(Block{memory + (i * blockBytes)}));
+    for (std::size_t at = count * blockBytes; at < bytes; at += protocol::maxInlineBytes)
+        _slots.push_back(memory + at);
 }
 
 Staging::~Staging() {
     if (_blocks.empty())
         return;
-    clEnqueueUnmapMemObject(_blocks.front().queue(), _pinned(), _blocks.front().memory, 0, nullptr, nullptr);
-    clFinish(_blocks.front().queue());
+    const auto calling = _driver.lock();
+    clFinish(_reads());
+    clEnqueueUnmapMemObject(_writes(), _pinned(), _blocks.front().memory, 0, nullptr, nullptr);
+    clFinish(_writes());
 }
 
 std::shared_ptr<Staging::Block> Staging::borrow() {
     std::unique_lock lock(_mutex);
     _returned.wait(lock, [this] { return !_free.empty(); });
-    Block* block = _free.back();
-    _free.pop_back();
-    return {block, [this](Block* returned) {
+    const std::shared_ptr<Block> block(_free.front(), [this](Block* returned) {
+        const std::lock_guard returning(_mutex);
+        _free.push_back(returned);
+        _returned.notify_one();
+    });
+    _free.pop_front();
+    lock.unlock();
+    if (const cl::Event sent = std::move(block->sent); sent() != nullptr)
+        sent.wait();
+    return block;
+}
+
+std::shared_ptr<std::byte> Staging::slot() {
+    const std::lock_guard lock(_mutex);
+    if (_slots.empty())
+        return system::allocateZeros(protocol::maxInlineBytes);
+    std::byte* memory = _slots.back();
+    _slots.pop_back();
+    return {memory, [this](std::byte* returned) {
                 const std::lock_guard returning(_mutex);
-                _free.push_back(returned);
-                _returned.notify_one();
+                _slots.push_back(returned);
             }};
 }
 
@@ -49,14 +72,16 @@ WindowPointer Staging::allocate(protocol::Interval bytes) {
         delete released;
     });
     if (_blocks.empty()) {
-        window->shared = system::allocateZeros(bytes.size());
+        window->shared = _hostPool.take(bytes.size());
         window->buffer = cl::Buffer(_driver.context, CL_MEM_USE_HOST_PTR, bytes.size(), window->shared.get());
         return window;
     }
-    const auto block = borrow();
-    const auto calling = _driver.lock();
-    window->buffer = cl::Buffer(_driver.context, CL_MEM_READ_WRITE, bytes.size());
-    block->queue.enqueueWriteBuffer(window->buffer, CL_TRUE, 0, 1, block->memory); // drivers allocate at the first use
+    {
+        const auto calling = _driver.lock();
+        window->buffer = cl::Buffer(_driver.context, CL_MEM_READ_WRITE, bytes.size());
+    }
+    write(*window, 0, std::array<std::byte, 1>()); // drivers allocate at the first use
+    finishWrites();
     return window;
 }
 
@@ -68,16 +93,39 @@ void Staging::write(const Window& window, std::size_t offset, std::span<const st
     const auto block = borrow();
     std::memcpy(block->memory, bytes.data(), bytes.size());
     const auto calling = _driver.lock();
-    block->queue.enqueueWriteBuffer(window.buffer, CL_TRUE, offset, bytes.size(), block->memory);
+    const bool blocking = _driver.singleThreaded;
+    _writes.enqueueWriteBuffer(window.buffer, blocking ? CL_TRUE : CL_FALSE, offset, bytes.size(), block->memory,
+                               nullptr, blocking ? nullptr : &block->sent);
+    _writes.flush();
 }
 
-Conduit::Piece Staging::read(const WindowPointer& window, std::size_t offset, std::size_t size) {
+void Staging::finishWrites() {
+    if (_blocks.empty() || _driver.singleThreaded)
+        return;
+    cl::Event marker;
+    _writes.enqueueMarkerWithWaitList(nullptr, &marker);
+    _writes.flush();
+    marker.wait();
+}
+
+Staging::Reading Staging::read(const WindowPointer& window, std::size_t offset, std::size_t size) {
     if (window->shared)
-        return {{window->shared.get() + offset, size}, window};
+        return {{{window->shared.get() + offset, size}, window}};
     const auto block = borrow();
+    Reading reading{{{block->memory, size}, block}};
     const auto calling = _driver.lock();
-    block->queue.enqueueReadBuffer(window->buffer, CL_TRUE, offset, size, block->memory);
-    return {{block->memory, size}, block};
+    const bool blocking = _driver.singleThreaded;
+    _reads.enqueueReadBuffer(window->buffer, blocking ? CL_TRUE : CL_FALSE, offset, size, block->memory, nullptr,
+                             blocking ? nullptr : &block->sent);
+    _reads.flush();
+    reading.event = block->sent;
+    return reading;
+}
+
+Conduit::Piece Staging::Reading::take() {
+    if (event() != nullptr)
+        event.wait();
+    return std::move(piece);
 }
 
 } // namespace jcl::executor

@@ -1,44 +1,65 @@
 #pragma once
 
 #include <jcl/executor/Conduit.h>
+#include <jcl/executor/HostPool.h>
 #include <jcl/executor/Window.h>
 
 #include <condition_variable>
+#include <deque>
 
 namespace jcl::executor {
 
-/// Makes windows, and moves bulk data between them and ordinary memory beside the kernels. Thread-safe.
+/// Makes windows, and moves data between them and ordinary memory, beside the kernels. Thread-safe.
 ///
-/// A GPU reads ordinary memory slowly, so the bytes go through a ring of pinned blocks, a block for each thread.
+/// A GPU reads ordinary memory slowly, so the bytes go through a ring of pinned blocks. No call of the driver blocks,
+/// since NVIDIA's then stops the other threads' too.
 class Staging {
 public:
     static constexpr std::size_t blockBytes = std::size_t{2} << 20;
 
-    /// With `forFrames` there are blocks enough for all the frames that a conduit may hold.
-    Staging(const Driver& driver, bool forFrames);
+    explicit Staging(const Driver& driver);
     Staging(const Staging&) = delete;
     Staging& operator=(const Staging&) = delete;
     ~Staging();
 
     [[nodiscard]] WindowPointer allocate(protocol::Interval bytes);
 
-    /// Each takes at most `blockBytes`, and returns when the bytes have arrived.
+    /// Takes at most `blockBytes`. They may still be on their way when it returns.
     void write(const Window& window, std::size_t offset, std::span<const std::byte> bytes);
-    [[nodiscard]] Conduit::Piece read(const WindowPointer& window, std::size_t offset, std::size_t size);
+
+    /// Waits until all that was written has arrived.
+    void finishWrites();
+
+    /// At most `blockBytes` on their way from a window.
+    struct Reading {
+        Conduit::Piece piece;
+        cl::Event event = {};
+
+        /// Waits until they have arrived.
+        Conduit::Piece take();
+    };
+    [[nodiscard]] Reading read(const WindowPointer& window, std::size_t offset, std::size_t size);
+
+    /// `maxInlineBytes` of memory for a small transfer: pinned, while there is enough.
+    [[nodiscard]] std::shared_ptr<std::byte> slot();
 
 private:
     struct Block {
         std::byte* memory;
-        cl::CommandQueue queue;
+        cl::Event sent = {}; // must end before the memory is used again
     };
     std::shared_ptr<Block> borrow();
 
     const Driver& _driver;
+    HostPool _hostPool;
+    cl::CommandQueue _writes;
+    cl::CommandQueue _reads;
     cl::Buffer _pinned;
     std::vector<Block> _blocks;
     std::mutex _mutex;
     std::condition_variable _returned;
-    std::vector<Block*> _free;
+    std::deque<Block*> _free;
+    std::vector<std::byte*> _slots;
 };
 
 } // namespace jcl::executor

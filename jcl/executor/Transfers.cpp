@@ -1,9 +1,11 @@
 #include <jcl/executor/Transfers.h>
 
 #include <jcl/system/Cores.h>
+#include <jcl/system/Memory.h>
 
 #include <atomic>
 #include <cstring>
+#include <optional>
 
 namespace jcl::executor {
 namespace {
@@ -19,6 +21,22 @@ template <class Call> auto explained(Call call) {
 
 } // namespace
 
+/// Hands out the blocks of one transfer to the threads that share it.
+class Transfers::Blocks {
+public:
+    explicit Blocks(std::uint64_t size) : _size(size) {}
+
+    /// Empty once there are none left.
+    protocol::Interval next() {
+        const std::uint64_t begin = _next.fetch_add(Staging::blockBytes);
+        return {begin, std::min(begin + Staging::blockBytes, _size)};
+    }
+
+private:
+    const std::uint64_t _size;
+    std::atomic<std::uint64_t> _next = 0;
+};
+
 Conduit::Done Transfers::timed(protocol::InstructionId id, Clock::time_point& lastEnd) {
     // Transfers queue for one link, so each is timed from the end of the one before.
     return [this, id, &lastEnd, start = Clock::now()](const std::string& error) {
@@ -31,25 +49,23 @@ Conduit::Done Transfers::timed(protocol::InstructionId id, Clock::time_point& la
     };
 }
 
-void Transfers::inBlocks(std::uint64_t size, BlockTask task, Conduit::Done done) {
+void Transfers::inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, Conduit::Done done) {
     struct Shared {
-        BlockTask task;
+        std::function<void(Blocks&)> task;
         Conduit::Done done;
-        std::atomic<std::uint64_t> next = 0;
-        std::atomic<std::size_t> working = 0;
+        Blocks blocks;
+        std::atomic<std::size_t> working;
         std::once_flag failed = {};
         std::string error = {};
     };
-    const auto shared = std::make_shared<Shared>(std::move(task), std::move(done));
     const std::size_t threads = std::min<std::uint64_t>(system::copyThreads(), ((size - 1) / Staging::blockBytes) + 1);
-    shared->working = threads;
+    const std::shared_ptr<Shared> shared(new Shared{std::move(task), std::move(done), Blocks(size), threads});
     for (std::size_t i = 0; i < threads; ++i) {
-        _pool.post([shared, size] {
+        _pool.post([shared] {
             try {
-                for (std::uint64_t at = 0; (at = shared->next.fetch_add(Staging::blockBytes)) < size;)
-                    shared->task(at, std::min<std::uint64_t>(Staging::blockBytes, size - at));
+                shared->task(shared->blocks);
             } catch (const std::exception& error) {
-                std::call_once(shared->failed, [&] { shared->error = error.what(); });
+                std::call_once(shared->failed, [&] { shared->error = describe(error); });
             }
             if (--shared->working == 0) {
                 shared->task = nullptr;
@@ -65,42 +81,63 @@ void Transfers::upload(protocol::InstructionId id, const protocol::Upload& uploa
         const Window& into = existing(window);
         explained([&] { _staging.write(into, into.offsetOf(bytes) + offset, piece); });
     };
+    const auto arrived = [this, done = timed(id, _lastUpload)](std::string error) {
+        try {
+            _staging.finishWrites();
+        } catch (const cl::Error& failure) {
+            error = describe(failure);
+        }
+        done(error);
+    };
     if (_conduit != nullptr)
-        return _conduit->receive(id, upload.bytes.size(), sink, timed(id, _lastUpload));
-    inBlocks(
-        upload.bytes.size(),
-        [sink, host = upload.host](std::uint64_t offset, std::size_t size) { sink(offset, {host + offset, size}); },
-        timed(id, _lastUpload));
+        return _conduit->receive(id, upload.bytes.size(), sink, arrived);
+    const auto copy = [sink, host = upload.host](Blocks& blocks) {
+        for (protocol::Interval block; !(block = blocks.next()).empty();)
+            sink(block.begin, {host + block.begin, block.size()});
+    };
+    inBlocks(upload.bytes.size(), copy, arrived);
 }
 
 void Transfers::download(protocol::InstructionId id, const protocol::Download& download, WindowPointer window) {
-    const auto source = [this, bytes = download.bytes, window = std::move(window)](std::uint64_t offset,
-                                                                                   std::size_t size) {
-        return explained([&] { return _staging.read(window, existing(window).offsetOf(bytes) + offset, size); });
+    const auto read = [this, bytes = download.bytes, window = std::move(window)](std::uint64_t offset,
+                                                                                 std::size_t size) {
+        return _staging.read(window, existing(window).offsetOf(bytes) + offset, size);
     };
-    if (_conduit != nullptr)
+    if (_conduit != nullptr) {
+        const auto source = [read](std::uint64_t offset, std::size_t size) {
+            return explained([&] { return read(offset, size).take(); });
+        };
         return _conduit->send(id, download.bytes.size(), source, timed(id, _lastDownload));
-    inBlocks(
-        download.bytes.size(),
-        [source, host = download.host](std::uint64_t offset, std::size_t size) {
-            std::memcpy(host + offset, source(offset, size).bytes.data(), size);
-        },
-        timed(id, _lastDownload));
+    }
+    const auto copy = [read, host = download.host](Blocks& blocks) {
+        // Each block is copied while the next is on its way.
+        std::optional<Staging::Reading> current;
+        std::uint64_t offset = 0;
+        do {
+            const protocol::Interval block = blocks.next();
+            auto ahead = block.empty() ? std::nullopt : std::optional(read(block.begin, block.size()));
+            if (current)
+                system::streamMemory(host + offset, current->take().bytes);
+            current = std::move(ahead);
+            offset = block.begin;
+        } while (current);
+    };
+    inBlocks(download.bytes.size(), copy, timed(id, _lastDownload));
 }
 
 void Transfers::copy(protocol::InstructionId id, protocol::Interval bytes, const WindowPointer& from,
                      const WindowPointer& to) {
     const std::byte* source = from ? from->shared.get() + from->offsetOf(bytes) : nullptr;
     std::byte* destination = to->shared.get() + to->offsetOf(bytes);
-    inBlocks(
-        bytes.size(),
-        [source, destination, from, to](std::uint64_t offset, std::size_t size) {
+    const auto copy = [source, destination, from, to](Blocks& blocks) {
+        for (protocol::Interval block; !(block = blocks.next()).empty();) {
             if (source != nullptr)
-                std::memcpy(destination + offset, source + offset, size);
+                std::memcpy(destination + block.begin, source + block.begin, block.size());
             else
-                std::memset(destination + offset, 0, size);
-        },
-        [this, id](const std::string& error) { _report({id, 0, error}); });
+                std::memset(destination + block.begin, 0, block.size());
+        }
+    };
+    inBlocks(bytes.size(), copy, [this, id](const std::string& error) { _report({id, 0, error}); });
 }
 
 } // namespace jcl::executor

@@ -27,9 +27,9 @@ public:
 
 private:
     using Clock = std::chrono::steady_clock;
-    using BlockTask = std::function<void(std::uint64_t offset, std::size_t size)>;
+    class Blocks;
 
-    void inBlocks(std::uint64_t size, BlockTask task, Conduit::Done done);
+    void inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, Conduit::Done done);
     Conduit::Done timed(protocol::InstructionId id, Clock::time_point& lastEnd);
 
     Staging& _staging;

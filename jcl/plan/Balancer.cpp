@@ -12,7 +12,7 @@ namespace {
 /// A gain below this part of the time is not worth another device or another partition: predictions err by as much.
 constexpr double margin = 0.02;
 constexpr double secondsPerPart = 20e-6; // the client's own work
-constexpr double longJobSeconds = 0.1;
+constexpr double longJobSeconds = 0.01;
 
 } // namespace
 
@@ -100,13 +100,18 @@ bool Balancer::worthDealing(const Partition& partition) const {
     if (time < longJobSeconds || _work.units < 16 * partition.size())
         return false;
     return std::ranges::all_of(partition, [&](const Part& part) {
-        std::uint64_t bytes = 0;
+        // Input that no job has changed may be copied: it then lies on both devices for the next time.
+        std::uint64_t changed = 0;
         for (const CallArgument& argument : _work.call->arguments) {
             if (argument.isBuffer() && argument.access.pattern.kind != AccessPattern::Kind::Whole)
-                bytes += neededBytes(argument.access, _work.range, _work.stepsOf(part.span)).size();
+                changed +=
+                    _world.mover.missingBytes(argument.access.buffer, hostDevice,
+                                              neededBytes(argument.access, _work.range, _work.stepsOf(part.span)));
         }
-        return !Traffic(_world, _work, part.device, part.span, false).resident ||
-               _world.costs.transferSeconds(part.device, 2 * static_cast<double>(bytes)) < 0.05 * time;
+        const CostModel& costs = _world.costs;
+        return costs.transferSeconds(part.device, 2 * static_cast<double>(changed)) +
+                   (2 * costs.roundTrip(part.device)) <
+               0.05 * time;
     });
 }
 

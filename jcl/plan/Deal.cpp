@@ -5,18 +5,19 @@
 
 namespace jcl::plan {
 
-Deal::Deal(World& world, Task& task, Roster& roster, std::uint64_t fixedSize, std::set<DeviceId> benched,
-           std::set<DeviceId> retried)
+Deal::Deal(World& world, Task& task, Roster& roster, Terms terms)
     : _world(world), _task(task), _roster(roster), _work(roster.work()), _chunks(world, _work, task),
-      _dealer(_work.units, fixedSize,
-              !_work.call->source->traits.prints && roster.suitable().size() + roster.building().size() > 1),
-      _considered(std::move(benched)), _retried(std::move(retried)) {}
+      _dealer(_work.units, terms.fixedSize,
+              !_work.call->source->traits.prints && roster.suitable().size() + roster.building().size() > 1,
+              terms.homes),
+      _considered(std::move(terms.benched)), _retried(std::move(terms.retried)) {}
 
 void Deal::seat(const Candidate& candidate) {
     const DeviceId device = candidate.device;
     const CostModel& costs = _world.costs;
     const Traffic traffic(_world, _work, device, _work.all(), false);
-    const double bytesPerUnit = std::max(traffic.slicedIn, traffic.out) / static_cast<double>(_work.units);
+    const double bytesPerUnit =
+        (traffic.resident ? 0 : std::max(traffic.slicedIn, traffic.out)) / static_cast<double>(_work.units);
     const double secondsPerItem = _retried.contains(device) ? 0 : costs.speed(_work.key, device).secondsPerItem();
     _dealer.join(candidate, secondsPerItem * _work.itemsPerUnit(),
                  {costs.roundTrip(device), costs.transferSeconds(device, traffic.wholeIn),

@@ -11,9 +11,14 @@ namespace jcl::plan {
 /// Carries out a dealer's decisions for one job: seats devices, starts their chunks, commits or recalls them.
 class Deal {
 public:
-    /// The devices in `benched` take no part while any other can. Those in `retried` start as if they were unknown.
-    Deal(World& world, Task& task, Roster& roster, std::uint64_t fixedSize, std::set<DeviceId> benched = {},
-         std::set<DeviceId> retried = {});
+    struct Terms {
+        std::uint64_t fixedSize = 0;     ///< Of every chunk, in units.
+        Partition homes = {};            ///< Where the data lies, if on the devices.
+        std::set<DeviceId> benched = {}; ///< These take no part while any other can.
+        std::set<DeviceId> retried = {}; ///< These start as if their speeds were unknown.
+    };
+
+    Deal(World& world, Task& task, Roster& roster, Terms terms);
 
     /// Starts the chunks that should start now. Returns whether every unit is in a chunk that counts.
     bool advance();

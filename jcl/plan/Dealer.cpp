@@ -33,9 +33,12 @@ Pace Dealer::Hand::pace(double now) const {
     return {candidate.device, start, secondsPerUnit()};
 }
 
-Dealer::Dealer(std::uint64_t units, std::uint64_t fixedSize, bool mayRunTwice)
-    : _units(units), _fixedSize(fixedSize), _mayRunTwice(mayRunTwice && fixedSize == 0), _queue{{0, units}},
-      _queued(units) {}
+Dealer::Dealer(std::uint64_t units, std::uint64_t fixedSize, bool mayRunTwice, const Partition& homes)
+    : _units(units), _fixedSize(fixedSize), _mayRunTwice(mayRunTwice && fixedSize == 0),
+      _queue(homes.begin(), homes.end()), _queued(units) {
+    if (homes.empty())
+        _queue.push_back({hostDevice, {0, units}});
+}
 
 Dealer::Hand* Dealer::find(DeviceId device) {
     const auto found = std::ranges::find(_hands, device, [](const Hand& hand) { return hand.candidate.device; });
@@ -52,7 +55,7 @@ void Dealer::leave(DeviceId device) {
         return;
     for (const Chunk& chunk : hand->running) {
         if (chunk.tentative) {
-            _queue.push_front(chunk.span);
+            _queue.push_front({hostDevice, chunk.span});
             _queued += chunk.span.size();
         }
     }
@@ -93,6 +96,29 @@ std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const
     return std::max<std::uint64_t>(static_cast<std::uint64_t>(size) / wave, 1) * wave;
 }
 
+Interval Dealer::take(Hand& hand, std::uint64_t most) {
+    const DeviceId device = hand.candidate.device;
+    auto part =
+        std::ranges::find_if(_queue, [&](const Part& one) { return one.device == device || one.device == hostDevice; });
+    const bool foreign = part == _queue.end();
+    if (foreign) {
+        part = std::ranges::max_element(_queue, {}, [this](const Part& one) {
+            const Hand* owner = find(one.device);
+            return owner != nullptr ? owner->secondsFor(one.span.size()) : std::numeric_limits<double>::infinity();
+        });
+    }
+    if (std::exchange(hand.source, part->device) != part->device && foreign) // the work may be far harder there
+        most = std::min(most, std::max(most / 4, hand.candidate.wave));
+    Interval& left = part->span;
+    const std::uint64_t size = std::min(most, left.size());
+    const Interval taken = foreign ? Interval{left.end - size, left.end} : Interval{left.begin, left.begin + size};
+    left = foreign ? Interval{left.begin, taken.begin} : Interval{taken.end, left.end};
+    if (left.empty())
+        _queue.erase(part);
+    _queued -= size;
+    return taken;
+}
+
 bool Dealer::risky(const Hand& hand, double expectedSeconds, bool cautious) const {
     // A device that has done little was timed on little of the work, which may be far harder elsewhere.
     const auto farAhead = [&](const Hand& other) {
@@ -110,14 +136,9 @@ std::optional<Dealer::Chunk> Dealer::next(double now, bool othersMayJoin) {
             const std::uint64_t wanted = hand.running.size() == busy ? sizeFor(hand, now, cautious) : 0;
             if (wanted == 0)
                 continue;
-            Interval& front = _queue.front();
-            const std::uint64_t size = std::min({wanted, front.size(), hand.candidate.maxUnits});
-            Chunk chunk{hand.candidate.device, {front.begin, front.begin + size}, false, hand.secondsFor(size)};
+            const Interval span = take(hand, std::min(wanted, hand.candidate.maxUnits));
+            Chunk chunk{hand.candidate.device, span, false, hand.secondsFor(span.size())};
             chunk.tentative = _mayRunTwice && risky(hand, chunk.expectedSeconds, cautious);
-            front.begin += size;
-            _queued -= size;
-            if (front.empty())
-                _queue.pop_front();
             if (hand.running.empty())
                 hand.since = now + std::exchange(hand.transfer.fixedSeconds, 0);
             return hand.running.emplace_back(chunk);

@@ -9,8 +9,10 @@
 
 namespace jcl::plan {
 
-/// Deals a job out chunk by chunk, from one queue, with each device's next chunk already on its way.
+/// Deals a job out chunk by chunk, with each device's next chunk already on its way.
 ///
+/// The chunks come from one queue; or, where the data already lies on the devices, each takes from its own part first
+/// and then from the end of another's.
 /// Chunks grow while a device's speed becomes known and shrink towards the end, so that all finish together. A chunk
 /// that might take far too long is tentative: it counts only when it has ended, and can be recalled until then.
 class Dealer {
@@ -30,7 +32,7 @@ public:
     };
 
     /// With a `fixedSize`, every chunk has it and none is tentative. None is either unless the job `mayRunTwice`.
-    Dealer(std::uint64_t units, std::uint64_t fixedSize, bool mayRunTwice);
+    Dealer(std::uint64_t units, std::uint64_t fixedSize, bool mayRunTwice, const Partition& homes);
 
     /// `secondsPerUnit` is 0 if unknown.
     void join(const Candidate& candidate, double secondsPerUnit, Transfer transfer);
@@ -62,6 +64,7 @@ private:
         std::deque<Chunk> running = {};
         double since = 0; // when the first of them could start
         std::uint64_t unitsDone = 0;
+        DeviceId source = hostDevice; // whose part its last chunk came from
 
         [[nodiscard]] double secondsPerUnit() const;
         [[nodiscard]] double secondsFor(std::uint64_t units) const;
@@ -69,12 +72,13 @@ private:
     };
     [[nodiscard]] std::uint64_t sizeFor(const Hand& hand, double now, bool cautious) const;
     [[nodiscard]] bool risky(const Hand& hand, double expectedSeconds, bool cautious) const;
+    Interval take(Hand& hand, std::uint64_t most);
     Hand* find(DeviceId device);
 
     const std::uint64_t _units;
     const std::uint64_t _fixedSize;
     const bool _mayRunTwice;
-    std::deque<Interval> _queue;
+    std::deque<Part> _queue; // of `hostDevice`, where a part is nobody's
     std::uint64_t _queued;
     std::vector<Hand> _hands;
 };

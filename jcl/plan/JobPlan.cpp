@@ -71,35 +71,38 @@ void JobPlan::decideAdaptively() {
     if (alone && (!known.empty() || work().units < 64 * suitable.front().wave))
         return run({{suitable.front().device, work().all()}});
     if (known.empty()) {
-        _deal.emplace(_world, *this, _roster, 0);
+        _deal.emplace(_world, *this, _roster, Deal::Terms());
         return;
     }
 
     const Balancer balancer(_world, work());
     const Partition partition = balancer.choose(known, independent());
     Prober prober(_world, work(), *this);
-    std::set<DeviceId> benched;
-    std::set<DeviceId> retried;
+    Deal::Terms terms;
     for (const Candidate& candidate : known) {
         if (std::ranges::count(partition, candidate.device, &Part::device) == 0)
-            (partition.size() > 1 && prober.stale(candidate.device) ? retried : benched).insert(candidate.device);
+            (partition.size() > 1 && prober.stale(candidate.device) ? terms.retried : terms.benched)
+                .insert(candidate.device);
     }
     const bool dealt =
-        suitable.size() + _roster.building().size() - benched.size() > 1 && balancer.worthDealing(partition);
+        suitable.size() + _roster.building().size() - terms.benched.size() > 1 && balancer.worthDealing(partition);
 
     constexpr double worthProbingSeconds = 0.0005;
     if (balancer.seconds(partition, false) > worthProbingSeconds) {
         for (const Candidate& candidate : suitable) {
-            const bool idle = dealt ? benched.contains(candidate.device)
+            const bool idle = dealt ? terms.benched.contains(candidate.device)
                                     : std::ranges::count(partition, candidate.device, &Part::device) == 0;
             if (idle && _world.schedule.backlog(candidate.device).launches == 0)
                 prober.probeIfDue(candidate);
         }
     }
-    if (dealt)
-        _deal.emplace(_world, *this, _roster, 0, std::move(benched), std::move(retried));
-    else
-        run(partition);
+    if (!dealt)
+        return run(partition);
+    if (Traffic(_world, work(), partition.front().device, partition.front().span, false).resident) {
+        terms.homes = partition;
+        remember(partition);
+    }
+    _deal.emplace(_world, *this, _roster, std::move(terms));
 }
 
 void JobPlan::decideByPolicy() {
@@ -107,8 +110,9 @@ void JobPlan::decideByPolicy() {
     if (balancing.kind == Balancing::Kind::Chunks && !_sharesOnly) {
         constexpr std::uint64_t chunksPerDevice = 16;
         _deal.emplace(_world, *this, _roster,
-                      balancing.chunkSteps != 0 ? divideUp(balancing.chunkSteps, work().unitSteps)
-                                                : divideUp(work().units, chunksPerDevice * _roster.suitable().size()));
+                      Deal::Terms{balancing.chunkSteps != 0
+                                      ? divideUp(balancing.chunkSteps, work().unitSteps)
+                                      : divideUp(work().units, chunksPerDevice * _roster.suitable().size())});
         return;
     }
     const auto shares = weights();
@@ -169,6 +173,10 @@ void JobPlan::run(const Partition& partition) {
         }
     }
     planned = true;
+    remember(partition);
+}
+
+void JobPlan::remember(const Partition& partition) {
     if (partition.size() > 1) {
         if (_world.lastPartitions.size() >= 1024)
             _world.lastPartitions.clear();
@@ -177,17 +185,20 @@ void JobPlan::run(const Partition& partition) {
 }
 
 std::uint64_t JobPlan::pieceSize(const Candidate& candidate, Interval span, double seconds) {
-    // The end of each launch idles a part of the device, which stays small in a piece of many waves.
-    const std::uint64_t least = 64 * candidate.wave;
-    if (span.size() <= least)
+    if (span.size() <= 2 * candidate.wave)
         return std::min(span.size(), candidate.maxUnits);
     const Traffic traffic(_world, work(), candidate.device, span, false);
-    const double overlapping = (traffic.slicedIn + (traffic.resident ? 0 : traffic.out)) / (8 << 20);
-    const double showingProgress = seconds / 0.25;
+    const double bytes = traffic.slicedIn + (traffic.resident ? 0 : traffic.out);
+    const double overlapping = std::min(bytes / (8 << 20), 64.0);
+    const double showingProgress = std::min(seconds / 0.25, 16.0);
+
+    // The end of each launch may idle the device for the time of a wave, which has to stay a small part of all.
+    const std::uint64_t waves = span.size() / candidate.wave;
+    const double stretch = seconds > 0 ? 1 + (_world.costs.transferSeconds(candidate.device, bytes) / seconds) : 1;
+    const double affordable = stretch * static_cast<double>(waves) / 64;
     const auto pieces =
-        static_cast<std::uint64_t>(std::max({1.0, std::min(overlapping, 64.0), std::min(showingProgress, 16.0)}));
-    const std::uint64_t size = divideUp(divideUp(span.size(), pieces), candidate.wave) * candidate.wave;
-    return std::min(std::max(size, least), candidate.maxUnits);
+        static_cast<std::uint64_t>(std::max(1.0, std::min(std::max(overlapping, showingProgress), affordable)));
+    return std::min(divideUp(divideUp(span.size(), pieces), candidate.wave) * candidate.wave, candidate.maxUnits);
 }
 
 bool JobPlan::farAhead() const {

@@ -26,6 +26,7 @@ private:
     void decideByPolicy();
     [[nodiscard]] std::optional<std::vector<Weight>> weights();
     void run(const Partition& partition);
+    void remember(const Partition& partition);
     [[nodiscard]] std::uint64_t pieceSize(const Candidate& candidate, Interval span, double seconds);
     [[nodiscard]] bool farAhead() const;
     [[nodiscard]] bool independent() const;

@@ -17,9 +17,8 @@ struct Parameter {
     std::string typeName;
     Space space = Space::Value;
     Scalar scalar = Scalar::Opaque;
-    std::uint64_t components = 1;      ///< Above 1 for a vector.
-    std::uint64_t size = 0;            ///< In bytes; 0 if unknown.
-    bool readOnlyAndUnaliased = false; ///< Declared `const` and `restrict`.
+    std::uint64_t components = 1; ///< Above 1 for a vector.
+    std::uint64_t size = 0;       ///< In bytes; 0 if unknown.
 
     /// Whether the same argument suits both.
     [[nodiscard]] bool takesSameAs(const Parameter& other) const {
@@ -27,7 +26,7 @@ struct Parameter {
     }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & name & typeName & components & size & readOnlyAndUnaliased;
+        archive & name & typeName & components & size;
         archive.enumeration(space, Space::Unsupported);
         archive.enumeration(scalar, Scalar::Double);
     }

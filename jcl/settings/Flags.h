@@ -1,6 +1,6 @@
 #pragma once
 
-namespace Poco::Util {
+namespace Poco::Util { // NOLINT(readability-identifier-naming): not ours
 class OptionSet;
 } // namespace Poco::Util
 

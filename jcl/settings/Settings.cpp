@@ -88,7 +88,7 @@ Settings::Settings(const Options& flags) {
             std::vector<std::string_view> names;
             std::ranges::transform(rows, std::back_inserter(names), &Setting::name);
             throw SettingsError(
-                fmt::format("'{}' in {} is no setting; there are {}", name, origin, fmt::join(names, ", ")));
+                fmt::format("'{}' from {} is no setting; there are {}", name, origin, fmt::join(names, ", ")));
         }
         found->second = {Poco::trim(text), origin};
     };
@@ -103,7 +103,7 @@ Settings::Settings(const Options& flags) {
             take(std::string(setting.name), text, setting.variable());
     }
     for (const auto& [name, text] : flags.values())
-        take(name, text, "the options");
+        take(name, text, "the option --" + name);
 }
 
 const Settings::Value& Settings::value(std::string_view name) const {

@@ -22,6 +22,7 @@ void Outline::readFunctions(const std::vector<Token>& tokens) {
         int braces = 0;
         int parentheses = 0;
         std::size_t name = SIZE_MAX; // the last word before a parenthesis in this declaration
+        std::size_t close = 0;
         bool initializer = false;
     };
     Place place;
@@ -42,9 +43,11 @@ void Outline::readFunctions(const std::vector<Token>& tokens) {
         const bool outermost = place.braces == 0 && place.parentheses == 0;
         const bool named = place.name != SIZE_MAX && !place.initializer;
         if (outermost && text == "(" && tokens[i - 1].isWord() && !tokens[i - 1].text.starts_with("__attribute"))
-            place.name = i - 1;
+            place = {.name = i - 1, .initializer = place.initializer};
+        if (place.braces == 0 && place.parentheses == 1 && text == ")" && place.close == 0)
+            place.close = i;
         if (outermost && named && (text == "{" || text == ";")) {
-            _declarations.insert(place.name);
+            _declarations[place.name] = {place.close, i};
             if (text == "{")
                 _functions.insert(tokens[place.name].text);
         }

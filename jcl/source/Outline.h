@@ -15,10 +15,19 @@ public:
 
     explicit Outline(const std::vector<Token>& tokens);
 
-    [[nodiscard]] const Names& functions() const { return _functions; }
+    /// The indices of a prototype's or definition's tokens.
+    struct Declaration {
+        std::size_t close; ///< The end of the parameters.
+        std::size_t end;   ///< The semicolon, or the start of the body.
+    };
 
-    /// Whether the token with that index is the name in a function's prototype or definition.
-    [[nodiscard]] bool declares(std::size_t token) const { return _declarations.contains(token); }
+    [[nodiscard]] bool defines(std::string_view function) const { return _functions.contains(function); }
+
+    /// The declaration whose name is the token with that index, or null.
+    [[nodiscard]] const Declaration* declaration(std::size_t name) const {
+        const auto found = _declarations.find(name);
+        return found == _declarations.end() ? nullptr : &found->second;
+    }
 
     /// These names, and the functions and macros that come to one of them.
     [[nodiscard]] Names reaching(Names names) const;
@@ -28,7 +37,7 @@ private:
     void readFunctions(const std::vector<Token>& tokens);
 
     Names _functions;
-    std::set<std::size_t> _declarations;
+    std::map<std::size_t, Declaration> _declarations;
     std::map<std::string_view, Names> _mentionedBy;
 };
 

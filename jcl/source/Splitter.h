@@ -8,8 +8,8 @@
 
 // A program is rewritten so that a part of a range, on windows of its buffers, behaves as it would in the whole.
 //
-// Each kernel gets a wrapper. That takes the kernel's arguments, with a `ulong` after each global or constant pointer:
-// the place in the buffer at which the window begins. Its last argument is a `Frame`.
+// A rewritten kernel takes its own arguments; then a `ulong` for each global or constant pointer, the place in the
+// buffer at which the window begins; then a `Frame`.
 
 namespace jcl::source {
 
@@ -21,8 +21,8 @@ struct Frame {
     protocol::NdRange::Extent firstGroup;
 };
 
-/// The name of the wrapper of the kernel with that index.
-std::string wrapperName(std::size_t kernel);
+/// The new name of the kernel with that index.
+std::string splitName(std::size_t kernel);
 
 /// Takes a `global ulong*`, and writes two words for each of `opaqueParameters`: its size and its JCL_TYPE_CODE.
 inline constexpr const char* typeProbeName = "jcl_types_";
@@ -30,8 +30,14 @@ inline constexpr const char* typeProbeName = "jcl_types_";
 /// The parameters whose types only the compiler knows: typedefs, structs and enums.
 std::vector<protocol::Parameter*> opaqueParameters(std::vector<protocol::Signature>& signatures);
 
-/// The program with its wrappers and the type probe. A kernel that can have no wrapper gets a `splitObstacle`.
+/// The rewritten program, with the type probe. A kernel that cannot be rewritten gets a `splitObstacle`, and has to be
+/// taken from the original.
 /// Whatever the rewriting misses makes the result fail to build; it never gives a wrong value.
 std::string rewriteForSplitting(const std::string& text, std::vector<protocol::Signature>& signatures);
+
+inline constexpr const char* fillerName = "jcl_filler_";
+
+/// Gives each kernel that has no parameter one named `fillerName`. Every line keeps its number.
+std::string fillEmptyKernels(const std::string& text);
 
 } // namespace jcl::source

@@ -18,8 +18,8 @@ std::vector<int> allowedCores() {
 }
 
 std::chrono::microseconds spinTime() {
-    static const std::chrono::microseconds time(allowedCores().size() >= 8 ? 150 : 0);
-    return time;
+    static const std::size_t cores = allowedCores().size();
+    return std::chrono::microseconds(cores < 2 ? 0 : std::min<std::size_t>(cores * 50, 400));
 }
 
 std::size_t copyThreads() {

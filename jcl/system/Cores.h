@@ -10,15 +10,15 @@ namespace jcl::system {
 /// The cores that this thread may run on.
 std::vector<int> allowedCores();
 
-/// How long a thread that expects news should poll before it sleeps: none, unless there are cores to spare.
+/// How long a thread that expects news should poll before it sleeps: the longer, the more cores there are.
 std::chrono::microseconds spinTime();
 
 /// The threads that it takes to copy memory at full speed.
 std::size_t copyThreads();
 
-/// Polls `ready` for at most `spinTime()`. Returns whether it came true.
-template <class Predicate> bool spinUntil(Predicate ready) {
-    const auto end = std::chrono::steady_clock::now() + spinTime();
+/// Polls `ready` for at most `limit`. Returns whether it came true.
+template <class Predicate> bool spinUntil(Predicate ready, std::chrono::microseconds limit = spinTime()) {
+    const auto end = std::chrono::steady_clock::now() + limit;
     while (!ready()) {
         if (std::chrono::steady_clock::now() >= end)
             return false;

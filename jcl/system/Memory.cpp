@@ -9,6 +9,9 @@
 #include <cstring>
 #include <functional>
 #include <sys/mman.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 namespace jcl::system {
 
@@ -40,7 +43,22 @@ void copyMemory(std::byte* destination, std::span<const std::byte> source) {
     for (std::size_t i = 0; i + 1 < threads; ++i)
         helpers.emplace_back([=] { std::memcpy(destination + (i * part), source.data() + (i * part), part); });
     const std::size_t rest = (threads - 1) * part;
-    std::ranges::copy(source.subspan(rest), destination + rest);
+    std::memcpy(destination + rest, source.data() + rest, source.size() - rest);
+}
+
+void streamMemory(std::byte* destination, std::span<const std::byte> source) {
+#ifdef __SSE2__
+    constexpr std::size_t line = 64;
+    const std::size_t head = std::min(source.size(), -reinterpret_cast<std::uintptr_t>(destination) % line);
+    destination = std::ranges::copy(source.first(head), destination).out;
+    for (source = source.subspan(head); source.size() >= line; source = source.subspan(line), destination += line) {
+        for (std::size_t i = 0; i < line / sizeof(__m128i); ++i)
+            _mm_stream_si128(reinterpret_cast<__m128i*>(destination) + i,
+                             _mm_loadu_si128(reinterpret_cast<const __m128i*>(source.data()) + i));
+    }
+    _mm_sfence();
+#endif
+    std::memcpy(destination, source.data(), source.size());
 }
 
 } // namespace jcl::system

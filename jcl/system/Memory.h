@@ -13,4 +13,7 @@ std::shared_ptr<std::byte> allocateZeros(std::size_t size);
 /// memmove, on several threads when that pays.
 void copyMemory(std::byte* destination, std::span<const std::byte> source);
 
+/// memcpy for a part of something too large for the caches, which it bypasses.
+void streamMemory(std::byte* destination, std::span<const std::byte> source);
+
 } // namespace jcl::system

@@ -1,5 +1,6 @@
 // Balance efficiency: the throughput of unequal devices together, over the sum of each one's alone.
 
+#include <jcl/system/Cores.h>
 #include <tests/bench/harness/GridRunner.h>
 #include <tests/bench/harness/UnequalCluster.h>
 

@@ -1,6 +1,6 @@
 // jcl-benchmarks: runs each chosen benchmark in a process of its own, so that none can disturb or stop another.
 
-#include <jcl/launch/WorkerProcess.h>
+#include <jcl/system/Cores.h>
 #include <tests/bench/baselines/BareHop.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/harness/Benchmark.h>

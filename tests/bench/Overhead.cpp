@@ -10,6 +10,8 @@
 
 #include <fmt/core.h>
 
+#include <thread>
+
 namespace jcl::benchmarks {
 namespace {
 
@@ -101,6 +103,8 @@ void overhead(const Context& context, DeviceType type) {
     cluster.add(workerFor(type));
     Routes routes(cluster, type);
     context.table().note(routes.name());
+    if (!context.quick) // until the worker has warmed up its next executor
+        std::this_thread::sleep_for(std::chrono::seconds(1));
     smallMessages(context, routes);
     bulk(context, routes, type);
 }

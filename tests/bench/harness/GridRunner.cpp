@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <cstdint>
+#include <thread>
 
 namespace jcl::benchmarks {
 namespace {
@@ -41,6 +42,9 @@ GridRunner::GridRunner(const Context& context, Grid grid, const std::string& sam
     _grid
         .submit(Job(_program.kernel("addOne")).range(words.size()).group(1).args(inOut(words, slice())).balance(even()))
         .get();
+    // A worker warms up its next executor when one is taken, on the cores that are about to be measured.
+    if (!context.quick && _grid.devices().front().worker() != "local")
+        std::this_thread::sleep_for(std::chrono::milliseconds(400));
 }
 
 BoundJob GridRunner::bind(Workload& workload, const Placement& placement) const {
