@@ -56,8 +56,10 @@ public:
 
     /// Saves to, or loads from, any Boost archive, with the current contents.
     template <class Boost> void serialize(Boost& archive, unsigned version) {
-        AnyBuffer::serialize(archive, version);
-        expect(ElementType::of<T>());
+        AnyBuffer any = *this;
+        any.serialize(archive, version);
+        if constexpr (Boost::is_loading::value)
+            *this = Buffer(any);
     }
 };
 

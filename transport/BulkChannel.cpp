@@ -12,7 +12,13 @@ namespace jcl::transport {
 static_assert(std::endian::native == std::endian::little, "headers and data travel as they lie in memory");
 
 struct BulkChannel::Header {
-    enum Kind : std::uint64_t { Offer, Request, Data, Failure }; // NOLINT(performance-enum-size): leaves no padding
+    enum Kind : std::uint64_t {
+        Offer,
+        Request,
+        Data,
+        Failure,
+        Greeting
+    }; // NOLINT(performance-enum-size): leaves no padding
     std::uint64_t kind;
     std::uint64_t id;
     std::uint64_t offset;
@@ -69,7 +75,10 @@ BulkChannel::BulkChannel(Context& context, std::vector<std::unique_ptr<Socket>> 
                          Socket::EventHandler onEvent)
     : _control(context.reactor()), _stripes(std::move(stripes)), _credit(credit), _onEvent(std::move(onEvent)),
       _openRequests(_stripes.size()) {
+    _silent = _stripes.front()->listens() ? _stripes.size() : 0;
     for (std::size_t i = 0; i < _stripes.size(); ++i) {
+        if (!_stripes[i]->listens())
+            _stripes[i]->send(Header{Header::Greeting, 0, 0, 0}.bytes());
         const auto onMessage = [this, i](const Message& message) {
             if (!handle(i, message))
                 _onEvent(Event::Lost);
@@ -108,7 +117,8 @@ void BulkChannel::send(std::uint64_t id, std::uint64_t size, Source source, Done
     const std::lock_guard lock(_mutex);
     if (const auto transfer = enter(_sending, id, size, std::move(done))) {
         transfer->source = std::move(source);
-        _stripes.front()->send(Header{Header::Offer, id, 0, size}.bytes());
+        if (_silent == 0)
+            _stripes.front()->send(Header{Header::Offer, id, 0, size}.bytes());
     }
 }
 
@@ -123,7 +133,7 @@ void BulkChannel::receive(std::uint64_t id, std::uint64_t size, Sink sink, Done 
 }
 
 void BulkChannel::requestFrames() {
-    while (!_requesting.empty()) {
+    while (_silent == 0 && !_requesting.empty()) {
         const auto idlest = std::ranges::min_element(_openRequests);
         if (*idlest >= _credit)
             return;
@@ -145,6 +155,8 @@ bool BulkChannel::handle(std::size_t stripe, const Message& message) {
     std::memcpy(&header, message.parts.front().data(), sizeof header);
     if (header.kind == Header::Request)
         return serve(stripe, header);
+    if (header.kind == Header::Greeting)
+        return greeted();
     if (header.kind != Header::Offer)
         return message.parts.size() == 2 && take(stripe, header, message.parts.back());
 
@@ -154,6 +166,18 @@ bool BulkChannel::handle(std::size_t stripe, const Message& message) {
     else if (found->second->requested == 0)
         _requesting.push_back(found->second);
     requestFrames();
+    return true;
+}
+
+bool BulkChannel::greeted() {
+    const std::lock_guard lock(_mutex);
+    if (_silent == 0)
+        return false;
+    if (--_silent == 0) {
+        for (const auto& [id, transfer] : _sending)
+            _stripes.front()->send(Header{Header::Offer, id, 0, transfer->size}.bytes());
+        requestFrames();
+    }
     return true;
 }
 

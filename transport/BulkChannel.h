@@ -62,6 +62,7 @@ private:
     std::shared_ptr<Transfer> enter(Transfers& transfers, std::uint64_t id, std::uint64_t size, Done done);
     std::shared_ptr<Transfer> account(Transfers& transfers, const Header& header);
     bool handle(std::size_t stripe, const Message& message);
+    bool greeted();
     bool serve(std::size_t stripe, const Header& request);
     bool take(std::size_t stripe, const Header& header, Bytes payload);
     void requestFrames();
@@ -77,6 +78,7 @@ private:
     std::set<std::uint64_t> _offered;                  // by the other side, before `receive`
     std::deque<std::shared_ptr<Transfer>> _requesting; // ready on both sides, with frames yet to ask for
     std::vector<std::size_t> _openRequests;            // for each stripe
+    std::size_t _silent = 0; // stripes whose peer has yet to greet: a listener cannot send before that
     std::string _closed;
 };
 

@@ -249,6 +249,10 @@ void Socket::connect(const Address& address, const Key& key, Protection protecti
     }
 }
 
+bool Socket::listens() const {
+    return _state->listening;
+}
+
 void Socket::start(MessageHandler onMessage, EventHandler onEvent) {
     const std::scoped_lock lock(_state->handlerMutex, _state->mutex);
     _state->onMessage = std::move(onMessage);

@@ -62,6 +62,9 @@ public:
     /// a peer that is silent for four seconds is `Lost`.
     void connect(const Address& address, const Key& key, Protection protection);
 
+    /// What a listener sends while it has no peer is dropped.
+    [[nodiscard]] bool listens() const;
+
     /// Starts calling the handlers, which must not throw. Messages and events until then are kept.
     void start(MessageHandler onMessage, EventHandler onEvent = {});
 

@@ -19,7 +19,7 @@ using protocol::Signature;
 
 cl::Program build(const Driver& driver, cl::Program program, const std::string& options) {
     try {
-        program.build(std::vector{driver.device}, options.c_str());
+        program.build(std::vector{driver.device}, (options + driver.buildOptions).c_str());
     } catch (const cl::Error& error) {
         const std::string log = Poco::trim(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(driver.device));
         throw BuildError(

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace jcl::executor {
 namespace {
@@ -92,15 +93,19 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
 
 const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
     const Step& step = steps.front();
-    const bool free =
-        steps.size() == 1 && step.independent && step.expectedSeconds >= shortSeconds && !_driver.singleThreaded;
-    const bool aside = free && step.kernel != nullptr && step.kernel == _lastKernel;
-    _lastKernel = free && !aside ? step.kernel : nullptr;
-    if (!free && _lastAside() != nullptr) {
-        clEnqueueBarrierWithWaitList(_queue(), 1, &_lastAside(), nullptr);
-        _lastAside = cl::Event();
-    }
-    return aside ? _sideQueue : _queue;
+    const bool overlaps =
+        steps.size() == 1 && step.variant != 0 && step.expectedSeconds >= shortSeconds && !_driver.singleThreaded;
+    const auto kind = std::pair(step.kernel, overlaps ? step.variant : 0);
+    const bool alike = std::exchange(_lastKind, kind) == kind && overlaps;
+    _wentAside = alike && !_wentAside;
+    if (!alike && _lastAside() != nullptr)
+        clEnqueueBarrierWithWaitList(_queue(), 1, &std::exchange(_lastAside, {})(), nullptr);
+    if (!alike && overlaps &&
+        clEnqueueMarkerWithWaitList(_queue(), 0, nullptr, &(_series = cl::Event())()) != CL_SUCCESS)
+        _lastKind = {};
+    if (_wentAside && _series() != nullptr)
+        clEnqueueBarrierWithWaitList(_sideQueue(), 1, &std::exchange(_series, {})(), nullptr);
+    return _wentAside ? _sideQueue : _queue;
 }
 
 void ComputeQueue::enqueue(std::list<Step>& steps) {

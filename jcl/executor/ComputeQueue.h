@@ -27,7 +27,7 @@ public:
         std::function<void(protocol::Completion&)> finish = {}; ///< Called once the commands have ended.
         const void* kernel = nullptr;                           ///< Tells kernels apart; null unless it is a launch.
         double expectedSeconds = 0;
-        bool independent = false; ///< It need not follow any earlier step.
+        std::uint64_t variant = 0; ///< Unless 0, it may run beside earlier launches of the same kernel and variant.
 
         Events events = {};
         const Step* sample = nullptr; ///< The launch that is timed in its place.
@@ -64,8 +64,10 @@ private:
     const Report _report;
     cl::CommandQueue _queue;
     cl::CommandQueue _sideQueue;
-    cl::Event _lastAside;              // that the main queue does not yet follow
-    const void* _lastKernel = nullptr; // of the step before, if that was long and on the main queue
+    cl::Event _lastAside;                            // that the main queue does not yet follow
+    std::pair<const void*, std::uint64_t> _lastKind; // the kernel and variant of the step before
+    cl::Event _series; // marks the start of the launches of that kind, for the side queue to follow
+    bool _wentAside = false;
     cl_ulong _lastEnd = 0;
 
     std::mutex _mutex;

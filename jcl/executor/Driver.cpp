@@ -8,6 +8,20 @@
 #include <map>
 
 namespace jcl::executor {
+namespace {
+
+/// The lowest number that nobody in this process holds.
+std::shared_ptr<const int> takeSeat() {
+    static std::mutex mutex;
+    static std::vector<std::weak_ptr<const int>> seats;
+    const std::lock_guard lock(mutex);
+    const auto vacant = std::ranges::find_if(seats, [](const auto& seat) { return seat.expired(); });
+    auto seat = std::make_shared<const int>(static_cast<int>(vacant - seats.begin()));
+    (vacant == seats.end() ? seats.emplace_back() : *vacant) = seat;
+    return seat;
+}
+
+} // namespace
 
 std::string describe(const std::exception& error) {
     static const std::map<cl_int, std::string_view> causes{
@@ -45,6 +59,10 @@ Driver::Driver(std::size_t index, std::uint64_t computeUnits) {
         device = parts.at(0);
     }
     context = cl::Context(device);
+    if (quirks::isPocl(info)) { // two grids in one process must not share a program: see `poclNarrowRange`
+        _seat = takeSeat();
+        buildOptions = fmt::format(" -DJCL_SEAT={}", *_seat);
+    }
 }
 
 std::unique_lock<std::recursive_mutex> Driver::lock() const {

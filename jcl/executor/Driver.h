@@ -33,6 +33,10 @@ struct Driver {
     cl::Device device;
     cl::Context context;
     bool singleThreaded = false;
+    std::string buildOptions; ///< To add to every program's.
+
+private:
+    std::shared_ptr<const int> _seat;
 };
 
 } // namespace jcl::executor

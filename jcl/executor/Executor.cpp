@@ -110,7 +110,6 @@ private:
     }
 
     void push(ComputeQueue::Step step) {
-        step.independent = _independent;
         _gate.started(step.completion.id);
         _compute.push(std::move(step));
     }
@@ -241,6 +240,7 @@ private:
         auto program = found == _programs.end() ? nullptr : found->second;
         ComputeQueue::Step step{.enqueue = {}, .completion = {id}};
         step.expectedSeconds = launch.expectedSeconds > 0 ? launch.expectedSeconds : unknownSeconds;
+        step.variant = _independent ? variantOf(launch) : 0;
         if (program && launch.kernel < program->kernels.size())
             step.kernel = &program->kernels[launch.kernel];
         if (program && program->prints && _setup.takePrinted)

@@ -1,5 +1,6 @@
 #include <jcl/executor/Launcher.h>
 
+#include <jcl/executor/Quirks.h>
 #include <jcl/source/Splitter.h>
 
 #include <algorithm>
@@ -60,7 +61,27 @@ cl::NDRange extentOf(const NdRange::Extent& extent, std::uint64_t dimensions) {
     return dimensions == 2 ? cl::NDRange(extent[0], extent[1]) : cl::NDRange(extent[0], extent[1], extent[2]);
 }
 
+/// The launch's own range.
+NdRange partOf(const Launch& launch) {
+    NdRange part = launch.range;
+    part.offset.at(part.last()) += launch.steps.begin;
+    part.size.at(part.last()) = launch.steps.size();
+    return part;
+}
+
 } // namespace
+
+std::uint64_t variantOf(const Launch& launch) {
+    if (launch.range.last() >= launch.range.size.size())
+        return 0;
+    const NdRange part = partOf(launch);
+    for (std::size_t d = 0; d < part.size.size(); ++d) {
+        if (part.group[d] == 0 || part.size[d] % part.group[d] != 0)
+            return 0;
+    }
+    return 1 + (part.offset == NdRange::Extent() ? 1 : 0) +
+           (std::ranges::max(part.size) < quirks::poclNarrowRange ? 2 : 0);
+}
 
 void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
                    const std::vector<WindowPointer>& windows, Events* events) {
@@ -71,9 +92,7 @@ void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltPro
     std::vector<cl::Buffer> wrapped;
     const cl_uint frameIndex = setArguments(driver, kernel, split, launch, windows, wrapped);
 
-    NdRange part = range;
-    part.offset[range.last()] += launch.steps.begin;
-    part.size[range.last()] = launch.steps.size();
+    const NdRange part = partOf(launch);
     if (split) {
         source::Frame frame{range.offset, range.size, {}, {}};
         for (std::size_t d = 0; d < frame.groups.size(); ++d)

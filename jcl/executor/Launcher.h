@@ -6,6 +6,9 @@
 
 namespace jcl::executor {
 
+/// Launches of one kernel may run side by side if this is the same for them, and not 0.
+std::uint64_t variantOf(const protocol::Launch& launch);
+
 /// Enqueues a launch, which may take several calls. `windows` has an entry for each argument.
 /// Only one thread at a time may launch a program's kernels.
 void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,

@@ -102,13 +102,17 @@ Interval Dealer::take(Hand& hand, std::uint64_t most) {
         std::ranges::find_if(_queue, [&](const Part& one) { return one.device == device || one.device == hostDevice; });
     const bool foreign = part == _queue.end();
     if (foreign) {
-        part = std::ranges::max_element(_queue, {}, [this](const Part& one) {
+        part = std::ranges::max_element(_queue, {}, [&](const Part& one) {
             const Hand* owner = find(one.device);
-            return owner != nullptr ? owner->secondsFor(one.span.size()) : std::numeric_limits<double>::infinity();
+            const double loyalty = one.device == hand.source ? 2 : 1;
+            return owner != nullptr ? loyalty * owner->secondsFor(one.span.size())
+                                    : std::numeric_limits<double>::infinity();
         });
     }
-    if (std::exchange(hand.source, part->device) != part->device && foreign) // the work may be far harder there
-        most = std::min(most, std::max(most / 4, hand.candidate.wave));
+    if (std::exchange(hand.source, part->device) != part->device && foreign)
+        hand.scouting = hand.running.size() + 1;
+    if (hand.scouting > 0) // the work may be far harder here
+        most = std::min(most, std::max(most / 8, hand.candidate.wave));
     Interval& left = part->span;
     const std::uint64_t size = std::min(most, left.size());
     const Interval taken = foreign ? Interval{left.end - size, left.end} : Interval{left.begin, left.begin + size};
@@ -152,6 +156,8 @@ void Dealer::finished(DeviceId device, Interval span, double seconds, double now
     if (hand == nullptr)
         return;
     std::erase_if(hand->running, [&](const Chunk& chunk) { return chunk.span == span; });
+    if (hand->scouting > 0 && --hand->scouting == 0)
+        hand->speed = {};
     hand->speed.add(std::max(span.size(), hand->candidate.wave), seconds, now);
     hand->transfer.secondsPerUnit = transferSecondsPerUnit;
     hand->since = now;

@@ -65,6 +65,7 @@ private:
         double since = 0; // when the first of them could start
         std::uint64_t unitsDone = 0;
         DeviceId source = hostDevice; // whose part its last chunk came from
+        std::size_t scouting = 0;     // the chunks yet to end before its speed in that part is known
 
         [[nodiscard]] double secondsPerUnit() const;
         [[nodiscard]] double secondsFor(std::uint64_t units) const;

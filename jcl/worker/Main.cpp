@@ -6,8 +6,10 @@
 #include <Poco/FormattingChannel.h>
 #include <Poco/PatternFormatter.h>
 #include <Poco/Util/HelpFormatter.h>
+#include <Poco/Util/OptionException.h>
 #include <Poco/Util/ServerApplication.h>
 
+#include <algorithm>
 #include <csignal>
 #include <iostream>
 #include <sys/prctl.h>
@@ -34,6 +36,13 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
     }
 
     int main(const std::vector<std::string>& operands) override {
+        for (const std::string& word : argv()) { // POCO also takes abbreviations, which a new flag would make ambiguous
+            const auto named = [&](const auto& option) {
+                return word.substr(0, word.find('=')) == "--" + option.fullName();
+            };
+            if (word.starts_with("--") && std::none_of(options().begin(), options().end(), named))
+                throw Poco::Util::UnknownOptionException(word);
+        }
         if (!_query.empty())
             return answerQuery();
         if (!operands.empty())

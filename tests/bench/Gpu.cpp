@@ -43,7 +43,8 @@ public:
             return table.notMeasured("with the CPU added", "there is no OpenCL driver for the CPU");
 
         const auto both = [&](const GridRunner& runner) { return runner.fromHost(workload, gpuAndCpu(runner)); };
-        const std::vector<double> repeated = _context.rounds(5).medians(
+        // PoCL compiles its variants of the kernel during the first runs.
+        const std::vector<double> repeated = _context.rounds(5, 4).medians(
             {{"GPU and CPU", [&] { return both(all); }}, {"GPU", [&] { return onFirst(_alone, workload); }}});
         table.add({"with the CPU added, against the GPU alone, repeated", "ms", repeated[0] * 1e3, repeated[1] * 1e3,
                    Target::ratioAtMost(1.03)});

@@ -1,0 +1,88 @@
+#include <tests/api/LocalGrid.h>
+
+#include <boost/archive/binary_iarchive.hpp>
+#include <boost/archive/binary_oarchive.hpp>
+#include <boost/archive/text_iarchive.hpp>
+#include <boost/archive/text_oarchive.hpp>
+#include <boost/archive/xml_iarchive.hpp>
+#include <boost/archive/xml_oarchive.hpp>
+
+#include <sstream>
+
+namespace jcl::test {
+namespace {
+
+namespace archive = boost::archive;
+using boost::serialization::make_nvp;
+
+class Archives : public LocalGrid {
+protected:
+    /// Two jobs that share a buffer, whose contents lie on the devices, and a program whose files are then gone.
+    template <class Output> [[nodiscard]] std::string save() const {
+        const TempFolder folder;
+        folder.write("step.h", "#define STEP(x) (FACTOR * (x))\n");
+        const Program program =
+            Program::fromSource("#include <step.h>\nkernel void k(float shift, int sign, local int* unused, global "
+                                "int* from, global int* to) {\n"
+                                "    size_t i = get_global_id(0); to[i] = sign * STEP(from[i - 1]) + shift; }",
+                                "-DFACTOR=2 -I" + folder.path().string());
+        const Buffer<int> data(counting(8));
+        grid.submit(add(10, data));
+        const Job first = add(100, data);
+        const Job second = Job(program.kernel("k"))
+                               .range(6)
+                               .offset(2)
+                               .group(2)
+                               .balance(proportional({1, 2}))
+                               .args(literal("1"), -1, local<int>(2), in(data, slice().halo(1, 0)),
+                                     out(Buffer<int>(8), perGroup(2).offset(2).clip()));
+        std::ostringstream stream;
+        Output(stream) << make_nvp("first", first) << make_nvp("second", second);
+        return stream.str();
+    }
+
+    template <class Input> void loadAndRun(const std::string& bytes) const {
+        std::istringstream stream(bytes);
+        Job first;
+        Job second;
+        Input(stream) >> make_nvp("first", first) >> make_nvp("second", second);
+        EXPECT_EQ(first.buffer(1), second.buffer(3));
+        grid.submit(first);
+        EXPECT_EQ(grid.submit(second).get().devices()[1].items(), 4U);
+        EXPECT_THAT(Buffer<int>(second.buffer(4)).read(),
+                    testing::ElementsAre(0, 0, -221, -223, -225, -227, -229, -231));
+    }
+};
+
+TEST_F(Archives, OfEveryKindGiveBackRunnableJobsThatStillShare) {
+    loadAndRun<archive::binary_iarchive>(save<archive::binary_oarchive>());
+    loadAndRun<archive::text_iarchive>(save<archive::text_oarchive>());
+    loadAndRun<archive::xml_iarchive>(save<archive::xml_oarchive>());
+}
+
+TEST_F(Archives, OfVersion1Open) {
+    loadAndRun<archive::text_iarchive>(readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version1.txt"));
+}
+
+TEST_F(Archives, ThatAreCutShortOrNewerLeaveTheHandleAsItWas) {
+    std::ostringstream saved;
+    const Buffer<int> original(counting(100));
+    archive::binary_oarchive(saved, archive::no_header) << original;
+    const auto load = [](const std::string& bytes, auto& buffer) {
+        std::istringstream stream(bytes);
+        archive::binary_iarchive(stream, archive::no_header) >> buffer;
+    };
+    Buffer<int> kept{1, 2};
+    EXPECT_ERROR(load(saved.str().substr(0, 200), kept), FileError, "ends too early");
+    std::string newer = saved.str();
+    newer[newer.find('\1')] = 2;
+    EXPECT_ERROR(load(newer, kept), FileError, "format 2");
+    EXPECT_THAT(kept.read(), testing::ElementsAre(1, 2));
+
+    Buffer<float> other{3};
+    EXPECT_ERROR(load(saved.str(), other), ArgumentError, "another type");
+    EXPECT_THAT(other.read(), testing::ElementsAre(3));
+}
+
+} // namespace
+} // namespace jcl::test

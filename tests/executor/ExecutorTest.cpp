@@ -1,0 +1,97 @@
+#include <jcl/executor/BuildCache.h>
+#include <jcl/executor/Devices.h>
+#include <jcl/executor/Executor.h>
+#include <jcl/executor/Gate.h>
+#include <tests/support/Mailbox.h>
+#include <tests/support/TempFolder.h>
+
+#include <gmock/gmock.h>
+
+namespace jcl::executor {
+namespace {
+
+using namespace protocol; // NOLINT(google-build-using-namespace)
+using testing::HasSubstr;
+
+TEST(Gates, LetOnlyTheSameLaneFollowWhatHasStarted) {
+    Gate gate;
+    gate.add({{1}, {}, {{99}}, {}}, 0);
+    gate.add({{2}, {}, {{1}}, {}}, 1);
+    gate.add({{3}, {}, {{1}}, {}}, 0);
+    const auto next = [&] { return gate.take().value_or(Instruction()).id.value; };
+    EXPECT_EQ(next(), 1U);
+    EXPECT_EQ(next(), 0U);
+    gate.started({1});
+    EXPECT_EQ(next(), 3U);
+    EXPECT_EQ(next(), 0U);
+    gate.ended({1});
+    EXPECT_EQ(next(), 2U);
+}
+
+TEST(Cores, AreLeftToFeedAGpuUnlessTheUserSays) {
+    DeviceInfo cpu;
+    cpu.type = DeviceType::Cpu;
+    cpu.computeUnits = 4096;
+    DeviceInfo gpu;
+    gpu.type = DeviceType::Gpu;
+    gpu.computeUnits = 4096;
+    shareCores({&cpu, &gpu}, 4000);
+    EXPECT_EQ(cpu.computeUnits, 4000U);
+    shareCores({&cpu}, 0);
+    const std::uint64_t alone = cpu.computeUnits;
+    shareCores({&cpu, &gpu}, 0);
+    EXPECT_LT(cpu.computeUnits, std::max<std::uint64_t>(alone, 2));
+    EXPECT_EQ(gpu.computeUnits, 4096U);
+}
+
+TEST(Cache, GivesBackAnEntryUnlessItIsAnothersOrDamaged) {
+    const test::TempFolder folder;
+    const BuildCache cache(folder.path(), {}, {{}, "text", "-DA", {}});
+    EXPECT_FALSE(cache.load());
+    cache.save({{Signature()}, "binary"});
+    EXPECT_EQ(cache.load().value_or(BuildCache::Entry()).binary, "binary");
+    EXPECT_FALSE(BuildCache(folder.path(), {}, {{}, "text", "-DB", {}}).load());
+
+    const std::filesystem::path file = *std::filesystem::directory_iterator(folder.path() / "programs");
+    std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
+    EXPECT_FALSE(cache.load());
+}
+
+class Instructions : public testing::Test {
+protected:
+    Completion run(Instruction::Operation operation) {
+        _executor.submit({{{++_last}, {}, {}, std::move(operation)}}, {});
+        return _completions.take().at(0);
+    }
+
+private:
+    const test::TempFolder _cache;
+    test::Mailbox<std::vector<Completion>> _completions;
+    Executor _executor{
+        {0, UINT64_MAX, _cache.path(), [this](std::vector<Completion> all) { _completions.put(std::move(all)); }}};
+    std::uint64_t _last = 0;
+};
+
+TEST_F(Instructions, ThatMakeNoSenseFailAndTheExecutorLives) {
+    ASSERT_EQ(run(Allocate{{1}, {256, 512}}).error, "");
+    for (const Interval outside :
+         {Interval{UINT64_MAX - 3, 4}, Interval{0, 8}, Interval{510, 514}, Interval{256, 1ULL << 60}}) {
+        EXPECT_THAT(run(Download{{1}, outside}).error, HasSubstr("outside its window"));
+        EXPECT_THAT(run(Clear{{1}, outside}).error, HasSubstr("outside its window"));
+    }
+    EXPECT_THAT(run(Allocate{{2}, {0, 1ULL << 60}}).error, HasSubstr("cannot allocate"));
+    EXPECT_THAT(run(Copy{{2}, {1}, {256, 260}}).error, HasSubstr("could not be allocated"));
+    EXPECT_THAT(run(Upload{{1}, {256, 260}}).error, HasSubstr("without its bytes"));
+    EXPECT_THAT(run(Launch()).error, HasSubstr("not built"));
+    EXPECT_NE(run(HostTurn()).error, "");
+
+    const ProgramSource source{{}, "kernel void clear(global int* word) { *word = 0; }\n", "", {}};
+    ASSERT_EQ(run(Build{std::make_shared<ProgramSource>(source)}).signatures.size(), 1U);
+    EXPECT_THAT(run(Launch()).error, HasSubstr("does not fit"));
+
+    EXPECT_EQ(run(Upload{{1}, {300, 304}, nullptr, "abcd"}).error, "");
+    EXPECT_EQ(run(Download{{1}, {301, 304}}).data, "bcd");
+}
+
+} // namespace
+} // namespace jcl::executor

@@ -1,0 +1,141 @@
+// The times here are the simulator's, so they are exact and say nothing of this machine.
+
+#include <tests/plan/Simulator.h>
+
+#include <gmock/gmock.h>
+
+#include <cmath>
+
+namespace jcl::plan {
+namespace {
+
+constexpr std::uint64_t steps = 40000;
+
+class Rig : public Simulator {
+public:
+    Rig(std::initializer_list<Device> all) : Simulator(all, 1, 0.02) {}
+
+    const Outcome& run() {
+        const double start = now;
+        const Outcome& outcome = await(submit(job));
+        EXPECT_EQ(outcome.failure, nullptr);
+        seconds = now - start;
+        return outcome;
+    }
+
+    [[nodiscard]] double shareOf(std::size_t device) {
+        return static_cast<double>(run().tallies[device].items) / steps;
+    }
+
+    Job job{addBuffer(steps), addBuffer(steps), {0, steps}, AccessMode::Overwrite, 0, {}, 8};
+    double seconds = 0;
+};
+
+TEST(Adaptive, KeepsUnequalDevicesBusyOnUnevenWorkFromTheFirstRun) {
+    Rig rig{{8e-5}, {4e-5}, {2e-5}, {1e-5}};
+    rig.difficulty = [](std::uint64_t step) {
+        return 1 - (0.95 * std::cos(2 * M_PI * static_cast<double>(step) / steps));
+    };
+    constexpr double ideal = steps * 8e-5 / 15;
+    rig.run();
+    EXPECT_GT(ideal / rig.seconds, 0.96);
+    for (int run = 1; run < 25; ++run)
+        rig.run();
+    EXPECT_GT(25 * ideal / rig.now, 0.95);
+}
+
+TEST(Adaptive, LosesLittleToADeviceThatIsFarSlower) {
+    for (const double fast : {1e-7, 1e-6, 1e-5}) {
+        for (const double ratio : {100.0, 10000.0}) {
+            Rig alone{{fast}};
+            Rig joined{{fast * ratio}, {fast}};
+            for (int run = 0; run < 20; ++run) {
+                alone.run();
+                joined.run();
+                EXPECT_LT(joined.seconds, (1.05 * alone.seconds) + (run == 0 ? 0.001 : 0))
+                    << fast << ' ' << ratio << ' ' << run;
+            }
+        }
+    }
+}
+
+TEST(Adaptive, IsNotHeldUpByASlowDeviceThatWasTimedOnEasyWork) {
+    const auto hardInTheMiddle = [](std::uint64_t step) {
+        return step > steps / 4 && step < 3 * steps / 4 ? 1 : 0.002;
+    };
+    Rig alone{{2e-5}};
+    Rig joined{{2e-5}, {2e-2}};
+    alone.difficulty = joined.difficulty = hardInTheMiddle;
+    for (int run = 0; run < 8; ++run) {
+        alone.run();
+        joined.run();
+        EXPECT_LT(joined.seconds, 1.05 * alone.seconds) << run;
+    }
+}
+
+TEST(Adaptive, FollowsADeviceThatSlowsAndRecovers) {
+    Rig rig{{2e-7}, {2e-7}};
+    const auto settled = [&] {
+        for (int run = 0; run < 20; ++run)
+            rig.run();
+        return rig.shareOf(1);
+    };
+    EXPECT_NEAR(settled(), 0.5, 0.04);
+    rig.devices[1].secondsPerStep = 8e-7;
+    EXPECT_NEAR(settled(), 0.2, 0.04);
+    rig.devices[1].secondsPerStep = 2e-7;
+    EXPECT_NEAR(settled(), 0.5, 0.04);
+}
+
+TEST(Adaptive, TakesBackADeviceThatItHadLeftOut) {
+    Rig rig{{1e-5}, {1e-2}};
+    rig.run();
+    EXPECT_EQ(rig.shareOf(1), 0);
+    rig.devices[1].secondsPerStep = 1e-5;
+    while (rig.now < 60)
+        rig.run();
+    EXPECT_NEAR(rig.shareOf(1), 0.5, 0.05);
+}
+
+TEST(Adaptive, LeavesOutAFastDeviceThatIsTooFarAway) {
+    Rig rig{{.secondsPerStep = 1e-7, .inPlace = true}, {.secondsPerStep = 1e-8, .roundTrip = 0.05}};
+    for (int run = 0; run < 100; ++run)
+        rig.run();
+    EXPECT_EQ(rig.run().tallies[1].leftOut, "it would only slow the job");
+}
+
+TEST(Adaptive, MovesNothingForARepeatedShortJob) {
+    Rig rig{{2e-7}, {4e-7}};
+    rig.job.mode = AccessMode::InOut;
+    for (int run = 0; run < 30; ++run)
+        rig.run();
+    for (const Tally& tally : rig.run().tallies) {
+        EXPECT_EQ(tally.chunks, 1U);
+        EXPECT_EQ(tally.bytesIn + tally.bytesOut, 0U);
+    }
+}
+
+TEST(Adaptive, DoesWithoutADeviceThatRefusesMemory) {
+    Rig rig{{.refusesMemory = true}, {}};
+    for (int run = 0; run < 3; ++run)
+        EXPECT_EQ(rig.shareOf(1), 1);
+}
+
+TEST(Policies, GiveTheSharesThatTheyName) {
+    Rig rig{{3e-5}, {1e-5}};
+    rig.job.balancing = {Balancing::Kind::Even};
+    EXPECT_EQ(rig.shareOf(0), 0.5);
+    rig.job.balancing = {Balancing::Kind::Proportional, {9, 1}};
+    EXPECT_EQ(rig.shareOf(0), 0.9);
+    rig.job.balancing = {Balancing::Kind::Chunks, {}, 1000};
+    const Outcome& dealt = rig.run();
+    EXPECT_EQ(dealt.tallies[0].chunks + dealt.tallies[1].chunks, 40U);
+    EXPECT_NEAR(static_cast<double>(dealt.tallies[0].chunks), 10, 1);
+
+    Rig fresh{{3e-5}, {1e-5}};
+    fresh.job.balancing = {Balancing::Kind::Proportional};
+    EXPECT_NEAR(fresh.shareOf(0), 0.25, 0.02);
+}
+
+} // namespace
+} // namespace jcl::plan

@@ -1,0 +1,2 @@
+jcl_add_test(plan_test SOURCES BalanceTest.cpp CoherenceTest.cpp Simulator.cpp USES jcl_plan)
+set_source_files_properties(Simulator.cpp PROPERTIES COMPILE_OPTIONS -O2)

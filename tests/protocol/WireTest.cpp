@@ -1,0 +1,87 @@
+#include <jcl/protocol/Wire.h>
+#include <tests/support/Expect.h>
+
+#include <random>
+
+namespace jcl::protocol {
+namespace {
+
+using Encoded = std::vector<std::byte>;
+
+Encoded sampleBatch() {
+    const Launch launch{{7},
+                        1,
+                        {2, {64, 48, 1}, {8, 4, 0}, {8, 8, 1}},
+                        {8, 16},
+                        {{.value = std::string("\0\1", 2)}, {.kind = LaunchArgument::Kind::Window, .window = {3}}},
+                        0.25};
+    const auto source = std::make_shared<const ProgramSource>(ProgramSource{{UINT64_MAX}, "text", "-DX", {}});
+    return encode(
+        Batch{{2}, {{{1}, {}, {}, Build{source}}, {{2}, {}, {{1}}, launch}, {{3}, {}, {}, Clear{{3}, {0, 9}}}}, {{2}}});
+}
+
+Encoded withTail(const Message& message, std::size_t dropped, std::initializer_list<int> added) {
+    Encoded bytes = encode(message);
+    bytes.resize(bytes.size() - dropped);
+    for (const int byte : added)
+        bytes.push_back(static_cast<std::byte>(byte));
+    return bytes;
+}
+
+TEST(Wire, GivesBackWhatWentIn) {
+    const auto batch = std::get<Batch>(decode(sampleBatch()));
+    EXPECT_EQ(encode(batch), sampleBatch());
+    EXPECT_EQ(std::get<Build>(batch.instructions.at(0).operation).source->id.value, UINT64_MAX);
+    const auto& launch = std::get<Launch>(batch.instructions.at(1).operation);
+    EXPECT_EQ(launch.range.offset[1], 4U);
+    EXPECT_EQ(launch.arguments.at(0).value, std::string("\0\1", 2));
+    EXPECT_EQ(launch.expectedSeconds, 0.25);
+}
+
+TEST(Wire, RefusesEveryTruncationAndAnythingLeftOver) {
+    Encoded bytes = sampleBatch();
+    for (std::size_t size = 0; size < bytes.size(); ++size)
+        EXPECT_THROW(decode(std::span(bytes).first(size)), WireError) << size;
+    bytes.emplace_back();
+    EXPECT_ERROR(decode(bytes), WireError, "past its end");
+}
+
+TEST(Wire, RefusesLengthsEnumsAndBoolsOutOfRange) {
+    for (const Message& message : {Message(Refusal()), Message(DeviceList())}) {
+        EXPECT_THROW(decode(withTail(message, 1, {0x80, 0x80, 0x80, 0x80, 0x08})), WireError);
+        EXPECT_THROW(decode(withTail(message, 1, {0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x10})), WireError);
+    }
+    EXPECT_NO_THROW(decode(withTail(DeviceList{{DeviceInfo()}}, 1, {3})));
+    EXPECT_THROW(decode(withTail(DeviceList{{DeviceInfo()}}, 1, {4})), WireError);
+    EXPECT_THROW(decode(withTail(Hello(), 1, {2})), WireError);
+    EXPECT_THROW(decode(withTail(ListDevices(), 1, {std::variant_size_v<Message>})), WireError);
+}
+
+TEST(Wire, NeverCarriesAPointerOfTheClient) {
+    Launch launch;
+    launch.arguments.push_back({.kind = LaunchArgument::Kind::ClientMemory});
+    EXPECT_THROW(decode(encode(Batch{{}, {{{1}, {}, {}, launch}}, {}})), WireError);
+}
+
+TEST(Wire, NamesAnotherVersion) {
+    Encoded bytes = encode(ListDevices());
+    bytes[4] = std::byte{9};
+    EXPECT_ERROR(decode(bytes), VersionError, "protocol version 9");
+}
+
+TEST(Wire, MeetsDamageWithAnErrorOrAMessageNoLonger) {
+    std::mt19937 random(1);
+    for (int round = 0; round < 5000; ++round) {
+        Encoded bytes = sampleBatch();
+        for (int i = 0; i < 3; ++i)
+            bytes[8 + (random() % (bytes.size() - 8))] = static_cast<std::byte>(random());
+        try {
+            EXPECT_LE(encode(decode(bytes)).size(), bytes.size());
+        } catch (const WireError&) {
+            continue;
+        }
+    }
+}
+
+} // namespace
+} // namespace jcl::protocol

@@ -1,0 +1,97 @@
+#include <jcl/Error.h>
+#include <jcl/settings/DeviceFilter.h>
+#include <tests/support/Expect.h>
+#include <tests/support/TempFolder.h>
+
+namespace jcl::settings {
+namespace {
+
+using testing::ElementsAre;
+
+class Configuration : public testing::Test {
+protected:
+    Configuration() { setenv("XDG_CONFIG_HOME", folder.path().c_str(), 1); }
+    ~Configuration() override { unsetenv("JCL_CORES"); }
+
+    const test::TempFolder folder;
+};
+
+TEST_F(Configuration, AFlagBeatsTheEnvironmentWhichBeatsTheFile) {
+    EXPECT_EQ(Settings().text("cores"), "0");
+    folder.write("jcl/jcl.conf", "cores = 1\n");
+    EXPECT_EQ(Settings().text("cores"), "1");
+    setenv("JCL_CORES", "2", 1);
+    EXPECT_EQ(Settings().text("cores"), "2");
+    EXPECT_EQ(Settings(Options().set("cores", "3")).text("cores"), "3");
+}
+
+TEST_F(Configuration, ReadsAFileAsPeopleSaveIt) {
+    folder.write("jcl/jcl.conf", "\xEF\xBB\xBF# mine\r\n\r\n  workers = a:1, b \r\ncores=4");
+    EXPECT_EQ(Settings().text("workers"), "a:1, b");
+    EXPECT_EQ(Settings().number("cores", 0, 9), 4);
+}
+
+TEST_F(Configuration, NamesWhatIsWrongAndWhereItCameFrom) {
+    setenv("JCL_CORES", "many", 1);
+    EXPECT_ERROR((void)Settings().number("cores", 0, 9), SettingsError, "'many' from JCL_CORES");
+    EXPECT_ERROR((void)Settings(Options().set("encrypt", "no")).encryption(), SettingsError, "--encrypt");
+    const std::string path = folder.write("jcl/jcl.conf", "wokers = a\n");
+    EXPECT_ERROR(Settings(), SettingsError, "'wokers' from " + path);
+}
+
+TEST_F(Configuration, TheShippedFileHoldsEverySettingAtItsDefault) {
+    std::string text = test::readFile(JCL_SOURCE_DIR "/share/jcl.conf");
+    for (const Setting& setting : table()) {
+        const std::size_t line = text.find("\n#" + std::string(setting.name) + " =");
+        ASSERT_NE(line, std::string::npos) << setting.name;
+        text.erase(line + 1, 1);
+    }
+    folder.write("jcl/jcl.conf", text);
+    for (const Setting& setting : table())
+        EXPECT_EQ(Settings().text(setting.name), setting.fallback);
+}
+
+TEST(Manual, HasEachRowOfTheTable) {
+    const std::string page = test::readFile(JCL_SOURCE_DIR "/share/doc/settings.md");
+    for (const Setting& setting : table()) {
+        std::string row = "| `" + std::string(setting.name) + "` | `" + setting.variable() + "` | ";
+        row.append(setting.client ? "client" : "").append(setting.client && setting.worker ? ", " : "");
+        row.append(setting.worker ? "worker" : "")
+            .append(" | ")
+            .append(setting.fallback)
+            .append(" | ")
+            .append(setting.help);
+        EXPECT_TRUE(page.find(row) != std::string::npos) << row << " |";
+    }
+}
+
+TEST(Filter, PicksByEachKindOfTermWithGpusFirst) {
+    const std::vector<protocol::DeviceInfo> devices{
+        {.name = "c",
+         .vendor = "AMD",
+         .driver = "PoCL",
+         .host = "one",
+         .worker = "local",
+         .type = DeviceType::Cpu,
+         .doubles = true},
+        {.name = "g",
+         .vendor = "NVIDIA Corp",
+         .driver = "",
+         .host = "Two",
+         .worker = "10.0.0.2:7420",
+         .type = DeviceType::Gpu},
+        {.name = "o", .vendor = "", .driver = "", .host = "two", .worker = "two:7500"}};
+    const auto select = [&](const char* text) {
+        return DeviceFilter(Settings(Options().set("devices", text))).select(devices);
+    };
+    EXPECT_THAT(select(""), ElementsAre(1, 0, 2));
+    EXPECT_THAT(select("CPU, other"), ElementsAre(0, 2));
+    EXPECT_THAT(select("vendor=nvidia"), ElementsAre(1));
+    EXPECT_THAT(select("host=two,count=1"), ElementsAre(1));
+    EXPECT_THAT(select("host=10.0.0.2"), ElementsAre(1));
+    EXPECT_THAT(select("doubles"), ElementsAre(0));
+    EXPECT_ERROR(select("gpus"), SettingsError, "'gpus'");
+}
+
+} // namespace
+} // namespace jcl::settings

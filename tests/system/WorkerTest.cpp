@@ -1,0 +1,211 @@
+#include <jcl/jcl.h>
+#include <jcl/launch/LocalCluster.h>
+#include <jcl/protocol/Wire.h>
+#include <tests/support/Expect.h>
+#include <tests/support/Mailbox.h>
+#include <tests/support/RunCommand.h>
+#include <tests/support/Vendors.h>
+#include <transport/Context.h>
+#include <transport/Socket.h>
+
+#include <array>
+#include <csignal>
+#include <numeric>
+#include <sstream>
+
+namespace jcl::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+
+class Workers : public testing::Test {
+protected:
+    [[nodiscard]] Job job(const std::string& kernel, const Buffer<std::uint8_t>& data) const {
+        return Job(_program.kernel(kernel)).range(data.size()).args(inOut(data, slice())).balance(even());
+    }
+
+    void expectWorks(const Grid& grid, std::size_t size) const {
+        std::vector<std::uint8_t> bytes(size);
+        std::ranges::generate(bytes, [i = 0U]() mutable { return ++i % 251; });
+        const Buffer<std::uint8_t> data(bytes);
+        grid.submit(job("addOne", data));
+        std::ranges::for_each(bytes, [](std::uint8_t& byte) { ++byte; });
+        EXPECT_TRUE(data.read() == bytes) << size;
+    }
+
+    static std::vector<int> executorsOf(const launch::WorkerProcess& worker) {
+        std::vector<int> children;
+        for (const auto& task :
+             std::filesystem::directory_iterator("/proc/" + std::to_string(worker.pid()) + "/task")) {
+            std::istringstream listed(readFile(task.path() / "children"));
+            std::copy(std::istream_iterator<int>(listed), {}, std::back_inserter(children));
+        }
+        return children;
+    }
+
+    launch::LocalCluster cluster;
+    const TempFolder folder;
+
+private:
+    const Program _program = Program::fromSource(R"(
+        kernel void addOne(global uchar* data) { ++data[get_global_id(0)]; }
+        kernel void crash(global uchar* data) { data[(size_t)1 << 46] = 1; }
+        kernel void forever(global volatile uchar* data) { while (data[get_global_id(0)] == 0) {} }
+        kernel void say(global uchar* data) { printf("item %d\n", (int)get_global_id(0)); })");
+};
+
+TEST_F(Workers, CarryEverySizeInTheClearAndEncryptedBesideLocalDevices) {
+    const std::string address = cluster.add().address();
+    for (const char* encrypt : {"network", "all"}) {
+        const Grid grid = Grid::connect({address, "local"}, cluster.options().set("encrypt", encrypt));
+        EXPECT_EQ(grid.devices().at(0).worker(), address);
+        EXPECT_EQ(grid.devices().at(1).worker(), "local");
+        for (const std::size_t size : {2, 32768, 32770, (9 << 20) + 1})
+            expectWorks(grid, size);
+    }
+}
+
+TEST_F(Workers, ServeADeviceWithMemoryOfItsOwn) {
+    const Vendors vendors(false, true);
+    cluster.add({.environment = {{"OCL_ICD_VENDORS", vendors.path()}}});
+    const Grid grid = Grid::open(cluster.options());
+    expectWorks(grid, 100);
+    std::vector<std::uint8_t> bytes(5 << 20, 7);
+    const Buffer<std::uint8_t> data(bytes);
+    grid.submit(job("addOne", data).range(1).arg(0, data));
+    bytes[0] = 8;
+    EXPECT_TRUE(data.read() == bytes);
+}
+
+TEST_F(Workers, CarryABufferOfMoreThanTwoGibibytes) {
+    cluster.add();
+    const Grid grid = Grid::open(cluster.options());
+    constexpr std::size_t step = 1 << 20;
+    Buffer<std::uint8_t> data((std::size_t{1} << 31) + 1);
+    data.write(std::array<std::uint8_t, 1>{5}, data.size() - 1);
+    const Kernel mark =
+        Program::fromSource("kernel void k(global uchar* data) { ++data[get_global_id(0) << 20]; }").kernel("k");
+    grid.submit(Job(mark).range(2049).group(1).args(inOut(data, slice(step))));
+    data.sync();
+    std::array<std::uint8_t, 2> pair{};
+    for (std::size_t at = step; at < data.size(); at += step) {
+        data.read(pair, at - 1);
+        ASSERT_THAT(pair, testing::ElementsAre(0, at + 1 == data.size() ? 6 : 1));
+    }
+    expectWorks(grid, 10);
+}
+
+TEST_F(Workers, PrintOnTheClientsOutputAndCacheWhatTheyBuild) {
+    cluster.add({.arguments = {"--cache=" + folder.path().string()}});
+    const Grid grid = Grid::open(cluster.options());
+    const auto cached = [&] {
+        return std::distance(std::filesystem::directory_iterator(folder.path() / "programs"), {});
+    };
+    const auto before = cached();
+    testing::internal::CaptureStdout();
+    grid.submit(job("say", Buffer<std::uint8_t>(3)).offset(2).range(1)).get();
+    EXPECT_EQ(testing::internal::GetCapturedStdout(), "item 2\n");
+    EXPECT_EQ(cached(), before + 1);
+}
+
+TEST_F(Workers, LoseOnlyTheExecutorOfAKernelThatCrashes) {
+    const std::string address = cluster.add().address();
+    const Grid idle = Grid::open(cluster.options());
+    const Grid victim = Grid::open(cluster.options());
+    const Buffer<std::uint8_t> data(1);
+    EXPECT_ERROR(victim.submit(job("crash", data)).get(), ConnectionError, address);
+    EXPECT_ERROR((void)data.read(), SpoiledError, address);
+    EXPECT_ERROR(victim.submit(job("addOne", Buffer<std::uint8_t>(1))).get(), ConnectionError, address);
+    expectWorks(idle, 10);
+    expectWorks(Grid::open(cluster.options()), 10);
+}
+
+TEST_F(Workers, ThatAreKilledOrFallSilentFailTheirJobAndLeaveTheOthersUsable) {
+    for (const int signal : {SIGKILL, SIGSTOP}) {
+        launch::LocalCluster two;
+        const launch::WorkerProcess& doomed = two.add();
+        two.add();
+        const Grid grid = Grid::open(two.options());
+        const Future future = grid.submit(job("forever", Buffer<std::uint8_t>(1)).on(grid.devices()[0]));
+        EXPECT_FALSE(future.wait(100ms));
+        for (const int process : signal == SIGKILL ? std::vector{doomed.pid()} : executorsOf(doomed))
+            kill(process, signal);
+        EXPECT_ERROR(future.get(), ConnectionError, doomed.address());
+        expectWorks(grid, 100);
+    }
+}
+
+TEST_F(Workers, EndTheExecutorOfAClientThatLeaves) {
+    const launch::WorkerProcess& worker = cluster.add();
+    const int first = executorsOf(worker).at(0);
+    expectWorks(Grid::open(cluster.options()), 10);
+    for (int i = 0; i < 3000 && kill(first, 0) == 0; ++i)
+        std::this_thread::sleep_for(10ms);
+    EXPECT_NE(kill(first, 0), 0);
+}
+
+TEST_F(Workers, RefuseAnotherKey) {
+    const std::string address = cluster.add().address();
+    const launch::LocalCluster other;
+    EXPECT_ERROR(Grid::connect({address}, other.options()), ConnectionError, "worker " + address + ": it refused");
+    EXPECT_ERROR(Grid::connect({address}, Options().set("key-file", folder.path() / "none")), SettingsError,
+                 "is missing");
+}
+
+TEST_F(Workers, OfAnotherVersionOrAbsentAreNamed) {
+    transport::Context context(0);
+    transport::Socket newer(context, transport::Socket::Kind::Router);
+    const std::string address =
+        "127.0.0.1:" + std::to_string(newer.listen("127.0.0.1", {}, transport::Key::load(cluster.keyFile()),
+                                                   transport::Protection::Encrypted));
+    std::vector<std::byte> answer = protocol::encode(protocol::Refusal());
+    answer[4] = std::byte{2};
+    newer.start([&](const transport::Message& message) {
+        newer.send(std::array<transport::Bytes, 2>{message.parts[0], answer});
+    });
+    EXPECT_ERROR(Grid::connect({address}, cluster.options()), ConnectionError,
+                 address + ": it speaks protocol version 2");
+    newer.close();
+    std::this_thread::sleep_for(100ms);
+    EXPECT_ERROR(Grid::connect({address}, cluster.options()), ConnectionError, address + ": no worker answered");
+}
+
+TEST_F(Workers, AnswerNonsenseAndLive) {
+    const std::string address = cluster.add().address();
+    transport::Context context(0);
+    Mailbox<protocol::Message> answers;
+    transport::Socket client(context, transport::Socket::Kind::Dealer);
+    client.connect(transport::Address::parse(address, 0), transport::Key::load(cluster.keyFile()),
+                   transport::Protection::Encrypted);
+    client.start([&](const transport::Message& message) { answers.put(protocol::decode(message.parts[0])); });
+    for (const auto& request :
+         {std::vector<std::byte>(3), protocol::encode(protocol::Admit{1}), protocol::encode(protocol::Batch())}) {
+        client.send(request);
+        EXPECT_TRUE(std::holds_alternative<protocol::Refusal>(answers.take()));
+    }
+    expectWorks(Grid::open(cluster.options()), 10);
+}
+
+TEST_F(Workers, SayWhyTheyCannotStart) {
+    const std::string taken = cluster.add().address();
+    const Vendors none(false, false);
+    const auto errorOf = [&](const std::string& flag, const std::map<std::string, std::string>& environment = {}) {
+        std::map<std::string, std::string> all{{"JCL_LISTEN", "127.0.0.1:0"}, {"JCL_KEY_FILE", cluster.keyFile()}};
+        for (const auto& [name, value] : environment)
+            all[name] = value;
+        const CommandResult result = runCommand({JCL_BIN_DIR "/jcl-worker", flag}, all);
+        EXPECT_NE(result.status, 0);
+        return result.err;
+    };
+    EXPECT_THAT(errorOf("--listen=" + taken), HasSubstr("cannot listen on " + taken));
+    EXPECT_THAT(errorOf("--listen=0.0.0.0:0", {{"JCL_KEY_FILE", folder.path() / "key"}}), HasSubstr("jcl keygen"));
+    EXPECT_THAT(errorOf("--nice=0", {{"OCL_ICD_VENDORS", none.path()}}), HasSubstr("pocl-opencl-icd"));
+    EXPECT_THAT(errorOf("--devices=gpu"), HasSubstr("no device passes the filter"));
+    EXPECT_THAT(errorOf("--ports=9-1"), HasSubstr("--ports"));
+    EXPECT_THAT(errorOf("--nic=1"), HasSubstr("--nic"));
+    EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+}
+
+} // namespace
+} // namespace jcl::test

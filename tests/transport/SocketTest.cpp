@@ -1,0 +1,160 @@
+#include <tests/support/Expect.h>
+#include <tests/support/Mailbox.h>
+#include <transport/BulkChannel.h>
+#include <transport/Context.h>
+#include <transport/Error.h>
+
+#include <cstring>
+#include <random>
+
+namespace jcl::transport {
+namespace {
+
+const std::string loopback = "127.0.0.1";
+
+/// A socket whose messages and events the test can wait for.
+struct End {
+    explicit End(Context& context) : socket(context, Socket::Kind::Dealer) {}
+
+    void start() {
+        socket.start(
+            [this](const Message& message) {
+                messages.put({reinterpret_cast<const char*>(message.parts[0].data()), message.parts[0].size()});
+            },
+            [this](Event event) { events.put(event); });
+    }
+    void connect(std::uint16_t port, const Key& key, Protection protection) {
+        socket.connect({loopback, port}, key, protection);
+        start();
+    }
+    void send(std::string_view text) { socket.send(std::as_bytes(std::span(text))); }
+
+    test::Mailbox<std::string> messages;
+    test::Mailbox<Event> events;
+    Socket socket;
+};
+
+class Sockets : public testing::TestWithParam<Protection> {
+protected:
+    Sockets() { server.start(); }
+
+    Context context{0};
+    const Key key = Key::generate();
+    End server{context};
+    const std::uint16_t port = server.socket.listen(loopback, {}, key, GetParam());
+};
+
+TEST_P(Sockets, AdmitOnlyTheKeyAndDoNotTakeAStrangerForThePeer) {
+    End client(context);
+    client.connect(port, key, GetParam());
+    client.send("first");
+    EXPECT_EQ(server.messages.take(), "first");
+    {
+        End stranger(context);
+        stranger.connect(port, Key::generate(), GetParam());
+        stranger.send("stranger");
+        EXPECT_NE(stranger.events.take(), Event::Established);
+    }
+    client.send("second");
+    EXPECT_EQ(server.messages.take(), "second");
+    server.send("answer");
+    EXPECT_EQ(client.messages.take(), "answer");
+    while (!server.events.empty())
+        EXPECT_NE(server.events.take(), Event::Lost);
+
+    client.socket.close();
+    while (server.events.take() != Event::Lost) {
+    }
+}
+
+TEST_P(Sockets, LetAPasswordWorkOnceAndAKeyAlways) {
+    End first(context);
+    first.connect(port, key, GetParam());
+    ASSERT_EQ(first.events.take(), Event::Established);
+    End second(context);
+    second.connect(port, key, GetParam());
+    EXPECT_EQ(second.events.take() == Event::Established, GetParam() == Protection::Encrypted);
+}
+
+TEST_P(Sockets, DropNothingForAReaderThatStalls) {
+    End client(context);
+    client.socket.connect({loopback, port}, key, GetParam());
+    client.send("hello");
+    server.messages.take();
+    for (int i = 0; i < 10000; ++i)
+        server.send(std::to_string(i));
+    client.start();
+    for (int i = 0; i < 10000; ++i)
+        ASSERT_EQ(client.messages.take(), std::to_string(i));
+}
+
+TEST_P(Sockets, NameAPortThatIsTaken) {
+    Socket other(context, Socket::Kind::Dealer);
+    EXPECT_ERROR(other.listen(loopback, {port, port}, key, GetParam()), Error, std::to_string(port));
+}
+
+class Bulk : public testing::TestWithParam<Protection> {
+protected:
+    static std::vector<std::byte> noise(std::size_t size) {
+        std::vector<std::byte> bytes(size);
+        std::ranges::generate(bytes,
+                              [random = std::minstd_rand(size)]() mutable { return static_cast<std::byte>(random()); });
+        return bytes;
+    }
+    static BulkChannel::Source from(Bytes bytes) {
+        return [bytes](std::uint64_t offset, std::size_t size) { return Frame{bytes.subspan(offset, size), {}}; };
+    }
+    static BulkChannel::Sink into(std::span<std::byte> bytes) {
+        return [bytes](std::uint64_t offset, Bytes frame) { std::memcpy(&bytes[offset], frame.data(), frame.size()); };
+    }
+    BulkChannel::Done note() {
+        return [this](const std::string& error) { errors.put(error); };
+    }
+
+    test::Mailbox<std::string> errors;
+    Context context{3};
+    const Key key = Key::generate();
+    std::vector<std::uint16_t> ports = std::vector<std::uint16_t>(3);
+    BulkChannel server{context, BulkChannel::listen(context, loopback, {}, ports, key, GetParam()), 2, [](Event) {}};
+    BulkChannel client{context, BulkChannel::connect(context, loopback, ports, key, GetParam()), 2, [](Event) {}};
+};
+
+TEST_P(Bulk, CarriesAnySizeBothWaysWhicheverSideIsFirst) {
+    constexpr std::size_t frame = BulkChannel::frameBytes;
+    std::uint64_t id = 0;
+    for (const std::size_t size : {std::size_t{1}, frame - 1, frame, frame + 1, (9 * frame) + 7}) {
+        const std::vector<std::byte> sent = noise(size);
+        std::vector<std::byte> up(size);
+        std::vector<std::byte> down(size);
+        client.send(++id, size, from(sent), note());
+        server.receive(id, size, into(up), note());
+        client.receive(++id, size, into(down), note());
+        server.send(id, size, from(sent), note());
+        for (int i = 0; i < 4; ++i)
+            EXPECT_EQ(errors.take(), "");
+        EXPECT_TRUE(up == sent && down == sent) << size;
+    }
+}
+
+TEST_P(Bulk, EndsOnBothSidesWhenTheSourceFails) {
+    std::vector<std::byte> bytes(3 * BulkChannel::frameBytes);
+    server.send(1, bytes.size(), [](std::uint64_t, std::size_t) -> Frame { throw std::runtime_error("gone"); }, note());
+    client.receive(1, bytes.size(), into(bytes), note());
+    EXPECT_EQ(errors.take(), "gone");
+    EXPECT_EQ(errors.take(), "gone");
+}
+
+TEST_P(Bulk, FailsWaitingAndLaterTransfersWhenClosed) {
+    std::vector<std::byte> bytes(10);
+    client.receive(1, bytes.size(), into(bytes), note());
+    client.close("closed");
+    client.send(2, bytes.size(), from(bytes), note());
+    EXPECT_EQ(errors.take(), "closed");
+    EXPECT_EQ(errors.take(), "closed");
+}
+
+INSTANTIATE_TEST_SUITE_P(Both, Sockets, testing::Values(Protection::Encrypted, Protection::Password));
+INSTANTIATE_TEST_SUITE_P(Both, Bulk, testing::Values(Protection::Encrypted, Protection::Password));
+
+} // namespace
+} // namespace jcl::transport
