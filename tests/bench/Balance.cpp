@@ -6,7 +6,9 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <deque>
+#include <future>
 
 namespace jcl::benchmarks {
 namespace {
@@ -36,9 +38,38 @@ double secondsAlone(const Rig& rig, const Sampler& sampler) {
     return total;
 }
 
-Sampler fromHost(Workload& workload) {
-    return [&workload](const GridRunner& runner, const Placement& placement) {
-        return [&workload, &runner, placement] { return runner.fromHost(workload, placement); };
+/// Each contender has data of its own.
+Sampler fromHost(WorkloadMaker make, std::size_t items) {
+    return [make, items](const GridRunner& runner, const Placement& placement) {
+        return [workload = std::shared_ptr(make(items)), &runner, placement] {
+            return runner.fromHost(*workload, placement);
+        };
+    };
+}
+
+/// What the hardware gives when no core is idle: each device repeats the whole work by itself until the slowest has
+/// done it once. The result is the time for the work at the sum of their rates.
+std::function<double()> allAtOnce(const Rig& rig, const Sampler& sampler) {
+    std::vector<std::function<double()>> runs;
+    for (const Device& device : rig.reference.grid().devices())
+        runs.push_back(sampler(rig.reference, {.devices = {device}}));
+    return [runs] {
+        std::atomic<std::size_t> pending = runs.size();
+        std::vector<std::future<double>> rates;
+        rates.reserve(runs.size());
+        for (const std::function<double()>& run : runs) {
+            rates.push_back(std::async(std::launch::async, [&] {
+                std::vector<double> seconds{run()};
+                for (--pending; pending > 0;)
+                    seconds.push_back(run());
+                seconds.resize(std::max<std::size_t>(seconds.size() - 1, 1)); // the last ended with cores idle
+                return 1 / cli::median(seconds);
+            }));
+        }
+        double sum = 0;
+        for (std::future<double>& rate : rates)
+            sum += rate.get();
+        return 1 / sum;
     };
 }
 
@@ -51,10 +82,11 @@ void compare(const Context& context, const Rig& rig, std::size_t items, const Sa
 
     const std::vector<Device>& devices = rig.reference.grid().devices();
     std::vector<cli::Contender> contenders;
-    contenders.reserve(devices.size() + 2 + more.size());
+    contenders.reserve(devices.size() + 3 + more.size());
     for (std::size_t i = 0; i < devices.size(); ++i)
         contenders.push_back({fmt::format("device #{} alone, {} compute units", i, devices[i].computeUnits()),
                               sampler(rig.reference, {.devices = {devices[i]}})});
+    contenders.push_back({"each alone, all at the same time", allAtOnce(rig, sampler)});
     contenders.push_back({"together, even shares", sampler(rig.reference, {.policy = even()})});
     const std::function<double()> together = sampler(rig.tested, {});
     together();
@@ -70,31 +102,35 @@ void compare(const Context& context, const Rig& rig, std::size_t items, const Sa
             sum += row.figure;
         else
             row.baseline = sum;
-        if (i > devices.size())
+        if (i > devices.size() + 1)
             row.target = Target::ratioAtLeast(0.92);
         table.add(row);
+        if (row.target)
+            table.add({"  the same, against all at the same time", row.unit, row.figure,
+                       1e-6 * static_cast<double>(items) / seconds[devices.size()]});
     }
 }
 
 void mandelbrot(const Context& context) {
     const Rig rig(context, "mandelbrot");
-    const auto workload = makeMandelbrot(
+    const std::size_t size =
         context.size({.least = 1 << 14, .most = 1 << 26, .seconds = aloneSeconds},
-                     [&](std::size_t items) { return secondsAlone(rig, fromHost(*makeMandelbrot(items))); }));
+                     [&](std::size_t items) { return secondsAlone(rig, fromHost(makeMandelbrot, items)); });
+    const auto workload = makeMandelbrot(size);
     const auto firstRun = [&] { return GridRunner(context, rig.cluster.open(), "mandelbrot").fromHost(*workload); };
-    compare(context, rig, workload->launch().items(), fromHost(*workload),
+    compare(context, rig, workload->launch().items(), fromHost(makeMandelbrot, size),
             {{"together, first run on a fresh grid", firstRun}});
 }
 
 std::size_t optionCount(const Context& context, const Rig& rig) {
     return context.size({.least = 1 << 17, .most = mostOptions, .seconds = aloneSeconds},
-                        [&](std::size_t items) { return secondsAlone(rig, fromHost(*makeBlackScholes(items))); });
+                        [&](std::size_t items) { return secondsAlone(rig, fromHost(makeBlackScholes, items)); });
 }
 
 void blackScholesFromHost(const Context& context) {
     const Rig rig(context, "blackscholes");
-    const auto workload = makeBlackScholes(optionCount(context, rig));
-    compare(context, rig, workload->launch().items(), fromHost(*workload));
+    const std::size_t items = wholeGroups(optionCount(context, rig), 1024);
+    compare(context, rig, items, fromHost(makeBlackScholes, items));
 }
 
 void blackScholesResident(const Context& context) {
