@@ -44,7 +44,7 @@ Context::~Context() {
 }
 
 std::size_t Context::stripesFor(std::size_t cores) {
-    return std::clamp<std::size_t>(cores / 2, 2, 8);
+    return std::clamp<std::size_t>(cores * 3 / 8, 2, 8); // each keeps a core busy at either end
 }
 
 std::string Context::admit(std::string credential, bool once) {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <utility>
 
 namespace jcl::executor {
 namespace {
@@ -93,19 +92,19 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
 
 const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
     const Step& step = steps.front();
-    const bool overlaps =
-        steps.size() == 1 && step.variant != 0 && step.expectedSeconds >= shortSeconds && !_driver.singleThreaded;
-    const auto kind = std::pair(step.kernel, overlaps ? step.variant : 0);
-    const bool alike = std::exchange(_lastKind, kind) == kind && overlaps;
-    _wentAside = alike && !_wentAside;
-    if (!alike && _lastAside() != nullptr)
-        clEnqueueBarrierWithWaitList(_queue(), 1, &std::exchange(_lastAside, {})(), nullptr);
-    if (!alike && overlaps &&
-        clEnqueueMarkerWithWaitList(_queue(), 0, nullptr, &(_series = cl::Event())()) != CL_SUCCESS)
-        _lastKind = {};
-    if (_wentAside && _series() != nullptr)
-        clEnqueueBarrierWithWaitList(_sideQueue(), 1, &std::exchange(_series, {})(), nullptr);
-    return _wentAside ? _sideQueue : _queue;
+    const auto follow = [](const cl::CommandQueue& queue, cl::Event& event) -> const cl::CommandQueue& {
+        if (const cl::Event awaited = std::move(event); awaited() != nullptr)
+            clEnqueueBarrierWithWaitList(queue(), 1, &awaited(), nullptr); // a failure shows in the events
+        return queue;
+    };
+    std::optional<LaunchShape> shape;
+    if (steps.size() == 1 && step.independent && step.expectedSeconds >= shortSeconds && !_driver.singleThreaded)
+        shape = {step.kernel, *step.independent};
+    if (shape && _pilot && _pilot->covers(*shape))
+        return ++_followers % 2 == 0 ? follow(_sideQueue, _pilotEnd) : _queue;
+    _pilot = shape;
+    _followers = 0;
+    return follow(_queue, _lastAside);
 }
 
 void ComputeQueue::enqueue(std::list<Step>& steps) {
@@ -135,8 +134,12 @@ void ComputeQueue::enqueue(std::list<Step>& steps) {
         last.events.emplace_back(marker);
         last.kernel = nullptr;
     }
-    if (&queue == &_sideQueue && !last.events.empty())
+    if (last.events.empty())
+        _pilot.reset();
+    else if (&queue == &_sideQueue)
         _lastAside = last.events.back();
+    else if (_pilot && _followers == 0)
+        _pilotEnd = last.events.back();
     clFlush(queue()); // a failure shows in the events
 }
 

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <jcl/executor/Driver.h>
+#include <jcl/executor/LaunchShape.h>
 #include <jcl/protocol/Instruction.h>
 
 #include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <list>
+#include <optional>
 #include <thread>
 
 namespace jcl::executor {
@@ -27,7 +29,7 @@ public:
         std::function<void(protocol::Completion&)> finish = {}; ///< Called once the commands have ended.
         const void* kernel = nullptr;                           ///< Tells kernels apart; null unless it is a launch.
         double expectedSeconds = 0;
-        std::uint64_t variant = 0; ///< Unless 0, it may run beside earlier launches of the same kernel and variant.
+        std::optional<protocol::NdRange> independent = {}; ///< Of a launch that need not follow any earlier step.
 
         Events events = {};
         const Step* sample = nullptr; ///< The launch that is timed in its place.
@@ -64,10 +66,10 @@ private:
     const Report _report;
     cl::CommandQueue _queue;
     cl::CommandQueue _sideQueue;
-    cl::Event _lastAside;                            // that the main queue does not yet follow
-    std::pair<const void*, std::uint64_t> _lastKind; // the kernel and variant of the step before
-    cl::Event _series; // marks the start of the launches of that kind, for the side queue to follow
-    bool _wentAside = false;
+    std::optional<LaunchShape> _pilot; // runs alone; the launches after it that it covers may overlap
+    std::size_t _followers = 0;
+    cl::Event _pilotEnd;  // that the side queue does not yet follow
+    cl::Event _lastAside; // that the main queue does not yet follow
     cl_ulong _lastEnd = 0;
 
     std::mutex _mutex;

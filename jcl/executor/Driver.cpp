@@ -59,7 +59,7 @@ Driver::Driver(std::size_t index, std::uint64_t computeUnits) {
         device = parts.at(0);
     }
     context = cl::Context(device);
-    if (quirks::isPocl(info)) { // two grids in one process must not share a program: see `poclNarrowRange`
+    if (quirks::isPocl(info)) { // two grids in one process must not share a program: see LaunchShape
         _seat = takeSeat();
         buildOptions = fmt::format(" -DJCL_SEAT={}", *_seat);
     }

@@ -240,7 +240,7 @@ private:
         auto program = found == _programs.end() ? nullptr : found->second;
         ComputeQueue::Step step{.enqueue = {}, .completion = {id}};
         step.expectedSeconds = launch.expectedSeconds > 0 ? launch.expectedSeconds : unknownSeconds;
-        step.variant = _independent ? variantOf(launch) : 0;
+        step.independent = _independent ? singleCallOf(launch) : std::nullopt;
         if (program && launch.kernel < program->kernels.size())
             step.kernel = &program->kernels[launch.kernel];
         if (program && program->prints && _setup.takePrinted)

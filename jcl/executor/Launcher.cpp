@@ -1,6 +1,5 @@
 #include <jcl/executor/Launcher.h>
 
-#include <jcl/executor/Quirks.h>
 #include <jcl/source/Splitter.h>
 
 #include <algorithm>
@@ -71,16 +70,15 @@ NdRange partOf(const Launch& launch) {
 
 } // namespace
 
-std::uint64_t variantOf(const Launch& launch) {
+std::optional<NdRange> singleCallOf(const Launch& launch) {
     if (launch.range.last() >= launch.range.size.size())
-        return 0;
+        return std::nullopt;
     const NdRange part = partOf(launch);
     for (std::size_t d = 0; d < part.size.size(); ++d) {
         if (part.group[d] == 0 || part.size[d] % part.group[d] != 0)
-            return 0;
+            return std::nullopt;
     }
-    return 1 + (part.offset == NdRange::Extent() ? 1 : 0) +
-           (std::ranges::max(part.size) < quirks::poclNarrowRange ? 2 : 0);
+    return part;
 }
 
 void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,

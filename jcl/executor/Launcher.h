@@ -4,10 +4,12 @@
 #include <jcl/executor/Window.h>
 #include <jcl/protocol/Instruction.h>
 
+#include <optional>
+
 namespace jcl::executor {
 
-/// Launches of one kernel may run side by side if this is the same for them, and not 0.
-std::uint64_t variantOf(const protocol::Launch& launch);
+/// The launch's own range, if it takes one call of the driver.
+std::optional<protocol::NdRange> singleCallOf(const protocol::Launch& launch);
 
 /// Enqueues a launch, which may take several calls. `windows` has an entry for each argument.
 /// Only one thread at a time may launch a program's kernels.

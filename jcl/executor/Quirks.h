@@ -24,10 +24,6 @@ inline bool binariesAreCostly(const protocol::DeviceInfo& device) {
     return isPocl(device);
 }
 
-/// PoCL compiles a kernel anew for a zero offset, and for a range that is narrower than this. It aborts the process
-/// when two such variants of one kernel of one program run at once.
-inline constexpr std::uint64_t poclNarrowRange = 65535;
-
 /// With -cl-kernel-arg-info, a program that has a kernel without parameters does not build.
 inline bool needsParameters(const protocol::DeviceInfo& device) {
     return device.driver.starts_with("NVIDIA");

@@ -105,7 +105,7 @@ TEST_F(Programs, RunInChunksOnTwoGridsAtOnce) {
         const Grid own = open();
         const Buffer<int> data(1 << 22);
         for (int i = 0; i < 10; ++i)
-            own.submit(add(1, data).on(own.devices()[0]).balance(chunks(i % 2 == 0 ? 1 << 15 : 3 << 17)));
+            own.submit(add(1, data).on(own.devices()[0]).balance(i % 2 == 0 ? adaptive() : chunks(i << 15)));
         EXPECT_TRUE(data.read() == std::vector(data.size(), 10));
     };
     const std::jthread other(run);

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <jcl/protocol/NdRange.h>
+
+#include <algorithm>
+
+namespace jcl::executor {
+
+/// What decides which compiled variant of a kernel a launch gets.
+///
+/// PoCL up to 5 aborts the process when two variants of one kernel run at once. It reuses the variant of the last
+/// launch for any that this one `covers`.
+struct LaunchShape {
+    const void* kernel = nullptr;
+    protocol::NdRange part;
+
+    [[nodiscard]] bool covers(const LaunchShape& other) const {
+        const auto atZero = [](const protocol::NdRange& range) { return range.offset == protocol::NdRange::Extent(); };
+        return kernel == other.kernel && part.group == other.part.group && atZero(part) == atZero(other.part) &&
+               std::max(part.size[0], part.size[1]) >= std::max(other.part.size[0], other.part.size[1]) &&
+               part.size[2] >= other.part.size[2];
+    }
+};
+
+} // namespace jcl::executor
