@@ -22,15 +22,13 @@ Bytes asBytes(std::string_view text) {
 
 } // namespace
 
-Context::Context(std::size_t stripes, std::chrono::microseconds spin)
-    : _zmq(std::make_unique<zmq::context_t>(static_cast<int>(1 + stripes), 65535)) {
+Context::Context(std::size_t stripes) : _zmq(std::make_unique<zmq::context_t>(static_cast<int>(1 + stripes), 65535)) {
     // ZeroMQ allocates each frame anew. Once glibc has seen a block this large freed, it keeps such memory at hand,
     // and does not return and fault in its pages each time.
     void* volatile large = std::malloc(stripes > 0 ? 16 << 20 : 1);
     std::free(large);
 
-    _reactors.push_back(std::make_unique<Reactor>(spin));
-    for (std::size_t i = 0; i < stripes; ++i)
+    while (_reactors.size() <= stripes)
         _reactors.push_back(std::make_unique<Reactor>());
 
     // Bound before any listener: without this handler a CURVE server admits every client.

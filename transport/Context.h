@@ -2,7 +2,6 @@
 
 #include <transport/Reactor.h>
 
-#include <chrono>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -24,8 +23,7 @@ class Socket;
 /// of its own. Every socket must be destroyed before its context.
 class Context {
 public:
-    /// `spin` is for the control lane's reactor.
-    explicit Context(std::size_t stripes, std::chrono::microseconds spin = {});
+    explicit Context(std::size_t stripes);
     Context(const Context&) = delete;
     Context& operator=(const Context&) = delete;
     ~Context();

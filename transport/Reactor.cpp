@@ -11,8 +11,7 @@
 
 namespace jcl::transport {
 
-Reactor::Reactor(std::chrono::microseconds spin)
-    : _spin(spin), _poller(epoll_create1(EPOLL_CLOEXEC)), _alarm(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+Reactor::Reactor() : _poller(epoll_create1(EPOLL_CLOEXEC)), _alarm(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
     watch(_alarm, {});
     _thread = std::thread([this] { run(); });
 }
@@ -83,7 +82,7 @@ void Reactor::run() {
             if (handler)
                 (*handler)();
         }
-        sleepAt = Clock::now() + _spin;
+        sleepAt = Clock::now() + _spin.load();
     }
     while (runPosted()) {
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <map>
@@ -15,8 +16,7 @@ class Reactor {
 public:
     using Task = std::function<void()>;
 
-    /// After each event the thread polls for `spin` before it sleeps, since waking takes longer than a short reply.
-    explicit Reactor(std::chrono::microseconds spin = {});
+    Reactor();
     Reactor(const Reactor&) = delete;
     Reactor& operator=(const Reactor&) = delete;
 
@@ -30,11 +30,14 @@ public:
     /// Runs `task` soon, in the order of posting. Safe from any thread, under any lock.
     void post(Task task);
 
+    /// After each event the thread polls for so long before it sleeps, since waking takes longer than a short reply.
+    void setSpin(std::chrono::microseconds spin) { _spin = spin; }
+
 private:
     void run();
     bool runPosted();
 
-    const std::chrono::microseconds _spin;
+    std::atomic<std::chrono::microseconds> _spin = std::chrono::microseconds();
     const int _poller;
     const int _alarm;
     std::mutex _mutex;

@@ -122,8 +122,11 @@ Connections connect(const std::vector<std::string>& workers, const settings::Set
     std::optional<transport::Key> key;
     if (!std::ranges::all_of(sites, &Site::isLocal)) {
         key = clientKey(settings, sites);
-        result.context = std::make_shared<transport::Context>(
-            transport::Context::stripesFor(system::allowedCores().size()), system::spinTime());
+        const auto start = [] {
+            system::bePrompt();
+            return std::make_shared<transport::Context>(transport::Context::stripesFor(system::allowedCores().size()));
+        };
+        result.context = std::async(std::launch::async, start).get();
     }
     atEach(sites, [&](Site& site) {
         if (key && !site.isLocal())
@@ -153,6 +156,7 @@ Connections connect(const std::vector<std::string>& workers, const settings::Set
     executor::shareCores(local, cores);
 
     atEach(sites, [&](Site& site) {
+        system::bePrompt();
         for (std::size_t i = 0; i < chosen.size(); ++i) {
             Connections::Device& device = result.devices[i];
             try {

@@ -7,7 +7,7 @@ namespace {
 
 bool isShortLaunch(const protocol::Instruction& instruction) {
     const auto* launch = std::get_if<protocol::Launch>(&instruction.operation);
-    return launch != nullptr && launch->expectedSeconds > 0 && launch->expectedSeconds < 200e-6;
+    return launch != nullptr && launch->isBrief();
 }
 
 } // namespace

@@ -16,8 +16,7 @@ Engine::Engine(Connections connections) : _connections(std::move(connections)) {
         record(MemberJoined{device.info, device.roundTripSeconds});
         const auto lost = [this, id](const std::string& reason) {
             const std::lock_guard losing(_mutex);
-            _dispatcher.advanceEpoch();
-            record(MemberLost{id, reason});
+            lose(id, reason);
         };
         const auto completed = [this, id](std::vector<Completion> completions) {
             const std::lock_guard ending(_mutex);
@@ -85,7 +84,18 @@ void Engine::record(LogEntry::Event event, bool urgent) {
 void Engine::ended(DeviceId device, std::vector<Completion> completions) {
     for (const Completion& completion : completions)
         _dispatcher.ended(device, completion.id);
+    const auto fatal = std::ranges::find(completions, true, &Completion::fatal);
+    const std::string reason = fatal != completions.end() ? fatal->error : "";
     record(InstructionsEnded{std::move(completions)});
+    if (!reason.empty())
+        lose(device, "it is out of use until the grid is opened again, since " + reason);
+}
+
+void Engine::lose(DeviceId device, const std::string& reason) {
+    if (!_planner.members()[device].lost.empty())
+        return;
+    _dispatcher.advanceEpoch();
+    record(MemberLost{device, reason});
 }
 
 void Engine::soundAlarms() {

@@ -53,6 +53,7 @@ private:
     std::shared_ptr<Receipt> newReceipt();
     void record(protocol::LogEntry::Event event, bool urgent = false);
     void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
+    void lose(protocol::DeviceId device, const std::string& reason);
     void soundAlarms();
 
     const std::chrono::steady_clock::time_point _opened = std::chrono::steady_clock::now();

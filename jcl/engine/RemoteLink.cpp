@@ -1,5 +1,6 @@
 #include <jcl/engine/RemoteLink.h>
 
+#include <jcl/system/Cores.h>
 #include <jcl/system/Memory.h>
 #include <transport/Context.h>
 
@@ -49,6 +50,7 @@ void RemoteLink::post(std::function<void(RemoteLink&)> task) {
 void RemoteLink::send(protocol::Batch batch) {
     const std::lock_guard lock(_mutex);
     _epoch = batch.epoch;
+    _reactor.setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
     for (protocol::Instruction& instruction : batch.instructions) {
         Pending& pending = _pending.emplace_hint(_pending.end(), instruction.id, Pending())->second;
         if (_lost.empty()) {

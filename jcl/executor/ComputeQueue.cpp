@@ -163,8 +163,10 @@ void ComputeQueue::await(const std::vector<Step*>& steps) {
                 unproven = step + 1;
             }
         } catch (const cl::Error& failure) { // which may be the fault of a step before it that has no event
-            for (unproven = std::min(unproven, step); unproven <= step; ++unproven)
+            for (unproven = std::min(unproven, step); unproven <= step; ++unproven) {
                 (*unproven)->completion.error = describe(failure);
+                (*unproven)->completion.fatal = true;
+            }
         }
     }
     for (Step* step : steps) {

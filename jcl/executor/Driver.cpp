@@ -32,6 +32,7 @@ std::string describe(const std::exception& error) {
         {CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST,
          "a kernel failed; it may have touched memory that is not its own"},
         {CL_INVALID_COMMAND_QUEUE, "the driver gave up after a kernel failed"},
+        {-9999, "a kernel touched memory that is not its own"}, // NVIDIA's
         {CL_INVALID_BUILD_OPTIONS, "the build options are wrong"},
         {CL_INVALID_ARG_SIZE, "an argument has the wrong size"},
         {CL_INVALID_WORK_GROUP_SIZE, "the device cannot run groups of that size"},

@@ -66,6 +66,22 @@ Partition Balancer::share(std::span<const Candidate> known, bool withTransfers) 
     return partitionBy(weights, _work.units, false);
 }
 
+std::vector<Candidate> Balancer::withoutCrowding(std::span<const Candidate> known) const {
+    std::vector<UnitCost> costs;
+    for (const Candidate& candidate : known) {
+        const Traffic traffic(_world, _work, candidate.device, _work.all(), true);
+        const double bytes = (traffic.slicedIn + traffic.out) / static_cast<double>(_work.units);
+        costs.push_back(
+            {candidate.info, secondsPerUnit(candidate.device), _world.costs.transferSeconds(candidate.device, bytes)});
+    }
+    std::vector<Candidate> helpful;
+    for (std::size_t i = 0; i < known.size(); ++i) {
+        if (std::ranges::none_of(costs, [&](const UnitCost& other) { return costs[i].crowdsOut(other); }))
+            helpful.push_back(known[i]);
+    }
+    return helpful;
+}
+
 Partition Balancer::choose(std::span<const Candidate> known, bool independent) const {
     Partition best;
     double bestSeconds = std::numeric_limits<double>::infinity();
@@ -84,6 +100,8 @@ Partition Balancer::choose(std::span<const Candidate> known, bool independent) c
     if (_work.units == 1 || known.size() == 1)
         return best;
 
+    const std::vector<Candidate> helpful = withoutCrowding(known);
+    known = helpful;
     const auto last = _world.lastPartitions.find({_work.range.steps(), _work.units});
     const auto usable = [&](const Part& part) {
         return std::ranges::count(known, part.device, &Candidate::device) != 0;

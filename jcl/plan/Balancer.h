@@ -25,6 +25,7 @@ public:
     [[nodiscard]] double secondsPerUnit(DeviceId device) const;
 
 private:
+    [[nodiscard]] std::vector<Candidate> withoutCrowding(std::span<const Candidate> known) const;
     [[nodiscard]] Partition share(std::span<const Candidate> known, bool withTransfers) const;
 
     World& _world;

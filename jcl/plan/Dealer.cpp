@@ -15,8 +15,12 @@ constexpr double growth = 4;
 
 } // namespace
 
+UnitCost Dealer::Hand::cost() const {
+    return {candidate.info, speed.known() ? speed.secondsPerItem() : priorSecondsPerUnit, transfer.secondsPerUnit};
+}
+
 double Dealer::Hand::secondsPerUnit() const {
-    const double computing = speed.known() ? speed.secondsPerItem() : priorSecondsPerUnit;
+    const double computing = cost().computing;
     return computing > 0 ? std::max(computing, transfer.secondsPerUnit) : 0;
 }
 
@@ -62,6 +66,12 @@ void Dealer::leave(DeviceId device) {
     _hands.erase(_hands.begin() + (hand - _hands.data()));
 }
 
+bool Dealer::inTheWay(const Hand& hand) const {
+    // A first short chunk shows mostly the cost of a launch.
+    return hand.unitsDone > 16 * hand.candidate.wave &&
+           std::ranges::any_of(_hands, [&](const Hand& other) { return hand.cost().crowdsOut(other.cost()); });
+}
+
 std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const {
     const std::uint64_t wave = hand.candidate.wave;
     if (_fixedSize != 0)
@@ -69,12 +79,15 @@ std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const
     if (hand.secondsPerUnit() == 0)
         return hand.running.empty() ? std::min(wave, divideUp(_units, _hands.size())) : 0;
 
+    if (inTheWay(hand))
+        return 0;
+
     const Pace mine = hand.pace(now);
     std::vector<Pace> paces;
     double othersSoonest = std::numeric_limits<double>::infinity();
     double rate = 1 / mine.secondsPerUnit;
     for (const Hand& other : _hands) {
-        if (&other == &hand || other.secondsPerUnit() == 0)
+        if (&other == &hand || other.secondsPerUnit() == 0 || inTheWay(other))
             continue;
         paces.push_back(other.pace(now));
         othersSoonest = std::min(othersSoonest, paces.back().start + other.secondsFor(1));

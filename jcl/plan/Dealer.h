@@ -67,11 +67,13 @@ private:
         DeviceId source = hostDevice; // whose part its last chunk came from
         std::size_t scouting = 0;     // the chunks yet to end before its speed in that part is known
 
+        [[nodiscard]] UnitCost cost() const;
         [[nodiscard]] double secondsPerUnit() const;
         [[nodiscard]] double secondsFor(std::uint64_t units) const;
         [[nodiscard]] Pace pace(double now) const;
     };
     [[nodiscard]] std::uint64_t sizeFor(const Hand& hand, double now, bool cautious) const;
+    [[nodiscard]] bool inTheWay(const Hand& hand) const;
     [[nodiscard]] bool risky(const Hand& hand, double expectedSeconds, bool cautious) const;
     Interval take(Hand& hand, std::uint64_t most);
     Hand* find(DeviceId device);

@@ -2,6 +2,8 @@
 
 #include <jcl/plan/Outcome.h>
 
+#include <deque>
+
 namespace jcl::plan {
 
 /// A device of the grid.
@@ -28,7 +30,7 @@ public:
     }
 
 private:
-    std::vector<Member> _members;
+    std::deque<Member> _members; // whose addresses stay
 };
 
 } // namespace jcl::plan

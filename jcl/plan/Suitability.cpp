@@ -127,7 +127,7 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
         return obstacle;
     const std::uint64_t maxUnits = maxUnitsOn(work, member);
     return Candidate{device, static_cast<std::uint64_t>(found - build.signatures.data()),
-                     std::min(waveOn(work, member.info), maxUnits), maxUnits};
+                     std::min(waveOn(work, member.info), maxUnits), maxUnits, &member.info};
 }
 
 } // namespace jcl::plan

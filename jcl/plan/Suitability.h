@@ -14,6 +14,21 @@ struct Candidate {
     std::uint64_t kernel = 0;   ///< Its place among the device's signatures.
     std::uint64_t wave = 1;     ///< The units that keep all of the device busy.
     std::uint64_t maxUnits = 1; ///< In one chunk, for lack of memory.
+    const DeviceInfo* info = nullptr;
+};
+
+/// The seconds for one unit on a device; 0 where unknown.
+struct UnitCost {
+    const DeviceInfo* device;
+    double computing;
+    double transferring;
+
+    /// Whether this is a CPU whose cores do more good by copying for `other`, a GPU beside it that waits for its data.
+    [[nodiscard]] bool crowdsOut(const UnitCost& other) const {
+        return device->type == DeviceType::Cpu && other.device->type == DeviceType::Gpu &&
+               device->worker == other.device->worker && other.computing > 0 && other.transferring > other.computing &&
+               computing > 2 * other.transferring;
+    }
 };
 
 /// The call's kernel in a build; null if that failed or lacks it.

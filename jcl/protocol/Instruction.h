@@ -98,6 +98,9 @@ struct Launch {
     std::vector<LaunchArgument> arguments;
     double expectedSeconds = 0; ///< 0 if unknown.
 
+    /// Whether it should take no longer than a message.
+    [[nodiscard]] bool isBrief() const { return expectedSeconds > 0 && expectedSeconds < 200e-6; }
+
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & program & kernel & range & steps & arguments & expectedSeconds;
     }
@@ -130,9 +133,10 @@ struct Completion {
     std::string error = {};                 ///< Empty is success. Of a build, the compiler's log.
     std::string data = {};                  ///< What a launch printed, or a small download's bytes.
     std::vector<Signature> signatures = {}; ///< Of a build.
+    bool fatal = false;                     ///< The error has left the device unusable for this executor.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & id & seconds & error & data & signatures;
+        archive & id & seconds & error & data & signatures & fatal;
     }
 };
 

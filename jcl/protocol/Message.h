@@ -3,6 +3,7 @@
 #include <jcl/protocol/DeviceInfo.h>
 #include <jcl/protocol/Instruction.h>
 
+#include <algorithm>
 #include <array>
 #include <string>
 #include <variant>
@@ -65,6 +66,19 @@ struct Batch {
     Epoch epoch;
     std::vector<Instruction> instructions;
     std::vector<InstructionId> abandoned; ///< Launches that need not run, if they have not started.
+
+    /// Whether the answer should come at once. Polling for it pays only then: beside busy cores, it delays.
+    [[nodiscard]] bool isBrief() const {
+        return std::ranges::all_of(instructions, [](const Instruction& instruction) {
+            const auto* launch = std::get_if<Launch>(&instruction.operation);
+            const auto* upload = std::get_if<Upload>(&instruction.operation);
+            const auto* download = std::get_if<Download>(&instruction.operation);
+            return (launch != nullptr && launch->isBrief()) ||
+                   (upload != nullptr && upload->bytes.size() <= maxInlineBytes) ||
+                   (download != nullptr && download->bytes.size() <= maxInlineBytes);
+        });
+    }
+
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & epoch & instructions & abandoned;
     }

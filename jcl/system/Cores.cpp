@@ -1,7 +1,10 @@
 #include <jcl/system/Cores.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 namespace jcl::system {
 
@@ -20,6 +23,20 @@ std::vector<int> allowedCores() {
 std::chrono::microseconds spinTime() {
     static const std::size_t cores = allowedCores().size();
     return std::chrono::microseconds(cores < 2 ? 0 : std::min<std::size_t>(cores * 50, 400));
+}
+
+void bePrompt() {
+    struct { // the kernel's sched_attr, which glibc does not declare
+        std::uint32_t size, policy;
+        std::uint64_t flags;
+        std::int32_t nice;
+        std::uint32_t priority;
+        std::uint64_t sliceNanoseconds, deadline, period;
+    } attributes{};
+    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) == 0 && attributes.policy == SCHED_OTHER) {
+        attributes.sliceNanoseconds = 300'000;
+        syscall(SYS_sched_setattr, 0, &attributes, 0);
+    }
 }
 
 std::size_t copyThreads() {

@@ -16,6 +16,10 @@ std::chrono::microseconds spinTime();
 /// The threads that it takes to copy memory at full speed.
 std::size_t copyThreads();
 
+/// Lets this thread, and those that it starts, run as soon as they wake, even where kernels keep every core busy. It
+/// gets no larger share of the time. Linux before 6.12 ignores it.
+void bePrompt();
+
 /// Polls `ready` for at most `limit`. Returns whether it came true.
 template <class Predicate> bool spinUntil(Predicate ready, std::chrono::microseconds limit = spinTime()) {
     const auto end = std::chrono::steady_clock::now() + limit;

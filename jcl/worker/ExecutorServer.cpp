@@ -1,5 +1,6 @@
 #include <jcl/worker/ExecutorServer.h>
 
+#include <jcl/executor/Devices.h>
 #include <jcl/executor/Executor.h>
 #include <jcl/protocol/Wire.h>
 #include <jcl/system/Cores.h>
@@ -45,8 +46,7 @@ private:
 class Server final : executor::Conduit {
 public:
     Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits)
-        : _settings(settings),
-          _context(transport::Context::stripesFor(system::allowedCores().size()), system::spinTime()),
+        : _settings(settings), _context(transport::Context::stripesFor(system::allowedCores().size())),
           _control(_context, transport::Socket::Kind::Dealer),
           _executor({device, computeUnits, settings.cacheFolder,
                      [this](std::vector<protocol::Completion> completions) { report(std::move(completions)); }, this,
@@ -97,6 +97,7 @@ private:
         if (batch.epoch.value < _epoch)
             return;
         _epoch = batch.epoch.value;
+        _context.reactor().setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
         _executor.submit(std::move(batch.instructions), batch.abandoned);
     }
 
@@ -147,6 +148,8 @@ void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uin
     };
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + settings.nice);
     try {
+        executor::listDevices(); // starts the threads that run kernels, which should not be prompt
+        system::bePrompt();
         Server server(settings, device, computeUnits);
         tellDaemon(server.ticket());
         std::getchar();

@@ -7,167 +7,160 @@
 #include <fmt/core.h>
 
 #include <atomic>
-#include <deque>
 #include <future>
 
 namespace jcl::benchmarks {
 namespace {
 
-/// The devices alone take most of the time. This is what one run on each of them should add up to.
-constexpr double aloneSeconds = 2.4;
+constexpr double jobSeconds = 0.25;
 constexpr double roundsSeconds = 15;
-constexpr std::size_t mostOptions = std::size_t{32} << 20;
 
-/// Two grids on the same workers, so that the runs that give the baseline teach nothing to the one under test.
-struct Rig {
-    Rig(const Context& context, const std::string& sample)
-        : reference(context, cluster.open(), sample), tested(context, cluster.open(), sample) {}
-
-    UnequalCluster cluster;
-    GridRunner reference;
-    GridRunner tested;
+/// One kind of work, in any size.
+struct Work {
+    std::string sample;
+    WorkloadMaker make;
+    cli::Calibration sizes;
+    bool resident; ///< Its data stays on the devices between runs; otherwise it comes from host memory and goes back.
 };
 
-/// Makes the function that times one run of the work, for a grid and a placement.
-using Sampler = std::function<std::function<double()>(const GridRunner&, const Placement&)>;
+/// Runs the work once, and returns the seconds for a million items.
+using Run = std::function<double()>;
 
-double secondsAlone(const Rig& rig, const Sampler& sampler) {
-    double total = 0;
-    for (const Device& device : rig.reference.grid().devices())
-        total += sampler(rig.reference, {.devices = {device}})();
-    return total;
-}
+class Comparison {
+public:
+    Comparison(const Context& context, Work work)
+        : _context(context), _work(std::move(work)), _reference(open()), _tested(open()),
+          _items(context.size(_work.sizes, [this](std::size_t items) {
+              const auto workload = _work.make(items);
+              _reference.fromHost(*workload); // the driver may compile during this one
+              return _reference.fromHost(*workload);
+          })) {}
 
-/// Each contender has data of its own.
-Sampler fromHost(WorkloadMaker make, std::size_t items) {
-    return [make, items](const GridRunner& runner, const Placement& placement) {
-        return [workload = std::shared_ptr(make(items)), &runner, placement] {
-            return runner.fromHost(*workload, placement);
-        };
-    };
-}
+    void print() {
+        const Table table = _context.table();
+        table.note(
+            fmt::format("{}; {} items; the baseline is the sum of each device alone", _cluster.description(), _items));
+        std::vector<cli::Contender> contenders = eachAlone();
+        const std::size_t devices = contenders.size();
+        contenders.push_back({"each alone, all at the same time", allAtOnce(contenders)});
+        contenders.push_back({"together, even shares", runOf(_reference, {.policy = even()}, _items / 2)});
+        const Run together = runOf(_tested, {}, _items);
+        contenders.push_back({"together, repeated", [&] { return cli::median({together(), together(), together()}); }});
+        if (_work.sample == "mandelbrot") // which has no input to prepare
+            contenders.push_back(
+                {"together, first run on a fresh grid", [this] { return fromHost(open(), {}, _items)(); }});
 
-/// What the hardware gives when no core is idle: each device repeats the whole work by itself until the slowest has
-/// done it once. The result is the time for the work at the sum of their rates.
-std::function<double()> allAtOnce(const Rig& rig, const Sampler& sampler) {
-    std::vector<std::function<double()>> runs;
-    for (const Device& device : rig.reference.grid().devices())
-        runs.push_back(sampler(rig.reference, {.devices = {device}}));
-    return [runs] {
-        std::atomic<std::size_t> pending = runs.size();
-        std::vector<std::future<double>> rates;
-        rates.reserve(runs.size());
-        for (const std::function<double()>& run : runs) {
-            rates.push_back(std::async(std::launch::async, [&] {
-                std::vector<double> seconds{run()};
-                for (--pending; pending > 0;)
-                    seconds.push_back(run());
-                seconds.resize(std::max<std::size_t>(seconds.size() - 1, 1)); // the last ended with cores idle
-                return 1 / cli::median(seconds);
-            }));
-        }
+        const std::vector<double> seconds = _context.rounds(roundsSeconds).medians(contenders);
         double sum = 0;
-        for (std::future<double>& rate : rates)
-            sum += rate.get();
-        return 1 / sum;
-    };
-}
-
-/// Runs each device alone, equal shares, and then the default policy: repeated, and in the ways that `more` adds.
-void compare(const Context& context, const Rig& rig, std::size_t items, const Sampler& sampler,
-             const std::vector<cli::Contender>& more = {}) {
-    const Table table = context.table();
-    table.note(
-        fmt::format("{}; {} items; the baseline is the sum of each device alone", rig.cluster.description(), items));
-
-    const std::vector<Device>& devices = rig.reference.grid().devices();
-    std::vector<cli::Contender> contenders;
-    contenders.reserve(devices.size() + 3 + more.size());
-    for (std::size_t i = 0; i < devices.size(); ++i)
-        contenders.push_back({fmt::format("device #{} alone, {} compute units", i, devices[i].computeUnits()),
-                              sampler(rig.reference, {.devices = {devices[i]}})});
-    contenders.push_back({"each alone, all at the same time", allAtOnce(rig, sampler)});
-    contenders.push_back({"together, even shares", sampler(rig.reference, {.policy = even()})});
-    const std::function<double()> together = sampler(rig.tested, {});
-    together();
-    contenders.push_back({"together, repeated", [&] { return cli::median({together(), together(), together()}); }});
-    contenders.insert(contenders.end(), more.begin(), more.end());
-
-    // Calibration has warmed up the devices.
-    const std::vector<double> seconds = context.rounds(roundsSeconds, 0).medians(contenders);
-    double sum = 0;
-    for (std::size_t i = 0; i < seconds.size(); ++i) {
-        Row row{contenders[i].name, "M items/s", 1e-6 * static_cast<double>(items) / seconds[i]};
-        if (i < devices.size())
-            sum += row.figure;
-        else
-            row.baseline = sum;
-        if (i > devices.size() + 1)
-            row.target = Target::ratioAtLeast(0.92);
-        table.add(row);
-        if (row.target)
-            table.add({"  the same, against all at the same time", row.unit, row.figure,
-                       1e-6 * static_cast<double>(items) / seconds[devices.size()]});
+        for (std::size_t i = 0; i < seconds.size(); ++i) {
+            Row row{contenders[i].name, "M items/s", 1 / seconds[i]};
+            if (i < devices)
+                sum += row.figure;
+            else
+                row.baseline = sum;
+            if (i > devices + 1)
+                row.target = Target::ratioAtLeast(0.92);
+            table.add(row);
+            if (row.target)
+                table.add({"  the same, against all at the same time", row.unit, row.figure, 1 / seconds[devices]});
+        }
+        for (const auto& check : _checks)
+            check();
     }
-}
 
-void mandelbrot(const Context& context) {
-    const Rig rig(context, "mandelbrot");
-    const std::size_t size =
-        context.size({.least = 1 << 14, .most = 1 << 26, .seconds = aloneSeconds},
-                     [&](std::size_t items) { return secondsAlone(rig, fromHost(makeMandelbrot, items)); });
-    const auto workload = makeMandelbrot(size);
-    const auto firstRun = [&] { return GridRunner(context, rig.cluster.open(), "mandelbrot").fromHost(*workload); };
-    compare(context, rig, workload->launch().items(), fromHost(makeMandelbrot, size),
-            {{"together, first run on a fresh grid", firstRun}});
-}
+private:
+    [[nodiscard]] GridRunner open() const { return {_context, _cluster.open(), _work.sample}; }
 
-std::size_t optionCount(const Context& context, const Rig& rig) {
-    return context.size({.least = 1 << 17, .most = mostOptions, .seconds = aloneSeconds},
-                        [&](std::size_t items) { return secondsAlone(rig, fromHost(makeBlackScholes, items)); });
-}
-
-void blackScholesFromHost(const Context& context) {
-    const Rig rig(context, "blackscholes");
-    const std::size_t items = wholeGroups(optionCount(context, rig), 1024);
-    compare(context, rig, items, fromHost(makeBlackScholes, items));
-}
-
-void blackScholesResident(const Context& context) {
-    const Rig rig(context, "blackscholes");
-    const std::size_t items = wholeGroups(optionCount(context, rig), 1024);
-
-    // Each contender has data of its own, which stays where that contender put it.
-    std::deque<std::pair<std::unique_ptr<Workload>, BoundJob>> residents;
-    compare(context, rig, items, [&](const GridRunner& runner, const Placement& placement) {
-        auto& [workload, bound] = residents.emplace_back(makeBlackScholes(items), BoundJob{});
-        bound = runner.bind(*workload, placement);
-        runner.resident(bound);
-        return [&runner, &job = bound] { return runner.resident(job); };
-    });
-    for (const auto& [workload, bound] : residents) {
-        bound.sync();
-        workload->check();
+    [[nodiscard]] Run fromHost(const GridRunner& runner, const Placement& placement, std::size_t items) const {
+        return [workload = std::shared_ptr(_work.make(items)), &runner, placement] {
+            return 1e6 * runner.fromHost(*workload, placement) / static_cast<double>(workload->launch().items());
+        };
     }
-}
 
-Benchmark onTwoCores(const std::string& name, const std::string& summary, void (*run)(const Context&)) {
-    return {name, summary, [run](const Context& context) {
+    /// Each contender has data of its own.
+    Run runOf(const GridRunner& runner, const Placement& placement, std::size_t items) {
+        if (!_work.resident)
+            return fromHost(runner, placement, items);
+        struct Resident {
+            std::unique_ptr<Workload> workload;
+            BoundJob bound = {};
+        };
+        const auto resident = std::make_shared<Resident>(Resident{_work.make(items)});
+        resident->bound = runner.bind(*resident->workload, placement);
+        _checks.emplace_back([resident] {
+            resident->bound.sync();
+            resident->workload->check();
+        });
+        return [resident, &runner] {
+            return 1e6 * runner.resident(resident->bound) / static_cast<double>(resident->workload->launch().items());
+        };
+    }
+
+    /// Each gets a part of the size, so that its run takes about as long as that of all.
+    std::vector<cli::Contender> eachAlone() {
+        const std::vector<Device>& devices = _reference.grid().devices();
+        std::size_t units = 0;
+        for (const Device& device : devices)
+            units += device.computeUnits();
+        std::vector<cli::Contender> contenders;
+        contenders.reserve(devices.size());
+        for (const Device& device : devices)
+            contenders.push_back(
+                {fmt::format("device #{} alone, {} compute units", contenders.size(), device.computeUnits()),
+                 runOf(_reference, {.devices = {device}}, _items * device.computeUnits() / units)});
+        return contenders;
+    }
+
+    /// What the hardware gives when no core is idle: each repeats its run until all have ended one.
+    static Run allAtOnce(const std::vector<cli::Contender>& alone) {
+        return [alone] {
+            std::atomic<std::size_t> pending = alone.size();
+            std::vector<std::future<double>> firsts;
+            firsts.reserve(alone.size());
+            for (const cli::Contender& contender : alone) {
+                firsts.push_back(std::async(std::launch::async, [&] {
+                    const double seconds = contender.sample();
+                    for (--pending; pending > 0;)
+                        contender.sample();
+                    return seconds;
+                }));
+            }
+            double rate = 0;
+            for (std::future<double>& first : firsts)
+                rate += 1 / first.get();
+            return 1 / rate;
+        };
+    }
+
+    const Context& _context;
+    const Work _work;
+    UnequalCluster _cluster;
+    const GridRunner _reference; // a grid of its own, so that the baselines teach nothing to the one under test
+    const GridRunner _tested;
+    const std::size_t _items;
+    std::vector<std::function<void()>> _checks;
+};
+
+Benchmark balanceOf(const std::string& name, const std::string& summary, const Work& work) {
+    return {name, summary, [work](const Context& context) {
                 if (system::allowedCores().size() < 2)
                     context.table().notMeasured("balance efficiency", "it needs two cores");
                 else
-                    run(context);
+                    Comparison(context, work).print();
             }};
 }
 
 } // namespace
 
 std::vector<Benchmark> balanceBenchmarks() {
-    return {onTwoCores("balance-mandelbrot", "uneven work on unequal workers, with the picture read back", mandelbrot),
-            onTwoCores("balance-blackscholes-resident", "even work on unequal workers, on data that they hold",
-                       blackScholesResident),
-            onTwoCores("balance-blackscholes-host", "even work on unequal workers, from host memory and back",
-                       blackScholesFromHost)};
+    const cli::Calibration pixels{.least = 1 << 14, .most = 1 << 26, .seconds = jobSeconds};
+    const cli::Calibration options{.least = 1 << 17, .most = 48 << 20, .seconds = 1.4 * jobSeconds};
+    return {balanceOf("balance-mandelbrot", "uneven work on unequal workers, with the picture read back",
+                      {"mandelbrot", makeMandelbrot, pixels, false}),
+            balanceOf("balance-blackscholes-resident", "even work on unequal workers, on data that they hold",
+                      {"blackscholes", makeBlackScholes, options, true}),
+            balanceOf("balance-blackscholes-host", "even work on unequal workers, from host memory and back",
+                      {"blackscholes", makeBlackScholes, options, false})};
 }
 
 } // namespace jcl::benchmarks

@@ -104,6 +104,24 @@ TEST(Adaptive, LeavesOutAFastDeviceThatIsTooFarAway) {
     EXPECT_EQ(rig.run().tallies[1].leftOut, "it would only slow the job");
 }
 
+TEST(Adaptive, KeepsASlowCpuOutOfTheWayOfAGpuThatWaitsForItsData) {
+    const auto cpuShare = [](DeviceType type) {
+        Rig rig{{.secondsPerStep = 1e-11, .roundTrip = 0, .type = type},
+                {.secondsPerStep = 8e-9, .roundTrip = 0, .inPlace = true, .type = DeviceType::Cpu}};
+        constexpr std::uint64_t size = 4 << 20;
+        rig.job = {rig.addBuffer(size), rig.addBuffer(size), {0, size}, AccessMode::Overwrite, 0, {}, 8};
+        double share = 0;
+        for (int run = 0; run < 3; ++run) {
+            rig.write(rig.job.from, 0, Simulator::Bytes(size));
+            share = static_cast<double>(rig.run().tallies[1].items) / size;
+            rig.await(rig.read(rig.job.to, {0, size}));
+        }
+        return share;
+    };
+    EXPECT_GT(cpuShare(DeviceType::Other), 0.1);
+    EXPECT_EQ(cpuShare(DeviceType::Gpu), 0);
+}
+
 TEST(Adaptive, MovesNothingForARepeatedShortJob) {
     Rig rig{{2e-7}, {4e-7}};
     rig.job.mode = AccessMode::InOut;

@@ -15,6 +15,7 @@ Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter)
         DeviceInfo info;
         info.name = "device " + std::to_string(&device - devices.data());
         info.memoryBytes = info.maxAllocationBytes = device.memory;
+        info.type = device.type;
         info.maxGroupSize = 256;
         info.maxGroupExtent = {256, 256, 256};
         info.usesClientMemory = device.inPlace;

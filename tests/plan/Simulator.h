@@ -21,6 +21,7 @@ public:
         std::uint64_t memory = 1 << 30;
         bool inPlace = false;
         bool refusesMemory = false;
+        DeviceType type = DeviceType::Other;
     };
 
     struct Job {
