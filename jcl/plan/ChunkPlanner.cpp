@@ -89,6 +89,14 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
             launch.arguments.push_back({.value = argument.value});
         }
     }
+    for (const Interval span : chunk.homeFirst) {
+        bringHome(span, _task.id());
+        for (const CallArgument& argument : call.arguments) {
+            if (argument.isBuffer())
+                access.follows(*_world.windows.buffer(argument.access.buffer).host,
+                               writtenBytes(argument.access, _work.range, _work.stepsOf(span)));
+        }
+    }
     started.launch = access.issue(std::move(launch));
     if (!chunk.tentative) {
         for (const Allocator::Request& request : requests)
@@ -103,6 +111,16 @@ void ChunkPlanner::noteWrites(Interval span, const Window& window) {
             _world.windows.buffer(window.buffer)
                 .directory.written(writtenBytes(argument.access, _work.range, _work.stepsOf(span)), window.id,
                                    _task.id(), _world.oldestTask);
+    }
+}
+
+void ChunkPlanner::bringHome(Interval span, TaskId owner, const std::optional<Claim>& limit) {
+    for (const CallArgument& argument : _work.call->arguments) {
+        if (!argument.isBuffer() || (limit && limit->buffer != argument.access.buffer))
+            continue;
+        const Interval bytes = writtenBytes(argument.access, _work.range, _work.stepsOf(span));
+        _world.mover.fetch(*_world.windows.buffer(argument.access.buffer).host,
+                           limit ? bytes.intersection(limit->bytes) : bytes, {owner, false});
     }
 }
 

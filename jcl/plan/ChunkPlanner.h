@@ -14,7 +14,8 @@ public:
         Interval span;
         Interval reach; ///< The units that the device may come to run, for which new windows are made.
         double expectedSeconds = 0;
-        bool tentative = false; ///< Writes to scratch windows, and nothing waits for it.
+        bool tentative = false;               ///< Writes to scratch windows, and nothing waits for it.
+        std::vector<Interval> homeFirst = {}; ///< Units whose results must reach the client before it starts.
     };
 
     struct Started {
@@ -26,6 +27,9 @@ public:
 
     /// Launches nothing, and fails the task, if the chunk's input is spoiled.
     std::optional<Started> start(const Chunk& chunk);
+
+    /// Fetches to the client what these units write, or only what of that lies within `limit`.
+    void bringHome(Interval span, TaskId owner, const std::optional<Claim>& limit = {});
 
     /// Makes what a tentative chunk has written the buffers' contents.
     void commit(Interval span, const std::vector<WindowId>& scratch);

@@ -1,7 +1,8 @@
 #include <jcl/plan/Deal.h>
 
-#include <jcl/plan/Footprint.h>
 #include <jcl/plan/Traffic.h>
+
+#include <utility>
 
 namespace jcl::plan {
 
@@ -56,8 +57,11 @@ bool Deal::start(const Dealer::Chunk& chunk) {
     const Candidate& candidate = *_roster.find(chunk.device);
     // A device that is on trial may never get another chunk, so it is not given room for all.
     const bool everywhere = candidate.maxUnits == _work.units && !chunk.tentative;
-    auto started = _chunks.start(
-        {candidate, chunk.span, everywhere ? _work.all() : chunk.span, chunk.expectedSeconds, chunk.tentative});
+    ChunkPlanner::Chunk planned{candidate, chunk.span, everywhere ? _work.all() : chunk.span, chunk.expectedSeconds,
+                                chunk.tentative};
+    if (chunk.tentative) // should it go astray, it may keep its device from giving up earlier results
+        planned.homeFirst = std::exchange(_results[chunk.device], {});
+    auto started = _chunks.start(planned);
     if (started && chunk.tentative)
         _tentative[started->launch] = {chunk.device, std::move(started->scratch)};
     else if (started)
@@ -70,6 +74,7 @@ void Deal::finished(InstructionId launch, const Flight& flight, double seconds) 
         _chunks.commit(flight.span, chunk.mapped().scratch);
         committed(flight.span);
     }
+    _results[flight.device].push_back(flight.span);
     _dealer.finished(flight.device, flight.span, seconds, _world.now,
                      _world.costs.transferSeconds(flight.device, _bytesPerUnit[flight.device]));
 }
@@ -98,24 +103,14 @@ void Deal::committed(Interval span) {
     else
         _committed.push_back(span);
     for (const auto& [reader, claim] : _homeward)
-        bringHome(claim, reader, span);
+        _chunks.bringHome(span, reader, claim);
 }
 
 void Deal::sendHome(const Claim& claim, TaskId reader) {
     if (!_homeward.emplace(reader, claim).second)
         return;
     for (const Interval span : _committed)
-        bringHome(claim, reader, span);
-}
-
-void Deal::bringHome(const Claim& claim, TaskId reader, Interval span) {
-    for (const CallArgument& argument : _work.call->arguments) {
-        if (argument.access.buffer == claim.buffer)
-            _world.mover.fetch(
-                *_world.windows.buffer(claim.buffer).host,
-                writtenBytes(argument.access, _work.range, _work.stepsOf(span)).intersection(claim.bytes),
-                {reader, false});
-    }
+        _chunks.bringHome(span, reader, claim);
 }
 
 } // namespace jcl::plan

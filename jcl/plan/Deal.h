@@ -46,7 +46,6 @@ private:
     void seat(const Candidate& candidate);
     bool start(const Dealer::Chunk& chunk);
     void committed(Interval span);
-    void bringHome(const Claim& claim, TaskId reader, Interval span);
 
     World& _world;
     Task& _task;
@@ -59,6 +58,7 @@ private:
     std::map<DeviceId, double> _bytesPerUnit;
     std::map<InstructionId, Tentative> _tentative;
     std::vector<Interval> _committed;
+    std::map<DeviceId, std::vector<Interval>> _results; // that may lie only there
     std::map<TaskId, Claim> _homeward;
 };
 

@@ -151,11 +151,13 @@ std::optional<Dealer::Chunk> Dealer::next(double now, bool othersMayJoin) {
     for (std::size_t busy = 0; busy < chunksInFlight && _queued > 0; ++busy) {
         for (Hand& hand : _hands) {
             const std::uint64_t wanted = hand.running.size() == busy ? sizeFor(hand, now, cautious) : 0;
-            if (wanted == 0)
+            // A chunk that is recalled must not stand before one that counts.
+            const bool tentative = _mayRunTwice && risky(hand, hand.secondsFor(wanted), cautious);
+            if (wanted == 0 || (busy > 0 && (tentative || hand.running.back().tentative)))
                 continue;
             const Interval span = take(hand, std::min(wanted, hand.candidate.maxUnits));
-            Chunk chunk{hand.candidate.device, span, false, hand.secondsFor(span.size())};
-            chunk.tentative = _mayRunTwice && risky(hand, chunk.expectedSeconds, cautious);
+            Chunk chunk{hand.candidate.device, span, tentative, hand.secondsFor(span.size())};
+
             if (hand.running.empty())
                 hand.since = now + std::exchange(hand.transfer.fixedSeconds, 0);
             return hand.running.emplace_back(chunk);
