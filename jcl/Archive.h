@@ -6,7 +6,7 @@
 
 // Declared, not included: only a program that uses an archive needs Boost, and the archive's header defines it.
 namespace boost::serialization {
-template <class T> class nvp;
+template <class T> class nvp; // NOLINT(readability-identifier-naming): not ours
 } // namespace boost::serialization
 
 namespace jcl::detail {

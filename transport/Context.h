@@ -10,7 +10,7 @@
 #include <vector>
 
 namespace zmq {
-class context_t;
+class context_t; // NOLINT(readability-identifier-naming): not ours
 } // namespace zmq
 
 namespace jcl::transport {

@@ -26,25 +26,25 @@ std::string nameOf(ElementType type) {
 template <class Visitor> std::string withType(Scalar scalar, Visitor visitor) {
     switch (scalar) {
     case Scalar::Int8:
-        return visitor(std::int8_t());
+        return visitor(std::int8_t{0});
     case Scalar::UInt8:
-        return visitor(std::uint8_t());
+        return visitor(std::uint8_t{0});
     case Scalar::Int16:
-        return visitor(std::int16_t());
+        return visitor(std::int16_t{0});
     case Scalar::UInt16:
-        return visitor(std::uint16_t());
+        return visitor(std::uint16_t{0});
     case Scalar::Int32:
-        return visitor(std::int32_t());
+        return visitor(std::int32_t{0});
     case Scalar::UInt32:
-        return visitor(std::uint32_t());
+        return visitor(std::uint32_t{0});
     case Scalar::Int64:
-        return visitor(std::int64_t());
+        return visitor(std::int64_t{0});
     case Scalar::UInt64:
-        return visitor(std::uint64_t());
+        return visitor(std::uint64_t{0});
     case Scalar::Float:
-        return visitor(float());
+        return visitor(float{0});
     case Scalar::Double:
-        return visitor(double());
+        return visitor(double{0});
     default:
         throw ArgumentError("a number cannot be given for this type");
     }

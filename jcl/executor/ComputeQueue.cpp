@@ -92,19 +92,23 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
 
 const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
     const Step& step = steps.front();
-    const auto follow = [](const cl::CommandQueue& queue, cl::Event& event) -> const cl::CommandQueue& {
+    const auto follow = [](const cl::CommandQueue& queue, cl::Event& event) {
         if (const cl::Event awaited = std::move(event); awaited() != nullptr)
             clEnqueueBarrierWithWaitList(queue(), 1, &awaited(), nullptr); // a failure shows in the events
-        return queue;
     };
     std::optional<LaunchShape> shape;
     if (steps.size() == 1 && step.independent && step.expectedSeconds >= shortSeconds && !_driver.singleThreaded)
         shape = {step.kernel, *step.independent};
-    if (shape && _pilot && _pilot->covers(*shape))
-        return ++_followers % 2 == 0 ? follow(_sideQueue, _pilotEnd) : _queue;
-    _pilot = shape;
-    _followers = 0;
-    return follow(_queue, _lastAside);
+    if (!shape || !_pilot || !_pilot->covers(*shape)) {
+        _pilot = shape;
+        _followers = 0;
+        follow(_queue, _lastAside);
+        return _queue;
+    }
+    if (++_followers % 2 != 0)
+        return _queue;
+    follow(_sideQueue, _pilotEnd);
+    return _sideQueue;
 }
 
 void ComputeQueue::enqueue(std::list<Step>& steps) {

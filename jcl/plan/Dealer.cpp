@@ -171,8 +171,9 @@ void Dealer::finished(DeviceId device, Interval span, double seconds, double now
     if (hand == nullptr)
         return;
     std::erase_if(hand->running, [&](const Chunk& chunk) { return chunk.span == span; });
-    if (hand->scouting > 0 && --hand->scouting == 0)
+    if (hand->scouting == 1)
         hand->speed = {};
+    hand->scouting -= hand->scouting > 0 ? 1 : 0;
     hand->speed.add(std::max(span.size(), hand->candidate.wave), seconds, now);
     hand->transfer.secondsPerUnit = transferSecondsPerUnit;
     hand->since = now;

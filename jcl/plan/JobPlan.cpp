@@ -5,10 +5,12 @@
 #include <jcl/plan/Prober.h>
 #include <jcl/plan/Traffic.h>
 
+#include <utility>
+
 namespace jcl::plan {
 
 JobPlan::JobPlan(World& world, const RunJob& command)
-    : Task(command.task), _world(world), _call(command.call), _sharesOnly(command.sharesOnly),
+    : Task(command.task), _world(world), _call(command.call), _sharesOnly(command.sharesOnly), _submittedAt(world.now),
       _roster(world, _call, outcome) {
     outcome.tallies.resize(world.members.size());
     const Interval steps{0, _call->range.items() == 0 ? 0 : _call->range.steps()};
@@ -236,7 +238,7 @@ void JobPlan::launchEnded(InstructionId id, const Flight& flight, double seconds
     if (!flight.owner.waits && !(_deal && _deal->isTentative(id))) {
         --_world.members[device].strayChunks;
         if (seconds > 0 && !flight.doom)
-            _world.costs.ran(work().key, device, items, seconds, _world.now);
+            _world.costs.ran(work().key, device, items, seconds, _world.worked);
         return;
     }
     if (flight.doom)
@@ -284,10 +286,11 @@ void JobPlan::spoil() {
 }
 
 void JobPlan::conclude() {
+    _world.worked += _world.now - std::max(_submittedAt, std::exchange(_world.lastJobEnd, _world.now));
     for (DeviceId device; device.value < outcome.tallies.size(); ++device.value) {
         Tally& tally = outcome.tallies[device.value];
         if (tally.items > 0) {
-            _world.costs.ran(work().key, device, tally.items, tally.busySeconds, _world.now);
+            _world.costs.ran(work().key, device, tally.items, tally.busySeconds, _world.worked);
             tally.leftOut.clear();
         } else if (tally.leftOut.empty()) {
             tally.leftOut = whyIdle(device);

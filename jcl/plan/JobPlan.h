@@ -39,6 +39,7 @@ private:
     World& _world;
     const std::shared_ptr<const KernelCall> _call;
     const bool _sharesOnly;
+    const double _submittedAt;
     Roster _roster;
     std::vector<std::shared_ptr<std::byte>> _memory; // which launches in place keep alive
     std::optional<Deal> _deal;

@@ -6,13 +6,13 @@ namespace jcl::plan {
 namespace {
 
 constexpr double reliableSeconds = 0.002; // a shorter run shows mostly the cost of a launch
-constexpr std::uint64_t growth = 8;
+constexpr std::uint64_t probeGrowth = 8;
 
 } // namespace
 
 bool Prober::stale(DeviceId device) const {
     const Speed speed = _world.costs.speed(_work.key, device);
-    const double age = _world.now - speed.measuredAt;
+    const double age = _world.worked - speed.measuredAt;
     if (age < 1)
         return false;
     const double fetching = _world.costs.transferSeconds(device, Traffic(_world, _work, device, {0, 1}, false).wholeIn);
@@ -31,7 +31,7 @@ std::uint64_t Prober::sizeFor(const Candidate& candidate) const {
     const std::uint64_t most = std::max(candidate.wave, std::min({candidate.maxUnits, _work.units / 4, affordable}));
     const std::uint64_t last = divideUp(speed.lastItems, _work.itemsOf({0, 1}));
     if (speed.lastSeconds < reliableSeconds && 2 * last <= most)
-        return std::clamp(last * growth, candidate.wave, most);
+        return std::clamp(last * probeGrowth, candidate.wave, most);
     if (!stale(candidate.device))
         return 0;
     const double enough = 4 * reliableSeconds / (speed.secondsPerItem() * _work.itemsPerUnit());

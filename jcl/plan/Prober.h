@@ -9,7 +9,7 @@ class Prober {
 public:
     Prober(World& world, const Work& work, Task& task) : _world(world), _work(work), _task(task) {}
 
-    /// Whether its speed was measured so long ago that measuring again costs next to nothing.
+    /// Whether so much work has been done since its speed was measured that measuring again costs next to nothing.
     [[nodiscard]] bool stale(DeviceId device) const;
 
     /// Starts a probe if the device is idle, and its speed is unknown, stale, or from too short a run.

@@ -14,6 +14,8 @@ struct World {
     World& operator=(const World&) = delete;
 
     double now = 0;
+    double worked = 0; ///< The seconds in which jobs have run. Speeds age by this clock.
+    double lastJobEnd = 0;
     TaskId oldestTask; ///< All before it have ended.
     Output output;
     Members members;

@@ -45,7 +45,7 @@ std::string xdgFolder(const std::string& variable, const std::string& inHome) {
 
 /// The user's file if there is one, else the machine's.
 std::string configurationFile() {
-    const std::string own = xdgFolder("XDG_CONFIG_HOME", "/.config") + "/jcl.conf";
+    std::string own = xdgFolder("XDG_CONFIG_HOME", "/.config") + "/jcl.conf";
     std::error_code ignored;
     if (std::filesystem::exists(own, ignored))
         return own;

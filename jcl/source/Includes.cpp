@@ -87,11 +87,11 @@ public:
             append({done, end});
         };
         for (const std::span<const Token> line : replaced) {
-            copyUntil(line.front().text.data());
+            copyUntil(line.front().begin());
             fileLine += std::count(done, line.back().end(), '\n');
             done = line.back().end();
             if (line[1].text == "include")
-                include({line[2].text.data(), done}, path);
+                include({line[2].begin(), done}, path);
         }
         copyUntil(text.data() + text.size());
         if (once)

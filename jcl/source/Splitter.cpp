@@ -18,7 +18,7 @@ using protocol::Signature;
 class Edits {
 public:
     void replace(const char* begin, const char* end, std::string with) { _edits[begin] = {end, std::move(with)}; }
-    void replace(const Token& token, std::string with) { replace(token.text.data(), token.end(), std::move(with)); }
+    void replace(const Token& token, std::string with) { replace(token.begin(), token.end(), std::move(with)); }
 
     [[nodiscard]] std::string applyTo(const std::string& text) const {
         std::string result;

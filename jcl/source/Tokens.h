@@ -12,6 +12,7 @@ struct Token {
     std::uint32_t directive; ///< Counts the directives from 1; 0 outside of one.
 
     [[nodiscard]] bool isWord() const;
+    [[nodiscard]] const char* begin() const { return text.data(); }
     [[nodiscard]] const char* end() const { return text.data() + text.size(); }
 };
 

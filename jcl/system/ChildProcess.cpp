@@ -54,8 +54,10 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command,
     const pid_t parent = getpid();
 
     std::array ends{-1, -1};
-    if (access(argv.front(), X_OK) != 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0 ||
-        (_pid = fork()) < 0) {
+    const bool ready =
+        access(argv.front(), X_OK) == 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
+    _pid = ready ? fork() : -1;
+    if (_pid < 0) {
         const std::string cause = std::strerror(errno);
         close(ends[0]);
         close(ends[1]);

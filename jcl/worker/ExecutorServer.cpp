@@ -106,8 +106,9 @@ private:
         std::size_t bytes = 0;
         for (protocol::Completion& completion : completions) {
             bytes += completion.data.size();
+            const bool last = &completion == &completions.back();
             message.completions.push_back(std::move(completion));
-            if (bytes > transport::Socket::maxBulkBytes || &completion == &completions.back()) {
+            if (bytes > transport::Socket::maxBulkBytes || last) {
                 _control.send(protocol::encode(std::exchange(message, {{_epoch}, {}})));
                 bytes = 0;
             }

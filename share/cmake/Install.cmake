@@ -10,12 +10,13 @@ install(TARGETS jcl_worker jcl_command)
 file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/jcl/*.h)
 install(FILES ${public_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jcl)
 
-# Before 1.0, a new minor version may break its users.
-write_basic_package_version_file(${PROJECT_BINARY_DIR}/jclConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# A program that was written against one release works with every later one.
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/jclConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT jclTargets NAMESPACE jcl:: DESTINATION ${package_folder})
 install(FILES ${CMAKE_CURRENT_LIST_DIR}/jclConfig.cmake ${PROJECT_BINARY_DIR}/jclConfigVersion.cmake
         DESTINATION ${package_folder})
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/share/doc/ DESTINATION ${CMAKE_INSTALL_DATAROOTDIR}/doc/jcl)
+install(FILES ${PROJECT_SOURCE_DIR}/share/jcl.conf DESTINATION ${CMAKE_INSTALL_DATADIR}/jcl)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/samples DESTINATION ${CMAKE_INSTALL_DATADIR}/jcl
         PATTERN .gitignore EXCLUDE PATTERN result* EXCLUDE)

@@ -26,9 +26,9 @@ struct Work {
 /// Runs the work once, and returns the seconds for a million items.
 using Run = std::function<double()>;
 
-class Comparison {
+class BalanceRig {
 public:
-    Comparison(const Context& context, Work work)
+    BalanceRig(const Context& context, Work work)
         : _context(context), _work(std::move(work)), _reference(open()), _tested(open()),
           _items(context.size(_work.sizes, [this](std::size_t items) {
               const auto workload = _work.make(items);
@@ -146,7 +146,7 @@ Benchmark balanceOf(const std::string& name, const std::string& summary, const W
                 if (system::allowedCores().size() < 2)
                     context.table().notMeasured("balance efficiency", "it needs two cores");
                 else
-                    Comparison(context, work).print();
+                    BalanceRig(context, work).print();
             }};
 }
 

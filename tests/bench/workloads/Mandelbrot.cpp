@@ -10,28 +10,28 @@
 namespace jcl::benchmarks {
 namespace {
 
-constexpr std::size_t group = 16;
+constexpr std::size_t rowGroup = 16;
 constexpr int iterations = 1000;
 constexpr float centreX = -0.6F;
 constexpr float centreY = 0.3F; // Off the axis, so that the two halves differ in cost.
 constexpr float span = 3;
-constexpr std::uint8_t unwritten = 1; // Darker than any of the palette's channels, and not black.
+constexpr std::uint8_t unpainted = 1; // Darker than any of the palette's channels, and not black.
 
 class Mandelbrot : public Workload {
 public:
-    explicit Mandelbrot(std::size_t side) : _side(side), _pixels(3 * side * side, unwritten) {}
+    explicit Mandelbrot(std::size_t side) : _side(side), _pixels(3 * side * side, unpainted) {}
 
     Launch launch() override {
         const int side = static_cast<int>(_side);
         return {"mandelbrot",
                 "mandelbrot",
                 {_side, _side},
-                {group, 1},
+                {rowGroup, 1},
                 {Array(Array::Use::Overwrite, _pixels, 3 * _side), side, side, centreX, centreY, span, iterations}};
     }
 
     void check() override {
-        if (const auto hole = std::find(_pixels.begin(), _pixels.end(), unwritten); hole != _pixels.end())
+        if (const auto hole = std::find(_pixels.begin(), _pixels.end(), unpainted); hole != _pixels.end())
             throw std::runtime_error(fmt::format("wrong result: byte {} was not written", hole - _pixels.begin()));
 
         // On the set's edge the outcome depends on rounding, so a few may differ.
@@ -43,7 +43,7 @@ public:
         }
         if (wrong > 1 + samples / 400)
             throw std::runtime_error(fmt::format("wrong result: {} of {} sampled pixels differ", wrong, samples));
-        std::fill(_pixels.begin(), _pixels.end(), unwritten);
+        std::fill(_pixels.begin(), _pixels.end(), unpainted);
     }
 
 private:
@@ -69,7 +69,7 @@ private:
 } // namespace
 
 std::unique_ptr<Workload> makeMandelbrot(std::size_t items) {
-    return std::make_unique<Mandelbrot>(wholeGroups(static_cast<std::size_t>(std::sqrt(items)), group));
+    return std::make_unique<Mandelbrot>(wholeGroups(static_cast<std::size_t>(std::sqrt(items)), rowGroup));
 }
 
 } // namespace jcl::benchmarks

@@ -13,10 +13,10 @@ namespace {
 
 using Vector = std::array<float, 4>;
 
-constexpr std::size_t group = 256;
+constexpr std::size_t bodyGroup = 256;
 constexpr float timeStep = 1;
 constexpr float softening = 0.1F;
-constexpr double tolerance = 5e-3; // Speeds are about 1, and each is a sum in single precision over all bodies.
+constexpr double speedTolerance = 5e-3; // Speeds are about 1, and each is a sum in single precision over all bodies.
 
 /// Bodies at rest in the unit cube, with a total mass of 1.
 class NBody : public Workload {
@@ -33,9 +33,9 @@ public:
         return {"nbody",
                 "nbody",
                 {_positions.size()},
-                {group},
+                {bodyGroup},
                 {Array(In, _positions, 0), Array(InOut, _velocities), Array(Overwrite, _moved),
-                 Local{group * sizeof(Vector)}, static_cast<int>(_positions.size()), timeStep, softening}};
+                 Local{bodyGroup * sizeof(Vector)}, static_cast<int>(_positions.size()), timeStep, softening}};
     }
 
     void check() override {
@@ -58,7 +58,7 @@ public:
 
 private:
     static void expect(const char* what, std::size_t body, double found, double expected) {
-        if (!(std::abs(found - expected) <= tolerance))
+        if (!(std::abs(found - expected) <= speedTolerance))
             throw std::runtime_error(
                 fmt::format("wrong result: body {} has {} {} where {} was expected", body, what, found, expected));
     }
@@ -83,7 +83,7 @@ private:
 } // namespace
 
 std::unique_ptr<Workload> makeNBody(std::size_t items) {
-    return std::make_unique<NBody>(wholeGroups(items, group));
+    return std::make_unique<NBody>(wholeGroups(items, bodyGroup));
 }
 
 } // namespace jcl::benchmarks

@@ -4,7 +4,7 @@
 namespace jcl::benchmarks {
 namespace {
 
-constexpr std::size_t group = 256;
+constexpr std::size_t saxpyGroup = 256;
 constexpr float factor = 2;
 
 /// Every value is a small whole number, which any device computes exactly.
@@ -13,8 +13,11 @@ public:
     explicit Saxpy(std::size_t items) : _x(_xTile.repeat(items)), _y(_yTile.repeat(items)) {}
 
     Launch launch() override {
-        return {
-            "saxpy", "saxpy", {_x.size()}, {group}, {factor, Array(Array::Use::In, _x), Array(Array::Use::InOut, _y)}};
+        return {"saxpy",
+                "saxpy",
+                {_x.size()},
+                {saxpyGroup},
+                {factor, Array(Array::Use::In, _x), Array(Array::Use::InOut, _y)}};
     }
 
     void check() override {
@@ -32,7 +35,7 @@ private:
 } // namespace
 
 std::unique_ptr<Workload> makeSaxpy(std::size_t items) {
-    return std::make_unique<Saxpy>(wholeGroups(items, group));
+    return std::make_unique<Saxpy>(wholeGroups(items, saxpyGroup));
 }
 
 } // namespace jcl::benchmarks
