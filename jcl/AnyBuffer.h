@@ -23,7 +23,7 @@ public:
     AnyBuffer(ElementType type, std::size_t count);
 
     /// Uses the caller's memory with no copy. That memory is JCL's from `Grid::submit` until `sync()` or the last
-    /// handle's destructor returns; both bring the results home.
+    /// handle's destructor returns; both bring the results home. No other buffer may borrow it while a job writes it.
     static AnyBuffer borrowBytes(ElementType type, std::span<std::byte> memory);
 
     /// Borrows memory that jobs may only read.

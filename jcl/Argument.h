@@ -16,7 +16,7 @@ class JCL_API Argument {
 public:
     /// A number, vector or struct, copied now. An integer suits any integer parameter that can hold its value.
     template <class T>
-        requires std::is_trivially_copyable_v<T>
+        requires(std::is_trivially_copyable_v<T> && !std::ranges::borrowed_range<T>) // a span holds no data
     Argument(const T& value) : Argument(ElementType::of<T>(), std::as_bytes(std::span<const T, 1>(&value, 1))) {}
 
     /// A value whose type is known only at run time.

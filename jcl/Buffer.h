@@ -37,6 +37,11 @@ public:
             return Buffer(borrowBytes(ElementType::of<T>(), std::as_bytes(std::span<const T>(memory))));
     }
 
+    /// The same, for a pointer and a count in braces.
+    static Buffer borrow(std::span<T> memory) {
+        return Buffer(borrowBytes(ElementType::of<T>(), std::as_writable_bytes(memory)));
+    }
+
     /// All the elements, once the jobs that write them have finished.
     [[nodiscard]] std::vector<T> read() const {
         std::vector<T> values(size());
@@ -54,13 +59,20 @@ public:
         writeBytes(std::as_bytes(values), bytesOf(offset));
     }
 
+    /// The same, with the values listed.
+    void write(std::initializer_list<T> values, std::size_t offset = 0) {
+        write(std::span<const T>(values.begin(), values.size()), offset);
+    }
+
     /// Saves to, or loads from, any Boost archive, with the current contents.
     template <class Boost> void serialize(Boost& archive, unsigned version) {
         AnyBuffer any = *this;
         any.serialize(archive, version);
         if constexpr (Boost::is_loading::value)
-            *this = Buffer(any);
+            *this = any == AnyBuffer() ? Buffer() : Buffer(any);
     }
 };
+
+template <std::ranges::contiguous_range Range> Buffer(const Range&) -> Buffer<std::ranges::range_value_t<Range>>;
 
 } // namespace jcl

@@ -15,6 +15,9 @@ enum class DeviceType : std::uint8_t { Gpu, Accelerator, Cpu, Other };
 /// One OpenCL device of a grid. An immutable, cheap handle.
 class JCL_API Device {
 public:
+    /// An empty handle, to assign to.
+    Device() = default;
+
     /// The name that its driver gives it.
     [[nodiscard]] const std::string& name() const;
 
@@ -54,7 +57,6 @@ public:
 private:
     friend detail::Access;
     struct State;
-    Device() = default;
 
     std::shared_ptr<const State> _state;
 };

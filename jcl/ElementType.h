@@ -32,7 +32,9 @@ struct ElementType {
     /// The description of `T`. `std::byte` is opaque, and a buffer of it suits any pointer.
     template <class T> static constexpr ElementType of() {
         static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>, "a device can only take plain data");
-        if constexpr (std::is_same_v<T, float>)
+        if constexpr (std::is_enum_v<T> && !std::is_same_v<T, std::byte>)
+            return of<std::underlying_type_t<T>>();
+        else if constexpr (std::is_same_v<T, float>)
             return {Scalar::Float, sizeof(T)};
         else if constexpr (std::is_same_v<T, double>)
             return {Scalar::Double, sizeof(T)};

@@ -26,6 +26,7 @@ public:
     [[nodiscard]] double progress() const;
 
     /// Ends the job once its running chunks have finished, and spoils what it writes. A job that has ended stays so.
+    /// One that cannot be split, or that was expected to be short, is a single chunk on each device.
     void cancel() const;
 
 private:

@@ -18,6 +18,9 @@ namespace jcl {
 /// The grid closes, after its unfinished jobs, when its last handle and the last buffer bound to it are gone.
 class JCL_API Grid {
 public:
+    /// An empty handle, to assign to.
+    Grid() = default;
+
     /// The workers in the "workers" setting (JCL_WORKERS); without any, this machine's devices.
     static Grid open(const Options& options = {});
 
@@ -28,7 +31,10 @@ public:
     static Grid connect(const std::vector<std::string>& workers, const Options& options = {});
 
     /// The devices in a stable order, GPUs first.
-    [[nodiscard]] const std::vector<Device>& devices() const;
+    [[nodiscard]] const std::vector<Device>& devices() const&;
+    [[nodiscard]] std::vector<Device> devices() const&& {
+        return devices();
+    } ///< A copy, where the grid is a temporary.
 
     /// Checks a snapshot of the job and starts it. Jobs are ordered by the data that they share, and otherwise overlap.
     /// The first job of a program waits here for the build.
@@ -36,6 +42,7 @@ public:
 
     /// The job's range, shared by the devices' measured speeds or by its `even` or `proportional` policy, for those
     /// who partition by hand. Measuring runs parts of the job on scratch copies, and changes no buffer.
+    /// Borrowed memory is the caller's afterwards.
     [[nodiscard]] std::vector<Share> shares(const Job& job) const;
 
     /// The totals of all finished jobs and reads since the grid opened.
@@ -44,7 +51,6 @@ public:
 private:
     friend detail::Access;
     class State;
-    Grid() = default;
 
     std::shared_ptr<State> _state;
 };

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
 namespace jcl {
 
@@ -22,7 +23,7 @@ public:
     static Program fromFile(const std::string& path, const std::string& options = {});
 
     /// Takes source text. Includes are sought in the working folder, then in each `-I` folder of `options`.
-    static Program fromSource(const std::string& source, const std::string& options = {});
+    static Program fromSource(std::string_view source, const std::string& options = {});
 
     /// The kernel of that name. `Grid::submit` reports a name that the program lacks.
     [[nodiscard]] Kernel kernel(const std::string& name) const;

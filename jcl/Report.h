@@ -44,16 +44,21 @@ private:
 /// Who ran what, for how long, and the bytes moved.
 class JCL_API Report {
 public:
+    /// An empty handle, to assign to.
+    Report() = default;
+
     /// The time from `Grid::submit` until the job finished; for `Grid::report`, since the grid opened.
     [[nodiscard]] double seconds() const;
 
     /// An entry for each device of the grid, in the grid's order.
-    [[nodiscard]] const std::vector<DeviceReport>& devices() const;
+    [[nodiscard]] const std::vector<DeviceReport>& devices() const&;
+    [[nodiscard]] std::vector<DeviceReport> devices() const&& {
+        return devices();
+    } ///< A copy, where the report is a temporary.
 
 private:
     friend detail::Access;
     struct State;
-    Report() = default;
 
     std::shared_ptr<const State> _state;
 };

@@ -9,7 +9,7 @@ typedef struct {
     ulong firstGroup[3];
 } jcl_frame;
 
-// Constant indices keep the frame in registers.
+// Constant indices keep a frame in registers.
 #define JCL_PICK(values, d, beyond) ((d) == 0 ? values[0] : (d) == 1 ? values[1] : (d) == 2 ? values[2] : beyond)
 
 size_t jcl_global_offset(jcl_frame f, uint d) { return JCL_PICK(f.offset, d, 0); }

@@ -36,11 +36,14 @@ AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, std::sha
 }
 
 AnyBuffer::State::~State() {
-    if (!_engine)
-        return;
-    if (kind != Memory::Owned)
+    giveBack();
+    if (_engine)
+        _engine->dropBuffer(_id);
+}
+
+void AnyBuffer::State::giveBack() {
+    if (_engine && kind != Memory::Owned)
         _engine->touch(_id, {0, bytes}, Purpose::Reclaim, [] {});
-    _engine->dropBuffer(_id);
 }
 
 bool AnyBuffer::State::belongsElsewhere(const engine::Engine& engine) {
@@ -68,6 +71,7 @@ void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpo
         throw ArgumentError("a buffer that borrows const memory cannot be written");
     if (size == 0)
         return;
+    changes += purpose == Purpose::Write ? 1 : 0;
     std::unique_lock lock(_mutex);
     if (!_engine) {
         _zeros = _zeros && purpose != Purpose::Write;

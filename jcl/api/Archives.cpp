@@ -3,6 +3,7 @@
 #include <jcl/api/ProgramState.h>
 
 #include <fmt/core.h>
+#include <xxhash.h>
 
 #include <bit>
 #include <map>
@@ -18,11 +19,32 @@ namespace {
 
 constexpr std::uint64_t archiveVersion = 1;
 
-/// The objects that an archive holds so far, numbered in order. Holding them keeps their addresses unique.
+constexpr std::uint64_t emptyHandle = UINT64_MAX;
+
+/// The objects that an archive holds so far, numbered in order.
 template <class Handle> struct Registry {
-    std::vector<Handle> handles;
-    std::map<const void*, std::uint64_t> numbers;
+    struct Saved {
+        std::uint64_t id;
+        std::uint64_t edition;
+    };
+    std::map<std::weak_ptr<const void>, Saved, std::owner_less<>> saved;
+    std::vector<Handle> loaded;
+    std::uint64_t count = 0;
 };
+
+/// Differs when the contents do.
+std::uint64_t editionOf(const AnyBuffer& buffer) {
+    Access::BufferState& state = Access::state(buffer);
+    std::uint64_t edition = state.changes;
+    if (state.kind != Access::BufferState::Memory::Owned) // its owner changes it unseen
+        state.touch(0, state.bytes, protocol::TouchBuffer::Kind::Read,
+                    [&](const std::byte* memory) { edition = XXH3_64bits(memory, state.bytes); });
+    return edition;
+}
+
+std::uint64_t editionOf(const Program& /*program*/) {
+    return 0;
+}
 
 /// Saves or loads the same fields with the same calls. What it loads is checked.
 class Fields {
@@ -74,20 +96,28 @@ public:
         require(type.size > 0, "size");
     }
 
-    /// Transfers the handle's number, and the first time calls `contents`.
+    /// Transfers the handle's number, and calls `contents` unless the archive holds it as it is now.
     template <class Handle, class Contents> void shared(Handle& handle, Contents contents) {
         using Both = std::tuple<Registry<Program>, Registry<AnyBuffer>>;
         if (!_archive.memory())
             _archive.memory() = std::make_shared<Both>();
         auto& registry = std::get<Registry<Handle>>(*std::static_pointer_cast<Both>(_archive.memory()));
-        std::uint64_t id =
-            loading ? 0 : registry.numbers.try_emplace(&Access::state(handle), registry.handles.size()).first->second;
-        number("id", id, std::uint64_t{registry.handles.size()});
-        if (id == registry.handles.size()) {
+        std::uint64_t id = emptyHandle;
+        if (!loading && Access::pointer(handle)) {
+            const typename Registry<Handle>::Saved now{registry.count, editionOf(handle)};
+            auto& saved = registry.saved.try_emplace(Access::pointer(handle), now).first->second;
+            saved = saved.edition == now.edition ? saved : now;
+            id = saved.id;
+        }
+        bits("id", id);
+        require(id <= registry.count || id == emptyHandle, "id");
+        if (id == registry.count) {
             contents();
-            registry.handles.push_back(handle);
+            ++registry.count;
+            if (loading)
+                registry.loaded.push_back(handle);
         } else if (loading) {
-            handle = registry.handles[id];
+            handle = id == emptyHandle ? Handle() : registry.loaded[id];
         }
     }
 

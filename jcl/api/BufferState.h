@@ -3,6 +3,7 @@
 #include <jcl/api/States.h>
 #include <jcl/protocol/LogEntry.h>
 
+#include <atomic>
 #include <functional>
 
 namespace jcl {
@@ -28,6 +29,10 @@ public:
     void touch(std::size_t offset, std::size_t size, protocol::TouchBuffer::Kind purpose,
                const std::function<void(std::byte*)>& turn);
 
+    /// Hands borrowed memory back to its owner, spoiled or not.
+    void giveBack();
+
+    std::atomic<std::uint64_t> changes = 0; ///< Counts the jobs and writes that may have changed it.
     const ElementType type;
     const std::size_t bytes;
     const Memory kind;

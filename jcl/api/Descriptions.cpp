@@ -82,7 +82,7 @@ double Report::seconds() const {
     return Access::state(*this).seconds;
 }
 
-const std::vector<DeviceReport>& Report::devices() const {
+const std::vector<DeviceReport>& Report::devices() const& {
     return Access::state(*this).devices;
 }
 

@@ -1,7 +1,9 @@
+#include <jcl/api/BufferState.h>
 #include <jcl/api/Failures.h>
 #include <jcl/api/JobCheck.h>
 #include <jcl/api/Reports.h>
 #include <jcl/engine/Engine.h>
+#include <jcl/engine/ExitGuard.h>
 
 #include <Poco/StringTokenizer.h>
 
@@ -11,6 +13,14 @@ using detail::Access;
 
 namespace {
 
+/// Calls `visitor(Access::BufferState&, bool written)` for each buffer argument of a job that has been checked.
+template <class Visitor> void visitBuffers(const Job& job, const protocol::KernelCall& call, Visitor visitor) {
+    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+        if (const auto& argument = Access::state(job).arguments[i]; argument && call.arguments[i].isBuffer())
+            visitor(Access::state(Access::state(*argument).buffer), call.arguments[i].access.writes());
+    }
+}
+
 Grid openGrid(const std::vector<std::string>& workers, const settings::Settings& settings) {
     if (workers.empty())
         throw ArgumentError("the list of workers is empty");
@@ -18,7 +28,10 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     auto devices = std::make_shared<std::vector<Device>>();
     for (const engine::Connections::Device& device : connections.devices)
         devices->push_back(Access::make<Device>({device.info, {devices->size()}}));
-    return Access::make<Grid>({std::make_shared<engine::Engine>(std::move(connections)), std::move(devices)});
+    auto engine = std::make_shared<engine::Engine>(std::move(connections));
+    if (std::ranges::count(*devices, "local", &Device::worker) != 0)
+        engine::drainAtExit(engine);
+    return Access::make<Grid>({std::move(engine), std::move(devices)});
 }
 
 } // namespace
@@ -40,13 +53,15 @@ Grid Grid::connect(const std::vector<std::string>& workers, const Options& optio
     return openGrid(workers, settings::Settings(options));
 }
 
-const std::vector<Device>& Grid::devices() const {
+const std::vector<Device>& Grid::devices() const& {
     return *Access::state(*this).devices;
 }
 
 Future Grid::submit(const Job& job) const {
     const State& grid = Access::state(*this);
-    auto receipt = grid.engine->run(detail::checkJob(Access::state(job), grid), false);
+    auto call = detail::checkJob(Access::state(job), grid);
+    visitBuffers(job, *call, [](Access::BufferState& buffer, bool written) { buffer.changes += written ? 1 : 0; });
+    auto receipt = grid.engine->run(std::move(call), false);
     return Access::make<Future>({grid.engine, std::move(receipt), grid.devices, job.kernel().program()});
 }
 
@@ -56,6 +71,7 @@ std::vector<Share> Grid::shares(const Job& job) const {
     const auto receipt = grid.engine->run(call, true);
     grid.engine->hurry();
     receipt->await(engine::Receipt::Stage::Ended);
+    visitBuffers(job, *call, [](Access::BufferState& buffer, bool /*written*/) { buffer.giveBack(); });
     detail::throwIf(receipt->outcome.failure, Access::state(job.kernel().program()).lines);
     std::vector<Share> shares;
     for (const auto& [device, steps] : receipt->outcome.shares)

@@ -19,9 +19,9 @@ Program Program::fromFile(const std::string& path, const std::string& options) {
     return detail::makeProgram(path, source::expandIncludes(source::readSource(path), path, options));
 }
 
-Program Program::fromSource(const std::string& source, const std::string& options) {
+Program Program::fromSource(std::string_view source, const std::string& options) {
     const std::string name = "<source>";
-    return detail::makeProgram(name, source::expandIncludes(source, name, options));
+    return detail::makeProgram(name, source::expandIncludes(std::string(source), name, options));
 }
 
 Kernel Program::kernel(const std::string& name) const {

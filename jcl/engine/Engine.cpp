@@ -202,6 +202,13 @@ double Engine::progress(const Receipt& receipt) {
     return receipt.reached(Receipt::Stage::Ended) ? receipt.outcome.progress : _planner.progress(receipt.task);
 }
 
+void Engine::drain() {
+    std::unique_lock lock(_mutex);
+    _dispatcher.dispatch(true);
+    _progressed.wait(lock, [this, last = _lastTask] { return _receipts.empty() || _receipts.begin()->first > last; });
+    _progressed.wait_for(lock, std::chrono::seconds(10), [this] { return _planner.idle(); });
+}
+
 void Engine::hurry() {
     const std::lock_guard lock(_mutex);
     _dispatcher.dispatch(true);

@@ -41,6 +41,9 @@ public:
     void cancel(const Receipt& receipt);
     [[nodiscard]] double progress(const Receipt& receipt);
 
+    /// Waits for the tasks so far, and then a while for what no task waits for, such as a build on a slow device.
+    void drain();
+
     /// Sends what was held back for a batch, since somebody is about to wait.
     void hurry();
 

@@ -52,8 +52,8 @@ std::optional<BuildCache::Entry> BuildCache::load() const {
 }
 
 void BuildCache::save(const Entry& entry) const {
-    const auto bytes =
-        protocol::encode(protocol::Completions{{}, {{.id = {}, .data = entry.binary, .signatures = entry.signatures}}});
+    const auto bytes = protocol::encode(
+        protocol::Completions{{}, {{.id = {}, .data = entry.program, .signatures = entry.signatures}}});
     const std::string_view rest(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     std::error_code ignored;
     fs::create_directories(_path.parent_path(), ignored);

@@ -15,7 +15,7 @@ class BuildCache {
 public:
     struct Entry {
         std::vector<protocol::Signature> signatures;
-        std::string binary; ///< Empty where the driver has its own cache.
+        std::string program; ///< The rewritten one, if any: its binary, or its text where the driver has its own cache.
     };
 
     BuildCache(const std::string& folder, const protocol::DeviceInfo& device, const protocol::ProgramSource& source);

@@ -3,6 +3,7 @@
 #include <jcl/Error.h>
 #include <jcl/executor/BuildCache.h>
 #include <jcl/executor/Quirks.h>
+#include <jcl/source/Preprocessor.h>
 #include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
 #include <jcl/source/TypeNames.h>
@@ -79,8 +80,7 @@ std::vector<Signature> signaturesOf(const Driver& driver, cl::Program& program) 
     return signatures;
 }
 
-void resolveTypes(const Driver& driver, const cl::Program& program, std::vector<Signature>& signatures) {
-    const std::vector<Parameter*> parameters = source::opaqueParameters(signatures);
+void resolveTypes(const Driver& driver, const cl::Program& program, const std::vector<Parameter*>& parameters) {
     if (parameters.empty())
         return;
     std::vector<std::array<cl_ulong, 2>> answers(parameters.size());
@@ -99,59 +99,91 @@ void resolveTypes(const Driver& driver, const cl::Program& program, std::vector<
     }
 }
 
-/// The rewritten program, or none if that does not build.
-cl::Program buildFromSource(const Driver& driver, const protocol::ProgramSource& source,
-                            std::vector<Signature>& signatures) {
-    const std::string text = quirks::needsParameters(driver.info) ? source::fillEmptyKernels(source.text) : source.text;
-    cl::Program original = build(driver, {driver.context, text}, source.options + " -cl-kernel-arg-info");
-    signatures = signaturesOf(driver, original);
-    try {
-        cl::Program split = build(driver, {driver.context, source::rewriteForSplitting(source.text, signatures)},
-                                  source.options + " -w");
-        resolveTypes(driver, split, signatures);
-        return split;
-    } catch (const BuildError&) {
-        for (Signature& signature : signatures)
-            signature.splitObstacle =
-                "its program could not be rewritten for splitting, as when a function that a macro "
-                "declares asks for its group or the global size";
-        return {};
-    }
+cl::Program buildText(const Driver& driver, const std::string& text, const std::string& options) {
+    return build(driver, {driver.context, text}, options);
 }
 
-cl::Program buildFromCache(const Driver& driver, const protocol::ProgramSource& source, BuildCache::Entry entry) {
-    if (std::ranges::none_of(entry.signatures,
-                             [](const Signature& signature) { return signature.splitObstacle.empty(); }))
+/// Builds the program for its signatures, and returns the marks of the branches that were taken.
+std::set<std::string> inspect(const Driver& driver, const protocol::ProgramSource& source,
+                              std::vector<Signature>& signatures) {
+    const std::string text = quirks::needsParameters(driver.info) ? source::fillEmptyKernels(source.text) : source.text;
+    const std::string marked = source::markBranches(text);
+    cl::Program program;
+    try {
+        program = buildText(driver, marked, source.options + " -cl-kernel-arg-info");
+    } catch (const BuildError&) {
+        if (marked != text)
+            buildText(driver, text, source.options); // for a log with the right lines
+        throw;
+    }
+    std::set<std::string> marks;
+    for (Signature& signature : signaturesOf(driver, program)) {
+        if (source::isMark(signature.name))
+            marks.insert(signature.name);
+        else
+            signatures.push_back(std::move(signature));
+    }
+    return marks;
+}
+
+/// The rewritten program, or none if that does not build. Fills in the entry.
+cl::Program buildFromSource(const Driver& driver, const protocol::ProgramSource& source, BuildCache::Entry& entry) {
+    const std::set<std::string> marks = inspect(driver, source, entry.signatures);
+    std::string reason;
+    for (const bool pointers : {true, false}) { // one may point to a type that has no size
+        const std::vector<Parameter*> opaque = source::opaqueParameters(entry.signatures, pointers);
+        try {
+            const std::string text =
+                source::rewriteForSplitting(source::preprocess(source.text, source.options, marks), entry.signatures) +
+                source::typeProbeOf(opaque);
+            cl::Program split = buildText(driver, text, source.options + " -w");
+            resolveTypes(driver, split, opaque);
+            if (quirks::binariesAreCostly(driver.info)) {
+                entry.program = text;
+            } else {
+                const auto binary = split.getInfo<CL_PROGRAM_BINARIES>().at(0);
+                entry.program.assign(binary.begin(), binary.end());
+            }
+            return split;
+        } catch (const BuildError& error) {
+            reason = error.what();
+        }
+        if (opaque.empty())
+            break;
+    }
+    for (Signature& signature : entry.signatures)
+        signature.splitObstacle =
+            "its program could not be rewritten for splitting: " + reason.substr(0, reason.find('\n'));
+    return {};
+}
+
+cl::Program buildFromCache(const Driver& driver, const protocol::ProgramSource& source, const std::string& program) {
+    if (program.empty())
         return {};
-    if (!entry.binary.empty())
-        return build(driver, {driver.context, {driver.device}, {{entry.binary.begin(), entry.binary.end()}}}, "");
-    return build(driver, {driver.context, source::rewriteForSplitting(source.text, entry.signatures)},
-                 source.options + " -w");
+    if (quirks::binariesAreCostly(driver.info))
+        return buildText(driver, program, source.options + " -w");
+    return build(driver, {driver.context, {driver.device}, {{program.begin(), program.end()}}}, "");
 }
 
 } // namespace
 
 BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, const std::string& cacheFolder) {
     const auto calling = driver.lock();
+    const SignalStackKeeper keeper;
     const BuildCache cache(cacheFolder, driver.info, source);
-    BuiltProgram built{.signatures = {}, .kernels = {}, .prints = source::traitsOf(source.text, source.options).prints};
+    std::optional<BuildCache::Entry> entry = cache.load();
     cl::Program split;
-    if (const auto entry = cache.load()) {
-        built.signatures = entry->signatures;
-        split = buildFromCache(driver, source, *entry);
+    if (entry) {
+        split = buildFromCache(driver, source, entry->program);
     } else {
-        split = buildFromSource(driver, source, built.signatures);
-        BuildCache::Entry made{built.signatures, {}};
-        if (split() != nullptr && !quirks::binariesAreCostly(driver.info)) {
-            const auto binary = split.getInfo<CL_PROGRAM_BINARIES>().at(0);
-            made.binary.assign(binary.begin(), binary.end());
-        }
-        cache.save(made);
+        split = buildFromSource(driver, source, entry.emplace());
+        cache.save(*entry);
     }
+    BuiltProgram built{std::move(entry->signatures), {}, source::traitsOf(source.text, source.options).prints};
     cl::Program original;
     for (Signature& signature : built.signatures) {
         if (!signature.splitObstacle.empty() && original() == nullptr)
-            original = build(driver, {driver.context, source.text}, source.options + " -w");
+            original = buildText(driver, source.text, source.options + " -w");
         const cl::Kernel kernel = signature.splitObstacle.empty()
                                       ? cl::Kernel(split, source::splitName(built.kernels.size()).c_str())
                                       : cl::Kernel(original, signature.name.c_str());

@@ -50,6 +50,7 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
 std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
     // Some drivers start badly from two threads at once.
     static const auto found = [] {
+        const SignalStackKeeper keeper;
         std::vector<cl::Platform> platforms;
         std::vector<std::pair<cl::Device, protocol::DeviceInfo>> all;
         try {

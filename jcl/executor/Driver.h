@@ -4,6 +4,7 @@
 
 #include <CL/opencl.hpp>
 
+#include <csignal>
 #include <mutex>
 
 namespace jcl::executor {
@@ -20,6 +21,19 @@ using Events = std::vector<cl::Event>;
 inline cl::Event* added(Events* events) {
     return events != nullptr ? &events->emplace_back() : nullptr;
 }
+
+/// Puts the thread's signal stack back. A driver's LLVM replaces it, and AddressSanitizer then aborts as the thread
+/// ends.
+class SignalStackKeeper {
+public:
+    SignalStackKeeper() { sigaltstack(nullptr, &_original); }
+    SignalStackKeeper(const SignalStackKeeper&) = delete;
+    SignalStackKeeper& operator=(const SignalStackKeeper&) = delete;
+    ~SignalStackKeeper() { sigaltstack(&_original, nullptr); }
+
+private:
+    stack_t _original{};
+};
 
 /// One device, opened.
 struct Driver {

@@ -54,7 +54,10 @@ Window& Allocator::create(DeviceId device, const Request& request, Owner owner) 
     Interval bytes = aligned(request.wanted);
 
     // A share that moves a little grows its window, so that it soon stops needing new ones.
-    Interval grown = bytes;
+    // Many scattered ones become a single window, since each is visited here.
+    constexpr std::size_t mostWindows = 32;
+    Interval grown =
+        siblings.size() >= mostWindows && !request.scratch ? _table.buffer(request.buffer).host->bytes : bytes;
     for (Window* sibling : std::vector(siblings)) {
         if (sibling->scratch || request.scratch)
             continue;

@@ -24,10 +24,18 @@ Speed CostModel::speed(const SpeedKey& key, DeviceId device) const {
 }
 
 void CostModel::ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now) {
-    constexpr std::size_t limit = 1 << 16;
     if (_speeds.size() >= limit)
         std::erase_if(_speeds, [&](const auto& entry) { return entry.first.first.program != key.program; });
     _speeds[{key, device}].add(items, seconds, now);
+}
+
+void CostModel::expect(const Work& work) {
+    if (_magnitudes.size() >= limit)
+        _magnitudes.clear();
+    unsigned& largest = _magnitudes.try_emplace(work.key, work.magnitude).first->second;
+    if (work.magnitude >= largest + 4)
+        _speeds.erase(_speeds.lower_bound({work.key, {}}), _speeds.upper_bound({work.key, hostDevice}));
+    largest = std::max(largest, work.magnitude);
 }
 
 double CostModel::transferSeconds(DeviceId device, double bytes) const {

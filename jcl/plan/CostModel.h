@@ -28,11 +28,17 @@ public:
     [[nodiscard]] Speed speed(const SpeedKey& key, DeviceId device) const;
     void ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now);
 
+    /// Forgets the speeds for such work if its arguments are far larger than any before, so that it may take far
+    /// longer.
+    void expect(const Work& work);
+
     [[nodiscard]] double roundTrip(DeviceId device) const { return _links.at(device.value).roundTrip; }
     [[nodiscard]] double transferSeconds(DeviceId device, double bytes) const;
     void transferred(DeviceId device, std::uint64_t bytes, double seconds);
 
 private:
+    static constexpr std::size_t limit = 1 << 16; // of the entries in a table
+
     struct Link {
         double roundTrip;
         double bytes;
@@ -40,6 +46,7 @@ private:
     };
 
     std::vector<Link> _links;
+    std::map<SpeedKey, unsigned> _magnitudes;
     std::map<std::pair<SpeedKey, DeviceId>, Speed> _speeds;
 };
 

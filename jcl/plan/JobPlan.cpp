@@ -70,7 +70,7 @@ void JobPlan::decideAdaptively() {
             run({{suitable.front().device, work().all()}});
         return;
     }
-    if (alone && (!known.empty() || work().units < 64 * suitable.front().wave))
+    if (alone && (!known.empty() || work().units < 8 * suitable.front().wave))
         return run({{suitable.front().device, work().all()}});
     if (known.empty()) {
         _deal.emplace(_world, *this, _roster, Deal::Terms());
@@ -192,14 +192,14 @@ std::uint64_t JobPlan::pieceSize(const Candidate& candidate, Interval span, doub
     const Traffic traffic(_world, work(), candidate.device, span, false);
     const double bytes = traffic.slicedIn + (traffic.resident ? 0 : traffic.out);
     const double overlapping = std::min(bytes / (8 << 20), 64.0);
-    const double showingProgress = std::min(seconds / 0.25, 16.0);
+    const double showingProgress =
+        std::min({seconds / 0.2, 32.0, static_cast<double>(span.size()) / static_cast<double>(4 * candidate.wave)});
 
     // The end of each launch may idle the device for the time of a wave, which has to stay a small part of all.
     const std::uint64_t waves = span.size() / candidate.wave;
     const double stretch = seconds > 0 ? 1 + (_world.costs.transferSeconds(candidate.device, bytes) / seconds) : 1;
     const double affordable = stretch * static_cast<double>(waves) / 64;
-    const auto pieces =
-        static_cast<std::uint64_t>(std::max(1.0, std::min(std::max(overlapping, showingProgress), affordable)));
+    const auto pieces = static_cast<std::uint64_t>(std::max({1.0, std::min(overlapping, affordable), showingProgress}));
     return std::min(divideUp(divideUp(span.size(), pieces), candidate.wave) * candidate.wave, candidate.maxUnits);
 }
 

@@ -22,6 +22,7 @@ public:
     /// Of a job that has not ended, from 0 to 1.
     [[nodiscard]] double progress(TaskId task) const { return _tasks.at(task)->progress(); }
 
+    [[nodiscard]] bool idle() const { return _world.schedule.size() == 0; }
     [[nodiscard]] const ProgramTable& programs() const { return _world.programs; }
     [[nodiscard]] const Members& members() const { return _world.members; }
 

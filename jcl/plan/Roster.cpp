@@ -21,6 +21,7 @@ void Roster::fixWork() {
             maxExtent[d] = std::clamp<std::uint64_t>(info.maxGroupExtent[d], 1, maxExtent[d]);
     }
     _work = Work(_call, std::max<std::uint64_t>(maxItems, 1), maxExtent);
+    _world.costs.expect(_work);
 }
 
 void Roster::update() {

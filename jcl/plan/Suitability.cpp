@@ -117,7 +117,8 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
         return "the program, as built for it, lacks the kernel";
     const Signature& signature = **found;
     if (!std::ranges::equal(signature.parameters, wanted.parameters, &Parameter::takesSameAs) ||
-        signature.requiredGroup != wanted.requiredGroup)
+        signature.requiredGroup != wanted.requiredGroup ||
+        (signature.observesGroup && !wanted.observesGroup && !work.call->range.hasGroup()))
         return "the kernel, as built for it, has another signature";
     if (!signature.splitObstacle.empty() && wanted.splitObstacle.empty())
         return "it cannot run parts of the kernel: " + signature.splitObstacle;

@@ -3,6 +3,7 @@
 #include <jcl/plan/Footprint.h>
 
 #include <bit>
+#include <cstring>
 
 namespace jcl::plan {
 namespace {
@@ -42,11 +43,20 @@ NdRange::Extent chooseGroup(const NdRange& range, bool exact, std::uint64_t maxI
 
 Work::Work(std::shared_ptr<const KernelCall> kernelCall, std::uint64_t maxGroupItems, const NdRange::Extent& maxExtent)
     : call(std::move(kernelCall)), range(call->range) {
-    const bool exact = call->source->traits.observesGroup || !call->signature->splitObstacle.empty();
+    const bool exact = call->signature->observesGroup || !call->signature->splitObstacle.empty();
     if (!range.hasGroup())
         range.group = chooseGroup(range, exact, maxGroupItems, maxExtent);
     unitSteps = splitObstacle(*call).empty() ? range.group[range.last()] : range.steps();
     units = divideUp(range.steps(), unitSteps);
+    for (std::size_t i = 0; i < call->arguments.size(); ++i) {
+        const std::string& bytes = call->arguments[i].value;
+        const Scalar scalar = call->signature->parameters[i].scalar;
+        std::uint64_t value = 0;
+        if (scalar >= Scalar::Int8 && scalar <= Scalar::UInt64 && !bytes.empty() &&
+            static_cast<signed char>(bytes.back()) >= 0)
+            std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
+        magnitude += static_cast<unsigned>(std::bit_width(value));
+    }
     key = {call->source->id, std::hash<std::string>()(call->signature->name),
            static_cast<unsigned>(std::bit_width(range.items())) / 2};
 }

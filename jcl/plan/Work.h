@@ -27,6 +27,7 @@ struct Work {
     std::uint64_t unitSteps = 1;
     std::uint64_t units = 0;
     SpeedKey key;
+    unsigned magnitude = 0; ///< The bits of its whole-number arguments, which often set how long a kernel loops.
 
     [[nodiscard]] Interval all() const { return {0, units}; }
     [[nodiscard]] Interval stepsOf(Interval span) const {

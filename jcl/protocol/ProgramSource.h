@@ -9,7 +9,6 @@ namespace jcl::protocol {
 
 /// What can be told of a program from its words alone. Each is true in case of doubt.
 struct SourceTraits {
-    bool observesGroup = false;   ///< Its results may depend on the size of a work-group.
     bool prints = false;          ///< It may call printf.
     std::uint64_t alignment = 16; ///< That of the widest vector type that it names.
 };

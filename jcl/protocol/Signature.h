@@ -39,10 +39,11 @@ struct Signature {
     std::array<std::uint64_t, 3> requiredGroup{}; ///< Zeros if it requires none.
     std::uint64_t maxGroupSize = 1;
     std::uint64_t localBytes = 0; ///< Of its own `local` variables.
+    bool observesGroup = true;    ///< Its results may depend on the size of a work-group.
     std::string splitObstacle;    ///< Why it can only run whole, on whole buffers. Usually empty.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & name & parameters & requiredGroup & maxGroupSize & localBytes & splitObstacle;
+        archive & name & parameters & requiredGroup & maxGroupSize & localBytes & observesGroup & splitObstacle;
     }
 };
 

@@ -15,7 +15,6 @@
 #include <fstream>
 #include <map>
 #include <set>
-#include <span>
 
 namespace jcl::source {
 namespace {
@@ -42,18 +41,11 @@ std::string cleaned(std::string text, const std::string& name) {
 class Expander {
 public:
     explicit Expander(const std::string& options) {
-        static const Poco::RegularExpression word(R"((-I\s*)?(?:"[^"]*"|'[^']*'|\S)+)");
-        Poco::RegularExpression::Match match{};
-        for (std::size_t at = 0; at < options.size() && word.match(options, at, match) > 0;
-             at = match.offset + match.length) {
-            std::string option = options.substr(match.offset, match.length);
-            if (!option.starts_with("-I")) {
-                _result.options += (_result.options.empty() ? "" : " ") + option;
-                continue;
-            }
-            option = Poco::trim(option.substr(2));
-            const bool quoted = option.size() > 1 && (option.front() == '"' || option.front() == '\'');
-            _folders.emplace_back(quoted ? option.substr(1, option.size() - 2) : option);
+        for (const Option& option : splitOptions(options)) {
+            if (option.flag == "-I")
+                _folders.emplace_back(option.value);
+            else
+                _result.options += (_result.options.empty() ? "" : " ") + option.text;
         }
     }
 
@@ -62,13 +54,9 @@ public:
         if (!_open.insert(identity).second)
             return; // only a guard can end this circle, and the guard is closed
         const std::vector<Token> tokens = tokenize(text);
-        std::vector<std::span<const Token>> replaced;
+        std::vector<Tokens> replaced;
         bool once = false;
-        for (auto first = tokens.begin(); first != tokens.end();) {
-            const std::span line(first, std::find_if(first, tokens.end(), [&](const Token& token) {
-                                     return token.directive != first->directive;
-                                 }));
-            first += std::ssize(line);
+        for (const Tokens line : passagesOf(tokens)) {
             if (line.front().directive == 0 || line.size() < 3)
                 continue;
             const bool isOnce = line[1].text == "pragma" && line[2].text == "once";
@@ -86,7 +74,7 @@ public:
             _result.lines.runs.push_back({_line, path.string(), fileLine});
             append({done, end});
         };
-        for (const std::span<const Token> line : replaced) {
+        for (const Tokens line : replaced) {
             copyUntil(line.front().begin());
             fileLine += std::count(done, line.back().end(), '\n');
             done = line.back().end();
@@ -130,6 +118,20 @@ private:
 };
 
 } // namespace
+
+std::vector<Option> splitOptions(const std::string& options) {
+    static const Poco::RegularExpression word(R"((-[ID]\s*)?(?:"[^"]*"|'[^']*'|\S)+)");
+    std::vector<Option> all;
+    Poco::RegularExpression::Match match{};
+    for (std::size_t at = 0; at < options.size() && word.match(options, at, match) > 0;
+         at = match.offset + match.length) {
+        const std::string text = options.substr(match.offset, match.length);
+        const std::string value = Poco::trim(text.substr(std::min<std::size_t>(2, text.size())));
+        const bool quoted = value.size() > 1 && (value.front() == '"' || value.front() == '\'');
+        all.push_back({text, text.substr(0, 2), quoted ? value.substr(1, value.size() - 2) : value});
+    }
+    return all;
+}
 
 std::string readSource(const std::string& path) {
     std::ifstream file(path, std::ios::binary);

@@ -13,6 +13,15 @@ struct Expanded {
     LineMap lines;
 };
 
+/// One build option. The value of -I or -D may stand after a space, and in quotes.
+struct Option {
+    std::string text;
+    std::string flag; ///< The first two letters.
+    std::string value;
+};
+
+std::vector<Option> splitOptions(const std::string& options);
+
 /// Throws FileError if the file cannot be read, is no text or is too long.
 std::string readSource(const std::string& path);
 

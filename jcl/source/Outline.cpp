@@ -1,68 +1,66 @@
 #include <jcl/source/Outline.h>
 
+#include <algorithm>
+
 namespace jcl::source {
+namespace {
 
-Outline::Outline(const std::vector<Token>& tokens) {
-    readMacros(tokens);
-    readFunctions(tokens);
-}
-
-void Outline::readMacros(const std::vector<Token>& tokens) {
-    for (std::size_t i = 1; i + 1 < tokens.size(); ++i) {
-        const std::uint32_t directive = tokens[i].directive;
-        if (directive == 0 || tokens[i].text != "define" || tokens[i - 1].text != "#")
-            continue;
-        for (std::size_t j = i + 2; j < tokens.size() && tokens[j].directive == directive; ++j)
-            _mentionedBy[tokens[j].text].insert(tokens[i + 1].text);
+/// For each opening bracket the index of the closing one; for any other token its own.
+std::vector<std::size_t> partnersOf(Tokens tokens) {
+    std::vector<std::size_t> partners(tokens.size());
+    std::vector<std::size_t> open;
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+        partners[i] = i;
+        const std::string_view text = tokens[i].directive == 0 ? tokens[i].text : "";
+        if (text == "(" || text == "{" || text == "[") {
+            open.push_back(i);
+        } else if ((text == ")" || text == "}" || text == "]") && !open.empty()) {
+            partners[open.back()] = i;
+            open.pop_back();
+        }
     }
+    return partners;
 }
 
-void Outline::readFunctions(const std::vector<Token>& tokens) {
-    struct Place {
-        int braces = 0;
-        int parentheses = 0;
-        std::size_t name = SIZE_MAX; // the last word before a parenthesis in this declaration
-        std::size_t close = 0;
-        bool initializer = false;
+} // namespace
+
+Outline::Outline(Tokens tokens) {
+    const std::vector<std::size_t> partners = partnersOf(tokens);
+    const auto isCalled = [&](std::size_t i) {
+        return tokens[i].isWord() && i + 1 < tokens.size() && tokens[i + 1].text == "(" &&
+               !tokens[i].text.starts_with("__attribute");
     };
-    Place place;
-    std::vector<Place> conditions; // each branch of an #if starts from the same place
-    for (std::size_t i = 1; i < tokens.size(); ++i) {
-        const std::string_view text = tokens[i].text;
-        if (tokens[i].directive != 0) {
-            if (tokens[i - 1].text != "#")
-                continue;
-            if (text == "if" || text == "ifdef" || text == "ifndef")
-                conditions.push_back(place);
-            else if (!conditions.empty() && (text == "else" || text == "elif"))
-                place = conditions.back();
-            else if (!conditions.empty() && text == "endif")
-                conditions.pop_back();
+    std::size_t name = tokens.size(); // the last word before a parenthesis in this declaration
+    bool initializer = false;
+    for (std::size_t i = 0; i < tokens.size(); i = partners[i] + 1) {
+        const std::string_view text = tokens[i].directive == 0 ? tokens[i].text : "";
+        initializer = initializer || text == "=";
+        if (!text.empty() && !initializer && isCalled(i))
+            name = i;
+        if (text != "{" && text != ";")
             continue;
+        if (name < i && !initializer) {
+            _uses[tokens[name].text].push_back({name, partners[name + 1], true, text == "{" ? i : 0});
+            for (std::size_t j = name + 1; j < partners[i]; ++j) {
+                _mentionedBy[tokens[j].text].insert(tokens[name].text);
+                if (j > i && isCalled(j))
+                    _uses[tokens[j].text].push_back({j, partners[j + 1]});
+            }
         }
-        const bool outermost = place.braces == 0 && place.parentheses == 0;
-        const bool named = place.name != SIZE_MAX && !place.initializer;
-        if (outermost && text == "(" && tokens[i - 1].isWord() && !tokens[i - 1].text.starts_with("__attribute"))
-            place = {.name = i - 1, .initializer = place.initializer};
-        if (place.braces == 0 && place.parentheses == 1 && text == ")" && place.close == 0)
-            place.close = i;
-        if (outermost && named && (text == "{" || text == ";")) {
-            _declarations[place.name] = {place.close, i};
-            if (text == "{")
-                _functions.insert(tokens[place.name].text);
-        }
-        if (place.braces > 0 && named && tokens[i].isWord())
-            _mentionedBy[text].insert(tokens[place.name].text);
-        place.initializer = place.initializer || (outermost && text == "=");
-        place.parentheses += static_cast<int>(text == "(") - static_cast<int>(text == ")");
-        place.braces += static_cast<int>(text == "{") - static_cast<int>(text == "}");
-        if (place.braces <= 0 && (text == ";" || text == "}"))
-            place = {};
+        name = tokens.size();
+        initializer = initializer && text == "{";
     }
+    std::erase_if(_uses, [](const auto& function) { return std::ranges::none_of(function.second, &Use::body); });
 }
 
-Outline::Names Outline::reaching(Names names) const {
-    for (std::vector open(names.begin(), names.end()); !open.empty();) {
+Outline::Names Outline::reaching(const std::function<bool(std::string_view)>& sought) const {
+    std::vector<std::string_view> open;
+    for (const auto& [word, users] : _mentionedBy) {
+        if (sought(word))
+            open.push_back(word);
+    }
+    Names names;
+    while (!open.empty()) {
         const auto found = _mentionedBy.find(open.back());
         open.pop_back();
         if (found == _mentionedBy.end())

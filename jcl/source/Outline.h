@@ -2,42 +2,34 @@
 
 #include <jcl/source/Tokens.h>
 
-#include <map>
+#include <functional>
 #include <set>
 
 namespace jcl::source {
 
-/// The functions and macros of a program that has not been preprocessed, and the names that each mentions.
-/// A function that a macro declares is not seen.
+/// The functions of a preprocessed program, and the words that each mentions.
 class Outline {
 public:
     using Names = std::set<std::string_view>;
 
-    explicit Outline(const std::vector<Token>& tokens);
-
-    /// The indices of a prototype's or definition's tokens.
-    struct Declaration {
-        std::size_t close; ///< The end of the parameters.
-        std::size_t end;   ///< The semicolon, or the start of the body.
+    /// A function's name where it is declared or called, as indices of tokens.
+    struct Use {
+        std::size_t name;
+        std::size_t close; ///< The end of its parameters or arguments.
+        bool declares = false;
+        std::size_t body = 0; ///< The opening brace, if it has one.
     };
 
-    [[nodiscard]] bool defines(std::string_view function) const { return _functions.contains(function); }
+    explicit Outline(Tokens tokens);
 
-    /// The declaration whose name is the token with that index, or null.
-    [[nodiscard]] const Declaration* declaration(std::size_t name) const {
-        const auto found = _declarations.find(name);
-        return found == _declarations.end() ? nullptr : &found->second;
-    }
+    /// Of each function that the program defines.
+    [[nodiscard]] const std::map<std::string_view, std::vector<Use>>& uses() const { return _uses; }
 
-    /// These names, and the functions and macros that come to one of them.
-    [[nodiscard]] Names reaching(Names names) const;
+    /// The functions that mention a word of that kind, or call one that does.
+    [[nodiscard]] Names reaching(const std::function<bool(std::string_view)>& sought) const;
 
 private:
-    void readMacros(const std::vector<Token>& tokens);
-    void readFunctions(const std::vector<Token>& tokens);
-
-    Names _functions;
-    std::map<std::size_t, Declaration> _declarations;
+    std::map<std::string_view, std::vector<Use>> _uses;
     std::map<std::string_view, Names> _mentionedBy;
 };
 

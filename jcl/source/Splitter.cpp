@@ -7,32 +7,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace jcl::source {
 namespace {
 
 using protocol::Parameter;
 using protocol::Signature;
+using namespace std::string_view_literals;
 
-/// Replacements in a text, made in any order.
-class Edits {
-public:
-    void replace(const char* begin, const char* end, std::string with) { _edits[begin] = {end, std::move(with)}; }
-    void replace(const Token& token, std::string with) { replace(token.begin(), token.end(), std::move(with)); }
+constexpr std::array frameWords{"get_global_offset"sv, "get_global_size"sv, "get_num_groups"sv, "get_group_id"sv,
+                                "get_global_linear_id"sv};
 
-    [[nodiscard]] std::string applyTo(const std::string& text) const {
-        std::string result;
-        const char* done = text.data();
-        for (const auto& [begin, edit] : _edits) {
-            result.append(done, begin).append(edit.second);
-            done = edit.first;
-        }
-        return result.append(done, text.data() + text.size());
-    }
-
-private:
-    std::map<const char*, std::pair<const char*, std::string>> _edits;
-};
+bool isGroupWord(std::string_view word) {
+    constexpr std::array parts{"get_local_"sv, "get_group_id"sv, "get_num_groups"sv, "get_enqueued_"sv,
+                               "barrier"sv,    "work_group_"sv,  "sub_group"sv};
+    return word == "local" || word == "__local" ||
+           std::ranges::any_of(parts, [&](std::string_view part) { return word.find(part) != std::string_view::npos; });
+}
 
 /// Empty for a parameter that is no pointer into a buffer.
 std::string_view addressSpace(const Parameter& parameter) {
@@ -41,129 +33,89 @@ std::string_view addressSpace(const Parameter& parameter) {
     return parameter.space == Parameter::Space::Global ? "__global" : "";
 }
 
-std::string addedParameters(const Signature& signature) {
-    std::string parameters;
-    for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
-        if (!addressSpace(signature.parameters[i]).empty())
-            parameters += fmt::format("ulong jcl_base_{}, ", i);
-    }
-    return parameters + "jcl_frame jcl_frame_";
-}
-
-std::string wrapperOf(const Signature& signature, const std::string& name, bool framed) {
-    std::string parameters;
-    std::vector<std::string> arguments;
-    if (framed)
-        arguments.emplace_back("jcl_frame_");
-    for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
-        const Parameter& parameter = signature.parameters[i];
-        if (parameter.space == Parameter::Space::Value) {
-            parameters += fmt::format("{} jcl_{}, ", parameter.typeName, i);
-            arguments.push_back(fmt::format("jcl_{}", i));
-        } else if (parameter.space == Parameter::Space::Local) { // drivers align local memory as its type asks
-            parameters += fmt::format("__local ulong4* jcl_{}, ", i);
-            arguments.push_back(fmt::format("(__local void*)jcl_{}", i));
-        } else {
-            parameters += fmt::format("{} char* jcl_{}, ", addressSpace(parameter), i);
-            arguments.push_back(fmt::format("({0} void*)(jcl_{1} - jcl_base_{1})", addressSpace(parameter), i));
-        }
-    }
-    const std::string attribute =
-        signature.requiredGroup[0] == 0
-            ? ""
-            : fmt::format("__attribute__((reqd_work_group_size({}))) ", fmt::join(signature.requiredGroup, ", "));
-    return fmt::format("{}__kernel void {}({}{}) {{ {}({}); }}\n", attribute, name, parameters,
-                       addedParameters(signature), signature.name, fmt::join(arguments, ", "));
-}
-
-std::string typeProbeOf(std::vector<Signature>& signatures) {
-    std::string statements;
-    for (const Parameter* parameter : opaqueParameters(signatures))
-        statements += fmt::format("*jcl_out++ = sizeof({0}); *jcl_out++ = JCL_TYPE_CODE({0});\n", parameter->typeName);
-    return fmt::format("__kernel void {}(__global ulong* jcl_out) {{\n{}}}\n", typeProbeName, statements);
-}
-
 class Rewriter {
 public:
-    explicit Rewriter(const std::string& text)
-        : _text(text), _tokens(tokenize(text)), _outline(_tokens),
-          _framed(_outline.reaching(
-              {"get_global_offset", "get_global_size", "get_num_groups", "get_group_id", "get_global_linear_id"})) {
-        for (std::size_t i = 0; i + 3 < _tokens.size(); ++i) {
-            if (_tokens[i + 1].text == "(" && _outline.defines(_tokens[i].text))
-                _uses[_tokens[i].text].push_back(i);
-        }
-    }
+    explicit Rewriter(const std::string& text) : _text(text), _tokens(tokenize(text)), _outline(_tokens) {}
 
-    /// A kernel is changed in place. One that a macro declares, or that another calls, gets a wrapper instead.
-    void addKernel(Signature& signature, const std::string& name) {
-        const auto uses = _uses.find(signature.name);
-        const bool seen = uses != _uses.end();
-        if (std::ranges::count(signature.parameters, Parameter::Space::Unsupported, &Parameter::space) != 0) {
-            signature.splitObstacle = "it takes an image, a sampler or a pipe";
-        } else if (seen &&
-                   std::ranges::all_of(uses->second, [this](std::size_t i) { return _outline.declaration(i); })) {
-            for (const std::size_t i : uses->second)
-                changeInPlace(signature, name, i);
-            _uses.erase(uses);
-        } else if (signature.localBytes != 0) { // PoCL would share those of a called kernel among its threads
-            signature.splitObstacle = "it has local variables, and a macro declares it or another kernel calls it";
-        } else {
-            _wrappers += wrapperOf(signature, name, seen && _framed.contains(signature.name));
+    std::string rewrite(std::vector<Signature>& signatures) {
+        const Outline::Names observing = _outline.reaching(isGroupWord);
+        Outline::Names kernels;
+        for (std::size_t i = 0; i < signatures.size(); ++i) {
+            Signature& signature = signatures[i];
+            const auto uses = _outline.uses().find(signature.name);
+            if (std::ranges::count(signature.parameters, Parameter::Space::Unsupported, &Parameter::space) != 0)
+                signature.splitObstacle = "it takes an image, a sampler or a pipe";
+            else if (uses == _outline.uses().end())
+                signature.splitObstacle = "its definition was not found";
+            if (!signature.splitObstacle.empty())
+                continue;
+            signature.observesGroup =
+                observing.contains(signature.name) ||
+                std::ranges::count(signature.parameters, Parameter::Space::Local, &Parameter::space) != 0;
+            kernels.insert(uses->first);
+            for (const Outline::Use& use : uses->second)
+                changeKernel(signature, splitName(i), use);
         }
-    }
-
-    std::string finish() {
-        for (const auto& [function, uses] : _uses) {
-            for (const std::size_t i : uses) {
-                if (_framed.contains(function))
-                    passFrame(i);
-            }
+        const auto needsFrame = [&](std::string_view word) {
+            return kernels.contains(word) || std::ranges::count(frameWords, word) != 0;
+        };
+        std::string ownVersions;
+        for (const std::string_view function : _outline.reaching(needsFrame)) {
+            if (std::ranges::count(frameWords, function) != 0)
+                ownVersions += fmt::format("#undef {}\n", function);
+            if (!kernels.contains(function))
+                std::ranges::for_each(_outline.uses().at(function), [this](const Outline::Use& use) {
+                    append(use, use.declares ? "jcl_frame jcl_frame_" : "jcl_frame_");
+                });
         }
-        return fmt::format("{}{}\n{}", kernels::source("split"), _edits.applyTo(_text), _wrappers);
+        // The options' macros are undefined in the first lines, before they can touch JCL's own text.
+        const std::string changed = _edits.applyTo(_text);
+        std::size_t start = 0;
+        while (changed.compare(start, 7, "#undef ") == 0)
+            start = changed.find('\n', start) + 1;
+        return fmt::format("{}{}{}{}", changed.substr(0, start), kernels::source("split"), ownVersions,
+                           changed.substr(start));
     }
 
 private:
-    [[nodiscard]] bool saysVoid(std::size_t name) const {
-        return _tokens[name + 2].text == "void" && _tokens[name + 3].text == ")";
+    /// Adds to the end of the parameters or arguments.
+    void append(const Outline::Use& use, const std::string& more) {
+        const bool saysVoid = use.close == use.name + 3 && _tokens[use.name + 2].text == "void";
+        if (saysVoid)
+            _edits.replace(_tokens[use.name + 2], "");
+        _edits.replace(_tokens[use.close],
+                       fmt::format("{}{})", saysVoid || use.close == use.name + 2 ? "" : ", ", more));
     }
 
-    void changeInPlace(const Signature& signature, const std::string& name, std::size_t at) {
-        const Outline::Declaration& declaration = *_outline.declaration(at);
-        _edits.replace(_tokens[at], name);
-        if (saysVoid(at))
-            _edits.replace(_tokens[at + 2], "");
-        _edits.replace(_tokens[declaration.close],
-                       fmt::format("{}{})", signature.parameters.empty() ? "" : ", ", addedParameters(signature)));
-        if (_tokens[declaration.end].text != "{")
-            return;
-        std::string statements = "{";
+    void changeKernel(const Signature& signature, const std::string& name, const Outline::Use& use) {
+        std::string added;
+        std::string statements;
         for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
-            // Through its address, since the pointer itself may be const.
-            if (const Parameter& parameter = signature.parameters[i];
-                !addressSpace(parameter).empty() && !parameter.name.empty())
-                statements += fmt::format(" *({} char* __private*)&{} -= jcl_base_{};", addressSpace(parameter),
+            const Parameter& parameter = signature.parameters[i];
+            if (addressSpace(parameter).empty())
+                continue;
+            added += use.declares ? fmt::format("ulong jcl_base_{}, ", i) : "0, ";
+            if (!parameter.name.empty()) // through its address, since the pointer itself may be const
+                statements += fmt::format("*({} char* __private*)&{} -= jcl_base_{}; ", addressSpace(parameter),
                                           parameter.name, i);
         }
-        _edits.replace(_tokens[declaration.end], statements);
-    }
-
-    /// Makes the frame the first parameter or argument of the function that is named there.
-    void passFrame(std::size_t at) {
-        if (saysVoid(at))
-            _edits.replace(_tokens[at + 2], "");
-        _edits.replace(_tokens[at + 1],
-                       fmt::format("({}jcl_frame_{}", _outline.declaration(at) != nullptr ? "jcl_frame " : "",
-                                   saysVoid(at) || _tokens[at + 2].text == ")" ? "" : ", "));
+        _edits.replace(_tokens[use.name], name);
+        append(use, added + (use.declares ? "jcl_frame jcl_frame_" : "jcl_frame_"));
+        if (use.body == 0)
+            return;
+        std::size_t last = use.body; // of what must come first in a block
+        while (last + 3 < _tokens.size() && _tokens[last + 1].directive != 0 &&
+               (_tokens[last + 3].text == "OPENCL" || _tokens[last + 3].text == "STDC")) {
+            for (++last; last + 1 < _tokens.size() && _tokens[last + 1].directive == _tokens[last].directive;)
+                ++last;
+        }
+        _edits.replace(_tokens[last], fmt::format("{}\n{}", _tokens[last].text, statements));
     }
 
     const std::string& _text;
     const std::vector<Token> _tokens;
     const Outline _outline;
-    const Outline::Names _framed;
-    std::map<std::string_view, std::vector<std::size_t>> _uses; // the declarations and calls of each function
     Edits _edits;
-    std::string _wrappers;
 };
 
 } // namespace
@@ -172,23 +124,28 @@ std::string splitName(std::size_t kernel) {
     return fmt::format("jcl_{}_", kernel);
 }
 
-std::vector<Parameter*> opaqueParameters(std::vector<Signature>& signatures) {
+std::string rewriteForSplitting(const std::string& preprocessed, std::vector<Signature>& signatures) {
+    return Rewriter(preprocessed).rewrite(signatures);
+}
+
+std::vector<Parameter*> opaqueParameters(std::vector<Signature>& signatures, bool pointers) {
     std::vector<Parameter*> parameters;
     for (Signature& signature : signatures) {
         for (Parameter& parameter : signature.parameters) {
             if (!BuiltinType::parse(parameter.typeName) && parameter.space != Parameter::Space::Unsupported &&
-                parameter.typeName != "void" && parameter.typeName.find_first_of("[(*") == std::string::npos)
+                (pointers || parameter.space == Parameter::Space::Value) && parameter.typeName != "void" &&
+                parameter.typeName.find_first_of("[(*") == std::string::npos)
                 parameters.push_back(&parameter);
         }
     }
     return parameters;
 }
 
-std::string rewriteForSplitting(const std::string& text, std::vector<Signature>& signatures) {
-    Rewriter rewriter(text);
-    for (std::size_t i = 0; i < signatures.size(); ++i)
-        rewriter.addKernel(signatures[i], splitName(i));
-    return rewriter.finish() + typeProbeOf(signatures);
+std::string typeProbeOf(const std::vector<Parameter*>& parameters) {
+    std::string statements;
+    for (const Parameter* parameter : parameters)
+        statements += fmt::format("*jcl_out++ = sizeof({0}); *jcl_out++ = JCL_TYPE_CODE({0});\n", parameter->typeName);
+    return fmt::format("\n__kernel void {}(__global ulong* jcl_out) {{\n{}}}\n", typeProbeName, statements);
 }
 
 std::string fillEmptyKernels(const std::string& text) {

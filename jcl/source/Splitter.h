@@ -24,16 +24,18 @@ struct Frame {
 /// The new name of the kernel with that index.
 std::string splitName(std::size_t kernel);
 
-/// Takes a `global ulong*`, and writes two words for each of `opaqueParameters`: its size and its JCL_TYPE_CODE.
-inline constexpr const char* typeProbeName = "jcl_types_";
+/// Sets each signature's `observesGroup`. A kernel that cannot be rewritten gets a `splitObstacle`, and has to be taken
+/// from the original. A call that the rewriting misses makes the result fail to build.
+std::string rewriteForSplitting(const std::string& preprocessed, std::vector<protocol::Signature>& signatures);
 
 /// The parameters whose types only the compiler knows: typedefs, structs and enums.
-std::vector<protocol::Parameter*> opaqueParameters(std::vector<protocol::Signature>& signatures);
+std::vector<protocol::Parameter*> opaqueParameters(std::vector<protocol::Signature>& signatures, bool pointers);
 
-/// The rewritten program, with the type probe. A kernel that cannot be rewritten gets a `splitObstacle`, and has to be
-/// taken from the original.
-/// Whatever the rewriting misses makes the result fail to build; it never gives a wrong value.
-std::string rewriteForSplitting(const std::string& text, std::vector<protocol::Signature>& signatures);
+inline constexpr const char* typeProbeName = "jcl_types_";
+
+/// A kernel to add to a rewritten program. It takes a `global ulong*`, and writes two words for each parameter: the
+/// size of its type, and its JCL_TYPE_CODE.
+std::string typeProbeOf(const std::vector<protocol::Parameter*>& parameters);
 
 inline constexpr const char* fillerName = "jcl_filler_";
 

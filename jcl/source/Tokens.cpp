@@ -7,7 +7,21 @@ namespace jcl::source {
 namespace {
 
 bool inWord(char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_' || letter == '$' ||
+           static_cast<unsigned char>(letter) >= 0x80;
+}
+
+bool isDigit(char letter) {
+    return letter >= '0' && letter <= '9';
+}
+
+std::size_t numberLength(std::string_view text) {
+    std::size_t length = 1;
+    while (length < text.size() && (inWord(text[length]) || text[length] == '.' ||
+                                    ((text[length] == '+' || text[length] == '-') &&
+                                     std::string_view("eEpP").find(text[length - 1]) != std::string_view::npos)))
+        ++length;
+    return length;
 }
 
 /// The length up to the first of `stops` that no backslash escapes.
@@ -23,8 +37,9 @@ std::size_t blankLength(std::string_view text) {
         return lengthUntil(text, "\n");
     if (text.starts_with("/*"))
         return std::min(text.find("*/", 2), text.size() - 2) + 2;
-    if (text.starts_with("\\\n"))
-        return 2;
+    if (const std::size_t end = text.front() == '\\' ? text.find_first_not_of(" \t", 1) : 0;
+        end > 0 && end < text.size() && text[end] == '\n')
+        return end + 1;
     return std::isspace(static_cast<unsigned char>(text.front())) != 0 ? 1 : 0;
 }
 
@@ -33,13 +48,22 @@ std::size_t tokenLength(std::string_view text) {
         const std::size_t length = lengthUntil(text, text.front() == '"' ? "\"\n" : "'\n");
         return length + (text.substr(length).starts_with(text.front()) ? 1 : 0);
     }
-    return std::max<std::size_t>(std::ranges::find_if_not(text, inWord) - text.begin(), 1);
+    if (isDigit(text.front()) || (text.size() > 1 && text.front() == '.' && isDigit(text[1])))
+        return numberLength(text);
+    if (inWord(text.front()))
+        return std::ranges::find_if_not(text, inWord) - text.begin();
+    for (const std::string_view sign : {"<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=",
+                                        "&&",  "||",  "*=",  "/=", "%=", "+=", "-=", "&=", "^=", "|=", "##", "::"}) {
+        if (text.starts_with(sign))
+            return sign.size();
+    }
+    return 1;
 }
 
 } // namespace
 
 bool Token::isWord() const {
-    return inWord(text.front()) && std::isdigit(static_cast<unsigned char>(text.front())) == 0;
+    return inWord(text.front()) && !isDigit(text.front());
 }
 
 std::vector<Token> tokenize(std::string_view source) {
@@ -63,6 +87,31 @@ std::vector<Token> tokenize(std::string_view source) {
         source.remove_prefix(length);
     }
     return tokens;
+}
+
+std::vector<Tokens> passagesOf(Tokens tokens) {
+    std::vector<Tokens> passages;
+    while (!tokens.empty()) {
+        const auto end = std::ranges::find_if(
+            tokens, [&](const Token& token) { return token.directive != tokens.front().directive; });
+        passages.emplace_back(tokens.begin(), end);
+        tokens = tokens.subspan(passages.back().size());
+    }
+    return passages;
+}
+
+std::string_view directiveOf(Tokens passage) {
+    return passage.front().directive != 0 && passage.size() > 1 ? passage[1].text : "";
+}
+
+std::string Edits::applyTo(const std::string& text) const {
+    std::string result;
+    const char* done = text.data();
+    for (const auto& [begin, edit] : _edits) {
+        result.append(done, begin).append(edit.second);
+        done = edit.first;
+    }
+    return result.append(done, text.data() + text.size());
 }
 
 } // namespace jcl::source

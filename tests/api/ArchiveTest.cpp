@@ -64,6 +64,31 @@ TEST_F(Archives, OfVersion1Open) {
     loadAndRun<archive::text_iarchive>(readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version1.txt"));
 }
 
+TEST_F(Archives, KeepEachStateOfABufferAndDoNotHoldIt) {
+    std::stringstream stream;
+    std::vector memory{0};
+    const Buffer<int> none;
+    archive::binary_oarchive output(stream);
+    for (const Buffer<int>& data : {Buffer<int>(1), Buffer<int>::borrow(memory)}) {
+        for (int i = 0; i < 2; ++i) {
+            grid.submit(add(1, data));
+            output << data;
+        }
+        grid.submit(add(1, data).on(oclgrind));
+    }
+    output << none;
+    EXPECT_EQ(memory[0], 3);
+
+    archive::binary_iarchive input(stream);
+    Buffer<int> loaded;
+    for (const int expected : {1, 2, 1, 2}) {
+        input >> loaded;
+        EXPECT_THAT(loaded.read(), testing::ElementsAre(expected));
+    }
+    input >> loaded;
+    EXPECT_EQ(loaded, none);
+}
+
 TEST_F(Archives, ThatAreCutShortOrNewerLeaveTheHandleAsItWas) {
     std::ostringstream saved;
     const Buffer<int> original(counting(100));

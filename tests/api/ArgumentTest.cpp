@@ -54,6 +54,7 @@ TEST_F(Arguments, OfTheWrongTypeAreNamed) {
         {0, literal("1.5"), "cannot hold '1.5'"},
         {0, 1.F, "a value of type float"},
         {1, 0.5, "argument 1 (real half_): it was given a value of type double"},
+        {1, DeviceType::Cpu, "a value of type uchar"},
         {1, literal("1e99"), "cannot hold"},
         {1, result, "it takes a value, but was given a buffer"},
         {2, 1.F, "argument 2"},
@@ -83,6 +84,15 @@ TEST_F(Arguments, MayNotReachOutsideTheirBuffers) {
     std::vector<int> two(2);
     EXPECT_ERROR(eight.read(two, 7), ArgumentError, "past the end");
     EXPECT_ERROR(Buffer<int>(SIZE_MAX), ArgumentError, "cannot have");
+}
+
+TEST_F(Arguments, AreSlicedInTheBuffersOwnElements) {
+    static_assert(!std::is_constructible_v<Argument, std::span<float>>);
+    const Job job =
+        Job(Program::fromSource("kernel void k(global int4* v) { v[get_global_id(0)] = 1; }").kernel("k")).range(2);
+    EXPECT_ERROR(grid.submit(Job(job).args(out(eight, slice()))), ArgumentError, "one int4 takes 4 of them");
+    grid.submit(Job(job).args(out(eight, slice(4))).balance(even()));
+    EXPECT_THAT(eight.read(), testing::Each(1));
 }
 
 TEST_F(Arguments, MayRunPastTheEndInTheLastGroupOrWithClip) {

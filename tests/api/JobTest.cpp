@@ -142,6 +142,26 @@ TEST_F(Jobs, CanBeSharedOutByHand) {
     EXPECT_EQ(rest, counting(4096, 5));
 }
 
+TEST_F(Jobs, LeaveNoCopyOfBorrowedMemoryBehindWhenOnlyMeasured) {
+    std::vector<int> memory(4096);
+    const auto data = Buffer<int>::borrow({memory.data(), memory.size()});
+    const Buffer copy(memory);
+    const Job job = Job(basics.kernel("copy")).range(4096).args(in(data), out(copy, slice()));
+    EXPECT_FALSE(grid.shares(job).empty());
+    std::ranges::fill(memory, 5);
+    std::uint64_t items = 0;
+    for (const DeviceReport& part : grid.submit(Job(job).balance(even())).get().devices())
+        items += part.items();
+    EXPECT_EQ(items, 4096U);
+    EXPECT_THAT(copy.read(), Each(5));
+}
+
+TEST_F(Jobs, WithAFarLargerArgumentAreNotTakenForShort) {
+    const Job job = Job(basics.kernel("spin")).range(1024).group(1).args(1, inOut(Buffer<int>(1024), slice())).on(pocl);
+    grid.submit(job).get();
+    EXPECT_GT(grid.submit(Job(job).arg(0, 10000)).get().devices()[0].chunks(), 2U);
+}
+
 TEST_F(Jobs, NameAPolicyThatMakesNoSense) {
     for (const char* text : {"", "Even", "chunks:", "chunks:-1", "proportional:", "proportional:1,,2"})
         EXPECT_ERROR(Policy::parse(text), ArgumentError, "is no policy");

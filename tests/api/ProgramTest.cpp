@@ -10,10 +10,11 @@ using testing::HasSubstr;
 class Programs : public LocalGrid {
 protected:
     /// Runs kernel "k", which should write each item's global id. Returns why a device did nothing.
-    [[nodiscard]] std::string leftOut(const std::string& source, std::size_t items = 64) const {
+    [[nodiscard]] std::string leftOut(const std::string& source, const std::string& options = "") const {
+        constexpr std::size_t items = 64;
         const Buffer<int> ids(items);
         const Job job =
-            Job(Program::fromSource(source).kernel("k")).range(items).group(8).args(overwrite(ids, slice()));
+            Job(Program::fromSource(source, options).kernel("k")).range(items).group(8).args(overwrite(ids, slice()));
         const Report report = grid.submit(Job(job).balance(even())).get();
         EXPECT_TRUE(ids.read() == counting(items));
         return report.devices()[0].leftOut() + report.devices()[1].leftOut();
@@ -51,28 +52,45 @@ TEST_F(Programs, SplitThroughHelpersMacrosAndPrototypes) {
               "");
 }
 
-TEST_F(Programs, SplitKernelsThatAMacroDeclaresOrAnotherCalls) {
-    EXPECT_EQ(leftOut("#define MAKE(name) kernel void name(global int* ids) { ids[get_global_id(0)] = "
-                      "get_global_id(0); }\nMAKE(k)"),
+TEST_F(Programs, SplitHoweverTheirKernelsAreSpelled) {
+    EXPECT_EQ(leftOut(R"(
+        #ifdef __cplusplus
+        extern "C" {
+        #endif
+        #define HELPER(name) int name(void) { return get_group_id(0) * size + get_local_id(0); }
+        #define MAKE(name) kernel void name(global int* ids) { local volatile int t[8]; \
+                           t[get_local_id(0)] = id(); ids[get_global_id(0)] = t[get_local_id(0)]; }
+        HELPER(id)
+        #ifdef TUNED
+        kernel void k(global int* ids) {}
+        #else
+        MAKE(NAME)
+        #endif)",
+                      "-Dsize=8 -Dd=3 -DNAME=k"),
               "");
-    EXPECT_EQ(
-        leftOut(R"(kernel void k(global int* ids) { ids[get_global_id(0)] = get_group_id(0) * 8 + get_local_id(0); }
-                         kernel void other(global int* ids) { k(ids); })"),
-        "");
+    EXPECT_EQ(leftOut(R"(
+        struct Hidden;
+        kernel void inner(global int* ids) { ids[get_global_id(0)] = get_group_id(0) * 8 + get_local_id(0); }
+        kernel void unrelated(global struct Hidden* hidden) {}
+        kernel void k(global int* ids)
+        #ifdef FAST
+        {
+            #pragma OPENCL FP_CONTRACT OFF
+            inner(ids);
+        }
+        #else
+        {}
+        #endif)",
+                      "-DFAST"),
+              "");
 }
 
 TEST_F(Programs, ThatCannotBeRewrittenRunUnsplitAndRight) {
     for (int cached = 0; cached < 2; ++cached) {
-        const std::string program =
-            R"(#define MAKE(name) int name(void) { return get_group_id(0) * 8 + get_local_id(0); }
-            MAKE(id)
-            kernel void k(global int* ids) { ids[get_global_id(0)] = id(); })";
-        EXPECT_THAT(leftOut(program), HasSubstr("could not be rewritten"));
+        EXPECT_THAT(leftOut("#pragma push_macro(\"X\")\nkernel void k(global int* ids) { ids[get_global_id(0)] = "
+                            "get_group_id(0) * 8 + get_local_id(0); }"),
+                    HasSubstr("could not be rewritten for splitting: it pushes or pops a macro"));
     }
-    EXPECT_THAT(leftOut(R"(#define MAKE(name) kernel void name(global int* ids) { local volatile int t[8]; \
-                               t[get_local_id(0)] = get_global_id(0); ids[get_global_id(0)] = t[get_local_id(0)]; }
-                           MAKE(k))"),
-                HasSubstr("it has local variables"));
 }
 
 TEST_F(Programs, KeepEachGroupsLocalVariablesApart) {

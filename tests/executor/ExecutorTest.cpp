@@ -49,7 +49,7 @@ TEST(Cache, GivesBackAnEntryUnlessItIsAnothersOrDamaged) {
     const BuildCache cache(folder.path(), {}, {{}, "text", "-DA", {}});
     EXPECT_FALSE(cache.load());
     cache.save({{Signature()}, "binary"});
-    EXPECT_EQ(cache.load().value_or(BuildCache::Entry()).binary, "binary");
+    EXPECT_EQ(cache.load().value_or(BuildCache::Entry()).program, "binary");
     EXPECT_FALSE(BuildCache(folder.path(), {}, {{}, "text", "-DB", {}}).load());
 
     const std::filesystem::path file = *std::filesystem::directory_iterator(folder.path() / "programs");

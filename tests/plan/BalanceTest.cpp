@@ -139,6 +139,13 @@ TEST(Adaptive, DoesWithoutADeviceThatRefusesMemory) {
         EXPECT_EQ(rig.shareOf(1), 1);
 }
 
+TEST(Windows, StayFewForManyScatteredJobs) {
+    Rig rig{{}};
+    for (std::uint64_t first = 0; first < steps; first += 400)
+        rig.await(rig.submit({rig.job.from, rig.job.to, {first, first + 8}}));
+    EXPECT_LT(rig.windows.size(), 10U);
+}
+
 TEST(Policies, GiveTheSharesThatTheyName) {
     Rig rig{{3e-5}, {1e-5}};
     rig.job.balancing = {Balancing::Kind::Even};

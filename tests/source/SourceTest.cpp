@@ -1,6 +1,6 @@
 #include <jcl/Error.h>
 #include <jcl/source/Includes.h>
-#include <jcl/source/Outline.h>
+#include <jcl/source/Preprocessor.h>
 #include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
 #include <tests/support/Expect.h>
@@ -74,31 +74,59 @@ TEST_F(Includes, KeepTheirPlacesInALog) {
 }
 
 TEST(Traits, ComeFromWordsAndOptionsButNotComments) {
-    const auto plain = traitsOf("// barrier printf float16\nkernel void k(global float* locality) {}", "");
-    EXPECT_FALSE(plain.observesGroup || plain.prints);
+    const auto plain = traitsOf("// printf float16\nkernel void k(global float* x) {}", "");
+    EXPECT_FALSE(plain.prints);
     EXPECT_EQ(plain.alignment, 8U);
-    EXPECT_TRUE(traitsOf("", "-DID=get_local_id(0)").observesGroup);
-    EXPECT_TRUE(traitsOf("__local int x;", "").observesGroup);
-    EXPECT_TRUE(traitsOf("printf(\"\");", "").prints);
+    EXPECT_TRUE(traitsOf("", "-DSAY=printf").prints);
     EXPECT_EQ(traitsOf("double3 x;", "").alignment, 32U);
 }
 
-TEST(Outlines, FollowCallsThroughMacrosAndConditions) {
-    const std::vector<Token> tokens = tokenize(R"(
-        #define ID get_group_id(0)
-        constant int table[] = {sizeof(int)};
-        int plain(void) { return 1; }
-        int __attribute__((pure)) inner(int a) {
-        #if A
-            if (a) {
-        #else
-            if (!a) {
-        #endif
-                return ID; }
-            return 0; }
-        kernel void outer(void) { inner(plain()); })");
-    EXPECT_THAT(Outline(tokens).reaching({"get_group_id"}),
-                testing::ElementsAre("ID", "get_group_id", "inner", "outer"));
+/// The program's last line once it is preprocessed.
+std::string expanded(const std::string& text, const std::string& options = "",
+                     const std::set<std::string>& marks = {}) {
+    const std::string result = preprocess(text, options, marks);
+    const std::size_t start = result.rfind('\n', result.size() - 2) + 1;
+    return result.substr(start, result.size() - start - 2);
+}
+
+TEST(Macros, ExpandAsInC) {
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"#define A B + 1\n#define B A * 2\nA", "A * 2 + 1"},
+        {"#define F(x) (x)\n#define G (y)\nF G F (F((1, 2)))", "F ( y ) ( ( ( 1 , 2 ) ) )"},
+        {"#define NEG -1\n#define f 3\n#define e 4\n-NEG 1.f 1e+e f", "- - 1 1.f 1e+e 3"},
+        {"#define J(a, b) a##b\n#define K(a, b) J(a, b)\n#define N 4\nJ(float, N) K(float, N) J(, x) J(x, ) J(<, <) "
+         "J(,)",
+         "floatN float4 x x <<"},
+        {"#define J(a, b, c) a ## b ## c\nJ(1, , 3) J(, , 3) J(, 2, )", "13 3 2"},
+        {"#define S(x) #x\n#define T(x) S(x)\n#define N 4\nS(N) T(N) S(a  +b \"\\n\")", R"("N" "4" "a +b \"\\n\"")"},
+        {"#define P(f, ...) g(f, ## __VA_ARGS__)\nP(1) P(1, 2, 3)", "g ( 1 ) g ( 1 , 2 , 3 )"},
+        {"#define CALL(m, x) m(x)\n#define TWICE(x) x x\n#define LATER TWICE\nCALL(TWICE, 1) LATER(2)", "1 1 2 2"},
+        {"#define min(a, b) min((a), b)\n#define ID(x) x\nID(min(min(1, 2), 3))", "min ( ( min ( ( 1 ) , 2 ) ) , 3 )"},
+        {"#define A 1\n#undef A\n#define L \\ \n __LINE__\nA L", "A 5"}};
+    for (const auto& [text, result] : cases)
+        EXPECT_EQ(expanded(text), result) << text;
+    EXPECT_EQ(expanded("A B C(2)", "-DA -D B=x+1 -D\"C(v)=v * v\" -w"), "1 x + 1 2 * 2");
+    EXPECT_THROW(expanded("#define F(x) x\nF(1"), BuildError);
+}
+
+TEST(Branches, AreKeptAsTheCompilerMarkedThem) {
+    const std::string text = "#if A\n1\n#elif B\n2\n#ifdef C\n3\n#else\n4\n#endif\n#else\n5\n#endif\n6";
+    EXPECT_THAT(markBranches(text), HasSubstr("#elif B\n#define JCL_BRANCH_1\n"));
+    EXPECT_EQ(expanded(text, "", {"jcl_branch_1", "jcl_branch_3"}), "2 4 6");
+    EXPECT_EQ(expanded(text, "", {"jcl_branch_4"}), "5 6");
+}
+
+TEST(Kernels, ObserveTheirGroupsOnlyThroughWhatTheyCall) {
+    std::vector<protocol::Signature> signatures(2);
+    signatures[0].name = "plain";
+    signatures[1].name = "grouped";
+    rewriteForSplitting(R"(constant int table[] = {sizeof(int)};
+        int __attribute__((pure)) inner(void) { return get_local_id(0); }
+        kernel void plain(void) { get_global_size(0); }
+        kernel void grouped(void) { inner(); })",
+                        signatures);
+    EXPECT_FALSE(signatures[0].observesGroup);
+    EXPECT_TRUE(signatures[1].observesGroup);
 }
 
 TEST(EmptyKernels, GetAParameterAndOtherFunctionsDoNot) {

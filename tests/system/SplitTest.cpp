@@ -18,7 +18,7 @@ const std::string kernels = R"(
         return (get_global_id(2) - get_global_offset(2)) * get_global_size(1) * get_global_size(0) +
                (get_global_id(1) - get_global_offset(1)) * get_global_size(0) + get_global_id(0) - get_global_offset(0);
     }
-    kernel void k(global const float* input, global uint* output, local float* given) {
+    kernel void k(global const float* input, global uint* output, GIVEN given) {
         global uint* mine = output + 24 * place();
         float value = input[place()];
         for (uint d = 0; d < 3; ++d) {
@@ -46,15 +46,8 @@ const std::string kernels = R"(
         *mine = as_uint(sqrt(value) + input[place() - min(place(), (size_t)5)]);
     })";
 
-/// Only cuts text, so that JCL sees no word about groups and may choose one that leaves tails.
-std::string withoutGroups(std::string text) {
-    for (std::size_t at = 0; (at = text.find("#ifdef")) != std::string::npos;)
-        text.erase(at, text.find("#endif") + 6 - at);
-    return text.replace(text.find("local float*"), 12, "int");
-}
-
-/// The rewriting cannot follow this function, so JCL runs the program as it was written.
-const std::string asWritten = "#define MAKE(name) size_t name(void) { return get_global_size(0); }\nMAKE(size)\n";
+/// JCL does not rewrite a program with this, but runs it as it was written.
+const std::string asWritten = "#pragma push_macro(\"X\")\n";
 
 struct Shape {
     std::vector<std::size_t> range;
@@ -128,7 +121,8 @@ protected:
 
     void sweep(bool grouped) {
         const Grid grid = Grid::open(_cluster.options());
-        const std::string text = grouped ? "#define GROUPS\n" + kernels : withoutGroups(kernels);
+        const std::string text =
+            (grouped ? "#define GROUPS\n#define GIVEN local float*\n" : "#define GIVEN int\n") + kernels;
         const Program split = Program::fromSource(text);
         const Program whole = Program::fromSource(asWritten + text);
         const char* asked = std::getenv("JCL_TEST_CASES");
