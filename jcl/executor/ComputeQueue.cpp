@@ -1,5 +1,6 @@
 #include <jcl/executor/ComputeQueue.h>
 
+#include <jcl/executor/Quirks.h>
 #include <jcl/system/Cores.h>
 
 #include <algorithm>
@@ -99,15 +100,17 @@ const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
     std::optional<LaunchShape> shape;
     if (steps.size() == 1 && step.independent && step.expectedSeconds >= shortSeconds && !_driver.singleThreaded)
         shape = {step.kernel, *step.independent};
-    if (!shape || !_pilot || !_pilot->covers(*shape)) {
+    const bool choosy = quirks::isPocl(_driver.info);
+    if (!shape || !_pilot || (choosy ? !_pilot->covers(*shape) : _pilot->kernel != shape->kernel)) {
         _pilot = shape;
         _followers = 0;
         follow(_queue, _lastAside);
         return _queue;
     }
-    if (++_followers % 2 != 0)
+    if (++_followers % 2 == (choosy ? 1 : 0))
         return _queue;
-    follow(_sideQueue, _pilotEnd);
+    if (choosy)
+        follow(_sideQueue, _pilotEnd);
     return _sideQueue;
 }
 

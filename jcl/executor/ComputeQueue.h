@@ -66,7 +66,7 @@ private:
     const Report _report;
     cl::CommandQueue _queue;
     cl::CommandQueue _sideQueue;
-    std::optional<LaunchShape> _pilot; // runs alone; the launches after it that it covers may overlap
+    std::optional<LaunchShape> _pilot; // the first of the launches that may overlap; on PoCL it runs alone
     std::size_t _followers = 0;
     cl::Event _pilotEnd;  // that the side queue does not yet follow
     cl::Event _lastAside; // that the main queue does not yet follow

@@ -12,6 +12,7 @@ constexpr double shortestSeconds = 0.001; // below this a chunk's overhead shows
 constexpr double longestSeconds = 0.25;   // so that progress is seen and a cancel is prompt
 constexpr double cautiousSeconds = 0.02;  // while a device that is still unknown may be far faster
 constexpr double growth = 4;
+constexpr double negligibleShare = 0.02; // less than a wrong guess at its speed may cost
 
 } // namespace
 
@@ -67,9 +68,26 @@ void Dealer::leave(DeviceId device) {
 }
 
 bool Dealer::inTheWay(const Hand& hand) const {
+    double rate = 0;
+    double slowerRate = 0;
+    bool crowds = false;
+    for (const Hand& other : _hands) {
+        const double otherRate = other.secondsPerUnit() > 0 ? 1 / other.secondsPerUnit() : 0;
+        rate += otherRate;
+        slowerRate += other.secondsPerUnit() >= hand.secondsPerUnit() ? otherRate : 0;
+        crowds = crowds || hand.cost().crowdsOut(other.cost());
+    }
     // A first short chunk shows mostly the cost of a launch.
-    return hand.unitsDone > 16 * hand.candidate.wave &&
-           std::ranges::any_of(_hands, [&](const Hand& other) { return hand.cost().crowdsOut(other.cost()); });
+    return (crowds && hand.unitsDone > 16 * hand.candidate.wave) ||
+           (hand.speed.lastSeconds > cautiousSeconds && slowerRate < negligibleShare * rate);
+}
+
+bool Dealer::mayBeOutrun(const Hand& hand, double now) const {
+    return std::ranges::any_of(_hands, [&](const Hand& other) {
+        return other.secondsPerUnit() == 0 &&
+               (other.running.empty() ||
+                now - other.since < hand.secondsPerUnit() * static_cast<double>(other.running.front().span.size()));
+    });
 }
 
 std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const {
@@ -146,10 +164,9 @@ bool Dealer::risky(const Hand& hand, double expectedSeconds, bool cautious) cons
 }
 
 std::optional<Dealer::Chunk> Dealer::next(double now, bool othersMayJoin) {
-    const auto unknown = [](const Hand& hand) { return hand.secondsPerUnit() == 0; };
-    const bool cautious = othersMayJoin || std::ranges::any_of(_hands, unknown);
     for (std::size_t busy = 0; busy < chunksInFlight && _queued > 0; ++busy) {
         for (Hand& hand : _hands) {
+            const bool cautious = othersMayJoin || mayBeOutrun(hand, now);
             const std::uint64_t wanted = hand.running.size() == busy ? sizeFor(hand, now, cautious) : 0;
             // A chunk that is recalled must not stand before one that counts.
             const bool tentative = _mayRunTwice && risky(hand, hand.secondsFor(wanted), cautious);

@@ -74,6 +74,7 @@ private:
     };
     [[nodiscard]] std::uint64_t sizeFor(const Hand& hand, double now, bool cautious) const;
     [[nodiscard]] bool inTheWay(const Hand& hand) const;
+    [[nodiscard]] bool mayBeOutrun(const Hand& hand, double now) const; // by a device that is still on its first chunk
     [[nodiscard]] bool risky(const Hand& hand, double expectedSeconds, bool cautious) const;
     Interval take(Hand& hand, std::uint64_t most);
     Hand* find(DeviceId device);

@@ -87,6 +87,14 @@ private:
                        fmt::format("{}{})", saysVoid || use.close == use.name + 2 ? "" : ", ", more));
     }
 
+    [[nodiscard]] bool isArray(const Parameter& parameter, const Outline::Use& use) const {
+        for (std::size_t i = use.name + 2; i < use.close; ++i) {
+            if (_tokens[i].text == parameter.name && _tokens[i + 1].text == "[")
+                return true;
+        }
+        return false;
+    }
+
     void changeKernel(const Signature& signature, const std::string& name, const Outline::Use& use) {
         std::string added;
         std::string statements;
@@ -95,9 +103,11 @@ private:
             if (addressSpace(parameter).empty())
                 continue;
             added += use.declares ? fmt::format("ulong jcl_base_{}, ", i) : "0, ";
-            if (!parameter.name.empty()) // through its address, since the pointer itself may be const
-                statements += fmt::format("*({} char* __private*)&{} -= jcl_base_{}; ", addressSpace(parameter),
-                                          parameter.name, i);
+            // Through its address, since the pointer itself may be const. NVIDIA misplaces the address of an array.
+            const char* move = isArray(parameter, use) ? "{1} = ({0} void*)(({0} char*){1} - jcl_base_{2}); "
+                                                       : "*({0} char* __private*)&{1} -= jcl_base_{2}; ";
+            if (!parameter.name.empty())
+                statements += fmt::format(fmt::runtime(move), addressSpace(parameter), parameter.name, i);
         }
         _edits.replace(_tokens[use.name], name);
         append(use, added + (use.declares ? "jcl_frame jcl_frame_" : "jcl_frame_"));

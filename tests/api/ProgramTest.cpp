@@ -43,7 +43,7 @@ TEST_F(Programs, NameAMissingFileOrKernel) {
 TEST_F(Programs, SplitThroughHelpersMacrosAndPrototypes) {
     EXPECT_EQ(leftOut(R"(
         #define FIRST (get_group_id(0) * 8)
-        #define PARAMETERS global int* ids
+        #define PARAMETERS global int ids[]
         int first(void);
         kernel void k(PARAMETERS);
         int id(int more) { return first() + more; }

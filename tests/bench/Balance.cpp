@@ -6,6 +6,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <atomic>
 #include <future>
 
@@ -13,7 +14,7 @@ namespace jcl::benchmarks {
 namespace {
 
 constexpr double jobSeconds = 0.25;
-constexpr double roundsSeconds = 15;
+constexpr double roundsSeconds = 12;
 
 /// One kind of work, in any size.
 struct Work {
@@ -29,12 +30,7 @@ using Run = std::function<double()>;
 class BalanceRig {
 public:
     BalanceRig(const Context& context, Work work)
-        : _context(context), _work(std::move(work)), _reference(open()), _tested(open()),
-          _items(context.size(_work.sizes, [this](std::size_t items) {
-              const auto workload = _work.make(items);
-              _reference.fromHost(*workload); // the driver may compile during this one
-              return _reference.fromHost(*workload);
-          })) {}
+        : _context(context), _work(std::move(work)), _reference(open()), _tested(open()), _items(calibrate()) {}
 
     void print() {
         const Table table = _context.table();
@@ -70,6 +66,17 @@ public:
 
 private:
     [[nodiscard]] GridRunner open() const { return {_context, _cluster.open(), _work.sample}; }
+
+    [[nodiscard]] std::size_t calibrate() const {
+        const auto trial = [this](std::size_t items) { return _reference.fromHost(*_work.make(items)); };
+        std::size_t items = _context.size(_work.sizes, trial);
+        for (int i = 0; i < 3 && !_context.quick;
+             ++i) { // short trials include the driver's compiling and other fixed costs
+            const double scaled = static_cast<double>(items) * _work.sizes.seconds / trial(items);
+            items = std::clamp(static_cast<std::size_t>(scaled), _work.sizes.least, _work.sizes.most);
+        }
+        return items;
+    }
 
     [[nodiscard]] Run fromHost(const GridRunner& runner, const Placement& placement, std::size_t items) const {
         return [workload = std::shared_ptr(_work.make(items)), &runner, placement] {

@@ -44,7 +44,7 @@ public:
 
         const auto both = [&](const GridRunner& runner) { return runner.fromHost(workload, gpuAndCpu(runner)); };
         // PoCL compiles its variants of the kernel during the first runs.
-        const std::vector<double> repeated = _context.rounds(5, 4).medians(
+        const std::vector<double> repeated = _context.rounds(5, 2).medians(
             {{"GPU and CPU", [&] { return both(all); }}, {"GPU", [&] { return onFirst(_alone, workload); }}});
         table.add({"with the CPU added, against the GPU alone, repeated", "ms", repeated[0] * 1e3, repeated[1] * 1e3,
                    Target::ratioAtMost(1.03)});
@@ -101,12 +101,18 @@ private:
     NativeDevice _native;
 };
 
-void hostMemory(const Context& context, const std::string& sample, WorkloadMaker make, std::size_t bytesPerItem) {
-    Comparison comparison(context, sample);
-    const std::size_t fullMebibytes = comparison.onGpu() ? 4096 : 256;
-    const auto workload = make(((context.quick ? 4 : fullMebibytes) << 20) / bytesPerItem);
-    comparison.transfers(*workload);
-    comparison.withCpu(*workload);
+Benchmark hostMemory(const std::string& sample, WorkloadMaker make, std::size_t bytesPerItem, bool withCpu) {
+    const auto run = [=](const Context& context) {
+        Comparison comparison(context, sample);
+        const std::size_t fullMebibytes = comparison.onGpu() ? 4096 : 256;
+        const auto workload = make(((context.quick ? 4 : fullMebibytes) << 20) / bytesPerItem);
+        if (withCpu)
+            comparison.withCpu(*workload);
+        else
+            comparison.transfers(*workload);
+    };
+    return {fmt::format("gpu-{}-{}", sample, withCpu ? "with-cpu" : "alone"),
+            "over 4 GiB of ordinary host memory, in process", run};
 }
 
 void nBody(const Context& context) {
@@ -121,10 +127,10 @@ void nBody(const Context& context) {
 } // namespace
 
 std::vector<Benchmark> gpuBenchmarks() {
-    return {{"gpu-saxpy", "saxpy over 4 GiB of ordinary host memory, in process",
-             [](const Context& context) { hostMemory(context, "saxpy", makeSaxpy, 2 * sizeof(float)); }},
-            {"gpu-blackscholes", "Black-Scholes over 4 GiB of ordinary host memory, in process",
-             [](const Context& context) { hostMemory(context, "blackscholes", makeBlackScholes, 5 * sizeof(float)); }},
+    return {hostMemory("saxpy", makeSaxpy, 2 * sizeof(float), false),
+            hostMemory("saxpy", makeSaxpy, 2 * sizeof(float), true),
+            hostMemory("blackscholes", makeBlackScholes, 5 * sizeof(float), false),
+            hostMemory("blackscholes", makeBlackScholes, 5 * sizeof(float), true),
             {"gpu-nbody", "a compute-bound job, in process", nBody}};
 }
 

@@ -20,7 +20,7 @@ public:
     /// An array of `count` elements.
     [[nodiscard]] std::vector<float> repeat(std::size_t count) const;
 
-    /// Throws, naming the first wrong element, unless all of `array` is within `tolerance` of these values.
+    /// Throws, naming a wrong element, unless all of `array` is within `tolerance` of these values.
     void expect(std::string_view name, std::span<const float> array, float tolerance) const;
 
 private:
