@@ -53,6 +53,7 @@ Partition Balancer::share(std::span<const Candidate> known, bool withTransfers) 
     std::vector<Weight> weights;
     std::vector<Weight*> smallestFirst;
     weights.reserve(paces.size());
+    smallestFirst.reserve(paces.size());
     for (const Pace& pace : paces)
         smallestFirst.push_back(&weights.emplace_back(Weight{pace.device, pace.unitsBy(finish)}));
     std::ranges::stable_sort(smallestFirst, {}, &Weight::weight);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 namespace jcl::source {
 namespace {
@@ -75,8 +76,8 @@ Macros::Items Macros::expand(Items input, int depth) {
         const auto origin = std::make_shared<const Origin>(Origin{item.text, outer});
         if (!result.empty())
             result.front().spaced = item.spaced;
-        for (auto made = result.rbegin(); made != result.rend(); ++made)
-            input.push_back({made->text, made->spaced, origin, made->spent});
+        for (const Item& made : std::views::reverse(result))
+            input.push_back({made.text, made.spaced, origin, made.spent});
     }
     return output;
 }
