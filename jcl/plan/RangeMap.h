@@ -43,8 +43,6 @@ public:
         _tidyAt = (2 * _runs.size()) + 16;
     }
 
-    [[nodiscard]] std::size_t runs() const { return _runs.size(); }
-
 private:
     using Runs = std::map<std::uint64_t, Value>; // by first byte; each ends where the next begins
     using Iterator = typename Runs::iterator;
