@@ -51,7 +51,10 @@ Dealer::Hand* Dealer::find(DeviceId device) {
 }
 
 void Dealer::join(const Candidate& candidate, double secondsPerUnit, Transfer transfer) {
-    _hands.push_back({.candidate = candidate, .transfer = transfer, .priorSecondsPerUnit = secondsPerUnit});
+    _hands.push_back({.candidate = candidate,
+                      .transfer = transfer,
+                      .priorSecondsPerUnit = secondsPerUnit,
+                      .trusted = candidate.info->type == DeviceType::Gpu && transfer.fixedSeconds < cautiousSeconds});
 }
 
 void Dealer::leave(DeviceId device) {
@@ -95,7 +98,7 @@ std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const
     if (_fixedSize != 0)
         return _fixedSize;
     if (hand.secondsPerUnit() == 0)
-        return hand.running.empty() ? std::min(wave, divideUp(_units, _hands.size())) : 0;
+        return hand.running.empty() || hand.trusted ? std::min(wave, divideUp(_units, _hands.size())) : 0;
 
     if (inTheWay(hand))
         return 0;
@@ -155,6 +158,8 @@ Interval Dealer::take(Hand& hand, std::uint64_t most) {
 }
 
 bool Dealer::risky(const Hand& hand, double expectedSeconds, bool cautious) const {
+    if (hand.trusted && expectedSeconds == 0)
+        return false;
     // A device that has done little was timed on little of the work, which may be far harder elsewhere.
     const auto farAhead = [&](const Hand& other) {
         return other.unitsDone > 16 * (hand.unitsDone + hand.candidate.wave);

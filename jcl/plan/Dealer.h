@@ -61,6 +61,7 @@ private:
         Transfer transfer;
         Speed speed = {}; // in units, from this job alone
         double priorSecondsPerUnit = 0;
+        bool trusted = false; // a GPU whose data is near: its first two waves count, so that it never idles
         std::deque<Chunk> running = {};
         double since = 0; // when the first of them could start
         std::uint64_t unitsDone = 0;

@@ -52,6 +52,7 @@ private:
             device.bytesPerSecond = below(2) == 0 ? 1e9 : 1e6;
             device.memory = below(3) == 0 ? 2000 + below(6000) : 1 << 20;
             device.inPlace = below(4) == 0;
+            device.type = static_cast<DeviceType>(below(4));
             device.refusesMemory = _faults && below(8) == 0;
         }
         return devices;
