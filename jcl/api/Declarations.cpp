@@ -46,10 +46,8 @@ protocol::AccessPattern checkPattern(BufferAccess access, std::uint64_t elementS
 
 bool partsCollide(const BufferAccess& first, const BufferAccess& second, const protocol::NdRange& range) {
     const protocol::Interval steps{0, range.steps()};
-    const auto touched = [&](const BufferAccess& access) {
-        return plan::neededBytes(access, range, steps).hull(plan::writtenBytes(access, range, steps));
-    };
-    if (range.items() == 0 || (!first.writes() && !second.writes()) || !touched(first).overlaps(touched(second)))
+    if (range.items() == 0 || (!first.writes() && !second.writes()) ||
+        !plan::accessedBytes(first, range, steps).overlaps(plan::accessedBytes(second, range, steps)))
         return false;
     const auto plain = [](const AccessPattern& pattern) {
         return pattern.kind != AccessPattern::Kind::Whole && pattern.haloBefore + pattern.haloAfter == 0;

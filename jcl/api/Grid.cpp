@@ -29,7 +29,7 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     for (const engine::Connections::Device& device : connections.devices)
         devices->push_back(Access::make<Device>({device.info, {devices->size()}}));
     auto engine = std::make_shared<engine::Engine>(std::move(connections));
-    if (std::ranges::count(*devices, "local", &Device::worker) != 0)
+    if (std::ranges::count(*devices, protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
     return Access::make<Grid>({std::move(engine), std::move(devices)});
 }
@@ -41,12 +41,13 @@ Grid Grid::open(const Options& options) {
     const settings::Settings settings(options);
     const StringTokenizer listed(settings.text("workers"), ",",
                                  StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY);
-    return openGrid(listed.count() == 0 ? std::vector<std::string>{"local"} : std::vector(listed.begin(), listed.end()),
+    return openGrid(listed.count() == 0 ? std::vector<std::string>{protocol::localWorker}
+                                        : std::vector(listed.begin(), listed.end()),
                     settings);
 }
 
 Grid Grid::local(const Options& options) {
-    return connect({"local"}, options);
+    return connect({protocol::localWorker}, options);
 }
 
 Grid Grid::connect(const std::vector<std::string>& workers, const Options& options) {

@@ -11,11 +11,8 @@
 namespace jcl::detail {
 namespace {
 
+using protocol::isInteger;
 using protocol::Parameter;
-
-bool isInteger(Scalar scalar) {
-    return scalar >= Scalar::Int8 && scalar <= Scalar::UInt64;
-}
 
 std::string nameOf(ElementType type) {
     return type.scalar == Scalar::Opaque ? fmt::format("a {}-byte type", type.size)

@@ -18,8 +18,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::string_view localName = "local";
-
 /// A worker, or this process.
 struct Site {
     std::string name;
@@ -28,11 +26,11 @@ struct Site {
     std::vector<protocol::DeviceInfo> devices = {};
     double roundTripSeconds = 20e-6;
 
-    [[nodiscard]] bool isLocal() const { return name == localName; }
+    [[nodiscard]] bool isLocal() const { return name == protocol::localWorker; }
 };
 
 Site siteNamed(const std::string& name) {
-    if (name == localName)
+    if (name == protocol::localWorker)
         return {name};
     transport::Address address;
     try {
@@ -170,7 +168,7 @@ Connections connect(const std::vector<std::string>& workers, const settings::Set
     if (std::ranges::count(result.devices, nullptr, &Connections::Device::link) == std::ssize(result.devices)) {
         const Connections::Device& first = result.devices.front();
         const std::string message = fmt::format("{}: {}", first.info.label(), first.failure);
-        if (first.info.worker == localName)
+        if (first.info.worker == protocol::localWorker)
             throw DeviceError(message);
         throw ConnectionError(message);
     }

@@ -23,31 +23,30 @@ void check(const BuiltProgram& program, const Launch& launch) {
 /// Returns the index of the frame. `wrapped` keeps the buffers that lie over the client's memory.
 cl_uint setArguments(const Driver& driver, cl::Kernel& kernel, bool split, const Launch& launch,
                      const std::vector<WindowPointer>& windows, std::vector<cl::Buffer>& wrapped) {
-    cl_uint index = 0;
     auto nextAdded = static_cast<cl_uint>(launch.arguments.size());
-    const auto setPointer = [&](cl_mem memory, cl_ulong base) {
-        kernel.setArg(index++, sizeof(cl_mem), static_cast<const void*>(&memory));
+    const auto setPointer = [&](cl_uint index, cl_mem memory, cl_ulong base) {
+        kernel.setArg(index, sizeof(cl_mem), static_cast<const void*>(&memory));
         if (split)
             kernel.setArg(nextAdded++, base);
     };
-    for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
+    for (cl_uint i = 0; i < launch.arguments.size(); ++i) {
         const LaunchArgument& argument = launch.arguments[i];
         switch (argument.kind) {
         case LaunchArgument::Kind::Value:
-            kernel.setArg(index++, argument.value.size(), argument.value.data());
+            kernel.setArg(i, argument.value.size(), argument.value.data());
             break;
         case LaunchArgument::Kind::Local:
-            kernel.setArg(index++, cl::Local(argument.bytes.size()));
+            kernel.setArg(i, cl::Local(argument.bytes.size()));
             break;
         case LaunchArgument::Kind::Window:
-            setPointer(existing(windows[i]).buffer(), existing(windows[i]).bytes.begin);
+            setPointer(i, existing(windows[i]).buffer(), existing(windows[i]).bytes.begin);
             break;
         case LaunchArgument::Kind::Null:
-            setPointer(nullptr, 0);
+            setPointer(i, nullptr, 0);
             break;
         case LaunchArgument::Kind::ClientMemory:
             wrapped.emplace_back(driver.context, CL_MEM_USE_HOST_PTR, argument.bytes.size(), argument.host);
-            setPointer(wrapped.back()(), argument.bytes.begin);
+            setPointer(i, wrapped.back()(), argument.bytes.begin);
             break;
         }
     }

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <filesystem>
+#include <fstream>
 
 namespace jcl::launch {
 namespace {
@@ -30,6 +31,20 @@ WorkerProcess::WorkerProcess(const WorkerSetup& setup) : _process(commandFor(set
 
 WorkerProcess::~WorkerProcess() {
     _process.stop(SIGTERM);
+}
+
+std::vector<int> WorkerProcess::executors() const {
+    const std::string mine = "PPid:\t" + std::to_string(pid());
+    std::vector<int> children;
+    for (const auto& process : std::filesystem::directory_iterator("/proc")) {
+        const int id = std::atoi(process.path().filename().c_str());
+        std::ifstream status(process.path() / "status");
+        for (std::string line; id > 0 && std::getline(status, line);) {
+            if (line == mine)
+                children.push_back(id);
+        }
+    }
+    return children;
 }
 
 } // namespace jcl::launch

@@ -40,12 +40,15 @@ Interval writtenBytes(const BufferAccess& access, const NdRange& range, Interval
     return access.writes() ? ownBytes(access, range, steps) : Interval();
 }
 
+Interval accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+    return neededBytes(access, range, steps).hull(writtenBytes(access, range, steps));
+}
+
 Interval touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps) {
     Interval hull;
     for (const CallArgument& argument : call.arguments) {
         if (argument.access.buffer == buffer)
-            hull =
-                hull.hull(neededBytes(argument.access, range, steps)).hull(writtenBytes(argument.access, range, steps));
+            hull = hull.hull(accessedBytes(argument.access, range, steps));
     }
     if (!call.signature->splitObstacle.empty() && !hull.empty())
         hull.begin = 0; // nothing moves its pointers

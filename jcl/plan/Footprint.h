@@ -20,6 +20,9 @@ Interval neededBytes(const BufferAccess& access, const NdRange& range, Interval 
 
 Interval writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
+/// Those that are needed or written.
+Interval accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps);
+
 /// The hull of all that the steps touch of one buffer, through any argument.
 Interval touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps);
 

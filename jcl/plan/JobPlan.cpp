@@ -18,9 +18,7 @@ JobPlan::JobPlan(World& world, const RunJob& command)
         if (!argument.isBuffer())
             continue;
         const BufferAccess& access = argument.access;
-        claims.push_back({access.buffer,
-                          neededBytes(access, _call->range, steps).hull(writtenBytes(access, _call->range, steps)),
-                          access.writes() && !_sharesOnly});
+        claims.push_back({access.buffer, accessedBytes(access, _call->range, steps), access.writes() && !_sharesOnly});
         _memory.push_back(world.windows.buffer(access.buffer).memory);
     }
 }

@@ -50,9 +50,8 @@ Work::Work(std::shared_ptr<const KernelCall> kernelCall, std::uint64_t maxGroupI
     units = divideUp(range.steps(), unitSteps);
     for (std::size_t i = 0; i < call->arguments.size(); ++i) {
         const std::string& bytes = call->arguments[i].value;
-        const Scalar scalar = call->signature->parameters[i].scalar;
         std::uint64_t value = 0;
-        if (scalar >= Scalar::Int8 && scalar <= Scalar::UInt64 && !bytes.empty() &&
+        if (isInteger(call->signature->parameters[i].scalar) && !bytes.empty() &&
             static_cast<signed char>(bytes.back()) >= 0)
             std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
         magnitude += static_cast<unsigned>(std::bit_width(value));

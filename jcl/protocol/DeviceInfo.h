@@ -8,6 +8,9 @@
 
 namespace jcl::protocol {
 
+/// Stands for the client's own process where a worker is named.
+inline constexpr const char* localWorker = "local";
+
 /// What the client knows of a device.
 struct DeviceInfo {
     std::string name;

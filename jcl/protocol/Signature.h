@@ -9,6 +9,10 @@
 
 namespace jcl::protocol {
 
+constexpr bool isInteger(Scalar scalar) {
+    return scalar >= Scalar::Int8 && scalar <= Scalar::UInt64;
+}
+
 /// One parameter of a kernel, as a device's compiler sees it. Of a pointer, the type is that of the pointee.
 struct Parameter {
     enum class Space : std::uint8_t { Value, Global, Constant, Local, Unsupported };

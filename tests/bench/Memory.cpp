@@ -48,7 +48,7 @@ void measure(const Context& context, const Grid& grid, const launch::LocalCluste
     std::map<std::string, std::vector<int>> executors;
     std::vector<int> pids = {getpid()};
     for (const launch::WorkerProcess& worker : cluster.workers()) {
-        const std::vector<int>& children = executors[worker.address()] = MemoryWatch::childrenOf(worker.pid());
+        const std::vector<int>& children = executors[worker.address()] = worker.executors();
         pids.insert(pids.end(), children.begin(), children.end());
     }
     MemoryWatch watch(pids);

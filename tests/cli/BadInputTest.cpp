@@ -18,7 +18,7 @@ protected:
         for (const std::string& cause : causes)
             EXPECT_THAT(result.err, HasSubstr(cause));
         EXPECT_EQ(result.out, "");
-        EXPECT_EQ(contentsOf(at("out.npy")), "old");
+        EXPECT_EQ(readFile(at("out.npy")), "old");
         EXPECT_EQ(namesIn(folder.path()), before);
     }
 

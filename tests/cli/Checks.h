@@ -2,7 +2,7 @@
 
 #include <jcl/Error.h>
 #include <jcl/cli/data/DataFile.h>
-#include <jcl/cli/data/InputFile.h>
+#include <tests/support/TempFolder.h>
 
 #include <gmock/gmock.h>
 
@@ -25,11 +25,6 @@ template <class Action> std::string errorOf(const Action& action) {
 
 inline std::string fixture(const std::string& name) {
     return JCL_SOURCE_DIR "/tests/cli/fixtures/" + name;
-}
-
-inline std::string contentsOf(const std::string& path) {
-    const data::InputFile file(path);
-    return file.text(0, file.size());
 }
 
 /// The names in a folder, hidden ones too.

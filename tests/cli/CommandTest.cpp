@@ -21,7 +21,7 @@ Poco::JSON::Object::Ptr parse(const std::string& text) {
 
 TEST_F(JclCommand, ExplainsItself) {
     EXPECT_THAT(jcl({"--version"}).out, testing::MatchesRegex("jcl [0-9]+\\.[0-9]+\\.[0-9]+\n"));
-    const std::string manual = contentsOf(JCL_SOURCE_DIR "/share/doc/commands.md");
+    const std::string manual = readFile(JCL_SOURCE_DIR "/share/doc/commands.md");
     for (const std::string name : {"run", "devices", "launch", "keygen", "bench"}) {
         EXPECT_THAT(jcl({"--help"}).out, HasSubstr("  " + name));
         EXPECT_THAT(jcl({name, "--help"}).out, AllOf(HasSubstr("usage: jcl " + name), HasSubstr("JCL_KEY_FILE")));
@@ -66,11 +66,11 @@ TEST_F(JclCommand, KeygenReplacesAKeyOnlyWhenAsked) {
     const std::string path = at("keys/key");
     EXPECT_THAT(jcl({"keygen"}, {{"JCL_KEY_FILE", path}}).out,
                 AllOf(HasSubstr(path), HasSubstr("Fingerprint: "), HasSubstr("scp")));
-    const std::string first = contentsOf(path);
+    const std::string first = readFile(path);
     EXPECT_EQ(jcl({"keygen", "--key-file", path}).status, 1);
-    EXPECT_EQ(contentsOf(path), first);
+    EXPECT_EQ(readFile(path), first);
     EXPECT_EQ(jcl({"keygen", "--key-file", path, "--force"}).status, 0);
-    EXPECT_NE(contentsOf(path), first);
+    EXPECT_NE(readFile(path), first);
     EXPECT_EQ(fs::status(path).permissions(), fs::perms::owner_read | fs::perms::owner_write);
     EXPECT_THAT(namesIn(at("keys")), ElementsAre("key"));
 }

@@ -63,7 +63,7 @@ TEST_F(DataFile, TransposesFortranOrderAcrossTiles) {
                 for (std::size_t x = 0; x < shape[0]; ++x)
                     stored.push_back(static_cast<std::int32_t>((x * shape[1] + y) * shape[2] + z));
         saveValues(at("a.npy"), shape, stored);
-        std::string bytes = contentsOf(at("a.npy"));
+        std::string bytes = readFile(at("a.npy"));
         bytes.replace(bytes.find("False"), 5, "True ");
         EXPECT_TRUE(valuesOf<std::int32_t>(data::load(folder.write("a.npy", bytes))) ==
                     counting<std::int32_t>(stored.size()))
@@ -75,12 +75,12 @@ TEST_F(DataFile, SavesTheSameBytesAsNumPy) {
     for (const char* name : {"version1.npy", "scalar.npy", "empty.npy", "half.npy"}) {
         const data::Array array = data::load(fixture(name));
         data::save(at(name), array.layout(), array.bytes());
-        EXPECT_EQ(contentsOf(at(name)), contentsOf(fixture(name))) << name;
+        EXPECT_EQ(readFile(at(name)), readFile(fixture(name))) << name;
     }
 }
 
 TEST_F(DataFile, RefusesNpyCutAnywhere) {
-    const std::string whole = contentsOf(fixture("version2.npy"));
+    const std::string whole = readFile(fixture("version2.npy"));
     for (std::size_t size = 0; size < whole.size(); ++size)
         EXPECT_THAT(loadError("cut.npy", whole.substr(0, size)), HasSubstr("cut.npy: is truncated")) << size;
 }
@@ -103,7 +103,7 @@ TEST_F(DataFile, SaysWhyItCannotReadAnNpy) {
 }
 
 TEST_F(DataFile, WhatIsExpectedMustAgreeWithTheFile) {
-    const std::string bytes = contentsOf(fixture("version1.npy"));
+    const std::string bytes = readFile(fixture("version1.npy"));
     EXPECT_EQ(loadError("a.npy", bytes, {Scalar::Float, Shape{2, 3, 4}, 4}), "no error");
     EXPECT_THAT(loadError("a.npy", bytes, {Scalar::Int32}), HasSubstr("holds float32 [2, 3, 4], not int32"));
     EXPECT_THAT(loadError("a.npy", bytes, {.shape = Shape{4, 3, 2}}), HasSubstr("not float32 [4, 3, 2]"));
@@ -157,7 +157,7 @@ TEST_F(DataFile, TurnsPhotographsUpright) {
 TEST_F(DataFile, RefusesTruncatedPictures) {
     for (const char* name : {"a.png", "a.jpg", "a.jfif", "a.bmp", "a.tga"}) {
         saveValues(at(name), {40, 60, 3}, counting<std::uint8_t>(7200));
-        const std::string whole = contentsOf(at(name));
+        const std::string whole = readFile(at(name));
         EXPECT_EQ(loadError(name, whole), "no error");
         for (const std::size_t size : {std::size_t{0}, whole.size() / 2, whole.size() - 30})
             EXPECT_THAT(loadError(name, whole.substr(0, size)), HasSubstr("is truncated")) << name << size;
@@ -188,7 +188,7 @@ TEST_F(DataFile, AFailedSaveLeavesTheOldFileAlone) {
                   data::write(file, {Scalar::UInt8, {9'000'000}}, failLate);
               }),
               "lost");
-    EXPECT_EQ(contentsOf(path), "old");
+    EXPECT_EQ(readFile(path), "old");
     EXPECT_THAT(namesIn(folder.path()), ElementsAre("a.npy"));
 }
 
@@ -197,7 +197,7 @@ TEST_F(DataFile, ASaveKeepsLinksAndPermissions) {
     fs::permissions(target, fs::perms::owner_read | fs::perms::owner_write);
     fs::create_symlink(target, at("link.bin"));
     saveValues<std::uint8_t>(at("link.bin"), {3}, {'n', 'e', 'w'});
-    EXPECT_EQ(contentsOf(target), "new");
+    EXPECT_EQ(readFile(target), "new");
     EXPECT_EQ(fs::status(target).permissions(), fs::perms::owner_read | fs::perms::owner_write);
 }
 

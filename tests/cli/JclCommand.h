@@ -33,7 +33,7 @@ protected:
     /// A job whose buffer x holds 0 to 23 and is saved to out.npy.
     std::string writeJob(const std::string& kernel, const std::string& arguments = R"({"inOut": "x", "slice": 1})") {
         folder.write("k.cl", kernels);
-        folder.write("x.npy", contentsOf(fixture("version1.npy")));
+        folder.write("x.npy", readFile(fixture("version1.npy")));
         return folder.write("job.json", R"({"version": 1, "parameters": {"rounds": 1}, "repeat": "rounds",
             "program": {"file": "k.cl"}, "buffers": {"x": {"load": "x.npy", "save": "out.npy"}},
             "steps": [{"range": "x.size", "kernel": ")" +

@@ -18,7 +18,7 @@ class JobFileReading : public testing::Test {
 protected:
     JobFileReading() {
         folder.write("k.cl", "kernel void k() {}");
-        folder.write("x.npy", contentsOf(fixture("version1.npy")));
+        folder.write("x.npy", readFile(fixture("version1.npy")));
     }
 
     std::string errorIn(const std::string& json, const cli::Overrides& overrides = {}) {

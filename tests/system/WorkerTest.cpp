@@ -11,7 +11,6 @@
 #include <array>
 #include <csignal>
 #include <numeric>
-#include <sstream>
 
 namespace jcl::test {
 namespace {
@@ -32,16 +31,6 @@ protected:
         grid.submit(job("addOne", data));
         std::ranges::for_each(bytes, [](std::uint8_t& byte) { ++byte; });
         EXPECT_TRUE(data.read() == bytes) << size;
-    }
-
-    static std::vector<int> executorsOf(const launch::WorkerProcess& worker) {
-        std::vector<int> children;
-        for (const auto& task :
-             std::filesystem::directory_iterator("/proc/" + std::to_string(worker.pid()) + "/task")) {
-            std::istringstream listed(readFile(task.path() / "children"));
-            std::copy(std::istream_iterator<int>(listed), {}, std::back_inserter(children));
-        }
-        return children;
     }
 
     launch::LocalCluster cluster;
@@ -129,7 +118,7 @@ TEST_F(Workers, ThatAreKilledOrFallSilentFailTheirJobAndLeaveTheOthersUsable) {
         const Grid grid = Grid::open(two.options());
         const Future future = grid.submit(job("forever", Buffer<std::uint8_t>(1)).on(grid.devices()[0]));
         EXPECT_FALSE(future.wait(100ms));
-        for (const int process : signal == SIGKILL ? std::vector{doomed.pid()} : executorsOf(doomed))
+        for (const int process : signal == SIGKILL ? std::vector{doomed.pid()} : doomed.executors())
             kill(process, signal);
         EXPECT_ERROR(future.get(), ConnectionError, doomed.address());
         expectWorks(grid, 100);
@@ -138,7 +127,7 @@ TEST_F(Workers, ThatAreKilledOrFallSilentFailTheirJobAndLeaveTheOthersUsable) {
 
 TEST_F(Workers, EndTheExecutorOfAClientThatLeaves) {
     const launch::WorkerProcess& worker = cluster.add();
-    const int first = executorsOf(worker).at(0);
+    const int first = worker.executors().at(0);
     expectWorks(Grid::open(cluster.options()), 10);
     for (int i = 0; i < 3000 && kill(first, 0) == 0; ++i)
         std::this_thread::sleep_for(10ms);

@@ -1,7 +1,6 @@
 #include <tests/bench/harness/MemoryWatch.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 #include <string>
 
@@ -35,16 +34,6 @@ MemoryWatch::Use MemoryWatch::use(int pid) {
     sample();
     const std::scoped_lock lock(_mutex);
     return _uses.at(pid);
-}
-
-std::vector<int> MemoryWatch::childrenOf(int pid) {
-    std::vector<int> children;
-    for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-        const int other = std::atoi(entry.path().filename().c_str());
-        if (other > 0 && static_cast<int>(statusOf(other, "PPid:")) == pid)
-            children.push_back(other);
-    }
-    return children;
 }
 
 void MemoryWatch::sample() {

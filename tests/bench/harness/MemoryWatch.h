@@ -22,9 +22,6 @@ public:
     /// So far.
     Use use(int pid);
 
-    /// The processes that this one started.
-    static std::vector<int> childrenOf(int pid);
-
 private:
     void sample();
 
