@@ -13,7 +13,7 @@ namespace jcl {
 /// A buffer whose element type is known only at run time. `Buffer<T>` is the usual way to one.
 ///
 /// Copies of the handle name the same data. A buffer binds to the first grid that uses it and keeps that grid alive.
-/// Reads and writes take their turn among the jobs submitted so far.
+/// Reads, writes, fills and copies take their turn among the jobs submitted so far.
 class JCL_API AnyBuffer {
 public:
     /// An empty handle, to load from an archive.
@@ -40,6 +40,10 @@ public:
 
     /// Replaces the bytes from `offset` on. Jobs submitted earlier see the old ones.
     void writeBytes(std::span<const std::byte> source, std::size_t offset = 0);
+
+    /// Sets `count` elements from element `offset` on to `element`, which has the size of one. It does not wait, and
+    /// nothing travels. Jobs submitted earlier see the old ones.
+    void fillBytes(std::span<const std::byte> element, std::size_t offset, std::size_t count);
 
     /// Waits for the jobs that write the buffer and brings it home. Borrowed memory is then the caller's again.
     void sync() const;

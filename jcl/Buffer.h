@@ -64,6 +64,14 @@ public:
         write(std::span<const T>(values.begin(), values.size()), offset);
     }
 
+    /// Sets every element, without waiting.
+    void fill(const T& value) { fill(value, 0, size()); }
+
+    /// Sets `count` elements from `offset` on, without waiting.
+    void fill(const T& value, std::size_t offset, std::size_t count) {
+        fillBytes(std::as_bytes(std::span<const T, 1>(&value, 1)), offset, count);
+    }
+
     /// Saves to, or loads from, any Boost archive, with the current contents.
     template <class Boost> void serialize(Boost& archive, unsigned version) {
         AnyBuffer any = *this;

@@ -2,7 +2,9 @@
 
 #include <jcl/Export.h>
 
+#include <cstddef>
 #include <stdexcept>
+#include <string>
 
 namespace jcl {
 
@@ -46,6 +48,24 @@ public:
 class JCL_API DeviceError : public Error {
 public:
     using Error::Error;
+};
+
+/// `Job::check` found that a job gives another result when it is split.
+class JCL_API CheckError : public Error {
+public:
+    /// The first difference is at that element of that argument's buffer.
+    CheckError(const std::string& message, std::size_t argument, std::size_t element)
+        : Error(message), _argument(argument), _element(element) {}
+
+    /// The first argument whose buffer differs, counting from 0.
+    [[nodiscard]] std::size_t argument() const { return _argument; }
+
+    /// The first element that differs in it.
+    [[nodiscard]] std::size_t element() const { return _element; }
+
+private:
+    std::size_t _argument;
+    std::size_t _element;
 };
 
 /// The job was cancelled.

@@ -7,7 +7,7 @@
 
 namespace jcl {
 
-/// A submitted job. A cheap, thread-safe handle; dropping it neither waits nor cancels.
+/// A submitted job or collective. A cheap, thread-safe handle; dropping it neither waits nor cancels.
 class JCL_API Future {
 public:
     /// An empty handle, to assign to.

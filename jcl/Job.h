@@ -11,6 +11,8 @@
 
 namespace jcl {
 
+class Grid;
+
 /// One kernel over one range, with its arguments. It splits along the last dimension of its range.
 ///
 /// A cheap handle. A copy shares the buffers, and is not affected by later changes to the original.
@@ -51,6 +53,13 @@ public:
 
     /// How to share the work. The default is `adaptive()`.
     Job& balance(const Policy& policy);
+
+    /// Tests the declarations: runs the job on copies of its buffers, unsplit and then split with only the declared
+    /// elements at hand, on one device. Throws CheckError where the results differ. It changes no buffer.
+    void check(const Grid& grid) const;
+
+    /// The same, on the grid that its buffers are bound to, or else on `Grid::open()`.
+    void check() const;
 
     /// The kernel that it runs.
     [[nodiscard]] const Kernel& kernel() const;

@@ -4,11 +4,14 @@
 #include <jcl/Export.h>
 
 #include <cstddef>
+#include <functional>
 #include <memory>
+#include <vector>
 
 namespace jcl {
 
-/// Which of a buffer's elements a part of a job touches. An immutable value, made by `whole`, `slice` or `perGroup`.
+/// Which of a buffer's elements a part of a job touches. An immutable value, made by `whole`, `slice`, `perGroup`
+/// or `ranges`.
 class JCL_API Pattern {
 public:
     /// The same as `whole()`.
@@ -19,6 +22,12 @@ public:
 
     /// Also reads so many elements before and after, clipped at the buffer's ends.
     [[nodiscard]] Pattern halo(std::size_t before, std::size_t after) const;
+
+    /// What is read beyond one end of the buffer, or of a plane, comes from its other end, as in a periodic grid.
+    [[nodiscard]] Pattern wrap() const;
+
+    /// Repeated in `count` planes that begin `stride` elements apart, as in a structure of arrays.
+    [[nodiscard]] Pattern planes(std::size_t count, std::size_t stride) const;
 
     /// Shifted by `count` elements.
     [[nodiscard]] Pattern offset(std::ptrdiff_t count) const;
@@ -41,5 +50,18 @@ JCL_API Pattern slice(std::size_t count = 1);
 
 /// Elements [g * count, (g + 1) * count), where g is the group id in the range's last dimension.
 JCL_API Pattern perGroup(std::size_t count = 1);
+
+/// The numbers in [begin, end).
+struct Range {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+};
+
+/// Any other pattern, such as the rows of a sparse matrix. `function` takes some global ids of the last dimension and
+/// returns the elements that they touch, in any order.
+///
+/// `Grid::submit` calls it for up to 1,024 parts of the range. The pattern keeps the answers, and asks again only for
+/// another range. It cannot be archived, or combined with `halo`, `wrap`, `planes` or `offset`.
+JCL_API Pattern ranges(std::function<std::vector<Range>(Range ids)> function);
 
 } // namespace jcl

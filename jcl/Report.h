@@ -30,6 +30,15 @@ public:
     /// The bytes copied from it, to anywhere.
     [[nodiscard]] std::uint64_t bytesOut() const;
 
+    /// The part of `bytesIn` that came from or through the client.
+    [[nodiscard]] std::uint64_t bytesFromClient() const;
+
+    /// The part of `bytesOut` that went to or through the client.
+    [[nodiscard]] std::uint64_t bytesToClient() const;
+
+    /// The part of `bytesIn` that came because shares moved between devices, or to measure its speed.
+    [[nodiscard]] std::uint64_t bytesRepartitioned() const;
+
     /// Why it ran nothing. Empty if it ran something.
     [[nodiscard]] const std::string& leftOut() const;
 

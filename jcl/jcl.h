@@ -6,3 +6,4 @@
 #include <jcl/Buffer.h>
 #include <jcl/Error.h>
 #include <jcl/Grid.h>
+#include <jcl/Team.h>
