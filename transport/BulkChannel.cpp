@@ -17,7 +17,9 @@ struct BulkChannel::Header {
         Request,
         Data,
         Failure,
-        Greeting
+        Greeting,
+        Posted,
+        Regret
     }; // NOLINT(performance-enum-size): leaves no padding
     std::uint64_t kind;
     std::uint64_t id;
@@ -48,43 +50,69 @@ struct BulkChannel::Transfer {
     std::string error;
 };
 
-std::vector<std::unique_ptr<Socket>> BulkChannel::connect(Context& context, const std::string& host,
-                                                          const std::vector<std::uint16_t>& ports, const Key& key,
-                                                          Protection protection) {
-    std::vector<std::unique_ptr<Socket>> stripes;
+std::unique_ptr<Socket> BulkChannel::socketFor(Context& context, Socket::Kind kind, std::size_t index) {
+    return std::make_unique<Socket>(context, kind, 1 + (index % context.stripes()));
+}
+
+Key BulkChannel::keyFor(const Key& key, std::size_t index) {
+    return key.derive("stripe " + std::to_string(index));
+}
+
+BulkChannel::Stripes BulkChannel::connect(Context& context, const std::string& host,
+                                          const std::vector<std::uint16_t>& ports, const Key& key,
+                                          Protection protection) {
+    Stripes stripes;
     for (std::size_t i = 0; i < ports.size(); ++i) {
-        stripes.push_back(std::make_unique<Socket>(context, Socket::Kind::Dealer, 1 + (i % context.stripes())));
-        stripes.back()->connect({host, ports[i]}, key.derive("stripe " + std::to_string(i)), protection);
+        auto socket = socketFor(context, Socket::Kind::Dealer, i);
+        socket->connect({host, ports[i]}, keyFor(key, i), protection);
+        stripes.push_back(std::move(socket));
     }
     return stripes;
 }
 
-std::vector<std::unique_ptr<Socket>> BulkChannel::listen(Context& context, const std::string& host, PortRange range,
-                                                         std::vector<std::uint16_t>& ports, const Key& key,
-                                                         Protection protection) {
+BulkChannel::Stripes BulkChannel::listen(Context& context, const std::string& host, PortRange range,
+                                         std::vector<std::uint16_t>& ports, const Key& key, Protection protection) {
     // A port for each: connections that arrive together on one port would share an I/O thread.
-    std::vector<std::unique_ptr<Socket>> stripes;
+    Stripes stripes;
     for (std::size_t i = 0; i < ports.size(); ++i) {
-        stripes.push_back(std::make_unique<Socket>(context, Socket::Kind::Dealer, 1 + (i % context.stripes())));
-        ports[i] = stripes.back()->listen(host, range, key.derive("stripe " + std::to_string(i)), protection);
+        auto socket = socketFor(context, Socket::Kind::Dealer, i);
+        ports[i] = socket->listen(host, range, keyFor(key, i), protection);
+        stripes.push_back(std::move(socket));
     }
     return stripes;
 }
 
-BulkChannel::BulkChannel(Context& context, std::vector<std::unique_ptr<Socket>> stripes, std::size_t credit,
-                         Socket::EventHandler onEvent)
+BulkChannel::BulkChannel(Context& context, Stripes stripes, std::size_t credit, Stripe::EventHandler onEvent,
+                         LetterHandler onLetter)
     : _control(context.reactor()), _stripes(std::move(stripes)), _credit(credit), _onEvent(std::move(onEvent)),
-      _openRequests(_stripes.size()) {
-    _silent = _stripes.front()->listens() ? _stripes.size() : 0;
+      _onLetter(std::move(onLetter)), _openRequests(_stripes.size()), _silent(_stripes.size()) {
     for (std::size_t i = 0; i < _stripes.size(); ++i) {
         if (!_stripes[i]->listens())
-            _stripes[i]->send(Header{Header::Greeting, 0, 0, 0}.bytes());
+            tell(i, {Header::Greeting, 0, 0, 0});
         const auto onMessage = [this, i](const Message& message) {
             if (!handle(i, message))
                 _onEvent(Event::Lost);
         };
-        _stripes[i]->start(onMessage, _onEvent);
+        _stripes[i]->start(onMessage, [this](Event event) {
+            if (event != Event::Established)
+                _onEvent(event);
+        });
     }
+}
+
+void BulkChannel::tell(std::size_t stripe, const Header& header) {
+    _stripes[stripe]->send(std::array{header.bytes()});
+}
+
+void BulkChannel::post(const Letter& letter) {
+    const bool failed = !letter.error.empty();
+    const Header header{failed ? Header::Regret : Header::Posted, letter.id, 0, 0};
+    _stripes.front()->send(std::array{header.bytes(), failed ? std::as_bytes(std::span(letter.error)) : letter.bytes});
+}
+
+bool BulkChannel::closed() {
+    const std::lock_guard lock(_mutex);
+    return !_closed.empty();
 }
 
 BulkChannel::~BulkChannel() {
@@ -118,7 +146,7 @@ void BulkChannel::send(std::uint64_t id, std::uint64_t size, Source source, Done
     if (const auto transfer = enter(_sending, id, size, std::move(done))) {
         transfer->source = std::move(source);
         if (_silent == 0)
-            _stripes.front()->send(Header{Header::Offer, id, 0, size}.bytes());
+            tell(0, {Header::Offer, id, 0, size});
     }
 }
 
@@ -140,8 +168,7 @@ void BulkChannel::requestFrames() {
         ++*idlest;
         Transfer& transfer = *_requesting.front();
         const std::uint64_t size = std::min<std::uint64_t>(frameBytes, transfer.size - transfer.requested);
-        _stripes[idlest - _openRequests.begin()]->send(
-            Header{Header::Request, transfer.id, transfer.requested, size}.bytes());
+        tell(idlest - _openRequests.begin(), {Header::Request, transfer.id, transfer.requested, size});
         transfer.requested += size;
         if (transfer.requested == transfer.size)
             _requesting.pop_front();
@@ -156,7 +183,13 @@ bool BulkChannel::handle(std::size_t stripe, const Message& message) {
     if (header.kind == Header::Request)
         return serve(stripe, header);
     if (header.kind == Header::Greeting)
-        return greeted();
+        return greeted(stripe);
+    if ((header.kind == Header::Posted || header.kind == Header::Regret) && _onLetter) {
+        const Bytes payload = message.parts.back();
+        const std::string_view text(reinterpret_cast<const char*>(payload.data()), payload.size());
+        _onLetter(header.kind == Header::Posted ? Letter{header.id, payload} : Letter{header.id, {}, text});
+        return true;
+    }
     if (header.kind != Header::Offer)
         return message.parts.size() == 2 && take(stripe, header, message.parts.back());
 
@@ -169,15 +202,19 @@ bool BulkChannel::handle(std::size_t stripe, const Message& message) {
     return true;
 }
 
-bool BulkChannel::greeted() {
-    const std::lock_guard lock(_mutex);
+bool BulkChannel::greeted(std::size_t stripe) {
+    std::unique_lock lock(_mutex);
     if (_silent == 0)
         return false;
-    if (--_silent == 0) {
-        for (const auto& [id, transfer] : _sending)
-            _stripes.front()->send(Header{Header::Offer, id, 0, transfer->size}.bytes());
-        requestFrames();
-    }
+    if (_stripes[stripe]->listens())
+        tell(stripe, {Header::Greeting, 0, 0, 0});
+    if (--_silent > 0)
+        return true;
+    for (const auto& [id, transfer] : _sending)
+        tell(0, {Header::Offer, id, 0, transfer->size});
+    requestFrames();
+    lock.unlock();
+    _onEvent(Event::Established);
     return true;
 }
 
@@ -206,7 +243,7 @@ bool BulkChannel::serve(std::size_t stripe, const Header& request) {
         // The frame holds the transfer, and lets go of its own bytes first.
         auto both = std::make_shared<std::pair<std::shared_ptr<Transfer>, std::shared_ptr<const void>>>(
             transfer, std::move(frame.owner));
-        _stripes[stripe]->send(reply.bytes(), Frame{frame.bytes, std::move(both)});
+        _stripes[stripe]->send(std::array{reply.bytes()}, Frame{frame.bytes, std::move(both)});
     } catch (const std::exception& error) {
         reply.kind = Header::Failure;
         _stripes[stripe]->send(std::array{reply.bytes(), std::as_bytes(std::span(std::string_view(error.what())))});

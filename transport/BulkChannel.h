@@ -31,18 +31,29 @@ public:
     /// Called once, on the control reactor, when nothing touches the transfer's memory any more. Empty is success.
     using Done = std::function<void(const std::string& error)>;
 
-    /// Opens one connection for each stripe, or one listener. The keys of the stripes are derived from `key`.
-    static std::vector<std::unique_ptr<Socket>> connect(Context& context, const std::string& host,
-                                                        const std::vector<std::uint16_t>& ports, const Key& key,
-                                                        Protection protection);
-    static std::vector<std::unique_ptr<Socket>> listen(Context& context, const std::string& host, PortRange range,
-                                                       std::vector<std::uint16_t>& ports, const Key& key,
-                                                       Protection protection);
+    /// A few bytes that are sent unasked, or why they are missing. The sender bounds how many wait at the other end.
+    struct Letter {
+        std::uint64_t id;
+        Bytes bytes;
+        std::string_view error = {};
+    };
+    using LetterHandler = std::function<void(const Letter&)>;
+    using Stripes = std::vector<std::unique_ptr<Stripe>>;
 
-    /// Takes over the stripes. `credit` frames may be on their way here on each. `onEvent` is the stripes' own, and is
-    /// also told `Lost` when the other side breaks the protocol.
-    BulkChannel(Context& context, std::vector<std::unique_ptr<Socket>> stripes, std::size_t credit,
-                Socket::EventHandler onEvent);
+    /// The socket and the key for the stripe with that index.
+    static std::unique_ptr<Socket> socketFor(Context& context, Socket::Kind kind, std::size_t index);
+    static Key keyFor(const Key& key, std::size_t index);
+
+    /// Opens one connection for each stripe, or one listener.
+    static Stripes connect(Context& context, const std::string& host, const std::vector<std::uint16_t>& ports,
+                           const Key& key, Protection protection);
+    static Stripes listen(Context& context, const std::string& host, PortRange range, std::vector<std::uint16_t>& ports,
+                          const Key& key, Protection protection);
+
+    /// Takes over the stripes. `credit` frames may be on their way here on each. `onEvent` hears of their failures, is
+    /// told `Established` once the other side has spoken on all, and `Lost` when it breaks the protocol.
+    BulkChannel(Context& context, Stripes stripes, std::size_t credit, Stripe::EventHandler onEvent,
+                LetterHandler onLetter = {});
     BulkChannel(const BulkChannel&) = delete;
     BulkChannel& operator=(const BulkChannel&) = delete;
     ~BulkChannel();
@@ -50,6 +61,11 @@ public:
     /// `size` is above 0.
     void send(std::uint64_t id, std::uint64_t size, Source source, Done done);
     void receive(std::uint64_t id, std::uint64_t size, Sink sink, Done done);
+
+    /// Sends a copy. Only for a channel that is established.
+    void post(const Letter& letter);
+
+    [[nodiscard]] bool closed();
 
     /// Fails every transfer, present and future. Not to be called from a stripe's thread.
     void close(const std::string& reason);
@@ -62,15 +78,17 @@ private:
     std::shared_ptr<Transfer> enter(Transfers& transfers, std::uint64_t id, std::uint64_t size, Done done);
     std::shared_ptr<Transfer> account(Transfers& transfers, const Header& header);
     bool handle(std::size_t stripe, const Message& message);
-    bool greeted();
+    void tell(std::size_t stripe, const Header& header);
+    bool greeted(std::size_t stripe);
     bool serve(std::size_t stripe, const Header& request);
     bool take(std::size_t stripe, const Header& header, Bytes payload);
     void requestFrames();
 
     Reactor& _control;
-    const std::vector<std::unique_ptr<Socket>> _stripes;
+    const Stripes _stripes;
     const std::size_t _credit;
-    const Socket::EventHandler _onEvent;
+    const Stripe::EventHandler _onEvent;
+    const LetterHandler _onLetter;
 
     std::mutex _mutex;
     Transfers _sending;
@@ -78,7 +96,7 @@ private:
     std::set<std::uint64_t> _offered;                  // by the other side, before `receive`
     std::deque<std::shared_ptr<Transfer>> _requesting; // ready on both sides, with frames yet to ask for
     std::vector<std::size_t> _openRequests;            // for each stripe
-    std::size_t _silent = 0; // stripes whose peer has yet to greet: a listener cannot send before that
+    std::size_t _silent; // stripes whose peer has yet to greet: a listener cannot send before that
     std::string _closed;
 };
 

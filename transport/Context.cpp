@@ -45,30 +45,28 @@ std::size_t Context::stripesFor(std::size_t cores) {
     return std::clamp<std::size_t>(cores * 3 / 8, 2, 8); // each keeps a core busy at either end
 }
 
-std::string Context::admit(std::string credential, bool once) {
+std::string Context::admit(Credential credential, bool once) {
     const std::lock_guard lock(_mutex);
     std::string domain = std::to_string(_admissions.size());
     _admissions[domain] = {std::move(credential), once};
     return domain;
 }
 
-bool Context::admits(const std::string& domain, std::string_view credential) {
+bool Context::admits(const std::string& domain, std::string_view user, std::string_view credential) {
     // Hashes are compared, so that the time taken tells nothing about the credential.
     static const Key salt = Key::generate();
     const std::lock_guard lock(_mutex);
     const auto found = _admissions.find(domain);
-    if (found == _admissions.end() || found->second.credential.empty() ||
-        salt.derive(found->second.credential).secret() != salt.derive(credential).secret())
-        return false;
-    if (found->second.once)
-        found->second.credential.clear();
-    return true;
+    return found != _admissions.end() &&
+           salt.derive(found->second.credential(user)).secret() == salt.derive(credential).secret() &&
+           (!found->second.once || found->second.admitted.emplace(user).second);
 }
 
 void Context::authenticate(std::span<const Bytes> request) {
-    // ZAP: version, request id, domain, address, identity, mechanism, then the credentials, of which the last is
-    // secret.
-    const bool admitted = request.size() > 6 && admits(std::string(asText(request[2])), asText(request.back()));
+    // ZAP: version, request id, domain, address, identity, mechanism, then the credentials, of which the first
+    // names the user and the last is secret.
+    const bool admitted =
+        request.size() > 6 && admits(std::string(asText(request[2])), asText(request[6]), asText(request.back()));
     const std::array reply{request[0], request[1], asBytes(admitted ? "200" : "400"), Bytes(), Bytes(), Bytes()};
     _authenticator->send(reply);
 }

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,14 +37,16 @@ public:
 
 private:
     friend Socket;
+    using Credential = std::function<std::string(std::string_view user)>;
     struct Admission {
-        std::string credential;
+        Credential credential;
         bool once;
+        std::set<std::string, std::less<>> admitted = {};
     };
 
-    /// Returns a new ZAP domain, in which only `credential` is admitted.
-    std::string admit(std::string credential, bool once);
-    bool admits(const std::string& domain, std::string_view credential);
+    /// Returns a new ZAP domain, which admits a user only with their credential, and perhaps only once.
+    std::string admit(Credential credential, bool once);
+    bool admits(const std::string& domain, std::string_view user, std::string_view credential);
     void authenticate(std::span<const std::span<const std::byte>> request);
 
     // The reactors outlive ZeroMQ, which posts to them when it lets go of a frame.

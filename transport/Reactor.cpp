@@ -57,12 +57,29 @@ bool Reactor::runPosted() {
     return !tasks.empty();
 }
 
+void Reactor::postAfter(std::chrono::duration<double> delay, Task task) {
+    post([this, due = Clock::now() + std::chrono::ceil<Clock::duration>(delay), task = std::move(task)] {
+        _delayed.emplace(due, task);
+    });
+}
+
+/// Returns the milliseconds until the next is due, or -1.
+int Reactor::runDue() {
+    while (!_delayed.empty()) {
+        const auto left = std::chrono::ceil<std::chrono::milliseconds>(_delayed.begin()->first - Clock::now());
+        if (left.count() > 0)
+            return static_cast<int>(left.count());
+        _delayed.extract(_delayed.begin()).mapped()();
+    }
+    return -1;
+}
+
 void Reactor::run() {
-    using Clock = std::chrono::steady_clock;
     std::array<epoll_event, 32> events{};
     Clock::time_point sleepAt;
     while (!_stopping) {
-        const int count = epoll_wait(_poller, events.data(), events.size(), Clock::now() < sleepAt ? 0 : -1);
+        const int limit = runDue();
+        const int count = epoll_wait(_poller, events.data(), events.size(), Clock::now() < sleepAt ? 0 : limit);
         if (count <= 0) {
             std::this_thread::yield();
             continue;

@@ -30,11 +30,17 @@ public:
     /// Runs `task` soon, in the order of posting. Safe from any thread, under any lock.
     void post(Task task);
 
+    /// Runs `task` once `delay` has passed, unless the reactor has stopped by then.
+    void postAfter(std::chrono::duration<double> delay, Task task);
+
     /// After each event the thread polls for so long before it sleeps, since waking takes longer than a short reply.
     void setSpin(std::chrono::microseconds spin) { _spin = spin; }
 
 private:
+    using Clock = std::chrono::steady_clock;
+
     void run();
+    int runDue();
     bool runPosted();
 
     std::atomic<std::chrono::microseconds> _spin = std::chrono::microseconds();
@@ -43,6 +49,7 @@ private:
     std::mutex _mutex;
     std::map<int, std::shared_ptr<Task>> _handlers;
     std::vector<Task> _posted;
+    std::multimap<Clock::time_point, Task> _delayed; // only its own thread touches these
     bool _stopping = false;
     std::thread _thread;
 };

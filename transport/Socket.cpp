@@ -36,6 +36,10 @@ std::string decoded(const std::string& text) {
     return bytes;
 }
 
+std::string passwordOf(const Key& key, std::string_view user) {
+    return encoded(key.derive("password of " + std::string(user)));
+}
+
 zmq::socket_type typeOf(Socket::Kind kind) {
     switch (kind) {
     case Socket::Kind::Dealer:
@@ -186,6 +190,12 @@ Socket::~Socket() {
     close();
 }
 
+void Socket::heartbeat(std::chrono::milliseconds patience) {
+    const std::lock_guard lock(_state->mutex);
+    _state->socket.set(option::heartbeat_ivl, static_cast<int>(patience.count() / 8));
+    _state->socket.set(option::heartbeat_timeout, static_cast<int>(patience.count()));
+}
+
 void Socket::bindInProcess(const std::string& name) {
     _state->socket.bind("inproc://" + name);
 }
@@ -200,10 +210,12 @@ std::uint16_t Socket::listen(const std::string& host, PortRange ports, const Key
         if (protection == Protection::Encrypted) {
             socket.set(option::curve_server, true);
             socket.set(option::curve_secretkey, encoded(key.derive("server")));
-            socket.set(option::zap_domain, _state->context.admit(decoded(publicKey(key.derive("client"))), false));
+            const auto client = [bytes = decoded(publicKey(key.derive("client")))](std::string_view) { return bytes; };
+            socket.set(option::zap_domain, _state->context.admit(client, false));
         } else {
             socket.set(option::plain_server, true);
-            socket.set(option::zap_domain, _state->context.admit(encoded(key.derive("password")), true));
+            const auto password = [key](std::string_view user) { return passwordOf(key, user); };
+            socket.set(option::zap_domain, _state->context.admit(password, true));
         }
         // Keep-alive and not heartbeats: a client that is stopped in a debugger is not gone.
         socket.set(option::tcp_keepalive, 1);
@@ -226,7 +238,7 @@ std::uint16_t Socket::listen(const std::string& host, PortRange ports, const Key
                             ports.last > ports.first ? fmt::format("-{}", ports.last) : "", cause));
 }
 
-void Socket::connect(const Address& address, const Key& key, Protection protection) {
+void Socket::connect(const Address& address, const Key& key, Protection protection, const std::string& name) {
     const std::lock_guard lock(_state->mutex);
     zmq::socket_t& socket = _state->socket;
     try {
@@ -236,13 +248,11 @@ void Socket::connect(const Address& address, const Key& key, Protection protecti
             socket.set(option::curve_publickey, publicKey(key.derive("client")));
             socket.set(option::curve_secretkey, encoded(key.derive("client")));
         } else {
-            socket.set(option::plain_username, "jcl");
-            socket.set(option::plain_password, encoded(key.derive("password")));
+            socket.set(option::plain_username, "jcl" + name);
+            socket.set(option::plain_password, passwordOf(key, "jcl" + name));
         }
-        if (_state->lane == 0) {
-            socket.set(option::heartbeat_ivl, 500);
-            socket.set(option::heartbeat_timeout, 4000);
-        }
+        if (!name.empty())
+            socket.set(option::routing_id, name);
         socket.connect("tcp://" + address.text());
     } catch (const zmq::error_t& error) {
         throw Error(fmt::format("cannot connect to {}: {}", address.text(), error.what()));
@@ -273,7 +283,7 @@ void Socket::send(std::span<const Bytes> parts) {
         _state->put(zmq::message_t(parts[i].data(), parts[i].size()), i + 1 < parts.size());
 }
 
-void Socket::send(Bytes header, Frame frame) {
+void Socket::send(std::span<const Bytes> parts, Frame frame) {
     using Owner = std::shared_ptr<const void>;
     zmq::message_t payload(
         const_cast<std::byte*>(frame.bytes.data()), frame.bytes.size(),
@@ -281,7 +291,8 @@ void Socket::send(Bytes header, Frame frame) {
     const std::lock_guard lock(_state->mutex);
     if (!_state->socket)
         return;
-    _state->put(zmq::message_t(header.data(), header.size()), true);
+    for (const Bytes part : parts)
+        _state->put(zmq::message_t(part.data(), part.size()), true);
     _state->put(std::move(payload), false);
 }
 

@@ -30,6 +30,7 @@ struct Access {
 
     using ArgumentState = Argument::State;
     using BufferState = AnyBuffer::State;
+    using PatternState = Pattern::State;
     using GridState = Grid::State;
     using JobState = Job::State;
 };

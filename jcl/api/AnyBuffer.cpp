@@ -1,4 +1,4 @@
-#include <jcl/api/Access.h>
+#include <jcl/Region.h>
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Failures.h>
 #include <jcl/engine/Engine.h>
@@ -37,29 +37,50 @@ AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, std::sha
 
 AnyBuffer::State::~State() {
     giveBack();
-    if (_engine)
-        _engine->dropBuffer(_id);
+    if (_grid.engine)
+        _grid.engine->dropBuffer(_id);
 }
 
 void AnyBuffer::State::giveBack() {
-    if (_engine && kind != Memory::Owned)
-        _engine->touch(_id, {0, bytes}, Purpose::Reclaim, [] {});
+    if (_grid.engine && kind != Memory::Owned)
+        _grid.engine->touch(_id, {0, bytes}, Purpose::Reclaim, [] {});
 }
 
 bool AnyBuffer::State::belongsElsewhere(const engine::Engine& engine) {
     const std::lock_guard lock(_mutex);
-    return _engine && _engine.get() != &engine;
+    return _grid.engine && _grid.engine.get() != &engine;
 }
 
-protocol::BufferId AnyBuffer::State::bind(const std::shared_ptr<engine::Engine>& engine) {
+protocol::BufferId AnyBuffer::State::bind(const Access::GridState& grid) {
     const std::lock_guard lock(_mutex);
-    if (!_engine) {
-        _id = engine->addBuffer(_memory, bytes, _zeros);
-        _engine = engine;
+    if (!_grid.engine) {
+        _id = grid.engine->addBuffer(_memory, bytes, _zeros);
+        _grid = grid;
     }
-    if (_engine != engine)
+    if (_grid.engine != grid.engine)
         throw ArgumentError("a buffer belongs to another grid");
     return _id;
+}
+
+Access::GridState AnyBuffer::State::grid() {
+    const std::lock_guard lock(_mutex);
+    return _grid;
+}
+
+void AnyBuffer::State::requireWritable() const {
+    if (kind == Memory::BorrowedReadOnly)
+        throw ArgumentError("a buffer that borrows const memory cannot be written");
+}
+
+void AnyBuffer::State::fill(protocol::Interval range, std::string pattern) {
+    requireWritable();
+    if (const auto engine = grid().engine; engine && !range.empty()) {
+        ++changes;
+        engine->run(protocol::FillBuffer{{}, _id, range, std::move(pattern)});
+    } else {
+        touch(range.begin, range.size(), Purpose::Write,
+              [&](std::byte* memory) { system::fillMemory({memory, range.size()}, pattern); });
+    }
 }
 
 void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpose,
@@ -67,18 +88,18 @@ void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpo
     if (offset > bytes || size > bytes - offset)
         throw ArgumentError(
             fmt::format("{} bytes from byte {} on reach past the end of a buffer of {}", size, offset, bytes));
-    if (purpose == Purpose::Write && kind == Memory::BorrowedReadOnly)
-        throw ArgumentError("a buffer that borrows const memory cannot be written");
+    if (purpose == Purpose::Write)
+        requireWritable();
     if (size == 0)
         return;
     changes += purpose == Purpose::Write ? 1 : 0;
     std::unique_lock lock(_mutex);
-    if (!_engine) {
+    if (!_grid.engine) {
         _zeros = _zeros && purpose != Purpose::Write;
         return turn(_memory.get() + offset);
     }
     lock.unlock();
-    detail::throwIf(_engine->touch(_id, {offset, offset + size}, purpose, [&] { turn(_memory.get() + offset); }));
+    detail::throwIf(_grid.engine->touch(_id, {offset, offset + size}, purpose, [&] { turn(_memory.get() + offset); }));
 }
 
 AnyBuffer::AnyBuffer(ElementType type, std::size_t count) {
@@ -111,6 +132,17 @@ void AnyBuffer::readBytes(std::span<std::byte> destination, std::size_t offset) 
 void AnyBuffer::writeBytes(std::span<const std::byte> source, std::size_t offset) {
     Access::state(*this).touch(offset, source.size(), Purpose::Write,
                                [&](std::byte* memory) { system::copyMemory(memory, source); });
+}
+
+void AnyBuffer::fillBytes(std::span<const std::byte> element, std::size_t offset, std::size_t count) {
+    constexpr std::size_t mostElementBytes = 1 << 20; // it travels in a message
+    const Region region(*this, offset, count);
+    if (element.size() != elementType().size || element.size() > mostElementBytes)
+        throw ArgumentError(
+            fmt::format("a fill takes one element, which has {} bytes and may have {}, but was given {}",
+                        elementType().size, mostElementBytes, element.size()));
+    _state->fill({bytesOf(region.offset()), bytesOf(offset + count)},
+                 {reinterpret_cast<const char*>(element.data()), element.size()});
 }
 
 void AnyBuffer::sync() const {

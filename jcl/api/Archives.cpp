@@ -146,6 +146,29 @@ template <class Transfer> void withFields(detail::Archive& archive, Transfer tra
     }
 }
 
+void transferPattern(Fields& fields, protocol::AccessPattern& pattern) {
+    if (pattern.kind == protocol::AccessPattern::Kind::Ranges)
+        throw ArgumentError("a job with a ranges pattern cannot be archived, since the pattern is a function");
+    fields.number("pattern", pattern.kind, protocol::AccessPattern::Kind::PerGroup);
+    fields.bits("stride", pattern.stride);
+    fields.bits("shift", pattern.shift);
+    fields.bits("before", pattern.haloBefore);
+    fields.bits("after", pattern.haloAfter);
+    constexpr unsigned clips = 1;
+    constexpr unsigned wraps = 2;
+    constexpr unsigned hasPlanes = 4;
+    unsigned flags =
+        (pattern.clip ? clips : 0) | (pattern.wrap ? wraps : 0) | (pattern.planeStride != 0 ? hasPlanes : 0);
+    fields.number("flags", flags, clips | wraps | hasPlanes);
+    pattern.clip = (flags & clips) != 0;
+    pattern.wrap = (flags & wraps) != 0;
+    if ((flags & hasPlanes) != 0) {
+        fields.number("planes", pattern.planes, std::uint64_t{Access::PatternState::mostPlanes});
+        fields.bits("plane_stride", pattern.planeStride);
+        Fields::require(pattern.planes > 0 && pattern.planeStride > 0, "planes");
+    }
+}
+
 void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Argument>& argument) {
     using Kind = Access::ArgumentState::Kind;
     bool present = argument.has_value();
@@ -157,12 +180,7 @@ void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Ar
     if (state.isBuffer()) {
         Access::transfer(state.buffer, archive);
         fields.number("mode", state.mode, protocol::AccessMode::Overwrite);
-        fields.number("pattern", state.pattern.kind, protocol::AccessPattern::Kind::PerGroup);
-        fields.bits("stride", state.pattern.stride);
-        fields.bits("shift", state.pattern.shift);
-        fields.bits("before", state.pattern.haloBefore);
-        fields.bits("after", state.pattern.haloAfter);
-        fields.number("clip", state.pattern.clip, true);
+        transferPattern(fields, state.pattern);
     } else if (state.kind == Kind::Local) {
         fields.bits("local", state.localBytes);
         Fields::require(state.localBytes > 0, "local");

@@ -6,57 +6,20 @@ namespace jcl {
 
 using detail::Access;
 using protocol::AccessMode;
-using protocol::AccessPattern;
 
 namespace {
 
-AccessPattern patternOf(const Pattern& pattern) {
-    return Access::pointer(pattern) ? Access::state(pattern).pattern : AccessPattern();
-}
-
 Argument declared(const AnyBuffer& buffer, AccessMode mode, const Pattern& pattern) {
     Access::state(buffer);
-    return Access::make<Argument>(
-        {.kind = Access::ArgumentState::Kind::Buffer, .buffer = buffer, .mode = mode, .pattern = patternOf(pattern)});
+    Access::ArgumentState state{.kind = Access::ArgumentState::Kind::Buffer, .buffer = buffer, .mode = mode};
+    if (const auto& given = Access::pointer(pattern)) {
+        state.pattern = given->pattern;
+        state.ranges = given->ranges;
+    }
+    return Access::make<Argument>(std::move(state));
 }
 
 } // namespace
-
-Pattern Pattern::halo(std::size_t count) const {
-    return halo(count, count);
-}
-
-Pattern Pattern::halo(std::size_t before, std::size_t after) const {
-    AccessPattern pattern = patternOf(*this);
-    pattern.haloBefore = before;
-    pattern.haloAfter = after;
-    return Access::make<Pattern>({pattern});
-}
-
-Pattern Pattern::offset(std::ptrdiff_t count) const {
-    AccessPattern pattern = patternOf(*this);
-    if (__builtin_add_overflow(pattern.shift, count, &pattern.shift))
-        throw ArgumentError("a pattern's offset is too large");
-    return Access::make<Pattern>({pattern});
-}
-
-Pattern Pattern::clip() const {
-    AccessPattern pattern = patternOf(*this);
-    pattern.clip = true;
-    return Access::make<Pattern>({pattern});
-}
-
-Pattern whole() {
-    return {};
-}
-
-Pattern slice(std::size_t count) {
-    return Access::make<Pattern>({{.kind = AccessPattern::Kind::Slice, .stride = count}});
-}
-
-Pattern perGroup(std::size_t count) {
-    return Access::make<Pattern>({{.kind = AccessPattern::Kind::PerGroup, .stride = count}});
-}
 
 Argument::Argument(ElementType type, std::span<const std::byte> value)
     : Argument(Access::make<Argument>(

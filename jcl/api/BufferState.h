@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/api/States.h>
+#include <jcl/api/Access.h>
 #include <jcl/protocol/LogEntry.h>
 
 #include <atomic>
@@ -23,7 +23,16 @@ public:
     [[nodiscard]] bool belongsElsewhere(const engine::Engine& engine);
 
     /// Binds it, unless it is bound. Throws if that is to another grid.
-    protocol::BufferId bind(const std::shared_ptr<engine::Engine>& engine);
+    protocol::BufferId bind(const detail::Access::GridState& grid);
+
+    /// That it is bound to. Its engine is null if there is none.
+    [[nodiscard]] detail::Access::GridState grid();
+
+    /// Throws if it borrows const memory.
+    void requireWritable() const;
+
+    /// Repeats the pattern over the bytes, in their turn.
+    void fill(protocol::Interval range, std::string pattern);
 
     /// Calls `turn` with the first of the bytes, in their turn. Throws if they are out of range or spoiled.
     void touch(std::size_t offset, std::size_t size, protocol::TouchBuffer::Kind purpose,
@@ -41,7 +50,7 @@ private:
     const std::shared_ptr<std::byte> _memory;
     std::mutex _mutex;
     bool _zeros;
-    std::shared_ptr<engine::Engine> _engine;
+    detail::Access::GridState _grid;
     protocol::BufferId _id;
 };
 

@@ -4,12 +4,13 @@
 
 namespace jcl::detail {
 
-/// The pattern in bytes. Throws ArgumentError with the reason alone, if it does not suit the range or the buffer.
+/// The pattern in bytes, as yet without a table. Throws ArgumentError with the reason alone, if it does not suit the
+/// range or the buffer.
 protocol::AccessPattern checkPattern(protocol::BufferAccess access, std::uint64_t elementSize,
                                      const protocol::NdRange& range);
 
 /// Whether one part of the range would read or write, through one access, what another writes through the other.
-/// Both are to the same buffer.
+/// Both are to the same buffer, and may be the same.
 bool partsCollide(const protocol::BufferAccess& first, const protocol::BufferAccess& second,
                   const protocol::NdRange& range);
 

@@ -55,27 +55,39 @@ const Device& DeviceReport::device() const {
 }
 
 std::uint64_t DeviceReport::items() const {
-    return Access::state(*this).items;
+    return Access::state(*this).tally.items;
 }
 
 std::uint64_t DeviceReport::chunks() const {
-    return Access::state(*this).chunks;
+    return Access::state(*this).tally.chunks;
 }
 
 double DeviceReport::busySeconds() const {
-    return Access::state(*this).busySeconds;
+    return Access::state(*this).tally.busySeconds;
 }
 
 std::uint64_t DeviceReport::bytesIn() const {
-    return Access::state(*this).bytesIn;
+    return Access::state(*this).tally.bytesIn;
 }
 
 std::uint64_t DeviceReport::bytesOut() const {
-    return Access::state(*this).bytesOut;
+    return Access::state(*this).tally.bytesOut;
+}
+
+std::uint64_t DeviceReport::bytesFromClient() const {
+    return Access::state(*this).tally.bytesFromClient;
+}
+
+std::uint64_t DeviceReport::bytesToClient() const {
+    return Access::state(*this).tally.bytesToClient;
+}
+
+std::uint64_t DeviceReport::bytesRepartitioned() const {
+    return Access::state(*this).tally.bytesRepartitioned;
 }
 
 const std::string& DeviceReport::leftOut() const {
-    return Access::state(*this).leftOut;
+    return Access::state(*this).tally.leftOut;
 }
 
 double Report::seconds() const {

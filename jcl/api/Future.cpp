@@ -13,21 +13,30 @@ Report detail::makeReport(double seconds, const std::vector<Device>& devices, co
     std::vector<DeviceReport> reports;
     reports.reserve(devices.size());
     for (std::size_t i = 0; i < devices.size(); ++i) {
-        const plan::Tally& tally = tallies.at(i);
-        const bool hasLog = tally.leftOut.find('\n') != std::string::npos;
-        reports.push_back(
-            Access::make<DeviceReport>({devices[i], tally.items, tally.chunks, tally.busySeconds, tally.bytesIn,
-                                        tally.bytesOut, hasLog ? lines.translate(tally.leftOut) : tally.leftOut}));
+        plan::Tally tally = tallies.at(i);
+        if (tally.leftOut.find('\n') != std::string::npos) // it has a log
+            tally.leftOut = lines.translate(tally.leftOut);
+        reports.push_back(Access::make<DeviceReport>({devices[i], std::move(tally)}));
     }
     return Access::make<Report>({seconds, std::move(reports)});
 }
 
 Report Future::get() const {
     wait();
-    const source::LineMap& lines = Access::state(_state->program).lines;
-    const engine::Receipt& receipt = *_state->receipt;
-    detail::throwIf(receipt.outcome.failure, lines);
-    return detail::makeReport(receipt.seconds, *_state->devices, receipt.outcome.tallies, lines);
+    static const source::LineMap none;
+    const source::LineMap& lines = Access::pointer(_state->program) ? Access::state(_state->program).lines : none;
+    std::vector<plan::Tally> tallies(_state->devices->size());
+    double seconds = 0;
+    for (const auto& receipt : _state->receipts) {
+        detail::throwIf(receipt->outcome.failure, lines);
+        seconds = std::max(seconds, receipt->submittedAt - _state->receipts.front()->submittedAt + receipt->seconds);
+        for (std::size_t i = 0; i < tallies.size(); ++i) {
+            tallies[i].add(receipt->outcome.tallies[i]);
+            if (_state->receipts.size() > 1) // a device that one part of a collective does not use is not left out
+                tallies[i].leftOut.clear();
+        }
+    }
+    return detail::makeReport(seconds, *_state->devices, tallies, lines);
 }
 
 void Future::wait() const {
@@ -36,23 +45,34 @@ void Future::wait() const {
 
 bool Future::wait(std::chrono::duration<double> limit) const {
     const State& state = Access::state(*this);
-    if (state.receipt->reached(Stage::Ended))
-        return true;
-    if (const auto engine = state.engine.lock())
-        engine->hurry();
-    return state.receipt->await(Stage::Ended, limit);
+    const auto start = std::chrono::steady_clock::now();
+    return std::ranges::all_of(state.receipts, [&](const auto& receipt) {
+        if (receipt->reached(Stage::Ended))
+            return true;
+        if (const auto engine = state.engine.lock())
+            engine->hurry();
+        return receipt->await(Stage::Ended, limit - (std::chrono::steady_clock::now() - start));
+    });
 }
 
 double Future::progress() const {
     const State& state = Access::state(*this);
-    if (const auto engine = state.engine.lock())
-        return engine->progress(*state.receipt);
-    return state.receipt->reached(Stage::Ended) ? state.receipt->outcome.progress : 0;
+    const auto engine = state.engine.lock();
+    double sum = 0;
+    for (const auto& receipt : state.receipts) {
+        if (receipt->reached(Stage::Ended))
+            sum += receipt->outcome.progress;
+        else if (engine)
+            sum += engine->progress(*receipt);
+    }
+    return state.receipts.empty() ? 1 : sum / static_cast<double>(state.receipts.size());
 }
 
 void Future::cancel() const {
-    if (const auto engine = Access::state(*this).engine.lock())
-        engine->cancel(*_state->receipt);
+    if (const auto engine = Access::state(*this).engine.lock()) {
+        for (const auto& receipt : _state->receipts)
+            engine->cancel(*receipt);
+    }
 }
 
 } // namespace jcl

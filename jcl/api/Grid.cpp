@@ -62,14 +62,14 @@ Future Grid::submit(const Job& job) const {
     const State& grid = Access::state(*this);
     auto call = detail::checkJob(Access::state(job), grid);
     visitBuffers(job, *call, [](Access::BufferState& buffer, bool written) { buffer.changes += written ? 1 : 0; });
-    auto receipt = grid.engine->run(std::move(call), false);
-    return Access::make<Future>({grid.engine, std::move(receipt), grid.devices, job.kernel().program()});
+    auto receipt = grid.engine->run(protocol::RunJob{{}, std::move(call)});
+    return Access::make<Future>({grid.engine, {std::move(receipt)}, grid.devices, job.kernel().program()});
 }
 
 std::vector<Share> Grid::shares(const Job& job) const {
     const State& grid = Access::state(*this);
     const auto call = detail::checkJob(Access::state(job), grid);
-    const auto receipt = grid.engine->run(call, true);
+    const auto receipt = grid.engine->run(protocol::RunJob{{}, call, true});
     grid.engine->hurry();
     receipt->await(engine::Receipt::Stage::Ended);
     visitBuffers(job, *call, [](Access::BufferState& buffer, bool /*written*/) { buffer.giveBack(); });

@@ -2,6 +2,7 @@
 
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Declarations.h>
+#include <jcl/api/RangeSource.h>
 #include <jcl/api/Values.h>
 #include <jcl/engine/Engine.h>
 
@@ -149,12 +150,6 @@ protocol::CallArgument argumentOf(const std::optional<Argument>& given, const Pa
     }
 }
 
-std::string labelOf(const KernelCall& call, std::size_t index) {
-    const Parameter& parameter = call.signature->parameters[index];
-    return fmt::format("argument {} ({}{} {})", index, parameter.typeName,
-                       parameter.space == Parameter::Space::Value ? "" : "*", parameter.name);
-}
-
 /// `buffers` has a null for each argument that is none.
 void checkCollisions(const KernelCall& call, const std::vector<Access::BufferState*>& buffers) {
     for (std::size_t i = 0; i < buffers.size(); ++i) {
@@ -163,9 +158,13 @@ void checkCollisions(const KernelCall& call, const std::vector<Access::BufferSta
             return; // it has only one part
     }
     for (std::size_t i = 0; i < buffers.size(); ++i) {
+        const protocol::BufferAccess& access = call.arguments[i].access;
+        if (access.pattern.table && partsCollide(access, access, call.range))
+            throw ArgumentError(fmt::format("{}: its ranges overlap: two parts of the job would write the same element",
+                                            labelOf(call, i)));
         for (std::size_t j = 0; j < i; ++j) {
             if (buffers[i] != nullptr && buffers[i] == buffers[j] &&
-                partsCollide(call.arguments[i].access, call.arguments[j].access, call.range))
+                partsCollide(access, call.arguments[j].access, call.range))
                 throw ArgumentError(
                     fmt::format("{} and {} overlap in one buffer: one part of the job would touch what another writes",
                                 labelOf(call, j), labelOf(call, i)));
@@ -173,7 +172,37 @@ void checkCollisions(const KernelCall& call, const std::vector<Access::BufferSta
     }
 }
 
-void addArguments(KernelCall& call, const JobState& job, const std::shared_ptr<engine::Engine>& engine) {
+/// Asks the functions of the `ranges` patterns. That has to be about whole groups, so it may fix the group.
+void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
+               const std::vector<Access::BufferState*>& buffers, const Access::GridState& grid) {
+    protocol::NdRange& range = call->range;
+    for (std::size_t i = 0; i < buffers.size(); ++i) {
+        protocol::AccessPattern& pattern = call->arguments[i].access.pattern;
+        const std::optional<Argument>& argument = job.arguments[i];
+        if (!argument || pattern.kind != protocol::AccessPattern::Kind::Ranges)
+            continue;
+        if (!range.hasGroup() && plan::needsExactGroup(*call->signature))
+            range.group = workOf(call, grid).range.group;
+        bool written = false;
+        for (std::size_t j = 0; j < buffers.size(); ++j)
+            written = written || (buffers[j] == buffers[i] && call->arguments[j].access.writes());
+        const std::uint64_t first = range.offset[range.last()];
+        const std::uint64_t size = buffers[i]->type.size;
+        try {
+            pattern.table = Access::state(*argument).ranges->table({{first, first + range.steps()},
+                                                                    RangeSource::segmentStepsOf(range),
+                                                                    size,
+                                                                    buffers[i]->bytes / size,
+                                                                    pattern.clip,
+                                                                    written});
+        } catch (const ArgumentError& error) {
+            throw ArgumentError(fmt::format("{}: {}", labelOf(*call, i), error.what()));
+        }
+    }
+}
+
+void addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job, const Access::GridState& grid) {
+    KernelCall& call = *shared;
     const std::vector<Parameter>& parameters = call.signature->parameters;
     if (job.arguments.size() != parameters.size()) {
         std::vector<std::string> names;
@@ -187,20 +216,34 @@ void addArguments(KernelCall& call, const JobState& job, const std::shared_ptr<e
     for (const std::optional<Argument>& argument : job.arguments) {
         const std::size_t i = buffers.size();
         try {
-            call.arguments.push_back(argumentOf(argument, parameters[i], call.range, *engine));
+            call.arguments.push_back(argumentOf(argument, parameters[i], call.range, *grid.engine));
         } catch (const ArgumentError& error) {
             throw ArgumentError(fmt::format("{}: {}", labelOf(call, i), error.what()));
         }
         buffers.push_back(argument ? Access::pointer(Access::state(*argument).buffer).get() : nullptr);
     }
+    addTables(shared, job, buffers, grid);
     checkCollisions(call, buffers);
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         if (buffers[i] != nullptr)
-            call.arguments[i].access.buffer = buffers[i]->bind(engine);
+            call.arguments[i].access.buffer = buffers[i]->bind(grid);
     }
 }
 
 } // namespace
+
+std::string labelOf(const KernelCall& call, std::size_t index) {
+    const Parameter& parameter = call.signature->parameters[index];
+    return fmt::format("argument {} ({}{} {})", index, parameter.typeName,
+                       parameter.space == Parameter::Space::Value ? "" : "*", parameter.name);
+}
+
+plan::Work workOf(const std::shared_ptr<const KernelCall>& call, const Access::GridState& grid) {
+    plan::GroupLimits limits{call->signature->maxGroupSize};
+    for (const protocol::DeviceId id : call->devices)
+        limits.include(Access::state((*grid.devices)[id.value]).info);
+    return {call, limits};
+}
 
 std::shared_ptr<const KernelCall> checkJob(const JobState& job, const Access::GridState& grid) {
     const std::lock_guard lock(job.checked.mutex);
@@ -214,7 +257,7 @@ std::shared_ptr<const KernelCall> checkJob(const JobState& job, const Access::Gr
     call->signature = signatureOf(job.kernel, call->devices, *grid.engine);
     try {
         call->range = rangeOf(job, *call->signature);
-        addArguments(*call, job, grid.engine);
+        addArguments(call, job, grid);
     } catch (const ArgumentError& error) {
         throw ArgumentError(fmt::format("kernel '{}': {}", job.kernel.name(), error.what()));
     }

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <jcl/Grid.h>
-#include <jcl/protocol/DeviceInfo.h>
-#include <jcl/protocol/KernelCall.h>
+#include <jcl/plan/Outcome.h>
 #include <jcl/source/LineMap.h>
 
 #include <mutex>
@@ -15,6 +14,10 @@ class Engine;
 class Receipt;
 } // namespace jcl::engine
 
+namespace jcl::detail {
+class RangeSource;
+} // namespace jcl::detail
+
 namespace jcl {
 
 struct Program::State {
@@ -24,7 +27,10 @@ struct Program::State {
 };
 
 struct Pattern::State {
+    static constexpr std::size_t mostPlanes = 1024;
+
     protocol::AccessPattern pattern; ///< In elements.
+    std::shared_ptr<detail::RangeSource> ranges = {};
 };
 
 struct Policy::State {
@@ -42,6 +48,7 @@ struct Argument::State {
     AnyBuffer buffer = {};
     protocol::AccessMode mode = protocol::AccessMode::InOut;
     protocol::AccessPattern pattern = {}; ///< In elements.
+    std::shared_ptr<detail::RangeSource> ranges = {};
 
     [[nodiscard]] bool isBuffer() const { return kind == Kind::Buffer || kind == Kind::BareBuffer; }
 };
@@ -53,12 +60,7 @@ struct Device::State {
 
 struct DeviceReport::State {
     Device device;
-    std::uint64_t items;
-    std::uint64_t chunks;
-    double busySeconds;
-    std::uint64_t bytesIn;
-    std::uint64_t bytesOut;
-    std::string leftOut;
+    plan::Tally tally;
 };
 
 struct Report::State {
@@ -68,9 +70,9 @@ struct Report::State {
 
 struct Future::State {
     std::weak_ptr<engine::Engine> engine; ///< Gone only once the job has ended, or while the grid waits for it.
-    std::shared_ptr<engine::Receipt> receipt;
+    std::vector<std::shared_ptr<engine::Receipt>> receipts; ///< A collective has several, or none.
     std::shared_ptr<const std::vector<Device>> devices;
-    Program program;
+    Program program; ///< May be empty.
 };
 
 class Grid::State {

@@ -3,7 +3,7 @@
 #include <jcl/source/TypeNames.h>
 
 #include <Poco/StringTokenizer.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cstring>
@@ -13,11 +13,6 @@ namespace {
 
 using protocol::isInteger;
 using protocol::Parameter;
-
-std::string nameOf(ElementType type) {
-    return type.scalar == Scalar::Opaque ? fmt::format("a {}-byte type", type.size)
-                                         : source::BuiltinType{type.scalar}.name();
-}
 
 /// Calls `visitor` with a zero of the scalar's C++ type.
 template <class Visitor> std::string withType(Scalar scalar, Visitor visitor) {
@@ -70,18 +65,28 @@ std::string parseLiteral(const Parameter& parameter, const std::string& text) {
 
 } // namespace
 
+std::string nameOf(ElementType type) {
+    return type.scalar == Scalar::Opaque ? fmt::format("a {}-byte type", type.size)
+                                         : source::BuiltinType{type.scalar}.name();
+}
+
+std::string textOf(ElementType type, const std::byte* element) {
+    if (type.scalar == Scalar::Opaque || type.scalar == Scalar::Half)
+        return fmt::format("the bytes {:02x}",
+                           fmt::join(std::span(element, std::min<std::size_t>(type.size, 64)), " "));
+    return withType(type.scalar, [&](auto value) {
+        std::memcpy(&value, element, std::min(sizeof value, type.size));
+        return fmt::format("{}", value);
+    });
+}
+
 std::string valueFor(const Parameter& parameter, const Access::ArgumentState& argument) {
     if (argument.kind == Access::ArgumentState::Kind::Literal)
         return parseLiteral(parameter, argument.value);
     const ElementType given = argument.type;
     const bool scalar = parameter.components == 1;
-    if (scalar && given.scalar != parameter.scalar && isInteger(given.scalar) && isInteger(parameter.scalar)) {
-        return parseNumber(parameter.scalar, withType(given.scalar, [&](auto value) {
-                               std::memcpy(&value, argument.value.data(),
-                                           std::min(sizeof value, argument.value.size()));
-                               return std::to_string(value);
-                           }));
-    }
+    if (scalar && given.scalar != parameter.scalar && isInteger(given.scalar) && isInteger(parameter.scalar))
+        return parseNumber(parameter.scalar, textOf(given, std::as_bytes(std::span(argument.value)).data()));
     const bool alike = given.scalar == Scalar::Opaque || parameter.scalar == Scalar::Opaque ||
                        (scalar && (given.scalar == parameter.scalar ||
                                    (parameter.scalar == Scalar::Half && given.scalar == Scalar::UInt16)));

@@ -2,9 +2,15 @@
 
 #include <jcl/api/Access.h>
 
-// Each throws ArgumentError with the reason alone; the caller names the argument.
+// Each that checks throws ArgumentError with the reason alone; the caller names the argument.
 
 namespace jcl::detail {
+
+/// A number type's name in OpenCL C.
+std::string nameOf(ElementType type);
+
+/// One element's value, for a message.
+std::string textOf(ElementType type, const std::byte* element);
 
 /// The bytes of a value or a literal, as the parameter takes them.
 std::string valueFor(const protocol::Parameter& parameter, const Access::ArgumentState& argument);

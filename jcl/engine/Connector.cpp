@@ -92,16 +92,23 @@ template <class Task> void atEach(std::vector<Site>& sites, Task task) {
         one.get();
 }
 
-std::shared_ptr<Link> linkTo(Site& site, std::size_t index, const protocol::DeviceInfo& info, const Connections& all,
-                             const settings::Settings& settings) {
-    if (site.isLocal())
-        return std::make_shared<LocalLink>(
-            executor::Executor::Setup{index, info.computeUnits, settings.cacheFolder(), {}});
+/// Gives the grid's device `id` an executor on the device with that index at the site.
+void open(Site& site, std::size_t index, protocol::DeviceId id, Connections& all, const settings::Settings& settings) {
+    Connections::Device& device = all.devices[id.value];
+    if (site.isLocal()) {
+        device.link = std::make_shared<LocalLink>(
+            executor::Executor::Setup{index, device.info.computeUnits, settings.cacheFolder(), {}});
+        return;
+    }
     const auto ticket = site.daemon->ask<protocol::Ticket>(protocol::Admit{index}, 150s); // it may have to warm one up
+    const auto isRemote = [](const Connections::Device& other) { return other.info.worker != protocol::localWorker; };
     try {
-        return std::make_shared<RemoteLink>(
-            *all.context, RemoteLink::Setup{site.address.host, ticket,
-                                            settings.encryption() == settings::Encryption::All, all.devices.size()});
+        const auto link = std::make_shared<RemoteLink>(
+            *all.context,
+            RemoteLink::Setup{site.address.host, ticket, settings.encryption() == settings::Encryption::All,
+                              static_cast<std::size_t>(std::ranges::count_if(all.devices, isRemote)), id});
+        device.contact = link->contact();
+        device.link = link;
     } catch (const std::runtime_error& error) {
         throw ConnectionError(fmt::format("its executor on port {}: {}; the ports that the worker prints must be open",
                                           ticket.port, error.what()));
@@ -113,6 +120,7 @@ std::shared_ptr<Link> linkTo(Site& site, std::size_t index, const protocol::Devi
 Connections connect(const std::vector<std::string>& workers, const settings::Settings& settings) {
     const settings::DeviceFilter filter(settings);
     const auto cores = static_cast<std::uint64_t>(settings.number("cores", 0, 1 << 16));
+    const std::uint64_t memoryLimit = settings.memoryLimit();
     std::ignore = settings.encryption();
     Connections result;
     std::vector<Site> sites;
@@ -152,6 +160,8 @@ Connections connect(const std::vector<std::string>& workers, const settings::Set
             local.push_back(&result.devices.back().info);
     }
     executor::shareCores(local, cores);
+    for (protocol::DeviceInfo* info : local)
+        executor::capMemory(*info, memoryLimit);
 
     atEach(sites, [&](Site& site) {
         system::bePrompt();
@@ -159,7 +169,7 @@ Connections connect(const std::vector<std::string>& workers, const settings::Set
             Connections::Device& device = result.devices[i];
             try {
                 if (origins[chosen[i]].first == &site)
-                    device.link = linkTo(site, origins[chosen[i]].second, device.info, result, settings);
+                    open(site, origins[chosen[i]].second, {i}, result, settings);
             } catch (const Error& error) {
                 device.failure = error.what();
             }

@@ -18,6 +18,7 @@ struct Connections {
         std::shared_ptr<Link> link = {}; ///< Null if the device could not be opened.
         std::string failure = {};        ///< Why not.
         double roundTripSeconds = 0;
+        protocol::Contact contact = {};
     };
 
     std::shared_ptr<transport::Context> context; ///< Null if all are local. It must outlive the links.

@@ -10,6 +10,7 @@ namespace jcl::engine {
 
 Conversation::Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key)
     : _socket(context, transport::Socket::Kind::Dealer) {
+    _socket.heartbeat(std::chrono::seconds(4));
     _socket.connect(address, key, transport::Protection::Encrypted);
     _socket.start([this](const transport::Message& message) { take(message.parts.back()); },
                   [this](transport::Event event) { notice(event); });

@@ -31,22 +31,27 @@ void Dispatcher::abandon(protocol::DeviceId device, protocol::InstructionId id) 
     outbox.due = true;
 }
 
-void Dispatcher::ended(protocol::DeviceId device, protocol::InstructionId id) {
+void Dispatcher::answered(protocol::DeviceId device, std::size_t count) {
+    if (device == protocol::hostDevice)
+        return;
+    Outbox& outbox = _outboxes[device.value];
+    outbox.sent -= count;
+    outbox.due = outbox.due || !outbox.batch.instructions.empty();
+}
+
+void Dispatcher::landed(protocol::InstructionId id) {
     _gate.ended(id);
     _abandoned.erase(id);
-    if (device != protocol::hostDevice) {
-        Outbox& outbox = _outboxes[device.value];
-        --outbox.sent;
-        outbox.due = outbox.due || !outbox.batch.instructions.empty();
-    }
 }
 
 std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
     constexpr std::size_t mostHeld = 64;
     std::vector<protocol::Instruction> turns;
+    protocol::Batch own;
     while (auto instruction = _gate.take()) {
         if (instruction->device == protocol::hostDevice) {
-            turns.push_back(std::move(*instruction));
+            const bool turn = std::holds_alternative<protocol::HostTurn>(instruction->operation);
+            (turn ? turns : own.instructions).push_back(std::move(*instruction));
             continue;
         }
         // A download ends in the client, so only the client can order what follows it.
@@ -59,6 +64,8 @@ std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
                      outbox.batch.instructions.size() + 1 >= std::min(outbox.sent, mostHeld);
         outbox.batch.instructions.push_back(std::move(*instruction));
     }
+    if (!own.instructions.empty())
+        _host.send(std::move(own));
     for (Outbox& outbox : _outboxes) {
         if (!std::exchange(outbox.due, false) && (!urgent || outbox.batch.instructions.empty()))
             continue;

@@ -9,26 +9,35 @@ namespace jcl::engine {
 using namespace protocol; // NOLINT(google-build-using-namespace): all here is about the log
 
 Engine::Engine(Connections connections) : _connections(std::move(connections)) {
-    const std::lock_guard lock(_mutex);
+    std::unique_lock lock(_mutex);
+    _host.start(listenerFor(hostDevice));
     DeviceId id;
     for (const Connections::Device& device : _connections.devices) {
         _dispatcher.addLink(device.link);
-        record(MemberJoined{device.info, device.roundTripSeconds});
-        const auto lost = [this, id](const std::string& reason) {
-            const std::lock_guard losing(_mutex);
-            lose(id, reason);
-        };
-        const auto completed = [this, id](std::vector<Completion> completions) {
-            const std::lock_guard ending(_mutex);
-            ended(id, std::move(completions));
-        };
         if (device.link)
-            device.link->start({completed, lost});
-        else
+            device.link->start(listenerFor(id));
+        record(MemberJoined{device.info, device.roundTripSeconds, device.contact});
+        if (!device.link)
             record(MemberLost{id, device.failure});
         ++id.value;
     }
     _alarmClock = std::jthread([this] { soundAlarms(); });
+    _progressed.wait_for(lock, std::chrono::seconds(1), [this] { return !_planner.peers().meeting(); });
+}
+
+Link::Listener Engine::listenerFor(DeviceId device) {
+    return {[this, device](std::vector<Completion> completions) {
+                const std::lock_guard lock(_mutex);
+                ended(device, std::move(completions));
+            },
+            [this, device](const std::string& reason) {
+                const std::lock_guard lock(_mutex);
+                lose(device, reason);
+            },
+            [this, device](DeviceId peer) {
+                const std::lock_guard lock(_mutex);
+                record(PeersParted{device, peer});
+            }};
 }
 
 Engine::~Engine() {
@@ -39,6 +48,7 @@ Engine::~Engine() {
         _closed = true;
         _alarmSet.notify_one();
     }
+    _host.close();
     for (const Connections::Device& device : _connections.devices) {
         if (device.link)
             device.link->close();
@@ -55,6 +65,8 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     const double now = seconds();
     _planner.apply({now, std::move(event)});
     plan::Output& output = _planner.output();
+    for (const InstructionId id : output.landed)
+        _dispatcher.landed(id);
     for (Instruction& instruction : output.instructions)
         _dispatcher.add(std::move(instruction));
     for (const auto& [device, id] : output.abandoned)
@@ -76,14 +88,16 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     }
     output.instructions.clear();
     output.abandoned.clear();
+    output.landed.clear();
     output.outcomes.clear();
     output.wakeAt.reset();
     _progressed.notify_all();
 }
 
 void Engine::ended(DeviceId device, std::vector<Completion> completions) {
-    for (const Completion& completion : completions)
-        _dispatcher.ended(device, completion.id);
+    if (_closed)
+        return;
+    _dispatcher.answered(device, completions.size());
     const auto fatal = std::ranges::find(completions, true, &Completion::fatal);
     const std::string reason = fatal != completions.end() ? fatal->error : "";
     record(InstructionsEnded{std::move(completions)});
@@ -183,12 +197,17 @@ plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer:
     return receipt->outcome.failure;
 }
 
-std::shared_ptr<Receipt> Engine::run(std::shared_ptr<const KernelCall> call, bool sharesOnly) {
+std::shared_ptr<Receipt> Engine::run(Command command) {
     constexpr std::size_t mostUnfinished = 16384;
     std::unique_lock lock(_mutex);
     _progressed.wait(lock, [this] { return _receipts.size() < mostUnfinished; });
     auto receipt = newReceipt();
-    record(RunJob{receipt->task, std::move(call), sharesOnly});
+    std::visit(
+        [&](auto& one) {
+            one.task = receipt->task;
+            record(std::move(one));
+        },
+        command);
     return receipt;
 }
 

@@ -2,6 +2,7 @@
 
 #include <jcl/engine/Connector.h>
 #include <jcl/engine/Dispatcher.h>
+#include <jcl/engine/HostLink.h>
 #include <jcl/engine/Receipt.h>
 #include <jcl/plan/Planner.h>
 
@@ -14,6 +15,7 @@ namespace jcl::engine {
 /// It plans on the thread that brings the news, the application's or a link's, so that no other has to wake.
 class Engine {
 public:
+    /// Waits briefly for the executors to meet, so that the first jobs need no relay.
     explicit Engine(Connections connections);
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
@@ -35,8 +37,9 @@ public:
     plan::FailurePointer touch(protocol::BufferId buffer, protocol::Interval bytes, protocol::TouchBuffer::Kind kind,
                                const std::function<void()>& turn);
 
-    /// Waits only while very many tasks are unfinished.
-    std::shared_ptr<Receipt> run(std::shared_ptr<const protocol::KernelCall> call, bool sharesOnly);
+    /// Gives the command its task, and starts it. Waits only while very many tasks are unfinished.
+    using Command = std::variant<protocol::RunJob, protocol::FillBuffer, protocol::CopyBuffers>;
+    std::shared_ptr<Receipt> run(Command command);
 
     void cancel(const Receipt& receipt);
     [[nodiscard]] double progress(const Receipt& receipt);
@@ -53,6 +56,7 @@ public:
     [[nodiscard]] double seconds() const;
 
 private:
+    Link::Listener listenerFor(protocol::DeviceId device);
     std::shared_ptr<Receipt> newReceipt();
     void record(protocol::LogEntry::Event event, bool urgent = false);
     void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
@@ -66,7 +70,8 @@ private:
     std::condition_variable _progressed;
     std::condition_variable _alarmSet;
     plan::Planner _planner;
-    Dispatcher _dispatcher;
+    HostLink _host;
+    Dispatcher _dispatcher{_host};
     std::map<protocol::TaskId, std::shared_ptr<Receipt>> _receipts;
     protocol::TaskId _lastTask;
     protocol::BufferId _lastBuffer;

@@ -14,6 +14,8 @@ public:
         std::function<void(std::vector<protocol::Completion>)> ended;
         /// Comes before the completions that fail on its account.
         std::function<void(const std::string& reason)> lost;
+        /// The executor's connection to that peer has broken.
+        std::function<void(protocol::DeviceId peer)> parted;
     };
 
     virtual ~Link() = default;

@@ -16,13 +16,18 @@ using protocol::Completion;
 RemoteLink::RemoteLink(transport::Context& context, const Setup& setup)
     : _reactor(context.reactor()),
       _control(context, {setup.host, setup.ticket.port}, transport::Key(setup.ticket.secret)), _context(context) {
-    const auto stripes =
-        _control.ask<protocol::Stripes>(protocol::Hello{context.stripes(), setup.encryptAll}, std::chrono::seconds(4));
-    if (stripes.ports.empty() || stripes.ports.size() > context.stripes() || (setup.encryptAll && !stripes.encrypted))
+    // With many peers, one connection to each keeps the links busy.
+    const std::uint64_t peerStripes = setup.links < 2 ? 0 : std::clamp<std::uint64_t>(8 / (setup.links - 1), 1, 4);
+    const auto stripes = _control.ask<protocol::Stripes>(
+        protocol::Hello{context.stripes(), setup.encryptAll, setup.device, peerStripes}, std::chrono::seconds(4));
+    if (stripes.ports.empty() || stripes.ports.size() > context.stripes() || stripes.peerPorts.size() > peerStripes ||
+        (setup.encryptAll && !stripes.encrypted))
         throw ConnectionError("it offered connections that were not asked for");
     _stripes = transport::BulkChannel::connect(context, setup.host, stripes.ports, transport::Key(setup.ticket.secret),
                                                stripes.encrypted ? transport::Protection::Encrypted
                                                                  : transport::Protection::Password);
+    _contact = {setup.host, stripes.peerPorts, stripes.peerSecret, stripes.encrypted,
+                transport::Address{setup.host}.isLoopback()};
     constexpr std::size_t framesOnTheirWay = 256;
     _credit = std::clamp<std::size_t>(framesOnTheirWay / (setup.links * _stripes.size()), 1,
                                       transport::BulkChannel::mostCredit);
@@ -113,6 +118,10 @@ void RemoteLink::take(protocol::Message message) {
     auto* reply = std::get_if<protocol::Completions>(&message);
     if (const auto* refusal = std::get_if<protocol::Refusal>(&message))
         return lose(refusal->reason);
+    if (const auto* parted = std::get_if<protocol::Parted>(&message)) {
+        const std::lock_guard listening(_listening);
+        return _listener.parted ? _listener.parted(parted->peer) : void();
+    }
     std::unique_lock lock(_mutex);
     const bool sound =
         reply != nullptr && reply->epoch <= _epoch &&

@@ -18,11 +18,14 @@ public:
         std::string host; ///< Numeric.
         protocol::Ticket ticket;
         bool encryptAll = false;
-        std::size_t links = 1; ///< Of the whole grid, which share the memory for frames on their way.
+        std::size_t links = 1; ///< To all the workers, which share the memory for frames on their way.
+        protocol::DeviceId device = {};
     };
 
     /// Greets the executor. Throws ConnectionError with the reason alone.
     RemoteLink(transport::Context& context, const Setup& setup);
+
+    [[nodiscard]] const protocol::Contact& contact() const { return _contact; }
 
     void start(Listener listener) override;
     void send(protocol::Batch batch) override;
@@ -48,7 +51,8 @@ private:
 
     transport::Reactor& _reactor;
     Conversation _control;
-    std::vector<std::unique_ptr<transport::Socket>> _stripes; // until it starts
+    protocol::Contact _contact;
+    transport::BulkChannel::Stripes _stripes; // until it starts
     std::size_t _credit = 1;
     transport::Context& _context;
     std::unique_ptr<transport::BulkChannel> _bulk;

@@ -21,6 +21,12 @@ bool hasEnded(const ComputeQueue::Step& step) {
     return status <= CL_COMPLETE;
 }
 
+/// Has the queue wait for the event, if there is one, and clears that. A failure shows in later events.
+void follow(const cl::CommandQueue& queue, cl::Event& event) {
+    if (const cl::Event awaited = std::move(event); awaited() != nullptr)
+        clEnqueueBarrierWithWaitList(queue(), 1, &awaited(), nullptr);
+}
+
 } // namespace
 
 ComputeQueue::ComputeQueue(const Driver& driver, Report report) : _driver(driver), _report(std::move(report)) {
@@ -80,7 +86,7 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
         do {
             _runningSeconds += _waiting.front().expectedSeconds;
             steps.splice(steps.end(), _waiting, _waiting.begin());
-        } while (!_waiting.empty() && steps.size() < runSteps &&
+        } while (!_waiting.empty() && steps.size() < runSteps && !steps.back().awaited &&
                  std::max(steps.back().expectedSeconds, _waiting.front().expectedSeconds) < shortSeconds);
         _pumping = true;
         lock.unlock();
@@ -91,17 +97,19 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
     }
 }
 
-const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
+/// The shape of a lone launch that may overlap with those before it.
+std::optional<LaunchShape> ComputeQueue::shapeIfFree(const std::list<Step>& steps) const {
     const Step& step = steps.front();
-    const auto follow = [](const cl::CommandQueue& queue, cl::Event& event) {
-        if (const cl::Event awaited = std::move(event); awaited() != nullptr)
-            clEnqueueBarrierWithWaitList(queue(), 1, &awaited(), nullptr); // a failure shows in the events
-    };
-    std::optional<LaunchShape> shape;
-    if (steps.size() == 1 && step.independent && step.expectedSeconds >= shortSeconds && !_driver.singleThreaded)
-        shape = {step.kernel, *step.independent};
+    if (steps.size() > 1 || !step.independent || step.expectedSeconds < shortSeconds || _driver.singleThreaded)
+        return std::nullopt;
+    return LaunchShape{step.kernel, *step.independent};
+}
+
+const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
+    const std::optional<LaunchShape> shape = shapeIfFree(steps);
     const bool choosy = quirks::isPocl(_driver.info);
-    if (!shape || !_pilot || (choosy ? !_pilot->covers(*shape) : _pilot->kernel != shape->kernel)) {
+    const bool follows = shape && _pilot && (choosy ? _pilot->covers(*shape) : _pilot->kernel == shape->kernel);
+    if (!follows) {
         _pilot = shape;
         _followers = 0;
         follow(_queue, _lastAside);
@@ -192,7 +200,7 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
     double seconds = 0;
     for (Step& step : _running) {
         if (!batch.empty() && batch.back()->endsRun &&
-            (seconds + step.expectedSeconds > reportSeconds || batch.size() >= runSteps))
+            (batch.back()->awaited || seconds + step.expectedSeconds > reportSeconds || batch.size() >= runSteps))
             break;
         seconds += step.expectedSeconds;
         batch.push_back(&step);

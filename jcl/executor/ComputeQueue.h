@@ -16,20 +16,21 @@ namespace jcl::executor {
 /// The device's in-order queue, and a thread that waits on it and reports what has ended, in order. Thread-safe.
 ///
 /// Long steps are held back, so that they can still be abandoned. Independent launches of one kernel take turns on a
-/// second queue, so that one fills the cores that the end of the other leaves idle.
-/// Short ones are enqueued and reported in runs. An
-/// event costs more than a short launch, so in a run only each kernel's last launch is timed, and stands for the rest.
+/// second queue, so that one fills the cores that the end of the other leaves idle. Short ones are enqueued and
+/// reported in runs. An event costs more than a short launch, so in a run only each kernel's last launch is timed, and
+/// stands for the rest.
 class ComputeQueue {
 public:
     struct Step {
         /// Enqueues the commands, if any. Unless `events` is null it adds theirs. If it throws, the step fails in its
         /// turn.
         std::function<void(const cl::CommandQueue&, Events* events)> enqueue;
-        protocol::Completion completion;
+        protocol::Completion completion = {};
         std::function<void(protocol::Completion&)> finish = {}; ///< Called once the commands have ended.
         const void* kernel = nullptr;                           ///< Tells kernels apart; null unless it is a launch.
         double expectedSeconds = 0;
         std::optional<protocol::NdRange> independent = {}; ///< Of a launch that need not follow any earlier step.
+        bool awaited = false; ///< Something outside the queue waits for it, so its report waits for no later step.
 
         Events events = {};
         const Step* sample = nullptr; ///< The launch that is timed in its place.
@@ -57,6 +58,7 @@ private:
     void run();
     void pump(std::unique_lock<std::mutex>& lock);
     void enqueue(std::list<Step>& steps);
+    [[nodiscard]] std::optional<LaunchShape> shapeIfFree(const std::list<Step>& steps) const;
     const cl::CommandQueue& queueFor(const std::list<Step>& steps);
     double secondsOf(const cl::Event& event);
     void reportOldest(std::unique_lock<std::mutex>& lock);

@@ -42,6 +42,7 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
     std::copy_n(extent.begin(), std::min(extent.size(), info.maxGroupExtent.size()), info.maxGroupExtent.begin());
     info.doubles = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
     info.usesClientMemory = quirks::sharesHostMemory(info);
+    info.slowToServe = quirks::isSingleThreaded(info);
     return info;
 }
 
@@ -91,6 +92,13 @@ void shareCores(const std::vector<protocol::DeviceInfo*>& used, std::uint64_t co
         if (device->type == DeviceType::Cpu)
             device->computeUnits = std::min(device->computeUnits, cores);
     }
+}
+
+void capMemory(protocol::DeviceInfo& device, std::uint64_t limit) {
+    if (limit == 0)
+        return;
+    device.memoryBytes = std::min(device.memoryBytes, limit);
+    device.maxAllocationBytes = std::min(device.maxAllocationBytes, limit);
 }
 
 } // namespace jcl::executor

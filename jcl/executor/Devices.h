@@ -13,4 +13,7 @@ std::vector<protocol::DeviceInfo> listDevices();
 /// that this process may run on, less those that feed the GPUs.
 void shareCores(const std::vector<protocol::DeviceInfo*>& used, std::uint64_t cores);
 
+/// Lets the planner see at most so many bytes of the device's memory, unless that is 0.
+void capMemory(protocol::DeviceInfo& device, std::uint64_t limit);
+
 } // namespace jcl::executor

@@ -1,14 +1,15 @@
 #include <jcl/executor/Executor.h>
 
-#include <jcl/executor/ComputeQueue.h>
-#include <jcl/executor/Gate.h>
+#include <jcl/executor/Errands.h>
+#include <jcl/executor/Inbox.h>
 #include <jcl/executor/Launcher.h>
 #include <jcl/executor/Quirks.h>
 #include <jcl/executor/Transfers.h>
 #include <jcl/system/Cores.h>
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <set>
 
@@ -39,8 +40,10 @@ public:
         std::unique_lock lock(_mutex);
         for (Instruction& instruction : instructions) {
             const Gate::Lane lane = queued(instruction.operation) ? Gate::Lane(0) : std::nullopt;
-            if (!_gate.knows(instruction.id))
-                _gate.add(std::move(instruction), lane);
+            if (_gate.knows(instruction.id))
+                continue;
+            _inbox.expect(instruction);
+            _gate.add(std::move(instruction), lane);
         }
         for (const InstructionId id : abandoned) {
             if (_gate.knows(id))
@@ -57,16 +60,31 @@ public:
         _compute.kick(mayReport);
     }
 
+    void deliver(InstructionId send, std::span<const std::byte> bytes, std::string_view error) {
+        {
+            const std::lock_guard lock(_mutex);
+            _inbox.deliver(send, {reinterpret_cast<const char*>(bytes.data()), bytes.size()}, std::string(error));
+        }
+        ended({});
+    }
+
 private:
     /// Whether it goes through the device's in-order queue.
     [[nodiscard]] bool queued(const Instruction::Operation& operation) const {
-        if (const auto* upload = std::get_if<Upload>(&operation))
-            return !_shared && upload->bytes.size() <= maxInlineBytes;
-        if (const auto* download = std::get_if<Download>(&operation))
-            return !_shared && download->bytes.size() <= maxInlineBytes;
-        return std::holds_alternative<Launch>(operation) ||
-               (!_shared && (std::holds_alternative<Copy>(operation) || std::holds_alternative<Clear>(operation)));
+        const auto isQueued = [this]<class Operation>(const Operation& one) {
+            if constexpr (std::is_same_v<Operation, Copy>)
+                return !_shared;
+            else if constexpr (std::is_same_v<Operation, Fill>)
+                return !_shared && Errands::suitsDriver(one);
+            else if constexpr (requires { one.window, one.bytes; } && !std::is_same_v<Operation, Allocate>)
+                return !_shared && isSmall(one.bytes);
+            else
+                return std::is_same_v<Operation, Launch>;
+        };
+        return std::visit(isQueued, operation);
     }
+
+    static bool isSmall(Interval bytes) { return bytes.size() <= maxInlineBytes; }
 
     void ended(std::vector<Completion> completions) {
         std::unique_lock lock(_mutex);
@@ -111,7 +129,21 @@ private:
 
     void push(ComputeQueue::Step step) {
         _gate.started(step.completion.id);
+        step.awaited = _gate.awaited(step.completion.id);
         _compute.push(std::move(step));
+    }
+
+    void finish(Completion completion, Errands::Rest rest) {
+        if (!rest)
+            return note(std::move(completion));
+        rest->completion = std::move(completion);
+        push(std::move(*rest));
+    }
+
+    [[nodiscard]] Conduit& peers() const {
+        if (_setup.conduit == nullptr)
+            throw DeviceError("a device in the client's process has no peers");
+        return *_setup.conduit;
     }
 
     /// Runs `task(Completion&)` on another thread, without the lock.
@@ -151,87 +183,100 @@ private:
 
     void start(InstructionId id, Allocate allocate) {
         post(_chores, id, [this, allocate](Completion&) {
+            std::unique_lock lock(_mutex);
+            if (const std::uint64_t limit = _setup.memoryLimit; limit != 0 && allocate.bytes.size() > limit - _taken)
+                throw DeviceError(fmt::format("a client may take {} bytes of its memory, and asked for {} beyond {}",
+                                              limit, allocate.bytes.size(), _taken));
+            lock.unlock();
             WindowPointer window = _staging.allocate(allocate.bytes);
-            const std::lock_guard lock(_mutex);
+            lock.lock();
+            _taken += allocate.bytes.size();
             _windows[allocate.window].swap(window);
+            lock.unlock();
         });
     }
 
     void start(InstructionId id, Release release) {
         WindowPointer window = std::move(_windows[release.window]);
+        _taken -= window ? window->bytes.size() : 0;
         _windows.erase(release.window);
         post(_chores, id, [window = std::move(window)](Completion&) mutable { window = nullptr; });
     }
 
-    void start(InstructionId id, Upload upload) {
-        WindowPointer window = find(upload.window);
-        const std::size_t size = upload.bytes.size();
-        if (size > maxInlineBytes)
-            return _transfers.upload(id, upload, std::move(window));
-        if (upload.host == nullptr && upload.inlined.size() != size)
-            throw DeviceError("an upload came without its bytes");
-        const void* data = upload.host != nullptr ? static_cast<const void*>(upload.host) : upload.inlined.data();
-        const std::size_t offset = existing(window).offsetOf(upload.bytes);
-        if (_shared) {
-            std::memcpy(window->shared.get() + offset, data, size);
-            return note({id});
-        }
-        const auto slot = _staging.slot();
-        std::memcpy(slot.get(), data, size);
-        push({[window, offset, size, slot](const cl::CommandQueue& queue, Events* events) {
-                  queue.enqueueWriteBuffer(window->buffer, CL_FALSE, offset, size, slot.get(), nullptr, added(events));
-              },
-              {id}});
+    void start(InstructionId id, const Upload& upload) {
+        if (!isSmall(upload.bytes))
+            return _transfers.receive(id, {hostDevice, id}, find(upload.window), upload.bytes, upload.host);
+        const auto data = upload.host != nullptr ? std::span(upload.host, upload.bytes.size())
+                                                 : std::as_bytes(std::span(upload.inlined));
+        finish({id}, _errands.write(find(upload.window), upload.bytes, data));
     }
 
-    void start(InstructionId id, Download download) {
-        WindowPointer window = find(download.window);
-        const std::size_t size = download.bytes.size();
-        if (size > maxInlineBytes)
-            return _transfers.download(id, download, std::move(window));
-        const std::size_t offset = existing(window).offsetOf(download.bytes);
-        const auto from =
-            _shared ? std::shared_ptr<std::byte>(window->shared, window->shared.get() + offset) : _staging.slot();
-        const auto finish = [from, size, host = download.host](Completion& completion) {
+    void start(InstructionId id, const Download& download) {
+        if (!isSmall(download.bytes))
+            return _transfers.send(id, {hostDevice, id}, find(download.window), download.bytes, download.host);
+        const auto hand = [host = download.host](std::span<const std::byte> bytes, Completion& completion) {
             if (host != nullptr)
-                std::memcpy(host, from.get(), size);
+                std::ranges::copy(bytes, host);
             else
-                completion.data.assign(reinterpret_cast<const char*>(from.get()), size);
+                completion.data.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
         };
-        if (_shared) {
+        Completion completion{id};
+        Errands::Rest rest = _errands.read(find(download.window), download.bytes, hand, completion);
+        finish(std::move(completion), std::move(rest));
+    }
+
+    void start(InstructionId id, const Send& send) {
+        const Conduit::Route route{send.peer, id};
+        Conduit& conduit = peers();
+        if (!isSmall(send.bytes))
+            return _transfers.send(id, route, find(send.window), send.bytes);
+        const auto hand = [&conduit, route](std::span<const std::byte> bytes, const Completion& completion) {
+            conduit.post(route, bytes, completion.error);
+        };
+        try {
             Completion completion{id};
-            finish(completion);
-            return note(std::move(completion));
+            finish({id}, _errands.read(find(send.window), send.bytes, hand, completion));
+        } catch (const DeviceError& error) { // the peer waits for a word
+            conduit.post(route, {}, error.what());
+            throw;
         }
-        push({[window, offset, size, from](const cl::CommandQueue& queue, Events* events) {
-                  queue.enqueueReadBuffer(window->buffer, CL_FALSE, offset, size, from.get(), nullptr, added(events));
-              },
-              {id},
-              finish});
     }
 
-    void start(InstructionId id, Copy copy) {
-        const WindowPointer from = find(copy.from);
-        const WindowPointer to = find(copy.to);
-        const std::size_t source = existing(from).offsetOf(copy.bytes);
-        const std::size_t destination = existing(to).offsetOf(copy.bytes);
-        if (_shared)
-            return _transfers.copy(id, copy.bytes, from, to);
-        push({[=, size = copy.bytes.size()](const cl::CommandQueue& queue, Events* events) {
-                  queue.enqueueCopyBuffer(from->buffer, to->buffer, source, destination, size, nullptr, added(events));
-              },
-              {id}});
+    void start(InstructionId id, const Receive& receive) {
+        std::ignore = peers();
+        if (!isSmall(receive.bytes))
+            return _transfers.receive(id, {receive.peer, receive.send}, find(receive.window), receive.bytes);
+        const std::string bytes = _inbox.take(receive);
+        finish({id}, _errands.write(find(receive.window), receive.bytes, std::as_bytes(std::span(bytes))));
     }
 
-    void start(InstructionId id, Clear clear) {
-        const WindowPointer window = find(clear.window);
-        const std::size_t offset = existing(window).offsetOf(clear.bytes);
-        if (_shared)
-            return _transfers.copy(id, clear.bytes, nullptr, window);
-        push({[=, size = clear.bytes.size()](const cl::CommandQueue& queue, Events* events) {
-                  queue.enqueueFillBuffer(window->buffer, cl_uchar{0}, offset, size, nullptr, added(events));
-              },
-              {id}});
+    void start(InstructionId id, Meet meet) {
+        _chores.post([this, id, &conduit = peers(), meet = std::move(meet)] {
+            try {
+                conduit.meet(meet, [this, id](const std::string& error) { ended({{id, 0, error}}); });
+            } catch (const std::exception& error) {
+                ended({{id, 0, error.what()}});
+            }
+        });
+    }
+
+    void start(InstructionId id, const Leave& leave) {
+        post(_chores, id, [&conduit = peers(), leave](Completion&) { conduit.leave(leave); });
+        _inbox.leave(leave);
+    }
+
+    void start(InstructionId id, const Copy& copy) {
+        if (_shared && !isSmall(copy.bytes))
+            return _transfers.copy(id, find(copy.from), find(copy.to), copy);
+        finish({id}, Errands::copy(find(copy.from), find(copy.to), copy));
+    }
+
+    void start(InstructionId id, const Fill& fill) {
+        if (fill.pattern.empty())
+            throw DeviceError("a fill came without its pattern");
+        if (_shared ? !isSmall(fill.bytes) : !Errands::suitsDriver(fill))
+            return _transfers.fill(id, find(fill.window), fill);
+        finish({id}, Errands::fill(find(fill.window), fill));
     }
 
     void start(InstructionId id, Launch launch) {
@@ -271,12 +316,15 @@ private:
     const Driver _driver;
     const bool _shared; // its windows lie in the host's memory
     Staging _staging;
+    Errands _errands{_staging};
 
     std::mutex _mutex; // guards the members down to the threads
     std::condition_variable _reported;
     Gate _gate;
+    Inbox _inbox{_gate};
     std::map<ProgramId, std::shared_ptr<BuiltProgram>> _programs;
     std::map<WindowId, WindowPointer> _windows;
+    std::uint64_t _taken = 0; // by those
     std::set<InstructionId> _abandoned;
     std::vector<Completion> _ended; // and not yet reported
     bool _independent = false;      // of the instruction that is starting
@@ -306,6 +354,10 @@ void Executor::warmUp() {
 
 void Executor::submit(std::vector<Instruction> instructions, const std::vector<InstructionId>& abandoned) {
     _state->submit(std::move(instructions), abandoned);
+}
+
+void Executor::deliver(InstructionId send, std::span<const std::byte> bytes, std::string_view error) {
+    _state->deliver(send, bytes, error);
 }
 
 } // namespace jcl::executor

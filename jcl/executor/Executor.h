@@ -22,6 +22,7 @@ public:
         Conduit* conduit = nullptr; ///< Null if the client is this process.
         /// Returns what kernels have printed since its last call. With none, their output stays where it went.
         std::function<std::string()> takePrinted = {};
+        std::uint64_t memoryLimit = 0; ///< Of all windows together; 0 is none.
     };
 
     /// Throws DeviceError if the device cannot be opened.
@@ -36,6 +37,9 @@ public:
 
     /// Never blocks for long. An instruction that makes no sense ends with an error; one whose id is in use is ignored.
     void submit(std::vector<protocol::Instruction> instructions, const std::vector<protocol::InstructionId>& abandoned);
+
+    /// Takes what a peer has posted: the bytes of that `Send`, or else why they are missing.
+    void deliver(protocol::InstructionId send, std::span<const std::byte> bytes, std::string_view error);
 
 private:
     class State;

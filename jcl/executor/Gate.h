@@ -17,10 +17,15 @@ public:
     using Lane = std::optional<std::uint64_t>;
 
     void add(protocol::Instruction instruction, Lane lane);
+    /// Knows something that happens elsewhere, until it is said to have `ended`.
+    void expect(protocol::InstructionId id) { _nodes.try_emplace(id.value); }
     void started(protocol::InstructionId id);
     void ended(protocol::InstructionId id);
 
     [[nodiscard]] bool knows(protocol::InstructionId id) const { return _nodes.contains(id.value); }
+
+    /// Whether another waits for its end.
+    [[nodiscard]] bool awaited(protocol::InstructionId id) const { return !_nodes.at(id.value).dependants.empty(); }
 
     /// The next instruction that may start.
     std::optional<protocol::Instruction> take();

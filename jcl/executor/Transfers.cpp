@@ -37,6 +37,21 @@ private:
     std::atomic<std::uint64_t> _next = 0;
 };
 
+Conduit::Done Transfers::reported(protocol::InstructionId id) {
+    return [this, id](const std::string& error) { _report({id, 0, error}); };
+}
+
+Conduit::Done Transfers::onceWritten(Conduit::Done done) {
+    return [this, done = std::move(done)](std::string error) {
+        try {
+            _staging.finishWrites();
+        } catch (const cl::Error& failure) {
+            error = describe(failure);
+        }
+        done(error);
+    };
+}
+
 Conduit::Done Transfers::timed(protocol::InstructionId id, Clock::time_point& lastEnd) {
     // Transfers queue for one link, so each is timed from the end of the one before.
     return [this, id, &lastEnd, start = Clock::now()](const std::string& error) {
@@ -75,41 +90,36 @@ void Transfers::inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, 
     }
 }
 
-void Transfers::upload(protocol::InstructionId id, const protocol::Upload& upload, WindowPointer window) {
-    const auto sink = [this, bytes = upload.bytes, window = std::move(window)](std::uint64_t offset,
-                                                                               std::span<const std::byte> piece) {
+void Transfers::receive(protocol::InstructionId id, Conduit::Route route, WindowPointer window,
+                        protocol::Interval bytes, const std::byte* host) {
+    const auto sink = [this, bytes, window = std::move(window)](std::uint64_t offset,
+                                                                std::span<const std::byte> piece) {
         const Window& into = existing(window);
         explained([&] { _staging.write(into, into.offsetOf(bytes) + offset, piece); });
     };
-    const auto arrived = [this, done = timed(id, _lastUpload)](std::string error) {
-        try {
-            _staging.finishWrites();
-        } catch (const cl::Error& failure) {
-            error = describe(failure);
-        }
-        done(error);
-    };
+    const Conduit::Done done = onceWritten(route.other == protocol::hostDevice ? timed(id, _lastUpload) : reported(id));
     if (_conduit != nullptr)
-        return _conduit->receive(id, upload.bytes.size(), sink, arrived);
-    const auto copy = [sink, host = upload.host](Blocks& blocks) {
+        return _conduit->receive(route, bytes.size(), sink, done);
+    const auto copy = [sink, host](Blocks& blocks) {
         for (protocol::Interval block; !(block = blocks.next()).empty();)
             sink(block.begin, {host + block.begin, block.size()});
     };
-    inBlocks(upload.bytes.size(), copy, arrived);
+    inBlocks(bytes.size(), copy, done);
 }
 
-void Transfers::download(protocol::InstructionId id, const protocol::Download& download, WindowPointer window) {
-    const auto read = [this, bytes = download.bytes, window = std::move(window)](std::uint64_t offset,
-                                                                                 std::size_t size) {
+void Transfers::send(protocol::InstructionId id, Conduit::Route route, WindowPointer window, protocol::Interval bytes,
+                     std::byte* host) {
+    const auto read = [this, bytes, window = std::move(window)](std::uint64_t offset, std::size_t size) {
         return _staging.read(window, existing(window).offsetOf(bytes) + offset, size);
     };
+    const Conduit::Done done = route.other == protocol::hostDevice ? timed(id, _lastDownload) : reported(id);
     if (_conduit != nullptr) {
         const auto source = [read](std::uint64_t offset, std::size_t size) {
             return explained([&] { return read(offset, size).take(); });
         };
-        return _conduit->send(id, download.bytes.size(), source, timed(id, _lastDownload));
+        return _conduit->send(route, bytes.size(), source, done);
     }
-    const auto copy = [read, host = download.host](Blocks& blocks) {
+    const auto copy = [read, host](Blocks& blocks) {
         // Each block is copied while the next is on its way.
         std::optional<Staging::Reading> current;
         std::uint64_t offset = 0;
@@ -122,22 +132,33 @@ void Transfers::download(protocol::InstructionId id, const protocol::Download& d
             offset = block.begin;
         } while (current);
     };
-    inBlocks(download.bytes.size(), copy, timed(id, _lastDownload));
+    inBlocks(bytes.size(), copy, done);
 }
 
-void Transfers::copy(protocol::InstructionId id, protocol::Interval bytes, const WindowPointer& from,
-                     const WindowPointer& to) {
-    const std::byte* source = from ? from->shared.get() + from->offsetOf(bytes) : nullptr;
-    std::byte* destination = to->shared.get() + to->offsetOf(bytes);
-    const auto copy = [source, destination, from, to](Blocks& blocks) {
+void Transfers::copy(protocol::InstructionId id, const WindowPointer& from, const WindowPointer& to,
+                     const protocol::Copy& copy) {
+    const std::byte* source = existing(from).shared.get() + from->offsetOf(copy.bytes);
+    std::byte* destination = existing(to).shared.get() + to->offsetOf(copy.destination());
+    const auto task = [source, destination, from, to](Blocks& blocks) {
+        for (protocol::Interval block; !(block = blocks.next()).empty();)
+            std::memmove(destination + block.begin, source + block.begin, block.size());
+    };
+    inBlocks(copy.bytes.size(), task, reported(id));
+}
+
+void Transfers::fill(protocol::InstructionId id, const WindowPointer& window, const protocol::Fill& fill) {
+    const auto task = [this, window, offset = existing(window).offsetOf(fill.bytes),
+                       pattern = fill.pattern](Blocks& blocks) {
+        std::vector<std::byte> made;
         for (protocol::Interval block; !(block = blocks.next()).empty();) {
-            if (source != nullptr)
-                std::memcpy(destination + block.begin, source + block.begin, block.size());
-            else
-                std::memset(destination + block.begin, 0, block.size());
+            made.resize(window->shared ? 0 : block.size());
+            std::byte* memory = window->shared ? window->shared.get() + offset + block.begin : made.data();
+            system::fillMemory({memory, block.size()}, pattern, block.begin);
+            if (!window->shared)
+                _staging.write(*window, offset + block.begin, made);
         }
     };
-    inBlocks(bytes.size(), copy, [this, id](const std::string& error) { _report({id, 0, error}); });
+    inBlocks(fill.bytes.size(), task, onceWritten(reported(id)));
 }
 
 } // namespace jcl::executor

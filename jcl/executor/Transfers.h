@@ -19,18 +19,26 @@ public:
     Transfers(Staging& staging, TaskPool& pool, Conduit* conduit, Report report)
         : _staging(staging), _pool(pool), _conduit(conduit), _report(std::move(report)) {}
 
-    void upload(protocol::InstructionId id, const protocol::Upload& upload, WindowPointer window);
-    void download(protocol::InstructionId id, const protocol::Download& download, WindowPointer window);
+    /// From the other end of the route, or with no conduit from `host`.
+    void receive(protocol::InstructionId id, Conduit::Route route, WindowPointer window, protocol::Interval bytes,
+                 const std::byte* host = nullptr);
+    /// To the other end of the route, or with no conduit to `host`.
+    void send(protocol::InstructionId id, Conduit::Route route, WindowPointer window, protocol::Interval bytes,
+              std::byte* host = nullptr);
 
-    /// Between windows in the host's memory; with no `from`, sets to zero. Throws if one lacks the bytes.
-    void copy(protocol::InstructionId id, protocol::Interval bytes, const WindowPointer& from, const WindowPointer& to);
+    /// Between windows in the host's memory. These two throw if a window is null or lacks the bytes.
+    void copy(protocol::InstructionId id, const WindowPointer& from, const WindowPointer& to,
+              const protocol::Copy& copy);
+    void fill(protocol::InstructionId id, const WindowPointer& window, const protocol::Fill& fill);
 
 private:
     using Clock = std::chrono::steady_clock;
     class Blocks;
 
     void inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, Conduit::Done done);
+    Conduit::Done reported(protocol::InstructionId id);
     Conduit::Done timed(protocol::InstructionId id, Clock::time_point& lastEnd);
+    Conduit::Done onceWritten(Conduit::Done done);
 
     Staging& _staging;
     TaskPool& _pool;

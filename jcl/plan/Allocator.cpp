@@ -76,7 +76,7 @@ Window& Allocator::create(DeviceId device, const Request& request, Owner owner) 
         if (sibling == &window || sibling->scratch || window.scratch || !bytes.contains(sibling->bytes))
             continue;
         for (const Interval held : heldBy(*sibling, false))
-            _mover.fetch(window, held, owner);
+            _mover.fetch(window, held, {owner});
         _table.release(*sibling);
     }
     return window;
@@ -85,7 +85,7 @@ Window& Allocator::create(DeviceId device, const Request& request, Owner owner) 
 std::vector<Interval> Allocator::heldBy(const Window& window, bool alone) {
     std::vector<Interval> held;
     _table.buffer(window.buffer).directory.visit(window.bytes, [&](Interval run, const Directory::Entry& entry) {
-        if (!entry.heldBy(window.id) || (alone && entry.holders.size() > 1))
+        if (!entry.heldBy(window.id) || (alone && (entry.holders.size() > 1 || entry.filling)))
             return;
         if (held.empty() || held.back().end != run.begin)
             held.push_back(run);
@@ -105,7 +105,7 @@ void Allocator::makeRoom(DeviceId device, std::uint64_t bytes, Owner owner) {
         if (oldest == nullptr)
             return;
         for (const Interval held : heldBy(*oldest, true))
-            _mover.fetch(*_table.buffer(oldest->buffer).host, held, {owner.task, false});
+            _mover.fetch(*_table.buffer(oldest->buffer).host, held, {{owner.task, false}});
         _table.release(*oldest);
     }
 }

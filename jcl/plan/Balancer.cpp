@@ -17,21 +17,28 @@ constexpr double longJobSeconds = 0.01;
 } // namespace
 
 double Balancer::secondsPerUnit(DeviceId device) const {
-    return _world.costs.speed(_work.key, device).secondsPerItem() * _work.itemsPerUnit();
+    const auto given = _secondsPerItem.find(device);
+    return _work.itemsPerUnit() *
+           (given != _secondsPerItem.end() ? given->second : _world.costs.speed(_work.key, device).secondsPerItem());
 }
 
 double Balancer::seconds(const Partition& partition, bool amortized) const {
     const CostModel& costs = _world.costs;
     double slowest = 0;
+    double moving = 0; // the job's part of what travels once for many, while all wait
     for (const auto& [device, span] : partition) {
-        const Traffic traffic(_world, _work, device, span, amortized);
+        const bool stays = span.size() <= _roster.find(device)->fitUnits; // what streams through travels every time
+        const Traffic traffic(_world, _work, device, span, amortized && stays);
         const double computing = static_cast<double>(span.size()) * secondsPerUnit(device);
         const double trips = traffic.wholeIn + traffic.slicedIn > 0 ? 2 : 1;
-        slowest = std::max(slowest, (trips * costs.roundTrip(device)) +
-                                        costs.transferSeconds(device, traffic.wholeIn + traffic.out) +
-                                        std::max(computing, costs.transferSeconds(device, traffic.slicedIn)));
+        const double outOnce = amortized && stays && traffic.iterated ? traffic.out : 0;
+        moving = std::max(moving, costs.transferSeconds(device, traffic.moving + outOnce));
+        slowest = std::max(slowest,
+                           (trips * costs.roundTrip(device)) +
+                               costs.transferSeconds(device, traffic.wholeIn + traffic.out - outOnce) +
+                               std::max(computing, costs.transferSeconds(device, traffic.slicedIn - traffic.moving)));
     }
-    return slowest + (secondsPerPart * static_cast<double>(partition.size() - 1));
+    return slowest + moving + (secondsPerPart * static_cast<double>(partition.size() - 1));
 }
 
 Partition Balancer::share(std::span<const Candidate> known, bool withTransfers) const {
@@ -67,6 +74,16 @@ Partition Balancer::share(std::span<const Candidate> known, bool withTransfers) 
     return partitionBy(weights, _work.units, false);
 }
 
+Partition Balancer::withinMemory(std::span<const Candidate> known) const {
+    std::vector<Weight> weights;
+    std::vector<std::uint64_t> limits;
+    for (const Candidate& candidate : known) {
+        weights.push_back({candidate.device, 1 / secondsPerUnit(candidate.device)});
+        limits.push_back(candidate.fitUnits);
+    }
+    return partitionWithin(weights, limits, _work.units);
+}
+
 std::vector<Candidate> Balancer::withoutCrowding(std::span<const Candidate> known) const {
     std::vector<UnitCost> costs;
     for (const Candidate& candidate : known) {
@@ -83,34 +100,39 @@ std::vector<Candidate> Balancer::withoutCrowding(std::span<const Candidate> know
     return helpful;
 }
 
-Partition Balancer::choose(std::span<const Candidate> known, bool independent) const {
+Partition Balancer::choose(std::span<const Candidate> known, const Partition& last, bool independent) const {
     Partition best;
     double bestSeconds = std::numeric_limits<double>::infinity();
     const auto consider = [&](Partition partition, double bias) {
+        if (partition.empty())
+            return;
         double queued = 0;
         for (const Part& part : partition)
             queued = std::max(queued, independent ? _world.schedule.backlog(part.device).seconds : 0);
         const double time = (seconds(partition, true) * bias) + queued;
-        if (!partition.empty() && time < bestSeconds) {
+        if (time < bestSeconds) {
             bestSeconds = time;
             best = std::move(partition);
         }
     };
-    for (const Candidate& candidate : known)
-        consider({{candidate.device, _work.all()}}, 1 - margin);
+    for (const Candidate& candidate : known) {
+        const Partition alone{{candidate.device, _work.all()}};
+        consider(alone, 1 - (alone == last ? 2 * margin : margin));
+    }
     if (_work.units == 1 || known.size() == 1)
         return best;
 
     const std::vector<Candidate> helpful = withoutCrowding(known);
     known = helpful;
-    const auto last = _world.lastPartitions.find({_work.range.steps(), _work.units});
     const auto usable = [&](const Part& part) {
         return std::ranges::count(known, part.device, &Candidate::device) != 0;
     };
-    if (last != _world.lastPartitions.end() && std::ranges::all_of(last->second, usable))
-        consider(last->second, 1 - margin);
+    if (last.size() > 1 && std::ranges::all_of(last, usable))
+        consider(last, 1 - margin);
     consider(share(known, false), 1);
     consider(share(known, true), 1);
+    if (std::ranges::any_of(known, [&](const Candidate& candidate) { return candidate.fitUnits < _work.units; }))
+        consider(withinMemory(known), 1);
     return best;
 }
 
@@ -122,7 +144,7 @@ bool Balancer::worthDealing(const Partition& partition) const {
         // Input that no job has changed may be copied: it then lies on both devices for the next time.
         std::uint64_t changed = 0;
         for (const CallArgument& argument : _work.call->arguments) {
-            if (argument.isBuffer() && argument.access.pattern.kind != AccessPattern::Kind::Whole)
+            if (isSliced(argument))
                 changed +=
                     _world.mover.missingBytes(argument.access.buffer, hostDevice,
                                               neededBytes(argument.access, _work.range, _work.stepsOf(part.span)));

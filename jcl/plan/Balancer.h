@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jcl/plan/Suitability.h>
-#include <jcl/plan/World.h>
+#include <jcl/plan/Partition.h>
+#include <jcl/plan/Roster.h>
 
 #include <span>
 
@@ -10,11 +10,13 @@ namespace jcl::plan {
 /// The adaptive policy's choice for one job, among devices whose speeds are known.
 class Balancer {
 public:
-    Balancer(World& world, const Work& work) : _world(world), _work(work) {}
+    /// `secondsPerItem` takes the place of the latest speeds, for the devices in it.
+    Balancer(World& world, const Roster& roster, std::map<DeviceId, double> secondsPerItem = {})
+        : _world(world), _roster(roster), _work(roster.work()), _secondsPerItem(std::move(secondsPerItem)) {}
 
-    /// The partition that should finish first, transfers included: the last one, a new one, or a single device.
+    /// The partition that should finish first, transfers included: `last` if any, a new one, or a single device.
     /// `independent` says that the job could start at once, so that what is queued on a device counts.
-    [[nodiscard]] Partition choose(std::span<const Candidate> known, bool independent) const;
+    [[nodiscard]] Partition choose(std::span<const Candidate> known, const Partition& last, bool independent) const;
 
     /// How long it should take.
     [[nodiscard]] double seconds(const Partition& partition, bool amortized) const;
@@ -27,9 +29,12 @@ public:
 private:
     [[nodiscard]] std::vector<Candidate> withoutCrowding(std::span<const Candidate> known) const;
     [[nodiscard]] Partition share(std::span<const Candidate> known, bool withTransfers) const;
+    [[nodiscard]] Partition withinMemory(std::span<const Candidate> known) const;
 
     World& _world;
+    const Roster& _roster;
     const Work& _work;
+    const std::map<DeviceId, double> _secondsPerItem;
 };
 
 } // namespace jcl::plan

@@ -19,8 +19,10 @@ void TouchPlan::advance() {
     Window& host = *buffer.host;
     const Interval bytes = _command.bytes;
     const Owner owner{id(), true};
-    if (2 * bytes.size() >= host.bytes.size())
+    if (2 * bytes.size() >= host.bytes.size()) {
         buffer.jobsSinceTouch = 0;
+        buffer.changes = _command.kind == Touch::Read ? buffer.changes : 0;
+    }
 
     WindowTable::Access access(_world.windows, {.device = hostDevice, .owner = owner});
     if (_command.kind == Touch::Write) {
@@ -28,7 +30,7 @@ void TouchPlan::advance() {
         buffer.directory.written(bytes, host.id, id(), _world.oldestTask);
         return;
     }
-    const FailurePointer spoiled = _world.mover.fetch(host, bytes, owner);
+    const FailurePointer spoiled = _world.mover.fetch(host, bytes, {owner});
     access.reads(host, bytes);
     if (_command.kind == Touch::Reclaim) {
         access.follows(host, bytes);
@@ -37,6 +39,19 @@ void TouchPlan::advance() {
     const InstructionId turn = access.issue(HostTurn{id()});
     if (spoiled)
         _world.schedule.doom({turn}, spoiled);
+}
+
+FillPlan::FillPlan(World& world, const FillBuffer& command) : Task(command.task), _world(world) {
+    claims.push_back({command.buffer, command.bytes, true});
+    const std::string& pattern = command.pattern;
+    const bool plain = pattern.find_first_not_of(pattern.front()) == std::string::npos;
+    _filling = std::make_shared<std::string>(plain ? pattern.substr(0, 1) : pattern);
+}
+
+void FillPlan::advance() {
+    planned = true;
+    _world.windows.buffer(claims.front().buffer)
+        .directory.filled(claims.front().bytes, _filling, id(), _world.oldestTask);
 }
 
 DropPlan::DropPlan(World& world, BufferId buffer) : Task({}), _world(world) {

@@ -18,6 +18,18 @@ private:
     const TouchBuffer _command;
 };
 
+/// A fill. It changes only the directory: a window makes the bytes when it needs them.
+class FillPlan final : public Task {
+public:
+    FillPlan(World& world, const FillBuffer& command);
+
+    void advance() override;
+
+private:
+    World& _world;
+    Filling _filling;
+};
+
 /// Frees a buffer's windows once no earlier command needs them. It has no outcome.
 class DropPlan final : public Task {
 public:

@@ -6,10 +6,23 @@
 
 namespace jcl::plan {
 
-std::vector<Allocator::Request> ChunkPlanner::windowsFor(const Chunk& chunk, Owner owner) {
+namespace {
+
+const Allocator::Request* requestOf(const std::vector<Allocator::Request>& requests, const CallArgument& argument) {
+    const auto found = std::ranges::find(requests, argument.access.buffer, &Allocator::Request::buffer);
+    return found == requests.end() ? nullptr : &*found;
+}
+
+} // namespace
+
+bool ChunkPlanner::mayTry(DeviceId device, Interval span) {
+    return _world.windows.scratchOn(device) + scratchFor(_work, span) <= _world.members[device].reserve();
+}
+
+ChunkPlanner::Requests ChunkPlanner::windowsFor(const Chunk& chunk, Owner owner) {
     const KernelCall& call = *_work.call;
     const DeviceId device = chunk.candidate.device;
-    std::vector<Allocator::Request> requests;
+    Requests requests;
     for (const CallArgument& argument : call.arguments) {
         if (!firstToName(call, argument))
             continue;
@@ -31,34 +44,66 @@ std::vector<Allocator::Request> ChunkPlanner::windowsFor(const Chunk& chunk, Own
     return requests;
 }
 
+FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requests, Owner owner) {
+    const Interval steps = _work.stepsOf(chunk.span);
+    for (const CallArgument& argument : _work.call->arguments) {
+        const Allocator::Request* request = requestOf(requests, argument);
+        if (request == nullptr || argument.access.mode == AccessMode::Overwrite)
+            continue;
+        // A probe's input, and a share that lay elsewhere, are the price of balancing. A halo travels in any case.
+        const BufferRecord& buffer = _world.windows.buffer(request->buffer);
+        const bool used = buffer.jobsSinceTouch > 0;
+        const bool moved =
+            used && isSliced(argument) && (chunk.layout == nullptr || buffer.layout.get() != chunk.layout);
+        const Errand errand{owner, !isSliced(argument) && _work.units > 1, used && chunk.tentative};
+        FailurePointer spoiled;
+        if (moved)
+            spoiled = _world.mover.fetch(*request->window, ownBytes(argument.access, _work.range, steps),
+                                         {.owner = owner, .repartitions = true});
+        if (!spoiled && (!moved || argument.access.pattern.hasHalo()))
+            spoiled = _world.mover.fetch(*request->window, neededBytes(argument.access, _work.range, steps), errand);
+        if (spoiled)
+            return spoiled;
+    }
+    return nullptr;
+}
+
+LaunchArgument ChunkPlanner::argumentFor(const CallArgument& argument, const Allocator::Request* request) {
+    using Kind = LaunchArgument::Kind;
+    if (request != nullptr && request->window->device == hostDevice)
+        return {.kind = Kind::ClientMemory,
+                .bytes = request->needed,
+                .host = _world.windows.buffer(request->buffer).memory.get() + request->needed.begin};
+    if (request != nullptr)
+        return {.kind = Kind::Window, .window = request->window->id};
+    if (argument.isBuffer())
+        return {.kind = Kind::Null};
+    if (argument.localBytes != 0)
+        return {.kind = Kind::Local, .bytes = {0, argument.localBytes}};
+    return {.value = argument.value};
+}
+
 std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
     const KernelCall& call = *_work.call;
     const Owner owner{_task.id(), !chunk.tentative};
     const Interval steps = _work.stepsOf(chunk.span);
-    const std::vector<Allocator::Request> requests = windowsFor(chunk, owner);
-    const auto requestOf = [&](const CallArgument& argument) {
-        const auto found = std::ranges::find(requests, argument.access.buffer, &Allocator::Request::buffer);
-        return found == requests.end() ? nullptr : &*found;
-    };
+    const Requests requests = windowsFor(chunk, owner);
 
     Started started;
     for (const Allocator::Request& request : requests) {
         if (request.scratch)
             started.scratch.push_back(request.window->id);
     }
-    for (const CallArgument& argument : call.arguments) {
-        const Allocator::Request* request = requestOf(argument);
-        if (request == nullptr)
-            continue;
-        if (const auto spoiled =
-                _world.mover.fetch(*request->window, neededBytes(argument.access, _work.range, steps), owner)) {
-            discard(started.scratch);
-            _task.fail(spoiled);
-            return std::nullopt;
-        }
+    if (const FailurePointer spoiled = fetchInput(chunk, requests, owner)) {
+        discard(started.scratch);
+        _task.fail(spoiled);
+        return std::nullopt;
     }
+    for (const Interval span : chunk.homeFirst)
+        bringHome(span, _task.id());
 
-    Launch launch{call.source->id, chunk.candidate.kernel, _work.range, steps, {}, chunk.expectedSeconds};
+    Launch launch{call.source->id,      chunk.candidate.kernel, _work.range, call.only.empty() ? steps : call.only, {},
+                  chunk.expectedSeconds};
     launch.arguments.reserve(call.arguments.size());
     WindowTable::Access access(_world.windows, {.kind = Flight::Kind::Launch,
                                                 .device = chunk.candidate.device,
@@ -66,35 +111,18 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
                                                 .span = chunk.span,
                                                 .expectedSeconds = chunk.expectedSeconds,
                                                 .job = _task.shared_from_this()});
-    using Kind = LaunchArgument::Kind;
     for (const CallArgument& argument : call.arguments) {
-        const Allocator::Request* request = requestOf(argument);
-        if (request != nullptr) {
-            Window& window = *request->window;
-            access.reads(window, neededBytes(argument.access, _work.range, steps));
-            if (argument.access.writes())
-                access.writes(window, writtenBytes(argument.access, _work.range, steps));
-            if (window.device == hostDevice)
-                launch.arguments.push_back(
-                    {.kind = Kind::ClientMemory,
-                     .bytes = request->needed,
-                     .host = _world.windows.buffer(window.buffer).memory.get() + request->needed.begin});
-            else
-                launch.arguments.push_back({.kind = Kind::Window, .window = window.id});
-        } else if (argument.isBuffer()) {
-            launch.arguments.push_back({.kind = Kind::Null});
-        } else if (argument.localBytes != 0) {
-            launch.arguments.push_back({.kind = Kind::Local, .bytes = {0, argument.localBytes}});
-        } else {
-            launch.arguments.push_back({.value = argument.value});
-        }
-    }
-    for (const Interval span : chunk.homeFirst) {
-        bringHome(span, _task.id());
-        for (const CallArgument& argument : call.arguments) {
-            if (argument.isBuffer())
-                access.follows(*_world.windows.buffer(argument.access.buffer).host,
-                               writtenBytes(argument.access, _work.range, _work.stepsOf(span)));
+        const Allocator::Request* request = requestOf(requests, argument);
+        launch.arguments.push_back(argumentFor(argument, request));
+        if (request == nullptr)
+            continue;
+        for (const Interval bytes : neededBytes(argument.access, _work.range, steps))
+            access.reads(*request->window, bytes);
+        for (const Interval bytes : writtenBytes(argument.access, _work.range, steps))
+            access.writes(*request->window, bytes);
+        for (const Interval span : chunk.homeFirst) {
+            for (const Interval bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
+                access.follows(*_world.windows.buffer(request->buffer).host, bytes);
         }
     }
     started.launch = access.issue(std::move(launch));
@@ -107,10 +135,10 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
 
 void ChunkPlanner::noteWrites(Interval span, const Window& window) {
     for (const CallArgument& argument : _work.call->arguments) {
-        if (argument.access.buffer == window.buffer)
-            _world.windows.buffer(window.buffer)
-                .directory.written(writtenBytes(argument.access, _work.range, _work.stepsOf(span)), window.id,
-                                   _task.id(), _world.oldestTask);
+        if (argument.access.buffer != window.buffer)
+            continue;
+        for (const Interval bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
+            _world.windows.buffer(window.buffer).directory.written(bytes, window.id, _task.id(), _world.oldestTask);
     }
 }
 
@@ -118,16 +146,16 @@ void ChunkPlanner::bringHome(Interval span, TaskId owner, const std::optional<Cl
     for (const CallArgument& argument : _work.call->arguments) {
         if (!argument.isBuffer() || (limit && limit->buffer != argument.access.buffer))
             continue;
-        const Interval bytes = writtenBytes(argument.access, _work.range, _work.stepsOf(span));
-        _world.mover.fetch(*_world.windows.buffer(argument.access.buffer).host,
-                           limit ? bytes.intersection(limit->bytes) : bytes, {owner, false});
+        for (const Interval bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
+            _world.mover.fetch(*_world.windows.buffer(argument.access.buffer).host,
+                               limit ? bytes.intersection(limit->bytes) : bytes, {{owner, false}});
     }
 }
 
 void ChunkPlanner::commit(Interval span, const std::vector<WindowId>& scratch) {
     for (const WindowId id : scratch) {
         Window& window = _world.windows.at(id);
-        window.scratch = false;
+        _world.windows.keep(window);
         noteWrites(span, window);
     }
 }

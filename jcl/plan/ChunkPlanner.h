@@ -16,6 +16,7 @@ public:
         double expectedSeconds = 0;
         bool tentative = false;               ///< Writes to scratch windows, and nothing waits for it.
         std::vector<Interval> homeFirst = {}; ///< Units whose results must reach the client before it starts.
+        const Layout* layout = nullptr;       ///< That it follows, if any.
     };
 
     struct Started {
@@ -27,6 +28,9 @@ public:
 
     /// Launches nothing, and fails the task, if the chunk's input is spoiled.
     std::optional<Started> start(const Chunk& chunk);
+
+    /// Whether the device has room for these units to be tentative.
+    [[nodiscard]] bool mayTry(DeviceId device, Interval span);
 
     /// Fetches to the client what these units write, or only what of that lies within `limit`.
     void bringHome(Interval span, TaskId owner, const std::optional<Claim>& limit = {});
@@ -40,7 +44,11 @@ public:
     void stray(DeviceId device, const std::vector<WindowId>& scratch);
 
 private:
-    std::vector<Allocator::Request> windowsFor(const Chunk& chunk, Owner owner);
+    using Requests = std::vector<Allocator::Request>;
+
+    Requests windowsFor(const Chunk& chunk, Owner owner);
+    FailurePointer fetchInput(const Chunk& chunk, const Requests& requests, Owner owner);
+    LaunchArgument argumentFor(const CallArgument& argument, const Allocator::Request* request);
     void noteWrites(Interval span, const Window& window);
 
     World& _world;

@@ -1,5 +1,7 @@
 #include <jcl/plan/CostModel.h>
 
+#include <cmath>
+
 namespace jcl::plan {
 
 void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
@@ -7,9 +9,16 @@ void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
     constexpr double clockStep = 1e-7;
     lastItems = moreItems;
     lastSeconds = std::max(moreSeconds, clockStep);
+    if (known())
+        noise +=
+            (std::min(std::abs((lastSeconds / (secondsPerItem() * static_cast<double>(lastItems))) - 1), 1.0) - noise) /
+            8;
+    ++runs;
     items = (items * kept) + static_cast<double>(lastItems);
     seconds = (seconds * kept) + lastSeconds;
     measuredAt = now;
+    allItems += static_cast<double>(lastItems);
+    allSeconds += lastSeconds;
 }
 
 void CostModel::addDevice(const DeviceInfo& info, double roundTripSeconds) {

@@ -14,6 +14,10 @@ struct Speed {
     std::uint64_t lastItems = 0;
     double lastSeconds = 0;
     double measuredAt = 0;
+    double noise = 0.1; ///< By what part a run tends to differ from those before.
+    std::uint64_t runs = 0;
+    double allItems = 0; ///< Of all runs.
+    double allSeconds = 0;
 
     [[nodiscard]] bool known() const { return items > 0; }
     [[nodiscard]] double secondsPerItem() const { return known() ? seconds / items : 0; }

@@ -37,7 +37,11 @@ bool Deal::advance() {
             seat(candidate);
     }
     for (;;) {
-        while (const auto chunk = _dealer.next(_world.now, !_roster.building().empty())) {
+        while (auto chunk = _dealer.next(_world.now, !_roster.building().empty())) {
+            if (chunk->tentative && !_chunks.mayTry(chunk->device, chunk->span)) {
+                _dealer.commitLast(chunk->device);
+                chunk->tentative = false;
+            }
             if (!start(*chunk))
                 return false;
         }
@@ -90,6 +94,11 @@ void Deal::dismiss(DeviceId device) {
         _chunks.stray(device, chunk.scratch);
         return true;
     });
+}
+
+void Deal::reseat(DeviceId device) {
+    dismiss(device);
+    _considered.erase(device);
 }
 
 void Deal::abandon() {

@@ -31,6 +31,9 @@ public:
     /// Takes the device off the table. Its tentative chunks go astray, and back into the queue.
     void dismiss(DeviceId device);
 
+    /// The same, but the device comes back once they have ended.
+    void reseat(DeviceId device);
+
     /// Gives up all tentative chunks.
     void abandon();
 

@@ -43,6 +43,9 @@ public:
     /// The next chunk to start, if any should be now. `othersMayJoin` keeps the chunks short.
     std::optional<Chunk> next(double now, bool othersMayJoin);
 
+    /// Makes the device's last chunk count from now on.
+    void commitLast(DeviceId device) { find(device)->running.back().tentative = false; }
+
     void finished(DeviceId device, Interval span, double seconds, double now, double transferSecondsPerUnit);
 
     /// The device that holds up the end with a tentative chunk, and the time from which another should take over.

@@ -8,13 +8,26 @@ bool Directory::Entry::heldBy(WindowId window) const {
     return std::ranges::binary_search(holders, window);
 }
 
+Directory::Directory(WindowId host, bool zeros)
+    : _entries(Entry{.holders = {host}, .filling = zeros ? std::make_shared<std::string>(1, '\0') : nullptr}) {}
+
 void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId oldest) {
     _entries.update(bytes, [&](Interval, Entry& entry) {
         entry.holders.assign(1, window);
         entry.spoiled = nullptr;
         entry.writer = writer;
-        entry.zeros = false;
+        entry.filling = nullptr;
     });
+    forgetWriters(oldest);
+}
+
+void Directory::filled(Interval bytes, const Filling& filling, TaskId writer, TaskId oldest) {
+    _entries.update(bytes,
+                    [&](Interval, Entry& entry) { entry = {.holders = {}, .writer = writer, .filling = filling}; });
+    forgetWriters(oldest);
+}
+
+void Directory::forgetWriters(TaskId oldest) {
     _entries.tidy([&](Entry& entry) {
         if (entry.writer < oldest)
             entry.writer = {};
@@ -30,7 +43,7 @@ void Directory::copied(Interval bytes, WindowId window) {
 
 void Directory::lost(Interval bytes, WindowId window, const FailurePointer& failure) {
     _entries.update(bytes, [&](Interval, Entry& entry) {
-        if (std::erase(entry.holders, window) != 0 && entry.holders.empty())
+        if (std::erase(entry.holders, window) != 0 && entry.holders.empty() && !entry.filling)
             entry = {.holders = {}, .spoiled = failure, .writer = entry.writer};
     });
 }
@@ -38,7 +51,7 @@ void Directory::lost(Interval bytes, WindowId window, const FailurePointer& fail
 void Directory::keepOnly(Interval bytes, WindowId window) {
     _entries.update(bytes, [&](Interval, Entry& entry) {
         if (entry.heldBy(window))
-            entry.holders.assign(1, window);
+            entry = {.holders = {window}, .writer = entry.writer};
     });
 }
 

@@ -7,20 +7,23 @@
 
 namespace jcl::plan {
 
+/// What repeats all over a buffer from its first byte on, of which some bytes count.
+using Filling = std::shared_ptr<const std::string>;
+
 /// For each byte of one buffer, which windows will hold its latest value once the plan so far has run.
 class Directory {
 public:
     struct Entry {
-        std::vector<WindowId> holders; ///< Sorted. None if the bytes are spoiled.
+        std::vector<WindowId> holders; ///< Sorted. None if the bytes are spoiled, or only a filling so far.
         FailurePointer spoiled = {};
-        TaskId writer = {}; ///< The last one; forgotten some time after it has ended.
-        bool zeros = false; ///< Never written, so a device can make its own copy.
+        TaskId writer = {};   ///< The last one; forgotten some time after it has ended.
+        Filling filling = {}; ///< If there is one, any window can make its own copy.
 
         [[nodiscard]] bool heldBy(WindowId window) const;
         bool operator==(const Entry&) const = default;
     };
 
-    Directory(WindowId host, bool zeros) : _entries(Entry{.holders = {host}, .zeros = zeros}) {}
+    Directory(WindowId host, bool zeros);
 
     /// Calls `visitor(Interval, const Entry&)` for each run of the bytes.
     template <class Visitor> void visit(Interval bytes, Visitor visitor) const { _entries.visit(bytes, visitor); }
@@ -28,19 +31,24 @@ public:
     /// The window becomes the only holder. Tasks before `oldest` have ended.
     void written(Interval bytes, WindowId window, TaskId writer, TaskId oldest);
 
+    /// No window holds the bytes any more, but each can make them.
+    void filled(Interval bytes, const Filling& filling, TaskId writer, TaskId oldest);
+
     /// The window becomes a holder too.
     void copied(Interval bytes, WindowId window);
 
     /// The window is no holder any more. Bytes that it alone held are spoiled.
     void lost(Interval bytes, WindowId window, const FailurePointer& failure);
 
-    /// All other holders are forgotten, where the window is one.
+    /// All other holders and any filling are forgotten, where the window is one.
     void keepOnly(Interval bytes, WindowId window);
 
     /// Spoils the bytes, except those that a task after `writer` has written.
     void spoil(Interval bytes, TaskId writer, const FailurePointer& failure);
 
 private:
+    void forgetWriters(TaskId oldest);
+
     RangeMap<Entry> _entries;
 };
 

@@ -5,17 +5,47 @@
 namespace jcl::plan {
 namespace {
 
-Interval bytesOf(const BufferAccess& access, const NdRange& range, Interval steps, std::uint64_t before,
-                 std::uint64_t after) {
+Interval clipped(Position begin, Position end, Interval bounds) {
+    return {static_cast<std::uint64_t>(std::clamp<Position>(begin, bounds.begin, bounds.end)),
+            static_cast<std::uint64_t>(std::clamp<Position>(end, bounds.begin, bounds.end))};
+}
+
+/// Adds [begin, end), folded into the period.
+void addWrapped(Position begin, Position end, Interval period, std::vector<Interval>& bytes) {
+    const Position size = period.size();
+    if (size == 0)
+        return;
+    const Position first = period.begin + ((((begin - period.begin) % size) + size) % size);
+    const Position last = first + (end - begin);
+    bytes.push_back(clipped(first, last, period));
+    bytes.push_back(clipped(period.begin, last - size, period));
+}
+
+IntervalSet bytesOf(const BufferAccess& access, const NdRange& range, Interval steps, std::uint64_t before,
+                    std::uint64_t after) {
+    const AccessPattern& pattern = access.pattern;
+    const Interval all{0, access.bufferBytes};
     if (steps.empty())
         return {};
-    if (access.pattern.kind == AccessPattern::Kind::Whole)
-        return {0, access.bufferBytes};
-    const auto clipped = [&](Position position) {
-        return static_cast<std::uint64_t>(std::clamp<Position>(position, 0, access.bufferBytes));
-    };
-    return {clipped(positionOf(access.pattern, range, steps.begin) - before),
-            clipped(positionOf(access.pattern, range, steps.end) + after)};
+    if (!pattern.isLinear())
+        return pattern.table ? pattern.table->bytesOf(steps) : all;
+    const Position begin = positionOf(pattern, range, steps.begin);
+    const Position end = positionOf(pattern, range, steps.end);
+    if (pattern.planeStride == 0 && !pattern.wrap)
+        return clipped(begin - before, end + after, all);
+
+    std::vector<Interval> bytes;
+    for (std::uint64_t plane = 0; plane < pattern.planes; ++plane) {
+        const Position shift = static_cast<Position>(plane) * pattern.planeStride;
+        if (pattern.wrap) {
+            addWrapped(begin + shift - before, end + shift + after, planeOf(access, plane), bytes);
+        } else {
+            const Interval own = clipped(begin + shift, end + shift, planeOf(access, plane));
+            bytes.push_back(
+                clipped(static_cast<Position>(own.begin) - before, static_cast<Position>(own.end) + after, all));
+        }
+    }
+    return IntervalSet(std::move(bytes));
 }
 
 } // namespace
@@ -26,29 +56,34 @@ Position positionOf(const AccessPattern& pattern, const NdRange& range, std::uin
     return (static_cast<Position>(index) * pattern.stride) + pattern.shift;
 }
 
-Interval ownBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+Interval planeOf(const BufferAccess& access, std::uint64_t plane) {
+    const AccessPattern& pattern = access.pattern;
+    const Interval all{0, access.bufferBytes};
+    const Position begin = std::max<Position>(pattern.shift, 0) + (static_cast<Position>(plane) * pattern.planeStride);
+    return pattern.planeStride == 0 ? all : clipped(begin, begin + pattern.planeStride, all);
+}
+
+IntervalSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
     return bytesOf(access, range, steps, 0, 0);
 }
 
-Interval neededBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
-    if (access.mode == AccessMode::Overwrite)
-        return {};
+IntervalSet neededBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+    return access.mode == AccessMode::Overwrite ? IntervalSet() : accessedBytes(access, range, steps);
+}
+
+IntervalSet writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+    return access.writes() ? ownBytes(access, range, steps) : IntervalSet();
+}
+
+IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
     return bytesOf(access, range, steps, access.pattern.haloBefore, access.pattern.haloAfter);
-}
-
-Interval writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
-    return access.writes() ? ownBytes(access, range, steps) : Interval();
-}
-
-Interval accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
-    return neededBytes(access, range, steps).hull(writtenBytes(access, range, steps));
 }
 
 Interval touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps) {
     Interval hull;
     for (const CallArgument& argument : call.arguments) {
         if (argument.access.buffer == buffer)
-            hull = hull.hull(accessedBytes(argument.access, range, steps));
+            hull = hull.hull(accessedBytes(argument.access, range, steps).hull());
     }
     if (!call.signature->splitObstacle.empty() && !hull.empty())
         hull.begin = 0; // nothing moves its pointers

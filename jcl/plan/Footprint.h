@@ -9,25 +9,33 @@ namespace jcl::plan {
 /// Wide enough for any product of a step and a stride, and signed, since a pattern may reach outside its buffer.
 using Position = __int128_t;
 
-/// Where the bytes of a step begin, without halo and before clipping. Not for a `whole` pattern.
+/// Where the bytes of a step begin in the first plane, without halo and before clipping. Only for a linear pattern.
 Position positionOf(const AccessPattern& pattern, const NdRange& range, std::uint64_t step);
 
+/// The bytes of one plane, to which its slices are clipped; with no planes, those of the buffer.
+Interval planeOf(const BufferAccess& access, std::uint64_t plane);
+
 /// The bytes that are the steps' own, without halo.
-Interval ownBytes(const BufferAccess& access, const NdRange& range, Interval steps);
+IntervalSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
 /// The bytes that must be there beforehand. That includes those written, unless they are all overwritten.
-Interval neededBytes(const BufferAccess& access, const NdRange& range, Interval steps);
+IntervalSet neededBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
-Interval writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps);
+IntervalSet writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
 /// Those that are needed or written.
-Interval accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps);
+IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
-/// The hull of all that the steps touch of one buffer, through any argument.
+/// The hull of all that the steps touch of one buffer, through any argument: the least window that will do.
 Interval touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps);
 
 /// Whether this is the first of the call's arguments to name its buffer.
 bool firstToName(const KernelCall& call, const CallArgument& argument);
+
+/// Whether it is a buffer of which each part of the job takes its own share.
+inline bool isSliced(const CallArgument& argument) {
+    return argument.isBuffer() && argument.access.pattern.kind != AccessPattern::Kind::Whole;
+}
 
 /// Why the call can only run as one launch. Empty if it can be split.
 std::string splitObstacle(const KernelCall& call);

@@ -1,9 +1,10 @@
 #include <jcl/plan/JobPlan.h>
 
+#include <jcl/plan/Adapter.h>
 #include <jcl/plan/Balancer.h>
 #include <jcl/plan/Footprint.h>
+#include <jcl/plan/Pieces.h>
 #include <jcl/plan/Prober.h>
-#include <jcl/plan/Traffic.h>
 
 #include <utility>
 
@@ -18,7 +19,8 @@ JobPlan::JobPlan(World& world, const RunJob& command)
         if (!argument.isBuffer())
             continue;
         const BufferAccess& access = argument.access;
-        claims.push_back({access.buffer, accessedBytes(access, _call->range, steps), access.writes() && !_sharesOnly});
+        claims.push_back(
+            {access.buffer, accessedBytes(access, _call->range, steps).hull(), access.writes() && !_sharesOnly});
         _memory.push_back(world.windows.buffer(access.buffer).memory);
     }
 }
@@ -43,66 +45,31 @@ void JobPlan::advance() {
         decideByPolicy();
     if (_deal && !planned && _deal->advance())
         planned = true;
+    if (planned && !_sharesOnly)
+        noteUses();
+}
 
+void JobPlan::noteUses() {
     for (const CallArgument& argument : _call->arguments) {
-        if (planned && !_sharesOnly && firstToName(*_call, argument))
-            ++_world.windows.buffer(argument.access.buffer).jobsSinceTouch;
+        if (!argument.isBuffer())
+            continue;
+        BufferRecord& buffer = _world.windows.buffer(argument.access.buffer);
+        buffer.jobsSinceTouch += firstToName(*_call, argument) ? 1 : 0;
+        buffer.changes += argument.access.writes() ? 1 : 0;
+        if (isSliced(argument) && work().units > 1)
+            buffer.layout = _layout;
     }
 }
 
 void JobPlan::decideAdaptively() {
-    const std::vector<Candidate>& suitable = _roster.suitable();
-    const bool alone = suitable.size() + _roster.building().size() == 1;
-    if (!alone && farAhead())
-        return;
-    std::vector<Candidate> known;
-    std::ranges::copy_if(suitable, std::back_inserter(known), [&](const Candidate& candidate) {
-        return _world.costs.speed(work().key, candidate.device).known();
-    });
-    if (work().units == 1 && known.empty()) {
-        // Nothing can take the job over, so it waits for the kind of device that comes first.
-        const auto before = [&](DeviceId other) {
-            return _world.members[other].info.type < _world.members[suitable.front().device].info.type;
-        };
-        if (std::ranges::none_of(_roster.building(), before))
-            run({{suitable.front().device, work().all()}});
-        return;
+    Adapter::Decision decision = Adapter(_world, *this, _roster).decide();
+    if (decision.terms) {
+        if (!decision.terms->homes.empty())
+            _layout = std::make_shared<Layout>(_world, work(), decision.terms->homes, false);
+        _deal.emplace(_world, *this, _roster, std::move(*decision.terms));
+    } else if (!decision.partition.empty()) {
+        run(decision.partition, std::move(decision.layout));
     }
-    if (alone && (!known.empty() || work().units < 8 * suitable.front().wave))
-        return run({{suitable.front().device, work().all()}});
-    if (known.empty()) {
-        _deal.emplace(_world, *this, _roster, Deal::Terms());
-        return;
-    }
-
-    const Balancer balancer(_world, work());
-    const Partition partition = balancer.choose(known, independent());
-    Prober prober(_world, work(), *this);
-    Deal::Terms terms;
-    for (const Candidate& candidate : known) {
-        if (std::ranges::count(partition, candidate.device, &Part::device) == 0)
-            (partition.size() > 1 && prober.stale(candidate.device) ? terms.retried : terms.benched)
-                .insert(candidate.device);
-    }
-    const bool dealt =
-        suitable.size() + _roster.building().size() - terms.benched.size() > 1 && balancer.worthDealing(partition);
-
-    constexpr double worthProbingSeconds = 0.0005;
-    if (balancer.seconds(partition, false) > worthProbingSeconds) {
-        for (const Candidate& candidate : suitable) {
-            const bool idle = dealt ? terms.benched.contains(candidate.device)
-                                    : std::ranges::count(partition, candidate.device, &Part::device) == 0;
-            if (idle && _world.schedule.backlog(candidate.device).launches == 0)
-                prober.probeIfDue(candidate);
-        }
-    }
-    if (!dealt)
-        return run(partition);
-    if (Traffic(_world, work(), partition.front().device, partition.front().span, false).resident) {
-        terms.homes = partition;
-        remember(partition);
-    }
-    _deal.emplace(_world, *this, _roster, std::move(terms));
 }
 
 void JobPlan::decideByPolicy() {
@@ -122,8 +89,13 @@ void JobPlan::decideByPolicy() {
     if (partition.empty())
         return fail(
             makeFailure(Failure::Cause::Device, "every device that can run the job was given a speed of 0", id()));
-    if (!_sharesOnly)
-        return run(partition);
+    if (!_sharesOnly) {
+        // Measured speeds are never quite the same twice.
+        const std::shared_ptr<Layout> layout = Layout::of(_world, *_call);
+        const Partition last = layout ? layout->partitionFor(work()) : Partition();
+        const bool measured = balancing.kind == Balancing::Kind::Proportional && balancing.speeds.empty();
+        return run(measured && nearlyEqual(partition, last) ? last : partition, layout);
+    }
     for (const auto& [device, span] : partition)
         outcome.shares.push_back({device, work().stepsOf(span)});
     planned = true;
@@ -159,64 +131,21 @@ std::optional<std::vector<Weight>> JobPlan::weights() {
     return weights;
 }
 
-void JobPlan::run(const Partition& partition) {
-    const Balancer balancer(_world, work());
+void JobPlan::run(const Partition& partition, std::shared_ptr<Layout> layout) {
+    if (!layout || !layout->exact() || layout->partitionFor(work()) != partition)
+        layout = work().units > 1 ? std::make_shared<Layout>(_world, work(), partition, true) : nullptr;
+    if (layout)
+        layout->coarsen(work());
+    _layout = std::move(layout);
     ChunkPlanner chunks(_world, work(), *this);
     for (const auto& [device, span] : partition) {
-        const Candidate& candidate = *_roster.find(device);
-        const double secondsPerUnit = balancer.secondsPerUnit(device);
-        const std::uint64_t size = pieceSize(candidate, span, secondsPerUnit * static_cast<double>(span.size()));
-        for (std::uint64_t first = span.begin; first < span.end && !outcome.failure; first += size) {
-            const Interval piece{first, std::min(first + size, span.end)};
-            chunks.start({candidate, piece, span.size() <= candidate.maxUnits ? span : piece,
-                          secondsPerUnit * static_cast<double>(piece.size())});
+        for (ChunkPlanner::Chunk& piece : piecesOf(_world, work(), *_roster.find(device), span)) {
+            piece.layout = _layout.get();
+            if (!outcome.failure)
+                chunks.start(piece);
         }
     }
     planned = true;
-    remember(partition);
-}
-
-void JobPlan::remember(const Partition& partition) {
-    if (partition.size() > 1) {
-        if (_world.lastPartitions.size() >= 1024)
-            _world.lastPartitions.clear();
-        _world.lastPartitions[{work().range.steps(), work().units}] = partition;
-    }
-}
-
-std::uint64_t JobPlan::pieceSize(const Candidate& candidate, Interval span, double seconds) {
-    if (span.size() <= 2 * candidate.wave)
-        return std::min(span.size(), candidate.maxUnits);
-    const Traffic traffic(_world, work(), candidate.device, span, false);
-    const double bytes = traffic.slicedIn + (traffic.resident ? 0 : traffic.out);
-    const double overlapping = std::min(bytes / (8 << 20), 64.0);
-    const double showingProgress =
-        std::min({seconds / 0.2, 32.0, static_cast<double>(span.size()) / static_cast<double>(4 * candidate.wave)});
-
-    // The end of each launch may idle the device for the time of a wave, which has to stay a small part of all.
-    const std::uint64_t waves = span.size() / candidate.wave;
-    const double stretch = seconds > 0 ? 1 + (_world.costs.transferSeconds(candidate.device, bytes) / seconds) : 1;
-    const double affordable = stretch * static_cast<double>(waves) / 64;
-    const auto pieces = static_cast<std::uint64_t>(std::max({1.0, std::min(overlapping, affordable), showingProgress}));
-    return std::min(divideUp(divideUp(span.size(), pieces), candidate.wave) * candidate.wave, candidate.maxUnits);
-}
-
-bool JobPlan::farAhead() const {
-    // Shares that were fixed long before they run could not follow a change of speed.
-    return std::ranges::any_of(_roster.suitable(), [&](const Candidate& candidate) {
-        const Schedule::Backlog backlog = _world.schedule.backlog(candidate.device);
-        return backlog.launches >= 8 && backlog.seconds > 0.1;
-    });
-}
-
-bool JobPlan::independent() const {
-    bool waits = false;
-    for (const Claim& claim : claims) {
-        _world.windows.buffer(claim.buffer).directory.visit(claim.bytes, [&](Interval, const Directory::Entry& entry) {
-            waits = waits || _world.schedule.awaitedBy(entry.writer) > 0;
-        });
-    }
-    return !waits;
 }
 
 void JobPlan::sendHome(const Claim& claim, TaskId reader) {
@@ -228,10 +157,12 @@ void JobPlan::launchEnded(InstructionId id, const Flight& flight, double seconds
     const DeviceId device = flight.device;
     const std::uint64_t items = work().itemsOf(flight.span);
     if (flight.doom && !flight.owner.waits && !planned) {
-        if (owns(*flight.doom))
-            exclude(device, flight.doom->message);
-        else
+        if (!owns(*flight.doom))
             fail(flight.doom);
+        else if (flight.doom->device == device)
+            exclude(device, flight.doom->message);
+        else if (_deal && _deal->isTentative(id)) // the device that was to pass on its input has failed
+            _deal->reseat(device);
     }
     if (!flight.owner.waits && !(_deal && _deal->isTentative(id))) {
         --_world.members[device].strayChunks;
@@ -277,9 +208,12 @@ void JobPlan::spoil() {
     if (_deal)
         _deal->abandon();
     _world.schedule.doom(_world.schedule.launchesOf(id()), outcome.failure);
-    for (const Claim& claim : claims) {
-        if (claim.writes && _world.windows.hasBuffer(claim.buffer))
-            _world.windows.buffer(claim.buffer).directory.spoil(claim.bytes, id(), outcome.failure);
+    for (const CallArgument& argument : _call->arguments) {
+        if (!argument.isBuffer() || _sharesOnly || _call->range.items() == 0 ||
+            !_world.windows.hasBuffer(argument.access.buffer))
+            continue;
+        for (const Interval bytes : writtenBytes(argument.access, _call->range, {0, _call->range.steps()}))
+            _world.windows.buffer(argument.access.buffer).directory.spoil(bytes, id(), outcome.failure);
     }
 }
 
@@ -288,7 +222,8 @@ void JobPlan::conclude() {
     for (DeviceId device; device.value < outcome.tallies.size(); ++device.value) {
         Tally& tally = outcome.tallies[device.value];
         if (tally.items > 0) {
-            _world.costs.ran(work().key, device, tally.items, tally.busySeconds, _world.worked);
+            if (_call->only.empty())
+                _world.costs.ran(work().key, device, tally.items, tally.busySeconds, _world.worked);
             tally.leftOut.clear();
         } else if (tally.leftOut.empty()) {
             tally.leftOut = whyIdle(device);

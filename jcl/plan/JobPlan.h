@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/plan/Deal.h>
+#include <jcl/plan/Layout.h>
 
 #include <optional>
 
@@ -25,11 +26,8 @@ private:
     void decideAdaptively();
     void decideByPolicy();
     [[nodiscard]] std::optional<std::vector<Weight>> weights();
-    void run(const Partition& partition);
-    void remember(const Partition& partition);
-    [[nodiscard]] std::uint64_t pieceSize(const Candidate& candidate, Interval span, double seconds);
-    [[nodiscard]] bool farAhead() const;
-    [[nodiscard]] bool independent() const;
+    void run(const Partition& partition, std::shared_ptr<Layout> layout);
+    void noteUses();
     void exclude(DeviceId device, const std::string& reason);
     void spoil();
     [[nodiscard]] std::string whyIdle(DeviceId device) const;
@@ -43,7 +41,8 @@ private:
     Roster _roster;
     std::vector<std::shared_ptr<std::byte>> _memory; // which launches in place keep alive
     std::optional<Deal> _deal;
-    bool _begun = false; // its turn has come
+    std::shared_ptr<Layout> _layout; // that its buffers will have
+    bool _begun = false;             // its turn has come
     std::uint64_t _itemsDone = 0;
 };
 

@@ -9,12 +9,16 @@ namespace jcl::plan {
 /// A device of the grid.
 struct Member {
     DeviceInfo info;
+    Contact contact;
     std::string lost = {};       ///< Why, if it is.
     std::size_t strayChunks = 0; ///< Tentative ones that still run although nobody waits for them.
     Tally total = {};
 
+    /// The memory that scratch windows may take beyond the budget, since they cannot be evicted.
+    [[nodiscard]] std::uint64_t reserve() const { return info.memoryBytes / 32; }
+
     /// The memory that windows may take. The driver needs some too.
-    [[nodiscard]] std::uint64_t budget() const { return info.memoryBytes - (info.memoryBytes / 16); }
+    [[nodiscard]] std::uint64_t budget() const { return info.memoryBytes - (2 * reserve()); }
 };
 
 /// By `DeviceId`.
@@ -24,8 +28,8 @@ public:
     [[nodiscard]] const Member& operator[](DeviceId device) const { return _members.at(device.value); }
     [[nodiscard]] std::size_t size() const { return _members.size(); }
 
-    DeviceId add(DeviceInfo info) {
-        _members.push_back({std::move(info)});
+    DeviceId add(const MemberJoined& joined) {
+        _members.push_back({joined.info, joined.contact});
         return {_members.size() - 1};
     }
 

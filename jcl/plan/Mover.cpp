@@ -4,70 +4,70 @@
 
 namespace jcl::plan {
 
-FailurePointer Mover::fetch(Window& destination, Interval bytes, Owner owner) {
-    struct Move {
-        Window* source; // null for zeros
-        Interval bytes;
-    };
-    std::vector<Move> moves;
+using Access = WindowTable::Access;
+
+FailurePointer Mover::fetch(Window& destination, const IntervalSet& bytes, const Errand& errand) {
+    constexpr std::uint64_t leastPiece = 256 << 10;
+    constexpr std::uint64_t mostPieces = 64;
+    const bool inPieces = errand.spreads && bytes.size() > leastPiece && _peers.any(destination.device) &&
+                          missingBytes(destination.buffer, destination.device, bytes) > 0;
+    const std::uint64_t piece = inPieces ? std::max(leastPiece, divideUp(bytes.size(), mostPieces)) : UINT64_MAX;
     FailurePointer spoiled;
-    _table.buffer(destination.buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
-        if (entry.spoiled) {
-            spoiled = makeFailure(Failure::Cause::Spoiled, entry.spoiled->message, owner.task);
-        } else if (!entry.heldBy(destination.id)) {
-            Window* source = nearest(entry, destination);
-            if (!moves.empty() && moves.back().source == source && moves.back().bytes.end == run.begin)
-                moves.back().bytes.end = run.end;
-            else
-                moves.push_back({source, run});
+    for (Interval left : bytes) {
+        while (!left.empty()) {
+            const Interval next{left.begin, left.begin + std::min(left.size(), piece)};
+            std::vector<Move> moves;
+            if (FailurePointer failure = route(destination, next, errand.owner.task, moves))
+                spoiled = std::move(failure);
+            for (const Move& move : moves)
+                carry(move, destination, errand);
+            left.begin = next.end;
         }
-    });
-    for (const Move& move : moves)
-        transfer(move.source, destination, move.bytes, owner);
+    }
     return spoiled;
 }
 
-Window* Mover::nearest(const Directory::Entry& entry, const Window& destination) {
-    if (entry.zeros && destination.device != hostDevice)
-        return nullptr;
-    const auto distance = [&](WindowId holder) {
-        const DeviceId device = _table.at(holder).device;
-        if (device == destination.device)
-            return 0;
-        return device == hostDevice ? 1 : 2;
-    };
-    return &_table.at(*std::ranges::min_element(entry.holders, {}, distance));
+FailurePointer Mover::route(Window& destination, Interval bytes, TaskId task, std::vector<Move>& moves) {
+    FailurePointer spoiled;
+    _table.buffer(destination.buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
+        if (entry.spoiled) {
+            spoiled = makeFailure(Failure::Cause::Spoiled, entry.spoiled->message, task);
+        } else if (!entry.heldBy(destination.id)) {
+            Window* source = entry.filling ? nullptr : &_router.choose(entry, run, destination.device, task);
+            if (!moves.empty() && moves.back().source == source && moves.back().filling == entry.filling &&
+                moves.back().bytes.end == run.begin)
+                moves.back().bytes.end = run.end;
+            else
+                moves.push_back({source, entry.filling, run});
+        }
+    });
+    return spoiled;
 }
 
-void Mover::transfer(Window* source, Window& destination, Interval bytes, Owner owner) {
-    using Access = WindowTable::Access;
-    BufferRecord& buffer = _table.buffer(destination.buffer);
-    Flight flight{.device = destination.device, .owner = owner, .span = bytes};
+void Mover::carry(const Move& move, Window& destination, const Errand& errand) {
+    Window* source = move.source;
     if (source == nullptr) {
-        Access(_table, std::move(flight)).writes(destination, bytes).issue(Clear{destination.id, bytes});
+        fill(*move.filling, destination, move.bytes, errand.owner);
     } else if (source->device == destination.device) {
-        Access(_table, std::move(flight))
-            .reads(*source, bytes)
-            .writes(destination, bytes)
-            .issue(Copy{source->id, destination.id, bytes});
+        copy(*source, move.bytes, destination, move.bytes.begin, errand.owner);
+    } else if (_peers.direct(source->device, destination.device)) {
+        for (const Interval piece : asWritten(*source, move.bytes))
+            pass(*source, destination, piece, errand);
+    } else if (source->device == hostDevice) {
+        upload(destination, move.bytes, errand);
     } else {
-        if (source != buffer.host)
-            download(*source, bytes, owner);
-        if (&destination == buffer.host)
-            return;
-        flight.kind = Flight::Kind::Upload;
-        flight.memory = buffer.memory;
-        Access(_table, std::move(flight))
-            .reads(*buffer.host, bytes)
-            .writes(destination, bytes)
-            .issue(Upload{destination.id, bytes, buffer.memory.get() + bytes.begin});
+        for (const Interval piece : asWritten(*source, move.bytes)) {
+            download(*source, piece, errand.owner);
+            if (destination.device != hostDevice)
+                upload(destination, piece, errand);
+        }
     }
     if (!destination.scratch)
-        buffer.directory.copied(bytes, destination.id);
+        _table.buffer(destination.buffer).directory.copied(move.bytes, destination.id);
 }
 
-void Mover::download(Window& source, Interval bytes, Owner owner) {
-    // One for each writer in flight, so that early results travel while later ones are computed.
+/// A piece for each writer in flight, so that early results travel while later ones are computed.
+std::vector<Interval> Mover::asWritten(const Window& source, Interval bytes) const {
     std::vector<Interval> pieces;
     InstructionId previous;
     source.uses.visit(bytes, [&](Interval run, const Window::Use& use) {
@@ -77,27 +77,90 @@ void Mover::download(Window& source, Interval bytes, Owner owner) {
         pieces.back().end = run.end;
         previous = writer;
     });
-    BufferRecord& buffer = _table.buffer(source.buffer);
-    for (const Interval piece : pieces) {
-        WindowTable::Access(_table, {.kind = Flight::Kind::Download,
-                                     .device = source.device,
-                                     .owner = owner,
-                                     .span = piece,
-                                     .memory = buffer.memory})
-            .reads(source, piece)
-            .writes(*buffer.host, piece)
-            .issue(Download{source.id, piece, buffer.memory.get() + piece.begin});
+    return pieces;
+}
+
+void Mover::fill(const std::string& filling, Window& destination, Interval bytes, Owner owner) {
+    Fill fill{destination.id, bytes, filling};
+    std::ranges::rotate(fill.pattern, fill.pattern.begin() + static_cast<std::ptrdiff_t>(bytes.begin % filling.size()));
+    Flight flight{.device = destination.device, .owner = owner};
+    if (destination.device == hostDevice) {
+        flight.memory = _table.buffer(destination.buffer).memory;
+        fill.host = flight.memory.get() + bytes.begin;
     }
+    Access(_table, std::move(flight)).writes(destination, bytes).issue(std::move(fill));
+}
+
+void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner) {
+    Copy copy{source.id, destination.id, bytes, at};
+    Flight flight{.device = destination.device, .owner = owner};
+    if (destination.device == hostDevice) {
+        const auto both = std::make_shared<std::array<std::shared_ptr<std::byte>, 2>>(
+            std::array{_table.buffer(source.buffer).memory, _table.buffer(destination.buffer).memory});
+        copy.source = both->front().get() + bytes.begin;
+        copy.host = both->back().get() + at;
+        flight.memory = {both, copy.host};
+    }
+    Access(_table, std::move(flight)).reads(source, bytes).writes(destination, copy.destination()).issue(copy);
+}
+
+void Mover::upload(Window& destination, Interval bytes, const Errand& errand) {
+    const BufferRecord& buffer = _table.buffer(destination.buffer);
+    const InstructionId id = Access(_table, {.kind = Flight::Kind::Upload,
+                                             .device = destination.device,
+                                             .owner = errand.owner,
+                                             .repartitions = errand.repartitions,
+                                             .span = bytes,
+                                             .memory = buffer.memory})
+                                 .reads(*buffer.host, bytes)
+                                 .writes(destination, bytes)
+                                 .issue(Upload{destination.id, bytes, buffer.memory.get() + bytes.begin});
+    if (errand.spreads)
+        _router.booked(*buffer.host, bytes, destination.device, id, errand.owner.task);
+}
+
+void Mover::download(Window& source, Interval bytes, Owner owner) {
+    BufferRecord& buffer = _table.buffer(source.buffer);
+    Access(_table, {.kind = Flight::Kind::Download,
+                    .device = source.device,
+                    .owner = owner,
+                    .span = bytes,
+                    .memory = buffer.memory})
+        .reads(source, bytes)
+        .writes(*buffer.host, bytes)
+        .issue(Download{source.id, bytes, buffer.memory.get() + bytes.begin});
     buffer.directory.copied(bytes, buffer.host->id);
 }
 
-std::uint64_t Mover::missingBytes(BufferId buffer, DeviceId device, Interval bytes) {
+void Mover::pass(Window& source, Window& destination, Interval bytes, const Errand& errand) {
+    const InstructionId send = Access(_table, {.kind = Flight::Kind::Send,
+                                               .device = source.device,
+                                               .owner = errand.owner,
+                                               .peer = destination.device,
+                                               .span = bytes})
+                                   .reads(source, bytes)
+                                   .issue(Send{source.id, bytes, destination.device});
+    const InstructionId receive = Access(_table, {.kind = Flight::Kind::Receive,
+                                                  .device = destination.device,
+                                                  .owner = errand.owner,
+                                                  .partner = send,
+                                                  .peer = source.device,
+                                                  .repartitions = errand.repartitions,
+                                                  .span = bytes})
+                                      .writes(destination, bytes)
+                                      .issue(Receive{destination.id, bytes, source.device, send});
+    _router.booked(source, bytes, destination.device, receive, errand.owner.task);
+}
+
+std::uint64_t Mover::missingBytes(BufferId buffer, DeviceId device, const IntervalSet& bytes) {
     std::uint64_t missing = 0;
     const auto there = [&](WindowId holder) { return _table.at(holder).device == device; };
-    _table.buffer(buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
-        if (!entry.zeros && std::ranges::none_of(entry.holders, there))
-            missing += run.size();
-    });
+    for (const Interval part : bytes) {
+        _table.buffer(buffer).directory.visit(part, [&](Interval run, const Directory::Entry& entry) {
+            if (!entry.filling && std::ranges::none_of(entry.holders, there))
+                missing += run.size();
+        });
+    }
     return missing;
 }
 

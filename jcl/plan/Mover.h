@@ -1,27 +1,50 @@
 #pragma once
 
-#include <jcl/plan/WindowTable.h>
+#include <jcl/plan/Router.h>
 
 namespace jcl::plan {
 
-/// Brings the bytes that a window lacks from their nearest holder.
+/// Why bytes are fetched.
+struct Errand {
+    Owner owner;
+    bool spreads = false;      ///< Other devices will want them too, so they come in pieces that can be passed on.
+    bool repartitions = false; ///< It is the price of balancing, and is counted apart.
+};
+
+/// Brings the bytes that a window lacks: from its own device, from a peer, or else from or through the client.
 class Mover {
 public:
-    Mover(Schedule& schedule, WindowTable& table) : _schedule(schedule), _table(table) {}
+    Mover(Schedule& schedule, WindowTable& table, const Peers& peers, Router& router)
+        : _schedule(schedule), _table(table), _peers(peers), _router(router) {}
 
     /// Copies what `destination` lacks of the bytes. Returns the cause if some are spoiled.
-    FailurePointer fetch(Window& destination, Interval bytes, Owner owner);
+    FailurePointer fetch(Window& destination, const IntervalSet& bytes, const Errand& errand);
+
+    /// Copies between two windows of one device, or of the client. The directory is the caller's to change.
+    void copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner);
 
     /// The bytes that would have to travel to the device, or with `hostDevice` to the client.
-    [[nodiscard]] std::uint64_t missingBytes(BufferId buffer, DeviceId device, Interval bytes);
+    [[nodiscard]] std::uint64_t missingBytes(BufferId buffer, DeviceId device, const IntervalSet& bytes);
 
 private:
-    Window* nearest(const Directory::Entry& entry, const Window& destination);
-    void transfer(Window* source, Window& destination, Interval bytes, Owner owner);
+    struct Move {
+        Window* source; // null for a filling
+        Filling filling;
+        Interval bytes;
+    };
+
+    FailurePointer route(Window& destination, Interval bytes, TaskId task, std::vector<Move>& moves);
+    void carry(const Move& move, Window& destination, const Errand& errand);
+    void fill(const std::string& filling, Window& destination, Interval bytes, Owner owner);
+    void upload(Window& destination, Interval bytes, const Errand& errand);
     void download(Window& source, Interval bytes, Owner owner);
+    void pass(Window& source, Window& destination, Interval bytes, const Errand& errand);
+    [[nodiscard]] std::vector<Interval> asWritten(const Window& source, Interval bytes) const;
 
     Schedule& _schedule;
     WindowTable& _table;
+    const Peers& _peers;
+    Router& _router;
 };
 
 } // namespace jcl::plan

@@ -15,14 +15,16 @@ struct Failure {
 
     Cause cause;
     std::string message;
-    TaskId task; ///< The one that it happened to, if any.
+    TaskId task;                  ///< The one that it happened to, if any.
+    DeviceId device = hostDevice; ///< Where, if on a device.
 };
 
 /// Null where nothing failed.
 using FailurePointer = std::shared_ptr<const Failure>;
 
-inline FailurePointer makeFailure(Failure::Cause cause, std::string message, TaskId task) {
-    return std::make_shared<const Failure>(Failure{cause, std::move(message), task});
+inline FailurePointer makeFailure(Failure::Cause cause, std::string message, TaskId task,
+                                  DeviceId device = hostDevice) {
+    return std::make_shared<const Failure>(Failure{cause, std::move(message), task, device});
 }
 
 /// What one device did, for one task or for all.
@@ -32,7 +34,24 @@ struct Tally {
     double busySeconds = 0;
     std::uint64_t bytesIn = 0;
     std::uint64_t bytesOut = 0;
+    std::uint64_t bytesFromClient = 0;
+    std::uint64_t bytesToClient = 0;
+    std::uint64_t bytesRepartitioned = 0;
     std::string leftOut;
+
+    /// Adds the counts, and keeps the first reason.
+    void add(const Tally& other) {
+        items += other.items;
+        chunks += other.chunks;
+        busySeconds += other.busySeconds;
+        bytesIn += other.bytesIn;
+        bytesOut += other.bytesOut;
+        bytesFromClient += other.bytesFromClient;
+        bytesToClient += other.bytesToClient;
+        bytesRepartitioned += other.bytesRepartitioned;
+        if (leftOut.empty())
+            leftOut = other.leftOut;
+    }
 };
 
 /// One device's contiguous share of a job.
@@ -56,6 +75,7 @@ struct Outcome {
 struct Output {
     std::vector<Instruction> instructions; ///< Each comes after those that it depends on.
     std::vector<std::pair<DeviceId, InstructionId>> abandoned;
+    std::vector<InstructionId> landed; ///< Those that have ended, and whose results are known to be sound or not.
     std::vector<Outcome> outcomes;
     std::optional<double> wakeAt; ///< Asks for a `Tick` at that time.
 };

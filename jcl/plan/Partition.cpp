@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <numeric>
 
 namespace jcl::plan {
 
@@ -29,6 +30,38 @@ Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool
         begin = end;
     }
     return parts;
+}
+
+Partition partitionWithin(std::span<const Weight> weights, std::span<const std::uint64_t> limits, std::uint64_t units) {
+    std::vector<std::size_t> tightestFirst(weights.size());
+    std::iota(tightestFirst.begin(), tightestFirst.end(), 0);
+    std::ranges::stable_sort(tightestFirst, {},
+                             [&](std::size_t i) { return static_cast<double>(limits[i]) / weights[i].weight; });
+    double total = 0;
+    for (const Weight& weight : weights)
+        total += weight.weight;
+    std::vector<std::uint64_t> sizes(weights.size());
+    for (const std::size_t i : tightestFirst) {
+        const double fair =
+            std::ceil(static_cast<double>(units) * weights[i].weight / std::max(total, weights[i].weight));
+        sizes[i] = std::min({limits[i], units, static_cast<std::uint64_t>(fair)});
+        units -= sizes[i];
+        total -= weights[i].weight;
+    }
+    Partition parts;
+    for (std::size_t i = 0; i < sizes.size() && units == 0; ++i) {
+        const std::uint64_t begin = parts.empty() ? 0 : parts.back().span.end;
+        if (sizes[i] > 0)
+            parts.push_back({weights[i].device, {begin, begin + sizes[i]}});
+    }
+    return parts;
+}
+
+bool nearlyEqual(const Partition& first, const Partition& second) {
+    return std::ranges::equal(first, second, [](const Part& one, const Part& other) {
+        const auto [least, most] = std::minmax({one.span.size(), other.span.size()});
+        return one.device == other.device && most - least <= most / 20;
+    });
 }
 
 double finishTogether(std::vector<Pace> paces, double units) {

@@ -1,6 +1,7 @@
 #include <jcl/plan/Planner.h>
 
 #include <jcl/plan/BufferPlans.h>
+#include <jcl/plan/CopyPlan.h>
 #include <jcl/plan/JobPlan.h>
 
 namespace jcl::plan {
@@ -37,6 +38,14 @@ void Planner::take(const TouchBuffer& command) {
     enter(std::make_shared<TouchPlan>(_world, command));
 }
 
+void Planner::take(const FillBuffer& command) {
+    enter(std::make_shared<FillPlan>(_world, command));
+}
+
+void Planner::take(const CopyBuffers& command) {
+    enter(std::make_shared<CopyPlan>(_world, command));
+}
+
 void Planner::enter(const std::shared_ptr<Task>& task) {
     _tasks.emplace_hint(_tasks.end(), task->id(), task);
     _unplanned.push_back(task);
@@ -49,39 +58,55 @@ void Planner::take(const CancelJob& command) {
 }
 
 void Planner::take(const MemberJoined& observation) {
-    _world.members.add(observation.info);
+    const DeviceId device = _world.members.add(observation);
     _world.costs.addDevice(observation.info, observation.roundTripSeconds);
+    _world.peers.joined(device);
 }
 
 void Planner::take(const MemberLost& observation) {
     Member& member = _world.members[observation.device];
     member.lost = observation.reason;
-    const auto failure = makeFailure(Failure::Cause::Connection, member.info.label() + ": " + member.lost, {});
+    const auto failure =
+        makeFailure(Failure::Cause::Connection, member.info.label() + ": " + member.lost, {}, observation.device);
+    _world.peers.lost(observation.device);
     for (const auto& [id, task] : _tasks)
         task->memberLost(observation.device, failure);
     for (const WindowId id : std::set(_world.windows.windowsOn(observation.device)))
         _world.windows.release(_world.windows.at(id), failure);
 }
 
+void Planner::take(const PeersParted& observation) {
+    _world.peers.parted(observation.first, observation.second);
+}
+
 void Planner::take(const InstructionsEnded& observation) {
     for (const Completion& completion : observation.completions)
-        land(completion);
+        _world.schedule.report(completion);
+    while (const auto completion = _world.schedule.nextToLand())
+        land(*completion);
+}
+
+FailurePointer Planner::failureOf(const Flight& flight, const std::string& error) const {
+    if (flight.device == hostDevice)
+        return makeFailure(Failure::Cause::Device, error, flight.owner.task);
+    const Member& member = _world.members[flight.device];
+    const bool cutOff = !member.lost.empty() || _world.peers.hasParted(flight.device, flight.peer);
+    return makeFailure(cutOff ? Failure::Cause::Connection : Failure::Cause::Device, member.info.label() + ": " + error,
+                       flight.owner.task, flight.device);
 }
 
 void Planner::land(const Completion& completion) {
     const InstructionId id = completion.id;
-    if (const Flight& flight = _world.schedule.at(id); flight.kind == Flight::Kind::Build) {
+    if (const Flight& flight = _world.schedule.at(id); flight.kind == Flight::Kind::Build)
         _world.programs.built(completion);
-    } else if (!completion.error.empty()) {
-        const Member& member = _world.members[flight.device];
-        _world.schedule.doom({id},
-                             makeFailure(member.lost.empty() ? Failure::Cause::Device : Failure::Cause::Connection,
-                                         member.info.label() + ": " + completion.error, flight.owner.task));
-    }
+    else if (flight.kind == Flight::Kind::Meet)
+        _world.peers.met(flight.device, flight.peer, completion.error.empty());
+    else if (!completion.error.empty() && !flight.doom)
+        _world.schedule.doom({id}, failureOf(flight, completion.error));
     const Flight flight = _world.schedule.land(id);
     if (flight.doom)
         forgetEffects(id, flight);
-    else if (flight.kind == Flight::Kind::Upload || flight.kind == Flight::Kind::Download)
+    else
         countTransfer(flight, completion.seconds);
     if (flight.job)
         flight.job->launchEnded(id, flight, completion.seconds);
@@ -93,13 +118,21 @@ void Planner::land(const Completion& completion) {
 }
 
 void Planner::countTransfer(const Flight& flight, double seconds) {
-    const auto count = [&](Tally& tally) {
-        (flight.kind == Flight::Kind::Upload ? tally.bytesIn : tally.bytesOut) += flight.span.size();
-    };
-    count(_world.members[flight.device].total);
+    using Kind = Flight::Kind;
+    const bool inward = flight.kind == Kind::Upload || flight.kind == Kind::Receive;
+    if (!inward && flight.kind != Kind::Download && flight.kind != Kind::Send)
+        return;
+    const std::uint64_t bytes = flight.span.size();
+    Tally moved;
+    (inward ? moved.bytesIn : moved.bytesOut) = bytes;
+    moved.bytesRepartitioned = inward && flight.repartitions ? bytes : 0;
+    if (flight.peer == hostDevice) { // only these are timed: one between peers may have waited for either
+        (inward ? moved.bytesFromClient : moved.bytesToClient) = bytes;
+        _world.costs.transferred(flight.device, bytes, seconds);
+    }
+    _world.members[flight.device].total.add(moved);
     if (Task* task = find(flight.owner.task); task != nullptr && !task->outcome.tallies.empty())
-        count(task->outcome.tallies[flight.device.value]);
-    _world.costs.transferred(flight.device, flight.span.size(), seconds);
+        task->outcome.tallies[flight.device.value].add(moved);
 }
 
 void Planner::forgetEffects(InstructionId id, const Flight& flight) {

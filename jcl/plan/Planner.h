@@ -23,6 +23,7 @@ public:
     [[nodiscard]] double progress(TaskId task) const { return _tasks.at(task)->progress(); }
 
     [[nodiscard]] bool idle() const { return _world.schedule.size() == 0; }
+    [[nodiscard]] const Peers& peers() const { return _world.peers; }
     [[nodiscard]] const ProgramTable& programs() const { return _world.programs; }
     [[nodiscard]] const Members& members() const { return _world.members; }
 
@@ -32,14 +33,18 @@ private:
     void take(const LoadProgram& command);
     void take(const RunJob& command);
     void take(const TouchBuffer& command);
+    void take(const FillBuffer& command);
+    void take(const CopyBuffers& command);
     void take(const CancelJob& command);
     void take(const MemberJoined& observation);
     void take(const MemberLost& observation);
+    void take(const PeersParted& observation);
     void take(const InstructionsEnded& observation);
     void take(const Tick& /*observation*/) {}
 
     void enter(const std::shared_ptr<Task>& task);
     void land(const Completion& completion);
+    [[nodiscard]] FailurePointer failureOf(const Flight& flight, const std::string& error) const;
     void countTransfer(const Flight& flight, double seconds);
     void forgetEffects(InstructionId id, const Flight& flight);
     void advance();

@@ -11,16 +11,13 @@ Roster::Roster(World& world, std::shared_ptr<const KernelCall> call, Outcome& ou
       _outcome(outcome), _building(_call->devices) {}
 
 void Roster::fixWork() {
-    std::uint64_t maxItems = _call->signature->maxGroupSize;
-    NdRange::Extent maxExtent{UINT64_MAX, UINT64_MAX, UINT64_MAX};
+    GroupLimits limits{_call->signature->maxGroupSize};
     for (const DeviceId device : _call->devices) {
-        const DeviceInfo& info = _world.members[device].info;
-        const auto* signature = findKernel(_builds->at(device), _call->signature->name);
-        maxItems = std::min(maxItems, signature != nullptr ? (*signature)->maxGroupSize : info.maxGroupSize);
-        for (std::size_t d = 0; d < maxExtent.size(); ++d)
-            maxExtent[d] = std::clamp<std::uint64_t>(info.maxGroupExtent[d], 1, maxExtent[d]);
+        limits.include(_world.members[device].info);
+        if (const auto* signature = findKernel(_builds->at(device), _call->signature->name))
+            limits.items = std::min(limits.items, (*signature)->maxGroupSize);
     }
-    _work = Work(_call, std::max<std::uint64_t>(maxItems, 1), maxExtent);
+    _work = Work(_call, limits);
     _world.costs.expect(_work);
 }
 

@@ -11,12 +11,14 @@ InstructionId Schedule::issue(Instruction::Operation operation, Flight flight, s
         std::erase_if(ids, [this](InstructionId id) { return !inFlight(id); });
     };
     trim(flight.inputs);
+    after.insert(after.end(), flight.inputs.begin(), flight.inputs.end());
+    trim(after);
+    if (inFlight(flight.partner))
+        flight.inputs.push_back(flight.partner);
     for (const InstructionId input : flight.inputs) {
         if (!flight.doom)
             flight.doom = at(input).doom;
     }
-    after.insert(after.end(), flight.inputs.begin(), flight.inputs.end());
-    trim(after);
 
     const InstructionId id{++_last.value};
     _output.instructions.push_back({id, flight.device, std::move(after), std::move(operation)});
@@ -63,8 +65,28 @@ void Schedule::abandon(InstructionId id) {
         _output.abandoned.emplace_back(flight.device, id);
 }
 
+void Schedule::report(Completion completion) {
+    _reported.push_back(std::move(completion));
+}
+
+std::optional<Completion> Schedule::nextToLand() {
+    while (!_reported.empty()) {
+        Completion completion = std::move(_reported.front());
+        _reported.pop_front();
+        const std::vector<InstructionId>& inputs = at(completion.id).inputs;
+        const auto awaited = std::ranges::find_if(inputs, [this](InstructionId input) { return inFlight(input); });
+        if (awaited == inputs.end())
+            return completion;
+        _kept.emplace(*awaited, std::move(completion));
+    }
+    return std::nullopt;
+}
+
 Flight Schedule::land(InstructionId id) {
     Flight flight = std::move(_flights.extract(id).mapped());
+    _output.landed.push_back(id);
+    while (auto kept = _kept.extract(id))
+        _reported.push_back(std::move(kept.mapped()));
     if (flight.owner.waits && --_awaited[flight.owner.task] == 0)
         _awaited.erase(flight.owner.task);
     if (flight.kind == Flight::Kind::Launch) {

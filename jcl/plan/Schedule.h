@@ -2,6 +2,7 @@
 
 #include <jcl/plan/Outcome.h>
 
+#include <deque>
 #include <map>
 #include <vector>
 
@@ -24,12 +25,15 @@ struct Owner {
 
 /// An instruction that has been given out and has not ended.
 struct Flight {
-    enum class Kind : std::uint8_t { Other, Build, Allocate, Upload, Download, Launch };
+    enum class Kind : std::uint8_t { Other, Build, Allocate, Upload, Download, Send, Receive, Meet, Launch };
 
     Kind kind = Kind::Other;
     DeviceId device;
     Owner owner = {};
     std::vector<InstructionId> inputs = {}; ///< Those whose results it reads.
+    InstructionId partner = {};             ///< Of a `Receive`, its `Send`: an input that it does not come after.
+    DeviceId peer = hostDevice;             ///< The other end of a transfer or a meeting.
+    bool repartitions = false;              ///< Of a transfer: it is the price of balancing.
     std::vector<Effect> effects = {};
     FailurePointer doom = {}; ///< Set once its results are known to be worthless.
     Interval span = {};       ///< Of a transfer, its bytes; of a launch, its units.
@@ -62,6 +66,12 @@ public:
     /// Tells its executor that a launch need not run.
     void abandon(InstructionId id);
 
+    /// Executors report apart, so news of an instruction may come before that of a failed input. It is kept till then.
+    void report(Completion completion);
+
+    /// The next reported completion whose inputs have all landed. The caller must land it.
+    std::optional<Completion> nextToLand();
+
     Flight land(InstructionId id);
 
     /// The launches in flight on a device, and the time that they are expected to take.
@@ -76,6 +86,8 @@ private:
     std::map<InstructionId, Flight> _flights;
     std::map<TaskId, std::size_t> _awaited;
     std::map<DeviceId, Backlog> _backlogs;
+    std::deque<Completion> _reported;
+    std::multimap<InstructionId, Completion> _kept; // by an input that is in flight
     InstructionId _last;
 };
 

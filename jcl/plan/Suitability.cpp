@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 namespace jcl::plan {
 namespace {
@@ -17,15 +18,26 @@ struct Need {
     std::size_t largestArgument = 0;
 };
 
+/// The first units of the chunks among which the largest is. Those of a table may be anywhere.
+std::vector<std::uint64_t> startsOf(const Work& work, std::uint64_t units) {
+    const std::uint64_t last = work.units - units;
+    const auto isTable = [](const CallArgument& argument) { return argument.access.pattern.table != nullptr; };
+    if (last == 0 || std::ranges::none_of(work.call->arguments, isTable))
+        return {0, last / 2, last};
+    std::vector<std::uint64_t> starts(last + 1);
+    std::iota(starts.begin(), starts.end(), 0);
+    return starts;
+}
+
 Need needOf(const Work& work, std::uint64_t units) {
     const KernelCall& call = *work.call;
-    const std::uint64_t middle = (work.units - units) / 2;
+    const std::vector<std::uint64_t> starts = startsOf(work, units);
     Need need;
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         if (!firstToName(call, call.arguments[i]))
             continue;
         std::uint64_t bytes = 0;
-        for (const std::uint64_t first : {std::uint64_t{0}, middle, work.units - units}) {
+        for (const std::uint64_t first : starts) {
             const Interval touched =
                 touchedBytes(call, work.range, call.arguments[i].access.buffer, work.stepsOf({first, first + units}));
             bytes = std::max(bytes, touched.size() + std::min(touched.begin, WindowTable::alignment));
@@ -35,6 +47,17 @@ Need needOf(const Work& work, std::uint64_t units) {
             need = {need.total, bytes, i};
     }
     return need;
+}
+
+/// Whether the buffers fit as they are, which is quick to tell.
+bool fitsWhole(const KernelCall& call, const Member& member) {
+    std::uint64_t total = 0;
+    for (const CallArgument& argument : call.arguments) {
+        total += argument.access.bufferBytes;
+        if (argument.access.bufferBytes > member.info.maxAllocationBytes || total > member.budget())
+            return false;
+    }
+    return true;
 }
 
 std::string groupObstacle(const Work& work, const DeviceInfo& device, const Signature& signature) {
@@ -64,30 +87,28 @@ std::string memoryObstacle(const Work& work, const Member& member, const Signatu
     if (local > member.info.localMemoryBytes)
         return fmt::format("the kernel needs {} bytes of local memory, and it has {}", local,
                            member.info.localMemoryBytes);
-    const Need least = needOf(work, 1);
+    const Need least = fitsWhole(call, member) ? Need() : needOf(work, 1);
     if (least.largest > member.info.maxAllocationBytes)
         return fmt::format("'{}' needs {} bytes in one piece, and it allocates at most {}",
                            signature.parameters[least.largestArgument].name, least.largest,
                            member.info.maxAllocationBytes);
     if (least.total > member.budget())
-        return fmt::format("the smallest chunk needs {} bytes, and it has {}", least.total, member.budget());
+        return fmt::format("the smallest chunk needs {} bytes, {} of them for '{}', and it has room for {}",
+                           least.total, least.largest, signature.parameters[least.largestArgument].name,
+                           member.budget());
     return {};
 }
 
-std::uint64_t maxUnitsOn(const Work& work, const Member& member) {
-    const auto fits = [&](std::uint64_t units, std::uint64_t budget) {
+/// The most units that fit in so much of a device's memory, and at least one.
+std::uint64_t unitsIn(const Work& work, const Member& member, std::uint64_t budget) {
+    const auto fits = [&](std::uint64_t units) {
         const Need need = needOf(work, units);
         return need.largest <= member.info.maxAllocationBytes && need.total <= budget;
     };
-    if (fits(work.units, member.budget()))
-        return work.units;
-    // Data that streams through leaves room for the chunks before and after, so that transfers overlap.
-    const std::uint64_t fixed = needOf(work, 1).total;
-    const std::uint64_t budget = fixed + ((member.budget() - fixed) / 4);
-    std::uint64_t most = 1;
+    std::uint64_t most = fits(work.units) ? work.units : 1;
     for (std::uint64_t tooMany = work.units; tooMany - most > 1;) {
         const std::uint64_t middle = most + ((tooMany - most) / 2);
-        (fits(middle, budget) ? most : tooMany) = middle;
+        (fits(middle) ? most : tooMany) = middle;
     }
     return most;
 }
@@ -105,6 +126,16 @@ std::uint64_t waveOn(const Work& work, const DeviceInfo& device) {
 const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, const std::string& name) {
     const auto found = std::ranges::find(build.signatures, name, &Signature::name);
     return found == build.signatures.end() ? nullptr : &*found;
+}
+
+std::uint64_t scratchFor(const Work& work, Interval span) {
+    std::uint64_t bytes = 0;
+    for (const CallArgument& argument : work.call->arguments) {
+        if (argument.isBuffer() && argument.access.writes())
+            bytes += touchedBytes(*work.call, work.range, argument.access.buffer, work.stepsOf(span)).size() +
+                     WindowTable::alignment;
+    }
+    return bytes;
 }
 
 std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, const Member& member,
@@ -126,9 +157,18 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
         return obstacle;
     if (std::string obstacle = memoryObstacle(work, member, signature); !obstacle.empty())
         return obstacle;
-    const std::uint64_t maxUnits = maxUnitsOn(work, member);
-    return Candidate{device, static_cast<std::uint64_t>(found - build.signatures.data()),
-                     std::min(waveOn(work, member.info), maxUnits), maxUnits, &member.info};
+    const std::uint64_t fitUnits = fitsWhole(*work.call, member) ? work.units : unitsIn(work, member, member.budget());
+    std::uint64_t maxUnits = fitUnits;
+    if (fitUnits < work.units) { // data that streams leaves room for the chunks before and after, so transfers overlap
+        const std::uint64_t fixed = needOf(work, 1).total;
+        maxUnits = unitsIn(work, member, fixed + ((member.budget() - fixed) / 4));
+    }
+    return Candidate{device,
+                     static_cast<std::uint64_t>(found - build.signatures.data()),
+                     std::min(waveOn(work, member.info), maxUnits),
+                     maxUnits,
+                     fitUnits,
+                     &member.info};
 }
 
 } // namespace jcl::plan

@@ -14,6 +14,7 @@ struct Candidate {
     std::uint64_t kernel = 0;   ///< Its place among the device's signatures.
     std::uint64_t wave = 1;     ///< The units that keep all of the device busy.
     std::uint64_t maxUnits = 1; ///< In one chunk, for lack of memory.
+    std::uint64_t fitUnits = 1; ///< Whose data can stay on it.
     const DeviceInfo* info = nullptr;
 };
 
@@ -33,6 +34,9 @@ struct UnitCost {
 
 /// The call's kernel in a build; null if that failed or lacks it.
 const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, const std::string& name);
+
+/// The memory that a tentative chunk takes in scratch windows.
+std::uint64_t scratchFor(const Work& work, Interval span);
 
 /// How the device can run the work, or why it cannot. The build has ended.
 std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, const Member& member,

@@ -5,7 +5,7 @@
 namespace jcl::plan {
 
 Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span, bool amortized) {
-    constexpr std::uint64_t horizon = 32;
+    constexpr std::uint64_t horizon = 1024;
     const Interval steps = work.stepsOf(span);
     for (const CallArgument& argument : work.call->arguments) {
         if (!argument.isBuffer())
@@ -14,19 +14,21 @@ Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span,
         const BufferRecord& buffer = world.windows.buffer(access.buffer);
         const DeviceId place = world.worksInPlace(device, access.buffer, *work.call->source) ? hostDevice : device;
         const double weight = amortized ? 1 / static_cast<double>(std::min(buffer.jobsSinceTouch + 1, horizon)) : 1;
-        const auto missing = [&](Interval bytes) {
+        const auto missing = [&](const IntervalSet& bytes) {
             return static_cast<double>(world.mover.missingBytes(access.buffer, place, bytes));
         };
 
         // What a part needs beyond its own bytes travels again after each job that writes it.
-        const Interval needed = neededBytes(access, work.range, steps);
+        const IntervalSet needed = neededBytes(access, work.range, steps);
         const double all = missing(needed);
         if (access.pattern.kind == AccessPattern::Kind::Whole) {
             const bool changing = world.mover.missingBytes(access.buffer, hostDevice, needed) > 0;
             wholeIn += all * (changing && !access.writes() ? 1 : weight);
         } else if (!needed.empty()) {
-            const double own = missing(ownBytes(access, work.range, steps));
+            const double own = access.pattern.hasHalo() ? missing(ownBytes(access, work.range, steps)) : all;
             slicedIn += (own * weight) + (all - own);
+            moving += amortized && buffer.changes > 0 ? own * weight : 0;
+            iterated = iterated || buffer.changes > 0;
             resident = resident || buffer.jobsSinceTouch > 0;
         }
         if (place != hostDevice)

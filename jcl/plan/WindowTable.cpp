@@ -1,5 +1,7 @@
 #include <jcl/plan/WindowTable.h>
 
+#include <utility>
+
 namespace jcl::plan {
 
 void WindowTable::addBuffer(const AddBuffer& command) {
@@ -38,12 +40,19 @@ Window& WindowTable::allocate(BufferId buffer, DeviceId device, Interval bytes, 
         {waits ? memory.lastRelease() : InstructionId()});
     Window& window = _windows.emplace(id, Window{id, buffer, device, bytes, allocation, scratch}).first->second;
     memory.bytes += bytes.size();
+    memory.scratchBytes += scratch ? bytes.size() : 0;
     memory.windows.insert(id);
     _buffers.at(buffer).windows[device].push_back(&window);
     return window;
 }
 
+void WindowTable::keep(Window& window) {
+    if (std::exchange(window.scratch, false))
+        _devices[window.device].scratchBytes -= window.bytes.size();
+}
+
 void WindowTable::release(Window& window, const FailurePointer& failure) {
+    keep(window);
     DeviceMemory& memory = _devices[window.device];
     std::vector after{window.allocation, memory.lastRelease()};
     window.uses.visit(window.bytes, [&](Interval, const Window::Use& use) {

@@ -29,6 +29,8 @@ struct Window {
     RangeMap<Use> uses = RangeMap<Use>();
 };
 
+class Layout;
+
 /// A buffer that is bound to the grid.
 struct BufferRecord {
     std::shared_ptr<std::byte> memory;
@@ -36,6 +38,8 @@ struct BufferRecord {
     Directory directory;
     std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
     std::uint64_t jobsSinceTouch = 0;                      ///< Since the application last read or wrote it.
+    std::uint64_t changes = 0;                             ///< By commands, since the application last wrote it.
+    std::shared_ptr<Layout> layout = {};                   ///< Of the last job that took it in slices, if that had one.
 };
 
 /// All buffers and windows, the memory that they take, and the order that their uses must keep.
@@ -62,6 +66,10 @@ public:
     /// Comes after the window's uses. What it alone held is spoiled by `failure`.
     void release(Window& window, const FailurePointer& failure = {});
 
+    /// Makes a scratch window an ordinary one.
+    void keep(Window& window);
+
+    [[nodiscard]] std::uint64_t scratchOn(DeviceId device) { return _devices[device].scratchBytes; }
     [[nodiscard]] std::uint64_t bytesOn(DeviceId device) { return _devices[device].bytes; }
     [[nodiscard]] const std::set<WindowId>& windowsOn(DeviceId device) { return _devices[device].windows; }
 
@@ -85,6 +93,7 @@ public:
 private:
     struct DeviceMemory {
         std::uint64_t bytes = 0;
+        std::uint64_t scratchBytes = 0; // of those
         std::set<WindowId> windows;
         std::deque<std::pair<InstructionId, std::uint64_t>> releases; // in flight, each after the one before
         std::uint64_t releasingBytes = 0;

@@ -41,12 +41,23 @@ NdRange::Extent chooseGroup(const NdRange& range, bool exact, std::uint64_t maxI
 
 } // namespace
 
-Work::Work(std::shared_ptr<const KernelCall> kernelCall, std::uint64_t maxGroupItems, const NdRange::Extent& maxExtent)
+void GroupLimits::include(const DeviceInfo& device) {
+    items = std::min(items, device.maxGroupSize);
+    for (std::size_t d = 0; d < extent.size(); ++d)
+        extent[d] = std::clamp<std::uint64_t>(device.maxGroupExtent[d], 1, extent[d]);
+}
+
+Work::Work(std::shared_ptr<const KernelCall> kernelCall, const GroupLimits& limits)
     : call(std::move(kernelCall)), range(call->range) {
-    const bool exact = call->signature->observesGroup || !call->signature->splitObstacle.empty();
     if (!range.hasGroup())
-        range.group = chooseGroup(range, exact, maxGroupItems, maxExtent);
+        range.group = chooseGroup(range, needsExactGroup(*call->signature), std::max<std::uint64_t>(limits.items, 1),
+                                  limits.extent);
     unitSteps = splitObstacle(*call).empty() ? range.group[range.last()] : range.steps();
+    for (const CallArgument& argument : call->arguments) {
+        if (const auto& table = argument.access.pattern.table)
+            unitSteps =
+                std::max(unitSteps, table->segmentSteps()); // a multiple of the group, or a power of two like it
+    }
     units = divideUp(range.steps(), unitSteps);
     for (std::size_t i = 0; i < call->arguments.size(); ++i) {
         const std::string& bytes = call->arguments[i].value;

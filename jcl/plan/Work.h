@@ -15,12 +15,25 @@ struct SpeedKey {
     auto operator<=>(const SpeedKey&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
 };
 
+/// The largest work-group that several devices can run.
+struct GroupLimits {
+    std::uint64_t items;
+    NdRange::Extent extent{UINT64_MAX, UINT64_MAX, UINT64_MAX};
+
+    void include(const DeviceInfo& device);
+};
+
+/// Whether the kernel's group has to divide the range.
+inline bool needsExactGroup(const Signature& signature) {
+    return signature.observesGroup || !signature.splitObstacle.empty();
+}
+
 /// A job as so many equal units, the smallest parts into which it splits: one layer of work-groups, or all of it.
 struct Work {
     Work() = default;
 
-    /// Where the call has no group, chooses one of at most `maxGroupItems` that fits `maxExtent`.
-    Work(std::shared_ptr<const KernelCall> kernelCall, std::uint64_t maxGroupItems, const NdRange::Extent& maxExtent);
+    /// Where the call has no group, chooses one within the limits.
+    Work(std::shared_ptr<const KernelCall> kernelCall, const GroupLimits& limits);
 
     std::shared_ptr<const KernelCall> call;
     NdRange range; ///< With a group.

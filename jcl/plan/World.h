@@ -2,7 +2,6 @@
 
 #include <jcl/plan/Allocator.h>
 #include <jcl/plan/CostModel.h>
-#include <jcl/plan/Partition.h>
 #include <jcl/plan/ProgramTable.h>
 
 namespace jcl::plan {
@@ -23,10 +22,11 @@ struct World {
     Schedule schedule{output};
     ProgramTable programs{members, schedule};
     WindowTable windows{members, schedule};
-    Mover mover{schedule, windows};
+    Peers peers{members, schedule, costs};
+    Router router{members, windows, peers, costs};
+    Mover mover{schedule, windows, peers, router};
     Allocator allocator{members, windows, mover};
-    /// By the number of steps and of units, so that jobs over the same data tend to share a partition.
-    std::map<std::pair<std::uint64_t, std::uint64_t>, Partition> lastPartitions;
+    std::uint64_t layouts = 0; ///< How many have been made.
 
     /// Whether the device works on the buffer right in the client's memory, which must suit the program's types.
     [[nodiscard]] bool worksInPlace(DeviceId device, BufferId buffer, const ProgramSource& source) {

@@ -27,6 +27,7 @@ struct DeviceInfo {
     std::uint64_t maxGroupSize = 1;
     std::array<std::uint64_t, 3> maxGroupExtent{1, 1, 1};
     bool doubles = false;
+    bool slowToServe = false;      ///< Its transfers wait for its kernels.
     bool usesClientMemory = false; ///< Its kernels can work right in the client's memory. Never true of a remote one.
 
     /// Names the device and its host in a message.
@@ -36,7 +37,7 @@ struct DeviceInfo {
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & name & vendor & driver & host & computeUnits & memoryBytes & maxAllocationBytes & localMemoryBytes &
-            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles;
+            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & slowToServe;
         archive.enumeration(type, DeviceType::Other);
     }
 };

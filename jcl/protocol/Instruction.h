@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/protocol/Contact.h>
 #include <jcl/protocol/Ids.h>
 #include <jcl/protocol/Interval.h>
 #include <jcl/protocol/NdRange.h>
@@ -15,7 +16,7 @@
 
 namespace jcl::protocol {
 
-/// A transfer up to this size travels inside its instruction or completion.
+/// A transfer up to this size travels inside its instruction or completion, or unasked between executors.
 inline constexpr std::uint64_t maxInlineBytes = 16 << 10;
 
 struct Build {
@@ -59,19 +60,67 @@ struct Download {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
 };
 
-/// Between two windows of one device.
+/// Between two windows of one device, or within the client's memory.
 struct Copy {
     WindowId from;
     WindowId to;
-    Interval bytes;
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & from & to & bytes; }
+    Interval bytes;                    ///< Of the source.
+    std::uint64_t at = 0;              ///< Where they go in the destination's buffer, where they overlap no source.
+    const std::byte* source = nullptr; ///< In the client, the first of those bytes.
+    std::byte* host = nullptr;         ///< In the client, where it goes.
+
+    [[nodiscard]] Interval destination() const { return {at, at + bytes.size()}; }
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & from & to & bytes & at;
+    }
 };
 
-/// Sets bytes to zero.
-struct Clear {
+/// Repeats a pattern, which starts anew at the first of the bytes.
+struct Fill {
     WindowId window;
     Interval bytes;
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
+    std::string pattern;
+    std::byte* host = nullptr; ///< In the client, the first of those bytes.
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & window & bytes & pattern;
+    }
+};
+
+/// From a window to another executor.
+struct Send {
+    WindowId window;
+    Interval bytes;
+    DeviceId peer;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes & peer; }
+};
+
+/// From another executor to a window. It waits for its `Send` by itself, so it need not come after it.
+struct Receive {
+    WindowId window;
+    Interval bytes;
+    DeviceId peer;
+    InstructionId send;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & window & bytes & peer & send;
+    }
+};
+
+/// Connects to another executor. If it succeeds, each can send to the other.
+struct Meet {
+    DeviceId peer;
+    Contact contact;
+    double limitSeconds = 0;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & peer & contact & limitSeconds;
+    }
+};
+
+/// Fails all transfers with another executor, present and future.
+struct Leave {
+    DeviceId peer;
+    std::string reason;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & peer & reason; }
 };
 
 struct LaunchArgument {
@@ -114,7 +163,8 @@ struct HostTurn {
 
 /// One step of the plan, for one device.
 struct Instruction {
-    using Operation = std::variant<Build, Forget, Allocate, Release, Upload, Download, Copy, Clear, Launch, HostTurn>;
+    using Operation = std::variant<Build, Forget, Allocate, Release, Upload, Download, Copy, Fill, Send, Receive, Meet,
+                                   Leave, Launch, HostTurn>;
 
     InstructionId id;
     DeviceId device;                  ///< It does not travel.

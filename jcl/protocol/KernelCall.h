@@ -3,6 +3,7 @@
 #include <jcl/protocol/Ids.h>
 #include <jcl/protocol/NdRange.h>
 #include <jcl/protocol/ProgramSource.h>
+#include <jcl/protocol/RangeTable.h>
 #include <jcl/protocol/Signature.h>
 
 #include <memory>
@@ -14,7 +15,7 @@ namespace jcl::protocol {
 /// Which part of a buffer a part of a job touches: in elements as the user gives it, in bytes in a `KernelCall`.
 /// Archives store the values of the enums in this file.
 struct AccessPattern {
-    enum class Kind : std::uint8_t { Whole, Slice, PerGroup };
+    enum class Kind : std::uint8_t { Whole, Slice, PerGroup, Ranges };
 
     Kind kind = Kind::Whole;
     std::uint64_t stride = 0; ///< For each step of the last dimension, or each group of it.
@@ -22,6 +23,14 @@ struct AccessPattern {
     std::uint64_t haloBefore = 0;
     std::uint64_t haloAfter = 0;
     bool clip = false;
+    bool wrap = false;
+    std::uint64_t planes = 1;
+    std::uint64_t planeStride = 0;                ///< 0 if it has no planes.
+    std::shared_ptr<const RangeTable> table = {}; ///< Of `Ranges`, in a call.
+
+    /// Whether its place is a linear function of the step.
+    [[nodiscard]] bool isLinear() const { return kind == Kind::Slice || kind == Kind::PerGroup; }
+    [[nodiscard]] bool hasHalo() const { return haloBefore > 0 || haloAfter > 0; }
 };
 
 enum class AccessMode : std::uint8_t { In, Out, InOut, Overwrite };
@@ -61,6 +70,7 @@ struct KernelCall {
     std::vector<CallArgument> arguments;
     std::vector<DeviceId> devices; ///< Those that it may use.
     Balancing balancing;
+    Interval only = {}; ///< If not empty, a call that cannot be split runs just these steps.
 };
 
 } // namespace jcl::protocol

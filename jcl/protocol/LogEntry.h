@@ -5,6 +5,7 @@
 #include <jcl/protocol/KernelCall.h>
 
 #include <memory>
+#include <optional>
 #include <variant>
 
 namespace jcl::protocol {
@@ -49,6 +50,28 @@ struct TouchBuffer {
     Kind kind = Kind::Read;
 };
 
+/// Repeats a pattern over some bytes, which begin at a multiple of its size.
+struct FillBuffer {
+    TaskId task;
+    BufferId buffer;
+    Interval bytes;
+    std::string pattern;
+};
+
+/// Copies between buffers. No piece is within one buffer, or writes what another touches.
+struct CopyBuffers {
+    struct Piece {
+        BufferId from;
+        Interval bytes;
+        BufferId to;
+        std::uint64_t at = 0;
+        std::optional<DeviceId> device = {}; ///< Where the copy should lie. With none, beside the original.
+    };
+
+    TaskId task;
+    std::vector<Piece> pieces;
+};
+
 struct CancelJob {
     TaskId task;
 };
@@ -59,12 +82,19 @@ struct CancelJob {
 struct MemberJoined {
     DeviceInfo info;
     double roundTripSeconds = 0;
+    Contact contact = {};
 };
 
 /// Its instructions still end, each with an error.
 struct MemberLost {
     DeviceId device;
     std::string reason;
+};
+
+/// The connection between two executors has broken.
+struct PeersParted {
+    DeviceId first;
+    DeviceId second;
 };
 
 struct InstructionsEnded {
@@ -76,8 +106,8 @@ struct Tick {};
 
 /// The planner is a function of the sequence of these alone.
 struct LogEntry {
-    using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, TouchBuffer, CancelJob, MemberJoined,
-                               MemberLost, InstructionsEnded, Tick>;
+    using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, TouchBuffer, FillBuffer, CopyBuffers,
+                               CancelJob, MemberJoined, MemberLost, PeersParted, InstructionsEnded, Tick>;
 
     double seconds = 0; ///< Since the grid opened.
     Event event;

@@ -12,7 +12,7 @@
 namespace jcl::protocol {
 
 /// Raised by any change to what travels. A client and a worker must have the same.
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 
@@ -49,8 +49,10 @@ struct Ticket {
 struct Hello {
     std::uint64_t maxStripes = 1;
     bool encryptAll = false;
+    DeviceId device = {};          ///< By which its peers know it.
+    std::uint64_t peerStripes = 0; ///< The ports on which to listen for them.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & maxStripes & encryptAll;
+        archive & maxStripes & encryptAll & device & peerStripes;
     }
 };
 
@@ -58,7 +60,11 @@ struct Hello {
 struct Stripes {
     std::vector<std::uint16_t> ports;
     bool encrypted = true;
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & ports & encrypted; }
+    std::vector<std::uint16_t> peerPorts = {};
+    std::array<std::uint8_t, 32> peerSecret{};
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & ports & encrypted & peerPorts & peerSecret;
+    }
 };
 
 /// Client to executor. An instruction follows those on the same device that it is `after`.
@@ -91,6 +97,13 @@ struct Completions {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & epoch & completions; }
 };
 
-using Message = std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions>;
+/// Executor to client: its connection to another has broken.
+struct Parted {
+    DeviceId peer;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & peer; }
+};
+
+using Message =
+    std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions, Parted>;
 
 } // namespace jcl::protocol

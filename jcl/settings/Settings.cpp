@@ -5,12 +5,14 @@
 #include <Poco/AutoPtr.h>
 #include <Poco/Environment.h>
 #include <Poco/NumberParser.h>
+#include <Poco/RegularExpression.h>
 #include <Poco/String.h>
 #include <Poco/Util/PropertyFileConfiguration.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -29,6 +31,8 @@ constexpr std::array rows{
             "in a trusted network, leaves bulk data in the clear"},
     Setting{"cores", "N", "0", true, true,
             "The cores that this machine's CPU device uses; 0 is all, less those that feed its GPUs"},
+    Setting{"memory", "SIZE", "0", true, true,
+            "The memory that one client may take on each of this machine's devices, such as 512M or 8G; 0 is all"},
     Setting{"cache", "FOLDER", "", true, true,
             "Where this machine keeps built programs, if not jcl in the XDG cache folder"},
     Setting{"listen", "HOST:PORT", "127.0.0.1:7420", false, true,
@@ -132,6 +136,19 @@ std::string Settings::keyFile() const {
 
 std::string Settings::cacheFolder() const {
     return text("cache").empty() ? xdgFolder("XDG_CACHE_HOME", "/.cache") : text("cache");
+}
+
+std::uint64_t Settings::memoryLimit() const {
+    const Poco::RegularExpression form(R"(^(\d{1,15}(?:\.\d{1,9})?) *(?:([KMGT])I?)?B?$)");
+    constexpr double least = 1 << 16;
+    constexpr double most = 1e18;
+    std::vector<std::string> parts;
+    double bytes = form.split(Poco::toUpper(text("memory")), parts) > 1 ? Poco::NumberParser::parseFloat(parts[1]) : -1;
+    if (parts.size() > 2)
+        bytes = std::ldexp(bytes, 10 * static_cast<int>(std::string_view(" KMGT").find(parts[2])));
+    if (bytes != 0 && (bytes < least || bytes > most))
+        reject("memory", "0, or a size of at least 64K, such as 512M or 1.5G");
+    return static_cast<std::uint64_t>(bytes);
 }
 
 Encryption Settings::encryption() const {

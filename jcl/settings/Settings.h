@@ -49,6 +49,7 @@ public:
     /// The "cache" setting, or its default in the XDG cache folder.
     [[nodiscard]] std::string cacheFolder() const;
 
+    [[nodiscard]] std::uint64_t memoryLimit() const; ///< In bytes; 0 is none.
     [[nodiscard]] Encryption encryption() const;
 
 private:

@@ -46,6 +46,18 @@ void copyMemory(std::byte* destination, std::span<const std::byte> source) {
     std::memcpy(destination + rest, source.data() + rest, source.size() - rest);
 }
 
+void fillMemory(std::span<std::byte> destination, std::string_view pattern, std::size_t phase) {
+    constexpr std::size_t cached = 32 << 10;
+    std::size_t done = 0;
+    for (; done < std::min(pattern.size(), destination.size()); ++done)
+        destination[done] = static_cast<std::byte>(pattern[(phase + done) % pattern.size()]);
+    for (std::size_t block = done; done < destination.size(); block = block < cached ? done : block) {
+        const std::size_t size = std::min(block, destination.size() - done);
+        std::memcpy(&destination[done], destination.data(), size);
+        done += size;
+    }
+}
+
 void streamMemory(std::byte* destination, std::span<const std::byte> source) {
 #ifdef __SSE2__
     constexpr std::size_t line = 64;

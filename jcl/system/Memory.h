@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string_view>
 
 namespace jcl::system {
 
@@ -12,6 +13,9 @@ std::shared_ptr<std::byte> allocateZeros(std::size_t size);
 
 /// memmove, on several threads when that pays.
 void copyMemory(std::byte* destination, std::span<const std::byte> source);
+
+/// Repeats the pattern, which is not empty, starting with its byte `phase` (modulo its size).
+void fillMemory(std::span<std::byte> destination, std::string_view pattern, std::size_t phase = 0);
 
 /// memcpy for a part of something too large for the caches, which it bypasses.
 void streamMemory(std::byte* destination, std::span<const std::byte> source);

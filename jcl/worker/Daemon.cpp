@@ -50,7 +50,7 @@ Daemon::Daemon(const Options& flags)
             if (setting.worker && !_given.text(setting.name).empty())
                 command.push_back(fmt::format("--{}={}", setting.name, _given.text(setting.name)));
         }
-        _list.devices.push_back(all[index]);
+        executor::capMemory(_list.devices.emplace_back(all[index]), _settings.memoryLimit);
         _pools.emplace_back(std::move(command), all[index].name);
     }
     _socket.start([this](const transport::Message& request) { handle(request); });

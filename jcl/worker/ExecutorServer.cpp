@@ -4,7 +4,7 @@
 #include <jcl/executor/Executor.h>
 #include <jcl/protocol/Wire.h>
 #include <jcl/system/Cores.h>
-#include <transport/BulkChannel.h>
+#include <jcl/worker/Lines.h>
 #include <transport/Context.h>
 
 #include <fmt/format.h>
@@ -43,14 +43,14 @@ private:
 };
 
 /// It is never destroyed: the process exits from under it, and takes a running kernel along.
-class Server final : executor::Conduit {
+class Server {
 public:
     Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits)
-        : _settings(settings), _context(transport::Context::stripesFor(system::allowedCores().size())),
-          _control(_context, transport::Socket::Kind::Dealer),
+        : _context(transport::Context::stripesFor(system::allowedCores().size())),
+          _control(_context, transport::Socket::Kind::Dealer), _lines(_context, settings),
           _executor({device, computeUnits, settings.cacheFolder,
-                     [this](std::vector<protocol::Completion> completions) { report(std::move(completions)); }, this,
-                     [this] { return _printed.take(); }}) {
+                     [this](std::vector<protocol::Completion> completions) { report(std::move(completions)); }, &_lines,
+                     [this] { return _printed.take(); }, settings.memoryLimit}) {
         _executor.warmUp();
         _port = _control.listen(settings.address.host, settings.ports, _key, Protection::Encrypted);
         _control.start([this](const transport::Message& message) { handle(message); },
@@ -77,18 +77,14 @@ private:
         }
     }
 
-    void greet(const protocol::Hello& hello, const std::string& peer) {
-        using settings::Encryption;
-        protocol::Stripes stripes;
-        stripes.encrypted = hello.encryptAll || _settings.encryption == Encryption::All ||
-                            (_settings.encryption == Encryption::Network && !transport::Address{peer}.isLoopback());
-        stripes.ports.resize(std::clamp<std::uint64_t>(hello.maxStripes, 1, _context.stripes()));
-        auto sockets =
-            transport::BulkChannel::listen(_context, _settings.address.host, _settings.ports, stripes.ports, _key,
-                                           stripes.encrypted ? Protection::Encrypted : Protection::Password);
-        _bulk =
-            std::make_unique<transport::BulkChannel>(_context, std::move(sockets), transport::BulkChannel::mostCredit,
-                                                     [](transport::Event) {}); // the client notices, and leaves
+    void greet(const protocol::Hello& hello, const std::string& client) {
+        using Peer = transport::Switchboard::Peer;
+        const protocol::Stripes stripes =
+            _lines.open(hello, client, _key,
+                        {[this](Peer /*peer*/, const transport::BulkChannel::Letter& letter) {
+                             _executor.deliver({letter.id}, letter.bytes, letter.error);
+                         },
+                         [this](Peer peer) { _control.send(protocol::encode(protocol::Parted{{peer}})); }});
         _greeted = true;
         _control.send(protocol::encode(stripes));
     }
@@ -115,24 +111,11 @@ private:
         }
     }
 
-    void send(protocol::InstructionId id, std::uint64_t size, Source source, Done done) override {
-        const auto frames = [source = std::move(source)](std::uint64_t offset, std::size_t length) {
-            Piece piece = source(offset, length);
-            return transport::Frame{piece.bytes, std::move(piece.owner)};
-        };
-        _bulk->send(id.value, size, frames, std::move(done));
-    }
-
-    void receive(protocol::InstructionId id, std::uint64_t size, Sink sink, Done done) override {
-        _bulk->receive(id.value, size, std::move(sink), std::move(done));
-    }
-
-    const WorkerSettings& _settings;
     const transport::Key _key = transport::Key::generate();
     PrintCapture _printed;
     transport::Context _context;
     transport::Socket _control;
-    std::unique_ptr<transport::BulkChannel> _bulk;
+    Lines _lines;
     executor::Executor _executor;
     std::uint16_t _port = 0;
     std::atomic<bool> _greeted = false;

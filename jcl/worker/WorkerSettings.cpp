@@ -35,6 +35,7 @@ transport::PortRange portsOf(const settings::Settings& settings, unsigned own) {
 
 WorkerSettings::WorkerSettings(const settings::Settings& settings)
     : address(addressOf(settings)), ports(portsOf(settings, address.port)), encryption(settings.encryption()),
-      cacheFolder(settings.cacheFolder()), nice(static_cast<int>(settings.number("nice", 0, 19))) {}
+      cacheFolder(settings.cacheFolder()), nice(static_cast<int>(settings.number("nice", 0, 19))),
+      memoryLimit(settings.memoryLimit()) {}
 
 } // namespace jcl::worker

@@ -14,6 +14,7 @@ struct WorkerSettings {
     settings::Encryption encryption;
     std::string cacheFolder;
     int nice;
+    std::uint64_t memoryLimit;
 };
 
 } // namespace jcl::worker

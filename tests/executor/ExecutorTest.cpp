@@ -77,7 +77,7 @@ TEST_F(Instructions, ThatMakeNoSenseFailAndTheExecutorLives) {
     for (const Interval outside :
          {Interval{UINT64_MAX - 3, 4}, Interval{0, 8}, Interval{510, 514}, Interval{256, 1ULL << 60}}) {
         EXPECT_THAT(run(Download{{1}, outside}).error, HasSubstr("outside its window"));
-        EXPECT_THAT(run(Clear{{1}, outside}).error, HasSubstr("outside its window"));
+        EXPECT_THAT(run(Fill{{1}, outside, "abc"}).error, HasSubstr("outside its window"));
     }
     EXPECT_THAT(run(Allocate{{2}, {0, 1ULL << 60}}).error, HasSubstr("cannot allocate"));
     EXPECT_THAT(run(Copy{{2}, {1}, {256, 260}}).error, HasSubstr("could not be allocated"));

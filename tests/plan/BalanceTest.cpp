@@ -143,7 +143,7 @@ TEST(Windows, StayFewForManyScatteredJobs) {
     Rig rig{{}};
     for (std::uint64_t first = 0; first < steps; first += 400)
         rig.await(rig.submit({rig.job.from, rig.job.to, {first, first + 8}}));
-    EXPECT_LT(rig.windows.size(), 10U);
+    EXPECT_LT(rig.memory.windows(), 10U);
 }
 
 TEST(Policies, GiveTheSharesThatTheyName) {

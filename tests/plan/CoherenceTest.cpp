@@ -1,32 +1,36 @@
 #include <tests/plan/Simulator.h>
+#include <tests/support/RandomCommands.h>
 
 #include <gtest/gtest.h>
 
 namespace jcl::plan {
 namespace {
 
-/// Random commands, given both to a simulated grid and to plain vectors.
-class Scenario {
+using test::RandomCommands;
+
+/// Random commands on 1 to 5 random devices, some with little memory or no way to each other.
+class Scenario : RandomCommands::Grid {
 public:
     Scenario(unsigned seed, bool withFaults) : _random(seed), _faults(withFaults), grid(makeDevices(), seed, 3) {
-        for (int i = 0; i < 3; ++i) {
+        for (std::size_t i = 0; i < RandomCommands::buffers; ++i)
             grid.addBuffer(size);
-            _model.emplace_back(size);
-        }
     }
 
-    void run() {
+    void play() {
+        const bool wide = std::ranges::any_of(grid.devices, [](const auto& device) { return device.memory > 7000; });
+        RandomCommands commands(_random, {size, wide}, *this);
         for (int i = 0; i < 25; ++i) {
-            command();
-            for (std::uint64_t steps = below(3) == 0 ? below(60) : 0; steps > 0 && grid.step();)
+            if (_faults && below(10) == 0)
+                fault();
+            commands.next();
+            for (std::uint64_t steps = below(3) == 0 ? below(120) : 0; steps > 0 && grid.step();)
                 --steps;
         }
-        for (std::uint64_t buffer = 1; buffer <= _model.size(); ++buffer) {
-            read({buffer}, {0, size}, TouchBuffer::Kind::Read);
+        commands.readAll();
+        for (std::uint64_t buffer = 1; buffer <= RandomCommands::buffers; ++buffer)
             grid.apply(DropBuffer{{buffer}});
-        }
-        for (const TaskId job : _jobs) {
-            if (const auto& failure = grid.await(job).failure; failure && !_faults)
+        for (const TaskId task : _tasks) {
+            if (const auto& failure = grid.await(task).failure; failure && !_faults)
                 FAIL() << failure->message;
         }
         for (const auto& [task, expected] : _reads) {
@@ -35,91 +39,90 @@ public:
             else
                 ASSERT_TRUE(grid.results[task] == expected) << "read " << task.value;
         }
-        while (grid.step()) {
-        }
-        EXPECT_TRUE(grid.windows.empty());
+        grid.settle();
+        EXPECT_EQ(grid.memory.windows(), 0U);
     }
 
 private:
+    using Span = RandomCommands::Span;
+    using Bytes = RandomCommands::Bytes;
     static constexpr std::uint64_t size = 3000;
 
     std::uint64_t below(std::uint64_t limit) { return _random() % limit; }
+    DeviceId anyDevice() { return {below(grid.devices.size())}; }
 
     std::vector<Simulator::Device> makeDevices() {
         std::vector<Simulator::Device> devices(1 + below(5));
         for (Simulator::Device& device : devices) {
             device.secondsPerStep = 1e-6 * static_cast<double>(1 << below(10));
             device.bytesPerSecond = below(2) == 0 ? 1e9 : 1e6;
-            device.memory = below(3) == 0 ? 2000 + below(6000) : 1 << 20;
-            device.inPlace = below(4) == 0;
+            device.memory = below(3) == 0 ? 2000 + below(8000) : 1 << 20;
+            device.inPlace = below(5) == 0;
             device.type = static_cast<DeviceType>(below(4));
             device.refusesMemory = _faults && below(8) == 0;
+            device.hasPeers = below(8) != 0;
+            device.takesCalls = below(3) != 0;
         }
         return devices;
     }
 
-    Interval anySpan() {
-        const std::uint64_t begin = below(2) == 0 ? 0 : below(size);
-        return {begin, below(2) == 0 ? size : begin + 1 + below(size - begin)};
+    void read(Span span, Bytes expected) override {
+        const auto kind = below(3) == 0 ? TouchBuffer::Kind::Reclaim : TouchBuffer::Kind::Read;
+        _reads[grid.read({span.buffer + 1}, {span.begin, span.end}, kind)] = std::move(expected);
     }
 
-    void read(BufferId buffer, Interval bytes, TouchBuffer::Kind kind) {
-        const std::uint8_t* data = _model[buffer.value - 1].data();
-        _reads[grid.read(buffer, bytes, kind)].assign(data + bytes.begin, data + bytes.end);
+    void write(Span span, const Bytes& bytes) override { grid.write({span.buffer + 1}, span.begin, bytes); }
+
+    void fill(Span span, const Bytes& pattern) override {
+        grid.fill({span.buffer + 1}, {span.begin, span.end}, pattern);
     }
 
-    void command() {
-        const BufferId buffer{1 + below(3)};
-        const Interval span = anySpan();
-        const std::uint64_t choice = below(_faults ? 22 : 20);
-        if (choice < 3) {
-            read(buffer, span, choice == 0 ? TouchBuffer::Kind::Reclaim : TouchBuffer::Kind::Read);
-        } else if (choice < 7) {
-            Simulator::Bytes bytes(span.size());
-            std::ranges::generate(bytes, [this] { return static_cast<std::uint8_t>(_random()); });
-            std::ranges::copy(bytes, _model[buffer.value - 1].data() + span.begin);
-            grid.write(buffer, span.begin, bytes);
-        } else if (choice < 20) {
-            job(buffer, span, choice == 19);
-        } else if (choice == 20 && !_jobs.empty()) {
-            grid.apply(CancelJob{_jobs[below(_jobs.size())]});
-        } else if (!std::exchange(_lost, true)) {
-            grid.apply(MemberLost{{below(grid.devices.size())}, "it is gone"});
-        }
+    void copy(Span from, Span to) override {
+        const auto device = below(2) == 0 ? std::optional(anyDevice()) : std::nullopt;
+        _tasks.push_back(grid.copy({{{from.buffer + 1}, {from.begin, from.end}, {to.buffer + 1}, to.begin, device}}));
     }
 
-    void job(BufferId to, Interval steps, bool sharesOnly) {
-        const BufferId from{1 + below(3)};
+    void run(const test::ModelJob& model, std::size_t from, std::size_t to) override {
         const auto kind = static_cast<Balancing::Kind>(below(2) == 0 ? 0 : below(4));
-        const Simulator::Job job{from,
-                                 to,
-                                 steps,
-                                 static_cast<AccessMode>(1 + below(3)),
-                                 from == to ? 0 : below(40),
+        const Simulator::Job job{{from + 1},
+                                 {to + 1},
+                                 {model.first, model.end},
+                                 static_cast<AccessMode>(model.mode),
+                                 model.halo,
                                  {.kind = kind, .chunkSteps = below(2) * (50 + below(500))},
-                                 1 + below(32)};
-        _jobs.push_back(grid.submit(job, sharesOnly));
-        const Simulator::Bytes input = _model[from.value - 1];
-        Simulator::Bytes& output = _model[to.value - 1];
-        for (std::uint64_t i = steps.begin; i < steps.end && !sharesOnly; ++i)
-            output[i] = Simulator::compute(job, i, output[i], size, [&](std::uint64_t index) { return input[index]; });
+                                 1 + below(32),
+                                 model.shape};
+        if (below(16) == 0)
+            _tasks.push_back(grid.submit(job, true));
+        _tasks.push_back(grid.submit(job));
+    }
+
+    void fault() {
+        const std::uint64_t choice = below(3);
+        if (choice == 0 && !_tasks.empty())
+            grid.apply(CancelJob{_tasks[below(_tasks.size())]});
+        else if (choice == 1)
+            grid.apply(PeersParted{anyDevice(), anyDevice()});
+        else if (!std::exchange(_lost, true))
+            grid.apply(MemberLost{anyDevice(), "it is gone"});
     }
 
     std::mt19937 _random;
     const bool _faults;
     bool _lost = false;
-    std::vector<Simulator::Bytes> _model;
-    std::vector<TaskId> _jobs;
-    std::map<TaskId, Simulator::Bytes> _reads;
+    std::vector<TaskId> _tasks;
+    std::map<TaskId, Bytes> _reads;
 
 public:
     Simulator grid;
 };
 
 void sweep(bool withFaults) {
-    for (unsigned seed = 0; seed < 600 && !testing::Test::HasFailure(); ++seed) {
+    const char* asked = std::getenv("JCL_TEST_CASES");
+    const unsigned long cases = asked != nullptr ? std::stoul(asked) : 2000;
+    for (unsigned seed = 0; seed < cases && !testing::Test::HasFailure(); ++seed) {
         SCOPED_TRACE(seed);
-        EXPECT_NO_THROW(Scenario(seed, withFaults).run());
+        EXPECT_NO_THROW(Scenario(seed, withFaults).play());
     }
 }
 
@@ -133,7 +136,7 @@ TEST(Coherence, AfterCancelsLossesAndRefusalsAReadIsRightOrFails) {
 
 TEST(Coherence, TheSameLogGivesTheSamePlan) {
     Scenario scenario(7, true);
-    scenario.run();
+    scenario.play();
     Planner replica;
     for (const LogEntry& entry : scenario.grid.log)
         replica.apply(entry);

@@ -1,10 +1,46 @@
 #include <tests/plan/Simulator.h>
 
-#include <cstring>
 #include <stdexcept>
 #include <utility>
 
 namespace jcl::plan {
+namespace {
+
+using test::ModelJob;
+
+/// The bytes that `indices(id)` gives, for each segment of the job.
+template <class Indices>
+AccessPattern tableOf(const ModelJob& job, std::uint64_t segment, bool exact, Indices indices) {
+    std::vector<IntervalSet> segments;
+    for (std::uint64_t first = job.first; first < job.end; first += segment) {
+        std::vector<Interval> bytes;
+        for (std::uint64_t id = first; id < std::min(first + segment, job.end); ++id) {
+            for (const std::uint64_t index : indices(id))
+                bytes.push_back({index, index + 1});
+        }
+        segments.emplace_back(std::move(bytes));
+    }
+    return {.kind = AccessPattern::Kind::Ranges, .table = std::make_shared<RangeTable>(segment, segments, exact)};
+}
+
+/// What is read, and what is written.
+std::pair<AccessPattern, AccessPattern> patternsOf(const ModelJob& job, std::uint64_t size, std::uint64_t group) {
+    using Shape = ModelJob::Shape;
+    if (job.shape == Shape::Scattered)
+        return {tableOf(job, 4 * group, false,
+                        [&](std::uint64_t id) { return std::array{job.input(id, 0, size), job.input(id, 1, size)}; }),
+                tableOf(job, 4 * group, true, [&](std::uint64_t id) { return std::array{job.output(id, size)}; })};
+    const AccessPattern written{.kind = AccessPattern::Kind::Slice,
+                                .stride = 1,
+                                .planes = job.planes(),
+                                .planeStride = job.shape == Shape::Planes ? size / 2 : 0};
+    AccessPattern read = written;
+    read.haloBefore = read.haloAfter = job.halo;
+    read.wrap = job.shape != Shape::Slice;
+    return {job.shape == Shape::Whole ? AccessPattern() : read, written};
+}
+
+} // namespace
 
 Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter)
     : devices(std::move(all)), _random(seed), _jitter(jitter) {
@@ -19,16 +55,10 @@ Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter)
         info.maxGroupSize = 256;
         info.maxGroupExtent = {256, 256, 256};
         info.usesClientMemory = device.inPlace;
-        apply(MemberJoined{info, device.roundTrip});
+        Contact contact;
+        contact.ports.resize(device.hasPeers && !device.inPlace ? 1 : 0);
+        apply(MemberJoined{info, device.roundTrip, contact});
     }
-}
-
-std::uint8_t Simulator::compute(const Job& job, std::uint64_t index, std::uint8_t old, std::uint64_t size,
-                                const std::function<std::uint8_t(std::uint64_t)>& at) {
-    if (job.mode == AccessMode::Out && index % 3 == 0)
-        return old;
-    return static_cast<std::uint8_t>((job.mode == AccessMode::InOut ? old * 3 : 1) + index +
-                                     at(index - std::min(index, job.halo)) + at(std::min(index + job.halo, size - 1)));
 }
 
 BufferId Simulator::addBuffer(std::uint64_t size) {
@@ -38,23 +68,21 @@ BufferId Simulator::addBuffer(std::uint64_t size) {
 }
 
 TaskId Simulator::submit(const Job& job, bool sharesOnly) {
-    const auto access = [&](BufferId buffer, AccessMode mode, std::uint64_t halo) {
-        return CallArgument{
-            .access = {
-                buffer, _buffers[buffer.value - 1]->size(), mode, {AccessPattern::Kind::Slice, 1, 0, halo, halo}}};
-    };
+    const ModelJob model{job.steps.begin, job.steps.end, static_cast<ModelJob::Mode>(job.mode), job.halo, job.shape};
+    const std::uint64_t size = _buffers[job.from.value - 1]->size();
+    const auto [read, written] = patternsOf(model, size, job.group);
     auto call =
         std::make_shared<KernelCall>(KernelCall{_source,
                                                 _signature,
                                                 {1, {job.steps.size(), 1, 1}, {job.steps.begin}, {job.group, 1, 1}},
-                                                {access(job.from, AccessMode::In, job.halo),
-                                                 access(job.to, job.mode, 0),
+                                                {{.access = {job.from, size, AccessMode::In, read}},
+                                                 {.access = {job.to, size, job.mode, written}},
                                                  {.value = std::to_string(_jobs.size())}},
                                                 {},
                                                 job.balancing});
     while (call->devices.size() < devices.size())
         call->devices.push_back({call->devices.size()});
-    _jobs.push_back(job);
+    _jobs.emplace_back(model, size);
     apply(RunJob{{++_lastTask.value}, call, sharesOnly});
     return _lastTask;
 }
@@ -78,20 +106,61 @@ TaskId Simulator::write(BufferId buffer, std::uint64_t offset, Bytes bytes) {
     return task;
 }
 
+TaskId Simulator::fill(BufferId buffer, Interval bytes, const Bytes& pattern) {
+    apply(FillBuffer{{++_lastTask.value}, buffer, bytes, {pattern.begin(), pattern.end()}});
+    return _lastTask;
+}
+
+TaskId Simulator::copy(std::vector<CopyBuffers::Piece> pieces) {
+    apply(CopyBuffers{{++_lastTask.value}, std::move(pieces)});
+    return _lastTask;
+}
+
 void Simulator::apply(LogEntry::Event event) {
     _planner.apply(log.emplace_back(LogEntry{now, std::move(event)}));
     const Output output = std::exchange(_planner.output(), {});
-    for (const Instruction& instruction : output.instructions) {
-        _waiting.push_back(given.emplace_back(instruction));
-        _unfinished.insert(instruction.id);
-    }
     for (const auto& [device, id] : output.abandoned)
         _abandoned.insert(id);
+    for (const InstructionId id : output.landed) {
+        const auto landed = _pending.extract(id);
+        std::ranges::for_each(landed.mapped().onLanding, [this](InstructionId next) { satisfy(next); });
+    }
+    for (const Instruction& instruction : output.instructions)
+        admit(given.emplace_back(instruction));
+    for (const Instruction& instruction : output.instructions)
+        satisfy(instruction.id);
     for (const Outcome& outcome : output.outcomes)
         _outcomes[outcome.task] = outcome;
     if (output.wakeAt)
         _alarm = std::min(*output.wakeAt, _alarm.value_or(*output.wakeAt));
-    startReady();
+}
+
+void Simulator::admit(const Instruction& instruction) {
+    Pending& pending = _pending[instruction.id] = {instruction, 1};
+    const auto* receive = std::get_if<Receive>(&instruction.operation);
+    const auto follow = [&](Pending& later, InstructionId id, bool direct) {
+        const auto earlier = _pending.find(id);
+        if (earlier == _pending.end())
+            return;
+        direct =
+            direct || (earlier->second.instruction.device == instruction.device && instruction.device != hostDevice);
+        if (direct && earlier->second.ended)
+            return;
+        (direct ? earlier->second.onEnd : earlier->second.onLanding).push_back(later.instruction.id);
+        ++later.awaited;
+    };
+    for (const InstructionId id : instruction.after) {
+        follow(pending, id, false);
+        if (receive != nullptr && receive->bytes.size() > 500) // a large `Send` waits until there is room for it
+            follow(_pending.at(receive->send), id, false);
+    }
+    if (receive != nullptr)
+        follow(pending, receive->send, true);
+}
+
+void Simulator::satisfy(InstructionId id) {
+    if (Pending& pending = _pending.at(id); --pending.awaited == 0)
+        start(pending.instruction);
 }
 
 double Simulator::secondsOf(const Instruction& instruction) {
@@ -103,6 +172,8 @@ double Simulator::secondsOf(const Instruction& instruction) {
         seconds = static_cast<double>(upload->bytes.size()) / device.bytesPerSecond;
     if (const auto* download = std::get_if<Download>(&instruction.operation))
         seconds = static_cast<double>(download->bytes.size()) / device.bytesPerSecond;
+    if (const auto* send = std::get_if<Send>(&instruction.operation))
+        seconds += static_cast<double>(send->bytes.size()) / device.bytesPerSecond;
     if (const auto* launch = std::get_if<Launch>(&instruction.operation)) {
         for (std::uint64_t step = launch->steps.begin; step < launch->steps.end; ++step)
             seconds += device.secondsPerStep * (difficulty ? difficulty(step) : 1);
@@ -110,36 +181,50 @@ double Simulator::secondsOf(const Instruction& instruction) {
     return seconds * std::uniform_real_distribution(1.0, 1 + _jitter)(_random);
 }
 
-void Simulator::startReady() {
-    _waiting.remove_if([this](const Instruction& instruction) {
-        if (std::ranges::any_of(instruction.after, [this](InstructionId id) { return _unfinished.contains(id); }))
-            return false;
-        const bool far = instruction.device != hostDevice && instruction.after.empty();
-        const double seconds = secondsOf(instruction);
-        double& freeAt = _freeAt[{instruction.device, instruction.operation.index()}];
-        freeAt = std::max(freeAt, now + (far ? devices[instruction.device.value].roundTrip : 0)) + seconds;
-        _running.emplace(freeAt, std::pair(instruction, seconds));
-        return true;
-    });
+void Simulator::start(const Instruction& instruction) {
+    const bool far = instruction.device != hostDevice &&
+                     (instruction.after.empty() || std::holds_alternative<Receive>(instruction.operation));
+    const double seconds = secondsOf(instruction);
+    const bool meets = std::holds_alternative<Meet>(instruction.operation);
+    double& freeAt = _freeAt[{instruction.device, instruction.operation.index()}];
+    const double arrival = now + (far ? devices[instruction.device.value].roundTrip / 2 : 0);
+    freeAt = (meets ? arrival : std::max(freeAt, arrival)) + seconds;
+    _future.emplace(freeAt, [this, id = instruction.id, seconds] { end(id, seconds); });
+}
+
+void Simulator::end(InstructionId id, double seconds) {
+    Pending& pending = _pending.at(id);
+    const DeviceId device = pending.instruction.device;
+    Completion completion = execute(pending.instruction);
+    completion.seconds = seconds;
+    pending.ended = true;
+    std::ranges::for_each(pending.onEnd, [this](InstructionId next) { satisfy(next); });
+    const double delay = device == hostDevice ? 0 : devices[device.value].roundTrip / 2;
+    double& reportedAt = _reportedAt[device];
+    reportedAt = std::max(reportedAt, now + (delay * std::uniform_real_distribution(1.0, 1 + (10 * _jitter))(_random)));
+    _future.emplace(reportedAt, [this, completion] { apply(InstructionsEnded{{completion}}); });
 }
 
 bool Simulator::step() {
-    if (_alarm && (_running.empty() || *_alarm < _running.begin()->first)) {
+    if (_alarm && (_future.empty() || *_alarm < _future.begin()->first)) {
         now = std::max(now, *_alarm);
         _alarm.reset();
         apply(Tick());
         return true;
     }
-    if (_running.empty())
+    if (_future.empty())
         return false;
-    const auto next = _running.extract(_running.begin());
-    const auto& [instruction, seconds] = next.mapped();
+    const auto next = _future.extract(_future.begin());
     now = next.key();
-    Completion completion = execute(instruction);
-    completion.seconds = seconds;
-    _unfinished.erase(instruction.id);
-    apply(InstructionsEnded{{completion}});
+    next.mapped()();
     return true;
+}
+
+void Simulator::settle() {
+    while (step()) {
+    }
+    if (!_planner.idle())
+        throw std::logic_error("the plan is stuck");
 }
 
 const Outcome& Simulator::await(TaskId task) {
@@ -150,57 +235,33 @@ const Outcome& Simulator::await(TaskId task) {
     return _outcomes[task];
 }
 
-std::uint8_t* Simulator::at(WindowId window, Interval bytes) {
-    const auto found = windows.find(window);
-    if (found == windows.end())
-        throw std::runtime_error("no such window");
-    auto& [covered, memory] = found->second;
-    if (!covered.contains(bytes))
-        throw std::logic_error("outside the window");
-    return &memory[bytes.begin - covered.begin];
-}
-
-void Simulator::launch(const Launch& launch) {
-    const Job& job = _jobs[std::stoul(launch.arguments[2].value)];
-    const auto byte = [&](std::size_t argument, std::uint64_t index) -> std::uint8_t& {
-        const LaunchArgument& pointer = launch.arguments[argument];
-        if (pointer.kind == LaunchArgument::Kind::Window)
-            return *at(pointer.window, {index, index + 1});
-        if (!pointer.bytes.contains({index, index + 1}))
-            throw std::logic_error("outside the client's memory");
-        return reinterpret_cast<std::uint8_t*>(pointer.host)[index - pointer.bytes.begin];
-    };
-    const std::function<std::uint8_t(std::uint64_t)> input = [&](std::uint64_t index) { return byte(0, index); };
-    for (std::uint64_t i = job.steps.begin + launch.steps.begin; i < job.steps.begin + launch.steps.end; ++i)
-        byte(1, i) = compute(job, i, byte(1, i), _buffers[job.from.value - 1]->size(), input);
-}
-
 Completion Simulator::execute(const Instruction& instruction) {
     const Instruction::Operation& operation = instruction.operation;
+    const DeviceId device = instruction.device;
     if (const auto* release = std::get_if<Release>(&operation))
-        windows.erase(release->window);
-    if (instruction.device != hostDevice && !_planner.members()[instruction.device].lost.empty())
+        memory.release(release->window);
+    if (device != hostDevice && !_planner.members()[device].lost.empty())
         return {instruction.id, 0, "lost"};
+    if (std::holds_alternative<Build>(operation))
+        return {.id = instruction.id, .signatures = {*_signature}};
+    if (const auto* meet = std::get_if<Meet>(&operation))
+        return {instruction.id, 0, devices[meet->peer.value].takesCalls ? "" : "no answer"};
+    if (const auto* leave = std::get_if<Leave>(&operation))
+        _left.emplace(device, leave->peer);
+    if (const auto* receive = std::get_if<Receive>(&operation); receive && _left.contains({device, receive->peer}))
+        return {instruction.id, 0, "cut off"};
     try {
-        if (std::holds_alternative<Build>(operation))
-            return {.id = instruction.id, .signatures = {*_signature}};
+        memory.move(instruction);
         if (const auto* allocate = std::get_if<Allocate>(&operation)) {
-            if (devices[instruction.device.value].refusesMemory)
+            if (devices[device.value].refusesMemory)
                 throw std::runtime_error("out of memory");
-            windows[allocate->window] = {allocate->bytes, Bytes(allocate->bytes.size(), 0xAB)};
-        } else if (const auto* upload = std::get_if<Upload>(&operation)) {
-            std::memcpy(at(upload->window, upload->bytes), upload->host, upload->bytes.size());
-        } else if (const auto* download = std::get_if<Download>(&operation)) {
-            std::memcpy(download->host, at(download->window, download->bytes), download->bytes.size());
-        } else if (const auto* copy = std::get_if<Copy>(&operation)) {
-            std::memcpy(at(copy->to, copy->bytes), at(copy->from, copy->bytes), copy->bytes.size());
-        } else if (const auto* clear = std::get_if<Clear>(&operation)) {
-            std::memset(at(clear->window, clear->bytes), 0, clear->bytes.size());
-        } else if (const auto* turn = std::get_if<HostTurn>(&operation);
-                   turn != nullptr && !_planner.doomed(instruction.id)) {
+            memory.allocate(device, *allocate, devices[device.value].memory);
+        } else if (const auto* turn = std::get_if<HostTurn>(&operation); turn && !_planner.doomed(instruction.id)) {
             _turns.at(turn->task)();
-        } else if (std::holds_alternative<Launch>(operation) && !_abandoned.contains(instruction.id)) {
-            launch(std::get<Launch>(operation));
+        } else if (const auto* launch = std::get_if<Launch>(&operation);
+                   launch && !_abandoned.contains(instruction.id)) {
+            const auto& [job, size] = _jobs[std::stoul(launch->arguments[2].value)];
+            memory.launch(device, *launch, job, size);
         }
     } catch (const std::runtime_error& error) {
         return {instruction.id, 0, error.what()};

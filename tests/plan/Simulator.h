@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/plan/Planner.h>
+#include <tests/plan/SimulatedMemory.h>
 
 #include <functional>
 #include <random>
@@ -9,9 +10,7 @@
 namespace jcl::plan {
 
 /// Steps a planner against devices that exist only here. An instruction starts at any time that its dependencies
-/// allow, and really moves or computes its bytes.
-///
-/// The one kernel takes `in` (a slice with a halo) and a written slice, one byte a step; see `compute`.
+/// allow, and each device's reports take their own time to reach the planner.
 class Simulator {
 public:
     struct Device {
@@ -22,8 +21,11 @@ public:
         bool inPlace = false;
         bool refusesMemory = false;
         DeviceType type = DeviceType::Other;
+        bool hasPeers = true; ///< Unless it works in place.
+        bool takesCalls = true;
     };
 
+    /// See `test::ModelJob`.
     struct Job {
         BufferId from;
         BufferId to;
@@ -32,28 +34,31 @@ public:
         std::uint64_t halo = 0;
         Balancing balancing = {};
         std::uint64_t group = 1;
+        test::ModelJob::Shape shape = {};
     };
 
-    using Bytes = std::vector<std::uint8_t>;
+    using Bytes = SimulatedMemory::Bytes;
 
     /// Each instruction takes up to `jitter` times longer than it should.
     Simulator(std::vector<Device> all, unsigned seed, double jitter = 0);
 
-    /// What the job makes of one byte. `at` gives a byte of the input, which has `size`.
-    static std::uint8_t compute(const Job& job, std::uint64_t index, std::uint8_t old, std::uint64_t size,
-                                const std::function<std::uint8_t(std::uint64_t)>& at);
-
     BufferId addBuffer(std::uint64_t size);
+
+    /// None of these waits. A read leaves its bytes in `results`.
     TaskId submit(const Job& job, bool sharesOnly = false);
-    /// These do not wait. A read leaves its bytes in `results`.
     TaskId read(BufferId buffer, Interval bytes, TouchBuffer::Kind kind = TouchBuffer::Kind::Read);
     TaskId write(BufferId buffer, std::uint64_t offset, Bytes bytes);
+    TaskId fill(BufferId buffer, Interval bytes, const Bytes& pattern);
+    TaskId copy(std::vector<CopyBuffers::Piece> pieces);
     void apply(LogEntry::Event event);
 
-    /// Runs until the next instruction ends. Returns whether there was one.
+    /// Runs until the next thing happens. Returns whether anything did.
     bool step();
+    void settle();
     /// Throws if the task can never end.
     const Outcome& await(TaskId task);
+
+    [[nodiscard]] const Tally& totalOf(std::size_t device) const { return _planner.members()[{device}].total; }
 
     std::vector<Device> devices;
     std::function<double(std::uint64_t step)> difficulty = {};
@@ -61,14 +66,23 @@ public:
     std::map<TaskId, Bytes> results;
     std::vector<LogEntry> log;
     std::vector<Instruction> given;
-    std::map<WindowId, std::pair<Interval, Bytes>> windows;
+    SimulatedMemory memory;
 
 private:
-    void startReady();
+    struct Pending {
+        Instruction instruction;
+        std::size_t awaited = 0;
+        bool ended = false;
+        std::vector<InstructionId> onEnd = {};     // on its own device, or its partner
+        std::vector<InstructionId> onLanding = {}; // the client holds these back
+    };
+
+    void admit(const Instruction& instruction);
+    void satisfy(InstructionId id);
+    void start(const Instruction& instruction);
+    void end(InstructionId id, double seconds);
     double secondsOf(const Instruction& instruction);
     Completion execute(const Instruction& instruction);
-    void launch(const Launch& launch);
-    std::uint8_t* at(WindowId window, Interval bytes);
 
     Planner _planner;
     std::mt19937 _random;
@@ -76,16 +90,17 @@ private:
     std::shared_ptr<const ProgramSource> _source = std::make_shared<ProgramSource>();
     std::shared_ptr<Signature> _signature = std::make_shared<Signature>();
     std::vector<std::shared_ptr<Bytes>> _buffers;
-    std::vector<Job> _jobs;
+    std::vector<std::pair<test::ModelJob, std::uint64_t>> _jobs; // with the size of their buffers
     std::map<TaskId, std::function<void()>> _turns;
     std::map<TaskId, Outcome> _outcomes;
     TaskId _lastTask;
 
-    std::list<Instruction> _waiting;
-    std::set<InstructionId> _unfinished;
+    std::map<InstructionId, Pending> _pending; // until they land
     std::set<InstructionId> _abandoned;
-    std::multimap<double, std::pair<Instruction, double>> _running; // by end, with the duration
-    std::map<std::pair<DeviceId, std::size_t>, double> _freeAt;     // for each kind of operation
+    std::set<std::pair<DeviceId, DeviceId>> _left;
+    std::multimap<double, std::function<void()>> _future;
+    std::map<std::pair<DeviceId, std::size_t>, double> _freeAt; // for each kind of operation
+    std::map<DeviceId, double> _reportedAt;
     std::optional<double> _alarm;
 };
 

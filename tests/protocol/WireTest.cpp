@@ -16,8 +16,13 @@ Encoded sampleBatch() {
                         {{.value = std::string("\0\1", 2)}, {.kind = LaunchArgument::Kind::Window, .window = {3}}},
                         0.25};
     const auto source = std::make_shared<const ProgramSource>(ProgramSource{{UINT64_MAX}, "text", "-DX", {}});
-    return encode(
-        Batch{{2}, {{{1}, {}, {}, Build{source}}, {{2}, {}, {{1}}, launch}, {{3}, {}, {}, Clear{{3}, {0, 9}}}}, {{2}}});
+    return encode(Batch{{2},
+                        {{{1}, {}, {}, Build{source}},
+                         {{2}, {}, {{1}}, launch},
+                         {{3}, {}, {}, Fill{{3}, {0, 9}, "ab"}},
+                         {{4}, {}, {}, Meet{{1}, {"::1", {80, 81}}, 2}},
+                         {{5}, {}, {}, Receive{{3}, {0, 9}, {1}, {6}}}},
+                        {{2}}});
 }
 
 Encoded withTail(const Message& message, std::size_t dropped, std::initializer_list<int> added) {
@@ -53,7 +58,7 @@ TEST(Wire, RefusesLengthsEnumsAndBoolsOutOfRange) {
     }
     EXPECT_NO_THROW(decode(withTail(DeviceList{{DeviceInfo()}}, 1, {3})));
     EXPECT_THROW(decode(withTail(DeviceList{{DeviceInfo()}}, 1, {4})), WireError);
-    EXPECT_THROW(decode(withTail(Hello(), 1, {2})), WireError);
+    EXPECT_THROW(decode(withTail(Hello(), 3, {2, 0, 0})), WireError);
     EXPECT_THROW(decode(withTail(ListDevices(), 1, {std::variant_size_v<Message>})), WireError);
 }
 

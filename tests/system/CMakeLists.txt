@@ -1,4 +1,4 @@
 jcl_add_test(system_test
-    SOURCES SplitTest.cpp WorkerTest.cpp
+    SOURCES CollectiveTest.cpp ResidentTest.cpp SplitTest.cpp WorkerTest.cpp
     USES jcl jcl_launch jcl_protocol jcl_transport jcl_test_support)
 add_dependencies(system_test jcl_worker jcl_command)

@@ -149,12 +149,12 @@ TEST_F(Workers, OfAnotherVersionOrAbsentAreNamed) {
         "127.0.0.1:" + std::to_string(newer.listen("127.0.0.1", {}, transport::Key::load(cluster.keyFile()),
                                                    transport::Protection::Encrypted));
     std::vector<std::byte> answer = protocol::encode(protocol::Refusal());
-    answer[4] = std::byte{2};
+    answer[4] = std::byte{200};
     newer.start([&](const transport::Message& message) {
         newer.send(std::array<transport::Bytes, 2>{message.parts[0], answer});
     });
     EXPECT_ERROR(Grid::connect({address}, cluster.options()), ConnectionError,
-                 address + ": it speaks protocol version 2");
+                 address + ": it speaks protocol version 200");
     newer.close();
     std::this_thread::sleep_for(100ms);
     EXPECT_ERROR(Grid::connect({address}, cluster.options()), ConnectionError, address + ": no worker answered");

@@ -1,0 +1,124 @@
+#include <jcl/api/Collective.h>
+
+#include <jcl/api/Values.h>
+#include <jcl/engine/Engine.h>
+#include <kernels/Embedded.h>
+
+#include <fmt/core.h>
+
+#include <bit>
+
+namespace jcl::detail {
+namespace {
+
+/// The elements of so many blocks from `first` on, going round past the last.
+std::array<protocol::Interval, 2> elementsOf(const Collective::Cuts& cuts, std::size_t first, std::size_t count) {
+    const std::size_t ranks = cuts.size() - 1;
+    const std::size_t end = first + count;
+    return {{{cuts[first], cuts[std::min(end, ranks)]}, {0, cuts[end - std::min(end, ranks)]}}};
+}
+
+Kernel combiner(ElementType type, Operator op) {
+    constexpr std::array<std::string_view, 4> forIntegers{"WRAPPING_SUM", "WRAPPING_PRODUCT", "min", "max"};
+    constexpr std::array<std::string_view, 4> forFloats{"SUM", "PRODUCT", "fmin", "fmax"};
+    const auto& names = protocol::isInteger(type.scalar) ? forIntegers : forFloats;
+    return Program::fromSource(kernels::source("combine"), fmt::format("-DTYPE={} -DCOMBINE={}", nameOf(type),
+                                                                       names.at(static_cast<std::size_t>(op))))
+        .kernel("combine");
+}
+
+} // namespace
+
+Collective::Cuts Collective::blocksOf(std::size_t size) const {
+    Cuts cuts;
+    while (cuts.size() <= _devices.size())
+        cuts.push_back(cuts.size() * size);
+    return cuts;
+}
+
+Collective::Cuts Collective::sharesOf(const Region& region) const {
+    constexpr std::size_t leastBytes = 64 << 10;
+    const std::size_t least = plan::divideUp(leastBytes, region.buffer().elementType().size);
+    Cuts cuts = blocksOf(std::max(least, plan::divideUp(region.size(), _devices.size())));
+    for (std::size_t& cut : cuts)
+        cut = std::min(cut, region.size());
+    return cuts;
+}
+
+void Collective::copy(const Region& from, const Region& to, std::size_t rank) {
+    _moves.push_back({from, to, Access::state(_devices[rank]).id});
+}
+
+void Collective::flush() {
+    startCopies(Access::state(_grid), std::exchange(_moves, {}), _receipts);
+}
+
+void Collective::spread(const std::vector<Region>& regions, const Cuts& cuts) {
+    const std::size_t ranks = _devices.size();
+    for (std::size_t distance = 1; distance < ranks; distance *= 2) {
+        flush();
+        for (std::size_t rank = 0; rank < ranks; ++rank) {
+            const std::size_t other = (rank + distance) % ranks;
+            for (const protocol::Interval part : elementsOf(cuts, other, std::min(distance, ranks - distance)))
+                copy(partOf(regions[other], part.begin, part.size()), partOf(regions[rank], part.begin, part.size()),
+                     rank);
+        }
+    }
+}
+
+std::vector<Region> Collective::accumulators(const std::vector<Region>& sources, Operator op) {
+    const ElementType type = sources.front().buffer().elementType();
+    _kernel = combiner(type, op);
+    std::vector<protocol::DeviceId> ids;
+    std::vector<Region> copies;
+    for (const Region& source : sources) {
+        ids.push_back(Access::state(_devices[copies.size()]).id);
+        copies.emplace_back(AnyBuffer(type, source.size()));
+        copy(source, copies.back(), copies.size() - 1);
+    }
+    if (sources.size() > 1) // on all at once
+        Access::state(_grid).engine->build(Access::state(_kernel.program()).source, _kernel.name(), ids);
+    flush();
+    return copies;
+}
+
+void Collective::combine(const Region& into, const Region& from, protocol::Interval elements, std::size_t rank) {
+    if (elements.empty())
+        return;
+    const Future future = _grid.submit(Job(_kernel)
+                                           .range(elements.size())
+                                           .offset(elements.begin)
+                                           .args(inOut(into.buffer(), slice()), in(from.buffer(), slice()))
+                                           .on(_devices[rank])
+                                           .balance(even()));
+    _receipts.push_back(Access::state(future).receipts.front());
+}
+
+std::vector<Region> Collective::combineBlocks(const std::vector<Region>& sources, const Cuts& cuts, Operator op) {
+    const std::size_t ranks = _devices.size();
+    std::vector<Region> sums = accumulators(sources, op);
+    for (std::size_t distance = std::bit_ceil(ranks) / 2; distance > 0; distance /= 2) { // `spread` in reverse
+        for (std::size_t rank = 0; rank < ranks; ++rank) {
+            for (const protocol::Interval part : elementsOf(cuts, rank, std::min(distance, ranks - distance)))
+                combine(sums[rank], sums[(rank + ranks - distance) % ranks], part, rank);
+        }
+    }
+    return sums;
+}
+
+std::vector<Region> Collective::combinePrefixes(const std::vector<Region>& sources, Operator op) {
+    std::vector<Region> sums = accumulators(sources, op);
+    for (std::size_t distance = 1; distance < sums.size(); distance *= 2) {
+        for (std::size_t rank = sums.size() - 1; rank >= distance; --rank) // each is read before it changes
+            combine(sums[rank], sums[rank - distance], {0, sums[rank].size()}, rank);
+    }
+    return sums;
+}
+
+Future Collective::finish() {
+    flush();
+    const Access::GridState& grid = Access::state(_grid);
+    return Access::make<Future>({grid.engine, std::move(_receipts), grid.devices, _kernel.program()});
+}
+
+} // namespace jcl::detail

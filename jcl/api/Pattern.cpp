@@ -1,0 +1,88 @@
+#include <jcl/api/Access.h>
+#include <jcl/api/RangeSource.h>
+
+#include <fmt/core.h>
+
+namespace jcl {
+
+using detail::Access;
+using protocol::AccessPattern;
+
+namespace {
+
+Pattern made(AccessPattern::Kind kind, std::size_t stride, std::shared_ptr<detail::RangeSource> ranges = {}) {
+    const auto state = std::make_shared<Access::PatternState>();
+    state->pattern.kind = kind;
+    state->pattern.stride = stride;
+    state->ranges = std::move(ranges);
+    return Access::wrap<Pattern>(state);
+}
+
+/// A copy of the pattern after `change(AccessPattern&)`, which is what `name` does to a linear one.
+template <class Change> Pattern changed(const Pattern& pattern, std::string_view name, Change change) {
+    AccessPattern copy = Access::pointer(pattern) ? Access::state(pattern).pattern : AccessPattern();
+    if (copy.kind == AccessPattern::Kind::Ranges)
+        throw ArgumentError(fmt::format("a ranges pattern takes no {}: its function names all the elements", name));
+    change(copy);
+    return Access::make<Pattern>({copy});
+}
+
+} // namespace
+
+Pattern Pattern::halo(std::size_t count) const {
+    return halo(count, count);
+}
+
+Pattern Pattern::halo(std::size_t before, std::size_t after) const {
+    return changed(*this, "halo", [&](AccessPattern& pattern) {
+        pattern.haloBefore = before;
+        pattern.haloAfter = after;
+    });
+}
+
+Pattern Pattern::wrap() const {
+    return changed(*this, "wrap", [](AccessPattern& pattern) { pattern.wrap = true; });
+}
+
+Pattern Pattern::planes(std::size_t count, std::size_t stride) const {
+    if (count == 0 || count > State::mostPlanes || stride == 0)
+        throw ArgumentError(fmt::format("a pattern has 1 to {} planes of at least one element, not {} of {}",
+                                        State::mostPlanes, count, stride));
+    return changed(*this, "planes", [&](AccessPattern& pattern) {
+        pattern.planes = count;
+        pattern.planeStride = stride;
+    });
+}
+
+Pattern Pattern::offset(std::ptrdiff_t count) const {
+    return changed(*this, "offset", [&](AccessPattern& pattern) {
+        if (__builtin_add_overflow(pattern.shift, count, &pattern.shift))
+            throw ArgumentError("a pattern's offset is too large");
+    });
+}
+
+Pattern Pattern::clip() const {
+    State state = _state ? *_state : State();
+    state.pattern.clip = true;
+    return Access::make<Pattern>(std::move(state));
+}
+
+Pattern whole() {
+    return {};
+}
+
+Pattern slice(std::size_t count) {
+    return made(AccessPattern::Kind::Slice, count);
+}
+
+Pattern perGroup(std::size_t count) {
+    return made(AccessPattern::Kind::PerGroup, count);
+}
+
+Pattern ranges(std::function<std::vector<Range>(Range ids)> function) {
+    if (!function)
+        throw ArgumentError("a ranges pattern needs a function");
+    return made(AccessPattern::Kind::Ranges, 0, std::make_shared<detail::RangeSource>(std::move(function)));
+}
+
+} // namespace jcl

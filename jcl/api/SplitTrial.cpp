@@ -1,0 +1,227 @@
+#include <jcl/Region.h>
+#include <jcl/api/BufferState.h>
+#include <jcl/api/Failures.h>
+#include <jcl/api/JobCheck.h>
+#include <jcl/api/Values.h>
+#include <jcl/engine/Engine.h>
+#include <jcl/plan/Footprint.h>
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <numeric>
+
+// Job::check. Every run has whole buffers, so a wrong declaration reads poison and not memory that is not the kernel's.
+
+namespace jcl {
+namespace {
+
+using detail::Access;
+using protocol::Interval;
+using protocol::KernelCall;
+using Bytes = std::vector<std::byte>;
+
+/// Other values than the original's. Floats become NaN, which spreads; integers stay small, since they may be indices.
+Bytes poisonFor(const Bytes& original, ElementType type) {
+    const bool floats = type.scalar >= Scalar::Half;
+    const std::size_t word = type.scalar != Scalar::Opaque ? type.size : std::gcd(type.size, std::size_t{4});
+    Bytes poison(original.size(), floats ? std::byte{0xFF} : std::byte{0});
+    for (std::size_t at = 0; at < poison.size(); at += word) {
+        if (std::memcmp(&poison[at], &original[at], word) == 0)
+            poison[at] ^= std::byte{1};
+    }
+    return poison;
+}
+
+class SplitTrial {
+public:
+    SplitTrial(const Job& job, const Access::GridState& grid)
+        : _job(job), _grid(grid), _declared(detail::checkJob(Access::state(job), grid)),
+          _work(detail::workOf(_declared, grid)), _whole(*_declared) {
+        _whole.range = _work.range;
+        _whole.balancing = {};
+        for (std::size_t i = 0; i < _declared->arguments.size(); ++i) {
+            if (_declared->arguments[i].isBuffer())
+                standIn(i);
+        }
+    }
+
+    void run() {
+        if (std::ranges::none_of(_whole.arguments,
+                                 [](const auto& one) { return one.isBuffer() && one.access.writes(); }))
+            return;
+        runUnsplit();
+        for (auto& [id, copy] : _copies)
+            copy.unsplit = contentsOf(copy.buffer);
+        runSplit();
+        for (const bool written : {true, false}) {
+            for (std::size_t i = 0; i < _declared->arguments.size(); ++i) {
+                if (const auto& argument = _declared->arguments[i];
+                    argument.isBuffer() && argument.access.writes() == written)
+                    compare(i);
+            }
+        }
+    }
+
+private:
+    struct Copy {
+        AnyBuffer buffer;
+        Bytes original;
+        Bytes unsplit = {};
+        Bytes split = {};
+        Bytes poison = {}; // none where every part is given all of the buffer
+    };
+
+    static Bytes contentsOf(const AnyBuffer& buffer) {
+        Bytes bytes(Access::state(buffer).bytes);
+        buffer.readBytes(bytes);
+        return bytes;
+    }
+
+    void standIn(std::size_t index) {
+        protocol::BufferAccess& access = _whole.arguments[index].access;
+        const AnyBuffer original = _job.buffer(index);
+        if (!_copies.contains(access.buffer))
+            _copies.emplace(access.buffer,
+                            Copy{AnyBuffer(original.elementType(), original.size()), contentsOf(original)});
+        const bool constant = _whole.signature->parameters[index].space == protocol::Parameter::Space::Constant;
+        access = {Access::state(_copies.at(access.buffer).buffer).bind(_grid),
+                  access.bufferBytes,
+                  constant ? protocol::AccessMode::In : protocol::AccessMode::InOut,
+                  {}};
+    }
+
+    /// The first launch chooses the device for all.
+    void launch(Interval steps) {
+        _whole.only = steps;
+        const auto receipt = _grid.engine->run(protocol::RunJob{{}, std::make_shared<KernelCall>(_whole)});
+        _grid.engine->hurry();
+        receipt->await(engine::Receipt::Stage::Ended);
+        detail::throwIf(receipt->outcome.failure, Access::state(_job.kernel().program()).lines);
+        std::erase_if(_whole.devices,
+                      [&](protocol::DeviceId id) { return receipt->outcome.tallies[id.value].items == 0; });
+    }
+
+    void runUnsplit() {
+        for (auto& [id, copy] : _copies)
+            copy.buffer.writeBytes(copy.original);
+        launch({});
+    }
+
+    /// Calls `action(Copy&, Interval)` for the bytes that `footprint` gives for each argument.
+    template <class Footprint, class Action> void forEach(Footprint footprint, Interval steps, Action action) {
+        for (const protocol::CallArgument& argument : _declared->arguments) {
+            if (!argument.isBuffer())
+                continue;
+            for (const Interval bytes : footprint(argument.access, _work.range, steps))
+                action(_copies.at(argument.access.buffer), bytes);
+        }
+    }
+
+    void runSplit() {
+        constexpr std::uint64_t mostParts = 1024;
+        for (auto& [id, copy] : _copies) {
+            copy.split = copy.original;
+            if (std::ranges::none_of(_declared->arguments, [buffer = id](const protocol::CallArgument& argument) {
+                    return argument.access.buffer == buffer && !plan::isSliced(argument) &&
+                           argument.access.mode != protocol::AccessMode::Overwrite;
+                }))
+                copy.poison = poisonFor(copy.original, copy.buffer.elementType());
+            copy.buffer.writeBytes(copy.poison.empty() ? copy.original : copy.poison);
+        }
+        const auto restoring = [](Bytes Copy::* contents) {
+            return [contents](Copy& copy, Interval bytes) {
+                if (!copy.poison.empty())
+                    copy.buffer.writeBytes(std::span(copy.*contents).subspan(bytes.begin, bytes.size()), bytes.begin);
+            };
+        };
+        const std::uint64_t size = plan::divideUp(_work.units, mostParts);
+        for (std::uint64_t first = 0; first < _work.units; first += size) {
+            const Interval steps = _work.stepsOf({first, first + size});
+            forEach(plan::neededBytes, steps, restoring(&Copy::original));
+            launch(steps);
+            forEach(plan::writtenBytes, steps, [](Copy& copy, Interval bytes) {
+                copy.buffer.readBytes(std::span(copy.split).subspan(bytes.begin, bytes.size()), bytes.begin);
+            });
+            forEach(plan::accessedBytes, steps, restoring(&Copy::poison));
+        }
+    }
+
+    void compare(std::size_t index) {
+        const protocol::BufferAccess& access = _declared->arguments[index].access;
+        const Copy& copy = _copies.at(access.buffer);
+        const ElementType type = copy.buffer.elementType();
+        const std::size_t element =
+            (std::ranges::mismatch(copy.split, copy.unsplit).in1 - copy.split.begin()) / type.size;
+        if (element == copy.buffer.size())
+            return;
+        const auto text = [&](const Bytes& bytes) { return detail::textOf(type, &bytes[element * type.size]); };
+        throw CheckError(fmt::format("kernel '{}': {} differs at element {}: it is {} unsplit, and {} split. {}",
+                                     _job.kernel().name(), detail::labelOf(*_declared, index), element,
+                                     text(copy.unsplit), text(copy.split),
+                                     causeOf(access.buffer, {element * type.size, (element + 1) * type.size})),
+                         index, element);
+    }
+
+    std::string_view causeOf(protocol::BufferId buffer, Interval bytes) {
+        const Copy& copy = _copies.at(buffer);
+        bool declared = false;
+        forEach(plan::writtenBytes, {0, _work.range.steps()}, [&](const Copy& other, Interval written) {
+            declared = declared || (&other == &copy && written.overlaps(bytes));
+        });
+        if (!declared)
+            return "The kernel writes it, and no declaration says so";
+        runUnsplit();
+        if (contentsOf(copy.buffer) != copy.unsplit)
+            return "Two unsplit runs differ too, so the kernel has a race or depends on the order of its work-items";
+        const auto same = [&](const Bytes& one, const Bytes& other) {
+            return !other.empty() && std::memcmp(&one[bytes.begin], &other[bytes.begin], bytes.size()) == 0;
+        };
+        if (same(copy.split, copy.poison) && same(copy.unsplit, copy.original))
+            return "It is declared as overwritten, and the kernel leaves it alone";
+        return "The kernel touches elements that are not declared: a halo may be too small, a slice wrong, or an "
+               "overwrite read before it is written";
+    }
+
+    const Job& _job;
+    const Access::GridState _grid;
+    const std::shared_ptr<const KernelCall> _declared;
+    const plan::Work _work;
+    KernelCall _whole; // on the copies, and with no patterns
+    std::map<protocol::BufferId, Copy> _copies;
+};
+
+void checkOn(const Job& job, const Access::GridState& grid) {
+    if (detail::checkJob(Access::state(job), grid)->range.items() > 0)
+        SplitTrial(job, grid).run();
+}
+
+} // namespace
+
+void Job::check(const Grid& grid) const {
+    checkOn(*this, Access::state(grid));
+}
+
+void Job::check() const {
+    // A job whose buffers are not bound is tried on copies, so that it stays free to run on any grid.
+    Job unbound = *this;
+    std::map<const Access::BufferState*, AnyBuffer> copies;
+    const auto& arguments = Access::state(*this).arguments;
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
+        const std::optional<Argument>& given = arguments[i];
+        if (!given || !Access::state(*given).isBuffer())
+            continue;
+        Access::ArgumentState argument = Access::state(*given);
+        if (const Access::GridState grid = Access::state(argument.buffer).grid(); grid.engine)
+            return checkOn(*this, grid);
+        const auto [copied, isNew] =
+            copies.try_emplace(&Access::state(argument.buffer), argument.buffer.elementType(), argument.buffer.size());
+        if (isNew)
+            copy(argument.buffer, copied->second);
+        argument.buffer = copied->second;
+        unbound.arg(i, Access::make<Argument>(std::move(argument)));
+    }
+    unbound.check(Grid::open());
+}
+
+} // namespace jcl

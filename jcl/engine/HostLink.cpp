@@ -1,0 +1,23 @@
+#include <jcl/engine/HostLink.h>
+
+#include <jcl/system/Memory.h>
+
+namespace jcl::engine {
+
+void HostLink::send(protocol::Batch batch) {
+    if (!_thread)
+        return;
+    _thread->post([this, instructions = std::move(batch.instructions)] {
+        std::vector<protocol::Completion> completions;
+        for (const protocol::Instruction& instruction : instructions) {
+            if (const auto* fill = std::get_if<protocol::Fill>(&instruction.operation))
+                system::fillMemory({fill->host, fill->bytes.size()}, fill->pattern);
+            else if (const auto* copy = std::get_if<protocol::Copy>(&instruction.operation))
+                system::copyMemory(copy->host, {copy->source, copy->bytes.size()});
+            completions.push_back({instruction.id});
+        }
+        _listener.ended(std::move(completions));
+    });
+}
+
+} // namespace jcl::engine

@@ -1,0 +1,81 @@
+#include <jcl/executor/Errands.h>
+
+#include <jcl/system/Memory.h>
+
+#include <bit>
+#include <cstring>
+
+namespace jcl::executor {
+
+using Step = ComputeQueue::Step;
+
+Errands::Rest Errands::write(const WindowPointer& window, protocol::Interval bytes, std::span<const std::byte> data) {
+    const std::size_t offset = existing(window).offsetOf(bytes);
+    const std::size_t size = data.size();
+    if (size != bytes.size())
+        throw DeviceError("a transfer came without its bytes");
+    if (window->shared) {
+        std::memcpy(window->shared.get() + offset, data.data(), size);
+        return std::nullopt;
+    }
+    const auto slot = _staging.slot();
+    std::memcpy(slot.get(), data.data(), size);
+    return Step{[window, offset, size, slot](const cl::CommandQueue& queue, Events* events) {
+        queue.enqueueWriteBuffer(window->buffer, CL_FALSE, offset, size, slot.get(), nullptr, added(events));
+    }};
+}
+
+Errands::Rest Errands::read(const WindowPointer& window, protocol::Interval bytes, Reader reader,
+                            protocol::Completion& completion) {
+    const std::size_t offset = existing(window).offsetOf(bytes);
+    const std::size_t size = bytes.size();
+    if (window->shared) {
+        reader({window->shared.get() + offset, size}, completion);
+        return std::nullopt;
+    }
+    const auto slot = _staging.slot();
+    return Step{.enqueue =
+                    [window, offset, size, slot](const cl::CommandQueue& queue, Events* events) {
+                        queue.enqueueReadBuffer(window->buffer, CL_FALSE, offset, size, slot.get(), nullptr,
+                                                added(events));
+                    },
+                .finish = [slot, size, reader = std::move(reader)](
+                              protocol::Completion& ended) { reader({slot.get(), size}, ended); }};
+}
+
+Errands::Rest Errands::copy(const WindowPointer& from, const WindowPointer& to, const protocol::Copy& copy) {
+    const std::size_t source = existing(from).offsetOf(copy.bytes);
+    const std::size_t destination = existing(to).offsetOf(copy.destination());
+    const std::size_t size = copy.bytes.size();
+    if (to->shared) {
+        std::memmove(to->shared.get() + destination, from->shared.get() + source, size);
+        return std::nullopt;
+    }
+    return Step{[=](const cl::CommandQueue& queue, Events* events) {
+        queue.enqueueCopyBuffer(from->buffer, to->buffer, source, destination, size, nullptr, added(events));
+    }};
+}
+
+bool Errands::suitsDriver(const protocol::Fill& fill) {
+    const std::size_t period = fill.pattern.size();
+    return std::has_single_bit(period) && period <= 128 && (fill.bytes.begin | fill.bytes.end) % period == 0;
+}
+
+Errands::Rest Errands::fill(const WindowPointer& window, const protocol::Fill& fill) {
+    const std::size_t offset = existing(window).offsetOf(fill.bytes);
+    if (window->shared) {
+        system::fillMemory({window->shared.get() + offset, fill.bytes.size()}, fill.pattern);
+        return std::nullopt;
+    }
+    return Step{[window, offset, fill](const cl::CommandQueue& queue, Events* events) {
+        cl_event event = nullptr;
+        const cl_int status = clEnqueueFillBuffer(queue(), window->buffer(), fill.pattern.data(), fill.pattern.size(),
+                                                  offset, fill.bytes.size(), 0, nullptr, events ? &event : nullptr);
+        if (status != CL_SUCCESS)
+            throw cl::Error(status, "clEnqueueFillBuffer");
+        if (events != nullptr)
+            events->emplace_back(event);
+    }};
+}
+
+} // namespace jcl::executor

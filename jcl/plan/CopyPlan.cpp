@@ -1,0 +1,132 @@
+#include <jcl/plan/CopyPlan.h>
+
+#include <array>
+
+namespace jcl::plan {
+namespace {
+
+/// Where some of a piece's bytes go.
+Interval targetOf(const CopyBuffers::Piece& piece, Interval bytes) {
+    return {piece.at + (bytes.begin - piece.bytes.begin), piece.at + (bytes.end - piece.bytes.begin)};
+}
+
+} // namespace
+
+CopyPlan::CopyPlan(World& world, const CopyBuffers& command)
+    : Task(command.task), _world(world), _pieces(command.pieces) {
+    outcome.tallies.resize(world.members.size());
+    std::map<std::pair<BufferId, bool>, Interval> hulls;
+    for (const Piece& piece : _pieces) {
+        Interval& read = hulls[{piece.from, false}];
+        _spreads = _spreads || read == piece.bytes;
+        read = read.hull(piece.bytes);
+        Interval& written = hulls[{piece.to, true}];
+        written = written.hull(targetOf(piece, piece.bytes));
+    }
+    for (const auto& [use, bytes] : hulls)
+        claims.push_back({use.first, bytes, use.second});
+}
+
+void CopyPlan::advance() {
+    for (auto piece = _pieces.begin(); piece != _pieces.end() && !outcome.failure; ++piece) {
+        if (const Member* member = piece->device ? &_world.members[*piece->device] : nullptr;
+            member != nullptr && !member->lost.empty()) {
+            fail(makeFailure(Failure::Cause::Connection, member->info.label() + ": " + member->lost, id()));
+            break;
+        }
+        for (const Run& run : runsOf(*piece)) {
+            if (run.filling)
+                refill(*piece, run);
+            else
+                copyOn(run.device, *piece, run.bytes);
+        }
+    }
+    planned = true;
+    for (const Claim& claim : claims)
+        _world.windows.buffer(claim.buffer).changes += claim.writes ? 1 : 0;
+    if (outcome.failure)
+        spoil();
+}
+
+std::vector<CopyPlan::Run> CopyPlan::runsOf(const Piece& piece) {
+    std::vector<Run> runs;
+    _world.windows.buffer(piece.from).directory.visit(piece.bytes, [&](Interval bytes, const Directory::Entry& entry) {
+        const DeviceId device = placeFor(piece, entry, runs.empty() ? hostDevice : runs.back().device);
+        if (runs.empty() || runs.back().device != device || runs.back().filling != entry.filling)
+            runs.push_back({bytes, device, entry.filling});
+        runs.back().bytes.end = bytes.end;
+    });
+    return runs;
+}
+
+DeviceId CopyPlan::placeFor(const Piece& piece, const Directory::Entry& entry, DeviceId previous) const {
+    DeviceId place = piece.device.value_or(hostDevice);
+    for (auto holder = entry.holders.begin(); holder != entry.holders.end() && !piece.device; ++holder) {
+        const DeviceId device = _world.windows.at(*holder).device;
+        if (device != hostDevice && (place == hostDevice || device == previous))
+            place = device;
+    }
+    return piece.device && _world.members[place].info.usesClientMemory ? hostDevice : place;
+}
+
+void CopyPlan::refill(const Piece& piece, const Run& run) {
+    const std::uint64_t period = run.filling->size();
+    const std::uint64_t turn = ((piece.bytes.begin % period) + period - (piece.at % period)) % period;
+    const Filling filling =
+        turn == 0 ? run.filling
+                  : std::make_shared<std::string>(run.filling->substr(turn) + run.filling->substr(0, turn));
+    _world.windows.buffer(piece.to).directory.filled(targetOf(piece, run.bytes), filling, id(), _world.oldestTask);
+}
+
+void CopyPlan::copyOn(DeviceId device, const Piece& piece, Interval bytes) {
+    std::uint64_t most = bytes.size();
+    if (device != hostDevice) { // what does not fit streams through
+        const Member& member = _world.members[device];
+        const std::uint64_t room =
+            std::min(member.budget() / (bytes.size() > member.budget() / 4 ? 8 : 2), member.info.maxAllocationBytes);
+        if (room < 2 * WindowTable::alignment)
+            device = hostDevice;
+        else
+            most = room - WindowTable::alignment;
+    }
+    const Owner owner{id(), true};
+    BufferRecord& to = _world.windows.buffer(piece.to);
+    for (Interval left = bytes; !left.empty() && !outcome.failure; left.begin += most) {
+        const Interval part{left.begin, left.begin + std::min(left.size(), most)};
+        const Interval target = targetOf(piece, part);
+        // A buffer that is gathered piece by piece should not need a window for each.
+        const Interval room =
+            piece.device && device != hostDevice && to.host->bytes.size() <= most ? to.host->bytes : target;
+        std::array requests{Allocator::Request{piece.from, part, part}, Allocator::Request{piece.to, target, room}};
+        for (Allocator::Request& request : requests)
+            request.window = device == hostDevice ? _world.windows.buffer(request.buffer).host : nullptr;
+        if (device != hostDevice)
+            _world.allocator.place(device, requests, owner);
+        if (const auto spoiled = _world.mover.fetch(*requests[0].window, part, {owner, _spreads}))
+            return fail(spoiled);
+        _world.mover.copy(*requests[0].window, part, *requests[1].window, target.begin, owner);
+        to.directory.written(target, requests[1].window->id, id(), _world.oldestTask);
+    }
+}
+
+void CopyPlan::memberLost(DeviceId device, const FailurePointer& failure) {
+    if (std::ranges::count(_pieces, std::optional(device), &Piece::device) != 0)
+        fail(failure);
+}
+
+void CopyPlan::fail(const FailurePointer& failure) {
+    if (outcome.failure)
+        return;
+    Task::fail(failure);
+    if (planned) // otherwise earlier commands still need the bytes
+        spoil();
+}
+
+void CopyPlan::spoil() {
+    for (const Piece& piece : _pieces) {
+        if (_world.windows.hasBuffer(piece.to))
+            _world.windows.buffer(piece.to).directory.spoil(targetOf(piece, piece.bytes), id(), outcome.failure);
+    }
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <jcl/plan/Task.h>
+#include <jcl/plan/World.h>
+
+namespace jcl::plan {
+
+/// Copies between buffers. Each is made within one device or within the client, after the source has come there.
+class CopyPlan final : public Task {
+public:
+    CopyPlan(World& world, const CopyBuffers& command);
+
+    void advance() override;
+    void memberLost(DeviceId device, const FailurePointer& failure) override;
+
+    /// Spoils the destinations.
+    void fail(const FailurePointer& failure) override;
+
+private:
+    using Piece = CopyBuffers::Piece;
+
+    /// Bytes of a piece's source that are all in one state.
+    struct Run {
+        Interval bytes;
+        DeviceId device;
+        Filling filling;
+    };
+
+    [[nodiscard]] std::vector<Run> runsOf(const Piece& piece);
+    [[nodiscard]] DeviceId placeFor(const Piece& piece, const Directory::Entry& entry, DeviceId previous) const;
+    void refill(const Piece& piece, const Run& run);
+    void copyOn(DeviceId device, const Piece& piece, Interval bytes);
+    void spoil();
+
+    World& _world;
+    const std::vector<Piece> _pieces;
+    bool _spreads = false; // several pieces have one source
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <jcl/plan/CostModel.h>
+#include <jcl/plan/Member.h>
+#include <jcl/plan/Schedule.h>
+
+namespace jcl::plan {
+
+/// Which executors can send to each other. Nothing waits for two to meet: until they have, the client relays.
+class Peers {
+public:
+    Peers(const Members& members, Schedule& schedule, const CostModel& costs)
+        : _members(members), _schedule(schedule), _costs(costs) {}
+
+    /// Has it meet the members that joined just before it.
+    void joined(DeviceId device);
+
+    /// Has two devices meet, unless that was tried. If one cannot call the other, the other calls back.
+    void introduce(DeviceId first, DeviceId second);
+
+    /// A `Meet` has ended.
+    void met(DeviceId caller, DeviceId called, bool well);
+
+    /// Both end their transfers with each other, and do not meet again.
+    void parted(DeviceId first, DeviceId second);
+    void lost(DeviceId device);
+
+    [[nodiscard]] bool direct(DeviceId first, DeviceId second) const { return stateOf(first, second) == State::Direct; }
+    [[nodiscard]] bool hasParted(DeviceId first, DeviceId second) const {
+        return stateOf(first, second) == State::Parted;
+    }
+
+    /// Whether it could have any peer.
+    [[nodiscard]] bool any(DeviceId device) const {
+        return device != hostDevice && !_members[device].contact.ports.empty();
+    }
+
+    /// Whether some are trying to meet.
+    [[nodiscard]] bool meeting() const { return _calls > 0; }
+
+private:
+    enum class State : std::uint8_t { Strangers, Calling, CallingBack, Direct, Apart, Parted };
+    using Pair = std::pair<DeviceId, DeviceId>; // the lower first
+
+    [[nodiscard]] State stateOf(DeviceId first, DeviceId second) const;
+    bool call(DeviceId caller, DeviceId called);
+
+    const Members& _members;
+    Schedule& _schedule;
+    const CostModel& _costs;
+    std::map<Pair, State> _states;
+    std::size_t _calls = 0;
+};
+
+} // namespace jcl::plan

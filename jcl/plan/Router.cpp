@@ -1,0 +1,80 @@
+#include <jcl/plan/Router.h>
+
+namespace jcl::plan {
+namespace {
+
+constexpr double secondsPerMessage = 20e-6;
+
+} // namespace
+
+void Router::turnTo(TaskId task) {
+    if (task == _task)
+        return;
+    _task = task;
+    _loads.clear();
+    _arrivals.clear();
+}
+
+double Router::secondsFor(DeviceId from, DeviceId to, Interval bytes) const {
+    const auto size = static_cast<double>(bytes.size());
+    return secondsPerMessage +
+           std::max(_costs.transferSeconds(to, size), from == hostDevice ? 0 : _costs.transferSeconds(from, size));
+}
+
+double Router::arrivalFrom(const Window& source, Interval bytes, DeviceId to) {
+    double start = _loads[source.device].out;
+    source.uses.visit(bytes, [&](Interval, const Window::Use& use) {
+        if (const auto found = _arrivals.find(use.writer); found != _arrivals.end())
+            start = std::max(start, found->second);
+    });
+    // The small part prefers, among sources that would all keep the destination busy, the one that is ready first.
+    return std::max(start + (_costs.roundTrip(to) / 2), _loads[to].in) + secondsFor(source.device, to, bytes) +
+           (start / 1024);
+}
+
+Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId to, TaskId task) {
+    turnTo(task);
+    Window* host = nullptr;
+    for (const WindowId id : entry.holders) {
+        Window& holder = _table.at(id);
+        if (holder.device == to)
+            return holder;
+        host = holder.device == hostDevice ? &holder : host;
+    }
+    if (host != nullptr && bytes.size() <= maxInlineBytes) // they travel with the instruction, which goes anyway
+        return *host;
+
+    Window* best = nullptr;
+    double soonest = 0;
+    for (const WindowId id : entry.holders) {
+        Window& holder = _table.at(id);
+        if (!_peers.direct(holder.device, to))
+            continue;
+        const Member& member = _members[holder.device];
+        const bool busy = member.info.slowToServe || member.strayChunks > 0;
+        if (busy && host != nullptr)
+            continue;
+        constexpr double lastResort = 1e6;
+        const double arrival = entry.holders.size() == 1 ? 0 : arrivalFrom(holder, bytes, to) + (busy ? lastResort : 0);
+        if (best == nullptr || arrival < soonest) {
+            best = &holder;
+            soonest = arrival;
+        }
+    }
+    if (best != nullptr)
+        return *best;
+    Window& last = _table.at(entry.holders.back());
+    if (to != hostDevice && last.device != hostDevice)
+        _peers.introduce(to, last.device);
+    return host != nullptr ? *host : _table.at(entry.holders.front());
+}
+
+void Router::booked(const Window& source, Interval bytes, DeviceId to, InstructionId arrival, TaskId task) {
+    turnTo(task);
+    _arrivals[arrival] = arrivalFrom(source, bytes, to);
+    const double seconds = secondsFor(source.device, to, bytes);
+    _loads[source.device].out += seconds;
+    _loads[to].in += seconds;
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <jcl/executor/Conduit.h>
+#include <jcl/protocol/Message.h>
+#include <jcl/worker/WorkerSettings.h>
+#include <transport/Switchboard.h>
+
+#include <optional>
+
+namespace jcl::worker {
+
+/// An executor's connections for data: to its client, and to its peers.
+class Lines final : public executor::Conduit {
+public:
+    Lines(transport::Context& context, const WorkerSettings& settings) : _context(context), _settings(settings) {}
+
+    /// Listens as the client at that host asks. It must precede all else. Throws transport::Error.
+    protocol::Stripes open(const protocol::Hello& hello, const std::string& client, const transport::Key& key,
+                           transport::Switchboard::Handlers handlers);
+
+    void send(Route route, std::uint64_t size, Source source, Done done) override;
+    void receive(Route route, std::uint64_t size, Sink sink, Done done) override;
+    void post(Route route, std::span<const std::byte> bytes, std::string_view error) override;
+    void meet(const protocol::Meet& meet, Done done) override;
+    void leave(const protocol::Leave& leave) override;
+
+private:
+    [[nodiscard]] bool mustEncrypt(const std::string& host) const;
+    std::shared_ptr<transport::BulkChannel> channelTo(protocol::DeviceId other);
+
+    transport::Context& _context;
+    const WorkerSettings& _settings;
+    std::shared_ptr<transport::BulkChannel> _client;
+    std::optional<transport::Switchboard> _peers;
+};
+
+} // namespace jcl::worker

@@ -1,0 +1,73 @@
+#include <tests/plan/SimulatedMemory.h>
+
+#include <cstring>
+#include <stdexcept>
+
+namespace jcl::plan {
+
+using namespace protocol; // NOLINT(google-build-using-namespace)
+
+void SimulatedMemory::allocate(DeviceId device, const Allocate& allocate, std::uint64_t limit) {
+    std::uint64_t taken = allocate.bytes.size();
+    for (const auto& [id, window] : _windows)
+        taken += window.device == device ? window.bytes.size() : 0;
+    if (taken > limit)
+        throw std::logic_error("more memory than the device has");
+    _windows[allocate.window] = {device, allocate.bytes, Bytes(allocate.bytes.size(), 0xAB)};
+}
+
+std::uint8_t* SimulatedMemory::at(DeviceId device, WindowId window, Interval bytes) {
+    const auto found = _windows.find(window);
+    if (found == _windows.end())
+        throw std::runtime_error("no such window");
+    if (found->second.device != device || !found->second.bytes.contains(bytes))
+        throw std::logic_error("outside the window");
+    return &found->second.memory[bytes.begin - found->second.bytes.begin];
+}
+
+void SimulatedMemory::move(const Instruction& instruction) {
+    const Instruction::Operation& operation = instruction.operation;
+    const DeviceId device = instruction.device;
+    if (const auto* upload = std::get_if<Upload>(&operation)) {
+        std::memcpy(at(device, upload->window, upload->bytes), upload->host, upload->bytes.size());
+    } else if (const auto* download = std::get_if<Download>(&operation)) {
+        std::memcpy(download->host, at(device, download->window, download->bytes), download->bytes.size());
+    } else if (const auto* copy = std::get_if<Copy>(&operation); copy != nullptr && device == hostDevice) {
+        std::memcpy(copy->host, copy->source, copy->bytes.size());
+    } else if (copy != nullptr) {
+        std::memcpy(at(device, copy->to, copy->destination()), at(device, copy->from, copy->bytes), copy->bytes.size());
+    } else if (const auto* fill = std::get_if<Fill>(&operation)) {
+        auto* bytes =
+            device == hostDevice ? reinterpret_cast<std::uint8_t*>(fill->host) : at(device, fill->window, fill->bytes);
+        for (std::uint64_t i = 0; i < fill->bytes.size(); ++i)
+            bytes[i] = fill->pattern[i % fill->pattern.size()];
+    } else if (const auto* send = std::get_if<Send>(&operation)) {
+        const std::uint8_t* bytes = at(device, send->window, send->bytes);
+        _sent[instruction.id].assign(bytes, bytes + send->bytes.size());
+    } else if (const auto* receive = std::get_if<Receive>(&operation)) {
+        const auto sent = _sent.extract(receive->send);
+        if (!sent)
+            throw std::runtime_error("nothing came");
+        std::ranges::copy(sent.mapped(), at(device, receive->window, receive->bytes));
+    }
+}
+
+void SimulatedMemory::launch(DeviceId device, const Launch& launch, const test::ModelJob& job, std::uint64_t size) {
+    const auto bytesOf = [&](const LaunchArgument& pointer) {
+        const bool inWindow = pointer.kind == LaunchArgument::Kind::Window;
+        const Interval bytes =
+            inWindow && _windows.contains(pointer.window) ? _windows[pointer.window].bytes : pointer.bytes;
+        auto* memory = inWindow ? at(device, pointer.window, bytes) : reinterpret_cast<std::uint8_t*>(pointer.host);
+        return [bytes, memory](std::uint64_t index) -> std::uint8_t& {
+            if (index < bytes.begin || index >= bytes.end)
+                throw std::logic_error("a kernel reaches outside its memory");
+            return memory[index - bytes.begin];
+        };
+    };
+    const auto from = bytesOf(launch.arguments[0]);
+    const auto to = bytesOf(launch.arguments[1]);
+    for (std::uint64_t step = launch.steps.begin; step < launch.steps.end; ++step)
+        job.run(job.first + step, size, from, to);
+}
+
+} // namespace jcl::plan

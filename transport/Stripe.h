@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+
+namespace jcl::transport {
+
+using Bytes = std::span<const std::byte>;
+
+/// Bytes that are sent with no copy. `owner` keeps them valid, and is let go, on any thread, once they have left.
+struct Frame {
+    Bytes bytes;
+    std::shared_ptr<const void> owner;
+};
+
+/// A received message, valid during its handler.
+struct Message {
+    std::span<const Bytes> parts; ///< On a router, the first names the sender.
+    std::string_view peerHost;    ///< Numeric.
+};
+
+/// What happened to a connection. A listener hears of a loss only from the peer that sent its last message.
+enum class Event : std::uint8_t { Established, Refused, Lost };
+
+/// One connection to another process, on which any thread may send. Its handlers run one at a time.
+class Stripe {
+public:
+    using MessageHandler = std::function<void(const Message&)>;
+    using EventHandler = std::function<void(Event)>;
+
+    virtual ~Stripe() = default;
+
+    /// What a listener sends while it has no peer is dropped.
+    [[nodiscard]] virtual bool listens() const = 0;
+
+    /// Starts calling the handlers, which must not throw. `onEvent` may be empty.
+    virtual void start(MessageHandler onMessage, EventHandler onEvent) = 0;
+
+    /// Sends a copy. Does nothing once closed.
+    virtual void send(std::span<const Bytes> parts) = 0;
+
+    /// Sends a copy of `parts`, then `frame` itself.
+    virtual void send(std::span<const Bytes> parts, Frame frame) = 0;
+
+    /// Waits for a running handler, unless called from it; none runs afterwards.
+    virtual void close() = 0;
+};
+
+} // namespace jcl::transport
