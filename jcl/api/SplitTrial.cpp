@@ -22,11 +22,13 @@ using protocol::KernelCall;
 using Bytes = std::vector<std::byte>;
 
 /// Other values than the original's. Floats become NaN, which spreads; integers stay small, since they may be indices.
-Bytes poisonFor(const Bytes& original, ElementType type) {
+/// A NaN carries the buffer's `mark`, so that one which has spread can be told from one that was left alone.
+Bytes poisonFor(const Bytes& original, ElementType type, std::byte mark) {
     const bool floats = type.scalar >= Scalar::Half;
     const std::size_t word = type.scalar != Scalar::Opaque ? type.size : std::gcd(type.size, std::size_t{4});
     Bytes poison(original.size(), floats ? std::byte{0xFF} : std::byte{0});
     for (std::size_t at = 0; at < poison.size(); at += word) {
+        poison[at] = floats ? mark : poison[at];
         if (std::memcmp(&poison[at], &original[at], word) == 0)
             poison[at] ^= std::byte{1};
     }
@@ -126,7 +128,7 @@ private:
                     return argument.access.buffer == buffer && !plan::isSliced(argument) &&
                            argument.access.mode != protocol::AccessMode::Overwrite;
                 }))
-                copy.poison = poisonFor(copy.original, copy.buffer.elementType());
+                copy.poison = poisonFor(copy.original, copy.buffer.elementType(), static_cast<std::byte>(2 * id.value));
             copy.buffer.writeBytes(copy.poison.empty() ? copy.original : copy.poison);
         }
         const auto restoring = [](Bytes Copy::* contents) {
@@ -159,12 +161,12 @@ private:
         throw CheckError(fmt::format("kernel '{}': {} differs at element {}: it is {} unsplit, and {} split. {}",
                                      _job.kernel().name(), detail::labelOf(*_declared, index), element,
                                      text(copy.unsplit), text(copy.split),
-                                     causeOf(access.buffer, {element * type.size, (element + 1) * type.size})),
+                                     causeOf(access, {element * type.size, (element + 1) * type.size})),
                          index, element);
     }
 
-    std::string_view causeOf(protocol::BufferId buffer, Interval bytes) {
-        const Copy& copy = _copies.at(buffer);
+    std::string_view causeOf(const protocol::BufferAccess& access, Interval bytes) {
+        const Copy& copy = _copies.at(access.buffer);
         bool declared = false;
         forEach(plan::writtenBytes, {0, _work.range.steps()}, [&](const Copy& other, Interval written) {
             declared = declared || (&other == &copy && written.overlaps(bytes));
@@ -177,7 +179,8 @@ private:
         const auto same = [&](const Bytes& one, const Bytes& other) {
             return !other.empty() && std::memcmp(&one[bytes.begin], &other[bytes.begin], bytes.size()) == 0;
         };
-        if (same(copy.split, copy.poison) && same(copy.unsplit, copy.original))
+        if (access.mode == protocol::AccessMode::Overwrite && same(copy.split, copy.poison) &&
+            same(copy.unsplit, copy.original))
             return "It is declared as overwritten, and the kernel leaves it alone";
         return "The kernel touches elements that are not declared: a halo may be too small, a slice wrong, or an "
                "overwrite read before it is written";

@@ -198,7 +198,7 @@ plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer:
 }
 
 std::shared_ptr<Receipt> Engine::run(Command command) {
-    constexpr std::size_t mostUnfinished = 16384;
+    constexpr std::size_t mostUnfinished = 4096;
     std::unique_lock lock(_mutex);
     _progressed.wait(lock, [this] { return _receipts.size() < mostUnfinished; });
     auto receipt = newReceipt();

@@ -184,13 +184,13 @@ private:
     void start(InstructionId id, Allocate allocate) {
         post(_chores, id, [this, allocate](Completion&) {
             std::unique_lock lock(_mutex);
-            if (const std::uint64_t limit = _setup.memoryLimit; limit != 0 && allocate.bytes.size() > limit - _taken)
+            if (const std::uint64_t limit = _setup.memoryLimit; limit != 0 && allocate.used() > limit - _taken)
                 throw DeviceError(fmt::format("a client may take {} bytes of its memory, and asked for {} beyond {}",
-                                              limit, allocate.bytes.size(), _taken));
+                                              limit, allocate.used(), _taken));
             lock.unlock();
-            WindowPointer window = _staging.allocate(allocate.bytes);
+            WindowPointer window = _staging.allocate(allocate);
             lock.lock();
-            _taken += allocate.bytes.size();
+            _taken += allocate.used();
             _windows[allocate.window].swap(window);
             lock.unlock();
         });
@@ -198,7 +198,7 @@ private:
 
     void start(InstructionId id, Release release) {
         WindowPointer window = std::move(_windows[release.window]);
-        _taken -= window ? window->bytes.size() : 0;
+        _taken -= window ? window->used : 0;
         _windows.erase(release.window);
         post(_chores, id, [window = std::move(window)](Completion&) mutable { window = nullptr; });
     }

@@ -45,7 +45,8 @@ cl_uint setArguments(const Driver& driver, cl::Kernel& kernel, bool split, const
             setPointer(i, nullptr, 0);
             break;
         case LaunchArgument::Kind::ClientMemory:
-            wrapped.emplace_back(driver.context, CL_MEM_USE_HOST_PTR, argument.bytes.size(), argument.host);
+            wrapped.emplace_back(driver.context, CL_MEM_USE_HOST_PTR,
+                                 std::min(argument.bytes.size(), driver.info.maxAllocationBytes), argument.host);
             setPointer(i, wrapped.back()(), argument.bytes.begin);
             break;
         }

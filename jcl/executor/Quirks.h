@@ -15,6 +15,7 @@ inline bool isOclgrind(const protocol::DeviceInfo& device) {
 }
 
 /// Kernels work right in memory given with CL_MEM_USE_HOST_PTR, however it is aligned, and no map is needed.
+/// They reach all of it, whatever size its buffer is said to have.
 inline bool sharesHostMemory(const protocol::DeviceInfo& device) {
     return isPocl(device) && device.type == DeviceType::Cpu;
 }

@@ -64,16 +64,19 @@ std::shared_ptr<std::byte> Staging::slot() {
             }};
 }
 
-WindowPointer Staging::allocate(protocol::Interval bytes) {
-    if (bytes.empty() || bytes.size() > _driver.info.maxAllocationBytes)
-        throw DeviceError("it cannot allocate " + std::to_string(bytes.size()) + " bytes in one piece");
-    const std::shared_ptr<Window> window(new Window{bytes, nullptr, {}}, [this](const Window* released) {
-        const auto calling = _driver.lock();
-        delete released;
-    });
+WindowPointer Staging::allocate(const protocol::Allocate& request) {
+    const protocol::Interval bytes = request.bytes;
+    const std::uint64_t used = _driver.info.sparseWindows ? request.used() : bytes.size();
+    if (used == 0 || used > _driver.info.maxAllocationBytes)
+        throw DeviceError("it cannot allocate " + std::to_string(used) + " bytes in one piece");
+    const std::shared_ptr<Window> window(new Window{bytes, nullptr, {}, request.used()},
+                                         [this](const Window* released) {
+                                             const auto calling = _driver.lock();
+                                             delete released;
+                                         });
     if (_blocks.empty()) {
-        window->shared = _hostPool.take(bytes.size());
-        window->buffer = cl::Buffer(_driver.context, CL_MEM_USE_HOST_PTR, bytes.size(), window->shared.get());
+        window->shared = used < bytes.size() ? system::allocateSparse(bytes.size()) : _hostPool.take(used);
+        window->buffer = cl::Buffer(_driver.context, CL_MEM_USE_HOST_PTR, used, window->shared.get());
         return window;
     }
     {

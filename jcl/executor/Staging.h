@@ -22,7 +22,7 @@ public:
     Staging& operator=(const Staging&) = delete;
     ~Staging();
 
-    [[nodiscard]] WindowPointer allocate(protocol::Interval bytes);
+    [[nodiscard]] WindowPointer allocate(const protocol::Allocate& request);
 
     /// Takes at most `blockBytes`. They may still be on their way when it returns.
     void write(const Window& window, std::size_t offset, std::span<const std::byte> bytes);

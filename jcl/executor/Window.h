@@ -13,6 +13,7 @@ struct Window {
     protocol::Interval bytes;
     std::shared_ptr<std::byte> shared; ///< The same memory, where the device works in the host's.
     cl::Buffer buffer;
+    std::uint64_t used; ///< The memory that it takes.
 
     /// Where `part` begins in the window. Throws unless it lies within.
     [[nodiscard]] std::size_t offsetOf(protocol::Interval part) const {

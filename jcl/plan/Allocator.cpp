@@ -3,8 +3,9 @@
 namespace jcl::plan {
 namespace {
 
-Interval aligned(Interval bytes) {
-    return {bytes.begin - (bytes.begin % WindowTable::alignment), bytes.end};
+IntervalSet aligned(const IntervalSet& bytes) {
+    const std::uint64_t begin = bytes.hull().begin;
+    return bytes.united(Interval{begin - (begin % WindowTable::alignment), begin});
 }
 
 } // namespace
@@ -19,14 +20,14 @@ void Allocator::place(DeviceId device, std::span<Request> requests, Owner owner)
         if (aligned(request.wanted).size() > member.info.maxAllocationBytes)
             request.wanted = request.needed;
         request.window = existing(device, request);
-        generous += request.window != nullptr ? request.window->bytes.size() : aligned(request.wanted).size();
+        generous += request.window != nullptr ? request.window->extents.size() : aligned(request.wanted).size();
     }
     for (Request& request : requests) {
         if (request.window != nullptr && request.window->device != device)
             continue;
         if (generous > member.budget()) {
             request.wanted = request.needed;
-            if (request.window != nullptr && request.window->bytes.size() > aligned(request.needed).size())
+            if (request.window != nullptr && request.window->extents.size() > aligned(request.needed).size())
                 request.window = nullptr;
         }
         if (request.window != nullptr)
@@ -41,8 +42,8 @@ void Allocator::place(DeviceId device, std::span<Request> requests, Owner owner)
 Window* Allocator::existing(DeviceId device, const Request& request) {
     Window* best = nullptr;
     for (Window* window : _table.buffer(request.buffer).windows[device]) {
-        if (!request.scratch && !window->scratch && window->bytes.contains(request.needed) &&
-            (best == nullptr || window->bytes.size() > best->bytes.size()))
+        if (!request.scratch && !window->scratch && window->extents.contains(request.needed) &&
+            (best == nullptr || window->extents.size() > best->extents.size()))
             best = window;
     }
     return best;
@@ -51,18 +52,18 @@ Window* Allocator::existing(DeviceId device, const Request& request) {
 Window& Allocator::create(DeviceId device, const Request& request, Owner owner) {
     const Member& member = _members[device];
     const std::vector<Window*>& siblings = _table.buffer(request.buffer).windows[device];
-    Interval bytes = aligned(request.wanted);
+    IntervalSet bytes = aligned(request.wanted);
 
     // A share that moves a little grows its window, so that it soon stops needing new ones.
     // Many scattered ones become a single window, since each is visited here.
     constexpr std::size_t mostWindows = 32;
-    Interval grown =
+    IntervalSet grown =
         siblings.size() >= mostWindows && !request.scratch ? _table.buffer(request.buffer).host->bytes : bytes;
     for (Window* sibling : std::vector(siblings)) {
         if (sibling->scratch || request.scratch)
             continue;
-        if (2 * sibling->bytes.intersection(bytes).size() > sibling->bytes.size())
-            grown = grown.hull(sibling->bytes);
+        if (2 * sibling->bytes.intersection(bytes.hull()).size() > sibling->bytes.size())
+            grown = grown.hull().hull(sibling->bytes);
         if (heldBy(*sibling, false).empty())
             _table.release(*sibling);
     }
@@ -73,7 +74,7 @@ Window& Allocator::create(DeviceId device, const Request& request, Owner owner) 
     Window& window = _table.allocate(request.buffer, device, bytes, request.scratch);
     window.lastUsed = _now;
     for (Window* sibling : std::vector(siblings)) {
-        if (sibling == &window || sibling->scratch || window.scratch || !bytes.contains(sibling->bytes))
+        if (sibling == &window || sibling->scratch || window.scratch || !bytes.contains(sibling->extents))
             continue;
         for (const Interval held : heldBy(*sibling, false))
             _mover.fetch(window, held, {owner});

@@ -11,8 +11,8 @@ class Allocator {
 public:
     struct Request {
         BufferId buffer;
-        Interval needed;
-        Interval wanted; ///< What a new window should cover, since later chunks will need it.
+        IntervalSet needed; ///< With gaps only where windows may be sparse.
+        IntervalSet wanted; ///< What a new window should cover, since later chunks will need it.
         bool scratch = false;
         Window* window = nullptr; ///< The answer.
     };

@@ -15,8 +15,9 @@ const Allocator::Request* requestOf(const std::vector<Allocator::Request>& reque
 
 } // namespace
 
-bool ChunkPlanner::mayTry(DeviceId device, Interval span) {
-    return _world.windows.scratchOn(device) + scratchFor(_work, span) <= _world.members[device].reserve();
+bool ChunkPlanner::mayTry(const Candidate& candidate, Interval span) {
+    return _world.windows.scratchOn(candidate.device) + scratchFor(_work, candidate, span) <=
+           _world.members[candidate.device].reserve();
 }
 
 ChunkPlanner::Requests ChunkPlanner::windowsFor(const Chunk& chunk, Owner owner) {
@@ -27,10 +28,13 @@ ChunkPlanner::Requests ChunkPlanner::windowsFor(const Chunk& chunk, Owner owner)
         if (!firstToName(call, argument))
             continue;
         const BufferId buffer = argument.access.buffer;
-        Allocator::Request request{buffer, touchedBytes(call, _work.range, buffer, _work.stepsOf(chunk.span)),
-                                   touchedBytes(call, _work.range, buffer, _work.stepsOf(chunk.reach))};
+        const auto touched = [&](Interval span) {
+            return touchedBytes(call, _work.range, buffer, _work.stepsOf(span), chunk.candidate.sparse);
+        };
+        Allocator::Request request{buffer, touched(chunk.span), touched(chunk.reach)};
         if (request.needed.empty())
             continue;
+        request.wanted = request.wanted.united(request.needed); // a table may have closed other gaps
         request.scratch = chunk.tentative && std::ranges::any_of(call.arguments, [&](const CallArgument& other) {
                               return other.access.buffer == buffer && other.access.writes();
                           });
@@ -72,8 +76,8 @@ LaunchArgument ChunkPlanner::argumentFor(const CallArgument& argument, const All
     using Kind = LaunchArgument::Kind;
     if (request != nullptr && request->window->device == hostDevice)
         return {.kind = Kind::ClientMemory,
-                .bytes = request->needed,
-                .host = _world.windows.buffer(request->buffer).memory.get() + request->needed.begin};
+                .bytes = request->needed.hull(),
+                .host = _world.windows.buffer(request->buffer).memory.get() + request->needed.hull().begin};
     if (request != nullptr)
         return {.kind = Kind::Window, .window = request->window->id};
     if (argument.isBuffer())

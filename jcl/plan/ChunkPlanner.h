@@ -30,7 +30,7 @@ public:
     std::optional<Started> start(const Chunk& chunk);
 
     /// Whether the device has room for these units to be tentative.
-    [[nodiscard]] bool mayTry(DeviceId device, Interval span);
+    [[nodiscard]] bool mayTry(const Candidate& candidate, Interval span);
 
     /// Fetches to the client what these units write, or only what of that lies within `limit`.
     void bringHome(Interval span, TaskId owner, const std::optional<Claim>& limit = {});

@@ -38,7 +38,7 @@ bool Deal::advance() {
     }
     for (;;) {
         while (auto chunk = _dealer.next(_world.now, !_roster.building().empty())) {
-            if (chunk->tentative && !_chunks.mayTry(chunk->device, chunk->span)) {
+            if (chunk->tentative && !_chunks.mayTry(*_roster.find(chunk->device), chunk->span)) {
                 _dealer.commitLast(chunk->device);
                 chunk->tentative = false;
             }

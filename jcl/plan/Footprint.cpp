@@ -79,15 +79,15 @@ IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Inte
     return bytesOf(access, range, steps, access.pattern.haloBefore, access.pattern.haloAfter);
 }
 
-Interval touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps) {
-    Interval hull;
+IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps, bool sparse) {
+    IntervalSet touched;
     for (const CallArgument& argument : call.arguments) {
         if (argument.access.buffer == buffer)
-            hull = hull.hull(accessedBytes(argument.access, range, steps).hull());
+            touched = touched.united(accessedBytes(argument.access, range, steps));
     }
-    if (!call.signature->splitObstacle.empty() && !hull.empty())
-        hull.begin = 0; // nothing moves its pointers
-    return hull;
+    if (!call.signature->splitObstacle.empty()) // nothing moves its pointers
+        return Interval{0, touched.hull().end};
+    return sparse ? touched : touched.hull();
 }
 
 bool firstToName(const KernelCall& call, const CallArgument& argument) {

@@ -26,8 +26,9 @@ IntervalSet writtenBytes(const BufferAccess& access, const NdRange& range, Inter
 /// Those that are needed or written.
 IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
-/// The hull of all that the steps touch of one buffer, through any argument: the least window that will do.
-Interval touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps);
+/// The least window that will do for all that the steps touch of one buffer, through any argument. A kernel has one
+/// pointer, so that includes the gaps, unless the window may be `sparse`.
+IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps, bool sparse);
 
 /// Whether this is the first of the call's arguments to name its buffer.
 bool firstToName(const KernelCall& call, const CallArgument& argument);

@@ -48,7 +48,7 @@ void Prober::probeIfDue(const Candidate& candidate) {
     const std::uint64_t first = (_work.units - size) / 2; // the edges of a range are often easier than the rest
     const Interval span{first, first + size};
     ChunkPlanner chunks(_world, _work, _task);
-    if (!chunks.mayTry(candidate.device, span))
+    if (!chunks.mayTry(candidate, span))
         return;
     if (const auto started = chunks.start({candidate, span, span, 0, true}))
         chunks.stray(candidate.device, started->scratch);

@@ -41,7 +41,8 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId t
             return holder;
         host = holder.device == hostDevice ? &holder : host;
     }
-    if (host != nullptr && bytes.size() <= maxInlineBytes) // they travel with the instruction, which goes anyway
+    // A few of the application's bytes travel with the instruction, which goes anyway.
+    if (host != nullptr && bytes.size() <= maxInlineBytes && _table.buffer(host->buffer).changes == 0)
         return *host;
 
     Window* best = nullptr;

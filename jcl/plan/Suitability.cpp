@@ -6,7 +6,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 namespace jcl::plan {
 namespace {
@@ -18,29 +17,31 @@ struct Need {
     std::size_t largestArgument = 0;
 };
 
-/// The first units of the chunks among which the largest is. Those of a table may be anywhere.
-std::vector<std::uint64_t> startsOf(const Work& work, std::uint64_t units) {
+/// Spans among which one needs no less than any chunk of so many units. With a table, that may be anywhere.
+std::vector<Interval> samplesOf(const Work& work, std::uint64_t units) {
     const std::uint64_t last = work.units - units;
     const auto isTable = [](const CallArgument& argument) { return argument.access.pattern.table != nullptr; };
     if (last == 0 || std::ranges::none_of(work.call->arguments, isTable))
-        return {0, last / 2, last};
-    std::vector<std::uint64_t> starts(last + 1);
-    std::iota(starts.begin(), starts.end(), 0);
-    return starts;
+        return {{0, units}, {last / 2, (last / 2) + units}, {last, work.units}};
+    const std::uint64_t step = divideUp(units, 16);
+    std::vector<Interval> spans;
+    for (std::uint64_t first = 0; first <= last; first += step)
+        spans.push_back({first, first + step - 1 + units});
+    return spans;
 }
 
-Need needOf(const Work& work, std::uint64_t units) {
+Need needOf(const Work& work, const DeviceInfo& device, std::uint64_t units) {
     const KernelCall& call = *work.call;
-    const std::vector<std::uint64_t> starts = startsOf(work, units);
+    const std::vector<Interval> samples = samplesOf(work, units);
     Need need;
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         if (!firstToName(call, call.arguments[i]))
             continue;
         std::uint64_t bytes = 0;
-        for (const std::uint64_t first : starts) {
-            const Interval touched =
-                touchedBytes(call, work.range, call.arguments[i].access.buffer, work.stepsOf({first, first + units}));
-            bytes = std::max(bytes, touched.size() + std::min(touched.begin, WindowTable::alignment));
+        for (const Interval span : samples) {
+            const IntervalSet touched = touchedBytes(call, work.range, call.arguments[i].access.buffer,
+                                                     work.stepsOf(span), device.sparseWindows);
+            bytes = std::max(bytes, touched.size() + std::min(touched.hull().begin, WindowTable::alignment));
         }
         need.total += bytes;
         if (bytes > need.largest)
@@ -87,7 +88,7 @@ std::string memoryObstacle(const Work& work, const Member& member, const Signatu
     if (local > member.info.localMemoryBytes)
         return fmt::format("the kernel needs {} bytes of local memory, and it has {}", local,
                            member.info.localMemoryBytes);
-    const Need least = fitsWhole(call, member) ? Need() : needOf(work, 1);
+    const Need least = fitsWhole(call, member) ? Need() : needOf(work, member.info, 1);
     if (least.largest > member.info.maxAllocationBytes)
         return fmt::format("'{}' needs {} bytes in one piece, and it allocates at most {}",
                            signature.parameters[least.largestArgument].name, least.largest,
@@ -102,7 +103,7 @@ std::string memoryObstacle(const Work& work, const Member& member, const Signatu
 /// The most units that fit in so much of a device's memory, and at least one.
 std::uint64_t unitsIn(const Work& work, const Member& member, std::uint64_t budget) {
     const auto fits = [&](std::uint64_t units) {
-        const Need need = needOf(work, units);
+        const Need need = needOf(work, member.info, units);
         return need.largest <= member.info.maxAllocationBytes && need.total <= budget;
     };
     std::uint64_t most = fits(work.units) ? work.units : 1;
@@ -128,11 +129,12 @@ const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, co
     return found == build.signatures.end() ? nullptr : &*found;
 }
 
-std::uint64_t scratchFor(const Work& work, Interval span) {
+std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval span) {
     std::uint64_t bytes = 0;
     for (const CallArgument& argument : work.call->arguments) {
         if (argument.isBuffer() && argument.access.writes())
-            bytes += touchedBytes(*work.call, work.range, argument.access.buffer, work.stepsOf(span)).size() +
+            bytes += touchedBytes(*work.call, work.range, argument.access.buffer, work.stepsOf(span), candidate.sparse)
+                         .size() +
                      WindowTable::alignment;
     }
     return bytes;
@@ -157,10 +159,11 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
         return obstacle;
     if (std::string obstacle = memoryObstacle(work, member, signature); !obstacle.empty())
         return obstacle;
-    const std::uint64_t fitUnits = fitsWhole(*work.call, member) ? work.units : unitsIn(work, member, member.budget());
+    const bool roomy = fitsWhole(*work.call, member);
+    const std::uint64_t fitUnits = roomy ? work.units : unitsIn(work, member, member.budget());
     std::uint64_t maxUnits = fitUnits;
     if (fitUnits < work.units) { // data that streams leaves room for the chunks before and after, so transfers overlap
-        const std::uint64_t fixed = needOf(work, 1).total;
+        const std::uint64_t fixed = needOf(work, member.info, 1).total;
         maxUnits = unitsIn(work, member, fixed + ((member.budget() - fixed) / 4));
     }
     return Candidate{device,
@@ -168,7 +171,8 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
                      std::min(waveOn(work, member.info), maxUnits),
                      maxUnits,
                      fitUnits,
-                     &member.info};
+                     &member.info,
+                     !roomy && member.info.sparseWindows};
 }
 
 } // namespace jcl::plan

@@ -16,6 +16,7 @@ struct Candidate {
     std::uint64_t maxUnits = 1; ///< In one chunk, for lack of memory.
     std::uint64_t fitUnits = 1; ///< Whose data can stay on it.
     const DeviceInfo* info = nullptr;
+    bool sparse = false; ///< Memory is short, and its windows can leave out the gaps.
 };
 
 /// The seconds for one unit on a device; 0 where unknown.
@@ -36,7 +37,7 @@ struct UnitCost {
 const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, const std::string& name);
 
 /// The memory that a tentative chunk takes in scratch windows.
-std::uint64_t scratchFor(const Work& work, Interval span);
+std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval span);
 
 /// How the device can run the work, or why it cannot. The build has ended.
 std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, const Member& member,

@@ -25,7 +25,9 @@ Window* WindowTable::find(WindowId id) {
     return found == _windows.end() ? nullptr : &found->second;
 }
 
-Window& WindowTable::allocate(BufferId buffer, DeviceId device, Interval bytes, bool scratch) {
+Window& WindowTable::allocate(BufferId buffer, DeviceId device, const IntervalSet& extents, bool scratch) {
+    const Interval bytes = extents.hull();
+    const std::uint64_t size = extents.size();
     const WindowId id{++_last.value};
     DeviceMemory& memory = _devices[device];
     while (!memory.releases.empty() && !_schedule.inFlight(memory.releases.front().first)) {
@@ -33,14 +35,16 @@ Window& WindowTable::allocate(BufferId buffer, DeviceId device, Interval bytes, 
         memory.releases.pop_front();
     }
     constexpr std::uint64_t tolerated = 128 << 20;
-    const bool waits = memory.releasingBytes > tolerated ||
-                       memory.bytes + memory.releasingBytes + bytes.size() > _members[device].budget();
-    const InstructionId allocation = _schedule.issue(
-        Allocate{id, bytes}, {.kind = Flight::Kind::Allocate, .device = device, .effects = {{buffer, id, bytes}}},
-        {waits ? memory.lastRelease() : InstructionId()});
-    Window& window = _windows.emplace(id, Window{id, buffer, device, bytes, allocation, scratch}).first->second;
-    memory.bytes += bytes.size();
-    memory.scratchBytes += scratch ? bytes.size() : 0;
+    const bool waits =
+        memory.releasingBytes > tolerated || memory.bytes + memory.releasingBytes + size > _members[device].budget();
+    const InstructionId allocation =
+        _schedule.issue(Allocate{id, bytes, bytes.size() - size},
+                        {.kind = Flight::Kind::Allocate, .device = device, .effects = {{buffer, id, bytes}}},
+                        {waits ? memory.lastRelease() : InstructionId()});
+    Window& window =
+        _windows.emplace(id, Window{id, buffer, device, bytes, extents, allocation, scratch}).first->second;
+    memory.bytes += size;
+    memory.scratchBytes += scratch ? size : 0;
     memory.windows.insert(id);
     _buffers.at(buffer).windows[device].push_back(&window);
     return window;
@@ -48,7 +52,7 @@ Window& WindowTable::allocate(BufferId buffer, DeviceId device, Interval bytes, 
 
 void WindowTable::keep(Window& window) {
     if (std::exchange(window.scratch, false))
-        _devices[window.device].scratchBytes -= window.bytes.size();
+        _devices[window.device].scratchBytes -= window.extents.size();
 }
 
 void WindowTable::release(Window& window, const FailurePointer& failure) {
@@ -60,9 +64,9 @@ void WindowTable::release(Window& window, const FailurePointer& failure) {
         after.insert(after.end(), use.readers.begin(), use.readers.end());
     });
     memory.releases.emplace_back(_schedule.issue(Release{window.id}, {.device = window.device}, std::move(after)),
-                                 window.bytes.size());
-    memory.releasingBytes += window.bytes.size();
-    memory.bytes -= window.bytes.size();
+                                 window.extents.size());
+    memory.releasingBytes += window.extents.size();
+    memory.bytes -= window.extents.size();
     memory.windows.erase(window.id);
 
     BufferRecord& record = buffer(window.buffer);

@@ -23,6 +23,7 @@ struct Window {
     BufferId buffer;
     DeviceId device;
     Interval bytes;
+    IntervalSet extents = bytes; ///< Those that may be used, and that take memory. Less than all if it is sparse.
     InstructionId allocation = {};
     bool scratch = false;       ///< Private to one tentative chunk, and unknown to the directory.
     std::uint64_t lastUsed = 0; ///< For eviction.
@@ -61,7 +62,7 @@ public:
     [[nodiscard]] Window& at(WindowId id) { return _windows.at(id); }
 
     /// Where memory is short, or much of it is about to be freed, it comes after the device's earlier releases.
-    Window& allocate(BufferId buffer, DeviceId device, Interval bytes, bool scratch);
+    Window& allocate(BufferId buffer, DeviceId device, const IntervalSet& extents, bool scratch);
 
     /// Comes after the window's uses. What it alone held is spoiled by `failure`.
     void release(Window& window, const FailurePointer& failure = {});

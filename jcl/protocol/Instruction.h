@@ -33,7 +33,13 @@ struct Forget {
 struct Allocate {
     WindowId window;
     Interval bytes;
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
+    std::uint64_t unused = 0; ///< So many of them will never be touched. Only where windows may be sparse.
+
+    [[nodiscard]] std::uint64_t used() const { return bytes.size() - std::min(unused, bytes.size()); }
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & window & bytes & unused;
+    }
 };
 
 struct Release {

@@ -25,6 +25,13 @@ std::uint64_t IntervalSet::size() const {
                            [](std::uint64_t sum, Interval one) { return sum + one.size(); });
 }
 
+bool IntervalSet::contains(const IntervalSet& other) const {
+    return std::ranges::all_of(other, [this](Interval theirs) {
+        const Interval* mine = std::ranges::lower_bound(*this, theirs.end, {}, &Interval::end);
+        return mine != end() && mine->contains(theirs);
+    });
+}
+
 bool IntervalSet::overlaps(const IntervalSet& other) const {
     for (const Interval *mine = begin(), *theirs = other.begin(); mine != end() && theirs != other.end();) {
         if (mine->overlaps(*theirs))

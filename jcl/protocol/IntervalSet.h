@@ -22,6 +22,7 @@ public:
 
     /// How many numbers it holds.
     [[nodiscard]] std::uint64_t size() const;
+    [[nodiscard]] bool contains(const IntervalSet& other) const;
     [[nodiscard]] bool overlaps(const IntervalSet& other) const;
     [[nodiscard]] IntervalSet united(const IntervalSet& other) const;
 

@@ -14,6 +14,17 @@
 #endif
 
 namespace jcl::system {
+namespace {
+
+std::shared_ptr<std::byte> mapped(std::size_t size, int flags, int advice) {
+    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    if (memory == MAP_FAILED)
+        throw Error(fmt::format("cannot allocate {} bytes: {}", size, std::strerror(errno)));
+    madvise(memory, size, advice);
+    return {static_cast<std::byte*>(memory), [size](std::byte* block) { munmap(block, size); }};
+}
+
+} // namespace
 
 std::shared_ptr<std::byte> allocateZeros(std::size_t size) {
     constexpr std::size_t mappedFrom = 64 << 10;
@@ -23,11 +34,11 @@ std::shared_ptr<std::byte> allocateZeros(std::size_t size) {
         std::memset(memory, 0, size);
         return {memory, [](std::byte* block) { ::operator delete(block, alignment); }};
     }
-    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (memory == MAP_FAILED)
-        throw Error(fmt::format("cannot allocate {} bytes: {}", size, std::strerror(errno)));
-    madvise(memory, size, MADV_HUGEPAGE); // first touches are several times faster
-    return {static_cast<std::byte*>(memory), [size](std::byte* block) { munmap(block, size); }};
+    return mapped(size, 0, MADV_HUGEPAGE); // first touches are several times faster
+}
+
+std::shared_ptr<std::byte> allocateSparse(std::size_t size) {
+    return mapped(size, MAP_NORESERVE, MADV_NOHUGEPAGE);
 }
 
 void copyMemory(std::byte* destination, std::span<const std::byte> source) {

@@ -11,6 +11,10 @@ namespace jcl::system {
 /// Throws jcl::Error if the system refuses.
 std::shared_ptr<std::byte> allocateZeros(std::size_t size);
 
+/// The same for a block of which little will be touched: it gets small pages, and may be larger than the machine's
+/// memory.
+std::shared_ptr<std::byte> allocateSparse(std::size_t size);
+
 /// memmove, on several threads when that pays.
 void copyMemory(std::byte* destination, std::span<const std::byte> source);
 

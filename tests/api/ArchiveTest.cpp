@@ -64,6 +64,24 @@ TEST_F(Archives, OfVersion1Open) {
     loadAndRun<archive::text_iarchive>(readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version1.txt"));
 }
 
+TEST_F(Archives, KeepWrapAndPlanesButRefuseAFunction) {
+    const Program program =
+        Program::fromSource("kernel void turn(global int* from, global int* to) { size_t i = "
+                            "get_global_id(0); to[i] = from[(i + 1) % 4] + from[4 + (i + 1) % 4]; }");
+    Job job = Job(program.kernel("turn")).range(4).balance(even());
+    job.args(in(Buffer<int>(counting(8)), slice().halo(0, 1).wrap().planes(2, 4)), out(Buffer<int>(4), slice()));
+    std::ostringstream saved;
+    archive::text_oarchive(saved) << job;
+    for (const std::string& text : {saved.str(), readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version1-planes.txt")}) {
+        std::istringstream stream(text);
+        archive::text_iarchive(stream) >> job;
+        grid.submit(job);
+        EXPECT_THAT(Buffer<int>(job.buffer(1)).read(), testing::ElementsAre(6, 8, 10, 4));
+    }
+    job.arg(0, in(job.buffer(0), ranges([](Range) { return std::vector<Range>{{0, 8}}; })));
+    EXPECT_ERROR(archive::text_oarchive(saved) << job, ArgumentError, "cannot be archived");
+}
+
 TEST_F(Archives, KeepEachStateOfABufferAndDoNotHoldIt) {
     std::stringstream stream;
     std::vector memory{0};

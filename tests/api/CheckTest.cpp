@@ -52,6 +52,7 @@ TEST_F(Checks, FindAHaloThatIsTooSmall) {
     expectFinds(job("ahead", in(source, slice().halo(2)), out(target, slice())), 1, 254, "a halo may be too small");
     const Buffer<float> zeros(size);
     expectFinds(job("floats", in(zeros, slice()), out(Buffer<float>(size), slice())), 1, 16, "argument 1 (float* to)");
+    expectFinds(job("floats", in(zeros, slice()), overwrite(Buffer<float>(size), slice())), 1, 16, "a halo may be");
 }
 
 TEST_F(Checks, FindAFalseOverwrite) {

@@ -67,8 +67,13 @@ protected:
 private:
     const test::TempFolder _cache;
     test::Mailbox<std::vector<Completion>> _completions;
-    Executor _executor{
-        {0, UINT64_MAX, _cache.path(), [this](std::vector<Completion> all) { _completions.put(std::move(all)); }}};
+    Executor _executor{{0,
+                        UINT64_MAX,
+                        _cache.path(),
+                        [this](std::vector<Completion> all) { _completions.put(std::move(all)); },
+                        nullptr,
+                        {},
+                        1000}};
     std::uint64_t _last = 0;
 };
 
@@ -79,7 +84,9 @@ TEST_F(Instructions, ThatMakeNoSenseFailAndTheExecutorLives) {
         EXPECT_THAT(run(Download{{1}, outside}).error, HasSubstr("outside its window"));
         EXPECT_THAT(run(Fill{{1}, outside, "abc"}).error, HasSubstr("outside its window"));
     }
-    EXPECT_THAT(run(Allocate{{2}, {0, 1ULL << 60}}).error, HasSubstr("cannot allocate"));
+    EXPECT_THAT(run(Allocate{{2}, {0, 1ULL << 60}, (1ULL << 60) - 1}).error, HasSubstr("cannot allocate"));
+    EXPECT_THAT(run(Fill{{1}, {256, 260}, ""}).error, HasSubstr("without its pattern"));
+    EXPECT_THAT(run(Send{{1}, {256, 260}, {1}}).error, HasSubstr("has no peers"));
     EXPECT_THAT(run(Copy{{2}, {1}, {256, 260}}).error, HasSubstr("could not be allocated"));
     EXPECT_THAT(run(Upload{{1}, {256, 260}}).error, HasSubstr("without its bytes"));
     EXPECT_THAT(run(Launch()).error, HasSubstr("not built"));
@@ -91,6 +98,13 @@ TEST_F(Instructions, ThatMakeNoSenseFailAndTheExecutorLives) {
 
     EXPECT_EQ(run(Upload{{1}, {300, 304}, nullptr, "abcd"}).error, "");
     EXPECT_EQ(run(Download{{1}, {301, 304}}).data, "bcd");
+}
+
+TEST_F(Instructions, TakeNoMoreMemoryThanTheLimit) {
+    EXPECT_EQ(run(Allocate{{1}, {0, 600}}).error, "");
+    EXPECT_THAT(run(Allocate{{2}, {0, 401}}).error, HasSubstr("may take 1000 bytes"));
+    EXPECT_EQ(run(Release{{1}}).error, "");
+    EXPECT_EQ(run(Allocate{{2}, {0, 1 << 20}, (1 << 20) - 1000}).error, "");
 }
 
 } // namespace

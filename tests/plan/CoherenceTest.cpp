@@ -17,8 +17,9 @@ public:
     }
 
     void play() {
-        const bool wide = std::ranges::any_of(grid.devices, [](const auto& device) { return device.memory > 7000; });
-        RandomCommands commands(_random, {size, wide}, *this);
+        const auto some = [&](auto property) { return std::ranges::any_of(grid.devices, property); };
+        const bool roomy = some([](const Simulator::Device& device) { return device.memory > 7000; });
+        RandomCommands commands(_random, {size, roomy, roomy || some(&Simulator::Device::sparseWindows)}, *this);
         for (int i = 0; i < 25; ++i) {
             if (_faults && below(10) == 0)
                 fault();
@@ -61,6 +62,7 @@ private:
             device.type = static_cast<DeviceType>(below(4));
             device.refusesMemory = _faults && below(8) == 0;
             device.hasPeers = below(8) != 0;
+            device.sparseWindows = below(2) == 0;
             device.takesCalls = below(3) != 0;
         }
         return devices;

@@ -8,12 +8,12 @@ namespace jcl::plan {
 using namespace protocol; // NOLINT(google-build-using-namespace)
 
 void SimulatedMemory::allocate(DeviceId device, const Allocate& allocate, std::uint64_t limit) {
-    std::uint64_t taken = allocate.bytes.size();
+    std::uint64_t taken = allocate.used();
     for (const auto& [id, window] : _windows)
-        taken += window.device == device ? window.bytes.size() : 0;
+        taken += window.device == device ? window.used : 0;
     if (taken > limit)
         throw std::logic_error("more memory than the device has");
-    _windows[allocate.window] = {device, allocate.bytes, Bytes(allocate.bytes.size(), 0xAB)};
+    _windows[allocate.window] = {device, allocate.bytes, allocate.used(), Bytes(allocate.bytes.size(), 0xAB)};
 }
 
 std::uint8_t* SimulatedMemory::at(DeviceId device, WindowId window, Interval bytes) {

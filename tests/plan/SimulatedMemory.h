@@ -31,6 +31,7 @@ private:
     struct Window {
         protocol::DeviceId device;
         protocol::Interval bytes;
+        std::uint64_t used;
         Bytes memory;
     };
 

@@ -55,6 +55,7 @@ Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter)
         info.maxGroupSize = 256;
         info.maxGroupExtent = {256, 256, 256};
         info.usesClientMemory = device.inPlace;
+        info.sparseWindows = device.sparseWindows;
         Contact contact;
         contact.ports.resize(device.hasPeers && !device.inPlace ? 1 : 0);
         apply(MemberJoined{info, device.roundTrip, contact});

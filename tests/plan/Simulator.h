@@ -23,6 +23,7 @@ public:
         DeviceType type = DeviceType::Other;
         bool hasPeers = true; ///< Unless it works in place.
         bool takesCalls = true;
+        bool sparseWindows = false;
     };
 
     /// See `test::ModelJob`.

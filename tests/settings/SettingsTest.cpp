@@ -65,6 +65,17 @@ TEST(Manual, HasEachRowOfTheTable) {
     }
 }
 
+TEST(Memory, IsReadAsPeopleWriteIt) {
+    const auto limit = [](const char* text) { return Settings(Options().set("memory", text)).memoryLimit(); };
+    EXPECT_EQ(limit("0"), 0U);
+    EXPECT_EQ(limit("65536"), 65536U);
+    EXPECT_EQ(limit("512m"), 512U << 20);
+    EXPECT_EQ(limit("1.5 GiB"), 3U << 29);
+    EXPECT_EQ(limit("2TB"), 2ULL << 40);
+    for (const char* wrong : {"512", "-1G", "1,5G", "G", "lots", "1e9", "999999999999T"})
+        EXPECT_ERROR(std::ignore = limit(wrong), SettingsError, "such as 512M");
+}
+
 TEST(Filter, PicksByEachKindOfTermWithGpusFirst) {
     const std::vector<protocol::DeviceInfo> devices{
         {.name = "c",

@@ -35,7 +35,8 @@ public:
     /// What the grid is asked for.
     struct Limits {
         std::uint64_t size;
-        bool wideWindows = true; ///< A device can hold a whole buffer, as most shapes need.
+        bool wholes = true; ///< A device can hold a whole buffer.
+        bool gaps = true;   ///< A device can hold the slices of a shape that has gaps.
         bool bytePatterns = false;
         bool copiesWithin = false;
     };
@@ -110,7 +111,9 @@ private:
         ModelJob job{span.begin, span.end, static_cast<ModelJob::Mode>(1 + below(3))};
         if (from != to) {
             job.halo = below(40);
-            job.shape = static_cast<ModelJob::Shape>(_limits.wideWindows && below(2) == 0 ? below(5) : 0);
+            job.shape = static_cast<ModelJob::Shape>(_limits.gaps && below(2) == 0 ? below(5) : 0);
+            if (job.shape == ModelJob::Shape::Whole && !_limits.wholes)
+                job.shape = ModelJob::Shape::Wrap;
         }
         job.first /= job.planes();
         job.end = std::max(job.first + 1, job.end / job.planes());

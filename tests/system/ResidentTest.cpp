@@ -107,12 +107,12 @@ protected:
         return Grid::open(cluster.options());
     }
 
-    static void sweep(const Grid& grid, std::uint64_t size, bool wideWindows, unsigned long cases) {
+    static void sweep(const Grid& grid, std::uint64_t size, bool wholes, unsigned long cases) {
         if (const char* asked = std::getenv("JCL_TEST_CASES"))
             cases = std::stoul(asked);
         for (unsigned seed = 0; seed < cases && !HasFailure(); ++seed) {
             SCOPED_TRACE(seed);
-            Player(grid, seed, {size, wideWindows, true, true}).play();
+            Player(grid, seed, {size, wholes, true, true, true}).play();
         }
     }
 
@@ -170,7 +170,8 @@ TEST_F(Resident, HalosGoStraightFromWorkerToWorker) {
 }
 
 TEST_F(Resident, EachWorkerHoldsOnlyItsWindow) {
-    const Report report = stencil(open(3, {"--memory=256K"}), {0, 330000, ModelJob::Mode::InOut, 8}, 6);
+    const Report report =
+        stencil(open(3, {"--memory=256K"}), {0, 330000, ModelJob::Mode::InOut, 8, ModelJob::Shape::Wrap}, 6);
     EXPECT_EQ(report.devices().at(1).bytesIn(), 16U);
 }
 

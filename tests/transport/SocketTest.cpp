@@ -1,8 +1,8 @@
 #include <tests/support/Expect.h>
 #include <tests/support/Mailbox.h>
-#include <transport/BulkChannel.h>
 #include <transport/Context.h>
 #include <transport/Error.h>
+#include <transport/Switchboard.h>
 
 #include <cstring>
 #include <random>
@@ -153,6 +153,62 @@ TEST_P(Bulk, FailsWaitingAndLaterTransfersWhenClosed) {
     EXPECT_EQ(errors.take(), "closed");
 }
 
+class Switchboards : public Bulk {
+protected:
+    std::unique_ptr<Switchboard> open(Switchboard::Peer self) {
+        const auto letter = [this, self](Switchboard::Peer peer, const BulkChannel::Letter& one) {
+            news.put(std::to_string(peer) + " to " + std::to_string(self) + ": " + std::to_string(one.bytes.size()) +
+                     std::string(one.error));
+        };
+        const auto lost = [this](Switchboard::Peer peer) { losses.put(peer); };
+        return std::make_unique<Switchboard>(context, self, loopback, PortRange(), 2, key, GetParam(),
+                                             Switchboard::Handlers{letter, lost});
+    }
+
+    std::string call(Switchboard& caller, Switchboard::Peer peer, const Switchboard& called, const Key& given,
+                     double limit = 10) {
+        caller.call(peer, {loopback, called.ports(), given, GetParam()}, std::chrono::duration<double>(limit), note());
+        return errors.take();
+    }
+
+    test::Mailbox<std::string> news;
+    test::Mailbox<Switchboard::Peer> losses;
+};
+
+TEST_P(Switchboards, KeepSeveralCallersApartAndCarryBothWays) {
+    const std::array boards{open(0), open(1), open(2)};
+    ASSERT_EQ(call(*boards[1], 0, *boards[0], key), "");
+    ASSERT_EQ(call(*boards[2], 0, *boards[0], key), "");
+    const std::vector<std::byte> sent = noise((3 * BulkChannel::frameBytes) + 1);
+    boards[0]->channel(2)->post({1, std::span(sent).first(5)});
+    EXPECT_EQ(news.take(), "0 to 2: 5");
+    boards[1]->channel(0)->post({2, {}, " and why"});
+    EXPECT_EQ(news.take(), "1 to 0: 0 and why");
+
+    std::vector<std::byte> passed(sent.size());
+    boards[0]->channel(1)->send(3, sent.size(), from(sent), note());
+    boards[1]->channel(0)->receive(3, sent.size(), into(passed), note());
+    EXPECT_EQ(errors.take() + errors.take(), "");
+    EXPECT_TRUE(passed == sent);
+    EXPECT_EQ(boards[1]->channel(2), nullptr);
+}
+
+TEST_P(Switchboards, TakeACallBackAfterAFailedCallAndNoticeALoss) {
+    const auto first = open(0);
+    auto second = open(1);
+    EXPECT_THAT(call(*second, 0, *first, Key::generate(), 0.1), testing::HasSubstr("cannot be reached"));
+    EXPECT_EQ(first->channel(1), nullptr);
+    ASSERT_EQ(call(*first, 1, *second, key), "");
+
+    std::vector<std::byte> bytes(10);
+    first->channel(1)->receive(1, bytes.size(), into(bytes), note());
+    second.reset();
+    EXPECT_EQ(losses.take(), 1U);
+    first->hangUp(1, "gone");
+    EXPECT_EQ(errors.take(), "gone");
+}
+
+INSTANTIATE_TEST_SUITE_P(Both, Switchboards, testing::Values(Protection::Encrypted, Protection::Password));
 INSTANTIATE_TEST_SUITE_P(Both, Sockets, testing::Values(Protection::Encrypted, Protection::Password));
 INSTANTIATE_TEST_SUITE_P(Both, Bulk, testing::Values(Protection::Encrypted, Protection::Password));
 
