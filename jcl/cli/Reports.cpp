@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <numeric>
 #include <sstream>
 
 namespace jcl::cli {
@@ -31,6 +32,37 @@ std::string textOf(const Object& object) {
     std::ostringstream text;
     object.stringify(text);
     return text.str() + "\n";
+}
+
+std::string trafficText(const Outcome& outcome) {
+    std::uint64_t fromClient = 0;
+    std::uint64_t toClient = 0;
+    std::uint64_t between = 0;
+    std::uint64_t repartitioned = 0;
+    for (const DeviceReport& part : outcome.report.devices()) {
+        fromClient += part.bytesFromClient();
+        toClient += part.bytesToClient();
+        between += part.bytesIn() - part.bytesFromClient();
+        repartitioned += part.bytesRepartitioned();
+    }
+    std::string text = fmt::format("Moved {} from the client, {} to it and {} between devices", formatBytes(fromClient),
+                                   formatBytes(toClient), formatBytes(between));
+    if (repartitioned != 0)
+        text += fmt::format("; {} of it to set the shares", formatBytes(repartitioned));
+    if (outcome.periodicSaves != 0)
+        text += fmt::format("\nPeriodic saves: {}, with {} of what went to the client", outcome.periodicSaves,
+                            formatBytes(std::reduce(outcome.periodicBytes.begin(), outcome.periodicBytes.end())));
+    return text + "\n";
+}
+
+std::string roundsText(const Outcome& outcome) {
+    const std::string rounds = fmt::format("Ran {} round{}", outcome.rounds, outcome.rounds == 1 ? "" : "s");
+    if (!outcome.until)
+        return outcome.rounds == 1 ? "" : rounds + "\n";
+    return fmt::format("{}{}: {}\n", rounds,
+                       outcome.until->met ? ", until the condition was met"
+                                          : ", the limit, and the condition was not met",
+                       outcome.until->text);
 }
 
 } // namespace
@@ -73,6 +105,9 @@ std::string outcomeText(const Outcome& outcome) {
         if (!part.leftOut().empty())
             notes += fmt::format("Left out {} ({}): {}\n", device.name(), device.worker(), part.leftOut());
     }
+    notes += trafficText(outcome) + roundsText(outcome);
+    if (outcome.checks != 0)
+        notes += fmt::format("Checks passed: {}\n", outcome.checks);
     notes += fmt::format("Finished in {:.3f} s\n", outcome.seconds);
     for (const std::string& path : outcome.saved)
         notes += fmt::format("Saved {}\n", path);
@@ -85,6 +120,9 @@ std::string outcomeJson(const Outcome& outcome) {
         Object object = identity(part.device());
         object.set("items", part.items()).set("chunks", part.chunks()).set("busy_seconds", part.busySeconds());
         object.set("bytes_in", part.bytesIn()).set("bytes_out", part.bytesOut());
+        object.set("bytes_from_client", part.bytesFromClient()).set("bytes_to_client", part.bytesToClient());
+        object.set("bytes_repartitioned", part.bytesRepartitioned());
+        object.set("bytes_periodic_saves", outcome.periodicBytes.at(devices.size()));
         if (!part.leftOut().empty())
             object.set("left_out", part.leftOut());
         devices.add(object);
@@ -93,7 +131,11 @@ std::string outcomeJson(const Outcome& outcome) {
     for (const std::string& path : outcome.saved)
         saved.add(path);
     Object root(Poco::JSON_PRESERVE_KEY_ORDER);
-    return textOf(root.set("seconds", outcome.seconds).set("devices", devices).set("saved", saved));
+    root.set("seconds", outcome.seconds).set("rounds", outcome.rounds);
+    if (outcome.until)
+        root.set("until_met", outcome.until->met);
+    root.set("checks", outcome.checks).set("periodic_saves", outcome.periodicSaves);
+    return textOf(root.set("devices", devices).set("saved", saved));
 }
 
 } // namespace jcl::cli

@@ -2,13 +2,10 @@
 #include <jcl/cli/Reports.h>
 #include <jcl/cli/ReservedOutput.h>
 #include <jcl/cli/Runner.h>
-#include <jcl/cli/SignalTrap.h>
-#include <jcl/cli/data/DataFile.h>
 
 #include <fmt/core.h>
 
-#include <chrono>
-#include <deque>
+#include <csignal>
 #include <optional>
 
 namespace jcl::cli {
@@ -22,27 +19,6 @@ Policy policyOf(const CommandLine& line) {
     }
 }
 
-/// Replaces no file until all are written. Before this no file exists, so a signal may simply end the process.
-std::vector<std::string> saveAll(const JobFile& job) {
-    std::signal(SIGXFSZ, SIG_IGN); // a limit on file size is then an error like a full disk
-    const SignalTrap trap;
-    std::deque<data::PendingFile> files;
-    for (const NamedBuffer* output : job.outputs()) {
-        data::write(files.emplace_back(output->savePath), output->layout,
-                    [&](std::span<std::byte> piece, std::size_t offset) {
-                        trap.check();
-                        output->buffer.readBytes(piece, offset);
-                    });
-    }
-    trap.check();
-    std::vector<std::string> paths;
-    for (data::PendingFile& file : files) {
-        file.commit();
-        paths.push_back(file.path());
-    }
-    return paths;
-}
-
 int run(const CommandLine& line) {
     if (line.operands().empty())
         throw UsageError("name a job file");
@@ -52,15 +28,10 @@ int run(const CommandLine& line) {
     if (line.has("json"))
         json.emplace();
 
-    const JobFile job(line.operands()[0],
-                      {line.assignments("load"), line.assignments("save"), line.assignments("set")});
-    const Grid grid = Grid::open(line.options());
-    const auto start = std::chrono::steady_clock::now();
-    Runner(grid, job, policy).run();
-    const std::chrono::duration<double> time = std::chrono::steady_clock::now() - start;
-    std::vector<std::string> saved = saveAll(job);
-
-    const Outcome outcome{grid.report(), time.count(), std::move(saved)};
+    std::signal(SIGXFSZ, SIG_IGN); // a limit on file size is then an error like a full disk
+    JobFile job(line.operands()[0],
+                {line.assignments("load"), line.assignments("save"), line.assignments("set"), policy});
+    const Outcome outcome = Runner(Grid::open(line.options()), job, line.has("check")).run();
     if (json)
         json->print(outcomeJson(outcome));
     else
@@ -79,6 +50,7 @@ Command runCommand() {
              {"load", "NAME=FILE", "Fills the buffer NAME from FILE", true},
              {"save", "NAME=FILE", "Saves the buffer NAME to FILE", true},
              {"set", "NAME=VALUE", "Gives the parameter NAME another value", true},
+             {"check", "", "Tests that each kernel touches only the elements that its arguments declare"},
              {"json", "", "Prints one JSON object; the kernels' printf then goes to standard error"}},
             run};
 }

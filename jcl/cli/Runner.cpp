@@ -1,46 +1,93 @@
 #include <jcl/cli/Runner.h>
 
+#include <chrono>
 #include <utility>
 
 namespace jcl::cli {
 
-Runner::Runner(Grid grid, const JobFile& file, Policy policy)
-    : _grid(std::move(grid)), _file(file), _policy(std::move(policy)) {}
+Runner::Runner(Grid grid, JobFile& file, bool check) : _grid(std::move(grid)), _file(file), _check(check) {
+    _outcome.periodicBytes.resize(_grid.devices().size());
+    if (_file.until())
+        _outcome.until = Until::Verdict();
+}
 
 Runner::~Runner() {
     for (const Running& running : _running)
         running.future.cancel();
 }
 
-void Runner::run() {
-    constexpr std::size_t mostRunning = 256; // keeps memory flat however large "repeat" is
-    std::vector<JobFile::Step> steps = _file.steps();
-    for (JobFile::Step& step : steps)
-        step.job.balance(_policy);
-
-    ProgressBar bar;
-    for (std::size_t round = 0; round < _file.repeat(); ++round) {
-        for (const JobFile::Step& step : steps) {
-            if (_running.size() == mostRunning)
-                finishOldest(bar);
-            _running.push_back({step.node->attempt([&] { return _grid.submit(step.job); }), step.node});
-        }
+Outcome Runner::run() {
+    const auto began = std::chrono::steady_clock::now();
+    _file.rehearse([&](const Step& step) { step.validate(_grid); });
+    start(_file.setup(), {});
+    for (bool ended = false; !ended;) {
+        const std::size_t round = _outcome.rounds++;
+        start(_file.steps(), round);
+        ended = endsAfter(round); // comes first, so that a NaN replaces no checkpoint
+        const bool finalSaveIsNext = ended && _file.finish().empty();
+        if (!finalSaveIsNext && _file.outputs().areDueAfter(_outcome.rounds))
+            savePeriodically();
     }
-    while (!_running.empty())
-        finishOldest(bar);
-    for (const NamedBuffer* output : _file.outputs())
-        output->buffer.sync();
+    start(_file.finish(), {});
+    awaitAllBut(0);
+    _file.outputs().sync();
+    _outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    _outcome.saved = _file.outputs().saveAll(_outcome.rounds);
+    _outcome.report = _grid.report();
+    return _outcome;
 }
 
-void Runner::finishOldest(ProgressBar& bar) {
-    const Running& oldest = _running.front();
-    const double all = static_cast<double>(_file.repeat()) * static_cast<double>(_file.steps().size());
-    do
-        bar.show((static_cast<double>(_finished) + oldest.future.progress()) / all);
-    while (!oldest.future.wait(ProgressBar::interval));
-    oldest.step->attempt([&] { oldest.future.get(); });
-    _running.pop_front();
-    ++_finished;
+void Runner::start(const JobFile::Steps& steps, Round round) {
+    constexpr std::size_t mostRunning = 512; // keeps memory flat however large "repeat" is
+    constexpr std::size_t checkedRuns = 2;   // the second has the first's results, and the other side of a swap
+    const std::size_t ordinal = round.value_or(0) + 1;
+    for (const JobFile::Entry& entry : steps) {
+        const std::size_t position = _position++;
+        if (ordinal % entry.every != 0)
+            continue;
+        const bool check = _check && ordinal / entry.every <= checkedRuns;
+        if (check)
+            awaitAllBut(0);
+        else if (_running.size() == mostRunning)
+            awaitAllBut(mostRunning / 2); // so that steps go out in batches
+        _file.during(round, [&] {
+            Step& step = *entry.step;
+            step.prepare();
+            if (check && step.check(_grid))
+                ++_outcome.checks;
+            if (std::optional<Future> future = step.start(_grid))
+                _running.push_back({std::move(*future), &step.node(), round, position});
+        });
+    }
+}
+
+bool Runner::endsAfter(std::size_t round) {
+    if (const auto& until = _file.until(); until && until->isDueAfter(round + 1)) {
+        awaitAllBut(0); // a failed step is the better error
+        _file.during(round, [&] { _outcome.until = until->test(); });
+    }
+    return round + 1 == _file.repeat() || (_outcome.until && _outcome.until->met);
+}
+
+void Runner::savePeriodically() {
+    awaitAllBut(0); // only a sound state is saved, and only the save moves bytes meanwhile
+    const Report before = _grid.report();
+    _outcome.periodicSaves += _file.outputs().saveDue(_outcome.rounds);
+    const Report after = _grid.report();
+    for (std::size_t i = 0; i < _outcome.periodicBytes.size(); ++i)
+        _outcome.periodicBytes[i] += after.devices()[i].bytesToClient() - before.devices()[i].bytesToClient();
+}
+
+void Runner::awaitAllBut(std::size_t count) {
+    const double all = static_cast<double>(_file.repeat()) * static_cast<double>(_file.steps().size()) +
+                       static_cast<double>(_file.setup().size() + _file.finish().size());
+    for (; _running.size() > count; _running.pop_front()) {
+        const Running& oldest = _running.front();
+        _bar.show(static_cast<double>(oldest.position) / all);
+        while (!oldest.future.wait(ProgressBar::interval))
+            _bar.show((static_cast<double>(oldest.position) + oldest.future.progress()) / all);
+        _file.during(oldest.round, [&] { oldest.step->attempt([&] { oldest.future.get(); }); });
+    }
 }
 
 } // namespace jcl::cli

@@ -35,8 +35,7 @@ SignalTrap::SignalTrap() {
 }
 
 SignalTrap::~SignalTrap() {
-    for (std::size_t i = 0; i < signals.size(); ++i)
-        ::sigaction(signals[i], &_previous[i], nullptr);
+    restore();
     recipient = 0;
     caught = 0;
 }
@@ -46,10 +45,20 @@ void SignalTrap::check() const {
         throw Interrupted{signal};
 }
 
+void SignalTrap::release() const {
+    restore();
+    check();
+}
+
 void SignalTrap::forwardTo(int child) const {
     recipient = child;
     if (const int signal = caught.exchange(0); signal != 0 && child != 0)
         ::kill(child, signal);
+}
+
+void SignalTrap::restore() const {
+    for (std::size_t i = 0; i < signals.size(); ++i)
+        ::sigaction(signals[i], &_previous[i], nullptr);
 }
 
 } // namespace jcl::cli

@@ -22,11 +22,16 @@ public:
     /// Throws Interrupted if a signal has come.
     void check() const;
 
+    /// Ends the trap, then does as `check`, so that no signal is lost to a process that goes on.
+    void release() const;
+
     /// Sends the signal that has come, and all later ones, to a child in this process group; with 0, to nobody.
     void forwardTo(int child) const;
 
 private:
     static constexpr std::array signals{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+    void restore() const;
 
     std::array<struct sigaction, signals.size()> _previous = {};
 };

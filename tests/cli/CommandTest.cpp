@@ -1,7 +1,5 @@
 #include <tests/cli/JclCommand.h>
 
-#include <Poco/JSON/Parser.h>
-
 #include <array>
 #include <csignal>
 #include <sstream>
@@ -13,11 +11,6 @@ namespace fs = std::filesystem;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-/// Throws unless `text` is exactly one JSON object.
-Poco::JSON::Object::Ptr parse(const std::string& text) {
-    return Poco::JSON::Parser().parse(text).extract<Poco::JSON::Object::Ptr>();
-}
 
 TEST_F(JclCommand, ExplainsItself) {
     EXPECT_THAT(jcl({"--version"}).out, testing::MatchesRegex("jcl [0-9]+\\.[0-9]+\\.[0-9]+\n"));

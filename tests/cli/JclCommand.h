@@ -4,6 +4,8 @@
 #include <tests/support/RunCommand.h>
 #include <tests/support/TempFolder.h>
 
+#include <Poco/JSON/Parser.h>
+
 namespace jcl::test {
 
 using Words = std::vector<std::string>;
@@ -14,6 +16,11 @@ constexpr const char* kernels = R"(
 kernel void twice(global float* x) { x[get_global_id(0)] *= 2; }
 kernel void talk(global float* x) { if (get_global_id(0) == 0) printf("hello %d\n", 42); }
 )";
+
+/// Throws unless `text` is exactly one JSON object.
+inline Poco::JSON::Object::Ptr parse(const std::string& text) {
+    return Poco::JSON::Parser().parse(text).extract<Poco::JSON::Object::Ptr>();
+}
 
 /// Runs the real program.
 class JclCommand : public testing::Test {

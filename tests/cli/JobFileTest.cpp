@@ -1,55 +1,10 @@
-#include <jcl/cli/job/JobFile.h>
-#include <tests/cli/Checks.h>
-#include <tests/support/TempFolder.h>
-
-#include <map>
+#include <tests/cli/JobFileReading.h>
 
 namespace jcl::test {
 namespace {
 
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-/// Pairs of an input and a part of what it should give.
-using Cases = std::vector<std::pair<std::string, std::string>>;
-
-/// Reads job files without a grid.
-class JobFileReading : public testing::Test {
-protected:
-    JobFileReading() {
-        folder.write("k.cl", "kernel void k() {}");
-        folder.write("x.npy", readFile(fixture("version1.npy")));
-    }
-
-    std::string errorIn(const std::string& json, const cli::Overrides& overrides = {}) {
-        return errorOf([&] { const cli::JobFile file(folder.write("job.json", json), overrides); });
-    }
-
-    /// A sound job in which `changes` replace or add top-level keys.
-    static std::string jobWith(std::map<std::string, std::string> changes = {}) {
-        changes.insert({{"version", "1"},
-                        {"program", R"({"file": "k.cl"})"},
-                        {"parameters", R"({"tile": 16})"},
-                        {"buffers", R"({"x": {"load": "x.npy"}})"},
-                        {"steps", R"([{"kernel": "k", "range": 4}])"}});
-        std::string json;
-        for (const auto& [key, value] : changes)
-            json.append(json.empty() ? "{\"" : ", \"").append(key).append("\": ").append(value);
-        return json + "}";
-    }
-
-    /// The text of a JSON number or expression, or its error.
-    std::string valueOf(const std::string& json) {
-        std::string text;
-        const std::string error = errorOf([&] {
-            const cli::Node root = cli::Node::read(folder.write("job.json", jobWith({{"value", json}})));
-            text = cli::Workspace(root, folder.path(), {}).number(root.at("value")).text();
-        });
-        return text.empty() ? error : text;
-    }
-
-    TempFolder folder;
-};
 
 TEST_F(JobFileReading, NumbersKeepEveryDigit) {
     for (const char* number : {"18446744073709551615", "-9223372036854775808", "9007199254740993", "-9007199254740993",
@@ -108,9 +63,8 @@ TEST_F(JobFileReading, NamesMayComeInAnyOrder) {
                                                           "x": {"load": "x.npy"}})"}})),
         {.set = {{"z", "1 + 2"}}});
     EXPECT_EQ(file.repeat(), 8U);
-    ASSERT_EQ(file.outputs().size(), 2U);
-    EXPECT_EQ(file.outputs()[0]->layout.text(), "int8 [2, 3, 4]");
-    EXPECT_EQ(file.outputs()[1]->layout.text(), "float32 [8, 2]");
+    EXPECT_EQ(file.workspace().buffers().at("b").layout.text(), "int8 [2, 3, 4]");
+    EXPECT_EQ(file.workspace().buffers().at("c").layout.text(), "float32 [8, 2]");
     EXPECT_THAT(namesIn(folder.path()), ElementsAre("job.json", "k.cl", "x.npy"));
 }
 
@@ -189,6 +143,10 @@ TEST_F(JobFileReading, PlacesWrongArguments) {
                       {R"({"in": "x", "slice": 1, "perGroup": 1})", ": has both"},
                       {R"({"in": "x", "slice": 1, "halo": [1]})", ".halo: expected one size, or"},
                       {R"({"in": "x", "slice": 1, "clip": 1})", ".clip: expected true or false"},
+                      {R"({"in": "x", "wrap": true})", ": \"wrap\" needs \"slice\""},
+                      {R"({"in": "x", "slice": 1, "planes": 2})", ".planes: expected [count, stride]"},
+                      {R"({"in": "x", "slice": 1, "planes": [0, 4]})", ".planes[0]: 0 is too small"},
+                      {R"({"in": "x", "slice": 1, "ranges": "x"})", ": \"ranges\" cannot go with \"slice\""},
                       {R"({"local": 4, "in": "x"})", ": \"local\" takes no other key"},
                       {R"({"struct": []})", ".struct: a struct needs a field"},
                       {R"({"struct": [{"uint8": 256}]})", ".struct[0].uint8: 256 is too large"},

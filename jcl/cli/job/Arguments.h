@@ -3,9 +3,17 @@
 #include <jcl/Argument.h>
 #include <jcl/cli/job/Workspace.h>
 
+#include <functional>
+
 namespace jcl::cli {
 
-/// The kernel argument that one item of a step's "args" describes. Mistakes throw JobFileError.
-Argument readArgument(const Node& node, Workspace& workspace);
+/// One item of a step's "args", with its numbers worked out.
+struct StepArgument {
+    const NamedBuffer* buffer;      ///< Null for a value or local memory.
+    std::function<Argument()> bind; ///< The argument, with the data that the buffer's name means at the time.
+};
+
+/// Mistakes throw JobFileError.
+StepArgument readArgument(const Node& node, Workspace& workspace);
 
 } // namespace jcl::cli

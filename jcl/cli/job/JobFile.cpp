@@ -1,10 +1,14 @@
 #include <jcl/cli/job/JobFile.h>
 
-#include <jcl/cli/job/Arguments.h>
+#include <jcl/cli/job/DataSteps.h>
+#include <jcl/cli/job/KernelStep.h>
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
+#include <set>
 
 namespace jcl::cli {
 namespace {
@@ -34,7 +38,8 @@ Node readRoot(const std::string& path) {
         version->fail("expected the number 1");
     if (version && version->expression() != "1")
         version->fail(fmt::format("this jcl reads job files of version 1, not {}", version->expression()));
-    root.allowOnly({"version", "description", "parameters", "program", "buffers", "steps", "repeat"});
+    root.allowOnly(
+        {"version", "description", "parameters", "program", "buffers", "setup", "steps", "finish", "repeat", "until"});
     if (!version)
         root.fail(R"(the key "version" is missing; add "version": 1)");
     return root;
@@ -56,47 +61,80 @@ Program readProgram(const Node& node, Workspace& workspace, const fs::path& fold
     return node.attempt([&] { return Program::fromFile(file, options); });
 }
 
-/// Calls `set` with the one to three sizes in `node`.
-template <class Set> void withSizes(const Node& node, Workspace& workspace, std::size_t least, const Set& set) {
-    const std::vector<std::size_t> sizes = workspace.sizes(node, least);
-    node.attempt([&] {
-        if (sizes.size() == 1)
-            set(sizes[0]);
-        else if (sizes.size() == 2)
-            set(sizes[0], sizes[1]);
-        else if (sizes.size() == 3)
-            set(sizes[0], sizes[1], sizes[2]);
-        else
-            node.fail(fmt::format("expected one to three sizes, not {}", sizes.size()));
-    });
+std::size_t readRepeat(const Node& root, Workspace& workspace) {
+    const Node* repeat = root.find("repeat");
+    if (const Node* until = root.find("until"); until && !repeat)
+        until->fail(R"(needs "repeat" beside it, as the most rounds to run)");
+    return repeat ? workspace.size(*repeat, 1) : 1;
 }
 
-Job readStep(const Node& node, Workspace& workspace, const Program& program) {
-    node.allowOnly({"kernel", "range", "group", "offset", "args"});
-    Job job(program.kernel(node.at("kernel").text()));
-    withSizes(node.at("range"), workspace, 0, [&](auto... sizes) { job.range(sizes...); });
-    if (const Node* group = node.find("group"))
-        withSizes(*group, workspace, 1, [&](auto... sizes) { job.group(sizes...); });
-    if (const Node* offset = node.find("offset"))
-        withSizes(*offset, workspace, 0, [&](auto... sizes) { job.offset(sizes...); });
-    if (const Node* arguments = node.find("args"))
-        for (std::size_t i = 0; i < arguments->items().size(); ++i)
-            job.arg(i, readArgument(arguments->items()[i], workspace));
-    return job;
+std::unique_ptr<Step> readStep(const Node& node, Workspace& workspace, const Program& program, const Policy& policy) {
+    constexpr std::array kinds{"kernel", "fill", "copy", "swap"};
+    const auto given = std::ranges::count_if(kinds, [&](const char* kind) { return node.find(kind) != nullptr; });
+    if (given == 0) // a misspelt kind is the better error
+        node.allowOnly({"kernel", "fill", "copy", "swap", "range", "group", "offset", "args", "value", "count", "to",
+                        "toOffset", "every"});
+    if (given != 1)
+        node.fail(R"(needs exactly one of "kernel", "fill", "copy" and "swap")");
+    if (node.find("kernel"))
+        return std::make_unique<KernelStep>(node, workspace, program, policy);
+    if (node.find("fill"))
+        return std::make_unique<FillStep>(node, workspace);
+    if (node.find("copy"))
+        return std::make_unique<CopyStep>(node, workspace);
+    return std::make_unique<SwapStep>(node, workspace);
 }
 
 } // namespace
 
 JobFile::JobFile(const std::string& path, const Overrides& overrides)
-    : _root(readRoot(path)), _workspace(_root, fs::path(path).parent_path(), overrides) {
+    : _root(readRoot(path)), _workspace(_root, fs::path(path).parent_path(), overrides),
+      _repeat(readRepeat(_root, _workspace)), _outputs(_workspace, _repeat) {
     const Program program = readProgram(_root.at("program"), _workspace, fs::absolute(path).parent_path());
-    const Node& steps = _root.at("steps");
-    if (steps.items().empty())
+    if (const Node& steps = _root.at("steps"); steps.items().empty())
         steps.fail("needs at least one step");
-    for (const Node& step : steps.items())
-        _steps.push_back({step.attempt([&] { return readStep(step, _workspace, program); }), &step});
-    if (const Node* repeat = _root.find("repeat"))
-        _repeat = _workspace.size(*repeat, 1);
+    if (const Node* until = _root.find("until"))
+        _until.emplace(*until, _workspace);
+    _setup = readSteps("setup", program, overrides.balance);
+    _steps = readSteps("steps", program, overrides.balance);
+    _finish = readSteps("finish", program, overrides.balance);
+    rehearse([](Step& /*step*/) {});
+}
+
+void JobFile::rehearse(const std::function<void(Step&)>& action) {
+    const auto rehearseIn = [&](std::optional<std::size_t> round, Step& step) {
+        during(round, [&] {
+            step.prepare();
+            action(step);
+        });
+    };
+    for (const Entry& entry : _setup)
+        rehearseIn({}, *entry.step);
+    for (const Entry& entry : _steps) {
+        const std::size_t runs = _repeat / entry.every;
+        for (const std::size_t run : std::set<std::size_t>{1, 2, runs})
+            if (run >= 1 && run <= runs)
+                rehearseIn(run * entry.every - 1, *entry.step);
+    }
+    for (const Entry& entry : _finish)
+        rehearseIn({}, *entry.step);
+}
+
+JobFile::Steps JobFile::readSteps(std::string_view key, const Program& program, const Policy& policy) {
+    Steps steps;
+    const Node* list = _root.find(key);
+    if (!list)
+        return steps;
+    for (const Node& node : list->items()) {
+        const Node* given = node.find("every");
+        if (given && key != "steps")
+            given->fail(fmt::format(R"("{}" runs once, so its steps have no "every")", key));
+        const std::size_t every = given ? _workspace.size(*given, 1) : 1;
+        _workspace.setRound(key == "steps" ? std::optional(every - 1) : std::nullopt);
+        steps.push_back({node.attempt([&] { return readStep(node, _workspace, program, policy); }), every});
+        _workspace.setRound({});
+    }
+    return steps;
 }
 
 } // namespace jcl::cli

@@ -1,8 +1,12 @@
 #pragma once
 
-#include <jcl/Job.h>
+#include <jcl/cli/job/Outputs.h>
+#include <jcl/cli/job/Step.h>
+#include <jcl/cli/job/Until.h>
 #include <jcl/cli/job/Workspace.h>
 
+#include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -11,31 +15,56 @@ namespace jcl::cli {
 /// A job file, checked as far as it can be without a device, with its program read and its data loaded.
 class JobFile {
 public:
-    /// One of its steps.
-    struct Step {
-        Job job;
-        const Node* node; ///< Gives errors their place.
+    /// A step, which runs in the last of each `every` rounds.
+    struct Entry {
+        std::unique_ptr<Step> step;
+        std::size_t every;
     };
+
+    using Steps = std::vector<Entry>;
 
     /// Throws jcl::Error, naming the file, the place and the cause.
     explicit JobFile(const std::string& path, const Overrides& overrides = {});
     JobFile(const JobFile&) = delete;
     JobFile& operator=(const JobFile&) = delete;
 
-    /// The jobs borrow this object's memory, so no copy of one may outlive it.
-    [[nodiscard]] const std::vector<Step>& steps() const { return _steps; }
+    /// What runs before the rounds, in each, and after them.
+    [[nodiscard]] const Steps& setup() const { return _setup; }
+    [[nodiscard]] const Steps& steps() const { return _steps; }
+    [[nodiscard]] const Steps& finish() const { return _finish; }
 
-    /// How many times the steps run.
+    /// The most rounds.
     [[nodiscard]] std::size_t repeat() const { return _repeat; }
 
-    /// The buffers to save after the last step.
-    [[nodiscard]] std::vector<const NamedBuffer*> outputs() const { return _workspace.outputs(); }
+    [[nodiscard]] const std::optional<Until>& until() const { return _until; }
+    [[nodiscard]] const Outputs& outputs() const { return _outputs; }
+    [[nodiscard]] const Workspace& workspace() const { return _workspace; }
+
+    /// Calls `action` in a round, or outside the rounds. The errors of any round but the first name it.
+    template <class Action> void during(std::optional<std::size_t> round, const Action& action) {
+        _workspace.setRound(round);
+        try {
+            action();
+        } catch (const JobFileError& error) {
+            throw round.value_or(0) == 0 ? error : error.inRound(*round);
+        }
+    }
+
+    /// Prepares every step and passes it to `action`. One that repeats comes as in its first two rounds and its last,
+    /// where nearly every mistake with `round` shows.
+    void rehearse(const std::function<void(Step&)>& action);
 
 private:
+    Steps readSteps(std::string_view key, const Program& program, const Policy& policy);
+
     Node _root;
     Workspace _workspace;
-    std::vector<Step> _steps;
-    std::size_t _repeat = 1;
+    std::size_t _repeat;
+    Outputs _outputs;
+    std::optional<Until> _until;
+    Steps _setup;
+    Steps _steps;
+    Steps _finish;
 };
 
 } // namespace jcl::cli

@@ -13,6 +13,11 @@ namespace jcl::cli {
 class JobFileError : public Error {
 public:
     using Error::Error;
+
+    /// The same mistake, found in that round.
+    [[nodiscard]] JobFileError inRound(std::size_t round) const {
+        return JobFileError{what() + (" (in round " + std::to_string(round) + ")")};
+    }
 };
 
 /// A JSON value that knows its place, such as "job.json: steps[0].args[2]". A getter throws JobFileError there if the

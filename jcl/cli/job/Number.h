@@ -26,6 +26,9 @@ public:
 
     [[nodiscard]] double toDouble() const { return _integer ? static_cast<double>(*_integer) : _real; }
 
+    /// The same, with every digit of an integer.
+    [[nodiscard]] long double toLongDouble() const { return _integer ? static_cast<long double>(*_integer) : _real; }
+
     /// Decimal text that loses nothing.
     [[nodiscard]] std::string text() const;
 

@@ -13,6 +13,8 @@
 namespace jcl::cli {
 namespace {
 
+constexpr std::string_view roundName = "round";
+
 std::map<std::string, Node> membersOf(const Node* object) {
     std::map<std::string, Node> members;
     if (object)
@@ -58,6 +60,11 @@ void readShape(const Node& node, Workspace& workspace, bool loaded, data::Expect
     expected.shape = shape;
 }
 
+[[noreturn]] void refuseWriter(const Node& writer) {
+    writer.fail(
+        fmt::format(R"({} holds the row starts of a "ranges", so a step may only read it, with "in")", writer.text()));
+}
+
 } // namespace
 
 /// Marks a name as being resolved, so that a circle is an error and not endless.
@@ -92,7 +99,7 @@ Workspace::Workspace(const Node& root, std::string folder, const Overrides& over
             node.fail("a buffer has the same name");
     }
     for (const auto& [name, node] : _bufferNodes)
-        node.allowOnly({"load", "save", "type", "shape", "like", "channels"});
+        node.allowOnly({"load", "save", "saveEvery", "type", "shape", "like", "channels"});
     for (const auto& [name, node] : flagNodes("set", overrides.set, _parameterNodes, "parameter"))
         _parameterNodes.at(name) = node;
 
@@ -100,7 +107,6 @@ Workspace::Workspace(const Node& root, std::string folder, const Overrides& over
         Workspace::parameter(entry.first);
     for (const auto& entry : _bufferNodes)
         resolve(entry.first);
-    prepareSaves();
 }
 
 Number Workspace::number(const Node& node) {
@@ -131,22 +137,35 @@ std::string Workspace::path(const Node& node) const {
 }
 
 bool Workspace::namesBuffer(const Node& node) const {
-    return node.kind() == Node::Kind::String && _bufferNodes.contains(node.text());
+    return node.kind() == Node::Kind::String && _bufferNodes.contains(node.text()) &&
+           !(_round && node.text() == roundName);
 }
 
 const NamedBuffer& Workspace::buffer(const Node& node) {
     return *node.attempt([&] { return &resolve(node.text()); });
 }
 
-std::vector<const NamedBuffer*> Workspace::outputs() const {
-    std::vector<const NamedBuffer*> saved;
-    for (const auto& [name, named] : _buffers)
-        if (!named.savePath.empty())
-            saved.push_back(&named);
-    return saved;
+NamedBuffer& Workspace::written(const Node& node) {
+    NamedBuffer& named = _buffers.at(buffer(node).name);
+    if (_constants.contains(named.name))
+        refuseWriter(node);
+    _writers.try_emplace(named.name, &node);
+    return named;
+}
+
+const data::Array& Workspace::constant(const Node& node) {
+    const std::string& name = buffer(node).name;
+    if (!_loaded.contains(name))
+        node.fail(fmt::format(R"({0} must come from a file; add "load", or give --load {0}=FILE)", name));
+    if (_writers.contains(name))
+        refuseWriter(*_writers.at(name));
+    _constants.insert(name);
+    return _loaded.at(name);
 }
 
 Number Workspace::parameter(const std::string& name) {
+    if (name == roundName && (_round || !(_parameterNodes.contains(name) || _bufferNodes.contains(name))))
+        return roundNumber();
     if (const auto found = _parameters.find(name); found != _parameters.end())
         return found->second;
     if (_bufferNodes.contains(name))
@@ -155,6 +174,17 @@ Number Workspace::parameter(const std::string& name) {
         throw ArgumentError(unknownName("name", name, namesIn(_bufferNodes, namesIn(_parameterNodes))));
     const Visit visit(_visiting, name);
     return _parameters.emplace(name, number(_parameterNodes.at(name))).first->second;
+}
+
+Number Workspace::roundNumber() {
+    if (!_round)
+        throw ArgumentError(R"(round has no value here; it has one inside the steps of "steps", except in "every")");
+    const std::string name(roundName);
+    if (_parameterNodes.contains(name) || _bufferNodes.contains(name))
+        throw ArgumentError(fmt::format("round is the round's number here, but also the name of a {0}; rename the {0}",
+                                        _bufferNodes.contains(name) ? "buffer" : "parameter"));
+    ++_roundUses;
+    return Number::integer(*_round);
 }
 
 const data::Layout& Workspace::layout(const std::string& buffer) {
@@ -189,8 +219,8 @@ NamedBuffer Workspace::makeBuffer(const std::string& name, const Node& definitio
     NamedBuffer named;
     named.name = name;
     if (load) {
-        named.loaded = load->attempt([&] { return data::load(byFlag ? load->text() : path(*load), expected); });
-        named.layout = named.loaded->layout();
+        _loaded.emplace(name, load->attempt([&] { return data::load(byFlag ? load->text() : path(*load), expected); }));
+        named.layout = _loaded.at(name).layout();
     } else if (expected.channels != 0) {
         definition.fail(fmt::format(R"("channels" is for a picture; add "load", or give --load {}=FILE)", name));
     } else if (expected.type && expected.shape) {
@@ -202,27 +232,15 @@ NamedBuffer Workspace::makeBuffer(const std::string& name, const Node& definitio
     const data::Layout& layout = named.layout;
     data::requireMemory(layout.bytes(), layout.text());
     data::requireMemory(_totalBytes += layout.bytes(), "with this buffer the job");
-    named.buffer = named.loaded ? AnyBuffer::borrowBytes(layout.elementType(), named.loaded->bytes())
-                                : AnyBuffer(layout.elementType(), layout.count());
-    return named;
-}
+    named.buffer = load ? AnyBuffer::borrowBytes(layout.elementType(), _loaded.at(name).bytes())
+                        : AnyBuffer(layout.elementType(), layout.count());
 
-void Workspace::prepareSaves() {
-    std::map<std::string, std::string> savers;
-    for (auto& entry : _buffers) {
-        NamedBuffer& named = entry.second;
-        const bool byFlag = _saveFlags.contains(named.name);
-        const Node* save = byFlag ? &_saveFlags.at(named.name) : _bufferNodes.at(named.name).find("save");
-        if (!save)
-            continue;
-        named.savePath = byFlag ? save->text() : path(*save);
-        save->attempt([&] {
-            data::checkFormat(named.savePath, named.layout);
-            const data::PendingFile trial(named.savePath);
-            if (const auto [other, isFirst] = savers.emplace(trial.target(), named.name); !isFirst)
-                save->fail(fmt::format("the buffer \"{}\" is also saved to {}", other->second, named.savePath));
-        });
-    }
+    const bool savedByFlag = _saveFlags.contains(name);
+    named.save = savedByFlag ? &_saveFlags.at(name) : definition.find("save");
+    if (named.save)
+        named.savePath = savedByFlag ? named.save->text() : path(*named.save);
+    named.saveEvery = definition.find("saveEvery");
+    return named;
 }
 
 } // namespace jcl::cli

@@ -1,38 +1,48 @@
 #pragma once
 
 #include <jcl/AnyBuffer.h>
+#include <jcl/Policy.h>
 #include <jcl/cli/data/Array.h>
 #include <jcl/cli/job/Expression.h>
 #include <jcl/cli/job/Node.h>
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 namespace jcl::cli {
 
-/// What flags replace in a job file, by the name of a buffer or parameter.
+/// What flags replace in a job file. The maps go by the name of a buffer or parameter.
 struct Overrides {
     std::map<std::string, std::string> load = {};
     std::map<std::string, std::string> save = {};
     std::map<std::string, std::string> set = {};
+    Policy balance = {};
 };
 
 /// One of a job file's buffers.
 struct NamedBuffer {
     std::string name;
     data::Layout layout;
-    std::optional<data::Array> loaded; ///< Lent to `buffer`, so it must outlive every copy of that handle.
-    AnyBuffer buffer;
-    std::string savePath; ///< Empty if it is not saved.
+    AnyBuffer buffer;           ///< The data that the name means now. No copy may outlive the workspace.
+    const Node* save = nullptr; ///< Where its save path is given, in the file or by a flag.
+    std::string savePath = {};  ///< That path, from the working folder.
+    const Node* saveEvery = nullptr;
 };
 
 /// A job file's parameters and buffers, and the numbers that depend on them. Mistakes throw JobFileError.
 class Workspace : private Names {
 public:
-    /// Evaluates every parameter, loads every buffer and tries every save path.
+    /// Evaluates every parameter and loads every buffer.
     Workspace(const Node& root, std::string folder, const Overrides& overrides);
+
+    /// Sets what `round` means in expressions. With none, it is an error.
+    void setRound(std::optional<std::size_t> round) { _round = round; }
+
+    /// How often an expression has used `round`. What leaves this count alone is the same in every round.
+    [[nodiscard]] std::size_t roundUses() const { return _roundUses; }
 
     /// The value of a number or an expression.
     Number number(const Node& node);
@@ -55,8 +65,14 @@ public:
     /// The buffer that a string names.
     const NamedBuffer& buffer(const Node& node);
 
-    /// The buffers that have a save path.
-    [[nodiscard]] std::vector<const NamedBuffer*> outputs() const;
+    /// The same, for a step that changes it.
+    NamedBuffer& written(const Node& node);
+
+    /// The loaded contents of the buffer that a string names, which no step may then change.
+    const data::Array& constant(const Node& node);
+
+    /// All the buffers, by name.
+    [[nodiscard]] const std::map<std::string, NamedBuffer>& buffers() const { return _buffers; }
 
 private:
     using Definitions = std::map<std::string, Node>;
@@ -64,9 +80,9 @@ private:
 
     Number parameter(const std::string& name) override;
     const data::Layout& layout(const std::string& buffer) override;
+    Number roundNumber();
     NamedBuffer& resolve(const std::string& name);
     NamedBuffer makeBuffer(const std::string& name, const Node& definition);
-    void prepareSaves();
 
     std::string _folder;
     Definitions _parameterNodes;
@@ -74,9 +90,14 @@ private:
     Definitions _loadFlags;
     Definitions _saveFlags;
     std::map<std::string, Number> _parameters;
+    std::map<std::string, data::Array> _loaded; ///< Lent to `_buffers`, so it outlives them.
     std::map<std::string, NamedBuffer> _buffers;
+    std::map<std::string, const Node*> _writers; ///< The first place that changes each buffer.
+    std::set<std::string> _constants;
     std::vector<std::string> _visiting; ///< The names being resolved, each for the one before.
     std::size_t _totalBytes = 0;
+    std::optional<std::size_t> _round;
+    std::size_t _roundUses = 0;
 };
 
 } // namespace jcl::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <jcl/cli/job/Arguments.h>
+#include <jcl/cli/job/Step.h>
+
+#include <vector>
+
+namespace jcl::cli {
+
+/// Runs a kernel. An unchanged job is the cheapest to submit, so it keeps one for each way in which swaps have
+/// arranged its buffers, and sets again only what depends on `round`.
+class KernelStep : public Step {
+public:
+    KernelStep(const Node& node, Workspace& workspace, const Program& program, const Policy& policy);
+
+    void prepare() override;
+    void validate(const Grid& grid) const override;
+    [[nodiscard]] bool check(const Grid& grid) const override;
+    std::optional<Future> start(const Grid& grid) override;
+
+private:
+    void setSizes(Job& job);
+    [[nodiscard]] bool hasPresentBuffers(const Job& job) const;
+
+    Workspace& _workspace;
+    Job _bare; ///< Has no arguments.
+    bool _sizesVary = false;
+    std::vector<StepArgument> _arguments;
+    std::vector<std::size_t> _varyingArguments;
+    std::vector<Job> _jobs;
+    Job* _job = nullptr; ///< The one that is prepared.
+};
+
+} // namespace jcl::cli

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <jcl/cli/job/SavePath.h>
+#include <jcl/cli/job/Workspace.h>
+
+#include <string>
+#include <vector>
+
+namespace jcl::cli {
+
+/// The buffers that a job file saves, at its end and every so many rounds.
+///
+/// A save replaces no file until all of its files are written. Temporary files exist only inside these functions,
+/// where a signal throws SignalTrap::Interrupted; at other times it may simply end the process.
+class Outputs {
+public:
+    /// Tries every path. Mistakes throw JobFileError.
+    Outputs(Workspace& workspace, std::size_t mostRounds);
+
+    /// Whether a periodic save is due once so many rounds have run.
+    [[nodiscard]] bool areDueAfter(std::size_t rounds) const;
+
+    /// Saves the buffers that are due then. Returns the number of files.
+    [[nodiscard]] std::size_t saveDue(std::size_t rounds) const;
+
+    /// Brings every one home.
+    void sync() const;
+
+    /// Saves every one, after the last round. Returns the paths.
+    [[nodiscard]] std::vector<std::string> saveAll(std::size_t rounds) const;
+
+private:
+    struct Output {
+        const NamedBuffer* named;
+        SavePath path;
+        std::size_t every; ///< 0 if it is saved only at the end.
+
+        [[nodiscard]] bool isDueAfter(std::size_t rounds) const { return every != 0 && rounds % every == 0; }
+    };
+
+    void tryPaths(std::size_t mostRounds) const;
+    [[nodiscard]] std::vector<std::string> save(std::size_t rounds, bool all) const;
+
+    std::vector<Output> _outputs;
+};
+
+} // namespace jcl::cli
