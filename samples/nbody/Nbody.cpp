@@ -1,17 +1,18 @@
-// One time step of bodies under gravity. Every device reads all the positions, and moves its own bodies.
+// Moves bodies under gravity. In each step every device moves its own bodies, and gets the others' new positions.
 
 #include "../common/Sample.h"
 
 #include <jcl/jcl.h>
 
 #include <array>
+#include <utility>
 
 namespace {
 
 using Float4 = std::array<float, 4>;
 
 constexpr std::size_t groupSize = 128;
-constexpr float timeStep = 0.1f;
+constexpr float timeStep = 0.01f;
 constexpr float softening = 0.05f;
 
 /// A cube of bodies with a total mass of about 1.
@@ -35,31 +36,43 @@ double acceleration(const std::vector<Float4>& bodies, const Float4& self, std::
 
 void nbody(const sample::Arguments& arguments) {
     const std::size_t count = sample::number(arguments, 0, 20'000, 10'000'000);
-    const std::vector<Float4> bodies = randomBodies(count);
+    const std::size_t steps = sample::number(arguments, 1, 20, 1'000'000'000);
 
     const jcl::Grid grid = jcl::Grid::open();
     const jcl::Program program = jcl::Program::fromFile(KERNEL_FILE);
-    const jcl::Buffer<Float4> positions(bodies);
+    jcl::Buffer<Float4> positions(randomBodies(count));
+    jcl::Buffer<Float4> moved(count);
     const jcl::Buffer<Float4> velocities(count); // At rest.
-    const jcl::Buffer<Float4> moved(count);
-    // For more steps, submit the job again with `positions` and `moved` exchanged.
-    const jcl::Job job =
-        jcl::Job(program.kernel("nbody"))
-            .range(sample::roundUp(count, groupSize))
-            .group(groupSize)
-            .args(jcl::in(positions), jcl::inOut(velocities, jcl::slice()), jcl::overwrite(moved, jcl::slice()),
-                  jcl::local<Float4>(groupSize), count, timeStep, softening);
-    sample::printShares(grid.submit(job).get());
+    jcl::Job job = jcl::Job(program.kernel("nbody")).range(sample::roundUp(count, groupSize)).group(groupSize);
+    const auto step = [&] {
+        grid.submit(job.args(jcl::in(positions), jcl::inOut(velocities, jcl::slice()),
+                             jcl::overwrite(moved, jcl::slice()), jcl::local<Float4>(groupSize), count, timeStep,
+                             softening));
+        std::swap(positions, moved);
+    };
 
-    // Checking them all would be the whole job again.
+    // Only the reads wait, so the devices run all the steps before them without a pause.
+    for (std::size_t i = 1; i < steps; ++i)
+        step();
+    const std::vector<Float4> bodies = positions.read();
+    const std::vector<Float4> oldSpeeds = velocities.read();
+    step();
+    const std::vector<Float4> places = positions.read();
     const std::vector<Float4> speeds = velocities.read();
-    const std::vector<Float4> places = moved.read();
+    sample::printShares(grid.report());
+
+    double energy = 0;
+    for (std::size_t i = 0; i < count; ++i)
+        energy += places[i][3] * std::pow(std::hypot(speeds[i][0], speeds[i][1], speeds[i][2]), 2) / 2;
+    std::printf("The kinetic energy is %.6g.\n", energy);
+
+    // Checking more than some bodies in the last step would be the whole job again.
     const std::size_t stride = count / 100 + 1;
     for (std::size_t i = 0; i < count; i += stride) {
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            const double speed = acceleration(bodies, bodies[i], axis) * timeStep;
-            sample::check("velocities", i, speeds[i][axis], speed, 1e-3);
-            sample::check("moved", i, places[i][axis], bodies[i][axis] + speed * timeStep, 1e-4);
+            const double speed = oldSpeeds[i][axis] + acceleration(bodies, bodies[i], axis) * timeStep;
+            sample::check("velocities", i, speeds[i][axis], speed, 1e-4);
+            sample::check("positions", i, places[i][axis], bodies[i][axis] + speed * timeStep, 1e-4);
         }
     }
     std::printf("The %zu bodies checked are right.\n", (count + stride - 1) / stride);
@@ -68,5 +81,5 @@ void nbody(const sample::Arguments& arguments) {
 } // namespace
 
 int main(int argc, char** argv) {
-    return sample::run(argc, argv, "sample-nbody [COUNT]", 1, nbody);
+    return sample::run(argc, argv, "sample-nbody [COUNT [STEPS]]", 2, nbody);
 }

@@ -10,15 +10,15 @@
 namespace jcl::test {
 namespace {
 
-/// The values of a little-endian float32 .npy file of version 1, whose header is its first line.
-std::vector<float> npyValues(const std::string& path) {
+/// The values of a little-endian .npy file of version 1, whose header is its first line.
+template <class T = float> std::vector<T> npyValues(const std::string& path) {
     std::ifstream stream(path, std::ios::binary);
     stream.exceptions(std::ios::failbit);
     std::string bytes;
     std::getline(stream.ignore(10), bytes);
     bytes.assign(std::istreambuf_iterator<char>(stream), {});
-    std::vector<float> values(bytes.size() / sizeof(float));
-    std::memcpy(values.data(), bytes.data(), values.size() * sizeof(float));
+    std::vector<T> values(bytes.size() / sizeof(T));
+    std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
     return values;
 }
 
@@ -28,9 +28,11 @@ std::string shipped(const std::string& name) {
 
 class SampleJobFiles : public PlacedTest {
 protected:
-    /// Runs a sample's job with even shares, since the default policy would not split one so small.
+    /// Runs a sample's job with even shares, since the default policy would not split one so small. Its
+    /// declarations are checked too.
     static auto runJob(const std::string& name, std::vector<std::string> flags) {
-        flags.insert(flags.begin(), {"jcl", "run", shipped(name + "/" + name + ".json"), "--balance", "even"});
+        flags.insert(flags.begin(),
+                     {"jcl", "run", shipped(name + "/" + name + ".json"), "--balance", "even", "--check"});
         return run(flags);
     }
 
@@ -44,20 +46,24 @@ protected:
         return "--save=" + buffer + "=" + file(buffer + ".npy");
     }
 
+    template <class T = float>
     void expectSaved(const std::string& buffer, const std::vector<double>& expected, double tolerance) const {
         ASSERT_FALSE(expected.empty());
-        EXPECT_THAT(npyValues(file(buffer + ".npy")), testing::Pointwise(testing::DoubleNear(tolerance), expected))
+        EXPECT_THAT(npyValues<T>(file(buffer + ".npy")), testing::Pointwise(testing::DoubleNear(tolerance), expected))
             << buffer;
     }
 
-    /// Writes a matrix, and returns the flag that loads it into a buffer.
-    [[nodiscard]] std::string load(const std::string& buffer, const std::vector<float>& values,
-                                   std::size_t rows) const {
-        const std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (" + std::to_string(rows) + ", " +
-                                   std::to_string(values.size() / rows) + ")}\n";
+    /// Writes a vector, or a matrix of so many rows, and returns the flag that loads it into a buffer.
+    template <class T>
+    [[nodiscard]] std::string load(const std::string& buffer, const std::vector<T>& values,
+                                   std::size_t rows = 0) const {
+        const std::string type = (std::is_integral_v<T> ? "<i" : "<f") + std::to_string(sizeof(T));
+        const std::string shape = rows == 0 ? std::to_string(values.size()) + ","
+                                            : std::to_string(rows) + ", " + std::to_string(values.size() / rows);
+        const std::string header = "{'descr': '" + type + "', 'fortran_order': False, 'shape': (" + shape + ")}\n";
         std::ofstream stream(file(buffer + ".npy"), std::ios::binary);
         stream << "\x93NUMPY\1" << '\0' << static_cast<char>(header.size()) << '\0' << header;
-        stream.write(reinterpret_cast<const char*>(values.data()), std::ssize(values) * 4);
+        stream.write(reinterpret_cast<const char*>(values.data()), std::ssize(std::as_bytes(std::span(values))));
         return "--load=" + buffer + "=" + file(buffer + ".npy");
     }
 };
@@ -130,17 +136,42 @@ TEST_P(SampleJobFiles, BlackScholes) {
 }
 
 TEST_P(SampleJobFiles, Nbody) {
-    ASSERT_TRUE(succeeds("nbody", {save("velocities"), save("moved")}));
-    const std::vector<float> positions = npyValues(shipped("nbody/positions.npy"));
-    const std::vector<float> before = npyValues(shipped("nbody/velocities.npy"));
-    std::vector<double> velocities = accelerations(positions, 0.05);
-    std::vector<double> moved(positions.size());
-    for (std::size_t i = 0; i < positions.size(); ++i) {
-        velocities[i] = before[i] + 0.1 * velocities[i];
-        moved[i] = positions[i] + 0.1 * velocities[i];
-    }
-    expectSaved("velocities", velocities, 1e-5);
-    expectSaved("moved", moved, 1e-5);
+    ASSERT_TRUE(succeeds("nbody", {"--set=steps=25", save("velocities"), save("positions")}));
+    const Bodies bodies =
+        moved(npyValues(shipped("nbody/positions.npy")), npyValues(shipped("nbody/velocities.npy")), 25);
+    expectSaved("velocities", bodies.velocities, 1e-4);
+    expectSaved("positions", bodies.positions, 1e-4);
+}
+
+TEST_P(SampleJobFiles, Heat) {
+    ASSERT_TRUE(succeeds("heat", {"--set=width=53", "--set=height=31", "--set=steps=171", "--set=frame=75",
+                                  save("heat"), "--save=picture=" + file("{round}.png")}));
+    expectSaved("heat", heated(53, 31, 171), 1e-5);
+    for (const std::string steps : {"075", "150", "171"})
+        EXPECT_TRUE(isHeated(sample::Picture::load(file(steps + ".png")), 53, 31, std::stoi(steps)));
+}
+
+TEST_P(SampleJobFiles, CgOfTheShippedMatrix) {
+    const auto result = runJob("cg", {save("x")});
+    ASSERT_THAT(result.out, testing::HasSubstr("until the condition was met")) << result.err;
+    expectSaved<double>("x",
+                        solution(npyValues<int>(shipped("cg/starts.npy")), npyValues<int>(shipped("cg/columns.npy")),
+                                 npyValues<double>(shipped("cg/values.npy")), npyValues<double>(shipped("cg/b.npy"))),
+                        1e-7);
+}
+
+TEST_P(SampleJobFiles, CgOfOtherMatrices) {
+    const auto solve = [&](const std::vector<int>& columns, const std::vector<double>& values,
+                           const std::vector<double>& b) {
+        return runJob("cg", {load("starts", std::vector{0, 2, 4}), load("columns", columns), load("values", values),
+                             load("b", b), save("x")});
+    };
+    ASSERT_EQ(solve({0, 1, 0, 1}, {4, 1, 1, 3}, {6, 7}).status, 0);
+    expectSaved<double>("x", {1, 2}, 1e-12);
+    ASSERT_EQ(solve({0, 1, 0, 1}, {4, 1, 1, 3}, {0, 0}).status, 0);
+    expectSaved<double>("x", {0, 0}, 0);
+    EXPECT_THAT(solve({0, 1, 0, 1}, {-4, 1, 1, -3}, {6, 7}).err, testing::HasSubstr("residual[0] is not a number"));
+    EXPECT_THAT(solve({1, 2, 1, 2}, {4, 1, 1, 3}, {6, 7}).err, testing::HasSubstr("residual[0] is not a number"));
 }
 
 } // namespace

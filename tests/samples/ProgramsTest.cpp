@@ -13,21 +13,22 @@ using testing::HasSubstr;
 
 class SamplePrograms : public PlacedTest {
 protected:
-    /// Expects the program to succeed, list the devices of this place, and end with `verdict`.
-    static void expectSuccess(const std::vector<std::string>& words, const std::string& verdict) {
+    /// Expects the program to succeed, list the devices of this place, and end with `verdict`. Returns its output.
+    static std::string expectSuccess(const std::vector<std::string>& words, const std::string& verdict) {
         const auto result = run(words);
-        ASSERT_EQ(result.status, 0) << result.err;
+        EXPECT_EQ(result.status, 0) << result.err;
         EXPECT_THAT(result.out, testing::ContainsRegex(GetParam() == Place::InProcess
                                                            ? R"(% .*\(local\))"
                                                            : R"(% .*\(127\.0\.0\.1:.*% .*\(127\.0\.0\.1:)"));
         EXPECT_THAT(result.out, testing::EndsWith(verdict + "\n"));
+        return result.out;
     }
 };
 
 INSTANTIATE_TEST_SUITE_P(, SamplePrograms, testing::Values(Place::InProcess, Place::OnTwoWorkers),
                          testing::PrintToStringParamName());
 
-// These four compare their own results with plain C++, through sample::check.
+// These compare their own results with plain C++, through sample::check.
 
 TEST_P(SamplePrograms, Saxpy) {
     expectSuccess({"sample-saxpy", "10007"}, "All 10007 elements are right.");
@@ -43,7 +44,35 @@ TEST_P(SamplePrograms, BlackScholes) {
 }
 
 TEST_P(SamplePrograms, Nbody) {
-    expectSuccess({"sample-nbody", "523"}, "The 88 bodies checked are right.");
+    const std::string out = expectSuccess({"sample-nbody", "263", "15"}, "The 88 bodies checked are right.");
+
+    // The program checks only its last step; the energy depends on them all.
+    std::vector<float> positions = sample::randomValues(4 * 263, -1, 1, 1);
+    for (std::size_t i = 3; i < positions.size(); i += 4)
+        positions[i] = (1 + positions[i]) / 263;
+    const Bodies bodies = moved(positions, std::vector<float>(positions.size()), 15);
+    double energy = 0;
+    for (std::size_t i = 0; i < positions.size(); ++i)
+        energy += positions[i / 4 * 4 + 3] * bodies.velocities[i] * bodies.velocities[i] / 2;
+    const std::string label = "The kinetic energy is ";
+    ASSERT_THAT(out, HasSubstr(label));
+    EXPECT_NEAR(std::stod(out.substr(out.find(label) + label.size())), energy, 1e-4 * energy);
+}
+
+TEST_P(SamplePrograms, Cg) {
+    expectSuccess({"sample-cg", "23"}, "All 529 equations hold.");
+    expectSuccess({"sample-cg", "1"}, "All 1 equations hold.");
+}
+
+TEST_P(SamplePrograms, Collectives) {
+    expectSuccess({"sample-collectives", "10007"}, "All 10007 frequencies of each device are right.");
+}
+
+// These leave pictures.
+
+TEST_P(SamplePrograms, Heat) {
+    expectSuccess({"sample-heat", file("heat.png"), "53", "31", "171"}, "Saved " + file("heat.png"));
+    EXPECT_TRUE(isHeated(sample::Picture::load(file("heat.png")), 53, 31, 171));
 }
 
 TEST_P(SamplePrograms, Mandelbrot) {

@@ -74,18 +74,75 @@ double callPrice(double spot, double strike, double years, double rate, double v
            2;
 }
 
-std::vector<double> accelerations(const std::vector<float>& bodies, double softening) {
-    std::vector<double> result(bodies.size());
-    for (std::size_t i = 0; i < bodies.size(); i += 4) {
-        for (std::size_t j = 0; j < bodies.size(); j += 4) {
-            double square = softening * softening;
-            for (std::size_t axis = 0; axis < 3; ++axis)
-                square += std::pow(bodies[j + axis] - bodies[i + axis], 2);
-            for (std::size_t axis = 0; axis < 3; ++axis)
-                result[i + axis] += bodies[j + 3] * (bodies[j + axis] - bodies[i + axis]) / std::pow(square, 1.5);
+Bodies moved(const std::vector<float>& positions, const std::vector<float>& velocities, int steps) {
+    Bodies bodies{{positions.begin(), positions.end()}, {velocities.begin(), velocities.end()}};
+    double* place = bodies.positions.data();
+    double* speed = bodies.velocities.data();
+    const std::size_t size = positions.size();
+    for (int step = 0; step < steps; ++step) {
+        for (std::size_t i = 0; i < size; i += 4) {
+            for (std::size_t j = 0; j < size; j += 4) {
+                double square = 0.05 * 0.05;
+                for (std::size_t axis = 0; axis < 3; ++axis)
+                    square += (place[j + axis] - place[i + axis]) * (place[j + axis] - place[i + axis]);
+                const double pull = place[j + 3] / std::pow(square, 1.5);
+                for (std::size_t axis = 0; axis < 3; ++axis)
+                    speed[i + axis] += 0.01 * pull * (place[j + axis] - place[i + axis]);
+            }
+        }
+        for (std::size_t i = 0; i < size; ++i)
+            place[i] += 0.01 * speed[i];
+    }
+    return bodies;
+}
+
+std::vector<double> heated(int width, int height, int steps) {
+    const auto cell = [&](int x, int y) { return (y + 5 * height) % height * width + (x + 5 * width) % width; };
+    std::vector<double> plate(static_cast<std::size_t>(width) * height);
+    for (int step = 0; step < steps; ++step) {
+        const std::vector<double> old = plate;
+        for (int y = 0; y < height; ++y)
+            for (int x = 0; x < width; ++x)
+                plate[cell(x, y)] = 0.2 * (old[cell(x, y)] + old[cell(x - 1, y)] + old[cell(x + 1, y)] +
+                                           old[cell(x, y - 1)] + old[cell(x, y + 1)]);
+        for (int dy = -5; dy <= 5; ++dy)
+            for (int dx = -5; dx <= 5; ++dx)
+                if (dx * dx + dy * dy <= 25)
+                    plate[cell(step / 2 + dx, step / 5 + dy)] = 1;
+    }
+    return plate;
+}
+
+testing::AssertionResult isHeated(const sample::Picture& picture, int width, int height, int steps) {
+    if (picture.width != width || picture.height != height || picture.channels != 3)
+        return testing::AssertionFailure() << "the shape is wrong";
+    const std::vector<double> plate = heated(width, height, steps);
+    for (std::size_t i = 0; i < picture.bytes.size(); ++i) {
+        const double expected = 255 * std::clamp(3 * std::sqrt(plate[i / 3]) - static_cast<double>(i % 3), 0.0, 1.0);
+        if (std::abs(picture.bytes[i] - expected) > 0.51)
+            return testing::AssertionFailure() << "byte " << i << " is " << +picture.bytes[i] << ", not " << expected;
+    }
+    return testing::AssertionSuccess();
+}
+
+std::vector<double> solution(const std::vector<int>& starts, const std::vector<int>& columns,
+                             const std::vector<double>& values, std::vector<double> b) {
+    const std::size_t n = b.size();
+    std::vector<double> a(n * n);
+    for (std::size_t i = 0; i < n; ++i)
+        for (int k = starts[i]; k < starts[i + 1]; ++k)
+            a[i * n + columns[k]] += values[k];
+    for (std::size_t pivot = 0; pivot < n; ++pivot) {
+        for (std::size_t i = 0; i < n; ++i) {
+            const double factor = i == pivot ? 0 : a[i * n + pivot] / a[pivot * n + pivot];
+            for (std::size_t j = pivot; j < n; ++j)
+                a[i * n + j] -= factor * a[pivot * n + j];
+            b[i] -= factor * b[pivot];
         }
     }
-    return result;
+    for (std::size_t i = 0; i < n; ++i)
+        b[i] /= a[i * n + i];
+    return b;
 }
 
 } // namespace jcl::test

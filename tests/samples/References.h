@@ -33,7 +33,23 @@ std::vector<double> product(const std::vector<float>& a, const std::vector<float
 /// The price of a European call.
 double callPrice(double spot, double strike, double years, double rate, double volatility);
 
-/// The accelerations of bodies given as (x, y, z, mass), as (x, y, z, 0).
-std::vector<double> accelerations(const std::vector<float>& bodies, double softening);
+/// Rows of (x, y, z, mass) and of (vx, vy, vz, 0).
+struct Bodies {
+    std::vector<double> positions;
+    std::vector<double> velocities;
+};
+
+/// The bodies after so many steps of 0.01, with a softening of 0.05.
+Bodies moved(const std::vector<float>& positions, const std::vector<float>& velocities, int steps);
+
+/// The temperatures of a plate that was cold so many steps ago, with a rate of 0.2.
+std::vector<double> heated(int width, int height, int steps);
+
+/// Whether the picture shows that plate, up to rounding.
+testing::AssertionResult isHeated(const sample::Picture& picture, int width, int height, int steps);
+
+/// The x of A x = b, by elimination, for a positive definite A in CSR form.
+std::vector<double> solution(const std::vector<int>& starts, const std::vector<int>& columns,
+                             const std::vector<double>& values, std::vector<double> b);
 
 } // namespace jcl::test
