@@ -1,24 +1,47 @@
-# The samples' kernels go into the program, so that it runs wherever it is copied with the library and the worker.
-set(sampleSources "")
+# The kernels go into the programs, so that they run wherever they are copied with the library and the worker.
+set(kernelFiles ${CMAKE_CURRENT_SOURCE_DIR}/workloads/stencil.cl)
 foreach(sample saxpy mandelbrot blackscholes nbody)
-    set(path ${PROJECT_SOURCE_DIR}/samples/${sample}/${sample}.cl)
+    list(APPEND kernelFiles ${PROJECT_SOURCE_DIR}/samples/${sample}/${sample}.cl)
+endforeach()
+set(sampleSources "")
+foreach(path ${kernelFiles})
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    cmake_path(GET path STEM sample)
     file(READ ${path} text)
     string(APPEND sampleSources "{\"${sample}\", R\"opencl(${text})opencl\"},\n")
 endforeach()
 file(CONFIGURE OUTPUT SampleSources.inc CONTENT "@sampleSources@" @ONLY)
 
+jcl_add_part(jcl_bench_workloads
+    SOURCES workloads/BlackScholes.cpp workloads/Mandelbrot.cpp workloads/NBody.cpp workloads/Saxpy.cpp
+        workloads/Stencil.cpp workloads/Tile.cpp workloads/Workload.cpp
+    LIBRARIES fmt::fmt)
+target_include_directories(jcl_bench_workloads PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+
+jcl_add_part(jcl_bench_harness
+    SOURCES harness/GridRunner.cpp harness/GridSimulation.cpp harness/Jobs.cpp harness/MemoryWatch.cpp harness/Race.cpp
+        harness/StepTraffic.cpp harness/Subprocess.cpp harness/Table.cpp harness/UnequalCluster.cpp harness/Workers.cpp
+    USES jcl_bench jcl_bench_workloads jcl_launch
+    LIBRARIES jcl_kernels fmt::fmt Poco::Foundation Threads::Threads)
+
+jcl_add_part(jcl_bench_baselines
+    SOURCES baselines/BareHop.cpp baselines/MpiSimulation.cpp baselines/NativeDevice.cpp baselines/NativeSimulation.cpp
+        baselines/OpenCl.cpp
+    USES jcl_bench_harness jcl_opencl jcl_test_support
+    LIBRARIES jcl_kernels fmt::fmt PkgConfig::ZeroMQ)
+
 add_executable(jcl-benchmarks
-    Main.cpp Balance.cpp Gpu.cpp Memory.cpp Overhead.cpp SlowDevice.cpp
-    baselines/BareHop.cpp baselines/NativeDevice.cpp
-    harness/GridRunner.cpp harness/MemoryWatch.cpp harness/Subprocess.cpp harness/Table.cpp
-    harness/UnequalCluster.cpp harness/Workers.cpp
-    workloads/BlackScholes.cpp workloads/Mandelbrot.cpp workloads/NBody.cpp workloads/Saxpy.cpp workloads/Tile.cpp
-    workloads/Workload.cpp)
-target_include_directories(jcl-benchmarks PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(jcl-benchmarks PRIVATE
-    jcl_bench jcl_launch jcl_kernels jcl_opencl fmt::fmt PkgConfig::ZeroMQ Poco::Foundation Threads::Threads)
+    Main.cpp Balance.cpp Gpu.cpp Halos.cpp Memory.cpp Mpi.cpp Overhead.cpp Resident.cpp SlowDevice.cpp Streaming.cpp)
+target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines fmt::fmt Poco::Foundation)
 add_dependencies(jcl-benchmarks jcl_worker)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI COMPONENTS CXX)
+if(MPI_FOUND)
+    add_executable(jcl-benchmarks-rank baselines/mpi/Rank.cpp baselines/mpi/RankMain.cpp)
+    target_link_libraries(jcl-benchmarks-rank PRIVATE jcl_bench_baselines MPI::MPI_CXX)
+    add_dependencies(jcl-benchmarks jcl-benchmarks-rank)
+endif()
 
 add_test(NAME benchmarks COMMAND jcl-benchmarks --quick)
 set_tests_properties(benchmarks PROPERTIES ENVIRONMENT_MODIFICATION "${JCL_TEST_ENVIRONMENT}")

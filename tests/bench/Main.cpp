@@ -16,9 +16,6 @@
 namespace jcl::benchmarks {
 namespace {
 
-/// Four times what a benchmark should need. One that takes longer has hung, and is ended.
-constexpr unsigned lifeSeconds = 120;
-
 constexpr const char* usage = R"(usage: jcl-benchmarks [OPTION...] [NAME...]
 
 Runs the named benchmarks, or all. A name's first words, such as "gpu", stand for all that start with them.
@@ -64,8 +61,8 @@ CommandLine parse(const std::vector<std::string>& arguments) {
 
 std::vector<Benchmark> select(const std::vector<std::string>& names) {
     std::vector<Benchmark> all;
-    for (const auto family :
-         {balanceBenchmarks, slowDeviceBenchmarks, gpuBenchmarks, overheadBenchmarks, memoryBenchmarks})
+    for (const auto family : {balanceBenchmarks, slowDeviceBenchmarks, gpuBenchmarks, overheadBenchmarks,
+                              memoryBenchmarks, haloBenchmarks, mpiBenchmarks, residentBenchmarks, streamingBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;

@@ -18,10 +18,6 @@ namespace {
 
 constexpr std::size_t bytesPerItem = 2 * sizeof(float);
 
-double mebibytes(std::size_t bytes) {
-    return static_cast<double>(bytes) / (1 << 20);
-}
-
 void addRow(const Context& context, const std::string& name, MemoryWatch::Use use, std::size_t ownBytes) {
     context.table().note(fmt::format("{}: peak {:.0f} MiB, idle {:.0f} MiB, buffers {:.0f} MiB", name,
                                      mebibytes(use.peak), mebibytes(use.atStart), mebibytes(ownBytes)));

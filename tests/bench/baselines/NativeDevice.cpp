@@ -2,8 +2,8 @@
 
 #include <jcl/cli/bench/Timing.h>
 #include <kernels/Embedded.h>
+#include <tests/bench/baselines/OpenCl.h>
 
-#include <CL/opencl.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -11,38 +11,6 @@
 #include <stdexcept>
 
 namespace jcl::benchmarks {
-namespace {
-
-std::vector<cl::Device> allDevices() {
-    std::vector<cl::Platform> platforms;
-    cl::Platform::get(&platforms);
-    std::vector<cl::Device> all;
-    for (const cl::Platform& platform : platforms) {
-        std::vector<cl::Device> devices;
-        platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-        all.insert(all.end(), devices.begin(), devices.end());
-    }
-    return all;
-}
-
-cl::Device deviceNamed(const std::string& name) {
-    for (const cl::Device& device : allDevices())
-        if (device.getInfo<CL_DEVICE_NAME>().find(name) != std::string::npos) // Drivers pad names with spaces.
-            return device;
-    throw std::runtime_error("OpenCL has no device named " + name);
-}
-
-cl::Kernel build(const cl::Context& context, const std::string& source, const std::string& name) {
-    const cl::Program program(context, source);
-    program.build();
-    return {program, name.c_str()};
-}
-
-cl::NDRange toRange(const std::vector<std::size_t>& sizes) {
-    return sizes.size() == 1 ? cl::NDRange(sizes[0]) : cl::NDRange(sizes[0], sizes[1]);
-}
-
-} // namespace
 
 struct NativeDevice::State {
     cl::Context context;
@@ -118,22 +86,13 @@ double NativeDevice::fromHost(Workload& workload) try {
 
     std::vector<std::pair<Array, cl::Buffer>> buffers;
     const double seconds = cli::secondsOf([&] {
-        for (cl_uint i = 0; i < launch.parameters.size(); ++i) {
-            const auto& parameter = launch.parameters[i];
-            if (const auto* array = std::get_if<Array>(&parameter)) {
-                const cl::Buffer buffer(_state->context, CL_MEM_READ_WRITE, array->bytes.size());
-                if (array->use != Array::Use::Overwrite)
-                    queue.enqueueWriteBuffer(buffer, CL_FALSE, 0, array->bytes.size(), array->bytes.data());
-                kernel.setArg(i, buffer);
-                buffers.emplace_back(*array, buffer);
-            } else if (const auto* local = std::get_if<Local>(&parameter)) {
-                kernel.setArg(i, cl::Local(local->bytes));
-            } else if (const auto* integer = std::get_if<int>(&parameter)) {
-                kernel.setArg(i, *integer);
-            } else {
-                kernel.setArg(i, std::get<float>(parameter));
-            }
-        }
+        setArguments(kernel, launch, [&](const Array& array) {
+            cl::Buffer buffer(_state->context, CL_MEM_READ_WRITE, array.bytes.size());
+            if (array.use != Array::Use::Overwrite)
+                queue.enqueueWriteBuffer(buffer, CL_FALSE, 0, array.bytes.size(), array.bytes.data());
+            buffers.emplace_back(array, buffer);
+            return buffer;
+        });
         queue.enqueueNDRangeKernel(kernel, cl::NullRange, toRange(launch.range), toRange(launch.group));
         for (const auto& [array, buffer] : buffers)
             if (array.use != Array::Use::In)

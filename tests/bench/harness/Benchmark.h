@@ -44,5 +44,9 @@ std::vector<Benchmark> slowDeviceBenchmarks();
 std::vector<Benchmark> gpuBenchmarks();
 std::vector<Benchmark> overheadBenchmarks();
 std::vector<Benchmark> memoryBenchmarks();
+std::vector<Benchmark> haloBenchmarks();
+std::vector<Benchmark> mpiBenchmarks();
+std::vector<Benchmark> residentBenchmarks();
+std::vector<Benchmark> streamingBenchmarks();
 
 } // namespace jcl::benchmarks

@@ -8,27 +8,6 @@
 #include <thread>
 
 namespace jcl::benchmarks {
-namespace {
-
-/// Turns a launch's parameters into arguments, and notes the buffers that the kernel writes.
-struct Borrower {
-    std::vector<AnyBuffer>& results;
-
-    Argument operator()(int value) const { return value; }
-    Argument operator()(float value) const { return value; }
-    Argument operator()(const Local& local) const { return localBytes(local.bytes); }
-
-    Argument operator()(const Array& array) const {
-        const Pattern pattern = array.slice == 0 ? whole() : slice(array.slice);
-        const auto buffer = Buffer<std::byte>::borrow(array.bytes);
-        if (array.use == Array::Use::In)
-            return in(buffer, pattern);
-        results.push_back(buffer);
-        return array.use == Array::Use::InOut ? inOut(buffer, pattern) : overwrite(buffer, pattern);
-    }
-};
-
-} // namespace
 
 void BoundJob::sync() const {
     for (const AnyBuffer& buffer : results)
@@ -48,16 +27,13 @@ GridRunner::GridRunner(const Context& context, Grid grid, const std::string& sam
 }
 
 BoundJob GridRunner::bind(Workload& workload, const Placement& placement) const {
-    const Launch launch = workload.launch();
-    BoundJob bound{Job(_program.kernel(launch.kernel)).balance(placement.policy), {}};
-    if (launch.range.size() == 1)
-        bound.job.range(launch.range[0]).group(launch.group[0]);
-    else
-        bound.job.range(launch.range[0], launch.range[1]).group(launch.group[0], launch.group[1]);
-    if (!placement.devices.empty())
-        bound.job.on(placement.devices);
-    for (std::size_t i = 0; i < launch.parameters.size(); ++i)
-        bound.job.arg(i, std::visit(Borrower{bound.results}, launch.parameters[i]));
+    BoundJob bound;
+    bound.job = jobFor(_program, workload.launch(), placement, [&](const Array& array) {
+        auto buffer = Buffer<std::byte>::borrow(array.bytes);
+        if (array.use != Array::Use::In)
+            bound.results.push_back(buffer);
+        return buffer;
+    });
     return bound;
 }
 

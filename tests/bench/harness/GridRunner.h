@@ -2,19 +2,13 @@
 
 #include <jcl/jcl.h>
 #include <tests/bench/harness/Benchmark.h>
-#include <tests/bench/workloads/Workload.h>
+#include <tests/bench/harness/Jobs.h>
 
 #include <functional>
 #include <string>
 #include <vector>
 
 namespace jcl::benchmarks {
-
-/// Where and how a job runs. The defaults are a user's: every device, and the adaptive policy.
-struct Placement {
-    std::vector<Device> devices = {};
-    Policy policy = {};
-};
 
 /// A job on a workload's borrowed arrays.
 struct BoundJob {

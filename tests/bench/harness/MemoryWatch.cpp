@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <stdexcept>
 #include <string>
 
 namespace jcl::benchmarks {
@@ -18,9 +19,17 @@ std::size_t statusOf(int pid, const std::string& field) {
 
 } // namespace
 
+std::size_t MemoryWatch::resident(int pid) {
+    if (const std::size_t kibibytes = statusOf(pid, "VmRSS:"))
+        return kibibytes << 10;
+    throw std::runtime_error("cannot read the memory of process " + std::to_string(pid));
+}
+
 MemoryWatch::MemoryWatch(const std::vector<int>& pids) {
-    for (const int pid : pids)
+    for (const int pid : pids) {
+        std::ofstream("/proc/" + std::to_string(pid) + "/clear_refs") << 5; // Forgets the peak so far.
         _uses[pid] = {.atStart = statusOf(pid, "VmRSS:") << 10, .peak = 0};
+    }
     // Linux keeps the exact peak as VmHWM. Sandboxes such as gVisor do not, and there the samples stand in for it.
     _sampler = std::jthread([this](const std::stop_token& stop) {
         while (!stop.stop_requested()) {

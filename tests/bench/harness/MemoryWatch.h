@@ -17,6 +17,9 @@ public:
         std::size_t peak;
     };
 
+    /// The bytes that a process holds now. Throws if it has ended.
+    static std::size_t resident(int pid);
+
     explicit MemoryWatch(const std::vector<int>& pids);
 
     /// So far.
@@ -29,5 +32,9 @@ private:
     std::map<int, Use> _uses;
     std::jthread _sampler;
 };
+
+inline double mebibytes(std::size_t bytes) {
+    return static_cast<double>(bytes) / (1 << 20);
+}
 
 } // namespace jcl::benchmarks

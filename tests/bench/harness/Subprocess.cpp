@@ -1,14 +1,16 @@
 #include <tests/bench/harness/Subprocess.h>
 
+#include <jcl/system/ChildProcess.h>
+
 #include <Poco/Pipe.h>
 #include <Poco/PipeStream.h>
 #include <Poco/Process.h>
 
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
 #include <optional>
 #include <stdexcept>
 
@@ -17,11 +19,17 @@ namespace jcl::benchmarks {
 struct Subprocess::State {
     Poco::Pipe pipe;
     Poco::PipeInputStream output{pipe};
+    Poco::Pipe input;
     std::optional<Poco::ProcessHandle> running;
 };
 
-Subprocess::Subprocess(const std::vector<std::string>& arguments, Output output) : _state(std::make_unique<State>()) {
-    _state->running = Poco::Process::launch(std::filesystem::read_symlink("/proc/self/exe"), arguments, nullptr,
+Subprocess::Subprocess(const std::vector<std::string>& arguments, Output output)
+    : Subprocess(system::ownProgram(), arguments, output) {}
+
+Subprocess::Subprocess(const std::string& program, const std::vector<std::string>& arguments, Output output)
+    : _state(std::make_unique<State>()) {
+    fcntl(_state->input.writeHandle(), F_SETFD, FD_CLOEXEC); // A copy in a later child would keep the input open.
+    _state->running = Poco::Process::launch(program, arguments, &_state->input,
                                             output == Output::Captured ? &_state->pipe : nullptr, nullptr);
 }
 
@@ -39,7 +47,13 @@ std::string Subprocess::readLine() {
     return line;
 }
 
+void Subprocess::writeLine(const std::string& line) {
+    const std::string text = line + '\n';
+    _state->input.writeBytes(text.data(), static_cast<int>(text.size()));
+}
+
 int Subprocess::wait() {
+    _state->input.close(Poco::Pipe::CLOSE_WRITE);
     const int status = _state->running->wait();
     _state->running.reset();
     return status;

@@ -6,13 +6,20 @@
 
 namespace jcl::benchmarks {
 
-/// This program, started again. It lives no longer than this object.
+/// Four times what a benchmark should need. One that takes longer has hung, and is ended.
+constexpr unsigned lifeSeconds = 120;
+
+/// A program that the benchmark starts. It lives no longer than this object.
 class Subprocess {
 public:
     /// Its standard output is this process's, or else is kept for `readLine`.
     enum class Output { Shared, Captured };
 
+    /// Starts this program again.
     Subprocess(const std::vector<std::string>& arguments, Output output);
+
+    /// Starts another, by its path or from PATH.
+    Subprocess(const std::string& program, const std::vector<std::string>& arguments, Output output);
     Subprocess(const Subprocess&) = delete;
     Subprocess& operator=(const Subprocess&) = delete;
     ~Subprocess();
@@ -20,7 +27,10 @@ public:
     /// The next line of captured output. Throws at its end.
     std::string readLine();
 
-    /// Waits for its end, and returns 0 if it succeeded. Call it at most once.
+    /// Adds a line to its standard input.
+    void writeLine(const std::string& line);
+
+    /// Ends its input, waits for its end, and returns 0 if it succeeded. Call it at most once.
     int wait();
 
     /// For the started process to call first: it then ends with its parent, and after `seconds` at the latest.

@@ -1,5 +1,10 @@
 #include <tests/bench/harness/Workers.h>
 
+#include <jcl/system/Cores.h>
+
+#include <algorithm>
+#include <stdexcept>
+
 namespace jcl::benchmarks {
 
 launch::WorkerSetup workerFor(DeviceType type) {
@@ -12,6 +17,23 @@ launch::WorkerSetup pinnedWorker(std::span<const int> cores) {
     setup.environment = {{"POCL_MAX_PTHREAD_COUNT", count}, {"POCL_CPU_MAX_CU_COUNT", count}}; // Before PoCL 4; since.
     setup.cores.assign(cores.begin(), cores.end());
     return setup;
+}
+
+std::vector<launch::WorkerSetup> equalWorkers(std::size_t count, std::size_t coresEach) {
+    const std::vector<int> cores = system::allowedCores();
+    coresEach = std::clamp<std::size_t>((cores.size() - 1) / count, 1, coresEach);
+    std::vector<launch::WorkerSetup> setups;
+    setups.reserve(count);
+    for (std::size_t i = 0; i < count; ++i)
+        setups.push_back(pinnedWorker(std::span(cores).subspan(i * coresEach % cores.size(), coresEach)));
+    return setups;
+}
+
+int firstExecutor(const launch::WorkerProcess& worker) {
+    const std::vector<int> executors = worker.executors();
+    if (executors.size() != 1)
+        throw std::runtime_error("a new worker has " + std::to_string(executors.size()) + " executors, and not one");
+    return executors.front();
 }
 
 std::string filterFor(DeviceType type) {

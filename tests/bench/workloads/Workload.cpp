@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <numeric>
+#include <stdexcept>
 
 namespace jcl::benchmarks {
 
@@ -17,6 +18,13 @@ std::size_t Launch::bytes() const {
         if (const auto* array = std::get_if<Array>(&parameter))
             total += array->bytes.size();
     return total;
+}
+
+const Array& Launch::array(Array::Use use) const {
+    for (const auto& parameter : parameters)
+        if (const auto* array = std::get_if<Array>(&parameter); array != nullptr && array->use == use)
+            return *array;
+    throw std::logic_error(kernel + " has no such array");
 }
 
 std::string sampleSource(const std::string& name) {

@@ -16,10 +16,12 @@ struct Array {
     Use use;
     std::span<std::byte> bytes;
     std::size_t slice; ///< The bytes for each step of the range's last dimension; 0 if every step uses all of them.
+    std::size_t halo;  ///< The bytes that it also reads on either side.
 
     template <class T>
-    Array(Use how, std::vector<T>& values, std::size_t elementsPerStep = 1)
-        : use(how), bytes(std::as_writable_bytes(std::span(values))), slice(elementsPerStep * sizeof(T)) {}
+    Array(Use how, std::vector<T>& values, std::size_t elementsPerStep = 1, std::size_t haloElements = 0)
+        : use(how), bytes(std::as_writable_bytes(std::span(values))), slice(elementsPerStep * sizeof(T)),
+          halo(haloElements * sizeof(T)) {}
 };
 
 /// A kernel parameter in local memory.
@@ -39,6 +41,9 @@ struct Launch {
 
     /// The size of all the arrays.
     [[nodiscard]] std::size_t bytes() const;
+
+    /// The first array that is used so. Throws if there is none.
+    [[nodiscard]] const Array& array(Array::Use use) const;
 };
 
 /// A launch with its data, all of it touched already, and the means to check its results.
@@ -70,7 +75,7 @@ std::unique_ptr<Workload> makeMandelbrot(std::size_t items);
 /// One step, whose cost is the square of the items. Every body must move, and a sample is recomputed.
 std::unique_ptr<Workload> makeNBody(std::size_t items);
 
-/// The text of samples/NAME/NAME.cl.
+/// The text of samples/NAME/NAME.cl, or of NAME.cl in this folder.
 std::string sampleSource(const std::string& name);
 
 /// The multiple of `group` at or below `items`, and at least one group.

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <jcl/Job.h>
+#include <jcl/Program.h>
+#include <tests/bench/workloads/Workload.h>
+
+#include <functional>
+#include <vector>
+
+namespace jcl::benchmarks {
+
+/// Where and how a job runs. The defaults are a user's: every device, and the adaptive policy.
+struct Placement {
+    std::vector<Device> devices = {};
+    Policy policy = {};
+};
+
+/// Gives the buffer of bytes that stands for an array.
+using BufferSource = std::function<AnyBuffer(const Array&)>;
+
+/// The launch as a job of `program`.
+Job jobFor(const Program& program, const Launch& launch, const Placement& placement, const BufferSource& bufferFor);
+
+} // namespace jcl::benchmarks
