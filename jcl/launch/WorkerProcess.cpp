@@ -11,7 +11,7 @@ namespace {
 
 std::vector<std::string> commandFor(const WorkerSetup& setup) {
     std::vector<std::string> command{std::filesystem::path(system::ownProgram()).replace_filename("jcl-worker"),
-                                     "--listen=127.0.0.1:0"};
+                                     "--listen=" + setup.host + ":0"};
     command.insert(command.end(), setup.arguments.begin(), setup.arguments.end());
     return command;
 }

@@ -13,10 +13,11 @@ struct WorkerSetup {
     std::vector<std::string> arguments = {};             ///< Besides --listen.
     std::map<std::string, std::string> environment = {}; ///< Added to this process's.
     std::vector<int> cores = {};                         ///< Pins it and its executors to these; empty: not pinned.
+    std::string host = "127.0.0.1";                      ///< The address that it listens on.
 };
 
-/// A jcl-worker on a free loopback port, which lives as long as this object, and never longer than the thread that
-/// started it.
+/// A jcl-worker on a free port, which lives as long as this object, and never longer than the thread that started it.
+/// It runs in that thread's network namespace.
 class WorkerProcess {
 public:
     /// Starts the jcl-worker that lies beside this program. Returns once it serves; throws jcl::Error if it does not.
@@ -25,7 +26,7 @@ public:
     WorkerProcess& operator=(const WorkerProcess&) = delete;
     ~WorkerProcess();
 
-    /// As "127.0.0.1:port".
+    /// As "host:port".
     [[nodiscard]] const std::string& address() const { return _address; }
 
     [[nodiscard]] int pid() const { return _process.pid(); }

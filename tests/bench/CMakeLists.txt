@@ -31,7 +31,8 @@ jcl_add_part(jcl_bench_baselines
     LIBRARIES jcl_kernels fmt::fmt PkgConfig::ZeroMQ)
 
 add_executable(jcl-benchmarks
-    Main.cpp Balance.cpp Gpu.cpp Halos.cpp Memory.cpp Mpi.cpp Overhead.cpp Resident.cpp SlowDevice.cpp Streaming.cpp)
+    Main.cpp Balance.cpp Broadcast.cpp Gpu.cpp Halos.cpp Memory.cpp Mpi.cpp Overhead.cpp Resident.cpp SlowDevice.cpp
+    Streaming.cpp)
 target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines fmt::fmt Poco::Foundation)
 add_dependencies(jcl-benchmarks jcl_worker)
 

@@ -61,8 +61,9 @@ CommandLine parse(const std::vector<std::string>& arguments) {
 
 std::vector<Benchmark> select(const std::vector<std::string>& names) {
     std::vector<Benchmark> all;
-    for (const auto family : {balanceBenchmarks, slowDeviceBenchmarks, gpuBenchmarks, overheadBenchmarks,
-                              memoryBenchmarks, haloBenchmarks, mpiBenchmarks, residentBenchmarks, streamingBenchmarks})
+    for (const auto family :
+         {balanceBenchmarks, slowDeviceBenchmarks, gpuBenchmarks, overheadBenchmarks, memoryBenchmarks, haloBenchmarks,
+          mpiBenchmarks, residentBenchmarks, streamingBenchmarks, broadcastBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;

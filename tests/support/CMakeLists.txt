@@ -1,1 +1,4 @@
-jcl_add_part(jcl_test_support SOURCES RunCommand.cpp TempFolder.cpp USES jcl_system)
+jcl_add_part(jcl_test_support
+    SOURCES Namespace.cpp Network.cpp RunCommand.cpp TempFolder.cpp
+    USES jcl_system
+    LIBRARIES fmt::fmt Threads::Threads)

@@ -48,5 +48,6 @@ std::vector<Benchmark> haloBenchmarks();
 std::vector<Benchmark> mpiBenchmarks();
 std::vector<Benchmark> residentBenchmarks();
 std::vector<Benchmark> streamingBenchmarks();
+std::vector<Benchmark> broadcastBenchmarks();
 
 } // namespace jcl::benchmarks

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <jcl/launch/LocalCluster.h>
+#include <tests/support/Network.h>
+
+namespace jcl::test {
+
+/// Workers on a `Network`: worker i is host i, and the client is the last. While it lives, the thread that made it is
+/// on the client's host, so that the grids which it opens are too.
+class NetworkCluster {
+public:
+    explicit NetworkCluster(const std::vector<launch::WorkerSetup>& workers)
+        : _client(workers.size()), _network(_client + 1), _visit(_network.visit(_client)) {
+        for (std::size_t i = 0; i < workers.size(); ++i) {
+            launch::WorkerSetup setup = workers[i];
+            setup.host = Network::address(i);
+            const Namespace::Visit there = _network.visit(i);
+            _cluster.add(setup);
+        }
+    }
+
+    [[nodiscard]] const Network& network() const { return _network; }
+
+    /// The client's host.
+    [[nodiscard]] std::size_t client() const { return _client; }
+
+    /// The settings with which `Grid::open` reaches the workers.
+    [[nodiscard]] Options options() const { return _cluster.options(); }
+
+private:
+    std::size_t _client;
+    Network _network;
+    Namespace::Visit _visit;
+    launch::LocalCluster _cluster;
+};
+
+} // namespace jcl::test
