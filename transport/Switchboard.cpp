@@ -2,6 +2,8 @@
 
 #include <transport/Context.h>
 
+#include <fmt/core.h>
+
 #include <charconv>
 #include <utility>
 
@@ -16,7 +18,7 @@ constexpr std::chrono::seconds peerPatience{8};
 /// One caller's part of a router.
 class Switchboard::Line final : public Stripe {
 public:
-    Line(Socket& router, Peer peer) : _router(router), _name(std::to_string(peer)) {}
+    Line(Socket& router, std::string name) : _router(router), _name(std::move(name)) {}
 
     [[nodiscard]] bool listens() const override { return true; }
     void start(MessageHandler onMessage, EventHandler /*onEvent*/) override { _onMessage = std::move(onMessage); }
@@ -80,12 +82,12 @@ BulkChannel::LetterHandler Switchboard::lettersOf(Peer peer) {
 }
 
 void Switchboard::call(Peer peer, const Number& number, std::chrono::duration<double> limit, BulkChannel::Done done) {
+    const std::string name = fmt::format("{} {}", _self, ++_calls); // a password works once for each
     BulkChannel::Stripes stripes;
     for (std::size_t i = 0; i < number.ports.size(); ++i) {
         auto socket = BulkChannel::socketFor(_context, Socket::Kind::Dealer, i);
         socket->heartbeat(peerPatience);
-        socket->connect({number.host, number.ports[i]}, BulkChannel::keyFor(number.key, i), number.protection,
-                        std::to_string(_self));
+        socket->connect({number.host, number.ports[i]}, BulkChannel::keyFor(number.key, i), number.protection, name);
         stripes.push_back(std::move(socket));
     }
     const auto call = std::make_shared<Call>(Call{std::move(done)});
@@ -126,26 +128,32 @@ std::shared_ptr<BulkChannel> Switchboard::channel(Peer peer) {
 
 void Switchboard::route(std::size_t stripe, const Message& message) {
     const auto* name = reinterpret_cast<const char*>(message.parts.front().data());
+    const char* end = name + message.parts.front().size();
     Peer peer = 0;
-    if (message.parts.size() < 2 || std::from_chars(name, name + message.parts.front().size(), peer).ec != std::errc())
+    std::uint64_t call = 0;
+    const char* space = std::from_chars(name, end, peer).ptr;
+    if (message.parts.size() < 2 || space == end || std::from_chars(space + 1, end, call).ec != std::errc())
         return;
     Entry replaced;
     std::unique_lock lock(_mutex);
     Entry& entry = _entries[peer];
-    if (!entry.channel || (entry.lines.empty() && entry.channel->closed())) // a call the other way has failed
-        replaced = std::exchange(entry, answer(peer));
+    const bool calledOut = entry.channel && entry.lines.empty() && !entry.channel->closed();
+    if (call > entry.call && !calledOut) { // an earlier call may have failed half way
+        replaced = std::exchange(entry, answer(peer, {name, end}));
+        entry.call = call;
+    }
     const auto channel = entry.channel; // which owns the line
-    Line* line = entry.lines.empty() ? nullptr : entry.lines[stripe];
+    Line* line = entry.lines.empty() || call != entry.call ? nullptr : entry.lines[stripe];
     lock.unlock();
     if (line != nullptr)
         line->deliver(message);
 }
 
-Switchboard::Entry Switchboard::answer(Peer peer) {
+Switchboard::Entry Switchboard::answer(Peer peer, const std::string& name) {
     Entry entry;
     BulkChannel::Stripes stripes;
     for (const auto& router : _routers) {
-        auto line = std::make_unique<Line>(*router, peer);
+        auto line = std::make_unique<Line>(*router, name);
         entry.lines.push_back(line.get());
         stripes.push_back(std::move(line));
     }

@@ -53,10 +53,11 @@ private:
     struct Entry {
         std::shared_ptr<BulkChannel> channel;
         std::vector<Line*> lines; // the channel's, if the peer called
+        std::uint64_t call = 0;   // the number of the peer's last call
     };
 
     void route(std::size_t stripe, const Message& message);
-    Entry answer(Peer peer);
+    Entry answer(Peer peer, const std::string& name);
     BulkChannel::LetterHandler lettersOf(Peer peer);
 
     Context& _context;
@@ -64,6 +65,7 @@ private:
     const Handlers _handlers;
     std::vector<std::unique_ptr<Socket>> _routers;
     std::vector<std::uint16_t> _ports;
+    std::atomic<std::uint64_t> _calls = 0;
     std::mutex _mutex;
     std::map<Peer, Entry> _entries;
 };

@@ -1,5 +1,7 @@
 #include <jcl/plan/Peers.h>
 
+#include <array>
+
 namespace jcl::plan {
 
 void Peers::joined(DeviceId device) {
@@ -9,48 +11,50 @@ void Peers::joined(DeviceId device) {
 }
 
 Peers::State Peers::stateOf(DeviceId first, DeviceId second) const {
-    const auto found = _states.find(std::minmax(first, second));
-    return found == _states.end() ? State::Strangers : found->second;
+    const auto found = _relations.find(std::minmax(first, second));
+    return found == _relations.end() ? State::Strangers : found->second.state;
 }
 
 void Peers::introduce(DeviceId first, DeviceId second) {
-    if (stateOf(first, second) != State::Strangers)
-        return;
-    State& state = _states[std::minmax(first, second)];
-    if (call(first, second))
-        state = State::Calling;
-    else
-        state = call(second, first) ? State::CallingBack : State::Apart;
+    if (stateOf(first, second) == State::Strangers)
+        callNext(first, second);
 }
 
-bool Peers::call(DeviceId caller, DeviceId called) {
+bool Peers::mayCall(DeviceId caller, DeviceId called) const {
     const Member& from = _members[caller];
     const Member& to = _members[called];
-    if (from.contact.ports.empty() || to.contact.ports.empty() || !from.lost.empty() || !to.lost.empty() ||
-        (to.contact.loopback && !from.contact.loopback))
-        return false;
-    const double limit = 2 + (10 * (_costs.roundTrip(caller) + _costs.roundTrip(called)));
-    _schedule.issue(Meet{called, to.contact, limit}, {.kind = Flight::Kind::Meet, .device = caller, .peer = called});
-    ++_calls;
-    return true;
+    return any(caller) && any(called) && from.lost.empty() && to.lost.empty() &&
+           (from.contact.loopback || !to.contact.loopback);
 }
 
-void Peers::met(DeviceId caller, DeviceId called, bool well) {
-    --_calls;
-    State& state = _states[std::minmax(caller, called)];
-    if (state == State::Parted)
+void Peers::callNext(DeviceId caller, DeviceId called) {
+    constexpr std::array patience{0.4, 0.4, 5.0, 5.0};
+    Relation& relation = _relations[std::minmax(caller, called)];
+    for (; relation.calls < patience.size() && !mayCall(caller, called); ++relation.calls)
+        std::swap(caller, called);
+    relation.state = relation.calls < patience.size() ? State::Calling : State::Apart;
+    if (relation.state == State::Apart)
         return;
-    if (well)
+    const double limit = patience.at(relation.calls++) + (10 * (_costs.roundTrip(caller) + _costs.roundTrip(called)));
+    _schedule.issue(Meet{called, _members[called].contact, limit},
+                    {.kind = Flight::Kind::Meet, .device = caller, .peer = called});
+    ++_calls;
+}
+
+void Peers::met(DeviceId first, DeviceId second, bool well) {
+    --_calls;
+    State& state = _relations[std::minmax(first, second)].state;
+    if (state == State::Calling && well)
         state = State::Direct;
-    else // NOLINTNEXTLINE(readability-suspicious-call-argument): it calls back
-        state = state == State::Calling && call(called, caller) ? State::CallingBack : State::Apart;
+    else if (state == State::Calling)
+        callNext(second, first);
 }
 
 void Peers::parted(DeviceId first, DeviceId second) {
     const State state = stateOf(first, second);
     if (state == State::Strangers || state == State::Apart || state == State::Parted)
         return;
-    _states[std::minmax(first, second)] = State::Parted;
+    _relations[std::minmax(first, second)].state = State::Parted;
     for (const auto& [device, peer] : {Pair(first, second), Pair(second, first)}) {
         if (_members[device].lost.empty())
             _schedule.issue(Leave{peer, "its connection to " + _members[peer].info.label() + " was lost"},

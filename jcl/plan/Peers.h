@@ -15,11 +15,11 @@ public:
     /// Has it meet the members that joined just before it.
     void joined(DeviceId device);
 
-    /// Has two devices meet, unless that was tried. If one cannot call the other, the other calls back.
+    /// Has two devices meet, unless that was tried. They call each other in turn: twice briefly, then patiently.
     void introduce(DeviceId first, DeviceId second);
 
-    /// A `Meet` has ended.
-    void met(DeviceId caller, DeviceId called, bool well);
+    /// The first's `Meet` with the second has ended.
+    void met(DeviceId first, DeviceId second, bool well);
 
     /// Both end their transfers with each other, and do not meet again.
     void parted(DeviceId first, DeviceId second);
@@ -39,16 +39,22 @@ public:
     [[nodiscard]] bool meeting() const { return _calls > 0; }
 
 private:
-    enum class State : std::uint8_t { Strangers, Calling, CallingBack, Direct, Apart, Parted };
+    enum class State : std::uint8_t { Strangers, Calling, Direct, Apart, Parted };
     using Pair = std::pair<DeviceId, DeviceId>; // the lower first
 
+    struct Relation {
+        State state = State::Strangers;
+        unsigned calls = 0;
+    };
+
     [[nodiscard]] State stateOf(DeviceId first, DeviceId second) const;
-    bool call(DeviceId caller, DeviceId called);
+    [[nodiscard]] bool mayCall(DeviceId caller, DeviceId called) const;
+    void callNext(DeviceId caller, DeviceId called);
 
     const Members& _members;
     Schedule& _schedule;
     const CostModel& _costs;
-    std::map<Pair, State> _states;
+    std::map<Pair, Relation> _relations;
     std::size_t _calls = 0;
 };
 

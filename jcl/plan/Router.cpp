@@ -13,12 +13,15 @@ void Router::turnTo(TaskId task) {
     _task = task;
     _loads.clear();
     _arrivals.clear();
+    // A link is timed only by what it carries for the client, so most are guesses. Taking one for faster than it is
+    // would give it a double load.
+    _secondsPerByte = 0;
+    for (DeviceId device; device.value < _members.size(); ++device.value)
+        _secondsPerByte = std::max(_secondsPerByte, _costs.transferSeconds(device, 1));
 }
 
-double Router::secondsFor(DeviceId from, DeviceId to, Interval bytes) const {
-    const auto size = static_cast<double>(bytes.size());
-    return secondsPerMessage +
-           std::max(_costs.transferSeconds(to, size), from == hostDevice ? 0 : _costs.transferSeconds(from, size));
+double Router::secondsFor(Interval bytes) const {
+    return secondsPerMessage + (_secondsPerByte * static_cast<double>(bytes.size()));
 }
 
 double Router::arrivalFrom(const Window& source, Interval bytes, DeviceId to) {
@@ -28,8 +31,7 @@ double Router::arrivalFrom(const Window& source, Interval bytes, DeviceId to) {
             start = std::max(start, found->second);
     });
     // The small part prefers, among sources that would all keep the destination busy, the one that is ready first.
-    return std::max(start + (_costs.roundTrip(to) / 2), _loads[to].in) + secondsFor(source.device, to, bytes) +
-           (start / 1024);
+    return std::max(start + (_costs.roundTrip(to) / 2), _loads[to].in) + secondsFor(bytes) + (start / 1024);
 }
 
 Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId to, TaskId task) {
@@ -73,7 +75,7 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId t
 void Router::booked(const Window& source, Interval bytes, DeviceId to, InstructionId arrival, TaskId task) {
     turnTo(task);
     _arrivals[arrival] = arrivalFrom(source, bytes, to);
-    const double seconds = secondsFor(source.device, to, bytes);
+    const double seconds = secondsFor(bytes);
     _loads[source.device].out += seconds;
     _loads[to].in += seconds;
 }

@@ -28,7 +28,7 @@ private:
     };
 
     void turnTo(TaskId task);
-    [[nodiscard]] double secondsFor(DeviceId from, DeviceId to, Interval bytes) const;
+    [[nodiscard]] double secondsFor(Interval bytes) const;
     [[nodiscard]] double arrivalFrom(const Window& source, Interval bytes, DeviceId to);
 
     const Members& _members;
@@ -36,6 +36,7 @@ private:
     Peers& _peers;
     const CostModel& _costs;
     TaskId _task;
+    double _secondsPerByte = 0;
     std::map<DeviceId, Load> _loads;
     std::map<InstructionId, double> _arrivals;
 };

@@ -121,6 +121,8 @@ std::pair<double, std::uint64_t> broadcast(std::size_t devices, std::uint64_t si
     Simulator grid(std::vector<Simulator::Device>(devices, {.bytesPerSecond = 1e8}), 1);
     const BufferId source = grid.addBuffer(size);
     grid.write(source, 0, Simulator::Bytes(size, 1));
+    grid.await(grid.copy({{source, {0, size}, grid.addBuffer(size), 0, DeviceId()}})); // only one link gets timed
+    grid.write(source, 0, Simulator::Bytes(size, 2));
     std::vector<CopyBuffers::Piece> pieces;
     for (DeviceId device; device.value < devices; ++device.value)
         pieces.push_back({source, {0, size}, grid.addBuffer(size), 0, device});

@@ -179,6 +179,7 @@ TEST_P(Switchboards, KeepSeveralCallersApartAndCarryBothWays) {
     const std::array boards{open(0), open(1), open(2)};
     ASSERT_EQ(call(*boards[1], 0, *boards[0], key), "");
     ASSERT_EQ(call(*boards[2], 0, *boards[0], key), "");
+    ASSERT_EQ(call(*boards[2], 0, *boards[0], key), ""); // as after a call that took too long
     const std::vector<std::byte> sent = noise((3 * BulkChannel::frameBytes) + 1);
     boards[0]->channel(2)->post({1, std::span(sent).first(5)});
     EXPECT_EQ(news.take(), "0 to 2: 5");
