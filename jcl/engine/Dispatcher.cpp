@@ -31,17 +31,14 @@ void Dispatcher::abandon(protocol::DeviceId device, protocol::InstructionId id) 
     outbox.due = true;
 }
 
-void Dispatcher::answered(protocol::DeviceId device, std::size_t count) {
-    if (device == protocol::hostDevice)
-        return;
-    Outbox& outbox = _outboxes[device.value];
-    outbox.sent -= count;
-    outbox.due = outbox.due || !outbox.batch.instructions.empty();
-}
-
-void Dispatcher::landed(protocol::InstructionId id) {
+void Dispatcher::ended(protocol::DeviceId device, protocol::InstructionId id) {
     _gate.ended(id);
     _abandoned.erase(id);
+    if (device != protocol::hostDevice) {
+        Outbox& outbox = _outboxes[device.value];
+        --outbox.sent;
+        outbox.due = outbox.due || !outbox.batch.instructions.empty();
+    }
 }
 
 std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {

@@ -19,10 +19,7 @@ public:
 
     void add(protocol::Instruction instruction);
     void abandon(protocol::DeviceId device, protocol::InstructionId id);
-    /// A device has reported on so many instructions.
-    void answered(protocol::DeviceId device, std::size_t count);
-    /// What waits for this one elsewhere may go.
-    void landed(protocol::InstructionId id);
+    void ended(protocol::DeviceId device, protocol::InstructionId id);
     void advanceEpoch() { ++_epoch.value; }
 
     /// Sends what may go, and returns the application's turns that may begin. Unless it is `urgent`, short launches

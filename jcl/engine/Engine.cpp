@@ -65,17 +65,19 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     const double now = seconds();
     _planner.apply({now, std::move(event)});
     plan::Output& output = _planner.output();
-    for (const InstructionId id : output.landed)
-        _dispatcher.landed(id);
     for (Instruction& instruction : output.instructions)
         _dispatcher.add(std::move(instruction));
     for (const auto& [device, id] : output.abandoned)
         _dispatcher.abandon(device, id);
-    for (const Instruction& turn : _dispatcher.dispatch(urgent)) {
+    std::ranges::move(_dispatcher.dispatch(urgent), std::back_inserter(_turns));
+    std::erase_if(_turns, [this](const Instruction& turn) {
+        if (!_planner.settled(turn.id))
+            return false;
         Receipt& receipt = *_receipts.at(std::get<HostTurn>(turn.operation).task);
         receipt.turn = turn.id;
         receipt.reach(Receipt::Stage::Turn);
-    }
+        return true;
+    });
     for (plan::Outcome& outcome : output.outcomes) {
         const auto receipt = std::move(_receipts.extract(outcome.task).mapped());
         receipt->outcome = std::move(outcome);
@@ -88,7 +90,6 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     }
     output.instructions.clear();
     output.abandoned.clear();
-    output.landed.clear();
     output.outcomes.clear();
     output.wakeAt.reset();
     _progressed.notify_all();
@@ -97,7 +98,8 @@ void Engine::record(LogEntry::Event event, bool urgent) {
 void Engine::ended(DeviceId device, std::vector<Completion> completions) {
     if (_closed)
         return;
-    _dispatcher.answered(device, completions.size());
+    for (const Completion& completion : completions)
+        _dispatcher.ended(device, completion.id);
     const auto fatal = std::ranges::find(completions, true, &Completion::fatal);
     const std::string reason = fatal != completions.end() ? fatal->error : "";
     record(InstructionsEnded{std::move(completions)});

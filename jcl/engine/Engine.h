@@ -73,6 +73,7 @@ private:
     HostLink _host;
     Dispatcher _dispatcher{_host};
     std::map<protocol::TaskId, std::shared_ptr<Receipt>> _receipts;
+    std::vector<protocol::Instruction> _turns; // whose bytes are here, but not yet known to be sound
     protocol::TaskId _lastTask;
     protocol::BufferId _lastBuffer;
     std::optional<double> _alarm;

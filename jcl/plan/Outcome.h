@@ -75,7 +75,6 @@ struct Outcome {
 struct Output {
     std::vector<Instruction> instructions; ///< Each comes after those that it depends on.
     std::vector<std::pair<DeviceId, InstructionId>> abandoned;
-    std::vector<InstructionId> landed; ///< Those that have ended, and whose results are known to be sound or not.
     std::vector<Outcome> outcomes;
     std::optional<double> wakeAt; ///< Asks for a `Tick` at that time.
 };

@@ -19,6 +19,9 @@ public:
     /// Whether the results of an instruction in flight are already known to be worthless.
     [[nodiscard]] bool doomed(InstructionId id) { return _world.schedule.at(id).doom != nullptr; }
 
+    /// Whether that is known for good. The application's turn has to wait for it.
+    [[nodiscard]] bool settled(InstructionId id) const { return !_world.schedule.openInput(id); }
+
     /// Of a job that has not ended, from 0 to 1.
     [[nodiscard]] double progress(TaskId task) const { return _tasks.at(task)->progress(); }
 

@@ -65,6 +65,12 @@ void Schedule::abandon(InstructionId id) {
         _output.abandoned.emplace_back(flight.device, id);
 }
 
+std::optional<InstructionId> Schedule::openInput(InstructionId id) const {
+    const std::vector<InstructionId>& inputs = _flights.at(id).inputs;
+    const auto open = std::ranges::find_if(inputs, [this](InstructionId input) { return inFlight(input); });
+    return open == inputs.end() ? std::nullopt : std::optional(*open);
+}
+
 void Schedule::report(Completion completion) {
     _reported.push_back(std::move(completion));
 }
@@ -73,9 +79,8 @@ std::optional<Completion> Schedule::nextToLand() {
     while (!_reported.empty()) {
         Completion completion = std::move(_reported.front());
         _reported.pop_front();
-        const std::vector<InstructionId>& inputs = at(completion.id).inputs;
-        const auto awaited = std::ranges::find_if(inputs, [this](InstructionId input) { return inFlight(input); });
-        if (awaited == inputs.end())
+        const std::optional<InstructionId> awaited = openInput(completion.id);
+        if (!awaited)
             return completion;
         _kept.emplace(*awaited, std::move(completion));
     }
@@ -84,7 +89,6 @@ std::optional<Completion> Schedule::nextToLand() {
 
 Flight Schedule::land(InstructionId id) {
     Flight flight = std::move(_flights.extract(id).mapped());
-    _output.landed.push_back(id);
     while (auto kept = _kept.extract(id))
         _reported.push_back(std::move(kept.mapped()));
     if (flight.owner.waits && --_awaited[flight.owner.task] == 0)

@@ -66,6 +66,9 @@ public:
     /// Tells its executor that a launch need not run.
     void abandon(InstructionId id);
 
+    /// One of its inputs that has not landed, and so may yet turn out to have failed.
+    [[nodiscard]] std::optional<InstructionId> openInput(InstructionId id) const;
+
     /// Executors report apart, so news of an instruction may come before that of a failed input. It is kept till then.
     void report(Completion completion);
 

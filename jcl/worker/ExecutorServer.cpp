@@ -5,6 +5,7 @@
 #include <jcl/protocol/Wire.h>
 #include <jcl/system/Cores.h>
 #include <jcl/worker/Lines.h>
+#include <jcl/worker/Reporter.h>
 #include <transport/Context.h>
 
 #include <fmt/format.h>
@@ -48,9 +49,10 @@ public:
     Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits)
         : _context(transport::Context::stripesFor(system::allowedCores().size())),
           _control(_context, transport::Socket::Kind::Dealer), _lines(_context, settings),
-          _executor({device, computeUnits, settings.cacheFolder,
-                     [this](std::vector<protocol::Completion> completions) { report(std::move(completions)); }, &_lines,
-                     [this] { return _printed.take(); }, settings.memoryLimit}) {
+          _executor(
+              {device, computeUnits, settings.cacheFolder,
+               [this](std::vector<protocol::Completion> completions) { _reporter.report(std::move(completions)); },
+               &_lines, [this] { return _printed.take(); }, settings.memoryLimit}) {
         _executor.warmUp();
         _port = _control.listen(settings.address.host, settings.ports, _key, Protection::Encrypted);
         _control.start([this](const transport::Message& message) { handle(message); },
@@ -90,25 +92,12 @@ private:
     }
 
     void run(protocol::Batch batch) {
-        if (batch.epoch.value < _epoch)
+        if (batch.epoch < _epoch)
             return;
-        _epoch = batch.epoch.value;
+        _epoch = batch.epoch;
+        _reporter.expect(batch.instructions.size(), _epoch);
         _context.reactor().setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
         _executor.submit(std::move(batch.instructions), batch.abandoned);
-    }
-
-    void report(std::vector<protocol::Completion> completions) {
-        protocol::Completions message{{_epoch}, {}};
-        std::size_t bytes = 0;
-        for (protocol::Completion& completion : completions) {
-            bytes += completion.data.size();
-            const bool last = &completion == &completions.back();
-            message.completions.push_back(std::move(completion));
-            if (bytes > transport::Socket::maxBulkBytes || last) {
-                _control.send(protocol::encode(std::exchange(message, {{_epoch}, {}})));
-                bytes = 0;
-            }
-        }
     }
 
     const transport::Key _key = transport::Key::generate();
@@ -116,10 +105,12 @@ private:
     transport::Context _context;
     transport::Socket _control;
     Lines _lines;
+    Reporter _reporter{_context.reactor(),
+                       [this](protocol::Completions message) { _control.send(protocol::encode(std::move(message))); }};
     executor::Executor _executor;
     std::uint16_t _port = 0;
     std::atomic<bool> _greeted = false;
-    std::atomic<std::uint64_t> _epoch = 0;
+    protocol::Epoch _epoch;
 };
 
 } // namespace

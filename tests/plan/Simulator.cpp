@@ -122,14 +122,15 @@ void Simulator::apply(LogEntry::Event event) {
     const Output output = std::exchange(_planner.output(), {});
     for (const auto& [device, id] : output.abandoned)
         _abandoned.insert(id);
-    for (const InstructionId id : output.landed) {
-        const auto landed = _pending.extract(id);
-        std::ranges::for_each(landed.mapped().onLanding, [this](InstructionId next) { satisfy(next); });
-    }
     for (const Instruction& instruction : output.instructions)
         admit(given.emplace_back(instruction));
     for (const Instruction& instruction : output.instructions)
         satisfy(instruction.id);
+    std::erase_if(_unsettled, [this](InstructionId turn) {
+        if (_planner.settled(turn))
+            start(_pending.at(turn).instruction);
+        return _planner.settled(turn);
+    });
     for (const Outcome& outcome : output.outcomes)
         _outcomes[outcome.task] = outcome;
     if (output.wakeAt)
@@ -147,7 +148,7 @@ void Simulator::admit(const Instruction& instruction) {
             direct || (earlier->second.instruction.device == instruction.device && instruction.device != hostDevice);
         if (direct && earlier->second.ended)
             return;
-        (direct ? earlier->second.onEnd : earlier->second.onLanding).push_back(later.instruction.id);
+        (direct ? earlier->second.onEnd : earlier->second.onReport).push_back(later.instruction.id);
         ++later.awaited;
     };
     for (const InstructionId id : instruction.after) {
@@ -160,7 +161,12 @@ void Simulator::admit(const Instruction& instruction) {
 }
 
 void Simulator::satisfy(InstructionId id) {
-    if (Pending& pending = _pending.at(id); --pending.awaited == 0)
+    Pending& pending = _pending.at(id);
+    if (--pending.awaited > 0)
+        return;
+    if (std::holds_alternative<HostTurn>(pending.instruction.operation))
+        _unsettled.insert(id);
+    else
         start(pending.instruction);
 }
 
@@ -203,7 +209,11 @@ void Simulator::end(InstructionId id, double seconds) {
     const double delay = device == hostDevice ? 0 : devices[device.value].roundTrip / 2;
     double& reportedAt = _reportedAt[device];
     reportedAt = std::max(reportedAt, now + (delay * std::uniform_real_distribution(1.0, 1 + (10 * _jitter))(_random)));
-    _future.emplace(reportedAt, [this, completion] { apply(InstructionsEnded{{completion}}); });
+    _future.emplace(reportedAt, [this, completion] {
+        const auto reported = _pending.extract(completion.id);
+        std::ranges::for_each(reported.mapped().onReport, [this](InstructionId next) { satisfy(next); });
+        apply(InstructionsEnded{{completion}});
+    });
 }
 
 bool Simulator::step() {

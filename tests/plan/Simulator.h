@@ -74,8 +74,8 @@ private:
         Instruction instruction;
         std::size_t awaited = 0;
         bool ended = false;
-        std::vector<InstructionId> onEnd = {};     // on its own device, or its partner
-        std::vector<InstructionId> onLanding = {}; // the client holds these back
+        std::vector<InstructionId> onEnd = {};    // on its own device, or its partner
+        std::vector<InstructionId> onReport = {}; // the client holds these back
     };
 
     void admit(const Instruction& instruction);
@@ -96,7 +96,8 @@ private:
     std::map<TaskId, Outcome> _outcomes;
     TaskId _lastTask;
 
-    std::map<InstructionId, Pending> _pending; // until they land
+    std::map<InstructionId, Pending> _pending; // until they are reported
+    std::set<InstructionId> _unsettled;        // turns that are otherwise ready
     std::set<InstructionId> _abandoned;
     std::set<std::pair<DeviceId, DeviceId>> _left;
     std::multimap<double, std::function<void()>> _future;
