@@ -13,6 +13,22 @@ namespace jcl::engine {
 
 using protocol::Completion;
 
+namespace {
+
+/// Roughly the bytes that it takes in a message.
+std::size_t weightOf(const protocol::Instruction& instruction) {
+    std::size_t bytes = 256 + (8 * instruction.after.size());
+    if (const auto* upload = std::get_if<protocol::Upload>(&instruction.operation))
+        bytes += upload->inlined.size();
+    else if (const auto* fill = std::get_if<protocol::Fill>(&instruction.operation))
+        bytes += fill->pattern.size();
+    else if (const auto* build = std::get_if<protocol::Build>(&instruction.operation))
+        bytes += build->source->text.size();
+    return bytes;
+}
+
+} // namespace
+
 RemoteLink::RemoteLink(transport::Context& context, const Setup& setup)
     : _reactor(context.reactor()),
       _control(context, {setup.host, setup.ticket.port}, transport::Key(setup.ticket.secret)), _context(context) {
@@ -56,17 +72,26 @@ void RemoteLink::send(protocol::Batch batch) {
     const std::lock_guard lock(_mutex);
     _epoch = batch.epoch;
     _reactor.setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
+    protocol::Batch part{batch.epoch, {}, {}};
+    std::size_t bytes = 0;
     for (protocol::Instruction& instruction : batch.instructions) {
         Pending& pending = _pending.emplace_hint(_pending.end(), instruction.id, Pending())->second;
-        if (_lost.empty()) {
-            prepare(instruction, pending);
-        } else {
+        if (!_lost.empty()) {
             pending.answered = true;
             _answers.push_back({instruction.id, 0, _lost});
+            continue;
+        }
+        prepare(instruction, pending);
+        bytes += weightOf(instruction);
+        part.instructions.push_back(std::move(instruction));
+        if (bytes > transport::Socket::maxControlBytes / 8) {
+            _control.send(std::exchange(part, {batch.epoch, {}, {}}));
+            bytes = 0;
         }
     }
+    part.abandoned = std::move(batch.abandoned);
     if (_lost.empty())
-        _control.send(std::move(batch));
+        _control.send(std::move(part));
     else
         post([](RemoteLink& link) { link.deliver(); });
 }

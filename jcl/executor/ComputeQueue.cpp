@@ -12,7 +12,13 @@ namespace {
 constexpr double shortSeconds = 50e-6;
 constexpr double reportSeconds = 0.001;
 constexpr double queuedSeconds = 0.02;
+constexpr double runSeconds = 0.004;
 constexpr std::size_t runSteps = 128;
+
+/// Whether an event would cost a good part of its time. One that may overlap with others has more to gain from that.
+bool suitsRun(const ComputeQueue::Step& step) {
+    return step.expectedSeconds < (step.independent ? shortSeconds : 10 * shortSeconds);
+}
 
 bool hasEnded(const ComputeQueue::Step& step) {
     cl_int status = CL_COMPLETE;
@@ -83,11 +89,13 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
     const std::size_t always = _driver.singleThreaded ? 1 : 2;
     while (!_pumping && !_waiting.empty() && (_running.size() < always || _runningSeconds < queuedSeconds)) {
         std::list<Step> steps;
+        double seconds = 0;
         do {
-            _runningSeconds += _waiting.front().expectedSeconds;
+            seconds += _waiting.front().expectedSeconds;
             steps.splice(steps.end(), _waiting, _waiting.begin());
-        } while (!_waiting.empty() && steps.size() < runSteps && !steps.back().awaited &&
-                 std::max(steps.back().expectedSeconds, _waiting.front().expectedSeconds) < shortSeconds);
+        } while (!_waiting.empty() && steps.size() < runSteps && seconds < runSeconds && !steps.back().awaited &&
+                 suitsRun(steps.back()) && suitsRun(_waiting.front()));
+        _runningSeconds += seconds;
         _pumping = true;
         lock.unlock();
         enqueue(steps);

@@ -16,7 +16,7 @@ public:
 
     explicit Errands(Staging& staging) : _staging(staging) {}
 
-    /// At most `maxInlineBytes`.
+    /// At most `maxPostedBytes`.
     Rest write(const WindowPointer& window, protocol::Interval bytes, std::span<const std::byte> data);
     Rest read(const WindowPointer& window, protocol::Interval bytes, Reader reader, protocol::Completion& completion);
 

@@ -76,7 +76,9 @@ private:
                 return !_shared;
             else if constexpr (std::is_same_v<Operation, Fill>)
                 return !_shared && Errands::suitsDriver(one);
-            else if constexpr (requires { one.window, one.bytes; } && !std::is_same_v<Operation, Allocate>)
+            else if constexpr (std::is_same_v<Operation, Send> || std::is_same_v<Operation, Receive>)
+                return !_shared && isPosted(one.bytes);
+            else if constexpr (std::is_same_v<Operation, Upload> || std::is_same_v<Operation, Download>)
                 return !_shared && isSmall(one.bytes);
             else
                 return std::is_same_v<Operation, Launch>;
@@ -84,6 +86,7 @@ private:
         return std::visit(isQueued, operation);
     }
 
+    static bool isPosted(Interval bytes) { return bytes.size() <= maxPostedBytes; }
     static bool isSmall(Interval bytes) { return bytes.size() <= maxInlineBytes; }
 
     void ended(std::vector<Completion> completions) {
@@ -228,7 +231,7 @@ private:
     void start(InstructionId id, const Send& send) {
         const Conduit::Route route{send.peer, id};
         Conduit& conduit = peers();
-        if (!isSmall(send.bytes))
+        if (!isPosted(send.bytes))
             return _transfers.send(id, route, find(send.window), send.bytes);
         const auto hand = [&conduit, route](std::span<const std::byte> bytes, const Completion& completion) {
             conduit.post(route, bytes, completion.error);
@@ -244,7 +247,7 @@ private:
 
     void start(InstructionId id, const Receive& receive) {
         std::ignore = peers();
-        if (!isSmall(receive.bytes))
+        if (!isPosted(receive.bytes))
             return _transfers.receive(id, {receive.peer, receive.send}, find(receive.window), receive.bytes);
         const std::string bytes = _inbox.take(receive);
         finish({id}, _errands.write(find(receive.window), receive.bytes, std::as_bytes(std::span(bytes))));

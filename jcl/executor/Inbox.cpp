@@ -6,7 +6,7 @@ namespace jcl::executor {
 
 void Inbox::expect(protocol::Instruction& instruction) {
     const auto* receive = std::get_if<protocol::Receive>(&instruction.operation);
-    if (receive == nullptr || receive->bytes.size() > protocol::maxInlineBytes || _letters.contains(receive->send) ||
+    if (receive == nullptr || receive->bytes.size() > protocol::maxPostedBytes || _letters.contains(receive->send) ||
         _left.contains(receive->peer) || receive->send == instruction.id || _gate.knows(receive->send))
         return;
     _gate.expect(receive->send);

@@ -15,7 +15,7 @@ Staging::Staging(const Driver& driver) : _driver(driver) {
     const auto calling = driver.lock();
     // A reader holds two blocks, so with more than that for each, one is always about to come back.
     const std::size_t count = (2 * system::copyThreads()) + 2;
-    const std::size_t bytes = (count + 1) * blockBytes;
+    const std::size_t bytes = (count * blockBytes) + (128 * protocol::maxPostedBytes);
     _writes = cl::CommandQueue(driver.context, driver.device);
     _reads = cl::CommandQueue(driver.context, driver.device);
     _pinned = cl::Buffer(driver.context, CL_MEM_ALLOC_HOST_PTR, bytes);
@@ -24,7 +24,7 @@ Staging::Staging(const Driver& driver) : _driver(driver) {
     _blocks.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
         _free.push_back(&_blocks.emplace_back(Block{memory + (i * blockBytes)}));
-    for (std::size_t at = count * blockBytes; at < bytes; at += protocol::maxInlineBytes)
+    for (std::size_t at = count * blockBytes; at < bytes; at += protocol::maxPostedBytes)
         _slots.push_back(memory + at);
 }
 
@@ -55,7 +55,7 @@ std::shared_ptr<Staging::Block> Staging::borrow() {
 std::shared_ptr<std::byte> Staging::slot() {
     const std::lock_guard lock(_mutex);
     if (_slots.empty())
-        return system::allocateZeros(protocol::maxInlineBytes);
+        return system::allocateZeros(protocol::maxPostedBytes);
     std::byte* memory = _slots.back();
     _slots.pop_back();
     return {memory, [this](std::byte* returned) {

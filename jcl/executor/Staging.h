@@ -40,7 +40,7 @@ public:
     };
     [[nodiscard]] Reading read(const WindowPointer& window, std::size_t offset, std::size_t size);
 
-    /// `maxInlineBytes` of memory for a small transfer: pinned, while there is enough.
+    /// `maxPostedBytes` of memory for a small transfer: pinned, while there is enough.
     [[nodiscard]] std::shared_ptr<std::byte> slot();
 
 private:

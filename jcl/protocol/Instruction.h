@@ -16,8 +16,11 @@
 
 namespace jcl::protocol {
 
-/// A transfer up to this size travels inside its instruction or completion, or unasked between executors.
+/// A transfer up to this size travels inside its instruction or completion.
 inline constexpr std::uint64_t maxInlineBytes = 16 << 10;
+
+/// A `Send` up to this size does not wait to be asked.
+inline constexpr std::uint64_t maxPostedBytes = 64 << 10;
 
 struct Build {
     std::shared_ptr<const ProgramSource> source;

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstring>
 #include <functional>
 #include <sys/mman.h>
@@ -34,7 +35,13 @@ std::shared_ptr<std::byte> allocateZeros(std::size_t size) {
         std::memset(memory, 0, size);
         return {memory, [](std::byte* block) { ::operator delete(block, alignment); }};
     }
-    return mapped(size, 0, MADV_HUGEPAGE); // first touches are several times faster
+    // Huge pages make first touches several times faster. But where two blocks begin alike in them, a CPU takes each
+    // load from one for a load of what was just stored in the other, and a stencil runs several times slower.
+    constexpr std::size_t stagger = (13 * 4096) + 2304;
+    static std::atomic<std::size_t> blocks = 0;
+    const std::size_t offset = size < (2 << 20) ? 0 : blocks++ % 16 * stagger;
+    const std::shared_ptr<std::byte> memory = mapped(offset + size, 0, MADV_HUGEPAGE);
+    return {memory, memory.get() + offset};
 }
 
 std::shared_ptr<std::byte> allocateSparse(std::size_t size) {

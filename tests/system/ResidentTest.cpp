@@ -159,8 +159,8 @@ TEST_F(Resident, AlsoWhereAllTheDevicesTogetherAreTooSmall) {
 
 TEST_F(Resident, HalosGoStraightFromWorkerToWorker) {
     const Grid grid = open(3);
-    for (const std::uint64_t halo : {1, 16384, 16385}) {
-        const Report report = stencil(grid, {0, 98304, ModelJob::Mode::InOut, halo, ModelJob::Shape::Wrap}, 6);
+    for (const std::uint64_t halo : {1, 65536, 65537}) {
+        const Report report = stencil(grid, {0, 6 * 65536, ModelJob::Mode::InOut, halo, ModelJob::Shape::Wrap}, 6);
         for (const DeviceReport& part : report.devices()) {
             EXPECT_EQ(part.bytesIn(), 2 * halo);
             EXPECT_EQ(part.bytesOut(), 2 * halo);
@@ -222,10 +222,26 @@ TEST_F(Resident, FillsAndCopiesMoveNothing) {
     EXPECT_TRUE(second.read() == expected);
 }
 
+TEST_F(Resident, ManySmallTransfersMayExceedOneMessage) {
+    constexpr std::size_t rows = 1024;
+    constexpr std::size_t stride = 16400;
+    const Grid grid = open(1);
+    const Buffer<std::uint8_t> data(std::vector<std::uint8_t>(5 * rows * stride, 1));
+    const Program program = Program::fromSource("kernel void k(global uchar* x) { ++x[get_global_id(0) * 82000]; }");
+    const Job job = Job(program.kernel("k")).range(rows).balance(even()).args(inOut(data, ranges([](Range ids) {
+        std::vector<Range> elements;
+        for (std::size_t i = 5 * ids.begin; i < 5 * ids.end; ++i)
+            elements.push_back({i * stride, (i * stride) + 16000});
+        return elements;
+    })));
+    grid.submit(job);
+    EXPECT_EQ(std::ranges::count(data.read(), 2), rows);
+}
+
 TEST_F(Resident, ALostNeighbourFailsTheStepsAndTheOthersCarryOn) {
     const Grid grid = open(3);
-    for (const std::uint64_t halo : {8, 20000}) {
-        const ModelJob model{0, 98304, ModelJob::Mode::InOut, halo};
+    for (const std::uint64_t halo : {8, 70000}) {
+        const ModelJob model{0, 240000, ModelJob::Mode::InOut, halo};
         std::array<Buffer<std::uint8_t>, 2> buffers{Buffer<std::uint8_t>(model.end), Buffer<std::uint8_t>(model.end)};
         const Job first = jobOf(model, buffers[0], buffers[1]).balance(even());
         const Job second = jobOf(model, buffers[1], buffers[0]).balance(even());
