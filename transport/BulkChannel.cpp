@@ -104,10 +104,13 @@ void BulkChannel::tell(std::size_t stripe, const Header& header) {
     _stripes[stripe]->send(std::array{header.bytes()});
 }
 
-void BulkChannel::post(const Letter& letter) {
+void BulkChannel::post(const Letter& letter, std::shared_ptr<const void> token) {
     const bool failed = !letter.error.empty();
     const Header header{failed ? Header::Regret : Header::Posted, letter.id, 0, 0};
-    _stripes.front()->send(std::array{header.bytes(), failed ? std::as_bytes(std::span(letter.error)) : letter.bytes});
+    const Bytes bytes = failed ? std::as_bytes(std::span(letter.error)) : letter.bytes;
+    const auto held = std::make_shared<std::pair<std::vector<std::byte>, std::shared_ptr<const void>>>(
+        std::vector(bytes.begin(), bytes.end()), std::move(token));
+    _stripes.front()->send(std::array{header.bytes()}, Frame{held->first, held});
 }
 
 bool BulkChannel::closed() {

@@ -62,8 +62,8 @@ public:
     void send(std::uint64_t id, std::uint64_t size, Source source, Done done);
     void receive(std::uint64_t id, std::uint64_t size, Sink sink, Done done);
 
-    /// Sends a copy. Only for a channel that is established.
-    void post(const Letter& letter);
+    /// Sends a copy. Only for a channel that is established. `token` is held until the copy has left.
+    void post(const Letter& letter, std::shared_ptr<const void> token = {});
 
     [[nodiscard]] bool closed();
 

@@ -35,7 +35,8 @@ void follow(const cl::CommandQueue& queue, cl::Event& event) {
 
 } // namespace
 
-ComputeQueue::ComputeQueue(const Driver& driver, Report report) : _driver(driver), _report(std::move(report)) {
+ComputeQueue::ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending)
+    : _driver(driver), _report(std::move(report)), _sending(std::move(sending)) {
     const auto calling = driver.lock();
     _queue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
     _sideQueue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
@@ -84,10 +85,18 @@ bool ComputeQueue::reportsSoon() {
     return !next.empty() && next.front().expectedSeconds < reportSeconds;
 }
 
+/// A long kernel on a CPU can keep the network's threads from their cores for milliseconds. Where peers wait both for
+/// the last step and for this one, nothing hides that delay, so this one starts after the last one's results have left.
+bool ComputeQueue::yieldsToSends(const Step& step) const {
+    return _driver.info.type == DeviceType::Cpu && step.awaited && step.expectedSeconds > reportSeconds &&
+           (_handingOver || (!_running.empty() && _running.back().awaited));
+}
+
 void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
     // A driver that runs kernels while it is waited for would run all that are enqueued.
     const std::size_t always = _driver.singleThreaded ? 1 : 2;
-    while (!_pumping && !_waiting.empty() && (_running.size() < always || _runningSeconds < queuedSeconds)) {
+    while (!_pumping && !_waiting.empty() && !yieldsToSends(_waiting.front()) &&
+           (_running.size() < always || _runningSeconds < queuedSeconds)) {
         std::list<Step> steps;
         double seconds = 0;
         do {
@@ -222,12 +231,19 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
         completions.push_back(std::move(step->completion));
 
     lock.lock();
+    _handingOver = batch.back()->awaited;
     _running.erase(_running.begin(), std::next(_running.begin(), std::ssize(batch)));
     _runningSeconds = _running.empty() && !_pumping ? 0 : _runningSeconds - seconds;
     pump(lock);
     lock.unlock();
     _report(std::move(completions));
     lock.lock();
+    if (!_waiting.empty() && yieldsToSends(_waiting.front())) {
+        lock.unlock();
+        system::spinUntil([this] { return !_sending(); }, std::chrono::milliseconds(1));
+        lock.lock();
+    }
+    _handingOver = false;
     _reporting = false;
 }
 

@@ -38,7 +38,8 @@ public:
     };
     using Report = std::function<void(std::vector<protocol::Completion>)>;
 
-    ComputeQueue(const Driver& driver, Report report);
+    /// `sending` says whether data that others wait for has yet to leave.
+    ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending);
     ComputeQueue(const ComputeQueue&) = delete;
     ComputeQueue& operator=(const ComputeQueue&) = delete;
     /// Runs all the steps first.
@@ -56,6 +57,7 @@ public:
 
 private:
     void run();
+    [[nodiscard]] bool yieldsToSends(const Step& step) const;
     void pump(std::unique_lock<std::mutex>& lock);
     void enqueue(std::list<Step>& steps);
     [[nodiscard]] std::optional<LaunchShape> shapeIfFree(const std::list<Step>& steps) const;
@@ -66,6 +68,7 @@ private:
 
     const Driver& _driver;
     const Report _report;
+    const std::function<bool()> _sending;
     cl::CommandQueue _queue;
     cl::CommandQueue _sideQueue;
     std::optional<LaunchShape> _pilot; // the first of the launches that may overlap; on PoCL it runs alone
@@ -82,6 +85,7 @@ private:
     double _runningSeconds = 0;
     bool _pumping = false;
     bool _reporting = false;
+    bool _handingOver = false; // the results of an awaited step
     bool _stopping = false;
     std::jthread _thread;
 };

@@ -39,6 +39,9 @@ public:
     /// Sends a peer a few bytes unasked, or else why not. They reach its `Executor::deliver`.
     virtual void post(Route route, std::span<const std::byte> bytes, std::string_view error) = 0;
 
+    /// Whether some of those have yet to leave.
+    [[nodiscard]] virtual bool posting() const = 0;
+
     /// These may wait for a delivery that is running. `meet` may throw.
     virtual void meet(const protocol::Meet& meet, Done done) = 0;
     virtual void leave(const protocol::Leave& leave) = 0;

@@ -24,7 +24,9 @@ public:
           _shared(quirks::sharesHostMemory(_driver.info)), _staging(_driver),
           _transfers(_staging, _copiers, _setup.conduit,
                      [this](Completion completion) { ended({std::move(completion)}); }),
-          _compute(_driver, [this](std::vector<Completion> all) { ended(std::move(all)); }) {}
+          _compute(
+              _driver, [this](std::vector<Completion> all) { ended(std::move(all)); },
+              [this] { return _setup.conduit != nullptr && _setup.conduit->posting(); }) {}
 
     ~State() {
         std::unique_lock lock(_mutex);

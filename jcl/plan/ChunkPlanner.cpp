@@ -59,7 +59,8 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
         const bool used = buffer.jobsSinceTouch > 0;
         const bool moved =
             used && isSliced(argument) && (chunk.layout == nullptr || buffer.layout.get() != chunk.layout);
-        const Errand errand{owner, !isSliced(argument) && _work.units > 1, used && chunk.tentative};
+        const bool shared = !argument.access.pattern.isLinear() && _work.units > 1;
+        const Errand errand{owner, shared ? _work.call->devices.size() : 1, used && chunk.tentative};
         FailurePointer spoiled;
         if (moved)
             spoiled = _world.mover.fetch(*request->window, ownBytes(argument.access, _work.range, steps),

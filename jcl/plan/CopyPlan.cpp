@@ -18,7 +18,7 @@ CopyPlan::CopyPlan(World& world, const CopyBuffers& command)
     std::map<std::pair<BufferId, bool>, Interval> hulls;
     for (const Piece& piece : _pieces) {
         Interval& read = hulls[{piece.from, false}];
-        _spreads = _spreads || read == piece.bytes;
+        _takers += read == piece.bytes ? 1 : 0;
         read = read.hull(piece.bytes);
         Interval& written = hulls[{piece.to, true}];
         written = written.hull(targetOf(piece, piece.bytes));
@@ -102,7 +102,7 @@ void CopyPlan::copyOn(DeviceId device, const Piece& piece, Interval bytes) {
             request.window = device == hostDevice ? _world.windows.buffer(request.buffer).host : nullptr;
         if (device != hostDevice)
             _world.allocator.place(device, requests, owner);
-        if (const auto spoiled = _world.mover.fetch(*requests[0].window, part, {owner, _spreads}))
+        if (const auto spoiled = _world.mover.fetch(*requests[0].window, part, {owner, _takers}))
             return fail(spoiled);
         _world.mover.copy(*requests[0].window, part, *requests[1].window, target.begin, owner);
         to.directory.written(target, requests[1].window->id, id(), _world.oldestTask);

@@ -34,7 +34,7 @@ private:
 
     World& _world;
     const std::vector<Piece> _pieces;
-    bool _spreads = false; // several pieces have one source
+    std::size_t _takers = 1; // the pieces that have one source
 };
 
 } // namespace jcl::plan

@@ -16,6 +16,7 @@ void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId o
         entry.holders.assign(1, window);
         entry.spoiled = nullptr;
         entry.writer = writer;
+        entry.origin = window;
         entry.filling = nullptr;
     });
     forgetWriters(oldest);

@@ -17,6 +17,7 @@ public:
         std::vector<WindowId> holders; ///< Sorted. None if the bytes are spoiled, or only a filling so far.
         FailurePointer spoiled = {};
         TaskId writer = {};   ///< The last one; forgotten some time after it has ended.
+        WindowId origin = {}; ///< Where they were written. It may hold them no longer.
         Filling filling = {}; ///< If there is one, any window can make its own copy.
 
         [[nodiscard]] bool heldBy(WindowId window) const;

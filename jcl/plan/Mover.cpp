@@ -6,18 +6,33 @@ namespace jcl::plan {
 
 using Access = WindowTable::Access;
 
-FailurePointer Mover::fetch(Window& destination, const IntervalSet& bytes, const Errand& errand) {
+/// Whether the devices should pass the bytes on. Where most of them have a part that all the others need, they gain
+/// nothing by that, since every link is busy already.
+bool Mover::spreads(const Window& destination, const IntervalSet& bytes, std::size_t takers) {
+    if (takers == 1 || !_peers.any(destination.device))
+        return false;
+    std::set<DeviceId> makers;
+    for (const Interval part : bytes) {
+        _table.buffer(destination.buffer).directory.visit(part, [&](Interval, const Directory::Entry& entry) {
+            if (!entry.filling && !entry.heldBy(destination.id))
+                makers.insert(entry.heldBy(entry.origin) ? _table.at(entry.origin).device : hostDevice);
+        });
+    }
+    return !makers.empty() && (2 * makers.size() < takers || makers.contains(hostDevice));
+}
+
+FailurePointer Mover::fetch(Window& destination, const IntervalSet& bytes, Errand errand) {
     constexpr std::uint64_t leastPiece = 256 << 10;
     constexpr std::uint64_t mostPieces = 64;
-    const bool inPieces = errand.spreads && bytes.size() > leastPiece && _peers.any(destination.device) &&
-                          missingBytes(destination.buffer, destination.device, bytes) > 0;
-    const std::uint64_t piece = inPieces ? std::max(leastPiece, divideUp(bytes.size(), mostPieces)) : UINT64_MAX;
+    errand.takers = spreads(destination, bytes, errand.takers) ? errand.takers : 1;
+    const std::uint64_t piece =
+        errand.takers > 1 ? std::max(leastPiece, divideUp(bytes.size(), mostPieces)) : UINT64_MAX;
     FailurePointer spoiled;
     for (Interval left : bytes) {
         while (!left.empty()) {
             const Interval next{left.begin, left.begin + std::min(left.size(), piece)};
             std::vector<Move> moves;
-            if (FailurePointer failure = route(destination, next, errand.owner.task, moves))
+            if (FailurePointer failure = route(destination, next, errand, moves))
                 spoiled = std::move(failure);
             for (const Move& move : moves)
                 carry(move, destination, errand);
@@ -27,13 +42,15 @@ FailurePointer Mover::fetch(Window& destination, const IntervalSet& bytes, const
     return spoiled;
 }
 
-FailurePointer Mover::route(Window& destination, Interval bytes, TaskId task, std::vector<Move>& moves) {
+FailurePointer Mover::route(Window& destination, Interval bytes, const Errand& errand, std::vector<Move>& moves) {
+    const TaskId task = errand.owner.task;
     FailurePointer spoiled;
     _table.buffer(destination.buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
         if (entry.spoiled) {
             spoiled = makeFailure(Failure::Cause::Spoiled, entry.spoiled->message, task);
         } else if (!entry.heldBy(destination.id)) {
-            Window* source = entry.filling ? nullptr : &_router.choose(entry, run, destination.device, task);
+            Window* source =
+                entry.filling ? nullptr : &_router.choose(entry, run, destination.device, task, errand.takers > 1);
             if (!moves.empty() && moves.back().source == source && moves.back().filling == entry.filling &&
                 moves.back().bytes.end == run.begin)
                 moves.back().bytes.end = run.end;
@@ -115,7 +132,7 @@ void Mover::upload(Window& destination, Interval bytes, const Errand& errand) {
                                  .reads(*buffer.host, bytes)
                                  .writes(destination, bytes)
                                  .issue(Upload{destination.id, bytes, buffer.memory.get() + bytes.begin});
-    if (errand.spreads)
+    if (errand.takers > 1)
         _router.booked(*buffer.host, bytes, destination.device, id, errand.owner.task);
 }
 
@@ -149,7 +166,8 @@ void Mover::pass(Window& source, Window& destination, Interval bytes, const Erra
                                                   .span = bytes})
                                       .writes(destination, bytes)
                                       .issue(Receive{destination.id, bytes, source.device, send});
-    _router.booked(source, bytes, destination.device, receive, errand.owner.task);
+    if (errand.takers > 1)
+        _router.booked(source, bytes, destination.device, receive, errand.owner.task);
 }
 
 std::uint64_t Mover::missingBytes(BufferId buffer, DeviceId device, const IntervalSet& bytes) {

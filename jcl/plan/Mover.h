@@ -7,7 +7,8 @@ namespace jcl::plan {
 /// Why bytes are fetched.
 struct Errand {
     Owner owner;
-    bool spreads = false;      ///< Other devices will want them too, so they come in pieces that can be passed on.
+    std::size_t takers =
+        1; ///< The devices that will want them. For several, they come in pieces that can be passed on.
     bool repartitions = false; ///< It is the price of balancing, and is counted apart.
 };
 
@@ -18,7 +19,7 @@ public:
         : _schedule(schedule), _table(table), _peers(peers), _router(router) {}
 
     /// Copies what `destination` lacks of the bytes. Returns the cause if some are spoiled.
-    FailurePointer fetch(Window& destination, const IntervalSet& bytes, const Errand& errand);
+    FailurePointer fetch(Window& destination, const IntervalSet& bytes, Errand errand);
 
     /// Copies between two windows of one device, or of the client. The directory is the caller's to change.
     void copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner);
@@ -33,7 +34,8 @@ private:
         Interval bytes;
     };
 
-    FailurePointer route(Window& destination, Interval bytes, TaskId task, std::vector<Move>& moves);
+    [[nodiscard]] bool spreads(const Window& destination, const IntervalSet& bytes, std::size_t takers);
+    FailurePointer route(Window& destination, Interval bytes, const Errand& errand, std::vector<Move>& moves);
     void carry(const Move& move, Window& destination, const Errand& errand);
     void fill(const std::string& filling, Window& destination, Interval bytes, Owner owner);
     void upload(Window& destination, Interval bytes, const Errand& errand);

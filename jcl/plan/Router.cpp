@@ -34,8 +34,7 @@ double Router::arrivalFrom(const Window& source, Interval bytes, DeviceId to) {
     return std::max(start + (_costs.roundTrip(to) / 2), _loads[to].in) + secondsFor(bytes) + (start / 1024);
 }
 
-Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId to, TaskId task) {
-    turnTo(task);
+Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId to, TaskId task, bool spread) {
     Window* host = nullptr;
     for (const WindowId id : entry.holders) {
         Window& holder = _table.at(id);
@@ -47,6 +46,7 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId t
     if (host != nullptr && bytes.size() <= maxInlineBytes && _table.buffer(host->buffer).changes == 0)
         return *host;
 
+    turnTo(task);
     Window* best = nullptr;
     double soonest = 0;
     for (const WindowId id : entry.holders) {
@@ -58,7 +58,8 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId t
         if (busy && host != nullptr)
             continue;
         constexpr double lastResort = 1e6;
-        const double arrival = entry.holders.size() == 1 ? 0 : arrivalFrom(holder, bytes, to) + (busy ? lastResort : 0);
+        const double arrival =
+            (id == entry.origin && !spread ? 0 : arrivalFrom(holder, bytes, to)) + (busy ? lastResort : 0);
         if (best == nullptr || arrival < soonest) {
             best = &holder;
             soonest = arrival;

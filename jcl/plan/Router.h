@@ -14,8 +14,8 @@ public:
     Router(const Members& members, WindowTable& table, Peers& peers, const CostModel& costs)
         : _members(members), _table(table), _peers(peers), _costs(costs) {}
 
-    /// One of the entry's holders.
-    Window& choose(const Directory::Entry& entry, Interval bytes, DeviceId to, TaskId task);
+    /// One of the entry's holders. Unless the bytes are to `spread`, the device that wrote them comes first.
+    Window& choose(const Directory::Entry& entry, Interval bytes, DeviceId to, TaskId task, bool spread);
 
     /// Notes a transfer to a device, which ends with that instruction.
     void booked(const Window& source, Interval bytes, DeviceId to, InstructionId arrival, TaskId task);

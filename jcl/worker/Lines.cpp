@@ -60,7 +60,7 @@ void Lines::receive(Route route, std::uint64_t size, Sink sink, Done done) {
 
 void Lines::post(Route route, std::span<const std::byte> bytes, std::string_view error) {
     if (const auto channel = _peers ? _peers->channel(route.other.value) : nullptr)
-        channel->post({route.id.value, bytes, error});
+        channel->post({route.id.value, bytes, error}, _posted);
 }
 
 void Lines::meet(const protocol::Meet& meet, Done done) {

@@ -21,6 +21,7 @@ public:
     void send(Route route, std::uint64_t size, Source source, Done done) override;
     void receive(Route route, std::uint64_t size, Sink sink, Done done) override;
     void post(Route route, std::span<const std::byte> bytes, std::string_view error) override;
+    [[nodiscard]] bool posting() const override { return _posted.use_count() > 1; }
     void meet(const protocol::Meet& meet, Done done) override;
     void leave(const protocol::Leave& leave) override;
 
@@ -30,6 +31,7 @@ private:
 
     transport::Context& _context;
     const WorkerSettings& _settings;
+    const std::shared_ptr<const int> _posted = std::make_shared<int>(); // held by each letter until it has left
     std::shared_ptr<transport::BulkChannel> _client;
     std::optional<transport::Switchboard> _peers;
 };

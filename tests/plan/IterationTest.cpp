@@ -53,6 +53,15 @@ TEST(Iteration, MovesOnlyHalosAndNoneThroughTheClient) {
     }
 }
 
+TEST(Iteration, OverAllOfItsInputLoadsEveryLinkAlike) {
+    Stencil stencil(std::vector<Simulator::Device>(8));
+    stencil.job.shape = Shape::Whole;
+    stencil.job.balancing = {Balancing::Kind::Even};
+    stencil.advance(4);
+    for (const Tally& tally : stencil.last)
+        EXPECT_EQ(tally.bytesOut, Stencil::size / 8 * 7);
+}
+
 TEST(Iteration, HidesItsHalosBehindItsInterior) {
     Stencil stencil(std::vector<Simulator::Device>(4, {.secondsPerStep = 4e-7, .roundTrip = 0.002}), 0);
     stencil.job.balancing = {Balancing::Kind::Even};
@@ -102,9 +111,9 @@ TEST(Iteration, KeepsDataThatFitsOnlyAllTheDevicesTogether) {
     Stencil stencil({{.secondsPerStep = 1e-7, .bytesPerSecond = 1e6, .memory = 36000},
                      {.secondsPerStep = 4e-7, .bytesPerSecond = 1e6, .memory = 36000},
                      {.secondsPerStep = 4e-7, .bytesPerSecond = 1e6, .memory = 36000}});
-    stencil.job.balancing = {Balancing::Kind::Even};
-    stencil.advance(10);
+    stencil.advance(100);
     EXPECT_EQ(stencil.advance(10).bytesIn, Stencil::halo * 4 * 10);
+    EXPECT_GT(stencil.last[0].items, 6 * stencil.last[1].items / 5); // as much as it can hold
 }
 
 TEST(Streaming, MovesEachByteOnceForDataFarLargerThanTheDevices) {
