@@ -22,8 +22,9 @@ public:
     /// `count` elements, all zeros.
     AnyBuffer(ElementType type, std::size_t count);
 
-    /// Uses the caller's memory with no copy. That memory is JCL's from `Grid::submit` until `sync()` or the last
-    /// handle's destructor returns; both bring the results home. No other buffer may borrow it while a job writes it.
+    /// Uses the caller's memory with no copy. That memory is JCL's from any job, fill, copy or collective on it until
+    /// `sync()` or the last handle's destructor returns; both bring the results home. No other buffer may borrow it
+    /// while a job writes it.
     static AnyBuffer borrowBytes(ElementType type, std::span<std::byte> memory);
 
     /// Borrows memory that jobs may only read.
@@ -41,8 +42,9 @@ public:
     /// Replaces the bytes from `offset` on. Jobs submitted earlier see the old ones.
     void writeBytes(std::span<const std::byte> source, std::size_t offset = 0);
 
-    /// Sets `count` elements from element `offset` on to `element`, which has the size of one. It does not wait, and
-    /// nothing travels. Jobs submitted earlier see the old ones.
+    /// Sets `count` elements from element `offset` on to `element`, which has the size of one. It does not wait. Each
+    /// device makes its own copy, unless only a part is filled before the buffer is bound. Jobs submitted earlier see
+    /// the old ones.
     void fillBytes(std::span<const std::byte> element, std::size_t offset, std::size_t count);
 
     /// Waits for the jobs that write the buffer and brings it home. Borrowed memory is then the caller's again.

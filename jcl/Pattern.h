@@ -26,7 +26,8 @@ public:
     /// What is read beyond one end of the buffer, or of a plane, comes from its other end, as in a periodic grid.
     [[nodiscard]] Pattern wrap() const;
 
-    /// Repeated in `count` planes that begin `stride` elements apart, as in a structure of arrays.
+    /// Repeated in `count` planes that begin `stride` elements apart, as in a structure of arrays. With `wrap`
+    /// they begin at multiples of `stride`: an offset skips whole planes, and the rest of it shifts within each.
     [[nodiscard]] Pattern planes(std::size_t count, std::size_t stride) const;
 
     /// Shifted by `count` elements.
@@ -61,7 +62,8 @@ struct Range {
 /// returns the elements that they touch, in any order.
 ///
 /// `Grid::submit` calls it for up to 1,024 parts of the range. The pattern keeps the answers, and asks again only for
-/// another range. It cannot be archived, or combined with `halo`, `wrap`, `planes` or `offset`.
+/// another range, group or size of buffer, so the function must stay valid. It cannot be archived, or combined with
+/// `halo`, `wrap`, `planes` or `offset`.
 JCL_API Pattern ranges(std::function<std::vector<Range>(Range ids)> function);
 
 } // namespace jcl

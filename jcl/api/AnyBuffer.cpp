@@ -32,8 +32,8 @@ AnyBuffer borrowed(ElementType type, std::span<std::byte> memory, Access::Buffer
 
 AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, std::shared_ptr<std::byte> memory,
                         Memory memoryKind)
-    : type(elementType), bytes(byteCount), kind(memoryKind), _memory(std::move(memory)), _zeros(kind == Memory::Owned) {
-}
+    : type(elementType), bytes(byteCount), kind(memoryKind), _memory(std::move(memory)),
+      _filling(kind == Memory::Owned ? 1 : 0, '\0') {}
 
 AnyBuffer::State::~State() {
     giveBack();
@@ -54,7 +54,7 @@ bool AnyBuffer::State::belongsElsewhere(const engine::Engine& engine) {
 protocol::BufferId AnyBuffer::State::bind(const Access::GridState& grid) {
     const std::lock_guard lock(_mutex);
     if (!_grid.engine) {
-        _id = grid.engine->addBuffer(_memory, bytes, _zeros);
+        _id = grid.engine->addBuffer(_memory, bytes, _filling);
         _grid = grid;
     }
     if (_grid.engine != grid.engine)
@@ -74,13 +74,17 @@ void AnyBuffer::State::requireWritable() const {
 
 void AnyBuffer::State::fill(protocol::Interval range, std::string pattern) {
     requireWritable();
-    if (const auto engine = grid().engine; engine && !range.empty()) {
-        ++changes;
-        engine->run(protocol::FillBuffer{{}, _id, range, std::move(pattern)});
-    } else {
-        touch(range.begin, range.size(), Purpose::Write,
-              [&](std::byte* memory) { system::fillMemory({memory, range.size()}, pattern); });
+    if (range.empty())
+        return;
+    ++changes;
+    std::unique_lock lock(_mutex);
+    if (_grid.engine) {
+        lock.unlock();
+        _grid.engine->run(protocol::FillBuffer{{}, _id, range, std::move(pattern)});
+        return;
     }
+    system::fillMemory({_memory.get() + range.begin, range.size()}, pattern);
+    _filling = kind == Memory::Owned && range.size() == bytes ? std::move(pattern) : "";
 }
 
 void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpose,
@@ -95,7 +99,8 @@ void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpo
     changes += purpose == Purpose::Write ? 1 : 0;
     std::unique_lock lock(_mutex);
     if (!_grid.engine) {
-        _zeros = _zeros && purpose != Purpose::Write;
+        if (purpose == Purpose::Write)
+            _filling.clear();
         return turn(_memory.get() + offset);
     }
     lock.unlock();

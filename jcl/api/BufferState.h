@@ -49,7 +49,7 @@ public:
 private:
     const std::shared_ptr<std::byte> _memory;
     std::mutex _mutex;
-    bool _zeros;
+    std::string _filling; // that it holds all over, if known, until it is bound
     detail::Access::GridState _grid;
     protocol::BufferId _id;
 };

@@ -29,6 +29,16 @@ Kernel combiner(ElementType type, Operator op) {
 
 } // namespace
 
+Collective::Collective(Grid grid, std::vector<Device> devices)
+    : _grid(std::move(grid)), _devices(std::move(devices)), _together(Access::state(_grid).engine->keepTogether()) {
+    const std::vector<plan::Member> members = Access::state(_grid).engine->members();
+    for (const Device& device : _devices) {
+        if (const plan::Member& member = members[Access::state(device).id.value]; !member.lost.empty())
+            throw ConnectionError(
+                fmt::format("a device of the team is lost: {}: {}", member.info.label(), member.lost));
+    }
+}
+
 Collective::Cuts Collective::blocksOf(std::size_t size) const {
     Cuts cuts;
     while (cuts.size() <= _devices.size())

@@ -14,7 +14,8 @@ public:
     /// Where the ranks' blocks begin, and last where they end, in elements. Blocks may be empty.
     using Cuts = std::vector<std::size_t>;
 
-    Collective(Grid grid, std::vector<Device> devices) : _grid(std::move(grid)), _devices(std::move(devices)) {}
+    /// No other command of the grid starts while it lives. Throws ConnectionError if a device is lost.
+    Collective(Grid grid, std::vector<Device> devices);
 
     /// Equal blocks of that size.
     [[nodiscard]] Cuts blocksOf(std::size_t size) const;
@@ -44,6 +45,7 @@ private:
 
     const Grid _grid;
     const std::vector<Device> _devices;
+    std::unique_lock<std::recursive_mutex> _together;
     std::vector<Move> _moves;
     Receipts _receipts;
     Kernel _kernel;

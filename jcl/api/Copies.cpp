@@ -24,11 +24,17 @@ void note(Extents& extents, const Region& region) {
     extents[&Access::state(region.buffer())].push_back(bytesIn(region));
 }
 
+bool staysPut(const Move& move) {
+    return move.from.buffer() == move.to.buffer() && move.from.offset() == move.to.offset();
+}
+
 /// Whether the planner could not take them as they are.
 bool needStaging(const std::vector<Move>& moves) {
     Extents read;
     Extents written;
     for (const Move& move : moves) {
+        if (staysPut(move))
+            continue;
         if (move.from.buffer() == move.to.buffer())
             return true;
         note(read, move.from);
@@ -81,10 +87,8 @@ bool detail::anyOverlap(const std::vector<Region>& regions) {
 }
 
 void detail::startCopies(const Access::GridState& grid, std::vector<Move> moves, Receipts& receipts) {
-    std::erase_if(moves, [](const Move& move) {
-        return move.to.size() == 0 ||
-               (move.from.buffer() == move.to.buffer() && move.from.offset() == move.to.offset());
-    });
+    std::erase_if(moves, [](const Move& move) { return move.to.size() == 0 || (staysPut(move) && !move.device); });
+    const auto together = grid.engine->keepTogether();
     if (needStaging(moves)) {
         std::vector<Move> first = moves;
         for (std::size_t i = 0; i < moves.size(); ++i)

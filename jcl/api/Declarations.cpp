@@ -43,7 +43,7 @@ void checkBounds(const BufferAccess& access, std::uint64_t elementSize, const Nd
     if (!fitsBelow(count - lastPlane))
         throw ArgumentError(fmt::format("its slices reach to element {}, past the end of a buffer of {}; {}",
                                         element(range.steps()) + lastPlane, count, advice));
-    if (const std::uint64_t end = plan::planeOf(access, 0).end / elementSize; !fitsBelow(end))
+    if (const std::uint64_t end = plan::planeOf(access, range, 0).end / elementSize; !fitsBelow(end))
         throw ArgumentError(fmt::format("its slices reach to element {}, but its second plane begins at {}; {}",
                                         element(range.steps()), end, advice));
 }
@@ -85,7 +85,7 @@ bool planesCollide(const BufferAccess& first, const BufferAccess& second, const 
                (static_cast<plan::Position>(plane) * access.pattern.planeStride);
     };
     const auto bounds = [&](const BufferAccess& access, std::uint64_t plane) {
-        const Interval within = plan::planeOf(access, plane);
+        const Interval within = plan::planeOf(access, range, plane);
         return std::pair(std::max<plan::Position>(at(access, plane, 0), within.begin),
                          std::min<plan::Position>(at(access, plane, range.steps()), within.end));
     };
@@ -120,10 +120,19 @@ AccessPattern checkPattern(BufferAccess access, std::uint64_t elementSize, const
     if (!pattern.clip && !pattern.wrap)
         checkBounds(access, elementSize, range);
     else if (!pattern.clip && pattern.planeStride != 0 &&
-             plan::planeOf(access, pattern.planes - 1).size() < pattern.planeStride)
+             plan::planeOf(access, range, pattern.planes - 1).size() < pattern.planeStride)
         throw ArgumentError(fmt::format("its {} planes of {} elements do not fit in a buffer of {}", pattern.planes,
                                         pattern.planeStride / elementSize, access.bufferBytes / elementSize));
     return pattern;
+}
+
+bool mayClaimTooMuch(const BufferAccess& access, const NdRange& range) {
+    const std::uint64_t stride = access.pattern.planeStride;
+    if (stride == 0)
+        return false;
+    const Interval plane = plan::planeOf(access, range, 0);
+    return plane.begin % stride != 0 &&
+           plan::positionOf(access.pattern, range, range.steps()) > plane.begin - (plane.begin % stride) + stride;
 }
 
 bool partsCollide(const BufferAccess& first, const BufferAccess& second, const NdRange& range) {

@@ -118,6 +118,8 @@ protocol::BufferAccess accessOf(const Access::ArgumentState& argument, const Par
         throw ArgumentError(constant ? "constant memory cannot be written; declare it as in"
                                      : "its buffer borrows const memory, which cannot be written; declare it as in");
     access.pattern = checkPattern(access, buffer.type.size, range);
+    if (access.mode == protocol::AccessMode::Overwrite && mayClaimTooMuch(access, range))
+        access.mode = protocol::AccessMode::Out;
     if (access.pattern.stride != 0 && parameter.scalar != Scalar::Opaque && access.pattern.stride < parameter.size)
         throw ArgumentError(fmt::format("its slices count the buffer's elements, and one {} takes {} of them",
                                         parameter.typeName, parameter.size / buffer.type.size));

@@ -36,9 +36,12 @@ IntervalSet RangeSource::ask(const Question& question, Range ids) const {
 
 std::shared_ptr<const RangeTable> RangeSource::table(const Question& question) {
     constexpr std::size_t mostIntervals = 65536;
+    constexpr std::size_t mostKept = 32;
     const std::lock_guard lock(_mutex);
-    if (_table && _asked == question)
-        return _table;
+    for (const auto& [asked, table] : _answers) {
+        if (asked == question)
+            return table;
+    }
     std::vector<IntervalSet> segments;
     std::size_t intervals = 0;
     for (std::uint64_t first = question.ids.begin; first < question.ids.end; first += question.segmentSteps) {
@@ -47,8 +50,12 @@ std::shared_ptr<const RangeTable> RangeSource::table(const Question& question) {
             throw ArgumentError(fmt::format(
                 "its function gives more than {} separate ranges of a buffer that is written", mostIntervals));
     }
-    _asked = question;
-    return _table = std::make_shared<RangeTable>(question.segmentSteps, std::move(segments), question.exact);
+    if (_answers.size() == mostKept)
+        _answers.erase(_answers.begin());
+    return _answers
+        .emplace_back(question,
+                      std::make_shared<RangeTable>(question.segmentSteps, std::move(segments), question.exact))
+        .second;
 }
 
 } // namespace jcl::detail

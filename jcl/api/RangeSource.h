@@ -37,8 +37,7 @@ private:
 
     const Function _function;
     std::mutex _mutex;
-    Question _asked;
-    std::shared_ptr<const protocol::RangeTable> _table;
+    std::vector<std::pair<Question, std::shared_ptr<const protocol::RangeTable>>> _answers;
 };
 
 } // namespace jcl::detail

@@ -52,7 +52,12 @@ public:
         if (std::ranges::none_of(_whole.arguments,
                                  [](const auto& one) { return one.isBuffer() && one.access.writes(); }))
             return;
-        runUnsplit();
+        try {
+            runUnsplit();
+        } catch (const DeviceError& error) {
+            throw DeviceError(fmt::format(
+                "the check first runs the job unsplit, with whole buffers on one device, and {}", error.what()));
+        }
         for (auto& [id, copy] : _copies)
             copy.unsplit = contentsOf(copy.buffer);
         runSplit();
@@ -63,6 +68,11 @@ public:
                     compare(i);
             }
         }
+        for (std::size_t i = 0; i < _declared->arguments.size(); ++i) {
+            const protocol::CallArgument& argument = _declared->arguments[i];
+            if (const auto stray = argument.isBuffer() ? _copies.at(argument.access.buffer).stray : std::nullopt)
+                fail(i, *stray, "is written by a part of the job that does not declare it");
+        }
     }
 
 private:
@@ -71,7 +81,8 @@ private:
         Bytes original;
         Bytes unsplit = {};
         Bytes split = {};
-        Bytes poison = {}; // none where every part is given all of the buffer
+        Bytes poison = {};                     // none where every part is given all of the buffer
+        std::optional<std::size_t> stray = {}; // a byte of the poison that a part has changed
     };
 
     static Bytes contentsOf(const AnyBuffer& buffer) {
@@ -83,9 +94,17 @@ private:
     void standIn(std::size_t index) {
         protocol::BufferAccess& access = _whole.arguments[index].access;
         const AnyBuffer original = _job.buffer(index);
-        if (!_copies.contains(access.buffer))
-            _copies.emplace(access.buffer,
-                            Copy{AnyBuffer(original.elementType(), original.size()), contentsOf(original)});
+        const auto [entry, isNew] = _copies.try_emplace(
+            access.buffer, Copy{AnyBuffer(original.elementType(), original.size()), Bytes(access.bufferBytes)});
+        try {
+            if (isNew)
+                original.readBytes(entry->second.original);
+        } catch (const SpoiledError&) { // only what the job needs has to be sound
+            forEach(plan::neededBytes, {0, _work.range.steps()}, [&](Copy& copy, Interval bytes) {
+                if (&copy == &entry->second)
+                    original.readBytes(std::span(copy.original).subspan(bytes.begin, bytes.size()), bytes.begin);
+            });
+        }
         const bool constant = _whole.signature->parameters[index].space == protocol::Parameter::Space::Constant;
         access = {Access::state(_copies.at(access.buffer).buffer).bind(_grid),
                   access.bufferBytes,
@@ -113,11 +132,22 @@ private:
     /// Calls `action(Copy&, Interval)` for the bytes that `footprint` gives for each argument.
     template <class Footprint, class Action> void forEach(Footprint footprint, Interval steps, Action action) {
         for (const protocol::CallArgument& argument : _declared->arguments) {
-            if (!argument.isBuffer())
+            if (!_copies.contains(argument.access.buffer))
                 continue;
             for (const Interval bytes : footprint(argument.access, _work.range, steps))
                 action(_copies.at(argument.access.buffer), bytes);
         }
+    }
+
+    /// The bytes should still be poison.
+    static void seekStray(Copy& copy, Interval bytes) {
+        if (copy.poison.empty() || copy.stray)
+            return;
+        Bytes found(bytes.size());
+        copy.buffer.readBytes(found, bytes.begin);
+        const auto changed = std::ranges::mismatch(found, std::span(copy.poison).subspan(bytes.begin)).in1;
+        if (changed != found.end())
+            copy.stray = bytes.begin + (changed - found.begin());
     }
 
     void runSplit() {
@@ -140,6 +170,7 @@ private:
         const std::uint64_t size = plan::divideUp(_work.units, mostParts);
         for (std::uint64_t first = 0; first < _work.units; first += size) {
             const Interval steps = _work.stepsOf({first, first + size});
+            forEach(plan::accessedBytes, steps, seekStray);
             forEach(plan::neededBytes, steps, restoring(&Copy::original));
             launch(steps);
             forEach(plan::writtenBytes, steps, [](Copy& copy, Interval bytes) {
@@ -147,22 +178,37 @@ private:
             });
             forEach(plan::accessedBytes, steps, restoring(&Copy::poison));
         }
+        for (auto& [id, copy] : _copies)
+            seekStray(copy, {0, copy.poison.size()});
+    }
+
+    [[noreturn]] void fail(std::size_t index, std::size_t byte, const std::string& finding) const {
+        const std::size_t element = byte / _job.buffer(index).elementType().size;
+        throw CheckError(fmt::format("kernel '{}': element {} of {} {}", _job.kernel().name(), element,
+                                     detail::labelOf(*_declared, index), finding),
+                         index, element);
     }
 
     void compare(std::size_t index) {
         const protocol::BufferAccess& access = _declared->arguments[index].access;
-        const Copy& copy = _copies.at(access.buffer);
-        const ElementType type = copy.buffer.elementType();
-        const std::size_t element =
-            (std::ranges::mismatch(copy.split, copy.unsplit).in1 - copy.split.begin()) / type.size;
-        if (element == copy.buffer.size())
+        const protocol::Parameter& parameter = _declared->signature->parameters[index];
+        Copy& copy = _copies.at(access.buffer);
+        if (access.writes() && copy.poison.empty()) // nothing is promised of it, and its order may vary
             return;
-        const auto text = [&](const Bytes& bytes) { return detail::textOf(type, &bytes[element * type.size]); };
-        throw CheckError(fmt::format("kernel '{}': {} differs at element {}: it is {} unsplit, and {} split. {}",
-                                     _job.kernel().name(), detail::labelOf(*_declared, index), element,
-                                     text(copy.unsplit), text(copy.split),
-                                     causeOf(access, {element * type.size, (element + 1) * type.size})),
-                         index, element);
+        for (std::size_t at = 0; parameter.components == 3 && at < copy.split.size(); ++at) {
+            if (at % parameter.size >= parameter.size / 4 * 3) // such a vector's padding
+                copy.split[at] = copy.unsplit[at];
+        }
+        const std::size_t byte = std::ranges::mismatch(copy.split, copy.unsplit).in1 - copy.split.begin();
+        if (byte == copy.split.size())
+            return;
+        const ElementType type = copy.buffer.elementType();
+        const std::size_t first = byte - (byte % type.size);
+        const Interval bytes =
+            type.scalar == Scalar::Opaque ? Interval{byte, byte + 1} : Interval{first, first + type.size};
+        fail(index, byte,
+             fmt::format("is {} unsplit, and {} split. {}", detail::textOf(type, &copy.unsplit[first]),
+                         detail::textOf(type, &copy.split[first]), causeOf(access, bytes)));
     }
 
     std::string_view causeOf(const protocol::BufferAccess& access, Interval bytes) {
@@ -181,7 +227,10 @@ private:
         };
         if (access.mode == protocol::AccessMode::Overwrite && same(copy.split, copy.poison) &&
             same(copy.unsplit, copy.original))
-            return "It is declared as overwritten, and the kernel leaves it alone";
+            return copy.buffer.elementType().scalar >= Scalar::Half // other poison can also be a result
+                       ? "It is declared as overwritten, and the kernel leaves it alone"
+                       : "It is declared as overwritten: either the kernel leaves it alone, or some of it, such as a "
+                         "struct's padding; or a halo is too small or a slice wrong";
         return "The kernel touches elements that are not declared: a halo may be too small, a slice wrong, or an "
                "overwrite read before it is written";
     }
@@ -224,7 +273,8 @@ void Job::check() const {
         argument.buffer = copied->second;
         unbound.arg(i, Access::make<Argument>(std::move(argument)));
     }
-    unbound.check(Grid::open());
+    unbound.edit().devices.reset(); // they are another grid's
+    unbound.balance({}).check(Grid::open());
 }
 
 } // namespace jcl

@@ -152,10 +152,10 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
     }
 }
 
-BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, bool zeros) {
+BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling) {
     const std::lock_guard lock(_mutex);
     ++_lastBuffer.value;
-    record(AddBuffer{_lastBuffer, std::move(memory), size, zeros});
+    record(AddBuffer{_lastBuffer, std::move(memory), size, std::move(filling)});
     return _lastBuffer;
 }
 
@@ -174,10 +174,12 @@ std::shared_ptr<Receipt> Engine::newReceipt() {
 
 plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer::Kind kind,
                                    const std::function<void()>& turn) {
+    auto order = keepTogether();
     std::unique_lock lock(_mutex);
     const auto receipt = newReceipt();
     record(TouchBuffer{receipt->task, buffer, bytes, kind}, true);
     lock.unlock();
+    order.unlock();
     receipt->await(Receipt::Stage::Turn);
 
     lock.lock();
@@ -201,6 +203,7 @@ plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer:
 
 std::shared_ptr<Receipt> Engine::run(Command command) {
     constexpr std::size_t mostUnfinished = 4096;
+    const auto order = keepTogether();
     std::unique_lock lock(_mutex);
     _progressed.wait(lock, [this] { return _receipts.size() < mostUnfinished; });
     auto receipt = newReceipt();

@@ -30,7 +30,7 @@ public:
     Builds build(const std::shared_ptr<const protocol::ProgramSource>& source, const std::string& kernel,
                  const std::vector<protocol::DeviceId>& devices);
 
-    protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, bool zeros);
+    protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling);
     void dropBuffer(protocol::BufferId buffer);
 
     /// Waits for the application's turn at the bytes, and calls `turn` unless they are spoiled. Returns the failure.
@@ -40,6 +40,9 @@ public:
     /// Gives the command its task, and starts it. Waits only while very many tasks are unfinished.
     using Command = std::variant<protocol::RunJob, protocol::FillBuffer, protocol::CopyBuffers>;
     std::shared_ptr<Receipt> run(Command command);
+
+    /// While it is held, no other thread's command comes between this thread's.
+    [[nodiscard]] std::unique_lock<std::recursive_mutex> keepTogether() { return std::unique_lock(_order); }
 
     void cancel(const Receipt& receipt);
     [[nodiscard]] double progress(const Receipt& receipt);
@@ -66,6 +69,7 @@ private:
     const std::chrono::steady_clock::time_point _opened = std::chrono::steady_clock::now();
     const Connections _connections;
 
+    std::recursive_mutex _order; // taken before `_mutex`
     std::mutex _mutex;
     std::condition_variable _progressed;
     std::condition_variable _alarmSet;

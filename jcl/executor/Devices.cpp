@@ -8,6 +8,7 @@
 #include <Poco/String.h>
 
 #include <algorithm>
+#include <unistd.h>
 
 namespace jcl::executor {
 namespace {
@@ -41,7 +42,8 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
     const auto extent = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
     std::copy_n(extent.begin(), std::min(extent.size(), info.maxGroupExtent.size()), info.maxGroupExtent.begin());
     info.doubles = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
-    info.usesClientMemory = info.sparseWindows = quirks::sharesHostMemory(info);
+    info.usesClientMemory = quirks::sharesHostMemory(info);
+    info.sparsePage = info.usesClientMemory ? sysconf(_SC_PAGESIZE) : 0;
     info.slowToServe = quirks::isSingleThreaded(info);
     return info;
 }

@@ -66,7 +66,7 @@ std::shared_ptr<std::byte> Staging::slot() {
 
 WindowPointer Staging::allocate(const protocol::Allocate& request) {
     const protocol::Interval bytes = request.bytes;
-    const std::uint64_t used = _driver.info.sparseWindows ? request.used() : bytes.size();
+    const std::uint64_t used = _driver.info.sparsePage != 0 ? request.used() : bytes.size();
     if (used == 0 || used > _driver.info.maxAllocationBytes)
         throw DeviceError("it cannot allocate " + std::to_string(used) + " bytes in one piece");
     const std::shared_ptr<Window> window(new Window{bytes, nullptr, {}, request.used()},

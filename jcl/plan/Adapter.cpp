@@ -6,8 +6,8 @@
 
 namespace jcl::plan {
 
-Adapter::Adapter(World& world, Task& task, const Roster& roster)
-    : _world(world), _task(task), _roster(roster), _work(roster.work()) {}
+Adapter::Adapter(World& world, Task& task, const Roster& roster, Fit& fit)
+    : _world(world), _task(task), _roster(roster), _work(roster.work()), _fit(fit) {}
 
 Adapter::Decision Adapter::decide() {
     const std::vector<Candidate>& suitable = _roster.suitable();
@@ -17,18 +17,20 @@ Adapter::Decision Adapter::decide() {
     std::ranges::copy_if(suitable, std::back_inserter(_known), [&](const Candidate& candidate) {
         return _world.costs.speed(_work.key, candidate.device).known();
     });
-    _layout = _work.units > 1 ? Layout::of(_world, *_work.call) : nullptr;
     if (alone && (!_known.empty() || _work.units < 8 * suitable.front().wave))
-        return {{{suitable.front().device, _work.all()}}, _layout};
-    if (_layout)
-        _last = _layout->partitionFor(_work);
+        return {{{suitable.front().device, _work.all()}}};
+    _last = _fit.partition(_work);
     if (std::ranges::any_of(_last, [&](const Part& part) { return _roster.find(part.device) == nullptr; }))
         _last.clear();
     if (_known.empty())
         return whileUnknown();
     const auto known = [&](const Part& part) { return _world.costs.speed(_work.key, part.device).known(); };
-    return !_last.empty() && _layout->exact() && iterates() && std::ranges::all_of(_last, known) ? keepOrMove()
-                                                                                                 : anew();
+    if (_last.empty() || !_fit.exact() || !iterates() || !std::ranges::all_of(_last, known))
+        return anew();
+    return {_fit.keepOrMove(_world, _roster, [this](const Balancer& balancer) {
+        probe(balancer, _last, nullptr);
+        return balancer.choose(_known, _last, false);
+    })};
 }
 
 Adapter::Decision Adapter::whileUnknown() {
@@ -58,22 +60,6 @@ Partition Adapter::homes() const {
     return partitionBy(weights, _work.units, false);
 }
 
-Adapter::Decision Adapter::keepOrMove() {
-    double seconds = 0;
-    for (const auto& [device, span] : _last)
-        seconds = std::max(seconds, _world.costs.speed(_work.key, device).secondsPerItem() *
-                                        static_cast<double>(_work.itemsOf(span)));
-    if (!_layout->dueForReview(_world, _work, seconds))
-        return {_last, _layout};
-    const Balancer balancer(_world, _roster, _layout->speeds(_world));
-    Partition best = balancer.choose(_known, _last, false);
-    const double gain = best == _last ? 0 : 1 - (balancer.seconds(best, true) / balancer.seconds(_last, true));
-    if (!_layout->reviewed(_world, gain))
-        best = _last;
-    probe(balancer, best, nullptr);
-    return {best, _layout};
-}
-
 Adapter::Decision Adapter::anew() {
     const Balancer balancer(_world, _roster);
     const Partition partition = balancer.choose(_known, _last, independent());
@@ -88,8 +74,8 @@ Adapter::Decision Adapter::anew() {
                        !iterates() && balancer.worthDealing(partition);
     probe(balancer, partition, dealt ? &terms.benched : nullptr);
     if (!dealt)
-        return {partition, _layout};
-    if (Traffic(_world, _work, partition.front().device, partition.front().span, false).resident)
+        return {partition};
+    if (Traffic(_world, _work, partition.front().device, partition.front().span).resident)
         terms.homes = partition;
     return {.terms = std::move(terms)};
 }

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <jcl/plan/Balancer.h>
 #include <jcl/plan/Deal.h>
-#include <jcl/plan/Layout.h>
+#include <jcl/plan/Fit.h>
 
 #include <optional>
 
@@ -14,18 +13,17 @@ public:
     /// With neither a partition nor terms, it is too early to tell.
     struct Decision {
         Partition partition = {};
-        std::shared_ptr<Layout> layout = {}; ///< Of the data so far.
         std::optional<Deal::Terms> terms = {};
     };
 
-    Adapter(World& world, Task& task, const Roster& roster);
+    /// `fit` is the job's. A review may change it.
+    Adapter(World& world, Task& task, const Roster& roster, Fit& fit);
 
     /// It may start probes.
     Decision decide();
 
 private:
     Decision whileUnknown();
-    Decision keepOrMove();
     Decision anew();
     void probe(const Balancer& balancer, const Partition& partition, const std::set<DeviceId>* benched);
 
@@ -39,7 +37,7 @@ private:
     const Roster& _roster;
     const Work& _work;
     std::vector<Candidate> _known;
-    std::shared_ptr<Layout> _layout;
+    Fit& _fit;
     Partition _last; // the layout's, if all its devices can run the job
 };
 

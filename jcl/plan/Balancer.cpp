@@ -12,6 +12,7 @@ namespace {
 /// A gain below this part of the time is not worth another device or another partition: predictions err by as much.
 constexpr double margin = 0.02;
 constexpr double secondsPerPart = 20e-6; // the client's own work
+constexpr double streamingBias = 2;
 constexpr double longJobSeconds = 0.01;
 
 } // namespace
@@ -27,11 +28,12 @@ double Balancer::seconds(const Partition& partition, bool amortized) const {
     double slowest = 0;
     double moving = 0; // the job's part of what travels once for many, while all wait
     for (const auto& [device, span] : partition) {
-        const bool stays = span.size() <= _roster.find(device)->fitUnits; // what streams through travels every time
-        const Traffic traffic(_world, _work, device, span, amortized && stays);
+        const Traffic::View resident = amortized ? Traffic::View::Amortized : Traffic::View::Now;
+        const Traffic traffic(_world, _work, device, span, stays({device, span}) ? resident : Traffic::View::Streamed);
         const double computing = static_cast<double>(span.size()) * secondsPerUnit(device);
-        const double trips = traffic.wholeIn + traffic.slicedIn > 0 ? 2 : 1;
-        const double outOnce = amortized && stays && traffic.iterated ? traffic.out : 0;
+        const std::uint64_t evictions = stays({device, span}) ? 0 : span.size() / _roster.find(device)->maxUnits;
+        const auto trips = static_cast<double>((traffic.wholeIn + traffic.slicedIn > 0 ? 2 : 1) + (2 * evictions));
+        const double outOnce = amortized && traffic.iterated ? traffic.out : 0;
         moving = std::max(moving, costs.transferSeconds(device, traffic.moving + outOnce));
         slowest = std::max(slowest,
                            (trips * costs.roundTrip(device)) +
@@ -48,7 +50,7 @@ Partition Balancer::share(std::span<const Candidate> known, bool withTransfers) 
     for (const Candidate& candidate : known) {
         const DeviceId device = candidate.device;
         Pace pace{device, costs.roundTrip(device), secondsPerUnit(device)};
-        const Traffic traffic(_world, _work, device, _work.all(), true);
+        const Traffic traffic(_world, _work, device, _work.all(), Traffic::View::Amortized);
         pace.start += costs.transferSeconds(device, traffic.wholeIn);
         if (withTransfers)
             pace.secondsPerUnit =
@@ -79,7 +81,7 @@ Partition Balancer::withinMemory(std::span<const Candidate> known) const {
     std::vector<std::uint64_t> limits;
     for (const Candidate& candidate : known) {
         weights.push_back({candidate.device, 1 / secondsPerUnit(candidate.device)});
-        limits.push_back(candidate.fitUnits);
+        limits.push_back(candidate.fitUnits - (candidate.fitUnits / 16)); // windows that take turns all need a halo
     }
     return partitionWithin(weights, limits, _work.units);
 }
@@ -87,7 +89,7 @@ Partition Balancer::withinMemory(std::span<const Candidate> known) const {
 std::vector<Candidate> Balancer::withoutCrowding(std::span<const Candidate> known) const {
     std::vector<UnitCost> costs;
     for (const Candidate& candidate : known) {
-        const Traffic traffic(_world, _work, candidate.device, _work.all(), true);
+        const Traffic traffic(_world, _work, candidate.device, _work.all(), Traffic::View::Amortized);
         const double bytes = (traffic.slicedIn + traffic.out) / static_cast<double>(_work.units);
         costs.push_back(
             {candidate.info, secondsPerUnit(candidate.device), _world.costs.transferSeconds(candidate.device, bytes)});
@@ -103,9 +105,14 @@ std::vector<Candidate> Balancer::withoutCrowding(std::span<const Candidate> know
 Partition Balancer::choose(std::span<const Candidate> known, const Partition& last, bool independent) const {
     Partition best;
     double bestSeconds = std::numeric_limits<double>::infinity();
+    const auto isShort = [&](const Candidate& candidate) { return candidate.fitUnits < _work.units; };
+    const Partition fitting = std::ranges::any_of(known, isShort) ? withinMemory(known) : Partition();
     const auto consider = [&](Partition partition, double bias) {
         if (partition.empty())
             return;
+        // Streaming costs more than its bytes show, and keeps costing.
+        if (!fitting.empty() && !std::ranges::all_of(partition, [this](const Part& part) { return stays(part); }))
+            bias *= streamingBias;
         double queued = 0;
         for (const Part& part : partition)
             queued = std::max(queued, independent ? _world.schedule.backlog(part.device).seconds : 0);
@@ -131,8 +138,7 @@ Partition Balancer::choose(std::span<const Candidate> known, const Partition& la
         consider(last, 1 - margin);
     consider(share(known, false), 1);
     consider(share(known, true), 1);
-    if (std::ranges::any_of(known, [&](const Candidate& candidate) { return candidate.fitUnits < _work.units; }))
-        consider(withinMemory(known), 1);
+    consider(fitting, 1);
     return best;
 }
 

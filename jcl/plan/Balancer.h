@@ -27,6 +27,8 @@ public:
     [[nodiscard]] double secondsPerUnit(DeviceId device) const;
 
 private:
+    /// Whether its data can stay on its device.
+    [[nodiscard]] bool stays(const Part& part) const { return part.span.size() <= _roster.find(part.device)->fitUnits; }
     [[nodiscard]] std::vector<Candidate> withoutCrowding(std::span<const Candidate> known) const;
     [[nodiscard]] Partition share(std::span<const Candidate> known, bool withTransfers) const;
     [[nodiscard]] Partition withinMemory(std::span<const Candidate> known) const;

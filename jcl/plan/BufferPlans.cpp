@@ -41,11 +41,9 @@ void TouchPlan::advance() {
         _world.schedule.doom({turn}, spoiled);
 }
 
-FillPlan::FillPlan(World& world, const FillBuffer& command) : Task(command.task), _world(world) {
+FillPlan::FillPlan(World& world, const FillBuffer& command)
+    : Task(command.task), _world(world), _filling(fillingOf(command.pattern)) {
     claims.push_back({command.buffer, command.bytes, true});
-    const std::string& pattern = command.pattern;
-    const bool plain = pattern.find_first_not_of(pattern.front()) == std::string::npos;
-    _filling = std::make_shared<std::string>(plain ? pattern.substr(0, 1) : pattern);
 }
 
 void FillPlan::advance() {

@@ -29,7 +29,7 @@ ChunkPlanner::Requests ChunkPlanner::windowsFor(const Chunk& chunk, Owner owner)
             continue;
         const BufferId buffer = argument.access.buffer;
         const auto touched = [&](Interval span) {
-            return touchedBytes(call, _work.range, buffer, _work.stepsOf(span), chunk.candidate.sparse);
+            return touchedBytes(call, _work.range, buffer, _work.stepsOf(span), chunk.candidate.sparsePage);
         };
         Allocator::Request request{buffer, touched(chunk.span), touched(chunk.reach)};
         if (request.needed.empty())
@@ -58,7 +58,7 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
         const BufferRecord& buffer = _world.windows.buffer(request->buffer);
         const bool used = buffer.jobsSinceTouch > 0;
         const bool moved =
-            used && isSliced(argument) && (chunk.layout == nullptr || buffer.layout.get() != chunk.layout);
+            used && isSliced(argument) && (chunk.layout == nullptr || buffer.lie.layout.get() != chunk.layout);
         const bool shared = !argument.access.pattern.isLinear() && _work.units > 1;
         const Errand errand{owner, shared ? _work.call->devices.size() : 1, used && chunk.tentative};
         FailurePointer spoiled;

@@ -101,9 +101,11 @@ void CopyPlan::copyOn(DeviceId device, const Piece& piece, Interval bytes) {
         for (Allocator::Request& request : requests)
             request.window = device == hostDevice ? _world.windows.buffer(request.buffer).host : nullptr;
         if (device != hostDevice)
-            _world.allocator.place(device, requests, owner);
+            _world.allocator.place(device, std::span(requests).first(piece.from == piece.to ? 1 : 2), owner);
         if (const auto spoiled = _world.mover.fetch(*requests[0].window, part, {owner, _takers}))
             return fail(spoiled);
+        if (piece.from == piece.to)
+            continue;
         _world.mover.copy(*requests[0].window, part, *requests[1].window, target.begin, owner);
         to.directory.written(target, requests[1].window->id, id(), _world.oldestTask);
     }
@@ -124,7 +126,7 @@ void CopyPlan::fail(const FailurePointer& failure) {
 
 void CopyPlan::spoil() {
     for (const Piece& piece : _pieces) {
-        if (_world.windows.hasBuffer(piece.to))
+        if (piece.from != piece.to && _world.windows.hasBuffer(piece.to))
             _world.windows.buffer(piece.to).directory.spoil(targetOf(piece, piece.bytes), id(), outcome.failure);
     }
 }

@@ -16,7 +16,7 @@ Deal::Deal(World& world, Task& task, Roster& roster, Terms terms)
 void Deal::seat(const Candidate& candidate) {
     const DeviceId device = candidate.device;
     const CostModel& costs = _world.costs;
-    const Traffic traffic(_world, _work, device, _work.all(), false);
+    const Traffic traffic(_world, _work, device, _work.all());
     const double bytesPerUnit =
         (traffic.resident ? 0 : std::max(traffic.slicedIn, traffic.out)) / static_cast<double>(_work.units);
     const double secondsPerItem = _retried.contains(device) ? 0 : costs.speed(_work.key, device).secondsPerItem();

@@ -8,8 +8,13 @@ bool Directory::Entry::heldBy(WindowId window) const {
     return std::ranges::binary_search(holders, window);
 }
 
-Directory::Directory(WindowId host, bool zeros)
-    : _entries(Entry{.holders = {host}, .filling = zeros ? std::make_shared<std::string>(1, '\0') : nullptr}) {}
+Filling fillingOf(const std::string& pattern) {
+    const bool plain = pattern.find_first_not_of(pattern.front()) == std::string::npos;
+    return std::make_shared<std::string>(plain ? pattern.substr(0, 1) : pattern);
+}
+
+Directory::Directory(WindowId host, const std::string& filling)
+    : _entries(Entry{.holders = {host}, .filling = filling.empty() ? nullptr : fillingOf(filling)}) {}
 
 void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId oldest) {
     _entries.update(bytes, [&](Interval, Entry& entry) {

@@ -10,6 +10,9 @@ namespace jcl::plan {
 /// What repeats all over a buffer from its first byte on, of which some bytes count.
 using Filling = std::shared_ptr<const std::string>;
 
+/// The pattern is not empty.
+Filling fillingOf(const std::string& pattern);
+
 /// For each byte of one buffer, which windows will hold its latest value once the plan so far has run.
 class Directory {
 public:
@@ -24,7 +27,8 @@ public:
         bool operator==(const Entry&) const = default;
     };
 
-    Directory(WindowId host, bool zeros);
+    /// `filling` is empty unless the contents are one.
+    Directory(WindowId host, const std::string& filling);
 
     /// Calls `visitor(Interval, const Entry&)` for each run of the bytes.
     template <class Visitor> void visit(Interval bytes, Visitor visitor) const { _entries.visit(bytes, visitor); }

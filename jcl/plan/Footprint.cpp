@@ -38,9 +38,9 @@ IntervalSet bytesOf(const BufferAccess& access, const NdRange& range, Interval s
     for (std::uint64_t plane = 0; plane < pattern.planes; ++plane) {
         const Position shift = static_cast<Position>(plane) * pattern.planeStride;
         if (pattern.wrap) {
-            addWrapped(begin + shift - before, end + shift + after, planeOf(access, plane), bytes);
+            addWrapped(begin + shift - before, end + shift + after, planeOf(access, range, plane), bytes);
         } else {
-            const Interval own = clipped(begin + shift, end + shift, planeOf(access, plane));
+            const Interval own = clipped(begin + shift, end + shift, planeOf(access, range, plane));
             bytes.push_back(
                 clipped(static_cast<Position>(own.begin) - before, static_cast<Position>(own.end) + after, all));
         }
@@ -56,11 +56,15 @@ Position positionOf(const AccessPattern& pattern, const NdRange& range, std::uin
     return (static_cast<Position>(index) * pattern.stride) + pattern.shift;
 }
 
-Interval planeOf(const BufferAccess& access, std::uint64_t plane) {
+Interval planeOf(const BufferAccess& access, const NdRange& range, std::uint64_t plane) {
     const AccessPattern& pattern = access.pattern;
     const Interval all{0, access.bufferBytes};
-    const Position begin = std::max<Position>(pattern.shift, 0) + (static_cast<Position>(plane) * pattern.planeStride);
-    return pattern.planeStride == 0 ? all : clipped(begin, begin + pattern.planeStride, all);
+    const Position stride = pattern.planeStride;
+    if (stride == 0)
+        return all;
+    const Position first = pattern.wrap ? pattern.shift / stride * stride : positionOf(pattern, range, 0);
+    const Position begin = std::max<Position>(first, 0) + (plane * stride);
+    return clipped(begin, begin + stride, all);
 }
 
 IntervalSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
@@ -79,7 +83,8 @@ IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Inte
     return bytesOf(access, range, steps, access.pattern.haloBefore, access.pattern.haloAfter);
 }
 
-IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps, bool sparse) {
+IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps,
+                         std::uint64_t sparsePage) {
     IntervalSet touched;
     for (const CallArgument& argument : call.arguments) {
         if (argument.access.buffer == buffer)
@@ -87,7 +92,13 @@ IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId 
     }
     if (!call.signature->splitObstacle.empty()) // nothing moves its pointers
         return Interval{0, touched.hull().end};
-    return sparse ? touched : touched.hull();
+    if (sparsePage == 0 || touched.count() < 2)
+        return touched.hull();
+    std::vector<Interval> pages;
+    for (const auto& [begin, end] : touched)
+        pages.push_back(
+            {begin - (begin % sparsePage), std::min(divideUp(end, sparsePage) * sparsePage, touched.hull().end)});
+    return IntervalSet(std::move(pages));
 }
 
 bool firstToName(const KernelCall& call, const CallArgument& argument) {

@@ -12,8 +12,9 @@ using Position = __int128_t;
 /// Where the bytes of a step begin in the first plane, without halo and before clipping. Only for a linear pattern.
 Position positionOf(const AccessPattern& pattern, const NdRange& range, std::uint64_t step);
 
-/// The bytes of one plane, to which its slices are clipped; with no planes, those of the buffer.
-Interval planeOf(const BufferAccess& access, std::uint64_t plane);
+/// The bytes of one plane, to which its slices are clipped; with no planes, those of the buffer. A plane
+/// begins with its first slice, but one that wraps at a multiple of the stride.
+Interval planeOf(const BufferAccess& access, const NdRange& range, std::uint64_t plane);
 
 /// The bytes that are the steps' own, without halo.
 IntervalSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps);
@@ -27,8 +28,10 @@ IntervalSet writtenBytes(const BufferAccess& access, const NdRange& range, Inter
 IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
 /// The least window that will do for all that the steps touch of one buffer, through any argument. A kernel has one
-/// pointer, so that includes the gaps, unless the window may be `sparse`.
-IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps, bool sparse);
+/// pointer, so that includes the gaps, unless it can leave out unused pages: those of `sparsePage` bytes, if that is
+/// not 0.
+IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps,
+                         std::uint64_t sparsePage);
 
 /// Whether this is the first of the call's arguments to name its buffer.
 bool firstToName(const KernelCall& call, const CallArgument& argument);

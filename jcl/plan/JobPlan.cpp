@@ -39,6 +39,8 @@ void JobPlan::advance() {
             fail(_roster.noneLeft());
         return;
     }
+    if (!_deal)
+        _fit = Fit(_world, work());
     if (!_deal && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
         decideAdaptively();
     else if (!_deal && _roster.building().empty())
@@ -56,30 +58,31 @@ void JobPlan::noteUses() {
         BufferRecord& buffer = _world.windows.buffer(argument.access.buffer);
         buffer.jobsSinceTouch += firstToName(*_call, argument) ? 1 : 0;
         buffer.changes += argument.access.writes() ? 1 : 0;
-        if (isSliced(argument) && work().units > 1)
-            buffer.layout = _layout;
     }
+    if (!outcome.failure)
+        _fit.apply(_world, work());
 }
 
 void JobPlan::decideAdaptively() {
-    Adapter::Decision decision = Adapter(_world, *this, _roster).decide();
-    if (decision.terms) {
-        if (!decision.terms->homes.empty())
-            _layout = std::make_shared<Layout>(_world, work(), decision.terms->homes, false);
-        _deal.emplace(_world, *this, _roster, std::move(*decision.terms));
-    } else if (!decision.partition.empty()) {
-        run(decision.partition, std::move(decision.layout));
-    }
+    Adapter::Decision decision = Adapter(_world, *this, _roster, _fit).decide();
+    if (decision.terms)
+        deal(std::move(*decision.terms));
+    else if (!decision.partition.empty())
+        run(decision.partition);
+}
+
+void JobPlan::deal(Deal::Terms terms) {
+    if (!_fit.isPart())
+        _fit = terms.homes.empty() ? Fit() : Fit(_world, work(), terms.homes, false);
+    _deal.emplace(_world, *this, _roster, std::move(terms));
 }
 
 void JobPlan::decideByPolicy() {
     const Balancing& balancing = _call->balancing;
     if (balancing.kind == Balancing::Kind::Chunks && !_sharesOnly) {
         constexpr std::uint64_t chunksPerDevice = 16;
-        _deal.emplace(_world, *this, _roster,
-                      Deal::Terms{balancing.chunkSteps != 0
-                                      ? divideUp(balancing.chunkSteps, work().unitSteps)
-                                      : divideUp(work().units, chunksPerDevice * _roster.suitable().size())});
+        deal({balancing.chunkSteps != 0 ? divideUp(balancing.chunkSteps, work().unitSteps)
+                                        : divideUp(work().units, chunksPerDevice * _roster.suitable().size())});
         return;
     }
     const auto shares = weights();
@@ -89,16 +92,27 @@ void JobPlan::decideByPolicy() {
     if (partition.empty())
         return fail(
             makeFailure(Failure::Cause::Device, "every device that can run the job was given a speed of 0", id()));
-    if (!_sharesOnly) {
-        // Measured speeds are never quite the same twice.
-        const std::shared_ptr<Layout> layout = Layout::of(_world, *_call);
-        const Partition last = layout ? layout->partitionFor(work()) : Partition();
-        const bool measured = balancing.kind == Balancing::Kind::Proportional && balancing.speeds.empty();
-        return run(measured && nearlyEqual(partition, last) ? last : partition, layout);
-    }
+    if (!_sharesOnly)
+        return run(balancing.kind == Balancing::Kind::Proportional && balancing.speeds.empty() ? steadied(partition)
+                                                                                               : partition);
     for (const auto& [device, span] : partition)
         outcome.shares.push_back({device, work().stepsOf(span)});
     planned = true;
+}
+
+/// Measured speeds are never quite the same twice, so a layout on the same devices stays until a review ends it.
+Partition JobPlan::steadied(Partition measured) {
+    const auto known = [this](const Part& part) { return _world.costs.speed(work().key, part.device).known(); };
+    if (!_fit.exact() || !std::ranges::all_of(measured, known) ||
+        !std::ranges::equal(measured, _fit.partition(work()), {}, &Part::device, &Part::device) ||
+        !_fit.layout()->measured())
+        return measured;
+    return _fit.keepOrMove(_world, _roster, [&](const Balancer& balancer) {
+        std::vector<Weight> speeds;
+        for (const Part& part : measured)
+            speeds.push_back({part.device, 1 / balancer.secondsPerUnit(part.device)});
+        return partitionBy(speeds, work().units, true);
+    });
 }
 
 std::optional<std::vector<Weight>> JobPlan::weights() {
@@ -131,16 +145,14 @@ std::optional<std::vector<Weight>> JobPlan::weights() {
     return weights;
 }
 
-void JobPlan::run(const Partition& partition, std::shared_ptr<Layout> layout) {
-    if (!layout || !layout->exact() || layout->partitionFor(work()) != partition)
-        layout = work().units > 1 ? std::make_shared<Layout>(_world, work(), partition, true) : nullptr;
-    if (layout)
-        layout->coarsen(work());
-    _layout = std::move(layout);
+void JobPlan::run(const Partition& partition) {
+    // A job over a part, such as a border, does not decide how all of the data lies.
+    if (!_fit.isPart() && (!_fit.exact() || _fit.partition(work()) != partition))
+        _fit = Fit(_world, work(), partition, true);
     ChunkPlanner chunks(_world, work(), *this);
     for (const auto& [device, span] : partition) {
         for (ChunkPlanner::Chunk& piece : piecesOf(_world, work(), *_roster.find(device), span)) {
-            piece.layout = _layout.get();
+            piece.layout = _fit.layout();
             if (!outcome.failure)
                 chunks.start(piece);
         }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/plan/Deal.h>
-#include <jcl/plan/Layout.h>
+#include <jcl/plan/Fit.h>
 
 #include <optional>
 
@@ -26,7 +26,9 @@ private:
     void decideAdaptively();
     void decideByPolicy();
     [[nodiscard]] std::optional<std::vector<Weight>> weights();
-    void run(const Partition& partition, std::shared_ptr<Layout> layout);
+    void deal(Deal::Terms terms);
+    void run(const Partition& partition);
+    [[nodiscard]] Partition steadied(Partition measured);
     void noteUses();
     void exclude(DeviceId device, const std::string& reason);
     void spoil();
@@ -41,8 +43,8 @@ private:
     Roster _roster;
     std::vector<std::shared_ptr<std::byte>> _memory; // which launches in place keep alive
     std::optional<Deal> _deal;
-    std::shared_ptr<Layout> _layout; // that its buffers will have
-    bool _begun = false;             // its turn has come
+    Fit _fit;
+    bool _begun = false; // its turn has come
     std::uint64_t _itemsDone = 0;
 };
 

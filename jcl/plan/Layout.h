@@ -5,7 +5,7 @@
 
 namespace jcl::plan {
 
-/// How the jobs over some buffers share their range, and so where the slices of those buffers lie.
+/// How the slices of some buffers lie on the devices: the partition of the job that made it, in that job's steps.
 ///
 /// Jobs that iterate keep it. It is reviewed now and then, at the kernel that takes longest.
 class Layout {
@@ -13,19 +13,14 @@ public:
     /// It is not `exact` where a dealer may have left it.
     Layout(World& world, const Work& work, const Partition& partition, bool exact);
 
-    /// The newest among the call's sliced buffers. Null if they have none.
-    static std::shared_ptr<Layout> of(World& world, const KernelCall& call);
-
-    /// The same shares of this work, to the nearest unit.
-    [[nodiscard]] Partition partitionFor(const Work& work) const;
-
-    /// Rounds the shares to the work's units, if those are larger than any so far, so that all kernels can agree.
-    void coarsen(const Work& work);
-
     [[nodiscard]] bool exact() const { return _exact; }
 
-    /// Notes a job that should take so long. Returns whether it is time to look for a better partition.
-    bool dueForReview(const World& world, const Work& work, double seconds);
+    /// Whether measured speeds have chosen it.
+    [[nodiscard]] bool measured() const { return _measured; }
+
+    /// Notes a job that should take so long. Returns whether it is time to look for a better partition. A job over a
+    /// `part` of the layout has a say only if it takes far longer than those over all of it.
+    bool dueForReview(const World& world, const Work& work, double seconds, bool part);
 
     /// The seconds per item of its devices since the last review that it passed.
     [[nodiscard]] std::map<DeviceId, double> speeds(const World& world) const;
@@ -35,10 +30,12 @@ public:
     bool reviewed(const World& world, double gain);
 
 private:
+    friend class Fit;
     void startMeasuring(const World& world);
 
     const std::uint64_t _number;
     const bool _exact;
+    const bool _measured;
     const std::uint64_t _steps;
     std::uint64_t _unitSteps;
     Partition _parts; // in steps
@@ -47,6 +44,7 @@ private:
     SpeedKey _heaviest;
     double _heaviestSeconds = 0;
     std::map<DeviceId, Speed> _before; // of that kernel
+    bool _heaviestIsPart = false;
     bool _beaten = false;
 };
 

@@ -63,18 +63,16 @@ FailurePointer Mover::route(Window& destination, Interval bytes, const Errand& e
 
 void Mover::carry(const Move& move, Window& destination, const Errand& errand) {
     Window* source = move.source;
-    if (source == nullptr) {
+    if (source == nullptr)
         fill(*move.filling, destination, move.bytes, errand.owner);
-    } else if (source->device == destination.device) {
-        copy(*source, move.bytes, destination, move.bytes.begin, errand.owner);
-    } else if (_peers.direct(source->device, destination.device)) {
-        for (const Interval piece : asWritten(*source, move.bytes))
+    for (const Interval piece : source != nullptr ? asWritten(*source, move.bytes) : std::vector<Interval>()) {
+        if (source->device == destination.device) {
+            copy(*source, piece, destination, piece.begin, errand.owner);
+        } else if (_peers.direct(source->device, destination.device)) {
             pass(*source, destination, piece, errand);
-    } else if (source->device == hostDevice) {
-        upload(destination, move.bytes, errand);
-    } else {
-        for (const Interval piece : asWritten(*source, move.bytes)) {
-            download(*source, piece, errand.owner);
+        } else {
+            if (source->device != hostDevice)
+                download(*source, piece, errand.owner);
             if (destination.device != hostDevice)
                 upload(destination, piece, errand);
         }
@@ -83,7 +81,8 @@ void Mover::carry(const Move& move, Window& destination, const Errand& errand) {
         _table.buffer(destination.buffer).directory.copied(move.bytes, destination.id);
 }
 
-/// A piece for each writer in flight, so that early results travel while later ones are computed.
+/// A piece for each writer in flight, so that early results travel while later ones are computed, and a writer that
+/// fails spoils only its own.
 std::vector<Interval> Mover::asWritten(const Window& source, Interval bytes) const {
     std::vector<Interval> pieces;
     InstructionId previous;

@@ -57,13 +57,6 @@ Partition partitionWithin(std::span<const Weight> weights, std::span<const std::
     return parts;
 }
 
-bool nearlyEqual(const Partition& first, const Partition& second) {
-    return std::ranges::equal(first, second, [](const Part& one, const Part& other) {
-        const auto [least, most] = std::minmax({one.span.size(), other.span.size()});
-        return one.device == other.device && most - least <= most / 20;
-    });
-}
-
 double finishTogether(std::vector<Pace> paces, double units) {
     std::ranges::sort(paces, {}, &Pace::start);
     double finish = std::numeric_limits<double>::infinity();

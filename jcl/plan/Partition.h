@@ -21,9 +21,6 @@ Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool
 /// Parts in proportion to the weights, as far as each one's limit allows. None if the limits are too low.
 Partition partitionWithin(std::span<const Weight> weights, std::span<const std::uint64_t> limits, std::uint64_t units);
 
-/// Whether both have the same devices, and no share differs by more than a twentieth.
-bool nearlyEqual(const Partition& first, const Partition& second);
-
 /// When a device could start, and how long it takes for a unit.
 struct Pace {
     DeviceId device;

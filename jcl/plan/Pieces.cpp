@@ -9,7 +9,7 @@ std::uint64_t pieceSize(World& world, const Work& work, const Candidate& candida
     const std::uint64_t most = span.size() <= candidate.fitUnits ? span.size() : candidate.maxUnits;
     if (span.size() <= 2 * candidate.wave)
         return most;
-    const Traffic traffic(world, work, candidate.device, span, false);
+    const Traffic traffic(world, work, candidate.device, span);
     const double bytes = traffic.slicedIn + (traffic.resident ? 0 : traffic.out);
     const double overlapping = std::min(bytes / (8 << 20), 64.0);
     const double showingProgress =
@@ -27,7 +27,7 @@ std::uint64_t pieceSize(World& world, const Work& work, const Candidate& candida
 Interval interiorOf(World& world, const Work& work, const Candidate& candidate, Interval share, double seconds) {
     constexpr double worthTwoLaunches = 300e-6;
     const auto waits = [&](Interval span) {
-        const Traffic traffic(world, work, candidate.device, span, false);
+        const Traffic traffic(world, work, candidate.device, span);
         return traffic.wholeIn + traffic.slicedIn > 0;
     };
     if (seconds < worthTwoLaunches || share.size() < 16 * candidate.wave || !waits(share))
@@ -43,7 +43,8 @@ Interval interiorOf(World& world, const Work& work, const Candidate& candidate, 
 
 /// What new windows should cover. With room to spare, a share can move a little without needing others.
 Interval reachOf(const Work& work, const Candidate& candidate, Interval share) {
-    const std::uint64_t slack = candidate.fitUnits == work.units ? share.size() / 8 : 0;
+    const std::uint64_t spare = candidate.fitUnits == work.units ? UINT64_MAX : (candidate.fitUnits - share.size()) / 3;
+    const std::uint64_t slack = std::min(divideUp(share.size(), 8), spare);
     return {share.begin - std::min(share.begin, slack), std::min(share.end + slack, work.units)};
 }
 

@@ -15,7 +15,7 @@ bool Prober::stale(DeviceId device) const {
     const double age = _world.worked - speed.measuredAt;
     if (age < 1)
         return false;
-    const double fetching = _world.costs.transferSeconds(device, Traffic(_world, _work, device, {0, 1}, false).wholeIn);
+    const double fetching = _world.costs.transferSeconds(device, Traffic(_world, _work, device, {0, 1}).wholeIn);
     return age > 100 * (std::min(speed.lastSeconds,
                                  std::max(4 * reliableSeconds, speed.secondsPerItem() * _work.itemsPerUnit())) +
                         fetching);
@@ -26,7 +26,7 @@ std::uint64_t Prober::sizeFor(const Candidate& candidate) const {
     if (!speed.known())
         return candidate.wave;
     constexpr double mostBytes = 64 << 20;
-    const Traffic traffic(_world, _work, candidate.device, {0, 1}, false);
+    const Traffic traffic(_world, _work, candidate.device, {0, 1});
     const auto affordable = static_cast<std::uint64_t>(mostBytes / std::max({traffic.slicedIn, traffic.out, 1.0}));
     const std::uint64_t most = std::max(candidate.wave, std::min({candidate.maxUnits, _work.units / 4, affordable}));
     const std::uint64_t last = divideUp(speed.lastItems, _work.itemsOf({0, 1}));

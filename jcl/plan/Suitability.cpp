@@ -39,8 +39,8 @@ Need needOf(const Work& work, const DeviceInfo& device, std::uint64_t units) {
             continue;
         std::uint64_t bytes = 0;
         for (const Interval span : samples) {
-            const IntervalSet touched = touchedBytes(call, work.range, call.arguments[i].access.buffer,
-                                                     work.stepsOf(span), device.sparseWindows);
+            const IntervalSet touched =
+                touchedBytes(call, work.range, call.arguments[i].access.buffer, work.stepsOf(span), device.sparsePage);
             bytes = std::max(bytes, touched.size() + std::min(touched.hull().begin, WindowTable::alignment));
         }
         need.total += bytes;
@@ -133,9 +133,10 @@ std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval 
     std::uint64_t bytes = 0;
     for (const CallArgument& argument : work.call->arguments) {
         if (argument.isBuffer() && argument.access.writes())
-            bytes += touchedBytes(*work.call, work.range, argument.access.buffer, work.stepsOf(span), candidate.sparse)
-                         .size() +
-                     WindowTable::alignment;
+            bytes +=
+                touchedBytes(*work.call, work.range, argument.access.buffer, work.stepsOf(span), candidate.sparsePage)
+                    .size() +
+                WindowTable::alignment;
     }
     return bytes;
 }
@@ -172,7 +173,7 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
                      maxUnits,
                      fitUnits,
                      &member.info,
-                     !roomy && member.info.sparseWindows};
+                     roomy ? 0 : member.info.sparsePage};
 }
 
 } // namespace jcl::plan

@@ -16,7 +16,7 @@ struct Candidate {
     std::uint64_t maxUnits = 1; ///< In one chunk, for lack of memory.
     std::uint64_t fitUnits = 1; ///< Whose data can stay on it.
     const DeviceInfo* info = nullptr;
-    bool sparse = false; ///< Memory is short, and its windows can leave out the gaps.
+    std::uint64_t sparsePage = 0; ///< The device's, if memory is short.
 };
 
 /// The seconds for one unit on a device; 0 where unknown.

@@ -4,7 +4,8 @@
 
 namespace jcl::plan {
 
-Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span, bool amortized) {
+Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span, View view) {
+    const bool amortized = view == View::Amortized;
     constexpr std::uint64_t horizon = 1024;
     const Interval steps = work.stepsOf(span);
     for (const CallArgument& argument : work.call->arguments) {
@@ -24,6 +25,8 @@ Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span,
         if (access.pattern.kind == AccessPattern::Kind::Whole) {
             const bool changing = world.mover.missingBytes(access.buffer, hostDevice, needed) > 0;
             wholeIn += all * (changing && !access.writes() ? 1 : weight);
+        } else if (view == View::Streamed && place != hostDevice) {
+            slicedIn += static_cast<double>(needed.size());
         } else if (!needed.empty()) {
             const double own = access.pattern.hasHalo() ? missing(ownBytes(access, work.range, steps)) : all;
             slicedIn += (own * weight) + (all - own);

@@ -6,9 +6,13 @@ namespace jcl::plan {
 
 /// The bytes that would move if a device ran some units of a job.
 struct Traffic {
-    /// With `amortized`, a move that later jobs will profit from counts less, the longer its buffer has been in use on
-    /// the devices.
-    Traffic(World& world, const Work& work, DeviceId device, Interval span, bool amortized);
+    enum class View : std::uint8_t {
+        Now,
+        Amortized, ///< A move that later jobs will profit from counts less, the longer its buffer has been in use.
+        Streamed   ///< The device can keep none of the slices.
+    };
+
+    Traffic(World& world, const Work& work, DeviceId device, Interval span, View view = View::Now);
 
     double wholeIn = 0;    ///< Needed by every chunk.
     double slicedIn = 0;   ///< In proportion to the units.

@@ -7,7 +7,7 @@ namespace jcl::plan {
 void WindowTable::addBuffer(const AddBuffer& command) {
     const WindowId id{++_last.value};
     Window& host = _windows.emplace(id, Window{id, command.buffer, hostDevice, {0, command.size}}).first->second;
-    _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.zeros)});
+    _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.filling)});
 }
 
 void WindowTable::dropBuffer(BufferId id) {

@@ -34,13 +34,20 @@ class Layout;
 
 /// A buffer that is bound to the grid.
 struct BufferRecord {
+    /// The layout of the last job that took it in slices, if that had one, and where the layout's steps fall in it.
+    struct Lie {
+        std::shared_ptr<Layout> layout;
+        double firstByte = 0;
+        double bytesPerStep = 0; ///< 0 if they fall in no order.
+    };
+
     std::shared_ptr<std::byte> memory;
     Window* host;
     Directory directory;
     std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
     std::uint64_t jobsSinceTouch = 0;                      ///< Since the application last read or wrote it.
     std::uint64_t changes = 0;                             ///< By commands, since the application last wrote it.
-    std::shared_ptr<Layout> layout = {};                   ///< Of the last job that took it in slices, if that had one.
+    Lie lie = {};
 };
 
 /// All buffers and windows, the memory that they take, and the order that their uses must keep.

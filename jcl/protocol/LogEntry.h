@@ -17,7 +17,7 @@ struct AddBuffer {
     BufferId buffer;
     std::shared_ptr<std::byte> memory;
     std::uint64_t size = 0;
-    bool zeros = false;
+    std::string filling = {}; ///< What repeats all over the contents, if that is known.
 };
 
 struct DropBuffer {
@@ -58,7 +58,8 @@ struct FillBuffer {
     std::string pattern;
 };
 
-/// Copies between buffers. No piece is within one buffer, or writes what another touches.
+/// Copies between buffers. No piece writes what another touches. One within a buffer is onto itself, and only moves
+/// the bytes to its device.
 struct CopyBuffers {
     struct Piece {
         BufferId from;

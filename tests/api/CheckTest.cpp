@@ -33,6 +33,8 @@ private:
         kernel void most(global const int* from, global int* to) { if (I != 77) to[I] = from[I]; }
         kernel void adds(global const int* from, global int* to) { to[I] += from[I]; }
         kernel void back(global int* from, global int* to) { to[I] = 1; if (I == 30) from[I] = 0; }
+        kernel void twice(global const int* from, global int* to) { to[I] = 7; to[min(I + 16, 255UL)] = 7; }
+        kernel void threes(global const int* from, global float3* to) { to[I].x = to[I].y = to[I].z = from[I]; }
         kernel void floats(global const float* from, global float* to) { to[I] = 0 * from[I > 0 ? I - 1 : 0]; })");
 };
 
@@ -42,13 +44,14 @@ TEST_F(Checks, PassRightDeclarationsAndChangeNothing) {
     job("most", in(source), out(target, slice())).check(grid);
     job("adds", in(source, slice()), inOut(target, slice())).check();
     job("back", source, target).check();
+    job("threes", in(source), overwrite(Buffer<float>(4 * size), slice(4))).check();
     EXPECT_EQ(source.read(), counting(size, 5));
     EXPECT_EQ(target.read(), counting(size, 9));
 }
 
 TEST_F(Checks, FindAHaloThatIsTooSmall) {
     expectFinds(job("ahead", in(source, slice().halo(1).wrap()), out(target, slice())), 1, 15,
-                "it is 22 unsplit, and 0 split");
+                "is 22 unsplit, and 0 split");
     expectFinds(job("ahead", in(source, slice().halo(2)), out(target, slice())), 1, 254, "a halo may be too small");
     const Buffer<float> zeros(size);
     expectFinds(job("floats", in(zeros, slice()), out(Buffer<float>(size), slice())), 1, 16, "argument 1 (float* to)");
@@ -63,6 +66,16 @@ TEST_F(Checks, FindAFalseOverwrite) {
 
 TEST_F(Checks, FindAWriteThatIsNotDeclared) {
     expectFinds(job("back", in(source), out(target, slice())), 0, 30, "no declaration says so");
+    expectFinds(job("twice", in(source), overwrite(target, slice())), 1, 16,
+                "a part of the job that does not declare it");
+}
+
+TEST_F(Checks, DoNotNeedWhatIsOverwrittenToBeSound) {
+    EXPECT_THROW(
+        grid.submit(job("most", in(source), out(target, slice())).range(1 << 20).group(1 << 20).arg(1, target)).get(),
+        DeviceError);
+    job("ahead", in(source), overwrite(target, slice())).check();
+    EXPECT_THROW(job("ahead", in(source), out(target, slice())).check(), SpoiledError);
 }
 
 TEST_F(Checks, LeaveBuffersFreeForAnyGrid) {

@@ -27,6 +27,30 @@ TEST_F(Patterns, PlanesOfAPaddedRangeStayApart) {
     EXPECT_EQ(data.read(), expected);
 }
 
+TEST_F(Patterns, AnOffsetShiftsWithinPlanes) {
+    const Program program = Program::fromSource(R"(
+        kernel void turn(global const int* from, global int* to, int by) {
+            for (int plane = 0; plane < 200; plane += 100)
+                to[plane + get_global_id(0)] = from[plane + (get_global_id(0) + 100 + by) % 100]; }
+        kernel void inner(global int* to) { if (get_global_id(0) < 99) to[get_global_id(0) + 1] = to[get_global_id(0) + 101] = -1; })");
+    const Pattern both = slice().planes(2, 100);
+    for (const int by : {-1, 1, 70}) {
+        grid.submit(Job(program.kernel("turn"))
+                        .range(100)
+                        .args(in(data, both.offset(by).wrap()), overwrite(other, both), by)
+                        .balance(even()));
+        std::vector<int> expected = counting(200);
+        for (const int plane : {0, 100})
+            std::rotate(&expected[plane], &expected[plane + ((100 + by) % 100)], &expected[plane] + 100);
+        EXPECT_EQ(other.read(), expected) << by;
+    }
+    grid.submit(Job(program.kernel("inner")).range(100).args(overwrite(data, both.offset(1).clip())).balance(even()));
+    std::vector<int> expected(200, -1);
+    expected[0] = 0;
+    expected[100] = 100;
+    EXPECT_EQ(data.read(), expected);
+}
+
 TEST_F(Patterns, RangesAreAskedOnceAndMoveOnlyWhatTheyName) {
     std::size_t asked = 0;
     const Pattern same = ranges([&](Range ids) {
@@ -37,6 +61,9 @@ TEST_F(Patterns, RangesAreAskedOnceAndMoveOnlyWhatTheyName) {
     const Report report = grid.submit(copyJob(in(data, same), overwrite(result, slice())).offset(100)).get();
     grid.submit(copyJob(in(data, same), overwrite(other, slice())).offset(100));
     EXPECT_EQ(asked, 64U);
+    for (int i = 0; i < 3; ++i)
+        grid.submit(copyJob(in(data, same), out(other, same)).offset(100));
+    EXPECT_EQ(asked, 2 * 64U); // once more for what is written
     EXPECT_EQ(report.devices()[1].bytesIn(), 32 * sizeof(int));
     EXPECT_EQ(result.read()[163], 163);
 }
@@ -89,6 +116,13 @@ TEST_F(FillsAndCopies, WorkWithAndWithoutAGrid) {
         grid.submit(add(1, data));
         EXPECT_THAT(data.read(), testing::ElementsAre(8, 8, 8, 8, 8, 2));
     }
+}
+
+TEST_F(FillsAndCopies, OfAllOfANewBufferDoNotTravel) {
+    Buffer<int> data(1000);
+    data.fill(3);
+    EXPECT_EQ(grid.submit(add(1, data)).get().devices()[1].bytesIn(), 0U);
+    EXPECT_EQ(data.read(), std::vector(1000, 4));
 }
 
 TEST_F(FillsAndCopies, NameWhatIsWrong) {

@@ -62,6 +62,57 @@ TEST(Iteration, OverAllOfItsInputLoadsEveryLinkAlike) {
         EXPECT_EQ(tally.bytesOut, Stencil::size / 8 * 7);
 }
 
+TEST(Iteration, KeepsItsPartitionForJobsOnPartsOfItsData) {
+    Stencil stencil(std::vector<Simulator::Device>(4, {4e-7}));
+    const auto bytesOfRounds = [&](int rounds) {
+        const auto sum = [&] {
+            return stencil.totalOf(0).bytesIn + stencil.totalOf(1).bytesIn + stencil.totalOf(2).bytesIn +
+                   stencil.totalOf(3).bytesIn;
+        };
+        const std::uint64_t before = sum();
+        for (int round = 0; round < rounds; ++round) {
+            stencil.advance(1);
+            for (const Interval part : {Interval{0, 20000}, {20000, 40000}, {4000, 36000}, {39000, 39200}})
+                stencil.submit({stencil.job.from, stencil.job.from, part, AccessMode::InOut, 0, {}, 8});
+        }
+        stencil.settle();
+        return sum() - before;
+    };
+    bytesOfRounds(100);
+    EXPECT_EQ(bytesOfRounds(100), Stencil::halo * 6 * 100);
+}
+
+TEST(Iteration, KeepsMeasuredProportionsThroughNoise) {
+    Stencil stencil({{4e-7}, {8e-7}}, 0.3);
+    stencil.job.balancing = {Balancing::Kind::Proportional};
+    stencil.advance(200);
+    EXPECT_LT(stencil.advance(500).bytesRepartitioned, Stencil::size / 10);
+    EXPECT_NEAR(static_cast<double>(stencil.last[1].items) / Stencil::size, 1.0 / 3, 0.04);
+}
+
+TEST(Iteration, WithANewBufferEachStepFitsWhereTwoDo) {
+    Stencil stencil(std::vector<Simulator::Device>(2, {.memory = 56000}));
+    stencil.job.balancing = {Balancing::Kind::Even};
+    for (int step = 0; step < 8; ++step) {
+        stencil.advance(1);
+        stencil.apply(DropBuffer{std::exchange(stencil.job.to, stencil.addBuffer(Stencil::size))});
+    }
+    EXPECT_EQ(stencil.totalOf(0).bytesToClient, 0U);
+}
+
+TEST(Windows, ThatGrowKeepWhatACancelledJobDidNotWrite) {
+    Simulator grid({{}}, 1);
+    const BufferId data = grid.addBuffer(4000);
+    const Balancing even{Balancing::Kind::Even};
+    grid.await(grid.submit({data, data, {0, 1000}, AccessMode::InOut, 0, even}));
+    const TaskId slow = grid.submit({data, data, {900, 964}, AccessMode::InOut, 0, even});
+    grid.submit({data, grid.addBuffer(4000), {0, 2000}, AccessMode::Overwrite, 0, even});
+    grid.apply(CancelJob{slow});
+    grid.settle();
+    EXPECT_EQ(grid.await(grid.read(data, {0, 900})).failure, nullptr);
+    EXPECT_NE(grid.await(grid.read(data, {900, 901})).failure, nullptr);
+}
+
 TEST(Iteration, HidesItsHalosBehindItsInterior) {
     Stencil stencil(std::vector<Simulator::Device>(4, {.secondsPerStep = 4e-7, .roundTrip = 0.002}), 0);
     stencil.job.balancing = {Balancing::Kind::Even};

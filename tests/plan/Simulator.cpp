@@ -55,7 +55,7 @@ Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter)
         info.maxGroupSize = 256;
         info.maxGroupExtent = {256, 256, 256};
         info.usesClientMemory = device.inPlace;
-        info.sparseWindows = device.sparseWindows;
+        info.sparsePage = device.sparseWindows ? 16 : 0;
         Contact contact;
         contact.ports.resize(device.hasPeers && !device.inPlace ? 1 : 0);
         apply(MemberJoined{info, device.roundTrip, contact});
@@ -64,7 +64,7 @@ Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter)
 
 BufferId Simulator::addBuffer(std::uint64_t size) {
     const auto& bytes = _buffers.emplace_back(std::make_shared<Bytes>(size));
-    apply(AddBuffer{{_buffers.size()}, {bytes, reinterpret_cast<std::byte*>(bytes->data())}, size, true});
+    apply(AddBuffer{{_buffers.size()}, {bytes, reinterpret_cast<std::byte*>(bytes->data())}, size, std::string(1, 0)});
     return {_buffers.size()};
 }
 

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <random>
+#include <thread>
 
 namespace jcl::test {
 namespace {
@@ -135,6 +136,24 @@ TEST_F(Collectives, AllReduceMovesTheLeastThatItCanAndNothingThroughTheClient) {
         EXPECT_EQ(report.devices()[rank].bytesFromClient(), 0U);
     }
     data.expect("twice", [&](std::size_t, std::size_t i) { return 3 * data.sum(3, i); });
+}
+
+TEST_F(Collectives, OfTwoThreadsDoNotMix) {
+    const std::array data{Buffer<int>{1}, Buffer<int>{1}};
+    const auto redouble = [&] {
+        for (int i = 0; i < 14; ++i)
+            teamOf(2).allReduce(data, data, Operator::Sum);
+    };
+    std::jthread other(redouble);
+    redouble();
+    other.join();
+    EXPECT_EQ(data[1].read().at(0), 1 << 28);
+}
+
+TEST_F(Collectives, ScatterInPlaceMovesTheBlocks) {
+    const Buffer<int> data{1, 2, 3, 4};
+    EXPECT_EQ(teamOf(2).scatter(data, {{data, 0, 2}, {data, 2, 2}}).get().devices()[1].bytesIn(), 2 * sizeof(int));
+    EXPECT_THAT(data.read(), testing::ElementsAre(1, 2, 3, 4));
 }
 
 TEST_F(Collectives, NameWhatIsWrongAndChangeNothing) {
