@@ -100,7 +100,14 @@ void resolveTypes(const Driver& driver, const cl::Program& program, const std::v
 }
 
 cl::Program buildText(const Driver& driver, const std::string& text, const std::string& options) {
-    return build(driver, {driver.context, text}, options);
+    for (int attemptsLeft = 4;; --attemptsLeft) {
+        try {
+            return build(driver, {driver.context, text}, options);
+        } catch (const BuildError& failure) {
+            if (attemptsLeft == 0 || !quirks::mayBeCacheRace(driver.info, failure.what()))
+                throw;
+        }
+    }
 }
 
 /// Builds the program for its signatures, and returns the marks of the branches that were taken.

@@ -30,7 +30,7 @@ public:
         const void* kernel = nullptr;                           ///< Tells kernels apart; null unless it is a launch.
         double expectedSeconds = 0;
         std::optional<protocol::NdRange> independent = {}; ///< Of a launch that need not follow any earlier step.
-        bool awaited = false; ///< Something outside the queue waits for it, so its report waits for no later step.
+        bool awaited = false; ///< A peer waits for it, so its report waits for no later step.
 
         Events events = {};
         const Step* sample = nullptr; ///< The launch that is timed in its place.

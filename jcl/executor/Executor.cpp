@@ -134,7 +134,7 @@ private:
 
     void push(ComputeQueue::Step step) {
         _gate.started(step.completion.id);
-        step.awaited = _gate.awaited(step.completion.id);
+        step.awaited = step.awaited || _gate.feedsPeer(step.completion.id);
         _compute.push(std::move(step));
     }
 
@@ -240,7 +240,10 @@ private:
         };
         try {
             Completion completion{id};
-            finish({id}, _errands.read(find(send.window), send.bytes, hand, completion));
+            Errands::Rest rest = _errands.read(find(send.window), send.bytes, hand, completion);
+            if (rest)
+                rest->awaited = true;
+            finish({id}, std::move(rest));
         } catch (const DeviceError& error) { // the peer waits for a word
             conduit.post(route, {}, error.what());
             throw;

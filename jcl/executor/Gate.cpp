@@ -1,5 +1,7 @@
 #include <jcl/executor/Gate.h>
 
+#include <algorithm>
+
 namespace jcl::executor {
 
 void Gate::add(protocol::Instruction instruction, Lane lane) {
@@ -31,6 +33,12 @@ void Gate::ended(protocol::InstructionId id) {
     const auto node = _nodes.extract(id.value);
     for (Node* dependant : node.mapped().dependants)
         satisfy(*dependant);
+}
+
+bool Gate::feedsPeer(protocol::InstructionId id) const {
+    return std::ranges::any_of(_nodes.at(id.value).dependants, [](const Node* dependant) {
+        return std::holds_alternative<protocol::Send>(dependant->instruction.operation);
+    });
 }
 
 void Gate::satisfy(Node& node) {

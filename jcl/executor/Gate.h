@@ -24,8 +24,8 @@ public:
 
     [[nodiscard]] bool knows(protocol::InstructionId id) const { return _nodes.contains(id.value); }
 
-    /// Whether another waits for its end.
-    [[nodiscard]] bool awaited(protocol::InstructionId id) const { return !_nodes.at(id.value).dependants.empty(); }
+    /// Whether a `Send` waits for its end.
+    [[nodiscard]] bool feedsPeer(protocol::InstructionId id) const;
 
     /// The next instruction that may start.
     std::optional<protocol::Instruction> take();

@@ -25,6 +25,12 @@ inline bool binariesAreCostly(const protocol::DeviceInfo& device) {
     return isPocl(device);
 }
 
+/// A build with that log may have failed only because another process built the same text at the same time. PoCL 5 then
+/// names no error.
+inline bool mayBeCacheRace(const protocol::DeviceInfo& device, std::string_view log) {
+    return isPocl(device) && log.find("error") == std::string_view::npos;
+}
+
 /// With -cl-kernel-arg-info, a program that has a kernel without parameters does not build.
 inline bool needsParameters(const protocol::DeviceInfo& device) {
     return device.driver.starts_with("NVIDIA");

@@ -228,12 +228,15 @@ TEST_F(Resident, ManySmallTransfersMayExceedOneMessage) {
     const Grid grid = open(1);
     const Buffer<std::uint8_t> data(std::vector<std::uint8_t>(5 * rows * stride, 1));
     const Program program = Program::fromSource("kernel void k(global uchar* x) { ++x[get_global_id(0) * 82000]; }");
-    const Job job = Job(program.kernel("k")).range(rows).balance(even()).args(inOut(data, ranges([](Range ids) {
-        std::vector<Range> elements;
-        for (std::size_t i = 5 * ids.begin; i < 5 * ids.end; ++i)
-            elements.push_back({i * stride, (i * stride) + 16000});
-        return elements;
-    })));
+    const Job job =
+        Job(program.kernel("k")).range(rows).balance(even()).args(inOut(data, ranges([](Range ids) {
+                                                                            std::vector<Range> elements;
+                                                                            for (std::size_t i = 5 * ids.begin;
+                                                                                 i < 5 * ids.end; ++i)
+                                                                                elements.push_back(
+                                                                                    {i * stride, (i * stride) + 16000});
+                                                                            return elements;
+                                                                        })));
     grid.submit(job);
     EXPECT_EQ(std::ranges::count(data.read(), 2), rows);
 }

@@ -35,9 +35,13 @@ void serve(const std::string& form, std::size_t size, const std::string& device,
     const auto step = forms.at(form);
     const std::unique_ptr<Workload> workload =
         form == "nbody" ? makeNBody(size) : std::make_unique<Stencil>(size, size);
-    Rank rank(deviceNamed(device), workload->launch());
     int index = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &index);
+    if (index != 0) // The first fills the driver's cache alone: in PoCL 5, builds of one text at once may fail.
+        MPI_Barrier(MPI_COMM_WORLD);
+    Rank rank(deviceNamed(device), workload->launch());
+    if (index == 0)
+        MPI_Barrier(MPI_COMM_WORLD);
 
     for (long order = 0; (order = nextOrder(index == 0)) >= 0;) {
         MPI_Barrier(MPI_COMM_WORLD);
