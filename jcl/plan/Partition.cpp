@@ -4,32 +4,50 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <queue>
 
 namespace jcl::plan {
 
-Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool everyone) {
-    long double total = 0;
-    std::uint64_t waiting = 0;
-    for (const Weight& weight : weights) {
-        total += weight.weight;
-        waiting += weight.weight > 0 ? 1 : 0;
-    }
-    const bool guaranteed = everyone && waiting <= units;
+namespace {
+
+/// Consecutive parts of these sizes, one for each weight.
+Partition partsOf(std::span<const Weight> weights, const std::vector<std::uint64_t>& sizes) {
     Partition parts;
-    long double sum = 0;
-    std::uint64_t begin = 0;
-    for (const Weight& weight : weights) {
-        if (weight.weight <= 0)
-            continue;
-        sum += weight.weight;
-        auto end = --waiting == 0 ? units : static_cast<std::uint64_t>(std::round(sum / total * units));
-        if (guaranteed)
-            end = std::clamp(end, begin + 1, units - waiting);
-        if (end > begin)
-            parts.push_back({weight.device, {begin, end}});
-        begin = end;
+    for (std::size_t i = 0; i < sizes.size(); ++i) {
+        const std::uint64_t begin = parts.empty() ? 0 : parts.back().span.end;
+        if (sizes[i] > 0)
+            parts.push_back({weights[i].device, {begin, begin + sizes[i]}});
     }
     return parts;
+}
+
+} // namespace
+
+Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool everyone) {
+    long double total = 0;
+    std::uint64_t takers = 0;
+    for (const Weight& weight : weights) {
+        total += std::max(weight.weight, 0.0);
+        takers += weight.weight > 0 ? 1 : 0;
+    }
+    const std::uint64_t least = everyone && takers <= units ? 1 : 0;
+    const std::uint64_t sure = units - std::min(units, takers); // so that rounding up to `least` cannot give too many
+    std::vector<std::uint64_t> sizes(weights.size());
+    using Turn = std::pair<long double, std::size_t>; // when a device would end one more unit
+    std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+        if (weights[i].weight <= 0)
+            continue;
+        sizes[i] = std::max(least, static_cast<std::uint64_t>(weights[i].weight / total * sure));
+        units -= sizes[i];
+        turns.emplace(static_cast<long double>(sizes[i] + 1) / weights[i].weight, i);
+    }
+    for (; units > 0 && !turns.empty(); --units) {
+        const std::size_t i = turns.top().second;
+        turns.pop();
+        turns.emplace(static_cast<long double>(++sizes[i] + 1) / weights[i].weight, i);
+    }
+    return partsOf(weights, sizes);
 }
 
 Partition partitionWithin(std::span<const Weight> weights, std::span<const std::uint64_t> limits, std::uint64_t units) {
@@ -48,13 +66,7 @@ Partition partitionWithin(std::span<const Weight> weights, std::span<const std::
         units -= sizes[i];
         total -= weights[i].weight;
     }
-    Partition parts;
-    for (std::size_t i = 0; i < sizes.size() && units == 0; ++i) {
-        const std::uint64_t begin = parts.empty() ? 0 : parts.back().span.end;
-        if (sizes[i] > 0)
-            parts.push_back({weights[i].device, {begin, begin + sizes[i]}});
-    }
-    return parts;
+    return units == 0 ? partsOf(weights, sizes) : Partition();
 }
 
 double finishTogether(std::vector<Pace> paces, double units) {

@@ -15,7 +15,8 @@ struct Weight {
     double weight;
 };
 
-/// Parts in proportion to the weights. With `everyone`, each weight above 0 gets a unit, while there are enough.
+/// Parts in proportion to the weights, rounded so that the last to end does so soonest. With `everyone`, each weight
+/// above 0 gets a unit, while there are enough.
 Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool everyone);
 
 /// Parts in proportion to the weights, as far as each one's limit allows. None if the limits are too low.

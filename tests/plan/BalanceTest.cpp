@@ -146,6 +146,16 @@ TEST(Windows, StayFewForManyScatteredJobs) {
     EXPECT_LT(rig.memory.windows(), 10U);
 }
 
+TEST(Partitions, OfFewUnitsDoNotMagnifySmallDifferences) {
+    std::vector<Weight> weights;
+    for (const double weight : {1.03, 1.03, 1.03, 1.03, 0.97, 0.97, 0.97, 0.97})
+        weights.push_back({{weights.size()}, weight});
+    const Partition parts = partitionBy(weights, 64, false);
+    ASSERT_EQ(parts.size(), 8U);
+    for (const Part& part : parts)
+        EXPECT_EQ(part.span.size(), 8U);
+}
+
 TEST(Policies, GiveTheSharesThatTheyName) {
     Rig rig{{3e-5}, {1e-5}};
     rig.job.balancing = {Balancing::Kind::Even};
