@@ -111,10 +111,9 @@ void JobFile::rehearse(const std::function<void(Step&)>& action) {
     for (const Entry& entry : _setup)
         rehearseIn({}, *entry.step);
     for (const Entry& entry : _steps) {
-        const std::size_t runs =
-            std::max<std::size_t>(_repeat / entry.every, 1); // one that never runs may be wrong too
+        const std::size_t runs = _repeat / entry.every;
         for (const std::size_t run : std::set<std::size_t>{1, 2, runs})
-            if (run <= runs)
+            if (run >= 1 && run <= runs)
                 rehearseIn(run * entry.every - 1, *entry.step);
     }
     for (const Entry& entry : _finish)
