@@ -2,6 +2,7 @@
 
 #include <jcl/AnyBuffer.h>
 #include <jcl/ElementType.h>
+#include <jcl/Operator.h>
 #include <jcl/Pattern.h>
 
 #include <memory>
@@ -44,6 +45,14 @@ JCL_API Argument inOut(const AnyBuffer& buffer, const Pattern& pattern = {});
 
 /// The kernel writes every one of these elements before it reads it, so the old contents need not travel.
 JCL_API Argument overwrite(const AnyBuffer& buffer, const Pattern& pattern = {});
+
+/// A reduction object. Each device gets a private copy that holds the identity, which the kernel updates with `op`
+/// alone. The combined copies replace the buffer's contents. No other argument of the job may name the buffer.
+JCL_API Argument reduce(const AnyBuffer& buffer, Operator op);
+
+/// The same with the program's own `TYPE function(TYPE, TYPE)`, which is associative and commutative. `identity` is a
+/// value with the size and layout of `TYPE`.
+JCL_API Argument reduce(const AnyBuffer& buffer, const std::string& function, const Argument& identity);
 
 /// Local memory for each work-group: `count` elements of `size` bytes.
 JCL_API Argument localBytes(std::size_t count, std::size_t size = 1);

@@ -61,7 +61,7 @@ public:
     /// The same, on the grid that its buffers are bound to, or else on `Grid::open()`.
     void check() const;
 
-    /// The kernel that it runs.
+    /// The kernel that it runs. Of a `Reduction`, the program and the name of the function.
     [[nodiscard]] const Kernel& kernel() const;
 
     /// The buffer given as that argument: the way to the results of a job that came from an archive.
@@ -75,6 +75,7 @@ public:
 
 private:
     friend detail::Access;
+    friend class Reduction;
     struct State;
     Job& setArguments(const std::vector<Argument>& values);
     State& edit();

@@ -4,7 +4,15 @@
 
 namespace jcl {
 
-/// How two numbers combine into one. Integers wrap around; `Min` and `Max` pass over a NaN.
-enum class Operator : std::uint8_t { Sum, Product, Min, Max };
+/// How two numbers combine into one. Integers wrap around, and the last four pass over a NaN. Archives store these
+/// values.
+enum class Operator : std::uint8_t {
+    Sum,
+    Product,
+    Min,
+    Max,
+    ArgMin, ///< The index that came with the least value; among equals, the lowest. Only for a `Reduction`.
+    ArgMax  ///< The same for the greatest value.
+};
 
 } // namespace jcl

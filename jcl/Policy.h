@@ -16,7 +16,8 @@ public:
     /// The same as `adaptive()`.
     Policy() = default;
 
-    /// Reads "adaptive", "even", "proportional", "proportional:1,2.5", "chunks" or "chunks:4096".
+    /// Reads "adaptive", "even", "proportional", "chunks" or "nonuniform". The last three may have their arguments
+    /// after a colon: "proportional:1,2.5", "chunks:4096", "nonuniform:4096,8".
     static Policy parse(const std::string& text);
 
 private:
@@ -38,5 +39,9 @@ JCL_API Policy proportional(const std::vector<double>& speeds = {});
 /// Chunks of `size` steps of the last dimension, rounded up to whole work-groups; first come, first served. With
 /// 0, sixteen chunks for each device.
 JCL_API Policy chunks(std::size_t size = 0);
+
+/// The same, but a GPU takes `factor` adjacent chunks at a time, which spares it launches and small transfers. With a
+/// size of 0, sixteen times `factor` chunks for each device.
+JCL_API Policy nonuniform(std::size_t size = 0, std::size_t factor = 8);
 
 } // namespace jcl

@@ -6,4 +6,5 @@
 #include <jcl/Buffer.h>
 #include <jcl/Error.h>
 #include <jcl/Grid.h>
+#include <jcl/Reduction.h>
 #include <jcl/Team.h>

@@ -1,0 +1,45 @@
+// One round of Lloyd's k-means. Build with -DD=<dimensions> -DK=<clusters>.
+//
+// The centres lie in blocks of 16, so that a point meets a whole block in a few vector instructions: coordinate d of
+// centre c is float number (c / 16 * D + d) * 16 + c % 16. The places past K in the last block hold infinity.
+
+#define BLOCKS ((K + 15) / 16)
+
+// The nearest centre; among equals, the first.
+int nearest(global const float* point, global const float16* centres, float* distance) {
+    float16 least = INFINITY;
+    int16 where = 0;
+    for (int block = 0; block < BLOCKS; ++block) {
+        float16 sum = 0;
+        for (int d = 0; d < D; ++d) {
+            const float16 difference = centres[block * D + d] - point[d];
+            sum += difference * difference;
+        }
+        const int16 nearer = sum < least;
+        least = nearer ? sum : least;
+        where = nearer ? (int16)(16 * block) : where;
+    }
+    where += (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+
+#define LESSER(v) (v.hi < v.lo ? v.hi : v.lo)
+    const float8 eight = LESSER(least);
+    const float4 four = LESSER(eight);
+    const float2 two = LESSER(four);
+    *distance = LESSER(two);
+    where = least == *distance ? where : K;
+    const int8 first8 = LESSER(where);
+    const int4 first4 = LESSER(first8);
+    const int2 first2 = LESSER(first4);
+    return LESSER(first2);
+}
+
+// Adds a point to the sums and the count of its cluster.
+void assign(size_t i, global const float* points, global const float16* centres, jcl_object(float) sums,
+            jcl_object(ulong) counts, jcl_object(float) inertia) {
+    float distance;
+    const int cluster = nearest(points + i * D, centres, &distance);
+    for (int d = 0; d < D; ++d)
+        jcl_fold(sums, cluster * D + d, points[i * D + d]);
+    jcl_fold(counts, cluster, 1);
+    jcl_fold(inertia, 0, distance);
+}
