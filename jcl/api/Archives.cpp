@@ -17,7 +17,7 @@ using detail::Access;
 
 namespace {
 
-constexpr std::uint64_t archiveVersion = 1;
+constexpr std::uint64_t archiveVersion = 2; // which adds reductions
 
 constexpr std::uint64_t emptyHandle = UINT64_MAX;
 
@@ -50,9 +50,8 @@ std::uint64_t editionOf(const Program& /*program*/) {
 class Fields {
 public:
     explicit Fields(detail::Archive& archive) : loading(archive.loading()), _archive(archive) {
-        std::uint64_t version = archiveVersion;
         _archive.number("jcl_format", version);
-        if (version != archiveVersion)
+        if (version == 0 || version > archiveVersion)
             throw FileError(
                 fmt::format("the archive has format {}, and this JCL reads up to {}: it is damaged or newer", version,
                             archiveVersion));
@@ -127,6 +126,7 @@ public:
     }
 
     const bool loading;
+    std::uint64_t version = archiveVersion;
 
 private:
     detail::Archive& _archive;
@@ -176,8 +176,14 @@ void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Ar
     if (!present)
         return;
     Access::ArgumentState state = argument ? Access::state(*argument) : Access::ArgumentState{Kind::Value};
-    fields.number("kind", state.kind, Kind::BareBuffer);
-    if (state.isBuffer()) {
+    fields.number("kind", state.kind, Kind::Object);
+    if (state.kind == Kind::Object) {
+        Access::transfer(state.buffer, archive);
+        fields.number("operator", state.op, Operator::ArgMax);
+        fields.text(state.function);
+        fields.text(state.value);
+        Fields::require(state.function.empty() == state.value.empty(), "length");
+    } else if (state.isBuffer()) {
         Access::transfer(state.buffer, archive);
         fields.number("mode", state.mode, protocol::AccessMode::Overwrite);
         transferPattern(fields, state.pattern);
@@ -201,7 +207,7 @@ void Program::transfer(detail::Archive& archive) {
             std::string name = fields.loading ? "" : _state->name;
             source::Expanded expanded;
             if (!fields.loading)
-                expanded = {_state->source->text, _state->source->options, _state->lines};
+                expanded = detail::writtenOf(*this);
             for (std::string* text : {&name, &expanded.text, &expanded.options})
                 fields.text(*text);
             fields.list(expanded.lines.runs, SIZE_MAX, [&](source::LineMap::Run& run) {
@@ -252,12 +258,18 @@ void Job::transfer(detail::Archive& archive) {
         fields.list(state->arguments, State::mostArguments,
                     [&](std::optional<Argument>& argument) { transferArgument(fields, archive, argument); });
         protocol::Balancing& balancing = state->balancing;
-        fields.number("policy", balancing.kind, protocol::Balancing::Kind::Chunks);
+        fields.number("policy", balancing.kind, protocol::Balancing::Kind::Nonuniform);
         fields.bits("chunk", balancing.chunkSteps);
         fields.list(balancing.speeds, SIZE_MAX, [&](double& speed) {
             fields.bits("speed", speed);
             Fields::require(speed >= 0 && speed <= std::numeric_limits<double>::max(), "speed");
         });
+        if (fields.version >= 2) {
+            fields.bits("gpu_chunks", balancing.gpuChunks);
+            Fields::require(balancing.gpuChunks > 0, "gpu_chunks");
+            fields.number("reduction", state->elementwise, true);
+            fields.number("repeatable", state->repeatable, true);
+        }
         if (fields.loading)
             _state = state;
     });

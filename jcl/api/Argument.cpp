@@ -1,6 +1,10 @@
 #include <jcl/api/Access.h>
+#include <jcl/api/Values.h>
+#include <jcl/source/Tokens.h>
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace jcl {
 
@@ -47,6 +51,41 @@ Argument inOut(const AnyBuffer& buffer, const Pattern& pattern) {
 
 Argument overwrite(const AnyBuffer& buffer, const Pattern& pattern) {
     return declared(buffer, AccessMode::Overwrite, pattern);
+}
+
+Argument reduce(const AnyBuffer& buffer, Operator op) {
+    Access::state(buffer);
+    if (op > Operator::ArgMax)
+        throw ArgumentError(fmt::format("there is no operator {}", static_cast<int>(op)));
+    return Access::make<Argument>({.kind = Access::ArgumentState::Kind::Object, .buffer = buffer, .op = op});
+}
+
+Argument reduce(const AnyBuffer& buffer, const std::string& function, const Argument& identity) {
+    using Kind = Access::ArgumentState::Kind;
+    constexpr std::size_t mostBytes = 4096;
+    const ElementType elements = buffer.elementType();
+    const Access::ArgumentState& given = Access::state(identity);
+    if (const auto words = source::tokenize(function);
+        words.size() != 1 || !words[0].isWord() || words[0].text != function)
+        throw ArgumentError(fmt::format("'{}' is not the name of a function", function));
+    const bool number = given.kind == Kind::Literal || given.type.scalar != Scalar::Opaque;
+    if (given.kind != Kind::Value && (given.kind != Kind::Literal || elements.scalar == Scalar::Opaque))
+        throw ArgumentError(fmt::format("the identity of '{}' must be a value", function));
+    std::string bytes = given.value;
+    try {
+        if (number && elements.scalar != Scalar::Opaque) // it takes the buffer's type, as it would a parameter's
+            bytes = detail::valueFor({{}, {}, {}, elements.scalar, 1, elements.size}, given);
+    } catch (const ArgumentError& error) {
+        throw ArgumentError(fmt::format("the identity of '{}' must suit a buffer of {}: {}", function,
+                                        detail::nameOf(elements), error.what()));
+    }
+    if (bytes.size() > mostBytes)
+        throw ArgumentError(fmt::format("the identity of '{}' has {} bytes, and a slot may have {}", function,
+                                        bytes.size(), mostBytes));
+    Access::ArgumentState state{.kind = Kind::Object, .buffer = buffer};
+    state.value = std::move(bytes);
+    state.function = function;
+    return Access::make<Argument>(std::move(state));
 }
 
 Argument localBytes(std::size_t count, std::size_t size) {

@@ -1,7 +1,7 @@
 add_library(jcl SHARED
     AnyBuffer.cpp Archives.cpp Argument.cpp Collective.cpp Copies.cpp Declarations.cpp Descriptions.cpp Failures.cpp
-    Future.cpp Grid.cpp Job.cpp JobCheck.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp SplitTrial.cpp Team.cpp
-    Values.cpp)
+    Future.cpp Grid.cpp Job.cpp JobCheck.cpp Objects.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp Reduction.cpp
+    SplitTrial.cpp Team.cpp Values.cpp)
 add_library(jcl::jcl ALIAS jcl)
 set_target_properties(jcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_compile_features(jcl PUBLIC cxx_std_20)

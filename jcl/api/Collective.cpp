@@ -2,6 +2,7 @@
 
 #include <jcl/api/Values.h>
 #include <jcl/engine/Engine.h>
+#include <jcl/source/Operators.h>
 #include <kernels/Embedded.h>
 
 #include <fmt/core.h>
@@ -19,11 +20,8 @@ std::array<protocol::Interval, 2> elementsOf(const Collective::Cuts& cuts, std::
 }
 
 Kernel combiner(ElementType type, Operator op) {
-    constexpr std::array<std::string_view, 4> forIntegers{"WRAPPING_SUM", "WRAPPING_PRODUCT", "min", "max"};
-    constexpr std::array<std::string_view, 4> forFloats{"SUM", "PRODUCT", "fmin", "fmax"};
-    const auto& names = protocol::isInteger(type.scalar) ? forIntegers : forFloats;
-    return Program::fromSource(kernels::source("combine"), fmt::format("-DTYPE={} -DCOMBINE={}", nameOf(type),
-                                                                       names.at(static_cast<std::size_t>(op))))
+    return Program::fromSource(fmt::format("{}{}", kernels::source("operators"), kernels::source("combine")),
+                               fmt::format("-DTYPE={} -DCOMBINE={}", nameOf(type), source::macroFor(op, type.scalar)))
         .kernel("combine");
 }
 

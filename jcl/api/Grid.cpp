@@ -15,8 +15,8 @@ namespace {
 
 /// Calls `visitor(Access::BufferState&, bool written)` for each buffer argument of a job that has been checked.
 template <class Visitor> void visitBuffers(const Job& job, const protocol::KernelCall& call, Visitor visitor) {
-    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-        if (const auto& argument = Access::state(job).arguments[i]; argument && call.arguments[i].isBuffer())
+    for (std::size_t i = 0; i < Access::state(job).arguments.size(); ++i) {
+        if (const auto& argument = Access::state(job).arguments[i]; argument && Access::state(*argument).isBuffer())
             visitor(Access::state(Access::state(*argument).buffer), call.arguments[i].access.writes());
     }
 }
@@ -60,20 +60,20 @@ const std::vector<Device>& Grid::devices() const& {
 
 Future Grid::submit(const Job& job) const {
     const State& grid = Access::state(*this);
-    auto call = detail::checkJob(Access::state(job), grid);
+    auto [call, program] = detail::checkJob(Access::state(job), grid);
     visitBuffers(job, *call, [](Access::BufferState& buffer, bool written) { buffer.changes += written ? 1 : 0; });
     auto receipt = grid.engine->run(protocol::RunJob{{}, std::move(call)});
-    return Access::make<Future>({grid.engine, {std::move(receipt)}, grid.devices, job.kernel().program()});
+    return Access::make<Future>({grid.engine, {std::move(receipt)}, grid.devices, std::move(program)});
 }
 
 std::vector<Share> Grid::shares(const Job& job) const {
     const State& grid = Access::state(*this);
-    const auto call = detail::checkJob(Access::state(job), grid);
+    const auto [call, program] = detail::checkJob(Access::state(job), grid);
     const auto receipt = grid.engine->run(protocol::RunJob{{}, call, true});
     grid.engine->hurry();
     receipt->await(engine::Receipt::Stage::Ended);
     visitBuffers(job, *call, [](Access::BufferState& buffer, bool /*written*/) { buffer.giveBack(); });
-    detail::throwIf(receipt->outcome.failure, Access::state(job.kernel().program()).lines);
+    detail::throwIf(receipt->outcome.failure, Access::state(program).lines);
     std::vector<Share> shares;
     for (const auto& [device, steps] : receipt->outcome.shares)
         shares.emplace_back(devices()[device.value], call->range.offset[call->range.last()] + steps.begin,

@@ -2,6 +2,7 @@
 
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Declarations.h>
+#include <jcl/api/Objects.h>
 #include <jcl/api/RangeSource.h>
 #include <jcl/api/Values.h>
 #include <jcl/engine/Engine.h>
@@ -35,6 +36,25 @@ std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector
     return ids;
 }
 
+/// A repeatable job's shares follow from the devices alone.
+protocol::Balancing balancingOf(const JobState& job, const std::vector<Device>& devices) {
+    using Kind = protocol::Balancing::Kind;
+    constexpr double gpuWeight = 16;
+    protocol::Balancing balancing = job.balancing;
+    if (!job.repeatable || balancing.kind == Kind::Even || !balancing.speeds.empty())
+        return balancing;
+    if (balancing.kind != Kind::Adaptive)
+        throw ArgumentError(
+            "it is repeatable, and its policy depends on timing; use even, or proportional with speeds");
+    balancing.kind = Kind::Proportional;
+    for (const Device& device : devices) {
+        const protocol::DeviceInfo& info = Access::state(device).info;
+        balancing.speeds.push_back(static_cast<double>(info.computeUnits) *
+                                   (info.type == DeviceType::Gpu ? gpuWeight : 1));
+    }
+    return balancing;
+}
+
 std::shared_ptr<const protocol::Signature>
 signatureOf(const Kernel& kernel, const std::vector<protocol::DeviceId>& devices, engine::Engine& engine) {
     const auto& program = Access::state(kernel.program());
@@ -55,7 +75,10 @@ signatureOf(const Kernel& kernel, const std::vector<protocol::DeviceId>& devices
         const plan::ProgramBuild& build = builds.byDevice.at(device);
         if (build.log.empty()) {
             std::vector<std::string> names;
-            std::ranges::transform(build.signatures, std::back_inserter(names), &protocol::Signature::name);
+            for (const auto& signature : build.signatures) {
+                if (!signature->name.starts_with("jcl_"))
+                    names.push_back(signature->name);
+            }
             throw ArgumentError(fmt::format("{} has no kernel '{}'; it has: {}", program.name, kernel.name(),
                                             names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
         }
@@ -71,6 +94,8 @@ signatureOf(const Kernel& kernel, const std::vector<protocol::DeviceId>& devices
 protocol::NdRange rangeOf(const JobState& job, const protocol::Signature& signature) {
     if (job.range.empty())
         throw ArgumentError("the job has no range");
+    if (job.elementwise && (job.range.size() > 1 || !job.group.empty()))
+        throw ArgumentError("a reduction has one dimension, and no group");
     protocol::NdRange range{.dimensions = job.range.size()};
     for (const auto& [name, extent] : {std::pair("group", &job.group), std::pair("offset", &job.offset)}) {
         if (!extent->empty() && extent->size() != range.dimensions)
@@ -148,7 +173,13 @@ protocol::CallArgument argumentOf(const std::optional<Argument>& given, const Pa
         throw ArgumentError("images, samplers and pipes are not supported");
     default:
         expect(argument.isBuffer(), "a buffer");
-        return {.access = accessOf(argument, parameter, range, engine)};
+        if (argument.kind != ArgumentKind::Object)
+            return {.access = accessOf(argument, parameter, range, engine)};
+        if (parameter.space == Parameter::Space::Constant)
+            throw ArgumentError("constant memory cannot be written, so it holds no reduction object");
+        if (Access::state(argument.buffer).belongsElsewhere(engine))
+            throw ArgumentError("its buffer belongs to another grid");
+        return {};
     }
 }
 
@@ -183,7 +214,7 @@ void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
         const std::optional<Argument>& argument = job.arguments[i];
         if (!argument || pattern.kind != protocol::AccessPattern::Kind::Ranges)
             continue;
-        if (!range.hasGroup() && plan::needsExactGroup(*call->signature))
+        if (!range.hasGroup() && plan::needsExactGroup(*call))
             range.group = workOf(call, grid).range.group;
         bool written = false;
         for (std::size_t j = 0; j < buffers.size(); ++j)
@@ -203,9 +234,34 @@ void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
     }
 }
 
-void addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job, const Access::GridState& grid) {
+/// Takes the reduction objects out of `buffers`.
+void checkObjects(const KernelCall& call, const JobState& job, const Program& program,
+                  std::vector<Access::BufferState*>& buffers, engine::Engine& engine) {
+    const protocol::Reducing& reducing = call.reducing;
+    const auto finishing = signatureOf(program.kernel(protocol::Reducing::finishKernel), call.devices, engine);
+    if (const std::string& obstacle = call.signature->splitObstacle;
+        !obstacle.empty() && !reducing.generated() && reducing.objects.size() > 1)
+        throw ArgumentError("it can have only one reduction object, since " + obstacle);
+    for (std::size_t k = 0; k < reducing.objects.size(); ++k) {
+        const std::size_t i = reducing.objects[k].argument;
+        try {
+            if (std::ranges::count(buffers, buffers[i]) > 1)
+                throw ArgumentError("its buffer is a reduction object, and another argument names it too");
+            if (const std::optional<Argument>& argument = job.arguments[i])
+                checkObject(Access::state(*argument), call.signature->parameters[i], finishing->parameters[k + 1],
+                            reducing.generated());
+        } catch (const ArgumentError& error) {
+            throw ArgumentError(fmt::format("{}: {}", labelOf(call, i), error.what()));
+        }
+        buffers[i] = nullptr;
+    }
+}
+
+void addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job, const Program& program,
+                  const Access::GridState& grid) {
     KernelCall& call = *shared;
-    const std::vector<Parameter>& parameters = call.signature->parameters;
+    const std::size_t added = call.reducing.generated() ? protocol::Reducing::addedParameters : 0;
+    const auto parameters = std::span(call.signature->parameters).first(call.signature->parameters.size() - added);
     if (job.arguments.size() != parameters.size()) {
         std::vector<std::string> names;
         std::ranges::transform(parameters, std::back_inserter(names), &Parameter::name);
@@ -224,8 +280,14 @@ void addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job
         }
         buffers.push_back(argument ? Access::pointer(Access::state(*argument).buffer).get() : nullptr);
     }
+    call.arguments.resize(call.signature->parameters.size());
+    const std::vector<Access::BufferState*> withObjects = buffers;
+    if (call.reduces())
+        checkObjects(call, job, program, buffers, *grid.engine);
     addTables(shared, job, buffers, grid);
     checkCollisions(call, buffers);
+    for (protocol::Reducing::Object& object : call.reducing.objects)
+        object.buffer = withObjects[object.argument]->bind(grid);
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         if (buffers[i] != nullptr)
             call.arguments[i].access.buffer = buffers[i]->bind(grid);
@@ -247,25 +309,35 @@ plan::Work workOf(const std::shared_ptr<const KernelCall>& call, const Access::G
     return {call, limits};
 }
 
-std::shared_ptr<const KernelCall> checkJob(const JobState& job, const Access::GridState& grid) {
+CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
     const std::lock_guard lock(job.checked.mutex);
     if (job.checked.call && job.checked.grid == grid.devices)
-        return job.checked.call;
+        return {job.checked.call, job.checked.program};
 
+    const auto naming = [&](auto action) {
+        try {
+            return action();
+        } catch (const ArgumentError& error) {
+            throw ArgumentError(
+                fmt::format("{} '{}': {}", job.elementwise ? "reduction" : "kernel", job.kernel.name(), error.what()));
+        }
+    };
     auto call = std::make_shared<KernelCall>();
-    call->source = Access::state(job.kernel.program()).source;
-    call->balancing = job.balancing;
+    const std::vector<Device>& devices = job.devices ? *job.devices : *grid.devices;
     call->devices = devicesOf(job, *grid.devices);
-    call->signature = signatureOf(job.kernel, call->devices, *grid.engine);
-    try {
+    const Runnable runnable = naming([&] { return runnableOf(job, devices); });
+    call->source = Access::state(runnable.kernel.program()).source;
+    call->reducing = runnable.reducing;
+    call->signature = signatureOf(runnable.kernel, call->devices, *grid.engine);
+    naming([&] {
+        call->balancing = balancingOf(job, devices);
         call->range = rangeOf(job, *call->signature);
-        addArguments(call, job, grid);
-    } catch (const ArgumentError& error) {
-        throw ArgumentError(fmt::format("kernel '{}': {}", job.kernel.name(), error.what()));
-    }
+        addArguments(call, job, runnable.kernel.program(), grid);
+    });
     job.checked.grid = grid.devices;
     job.checked.call = call;
-    return call;
+    job.checked.program = runnable.kernel.program();
+    return {call, job.checked.program};
 }
 
 } // namespace jcl::detail

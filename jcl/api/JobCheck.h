@@ -5,9 +5,14 @@
 
 namespace jcl::detail {
 
+struct CheckedJob {
+    std::shared_ptr<const protocol::KernelCall> call;
+    Program program; ///< That the call runs, which is a generated one if the job has reduction objects.
+};
+
 /// Turns a job into a call for that grid, waiting for a build if need be. Its buffers are bound once all is found
 /// right. Throws ArgumentError or BuildError.
-std::shared_ptr<const protocol::KernelCall> checkJob(const Access::JobState& job, const Access::GridState& grid);
+CheckedJob checkJob(const Access::JobState& job, const Access::GridState& grid);
 
 /// The call in units, with a group that all its devices can run.
 plan::Work workOf(const std::shared_ptr<const protocol::KernelCall>& call, const Access::GridState& grid);

@@ -32,11 +32,18 @@ Policy chunks(std::size_t size) {
     return Access::make<Policy>({{.kind = Balancing::Kind::Chunks, .chunkSteps = size}});
 }
 
+Policy nonuniform(std::size_t size, std::size_t factor) {
+    if (factor == 0)
+        throw ArgumentError("a GPU cannot take 0 chunks at a time");
+    return Access::make<Policy>({{.kind = Balancing::Kind::Nonuniform, .chunkSteps = size, .gpuChunks = factor}});
+}
+
 Policy Policy::parse(const std::string& text) {
     const auto wrong = [&] {
-        return ArgumentError(fmt::format("'{}' is no policy; there are adaptive, even, proportional, "
-                                         "proportional:SPEED,SPEED..., chunks and chunks:SIZE",
-                                         text));
+        return ArgumentError(fmt::format(
+            "'{}' is no policy; there are adaptive, even, proportional, "
+            "proportional:SPEED,SPEED..., chunks, chunks:SIZE, nonuniform, nonuniform:SIZE and nonuniform:SIZE,FACTOR",
+            text));
     };
     const auto number = [&]<class T>(const std::string& word, T value) {
         const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
@@ -52,13 +59,20 @@ Policy Policy::parse(const std::string& text) {
         return proportional();
     if (text == "chunks")
         return chunks();
+    if (text == "nonuniform")
+        return nonuniform();
     const std::string parameters = text.substr(text.find(':') + 1);
     if (text.starts_with("chunks:"))
         return chunks(number(parameters, std::size_t()));
+    const Poco::StringTokenizer words(parameters, ",", Poco::StringTokenizer::TOK_TRIM);
+    if (text.starts_with("nonuniform:") && words.count() == 1)
+        return nonuniform(number(words[0], std::size_t()));
+    if (text.starts_with("nonuniform:") && words.count() == 2)
+        return nonuniform(number(words[0], std::size_t()), number(words[1], std::size_t()));
     if (!text.starts_with("proportional:") || parameters.empty())
         throw wrong();
     std::vector<double> speeds;
-    for (const std::string& word : Poco::StringTokenizer(parameters, ",", Poco::StringTokenizer::TOK_TRIM))
+    for (const std::string& word : words)
         speeds.push_back(number(word, 0.0));
     return proportional(speeds);
 }

@@ -1,18 +1,43 @@
 #include <jcl/api/Access.h>
 #include <jcl/api/ProgramState.h>
+#include <jcl/source/Steps.h>
 #include <jcl/source/Traits.h>
 
 #include <xxhash.h>
 
 namespace jcl {
 
-Program detail::makeProgram(std::string name, source::Expanded expanded) {
+namespace {
+
+Program assemble(std::string name, source::Expanded expanded, protocol::SourceTraits traits, std::string written) {
     const protocol::ProgramId id{XXH3_64bits_withSeed(expanded.text.data(), expanded.text.size(),
                                                       XXH3_64bits(expanded.options.data(), expanded.options.size()))};
-    const protocol::SourceTraits traits = source::traitsOf(expanded.text, expanded.options);
+
     auto text = std::make_shared<const protocol::ProgramSource>(
         protocol::ProgramSource{id, std::move(expanded.text), std::move(expanded.options), traits});
-    return Access::make<Program>({std::move(name), std::move(text), std::move(expanded.lines)});
+    return detail::Access::make<Program>({std::move(name), std::move(text), std::move(expanded.lines),
+                                          std::move(written), std::make_shared<detail::Generated>()});
+}
+
+} // namespace
+
+Program detail::makeProgram(std::string name, source::Expanded expanded) {
+    const protocol::SourceTraits traits = source::traitsOf(expanded.text, expanded.options);
+    std::string written;
+    if (expanded.text.find("jcl_object") != std::string::npos) {
+        written = expanded.text;
+        expanded.text = source::Steps(written).withoutSteps();
+    }
+    return assemble(std::move(name), std::move(expanded), traits, std::move(written));
+}
+
+Program detail::makeProgram(std::string name, source::Expanded expanded, protocol::SourceTraits traits) {
+    return assemble(std::move(name), std::move(expanded), traits, {});
+}
+
+source::Expanded detail::writtenOf(const Program& program) {
+    const auto& state = Access::state(program);
+    return {state.written.empty() ? state.source->text : state.written, state.source->options, state.lines};
 }
 
 Program Program::fromFile(const std::string& path, const std::string& options) {

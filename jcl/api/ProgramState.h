@@ -1,11 +1,28 @@
 #pragma once
 
 #include <jcl/Program.h>
+#include <jcl/protocol/ProgramSource.h>
 #include <jcl/source/Includes.h>
+#include <jcl/source/RowPlan.h>
+
+#include <map>
+#include <mutex>
 
 namespace jcl::detail {
 
+/// The programs that have been generated from one.
+struct Generated {
+    std::mutex mutex;
+    std::map<source::ReductionTerms, Program> programs;
+};
+
 /// The program whose includes are already in place.
 Program makeProgram(std::string name, source::Expanded expanded);
+
+/// One that JCL has generated. Its own code has no bearing on the traits.
+Program makeProgram(std::string name, source::Expanded expanded, protocol::SourceTraits traits);
+
+/// What it was made from.
+source::Expanded writtenOf(const Program& program);
 
 } // namespace jcl::detail

@@ -38,7 +38,7 @@ Bytes poisonFor(const Bytes& original, ElementType type, std::byte mark) {
 class SplitTrial {
 public:
     SplitTrial(const Job& job, const Access::GridState& grid)
-        : _job(job), _grid(grid), _declared(detail::checkJob(Access::state(job), grid)),
+        : _job(job), _grid(grid), _declared(detail::checkJob(Access::state(job), grid).call),
           _work(detail::workOf(_declared, grid)), _whole(*_declared) {
         _whole.range = _work.range;
         _whole.balancing = {};
@@ -118,7 +118,8 @@ private:
         const auto receipt = _grid.engine->run(protocol::RunJob{{}, std::make_shared<KernelCall>(_whole)});
         _grid.engine->hurry();
         receipt->await(engine::Receipt::Stage::Ended);
-        detail::throwIf(receipt->outcome.failure, Access::state(_job.kernel().program()).lines);
+        detail::throwIf(receipt->outcome.failure,
+                        Access::state(detail::checkJob(Access::state(_job), _grid).program).lines);
         std::erase_if(_whole.devices,
                       [&](protocol::DeviceId id) { return receipt->outcome.tallies[id.value].items == 0; });
     }
@@ -244,7 +245,7 @@ private:
 };
 
 void checkOn(const Job& job, const Access::GridState& grid) {
-    if (detail::checkJob(Access::state(job), grid)->range.items() > 0)
+    if (detail::checkJob(Access::state(job), grid).call->range.items() > 0)
         SplitTrial(job, grid).run();
 }
 

@@ -16,6 +16,7 @@ class Receipt;
 
 namespace jcl::detail {
 class RangeSource;
+struct Generated;
 } // namespace jcl::detail
 
 namespace jcl {
@@ -24,6 +25,8 @@ struct Program::State {
     std::string name;
     std::shared_ptr<const protocol::ProgramSource> source;
     source::LineMap lines;
+    std::string written; ///< Its text, where `source` leaves out the functions that only a reduction can run.
+    std::shared_ptr<detail::Generated> generated;
 };
 
 struct Pattern::State {
@@ -39,18 +42,20 @@ struct Policy::State {
 
 struct Argument::State {
     /// Archives store these values.
-    enum class Kind : std::uint8_t { Value, Literal, Local, Buffer, BareBuffer };
+    enum class Kind : std::uint8_t { Value, Literal, Local, Buffer, BareBuffer, Object };
 
     Kind kind;
     ElementType type = {};
-    std::string value = {}; ///< The bytes of a value, or the text of a literal.
+    std::string value = {}; ///< The bytes of a value or an identity, or the text of a literal.
     std::uint64_t localBytes = 0;
     AnyBuffer buffer = {};
     protocol::AccessMode mode = protocol::AccessMode::InOut;
     protocol::AccessPattern pattern = {}; ///< In elements.
     std::shared_ptr<detail::RangeSource> ranges = {};
+    Operator op = Operator::Sum;
+    std::string function = {}; ///< If not empty, it takes the place of `op`.
 
-    [[nodiscard]] bool isBuffer() const { return kind == Kind::Buffer || kind == Kind::BareBuffer; }
+    [[nodiscard]] bool isBuffer() const { return kind >= Kind::Buffer; }
 };
 
 struct Device::State {
@@ -96,6 +101,7 @@ struct Job::State {
         std::mutex mutex;
         std::shared_ptr<const std::vector<Device>> grid;
         std::shared_ptr<const protocol::KernelCall> call;
+        Program program; ///< That the call runs.
     };
 
     Kernel kernel;
@@ -105,6 +111,8 @@ struct Job::State {
     std::vector<std::optional<Argument>> arguments;
     std::optional<std::vector<Device>> devices;
     protocol::Balancing balancing;
+    bool elementwise = false; ///< It is a `Reduction`, and the kernel's name is that of its function.
+    bool repeatable = false;
     mutable Checked checked;
 };
 

@@ -41,7 +41,9 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
     info.maxGroupSize = device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>();
     const auto extent = device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>();
     std::copy_n(extent.begin(), std::min(extent.size(), info.maxGroupExtent.size()), info.maxGroupExtent.begin());
-    info.doubles = device.getInfo<CL_DEVICE_EXTENSIONS>().find("cl_khr_fp64") != std::string::npos;
+    const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
+    info.doubles = extensions.find("cl_khr_fp64") != std::string::npos;
+    info.longAtomics = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
     info.usesClientMemory = quirks::sharesHostMemory(info);
     info.sparsePage = info.usesClientMemory ? sysconf(_SC_PAGESIZE) : 0;
     info.slowToServe = quirks::isSingleThreaded(info);

@@ -65,6 +65,8 @@ Driver::Driver(std::size_t index, std::uint64_t computeUnits) {
         _seat = takeSeat();
         buildOptions = fmt::format(" -DJCL_SEAT={}", *_seat);
     }
+    if (info.type == DeviceType::Cpu) // generated kernels ask
+        buildOptions += " -DJCL_CPU";
 }
 
 std::unique_lock<std::recursive_mutex> Driver::lock() const {

@@ -39,7 +39,7 @@ cl_uint setArguments(const Driver& driver, cl::Kernel& kernel, bool split, const
             kernel.setArg(i, cl::Local(argument.bytes.size()));
             break;
         case LaunchArgument::Kind::Window:
-            setPointer(i, existing(windows[i]).buffer(), existing(windows[i]).bytes.begin);
+            setPointer(i, existing(windows[i]).buffer(), existing(windows[i]).bytes.begin - argument.bytes.begin);
             break;
         case LaunchArgument::Kind::Null:
             setPointer(i, nullptr, 0);

@@ -50,7 +50,7 @@ Partition Adapter::homes() const {
     const auto hasHalo = [](const CallArgument& argument) { return argument.access.pattern.hasHalo(); };
     if (iterates() && !_last.empty())
         return _last;
-    if (std::ranges::none_of(_work.call->arguments, hasHalo))
+    if (!_work.call->reduces() && std::ranges::none_of(_work.call->arguments, hasHalo))
         return {};
     std::vector<Weight> weights; // more steps will likely follow, and should find their data in one piece
     for (const DeviceId device : _work.call->devices) {
@@ -75,7 +75,7 @@ Adapter::Decision Adapter::anew() {
     probe(balancer, partition, dealt ? &terms.benched : nullptr);
     if (!dealt)
         return {partition};
-    if (Traffic(_world, _work, partition.front().device, partition.front().span).resident)
+    if (_work.call->reduces() || Traffic(_world, _work, partition.front().device, partition.front().span).resident)
         terms.homes = partition;
     return {.terms = std::move(terms)};
 }
@@ -93,12 +93,15 @@ void Adapter::probe(const Balancer& balancer, const Partition& partition, const 
     }
 }
 
-/// Whether it reads what jobs keep changing.
+/// Whether it reads what jobs keep changing, or reduces data that the devices have.
 bool Adapter::iterates() const {
     return std::ranges::any_of(_work.call->arguments, [&](const CallArgument& argument) {
         const BufferAccess& access = argument.access;
-        return argument.isBuffer() && (access.mode == AccessMode::In || access.mode == AccessMode::InOut) &&
-               _world.windows.buffer(access.buffer).changes > (access.pattern.hasHalo() ? 0 : 1);
+        if (!argument.isBuffer() || (access.mode != AccessMode::In && access.mode != AccessMode::InOut))
+            return false;
+        const BufferRecord& buffer = _world.windows.buffer(access.buffer);
+        return buffer.changes > (access.pattern.hasHalo() ? 0 : 1) ||
+               (_work.call->reduces() && isSliced(argument) && buffer.jobsSinceTouch > 0);
     });
 }
 

@@ -20,7 +20,7 @@ bool ChunkPlanner::mayTry(const Candidate& candidate, Interval span) {
            _world.members[candidate.device].reserve();
 }
 
-ChunkPlanner::Requests ChunkPlanner::windowsFor(const Chunk& chunk, Owner owner) {
+ChunkPlanner::Requests ChunkPlanner::requestsFor(const Chunk& chunk) {
     const KernelCall& call = *_work.call;
     const DeviceId device = chunk.candidate.device;
     Requests requests;
@@ -44,7 +44,6 @@ ChunkPlanner::Requests ChunkPlanner::windowsFor(const Chunk& chunk, Owner owner)
             request.window = _world.windows.buffer(buffer).host;
         requests.push_back(request);
     }
-    _world.allocator.place(device, requests, owner);
     return requests;
 }
 
@@ -75,12 +74,8 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
 
 LaunchArgument ChunkPlanner::argumentFor(const CallArgument& argument, const Allocator::Request* request) {
     using Kind = LaunchArgument::Kind;
-    if (request != nullptr && request->window->device == hostDevice)
-        return {.kind = Kind::ClientMemory,
-                .bytes = request->needed.hull(),
-                .host = _world.windows.buffer(request->buffer).memory.get() + request->needed.hull().begin};
     if (request != nullptr)
-        return {.kind = Kind::Window, .window = request->window->id};
+        return _world.windows.argumentFor(*request->window, request->needed.hull());
     if (argument.isBuffer())
         return {.kind = Kind::Null};
     if (argument.localBytes != 0)
@@ -88,34 +83,12 @@ LaunchArgument ChunkPlanner::argumentFor(const CallArgument& argument, const All
     return {.value = argument.value};
 }
 
-std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
+Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, WindowTable::Access& access) {
     const KernelCall& call = *_work.call;
-    const Owner owner{_task.id(), !chunk.tentative};
     const Interval steps = _work.stepsOf(chunk.span);
-    const Requests requests = windowsFor(chunk, owner);
-
-    Started started;
-    for (const Allocator::Request& request : requests) {
-        if (request.scratch)
-            started.scratch.push_back(request.window->id);
-    }
-    if (const FailurePointer spoiled = fetchInput(chunk, requests, owner)) {
-        discard(started.scratch);
-        _task.fail(spoiled);
-        return std::nullopt;
-    }
-    for (const Interval span : chunk.homeFirst)
-        bringHome(span, _task.id());
-
     Launch launch{call.source->id,      chunk.candidate.kernel, _work.range, call.only.empty() ? steps : call.only, {},
                   chunk.expectedSeconds};
     launch.arguments.reserve(call.arguments.size());
-    WindowTable::Access access(_world.windows, {.kind = Flight::Kind::Launch,
-                                                .device = chunk.candidate.device,
-                                                .owner = owner,
-                                                .span = chunk.span,
-                                                .expectedSeconds = chunk.expectedSeconds,
-                                                .job = _task.shared_from_this()});
     for (const CallArgument& argument : call.arguments) {
         const Allocator::Request* request = requestOf(requests, argument);
         launch.arguments.push_back(argumentFor(argument, request));
@@ -130,6 +103,61 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
                 access.follows(*_world.windows.buffer(request->buffer).host, bytes);
         }
     }
+    return launch;
+}
+
+void ChunkPlanner::useRows(const Chunk& chunk, const Allocator::Request& rows, Launch& launch,
+                           WindowTable::Access& access) {
+    const Reducing& reducing = _work.call->reducing;
+    const Interval bytes = rows.needed.hull();
+    access.reads(*rows.window, bytes).writes(*rows.window, bytes);
+    _world.windows.buffer(rows.buffer).directory.written(bytes, rows.window->id, _task.id(), _world.oldestTask);
+    for (const Reducing::Object& object : reducing.objects)
+        launch.arguments[object.argument] = {
+            .kind = LaunchArgument::Kind::Window, .window = rows.window->id, .bytes = {object.at, bytes.end}};
+    if (reducing.generated())
+        launchAsCrew(launch, chunk.candidate.crew);
+}
+
+std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
+    const DeviceId device = chunk.candidate.device;
+    const Owner owner{_task.id(), !chunk.tentative};
+    Partials* partials = _task.partials();
+    Window* parked = partials != nullptr && chunk.tentative ? partials->park(device) : nullptr;
+    const auto rows =
+        partials != nullptr ? std::optional(partials->rowsFor(chunk.candidate, chunk.tentative)) : std::nullopt;
+    Requests requests = requestsFor(chunk);
+    if (rows)
+        requests.push_back(partials->requestFor(*rows));
+    _world.allocator.place(device, requests, owner);
+
+    Started started{{}, {{}, chunk.tentative ? rows : std::nullopt}};
+    for (const Allocator::Request& request : requests) {
+        if (request.scratch)
+            started.scratch.windows.push_back(request.window->id);
+    }
+    FailurePointer spoiled = fetchInput(chunk, requests, owner);
+    if (!spoiled && rows)
+        spoiled = partials->prepare(*rows, *requests.back().window, owner);
+    if (spoiled) {
+        discard(started.scratch);
+        _task.fail(spoiled);
+        return std::nullopt;
+    }
+    for (const Interval span : chunk.homeFirst)
+        bringHome(span, _task.id());
+
+    WindowTable::Access access(_world.windows, {.kind = Flight::Kind::Launch,
+                                                .device = device,
+                                                .owner = owner,
+                                                .span = chunk.span,
+                                                .expectedSeconds = chunk.expectedSeconds,
+                                                .job = _task.shared_from_this()});
+    Launch launch = launchOf(chunk, requests, access);
+    if (rows)
+        useRows(chunk, requests.back(), launch, access);
+    if (parked != nullptr)
+        access.follows(*parked, parked->bytes);
     started.launch = access.issue(std::move(launch));
     if (!chunk.tentative) {
         for (const Allocator::Request& request : requests)
@@ -157,22 +185,26 @@ void ChunkPlanner::bringHome(Interval span, TaskId owner, const std::optional<Cl
     }
 }
 
-void ChunkPlanner::commit(Interval span, const std::vector<WindowId>& scratch) {
-    for (const WindowId id : scratch) {
+void ChunkPlanner::commit(Interval span, const Scratch& scratch) {
+    for (const WindowId id : scratch.windows) {
         Window& window = _world.windows.at(id);
         _world.windows.keep(window);
         noteWrites(span, window);
     }
+    if (scratch.rows)
+        _task.partials()->commit(*scratch.rows);
 }
 
-void ChunkPlanner::discard(const std::vector<WindowId>& scratch) {
-    for (const WindowId id : scratch) {
+void ChunkPlanner::discard(const Scratch& scratch) {
+    for (const WindowId id : scratch.windows) {
         if (Window* window = _world.windows.find(id))
             _world.windows.release(*window);
     }
+    if (scratch.rows)
+        _task.partials()->discard(*scratch.rows);
 }
 
-void ChunkPlanner::stray(DeviceId device, const std::vector<WindowId>& scratch) {
+void ChunkPlanner::stray(DeviceId device, const Scratch& scratch) {
     ++_world.members[device].strayChunks;
     discard(scratch);
 }

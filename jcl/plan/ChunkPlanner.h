@@ -1,8 +1,6 @@
 #pragma once
 
-#include <jcl/plan/Suitability.h>
-#include <jcl/plan/Task.h>
-#include <jcl/plan/World.h>
+#include <jcl/plan/Partials.h>
 
 namespace jcl::plan {
 
@@ -19,9 +17,15 @@ public:
         const Layout* layout = nullptr;       ///< That it follows, if any.
     };
 
+    /// Where a tentative chunk writes.
+    struct Scratch {
+        std::vector<WindowId> windows;
+        std::optional<Partials::Rows> rows;
+    };
+
     struct Started {
         InstructionId launch;
-        std::vector<WindowId> scratch;
+        Scratch scratch;
     };
 
     ChunkPlanner(World& world, const Work& work, Task& task) : _world(world), _work(work), _task(task) {}
@@ -36,19 +40,21 @@ public:
     void bringHome(Interval span, TaskId owner, const std::optional<Claim>& limit = {});
 
     /// Makes what a tentative chunk has written the buffers' contents.
-    void commit(Interval span, const std::vector<WindowId>& scratch);
+    void commit(Interval span, const Scratch& scratch);
 
-    void discard(const std::vector<WindowId>& scratch);
+    void discard(const Scratch& scratch);
 
     /// Gives up a tentative chunk that is in flight. All that is still wanted of it is its time.
-    void stray(DeviceId device, const std::vector<WindowId>& scratch);
+    void stray(DeviceId device, const Scratch& scratch);
 
 private:
     using Requests = std::vector<Allocator::Request>;
 
-    Requests windowsFor(const Chunk& chunk, Owner owner);
+    Requests requestsFor(const Chunk& chunk);
     FailurePointer fetchInput(const Chunk& chunk, const Requests& requests, Owner owner);
     LaunchArgument argumentFor(const CallArgument& argument, const Allocator::Request* request);
+    Launch launchOf(const Chunk& chunk, const Requests& requests, WindowTable::Access& access);
+    void useRows(const Chunk& chunk, const Allocator::Request& rows, Launch& launch, WindowTable::Access& access);
     void noteWrites(Interval span, const Window& window);
 
     World& _world;

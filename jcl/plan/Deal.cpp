@@ -8,7 +8,7 @@ namespace jcl::plan {
 
 Deal::Deal(World& world, Task& task, Roster& roster, Terms terms)
     : _world(world), _task(task), _roster(roster), _work(roster.work()), _chunks(world, _work, task),
-      _dealer(_work.units, terms.fixedSize,
+      _dealer(_work.units, terms.fixed,
               !_work.call->source->traits.prints && roster.suitable().size() + roster.building().size() > 1,
               terms.homes),
       _considered(std::move(terms.benched)), _retried(std::move(terms.retried)) {}

@@ -12,7 +12,7 @@ namespace jcl::plan {
 class Deal {
 public:
     struct Terms {
-        std::uint64_t fixedSize = 0;     ///< Of every chunk, in units.
+        Dealer::Sizes fixed = {};
         Partition homes = {};            ///< Where the data lies, if on the devices.
         std::set<DeviceId> benched = {}; ///< These take no part while any other can.
         std::set<DeviceId> retried = {}; ///< These start as if their speeds were unknown.
@@ -43,7 +43,7 @@ public:
 private:
     struct Tentative {
         DeviceId device;
-        std::vector<WindowId> scratch;
+        ChunkPlanner::Scratch scratch;
     };
 
     void seat(const Candidate& candidate);

@@ -38,9 +38,9 @@ Pace Dealer::Hand::pace(double now) const {
     return {candidate.device, start, secondsPerUnit()};
 }
 
-Dealer::Dealer(std::uint64_t units, std::uint64_t fixedSize, bool mayRunTwice, const Partition& homes)
-    : _units(units), _fixedSize(fixedSize), _mayRunTwice(mayRunTwice && fixedSize == 0),
-      _queue(homes.begin(), homes.end()), _queued(units) {
+Dealer::Dealer(std::uint64_t units, Sizes fixed, bool mayRunTwice, const Partition& homes)
+    : _units(units), _fixed(fixed), _mayRunTwice(mayRunTwice && fixed.other == 0), _queue(homes.begin(), homes.end()),
+      _queued(units) {
     if (homes.empty())
         _queue.push_back({hostDevice, {0, units}});
 }
@@ -95,8 +95,8 @@ bool Dealer::mayBeOutrun(const Hand& hand, double now) const {
 
 std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const {
     const std::uint64_t wave = hand.candidate.wave;
-    if (_fixedSize != 0)
-        return _fixedSize;
+    if (_fixed.other != 0)
+        return hand.candidate.info->type == DeviceType::Gpu ? _fixed.gpu : _fixed.other;
     if (hand.secondsPerUnit() == 0)
         return hand.running.empty() || hand.trusted ? std::min(wave, divideUp(_units, _hands.size())) : 0;
 

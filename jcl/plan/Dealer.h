@@ -31,8 +31,14 @@ public:
         double secondsPerUnit = 0;
     };
 
-    /// With a `fixedSize`, every chunk has it and none is tentative. None is either unless the job `mayRunTwice`.
-    Dealer(std::uint64_t units, std::uint64_t fixedSize, bool mayRunTwice, const Partition& homes);
+    /// Of chunks, in units; 0 where the dealer chooses.
+    struct Sizes {
+        std::uint64_t gpu = 0;
+        std::uint64_t other = 0;
+    };
+
+    /// With `fixed` sizes no chunk is tentative. None is either unless the job `mayRunTwice`.
+    Dealer(std::uint64_t units, Sizes fixed, bool mayRunTwice, const Partition& homes);
 
     /// `secondsPerUnit` is 0 if unknown.
     void join(const Candidate& candidate, double secondsPerUnit, Transfer transfer);
@@ -84,7 +90,7 @@ private:
     Hand* find(DeviceId device);
 
     const std::uint64_t _units;
-    const std::uint64_t _fixedSize;
+    const Sizes _fixed;
     const bool _mayRunTwice;
     std::deque<Part> _queue; // of `hostDevice`, where a part is nobody's
     std::uint64_t _queued;

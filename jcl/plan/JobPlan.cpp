@@ -23,13 +23,18 @@ JobPlan::JobPlan(World& world, const RunJob& command)
             {access.buffer, accessedBytes(access, _call->range, steps).hull(), access.writes() && !_sharesOnly});
         _memory.push_back(world.windows.buffer(access.buffer).memory);
     }
+    for (const Reducing::Object& object : _call->reducing.objects) {
+        claims.push_back({object.buffer, {0, object.bufferBytes}, !_sharesOnly});
+        _memory.push_back(world.windows.buffer(object.buffer).memory);
+    }
 }
 
 void JobPlan::advance() {
     _begun = true;
     if (outcome.failure)
         return spoil();
-    planned = _call->range.items() == 0;
+    const bool empty = _call->range.items() == 0;
+    planned = empty && (_sharesOnly || !_call->reduces());
     if (planned)
         return;
 
@@ -39,6 +44,15 @@ void JobPlan::advance() {
             fail(_roster.noneLeft());
         return;
     }
+    if (empty)
+        planned = true;
+    else
+        decide();
+    if (planned && !_sharesOnly && !outcome.failure && _call->reduces())
+        _partials.finish();
+}
+
+void JobPlan::decide() {
     if (!_deal)
         _fit = Fit(_world, work());
     if (!_deal && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
@@ -77,14 +91,21 @@ void JobPlan::deal(Deal::Terms terms) {
     _deal.emplace(_world, *this, _roster, std::move(terms));
 }
 
+void JobPlan::dealInChunks() {
+    constexpr std::uint64_t chunksPerDevice = 16;
+    const Balancing& balancing = _call->balancing;
+    const std::uint64_t size =
+        std::min(work().units, balancing.chunkSteps != 0
+                                   ? divideUp(balancing.chunkSteps, work().unitSteps)
+                                   : divideUp(divideUp(work().units, chunksPerDevice * _roster.suitable().size()),
+                                              balancing.gpuChunks));
+    deal({{size * std::min(balancing.gpuChunks, divideUp(work().units, size)), size}});
+}
+
 void JobPlan::decideByPolicy() {
     const Balancing& balancing = _call->balancing;
-    if (balancing.kind == Balancing::Kind::Chunks && !_sharesOnly) {
-        constexpr std::uint64_t chunksPerDevice = 16;
-        deal({balancing.chunkSteps != 0 ? divideUp(balancing.chunkSteps, work().unitSteps)
-                                        : divideUp(work().units, chunksPerDevice * _roster.suitable().size())});
-        return;
-    }
+    if (balancing.inChunks() && !_sharesOnly)
+        return dealInChunks();
     const auto shares = weights();
     if (!shares || outcome.failure)
         return;
@@ -220,6 +241,11 @@ void JobPlan::spoil() {
     if (_deal)
         _deal->abandon();
     _world.schedule.doom(_world.schedule.launchesOf(id()), outcome.failure);
+    _partials.abandon();
+    for (const Reducing::Object& object : _call->reducing.objects) {
+        if (!_sharesOnly && _world.windows.hasBuffer(object.buffer))
+            _world.windows.buffer(object.buffer).directory.spoil({0, object.bufferBytes}, id(), outcome.failure);
+    }
     for (const CallArgument& argument : _call->arguments) {
         if (!argument.isBuffer() || _sharesOnly || _call->range.items() == 0 ||
             !_world.windows.hasBuffer(argument.access.buffer))

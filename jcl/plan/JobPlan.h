@@ -17,15 +17,18 @@ public:
     void launchEnded(InstructionId id, const Flight& flight, double seconds) override;
     void memberLost(DeviceId device, const FailurePointer& failure) override;
     void conclude() override;
+    [[nodiscard]] Partials* partials() override { return _call->reduces() ? &_partials : nullptr; }
     [[nodiscard]] double progress() const override;
 
     /// Starts nothing more, and spoils what the job writes.
     void fail(const FailurePointer& failure) override;
 
 private:
+    void decide();
     void decideAdaptively();
     void decideByPolicy();
     [[nodiscard]] std::optional<std::vector<Weight>> weights();
+    void dealInChunks();
     void deal(Deal::Terms terms);
     void run(const Partition& partition);
     [[nodiscard]] Partition steadied(Partition measured);
@@ -41,6 +44,7 @@ private:
     const bool _sharesOnly;
     const double _submittedAt;
     Roster _roster;
+    Partials _partials{_world, *this, _roster};
     std::vector<std::shared_ptr<std::byte>> _memory; // which launches in place keep alive
     std::optional<Deal> _deal;
     Fit _fit;

@@ -7,7 +7,7 @@ namespace {
 
 std::uint64_t pieceSize(World& world, const Work& work, const Candidate& candidate, Interval span, double seconds) {
     const std::uint64_t most = span.size() <= candidate.fitUnits ? span.size() : candidate.maxUnits;
-    if (span.size() <= 2 * candidate.wave)
+    if (span.size() <= 2 * candidate.wave || work.call->reducing.repeatable)
         return most;
     const Traffic traffic(world, work, candidate.device, span);
     const double bytes = traffic.slicedIn + (traffic.resident ? 0 : traffic.out);
@@ -30,7 +30,7 @@ Interval interiorOf(World& world, const Work& work, const Candidate& candidate, 
         const Traffic traffic(world, work, candidate.device, span);
         return traffic.wholeIn + traffic.slicedIn > 0;
     };
-    if (seconds < worthTwoLaunches || share.size() < 16 * candidate.wave || !waits(share))
+    if (seconds < worthTwoLaunches || share.size() < 16 * candidate.wave || work.call->reduces() || !waits(share))
         return share;
     for (std::uint64_t edge = 1; 8 * edge <= share.size(); edge *= 2) {
         const Interval inner{share.begin + edge, share.end - edge};

@@ -19,6 +19,8 @@ public:
     [[nodiscard]] const Candidate* find(DeviceId device) const;
     [[nodiscard]] const std::vector<DeviceId>& building() const { return _building; }
 
+    [[nodiscard]] const ProgramBuild& buildOn(DeviceId device) const { return _builds->at(device); }
+
     void exclude(DeviceId device, std::string reason);
 
     /// Says why each device is left out.

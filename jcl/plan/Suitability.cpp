@@ -51,11 +51,11 @@ Need needOf(const Work& work, const DeviceInfo& device, std::uint64_t units) {
 }
 
 /// Whether the buffers fit as they are, which is quick to tell.
-bool fitsWhole(const KernelCall& call, const Member& member) {
+bool fitsWhole(const KernelCall& call, const Member& member, std::uint64_t budget) {
     std::uint64_t total = 0;
     for (const CallArgument& argument : call.arguments) {
         total += argument.access.bufferBytes;
-        if (argument.access.bufferBytes > member.info.maxAllocationBytes || total > member.budget())
+        if (argument.access.bufferBytes > member.info.maxAllocationBytes || total > budget)
             return false;
     }
     return true;
@@ -74,7 +74,16 @@ std::string groupObstacle(const Work& work, const DeviceInfo& device, const Sign
     return {};
 }
 
-std::string memoryObstacle(const Work& work, const Member& member, const Signature& signature) {
+/// Merging takes two copies of the reduction objects.
+std::string objectsObstacle(const Reducing& reducing, const Member& member) {
+    if (reducing.rowBytes <= std::min(member.budget() / 2, member.info.maxAllocationBytes))
+        return {};
+    return fmt::format("the reduction objects need twice {} bytes, and it has room for {}, of them {} in one piece",
+                       reducing.rowBytes, member.budget(), member.info.maxAllocationBytes);
+}
+
+/// `budget` is what the reduction objects leave.
+std::string memoryObstacle(const Work& work, const Member& member, const Signature& signature, std::uint64_t budget) {
     const KernelCall& call = *work.call;
     Position local = signature.localBytes;
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
@@ -88,15 +97,14 @@ std::string memoryObstacle(const Work& work, const Member& member, const Signatu
     if (local > member.info.localMemoryBytes)
         return fmt::format("the kernel needs {} bytes of local memory, and it has {}", local,
                            member.info.localMemoryBytes);
-    const Need least = fitsWhole(call, member) ? Need() : needOf(work, member.info, 1);
+    const Need least = fitsWhole(call, member, budget) ? Need() : needOf(work, member.info, 1);
     if (least.largest > member.info.maxAllocationBytes)
         return fmt::format("'{}' needs {} bytes in one piece, and it allocates at most {}",
                            signature.parameters[least.largestArgument].name, least.largest,
                            member.info.maxAllocationBytes);
-    if (least.total > member.budget())
+    if (least.total > budget)
         return fmt::format("the smallest chunk needs {} bytes, {} of them for '{}', and it has room for {}",
-                           least.total, least.largest, signature.parameters[least.largestArgument].name,
-                           member.budget());
+                           least.total, least.largest, signature.parameters[least.largestArgument].name, budget);
     return {};
 }
 
@@ -152,20 +160,26 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
     const Signature& signature = **found;
     if (!std::ranges::equal(signature.parameters, wanted.parameters, &Parameter::takesSameAs) ||
         signature.requiredGroup != wanted.requiredGroup ||
-        (signature.observesGroup && !wanted.observesGroup && !work.call->range.hasGroup()))
+        (signature.observesGroup && !wanted.observesGroup && !work.call->range.hasGroup() &&
+         !work.call->reducing.generated()))
         return "the kernel, as built for it, has another signature";
     if (!signature.splitObstacle.empty() && wanted.splitObstacle.empty())
         return "it cannot run parts of the kernel: " + signature.splitObstacle;
-    if (std::string obstacle = groupObstacle(work, member.info, signature); !obstacle.empty())
+    const Reducing& reducing = work.call->reducing;
+    if (std::string obstacle = groupObstacle(work, member.info, signature); !obstacle.empty() && !reducing.generated())
         return obstacle;
-    if (std::string obstacle = memoryObstacle(work, member, signature); !obstacle.empty())
+    if (std::string obstacle = objectsObstacle(reducing, member); !obstacle.empty())
         return obstacle;
-    const bool roomy = fitsWhole(*work.call, member);
-    const std::uint64_t fitUnits = roomy ? work.units : unitsIn(work, member, member.budget());
+    const Crew crew = crewFor(*work.call, member, signature);
+    const std::uint64_t budget = member.budget() - (crew.rows * reducing.rowBytes);
+    if (std::string obstacle = memoryObstacle(work, member, signature, budget); !obstacle.empty())
+        return obstacle;
+    const bool roomy = fitsWhole(*work.call, member, budget);
+    const std::uint64_t fitUnits = roomy ? work.units : unitsIn(work, member, budget);
     std::uint64_t maxUnits = fitUnits;
     if (fitUnits < work.units) { // data that streams leaves room for the chunks before and after, so transfers overlap
         const std::uint64_t fixed = needOf(work, member.info, 1).total;
-        maxUnits = unitsIn(work, member, fixed + ((member.budget() - fixed) / 4));
+        maxUnits = unitsIn(work, member, fixed + ((budget - fixed) / 4));
     }
     return Candidate{device,
                      static_cast<std::uint64_t>(found - build.signatures.data()),
@@ -173,7 +187,8 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
                      maxUnits,
                      fitUnits,
                      &member.info,
-                     roomy ? 0 : member.info.sparsePage};
+                     roomy ? 0 : member.info.sparsePage,
+                     crew};
 }
 
 } // namespace jcl::plan

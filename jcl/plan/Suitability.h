@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/plan/Member.h>
+#include <jcl/plan/Crew.h>
 #include <jcl/plan/ProgramTable.h>
 #include <jcl/plan/Work.h>
 
@@ -17,6 +17,7 @@ struct Candidate {
     std::uint64_t fitUnits = 1; ///< Whose data can stay on it.
     const DeviceInfo* info = nullptr;
     std::uint64_t sparsePage = 0; ///< The device's, if memory is short.
+    Crew crew = {};
 };
 
 /// The seconds for one unit on a device; 0 where unknown.

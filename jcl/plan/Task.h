@@ -7,6 +7,8 @@
 
 namespace jcl::plan {
 
+class Partials;
+
 /// Bytes of a buffer that a command may touch. Commands whose claims conflict are planned in their order.
 struct Claim {
     BufferId buffer;
@@ -44,6 +46,9 @@ public:
 
     /// Completes the outcome, once nothing is left to wait for.
     virtual void conclude() {}
+
+    /// Null unless it is a job with reduction objects.
+    [[nodiscard]] virtual Partials* partials() { return nullptr; }
 
     /// From 0 to 1.
     [[nodiscard]] virtual double progress() const { return 0; }

@@ -8,6 +8,7 @@ Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span,
     const bool amortized = view == View::Amortized;
     constexpr std::uint64_t horizon = 1024;
     const Interval steps = work.stepsOf(span);
+    wholeIn = static_cast<double>(work.call->reducing.rowBytes); // it goes out, but once for any share
     for (const CallArgument& argument : work.call->arguments) {
         if (!argument.isBuffer())
             continue;

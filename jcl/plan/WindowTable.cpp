@@ -75,6 +75,14 @@ void WindowTable::release(Window& window, const FailurePointer& failure) {
     _windows.erase(WindowId(window.id));
 }
 
+LaunchArgument WindowTable::argumentFor(const Window& window, Interval touched) {
+    if (window.device != hostDevice)
+        return {.kind = LaunchArgument::Kind::Window, .window = window.id};
+    return {.kind = LaunchArgument::Kind::ClientMemory,
+            .bytes = touched,
+            .host = buffer(window.buffer).memory.get() + touched.begin};
+}
+
 void WindowTable::forgetEnded(Window::Use& use) const {
     if (!_schedule.inFlight(use.writer))
         use.writer = {};

@@ -77,6 +77,9 @@ public:
     /// Makes a scratch window an ordinary one.
     void keep(Window& window);
 
+    /// A pointer into the window's buffer, for a kernel that touches those bytes.
+    [[nodiscard]] LaunchArgument argumentFor(const Window& window, Interval touched);
+
     [[nodiscard]] std::uint64_t scratchOn(DeviceId device) { return _devices[device].scratchBytes; }
     [[nodiscard]] std::uint64_t bytesOn(DeviceId device) { return _devices[device].bytes; }
     [[nodiscard]] const std::set<WindowId>& windowsOn(DeviceId device) { return _devices[device].windows; }

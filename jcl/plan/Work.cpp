@@ -49,9 +49,11 @@ void GroupLimits::include(const DeviceInfo& device) {
 
 Work::Work(std::shared_ptr<const KernelCall> kernelCall, const GroupLimits& limits)
     : call(std::move(kernelCall)), range(call->range) {
+    if (range.items() == 0) // its reduction objects still need a device
+        range.size = {1, 1, 1};
     if (!range.hasGroup())
-        range.group = chooseGroup(range, needsExactGroup(*call->signature), std::max<std::uint64_t>(limits.items, 1),
-                                  limits.extent);
+        range.group =
+            chooseGroup(range, needsExactGroup(*call), std::max<std::uint64_t>(limits.items, 1), limits.extent);
     unitSteps = splitObstacle(*call).empty() ? range.group[range.last()] : range.steps();
     for (const CallArgument& argument : call->arguments) {
         if (const auto& table = argument.access.pattern.table)

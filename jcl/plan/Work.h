@@ -24,8 +24,8 @@ struct GroupLimits {
 };
 
 /// Whether the kernel's group has to divide the range.
-inline bool needsExactGroup(const Signature& signature) {
-    return signature.observesGroup || !signature.splitObstacle.empty();
+inline bool needsExactGroup(const KernelCall& call) {
+    return !call.reducing.generated() && (call.signature->observesGroup || !call.signature->splitObstacle.empty());
 }
 
 /// A job as so many equal units, the smallest parts into which it splits: one layer of work-groups, or all of it.

@@ -3,6 +3,7 @@
 #include <jcl/plan/Allocator.h>
 #include <jcl/plan/CostModel.h>
 #include <jcl/plan/ProgramTable.h>
+#include <jcl/plan/SpareBuffers.h>
 
 namespace jcl::plan {
 
@@ -26,6 +27,7 @@ struct World {
     Router router{members, windows, peers, costs};
     Mover mover{schedule, windows, peers, router};
     Allocator allocator{members, windows, mover};
+    SpareBuffers spares{windows};
     std::uint64_t layouts = 0; ///< How many have been made.
 
     /// Whether the device works on the buffer right in the client's memory, which must suit the program's types.

@@ -27,6 +27,7 @@ struct DeviceInfo {
     std::uint64_t maxGroupSize = 1;
     std::array<std::uint64_t, 3> maxGroupExtent{1, 1, 1};
     bool doubles = false;
+    bool longAtomics = false;      ///< It has those of 64 bits.
     std::uint64_t sparsePage = 0;  ///< Unless 0, the pages of this size that a window does not use take no memory.
     bool slowToServe = false;      ///< Its transfers wait for its kernels.
     bool usesClientMemory = false; ///< Its kernels can work right in the client's memory. Never true of a remote one.
@@ -38,7 +39,7 @@ struct DeviceInfo {
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & name & vendor & driver & host & computeUnits & memoryBytes & maxAllocationBytes & localMemoryBytes &
-            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & sparsePage & slowToServe;
+            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & longAtomics & sparsePage & slowToServe;
         archive.enumeration(type, DeviceType::Other);
     }
 };

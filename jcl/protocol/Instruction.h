@@ -138,7 +138,9 @@ struct LaunchArgument {
     Kind kind = Kind::Value;
     std::string value = {};
     WindowId window = {};
-    Interval bytes = {};       ///< Of local memory, or the part of the client's memory that the kernel touches.
+    /// Of local memory; the part of the client's memory that the kernel touches; or, in a window's buffer, those to
+    /// whose first the kernel's pointer points.
+    Interval bytes = {};
     std::byte* host = nullptr; ///< The first of those bytes of the client's.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {

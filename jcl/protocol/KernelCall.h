@@ -4,6 +4,7 @@
 #include <jcl/protocol/NdRange.h>
 #include <jcl/protocol/ProgramSource.h>
 #include <jcl/protocol/RangeTable.h>
+#include <jcl/protocol/Reducing.h>
 #include <jcl/protocol/Signature.h>
 
 #include <memory>
@@ -45,7 +46,7 @@ struct BufferAccess {
     [[nodiscard]] bool writes() const { return mode != AccessMode::In; }
 };
 
-/// One argument. Its parameter says which member counts.
+/// One argument. Its parameter says which member counts; for a reduction object, none does.
 struct CallArgument {
     std::string value = {};
     std::uint64_t localBytes = 0;
@@ -55,11 +56,14 @@ struct CallArgument {
 };
 
 struct Balancing {
-    enum class Kind : std::uint8_t { Adaptive, Even, Proportional, Chunks };
+    enum class Kind : std::uint8_t { Adaptive, Even, Proportional, Chunks, Nonuniform };
 
     Kind kind = Kind::Adaptive;
     std::vector<double> speeds = {}; ///< One for each of the call's devices, or none.
     std::uint64_t chunkSteps = 0;
+    std::uint64_t gpuChunks = 1; ///< That a GPU takes at a time.
+
+    [[nodiscard]] bool inChunks() const { return kind == Kind::Chunks || kind == Kind::Nonuniform; }
 };
 
 /// A job that has been checked against its kernel's signature.
@@ -71,6 +75,9 @@ struct KernelCall {
     std::vector<DeviceId> devices; ///< Those that it may use.
     Balancing balancing;
     Interval only = {}; ///< If not empty, a call that cannot be split runs just these steps.
+    Reducing reducing = {};
+
+    [[nodiscard]] bool reduces() const { return !reducing.objects.empty(); }
 };
 
 } // namespace jcl::protocol

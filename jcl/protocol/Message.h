@@ -12,7 +12,7 @@
 namespace jcl::protocol {
 
 /// Raised by any change to what travels. A client and a worker must have the same.
-inline constexpr std::uint32_t version = 2;
+inline constexpr std::uint32_t version = 3;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 

@@ -31,16 +31,22 @@ Outline::Outline(Tokens tokens) {
                !tokens[i].text.starts_with("__attribute");
     };
     std::size_t name = tokens.size(); // the last word before a parenthesis in this declaration
+    std::size_t first = 0;
     bool initializer = false;
     for (std::size_t i = 0; i < tokens.size(); i = partners[i] + 1) {
         const std::string_view text = tokens[i].directive == 0 ? tokens[i].text : "";
         initializer = initializer || text == "=";
-        if (!text.empty() && !initializer && isCalled(i))
+        if (!text.empty() && !initializer && isCalled(i)) {
+            first = name < i ? partners[name + 1] + 1 : first; // that was a macro
             name = i;
+        }
         if (text != "{" && text != ";")
             continue;
         if (name < i && !initializer) {
-            _uses[tokens[name].text].push_back({name, partners[name + 1], true, text == "{" ? i : 0});
+            while (tokens[first].directive != 0)
+                ++first;
+            _uses[tokens[name].text].push_back(
+                {name, partners[name + 1], true, text == "{" ? i : 0, first, partners[i]});
             for (std::size_t j = name + 1; j < partners[i]; ++j) {
                 _mentionedBy[tokens[j].text].insert(tokens[name].text);
                 if (j > i && isCalled(j))
@@ -48,6 +54,7 @@ Outline::Outline(Tokens tokens) {
             }
         }
         name = tokens.size();
+        first = partners[i] + 1;
         initializer = initializer && text == "{";
     }
     std::erase_if(_uses, [](const auto& function) { return std::ranges::none_of(function.second, &Use::body); });

@@ -7,7 +7,7 @@
 
 namespace jcl::source {
 
-/// The functions of a preprocessed program, and the words that each mentions.
+/// The functions of a program, and the words that each mentions. It sees through no macro.
 class Outline {
 public:
     using Names = std::set<std::string_view>;
@@ -17,7 +17,9 @@ public:
         std::size_t name;
         std::size_t close; ///< The end of its parameters or arguments.
         bool declares = false;
-        std::size_t body = 0; ///< The opening brace, if it has one.
+        std::size_t body = 0;  ///< The opening brace, if it has one.
+        std::size_t first = 0; ///< Where a declaration begins.
+        std::size_t last = 0;  ///< Its closing brace, or its semicolon.
     };
 
     explicit Outline(Tokens tokens);

@@ -1,0 +1,114 @@
+#include <jcl/api/Objects.h>
+
+#include <jcl/api/BufferState.h>
+#include <jcl/api/ProgramState.h>
+#include <jcl/api/Values.h>
+#include <jcl/source/Generator.h>
+
+#include <fmt/core.h>
+
+namespace jcl::detail {
+namespace {
+
+using Kind = Access::ArgumentState::Kind;
+
+bool isIndexed(const Access::ArgumentState& argument) {
+    return argument.function.empty() && (argument.op == Operator::ArgMin || argument.op == Operator::ArgMax);
+}
+
+source::ObjectTerms termsOf(std::size_t index, const Access::ArgumentState& argument, bool generated) {
+    constexpr std::uint64_t mostBytes = std::uint64_t{1} << 40;
+    const Access::BufferState& buffer = Access::state(argument.buffer);
+    const std::uint64_t slotBytes = argument.function.empty() ? buffer.type.size : argument.value.size();
+    if (buffer.bytes == 0 || buffer.bytes > mostBytes)
+        throw ArgumentError(fmt::format("a reduction object cannot have {} bytes", buffer.bytes));
+    if (buffer.bytes % slotBytes != 0)
+        throw ArgumentError(fmt::format("its {} bytes are no whole number of slots as large as the identity, {} bytes",
+                                        buffer.bytes, slotBytes));
+    if (isIndexed(argument) && !generated)
+        throw ArgumentError("ArgMin and ArgMax are only for a Reduction; give a kernel a struct and a function for it");
+    if (isIndexed(argument) && buffer.type.scalar != Scalar::Int64 && buffer.type.scalar != Scalar::UInt64)
+        throw ArgumentError(fmt::format("ArgMin and ArgMax give indices, in a buffer of long or ulong, not of {}",
+                                        nameOf(buffer.type)));
+    if (argument.function.empty() && (buffer.type.scalar == Scalar::Opaque || buffer.type.scalar == Scalar::Half))
+        throw ArgumentError(
+            fmt::format("JCL's operators combine integers, float and double, not {}; give a function and its identity",
+                        nameOf(buffer.type)));
+    return {index,       buffer.type.scalar, slotBytes,     buffer.bytes / slotBytes,
+            argument.op, argument.function,  argument.value};
+}
+
+source::ReductionTerms termsOf(const Access::JobState& job, const std::vector<Device>& devices) {
+    source::ReductionTerms terms{job.elementwise ? job.kernel.name() : "", {}, job.repeatable};
+    for (std::size_t i = 0; i < job.arguments.size(); ++i) {
+        const std::optional<Argument>& argument = job.arguments[i];
+        try {
+            if (argument && Access::state(*argument).kind == Kind::Object)
+                terms.objects.push_back(termsOf(i, Access::state(*argument), job.elementwise));
+        } catch (const ArgumentError& error) {
+            throw ArgumentError(fmt::format("argument {}: {}", i, error.what()));
+        }
+    }
+    for (const Device& device : job.elementwise ? devices : std::vector<Device>()) {
+        const protocol::DeviceInfo& info = Access::state(device).info;
+        terms.doubles = terms.doubles && info.doubles;
+        if (info.type != DeviceType::Cpu) {
+            terms.longAtomics = terms.longAtomics && info.longAtomics;
+            terms.localBytes = std::min(terms.localBytes, info.localMemoryBytes);
+        }
+    }
+    return terms;
+}
+
+} // namespace
+
+Runnable runnableOf(const Access::JobState& job, const std::vector<Device>& devices) {
+    constexpr std::size_t mostKept = 64;
+    const source::ReductionTerms terms = termsOf(job, devices);
+    if (terms.objects.empty() && job.elementwise)
+        throw ArgumentError("none of its arguments is made by reduce");
+    if (terms.objects.empty())
+        return {job.kernel};
+
+    const source::RowPlan plan(terms);
+    const auto& own = Access::state(job.kernel.program());
+    Generated& generated = *own.generated;
+    const std::lock_guard lock(generated.mutex);
+    auto found = generated.programs.find(terms);
+    if (found == generated.programs.end()) {
+        if (generated.programs.size() >= mostKept)
+            generated.programs.clear();
+        const Program program = makeProgram(
+            own.name, source::generateReduction(writtenOf(job.kernel.program()), terms, plan), own.source->traits);
+        found = generated.programs.emplace(terms, program).first;
+    }
+    return {found->second.kernel(job.elementwise ? source::kernelFor(terms.function) : job.kernel.name()),
+            plan.reducing};
+}
+
+void checkObject(const Access::ArgumentState& argument, const protocol::Parameter& parameter,
+                 const protocol::Parameter& result, bool generated) {
+    const Access::BufferState& buffer = Access::state(argument.buffer);
+    buffer.requireWritable();
+    const bool number = parameter.scalar != Scalar::Opaque && parameter.components == 1;
+    if (isIndexed(argument)) {
+        if (!number)
+            throw ArgumentError("ArgMin and ArgMax compare single numbers");
+        return;
+    }
+    checkElements(parameter, buffer.type);
+    if (!argument.function.empty()) {
+        if (result.size != 0 && result.size != argument.value.size())
+            throw ArgumentError(fmt::format("'{}' combines values of {} bytes, and the identity has {}",
+                                            argument.function, result.size, argument.value.size()));
+        if (generated && !result.takesSameAs(parameter))
+            throw ArgumentError(fmt::format("'{}' combines values of another type", argument.function));
+    } else if (generated && !number) {
+        throw ArgumentError("JCL's operators combine single numbers; give each a slot, or give a function");
+    } else if (argument.op >= Operator::Min && parameter.scalar != Scalar::Opaque &&
+               parameter.scalar != buffer.type.scalar) {
+        throw ArgumentError(fmt::format("its buffer holds {}, whose order is another", nameOf(buffer.type)));
+    }
+}
+
+} // namespace jcl::detail

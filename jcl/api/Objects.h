@@ -1,0 +1,21 @@
+#pragma once
+
+#include <jcl/api/Access.h>
+
+namespace jcl::detail {
+
+/// What runs for a job: its own kernel and program, unless it has reduction objects.
+struct Runnable {
+    Kernel kernel;
+    protocol::Reducing reducing = {}; ///< Without its buffers.
+};
+
+/// Generates the program, or finds it among those that the job's has led to. Throws ArgumentError.
+Runnable runnableOf(const Access::JobState& job, const std::vector<Device>& devices);
+
+/// Throws ArgumentError, with the reason alone, unless the `reduce` argument suits the kernel's parameter. `result` is
+/// its parameter of the finishing kernel.
+void checkObject(const Access::ArgumentState& argument, const protocol::Parameter& parameter,
+                 const protocol::Parameter& result, bool generated);
+
+} // namespace jcl::detail

@@ -1,0 +1,36 @@
+#include <jcl/plan/SpareBuffers.h>
+
+namespace jcl::plan {
+
+BufferId SpareBuffers::take(DeviceId device, std::uint64_t size) {
+    std::vector<BufferId>& kept = _kept[device];
+    const auto found =
+        std::ranges::find(kept, size, [this](BufferId id) { return _table.buffer(id).host->bytes.size(); });
+    if (found != kept.end()) {
+        const BufferId buffer = *found;
+        kept.erase(found);
+        return buffer;
+    }
+    // Pages that no transfer touches take no memory.
+    const auto memory = std::make_shared_for_overwrite<std::byte[]>(size); // NOLINT(*-avoid-c-arrays)
+    _table.addBuffer({{++_last.value}, {memory, memory.get()}, size, std::string(1, '\0')});
+    return _last;
+}
+
+void SpareBuffers::giveBack(DeviceId device, BufferId buffer) {
+    constexpr std::size_t mostKept = 8;
+    constexpr std::uint64_t mostBytes = 32 << 20;
+    BufferRecord& record = _table.buffer(buffer);
+    if (record.host->bytes.size() > mostBytes)
+        return _table.dropBuffer(buffer);
+    static const Filling zeros = fillingOf(std::string(1, '\0'));
+    record.directory.filled(record.host->bytes, zeros, {}, {}); // so that an eviction has nothing to save
+    std::vector<BufferId>& kept = _kept[device];
+    kept.push_back(buffer);
+    if (kept.size() > mostKept) {
+        _table.dropBuffer(kept.front());
+        kept.erase(kept.begin());
+    }
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <jcl/plan/WindowTable.h>
+
+namespace jcl::plan {
+
+/// The planner's own buffers. A few are kept with their windows, since a GPU takes long to allocate.
+class SpareBuffers {
+public:
+    explicit SpareBuffers(WindowTable& table) : _table(table) {}
+
+    /// A buffer with any contents, for use mostly on that device.
+    BufferId take(DeviceId device, std::uint64_t size);
+
+    /// Instructions that use it may still be in flight.
+    void giveBack(DeviceId device, BufferId buffer);
+
+private:
+    WindowTable& _table;
+    std::map<DeviceId, std::vector<BufferId>> _kept; // the oldest first
+    BufferId _last{std::uint64_t{1} << 63};          // far above the application's
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,197 @@
+#include <jcl/source/Generator.h>
+
+#include <jcl/Error.h>
+#include <jcl/protocol/Signature.h>
+#include <jcl/source/Operators.h>
+#include <jcl/source/Steps.h>
+#include <jcl/source/TypeNames.h>
+#include <kernels/Embedded.h>
+
+#include <Poco/String.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace jcl::source {
+namespace {
+
+using Kind = ObjectPlan::Kind;
+using protocol::Reducing;
+
+class Generator {
+public:
+    Generator(const Expanded& program, const ReductionTerms& terms, const RowPlan& plan)
+        : _program(program), _terms(terms), _plan(plan), _steps(program.text) {
+        if (!terms.function.empty())
+            takeParameters();
+        for (std::size_t k = 0; k < terms.objects.size(); ++k)
+            describe(k);
+    }
+
+    /// One line, to go before the user's text.
+    [[nodiscard]] std::string head() const { return _head + "\n"; }
+
+    [[nodiscard]] std::string body() const {
+        return _terms.function.empty() ? _steps.withoutSteps() : _steps.withStep(_terms.function, _folds);
+    }
+
+    [[nodiscard]] std::string tail() const {
+        std::string code = fmt::format("{}{}{}{}", kernels::source("reduction"), kernels::source("operators"),
+                                       forEach(kernels::source("slot")), kernels::source("rows"));
+        if (!_terms.function.empty())
+            code += fmt::format("{}{}{}", kernels::source("atomics"), forEach(kernels::source("copies")),
+                                kernels::source("elements"));
+        return fmt::format(
+            "\n{}{}{}#define JCL_EACH(F) {}\n#define JCL_ROW_BYTES {}UL\n#define JCL_MOST_SLOTS {}UL\n{}", _objects,
+            undefining(code), _terms.function.empty() ? "" : kernelMacros(), forEach("F($) "), _plan.reducing.rowBytes,
+            _plan.reducing.mostSlots, code);
+    }
+
+private:
+    void takeParameters() {
+        _parameters = _steps.parametersOf(_terms.function);
+        if (_parameters.empty() || !_parameters.front().objectType.empty() ||
+            _parameters.front().text.find_first_of("*[") != std::string::npos)
+            throw ArgumentError("its first parameter should be the element's index, such as 'size_t i'");
+        _parameters.erase(_parameters.begin());
+        for (std::size_t i = 0; i < _parameters.size(); ++i) {
+            const bool given = std::ranges::count(_terms.objects, i, &ObjectTerms::argument) != 0;
+            if (given == _parameters[i].objectType.empty())
+                throw ArgumentError(fmt::format("argument {} ({}): {}", i, _parameters[i].text,
+                                                given ? "only a jcl_object takes a reduce argument"
+                                                      : "a jcl_object takes an argument made by reduce"));
+        }
+    }
+
+    /// The type that the user's combining function takes.
+    [[nodiscard]] std::string typeCombinedBy(const std::string& function) const {
+        const std::vector<Steps::Parameter> parameters = _steps.parametersOf(function);
+        if (parameters.size() != 2 || parameters.front().text.find('*') != std::string::npos)
+            throw ArgumentError(fmt::format("'{0}' should have the form 'TYPE {0}(TYPE a, TYPE b)'", function));
+        std::string type;
+        for (const Token& token : tokenize(parameters.front().text)) {
+            if (token.text != "const" && token.text != parameters.front().name)
+                type.append(token.text).append(" ");
+        }
+        return type;
+    }
+
+    void describe(std::size_t k) {
+        const ObjectTerms& object = _terms.objects[k];
+        const ObjectPlan& plan = _plan.objects[k];
+        const bool custom = plan.kind == Kind::Custom;
+        const std::string result = custom ? typeCombinedBy(object.function) : BuiltinType{object.scalar}.name();
+        const Steps::Parameter* parameter =
+            object.argument < _parameters.size() ? &_parameters[object.argument] : nullptr;
+        const std::string value = parameter != nullptr && plan.kind >= Kind::Indexed ? parameter->objectType : result;
+        _objects += fmt::format("typedef {1} jcl_value_{0};\ntypedef {2} jcl_result_{0};\n", k, value, result);
+        const auto define = [&](std::string_view name, const auto& text) {
+            _objects += fmt::format("#define JCL_{}_{} {}\n", name, k, text);
+        };
+        define("KIND", static_cast<int>(plan.kind));
+        define("HOME", static_cast<int>(plan.home));
+        define("SLOTS", fmt::format("{}UL", object.slots));
+        define("SLOT_BYTES", plan.slotBytes);
+        define("AT", fmt::format("{}UL", _plan.reducing.objects[k].at));
+        define("ATOMIC", plan.atomic);
+        if (custom) {
+            const std::vector<std::uint8_t> bytes(object.identity.begin(), object.identity.end());
+            define("IDENTITY", fmt::to_string(fmt::join(bytes, ", ")));
+            _objects += fmt::format("static inline jcl_value_{0} jcl_combine_{0}(jcl_value_{0} jcl_a, jcl_value_{0} "
+                                    "jcl_b) {{ return {1}(jcl_a, jcl_b); }}\n",
+                                    k, object.function);
+        } else {
+            define("OPERATOR", macroFor(object.op, object.scalar));
+            if (plan.kind == Kind::Number) {
+                define("KEPT", BuiltinType{plan.kept}.name());
+                define("IDENTITY", identityOf(object.op, object.scalar));
+            }
+        }
+        if (parameter == nullptr)
+            return;
+        define("FOLD", "jcl_fold_" + parameter->name);
+        define("OBJECT", "jcl_object_" + parameter->name);
+        _head += fmt::format("typedef struct {{ struct jcl_handle_{}* handle; }} jcl_object_{}; ", k, parameter->name);
+        _folds.emplace(parameter->name,
+                       fmt::format("static inline void jcl_fold_{0}(jcl_object_{0}, ulong, {1}{2}); ", parameter->name,
+                                   value, plan.kind == Kind::Indexed ? ", ulong" : ""));
+    }
+
+    [[nodiscard]] std::string kernelMacros() const {
+        std::vector<std::string> declared;
+        std::string passed;
+        std::size_t k = 0;
+        for (const Steps::Parameter& parameter : _parameters) {
+            const bool object = !parameter.objectType.empty();
+            declared.push_back(object ? fmt::format("__global {}* {}", parameter.objectType, parameter.name)
+                                      : parameter.text);
+            passed += ", " + (object ? fmt::format("jcl_passed_{}", k++) : parameter.name);
+        }
+        std::string text = fmt::format("#define JCL_STEP(jcl_i) {}(jcl_i{})\n", _terms.function, passed);
+        const auto define = [&](std::string_view name, const auto& value) {
+            text += fmt::format("#define JCL_{} {}\n", name, value);
+        };
+        define("KERNEL", kernelFor(_terms.function));
+        define("PARAMETERS", fmt::to_string(fmt::join(declared, ", ")));
+        define("FIRST_OBJECT", _parameters.at(_terms.objects.front().argument).name);
+        define("SHARED_ROWS", _plan.reducing.rows == Reducing::Rows::Shared ? 1 : 0);
+        define("ROW_PER_ITEM", _plan.reducing.rows == Reducing::Rows::PerItem ? 1 : 0);
+        define("LANES", _plan.lanes);
+        define("COPIES", _plan.copies);
+        define("LOCKS", _plan.locks);
+        define("TREE_BYTES", _plan.treeBytes);
+        define("UNROLLED", _plan.unrolled);
+        return text;
+    }
+
+    [[nodiscard]] std::string forEach(std::string_view text) const {
+        std::string all;
+        for (std::size_t k = 0; k < _terms.objects.size(); ++k)
+            all += Poco::replace(std::string(text), std::string("$"), std::to_string(k));
+        return all;
+    }
+
+    /// Keeps the user's macros out of the code.
+    [[nodiscard]] std::string undefining(const std::string& code) const {
+        const std::vector<Option> options = splitOptions(_program.options);
+        Outline::Names macros = _steps.macros();
+        for (const Option& option : options) {
+            if (option.flag == "-D")
+                macros.insert(std::string_view(option.value).substr(0, option.value.find_first_of("=(")));
+        }
+        std::string text;
+        for (const Token& token : tokenize(code)) {
+            if (macros.erase(token.text) != 0)
+                text += fmt::format("#undef {}\n", token.text);
+        }
+        return text;
+    }
+
+    const Expanded& _program;
+    const ReductionTerms& _terms;
+    const RowPlan& _plan;
+    const Steps _steps;
+    std::vector<Steps::Parameter> _parameters; // after the index
+    std::string _head;
+    Steps::Declarations _folds;
+    std::string _objects; // their types and macros
+};
+
+} // namespace
+
+std::string kernelFor(const std::string& function) {
+    return "jcl_reduction_" + function;
+}
+
+Expanded generateReduction(Expanded program, const ReductionTerms& terms, const RowPlan& plan) {
+    const Generator generator(program, terms, plan);
+    std::string text = generator.head() + generator.body();
+    for (LineMap::Run& run : program.lines.runs)
+        ++run.line;
+    program.lines.runs.push_back(
+        {static_cast<std::uint64_t>(std::ranges::count(text, '\n')) + 2, "<generated for the reduction>", 1});
+    program.text = text + generator.tail();
+    return program;
+}
+
+} // namespace jcl::source

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <jcl/source/Includes.h>
+#include <jcl/source/RowPlan.h>
+
+namespace jcl::source {
+
+/// The name of the kernel that is generated for a function.
+std::string kernelFor(const std::string& function);
+
+/// The program with the kernels that the planner needs for these objects, and that of the function, if there is one.
+/// That kernel has the function's parameters after the first, with a `global` pointer for each object. Throws
+/// ArgumentError if the objects do not suit the function.
+Expanded generateReduction(Expanded program, const ReductionTerms& terms, const RowPlan& plan);
+
+} // namespace jcl::source

@@ -1,0 +1,131 @@
+// Where a work-item keeps its copy of one reduction object, whose number stands for each $.
+//
+// JCL_DECLARE_$ makes the memory in the kernel, and names it jcl_memory_$. jcl_open_$ sets it to the identity,
+// jcl_put_$ folds a value in, and jcl_close_$ combines it into the row. All of a work-group open and close together.
+
+JCL_INLINE void jcl_flush_$(const jcl_worker* self, ulong slot, jcl_slot_$ value) {
+    global jcl_slot_$* place = jcl_in_row_$(self->row, 0) + slot;
+#if JCL_SHARED_ROWS && !defined(JCL_CPU)
+    JCL_ATOMIC_$($, global, place, value, 0);
+#else
+    *place = jcl_combine_$(*place, value);
+#endif
+}
+
+#if JCL_HOME_$ == JCL_PRIVATE && defined(JCL_CPU) // a copy for each lane, so that neighbours can share an instruction
+
+typedef jcl_slot_$* jcl_copy_$;
+#define JCL_DECLARE_$ jcl_slot_$ jcl_memory_$[JCL_SLOTS_$ * JCL_LANES] __attribute__((aligned(128)));
+
+JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
+    for (uint place = 0; place < JCL_SLOTS_$ * JCL_LANES; ++place)
+        copy[place] = jcl_identity_$();
+}
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
+    copy[slot * JCL_LANES + self->lane] = jcl_combine_$(copy[slot * JCL_LANES + self->lane], value);
+}
+JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
+    for (uint slot = 0; slot < JCL_SLOTS_$; ++slot) {
+        jcl_slot_$ sum = copy[slot * JCL_LANES];
+        for (uint lane = 1; lane < JCL_LANES; ++lane)
+            sum = jcl_combine_$(sum, copy[slot * JCL_LANES + lane]);
+        jcl_flush_$(self, slot, sum);
+    }
+}
+
+#elif JCL_HOME_$ == JCL_PRIVATE // only constant indices keep an array in registers
+
+typedef jcl_slot_$* jcl_copy_$;
+#define JCL_DECLARE_$ jcl_slot_$ jcl_memory_$[JCL_SLOTS_$];
+
+JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
+#pragma unroll
+    for (uint slot = 0; slot < JCL_SLOTS_$; ++slot)
+        copy[slot] = jcl_identity_$();
+}
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
+#pragma unroll
+    for (uint other = 0; other < JCL_SLOTS_$; ++other) {
+        const jcl_slot_$ old = copy[other];
+        copy[other] = other == slot ? jcl_combine_$(old, value) : old;
+    }
+}
+JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
+    for (uint slot = 0; slot < JCL_SLOTS_$; ++slot) {
+        const jcl_slot_$ mine = copy[0];
+#pragma unroll
+        for (uint other = 1; other < JCL_SLOTS_$; ++other)
+            copy[other - 1] = copy[other];
+#if JCL_ROW_PER_ITEM
+        jcl_flush_$(self, slot, mine);
+#else
+        local jcl_slot_$* tree = (local jcl_slot_$*)self->tree;
+        tree[self->lane] = mine;
+        for (uint pairs = get_local_size(0) / 2; pairs > 0; pairs /= 2) {
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (self->lane < pairs)
+                tree[self->lane] = jcl_combine_$(tree[self->lane], tree[self->lane + pairs]);
+        }
+        if (self->lane == 0)
+            jcl_flush_$(self, slot, tree[0]);
+        barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+    }
+}
+
+#elif JCL_HOME_$ == JCL_LOCAL && !defined(JCL_CPU) // neighbours have other copies, which lie in other banks
+
+typedef local jcl_slot_$* jcl_copy_$;
+#define JCL_DECLARE_$ local jcl_slot_$ jcl_memory_$[JCL_SLOTS_$ * JCL_COPIES] __attribute__((aligned(128)));
+
+JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
+    for (uint place = self->lane; place < JCL_SLOTS_$ * JCL_COPIES; place += get_local_size(0))
+        copy[place] = jcl_identity_$();
+}
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
+    const uint index = (uint)slot * JCL_COPIES + self->lane % JCL_COPIES;
+    local jcl_slot_$* place = copy + index;
+    JCL_ATOMIC_$($, local, place, value, self->locks + index % JCL_LOCKS);
+}
+JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
+    for (uint slot = self->lane; slot < JCL_SLOTS_$; slot += get_local_size(0)) {
+        jcl_slot_$ sum = copy[slot * JCL_COPIES];
+        for (uint other = 1; other < JCL_COPIES; ++other)
+            sum = jcl_combine_$(sum, copy[slot * JCL_COPIES + other]);
+        jcl_flush_$(self, slot, sum);
+    }
+}
+
+#else // right in the row
+
+typedef global jcl_slot_$* jcl_copy_$;
+#define JCL_DECLARE_$ const jcl_copy_$ jcl_memory_$ = jcl_in_row_$(jcl_self.row, 0);
+
+JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {}
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
+    global jcl_slot_$* place = copy + slot;
+#if JCL_ROW_PER_ITEM || defined(JCL_CPU)
+    *place = jcl_combine_$(*place, value);
+#else
+    JCL_ATOMIC_$($, global, place, value, self->locks + slot % JCL_LOCKS);
+#endif
+}
+JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {}
+
+#endif
+
+// What a jcl_object points to.
+struct jcl_handle_$ {
+    const jcl_worker* self;
+    jcl_copy_$ copy;
+};
+
+#if JCL_KIND_$ == JCL_INDEXED
+JCL_INLINE void JCL_FOLD_$(JCL_OBJECT_$ object, ulong slot, jcl_value_$ value, ulong index) {
+#else
+JCL_INLINE void JCL_FOLD_$(JCL_OBJECT_$ object, ulong slot, jcl_value_$ value) {
+    const ulong index = 0;
+#endif
+    if (slot < JCL_SLOTS_$)
+        jcl_put_$(object.handle->self, object.handle->copy, slot, jcl_widen_$(value, index));
+}

@@ -1,0 +1,71 @@
+// The slots of one reduction object, whose number stands for each $.
+//
+// jcl_value_$ is what is folded in, jcl_slot_$ what a copy keeps, and jcl_result_$ what the buffer gets. jcl_widen_$
+// and jcl_narrow_$ lead from each to the next.
+
+#if JCL_KIND_$ == JCL_NUMBER
+
+typedef JCL_KEPT_$ jcl_slot_$;
+JCL_INLINE jcl_slot_$ jcl_identity_$(void) { return JCL_IDENTITY_$; }
+JCL_INLINE jcl_slot_$ jcl_combine_$(jcl_slot_$ a, jcl_slot_$ b) { return JCL_OPERATOR_$(jcl_slot_$, a, b); }
+JCL_INLINE jcl_slot_$ jcl_widen_$(jcl_value_$ value, ulong index) { return value; }
+JCL_INLINE jcl_result_$ jcl_narrow_$(jcl_slot_$ slot) { return slot; }
+
+#elif JCL_KIND_$ == JCL_PAIR // a sum of floats, and what its rounding has lost
+
+typedef float2 jcl_slot_$;
+JCL_INLINE float2 jcl_identity_$(void) { return (float2)(0); }
+JCL_INLINE float2 jcl_combine_$(float2 a, float2 b) {
+    const float sum = a.x + b.x;
+    const float ofB = sum - a.x;
+    const float lost = ((a.x - (sum - ofB)) + (b.x - ofB)) + (a.y + b.y);
+    const float total = sum + lost;
+    return total - total == 0 ? (float2)(total, lost - (total - sum)) : (float2)(sum, 0);
+}
+JCL_INLINE float2 jcl_widen_$(float value, ulong index) { return (float2)(value, 0); }
+JCL_INLINE float jcl_narrow_$(float2 slot) { return slot.x; }
+
+#elif JCL_KIND_$ == JCL_INDEXED // JCL_OPERATOR_$ is < or >
+
+typedef struct {
+    ulong index;
+    jcl_value_$ value;
+} __attribute__((aligned(16))) jcl_slot_$;
+JCL_INLINE jcl_slot_$ jcl_widen_$(jcl_value_$ value, ulong index) {
+    const jcl_slot_$ slot = {value == value ? index : ULONG_MAX, value};
+    return slot;
+}
+JCL_INLINE jcl_slot_$ jcl_identity_$(void) { return jcl_widen_$(0, ULONG_MAX); }
+JCL_INLINE jcl_slot_$ jcl_combine_$(jcl_slot_$ a, jcl_slot_$ b) {
+    const bool better = b.value JCL_OPERATOR_$ a.value || (b.value == a.value && b.index < a.index);
+    if (b.index != ULONG_MAX && (a.index == ULONG_MAX || better))
+        a = b;
+    return a;
+}
+JCL_INLINE jcl_result_$ jcl_narrow_$(jcl_slot_$ slot) { return slot.index; }
+
+#else // the user's own, whose function jcl_combine_$ already calls
+
+typedef jcl_value_$ jcl_slot_$;
+JCL_INLINE jcl_slot_$ jcl_identity_$(void) {
+    const union {
+        uchar bytes[JCL_SLOT_BYTES_$];
+        jcl_slot_$ slot;
+    } identity = {{JCL_IDENTITY_$}};
+    return identity.slot;
+}
+JCL_INLINE jcl_slot_$ jcl_widen_$(jcl_value_$ value, ulong index) { return value; }
+JCL_INLINE jcl_result_$ jcl_narrow_$(jcl_slot_$ slot) { return slot; }
+
+#endif
+
+JCL_INLINE global jcl_slot_$* jcl_in_row_$(global char* rows, ulong row) {
+    return (global jcl_slot_$*)(rows + row * JCL_ROW_BYTES + JCL_AT_$);
+}
+
+// Combines one slot of every step-th row from `first` up to `end` with `sum`.
+JCL_INLINE jcl_slot_$ jcl_gather_$(jcl_slot_$ sum, global char* rows, ulong first, ulong end, ulong step, ulong slot) {
+    for (ulong row = first; row < end; row += step)
+        sum = jcl_combine_$(sum, jcl_in_row_$(rows, row)[slot]);
+    return sum;
+}
