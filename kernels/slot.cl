@@ -37,9 +37,11 @@ JCL_INLINE jcl_slot_$ jcl_widen_$(jcl_value_$ value, ulong index) {
 }
 JCL_INLINE jcl_slot_$ jcl_identity_$(void) { return jcl_widen_$(0, ULONG_MAX); }
 JCL_INLINE jcl_slot_$ jcl_combine_$(jcl_slot_$ a, jcl_slot_$ b) {
-    const bool better = b.value JCL_OPERATOR_$ a.value || (b.value == a.value && b.index < a.index);
-    if (b.index != ULONG_MAX && (a.index == ULONG_MAX || better))
-        a = b;
+    // With no branch, so that a CPU's loop can be vectorized.
+    const bool better = (b.value JCL_OPERATOR_$ a.value) | ((b.value == a.value) & (b.index < a.index));
+    const bool wins = (b.index != ULONG_MAX) & ((a.index == ULONG_MAX) | better);
+    a.index = wins ? b.index : a.index;
+    a.value = wins ? b.value : a.value;
     return a;
 }
 JCL_INLINE jcl_result_$ jcl_narrow_$(jcl_slot_$ slot) { return slot.index; }

@@ -9,8 +9,10 @@
 int nearest(global const float* point, global const float16* centres, float* distance) {
     float16 least = INFINITY;
     int16 where = 0;
+#pragma unroll 8
     for (int block = 0; block < BLOCKS; ++block) {
         float16 sum = 0;
+#pragma unroll 4
         for (int d = 0; d < D; ++d) {
             const float16 difference = centres[block * D + d] - point[d];
             sum += difference * difference;
@@ -38,6 +40,7 @@ void assign(size_t i, global const float* points, global const float16* centres,
             jcl_object(ulong) counts, jcl_object(float) inertia) {
     float distance;
     const int cluster = nearest(points + i * D, centres, &distance);
+#pragma unroll 4
     for (int d = 0; d < D; ++d)
         jcl_fold(sums, cluster * D + d, points[i * D + d]);
     jcl_fold(counts, cluster, 1);
