@@ -14,21 +14,49 @@ JCL_INLINE void jcl_flush_$(const jcl_worker* self, ulong slot, jcl_slot_$ value
 
 #if JCL_HOME_$ == JCL_PRIVATE && defined(JCL_CPU) // a copy for each lane, so that neighbours can share an instruction
 
-typedef jcl_slot_$* jcl_copy_$;
-#define JCL_DECLARE_$ jcl_slot_$ jcl_memory_$[JCL_SLOTS_$ * JCL_LANES] __attribute__((aligned(128)));
+// The lanes of one word of a slot lie side by side.
+#if JCL_KIND_$ == JCL_NUMBER
+typedef jcl_slot_$ jcl_word_$;
+#else
+typedef uint jcl_word_$;
+#endif
+#define JCL_WORDS_$ ((sizeof(jcl_slot_$) + sizeof(jcl_word_$) - 1) / sizeof(jcl_word_$))
+typedef union {
+    jcl_word_$ words[JCL_WORDS_$];
+    jcl_slot_$ slot;
+} jcl_words_$;
 
+typedef jcl_word_$* jcl_copy_$;
+#define JCL_DECLARE_$ jcl_word_$ jcl_memory_$[JCL_SLOTS_$ * JCL_WORDS_$ * JCL_LANES] __attribute__((aligned(128)));
+
+JCL_INLINE jcl_slot_$ jcl_load_$(jcl_copy_$ copy, ulong slot, size_t lane) {
+    jcl_words_$ both;
+#pragma unroll
+    for (uint word = 0; word < JCL_WORDS_$; ++word)
+        both.words[word] = copy[(slot * JCL_WORDS_$ + word) * JCL_LANES + lane];
+    return both.slot;
+}
+JCL_INLINE void jcl_store_$(jcl_copy_$ copy, ulong slot, size_t lane, jcl_slot_$ value) {
+    jcl_words_$ both;
+    both.slot = value;
+#pragma unroll
+    for (uint word = 0; word < JCL_WORDS_$; ++word)
+        copy[(slot * JCL_WORDS_$ + word) * JCL_LANES + lane] = both.words[word];
+}
 JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
-    for (uint place = 0; place < JCL_SLOTS_$ * JCL_LANES; ++place)
-        copy[place] = jcl_identity_$();
+    for (uint slot = 0; slot < JCL_SLOTS_$; ++slot) {
+        for (size_t lane = 0; lane < JCL_LANES; ++lane)
+            jcl_store_$(copy, slot, lane, jcl_identity_$());
+    }
 }
 JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
-    copy[slot * JCL_LANES + self->lane] = jcl_combine_$(copy[slot * JCL_LANES + self->lane], value);
+    jcl_store_$(copy, slot, self->lane, jcl_combine_$(jcl_load_$(copy, slot, self->lane), value));
 }
 JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
     for (uint slot = 0; slot < JCL_SLOTS_$; ++slot) {
-        jcl_slot_$ sum = copy[slot * JCL_LANES];
-        for (uint lane = 1; lane < JCL_LANES; ++lane)
-            sum = jcl_combine_$(sum, copy[slot * JCL_LANES + lane]);
+        jcl_slot_$ sum = jcl_load_$(copy, slot, 0);
+        for (size_t lane = 1; lane < JCL_LANES; ++lane)
+            sum = jcl_combine_$(sum, jcl_load_$(copy, slot, lane));
         jcl_flush_$(self, slot, sum);
     }
 }
@@ -96,6 +124,51 @@ JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
     }
 }
 
+#elif defined(JCL_CPU) && JCL_SLOT_BYTES_$ <= 8 && JCL_SLOTS_$ <= UINT_MAX
+
+// In the row. Two elements may fold into one slot, which would keep them out of one instruction, so each notes its
+// first few folds, and they are made once all lanes have run.
+typedef struct {
+    global jcl_slot_$* row;
+    uint* slots; // of the notes; UINT_MAX where there is none
+    jcl_slot_$* values;
+    uint* count; // the present element's notes
+    uint* most;  // of any lane
+} jcl_copy_$;
+#define JCL_DECLARE_$                                                                                                  \
+    uint jcl_slots_$[JCL_NOTES * JCL_LANES], jcl_count_$, jcl_most_$ = 0;                                              \
+    jcl_slot_$ jcl_values_$[JCL_NOTES * JCL_LANES];                                                                    \
+    const jcl_copy_$ jcl_memory_$ = {jcl_in_row_$(jcl_self.row, 0), jcl_slots_$, jcl_values_$, &jcl_count_$, &jcl_most_$};
+#define JCL_BEFORE_$ jcl_count_$ = 0;
+#define JCL_AFTER_$ jcl_most_$ = jcl_count_$ > jcl_most_$ ? jcl_count_$ : jcl_most_$;
+#define JCL_SETTLE_$ jcl_settle_$(jcl_memory_$);
+
+JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
+    for (uint note = 0; note < JCL_NOTES * JCL_LANES; ++note)
+        copy.slots[note] = UINT_MAX;
+}
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
+    if (*copy.count < JCL_NOTES) {
+        const size_t note = (*copy.count)++ * JCL_LANES + self->lane;
+        copy.slots[note] = slot < JCL_SLOTS_$ ? slot : UINT_MAX;
+        copy.values[note] = value;
+    } else if (slot < JCL_SLOTS_$) {
+        copy.row[slot] = jcl_combine_$(copy.row[slot], value);
+    }
+}
+JCL_INLINE void jcl_settle_$(jcl_copy_$ copy) {
+#pragma unroll 4
+    for (size_t note = 0; note < *copy.most * JCL_LANES; ++note) {
+        const uint slot = copy.slots[note];
+        if (slot != UINT_MAX)
+            copy.row[slot] = jcl_combine_$(copy.row[slot], copy.values[note]);
+    }
+    for (size_t note = 0; note < *copy.most * JCL_LANES; ++note)
+        copy.slots[note] = UINT_MAX;
+    *copy.most = 0;
+}
+JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {}
+
 #else // right in the row
 
 typedef global jcl_slot_$* jcl_copy_$;
@@ -114,6 +187,15 @@ JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {}
 
 #endif
 
+#ifndef JCL_SETTLE_$
+#define JCL_BEFORE_$
+#define JCL_AFTER_$
+#define JCL_SETTLE_$
+#define JCL_CHECKED_$(slot) (slot < JCL_SLOTS_$)
+#else
+#define JCL_CHECKED_$(slot) 1
+#endif
+
 // What a jcl_object points to.
 struct jcl_handle_$ {
     const jcl_worker* self;
@@ -126,6 +208,6 @@ JCL_INLINE void JCL_FOLD_$(JCL_OBJECT_$ object, ulong slot, jcl_value_$ value, u
 JCL_INLINE void JCL_FOLD_$(JCL_OBJECT_$ object, ulong slot, jcl_value_$ value) {
     const ulong index = 0;
 #endif
-    if (slot < JCL_SLOTS_$)
+    if (JCL_CHECKED_$(slot))
         jcl_put_$(object.handle->self, object.handle->copy, slot, jcl_widen_$(value, index));
 }

@@ -6,6 +6,9 @@
     struct jcl_handle_##k jcl_handle_##k = {&jcl_self, jcl_memory_##k};                                                \
     const JCL_OBJECT_##k jcl_passed_##k = {&jcl_handle_##k};                                                           \
     jcl_open_##k(&jcl_self, jcl_memory_##k);
+#define JCL_BEFORE(k) JCL_BEFORE_##k
+#define JCL_AFTER(k) JCL_AFTER_##k
+#define JCL_SETTLE(k) JCL_SETTLE_##k
 #define JCL_CLOSE(k) jcl_close_##k(&jcl_self, jcl_memory_##k);
 
 kernel void JCL_KERNEL(JCL_PARAMETERS, ulong jcl_begin, ulong jcl_end, ulong jcl_rows) {
@@ -24,10 +27,14 @@ kernel void JCL_KERNEL(JCL_PARAMETERS, ulong jcl_begin, ulong jcl_end, ulong jcl
     const ulong jcl_last = jcl_first + jcl_share < jcl_end ? jcl_first + jcl_share : jcl_end;
     for (ulong jcl_base = jcl_first; jcl_base < jcl_last; jcl_base += JCL_LANES) {
         const ulong jcl_lanes = jcl_last - jcl_base < JCL_LANES ? jcl_last - jcl_base : JCL_LANES;
+#pragma clang loop vectorize_width(16)
         for (ulong jcl_lane = 0; jcl_lane < jcl_lanes; ++jcl_lane) {
             jcl_self.lane = jcl_lane;
+            JCL_EACH(JCL_BEFORE)
             JCL_STEP(jcl_base + jcl_lane);
+            JCL_EACH(JCL_AFTER)
         }
+        JCL_EACH(JCL_SETTLE)
     }
 
 #else // neighbours read neighbours, and an unrolled tile keeps several loads in flight

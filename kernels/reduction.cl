@@ -13,6 +13,13 @@
 #define JCL_PRIVATE 0
 #define JCL_LOCAL 1
 
+#define JCL_NOTES 8 // the folds of one element that a CPU can put off
+
+// A loop that cannot be vectorized is no fault of the user's.
+#ifdef JCL_CPU
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 // One work-item of a jcl::Reduction.
 typedef struct {
     global char* row;

@@ -30,7 +30,7 @@ JCL_INLINE float jcl_narrow_$(float2 slot) { return slot.x; }
 typedef struct {
     ulong index;
     jcl_value_$ value;
-} __attribute__((aligned(16))) jcl_slot_$;
+} jcl_slot_$;
 JCL_INLINE jcl_slot_$ jcl_widen_$(jcl_value_$ value, ulong index) {
     const jcl_slot_$ slot = {value == value ? index : ULONG_MAX, value};
     return slot;
