@@ -4,6 +4,11 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
+// Integers are tested for NaN too.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wtautological-compare"
+#endif
+
 #define JCL_SUM(T, a, b) ((a) + (b))
 #define JCL_PRODUCT(T, a, b) ((a) * (b))
 

@@ -1,6 +1,6 @@
 add_library(jcl SHARED
     AnyBuffer.cpp Archives.cpp Argument.cpp Collective.cpp Copies.cpp Declarations.cpp Descriptions.cpp Failures.cpp
-    Future.cpp Grid.cpp Job.cpp JobCheck.cpp Objects.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp Reduction.cpp
+    Future.cpp Grid.cpp Job.cpp JobCheck.cpp ObjectTrial.cpp Objects.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp Reduction.cpp
     SplitTrial.cpp Team.cpp Values.cpp)
 add_library(jcl::jcl ALIAS jcl)
 set_target_properties(jcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})

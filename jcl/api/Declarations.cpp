@@ -111,7 +111,7 @@ AccessPattern checkPattern(BufferAccess access, std::uint64_t elementSize, const
         return pattern;
     pattern = inBytes(pattern, elementSize);
     if (pattern.kind == AccessPattern::Kind::PerGroup && !range.hasGroup())
-        throw ArgumentError("perGroup needs the job to have a group");
+        throw ArgumentError("perGroup needs the job to have a group, which a Reduction cannot");
     if (access.writes() && pattern.hasHalo())
         throw ArgumentError("it is written and has a halo, so its slices overlap: one part of the job would touch what "
                             "another writes. Read one buffer and write another");

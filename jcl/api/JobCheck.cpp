@@ -296,6 +296,10 @@ void addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job
 
 } // namespace
 
+std::string labelOf(const JobState& job) {
+    return fmt::format("{} '{}'", job.elementwise ? "reduction" : "kernel", job.kernel.name());
+}
+
 std::string labelOf(const KernelCall& call, std::size_t index) {
     const Parameter& parameter = call.signature->parameters[index];
     return fmt::format("argument {} ({}{} {})", index, parameter.typeName,
@@ -318,8 +322,7 @@ CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
         try {
             return action();
         } catch (const ArgumentError& error) {
-            throw ArgumentError(
-                fmt::format("{} '{}': {}", job.elementwise ? "reduction" : "kernel", job.kernel.name(), error.what()));
+            throw ArgumentError(fmt::format("{}: {}", labelOf(job), error.what()));
         }
     };
     auto call = std::make_shared<KernelCall>();

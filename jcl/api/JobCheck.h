@@ -17,6 +17,9 @@ CheckedJob checkJob(const Access::JobState& job, const Access::GridState& grid);
 /// The call in units, with a group that all its devices can run.
 plan::Work workOf(const std::shared_ptr<const protocol::KernelCall>& call, const Access::GridState& grid);
 
+/// Names the job in a message.
+std::string labelOf(const Access::JobState& job);
+
 /// Names an argument in a message.
 std::string labelOf(const protocol::KernelCall& call, std::size_t index);
 

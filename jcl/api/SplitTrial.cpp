@@ -2,6 +2,7 @@
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Failures.h>
 #include <jcl/api/JobCheck.h>
+#include <jcl/api/ObjectTrial.h>
 #include <jcl/api/Values.h>
 #include <jcl/engine/Engine.h>
 #include <jcl/plan/Footprint.h>
@@ -39,7 +40,7 @@ class SplitTrial {
 public:
     SplitTrial(const Job& job, const Access::GridState& grid)
         : _job(job), _grid(grid), _declared(detail::checkJob(Access::state(job), grid).call),
-          _work(detail::workOf(_declared, grid)), _whole(*_declared) {
+          _work(detail::workOf(_declared, grid)), _whole(*_declared), _objects(job, _whole, grid) {
         _whole.range = _work.range;
         _whole.balancing = {};
         for (std::size_t i = 0; i < _declared->arguments.size(); ++i) {
@@ -49,8 +50,9 @@ public:
     }
 
     void run() {
-        if (std::ranges::none_of(_whole.arguments,
-                                 [](const auto& one) { return one.isBuffer() && one.access.writes(); }))
+        if (!_whole.reduces() && std::ranges::none_of(_whole.arguments, [](const auto& one) {
+                return one.isBuffer() && one.access.writes();
+            }))
             return;
         try {
             runUnsplit();
@@ -60,6 +62,8 @@ public:
         }
         for (auto& [id, copy] : _copies)
             copy.unsplit = contentsOf(copy.buffer);
+        if (_whole.reduces())
+            recordObjects();
         runSplit();
         for (const bool written : {true, false}) {
             for (std::size_t i = 0; i < _declared->arguments.size(); ++i) {
@@ -151,8 +155,25 @@ private:
             copy.stray = bytes.begin + (changed - found.begin());
     }
 
+    /// The steps of each part. The objects of each are kept, so then there are fewer.
+    [[nodiscard]] std::vector<Interval> parts() const {
+        const std::uint64_t size = plan::divideUp(_work.units, _whole.reduces() ? 16 : 1024);
+        std::vector<Interval> steps;
+        for (std::uint64_t first = 0; first < _work.units; first += size)
+            steps.push_back(_work.stepsOf({first, first + size}));
+        return steps;
+    }
+
+    void recordObjects() {
+        for (auto& [id, copy] : _copies)
+            copy.buffer.writeBytes(copy.original);
+        for (const Interval steps : parts()) {
+            launch(steps);
+            _objects.record();
+        }
+    }
+
     void runSplit() {
-        constexpr std::uint64_t mostParts = 1024;
         for (auto& [id, copy] : _copies) {
             copy.split = copy.original;
             if (std::ranges::none_of(_declared->arguments, [buffer = id](const protocol::CallArgument& argument) {
@@ -168,12 +189,17 @@ private:
                     copy.buffer.writeBytes(std::span(copy.*contents).subspan(bytes.begin, bytes.size()), bytes.begin);
             };
         };
-        const std::uint64_t size = plan::divideUp(_work.units, mostParts);
-        for (std::uint64_t first = 0; first < _work.units; first += size) {
-            const Interval steps = _work.stepsOf({first, first + size});
+        std::size_t part = 0;
+        for (const Interval steps : parts()) {
             forEach(plan::accessedBytes, steps, seekStray);
             forEach(plan::neededBytes, steps, restoring(&Copy::original));
             launch(steps);
+            if (const auto found = _objects.compare(part++))
+                fail(found->argument, found->byte,
+                     fmt::format(
+                         "is {} for a part of the job, and {} with only that part's declared elements at hand. A "
+                         "halo may be too small, or a slice wrong",
+                         found->whole, found->declared));
             forEach(plan::writtenBytes, steps, [](Copy& copy, Interval bytes) {
                 copy.buffer.readBytes(std::span(copy.split).subspan(bytes.begin, bytes.size()), bytes.begin);
             });
@@ -185,7 +211,7 @@ private:
 
     [[noreturn]] void fail(std::size_t index, std::size_t byte, const std::string& finding) const {
         const std::size_t element = byte / _job.buffer(index).elementType().size;
-        throw CheckError(fmt::format("kernel '{}': element {} of {} {}", _job.kernel().name(), element,
+        throw CheckError(fmt::format("{}: element {} of {} {}", detail::labelOf(Access::state(_job)), element,
                                      detail::labelOf(*_declared, index), finding),
                          index, element);
     }
@@ -241,6 +267,7 @@ private:
     const std::shared_ptr<const KernelCall> _declared;
     const plan::Work _work;
     KernelCall _whole; // on the copies, and with no patterns
+    detail::ObjectTrial _objects;
     std::map<protocol::BufferId, Copy> _copies;
 };
 

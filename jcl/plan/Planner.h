@@ -28,6 +28,7 @@ public:
     [[nodiscard]] bool idle() const { return _world.schedule.size() == 0; }
     [[nodiscard]] const Peers& peers() const { return _world.peers; }
     [[nodiscard]] const ProgramTable& programs() const { return _world.programs; }
+    [[nodiscard]] const SpareBuffers& spares() const { return _world.spares; }
     [[nodiscard]] const Members& members() const { return _world.members; }
 
 private:

@@ -33,4 +33,15 @@ void SpareBuffers::giveBack(DeviceId device, BufferId buffer) {
     }
 }
 
+std::size_t SpareBuffers::windows() const {
+    std::size_t count = 0;
+    for (const auto& [device, kept] : _kept) {
+        for (const BufferId buffer : kept) {
+            for (const auto& [place, windows] : _table.buffer(buffer).windows)
+                count += windows.size();
+        }
+    }
+    return count;
+}
+
 } // namespace jcl::plan

@@ -15,6 +15,9 @@ public:
     /// Instructions that use it may still be in flight.
     void giveBack(DeviceId device, BufferId buffer);
 
+    /// The windows that the kept buffers have on devices.
+    [[nodiscard]] std::size_t windows() const;
+
 private:
     WindowTable& _table;
     std::map<DeviceId, std::vector<BufferId>> _kept; // the oldest first

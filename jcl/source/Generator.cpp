@@ -54,6 +54,9 @@ private:
             _parameters.front().text.find_first_of("*[") != std::string::npos)
             throw ArgumentError("its first parameter should be the element's index, such as 'size_t i'");
         _parameters.erase(_parameters.begin());
+        if (const std::size_t last = _terms.objects.back().argument; last >= _parameters.size())
+            throw ArgumentError(fmt::format("it takes {} arguments after the index, but was given {} or more",
+                                            _parameters.size(), last + 1));
         for (std::size_t i = 0; i < _parameters.size(); ++i) {
             const bool given = std::ranges::count(_terms.objects, i, &ObjectTerms::argument) != 0;
             if (given == _parameters[i].objectType.empty())
@@ -112,6 +115,10 @@ private:
         define("FOLD", "jcl_fold_" + parameter->name);
         define("OBJECT", "jcl_object_" + parameter->name);
         _head += fmt::format("typedef struct {{ struct jcl_handle_{}* handle; }} jcl_object_{}; ", k, parameter->name);
+        if (const auto type = BuiltinType::parse(parameter->objectType); type && type->components > 1 && !custom)
+            throw ArgumentError(fmt::format(
+                "argument {} ({}): JCL's operators take single numbers; give each a slot, or give a function",
+                object.argument, parameter->text));
         _folds.emplace(parameter->name,
                        fmt::format("static inline void jcl_fold_{0}(jcl_object_{0}, ulong, {1}{2}); ", parameter->name,
                                    value, plan.kind == Kind::Indexed ? ", ulong" : ""));

@@ -82,6 +82,30 @@ TEST_F(Archives, KeepWrapAndPlanesButRefuseAFunction) {
     EXPECT_ERROR(archive::text_oarchive(saved) << job, ArgumentError, "cannot be archived");
 }
 
+TEST_F(Archives, KeepReductionsAndThoseOfVersion2StillRun) {
+    const Program program = Program::fromSource(R"(
+        int both(int a, int b) { return a & b; }
+        void f(size_t i, global const int* x, jcl_object(int) top, jcl_object(int) bits) {
+            jcl_fold(top, 0, x[i], i);
+            jcl_fold(bits, 0, x[i]);
+        })");
+    Reduction reduction =
+        Reduction(program, "f")
+            .range(3)
+            .args(in(Buffer<int>{7, 14, 6}, slice()), reduce(Buffer<std::int64_t>(1), Operator::ArgMax),
+                  reduce(Buffer<int>(1), "both", -1));
+    std::ostringstream saved;
+    archive::text_oarchive(saved, archive::no_header) << reduction.balance(nonuniform(1, 2)).repeatable();
+    for (const std::string& text : {saved.str(), readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version2.txt")}) {
+        std::istringstream stream(text);
+        archive::text_iarchive(stream, archive::no_header) >> reduction;
+        EXPECT_ERROR(grid.submit(reduction), ArgumentError, "it is repeatable, and its policy depends on timing");
+        grid.submit(reduction.repeatable(false));
+        EXPECT_THAT(Buffer<std::int64_t>(reduction.job().buffer(1)).read(), testing::ElementsAre(1));
+        EXPECT_THAT(Buffer<int>(reduction.job().buffer(2)).read(), testing::ElementsAre(6));
+    }
+}
+
 TEST_F(Archives, KeepEachStateOfABufferAndDoNotHoldIt) {
     std::stringstream stream;
     std::vector memory{0};
@@ -118,8 +142,8 @@ TEST_F(Archives, ThatAreCutShortOrNewerLeaveTheHandleAsItWas) {
     Buffer<int> kept{1, 2};
     EXPECT_ERROR(load(saved.str().substr(0, 200), kept), FileError, "ends too early");
     std::string newer = saved.str();
-    newer[newer.find('\1')] = 2;
-    EXPECT_ERROR(load(newer, kept), FileError, "format 2");
+    newer[newer.find('\2')] = 3;
+    EXPECT_ERROR(load(newer, kept), FileError, "format 3");
     EXPECT_THAT(kept.read(), testing::ElementsAre(1, 2));
 
     Buffer<float> other{3};

@@ -1,3 +1,4 @@
+#include <tests/plan/SimulatedReduction.h>
 #include <tests/plan/Simulator.h>
 #include <tests/support/RandomCommands.h>
 
@@ -14,6 +15,7 @@ public:
     Scenario(unsigned seed, bool withFaults) : _random(seed), _faults(withFaults), grid(makeDevices(), seed, 3) {
         for (std::size_t i = 0; i < RandomCommands::buffers; ++i)
             grid.addBuffer(size);
+        _object = grid.addBuffer(SimulatedReduction::slots);
     }
 
     void play() {
@@ -23,12 +25,15 @@ public:
         for (int i = 0; i < 25; ++i) {
             if (_faults && below(10) == 0)
                 fault();
-            commands.next();
+            if (below(6) == 0)
+                reduce(commands);
+            else
+                commands.next();
             for (std::uint64_t steps = below(3) == 0 ? below(120) : 0; steps > 0 && grid.step();)
                 --steps;
         }
         commands.readAll();
-        for (std::uint64_t buffer = 1; buffer <= RandomCommands::buffers; ++buffer)
+        for (std::uint64_t buffer = 1; buffer <= _object.value; ++buffer)
             grid.apply(DropBuffer{{buffer}});
         for (const TaskId task : _tasks) {
             if (const auto& failure = grid.await(task).failure; failure && !_faults)
@@ -41,7 +46,7 @@ public:
                 ASSERT_TRUE(grid.results[task] == expected) << "read " << task.value;
         }
         grid.settle();
-        EXPECT_EQ(grid.memory.windows(), 0U);
+        EXPECT_EQ(grid.memory.windows(), grid.spareWindows());
     }
 
 private:
@@ -64,6 +69,7 @@ private:
             device.hasPeers = below(8) != 0;
             device.sparseWindows = below(2) == 0;
             device.takesCalls = below(3) != 0;
+            device.computeUnits = below(4) == 0 ? 8 : 1;
         }
         return devices;
     }
@@ -84,14 +90,27 @@ private:
         _tasks.push_back(grid.copy({{{from.buffer + 1}, {from.begin, from.end}, {to.buffer + 1}, to.begin, device}}));
     }
 
+    Balancing anyPolicy() {
+        return {.kind = static_cast<Balancing::Kind>(below(2) == 0 ? 0 : below(5)),
+                .chunkSteps = below(2) * (50 + below(500)),
+                .gpuChunks = 1 + below(3)};
+    }
+
+    void reduce(RandomCommands& commands) {
+        auto [span, bytes] = commands.anyBytes();
+        bytes.resize(below(16) == 0 ? 0 : bytes.size());
+        _tasks.push_back(grid.reduce({span.buffer + 1}, {span.begin, span.begin + bytes.size()}, _object, anyPolicy()));
+        if (below(4) != 0)
+            read({_object.value - 1, 0, SimulatedReduction::slots}, SimulatedReduction::expected(bytes, span.begin));
+    }
+
     void run(const test::ModelJob& model, std::size_t from, std::size_t to) override {
-        const auto kind = static_cast<Balancing::Kind>(below(2) == 0 ? 0 : below(4));
         const Simulator::Job job{{from + 1},
                                  {to + 1},
                                  {model.first, model.end},
                                  static_cast<AccessMode>(model.mode),
                                  model.halo,
-                                 {.kind = kind, .chunkSteps = below(2) * (50 + below(500))},
+                                 anyPolicy(),
                                  1 + below(32),
                                  model.shape};
         if (below(16) == 0)
@@ -112,6 +131,7 @@ private:
     std::mt19937 _random;
     const bool _faults;
     bool _lost = false;
+    BufferId _object;
     std::vector<TaskId> _tasks;
     std::map<TaskId, Bytes> _reads;
 

@@ -52,20 +52,22 @@ void SimulatedMemory::move(const Instruction& instruction) {
     }
 }
 
+std::uint8_t& SimulatedMemory::Pointer::operator()(std::uint64_t index) const {
+    if (index < bytes.begin || index >= bytes.end)
+        throw std::logic_error("a kernel reaches outside its memory");
+    return memory[index - bytes.begin];
+}
+
+SimulatedMemory::Pointer SimulatedMemory::pointer(DeviceId device, const LaunchArgument& argument) {
+    if (argument.kind != LaunchArgument::Kind::Window)
+        return {argument.bytes, reinterpret_cast<std::uint8_t*>(argument.host)};
+    const Interval bytes = _windows.contains(argument.window) ? _windows[argument.window].bytes : argument.bytes;
+    return {bytes, at(device, argument.window, bytes)};
+}
+
 void SimulatedMemory::launch(DeviceId device, const Launch& launch, const test::ModelJob& job, std::uint64_t size) {
-    const auto bytesOf = [&](const LaunchArgument& pointer) {
-        const bool inWindow = pointer.kind == LaunchArgument::Kind::Window;
-        const Interval bytes =
-            inWindow && _windows.contains(pointer.window) ? _windows[pointer.window].bytes : pointer.bytes;
-        auto* memory = inWindow ? at(device, pointer.window, bytes) : reinterpret_cast<std::uint8_t*>(pointer.host);
-        return [bytes, memory](std::uint64_t index) -> std::uint8_t& {
-            if (index < bytes.begin || index >= bytes.end)
-                throw std::logic_error("a kernel reaches outside its memory");
-            return memory[index - bytes.begin];
-        };
-    };
-    const auto from = bytesOf(launch.arguments[0]);
-    const auto to = bytesOf(launch.arguments[1]);
+    const Pointer from = pointer(device, launch.arguments[0]);
+    const Pointer to = pointer(device, launch.arguments[1]);
     for (std::uint64_t step = launch.steps.begin; step < launch.steps.end; ++step)
         job.run(job.first + step, size, from, to);
 }

@@ -21,6 +21,14 @@ public:
     /// Runs an instruction that moves bytes. Any other is passed over.
     void move(const protocol::Instruction& instruction);
 
+    /// What a kernel sees through one of its arguments.
+    struct Pointer {
+        protocol::Interval bytes;
+        std::uint8_t* memory;
+        std::uint8_t& operator()(std::uint64_t index) const;
+    };
+    Pointer pointer(protocol::DeviceId device, const protocol::LaunchArgument& argument);
+
     /// The kernel's buffers have `size`.
     void launch(protocol::DeviceId device, const protocol::Launch& launch, const test::ModelJob& job,
                 std::uint64_t size);

@@ -1,5 +1,7 @@
 #include <tests/plan/Simulator.h>
 
+#include <tests/plan/SimulatedReduction.h>
+
 #include <stdexcept>
 #include <utility>
 
@@ -52,6 +54,7 @@ Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter)
         info.name = "device " + std::to_string(&device - devices.data());
         info.memoryBytes = info.maxAllocationBytes = device.memory;
         info.type = device.type;
+        info.computeUnits = device.computeUnits;
         info.maxGroupSize = 256;
         info.maxGroupExtent = {256, 256, 256};
         info.usesClientMemory = device.inPlace;
@@ -72,19 +75,37 @@ TaskId Simulator::submit(const Job& job, bool sharesOnly) {
     const ModelJob model{job.steps.begin, job.steps.end, static_cast<ModelJob::Mode>(job.mode), job.halo, job.shape};
     const std::uint64_t size = _buffers[job.from.value - 1]->size();
     const auto [read, written] = patternsOf(model, size, job.group);
-    auto call =
-        std::make_shared<KernelCall>(KernelCall{_source,
-                                                _signature,
-                                                {1, {job.steps.size(), 1, 1}, {job.steps.begin}, {job.group, 1, 1}},
-                                                {{.access = {job.from, size, AccessMode::In, read}},
-                                                 {.access = {job.to, size, job.mode, written}},
-                                                 {.value = std::to_string(_jobs.size())}},
-                                                {},
-                                                job.balancing});
-    while (call->devices.size() < devices.size())
-        call->devices.push_back({call->devices.size()});
     _jobs.emplace_back(model, size);
-    apply(RunJob{{++_lastTask.value}, call, sharesOnly});
+    return run({_source,
+                _signature,
+                {1, {job.steps.size(), 1, 1}, {job.steps.begin}, {job.group, 1, 1}},
+                {{.access = {job.from, size, AccessMode::In, read}},
+                 {.access = {job.to, size, job.mode, written}},
+                 {.value = std::to_string(_jobs.size() - 1)}},
+                {},
+                job.balancing},
+               sharesOnly);
+}
+
+TaskId Simulator::reduce(BufferId from, Interval elements, BufferId object, const Balancing& balancing) {
+    constexpr std::uint64_t slots = SimulatedReduction::slots;
+    KernelCall call{_source,
+                    std::make_shared<Signature>(SimulatedReduction::signatures().front()),
+                    {1, {elements.size(), 1, 1}, {elements.begin}},
+                    {},
+                    {},
+                    balancing};
+    call.arguments.resize(call.signature->parameters.size());
+    call.arguments[0].access = {
+        from, _buffers[from.value - 1]->size(), AccessMode::In, {AccessPattern::Kind::Slice, 1}};
+    call.reducing = {{{1, 0, slots, object}}, slots, slots, Reducing::Rows::PerGroup};
+    return run(std::move(call), false);
+}
+
+TaskId Simulator::run(KernelCall call, bool sharesOnly) {
+    while (call.devices.size() < devices.size())
+        call.devices.push_back({call.devices.size()});
+    apply(RunJob{{++_lastTask.value}, std::make_shared<KernelCall>(std::move(call)), sharesOnly});
     return _lastTask;
 }
 
@@ -182,7 +203,9 @@ double Simulator::secondsOf(const Instruction& instruction) {
     if (const auto* send = std::get_if<Send>(&instruction.operation))
         seconds += static_cast<double>(send->bytes.size()) / device.bytesPerSecond;
     if (const auto* launch = std::get_if<Launch>(&instruction.operation)) {
-        for (std::uint64_t step = launch->steps.begin; step < launch->steps.end; ++step)
+        const Interval steps = launch->kernel == 1 ? SimulatedReduction::elementsOf(*launch) : launch->steps;
+        seconds = device.secondsPerLaunch;
+        for (std::uint64_t step = steps.begin; step < steps.end && launch->kernel <= 1; ++step)
             seconds += device.secondsPerStep * (difficulty ? difficulty(step) : 1);
     }
     return seconds * std::uniform_real_distribution(1.0, 1 + _jitter)(_random);
@@ -253,8 +276,11 @@ Completion Simulator::execute(const Instruction& instruction) {
         memory.release(release->window);
     if (device != hostDevice && !_planner.members()[device].lost.empty())
         return {instruction.id, 0, "lost"};
-    if (std::holds_alternative<Build>(operation))
-        return {.id = instruction.id, .signatures = {*_signature}};
+    if (std::holds_alternative<Build>(operation)) {
+        Completion built{.id = instruction.id, .signatures = SimulatedReduction::signatures()};
+        built.signatures.insert(built.signatures.begin(), *_signature);
+        return built;
+    }
     if (const auto* meet = std::get_if<Meet>(&operation))
         return {instruction.id, 0, devices[meet->peer.value].takesCalls ? "" : "no answer"};
     if (const auto* leave = std::get_if<Leave>(&operation))
@@ -271,8 +297,12 @@ Completion Simulator::execute(const Instruction& instruction) {
             _turns.at(turn->task)();
         } else if (const auto* launch = std::get_if<Launch>(&operation);
                    launch && !_abandoned.contains(instruction.id)) {
-            const auto& [job, size] = _jobs[std::stoul(launch->arguments[2].value)];
-            memory.launch(device, *launch, job, size);
+            if (launch->kernel > 0) {
+                SimulatedReduction::run(memory, device, launch->kernel - 1, *launch);
+            } else {
+                const auto& [job, size] = _jobs[std::stoul(launch->arguments[2].value)];
+                memory.launch(device, *launch, job, size);
+            }
         }
     } catch (const std::runtime_error& error) {
         return {instruction.id, 0, error.what()};

@@ -24,6 +24,8 @@ public:
         bool hasPeers = true; ///< Unless it works in place.
         bool takesCalls = true;
         bool sparseWindows = false;
+        std::uint64_t computeUnits = 1;
+        double secondsPerLaunch = 1e-5;
     };
 
     /// See `test::ModelJob`.
@@ -47,6 +49,7 @@ public:
 
     /// None of these waits. A read leaves its bytes in `results`.
     TaskId submit(const Job& job, bool sharesOnly = false);
+    TaskId reduce(BufferId from, Interval elements, BufferId object, const Balancing& balancing = {});
     TaskId read(BufferId buffer, Interval bytes, TouchBuffer::Kind kind = TouchBuffer::Kind::Read);
     TaskId write(BufferId buffer, std::uint64_t offset, Bytes bytes);
     TaskId fill(BufferId buffer, Interval bytes, const Bytes& pattern);
@@ -60,6 +63,9 @@ public:
     const Outcome& await(TaskId task);
 
     [[nodiscard]] const Tally& totalOf(std::size_t device) const { return _planner.members()[{device}].total; }
+
+    /// The windows that the planner keeps for itself.
+    [[nodiscard]] std::size_t spareWindows() const { return _planner.spares().windows(); }
 
     std::vector<Device> devices;
     std::function<double(std::uint64_t step)> difficulty = {};
@@ -78,6 +84,7 @@ private:
         std::vector<InstructionId> onReport = {}; // the client holds these back
     };
 
+    TaskId run(KernelCall call, bool sharesOnly);
     void admit(const Instruction& instruction);
     void satisfy(InstructionId id);
     void start(const Instruction& instruction);

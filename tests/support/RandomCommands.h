@@ -59,6 +59,12 @@ public:
             jobs(span, choice < 20 ? 1 : 6);
     }
 
+    /// Some bytes, and what they hold now.
+    std::pair<Span, Bytes> anyBytes() {
+        const Span span = anySpan();
+        return {span, {at(span), at(span) + (span.end - span.begin)}};
+    }
+
     void readAll() {
         for (std::size_t buffer = 0; buffer < buffers; ++buffer)
             read({buffer, 0, _limits.size});

@@ -166,12 +166,45 @@ struct Case {
     std::vector<std::uint8_t> products = std::vector<std::uint8_t>(slots, 1);
 };
 
+void expectRepeatable(const Grid& grid, const std::vector<Device>& devices) {
+    const Buffer<double> few(1);
+    const Buffer<double> many(101);
+    Reduction wild = Reduction(Program::fromSource(source), "wild")
+                         .range(300000)
+                         .args(reduce(few, Operator::Sum), reduce(many, Operator::Sum))
+                         .on(devices)
+                         .repeatable();
+    grid.submit(wild);
+    const auto first = std::pair(few.read(), many.read());
+    EXPECT_NEAR(std::reduce(first.second.begin(), first.second.end()) / first.first[0], 1, 1e-12);
+    for (int run = 0; run < 10; ++run) {
+        grid.submit(wild);
+        EXPECT_TRUE(std::pair(few.read(), many.read()) == first);
+    }
+    EXPECT_ERROR(grid.submit(wild.balance(chunks())), ArgumentError, "depends on timing");
+}
+
 // Objects of these sizes lie in registers, in local memory and in global memory.
 constexpr std::array<std::size_t, 3> sizes{3, 100, 9000};
 
+TEST(ReductionsHere, EveryOperatorIsRightOnEachDevice) {
+    const Grid grid = Grid::local();
+    for (const Device& device : grid.devices()) {
+        for (const std::size_t slots : sizes) {
+            SCOPED_TRACE(testing::Message() << slots << " slots on " << device.name());
+            Case(1000003, slots, 1).check(grid, Program::fromSource(source), {device}, adaptive());
+        }
+    }
+}
+
+TEST(ReductionsHere, ARepeatableOneGivesTheSameBitsEveryTime) {
+    const Grid grid = Grid::local();
+    expectRepeatable(grid, grid.devices());
+}
+
 TEST_F(Reductions, EveryOperatorIsRightInEveryKindOfMemory) {
     for (const std::size_t slots : sizes) {
-        for (const Kind kind : {Cpu, Gpu, PlainGpu, Oclgrind}) {
+        for (const Kind kind : {Gpu, PlainGpu, Oclgrind}) {
             SCOPED_TRACE(testing::Message() << slots << " slots on device " << static_cast<int>(kind));
             Case(kind == Oclgrind ? 700 : 100003, slots, kind).check(grid, program, just({kind}), adaptive());
         }
@@ -240,21 +273,7 @@ TEST_F(Reductions, CountsAreExactPast32Bits) {
 }
 
 TEST_F(Reductions, ARepeatableOneGivesTheSameBitsEveryTime) {
-    const Buffer<double> few(1);
-    const Buffer<double> many(101);
-    Reduction wild = Reduction(program, "wild")
-                         .range(300000)
-                         .args(reduce(few, Operator::Sum), reduce(many, Operator::Sum))
-                         .on(just({Cpu, Gpu, Local}))
-                         .repeatable();
-    grid.submit(wild);
-    const auto first = std::pair(few.read(), many.read());
-    EXPECT_NEAR(std::reduce(first.second.begin(), first.second.end()) / first.first[0], 1, 1e-12);
-    for (int run = 0; run < 10; ++run) {
-        grid.submit(wild);
-        EXPECT_TRUE(std::pair(few.read(), many.read()) == first);
-    }
-    EXPECT_ERROR(grid.submit(wild.balance(chunks())), ArgumentError, "depends on timing");
+    expectRepeatable(grid, just({Cpu, Gpu, Local}));
 }
 
 TEST_F(Reductions, IterationsMoveOnlyTheObjects) {
