@@ -46,11 +46,12 @@ Command runCommand() {
             "JOB.json [FLAGS]",
             "Runs a job file and shows each device's share",
             {{"balance", "POLICY",
-              "How to share the work: adaptive (the default), even, proportional[:SPEED,...] or chunks[:SIZE]"},
+              "How to share the work: adaptive (the default), even, proportional[:SPEED,...], chunks[:SIZE] "
+              "or nonuniform[:SIZE[,FACTOR]]"},
              {"load", "NAME=FILE", "Fills the buffer NAME from FILE", true},
              {"save", "NAME=FILE", "Saves the buffer NAME to FILE", true},
              {"set", "NAME=VALUE", "Gives the parameter NAME another value", true},
-             {"check", "", "Tests that each kernel touches only the elements that its arguments declare"},
+             {"check", "", "Tests that each step touches only the elements that its arguments declare"},
              {"json", "", "Prints one JSON object; the kernels' printf then goes to standard error"}},
             run};
 }

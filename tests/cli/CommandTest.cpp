@@ -34,6 +34,7 @@ TEST_F(JclCommand, RefusesWrongCommandLines) {
         {{"run", "a.json", "--JSON"}, "did you mean \"--json\""},
         {{"run", "a.json", "--balance"}, "balance"},
         {{"run", "a.json", "--balance", "fair"}, "fair"},
+        {{"run", "a.json", "--balance", "nonuniform:4,x"}, "--balance: 'nonuniform:4,x'"},
         {{"run", "a.json", "--set", "n"}, "NAME=VALUE"},
         {{"run", "a.json", "--set", "n=1", "--set", "n=2"}, "twice"},
         {{"launch", "--local", "1"}, "name a command"},

@@ -29,6 +29,8 @@ TEST_F(JobFileReading, EvaluatesExpressions) {
                       {"roundUp(-17, tile)", "-16"},
                       {"roundUp(7 / 2, 1)", "4"},
                       {"min(tile, 3) + max(0.5, 0.25)", "3.5"},
+                      {"-inf", "-inf"},
+                      {"min(inf, tile)", "16"},
                       {"x.size", "24"},
                       {"x.shape[1] * 10 + x.shape[-1]", "34"}};
     for (const auto& [expression, value] : cases)
@@ -43,6 +45,7 @@ TEST_F(JobFileReading, ExplainsWrongExpressions) {
                       {"1 / (tile - 16)", "division by zero"},
                       {"4294967296 * 4294967296", "too large for 64 bits"},
                       {"1e308 * 10", "too large for a double"},
+                      {"inf - inf", "too large for a double"},
                       {"roundUp(1, 0)", "multiple of 0"},
                       {"roundup(1, 2)", "did you mean \"roundUp\""},
                       {"tiles", "did you mean \"tile\""},
@@ -52,6 +55,13 @@ TEST_F(JobFileReading, ExplainsWrongExpressions) {
                       {std::string(100000, '('), "at most 256 characters"}};
     for (const auto& [expression, error] : cases)
         EXPECT_THAT(valueOf('"' + expression + '"'), HasSubstr(error));
+}
+
+TEST_F(JobFileReading, AParameterHidesInfinity) {
+    EXPECT_THAT(errorIn(jobWith({{"repeat", R"("inf")"}})), HasSubstr("repeat: inf is too large"));
+    const cli::JobFile file(
+        folder.write("job.json", jobWith({{"parameters", R"({"inf": 3})"}, {"repeat", R"("inf")"}})));
+    EXPECT_EQ(file.repeat(), 3U);
 }
 
 TEST_F(JobFileReading, NamesMayComeInAnyOrder) {
@@ -82,6 +92,8 @@ TEST_F(JobFileReading, PlacesWrongJson) {
                       {R"({"steps": [{"range": 1, "range": 2}]})", "steps[0]: the key \"range\" appears twice"},
                       {R"({"steps": [1, 2,]})", "after steps[1]: a comma too many"},
                       {"// mine\n{}", "not valid JSON: comments are not allowed"},
+                      {R"({"a": [Infinity]})", R"(an infinity is "inf" or "-inf")"},
+                      {R"({"a": [-Infinity]})", R"(an infinity is "inf" or "-inf")"},
                       {"{'version': 1}", "only plain double quotes"},
                       {"{“version”: 1}", "only plain double quotes"},
                       {"{\"description\": \"caf\xe9 noir\"}", "at description: the text is not UTF-8"},

@@ -27,7 +27,7 @@ protected:
 
 TEST_F(StepReading, PlacesWrongSteps) {
     const Cases cases{
-        {"{}", R"(: needs exactly one of "kernel", "fill")"},
+        {"{}", R"(: needs exactly one of "kernel", "reduction", "fill")"},
         {R"({"fill": "x", "copy": "x"})", ": needs exactly one of"},
         {R"({"kernal": "k", "range": 1})", R"(: unknown key "kernal"; did you mean "kernel")"},
         {R"({"kernel": "k", "range": 1, "value": 1})", R"(: unknown key "value")"},
@@ -35,6 +35,7 @@ TEST_F(StepReading, PlacesWrongSteps) {
         {R"({"fill": "x"})", R"(: the key "value" is missing)"},
         {R"({"fill": "y", "value": 1})", ".fill: unknown buffer"},
         {R"({"fill": "ints", "value": 0.5})", ".value: expected a whole number"},
+        {R"({"fill": "ints", "value": "-inf"})", ".value: -inf is too small"},
         {R"({"fill": "ints", "value": 256})", ".value: 256 is too large"},
         {R"({"fill": "x", "value": 1, "offset": 25})", ": 0 elements from 25 on reach past the end of x, which has 24"},
         {R"({"fill": "x", "value": 1, "offset": 20, "count": 5})", ": 5 elements from 20 on reach past"},
@@ -118,6 +119,7 @@ TEST_F(StepReading, RowStartsAreLoadedSortedAndInBounds) {
 TEST_F(StepReading, NoStepWritesRowStarts) {
     const Cases cases{{R"({"fill": "rows", "value": 0})", "fill"},
                       {R"({"copy": "rows", "to": "rows"})", "to"},
+                      {R"({"kernel": "k", "range": 1, "args": [{"reduce": "rows", "op": "sum"}]})", "args[0].reduce"},
                       {R"({"kernel": "k", "range": 1, "args": ["rows"]})", "args[0]"},
                       {R"({"kernel": "k", "range": 1, "args": [{"out": "rows"}]})", "args[0].out"}};
     for (const std::string list : {"setup", "finish"})
@@ -159,6 +161,7 @@ TEST(Elements, EveryHalfComesBack) {
     for (std::uint16_t bits = 0; bits < 0x7c00; ++bits)
         ASSERT_EQ(bitsOf(-valueOf(bits)), bits + 0x8000);
     EXPECT_EQ(bitsOf(0.1), 0x2e66);
+    EXPECT_EQ(cli::decodeElement(Scalar::Half, cli::encodeElement(Scalar::Half, -cli::Number::infinity())), -INFINITY);
     EXPECT_EQ(errorOf([&] { bitsOf(65520); }), "65520 is too large for float16");
 }
 

@@ -2,6 +2,7 @@
 
 #include <jcl/cli/job/Element.h>
 #include <jcl/cli/job/Patterns.h>
+#include <jcl/cli/job/Suggestion.h>
 
 #include <fmt/core.h>
 
@@ -9,6 +10,7 @@
 #include <array>
 #include <bit>
 #include <iterator>
+#include <utility>
 
 namespace jcl::cli {
 namespace {
@@ -19,6 +21,8 @@ struct Mode {
 };
 
 constexpr std::array<Mode, 4> modes{{{"in", in}, {"out", out}, {"inOut", inOut}, {"overwrite", overwrite}}};
+
+constexpr std::array<std::string_view, 3> reduceKeys{"op", "combine", "identity"};
 
 /// The components of a vector, or a single number as the only one.
 std::span<const Node> componentsOf(const Node& node) {
@@ -37,6 +41,12 @@ Argument readLiteral(const Node& node, Workspace& workspace) {
     return literal(text);
 }
 
+void appendElements(std::vector<std::byte>& bytes, Scalar type, std::span<const Node> numbers, Workspace& workspace) {
+    for (const Node& number : numbers)
+        std::ranges::copy(number.attempt([&] { return encodeElement(type, workspace.number(number)); }),
+                          std::back_inserter(bytes));
+}
+
 /// OpenCL C aligns a number or a vector to its size, counting three components as four.
 Argument readStruct(const Node& fields, Workspace& workspace) {
     std::vector<std::byte> bytes;
@@ -52,9 +62,7 @@ Argument readStruct(const Node& fields, Workspace& workspace) {
         const std::span<const Node> components = componentsOf(value);
         const std::size_t size = data::typeSize(type) * std::bit_ceil(components.size());
         padTo(size);
-        for (const Node& component : components)
-            std::ranges::copy(component.attempt([&] { return encodeElement(type, workspace.number(component)); }),
-                              std::back_inserter(bytes));
+        appendElements(bytes, type, components, workspace);
         padTo(size);
         widest = std::max(widest, size);
     }
@@ -62,12 +70,69 @@ Argument readStruct(const Node& fields, Workspace& workspace) {
     return {ElementType{Scalar::Opaque, bytes.size()}, bytes};
 }
 
+Operator readOperator(const Node& node) {
+    constexpr std::array<std::pair<std::string_view, Operator>, 6> operators{{{"sum", Operator::Sum},
+                                                                              {"product", Operator::Product},
+                                                                              {"min", Operator::Min},
+                                                                              {"max", Operator::Max},
+                                                                              {"argmin", Operator::ArgMin},
+                                                                              {"argmax", Operator::ArgMax}}};
+    std::vector<std::string_view> names;
+    for (const auto& [name, op] : operators) {
+        if (name == node.text())
+            return op;
+        names.push_back(name);
+    }
+    node.fail(unknownName("op", node.text(), names));
+}
+
+/// One slot of `named`: a number of its type, a list of them with no padding, or a struct.
+Argument readIdentity(const Node& node, const NamedBuffer& named, Workspace& workspace) {
+    if (node.kind() == Node::Kind::Object) {
+        node.allowOnly({"struct"});
+        return readStruct(node.at("struct"), workspace);
+    }
+    const bool isList = node.kind() == Node::Kind::List;
+    const std::span<const Node> numbers = isList ? std::span(node.items()) : std::span(&node, 1);
+    if (numbers.empty())
+        node.fail("an identity needs a number");
+    if (named.layout.count() % numbers.size() != 0)
+        node.fail(fmt::format("{} is {}, which does not divide into slots of {} numbers", named.name,
+                              named.layout.text(), numbers.size()));
+    std::vector<std::byte> bytes;
+    appendElements(bytes, named.layout.type, numbers, workspace);
+    return {ElementType{isList ? Scalar::Opaque : named.layout.type, bytes.size()}, bytes};
+}
+
+StepArgument readReduce(const Node& node, Workspace& workspace) {
+    for (const std::string_view key : patternKeys)
+        if (node.find(key))
+            node.fail(fmt::format(R"("reduce" covers its whole buffer, so it takes no "{}")", key));
+    const NamedBuffer* named = &workspace.written(node.at("reduce"));
+    const Node* op = node.find("op");
+    const Node* combine = node.find("combine");
+    if (op && combine)
+        node.fail(R"(has both "op" and "combine"; choose one)");
+    if (!op && !combine)
+        node.fail(R"("reduce" needs an "op", such as "sum", or your own function as "combine", with its "identity")");
+    if (op && node.find("identity"))
+        node.fail(R"(an "op" has its own identity; "identity" goes with "combine")");
+    if (op)
+        return {named, [named, op = readOperator(*op)] { return reduce(named->buffer, op); }};
+    if (!isIdentifier(combine->text()))
+        combine->fail("expected the name of a function in the program");
+    return {named, [named, combine, identity = readIdentity(node.at("identity"), *named, workspace)] {
+                return reduce(named->buffer, combine->text(), identity);
+            }};
+}
+
 StepArgument unbound(const Argument& argument) {
     return {nullptr, [argument] { return argument; }};
 }
 
 StepArgument readObject(const Node& node, Workspace& workspace) {
-    std::vector<std::string_view> keys{"in", "out", "inOut", "overwrite", "local", "struct"};
+    std::vector<std::string_view> keys{"in", "out", "inOut", "overwrite", "reduce", "local", "struct"};
+    std::ranges::copy(reduceKeys, std::back_inserter(keys));
     std::ranges::copy(patternKeys, std::back_inserter(keys));
     node.allowOnly(keys);
     for (const std::string_view key : {"local", "struct"})
@@ -79,8 +144,13 @@ StepArgument readObject(const Node& node, Workspace& workspace) {
         return unbound(readStruct(*fields, workspace));
 
     const auto isGiven = [&](const Mode& mode) { return node.find(mode.key) != nullptr; };
-    if (std::ranges::count_if(modes, isGiven) != 1)
-        node.fail(R"(needs exactly one of "in", "out", "inOut", "overwrite", "local" and "struct")");
+    if (std::ranges::count_if(modes, isGiven) != (node.find("reduce") ? 0 : 1))
+        node.fail(R"(needs exactly one of "in", "out", "inOut", "overwrite", "reduce", "local" and "struct")");
+    if (node.find("reduce"))
+        return readReduce(node, workspace);
+    for (const std::string_view key : reduceKeys)
+        if (node.find(key))
+            node.fail(fmt::format(R"("{}" goes only with "reduce")", key));
     const Mode& mode = *std::ranges::find_if(modes, isGiven);
     const Node& name = node.at(mode.key);
     const NamedBuffer* named = mode.key == "in" ? &workspace.buffer(name) : &workspace.written(name);

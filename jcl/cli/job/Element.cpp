@@ -21,7 +21,7 @@ public:
     /// Rounds to the nearest. What is too large becomes infinite.
     explicit Half(double value) {
         const double size = std::abs(value);
-        const int exponent = size < 0x1p-14 ? -14 : std::ilogb(size);
+        const int exponent = size < 0x1p-14 ? -14 : std::min(std::ilogb(size), 16);
         const double bits = (exponent + 14) * 1024 + std::nearbyint(std::ldexp(size, 10 - exponent));
         _bits = static_cast<std::uint16_t>(std::min<double>(bits, infinity) + (std::signbit(value) ? sign : 0));
     }
@@ -82,7 +82,7 @@ std::vector<std::byte> encodeElement(Scalar type, const Number& number) {
             value = static_cast<T>(number.within(std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
         else
             value = static_cast<T>(number.toDouble());
-        if (!std::isfinite(static_cast<long double>(value)))
+        if (number.isFinite() && !std::isfinite(static_cast<long double>(value)))
             throw ArgumentError(fmt::format("{} is too large for {}", number.text(), data::typeName(type)));
         const auto bytes = std::as_bytes(std::span(&value, 1));
         return std::vector(bytes.begin(), bytes.end());

@@ -45,6 +45,12 @@ Node readRoot(const std::string& path) {
     return root;
 }
 
+std::string macroText(const Number& number) {
+    if (number.isFinite())
+        return number.text();
+    return number.toDouble() < 0 ? "-INFINITY" : "INFINITY";
+}
+
 Program readProgram(const Node& node, Workspace& workspace, const fs::path& folder) {
     node.allowOnly({"file", "options", "defines"});
     const Node* given = node.find("options");
@@ -53,7 +59,7 @@ Program readProgram(const Node& node, Workspace& workspace, const fs::path& fold
         for (const Node& macro : defines->members()) {
             if (!isIdentifier(macro.key()))
                 macro.fail("that is no name for a macro");
-            options += fmt::format(" -D{}={}", macro.key(), workspace.number(macro).text());
+            options += fmt::format(" -D{}={}", macro.key(), macroText(workspace.number(macro)));
         }
     }
     const std::string file = fs::absolute(workspace.path(node.at("file")));
@@ -69,14 +75,14 @@ std::size_t readRepeat(const Node& root, Workspace& workspace) {
 }
 
 std::unique_ptr<Step> readStep(const Node& node, Workspace& workspace, const Program& program, const Policy& policy) {
-    constexpr std::array kinds{"kernel", "fill", "copy", "swap"};
+    constexpr std::array kinds{"kernel", "reduction", "fill", "copy", "swap"};
     const auto given = std::ranges::count_if(kinds, [&](const char* kind) { return node.find(kind) != nullptr; });
     if (given == 0) // a misspelt kind is the better error
-        node.allowOnly({"kernel", "fill", "copy", "swap", "range", "group", "offset", "args", "value", "count", "to",
-                        "toOffset", "every"});
+        node.allowOnly({"kernel", "reduction", "fill", "copy", "swap", "range", "group", "offset", "args", "repeatable",
+                        "value", "count", "to", "toOffset", "every"});
     if (given != 1)
-        node.fail(R"(needs exactly one of "kernel", "fill", "copy" and "swap")");
-    if (node.find("kernel"))
+        node.fail(R"(needs exactly one of "kernel", "reduction", "fill", "copy" and "swap")");
+    if (node.find("kernel") || node.find("reduction"))
         return std::make_unique<KernelStep>(node, workspace, program, policy);
     if (node.find("fill"))
         return std::make_unique<FillStep>(node, workspace);

@@ -1,5 +1,7 @@
 #include <jcl/cli/job/KernelStep.h>
 
+#include <jcl/Reduction.h>
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -23,12 +25,34 @@ template <class Set> void withSizes(const Node& node, Workspace& workspace, std:
     });
 }
 
+bool isRepeatable(const Node& node) {
+    const Node* repeatable = node.find("repeatable");
+    return repeatable && repeatable->boolean();
+}
+
+Job bareKernel(const Node& node, const Program& program) {
+    if (const Node* repeatable = node.find("repeatable"))
+        repeatable->fail(R"(is for a "reduction" step; a kernel decides its own order)");
+    node.allowOnly({"kernel", "range", "group", "offset", "args", "every"});
+    return Job(program.kernel(node.at("kernel").text()));
+}
+
+Job bareReduction(const Node& node, const Program& program) {
+    if (const Node* group = node.find("group"))
+        group->fail("a reduction has no work-groups of its own; JCL chooses them for each device");
+    node.allowOnly({"reduction", "range", "offset", "args", "repeatable", "every"});
+    for (const Node* sizes : {node.find("range"), node.find("offset")})
+        if (sizes && sizes->kind() == Node::Kind::List && sizes->items().size() != 1)
+            sizes->fail(
+                fmt::format("a reduction has one dimension, so expected one size, not {}", sizes->items().size()));
+    return Reduction(program, node.at("reduction").text()).repeatable(isRepeatable(node));
+}
+
 } // namespace
 
 KernelStep::KernelStep(const Node& node, Workspace& workspace, const Program& program, const Policy& policy)
     : Step(node), _workspace(workspace) {
-    node.allowOnly({"kernel", "range", "group", "offset", "args", "every"});
-    _bare = Job(program.kernel(node.at("kernel").text())).balance(policy);
+    _bare = (node.find("reduction") ? bareReduction(node, program) : bareKernel(node, program)).balance(policy);
     std::size_t uses = workspace.roundUses();
     setSizes(_bare);
     _sizesVary = workspace.roundUses() != uses;
@@ -50,18 +74,20 @@ void KernelStep::prepare() {
             _jobs.pop_back();
         found = _jobs.insert(_jobs.end(), _bare);
         for (std::size_t i = 0; i < _arguments.size(); ++i)
-            found->arg(i, _arguments[i].bind());
+            setArgument(*found, i, _arguments[i]);
     }
     _job = &*found;
     if (_sizesVary)
         setSizes(*_job);
     for (const std::size_t i : _varyingArguments)
-        _job->arg(i, readArgument(node().at("args").items()[i], _workspace).bind());
+        setArgument(*_job, i, readArgument(argumentNode(i), _workspace));
 }
 
 void KernelStep::validate(const Grid& grid) const {
-    // Even shares need no measuring, so this only builds the program and holds the job against it.
-    std::ignore = node().attempt([&] { return grid.shares(Job(*_job).balance(even())); });
+    // Even shares need no measuring, so this only builds the program and holds the job against it. A repeatable step
+    // never measures, and keeps its policy so that one which it refuses shows now.
+    const Job job = isRepeatable(node()) ? *_job : Job(*_job).balance(even());
+    std::ignore = node().attempt([&] { return grid.shares(job); });
 }
 
 bool KernelStep::check(const Grid& grid) const {
@@ -69,10 +95,7 @@ bool KernelStep::check(const Grid& grid) const {
         try {
             _job->check(grid);
         } catch (const CheckError& error) {
-            node()
-                .at("args")
-                .items()
-                .at(error.argument())
+            argumentNode(error.argument())
                 .fail(fmt::format("the check failed at {}[{}]: {}", _arguments.at(error.argument()).buffer->name,
                                   error.element(), error.what()));
         }
@@ -90,6 +113,14 @@ void KernelStep::setSizes(Job& job) {
         withSizes(*group, _workspace, 1, [&](auto... sizes) { job.group(sizes...); });
     if (const Node* offset = node().find("offset"))
         withSizes(*offset, _workspace, 0, [&](auto... sizes) { job.offset(sizes...); });
+}
+
+void KernelStep::setArgument(Job& job, std::size_t index, const StepArgument& argument) const {
+    job.arg(index, argumentNode(index).attempt(argument.bind));
+}
+
+const Node& KernelStep::argumentNode(std::size_t index) const {
+    return node().at("args").items().at(index);
 }
 
 bool KernelStep::hasPresentBuffers(const Job& job) const {

@@ -7,8 +7,8 @@
 
 namespace jcl::cli {
 
-/// Runs a kernel. An unchanged job is the cheapest to submit, so it keeps one for each way in which swaps have
-/// arranged its buffers, and sets again only what depends on `round`.
+/// Runs a kernel or a reduction. An unchanged job is the cheapest to submit, so it keeps one for each way in which
+/// swaps have arranged its buffers, and sets again only what depends on `round`.
 class KernelStep : public Step {
 public:
     KernelStep(const Node& node, Workspace& workspace, const Program& program, const Policy& policy);
@@ -20,6 +20,8 @@ public:
 
 private:
     void setSizes(Job& job);
+    void setArgument(Job& job, std::size_t index, const StepArgument& argument) const;
+    [[nodiscard]] const Node& argumentNode(std::size_t index) const;
     [[nodiscard]] bool hasPresentBuffers(const Job& job) const;
 
     Workspace& _workspace;

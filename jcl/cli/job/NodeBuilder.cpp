@@ -125,6 +125,8 @@ std::string explain(const std::string& complaint) {
     const auto byte = static_cast<unsigned char>(complaint[prefix.size()]);
     if (byte == '/' || byte == '#')
         return "comments are not allowed";
+    if (byte == 'I') // Python writes Infinity
+        return complaint + R"(; an infinity is "inf" or "-inf", in quotes)";
     if (byte == '}' || byte == ']')
         return fmt::format("a comma too many, or a missing value, before '{:c}'", static_cast<char>(byte));
     if (byte == '\'' || byte > 127)

@@ -45,6 +45,12 @@ Number Number::real(double value) {
     return number;
 }
 
+Number Number::infinity() {
+    Number number;
+    number._real = INFINITY;
+    return number;
+}
+
 Number Number::parse(std::string_view text) {
     if (text.find_first_not_of("0123456789") == std::string_view::npos)
         return integer(parseAs<std::uint64_t>(text, "a 64-bit integer"));
@@ -61,6 +67,10 @@ Number::Integer Number::within(Integer least, Integer most) const {
     if (value > most)
         throw ArgumentError(fmt::format("{} is too large; the most is {}", text(), most));
     return value;
+}
+
+bool Number::isFinite() const {
+    return std::isfinite(_real);
 }
 
 std::string Number::text() const {
@@ -81,7 +91,11 @@ Number Number::roundUp(const Number& step) const {
 }
 
 Number Number::operator-() const {
-    return _integer ? integer(-*_integer) : real(-_real);
+    if (isFinite())
+        return _integer ? integer(-*_integer) : real(-_real);
+    Number opposite;
+    opposite._real = -_real;
+    return opposite;
 }
 
 Number Number::operator+(const Number& other) const {

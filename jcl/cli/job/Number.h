@@ -7,8 +7,8 @@
 
 namespace jcl::cli {
 
-/// A job file's number: an exact integer that fits int64 or uint64, or else a finite double.
-/// What has no such result throws ArgumentError.
+/// A job file's number: an exact integer that fits int64 or uint64, or else a double that is no NaN.
+/// What has no such result throws ArgumentError, as does arithmetic whose result is infinite.
 class Number {
 public:
     __extension__ using Integer = __int128;
@@ -18,11 +18,15 @@ public:
     /// A whole `value` becomes an integer, where a double holds every integer of its size.
     static Number real(double value);
 
+    static Number infinity();
+
     /// Reads digits, with any fraction and exponent.
     static Number parse(std::string_view text);
 
     /// The value, which must be whole and in [least, most].
     [[nodiscard]] Integer within(Integer least, Integer most) const;
+
+    [[nodiscard]] bool isFinite() const;
 
     [[nodiscard]] double toDouble() const { return _integer ? static_cast<double>(*_integer) : _real; }
 

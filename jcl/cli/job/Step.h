@@ -27,7 +27,7 @@ public:
     /// Tests its declarations on the present data, as `Job::check` does. Returns whether it has any.
     [[nodiscard]] virtual bool check(const Grid& /*grid*/) const { return false; }
 
-    /// Does not wait. Only a kernel has a future.
+    /// Does not wait. Only a kernel or a reduction has a future.
     virtual std::optional<Future> start(const Grid& grid) = 0;
 
 private:

@@ -170,6 +170,8 @@ Number Workspace::parameter(const std::string& name) {
         return found->second;
     if (_bufferNodes.contains(name))
         throw ArgumentError(fmt::format("{0} is a buffer, not a number; write {0}.size or {0}.shape[0]", name));
+    if (!_parameterNodes.contains(name) && name == "inf")
+        return Number::infinity();
     if (!_parameterNodes.contains(name))
         throw ArgumentError(unknownName("name", name, namesIn(_bufferNodes, namesIn(_parameterNodes))));
     const Visit visit(_visiting, name);
