@@ -1,6 +1,8 @@
 # The kernels go into the programs, so that they run wherever they are copied with the library and the worker.
-set(kernelFiles ${CMAKE_CURRENT_SOURCE_DIR}/workloads/stencil.cl)
-foreach(sample saxpy mandelbrot blackscholes nbody)
+set(kernelFiles workloads/noise.cl workloads/stencil.cl workloads/sum.cl baselines/bandwidth.cl baselines/lloyd.cl
+    baselines/sklearn_lloyd.py)
+list(TRANSFORM kernelFiles PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+foreach(sample saxpy mandelbrot blackscholes nbody kmeans)
     list(APPEND kernelFiles ${PROJECT_SOURCE_DIR}/samples/${sample}/${sample}.cl)
 endforeach()
 set(sampleSources "")
@@ -13,26 +15,29 @@ endforeach()
 file(CONFIGURE OUTPUT SampleSources.inc CONTENT "@sampleSources@" @ONLY)
 
 jcl_add_part(jcl_bench_workloads
-    SOURCES workloads/BlackScholes.cpp workloads/Mandelbrot.cpp workloads/NBody.cpp workloads/Saxpy.cpp
-        workloads/Stencil.cpp workloads/Tile.cpp workloads/Workload.cpp
+    SOURCES workloads/BlackScholes.cpp workloads/Blobs.cpp workloads/Lloyd.cpp workloads/Mandelbrot.cpp
+        workloads/NBody.cpp workloads/Noise.cpp workloads/Saxpy.cpp workloads/Stencil.cpp workloads/Tile.cpp
+        workloads/Workload.cpp
+    USES jcl_bench
     LIBRARIES fmt::fmt)
 target_include_directories(jcl_bench_workloads PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 jcl_add_part(jcl_bench_harness
-    SOURCES harness/GridRunner.cpp harness/GridSimulation.cpp harness/Jobs.cpp harness/MemoryWatch.cpp harness/Race.cpp
-        harness/StepTraffic.cpp harness/Subprocess.cpp harness/Table.cpp harness/UnequalCluster.cpp harness/Workers.cpp
+    SOURCES harness/GridLloyd.cpp harness/GridRunner.cpp harness/GridSimulation.cpp harness/GridSum.cpp
+        harness/Jobs.cpp harness/MemoryWatch.cpp harness/Race.cpp harness/SplitCluster.cpp harness/StepTraffic.cpp
+        harness/Subprocess.cpp harness/Table.cpp harness/UnequalCluster.cpp harness/Workers.cpp
     USES jcl_bench jcl_bench_workloads jcl_launch
     LIBRARIES jcl_kernels fmt::fmt Poco::Foundation Threads::Threads)
 
 jcl_add_part(jcl_bench_baselines
-    SOURCES baselines/BareHop.cpp baselines/MpiSimulation.cpp baselines/NativeDevice.cpp baselines/NativeSimulation.cpp
-        baselines/OpenCl.cpp
+    SOURCES baselines/Bandwidth.cpp baselines/BareHop.cpp baselines/MpiSimulation.cpp baselines/NativeDevice.cpp
+        baselines/NativeLloyd.cpp baselines/NativeSimulation.cpp baselines/OpenCl.cpp baselines/SklearnLloyd.cpp
     USES jcl_bench_harness jcl_opencl jcl_test_support
     LIBRARIES jcl_kernels fmt::fmt PkgConfig::ZeroMQ)
 
 add_executable(jcl-benchmarks
-    Main.cpp Balance.cpp Broadcast.cpp Gpu.cpp Halos.cpp Memory.cpp Mpi.cpp Overhead.cpp Resident.cpp SlowDevice.cpp
-    Streaming.cpp)
+    Main.cpp Balance.cpp Broadcast.cpp Gpu.cpp Halos.cpp KMeans.cpp Memory.cpp Mpi.cpp Overhead.cpp Policies.cpp
+    Resident.cpp SlowDevice.cpp Streaming.cpp Sum.cpp WithCpu.cpp)
 target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines fmt::fmt Poco::Foundation)
 add_dependencies(jcl-benchmarks jcl_worker)
 

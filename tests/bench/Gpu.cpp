@@ -39,10 +39,12 @@ public:
         if (!onGpu())
             return table.notMeasured("with the CPU added", "there is no GPU");
         const GridRunner all = openAll();
-        if (gpuAndCpu(all).devices.size() < 2)
+        if (firstAndCpu(all.grid()).devices.size() < 2)
             return table.notMeasured("with the CPU added", "there is no OpenCL driver for the CPU");
 
-        const auto both = [&](const GridRunner& runner) { return runner.fromHost(workload, gpuAndCpu(runner)); };
+        const auto both = [&](const GridRunner& runner) {
+            return runner.fromHost(workload, firstAndCpu(runner.grid()));
+        };
         // PoCL compiles its variants of the kernel during the first runs.
         const std::vector<double> repeated = _context.rounds(5, 2).medians(
             {{"GPU and CPU", [&] { return both(all); }}, {"GPU", [&] { return onFirst(_alone, workload); }}});
@@ -67,14 +69,6 @@ private:
 
     static double onFirst(const GridRunner& runner, Workload& workload) {
         return runner.fromHost(workload, {.devices = {runner.grid().devices().front()}});
-    }
-
-    static Placement gpuAndCpu(const GridRunner& runner) {
-        Placement placement{.devices = {runner.grid().devices().front()}};
-        for (const Device& other : runner.grid().devices())
-            if (other.type() == DeviceType::Cpu && placement.devices.size() < 2)
-                placement.devices.push_back(other);
-        return placement;
     }
 
     std::vector<double> againstNative(Workload& workload) {

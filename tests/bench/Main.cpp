@@ -63,7 +63,8 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
     std::vector<Benchmark> all;
     for (const auto family :
          {balanceBenchmarks, slowDeviceBenchmarks, gpuBenchmarks, overheadBenchmarks, memoryBenchmarks, haloBenchmarks,
-          mpiBenchmarks, residentBenchmarks, streamingBenchmarks, broadcastBenchmarks})
+          mpiBenchmarks, residentBenchmarks, streamingBenchmarks, broadcastBenchmarks, kMeansBenchmarks, sumBenchmarks,
+          policyBenchmarks, withCpuBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;

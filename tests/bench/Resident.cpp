@@ -33,7 +33,7 @@ void residentStencil(const Context& context) {
     const std::vector<double> seconds =
         race(context, {{"plain OpenCL", native}, {"in process", inProcess}, {"worker", worker}}, 0.25, 12);
     table.add({"a step in process, against plain OpenCL", "µs", seconds[1] * 1e6, seconds[0] * 1e6,
-               onGpu ? std::optional(Target::ratioAtMost(1.05)) : std::nullopt});
+               Target::ratioAtMost(1.05).onlyIf(onGpu)});
     table.add({"a step through a worker, against plain OpenCL", "µs", seconds[2] * 1e6, seconds[0] * 1e6});
 }
 

@@ -25,7 +25,11 @@ cl::Device deviceNamed(const std::string& name) {
 
 cl::Kernel build(const cl::Context& context, const std::string& source, const std::string& name) {
     const cl::Program program(context, source);
-    program.build();
+    try {
+        program.build();
+    } catch (const cl::BuildError& error) {
+        throw std::runtime_error("cannot build " + name + ": " + error.getBuildLog().at(0).second);
+    }
     return {program, name.c_str()};
 }
 

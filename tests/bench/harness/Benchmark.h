@@ -49,5 +49,9 @@ std::vector<Benchmark> mpiBenchmarks();
 std::vector<Benchmark> residentBenchmarks();
 std::vector<Benchmark> streamingBenchmarks();
 std::vector<Benchmark> broadcastBenchmarks();
+std::vector<Benchmark> kMeansBenchmarks();
+std::vector<Benchmark> sumBenchmarks();
+std::vector<Benchmark> policyBenchmarks();
+std::vector<Benchmark> withCpuBenchmarks();
 
 } // namespace jcl::benchmarks

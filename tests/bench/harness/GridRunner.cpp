@@ -2,8 +2,6 @@
 
 #include <kernels/Embedded.h>
 
-#include <fmt/core.h>
-
 #include <cstdint>
 #include <thread>
 
@@ -43,7 +41,9 @@ double GridRunner::resident(const BoundJob& bound) const {
         future = _grid.submit(bound.job);
         future.wait();
     });
-    trace(future.get());
+    const Report report = future.get();
+    if (_verbose)
+        trace(report);
     return seconds;
 }
 
@@ -57,24 +57,12 @@ double GridRunner::fromHost(Workload& workload, const Placement& placement) cons
             future = _grid.submit(bound.job);
             bound.sync();
         });
-        trace(future.get());
+        const Report report = future.get();
+        if (_verbose)
+            trace(report);
     }
     workload.check();
     return seconds;
-}
-
-void GridRunner::trace(const Report& report) const {
-    if (!_verbose)
-        return;
-    std::string line = fmt::format("    |   job {:.1f} ms", report.seconds() * 1e3);
-    for (std::size_t i = 0; i < report.devices().size(); ++i) {
-        const DeviceReport& part = report.devices()[i];
-        if (part.items() > 0)
-            line +=
-                fmt::format("; #{}: {} items, {} chunks, busy {:.1f} ms, in {:.1f} MB, out {:.1f} MB", i, part.items(),
-                            part.chunks(), part.busySeconds() * 1e3, part.bytesIn() * 1e-6, part.bytesOut() * 1e-6);
-    }
-    fmt::print("{}\n", line);
 }
 
 } // namespace jcl::benchmarks

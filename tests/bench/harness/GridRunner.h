@@ -38,8 +38,6 @@ public:
     double fromHost(Workload& workload, const Placement& placement = {}) const;
 
 private:
-    void trace(const Report& report) const;
-
     bool _verbose;
     Grid _grid;
     Program _program;

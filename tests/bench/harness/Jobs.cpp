@@ -1,5 +1,7 @@
 #include <tests/bench/harness/Jobs.h>
 
+#include <fmt/ranges.h>
+
 namespace jcl::benchmarks {
 namespace {
 
@@ -35,6 +37,33 @@ Job jobFor(const Program& program, const Launch& launch, const Placement& placem
     for (std::size_t i = 0; i < launch.parameters.size(); ++i)
         job.arg(i, std::visit(ToArgument{bufferFor}, launch.parameters[i]));
     return job;
+}
+
+Placement firstAndCpu(const Grid& grid) {
+    Placement placement{.devices = {grid.devices().front()}};
+    for (const Device& other : grid.devices())
+        if (other.type() == DeviceType::Cpu && other != placement.devices.front() && placement.devices.size() < 2)
+            placement.devices.push_back(other);
+    return placement;
+}
+
+void trace(const Report& report) {
+    std::string line = fmt::format("    |   job {:.1f} ms", report.seconds() * 1e3);
+    for (std::size_t i = 0; i < report.devices().size(); ++i) {
+        const DeviceReport& part = report.devices()[i];
+        if (part.items() > 0)
+            line +=
+                fmt::format("; #{}: {} items, {} chunks, busy {:.1f} ms, in {:.1f} MB, out {:.1f} MB", i, part.items(),
+                            part.chunks(), part.busySeconds() * 1e3, part.bytesIn() * 1e-6, part.bytesOut() * 1e-6);
+    }
+    fmt::print("{}\n", line);
+}
+
+std::string sharesOf(const Report& report) {
+    std::vector<std::uint64_t> items;
+    for (const DeviceReport& part : report.devices())
+        items.push_back(part.items());
+    return fmt::format("the devices' last shares were {} items", fmt::join(items, " and "));
 }
 
 } // namespace jcl::benchmarks

@@ -15,6 +15,11 @@ struct Target {
     static Target atMost(double bound) { return {false, false, bound}; }
     static Target ratioAtLeast(double bound) { return {true, true, bound}; }
     static Target ratioAtMost(double bound) { return {true, false, bound}; }
+
+    /// This target, or none where it does not apply.
+    [[nodiscard]] std::optional<Target> onlyIf(bool applies) const {
+        return applies ? std::optional(*this) : std::nullopt;
+    }
 };
 
 /// One figure. The baseline is in the same unit.

@@ -75,7 +75,7 @@ std::unique_ptr<Workload> makeMandelbrot(std::size_t items);
 /// One step, whose cost is the square of the items. Every body must move, and a sample is recomputed.
 std::unique_ptr<Workload> makeNBody(std::size_t items);
 
-/// The text of samples/NAME/NAME.cl, or of NAME.cl in this folder.
+/// The text of samples/NAME/NAME.cl, or of NAME.cl or NAME.py among the workloads and baselines.
 std::string sampleSource(const std::string& name);
 
 /// The multiple of `group` at or below `items`, and at least one group.
