@@ -49,7 +49,8 @@ JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
             jcl_store_$(copy, slot, lane, jcl_identity_$());
     }
 }
-JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_value_$ given, ulong index) {
+    const jcl_slot_$ value = jcl_widen_$(given, index);
     jcl_store_$(copy, slot, self->lane, jcl_combine_$(jcl_load_$(copy, slot, self->lane), value));
 }
 JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
@@ -71,7 +72,8 @@ JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
     for (uint slot = 0; slot < JCL_SLOTS_$; ++slot)
         copy[slot] = jcl_identity_$();
 }
-JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_value_$ given, ulong index) {
+    const jcl_slot_$ value = jcl_widen_$(given, index);
 #pragma unroll
     for (uint other = 0; other < JCL_SLOTS_$; ++other) {
         const jcl_slot_$ old = copy[other];
@@ -110,16 +112,51 @@ JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
     for (uint place = self->lane; place < JCL_SLOTS_$ * JCL_COPIES; place += get_local_size(0))
         copy[place] = jcl_identity_$();
 }
-JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
-    const uint index = (uint)slot * JCL_COPIES + self->lane % JCL_COPIES;
-    local jcl_slot_$* place = copy + index;
-    JCL_ATOMIC_$($, local, place, value, self->locks + index % JCL_LOCKS);
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_value_$ given, ulong index) {
+    const jcl_slot_$ value = jcl_widen_$(given, index);
+    const uint at = (uint)slot * JCL_COPIES + (uint)self->lane % JCL_COPIES;
+    local jcl_slot_$* place = copy + at;
+    JCL_ATOMIC_$($, local, place, value, self->locks + at % JCL_LOCKS);
 }
 JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
     for (uint slot = self->lane; slot < JCL_SLOTS_$; slot += get_local_size(0)) {
         jcl_slot_$ sum = copy[slot * JCL_COPIES];
         for (uint other = 1; other < JCL_COPIES; ++other)
             sum = jcl_combine_$(sum, copy[slot * JCL_COPIES + other]);
+        jcl_flush_$(self, slot, sum);
+    }
+}
+
+#elif JCL_HOME_$ == JCL_LOCAL_DIGITS && !defined(JCL_CPU)
+
+typedef local uint* jcl_copy_$;
+#define JCL_DECLARE_$ local uint jcl_memory_$[JCL_SLOTS_$ * JCL_COPIES * JCL_DIGITS];
+
+JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
+    for (uint place = self->lane; place < JCL_SLOTS_$ * JCL_COPIES * JCL_DIGITS; place += get_local_size(0))
+        copy[place] = 0;
+}
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_value_$ value, ulong index) {
+    jcl_add_digits(copy + ((uint)slot * JCL_COPIES + (uint)self->lane % JCL_COPIES) * JCL_DIGITS, value);
+}
+JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
+    for (uint slot = self->lane; slot < JCL_SLOTS_$; slot += get_local_size(0)) {
+        jcl_slot_$ sum = jcl_identity_$();
+        for (uint other = 0; other < JCL_COPIES; ++other) {
+            local const uint* words = copy + (slot * JCL_COPIES + other) * JCL_DIGITS;
+            sum = jcl_combine_$(sum, jcl_widen_$(jcl_infinities(words), 0));
+            for (int word = 0; word < JCL_SUM_WORDS; ++word) {
+                const long digit = jcl_digit(words, word);
+                if (digit == 0)
+                    continue;
+#if JCL_KIND_$ == JCL_PAIR
+                sum = jcl_combine_$(sum, (float2)(ldexp((float)(digit / 65536), 32 * word - 133), 0));
+                sum = jcl_combine_$(sum, (float2)(ldexp((float)(digit % 65536), 32 * word - 149), 0));
+#else
+                sum += ldexp((double)digit, 32 * word - 149);
+#endif
+            }
+        }
         jcl_flush_$(self, slot, sum);
     }
 }
@@ -147,7 +184,8 @@ JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {
     for (uint note = 0; note < JCL_NOTES * JCL_LANES; ++note)
         copy.slots[note] = UINT_MAX;
 }
-JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_value_$ given, ulong index) {
+    const jcl_slot_$ value = jcl_widen_$(given, index);
     if (*copy.count < JCL_NOTES) {
         const size_t note = (*copy.count)++ * JCL_LANES + self->lane;
         copy.slots[note] = slot < JCL_SLOTS_$ ? slot : UINT_MAX;
@@ -175,7 +213,8 @@ typedef global jcl_slot_$* jcl_copy_$;
 #define JCL_DECLARE_$ const jcl_copy_$ jcl_memory_$ = jcl_in_row_$(jcl_self.row, 0);
 
 JCL_INLINE void jcl_open_$(const jcl_worker* self, jcl_copy_$ copy) {}
-JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_slot_$ value) {
+JCL_INLINE void jcl_put_$(const jcl_worker* self, jcl_copy_$ copy, ulong slot, jcl_value_$ given, ulong index) {
+    const jcl_slot_$ value = jcl_widen_$(given, index);
     global jcl_slot_$* place = copy + slot;
 #if JCL_ROW_PER_ITEM || defined(JCL_CPU)
     *place = jcl_combine_$(*place, value);
@@ -209,5 +248,5 @@ JCL_INLINE void JCL_FOLD_$(JCL_OBJECT_$ object, ulong slot, jcl_value_$ value) {
     const ulong index = 0;
 #endif
     if (JCL_CHECKED_$(slot))
-        jcl_put_$(object.handle->self, object.handle->copy, slot, jcl_widen_$(value, index));
+        jcl_put_$(object.handle->self, object.handle->copy, slot, value, index);
 }

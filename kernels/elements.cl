@@ -9,7 +9,23 @@
 #define JCL_BEFORE(k) JCL_BEFORE_##k
 #define JCL_AFTER(k) JCL_AFTER_##k
 #define JCL_SETTLE(k) JCL_SETTLE_##k
+#define JCL_CACHE(k)                                                                                                   \
+    local uint jcl_cache_##k[(JCL_CACHED_BYTES_##k + 3) / 4] __attribute__((aligned(128)));                            \
+    jcl_fill_cache(jcl_cache_##k, (global const uint*)JCL_CACHED_##k, JCL_CACHED_BYTES_##k);
 #define JCL_CLOSE(k) jcl_close_##k(&jcl_self, jcl_memory_##k);
+
+JCL_INLINE void jcl_fill_cache(local uint* cache, global const uint* words, uint bytes) {
+    for (uint word = get_local_id(0); word < bytes / 4; word += get_local_size(0))
+        cache[word] = words[word];
+    for (uint byte = bytes / 4 * 4 + get_local_id(0); byte < bytes; byte += get_local_size(0))
+        ((local uchar*)cache)[byte] = ((global const uchar*)words)[byte];
+}
+
+#if JCL_CACHES && !defined(JCL_CPU)
+#define JCL_CACHED_ARGUMENT(k) (const local void*)jcl_cache_##k
+#else
+#define JCL_CACHED_ARGUMENT(k) JCL_CACHED_##k
+#endif
 
 kernel void JCL_KERNEL(JCL_PARAMETERS, ulong jcl_begin, ulong jcl_end, ulong jcl_rows) {
     jcl_worker jcl_self;
@@ -46,6 +62,9 @@ kernel void JCL_KERNEL(JCL_PARAMETERS, ulong jcl_begin, ulong jcl_end, ulong jcl
     const uint jcl_width = get_local_size(0);
     for (uint jcl_lock = jcl_self.lane; jcl_lock < JCL_LOCKS; jcl_lock += jcl_width)
         jcl_locks[jcl_lock] = 0;
+    #if JCL_CACHES
+    JCL_EACH_CACHED(JCL_CACHE)
+#endif
     JCL_EACH(JCL_OPEN)
     barrier(CLK_LOCAL_MEM_FENCE);
 

@@ -65,9 +65,22 @@ JCL_INLINE global jcl_slot_$* jcl_in_row_$(global char* rows, ulong row) {
     return (global jcl_slot_$*)(rows + row * JCL_ROW_BYTES + JCL_AT_$);
 }
 
-// Combines one slot of every step-th row from `first` up to `end` with `sum`.
+// Combines one slot of every step-th row from `first` up to `end` with `sum`. A GPU takes a microsecond for each load
+// that it waits for, so it asks for many at once.
 JCL_INLINE jcl_slot_$ jcl_gather_$(jcl_slot_$ sum, global char* rows, ulong first, ulong end, ulong step, ulong slot) {
+#if defined(JCL_CPU) || JCL_SLOT_BYTES_$ > 16
     for (ulong row = first; row < end; row += step)
         sum = jcl_combine_$(sum, jcl_in_row_$(rows, row)[slot]);
+#else
+    for (ulong row = first; row < end; row += JCL_BATCH * step) {
+        jcl_slot_$ batch[JCL_BATCH];
+#pragma unroll
+        for (uint i = 0; i < JCL_BATCH; ++i)
+            batch[i] = jcl_in_row_$(rows, row + i * step < end ? row + i * step : row)[slot];
+#pragma unroll
+        for (uint i = 0; i < JCL_BATCH; ++i)
+            sum = row + i * step < end ? jcl_combine_$(sum, batch[i]) : sum;
+    }
+#endif
     return sum;
 }

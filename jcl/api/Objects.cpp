@@ -39,7 +39,7 @@ source::ObjectTerms termsOf(std::size_t index, const Access::ArgumentState& argu
 }
 
 source::ReductionTerms termsOf(const Access::JobState& job, const std::vector<Device>& devices) {
-    source::ReductionTerms terms{job.elementwise ? job.kernel.name() : "", {}, job.repeatable};
+    source::ReductionTerms terms{job.elementwise ? job.kernel.name() : "", {}, {}, job.repeatable};
     for (std::size_t i = 0; i < job.arguments.size(); ++i) {
         const std::optional<Argument>& argument = job.arguments[i];
         try {
@@ -60,20 +60,41 @@ source::ReductionTerms termsOf(const Access::JobState& job, const std::vector<De
     return terms;
 }
 
+/// A work-group copies all of such a buffer, so all of it must be there.
+std::vector<std::uint64_t> cachedBytesOf(const Access::JobState& job, Generated& generated) {
+    const std::string& function = job.kernel.name();
+    if (!generated.cachedArguments.contains(function))
+        generated.cachedArguments.emplace(function,
+                                          source::cachedArgumentsOf(writtenOf(job.kernel.program()).text, function));
+    std::vector<std::uint64_t> sizes;
+    for (const std::size_t i : generated.cachedArguments.at(function)) {
+        const std::optional<Argument> given = i < job.arguments.size() ? job.arguments[i] : std::nullopt;
+        const Access::ArgumentState* argument = given ? &Access::state(*given) : nullptr;
+        if (argument == nullptr || argument->kind != Kind::Buffer || argument->mode != protocol::AccessMode::In ||
+            argument->pattern.kind != protocol::AccessPattern::Kind::Whole)
+            throw ArgumentError(
+                fmt::format("argument {}: a jcl_cached parameter takes in(buffer), with no pattern", i));
+        sizes.push_back(Access::state(argument->buffer).bytes);
+    }
+    return sizes;
+}
+
 } // namespace
 
 Runnable runnableOf(const Access::JobState& job, const std::vector<Device>& devices) {
     constexpr std::size_t mostKept = 64;
-    const source::ReductionTerms terms = termsOf(job, devices);
+    source::ReductionTerms terms = termsOf(job, devices);
     if (terms.objects.empty() && job.elementwise)
         throw ArgumentError("none of its arguments is made by reduce");
     if (terms.objects.empty())
         return {job.kernel};
 
-    const source::RowPlan plan(terms);
     const auto& own = Access::state(job.kernel.program());
     Generated& generated = *own.generated;
     const std::lock_guard lock(generated.mutex);
+    if (job.elementwise)
+        terms.cachedBytes = cachedBytesOf(job, generated);
+    const source::RowPlan plan(terms);
     auto found = generated.programs.find(terms);
     if (found == generated.programs.end()) {
         if (generated.programs.size() >= mostKept)

@@ -24,7 +24,7 @@ Program assemble(std::string name, source::Expanded expanded, protocol::SourceTr
 Program detail::makeProgram(std::string name, source::Expanded expanded) {
     const protocol::SourceTraits traits = source::traitsOf(expanded.text, expanded.options);
     std::string written;
-    if (expanded.text.find("jcl_object") != std::string::npos) {
+    if (source::Steps::mayBeIn(expanded.text)) {
         written = expanded.text;
         expanded.text = source::Steps(written).withoutSteps();
     }

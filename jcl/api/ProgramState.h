@@ -14,6 +14,7 @@ namespace jcl::detail {
 struct Generated {
     std::mutex mutex;
     std::map<source::ReductionTerms, Program> programs;
+    std::map<std::string, std::vector<std::size_t>> cachedArguments; ///< By function.
 };
 
 /// The program whose includes are already in place.

@@ -4,6 +4,7 @@
 #include <jcl/plan/Traffic.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 namespace jcl::plan {
@@ -11,16 +12,32 @@ namespace {
 
 /// A gain below this part of the time is not worth another device or another partition: predictions err by as much.
 constexpr double margin = 0.02;
-constexpr double secondsPerPart = 20e-6; // the client's own work
+constexpr double secondsPerPart = 20e-6;   // the client's own work
+constexpr double secondsPerMerge = 400e-6; // two launches and a transfer, each waking a thread
+constexpr double minor = 10;               // times slower than the fastest device
 constexpr double streamingBias = 2;
 constexpr double longJobSeconds = 0.01;
 
 } // namespace
 
+Balancer::Balancer(World& world, const Roster& roster, std::map<DeviceId, double> secondsPerItem)
+    : _world(world), _roster(roster), _work(roster.work()), _secondsPerItem(std::move(secondsPerItem)) {
+    for (const Candidate& candidate : roster.suitable()) {
+        if (const double seconds = secondsPerUnit(candidate.device); seconds > 0)
+            _fastest = std::min(_fastest, seconds);
+    }
+}
+
 double Balancer::secondsPerUnit(DeviceId device) const {
     const auto given = _secondsPerItem.find(device);
     return _work.itemsPerUnit() *
            (given != _secondsPerItem.end() ? given->second : _world.costs.speed(_work.key, device).secondsPerItem());
+}
+
+/// A minor device gains the job only its small share, and whenever it is late it costs all of the delay.
+double Balancer::cautiousSecondsPerUnit(DeviceId device) const {
+    const double seconds = secondsPerUnit(device);
+    return seconds * (seconds > minor * _fastest ? 1 + (2 * _world.costs.speed(_work.key, device).noise) : 1);
 }
 
 double Balancer::seconds(const Partition& partition, bool amortized) const {
@@ -30,7 +47,7 @@ double Balancer::seconds(const Partition& partition, bool amortized) const {
     for (const auto& [device, span] : partition) {
         const Traffic::View resident = amortized ? Traffic::View::Amortized : Traffic::View::Now;
         const Traffic traffic(_world, _work, device, span, stays({device, span}) ? resident : Traffic::View::Streamed);
-        const double computing = static_cast<double>(span.size()) * secondsPerUnit(device);
+        const double computing = static_cast<double>(span.size()) * cautiousSecondsPerUnit(device);
         const std::uint64_t evictions = stays({device, span}) ? 0 : span.size() / _roster.find(device)->maxUnits;
         const auto trips = static_cast<double>((traffic.wholeIn + traffic.slicedIn > 0 ? 2 : 1) + (2 * evictions));
         const double outOnce = amortized && traffic.iterated ? traffic.out : 0;
@@ -39,6 +56,10 @@ double Balancer::seconds(const Partition& partition, bool amortized) const {
                            (trips * costs.roundTrip(device)) +
                                costs.transferSeconds(device, traffic.wholeIn + traffic.out - outOnce) +
                                std::max(computing, costs.transferSeconds(device, traffic.slicedIn - traffic.moving)));
+    }
+    if (_work.call->reduces()) { // each level of the tree waits for the one before
+        const double hop = secondsPerMerge + costs.roundTrip(partition.back().device);
+        slowest += hop * static_cast<double>(std::bit_width(partition.size() - 1));
     }
     return slowest + moving + (secondsPerPart * static_cast<double>(partition.size() - 1));
 }
@@ -49,7 +70,7 @@ Partition Balancer::share(std::span<const Candidate> known, bool withTransfers) 
     std::vector<Pace> paces;
     for (const Candidate& candidate : known) {
         const DeviceId device = candidate.device;
-        Pace pace{device, costs.roundTrip(device), secondsPerUnit(device)};
+        Pace pace{device, costs.roundTrip(device), cautiousSecondsPerUnit(device)};
         const Traffic traffic(_world, _work, device, _work.all(), Traffic::View::Amortized);
         pace.start += costs.transferSeconds(device, traffic.wholeIn);
         if (withTransfers)

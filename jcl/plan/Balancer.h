@@ -3,6 +3,7 @@
 #include <jcl/plan/Partition.h>
 #include <jcl/plan/Roster.h>
 
+#include <limits>
 #include <span>
 
 namespace jcl::plan {
@@ -11,8 +12,7 @@ namespace jcl::plan {
 class Balancer {
 public:
     /// `secondsPerItem` takes the place of the latest speeds, for the devices in it.
-    Balancer(World& world, const Roster& roster, std::map<DeviceId, double> secondsPerItem = {})
-        : _world(world), _roster(roster), _work(roster.work()), _secondsPerItem(std::move(secondsPerItem)) {}
+    Balancer(World& world, const Roster& roster, std::map<DeviceId, double> secondsPerItem = {});
 
     /// The partition that should finish first, transfers included: `last` if any, a new one, or a single device.
     /// `independent` says that the job could start at once, so that what is queued on a device counts.
@@ -27,6 +27,8 @@ public:
     [[nodiscard]] double secondsPerUnit(DeviceId device) const;
 
 private:
+    [[nodiscard]] double cautiousSecondsPerUnit(DeviceId device) const;
+
     /// Whether its data can stay on its device.
     [[nodiscard]] bool stays(const Part& part) const { return part.span.size() <= _roster.find(part.device)->fitUnits; }
     [[nodiscard]] std::vector<Candidate> withoutCrowding(std::span<const Candidate> known) const;
@@ -37,6 +39,7 @@ private:
     const Roster& _roster;
     const Work& _work;
     const std::map<DeviceId, double> _secondsPerItem;
+    double _fastest = std::numeric_limits<double>::infinity(); // seconds for a unit
 };
 
 } // namespace jcl::plan

@@ -28,8 +28,13 @@ public:
             describe(k);
     }
 
-    /// One line, to go before the user's text.
-    [[nodiscard]] std::string head() const { return _head + "\n"; }
+    /// The lines before the user's text.
+    [[nodiscard]] std::string head() const {
+        return fmt::format(
+            "#define JCL_CACHES {}\n#if JCL_CACHES && !defined(JCL_CPU)\n#define jcl_cached const __local\n#else\n"
+            "#define jcl_cached const __global\n#endif\n{}\n",
+            _plan.caches ? 1 : 0, _head);
+    }
 
     [[nodiscard]] std::string body() const {
         return _terms.function.empty() ? _steps.withoutSteps() : _steps.withStep(_terms.function, _folds);
@@ -39,8 +44,8 @@ public:
         std::string code = fmt::format("{}{}{}{}", kernels::source("reduction"), kernels::source("operators"),
                                        forEach(kernels::source("slot")), kernels::source("rows"));
         if (!_terms.function.empty())
-            code += fmt::format("{}{}{}", kernels::source("atomics"), forEach(kernels::source("copies")),
-                                kernels::source("elements"));
+            code += fmt::format("{}{}{}{}", kernels::source("atomics"), kernels::source("digits"),
+                                forEach(kernels::source("copies")), kernels::source("elements"));
         return fmt::format(
             "\n{}{}{}#define JCL_EACH(F) {}\n#define JCL_ROW_BYTES {}UL\n#define JCL_MOST_SLOTS {}UL\n{}", _objects,
             undefining(code), _terms.function.empty() ? "" : kernelMacros(), forEach("F($) "), _plan.reducing.rowBytes,
@@ -127,17 +132,30 @@ private:
     [[nodiscard]] std::string kernelMacros() const {
         std::vector<std::string> declared;
         std::string passed;
-        std::size_t k = 0;
+        std::string text;
+        std::string eachCached;
+        std::size_t objects = 0;
+        std::size_t cached = 0;
         for (const Steps::Parameter& parameter : _parameters) {
-            const bool object = !parameter.objectType.empty();
-            declared.push_back(object ? fmt::format("__global {}* {}", parameter.objectType, parameter.name)
-                                      : parameter.text);
-            passed += ", " + (object ? fmt::format("jcl_passed_{}", k++) : parameter.name);
+            if (!parameter.objectType.empty()) {
+                declared.push_back(fmt::format("__global {}* {}", parameter.objectType, parameter.name));
+                passed += fmt::format(", jcl_passed_{}", objects++);
+            } else if (parameter.cached) {
+                declared.push_back(Poco::replace(parameter.text, "jcl_cached", "const __global"));
+                text += fmt::format("#define JCL_CACHED_{0} {1}\n#define JCL_CACHED_BYTES_{0} {2}\n", cached,
+                                    parameter.name, _terms.cachedBytes.at(cached));
+                eachCached += fmt::format("F({}) ", cached);
+                passed += fmt::format(", JCL_CACHED_ARGUMENT({})", cached++);
+            } else {
+                declared.push_back(parameter.text);
+                passed += ", " + parameter.name;
+            }
         }
-        std::string text = fmt::format("#define JCL_STEP(jcl_i) {}(jcl_i{})\n", _terms.function, passed);
+        text += fmt::format("#define JCL_STEP(jcl_i) {}(jcl_i{})\n", _terms.function, passed);
         const auto define = [&](std::string_view name, const auto& value) {
             text += fmt::format("#define JCL_{} {}\n", name, value);
         };
+        define("EACH_CACHED(F)", eachCached);
         define("KERNEL", kernelFor(_terms.function));
         define("PARAMETERS", fmt::to_string(fmt::join(declared, ", ")));
         define("FIRST_OBJECT", _parameters.at(_terms.objects.front().argument).name);
@@ -190,11 +208,22 @@ std::string kernelFor(const std::string& function) {
     return "jcl_reduction_" + function;
 }
 
+std::vector<std::size_t> cachedArgumentsOf(const std::string& text, const std::string& function) {
+    const std::vector<Steps::Parameter> parameters = Steps(text).parametersOf(function);
+    std::vector<std::size_t> arguments;
+    for (std::size_t i = 1; i < parameters.size(); ++i) {
+        if (parameters[i].cached)
+            arguments.push_back(i - 1);
+    }
+    return arguments;
+}
+
 Expanded generateReduction(Expanded program, const ReductionTerms& terms, const RowPlan& plan) {
     const Generator generator(program, terms, plan);
-    std::string text = generator.head() + generator.body();
+    const std::string head = generator.head();
+    const std::string text = head + generator.body();
     for (LineMap::Run& run : program.lines.runs)
-        ++run.line;
+        run.line += std::ranges::count(head, '\n');
     program.lines.runs.push_back(
         {static_cast<std::uint64_t>(std::ranges::count(text, '\n')) + 2, "<generated for the reduction>", 1});
     program.text = text + generator.tail();

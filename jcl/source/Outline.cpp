@@ -49,8 +49,10 @@ Outline::Outline(Tokens tokens) {
                 {name, partners[name + 1], true, text == "{" ? i : 0, first, partners[i]});
             for (std::size_t j = name + 1; j < partners[i]; ++j) {
                 _mentionedBy[tokens[j].text].insert(tokens[name].text);
-                if (j > i && isCalled(j))
+                if (j > i && isCalled(j)) {
                     _uses[tokens[j].text].push_back({j, partners[j + 1]});
+                    _calledBy[tokens[j].text].insert(tokens[name].text);
+                }
             }
         }
         name = tokens.size();
@@ -60,24 +62,29 @@ Outline::Outline(Tokens tokens) {
     std::erase_if(_uses, [](const auto& function) { return std::ranges::none_of(function.second, &Use::body); });
 }
 
-Outline::Names Outline::reaching(const std::function<bool(std::string_view)>& sought) const {
+Outline::Names Outline::spread(const Users& first, const Users& further,
+                               const std::function<bool(std::string_view)>& sought) {
     std::vector<std::string_view> open;
-    for (const auto& [word, users] : _mentionedBy) {
+    for (const auto& [word, users] : first) {
         if (sought(word))
-            open.push_back(word);
+            open.insert(open.end(), users.begin(), users.end());
     }
     Names names;
     while (!open.empty()) {
-        const auto found = _mentionedBy.find(open.back());
+        const std::string_view name = open.back();
         open.pop_back();
-        if (found == _mentionedBy.end())
-            continue;
-        for (const std::string_view user : found->second) {
-            if (names.insert(user).second)
-                open.push_back(user);
-        }
+        if (const auto found = further.find(name); names.insert(name).second && found != further.end())
+            open.insert(open.end(), found->second.begin(), found->second.end());
     }
     return names;
+}
+
+Outline::Names Outline::reaching(const std::function<bool(std::string_view)>& sought) const {
+    return spread(_mentionedBy, _mentionedBy, sought);
+}
+
+Outline::Names Outline::calling(const std::function<bool(std::string_view)>& sought, bool called) const {
+    return spread(called ? _calledBy : _mentionedBy, _calledBy, sought);
 }
 
 } // namespace jcl::source

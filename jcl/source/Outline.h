@@ -30,9 +30,17 @@ public:
     /// The functions that mention a word of that kind, or call one that does.
     [[nodiscard]] Names reaching(const std::function<bool(std::string_view)>& sought) const;
 
+    /// The same, but a variable that has a function's name is no call of it, and nor is a name in parentheses. With
+    /// `called`, the word itself counts only as a call.
+    [[nodiscard]] Names calling(const std::function<bool(std::string_view)>& sought, bool called) const;
+
 private:
+    using Users = std::map<std::string_view, Names>; // of each word
+    static Names spread(const Users& first, const Users& further, const std::function<bool(std::string_view)>& sought);
+
     std::map<std::string_view, std::vector<Use>> _uses;
-    std::map<std::string_view, Names> _mentionedBy;
+    Users _mentionedBy;
+    Users _calledBy;
 };
 
 } // namespace jcl::source

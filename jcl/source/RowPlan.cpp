@@ -49,7 +49,7 @@ ObjectPlan planOf(const ObjectTerms& object, const ReductionTerms& terms) {
     if (protocol::isInteger(object.scalar))
         return integerPlan(object, terms);
     if (object.scalar == Scalar::Float && object.op == Operator::Sum && !terms.function.empty())
-        return {terms.doubles ? Kind::Number : Kind::Pair, Scalar::Double, 8, false, swapFor(8, terms)};
+        return {terms.doubles ? Kind::Number : Kind::Pair, Scalar::Double, 8, false, swapFor(8, terms), true};
     return {Kind::Number, object.scalar, object.resultBytes, false, swapFor(object.resultBytes, terms)};
 }
 
@@ -68,11 +68,16 @@ RowPlan::RowPlan(const ReductionTerms& terms) {
     const auto any = [this](auto property) { return std::ranges::any_of(objects, property); };
     reducing.repeatable = terms.repeatable;
     placePrivately(terms);
-    if (terms.repeatable && any([](const ObjectPlan& one) { return !one.exact && one.home != Home::Private; })) {
+    placeLocally(terms);
+    const auto depends = [](const ObjectPlan& one) {
+        return !one.exact && (one.home == Home::Local || one.home == Home::Row);
+    };
+    if (terms.repeatable && any(depends)) { // on the order of the atomics
+        for (ObjectPlan& object : objects)
+            object.home = object.home == Home::Private ? Home::Private : Home::Row;
         reducing.rows = Reducing::Rows::PerItem;
         return;
     }
-    placeLocally(terms);
     // A row for each work-group takes less locking, but large ones would crowd the cache and the memory.
     const bool shared =
         any([](const ObjectPlan& one) { return one.home == Home::Row; }) &&
@@ -106,14 +111,30 @@ void RowPlan::placeLocally(const ReductionTerms& terms) {
     constexpr std::uint64_t spareBytes = 16 << 10; // that a work-group can take without keeping others out
     if (std::ranges::any_of(objects, [](const auto& one) { return one.atomic == byLock && one.home != Home::Private; }))
         locks = Reducing::mostGroupItems;
+    constexpr std::uint64_t digitBytes = 44; // see kernels/digits.cl
     const std::uint64_t room = std::min(terms.localBytes, mostBytes);
-    const std::uint64_t fixed = driversBytes + treeBytes + aligned(4 * locks);
+    std::uint64_t fixed = driversBytes + treeBytes + aligned(4 * locks);
+    std::uint64_t cached = 0;
+    for (const std::uint64_t size : terms.cachedBytes)
+        cached += aligned(std::min(size, room));
+    caches =
+        cached > 0 && cached <= spareBytes && fixed + cached <= room && std::ranges::count(terms.cachedBytes, 0) == 0;
+    fixed += caches ? cached : 0;
+
+    // First as many objects as fit, then the faster form for as many of those.
     std::uint64_t bytes = 0;
-    for (std::size_t i = 0; i < objects.size(); ++i) {
-        const std::uint64_t more = aligned(terms.objects[i].slots * objects[i].slotBytes);
-        if (objects[i].home != Home::Private && fixed + bytes + more <= room) {
-            objects[i].home = Home::Local;
-            bytes += more;
+    for (const Home home : {Home::Local, Home::LocalDigits}) {
+        for (std::size_t i = 0; i < objects.size(); ++i) {
+            ObjectPlan& object = objects[i];
+            const std::uint64_t plain = aligned(terms.objects[i].slots * object.slotBytes);
+            const std::uint64_t more =
+                home == Home::Local ? plain : aligned(terms.objects[i].slots * digitBytes) - plain;
+            const bool suits =
+                home == Home::Local ? object.home == Home::Row : object.home == Home::Local && object.sumsFloats;
+            if (suits && fixed + bytes + more <= room) {
+                object.home = home;
+                bytes += more;
+            }
         }
     }
     if (bytes > 0)

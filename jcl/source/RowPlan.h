@@ -25,6 +25,7 @@ struct ObjectTerms {
 struct ReductionTerms {
     std::string function; ///< For each element. Empty where the kernel is the user's own.
     std::vector<ObjectTerms> objects;
+    std::vector<std::uint64_t> cachedBytes; ///< Of the buffer of each `jcl_cached` parameter.
     bool repeatable = false;
     bool doubles = true;                   ///< On all the devices.
     bool longAtomics = true;               ///< On all but the CPUs.
@@ -36,13 +37,14 @@ struct ReductionTerms {
 /// How one object is kept while values are folded in. kernels/reduction.cl has the values of the enums.
 struct ObjectPlan {
     enum class Kind : std::uint8_t { Number, Pair, Indexed, Custom };
-    enum class Home : std::uint8_t { Private, Local, Row };
+    enum class Home : std::uint8_t { Private, Local, LocalDigits, Row };
 
     Kind kind;
     Scalar kept; ///< Of a number.
     std::uint64_t slotBytes;
     bool exact;              ///< The order of the values makes no difference.
     std::string_view atomic; ///< A macro of kernels/atomics.cl.
+    bool sumsFloats = false;
     Home home = Home::Row;
 };
 
@@ -57,6 +59,8 @@ struct RowPlan {
     std::uint64_t locks = 1;       ///< Of a work-group.
     std::uint64_t treeBytes = 128; ///< Of local memory, in which a work-group merges its private copies.
     std::uint64_t unrolled = 1;    ///< The elements that a GPU's work-item takes at a time.
+
+    bool caches = false; ///< A GPU copies the `jcl_cached` parameters to local memory.
 
 private:
     void placePrivately(const ReductionTerms& terms);

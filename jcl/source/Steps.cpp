@@ -11,6 +11,7 @@ namespace jcl::source {
 namespace {
 
 constexpr std::string_view objectWord = "jcl_object";
+constexpr std::string_view cachedWord = "jcl_cached";
 constexpr std::string_view foldWord = "jcl_fold";
 
 std::string textOf(Tokens tokens) {
@@ -36,13 +37,21 @@ bool isWorkItemWord(std::string_view word) {
 
 } // namespace
 
+bool Steps::mayBeIn(const std::string& text) {
+    return text.find(objectWord) != std::string::npos || text.find(cachedWord) != std::string::npos;
+}
+
+Steps::Steps(const std::string& text)
+    : _text(text), _tokens(tokenize(text)), _outline(_tokens),
+      _steps(_outline.calling([](std::string_view word) { return word == objectWord || word == cachedWord; }, false)) {}
+
 bool Steps::isStep(const Outline::Use& use) const {
-    return use.declares &&
-           std::ranges::count(Tokens(_tokens).subspan(use.name, use.close - use.name), objectWord, &Token::text) != 0;
+    return use.declares && _steps.contains(_tokens[use.name].text);
 }
 
 Steps::Parameter Steps::parameterOf(Tokens tokens, std::string_view function) {
     Parameter parameter{.name = {}, .text = textOf(tokens), .objectType = {}};
+    parameter.cached = std::ranges::count(tokens, cachedWord, &Token::text) != 0;
     int depth = 0;
     for (const Token& token : tokens) {
         if (depth == 0 && token.isWord() && !token.text.starts_with("__attribute"))
@@ -96,9 +105,12 @@ std::vector<Steps::Parameter> Steps::parametersOf(const std::string& function) c
 }
 
 void Steps::remove(const Outline::Use& use, Edits& edits) const {
-    for (std::size_t i = use.first; i <= use.last; ++i) {
-        if (_tokens[i].directive == 0)
-            edits.replace(_tokens[i], "");
+    for (const Tokens passage : passagesOf(Tokens(_tokens).subspan(use.first, use.last + 1 - use.first))) {
+        // Other directives hold beyond the function, and a pragma for a loop cannot stand alone.
+        const bool goes = passage.front().directive == 0 ||
+                          (directiveOf(passage) == "pragma" && passage.size() > 2 && passage[2].text != "OPENCL");
+        for (const Token& token : goes ? passage : Tokens())
+            edits.replace(token, "");
     }
 }
 
@@ -116,10 +128,11 @@ std::string Steps::withoutSteps() const {
 /// A step that only a macro names is kept if it takes no other objects than the function's.
 bool Steps::isNeeded(const Outline::Use& use, const std::string& function) const {
     const std::string_view name = _tokens[use.name].text;
-    const bool called =
-        name == function || _outline.reaching([&](std::string_view word) { return word == name; }).contains(function);
-    if (!called &&
-        std::ranges::none_of(_tokens, [&](const Token& token) { return token.directive != 0 && token.text == name; }))
+    const bool called = name == function ||
+                        _outline.calling([&](std::string_view word) { return word == name; }, true).contains(function);
+    if (!called && std::ranges::none_of(_tokens, [&](const Token& token) {
+            return token.directive != 0 && token.text == name && &token != &_tokens.back() && (&token + 1)->text == "(";
+        }))
         return false;
     const std::vector<Parameter> given = parametersOf(function);
     for (const Parameter& parameter : parametersOf(use)) {
@@ -162,7 +175,7 @@ void Steps::nameFolds(Edits& edits) const {
 }
 
 std::string Steps::withStep(const std::string& function, const Declarations& declarations) const {
-    if (_outline.reaching(isWorkItemWord).contains(function))
+    if (_outline.calling(isWorkItemWord, true).contains(function))
         throw ArgumentError(
             "it uses a barrier or a work-item function, and only its first parameter tells its element");
     Edits edits;

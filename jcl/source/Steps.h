@@ -4,8 +4,9 @@
 
 namespace jcl::source {
 
-/// A program's *steps*: its functions that take a `jcl_object`. They are read as they stand, since only a device's
-/// compiler can preprocess them. Every edit keeps the numbers of the lines.
+/// A program's *steps*: its functions that take a `jcl_object`, or mention `jcl_cached`, or call one that does. They
+/// are read as they stand, since only a device's compiler can preprocess them. Every edit keeps the numbers of the
+/// lines.
 class Steps {
 public:
     struct Parameter {
@@ -13,14 +14,19 @@ public:
         std::string text;       ///< All of its declaration.
         std::string objectType; ///< Empty unless it is a `jcl_object`.
 
+        bool cached = false;
+
         bool operator==(const Parameter&) const = default;
     };
 
     /// For each object, by its name, what a step that takes it needs to have before it.
     using Declarations = std::map<std::string, std::string>;
 
+    /// Whether the text may have any.
+    static bool mayBeIn(const std::string& text);
+
     /// The text must outlive this object.
-    explicit Steps(const std::string& text) : _text(text), _tokens(tokenize(text)), _outline(_tokens) {}
+    explicit Steps(const std::string& text);
 
     /// Of any function. Throws ArgumentError if there is none of that name, or they cannot be told.
     [[nodiscard]] std::vector<Parameter> parametersOf(const std::string& function) const;
@@ -47,6 +53,7 @@ private:
     const std::string& _text;
     const std::vector<Token> _tokens;
     const Outline _outline;
+    const Outline::Names _steps;
 };
 
 } // namespace jcl::source

@@ -24,7 +24,11 @@ TEST_F(Steps, MayUseHelpersMacrosAndBranchesBesideOtherStepsAndKernels) {
         #define ADD(object, x) jcl_fold(object, 0, x)
         #define value 2
         static void twice(jcl_object(NUMBER) total, int x);
-        void other(size_t i, jcl_object(float) total) { jcl_fold(total, 0, -fabs(i - 6.0f), i); }
+        void other(size_t i, jcl_object(float) total) {
+        #pragma unroll
+            for (int f = 0; f < 1; ++f)
+                jcl_fold(total, f, -fabs(i - 6.0f), i);
+        }
         void f(size_t i, constant NUMBER* weights, global int* seen,
                jcl_object(NUMBER) total) { // jcl_object(in a comment)
         #if 0
@@ -35,7 +39,7 @@ TEST_F(Steps, MayUseHelpersMacrosAndBranchesBesideOtherStepsAndKernels) {
             seen[i] = i;
         }
         static void twice(jcl_object(NUMBER) total, int x) { ADD(total, value * x); }
-        kernel void plain(global int* x) { *x = 3; })");
+        kernel void plain(global int* other) { *other = 3; })");
     const Buffer<int> seen(10);
     grid.submit(Reduction(program, "f").range(10).args(Buffer<int>{3}, overwrite(seen, slice()), sum).balance(even()));
     EXPECT_EQ(ints.read()[0], 270);
@@ -114,6 +118,8 @@ TEST_F(Steps, MistakesInTheArgumentsAreNamed) {
     EXPECT_ERROR(run(text, x, reduce(ints, "missing", 0)), ArgumentError, "no function 'missing'");
     EXPECT_ERROR(run(text, x, reduce(Buffer<int>(2), "add", std::array{0, 0})), ArgumentError,
                  "values of 4 bytes, and the identity has 8");
+    EXPECT_ERROR(run("void f(size_t i, jcl_cached int* x, jcl_object(int) o) {}", in(x, slice()), sum), ArgumentError,
+                 "argument 0: a jcl_cached parameter takes in(buffer), with no pattern");
     EXPECT_ERROR(reduce(ints, "add", 0.5), ArgumentError, "must suit a buffer of int");
     EXPECT_ERROR(reduce(ints, "a, b", 0), ArgumentError, "not the name of a function");
     EXPECT_ERROR(grid.submit(Job(basics.kernel("add")).range(1).args(1, reduce(Buffer<long>(1), Operator::ArgMin))),

@@ -43,6 +43,10 @@ constexpr const char* source = R"(
     }
     void total(size_t i, global const int* x, jcl_object(int) sum) { jcl_fold(sum, 0, x[i]); }
     void tenths(size_t i, int slots, jcl_object(float) sums) { jcl_fold(sums, i & (slots - 1), 0.1f); }
+    float pick(jcl_cached float* x, size_t i) { return x[i]; }
+    void signs(size_t i, jcl_cached uchar* slots, jcl_cached float* x, uint count, jcl_object(float) sums) {
+        jcl_fold(sums, slots[i % count], pick(x, i % count));
+    }
     void count(size_t i, jcl_object(ulong) counted) { jcl_fold(counted, 0, 1); }
     void wild(size_t i, jcl_object(double) few, jcl_object(double) many) {
         const double x = (double)(i * 2654435761U % 1000) * (i % 3 == 0 ? 1e9 / 3 : 1e-3);
@@ -184,6 +188,35 @@ void expectRepeatable(const Grid& grid, const std::vector<Device>& devices) {
     EXPECT_ERROR(grid.submit(wild.balance(chunks())), ArgumentError, "depends on timing");
 }
 
+/// A slot for each few binades, of either sign, and some for what is not finite.
+void expectSumsOfAllFloats(const Grid& grid, const Device& device) {
+    constexpr std::size_t repeats = 7;
+    constexpr int finite = 60;
+    std::vector<std::uint8_t> slots{60, 60, 61, 62, 62, 63, 63};
+    std::vector<float> values{infinity, 1, -infinity, infinity, -infinity, std::nanf(""), 1};
+    std::vector<double> sums(finite);
+    std::vector<double> scales(finite);
+    std::mt19937 random(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the cases must repeat
+    while (values.size() < 2001) {
+        const int slot = slots.emplace_back(random() % finite);
+        const float size =
+            std::ldexp(static_cast<float>(random() >> 8), (4 * slot) - 149 + static_cast<int>(random() % 6));
+        sums[slot] += repeats * static_cast<double>(values.emplace_back(random() % 3 < slot % 4U ? -size : size));
+        scales[slot] += repeats * static_cast<double>(size);
+    }
+    const Buffer<float> found(64);
+    grid.submit(Reduction(Program::fromSource(source), "signs")
+                    .range(repeats * values.size())
+                    .args(in(Buffer(slots)), in(Buffer(values)), values.size(), reduce(found, Operator::Sum))
+                    .on(device));
+    const std::vector<float> results = found.read();
+    for (int slot = 0; slot < finite; ++slot)
+        EXPECT_NEAR(results[slot], sums[slot], (1e-7 * std::abs(sums[slot])) + (1e-12 * scales[slot]))
+            << device.name() << ", slot " << slot;
+    EXPECT_THAT(std::vector(results.begin() + finite, results.end()),
+                testing::ElementsAre(infinity, -infinity, testing::IsNan(), testing::IsNan()));
+}
+
 // Objects of these sizes lie in registers, in local memory and in global memory.
 constexpr std::array<std::size_t, 3> sizes{3, 100, 9000};
 
@@ -195,6 +228,12 @@ TEST(ReductionsHere, EveryOperatorIsRightOnEachDevice) {
             Case(1000003, slots, 1).check(grid, Program::fromSource(source), {device}, adaptive());
         }
     }
+}
+
+TEST(ReductionsHere, SumsSpanAllFloats) {
+    const Grid grid = Grid::local();
+    for (const Device& device : grid.devices())
+        expectSumsOfAllFloats(grid, device);
 }
 
 TEST(ReductionsHere, ARepeatableOneGivesTheSameBitsEveryTime) {
@@ -263,6 +302,11 @@ TEST_F(Reductions, SumsOfFloatsKeepTheirAccuracy) {
         EXPECT_THAT(sums.read(),
                     testing::Each(testing::FloatNear(static_cast<float>(exact), static_cast<float>(1e-7 * exact))));
     }
+}
+
+TEST_F(Reductions, SumsSpanAllFloats) {
+    for (const Kind kind : {Gpu, PlainGpu, Oclgrind})
+        expectSumsOfAllFloats(grid, devices[kind]);
 }
 
 TEST_F(Reductions, CountsAreExactPast32Bits) {
