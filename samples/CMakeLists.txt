@@ -25,3 +25,17 @@ add_sample(nbody Nbody.cpp)
 add_sample(heat Heat.cpp PkgConfig::stb)
 add_sample(cg Cg.cpp)
 add_sample(collectives Collectives.cpp)
+
+# These read and write files with the code of `jcl run`, which is not installed. So they build only as a part of JCL.
+if(TARGET jcl_data)
+    find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+    add_library(sample_analysis STATIC analysis/Command.cpp analysis/Input.cpp analysis/Outputs.cpp analysis/Table.cpp)
+    target_link_libraries(sample_analysis PUBLIC jcl::jcl jcl_data fmt::fmt PRIVATE jcl_signal_trap)
+
+    add_sample(kmeans Kmeans.cpp sample_analysis)
+    target_sources(sample-kmeans PRIVATE kmeans/Lloyd.cpp kmeans/Seeding.cpp)
+    add_sample(pca Pca.cpp sample_analysis Eigen3::Eigen)
+    target_sources(sample-pca PRIVATE pca/Components.cpp)
+    add_sample(histogram Histogram.cpp sample_analysis)
+    target_compile_options(sample-histogram PRIVATE -ffp-contract=off) # so that its edges round as NumPy's do
+endif()

@@ -4,6 +4,7 @@
 
 #include <jcl/jcl.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <cstdio>
@@ -24,20 +25,9 @@ public:
 };
 
 /// Runs `body` and returns the exit status: 0, or 2 for a wrong command line, or 1 for any other failure.
-inline int run(int argc, char** argv, const char* usage, std::size_t mostArguments, void (*body)(const Arguments&)) {
+template <class Body> int statusOf(const char* usage, const Body& body) {
     try {
-        const Arguments arguments(argv + 1, argv + argc);
-        for (const std::string& argument : arguments) {
-            if (argument == "--help") {
-                std::printf("usage: %s\n", usage);
-                return 0;
-            }
-            if (argument.starts_with("--"))
-                throw UsageError("unknown flag " + argument);
-        }
-        if (arguments.size() > mostArguments)
-            throw UsageError("too many arguments");
-        body(arguments);
+        body();
         return 0;
     } catch (const UsageError& error) {
         std::fprintf(stderr, "error: %s\nusage: %s\n", error.what(), usage);
@@ -46,6 +36,24 @@ inline int run(int argc, char** argv, const char* usage, std::size_t mostArgumen
         std::fprintf(stderr, "error: %s\n", error.what());
         return 1;
     }
+}
+
+/// The `main` of a program that takes no flag but --help.
+inline int run(int argc, char** argv, const char* usage, std::size_t mostArguments, void (*body)(const Arguments&)) {
+    return statusOf(usage, [&] {
+        const Arguments arguments(argv + 1, argv + argc);
+        for (const std::string& argument : arguments) {
+            if (argument == "--help") {
+                std::printf("usage: %s\n", usage);
+                return;
+            }
+            if (argument.starts_with("--"))
+                throw UsageError("unknown flag " + argument);
+        }
+        if (arguments.size() > mostArguments)
+            throw UsageError("too many arguments");
+        body(arguments);
+    });
 }
 
 /// Argument `index` as a whole number from 1 to `most`, or `fallback` if there are not so many arguments.
@@ -89,9 +97,9 @@ inline void printShares(const jcl::Report& report) {
         items += static_cast<double>(part.items());
     std::printf("%.0f work-items in %.3f s\n", items, report.seconds());
     for (const jcl::DeviceReport& part : report.devices())
-        std::printf("%6.1f%%  busy %.3f s  %s (%s)  %s\n", 100 * static_cast<double>(part.items()) / items,
-                    part.busySeconds(), part.device().name().c_str(), part.device().worker().c_str(),
-                    part.leftOut().c_str());
+        std::printf("%6.1f%%  busy %.3f s  %s (%s)  %s\n",
+                    100 * static_cast<double>(part.items()) / std::max(items, 1.0), part.busySeconds(),
+                    part.device().name().c_str(), part.device().worker().c_str(), part.leftOut().c_str());
 }
 
 } // namespace sample

@@ -46,3 +46,17 @@ void assign(size_t i, global const float* points, global const float16* centres,
     jcl_fold(counts, cluster, 1);
     jcl_fold(inertia, 0, distance);
 }
+
+// Notes a point's cluster and its squared distance from that centre.
+void label(size_t i, global const float* points, global const float16* centres, global int* labels,
+           global float* distances, jcl_object(float) inertia) {
+    float distance;
+    labels[i] = nearest(points + i * D, centres, &distance);
+    distances[i] = distance;
+    jcl_fold(inertia, 0, distance);
+}
+
+// Finds the point that lies farthest from its centre.
+void farthest(size_t i, global const float* distances, jcl_object(float) point) {
+    jcl_fold(point, 0, distances[i], i);
+}
