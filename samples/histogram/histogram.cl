@@ -29,3 +29,13 @@ void count(size_t i, global const VALUE* values, global const REAL* edges, int b
         jcl_fold(counts, bin, 1);
     }
 }
+
+// Range: the edges, of which it writes its own. Spaces them evenly, for the job file, which has no host code.
+kernel void spaceEdges(global const REAL* least, global const REAL* greatest, int bins, global REAL* edges) {
+    const int i = get_global_id(0);
+    const bool found = *least <= *greatest;
+    const REAL margin = *least == *greatest ? 0.5f : 0;
+    const REAL low = found ? *least - margin : 0;
+    const REAL high = found ? *greatest + margin : 1;
+    edges[i] = i == bins ? high : low + i * ((high - low) / bins);
+}

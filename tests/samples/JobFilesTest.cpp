@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include <algorithm>
 #include <cstring>
 #include <iterator>
 
@@ -172,6 +173,31 @@ TEST_P(SampleJobFiles, CgOfOtherMatrices) {
     expectSaved<double>("x", {0, 0}, 0);
     EXPECT_THAT(solve({0, 1, 0, 1}, {-4, 1, 1, -3}, {6, 7}).err, testing::HasSubstr("residual[0] is not a number"));
     EXPECT_THAT(solve({1, 2, 1, 2}, {4, 1, 1, 3}, {6, 7}).err, testing::HasSubstr("residual[0] is not a number"));
+}
+
+TEST_P(SampleJobFiles, HistogramOfTheShippedNumbers) {
+    ASSERT_TRUE(succeeds("histogram", {save("counts"), save("edges")}));
+    const std::vector<float> x = npyValues(shipped("histogram/x.npy"));
+    const auto [low, high] = std::ranges::minmax(x);
+    std::vector<double> counts(10);
+    for (const double value : x)
+        ++counts[std::min(9, static_cast<int>((value - low) / (high - low) * 10))];
+    expectSaved<std::int64_t>("counts", counts, 0);
+}
+
+TEST_P(SampleJobFiles, HistogramOfOtherNumbers) {
+    const auto count = [&](const std::vector<float>& x) {
+        return succeeds("histogram", {load("x", x), "--set=bins=2", save("counts"), save("edges")});
+    };
+    ASSERT_TRUE(count({3, NAN, -1, 1, INFINITY, 2}));
+    expectSaved("edges", {-1, 1, 3}, 0);
+    expectSaved<std::int64_t>("counts", {1, 3}, 0);
+    ASSERT_TRUE(count({7, 7}));
+    expectSaved("edges", {6.5, 7, 7.5}, 0);
+    expectSaved<std::int64_t>("counts", {0, 2}, 0);
+    ASSERT_TRUE(count({NAN}));
+    expectSaved("edges", {0, 0.5, 1}, 0);
+    expectSaved<std::int64_t>("counts", {0, 0}, 0);
 }
 
 } // namespace
