@@ -7,7 +7,7 @@
 namespace jcl::plan {
 namespace {
 
-constexpr std::size_t chunksInFlight = 2;
+constexpr std::size_t mostInFlight = 3;
 constexpr double shortestSeconds = 0.001; // below this a chunk's overhead shows
 constexpr double longestSeconds = 0.25;   // so that progress is seen and a cancel is prompt
 constexpr double cautiousSeconds = 0.02;  // while a device that is still unknown may be far faster
@@ -27,6 +27,11 @@ double Dealer::Hand::secondsPerUnit() const {
 
 double Dealer::Hand::secondsFor(std::uint64_t units) const {
     return static_cast<double>(std::max(units, candidate.wave)) * secondsPerUnit();
+}
+
+/// Two transfers share a link and may end together, so a link that sets the pace needs a third to stay full.
+std::size_t Dealer::Hand::depth() const {
+    return cost().computing > 0 && transfer.secondsPerUnit > cost().computing ? mostInFlight : 2;
 }
 
 Pace Dealer::Hand::pace(double now) const {
@@ -169,10 +174,11 @@ bool Dealer::risky(const Hand& hand, double expectedSeconds, bool cautious) cons
 }
 
 std::optional<Dealer::Chunk> Dealer::next(double now, bool othersMayJoin) {
-    for (std::size_t busy = 0; busy < chunksInFlight && _queued > 0; ++busy) {
+    for (std::size_t busy = 0; busy < mostInFlight && _queued > 0; ++busy) {
         for (Hand& hand : _hands) {
             const bool cautious = othersMayJoin || mayBeOutrun(hand, now);
-            const std::uint64_t wanted = hand.running.size() == busy ? sizeFor(hand, now, cautious) : 0;
+            const std::uint64_t wanted =
+                hand.running.size() == busy && busy < hand.depth() ? sizeFor(hand, now, cautious) : 0;
             // A chunk that is recalled must not stand before one that counts.
             const bool tentative = _mayRunTwice && risky(hand, hand.secondsFor(wanted), cautious);
             if (wanted == 0 || (busy > 0 && (tentative || hand.running.back().tentative)))

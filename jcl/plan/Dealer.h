@@ -80,6 +80,7 @@ private:
         [[nodiscard]] UnitCost cost() const;
         [[nodiscard]] double secondsPerUnit() const;
         [[nodiscard]] double secondsFor(std::uint64_t units) const;
+        [[nodiscard]] std::size_t depth() const; // the chunks that it may have in flight
         [[nodiscard]] Pace pace(double now) const;
     };
     [[nodiscard]] std::uint64_t sizeFor(const Hand& hand, double now, bool cautious) const;

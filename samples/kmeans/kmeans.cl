@@ -6,9 +6,10 @@
 #define BLOCKS ((K + 15) / 16)
 
 // The nearest centre; among equals, the first.
-int nearest(global const float* point, global const float16* centres, float* distance) {
-    float16 least = INFINITY;
-    int16 where = 0;
+int nearest(global const float* point, jcl_cached float16* centres, float* distance) {
+    const int16 lanes = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    float16 least;
+    int16 where;
 #pragma unroll 8
     for (int block = 0; block < BLOCKS; ++block) {
         float16 sum = 0;
@@ -17,11 +18,9 @@ int nearest(global const float* point, global const float16* centres, float* dis
             const float16 difference = centres[block * D + d] - point[d];
             sum += difference * difference;
         }
-        const int16 nearer = sum < least;
-        least = nearer ? sum : least;
-        where = nearer ? (int16)(16 * block) : where;
+        where = block == 0 ? lanes : sum < least ? 16 * block + lanes : where;
+        least = block == 0 ? sum : sum < least ? sum : least;
     }
-    where += (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
 
 #define LESSER(v) (v.hi < v.lo ? v.hi : v.lo)
     const float8 eight = LESSER(least);
@@ -36,7 +35,7 @@ int nearest(global const float* point, global const float16* centres, float* dis
 }
 
 // Adds a point to the sums and the count of its cluster.
-void assign(size_t i, global const float* points, global const float16* centres, jcl_object(float) sums,
+void assign(size_t i, global const float* points, jcl_cached float16* centres, jcl_object(float) sums,
             jcl_object(ulong) counts, jcl_object(float) inertia) {
     float distance;
     const int cluster = nearest(points + i * D, centres, &distance);
@@ -48,7 +47,7 @@ void assign(size_t i, global const float* points, global const float16* centres,
 }
 
 // Notes a point's cluster and its squared distance from that centre.
-void label(size_t i, global const float* points, global const float16* centres, global int* labels,
+void label(size_t i, global const float* points, jcl_cached float16* centres, global int* labels,
            global float* distances, jcl_object(float) inertia) {
     float distance;
     labels[i] = nearest(points + i * D, centres, &distance);

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <future>
 #include <stdexcept>
 
 namespace jcl::benchmarks {
@@ -93,14 +94,14 @@ void kMeansTogether(const Context& context, SplitCluster::CpuCores share) {
     const SplitCluster cluster(onGpu, share);
     const Grid reference =
         cluster.open(); // a grid of its own, so that the baselines teach nothing to the one under test
-    GridLloyd gpu(context, reference, points, Residence::Host, {.devices = {reference.devices().front()}});
-    GridLloyd cpu(context, reference, points, Residence::Host, {.devices = {reference.devices().back()}});
+    GridLloyd gpu(context, reference, points, Residence::Host, {.devices = {cluster.devicesOf(reference).front()}});
+    GridLloyd cpu(context, reference, points, Residence::Host, {.devices = {cluster.devicesOf(reference).back()}});
     const Grid tested = cluster.open();
-    GridLloyd both(context, tested, points, Residence::Host, firstAndCpu(tested));
+    GridLloyd both(context, tested, points, Residence::Host, {.devices = cluster.devicesOf(tested)});
 
     const Table table = context.table();
     table.note(fmt::format("{}; {} points", cluster.description(), points.count()));
-    std::vector<double> rates = context.rounds(3.5).medians({{"GPU", [&] { return gpu.sample(); }},
+    std::vector<double> rates = context.rounds(2.5).medians({{"GPU", [&] { return gpu.sample(); }},
                                                              {"CPU", [&] { return cpu.sample(); }},
                                                              {"together", [&] { return both.sample(); }}});
     for (double& rate : rates)
@@ -112,6 +113,17 @@ void kMeansTogether(const Context& context, SplitCluster::CpuCores share) {
     table.add({"  moved in a pass, against the points' size", "MB", both.bytesMoved() * 1e-6,
                static_cast<double>(points.coordinates().size_bytes()) * 1e-6});
     table.note(sharesOf(both.report()));
+
+    // What the machine allows: each goes through all the points by itself, again and again, while the other does.
+    const auto busyBeside = [](GridLloyd& timed, GridLloyd& other) {
+        auto seconds = std::async(std::launch::async, [&] { return timed.iterate(2); });
+        while (seconds.wait_for(std::chrono::seconds(0)) != std::future_status::ready)
+            other.iterate(1);
+        return seconds.get();
+    };
+    const double apart =
+        1e-6 * static_cast<double>(points.count()) * ((1 / busyBeside(gpu, cpu)) + (1 / busyBeside(cpu, gpu)));
+    table.add({"two independent jobs at once, against that sum", "M items/s", apart, rates[0] + rates[1]});
 }
 
 } // namespace
@@ -122,6 +134,9 @@ std::vector<Benchmark> kMeansBenchmarks() {
             {"kmeans-cpu", "an iteration on the CPU, against scikit-learn", kMeansOnCpu},
             {"kmeans-together-half", "a pass from host memory on a GPU worker and a CPU worker with half the cores",
              [](const Context& context) { kMeansTogether(context, Half); }},
+            {"kmeans-together-local",
+             "a pass from host memory on a GPU worker and the CPU in process, with half the cores",
+             [](const Context& context) { kMeansTogether(context, HalfInProcess); }},
             {"kmeans-together-most", "a pass from host memory on a GPU worker and a CPU worker with all but four cores",
              [](const Context& context) { kMeansTogether(context, AllButFour); }}};
 }

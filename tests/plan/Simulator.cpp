@@ -54,6 +54,7 @@ Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter)
         info.name = "device " + std::to_string(&device - devices.data());
         info.memoryBytes = info.maxAllocationBytes = device.memory;
         info.type = device.type;
+        info.worker = device.worker;
         info.computeUnits = device.computeUnits;
         info.maxGroupSize = 256;
         info.maxGroupExtent = {256, 256, 256};

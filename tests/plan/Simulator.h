@@ -26,6 +26,7 @@ public:
         bool sparseWindows = false;
         std::uint64_t computeUnits = 1;
         double secondsPerLaunch = 1e-5;
+        const char* worker = "";
     };
 
     /// See `test::ModelJob`.

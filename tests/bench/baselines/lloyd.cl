@@ -3,17 +3,16 @@
 // The totals are doubles: 3 K sums, K counts and the inertia.
 
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
-#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 
 #define SLOTS (4 * K + 1)
 
-void addAtomically(volatile local ulong* sum, double value) {
-    ulong seen = *sum;
-    ulong expected;
-    do {
-        expected = seen;
-        seen = atom_cmpxchg(sum, expected, as_ulong(as_double(expected) + value));
-    } while (seen != expected);
+// The points lie in the unit cube, so a sum can be 64 bits of fixed point, which needs no compare-and-swap.
+#define SCALE 0x1p40f
+
+void addAtomically(local ulong* sum, float value) {
+    const ulong fixed = (ulong)(value * SCALE);
+    const uint low = (uint)fixed;
+    atomic_add((local uint*)sum + 1, (uint)(fixed >> 32) + (atomic_add((local uint*)sum, low) > ~low));
 }
 
 // Leaves the sum of the group's values in scratch[0].
@@ -69,7 +68,7 @@ kernel void assignPoints(global const float* points, uint count, global const fl
 
     global double* own = partials + get_group_id(0) * SLOTS;
     for (uint slot = item; slot < 4 * K; slot += GROUP)
-        own[slot] = slot < 3 * K ? as_double(sums[slot]) : (double)counts[slot - 3 * K];
+        own[slot] = slot < 3 * K ? (double)sums[slot] / SCALE : (double)counts[slot - 3 * K];
     if (item == 0)
         own[4 * K] = scratch[0];
 }

@@ -9,17 +9,24 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 namespace jcl::benchmarks {
 namespace {
 
-bool keepTo(std::span<const int> cores) {
+bool keepTo(std::span<const int> cores, pid_t thread = 0) {
     cpu_set_t set;
     CPU_ZERO(&set);
     for (const int core : cores)
         CPU_SET(core, &set);
-    return sched_setaffinity(0, sizeof set, &set) == 0;
+    return sched_setaffinity(thread, sizeof set, &set) == 0;
+}
+
+/// That includes the CPU driver's, which it started with the process. A thread may have ended meanwhile.
+void keepAllThreadsTo(std::span<const int> cores) {
+    for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task"))
+        keepTo(cores, std::stoi(thread.path().filename()));
 }
 
 } // namespace
@@ -27,21 +34,38 @@ bool keepTo(std::span<const int> cores) {
 SplitCluster::SplitCluster(bool hasGpu, CpuCores share) : _allowed(system::allowedCores()) {
     const std::span<const int> cores(_allowed);
     const std::size_t half = (cores.size() + 1) / 2;
-    const auto others = cores.first(share == CpuCores::Half ? half : std::min<std::size_t>(half, 4));
+    const auto others = cores.first(share == CpuCores::AllButFour ? std::min<std::size_t>(half, 4) : half);
     const auto own = cores.last(std::max<std::size_t>(cores.size() - others.size(), 1));
 
     launch::WorkerSetup first = hasGpu ? workerFor(DeviceType::Gpu) : pinnedWorker(others);
     first.cores.assign(others.begin(), others.end());
     _cluster.add(first);
-    _cluster.add(pinnedWorker(own));
+    const bool inProcess = share == CpuCores::HalfInProcess;
+    if (inProcess)
+        keepAllThreadsTo(own);
+    else
+        _cluster.add(pinnedWorker(own));
+    _options = _cluster.options();
+    if (inProcess)
+        _options.set("workers", _cluster.workers().front().address() + ",local")
+            .set("cores", std::to_string(own.size()));
     if (!keepTo(others))
         throw std::system_error(errno, std::generic_category(), "cannot pin the client");
-    _description = fmt::format("the CPU's worker on {} cores; the client and {} on {}", own.size(),
-                               hasGpu ? "the GPU's worker" : "a CPU worker in place of a GPU", others.size());
+    _description =
+        fmt::format("the CPU{} on {} cores; the client and {} on {}", inProcess ? " in process" : "'s worker",
+                    own.size(), hasGpu ? "the GPU's worker" : "a CPU worker in place of a GPU", others.size());
 }
 
 SplitCluster::~SplitCluster() {
-    keepTo(_allowed);
+    keepAllThreadsTo(_allowed);
+}
+
+std::vector<Device> SplitCluster::devicesOf(const Grid& grid) const {
+    const std::string& first = _cluster.workers().front().address();
+    const auto isCpu = [&](const Device& device) {
+        return device.worker() != first && device.type() == DeviceType::Cpu;
+    };
+    return {*std::ranges::find(grid.devices(), first, &Device::worker), *std::ranges::find_if(grid.devices(), isCpu)};
 }
 
 Grid SplitCluster::openGpu() const {

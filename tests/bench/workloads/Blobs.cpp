@@ -1,5 +1,6 @@
 #include <tests/bench/workloads/Blobs.h>
 
+#include <jcl/system/Memory.h>
 #include <tests/bench/workloads/Noise.h>
 #include <tests/bench/workloads/Parallel.h>
 
@@ -56,8 +57,9 @@ void expectWithin(const char* what, std::size_t slot, double found, double expec
 } // namespace
 
 Blobs::Blobs(std::size_t count)
-    : _count(count), _coordinates(std::make_unique_for_overwrite<float[]>(count * dimensions)) {
-    float* const first = _coordinates.get();
+    : _count(count), _memory(system::allocateZeros(count * dimensions * sizeof(float))),
+      _coordinates(reinterpret_cast<float*>(_memory.get())) {
+    float* const first = _coordinates;
     const std::size_t size = std::min(count, pointPeriod) * dimensions;
     for (std::size_t i = 0; i < size; ++i)
         first[i] = coordinateAt(i / dimensions, i % dimensions);
@@ -69,7 +71,7 @@ Blobs::Blobs(std::size_t count)
 
 Blobs::Centres Blobs::firstCentres() const {
     Centres centres;
-    std::copy_n(_coordinates.get(), centres.size(), centres.begin());
+    std::copy_n(_coordinates, centres.size(), centres.begin());
     return centres;
 }
 

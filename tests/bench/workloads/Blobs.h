@@ -29,7 +29,7 @@ public:
     [[nodiscard]] std::size_t count() const { return _count; }
 
     /// One point after another. They lie in the unit cube.
-    [[nodiscard]] std::span<const float> coordinates() const { return {_coordinates.get(), _count * dimensions}; }
+    [[nodiscard]] std::span<const float> coordinates() const { return {_coordinates, _count * dimensions}; }
 
     /// The first points, to start from.
     [[nodiscard]] Centres firstCentres() const;
@@ -40,7 +40,8 @@ public:
 
 private:
     std::size_t _count;
-    std::unique_ptr<float[]> _coordinates;
+    std::shared_ptr<std::byte> _memory; // aligned, so that a CPU in this process computes right in it
+    float* _coordinates;
 };
 
 } // namespace jcl::benchmarks
