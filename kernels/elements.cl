@@ -21,10 +21,12 @@ JCL_INLINE void jcl_fill_cache(local uint* cache, global const uint* words, uint
         ((local uchar*)cache)[byte] = ((global const uchar*)words)[byte];
 }
 
+// The offset is always 0. A compiler that knew it would load all of the cache before the first element, and run out of
+// registers.
 #if JCL_CACHES && !defined(JCL_CPU)
-#define JCL_CACHED_ARGUMENT(k) (const local void*)jcl_cache_##k
+#define JCL_CACHED_ARGUMENT(k, i) (const local void*)(jcl_cache_##k + (uint)((i) >> 63) * 32)
 #else
-#define JCL_CACHED_ARGUMENT(k) JCL_CACHED_##k
+#define JCL_CACHED_ARGUMENT(k, i) JCL_CACHED_##k
 #endif
 
 kernel void JCL_KERNEL(JCL_PARAMETERS, ulong jcl_begin, ulong jcl_end, ulong jcl_rows) {

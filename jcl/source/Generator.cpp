@@ -59,6 +59,9 @@ private:
             _parameters.front().text.find_first_of("*[") != std::string::npos)
             throw ArgumentError("its first parameter should be the element's index, such as 'size_t i'");
         _parameters.erase(_parameters.begin());
+        if (std::ranges::count(_parameters, _terms.function, &Steps::Parameter::name) !=
+            0) // it would hide the function
+            throw ArgumentError("one of its parameters has its own name; rename either");
         if (const std::size_t last = _terms.objects.back().argument; last >= _parameters.size())
             throw ArgumentError(fmt::format("it takes {} arguments after the index, but was given {} or more",
                                             _parameters.size(), last + 1));
@@ -145,7 +148,7 @@ private:
                 text += fmt::format("#define JCL_CACHED_{0} {1}\n#define JCL_CACHED_BYTES_{0} {2}\n", cached,
                                     parameter.name, _terms.cachedBytes.at(cached));
                 eachCached += fmt::format("F({}) ", cached);
-                passed += fmt::format(", JCL_CACHED_ARGUMENT({})", cached++);
+                passed += fmt::format(", JCL_CACHED_ARGUMENT({}, jcl_i)", cached++);
             } else {
                 declared.push_back(parameter.text);
                 passed += ", " + parameter.name;

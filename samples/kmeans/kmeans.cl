@@ -1,16 +1,39 @@
 // One round of Lloyd's k-means. Build with -DD=<dimensions> -DK=<clusters>.
 //
-// The centres lie in blocks of 16, so that a point meets a whole block in a few vector instructions: coordinate d of
-// centre c is float number (c / 16 * D + d) * 16 + c % 16. The places past K in the last block hold infinity.
+// The centres lie in blocks of 16: coordinate d of centre c is float number (c / 16 * D + d) * 16 + c % 16. The places
+// past K in the last block hold infinity.
 
 #define BLOCKS ((K + 15) / 16)
 
-// The nearest centre; among equals, the first.
+#if K * D <= 512
+
+// The nearest centre; among equals, the first. Once the loops are unrolled, a CPU takes many points at a time.
+int nearest(global const float* point, jcl_cached float16* centres, float* distance) {
+    float least = INFINITY;
+    int where = 0;
+#pragma unroll
+    for (int c = 0; c < K; ++c) {
+        float sum = 0;
+#pragma unroll
+        for (int d = 0; d < D; ++d) {
+            const float difference = ((jcl_cached float*)centres)[(c / 16 * D + d) * 16 + c % 16] - point[d];
+            sum += difference * difference;
+        }
+        where = sum < least ? c : where;
+        least = sum < least ? sum : least;
+    }
+    *distance = least;
+    return where;
+}
+
+#else
+
+// The same for loops that are too long for that: a point meets a whole block in a few vector instructions.
 int nearest(global const float* point, jcl_cached float16* centres, float* distance) {
     const int16 lanes = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     float16 least;
     int16 where;
-#pragma unroll 8
+#pragma unroll 2
     for (int block = 0; block < BLOCKS; ++block) {
         float16 sum = 0;
 #pragma unroll 4
@@ -33,6 +56,8 @@ int nearest(global const float* point, jcl_cached float16* centres, float* dista
     const int2 first2 = LESSER(first4);
     return LESSER(first2);
 }
+
+#endif
 
 // Adds a point to the sums and the count of its cluster.
 void assign(size_t i, global const float* points, jcl_cached float16* centres, jcl_object(float) sums,

@@ -93,6 +93,7 @@ TEST_F(Steps, AnOwnOperatorTakesVectorsAndServesKernelsToo) {
 TEST_F(Steps, MistakesInTheFunctionAreNamed) {
     EXPECT_ERROR(run("void g(size_t i, jcl_object(int) o) {}", sum), ArgumentError, "no function 'f'; it has: g");
     EXPECT_ERROR(run("void f(jcl_object(int) o) {}", sum), ArgumentError, "first parameter should be the element's");
+    EXPECT_ERROR(run("void f(size_t i, jcl_object(int) f) {}", sum), ArgumentError, "has its own name");
     EXPECT_ERROR(run("void f(size_t i, jcl_object(int)* o) {}", sum), ArgumentError, "'jcl_object(TYPE) name'");
     EXPECT_ERROR(run("void f(size_t i, jcl_object(int) o) { jcl_fold(o, 0, get_global_id(0)); }", sum), ArgumentError,
                  "work-item function");
