@@ -182,6 +182,7 @@ void Partials::writeObjects(Rows rows) {
     }
     if (fetch(requests, 1, device)) {
         std::vector<Use> uses;
+        uses.reserve(requests.size());
         for (const Allocator::Request& request : requests)
             uses.push_back({request.window, request.needed.size(), uses.empty(), !uses.empty()});
         launch(rows, Reducing::finishKernel, 1, uses, {rows.count}, awaited());

@@ -71,6 +71,7 @@ TEST(Reducing, IterationsSettleAndThenMoveOnlyRowsAlongATree) {
     for (int iteration = 0; iteration < 10; ++iteration) {
         rig.pass();
         std::vector<std::uint64_t> rowsIn;
+        rowsIn.reserve(rig.devices.size());
         for (const Tally& tally : rig.outcome.tallies)
             rowsIn.push_back(tally.bytesIn / SimulatedReduction::slots);
         EXPECT_THAT(rowsIn, testing::ElementsAre(3, 0, 1, 0, 2, 0, 1, 0));
