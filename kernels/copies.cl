@@ -242,11 +242,11 @@ struct jcl_handle_$ {
 };
 
 #if JCL_KIND_$ == JCL_INDEXED
-JCL_INLINE void JCL_FOLD_$(JCL_OBJECT_$ object, ulong slot, jcl_value_$ value, ulong index) {
+JCL_INLINE void JCL_FOLD_$(JCL_OBJECT_$ object, long slot, jcl_value_$ value, ulong index) {
 #else
-JCL_INLINE void JCL_FOLD_$(JCL_OBJECT_$ object, ulong slot, jcl_value_$ value) {
+JCL_INLINE void JCL_FOLD_$(JCL_OBJECT_$ object, long slot, jcl_value_$ value) {
     const ulong index = 0;
 #endif
-    if (JCL_CHECKED_$(slot))
+    if (JCL_CHECKED_$((ulong)slot))
         jcl_put_$(object.handle->self, object.handle->copy, slot, value, index);
 }

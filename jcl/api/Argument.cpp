@@ -62,18 +62,21 @@ Argument reduce(const AnyBuffer& buffer, Operator op) {
 
 Argument reduce(const AnyBuffer& buffer, const std::string& function, const Argument& identity) {
     using Kind = Access::ArgumentState::Kind;
-    constexpr std::size_t mostBytes = 4096;
+    constexpr std::size_t mostBytes = 1024; // work-items hold several
     const ElementType elements = buffer.elementType();
     const Access::ArgumentState& given = Access::state(identity);
     if (const auto words = source::tokenize(function);
         words.size() != 1 || !words[0].isWord() || words[0].text != function)
         throw ArgumentError(fmt::format("'{}' is not the name of a function", function));
     const bool number = given.kind == Kind::Literal || given.type.scalar != Scalar::Opaque;
-    if (given.kind != Kind::Value && (given.kind != Kind::Literal || elements.scalar == Scalar::Opaque))
+    if (given.kind != Kind::Value && given.kind != Kind::Literal)
         throw ArgumentError(fmt::format("the identity of '{}' must be a value", function));
+    if (number && elements.scalar == Scalar::Opaque)
+        throw ArgumentError(
+            fmt::format("the identity of '{}' is a number, and its buffer holds none; give a struct", function));
     std::string bytes = given.value;
     try {
-        if (number && elements.scalar != Scalar::Opaque) // it takes the buffer's type, as it would a parameter's
+        if (number) // it takes the buffer's type, as it would a parameter's
             bytes = detail::valueFor({{}, {}, {}, elements.scalar, 1, elements.size}, given);
     } catch (const ArgumentError& error) {
         throw ArgumentError(fmt::format("the identity of '{}' must suit a buffer of {}: {}", function,

@@ -79,8 +79,10 @@ signatureOf(const Kernel& kernel, const std::vector<protocol::DeviceId>& devices
                 if (!signature->name.starts_with("jcl_"))
                     names.push_back(signature->name);
             }
-            throw ArgumentError(fmt::format("{} has no kernel '{}'; it has: {}", program.name, kernel.name(),
-                                            names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "))));
+            throw ArgumentError(fmt::format(
+                "{} has no kernel '{}'; it has: {}{}", program.name, kernel.name(),
+                names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")),
+                program.written.empty() ? "" : ". A function that takes a jcl_object runs only as a reduction"));
         }
         if (const std::string log = program.lines.translate(build.log); logs.insert(member.info.driver).second)
             message += fmt::format("{}{} does not build for {}:\n{}", message.empty() ? "" : "\n", program.name,
@@ -291,6 +293,8 @@ void addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         if (buffers[i] != nullptr)
             call.arguments[i].access.buffer = buffers[i]->bind(grid);
+        if (call.range.items() == 0) // reduction objects still need a device, but none of this
+            call.arguments[i].access.bufferBytes = 0;
     }
 }
 

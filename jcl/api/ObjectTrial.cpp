@@ -21,8 +21,9 @@ ObjectTrial::ObjectTrial(const Job& job, protocol::KernelCall& call, const Acces
             continue;
         const Access::ArgumentState& argument = Access::state(*given);
         const ElementType type = argument.buffer.elementType();
-        const bool exact =
-            protocol::isInteger(type.scalar) || (argument.function.empty() && argument.op >= Operator::Min);
+        const bool exact = (call.reducing.repeatable && type.scalar != Scalar::Opaque) ||
+                           protocol::isInteger(type.scalar) ||
+                           (argument.function.empty() && argument.op >= Operator::Min);
         _objects.push_back({object.argument, AnyBuffer(type, argument.buffer.size()), exact});
         object.buffer = Access::state(_objects.back().buffer).bind(grid);
     }

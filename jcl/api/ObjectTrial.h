@@ -28,7 +28,7 @@ private:
     struct Object {
         std::size_t argument;
         AnyBuffer buffer;
-        bool exact; // the order of its values makes no difference
+        bool exact; // it comes out the same each time, and has no padding
         std::vector<std::vector<std::byte>> parts = {};
     };
 

@@ -60,14 +60,22 @@ source::ReductionTerms termsOf(const Access::JobState& job, const std::vector<De
     return terms;
 }
 
-/// A work-group copies all of such a buffer, so all of it must be there.
-std::vector<std::uint64_t> cachedBytesOf(const Access::JobState& job, Generated& generated) {
+const source::StepNeeds& needsOf(const Access::JobState& job, Generated& generated) {
     const std::string& function = job.kernel.name();
-    if (!generated.cachedArguments.contains(function))
-        generated.cachedArguments.emplace(function,
-                                          source::cachedArgumentsOf(writtenOf(job.kernel.program()).text, function));
+    if (!generated.needs.contains(function))
+        generated.needs.emplace(function, source::needsOf(writtenOf(job.kernel.program()), function));
+    const source::StepNeeds& needs = generated.needs.at(function);
+    const std::uint64_t end =
+        (job.offset.empty() ? 0 : job.offset.front()) + (job.range.empty() ? 0 : job.range.front());
+    if (end > 0 && end - 1 > needs.mostIndex)
+        throw ArgumentError(fmt::format("its first parameter cannot hold the index {}; make it a size_t", end - 1));
+    return needs;
+}
+
+/// A work-group copies all of such a buffer, so all of it must be there.
+std::vector<std::uint64_t> cachedBytesOf(const Access::JobState& job, const source::StepNeeds& needs) {
     std::vector<std::uint64_t> sizes;
-    for (const std::size_t i : generated.cachedArguments.at(function)) {
+    for (const std::size_t i : needs.cachedArguments) {
         const std::optional<Argument> given = i < job.arguments.size() ? job.arguments[i] : std::nullopt;
         const Access::ArgumentState* argument = given ? &Access::state(*given) : nullptr;
         if (argument == nullptr || argument->kind != Kind::Buffer || argument->mode != protocol::AccessMode::In ||
@@ -93,7 +101,7 @@ Runnable runnableOf(const Access::JobState& job, const std::vector<Device>& devi
     Generated& generated = *own.generated;
     const std::lock_guard lock(generated.mutex);
     if (job.elementwise)
-        terms.cachedBytes = cachedBytesOf(job, generated);
+        terms.cachedBytes = cachedBytesOf(job, needsOf(job, generated));
     const source::RowPlan plan(terms);
     auto found = generated.programs.find(terms);
     if (found == generated.programs.end()) {
@@ -122,6 +130,7 @@ void checkObject(const Access::ArgumentState& argument, const protocol::Paramete
         if (result.size != 0 && result.size != argument.value.size())
             throw ArgumentError(fmt::format("'{}' combines values of {} bytes, and the identity has {}",
                                             argument.function, result.size, argument.value.size()));
+        checkElements(result, buffer.type);
         if (generated && !result.takesSameAs(parameter))
             throw ArgumentError(fmt::format("'{}' combines values of another type", argument.function));
     } else if (generated && !number) {

@@ -26,7 +26,7 @@ Program detail::makeProgram(std::string name, source::Expanded expanded) {
     std::string written;
     if (source::Steps::mayBeIn(expanded.text)) {
         written = expanded.text;
-        expanded.text = source::Steps(written).withoutSteps();
+        expanded.text = source::Steps(written, expanded.options).withoutSteps();
     }
     return assemble(std::move(name), std::move(expanded), traits, std::move(written));
 }

@@ -2,8 +2,7 @@
 
 #include <jcl/Program.h>
 #include <jcl/protocol/ProgramSource.h>
-#include <jcl/source/Includes.h>
-#include <jcl/source/RowPlan.h>
+#include <jcl/source/Generator.h>
 
 #include <map>
 #include <mutex>
@@ -14,7 +13,7 @@ namespace jcl::detail {
 struct Generated {
     std::mutex mutex;
     std::map<source::ReductionTerms, Program> programs;
-    std::map<std::string, std::vector<std::size_t>> cachedArguments; ///< By function.
+    std::map<std::string, source::StepNeeds> needs; ///< By function.
 };
 
 /// The program whose includes are already in place.

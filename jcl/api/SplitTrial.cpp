@@ -271,7 +271,12 @@ private:
     std::map<protocol::BufferId, Copy> _copies;
 };
 
-void checkOn(const Job& job, const Access::GridState& grid) {
+void checkOn(Job job, const Access::GridState& grid) {
+    if (Access::state(job).elementwise) { // so that its objects can be compared bit for bit
+        Access::JobState state = Access::state(job.balance(even()));
+        state.repeatable = true;
+        job = Access::make<Job>(std::move(state));
+    }
     if (detail::checkJob(Access::state(job), grid).call->range.items() > 0)
         SplitTrial(job, grid).run();
 }

@@ -50,7 +50,11 @@ void Roster::exclude(DeviceId device, std::string reason) {
 }
 
 FailurePointer Roster::noneLeft() const {
-    std::string message = fmt::format("no device can run kernel '{}'", _call->signature->name);
+    const std::string& name = _call->signature->name;
+    std::string message = _call->reducing.generated()
+                              ? fmt::format("no device can run reduction '{}'",
+                                            name.substr(std::min(name.size(), Reducing::kernelPrefix.size())))
+                              : fmt::format("no device can run kernel '{}'", name);
     bool allLost = true;
     for (const DeviceId device : _call->devices) {
         const Member& member = _world.members[device];

@@ -2,6 +2,7 @@
 
 #include <jcl/protocol/Ids.h>
 
+#include <string_view>
 #include <vector>
 
 namespace jcl::protocol {
@@ -12,6 +13,9 @@ struct Reducing {
     static constexpr const char* clearKernel = "jcl_clear";
     static constexpr const char* mergeKernel = "jcl_merge";
     static constexpr const char* finishKernel = "jcl_finish";
+
+    /// With the name of a function, that of the kernel generated for it.
+    static constexpr std::string_view kernelPrefix = "jcl_reduction_";
 
     /// A generated kernel's last parameters: its first element, the end of its elements, and the number of rows.
     static constexpr std::size_t addedParameters = 3;

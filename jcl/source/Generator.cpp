@@ -18,10 +18,30 @@ namespace {
 using Kind = ObjectPlan::Kind;
 using protocol::Reducing;
 
+/// Without `const`.
+std::string typeOf(const Steps::Parameter& parameter) {
+    std::vector<std::string_view> words;
+    for (const Token& token : tokenize(parameter.text)) {
+        if (token.text != "const" && token.text != parameter.name)
+            words.push_back(token.text);
+    }
+    return fmt::to_string(fmt::join(words, " "));
+}
+
+std::uint64_t mostIndexOf(const std::vector<Steps::Parameter>& parameters) {
+    static const std::map<std::string, std::uint64_t> limits{
+        {"size_t", UINT64_MAX}, {"ulong", UINT64_MAX},    {"unsigned long", UINT64_MAX}, {"long", INT64_MAX},
+        {"uint", UINT32_MAX},   {"unsigned", UINT32_MAX}, {"unsigned int", UINT32_MAX},  {"int", INT32_MAX}};
+    const auto found = limits.find(parameters.empty() ? "" : typeOf(parameters.front()));
+    if (found == limits.end())
+        throw ArgumentError("its first parameter should be the element's index: a size_t, ulong, long, uint or int");
+    return found->second;
+}
+
 class Generator {
 public:
     Generator(const Expanded& program, const ReductionTerms& terms, const RowPlan& plan)
-        : _program(program), _terms(terms), _plan(plan), _steps(program.text) {
+        : _terms(terms), _plan(plan), _steps(program.text, program.options) {
         if (!terms.function.empty())
             takeParameters();
         for (std::size_t k = 0; k < terms.objects.size(); ++k)
@@ -46,26 +66,24 @@ public:
         if (!_terms.function.empty())
             code += fmt::format("{}{}{}{}", kernels::source("atomics"), kernels::source("digits"),
                                 forEach(kernels::source("copies")), kernels::source("elements"));
-        return fmt::format(
-            "\n{}{}{}#define JCL_EACH(F) {}\n#define JCL_ROW_BYTES {}UL\n#define JCL_MOST_SLOTS {}UL\n{}", _objects,
-            undefining(code), _terms.function.empty() ? "" : kernelMacros(), forEach("F($) "), _plan.reducing.rowBytes,
-            _plan.reducing.mostSlots, code);
+        return fmt::format("\n{}{}#define JCL_EACH(F) {}\n#define JCL_ROW_BYTES {}UL\n#define JCL_MOST_SLOTS {}UL\n{}",
+                           _objects, _terms.function.empty() ? "" : kernelMacros(), forEach("F($) "),
+                           _plan.reducing.rowBytes, _plan.reducing.mostSlots, shielded(code));
     }
 
 private:
     void takeParameters() {
         _parameters = _steps.parametersOf(_terms.function);
-        if (_parameters.empty() || !_parameters.front().objectType.empty() ||
-            _parameters.front().text.find_first_of("*[") != std::string::npos)
-            throw ArgumentError("its first parameter should be the element's index, such as 'size_t i'");
         _parameters.erase(_parameters.begin());
-        if (std::ranges::count(_parameters, _terms.function, &Steps::Parameter::name) !=
-            0) // it would hide the function
-            throw ArgumentError("one of its parameters has its own name; rename either");
         if (const std::size_t last = _terms.objects.back().argument; last >= _parameters.size())
             throw ArgumentError(fmt::format("it takes {} arguments after the index, but was given {} or more",
                                             _parameters.size(), last + 1));
+        _inParameters = _steps.wordsOfParameters(_terms.function);
         for (std::size_t i = 0; i < _parameters.size(); ++i) {
+            if (const std::string type = typeOf(_parameters[i]); type == "size_t" || type == "bool")
+                throw ArgumentError(
+                    fmt::format("argument {} ({}): no kernel can take a {}, whose size varies; use ulong or int", i,
+                                _parameters[i].text, type));
             const bool given = std::ranges::count(_terms.objects, i, &ObjectTerms::argument) != 0;
             if (given == _parameters[i].objectType.empty())
                 throw ArgumentError(fmt::format("argument {} ({}): {}", i, _parameters[i].text,
@@ -79,12 +97,7 @@ private:
         const std::vector<Steps::Parameter> parameters = _steps.parametersOf(function);
         if (parameters.size() != 2 || parameters.front().text.find('*') != std::string::npos)
             throw ArgumentError(fmt::format("'{0}' should have the form 'TYPE {0}(TYPE a, TYPE b)'", function));
-        std::string type;
-        for (const Token& token : tokenize(parameters.front().text)) {
-            if (token.text != "const" && token.text != parameters.front().name)
-                type.append(token.text).append(" ");
-        }
-        return type;
+        return typeOf(parameters.front());
     }
 
     void describe(std::size_t k) {
@@ -128,7 +141,7 @@ private:
                 "argument {} ({}): JCL's operators take single numbers; give each a slot, or give a function",
                 object.argument, parameter->text));
         _folds.emplace(parameter->name,
-                       fmt::format("static inline void jcl_fold_{0}(jcl_object_{0}, ulong, {1}{2}); ", parameter->name,
+                       fmt::format("static inline void jcl_fold_{0}(jcl_object_{0}, long, {1}{2}); ", parameter->name,
                                    value, plan.kind == Kind::Indexed ? ", ulong" : ""));
     }
 
@@ -139,8 +152,14 @@ private:
         std::string eachCached;
         std::size_t objects = 0;
         std::size_t cached = 0;
-        for (const Steps::Parameter& parameter : _parameters) {
+        for (Steps::Parameter parameter : _parameters) {
+            if (parameter.name == _terms.function) { // it would hide the function
+                parameter.text.insert(parameter.text.rfind(parameter.name), "_");
+                parameter.name.insert(0, "_");
+            }
             if (!parameter.objectType.empty()) {
+                if (objects == 0)
+                    text += fmt::format("#define JCL_FIRST_OBJECT {}\n", parameter.name);
                 declared.push_back(fmt::format("__global {}* {}", parameter.objectType, parameter.name));
                 passed += fmt::format(", jcl_passed_{}", objects++);
             } else if (parameter.cached) {
@@ -161,7 +180,7 @@ private:
         define("EACH_CACHED(F)", eachCached);
         define("KERNEL", kernelFor(_terms.function));
         define("PARAMETERS", fmt::to_string(fmt::join(declared, ", ")));
-        define("FIRST_OBJECT", _parameters.at(_terms.objects.front().argument).name);
+
         define("SHARED_ROWS", _plan.reducing.rows == Reducing::Rows::Shared ? 1 : 0);
         define("ROW_PER_ITEM", _plan.reducing.rows == Reducing::Rows::PerItem ? 1 : 0);
         define("LANES", _plan.lanes);
@@ -179,27 +198,32 @@ private:
         return all;
     }
 
-    /// Keeps the user's macros out of the code.
-    [[nodiscard]] std::string undefining(const std::string& code) const {
-        const std::vector<Option> options = splitOptions(_program.options);
-        Outline::Names macros = _steps.macros();
-        for (const Option& option : options) {
-            if (option.flag == "-D")
-                macros.insert(std::string_view(option.value).substr(0, option.value.find_first_of("=(")));
+    /// Keeps the user's macros out of the code. Those that the kernel's parameters need must stay, so there the code
+    /// takes another name, unless the word is OpenCL's.
+    [[nodiscard]] std::string shielded(const std::string& code) const {
+        const Outline::Names qualifiers{"const", "global", "local", "volatile"};
+        Outline::Names undefined;
+        Edits edits;
+        const std::vector<Token> tokens = tokenize(code);
+        for (const Token& token : tokens) {
+            if (!_steps.macros().has(token.text))
+                continue;
+            if (!_inParameters.contains(token.text))
+                undefined.insert(token.text);
+            else if (!BuiltinType::parse(token.text) && !qualifiers.contains(token.text))
+                edits.replace(token, fmt::format("jcl_own_{}", token.text));
         }
         std::string text;
-        for (const Token& token : tokenize(code)) {
-            if (macros.erase(token.text) != 0)
-                text += fmt::format("#undef {}\n", token.text);
-        }
-        return text;
+        for (const std::string_view name : undefined)
+            text += fmt::format("#undef {}\n", name);
+        return text + edits.applyTo(code);
     }
 
-    const Expanded& _program;
     const ReductionTerms& _terms;
     const RowPlan& _plan;
     const Steps _steps;
     std::vector<Steps::Parameter> _parameters; // after the index
+    Outline::Names _inParameters;
     std::string _head;
     Steps::Declarations _folds;
     std::string _objects; // their types and macros
@@ -208,17 +232,17 @@ private:
 } // namespace
 
 std::string kernelFor(const std::string& function) {
-    return "jcl_reduction_" + function;
+    return std::string(Reducing::kernelPrefix) + function;
 }
 
-std::vector<std::size_t> cachedArgumentsOf(const std::string& text, const std::string& function) {
-    const std::vector<Steps::Parameter> parameters = Steps(text).parametersOf(function);
-    std::vector<std::size_t> arguments;
+StepNeeds needsOf(const Expanded& program, const std::string& function) {
+    const std::vector<Steps::Parameter> parameters = Steps(program.text, program.options).parametersOf(function);
+    StepNeeds needs{{}, mostIndexOf(parameters)};
     for (std::size_t i = 1; i < parameters.size(); ++i) {
         if (parameters[i].cached)
-            arguments.push_back(i - 1);
+            needs.cachedArguments.push_back(i - 1);
     }
-    return arguments;
+    return needs;
 }
 
 Expanded generateReduction(Expanded program, const ReductionTerms& terms, const RowPlan& plan) {

@@ -8,8 +8,14 @@ namespace jcl::source {
 /// The name of the kernel that is generated for a function.
 std::string kernelFor(const std::string& function);
 
-/// The arguments that the function takes as `jcl_cached`. Throws ArgumentError if it is not in the text.
-std::vector<std::size_t> cachedArgumentsOf(const std::string& text, const std::string& function);
+/// What a function for each element asks of its job.
+struct StepNeeds {
+    std::vector<std::size_t> cachedArguments; ///< Those that it takes as `jcl_cached`.
+    std::uint64_t mostIndex;                  ///< That its first parameter can hold.
+};
+
+/// Throws ArgumentError if the program has no such function, or its first parameter is no index.
+StepNeeds needsOf(const Expanded& program, const std::string& function);
 
 /// The program with the kernels that the planner needs for these objects, and that of the function, if there is one.
 /// That kernel has the function's parameters after the first, with a `global` pointer for each object. Throws

@@ -29,9 +29,10 @@ int depthChange(const Token& token) {
 
 bool isWorkItemWord(std::string_view word) {
     using namespace std::string_view_literals;
-    constexpr std::array words{"barrier"sv,           "work_group_barrier"sv,  "get_global_id"sv, "get_global_size"sv,
-                               "get_local_id"sv,      "get_local_size"sv,      "get_group_id"sv,  "get_num_groups"sv,
-                               "get_global_offset"sv, "get_global_linear_id"sv};
+    constexpr std::array words{
+        "barrier"sv,           "work_group_barrier"sv,   "get_global_id"sv,      "get_global_size"sv,
+        "get_local_id"sv,      "get_local_size"sv,       "get_group_id"sv,       "get_num_groups"sv,
+        "get_global_offset"sv, "get_global_linear_id"sv, "get_local_linear_id"sv};
     return std::ranges::count(words, word) != 0;
 }
 
@@ -41,9 +42,10 @@ bool Steps::mayBeIn(const std::string& text) {
     return text.find(objectWord) != std::string::npos || text.find(cachedWord) != std::string::npos;
 }
 
-Steps::Steps(const std::string& text)
+Steps::Steps(const std::string& text, const std::string& options)
     : _text(text), _tokens(tokenize(text)), _outline(_tokens),
-      _steps(_outline.calling([](std::string_view word) { return word == objectWord || word == cachedWord; }, false)) {}
+      _steps(_outline.calling([](std::string_view word) { return word == objectWord || word == cachedWord; }, false)),
+      _options(splitOptions(options)), _macros(_tokens, _options) {}
 
 bool Steps::isStep(const Outline::Use& use) const {
     return use.declares && _steps.contains(_tokens[use.name].text);
@@ -116,9 +118,15 @@ void Steps::remove(const Outline::Use& use, Edits& edits) const {
 
 std::string Steps::withoutSteps() const {
     Edits edits;
-    for (const auto& [name, uses] : _outline.uses()) {
-        for (const Outline::Use& use : uses) {
-            if (isStep(use))
+    for (const Token& token : _tokens) {
+        if (token.text == cachedWord)
+            edits.replace(token, "const __global");
+    }
+    for (const std::string_view name :
+         _outline.calling([](std::string_view word) { return word == objectWord; }, false)) {
+        for (const Outline::Use& use :
+             _outline.uses().contains(name) ? _outline.uses().at(name) : std::vector<Outline::Use>()) {
+            if (use.declares)
                 remove(use, edits);
         }
     }
@@ -175,7 +183,11 @@ void Steps::nameFolds(Edits& edits) const {
 }
 
 std::string Steps::withStep(const std::string& function, const Declarations& declarations) const {
-    if (_outline.calling(isWorkItemWord, true).contains(function))
+    const auto hidesOne = [this](std::string_view word) {
+        return _macros.has(word) && std::ranges::any_of(_macros.behind({word}), isWorkItemWord);
+    };
+    if (_outline.calling(isWorkItemWord, true).contains(function) ||
+        _outline.calling(hidesOne, false).contains(function))
         throw ArgumentError(
             "it uses a barrier or a work-item function, and only its first parameter tells its element");
     Edits edits;
@@ -191,13 +203,19 @@ std::string Steps::withStep(const std::string& function, const Declarations& dec
     return edits.applyTo(_text);
 }
 
-Outline::Names Steps::macros() const {
-    Outline::Names names;
-    for (const Tokens passage : passagesOf(_tokens)) {
-        if (directiveOf(passage) == "define" && passage.size() > 2)
-            names.insert(passage[2].text);
+Outline::Names Steps::wordsOfParameters(const std::string& function) const {
+    const std::vector<Outline::Use>& uses = _outline.uses().at(function);
+    const Outline::Use& last = *std::find_if(uses.rbegin(), uses.rend(), [](const auto& use) { return use.body != 0; });
+    Outline::Names words;
+    for (std::size_t i = last.name + 2; i < last.close; ++i)
+        words.insert(_tokens[i].text);
+    words = _macros.behind(std::move(words));
+    for (const std::string_view word : words) {
+        if (_macros.changesAfter(word, _tokens[last.name].begin()))
+            throw ArgumentError(fmt::format(
+                "its parameters use '{}', which a #define or #undef changes further on; make that a typedef", word));
     }
-    return names;
+    return words;
 }
 
 } // namespace jcl::source

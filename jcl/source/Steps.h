@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/source/Outline.h>
+#include <jcl/source/Definitions.h>
 
 namespace jcl::source {
 
@@ -26,20 +26,22 @@ public:
     static bool mayBeIn(const std::string& text);
 
     /// The text must outlive this object.
-    explicit Steps(const std::string& text);
+    Steps(const std::string& text, const std::string& options);
 
     /// Of any function. Throws ArgumentError if there is none of that name, or they cannot be told.
     [[nodiscard]] std::vector<Parameter> parametersOf(const std::string& function) const;
 
-    /// The text without any step, which is plain OpenCL C.
+    /// The text without the steps that need an object, which is plain OpenCL C.
     [[nodiscard]] std::string withoutSteps() const;
 
     /// The text with only that step and those that it calls. For an object NAME, they take a `jcl_object_NAME` and call
     /// `jcl_fold_NAME`. Throws ArgumentError if they do what a step may not.
     [[nodiscard]] std::string withStep(const std::string& function, const Declarations& declarations) const;
 
-    /// The names that the text defines as macros.
-    [[nodiscard]] Outline::Names macros() const;
+    /// The words that the function's parameters may expand to. Throws ArgumentError if one changes its meaning later.
+    [[nodiscard]] Outline::Names wordsOfParameters(const std::string& function) const;
+
+    [[nodiscard]] const Definitions& macros() const { return _macros; }
 
 private:
     [[nodiscard]] bool isStep(const Outline::Use& use) const;
@@ -54,6 +56,8 @@ private:
     const std::vector<Token> _tokens;
     const Outline _outline;
     const Outline::Names _steps;
+    const std::vector<Option> _options;
+    const Definitions _macros;
 };
 
 } // namespace jcl::source

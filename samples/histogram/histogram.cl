@@ -37,5 +37,7 @@ kernel void spaceEdges(global const REAL* least, global const REAL* greatest, in
     const REAL margin = *least == *greatest ? 0.5f : 0;
     const REAL low = found ? *least - margin : 0;
     const REAL high = found ? *greatest + margin : 1;
-    edges[i] = i == bins ? high : low + i * ((high - low) / bins);
+    const REAL step = (high - low) / bins;
+    const REAL part = (REAL)i / bins;
+    edges[i] = i == bins ? high : isfinite(step) ? low + i * step : low * (1 - part) + high * part;
 }

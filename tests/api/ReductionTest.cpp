@@ -1,5 +1,6 @@
 #include <tests/api/LocalGrid.h>
 
+#include <climits>
 #include <cmath>
 
 namespace jcl::test {
@@ -52,6 +53,29 @@ TEST_F(Steps, MayUseHelpersMacrosAndBranchesBesideOtherStepsAndKernels) {
     EXPECT_EQ(ints.read()[0], 3);
 }
 
+TEST_F(Steps, MayUseTheNamesOfGeneratedCode) {
+    run(R"(
+        #define T int
+        #define value T
+        #define WORD value
+        #define rows 3
+        void f(const int i, WORD row, jcl_object(T) f) { jcl_fold(f, 0, rows * row * i); jcl_fold(f, -1.5f, 1); })",
+        2, sum);
+    EXPECT_EQ(ints.read()[0], 270);
+}
+
+TEST_F(Steps, ShareCachedHelpersWithKernels) {
+    const char* text = R"(
+        int first(jcl_cached int* x) { return x[0]; }
+        void f(size_t i, jcl_cached int* x, jcl_object(int) o) { jcl_fold(o, 0, first(x)); }
+        kernel void k(global const int* x, global int* y) { *y = first(x); })";
+    const Buffer<int> x{4};
+    run(text, in(x), sum);
+    EXPECT_EQ(ints.read()[0], 40);
+    grid.submit(Job(Program::fromSource(text).kernel("k")).range(1).args(x, ints));
+    EXPECT_EQ(ints.read()[0], 4);
+}
+
 TEST_F(Steps, MayFoldManyTimesOrNotAtAll) {
     const Buffer<int> many(40);
     run("void f(size_t i, jcl_object(int) o) { for (int j = 0; j < 4 * (int)i; ++j) jcl_fold(o, j, slot); }",
@@ -93,7 +117,21 @@ TEST_F(Steps, AnOwnOperatorTakesVectorsAndServesKernelsToo) {
 TEST_F(Steps, MistakesInTheFunctionAreNamed) {
     EXPECT_ERROR(run("void g(size_t i, jcl_object(int) o) {}", sum), ArgumentError, "no function 'f'; it has: g");
     EXPECT_ERROR(run("void f(jcl_object(int) o) {}", sum), ArgumentError, "first parameter should be the element's");
-    EXPECT_ERROR(run("void f(size_t i, jcl_object(int) f) {}", sum), ArgumentError, "has its own name");
+    EXPECT_ERROR(run("void f(float i, jcl_object(int) o) {}", sum), ArgumentError,
+                 "a size_t, ulong, long, uint or int");
+    EXPECT_ERROR(grid.submit(Reduction(Program::fromSource("void f(int i, jcl_object(int) o) {}"), "f")
+                                 .range(2)
+                                 .offset(INT_MAX)
+                                 .args(sum)),
+                 ArgumentError, "cannot hold the index 2147483648");
+    EXPECT_ERROR(run("void f(size_t i, size_t n, jcl_object(int) o) {}", 1, sum), ArgumentError,
+                 "no kernel can take a size_t");
+    EXPECT_ERROR(run("#define R int\nvoid f(size_t i, R n, jcl_object(int) o) {}\n#undef R\n", 1, sum), ArgumentError,
+                 "use 'R', which a #define or #undef changes");
+    EXPECT_ERROR(
+        run("#define A get_local_id\n#define ID A(0)\nvoid f(size_t i, jcl_object(int) o) { jcl_fold(o, 0, ID); }",
+            sum),
+        ArgumentError, "work-item function");
     EXPECT_ERROR(run("void f(size_t i, jcl_object(int)* o) {}", sum), ArgumentError, "'jcl_object(TYPE) name'");
     EXPECT_ERROR(run("void f(size_t i, jcl_object(int) o) { jcl_fold(o, 0, get_global_id(0)); }", sum), ArgumentError,
                  "work-item function");
@@ -122,6 +160,7 @@ TEST_F(Steps, MistakesInTheArgumentsAreNamed) {
     EXPECT_ERROR(run("void f(size_t i, jcl_cached int* x, jcl_object(int) o) {}", in(x, slice()), sum), ArgumentError,
                  "argument 0: a jcl_cached parameter takes in(buffer), with no pattern");
     EXPECT_ERROR(reduce(ints, "add", 0.5), ArgumentError, "must suit a buffer of int");
+    EXPECT_ERROR(reduce(Buffer<std::byte>(4), "add", 1), ArgumentError, "its buffer holds none");
     EXPECT_ERROR(reduce(ints, "a, b", 0), ArgumentError, "not the name of a function");
     EXPECT_ERROR(grid.submit(Job(basics.kernel("add")).range(1).args(1, reduce(Buffer<long>(1), Operator::ArgMin))),
                  ArgumentError, "only for a Reduction");
@@ -130,11 +169,12 @@ TEST_F(Steps, MistakesInTheArgumentsAreNamed) {
 TEST_F(Steps, TheCheckFindsAWrongSliceAndChangesNothing) {
     const Program program = Program::fromSource(R"(
         void f(size_t i, global const float* x, jcl_object(float) o) { jcl_fold(o, 0, x[i] * x[i + 1]); }
-        void g(size_t i, global const float* x, jcl_object(int) o) { jcl_fold(o, 0, x[i + 1] > 0); })");
+        void g(size_t i, global const float* x, jcl_object(float) o) { jcl_fold(o, 0, x[i + 1] > 0); })");
     const Buffer<float> x(std::vector(1001, 0.1F));
     const Buffer<float> total{7};
-    for (const auto& [function, object] : {std::pair("f", reduce(total, Operator::Sum)), std::pair("g", sum)}) {
-        Reduction reduction = Reduction(program, function).range(1000).args(in(x, slice().halo(0, 1)), object);
+    for (const char* function : {"f", "g"}) {
+        Reduction reduction =
+            Reduction(program, function).range(1000).args(in(x, slice().halo(0, 1)), reduce(total, Operator::Sum));
         reduction.job().check(grid);
         EXPECT_ERROR(reduction.arg(0, in(x, slice())).job().check(grid), CheckError, "element 0 of argument 1");
     }

@@ -372,6 +372,17 @@ TEST_F(Reductions, AnOrdinaryKernelGetsPrivateCopies) {
     }
 }
 
+TEST_F(Reductions, DataLargerThanTheDeviceStreamsThroughAndAnEmptyRangeNeedsNone) {
+    const Buffer<int> ones(std::vector(3'000'000, 1));
+    const Buffer<int> sum(1);
+    Reduction total =
+        Reduction(program, "total").args(in(ones, slice()), reduce(sum, Operator::Sum)).on(devices[Small]);
+    for (const int count : {3'000'000, 0}) {
+        grid.submit(total.range(count));
+        EXPECT_EQ(sum.read()[0], count);
+    }
+}
+
 TEST_F(Reductions, ObjectsThatDoNotFitAreRefusedWithBothSizes) {
     const Buffer<float> sums(1 << 18);
     const Reduction tenths = Reduction(program, "tenths").range(1).args(1, reduce(sums, Operator::Sum));
