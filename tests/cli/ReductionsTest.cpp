@@ -156,7 +156,7 @@ TEST_F(Reductions, CheckNamesAWrongDeclaration) {
                        halo + R"(}, {"reduce": "a", "op": "sum"}, {"overwrite": "y", "slice": 1}]})",
                    {"--check", "--balance=even"});
     };
-    EXPECT_THAT(checkWith("[1, 0]").err, HasSubstr("steps[0].args[2]: the check failed at y["));
+    EXPECT_THAT(checkWith("[1, 0]").err, HasSubstr("steps[0].args[1]: the check failed at a[0]"));
     EXPECT_THAT(resultOf(checkWith("[0, 1]")), ElementsAre(4048, 0));
 }
 

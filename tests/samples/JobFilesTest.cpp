@@ -195,6 +195,8 @@ TEST_P(SampleJobFiles, HistogramOfOtherNumbers) {
     ASSERT_TRUE(count({7, 7}));
     expectSaved("edges", {6.5, 7, 7.5}, 0);
     expectSaved<std::int64_t>("counts", {0, 2}, 0);
+    ASSERT_TRUE(count({-3e38F, -1e38F, 1e38F, 3e38F}));
+    expectSaved<std::int64_t>("counts", {2, 2}, 0);
     ASSERT_TRUE(count({NAN}));
     expectSaved("edges", {0, 0.5, 1}, 0);
     expectSaved<std::int64_t>("counts", {0, 0}, 0);
