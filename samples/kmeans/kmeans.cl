@@ -12,15 +12,21 @@ int nearest(global const float* point, jcl_cached float16* centres, float* dista
     float least = INFINITY;
     int where = 0;
 #pragma unroll
-    for (int c = 0; c < K; ++c) {
-        float sum = 0;
+    for (int first = 0; first < K; first += 4) { // a GPU loads four floats in the time of one
+        float sums[4] = {0, 0, 0, 0};
 #pragma unroll
         for (int d = 0; d < D; ++d) {
-            const float difference = ((jcl_cached float*)centres)[(c / 16 * D + d) * 16 + c % 16] - point[d];
-            sum += difference * difference;
+            const float4 loaded = ((jcl_cached float4*)centres)[(first / 16 * D + d) * 4 + first % 16 / 4];
+            const float coordinates[4] = {loaded.x, loaded.y, loaded.z, loaded.w};
+#pragma unroll
+            for (int c = 0; c < 4; ++c)
+                sums[c] += (coordinates[c] - point[d]) * (coordinates[c] - point[d]);
         }
-        where = sum < least ? c : where;
-        least = sum < least ? sum : least;
+#pragma unroll
+        for (int c = 0; c < 4; ++c) {
+            where = first + c < K && sums[c] < least ? first + c : where;
+            least = first + c < K && sums[c] < least ? sums[c] : least;
+        }
     }
     *distance = least;
     return where;
