@@ -107,6 +107,12 @@ void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpo
     detail::throwIf(_grid.engine->touch(_id, {offset, offset + size}, purpose, [&] { turn(_memory.get() + offset); }));
 }
 
+std::vector<std::byte> detail::contentsOf(const AnyBuffer& buffer) {
+    std::vector<std::byte> bytes(Access::state(buffer).bytes);
+    buffer.readBytes(bytes);
+    return bytes;
+}
+
 AnyBuffer::AnyBuffer(ElementType type, std::size_t count) {
     const std::size_t bytes = checkedBytes(type, count);
     _state = std::make_shared<State>(type, bytes, system::allocateZeros(bytes), State::Memory::Owned);

@@ -54,4 +54,10 @@ private:
     protocol::BufferId _id;
 };
 
+namespace detail {
+
+/// A copy of all its bytes, in their turn.
+std::vector<std::byte> contentsOf(const AnyBuffer& buffer);
+
+} // namespace detail
 } // namespace jcl

@@ -4,15 +4,6 @@
 #include <jcl/api/Values.h>
 
 namespace jcl::detail {
-namespace {
-
-std::vector<std::byte> contentsOf(const AnyBuffer& buffer) {
-    std::vector<std::byte> bytes(Access::state(buffer).bytes);
-    buffer.readBytes(bytes);
-    return bytes;
-}
-
-} // namespace
 
 ObjectTrial::ObjectTrial(const Job& job, protocol::KernelCall& call, const Access::GridState& grid) {
     for (protocol::Reducing::Object& object : call.reducing.objects) {

@@ -18,6 +18,7 @@ namespace jcl {
 namespace {
 
 using detail::Access;
+using detail::contentsOf;
 using protocol::Interval;
 using protocol::KernelCall;
 using Bytes = std::vector<std::byte>;
@@ -38,8 +39,8 @@ Bytes poisonFor(const Bytes& original, ElementType type, std::byte mark) {
 
 class SplitTrial {
 public:
-    SplitTrial(const Job& job, const Access::GridState& grid)
-        : _job(job), _grid(grid), _declared(detail::checkJob(Access::state(job), grid).call),
+    SplitTrial(const Job& job, const detail::CheckedJob& checked, const Access::GridState& grid)
+        : _job(job), _grid(grid), _program(checked.program), _declared(checked.call),
           _work(detail::workOf(_declared, grid)), _whole(*_declared), _objects(job, _whole, grid) {
         _whole.range = _work.range;
         _whole.balancing = {};
@@ -89,12 +90,6 @@ private:
         std::optional<std::size_t> stray = {}; // a byte of the poison that a part has changed
     };
 
-    static Bytes contentsOf(const AnyBuffer& buffer) {
-        Bytes bytes(Access::state(buffer).bytes);
-        buffer.readBytes(bytes);
-        return bytes;
-    }
-
     void standIn(std::size_t index) {
         protocol::BufferAccess& access = _whole.arguments[index].access;
         const AnyBuffer original = _job.buffer(index);
@@ -122,8 +117,7 @@ private:
         const auto receipt = _grid.engine->run(protocol::RunJob{{}, std::make_shared<KernelCall>(_whole)});
         _grid.engine->hurry();
         receipt->await(engine::Receipt::Stage::Ended);
-        detail::throwIf(receipt->outcome.failure,
-                        Access::state(detail::checkJob(Access::state(_job), _grid).program).lines);
+        detail::throwIf(receipt->outcome.failure, Access::state(_program).lines);
         std::erase_if(_whole.devices,
                       [&](protocol::DeviceId id) { return receipt->outcome.tallies[id.value].items == 0; });
     }
@@ -264,6 +258,7 @@ private:
 
     const Job& _job;
     const Access::GridState _grid;
+    const Program _program;
     const std::shared_ptr<const KernelCall> _declared;
     const plan::Work _work;
     KernelCall _whole; // on the copies, and with no patterns
@@ -277,8 +272,8 @@ void checkOn(Job job, const Access::GridState& grid) {
         state.repeatable = true;
         job = Access::make<Job>(std::move(state));
     }
-    if (detail::checkJob(Access::state(job), grid).call->range.items() > 0)
-        SplitTrial(job, grid).run();
+    if (const detail::CheckedJob checked = detail::checkJob(Access::state(job), grid); checked.call->range.items() > 0)
+        SplitTrial(job, checked, grid).run();
 }
 
 } // namespace

@@ -31,7 +31,7 @@ void CopyPlan::advance() {
     for (auto piece = _pieces.begin(); piece != _pieces.end() && !outcome.failure; ++piece) {
         if (const Member* member = piece->device ? &_world.members[*piece->device] : nullptr;
             member != nullptr && !member->lost.empty()) {
-            fail(makeFailure(Failure::Cause::Connection, member->info.label() + ": " + member->lost, id()));
+            fail(member->loss(id()));
             break;
         }
         for (const Run& run : runsOf(*piece)) {
@@ -41,7 +41,7 @@ void CopyPlan::advance() {
                 copyOn(run.device, *piece, run.bytes);
         }
     }
-    planned = true;
+    planned = _begun = true;
     for (const Claim& claim : claims)
         _world.windows.buffer(claim.buffer).changes += claim.writes ? 1 : 0;
     if (outcome.failure)
@@ -114,14 +114,6 @@ void CopyPlan::copyOn(DeviceId device, const Piece& piece, Interval bytes) {
 void CopyPlan::memberLost(DeviceId device, const FailurePointer& failure) {
     if (std::ranges::count(_pieces, std::optional(device), &Piece::device) != 0)
         fail(failure);
-}
-
-void CopyPlan::fail(const FailurePointer& failure) {
-    if (outcome.failure)
-        return;
-    Task::fail(failure);
-    if (planned) // otherwise earlier commands still need the bytes
-        spoil();
 }
 
 void CopyPlan::spoil() {

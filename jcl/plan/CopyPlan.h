@@ -13,9 +13,6 @@ public:
     void advance() override;
     void memberLost(DeviceId device, const FailurePointer& failure) override;
 
-    /// Spoils the destinations.
-    void fail(const FailurePointer& failure) override;
-
 private:
     using Piece = CopyBuffers::Piece;
 
@@ -30,7 +27,7 @@ private:
     [[nodiscard]] DeviceId placeFor(const Piece& piece, const Directory::Entry& entry, DeviceId previous) const;
     void refill(const Piece& piece, const Run& run);
     void copyOn(DeviceId device, const Piece& piece, Interval bytes);
-    void spoil();
+    void spoil() override;
 
     World& _world;
     const std::vector<Piece> _pieces;

@@ -228,14 +228,6 @@ void JobPlan::memberLost(DeviceId device, const FailurePointer& failure) {
         exclude(device, _world.members[device].lost);
 }
 
-void JobPlan::fail(const FailurePointer& failure) {
-    if (outcome.failure)
-        return;
-    Task::fail(failure);
-    if (_begun) // otherwise earlier commands still need the bytes
-        spoil();
-}
-
 void JobPlan::spoil() {
     planned = true;
     if (_deal)

@@ -20,9 +20,6 @@ public:
     [[nodiscard]] Partials* partials() override { return _call->reduces() ? &_partials : nullptr; }
     [[nodiscard]] double progress() const override;
 
-    /// Starts nothing more, and spoils what the job writes.
-    void fail(const FailurePointer& failure) override;
-
 private:
     void decide();
     void decideAdaptively();
@@ -34,7 +31,7 @@ private:
     [[nodiscard]] Partition steadied(Partition measured);
     void noteUses();
     void exclude(DeviceId device, const std::string& reason);
-    void spoil();
+    void spoil() override;
     [[nodiscard]] std::string whyIdle(DeviceId device) const;
 
     [[nodiscard]] const Work& work() const { return _roster.work(); }
@@ -48,7 +45,6 @@ private:
     std::vector<std::shared_ptr<std::byte>> _memory; // which launches in place keep alive
     std::optional<Deal> _deal;
     Fit _fit;
-    bool _begun = false; // its turn has come
     std::uint64_t _itemsDone = 0;
 };
 

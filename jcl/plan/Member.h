@@ -14,6 +14,11 @@ struct Member {
     std::size_t strayChunks = 0; ///< Tentative ones that still run although nobody waits for them.
     Tally total = {};
 
+    /// What its loss means for a task, or with none for all.
+    [[nodiscard]] FailurePointer loss(TaskId task, DeviceId device = hostDevice) const {
+        return makeFailure(Failure::Cause::Connection, info.label() + ": " + lost, task, device);
+    }
+
     /// The memory that scratch windows may take beyond the budget, since they cannot be evicted.
     [[nodiscard]] std::uint64_t reserve() const { return info.memoryBytes / 32; }
 

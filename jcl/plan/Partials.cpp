@@ -73,8 +73,7 @@ void Partials::launch(const Rows& on, const char* kernel, std::uint64_t count, c
 /// Finds the windows, and fills the first so many. Returns whether all is sound.
 bool Partials::fetch(std::span<Allocator::Request> requests, std::size_t inputs, DeviceId device) {
     if (!_spoiled && !_world.members[device].lost.empty())
-        _spoiled = makeFailure(Failure::Cause::Connection,
-                               _world.members[device].info.label() + ": " + _world.members[device].lost, _task.id());
+        _spoiled = _world.members[device].loss(_task.id());
     if (!_spoiled)
         _world.allocator.place(device, requests, awaited());
     for (const Allocator::Request& request : requests.first(inputs)) {

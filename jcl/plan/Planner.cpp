@@ -66,8 +66,7 @@ void Planner::take(const MemberJoined& observation) {
 void Planner::take(const MemberLost& observation) {
     Member& member = _world.members[observation.device];
     member.lost = observation.reason;
-    const auto failure =
-        makeFailure(Failure::Cause::Connection, member.info.label() + ": " + member.lost, {}, observation.device);
+    const auto failure = member.loss({}, observation.device);
     _world.peers.lost(observation.device);
     for (const auto& [id, task] : _tasks)
         task->memberLost(observation.device, failure);

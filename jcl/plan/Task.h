@@ -54,10 +54,13 @@ public:
     [[nodiscard]] virtual double progress() const { return 0; }
 
     /// Keeps the first failure. One that happened to another task means that this one met spoiled data.
-    virtual void fail(const FailurePointer& failure) {
-        if (!outcome.failure)
-            outcome.failure =
-                makeFailure(owns(*failure) ? failure->cause : Failure::Cause::Spoiled, failure->message, id());
+    void fail(const FailurePointer& failure) {
+        if (outcome.failure)
+            return;
+        outcome.failure =
+            makeFailure(owns(*failure) ? failure->cause : Failure::Cause::Spoiled, failure->message, id());
+        if (_begun) // otherwise earlier commands still need the bytes, and `advance` has to spoil them
+            spoil();
     }
 
     [[nodiscard]] bool owns(const Failure& failure) const {
@@ -73,6 +76,12 @@ public:
     Outcome outcome;
     std::vector<Claim> claims;
     bool planned = false;
+
+protected:
+    /// Starts nothing more, and spoils what the task writes.
+    virtual void spoil() {}
+
+    bool _begun = false; ///< From then on, a failure spoils at once.
 };
 
 } // namespace jcl::plan

@@ -4,8 +4,8 @@
 #include <tests/bench/baselines/NativeLloyd.h>
 #include <tests/bench/baselines/SklearnLloyd.h>
 #include <tests/bench/harness/GridLloyd.h>
+#include <tests/bench/harness/OneDevice.h>
 #include <tests/bench/harness/SplitCluster.h>
-#include <tests/bench/harness/Workers.h>
 
 #include <fmt/core.h>
 
@@ -19,20 +19,15 @@ namespace {
 
 void kMeansOnGpu(const Context& context) {
     const bool onGpu = NativeDevice::hasGpu();
-    const DeviceType type = onGpu ? DeviceType::Gpu : DeviceType::Cpu;
-    const std::string first = filterFor(type) + ",count=1";
-    launch::LocalCluster cluster;
-    cluster.add(workerFor(type));
-    const Grid local = Grid::local(Options().set("devices", first));
-    const std::string& name = local.devices().front().name();
+    const OneDevice device(onGpu);
 
     const Blobs points(pointsFor(context, onGpu));
-    GridLloyd worker(context, Grid::open(cluster.options().set("devices", first)), points, Residence::Devices);
-    GridLloyd inProcess(context, local, points, Residence::Devices);
-    NativeLloyd native(deviceNamed(name), points);
+    GridLloyd worker(context, device.openWorker(), points, Residence::Devices);
+    GridLloyd inProcess(context, device.local(), points, Residence::Devices);
+    NativeLloyd native(deviceNamed(device.name()), points);
 
     const Table table = context.table();
-    table.note(fmt::format("{}; {} points; {} work-groups by hand", name, points.count(), native.groups()));
+    table.note(fmt::format("{}; {} points; {} work-groups by hand", device.name(), points.count(), native.groups()));
     const std::vector<double> seconds =
         context.rounds(2).medians({{"hand-written", [&] { return native.iterate(context.quick ? 1 : 5); }},
                                    {"in process", [&] { return inProcess.sample(); }},

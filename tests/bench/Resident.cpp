@@ -1,11 +1,10 @@
 // A stencil whose data stays on one device, against plain OpenCL.
 
-#include <jcl/launch/LocalCluster.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/NativeSimulation.h>
 #include <tests/bench/harness/GridSimulation.h>
+#include <tests/bench/harness/OneDevice.h>
 #include <tests/bench/harness/Race.h>
-#include <tests/bench/harness/Workers.h>
 #include <tests/bench/workloads/Stencil.h>
 
 #include <fmt/core.h>
@@ -15,21 +14,16 @@ namespace {
 
 void residentStencil(const Context& context) {
     const bool onGpu = NativeDevice::hasGpu();
-    const DeviceType type = onGpu ? DeviceType::Gpu : DeviceType::Cpu;
-    const std::string first = filterFor(type) + ",count=1";
-    launch::LocalCluster cluster;
-    cluster.add(workerFor(type));
-    const Grid local = Grid::local(Options().set("devices", first));
-    const std::string& name = local.devices().front().name();
+    const OneDevice device(onGpu);
 
     const std::size_t size = context.quick ? 256 : 4096;
     Stencil stencil(size, size);
-    GridSimulation inProcess(local, stencil.launch());
-    GridSimulation worker(Grid::open(cluster.options().set("devices", first)), stencil.launch());
-    NativeSimulation native(deviceNamed(name), stencil.launch());
+    GridSimulation inProcess(device.local(), stencil.launch());
+    GridSimulation worker(device.openWorker(), stencil.launch());
+    NativeSimulation native(deviceNamed(device.name()), stencil.launch());
 
     const Table table = context.table();
-    table.note(fmt::format("{0}; {1} x {1} cells", name, size));
+    table.note(fmt::format("{0}; {1} x {1} cells", device.name(), size));
     const std::vector<double> seconds =
         race(context, {{"plain OpenCL", native}, {"in process", inProcess}, {"worker", worker}}, 0.25, 12);
     table.add({"a step in process, against plain OpenCL", "µs", seconds[1] * 1e6, seconds[0] * 1e6,

@@ -19,10 +19,15 @@ constexpr auto foreignEndings = std::to_array<std::string_view>(
     {".avif", ".csv", ".exr", ".gif", ".gz",  ".h5",  ".hdf5", ".heic", ".json", ".mat",  ".nc",   ".npz", ".parquet",
      ".pgm",  ".pkl", ".pnm", ".ppm", ".svg", ".tif", ".tiff", ".tsv",  ".txt",  ".webp", ".xlsx", ".zip"});
 
-std::string endingOf(const std::string& path) {
+std::string anyEndingOf(const std::string& path) {
     std::string ending = std::filesystem::path(path).extension();
     for (char& letter : ending)
         letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    return ending;
+}
+
+std::string endingOf(const std::string& path) {
+    std::string ending = anyEndingOf(path);
     if (std::ranges::find(foreignEndings, ending) != foreignEndings.end())
         throw FileError(fmt::format("{}: JCL does not read or write {} files; use .npy, .png, .jpg, .bmp, .tga, or "
                                     ".bin for raw binary",
@@ -89,6 +94,11 @@ void append(PendingFile& file, const std::string& bytes) {
 }
 
 } // namespace
+
+bool describesItself(const std::string& path) {
+    const std::string ending = anyEndingOf(path);
+    return ending == ".npy" || pictureFormat(ending);
+}
 
 Array load(const std::string& path, const Expected& expected) {
     const InputFile file(path);

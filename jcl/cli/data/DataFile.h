@@ -25,6 +25,9 @@ struct Expected {
 /// Fills its first argument with an array's bytes, from the offset in its second on.
 using Source = std::function<void(std::span<std::byte>, std::size_t)>;
 
+/// Whether the name is that of a .npy file or a picture, which give their own type and shape.
+bool describesItself(const std::string& path);
+
 Array load(const std::string& path, const Expected& expected = {});
 
 /// Throws unless the format of `path` can hold such an array.

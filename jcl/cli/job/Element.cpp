@@ -2,82 +2,18 @@
 
 #include <jcl/Error.h>
 #include <jcl/cli/data/Layout.h>
+#include <jcl/cli/data/Types.h>
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
 namespace jcl::cli {
-namespace {
-
-/// IEEE 754 binary16, which C++20 lacks.
-class Half {
-public:
-    Half() = default;
-
-    /// Rounds to the nearest. What is too large becomes infinite.
-    explicit Half(double value) {
-        const double size = std::abs(value);
-        const int exponent = size < 0x1p-14 ? -14 : std::min(std::ilogb(size), 16);
-        const double bits = (exponent + 14) * 1024 + std::nearbyint(std::ldexp(size, 10 - exponent));
-        _bits = static_cast<std::uint16_t>(std::min<double>(bits, infinity) + (std::signbit(value) ? sign : 0));
-    }
-
-    explicit operator long double() const {
-        const int bits = _bits & ~sign;
-        const int exponent = std::max(bits / 1024, 1);
-        const double size = bits < infinity    ? std::ldexp(bits - (exponent - 1) * 1024, exponent - 25)
-                            : bits == infinity ? INFINITY
-                                               : NAN;
-        return (_bits & sign) != 0 ? -size : size;
-    }
-
-private:
-    static constexpr int sign = 0x8000;
-    static constexpr int infinity = 0x7c00;
-
-    std::uint16_t _bits = 0;
-};
-
-/// Returns `action(T())` for the C++ type of `type`.
-template <class Action> auto withType(Scalar type, const Action& action) {
-    // NOLINTBEGIN(bugprone-branch-clone): the types differ
-    switch (type) {
-    case Scalar::Int8:
-        return action(std::int8_t());
-    case Scalar::UInt8:
-        return action(std::uint8_t());
-    case Scalar::Int16:
-        return action(std::int16_t());
-    case Scalar::UInt16:
-        return action(std::uint16_t());
-    case Scalar::Int32:
-        return action(std::int32_t());
-    case Scalar::UInt32:
-        return action(std::uint32_t());
-    case Scalar::Int64:
-        return action(std::int64_t());
-    case Scalar::UInt64:
-        return action(std::uint64_t());
-    case Scalar::Half:
-        return action(Half());
-    case Scalar::Float:
-        return action(float());
-    case Scalar::Double:
-        return action(double());
-    default:
-        throw ArgumentError("the elements are not numbers");
-    }
-    // NOLINTEND(bugprone-branch-clone)
-}
-
-} // namespace
 
 std::vector<std::byte> encodeElement(Scalar type, const Number& number) {
-    return withType(type, [&]<class T>(T value) {
+    return data::withType(type, [&]<class T>(T value) {
         if constexpr (std::is_integral_v<T>)
             value = static_cast<T>(number.within(std::numeric_limits<T>::min(), std::numeric_limits<T>::max()));
         else
@@ -90,7 +26,7 @@ std::vector<std::byte> encodeElement(Scalar type, const Number& number) {
 }
 
 long double decodeElement(Scalar type, std::span<const std::byte> bytes) {
-    return withType(type, [&](auto value) {
+    return data::withType(type, [&](auto value) {
         std::memcpy(static_cast<void*>(&value), bytes.data(), sizeof value);
         return static_cast<long double>(value);
     });
