@@ -96,9 +96,9 @@ void kMeansTogether(const Context& context, SplitCluster::CpuCores share) {
 
     const Table table = context.table();
     table.note(fmt::format("{}; {} points", cluster.description(), points.count()));
-    std::vector<double> rates = context.rounds(2.5).medians({{"GPU", [&] { return gpu.sample(); }},
-                                                             {"CPU", [&] { return cpu.sample(); }},
-                                                             {"together", [&] { return both.sample(); }}});
+    std::vector<double> rates = context.rounds(2.5, 2).medians({{"GPU", [&] { return gpu.sample(); }},
+                                                                {"CPU", [&] { return cpu.sample(); }},
+                                                                {"together", [&] { return both.sample(); }}});
     for (double& rate : rates)
         rate = 1e-6 * static_cast<double>(points.count()) / rate;
     table.add({"the GPU alone", "M items/s", rates[0]});
