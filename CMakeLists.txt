@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(jcl VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "The OpenCL devices of many unequal machines, working as one")
+project(jcl VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "The OpenCL devices of many unequal machines, working as one")
 
 option(JCL_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(JCL_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})

@@ -1,3 +1,3 @@
-foreach(part system protocol settings source plan executor engine api worker launch cli)
+foreach(part system protocol settings source plan executor launch engine api icd worker cli)
     add_subdirectory(${part})
 endforeach()

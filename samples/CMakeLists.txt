@@ -1,7 +1,7 @@
 # The samples. This folder builds as a part of JCL, or as a project of its own against an installed JCL.
 
 cmake_minimum_required(VERSION 3.25)
-project(jcl_samples LANGUAGES CXX)
+project(jcl_samples LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
     find_package(jcl REQUIRED)
@@ -25,6 +25,11 @@ add_sample(nbody Nbody.cpp)
 add_sample(heat Heat.cpp PkgConfig::stb)
 add_sample(cg Cg.cpp)
 add_sample(collectives Collectives.cpp)
+
+# Plain OpenCL, for `jcl launch`.
+find_package(OpenCL REQUIRED)
+add_executable(sample-pi pi/pi.c)
+target_link_libraries(sample-pi PRIVATE jcl::snucl OpenCL::OpenCL)
 
 # These read and write files with the code of `jcl run`, which is not installed. So they build only as a part of JCL.
 if(TARGET jcl_data)

@@ -35,7 +35,12 @@ AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, std::sha
     : type(elementType), bytes(byteCount), kind(memoryKind), _memory(std::move(memory)),
       _filling(kind == Memory::Owned ? 1 : 0, '\0') {}
 
+AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, Access::GridState grid, protocol::BufferId id)
+    : type(elementType), bytes(byteCount), kind(Memory::Foreign), _grid(std::move(grid)), _id(id) {}
+
 AnyBuffer::State::~State() {
+    if (kind == Memory::Foreign)
+        return;
     giveBack();
     if (_grid.engine)
         _grid.engine->dropBuffer(_id);

@@ -11,9 +11,11 @@ namespace jcl {
 /// A buffer's memory in the client, and its binding to a grid. Thread-safe.
 class AnyBuffer::State {
 public:
-    enum class Memory : std::uint8_t { Owned, Borrowed, BorrowedReadOnly };
+    enum class Memory : std::uint8_t { Owned, Borrowed, BorrowedReadOnly, Foreign };
 
     State(ElementType elementType, std::size_t byteCount, std::shared_ptr<std::byte> memory, Memory memoryKind);
+    /// Stands for a buffer that another has bound, and will drop. It serves only jobs and copies.
+    State(ElementType elementType, std::size_t byteCount, detail::Access::GridState grid, protocol::BufferId id);
     State(const State&) = delete;
     State& operator=(const State&) = delete;
     /// Brings borrowed memory home.

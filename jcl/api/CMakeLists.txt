@@ -1,11 +1,15 @@
-add_library(jcl SHARED
+# The OpenCL driver has these inside it too.
+add_library(jcl_api OBJECT
     AnyBuffer.cpp Archives.cpp Argument.cpp Collective.cpp Copies.cpp Declarations.cpp Descriptions.cpp Failures.cpp
     Future.cpp Grid.cpp Job.cpp JobCheck.cpp ObjectTrial.cpp Objects.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp Reduction.cpp
     SplitTrial.cpp Team.cpp Values.cpp)
+target_link_libraries(jcl_api PUBLIC jcl_engine jcl_kernels jcl_source jcl_system Poco::Foundation PkgConfig::xxHash fmt::fmt)
+
+add_library(jcl SHARED)
 add_library(jcl::jcl ALIAS jcl)
 set_target_properties(jcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 target_compile_features(jcl PUBLIC cxx_std_20)
 target_include_directories(jcl PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(jcl PRIVATE jcl_engine jcl_kernels jcl_source jcl_system Poco::Foundation PkgConfig::xxHash fmt::fmt)
+target_link_libraries(jcl PRIVATE jcl_api)
 target_link_options(jcl PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)

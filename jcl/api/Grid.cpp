@@ -5,8 +5,6 @@
 #include <jcl/engine/Engine.h>
 #include <jcl/engine/ExitGuard.h>
 
-#include <Poco/StringTokenizer.h>
-
 namespace jcl {
 
 using detail::Access;
@@ -24,11 +22,13 @@ template <class Visitor> void visitBuffers(const Job& job, const protocol::Kerne
 Grid openGrid(const std::vector<std::string>& workers, const settings::Settings& settings) {
     if (workers.empty())
         throw ArgumentError("the list of workers is empty");
-    engine::Connections connections = engine::connect(workers, settings);
+    const engine::Connections connections =
+        engine::Connector(workers, settings, engine::Connector::User::JobApi).openAll();
     auto devices = std::make_shared<std::vector<Device>>();
     for (const engine::Connections::Device& device : connections.devices)
         devices->push_back(Access::make<Device>({device.info, {devices->size()}}));
-    auto engine = std::make_shared<engine::Engine>(std::move(connections));
+    auto engine = std::make_shared<engine::Engine>();
+    engine->join(connections);
     if (std::ranges::count(*devices, protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
     return Access::make<Grid>({std::move(engine), std::move(devices)});
@@ -37,13 +37,9 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
 } // namespace
 
 Grid Grid::open(const Options& options) {
-    using Poco::StringTokenizer;
     const settings::Settings settings(options);
-    const StringTokenizer listed(settings.text("workers"), ",",
-                                 StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY);
-    return openGrid(listed.count() == 0 ? std::vector<std::string>{protocol::localWorker}
-                                        : std::vector(listed.begin(), listed.end()),
-                    settings);
+    const std::vector<std::string> listed = settings.workers();
+    return openGrid(listed.empty() ? std::vector<std::string>{protocol::localWorker} : listed, settings);
 }
 
 Grid Grid::local(const Options& options) {

@@ -73,7 +73,7 @@ signatureOf(const Kernel& kernel, const std::vector<protocol::DeviceId>& devices
             continue;
         }
         const plan::ProgramBuild& build = builds.byDevice.at(device);
-        if (build.log.empty()) {
+        if (build.error.empty()) {
             std::vector<std::string> names;
             for (const auto& signature : build.signatures) {
                 if (!signature->name.starts_with("jcl_"))
@@ -84,7 +84,7 @@ signatureOf(const Kernel& kernel, const std::vector<protocol::DeviceId>& devices
                 names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")),
                 program.written.empty() ? "" : ". A function that takes a jcl_object runs only as a reduction"));
         }
-        if (const std::string log = program.lines.translate(build.log); logs.insert(member.info.driver).second)
+        if (const std::string log = program.lines.translate(build.error); logs.insert(member.info.driver).second)
             message += fmt::format("{}{} does not build for {}:\n{}", message.empty() ? "" : "\n", program.name,
                                    member.info.label(), log);
     }
@@ -171,7 +171,8 @@ protocol::CallArgument argumentOf(const std::optional<Argument>& given, const Pa
     case Parameter::Space::Local:
         expect(argument.kind == ArgumentKind::Local, "local memory");
         return {.localBytes = argument.localBytes};
-    case Parameter::Space::Unsupported:
+    case Parameter::Space::Image:
+    case Parameter::Space::Sampler:
         throw ArgumentError("images, samplers and pipes are not supported");
     default:
         expect(argument.isBuffer(), "a buffer");

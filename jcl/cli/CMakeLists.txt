@@ -11,4 +11,4 @@ set_target_properties(jcl_command PROPERTIES OUTPUT_NAME jcl)
 target_compile_definitions(jcl_command PRIVATE JCL_COMMAND_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jcl_command PRIVATE
     jcl_bench jcl_job_file jcl_launch jcl_settings jcl_signal_trap jcl_transport Poco::JSON Poco::Util fmt::fmt)
-add_dependencies(jcl_command jcl_worker)
+add_dependencies(jcl_command jcl_driver jcl_worker)

@@ -1,6 +1,7 @@
 #include <jcl/cli/CommandLine.h>
 #include <jcl/cli/SignalTrap.h>
 #include <jcl/launch/LocalCluster.h>
+#include <jcl/launch/Platforms.h>
 #include <jcl/settings/Settings.h>
 #include <jcl/system/Cores.h>
 
@@ -75,7 +76,8 @@ int runProgram(std::vector<std::string> words, const SignalTrap& trap) {
 int launchProgram(const CommandLine& line) {
     if (line.operands().empty())
         throw UsageError("name a command to run, after --");
-    const std::size_t count = line.has("local") ? workerCount(line) : 0;
+    const bool configured = !settings::Settings(line.options()).workers().empty();
+    const std::size_t count = line.has("local") ? workerCount(line) : std::size_t{configured ? 0U : 1U};
     exportSettings(line.options());
     std::signal(SIGCHLD, SIG_DFL); // if it was inherited as ignored, the program's status would be lost
 
@@ -85,6 +87,7 @@ int launchProgram(const CommandLine& line) {
         startWorkers(cluster.emplace(), count, trap);
         exportSettings(cluster->options());
     }
+    const launch::OnlyPlatform platform;
     return runProgram(line.operands(), trap);
 }
 
@@ -93,7 +96,7 @@ int launchProgram(const CommandLine& line) {
 Command launchCommand() {
     return {.name = "launch",
             .usage = "[FLAGS] -- COMMAND [ARGUMENTS]",
-            .summary = "Runs a program on the configured workers, or on workers that it starts and stops",
+            .summary = "Runs a program with the grid as its OpenCL platform",
             .flags = {{"local", "N", "Starts N workers on this machine, each on its own share of the cores"}},
             .run = launchProgram,
             .wrapsProgram = true};

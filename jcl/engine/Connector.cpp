@@ -3,6 +3,8 @@
 #include <jcl/engine/LocalLink.h>
 #include <jcl/engine/RemoteLink.h>
 #include <jcl/executor/Devices.h>
+#include <jcl/launch/Platforms.h>
+#include <jcl/launch/PrivateWorker.h>
 #include <jcl/settings/DeviceFilter.h>
 #include <jcl/system/Cores.h>
 #include <transport/Context.h>
@@ -12,16 +14,16 @@
 
 #include <filesystem>
 #include <future>
+#include <utility>
 
 namespace jcl::engine {
-namespace {
 
 using namespace std::chrono_literals;
 
 /// A worker, or this process.
-struct Site {
+struct Connector::Site {
     std::string name;
-    transport::Address address = {};
+    std::optional<transport::Address> address = {}; ///< None for this process.
     std::unique_ptr<Conversation> daemon = {};
     std::vector<protocol::DeviceInfo> devices = {};
     double roundTripSeconds = 20e-6;
@@ -29,9 +31,15 @@ struct Site {
     [[nodiscard]] bool isLocal() const { return name == protocol::localWorker; }
 };
 
-Site siteNamed(const std::string& name) {
-    if (name == protocol::localWorker)
-        return {name};
+struct Connector::Ground {
+    std::optional<launch::PrivateWorker> worker;
+    std::unique_ptr<transport::Context> context; ///< Null if all devices are in this process.
+};
+
+namespace {
+
+/// The worker's name in its usual form, and where it is.
+std::pair<std::string, transport::Address> locate(const std::string& name) {
     transport::Address address;
     try {
         address = transport::Address::parse(name, protocol::defaultPort);
@@ -45,12 +53,11 @@ Site siteNamed(const std::string& name) {
     }
 }
 
-transport::Key clientKey(const settings::Settings& settings, const std::vector<Site>& sites) {
+transport::Key clientKey(const settings::Settings& settings, bool allHere) {
     const std::string path = settings.keyFile();
-    const auto here = [](const Site& site) { return site.isLocal() || site.address.isLoopback(); };
     try {
         if (std::error_code unreadable; !std::filesystem::exists(path, unreadable) && !unreadable) {
-            if (!settings.text("key-file").empty() || !std::ranges::all_of(sites, here))
+            if (!settings.text("key-file").empty() || !allHere)
                 throw SettingsError(
                     fmt::format("the key file {} is missing. Copy the workers' key there with `scp -p`; "
                                 "`jcl keygen` makes one for a new grid",
@@ -63,9 +70,63 @@ transport::Key clientKey(const settings::Settings& settings, const std::vector<S
     }
 }
 
-void askDaemon(Site& site, transport::Context& context, const transport::Key& key, const std::string& keyFile) {
+/// Runs `task(site)` for all at once. Throws what the first that failed threw, after all have ended.
+template <class Site, class Task> void atEach(std::vector<Site>& sites, Task task) {
+    std::vector<std::future<void>> running;
+    running.reserve(sites.size());
+    for (Site& site : sites)
+        running.push_back(std::async(std::launch::async, task, std::ref(site)));
+    for (std::future<void>& one : running)
+        one.get();
+}
+
+} // namespace
+
+Connector::Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user)
+    : _settings(settings), _user(user), _ground(std::make_shared<Ground>()) {
+    // Wrong settings are told before anything starts.
+    std::ignore = std::tuple(settings::DeviceFilter(settings), settings.number("cores", 0, 1 << 16),
+                             settings.memoryLimit(), settings.encryption());
+    for (const std::string& name : workers) {
+        Site& site = _sites.emplace_back(Site{name});
+        if (!site.isLocal())
+            std::tie(site.name, site.address) = locate(name);
+    }
+
+    std::optional<transport::Key> key;
+    if (!std::ranges::all_of(_sites, &Site::isLocal))
+        key = clientKey(settings, std::ranges::all_of(_sites, [](const Site& site) {
+                            return !site.address || site.address->isLoopback();
+                        }));
+    if (std::ranges::any_of(_sites, &Site::isLocal) && (user == User::Driver || launch::vendorsAreHidden()))
+        _ground->worker.emplace(std::vector{"--cores=" + settings.text("cores"), "--memory=" + settings.text("memory"),
+                                            "--cache=" + settings.cacheFolder()});
+    if (key || _ground->worker) {
+        const auto start = [] {
+            system::bePrompt();
+            return std::make_unique<transport::Context>(transport::Context::stripesFor(system::allowedCores().size()));
+        };
+        _ground->context = std::async(std::launch::async, start).get();
+    }
+
+    atEach(_sites, [&](Site& site) {
+        if (!site.isLocal()) {
+            reach(site, *key);
+        } else if (_ground->worker) {
+            site.address = _ground->worker->address();
+            reach(site, _ground->worker->key());
+        } else {
+            site.devices = executor::listDevices();
+        }
+    });
+    choose();
+}
+
+Connector::~Connector() = default;
+
+void Connector::reach(Site& site, const transport::Key& key) {
     try {
-        site.daemon = std::make_unique<Conversation>(context, site.address, key);
+        site.daemon = std::make_unique<Conversation>(*_ground->context, *site.address, key);
         site.devices = site.daemon->ask<protocol::DeviceList>(protocol::ListDevices(), 4s).devices;
         site.roundTripSeconds = 1;
         for (int i = 0; i < 3; ++i) {
@@ -76,37 +137,62 @@ void askDaemon(Site& site, transport::Context& context, const transport::Key& ke
         }
     } catch (const std::runtime_error& error) {
         const std::string hint = fmt::format(": it is no jcl-worker, or its key is not the one in {} (fingerprint {})",
-                                             keyFile, key.fingerprint());
+                                             _settings.keyFile(), key.fingerprint());
         throw ConnectionError(
             fmt::format("worker {}: {}{}", site.name, error.what(), site.daemon && site.daemon->refused() ? hint : ""));
     }
 }
 
-/// Runs `task(site)` for all at once. Throws what the first that failed threw, after all have ended.
-template <class Task> void atEach(std::vector<Site>& sites, Task task) {
-    std::vector<std::future<void>> running;
-    running.reserve(sites.size());
-    for (Site& site : sites)
-        running.push_back(std::async(std::launch::async, task, std::ref(site)));
-    for (std::future<void>& one : running)
-        one.get();
+void Connector::choose() {
+    std::vector<protocol::DeviceInfo> offered;
+    std::vector<std::pair<Site*, std::size_t>> origins;
+    for (Site& site : _sites) {
+        for (std::size_t i = 0; i < site.devices.size(); ++i) {
+            offered.emplace_back(site.devices[i]).worker = site.name;
+            origins.emplace_back(&site, i);
+        }
+    }
+    const settings::DeviceFilter filter(_settings);
+    const std::vector<std::size_t> chosen = filter.select(offered);
+    if (chosen.empty())
+        throw DeviceError(filter.explainEmpty(offered));
+
+    std::vector<protocol::DeviceInfo*> own;
+    _devices.reserve(chosen.size());
+    for (const std::size_t i : chosen) {
+        _devices.push_back(offered[i]);
+        if (!_origins.emplace_back(origins[i]).first->daemon)
+            own.push_back(&_devices.back());
+    }
+    executor::shareCores(own, _settings.number("cores", 0, 1 << 16));
+    for (protocol::DeviceInfo* info : own)
+        executor::capMemory(*info, _settings.memoryLimit());
 }
 
-/// Gives the grid's device `id` an executor on the device with that index at the site.
-void open(Site& site, std::size_t index, protocol::DeviceId id, Connections& all, const settings::Settings& settings) {
-    Connections::Device& device = all.devices[id.value];
-    if (site.isLocal()) {
+protocol::Properties Connector::describe(std::size_t device) {
+    const auto [site, index] = _origins.at(device);
+    try {
+        return site->daemon->ask<protocol::Properties>(protocol::Describe{index}, 4s);
+    } catch (const ConnectionError& error) {
+        throw ConnectionError(fmt::format("worker {}: {}", site->name, error.what()));
+    }
+}
+
+void Connector::openOne(const Request& request, protocol::DeviceId id, std::size_t links, Connections::Device& device) {
+    const auto [site, index] = _origins[request.device];
+    if (!site->daemon) {
         device.link = std::make_shared<LocalLink>(
-            executor::Executor::Setup{index, device.info.computeUnits, settings.cacheFolder(), {}});
+            executor::Executor::Setup{index, device.info.computeUnits, _settings.cacheFolder(), {}});
         return;
     }
-    const auto ticket = site.daemon->ask<protocol::Ticket>(protocol::Admit{index}, 150s); // it may have to warm one up
-    const auto isRemote = [](const Connections::Device& other) { return other.info.worker != protocol::localWorker; };
+    // The worker may have to warm an executor up.
+    const auto ticket = site->daemon->ask<protocol::Ticket>(protocol::Admit{index, request.computeUnits}, 150s);
     try {
         const auto link = std::make_shared<RemoteLink>(
-            *all.context,
-            RemoteLink::Setup{site.address.host, ticket, settings.encryption() == settings::Encryption::All,
-                              static_cast<std::size_t>(std::ranges::count_if(all.devices, isRemote)), id});
+            *_ground->context, RemoteLink::Setup{site->address->host, ticket,
+                                                 _settings.encryption() == settings::Encryption::All, links, id});
+        if (_user == User::Driver)
+            device.imageFormats = link->imageFormats();
         device.contact = link->contact();
         device.link = link;
     } catch (const std::runtime_error& error) {
@@ -115,66 +201,38 @@ void open(Site& site, std::size_t index, protocol::DeviceId id, Connections& all
     }
 }
 
-} // namespace
-
-Connections connect(const std::vector<std::string>& workers, const settings::Settings& settings) {
-    const settings::DeviceFilter filter(settings);
-    const auto cores = static_cast<std::uint64_t>(settings.number("cores", 0, 1 << 16));
-    const std::uint64_t memoryLimit = settings.memoryLimit();
-    std::ignore = settings.encryption();
-    Connections result;
-    std::vector<Site> sites;
-    std::ranges::transform(workers, std::back_inserter(sites), siteNamed);
-    std::optional<transport::Key> key;
-    if (!std::ranges::all_of(sites, &Site::isLocal)) {
-        key = clientKey(settings, sites);
-        const auto start = [] {
-            system::bePrompt();
-            return std::make_shared<transport::Context>(transport::Context::stripesFor(system::allowedCores().size()));
-        };
-        result.context = std::async(std::launch::async, start).get();
-    }
-    atEach(sites, [&](Site& site) {
-        if (key && !site.isLocal())
-            askDaemon(site, *result.context, *key, settings.keyFile());
-        else
-            site.devices = executor::listDevices();
-    });
-
-    std::vector<protocol::DeviceInfo> offered;
-    std::vector<std::pair<const Site*, std::size_t>> origins;
-    for (const Site& site : sites) {
-        for (std::size_t i = 0; i < site.devices.size(); ++i) {
-            offered.emplace_back(site.devices[i]).worker = site.name;
-            origins.emplace_back(&site, i);
+Connections Connector::open(const std::vector<Request>& requests) {
+    Connections result{_ground, {}};
+    auto links = static_cast<std::size_t>(
+        std::ranges::count_if(_origins, [](const auto& origin) { return origin.first->daemon != nullptr; }));
+    for (const auto& [device, units] : requests) {
+        result.devices.push_back(
+            {.info = _devices.at(device), .roundTripSeconds = _origins[device].first->roundTripSeconds});
+        if (units != 0) {
+            result.devices.back().info.computeUnits = units;
+            ++links;
         }
     }
-    const std::vector<std::size_t> chosen = filter.select(offered);
-    if (chosen.empty())
-        throw DeviceError(filter.explainEmpty(offered));
-    std::vector<protocol::DeviceInfo*> local;
-    result.devices.reserve(chosen.size());
-    for (const std::size_t i : chosen) {
-        result.devices.push_back({.info = offered[i], .roundTripSeconds = origins[i].first->roundTripSeconds});
-        if (origins[i].first->isLocal())
-            local.push_back(&result.devices.back().info);
-    }
-    executor::shareCores(local, cores);
-    for (protocol::DeviceInfo* info : local)
-        executor::capMemory(*info, memoryLimit);
-
-    atEach(sites, [&](Site& site) {
+    const std::uint64_t first = std::exchange(_opened, _opened + requests.size());
+    atEach(_sites, [&](Site& site) {
         system::bePrompt();
-        for (std::size_t i = 0; i < chosen.size(); ++i) {
-            Connections::Device& device = result.devices[i];
+        for (std::size_t i = 0; i < requests.size(); ++i) {
             try {
-                if (origins[chosen[i]].first == &site)
-                    open(site, origins[chosen[i]].second, {i}, result, settings);
+                if (_origins[requests[i].device].first == &site)
+                    openOne(requests[i], {first + i}, links, result.devices[i]);
             } catch (const Error& error) {
-                device.failure = error.what();
+                result.devices[i].failure = error.what();
             }
         }
     });
+    return result;
+}
+
+Connections Connector::openAll() {
+    std::vector<Request> requests;
+    while (requests.size() < _devices.size())
+        requests.push_back({requests.size()});
+    Connections result = open(requests);
     if (std::ranges::count(result.devices, nullptr, &Connections::Device::link) == std::ssize(result.devices)) {
         const Connections::Device& first = result.devices.front();
         const std::string message = fmt::format("{}: {}", first.info.label(), first.failure);

@@ -21,12 +21,15 @@ void Conversation::send(const protocol::Message& message) {
 }
 
 protocol::Message Conversation::exchange(const protocol::Message& question, std::chrono::seconds limit) {
-    send(question);
     std::unique_lock lock(_mutex);
+    if (!_failure.empty()) // an answer that came too late would pass for the next one
+        throw ConnectionError(_failure);
+    lock.unlock();
+    send(question);
+    lock.lock();
     if (!_news.wait_for(lock, limit, [this] { return _answer || !_failure.empty(); }))
-        throw ConnectionError(fmt::format("{} at that address within {} s",
-                                          _established ? "no answer came from the program" : "no worker answered",
-                                          limit.count()));
+        _failure = fmt::format("{} at that address within {} s",
+                               _established ? "no answer came from the program" : "no worker answered", limit.count());
     if (!_answer)
         throw ConnectionError(_failure);
     protocol::Message answer = *std::exchange(_answer, std::nullopt);

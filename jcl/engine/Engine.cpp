@@ -8,20 +8,23 @@ namespace jcl::engine {
 
 using namespace protocol; // NOLINT(google-build-using-namespace): all here is about the log
 
-Engine::Engine(Connections connections) : _connections(std::move(connections)) {
-    std::unique_lock lock(_mutex);
+Engine::Engine() {
     _host.start(listenerFor(hostDevice));
-    DeviceId id;
-    for (const Connections::Device& device : _connections.devices) {
+    _alarmClock = std::jthread([this] { soundAlarms(); });
+}
+
+void Engine::join(const Connections& connections) {
+    std::unique_lock lock(_mutex);
+    _ground = connections.ground;
+    for (const Connections::Device& device : connections.devices) {
+        const DeviceId id{_planner.members().size()};
         _dispatcher.addLink(device.link);
         if (device.link)
-            device.link->start(listenerFor(id));
+            _links.emplace_back(device.link)->start(listenerFor(id));
         record(MemberJoined{device.info, device.roundTripSeconds, device.contact});
         if (!device.link)
             record(MemberLost{id, device.failure});
-        ++id.value;
     }
-    _alarmClock = std::jthread([this] { soundAlarms(); });
     _progressed.wait_for(lock, std::chrono::seconds(1), [this] { return !_planner.peers().meeting(); });
 }
 
@@ -49,10 +52,8 @@ Engine::~Engine() {
         _alarmSet.notify_one();
     }
     _host.close();
-    for (const Connections::Device& device : _connections.devices) {
-        if (device.link)
-            device.link->close();
-    }
+    for (const std::shared_ptr<Link>& link : _links)
+        link->close();
 }
 
 double Engine::seconds() const {
@@ -64,6 +65,31 @@ void Engine::record(LogEntry::Event event, bool urgent) {
         return;
     const double now = seconds();
     _planner.apply({now, std::move(event)});
+    carryOut(now, urgent);
+    while (!_taken.empty()) {
+        for (const Completion& turn : _taken)
+            _dispatcher.ended(hostDevice, turn.id);
+        _planner.apply({now, InstructionsEnded{std::exchange(_taken, {})}});
+        carryOut(now, urgent);
+    }
+    _progressed.notify_all();
+}
+
+void Engine::beginTurn(const Instruction& turn) {
+    Receipt& receipt = *_receipts.at(std::get<HostTurn>(turn.operation).task);
+    receipt.turn = turn.id;
+    auto errand = std::exchange(receipt.errand, std::nullopt);
+    if (!errand)
+        return receipt.reach(Receipt::Stage::Turn);
+    if (!_planner.doomed(turn.id)) {
+        if (!errand->brief)
+            return _host.take(turn.id, std::move(errand->work));
+        errand->work();
+    }
+    _taken.push_back({turn.id});
+}
+
+void Engine::carryOut(double now, bool urgent) {
     plan::Output& output = _planner.output();
     for (Instruction& instruction : output.instructions)
         _dispatcher.add(std::move(instruction));
@@ -73,9 +99,7 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     std::erase_if(_turns, [this](const Instruction& turn) {
         if (!_planner.settled(turn.id))
             return false;
-        Receipt& receipt = *_receipts.at(std::get<HostTurn>(turn.operation).task);
-        receipt.turn = turn.id;
-        receipt.reach(Receipt::Stage::Turn);
+        beginTurn(turn);
         return true;
     });
     for (plan::Outcome& outcome : output.outcomes) {
@@ -92,7 +116,6 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     output.abandoned.clear();
     output.outcomes.clear();
     output.wakeAt.reset();
-    _progressed.notify_all();
 }
 
 void Engine::ended(DeviceId device, std::vector<Completion> completions) {
@@ -152,6 +175,22 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
     }
 }
 
+plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource>& source,
+                                       const std::vector<DeviceId>& devices) {
+    std::unique_lock lock(_mutex);
+    for (;; _progressed.wait(lock)) {
+        if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
+            builds == nullptr ||
+            !std::ranges::all_of(devices, [&](DeviceId device) { return builds->contains(device); }))
+            record(LoadProgram{source, devices});
+        const plan::ProgramBuilds& builds = *_planner.programs().find(source->id);
+        if (std::ranges::all_of(devices, [&](DeviceId device) {
+                return builds.at(device).ended || !_planner.members()[device].lost.empty();
+            }))
+            return builds;
+    }
+}
+
 BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling) {
     const std::lock_guard lock(_mutex);
     ++_lastBuffer.value;
@@ -201,11 +240,27 @@ plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer:
     return receipt->outcome.failure;
 }
 
-std::shared_ptr<Receipt> Engine::run(Command command) {
+void Engine::awaitRoom(std::unique_lock<std::mutex>& lock) {
     constexpr std::size_t mostUnfinished = 4096;
+    _progressed.wait(lock, [this] { return _receipts.size() < mostUnfinished; });
+}
+
+std::shared_ptr<Receipt> Engine::touchLater(BufferId buffer, Interval bytes, TouchBuffer::Kind kind,
+                                            std::function<void()> turn) {
+    constexpr std::uint64_t briefBytes = 256 << 10; // copied in the time that another thread takes to wake
     const auto order = keepTogether();
     std::unique_lock lock(_mutex);
-    _progressed.wait(lock, [this] { return _receipts.size() < mostUnfinished; });
+    awaitRoom(lock);
+    auto receipt = newReceipt();
+    receipt->errand = {std::move(turn), bytes.size() <= briefBytes};
+    record(TouchBuffer{receipt->task, buffer, bytes, kind});
+    return receipt;
+}
+
+std::shared_ptr<Receipt> Engine::run(Command command) {
+    const auto order = keepTogether();
+    std::unique_lock lock(_mutex);
+    awaitRoom(lock);
     auto receipt = newReceipt();
     std::visit(
         [&](auto& one) {
@@ -236,6 +291,11 @@ void Engine::drain() {
 void Engine::hurry() {
     const std::lock_guard lock(_mutex);
     _dispatcher.dispatch(true);
+}
+
+std::string Engine::lossOf(DeviceId device) {
+    const std::lock_guard lock(_mutex);
+    return _planner.members()[device].lost;
 }
 
 std::vector<plan::Member> Engine::members() {

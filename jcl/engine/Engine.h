@@ -15,12 +15,14 @@ namespace jcl::engine {
 /// It plans on the thread that brings the news, the application's or a link's, so that no other has to wake.
 class Engine {
 public:
-    /// Waits briefly for the executors to meet, so that the first jobs need no relay.
-    explicit Engine(Connections connections);
+    Engine();
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
     /// Waits for the unfinished tasks.
     ~Engine();
+
+    /// The devices take the next ids. Waits briefly for the executors to meet, so that the first jobs need no relay.
+    void join(const Connections& connections);
 
     /// What is known of a program on some devices once one of them has built `kernel`, or none will.
     struct Builds {
@@ -30,6 +32,10 @@ public:
     Builds build(const std::shared_ptr<const protocol::ProgramSource>& source, const std::string& kernel,
                  const std::vector<protocol::DeviceId>& devices);
 
+    /// Waits until each of the devices has built it, has failed to, or is lost.
+    plan::ProgramBuilds buildOnAll(const std::shared_ptr<const protocol::ProgramSource>& source,
+                                   const std::vector<protocol::DeviceId>& devices);
+
     protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling);
     void dropBuffer(protocol::BufferId buffer);
 
@@ -37,8 +43,12 @@ public:
     plan::FailurePointer touch(protocol::BufferId buffer, protocol::Interval bytes, protocol::TouchBuffer::Kind kind,
                                const std::function<void()>& turn);
 
+    /// The same without waiting: another thread calls `turn`, which must not throw, or call the engine.
+    std::shared_ptr<Receipt> touchLater(protocol::BufferId buffer, protocol::Interval bytes,
+                                        protocol::TouchBuffer::Kind kind, std::function<void()> turn);
+
     /// Gives the command its task, and starts it. Waits only while very many tasks are unfinished.
-    using Command = std::variant<protocol::RunJob, protocol::FillBuffer, protocol::CopyBuffers>;
+    using Command = std::variant<protocol::RunJob, protocol::FillBuffer, protocol::CopyBuffers, protocol::CopyBox>;
     std::shared_ptr<Receipt> run(Command command);
 
     /// While it is held, no other thread's command comes between this thread's.
@@ -55,19 +65,25 @@ public:
 
     [[nodiscard]] std::vector<plan::Member> members();
 
+    /// Why the device is lost. Empty if it is not.
+    [[nodiscard]] std::string lossOf(protocol::DeviceId device);
     /// Since the grid opened.
     [[nodiscard]] double seconds() const;
 
 private:
     Link::Listener listenerFor(protocol::DeviceId device);
     std::shared_ptr<Receipt> newReceipt();
+    void awaitRoom(std::unique_lock<std::mutex>& lock);
     void record(protocol::LogEntry::Event event, bool urgent = false);
+    void carryOut(double now, bool urgent);
+    void beginTurn(const protocol::Instruction& turn);
     void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
     void lose(protocol::DeviceId device, const std::string& reason);
     void soundAlarms();
 
     const std::chrono::steady_clock::time_point _opened = std::chrono::steady_clock::now();
-    const Connections _connections;
+    std::shared_ptr<const void> _ground;
+    std::vector<std::shared_ptr<Link>> _links;
 
     std::recursive_mutex _order; // taken before `_mutex`
     std::mutex _mutex;
@@ -78,6 +94,7 @@ private:
     Dispatcher _dispatcher{_host};
     std::map<protocol::TaskId, std::shared_ptr<Receipt>> _receipts;
     std::vector<protocol::Instruction> _turns; // whose bytes are here, but not yet known to be sound
+    std::vector<protocol::Completion> _taken;  // turns that were over at once, and are not yet in the log
     protocol::TaskId _lastTask;
     protocol::BufferId _lastBuffer;
     std::optional<double> _alarm;

@@ -12,6 +12,8 @@ class HostLink final : public Link {
 public:
     void start(Listener listener) override { _listener = std::move(listener); }
     void send(protocol::Batch batch) override;
+    /// Takes a turn in the application's place.
+    void take(protocol::InstructionId turn, std::function<void()> work);
     void close() override { _thread.reset(); }
 
 private:

@@ -5,7 +5,9 @@
 
 #include <atomic>
 #include <condition_variable>
+#include <functional>
 #include <mutex>
+#include <utility>
 
 namespace jcl::engine {
 
@@ -20,14 +22,36 @@ public:
     plan::Outcome outcome;        ///< Valid from `Stage::Ended` on.
     double seconds = 0;           ///< Likewise.
 
+    /// What is to happen in the turn, if the application does not wait for it.
+    struct Errand {
+        std::function<void()> work;
+        bool brief = false;
+    };
+    std::optional<Errand> errand;
+
     [[nodiscard]] bool reached(Stage stage) const { return _stage >= stage; }
 
     void reach(Stage stage) {
-        {
-            const std::lock_guard lock(_mutex);
-            _stage = stage;
-        }
+        std::unique_lock lock(_mutex);
+        _stage = stage;
+        const Watcher watcher = stage == Stage::Ended ? std::exchange(_watcher, nullptr) : nullptr;
+        lock.unlock();
         _changed.notify_all();
+        if (watcher)
+            watcher(*this);
+    }
+
+    /// It may be called under the engine's lock, so it must neither wait nor call the engine.
+    using Watcher = std::function<void(const Receipt&)>;
+    /// Has one watcher called at the end, which may be at once.
+    void whenEnded(Watcher watcher) {
+        std::unique_lock lock(_mutex);
+        if (!reached(Stage::Ended)) {
+            _watcher = std::move(watcher);
+            return;
+        }
+        lock.unlock();
+        watcher(*this);
     }
 
     /// Returns whether the stage was reached in time.
@@ -43,6 +67,7 @@ private:
 
     std::mutex _mutex;
     std::condition_variable _changed;
+    Watcher _watcher;
     std::atomic<Stage> _stage = Stage::Running;
 };
 

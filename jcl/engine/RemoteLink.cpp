@@ -23,7 +23,7 @@ std::size_t weightOf(const protocol::Instruction& instruction) {
     else if (const auto* fill = std::get_if<protocol::Fill>(&instruction.operation))
         bytes += fill->pattern.size();
     else if (const auto* build = std::get_if<protocol::Build>(&instruction.operation))
-        bytes += build->source->text.size();
+        bytes += build->source->textBytes();
     return bytes;
 }
 

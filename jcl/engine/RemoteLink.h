@@ -27,6 +27,11 @@ public:
 
     [[nodiscard]] const protocol::Contact& contact() const { return _contact; }
 
+    /// Asks the executor, before `start`. Throws ConnectionError with the reason alone.
+    [[nodiscard]] protocol::Properties imageFormats() {
+        return _control.ask<protocol::Properties>(protocol::Describe(), std::chrono::seconds(4));
+    }
+
     void start(Listener listener) override;
     void send(protocol::Batch batch) override;
     void close() override;

@@ -2,13 +2,12 @@
 
 #include <jcl/Error.h>
 #include <jcl/executor/BuildCache.h>
+#include <jcl/executor/Building.h>
 #include <jcl/executor/Quirks.h>
+#include <jcl/executor/WrittenProgram.h>
 #include <jcl/source/Preprocessor.h>
 #include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
-#include <jcl/source/TypeNames.h>
-
-#include <Poco/String.h>
 
 #include <algorithm>
 
@@ -17,68 +16,6 @@ namespace {
 
 using protocol::Parameter;
 using protocol::Signature;
-
-cl::Program build(const Driver& driver, cl::Program program, const std::string& options) {
-    try {
-        program.build(std::vector{driver.device}, (options + driver.buildOptions).c_str());
-    } catch (const cl::Error& error) {
-        const std::string log = Poco::trim(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(driver.device));
-        throw BuildError(
-            error.err() == CL_BUILD_PROGRAM_FAILURE && !log.empty() ? log : Poco::trim(describe(error) + "\n" + log));
-    }
-    return program;
-}
-
-Parameter::Space spaceOf(const cl::Kernel& kernel, cl_uint index, const std::string& typeName) {
-    if (typeName == "sampler_t" ||
-        kernel.getArgInfo<CL_KERNEL_ARG_ACCESS_QUALIFIER>(index) != CL_KERNEL_ARG_ACCESS_NONE)
-        return Parameter::Space::Unsupported;
-    switch (kernel.getArgInfo<CL_KERNEL_ARG_ADDRESS_QUALIFIER>(index)) {
-    case CL_KERNEL_ARG_ADDRESS_GLOBAL:
-        return Parameter::Space::Global;
-    case CL_KERNEL_ARG_ADDRESS_CONSTANT:
-        return Parameter::Space::Constant;
-    case CL_KERNEL_ARG_ADDRESS_LOCAL:
-        return Parameter::Space::Local;
-    default:
-        return Parameter::Space::Value;
-    }
-}
-
-Parameter parameterOf(const cl::Kernel& kernel, cl_uint index) {
-    Parameter parameter;
-    parameter.name = kernel.getArgInfo<CL_KERNEL_ARG_NAME>(index);
-    parameter.typeName = kernel.getArgInfo<CL_KERNEL_ARG_TYPE_NAME>(index);
-    if (parameter.typeName.ends_with('*'))
-        parameter.typeName = Poco::trim(parameter.typeName.substr(0, parameter.typeName.size() - 1));
-    parameter.space = spaceOf(kernel, index, parameter.typeName);
-    if (const auto type = source::BuiltinType::parse(parameter.typeName)) {
-        parameter.scalar = type->scalar;
-        parameter.components = type->components;
-        parameter.size = type->size();
-    }
-    return parameter;
-}
-
-std::vector<Signature> signaturesOf(const Driver& driver, cl::Program& program) {
-    std::vector<cl::Kernel> kernels;
-    if (program.getInfo<CL_PROGRAM_NUM_KERNELS>() > 0)
-        program.createKernels(&kernels);
-    std::vector<Signature> signatures;
-    for (const cl::Kernel& kernel : kernels) {
-        Signature& signature = signatures.emplace_back();
-        signature.name = kernel.getInfo<CL_KERNEL_FUNCTION_NAME>();
-        for (cl_uint i = 0; i < kernel.getInfo<CL_KERNEL_NUM_ARGS>(); ++i)
-            signature.parameters.push_back(parameterOf(kernel, i));
-        std::erase_if(signature.parameters,
-                      [](const Parameter& parameter) { return parameter.name == source::fillerName; });
-        std::ranges::copy(kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(driver.device),
-                          signature.requiredGroup.begin());
-        signature.localBytes = kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(driver.device);
-    }
-    std::ranges::sort(signatures, {}, &Signature::name);
-    return signatures;
-}
 
 void resolveTypes(const Driver& driver, const cl::Program& program, const std::vector<Parameter*>& parameters) {
     if (parameters.empty())
@@ -99,17 +36,6 @@ void resolveTypes(const Driver& driver, const cl::Program& program, const std::v
     }
 }
 
-cl::Program buildText(const Driver& driver, const std::string& text, const std::string& options) {
-    for (int attemptsLeft = 4;; --attemptsLeft) {
-        try {
-            return build(driver, {driver.context, text}, options);
-        } catch (const BuildError& failure) {
-            if (attemptsLeft == 0 || !quirks::mayBeCacheRace(driver.info, failure.what()))
-                throw;
-        }
-    }
-}
-
 /// Builds the program for its signatures, and returns the marks of the branches that were taken.
 std::set<std::string> inspect(const Driver& driver, const protocol::ProgramSource& source,
                               std::vector<Signature>& signatures) {
@@ -124,12 +50,14 @@ std::set<std::string> inspect(const Driver& driver, const protocol::ProgramSourc
         throw;
     }
     std::set<std::string> marks;
-    for (Signature& signature : signaturesOf(driver, program)) {
+    for (const cl::Kernel& kernel : kernelsOf(program)) {
+        Signature signature = signatureOf(driver, kernel);
         if (source::isMark(signature.name))
             marks.insert(signature.name);
         else
             signatures.push_back(std::move(signature));
     }
+    std::ranges::sort(signatures, {}, &Signature::name);
     return marks;
 }
 
@@ -177,6 +105,8 @@ cl::Program buildFromCache(const Driver& driver, const protocol::ProgramSource& 
 BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, const std::string& cacheFolder) {
     const auto calling = driver.lock();
     const SignalStackKeeper keeper;
+    if (source.asWritten())
+        return buildAsWritten(driver, source);
     const BuildCache cache(cacheFolder, driver.info, source);
     std::optional<BuildCache::Entry> entry = cache.load();
     cl::Program split;

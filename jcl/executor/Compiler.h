@@ -11,10 +11,13 @@ struct BuiltProgram {
     std::vector<protocol::Signature> signatures;
     std::vector<cl::Kernel> kernels; ///< For each signature the rewritten kernel; with a `splitObstacle`, the original.
     bool prints = false;
+    bool asWritten = false;
+    std::string log = {}; ///< Only of a program as written.
 };
 
 /// Builds a program twice: as it is, for the user's own errors and the signatures, then rewritten for splitting. The
-/// cache in `cacheFolder` spares both. Throws an exception whose message is the log.
+/// cache in `cacheFolder` spares both. A program as written is built once. Throws an exception whose
+/// message is the log.
 BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, const std::string& cacheFolder);
 
 } // namespace jcl::executor

@@ -143,7 +143,7 @@ void ComputeQueue::enqueue(std::list<Step>& steps) {
     std::vector<const Step*> samples;
     for (Step& step : steps | std::views::reverse) {
         const auto sample = std::ranges::find(samples, step.kernel, &Step::kernel);
-        if (sample != samples.end())
+        if (sample != samples.end() && !step.timed)
             step.sample = *sample;
         else if (step.kernel != nullptr)
             samples.push_back(&step);
@@ -191,7 +191,10 @@ void ComputeQueue::await(const std::vector<Step*>& steps) {
             for (const cl::Event& event : (*step)->events) {
                 if (event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE)
                     event.wait();
-                (*step)->completion.seconds += (*step)->kernel != nullptr ? secondsOf(event) : 0;
+                if ((*step)->kernel != nullptr &&
+                    (!(*step)->timed || &event == (*step)->events.data())) // not an image's copy
+                    (*step)->completion.seconds += secondsOf(event);
+                (*step)->completion.endedAt = (*step)->timed ? _lastEnd : 0;
                 unproven = step + 1;
             }
         } catch (const cl::Error& failure) { // which may be the fault of a step before it that has no event

@@ -32,6 +32,7 @@ public:
         std::optional<protocol::NdRange> independent = {}; ///< Of a launch that need not follow any earlier step.
         bool awaited = false; ///< A peer waits for it, so its report waits for no later step.
 
+        bool timed = false; ///< No other launch is timed in its place.
         Events events = {};
         const Step* sample = nullptr; ///< The launch that is timed in its place.
         bool endsRun = false;

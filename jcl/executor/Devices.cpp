@@ -1,6 +1,7 @@
 #include <jcl/executor/Devices.h>
 
 #include <jcl/executor/Driver.h>
+#include <jcl/executor/Queries.h>
 #include <jcl/executor/Quirks.h>
 #include <jcl/system/Cores.h>
 
@@ -65,6 +66,8 @@ std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
         }
         for (const cl::Platform& platform : platforms) {
             try {
+                if (platform.getInfo<CL_PLATFORM_NAME>() == protocol::platformName)
+                    continue;
                 std::vector<cl::Device> devices;
                 platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
                 for (const cl::Device& device : devices)
@@ -83,6 +86,10 @@ std::vector<protocol::DeviceInfo> listDevices() {
     for (const auto& [device, info] : findDevices())
         devices.push_back(info);
     return devices;
+}
+
+protocol::Properties describeDevice(std::size_t index) {
+    return propertiesOf(findDevices().at(index).first);
 }
 
 void shareCores(const std::vector<protocol::DeviceInfo*>& used, std::uint64_t cores) {

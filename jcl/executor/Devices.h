@@ -1,13 +1,18 @@
 #pragma once
 
 #include <jcl/protocol/DeviceInfo.h>
+#include <jcl/protocol/Properties.h>
 
 #include <vector>
 
 namespace jcl::executor {
 
-/// This machine's OpenCL devices, in the loader's order. A platform that does not answer is skipped.
+/// This machine's OpenCL devices, in the loader's order. JCL's own platform is skipped, as is one that
+/// does not answer.
 std::vector<protocol::DeviceInfo> listDevices();
+
+/// Of the device with that index.
+protocol::Properties describeDevice(std::size_t index);
 
 /// Sets the compute units of the CPUs among the devices that this machine will use. With `cores` 0 they get the cores
 /// that this process may run on, less those that feed the GPUs.

@@ -9,6 +9,17 @@ namespace jcl::executor {
 
 using Step = ComputeQueue::Step;
 
+namespace {
+
+/// The byte, the row and the slice at which an offset lies.
+std::array<std::size_t, 3> originOf(std::size_t offset, const protocol::Box::Pitches& pitches) {
+    const std::size_t inSlice = offset % std::max<std::size_t>(pitches[1], 1);
+    const std::size_t row = std::max<std::size_t>(pitches[0], 1);
+    return {inSlice % row, inSlice / row, offset / std::max<std::size_t>(pitches[1], 1)};
+}
+
+} // namespace
+
 Errands::Rest Errands::write(const WindowPointer& window, protocol::Interval bytes, std::span<const std::byte> data) {
     const std::size_t offset = existing(window).offsetOf(bytes);
     const std::size_t size = data.size();
@@ -47,9 +58,18 @@ Errands::Rest Errands::copy(const WindowPointer& from, const WindowPointer& to, 
     const std::size_t source = existing(from).offsetOf(copy.bytes);
     const std::size_t destination = existing(to).offsetOf(copy.destination());
     const std::size_t size = copy.bytes.size();
-    if (to->shared) {
+    if (to->shared && copy.box.exists())
+        copy.box.copy(from->shared.get() + source, to->shared.get() + destination);
+    else if (to->shared)
         std::memmove(to->shared.get() + destination, from->shared.get() + source, size);
+    if (to->shared)
         return std::nullopt;
+    if (copy.box.exists() && copy.box.bytes() > copy.box.size[0]) {
+        return Step{[=, box = copy.box](const cl::CommandQueue& queue, Events* events) {
+            queue.enqueueCopyBufferRect(from->buffer, to->buffer, originOf(source, box.from),
+                                        originOf(destination, box.to), box.size, box.from[0], box.from[1], box.to[0],
+                                        box.to[1], nullptr, added(events));
+        }};
     }
     return Step{[=](const cl::CommandQueue& queue, Events* events) {
         queue.enqueueCopyBuffer(from->buffer, to->buffer, source, destination, size, nullptr, added(events));

@@ -1,8 +1,10 @@
 #include <jcl/executor/Executor.h>
 
+#include <jcl/executor/Building.h>
 #include <jcl/executor/Errands.h>
 #include <jcl/executor/Inbox.h>
 #include <jcl/executor/Launcher.h>
+#include <jcl/executor/Queries.h>
 #include <jcl/executor/Quirks.h>
 #include <jcl/executor/Transfers.h>
 #include <jcl/system/Cores.h>
@@ -37,6 +39,8 @@ public:
     void warmUp() const {
         compile(_driver, {{}, "kernel void clear(global int* word) { *word = 0; }\n", "", {}}, _setup.cacheFolder);
     }
+
+    [[nodiscard]] Properties imageFormats() const { return imageFormatsOf(_driver); }
 
     void submit(std::vector<Instruction> instructions, const std::vector<InstructionId>& abandoned) {
         std::unique_lock lock(_mutex);
@@ -159,6 +163,7 @@ private:
                 task(completion);
             } catch (const std::exception& error) {
                 completion.error = describe(error);
+                completion.wrongOptions = dynamic_cast<const OptionsError*>(&error) != nullptr;
             }
             ended({std::move(completion)});
         });
@@ -173,6 +178,7 @@ private:
         post(_builder, id, [this, source = std::move(build.source)](Completion& completion) {
             auto program = std::make_shared<BuiltProgram>(compile(_driver, *source, _setup.cacheFolder));
             completion.signatures = program->signatures;
+            completion.log = program->log;
             const std::lock_guard lock(_mutex);
             _programs[source->id] = std::move(program);
         });
@@ -274,6 +280,8 @@ private:
     }
 
     void start(InstructionId id, const Copy& copy) {
+        if (copy.box.exists() && (copy.box.bytes() == 0 || copy.box.reach(copy.box.from) != copy.bytes.size()))
+            throw DeviceError("the rows of a copy do not fit its bytes");
         if (_shared && !isSmall(copy.bytes))
             return _transfers.copy(id, find(copy.from), find(copy.to), copy);
         finish({id}, Errands::copy(find(copy.from), find(copy.to), copy));
@@ -293,7 +301,8 @@ private:
         auto program = found == _programs.end() ? nullptr : found->second;
         ComputeQueue::Step step{.enqueue = {}, .completion = {id}};
         step.expectedSeconds = launch.expectedSeconds > 0 ? launch.expectedSeconds : unknownSeconds;
-        step.independent = _independent ? singleCallOf(launch) : std::nullopt;
+        step.independent = _independent && program && !program->asWritten ? singleCallOf(launch) : std::nullopt;
+        step.timed = launch.timed;
         if (program && launch.kernel < program->kernels.size())
             step.kernel = &program->kernels[launch.kernel];
         if (program && program->prints && _setup.takePrinted)
@@ -301,14 +310,14 @@ private:
         std::vector<WindowPointer> windows;
         windows.reserve(launch.arguments.size());
         for (const LaunchArgument& argument : launch.arguments)
-            windows.push_back(argument.kind == LaunchArgument::Kind::Window ? find(argument.window) : nullptr);
+            windows.push_back(argument.window != WindowId() ? find(argument.window) : nullptr);
         step.enqueue = [this, id, program = std::move(program), launch = std::move(launch),
                         windows = std::move(windows)](const cl::CommandQueue& queue, Events* events) {
             if (abandoned(id))
                 return;
             if (!program)
                 throw DeviceError("the program is not built");
-            enqueueLaunch(_driver, queue, *program, launch, windows, events);
+            enqueueLaunch(_driver, queue, *program, id, launch, windows, events);
         };
         push(std::move(step));
     }
@@ -358,6 +367,10 @@ Executor::~Executor() = default;
 
 void Executor::warmUp() {
     _state->warmUp();
+}
+
+Properties Executor::imageFormats() const {
+    return _state->imageFormats();
 }
 
 void Executor::submit(std::vector<Instruction> instructions, const std::vector<InstructionId>& abandoned) {

@@ -34,6 +34,8 @@ public:
 
     /// Loads the driver's compiler, so that the first real build is quick.
     void warmUp();
+    /// By `Properties::formatQuery`.
+    [[nodiscard]] protocol::Properties imageFormats() const;
 
     /// Never blocks for long. An instruction that makes no sense ends with an error; one whose id is in use is ignored.
     void submit(std::vector<protocol::Instruction> instructions, const std::vector<protocol::InstructionId>& abandoned);

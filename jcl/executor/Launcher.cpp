@@ -1,5 +1,6 @@
 #include <jcl/executor/Launcher.h>
 
+#include <jcl/executor/Images.h>
 #include <jcl/source/Splitter.h>
 
 #include <algorithm>
@@ -13,16 +14,27 @@ using protocol::NdRange;
 
 void check(const BuiltProgram& program, const Launch& launch) {
     const NdRange& range = launch.range;
+    const auto wholeGroups = [&] {
+        return std::ranges::count(range.group, 0) == 0 && launch.steps.begin % range.group[range.last()] == 0;
+    };
     if (launch.kernel >= program.kernels.size() ||
         launch.arguments.size() != program.signatures[launch.kernel].parameters.size() || range.dimensions < 1 ||
-        range.dimensions > 3 || std::ranges::count(range.group, 0) != 0 || launch.steps.empty() ||
-        launch.steps.end > range.steps() || launch.steps.begin % range.group[range.last()] != 0)
+        range.dimensions > 3 || launch.steps.empty() || launch.steps.end > range.steps() ||
+        (!program.asWritten && !wholeGroups()))
         throw DeviceError("a launch does not fit its kernel or its range");
 }
 
-/// Returns the index of the frame. `wrapped` keeps the buffers that lie over the client's memory.
-cl_uint setArguments(const Driver& driver, cl::Kernel& kernel, bool split, const Launch& launch,
-                     const std::vector<WindowPointer>& windows, std::vector<cl::Buffer>& wrapped) {
+/// What was made for one launch, and must live until it is enqueued.
+struct Made {
+    std::vector<cl::Memory> memory;
+    std::vector<cl::Sampler> samplers;
+};
+
+/// Returns the index of the frame.
+cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
+                     const std::vector<WindowPointer>& windows, Made& made) {
+    cl::Kernel& kernel = program.kernels[launch.kernel];
+    const bool split = program.signatures[launch.kernel].splitObstacle.empty();
     auto nextAdded = static_cast<cl_uint>(launch.arguments.size());
     const auto setPointer = [&](cl_uint index, cl_mem memory, cl_ulong base) {
         kernel.setArg(index, sizeof(cl_mem), static_cast<const void*>(&memory));
@@ -39,15 +51,25 @@ cl_uint setArguments(const Driver& driver, cl::Kernel& kernel, bool split, const
             kernel.setArg(i, cl::Local(argument.bytes.size()));
             break;
         case LaunchArgument::Kind::Window:
-            setPointer(i, existing(windows[i]).buffer(), existing(windows[i]).bytes.begin - argument.bytes.begin);
+            if (const Window& window = existing(windows[i]); program.asWritten && !argument.bytes.empty())
+                setPointer(i, made.memory.emplace_back(window.viewOf(argument.bytes))(), 0);
+            else
+                setPointer(i, window.buffer(), window.bytes.begin - argument.bytes.begin);
+            break;
+        case LaunchArgument::Kind::Image:
+            setPointer(i, made.memory.emplace_back(imageFor(driver, queue, existing(windows[i]), argument))(), 0);
+            break;
+        case LaunchArgument::Kind::Sampler:
+            kernel.setArg(i, made.samplers.emplace_back(samplerFor(driver, argument)));
             break;
         case LaunchArgument::Kind::Null:
             setPointer(i, nullptr, 0);
             break;
         case LaunchArgument::Kind::ClientMemory:
-            wrapped.emplace_back(driver.context, CL_MEM_USE_HOST_PTR,
-                                 std::min(argument.bytes.size(), driver.info.maxAllocationBytes), argument.host);
-            setPointer(i, wrapped.back()(), argument.bytes.begin);
+            made.memory.push_back(cl::Buffer(driver.context, CL_MEM_USE_HOST_PTR,
+                                             std::min(argument.bytes.size(), driver.info.maxAllocationBytes),
+                                             argument.host));
+            setPointer(i, made.memory.back()(), argument.bytes.begin);
             break;
         }
     }
@@ -81,14 +103,25 @@ std::optional<NdRange> singleCallOf(const Launch& launch) {
     return part;
 }
 
-void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
-                   const std::vector<WindowPointer>& windows, Events* events) {
+void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,
+                   protocol::InstructionId id, const Launch& launch, const std::vector<WindowPointer>& windows,
+                   Events* events) {
     check(program, launch);
     const NdRange& range = launch.range;
     const bool split = program.signatures[launch.kernel].splitObstacle.empty();
     cl::Kernel& kernel = program.kernels[launch.kernel];
-    std::vector<cl::Buffer> wrapped;
-    const cl_uint frameIndex = setArguments(driver, kernel, split, launch, windows, wrapped);
+    Made made;
+    const cl_uint frameIndex = setArguments(driver, queue, program, launch, windows, made);
+    if (program.asWritten) {
+        queue.enqueueNDRangeKernel(
+            kernel, extentOf(range.offset, range.dimensions), extentOf(range.size, range.dimensions),
+            range.hasGroup() ? extentOf(range.group, range.dimensions) : cl::NullRange, nullptr, added(events));
+        for (std::size_t i = 0; i < windows.size(); ++i) {
+            if (launch.arguments[i].written)
+                keepImage(queue, existing(windows[i]), launch.arguments[i], id, events);
+        }
+        return;
+    }
 
     const NdRange part = partOf(launch);
     if (split) {

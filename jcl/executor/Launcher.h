@@ -14,6 +14,7 @@ std::optional<protocol::NdRange> singleCallOf(const protocol::Launch& launch);
 /// Enqueues a launch, which may take several calls. `windows` has an entry for each argument.
 /// Only one thread at a time may launch a program's kernels.
 void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,
-                   const protocol::Launch& launch, const std::vector<WindowPointer>& windows, Events* events);
+                   protocol::InstructionId id, const protocol::Launch& launch,
+                   const std::vector<WindowPointer>& windows, Events* events);
 
 } // namespace jcl::executor

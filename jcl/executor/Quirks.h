@@ -10,6 +10,10 @@ inline bool isPocl(const protocol::DeviceInfo& device) {
     return device.driver.starts_with("Portable Computing Language");
 }
 
+inline bool isNvidia(const protocol::DeviceInfo& device) {
+    return device.driver.starts_with("NVIDIA");
+}
+
 inline bool isOclgrind(const protocol::DeviceInfo& device) {
     return device.driver.starts_with("Oclgrind");
 }
@@ -31,9 +35,19 @@ inline bool mayBeCacheRace(const protocol::DeviceInfo& device, std::string_view 
     return isPocl(device) && log.find("error") == std::string_view::npos;
 }
 
+/// A linked program describes its parameters only if the linker too is given -cl-kernel-arg-info.
+inline bool linksWithParameters(const protocol::DeviceInfo& device) {
+    return isPocl(device);
+}
+
+/// It gives 256 as a kernel's largest group, and runs larger ones.
+inline bool understatesGroups(const protocol::DeviceInfo& device) {
+    return isNvidia(device);
+}
+
 /// With -cl-kernel-arg-info, a program that has a kernel without parameters does not build.
 inline bool needsParameters(const protocol::DeviceInfo& device) {
-    return device.driver.starts_with("NVIDIA");
+    return isNvidia(device);
 }
 
 /// No two calls may overlap, and a kernel runs inside the call that waits for it.

@@ -139,6 +139,10 @@ void Transfers::copy(protocol::InstructionId id, const WindowPointer& from, cons
                      const protocol::Copy& copy) {
     const std::byte* source = existing(from).shared.get() + from->offsetOf(copy.bytes);
     std::byte* destination = existing(to).shared.get() + to->offsetOf(copy.destination());
+    if (copy.box.exists())
+        return inBlocks(
+            1, [source, destination, from, to, box = copy.box](Blocks&) { box.copy(source, destination); },
+            reported(id));
     const auto task = [source, destination, from, to](Blocks& blocks) {
         for (protocol::Interval block; !(block = blocks.next()).empty();)
             std::memmove(destination + block.begin, source + block.begin, block.size());

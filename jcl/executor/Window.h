@@ -2,9 +2,12 @@
 
 #include <jcl/Error.h>
 #include <jcl/executor/Driver.h>
+#include <jcl/protocol/Ids.h>
+#include <jcl/protocol/Imaging.h>
 #include <jcl/protocol/Interval.h>
 
 #include <memory>
+#include <optional>
 
 namespace jcl::executor {
 
@@ -15,11 +18,27 @@ struct Window {
     cl::Buffer buffer;
     std::uint64_t used; ///< The memory that it takes.
 
+    /// The driver's image of its bytes, once a kernel has taken them for one. Only the launching thread uses it.
+    struct Picture {
+        protocol::ImageShape shape;
+        cl::Memory image;
+        protocol::InstructionId version; ///< The last write that it shows.
+    };
+    mutable std::optional<Picture> picture = {};
+
     /// Where `part` begins in the window. Throws unless it lies within.
     [[nodiscard]] std::size_t offsetOf(protocol::Interval part) const {
         if (part.empty() || !bytes.contains(part))
             throw DeviceError("an instruction reaches outside its window");
         return part.begin - bytes.begin;
+    }
+
+    /// The driver's buffer for just those bytes. Empty is all.
+    [[nodiscard]] cl::Buffer viewOf(protocol::Interval part) const {
+        if (part.empty() || part == bytes)
+            return buffer;
+        const cl_buffer_region region{offsetOf(part), part.size()};
+        return cl::Buffer(buffer).createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
     }
 };
 

@@ -10,15 +10,8 @@
 
 namespace jcl::launch {
 
-LocalCluster::LocalCluster() : _folder(std::filesystem::temp_directory_path() / "jcl-XXXXXX") {
-    if (mkdtemp(_folder.data()) == nullptr || !transport::Key::generate().save(keyFile()))
-        throw Error(fmt::format("cannot make a key in {}: {}", _folder, std::strerror(errno)));
-}
-
-LocalCluster::~LocalCluster() {
-    _workers.clear();
-    std::error_code ignored;
-    std::filesystem::remove_all(_folder, ignored);
+LocalCluster::LocalCluster() {
+    std::ignore = transport::Key::generate().save(keyFile());
 }
 
 WorkerProcess& LocalCluster::add(WorkerSetup setup) {

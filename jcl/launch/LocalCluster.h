@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/Options.h>
+#include <jcl/launch/PrivateFolder.h>
 #include <jcl/launch/WorkerProcess.h>
 
 #include <deque>
@@ -14,20 +15,19 @@ public:
     LocalCluster();
     LocalCluster(const LocalCluster&) = delete;
     LocalCluster& operator=(const LocalCluster&) = delete;
-    ~LocalCluster();
 
     /// Starts one more worker.
     WorkerProcess& add(WorkerSetup setup = {});
 
     [[nodiscard]] const std::deque<WorkerProcess>& workers() const { return _workers; }
 
-    [[nodiscard]] std::string keyFile() const { return _folder + "/key"; }
+    [[nodiscard]] std::string keyFile() const { return _folder.path() / "key"; }
 
     /// The settings "workers" and "key-file" with which `Grid::open` reaches these workers.
     [[nodiscard]] Options options() const;
 
 private:
-    std::string _folder;
+    PrivateFolder _folder;
     std::deque<WorkerProcess> _workers;
 };
 

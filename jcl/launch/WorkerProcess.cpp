@@ -1,6 +1,7 @@
 #include <jcl/launch/WorkerProcess.h>
 
 #include <jcl/Error.h>
+#include <jcl/launch/Installation.h>
 
 #include <csignal>
 #include <filesystem>
@@ -10,8 +11,7 @@ namespace jcl::launch {
 namespace {
 
 std::vector<std::string> commandFor(const WorkerSetup& setup) {
-    std::vector<std::string> command{std::filesystem::path(system::ownProgram()).replace_filename("jcl-worker"),
-                                     "--listen=" + setup.host + ":0"};
+    std::vector<std::string> command{installedProgram("jcl-worker"), "--listen=" + setup.host + ":0"};
     command.insert(command.end(), setup.arguments.begin(), setup.arguments.end());
     return command;
 }

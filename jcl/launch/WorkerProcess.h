@@ -20,7 +20,7 @@ struct WorkerSetup {
 /// It runs in that thread's network namespace.
 class WorkerProcess {
 public:
-    /// Starts the jcl-worker that lies beside this program. Returns once it serves; throws jcl::Error if it does not.
+    /// Starts this installation's jcl-worker. Returns once it serves; throws jcl::Error if it does not.
     explicit WorkerProcess(const WorkerSetup& setup);
     WorkerProcess(const WorkerProcess&) = delete;
     WorkerProcess& operator=(const WorkerProcess&) = delete;

@@ -1,6 +1,6 @@
 jcl_add_part(jcl_plan
-    SOURCES Adapter.cpp Allocator.cpp Balancer.cpp BufferPlans.cpp ChunkPlanner.cpp CopyPlan.cpp CostModel.cpp Crew.cpp
-            Deal.cpp Dealer.cpp Directory.cpp Fit.cpp Footprint.cpp JobPlan.cpp Layout.cpp Mover.cpp Partials.cpp
+    SOURCES Adapter.cpp Allocator.cpp Balancer.cpp BoxPlan.cpp BufferPlans.cpp ChunkPlanner.cpp CopyPlan.cpp CostModel.cpp
+        Crew.cpp Deal.cpp Dealer.cpp Directory.cpp Fit.cpp Footprint.cpp JobPlan.cpp Layout.cpp Mover.cpp Partials.cpp
             Partition.cpp Peers.cpp Pieces.cpp Planner.cpp Prober.cpp ProgramTable.cpp Roster.cpp Router.cpp Schedule.cpp
             SpareBuffers.cpp Suitability.cpp Traffic.cpp WindowTable.cpp Work.cpp
     USES jcl_protocol

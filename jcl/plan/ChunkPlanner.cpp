@@ -72,11 +72,21 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
     return nullptr;
 }
 
-LaunchArgument ChunkPlanner::argumentFor(const CallArgument& argument, const Allocator::Request* request) {
+LaunchArgument ChunkPlanner::argumentFor(const CallArgument& argument, Parameter::Space space,
+                                         const Allocator::Request* request) {
     using Kind = LaunchArgument::Kind;
+    if (space == Parameter::Space::Sampler)
+        return {.kind = Kind::Sampler, .value = argument.value};
+    if (request != nullptr && _work.call->source->asWritten())
+        return {.kind = space == Parameter::Space::Image ? Kind::Image : Kind::Window,
+                .value = argument.value,
+                .window = request->window->id,
+                .bytes = argument.access.view,
+                .version = request->window->lastWrite,
+                .written = argument.access.writes()};
     if (request != nullptr)
         return _world.windows.argumentFor(*request->window, request->needed.hull());
-    if (argument.isBuffer())
+    if (argument.isBuffer() || space == Parameter::Space::Global || space == Parameter::Space::Constant)
         return {.kind = Kind::Null};
     if (argument.localBytes != 0)
         return {.kind = Kind::Local, .bytes = {0, argument.localBytes}};
@@ -86,12 +96,20 @@ LaunchArgument ChunkPlanner::argumentFor(const CallArgument& argument, const All
 Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, WindowTable::Access& access) {
     const KernelCall& call = *_work.call;
     const Interval steps = _work.stepsOf(chunk.span);
-    Launch launch{call.source->id,      chunk.candidate.kernel, _work.range, call.only.empty() ? steps : call.only, {},
-                  chunk.expectedSeconds};
+    Launch launch{call.source->id,
+                  chunk.candidate.kernel,
+                  _work.range,
+                  call.only.empty() ? steps : call.only,
+                  {},
+                  chunk.expectedSeconds,
+                  call.timed};
+    if (call.source->asWritten())
+        launch.range = call.range;
     launch.arguments.reserve(call.arguments.size());
     for (const CallArgument& argument : call.arguments) {
         const Allocator::Request* request = requestOf(requests, argument);
-        launch.arguments.push_back(argumentFor(argument, request));
+        launch.arguments.push_back(
+            argumentFor(argument, call.signature->parameters[launch.arguments.size()].space, request));
         if (request == nullptr)
             continue;
         for (const Interval bytes : neededBytes(argument.access, _work.range, steps))
@@ -158,7 +176,12 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
         useRows(chunk, requests.back(), launch, access);
     if (parked != nullptr)
         access.follows(*parked, parked->bytes);
+    InstructionId& lastInTurn = _world.members[device].lastInTurn;
+    if (_task.turnOn)
+        access.follows(lastInTurn);
     started.launch = access.issue(std::move(launch));
+    if (_task.turnOn)
+        lastInTurn = started.launch;
     if (!chunk.tentative) {
         for (const Allocator::Request& request : requests)
             noteWrites(chunk.span, *request.window);

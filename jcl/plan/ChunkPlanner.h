@@ -52,7 +52,7 @@ private:
 
     Requests requestsFor(const Chunk& chunk);
     FailurePointer fetchInput(const Chunk& chunk, const Requests& requests, Owner owner);
-    LaunchArgument argumentFor(const CallArgument& argument, const Allocator::Request* request);
+    LaunchArgument argumentFor(const CallArgument& argument, Parameter::Space space, const Allocator::Request* request);
     Launch launchOf(const Chunk& chunk, const Requests& requests, WindowTable::Access& access);
     void useRows(const Chunk& chunk, const Allocator::Request& rows, Launch& launch, WindowTable::Access& access);
     void noteWrites(Interval span, const Window& window);

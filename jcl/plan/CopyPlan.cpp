@@ -95,16 +95,18 @@ void CopyPlan::copyOn(DeviceId device, const Piece& piece, Interval bytes) {
         const Interval part{left.begin, left.begin + std::min(left.size(), most)};
         const Interval target = targetOf(piece, part);
         // A buffer that is gathered piece by piece should not need a window for each.
+        const bool moves = piece.from == piece.to;
         const Interval room =
-            piece.device && device != hostDevice && to.host->bytes.size() <= most ? to.host->bytes : target;
-        std::array requests{Allocator::Request{piece.from, part, part}, Allocator::Request{piece.to, target, room}};
+            piece.device && device != hostDevice && (moves || to.host->bytes.size() <= most) ? to.host->bytes : target;
+        std::array requests{Allocator::Request{piece.from, part, moves ? room : part},
+                            Allocator::Request{piece.to, target, room}};
         for (Allocator::Request& request : requests)
             request.window = device == hostDevice ? _world.windows.buffer(request.buffer).host : nullptr;
         if (device != hostDevice)
-            _world.allocator.place(device, std::span(requests).first(piece.from == piece.to ? 1 : 2), owner);
+            _world.allocator.place(device, std::span(requests).first(moves ? 1 : 2), owner);
         if (const auto spoiled = _world.mover.fetch(*requests[0].window, part, {owner, _takers}))
             return fail(spoiled);
-        if (piece.from == piece.to)
+        if (moves)
             continue;
         _world.mover.copy(*requests[0].window, part, *requests[1].window, target.begin, owner);
         to.directory.written(target, requests[1].window->id, id(), _world.oldestTask);

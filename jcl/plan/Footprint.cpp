@@ -27,6 +27,8 @@ IntervalSet bytesOf(const BufferAccess& access, const NdRange& range, Interval s
     const Interval all{0, access.bufferBytes};
     if (steps.empty())
         return {};
+    if (!access.view.empty())
+        return access.view;
     if (!pattern.isLinear())
         return pattern.table ? pattern.table->bytesOf(steps) : all;
     const Position begin = positionOf(pattern, range, steps.begin);
@@ -87,8 +89,11 @@ IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId 
                          std::uint64_t sparsePage) {
     IntervalSet touched;
     for (const CallArgument& argument : call.arguments) {
-        if (argument.access.buffer == buffer)
-            touched = touched.united(accessedBytes(argument.access, range, steps));
+        if (argument.access.buffer != buffer)
+            continue;
+        if (call.source->asWritten()) // so that all views share one window
+            return Interval{0, argument.access.bufferBytes};
+        touched = touched.united(accessedBytes(argument.access, range, steps));
     }
     if (!call.signature->splitObstacle.empty()) // nothing moves its pointers
         return Interval{0, touched.hull().end};

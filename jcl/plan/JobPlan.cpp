@@ -14,6 +14,8 @@ JobPlan::JobPlan(World& world, const RunJob& command)
     : Task(command.task), _world(world), _call(command.call), _sharesOnly(command.sharesOnly), _submittedAt(world.now),
       _roster(world, _call, outcome) {
     outcome.tallies.resize(world.members.size());
+    if (_call->keepsTurn())
+        turnOn = _call->devices.front();
     const Interval steps{0, _call->range.items() == 0 ? 0 : _call->range.steps()};
     for (const CallArgument& argument : _call->arguments) {
         if (!argument.isBuffer())

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/plan/DeviceClock.h>
 #include <jcl/plan/Outcome.h>
 
 #include <deque>
@@ -13,6 +14,8 @@ struct Member {
     std::string lost = {};       ///< Why, if it is.
     std::size_t strayChunks = 0; ///< Tentative ones that still run although nobody waits for them.
     Tally total = {};
+    InstructionId lastInTurn = {}; ///< The launch of the last call that keeps its turn.
+    DeviceClock clock = {};
 
     /// What its loss means for a task, or with none for all.
     [[nodiscard]] FailurePointer loss(TaskId task, DeviceId device = hostDevice) const {

@@ -107,8 +107,8 @@ void Mover::fill(const std::string& filling, Window& destination, Interval bytes
     Access(_table, std::move(flight)).writes(destination, bytes).issue(std::move(fill));
 }
 
-void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner) {
-    Copy copy{source.id, destination.id, bytes, at};
+void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner, const Box& box) {
+    Copy copy{.from = source.id, .to = destination.id, .bytes = bytes, .at = at, .box = box};
     Flight flight{.device = destination.device, .owner = owner};
     if (destination.device == hostDevice) {
         const auto both = std::make_shared<std::array<std::shared_ptr<std::byte>, 2>>(
@@ -117,7 +117,10 @@ void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint6
         copy.host = both->back().get() + at;
         flight.memory = {both, copy.host};
     }
-    Access(_table, std::move(flight)).reads(source, bytes).writes(destination, copy.destination()).issue(copy);
+    Access access(_table, std::move(flight));
+    if (box.exists() && copy.destination().size() > box.bytes()) // the bytes between the rows stay
+        access.reads(destination, copy.destination());
+    access.reads(source, bytes).writes(destination, copy.destination()).issue(copy);
 }
 
 void Mover::upload(Window& destination, Interval bytes, const Errand& errand) {

@@ -22,7 +22,8 @@ public:
     FailurePointer fetch(Window& destination, const IntervalSet& bytes, Errand errand);
 
     /// Copies between two windows of one device, or of the client. The directory is the caller's to change.
-    void copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner);
+    void copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner,
+              const protocol::Box& box = {});
 
     /// The bytes that would have to travel to the device, or with `hostDevice` to the client.
     [[nodiscard]] std::uint64_t missingBytes(BufferId buffer, DeviceId device, const IntervalSet& bytes);

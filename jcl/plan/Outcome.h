@@ -69,6 +69,8 @@ struct Outcome {
     double progress = 0;        ///< The part of a job that ran.
     std::vector<Tally> tallies; ///< Of a job, by device.
     std::vector<Part> shares;   ///< Where only they were asked for; in steps.
+    double startedAt = 0;       ///< Of a timed job, by the log's clock.
+    double endedAt = 0;
 };
 
 /// What the planner gives out.

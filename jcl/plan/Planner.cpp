@@ -1,5 +1,6 @@
 #include <jcl/plan/Planner.h>
 
+#include <jcl/plan/BoxPlan.h>
 #include <jcl/plan/BufferPlans.h>
 #include <jcl/plan/CopyPlan.h>
 #include <jcl/plan/JobPlan.h>
@@ -46,6 +47,10 @@ void Planner::take(const CopyBuffers& command) {
     enter(std::make_shared<CopyPlan>(_world, command));
 }
 
+void Planner::take(const CopyBox& command) {
+    enter(std::make_shared<BoxPlan>(_world, command));
+}
+
 void Planner::enter(const std::shared_ptr<Task>& task) {
     _tasks.emplace_hint(_tasks.end(), task->id(), task);
     _unplanned.push_back(task);
@@ -61,6 +66,10 @@ void Planner::take(const MemberJoined& observation) {
     const DeviceId device = _world.members.add(observation);
     _world.costs.addDevice(observation.info, observation.roundTripSeconds);
     _world.peers.joined(device);
+    for (const auto& [id, task] : _tasks) {
+        if (!task->outcome.tallies.empty())
+            task->outcome.tallies.emplace_back();
+    }
 }
 
 void Planner::take(const MemberLost& observation) {
@@ -107,6 +116,11 @@ void Planner::land(const Completion& completion) {
         forgetEffects(id, flight);
     else
         countTransfer(flight, completion.seconds);
+    if (flight.job && completion.endedAt != 0) {
+        Outcome& outcome = flight.job->outcome;
+        outcome.endedAt = _world.members[flight.device].clock.place(completion.endedAt, _world.now);
+        outcome.startedAt = outcome.endedAt - completion.seconds;
+    }
     if (flight.job)
         flight.job->launchEnded(id, flight, completion.seconds);
     if (!flight.owner.waits)

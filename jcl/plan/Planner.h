@@ -39,6 +39,7 @@ private:
     void take(const TouchBuffer& command);
     void take(const FillBuffer& command);
     void take(const CopyBuffers& command);
+    void take(const CopyBox& command);
     void take(const CancelJob& command);
     void take(const MemberJoined& observation);
     void take(const MemberLost& observation);

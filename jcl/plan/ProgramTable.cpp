@@ -26,7 +26,9 @@ void ProgramTable::built(const Completion& completion) {
     const auto [builds, device] = _building.extract(completion.id).mapped();
     ProgramBuild& build = builds->at(device);
     build.ended = true;
-    build.log = completion.error;
+    build.error = completion.error;
+    build.log = completion.log;
+    build.wrongOptions = completion.wrongOptions;
     for (const Signature& signature : completion.signatures)
         build.signatures.push_back(std::make_shared<const Signature>(signature));
 }

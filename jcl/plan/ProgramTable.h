@@ -11,7 +11,9 @@ namespace jcl::plan {
 /// One program on one device.
 struct ProgramBuild {
     bool ended = false;
-    std::string log; ///< Not empty if it failed.
+    std::string error; ///< With the log. Empty unless it failed.
+    std::string log;   ///< Otherwise.
+    bool wrongOptions = false;
     std::vector<std::shared_ptr<const Signature>> signatures;
 };
 

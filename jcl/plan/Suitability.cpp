@@ -82,8 +82,7 @@ std::string objectsObstacle(const Reducing& reducing, const Member& member) {
                        reducing.rowBytes, member.budget(), member.info.maxAllocationBytes);
 }
 
-/// `budget` is what the reduction objects leave.
-std::string memoryObstacle(const Work& work, const Member& member, const Signature& signature, std::uint64_t budget) {
+std::string onChipObstacle(const Work& work, const Member& member, const Signature& signature) {
     const KernelCall& call = *work.call;
     Position local = signature.localBytes;
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
@@ -97,6 +96,12 @@ std::string memoryObstacle(const Work& work, const Member& member, const Signatu
     if (local > member.info.localMemoryBytes)
         return fmt::format("the kernel needs {} bytes of local memory, and it has {}", local,
                            member.info.localMemoryBytes);
+    return {};
+}
+
+/// `budget` is what the reduction objects leave.
+std::string memoryObstacle(const Work& work, const Member& member, const Signature& signature, std::uint64_t budget) {
+    const KernelCall& call = *work.call;
     const Need least = fitsWhole(call, member, budget) ? Need() : needOf(work, member.info, 1);
     if (least.largest > member.info.maxAllocationBytes)
         return fmt::format("'{}' needs {} bytes in one piece, and it allocates at most {}",
@@ -152,8 +157,8 @@ std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval 
 std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, const Member& member,
                                            const ProgramBuild& build) {
     const Signature& wanted = *work.call->signature;
-    if (!build.log.empty())
-        return "it cannot build the program:\n" + build.log;
+    if (!build.error.empty())
+        return "it cannot build the program:\n" + build.error;
     const auto* found = findKernel(build, wanted.name);
     if (found == nullptr)
         return "the program, as built for it, lacks the kernel";
@@ -166,8 +171,13 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
     if (!signature.splitObstacle.empty() && wanted.splitObstacle.empty())
         return "it cannot run parts of the kernel: " + signature.splitObstacle;
     const Reducing& reducing = work.call->reducing;
-    if (std::string obstacle = groupObstacle(work, member.info, signature); !obstacle.empty() && !reducing.generated())
-        return obstacle;
+    if (!work.call->source->asWritten()) { // whose limits the vendor's driver knows best
+        if (std::string obstacle = groupObstacle(work, member.info, signature);
+            !obstacle.empty() && !reducing.generated())
+            return obstacle;
+        if (std::string obstacle = onChipObstacle(work, member, signature); !obstacle.empty())
+            return obstacle;
+    }
     if (std::string obstacle = objectsObstacle(reducing, member); !obstacle.empty())
         return obstacle;
     const Crew crew = crewFor(*work.call, member, signature);

@@ -68,13 +68,15 @@ public:
     }
 
     [[nodiscard]] bool conflicts(const Task& other) const {
-        return std::ranges::any_of(claims, [&](const Claim& mine) {
-            return std::ranges::any_of(other.claims, [&](const Claim& theirs) { return mine.conflicts(theirs); });
-        });
+        return (turnOn && turnOn == other.turnOn) || std::ranges::any_of(claims, [&](const Claim& mine) {
+                   return std::ranges::any_of(other.claims,
+                                              [&](const Claim& theirs) { return mine.conflicts(theirs); });
+               });
     }
 
     Outcome outcome;
     std::vector<Claim> claims;
+    std::optional<DeviceId> turnOn; ///< The device on which it keeps its turn, if it does.
     bool planned = false;
 
 protected:

@@ -122,7 +122,9 @@ InstructionId WindowTable::Access::issue(Instruction::Operation operation) {
         window->uses.tidy(forgetEnded);
     }
     for (const Effect& effect : _table._schedule.at(id).effects) {
-        RangeMap<Window::Use>& uses = _table.at(effect.window).uses;
+        Window& window = _table.at(effect.window);
+        window.lastWrite = id;
+        RangeMap<Window::Use>& uses = window.uses;
         uses.update(effect.bytes, [&](Interval, Window::Use& use) {
             use.writer = id;
             use.readers.clear();

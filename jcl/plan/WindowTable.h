@@ -27,6 +27,7 @@ struct Window {
     InstructionId allocation = {};
     bool scratch = false;       ///< Private to one tentative chunk, and unknown to the directory.
     std::uint64_t lastUsed = 0; ///< For eviction.
+    InstructionId lastWrite = {};
     RangeMap<Use> uses = RangeMap<Use>();
 };
 
@@ -92,6 +93,8 @@ public:
         Access& writes(Window& window, Interval bytes);
         /// Waits for all uses, as a write does, but changes nothing.
         Access& follows(Window& window, Interval bytes);
+        /// Waits for an instruction that it shares no data with.
+        void follows(InstructionId other) { _after.push_back(other); }
         InstructionId issue(Instruction::Operation operation);
 
     private:

@@ -32,7 +32,7 @@ struct World {
 
     /// Whether the device works on the buffer right in the client's memory, which must suit the program's types.
     [[nodiscard]] bool worksInPlace(DeviceId device, BufferId buffer, const ProgramSource& source) {
-        return members[device].info.usesClientMemory &&
+        return members[device].info.usesClientMemory && !source.asWritten() &&
                reinterpret_cast<std::uintptr_t>(windows.buffer(buffer).memory.get()) % source.traits.alignment == 0;
     }
 };

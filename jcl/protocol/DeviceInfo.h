@@ -11,6 +11,9 @@ namespace jcl::protocol {
 /// Stands for the client's own process where a worker is named.
 inline constexpr const char* localWorker = "local";
 
+/// That of JCL's own OpenCL driver.
+inline constexpr const char* platformName = "JCL";
+
 /// What the client knows of a device.
 struct DeviceInfo {
     std::string name;

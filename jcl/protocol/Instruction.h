@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/protocol/Box.h>
 #include <jcl/protocol/Contact.h>
 #include <jcl/protocol/Ids.h>
 #include <jcl/protocol/Interval.h>
@@ -77,11 +78,12 @@ struct Copy {
     std::uint64_t at = 0;              ///< Where they go in the destination's buffer, where they overlap no source.
     const std::byte* source = nullptr; ///< In the client, the first of those bytes.
     std::byte* host = nullptr;         ///< In the client, where it goes.
+    Box box = {};                      ///< If there is one, only its rows are copied.
 
-    [[nodiscard]] Interval destination() const { return {at, at + bytes.size()}; }
+    [[nodiscard]] Interval destination() const { return {at, at + (box.exists() ? box.reach(box.to) : bytes.size())}; }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & from & to & bytes & at;
+        archive & from & to & bytes & at & box;
     }
 };
 
@@ -133,19 +135,23 @@ struct Leave {
 };
 
 struct LaunchArgument {
-    enum class Kind : std::uint8_t { Value, Local, Window, Null, ClientMemory };
+    enum class Kind : std::uint8_t { Value, Local, Window, Image, Sampler, Null, ClientMemory };
 
     Kind kind = Kind::Value;
-    std::string value = {};
+    std::string value = {}; ///< Of an image, its `ImageShape`; of a sampler, its `SamplerModes`.
     WindowId window = {};
     /// Of local memory; the part of the client's memory that the kernel touches; or, in a window's buffer, those to
-    /// whose first the kernel's pointer points.
+    /// whose first the kernel's pointer points. Empty is all of the buffer.
     Interval bytes = {};
-    std::byte* host = nullptr; ///< The first of those bytes of the client's.
+    std::byte* host = nullptr;  ///< The first of those bytes of the client's.
+    InstructionId version = {}; ///< Of an image: the last instruction that wrote to its window.
+    bool written = false;       ///< Of an image: whether the kernel may change it.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive.enumeration(kind, Kind::Null);
         archive & value & window & bytes;
+        if (kind == Kind::Image)
+            archive & version & written;
     }
 };
 
@@ -153,16 +159,17 @@ struct LaunchArgument {
 struct Launch {
     ProgramId program;
     std::uint64_t kernel = 0; ///< Its place among the program's signatures on this device.
-    NdRange range;            ///< The whole job's. A group that does not divide it leaves a tail, which runs apart.
+    NdRange range;            ///< The whole job's. Its group may leave a tail; with none, the driver chooses.
     Interval steps;           ///< From 0, whatever the range's offset.
     std::vector<LaunchArgument> arguments;
     double expectedSeconds = 0; ///< 0 if unknown.
+    bool timed = false;         ///< Its own time is wanted, and no estimate.
 
     /// Whether it should take no longer than a message.
     [[nodiscard]] bool isBrief() const { return expectedSeconds > 0 && expectedSeconds < 200e-6; }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & program & kernel & range & steps & arguments & expectedSeconds;
+        archive & program & kernel & range & steps & arguments & expectedSeconds & timed;
     }
 };
 
@@ -195,9 +202,12 @@ struct Completion {
     std::string data = {};                  ///< What a launch printed, or a small download's bytes.
     std::vector<Signature> signatures = {}; ///< Of a build.
     bool fatal = false;                     ///< The error has left the device unusable for this executor.
+    std::string log = {};                   ///< Of a build that succeeded.
+    bool wrongOptions = false;              ///< A build failed for its options.
+    std::uint64_t endedAt = 0;              ///< Of a timed launch, in nanoseconds of the device's clock.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & id & seconds & error & data & signatures & fatal;
+        archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt;
     }
 };
 

@@ -42,13 +42,14 @@ struct BufferAccess {
     std::uint64_t bufferBytes = 0;
     AccessMode mode = AccessMode::InOut;
     AccessPattern pattern;
+    Interval view = {}; ///< Unless empty, the bytes that a kernel as written takes for all of the buffer.
 
     [[nodiscard]] bool writes() const { return mode != AccessMode::In; }
 };
 
 /// One argument. Its parameter says which member counts; for a reduction object, none does.
 struct CallArgument {
-    std::string value = {};
+    std::string value = {}; ///< Also the shape of an image, or the modes of a sampler.
     std::uint64_t localBytes = 0;
     BufferAccess access = {};
 
@@ -76,7 +77,10 @@ struct KernelCall {
     Balancing balancing;
     Interval only = {}; ///< If not empty, a call that cannot be split runs just these steps.
     Reducing reducing = {};
+    bool timed = false; ///< Its outcome tells when it ran.
 
+    /// Whether its order among such calls on its device shows, even where they share no data.
+    [[nodiscard]] bool keepsTurn() const { return source->asWritten() && (timed || source->traits.prints); }
     [[nodiscard]] bool reduces() const { return !reducing.objects.empty(); }
 };
 

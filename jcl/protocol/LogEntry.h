@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/protocol/Box.h>
 #include <jcl/protocol/DeviceInfo.h>
 #include <jcl/protocol/Instruction.h>
 #include <jcl/protocol/KernelCall.h>
@@ -73,6 +74,17 @@ struct CopyBuffers {
     std::vector<Piece> pieces;
 };
 
+/// Copies rows between two buffers or within one, and leaves the bytes between them alone. The rows do not overlap.
+struct CopyBox {
+    TaskId task;
+    BufferId from;
+    std::uint64_t first = 0; ///< Where the first row lies in the source.
+    BufferId to;
+    std::uint64_t at = 0;
+    Box box;
+    DeviceId device; ///< That makes the copy, unless the data is in the client.
+};
+
 struct CancelJob {
     TaskId task;
 };
@@ -108,7 +120,7 @@ struct Tick {};
 /// The planner is a function of the sequence of these alone.
 struct LogEntry {
     using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, TouchBuffer, FillBuffer, CopyBuffers,
-                               CancelJob, MemberJoined, MemberLost, PeersParted, InstructionsEnded, Tick>;
+                               CopyBox, CancelJob, MemberJoined, MemberLost, PeersParted, InstructionsEnded, Tick>;
 
     double seconds = 0; ///< Since the grid opened.
     Event event;

@@ -2,6 +2,7 @@
 
 #include <jcl/protocol/DeviceInfo.h>
 #include <jcl/protocol/Instruction.h>
+#include <jcl/protocol/Properties.h>
 
 #include <algorithm>
 #include <array>
@@ -12,7 +13,7 @@
 namespace jcl::protocol {
 
 /// Raised by any change to what travels. A client and a worker must have the same.
-inline constexpr std::uint32_t version = 3;
+inline constexpr std::uint32_t version = 4;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 
@@ -35,6 +36,15 @@ struct DeviceList {
 /// Client to daemon: asks for an executor on one device of the list. The answer is `Ticket`.
 struct Admit {
     std::uint64_t device = 0;
+    std::uint64_t computeUnits = 0; ///< Unless 0, it gets only so many.
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & device & computeUnits; }
+};
+
+/// The answer is `Properties`: from a daemon those of one device of the list, from an executor its image formats.
+struct Describe {
+    std::uint64_t device = 0;
+
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & device; }
 };
 
@@ -103,7 +113,7 @@ struct Parted {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & peer; }
 };
 
-using Message =
-    std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions, Parted>;
+using Message = std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions,
+                             Parted, Describe, Properties>;
 
 } // namespace jcl::protocol

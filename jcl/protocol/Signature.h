@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/ElementType.h>
+#include <jcl/protocol/Properties.h>
 
 #include <array>
 #include <cstdint>
@@ -15,7 +16,7 @@ constexpr bool isInteger(Scalar scalar) {
 
 /// One parameter of a kernel, as a device's compiler sees it. Of a pointer, the type is that of the pointee.
 struct Parameter {
-    enum class Space : std::uint8_t { Value, Global, Constant, Local, Unsupported };
+    enum class Space : std::uint8_t { Value, Global, Constant, Local, Image, Sampler };
 
     std::string name;
     std::string typeName;
@@ -23,6 +24,10 @@ struct Parameter {
     Scalar scalar = Scalar::Opaque;
     std::uint64_t components = 1; ///< Above 1 for a vector.
     std::uint64_t size = 0;       ///< In bytes; 0 if unknown.
+    Properties properties = {};   ///< Only in a program as written.
+
+    /// Whether only the OpenCL driver can give it an argument.
+    [[nodiscard]] bool isForImages() const { return space >= Space::Image; }
 
     /// Whether the same argument suits both.
     [[nodiscard]] bool takesSameAs(const Parameter& other) const {
@@ -30,8 +35,8 @@ struct Parameter {
     }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & name & typeName & components & size;
-        archive.enumeration(space, Space::Unsupported);
+        archive & name & typeName & components & size & properties;
+        archive.enumeration(space, Space::Sampler);
         archive.enumeration(scalar, Scalar::Double);
     }
 };
@@ -45,9 +50,11 @@ struct Signature {
     std::uint64_t localBytes = 0; ///< Of its own `local` variables.
     bool observesGroup = true;    ///< Its results may depend on the size of a work-group.
     std::string splitObstacle;    ///< Why it can only run whole, on whole buffers. Usually empty.
+    Properties properties = {};   ///< Only in a program as written.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & name & parameters & requiredGroup & maxGroupSize & localBytes & observesGroup & splitObstacle;
+        archive & name & parameters & requiredGroup & maxGroupSize & localBytes & observesGroup & splitObstacle &
+            properties;
     }
 };
 

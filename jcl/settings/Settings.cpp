@@ -7,6 +7,7 @@
 #include <Poco/NumberParser.h>
 #include <Poco/RegularExpression.h>
 #include <Poco/String.h>
+#include <Poco/StringTokenizer.h>
 #include <Poco/Util/PropertyFileConfiguration.h>
 #include <fmt/format.h>
 
@@ -35,6 +36,8 @@ constexpr std::array rows{
             "The memory that one client may take on each of this machine's devices, such as 512M or 8G; 0 is all"},
     Setting{"cache", "FOLDER", "", true, true,
             "Where this machine keeps built programs, if not jcl in the XDG cache folder"},
+    Setting{"present-as", "TYPE", "real", true, false,
+            "'gpu' has the OpenCL driver present every device as a GPU, for programs that take no other"},
     Setting{"listen", "HOST:PORT", "127.0.0.1:7420", false, true,
             "Where the worker listens; 0.0.0.0 is every interface, and port 0 any free port"},
     Setting{"ports", "A-B", "", false, true,
@@ -128,6 +131,19 @@ std::int64_t Settings::number(std::string_view name, std::int64_t least, std::in
 void Settings::reject(std::string_view name, std::string_view expected) const {
     throw SettingsError(fmt::format("'{}' from {} is wrong for the setting '{}': expected {}", text(name),
                                     value(name).origin, name, expected));
+}
+
+std::vector<std::string> Settings::workers() const {
+    using Poco::StringTokenizer;
+    const StringTokenizer listed(text("workers"), ",", StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY);
+    return {listed.begin(), listed.end()};
+}
+
+bool Settings::presentsGpus() const {
+    const std::string type = Poco::toLower(text("present-as"));
+    if (type != "gpu" && type != "real")
+        reject("present-as", "real or gpu");
+    return type == "gpu";
 }
 
 std::string Settings::keyFile() const {

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace jcl::settings {
 
@@ -43,6 +44,8 @@ public:
     /// Throws SettingsError saying that the value is wrong, where it came from, and what was `expected`.
     [[noreturn]] void reject(std::string_view name, std::string_view expected) const;
 
+    /// The "workers" setting, which may be empty.
+    [[nodiscard]] std::vector<std::string> workers() const;
     /// The "key-file" setting, or its default in the XDG configuration folder.
     [[nodiscard]] std::string keyFile() const;
 
@@ -51,6 +54,7 @@ public:
 
     [[nodiscard]] std::uint64_t memoryLimit() const; ///< In bytes; 0 is none.
     [[nodiscard]] Encryption encryption() const;
+    [[nodiscard]] bool presentsGpus() const; ///< The "present-as" setting.
 
 private:
     struct Value {

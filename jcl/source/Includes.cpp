@@ -2,6 +2,7 @@
 
 #include <jcl/Error.h>
 #include <jcl/protocol/ProgramSource.h>
+#include <jcl/source/IncludeNames.h>
 #include <jcl/source/Tokens.h>
 
 #include <Poco/RegularExpression.h>
@@ -40,7 +41,8 @@ std::string cleaned(std::string text, const std::string& name) {
 
 class Expander {
 public:
-    explicit Expander(const std::string& options) {
+    Expander(const std::string& options, const std::map<std::string, std::string>& headers) : _headers(headers) {
+        _names.read(directivesOf(options));
         for (const Option& option : splitOptions(options)) {
             if (option.flag == "-I")
                 _folders.emplace_back(option.value);
@@ -73,13 +75,14 @@ public:
         const auto copyUntil = [&](const char* end) {
             _result.lines.runs.push_back({_line, path.string(), fileLine});
             append({done, end});
+            _names.read({done, end});
         };
         for (const Tokens line : replaced) {
             copyUntil(line.front().begin());
             fileLine += std::count(done, line.back().end(), '\n');
             done = line.back().end();
             if (line[1].text == "include")
-                include({line[2].begin(), done}, path);
+                include(line[2].isWord() ? _names.expand(line.subspan(2)) : std::string(line[2].begin(), done), path);
         }
         copyUntil(text.data() + text.size());
         if (once)
@@ -92,8 +95,12 @@ public:
 private:
     void include(std::string_view operand, const fs::path& from) {
         if (operand.size() < 2 || (operand.front() != '"' && operand.front() != '<'))
-            return append("#error an include must name its file, and not a macro\n");
+            return append("#error the macro of this include must give one file, whichever branches are taken\n");
         const fs::path name = operand.substr(1, operand.size() - 2);
+        for (const fs::path& sought : {name, (from.parent_path() / name).lexically_normal()}) {
+            if (const auto header = _headers.find(sought); header != _headers.end())
+                return add(cleaned(header->second, sought), sought);
+        }
         std::vector<fs::path> folders = _folders;
         folders.insert(operand.front() == '"' ? folders.begin() : folders.end(), from.parent_path());
         for (const fs::path& folder : folders) {
@@ -110,6 +117,8 @@ private:
         checkLength(_result.text.size(), "the program");
     }
 
+    const std::map<std::string, std::string>& _headers;
+    IncludeNames _names;
     Expanded _result;
     std::uint64_t _line = 1;
     std::vector<fs::path> _folders;
@@ -133,6 +142,17 @@ std::vector<Option> splitOptions(const std::string& options) {
     return all;
 }
 
+std::string directivesOf(const std::string& options) {
+    std::string text;
+    for (const Option& option : splitOptions(options)) {
+        const std::size_t sign = option.value.find('=');
+        if (option.flag == "-D")
+            text += fmt::format("#define {} {}\n", option.value.substr(0, sign),
+                                sign == std::string::npos ? "1" : option.value.substr(sign + 1));
+    }
+    return text;
+}
+
 std::string readSource(const std::string& path) {
     std::ifstream file(path, std::ios::binary);
     std::string text;
@@ -145,8 +165,9 @@ std::string readSource(const std::string& path) {
     return text;
 }
 
-Expanded expandIncludes(const std::string& text, const std::string& name, const std::string& options) {
-    Expander expander(options);
+Expanded expandIncludes(const std::string& text, const std::string& name, const std::string& options,
+                        const std::map<std::string, std::string>& headers) {
+    Expander expander(options, headers);
     expander.add(cleaned(text, name), name);
     return expander.take();
 }

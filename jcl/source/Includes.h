@@ -2,6 +2,7 @@
 
 #include <jcl/source/LineMap.h>
 
+#include <map>
 #include <string>
 
 namespace jcl::source {
@@ -26,7 +27,12 @@ std::vector<Option> splitOptions(const std::string& options);
 std::string readSource(const std::string& path);
 
 /// Puts the included files in place. One that is missing becomes an `#error`, since a condition may exclude it.
-/// `name` is the text's path; a quoted include is sought beside it first. Throws FileError.
-Expanded expandIncludes(const std::string& text, const std::string& name, const std::string& options);
+/// `name` is the text's path; a quoted include is sought beside it first.
+/// `headers` are texts by name, and come before all files. Throws FileError.
+Expanded expandIncludes(const std::string& text, const std::string& name, const std::string& options,
+                        const std::map<std::string, std::string>& headers = {});
+
+/// The options -D as `#define` lines.
+std::string directivesOf(const std::string& options);
 
 } // namespace jcl::source

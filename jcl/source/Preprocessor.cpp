@@ -17,17 +17,6 @@ bool opensBranch(std::string_view directive) {
     return directive.starts_with("if") || directive.starts_with("el");
 }
 
-std::string directivesOf(const std::string& options) {
-    std::string text;
-    for (const Option& option : splitOptions(options)) {
-        const std::size_t sign = option.value.find('=');
-        if (option.flag == "-D")
-            text += fmt::format("#define {} {}\n", option.value.substr(0, sign),
-                                sign == std::string::npos ? "1" : option.value.substr(sign + 1));
-    }
-    return text;
-}
-
 std::vector<Token> takenTokens(Tokens tokens, const std::set<std::string>& marks) {
     std::vector<Token> kept;
     std::vector<bool> taken{true};

@@ -43,7 +43,7 @@ public:
         for (std::size_t i = 0; i < signatures.size(); ++i) {
             Signature& signature = signatures[i];
             const auto uses = _outline.uses().find(signature.name);
-            if (std::ranges::count(signature.parameters, Parameter::Space::Unsupported, &Parameter::space) != 0)
+            if (std::ranges::any_of(signature.parameters, &Parameter::isForImages))
                 signature.splitObstacle = "it takes an image, a sampler or a pipe";
             else if (uses == _outline.uses().end())
                 signature.splitObstacle = "its definition was not found";
@@ -142,7 +142,7 @@ std::vector<Parameter*> opaqueParameters(std::vector<Signature>& signatures, boo
     std::vector<Parameter*> parameters;
     for (Signature& signature : signatures) {
         for (Parameter& parameter : signature.parameters) {
-            if (!BuiltinType::parse(parameter.typeName) && parameter.space != Parameter::Space::Unsupported &&
+            if (!BuiltinType::parse(parameter.typeName) && !parameter.isForImages() &&
                 (pointers || parameter.space == Parameter::Space::Value) && parameter.typeName != "void" &&
                 parameter.typeName.find_first_of("[(*") == std::string::npos)
                 parameters.push_back(&parameter);

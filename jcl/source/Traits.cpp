@@ -27,4 +27,11 @@ protocol::SourceTraits traitsOf(const std::string& text, const std::string& opti
     return traits;
 }
 
+protocol::SourceTraits traitsOf(const protocol::ProgramSource& source) {
+    std::string more = source.options;
+    for (const auto& [text, options] : source.units)
+        more.append("\n").append(text).append(options);
+    return traitsOf(source.text, more);
+}
+
 } // namespace jcl::source

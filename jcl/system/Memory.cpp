@@ -25,9 +25,7 @@ std::shared_ptr<std::byte> mapped(std::size_t size, int flags, int advice) {
     return {static_cast<std::byte*>(memory), [size](std::byte* block) { munmap(block, size); }};
 }
 
-} // namespace
-
-std::shared_ptr<std::byte> allocateZeros(std::size_t size) {
+std::shared_ptr<std::byte> zeros(std::size_t size, int flags) {
     constexpr std::size_t mappedFrom = 64 << 10;
     constexpr std::align_val_t alignment{128};
     if (size < mappedFrom) {
@@ -40,8 +38,18 @@ std::shared_ptr<std::byte> allocateZeros(std::size_t size) {
     constexpr std::size_t stagger = (13 * 4096) + 2304;
     static std::atomic<std::size_t> blocks = 0;
     const std::size_t offset = size < (2 << 20) ? 0 : blocks++ % 16 * stagger;
-    const std::shared_ptr<std::byte> memory = mapped(offset + size, 0, MADV_HUGEPAGE);
+    const std::shared_ptr<std::byte> memory = mapped(offset + size, flags, MADV_HUGEPAGE);
     return {memory, memory.get() + offset};
+}
+
+} // namespace
+
+std::shared_ptr<std::byte> allocateZeros(std::size_t size) {
+    return zeros(size, 0);
+}
+
+std::shared_ptr<std::byte> allocateUnreserved(std::size_t size) {
+    return zeros(size, MAP_NORESERVE);
 }
 
 std::shared_ptr<std::byte> allocateSparse(std::size_t size) {

@@ -11,6 +11,9 @@ namespace jcl::system {
 /// Throws jcl::Error if the system refuses.
 std::shared_ptr<std::byte> allocateZeros(std::size_t size);
 
+/// The same for a block that may stay untouched, and so may be larger than the machine's memory.
+std::shared_ptr<std::byte> allocateUnreserved(std::size_t size);
+
 /// The same for a block of which little will be touched: it gets small pages, and may be larger than the machine's
 /// memory.
 std::shared_ptr<std::byte> allocateSparse(std::size_t size);

@@ -25,6 +25,16 @@ transport::Key keyFor(const std::string& path, const transport::Address& address
     return transport::Key::load(path);
 }
 
+/// Every setting is handed on, so that a later change to jcl.conf does not reach a running worker's executors.
+std::vector<std::string> commandFor(const settings::Settings& given, std::size_t device, std::uint64_t units) {
+    std::vector<std::string> command{"/proc/self/exe", fmt::format("--executor={}:{}", device, units)};
+    for (const settings::Setting& setting : settings::table()) {
+        if (setting.worker && !given.text(setting.name).empty())
+            command.push_back(fmt::format("--{}={}", setting.name, given.text(setting.name)));
+    }
+    return command;
+}
+
 } // namespace
 
 Daemon::Daemon(const Options& flags)
@@ -43,16 +53,14 @@ Daemon::Daemon(const Options& flags)
     executor::shareCores(used, cores);
 
     for (const std::size_t index : chosen) {
-        // Every setting is handed on, so that a later change to jcl.conf does not reach a running worker's executors.
-        std::vector<std::string> command{"/proc/self/exe",
-                                         fmt::format("--executor={}:{}", index, all[index].computeUnits)};
-        for (const settings::Setting& setting : settings::table()) {
-            if (setting.worker && !_given.text(setting.name).empty())
-                command.push_back(fmt::format("--{}={}", setting.name, _given.text(setting.name)));
-        }
+        const auto command = [this, index, most = all[index].computeUnits](std::uint64_t units) {
+            return commandFor(_given, index, units == 0 ? most : std::min(units, most));
+        };
         executor::capMemory(_list.devices.emplace_back(all[index]), _settings.memoryLimit);
-        _pools.emplace_back(std::move(command), all[index].name);
+        _properties.push_back(executor::describeDevice(index));
+        _pools.emplace_back(command, all[index].name);
     }
+
     _socket.start([this](const transport::Message& request) { handle(request); });
     for (const ExecutorPool& pool : _pools)
         pool.awaitFirst();
@@ -83,10 +91,13 @@ void Daemon::handle(const transport::Message& request) {
     try {
         const protocol::Message message = protocol::decode(request.parts.back());
         const auto* admit = std::get_if<protocol::Admit>(&message);
+        const auto* describe = std::get_if<protocol::Describe>(&message);
         if (std::holds_alternative<protocol::ListDevices>(message))
             answer(_list);
         else if (admit != nullptr && admit->device < _pools.size())
-            _pools[admit->device].admit(answer);
+            _pools[admit->device].admit(admit->computeUnits, answer);
+        else if (describe != nullptr && describe->device < _properties.size())
+            answer(_properties[describe->device]);
         else
             answer(protocol::Refusal{"the worker does not know that request or that device"});
     } catch (const protocol::WireError& error) {

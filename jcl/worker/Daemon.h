@@ -28,6 +28,7 @@ private:
     transport::Context _context{0};
     transport::Socket _socket{_context, transport::Socket::Kind::Router};
     protocol::DeviceList _list;
+    std::vector<protocol::Properties> _properties;
     std::deque<ExecutorPool> _pools;
 };
 

@@ -10,6 +10,7 @@
 #include <cstring>
 #include <sstream>
 #include <sys/wait.h>
+#include <utility>
 
 namespace jcl::worker {
 namespace {
@@ -25,35 +26,45 @@ protocol::Message decodeLine(const std::string& line) {
 
 } // namespace
 
-ExecutorPool::ExecutorPool(std::vector<std::string> command, std::string label)
+ExecutorPool::ExecutorPool(Command command, std::string label)
     : _command(std::move(command)), _label(std::move(label)),
       _thread([this](const std::stop_token& stop) { run(stop); }) {}
 
-void ExecutorPool::admit(Answer answer) {
+void ExecutorPool::admit(std::uint64_t units, Answer answer) {
     const std::lock_guard lock(_mutex);
-    _requests.push_back(std::move(answer));
+    _requests.push_back({units, std::move(answer)});
     _asked.notify_one();
 }
 
 void ExecutorPool::run(const std::stop_token& stop) {
     Spare spare = warmUp(stop);
     _warmed.set_value();
-    while (const Answer answer = nextRequest(stop)) {
+    while (const auto request = nextRequest(stop)) {
+        if (request->units != 0) {
+            handOver(warmUp(stop, request->units), request->answer);
+            continue;
+        }
         if (!spare.process || spare.process->status())
             spare = warmUp(stop);
-        answer(spare.answer);
-        if (spare.process) {
-            spare.process->closeInput();
-            _serving.push_back(std::move(spare.process));
+        const bool works = spare.process != nullptr;
+        handOver(std::exchange(spare, {}), request->answer);
+        if (works)
             spare = warmUp(stop);
-        }
     }
     _serving.clear();
 }
 
-ExecutorPool::Spare ExecutorPool::warmUp(const std::stop_token& stop) {
+void ExecutorPool::handOver(Spare spare, const Answer& answer) {
+    answer(spare.answer);
+    if (spare.process) {
+        spare.process->closeInput();
+        _serving.push_back(std::move(spare.process));
+    }
+}
+
+ExecutorPool::Spare ExecutorPool::warmUp(const std::stop_token& stop, std::uint64_t units) {
     try {
-        auto process = std::make_unique<system::ChildProcess>(_command);
+        auto process = std::make_unique<system::ChildProcess>(_command(units));
         const auto deadline = std::chrono::steady_clock::now() + 1min;
         std::optional<std::string> line;
         while (!(line = process->readLine(100ms))) {
@@ -72,17 +83,17 @@ ExecutorPool::Spare ExecutorPool::warmUp(const std::stop_token& stop) {
     }
 }
 
-ExecutorPool::Answer ExecutorPool::nextRequest(const std::stop_token& stop) {
+std::optional<ExecutorPool::Request> ExecutorPool::nextRequest(const std::stop_token& stop) {
     for (; !stop.stop_requested(); reap()) {
         std::unique_lock lock(_mutex);
         if (_asked.wait_for(lock, stop, 500ms, [this] { return !_requests.empty(); })) {
             reap();
-            Answer answer = std::move(_requests.front());
+            Request request = std::move(_requests.front());
             _requests.pop_front();
-            return answer;
+            return request;
         }
     }
-    return nullptr;
+    return std::nullopt;
 }
 
 void ExecutorPool::reap() {

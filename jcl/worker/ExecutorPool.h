@@ -19,13 +19,17 @@ public:
     /// Takes a `Ticket` or a `Refusal`, on the pool's thread.
     using Answer = std::function<void(const protocol::Message&)>;
 
-    /// `command` starts an executor. `label` names the device in the log.
-    ExecutorPool(std::vector<std::string> command, std::string label);
+    /// Gives the command that starts an executor on so many compute units; with 0, on all.
+    using Command = std::function<std::vector<std::string>(std::uint64_t units)>;
+
+    /// `label` names the device in the log.
+    ExecutorPool(Command command, std::string label);
 
     /// Waits until the first executor is warm, or has failed.
     void awaitFirst() const { _firstWarm.wait(); }
 
-    void admit(Answer answer);
+    /// With `units` other than 0, the executor is started only now.
+    void admit(std::uint64_t units, Answer answer);
 
 private:
     struct Spare {
@@ -33,19 +37,25 @@ private:
         protocol::Message answer;
     };
 
+    struct Request {
+        std::uint64_t units = 0;
+        Answer answer;
+    };
+
     void run(const std::stop_token& stop);
-    Spare warmUp(const std::stop_token& stop);
-    Answer nextRequest(const std::stop_token& stop);
+    Spare warmUp(const std::stop_token& stop, std::uint64_t units = 0);
+    void handOver(Spare spare, const Answer& answer);
+    std::optional<Request> nextRequest(const std::stop_token& stop);
     void reap();
 
-    const std::vector<std::string> _command;
+    const Command _command;
     const std::string _label;
     std::promise<void> _warmed;
     const std::shared_future<void> _firstWarm = _warmed.get_future();
     std::list<std::unique_ptr<system::ChildProcess>> _serving;
     std::mutex _mutex;
     std::condition_variable_any _asked;
-    std::deque<Answer> _requests;
+    std::deque<Request> _requests;
     std::jthread _thread;
 };
 

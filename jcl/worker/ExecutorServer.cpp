@@ -71,6 +71,8 @@ private:
             protocol::Message message = protocol::decode(received.parts.front());
             if (auto* batch = std::get_if<protocol::Batch>(&message); batch != nullptr && _greeted)
                 return run(std::move(*batch));
+            if (std::holds_alternative<protocol::Describe>(message))
+                return _control.send(protocol::encode(_executor.imageFormats()));
             if (const auto* hello = std::get_if<protocol::Hello>(&message); hello != nullptr && !_greeted)
                 return greet(*hello, std::string(received.peerHost));
             throw protocol::WireError("a message came out of turn");

@@ -1,3 +1,4 @@
+#include <jcl/launch/Platforms.h>
 #include <jcl/settings/Flags.h>
 #include <jcl/worker/Daemon.h>
 #include <jcl/worker/ExecutorServer.h>
@@ -47,6 +48,7 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
             return answerQuery();
         if (!operands.empty())
             throw Poco::InvalidArgumentException(operands.front());
+        launch::useVendorsOnly();
         if (!_executor.empty()) {
             prctl(PR_SET_NAME, "jcl-executor");
             serveOneClient(WorkerSettings(settings::Settings(_flags)), std::stoul(_executor),

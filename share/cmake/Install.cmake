@@ -4,8 +4,9 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/jcl)
 
-install(TARGETS jcl EXPORT jclTargets)
-install(TARGETS jcl_worker jcl_command)
+install(TARGETS jcl jcl_snucl EXPORT jclTargets)
+install(TARGETS jcl_worker jcl_command jcl_driver LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/jcl/icd/snucl/CL DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 
 file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/jcl/*.h)
 install(FILES ${public_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jcl)

@@ -1,0 +1,67 @@
+#include <jcl/executor/Images.h>
+
+#include <jcl/protocol/Bytes.h>
+
+namespace jcl::executor {
+namespace {
+
+using protocol::ImageShape;
+
+/// `buffer` is null unless the image lies right in it.
+cl::Memory makeImage(const Driver& driver, const ImageShape& shape, cl_mem buffer) {
+    const cl_image_format format{static_cast<cl_uint>(shape.channelOrder), static_cast<cl_uint>(shape.channelType)};
+    cl_image_desc description{};
+    description.image_type = shape.type;
+    description.image_width = shape.size[0];
+    description.buffer = buffer;
+    if (shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY) {
+        description.image_array_size = shape.size[1];
+    } else if (shape.type != CL_MEM_OBJECT_IMAGE1D && buffer == nullptr) {
+        description.image_height = shape.size[1];
+        description.image_depth = shape.type == CL_MEM_OBJECT_IMAGE3D ? shape.size[2] : 0;
+        description.image_array_size = shape.type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? shape.size[2] : 0;
+    }
+    cl_int status = CL_SUCCESS; // the bindings have a class for each type
+    cl::Memory image(clCreateImage(driver.context(), CL_MEM_READ_WRITE, &format, &description, nullptr, &status),
+                     false);
+    if (status != CL_SUCCESS)
+        throw cl::Error(status, "clCreateImage");
+    return image;
+}
+
+cl::Image2D anyImage(const cl::Memory& image) {
+    return cl::Image2D(image(), true); // copies take any type
+}
+
+} // namespace
+
+cl::Memory imageFor(const Driver& driver, const cl::CommandQueue& queue, const Window& window,
+                    const protocol::LaunchArgument& argument) {
+    const auto shape = protocol::unpacked<ImageShape>(argument.value);
+    if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        return makeImage(driver, shape, window.viewOf(argument.bytes)());
+    std::optional<Window::Picture>& picture = window.picture;
+    if (!picture || picture->shape != shape)
+        picture = {shape, makeImage(driver, shape, nullptr), {}};
+    if (picture->version != argument.version)
+        queue.enqueueCopyBufferToImage(window.buffer, anyImage(picture->image), 0, {}, shape.size);
+    picture->version = argument.version;
+    return picture->image;
+}
+
+void keepImage(const cl::CommandQueue& queue, const Window& window, const protocol::LaunchArgument& argument,
+               protocol::InstructionId launch, Events* events) {
+    const auto shape = protocol::unpacked<ImageShape>(argument.value);
+    if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
+        return;
+    queue.enqueueCopyImageToBuffer(anyImage(window.picture->image), window.buffer, {}, shape.size, 0, nullptr,
+                                   added(events));
+    window.picture->version = launch;
+}
+
+cl::Sampler samplerFor(const Driver& driver, const protocol::LaunchArgument& argument) {
+    const auto modes = protocol::unpacked<protocol::SamplerModes>(argument.value);
+    return {driver.context, modes.normalized, modes.addressing, modes.filter};
+}
+
+} // namespace jcl::executor

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <jcl/executor/Compiler.h>
+
+namespace jcl::executor {
+
+/// Builds, compiles or links a program of the OpenCL driver, with nothing rewritten. Its signatures are in the vendor's
+/// order, and carry the vendor's answers.
+BuiltProgram buildAsWritten(const Driver& driver, const protocol::ProgramSource& source);
+
+} // namespace jcl::executor

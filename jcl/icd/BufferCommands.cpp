@@ -1,0 +1,126 @@
+// The commands on buffers, apart from maps.
+
+#include <jcl/icd/RowCommands.h>
+
+#include <bit>
+
+namespace jcl::icd {
+namespace {
+
+using std::size_t;
+
+/// The rows of a rectangular command, at one end, from the start of its memory.
+Rows rectangleOf(const size_t* origin, const size_t* region, size_t rowPitch, size_t slicePitch) {
+    constexpr __uint128_t most = __uint128_t{1} << 62;
+    require(origin != nullptr && region != nullptr && std::count(region, region + 3, 0) == 0, CL_INVALID_VALUE);
+    const __uint128_t row = rowPitch != 0 ? rowPitch : region[0];
+    const __uint128_t slice = slicePitch != 0 ? slicePitch : row * region[1];
+    require(row >= region[0] && slice >= row * region[1] && slice < most && slice % row == 0, CL_INVALID_VALUE);
+    const __uint128_t first = origin[0] + (origin[1] * row) + (origin[2] * slice);
+    require(first < most && slice * region[2] < most, CL_INVALID_VALUE);
+    return {{region[0], region[1], region[2]},
+            static_cast<std::uint64_t>(first),
+            {static_cast<std::uint64_t>(row), static_cast<std::uint64_t>(slice)}};
+}
+
+/// The same rows in the buffer's storage. Refuses them if they reach outside the buffer.
+Rows within(const Memory& buffer, Rows rows) {
+    rows.first = buffer.part(rows.first, rows.hull().size()).begin;
+    return rows;
+}
+
+template <cl_command_type type, class Pointer>
+void transferBuffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, size_t offset, size_t size,
+                    Pointer* pointer, cl_uint count, const cl_event* waitList, cl_event* event) {
+    const Enqueuing call(queue, count, waitList, event);
+    Memory& buffer = call.buffer(handle);
+    if (size == 0 && offset <= buffer.bytes.size()) // which OpenCL 2.1 began to allow
+        call.submit({type}, blocking);
+    else
+        enqueueHostCopy(call, type, blocking, buffer, Rows::of(buffer.part(offset, size)), pointer,
+                        Rows::of({0, size}));
+}
+
+template <cl_command_type type, class Pointer>
+void transferRectangle(cl_command_queue queue, cl_mem handle, cl_bool blocking, const size_t* origin,
+                       const size_t* hostOrigin, const size_t* region, size_t rowPitch, size_t slicePitch,
+                       size_t hostRowPitch, size_t hostSlicePitch, Pointer* pointer, cl_uint count,
+                       const cl_event* waitList, cl_event* event) {
+    const Enqueuing call(queue, count, waitList, event);
+    Memory& buffer = call.buffer(handle);
+    enqueueHostCopy(call, type, blocking, buffer, within(buffer, rectangleOf(origin, region, rowPitch, slicePitch)),
+                    pointer, rectangleOf(hostOrigin, region, hostRowPitch, hostSlicePitch));
+}
+
+void copyBuffer(cl_command_queue queue, cl_mem source, cl_mem target, size_t sourceOffset, size_t targetOffset,
+                size_t size, cl_uint count, const cl_event* waitList, cl_event* event) {
+    const Enqueuing call(queue, count, waitList, event);
+    Memory& from = call.buffer(source);
+    Memory& to = call.buffer(target);
+    enqueueCopy(call, CL_COMMAND_COPY_BUFFER, from, Rows::of(from.part(sourceOffset, size)), to,
+                Rows::of(to.part(targetOffset, size)));
+}
+
+void copyRectangle(cl_command_queue queue, cl_mem source, cl_mem target, const size_t* sourceOrigin,
+                   const size_t* targetOrigin, const size_t* region, size_t sourceRowPitch, size_t sourceSlicePitch,
+                   size_t targetRowPitch, size_t targetSlicePitch, cl_uint count, const cl_event* waitList,
+                   cl_event* event) {
+    const Enqueuing call(queue, count, waitList, event);
+    Memory& from = call.buffer(source);
+    Memory& to = call.buffer(target);
+    const Rows read = within(from, rectangleOf(sourceOrigin, region, sourceRowPitch, sourceSlicePitch));
+    const Rows written = within(to, rectangleOf(targetOrigin, region, targetRowPitch, targetSlicePitch));
+    require(&from != &to || read.pitches[0] == written.pitches[0] || read.pitches[1] == written.pitches[1],
+            CL_INVALID_VALUE);
+    enqueueCopy(call, CL_COMMAND_COPY_BUFFER_RECT, from, read, to, written);
+}
+
+void fillBuffer(cl_command_queue queue, cl_mem handle, const void* pattern, size_t patternSize, size_t offset,
+                size_t size, cl_uint count, const cl_event* waitList, cl_event* event) {
+    const Enqueuing call(queue, count, waitList, event);
+    Memory& buffer = call.buffer(handle);
+    require(pattern != nullptr && std::has_single_bit(patternSize) && patternSize <= sizeof(cl_long16) &&
+                (offset | size) % patternSize == 0,
+            CL_INVALID_VALUE);
+    if (size == 0 && offset <= buffer.bytes.size())
+        call.submit({CL_COMMAND_FILL_BUFFER});
+    else
+        enqueueFill(call, CL_COMMAND_FILL_BUFFER, buffer, Rows::of(buffer.part(offset, size)),
+                    {static_cast<const char*>(pattern), patternSize});
+}
+
+void migrate(cl_command_queue queue, cl_uint number, const cl_mem* handles, cl_mem_migration_flags flags, cl_uint count,
+             const cl_event* waitList, cl_event* event) {
+    const Enqueuing call(queue, count, waitList, event);
+    require(number > 0 &&
+                (flags & ~cl_bitfield{CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED}) == 0,
+            CL_INVALID_VALUE);
+    std::vector<Ref<Memory>> objects;
+    for (cl_mem handle : listOf(handles, number, CL_INVALID_VALUE))
+        objects.emplace_back(&call.memory(handle));
+    call.submit(transferCommand(call, CL_COMMAND_MIGRATE_MEM_OBJECTS, [objects, flags](Transfers& transfers) {
+        for (const Ref<Memory>& object : objects) {
+            if ((flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0) // then nothing has to travel, now or later
+                transfers.fill(*object->storage, Rows::of(object->bytes), {'\0'});
+            else if ((flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0)
+                transfers.moveHome(*object->storage, object->bytes);
+            else
+                transfers.moveToDevice(*object->storage, object->bytes);
+        }
+    }));
+}
+
+} // namespace
+
+void addBufferCommands(cl_icd_dispatch& table) {
+    table.clEnqueueReadBuffer = entry<transferBuffer<CL_COMMAND_READ_BUFFER, void>>;
+    table.clEnqueueWriteBuffer = entry<transferBuffer<CL_COMMAND_WRITE_BUFFER, const void>>;
+    table.clEnqueueReadBufferRect = entry<transferRectangle<CL_COMMAND_READ_BUFFER_RECT, void>>;
+    table.clEnqueueWriteBufferRect = entry<transferRectangle<CL_COMMAND_WRITE_BUFFER_RECT, const void>>;
+    table.clEnqueueCopyBuffer = entry<copyBuffer>;
+    table.clEnqueueCopyBufferRect = entry<copyRectangle>;
+    table.clEnqueueFillBuffer = entry<fillBuffer>;
+    table.clEnqueueMigrateMemObjects = entry<migrate>;
+}
+
+} // namespace jcl::icd

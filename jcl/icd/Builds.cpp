@@ -1,0 +1,197 @@
+// Building, compiling and linking. Each waits for the devices, also where a callback would allow it to return sooner.
+
+#include <jcl/icd/Program.h>
+#include <jcl/icd/Session.h>
+#include <jcl/source/Includes.h>
+
+namespace jcl::icd {
+namespace {
+
+using protocol::ProgramSource;
+using Form = ProgramSource::Form;
+using BuildListener = void(CL_CALLBACK*)(cl_program, void*);
+
+/// The error codes of one of the three.
+struct Step {
+    cl_int failure;
+    cl_int wrongOptions;
+};
+
+/// The program's builds for the listed devices, or all.
+std::vector<Build> chosenBuilds(const Program& program, cl_uint count, const cl_device_id* devices) {
+    std::vector<Build> builds;
+    for (cl_device_id device : listOf(devices, count, CL_INVALID_VALUE))
+        builds.push_back(program.buildOn(device));
+    return builds.empty() ? *program.builds() : builds;
+}
+
+/// Has the devices work on the builds' sources, all at once where they have the same. Returns the status of the call.
+cl_int runBuilds(std::vector<Build>& builds, Step step, const source::LineMap& lines = {}) {
+    std::map<protocol::ProgramId, plan::ProgramBuilds> results;
+    cl_int status = CL_SUCCESS;
+    for (Build& build : builds) {
+        if (!results.contains(build.source->id)) {
+            std::vector<protocol::DeviceId> devices;
+            for (const Build& other : builds) {
+                if (other.source->id == build.source->id)
+                    devices.push_back(other.device->id());
+            }
+            results[build.source->id] = theEngine().buildOnAll(build.source, devices);
+        }
+        const plan::ProgramBuild& result = results[build.source->id].at(build.device->id());
+        const std::string loss = theEngine().lossOf(build.device->id());
+        const bool failed = !loss.empty() || !result.error.empty();
+        build.status = failed ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
+        build.log =
+            !loss.empty() ? build.device->info().label() + ": " + loss : lines.translate(result.error + result.log);
+        build.signatures = result.signatures;
+        if (failed)
+            status = result.wrongOptions ? step.wrongOptions : step.failure;
+    }
+    return status;
+}
+
+/// Builds or compiles the program's text.
+cl_int runText(const Program& program, std::vector<Build>& builds, Form form, Step step,
+               const std::map<std::string, std::string>& headers) {
+    cl_int status = step.failure;
+    try {
+        source::Expanded expanded = source::expandIncludes(*program.text, "<source>", builds.front().options, headers);
+        const Source source = finished({{}, std::move(expanded.text), std::move(expanded.options), {}, form});
+        for (Build& build : builds)
+            build.source = source;
+        status = runBuilds(builds, step, expanded.lines);
+    } catch (const Error& error) {
+        for (Build& build : builds)
+            build = {build.device, nullptr, CL_BUILD_ERROR, build.options, error.what()};
+    }
+    for (Build& build : builds)
+        build.source = build.status == CL_BUILD_SUCCESS ? build.source : nullptr;
+    return status;
+}
+
+void addUnits(ProgramSource& linked, const ProgramSource& part) {
+    if (part.form == Form::Compiled)
+        linked.units.push_back({part.text, part.options});
+    linked.units.insert(linked.units.end(), part.units.begin(), part.units.end());
+}
+
+/// Marks the builds as running, has `work(builds)` give their results, and tells the listener.
+template <class Work>
+void rebuild(Program& program, std::vector<Build> builds, const char* options, BuildListener listener, void* userData,
+             Work work) {
+    const Ref<Program> held(&program); // the listener may release it
+    require(listener != nullptr || userData == nullptr, CL_INVALID_VALUE);
+    for (Build& build : builds)
+        build = {build.device, build.source, CL_BUILD_IN_PROGRESS, options != nullptr ? options : ""};
+    program.replace(builds);
+    const cl_int status = work(builds);
+    program.replace(builds);
+    if (listener != nullptr)
+        listener(&program, userData);
+    require(status == CL_SUCCESS, status);
+}
+
+void buildProgram(cl_program handle, cl_uint count, const cl_device_id* devices, const char* options,
+                  BuildListener listener, void* userData) {
+    constexpr Step step{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS};
+    Program& program = Program::from(handle);
+    const std::vector<Build> chosen = chosenBuilds(program, count, devices);
+    require(program.text || std::ranges::count(chosen, nullptr, &Build::source) == 0, CL_INVALID_BINARY);
+    rebuild(program, chosen, options, listener, userData, [&](std::vector<Build>& builds) {
+        if (program.text)
+            return runText(program, builds, Form::Built, step, {});
+        for (Build& build : builds) { // a binary keeps the options that it was made with
+            if (build.binaryType() != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
+                ProgramSource linked{{}, {}, {}, {}, Form::Linked};
+                addUnits(linked, *build.source);
+                build.source = finished(std::move(linked));
+            }
+        }
+        return runBuilds(builds, step);
+    });
+}
+
+void compileProgram(cl_program handle, cl_uint count, const cl_device_id* devices, const char* options,
+                    cl_uint headerCount, const cl_program* headers, const char** names, BuildListener listener,
+                    void* userData) {
+    Program& program = Program::from(handle);
+    const std::vector<Build> chosen = chosenBuilds(program, count, devices);
+    listOf(headers, headerCount, CL_INVALID_VALUE);
+    std::map<std::string, std::string> texts;
+    for (const char*& name : listOf(names, headerCount, CL_INVALID_VALUE)) {
+        require(name != nullptr, CL_INVALID_VALUE);
+        texts.try_emplace(name, Program::from(headers[&name - names]).text.value_or(""));
+    }
+    require(program.text.has_value(), CL_INVALID_OPERATION);
+    rebuild(program, chosen, options, listener, userData, [&](std::vector<Build>& builds) {
+        return runText(program, builds, Form::Compiled, {CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS},
+                       texts);
+    });
+}
+
+/// What linking the inputs means on one device. Null if none of them is for it.
+Source linkedOn(Device& device, std::span<const cl_program> inputs, const std::string& options) {
+    const bool library =
+        std::ranges::count(source::splitOptions(options), "-create-library", &source::Option::text) != 0;
+    ProgramSource linked{{}, {}, options, {}, library ? Form::Library : Form::Linked};
+    std::size_t found = 0;
+    for (cl_program input : inputs) {
+        const Program::Builds builds = Program::from(input).builds();
+        for (const Build& build : *builds) {
+            if (build.device != &device || !build.source)
+                continue;
+            require(build.status != CL_BUILD_IN_PROGRESS && build.binaryType() != CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
+                    CL_INVALID_OPERATION);
+            addUnits(linked, *build.source);
+            ++found;
+        }
+    }
+    require(found == 0 || found == inputs.size(), CL_INVALID_OPERATION);
+    if (linked.textBytes() > ProgramSource::maxBytes)
+        throw BuildError("the programs to link have more than 16 MiB of source, with their includes");
+    return found == 0 ? nullptr : finished(std::move(linked));
+}
+
+/// A link that fails still gives its program, for the log.
+cl_program CL_API_CALL linkProgram(cl_context handle, cl_uint count, const cl_device_id* devices, const char* options,
+                                   cl_uint inputCount, const cl_program* inputs, BuildListener listener, void* userData,
+                                   cl_int* status) noexcept {
+    Ref<Program> program;
+    cl_int code = CL_SUCCESS;
+    try {
+        Context& context = Context::from(handle);
+        require(inputCount > 0 && inputs != nullptr && (listener != nullptr || userData == nullptr), CL_INVALID_VALUE);
+        std::vector<Build> all;
+        for (const Ref<Device>& device : devicesAmong(context, count, devices))
+            all.push_back({device, linkedOn(*device, {inputs, inputCount}, options != nullptr ? options : "")});
+        std::vector<Build> chosen;
+        std::ranges::copy_if(all, std::back_inserter(chosen),
+                             [](const Build& build) { return build.source != nullptr; });
+        require(!chosen.empty(), CL_INVALID_OPERATION);
+        program = new Program(context, std::move(all));
+        program->handOut();
+        rebuild(*program, chosen, options, listener, userData, [](std::vector<Build>& builds) {
+            return runBuilds(builds, {CL_LINK_PROGRAM_FAILURE, CL_INVALID_LINKER_OPTIONS});
+        });
+    } catch (...) {
+        code = currentCode();
+    }
+    if (status != nullptr)
+        *status = code;
+    if (program && code == CL_INVALID_LINKER_OPTIONS && listener == nullptr) {
+        Program::release(program.get());
+        return nullptr;
+    }
+    return program.get();
+}
+
+} // namespace
+
+void addBuildCalls(cl_icd_dispatch& table) {
+    table.clBuildProgram = entry<buildProgram>;
+    table.clCompileProgram = entry<compileProgram>;
+    table.clLinkProgram = linkProgram;
+}
+
+} // namespace jcl::icd

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <jcl/protocol/Interval.h>
+
+#include <CL/cl.h>
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+namespace jcl::engine {
+class Receipt;
+}
+
+namespace jcl::icd {
+
+using Receipts = std::vector<std::shared_ptr<engine::Receipt>>;
+
+/// The application's own memory that a command touches. The engine does not know of it.
+struct HostUse {
+    protocol::Interval addresses;
+    bool writes = false;
+    std::shared_ptr<std::byte> owner = {}; ///< Keeps memory that the driver has lent, until the command ends.
+
+    static HostUse of(const void* first, std::uint64_t size, bool written) {
+        const auto address = reinterpret_cast<std::uintptr_t>(first);
+        return {{address, address + size}, written};
+    }
+    [[nodiscard]] bool conflicts(const HostUse& other) const {
+        return (writes || other.writes) && addresses.overlaps(other.addresses);
+    }
+};
+
+/// An enqueued call whose arguments have been checked.
+struct Command {
+    cl_command_type type;
+    /// Puts its tasks into the engine's log, and adds their receipts. It holds what it needs until then.
+    std::function<void(Receipts&)> start = {};
+    HostUse host = {};
+    bool shows = false; ///< It is a kernel whose moment can be seen, from its profile or from what it prints.
+    bool slow = false;  ///< Starting it may wait for a device.
+};
+
+} // namespace jcl::icd

@@ -1,0 +1,148 @@
+#include <jcl/icd/Device.h>
+
+#include <jcl/icd/Platform.h>
+#include <jcl/icd/Session.h>
+
+namespace jcl::icd {
+namespace {
+
+void getDevices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* devices, cl_uint* count) {
+    checkPlatform(platform);
+    require(devices != nullptr ? room > 0 : count != nullptr, CL_INVALID_VALUE);
+    replyList<cl_device_id>({}, room, devices, count);
+    replyList(handlesOf(devicesOfType(type)), room, devices, count);
+}
+
+std::string deviceInfo(cl_device_id handle, cl_device_info name) {
+    const Device& device = Device::from(handle);
+    switch (name) {
+    case CL_DEVICE_PLATFORM:
+        return packed(thePlatform());
+    case CL_DEVICE_PARENT_DEVICE:
+        return packed<cl_device_id>(device.parent());
+    case CL_DEVICE_REFERENCE_COUNT:
+        return device.parent() != nullptr ? device.packedCount() : packed<cl_uint>(1);
+    case CL_DEVICE_AVAILABLE:
+        return packed<cl_bool>(device.isLost() ? CL_FALSE : CL_TRUE);
+    default:
+        return device.answer(name);
+    }
+}
+
+/// The compute units of each part. Moves `property` past the last that it reads.
+std::vector<std::uint64_t> partsOf(const Device& device, const cl_device_partition_property*& property) {
+    const auto units = static_cast<cl_device_partition_property>(device.info().computeUnits);
+    require(device.get<cl_uint>(CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 0, CL_INVALID_VALUE);
+    const cl_device_partition_property way = *property++;
+    if (way == CL_DEVICE_PARTITION_EQUALLY) {
+        const cl_device_partition_property each = *property++;
+        require(each > 0, CL_INVALID_VALUE);
+        require(each <= units, CL_DEVICE_PARTITION_FAILED);
+        return std::vector<std::uint64_t>(units / each, each);
+    }
+    require(way == CL_DEVICE_PARTITION_BY_COUNTS, CL_INVALID_VALUE);
+    std::vector<std::uint64_t> parts;
+    for (cl_device_partition_property left = units; *property != CL_DEVICE_PARTITION_BY_COUNTS_LIST_END;
+         left -= *property++) {
+        require(*property > 0 && *property <= left, CL_INVALID_DEVICE_PARTITION_COUNT);
+        parts.push_back(*property);
+    }
+    ++property;
+    require(!parts.empty(), CL_INVALID_DEVICE_PARTITION_COUNT);
+    return parts;
+}
+
+void createSubDevices(cl_device_id handle, const cl_device_partition_property* properties, cl_uint room,
+                      cl_device_id* devices, cl_uint* count) {
+    Device& device = Device::from(handle);
+    require(properties != nullptr, CL_INVALID_VALUE);
+    const cl_device_partition_property* end = properties;
+    const std::vector<std::uint64_t> parts = partsOf(device, end);
+    require(devices == nullptr || room >= parts.size(), CL_INVALID_VALUE);
+    const std::string partition = packed(std::vector(properties, end)) + packed<cl_device_partition_property>(0);
+    for (std::size_t i = 0; devices != nullptr && i < parts.size(); ++i)
+        devices[i] = (new Device(device, parts[i], partition))->handOut();
+    if (count != nullptr)
+        *count = parts.size();
+}
+
+/// The grid's own devices are not counted.
+template <void (*change)(cl_device_id)> void countSubDevice(cl_device_id handle) {
+    if (Device::from(handle).parent() != nullptr)
+        change(handle);
+}
+
+void getHostTimer(cl_device_id device, cl_ulong* host) {
+    Device::from(device);
+    require(host != nullptr, CL_INVALID_VALUE);
+    *host = nanosecondsOf(theEngine().seconds());
+}
+
+void getTimers(cl_device_id handle, cl_ulong* device, cl_ulong* host) {
+    getHostTimer(handle, host);
+    require(device != nullptr, CL_INVALID_VALUE);
+    *device = *host; // all profiling is on the client's clock
+}
+
+} // namespace
+
+Device::Device(std::size_t index, protocol::DeviceInfo info, Answers answers)
+    : _index(index), _info(std::move(info)), _answers(std::move(answers)) {}
+
+Device::Device(Device& parent, std::uint64_t computeUnits, const std::string& partition)
+    : _index(parent._index), _info(parent._info), _answers(partOf(parent._answers, computeUnits)), _parent(&parent) {
+    _info.computeUnits = computeUnits;
+    _answers[CL_DEVICE_PARTITION_TYPE] = partition;
+}
+
+Device::~Device() {
+    if (_open)
+        Session::get().keepSpare(request(), _seat);
+}
+
+const std::string& Device::answer(cl_device_info name) const {
+    const auto found = _answers.find(name);
+    require(found != _answers.end(), CL_INVALID_VALUE);
+    return found->second;
+}
+
+void Device::take(std::shared_ptr<const Seat> seat) {
+    _seat = std::move(seat);
+    _open = _seat != nullptr;
+}
+
+bool Device::isLost() const {
+    return _open && !theEngine().lossOf(id()).empty();
+}
+
+Devices devicesOfType(cl_device_type type) {
+    constexpr cl_device_type known = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
+    require(type != 0 && ((type & ~known) == 0 || (type & CL_DEVICE_TYPE_ALL) == CL_DEVICE_TYPE_ALL),
+            CL_INVALID_DEVICE_TYPE);
+    Devices found;
+    for (const Ref<Device>& device : Session::get().devices()) {
+        const cl_device_type standing = device == Session::get().devices().front() ? CL_DEVICE_TYPE_DEFAULT : 0;
+        if (((device->get<cl_device_type>(CL_DEVICE_TYPE) | standing) & type) != 0)
+            found.push_back(device);
+    }
+    require(!found.empty(), CL_DEVICE_NOT_FOUND);
+    return found;
+}
+
+std::vector<cl_device_id> handlesOf(const Devices& devices) {
+    std::vector<cl_device_id> handles;
+    std::ranges::transform(devices, std::back_inserter(handles), &Ref<Device>::get);
+    return handles;
+}
+
+void addDeviceCalls(cl_icd_dispatch& table) {
+    table.clGetDeviceIDs = entry<getDevices>;
+    table.clGetDeviceInfo = query<deviceInfo>;
+    table.clCreateSubDevices = entry<createSubDevices>;
+    table.clRetainDevice = entry<countSubDevice<Device::retain>>;
+    table.clReleaseDevice = entry<countSubDevice<Device::release>>;
+    table.clGetHostTimer = entry<getHostTimer>;
+    table.clGetDeviceAndHostTimer = entry<getTimers>;
+}
+
+} // namespace jcl::icd

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <jcl/engine/Connector.h>
+#include <jcl/icd/Object.h>
+#include <jcl/icd/Presentation.h>
+
+namespace jcl::icd {
+
+/// An executor that has joined the engine.
+struct Seat {
+    protocol::DeviceId id;
+    protocol::Properties imageFormats;
+};
+
+/// A device of the grid, or a part of one. It gets an executor of its own with its first context.
+class Device : public Object<Device, _cl_device_id, CL_INVALID_DEVICE> {
+public:
+    /// The grid's device with that index.
+    Device(std::size_t index, protocol::DeviceInfo info, Answers answers);
+    /// `partition` is the list of properties that made it.
+    Device(Device& parent, std::uint64_t computeUnits, const std::string& partition);
+    ~Device();
+
+    [[nodiscard]] const protocol::DeviceInfo& info() const { return _info; }
+    /// Null unless it is a sub-device.
+    [[nodiscard]] Device* parent() const { return _parent.get(); }
+    /// Refuses a query that it does not know.
+    [[nodiscard]] const std::string& answer(cl_device_info name) const;
+    template <class T> [[nodiscard]] T get(cl_device_info name) const { return protocol::unpacked<T>(answer(name)); }
+
+    [[nodiscard]] engine::Connector::Request request() const { return {_index, _parent ? _info.computeUnits : 0}; }
+    [[nodiscard]] bool isOpen() const { return _open; }
+    /// It is open from then on, unless the seat is null.
+    void take(std::shared_ptr<const Seat> seat);
+
+    // Only once it is open.
+    [[nodiscard]] protocol::DeviceId id() const { return _seat->id; }
+    [[nodiscard]] const protocol::Properties& imageFormats() const { return _seat->imageFormats; }
+
+    [[nodiscard]] bool isLost() const;
+
+private:
+    const std::size_t _index;
+    protocol::DeviceInfo _info;
+    Answers _answers;
+    const Ref<Device> _parent;
+    std::shared_ptr<const Seat> _seat;
+    std::atomic<bool> _open = false;
+};
+
+using Devices = std::vector<Ref<Device>>;
+
+/// The grid's devices of those types, of which there is at least one.
+Devices devicesOfType(cl_device_type type);
+
+std::vector<cl_device_id> handlesOf(const Devices& devices);
+
+} // namespace jcl::icd

@@ -1,0 +1,50 @@
+#include <jcl/icd/Enqueuing.h>
+
+#include <jcl/icd/Memory.h>
+#include <jcl/icd/Scheduler.h>
+
+namespace jcl::icd {
+
+Enqueuing::Enqueuing(cl_command_queue handle, cl_uint count, const cl_event* waitList, cl_event* event)
+    : queue(Queue::from(handle)), _event(event) {
+    for (cl_event earlier : listOf(waitList, count, CL_INVALID_EVENT_WAIT_LIST)) {
+        awaited.push_back(&Event::from(earlier, CL_INVALID_EVENT_WAIT_LIST));
+        require(awaited.back()->context == queue.context, CL_INVALID_CONTEXT);
+    }
+    queue.requireDevice();
+}
+
+Memory& Enqueuing::memory(cl_mem handle) const {
+    Memory& memory = Memory::from(handle);
+    require(memory.context == queue.context, CL_INVALID_CONTEXT);
+    return memory;
+}
+
+Memory& Enqueuing::buffer(cl_mem handle) const {
+    Memory& buffer = memory(handle);
+    require(!buffer.image, CL_INVALID_MEM_OBJECT);
+    require(suitsOrigin(*queue.device, buffer.bytes.begin), CL_MISALIGNED_SUB_BUFFER_OFFSET);
+    return buffer;
+}
+
+Memory& Enqueuing::image(cl_mem handle) const {
+    Memory& image = memory(handle);
+    require(image.image.has_value(), CL_INVALID_MEM_OBJECT);
+    const cl_int obstacle = image.image->obstacleOn(*queue.device);
+    require(obstacle == CL_SUCCESS, obstacle);
+    return image;
+}
+
+Ref<Event> Enqueuing::submit(Command command, cl_bool blocking) const {
+    Ref<Event> event(new Event(queue, std::move(command)));
+    Scheduler::get().submit(event, awaited);
+    if (blocking != CL_FALSE) {
+        const cl_int status = Scheduler::get().await(*event);
+        require(status == CL_COMPLETE, status);
+    }
+    if (_event != nullptr)
+        *_event = event->handOut();
+    return event;
+}
+
+} // namespace jcl::icd

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <jcl/icd/Event.h>
+
+namespace jcl::icd {
+
+class Memory;
+
+/// The arguments that every clEnqueue... has, checked.
+class Enqueuing {
+public:
+    /// Refuses if the queue's device is lost.
+    Enqueuing(cl_command_queue handle, cl_uint count, const cl_event* waitList, cl_event* event);
+
+    /// A memory object of the queue's context.
+    [[nodiscard]] Memory& memory(cl_mem handle) const;
+    /// One that is no image, and whose origin suits the device.
+    [[nodiscard]] Memory& buffer(cl_mem handle) const;
+    /// One that the device can hold.
+    [[nodiscard]] Memory& image(cl_mem handle) const;
+
+    /// Hands its event out, if that is wanted. A blocking call is refused if the command fails.
+    Ref<Event> submit(Command command, cl_bool blocking = CL_FALSE) const; // NOLINT(modernize-use-nodiscard)
+
+    Queue& queue;
+    std::vector<Event*> awaited;
+
+private:
+    cl_event* _event;
+};
+
+} // namespace jcl::icd

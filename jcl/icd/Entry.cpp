@@ -1,0 +1,34 @@
+#include <jcl/icd/Entry.h>
+
+#include <cstdio>
+
+namespace jcl::icd {
+
+cl_int currentCode() noexcept {
+    try {
+        throw;
+    } catch (const Refusal& refusal) {
+        return refusal.code;
+    } catch (const std::bad_alloc&) {
+        return CL_OUT_OF_HOST_MEMORY;
+    } catch (const std::exception& error) {
+        complain(error.what());
+        return CL_OUT_OF_RESOURCES;
+    }
+}
+
+void complain(std::string_view message) {
+    std::fprintf(stderr, "jcl: %.*s\n", static_cast<int>(message.size()),
+                 message.data()); // NOLINT(bugprone-suspicious-stringview-data-usage)
+}
+
+void reply(std::string_view answer, std::size_t room, void* value, std::size_t* size) {
+    if (value != nullptr) {
+        require(room >= answer.size(), CL_INVALID_VALUE);
+        answer.copy(static_cast<char*>(value), answer.size());
+    }
+    if (size != nullptr)
+        *size = answer.size();
+}
+
+} // namespace jcl::icd

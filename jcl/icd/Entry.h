@@ -1,0 +1,131 @@
+#pragma once
+
+#include <jcl/Error.h>
+#include <jcl/protocol/Bytes.h>
+
+#include <CL/cl.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <string_view>
+#include <utility>
+
+namespace jcl::icd {
+
+// What all entry points share. Each is an ordinary function that throws, which `Entry` gives OpenCL's conventions.
+
+/// The error code with which a call ends.
+struct Refusal {
+    cl_int code;
+};
+
+inline void require(bool condition, cl_int code) {
+    if (!condition)
+        throw Refusal{code};
+}
+
+/// The code for the exception that is being handled. Says its cause on standard error, unless it is a `Refusal`.
+cl_int currentCode() noexcept;
+
+/// Writes a line to standard error.
+void complain(std::string_view message);
+
+template <auto function> struct Entry;
+
+/// One that returns only its status.
+template <class... Parameters, void (*function)(Parameters...)> struct Entry<function> {
+    static cl_int CL_API_CALL call(Parameters... arguments) noexcept {
+        try {
+            function(arguments...);
+            return CL_SUCCESS;
+        } catch (...) {
+            return currentCode();
+        }
+    }
+};
+
+/// One that returns a handle or a pointer, and leaves its status in a last parameter.
+template <class Result, class... Parameters, Result* (*function)(Parameters...)> struct Entry<function> {
+    static Result* CL_API_CALL call(Parameters... arguments, cl_int* status) noexcept {
+        cl_int unwanted = 0;
+        cl_int& code = status != nullptr ? *status : unwanted;
+        try {
+            Result* result = function(arguments...);
+            code = CL_SUCCESS;
+            return result;
+        } catch (...) {
+            code = currentCode();
+            return nullptr;
+        }
+    }
+};
+
+template <auto function> inline constexpr auto entry = &Entry<function>::call;
+
+/// Hands the answer to a query over, as every clGet...Info does.
+void reply(std::string_view answer, std::size_t room, void* value, std::size_t* size);
+
+/// A query whose `answer(handle, others...)` gives the bytes.
+template <auto answer> struct Query;
+template <class... Parameters, std::string (*answer)(Parameters...)> struct Query<answer> {
+    static void call(Parameters... arguments, std::size_t room, void* value, std::size_t* size) {
+        reply(answer(arguments...), room, value, size);
+    }
+};
+template <auto answer> inline constexpr auto query = entry<&Query<answer>::call>;
+
+using protocol::packed;
+
+/// As an answer: with its terminator.
+inline std::string packedText(std::string_view text) {
+    return std::string(text) + '\0';
+}
+
+/// A count and a pointer of which both or neither are given.
+template <class T> std::span<T> listOf(T* items, cl_uint count, cl_int code) {
+    require((items == nullptr) == (count == 0), code);
+    return {items, count};
+}
+
+/// Hands a list over, as clGetDeviceIDs does: as much as there is room for.
+template <class T> void replyList(const std::vector<T>& all, cl_uint room, T* items, cl_uint* count) {
+    if (items != nullptr)
+        std::copy_n(all.begin(), std::min<std::size_t>(room, all.size()), items);
+    if (count != nullptr)
+        *count = all.size();
+}
+
+/// A list of names and values that ends in 0, which may be null.
+template <class T> class PropertyList {
+public:
+    /// Refuses with `code` a name that is not `known`, or that comes twice.
+    PropertyList(const T* list, std::initializer_list<T> known, cl_int code) {
+        for (; list != nullptr && *list != 0; list += 2) {
+            require(std::ranges::count(known, *list) != 0 && find(*list) == nullptr, code);
+            _words.insert(_words.end(), list, list + 2);
+        }
+        if (list != nullptr)
+            _words.push_back(0);
+    }
+
+    [[nodiscard]] T get(T name, T fallback) const {
+        const T* value = find(name);
+        return value != nullptr ? *value : fallback;
+    }
+    /// As it was given.
+    [[nodiscard]] std::string bytes() const { return packed(_words); }
+
+private:
+    [[nodiscard]] const T* find(T name) const {
+        for (std::size_t i = 0; i + 1 < _words.size(); i += 2) {
+            if (_words[i] == name)
+                return &_words[i + 1];
+        }
+        return nullptr;
+    }
+
+    std::vector<T> _words;
+};
+
+} // namespace jcl::icd

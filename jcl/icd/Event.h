@@ -1,0 +1,64 @@
+#pragma once
+
+#include <jcl/icd/Command.h>
+#include <jcl/icd/Queue.h>
+
+namespace jcl::icd {
+
+/// A command from its enqueuing to its end, or a user event. The `Scheduler` moves it on.
+class Event : public Object<Event, _cl_event, CL_INVALID_EVENT> {
+public:
+    using Callback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
+
+    /// By the engine's clock.
+    struct Times {
+        double queued = 0;
+        double submitted = 0;
+        double started = 0;
+        double ended = 0;
+    };
+
+    Event(Queue& owner, Command command)
+        : context(owner.context), queue(&owner), type(command.type), _command(std::move(command)) {}
+    /// A user event.
+    explicit Event(Context& owner) : context(&owner), type(CL_COMMAND_USER), _status(CL_SUBMITTED), _command{type} {}
+
+    [[nodiscard]] cl_int status() const { return _status; }
+    [[nodiscard]] bool hasEnded() const { return _status <= CL_COMPLETE; }
+    /// Once it has ended.
+    [[nodiscard]] const Times& times() const { return _times; }
+
+    const Ref<Context> context;
+    const Ref<Queue> queue; ///< Null for a user event.
+    const cl_command_type type;
+
+private:
+    friend class Scheduler; // whose lock guards these
+
+    struct Dependant {
+        Ref<Event> event;
+        bool awaitsEnd;       // before it may start; otherwise it is enough that this one is in the log
+        bool inherits = true; // a failure
+    };
+    struct Listener {
+        cl_int status;
+        Callback callback;
+        void* userData;
+    };
+
+    std::atomic<cl_int> _status = CL_QUEUED;
+    Command _command;
+    std::size_t _holds = 0; // what must happen before it starts
+    std::size_t _open =
+        1; // what must happen before it ends: its start, its tasks, and the ends of those that it follows
+    bool _logged = false;
+    bool _awaited = false;
+    cl_int _failure = CL_SUCCESS;
+    Times _times;
+    double _earliest = 0; // the last end among those that it follows
+    std::vector<Dependant> _dependants;
+    std::vector<Listener> _listeners;
+    std::list<Ref<Event>>::iterator _place; // in its queue
+};
+
+} // namespace jcl::icd

@@ -1,0 +1,130 @@
+// Enqueuing a kernel: a job for the queue's device alone.
+
+#include <jcl/icd/Enqueuing.h>
+#include <jcl/icd/Kernel.h>
+#include <jcl/icd/Session.h>
+
+namespace jcl::icd {
+namespace {
+
+using protocol::NdRange;
+using protocol::Parameter;
+using std::size_t;
+
+void checkGroup(const NdRange& range, const protocol::DeviceInfo& device, const protocol::Signature& signature) {
+    require(signature.requiredGroup[0] == 0 || range.group == signature.requiredGroup, CL_INVALID_WORK_GROUP_SIZE);
+    for (size_t d = 0; d < range.dimensions; ++d) {
+        require(range.group[d] <= device.maxGroupExtent[d], CL_INVALID_WORK_ITEM_SIZE);
+        require(range.group[d] != 0 && range.size[d] % range.group[d] == 0, CL_INVALID_WORK_GROUP_SIZE);
+    }
+    require(range.groupItems() <= signature.maxGroupSize, CL_INVALID_WORK_GROUP_SIZE);
+}
+
+NdRange rangeOf(cl_uint dimensions, const size_t* offset, const size_t* size, const size_t* group, const Device& device,
+                const protocol::Signature& signature) {
+    require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION);
+    require(size != nullptr, CL_INVALID_GLOBAL_WORK_SIZE);
+    NdRange range{.dimensions = dimensions};
+    std::copy_n(size, dimensions, range.size.begin());
+    if (offset != nullptr)
+        std::copy_n(offset, dimensions, range.offset.begin());
+    std::uint64_t items = 1;
+    for (size_t d = 0; d < dimensions; ++d) {
+        require(!__builtin_mul_overflow(items, range.size[d], &items), CL_INVALID_GLOBAL_WORK_SIZE);
+        require(range.offset[d] <= SIZE_MAX - range.size[d], CL_INVALID_GLOBAL_OFFSET);
+    }
+    range.group = signature.requiredGroup;
+    if (group != nullptr) {
+        range.group = {1, 1, 1};
+        std::copy_n(group, dimensions, range.group.begin());
+    }
+    if (items > 0 && (group != nullptr || range.hasGroup()))
+        checkGroup(range, device.info(), signature);
+    return range;
+}
+
+/// `const` alone promises nothing, since it can be cast away. And programs such as hashcat write to buffers that they
+/// made read-only, which vendors allow; so that flag alone is believed only where it can spare a device a transfer.
+bool mayWrite(const Parameter& parameter, const Memory& memory) {
+    if (parameter.space == Parameter::Space::Image)
+        return protocol::unpacked<cl_uint>(answerIn(parameter.properties, CL_KERNEL_ARG_ACCESS_QUALIFIER)) !=
+               CL_KERNEL_ARG_ACCESS_READ_ONLY;
+    if (parameter.space == Parameter::Space::Constant)
+        return false;
+    const auto qualifiers =
+        protocol::unpacked<cl_bitfield>(answerIn(parameter.properties, CL_KERNEL_ARG_TYPE_QUALIFIER));
+    const bool shared = memory.context->devices.size() > 1 && memory.storage->supplied;
+    return (memory.flags & CL_MEM_READ_ONLY) == 0 || ((qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0 && !shared);
+}
+
+protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& parameter, Memory& memory) {
+    std::ignore = memory.image ? call.image(&memory) : call.buffer(&memory);
+    Storage& storage = *memory.storage;
+    require(storage.size <= call.queue.device->info().maxAllocationBytes, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    storage.lastUser = call.queue.device->id();
+    return {.value = memory.image ? packed(memory.image->shape) : "",
+            .access = {storage.id,
+                       storage.size,
+                       mayWrite(parameter, memory) ? protocol::AccessMode::InOut : protocol::AccessMode::In,
+                       {},
+                       memory.parent ? memory.bytes : protocol::Interval()}};
+}
+
+template <cl_command_type type>
+void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
+                   const size_t* size, const size_t* group, cl_uint count, const cl_event* waitList, cl_event* event) {
+    const Enqueuing call(queue, count, waitList, event);
+    const Kernel& kernel = Kernel::from(handle);
+    const Device& device = *call.queue.device;
+    require(kernel.program->context == call.queue.context, CL_INVALID_CONTEXT);
+    const Kernel::Variant& variant = kernel.variantOn(device, CL_INVALID_PROGRAM_EXECUTABLE);
+    const protocol::Signature& signature = *variant.signature;
+    require(std::ranges::all_of(kernel.arguments, &Kernel::Argument::isSet), CL_INVALID_KERNEL_ARGS);
+
+    auto job = std::make_shared<protocol::KernelCall>(
+        protocol::KernelCall{variant.source,
+                             variant.signature,
+                             rangeOf(dimensions, offset, size, group, device, signature),
+                             {},
+                             {device.id()},
+                             {}});
+    job->timed = call.queue.profiles();
+    const std::uint64_t localBytes = kernel.localBytes();
+    require(localBytes == 0 || localBytes + signature.localBytes <= device.info().localMemoryBytes,
+            CL_OUT_OF_RESOURCES);
+    std::vector<Ref<Memory>> held;
+    job->arguments.reserve(kernel.arguments.size());
+    for (const Kernel::Argument& argument : kernel.arguments) {
+        if (argument.memory == nullptr) {
+            job->arguments.push_back({argument.value, argument.localBytes});
+            continue;
+        }
+        require(!argument.lifetime.expired(), CL_INVALID_KERNEL_ARGS);
+        job->arguments.push_back(
+            callArgumentOf(call, signature.parameters[job->arguments.size()], *held.emplace_back(argument.memory)));
+    }
+
+    if (job->range.items() == 0) {
+        call.submit({type});
+        return;
+    }
+    const bool shows = job->keepsTurn();
+    auto start = [job = std::move(job), held = std::move(held)](Receipts& receipts) {
+        receipts.push_back(theEngine().run(protocol::RunJob{{}, job}));
+    };
+    call.submit({.type = type, .start = std::move(start), .shows = shows});
+}
+
+void enqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waitList, cl_event* event) {
+    constexpr size_t one = 1;
+    enqueueKernel<CL_COMMAND_TASK>(queue, kernel, 1, nullptr, &one, &one, count, waitList, event);
+}
+
+} // namespace
+
+void addLaunchCalls(cl_icd_dispatch& table) {
+    table.clEnqueueNDRangeKernel = entry<enqueueKernel<CL_COMMAND_NDRANGE_KERNEL>>;
+    table.clEnqueueTask = entry<enqueueTask>;
+}
+
+} // namespace jcl::icd

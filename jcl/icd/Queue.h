@@ -1,0 +1,38 @@
+#pragma once
+
+#include <jcl/icd/Context.h>
+
+#include <list>
+
+namespace jcl::icd {
+
+class Event;
+
+/// A command queue. It only orders events; the data that commands share orders their work.
+class Queue : public Object<Queue, _cl_command_queue, CL_INVALID_COMMAND_QUEUE> {
+public:
+    /// `given` is the list of properties, if there was one.
+    Queue(Context& owner, Device& target, cl_command_queue_properties bits, std::string given);
+    ~Queue();
+
+    [[nodiscard]] bool isInOrder() const { return (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0; }
+    [[nodiscard]] bool profiles() const { return (flags & CL_QUEUE_PROFILING_ENABLE) != 0; }
+
+    /// Refuses, and has the context say why, if its device is lost.
+    void requireDevice() const;
+
+    const Ref<Context> context;
+    const Ref<Device> device;
+    const cl_command_queue_properties flags;
+    const std::string properties;
+
+private:
+    friend class Scheduler; // whose lock guards these
+
+    std::list<Ref<Event>> _pending;
+    Event* _fence = nullptr; // the pending one that all later ones follow
+    double _fenceEnd = 0;    // of the last such that has ended
+    bool _faulted = false;   // the grid has failed a command since the last clFinish
+};
+
+} // namespace jcl::icd

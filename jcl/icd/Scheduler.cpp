@@ -1,0 +1,234 @@
+#include <jcl/icd/Scheduler.h>
+
+#include <jcl/icd/Session.h>
+#include <jcl/system/Cores.h>
+
+namespace jcl::icd {
+
+Scheduler& Scheduler::get() {
+    static auto* const scheduler = new Scheduler();
+    return *scheduler;
+}
+
+void Scheduler::follow(const Ref<Event>& event, Event& earlier) {
+    if (earlier._failure != CL_SUCCESS)
+        event->_failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+    if (earlier.hasEnded()) {
+        event->_earliest = std::max(event->_earliest, earlier._times.ended);
+        return;
+    }
+    // The planner keeps the turns of kernels that show, but only on one device.
+    const bool keepsTurn = earlier._command.shows && earlier.queue->device == event->queue->device;
+    const bool awaitsEnd = event->_command.shows && !keepsTurn;
+    earlier._dependants.push_back({event, awaitsEnd});
+    event->_holds += awaitsEnd || !earlier._logged ? 1 : 0;
+    ++event->_open;
+}
+
+void Scheduler::submit(const Ref<Event>& event, std::span<Event* const> waitList) {
+    Queue& queue = *event->queue;
+    const bool isMark = event->type == CL_COMMAND_MARKER || event->type == CL_COMMAND_BARRIER;
+    event->_times.queued = queue.profiles() ? theEngine().seconds() : 0;
+
+    Lock lock(_mutex);
+    event->_earliest = queue._fenceEnd;
+    for (Event* earlier : waitList)
+        follow(event, *earlier);
+    if (isMark && waitList.empty() && !queue.isInOrder()) {
+        for (const Ref<Event>& earlier : queue._pending)
+            follow(event, *earlier);
+    } else if (queue._fence != nullptr) {
+        follow(event, *queue._fence);
+    }
+    if (queue.isInOrder() || event->type == CL_COMMAND_BARRIER)
+        queue._fence = event.get();
+    event->_place = queue._pending.insert(queue._pending.end(), event);
+
+    if (event->_holds == 0 && event->_command.slow)
+        startLater(event);
+    else if (event->_holds == 0)
+        start(event, lock);
+}
+
+/// Has it wait for a running command that touches the same memory of the application's, if there is one.
+bool Scheduler::waitsForHostMemory(const Ref<Event>& event) {
+    const HostUse& use = event->_command.host;
+    if (use.addresses.empty())
+        return false;
+    const auto rival = std::find_if(_inHostMemory.rbegin(), _inHostMemory.rend(),
+                                    [&](const Event* other) { return other->_command.host.conflicts(use); });
+    if (rival == _inHostMemory.rend()) {
+        _inHostMemory.push_back(event.get());
+        return false;
+    }
+    (*rival)->_dependants.push_back({event, true, false});
+    ++event->_holds;
+    ++event->_open;
+    return true;
+}
+
+void Scheduler::startLater(const Ref<Event>& event) {
+    _starter.post([this, event] {
+        Lock lock(_mutex);
+        start(event, lock);
+    });
+}
+
+void Scheduler::start(const Ref<Event>& event, Lock& lock) {
+    if (waitsForHostMemory(event))
+        return;
+    event->_times.submitted = event->queue->profiles() ? theEngine().seconds() : 0;
+    const bool doomed = event->_failure != CL_SUCCESS;
+    auto work = std::exchange(event->_command.start, nullptr);
+    lock.unlock();
+
+    Receipts receipts;
+    cl_int failure = CL_SUCCESS;
+    try {
+        if (work && !doomed)
+            work(receipts);
+    } catch (...) {
+        failure = currentCode();
+    }
+    work = nullptr; // which may release buffers, and so call the engine
+
+    lock.lock();
+    if (failure != CL_SUCCESS) {
+        event->_failure = failure;
+        event->queue->_faulted = true;
+    }
+    event->_logged = true;
+    announce(*event, CL_SUBMITTED);
+    for (const Event::Dependant& next : event->_dependants) {
+        if (next.inherits && event->_failure != CL_SUCCESS)
+            next.event->_failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+        if (!next.awaitsEnd && --next.event->_holds == 0)
+            startLater(next.event);
+    }
+    event->_open += receipts.size();
+    close(event);
+    lock.unlock();
+    for (const std::shared_ptr<engine::Receipt>& receipt : receipts)
+        receipt->whenEnded([this, event](const engine::Receipt& ended) { taskEnded(event, ended); });
+}
+
+void Scheduler::taskEnded(const Ref<Event>& event, const engine::Receipt& receipt) {
+    const plan::Outcome& outcome = receipt.outcome;
+    if (outcome.failure)
+        event->context->report(outcome.failure->message);
+    const Lock lock(_mutex);
+    if (outcome.failure) {
+        event->_failure = CL_OUT_OF_RESOURCES;
+        event->queue->_faulted = true;
+    }
+    if (event->_command.shows) {
+        event->_times.started = outcome.startedAt;
+        event->_times.ended = outcome.endedAt;
+    } else {
+        event->_times.ended = std::max(event->_times.ended, receipt.submittedAt + receipt.seconds);
+    }
+    close(event);
+}
+
+/// Notes one of the things that its end waits for. Ends all that can.
+void Scheduler::close(const Ref<Event>& event) {
+    if (--event->_open > 0)
+        return;
+    std::vector<Ref<Event>> more;
+    for (Ref<Event> ending = event; ending;) {
+        end(*ending);
+        for (Event::Dependant& next : std::exchange(ending->_dependants, {})) {
+            Event& later = *next.event;
+            if (next.inherits && ending->_failure != CL_SUCCESS && later._failure == CL_SUCCESS)
+                later._failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+            later._earliest = std::max(later._earliest, ending->_times.ended);
+            if ((next.awaitsEnd || !ending->_logged) && --later._holds == 0)
+                startLater(next.event);
+            if (--later._open == 0)
+                more.push_back(std::move(next.event));
+        }
+        ending = more.empty() ? nullptr : std::move(more.back());
+        if (ending)
+            more.pop_back();
+    }
+}
+
+void Scheduler::end(Event& event) {
+    // A kernel keeps its length. Anything else lasts from when it could start.
+    Event::Times& times = event._times;
+    const double start = std::max({times.started, times.submitted, event._earliest});
+    times.ended = event._command.shows ? start + (times.ended - times.started) : std::max(times.ended, start);
+    times.started = start;
+
+    if (const auto found =
+            event._command.host.addresses.empty() ? _inHostMemory.end() : std::ranges::find(_inHostMemory, &event);
+        found != _inHostMemory.end())
+        _inHostMemory.erase(found);
+    event._command.host.owner = nullptr;
+    if (Queue* queue = event.queue.get()) {
+        if (queue->_fence == &event) {
+            queue->_fence = nullptr;
+            queue->_fenceEnd = times.ended;
+        }
+        queue->_pending.erase(event._place);
+    }
+    announce(event, event._failure);
+    if (event._awaited)
+        _ended.notify_all();
+}
+
+void Scheduler::announce(Event& event, cl_int status) {
+    event._status = status;
+    std::erase_if(event._listeners, [&](const Event::Listener& listener) {
+        if (status > listener.status)
+            return false;
+        Session::get().callBack([held = Ref<Event>(&event), listener, status] {
+            listener.callback(held.get(), status < CL_COMPLETE ? status : listener.status, listener.userData);
+        });
+        return true;
+    });
+}
+
+void Scheduler::listen(Event& event, cl_int status, Event::Callback callback, void* userData) {
+    const Lock lock(_mutex);
+    const auto place =
+        std::ranges::find_if(event._listeners, [&](const Event::Listener& other) { return other.status < status; });
+    event._listeners.insert(place, {status, callback, userData});
+    announce(event, event._status);
+}
+
+bool Scheduler::set(Event& event, cl_int status) {
+    const Ref<Event> held(&event);
+    const Lock lock(_mutex);
+    if (event.hasEnded())
+        return false;
+    event._failure = status;
+    close(held);
+    return true;
+}
+
+cl_int Scheduler::await(Event& event) {
+    const auto ended = [&] { return event.hasEnded(); };
+    if (!ended())
+        theEngine().hurry();
+    if (!system::spinUntil(ended)) {
+        Lock lock(_mutex);
+        event._awaited = true;
+        _ended.wait(lock, ended);
+    }
+    return event.status();
+}
+
+bool Scheduler::finish(Queue& queue) {
+    Lock lock(_mutex);
+    const std::vector<Ref<Event>> pending(queue.isInOrder() && !queue._pending.empty() ? std::prev(queue._pending.end())
+                                                                                       : queue._pending.begin(),
+                                          queue._pending.end());
+    lock.unlock();
+    for (auto event = pending.rbegin(); event != pending.rend(); ++event)
+        await(**event);
+    lock.lock();
+    return !std::exchange(queue._faulted, false);
+}
+
+} // namespace jcl::icd

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <jcl/executor/TaskPool.h>
+#include <jcl/icd/Event.h>
+
+#include <deque>
+
+namespace jcl::icd {
+
+/// Gives commands the order of their queues and events. There is one, which is never destroyed. Thread-safe.
+///
+/// The engine orders the commands in its log by the buffers that they share. So a command starts, and goes into the
+/// log, as soon as those that it follows are there; it need not wait for their end. Its event does.
+///
+/// The engine calls it under its own lock, so it calls the engine only with its lock open.
+class Scheduler {
+public:
+    static Scheduler& get();
+
+    /// Starts the command on this thread, or later on another. It follows `waitList`, and what its queue demands.
+    void submit(const Ref<Event>& event, std::span<Event* const> waitList);
+    /// Ends a user event. Returns false if it has ended before.
+    bool set(Event& event, cl_int status);
+
+    /// Waits for its end, and returns its status.
+    cl_int await(Event& event);
+    /// Waits for the queue's commands so far. Returns false if the grid has failed one since the last call.
+    bool finish(Queue& queue);
+
+    /// The callback comes once the event has that status, or a later one.
+    void listen(Event& event, cl_int status, Event::Callback callback, void* userData);
+
+private:
+    using Lock = std::unique_lock<std::mutex>;
+
+    static void follow(const Ref<Event>& event, Event& earlier);
+    bool waitsForHostMemory(const Ref<Event>& event);
+    void start(const Ref<Event>& event, Lock& lock);
+    void startLater(const Ref<Event>& event);
+    void taskEnded(const Ref<Event>& event, const engine::Receipt& receipt);
+    void close(const Ref<Event>& event);
+    void end(Event& event);
+    static void announce(Event& event, cl_int status);
+
+    std::mutex _mutex;
+    std::condition_variable _ended;
+    std::deque<Event*> _inHostMemory; // those that have started and not ended
+    executor::TaskPool _starter{1};
+};
+
+} // namespace jcl::icd

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <jcl/engine/Engine.h>
+#include <jcl/executor/TaskPool.h>
+#include <jcl/icd/Device.h>
+
+namespace jcl::icd {
+
+/// The grid behind the platform. There is one for the process, which is never destroyed, since the application's static
+/// objects may call the driver as it exits. Thread-safe.
+class Session {
+public:
+    /// Whether there should be a platform. Reads the settings, and no more.
+    static bool isWanted();
+    /// The first call reaches the workers. If that fails, it says why, and there are no devices.
+    static Session& get();
+
+    [[nodiscard]] const std::vector<Ref<Device>>& devices() const { return _devices; }
+    /// Only once there are devices.
+    [[nodiscard]] const std::shared_ptr<engine::Engine>& engine() const { return _engine; }
+
+    /// Gives an executor to each that has none. Refuses, and says why, if one cannot be had.
+    void open(const std::vector<Ref<Device>>& devices);
+    /// Keeps the executor of a sub-device that is gone for the next of its size.
+    void keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Seat> seat);
+
+    /// Calls the application back on a thread that does nothing else, in order.
+    void callBack(std::function<void()> callback) { _callbacks->post(std::move(callback)); }
+
+private:
+    Session();
+    void survey();
+    std::shared_ptr<const Seat> takeSpare(const engine::Connector::Request& request);
+
+    std::vector<Ref<Device>> _devices;
+    std::shared_ptr<engine::Engine> _engine;
+    std::optional<executor::TaskPool> _callbacks;
+
+    std::mutex _opening;
+    std::optional<engine::Connector> _connector;
+    std::uint64_t _members = 0;
+
+    std::mutex _sparing; // may be taken under the engine's lock
+    std::multimap<std::pair<std::size_t, std::uint64_t>, std::shared_ptr<const Seat>> _spares;
+};
+
+inline engine::Engine& theEngine() {
+    return *Session::get().engine();
+}
+
+/// A time of the engine's, as the application gets it.
+inline cl_ulong nanosecondsOf(double seconds) {
+    return static_cast<cl_ulong>(seconds * 1e9);
+}
+
+} // namespace jcl::icd

@@ -1,0 +1,35 @@
+#include <jcl/icd/Storage.h>
+
+#include <jcl/icd/Session.h>
+#include <jcl/system/Memory.h>
+
+namespace jcl::icd {
+namespace {
+
+std::shared_ptr<std::byte> clientCopy(std::uint64_t size, const void* contents) {
+    std::shared_ptr<std::byte> memory = system::allocateUnreserved(size);
+    if (contents != nullptr)
+        system::copyMemory(memory.get(), {static_cast<const std::byte*>(contents), size});
+    return memory;
+}
+
+} // namespace
+
+Storage::Storage(std::uint64_t bytes, const void* contents)
+    : size(bytes), memory(clientCopy(size, contents)),
+      id(theEngine().addBuffer(memory, size, std::string(contents != nullptr ? 0 : 1, '\0'))),
+      supplied(contents != nullptr) {}
+
+Storage::Storage(std::span<std::byte> lent)
+    : size(lent.size()), memory(std::shared_ptr<void>(), lent.data()), id(theEngine().addBuffer(memory, size, {})),
+      supplied(true) {}
+
+Storage::~Storage() {
+    theEngine().dropBuffer(id);
+}
+
+void Storage::settle() const {
+    theEngine().touch(id, {0, size}, protocol::TouchBuffer::Kind::Write, [] {});
+}
+
+} // namespace jcl::icd

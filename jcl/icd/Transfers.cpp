@@ -1,0 +1,142 @@
+#include <jcl/icd/Transfers.h>
+
+#include <jcl/icd/Session.h>
+#include <jcl/system/Memory.h>
+
+namespace jcl::icd {
+namespace {
+
+using protocol::Interval;
+using Touch = protocol::TouchBuffer::Kind;
+
+/// So that one piece is copied in the client while another travels.
+std::vector<Interval> piecesOf(Interval bytes) {
+    const std::uint64_t size = std::max<std::uint64_t>(16 << 20, (bytes.size() / 64) & ~std::uint64_t{4095});
+    std::vector<Interval> pieces;
+    for (std::uint64_t begin = bytes.begin; begin < bytes.end; begin += size)
+        pieces.push_back({begin, std::min(begin + size, bytes.end)});
+    return pieces;
+}
+
+void copyUnlessSame(std::byte* destination, const std::byte* source, std::size_t size) {
+    if (destination != source) // as with a buffer's own host pointer
+        system::copyMemory(destination, {source, size});
+}
+
+} // namespace
+
+bool Rows::overlaps(const Rows& other) const {
+    if (!hull().overlaps(other.hull()))
+        return false;
+    // Both lists of rows ascend.
+    const auto rowOf = [](const Rows& rows, std::uint64_t index) {
+        const std::uint64_t begin =
+            rows.first + (index % rows.size[1] * rows.pitches[0]) + (index / rows.size[1] * rows.pitches[1]);
+        return Interval{begin, begin + rows.size[0]};
+    };
+    for (std::uint64_t mine = 0, theirs = 0; std::max(mine, theirs) < size[1] * size[2];) {
+        if (rowOf(*this, mine).overlaps(rowOf(other, theirs)))
+            return true;
+        ++(rowOf(*this, mine).begin < rowOf(other, theirs).begin ? mine : theirs);
+    }
+    return false;
+}
+
+void Transfers::read(const Storage& storage, const Rows& rows, std::byte* host, Box::Pitches pitches) {
+    if (rows.hasGaps()) { // only the rows travel
+        const Storage gathered(rows.bytes());
+        copy(storage, rows, gathered, rows.packedAt(0));
+        return read(gathered, rows.packedAt(0), host, pitches);
+    }
+    const auto take = [&](Interval bytes, auto work) {
+        _receipts.push_back(
+            theEngine().touchLater(storage.id, bytes, Touch::Read,
+                                   [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
+    };
+    if (Rows{rows.size, 0, pitches}.hasGaps())
+        return take(rows.hull(),
+                    [box = Box{rows.size, rows.pitches, pitches}, host](const std::byte* own) { box.copy(own, host); });
+    for (const Interval piece : piecesOf(rows.hull()))
+        take(piece, [place = host + (piece.begin - rows.first), piece](const std::byte* own) {
+            copyUnlessSame(place, own, piece.size());
+        });
+}
+
+void Transfers::write(const Storage& storage, const Rows& rows, const std::byte* host, Box::Pitches pitches) {
+    storage.supplied = true;
+    if (rows.hasGaps()) {
+        const Storage gathered(rows.bytes());
+        _receipts.push_back(theEngine().touchLater(
+            gathered.id, {0, gathered.size}, Touch::Write,
+            [memory = gathered.memory, host, box = Box{rows.size, pitches, Box{rows.size}.packed()}] {
+                box.copy(host, memory.get());
+            }));
+        return copy(gathered, rows.packedAt(0), storage, rows);
+    }
+    const auto give = [&](Interval bytes, auto work) {
+        _receipts.push_back(
+            theEngine().touchLater(storage.id, bytes, Touch::Write,
+                                   [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
+        if (bytes.size() > protocol::maxInlineBytes) // fewer travel with the kernel that needs them
+            moveToDevice(storage, bytes);
+    };
+    if (Rows{rows.size, 0, pitches}.hasGaps())
+        return give(rows.hull(),
+                    [box = Box{rows.size, pitches, rows.pitches}, host](std::byte* own) { box.copy(host, own); });
+    for (const Interval piece : piecesOf(rows.hull()))
+        give(piece, [place = host + (piece.begin - rows.first), piece](std::byte* own) {
+            copyUnlessSame(own, place, piece.size());
+        });
+}
+
+protocol::DeviceId Transfers::placeFor(const Storage& storage) const {
+    const protocol::DeviceId user = storage.lastUser;
+    return user == protocol::hostDevice || (user != _device && !theEngine().lossOf(user).empty()) ? _device : user;
+}
+
+void Transfers::copy(const Storage& from, const Rows& source, const Storage& to, const Rows& target) {
+    to.supplied = true;
+    if (&from != &to && !source.hasGaps() && !target.hasGaps()) {
+        _receipts.push_back(
+            theEngine().run(protocol::CopyBuffers{{}, {{from.id, source.hull(), to.id, target.first, placeFor(to)}}}));
+    } else if (&from == &to && source.hull().overlaps(target.hull())) { // drivers refuse some rows that interleave
+        const Storage between(source.bytes());
+        copy(from, source, between, source.packedAt(0));
+        copy(between, source.packedAt(0), to, target);
+    } else {
+        const protocol::DeviceId device = placeFor(source.hull().size() > target.hull().size() ? from : to);
+        _receipts.push_back(theEngine().run(protocol::CopyBox{
+            {}, from.id, source.first, to.id, target.first, {source.size, source.pitches, target.pitches}, device}));
+    }
+}
+
+void Transfers::fill(const Storage& storage, const Rows& rows, const std::string& pattern) {
+    storage.supplied = true;
+    if (!rows.hasGaps())
+        return _receipts.push_back(theEngine().run(protocol::FillBuffer{{}, storage.id, rows.hull(), pattern}));
+    const Storage filled(rows.bytes());
+    fill(filled, rows.packedAt(0), pattern);
+    copy(filled, rows.packedAt(0), storage, rows);
+}
+
+void Transfers::moveToDevice(const Storage& storage, Interval bytes) {
+    _receipts.push_back(
+        theEngine().run(protocol::CopyBuffers{{}, {{storage.id, bytes, storage.id, bytes.begin, _device}}}));
+}
+
+void Transfers::moveHome(const Storage& storage, Interval bytes) {
+    _receipts.push_back(theEngine().touchLater(storage.id, bytes, Touch::Read, [] {}));
+}
+
+void Transfers::claim(const Storage& storage, Interval bytes) {
+    _receipts.push_back(theEngine().touchLater(storage.id, bytes, Touch::Write, [] {}));
+}
+
+void Transfers::changed(const Storage& storage, Interval bytes) {
+    storage.supplied = true;
+    claim(storage, bytes);
+    if (bytes.size() > protocol::maxInlineBytes)
+        moveToDevice(storage, bytes);
+}
+
+} // namespace jcl::icd

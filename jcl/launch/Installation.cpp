@@ -1,0 +1,45 @@
+#include <jcl/launch/Installation.h>
+
+#include <jcl/Error.h>
+#include <jcl/system/ChildProcess.h>
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include <dlfcn.h>
+#include <link.h>
+
+namespace jcl::launch {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path ownFolder() {
+    Dl_info info;
+    link_map* module = nullptr;
+    dladdr1(reinterpret_cast<void*>(&ownFolder), &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
+    return fs::weakly_canonical(*module->l_name != '\0' ? module->l_name : system::ownProgram()).parent_path();
+}
+
+const fs::path homeFolder = ownFolder(); // before the application can leave the folder that a relative path starts in
+
+std::string findInstalled(const std::string& name, std::initializer_list<const char*> folders) {
+    for (const char* folder : folders) {
+        if (const fs::path path = (homeFolder / folder / name).lexically_normal(); fs::exists(path))
+            return path;
+    }
+    throw Error(fmt::format("{} is missing from the installation of JCL at {}", name, homeFolder.string()));
+}
+
+} // namespace
+
+std::string installedProgram(const std::string& name) {
+    return findInstalled(name, {".", "../bin", "../../bin"});
+}
+
+std::string installedLibrary(const std::string& name) {
+    return findInstalled(name, {"../lib", "../" JCL_LIBRARY_FOLDER});
+}
+
+} // namespace jcl::launch

@@ -1,0 +1,52 @@
+#include <jcl/launch/Platforms.h>
+
+#include <jcl/launch/Installation.h>
+
+#include <Poco/Environment.h>
+
+#include <array>
+#include <fstream>
+
+namespace jcl::launch {
+namespace {
+
+using Poco::Environment;
+
+const std::array<std::string, 2> loaderVariables{"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"};
+const std::string hiddenPrefix = "JCL_HIDDEN_";
+const std::string inWorker = "JCL_IN_WORKER";
+
+} // namespace
+
+OnlyPlatform::OnlyPlatform() {
+    std::ofstream(_vendors.path() / "jcl.icd") << installedLibrary("libjcl-opencl.so") << '\n';
+    const bool hidden = vendorsAreHidden();
+    for (const std::string& name : loaderVariables) {
+        if (!hidden)
+            Environment::set(hiddenPrefix + name, Environment::get(name, ""));
+        unsetenv(name.c_str());
+    }
+    Environment::set(loaderVariables[0], _vendors.path().string() + "/"); // one loader needs the slash
+}
+
+bool vendorsAreHidden() {
+    return Environment::has(hiddenPrefix + loaderVariables[0]);
+}
+
+void useVendorsOnly() {
+    Environment::set(inWorker, "1");
+    if (!vendorsAreHidden())
+        return;
+    for (const std::string& name : loaderVariables) {
+        if (const std::string value = Environment::get(hiddenPrefix + name, ""); value.empty())
+            unsetenv(name.c_str());
+        else
+            Environment::set(name, value);
+    }
+}
+
+bool servesVendors() {
+    return Environment::has(inWorker);
+}
+
+} // namespace jcl::launch

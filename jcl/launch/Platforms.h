@@ -1,0 +1,31 @@
+#pragma once
+
+#include <jcl/launch/PrivateFolder.h>
+
+namespace jcl::launch {
+
+// Which OpenCL platforms a process sees. Its environment tells the ICD loader, so these act before OpenCL's first call,
+// and before other threads start.
+
+/// While it lives, the programs that this process starts see JCL's platform alone.
+class OnlyPlatform {
+public:
+    /// Throws jcl::Error if JCL's driver is missing.
+    OnlyPlatform();
+    OnlyPlatform(const OnlyPlatform&) = delete;
+    OnlyPlatform& operator=(const OnlyPlatform&) = delete;
+
+private:
+    PrivateFolder _vendors;
+};
+
+/// Whether this process was started under an `OnlyPlatform`.
+bool vendorsAreHidden();
+
+/// For a worker: brings back the platforms that were hidden, and turns JCL's off, so that it never serves itself.
+void useVendorsOnly();
+
+/// Whether JCL's platform is turned off.
+bool servesVendors();
+
+} // namespace jcl::launch

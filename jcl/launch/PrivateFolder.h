@@ -1,0 +1,22 @@
+#pragma once
+
+#include <filesystem>
+
+namespace jcl::launch {
+
+/// A temporary folder that only this user can open. It goes with this object.
+class PrivateFolder {
+public:
+    /// Throws jcl::Error.
+    PrivateFolder();
+    PrivateFolder(const PrivateFolder&) = delete;
+    PrivateFolder& operator=(const PrivateFolder&) = delete;
+    ~PrivateFolder();
+
+    [[nodiscard]] const std::filesystem::path& path() const { return _path; }
+
+private:
+    std::filesystem::path _path;
+};
+
+} // namespace jcl::launch

@@ -1,0 +1,286 @@
+// Devices, programs, kernels and collectives.
+
+#include <tests/icd/Platform.h>
+#include <tests/support/RunCommand.h>
+#include <tests/support/TempFolder.h>
+#include <tests/support/Vendors.h>
+
+#include <CL/cl_ext_snucl.h>
+
+#include <utility>
+
+namespace jcl::test {
+namespace {
+
+using Devices = TwoDevices;
+using Programs = TwoDevices;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+TEST_F(Devices, ClaimNothingThatTheyLack) {
+    EXPECT_EQ(cl::Platform::get().getInfo<CL_PLATFORM_NAME>(), "JCL");
+    EXPECT_FALSE(devices[0].getInfo<CL_DEVICE_HOST_UNIFIED_MEMORY>());
+    EXPECT_EQ(devices[0].getInfo<CL_DEVICE_EXECUTION_CAPABILITIES>(), cl_bitfield{CL_EXEC_KERNEL});
+    EXPECT_THAT(devices[0].getInfo<CL_DEVICE_EXTENSIONS>(),
+                testing::AllOf(HasSubstr("cl_khr_fp64"), Not(HasSubstr("spir")), Not(HasSubstr("command_buffer"))));
+    EXPECT_CODE(CL_INVALID_OPERATION, queues[0].enqueueNativeKernel([](void*) {}, {nullptr, 0}));
+}
+
+TEST_F(Devices, ACpuIsCutIntoDevicesThatShareBuffers) {
+    if (devices[0].getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() < 2)
+        GTEST_SKIP() << "the device cannot be cut";
+    const std::array<cl_device_partition_property, 5> counts{CL_DEVICE_PARTITION_BY_COUNTS, 1, 1, 0, 0};
+    std::size_t executors = 0;
+    for (int round = 0; round < 2; ++round) {
+        std::vector<cl::Device> parts;
+        devices[0].createSubDevices(counts.data(), &parts);
+        ASSERT_EQ(parts.size(), 2U);
+        EXPECT_EQ(parts[1].getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>(), 1U);
+        EXPECT_EQ(parts[1].getInfo<CL_DEVICE_PARENT_DEVICE>(), devices[0]);
+        const cl::Buffer buffer = bufferOf({1});
+        const cl::Event first = step(cl::CommandQueue(context, parts[0]), buffer, 1, 2);
+        step(cl::CommandQueue(context, parts[1]), buffer, 10, 0, {first}).wait();
+        EXPECT_THAT(contentsOf(buffer), ElementsAre(30));
+        const std::size_t before = std::exchange(executors, cluster().workers()[0].executors().size());
+        EXPECT_TRUE(round == 0 || executors == before) << "the second two take the executors of the first";
+    }
+    const std::array<cl_device_partition_property, 4> tooMany{CL_DEVICE_PARTITION_BY_COUNTS, 100'000, 0, 0};
+    std::vector<cl::Device> none;
+    EXPECT_CODE(CL_INVALID_DEVICE_PARTITION_COUNT, devices[0].createSubDevices(tooMany.data(), &none));
+}
+
+/// What `clinfo` prints beside the machine's own platform, with JCL's installed too.
+CommandResult besidePocl(const std::vector<std::string>& command, std::map<std::string, std::string> environment) {
+    const TempFolder vendors;
+    vendors.write("pocl.icd", readFile("/etc/OpenCL/vendors/pocl.icd"));
+    vendors.write("jcl.icd", JCL_DRIVER);
+    environment["OCL_ICD_VENDORS"] = vendors.path().string() + "/";
+    environment.try_emplace("JCL_WORKERS", "");
+    std::vector<std::string> words{"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS"};
+    words.insert(words.end(), command.begin(), command.end());
+    return runCommand(words, environment);
+}
+
+TEST(Installed, WithNoWorkersThereIsNoPlatform) {
+    const CommandResult result = besidePocl({"clinfo", "-l"}, {});
+    EXPECT_THAT(result.out, testing::AllOf(HasSubstr("Portable"), Not(HasSubstr("JCL"))));
+    EXPECT_EQ(result.err, "");
+}
+
+TEST(Installed, LocalIsAWorkerThatDoesNotServeJcl) {
+    const CommandResult result = besidePocl({"clinfo", "--raw", "--prop", "CL_DEVICE_TYPE"},
+                                            {{"JCL_WORKERS", "local"}, {"JCL_PRESENT_AS", "gpu"}});
+    EXPECT_THAT(result.out, testing::ContainsRegex(R"(JCL/0\] +CL_DEVICE_TYPE +CL_DEVICE_TYPE_GPU)"));
+    EXPECT_THAT(result.out, testing::AllOf(HasSubstr("CL_DEVICE_TYPE_CPU"), Not(HasSubstr("JCL/1"))));
+}
+
+TEST(Installed, AWrongSettingIsToldAndHarmsNoOtherPlatform) {
+    const CommandResult result = besidePocl({"clinfo", "-l"}, {{"JCL_WORKERS", "local"}, {"JCL_PRESENT_AS", "fpga"}});
+    EXPECT_EQ(result.status, 0);
+    EXPECT_THAT(result.out, HasSubstr("Portable"));
+    EXPECT_THAT(result.err, HasSubstr("jcl: 'fpga' from JCL_PRESENT_AS is wrong"));
+}
+
+TEST(Launched, OneContextSpansVendors) {
+    const Vendors both(true, true);
+    const CommandResult result = runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", JCL_BIN_DIR "/jcl", "launch",
+                                             "--", JCL_BIN_DIR "/sample-pi", "1000"},
+                                            {{"OCL_ICD_VENDORS", both.path()}, {"JCL_WORKERS", ""}});
+    EXPECT_EQ(result.status, 0) << result.err;
+    EXPECT_THAT(result.out, testing::AllOf(HasSubstr("Oclgrind"), HasSubstr("All 2 devices agree: pi is 3.14159")));
+}
+
+TEST(Launched, TheJobApiStillFindsThisMachinesDevices) {
+    cluster();
+    const CommandResult result =
+        runCommand({JCL_BIN_DIR "/jcl", "launch", "--workers", "local", "--", JCL_BIN_DIR "/sample-saxpy", "1009"});
+    EXPECT_THAT(result.out, HasSubstr("All 1009 elements are right")) << result.err;
+}
+
+cl_int firstWordAfter(const cl::Program& program, const cl::CommandQueue& queue) {
+    cl::CommandQueue own = queue;
+    const cl::Buffer word(queue.getInfo<CL_QUEUE_CONTEXT>(), 0, sizeof(cl_int));
+    cl::KernelFunctor<cl::Buffer>(program, "k")({own, 1}, word);
+    cl_int value = 0;
+    queue.enqueueReadBuffer(word, CL_TRUE, 0, sizeof value, &value);
+    return value;
+}
+
+TEST_F(Programs, IncludeTheClientsFilesAlsoByMacro) {
+    const TempFolder folder;
+    folder.write("a.h", "#define A 40\n");
+    const std::string broken = folder.write("b.h", "\n#define B 2\n#ifdef BREAK\nnonsense;\n#endif\n");
+    const std::string text = "#include <a.h>\n#define TEXT(x) #x\n#define NAME(x) TEXT(x)\n#include NAME(FOLDER/b.h)\n"
+                             "kernel void k(global int* x) { *x = A + B; }";
+    const std::string options = "-I " + folder.path().string() + " -D FOLDER=" + folder.path().string();
+    EXPECT_EQ(firstWordAfter(built(text, options), queues[1]), 42);
+
+    const cl::Program failing(context, text);
+    EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, failing.build((options + " -DBREAK").c_str()));
+    EXPECT_THAT(failing.getBuildInfo<CL_PROGRAM_BUILD_LOG>(devices[1]), HasSubstr(broken + ":4:"));
+    EXPECT_CODE(CL_INVALID_PROGRAM_EXECUTABLE, cl::Kernel(failing, "k"));
+
+    const cl::Program doubtful(context, "#ifdef X\n#define F \"a.h\"\n#else\n#define F \"b.h\"\n#endif\n#include F\n");
+    EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, doubtful.build(options.c_str()));
+    EXPECT_THAT(doubtful.getBuildInfo<CL_PROGRAM_BUILD_LOG>(devices[0]), HasSubstr("must give one file"));
+}
+
+TEST_F(Programs, LinkFromLibrariesAndTheirBinaries) {
+    const cl::Program header(context, "int twice(int x);");
+    const cl::Program caller(context, "#include \"in/twice.h\"\nkernel void k(global int* x) { *x = twice(N); }");
+    const char* name = "in/twice.h";
+    ASSERT_EQ(clCompileProgram(caller(), 0, nullptr, "-DN=21", 1, &header(), &name, nullptr, nullptr), CL_SUCCESS);
+    const cl::Program callee(context, "int twice(int x) { return 2 * x; }");
+    callee.compile();
+    const cl::Program library = cl::linkProgram(std::vector{callee}, "-create-library");
+    const cl::Program loaded(context, devices, library.getInfo<CL_PROGRAM_BINARIES>());
+    EXPECT_EQ(loaded.getBuildInfo<CL_PROGRAM_BINARY_TYPE>(devices[0]), cl_uint{CL_PROGRAM_BINARY_TYPE_LIBRARY});
+    EXPECT_EQ(firstWordAfter(cl::linkProgram(caller, loaded), queues[1]), 42);
+    EXPECT_CODE(CL_LINK_PROGRAM_FAILURE, cl::linkProgram(std::vector{caller}));
+}
+
+TEST_F(Programs, BinariesOfFormatOneStillRun) {
+    for (const std::string name : {"built", "linked"}) {
+        const std::string stored = readFile(JCL_SOURCE_DIR "/tests/icd/fixtures/version1-" + name + ".bin");
+        std::vector<unsigned char> bytes(stored.begin(), stored.end());
+        const cl::Program loaded(context, {devices[1]}, {bytes});
+        loaded.build();
+        EXPECT_EQ(firstWordAfter(loaded, queues[1]), 42) << name;
+        for (std::size_t i = 0; i < bytes.size(); ++i) {
+            bytes[i] ^= 1;
+            EXPECT_CODE(CL_INVALID_BINARY, cl::Program(context, {devices[1]}, {bytes}));
+            bytes[i] ^= 1;
+            EXPECT_CODE(CL_INVALID_BINARY,
+                        cl::Program(context, {devices[1]}, {{bytes.begin(), bytes.end() - 1 - (i % 30)}}));
+        }
+    }
+}
+
+TEST_F(Programs, AConstPointerMayStillBeWritten) {
+    const cl::Buffer buffer = bufferOf({1});
+    cl::KernelFunctor<cl::Buffer>(built("kernel void k(const global int* x) { *(global int*)x = 2; }"),
+                                  "k")({queues[1], 1}, buffer)
+        .wait();
+    EXPECT_THAT(contentsOf(buffer), ElementsAre(2));
+}
+
+TEST_F(Programs, AReadOnlyBufferThatOnlyKernelsFillKeepsWhatTheyWrote) {
+    const cl::Buffer scratch(context, CL_MEM_READ_ONLY, sizeof(cl_int));
+    step(queues[1], scratch, 0, 7).wait();
+    EXPECT_THAT(contentsOf(scratch), ElementsAre(7));
+}
+
+TEST_F(Programs, KernelsTakeStructsNullAndLocalMemory) {
+    cl::Kernel kernel(built(R"(
+        typedef struct { int a; char b; } Pair;
+        kernel __attribute__((reqd_work_group_size(2, 1, 1))) void k(global int* x, Pair p, global int* none, local int* l) {
+            l[get_local_id(0)] = get_global_id(0);
+            barrier(CLK_LOCAL_MEM_FENCE);
+            x[get_global_id(0)] = l[1 - get_local_id(0)] + p.a + p.b + (none == 0);
+        })"),
+                      "k");
+    const cl::Buffer buffer = bufferOf(Ints(6));
+    const auto launch = [&](cl::NDRange size, cl::NDRange group) {
+        queues[0].enqueueNDRangeKernel(kernel, 2, size, group);
+    };
+    kernel.setArg(0, buffer);
+    EXPECT_CODE(CL_INVALID_KERNEL_ARGS, launch(4, 2));
+    kernel.setArg(1, std::array<cl_int, 2>{100, 10});
+    kernel.setArg(2, cl::Buffer());
+    kernel.setArg(3, cl::Local(std::size_t{1} << 31));
+    EXPECT_CODE(CL_OUT_OF_RESOURCES, launch(4, 2));
+    kernel.setArg(3, cl::Local(8));
+    EXPECT_CODE(CL_INVALID_WORK_GROUP_SIZE, launch(4, 4));
+    EXPECT_CODE(CL_INVALID_WORK_GROUP_SIZE, launch(3, 2));
+    launch(0, 2);
+    launch(4, cl::NullRange);
+    EXPECT_THAT(contentsOf(buffer), ElementsAre(0, 0, 114, 113, 116, 115));
+    kernel.setArg(2, bufferOf({1})); // which is gone at once
+    EXPECT_CODE(CL_INVALID_KERNEL_ARGS, launch(4, 2));
+}
+
+/// Three ranks on two devices. Rank r has the source 100 r, 100 r + 1... and a block is two of those.
+class Collectives : public TwoDevices {
+protected:
+    Collectives() {
+        queues.emplace_back(context, devices[0]);
+        for (int rank = 0; rank < 3; ++rank) {
+            held.push_back(bufferOf(counting(7, -1)));
+            step(queues[rank], held.back(), 1, 100 * rank);
+            held.push_back(bufferOf(Ints(6)));
+            lanes.push_back(queues[rank]());
+            sources.push_back(held[2 * rank]());
+            destinations.push_back(held.back()());
+        }
+        queues[1].finish(); // a gather has only one queue
+        queues[2].finish();
+    }
+
+    /// The destinations, each through its own queue. They are cleared.
+    std::vector<Ints> results(cl_int status) {
+        EXPECT_EQ(status, CL_SUCCESS);
+        std::vector<Ints> all(3, Ints(6));
+        for (int rank = 0; rank < 3; ++rank) {
+            queues[rank].enqueueReadBuffer(held[(2 * rank) + 1], CL_TRUE, 0, 24, all[rank].data());
+            queues[rank].enqueueFillBuffer(held[(2 * rank) + 1], 0, 0, 24);
+        }
+        return all;
+    }
+
+    std::vector<cl::Buffer> held;
+    std::vector<cl_command_queue> lanes;
+    std::vector<cl_mem> sources;
+    std::vector<cl_mem> destinations;
+    std::array<std::size_t, 3> offsets{4, 4, 4};
+};
+
+TEST_F(Collectives, AllNineHaveMpisMeaning) {
+    using All = std::vector<Ints>;
+    const auto each = [&](auto collective, auto... type) {
+        return results(collective(lanes.data(), 3, sources.data(), destinations.data(), offsets.data(), nullptr, 8,
+                                  type..., 0, nullptr, nullptr));
+    };
+    const auto fromOne = [&](auto collective) {
+        return results(
+            collective(lanes.data(), sources[1], 3, destinations.data(), 4, offsets.data(), 8, 0, nullptr, nullptr));
+    };
+    const auto toOne = [&](auto collective, auto... type) {
+        return results(collective(lanes[1], 3, sources.data(), destinations[1], offsets.data(), 0, 8, type..., 0,
+                                  nullptr, nullptr))[1];
+    };
+    EXPECT_EQ(fromOne(clEnqueueBroadcastBuffer), All(3, {0, 100, 101, 0, 0, 0}));
+    EXPECT_EQ(fromOne(clEnqueueScatterBuffer)[2], (Ints{0, 104, 105, 0, 0, 0}));
+    EXPECT_EQ(toOne(clEnqueueGatherBuffer), (Ints{0, 1, 100, 101, 200, 201}));
+    EXPECT_EQ(toOne(clEnqueueReduceBuffer, CL_UNSIGNED_INT32), (Ints{300, 303, 0, 0, 0, 0}));
+    EXPECT_EQ(each(clEnqueueAllGatherBuffer), All(3, {0, 1, 100, 101, 200, 201}));
+    EXPECT_EQ(each(clEnqueueAlltoAllBuffer),
+              (All{{0, 1, 100, 101, 200, 201}, {2, 3, 102, 103, 202, 203}, {4, 5, 104, 105, 204, 205}}));
+    EXPECT_EQ(each(clEnqueueAllReduceBuffer, CL_SIGNED_INT32), All(3, {300, 303, 0, 0, 0, 0}));
+    EXPECT_EQ(each(clEnqueueReduceScatterBuffer, CL_SIGNED_INT32),
+              (All{{300, 303, 0, 0, 0, 0}, {306, 309, 0, 0, 0, 0}, {312, 315, 0, 0, 0, 0}}));
+    EXPECT_EQ(each(clEnqueueScanBuffer, CL_SIGNED_INT32),
+              (All{{0, 1, 0, 0, 0, 0}, {100, 102, 0, 0, 0, 0}, {300, 303, 0, 0, 0, 0}}));
+}
+
+TEST_F(Collectives, TakeTheirTurnInEveryQueue) {
+    cl::UserEvent gate(context);
+    step(queues[2], held[4], 0, 1000, {gate});
+    std::array<cl_event, 3> events{};
+    const auto allReduce = [&](std::size_t bytes, cl_channel_type type) {
+        return clEnqueueAllReduceBuffer(lanes.data(), 3, sources.data(), destinations.data(), offsets.data(), nullptr,
+                                        bytes, type, 0, nullptr, events.data());
+    };
+    EXPECT_EQ(allReduce(8, CL_DOUBLE), CL_INVALID_VALUE) << "the offsets are not of whole doubles";
+    EXPECT_EQ(allReduce(28, CL_FLOAT), CL_INVALID_VALUE);
+    EXPECT_EQ(allReduce(8, CL_HALF_FLOAT), CL_INVALID_VALUE);
+    const cl_int status = allReduce(8, CL_SIGNED_INT32);
+    const std::vector<cl::Event> owned(events.begin(), events.end());
+    gate.setStatus(CL_COMPLETE);
+    EXPECT_EQ(results(status), std::vector(3, Ints{1100, 1102, 0, 0, 0, 0}));
+    EXPECT_EQ(owned[1].getInfo<CL_EVENT_COMMAND_QUEUE>(), queues[1]);
+    EXPECT_EQ(owned[1].getInfo<CL_EVENT_COMMAND_TYPE>(), cl_uint{CL_COMMAND_ALLREDUCE_BUFFER});
+}
+
+} // namespace
+} // namespace jcl::test
