@@ -3,6 +3,7 @@
 #include <jcl/system/Cores.h>
 #include <tests/bench/baselines/BareHop.h>
 #include <tests/bench/baselines/NativeDevice.h>
+#include <tests/bench/baselines/OpenClProgram.h>
 #include <tests/bench/harness/Benchmark.h>
 #include <tests/bench/harness/Subprocess.h>
 
@@ -25,6 +26,7 @@ A wrong result or a failure gives a non-zero status. A missed target does not.
   --quick          tiny sizes: checks the results, and judges no figure
   --verbose        print each run's time, and what each device did
   --oclgrind=PATH  Oclgrind's liboclgrind-rt-icd.so
+  --pocl-remote=FOLDER  where PoCL-Remote is installed, with bin/pocld and etc/OpenCL/vendors
   --here           run in this process, with no header: for a profiler
 )";
 
@@ -53,6 +55,8 @@ CommandLine parse(const std::vector<std::string>& arguments) {
             line.context.verbose = true;
         else if (argument.starts_with("--oclgrind="))
             line.context.oclgrind = argument.substr(argument.find('=') + 1);
+        else if (argument.starts_with("--pocl-remote="))
+            line.context.poclRemote = argument.substr(argument.find('=') + 1);
         else if (argument.starts_with('-'))
             throw std::runtime_error("unknown option " + argument + "; see --help");
     }
@@ -64,7 +68,7 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
     for (const auto family :
          {balanceBenchmarks, slowDeviceBenchmarks, gpuBenchmarks, overheadBenchmarks, memoryBenchmarks, haloBenchmarks,
           mpiBenchmarks, residentBenchmarks, streamingBenchmarks, broadcastBenchmarks, kMeansBenchmarks, sumBenchmarks,
-          policyBenchmarks, withCpuBenchmarks})
+          policyBenchmarks, withCpuBenchmarks, driverBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;
@@ -106,6 +110,10 @@ int run(const std::vector<std::string>& arguments) {
     if (arguments.size() == 2 && arguments[0] == BareHop::serverFlag) {
         Subprocess::limitLife(lifeSeconds);
         BareHop::serve(arguments[1]);
+    }
+    if (arguments.size() == 3 && arguments[0] == OpenClProgram::serverFlag) {
+        OpenClProgram::serve(arguments[1], std::stoul(arguments[2]));
+        return 0;
     }
     const CommandLine line = parse(arguments);
     const std::vector<Benchmark> chosen = select(line.names);

@@ -44,7 +44,7 @@ def piglit():
         for path in sorted((PIGLIT / folder).rglob("*")):
             if path.suffix in (".cl", ".program_test"):
                 name = str(path.relative_to(PIGLIT / folder))
-                quick = bool(re.match(r"execute/(image-(read|write)|sampler|get-|global-offset)|build/(fail|inc)", name))
+                quick = bool(re.match(r"execute/(image-(read|write)|sampler|get-|global-offset)|build/fail", name))
                 yield Case(name, [tester, path], piglit_passes, quick, folder=PIGLIT, environment=environment)
 
 

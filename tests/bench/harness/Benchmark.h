@@ -11,9 +11,10 @@ namespace jcl::benchmarks {
 
 /// What the command line asks of a benchmark.
 struct Context {
-    bool quick = false;   ///< Tiny sizes and one round: checks the results, and the figures mean nothing.
-    bool verbose = false; ///< Prints each run.
-    std::string oclgrind; ///< The path of Oclgrind's driver.
+    bool quick = false;          ///< Tiny sizes and one round: checks the results, and the figures mean nothing.
+    bool verbose = false;        ///< Prints each run.
+    std::string oclgrind;        ///< The path of Oclgrind's driver.
+    std::string poclRemote = {}; ///< The folder in which PoCL-Remote is installed, if it is.
 
     [[nodiscard]] Table table() const { return Table(!quick); }
 
@@ -53,5 +54,6 @@ std::vector<Benchmark> kMeansBenchmarks();
 std::vector<Benchmark> sumBenchmarks();
 std::vector<Benchmark> policyBenchmarks();
 std::vector<Benchmark> withCpuBenchmarks();
+std::vector<Benchmark> driverBenchmarks();
 
 } // namespace jcl::benchmarks

@@ -1,0 +1,106 @@
+#include <tests/bench/baselines/OpenClProgram.h>
+
+#include <jcl/cli/bench/Measures.h>
+#include <jcl/system/ChildProcess.h>
+#include <kernels/Embedded.h>
+#include <tests/bench/baselines/NativeDevice.h>
+#include <tests/bench/baselines/OpenCl.h>
+#include <tests/bench/harness/MemoryWatch.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iostream>
+
+#include <unistd.h>
+
+namespace jcl::benchmarks {
+namespace {
+
+/// Every buffer is written, counted up by a kernel of its own, and read back.
+class Churn {
+public:
+    explicit Churn(const cl::Device& device)
+        : _context(device), _queue(_context),
+          _program(build(_context, std::string(kernels::source("bench")), "addOne").getInfo<CL_KERNEL_PROGRAM>()) {}
+
+    void run(std::size_t objects) {
+        constexpr cl_uint launches = 8;
+        std::array<cl_uint, 100> words{};
+        for (std::size_t done = 0; done < objects; done += words.size()) {
+            for (cl_uint& word : words) {
+                const cl::Buffer buffer(_context, CL_MEM_READ_WRITE, 4096);
+                cl::Kernel kernel(_program, "addOne");
+                kernel.setArg(0, buffer);
+                std::array<cl::Event, launches + 2> events;
+                _queue.enqueueWriteBuffer(buffer, CL_FALSE, 0, sizeof word, &word, nullptr, &events.front());
+                for (cl_uint i = 1; i <= launches; ++i)
+                    _queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1, cl::NullRange, nullptr, &events.at(i));
+                _queue.enqueueReadBuffer(buffer, CL_FALSE, 0, sizeof word, &word, nullptr, &events.back());
+            }
+            _queue.finish();
+            if (std::ranges::count(words, launches * ((done / words.size()) + 1)) != std::ssize(words))
+                throw std::runtime_error("a buffer came back with a wrong count");
+        }
+    }
+
+private:
+    cl::Context _context;
+    cl::CommandQueue _queue;
+    cl::Program _program;
+};
+
+} // namespace
+
+void OpenClProgram::serve(const std::string& type, std::size_t bulkBytes) {
+    Subprocess::limitLife(10); // PoCL-Remote often hangs as it starts
+    const std::vector<cl::Device> all = allDevices();
+    const auto device = std::ranges::find_if(all, [&](const cl::Device& one) {
+        return (one.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) ==
+               (type == "gpu" ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
+    });
+    if (device == all.end())
+        throw std::runtime_error("OpenCL has no " + type);
+    const std::string name = device->getInfo<CL_DEVICE_NAME>();
+    NativeDevice route(name);
+    cli::Measures measures(bulkBytes);
+    cli::Measures::wait(route);
+    Subprocess::limitLife(lifeSeconds);
+    std::cout << cl::Platform(device->getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>() << '\n'
+              << name << '\n'
+              << std::flush;
+
+    std::optional<Churn> churn;
+    const std::map<std::string, double (*)(cli::Route&)> small{
+        {"wait", cli::Measures::wait}, {"stream", cli::Measures::stream}, {"exchange", cli::Measures::exchange}};
+    for (std::string request; std::getline(std::cin, request);) {
+        double answer = 0;
+        if (small.contains(request)) {
+            answer = small.at(request)(route);
+        } else if (request == "bulk") {
+            answer = measures.bulk([&](auto words) { route.addOne(words); });
+        } else {
+            (churn ? *churn : churn.emplace(*device)).run(std::stoul(request));
+            answer = static_cast<double>(MemoryWatch::resident(getpid()));
+        }
+        std::cout << fmt::format("{}\n", answer) << std::flush;
+    }
+}
+
+OpenClProgram::OpenClProgram(std::vector<std::string> prefix, const std::string& type, std::size_t bulkBytes) {
+    prefix.insert(prefix.end(), {system::ownProgram(), serverFlag, type, std::to_string(bulkBytes)});
+    _process.emplace(prefix.front(), std::vector(prefix.begin() + 1, prefix.end()), Subprocess::Output::Captured);
+    _platform = _process->readLine();
+    _device = _process->readLine();
+}
+
+double OpenClProgram::measure(const std::string& name) {
+    _process->writeLine(name);
+    return std::stod(_process->readLine());
+}
+
+double OpenClProgram::churn(std::size_t objects) {
+    return measure(std::to_string(objects));
+}
+
+} // namespace jcl::benchmarks
