@@ -51,6 +51,7 @@ Driver::Driver(std::size_t index, std::uint64_t computeUnits) {
     std::tie(device, info) = findDevices().at(index);
     singleThreaded = quirks::isSingleThreaded(info);
     const auto calling = lock();
+    const cl::Device whole = device;
     if (computeUnits < info.computeUnits &&
         std::ranges::count(device.getInfo<CL_DEVICE_PARTITION_PROPERTIES>(), CL_DEVICE_PARTITION_BY_COUNTS) != 0) {
         const std::array<cl_device_partition_property, 4> counts{
@@ -61,6 +62,8 @@ Driver::Driver(std::size_t index, std::uint64_t computeUnits) {
         device = parts.at(0);
     }
     context = cl::Context(device);
+    if (device != whole && quirks::partsCannotCopyImages(info))
+        imageQueue = cl::CommandQueue(context, whole);
     if (quirks::isPocl(info)) { // two grids in one process must not share a program: see LaunchShape
         _seat = takeSeat();
         buildOptions = fmt::format(" -DJCL_SEAT={}", *_seat);

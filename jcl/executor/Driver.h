@@ -46,6 +46,7 @@ struct Driver {
     protocol::DeviceInfo info;
     cl::Device device;
     cl::Context context;
+    cl::CommandQueue imageQueue; ///< Null unless copies of images need a queue of their own.
     bool singleThreaded = false;
     std::string buildOptions; ///< To add to every program's.
 

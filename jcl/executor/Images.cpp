@@ -33,6 +33,19 @@ cl::Image2D anyImage(const cl::Memory& image) {
     return cl::Image2D(image(), true); // copies take any type
 }
 
+/// Has `copy(queue, waitList, event)` enqueue a copy that takes its turn in `queue`.
+template <class Copy>
+void copyInTurn(const Driver& driver, const cl::CommandQueue& queue, cl::Event* event, Copy copy) {
+    if (driver.imageQueue() == nullptr)
+        return copy(queue, nullptr, event);
+    Events before(1);
+    Events copied(1);
+    queue.enqueueMarkerWithWaitList(nullptr, before.data());
+    copy(driver.imageQueue, &before, copied.data());
+    driver.imageQueue.flush();
+    queue.enqueueBarrierWithWaitList(&copied, event);
+}
+
 } // namespace
 
 cl::Memory imageFor(const Driver& driver, const cl::CommandQueue& queue, const Window& window,
@@ -43,19 +56,25 @@ cl::Memory imageFor(const Driver& driver, const cl::CommandQueue& queue, const W
     std::optional<Window::Picture>& picture = window.picture;
     if (!picture || picture->shape != shape)
         picture = {shape, makeImage(driver, shape, nullptr), {}};
-    if (picture->version != argument.version)
-        queue.enqueueCopyBufferToImage(window.buffer, anyImage(picture->image), 0, {}, shape.size);
+    if (picture->version != argument.version) {
+        copyInTurn(driver, queue, nullptr, [&](const cl::CommandQueue& copier, const Events* after, cl::Event* event) {
+            copier.enqueueCopyBufferToImage(window.buffer, anyImage(picture->image), 0, {}, shape.size, after, event);
+        });
+    }
     picture->version = argument.version;
     return picture->image;
 }
 
-void keepImage(const cl::CommandQueue& queue, const Window& window, const protocol::LaunchArgument& argument,
-               protocol::InstructionId launch, Events* events) {
+void keepImage(const Driver& driver, const cl::CommandQueue& queue, const Window& window,
+               const protocol::LaunchArgument& argument, protocol::InstructionId launch, Events* events) {
     const auto shape = protocol::unpacked<ImageShape>(argument.value);
     if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         return;
-    queue.enqueueCopyImageToBuffer(anyImage(window.picture->image), window.buffer, {}, shape.size, 0, nullptr,
-                                   added(events));
+    copyInTurn(driver, queue, added(events),
+               [&](const cl::CommandQueue& copier, const Events* after, cl::Event* event) {
+                   copier.enqueueCopyImageToBuffer(anyImage(window.picture->image), window.buffer, {}, shape.size, 0,
+                                                   after, event);
+               });
     window.picture->version = launch;
 }
 

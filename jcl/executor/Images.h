@@ -12,8 +12,8 @@ cl::Memory imageFor(const Driver& driver, const cl::CommandQueue& queue, const W
                     const protocol::LaunchArgument& argument);
 
 /// Enqueues the copy to the window of what that launch writes.
-void keepImage(const cl::CommandQueue& queue, const Window& window, const protocol::LaunchArgument& argument,
-               protocol::InstructionId launch, Events* events);
+void keepImage(const Driver& driver, const cl::CommandQueue& queue, const Window& window,
+               const protocol::LaunchArgument& argument, protocol::InstructionId launch, Events* events);
 
 cl::Sampler samplerFor(const Driver& driver, const protocol::LaunchArgument& argument);
 

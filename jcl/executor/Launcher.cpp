@@ -118,7 +118,7 @@ void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltPro
             range.hasGroup() ? extentOf(range.group, range.dimensions) : cl::NullRange, nullptr, added(events));
         for (std::size_t i = 0; i < windows.size(); ++i) {
             if (launch.arguments[i].written)
-                keepImage(queue, existing(windows[i]), launch.arguments[i], id, events);
+                keepImage(driver, queue, existing(windows[i]), launch.arguments[i], id, events);
         }
         return;
     }

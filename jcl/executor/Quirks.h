@@ -40,6 +40,11 @@ inline bool linksWithParameters(const protocol::DeviceInfo& device) {
     return isPocl(device);
 }
 
+/// It aborts if a sub-device's queue copies between a buffer and an image. The whole device's queue does it right.
+inline bool partsCannotCopyImages(const protocol::DeviceInfo& device) {
+    return isPocl(device);
+}
+
 /// It gives 256 as a kernel's largest group, and runs larger ones.
 inline bool understatesGroups(const protocol::DeviceInfo& device) {
     return isNvidia(device);

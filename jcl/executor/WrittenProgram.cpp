@@ -1,5 +1,6 @@
 #include <jcl/executor/WrittenProgram.h>
 
+#include "jcl/source/TypeNames.h"
 #include <jcl/executor/Building.h>
 #include <jcl/executor/Queries.h>
 #include <jcl/executor/Quirks.h>
@@ -59,7 +60,18 @@ std::uint64_t acceptedSize(const Driver& driver, const cl::Kernel& kernel, cl_ui
     return 0;
 }
 
-protocol::Signature fullSignatureOf(const Driver& driver, cl::Kernel& kernel) {
+using Names = std::set<std::string, std::less<>>;
+
+/// A driver gives a parameter's type as it was written, and crashes on a sampler that is set as a value.
+Names samplerTypesIn(const protocol::ProgramSource& source) {
+    Names names{"sampler_t"};
+    source::addAliases(source.text, names);
+    for (const auto& unit : source.units)
+        source::addAliases(unit.text, names);
+    return names;
+}
+
+protocol::Signature fullSignatureOf(const Driver& driver, cl::Kernel& kernel, const Names& samplerTypes) {
     protocol::Signature signature = signatureOf(driver, kernel);
     signature.splitObstacle = "it is run as written";
     signature.properties = propertiesOf(kernel, driver.device);
@@ -69,6 +81,8 @@ protocol::Signature fullSignatureOf(const Driver& driver, cl::Kernel& kernel) {
     for (cl_uint i = 0; i < signature.parameters.size(); ++i) {
         protocol::Parameter& parameter = signature.parameters[i];
         parameter.properties = propertiesOf(kernel, i);
+        if (samplerTypes.contains(parameter.typeName))
+            parameter.space = protocol::Parameter::Space::Sampler;
         if (parameter.space == protocol::Parameter::Space::Value && parameter.size == 0)
             parameter.size = acceptedSize(driver, kernel, i);
     }
@@ -91,8 +105,9 @@ BuiltProgram buildAsWritten(const Driver& driver, const protocol::ProgramSource&
     BuiltProgram built{{}, {}, source::traitsOf(source).prints, true, logOf(driver, program)};
     if (source.form == Form::Built || source.form == Form::Linked)
         built.kernels = kernelsOf(program);
+    const Names samplerTypes = samplerTypesIn(source);
     for (cl::Kernel& kernel : built.kernels)
-        built.signatures.push_back(fullSignatureOf(driver, kernel));
+        built.signatures.push_back(fullSignatureOf(driver, kernel, samplerTypes));
     return built;
 }
 

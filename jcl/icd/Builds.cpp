@@ -51,6 +51,12 @@ cl_int runBuilds(std::vector<Build>& builds, Step step, const source::LineMap& l
     return status;
 }
 
+/// A build that failed leaves no binary.
+void dropFailed(std::vector<Build>& builds) {
+    for (Build& build : builds)
+        build.source = build.status == CL_BUILD_SUCCESS ? build.source : nullptr;
+}
+
 /// Builds or compiles the program's text.
 cl_int runText(const Program& program, std::vector<Build>& builds, Form form, Step step,
                const std::map<std::string, std::string>& headers) {
@@ -65,8 +71,7 @@ cl_int runText(const Program& program, std::vector<Build>& builds, Form form, St
         for (Build& build : builds)
             build = {build.device, nullptr, CL_BUILD_ERROR, build.options, error.what()};
     }
-    for (Build& build : builds)
-        build.source = build.status == CL_BUILD_SUCCESS ? build.source : nullptr;
+    dropFailed(builds);
     return status;
 }
 
@@ -85,7 +90,14 @@ void rebuild(Program& program, std::vector<Build> builds, const char* options, B
     for (Build& build : builds)
         build = {build.device, build.source, CL_BUILD_IN_PROGRESS, options != nullptr ? options : ""};
     program.replace(builds);
-    const cl_int status = work(builds);
+    cl_int status = CL_SUCCESS;
+    try {
+        status = work(builds);
+    } catch (...) {
+        status = currentCode();
+        for (Build& build : builds)
+            build.status = CL_BUILD_ERROR;
+    }
     program.replace(builds);
     if (listener != nullptr)
         listener(&program, userData);
@@ -160,6 +172,7 @@ cl_program CL_API_CALL linkProgram(cl_context handle, cl_uint count, const cl_de
     Ref<Program> program;
     cl_int code = CL_SUCCESS;
     try {
+        requireOwnProcess();
         Context& context = Context::from(handle);
         require(inputCount > 0 && inputs != nullptr && (listener != nullptr || userData == nullptr), CL_INVALID_VALUE);
         std::vector<Build> all;
@@ -172,7 +185,9 @@ cl_program CL_API_CALL linkProgram(cl_context handle, cl_uint count, const cl_de
         program = new Program(context, std::move(all));
         program->handOut();
         rebuild(*program, chosen, options, listener, userData, [](std::vector<Build>& builds) {
-            return runBuilds(builds, {CL_LINK_PROGRAM_FAILURE, CL_INVALID_LINKER_OPTIONS});
+            const cl_int linked = runBuilds(builds, {CL_LINK_PROGRAM_FAILURE, CL_INVALID_LINKER_OPTIONS});
+            dropFailed(builds);
+            return linked;
         });
     } catch (...) {
         code = currentCode();

@@ -39,6 +39,7 @@ struct Command {
     HostUse host = {};
     bool shows = false; ///< It is a kernel whose moment can be seen, from its profile or from what it prints.
     bool slow = false;  ///< Starting it may wait for a device.
+    std::shared_ptr<const void> watched = {}; ///< Holds its objects whose destruction the application would see.
 };
 
 } // namespace jcl::icd

@@ -17,6 +17,8 @@ Enqueuing::Enqueuing(cl_command_queue handle, cl_uint count, const cl_event* wai
 Memory& Enqueuing::memory(cl_mem handle) const {
     Memory& memory = Memory::from(handle);
     require(memory.context == queue.context, CL_INVALID_CONTEXT);
+    if (memory.isWatched())
+        _watched.emplace_back(&memory);
     return memory;
 }
 
@@ -36,6 +38,8 @@ Memory& Enqueuing::image(cl_mem handle) const {
 }
 
 Ref<Event> Enqueuing::submit(Command command, cl_bool blocking) const {
+    if (!_watched.empty())
+        command.watched = std::make_shared<std::vector<Ref<Memory>>>(std::move(_watched));
     Ref<Event> event(new Event(queue, std::move(command)));
     Scheduler::get().submit(event, awaited);
     if (blocking != CL_FALSE) {

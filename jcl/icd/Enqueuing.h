@@ -1,10 +1,9 @@
 #pragma once
 
+#include "jcl/icd/Memory.h"
 #include <jcl/icd/Event.h>
 
 namespace jcl::icd {
-
-class Memory;
 
 /// The arguments that every clEnqueue... has, checked.
 class Enqueuing {
@@ -27,6 +26,7 @@ public:
 
 private:
     cl_event* _event;
+    mutable std::vector<Ref<Memory>> _watched;
 };
 
 } // namespace jcl::icd

@@ -1,8 +1,29 @@
 #include <jcl/icd/Entry.h>
 
 #include <cstdio>
+#include <mutex>
+#include <pthread.h>
 
 namespace jcl::icd {
+
+namespace {
+
+bool forked = false;
+
+} // namespace
+
+void refuseChildren() {
+    pthread_atfork(nullptr, nullptr, [] { forked = true; });
+}
+
+void requireOwnProcess() {
+    if (!forked)
+        return;
+    static std::once_flag said;
+    std::call_once(said, complain,
+                   "OpenCL is not available in a process that was forked after its parent found the devices");
+    throw Refusal{CL_OUT_OF_RESOURCES};
+}
 
 cl_int currentCode() noexcept {
     try {

@@ -31,12 +31,17 @@ cl_int currentCode() noexcept;
 /// Writes a line to standard error.
 void complain(std::string_view message);
 
+/// From now on, calls fail in a forked child, which has none of the driver's threads and connections.
+void refuseChildren();
+void requireOwnProcess();
+
 template <auto function> struct Entry;
 
 /// One that returns only its status.
 template <class... Parameters, void (*function)(Parameters...)> struct Entry<function> {
     static cl_int CL_API_CALL call(Parameters... arguments) noexcept {
         try {
+            requireOwnProcess();
             function(arguments...);
             return CL_SUCCESS;
         } catch (...) {
@@ -51,6 +56,7 @@ template <class Result, class... Parameters, Result* (*function)(Parameters...)>
         cl_int unwanted = 0;
         cl_int& code = status != nullptr ? *status : unwanted;
         try {
+            requireOwnProcess();
             Result* result = function(arguments...);
             code = CL_SUCCESS;
             return result;

@@ -49,8 +49,8 @@ private:
     std::atomic<cl_int> _status = CL_QUEUED;
     Command _command;
     std::size_t _holds = 0; // what must happen before it starts
-    std::size_t _open =
-        1; // what must happen before it ends: its start, its tasks, and the ends of those that it follows
+    std::size_t _open = 1;  // and before it ends: its start, its tasks, and the ends of those that it follows
+    std::size_t _tasks = 0; // that have not ended
     bool _logged = false;
     bool _awaited = false;
     cl_int _failure = CL_SUCCESS;

@@ -23,9 +23,11 @@ void checkGroup(const NdRange& range, const protocol::DeviceInfo& device, const 
 NdRange rangeOf(cl_uint dimensions, const size_t* offset, const size_t* size, const size_t* group, const Device& device,
                 const protocol::Signature& signature) {
     require(dimensions >= 1 && dimensions <= 3, CL_INVALID_WORK_DIMENSION);
-    require(size != nullptr, CL_INVALID_GLOBAL_WORK_SIZE);
     NdRange range{.dimensions = dimensions};
-    std::copy_n(size, dimensions, range.size.begin());
+    if (size != nullptr)
+        std::copy_n(size, dimensions, range.size.begin());
+    else
+        range.size[0] = 0; // as OpenCL 2.1 began to allow
     if (offset != nullptr)
         std::copy_n(offset, dimensions, range.offset.begin());
     std::uint64_t items = 1;
@@ -44,7 +46,8 @@ NdRange rangeOf(cl_uint dimensions, const size_t* offset, const size_t* size, co
 }
 
 /// `const` alone promises nothing, since it can be cast away. And programs such as hashcat write to buffers that they
-/// made read-only, which vendors allow; so that flag alone is believed only where it can spare a device a transfer.
+/// made read-only, which vendors allow; so that flag alone is believed only where it can spare a device a transfer,
+/// or where the memory is the application's, which may be protected.
 bool mayWrite(const Parameter& parameter, const Memory& memory) {
     if (parameter.space == Parameter::Space::Image)
         return protocol::unpacked<cl_uint>(answerIn(parameter.properties, CL_KERNEL_ARG_ACCESS_QUALIFIER)) !=
@@ -53,8 +56,9 @@ bool mayWrite(const Parameter& parameter, const Memory& memory) {
         return false;
     const auto qualifiers =
         protocol::unpacked<cl_bitfield>(answerIn(parameter.properties, CL_KERNEL_ARG_TYPE_QUALIFIER));
-    const bool shared = memory.context->devices.size() > 1 && memory.storage->supplied;
-    return (memory.flags & CL_MEM_READ_ONLY) == 0 || ((qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0 && !shared);
+    const bool believed =
+        memory.hostPointer != nullptr || (memory.context->devices.size() > 1 && memory.storage->supplied);
+    return (memory.flags & CL_MEM_READ_ONLY) == 0 || ((qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0 && !believed);
 }
 
 protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& parameter, Memory& memory) {
@@ -90,8 +94,8 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
                              {}});
     job->timed = call.queue.profiles();
     const std::uint64_t localBytes = kernel.localBytes();
-    require(localBytes == 0 || localBytes + signature.localBytes <= device.info().localMemoryBytes,
-            CL_OUT_OF_RESOURCES);
+    const std::uint64_t slack = localBytes == 0 ? 16 : 0; // NVIDIA reports a few bytes more than a kernel declares
+    require(localBytes + signature.localBytes <= device.info().localMemoryBytes + slack, CL_OUT_OF_RESOURCES);
     std::vector<Ref<Memory>> held;
     job->arguments.reserve(kernel.arguments.size());
     for (const Kernel::Argument& argument : kernel.arguments) {

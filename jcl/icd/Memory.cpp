@@ -44,6 +44,15 @@ cl_mem createSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type 
     return (new Memory(whole, flags, part))->handOut();
 }
 
+/// After the last release, an application may free the memory that it lent.
+void releaseMemory(cl_mem handle) {
+    const Memory& memory = Memory::from(handle);
+    const std::shared_ptr<Storage> lent = memory.hostPointer != nullptr ? memory.storage : nullptr;
+    Memory::release(handle);
+    if (lent.use_count() == 1)
+        lent->settle();
+}
+
 std::string memoryInfo(cl_mem handle, cl_mem_info name) {
     const Memory& memory = Memory::from(handle);
     switch (name) {
@@ -116,7 +125,7 @@ Memory::Memory(Memory& whole, cl_mem_flags given, protocol::Interval part)
       hostPointer(whole.hostPointer != nullptr ? whole.hostPointer + (part.begin - whole.bytes.begin) : nullptr) {}
 
 Memory::~Memory() {
-    if (!parent && (hostPointer != nullptr || !_farewells.empty())) // the application may now free its memory
+    if (!parent && _watched) // the callbacks may free the application's memory
         storage->settle();
     for (const std::function<void()>& callback : _farewells | std::views::reverse)
         callback();
@@ -136,6 +145,7 @@ void Memory::requireHostAccess(bool reads, bool writes) const {
 void Memory::whenDestroyed(std::function<void()> callback) {
     const std::lock_guard lock(_mutex);
     _farewells.push_back(std::move(callback));
+    _watched = true;
 }
 
 void Memory::noteMapping(Mapping mapping) {
@@ -162,7 +172,7 @@ void addMemoryCalls(cl_icd_dispatch& table) {
     table.clCreateBufferWithProperties = entry<createBufferWithProperties>;
     table.clCreateSubBuffer = entry<createSubBuffer>;
     table.clRetainMemObject = entry<Memory::retain>;
-    table.clReleaseMemObject = entry<Memory::release>;
+    table.clReleaseMemObject = entry<releaseMemory>;
     table.clGetMemObjectInfo = query<memoryInfo>;
     table.clSetMemObjectDestructorCallback = entry<setMemoryDestructor>;
 }

@@ -33,6 +33,9 @@ public:
     void requireHostAccess(bool reads, bool writes) const;
 
     void whenDestroyed(std::function<void()> callback);
+    /// Whether it, or what it lies in, has such a callback.
+    [[nodiscard]] bool isWatched() const { return _watched || (parent && parent->isWatched()); }
+
     void noteMapping(Mapping mapping);
     /// The last of those with that pointer, which is forgotten. Refuses if there is none.
     Mapping takeMapping(void* pointer);
@@ -54,6 +57,7 @@ public:
 private:
     mutable std::mutex _mutex;
     std::vector<std::function<void()>> _farewells;
+    std::atomic<bool> _watched = false;
     std::vector<Mapping> _mappings;
 };
 

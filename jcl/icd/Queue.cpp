@@ -59,6 +59,7 @@ void flushQueue(cl_command_queue queue) {
 
 void finishQueue(cl_command_queue queue) {
     require(Scheduler::get().finish(Queue::from(queue)), CL_OUT_OF_RESOURCES);
+    Queue::from(queue).requireDevice();
 }
 
 template <cl_command_type type>

@@ -32,7 +32,9 @@ private:
     std::list<Ref<Event>> _pending;
     Event* _fence = nullptr; // the pending one that all later ones follow
     double _fenceEnd = 0;    // of the last such that has ended
-    bool _faulted = false;   // the grid has failed a command since the last clFinish
+    std::uint64_t _callbacksPosted = 0;
+    std::uint64_t _callbacksMade = 0;
+    bool _faulted = false; // the grid has failed a command since the last clFinish
 };
 
 } // namespace jcl::icd

@@ -5,6 +5,12 @@
 
 namespace jcl::icd {
 
+namespace {
+
+thread_local bool callsBack = false;
+
+} // namespace
+
 Scheduler& Scheduler::get() {
     static auto* const scheduler = new Scheduler();
     return *scheduler;
@@ -106,7 +112,9 @@ void Scheduler::start(const Ref<Event>& event, Lock& lock) {
             startLater(next.event);
     }
     event->_open += receipts.size();
+    event->_tasks = receipts.size();
     close(event);
+    noteIfRunning(*event);
     lock.unlock();
     for (const std::shared_ptr<engine::Receipt>& receipt : receipts)
         receipt->whenEnded([this, event](const engine::Receipt& ended) { taskEnded(event, ended); });
@@ -127,7 +135,14 @@ void Scheduler::taskEnded(const Ref<Event>& event, const engine::Receipt& receip
     } else {
         event->_times.ended = std::max(event->_times.ended, receipt.submittedAt + receipt.seconds);
     }
+    --event->_tasks;
     close(event);
+}
+
+/// A command counts as running once it waits for nothing but its own tasks.
+void Scheduler::noteIfRunning(Event& event) {
+    if (event._tasks > 0 && event._open == event._tasks)
+        announce(event, CL_RUNNING);
 }
 
 /// Notes one of the things that its end waits for. Ends all that can.
@@ -146,6 +161,8 @@ void Scheduler::close(const Ref<Event>& event) {
                 startLater(next.event);
             if (--later._open == 0)
                 more.push_back(std::move(next.event));
+            else
+                noteIfRunning(later);
         }
         ending = more.empty() ? nullptr : std::move(more.back());
         if (ending)
@@ -173,8 +190,24 @@ void Scheduler::end(Event& event) {
         queue->_pending.erase(event._place);
     }
     announce(event, event._failure);
+    if (event._command.watched)
+        callBack(event, [watched = std::exchange(event._command.watched, {})]() mutable { watched = nullptr; });
     if (event._awaited)
         _ended.notify_all();
+}
+
+/// Holds the event until then, and has `finish` wait for it.
+void Scheduler::callBack(Event& event, std::function<void()> callback) {
+    if (event.queue)
+        ++event.queue->_callbacksPosted;
+    Session::get().callBack([this, held = Ref<Event>(&event), callback = std::move(callback)] {
+        callsBack = true;
+        callback();
+        const Lock lock(_mutex);
+        if (held->queue)
+            ++held->queue->_callbacksMade;
+        _ended.notify_all();
+    });
 }
 
 void Scheduler::announce(Event& event, cl_int status) {
@@ -182,8 +215,8 @@ void Scheduler::announce(Event& event, cl_int status) {
     std::erase_if(event._listeners, [&](const Event::Listener& listener) {
         if (status > listener.status)
             return false;
-        Session::get().callBack([held = Ref<Event>(&event), listener, status] {
-            listener.callback(held.get(), status < CL_COMPLETE ? status : listener.status, listener.userData);
+        callBack(event, [&event, listener, status] {
+            listener.callback(&event, status < CL_COMPLETE ? status : listener.status, listener.userData);
         });
         return true;
     });
@@ -228,6 +261,7 @@ bool Scheduler::finish(Queue& queue) {
     for (auto event = pending.rbegin(); event != pending.rend(); ++event)
         await(**event);
     lock.lock();
+    _ended.wait(lock, [&, due = queue._callbacksPosted] { return callsBack || queue._callbacksMade >= due; });
     return !std::exchange(queue._faulted, false);
 }
 

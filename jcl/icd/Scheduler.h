@@ -24,7 +24,8 @@ public:
 
     /// Waits for its end, and returns its status.
     cl_int await(Event& event);
-    /// Waits for the queue's commands so far. Returns false if the grid has failed one since the last call.
+    /// Waits for the queue's commands so far, and their callbacks. Returns false if the grid has failed one since the
+    /// last call.
     bool finish(Queue& queue);
 
     /// The callback comes once the event has that status, or a later one.
@@ -40,7 +41,9 @@ private:
     void taskEnded(const Ref<Event>& event, const engine::Receipt& receipt);
     void close(const Ref<Event>& event);
     void end(Event& event);
-    static void announce(Event& event, cl_int status);
+    void callBack(Event& event, std::function<void()> callback);
+    void noteIfRunning(Event& event);
+    void announce(Event& event, cl_int status);
 
     std::mutex _mutex;
     std::condition_variable _ended;

@@ -22,6 +22,7 @@ Session& Session::get() {
 }
 
 Session::Session() {
+    refuseChildren();
     try {
         survey();
     } catch (const std::exception& error) {

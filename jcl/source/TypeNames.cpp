@@ -1,5 +1,6 @@
 #include <jcl/source/TypeNames.h>
 
+#include "jcl/source/Tokens.h"
 #include <array>
 #include <bit>
 
@@ -46,6 +47,17 @@ std::string BuiltinType::name() const {
 
 std::uint64_t BuiltinType::size() const {
     return scalarRows.at(static_cast<std::size_t>(scalar)).size * std::bit_ceil(components);
+}
+
+void addAliases(std::string_view text, std::set<std::string, std::less<>>& names) {
+    bool inTypedef = false;
+    bool named = false;
+    for (const Token& token : tokenize(text)) {
+        if (named && token.isWord() && token.text != "const")
+            names.emplace(token.text);
+        inTypedef = token.text == "typedef" || (inTypedef && token.text != ";" && token.text != "(");
+        named = inTypedef && (named || names.contains(token.text));
+    }
 }
 
 } // namespace jcl::source

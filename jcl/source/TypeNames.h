@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -22,5 +23,8 @@ struct BuiltinType {
     /// In bytes. A vector of three takes as many as one of four.
     [[nodiscard]] std::uint64_t size() const;
 };
+
+/// Adds to `names` those that the text's typedefs give to any of them.
+void addAliases(std::string_view text, std::set<std::string, std::less<>>& names);
 
 } // namespace jcl::source

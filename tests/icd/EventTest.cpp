@@ -90,6 +90,32 @@ TEST_F(Events, CallbacksComeInOrderAndMayCallTheDriver) {
     EXPECT_THAT(seen.statuses, ElementsAre(CL_SUBMITTED, CL_RUNNING, CL_COMPLETE));
 }
 
+TEST_F(Events, AKernelIsSeenRunningAndFinishWaitsForItsCallback) {
+    cl::KernelFunctor<cl::Buffer, cl_uint> spin(program, "spin");
+    cl::Event first = spin({queues[0], 1}, bufferOf({3}), 200'000'000);
+    const cl::Event second = spin({queues[0], 1}, bufferOf({3}), 1);
+    const cl_int behind = statusOf(second);
+    if (const cl_int ahead = statusOf(first); ahead != CL_COMPLETE) {
+        EXPECT_EQ(ahead, CL_RUNNING);
+        EXPECT_EQ(behind, CL_SUBMITTED);
+    }
+    static std::atomic<bool> called = false;
+    first.setCallback(CL_COMPLETE, [](cl_event, cl_int, void*) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+        called = true;
+    });
+    queues[0].finish();
+    EXPECT_TRUE(called);
+}
+
+TEST_F(Events, CallsInAForkedChildFailAtOnce) {
+    const auto finish = [&] {
+        alarm(20);
+        _exit(codeOf([&] { step(queues[0], bufferOf({1}), 1, 1).wait(); }) == CL_OUT_OF_RESOURCES ? 0 : 1);
+    };
+    EXPECT_EXIT(finish(), testing::ExitedWithCode(0), "forked after its parent");
+}
+
 TEST_F(Events, ProfilesOfTwoDevicesLieOnOneClock) {
     std::vector<cl::CommandQueue> timed;
     for (const cl::Device& device : devices)
@@ -175,6 +201,7 @@ protected:
         EXPECT_EQ(statusOf(running), CL_OUT_OF_RESOURCES);
         EXPECT_THAT(told.get_future().get(), testing::HasSubstr(cluster().workers()[index].address()));
         EXPECT_CODE(CL_OUT_OF_RESOURCES, step(queues[1], safe, 1, 1));
+        EXPECT_CODE(CL_OUT_OF_RESOURCES, queues[1].finish());
         EXPECT_CODE(CL_OUT_OF_RESOURCES, std::ignore = contentsOf(lost));
         EXPECT_CODE(CL_DEVICE_NOT_AVAILABLE, cl::Context{doomed});
         EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, std::ignore = built("kernel void other(int x) {}"));

@@ -211,6 +211,36 @@ TEST_F(Buffers, DestructorsComeLastFirstOnceNoCommandNeedsIt) {
     EXPECT_THAT(calls, ElementsAre(2, 1));
 }
 
+TEST_F(Buffers, ADestructorComesAfterTheKernelThatUsesAPart) {
+    static cl::Event running;
+    static cl_int seen = CL_QUEUED;
+    {
+        cl::Buffer whole = bufferOf({3});
+        whole.setDestructorCallback([](cl_mem, void*) { seen = running.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>(); });
+        running =
+            cl::KernelFunctor<cl::Buffer, cl_uint>(program, "spin")({queues[0], 1}, partOf(whole, 0, 1), 50'000'000);
+    }
+    queues[0].finish();
+    EXPECT_EQ(seen, CL_COMPLETE);
+}
+
+TEST_F(Buffers, ReadOnlyMemoryOfTheApplicationsIsNeverWritten) {
+    static const std::array<cl_int, 1024> constants{7}; // in pages that are protected
+    const cl::Context alone(devices[0]);
+    cl::CommandQueue queue(alone);
+    const cl::Program copier(alone, "kernel void copy(global int* from, global int* to) { *to = *from; }");
+    copier.build();
+    const cl::Buffer from(alone, CL_MEM_READ_ONLY | CL_MEM_USE_HOST_PTR, sizeof constants,
+                          const_cast<cl_int*>(constants.data()));
+    const cl::Buffer to(alone, 0, sizeof(cl_int));
+    cl::KernelFunctor<cl::Buffer, cl::Buffer>(copier, "copy")({queue, 1}, from, to);
+    for (const cl::Buffer& buffer : {from, to}) {
+        cl_int value = 0;
+        queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof value, &value);
+        EXPECT_EQ(value, 7);
+    }
+}
+
 TEST_F(Buffers, WrongCallsAreRefusedAtOnce) {
     const cl::Buffer buffer = bufferOf(Ints(64), CL_MEM_HOST_READ_ONLY | CL_MEM_READ_ONLY);
     Ints host(64);
@@ -225,7 +255,8 @@ TEST_F(Buffers, WrongCallsAreRefusedAtOnce) {
 }
 
 const char* const imageKernels = R"(
-    kernel void shift(read_only image2d_t from, sampler_t sampler, write_only image2d_t to) {
+    typedef const sampler_t Sampler;
+    kernel void shift(read_only image2d_t from, Sampler sampler, write_only image2d_t to) {
         const int2 at = (int2)(get_global_id(0), get_global_id(1));
         write_imagei(to, at, read_imagei(from, sampler, at + (int2)(1, 0)) + 100);
     }
@@ -260,6 +291,23 @@ TEST_F(Images, FollowTheirWritersFromDeviceToDevice) {
     queues[0].enqueueCopyImage(second, first, Triple{0, 1, 0}, Triple{2, 0, 0}, Triple{1, 1, 1});
     shift({queues[0], {3, 2}}, first, sampler, second);
     EXPECT_THAT(reds(second), ElementsAre(107, 220, 220, 107, 324, 324));
+}
+
+TEST_F(Images, WorkOnAPartOfACpu) {
+    if (devices[0].getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() < 2)
+        GTEST_SKIP() << "the device cannot be cut";
+    const std::array<cl_device_partition_property, 4> one{CL_DEVICE_PARTITION_BY_COUNTS, 1, 0, 0};
+    std::vector<cl::Device> parts;
+    devices[0].createSubDevices(one.data(), &parts);
+    context = cl::Context(parts);
+    cl::CommandQueue queue(context);
+    Ints pixels = counting(8);
+    const cl::Image2D first(context, CL_MEM_COPY_HOST_PTR, fourInts, 2, 1, 0, pixels.data());
+    const cl::Image2D second(context, 0, fourInts, 2, 1);
+    cl::KernelFunctor<cl::Image2D, cl::Sampler, cl::Image2D>(built(imageKernels), "shift")(
+        {queue, {2, 1}}, first, {context, CL_FALSE, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST}, second);
+    queue.enqueueReadImage(second, CL_TRUE, Triple{}, Triple{2, 1, 1}, 0, 0, pixels.data());
+    EXPECT_THAT(pixels, ElementsAre(104, 105, 106, 107, 104, 105, 106, 107));
 }
 
 TEST_F(Images, OfEveryTypeReachKernels) {

@@ -171,6 +171,16 @@ TEST_F(Programs, AReadOnlyBufferThatOnlyKernelsFillKeepsWhatTheyWrote) {
     EXPECT_THAT(contentsOf(scratch), ElementsAre(7));
 }
 
+TEST_F(Programs, TooMuchLocalMemoryIsRefusedAtTheEnqueue) {
+    if (devices[0].getInfo<CL_DEVICE_TYPE>() != CL_DEVICE_TYPE_CPU)
+        GTEST_SKIP() << "a GPU's compiler refuses it";
+    const std::string words = std::to_string(devices[0].getInfo<CL_DEVICE_LOCAL_MEM_SIZE>());
+    cl::KernelFunctor<cl::Buffer> large(
+        built("kernel void large(global int* x) { volatile local int all[" + words + "]; all[*x] = 1; *x = all[1]; }"),
+        "large");
+    EXPECT_CODE(CL_OUT_OF_RESOURCES, large({queues[0], 1}, bufferOf({1})));
+}
+
 TEST_F(Programs, KernelsTakeStructsNullAndLocalMemory) {
     cl::Kernel kernel(built(R"(
         typedef struct { int a; char b; } Pair;

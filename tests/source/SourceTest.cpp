@@ -1,3 +1,4 @@
+#include "jcl/source/TypeNames.h"
 #include <jcl/Error.h>
 #include <jcl/source/Includes.h>
 #include <jcl/source/Preprocessor.h>
@@ -133,6 +134,12 @@ TEST(EmptyKernels, GetAParameterAndOtherFunctionsDoNot) {
     EXPECT_EQ(
         fillEmptyKernels("kernel void a() {} void b() {} __kernel void c(void) {} kernel void d(int x) {}"),
         "kernel void a(int jcl_filler_) {} void b() {} __kernel void c(int jcl_filler_) {} kernel void d(int x) {}");
+}
+
+TEST(TypeNames, AliasesFollowChainsOfTypedefs) {
+    std::set<std::string, std::less<>> names{"sampler_t"};
+    addAliases("typedef sampler_t A, B; typedef int C; typedef A const D; kernel void k(A a) {}", names);
+    EXPECT_THAT(names, testing::ElementsAre("A", "B", "D", "sampler_t"));
 }
 
 } // namespace
