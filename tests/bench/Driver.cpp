@@ -45,21 +45,20 @@ struct ThroughDriver {
     OpenClProgram program;
 };
 
-/// The program on PoCL-Remote, whose daemon on loopback serves the devices that JCL's worker does.
-struct ThroughPoclRemote {
-    ThroughPoclRemote(const Context& context, DeviceType type) {
-        for (int attempt = 0; !program; ++attempt) {
-            const std::string port = std::to_string(20'000 + ((getpid() + attempt) % 2000 * 4));
-            daemon.emplace("setpriv",
-                           std::vector<std::string>{"--pdeathsig=KILL", context.poclRemote + "/bin/pocld", "-a",
-                                                    "127.0.0.1", "-p", port},
-                           Subprocess::Output::Shared);
-            std::this_thread::sleep_for(std::chrono::seconds(1));
+/// The program on PoCL-Remote, whose daemon on loopback serves the devices that JCL's worker does. Both are started
+/// afresh whenever they hang.
+class ThroughPoclRemote {
+public:
+    explicit ThroughPoclRemote(const Context& context) : _context(context) {}
+
+    double measure(const std::string& name) {
+        for (int attempt = 0;; ++attempt, ++_hangs, _program.reset()) {
             try {
-                program.emplace(
-                    std::vector<std::string>{"env", "OCL_ICD_VENDORS=" + context.poclRemote + "/etc/OpenCL/vendors/",
-                                             "POCL_DEVICES=remote", "POCL_REMOTE0_PARAMETERS=127.0.0.1:" + port + "/0"},
-                    filterFor(type), bulkBytesFor(context));
+                if (!_program) {
+                    start();
+                    _program->measure(name); // to warm up
+                }
+                return _program->measure(name);
             } catch (const std::runtime_error&) {
                 if (attempt == 4)
                     throw;
@@ -67,8 +66,28 @@ struct ThroughPoclRemote {
         }
     }
 
-    std::optional<Subprocess> daemon;
-    std::optional<OpenClProgram> program;
+    [[nodiscard]] std::string summary() const {
+        return fmt::format("{:.22}, which hung {} times", _program->platform(), _hangs);
+    }
+
+private:
+    void start() {
+        const std::string port = std::to_string(20'000 + ((getpid() + _hangs) % 2000 * 4));
+        _daemon.emplace("setpriv",
+                        std::vector<std::string>{"--pdeathsig=KILL", _context.poclRemote + "/bin/pocld", "-a",
+                                                 "127.0.0.1", "-p", port},
+                        Subprocess::Output::Shared);
+        std::this_thread::sleep_for(std::chrono::seconds(1));
+        _program.emplace(
+            std::vector<std::string>{"env", "OCL_ICD_VENDORS=" + _context.poclRemote + "/etc/OpenCL/vendors/",
+                                     "POCL_DEVICES=remote", "POCL_REMOTE0_PARAMETERS=127.0.0.1:" + port + "/0"},
+            "cpu", bulkBytesFor(_context));
+    }
+
+    const Context& _context;
+    std::optional<Subprocess> _daemon;
+    std::optional<OpenClProgram> _program;
+    int _hangs = 0;
 };
 
 void driverOverhead(const Context& context, DeviceType type) {
@@ -83,7 +102,7 @@ void driverOverhead(const Context& context, DeviceType type) {
     if (gpu || context.poclRemote.empty())
         table.notMeasured("against PoCL-Remote", "that takes the CPU, and --pocl-remote");
     else
-        table.note(peer.emplace(context, type).program->platform().substr(0, 60));
+        peer.emplace(context);
     table.note(native.device());
 
     std::map<std::string, std::vector<double>> seconds; // by the driver, natively, by the peer, by the hop
@@ -91,7 +110,7 @@ void driverOverhead(const Context& context, DeviceType type) {
         std::vector<cli::Contender> contenders{{name + ", driver", [&] { return driver.program.measure(name); }},
                                                {name + ", native", [&] { return native.measure(name); }}};
         if (peer)
-            contenders.push_back({name + ", PoCL-Remote", [&] { return peer->program->measure(name); }});
+            contenders.push_back({name + ", PoCL-Remote", [&] { return peer->measure(name); }});
         if (name == "wait")
             contenders.push_back({"wait, bare hop", [&] { return cli::Measures::wait(hop); }});
         seconds[name] = context.rounds(3).medians(contenders);
@@ -109,6 +128,7 @@ void driverOverhead(const Context& context, DeviceType type) {
     table.add({"bulk, against native", "GB/s", rate(0), rate(1), Target::atLeast(8).onlyIf(gpu)});
     if (!peer)
         return;
+    table.note(peer->summary());
     table.add({"wait, against PoCL-Remote", "µs", micro("wait", 0), micro("wait", 2), Target::ratioAtMost(1)});
     table.add({"stream, against PoCL-Remote", "µs", micro("stream", 0), micro("stream", 2), Target::ratioAtMost(0.1)});
     table.add({"exchange, against PoCL-Remote", "µs", micro("exchange", 0), micro("exchange", 2)});

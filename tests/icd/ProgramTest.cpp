@@ -110,7 +110,7 @@ cl_int firstWordAfter(const cl::Program& program, const cl::CommandQueue& queue)
 TEST_F(Programs, IncludeTheClientsFilesAlsoByMacro) {
     const TempFolder folder;
     folder.write("a.h", "#define A 40\n");
-    const std::string broken = folder.write("b.h", "\n#define B 2\n#ifdef BREAK\nnonsense;\n#endif\n");
+    const std::string broken = folder.write("b.h", "\n#define B 2\n#ifdef BREAK\n#error broken\n#endif\n");
     const std::string text = "#include <a.h>\n#define TEXT(x) #x\n#define NAME(x) TEXT(x)\n#include NAME(FOLDER/b.h)\n"
                              "kernel void k(global int* x) { *x = A + B; }";
     const std::string options = "-I " + folder.path().string() + " -D FOLDER=" + folder.path().string();

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <fstream>
 #include <iostream>
 
 #include <unistd.h>
@@ -53,7 +54,12 @@ private:
 } // namespace
 
 void OpenClProgram::serve(const std::string& type, std::size_t bulkBytes) {
-    Subprocess::limitLife(10); // PoCL-Remote often hangs as it starts
+    Subprocess::limitLife(10); // PoCL-Remote often hangs, as it starts and later
+    // One of its threads reads whatever comes on descriptor 0, so that gets a pipe on which nothing comes.
+    std::ifstream requests("/dev/stdin");
+    std::array<int, 2> silent{};
+    if (pipe(silent.data()) != 0 || dup2(silent[0], STDIN_FILENO) < 0)
+        throw std::system_error(errno, std::generic_category());
     const std::vector<cl::Device> all = allDevices();
     const auto device = std::ranges::find_if(all, [&](const cl::Device& one) {
         return (one.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) ==
@@ -73,8 +79,9 @@ void OpenClProgram::serve(const std::string& type, std::size_t bulkBytes) {
     std::optional<Churn> churn;
     const std::map<std::string, double (*)(cli::Route&)> small{
         {"wait", cli::Measures::wait}, {"stream", cli::Measures::stream}, {"exchange", cli::Measures::exchange}};
-    for (std::string request; std::getline(std::cin, request);) {
+    for (std::string request; std::getline(requests, request);) {
         double answer = 0;
+        Subprocess::limitLife(small.contains(request) || request == "bulk" ? 12 : lifeSeconds);
         if (small.contains(request)) {
             answer = small.at(request)(route);
         } else if (request == "bulk") {
@@ -83,6 +90,7 @@ void OpenClProgram::serve(const std::string& type, std::size_t bulkBytes) {
             (churn ? *churn : churn.emplace(*device)).run(std::stoul(request));
             answer = static_cast<double>(MemoryWatch::resident(getpid()));
         }
+        Subprocess::limitLife(lifeSeconds);
         std::cout << fmt::format("{}\n", answer) << std::flush;
     }
 }

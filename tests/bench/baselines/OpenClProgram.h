@@ -21,7 +21,7 @@ public:
     [[nodiscard]] const std::string& platform() const { return _platform; }
     [[nodiscard]] const std::string& device() const { return _device; }
 
-    /// The seconds of one sample of "wait", "stream", "exchange" or "bulk".
+    /// The seconds of one sample of "wait", "stream", "exchange" or "bulk". Throws if it takes over 12 s.
     double measure(const std::string& name);
     /// Makes, uses and releases so many buffers and kernels, and ten times as many events. Returns its resident bytes.
     double churn(std::size_t objects);
