@@ -88,13 +88,17 @@ Errands::Rest Errands::fill(const WindowPointer& window, const protocol::Fill& f
         return std::nullopt;
     }
     return Step{[window, offset, fill](const cl::CommandQueue& queue, Events* events) {
-        cl_event event = nullptr;
-        const cl_int status = clEnqueueFillBuffer(queue(), window->buffer(), fill.pattern.data(), fill.pattern.size(),
-                                                  offset, fill.bytes.size(), 0, nullptr, events ? &event : nullptr);
-        if (status != CL_SUCCESS)
-            throw cl::Error(status, "clEnqueueFillBuffer");
-        if (events != nullptr)
-            events->emplace_back(event);
+        constexpr std::size_t most = 1 << 30; // NVIDIA never ends a fill of 2 GiB
+        for (std::size_t done = 0; done < fill.bytes.size(); done += most) {
+            cl_event event = nullptr;
+            const cl_int status =
+                clEnqueueFillBuffer(queue(), window->buffer(), fill.pattern.data(), fill.pattern.size(), offset + done,
+                                    std::min(most, fill.bytes.size() - done), 0, nullptr, events ? &event : nullptr);
+            if (status != CL_SUCCESS)
+                throw cl::Error(status, "clEnqueueFillBuffer");
+            if (events != nullptr)
+                events->emplace_back(event);
+        }
     }};
 }
 

@@ -1,5 +1,6 @@
 #include <jcl/executor/Images.h>
 
+#include <jcl/executor/Quirks.h>
 #include <jcl/protocol/Bytes.h>
 
 namespace jcl::executor {
@@ -33,6 +34,10 @@ cl::Image2D anyImage(const cl::Memory& image) {
     return cl::Image2D(image(), true); // copies take any type
 }
 
+bool goesThroughHost(const Driver& driver, const ImageShape& shape) {
+    return shape.type == CL_MEM_OBJECT_IMAGE1D_ARRAY && quirks::cannotCopyRowArrays(driver.info);
+}
+
 /// Has `copy(queue, waitList, event)` enqueue a copy that takes its turn in `queue`.
 template <class Copy>
 void copyInTurn(const Driver& driver, const cl::CommandQueue& queue, cl::Event* event, Copy copy) {
@@ -56,7 +61,11 @@ cl::Memory imageFor(const Driver& driver, const cl::CommandQueue& queue, const W
     std::optional<Window::Picture>& picture = window.picture;
     if (!picture || picture->shape != shape)
         picture = {shape, makeImage(driver, shape, nullptr), {}};
-    if (picture->version != argument.version) {
+    if (picture->version != argument.version && goesThroughHost(driver, shape)) {
+        std::vector<std::byte> pixels(window.bytes.size());
+        queue.enqueueReadBuffer(window.buffer, CL_TRUE, 0, pixels.size(), pixels.data());
+        queue.enqueueWriteImage(anyImage(picture->image), CL_TRUE, {}, shape.size, 0, 0, pixels.data());
+    } else if (picture->version != argument.version) {
         copyInTurn(driver, queue, nullptr, [&](const cl::CommandQueue& copier, const Events* after, cl::Event* event) {
             copier.enqueueCopyBufferToImage(window.buffer, anyImage(picture->image), 0, {}, shape.size, after, event);
         });
@@ -70,12 +79,18 @@ void keepImage(const Driver& driver, const cl::CommandQueue& queue, const Window
     const auto shape = protocol::unpacked<ImageShape>(argument.value);
     if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         return;
+    window.picture->version = launch;
+    if (goesThroughHost(driver, shape)) {
+        std::vector<std::byte> pixels(window.bytes.size());
+        queue.enqueueReadImage(anyImage(window.picture->image), CL_TRUE, {}, shape.size, 0, 0, pixels.data());
+        queue.enqueueWriteBuffer(window.buffer, CL_TRUE, 0, pixels.size(), pixels.data(), nullptr, added(events));
+        return;
+    }
     copyInTurn(driver, queue, added(events),
                [&](const cl::CommandQueue& copier, const Events* after, cl::Event* event) {
                    copier.enqueueCopyImageToBuffer(anyImage(window.picture->image), window.buffer, {}, shape.size, 0,
                                                    after, event);
                });
-    window.picture->version = launch;
 }
 
 cl::Sampler samplerFor(const Driver& driver, const protocol::LaunchArgument& argument) {

@@ -45,6 +45,11 @@ inline bool partsCannotCopyImages(const protocol::DeviceInfo& device) {
     return isPocl(device);
 }
 
+/// It refuses to copy between a buffer and an array of 1-D images. Reading and writing one works.
+inline bool cannotCopyRowArrays(const protocol::DeviceInfo& device) {
+    return isNvidia(device);
+}
+
 /// It gives 256 as a kernel's largest group, and runs larger ones.
 inline bool understatesGroups(const protocol::DeviceInfo& device) {
     return isNvidia(device);
