@@ -50,6 +50,11 @@ inline bool cannotCopyRowArrays(const protocol::DeviceInfo& device) {
     return isNvidia(device);
 }
 
+/// A sub-buffer may begin anywhere, whatever alignment the device states.
+inline bool takesAnyOrigin(const protocol::DeviceInfo& device) {
+    return isNvidia(device);
+}
+
 /// It gives 256 as a kernel's largest group, and runs larger ones.
 inline bool understatesGroups(const protocol::DeviceInfo& device) {
     return isNvidia(device);

@@ -1,6 +1,7 @@
 #include <jcl/icd/Memory.h>
 
 #include <bit>
+#include <jcl/executor/Quirks.h>
 #include <ranges>
 
 namespace jcl::icd {
@@ -113,7 +114,8 @@ cl_mem_flags inheritedFlags(cl_mem_flags flags, const Memory& whole) {
 }
 
 bool suitsOrigin(const Device& device, std::uint64_t origin) {
-    return origin == 0 || origin % std::max(device.get<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U) == 0;
+    return origin == 0 || executor::quirks::takesAnyOrigin(device.info()) ||
+           origin % std::max(device.get<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1U) == 0;
 }
 
 Memory::Memory(Context& owner, cl_mem_flags given, std::shared_ptr<Storage> all, void* lent)
