@@ -25,8 +25,8 @@ public:
     /// The part of the range that has run, from 0 to 1.
     [[nodiscard]] double progress() const;
 
-    /// Ends the job once its running chunks have finished, and spoils what it writes. A job that has ended stays so.
-    /// One that cannot be split, or that was expected to be short, is a single chunk on each device.
+    /// Ends the job, and spoils what it writes. A job that has ended stays so. A chunk that is running gets a second to
+    /// finish on a worker, and as long as it needs on a device in this process.
     void cancel() const;
 
 private:

@@ -30,7 +30,12 @@ public:
     /// The devices of these workers, each "host[:port]" or "local".
     static Grid connect(const std::vector<std::string>& workers, const Options& options = {});
 
-    /// The devices in a stable order, GPUs first.
+    /// Brings a worker's devices into the running grid, and returns them. Throws if it does not answer, or has none
+    /// that passes the filter. A grid that had no worker first waits for its jobs.
+    std::vector<Device> add(const std::string& worker) const; // NOLINT(modernize-use-nodiscard): jobs find them
+
+    /// The devices that the grid opened with, in a stable order, GPUs first; then those that have joined since. A lost
+    /// device keeps its place, and one that returns is a new one. The list that is returned never changes.
     [[nodiscard]] const std::vector<Device>& devices() const&;
     [[nodiscard]] std::vector<Device> devices() const&& {
         return devices();

@@ -5,6 +5,7 @@
 #include <jcl/Kernel.h>
 #include <jcl/Policy.h>
 
+#include <chrono>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -53,6 +54,9 @@ public:
 
     /// How to share the work. The default is `adaptive()`.
     Job& balance(const Policy& policy);
+
+    /// Cancels the job once it has run for so long, not counting its wait for earlier jobs. Zero is no limit.
+    Job& timeLimit(std::chrono::duration<double> limit);
 
     /// Tests the declarations: runs the job on copies of its buffers, unsplit and then split with only the declared
     /// elements at hand, on one device. Throws CheckError where the results differ. It changes no buffer.

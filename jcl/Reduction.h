@@ -49,6 +49,9 @@ public:
     /// How to share the work. The default is `adaptive()`.
     Reduction& balance(const Policy& policy);
 
+    /// Cancels it once it has run for so long, as `Job::timeLimit` does.
+    Reduction& timeLimit(std::chrono::duration<double> limit);
+
     /// Gives the same bits from run to run on the same devices, at some cost in speed. Shares cannot follow measured
     /// speeds then: they are those of `even()` or `proportional(speeds)`, and by default go by the devices' sizes.
     Reduction& repeatable(bool wanted = true);

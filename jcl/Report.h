@@ -42,6 +42,9 @@ public:
     /// Why it ran nothing. Empty if it ran something.
     [[nodiscard]] const std::string& leftOut() const;
 
+    /// How it was lost. Empty if it is still in the grid.
+    [[nodiscard]] const std::string& lost() const;
+
 private:
     friend detail::Access;
     struct State;
@@ -58,6 +61,15 @@ public:
 
     /// The time from `Grid::submit` until the job finished; for `Grid::report`, since the grid opened.
     [[nodiscard]] double seconds() const;
+
+    /// The checkpoints in that time for which data had to be fetched.
+    [[nodiscard]] std::uint64_t checkpoints() const;
+
+    /// How often in that time the grid went back to a checkpoint, after a loss.
+    [[nodiscard]] std::uint64_t rollbacks() const;
+
+    /// The jobs that it then began again, whether they had ended or not.
+    [[nodiscard]] std::uint64_t redoneJobs() const;
 
     /// An entry for each device of the grid, in the grid's order.
     [[nodiscard]] const std::vector<DeviceReport>& devices() const&;

@@ -222,6 +222,7 @@ std::uint16_t Socket::listen(const std::string& host, PortRange ports, const Key
         socket.set(option::tcp_keepalive_idle, 10);
         socket.set(option::tcp_keepalive_intvl, 5);
         socket.set(option::tcp_keepalive_cnt, 4);
+        socket.set(option::tcp_maxrt, 30'000); // the same patience while data is unacknowledged
         for (unsigned port = ports.first; port <= ports.last; ++port) {
             const std::string endpoint = "tcp://" + Address{host, static_cast<std::uint16_t>(port)}.text();
             if (zmq_bind(socket.handle(), endpoint.c_str()) == 0) {

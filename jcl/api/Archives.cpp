@@ -17,7 +17,7 @@ using detail::Access;
 
 namespace {
 
-constexpr std::uint64_t archiveVersion = 2; // which adds reductions
+constexpr std::uint64_t archiveVersion = 3; // 2 adds reductions, and 3 time limits
 
 constexpr std::uint64_t emptyHandle = UINT64_MAX;
 
@@ -269,6 +269,10 @@ void Job::transfer(detail::Archive& archive) {
             Fields::require(balancing.gpuChunks > 0, "gpu_chunks");
             fields.number("reduction", state->elementwise, true);
             fields.number("repeatable", state->repeatable, true);
+        }
+        if (fields.version >= 3) {
+            fields.bits("time_limit", state->limitSeconds);
+            Fields::require(state->limitSeconds >= 0, "time_limit");
         }
         if (fields.loading)
             _state = state;

@@ -29,6 +29,8 @@ Kernel combiner(ElementType type, Operator op) {
 
 Collective::Collective(Grid grid, std::vector<Device> devices)
     : _grid(std::move(grid)), _devices(std::move(devices)), _together(Access::state(_grid).engine->keepTogether()) {
+    if (Access::state(_grid).engine->recovers()) // other devices stand in
+        return;
     const std::vector<plan::Member> members = Access::state(_grid).engine->members();
     for (const Device& device : _devices) {
         if (const plan::Member& member = members[Access::state(device).id.value]; !member.lost.empty())

@@ -90,6 +90,22 @@ const std::string& DeviceReport::leftOut() const {
     return Access::state(*this).tally.leftOut;
 }
 
+const std::string& DeviceReport::lost() const {
+    return Access::state(*this).tally.lost;
+}
+
+std::uint64_t Report::checkpoints() const {
+    return Access::state(*this).recovery.checkpoints;
+}
+
+std::uint64_t Report::rollbacks() const {
+    return Access::state(*this).recovery.rollbacks;
+}
+
+std::uint64_t Report::redoneJobs() const {
+    return Access::state(*this).recovery.redoneJobs;
+}
+
 double Report::seconds() const {
     return Access::state(*this).seconds;
 }

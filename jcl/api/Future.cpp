@@ -1,4 +1,5 @@
 #include <jcl/api/Access.h>
+#include <jcl/api/DeviceList.h>
 #include <jcl/api/Failures.h>
 #include <jcl/api/Reports.h>
 #include <jcl/engine/Engine.h>
@@ -9,34 +10,38 @@ using detail::Access;
 using Stage = engine::Receipt::Stage;
 
 Report detail::makeReport(double seconds, const std::vector<Device>& devices, const std::vector<plan::Tally>& tallies,
-                          const source::LineMap& lines) {
+                          const plan::Recovery& recovery, const source::LineMap& lines) {
     std::vector<DeviceReport> reports;
-    reports.reserve(devices.size());
-    for (std::size_t i = 0; i < devices.size(); ++i) {
+    reports.reserve(tallies.size());
+    for (std::size_t i = 0; i < tallies.size(); ++i) {
         plan::Tally tally = tallies.at(i);
         if (tally.leftOut.find('\n') != std::string::npos) // it has a log
             tally.leftOut = lines.translate(tally.leftOut);
         reports.push_back(Access::make<DeviceReport>({devices[i], std::move(tally)}));
     }
-    return Access::make<Report>({seconds, std::move(reports)});
+    return Access::make<Report>({seconds, std::move(reports), recovery});
 }
 
 Report Future::get() const {
     wait();
     static const source::LineMap none;
     const source::LineMap& lines = Access::pointer(_state->program) ? Access::state(_state->program).lines : none;
-    std::vector<plan::Tally> tallies(_state->devices->size());
+    const std::vector<Device>& devices = _state->devices->current();
+    std::vector<plan::Tally> tallies(_state->receipts.empty() ? devices.size() : 0);
+    plan::Recovery recovery;
     double seconds = 0;
     for (const auto& receipt : _state->receipts) {
         detail::throwIf(receipt->outcome.failure, lines);
         seconds = std::max(seconds, receipt->submittedAt - _state->receipts.front()->submittedAt + receipt->seconds);
-        for (std::size_t i = 0; i < tallies.size(); ++i) {
+        recovery = receipt->recovery.rollbacks >= recovery.rollbacks ? receipt->recovery : recovery;
+        tallies.resize(std::max(tallies.size(), receipt->outcome.tallies.size()));
+        for (std::size_t i = 0; i < receipt->outcome.tallies.size(); ++i) {
             tallies[i].add(receipt->outcome.tallies[i]);
             if (_state->receipts.size() > 1) // a device that one part of a collective does not use is not left out
                 tallies[i].leftOut.clear();
         }
     }
-    return detail::makeReport(seconds, *_state->devices, tallies, lines);
+    return detail::makeReport(seconds, devices, tallies, recovery, lines);
 }
 
 void Future::wait() const {

@@ -1,9 +1,11 @@
 #include <jcl/api/BufferState.h>
+#include <jcl/api/DeviceList.h>
 #include <jcl/api/Failures.h>
 #include <jcl/api/JobCheck.h>
 #include <jcl/api/Reports.h>
 #include <jcl/engine/Engine.h>
 #include <jcl/engine/ExitGuard.h>
+#include <jcl/engine/Keeper.h>
 
 namespace jcl {
 
@@ -22,14 +24,15 @@ template <class Visitor> void visitBuffers(const Job& job, const protocol::Kerne
 Grid openGrid(const std::vector<std::string>& workers, const settings::Settings& settings) {
     if (workers.empty())
         throw ArgumentError("the list of workers is empty");
-    const engine::Connections connections =
-        engine::Connector(workers, settings, engine::Connector::User::JobApi).openAll();
-    auto devices = std::make_shared<std::vector<Device>>();
-    for (const engine::Connections::Device& device : connections.devices)
-        devices->push_back(Access::make<Device>({device.info, {devices->size()}}));
-    auto engine = std::make_shared<engine::Engine>();
+    engine::Connector connector(workers, settings, engine::Connector::User::JobApi);
+    const engine::Connections connections = connector.openAll();
+    auto devices = std::make_shared<detail::DeviceList>(connector.devices());
+    auto engine = std::make_shared<engine::Engine>(settings, settings.recovers());
     engine->join(connections);
-    if (std::ranges::count(*devices, protocol::localWorker, &Device::worker) != 0)
+    engine->employ(std::make_unique<engine::Keeper>(*engine, std::move(connector),
+                                                    [devices](const auto& info) { devices->add({info}); }));
+    engine->keeper().start();
+    if (std::ranges::count(devices->current(), protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
     return Access::make<Grid>({std::move(engine), std::move(devices)});
 }
@@ -51,7 +54,14 @@ Grid Grid::connect(const std::vector<std::string>& workers, const Options& optio
 }
 
 const std::vector<Device>& Grid::devices() const& {
-    return *Access::state(*this).devices;
+    return Access::state(*this).devices->current();
+}
+
+std::vector<Device> Grid::add(const std::string& worker) const {
+    std::vector<Device> added;
+    for (const protocol::DeviceId id : Access::state(*this).engine->keeper().add(worker))
+        added.push_back(devices()[id.value]);
+    return added;
 }
 
 Future Grid::submit(const Job& job) const {
@@ -82,10 +92,11 @@ Report Grid::report() const {
     std::vector<plan::Tally> tallies;
     for (const plan::Member& member : grid.engine->members()) {
         tallies.push_back(member.total);
+        tallies.back().lost = member.lost;
         if (member.total.items == 0)
             tallies.back().leftOut = member.lost.empty() ? "no job has used it" : member.lost;
     }
-    return detail::makeReport(grid.engine->seconds(), *grid.devices, tallies);
+    return detail::makeReport(grid.engine->seconds(), grid.devices->current(), tallies, grid.engine->recovery());
 }
 
 } // namespace jcl

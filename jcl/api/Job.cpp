@@ -87,6 +87,13 @@ Job& Job::on(const Device& device) {
     return on(std::vector{device});
 }
 
+Job& Job::timeLimit(std::chrono::duration<double> limit) {
+    if (!(limit.count() >= 0))
+        throw ArgumentError("a time limit must be a number of seconds that is not negative");
+    edit().limitSeconds = limit.count();
+    return *this;
+}
+
 Job& Job::balance(const Policy& policy) {
     edit().balancing = Access::pointer(policy) ? Access::state(policy).balancing : protocol::Balancing();
     return *this;

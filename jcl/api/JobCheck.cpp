@@ -2,6 +2,7 @@
 
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Declarations.h>
+#include <jcl/api/DeviceList.h>
 #include <jcl/api/Objects.h>
 #include <jcl/api/RangeSource.h>
 #include <jcl/api/Values.h>
@@ -19,7 +20,8 @@ using protocol::Parameter;
 using JobState = Access::JobState;
 using ArgumentKind = Access::ArgumentState::Kind;
 
-std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector<Device>& all) {
+/// The grid opened with the `first` of `all`.
+std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector<Device>& all, std::size_t first) {
     std::vector<protocol::DeviceId> ids;
     for (const Device& device : job.devices ? *job.devices : all) {
         if (std::ranges::count(all, device) == 0)
@@ -31,7 +33,10 @@ std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector
     }
     if (ids.empty())
         throw ArgumentError("the job's list of devices is empty");
-    if (const std::size_t speeds = job.balancing.speeds.size(); speeds != 0 && speeds != ids.size())
+    const std::size_t speeds = job.balancing.speeds.size();
+    if (!job.devices && speeds >= first && speeds < ids.size()) // those that have joined since have none
+        ids.resize(speeds);
+    if (speeds != 0 && speeds != ids.size())
         throw ArgumentError(fmt::format("the policy needs a speed for each device: {}, not {}", ids.size(), speeds));
     return ids;
 }
@@ -55,8 +60,8 @@ protocol::Balancing balancingOf(const JobState& job, const std::vector<Device>& 
     return balancing;
 }
 
-std::shared_ptr<const protocol::Signature>
-signatureOf(const Kernel& kernel, const std::vector<protocol::DeviceId>& devices, engine::Engine& engine) {
+std::shared_ptr<const protocol::Signature> signatureOf(const Kernel& kernel, std::vector<protocol::DeviceId> devices,
+                                                       engine::Engine& engine) {
     const auto& program = Access::state(kernel.program());
     const engine::Engine::Builds builds = engine.build(program.source, kernel.name(), devices);
     if (builds.signature)
@@ -314,13 +319,14 @@ std::string labelOf(const KernelCall& call, std::size_t index) {
 plan::Work workOf(const std::shared_ptr<const KernelCall>& call, const Access::GridState& grid) {
     plan::GroupLimits limits{call->signature->maxGroupSize};
     for (const protocol::DeviceId id : call->devices)
-        limits.include(Access::state((*grid.devices)[id.value]).info);
+        limits.include(Access::state(grid.devices->current()[id.value]).info);
     return {call, limits};
 }
 
 CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
     const std::lock_guard lock(job.checked.mutex);
-    if (job.checked.call && job.checked.grid == grid.devices)
+    const std::vector<Device>& all = grid.devices->current();
+    if (job.checked.call && job.checked.grid == grid.devices && job.checked.devices == all.size())
         return {job.checked.call, job.checked.program};
 
     const auto naming = [&](auto action) {
@@ -331,8 +337,10 @@ CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
         }
     };
     auto call = std::make_shared<KernelCall>();
-    const std::vector<Device>& devices = job.devices ? *job.devices : *grid.devices;
-    call->devices = devicesOf(job, *grid.devices);
+    const std::vector<Device>& devices = job.devices ? *job.devices : all;
+    call->devices = devicesOf(job, all, grid.devices->atFirst());
+    call->anyDevice = !job.devices && !job.repeatable && job.balancing.speeds.empty();
+    call->limitSeconds = job.limitSeconds;
     const Runnable runnable = naming([&] { return runnableOf(job, devices); });
     call->source = Access::state(runnable.kernel.program()).source;
     call->reducing = runnable.reducing;
@@ -343,6 +351,7 @@ CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
         addArguments(call, job, runnable.kernel.program(), grid);
     });
     job.checked.grid = grid.devices;
+    job.checked.devices = all.size();
     job.checked.call = call;
     job.checked.program = runnable.kernel.program();
     return {call, job.checked.program};

@@ -37,6 +37,11 @@ Reduction& Reduction::balance(const Policy& policy) {
     return *this;
 }
 
+Reduction& Reduction::timeLimit(std::chrono::duration<double> limit) {
+    _job.timeLimit(limit);
+    return *this;
+}
+
 Reduction& Reduction::repeatable(bool wanted) {
     _job.edit().repeatable = wanted;
     return *this;

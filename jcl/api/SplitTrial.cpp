@@ -114,6 +114,7 @@ private:
     /// The first launch chooses the device for all.
     void launch(Interval steps) {
         _whole.only = steps;
+        _whole.anyDevice = false;
         const auto receipt = _grid.engine->run(protocol::RunJob{{}, std::make_shared<KernelCall>(_whole)});
         _grid.engine->hurry();
         receipt->await(engine::Receipt::Stage::Ended);

@@ -15,6 +15,7 @@ class Receipt;
 } // namespace jcl::engine
 
 namespace jcl::detail {
+class DeviceList;
 class RangeSource;
 struct Generated;
 } // namespace jcl::detail
@@ -71,19 +72,20 @@ struct DeviceReport::State {
 struct Report::State {
     double seconds;
     std::vector<DeviceReport> devices;
+    plan::Recovery recovery;
 };
 
 struct Future::State {
     std::weak_ptr<engine::Engine> engine; ///< Gone only once the job has ended, or while the grid waits for it.
     std::vector<std::shared_ptr<engine::Receipt>> receipts; ///< A collective has several, or none.
-    std::shared_ptr<const std::vector<Device>> devices;
+    std::shared_ptr<const detail::DeviceList> devices;
     Program program; ///< May be empty.
 };
 
 class Grid::State {
 public:
     std::shared_ptr<engine::Engine> engine;
-    std::shared_ptr<const std::vector<Device>> devices;
+    std::shared_ptr<const detail::DeviceList> devices;
 };
 
 struct Job::State {
@@ -99,7 +101,8 @@ struct Job::State {
         Checked& operator=(const Checked&) = delete;
 
         std::mutex mutex;
-        std::shared_ptr<const std::vector<Device>> grid;
+        std::shared_ptr<const detail::DeviceList> grid;
+        std::size_t devices = 0; ///< That it had.
         std::shared_ptr<const protocol::KernelCall> call;
         Program program; ///< That the call runs.
     };
@@ -113,6 +116,7 @@ struct Job::State {
     protocol::Balancing balancing;
     bool elementwise = false; ///< It is a `Reduction`, and the kernel's name is that of its function.
     bool repeatable = false;
+    double limitSeconds = 0;
     mutable Checked checked;
 };
 

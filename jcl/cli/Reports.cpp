@@ -102,9 +102,14 @@ std::string outcomeText(const Outcome& outcome) {
         table.add({device.name(), device.worker(), fmt::format("{:.1f}%", 100 * share), std::to_string(part.items()),
                    std::to_string(part.chunks()), fmt::format("{:.3f} s", part.busySeconds()),
                    formatBytes(part.bytesIn()), formatBytes(part.bytesOut())});
-        if (!part.leftOut().empty())
+        if (!part.lost().empty())
+            notes += fmt::format("Lost {} ({}): {}\n", device.name(), device.worker(), part.lost());
+        else if (!part.leftOut().empty())
             notes += fmt::format("Left out {} ({}): {}\n", device.name(), device.worker(), part.leftOut());
     }
+    if (const Report& report = outcome.report; report.rollbacks() != 0)
+        notes +=
+            fmt::format("Returns to a checkpoint: {}; jobs begun again: {}\n", report.rollbacks(), report.redoneJobs());
     notes += trafficText(outcome) + roundsText(outcome);
     if (outcome.checks != 0)
         notes += fmt::format("Checks passed: {}\n", outcome.checks);
@@ -125,6 +130,8 @@ std::string outcomeJson(const Outcome& outcome) {
         object.set("bytes_periodic_saves", outcome.periodicBytes.at(devices.size()));
         if (!part.leftOut().empty())
             object.set("left_out", part.leftOut());
+        if (!part.lost().empty())
+            object.set("lost", part.lost());
         devices.add(object);
     }
     Array saved;
@@ -135,6 +142,8 @@ std::string outcomeJson(const Outcome& outcome) {
     if (outcome.until)
         root.set("until_met", outcome.until->met);
     root.set("checks", outcome.checks).set("periodic_saves", outcome.periodicSaves);
+    root.set("checkpoints", outcome.report.checkpoints()).set("rollbacks", outcome.report.rollbacks());
+    root.set("redone_jobs", outcome.report.redoneJobs());
     return textOf(root.set("devices", devices).set("saved", saved));
 }
 

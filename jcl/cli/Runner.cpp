@@ -6,7 +6,6 @@
 namespace jcl::cli {
 
 Runner::Runner(Grid grid, JobFile& file, bool check) : _grid(std::move(grid)), _file(file), _check(check) {
-    _outcome.periodicBytes.resize(_grid.devices().size());
     if (_file.until())
         _outcome.until = Until::Verdict();
 }
@@ -34,6 +33,7 @@ Outcome Runner::run() {
     _outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     _outcome.saved = _file.outputs().saveAll(_outcome.rounds);
     _outcome.report = _grid.report();
+    _outcome.periodicBytes.resize(_outcome.report.devices().size());
     return _outcome;
 }
 
@@ -74,6 +74,7 @@ void Runner::savePeriodically() {
     const Report before = _grid.report();
     _outcome.periodicSaves += _file.outputs().saveDue(_outcome.rounds);
     const Report after = _grid.report();
+    _outcome.periodicBytes.resize(before.devices().size());
     for (std::size_t i = 0; i < _outcome.periodicBytes.size(); ++i)
         _outcome.periodicBytes[i] += after.devices()[i].bytesToClient() - before.devices()[i].bytesToClient();
 }

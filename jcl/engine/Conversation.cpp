@@ -8,8 +8,9 @@
 
 namespace jcl::engine {
 
-Conversation::Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key)
-    : _socket(context, transport::Socket::Kind::Dealer) {
+Conversation::Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key,
+                           std::stop_token stop)
+    : _stop(std::move(stop)), _socket(context, transport::Socket::Kind::Dealer) {
     _socket.heartbeat(std::chrono::seconds(4));
     _socket.connect(address, key, transport::Protection::Encrypted);
     _socket.start([this](const transport::Message& message) { take(message.parts.back()); },
@@ -27,12 +28,13 @@ protocol::Message Conversation::exchange(const protocol::Message& question, std:
     lock.unlock();
     send(question);
     lock.lock();
-    if (!_news.wait_for(lock, limit, [this] { return _answer || !_failure.empty(); }))
+    if (!_news.wait_for(lock, _stop, limit, [this] { return !_answers.empty() || !_failure.empty(); }))
         _failure = fmt::format("{} at that address within {} s",
                                _established ? "no answer came from the program" : "no worker answered", limit.count());
-    if (!_answer)
+    if (_answers.empty())
         throw ConnectionError(_failure);
-    protocol::Message answer = *std::exchange(_answer, std::nullopt);
+    protocol::Message answer = std::move(_answers.front());
+    _answers.pop_front();
     if (const auto* refusal = std::get_if<protocol::Refusal>(&answer))
         throw ConnectionError(refusal->reason);
     return answer;
@@ -48,6 +50,8 @@ void Conversation::stream(std::function<void(protocol::Message)> received,
     const std::lock_guard lock(_mutex);
     _received = std::move(received);
     _broken = std::move(broken);
+    for (protocol::Message& message : std::exchange(_answers, {}))
+        _received(std::move(message));
     if (!_failure.empty())
         _broken(_failure);
 }
@@ -64,7 +68,7 @@ void Conversation::take(transport::Bytes bytes) {
         lock.unlock();
         return _received(std::move(message));
     }
-    _answer = std::move(message);
+    _answers.push_back(std::move(message));
     _news.notify_one();
 }
 

@@ -6,8 +6,9 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <deque>
 #include <mutex>
-#include <optional>
+#include <stop_token>
 
 namespace jcl::engine {
 
@@ -15,9 +16,11 @@ namespace jcl::engine {
 class Conversation {
 public:
     static constexpr std::string_view lostReason =
-        "the connection was lost: the worker has stopped or cannot be reached, or a kernel crashed its executor";
+        "the connection was lost: the worker has stopped or cannot be reached";
 
-    Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key);
+    /// `stop` cuts short the wait for an answer.
+    Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key,
+                 std::stop_token stop);
 
     /// Throws ConnectionError with the reason alone, if the answer is another or does not come in time.
     template <class Answer> Answer ask(const protocol::Message& question, std::chrono::seconds limit) {
@@ -30,8 +33,8 @@ public:
     /// Whether the other side ended the handshake, as it does when it has another key.
     [[nodiscard]] bool refused();
 
-    /// Hands all that comes from now on to these, on the control reactor. `broken` may come more than once, from any
-    /// thread, and must not block.
+    /// Hands all that was not asked for to these: what has come at once, and the rest on the control reactor. `broken`
+    /// may come more than once, from any thread, and must not block.
     void stream(std::function<void(protocol::Message)> received, std::function<void(const std::string&)> broken);
 
     void send(const protocol::Message& message);
@@ -43,9 +46,10 @@ private:
     void notice(transport::Event event);
     void fail(const std::string& reason);
 
+    const std::stop_token _stop;
     std::mutex _mutex;
-    std::condition_variable _news;
-    std::optional<protocol::Message> _answer;
+    std::condition_variable_any _news;
+    std::deque<protocol::Message> _answers;
     std::string _failure;
     bool _established = false;
     bool _refused = false;

@@ -43,12 +43,10 @@ void Dispatcher::ended(protocol::DeviceId device, protocol::InstructionId id) {
 
 std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
     constexpr std::size_t mostHeld = 64;
-    std::vector<protocol::Instruction> turns;
-    protocol::Batch own;
+    std::vector<protocol::Instruction> own;
     while (auto instruction = _gate.take()) {
         if (instruction->device == protocol::hostDevice) {
-            const bool turn = std::holds_alternative<protocol::HostTurn>(instruction->operation);
-            (turn ? turns : own.instructions).push_back(std::move(*instruction));
+            own.push_back(std::move(*instruction));
             continue;
         }
         // A download ends in the client, so only the client can order what follows it.
@@ -61,8 +59,6 @@ std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
                      outbox.batch.instructions.size() + 1 >= std::min(outbox.sent, mostHeld);
         outbox.batch.instructions.push_back(std::move(*instruction));
     }
-    if (!own.instructions.empty())
-        _host.send(std::move(own));
     for (Outbox& outbox : _outboxes) {
         if (!std::exchange(outbox.due, false) && (!urgent || outbox.batch.instructions.empty()))
             continue;
@@ -70,7 +66,7 @@ std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
         outbox.batch.epoch = _epoch;
         outbox.link->send(std::exchange(outbox.batch, {}));
     }
-    return turns;
+    return own;
 }
 
 } // namespace jcl::engine

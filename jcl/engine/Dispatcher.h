@@ -11,18 +11,18 @@ namespace jcl::engine {
 /// Sends each instruction to its executor once all that it waits for elsewhere has ended, in batches. Not thread-safe.
 class Dispatcher {
 public:
-    /// `host` takes what the client has to do itself, apart from the application's turns.
-    explicit Dispatcher(Link& host) : _host(host) {}
-
     /// For the next `DeviceId`.
     void addLink(std::shared_ptr<Link> link);
+
+    /// Null if the device could not be opened.
+    [[nodiscard]] Link* link(protocol::DeviceId device) const { return _outboxes.at(device.value).link.get(); }
 
     void add(protocol::Instruction instruction);
     void abandon(protocol::DeviceId device, protocol::InstructionId id);
     void ended(protocol::DeviceId device, protocol::InstructionId id);
     void advanceEpoch() { ++_epoch.value; }
 
-    /// Sends what may go, and returns the application's turns that may begin. Unless it is `urgent`, short launches
+    /// Sends what may go, and returns what the client itself may begin. Unless it is `urgent`, short launches
     /// wait for company while their device is busy; its next completion sends them.
     std::vector<protocol::Instruction> dispatch(bool urgent);
 
@@ -34,7 +34,6 @@ private:
         bool due = false;
     };
 
-    Link& _host;
     executor::Gate _gate;
     std::vector<Outbox> _outboxes;
     std::set<protocol::InstructionId> _abandoned; // an executor forgets one that it does not know yet

@@ -1,5 +1,6 @@
 #include <jcl/engine/Engine.h>
 
+#include <jcl/engine/Keeper.h>
 #include <jcl/plan/Suitability.h>
 
 #include <utility>
@@ -8,9 +9,15 @@ namespace jcl::engine {
 
 using namespace protocol; // NOLINT(google-build-using-namespace): all here is about the log
 
-Engine::Engine() {
-    _host.start(listenerFor(hostDevice));
-    _alarmClock = std::jthread([this] { soundAlarms(); });
+Engine::Engine(const settings::Settings& settings, bool recovers)
+    : _store(std::make_shared<Store>(settings.size("checkpoint-memory"), settings.cacheFolder())),
+      _planner(
+          {recovers, settings.patienceSeconds(), [store = _store](std::uint64_t size) { return store->take(size); }}),
+      _host(_store, listenerFor(hostDevice)), _alarmClock([this] { soundAlarms(); }) {}
+
+void Engine::employ(std::unique_ptr<Keeper> keeper) {
+    const std::lock_guard lock(_mutex);
+    _keeper = std::move(keeper);
 }
 
 void Engine::join(const Connections& connections) {
@@ -18,6 +25,8 @@ void Engine::join(const Connections& connections) {
     _ground = connections.ground;
     for (const Connections::Device& device : connections.devices) {
         const DeviceId id{_planner.members().size()};
+        if (_closed)
+            return;
         _dispatcher.addLink(device.link);
         if (device.link)
             _links.emplace_back(device.link)->start(listenerFor(id));
@@ -25,7 +34,7 @@ void Engine::join(const Connections& connections) {
         if (!device.link)
             record(MemberLost{id, device.failure});
     }
-    _progressed.wait_for(lock, std::chrono::seconds(1), [this] { return !_planner.peers().meeting(); });
+    _progressed.wait_for(lock, std::chrono::seconds(1), [this] { return _closed || !_planner.peers().meeting(); });
 }
 
 Link::Listener Engine::listenerFor(DeviceId device) {
@@ -33,9 +42,13 @@ Link::Listener Engine::listenerFor(DeviceId device) {
                 const std::lock_guard lock(_mutex);
                 ended(device, std::move(completions));
             },
-            [this, device](const std::string& reason) {
+            [this, device](const std::string& reason, bool crashed) {
                 const std::lock_guard lock(_mutex);
-                lose(device, reason);
+                lose(device, reason, crashed);
+            },
+            [this, device] {
+                const std::lock_guard lock(_mutex);
+                record(MemberLeaving{device, "its worker was asked to stop"}, true);
             },
             [this, device](DeviceId peer) {
                 const std::lock_guard lock(_mutex);
@@ -49,8 +62,11 @@ Engine::~Engine() {
         _dispatcher.dispatch(true);
         _progressed.wait(lock, [this] { return _receipts.empty(); });
         _closed = true;
+        _progressed.notify_all();
         _alarmSet.notify_one();
     }
+    if (_keeper)
+        _keeper->stop();
     _host.close();
     for (const std::shared_ptr<Link>& link : _links)
         link->close();
@@ -75,13 +91,14 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     _progressed.notify_all();
 }
 
+/// A task that runs again after a loss may come here twice. The application gets one turn, and only a sound one.
 void Engine::beginTurn(const Instruction& turn) {
     Receipt& receipt = *_receipts.at(std::get<HostTurn>(turn.operation).task);
-    receipt.turn = turn.id;
-    auto errand = std::exchange(receipt.errand, std::nullopt);
-    if (!errand)
-        return receipt.reach(Receipt::Stage::Turn);
-    if (!_planner.doomed(turn.id)) {
+    if (!_planner.doomed(turn.id) && receipt.turn == InstructionId()) {
+        receipt.turn = turn.id;
+        auto errand = std::exchange(receipt.errand, std::nullopt);
+        if (!errand)
+            return receipt.reach(Receipt::Stage::Turn);
         if (!errand->brief)
             return _host.take(turn.id, std::move(errand->work));
         errand->work();
@@ -95,7 +112,14 @@ void Engine::carryOut(double now, bool urgent) {
         _dispatcher.add(std::move(instruction));
     for (const auto& [device, id] : output.abandoned)
         _dispatcher.abandon(device, id);
-    std::ranges::move(_dispatcher.dispatch(urgent), std::back_inserter(_turns));
+    for (Instruction& own : _dispatcher.dispatch(urgent)) {
+        if (const InstructionId id = own.id; std::holds_alternative<HostTurn>(own.operation))
+            _turns.push_back(std::move(own));
+        else if (_host.run(std::move(own)))
+            _taken.push_back({id});
+    }
+    for (const MemberLost& dismissed : std::exchange(output.dismissed, {}))
+        _dispatcher.link(dismissed.device)->dismiss(dismissed.reason);
     std::erase_if(_turns, [this](const Instruction& turn) {
         if (!_planner.settled(turn.id))
             return false;
@@ -106,6 +130,8 @@ void Engine::carryOut(double now, bool urgent) {
         const auto receipt = std::move(_receipts.extract(outcome.task).mapped());
         receipt->outcome = std::move(outcome);
         receipt->seconds = now - receipt->submittedAt;
+        receipt->recovery = _planner.recovery().since(receipt->recovery);
+        receipt->errand.reset();
         receipt->reach(Receipt::Stage::Ended);
     }
     if (output.wakeAt && (!_alarm || *output.wakeAt < *_alarm)) {
@@ -123,18 +149,20 @@ void Engine::ended(DeviceId device, std::vector<Completion> completions) {
         return;
     for (const Completion& completion : completions)
         _dispatcher.ended(device, completion.id);
-    const auto fatal = std::ranges::find(completions, true, &Completion::fatal);
-    const std::string reason = fatal != completions.end() ? fatal->error : "";
+    if (const auto fatal = std::ranges::find(completions, true, &Completion::fatal); fatal != completions.end()) {
+        lose(device, fatal->error, true);
+        _dispatcher.link(device)->dismiss(fatal->error);
+    }
     record(InstructionsEnded{std::move(completions)});
-    if (!reason.empty())
-        lose(device, "it is out of use until the grid is opened again, since " + reason);
 }
 
-void Engine::lose(DeviceId device, const std::string& reason) {
-    if (!_planner.members()[device].lost.empty())
+void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
+    if (_planner.members()[device].gone)
         return;
     _dispatcher.advanceEpoch();
-    record(MemberLost{device, reason});
+    record(MemberLost{device, reason, crashed}, true);
+    if (_keeper)
+        _keeper->lost(device);
 }
 
 void Engine::soundAlarms() {
@@ -151,8 +179,22 @@ void Engine::soundAlarms() {
     }
 }
 
+/// Returns false if there is no hope of any.
+bool Engine::findStandIns(std::vector<DeviceId>& devices, std::unique_lock<std::mutex>& lock) {
+    const std::size_t before = devices.size();
+    for (DeviceId id; id.value < _planner.members().size(); ++id.value) {
+        if (_planner.members()[id].lost.empty())
+            devices.push_back(id);
+    }
+    if (devices.size() > before)
+        return true;
+    const std::chrono::duration<double> left(_planner.patientUntil() - seconds());
+    _progressed.wait_for(lock, left);
+    return left.count() > 0;
+}
+
 Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source, const std::string& kernel,
-                             const std::vector<DeviceId>& devices) {
+                             std::vector<DeviceId>& devices) {
     std::unique_lock lock(_mutex);
     for (;;) {
         const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
@@ -167,8 +209,13 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
                 open = open || !asked || !builds->at(device).ended;
             }
         }
-        if (!open)
-            return {nullptr, builds != nullptr ? *builds : plan::ProgramBuilds()};
+        if (!open) {
+            Builds none{nullptr, builds != nullptr ? *builds : plan::ProgramBuilds()};
+            const auto lost = [this](DeviceId device) { return !_planner.members()[device].lost.empty(); };
+            if (_planner.recovers() && std::ranges::all_of(devices, lost) && findStandIns(devices, lock))
+                continue;
+            return none;
+        }
         if (unasked)
             record(LoadProgram{source, devices});
         _progressed.wait(lock);
@@ -207,6 +254,7 @@ std::shared_ptr<Receipt> Engine::newReceipt() {
     auto receipt = std::make_shared<Receipt>();
     receipt->task = {++_lastTask.value};
     receipt->submittedAt = seconds();
+    receipt->recovery = _planner.recovery();
     _receipts.emplace_hint(_receipts.end(), receipt->task, receipt);
     return receipt;
 }
@@ -220,18 +268,16 @@ plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer:
     lock.unlock();
     order.unlock();
     receipt->await(Receipt::Stage::Turn);
+    if (receipt->reached(Receipt::Stage::Ended))
+        return receipt->outcome.failure;
 
-    lock.lock();
     std::exception_ptr thrown;
-    if (!_planner.doomed(receipt->turn)) {
-        lock.unlock();
-        try {
-            turn();
-        } catch (...) {
-            thrown = std::current_exception();
-        }
-        lock.lock();
+    try {
+        turn();
+    } catch (...) {
+        thrown = std::current_exception();
     }
+    lock.lock();
     ended(hostDevice, {{receipt->turn}});
     lock.unlock();
     if (thrown)
@@ -247,12 +293,11 @@ void Engine::awaitRoom(std::unique_lock<std::mutex>& lock) {
 
 std::shared_ptr<Receipt> Engine::touchLater(BufferId buffer, Interval bytes, TouchBuffer::Kind kind,
                                             std::function<void()> turn) {
-    constexpr std::uint64_t briefBytes = 256 << 10; // copied in the time that another thread takes to wake
     const auto order = keepTogether();
     std::unique_lock lock(_mutex);
     awaitRoom(lock);
     auto receipt = newReceipt();
-    receipt->errand = {std::move(turn), bytes.size() <= briefBytes};
+    receipt->errand = {std::move(turn), bytes.size() <= HostLink::briefBytes};
     record(TouchBuffer{receipt->task, buffer, bytes, kind});
     return receipt;
 }
@@ -291,6 +336,16 @@ void Engine::drain() {
 void Engine::hurry() {
     const std::lock_guard lock(_mutex);
     _dispatcher.dispatch(true);
+}
+
+bool Engine::recovers() {
+    const std::lock_guard lock(_mutex);
+    return _planner.recovers();
+}
+
+plan::Recovery Engine::recovery() {
+    const std::lock_guard lock(_mutex);
+    return _planner.recovery();
 }
 
 std::string Engine::lossOf(DeviceId device) {

@@ -1,21 +1,25 @@
 #pragma once
 
-#include <jcl/engine/Connector.h>
+#include <jcl/engine/Connections.h>
 #include <jcl/engine/Dispatcher.h>
 #include <jcl/engine/HostLink.h>
 #include <jcl/engine/Receipt.h>
 #include <jcl/plan/Planner.h>
+#include <jcl/settings/Settings.h>
 
 #include <thread>
 
 namespace jcl::engine {
+
+class Keeper;
 
 /// Writes the log of one grid, feeds it to the planner, and carries out what comes of it. Thread-safe.
 ///
 /// It plans on the thread that brings the news, the application's or a link's, so that no other has to wake.
 class Engine {
 public:
-    Engine();
+    /// With `recovers` false, a loss fails what it touches.
+    Engine(const settings::Settings& settings, bool recovers);
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
     /// Waits for the unfinished tasks.
@@ -24,13 +28,18 @@ public:
     /// The devices take the next ids. Waits briefly for the executors to meet, so that the first jobs need no relay.
     void join(const Connections& connections);
 
+    /// Has the keeper bring devices in until the grid closes.
+    void employ(std::unique_ptr<Keeper> keeper);
+    [[nodiscard]] Keeper& keeper() { return *_keeper; }
+
     /// What is known of a program on some devices once one of them has built `kernel`, or none will.
     struct Builds {
         std::shared_ptr<const protocol::Signature> signature; ///< Null if none will.
         plan::ProgramBuilds byDevice;                         ///< Given only then.
     };
+    /// If all the devices are lost and the grid recovers, it adds those that stand in, and waits a while for some.
     Builds build(const std::shared_ptr<const protocol::ProgramSource>& source, const std::string& kernel,
-                 const std::vector<protocol::DeviceId>& devices);
+                 std::vector<protocol::DeviceId>& devices);
 
     /// Waits until each of the devices has built it, has failed to, or is lost.
     plan::ProgramBuilds buildOnAll(const std::shared_ptr<const protocol::ProgramSource>& source,
@@ -65,6 +74,9 @@ public:
 
     [[nodiscard]] std::vector<plan::Member> members();
 
+    [[nodiscard]] bool recovers();
+    [[nodiscard]] plan::Recovery recovery();
+
     /// Why the device is lost. Empty if it is not.
     [[nodiscard]] std::string lossOf(protocol::DeviceId device);
     /// Since the grid opened.
@@ -78,7 +90,8 @@ private:
     void carryOut(double now, bool urgent);
     void beginTurn(const protocol::Instruction& turn);
     void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
-    void lose(protocol::DeviceId device, const std::string& reason);
+    void lose(protocol::DeviceId device, const std::string& reason, bool crashed);
+    bool findStandIns(std::vector<protocol::DeviceId>& devices, std::unique_lock<std::mutex>& lock);
     void soundAlarms();
 
     const std::chrono::steady_clock::time_point _opened = std::chrono::steady_clock::now();
@@ -89,12 +102,14 @@ private:
     std::mutex _mutex;
     std::condition_variable _progressed;
     std::condition_variable _alarmSet;
+    const std::shared_ptr<Store> _store;
     plan::Planner _planner;
     HostLink _host;
-    Dispatcher _dispatcher{_host};
+    Dispatcher _dispatcher;
+    std::unique_ptr<Keeper> _keeper;
     std::map<protocol::TaskId, std::shared_ptr<Receipt>> _receipts;
     std::vector<protocol::Instruction> _turns; // whose bytes are here, but not yet known to be sound
-    std::vector<protocol::Completion> _taken;  // turns that were over at once, and are not yet in the log
+    std::vector<protocol::Completion> _taken;  // what was over at once, and is not yet in the log
     protocol::TaskId _lastTask;
     protocol::BufferId _lastBuffer;
     std::optional<double> _alarm;

@@ -4,23 +4,23 @@
 
 namespace jcl::engine {
 
-void HostLink::send(protocol::Batch batch) {
-    if (!_thread)
-        return;
-    _thread->post([this, instructions = std::move(batch.instructions)] {
-        std::vector<protocol::Completion> completions;
-        for (const protocol::Instruction& instruction : instructions) {
-            if (const auto* fill = std::get_if<protocol::Fill>(&instruction.operation))
-                system::fillMemory({fill->host, fill->bytes.size()}, fill->pattern);
-            else if (const auto* copy = std::get_if<protocol::Copy>(&instruction.operation);
-                     copy != nullptr && copy->box.exists())
-                copy->box.copy(copy->source, copy->host);
-            else if (copy != nullptr)
-                system::copyMemory(copy->host, {copy->source, copy->bytes.size()});
-            completions.push_back({instruction.id});
-        }
-        _listener.ended(std::move(completions));
-    });
+bool HostLink::run(protocol::Instruction instruction) {
+    const auto* filled = std::get_if<protocol::Fill>(&instruction.operation);
+    const protocol::Interval bytes =
+        filled != nullptr ? filled->bytes : std::get<protocol::Copy>(instruction.operation).bytes;
+    const auto work = [this, operation = std::move(instruction.operation)] {
+        if (const auto* fill = std::get_if<protocol::Fill>(&operation))
+            system::fillMemory({fill->host, fill->bytes.size()}, fill->pattern);
+        else if (const auto& copy = std::get<protocol::Copy>(operation); copy.box.exists())
+            copy.box.copy(copy.source, copy.host);
+        else
+            _store->copy(copy.host, {copy.source, copy.bytes.size()});
+    };
+    if (bytes.size() <= briefBytes)
+        work();
+    else
+        take(instruction.id, work);
+    return bytes.size() <= briefBytes;
 }
 
 void HostLink::take(protocol::InstructionId turn, std::function<void()> work) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/engine/Link.h>
+#include <jcl/engine/Store.h>
 #include <jcl/executor/TaskPool.h>
 
 #include <optional>
@@ -8,16 +9,23 @@
 namespace jcl::engine {
 
 /// Runs the fills and copies within the client's own memory, in order, on a thread of its own.
-class HostLink final : public Link {
+class HostLink {
 public:
-    void start(Listener listener) override { _listener = std::move(listener); }
-    void send(protocol::Batch batch) override;
+    /// So many are copied in the time that another thread takes to wake.
+    static constexpr std::uint64_t briefBytes = 256 << 10;
+
+    HostLink(std::shared_ptr<Store> store, Link::Listener listener)
+        : _store(std::move(store)), _listener(std::move(listener)) {}
+
+    /// Returns true if it was brief, and has been done on this thread. The listener is then not called.
+    bool run(protocol::Instruction instruction);
     /// Takes a turn in the application's place.
     void take(protocol::InstructionId turn, std::function<void()> work);
-    void close() override { _thread.reset(); }
+    void close() { _thread.reset(); }
 
 private:
-    Listener _listener;
+    const std::shared_ptr<Store> _store;
+    const Link::Listener _listener;
     std::optional<executor::TaskPool> _thread{1};
 };
 

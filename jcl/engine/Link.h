@@ -13,7 +13,9 @@ public:
     struct Listener {
         std::function<void(std::vector<protocol::Completion>)> ended;
         /// Comes before the completions that fail on its account.
-        std::function<void(const std::string& reason)> lost;
+        std::function<void(const std::string& reason, bool crashed)> lost;
+        /// Its worker is about to stop.
+        std::function<void()> leaving;
         /// The executor's connection to that peer has broken.
         std::function<void(protocol::DeviceId peer)> parted;
     };
@@ -25,6 +27,9 @@ public:
 
     /// Does not block.
     virtual void send(protocol::Batch batch) = 0;
+
+    /// Ends the executor, if it is a process of its own. `lost` then comes with that reason. Does not block.
+    virtual void dismiss(const std::string& /*reason*/) {}
 
     /// Once it returns, the listener is not called and the client's memory is not touched.
     virtual void close() = 0;

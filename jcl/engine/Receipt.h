@@ -18,9 +18,10 @@ public:
 
     protocol::TaskId task;
     double submittedAt = 0;
-    protocol::InstructionId turn; ///< Valid from `Stage::Turn` on.
+    protocol::InstructionId turn; ///< Once it has had one. A task whose data is spoiled has none.
     plan::Outcome outcome;        ///< Valid from `Stage::Ended` on.
     double seconds = 0;           ///< Likewise.
+    plan::Recovery recovery;      ///< Until then the grid's so far; afterwards, what was added meanwhile.
 
     /// What is to happen in the turn, if the application does not wait for it.
     struct Errand {

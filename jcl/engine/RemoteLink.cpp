@@ -29,9 +29,10 @@ std::size_t weightOf(const protocol::Instruction& instruction) {
 
 } // namespace
 
-RemoteLink::RemoteLink(transport::Context& context, const Setup& setup)
-    : _reactor(context.reactor()),
-      _control(context, {setup.host, setup.ticket.port}, transport::Key(setup.ticket.secret)), _context(context) {
+RemoteLink::RemoteLink(transport::Context& context, const Setup& setup, std::unique_ptr<Conversation> daemon)
+    : _reactor(context.reactor()), _daemon(std::move(daemon)),
+      _control(context, {setup.host, setup.ticket.port}, transport::Key(setup.ticket.secret), setup.stop),
+      _context(context) {
     // With many peers, one connection to each keeps the links busy.
     const std::uint64_t peerStripes = setup.links < 2 ? 0 : std::clamp<std::uint64_t>(8 / (setup.links - 1), 1, 4);
     const auto stripes = _control.ask<protocol::Stripes>(
@@ -59,6 +60,8 @@ void RemoteLink::start(Listener listener) {
                                                              broken(std::string(Conversation::lostReason));
                                                      });
     _control.stream([this](protocol::Message message) { take(std::move(message)); }, broken);
+    _daemon->stream([this](const protocol::Message& news) { post([news](RemoteLink& link) { link.hear(news); }); },
+                    [this](const std::string&) { post([](RemoteLink& link) { link.decide({}); }); });
 }
 
 void RemoteLink::post(std::function<void(RemoteLink&)> task) {
@@ -97,7 +100,9 @@ void RemoteLink::send(protocol::Batch batch) {
 }
 
 void RemoteLink::prepare(protocol::Instruction& instruction, Pending& pending) {
-    if (auto* upload = std::get_if<protocol::Upload>(&instruction.operation)) {
+    if (const auto* launch = std::get_if<protocol::Launch>(&instruction.operation)) {
+        pending.quiet = launch->quiet;
+    } else if (auto* upload = std::get_if<protocol::Upload>(&instruction.operation)) {
         const std::span bytes(upload->host, upload->bytes.size());
         pending.moving = bytes.size() > protocol::maxInlineBytes;
         if (!pending.moving) {
@@ -167,7 +172,7 @@ bool RemoteLink::accept(Completion& completion) {
         if (completion.data.size() != destination.size())
             return false;
         std::memcpy(destination.data(), completion.data.data(), destination.size());
-    } else if (destination.empty() && !completion.data.empty()) {
+    } else if (destination.empty() && !completion.data.empty() && !found->second.quiet) {
         std::fwrite(completion.data.data(), 1, completion.data.size(), stdout);
         std::fflush(stdout);
     }
@@ -175,6 +180,23 @@ bool RemoteLink::accept(Completion& completion) {
     found->second.answered = true;
     _answers.push_back(std::move(completion));
     return true;
+}
+
+void RemoteLink::hear(const protocol::Message& news) {
+    if (const auto* ended = std::get_if<protocol::ExecutorEnded>(&news)) {
+        decide(*ended);
+        return lose(std::string(Conversation::lostReason));
+    }
+    const std::lock_guard listening(_listening);
+    if (std::holds_alternative<protocol::Leaving>(news) && _listener.leaving)
+        _listener.leaving();
+}
+
+void RemoteLink::dismiss(const std::string& reason) {
+    post([reason](RemoteLink& link) {
+        link.decide({});
+        link.lose(reason);
+    });
 }
 
 void RemoteLink::lose(const std::string& reason) {
@@ -190,10 +212,30 @@ void RemoteLink::lose(const std::string& reason) {
     }
     _control.close();
     _bulk->close(reason);
+    announce();
+    _reactor.postAfter(std::chrono::milliseconds(400), [self = weak_from_this()] {
+        if (const auto link = self.lock())
+            link->decide({});
+    });
+}
+
+void RemoteLink::decide(protocol::ExecutorEnded verdict) {
+    if (!_verdict)
+        _verdict = std::move(verdict);
+    announce();
+}
+
+void RemoteLink::announce() {
+    if (_lost.empty() || !_verdict || std::exchange(_announced, true))
+        return;
+    _daemon->close();
+    std::string reason = _lost;
+    if (!_verdict->signal.empty())
+        reason = (_verdict->crashed ? "its executor crashed (" : "its executor was ended (") + _verdict->signal + ")";
     {
         const std::lock_guard listening(_listening);
         if (_listener.lost)
-            _listener.lost(reason);
+            _listener.lost(reason, _verdict->crashed);
     }
     deliver();
 }
@@ -203,6 +245,8 @@ void RemoteLink::deliver() {
     std::vector<Completion> completions;
     {
         const std::lock_guard lock(_mutex);
+        if (!_lost.empty() && !_announced)
+            return;
         completions.reserve(_answers.size());
         for (; !_answers.empty(); _answers.pop_front()) {
             const auto pending = _pending.find(_answers.front().id);
@@ -224,6 +268,7 @@ void RemoteLink::close() {
         _listener = {};
     }
     _control.close();
+    _daemon->close();
     if (_bulk)
         _bulk->close("the grid was closed");
 }

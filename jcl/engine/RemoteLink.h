@@ -6,6 +6,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 
 namespace jcl::engine {
 
@@ -20,10 +21,11 @@ public:
         bool encryptAll = false;
         std::size_t links = 1; ///< To all the workers, which share the memory for frames on their way.
         protocol::DeviceId device = {};
+        std::stop_token stop = {};
     };
 
-    /// Greets the executor. Throws ConnectionError with the reason alone.
-    RemoteLink(transport::Context& context, const Setup& setup);
+    /// Greets the executor, whose ticket came from `daemon`. Throws ConnectionError with the reason alone.
+    RemoteLink(transport::Context& context, const Setup& setup, std::unique_ptr<Conversation> daemon);
 
     [[nodiscard]] const protocol::Contact& contact() const { return _contact; }
 
@@ -34,6 +36,7 @@ public:
 
     void start(Listener listener) override;
     void send(protocol::Batch batch) override;
+    void dismiss(const std::string& reason) override;
     void close() override;
 
 private:
@@ -41,6 +44,7 @@ private:
         std::span<std::byte> destination = {}; // of a small download
         bool moving = false;
         bool answered = false;
+        bool quiet = false;
         std::string error = {};
     };
 
@@ -51,10 +55,14 @@ private:
     // These run on the control reactor.
     void take(protocol::Message message);
     bool accept(protocol::Completion& completion);
+    void hear(const protocol::Message& news);
     void lose(const std::string& reason);
+    void decide(protocol::ExecutorEnded verdict);
+    void announce();
     void deliver();
 
     transport::Reactor& _reactor;
+    const std::unique_ptr<Conversation> _daemon;
     Conversation _control;
     protocol::Contact _contact;
     transport::BulkChannel::Stripes _stripes; // until it starts
@@ -69,6 +77,9 @@ private:
     std::deque<protocol::Completion> _answers;
     protocol::Epoch _epoch;
     std::string _lost;
+    // These belong to the control reactor. After a loss all waits for the daemon to say how the executor ended.
+    std::optional<protocol::ExecutorEnded> _verdict;
+    bool _announced = false;
 };
 
 } // namespace jcl::engine

@@ -3,6 +3,7 @@
 #include <CL/cl_ext_snucl.h>
 #include <jcl/Team.h>
 #include <jcl/api/BufferState.h>
+#include <jcl/api/DeviceList.h>
 #include <jcl/api/States.h>
 #include <jcl/icd/Enqueuing.h>
 #include <jcl/icd/Memory.h>
@@ -41,10 +42,10 @@ struct Exchange {
 };
 
 Grid gridOfTheEngine() {
-    auto devices = std::make_shared<std::vector<jcl::Device>>();
+    std::vector<protocol::DeviceInfo> devices;
     for (const plan::Member& member : theEngine().members())
-        devices->push_back(Access::make<jcl::Device>({member.info, {devices->size()}}));
-    return Access::make<Grid>({Session::get().engine(), std::move(devices)});
+        devices.push_back(member.info);
+    return Access::make<Grid>({Session::get().engine(), std::make_shared<detail::DeviceList>(devices)});
 }
 
 void Exchange::operator()(Receipts& receipts) const {

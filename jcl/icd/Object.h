@@ -39,7 +39,7 @@ template <class T> using Ref = boost::intrusive_ptr<T>;
 /// The base of an OpenCL object, which lives while the application or a `Ref` holds it.
 template <class Derived, class Base, cl_int invalid> class Object : public Base {
 public:
-    Object(const Object&) = delete;
+    Object(const Object&) = delete; // NOLINT(bugprone-crtp-constructor-accessibility): it is deleted
     Object& operator=(const Object&) = delete;
 
     /// Refuses with `code` what is no such object.

@@ -70,9 +70,8 @@ void presentExtensions(Answers& answers) {
     std::string text = "cl_khr_icd";
     std::vector<cl_name_version> versioned{{CL_MAKE_VERSION(1, 0, 0), "cl_khr_icd"}};
     const auto vendors = protocol::unpackedList<cl_name_version>(answers[CL_DEVICE_EXTENSIONS_WITH_VERSION]);
-    for (const std::string& name :
-         Poco::StringTokenizer(answers[CL_DEVICE_EXTENSIONS].c_str(),
-                               " ")) { // NOLINT(readability-redundant-string-cstr): ends at the terminator
+    const char* listed = answers[CL_DEVICE_EXTENSIONS].c_str(); // up to its terminator
+    for (const std::string& name : Poco::StringTokenizer(listed, " ")) {
         if (!works(name))
             continue;
         text += " " + name;

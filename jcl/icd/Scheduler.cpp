@@ -258,8 +258,7 @@ bool Scheduler::finish(Queue& queue) {
                                                                                        : queue._pending.begin(),
                                           queue._pending.end());
     lock.unlock();
-    for (auto event = pending.rbegin(); event != pending.rend(); ++event)
-        await(**event);
+    std::for_each(pending.rbegin(), pending.rend(), [this](const Ref<Event>& event) { await(*event); });
     lock.lock();
     _ended.wait(lock, [&, due = queue._callbacksPosted] { return callsBack || queue._callbacksMade >= due; });
     return !std::exchange(queue._faulted, false);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/engine/Connector.h>
 #include <jcl/engine/Engine.h>
 #include <jcl/executor/TaskPool.h>
 #include <jcl/icd/Device.h>

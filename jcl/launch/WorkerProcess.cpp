@@ -11,7 +11,8 @@ namespace jcl::launch {
 namespace {
 
 std::vector<std::string> commandFor(const WorkerSetup& setup) {
-    std::vector<std::string> command{installedProgram("jcl-worker"), "--listen=" + setup.host + ":0"};
+    std::vector<std::string> command{installedProgram("jcl-worker"),
+                                     "--listen=" + setup.host + ":" + std::to_string(setup.port)};
     command.insert(command.end(), setup.arguments.begin(), setup.arguments.end());
     return command;
 }
@@ -30,7 +31,7 @@ WorkerProcess::WorkerProcess(const WorkerSetup& setup) : _process(commandFor(set
 }
 
 WorkerProcess::~WorkerProcess() {
-    _process.stop(SIGTERM);
+    _process.stop(SIGINT);
 }
 
 std::vector<int> WorkerProcess::executors() const {

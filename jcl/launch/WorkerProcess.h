@@ -2,6 +2,7 @@
 
 #include <jcl/system/ChildProcess.h>
 
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -14,9 +15,10 @@ struct WorkerSetup {
     std::map<std::string, std::string> environment = {}; ///< Added to this process's.
     std::vector<int> cores = {};                         ///< Pins it and its executors to these; empty: not pinned.
     std::string host = "127.0.0.1";                      ///< The address that it listens on.
+    std::uint16_t port = 0;                              ///< 0 is any free one.
 };
 
-/// A jcl-worker on a free port, which lives as long as this object, and never longer than the thread that started it.
+/// A jcl-worker that lives as long as this object, and never longer than the thread that started it.
 /// It runs in that thread's network namespace.
 class WorkerProcess {
 public:

@@ -53,7 +53,7 @@ Partition Adapter::homes() const {
     if (!_work.call->reduces() && std::ranges::none_of(_work.call->arguments, hasHalo))
         return {};
     std::vector<Weight> weights; // more steps will likely follow, and should find their data in one piece
-    for (const DeviceId device : _work.call->devices) {
+    for (const DeviceId device : _roster.devices()) {
         if (_roster.find(device) != nullptr || std::ranges::count(_roster.building(), device) != 0)
             weights.push_back({device, static_cast<double>(_world.members[device].info.computeUnits)});
     }

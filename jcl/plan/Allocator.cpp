@@ -105,10 +105,14 @@ void Allocator::makeRoom(DeviceId device, std::uint64_t bytes, Owner owner) {
         }
         if (oldest == nullptr)
             return;
-        for (const Interval held : heldBy(*oldest, true))
-            _mover.fetch(*_table.buffer(oldest->buffer).host, held, {{owner.task, false}});
-        _table.release(*oldest);
+        evict(*oldest, owner.task);
     }
+}
+
+void Allocator::evict(Window& window, TaskId task) {
+    for (const Interval held : heldBy(window, true))
+        _mover.fetch(*_table.buffer(window.buffer).host, held, {{task, false}});
+    _table.release(window);
 }
 
 } // namespace jcl::plan

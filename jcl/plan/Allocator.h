@@ -23,6 +23,9 @@ public:
     /// Answers the requests that have no window yet, at most one for a buffer. What they need must fit together.
     void place(DeviceId device, std::span<Request> requests, Owner owner);
 
+    /// Brings home what the window alone holds, and releases it.
+    void evict(Window& window, TaskId task);
+
 private:
     Window* existing(DeviceId device, const Request& request);
     Window& create(DeviceId device, const Request& request, Owner owner);

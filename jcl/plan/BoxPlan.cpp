@@ -4,8 +4,8 @@
 
 namespace jcl::plan {
 
-BoxPlan::BoxPlan(World& world, const CopyBox& command)
-    : Task(command.task), _world(world), _command(command),
+BoxPlan::BoxPlan(World& world, const CopyBox& command, const Order& given)
+    : Task(command.task, given), _world(world), _command(command),
       _source{command.first, command.first + command.box.reach(command.box.from)},
       _target{command.at, command.at + command.box.reach(command.box.to)} {
     claims = {{command.from, _source, false}, {command.to, _target, true}};
@@ -19,7 +19,7 @@ DeviceId BoxPlan::place() const {
     const bool atHome = _source.size() > _target.size()
                             ? holds(hostDevice, _command.from, _source)
                             : holds(hostDevice, _command.to, _target) && !holds(_command.device, _command.to, _target);
-    return atHome ? hostDevice : _command.device;
+    return atHome || (_world.recovers && !_world.members[_command.device].lost.empty()) ? hostDevice : _command.device;
 }
 
 void BoxPlan::advance() {

@@ -4,8 +4,9 @@ namespace jcl::plan {
 
 using Touch = TouchBuffer::Kind;
 
-TouchPlan::TouchPlan(World& world, const TouchBuffer& command) : Task(command.task), _world(world), _command(command) {
-    claims.push_back({command.buffer, command.bytes, command.kind != Touch::Read});
+TouchPlan::TouchPlan(World& world, const TouchBuffer& command, const Order& given)
+    : Task(command.task, given), _world(world), _command(command) {
+    claims.push_back({command.buffer, command.bytes, command.kind != Touch::Read, command.kind == Touch::Write});
 }
 
 void TouchPlan::blockedBy(Task& earlier) {
@@ -41,9 +42,9 @@ void TouchPlan::advance() {
         _world.schedule.doom({turn}, spoiled);
 }
 
-FillPlan::FillPlan(World& world, const FillBuffer& command)
-    : Task(command.task), _world(world), _filling(fillingOf(command.pattern)) {
-    claims.push_back({command.buffer, command.bytes, true});
+FillPlan::FillPlan(World& world, const FillBuffer& command, const Order& given)
+    : Task(command.task, given), _world(world), _filling(fillingOf(command.pattern)) {
+    claims.push_back({command.buffer, command.bytes, true, true});
 }
 
 void FillPlan::advance() {
@@ -52,8 +53,8 @@ void FillPlan::advance() {
         .directory.filled(claims.front().bytes, _filling, id(), _world.oldestTask);
 }
 
-DropPlan::DropPlan(World& world, BufferId buffer) : Task({}), _world(world) {
-    claims.push_back({buffer, {0, UINT64_MAX}, true});
+DropPlan::DropPlan(World& world, const DropBuffer& command, const Order& given) : Task({}, given), _world(world) {
+    claims.push_back({command.buffer, {0, UINT64_MAX}, true});
 }
 
 void DropPlan::advance() {

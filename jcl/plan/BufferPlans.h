@@ -8,7 +8,7 @@ namespace jcl::plan {
 /// The application's turn at a buffer: brings the bytes home, and orders the turn among their other uses.
 class TouchPlan final : public Task {
 public:
-    TouchPlan(World& world, const TouchBuffer& command);
+    TouchPlan(World& world, const TouchBuffer& command, const Order& given);
 
     void advance() override;
     void blockedBy(Task& earlier) override;
@@ -21,7 +21,7 @@ private:
 /// A fill. It changes only the directory: a window makes the bytes when it needs them.
 class FillPlan final : public Task {
 public:
-    FillPlan(World& world, const FillBuffer& command);
+    FillPlan(World& world, const FillBuffer& command, const Order& given);
 
     void advance() override;
 
@@ -33,7 +33,7 @@ private:
 /// Frees a buffer's windows once no earlier command needs them. It has no outcome.
 class DropPlan final : public Task {
 public:
-    DropPlan(World& world, BufferId buffer);
+    DropPlan(World& world, const DropBuffer& command, const Order& given);
 
     void advance() override;
 

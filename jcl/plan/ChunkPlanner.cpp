@@ -102,7 +102,8 @@ Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, Wind
                   call.only.empty() ? steps : call.only,
                   {},
                   chunk.expectedSeconds,
-                  call.timed};
+                  call.timed,
+                  _task.order.told};
     if (call.source->asWritten())
         launch.range = call.range;
     launch.arguments.reserve(call.arguments.size());

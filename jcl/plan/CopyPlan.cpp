@@ -12,28 +12,36 @@ Interval targetOf(const CopyBuffers::Piece& piece, Interval bytes) {
 
 } // namespace
 
-CopyPlan::CopyPlan(World& world, const CopyBuffers& command)
-    : Task(command.task), _world(world), _pieces(command.pieces) {
+CopyPlan::CopyPlan(World& world, const CopyBuffers& command, const Order& given)
+    : Task(command.task, given), _world(world), _pieces(command.pieces) {
     outcome.tallies.resize(world.members.size());
     std::map<std::pair<BufferId, bool>, Interval> hulls;
+    std::map<BufferId, std::uint64_t> writtenBytes;
     for (const Piece& piece : _pieces) {
         Interval& read = hulls[{piece.from, false}];
         _takers += read == piece.bytes ? 1 : 0;
         read = read.hull(piece.bytes);
+        if (piece.from == piece.to)
+            continue;
         Interval& written = hulls[{piece.to, true}];
         written = written.hull(targetOf(piece, piece.bytes));
+        writtenBytes[piece.to] += piece.bytes.size();
     }
     for (const auto& [use, bytes] : hulls)
-        claims.push_back({use.first, bytes, use.second});
+        claims.push_back({use.first, bytes, use.second, use.second && writtenBytes[use.first] == bytes.size()});
 }
 
 void CopyPlan::advance() {
     for (auto piece = _pieces.begin(); piece != _pieces.end() && !outcome.failure; ++piece) {
-        if (const Member* member = piece->device ? &_world.members[*piece->device] : nullptr;
-            member != nullptr && !member->lost.empty()) {
-            fail(member->loss(id()));
+        const bool lost = piece->device && !_world.members[*piece->device].lost.empty();
+        if (lost && !_world.recovers) {
+            fail(_world.members[*piece->device].loss(id()));
             break;
         }
+        if (lost && piece->from == piece->to)
+            continue;
+        if (lost)
+            piece->device.reset();
         for (const Run& run : runsOf(*piece)) {
             if (run.filling)
                 refill(*piece, run);
@@ -114,7 +122,7 @@ void CopyPlan::copyOn(DeviceId device, const Piece& piece, Interval bytes) {
 }
 
 void CopyPlan::memberLost(DeviceId device, const FailurePointer& failure) {
-    if (std::ranges::count(_pieces, std::optional(device), &Piece::device) != 0)
+    if (!_world.recovers && std::ranges::count(_pieces, std::optional(device), &Piece::device) != 0)
         fail(failure);
 }
 

@@ -8,7 +8,7 @@ namespace jcl::plan {
 /// Copies between buffers. Each is made within one device or within the client, after the source has come there.
 class CopyPlan final : public Task {
 public:
-    CopyPlan(World& world, const CopyBuffers& command);
+    CopyPlan(World& world, const CopyBuffers& command, const Order& given);
 
     void advance() override;
     void memberLost(DeviceId device, const FailurePointer& failure) override;
@@ -30,7 +30,7 @@ private:
     void spoil() override;
 
     World& _world;
-    const std::vector<Piece> _pieces;
+    std::vector<Piece> _pieces;
     std::size_t _takers = 1; // the pieces that have one source
 };
 

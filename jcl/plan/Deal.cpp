@@ -49,7 +49,7 @@ bool Deal::advance() {
         if (!straggler)
             break;
         if (straggler->from > _world.now) {
-            _world.output.wakeAt = std::min(_world.output.wakeAt.value_or(straggler->from), straggler->from);
+            _world.output.wakeBy(straggler->from);
             break;
         }
         dismiss(straggler->device);

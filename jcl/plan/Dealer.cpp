@@ -131,6 +131,8 @@ std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const
     const double share = static_cast<double>(_units) / (mine.secondsPerUnit * rate);
     double size = std::max(std::min(fair / 4, share / 16), std::min(least, fair));
     size = std::min(size, (cautious ? cautiousSeconds : longestSeconds) / mine.secondsPerUnit);
+    if (const double allowed = hand.candidate.info->longestChunk; allowed > 0)
+        size = std::min(size, allowed / mine.secondsPerUnit);
     size = std::min(size, hand.speed.known() ? growth * static_cast<double>(hand.speed.lastItems) : least);
     return std::max<std::uint64_t>(static_cast<std::uint64_t>(size) / wave, 1) * wave;
 }

@@ -40,6 +40,17 @@ void Directory::forgetWriters(TaskId oldest) {
     });
 }
 
+void Directory::reset(Interval bytes, const Entry& entry) {
+    _entries.update(bytes, [&](Interval, Entry& old) { old = entry; });
+}
+
+void Directory::giveUpCures() {
+    _entries.update({0, UINT64_MAX - 1}, [](Interval, Entry& entry) {
+        if (entry.spoiled && entry.spoiled->curable)
+            entry.spoiled = makeFailure(entry.spoiled->cause, entry.spoiled->message, entry.spoiled->task);
+    });
+}
+
 void Directory::copied(Interval bytes, WindowId window) {
     _entries.update(bytes, [&](Interval, Entry& entry) {
         if (!entry.spoiled && !entry.heldBy(window))

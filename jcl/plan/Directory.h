@@ -39,6 +39,12 @@ public:
     /// No window holds the bytes any more, but each can make them.
     void filled(Interval bytes, const Filling& filling, TaskId writer, TaskId oldest);
 
+    /// Whatever was known of the bytes gives way to this.
+    void reset(Interval bytes, const Entry& entry);
+
+    /// Bytes that a loss has spoiled stay so for good.
+    void giveUpCures();
+
     /// The window becomes a holder too.
     void copied(Interval bytes, WindowId window);
 

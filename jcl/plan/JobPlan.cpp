@@ -10,9 +10,9 @@
 
 namespace jcl::plan {
 
-JobPlan::JobPlan(World& world, const RunJob& command)
-    : Task(command.task), _world(world), _call(command.call), _sharesOnly(command.sharesOnly), _submittedAt(world.now),
-      _roster(world, _call, outcome) {
+JobPlan::JobPlan(World& world, const RunJob& command, const Order& given)
+    : Task(command.task, given), _world(world), _call(command.call), _sharesOnly(command.sharesOnly),
+      _submittedAt(world.now), _roster(world, _call, *this) {
     outcome.tallies.resize(world.members.size());
     if (_call->keepsTurn())
         turnOn = _call->devices.front();
@@ -21,12 +21,14 @@ JobPlan::JobPlan(World& world, const RunJob& command)
         if (!argument.isBuffer())
             continue;
         const BufferAccess& access = argument.access;
-        claims.push_back(
-            {access.buffer, accessedBytes(access, _call->range, steps).hull(), access.writes() && !_sharesOnly});
+        const Interval hull = accessedBytes(access, _call->range, steps).hull();
+        claims.push_back({access.buffer, hull, access.writes() && !_sharesOnly,
+                          access.mode == AccessMode::Overwrite && !_sharesOnly &&
+                              writtenBytes(access, _call->range, steps).size() == hull.size()});
         _memory.push_back(world.windows.buffer(access.buffer).memory);
     }
     for (const Reducing::Object& object : _call->reducing.objects) {
-        claims.push_back({object.buffer, {0, object.bufferBytes}, !_sharesOnly});
+        claims.push_back({object.buffer, {0, object.bufferBytes}, !_sharesOnly, !_sharesOnly});
         _memory.push_back(world.windows.buffer(object.buffer).memory);
     }
 }
@@ -42,7 +44,7 @@ void JobPlan::advance() {
 
     _roster.update();
     if (_roster.suitable().empty()) {
-        if (_roster.building().empty())
+        if (_roster.building().empty() && !_roster.awaitsDevices())
             fail(_roster.noneLeft());
         return;
     }
@@ -148,7 +150,8 @@ std::optional<std::vector<Weight>> JobPlan::weights() {
         const Speed speed = _world.costs.speed(work().key, candidate.device);
         double weight = 1;
         if (!balancing.speeds.empty()) {
-            weight = balancing.speeds[std::ranges::find(_call->devices, candidate.device) - _call->devices.begin()];
+            const std::size_t place = std::ranges::find(_call->devices, candidate.device) - _call->devices.begin();
+            weight = place < balancing.speeds.size() ? balancing.speeds[place] : 1; // a stand-in has none
         } else if (measured && _roster.suitable().size() > 1) {
             Prober prober(_world, work(), *this);
             if (!speed.known() || !prober.stale(candidate.device))
@@ -223,8 +226,22 @@ void JobPlan::exclude(DeviceId device, const std::string& reason) {
         _deal->dismiss(device);
 }
 
+void JobPlan::memberJoined(DeviceId device) {
+    if (!planned && _call->anyDevice)
+        _roster.invite(device);
+}
+
+void JobPlan::memberLeaves(DeviceId device, const std::string& reason) {
+    if (planned || _roster.find(device) == nullptr)
+        return;
+    if (_call->reduces())
+        _partials.park(device);
+    exclude(device, reason);
+}
+
 void JobPlan::memberLost(DeviceId device, const FailurePointer& failure) {
-    if (outcome.tallies[device.value].items > 0)
+    const bool onTrialThere = !order.crash.empty() && _roster.find(device) != nullptr;
+    if (outcome.tallies[device.value].items > 0 || onTrialThere)
         fail(failure);
     else if (!planned && _roster.find(device) != nullptr)
         exclude(device, _world.members[device].lost);
@@ -253,6 +270,7 @@ void JobPlan::conclude() {
     _world.worked += _world.now - std::max(_submittedAt, std::exchange(_world.lastJobEnd, _world.now));
     for (DeviceId device; device.value < outcome.tallies.size(); ++device.value) {
         Tally& tally = outcome.tallies[device.value];
+        tally.lost = _world.members[device].lost;
         if (tally.items > 0) {
             if (_call->only.empty())
                 _world.costs.ran(work().key, device, tally.items, tally.busySeconds, _world.worked);
@@ -264,7 +282,9 @@ void JobPlan::conclude() {
 }
 
 std::string JobPlan::whyIdle(DeviceId device) const {
-    if (std::ranges::count(_call->devices, device) == 0)
+    if (!_world.members[device].lost.empty())
+        return _world.members[device].lost;
+    if (std::ranges::count(_roster.devices(), device) == 0)
         return "it is not one of the job's devices";
     if (_call->range.items() == 0)
         return "the range is empty";

@@ -10,11 +10,13 @@ namespace jcl::plan {
 /// One job from its command to its outcome: partitioned at once, or dealt out as its chunks end.
 class JobPlan final : public Task {
 public:
-    JobPlan(World& world, const RunJob& command);
+    JobPlan(World& world, const RunJob& command, const Order& given);
 
     void advance() override;
     void sendHome(const Claim& claim, TaskId reader) override;
     void launchEnded(InstructionId id, const Flight& flight, double seconds) override;
+    void memberJoined(DeviceId device) override;
+    void memberLeaves(DeviceId device, const std::string& reason) override;
     void memberLost(DeviceId device, const FailurePointer& failure) override;
     void conclude() override;
     [[nodiscard]] Partials* partials() override { return _call->reduces() ? &_partials : nullptr; }

@@ -11,15 +11,16 @@ namespace jcl::plan {
 struct Member {
     DeviceInfo info;
     Contact contact;
-    std::string lost = {};       ///< Why, if it is.
+    std::string lost = {};       ///< Why it takes no more work, if it does not.
     std::size_t strayChunks = 0; ///< Tentative ones that still run although nobody waits for them.
     Tally total = {};
     InstructionId lastInTurn = {}; ///< The launch of the last call that keeps its turn.
     DeviceClock clock = {};
+    bool gone = false; ///< Its executor is. Until then a lost member is leaving.
 
     /// What its loss means for a task, or with none for all.
     [[nodiscard]] FailurePointer loss(TaskId task, DeviceId device = hostDevice) const {
-        return makeFailure(Failure::Cause::Connection, info.label() + ": " + lost, task, device);
+        return makeLoss(info.label() + ": " + lost, task, device);
     }
 
     /// The memory that scratch windows may take beyond the budget, since they cannot be evicted.

@@ -47,7 +47,7 @@ FailurePointer Mover::route(Window& destination, Interval bytes, const Errand& e
     FailurePointer spoiled;
     _table.buffer(destination.buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
         if (entry.spoiled) {
-            spoiled = makeFailure(Failure::Cause::Spoiled, entry.spoiled->message, task);
+            spoiled = passedOn(*entry.spoiled, Failure::Cause::Spoiled, task);
         } else if (!entry.heldBy(destination.id)) {
             Window* source =
                 entry.filling ? nullptr : &_router.choose(entry, run, destination.device, task, errand.takers > 1);

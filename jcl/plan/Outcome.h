@@ -17,6 +17,7 @@ struct Failure {
     std::string message;
     TaskId task;                  ///< The one that it happened to, if any.
     DeviceId device = hostDevice; ///< Where, if on a device.
+    bool curable = false;         ///< It comes of a loss, so running the commands again can undo it.
 };
 
 /// Null where nothing failed.
@@ -26,6 +27,26 @@ inline FailurePointer makeFailure(Failure::Cause cause, std::string message, Tas
                                   DeviceId device = hostDevice) {
     return std::make_shared<const Failure>(Failure{cause, std::move(message), task, device});
 }
+
+inline FailurePointer makeLoss(std::string message, TaskId task, DeviceId device) {
+    return std::make_shared<const Failure>(Failure{Failure::Cause::Connection, std::move(message), task, device, true});
+}
+
+/// The same failure as another task meets it.
+inline FailurePointer passedOn(const Failure& failure, Failure::Cause cause, TaskId task) {
+    return std::make_shared<const Failure>(Failure{cause, failure.message, task, hostDevice, failure.curable});
+}
+
+/// What recovery has done.
+struct Recovery {
+    std::uint64_t checkpoints = 0; ///< That had to fetch data.
+    std::uint64_t rollbacks = 0;
+    std::uint64_t redoneJobs = 0;
+
+    [[nodiscard]] Recovery since(const Recovery& before) const {
+        return {checkpoints - before.checkpoints, rollbacks - before.rollbacks, redoneJobs - before.redoneJobs};
+    }
+};
 
 /// What one device did, for one task or for all.
 struct Tally {
@@ -38,8 +59,9 @@ struct Tally {
     std::uint64_t bytesToClient = 0;
     std::uint64_t bytesRepartitioned = 0;
     std::string leftOut;
+    std::string lost; ///< Why, if it is.
 
-    /// Adds the counts, and keeps the first reason.
+    /// Adds the counts, and keeps the first reasons.
     void add(const Tally& other) {
         items += other.items;
         chunks += other.chunks;
@@ -51,6 +73,8 @@ struct Tally {
         bytesRepartitioned += other.bytesRepartitioned;
         if (leftOut.empty())
             leftOut = other.leftOut;
+        if (lost.empty())
+            lost = other.lost;
     }
 };
 
@@ -78,7 +102,10 @@ struct Output {
     std::vector<Instruction> instructions; ///< Each comes after those that it depends on.
     std::vector<std::pair<DeviceId, InstructionId>> abandoned;
     std::vector<Outcome> outcomes;
-    std::optional<double> wakeAt; ///< Asks for a `Tick` at that time.
+    std::vector<MemberLost> dismissed; ///< Asks to end these executors, which are then lost for these reasons.
+    std::optional<double> wakeAt;      ///< Asks for a `Tick` at that time.
+
+    void wakeBy(double time) { wakeAt = std::min(wakeAt.value_or(time), time); }
 };
 
 } // namespace jcl::plan

@@ -142,13 +142,16 @@ void Partials::finish() {
     std::vector<Rows> stranded;
     for (auto& [device, holdings] : _holdings) {
         close(holdings);
+        const Member& member = _world.members[device];
         if (holdings.sum)
-            (holdings.parked && _world.members[device].strayChunks > 0 ? stranded : sums).push_back(*holdings.sum);
+            (holdings.parked && (member.strayChunks > 0 || !member.lost.empty()) ? stranded : sums)
+                .push_back(*holdings.sum);
     }
     _holdings.clear();
-    if (sums.empty())
+    const auto stays = [this](const Rows& rows) { return _world.members[rows.place.device].lost.empty(); };
+    if (sums.empty() && std::ranges::all_of(stranded, stays))
         sums.swap(stranded);
-    if (sums.empty()) { // there were no elements
+    if (sums.empty()) { // there were no elements, or their devices have left
         const Rows& rows = sums.emplace_back(rowsFor(_roster.suitable().front(), true));
         if (std::array requests{requestFor(rows)}; fetch(requests, 0, rows.place.device))
             prepare(rows, *requests[0].window, awaited());

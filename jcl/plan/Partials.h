@@ -30,8 +30,8 @@ public:
     /// Has the rows ready in their window. Returns the cause if they are spoiled.
     FailurePointer prepare(const Rows& rows, Window& window, Owner owner);
 
-    /// Sends the device's results so far to the client, since a tentative chunk that goes astray would hold them up.
-    /// Returns the window to which they go, if there are any.
+    /// Sends the device's results so far to the client, before it leaves or runs a tentative chunk that could hold them
+    /// up. Returns the window to which they go, if there are any.
     Window* park(DeviceId device);
 
     void commit(const Rows& rows);

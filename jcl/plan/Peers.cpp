@@ -56,7 +56,7 @@ void Peers::parted(DeviceId first, DeviceId second) {
         return;
     _relations[std::minmax(first, second)].state = State::Parted;
     for (const auto& [device, peer] : {Pair(first, second), Pair(second, first)}) {
-        if (_members[device].lost.empty())
+        if (!_members[device].gone)
             _schedule.issue(Leave{peer, "its connection to " + _members[peer].info.label() + " was lost"},
                             {.device = device});
     }

@@ -26,9 +26,6 @@ public:
     void lost(DeviceId device);
 
     [[nodiscard]] bool direct(DeviceId first, DeviceId second) const { return stateOf(first, second) == State::Direct; }
-    [[nodiscard]] bool hasParted(DeviceId first, DeviceId second) const {
-        return stateOf(first, second) == State::Parted;
-    }
 
     /// Whether it could have any peer.
     [[nodiscard]] bool any(DeviceId device) const {

@@ -5,11 +5,30 @@
 #include <jcl/plan/CopyPlan.h>
 #include <jcl/plan/JobPlan.h>
 
+#include <fmt/core.h>
+
+#include <utility>
+
 namespace jcl::plan {
 namespace {
 
 constexpr std::size_t lookahead = 64;    // commands that may wait while later ones pass them
 constexpr std::size_t maxFlights = 4096; // beyond which no command is begun
+
+template <class Command> std::shared_ptr<Task> taskFor(World& world, const Command& command, const Order& order) {
+    if constexpr (std::is_same_v<Command, RunJob>)
+        return std::make_shared<JobPlan>(world, command, order);
+    else if constexpr (std::is_same_v<Command, TouchBuffer>)
+        return std::make_shared<TouchPlan>(world, command, order);
+    else if constexpr (std::is_same_v<Command, FillBuffer>)
+        return std::make_shared<FillPlan>(world, command, order);
+    else if constexpr (std::is_same_v<Command, CopyBuffers>)
+        return std::make_shared<CopyPlan>(world, command, order);
+    else if constexpr (std::is_same_v<Command, CopyBox>)
+        return std::make_shared<BoxPlan>(world, command, order);
+    else
+        return std::make_shared<DropPlan>(world, command, order);
+}
 
 } // namespace
 
@@ -17,70 +36,138 @@ void Planner::apply(const LogEntry& entry) {
     _world.now = entry.seconds;
     std::visit([this](const auto& event) { take(event); }, entry.event);
     advance();
+    const std::vector<TaskId> overdue = _watchdog.look();
+    for (const TaskId id : overdue) {
+        if (const Task* task = find(id))
+            cancel(id, fmt::format("the job was cancelled at its time limit of {:g} s",
+                                   std::get<RunJob>(task->order.command).call->limitSeconds));
+    }
+    if (!overdue.empty())
+        advance();
+    dismissLeavers();
 }
 
 void Planner::take(const AddBuffer& command) {
     _world.windows.addBuffer(command);
 }
 
-void Planner::take(const DropBuffer& command) {
-    _unplanned.push_back(std::make_shared<DropPlan>(_world, command.buffer));
-}
-
 void Planner::take(const LoadProgram& command) {
     _world.programs.load(command.source, command.devices);
 }
 
-void Planner::take(const RunJob& command) {
-    enter(std::make_shared<JobPlan>(_world, command));
-}
-
-void Planner::take(const TouchBuffer& command) {
-    enter(std::make_shared<TouchPlan>(_world, command));
-}
-
-void Planner::take(const FillBuffer& command) {
-    enter(std::make_shared<FillPlan>(_world, command));
-}
-
-void Planner::take(const CopyBuffers& command) {
-    enter(std::make_shared<CopyPlan>(_world, command));
-}
-
-void Planner::take(const CopyBox& command) {
-    enter(std::make_shared<BoxPlan>(_world, command));
-}
-
-void Planner::enter(const std::shared_ptr<Task>& task) {
+void Planner::enter(const Order& order, Tasks::iterator before) {
+    const auto task = std::visit([&](const auto& command) { return taskFor(_world, command, order); }, order.command);
+    _unplanned.insert(before, task);
+    if (task->id() == TaskId())
+        return;
     _tasks.emplace_hint(_tasks.end(), task->id(), task);
-    _unplanned.push_back(task);
     _world.oldestTask = _tasks.begin()->first;
+    if (order.failure)
+        task->fail(order.failure);
+    else if (const auto* job = std::get_if<RunJob>(&order.command); job && job->call->limitSeconds > 0 && !order.told)
+        _watchdog.limit(task->id(), job->call->limitSeconds);
 }
 
 void Planner::take(const CancelJob& command) {
-    if (Task* task = find(command.task))
-        task->fail(makeFailure(Failure::Cause::Cancelled, "the job was cancelled", command.task));
+    cancel(command.task, "the job was cancelled");
+}
+
+void Planner::cancel(TaskId id, const std::string& reason) {
+    Task* task = find(id);
+    if (task != nullptr && task->order.told)
+        return;
+    const FailurePointer failure = makeFailure(Failure::Cause::Cancelled, reason, id);
+    _journal.cancel(id, failure);
+    if (task != nullptr) {
+        task->fail(failure);
+        _watchdog.cancelled(id);
+    }
 }
 
 void Planner::take(const MemberJoined& observation) {
     const DeviceId device = _world.members.add(observation);
     _world.costs.addDevice(observation.info, observation.roundTripSeconds);
     _world.peers.joined(device);
+    if (_world.safeguards.recovers && !observation.info.isLocal() && !std::exchange(_world.recovers, true)) {
+        for (auto& [id, buffer] : _world.windows.buffers()) // the first checkpoint
+            _world.mover.fetch(*buffer.host, buffer.host->bytes, {});
+    }
     for (const auto& [id, task] : _tasks) {
         if (!task->outcome.tallies.empty())
             task->outcome.tallies.emplace_back();
+        task->memberJoined(device);
     }
 }
 
 void Planner::take(const MemberLost& observation) {
     Member& member = _world.members[observation.device];
-    member.lost = observation.reason;
-    const auto failure = member.loss({}, observation.device);
+    member.gone = true;
     _world.peers.lost(observation.device);
-    for (const auto& [id, task] : _tasks)
+    _leaving.erase(observation.device);
+    if (!member.lost.empty()) // it was leaving, so only its instructions in flight are at stake
+        return;
+    member.lost = observation.reason;
+    _world.lastLoss = _world.now;
+    if (observation.crashed && _world.recovers)
+        blame(observation.device);
+    const auto failure = member.loss({}, observation.device);
+    for (const auto& [id, task] : _tasks) {
         task->memberLost(observation.device, failure);
+        _journal.watch(*task);
+    }
     for (const WindowId id : std::set(_world.windows.windowsOn(observation.device)))
         _world.windows.release(_world.windows.at(id), failure);
+}
+
+/// Every job that may have been running on the crashed device goes on trial. One that already is, fails.
+void Planner::blame(DeviceId device) {
+    const Member& member = _world.members[device];
+    const std::string crash = member.info.label() + ": " + member.lost;
+    std::set<TaskId> suspects;
+    for (const auto& [id, flight] : _world.schedule.flights()) {
+        if (flight.kind == Flight::Kind::Launch && flight.device == device && find(flight.owner.task) != nullptr)
+            suspects.insert(flight.owner.task);
+    }
+    for (const TaskId id : suspects) {
+        Task& task = *find(id);
+        if (task.order.crash.empty()) {
+            _journal.suspect(id, crash);
+            task.fail(member.loss(id));
+        } else {
+            task.fail(
+                makeFailure(Failure::Cause::Device,
+                            fmt::format("{} crashed a device twice\n  {}\n  {}",
+                                        labelOf(*std::get<RunJob>(task.order.command).call), task.order.crash, crash),
+                            id));
+            for (const auto& waiting : _unplanned)
+                waiting->order.crash.clear();
+        }
+    }
+}
+
+void Planner::take(const MemberLeaving& observation) {
+    Member& member = _world.members[observation.device];
+    if (!member.lost.empty())
+        return;
+    for (const auto& [id, task] : _tasks)
+        task->memberLeaves(observation.device, observation.reason);
+    for (const WindowId id : std::set(_world.windows.windowsOn(observation.device)))
+        _world.allocator.evict(_world.windows.at(id), {});
+    member.lost = observation.reason;
+    _world.lastLoss = _world.now;
+    _leaving.insert(observation.device);
+}
+
+void Planner::dismissLeavers() {
+    std::erase_if(_leaving, [this](DeviceId device) {
+        const auto& flights = _world.schedule.flights();
+        if (std::any_of(flights.rbegin(), flights.rend(), [&](const auto& entry) {
+                return entry.second.device == device || entry.second.peer == device;
+            }))
+            return false;
+        _world.output.dismissed.push_back({device, _world.members[device].lost});
+        return true;
+    });
 }
 
 void Planner::take(const PeersParted& observation) {
@@ -98,24 +185,30 @@ FailurePointer Planner::failureOf(const Flight& flight, const std::string& error
     if (flight.device == hostDevice)
         return makeFailure(Failure::Cause::Device, error, flight.owner.task);
     const Member& member = _world.members[flight.device];
-    const bool cutOff = !member.lost.empty() || _world.peers.hasParted(flight.device, flight.peer);
-    return makeFailure(cutOff ? Failure::Cause::Connection : Failure::Cause::Device, member.info.label() + ": " + error,
-                       flight.owner.task, flight.device);
+    const std::string message = member.info.label() + ": " + error;
+    if (member.gone || flight.kind == Flight::Kind::Send || flight.kind == Flight::Kind::Receive)
+        return makeLoss(message, flight.owner.task, flight.device);
+    return makeFailure(Failure::Cause::Device, message, flight.owner.task, flight.device);
 }
 
 void Planner::land(const Completion& completion) {
     const InstructionId id = completion.id;
-    if (const Flight& flight = _world.schedule.at(id); flight.kind == Flight::Kind::Build)
+    if (const Flight& flight = _world.schedule.at(id); flight.kind == Flight::Kind::Build) {
         _world.programs.built(completion);
-    else if (flight.kind == Flight::Kind::Meet)
+    } else if (flight.kind == Flight::Kind::Meet) {
         _world.peers.met(flight.device, flight.peer, completion.error.empty());
-    else if (!completion.error.empty() && !flight.doom)
+    } else if (!completion.error.empty() && !flight.doom) {
         _world.schedule.doom({id}, failureOf(flight, completion.error));
+        if (flight.peer != hostDevice) // the next attempt goes through the client
+            _world.peers.parted(flight.device, flight.peer);
+    }
     const Flight flight = _world.schedule.land(id);
-    if (flight.doom)
+    if (flight.doom) {
         forgetEffects(id, flight);
-    else
+        _journal.watch(*flight.doom);
+    } else {
         countTransfer(flight, completion.seconds);
+    }
     if (flight.job && completion.endedAt != 0) {
         Outcome& outcome = flight.job->outcome;
         outcome.endedAt = _world.members[flight.device].clock.place(completion.endedAt, _world.now);
@@ -123,11 +216,13 @@ void Planner::land(const Completion& completion) {
     }
     if (flight.job)
         flight.job->launchEnded(id, flight, completion.seconds);
-    if (!flight.owner.waits)
-        return;
-    if (flight.doom)
-        find(flight.owner.task)->fail(flight.doom);
-    concludeIfEnded(flight.owner.task);
+    if (Task* task = flight.doom ? find(flight.owner.task) : nullptr) {
+        if (flight.owner.waits)
+            task->fail(flight.doom);
+        _journal.watch(*task);
+    }
+    if (flight.owner.waits)
+        concludeIfEnded(flight.owner.task);
 }
 
 void Planner::countTransfer(const Flight& flight, double seconds) {
@@ -165,20 +260,58 @@ void Planner::forgetEffects(InstructionId id, const Flight& flight) {
 }
 
 void Planner::advance() {
+    do {
+        if (_journal.faulted() && !rollBack())
+            return;
+        planAll();
+        if (_world.recovers)
+            _journal.tend();
+    } while (_journal.faulted());
+}
+
+/// Stops the tasks that have started. Once they have ended, has all since the checkpoint run again, and returns true.
+bool Planner::rollBack() {
+    if (!std::exchange(_interrupted, true)) {
+        for (const TaskId id : _journal.running()) {
+            if (Task& task = *find(id); !task.order.touches(TouchBuffer::Kind::Write))
+                task.fail(makeLoss("a device was lost", id, hostDevice));
+        }
+        _unplanned.remove_if([](const auto& task) { return task->planned; });
+        for (const TaskId id : _journal.running())
+            concludeIfEnded(id);
+    }
+    if (_journal.anyRunning())
+        return false;
+    _interrupted = false;
+    const auto first = _unplanned.begin();
+    for (const Order& order : _journal.rollBack())
+        enter(order, first);
+    return true;
+}
+
+void Planner::planAll() {
     std::vector<Task*> waiting;
-    for (auto next = _unplanned.begin(); next != _unplanned.end() && waiting.size() < lookahead;) {
+    bool trialWaits = false; // for the tasks that have started, so no others may
+    for (auto next = _unplanned.begin();
+         next != _unplanned.end() && waiting.size() < lookahead && !_journal.faulted();) {
         Task& task = **next;
         if (!task.planned) {
             if (_world.schedule.size() >= maxFlights)
                 return;
             const auto blocker = std::find_if(waiting.rbegin(), waiting.rend(),
                                               [&](const Task* earlier) { return task.conflicts(*earlier); });
-            if (blocker == waiting.rend())
+            if (blocker != waiting.rend())
+                task.blockedBy(**blocker);
+            else if (!task.started && (trialWaits || !_journal.admits(task)))
+                trialWaits = trialWaits || !task.order.crash.empty();
+            else if (std::exchange(task.started, true) || _journal.start(task))
                 task.advance();
             else
-                task.blockedBy(**blocker);
+                task.planned = true;
+            _journal.watch(task);
         }
         if (task.planned) {
+            _journal.planned(task);
             concludeIfEnded(task.id());
             next = _unplanned.erase(next);
         } else {
@@ -194,7 +327,9 @@ void Planner::concludeIfEnded(TaskId id) {
         return;
     task->conclude();
     task->outcome.progress = task->outcome.failure ? task->progress() : 1;
-    _world.output.outcomes.push_back(std::move(task->outcome));
+    _watchdog.ended(id);
+    if (_journal.ended(*task) && !task->order.told)
+        _world.output.outcomes.push_back(std::move(task->outcome));
     _tasks.erase(id);
     if (!_tasks.empty())
         _world.oldestTask = _tasks.begin()->first;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jcl/plan/Task.h>
-#include <jcl/plan/World.h>
+#include <jcl/plan/Journal.h>
+#include <jcl/plan/Watchdog.h>
 
 #include <list>
 
@@ -10,6 +10,8 @@ namespace jcl::plan {
 /// Turns the log into instructions and outcomes. What it gives out depends on the entries alone.
 class Planner {
 public:
+    explicit Planner(Safeguards safeguards = {}) : _world(std::move(safeguards)) {}
+
     /// Takes the next entry. What follows from it is added to `output()`.
     void apply(const LogEntry& entry);
 
@@ -23,31 +25,40 @@ public:
     [[nodiscard]] bool settled(InstructionId id) const { return !_world.schedule.openInput(id); }
 
     /// Of a job that has not ended, from 0 to 1.
-    [[nodiscard]] double progress(TaskId task) const { return _tasks.at(task)->progress(); }
+    [[nodiscard]] double progress(TaskId task) const {
+        const Task* found = find(task);
+        return found != nullptr ? found->progress() : 0;
+    }
 
     [[nodiscard]] bool idle() const { return _world.schedule.size() == 0; }
+    [[nodiscard]] bool recovers() const { return _world.recovers; }
+    [[nodiscard]] const Recovery& recovery() const { return _world.recovery; }
+    /// Until when it is worth waiting for a lost device to return.
+    [[nodiscard]] double patientUntil() const { return _world.lastLoss + _world.safeguards.patienceSeconds; }
     [[nodiscard]] const Peers& peers() const { return _world.peers; }
     [[nodiscard]] const ProgramTable& programs() const { return _world.programs; }
     [[nodiscard]] const SpareBuffers& spares() const { return _world.spares; }
     [[nodiscard]] const Members& members() const { return _world.members; }
 
 private:
+    template <class Command> void take(const Command& command) { enter({command}, _unplanned.end()); }
     void take(const AddBuffer& command);
-    void take(const DropBuffer& command);
     void take(const LoadProgram& command);
-    void take(const RunJob& command);
-    void take(const TouchBuffer& command);
-    void take(const FillBuffer& command);
-    void take(const CopyBuffers& command);
-    void take(const CopyBox& command);
     void take(const CancelJob& command);
     void take(const MemberJoined& observation);
     void take(const MemberLost& observation);
+    void take(const MemberLeaving& observation);
     void take(const PeersParted& observation);
     void take(const InstructionsEnded& observation);
     void take(const Tick& /*observation*/) {}
 
-    void enter(const std::shared_ptr<Task>& task);
+    using Tasks = std::list<std::shared_ptr<Task>>;
+    void enter(const Order& order, Tasks::iterator before);
+    void cancel(TaskId id, const std::string& reason);
+    void blame(DeviceId device);
+    void dismissLeavers();
+    bool rollBack();
+    void planAll();
     void land(const Completion& completion);
     [[nodiscard]] FailurePointer failureOf(const Flight& flight, const std::string& error) const;
     void countTransfer(const Flight& flight, double seconds);
@@ -57,8 +68,12 @@ private:
     [[nodiscard]] Task* find(TaskId id) const;
 
     World _world;
+    Journal _journal{_world};
+    Watchdog _watchdog{_world};
+    std::set<DeviceId> _leaving;
+    bool _interrupted = false;                      // the running tasks are, for a rollback
     std::map<TaskId, std::shared_ptr<Task>> _tasks; // that have no outcome yet
-    std::list<std::shared_ptr<Task>> _unplanned;    // in the order of the log
+    Tasks _unplanned;                               // in the order of the log
 };
 
 } // namespace jcl::plan

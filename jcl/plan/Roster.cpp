@@ -6,13 +6,45 @@
 
 namespace jcl::plan {
 
-Roster::Roster(World& world, std::shared_ptr<const KernelCall> call, Outcome& outcome)
+std::string labelOf(const KernelCall& call) {
+    const std::string& name = call.signature->name;
+    return call.reducing.generated()
+               ? fmt::format("reduction '{}'", name.substr(std::min(name.size(), Reducing::kernelPrefix.size())))
+               : fmt::format("kernel '{}'", name);
+}
+
+Roster::Roster(World& world, std::shared_ptr<const KernelCall> call, Task& task)
     : _world(world), _call(std::move(call)), _builds(world.programs.load(_call->source, _call->devices)),
-      _outcome(outcome), _building(_call->devices) {}
+      _outcome(task.outcome), _order(task.order), _devices(_call->devices), _building(_devices) {
+    if (_call->anyDevice && _devices.size() < world.members.size())
+        inviteAll();
+}
+
+void Roster::invite(DeviceId device) {
+    if (std::ranges::count(_devices, device) != 0)
+        return;
+    _devices.push_back(device);
+    _building.push_back(device);
+    _world.programs.load(_call->source, {device});
+}
+
+void Roster::inviteAll() {
+    for (DeviceId device; device.value < _world.members.size(); ++device.value) {
+        if (_world.members[device].lost.empty())
+            invite(device);
+    }
+}
+
+/// Why the device is out whatever its build says. Empty if it is not.
+std::string Roster::barred(const Member& member) const {
+    if (member.lost.empty() && !_order.crash.empty() && (member.info.isLocal() || !_suitable.empty()))
+        return "the job may have crashed a device, so it runs on one worker alone";
+    return member.lost;
+}
 
 void Roster::fixWork() {
     GroupLimits limits{_call->signature->maxGroupSize};
-    for (const DeviceId device : _call->devices) {
+    for (const DeviceId device : _devices) {
         limits.include(_world.members[device].info);
         if (const auto* signature = findKernel(_builds->at(device), _call->signature->name))
             limits.items = std::min(limits.items, (*signature)->maxGroupSize);
@@ -24,12 +56,16 @@ void Roster::fixWork() {
 void Roster::update() {
     if (!_work.call)
         fixWork();
+    const auto out = [this](DeviceId device) { return !barred(_world.members[device]).empty(); };
+    if (_world.recovers && _suitable.empty() && std::ranges::all_of(_devices, out))
+        inviteAll();
     std::erase_if(_building, [this](DeviceId device) {
         const Member& member = _world.members[device];
         const ProgramBuild& build = _builds->at(device);
-        if (member.lost.empty() && !build.ended)
+        const std::string bar = barred(member);
+        if (bar.empty() && !build.ended)
             return false;
-        auto verdict = member.lost.empty() ? judge(_work, device, member, build) : member.lost;
+        auto verdict = bar.empty() ? judge(_work, device, member, build) : bar;
         if (const auto* candidate = std::get_if<Candidate>(&verdict))
             _suitable.insert(std::ranges::lower_bound(_suitable, device, {}, &Candidate::device), *candidate);
         else
@@ -49,14 +85,19 @@ void Roster::exclude(DeviceId device, std::string reason) {
     _outcome.tallies[device.value].leftOut = std::move(reason);
 }
 
+bool Roster::awaitsDevices() {
+    const double until = _world.lastLoss + _world.safeguards.patienceSeconds;
+    if (!_world.recovers || _world.now >= until ||
+        std::ranges::all_of(_devices, [this](DeviceId device) { return _world.members[device].lost.empty(); }))
+        return false;
+    _world.output.wakeBy(until);
+    return true;
+}
+
 FailurePointer Roster::noneLeft() const {
-    const std::string& name = _call->signature->name;
-    std::string message = _call->reducing.generated()
-                              ? fmt::format("no device can run reduction '{}'",
-                                            name.substr(std::min(name.size(), Reducing::kernelPrefix.size())))
-                              : fmt::format("no device can run kernel '{}'", name);
+    std::string message = "no device can run " + labelOf(*_call);
     bool allLost = true;
-    for (const DeviceId device : _call->devices) {
+    for (const DeviceId device : _devices) {
         const Member& member = _world.members[device];
         message += fmt::format("\n  {}: {}", member.info.label(), _outcome.tallies[device.value].leftOut);
         allLost = allLost && !member.lost.empty();

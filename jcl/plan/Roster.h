@@ -6,14 +6,23 @@
 
 namespace jcl::plan {
 
+/// Names the kernel, or the function of a reduction, in a message.
+std::string labelOf(const KernelCall& call);
+
 /// Which of a job's devices can run it, as their builds come in. It notes in the outcome why one cannot.
 class Roster {
 public:
-    Roster(World& world, std::shared_ptr<const KernelCall> call, Outcome& outcome);
+    /// A job on trial gets one device only, and none in the client's process.
+    Roster(World& world, std::shared_ptr<const KernelCall> call, Task& task);
 
-    /// Judges the devices whose builds have ended. The first call fixes `work()`.
+    /// Adds a device to those of the job, unless it is one.
+    void invite(DeviceId device);
+
+    /// Judges the devices whose builds have ended. The first call fixes `work()`. If the job's devices are all lost and
+    /// the planner recovers, the others stand in.
     void update();
 
+    [[nodiscard]] const std::vector<DeviceId>& devices() const { return _devices; }
     [[nodiscard]] const Work& work() const { return _work; }
     [[nodiscard]] const std::vector<Candidate>& suitable() const { return _suitable; }
     [[nodiscard]] const Candidate* find(DeviceId device) const;
@@ -23,17 +32,24 @@ public:
 
     void exclude(DeviceId device, std::string reason);
 
+    /// Whether it is still worth waiting for a lost device to return. If so, it asks for a tick at the end of that.
+    bool awaitsDevices();
+
     /// Says why each device is left out.
     [[nodiscard]] FailurePointer noneLeft() const;
 
 private:
     void fixWork();
+    void inviteAll();
+    [[nodiscard]] std::string barred(const Member& member) const;
 
     World& _world;
     const std::shared_ptr<const KernelCall> _call;
     const std::shared_ptr<const ProgramBuilds> _builds;
     Outcome& _outcome;
+    const Order& _order;
     Work _work;
+    std::vector<DeviceId> _devices;
     std::vector<DeviceId> _building;
     std::vector<Candidate> _suitable; // in the order of the devices
 };

@@ -53,6 +53,7 @@ public:
     [[nodiscard]] bool inFlight(InstructionId id) const { return _flights.contains(id); }
     [[nodiscard]] std::size_t size() const { return _flights.size(); }
     [[nodiscard]] Flight& at(InstructionId id) { return _flights.at(id); }
+    [[nodiscard]] const std::map<InstructionId, Flight>& flights() const { return _flights; }
 
     /// The number of instructions that the task waits for.
     [[nodiscard]] std::size_t awaitedBy(TaskId task) const;

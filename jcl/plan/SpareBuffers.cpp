@@ -11,10 +11,13 @@ BufferId SpareBuffers::take(DeviceId device, std::uint64_t size) {
         kept.erase(found);
         return buffer;
     }
+    return make(size);
+}
+
+BufferId SpareBuffers::make(std::uint64_t size) {
     // Pages that no transfer touches take no memory.
     const auto memory = std::make_shared_for_overwrite<std::byte[]>(size); // NOLINT(*-avoid-c-arrays)
-    _table.addBuffer({{++_last.value}, {memory, memory.get()}, size, std::string(1, '\0')});
-    return _last;
+    return _table.addOwn({memory, memory.get()}, size);
 }
 
 void SpareBuffers::giveBack(DeviceId device, BufferId buffer) {

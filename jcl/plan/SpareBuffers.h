@@ -12,6 +12,9 @@ public:
     /// A buffer with any contents, for use mostly on that device.
     BufferId take(DeviceId device, std::uint64_t size);
 
+    /// A new buffer, which is the caller's to drop.
+    BufferId make(std::uint64_t size);
+
     /// Instructions that use it may still be in flight.
     void giveBack(DeviceId device, BufferId buffer);
 
@@ -21,7 +24,6 @@ public:
 private:
     WindowTable& _table;
     std::map<DeviceId, std::vector<BufferId>> _kept; // the oldest first
-    BufferId _last{std::uint64_t{1} << 63};          // far above the application's
 };
 
 } // namespace jcl::plan

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/plan/Order.h>
 #include <jcl/plan/Schedule.h>
 
 #include <algorithm>
@@ -14,16 +15,18 @@ struct Claim {
     BufferId buffer;
     Interval bytes;
     bool writes;
+    bool overwrites = false; ///< It writes every one of them, and reads none.
 
     [[nodiscard]] bool conflicts(const Claim& other) const {
-        return buffer == other.buffer && (writes || other.writes) && bytes.overlaps(other.bytes);
+        const bool drops = bytes.end == UINT64_MAX; // and so waits even for a command that names none of its bytes
+        return buffer == other.buffer && (writes || other.writes) && (drops || bytes.overlaps(other.bytes));
     }
 };
 
 /// A command on its way to an outcome, which comes once it is planned to the end and its instructions have ended.
 class Task : public std::enable_shared_from_this<Task> {
 public:
-    explicit Task(TaskId task) { outcome.task = task; }
+    Task(TaskId task, Order given) : order(std::move(given)) { outcome.task = task; }
     Task(const Task&) = delete;
     Task& operator=(const Task&) = delete;
     virtual ~Task() = default;
@@ -42,6 +45,9 @@ public:
     /// `seconds` is 0 if the launch did not run.
     virtual void launchEnded(InstructionId /*id*/, const Flight& /*flight*/, double /*seconds*/) {}
 
+    virtual void memberJoined(DeviceId /*device*/) {}
+    /// What it has begun there will end well. Nothing more may be planned there once this returns.
+    virtual void memberLeaves(DeviceId /*device*/, const std::string& /*reason*/) {}
     virtual void memberLost(DeviceId /*device*/, const FailurePointer& /*failure*/) {}
 
     /// Completes the outcome, once nothing is left to wait for.
@@ -57,8 +63,7 @@ public:
     void fail(const FailurePointer& failure) {
         if (outcome.failure)
             return;
-        outcome.failure =
-            makeFailure(owns(*failure) ? failure->cause : Failure::Cause::Spoiled, failure->message, id());
+        outcome.failure = passedOn(*failure, owns(*failure) ? failure->cause : Failure::Cause::Spoiled, id());
         if (_begun) // otherwise earlier commands still need the bytes, and `advance` has to spoil them
             spoil();
     }
@@ -74,9 +79,11 @@ public:
                });
     }
 
+    Order order;
     Outcome outcome;
     std::vector<Claim> claims;
     std::optional<DeviceId> turnOn; ///< The device on which it keeps its turn, if it does.
+    bool started = false;           ///< `advance` has been called.
     bool planned = false;
 
 protected:

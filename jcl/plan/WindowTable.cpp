@@ -10,13 +10,21 @@ void WindowTable::addBuffer(const AddBuffer& command) {
     _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.filling)});
 }
 
-void WindowTable::dropBuffer(BufferId id) {
-    BufferRecord& record = buffer(id);
-    for (auto& [device, windows] : record.windows) {
+BufferId WindowTable::addOwn(std::shared_ptr<std::byte> memory, std::uint64_t size) {
+    addBuffer({{++_lastOwn.value}, std::move(memory), size, std::string(1, '\0')});
+    return _lastOwn;
+}
+
+void WindowTable::clear(BufferId id) {
+    for (auto& [device, windows] : buffer(id).windows) {
         while (!windows.empty())
             release(*windows.back());
     }
-    _windows.erase(record.host->id);
+}
+
+void WindowTable::dropBuffer(BufferId id) {
+    clear(id);
+    _windows.erase(buffer(id).host->id);
     _buffers.erase(id);
 }
 

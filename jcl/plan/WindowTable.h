@@ -60,9 +60,14 @@ public:
     WindowTable(const Members& members, Schedule& schedule) : _members(members), _schedule(schedule) {}
 
     void addBuffer(const AddBuffer& command);
-    /// Releases its windows, after their uses.
+    /// Adds a buffer of the planner's own, whose contents count as zeros.
+    BufferId addOwn(std::shared_ptr<std::byte> memory, std::uint64_t size);
+    /// Releases its windows on the devices, after their uses.
+    void clear(BufferId id);
+    /// The same, and forgets it.
     void dropBuffer(BufferId id);
     [[nodiscard]] BufferRecord& buffer(BufferId id) { return _buffers.at(id); }
+    [[nodiscard]] std::map<BufferId, BufferRecord>& buffers() { return _buffers; }
     [[nodiscard]] bool hasBuffer(BufferId id) const { return _buffers.contains(id); }
 
     /// Null once it has been released.
@@ -124,6 +129,7 @@ private:
     std::map<WindowId, Window> _windows;
     std::map<DeviceId, DeviceMemory> _devices;
     WindowId _last;
+    BufferId _lastOwn{std::uint64_t{1} << 63}; // far above the application's
 };
 
 } // namespace jcl::plan

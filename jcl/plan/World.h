@@ -5,14 +5,28 @@
 #include <jcl/plan/ProgramTable.h>
 #include <jcl/plan/SpareBuffers.h>
 
+#include <functional>
+
 namespace jcl::plan {
+
+/// How the planner meets the loss of a device.
+struct Safeguards {
+    bool recovers = false;
+    double patienceSeconds = 0; ///< That a job waits after a loss, if no device is left for it.
+    /// Gives memory with any contents for a copy that is seldom read. It must be set if the planner `recovers`.
+    std::function<std::shared_ptr<std::byte>(std::uint64_t size)> allocate = {};
+};
 
 /// What the planner knows at one place in the log, apart from its tasks.
 struct World {
-    World() = default;
+    explicit World(Safeguards given) : safeguards(std::move(given)) {}
     World(const World&) = delete;
     World& operator=(const World&) = delete;
 
+    const Safeguards safeguards;
+    bool recovers = false; ///< It does so only once it has a device that can be lost.
+    Recovery recovery;
+    double lastLoss = 0;
     double now = 0;
     double worked = 0; ///< The seconds in which jobs have run. Speeds age by this clock.
     double lastJobEnd = 0;

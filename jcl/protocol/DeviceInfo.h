@@ -34,6 +34,9 @@ struct DeviceInfo {
     std::uint64_t sparsePage = 0;  ///< Unless 0, the pages of this size that a window does not use take no memory.
     bool slowToServe = false;      ///< Its transfers wait for its kernels.
     bool usesClientMemory = false; ///< Its kernels can work right in the client's memory. Never true of a remote one.
+    double longestChunk = 0;       ///< Unless 0, the seconds that its owner lets one launch take.
+
+    [[nodiscard]] bool isLocal() const { return worker == localWorker; }
 
     /// Names the device and its host in a message.
     [[nodiscard]] std::string label() const {
@@ -42,7 +45,8 @@ struct DeviceInfo {
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & name & vendor & driver & host & computeUnits & memoryBytes & maxAllocationBytes & localMemoryBytes &
-            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & longAtomics & sparsePage & slowToServe;
+            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & longAtomics & sparsePage & slowToServe &
+            longestChunk;
         archive.enumeration(type, DeviceType::Other);
     }
 };

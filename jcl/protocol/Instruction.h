@@ -164,6 +164,7 @@ struct Launch {
     std::vector<LaunchArgument> arguments;
     double expectedSeconds = 0; ///< 0 if unknown.
     bool timed = false;         ///< Its own time is wanted, and no estimate.
+    bool quiet = false;         ///< What it prints has been shown before. It does not travel.
 
     /// Whether it should take no longer than a message.
     [[nodiscard]] bool isBrief() const { return expectedSeconds > 0 && expectedSeconds < 200e-6; }

@@ -77,7 +77,9 @@ struct KernelCall {
     Balancing balancing;
     Interval only = {}; ///< If not empty, a call that cannot be split runs just these steps.
     Reducing reducing = {};
-    bool timed = false; ///< Its outcome tells when it ran.
+    bool timed = false;      ///< Its outcome tells when it ran.
+    bool anyDevice = false;  ///< It may also use devices that join later.
+    double limitSeconds = 0; ///< Unless 0, it is cancelled once it has run for so long.
 
     /// Whether its order among such calls on its device shows, even where they share no data.
     [[nodiscard]] bool keepsTurn() const { return source->asWritten() && (timed || source->traits.prints); }

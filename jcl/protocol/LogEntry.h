@@ -102,6 +102,13 @@ struct MemberJoined {
 struct MemberLost {
     DeviceId device;
     std::string reason;
+    bool crashed = false; ///< One of its kernels is to blame.
+};
+
+/// It takes no more work, and asks to be dismissed once its data is elsewhere.
+struct MemberLeaving {
+    DeviceId device;
+    std::string reason;
 };
 
 /// The connection between two executors has broken.
@@ -119,8 +126,9 @@ struct Tick {};
 
 /// The planner is a function of the sequence of these alone.
 struct LogEntry {
-    using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, TouchBuffer, FillBuffer, CopyBuffers,
-                               CopyBox, CancelJob, MemberJoined, MemberLost, PeersParted, InstructionsEnded, Tick>;
+    using Event =
+        std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, TouchBuffer, FillBuffer, CopyBuffers, CopyBox,
+                     CancelJob, MemberJoined, MemberLost, MemberLeaving, PeersParted, InstructionsEnded, Tick>;
 
     double seconds = 0; ///< Since the grid opened.
     Event event;

@@ -13,7 +13,7 @@
 namespace jcl::protocol {
 
 /// Raised by any change to what travels. A client and a worker must have the same.
-inline constexpr std::uint32_t version = 4;
+inline constexpr std::uint32_t version = 5;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 
@@ -33,7 +33,8 @@ struct DeviceList {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & devices; }
 };
 
-/// Client to daemon: asks for an executor on one device of the list. The answer is `Ticket`.
+/// Client to daemon: asks for an executor on one device of the list. The answer is `Ticket`. `Leaving` and
+/// `ExecutorEnded` may follow.
 struct Admit {
     std::uint64_t device = 0;
     std::uint64_t computeUnits = 0; ///< Unless 0, it gets only so many.
@@ -113,7 +114,19 @@ struct Parted {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & peer; }
 };
 
+/// Daemon to client: it is about to stop.
+struct Leaving {
+    template <class Archive> void serialize(Archive& /*archive*/, unsigned /*version*/) {}
+};
+
+/// Daemon to client.
+struct ExecutorEnded {
+    std::string signal;   ///< That ended it, if one did.
+    bool crashed = false; ///< It was one that a kernel can cause.
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & signal & crashed; }
+};
+
 using Message = std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions,
-                             Parted, Describe, Properties>;
+                             Parted, Describe, Properties, Leaving, ExecutorEnded>;
 
 } // namespace jcl::protocol

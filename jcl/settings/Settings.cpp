@@ -26,6 +26,14 @@ constexpr std::array rows{
             "The workers to use, as host[:port] separated by commas; 'local' is this process's own devices"},
     Setting{"devices", "FILTER", "", true, true,
             "The devices to use, such as 'gpu' or 'vendor=nvidia,host=node1,doubles,count=2'"},
+    Setting{"require", "WHICH", "any", true, false,
+            "'any' opens a grid with the workers that answer, and warns of the others; 'all' needs every one"},
+    Setting{"recovery", "STATE", "on", true, false,
+            "'on' runs again what a lost worker takes with it; 'off' fails it, and keeps no checkpoints"},
+    Setting{"patience", "SECONDS", "30", true, false,
+            "How long after a loss a job waits for a device, if none is left that can run it"},
+    Setting{"checkpoint-memory", "SIZE", "256M", true, false,
+            "The memory for the copies that recovery keeps; the rest go to the cache folder"},
     Setting{"key-file", "FILE", "", true, true, "The grid's key, if not jcl/key in the XDG configuration folder"},
     Setting{"encrypt", "WHAT", "network", true, true,
             "'network' encrypts all that leaves a machine; 'all' also bulk data on loopback; 'control', on a worker "
@@ -43,6 +51,9 @@ constexpr std::array rows{
     Setting{"ports", "A-B", "", false, true,
             "The ports of the worker's executors, if not the 500 after its own (with port 0, any)"},
     Setting{"nice", "N", "0", false, true, "Lowers the priority of the worker's executors by so much, from 0 to 19"},
+    Setting{"chunk", "MS", "0", false, true,
+            "The milliseconds that one launch should take at most, so that a desktop stays responsive; 0 is any"},
+    Setting{"clients", "N", "64", false, true, "The executors that the worker runs on each device at most"},
 };
 
 std::string xdgFolder(const std::string& variable, const std::string& inHome) {
@@ -139,11 +150,11 @@ std::vector<std::string> Settings::workers() const {
     return {listed.begin(), listed.end()};
 }
 
-bool Settings::presentsGpus() const {
-    const std::string type = Poco::toLower(text("present-as"));
-    if (type != "gpu" && type != "real")
-        reject("present-as", "real or gpu");
-    return type == "gpu";
+bool Settings::isSecond(std::string_view name, std::string_view first, std::string_view second) const {
+    const std::string word = Poco::toLower(text(name));
+    if (word != first && word != second)
+        reject(name, fmt::format("{} or {}", first, second));
+    return word == second;
 }
 
 std::string Settings::keyFile() const {
@@ -154,16 +165,16 @@ std::string Settings::cacheFolder() const {
     return text("cache").empty() ? xdgFolder("XDG_CACHE_HOME", "/.cache") : text("cache");
 }
 
-std::uint64_t Settings::memoryLimit() const {
+std::uint64_t Settings::size(std::string_view name) const {
     const Poco::RegularExpression form(R"(^(\d{1,15}(?:\.\d{1,9})?) *(?:([KMGT])I?)?B?$)");
     constexpr double least = 1 << 16;
     constexpr double most = 1e18;
     std::vector<std::string> parts;
-    double bytes = form.split(Poco::toUpper(text("memory")), parts) > 1 ? Poco::NumberParser::parseFloat(parts[1]) : -1;
+    double bytes = form.split(Poco::toUpper(text(name)), parts) > 1 ? Poco::NumberParser::parseFloat(parts[1]) : -1;
     if (parts.size() > 2)
         bytes = std::ldexp(bytes, 10 * static_cast<int>(std::string_view(" KMGT").find(parts[2])));
     if (bytes != 0 && (bytes < least || bytes > most))
-        reject("memory", "0, or a size of at least 64K, such as 512M or 1.5G");
+        reject(name, "0, or a size of at least 64K, such as 512M or 1.5G");
     return static_cast<std::uint64_t>(bytes);
 }
 

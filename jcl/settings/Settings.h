@@ -52,11 +52,18 @@ public:
     /// The "cache" setting, or its default in the XDG cache folder.
     [[nodiscard]] std::string cacheFolder() const;
 
-    [[nodiscard]] std::uint64_t memoryLimit() const; ///< In bytes; 0 is none.
+    [[nodiscard]] std::uint64_t size(std::string_view name) const;             ///< In bytes.
+    [[nodiscard]] std::uint64_t memoryLimit() const { return size("memory"); } ///< 0 is none.
     [[nodiscard]] Encryption encryption() const;
-    [[nodiscard]] bool presentsGpus() const; ///< The "present-as" setting.
+    [[nodiscard]] bool presentsGpus() const { return isSecond("present-as", "real", "gpu"); }
+    [[nodiscard]] bool requiresAll() const { return isSecond("require", "any", "all"); }
+    [[nodiscard]] bool recovers() const { return !isSecond("recovery", "on", "off"); }
+    [[nodiscard]] double patienceSeconds() const { return static_cast<double>(number("patience", 0, 1'000'000)); }
 
 private:
+    /// Of a setting that is one of two words.
+    [[nodiscard]] bool isSecond(std::string_view name, std::string_view first, std::string_view second) const;
+
     struct Value {
         std::string text;
         std::string origin;

@@ -117,6 +117,13 @@ void ChildProcess::stop(int signal) {
     _status = status;
 }
 
+int awaitSignal(int pid) {
+    siginfo_t info{};
+    while (waitid(P_PID, pid, &info, WEXITED | WNOWAIT) < 0 && errno == EINTR) {
+    }
+    return info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED ? info.si_status : 0;
+}
+
 std::string ownProgram() {
     return std::filesystem::read_symlink("/proc/self/exe");
 }

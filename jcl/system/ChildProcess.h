@@ -40,6 +40,9 @@ private:
     std::optional<int> _status;
 };
 
+/// Waits until that child has ended, and leaves it to be reaped. Returns the signal that ended it, or 0.
+int awaitSignal(int pid);
+
 /// The path of the running program.
 std::string ownProgram();
 

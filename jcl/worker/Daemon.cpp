@@ -41,6 +41,8 @@ Daemon::Daemon(const Options& flags)
     : _given(flags), _settings(_given), _key(keyFor(_given.keyFile(), _settings.address)) {
     const settings::DeviceFilter filter(_given);
     const auto cores = static_cast<std::uint64_t>(_given.number("cores", 0, 1 << 16));
+    const auto clients = static_cast<std::size_t>(_given.number("clients", 1, 4096));
+    const double longestChunk = 1e-3 * static_cast<double>(_given.number("chunk", 0, 3'600'000));
     _settings.address.port = _socket.listen(_settings.address.host, {_settings.address.port, _settings.address.port},
                                             _key, transport::Protection::Encrypted);
 
@@ -57,8 +59,9 @@ Daemon::Daemon(const Options& flags)
             return commandFor(_given, index, units == 0 ? most : std::min(units, most));
         };
         executor::capMemory(_list.devices.emplace_back(all[index]), _settings.memoryLimit);
+        _list.devices.back().longestChunk = longestChunk;
         _properties.push_back(executor::describeDevice(index));
-        _pools.emplace_back(command, all[index].name);
+        _pools.emplace_back(command, all[index].name, clients);
     }
 
     _socket.start([this](const transport::Message& request) { handle(request); });
@@ -68,6 +71,16 @@ Daemon::Daemon(const Options& flags)
 
 Daemon::~Daemon() {
     _socket.close();
+}
+
+void Daemon::leave() {
+    _leaving = true;
+    for (ExecutorPool& pool : _pools)
+        pool.leave();
+}
+
+bool Daemon::idle() {
+    return std::ranges::all_of(_pools, [](ExecutorPool& pool) { return pool.serving() == 0; });
 }
 
 std::string Daemon::summary() const {
@@ -92,7 +105,9 @@ void Daemon::handle(const transport::Message& request) {
         const protocol::Message message = protocol::decode(request.parts.back());
         const auto* admit = std::get_if<protocol::Admit>(&message);
         const auto* describe = std::get_if<protocol::Describe>(&message);
-        if (std::holds_alternative<protocol::ListDevices>(message))
+        if (_leaving)
+            answer(protocol::Refusal{"the worker is stopping"});
+        else if (std::holds_alternative<protocol::ListDevices>(message))
             answer(_list);
         else if (admit != nullptr && admit->device < _pools.size())
             _pools[admit->device].admit(admit->computeUnits, answer);

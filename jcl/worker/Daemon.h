@@ -19,6 +19,11 @@ public:
     /// Its devices, its key's fingerprint and its ports. The last line is "Listening on HOST:PORT".
     [[nodiscard]] std::string summary() const;
 
+    /// Asks its clients to take their data elsewhere, and admits no more.
+    void leave();
+    /// Whether none is left.
+    [[nodiscard]] bool idle();
+
 private:
     void handle(const transport::Message& request);
 
@@ -29,6 +34,7 @@ private:
     transport::Socket _socket{_context, transport::Socket::Kind::Router};
     protocol::DeviceList _list;
     std::vector<protocol::Properties> _properties;
+    std::atomic<bool> _leaving = false;
     std::deque<ExecutorPool> _pools;
 };
 

@@ -7,9 +7,11 @@
 #include <Poco/Logger.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <csignal>
 #include <cstring>
 #include <sstream>
-#include <sys/wait.h>
 #include <utility>
 
 namespace jcl::worker {
@@ -26,14 +28,33 @@ protocol::Message decodeLine(const std::string& line) {
 
 } // namespace
 
-ExecutorPool::ExecutorPool(Command command, std::string label)
-    : _command(std::move(command)), _label(std::move(label)),
+ExecutorPool::ExecutorPool(Command command, std::string label, std::size_t most)
+    : _command(std::move(command)), _label(std::move(label)), _most(most),
       _thread([this](const std::stop_token& stop) { run(stop); }) {}
 
 void ExecutorPool::admit(std::uint64_t units, Answer answer) {
     const std::lock_guard lock(_mutex);
+    if (busy() + _requests.size() >= _most)
+        return answer(
+            protocol::Refusal{fmt::format("it has as many clients as its setting 'clients' allows, {}", _most)});
     _requests.push_back({units, std::move(answer)});
     _asked.notify_one();
+}
+
+std::size_t ExecutorPool::busy() const {
+    return std::ranges::count(_serving, false, &Serving::ended);
+}
+
+std::size_t ExecutorPool::serving() {
+    const std::lock_guard lock(_mutex);
+    return busy();
+}
+
+void ExecutorPool::leave() {
+    const std::lock_guard lock(_mutex);
+    _leaving = true;
+    for (const Serving& serving : _serving)
+        serving.answer(protocol::Leaving());
 }
 
 void ExecutorPool::run(const std::stop_token& stop) {
@@ -51,15 +72,34 @@ void ExecutorPool::run(const std::stop_token& stop) {
         if (works)
             spare = warmUp(stop);
     }
-    _serving.clear();
+    std::list<Serving> all;
+    const std::lock_guard lock(_mutex);
+    all.swap(_serving); // they go once the lock is open
 }
 
 void ExecutorPool::handOver(Spare spare, const Answer& answer) {
-    answer(spare.answer);
-    if (spare.process) {
-        spare.process->closeInput();
-        _serving.push_back(std::move(spare.process));
-    }
+    const std::lock_guard lock(_mutex);
+    _requests.pop_front();
+    answer(_leaving ? protocol::Refusal{"the worker is stopping"} : spare.answer);
+    if (_leaving || !spare.process)
+        return;
+    spare.process->closeInput();
+    Serving& serving = _serving.emplace_back(Serving{answer});
+    serving.process = std::move(spare.process);
+    serving.watcher = std::jthread([this, &serving, pid = serving.process->pid()] { watch(serving, pid); });
+}
+
+void ExecutorPool::watch(Serving& serving, int pid) {
+    constexpr std::array ofKernels{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
+    const int signal = system::awaitSignal(pid);
+    const protocol::ExecutorEnded news{signal != 0 ? strsignal(signal) : "",
+                                       std::ranges::count(ofKernels, signal) != 0};
+    serving.answer(news);
+    if (news.crashed)
+        Poco::Logger::root().warning(fmt::format("{}: an executor crashed: {}", _label, news.signal));
+    const std::lock_guard lock(_mutex);
+    serving.ended = true;
+    _asked.notify_one();
 }
 
 ExecutorPool::Spare ExecutorPool::warmUp(const std::stop_token& stop, std::uint64_t units) {
@@ -84,25 +124,14 @@ ExecutorPool::Spare ExecutorPool::warmUp(const std::stop_token& stop, std::uint6
 }
 
 std::optional<ExecutorPool::Request> ExecutorPool::nextRequest(const std::stop_token& stop) {
-    for (; !stop.stop_requested(); reap()) {
-        std::unique_lock lock(_mutex);
-        if (_asked.wait_for(lock, stop, 500ms, [this] { return !_requests.empty(); })) {
-            reap();
-            Request request = std::move(_requests.front());
-            _requests.pop_front();
-            return request;
-        }
+    std::unique_lock lock(_mutex);
+    while (_asked.wait(lock, stop, [this] { return !_requests.empty() || busy() < _serving.size(); }) &&
+           !stop.stop_requested()) {
+        _serving.remove_if([](const Serving& serving) { return serving.ended; });
+        if (!_requests.empty())
+            return _requests.front();
     }
     return std::nullopt;
-}
-
-void ExecutorPool::reap() {
-    _serving.remove_if([this](const auto& process) {
-        const std::optional<int> status = process->status();
-        if (status && WIFSIGNALED(*status))
-            Poco::Logger::root().warning(fmt::format("{}: an executor died: {}", _label, strsignal(WTERMSIG(*status))));
-        return status.has_value();
-    });
 }
 
 } // namespace jcl::worker

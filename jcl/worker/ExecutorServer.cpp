@@ -11,6 +11,7 @@
 #include <fmt/format.h>
 
 #include <atomic>
+#include <csignal>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -123,6 +124,8 @@ void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uin
         if (write(STDIN_FILENO, line.data(), line.size()) < 0) // the same socket; standard output is taken
             _exit(1);
     };
+    for (const int signal : {SIGTERM, SIGINT}) // to a whole group these are the daemon's business
+        std::signal(signal, SIG_IGN);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + settings.nice);
     try {
         executor::listDevices(); // starts the threads that run kernels, which should not be prompt

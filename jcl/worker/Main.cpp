@@ -18,6 +18,15 @@
 namespace jcl::worker {
 namespace {
 
+/// Waits until the clients have left, their time is up, or one of the signals comes.
+void drain(Daemon& daemon, const sigset_t& signals) {
+    constexpr timespec moment{0, 20'000'000};
+    const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(25); // Slurm kills after 30
+    daemon.leave();
+    while (!daemon.idle() && std::chrono::steady_clock::now() < end && sigtimedwait(&signals, nullptr, &moment) < 0) {
+    }
+}
+
 class WorkerApplication final : public Poco::Util::ServerApplication {
     void defineOptions(Poco::Util::OptionSet& options) override {
         settings::addOptions(options, true);
@@ -64,9 +73,10 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
         Poco::Logger::root().setChannel(new Poco::FormattingChannel(
             new Poco::PatternFormatter("%Y-%m-%dT%H:%M:%SZ jcl-worker: %t"), new Poco::ConsoleChannel));
         try {
-            const Daemon daemon(_flags);
+            Daemon daemon(_flags);
             std::cout << daemon.summary() << std::flush;
-            waitForTerminationRequest();
+            if (int signal = 0; sigwait(&requests, &signal) == 0 && signal == SIGTERM)
+                drain(daemon, requests);
         } catch (const std::exception& error) {
             std::cerr << "jcl-worker: " << error.what() << '\n';
             return EXIT_FAILURE;

@@ -118,6 +118,7 @@ TEST_F(Events, CallsInAForkedChildFailAtOnce) {
 
 TEST_F(Events, ProfilesOfTwoDevicesLieOnOneClock) {
     std::vector<cl::CommandQueue> timed;
+    timed.reserve(devices.size());
     for (const cl::Device& device : devices)
         timed.emplace_back(context, device, CL_QUEUE_PROFILING_ENABLE);
     cl::KernelFunctor<cl::Buffer, cl_uint> spin(program, "spin");
@@ -156,6 +157,7 @@ TEST_F(Events, KernelsPrintOnTheClientInTheirOrder) {
 TEST_F(Events, ManyThreadsShareQueuesAndABuffer) {
     const cl::Buffer counter = bufferOf({0});
     std::vector<std::jthread> threads;
+    threads.reserve(8);
     for (int thread = 0; thread < 8; ++thread) {
         threads.emplace_back([&, thread] {
             for (int i = 0; i < 200; ++i) {

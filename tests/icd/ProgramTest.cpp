@@ -82,11 +82,15 @@ TEST(Installed, AWrongSettingIsToldAndHarmsNoOtherPlatform) {
     EXPECT_THAT(result.err, HasSubstr("jcl: 'fpga' from JCL_PRESENT_AS is wrong"));
 }
 
+std::string binary(const std::string& name) {
+    return JCL_BIN_DIR "/" + name;
+}
+
 TEST(Launched, OneContextSpansVendors) {
     const Vendors both(true, true);
-    const CommandResult result = runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", JCL_BIN_DIR "/jcl", "launch",
-                                             "--", JCL_BIN_DIR "/sample-pi", "1000"},
-                                            {{"OCL_ICD_VENDORS", both.path()}, {"JCL_WORKERS", ""}});
+    const CommandResult result = runCommand(
+        {"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", binary("jcl"), "launch", "--", binary("sample-pi"), "1000"},
+        {{"OCL_ICD_VENDORS", both.path()}, {"JCL_WORKERS", ""}});
     EXPECT_EQ(result.status, 0) << result.err;
     EXPECT_THAT(result.out, testing::AllOf(HasSubstr("Oclgrind"), HasSubstr("All 2 devices agree: pi is 3.14159")));
 }
@@ -94,7 +98,7 @@ TEST(Launched, OneContextSpansVendors) {
 TEST(Launched, TheJobApiStillFindsThisMachinesDevices) {
     cluster();
     const CommandResult result =
-        runCommand({JCL_BIN_DIR "/jcl", "launch", "--workers", "local", "--", JCL_BIN_DIR "/sample-saxpy", "1009"});
+        runCommand({binary("jcl"), "launch", "--workers", "local", "--", binary("sample-saxpy"), "1009"});
     EXPECT_THAT(result.out, HasSubstr("All 1009 elements are right")) << result.err;
 }
 

@@ -91,7 +91,9 @@ def hashcat():
     digest = hashlib.md5(password.encode()).hexdigest()
     attack = f"hashcat -m 0 -a 3 -D 1,2 --potfile-disable --status {digest} '?l?l?l?l?l?l'"
     keep = 'find "$XDG_CACHE_HOME/hashcat" -name "*.kernel" -printf "%T@ %p\\n" | sort'
-    script = f'export XDG_CACHE_HOME="$PWD" XDG_DATA_HOME="$PWD"; {attack} && {keep} >first && {attack} && {keep} >second'
+    script = (
+        f'export XDG_CACHE_HOME="$PWD" XDG_DATA_HOME="$PWD"; {attack} && {keep} >first && {attack} && {keep} >second'
+    )
 
     def passes(status, text, folder):
         cached = status == 0 and "" != (folder / "first").read_text() == (folder / "second").read_text()

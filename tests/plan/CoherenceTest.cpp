@@ -12,7 +12,9 @@ using test::RandomCommands;
 /// Random commands on 1 to 5 random devices, some with little memory or no way to each other.
 class Scenario : RandomCommands::Grid {
 public:
-    Scenario(unsigned seed, bool withFaults) : _random(seed), _faults(withFaults), grid(makeDevices(), seed, 3) {
+    /// With `losses` the planner recovers, and devices are killed, leave and join between any two steps.
+    Scenario(unsigned seed, bool withFaults, bool losses = false)
+        : _random(seed), _faults(withFaults), _losses(losses), grid(makeDevices(), seed, 3, losses) {
         for (std::size_t i = 0; i < RandomCommands::buffers; ++i)
             grid.addBuffer(size);
         _object = grid.addBuffer(SimulatedReduction::slots);
@@ -29,19 +31,23 @@ public:
                 reduce(commands);
             else
                 commands.next();
-            for (std::uint64_t steps = below(3) == 0 ? below(120) : 0; steps > 0 && grid.step();)
+            for (std::uint64_t steps = below(3) == 0 ? below(120) : 0; steps > 0 && step();)
                 --steps;
+            if (_losses && below(8) == 0)
+                reclaimAndChange(commands);
         }
         commands.readAll();
         for (std::uint64_t buffer = 1; buffer <= _object.value; ++buffer)
             grid.apply(DropBuffer{{buffer}});
+        while (_losses && step()) {
+        }
         for (const TaskId task : _tasks) {
             if (const auto& failure = grid.await(task).failure; failure && !_faults)
                 FAIL() << failure->message;
         }
         for (const auto& [task, expected] : _reads) {
             if (grid.await(task).failure)
-                ASSERT_TRUE(_faults && !grid.results.contains(task));
+                ASSERT_TRUE(_faults && (_losses || !grid.results.contains(task))) << grid.await(task).failure->message;
             else
                 ASSERT_TRUE(grid.results[task] == expected) << "read " << task.value;
         }
@@ -57,6 +63,48 @@ private:
     std::uint64_t below(std::uint64_t limit) { return _random() % limit; }
     DeviceId anyDevice() { return {below(grid.devices.size())}; }
 
+    bool step() {
+        if (_losses && _mishaps > 0 && below(_rarity) == 0) {
+            --_mishaps;
+            mishap(anyDevice());
+        }
+        return grid.step();
+    }
+
+    /// A device that goes is replaced by its like, since some jobs fit no other.
+    void mishap(DeviceId device) {
+        const std::uint64_t choice = below(8);
+        if (choice == 0) {
+            grid.apply(PeersParted{device, anyDevice()});
+        } else if (_gone.insert(device).second) {
+            if (choice == 1)
+                grid.apply(MemberLeaving{device, "it has left"});
+            else
+                grid.kill(device, below(2) == 0 ? 0 : 1e-5 * static_cast<double>(1 << below(16)));
+            _returning.push_back(grid.devices[device.value]);
+        } else if (choice == 1) {
+            grid.kill(device, 0);
+        }
+        for (std::uint64_t steps = below(40); steps > 0 && grid.busy() && step();)
+            --steps;
+        for (const Simulator::Device& returning : std::exchange(_returning, {}))
+            grid.join(returning);
+    }
+
+    /// As an application does that syncs borrowed memory, and then writes to it.
+    void reclaimAndChange(RandomCommands& commands) {
+        const auto [span, bytes] = commands.anyBytes();
+        const BufferId buffer{span.buffer + 1};
+        const TaskId task = grid.read(buffer, {span.begin, span.end}, TouchBuffer::Kind::Reclaim);
+        _reads[task] = bytes;
+        while (!grid.hasEnded(task) && step()) {
+        }
+        if (grid.await(task).failure)
+            return;
+        for (std::uint64_t at = span.begin; at < span.end; ++at)
+            grid.memoryOf(buffer)[at] = commands.model(span.buffer)[at] ^= 0x55;
+    }
+
     std::vector<Simulator::Device> makeDevices() {
         std::vector<Simulator::Device> devices(1 + below(5));
         for (Simulator::Device& device : devices) {
@@ -70,6 +118,7 @@ private:
             device.sparseWindows = below(2) == 0;
             device.takesCalls = below(3) != 0;
             device.computeUnits = below(4) == 0 ? 8 : 1;
+            device.secondsPerLaunch = _losses && below(3) == 0 ? 0.05 : 1e-5; // so that checkpoints fall due
         }
         return devices;
     }
@@ -124,13 +173,18 @@ private:
             grid.apply(CancelJob{_tasks[below(_tasks.size())]});
         else if (choice == 1)
             grid.apply(PeersParted{anyDevice(), anyDevice()});
-        else if (!std::exchange(_lost, true))
+        else if (!_losses && !std::exchange(_lost, true))
             grid.apply(MemberLost{anyDevice(), "it is gone"});
     }
 
     std::mt19937 _random;
     const bool _faults;
+    const bool _losses;
     bool _lost = false;
+    std::uint64_t _mishaps = _losses ? 1 + below(6) : 0;
+    const std::uint64_t _rarity = _losses ? 20 << below(5) : 1;
+    std::set<DeviceId> _gone;
+    std::vector<Simulator::Device> _returning;
     BufferId _object;
     std::vector<TaskId> _tasks;
     std::map<TaskId, Bytes> _reads;
@@ -139,13 +193,32 @@ public:
     Simulator grid;
 };
 
-void sweep(bool withFaults) {
+Recovery sweep(bool withFaults, bool losses = false, unsigned long usual = 2000) {
     const char* asked = std::getenv("JCL_TEST_CASES");
-    const unsigned long cases = asked != nullptr ? std::stoul(asked) : 2000;
-    for (unsigned seed = 0; seed < cases && !testing::Test::HasFailure(); ++seed) {
+    const unsigned long cases = asked != nullptr ? std::stoul(asked) : usual;
+    Recovery all;
+    const char* first = std::getenv("JCL_TEST_FIRST");
+    for (unsigned seed = first != nullptr ? std::stoul(first) : 0; seed < cases && !testing::Test::HasFailure();
+         ++seed) {
         SCOPED_TRACE(seed);
-        EXPECT_NO_THROW(Scenario(seed, withFaults).play());
+        Scenario scenario(seed, withFaults, losses);
+        EXPECT_NO_THROW(scenario.play());
+        all.checkpoints += scenario.grid.recovery().checkpoints;
+        all.rollbacks += scenario.grid.recovery().rollbacks;
     }
+    return all;
+}
+
+TEST(Recovery, WhateverIsLostAndWheneverTheResultIsTheSame) {
+    const Recovery all = sweep(false, true, 10'000);
+    RecordProperty("rollbacks", std::to_string(all.rollbacks));
+    RecordProperty("checkpoints", std::to_string(all.checkpoints));
+    EXPECT_GT(all.rollbacks, 0U);
+    EXPECT_GT(all.checkpoints, 0U);
+}
+
+TEST(Recovery, AmongCancelsAndRefusalsAReadIsRightOrFails) {
+    sweep(true, true, 1000);
 }
 
 TEST(Coherence, AnyCommandsGiveTheResultOfRunningThemInOrder) {
@@ -157,9 +230,9 @@ TEST(Coherence, AfterCancelsLossesAndRefusalsAReadIsRightOrFails) {
 }
 
 TEST(Coherence, TheSameLogGivesTheSamePlan) {
-    Scenario scenario(7, true);
+    Scenario scenario(7, true, true);
     scenario.play();
-    Planner replica;
+    Planner replica(Simulator::safeguards(true));
     for (const LogEntry& entry : scenario.grid.log)
         replica.apply(entry);
     EXPECT_TRUE(std::ranges::equal(replica.output().instructions, scenario.grid.given,

@@ -44,26 +44,50 @@ std::pair<AccessPattern, AccessPattern> patternsOf(const ModelJob& job, std::uin
 
 } // namespace
 
-Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter)
-    : devices(std::move(all)), _random(seed), _jitter(jitter) {
+Safeguards Simulator::safeguards(bool recovers) {
+    return {recovers, 60, [](std::uint64_t size) {
+                const auto bytes = std::make_shared<Bytes>(size, 0xEE);
+                return std::shared_ptr<std::byte>(bytes, reinterpret_cast<std::byte*>(bytes->data()));
+            }};
+}
+
+Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter, bool recovers)
+    : _planner(safeguards(recovers)), _random(seed), _jitter(jitter) {
     _signature->name = "k";
     _signature->maxGroupSize = 256;
     _signature->parameters.resize(3);
-    for (const Device& device : devices) {
-        DeviceInfo info;
-        info.name = "device " + std::to_string(&device - devices.data());
-        info.memoryBytes = info.maxAllocationBytes = device.memory;
-        info.type = device.type;
-        info.worker = device.worker;
-        info.computeUnits = device.computeUnits;
-        info.maxGroupSize = 256;
-        info.maxGroupExtent = {256, 256, 256};
-        info.usesClientMemory = device.inPlace;
-        info.sparsePage = device.sparseWindows ? 16 : 0;
-        Contact contact;
-        contact.ports.resize(device.hasPeers && !device.inPlace ? 1 : 0);
-        apply(MemberJoined{info, device.roundTrip, contact});
-    }
+    for (const Device& device : all)
+        join(device);
+}
+
+DeviceId Simulator::join(const Device& device) {
+    DeviceInfo info;
+    info.name = "device " + std::to_string(devices.size());
+    info.memoryBytes = info.maxAllocationBytes = device.memory;
+    info.type = device.type;
+    info.worker = device.worker;
+    info.computeUnits = device.computeUnits;
+    info.maxGroupSize = 256;
+    info.maxGroupExtent = {256, 256, 256};
+    info.usesClientMemory = device.inPlace;
+    info.sparsePage = device.sparseWindows ? 16 : 0;
+    info.longestChunk = device.longestChunk;
+    Contact contact;
+    contact.ports.resize(device.hasPeers && !device.inPlace ? 1 : 0);
+    const MemberJoined joined{info, device.roundTrip, contact};
+    devices.push_back(device);
+    apply(joined);
+    return {devices.size() - 1};
+}
+
+void Simulator::kill(DeviceId device, double delay, bool crashes) {
+    if (!_dead.emplace(device, now + delay).second)
+        return;
+    _future.emplace(now + delay, [this, device, crashes] {
+        apply(MemberLost{device, "it is gone", crashes});
+        while (const auto endless = _endless.extract(device))
+            end(endless.mapped(), 0);
+    });
 }
 
 BufferId Simulator::addBuffer(std::uint64_t size) {
@@ -77,15 +101,17 @@ TaskId Simulator::submit(const Job& job, bool sharesOnly) {
     const std::uint64_t size = _buffers[job.from.value - 1]->size();
     const auto [read, written] = patternsOf(model, size, job.group);
     _jobs.emplace_back(model, size);
-    return run({_source,
-                _signature,
-                {1, {job.steps.size(), 1, 1}, {job.steps.begin}, {job.group, 1, 1}},
-                {{.access = {job.from, size, AccessMode::In, read}},
-                 {.access = {job.to, size, job.mode, written}},
-                 {.value = std::to_string(_jobs.size() - 1)}},
-                {},
-                job.balancing},
-               sharesOnly);
+    _vices.push_back(job.vice);
+    KernelCall call{_source,
+                    _signature,
+                    {1, {job.steps.size(), 1, 1}, {job.steps.begin}, {job.group, 1, 1}},
+                    {{.access = {job.from, size, AccessMode::In, read}},
+                     {.access = {job.to, size, job.mode, written}},
+                     {.value = std::to_string(_jobs.size() - 1)}},
+                    {},
+                    job.balancing};
+    call.limitSeconds = job.limitSeconds;
+    return run(std::move(call), sharesOnly);
 }
 
 TaskId Simulator::reduce(BufferId from, Interval elements, BufferId object, const Balancing& balancing) {
@@ -106,6 +132,7 @@ TaskId Simulator::reduce(BufferId from, Interval elements, BufferId object, cons
 TaskId Simulator::run(KernelCall call, bool sharesOnly) {
     while (call.devices.size() < devices.size())
         call.devices.push_back({call.devices.size()});
+    call.anyDevice = call.balancing.speeds.empty();
     apply(RunJob{{++_lastTask.value}, std::make_shared<KernelCall>(std::move(call)), sharesOnly});
     return _lastTask;
 }
@@ -115,7 +142,8 @@ TaskId Simulator::read(BufferId buffer, Interval bytes, TouchBuffer::Kind kind) 
     _turns[task] = [this, task, bytes, data = _buffers[buffer.value - 1]->data()] {
         results[task].assign(data + bytes.begin, data + bytes.end);
     };
-    apply(TouchBuffer{task, buffer, bytes, kind});
+    apply(TouchBuffer{task, buffer, kind == TouchBuffer::Kind::Read ? bytes : Interval{0, memoryOf(buffer).size()},
+                      kind});
     return task;
 }
 
@@ -153,8 +181,12 @@ void Simulator::apply(LogEntry::Event event) {
             start(_pending.at(turn).instruction);
         return _planner.settled(turn);
     });
-    for (const Outcome& outcome : output.outcomes)
-        _outcomes[outcome.task] = outcome;
+    for (const Outcome& outcome : output.outcomes) {
+        if (!_outcomes.emplace(outcome.task, outcome).second)
+            throw std::logic_error("a task has two outcomes");
+    }
+    for (const MemberLost& dismissed : output.dismissed)
+        kill(dismissed.device, 0);
     if (output.wakeAt)
         _alarm = std::min(*output.wakeAt, _alarm.value_or(*output.wakeAt));
 }
@@ -223,9 +255,35 @@ void Simulator::start(const Instruction& instruction) {
     _future.emplace(freeAt, [this, id = instruction.id, seconds] { end(id, seconds); });
 }
 
+Simulator::Job::Vice Simulator::viceOf(const Instruction& instruction) const {
+    const auto* launch = std::get_if<Launch>(&instruction.operation);
+    return launch != nullptr && launch->kernel == 0 && !_abandoned.contains(instruction.id) && isUp(instruction.device)
+               ? _vices[std::stoul(launch->arguments[2].value)]
+               : Job::Vice::None;
+}
+
+/// What a dead device has not yet reported fails, once the planner knows of its death.
+void Simulator::report(const Completion& completion) {
+    const auto dead = _dead.find(_pending.at(completion.id).instruction.device);
+    if (dead != _dead.end() && !_planner.members()[dead->first].gone) {
+        _future.emplace(std::max(now, dead->second), [this, id = completion.id] { report({id, 0, "lost"}); });
+        return;
+    }
+    const auto reported = _pending.extract(completion.id);
+    std::ranges::for_each(reported.mapped().onReport, [this](InstructionId next) { satisfy(next); });
+    apply(InstructionsEnded{{dead != _dead.end() ? Completion{completion.id, 0, "lost"} : completion}});
+}
+
 void Simulator::end(InstructionId id, double seconds) {
     Pending& pending = _pending.at(id);
     const DeviceId device = pending.instruction.device;
+    if (const Job::Vice vice = viceOf(pending.instruction); vice == Job::Vice::NeverEnds) {
+        _endless.emplace(device, id);
+        return;
+    } else if (vice == Job::Vice::Crashes) {
+        crashed.push_back(device);
+        kill(device, 1e-3, true);
+    }
     Completion completion = execute(pending.instruction);
     completion.seconds = seconds;
     pending.ended = true;
@@ -233,11 +291,7 @@ void Simulator::end(InstructionId id, double seconds) {
     const double delay = device == hostDevice ? 0 : devices[device.value].roundTrip / 2;
     double& reportedAt = _reportedAt[device];
     reportedAt = std::max(reportedAt, now + (delay * std::uniform_real_distribution(1.0, 1 + (10 * _jitter))(_random)));
-    _future.emplace(reportedAt, [this, completion] {
-        const auto reported = _pending.extract(completion.id);
-        std::ranges::for_each(reported.mapped().onReport, [this](InstructionId next) { satisfy(next); });
-        apply(InstructionsEnded{{completion}});
-    });
+    _future.emplace(reportedAt, [this, completion] { report(completion); });
 }
 
 bool Simulator::step() {
@@ -275,7 +329,7 @@ Completion Simulator::execute(const Instruction& instruction) {
     const DeviceId device = instruction.device;
     if (const auto* release = std::get_if<Release>(&operation))
         memory.release(release->window);
-    if (device != hostDevice && !_planner.members()[device].lost.empty())
+    if (device != hostDevice && (!isUp(device) || _planner.members()[device].gone))
         return {instruction.id, 0, "lost"};
     if (std::holds_alternative<Build>(operation)) {
         Completion built{.id = instruction.id, .signatures = SimulatedReduction::signatures()};
@@ -286,7 +340,8 @@ Completion Simulator::execute(const Instruction& instruction) {
         return {instruction.id, 0, devices[meet->peer.value].takesCalls ? "" : "no answer"};
     if (const auto* leave = std::get_if<Leave>(&operation))
         _left.emplace(device, leave->peer);
-    if (const auto* receive = std::get_if<Receive>(&operation); receive && _left.contains({device, receive->peer}))
+    if (const auto* receive = std::get_if<Receive>(&operation);
+        receive && (_left.contains({device, receive->peer}) || !isUp(receive->peer)))
         return {instruction.id, 0, "cut off"};
     try {
         memory.move(instruction);
@@ -295,7 +350,8 @@ Completion Simulator::execute(const Instruction& instruction) {
                 throw std::runtime_error("out of memory");
             memory.allocate(device, *allocate, devices[device.value].memory);
         } else if (const auto* turn = std::get_if<HostTurn>(&operation); turn && !_planner.doomed(instruction.id)) {
-            _turns.at(turn->task)();
+            if (const auto taken = _turns.extract(turn->task))
+                taken.mapped()();
         } else if (const auto* launch = std::get_if<Launch>(&operation);
                    launch && !_abandoned.contains(instruction.id)) {
             if (launch->kernel > 0) {

@@ -27,6 +27,7 @@ public:
         std::uint64_t computeUnits = 1;
         double secondsPerLaunch = 1e-5;
         const char* worker = "";
+        double longestChunk = 0;
     };
 
     /// See `test::ModelJob`.
@@ -39,12 +40,24 @@ public:
         Balancing balancing = {};
         std::uint64_t group = 1;
         test::ModelJob::Shape shape = {};
+        enum class Vice : std::uint8_t { None, Crashes, NeverEnds } vice = {};
+        double limitSeconds = 0;
     };
 
     using Bytes = SimulatedMemory::Bytes;
 
     /// Each instruction takes up to `jitter` times longer than it should.
-    Simulator(std::vector<Device> all, unsigned seed, double jitter = 0);
+    Simulator(std::vector<Device> all, unsigned seed, double jitter = 0, bool recovers = false);
+
+    static Safeguards safeguards(bool recovers);
+
+    DeviceId join(const Device& device);
+    /// Cuts it off at once. It goes on for a while, unheard, and the planner learns of it after `delay`.
+    void kill(DeviceId device, double delay, bool crashes = false);
+    [[nodiscard]] bool isUp(DeviceId device) const { return !_dead.contains(device); }
+    [[nodiscard]] const Recovery& recovery() const { return _planner.recovery(); }
+    /// The application's own memory.
+    [[nodiscard]] Bytes& memoryOf(BufferId buffer) { return *_buffers[buffer.value - 1]; }
 
     BufferId addBuffer(std::uint64_t size);
 
@@ -59,7 +72,10 @@ public:
 
     /// Runs until the next thing happens. Returns whether anything did.
     bool step();
+    /// Whether anything but an alarm is to come.
+    [[nodiscard]] bool busy() const { return !_future.empty(); }
     void settle();
+    [[nodiscard]] bool hasEnded(TaskId task) const { return _outcomes.contains(task); }
     /// Throws if the task can never end.
     const Outcome& await(TaskId task);
 
@@ -71,6 +87,7 @@ public:
     std::vector<Device> devices;
     std::function<double(std::uint64_t step)> difficulty = {};
     double now = 0;
+    std::vector<DeviceId> crashed;
     std::map<TaskId, Bytes> results;
     std::vector<LogEntry> log;
     std::vector<Instruction> given;
@@ -85,6 +102,8 @@ private:
         std::vector<InstructionId> onReport = {}; // the client holds these back
     };
 
+    [[nodiscard]] Job::Vice viceOf(const Instruction& instruction) const;
+    void report(const Completion& completion);
     TaskId run(KernelCall call, bool sharesOnly);
     void admit(const Instruction& instruction);
     void satisfy(InstructionId id);
@@ -100,13 +119,16 @@ private:
     std::shared_ptr<Signature> _signature = std::make_shared<Signature>();
     std::vector<std::shared_ptr<Bytes>> _buffers;
     std::vector<std::pair<test::ModelJob, std::uint64_t>> _jobs; // with the size of their buffers
-    std::map<TaskId, std::function<void()>> _turns;
+    std::vector<Job::Vice> _vices;                               // of those
+    std::map<TaskId, std::function<void()>> _turns;              // that have not been taken
     std::map<TaskId, Outcome> _outcomes;
     TaskId _lastTask;
 
     std::map<InstructionId, Pending> _pending; // until they are reported
     std::set<InstructionId> _unsettled;        // turns that are otherwise ready
     std::set<InstructionId> _abandoned;
+    std::map<DeviceId, double> _dead; // with the time at which the planner learns of it
+    std::multimap<DeviceId, InstructionId> _endless;
     std::set<std::pair<DeviceId, DeviceId>> _left;
     std::multimap<double, std::function<void()>> _future;
     std::map<std::pair<DeviceId, std::size_t>, double> _freeAt; // for each kind of operation

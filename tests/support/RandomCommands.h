@@ -65,6 +65,8 @@ public:
         return {span, {at(span), at(span) + (span.end - span.begin)}};
     }
 
+    Bytes& model(std::size_t buffer) { return _model[buffer]; }
+
     void readAll() {
         for (std::size_t buffer = 0; buffer < buffers; ++buffer)
             read({buffer, 0, _limits.size});

@@ -39,8 +39,6 @@ protected:
 private:
     const Program _program = Program::fromSource(R"(
         kernel void addOne(global uchar* data) { ++data[get_global_id(0)]; }
-        kernel void crash(global uchar* data) { data[(size_t)1 << 46] = 1; }
-        kernel void forever(global volatile uchar* data) { while (data[get_global_id(0)] == 0) {} }
         kernel void say(global uchar* data) { printf("item %d\n", (int)get_global_id(0)); })");
 };
 
@@ -96,33 +94,6 @@ TEST_F(Workers, PrintOnTheClientsOutputAndCacheWhatTheyBuild) {
     grid.submit(job("say", Buffer<std::uint8_t>(3)).offset(2).range(1)).get();
     EXPECT_EQ(testing::internal::GetCapturedStdout(), "item 2\n");
     EXPECT_EQ(cached(), before + 1);
-}
-
-TEST_F(Workers, LoseOnlyTheExecutorOfAKernelThatCrashes) {
-    const std::string address = cluster.add().address();
-    const Grid idle = Grid::open(cluster.options());
-    const Grid victim = Grid::open(cluster.options());
-    const Buffer<std::uint8_t> data(1);
-    EXPECT_ERROR(victim.submit(job("crash", data)).get(), ConnectionError, address);
-    EXPECT_ERROR((void)data.read(), SpoiledError, address);
-    EXPECT_ERROR(victim.submit(job("addOne", Buffer<std::uint8_t>(1))).get(), ConnectionError, address);
-    expectWorks(idle, 10);
-    expectWorks(Grid::open(cluster.options()), 10);
-}
-
-TEST_F(Workers, ThatAreKilledOrFallSilentFailTheirJobAndLeaveTheOthersUsable) {
-    for (const int signal : {SIGKILL, SIGSTOP}) {
-        launch::LocalCluster two;
-        const launch::WorkerProcess& doomed = two.add();
-        two.add();
-        const Grid grid = Grid::open(two.options());
-        const Future future = grid.submit(job("forever", Buffer<std::uint8_t>(1)).on(grid.devices()[0]));
-        EXPECT_FALSE(future.wait(100ms));
-        for (const int process : signal == SIGKILL ? std::vector{doomed.pid()} : doomed.executors())
-            kill(process, signal);
-        EXPECT_ERROR(future.get(), ConnectionError, doomed.address());
-        expectWorks(grid, 100);
-    }
 }
 
 TEST_F(Workers, EndTheExecutorOfAClientThatLeaves) {

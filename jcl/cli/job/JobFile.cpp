@@ -79,7 +79,7 @@ std::unique_ptr<Step> readStep(const Node& node, Workspace& workspace, const Pro
     const auto given = std::ranges::count_if(kinds, [&](const char* kind) { return node.find(kind) != nullptr; });
     if (given == 0) // a misspelt kind is the better error
         node.allowOnly({"kernel", "reduction", "fill", "copy", "swap", "range", "group", "offset", "args", "repeatable",
-                        "value", "count", "to", "toOffset", "every"});
+                        "value", "count", "to", "toOffset", "timeLimit", "every"});
     if (given != 1)
         node.fail(R"(needs exactly one of "kernel", "reduction", "fill", "copy" and "swap")");
     if (node.find("kernel") || node.find("reduction"))

@@ -33,14 +33,14 @@ bool isRepeatable(const Node& node) {
 Job bareKernel(const Node& node, const Program& program) {
     if (const Node* repeatable = node.find("repeatable"))
         repeatable->fail(R"(is for a "reduction" step; a kernel decides its own order)");
-    node.allowOnly({"kernel", "range", "group", "offset", "args", "every"});
+    node.allowOnly({"kernel", "range", "group", "offset", "args", "timeLimit", "every"});
     return Job(program.kernel(node.at("kernel").text()));
 }
 
 Job bareReduction(const Node& node, const Program& program) {
     if (const Node* group = node.find("group"))
         group->fail("a reduction has no work-groups of its own; JCL chooses them for each device");
-    node.allowOnly({"reduction", "range", "offset", "args", "repeatable", "every"});
+    node.allowOnly({"reduction", "range", "offset", "args", "repeatable", "timeLimit", "every"});
     for (const Node* sizes : {node.find("range"), node.find("offset")})
         if (sizes && sizes->kind() == Node::Kind::List && sizes->items().size() != 1)
             sizes->fail(
@@ -53,6 +53,8 @@ Job bareReduction(const Node& node, const Program& program) {
 KernelStep::KernelStep(const Node& node, Workspace& workspace, const Program& program, const Policy& policy)
     : Step(node), _workspace(workspace) {
     _bare = (node.find("reduction") ? bareReduction(node, program) : bareKernel(node, program)).balance(policy);
+    if (const Node* limit = node.find("timeLimit"))
+        limit->attempt([&] { _bare.timeLimit(std::chrono::duration<double>(workspace.number(*limit).toDouble())); });
     std::size_t uses = workspace.roundUses();
     setSizes(_bare);
     _sizesVary = workspace.roundUses() != uses;

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <jcl/engine/Connector.h>
+
+#include <thread>
+
+namespace jcl::engine {
+
+class Engine;
+
+/// Brings workers into a running grid: those that were absent or lost, as soon as they answer, and those that are
+/// added. Thread-safe.
+class Keeper {
+public:
+    /// Is told of each device just before it takes the next id.
+    using Joining = std::function<void(const protocol::DeviceInfo&)>;
+
+    /// Takes over the connector, all of whose devices have joined the engine.
+    Keeper(Engine& engine, Connector connector, Joining joining);
+
+    /// Begins to call the workers that are missing. The engine must tell it of losses by now.
+    void start();
+    /// It calls the engine no more once this returns.
+    void stop();
+
+    /// Does not block, or call the engine.
+    void lost(protocol::DeviceId device);
+
+    /// Returns the ids of the worker's devices. Throws if it does not answer, or has none for the grid.
+    std::vector<protocol::DeviceId> add(const std::string& worker);
+
+private:
+    struct Post {
+        Site* site;
+        std::map<std::size_t, protocol::DeviceId> seats = {}; // of its devices that are not lost, by their index there
+        bool wanting = false;
+        std::size_t attempts = 0;
+        std::string failure = {}; // of the last
+        std::jthread caller = {};
+    };
+
+    void want(Post& post);
+    void keep(Post& post, const std::stop_token& stop);
+    void fill(Post& post, const std::stop_token& stop);
+    [[nodiscard]] bool passes(const protocol::DeviceInfo& info);
+
+    Engine& _engine;
+    Connector _connector;
+    const Joining _onJoining;
+    std::mutex _adding;  // taken first
+    std::mutex _joining; // then this one, and then the engine's
+    std::mutex _mutex;   // last
+    std::condition_variable_any _wanted;
+    std::list<Post> _posts;
+    bool _stopped = false;
+};
+
+} // namespace jcl::engine

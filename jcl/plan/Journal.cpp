@@ -1,0 +1,338 @@
+#include <jcl/plan/Journal.h>
+
+#include <utility>
+
+namespace jcl::plan {
+namespace {
+
+using Touch = TouchBuffer::Kind;
+
+constexpr Interval everything{0, UINT64_MAX - 1};
+constexpr double entryBytes = 1024;
+constexpr double leastWeight = 16 << 20; // that forces a checkpoint
+constexpr double leastSeconds = 0.5;     // of work between two
+constexpr double workPerFetch = 40;      // so that checkpoints take 2.5% of the time
+
+bool changesNothing(const Order& order) {
+    const auto* job = std::get_if<RunJob>(&order.command);
+    return (job != nullptr && job->sharesOnly) || order.touches(Touch::Read) || order.touches(Touch::Reclaim);
+}
+
+bool prints(const Order& order) {
+    const auto* job = std::get_if<RunJob>(&order.command);
+    return job != nullptr && job->call->source->traits.prints;
+}
+
+} // namespace
+
+bool Journal::admits(const Task& task) const {
+    if (_trying || (!task.order.crash.empty() && !_open.empty()))
+        return false;
+    if (_muted > 0 && !task.order.told && prints(task.order)) // an executor cannot tell their output apart
+        return false;
+    return _reclaimed.empty() ||
+           std::ranges::none_of(task.claims, [this](const Claim& claim) { return _reclaimed.contains(claim.buffer); });
+}
+
+bool Journal::any(const Claim& claim, Period Mark::* use) const {
+    bool found = false;
+    if (const auto marks = _marks.find(claim.buffer); marks != _marks.end())
+        marks->second.bytes.visit(claim.bytes,
+                                  [&](Interval, const Mark& mark) { found = found || mark.*use >= _oldest; });
+    return found;
+}
+
+/// Whether it happens in the client alone, to bytes that no entry depends on. It then only changes the checkpoint.
+bool Journal::bypasses(const Task& task) const {
+    if (const auto* drop = std::get_if<DropBuffer>(&task.order.command))
+        return !_marks.contains(drop->buffer);
+    if (!std::holds_alternative<TouchBuffer>(task.order.command) &&
+        !std::holds_alternative<FillBuffer>(task.order.command))
+        return false;
+    const Claim& claim = task.claims.front();
+    return !any(claim, &Mark::written) && (!claim.writes || !any(claim, &Mark::read));
+}
+
+bool Journal::start(const Task& task) {
+    if (!_world.recovers)
+        return true;
+    const bool drops = std::holds_alternative<DropBuffer>(task.order.command);
+    if (!bypasses(task) && (drops || task.order.touches(Touch::Write) || task.order.touches(Touch::Reclaim)))
+        cutIfFree();
+    else
+        tend();
+    if (bypasses(task))
+        return true;
+    if (drops) {
+        keepUntilCheckpoint(task.claims.front().buffer);
+        return false;
+    }
+
+    Entry& entry = _entries.emplace_back(Entry{_current, task.order});
+    _open.emplace_hint(_open.end(), task.id(), Open{&entry});
+    _weight += entryBytes;
+    _trying = !task.order.crash.empty();
+    ++_unplanned;
+    _muted += task.order.told && prints(task.order) ? 1 : 0;
+    if (task.order.touches(Touch::Reclaim)) {
+        handOut(task.claims.front(), entry);
+        return true;
+    }
+    for (const Claim& claim : task.claims) {
+        if (!claim.overwrites)
+            markRead(claim);
+    }
+    for (const Claim& claim : task.claims) {
+        if (claim.writes)
+            markWritten(claim, entry);
+    }
+    return true;
+}
+
+/// Whether a replay from either living period would begin by needing the byte as it is now.
+bool Journal::isInput(const Mark& mark) const {
+    return (mark.read == _current && mark.written < _current) || (mark.read >= _oldest && mark.written < _oldest);
+}
+
+void Journal::markRead(const Claim& claim) {
+    Marks& marks = _marks[claim.buffer];
+    marks.last = _current;
+    bool fresh = false;
+    marks.bytes.visit(claim.bytes, [&](Interval, const Mark& mark) { fresh = fresh || mark.read != _current; });
+    if (fresh)
+        marks.bytes.update(claim.bytes, [this](Interval, Mark& mark) { mark.read = _current; });
+}
+
+void Journal::markWritten(const Claim& claim, Entry& entry) {
+    Marks& marks = _marks[claim.buffer];
+    marks.last = _current;
+    bool fresh = false;
+    marks.bytes.visit(claim.bytes, [&](Interval run, const Mark& mark) {
+        if (mark.written == _current)
+            return;
+        std::ranges::move(Snapshot::take(_world, claim.buffer, run, isInput(mark)), std::back_inserter(entry.before));
+        fresh = true;
+    });
+    if (fresh)
+        marks.bytes.update(claim.bytes, [this](Interval, Mark& mark) { mark.written = _current; });
+}
+
+/// The application may change or free the memory, so the entries so far will run again on other memory.
+void Journal::handOut(const Claim& claim, Entry& entry) {
+    _reclaimed.insert(claim.buffer);
+    _marks[claim.buffer].bytes.visit(everything, [&](Interval run, const Mark& mark) {
+        _weight += std::max(mark.read, mark.written) >= _oldest ? static_cast<double>(run.size()) : 0;
+        if (isInput(mark))
+            std::ranges::move(Snapshot::take(_world, claim.buffer, run, true), std::back_inserter(entry.before));
+    });
+}
+
+void Journal::keepUntilCheckpoint(BufferId buffer) {
+    _entries.push_back({_current, {DropBuffer{buffer}}});
+    _weight += entryBytes + static_cast<double>(_world.windows.buffer(buffer).host->bytes.size());
+    _marks.erase(buffer);
+    _world.windows.clear(buffer);
+}
+
+void Journal::planned(const Task& task) {
+    const auto open = _open.find(task.id());
+    if (open == _open.end() || std::exchange(open->second.planned, true))
+        return;
+    --_unplanned;
+    if (!task.order.touches(Touch::Write))
+        return;
+    // The application has its turn only once. The next time, the bytes come from a copy.
+    const Claim& claim = task.claims.front();
+    const BufferId copy = Snapshot::copyOf(_world, claim.buffer, claim.bytes);
+    open->second.entry->order = {
+        CopyBuffers{task.id(), {{copy, {0, claim.bytes.size()}, claim.buffer, claim.bytes.begin}}}, true};
+    keepUntilCheckpoint(copy);
+}
+
+bool Journal::ended(const Task& task) {
+    const auto open = _open.find(task.id());
+    if (open == _open.end())
+        return true;
+    planned(task);
+    Entry& entry = *open->second.entry;
+    const FailurePointer& failure = task.outcome.failure;
+    if (failure && failure->curable) {
+        open->second.running = false;
+        ++_parked;
+        _faulted = true;
+        return false;
+    }
+    entry.order.told = true;
+    entry.order.failure = failure;
+    entry.order.crash.clear();
+    _trying = false;
+    _muted -= task.order.told && prints(task.order) ? 1 : 0;
+    _openBeforeCut -= entry.period < _current ? 1 : 0;
+    _open.erase(open);
+    if (task.order.touches(Touch::Reclaim)) {
+        const Claim& claim = task.claims.front();
+        BufferRecord& buffer = _world.windows.buffer(claim.buffer);
+        if (!failure) // an earlier job that is yet to fail has no say in it any more
+            buffer.directory.written(claim.bytes, buffer.host->id, task.id(), _world.oldestTask);
+        _reclaimed.erase(claim.buffer);
+        _marks.erase(claim.buffer);
+        cutIfFree();
+    }
+    return true;
+}
+
+void Journal::cancel(TaskId task, const FailurePointer& failure) {
+    if (const auto open = _open.find(task); open != _open.end() && !open->second.entry->order.told)
+        open->second.entry->order.failure = failure;
+}
+
+void Journal::suspect(TaskId task, const std::string& crash) {
+    const auto open = _open.find(task);
+    if (open != _open.end() && std::holds_alternative<RunJob>(open->second.entry->order.command))
+        open->second.entry->order.crash = crash;
+}
+
+void Journal::watch(const Task& task) {
+    _faulted = _faulted || (task.outcome.failure && task.outcome.failure->curable && _open.contains(task.id()));
+}
+
+void Journal::watch(const Failure& doom) {
+    _faulted = _faulted || (doom.curable && _oldest < _current); // the cut may lack these bytes
+}
+
+std::vector<TaskId> Journal::running() const {
+    std::vector<TaskId> tasks;
+    for (const auto& [task, open] : _open) {
+        if (open.running)
+            tasks.push_back(task);
+    }
+    return tasks;
+}
+
+std::deque<Order> Journal::rollBack() {
+    std::deque<Order> orders;
+    std::map<BufferId, BufferId> standIns; // for memory that the application has taken back
+    const auto placeOf = [&](BufferId buffer) { return standIns.contains(buffer) ? standIns[buffer] : buffer; };
+    for (; !_entries.empty(); _entries.pop_back()) { // so that the earliest snapshot of a byte prevails
+        auto& [period, order, before] = _entries.back();
+        const bool tookBack = order.told && order.touches(Touch::Reclaim);
+        if (tookBack) {
+            const TouchBuffer& touch = std::get<TouchBuffer>(order.command);
+            orders.push_front({DropBuffer{standIns[touch.buffer] = _world.spares.make(touch.bytes.end)}});
+        }
+        for (const Snapshot& snapshot : before) {
+            if (tookBack || !order.touches(Touch::Reclaim)) // otherwise the bytes are as they were, and may be const
+                snapshot.restore(_world, placeOf(snapshot.buffer));
+            snapshot.drop(_world);
+        }
+        if (order.told && changesNothing(order))
+            continue;
+        _world.recovery.redoneJobs += std::holds_alternative<RunJob>(order.command) && !order.failure ? 1 : 0;
+        order.rename(standIns);
+        orders.push_front(std::move(order));
+    }
+    for (auto& [id, buffer] : _world.windows.buffers()) // or the same loss would be met for ever
+        buffer.directory.giveUpCures();
+    ++_world.recovery.rollbacks;
+    _open.clear();
+    _marks.clear();
+    _reclaimed.clear();
+    _fetching.clear();
+    _oldest = ++_current;
+    _unplanned = _muted = _parked = _openBeforeCut = 0;
+    _weight = _weightToLookAt = 0;
+    _cutAt = _lookAt = _world.worked;
+    _trying = _faulted = false;
+    return orders;
+}
+
+/// Calls `visitor(BufferRecord&, Interval, const Directory::Entry&)` for what this period has written.
+template <class Visitor> void Journal::visitChanges(Visitor visitor) {
+    for (const auto& [id, marks] : _marks) {
+        BufferRecord& buffer = _world.windows.buffer(id);
+        marks.bytes.visit(everything, [&](Interval bytes, const Mark& mark) {
+            if (mark.written == _current)
+                buffer.directory.visit(bytes, [&](Interval run, const auto& entry) { visitor(buffer, run, entry); });
+        });
+    }
+}
+
+Journal::Changes Journal::changes() {
+    Changes all;
+    visitChanges([&](const BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
+        const auto bytes = static_cast<double>(run.size());
+        all.bytes += bytes;
+        if (entry.filling || entry.holders.empty() || entry.heldBy(buffer.host->id))
+            return;
+        all.allHome = false;
+        all.secondsToFetch += _world.costs.transferSeconds(_world.windows.at(entry.holders.front()).device, bytes);
+    });
+    return all;
+}
+
+void Journal::cutIfFree() {
+    constexpr std::size_t mostBuffers = 64; // since each is looked at
+    commitIfEnded();
+    if (!_faulted && _oldest == _current && _open.empty() && _marks.size() <= mostBuffers && changes().allHome)
+        cut();
+}
+
+void Journal::tend() {
+    commitIfEnded();
+    if (_faulted || _oldest < _current || _unplanned > 0 || _entries.empty() ||
+        (_world.worked < std::max(_lookAt, _cutAt + leastSeconds) && _weight < std::max(_weightToLookAt, leastWeight)))
+        return;
+    const Changes all = changes();
+    if (_weight > std::max(all.bytes, leastWeight) ||
+        _world.worked - _cutAt >= std::max(leastSeconds, workPerFetch * all.secondsToFetch)) {
+        _world.recovery.checkpoints += all.allHome ? 0 : 1;
+        return cut();
+    }
+    _lookAt = _world.worked + (leastSeconds / 4);
+    _weightToLookAt = _weight + (leastWeight / 4);
+}
+
+void Journal::cut() {
+    std::map<BufferRecord*, std::vector<Interval>> wanted;
+    std::vector<BufferRecord*> order; // that does not depend on addresses
+    visitChanges([&](BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
+        _faulted = _faulted || (entry.spoiled && entry.spoiled->curable);
+        if (entry.spoiled || entry.filling)
+            return;
+        if (wanted[&buffer].empty())
+            order.push_back(&buffer);
+        wanted[&buffer].push_back(run);
+    });
+    if (_faulted)
+        return;
+    for (BufferRecord* buffer : order) {
+        const IntervalSet bytes(std::move(wanted[buffer]));
+        _world.mover.fetch(*buffer->host, bytes, {});
+        for (const Interval run : bytes)
+            buffer->host->uses.visit(run,
+                                     [this](Interval, const Window::Use& use) { _fetching.push_back(use.writer); });
+    }
+    ++_current;
+    _openBeforeCut = _open.size();
+    _weight = _weightToLookAt = 0;
+    _cutAt = _world.worked;
+    commitIfEnded();
+}
+
+void Journal::commitIfEnded() {
+    while (!_fetching.empty() && !_world.schedule.inFlight(_fetching.back()))
+        _fetching.pop_back();
+    if (_faulted || _oldest == _current || _openBeforeCut > 0 || !_fetching.empty())
+        return;
+    for (; !_entries.empty() && _entries.front().period < _current; _entries.pop_front()) {
+        const Entry& entry = _entries.front();
+        for (const Snapshot& snapshot : entry.before)
+            snapshot.drop(_world);
+        if (const auto* drop = std::get_if<DropBuffer>(&entry.order.command))
+            _world.windows.dropBuffer(drop->buffer);
+    }
+    _oldest = _current;
+    std::erase_if(_marks, [this](const auto& marks) { return marks.second.last < _oldest; });
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <jcl/plan/Snapshot.h>
+#include <jcl/plan/Task.h>
+
+#include <deque>
+
+namespace jcl::plan {
+
+/// The commands since the last checkpoint, in the order in which they started, and what they need to run again.
+///
+/// At a checkpoint the client holds all data. A byte stays there until a command changes it; just before that, a
+/// snapshot keeps it, unless no command has read it. A checkpoint is *cut* in plan order, which closes a period, and
+/// takes effect once that period's commands and downloads have ended. So at most two periods are alive.
+class Journal {
+public:
+    explicit Journal(World& world) : _world(world) {}
+
+    /// Whether the task may start now.
+    [[nodiscard]] bool admits(const Task& task) const;
+
+    /// Precedes the task's first `advance`. Returns false if it should not run: a buffer is then dropped later.
+    bool start(const Task& task);
+    /// Of a task that has started.
+    void planned(const Task& task);
+    /// Returns false if the task will run again.
+    bool ended(const Task& task);
+
+    /// These are for a task that has started, and will run again.
+    void cancel(TaskId task, const FailurePointer& failure);
+    void suspect(TaskId task, const std::string& crash);
+
+    /// Looks at a task that may have failed.
+    void watch(const Task& task);
+    /// Looks at an instruction that has failed.
+    void watch(const Failure& doom);
+
+    /// Whether it is time to roll back. No task may advance until then.
+    [[nodiscard]] bool faulted() const { return _faulted; }
+    /// The tasks that have to end first.
+    [[nodiscard]] std::vector<TaskId> running() const;
+    [[nodiscard]] bool anyRunning() const { return _open.size() > _parked; }
+    /// Restores the buffers, forgets all, and returns the commands to run again.
+    std::deque<Order> rollBack();
+
+    /// Cuts a checkpoint if one is due, or lets one take effect.
+    void tend();
+
+private:
+    using Period = std::uint64_t;
+
+    struct Entry {
+        Period period;
+        Order order;
+        std::vector<Snapshot> before = {}; // of what it changes, or hands back to the application
+    };
+    /// The last periods in which a byte was used.
+    struct Mark {
+        Period read = 0;
+        Period written = 0;
+        bool operator==(const Mark&) const = default;
+    };
+    struct Marks {
+        RangeMap<Mark> bytes = RangeMap<Mark>();
+        Period last = 0;
+    };
+    struct Open {
+        Entry* entry;
+        bool running = true;
+        bool planned = false;
+    };
+    /// The bytes that this period has written.
+    struct Changes {
+        double bytes = 0;
+        double secondsToFetch = 0;
+        bool allHome = true;
+    };
+
+    [[nodiscard]] bool any(const Claim& claim, Period Mark::* use) const;
+    [[nodiscard]] bool bypasses(const Task& task) const;
+    [[nodiscard]] bool isInput(const Mark& mark) const;
+    void markRead(const Claim& claim);
+    void markWritten(const Claim& claim, Entry& entry);
+    void handOut(const Claim& claim, Entry& entry);
+    void keepUntilCheckpoint(BufferId buffer);
+    template <class Visitor> void visitChanges(Visitor visitor);
+    Changes changes();
+    void cutIfFree();
+    void cut();
+    void commitIfEnded();
+
+    World& _world;
+    std::deque<Entry> _entries;
+    std::map<TaskId, Open> _open; // whose outcomes are not known
+    std::map<BufferId, Marks> _marks;
+    std::set<BufferId> _reclaimed; // by a task that is open
+    Period _oldest = 1;
+    Period _current = 1;
+    std::size_t _unplanned = 0;
+    std::size_t _muted = 0;  // open jobs whose output has been shown before
+    std::size_t _parked = 0; // open, and no longer running
+    std::size_t _openBeforeCut = 0;
+    std::vector<InstructionId> _fetching; // for the cut
+    double _weight = 0;                   // roughly the bytes that this period has added
+    double _weightToLookAt = 0;
+    double _cutAt = 0; // by the clock of work
+    double _lookAt = 0;
+    bool _trying = false;
+    bool _faulted = false;
+};
+
+} // namespace jcl::plan

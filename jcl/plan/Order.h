@@ -1,0 +1,27 @@
+#pragma once
+
+#include <jcl/plan/Outcome.h>
+
+#include <map>
+
+namespace jcl::plan {
+
+/// A command, with what is known of it from earlier attempts.
+struct Order {
+    using Command = std::variant<DropBuffer, RunJob, TouchBuffer, FillBuffer, CopyBuffers, CopyBox>;
+
+    Command command;
+    bool told = false;           ///< Its outcome has been given out.
+    FailurePointer failure = {}; ///< That another attempt would not cure.
+    std::string crash = {};      ///< Of a job that is on trial: how a device crashed while it may have run there.
+
+    [[nodiscard]] bool touches(TouchBuffer::Kind kind) const {
+        const auto* touch = std::get_if<TouchBuffer>(&command);
+        return touch != nullptr && touch->kind == kind;
+    }
+
+    /// Has the command name other buffers in the place of some.
+    void rename(const std::map<BufferId, BufferId>& names);
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,66 @@
+#include <jcl/plan/Watchdog.h>
+
+#include <utility>
+
+namespace jcl::plan {
+namespace {
+
+constexpr double lookSeconds = 0.05;
+constexpr double graceSeconds = 1;
+
+} // namespace
+
+void Watchdog::resume() {
+    if (_left.empty() && _stopping.empty())
+        _lookedAt = _world.now;
+}
+
+void Watchdog::limit(TaskId task, double seconds) {
+    resume();
+    _left.try_emplace(task, seconds);
+}
+
+void Watchdog::cancelled(TaskId task) {
+    resume();
+    if (_world.recovers) // otherwise the executor's data would be lost with it
+        _stopping.try_emplace(task, _world.now + graceSeconds);
+}
+
+std::vector<TaskId> Watchdog::look() {
+    if (_left.empty() && _stopping.empty())
+        return {};
+    if (_world.now < _lookedAt + lookSeconds) {
+        _world.output.wakeBy(_lookedAt + (1.01 * lookSeconds));
+        return {};
+    }
+    const double passed = _world.now - std::exchange(_lookedAt, _world.now);
+    _world.output.wakeBy(_world.now + (1.01 * lookSeconds));
+
+    std::set<DeviceId> busy;
+    std::set<TaskId> present;
+    std::set<TaskId> running;
+    for (const auto& [id, flight] : _world.schedule.flights()) {
+        if (flight.kind != Flight::Kind::Launch)
+            continue;
+        present.insert(flight.owner.task);
+        if (_world.schedule.openInput(id) || !busy.insert(flight.device).second)
+            continue;
+        running.insert(flight.owner.task);
+        const Member& member = _world.members[flight.device];
+        if (const auto stop = _stopping.find(flight.owner.task);
+            stop != _stopping.end() && stop->second <= _world.now && !member.gone && !member.info.isLocal())
+            _world.output.dismissed.push_back({flight.device, "its executor was ended to stop a cancelled job"});
+    }
+    std::erase_if(_stopping, [&](const auto& entry) { return !present.contains(entry.first); });
+
+    std::vector<TaskId> overdue;
+    for (const TaskId task : running) {
+        if (const auto left = _left.find(task); left != _left.end() && (left->second -= passed) < 0) {
+            overdue.push_back(task);
+            _left.erase(left);
+        }
+    }
+    return overdue;
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,153 @@
+// What the planner does about crashes, endless kernels, and devices that leave or never return.
+
+#include <tests/plan/SimulatedReduction.h>
+#include <tests/plan/Simulator.h>
+
+#include <gmock/gmock.h>
+
+namespace jcl::plan {
+namespace {
+
+using testing::HasSubstr;
+using Vice = Simulator::Job::Vice;
+
+class Faults : public testing::Test {
+protected:
+    static constexpr std::uint64_t size = 4000;
+    static constexpr Interval all{0, size};
+
+    void open(std::vector<Simulator::Device> devices) {
+        grid.emplace(std::move(devices), 1, 0, true);
+        for (BufferId* buffer : {&zeros, &kept, &other})
+            *buffer = grid->addBuffer(size);
+    }
+
+    TaskId step(BufferId to, Vice vice = Vice::None, double limit = 0) {
+        return grid->submit({.from = zeros,
+                             .to = to,
+                             .steps = all,
+                             .balancing = {Balancing::Kind::Even},
+                             .vice = vice,
+                             .limitSeconds = limit});
+    }
+
+    void expectSteps(BufferId buffer, int steps) {
+        Simulator::Bytes expected(size);
+        for (std::uint64_t i = 0; i < size * steps; ++i)
+            expected[i % size] = static_cast<std::uint8_t>((expected[i % size] * 3) + (i % size));
+        const TaskId read = grid->read(buffer, all);
+        ASSERT_EQ(grid->await(read).failure, nullptr);
+        EXPECT_TRUE(grid->results[read] == expected);
+    }
+
+    std::optional<Simulator> grid;
+    BufferId zeros;
+    BufferId kept;
+    BufferId other;
+};
+
+TEST_F(Faults, AKernelThatCrashesIsTriedOnOneMoreWorkerAndItsNeighboursGoOn) {
+    open({{}});
+    grid->await(step(kept));
+    const TaskId before = step(kept);
+    const TaskId guilty = step(other, Vice::Crashes);
+    const TaskId after = step(kept);
+    while (grid->crashed.empty() && grid->step()) {
+    }
+    for (const char* worker : {localWorker, "", ""})
+        grid->join({.worker = worker});
+
+    const FailurePointer failure = grid->await(guilty).failure;
+    ASSERT_NE(failure, nullptr);
+    EXPECT_THAT(failure->message, HasSubstr("kernel 'k' crashed a device twice"));
+    ASSERT_EQ(grid->crashed.size(), 2U);
+    EXPECT_GT(grid->crashed.back().value, 1U);
+    EXPECT_EQ(grid->await(before).failure, nullptr);
+    EXPECT_EQ(grid->await(after).failure, nullptr);
+    expectSteps(kept, 3);
+    EXPECT_NE(grid->await(grid->read(other, all)).failure, nullptr);
+}
+
+TEST_F(Faults, ATimeLimitCountsOnlyTheJobsOwnRunAndEndsItsExecutor) {
+    open({{.secondsPerStep = 1e-3}});
+    step(kept); // for 4 s
+    const TaskId endless = step(other, Vice::NeverEnds, 6);
+    const FailurePointer failure = grid->await(endless).failure;
+    ASSERT_NE(failure, nullptr);
+    EXPECT_THAT(failure->message, HasSubstr("time limit of 6 s"));
+    EXPECT_NEAR(grid->now, 4 + 6 + 1, 0.3);
+    EXPECT_FALSE(grid->isUp({0}));
+    grid->join({});
+    expectSteps(kept, 1);
+}
+
+TEST_F(Faults, ACancelSparesAnExecutorThatIsBusyWithAnotherJob) {
+    open({{.secondsPerStep = 1e-3}});
+    grid->await(step(other));
+    step(kept);
+    const TaskId queued = step(other);
+    grid->apply(CancelJob{queued});
+    EXPECT_NE(grid->await(queued).failure, nullptr);
+    EXPECT_TRUE(grid->isUp({0}));
+    expectSteps(kept, 1);
+}
+
+TEST_F(Faults, WithNoDeviceLeftAJobWaitsAndThenFailsWithTheCause) {
+    open({{}});
+    const TaskId job = step(kept);
+    grid->kill({0}, 0);
+    const FailurePointer failure = grid->await(job).failure;
+    ASSERT_NE(failure, nullptr);
+    EXPECT_EQ(failure->cause, Failure::Cause::Connection);
+    EXPECT_THAT(failure->message, HasSubstr("it is gone"));
+    EXPECT_NEAR(grid->now, Simulator::safeguards(true).patienceSeconds, 0.1);
+}
+
+TEST_F(Faults, ADeviceThatLeavesAtAnyStepCostsNoSecondRun) {
+    for (int steps = 0; steps < 150; ++steps) {
+        SCOPED_TRACE(steps);
+        open({{}, {}});
+        step(kept);
+        step(kept);
+        const BufferId object = grid->addBuffer(SimulatedReduction::slots);
+        const TaskId sum = grid->reduce(kept, all, object, {.kind = Balancing::Kind::Chunks, .chunkSteps = 200});
+        for (int i = 0; i < steps && grid->step();)
+            ++i;
+        grid->apply(MemberLeaving{{0}, "it has left"});
+        ASSERT_EQ(grid->await(sum).failure, nullptr);
+        grid->settle();
+        EXPECT_FALSE(grid->isUp({0}));
+
+        expectSteps(kept, 2);
+        const TaskId read = grid->read(object, {0, SimulatedReduction::slots});
+        grid->await(read);
+        EXPECT_EQ(grid->results[read], SimulatedReduction::expected(grid->memoryOf(kept), 0));
+        EXPECT_EQ(grid->recovery().rollbacks, 0U);
+    }
+}
+
+TEST_F(Faults, OnlyTheStepsSinceTheLastCheckpointRunAgain) {
+    open({{.secondsPerStep = 1e-5}, {.secondsPerStep = 1e-5}});
+    constexpr int steps = 210; // of 20 ms
+    for (int i = 0; i < steps; ++i)
+        grid->await(step(kept));
+    grid->kill({1}, 0);
+    expectSteps(kept, steps);
+    EXPECT_GE(grid->recovery().checkpoints, 3U);
+    EXPECT_THAT(grid->recovery().redoneJobs, testing::AllOf(testing::Gt(0U), testing::Lt(30U)));
+}
+
+TEST_F(Faults, AnOwnerCanKeepTheChunksShort) {
+    open({{.secondsPerStep = 1e-4, .longestChunk = 0.01}});
+    const Simulator::Job job{zeros, kept, all};
+    grid->await(grid->submit(job));
+    grid->await(grid->submit(job));
+    for (const Instruction& instruction : grid->given) {
+        const auto* launch = std::get_if<Launch>(&instruction.operation);
+        EXPECT_LE(launch != nullptr ? launch->steps.size() : 0, 100U);
+    }
+    expectSteps(kept, 2);
+}
+
+} // namespace
+} // namespace jcl::plan

@@ -1,0 +1,259 @@
+// Real workers that are killed, frozen, drained, added, and stuck in a kernel.
+
+#include <jcl/jcl.h>
+#include <jcl/launch/LocalCluster.h>
+#include <tests/support/Expect.h>
+#include <tests/support/TempFolder.h>
+
+#include <csignal>
+#include <numeric>
+#include <thread>
+
+namespace jcl::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::HasSubstr;
+using Words = std::vector<std::uint32_t>;
+
+template <class Condition> bool eventually(Condition condition) {
+    for (int i = 0; i < 3000 && !condition(); ++i)
+        std::this_thread::sleep_for(10ms);
+    return condition();
+}
+
+class Recovering : public testing::Test {
+protected:
+    static constexpr std::size_t size = 300'000;
+
+    [[nodiscard]] Job job(const std::string& kernel, const Buffer<std::uint32_t>& data) const {
+        return Job(program.kernel(kernel)).range(data.size()).args(inOut(data, slice())).balance(even());
+    }
+
+    static Words after(int steps, std::size_t count = size) {
+        Words words(count);
+        std::iota(words.begin(), words.end(), 0U);
+        for (int i = 0; i < steps; ++i)
+            std::ranges::for_each(words, [](std::uint32_t& word) { word = (3 * word) + 1; });
+        return words;
+    }
+
+    void advance(const Grid& grid, const Buffer<std::uint32_t>& data, int steps) const {
+        for (int i = 1; i < steps; ++i)
+            grid.submit(job("advance", data));
+        grid.submit(job("advance", data)).get();
+    }
+
+    static bool isLost(const Grid& grid, std::size_t device) {
+        return !grid.report().devices().at(device).lost().empty();
+    }
+
+    /// Starts another in the place of one that was killed.
+    void replace(const launch::WorkerProcess& worker) {
+        system::awaitSignal(worker.pid());
+        const std::string port = worker.address().substr(worker.address().find(':') + 1);
+        cluster.add({.port = static_cast<std::uint16_t>(std::stoi(port))});
+    }
+
+    launch::LocalCluster cluster;
+    const Program program = Program::fromSource(R"(
+        kernel void advance(global uint* data) { data[get_global_id(0)] = 3 * data[get_global_id(0)] + 1; }
+        kernel void crash(global uint* data) { data[(size_t)1 << 44] = 1; }
+        kernel void forever(global volatile uint* data) { while (data[get_global_id(0)] == 0) {} }
+        kernel void say(global uint* data) { printf("said %u\n", ++data[0]); }
+        void count(size_t i, global const uint* data, jcl_object(ulong) sum) { jcl_fold(sum, 0, data[i]); })");
+};
+
+TEST_F(Recovering, DataThatOnlyAKilledOrFrozenWorkerHeldIsMadeAgain) {
+    for (const int signal : {SIGKILL, SIGSTOP}) {
+        launch::LocalCluster two;
+        const launch::WorkerProcess& doomed = two.add();
+        two.add();
+        const Grid grid = Grid::open(two.options());
+        const Buffer<std::uint32_t> data(after(0));
+        advance(grid, data, 5);
+        const std::vector<int> executors = doomed.executors();
+        for (const int process : signal == SIGKILL ? std::vector{doomed.pid()} : executors)
+            kill(process, signal);
+
+        const Buffer<std::uint64_t> sum(1);
+        grid.submit(job("advance", data));
+        const Report report =
+            grid.submit(Reduction(program, "count").range(size).args(in(data, slice()), reduce(sum, Operator::Sum)))
+                .get();
+        for (const int process : signal == SIGSTOP ? executors : std::vector<int>())
+            kill(process, SIGCONT); // it must not be heard any more
+        advance(grid, data, 2);
+        const Words summed = after(6);
+        EXPECT_EQ(sum.read()[0], std::accumulate(summed.begin(), summed.end(), std::uint64_t{0}));
+        EXPECT_TRUE(data.read() == after(8));
+        EXPECT_NE(report.devices()[0].lost(), "");
+        EXPECT_EQ(report.devices()[1].lost(), "");
+        EXPECT_GE(grid.report().rollbacks(), 1U);
+        EXPECT_GE(grid.report().redoneJobs(), 1U);
+    }
+}
+
+TEST_F(Recovering, NeedsNeitherMemoryThatWasTakenBackNorRoomInRam) {
+    const TempFolder cache;
+    const launch::WorkerProcess& doomed = cluster.add();
+    cluster.add();
+    const Grid grid = Grid::open(cluster.options().set("checkpoint-memory", "0").set("cache", cache.path()));
+    const Buffer<std::uint32_t> data(size);
+    {
+        Words lent = after(0);
+        const auto borrowed = Buffer<std::uint32_t>::borrow(lent);
+        advance(grid, borrowed, 1);
+        copy(borrowed, data);
+        advance(grid, data, 1);
+        borrowed.sync();
+        std::ranges::fill(lent, 7);
+    }
+    kill(doomed.pid(), SIGKILL);
+    ASSERT_TRUE(eventually([&] { return isLost(grid, 0); }));
+    EXPECT_TRUE(data.read() == after(2));
+    EXPECT_EQ(grid.report().rollbacks(), 1U);
+    EXPECT_TRUE(std::filesystem::is_empty(cache.path()));
+}
+
+TEST_F(Recovering, WhatWasPrintedIsNotPrintedAgain) {
+    const launch::WorkerProcess& doomed = cluster.add();
+    cluster.add();
+    const Grid grid = Grid::open(cluster.options());
+    const Buffer<std::uint32_t> data(1);
+    testing::internal::CaptureStdout();
+    grid.submit(job("say", data).on(grid.devices()[0])).get();
+    kill(doomed.pid(), SIGKILL);
+    grid.submit(job("say", data).on(grid.devices()[0])).wait();
+    EXPECT_EQ(testing::internal::GetCapturedStdout(), "said 1\nsaid 2\n");
+}
+
+TEST_F(Recovering, TheOnlyWorkerIsAwaitedButNotForEver) {
+    const launch::WorkerProcess& first = cluster.add();
+    const Grid grid = Grid::open(cluster.options());
+    const Grid hasty = Grid::open(cluster.options().set("patience", "1"));
+    const Buffer<std::uint32_t> data(after(0));
+    advance(grid, data, 2);
+    kill(first.pid(), SIGKILL);
+    const Future waiting = grid.submit(job("advance", data));
+    EXPECT_ERROR(hasty.submit(job("advance", Buffer<std::uint32_t>(1))).get(), ConnectionError, first.address());
+    EXPECT_FALSE(waiting.wait(0s));
+
+    replace(first);
+    EXPECT_EQ(waiting.get().devices().at(1).items(), size);
+    EXPECT_TRUE(data.read() == after(3));
+}
+
+TEST_F(Recovering, AGridOpensWithoutAnAbsentWorkerAndTakesItAndAnAddedOneLater) {
+    const launch::WorkerProcess& absent = cluster.add();
+    cluster.add();
+    const Options options = cluster.options();
+    kill(absent.pid(), SIGKILL);
+    auto strict = std::jthread(
+        [&] { EXPECT_ERROR(Grid::open(Options(options).set("require", "all")), ConnectionError, absent.address()); });
+    testing::internal::CaptureStderr();
+    const Grid grid = Grid::open(options);
+    EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("warning: worker " + absent.address()));
+    strict.join();
+    const std::vector<Device>& atFirst = grid.devices();
+
+    replace(absent);
+    const std::string added = cluster.add().address();
+    EXPECT_EQ(grid.add(added).at(0).worker(), added);
+    EXPECT_ERROR(grid.add(added), ArgumentError, "already");
+    ASSERT_TRUE(eventually([&] { return grid.devices().size() == 3; }));
+    const Buffer<std::uint32_t> data(after(0));
+    advance(grid, data, 1);
+    for (const DeviceReport& part : grid.submit(job("advance", data)).get().devices())
+        EXPECT_GT(part.items(), 0U);
+    EXPECT_TRUE(data.read() == after(2));
+    EXPECT_EQ(atFirst.size(), 1U);
+}
+
+TEST_F(Recovering, AWorkerThatJoinsALocalGridCanBeLost) {
+    const launch::WorkerProcess& worker = cluster.add();
+    const Grid grid = Grid::local(cluster.options());
+    const Buffer<std::uint32_t> data(after(0));
+    grid.submit(job("advance", data));
+    grid.submit(job("advance", data).on(grid.add(worker.address()))).get();
+    kill(worker.pid(), SIGKILL);
+    ASSERT_TRUE(eventually([&] { return isLost(grid, 1); }));
+    EXPECT_TRUE(data.read() == after(2));
+}
+
+TEST_F(Recovering, AKernelThatCrashesFailsAloneAndByName) {
+    cluster.add();
+    const Grid bystander = Grid::open(cluster.options());
+    const Grid grid = Grid::connect({cluster.workers()[0].address(), "local"}, cluster.options());
+    const Buffer<std::uint32_t> theirs(after(0));
+    const Buffer<std::uint32_t> earlier(after(0));
+    const Buffer<std::uint32_t> victim(1);
+    advance(bystander, theirs, 1);
+    advance(grid, earlier, 2);
+    EXPECT_ERROR(grid.submit(job("crash", victim).on(grid.devices()[0])).get(), DeviceError,
+                 "kernel 'crash' crashed a device twice");
+    EXPECT_ERROR((void)victim.read(), SpoiledError, "its executor crashed");
+    advance(grid, earlier, 1);
+    EXPECT_TRUE(earlier.read() == after(3));
+    EXPECT_TRUE(theirs.read() == after(1));
+    EXPECT_EQ(bystander.report().rollbacks(), 0U);
+}
+
+TEST_F(Recovering, ACancelOrATimeLimitStopsAnEndlessKernel) {
+    const launch::WorkerProcess& worker = cluster.add();
+    const int executor = worker.executors().at(0);
+    const Grid grid = Grid::open(cluster.options());
+    const Buffer<std::uint32_t> earlier(after(0));
+    advance(grid, earlier, 2);
+    const Future endless = grid.submit(job("forever", Buffer<std::uint32_t>(1)));
+    EXPECT_FALSE(endless.wait(300ms));
+    endless.cancel();
+    EXPECT_ERROR(endless.get(), CancelledError, "cancelled");
+    EXPECT_TRUE(eventually([&] { return kill(executor, 0) != 0; }));
+    EXPECT_ERROR(grid.submit(job("forever", Buffer<std::uint32_t>(1)).timeLimit(200ms)).get(), CancelledError,
+                 "time limit of 0.2 s");
+    EXPECT_TRUE(earlier.read() == after(2));
+    EXPECT_ERROR(job("forever", earlier).timeLimit(-1s), ArgumentError, "time limit");
+}
+
+TEST_F(Recovering, ADrainedWorkerHandsOverItsDataAndEnds) {
+    const launch::WorkerProcess& leaving = cluster.add();
+    cluster.add();
+    const Grid grid = Grid::open(cluster.options());
+    const Buffer<std::uint32_t> data(after(0));
+    advance(grid, data, 3);
+    for (int i = 0; i < 40; ++i) {
+        grid.submit(job("advance", data));
+        if (i == 20)
+            kill(leaving.pid(), SIGTERM);
+    }
+    EXPECT_EQ(system::awaitSignal(leaving.pid()), 0);
+    EXPECT_TRUE(data.read() == after(43));
+    EXPECT_THAT(grid.report().devices()[0].lost(), HasSubstr("asked to stop"));
+    EXPECT_EQ(grid.report().rollbacks(), 0U);
+}
+
+TEST_F(Recovering, TurnedOffItFailsWhatALossTouches) {
+    const launch::WorkerProcess& doomed = cluster.add();
+    cluster.add();
+    const Grid grid = Grid::open(cluster.options().set("recovery", "off"));
+    const Future future = grid.submit(job("forever", Buffer<std::uint32_t>(1)).on(grid.devices()[0]));
+    EXPECT_FALSE(future.wait(100ms));
+    const std::vector<int> executors = doomed.executors();
+    kill(doomed.pid(), SIGKILL);
+    EXPECT_ERROR(future.get(), ConnectionError, doomed.address());
+    for (const int executor : executors) // a zombie has no program either
+        EXPECT_TRUE(eventually([&] { return !std::filesystem::exists("/proc/" + std::to_string(executor) + "/exe"); }));
+    const Buffer<std::uint32_t> data(after(0));
+    advance(grid, data, 1);
+    EXPECT_TRUE(data.read() == after(1));
+}
+
+TEST_F(Recovering, AWorkerRefusesClientsPastItsLimit) {
+    cluster.add({.arguments = {"--clients=1"}});
+    const Grid first = Grid::open(cluster.options());
+    EXPECT_ERROR(Grid::open(cluster.options()), ConnectionError, "its setting 'clients' allows, 1");
+}
+
+} // namespace
+} // namespace jcl::test
