@@ -196,6 +196,11 @@ void Socket::heartbeat(std::chrono::milliseconds patience) {
     _state->socket.set(option::heartbeat_timeout, static_cast<int>(patience.count()));
 }
 
+void Socket::limit(std::size_t bytes) {
+    const std::lock_guard lock(_state->mutex);
+    _state->socket.set(option::maxmsgsize, static_cast<std::int64_t>(bytes) + curveOverhead);
+}
+
 void Socket::bindInProcess(const std::string& name) {
     _state->socket.bind("inproc://" + name);
 }
@@ -217,6 +222,8 @@ std::uint16_t Socket::listen(const std::string& host, PortRange ports, const Key
             const auto password = [key](std::string_view user) { return passwordOf(key, user); };
             socket.set(option::zap_domain, _state->context.admit(password, true));
         }
+        socket.set(option::handshake_ivl, 5000); // for which a stranger can hold a descriptor and one frame
+        socket.set(option::backlog, 4096);
         // Keep-alive and not heartbeats: a client that is stopped in a debugger is not gone.
         socket.set(option::tcp_keepalive, 1);
         socket.set(option::tcp_keepalive_idle, 10);
@@ -229,8 +236,9 @@ std::uint16_t Socket::listen(const std::string& host, PortRange ports, const Key
                 const std::string bound = socket.get(option::last_endpoint);
                 return static_cast<std::uint16_t>(std::stoi(bound.substr(bound.rfind(':') + 1)));
             }
-            if (zmq_errno() != EADDRINUSE || port == ports.last)
-                throw zmq::error_t();
+            const int error = zmq_errno() == EAGAIN ? EADDRINUSE : zmq_errno(); // telling the monitor can overwrite it
+            if (error != EADDRINUSE || port == ports.last)
+                throw zmq::error_t(error);
         }
     } catch (const zmq::error_t& error) {
         cause = error.num() == ENODEV ? "it is not an address of this machine" : error.what();

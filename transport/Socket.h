@@ -37,6 +37,9 @@ public:
     /// Makes a peer that is silent for so long `Lost`. It must precede `listen` or `connect`.
     void heartbeat(std::chrono::milliseconds patience);
 
+    /// Lowers the limit on a part of a message. It must precede `listen` or `connect`.
+    void limit(std::size_t bytes);
+
     /// Listens on a numeric host, and returns the port. Throws transport::Error if none of the range is free.
     std::uint16_t listen(const std::string& host, PortRange ports, const Key& key, Protection protection);
 

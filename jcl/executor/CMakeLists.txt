@@ -1,5 +1,5 @@
 jcl_add_part(jcl_executor
-    SOURCES BuildCache.cpp Building.cpp Compiler.cpp ComputeQueue.cpp Devices.cpp Driver.cpp Errands.cpp Executor.cpp
+    SOURCES BuildCache.cpp BuildOptions.cpp Building.cpp Compiler.cpp ComputeQueue.cpp Devices.cpp Driver.cpp Errands.cpp Executor.cpp
         Gate.cpp HostPool.cpp Images.cpp Inbox.cpp Launcher.cpp Queries.cpp Staging.cpp TaskPool.cpp Transfers.cpp
         WrittenProgram.cpp
     USES jcl_protocol

@@ -2,6 +2,7 @@
 
 #include <jcl/Error.h>
 #include <jcl/executor/BuildCache.h>
+#include <jcl/executor/BuildOptions.h>
 #include <jcl/executor/Building.h>
 #include <jcl/executor/Quirks.h>
 #include <jcl/executor/WrittenProgram.h>
@@ -103,6 +104,11 @@ cl::Program buildFromCache(const Driver& driver, const protocol::ProgramSource& 
 } // namespace
 
 BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, const std::string& cacheFolder) {
+    if (source.textBytes() > protocol::ProgramSource::maxBytes)
+        throw BuildError("a program may have " + std::to_string(protocol::ProgramSource::maxBytes >> 20) + " MiB");
+    requireHarmless(source.options);
+    for (const protocol::ProgramSource::Unit& unit : source.units)
+        requireHarmless(unit.options);
     const auto calling = driver.lock();
     const SignalStackKeeper keeper;
     if (source.asWritten())

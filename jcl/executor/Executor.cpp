@@ -174,8 +174,15 @@ private:
         return found == _windows.end() ? nullptr : found->second;
     }
 
+    template <class Objects> void requireRoom(const Objects& objects, std::size_t most, const char* kind) {
+        const std::lock_guard lock(_mutex);
+        if (objects.size() >= most)
+            throw DeviceError(fmt::format("a client may have {} {} on it", most, kind));
+    }
+
     void start(InstructionId id, Build build) {
         post(_builder, id, [this, source = std::move(build.source)](Completion& completion) {
+            requireRoom(_programs, _setup.mostPrograms, "programs");
             auto program = std::make_shared<BuiltProgram>(compile(_driver, *source, _setup.cacheFolder));
             completion.signatures = program->signatures;
             completion.log = program->log;
@@ -194,6 +201,7 @@ private:
 
     void start(InstructionId id, Allocate allocate) {
         post(_chores, id, [this, allocate](Completion&) {
+            requireRoom(_windows, _setup.mostWindows, "buffers");
             std::unique_lock lock(_mutex);
             if (const std::uint64_t limit = _setup.memoryLimit; limit != 0 && allocate.used() > limit - _taken)
                 throw DeviceError(fmt::format("a client may take {} bytes of its memory, and asked for {} beyond {}",

@@ -23,6 +23,8 @@ public:
         /// Returns what kernels have printed since its last call. With none, their output stays where it went.
         std::function<std::string()> takePrinted = {};
         std::uint64_t memoryLimit = 0; ///< Of all windows together; 0 is none.
+        std::size_t mostWindows = 1 << 20;
+        std::size_t mostPrograms = 4096;
     };
 
     /// Throws DeviceError if the device cannot be opened.

@@ -43,6 +43,7 @@ Daemon::Daemon(const Options& flags)
     const auto cores = static_cast<std::uint64_t>(_given.number("cores", 0, 1 << 16));
     const auto clients = static_cast<std::size_t>(_given.number("clients", 1, 4096));
     const double longestChunk = 1e-3 * static_cast<double>(_given.number("chunk", 0, 3'600'000));
+    _socket.limit(4096); // its requests are a few bytes
     _settings.address.port = _socket.listen(_settings.address.host, {_settings.address.port, _settings.address.port},
                                             _key, transport::Protection::Encrypted);
 

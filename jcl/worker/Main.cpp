@@ -14,6 +14,7 @@
 #include <csignal>
 #include <iostream>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 
 namespace jcl::worker {
 namespace {
@@ -64,6 +65,10 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
                            std::stoul(_executor.substr(_executor.find(':') + 1)));
         }
 
+        if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) { // so that strangers cannot take them all
+            files.rlim_cur = files.rlim_max;
+            setrlimit(RLIMIT_NOFILE, &files);
+        }
         // Before any thread starts, so that only the wait below takes these.
         sigset_t requests;
         sigemptyset(&requests);

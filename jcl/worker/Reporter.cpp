@@ -1,5 +1,6 @@
 #include <jcl/worker/Reporter.h>
 
+#include <jcl/Error.h>
 #include <transport/Socket.h>
 
 #include <utility>
@@ -7,7 +8,10 @@
 namespace jcl::worker {
 
 void Reporter::expect(std::size_t instructions, protocol::Epoch epoch) {
+    constexpr std::size_t most = 1 << 20;
     const std::lock_guard lock(_mutex);
+    if (instructions > most - _unfinished)
+        throw Error("a client may have " + std::to_string(most) + " instructions queued");
     _unfinished += instructions;
     _epoch = epoch;
 }

@@ -13,7 +13,7 @@ public:
 
     Reporter(transport::Reactor& reactor, Sender send) : _reactor(reactor), _send(std::move(send)) {}
 
-    /// The client has sent so many more instructions, in that epoch.
+    /// The client has sent so many more instructions, in that epoch. Throws if too many would then be unfinished.
     void expect(std::size_t instructions, protocol::Epoch epoch);
 
     void report(std::vector<protocol::Completion> completions);

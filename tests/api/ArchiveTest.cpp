@@ -106,6 +106,20 @@ TEST_F(Archives, KeepReductionsAndThoseOfVersion2StillRun) {
     }
 }
 
+TEST_F(Archives, KeepATimeLimit) {
+    const Kernel slow =
+        Program::fromSource("kernel void k(global volatile int* x) { for (int i = 0; i < 1 << 29; ++i) ++*x; }")
+            .kernel("k");
+    Job job = Job(slow).range(1).args(Buffer<int>(1));
+    std::ostringstream saved;
+    archive::text_oarchive(saved, archive::no_header) << job.timeLimit(std::chrono::milliseconds(1));
+    for (const std::string& text : {saved.str(), readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version3.txt")}) {
+        std::istringstream stream(text);
+        archive::text_iarchive(stream, archive::no_header) >> job;
+        EXPECT_ERROR(grid.submit(job.on(pocl)).get(), CancelledError, "time limit of 0.001 s");
+    }
+}
+
 TEST_F(Archives, KeepEachStateOfABufferAndDoNotHoldIt) {
     std::stringstream stream;
     std::vector memory{0};

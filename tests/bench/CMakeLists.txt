@@ -37,8 +37,8 @@ jcl_add_part(jcl_bench_baselines
     LIBRARIES jcl_kernels fmt::fmt PkgConfig::ZeroMQ)
 
 add_executable(jcl-benchmarks
-    Main.cpp Balance.cpp Broadcast.cpp Driver.cpp Gpu.cpp Halos.cpp KMeans.cpp Memory.cpp Mpi.cpp Overhead.cpp
-    Policies.cpp Resident.cpp SlowDevice.cpp Streaming.cpp Sum.cpp WithCpu.cpp)
+    Main.cpp Balance.cpp Broadcast.cpp Crowd.cpp Driver.cpp Gpu.cpp Halos.cpp KMeans.cpp Memory.cpp Mpi.cpp Overhead.cpp
+    Policies.cpp Recovery.cpp Resident.cpp SlowDevice.cpp Streaming.cpp Sum.cpp WithCpu.cpp)
 target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines fmt::fmt Poco::Foundation)
 add_dependencies(jcl-benchmarks jcl_driver jcl_worker)
 

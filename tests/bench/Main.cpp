@@ -27,6 +27,7 @@ A wrong result or a failure gives a non-zero status. A missed target does not.
   --verbose        print each run's time, and what each device did
   --oclgrind=PATH  Oclgrind's liboclgrind-rt-icd.so
   --pocl-remote=FOLDER  where PoCL-Remote is installed, with bin/pocld and etc/OpenCL/vendors
+  --seconds=N      how long "crowd" runs (20)
   --here           run in this process, with no header: for a profiler
 )";
 
@@ -57,6 +58,8 @@ CommandLine parse(const std::vector<std::string>& arguments) {
             line.context.oclgrind = argument.substr(argument.find('=') + 1);
         else if (argument.starts_with("--pocl-remote="))
             line.context.poclRemote = argument.substr(argument.find('=') + 1);
+        else if (argument.starts_with("--seconds="))
+            line.context.crowdSeconds = std::stod(argument.substr(argument.find('=') + 1));
         else if (argument.starts_with('-'))
             throw std::runtime_error("unknown option " + argument + "; see --help");
     }
@@ -68,7 +71,7 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
     for (const auto family :
          {balanceBenchmarks, slowDeviceBenchmarks, gpuBenchmarks, overheadBenchmarks, memoryBenchmarks, haloBenchmarks,
           mpiBenchmarks, residentBenchmarks, streamingBenchmarks, broadcastBenchmarks, kMeansBenchmarks, sumBenchmarks,
-          policyBenchmarks, withCpuBenchmarks, driverBenchmarks})
+          policyBenchmarks, withCpuBenchmarks, driverBenchmarks, recoveryBenchmarks, crowdBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;

@@ -73,9 +73,50 @@ private:
                         [this](std::vector<Completion> all) { _completions.put(std::move(all)); },
                         nullptr,
                         {},
-                        1000}};
+                        1000,
+                        3,
+                        2}};
     std::uint64_t _last = 0;
 };
+
+TEST_F(Instructions, PastALimitAreRefused) {
+    const auto build = [&](std::uint64_t id, const std::string& text) {
+        return run(Build{std::make_shared<ProgramSource>(ProgramSource{{id}, text, "", {}})}).error;
+    };
+    EXPECT_THAT(build(1, std::string(ProgramSource::maxBytes + 1, ' ')), HasSubstr("may have 16 MiB"));
+    for (std::uint64_t id = 1; id <= 4; ++id) {
+        EXPECT_EQ(run(Allocate{{id}, {0, 8}}).error, id <= 3 ? "" : "a client may have 3 buffers on it");
+        EXPECT_EQ(build(id, "kernel void clear(global int* word) { *word = 0; }\n"),
+                  id <= 2 ? "" : "a client may have 2 programs on it");
+    }
+}
+
+TEST_F(Instructions, GiveTheCompilerOnlyHarmlessOptions) {
+    const auto build = [&](const std::string& options, bool inUnit) {
+        ProgramSource source{{}, "kernel void k(global int* x) { *x = 0; }", inUnit ? "" : options, {}};
+        if (inUnit)
+            source = {.id = {},
+                      .text = {},
+                      .options = {},
+                      .traits = {},
+                      .form = ProgramSource::Form::Linked,
+                      .units = {{source.text, options}}};
+        return run(Build{std::make_shared<ProgramSource>(source)});
+    };
+    for (const char* options : {"-o /tmp/x", "-save-temps=x", "-Xclang -load", "-Wp,-MD,x", "@file", "-w; touch x",
+                                "-cl-std=../x", "-DA='1 -o x'", "-D \"A -MF\" x", "--output=x"}) {
+        for (const bool inUnit : {false, true}) {
+            const Completion refusal = build(options, inUnit);
+            EXPECT_THAT(refusal.error, HasSubstr("is not allowed")) << options;
+            EXPECT_TRUE(refusal.wrongOptions);
+        }
+    }
+    const test::TempFolder folder;
+    const std::string mark = folder.path() / "mark";
+    EXPECT_EQ(build("-D A=-1 -DB=$(>" + mark + ") -DC=`>" + mark + "` -cl-std=CL1.2 -cl-mad-enable -w", false).error,
+              "");
+    EXPECT_FALSE(std::filesystem::exists(mark));
+}
 
 TEST_F(Instructions, ThatMakeNoSenseFailAndTheExecutorLives) {
     ASSERT_EQ(run(Allocate{{1}, {256, 512}}).error, "");

@@ -1,4 +1,4 @@
 jcl_add_test(network_test
-    SOURCES ReachTest.cpp RigTest.cpp
-    USES jcl jcl_bench_harness jcl_test_support Poco::Net)
-add_dependencies(network_test jcl_worker)
+    SOURCES ChaosTest.cpp ReachTest.cpp RigTest.cpp StrangerTest.cpp
+    USES jcl jcl_bench_harness jcl_data jcl_test_support Poco::Net)
+add_dependencies(network_test jcl_worker jcl_command sample-kmeans sample-pca)

@@ -108,33 +108,22 @@ TEST_F(Reach, WorkersTalkDirectlyWhereOnlyLaterOnesCanConnect) {
     expectDirect();
 }
 
-TEST_F(Reach, ALinkThatIsCutEndsTheRunWithAnError) {
+TEST_F(Reach, TheClientRelaysOnceALinkIsCut) {
     GridSimulation simulation(Grid::open(cluster->options()), stencil.launch(), {.policy = even()});
     simulation.advance(4);
     std::vector<Future> futures(200);
     std::ranges::generate(futures, [&] { return simulation.step(); });
     inflict(&Network::drop, [](std::size_t from, std::size_t to) { return from + to == 1; });
 
-    std::string firstError;
-    const double seconds = cli::secondsOf([&] {
-        for (int i = 0; i < 4; ++i) // The others may have ended before the cut.
-            futures.push_back(simulation.step());
-        for (const Future& future : futures) {
-            ASSERT_TRUE(future.wait(20s)) << "a step hangs";
-            try {
-                future.get();
-            } catch (const Error& error) {
-                if (firstError.empty())
-                    firstError = error.what();
-            }
-        }
-    });
-    if (HasFatalFailure())
+    for (int i = 0; i < 4; ++i) // The others may have ended before the cut.
+        futures.push_back(simulation.step());
+    if (!futures.back().wait(60s))
         std::abort(); // Closing the grid would wait for that step.
-    EXPECT_LT(seconds, 15);
-    EXPECT_THAT(firstError, testing::HasSubstr(Network::address(0)));
-    EXPECT_THAT(firstError, testing::HasSubstr(Network::address(1)));
-    EXPECT_THROW(simulation.state(), Error);
+    const Report last = futures.back().get();
+    EXPECT_GE(last.rollbacks(), 1U);
+    for (const DeviceReport& part : last.devices())
+        EXPECT_EQ(part.lost(), "");
+    stencil.checkAfter(4 + futures.size(), simulation.state());
 }
 
 } // namespace

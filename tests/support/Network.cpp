@@ -65,11 +65,20 @@ void Network::limit(unsigned megabitsPerSecond) const {
 }
 
 void Network::drop(std::size_t from, std::size_t to) const {
-    dropIf(from, to, "");
+    dropIf(to, "ip saddr " + address(from));
 }
 
 void Network::dropOpenings(std::size_t from, std::size_t to) const {
-    dropIf(from, to, "tcp flags & (syn | ack) == syn");
+    dropIf(to, "ip saddr " + address(from) + " tcp flags & (syn | ack) == syn");
+}
+
+void Network::dropSome(std::size_t to, unsigned percent) const {
+    dropIf(to, fmt::format("numgen random mod 100 < {}", percent));
+}
+
+void Network::heal() const {
+    for (const Namespace& host : _hosts)
+        runIn(host, "nft flush ruleset");
 }
 
 void Network::removeRoute(std::size_t from, std::size_t to) const {
@@ -92,12 +101,12 @@ std::uint64_t Network::bytesSent(std::size_t host) const {
     throw std::runtime_error("cannot read the counters of a host's interface");
 }
 
-void Network::dropIf(std::size_t from, std::size_t to, const std::string& condition) const {
+void Network::dropIf(std::size_t to, const std::string& condition) const {
     // On arrival, since a sender would learn of its own firewall's drop.
     runIn(_hosts.at(to), fmt::format("nft 'add table ip faults; "
                                      "add chain ip faults arriving {{ type filter hook input priority 0; }}; "
-                                     "add rule ip faults arriving ip saddr {} {} drop'",
-                                     address(from), condition));
+                                     "add rule ip faults arriving {} drop'",
+                                     condition));
 }
 
 } // namespace jcl::test

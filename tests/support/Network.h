@@ -37,6 +37,12 @@ public:
     /// The same, for only the packets that open a TCP connection.
     void dropOpenings(std::size_t from, std::size_t to) const;
 
+    /// From now on, a random part of the packets that reach a host vanish.
+    void dropSome(std::size_t to, unsigned percent) const;
+
+    /// Ends all dropping.
+    void heal() const;
+
     /// From now on, one host has no route to the other, and is told so at once.
     void removeRoute(std::size_t from, std::size_t to) const;
 
@@ -44,7 +50,7 @@ public:
     [[nodiscard]] std::uint64_t bytesSent(std::size_t host) const;
 
 private:
-    void dropIf(std::size_t from, std::size_t to, const std::string& condition) const;
+    void dropIf(std::size_t to, const std::string& condition) const;
 
     Namespace _switch;
     std::vector<Namespace> _hosts;

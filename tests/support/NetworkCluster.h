@@ -10,14 +10,23 @@ namespace jcl::test {
 class NetworkCluster {
 public:
     explicit NetworkCluster(const std::vector<launch::WorkerSetup>& workers)
-        : _client(workers.size()), _network(_client + 1), _visit(_network.visit(_client)) {
-        for (std::size_t i = 0; i < workers.size(); ++i) {
-            launch::WorkerSetup setup = workers[i];
-            setup.host = Network::address(i);
-            const Namespace::Visit there = _network.visit(i);
-            _cluster.add(setup);
-        }
+        : _client(workers.size()), _network(_client + 1), _visit(_network.visit(_client)), _setups(workers),
+          _current(workers.size()) {
+        for (std::size_t i = 0; i < workers.size(); ++i)
+            start(i);
+        _options = _cluster.options();
     }
+
+    /// Starts the host's worker again, once the last has ended.
+    void start(std::size_t host) {
+        launch::WorkerSetup setup = _setups.at(host);
+        setup.host = Network::address(host);
+        setup.port = 7420;
+        const Namespace::Visit there = _network.visit(host);
+        _current[host] = &_cluster.add(setup);
+    }
+
+    [[nodiscard]] const launch::WorkerProcess& worker(std::size_t host) const { return *_current.at(host); }
 
     [[nodiscard]] const Network& network() const { return _network; }
 
@@ -25,13 +34,16 @@ public:
     [[nodiscard]] std::size_t client() const { return _client; }
 
     /// The settings with which `Grid::open` reaches the workers.
-    [[nodiscard]] Options options() const { return _cluster.options(); }
+    [[nodiscard]] Options options() const { return _options; }
 
 private:
     std::size_t _client;
     Network _network;
     Namespace::Visit _visit;
     launch::LocalCluster _cluster;
+    std::vector<launch::WorkerSetup> _setups;
+    std::vector<const launch::WorkerProcess*> _current;
+    Options _options;
 };
 
 } // namespace jcl::test

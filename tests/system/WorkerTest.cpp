@@ -10,6 +10,7 @@
 
 #include <array>
 #include <csignal>
+#include <list>
 #include <numeric>
 
 namespace jcl::test {
@@ -145,6 +146,29 @@ TEST_F(Workers, AnswerNonsenseAndLive) {
         EXPECT_TRUE(std::holds_alternative<protocol::Refusal>(answers.take()));
     }
     expectWorks(Grid::open(cluster.options()), 10);
+}
+
+TEST_F(Workers, RefuseMoreInstructionsThanMayBeQueued) {
+    const std::string address = cluster.add().address();
+    transport::Context context(0);
+    Mailbox<protocol::Message> answers;
+    std::list<transport::Socket> sockets;
+    const auto call = [&](const transport::Address& to, const transport::Key& key) {
+        transport::Socket& socket = sockets.emplace_back(context, transport::Socket::Kind::Dealer);
+        socket.connect(to, key, transport::Protection::Encrypted);
+        socket.start([&](const transport::Message& message) { answers.put(protocol::decode(message.parts[0])); });
+    };
+    const auto ask = [&](const protocol::Message& question) {
+        sockets.back().send(protocol::encode(question));
+        return answers.take();
+    };
+    call(transport::Address::parse(address, 0), transport::Key::load(cluster.keyFile()));
+    const auto ticket = std::get<protocol::Ticket>(ask(protocol::Admit()));
+    call({"127.0.0.1", ticket.port}, transport::Key(ticket.secret));
+    ask(protocol::Hello());
+    protocol::Batch batch;
+    batch.instructions.resize((1 << 20) + 1, {{1}, {}, {}, protocol::Release()});
+    EXPECT_THAT(std::get<protocol::Refusal>(ask(std::move(batch))).reason, HasSubstr("1048576 instructions queued"));
 }
 
 TEST_F(Workers, SayWhyTheyCannotStart) {

@@ -15,6 +15,7 @@ struct Context {
     bool verbose = false;        ///< Prints each run.
     std::string oclgrind;        ///< The path of Oclgrind's driver.
     std::string poclRemote = {}; ///< The folder in which PoCL-Remote is installed, if it is.
+    double crowdSeconds = 20;
 
     [[nodiscard]] Table table() const { return Table(!quick); }
 
@@ -55,5 +56,7 @@ std::vector<Benchmark> sumBenchmarks();
 std::vector<Benchmark> policyBenchmarks();
 std::vector<Benchmark> withCpuBenchmarks();
 std::vector<Benchmark> driverBenchmarks();
+std::vector<Benchmark> recoveryBenchmarks();
+std::vector<Benchmark> crowdBenchmarks();
 
 } // namespace jcl::benchmarks
