@@ -11,7 +11,7 @@ constexpr Interval everything{0, UINT64_MAX - 1};
 constexpr double entryBytes = 1024;
 constexpr double leastWeight = 16 << 20; // that forces a checkpoint
 constexpr double leastSeconds = 0.5;     // of work between two
-constexpr double workPerFetch = 40;      // so that checkpoints take 2.5% of the time
+constexpr double workPerFetch = 20;      // so that checkpoints take at most 5%, even if devices send one by one
 
 bool changesNothing(const Order& order) {
     const auto* job = std::get_if<RunJob>(&order.command);

@@ -66,7 +66,7 @@ void recoveryCost(const Context& context, double seconds, const IterationsOn& it
 void stencilRecovery(const Context& context) {
     const std::size_t size = context.quick ? 512 : 4096;
     Stencil stencil(size, size);
-    recoveryCost(context, 6, [&](const Grid& grid) {
+    recoveryCost(context, 12, [&](const Grid& grid) {
         const auto simulation = std::make_shared<GridSimulation>(grid, stencil.launch());
         const auto done = std::make_shared<std::size_t>();
         const auto run = [=](std::size_t count) {
