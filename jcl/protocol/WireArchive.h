@@ -95,6 +95,8 @@ private:
         std::uint64_t value = 0;
         for (unsigned shift = 0; shift < 64; shift += 7) {
             const auto byte = static_cast<std::uint64_t>(take(1).front());
+            if (byte > UINT64_MAX >> shift)
+                break;
             value |= (byte & 0x7F) << shift;
             if (byte < 0x80 && value <= most)
                 return value;

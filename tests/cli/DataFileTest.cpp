@@ -6,6 +6,7 @@
 
 #include <sys/stat.h>
 
+#include <climits>
 #include <cmath>
 #include <numeric>
 
@@ -100,6 +101,18 @@ TEST_F(DataFile, SaysWhyItCannotReadAnNpy) {
     EXPECT_THAT(errorOf([] { data::load(fixture("strings.npy")); }), HasSubstr("'<U1'"));
     EXPECT_THAT(errorOf([&] { data::load(at("gone.npy")); }), HasSubstr("gone.npy: No such file"));
     EXPECT_THAT(errorOf([&] { data::load(folder.path()); }), HasSubstr("is a folder"));
+}
+
+TEST_F(DataFile, AnNpyHasNoMoreDimensionsThanCanBeSaved) {
+    const auto withOnes = [&](const std::string& type, int dimensions) {
+        std::string dictionary = "{'descr': '" + type + "', 'fortran_order': False, 'shape': (";
+        for (int i = 0; i < dimensions; ++i)
+            dictionary += "1,";
+        return loadError("a.npy", npy(dictionary + ")}", "12345678"));
+    };
+    EXPECT_EQ(withOnes("<f8", 64), "no error");
+    EXPECT_THAT(withOnes("<f8", 65), HasSubstr("a.npy: has 65 dimensions; the most is 64"));
+    EXPECT_THAT(withOnes("<c8", 64), HasSubstr("has 65 dimensions"));
 }
 
 TEST_F(DataFile, WhatIsExpectedMustAgreeWithTheFile) {
@@ -208,6 +221,11 @@ TEST_F(DataFile, RefusesPathsThatCannotBeSavedTo) {
     EXPECT_THAT(refusal(folder.path()), HasSubstr("it is a folder"));
     EXPECT_THAT(refusal(at("pipe")), HasSubstr("not a regular file"));
     EXPECT_THAT(refusal(at(std::string(300, 'x'))), HasSubstr("too long"));
+
+    std::string deep = "gone";
+    while (deep.size() < PATH_MAX - 3)
+        deep += "/x";
+    EXPECT_THAT(refusal(deep), HasSubstr("too long")); // only once it is absolute
 }
 
 } // namespace

@@ -57,6 +57,34 @@ TEST_F(JobFileReading, ExplainsWrongExpressions) {
         EXPECT_THAT(valueOf('"' + expression + '"'), HasSubstr(error));
 }
 
+TEST_F(JobFileReading, BoundsNestingThroughAChainOfNames) {
+    const auto errorAtDepth = [&](std::size_t depth) {
+        std::string parameters = R"({"p63": 1)";
+        for (int i = 0; i < 63; ++i)
+            parameters += ", \"p" + std::to_string(i) + "\": \"" + std::string(depth, '(') + "p" +
+                          std::to_string(i + 1) + std::string(depth, ')') + '"';
+        return errorIn(jobWith({{"parameters", parameters + "}"}}));
+    };
+    EXPECT_EQ(errorAtDepth(32), "no error");
+    EXPECT_THAT(errorAtDepth(33), HasSubstr("parameters.p0: an expression is nested at most 32 deep"));
+    EXPECT_THAT(valueOf('"' + std::string(250, '-') + "1\""), HasSubstr("nested at most 32 deep"));
+}
+
+TEST_F(JobFileReading, LongOrManyNamesTakeNoQuadraticTimeOrMemory) {
+    EXPECT_THAT(errorIn(jobWith({{"description", "{\"" + std::string(500000, 'a') + "\": [0, 0]}"}})),
+                HasSubstr("job.json: description: a key is too long"));
+
+    std::string keys;
+    for (int i = 0; i < 90000; ++i)
+        keys += '"' + std::to_string(i) + "\":0,";
+    EXPECT_THAT(errorIn(jobWith({{"description", "{" + keys + R"("0":0})"}})), HasSubstr("\"0\" appears twice"));
+
+    std::string buffers = R"({"a": {"like": ")" + std::string(400000, 'c') + "\"}";
+    for (int i = 0; i < 2000; ++i)
+        buffers += ", \"" + std::string(200, 'b') + std::to_string(i) + "\": {}";
+    EXPECT_THAT(errorIn(jobWith({{"buffers", buffers + "}"}})), HasSubstr("buffers.a.like: unknown buffer"));
+}
+
 TEST_F(JobFileReading, AParameterHidesInfinity) {
     EXPECT_THAT(errorIn(jobWith({{"repeat", R"("inf")"}})), HasSubstr("repeat: inf is too large"));
     const cli::JobFile file(
@@ -168,6 +196,13 @@ TEST_F(JobFileReading, PlacesWrongArguments) {
                     HasSubstr("job.json: steps[0].args[1]" + error));
     EXPECT_THAT(errorIn(jobWith({{"steps", R"([{"kernel": "k", "range": [1, 1, 1, 1]}])"}})),
                 HasSubstr("steps[0].range: expected one to three"));
+}
+
+TEST_F(JobFileReading, AFailureOfTheFileSystemIsAnError) {
+    const std::filesystem::path previous = std::filesystem::current_path();
+    std::filesystem::current_path(TempFolder().path()); // removed at once
+    EXPECT_THAT(errorIn(jobWith()), HasSubstr("job.json: filesystem error"));
+    std::filesystem::current_path(previous);
 }
 
 TEST_F(JobFileReading, BlamesTheFlagForAWrongOverride) {

@@ -62,6 +62,14 @@ TEST(Wire, RefusesLengthsEnumsAndBoolsOutOfRange) {
     EXPECT_THROW(decode(withTail(ListDevices(), 1, {std::variant_size_v<Message>})), WireError);
 }
 
+TEST(Wire, RefusesANumberBeyond64Bits) {
+    const auto endingIn = [](int last) {
+        return withTail(Describe(), 1, {0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, 0x80, last});
+    };
+    EXPECT_EQ(std::get<Describe>(decode(endingIn(1))).device, std::uint64_t{1} << 63);
+    EXPECT_ERROR(decode(endingIn(2)), WireError, "out of range");
+}
+
 TEST(Wire, NeverCarriesAPointerOfTheClient) {
     Launch launch;
     launch.arguments.push_back({.kind = LaunchArgument::Kind::ClientMemory});

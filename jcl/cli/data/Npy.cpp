@@ -16,6 +16,9 @@ constexpr std::string_view magic = "\x93NUMPY";
 constexpr char nativeOrder = std::endian::native == std::endian::little ? '<' : '>';
 constexpr char foreignOrder = nativeOrder == '<' ? '>' : '<';
 
+/// As in NumPy. It also keeps a header within the 64 KiB that `npyHeader` can count.
+constexpr std::size_t mostDimensions = 64;
+
 struct TypeCode {
     std::string_view code;
     Scalar type;
@@ -170,6 +173,8 @@ Array readNpy(const InputFile& file) {
     Layout layout{header.type.type, header.shape};
     if (header.type.complex)
         layout.shape.push_back(2);
+    if (layout.shape.size() > mostDimensions)
+        file.fail(fmt::format("has {} dimensions; the most is {}", layout.shape.size(), mostDimensions));
     const std::size_t present = file.size() - header.dataOffset;
     if (present < layout.bytes())
         file.fail(

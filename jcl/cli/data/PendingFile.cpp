@@ -23,7 +23,12 @@ PendingFile::PendingFile(std::string path) : _path(std::move(path)) {
     if (exists ? ::access(_path.c_str(), W_OK) != 0 : errno != ENOENT)
         fail(std::strerror(errno));
 
-    const auto target = std::filesystem::weakly_canonical(std::filesystem::absolute(_path));
+    std::error_code error;
+    std::filesystem::path target = std::filesystem::absolute(_path, error);
+    if (!error)
+        target = std::filesystem::weakly_canonical(target, error);
+    if (error)
+        fail(error.message());
     _target = target;
     for (unsigned attempt = 0; _descriptor < 0; ++attempt) {
         _temporary = target.parent_path() / fmt::format(".jcl-{}-{}.tmp", ::getpid(), attempt);

@@ -54,7 +54,17 @@ private:
         }
     }
 
+    /// The names in it may have expressions of their own, so the stack must hold many times this depth.
     Number factor() {
+        constexpr std::size_t deepest = 32;
+        if (_depth++ > deepest)
+            throw ArgumentError(fmt::format("an expression is nested at most {} deep; name its parts", deepest));
+        const Number value = bareFactor();
+        --_depth;
+        return value;
+    }
+
+    Number bareFactor() {
         if (accept('-'))
             return -factor();
         if (accept('+'))
@@ -151,12 +161,13 @@ private:
     std::string_view _text;
     std::string_view _rest;
     Names& _names;
+    std::size_t _depth = 0;
 };
 
 } // namespace
 
 Number evaluate(std::string_view expression, Names& names) {
-    constexpr std::size_t longest = 256; // bounds the recursion
+    constexpr std::size_t longest = 256;
     if (expression.size() > longest)
         throw ArgumentError(fmt::format("an expression has at most {} characters; name its parts", longest));
     return Evaluator(expression, names).all();

@@ -93,7 +93,7 @@ std::unique_ptr<Step> readStep(const Node& node, Workspace& workspace, const Pro
 
 } // namespace
 
-JobFile::JobFile(const std::string& path, const Overrides& overrides)
+JobFile::JobFile(const std::string& path, const Overrides& overrides) try
     : _root(readRoot(path)), _workspace(_root, fs::path(path).parent_path(), overrides),
       _repeat(readRepeat(_root, _workspace)), _outputs(_workspace, _repeat) {
     const Program program = readProgram(_root.at("program"), _workspace, fs::absolute(path).parent_path());
@@ -105,6 +105,8 @@ JobFile::JobFile(const std::string& path, const Overrides& overrides)
     _steps = readSteps("steps", program, overrides.balance);
     _finish = readSteps("finish", program, overrides.balance);
     rehearse([](Step& /*step*/) {});
+} catch (const fs::filesystem_error& error) {
+    throw JobFileError(fmt::format("{}: {}", path, error.what()));
 }
 
 void JobFile::rehearse(const std::function<void(Step&)>& action) {

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <utility>
 
 namespace jcl::cli {
@@ -42,10 +43,14 @@ public:
     }
 
     void key(const std::string& key) override {
-        if (_open.back()->find(key))
+        if (!_keys.back().insert(key).second)
             _open.back()->fail(fmt::format("the key \"{}\" appears twice", key));
         _key = key;
-        _position = " at " + pathOf(nextPlace());
+        const std::string path = pathOf(nextPlace());
+        constexpr std::size_t longest = 512; // every value below has a copy
+        if (path.size() > longest)
+            _open.back()->fail(fmt::format("a key is too long: with those above it, it has over {} bytes", longest));
+        _position = " at " + path;
     }
 
 private:
@@ -79,17 +84,20 @@ private:
         if (_open.size() == deepest)
             _root->fail("lists and objects are nested too deeply");
         _open.push_back(&add(kind, {}));
+        _keys.emplace_back();
         _position = " at the start of " + pathOf(_open.back()->_place);
     }
 
     void close() {
         _position = " after " + pathOf(_open.back()->_place);
         _open.pop_back();
+        _keys.pop_back();
     }
 
     std::string _file;
     std::optional<Node> _root;
-    std::vector<Node*> _open; ///< Only the last gains children, so the others stay where they are.
+    std::vector<Node*> _open;                 ///< Only the last gains children, so the others stay where they are.
+    std::vector<std::set<std::string>> _keys; ///< Of each open node.
     std::string _key;
     std::string _position;
 };

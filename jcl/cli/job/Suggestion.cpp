@@ -32,9 +32,12 @@ std::string unknownName(std::string_view what, std::string_view name, const std:
     const std::string start = fmt::format("unknown {} \"{}\"", what, name);
     if (known.empty())
         return start + "; there are none";
-    const auto nearest = std::ranges::min(known, {}, [&](std::string_view each) { return distance(name, each); });
-    if (distance(name, nearest) <= std::min<std::size_t>(2, name.size() / 2))
-        return fmt::format("{}; did you mean \"{}\"?", start, nearest);
+    constexpr std::size_t longest = 64; // a distance takes the product of two lengths
+    if (name.size() <= longest) {
+        const auto nearest = std::ranges::min(known, {}, [&](std::string_view each) { return distance(name, each); });
+        if (distance(name, nearest) <= std::min<std::size_t>(2, name.size() / 2))
+            return fmt::format("{}; did you mean \"{}\"?", start, nearest);
+    }
     return fmt::format("{}; the choices are {}", start, fmt::join(known, ", "));
 }
 
