@@ -26,7 +26,7 @@ public:
     [[nodiscard]] double progress() const;
 
     /// Ends the job, and spoils what it writes. A job that has ended stays so. A chunk that is running gets a second to
-    /// finish on a worker, and as long as it needs on a device in this process.
+    /// finish on a worker, and as long as it needs on a device in this process or with the setting "recovery" off.
     void cancel() const;
 
 private:

@@ -26,8 +26,8 @@ Report Future::get() const {
     wait();
     static const source::LineMap none;
     const source::LineMap& lines = Access::pointer(_state->program) ? Access::state(_state->program).lines : none;
-    const std::vector<Device>& devices = _state->devices->current();
-    std::vector<plan::Tally> tallies(_state->receipts.empty() ? devices.size() : 0);
+    const auto devices = _state->devices->current();
+    std::vector<plan::Tally> tallies(_state->receipts.empty() ? devices->size() : 0);
     plan::Recovery recovery;
     double seconds = 0;
     for (const auto& receipt : _state->receipts) {
@@ -41,7 +41,7 @@ Report Future::get() const {
                 tallies[i].leftOut.clear();
         }
     }
-    return detail::makeReport(seconds, devices, tallies, recovery, lines);
+    return detail::makeReport(seconds, *devices, tallies, recovery, lines);
 }
 
 void Future::wait() const {

@@ -27,12 +27,13 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     engine::Connector connector(workers, settings, engine::Connector::User::JobApi);
     const engine::Connections connections = connector.openAll();
     auto devices = std::make_shared<detail::DeviceList>(connector.devices());
-    auto engine = std::make_shared<engine::Engine>(settings, settings.recovers());
+    auto engine = std::make_shared<engine::Engine>(
+        settings, settings.recovers(), std::ranges::count(workers, protocol::localWorker) < std::ssize(workers));
     engine->join(connections);
     engine->employ(std::make_unique<engine::Keeper>(*engine, std::move(connector),
                                                     [devices](const auto& info) { devices->add({info}); }));
     engine->keeper().start();
-    if (std::ranges::count(devices->current(), protocol::localWorker, &Device::worker) != 0)
+    if (std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
     return Access::make<Grid>({std::move(engine), std::move(devices)});
 }
@@ -54,7 +55,7 @@ Grid Grid::connect(const std::vector<std::string>& workers, const Options& optio
 }
 
 const std::vector<Device>& Grid::devices() const& {
-    return Access::state(*this).devices->current();
+    return Access::state(*this).devices->lasting();
 }
 
 std::vector<Device> Grid::add(const std::string& worker) const {
@@ -96,7 +97,7 @@ Report Grid::report() const {
         if (member.total.items == 0)
             tallies.back().leftOut = member.lost.empty() ? "no job has used it" : member.lost;
     }
-    return detail::makeReport(grid.engine->seconds(), grid.devices->current(), tallies, grid.engine->recovery());
+    return detail::makeReport(grid.engine->seconds(), *grid.devices->current(), tallies, grid.engine->recovery());
 }
 
 } // namespace jcl

@@ -319,13 +319,14 @@ std::string labelOf(const KernelCall& call, std::size_t index) {
 plan::Work workOf(const std::shared_ptr<const KernelCall>& call, const Access::GridState& grid) {
     plan::GroupLimits limits{call->signature->maxGroupSize};
     for (const protocol::DeviceId id : call->devices)
-        limits.include(Access::state(grid.devices->current()[id.value]).info);
+        limits.include(Access::state(grid.devices->current()->at(id.value)).info);
     return {call, limits};
 }
 
 CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
     const std::lock_guard lock(job.checked.mutex);
-    const std::vector<Device>& all = grid.devices->current();
+    const DeviceList::Version version = grid.devices->current();
+    const std::vector<Device>& all = *version;
     if (job.checked.call && job.checked.grid == grid.devices && job.checked.devices == all.size())
         return {job.checked.call, job.checked.program};
 

@@ -9,10 +9,10 @@ namespace jcl::engine {
 
 using namespace protocol; // NOLINT(google-build-using-namespace): all here is about the log
 
-Engine::Engine(const settings::Settings& settings, bool recovers)
+Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers)
     : _store(std::make_shared<Store>(settings.size("checkpoint-memory"), settings.cacheFolder())),
-      _planner(
-          {recovers, settings.patienceSeconds(), [store = _store](std::uint64_t size) { return store->take(size); }}),
+      _planner({recovers, settings.patienceSeconds(),
+                [store = _store](std::uint64_t size) { return store->take(size); }, expectsWorkers}),
       _host(_store, listenerFor(hostDevice)), _alarmClock([this] { soundAlarms(); }) {}
 
 void Engine::employ(std::unique_ptr<Keeper> keeper) {
@@ -20,13 +20,23 @@ void Engine::employ(std::unique_ptr<Keeper> keeper) {
     _keeper = std::move(keeper);
 }
 
-void Engine::join(const Connections& connections) {
+void Engine::join(const Connections& connections, const Joining& joining) {
+    std::unique_lock order(_order, std::defer_lock);
     std::unique_lock lock(_mutex);
+    if (_planner.awaitsWorker()) { // tasks that began while there was nothing to lose are in no journal
+        lock.unlock();
+        order.lock();
+        lock.lock();
+        _dispatcher.dispatch(true);
+        _progressed.wait(lock, [this] { return _receipts.empty(); });
+    }
     _ground = connections.ground;
     for (const Connections::Device& device : connections.devices) {
         const DeviceId id{_planner.members().size()};
         if (_closed)
             return;
+        if (joining)
+            joining(device.info);
         _dispatcher.addLink(device.link);
         if (device.link)
             _links.emplace_back(device.link)->start(listenerFor(id));
@@ -218,7 +228,8 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
         }
         if (unasked)
             record(LoadProgram{source, devices});
-        _progressed.wait(lock);
+        else
+            _progressed.wait(lock);
     }
 }
 

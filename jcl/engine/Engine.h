@@ -18,15 +18,18 @@ class Keeper;
 /// It plans on the thread that brings the news, the application's or a link's, so that no other has to wake.
 class Engine {
 public:
-    /// With `recovers` false, a loss fails what it touches.
-    Engine(const settings::Settings& settings, bool recovers);
+    /// With `recovers` false, a loss fails what it touches. Unless it `expectsWorkers`, it keeps nothing until one
+    /// joins.
+    Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers);
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
     /// Waits for the unfinished tasks.
     ~Engine();
 
     /// The devices take the next ids. Waits briefly for the executors to meet, so that the first jobs need no relay.
-    void join(const Connections& connections);
+    /// `joining` is told of each under the engine's lock, so that no command can name a device too early.
+    using Joining = std::function<void(const protocol::DeviceInfo&)>;
+    void join(const Connections& connections, const Joining& joining = {});
 
     /// Has the keeper bring devices in until the grid closes.
     void employ(std::unique_ptr<Keeper> keeper);

@@ -1,6 +1,5 @@
 #include <jcl/engine/Keeper.h>
 
-#include <jcl/engine/Engine.h>
 #include <jcl/settings/DeviceFilter.h>
 #include <jcl/system/Cores.h>
 
@@ -12,7 +11,7 @@ namespace jcl::engine {
 
 using namespace std::chrono_literals;
 
-Keeper::Keeper(Engine& engine, Connector connector, Joining joining)
+Keeper::Keeper(Engine& engine, Connector connector, Engine::Joining joining)
     : _engine(engine), _connector(std::move(connector)), _onJoining(std::move(joining)) {
     for (Site& site : _connector._sites) {
         if (site.inProcess())
@@ -108,24 +107,33 @@ void Keeper::fill(Post& post, const std::stop_token& stop) {
         const std::lock_guard lock(_mutex);
         return post.seats.contains(index);
     };
+    std::exception_ptr failure; // of one device, which must not keep the others out
     for (std::size_t index = 0; index < site.devices().size(); ++index) {
-        const protocol::DeviceInfo& info = site.devices()[index];
-        if (seated(index) || !passes(info))
-            continue;
-        Site::Admission admission = site.admit(index, 0);
-        const std::lock_guard joining(_joining);
-        const std::vector<plan::Member> members = _engine.members();
-        const protocol::DeviceId id{members.size()};
-        const Connections connections{
-            _connector._ground,
-            {site.open(std::move(admission), info, id, 1 + std::ranges::count(members, false, &plan::Member::gone))}};
-        {
-            const std::lock_guard lock(_mutex);
-            post.seats[index] = id;
+        try {
+            if (!seated(index) && passes(site.devices()[index]))
+                seat(post, index);
+        } catch (const std::runtime_error&) {
+            failure = std::current_exception();
         }
-        _onJoining(info);
-        _engine.join(connections);
     }
+    if (failure)
+        std::rethrow_exception(failure);
+}
+
+void Keeper::seat(Post& post, std::size_t index) {
+    Site& site = *post.site;
+    Site::Admission admission = site.admit(index, 0);
+    const std::lock_guard joining(_joining);
+    const std::vector<plan::Member> members = _engine.members();
+    const protocol::DeviceId id{members.size()};
+    const std::size_t links = 1 + std::ranges::count(members, false, &plan::Member::gone);
+    const Connections connections{_connector._ground,
+                                  {site.open(std::move(admission), site.devices()[index], id, links)}};
+    {
+        const std::lock_guard lock(_mutex);
+        post.seats[index] = id;
+    }
+    _engine.join(connections, _onJoining);
 }
 
 std::vector<protocol::DeviceId> Keeper::add(const std::string& worker) {
@@ -142,12 +150,6 @@ std::vector<protocol::DeviceId> Keeper::add(const std::string& worker) {
     if (std::ranges::none_of(site.devices(), [this](const protocol::DeviceInfo& info) { return passes(info); }))
         throw DeviceError(settings::DeviceFilter(_connector._ground->settings).explainEmpty(site.devices()));
 
-    // Jobs that began while there was nothing to lose are in no journal.
-    auto together = _engine.keepTogether();
-    if (_engine.recovers())
-        together.unlock();
-    else
-        _engine.drain();
     lock.lock();
     Post& post = _posts.emplace_back(Post{&_connector._sites.emplace_back(std::move(site))});
     want(post);

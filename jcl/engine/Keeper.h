@@ -1,22 +1,18 @@
 #pragma once
 
 #include <jcl/engine/Connector.h>
+#include <jcl/engine/Engine.h>
 
 #include <thread>
 
 namespace jcl::engine {
 
-class Engine;
-
 /// Brings workers into a running grid: those that were absent or lost, as soon as they answer, and those that are
 /// added. Thread-safe.
 class Keeper {
 public:
-    /// Is told of each device just before it takes the next id.
-    using Joining = std::function<void(const protocol::DeviceInfo&)>;
-
     /// Takes over the connector, all of whose devices have joined the engine.
-    Keeper(Engine& engine, Connector connector, Joining joining);
+    Keeper(Engine& engine, Connector connector, Engine::Joining joining);
 
     /// Begins to call the workers that are missing. The engine must tell it of losses by now.
     void start();
@@ -42,11 +38,12 @@ private:
     void want(Post& post);
     void keep(Post& post, const std::stop_token& stop);
     void fill(Post& post, const std::stop_token& stop);
+    void seat(Post& post, std::size_t index);
     [[nodiscard]] bool passes(const protocol::DeviceInfo& info);
 
     Engine& _engine;
     Connector _connector;
-    const Joining _onJoining;
+    const Engine::Joining _onJoining;
     std::mutex _adding;  // taken first
     std::mutex _joining; // then this one, and then the engine's
     std::mutex _mutex;   // last

@@ -38,7 +38,7 @@ void Session::survey() {
     for (const protocol::DeviceInfo& info : _connector->devices())
         devices.emplace_back(
             new Device(devices.size(), info, presented(_connector->describe(devices.size()), info, asGpus)));
-    _engine = std::make_shared<engine::Engine>(settings, false);
+    _engine = std::make_shared<engine::Engine>(settings, false, true);
     _callbacks.emplace(1);
     _devices = std::move(devices);
 }

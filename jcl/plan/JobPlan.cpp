@@ -234,6 +234,8 @@ void JobPlan::memberJoined(DeviceId device) {
 void JobPlan::memberLeaves(DeviceId device, const std::string& reason) {
     if (planned || _roster.find(device) == nullptr)
         return;
+    if (!order.crash.empty()) // the other devices have been turned away, so its trial starts anew
+        return fail(makeLoss(reason, id(), device));
     if (_call->reduces())
         _partials.park(device);
     exclude(device, reason);

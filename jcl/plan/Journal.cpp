@@ -10,8 +10,9 @@ using Touch = TouchBuffer::Kind;
 constexpr Interval everything{0, UINT64_MAX - 1};
 constexpr double entryBytes = 1024;
 constexpr double leastWeight = 16 << 20; // that forces a checkpoint
-constexpr double leastSeconds = 0.5;     // of work between two
-constexpr double workPerFetch = 20;      // so that checkpoints take at most 5%, even if devices send one by one
+constexpr double mostWeight = 1 << 30;
+constexpr double leastSeconds = 0.5; // of work between two
+constexpr double workPerFetch = 20;  // so that checkpoints take at most 5%, even if devices send one by one
 
 bool changesNothing(const Order& order) {
     const auto* job = std::get_if<RunJob>(&order.command);
@@ -27,6 +28,8 @@ bool prints(const Order& order) {
 
 bool Journal::admits(const Task& task) const {
     if (_trying || (!task.order.crash.empty() && !_open.empty()))
+        return false;
+    if (_weight > mostWeight && (_unplanned > 0 || _oldest < _current)) // until a checkpoint can be cut
         return false;
     if (_muted > 0 && !task.order.told && prints(task.order)) // an executor cannot tell their output apart
         return false;
@@ -181,15 +184,9 @@ bool Journal::ended(const Task& task) {
     return true;
 }
 
-void Journal::cancel(TaskId task, const FailurePointer& failure) {
-    if (const auto open = _open.find(task); open != _open.end() && !open->second.entry->order.told)
-        open->second.entry->order.failure = failure;
-}
-
-void Journal::suspect(TaskId task, const std::string& crash) {
+Order* Journal::orderOf(TaskId task) {
     const auto open = _open.find(task);
-    if (open != _open.end() && std::holds_alternative<RunJob>(open->second.entry->order.command))
-        open->second.entry->order.crash = crash;
+    return open == _open.end() ? nullptr : &open->second.entry->order;
 }
 
 void Journal::watch(const Task& task) {

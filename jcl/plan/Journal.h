@@ -26,9 +26,8 @@ public:
     /// Returns false if the task will run again.
     bool ended(const Task& task);
 
-    /// These are for a task that has started, and will run again.
-    void cancel(TaskId task, const FailurePointer& failure);
-    void suspect(TaskId task, const std::string& crash);
+    /// As the task would run again. Null unless it has started, and has not ended for good.
+    [[nodiscard]] Order* orderOf(TaskId task);
 
     /// Looks at a task that may have failed.
     void watch(const Task& task);

@@ -16,7 +16,8 @@ struct Member {
     Tally total = {};
     InstructionId lastInTurn = {}; ///< The launch of the last call that keeps its turn.
     DeviceClock clock = {};
-    bool gone = false; ///< Its executor is. Until then a lost member is leaving.
+    bool dismissed = false; ///< The planner has asked to end its executor.
+    bool gone = false;      ///< Its executor is. Until then a lost member is leaving.
 
     /// What its loss means for a task, or with none for all.
     [[nodiscard]] FailurePointer loss(TaskId task, DeviceId device = hostDevice) const {

@@ -14,6 +14,7 @@ struct Order {
     bool told = false;           ///< Its outcome has been given out.
     FailurePointer failure = {}; ///< That another attempt would not cure.
     std::string crash = {};      ///< Of a job that is on trial: how a device crashed while it may have run there.
+    unsigned losses = 0;         ///< Of devices on which it had instructions.
 
     [[nodiscard]] bool touches(TouchBuffer::Kind kind) const {
         const auto* touch = std::get_if<TouchBuffer>(&command);

@@ -1,5 +1,6 @@
 #include <jcl/plan/Planner.h>
 
+#include <jcl/plan/Blame.h>
 #include <jcl/plan/BoxPlan.h>
 #include <jcl/plan/BufferPlans.h>
 #include <jcl/plan/CopyPlan.h>
@@ -74,14 +75,15 @@ void Planner::take(const CancelJob& command) {
 
 void Planner::cancel(TaskId id, const std::string& reason) {
     Task* task = find(id);
-    if (task != nullptr && task->order.told)
+    Order* again = _journal.orderOf(id);
+    if (task != nullptr ? task->order.told : again == nullptr || again->told)
         return;
     const FailurePointer failure = makeFailure(Failure::Cause::Cancelled, reason, id);
-    _journal.cancel(id, failure);
-    if (task != nullptr) {
+    if (again != nullptr)
+        again->failure = failure;
+    if (task != nullptr)
         task->fail(failure);
-        _watchdog.cancelled(id);
-    }
+    _watchdog.cancelled(id);
 }
 
 void Planner::take(const MemberJoined& observation) {
@@ -108,8 +110,13 @@ void Planner::take(const MemberLost& observation) {
         return;
     member.lost = observation.reason;
     _world.lastLoss = _world.now;
-    if (observation.crashed && _world.recovers)
-        blame(observation.device);
+    if (_world.recovers && !member.dismissed) {
+        _world.programs.lost(observation);
+        if (blame(_world, _journal, _tasks, observation)) {
+            for (const auto& waiting : _unplanned) // the other suspects
+                waiting->order.crash.clear();
+        }
+    }
     const auto failure = member.loss({}, observation.device);
     for (const auto& [id, task] : _tasks) {
         task->memberLost(observation.device, failure);
@@ -119,38 +126,14 @@ void Planner::take(const MemberLost& observation) {
         _world.windows.release(_world.windows.at(id), failure);
 }
 
-/// Every job that may have been running on the crashed device goes on trial. One that already is, fails.
-void Planner::blame(DeviceId device) {
-    const Member& member = _world.members[device];
-    const std::string crash = member.info.label() + ": " + member.lost;
-    std::set<TaskId> suspects;
-    for (const auto& [id, flight] : _world.schedule.flights()) {
-        if (flight.kind == Flight::Kind::Launch && flight.device == device && find(flight.owner.task) != nullptr)
-            suspects.insert(flight.owner.task);
-    }
-    for (const TaskId id : suspects) {
-        Task& task = *find(id);
-        if (task.order.crash.empty()) {
-            _journal.suspect(id, crash);
-            task.fail(member.loss(id));
-        } else {
-            task.fail(
-                makeFailure(Failure::Cause::Device,
-                            fmt::format("{} crashed a device twice\n  {}\n  {}",
-                                        labelOf(*std::get<RunJob>(task.order.command).call), task.order.crash, crash),
-                            id));
-            for (const auto& waiting : _unplanned)
-                waiting->order.crash.clear();
-        }
-    }
-}
-
 void Planner::take(const MemberLeaving& observation) {
     Member& member = _world.members[observation.device];
     if (!member.lost.empty())
         return;
-    for (const auto& [id, task] : _tasks)
+    for (const auto& [id, task] : _tasks) {
         task->memberLeaves(observation.device, observation.reason);
+        _journal.watch(*task);
+    }
     for (const WindowId id : std::set(_world.windows.windowsOn(observation.device)))
         _world.allocator.evict(_world.windows.at(id), {});
     member.lost = observation.reason;

@@ -32,6 +32,8 @@ public:
 
     [[nodiscard]] bool idle() const { return _world.schedule.size() == 0; }
     [[nodiscard]] bool recovers() const { return _world.recovers; }
+    /// Whether it would begin to recover if a worker joined. It must have no unfinished task then.
+    [[nodiscard]] bool awaitsWorker() const { return _world.safeguards.recovers && !_world.recovers; }
     [[nodiscard]] const Recovery& recovery() const { return _world.recovery; }
     /// Until when it is worth waiting for a lost device to return.
     [[nodiscard]] double patientUntil() const { return _world.lastLoss + _world.safeguards.patienceSeconds; }
@@ -55,7 +57,6 @@ private:
     using Tasks = std::list<std::shared_ptr<Task>>;
     void enter(const Order& order, Tasks::iterator before);
     void cancel(TaskId id, const std::string& reason);
-    void blame(DeviceId device);
     void dismissLeavers();
     bool rollBack();
     void planAll();

@@ -9,9 +9,13 @@ std::shared_ptr<const ProgramBuilds> ProgramTable::load(const std::shared_ptr<co
     Entry& entry = _programs[source->id];
     entry.lastUsed = ++_uses;
     for (const DeviceId device : devices) {
-        if (entry.builds->try_emplace(device).second && _members[device].lost.empty()) {
+        const auto [build, lacking] = entry.builds->try_emplace(device);
+        if (lacking && !entry.ban.empty()) {
+            build->second.ended = true;
+            build->second.error = entry.ban;
+        } else if (lacking && _members[device].lost.empty()) {
             const InstructionId id = _schedule.issue(Build{source}, {.kind = Flight::Kind::Build, .device = device});
-            _building[id] = {entry.builds, device};
+            _building[id] = {source->id, entry.builds, device};
         }
     }
     return entry.builds;
@@ -23,7 +27,7 @@ const ProgramBuilds* ProgramTable::find(ProgramId program) const {
 }
 
 void ProgramTable::built(const Completion& completion) {
-    const auto [builds, device] = _building.extract(completion.id).mapped();
+    const auto [program, builds, device] = _building.extract(completion.id).mapped();
     ProgramBuild& build = builds->at(device);
     build.ended = true;
     build.error = completion.error;
@@ -31,6 +35,19 @@ void ProgramTable::built(const Completion& completion) {
     build.wrongOptions = completion.wrongOptions;
     for (const Signature& signature : completion.signatures)
         build.signatures.push_back(std::make_shared<const Signature>(signature));
+}
+
+void ProgramTable::lost(const MemberLost& loss) {
+    constexpr unsigned enough = 10; // two crashes, or ten losses of any kind
+    for (const auto& [id, building] : _building) {
+        if (std::get<DeviceId>(building) != loss.device)
+            continue;
+        Entry& entry = _programs.at(std::get<ProgramId>(building));
+        if ((entry.guilt += loss.crashed ? enough / 2 : 1) >= enough)
+            entry.ban = "building it keeps ending executors, last on " + _members[loss.device].info.label() + ": " +
+                        loss.reason;
+        return; // an executor builds one at a time
+    }
 }
 
 void ProgramTable::forgetOne() {

@@ -36,17 +36,22 @@ public:
 
     void built(const Completion& completion);
 
+    /// The program that the device was building is built nowhere any more, once that has happened too often.
+    void lost(const MemberLost& loss);
+
 private:
     struct Entry {
         std::shared_ptr<ProgramBuilds> builds = std::make_shared<ProgramBuilds>();
         std::uint64_t lastUsed = 0;
+        unsigned guilt = 0;
+        std::string ban = {}; // why it is not built
     };
     void forgetOne();
 
     const Members& _members;
     Schedule& _schedule;
     std::map<ProgramId, Entry> _programs;
-    std::map<InstructionId, std::pair<std::shared_ptr<ProgramBuilds>, DeviceId>> _building;
+    std::map<InstructionId, std::tuple<ProgramId, std::shared_ptr<ProgramBuilds>, DeviceId>> _building;
     std::uint64_t _uses = 0;
 };
 

@@ -56,9 +56,15 @@ void Roster::fixWork() {
 void Roster::update() {
     if (!_work.call)
         fixWork();
+    judgeBuilt();
     const auto out = [this](DeviceId device) { return !barred(_world.members[device]).empty(); };
-    if (_world.recovers && _suitable.empty() && std::ranges::all_of(_devices, out))
+    if (_world.recovers && _suitable.empty() && _building.empty() && std::ranges::any_of(_devices, out)) {
         inviteAll();
+        judgeBuilt();
+    }
+}
+
+void Roster::judgeBuilt() {
     std::erase_if(_building, [this](DeviceId device) {
         const Member& member = _world.members[device];
         const ProgramBuild& build = _builds->at(device);

@@ -18,8 +18,8 @@ public:
     /// Adds a device to those of the job, unless it is one.
     void invite(DeviceId device);
 
-    /// Judges the devices whose builds have ended. The first call fixes `work()`. If the job's devices are all lost and
-    /// the planner recovers, the others stand in.
+    /// Judges the devices whose builds have ended. The first call fixes `work()`. If a loss leaves the job no device
+    /// and the planner recovers, the others stand in.
     void update();
 
     [[nodiscard]] const std::vector<DeviceId>& devices() const { return _devices; }
@@ -41,6 +41,7 @@ public:
 private:
     void fixWork();
     void inviteAll();
+    void judgeBuilt();
     [[nodiscard]] std::string barred(const Member& member) const;
 
     World& _world;

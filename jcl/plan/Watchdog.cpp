@@ -46,9 +46,10 @@ std::vector<TaskId> Watchdog::look() {
         if (_world.schedule.openInput(id) || !busy.insert(flight.device).second)
             continue;
         running.insert(flight.owner.task);
-        const Member& member = _world.members[flight.device];
+        Member& member = _world.members[flight.device];
         if (const auto stop = _stopping.find(flight.owner.task);
-            stop != _stopping.end() && stop->second <= _world.now && !member.gone && !member.info.isLocal())
+            stop != _stopping.end() && stop->second <= _world.now && !member.gone && !member.info.isLocal() &&
+            !std::exchange(member.dismissed, true))
             _world.output.dismissed.push_back({flight.device, "its executor was ended to stop a cancelled job"});
     }
     std::erase_if(_stopping, [&](const auto& entry) { return !present.contains(entry.first); });

@@ -15,6 +15,7 @@ struct Safeguards {
     double patienceSeconds = 0; ///< That a job waits after a loss, if no device is left for it.
     /// Gives memory with any contents for a copy that is seldom read. It must be set if the planner `recovers`.
     std::function<std::shared_ptr<std::byte>(std::uint64_t size)> allocate = {};
+    bool expectsWorkers = false; ///< Otherwise it begins to recover only when one joins.
 };
 
 /// What the planner knows at one place in the log, apart from its tasks.
@@ -24,7 +25,7 @@ struct World {
     World& operator=(const World&) = delete;
 
     const Safeguards safeguards;
-    bool recovers = false; ///< It does so only once it has a device that can be lost.
+    bool recovers = safeguards.recovers && safeguards.expectsWorkers;
     Recovery recovery;
     double lastLoss = 0;
     double now = 0;

@@ -33,7 +33,7 @@ void recoveryCost(const Context& context, double seconds, const IterationsOn& it
     const auto countFor = [&](double wanted) {
         constexpr std::size_t trial = 20;
         if (context.quick)
-            return std::size_t{2};
+            return std::size_t{4};
         bare.run(trial);
         guarded.run(trial);
         return static_cast<std::size_t>(wanted / bare.run(trial) * trial) + 1;
@@ -52,15 +52,26 @@ void recoveryCost(const Context& context, double seconds, const IterationsOn& it
     table.note(fmt::format("{} iterations, {} checkpoints that fetched data", 2 * half, before.checkpoints()));
     table.add({"no fault, against recovery turned off", "s", with, without, Target::ratioAtMost(1.05)});
 
+    std::vector<std::string> survivors;
+    for (auto worker = cluster.workers().begin() + 1; worker != cluster.workers().end(); ++worker)
+        survivors.push_back(worker->address());
+    const Iterations ideal = iterationsOn(Grid::connect(survivors, cluster.options().set("recovery", "off")));
+    ideal.run(half / 4);
     const double first = guarded.run(half);
     kill(cluster.workers().front().pid(), SIGKILL);
-    const double second = guarded.run(half);
-    const double onSurvivors = guarded.run(half);
+    double second = 0;
+    double onSurvivors = 0;
+    for (int round = 0; round < 2; ++round) {
+        second += guarded.run(half / 2);
+        onSurvivors += ideal.run(half / 2);
+    }
     guarded.check();
+    ideal.check();
     table.add({"one worker killed half-way, against the ideal", "s", first + second, (without / 2) + onSurvivors,
                Target::ratioAtMost(1.25)});
+    table.add({"  the first half", "s", first, without / 2});
+    table.add({"  the second, against a grid of the survivors", "s", second, onSurvivors});
     table.add({"  jobs begun again", "jobs", static_cast<double>(grid.report().redoneJobs())});
-    table.add({"  half of the run on the survivors", "s", onSurvivors, without / 2});
 }
 
 void stencilRecovery(const Context& context) {

@@ -21,6 +21,7 @@ struct Sample {
     std::vector<std::string> command;
     std::string saving;   // the flag that the result's path completes
     double tolerance = 0; // of the largest element, where the order of a sum of floats shows
+    bool iterates = false;
     std::vector<double> right = {};
     double seconds = 0;
 };
@@ -35,11 +36,14 @@ std::vector<Sample> samples() {
     };
     const std::string programs = JCL_BIN_DIR "/sample-";
     const std::string picture = folder + "blur/picture.png";
-    return {{job("heat", "steps=2000"), "--save=picture="},
-            {{programs + "kmeans", picture, "--clusters=16", "--iterations=400", "--tolerance=0"}, "--centres=", 1e-3},
-            {job("nbody", "steps=400"), "--save=positions="},
+    return {{job("heat", "steps=2000"), "--save=picture=", 0, true},
+            {{programs + "kmeans", picture, "--clusters=16", "--iterations=400", "--tolerance=0"},
+             "--centres=",
+             1e-3,
+             true},
+            {job("nbody", "steps=400"), "--save=positions=", 0, true},
             {job("mandelbrot", "iterations=1500"), "--save=picture="},
-            {job("cg", ""), "--save=x=", 1e-6},
+            {job("cg", ""), "--save=x=", 1e-6, true},
             {job("histogram", ""), "--save=counts="},
             {job("blur", "radius=40"), "--save=result="},
             {{programs + "pca", picture}, "--variances=", 1e-5},
@@ -64,7 +68,9 @@ protected:
             run(sample, "even"); // which fills the workers' caches
             sample.seconds = cli::secondsOf([&] { sample.right = run(sample, "even"); });
         }
-        const char* policy = std::array{"adaptive", "even", "even", "chunks"}.at(below(4));
+        // Thousands of short steps take too long in chunks.
+        const char* policy =
+            std::array{"adaptive", "even", "even", sample.iterates ? "proportional" : "chunks"}.at(below(4));
         auto running = std::async(std::launch::async, [&] { return run(sample, policy); });
         const auto pause = [&](double most) {
             running.wait_for(std::chrono::duration<double>(most * std::uniform_real_distribution()(_random)));

@@ -68,6 +68,35 @@ TEST_F(Faults, AKernelThatCrashesIsTriedOnOneMoreWorkerAndItsNeighboursGoOn) {
     EXPECT_NE(grid->await(grid->read(other, all)).failure, nullptr);
 }
 
+TEST_F(Faults, ATrialMovesOnWhenItsDeviceLeaves) {
+    open({{.secondsPerStep = 1e-4}, {.secondsPerStep = 1e-4}, {.secondsPerStep = 1e-4}});
+    const TaskId job = grid->submit(
+        {.from = zeros, .to = kept, .steps = all, .balancing = {.kind = Balancing::Kind::Chunks, .chunkSteps = 100}});
+    while (grid->now < 0.05 && grid->step()) {
+    }
+    grid->kill({0}, 0, true);
+    while (grid->now < 0.15 && grid->step()) {
+    }
+    grid->apply(MemberLeaving{{1}, "it has left"});
+    ASSERT_EQ(grid->await(job).failure, nullptr);
+    EXPECT_EQ(grid->await(job).tallies[2].items, size);
+    expectSteps(kept, 1);
+}
+
+TEST_F(Faults, AJobUnderWhichEveryDeviceIsKilledIsGivenUp) {
+    open({{.secondsPerStep = 1}});
+    const TaskId job = step(kept);
+    while (!grid->hasEnded(job) && grid->devices.size() < 20) {
+        while (!std::holds_alternative<Launch>(grid->given.back().operation) && !grid->hasEnded(job) && grid->step()) {
+        }
+        grid->kill({grid->devices.size() - 1}, 0);
+        grid->step();
+        grid->join({.secondsPerStep = 1});
+    }
+    ASSERT_NE(grid->await(job).failure, nullptr);
+    EXPECT_THAT(grid->await(job).failure->message, HasSubstr("given up after 10"));
+}
+
 TEST_F(Faults, ATimeLimitCountsOnlyTheJobsOwnRunAndEndsItsExecutor) {
     open({{.secondsPerStep = 1e-3}});
     step(kept); // for 4 s

@@ -15,7 +15,8 @@ public:
     static constexpr std::uint64_t size = 40000;
     static constexpr std::uint64_t halo = 16;
 
-    explicit Stencil(std::vector<Device> all, double jitter = 0.02) : Simulator(std::move(all), 1, jitter) {
+    explicit Stencil(std::vector<Device> all, double jitter = 0.02, bool recovers = false)
+        : Simulator(std::move(all), 1, jitter, recovers) {
         write(job.from, 0, Bytes(size, 1));
         settle();
     }
@@ -40,6 +41,21 @@ public:
     std::vector<Tally> last;
     double secondsPerStep = 0;
 };
+
+TEST(Iteration, SpreadsOverTheSurvivorsOfALossAndThenOverANewcomer) {
+    const Simulator::Device device{.secondsPerStep = 4e-7, .bytesPerSecond = 9e5};
+    Stencil stencil(std::vector(4, device), 0.02, true);
+    const auto settledSeconds = [&] {
+        stencil.advance(200);
+        stencil.advance(50);
+        return stencil.secondsPerStep;
+    };
+    const double onFour = settledSeconds();
+    stencil.kill({0}, 0);
+    EXPECT_NEAR(settledSeconds() / onFour, 4.0 / 3, 0.05);
+    stencil.join(device);
+    EXPECT_NEAR(settledSeconds() / onFour, 1, 0.05);
+}
 
 TEST(Iteration, MovesOnlyHalosAndNoneThroughTheClient) {
     for (const auto& [shape, borders] : {std::pair(Shape::Slice, 3), {Shape::Wrap, 4}, {Shape::Planes, 8}}) {

@@ -199,6 +199,16 @@ TEST_F(Recovering, AKernelThatCrashesFailsAloneAndByName) {
     EXPECT_EQ(bystander.report().rollbacks(), 0U);
 }
 
+TEST_F(Recovering, AProgramThatCrashesTheCompilerIsABuildError) {
+    cluster.add();
+    const Grid grid = Grid::open(cluster.options());
+    const Buffer<std::uint32_t> data(after(0));
+    advance(grid, data, 1);
+    const Program poison = Program::fromSource("#pragma clang __debug parser_crash\nkernel void k(global uint* x) {}");
+    EXPECT_ERROR(grid.submit(Job(poison.kernel("k")).range(1).args(data)), BuildError, "keeps ending executors");
+    EXPECT_TRUE(data.read() == after(1));
+}
+
 TEST_F(Recovering, ACancelOrATimeLimitStopsAnEndlessKernel) {
     const launch::WorkerProcess& worker = cluster.add();
     const int executor = worker.executors().at(0);

@@ -1,0 +1,50 @@
+#include <jcl/plan/Blame.h>
+
+#include <jcl/plan/Roster.h>
+
+#include <fmt/core.h>
+
+namespace jcl::plan {
+
+bool blame(World& world, Journal& journal, const std::map<TaskId, std::shared_ptr<Task>>& tasks,
+           const MemberLost& loss) {
+    constexpr unsigned mostLosses = 10; // a system that is short of memory kills an executor, and no kernel crashes
+    const Member& member = world.members[loss.device];
+    const std::string cause = member.info.label() + ": " + loss.reason;
+    std::set<TaskId> present;
+    std::set<TaskId> launched; // some of which may have ended, and left a chunk astray
+    for (const auto& [id, flight] : world.schedule.flights()) {
+        if (flight.device == loss.device)
+            present.insert(flight.owner.task);
+        if (flight.device == loss.device && flight.kind == Flight::Kind::Launch)
+            launched.insert(flight.owner.task);
+    }
+
+    bool convicted = false;
+    for (const TaskId id : present) {
+        Order* order = journal.orderOf(id);
+        if (order == nullptr || order->failure || !tasks.contains(id))
+            continue;
+        const auto* job = std::get_if<RunJob>(&order->command);
+        const std::string label = job != nullptr ? labelOf(*job->call) : "a transfer";
+        const bool suspect = loss.crashed && launched.contains(id);
+        if (suspect && !order->crash.empty() && launched.size() == 1) {
+            order->failure =
+                makeFailure(Failure::Cause::Device,
+                            fmt::format("{} crashed a device twice\n  {}\n  {}", label, order->crash, cause), id);
+            convicted = true;
+        } else if (++order->losses >= mostLosses) {
+            order->failure = makeFailure(
+                Failure::Cause::Connection,
+                fmt::format("{} was given up after {} of its devices were lost, the last {}", label, mostLosses, cause),
+                id);
+        } else if (suspect) {
+            order->crash = cause;
+        }
+        if (order->failure || suspect)
+            tasks.at(id)->fail(order->failure ? order->failure : member.loss(id));
+    }
+    return convicted;
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <jcl/plan/Journal.h>
+
+namespace jcl::plan {
+
+/// Decides what the loss of a device means for the tasks that had instructions on it, so that none can take devices
+/// with it for ever. After a crash, each job that may have been running goes on trial, and one that is on trial fails.
+/// Returns whether one was found guilty of that.
+bool blame(World& world, Journal& journal, const std::map<TaskId, std::shared_ptr<Task>>& tasks,
+           const MemberLost& loss);
+
+} // namespace jcl::plan
