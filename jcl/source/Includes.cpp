@@ -5,7 +5,6 @@
 #include <jcl/source/IncludeNames.h>
 #include <jcl/source/Tokens.h>
 
-#include <Poco/RegularExpression.h>
 #include <Poco/String.h>
 #include <fmt/core.h>
 
@@ -129,12 +128,18 @@ private:
 } // namespace
 
 std::vector<Option> splitOptions(const std::string& options) {
-    static const Poco::RegularExpression word(R"((-[ID]\s*)?(?:"[^"]*"|'[^']*'|\S)+)");
+    constexpr std::string_view blanks = " \t\n\v\f\r";
     std::vector<Option> all;
-    Poco::RegularExpression::Match match{};
-    for (std::size_t at = 0; at < options.size() && word.match(options, at, match) > 0;
-         at = match.offset + match.length) {
-        const std::string text = options.substr(match.offset, match.length);
+    for (std::size_t at = 0, end = 0; (at = options.find_first_not_of(blanks, end)) != std::string::npos;) {
+        const bool takesValue = options.compare(at, 2, "-I") == 0 || options.compare(at, 2, "-D") == 0;
+        end = takesValue ? options.find_first_not_of(blanks, at + 2) : at;
+        for (end = end == std::string::npos ? at : end;
+             end < options.size() && blanks.find(options[end]) == std::string::npos; ++end) {
+            const bool opens = options[end] == '"' || options[end] == '\'';
+            if (const std::size_t close = opens ? options.find(options[end], end + 1) : end; close != std::string::npos)
+                end = close;
+        }
+        const std::string text = options.substr(at, end - at);
         const std::string value = Poco::trim(text.substr(std::min<std::size_t>(2, text.size())));
         const bool quoted = value.size() > 1 && (value.front() == '"' || value.front() == '\'');
         all.push_back({text, text.substr(0, 2), quoted ? value.substr(1, value.size() - 2) : value});

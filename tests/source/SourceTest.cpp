@@ -33,6 +33,14 @@ TEST_F(Includes, AreSoughtBesideTheFileThenInTheFolders) {
     EXPECT_EQ(expand("", options).options, "-DX=1 -w");
 }
 
+TEST(Options, SplitAtBlanksOutsideQuotesWhateverTheirLength) {
+    const std::string longName(200'000, 'a');
+    const std::vector<Option> all = splitOptions(" -D A='1 2'\t-w -D" + longName + " -DB=\" -I ");
+    std::vector<std::string> texts(all.size());
+    std::ranges::transform(all, texts.begin(), &Option::text);
+    EXPECT_TRUE((texts == std::vector<std::string>{"-D A='1 2'", "-w", "-D" + longName, "-DB=\"", "-I"}));
+}
+
 TEST_F(Includes, InCommentsAndStringsAreLeftAlone) {
     folder.write("a.h", "inside");
     EXPECT_THAT(expand("/*\n#include \"a.h\"\n*/ // \\\n#include \"a.h\"\n\"#include <a.h>\"").text,
