@@ -156,8 +156,8 @@ TEST_F(Archives, ThatAreCutShortOrNewerLeaveTheHandleAsItWas) {
     Buffer<int> kept{1, 2};
     EXPECT_ERROR(load(saved.str().substr(0, 200), kept), FileError, "ends too early");
     std::string newer = saved.str();
-    newer[newer.find('\2')] = 3;
-    EXPECT_ERROR(load(newer, kept), FileError, "format 3");
+    newer[newer.find('\3')] = 4;
+    EXPECT_ERROR(load(newer, kept), FileError, "format 4");
     EXPECT_THAT(kept.read(), testing::ElementsAre(1, 2));
 
     Buffer<float> other{3};

@@ -1,5 +1,8 @@
-jcl_add_test(plan_test
-    SOURCES BalanceTest.cpp CoherenceTest.cpp FaultTest.cpp IterationTest.cpp ReductionTest.cpp
-        SimulatedMemory.cpp SimulatedReduction.cpp Simulator.cpp
-    USES jcl_plan)
-set_source_files_properties(CoherenceTest.cpp SimulatedMemory.cpp SimulatedReduction.cpp Simulator.cpp PROPERTIES COMPILE_OPTIONS -O2)
+jcl_add_part(jcl_simulator SOURCES SimulatedMemory.cpp SimulatedReduction.cpp Simulator.cpp USES jcl_plan)
+
+jcl_add_test(plan_test SOURCES BalanceTest.cpp FaultTest.cpp IterationTest.cpp ReductionTest.cpp USES jcl_simulator)
+
+# A program of its own, since the linker would take the unoptimized templates of other tests for the planner too.
+jcl_add_test(coherence_test SOURCES CoherenceTest.cpp USES jcl_simulator)
+set_source_files_properties(CoherenceTest.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_tests_properties(coherence_test PROPERTIES COST 100)

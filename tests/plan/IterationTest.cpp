@@ -46,8 +46,8 @@ TEST(Iteration, SpreadsOverTheSurvivorsOfALossAndThenOverANewcomer) {
     const Simulator::Device device{.secondsPerStep = 4e-7, .bytesPerSecond = 9e5};
     Stencil stencil(std::vector(4, device), 0.02, true);
     const auto settledSeconds = [&] {
-        stencil.advance(200);
-        stencil.advance(50);
+        stencil.advance(300);
+        stencil.advance(200); // with a checkpoint or two
         return stencil.secondsPerStep;
     };
     const double onFour = settledSeconds();

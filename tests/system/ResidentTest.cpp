@@ -202,7 +202,8 @@ TEST_F(Resident, FillsAndCopiesMoveNothing) {
     using Triple = std::array<float, 3>;
     const Vendors vendors(false, true);
     cluster.add({.environment = {{"OCL_ICD_VENDORS", vendors.path()}}});
-    const Grid grid = open(2);
+    cluster.add();
+    const Grid grid = Grid::open(cluster.options().set("recovery", "off")); // a checkpoint would move the data
     const Job bump = Job(Program::fromSource("kernel void bump(global float* x) { x[get_global_id(0) * 3000] += 1; }")
                              .kernel("bump"))
                          .range(64)
@@ -241,7 +242,7 @@ TEST_F(Resident, ManySmallTransfersMayExceedOneMessage) {
     EXPECT_EQ(std::ranges::count(data.read(), 2), rows);
 }
 
-TEST_F(Resident, ALostNeighbourFailsTheStepsAndTheOthersCarryOn) {
+TEST_F(Resident, ANeighbourThatIsLostAmidHalosChangesNothing) {
     const Grid grid = open(3);
     for (const std::uint64_t halo : {8, 70000}) {
         const ModelJob model{0, 240000, ModelJob::Mode::InOut, halo};
@@ -250,14 +251,20 @@ TEST_F(Resident, ALostNeighbourFailsTheStepsAndTheOthersCarryOn) {
         const Job second = jobOf(model, buffers[1], buffers[0]).balance(even());
         grid.submit(first).get();
         const std::vector<int> victims = cluster.workers().at(halo == 8 ? 1 : 2).executors();
-        for (int step = 0; step < 400; ++step) {
+        for (int step = 0; step < 100; ++step) {
             grid.submit(step % 2 == 0 ? second : first);
             if (step == 20)
                 std::ranges::for_each(victims, [](int pid) { kill(pid, SIGKILL); });
         }
-        EXPECT_ERROR(std::ignore = buffers[1].read(), SpoiledError, "lost");
+        const std::vector<std::uint8_t> found = buffers[1].read();
+
+        for (Buffer<std::uint8_t>& buffer : buffers)
+            buffer.fill(0);
+        for (int step = 0; step <= 100; ++step)
+            grid.submit(step % 2 == 0 ? first : second);
+        EXPECT_TRUE(found == buffers[1].read());
     }
-    stencil(grid, {0, 1000, ModelJob::Mode::InOut, 1}, 2);
+    EXPECT_GE(grid.report().rollbacks(), 2U);
 }
 
 } // namespace
