@@ -157,6 +157,7 @@ std::vector<protocol::DeviceId> Keeper::add(const std::string& worker) {
     if (post.seats.empty())
         throw ConnectionError(fmt::format("worker {}: {}", post.site->name(), post.failure));
     std::vector<protocol::DeviceId> ids;
+    ids.reserve(post.seats.size());
     for (const auto& [index, id] : post.seats)
         ids.push_back(id);
     return ids;

@@ -43,7 +43,8 @@ void ProgramTable::lost(const MemberLost& loss) {
         if (std::get<DeviceId>(building) != loss.device)
             continue;
         Entry& entry = _programs.at(std::get<ProgramId>(building));
-        if ((entry.guilt += loss.crashed ? enough / 2 : 1) >= enough)
+        entry.guilt += loss.crashed ? enough / 2 : 1;
+        if (entry.guilt >= enough)
             entry.ban = "building it keeps ending executors, last on " + _members[loss.device].info.label() + ": " +
                         loss.reason;
         return; // an executor builds one at a time

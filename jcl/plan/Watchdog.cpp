@@ -56,7 +56,11 @@ std::vector<TaskId> Watchdog::look() {
 
     std::vector<TaskId> overdue;
     for (const TaskId task : running) {
-        if (const auto left = _left.find(task); left != _left.end() && (left->second -= passed) < 0) {
+        const auto left = _left.find(task);
+        if (left == _left.end())
+            continue;
+        left->second -= passed;
+        if (left->second < 0) {
             overdue.push_back(task);
             _left.erase(left);
         }

@@ -169,7 +169,7 @@ TEST_F(Rounds, CheckNamesAWrongDeclaration) {
 TEST_F(Rounds, OnlySavesGoThroughTheClient) {
     constexpr int bytes = 4 * 1000;
     write(stencil(), R"("save": "a-{round}.npy", "saveEvery": 40)");
-    const auto report = reportOf(runOnWorkers({"--json", "--set=n=1000", "--set=rounds=120"}));
+    const auto report = reportOf(runOnWorkers({"--json", "--recovery=off", "--set=n=1000", "--set=rounds=120"}));
     EXPECT_THAT(namesIn(folder.path()), ElementsAre("a-040.npy", "a-080.npy", "a-120.npy", "job.json", "k.cl"));
     EXPECT_THAT(saved("a-080.npy"), testing::Each(80));
     EXPECT_EQ(total(report, "bytes_periodic_saves"), 2 * bytes);
