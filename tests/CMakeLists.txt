@@ -11,6 +11,8 @@ foreach(setting WORKERS DEVICES KEY_FILE ENCRYPT CORES MEMORY CACHE PRESENT_AS L
     list(APPEND JCL_TEST_ENVIRONMENT JCL_${setting}=unset:)
 endforeach()
 
+set(JCL_TEST_SECONDS 600 CACHE STRING "The time limit of a test program")
+
 # jcl_add_test(NAME SOURCES files... [USES targets...])
 # A GoogleTest program in build/bin, beside the programs that it may start.
 function(jcl_add_test name)
@@ -22,7 +24,7 @@ function(jcl_add_test name)
         JCL_SOURCE_DIR="${PROJECT_SOURCE_DIR}" JCL_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
     target_compile_options(${name} PRIVATE -O0) # they take longer to compile than to run
     add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${JCL_TEST_ENVIRONMENT}" TIMEOUT 600)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT_MODIFICATION "${JCL_TEST_ENVIRONMENT}" TIMEOUT ${JCL_TEST_SECONDS})
 endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -293,10 +293,18 @@ void Socket::send(std::span<const Bytes> parts) {
 }
 
 void Socket::send(std::span<const Bytes> parts, Frame frame) {
-    using Owner = std::shared_ptr<const void>;
-    zmq::message_t payload(
-        const_cast<std::byte*>(frame.bytes.data()), frame.bytes.size(),
-        [](void* /*data*/, void* owner) { delete static_cast<Owner*>(owner); }, new Owner(std::move(frame.owner)));
+    // libzmq orders the handover to its thread by means that ThreadSanitizer cannot see, so this atomic repeats it.
+    struct Loan {
+        std::shared_ptr<const void> owner;
+        std::atomic<bool> made = false;
+    };
+    auto* loan = new Loan{std::move(frame.owner)};
+    loan->made = true;
+    const auto repay = [](void* /*data*/, void* hint) {
+        if (auto* due = static_cast<Loan*>(hint); due->made)
+            delete due;
+    };
+    zmq::message_t payload(const_cast<std::byte*>(frame.bytes.data()), frame.bytes.size(), repay, loan);
     const std::lock_guard lock(_state->mutex);
     if (!_state->socket)
         return;

@@ -191,13 +191,10 @@ void Engine::soundAlarms() {
 
 /// Returns false if there is no hope of any.
 bool Engine::findStandIns(std::vector<DeviceId>& devices, std::unique_lock<std::mutex>& lock) {
-    const std::size_t before = devices.size();
-    for (DeviceId id; id.value < _planner.members().size(); ++id.value) {
-        if (_planner.members()[id].lost.empty())
-            devices.push_back(id);
-    }
-    if (devices.size() > before)
+    if (const std::vector<DeviceId> present = _planner.members().present(); !present.empty()) {
+        devices.insert(devices.end(), present.begin(), present.end());
         return true;
+    }
     const std::chrono::duration<double> left(_planner.patientUntil() - seconds());
     _progressed.wait_for(lock, left);
     return left.count() > 0;

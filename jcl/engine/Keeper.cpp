@@ -84,6 +84,8 @@ void Keeper::keep(Post& post, const std::stop_token& stop) {
         post.failure = std::move(failure);
         ++post.attempts;
         _wanted.notify_all();
+        if (post.added && post.attempts == 1 && post.seats.empty())
+            return;
         post.wanting = post.wanting || !filled;
         pause = filled ? shortestPause : std::min(2 * pause, 2000ms);
         _wanted.wait_until(lock, stop, began + pause, [] { return false; });
@@ -151,11 +153,15 @@ std::vector<protocol::DeviceId> Keeper::add(const std::string& worker) {
         throw DeviceError(settings::DeviceFilter(_connector._ground->settings).explainEmpty(site.devices()));
 
     lock.lock();
-    Post& post = _posts.emplace_back(Post{&_connector._sites.emplace_back(std::move(site))});
+    Post& post = _posts.emplace_back(Post{&_connector._sites.emplace_back(std::move(site)), true});
     want(post);
     _wanted.wait(lock, [&] { return post.attempts > 0; });
-    if (post.seats.empty())
-        throw ConnectionError(fmt::format("worker {}: {}", post.site->name(), post.failure));
+    if (post.seats.empty()) { // so the worker is not called again, and may be added again
+        const std::string failure = fmt::format("worker {}: {}", post.site->name(), post.failure);
+        _connector._sites.remove_if([&](const Site& one) { return &one == post.site; });
+        _posts.pop_back(); // its caller has let go of the lock for good
+        throw ConnectionError(failure);
+    }
     std::vector<protocol::DeviceId> ids;
     ids.reserve(post.seats.size());
     for (const auto& [index, id] : post.seats)

@@ -28,6 +28,7 @@ public:
 private:
     struct Post {
         Site* site;
+        bool added = false;                                   // it is given up if its first attempt seats nobody
         std::map<std::size_t, protocol::DeviceId> seats = {}; // of its devices that are not lost, by their index there
         bool wanting = false;
         std::size_t attempts = 0;

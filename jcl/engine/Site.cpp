@@ -26,7 +26,7 @@ bool Site::isHere() const {
     try {
         return isLocal() || _given.resolved().isLoopback();
     } catch (const transport::Error&) { // `reach` tells of that
-        return true;
+        return false;
     }
 }
 

@@ -1,11 +1,11 @@
 #include <jcl/executor/WrittenProgram.h>
 
-#include "jcl/source/TypeNames.h"
 #include <jcl/executor/Building.h>
 #include <jcl/executor/Queries.h>
 #include <jcl/executor/Quirks.h>
 #include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
+#include <jcl/source/TypeNames.h>
 
 namespace jcl::executor {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "jcl/icd/Memory.h"
 #include <jcl/icd/Event.h>
+#include <jcl/icd/Memory.h>
 
 namespace jcl::icd {
 

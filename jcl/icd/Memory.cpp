@@ -1,7 +1,8 @@
 #include <jcl/icd/Memory.h>
 
-#include <bit>
 #include <jcl/executor/Quirks.h>
+
+#include <bit>
 #include <ranges>
 
 namespace jcl::icd {

@@ -38,6 +38,16 @@ public:
     [[nodiscard]] const Member& operator[](DeviceId device) const { return _members.at(device.value); }
     [[nodiscard]] std::size_t size() const { return _members.size(); }
 
+    /// Those that take work.
+    [[nodiscard]] std::vector<DeviceId> present() const {
+        std::vector<DeviceId> devices;
+        for (DeviceId id; id.value < size(); ++id.value) {
+            if ((*this)[id].lost.empty())
+                devices.push_back(id);
+        }
+        return devices;
+    }
+
     DeviceId add(const MemberJoined& joined) {
         _members.push_back({joined.info, joined.contact});
         return {_members.size() - 1};

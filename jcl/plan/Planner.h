@@ -35,8 +35,7 @@ public:
     /// Whether it would begin to recover if a worker joined. It must have no unfinished task then.
     [[nodiscard]] bool awaitsWorker() const { return _world.safeguards.recovers && !_world.recovers; }
     [[nodiscard]] const Recovery& recovery() const { return _world.recovery; }
-    /// Until when it is worth waiting for a lost device to return.
-    [[nodiscard]] double patientUntil() const { return _world.lastLoss + _world.safeguards.patienceSeconds; }
+    [[nodiscard]] double patientUntil() const { return _world.patientUntil(); }
     [[nodiscard]] const Peers& peers() const { return _world.peers; }
     [[nodiscard]] const ProgramTable& programs() const { return _world.programs; }
     [[nodiscard]] const SpareBuffers& spares() const { return _world.spares; }

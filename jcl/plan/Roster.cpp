@@ -29,10 +29,8 @@ void Roster::invite(DeviceId device) {
 }
 
 void Roster::inviteAll() {
-    for (DeviceId device; device.value < _world.members.size(); ++device.value) {
-        if (_world.members[device].lost.empty())
-            invite(device);
-    }
+    for (const DeviceId device : _world.members.present())
+        invite(device);
 }
 
 /// Why the device is out whatever its build says. Empty if it is not.
@@ -92,7 +90,7 @@ void Roster::exclude(DeviceId device, std::string reason) {
 }
 
 bool Roster::awaitsDevices() {
-    const double until = _world.lastLoss + _world.safeguards.patienceSeconds;
+    const double until = _world.patientUntil();
     if (!_world.recovers || _world.now >= until ||
         std::ranges::all_of(_devices, [this](DeviceId device) { return _world.members[device].lost.empty(); }))
         return false;

@@ -45,6 +45,9 @@ struct World {
     SpareBuffers spares{windows};
     std::uint64_t layouts = 0; ///< How many have been made.
 
+    /// Until when it is worth waiting for a lost device to return.
+    [[nodiscard]] double patientUntil() const { return lastLoss + safeguards.patienceSeconds; }
+
     /// Whether the device works on the buffer right in the client's memory, which must suit the program's types.
     [[nodiscard]] bool worksInPlace(DeviceId device, BufferId buffer, const ProgramSource& source) {
         return members[device].info.usesClientMemory && !source.asWritten() &&

@@ -1,8 +1,8 @@
 #include <jcl/source/TypeNames.h>
 
-#include "jcl/source/Tokens.h"
 #include <array>
 #include <bit>
+#include <jcl/source/Tokens.h>
 
 namespace jcl::source {
 namespace {

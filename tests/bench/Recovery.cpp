@@ -90,7 +90,7 @@ void stencilRecovery(const Context& context) {
 
 void kMeansRecovery(const Context& context) {
     const Blobs points(pointsFor(context, false));
-    recoveryCost(context, 4, [&](const Grid& grid) {
+    recoveryCost(context, 16, [&](const Grid& grid) {
         const auto lloyd = std::make_shared<GridLloyd>(context, grid, points, Residence::Devices);
         return Iterations{[=](std::size_t count) { return lloyd->iterate(count) * static_cast<double>(count); },
                           [] {}}; // each iteration is checked

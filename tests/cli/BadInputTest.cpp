@@ -70,6 +70,13 @@ TEST_F(BadInput, AWrongKeyFileIsNamed) {
         expectFailure({"launch", "--local", "1", "--", program, "run", job, "--key-file", key}, {"key", key});
 }
 
+TEST_F(BadInput, AMistypedWorkerMakesNoKey) {
+    const TempFolder config;
+    // The resolver refuses this name without asking a server.
+    expectFailure({"devices", "--workers", "node..1"}, {"is missing"}, {{"XDG_CONFIG_HOME", config.path()}});
+    EXPECT_TRUE(std::filesystem::is_empty(config.path()));
+}
+
 TEST_F(BadInput, AStoppedWorkerIsNamed) {
     const std::string line = jcl({"launch", "--local", "1", "--", "printenv", "JCL_WORKERS"}).out;
     const std::string worker = line.substr(0, line.find('\n'));

@@ -4,6 +4,7 @@
 #include <jcl/cli/data/DataFile.h>
 #include <tests/support/NetworkCluster.h>
 #include <tests/support/RunCommand.h>
+#include <tests/support/Seeds.h>
 #include <tests/support/TempFolder.h>
 
 #include <fmt/format.h>
@@ -156,12 +157,10 @@ private:
 };
 
 TEST_F(Chaos, EveryRoundGivesTheRightAnswer) {
-    const char* asked = std::getenv("JCL_TEST_CASES");
-    const char* first = std::getenv("JCL_TEST_FIRST");
-    const unsigned long rounds = asked != nullptr ? std::stoul(asked) : 4;
+    constexpr unsigned usual = 4; // one for each kind of fault, on the first two samples
     std::vector<Sample> all = samples();
-    for (unsigned seed = first != nullptr ? std::stoul(first) : 0; seed < rounds && !HasFailure(); ++seed) {
-        Sample& sample = all[seed % (asked != nullptr ? all.size() : 2)];
+    for (const unsigned seed : seeds(usual)) {
+        Sample& sample = all[seed % (seed < usual ? 2 : all.size())];
         SCOPED_TRACE(fmt::format("round {}: {}", seed, fmt::join(sample.command, " ")));
         const double seconds = cli::secondsOf([&] { round(sample, seed); });
         fmt::print("Round {} took {:.1f} s; {} so far say that they went back to a checkpoint\n", seed, seconds,

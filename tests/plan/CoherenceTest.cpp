@@ -1,6 +1,7 @@
 #include <tests/plan/SimulatedReduction.h>
 #include <tests/plan/Simulator.h>
 #include <tests/support/RandomCommands.h>
+#include <tests/support/Seeds.h>
 
 #include <gtest/gtest.h>
 
@@ -193,13 +194,9 @@ public:
     Simulator grid;
 };
 
-Recovery sweep(bool withFaults, bool losses = false, unsigned long usual = 2000) {
-    const char* asked = std::getenv("JCL_TEST_CASES");
-    const unsigned long cases = asked != nullptr ? std::stoul(asked) : usual;
+Recovery sweep(bool withFaults, bool losses = false, unsigned usual = 2000) {
     Recovery all;
-    const char* first = std::getenv("JCL_TEST_FIRST");
-    for (unsigned seed = first != nullptr ? std::stoul(first) : 0; seed < cases && !testing::Test::HasFailure();
-         ++seed) {
+    for (const unsigned seed : jcl::test::seeds(usual)) {
         SCOPED_TRACE(seed);
         Scenario scenario(seed, withFaults, losses);
         EXPECT_NO_THROW(scenario.play());

@@ -6,6 +6,6 @@ add_dependencies(samples_test jcl_command jcl_worker sample-saxpy sample-mandelb
 set(JCL_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with scikit-learn and Pillow")
 foreach(name agreement inputs)
     add_test(NAME samples.${name} COMMAND ${JCL_TEST_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py)
-    set_tests_properties(samples.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT_MODIFICATION
+    set_tests_properties(samples.${name} PROPERTIES TIMEOUT ${JCL_TEST_SECONDS} ENVIRONMENT_MODIFICATION
         "${JCL_TEST_ENVIRONMENT};JCL_BIN_DIR=set:${CMAKE_RUNTIME_OUTPUT_DIRECTORY};OMP_NUM_THREADS=set:1")
 endforeach()

@@ -265,5 +265,20 @@ TEST_F(Recovering, AWorkerRefusesClientsPastItsLimit) {
     EXPECT_ERROR(Grid::open(cluster.options()), ConnectionError, "its setting 'clients' allows, 1");
 }
 
+TEST_F(Recovering, AWorkerThatCouldNotBeAddedCanBeAddedLater) {
+    const std::string address = cluster.add({.arguments = {"--clients=1"}}).address();
+    std::optional first(Grid::open(cluster.options()));
+    const Grid grid = Grid::local(cluster.options());
+    EXPECT_ERROR(grid.add(address), ConnectionError, "its setting 'clients' allows, 1");
+    first.reset();
+    EXPECT_TRUE(eventually([&] {
+        try {
+            return grid.add(address).size() == 1;
+        } catch (const ConnectionError&) { // until the worker has seen the first client go
+            return false;
+        }
+    }));
+}
+
 } // namespace
 } // namespace jcl::test

@@ -1,6 +1,7 @@
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
 #include <tests/support/Expect.h>
+#include <tests/support/Seeds.h>
 #include <tests/support/Vendors.h>
 
 #include <cmath>
@@ -251,8 +252,7 @@ TEST_F(Reductions, EveryOperatorIsRightInEveryKindOfMemory) {
 }
 
 TEST_F(Reductions, AnyDevicesUnderAnyPolicyGiveTheSameResult) {
-    const char* asked = std::getenv("JCL_TEST_CASES");
-    for (unsigned seed = 0; seed < (asked != nullptr ? std::stoul(asked) : 30) && !HasFailure(); ++seed) {
+    for (const unsigned seed : test::seeds(30)) {
         SCOPED_TRACE(seed);
         std::mt19937 random(seed);
         std::vector<Device> chosen = just({Cpu, Small, Local});

@@ -2,6 +2,7 @@
 #include <jcl/launch/LocalCluster.h>
 #include <tests/support/Expect.h>
 #include <tests/support/RandomCommands.h>
+#include <tests/support/Seeds.h>
 #include <tests/support/Vendors.h>
 
 #include <csignal>
@@ -107,10 +108,8 @@ protected:
         return Grid::open(cluster.options());
     }
 
-    static void sweep(const Grid& grid, std::uint64_t size, bool wholes, unsigned long cases) {
-        if (const char* asked = std::getenv("JCL_TEST_CASES"))
-            cases = std::stoul(asked);
-        for (unsigned seed = 0; seed < cases && !HasFailure(); ++seed) {
+    static void sweep(const Grid& grid, std::uint64_t size, bool wholes, unsigned cases) {
+        for (const unsigned seed : test::seeds(cases)) {
             SCOPED_TRACE(seed);
             Player(grid, seed, {size, wholes, true, true, true}).play();
         }

@@ -3,6 +3,7 @@
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
 #include <tests/support/Expect.h>
+#include <tests/support/Seeds.h>
 
 #include <array>
 #include <cstdlib>
@@ -125,10 +126,10 @@ protected:
             (grouped ? "#define GROUPS\n#define GIVEN local float*\n" : "#define GIVEN int\n") + kernels;
         const Program split = Program::fromSource(text);
         const Program whole = Program::fromSource(asWritten + text);
-        const char* asked = std::getenv("JCL_TEST_CASES");
-        const int cases = asked != nullptr ? std::stoi(asked) : 100;
+        int cases = 0;
         int reallySplit = 0;
-        for (int i = 0; i < cases; ++i) {
+        for (const unsigned i : test::seeds(100)) {
+            ++cases;
             const Shape shape = anyShape(grouped);
             const std::vector devices(grid.devices().begin(), grid.devices().begin() + 1 + (i % 4));
             const Job parts =
