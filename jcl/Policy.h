@@ -10,14 +10,14 @@
 
 namespace jcl {
 
-/// How a job's work is shared among devices. An immutable value. All but `adaptive` use every suitable device.
+/// How a job's work is shared among devices. An immutable value.
 class JCL_API Policy {
 public:
     /// The same as `adaptive()`.
     Policy() = default;
 
-    /// Reads "adaptive", "even", "proportional", "chunks" or "nonuniform". The last three may have their arguments
-    /// after a colon: "proportional:1,2.5", "chunks:4096", "nonuniform:4096,8".
+    /// Reads "adaptive", "round-robin", "shortest-queue", "even", "proportional", "chunks" or "nonuniform". The last
+    /// three may have their arguments after a colon: "proportional:1,2.5", "chunks:4096", "nonuniform:4096,8".
     static Policy parse(const std::string& text);
 
 private:
@@ -28,7 +28,14 @@ private:
 };
 
 /// The default. Counts transfer time, follows changing speeds, and leaves out a device that would only slow the job.
+/// A job that cannot be split goes to the device where it should end first.
 JCL_API Policy adaptive();
+
+/// Runs each job whole, on the device after the one that the last such job took.
+JCL_API Policy roundRobin();
+
+/// Runs each job whole, on the device with the fewest launches queued by all its clients.
+JCL_API Policy shortestQueue();
 
 /// Equal shares.
 JCL_API Policy even();

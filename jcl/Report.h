@@ -24,6 +24,9 @@ public:
     /// The time that those chunks took on it.
     [[nodiscard]] double busySeconds() const;
 
+    /// The time that was predicted for them, without other clients. A chunk with no prediction adds nothing.
+    [[nodiscard]] double predictedSeconds() const;
+
     /// The bytes copied to it, from anywhere.
     [[nodiscard]] std::uint64_t bytesIn() const;
 
@@ -70,6 +73,9 @@ public:
 
     /// The jobs that it then began again, whether they had ended or not.
     [[nodiscard]] std::uint64_t redoneJobs() const;
+
+    /// For people to read: why a job that had to run on one device went where it did. Empty for any other.
+    [[nodiscard]] std::string placement() const;
 
     /// An entry for each device of the grid, in the grid's order.
     [[nodiscard]] const std::vector<DeviceReport>& devices() const&;

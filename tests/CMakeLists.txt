@@ -5,9 +5,10 @@ set(home ${CMAKE_CURRENT_BINARY_DIR}/home)
 configure_file(/etc/OpenCL/vendors/pocl.icd ${home}/vendors/pocl.icd COPYONLY)
 set(JCL_TEST_ENVIRONMENT
     XDG_CONFIG_HOME=set:${home}/config XDG_CONFIG_DIRS=set:${home}/none XDG_CACHE_HOME=set:${home}/cache
-    OCL_ICD_VENDORS=set:${home}/vendors/ OCL_ICD_FILENAMES=unset:)
+    OCL_ICD_VENDORS=set:${home}/vendors/ OCL_ICD_FILENAMES=unset:
+    JCL_HISTORY=set:off)
 foreach(setting WORKERS DEVICES KEY_FILE ENCRYPT CORES MEMORY CACHE PRESENT_AS LISTEN PORTS NICE REQUIRE RECOVERY
-        PATIENCE CHECKPOINT_MEMORY CHUNK CLIENTS)
+        PATIENCE CHECKPOINT_MEMORY CHUNK CLIENTS SINGLE_DEVICE PLACEMENT EXPLAIN)
     list(APPEND JCL_TEST_ENVIRONMENT JCL_${setting}=unset:)
 endforeach()
 

@@ -66,6 +66,10 @@ double DeviceReport::busySeconds() const {
     return Access::state(*this).tally.busySeconds;
 }
 
+double DeviceReport::predictedSeconds() const {
+    return Access::state(*this).tally.predictedSeconds;
+}
+
 std::uint64_t DeviceReport::bytesIn() const {
     return Access::state(*this).tally.bytesIn;
 }
@@ -104,6 +108,11 @@ std::uint64_t Report::rollbacks() const {
 
 std::uint64_t Report::redoneJobs() const {
     return Access::state(*this).recovery.redoneJobs;
+}
+
+std::string Report::placement() const {
+    return Access::state(*this).placement.explain(
+        [this](protocol::DeviceId id) { return Access::state(devices().at(id.value).device()).info.label(); });
 }
 
 double Report::seconds() const {

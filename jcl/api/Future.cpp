@@ -10,7 +10,8 @@ using detail::Access;
 using Stage = engine::Receipt::Stage;
 
 Report detail::makeReport(double seconds, const std::vector<Device>& devices, const std::vector<plan::Tally>& tallies,
-                          const plan::Recovery& recovery, const source::LineMap& lines) {
+                          const plan::Recovery& recovery, const source::LineMap& lines,
+                          const plan::Placement& placement) {
     std::vector<DeviceReport> reports;
     reports.reserve(tallies.size());
     for (std::size_t i = 0; i < tallies.size(); ++i) {
@@ -19,7 +20,7 @@ Report detail::makeReport(double seconds, const std::vector<Device>& devices, co
             tally.leftOut = lines.translate(tally.leftOut);
         reports.push_back(Access::make<DeviceReport>({devices[i], std::move(tally)}));
     }
-    return Access::make<Report>({seconds, std::move(reports), recovery});
+    return Access::make<Report>({seconds, std::move(reports), recovery, placement});
 }
 
 Report Future::get() const {
@@ -41,7 +42,9 @@ Report Future::get() const {
                 tallies[i].leftOut.clear();
         }
     }
-    return detail::makeReport(seconds, *devices, tallies, recovery, lines);
+    return detail::makeReport(seconds, *devices, tallies, recovery, lines,
+                              _state->receipts.size() == 1 ? _state->receipts.front()->outcome.placement
+                                                           : plan::Placement());
 }
 
 void Future::wait() const {

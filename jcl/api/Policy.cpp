@@ -16,6 +16,14 @@ Policy adaptive() {
     return {};
 }
 
+Policy roundRobin() {
+    return Access::make<Policy>({{.kind = Balancing::Kind::RoundRobin}});
+}
+
+Policy shortestQueue() {
+    return Access::make<Policy>({{.kind = Balancing::Kind::ShortestQueue}});
+}
+
 Policy even() {
     return Access::make<Policy>({{.kind = Balancing::Kind::Even}});
 }
@@ -41,7 +49,7 @@ Policy nonuniform(std::size_t size, std::size_t factor) {
 Policy Policy::parse(const std::string& text) {
     const auto wrong = [&] {
         return ArgumentError(fmt::format(
-            "'{}' is no policy; there are adaptive, even, proportional, "
+            "'{}' is no policy; there are adaptive, round-robin, shortest-queue, even, proportional, "
             "proportional:SPEED,SPEED..., chunks, chunks:SIZE, nonuniform, nonuniform:SIZE and nonuniform:SIZE,FACTOR",
             text));
     };
@@ -53,6 +61,10 @@ Policy Policy::parse(const std::string& text) {
     };
     if (text == "adaptive")
         return adaptive();
+    if (text == "round-robin")
+        return roundRobin();
+    if (text == "shortest-queue")
+        return shortestQueue();
     if (text == "even")
         return even();
     if (text == "proportional")

@@ -8,6 +8,7 @@ namespace jcl::detail {
 
 /// From a tally for each of the first devices. `lines` translates the build logs in them.
 Report makeReport(double seconds, const std::vector<Device>& devices, const std::vector<plan::Tally>& tallies,
-                  const plan::Recovery& recovery, const source::LineMap& lines = {});
+                  const plan::Recovery& recovery, const source::LineMap& lines = {},
+                  const plan::Placement& placement = {});
 
 } // namespace jcl::detail

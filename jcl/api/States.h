@@ -73,6 +73,7 @@ struct Report::State {
     double seconds;
     std::vector<DeviceReport> devices;
     plan::Recovery recovery;
+    plan::Placement placement;
 };
 
 struct Future::State {

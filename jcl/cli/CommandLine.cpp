@@ -36,8 +36,9 @@ OptionSet optionsOf(const Command& command) {
     return options;
 }
 
-bool isSetting(const std::string& name) {
-    return std::ranges::count(settings::table(), name, &settings::Setting::name) != 0;
+const settings::Setting* findSetting(const std::string& name) {
+    const auto found = std::ranges::find(settings::table(), name, &settings::Setting::name);
+    return found == settings::table().end() ? nullptr : &*found;
 }
 
 /// POCO also takes abbreviations, which the next new flag would make ambiguous.
@@ -74,8 +75,8 @@ CommandLine::CommandLine(const Command& command, std::span<const std::string> wo
             if (!awaitsValue && !isSpelledOut(word, options))
                 throw UsageError(unknownFlag(word, options));
             awaitsValue = name.empty();
-            if (isSetting(name))
-                _options.set(name, value);
+            if (const settings::Setting* setting = findSetting(name))
+                _options.set(name, setting->isSwitch() && value.empty() ? "on" : value);
             else if (!name.empty())
                 _flags[name].push_back(value);
         }

@@ -46,8 +46,8 @@ Command runCommand() {
             "JOB.json [FLAGS]",
             "Runs a job file and shows each device's share",
             {{"balance", "POLICY",
-              "How to share the work: adaptive (the default), even, proportional[:SPEED,...], chunks[:SIZE] "
-              "or nonuniform[:SIZE[,FACTOR]]"},
+              "How to share the work: adaptive (the default), even, proportional[:SPEED,...], chunks[:SIZE], "
+              "nonuniform[:SIZE[,FACTOR]], round-robin or shortest-queue"},
              {"load", "NAME=FILE", "Fills the buffer NAME from FILE", true},
              {"save", "NAME=FILE", "Saves the buffer NAME to FILE", true},
              {"set", "NAME=VALUE", "Gives the parameter NAME another value", true},

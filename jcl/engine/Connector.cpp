@@ -31,9 +31,10 @@ void warn(const std::string& absence) {
 Connector::Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user)
     : _ground(std::make_shared<Ground>(settings, user)) {
     // Wrong settings are told before anything starts.
-    std::ignore = std::tuple(settings::DeviceFilter(settings), settings.number("cores", 0, 1 << 16),
-                             settings.memoryLimit(), settings.encryption(), settings.requiresAll(), settings.recovers(),
-                             settings.patienceSeconds(), settings.size("checkpoint-memory"));
+    std::ignore =
+        std::tuple(settings::DeviceFilter(settings), settings.number("cores", 0, 1 << 16), settings.memoryLimit(),
+                   settings.encryption(), settings.requiresAll(), settings.recovers(), settings.patienceSeconds(),
+                   settings.size("checkpoint-memory"), settings.isOn("history"), settings.isOn("explain"));
     for (const std::string& name : workers)
         _sites.emplace_back(*_ground, name);
     if (!std::ranges::all_of(_sites, &Site::isLocal))
@@ -122,6 +123,7 @@ Connections Connector::open(const std::vector<Request>& requests) {
 }
 
 Connections Connector::openAll() {
+    _opened = 0; // after a call that threw
     std::vector<Request> requests;
     while (requests.size() < _devices.size())
         requests.push_back({requests.size()});

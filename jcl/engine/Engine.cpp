@@ -1,9 +1,12 @@
 #include <jcl/engine/Engine.h>
 
+#include <jcl/engine/Historian.h>
 #include <jcl/engine/Keeper.h>
 #include <jcl/plan/Suitability.h>
 
 #include <utility>
+
+#include <fmt/core.h>
 
 namespace jcl::engine {
 
@@ -13,7 +16,14 @@ Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWo
     : _store(std::make_shared<Store>(settings.size("checkpoint-memory"), settings.cacheFolder())),
       _planner({recovers, settings.patienceSeconds(),
                 [store = _store](std::uint64_t size) { return store->take(size); }, expectsWorkers}),
-      _host(_store, listenerFor(hostDevice)), _alarmClock([this] { soundAlarms(); }) {}
+      _host(_store, listenerFor(hostDevice)), _explains(settings.isOn("explain")),
+      _historian(!settings.isOn("history") ? nullptr
+                                           : std::make_unique<Historian>(settings.cacheFolder(),
+                                                                         [this] {
+                                                                             const std::lock_guard lock(_mutex);
+                                                                             return _planner.takeLearnt();
+                                                                         })),
+      _alarmClock([this] { soundAlarms(); }) {}
 
 void Engine::employ(std::unique_ptr<Keeper> keeper) {
     const std::lock_guard lock(_mutex);
@@ -63,6 +73,10 @@ Link::Listener Engine::listenerFor(DeviceId device) {
             [this, device](DeviceId peer) {
                 const std::lock_guard lock(_mutex);
                 record(PeersParted{device, peer});
+            },
+            [this, device](const Load& load) {
+                const std::lock_guard lock(_mutex);
+                record(MemberLoaded{device, load});
             }};
 }
 
@@ -116,6 +130,15 @@ void Engine::beginTurn(const Instruction& turn) {
     _taken.push_back({turn.id});
 }
 
+void Engine::explain(const plan::Outcome& outcome) const {
+    const plan::Placement& placement = outcome.placement;
+    if (!placement.call || outcome.failure || !outcome.shares.empty())
+        return;
+    fmt::print(stderr, "jcl: {}\n  it ran for {:.3f} ms\n",
+               placement.explain([this](DeviceId device) { return _planner.members()[device].info.label(); }),
+               1e3 * outcome.tallies.at(placement.device.value).busySeconds);
+}
+
 void Engine::carryOut(double now, bool urgent) {
     plan::Output& output = _planner.output();
     for (Instruction& instruction : output.instructions)
@@ -137,6 +160,8 @@ void Engine::carryOut(double now, bool urgent) {
         return true;
     });
     for (plan::Outcome& outcome : output.outcomes) {
+        if (_explains)
+            explain(outcome);
         const auto receipt = std::move(_receipts.extract(outcome.task).mapped());
         receipt->outcome = std::move(outcome);
         receipt->seconds = now - receipt->submittedAt;
@@ -189,6 +214,12 @@ void Engine::soundAlarms() {
     }
 }
 
+void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std::vector<DeviceId>& devices) {
+    if (_historian && !_planner.remembers(source->id))
+        record(Recalled{_historian->recall(source->id)});
+    record(LoadProgram{source, devices});
+}
+
 /// Returns false if there is no hope of any.
 bool Engine::findStandIns(std::vector<DeviceId>& devices, std::unique_lock<std::mutex>& lock) {
     if (const std::vector<DeviceId> present = _planner.members().present(); !present.empty()) {
@@ -224,7 +255,7 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
             return none;
         }
         if (unasked)
-            record(LoadProgram{source, devices});
+            load(source, devices);
         else
             _progressed.wait(lock);
     }
@@ -237,12 +268,26 @@ plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource
         if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
             builds == nullptr ||
             !std::ranges::all_of(devices, [&](DeviceId device) { return builds->contains(device); }))
-            record(LoadProgram{source, devices});
+            load(source, devices);
         const plan::ProgramBuilds& builds = *_planner.programs().find(source->id);
         if (std::ranges::all_of(devices, [&](DeviceId device) {
                 return builds.at(device).ended || !_planner.members()[device].lost.empty();
             }))
             return builds;
+    }
+}
+
+plan::ProgramBuilds Engine::buildOnPresent(const std::shared_ptr<const ProgramSource>& source) {
+    for (plan::ProgramBuilds builds;;) {
+        std::vector<DeviceId> devices;
+        std::unique_lock lock(_mutex);
+        std::erase_if(builds, [this](const auto& build) {
+            return !build.second.ended || !_planner.members()[build.first].lost.empty();
+        });
+        if (!builds.empty() || !findStandIns(devices, lock))
+            return builds;
+        lock.unlock();
+        builds = buildOnAll(source, devices);
     }
 }
 
@@ -344,6 +389,16 @@ void Engine::drain() {
 void Engine::hurry() {
     const std::lock_guard lock(_mutex);
     _dispatcher.dispatch(true);
+}
+
+void Engine::saveHistory() {
+    if (_historian)
+        _historian->save();
+}
+
+std::vector<DeviceId> Engine::present() {
+    const std::lock_guard lock(_mutex);
+    return _planner.members().present();
 }
 
 bool Engine::recovers() {

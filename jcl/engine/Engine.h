@@ -11,6 +11,7 @@
 
 namespace jcl::engine {
 
+class Historian;
 class Keeper;
 
 /// Writes the log of one grid, feeds it to the planner, and carries out what comes of it. Thread-safe.
@@ -48,6 +49,10 @@ public:
     plan::ProgramBuilds buildOnAll(const std::shared_ptr<const protocol::ProgramSource>& source,
                                    const std::vector<protocol::DeviceId>& devices);
 
+    /// The same on the devices that are present, and those alone are in the result. It is empty if there are none,
+    /// after as long a wait for one as a job's.
+    plan::ProgramBuilds buildOnPresent(const std::shared_ptr<const protocol::ProgramSource>& source);
+
     protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling);
     void dropBuffer(protocol::BufferId buffer);
 
@@ -75,7 +80,11 @@ public:
     /// Sends what was held back for a batch, since somebody is about to wait.
     void hurry();
 
+    /// For an engine that is never destroyed. See `Historian::save`.
+    void saveHistory();
+
     [[nodiscard]] std::vector<plan::Member> members();
+    [[nodiscard]] std::vector<protocol::DeviceId> present();
 
     [[nodiscard]] bool recovers();
     [[nodiscard]] plan::Recovery recovery();
@@ -90,6 +99,9 @@ private:
     std::shared_ptr<Receipt> newReceipt();
     void awaitRoom(std::unique_lock<std::mutex>& lock);
     void record(protocol::LogEntry::Event event, bool urgent = false);
+    void load(const std::shared_ptr<const protocol::ProgramSource>& source,
+              const std::vector<protocol::DeviceId>& devices);
+    void explain(const plan::Outcome& outcome) const;
     void carryOut(double now, bool urgent);
     void beginTurn(const protocol::Instruction& turn);
     void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
@@ -116,7 +128,9 @@ private:
     protocol::TaskId _lastTask;
     protocol::BufferId _lastBuffer;
     std::optional<double> _alarm;
+    const bool _explains;
     bool _closed = false;
+    std::unique_ptr<Historian> _historian; // null if the history is off
     std::jthread _alarmClock;
 };
 

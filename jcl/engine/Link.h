@@ -18,6 +18,8 @@ public:
         std::function<void()> leaving;
         /// The executor's connection to that peer has broken.
         std::function<void(protocol::DeviceId peer)> parted;
+
+        std::function<void(const protocol::Load&)> loaded;
     };
 
     virtual ~Link() = default;

@@ -5,6 +5,7 @@
 #include <transport/Context.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdio>
 #include <cstring>
 #include <utility>
@@ -14,6 +15,14 @@ namespace jcl::engine {
 using protocol::Completion;
 
 namespace {
+
+/// The planner would take any number that comes from a worker for the truth.
+double within(double value, double most) {
+    return std::isnan(value) ? 0 : std::clamp(value, 0.0, most);
+}
+
+constexpr double mostClients = 4096;
+constexpr double mostSeconds = 1e7;
 
 /// Roughly the bytes that it takes in a message.
 std::size_t weightOf(const protocol::Instruction& instruction) {
@@ -152,6 +161,12 @@ void RemoteLink::take(protocol::Message message) {
         const std::lock_guard listening(_listening);
         return _listener.parted ? _listener.parted(parted->peer) : void();
     }
+    if (auto* load = std::get_if<protocol::Load>(&message)) {
+        load->seconds = within(load->seconds, mostSeconds);
+        load->duty = within(load->duty, mostClients);
+        const std::lock_guard listening(_listening);
+        return _listener.loaded ? _listener.loaded(*load) : void();
+    }
     std::unique_lock lock(_mutex);
     const bool sound =
         reply != nullptr && reply->epoch <= _epoch &&
@@ -177,6 +192,8 @@ bool RemoteLink::accept(Completion& completion) {
         std::fflush(stdout);
     }
     completion.data.clear();
+    completion.seconds = within(completion.seconds, mostSeconds);
+    completion.crowd = within(completion.crowd, mostClients);
     found->second.answered = true;
     _answers.push_back(std::move(completion));
     return true;

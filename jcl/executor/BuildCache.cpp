@@ -1,15 +1,12 @@
 #include <jcl/executor/BuildCache.h>
 
+#include <jcl/protocol/Bytes.h>
 #include <jcl/protocol/Wire.h>
+#include <jcl/system/CacheFile.h>
 #include <kernels/Embedded.h>
 
 #include <fmt/core.h>
 #include <xxhash.h>
-
-#include <fstream>
-#include <map>
-#include <sstream>
-#include <unistd.h>
 
 namespace jcl::executor {
 namespace {
@@ -34,10 +31,9 @@ BuildCache::BuildCache(const std::string& folder, const protocol::DeviceInfo& de
 // A file is the hash of the rest, then a build's completion in the form in which it travels.
 
 std::optional<BuildCache::Entry> BuildCache::load() const {
-    std::ifstream file(_path, std::ios::binary);
-    std::string hash;
-    std::getline(file, hash);
-    const std::string rest = (std::ostringstream() << file.rdbuf()).str();
+    const std::string file = system::readCached(_path);
+    const std::string hash = file.substr(0, file.find('\n'));
+    const std::string rest = file.substr(std::min(hash.size() + 1, file.size()));
     if (hash != hashOf(rest))
         return std::nullopt;
     try {
@@ -54,23 +50,8 @@ std::optional<BuildCache::Entry> BuildCache::load() const {
 void BuildCache::save(const Entry& entry) const {
     const auto bytes = protocol::encode(
         protocol::Completions{{}, {{.id = {}, .data = entry.program, .signatures = entry.signatures}}});
-    const std::string_view rest(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-    std::error_code ignored;
-    fs::create_directories(_path.parent_path(), ignored);
-    const fs::path draft = fmt::format("{}.{}", _path.string(), gettid());
-    std::ofstream(draft, std::ios::binary) << hashOf(rest) << '\n' << rest;
-    fs::rename(draft, _path, ignored);
-    prune();
-}
-
-void BuildCache::prune() const {
-    constexpr std::size_t limit = 1000;
-    std::error_code ignored;
-    std::multimap<fs::file_time_type, fs::path> files;
-    for (const fs::directory_entry& file : fs::directory_iterator(_path.parent_path(), ignored))
-        files.emplace(file.last_write_time(ignored), file.path());
-    for (; files.size() > limit; files.erase(files.begin()))
-        fs::remove(files.begin()->second, ignored);
+    const std::string rest = protocol::packed(bytes);
+    system::saveCached(_path, hashOf(rest) + '\n' + rest);
 }
 
 } // namespace jcl::executor

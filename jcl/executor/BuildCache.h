@@ -26,8 +26,6 @@ public:
     void save(const Entry& entry) const;
 
 private:
-    void prune() const;
-
     std::filesystem::path _path;
 };
 

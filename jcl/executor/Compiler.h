@@ -3,6 +3,7 @@
 #include <jcl/executor/Driver.h>
 #include <jcl/protocol/ProgramSource.h>
 #include <jcl/protocol/Signature.h>
+#include <map>
 
 namespace jcl::executor {
 
@@ -13,6 +14,9 @@ struct BuiltProgram {
     bool prints = false;
     bool asWritten = false;
     std::string log = {}; ///< Only of a program as written.
+
+    /// By their modes. They stay, since PoCL reads a sampler while its kernel runs, and holds no reference to it.
+    std::map<std::tuple<bool, cl_addressing_mode, cl_filter_mode>, cl::Sampler> samplers = {};
 };
 
 /// Builds a program twice: as it is, for the user's own errors and the signatures, then rewritten for splitting. The

@@ -93,9 +93,4 @@ void keepImage(const Driver& driver, const cl::CommandQueue& queue, const Window
                });
 }
 
-cl::Sampler samplerFor(const Driver& driver, const protocol::LaunchArgument& argument) {
-    const auto modes = protocol::unpacked<protocol::SamplerModes>(argument.value);
-    return {driver.context, modes.normalized, modes.addressing, modes.filter};
-}
-
 } // namespace jcl::executor

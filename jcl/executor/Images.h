@@ -15,6 +15,4 @@ cl::Memory imageFor(const Driver& driver, const cl::CommandQueue& queue, const W
 void keepImage(const Driver& driver, const cl::CommandQueue& queue, const Window& window,
                const protocol::LaunchArgument& argument, protocol::InstructionId launch, Events* events);
 
-cl::Sampler samplerFor(const Driver& driver, const protocol::LaunchArgument& argument);
-
 } // namespace jcl::executor

@@ -1,6 +1,8 @@
 #include <jcl/executor/Launcher.h>
 
 #include <jcl/executor/Images.h>
+#include <jcl/protocol/Bytes.h>
+#include <jcl/protocol/Imaging.h>
 #include <jcl/source/Splitter.h>
 
 #include <algorithm>
@@ -25,10 +27,16 @@ void check(const BuiltProgram& program, const Launch& launch) {
 }
 
 /// What was made for one launch, and must live until it is enqueued.
-struct Made {
-    std::vector<cl::Memory> memory;
-    std::vector<cl::Sampler> samplers;
-};
+using Made = std::vector<cl::Memory>;
+
+const cl::Sampler& samplerFor(const Driver& driver, BuiltProgram& program, const LaunchArgument& argument) {
+    const auto modes = protocol::unpacked<protocol::SamplerModes>(argument.value);
+    const bool normalized = modes.normalized != 0;
+    return program.samplers
+        .try_emplace({normalized, modes.addressing, modes.filter}, driver.context, normalized ? CL_TRUE : CL_FALSE,
+                     modes.addressing, modes.filter)
+        .first->second;
+}
 
 /// Returns the index of the frame.
 cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
@@ -52,24 +60,23 @@ cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltP
             break;
         case LaunchArgument::Kind::Window:
             if (const Window& window = existing(windows[i]); program.asWritten && !argument.bytes.empty())
-                setPointer(i, made.memory.emplace_back(window.viewOf(argument.bytes))(), 0);
+                setPointer(i, made.emplace_back(window.viewOf(argument.bytes))(), 0);
             else
                 setPointer(i, window.buffer(), window.bytes.begin - argument.bytes.begin);
             break;
         case LaunchArgument::Kind::Image:
-            setPointer(i, made.memory.emplace_back(imageFor(driver, queue, existing(windows[i]), argument))(), 0);
+            setPointer(i, made.emplace_back(imageFor(driver, queue, existing(windows[i]), argument))(), 0);
             break;
         case LaunchArgument::Kind::Sampler:
-            kernel.setArg(i, made.samplers.emplace_back(samplerFor(driver, argument)));
+            kernel.setArg(i, samplerFor(driver, program, argument));
             break;
         case LaunchArgument::Kind::Null:
             setPointer(i, nullptr, 0);
             break;
         case LaunchArgument::Kind::ClientMemory:
-            made.memory.push_back(cl::Buffer(driver.context, CL_MEM_USE_HOST_PTR,
-                                             std::min(argument.bytes.size(), driver.info.maxAllocationBytes),
-                                             argument.host));
-            setPointer(i, made.memory.back()(), argument.bytes.begin);
+            made.push_back(cl::Buffer(driver.context, CL_MEM_USE_HOST_PTR,
+                                      std::min(argument.bytes.size(), driver.info.maxAllocationBytes), argument.host));
+            setPointer(i, made.back()(), argument.bytes.begin);
             break;
         }
     }

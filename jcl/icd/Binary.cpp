@@ -1,10 +1,9 @@
 #include <jcl/icd/Binary.h>
 
 #include <jcl/protocol/Bytes.h>
+#include <jcl/protocol/Seal.h>
 #include <jcl/protocol/WireArchive.h>
 #include <jcl/source/Traits.h>
-
-#include <xxhash.h>
 
 namespace jcl::icd {
 namespace {
@@ -32,31 +31,26 @@ std::string contentsOf(const ProgramSource& source) {
     return protocol::packed(bytes);
 }
 
-std::uint64_t checksumOf(std::string_view contents) {
-    return XXH3_64bits(contents.data(), contents.size());
-}
-
 } // namespace
 
 Source finished(ProgramSource source) {
-    source.id = {checksumOf(contentsOf(source))};
+    source.id = {protocol::checksumOf(contentsOf(source))};
     source.traits = source::traitsOf(source);
     return std::make_shared<const ProgramSource>(std::move(source));
 }
 
 std::string binaryOf(const ProgramSource& source) {
-    const std::string contents = contentsOf(source);
-    return std::string(binaryMagic) + protocol::packed(checksumOf(contents)) + contents;
+    return protocol::sealed(binaryMagic, contentsOf(source));
 }
 
 Source sourceIn(std::string_view binary) {
-    constexpr std::size_t header = binaryMagic.size() + sizeof(std::uint64_t);
-    if (binary.size() < header || binary.size() > 2 * ProgramSource::maxBytes || !binary.starts_with(binaryMagic) ||
-        protocol::unpacked<std::uint64_t>(binary.substr(binaryMagic.size())) != checksumOf(binary.substr(header)))
+    const auto contents =
+        binary.size() <= 2 * ProgramSource::maxBytes ? protocol::unsealed(binaryMagic, binary) : std::nullopt;
+    if (!contents)
         return nullptr;
     try {
         ProgramSource source;
-        protocol::WireReader reader(std::as_bytes(std::span(binary.substr(header))));
+        protocol::WireReader reader(std::as_bytes(std::span(*contents)));
         transferFields(reader, source);
         reader.finish();
         return source.asWritten() && source.textBytes() <= ProgramSource::maxBytes ? finished(std::move(source))

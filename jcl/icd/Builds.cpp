@@ -25,12 +25,38 @@ std::vector<Build> chosenBuilds(const Program& program, cl_uint count, const cl_
     return builds.empty() ? *program.builds() : builds;
 }
 
+/// It succeeds if any member does. The others then run none of its kernels.
+plan::ProgramBuild buildOnMembers(Build& build) {
+    const plan::ProgramBuilds results = theEngine().buildOnPresent(build.source);
+    if (results.empty())
+        return {true, "every member of the virtual device is lost", {}, false, {}};
+    std::vector<Signatures> signatures;
+    for (const auto& [member, result] : results) {
+        if (!result.error.empty())
+            continue;
+        build.members.push_back(member);
+        signatures.push_back(result.signatures);
+    }
+    if (signatures.empty())
+        return results.begin()->second;
+    plan::ProgramBuild common = results.at(build.members.front());
+    common.signatures = commonSignatures(signatures);
+    for (const auto& [member, result] : results) {
+        if (!result.error.empty())
+            common.log += "\nwarning: it will not run on " + theEngine().members()[member.value].info.label() + ":\n" +
+                          result.error;
+    }
+    return common;
+}
+
 /// Has the devices work on the builds' sources, all at once where they have the same. Returns the status of the call.
 cl_int runBuilds(std::vector<Build>& builds, Step step, const source::LineMap& lines = {}) {
     std::map<protocol::ProgramId, plan::ProgramBuilds> results;
     cl_int status = CL_SUCCESS;
     for (Build& build : builds) {
-        if (!results.contains(build.source->id)) {
+        if (build.device->isVirtual()) {
+            results[build.source->id][build.device->id()] = buildOnMembers(build);
+        } else if (!results.contains(build.source->id)) {
             std::vector<protocol::DeviceId> devices;
             for (const Build& other : builds) {
                 if (other.source->id == build.source->id)
@@ -39,11 +65,10 @@ cl_int runBuilds(std::vector<Build>& builds, Step step, const source::LineMap& l
             results[build.source->id] = theEngine().buildOnAll(build.source, devices);
         }
         const plan::ProgramBuild& result = results[build.source->id].at(build.device->id());
-        const std::string loss = theEngine().lossOf(build.device->id());
+        const std::string loss = build.device->loss();
         const bool failed = !loss.empty() || !result.error.empty();
         build.status = failed ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
-        build.log =
-            !loss.empty() ? build.device->info().label() + ": " + loss : lines.translate(result.error + result.log);
+        build.log = !loss.empty() ? loss : lines.translate(result.error + result.log);
         build.signatures = result.signatures;
         if (failed)
             status = result.wrongOptions ? step.wrongOptions : step.failure;

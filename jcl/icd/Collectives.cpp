@@ -99,6 +99,12 @@ std::vector<Exchange::Part> partsOf(const Enqueuing& call, const Side& side, siz
     return parts;
 }
 
+/// The ranks of a collective on the virtual device take its members in turn.
+protocol::DeviceId memberFor(size_t rank) {
+    const std::vector<protocol::DeviceId> members = theEngine().present();
+    return members.empty() ? protocol::DeviceId() : members[rank % members.size()];
+}
+
 /// It takes its turn in every queue: it follows a marker in each, and each queue's event follows it.
 void enqueueExchange(cl_command_type type, Exchange exchange, const cl_command_queue* queues, const Side& sources,
                      const Side& destinations, size_t blockBytes, cl_uint waitCount, const cl_event* waitList,
@@ -110,7 +116,7 @@ void enqueueExchange(cl_command_type type, Exchange exchange, const cl_command_q
             calls.emplace_back(queues[i], waitCount, waitList, events != nullptr ? events + i : nullptr).queue;
         require(queue.context == calls.front().queue.context, CL_INVALID_CONTEXT);
         require(exchange.type != ElementType::of<double>() || queue.device->info().doubles, CL_INVALID_OPERATION);
-        exchange.devices.push_back(queue.device->id());
+        exchange.devices.push_back(queue.device->isVirtual() ? memberFor(i) : queue.device->id());
     }
     exchange.sources = partsOf(calls.front(), sources, blockBytes, exchange.type.size);
     exchange.destinations = partsOf(calls.front(), destinations, blockBytes, exchange.type.size);

@@ -37,7 +37,8 @@ struct Command {
     /// Puts its tasks into the engine's log, and adds their receipts. It holds what it needs until then.
     std::function<void(Receipts&)> start = {};
     HostUse host = {};
-    bool shows = false; ///< It is a kernel whose moment can be seen, from its profile or from what it prints.
+    bool timed = false; ///< It is a kernel whose outcome tells when it ran.
+    bool shows = false; ///< It is a kernel that keeps its turn, since its profile or what it prints would show that.
     bool slow = false;  ///< Starting it may wait for a device.
     std::shared_ptr<const void> watched = {}; ///< Holds its objects whose destruction the application would see.
 };

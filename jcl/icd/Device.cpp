@@ -111,8 +111,16 @@ void Device::take(std::shared_ptr<const Seat> seat) {
     _open = _seat != nullptr;
 }
 
-bool Device::isLost() const {
-    return _open && !theEngine().lossOf(id()).empty();
+protocol::DeviceId Device::place() const {
+    if (!isVirtual())
+        return id();
+    const std::vector<protocol::DeviceId> members = theEngine().present();
+    return members.size() == 1 ? members.front() : protocol::hostDevice;
+}
+
+std::string Device::loss() const {
+    const std::string reason = _open && !isVirtual() ? theEngine().lossOf(id()) : "";
+    return reason.empty() ? "" : _info.label() + ": " + reason;
 }
 
 Devices devicesOfType(cl_device_type type) {
@@ -122,7 +130,8 @@ Devices devicesOfType(cl_device_type type) {
     Devices found;
     for (const Ref<Device>& device : Session::get().devices()) {
         const cl_device_type standing = device == Session::get().devices().front() ? CL_DEVICE_TYPE_DEFAULT : 0;
-        if (((device->get<cl_device_type>(CL_DEVICE_TYPE) | standing) & type) != 0)
+        const cl_device_type guises = device->isVirtual() ? CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU : 0;
+        if (((device->get<cl_device_type>(CL_DEVICE_TYPE) | standing | guises) & type) != 0)
             found.push_back(device);
     }
     require(!found.empty(), CL_DEVICE_NOT_FOUND);

@@ -6,22 +6,27 @@
 
 namespace jcl::icd {
 
-/// An executor that has joined the engine.
+/// An executor that has joined the engine, or all those of the virtual device.
 struct Seat {
-    protocol::DeviceId id;
+    protocol::DeviceId id; ///< For the latter, `hostDevice`.
     protocol::Properties imageFormats;
 };
 
-/// A device of the grid, or a part of one. It gets an executor of its own with its first context.
+/// A device of the grid, a part of one, or the virtual device, which stands for all. It gets its executors with its
+/// first context.
 class Device : public Object<Device, _cl_device_id, CL_INVALID_DEVICE> {
 public:
-    /// The grid's device with that index.
+    static constexpr std::size_t virtualIndex = SIZE_MAX;
+
+    /// The grid's device with that index, or the virtual one.
     Device(std::size_t index, protocol::DeviceInfo info, Answers answers);
     /// `partition` is the list of properties that made it.
     Device(Device& parent, std::uint64_t computeUnits, const std::string& partition);
     ~Device();
 
     [[nodiscard]] const protocol::DeviceInfo& info() const { return _info; }
+    [[nodiscard]] bool isVirtual() const { return _index == virtualIndex; }
+
     /// Null unless it is a sub-device.
     [[nodiscard]] Device* parent() const { return _parent.get(); }
     /// Refuses a query that it does not know.
@@ -37,7 +42,12 @@ public:
     [[nodiscard]] protocol::DeviceId id() const { return _seat->id; }
     [[nodiscard]] const protocol::Properties& imageFormats() const { return _seat->imageFormats; }
 
-    [[nodiscard]] bool isLost() const;
+    /// Where its kernels run, and so where data should go. `hostDevice` if that is open.
+    [[nodiscard]] protocol::DeviceId place() const;
+
+    /// Names it and says why it is lost; empty if it is not. The virtual device never is.
+    [[nodiscard]] std::string loss() const;
+    [[nodiscard]] bool isLost() const { return !loss().empty(); }
 
 private:
     const std::size_t _index;

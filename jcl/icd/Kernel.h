@@ -13,6 +13,7 @@ public:
         Ref<Device> device;
         Source source;
         std::shared_ptr<const protocol::Signature> signature;
+        std::vector<protocol::DeviceId> members; ///< Of the virtual device, those that built it.
     };
 
     struct Argument {

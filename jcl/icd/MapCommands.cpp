@@ -1,4 +1,4 @@
-// Maps. That of a buffer lends the client's copy itself; that of an image, a copy of its rows.
+// Maps. That of a buffer lends its storage's face; that of an image, a copy of its rows.
 
 #include <jcl/icd/RowCommands.h>
 #include <jcl/system/Memory.h>
@@ -22,15 +22,19 @@ void* mapBuffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_
     const Ref<Memory> buffer(&call.buffer(handle));
     const protocol::Interval bytes = buffer->part(offset, size);
     const bool writes = checkMap(*buffer, flags);
-    void* pointer = buffer->storage->memory.get() + bytes.begin;
-    const auto work = [buffer, bytes, flags](Transfers& transfers) {
-        if (flags == CL_MAP_WRITE_INVALIDATE_REGION)
-            transfers.claim(*buffer->storage, bytes);
-        else
-            transfers.moveHome(*buffer->storage, bytes);
+    std::byte* pointer = buffer->storage->face().get() + bytes.begin;
+    const Rows rows = Rows::of(bytes);
+    const auto work = [buffer, rows, pointer, flags](Transfers& transfers) {
+        Storage& storage = *buffer->storage;
+        if (flags != CL_MAP_WRITE_INVALIDATE_REGION)
+            transfers.read(storage, rows, pointer, rows.pitches);
+        else if (storage.face() == storage.memory)
+            transfers.claim(storage, rows.hull());
     };
-    call.submit(transferCommand(call, CL_COMMAND_MAP_BUFFER, work, HostUse::of(pointer, size, true)), blocking);
-    buffer->noteMapping({pointer, writes, bytes});
+    Command command = transferCommand(call, CL_COMMAND_MAP_BUFFER, work, HostUse::of(pointer, size, true));
+    command.host.owner = buffer->storage->face();
+    call.submit(std::move(command), blocking);
+    buffer->noteMapping({pointer, writes, rows, rows.pitches, buffer->storage->face()});
     return pointer;
 }
 
@@ -40,7 +44,7 @@ void* mapImage(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_f
     const Enqueuing call(queue, count, waitList, event);
     const Ref<Memory> memory(&call.image(handle));
     const Image& image = *memory->image;
-    Memory::Mapping mapping{nullptr, checkMap(*memory, flags), {}, rowsOf(*memory, origin, region)};
+    Memory::Mapping mapping{nullptr, checkMap(*memory, flags), rowsOf(*memory, origin, region)};
     require(rowPitch != nullptr && (slicePitch != nullptr || !image.hasSlices()), CL_INVALID_VALUE);
     std::byte* first = memory->hostPointer;
     if (first != nullptr) {
@@ -74,16 +78,13 @@ void unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count, 
     const Ref<Memory> memory(&call.memory(handle));
     const Memory::Mapping mapping = memory->takeMapping(pointer);
     const auto work = [memory, mapping](Transfers& transfers) {
-        if (mapping.writes && memory->image)
+        if (mapping.writes)
             transfers.write(*memory->storage, mapping.rows, static_cast<const std::byte*>(mapping.pointer),
                             mapping.pitches);
-        else if (mapping.writes)
-            transfers.changed(*memory->storage, mapping.bytes);
     };
     // It counts as writing, so that it waits for commands that still read the mapped bytes.
-    HostUse use = HostUse::of(
-        pointer, memory->image ? Box{mapping.rows.size}.reach(mapping.pitches) : mapping.bytes.size(), true);
-    use.owner = mapping.memory != nullptr ? mapping.memory : memory->storage->memory;
+    HostUse use = HostUse::of(pointer, Box{mapping.rows.size}.reach(mapping.pitches), true);
+    use.owner = mapping.memory;
     call.submit(transferCommand(call, CL_COMMAND_UNMAP_MEM_OBJECT, work, use));
 }
 

@@ -15,10 +15,9 @@ public:
     struct Mapping {
         void* pointer;
         bool writes;
-        protocol::Interval bytes; ///< Of a buffer's storage.
-        Rows rows = {};           ///< Of an image.
+        Rows rows; ///< In the storage.
         Box::Pitches pitches = {};
-        std::shared_ptr<std::byte> memory = {}; ///< Where an image's rows lie, unless that is the application's.
+        std::shared_ptr<std::byte> memory = {}; ///< Where they lie, unless that is the application's.
     };
 
     /// All of a new storage.

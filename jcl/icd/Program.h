@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/icd/Binary.h>
+#include <jcl/icd/Common.h>
 #include <jcl/icd/Context.h>
 #include <jcl/protocol/Signature.h>
 
@@ -15,7 +16,8 @@ struct Build {
     cl_build_status status = CL_BUILD_NONE;
     std::string options = {};
     std::string log = {};
-    std::vector<std::shared_ptr<const protocol::Signature>> signatures = {};
+    Signatures signatures = {};
+    std::vector<protocol::DeviceId> members = {}; ///< Of the virtual device, those that built it.
 
     [[nodiscard]] cl_program_binary_type binaryType() const;
     [[nodiscard]] bool hasKernels() const {

@@ -93,8 +93,8 @@ Queue::Queue(Context& owner, Device& target, cl_command_queue_properties bits, s
 Queue::~Queue() = default;
 
 void Queue::requireDevice() const {
-    if (const std::string loss = theEngine().lossOf(device->id()); !loss.empty()) {
-        context->report(device->info().label() + ": " + loss);
+    if (const std::string loss = device->loss(); !loss.empty()) {
+        context->report(loss);
         throw Refusal{CL_OUT_OF_RESOURCES};
     }
 }

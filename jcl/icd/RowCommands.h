@@ -11,7 +11,7 @@ namespace jcl::icd {
 template <class Work>
 Command transferCommand(const Enqueuing& call, cl_command_type type, Work work, HostUse host = {}) {
     return {type,
-            [device = call.queue.device->id(), work = std::move(work)](Receipts& receipts) {
+            [device = call.queue.device->place(), work = std::move(work)](Receipts& receipts) {
                 Transfers transfers(receipts, device);
                 work(transfers);
             },

@@ -129,7 +129,7 @@ void Scheduler::taskEnded(const Ref<Event>& event, const engine::Receipt& receip
         event->_failure = CL_OUT_OF_RESOURCES;
         event->queue->_faulted = true;
     }
-    if (event->_command.shows) {
+    if (event->_command.timed) {
         event->_times.started = outcome.startedAt;
         event->_times.ended = outcome.endedAt;
     } else {
@@ -174,7 +174,7 @@ void Scheduler::end(Event& event) {
     // A kernel keeps its length. Anything else lasts from when it could start.
     Event::Times& times = event._times;
     const double start = std::max({times.started, times.submitted, event._earliest});
-    times.ended = event._command.shows ? start + (times.ended - times.started) : std::max(times.ended, start);
+    times.ended = event._command.timed ? start + (times.ended - times.started) : std::max(times.ended, start);
     times.started = start;
 
     if (const auto found =

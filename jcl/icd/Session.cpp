@@ -1,8 +1,38 @@
 #include <jcl/icd/Session.h>
 
+#include <jcl/engine/Keeper.h>
+#include <jcl/icd/Common.h>
 #include <jcl/launch/Platforms.h>
 
+#include <unistd.h>
+
+#include <cstdlib>
+
 namespace jcl::icd {
+
+namespace {
+
+protocol::Balancing::Kind placementOf(const settings::Settings& settings) {
+    using Kind = protocol::Balancing::Kind;
+    const std::string& name = settings.text("placement");
+    if (name == "round-robin")
+        return Kind::RoundRobin;
+    if (name == "shortest-queue")
+        return Kind::ShortestQueue;
+    if (name != "adaptive")
+        settings.reject("placement", "adaptive, round-robin or shortest-queue");
+    return Kind::Adaptive;
+}
+
+void saveHistoryAtExit() {
+    static const pid_t process = getpid();
+    std::atexit([] {
+        if (getpid() == process) // a forked child has none of the engine's threads
+            theEngine().saveHistory();
+    });
+}
+
+} // namespace
 
 bool Session::isWanted() {
     static const bool wanted = [] {
@@ -33,18 +63,47 @@ Session::Session() {
 void Session::survey() {
     const settings::Settings settings;
     const bool asGpus = settings.presentsGpus();
+    const bool single = settings.isOn("single-device");
+    _placement = placementOf(settings);
+    _recovers = single && settings.recovers();
     _connector.emplace(settings.workers(), settings, engine::Connector::User::Driver);
-    std::vector<Ref<Device>> devices;
-    for (const protocol::DeviceInfo& info : _connector->devices())
-        devices.emplace_back(
-            new Device(devices.size(), info, presented(_connector->describe(devices.size()), info, asGpus)));
-    _engine = std::make_shared<engine::Engine>(settings, false, true);
+    const std::vector<protocol::DeviceInfo>& infos = _connector->devices();
+    std::vector<Answers> answers;
+    answers.reserve(infos.size());
+    for (const protocol::DeviceInfo& info : infos)
+        answers.push_back(presented(_connector->describe(answers.size()), info, asGpus));
+    _engine = std::make_shared<engine::Engine>(settings, _recovers, true);
     _callbacks.emplace(1);
-    _devices = std::move(devices);
+    saveHistoryAtExit();
+    if (single)
+        _devices.emplace_back(new Device(Device::virtualIndex, commonInfo(infos), commonAnswers(answers)));
+    for (std::size_t i = 0; i < infos.size() && !single; ++i)
+        _devices.emplace_back(new Device(i, infos[i], std::move(answers[i])));
+}
+
+void Session::openMembers(Device& device) {
+    engine::Connections connections;
+    try {
+        connections = _connector->openAll();
+    } catch (const Error& error) {
+        complain(error.what());
+        throw Refusal{CL_DEVICE_NOT_AVAILABLE};
+    }
+    std::vector<protocol::Properties> formats;
+    for (const engine::Connections::Device& member : connections.devices) {
+        if (member.link)
+            formats.push_back(member.imageFormats);
+    }
+    _engine->join(connections);
+    _engine->employ(std::make_unique<engine::Keeper>(*_engine, std::move(*_connector), nullptr));
+    _engine->keeper().start();
+    device.take(std::make_shared<const Seat>(Seat{protocol::hostDevice, commonImageFormats(formats)}));
 }
 
 void Session::open(const std::vector<Ref<Device>>& devices) {
     const std::lock_guard lock(_opening);
+    if (Device& only = *_devices.front(); only.isVirtual() && !only.isOpen())
+        openMembers(only);
     std::vector<Device*> lacking;
     std::vector<engine::Connector::Request> requests;
     for (const Ref<Device>& device : devices) {
@@ -62,8 +121,8 @@ void Session::open(const std::vector<Ref<Device>>& devices) {
             lacking[i]->take(std::make_shared<const Seat>(Seat{{_members++}, connections.devices[i].imageFormats}));
     }
     for (const Ref<Device>& device : devices) {
-        if (const std::string loss = _engine->lossOf(device->id()); !loss.empty()) {
-            complain(device->info().label() + ": " + loss);
+        if (const std::string loss = device->loss(); !loss.empty()) {
+            complain(loss);
             throw Refusal{CL_DEVICE_NOT_AVAILABLE};
         }
     }

@@ -20,6 +20,12 @@ public:
     /// Only once there are devices.
     [[nodiscard]] const std::shared_ptr<engine::Engine>& engine() const { return _engine; }
 
+    /// How the virtual device places its kernels.
+    [[nodiscard]] protocol::Balancing::Kind placement() const { return _placement; }
+
+    /// Whether the engine goes back to checkpoints, and so needs the client's copy of a buffer for itself.
+    [[nodiscard]] bool recovers() const { return _recovers; }
+
     /// Gives an executor to each that has none. Refuses, and says why, if one cannot be had.
     void open(const std::vector<Ref<Device>>& devices);
     /// Keeps the executor of a sub-device that is gone for the next of its size.
@@ -31,11 +37,14 @@ public:
 private:
     Session();
     void survey();
+    void openMembers(Device& device);
     std::shared_ptr<const Seat> takeSpare(const engine::Connector::Request& request);
 
     std::vector<Ref<Device>> _devices;
     std::shared_ptr<engine::Engine> _engine;
     std::optional<executor::TaskPool> _callbacks;
+    protocol::Balancing::Kind _placement = protocol::Balancing::Kind::Adaptive;
+    bool _recovers = false;
 
     std::mutex _opening;
     std::optional<engine::Connector> _connector;

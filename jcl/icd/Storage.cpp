@@ -13,6 +13,10 @@ std::shared_ptr<std::byte> clientCopy(std::uint64_t size, const void* contents) 
     return memory;
 }
 
+std::shared_ptr<std::byte> unowned(std::span<std::byte> lent) {
+    return {std::shared_ptr<void>(), lent.data()};
+}
+
 } // namespace
 
 Storage::Storage(std::uint64_t bytes, const void* contents)
@@ -21,8 +25,16 @@ Storage::Storage(std::uint64_t bytes, const void* contents)
       supplied(contents != nullptr) {}
 
 Storage::Storage(std::span<std::byte> lent)
-    : size(lent.size()), memory(std::shared_ptr<void>(), lent.data()), id(theEngine().addBuffer(memory, size, {})),
-      supplied(true) {}
+    : size(lent.size()), memory(Session::get().recovers() ? clientCopy(size, lent.data()) : unowned(lent)),
+      id(theEngine().addBuffer(memory, size, {})), supplied(true), _face(unowned(lent)) {}
+
+const std::shared_ptr<std::byte>& Storage::face() {
+    std::call_once(_faced, [this] {
+        if (_face == nullptr)
+            _face = Session::get().recovers() ? system::allocateUnreserved(size) : memory;
+    });
+    return _face;
+}
 
 Storage::~Storage() {
     theEngine().dropBuffer(id);

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
 #include <span>
 
 namespace jcl::icd {
@@ -13,13 +14,16 @@ class Storage {
 public:
     /// Zeros, or else a copy of `contents`, which has that size.
     explicit Storage(std::uint64_t bytes, const void* contents = nullptr);
-    /// Uses the application's memory as the client's copy.
+    /// Takes the application's memory for its face.
     explicit Storage(std::span<std::byte> lent);
     Storage(const Storage&) = delete;
     Storage& operator=(const Storage&) = delete;
     ~Storage();
 
-    /// Waits until no command so far will touch the client's copy.
+    /// The memory that a map lends. It is the client's copy itself, unless that is part of a checkpoint.
+    [[nodiscard]] const std::shared_ptr<std::byte>& face();
+
+    /// Waits until no command so far will touch the client's copy or the face.
     void settle() const;
 
     const std::uint64_t size;
@@ -29,6 +33,10 @@ public:
     std::atomic<protocol::DeviceId> lastUser = protocol::hostDevice;
     /// Whether anything but a kernel has given it contents.
     mutable std::atomic<bool> supplied;
+
+private:
+    std::once_flag _faced;
+    std::shared_ptr<std::byte> _face;
 };
 
 } // namespace jcl::icd

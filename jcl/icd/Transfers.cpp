@@ -97,8 +97,11 @@ protocol::DeviceId Transfers::placeFor(const Storage& storage) const {
 void Transfers::copy(const Storage& from, const Rows& source, const Storage& to, const Rows& target) {
     to.supplied = true;
     if (&from != &to && !source.hasGaps() && !target.hasGaps()) {
-        _receipts.push_back(
-            theEngine().run(protocol::CopyBuffers{{}, {{from.id, source.hull(), to.id, target.first, placeFor(to)}}}));
+        const protocol::DeviceId device = placeFor(to);
+        _receipts.push_back(theEngine().run(
+            protocol::CopyBuffers{{},
+                                  {{from.id, source.hull(), to.id, target.first,
+                                    device != protocol::hostDevice ? std::optional(device) : std::nullopt}}}));
     } else if (&from == &to && source.hull().overlaps(target.hull())) { // drivers refuse some rows that interleave
         const Storage between(source.bytes());
         copy(from, source, between, source.packedAt(0));
@@ -120,8 +123,9 @@ void Transfers::fill(const Storage& storage, const Rows& rows, const std::string
 }
 
 void Transfers::moveToDevice(const Storage& storage, Interval bytes) {
-    _receipts.push_back(
-        theEngine().run(protocol::CopyBuffers{{}, {{storage.id, bytes, storage.id, bytes.begin, _device}}}));
+    if (_device != protocol::hostDevice)
+        _receipts.push_back(
+            theEngine().run(protocol::CopyBuffers{{}, {{storage.id, bytes, storage.id, bytes.begin, _device}}}));
 }
 
 void Transfers::moveHome(const Storage& storage, Interval bytes) {
@@ -130,13 +134,6 @@ void Transfers::moveHome(const Storage& storage, Interval bytes) {
 
 void Transfers::claim(const Storage& storage, Interval bytes) {
     _receipts.push_back(theEngine().touchLater(storage.id, bytes, Touch::Write, [] {}));
-}
-
-void Transfers::changed(const Storage& storage, Interval bytes) {
-    storage.supplied = true;
-    claim(storage, bytes);
-    if (bytes.size() > protocol::maxInlineBytes)
-        moveToDevice(storage, bytes);
 }
 
 } // namespace jcl::icd

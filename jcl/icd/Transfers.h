@@ -30,7 +30,7 @@ struct Rows {
     [[nodiscard]] bool overlaps(const Rows& other) const;
 };
 
-/// Puts the movements of one command into the engine's log. `device` is that of its queue.
+/// Puts the movements of one command into the engine's log. `device` is the place of its queue's.
 class Transfers {
 public:
     Transfers(Receipts& receipts, protocol::DeviceId device) : _receipts(receipts), _device(device) {}
@@ -49,8 +49,6 @@ public:
     void moveHome(const Storage& storage, protocol::Interval bytes);
     /// Waits for those who use the client's copy of the bytes, and makes that the latest.
     void claim(const Storage& storage, protocol::Interval bytes);
-    /// The application has changed the client's copy.
-    void changed(const Storage& storage, protocol::Interval bytes);
 
 private:
     [[nodiscard]] protocol::DeviceId placeFor(const Storage& storage) const;

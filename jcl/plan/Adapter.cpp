@@ -22,7 +22,10 @@ Adapter::Decision Adapter::decide() {
     _last = _fit.partition(_work);
     if (std::ranges::any_of(_last, [&](const Part& part) { return _roster.find(part.device) == nullptr; }))
         _last.clear();
-    if (_known.empty())
+    const auto measured = [&](const Candidate& candidate) {
+        return _world.costs.speed(_work.key, candidate.device).runs > 0;
+    };
+    if (std::ranges::none_of(_known, measured))
         return whileUnknown();
     const auto known = [&](const Part& part) { return _world.costs.speed(_work.key, part.device).known(); };
     if (_last.empty() || !_fit.exact() || !iterates() || !std::ranges::all_of(_last, known))
@@ -33,14 +36,8 @@ Adapter::Decision Adapter::decide() {
     })};
 }
 
+/// What the history tells is a good start for a deal, but the devices may be busier or slower today.
 Adapter::Decision Adapter::whileUnknown() {
-    const DeviceId first = _roster.suitable().front().device;
-    if (_work.units == 1) { // nothing can take the job over, so it waits for the kind of device that comes first
-        const auto before = [&](DeviceId other) {
-            return _world.members[other].info.type < _world.members[first].info.type;
-        };
-        return std::ranges::any_of(_roster.building(), before) ? Decision() : Decision{{{first, _work.all()}}};
-    }
     if (!independent()) // the job before may tell the speeds, and a chunk that waits for input would seem slow
         return {};
     return {.terms = Deal::Terms{.homes = homes()}};
@@ -56,6 +53,11 @@ Partition Adapter::homes() const {
     for (const DeviceId device : _roster.devices()) {
         if (_roster.find(device) != nullptr || std::ranges::count(_roster.building(), device) != 0)
             weights.push_back({device, static_cast<double>(_world.members[device].info.computeUnits)});
+    }
+    const auto speedOf = [this](const Weight& weight) { return _world.costs.speed(_work.key, weight.device); };
+    if (std::ranges::all_of(weights, &Speed::known, speedOf)) {
+        for (Weight& weight : weights)
+            weight.weight = 1 / speedOf(weight).secondsPerItem();
     }
     return partitionBy(weights, _work.units, false);
 }
@@ -88,7 +90,7 @@ void Adapter::probe(const Balancer& balancer, const Partition& partition, const 
     for (const Candidate& candidate : _roster.suitable()) {
         const bool idle = benched != nullptr ? benched->contains(candidate.device)
                                              : std::ranges::count(partition, candidate.device, &Part::device) == 0;
-        if (idle && _world.schedule.backlog(candidate.device).launches == 0)
+        if (idle && _world.schedule.backlog(candidate.device).launches() == 0)
             Prober(_world, _work, _task).probeIfDue(candidate);
     }
 }
@@ -118,8 +120,8 @@ bool Adapter::independent() const {
 bool Adapter::farAhead() const {
     // Shares that were fixed long before they run could not follow a change of speed.
     return std::ranges::any_of(_roster.suitable(), [&](const Candidate& candidate) {
-        const Schedule::Backlog backlog = _world.schedule.backlog(candidate.device);
-        return backlog.launches >= 8 && backlog.seconds > 0.1;
+        const Backlog& backlog = _world.schedule.backlog(candidate.device);
+        return backlog.launches() >= 8 && backlog.seconds() > 0.1;
     });
 }
 

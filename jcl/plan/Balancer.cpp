@@ -112,8 +112,8 @@ std::vector<Candidate> Balancer::withoutCrowding(std::span<const Candidate> know
     for (const Candidate& candidate : known) {
         const Traffic traffic(_world, _work, candidate.device, _work.all(), Traffic::View::Amortized);
         const double bytes = (traffic.slicedIn + traffic.out) / static_cast<double>(_work.units);
-        costs.push_back(
-            {candidate.info, secondsPerUnit(candidate.device), _world.costs.transferSeconds(candidate.device, bytes)});
+        costs.push_back({&candidate.member->info, secondsPerUnit(candidate.device),
+                         _world.costs.transferSeconds(candidate.device, bytes)});
     }
     std::vector<Candidate> helpful;
     for (std::size_t i = 0; i < known.size(); ++i) {
@@ -136,7 +136,7 @@ Partition Balancer::choose(std::span<const Candidate> known, const Partition& la
             bias *= streamingBias;
         double queued = 0;
         for (const Part& part : partition)
-            queued = std::max(queued, independent ? _world.schedule.backlog(part.device).seconds : 0);
+            queued = std::max(queued, independent ? _world.schedule.backlog(part.device).seconds() : 0);
         const double time = (seconds(partition, true) * bias) + queued;
         if (time < bestSeconds) {
             bestSeconds = time;
@@ -147,7 +147,7 @@ Partition Balancer::choose(std::span<const Candidate> known, const Partition& la
         const Partition alone{{candidate.device, _work.all()}};
         consider(alone, 1 - (alone == last ? 2 * margin : margin));
     }
-    if (_work.units == 1 || known.size() == 1)
+    if (known.size() == 1)
         return best;
 
     const std::vector<Candidate> helpful = withoutCrowding(known);

@@ -16,6 +16,16 @@ DeviceId BoxPlan::place() const {
     const auto holds = [this](DeviceId device, BufferId buffer, Interval bytes) {
         return _world.mover.missingBytes(buffer, device, bytes) == 0;
     };
+    if (_command.device == hostDevice) {
+        const bool gathers = _source.size() > _target.size();
+        for (const DeviceId device : _world.members.present()) {
+            const Member& member = _world.members[device];
+            if (holds(device, gathers ? _command.from : _command.to, gathers ? _source : _target) &&
+                _source.size() + _target.size() <= member.budget() / 2)
+                return device;
+        }
+        return hostDevice;
+    }
     const bool atHome = _source.size() > _target.size()
                             ? holds(hostDevice, _command.from, _source)
                             : holds(hostDevice, _command.to, _target) && !holds(_command.device, _command.to, _target);

@@ -22,6 +22,7 @@ void TouchPlan::advance() {
     const Owner owner{id(), true};
     if (2 * bytes.size() >= host.bytes.size()) {
         buffer.jobsSinceTouch = 0;
+        buffer.regret = _command.kind == Touch::Read ? buffer.regret : 0;
         buffer.changes = _command.kind == Touch::Read ? buffer.changes : 0;
     }
 

@@ -177,12 +177,11 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
         useRows(chunk, requests.back(), launch, access);
     if (parked != nullptr)
         access.follows(*parked, parked->bytes);
-    InstructionId& lastInTurn = _world.members[device].lastInTurn;
     if (_task.turnOn)
-        access.follows(lastInTurn);
+        access.follows(_world.lastInTurn[*_task.turnOn]);
     started.launch = access.issue(std::move(launch));
     if (_task.turnOn)
-        lastInTurn = started.launch;
+        _world.lastInTurn[*_task.turnOn] = started.launch;
     if (!chunk.tentative) {
         for (const Allocator::Request& request : requests)
             noteWrites(chunk.span, *request.window);

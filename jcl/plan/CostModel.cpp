@@ -25,6 +25,7 @@ void CostModel::addDevice(const DeviceInfo& info, double roundTripSeconds) {
     // A guess that weighs as much as one frame, so that the first real transfers outweigh it.
     constexpr double guessedBytes = 1 << 20;
     _links.push_back({roundTripSeconds, guessedBytes, guessedBytes / (info.worker == localWorker ? 10e9 : 1e9)});
+    history.addDevice(info);
 }
 
 Speed CostModel::speed(const SpeedKey& key, DeviceId device) const {
@@ -38,13 +39,27 @@ void CostModel::ran(const SpeedKey& key, DeviceId device, std::uint64_t items, d
     _speeds[{key, device}].add(items, seconds, now);
 }
 
-void CostModel::expect(const Work& work) {
+void CostModel::expect(const Work& work, const std::vector<DeviceId>& devices, double now) {
     if (_magnitudes.size() >= limit)
         _magnitudes.clear();
-    unsigned& largest = _magnitudes.try_emplace(work.key, work.magnitude).first->second;
-    if (work.magnitude >= largest + 4)
+    const auto [largest, fresh] = _magnitudes.try_emplace(work.key, work.magnitude);
+    const bool outgrown = work.magnitude >= largest->second + 4;
+    largest->second = std::max(largest->second, work.magnitude);
+    if (outgrown)
         _speeds.erase(_speeds.lower_bound({work.key, {}}), _speeds.upper_bound({work.key, hostDevice}));
-    largest = std::max(largest, work.magnitude);
+    if ((!fresh && !outgrown) || work.units == 1)
+        return;
+    constexpr double trust = 0.125; // so that the first real run outweighs it
+    const Point point = pointOf(work);
+    for (const DeviceId device : devices) {
+        const History::Track* track = history.find(work, device);
+        if (track == nullptr || !track->runs.familiar(point))
+            continue;
+        const double items = trust * static_cast<double>(work.range.items());
+        const double seconds = trust * track->runs.seconds(point);
+        _speeds.try_emplace({work.key, device},
+                            Speed{items, seconds, static_cast<std::uint64_t>(std::ceil(items)), seconds, now});
+    }
 }
 
 double CostModel::transferSeconds(DeviceId device, double bytes) const {

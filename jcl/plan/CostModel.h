@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/plan/Work.h>
+#include <jcl/plan/History.h>
 
 #include <map>
 #include <vector>
@@ -14,9 +14,9 @@ struct Speed {
     std::uint64_t lastItems = 0;
     double lastSeconds = 0;
     double measuredAt = 0;
-    double noise = 0.1; ///< By what part a run tends to differ from those before.
-    std::uint64_t runs = 0;
-    double allItems = 0; ///< Of all runs.
+    double noise = 0.1;     ///< By what part a run tends to differ from those before.
+    std::uint64_t runs = 0; ///< In this grid. With none, what is known comes from the history.
+    double allItems = 0;    ///< Of all runs.
     double allSeconds = 0;
 
     [[nodiscard]] bool known() const { return items > 0; }
@@ -33,12 +33,14 @@ public:
     void ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now);
 
     /// Forgets the speeds for such work if its arguments are far larger than any before, so that it may take far
-    /// longer.
-    void expect(const Work& work);
+    /// longer. Where it has none, it takes what the history can tell of these devices.
+    void expect(const Work& work, const std::vector<DeviceId>& devices, double now);
 
     [[nodiscard]] double roundTrip(DeviceId device) const { return _links.at(device.value).roundTrip; }
     [[nodiscard]] double transferSeconds(DeviceId device, double bytes) const;
     void transferred(DeviceId device, std::uint64_t bytes, double seconds);
+
+    History history;
 
 private:
     static constexpr std::size_t limit = 1 << 16; // of the entries in a table

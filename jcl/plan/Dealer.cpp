@@ -17,7 +17,8 @@ constexpr double negligibleShare = 0.02; // less than a wrong guess at its speed
 } // namespace
 
 UnitCost Dealer::Hand::cost() const {
-    return {candidate.info, speed.known() ? speed.secondsPerItem() : priorSecondsPerUnit, transfer.secondsPerUnit};
+    return {&candidate.member->info, speed.known() ? speed.secondsPerItem() : priorSecondsPerUnit,
+            transfer.secondsPerUnit};
 }
 
 double Dealer::Hand::secondsPerUnit() const {
@@ -56,10 +57,11 @@ Dealer::Hand* Dealer::find(DeviceId device) {
 }
 
 void Dealer::join(const Candidate& candidate, double secondsPerUnit, Transfer transfer) {
-    _hands.push_back({.candidate = candidate,
-                      .transfer = transfer,
-                      .priorSecondsPerUnit = secondsPerUnit,
-                      .trusted = candidate.info->type == DeviceType::Gpu && transfer.fixedSeconds < cautiousSeconds});
+    _hands.push_back(
+        {.candidate = candidate,
+         .transfer = transfer,
+         .priorSecondsPerUnit = secondsPerUnit,
+         .trusted = candidate.member->info.type == DeviceType::Gpu && transfer.fixedSeconds < cautiousSeconds});
 }
 
 void Dealer::leave(DeviceId device) {
@@ -101,7 +103,7 @@ bool Dealer::mayBeOutrun(const Hand& hand, double now) const {
 std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const {
     const std::uint64_t wave = hand.candidate.wave;
     if (_fixed.other != 0)
-        return hand.candidate.info->type == DeviceType::Gpu ? _fixed.gpu : _fixed.other;
+        return hand.candidate.member->info.type == DeviceType::Gpu ? _fixed.gpu : _fixed.other;
     if (hand.secondsPerUnit() == 0)
         return hand.running.empty() || hand.trusted ? std::min(wave, divideUp(_units, _hands.size())) : 0;
 
@@ -131,7 +133,7 @@ std::uint64_t Dealer::sizeFor(const Hand& hand, double now, bool cautious) const
     const double share = static_cast<double>(_units) / (mine.secondsPerUnit * rate);
     double size = std::max(std::min(fair / 4, share / 16), std::min(least, fair));
     size = std::min(size, (cautious ? cautiousSeconds : longestSeconds) / mine.secondsPerUnit);
-    if (const double allowed = hand.candidate.info->longestChunk; allowed > 0)
+    if (const double allowed = hand.candidate.member->longestChunk(); allowed > 0)
         size = std::min(size, allowed / mine.secondsPerUnit);
     size = std::min(size, hand.speed.known() ? growth * static_cast<double>(hand.speed.lastItems) : least);
     return std::max<std::uint64_t>(static_cast<std::uint64_t>(size) / wave, 1) * wave;

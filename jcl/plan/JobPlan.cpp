@@ -15,7 +15,7 @@ JobPlan::JobPlan(World& world, const RunJob& command, const Order& given)
       _submittedAt(world.now), _roster(world, _call, *this) {
     outcome.tallies.resize(world.members.size());
     if (_call->keepsTurn())
-        turnOn = _call->devices.front();
+        turnOn = _call->anyDevice ? hostDevice : _call->devices.front();
     const Interval steps{0, _call->range.items() == 0 ? 0 : _call->range.steps()};
     for (const CallArgument& argument : _call->arguments) {
         if (!argument.isBuffer())
@@ -31,6 +31,14 @@ JobPlan::JobPlan(World& world, const RunJob& command, const Order& given)
         claims.push_back({object.buffer, {0, object.bufferBytes}, !_sharesOnly, !_sharesOnly});
         _memory.push_back(world.windows.buffer(object.buffer).memory);
     }
+}
+
+Placer* JobPlan::awaitsPlace() {
+    if (outcome.failure || !order.crash.empty() || _roster.devices().size() == 1 || _call->range.items() == 0)
+        return nullptr;
+    _roster.update();
+    const bool hasChoice = _roster.suitable().size() + _roster.building().size() > 1;
+    return hasChoice && placesItself() && !_placer.placed() ? &_placer : nullptr;
 }
 
 void JobPlan::advance() {
@@ -59,7 +67,9 @@ void JobPlan::advance() {
 void JobPlan::decide() {
     if (!_deal)
         _fit = Fit(_world, work());
-    if (!_deal && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
+    if (placesItself())
+        runWhole();
+    else if (!_deal && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
         decideAdaptively();
     else if (!_deal && _roster.building().empty())
         decideByPolicy();
@@ -79,6 +89,13 @@ void JobPlan::noteUses() {
     }
     if (!outcome.failure)
         _fit.apply(_world, work());
+}
+
+void JobPlan::runWhole() {
+    if (!_placer.placed())
+        _placer.placeNow();
+    if (_placer.placed())
+        run({{outcome.placement.device, work().all()}});
 }
 
 void JobPlan::decideAdaptively() {
@@ -142,6 +159,12 @@ Partition JobPlan::steadied(Partition measured) {
 
 std::optional<std::vector<Weight>> JobPlan::weights() {
     const Balancing& balancing = _call->balancing;
+    if (balancing.takesOneDevice()) {
+        _placer.placeBy(balancing.kind);
+        if (!_sharesOnly)
+            _world.lastInRotation = outcome.placement.device;
+        return std::vector<Weight>{{outcome.placement.device, 1}};
+    }
     const bool measured = balancing.kind != Balancing::Kind::Even && balancing.speeds.empty();
     bool measuring = false;
     bool allKnown = true;
@@ -179,6 +202,8 @@ void JobPlan::run(const Partition& partition) {
     for (const auto& [device, span] : partition) {
         for (ChunkPlanner::Chunk& piece : piecesOf(_world, work(), *_roster.find(device), span)) {
             piece.layout = _fit.layout();
+            if (placesItself())
+                piece.expectedSeconds = _placer.expectedSeconds();
             if (!outcome.failure)
                 chunks.start(piece);
         }
@@ -191,7 +216,18 @@ void JobPlan::sendHome(const Claim& claim, TaskId reader) {
         _deal->sendHome(claim, reader);
 }
 
-void JobPlan::launchEnded(InstructionId id, const Flight& flight, double seconds) {
+void JobPlan::learn(DeviceId device, std::uint64_t items, double seconds, double ownSeconds) {
+    constexpr double tellingSeconds = 0.002; // a shorter part shows mostly the cost of a launch
+    _world.costs.ran(work().key, device, items, seconds, _world.worked);
+    const double part = static_cast<double>(items) / static_cast<double>(work().range.items());
+    if (ownSeconds >= tellingSeconds || part >= 0.125)
+        _world.costs.history.ran(work(), device, ownSeconds / part);
+}
+
+void JobPlan::launchEnded(const Flight& flight, const Completion& completion) {
+    const InstructionId id = completion.id;
+    const double seconds = completion.seconds;
+    const double ownSeconds = seconds / (1 + completion.crowd);
     const DeviceId device = flight.device;
     const std::uint64_t items = work().itemsOf(flight.span);
     if (flight.doom && !flight.owner.waits && !planned) {
@@ -205,7 +241,7 @@ void JobPlan::launchEnded(InstructionId id, const Flight& flight, double seconds
     if (!flight.owner.waits && !(_deal && _deal->isTentative(id))) {
         --_world.members[device].strayChunks;
         if (seconds > 0 && !flight.doom)
-            _world.costs.ran(work().key, device, items, seconds, _world.worked);
+            learn(device, items, seconds, ownSeconds);
         return;
     }
     if (flight.doom)
@@ -213,6 +249,8 @@ void JobPlan::launchEnded(InstructionId id, const Flight& flight, double seconds
     for (Tally* tally : {&outcome.tallies[device.value], &_world.members[device].total}) {
         tally->items += items;
         tally->busySeconds += seconds;
+        tally->ownSeconds += ownSeconds;
+        tally->predictedSeconds += flight.expectedSeconds;
         ++tally->chunks;
     }
     _itemsDone += items;
@@ -275,7 +313,7 @@ void JobPlan::conclude() {
         tally.lost = _world.members[device].lost;
         if (tally.items > 0) {
             if (_call->only.empty())
-                _world.costs.ran(work().key, device, tally.items, tally.busySeconds, _world.worked);
+                learn(device, tally.items, tally.busySeconds, tally.ownSeconds);
             tally.leftOut.clear();
         } else if (tally.leftOut.empty()) {
             tally.leftOut = whyIdle(device);
@@ -294,6 +332,8 @@ std::string JobPlan::whyIdle(DeviceId device) const {
         return "it was still building the program";
     if (const std::string obstacle = splitObstacle(*_call); !obstacle.empty())
         return "the job runs unsplit, since " + obstacle;
+    if (_call->balancing.takesOneDevice())
+        return "the policy takes one device";
     return _call->balancing.kind == Balancing::Kind::Adaptive ? "it would only slow the job"
                                                               : "no work was left for it";
 }

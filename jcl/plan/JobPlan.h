@@ -2,6 +2,7 @@
 
 #include <jcl/plan/Deal.h>
 #include <jcl/plan/Fit.h>
+#include <jcl/plan/Placer.h>
 
 #include <optional>
 
@@ -13,8 +14,9 @@ public:
     JobPlan(World& world, const RunJob& command, const Order& given);
 
     void advance() override;
+    [[nodiscard]] Placer* awaitsPlace() override;
     void sendHome(const Claim& claim, TaskId reader) override;
-    void launchEnded(InstructionId id, const Flight& flight, double seconds) override;
+    void launchEnded(const Flight& flight, const Completion& completion) override;
     void memberJoined(DeviceId device) override;
     void memberLeaves(DeviceId device, const std::string& reason) override;
     void memberLost(DeviceId device, const FailurePointer& failure) override;
@@ -27,11 +29,16 @@ private:
     void decideAdaptively();
     void decideByPolicy();
     [[nodiscard]] std::optional<std::vector<Weight>> weights();
+    void runWhole();
     void dealInChunks();
     void deal(Deal::Terms terms);
     void run(const Partition& partition);
     [[nodiscard]] Partition steadied(Partition measured);
     void noteUses();
+    void learn(DeviceId device, std::uint64_t items, double seconds, double ownSeconds);
+    [[nodiscard]] bool placesItself() const {
+        return _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly && work().units == 1;
+    }
     void exclude(DeviceId device, const std::string& reason);
     void spoil() override;
     [[nodiscard]] std::string whyIdle(DeviceId device) const;
@@ -45,6 +52,7 @@ private:
     Roster _roster;
     Partials _partials{_world, *this, _roster};
     std::vector<std::shared_ptr<std::byte>> _memory; // which launches in place keep alive
+    Placer _placer{_world, _roster, *this};
     std::optional<Deal> _deal;
     Fit _fit;
     std::uint64_t _itemsDone = 0;

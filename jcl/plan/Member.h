@@ -2,6 +2,7 @@
 
 #include <jcl/plan/DeviceClock.h>
 #include <jcl/plan/Outcome.h>
+#include <jcl/protocol/Load.h>
 
 #include <deque>
 
@@ -14,10 +15,17 @@ struct Member {
     std::string lost = {};       ///< Why it takes no more work, if it does not.
     std::size_t strayChunks = 0; ///< Tentative ones that still run although nobody waits for them.
     Tally total = {};
-    InstructionId lastInTurn = {}; ///< The launch of the last call that keeps its turn.
+    Load load = {};
     DeviceClock clock = {};
     bool dismissed = false; ///< The planner has asked to end its executor.
     bool gone = false;      ///< Its executor is. Until then a lost member is leaving.
+
+    /// The seconds that one launch should take at most, for the sake of its owner and its other clients; 0 is any.
+    [[nodiscard]] double longestChunk() const {
+        constexpr double fairTurn = 0.05;
+        const bool ownersIsShorter = info.longestChunk > 0 && info.longestChunk < fairTurn;
+        return load.clients == 0 || ownersIsShorter ? info.longestChunk : fairTurn;
+    }
 
     /// What its loss means for a task, or with none for all.
     [[nodiscard]] FailurePointer loss(TaskId task, DeviceId device = hostDevice) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/plan/Names.h>
+#include <jcl/plan/Placement.h>
 
 #include <memory>
 #include <optional>
@@ -53,6 +54,8 @@ struct Tally {
     std::uint64_t items = 0;
     std::uint64_t chunks = 0;
     double busySeconds = 0;
+    double ownSeconds = 0;       ///< What that would have been without other clients.
+    double predictedSeconds = 0; ///< Likewise, as foreseen.
     std::uint64_t bytesIn = 0;
     std::uint64_t bytesOut = 0;
     std::uint64_t bytesFromClient = 0;
@@ -66,6 +69,8 @@ struct Tally {
         items += other.items;
         chunks += other.chunks;
         busySeconds += other.busySeconds;
+        ownSeconds += other.ownSeconds;
+        predictedSeconds += other.predictedSeconds;
         bytesIn += other.bytesIn;
         bytesOut += other.bytesOut;
         bytesFromClient += other.bytesFromClient;
@@ -95,6 +100,7 @@ struct Outcome {
     std::vector<Part> shares;   ///< Where only they were asked for; in steps.
     double startedAt = 0;       ///< Of a timed job, by the log's clock.
     double endedAt = 0;
+    Placement placement;
 };
 
 /// What the planner gives out.

@@ -43,9 +43,9 @@ void Partials::launch(const Rows& on, const char* kernel, std::uint64_t count, c
     const DeviceId device = on.place.device;
     const ProgramBuild& build = _roster.buildOn(device);
     const auto* signature = findKernel(build, kernel);
-    const std::uint64_t group = groupWithin(64, *on.place.info, **signature);
+    const std::uint64_t group = groupWithin(64, on.place.member->info, **signature);
     const std::uint64_t items = divideUp(count * reducing().mostSlots, group) * group;
-    const double speed = bytesPerSecond * (on.place.info->type == DeviceType::Gpu ? 50 : 1);
+    const double speed = bytesPerSecond * (on.place.member->info.type == DeviceType::Gpu ? 50 : 1);
     Launch launch{_roster.work().call->source->id,
                   static_cast<std::uint64_t>(signature - build.signatures.data()),
                   {.size = {items, 1, 1}, .group = {group, 1, 1}},

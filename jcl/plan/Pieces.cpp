@@ -7,7 +7,7 @@ namespace {
 
 std::uint64_t pieceSize(World& world, const Work& work, const Candidate& candidate, Interval span, double seconds) {
     std::uint64_t most = span.size() <= candidate.fitUnits ? span.size() : candidate.maxUnits;
-    if (const double allowed = candidate.info->longestChunk;
+    if (const double allowed = world.members[candidate.device].longestChunk();
         allowed > 0 && seconds > allowed && !work.call->reducing.repeatable) {
         const auto units = static_cast<std::uint64_t>(static_cast<double>(span.size()) * allowed / seconds);
         most = std::min(most, std::max<std::uint64_t>(units / candidate.wave, 1) * candidate.wave);

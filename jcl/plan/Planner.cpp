@@ -104,6 +104,7 @@ void Planner::take(const MemberJoined& observation) {
 void Planner::take(const MemberLost& observation) {
     Member& member = _world.members[observation.device];
     member.gone = true;
+    _world.costs.history.removeDevice(observation.device);
     _world.peers.lost(observation.device);
     _leaving.erase(observation.device);
     if (!member.lost.empty()) // it was leaving, so only its instructions in flight are at stake
@@ -198,7 +199,7 @@ void Planner::land(const Completion& completion) {
         outcome.startedAt = outcome.endedAt - completion.seconds;
     }
     if (flight.job)
-        flight.job->launchEnded(id, flight, completion.seconds);
+        flight.job->launchEnded(flight, completion);
     if (Task* task = flight.doom ? find(flight.owner.task) : nullptr) {
         if (flight.owner.waits)
             task->fail(flight.doom);
@@ -246,7 +247,9 @@ void Planner::advance() {
     do {
         if (_journal.faulted() && !rollBack())
             return;
-        planAll();
+        for (std::vector<Placer*> unplaced = planAll();
+             !unplaced.empty() && !_journal.faulted() && Placer::placeSome(_world, std::move(unplaced));)
+            unplaced = planAll();
         if (_world.recovers)
             _journal.tend();
     } while (_journal.faulted());
@@ -272,7 +275,9 @@ bool Planner::rollBack() {
     return true;
 }
 
-void Planner::planAll() {
+/// Returns the jobs that lack nothing but a device.
+std::vector<Placer*> Planner::planAll() {
+    std::vector<Placer*> unplaced;
     std::vector<Task*> waiting;
     bool trialWaits = false; // for the tasks that have started, so no others may
     for (auto next = _unplanned.begin();
@@ -280,13 +285,15 @@ void Planner::planAll() {
         Task& task = **next;
         if (!task.planned) {
             if (_world.schedule.size() >= maxFlights)
-                return;
+                return {};
             const auto blocker = std::find_if(waiting.rbegin(), waiting.rend(),
                                               [&](const Task* earlier) { return task.conflicts(*earlier); });
             if (blocker != waiting.rend())
                 task.blockedBy(**blocker);
             else if (!task.started && (trialWaits || !_journal.admits(task)))
                 trialWaits = trialWaits || !task.order.crash.empty();
+            else if (Placer* placer = task.started ? nullptr : task.awaitsPlace())
+                unplaced.push_back(placer);
             else if (std::exchange(task.started, true) || _journal.start(task))
                 task.advance();
             else
@@ -302,6 +309,7 @@ void Planner::planAll() {
             ++next;
         }
     }
+    return unplaced;
 }
 
 void Planner::concludeIfEnded(TaskId id) {

@@ -39,6 +39,11 @@ public:
     [[nodiscard]] const Peers& peers() const { return _world.peers; }
     [[nodiscard]] const ProgramTable& programs() const { return _world.programs; }
     [[nodiscard]] const SpareBuffers& spares() const { return _world.spares; }
+    [[nodiscard]] bool remembers(ProgramId program) const { return _world.costs.history.knows(program); }
+
+    /// What it has learnt since the last call. That has no bearing on the plan.
+    [[nodiscard]] std::vector<ProgramPast> takeLearnt() { return _world.costs.history.takeChanged(); }
+
     [[nodiscard]] const Members& members() const { return _world.members; }
 
 private:
@@ -49,6 +54,8 @@ private:
     void take(const MemberJoined& observation);
     void take(const MemberLost& observation);
     void take(const MemberLeaving& observation);
+    void take(const MemberLoaded& observation) { _world.members[observation.device].load = observation.load; }
+    void take(const Recalled& observation) { _world.costs.history.recall(observation.past); }
     void take(const PeersParted& observation);
     void take(const InstructionsEnded& observation);
     void take(const Tick& /*observation*/) {}
@@ -58,7 +65,7 @@ private:
     void cancel(TaskId id, const std::string& reason);
     void dismissLeavers();
     bool rollBack();
-    void planAll();
+    [[nodiscard]] std::vector<Placer*> planAll();
     void land(const Completion& completion);
     [[nodiscard]] FailurePointer failureOf(const Flight& flight, const std::string& error) const;
     void countTransfer(const Flight& flight, double seconds);

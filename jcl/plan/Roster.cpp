@@ -48,7 +48,7 @@ void Roster::fixWork() {
             limits.items = std::min(limits.items, (*signature)->maxGroupSize);
     }
     _work = Work(_call, limits);
-    _world.costs.expect(_work);
+    _world.costs.expect(_work, _devices, _world.worked);
 }
 
 void Roster::update() {

@@ -24,11 +24,8 @@ InstructionId Schedule::issue(Instruction::Operation operation, Flight flight, s
     _output.instructions.push_back({id, flight.device, std::move(after), std::move(operation)});
     if (flight.owner.waits)
         ++_awaited[flight.owner.task];
-    if (flight.kind == Flight::Kind::Launch) {
-        Backlog& backlog = _backlogs[flight.device];
-        ++backlog.launches;
-        backlog.seconds += flight.expectedSeconds;
-    }
+    if (flight.kind == Flight::Kind::Launch)
+        _backlogs[flight.device].add(id, flight.expectedSeconds, _now);
     if (_flights.emplace_hint(_flights.end(), id, std::move(flight))->second.doom)
         abandon(id);
     return id;
@@ -93,16 +90,15 @@ Flight Schedule::land(InstructionId id) {
         _reported.push_back(std::move(kept.mapped()));
     if (flight.owner.waits && --_awaited[flight.owner.task] == 0)
         _awaited.erase(flight.owner.task);
-    if (flight.kind == Flight::Kind::Launch) {
-        Backlog& backlog = _backlogs[flight.device];
-        backlog.seconds = --backlog.launches == 0 ? 0 : backlog.seconds - flight.expectedSeconds;
-    }
+    if (flight.kind == Flight::Kind::Launch)
+        _backlogs[flight.device].remove(id, _now);
     return flight;
 }
 
-Schedule::Backlog Schedule::backlog(DeviceId device) const {
+const Backlog& Schedule::backlog(DeviceId device) const {
+    static const Backlog none;
     const auto found = _backlogs.find(device);
-    return found == _backlogs.end() ? Backlog() : found->second;
+    return found == _backlogs.end() ? none : found->second;
 }
 
 } // namespace jcl::plan

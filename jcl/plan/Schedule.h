@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/plan/Backlog.h>
 #include <jcl/plan/Outcome.h>
 
 #include <deque>
@@ -45,7 +46,7 @@ struct Flight {
 /// The instructions in flight, and how a failure spreads among them.
 class Schedule {
 public:
-    explicit Schedule(Output& output) : _output(output) {}
+    Schedule(Output& output, const double& now) : _output(output), _now(now) {}
 
     /// Gives out an instruction that follows `flight.inputs` and `after`. It inherits the doom of its inputs.
     InstructionId issue(Instruction::Operation operation, Flight flight, std::vector<InstructionId> after = {});
@@ -78,15 +79,11 @@ public:
 
     Flight land(InstructionId id);
 
-    /// The launches in flight on a device, and the time that they are expected to take.
-    struct Backlog {
-        std::size_t launches = 0;
-        double seconds = 0;
-    };
-    [[nodiscard]] Backlog backlog(DeviceId device) const;
+    [[nodiscard]] const Backlog& backlog(DeviceId device) const;
 
 private:
     Output& _output;
+    const double& _now;
     std::map<InstructionId, Flight> _flights;
     std::map<TaskId, std::size_t> _awaited;
     std::map<DeviceId, Backlog> _backlogs;

@@ -88,12 +88,12 @@ std::string onChipObstacle(const Work& work, const Member& member, const Signatu
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         local += call.arguments[i].localBytes;
         const Parameter& parameter = signature.parameters[i];
-        if (parameter.space == Parameter::Space::Constant &&
+        if (parameter.space == Parameter::Space::Constant && !call.source->asWritten() &&
             call.arguments[i].access.bufferBytes > member.info.maxConstantBytes)
             return fmt::format("'{}' has {} bytes, and its constant memory takes at most {}", parameter.name,
                                call.arguments[i].access.bufferBytes, member.info.maxConstantBytes);
     }
-    if (local > member.info.localMemoryBytes)
+    if (local > member.info.localMemoryBytes + (call.source->asWritten() ? Signature::localSlack : 0))
         return fmt::format("the kernel needs {} bytes of local memory, and it has {}", local,
                            member.info.localMemoryBytes);
     return {};
@@ -163,7 +163,12 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
     if (found == nullptr)
         return "the program, as built for it, lacks the kernel";
     const Signature& signature = **found;
-    if (!std::ranges::equal(signature.parameters, wanted.parameters, &Parameter::takesSameAs) ||
+    const bool asWritten = work.call->source->asWritten();
+    const auto alike = [&](const Parameter& one, const Parameter& other) { // some drivers tell no size for a struct
+        return asWritten ? one.space == other.space && (one.size == other.size || one.size == 0 || other.size == 0)
+                         : one.takesSameAs(other);
+    };
+    if (!std::ranges::equal(signature.parameters, wanted.parameters, alike) ||
         signature.requiredGroup != wanted.requiredGroup ||
         (signature.observesGroup && !wanted.observesGroup && !work.call->range.hasGroup() &&
          !work.call->reducing.generated()))
@@ -171,7 +176,7 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
     if (!signature.splitObstacle.empty() && wanted.splitObstacle.empty())
         return "it cannot run parts of the kernel: " + signature.splitObstacle;
     const Reducing& reducing = work.call->reducing;
-    if (!work.call->source->asWritten()) { // whose limits the vendor's driver knows best
+    if (!asWritten || (work.call->anyDevice && work.call->range.hasGroup())) { // else the vendor's driver knows best
         if (std::string obstacle = groupObstacle(work, member.info, signature);
             !obstacle.empty() && !reducing.generated())
             return obstacle;
@@ -196,7 +201,7 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
                      std::min(waveOn(work, member.info), maxUnits),
                      maxUnits,
                      fitUnits,
-                     &member.info,
+                     &member,
                      roomy ? 0 : member.info.sparsePage,
                      crew};
 }

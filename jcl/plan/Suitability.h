@@ -15,7 +15,7 @@ struct Candidate {
     std::uint64_t wave = 1;     ///< The units that keep all of the device busy.
     std::uint64_t maxUnits = 1; ///< In one chunk, for lack of memory.
     std::uint64_t fitUnits = 1; ///< Whose data can stay on it.
-    const DeviceInfo* info = nullptr;
+    const Member* member = nullptr;
     std::uint64_t sparsePage = 0; ///< The device's, if memory is short.
     Crew crew = {};
 };

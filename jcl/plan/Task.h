@@ -9,6 +9,7 @@
 namespace jcl::plan {
 
 class Partials;
+class Placer;
 
 /// Bytes of a buffer that a command may touch. Commands whose claims conflict are planned in their order.
 struct Claim {
@@ -36,14 +37,17 @@ public:
     /// Plans as much as can be now. No earlier command with a conflicting claim is still unplanned.
     virtual void advance() = 0;
 
+    /// Null unless it is a job that should get a device before it starts. Nothing else is in its way.
+    [[nodiscard]] virtual Placer* awaitsPlace() { return nullptr; }
+
     /// It has to wait for `earlier`, the last of those in its way.
     virtual void blockedBy(Task& /*earlier*/) {}
 
     /// The application is waiting to read these bytes, so results should come home as they are ready.
     virtual void sendHome(const Claim& /*claim*/, TaskId /*reader*/) {}
 
-    /// `seconds` is 0 if the launch did not run.
-    virtual void launchEnded(InstructionId /*id*/, const Flight& /*flight*/, double /*seconds*/) {}
+    /// Its seconds are 0 if the launch did not run.
+    virtual void launchEnded(const Flight& /*flight*/, const Completion& /*completion*/) {}
 
     virtual void memberJoined(DeviceId /*device*/) {}
     /// What it has begun there will end well. Nothing more may be planned there once this returns.
@@ -82,7 +86,7 @@ public:
     Order order;
     Outcome outcome;
     std::vector<Claim> claims;
-    std::optional<DeviceId> turnOn; ///< The device on which it keeps its turn, if it does.
+    std::optional<DeviceId> turnOn; ///< Where it keeps its turn, if it does; `hostDevice` is everywhere.
     bool started = false;           ///< `advance` has been called.
     bool planned = false;
 

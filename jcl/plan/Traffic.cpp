@@ -15,7 +15,8 @@ Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span,
         const BufferAccess& access = argument.access;
         const BufferRecord& buffer = world.windows.buffer(access.buffer);
         const DeviceId place = world.worksInPlace(device, access.buffer, *work.call->source) ? hostDevice : device;
-        const double weight = amortized ? 1 / static_cast<double>(std::min(buffer.jobsSinceTouch + 1, horizon)) : 1;
+        const double part = 1 / static_cast<double>(std::min(buffer.jobsSinceTouch + 1, horizon));
+        const double weight = amortized ? part : 1;
         const auto missing = [&](const IntervalSet& bytes) {
             return static_cast<double>(world.mover.missingBytes(access.buffer, place, bytes));
         };
@@ -35,8 +36,10 @@ Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span,
             iterated = iterated || buffer.changes > 0;
             resident = resident || buffer.jobsSinceTouch > 0;
         }
-        if (place != hostDevice)
-            out += static_cast<double>(writtenBytes(access, work.range, steps).size()) * weight;
+        const auto written =
+            static_cast<double>(place != hostDevice ? writtenBytes(access, work.range, steps).size() : 0);
+        out += written * weight;
+        homeward += written * part;
     }
 }
 

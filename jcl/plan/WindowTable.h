@@ -48,6 +48,7 @@ struct BufferRecord {
     std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
     std::uint64_t jobsSinceTouch = 0;                      ///< Since the application last read or wrote it.
     std::uint64_t changes = 0;                             ///< By commands, since the application last wrote it.
+    double regret = 0; ///< The seconds that whole jobs have lately lost by not moving it.
     Lie lie = {};
 };
 

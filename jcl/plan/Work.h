@@ -6,6 +6,10 @@
 
 namespace jcl::plan {
 
+inline std::uint64_t hashOfKernel(const std::string& name) {
+    return std::hash<std::string>()(name);
+}
+
 /// Jobs whose speeds are taken to be alike: those of one kernel, and of about the same size.
 struct SpeedKey {
     ProgramId program;

@@ -35,7 +35,7 @@ struct World {
     Output output;
     Members members;
     CostModel costs;
-    Schedule schedule{output};
+    Schedule schedule{output, now};
     ProgramTable programs{members, schedule};
     WindowTable windows{members, schedule};
     Peers peers{members, schedule, costs};
@@ -43,7 +43,9 @@ struct World {
     Mover mover{schedule, windows, peers, router};
     Allocator allocator{members, windows, mover};
     SpareBuffers spares{windows};
-    std::uint64_t layouts = 0; ///< How many have been made.
+    std::uint64_t layouts = 0;                    ///< How many have been made.
+    std::map<DeviceId, InstructionId> lastInTurn; ///< The launch of the last call with that `Task::turnOn`.
+    DeviceId lastInRotation = hostDevice;         ///< The last choice of a policy that takes one device.
 
     /// Until when it is worth waiting for a lost device to return.
     [[nodiscard]] double patientUntil() const { return lastLoss + safeguards.patienceSeconds; }

@@ -1,1 +1,2 @@
-jcl_add_part(jcl_protocol SOURCES IntervalSet.cpp RangeTable.cpp Wire.cpp LIBRARIES Boost::headers fmt::fmt)
+jcl_add_part(jcl_protocol SOURCES IntervalSet.cpp RangeTable.cpp Seal.cpp Wire.cpp
+    LIBRARIES Boost::headers PkgConfig::xxHash fmt::fmt)

@@ -206,9 +206,10 @@ struct Completion {
     std::string log = {};                   ///< Of a build that succeeded.
     bool wrongOptions = false;              ///< A build failed for its options.
     std::uint64_t endedAt = 0;              ///< Of a timed launch, in nanoseconds of the device's clock.
+    double crowd = 0; ///< Of a launch: how many other clients kept the device busy meanwhile, on average.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt;
+        archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt & crowd;
     }
 };
 

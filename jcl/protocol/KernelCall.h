@@ -57,7 +57,7 @@ struct CallArgument {
 };
 
 struct Balancing {
-    enum class Kind : std::uint8_t { Adaptive, Even, Proportional, Chunks, Nonuniform };
+    enum class Kind : std::uint8_t { Adaptive, Even, Proportional, Chunks, Nonuniform, RoundRobin, ShortestQueue };
 
     Kind kind = Kind::Adaptive;
     std::vector<double> speeds = {}; ///< One for each of the call's devices, or none.
@@ -65,6 +65,7 @@ struct Balancing {
     std::uint64_t gpuChunks = 1; ///< That a GPU takes at a time.
 
     [[nodiscard]] bool inChunks() const { return kind == Kind::Chunks || kind == Kind::Nonuniform; }
+    [[nodiscard]] bool takesOneDevice() const { return kind == Kind::RoundRobin || kind == Kind::ShortestQueue; }
 };
 
 /// A job that has been checked against its kernel's signature.
@@ -82,7 +83,9 @@ struct KernelCall {
     double limitSeconds = 0; ///< Unless 0, it is cancelled once it has run for so long.
 
     /// Whether its order among such calls on its device shows, even where they share no data.
-    [[nodiscard]] bool keepsTurn() const { return source->asWritten() && (timed || source->traits.prints); }
+    [[nodiscard]] bool keepsTurn() const {
+        return source->asWritten() && ((timed && devices.size() == 1) || source->traits.prints);
+    }
     [[nodiscard]] bool reduces() const { return !reducing.objects.empty(); }
 };
 

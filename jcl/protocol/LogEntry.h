@@ -4,6 +4,8 @@
 #include <jcl/protocol/DeviceInfo.h>
 #include <jcl/protocol/Instruction.h>
 #include <jcl/protocol/KernelCall.h>
+#include <jcl/protocol/Load.h>
+#include <jcl/protocol/Past.h>
 
 #include <memory>
 #include <optional>
@@ -82,7 +84,7 @@ struct CopyBox {
     BufferId to;
     std::uint64_t at = 0;
     Box box;
-    DeviceId device; ///< That makes the copy, unless the data is in the client.
+    DeviceId device; ///< That makes the copy, unless the data is in the client. With `hostDevice`, one that has it.
 };
 
 struct CancelJob {
@@ -111,6 +113,16 @@ struct MemberLeaving {
     std::string reason;
 };
 
+struct MemberLoaded {
+    DeviceId device;
+    Load load;
+};
+
+/// What earlier grids have measured.
+struct Recalled {
+    ProgramPast past;
+};
+
 /// The connection between two executors has broken.
 struct PeersParted {
     DeviceId first;
@@ -126,9 +138,9 @@ struct Tick {};
 
 /// The planner is a function of the sequence of these alone.
 struct LogEntry {
-    using Event =
-        std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, TouchBuffer, FillBuffer, CopyBuffers, CopyBox,
-                     CancelJob, MemberJoined, MemberLost, MemberLeaving, PeersParted, InstructionsEnded, Tick>;
+    using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, TouchBuffer, FillBuffer, CopyBuffers,
+                               CopyBox, CancelJob, MemberJoined, MemberLost, MemberLeaving, MemberLoaded, Recalled,
+                               PeersParted, InstructionsEnded, Tick>;
 
     double seconds = 0; ///< Since the grid opened.
     Event event;

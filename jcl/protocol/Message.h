@@ -2,6 +2,7 @@
 
 #include <jcl/protocol/DeviceInfo.h>
 #include <jcl/protocol/Instruction.h>
+#include <jcl/protocol/Load.h>
 #include <jcl/protocol/Properties.h>
 
 #include <algorithm>
@@ -13,7 +14,7 @@
 namespace jcl::protocol {
 
 /// Raised by any change to what travels. A client and a worker must have the same.
-inline constexpr std::uint32_t version = 5;
+inline constexpr std::uint32_t version = 6;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 
@@ -78,7 +79,8 @@ struct Stripes {
     }
 };
 
-/// Client to executor. An instruction follows those on the same device that it is `after`.
+/// Client to executor. An instruction follows those on the same device that it is `after`. From the first on, the
+/// executor sends a `Load` whenever that has changed.
 struct Batch {
     Epoch epoch;
     std::vector<Instruction> instructions;
@@ -127,6 +129,6 @@ struct ExecutorEnded {
 };
 
 using Message = std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions,
-                             Parted, Describe, Properties, Leaving, ExecutorEnded>;
+                             Parted, Describe, Properties, Leaving, ExecutorEnded, Load>;
 
 } // namespace jcl::protocol

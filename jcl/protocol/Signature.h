@@ -43,6 +43,7 @@ struct Parameter {
 
 /// One kernel, as built for one device.
 struct Signature {
+    static constexpr std::uint64_t localSlack = 16; ///< NVIDIA reports a few bytes more than a kernel declares.
     std::string name;
     std::vector<Parameter> parameters;
     std::array<std::uint64_t, 3> requiredGroup{}; ///< Zeros if it requires none.

@@ -13,8 +13,8 @@ void addOptions(Poco::Util::OptionSet& options, bool worker) {
             continue;
         const std::string fallback = setting.fallback.empty() ? "" : fmt::format("; default {}", setting.fallback);
         const std::string help = fmt::format("{} ({}{})", setting.help, setting.variable(), fallback);
-        options.addOption(
-            Poco::Util::Option(std::string(setting.name), "", help).argument(std::string(setting.placeholder)));
+        options.addOption(Poco::Util::Option(std::string(setting.name), "", help)
+                              .argument(std::string(setting.placeholder), !setting.isSwitch()));
     }
 }
 

@@ -20,6 +20,9 @@ struct Setting {
     bool worker;                  ///< Read by jcl-worker.
     std::string_view help;
 
+    /// Whether its flag alone turns it on.
+    [[nodiscard]] bool isSwitch() const { return fallback == "off"; }
+
     /// The environment variable, such as JCL_KEY_FILE.
     [[nodiscard]] std::string variable() const;
 };
@@ -57,7 +60,8 @@ public:
     [[nodiscard]] Encryption encryption() const;
     [[nodiscard]] bool presentsGpus() const { return isSecond("present-as", "real", "gpu"); }
     [[nodiscard]] bool requiresAll() const { return isSecond("require", "any", "all"); }
-    [[nodiscard]] bool recovers() const { return !isSecond("recovery", "on", "off"); }
+    [[nodiscard]] bool isOn(std::string_view name) const { return !isSecond(name, "on", "off"); }
+    [[nodiscard]] bool recovers() const { return isOn("recovery"); }
     [[nodiscard]] double patienceSeconds() const { return static_cast<double>(number("patience", 0, 1'000'000)); }
 
 private:

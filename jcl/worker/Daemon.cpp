@@ -4,6 +4,7 @@
 #include <jcl/executor/Devices.h>
 #include <jcl/protocol/Wire.h>
 #include <jcl/settings/DeviceFilter.h>
+#include <jcl/worker/Board.h>
 
 #include <fmt/core.h>
 
@@ -26,8 +27,9 @@ transport::Key keyFor(const std::string& path, const transport::Address& address
 }
 
 /// Every setting is handed on, so that a later change to jcl.conf does not reach a running worker's executors.
-std::vector<std::string> commandFor(const settings::Settings& given, std::size_t device, std::uint64_t units) {
-    std::vector<std::string> command{"/proc/self/exe", fmt::format("--executor={}:{}", device, units)};
+std::vector<std::string> commandFor(const settings::Settings& given, std::size_t device, std::uint64_t units,
+                                    int board) {
+    std::vector<std::string> command{"/proc/self/exe", fmt::format("--executor={}:{}:{}", device, units, board)};
     for (const settings::Setting& setting : settings::table()) {
         if (setting.worker && !given.text(setting.name).empty())
             command.push_back(fmt::format("--{}={}", setting.name, given.text(setting.name)));
@@ -56,8 +58,9 @@ Daemon::Daemon(const Options& flags)
     executor::shareCores(used, cores);
 
     for (const std::size_t index : chosen) {
-        const auto command = [this, index, most = all[index].computeUnits](std::uint64_t units) {
-            return commandFor(_given, index, units == 0 ? most : std::min(units, most));
+        const auto command = [this, index, most = all[index].computeUnits,
+                              board = Board::create()](std::uint64_t units) {
+            return commandFor(_given, index, units == 0 ? most : std::min(units, most), board);
         };
         executor::capMemory(_list.devices.emplace_back(all[index]), _settings.memoryLimit);
         _list.devices.back().longestChunk = longestChunk;

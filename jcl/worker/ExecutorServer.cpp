@@ -5,6 +5,7 @@
 #include <jcl/protocol/Wire.h>
 #include <jcl/system/Cores.h>
 #include <jcl/worker/Lines.h>
+#include <jcl/worker/Neighbours.h>
 #include <jcl/worker/Reporter.h>
 #include <transport/Context.h>
 
@@ -47,13 +48,16 @@ private:
 /// It is never destroyed: the process exits from under it, and takes a running kernel along.
 class Server {
 public:
-    Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits)
-        : _context(transport::Context::stripesFor(system::allowedCores().size())),
+    Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int board)
+        : _board(board), _context(transport::Context::stripesFor(system::allowedCores().size())),
           _control(_context, transport::Socket::Kind::Dealer), _lines(_context, settings),
-          _executor(
-              {device, computeUnits, settings.cacheFolder,
-               [this](std::vector<protocol::Completion> completions) { _reporter.report(std::move(completions)); },
-               &_lines, [this] { return _printed.take(); }, settings.memoryLimit}) {
+          _executor({device, computeUnits, settings.cacheFolder,
+                     [this](std::vector<protocol::Completion> completions) {
+                         if (_neighbours)
+                             _neighbours->ended(completions);
+                         _reporter.report(std::move(completions));
+                     },
+                     &_lines, [this] { return _printed.take(); }, settings.memoryLimit}) {
         _executor.warmUp();
         _port = _control.listen(settings.address.host, settings.ports, _key, Protection::Encrypted);
         _control.start([this](const transport::Message& message) { handle(message); },
@@ -90,6 +94,8 @@ private:
                              _executor.deliver({letter.id}, letter.bytes, letter.error);
                          },
                          [this](Peer peer) { _control.send(protocol::encode(protocol::Parted{{peer}})); }});
+        _neighbours.emplace(_board, hello.peerStripes > 0, _context.reactor(),
+                            [this](const protocol::Load& load) { _control.send(protocol::encode(load)); });
         _greeted = true;
         _control.send(protocol::encode(stripes));
     }
@@ -100,16 +106,20 @@ private:
         _epoch = batch.epoch;
         _reporter.expect(batch.instructions.size(), _epoch);
         _context.reactor().setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
+        if (_neighbours)
+            _neighbours->queued(batch.instructions);
         _executor.submit(std::move(batch.instructions), batch.abandoned);
     }
 
     const transport::Key _key = transport::Key::generate();
+    const int _board;
     PrintCapture _printed;
     transport::Context _context;
     transport::Socket _control;
     Lines _lines;
     Reporter _reporter{_context.reactor(),
                        [this](protocol::Completions message) { _control.send(protocol::encode(std::move(message))); }};
+    std::optional<Neighbours> _neighbours; // once it has been greeted
     executor::Executor _executor;
     std::uint16_t _port = 0;
     std::atomic<bool> _greeted = false;
@@ -118,7 +128,7 @@ private:
 
 } // namespace
 
-void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits) {
+void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int board) {
     const auto tellDaemon = [](const protocol::Message& message) {
         const std::string line = fmt::format("{:02x}\n", fmt::join(protocol::encode(message), ""));
         if (write(STDIN_FILENO, line.data(), line.size()) < 0) // the same socket; standard output is taken
@@ -130,7 +140,7 @@ void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uin
     try {
         executor::listDevices(); // starts the threads that run kernels, which should not be prompt
         system::bePrompt();
-        Server server(settings, device, computeUnits);
+        Server server(settings, device, computeUnits, board);
         tellDaemon(server.ticket());
         std::getchar();
         std::this_thread::sleep_for(std::chrono::seconds(30));

@@ -32,7 +32,7 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
     void defineOptions(Poco::Util::OptionSet& options) override {
         settings::addOptions(options, true);
         options.addOption(Poco::Util::Option("executor", "", "Used by the worker itself, to start an executor")
-                              .argument("DEVICE:UNITS"));
+                              .argument("DEVICE:UNITS:BOARD"));
         options.addOption(Poco::Util::Option("version", "", "Shows the version"));
         options.addOption(Poco::Util::Option("help", "h", "Shows this help"));
     }
@@ -62,7 +62,8 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
         if (!_executor.empty()) {
             prctl(PR_SET_NAME, "jcl-executor");
             serveOneClient(WorkerSettings(settings::Settings(_flags)), std::stoul(_executor),
-                           std::stoul(_executor.substr(_executor.find(':') + 1)));
+                           std::stoul(_executor.substr(_executor.find(':') + 1)),
+                           std::stoi(_executor.substr(_executor.rfind(':') + 1)));
         }
 
         if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) { // so that strangers cannot take them all

@@ -32,14 +32,15 @@ jcl_add_part(jcl_bench_harness
 jcl_add_part(jcl_bench_baselines
     SOURCES baselines/Bandwidth.cpp baselines/BareHop.cpp baselines/MpiSimulation.cpp baselines/NativeDevice.cpp
         baselines/NativeLloyd.cpp baselines/NativeSimulation.cpp baselines/OpenCl.cpp baselines/OpenClProgram.cpp
-        baselines/SklearnLloyd.cpp
+        baselines/SklearnLloyd.cpp baselines/SpinProgram.cpp
     USES jcl_bench_harness jcl_opencl jcl_test_support
     LIBRARIES jcl_kernels fmt::fmt PkgConfig::ZeroMQ)
 
 add_executable(jcl-benchmarks
     Main.cpp Balance.cpp Broadcast.cpp Crowd.cpp Driver.cpp Gpu.cpp Halos.cpp KMeans.cpp Memory.cpp Mpi.cpp Overhead.cpp
-    Policies.cpp Recovery.cpp Resident.cpp SlowDevice.cpp Streaming.cpp Sum.cpp WithCpu.cpp)
-target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines fmt::fmt Poco::Foundation)
+    Placement.cpp Policies.cpp Prediction.cpp Recovery.cpp Resident.cpp SlowDevice.cpp
+    Streaming.cpp Sum.cpp Virtual.cpp WithCpu.cpp)
+target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines jcl_simulator fmt::fmt Poco::Foundation)
 add_dependencies(jcl-benchmarks jcl_driver jcl_worker)
 
 set(MPI_CXX_SKIP_MPICXX ON)

@@ -4,6 +4,7 @@
 #include <tests/bench/baselines/BareHop.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/OpenClProgram.h>
+#include <tests/bench/baselines/SpinProgram.h>
 #include <tests/bench/harness/Benchmark.h>
 #include <tests/bench/harness/Subprocess.h>
 
@@ -69,9 +70,10 @@ CommandLine parse(const std::vector<std::string>& arguments) {
 std::vector<Benchmark> select(const std::vector<std::string>& names) {
     std::vector<Benchmark> all;
     for (const auto family :
-         {balanceBenchmarks, slowDeviceBenchmarks, gpuBenchmarks, overheadBenchmarks, memoryBenchmarks, haloBenchmarks,
-          mpiBenchmarks, residentBenchmarks, streamingBenchmarks, broadcastBenchmarks, kMeansBenchmarks, sumBenchmarks,
-          policyBenchmarks, withCpuBenchmarks, driverBenchmarks, recoveryBenchmarks, crowdBenchmarks})
+         {balanceBenchmarks,  slowDeviceBenchmarks, gpuBenchmarks,        overheadBenchmarks,  memoryBenchmarks,
+          haloBenchmarks,     mpiBenchmarks,        residentBenchmarks,   streamingBenchmarks, broadcastBenchmarks,
+          kMeansBenchmarks,   sumBenchmarks,        policyBenchmarks,     withCpuBenchmarks,   driverBenchmarks,
+          recoveryBenchmarks, crowdBenchmarks,      predictionBenchmarks, placementBenchmarks, virtualBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;
@@ -118,6 +120,11 @@ int run(const std::vector<std::string>& arguments) {
         OpenClProgram::serve(arguments[1], std::stoul(arguments[2]));
         return 0;
     }
+    if (arguments.size() == 1 && arguments[0] == SpinProgram::serverFlag) {
+        SpinProgram::serve();
+        return 0;
+    }
+    setenv("JCL_HISTORY", "off", 0); // so that a fresh grid knows nothing
     const CommandLine line = parse(arguments);
     const std::vector<Benchmark> chosen = select(line.names);
     std::string failed;

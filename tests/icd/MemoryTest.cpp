@@ -294,6 +294,26 @@ TEST_F(Images, FollowTheirWritersFromDeviceToDevice) {
     EXPECT_THAT(reds(second), ElementsAre(107, 220, 220, 107, 324, 324));
 }
 
+TEST_F(Images, ASamplerHoldsForAllOfALongKernel) {
+    Ints pixel{9, 9, 9, 9};
+    const cl::Image2D image(context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, fourInts, 1, 1, 0, pixel.data());
+    cl::KernelFunctor<cl::Image2D, cl::Sampler, cl::Buffer> beyond(built(R"(
+        kernel void beyond(read_only image2d_t image, sampler_t sampler, global int* sum) {
+            for (int i = 1; i <= 100000; ++i) *sum += read_imagei(image, sampler, (int2)(i, 0)).x;
+        })"),
+                                                                   "beyond");
+    std::vector<cl::Buffer> sums;
+    sums.reserve(40);
+    for (int i = 0; i < 40; ++i)
+        beyond({queues[0], 1}, image,
+               {context, CL_FALSE,
+                static_cast<cl_addressing_mode>(i % 2 == 0 ? CL_ADDRESS_CLAMP : CL_ADDRESS_CLAMP_TO_EDGE),
+                CL_FILTER_NEAREST},
+               sums.emplace_back(bufferOf({0})));
+    for (int i = 0; i < 40; ++i)
+        EXPECT_THAT(contentsOf(sums[i]), ElementsAre(i % 2 * 900'000));
+}
+
 TEST_F(Images, WorkOnAPartOfACpu) {
     if (devices[0].getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>() < 2)
         GTEST_SKIP() << "the device cannot be cut";

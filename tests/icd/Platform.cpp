@@ -24,7 +24,7 @@ std::vector<cl::Device> allDevices() {
 }
 
 TwoDevices::TwoDevices()
-    : devices{allDevices().at(0), allDevices().at(1)}, context(devices),
+    : devices{allDevices().at(0), allDevices().at(allDevices().size() > 1 ? 1 : 0)}, context(devices),
       queues{{context, devices[0]}, {context, devices[1]}}, program(built(R"(
         kernel void affine(global uint* x, uint factor, uint term) { x[get_global_id(0)] = factor * x[get_global_id(0)] + term; }
         kernel void add(global int* x, constant int* y) { x[get_global_id(0)] += y[get_global_id(0)]; }

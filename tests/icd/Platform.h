@@ -33,7 +33,8 @@ inline Ints counting(std::size_t count, cl_int first = 0) {
     return values;
 }
 
-/// A context with the devices of two workers, an in-order queue on each, and some kernels.
+/// A context with the devices of two workers, an in-order queue on each, and some kernels. With
+/// JCL_SINGLE_DEVICE=on, both are the virtual device.
 class TwoDevices : public testing::Test {
 protected:
     TwoDevices();

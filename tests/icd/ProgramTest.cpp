@@ -138,7 +138,7 @@ TEST_F(Programs, LinkFromLibrariesAndTheirBinaries) {
     const cl::Program callee(context, "int twice(int x) { return 2 * x; }");
     callee.compile();
     const cl::Program library = cl::linkProgram(std::vector{callee}, "-create-library");
-    const cl::Program loaded(context, devices, library.getInfo<CL_PROGRAM_BINARIES>());
+    const cl::Program loaded(context, context.getInfo<CL_CONTEXT_DEVICES>(), library.getInfo<CL_PROGRAM_BINARIES>());
     EXPECT_EQ(loaded.getBuildInfo<CL_PROGRAM_BINARY_TYPE>(devices[0]), cl_uint{CL_PROGRAM_BINARY_TYPE_LIBRARY});
     EXPECT_EQ(firstWordAfter(cl::linkProgram(caller, loaded), queues[1]), 42);
     EXPECT_CODE(CL_LINK_PROGRAM_FAILURE, cl::linkProgram(std::vector{caller}));

@@ -20,9 +20,9 @@ TELL_AND_WAIT = "import json, os, sys; print(json.dumps(dict(os.environ)), flush
 
 
 @contextlib.contextmanager
-def launched(jcl, workers):
+def launched(jcl, workers, flags):
     """The environment that `jcl launch` gives a program, while its workers run."""
-    command = [jcl, "launch", "--local", str(workers), "--", sys.executable, "-c", TELL_AND_WAIT]
+    command = [jcl, "launch", "--local", str(workers), *flags, "--", sys.executable, "-c", TELL_AND_WAIT]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as launch:
         yield json.loads(launch.stdout.readline())
 
@@ -71,6 +71,7 @@ def main():
     parser.add_argument("--only", default="", help="only the cases whose names match this expression")
     parser.add_argument("--runs", type=int, default=1, help="runs of each case in a row, which must agree")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)), help="cases at a time")
+    parser.add_argument("--single-device", type=int, metavar="N", help="on the virtual device, with N workers")
     flags = parser.parse_intermixed_args()
 
     good = True
@@ -81,7 +82,8 @@ def main():
         cases = [case for case in listed if (case.quick or not flags.quick) and re.search(flags.only, case.name)]
         if not cases:
             continue
-        with launched(flags.jcl, cases[0].workers) as environment, ThreadPoolExecutor(flags.jobs) as pool:
+        launch = launched(flags.jcl, flags.single_device or cases[0].workers, ["--single-device"] * bool(flags.single_device))
+        with launch as environment, ThreadPoolExecutor(flags.jobs) as pool:
             count = len(cases)
             verdicts = collections.Counter(pool.map(verdict_on, cases, [environment] * count, [flags.runs] * count))
         print(f"{name}:", ", ".join(f"{number} {verdict}" for verdict, number in verdicts.most_common()), flush=True)

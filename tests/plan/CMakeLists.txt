@@ -1,6 +1,8 @@
-jcl_add_part(jcl_simulator SOURCES SimulatedMemory.cpp SimulatedReduction.cpp Simulator.cpp USES jcl_plan)
+jcl_add_part(jcl_simulator SOURCES Arrivals.cpp SimulatedMemory.cpp SimulatedReduction.cpp Simulator.cpp USES jcl_plan)
 
-jcl_add_test(plan_test SOURCES BalanceTest.cpp FaultTest.cpp IterationTest.cpp ReductionTest.cpp USES jcl_simulator)
+jcl_add_test(plan_test
+    SOURCES BalanceTest.cpp FaultTest.cpp IterationTest.cpp PlacementTest.cpp ReductionTest.cpp RegressionTest.cpp
+    USES jcl_simulator)
 
 # A program of its own, since the linker would take the unoptimized templates of other tests for the planner too.
 jcl_add_test(coherence_test SOURCES CoherenceTest.cpp USES jcl_simulator)

@@ -23,8 +23,8 @@ public:
 
     void play() {
         const auto some = [&](auto property) { return std::ranges::any_of(grid.devices, property); };
-        const bool roomy = some([](const Simulator::Device& device) { return device.memory > 7000; });
-        RandomCommands commands(_random, {size, roomy, roomy || some(&Simulator::Device::sparseWindows)}, *this);
+        _roomy = some([](const Simulator::Device& device) { return device.memory > 7000; });
+        RandomCommands commands(_random, {size, _roomy, _roomy || some(&Simulator::Device::sparseWindows)}, *this);
         for (int i = 0; i < 25; ++i) {
             if (_faults && below(10) == 0)
                 fault();
@@ -141,7 +141,7 @@ private:
     }
 
     Balancing anyPolicy() {
-        return {.kind = static_cast<Balancing::Kind>(below(2) == 0 ? 0 : below(5)),
+        return {.kind = static_cast<Balancing::Kind>(below(2) == 0 ? 0 : below(7)),
                 .chunkSteps = below(2) * (50 + below(500)),
                 .gpuChunks = 1 + below(3)};
     }
@@ -155,14 +155,15 @@ private:
     }
 
     void run(const test::ModelJob& model, std::size_t from, std::size_t to) override {
-        const Simulator::Job job{{from + 1},
-                                 {to + 1},
-                                 {model.first, model.end},
-                                 static_cast<AccessMode>(model.mode),
-                                 model.halo,
-                                 anyPolicy(),
-                                 1 + below(32),
-                                 model.shape};
+        Simulator::Job job{{from + 1},
+                           {to + 1},
+                           {model.first, model.end},
+                           static_cast<AccessMode>(model.mode),
+                           model.halo,
+                           anyPolicy(),
+                           1 + below(32),
+                           model.shape};
+        job.whole = _roomy && below(3) == 0;
         if (below(16) == 0)
             _tasks.push_back(grid.submit(job, true));
         _tasks.push_back(grid.submit(job));
@@ -182,6 +183,7 @@ private:
     const bool _faults;
     const bool _losses;
     bool _lost = false;
+    bool _roomy = false; // some device can hold a whole job
     std::uint64_t _mishaps = _losses ? 1 + below(6) : 0;
     const std::uint64_t _rarity = _losses ? 20 << below(5) : 1;
     std::set<DeviceId> _gone;

@@ -111,6 +111,11 @@ TaskId Simulator::submit(const Job& job, bool sharesOnly) {
                     {},
                     job.balancing};
     call.limitSeconds = job.limitSeconds;
+    if (job.whole) {
+        auto signature = std::make_shared<Signature>(*_signature);
+        signature->splitObstacle = "it is meant not to";
+        call.signature = std::move(signature);
+    }
     return run(std::move(call), sharesOnly);
 }
 
@@ -182,6 +187,7 @@ void Simulator::apply(LogEntry::Event event) {
         return _planner.settled(turn);
     });
     for (const Outcome& outcome : output.outcomes) {
+        endedAt[outcome.task] = now;
         if (!_outcomes.emplace(outcome.task, outcome).second)
             throw std::logic_error("a task has two outcomes");
     }
@@ -307,6 +313,13 @@ bool Simulator::step() {
     now = next.key();
     next.mapped()();
     return true;
+}
+
+void Simulator::runUntil(double time) {
+    bool reached = false;
+    _future.emplace(std::max(time, now), [&] { reached = true; });
+    while (!reached)
+        step();
 }
 
 void Simulator::settle() {

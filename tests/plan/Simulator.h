@@ -42,6 +42,7 @@ public:
         test::ModelJob::Shape shape = {};
         enum class Vice : std::uint8_t { None, Crashes, NeverEnds } vice = {};
         double limitSeconds = 0;
+        bool whole = false; ///< Its kernel cannot be split.
     };
 
     using Bytes = SimulatedMemory::Bytes;
@@ -70,6 +71,9 @@ public:
     TaskId copy(std::vector<CopyBuffers::Piece> pieces);
     void apply(LogEntry::Event event);
 
+    /// Lets time pass, and all happen that is due until then.
+    void runUntil(double time);
+
     /// Runs until the next thing happens. Returns whether anything did.
     bool step();
     /// Whether anything but an alarm is to come.
@@ -81,6 +85,8 @@ public:
 
     [[nodiscard]] const Tally& totalOf(std::size_t device) const { return _planner.members()[{device}].total; }
 
+    [[nodiscard]] std::vector<ProgramPast> takeLearnt() { return _planner.takeLearnt(); }
+
     /// The windows that the planner keeps for itself.
     [[nodiscard]] std::size_t spareWindows() const { return _planner.spares().windows(); }
 
@@ -89,6 +95,7 @@ public:
     double now = 0;
     std::vector<DeviceId> crashed;
     std::map<TaskId, Bytes> results;
+    std::map<TaskId, double> endedAt;
     std::vector<LogEntry> log;
     std::vector<Instruction> given;
     SimulatedMemory memory;

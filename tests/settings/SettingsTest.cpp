@@ -47,6 +47,7 @@ TEST_F(Configuration, TheShippedFileHoldsEverySettingAtItsDefault) {
         text.erase(line + 1, 1);
     }
     folder.write("jcl/jcl.conf", text);
+    unsetenv("JCL_HISTORY"); // which all other tests have off
     for (const Setting& setting : table())
         EXPECT_EQ(Settings().text(setting.name), setting.fallback);
 }

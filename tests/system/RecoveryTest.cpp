@@ -17,9 +17,12 @@ using testing::HasSubstr;
 using Words = std::vector<std::uint32_t>;
 
 template <class Condition> bool eventually(Condition condition) {
-    for (int i = 0; i < 3000 && !condition(); ++i)
+    for (int i = 0; i < 3000; ++i) {
+        if (condition())
+            return true;
         std::this_thread::sleep_for(10ms);
-    return condition();
+    }
+    return false;
 }
 
 class Recovering : public testing::Test {

@@ -58,5 +58,8 @@ std::vector<Benchmark> withCpuBenchmarks();
 std::vector<Benchmark> driverBenchmarks();
 std::vector<Benchmark> recoveryBenchmarks();
 std::vector<Benchmark> crowdBenchmarks();
+std::vector<Benchmark> predictionBenchmarks();
+std::vector<Benchmark> placementBenchmarks();
+std::vector<Benchmark> virtualBenchmarks();
 
 } // namespace jcl::benchmarks

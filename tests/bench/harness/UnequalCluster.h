@@ -17,6 +17,8 @@ public:
     /// A grid of all the workers that has run nothing yet.
     [[nodiscard]] Grid open() const { return Grid::open(_cluster.options()); }
 
+    [[nodiscard]] const launch::LocalCluster& workers() const { return _cluster; }
+
     /// How the workers were made unequal.
     [[nodiscard]] const std::string& description() const { return _description; }
 

@@ -1,0 +1,191 @@
+#include <jcl/icd/Common.h>
+
+#include <jcl/icd/Entry.h>
+
+#include <CL/cl_ext.h>
+
+#include <cstring>
+#include <functional>
+
+namespace jcl::icd {
+namespace {
+
+using protocol::unpacked;
+using protocol::unpackedList;
+
+constexpr const char* virtualName = "JCL virtual device";
+
+/// Those elements of a packed list that are `same` as one in another.
+template <class T, class Same> std::string intersection(const std::string& list, const std::string& other, Same same) {
+    std::vector<T> kept = unpackedList<T>(list);
+    const std::vector<T> others = unpackedList<T>(other);
+    std::erase_if(kept, [&](const T& one) {
+        return std::ranges::none_of(others, [&](const T& another) { return same(one, another); });
+    });
+    return packed(kept);
+}
+
+std::string_view nameIn(const cl_name_version& one) {
+    return {one.name, strnlen(one.name, sizeof one.name)};
+}
+
+/// Combines two numbers of one width.
+template <class Combine> std::string combined(const std::string& one, const std::string& other, Combine combine) {
+    return packed<std::uint64_t>(combine(unpacked<std::uint64_t>(one), unpacked<std::uint64_t>(other)))
+        .substr(0, one.size());
+}
+
+std::string lesser(const std::string& one, const std::string& other) {
+    return combined(one, other, std::ranges::min);
+}
+
+std::string greater(const std::string& one, const std::string& other) {
+    return combined(one, other, std::ranges::max);
+}
+
+std::string commonAnswer(std::uint64_t name, const std::string& one, const std::string& other) {
+    switch (name) {
+    case CL_DEVICE_SINGLE_FP_CONFIG:
+    case CL_DEVICE_DOUBLE_FP_CONFIG:
+    case CL_DEVICE_HALF_FP_CONFIG:
+    case CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES:
+    case CL_DEVICE_ATOMIC_FENCE_CAPABILITIES:
+    case CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES_KHR:
+        return combined(one, other, std::bit_and());
+    case CL_DEVICE_TYPE:
+        return unpacked<cl_device_type>(other) == CL_DEVICE_TYPE_GPU ? other : one;
+    case CL_DEVICE_MAX_COMPUTE_UNITS: // programs size their work by these two
+    case CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
+    case CL_DEVICE_MAX_CLOCK_FREQUENCY:
+    case CL_DEVICE_MEM_BASE_ADDR_ALIGN:
+    case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE:
+    case CL_DEVICE_PROFILING_TIMER_RESOLUTION:
+    case CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT:
+    case CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT:
+    case CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT:
+        return greater(one, other);
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES: {
+        std::string sizes;
+        for (std::size_t at = 0; at < std::min(one.size(), other.size()); at += sizeof(std::size_t))
+            sizes += lesser(one.substr(at, sizeof(std::size_t)), other.substr(at, sizeof(std::size_t)));
+        return sizes;
+    }
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION:
+    case CL_DEVICE_OPENCL_C_FEATURES:
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS:
+        return intersection<cl_name_version>(one, other, [&](const auto& first, const auto& second) {
+            return nameIn(first) == nameIn(second) &&
+                   (name != CL_DEVICE_OPENCL_C_ALL_VERSIONS || first.version == second.version);
+        });
+    default: // limits and abilities, and texts that begin with a version
+        return one.size() == other.size() && one.size() <= sizeof(std::uint64_t) ? lesser(one, other)
+                                                                                 : std::min(one, other);
+    }
+}
+
+/// Takes out all that would tell of one member's make or place.
+void makeNeutral(Answers& answers) {
+    std::erase_if(answers, [](const auto& answer) {
+        constexpr cl_uint firstOfVendors = 0x2000;
+        return answer.first >= firstOfVendors ||
+               (answer.first >= CL_DEVICE_UUID_KHR && answer.first <= CL_DEVICE_NODE_MASK_KHR);
+    });
+    auto extensions = unpackedList<cl_name_version>(answers[CL_DEVICE_EXTENSIONS_WITH_VERSION]);
+    std::erase_if(extensions, [](const cl_name_version& one) {
+        const std::string_view name = nameIn(one);
+        return name.ends_with("_attribute_query") || name == "cl_khr_device_uuid" || name == "cl_khr_pci_bus_info" ||
+               name == "cl_arm_core_id";
+    });
+    std::string text;
+    for (const cl_name_version& one : extensions)
+        text.append(text.empty() ? "" : " ").append(nameIn(one));
+    answers[CL_DEVICE_EXTENSIONS_WITH_VERSION] = packed(extensions);
+    answers[CL_DEVICE_EXTENSIONS] = packedText(text);
+
+    answers[CL_DEVICE_NAME] = packedText(virtualName);
+    answers[CL_DEVICE_VENDOR] = packedText(protocol::platformName);
+    answers[CL_DEVICE_VENDOR_ID] = packed<cl_uint>(0);
+    answers[CL_DRIVER_VERSION] = packedText(JCL_VERSION);
+    for (const auto& [name, length] : {std::pair(CL_DEVICE_VERSION, std::strlen("OpenCL 3.0")),
+                                       std::pair(CL_DEVICE_OPENCL_C_VERSION, std::strlen("OpenCL C 1.2"))})
+        answers[name] = packedText(answers[name].substr(0, length) + " JCL");
+}
+
+void narrow(protocol::Signature& signature, const protocol::Signature& other) {
+    signature.maxGroupSize = std::min(signature.maxGroupSize, other.maxGroupSize);
+    signature.localBytes = std::max(signature.localBytes, other.localBytes);
+    for (std::size_t i = 0; i < std::min(signature.parameters.size(), other.parameters.size()); ++i) {
+        std::uint64_t& size = signature.parameters[i].size;
+        size = size != 0 ? size : other.parameters[i].size;
+    }
+    for (auto& [query, answer] : signature.properties.entries) {
+        const std::string* others = other.properties.find(query);
+        if (others != nullptr && query == CL_KERNEL_WORK_GROUP_SIZE)
+            answer = lesser(answer, *others);
+        else if (others != nullptr && query >= CL_KERNEL_LOCAL_MEM_SIZE && query <= CL_KERNEL_PRIVATE_MEM_SIZE)
+            answer = greater(answer, *others);
+    }
+}
+
+} // namespace
+
+Answers commonAnswers(const std::vector<Answers>& members) {
+    Answers common = members.front();
+    for (const Answers& member : members) {
+        std::erase_if(common, [&](const auto& answer) { return !member.contains(answer.first); });
+        for (auto& [name, answer] : common)
+            answer = commonAnswer(name, answer, member.at(name));
+    }
+    makeNeutral(common);
+    common[CL_DEVICE_PARTITION_PROPERTIES].clear();
+    const auto units = unpacked<cl_uint>(common[CL_DEVICE_MAX_COMPUTE_UNITS]);
+    return partOf(std::move(common), units);
+}
+
+protocol::DeviceInfo commonInfo(const std::vector<protocol::DeviceInfo>& members) {
+    using protocol::DeviceInfo;
+    DeviceInfo common = members.front();
+    common.name = virtualName;
+    for (const DeviceInfo& member : members) {
+        for (const auto limit :
+             {&DeviceInfo::memoryBytes, &DeviceInfo::maxAllocationBytes, &DeviceInfo::localMemoryBytes,
+              &DeviceInfo::maxConstantBytes, &DeviceInfo::maxGroupSize})
+            common.*limit = std::min(common.*limit, member.*limit);
+        std::ranges::transform(common.maxGroupExtent, member.maxGroupExtent, common.maxGroupExtent.begin(),
+                               std::ranges::min);
+        common.computeUnits = std::max(common.computeUnits, member.computeUnits);
+        if (member.driver != common.driver) // no quirk may be relied on
+            common.driver.clear();
+    }
+    return common;
+}
+
+protocol::Properties commonImageFormats(const std::vector<protocol::Properties>& members) {
+    protocol::Properties common = members.front();
+    for (const protocol::Properties& member : members) {
+        for (auto& [query, formats] : common.entries) {
+            const std::string* others = member.find(query);
+            formats = intersection<cl_image_format>(
+                formats, others != nullptr ? *others : "",
+                [](const auto& one, const auto& other) { return packed(one) == packed(other); });
+        }
+    }
+    return common;
+}
+
+Signatures commonSignatures(const std::vector<Signatures>& members) {
+    Signatures common;
+    common.reserve(members.front().size());
+    for (const auto& first : members.front()) {
+        auto signature = std::make_shared<protocol::Signature>(*first);
+        for (const Signatures& member : members) {
+            if (const auto same = std::ranges::find(member, first->name, &protocol::Signature::name);
+                same != member.end())
+                narrow(*signature, **same);
+        }
+        common.push_back(std::move(signature));
+    }
+    return common;
+}
+
+} // namespace jcl::icd

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <jcl/plan/Roster.h>
+
+namespace jcl::plan {
+
+/// Foresees when a job that runs whole would end on each of its devices.
+class Forecaster {
+public:
+    /// The seconds that a device has been promised to jobs that come first and have not started.
+    struct Promise {
+        double seconds = 0;
+        bool unknown = false; ///< It may be far more.
+    };
+    using Promises = std::vector<Promise>; ///< By device.
+
+    struct Prospect : Forecast {
+        double queued = 0;     ///< Until the device has done the work before it.
+        double ready = 0;      ///< Until its input has been made.
+        double fetching = 0;   ///< To bring that there.
+        double harm = 0;       ///< By which it would delay other clients.
+        bool building = false; ///< The device does not have the program yet.
+        bool unknown = false;  ///< `running` may be far off.
+        bool blind = false;    ///< So may `queued`.
+        bool follows = false;  ///< The last launch on the device makes its input.
+
+        [[nodiscard]] double cost() const { return total() + harm; }
+    };
+
+    Forecaster(World& world, const Roster& roster, const Task& task) : _world(world), _roster(roster), _task(task) {}
+
+    /// For the devices that suit, and those that still build. The job has waited so long for them.
+    [[nodiscard]] std::vector<Prospect> prospects(const Promises& promises, double waited);
+
+private:
+    /// The launch that makes the last of its input.
+    struct Input {
+        double seconds = 0;
+        DeviceId device = hostDevice;
+    };
+
+    [[nodiscard]] std::vector<Prospect> runs();
+    [[nodiscard]] double powerOf(DeviceId device) const;
+    [[nodiscard]] Input input() const;
+    [[nodiscard]] double stretchOn(DeviceId device) const { return 1 + _world.members[device].load.duty; }
+
+    World& _world;
+    const Roster& _roster;
+    const Task& _task;
+    Point _point;
+};
+
+} // namespace jcl::plan

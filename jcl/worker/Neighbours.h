@@ -1,0 +1,54 @@
+#pragma once
+
+#include <jcl/plan/Backlog.h>
+#include <jcl/protocol/Instruction.h>
+#include <jcl/worker/Board.h>
+#include <transport/Reactor.h>
+
+#include <functional>
+#include <mutex>
+
+namespace jcl::worker {
+
+/// Posts one client's launches on its device's board, and tells that client what the others do there. Thread-safe.
+/// It must outlive the reactor.
+class Neighbours {
+public:
+    using Sender = std::function<void(const protocol::Load&)>;
+
+    /// A client that `chooses` among several devices hears of changes sooner.
+    Neighbours(int board, bool chooses, transport::Reactor& reactor, Sender send)
+        : _board(board), _chooses(chooses), _reactor(reactor), _send(std::move(send)) {}
+
+    /// Nothing is posted or sent before the first call.
+    void queued(const std::vector<protocol::Instruction>& instructions);
+
+    /// Gives the launches among them their `crowd`.
+    void ended(std::vector<protocol::Completion>& completions);
+
+private:
+    void watch();
+    void update(double now, const Board::View& view);
+
+    Board _board;
+    const bool _chooses;
+    transport::Reactor& _reactor;
+    const Sender _send;
+
+    std::mutex _mutex;
+    plan::Backlog _backlog;
+    bool _watching = false;
+    struct Reading {
+        double at = 0;
+        double busySeconds = 0;
+
+        /// How many others have been busy since, on average.
+        [[nodiscard]] double crowd(double now, const Board::View& view) const;
+    };
+    Reading _launchBegan;
+    Reading _lastLook;
+    double _duty = 0;
+    protocol::Load _told;
+};
+
+} // namespace jcl::worker

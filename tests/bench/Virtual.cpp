@@ -1,0 +1,125 @@
+// Plain OpenCL programs on the virtual device.
+
+#include <jcl/launch/Installation.h>
+#include <jcl/system/Cores.h>
+#include <tests/bench/baselines/NativeDevice.h>
+#include <tests/bench/baselines/SpinProgram.h>
+#include <tests/bench/harness/Benchmark.h>
+#include <tests/bench/harness/UnequalCluster.h>
+#include <tests/bench/harness/Workers.h>
+#include <tests/support/TempFolder.h>
+
+#include <fmt/core.h>
+
+#include <list>
+#include <thread>
+
+namespace jcl::benchmarks {
+namespace {
+
+/// The environment in which a program sees these workers as one device.
+class OneVirtualDevice {
+public:
+    explicit OneVirtualDevice(const launch::LocalCluster& cluster) : _cluster(cluster) {
+        _folder.write("vendors/jcl.icd", launch::installedLibrary("libjcl-opencl.so"));
+    }
+
+    [[nodiscard]] std::vector<std::string> environment(const std::string& placement = "adaptive",
+                                                       const std::string& worker = {}) const {
+        return {"OCL_ICD_VENDORS=" + _folder.path().string() + "/vendors/", "JCL_KEY_FILE=" + _cluster.keyFile(),
+                "JCL_WORKERS=" + (worker.empty() ? _cluster.options().values().at("workers") : worker),
+                "JCL_SINGLE_DEVICE=on", "JCL_PLACEMENT=" + placement};
+    }
+
+private:
+    const launch::LocalCluster& _cluster;
+    test::TempFolder _folder;
+};
+
+double summedRate(std::list<SpinProgram>& programs, double turns, double seconds) {
+    for (SpinProgram& program : programs)
+        program.start(turns, seconds);
+    double rate = 0;
+    for (SpinProgram& program : programs)
+        rate += program.rate();
+    return rate;
+}
+
+void manyPrograms(const Context& context) {
+    if (system::allowedCores().size() < (context.quick ? 2 : 15)) // a busy loop would get less beside more programs
+        return context.table().notMeasured("throughput", "it needs 15 cores");
+    const UnequalCluster cluster;
+    const OneVirtualDevice device(cluster.workers());
+    const double seconds = context.quick ? 0.05 : 1;
+    const auto started = [&](const std::string& placement) {
+        std::list<SpinProgram> programs;
+        while (programs.size() < (context.quick ? 2U : 8U))
+            programs.emplace_back(device.environment(placement));
+        return programs;
+    };
+    std::list<SpinProgram> alone;
+    for (const launch::WorkerProcess& worker : cluster.workers().workers())
+        alone.emplace_back(device.environment("adaptive", worker.address()));
+    const double turns = 0.1 * seconds * [&] { // which take 0.1 s on one core
+        alone.front().start(1e5, seconds / 4);
+        return alone.front().rate();
+    }();
+
+    std::vector<cli::Contender> contenders;
+    for (SpinProgram& program : alone)
+        contenders.push_back({fmt::format("device #{} alone", contenders.size()), [&] {
+                                  program.start(turns, seconds / 2);
+                                  return 1 / program.rate();
+                              }});
+    std::list<SpinProgram> placed = started("adaptive");
+    contenders.push_back(
+        {"one on each device, all at the same time", [&] { return 1 / summedRate(alone, turns, seconds); }});
+    contenders.push_back({"all on the virtual device", [&] { return 1 / summedRate(placed, turns, 2 * seconds); }});
+    std::vector<double> times = context.rounds(20).medians(contenders);
+    placed.clear();
+    if (!context.quick) {
+        std::list<SpinProgram> queued = started("shortest-queue");
+        contenders.push_back({"the same by shortest-queue", [&] { return 1 / summedRate(queued, turns, seconds); }});
+        times.push_back(context.rounds(4).medians({contenders.back()}).front());
+    }
+
+    context.table().note(cluster.description() + "; 8 programs; the baseline is the sum of each device alone");
+    double sum = 0;
+    for (std::size_t i = 0; i < times.size(); ++i) {
+        const double rate = 1e-6 / times[i];
+        sum += i < alone.size() ? rate : 0;
+        context.table().add({contenders[i].name, "M turns/s", rate,
+                             i < alone.size() ? std::nullopt : std::optional(sum),
+                             Target::ratioAtLeast(0.9).onlyIf(i == alone.size() + 1)});
+    }
+}
+
+void shortProgram(const Context& context) {
+    const bool gpu = NativeDevice::hasGpu();
+    launch::LocalCluster cluster;
+    cluster.add(workerFor(gpu ? DeviceType::Gpu : DeviceType::Cpu));
+    const OneVirtualDevice device(cluster);
+    const test::TempFolder vendors; // so that the native program loads one driver only
+    if (gpu)
+        vendors.write("gpu.icd", "libnvidia-opencl.so.1");
+    const auto timeOf = [&](const std::vector<std::string>& environment) {
+        std::this_thread::sleep_for(std::chrono::seconds(context.quick ? 0 : 1)); // for the next executor to warm up
+        std::optional<SpinProgram> program;
+        return cli::secondsOf([&] { program.emplace(environment); });
+    };
+    const std::vector<std::string> native(gpu ? 1 : 0, "OCL_ICD_VENDORS=" + vendors.path().string() + "/");
+    const std::vector<double> seconds = context.rounds(20).medians(
+        {{"virtual", [&] { return timeOf(device.environment()); }}, {"native", [&] { return timeOf(native); }}});
+    context.table().add({fmt::format("until a first result on the {}, against native", gpu ? "GPU" : "CPU"), "ms",
+                         1e3 * seconds[0], 1e3 * seconds[1], Target::ratioAtMost(1).onlyIf(gpu)});
+}
+
+} // namespace
+
+std::vector<Benchmark> virtualBenchmarks() {
+    return {
+        {"virtual-programs", "the throughput of eight programs at once on unequal workers", manyPrograms},
+        {"virtual-start", "how soon a short program has its result, on an NVIDIA GPU or else the CPU", shortProgram}};
+}
+
+} // namespace jcl::benchmarks

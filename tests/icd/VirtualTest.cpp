@@ -1,0 +1,129 @@
+// The virtual device, over all four workers.
+
+#include <jcl/system/ChildProcess.h>
+#include <tests/icd/Platform.h>
+#include <tests/support/RunCommand.h>
+#include <tests/support/Vendors.h>
+
+#include <csignal>
+
+namespace jcl::test {
+namespace {
+
+using testing::Each;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+class Virtual : public TwoDevices {
+protected:
+    static void SetUpTestSuite() {
+        setenv("JCL_SINGLE_DEVICE", "on", 1);
+        setenv("JCL_EXPLAIN", "on", 1);
+    }
+
+    /// The workers of which the driver says that they got a kernel, while `work` runs.
+    static std::vector<const launch::WorkerProcess*> workersUsedBy(const std::function<void()>& work) {
+        testing::internal::CaptureStderr();
+        work();
+        const std::string said = testing::internal::GetCapturedStderr();
+        std::vector<const launch::WorkerProcess*> used;
+        for (const launch::WorkerProcess& worker : cluster().workers()) {
+            if (testing::Value(said, testing::ContainsRegex("went to [^\n]*" + worker.address() + "[)]")))
+                used.push_back(&worker);
+        }
+        return used;
+    }
+};
+
+TEST_F(Virtual, IsTheOnlyDeviceWhateverIsAskedFor) {
+    for (const cl_device_type type : {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_DEFAULT})
+        EXPECT_THAT(cl::Context(type).getInfo<CL_CONTEXT_DEVICES>(), ElementsAre(devices[0]));
+    EXPECT_EQ(allDevices().size(), 1U);
+    EXPECT_EQ(devices[0].getInfo<CL_DEVICE_NAME>(), "JCL virtual device");
+    EXPECT_EQ(devices[0].getInfo<CL_DEVICE_VENDOR>(), "JCL");
+    EXPECT_EQ(devices[0].getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>(), 0U);
+    EXPECT_THAT(devices[0].getInfo<CL_DEVICE_EXTENSIONS>(), HasSubstr("cl_khr_fp64"));
+}
+
+TEST_F(Virtual, HasOnlyWhatUnlikeMembersShare) {
+    const Vendors both(true, true);
+    const auto infoWith = [&](const std::string& filter) {
+        return runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", "-u", "JCL_SINGLE_DEVICE", JCL_BIN_DIR "/jcl",
+                           "launch", "--single-device", "--devices", filter, "--", "clinfo", "--raw"},
+                          {{"OCL_ICD_VENDORS", both.path()}, {"JCL_WORKERS", ""}})
+            .out;
+    };
+    const std::string all = infoWith("all");
+    EXPECT_THAT(all, testing::ContainsRegex("#DEVICES +1\n"));
+    EXPECT_THAT(all, testing::ContainsRegex("CL_DEVICE_MAX_WORK_GROUP_SIZE +1024\n")); // Oclgrind's
+    EXPECT_THAT(all, testing::ContainsRegex("CL_DEVICE_VERSION +OpenCL 1.2 JCL\n"));
+    EXPECT_THAT(all, Not(HasSubstr("Oclgrind")));
+    EXPECT_THAT(infoWith("cpu"), testing::ContainsRegex("CL_DEVICE_MAX_WORK_GROUP_SIZE +4096\n"));
+}
+
+TEST_F(Virtual, SpreadsTheIndependentKernelsOfOneQueueAndEndsThemInOrder) {
+    constexpr cl_uint turns = 20'000'000;
+    cl_uint expected = 3;
+    for (cl_uint i = 0; i < turns; ++i)
+        expected = (expected * expected) + 12345;
+    cl::CommandQueue queue(context, devices[0], CL_QUEUE_PROFILING_ENABLE);
+    std::vector<cl::Buffer> buffers;
+    std::vector<cl::Event> events;
+    const auto used = workersUsedBy([&] {
+        for (int i = 0; i < 12; ++i)
+            events.push_back(cl::KernelFunctor<cl::Buffer, cl_uint>(program, "spin")(
+                {queue, 1}, buffers.emplace_back(bufferOf({3})), turns));
+        events.back().wait();
+    });
+    EXPECT_GT(used.size(), 1U);
+    cl_ulong before = 0;
+    for (std::size_t i = 0; i < events.size(); ++i) {
+        EXPECT_GE(events[i].getProfilingInfo<CL_PROFILING_COMMAND_START>(), before);
+        before = events[i].getProfilingInfo<CL_PROFILING_COMMAND_END>();
+        EXPECT_THAT(contentsOf(buffers[i]), ElementsAre(static_cast<cl_int>(expected)));
+    }
+}
+
+TEST_F(Virtual, KeepsTheAnswerThroughMapsAndTheLossOfEachWorkerThatItUses) {
+    constexpr std::size_t count = 20'000;
+    Ints lent(count, 1);
+    const std::array buffers{bufferOf(lent),
+                             cl::Buffer(context, CL_MEM_USE_HOST_PTR, count * sizeof(cl_int), lent.data())};
+    cl_int expected = 1;
+    for (int round = 0; round < 2; ++round) {
+        for (const cl::Buffer& buffer : buffers) {
+            step(queues[0], buffer, 3, 1);
+            auto* mapped = static_cast<cl_int*>(
+                queues[0].enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, count * sizeof(cl_int)));
+            std::for_each(mapped, mapped + count, [](cl_int& value) { value += 10; });
+            queues[0].enqueueUnmapMemObject(buffer, mapped);
+        }
+        const auto used = workersUsedBy([&] {
+            step(queues[0], buffers[1], 2, 0);
+            step(queues[0], buffers[0], 2, 0).wait();
+        });
+        ASSERT_FALSE(used.empty());
+        kill(used.front()->pid(), SIGKILL);
+        system::awaitSignal(used.front()->pid());
+        expected = 2 * ((3 * expected) + 11);
+        for (const cl::Buffer& buffer : buffers)
+            EXPECT_THAT(contentsOf(buffer), Each(expected));
+    }
+    EXPECT_NO_THROW(std::ignore = built("kernel void later(int x) {}"));
+}
+
+TEST_F(Virtual, AKernelThatCrashesFailsAndTheProgramGoesOn) {
+    const cl::Buffer kept = bufferOf({1});
+    step(queues[0], kept, 5, 0);
+    cl::KernelFunctor<cl::Buffer> crash(built("kernel void crash(global int* x) { x[1L << 44] = 1; }"), "crash");
+    testing::internal::CaptureStderr();
+    crash({queues[0], 1}, bufferOf({0}));
+    EXPECT_CODE(CL_OUT_OF_RESOURCES, queues[0].finish());
+    EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("kernel 'crash' crashed a device twice"));
+    step(queues[0], kept, 1, 2);
+    EXPECT_THAT(contentsOf(kept), ElementsAre(7));
+}
+
+} // namespace
+} // namespace jcl::test

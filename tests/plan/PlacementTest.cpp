@@ -1,0 +1,193 @@
+// Jobs that run whole. The times are the simulator's.
+
+#include <tests/plan/Arrivals.h>
+#include <tests/plan/Simulator.h>
+
+#include <gmock/gmock.h>
+
+namespace jcl::plan {
+namespace {
+
+using Reason = Placement::Reason;
+
+class Placing : public Simulator {
+public:
+    Placing(std::initializer_list<Device> all) : Simulator(all, 1, 0.02) {}
+
+    /// On data of its own.
+    Job fresh(std::uint64_t steps, std::uint64_t bytes = 0) {
+        bytes = std::max(bytes, steps);
+        return {.from = addBuffer(bytes), .to = addBuffer(bytes), .steps = {0, steps}, .whole = true};
+    }
+
+    std::uint64_t deviceOf(const Job& job) { return await(submit(job)).placement.device.value; }
+
+    /// Has every device run the kernel.
+    void teach(std::uint64_t steps) {
+        for (std::size_t i = 0; i < 2 * devices.size(); ++i) {
+            Job job = fresh(steps);
+            job.balancing = {Balancing::Kind::RoundRobin};
+            deviceOf(job);
+        }
+    }
+};
+
+TEST(Placement, SpreadsIndependentJobsBySpeedWithNoHistory) {
+    Placing grid{{8e-5}, {4e-5}, {2e-5}, {1e-5}};
+    constexpr int jobs = 300;
+    for (int i = 0; i < jobs; ++i)
+        grid.submit(grid.fresh(1000));
+    grid.settle();
+    EXPECT_LT(grid.endedAt.rbegin()->second, 1.08 * jobs * 0.08 / 15);
+}
+
+TEST(Placement, RunsTwoChainsSideBySideThoughOneWasSubmittedAfterTheOther) {
+    Placing grid{{1e-5}, {1e-5}};
+    grid.teach(1000);
+    const double start = grid.now;
+    TaskId last;
+    for (const Simulator::Job& job : {grid.fresh(1000), grid.fresh(1000)}) {
+        for (int i = 0; i < 90; ++i)
+            last = grid.submit(job);
+    }
+    grid.await(last);
+    EXPECT_LT(grid.now - start, 1.1 * 90 * 0.01);
+}
+
+TEST(Placement, LeavesDataWhereItIsUntilAMovePays) {
+    Placing grid{{.secondsPerStep = 2e-7, .bytesPerSecond = 2e6}, {.secondsPerStep = 1e-7, .bytesPerSecond = 2e6}};
+    constexpr std::uint64_t size = 300'000;
+    const auto start = [&](Balancing::Kind policy) {
+        Simulator::Job job = grid.fresh(size);
+        grid.write(job.from, 0, Simulator::Bytes(size, 1));
+        job.balancing = {policy};
+        grid.deviceOf(job);
+        job.balancing = {};
+        return job;
+    };
+    for (int i = 0; i < 20; ++i) // which tells the speeds of devices and links
+        start(Balancing::Kind::RoundRobin);
+    const Simulator::Job job = start(Balancing::Kind::RoundRobin); // on the slow one
+    std::vector<std::uint64_t> places(40);
+    std::ranges::generate(places, [&] { return grid.deviceOf(job); });
+    EXPECT_EQ(places.front(), 0U);
+    EXPECT_EQ(places[15], 1U);
+    EXPECT_TRUE(std::ranges::is_sorted(places));
+}
+
+TEST(Placement, ExploresADeviceThatHasBecomeFastAndLosesLittleToOneThatHasNot) {
+    Placing grid{{1e-5}, {1e-4}};
+    grid.teach(1000);
+    const Simulator::Job job = grid.fresh(1000);
+    const double start = grid.now;
+    int explored = 0;
+    for (int i = 0; i < 2000; ++i)
+        explored += grid.await(grid.submit(job)).placement.reason == Reason::Exploring ? 1 : 0;
+    EXPECT_GT(explored, 0);
+    EXPECT_LT(grid.now - start, 1.06 * 2000 * 0.01);
+
+    grid.devices[1].secondsPerStep = 2e-6;
+    for (int i = 0; i < 800; ++i)
+        grid.deviceOf(job);
+    EXPECT_EQ(grid.deviceOf(job), 1U);
+}
+
+TEST(Placement, CountsWhatOtherClientsHaveQueued) {
+    Placing grid{{1e-5}, {1.5e-5}};
+    grid.teach(1000);
+    EXPECT_EQ(grid.deviceOf(grid.fresh(1000)), 0U);
+    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.002}});
+    EXPECT_EQ(grid.deviceOf(grid.fresh(1000)), 0U);
+    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.004}});
+    EXPECT_EQ(grid.await(grid.submit(grid.fresh(1000))).placement.reason, Reason::Yielding);
+    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 5}});
+    EXPECT_EQ(grid.await(grid.submit(grid.fresh(1000))).placement.reason, Reason::Soonest);
+    EXPECT_EQ(grid.deviceOf(grid.fresh(1000)), 1U);
+}
+
+TEST(Placement, LetsAShortJobPassLongOnesThatWait) {
+    Placing grid{{1e-4}, {1e-4}};
+    grid.teach(1000);
+    const double start = grid.now;
+    for (int i = 0; i < 20; ++i)
+        grid.submit(grid.fresh(1000));
+    grid.await(grid.submit(grid.fresh(20)));
+    EXPECT_LT(grid.now - start, 0.12);
+}
+
+TEST(Placement, TriesTheGpuFirstForAWideKernelThatItDoesNotKnow) {
+    Placing grid{{.type = DeviceType::Cpu, .computeUnits = 16}, {.type = DeviceType::Gpu, .computeUnits = 100}};
+    const Placement placement = grid.await(grid.submit(grid.fresh(50'000))).placement;
+    EXPECT_THAT(
+        placement.explain([](DeviceId device) { return std::to_string(device.value); }),
+        testing::MatchesRegex("kernel 'k' went to 1: it should end first there(\n  [01]: .* running .a guess.){2}"));
+}
+
+TEST(Placement, ThePoliciesForComparisonDoWhatTheyName) {
+    Placing grid{{1e-3}, {1e-6}, {1e-6}};
+    const auto placesOf = [&](Balancing::Kind policy) {
+        std::vector<TaskId> tasks;
+        for (int i = 0; i < 6; ++i) {
+            Simulator::Job job = grid.fresh(1000);
+            job.balancing = {policy};
+            job.whole = false;
+            tasks.push_back(grid.submit(job));
+            grid.runUntil(grid.now + 0.01);
+        }
+        std::string places;
+        for (const TaskId task : tasks) {
+            const std::vector<Tally>& tallies = grid.await(task).tallies;
+            places += std::to_string(std::ranges::find(tallies, 1000U, &Tally::items) - tallies.begin());
+        }
+        return places;
+    };
+    EXPECT_EQ(placesOf(Balancing::Kind::RoundRobin), "012012");
+    EXPECT_EQ(placesOf(Balancing::Kind::ShortestQueue), "012121");
+}
+
+TEST(Placement, HalvesTheTurnaroundOfShortestQueue) {
+    EXPECT_LT(2 * simulatedTurnaround(Balancing::Kind::Adaptive, 1500, 1),
+              simulatedTurnaround(Balancing::Kind::ShortestQueue, 1500, 1));
+}
+
+TEST(History, LetsASecondGridStartWhereTheFirstEnded) {
+    Placing first{{8e-5}, {1e-5}};
+    const auto stencilOn = [](Placing& grid) {
+        return Simulator::Job{grid.addBuffer(8000), grid.addBuffer(8000), {0, 8000}, AccessMode::Overwrite, 1, {}, 8};
+    };
+    const Simulator::Job learning = stencilOn(first);
+    for (int i = 0; i < 3; ++i)
+        first.await(first.submit(learning));
+    const std::vector<ProgramPast> learnt = first.takeLearnt();
+    ASSERT_EQ(learnt.size(), 1U);
+    EXPECT_TRUE(first.takeLearnt().empty());
+
+    Placing second{{8e-5}, {1e-5}};
+    second.apply(Recalled{learnt.front()});
+    Simulator::Job job = stencilOn(second);
+    job.balancing = {Balancing::Kind::Proportional};
+    const Outcome& split = second.await(second.submit(job));
+    EXPECT_NEAR(static_cast<double>(split.tallies[0].items), 8000.0 / 9, 40);
+    EXPECT_EQ(std::ranges::count_if(
+                  second.given, [](const Instruction& one) { return std::holds_alternative<Launch>(one.operation); }),
+              2); // no probe
+    const Outcome& whole = second.await(second.submit(second.fresh(6000)));
+    EXPECT_EQ(whole.placement.device.value, 1U);
+    EXPECT_NEAR(whole.tallies[1].predictedSeconds, whole.tallies[1].busySeconds, 0.003);
+}
+
+TEST(FairTurns, ASplitJobTakesShortOnesOnADeviceThatIsShared) {
+    for (const auto policy : {Balancing::Kind::Adaptive, Balancing::Kind::Even}) {
+        Placing grid{{1e-3}, {1e-3}};
+        const Simulator::Job job{
+            grid.addBuffer(8000), grid.addBuffer(8000), {0, 8000}, AccessMode::Overwrite, 0, {policy}};
+        grid.await(grid.submit(job));
+        grid.apply(MemberLoaded{{1}, {.clients = 1}});
+        const std::vector<Tally>& tallies = grid.await(grid.submit(job)).tallies;
+        EXPECT_GT(tallies[0].busySeconds / static_cast<double>(tallies[0].chunks), 0.07);
+        EXPECT_LT(tallies[1].busySeconds / static_cast<double>(tallies[1].chunks), 0.055);
+    }
+}
+
+} // namespace
+} // namespace jcl::plan
