@@ -43,7 +43,16 @@ std::string greater(const std::string& one, const std::string& other) {
     return combined(one, other, std::ranges::max);
 }
 
+bool tellsMakeOrPlace(std::uint64_t name) {
+    constexpr cl_uint firstOfVendors = 0x2000;
+    return name >= firstOfVendors || (name >= CL_DEVICE_UUID_KHR && name <= CL_DEVICE_NODE_MASK_KHR) ||
+           name == CL_DEVICE_NAME || name == CL_DEVICE_VENDOR || name == CL_DEVICE_VENDOR_ID ||
+           name == CL_DRIVER_VERSION;
+}
+
 std::string commonAnswer(std::uint64_t name, const std::string& one, const std::string& other) {
+    if (tellsMakeOrPlace(name))
+        return one;
     switch (name) {
     case CL_DEVICE_SINGLE_FP_CONFIG:
     case CL_DEVICE_DOUBLE_FP_CONFIG:
@@ -83,25 +92,15 @@ std::string commonAnswer(std::uint64_t name, const std::string& one, const std::
     }
 }
 
-/// Takes out all that would tell of one member's make or place.
 void makeNeutral(Answers& answers) {
-    std::erase_if(answers, [](const auto& answer) {
-        constexpr cl_uint firstOfVendors = 0x2000;
-        return answer.first >= firstOfVendors ||
-               (answer.first >= CL_DEVICE_UUID_KHR && answer.first <= CL_DEVICE_NODE_MASK_KHR);
-    });
+    std::erase_if(answers, [](const auto& answer) { return tellsMakeOrPlace(answer.first); });
     auto extensions = unpackedList<cl_name_version>(answers[CL_DEVICE_EXTENSIONS_WITH_VERSION]);
     std::erase_if(extensions, [](const cl_name_version& one) {
         const std::string_view name = nameIn(one);
         return name.ends_with("_attribute_query") || name == "cl_khr_device_uuid" || name == "cl_khr_pci_bus_info" ||
                name == "cl_arm_core_id";
     });
-    std::string text;
-    for (const cl_name_version& one : extensions)
-        text.append(text.empty() ? "" : " ").append(nameIn(one));
     answers[CL_DEVICE_EXTENSIONS_WITH_VERSION] = packed(extensions);
-    answers[CL_DEVICE_EXTENSIONS] = packedText(text);
-
     answers[CL_DEVICE_NAME] = packedText(virtualName);
     answers[CL_DEVICE_VENDOR] = packedText(protocol::platformName);
     answers[CL_DEVICE_VENDOR_ID] = packed<cl_uint>(0);
@@ -129,14 +128,19 @@ void narrow(protocol::Signature& signature, const protocol::Signature& other) {
 
 } // namespace
 
-Answers commonAnswers(const std::vector<Answers>& members) {
+Answers commonAnswers(const std::vector<Answers>& members, bool named) {
     Answers common = members.front();
     for (const Answers& member : members) {
         std::erase_if(common, [&](const auto& answer) { return !member.contains(answer.first); });
         for (auto& [name, answer] : common)
             answer = commonAnswer(name, answer, member.at(name));
     }
-    makeNeutral(common);
+    if (!named)
+        makeNeutral(common);
+    std::string extensions;
+    for (const cl_name_version& one : unpackedList<cl_name_version>(common[CL_DEVICE_EXTENSIONS_WITH_VERSION]))
+        extensions.append(extensions.empty() ? "" : " ").append(nameIn(one));
+    common[CL_DEVICE_EXTENSIONS] = packedText(extensions);
     common[CL_DEVICE_PARTITION_PROPERTIES].clear();
     const auto units = unpacked<cl_uint>(common[CL_DEVICE_MAX_COMPUTE_UNITS]);
     return partOf(std::move(common), units);

@@ -10,8 +10,8 @@ namespace jcl::icd {
 
 // What the members of the virtual device have in common. Each list has at least one.
 
-/// `members` are as they would be presented.
-Answers commonAnswers(const std::vector<Answers>& members);
+/// `members` are as they would be presented. If it is `named`, it passes for the first, and otherwise for none.
+Answers commonAnswers(const std::vector<Answers>& members, bool named);
 
 /// The limits in it are those of the common answers.
 protocol::DeviceInfo commonInfo(const std::vector<protocol::DeviceInfo>& members);

@@ -14,14 +14,8 @@ namespace {
 
 protocol::Balancing::Kind placementOf(const settings::Settings& settings) {
     using Kind = protocol::Balancing::Kind;
-    const std::string& name = settings.text("placement");
-    if (name == "round-robin")
-        return Kind::RoundRobin;
-    if (name == "shortest-queue")
-        return Kind::ShortestQueue;
-    if (name != "adaptive")
-        settings.reject("placement", "adaptive, round-robin or shortest-queue");
-    return Kind::Adaptive;
+    constexpr std::array kinds{Kind::Adaptive, Kind::RoundRobin, Kind::ShortestQueue};
+    return kinds.at(settings.choice("placement", {"adaptive", "round-robin", "shortest-queue"}));
 }
 
 void saveHistoryAtExit() {
@@ -63,7 +57,8 @@ Session::Session() {
 void Session::survey() {
     const settings::Settings settings;
     const bool asGpus = settings.presentsGpus();
-    const bool single = settings.isOn("single-device");
+    const std::size_t form = settings.choice("single-device", {"off", "on", "named"});
+    const bool single = form != 0;
     _placement = placementOf(settings);
     _recovers = single && settings.recovers();
     _connector.emplace(settings.workers(), settings, engine::Connector::User::Driver);
@@ -76,7 +71,7 @@ void Session::survey() {
     _callbacks.emplace(1);
     saveHistoryAtExit();
     if (single)
-        _devices.emplace_back(new Device(Device::virtualIndex, commonInfo(infos), commonAnswers(answers)));
+        _devices.emplace_back(new Device(Device::virtualIndex, commonInfo(infos), commonAnswers(answers, form == 2)));
     for (std::size_t i = 0; i < infos.size() && !single; ++i)
         _devices.emplace_back(new Device(i, infos[i], std::move(answers[i])));
 }

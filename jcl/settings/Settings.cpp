@@ -47,7 +47,8 @@ constexpr std::array rows{
     Setting{"present-as", "TYPE", "real", true, false,
             "'gpu' has the OpenCL driver present every device as a GPU, for programs that take no other"},
     Setting{"single-device", "STATE", "off", true, false,
-            "'on' has the OpenCL driver show one device, whose kernels run wherever they end first"},
+            "'on' has the OpenCL driver show one device, whose kernels run wherever they end first; 'named' also gives "
+            "it the name and vendor of its first member"},
     Setting{"placement", "POLICY", "adaptive", true, false,
             "How that device places its kernels: adaptive, or for comparison round-robin or shortest-queue"},
     Setting{"history", "STATE", "on", true, false,
@@ -158,11 +159,11 @@ std::vector<std::string> Settings::workers() const {
     return {listed.begin(), listed.end()};
 }
 
-bool Settings::isSecond(std::string_view name, std::string_view first, std::string_view second) const {
-    const std::string word = Poco::toLower(text(name));
-    if (word != first && word != second)
-        reject(name, fmt::format("{} or {}", first, second));
-    return word == second;
+std::size_t Settings::choice(std::string_view name, std::initializer_list<std::string_view> words) const {
+    const auto* found = std::ranges::find(words, Poco::toLower(text(name)));
+    if (found == words.end())
+        reject(name, fmt::format("{} or {}", fmt::join(words.begin(), words.end() - 1, ", "), words.end()[-1]));
+    return found - words.begin();
 }
 
 std::string Settings::keyFile() const {
@@ -187,13 +188,8 @@ std::uint64_t Settings::size(std::string_view name) const {
 }
 
 Encryption Settings::encryption() const {
-    if (text("encrypt") == "control")
-        return Encryption::Control;
-    if (text("encrypt") == "all")
-        return Encryption::All;
-    if (text("encrypt") != "network")
-        reject("encrypt", "network, all or control");
-    return Encryption::Network;
+    constexpr std::array kinds{Encryption::Network, Encryption::All, Encryption::Control};
+    return kinds.at(choice("encrypt", {"network", "all", "control"}));
 }
 
 } // namespace jcl::settings

@@ -47,6 +47,9 @@ public:
     /// Throws SettingsError saying that the value is wrong, where it came from, and what was `expected`.
     [[noreturn]] void reject(std::string_view name, std::string_view expected) const;
 
+    /// The place of its value among those words, in any case. Throws SettingsError if it is none of them.
+    [[nodiscard]] std::size_t choice(std::string_view name, std::initializer_list<std::string_view> words) const;
+
     /// The "workers" setting, which may be empty.
     [[nodiscard]] std::vector<std::string> workers() const;
     /// The "key-file" setting, or its default in the XDG configuration folder.
@@ -58,16 +61,13 @@ public:
     [[nodiscard]] std::uint64_t size(std::string_view name) const;             ///< In bytes.
     [[nodiscard]] std::uint64_t memoryLimit() const { return size("memory"); } ///< 0 is none.
     [[nodiscard]] Encryption encryption() const;
-    [[nodiscard]] bool presentsGpus() const { return isSecond("present-as", "real", "gpu"); }
-    [[nodiscard]] bool requiresAll() const { return isSecond("require", "any", "all"); }
-    [[nodiscard]] bool isOn(std::string_view name) const { return !isSecond(name, "on", "off"); }
+    [[nodiscard]] bool presentsGpus() const { return choice("present-as", {"real", "gpu"}) == 1; }
+    [[nodiscard]] bool requiresAll() const { return choice("require", {"any", "all"}) == 1; }
+    [[nodiscard]] bool isOn(std::string_view name) const { return choice(name, {"on", "off"}) == 0; }
     [[nodiscard]] bool recovers() const { return isOn("recovery"); }
     [[nodiscard]] double patienceSeconds() const { return static_cast<double>(number("patience", 0, 1'000'000)); }
 
 private:
-    /// Of a setting that is one of two words.
-    [[nodiscard]] bool isSecond(std::string_view name, std::string_view first, std::string_view second) const;
-
     struct Value {
         std::string text;
         std::string origin;

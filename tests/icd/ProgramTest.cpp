@@ -141,7 +141,10 @@ TEST_F(Programs, LinkFromLibrariesAndTheirBinaries) {
     const cl::Program loaded(context, context.getInfo<CL_CONTEXT_DEVICES>(), library.getInfo<CL_PROGRAM_BINARIES>());
     EXPECT_EQ(loaded.getBuildInfo<CL_PROGRAM_BINARY_TYPE>(devices[0]), cl_uint{CL_PROGRAM_BINARY_TYPE_LIBRARY});
     EXPECT_EQ(firstWordAfter(cl::linkProgram(caller, loaded), queues[1]), 42);
-    EXPECT_CODE(CL_LINK_PROGRAM_FAILURE, cl::linkProgram(std::vector{caller}));
+    cl_int status = CL_SUCCESS; // the bindings would leak the program of a failed link
+    const cl::Program failed(clLinkProgram(context(), 0, nullptr, "", 1, &caller(), nullptr, nullptr, &status));
+    EXPECT_EQ(status, CL_LINK_PROGRAM_FAILURE);
+    EXPECT_EQ(failed.getBuildInfo<CL_PROGRAM_BUILD_STATUS>(devices[0]), CL_BUILD_ERROR);
 }
 
 TEST_F(Programs, BinariesOfFormatOneStillRun) {

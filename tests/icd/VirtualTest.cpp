@@ -48,18 +48,21 @@ TEST_F(Virtual, IsTheOnlyDeviceWhateverIsAskedFor) {
 
 TEST_F(Virtual, HasOnlyWhatUnlikeMembersShare) {
     const Vendors both(true, true);
-    const auto infoWith = [&](const std::string& filter) {
+    const auto infoWith = [&](const std::string& flag, const std::string& filter) {
         return runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", "-u", "JCL_SINGLE_DEVICE", JCL_BIN_DIR "/jcl",
-                           "launch", "--single-device", "--devices", filter, "--", "clinfo", "--raw"},
+                           "launch", flag, "--devices", filter, "--", "clinfo", "--raw"},
                           {{"OCL_ICD_VENDORS", both.path()}, {"JCL_WORKERS", ""}})
             .out;
     };
-    const std::string all = infoWith("all");
+    const std::string all = infoWith("--single-device", "all");
     EXPECT_THAT(all, testing::ContainsRegex("#DEVICES +1\n"));
     EXPECT_THAT(all, testing::ContainsRegex("CL_DEVICE_MAX_WORK_GROUP_SIZE +1024\n")); // Oclgrind's
     EXPECT_THAT(all, testing::ContainsRegex("CL_DEVICE_VERSION +OpenCL 1.2 JCL\n"));
     EXPECT_THAT(all, Not(HasSubstr("Oclgrind")));
-    EXPECT_THAT(infoWith("cpu"), testing::ContainsRegex("CL_DEVICE_MAX_WORK_GROUP_SIZE +4096\n"));
+    const std::string named = infoWith("--single-device=named", "all");
+    EXPECT_THAT(named, testing::ContainsRegex("CL_DEVICE_MAX_WORK_GROUP_SIZE +1024\n"));
+    EXPECT_THAT(named, testing::ContainsRegex("CL_DEVICE_NAME +(pthread|cpu)-"));
+    EXPECT_THAT(infoWith("--single-device", "cpu"), testing::ContainsRegex("CL_DEVICE_MAX_WORK_GROUP_SIZE +4096\n"));
 }
 
 TEST_F(Virtual, SpreadsTheIndependentKernelsOfOneQueueAndEndsThemInOrder) {
