@@ -132,7 +132,9 @@ void Journal::handOut(const Claim& claim, Entry& entry) {
 
 void Journal::keepUntilCheckpoint(BufferId buffer) {
     _entries.push_back({_current, {DropBuffer{buffer}}});
-    _weight += entryBytes + static_cast<double>(_world.windows.buffer(buffer).host->bytes.size());
+    const BufferRecord& record = _world.windows.buffer(buffer);
+    const bool onlyAddresses = record.bornBlank && record.host->lastWrite == InstructionId(); // as with a temporary
+    _weight += entryBytes + (static_cast<double>(record.host->bytes.size()) / (onlyAddresses ? 1024 : 1));
     _marks.erase(buffer);
     _world.windows.clear(buffer);
 }

@@ -7,7 +7,8 @@ namespace jcl::plan {
 void WindowTable::addBuffer(const AddBuffer& command) {
     const WindowId id{++_last.value};
     Window& host = _windows.emplace(id, Window{id, command.buffer, hostDevice, {0, command.size}}).first->second;
-    _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.filling)});
+    _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.filling),
+                                                  command.filling == std::string(1, '\0')});
 }
 
 BufferId WindowTable::addOwn(std::shared_ptr<std::byte> memory, std::uint64_t size) {

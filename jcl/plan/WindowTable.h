@@ -45,6 +45,7 @@ struct BufferRecord {
     std::shared_ptr<std::byte> memory;
     Window* host;
     Directory directory;
+    bool bornBlank; ///< The client's memory takes up no room until it is written.
     std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
     std::uint64_t jobsSinceTouch = 0;                      ///< Since the application last read or wrote it.
     std::uint64_t changes = 0;                             ///< By commands, since the application last wrote it.

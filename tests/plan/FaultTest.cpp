@@ -178,5 +178,18 @@ TEST_F(Faults, AnOwnerCanKeepTheChunksShort) {
     expectSteps(kept, 2);
 }
 
+TEST(Checkpoints, AreNotForcedByTemporariesThatOnlyDevicesHaveUsed) {
+    constexpr std::uint64_t size = 8 << 20;
+    Simulator grid({{}}, 1, 0, true);
+    const BufferId result = grid.addBuffer(size);
+    for (int i = 0; i < 6; ++i) {
+        const BufferId temporary = grid.addBuffer(size);
+        grid.submit({result, temporary, {0, 100}});
+        grid.await(grid.submit({temporary, result, {0, 100}}));
+        grid.apply(DropBuffer{temporary});
+    }
+    EXPECT_EQ(grid.recovery().checkpoints, 0U);
+}
+
 } // namespace
 } // namespace jcl::plan
