@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 namespace jcl::cli {
 namespace {
@@ -63,8 +64,11 @@ CommandLine::CommandLine(const Command& command, std::span<const std::string> wo
     processor.setUnixStyle(true);
     std::string current;
     bool awaitsValue = false;
+    bool afterSwitch = false;
     try {
         for (const std::string& word : words) {
+            if (std::exchange(afterSwitch, false) && (word == "on" || word == "off" || word == "named"))
+                throw UsageError(fmt::format("write {}={}, with no space", current, word));
             current = word;
             std::string name;
             std::string value;
@@ -75,8 +79,10 @@ CommandLine::CommandLine(const Command& command, std::span<const std::string> wo
             if (!awaitsValue && !isSpelledOut(word, options))
                 throw UsageError(unknownFlag(word, options));
             awaitsValue = name.empty();
-            if (const settings::Setting* setting = findSetting(name))
-                _options.set(name, setting->isSwitch() && value.empty() ? "on" : value);
+            const settings::Setting* setting = findSetting(name);
+            afterSwitch = setting != nullptr && setting->isSwitch() && value.empty();
+            if (setting != nullptr)
+                _options.set(name, afterSwitch ? "on" : value);
             else if (!name.empty())
                 _flags[name].push_back(value);
         }

@@ -58,7 +58,7 @@ void Exchange::operator()(Receipts& receipts) const {
             AnyBuffer& buffer = buffers[&storage];
             if (!Access::pointer(buffer))
                 buffer = Access::wrap<AnyBuffer>(std::make_shared<Access::BufferState>(
-                    type, storage.size - (storage.size % type.size), Access::state(grid), storage.id));
+                    type, storage.size - (storage.size % type.size), Access::state(grid), storage.id()));
             regions.emplace_back(buffer, bytes.begin / type.size, bytes.size() / type.size);
         }
         return regions;

@@ -48,7 +48,7 @@ NdRange rangeOf(cl_uint dimensions, const size_t* offset, const size_t* size, co
 /// `const` alone promises nothing, since it can be cast away. And programs such as hashcat write to buffers that they
 /// made read-only, which vendors allow; so that flag alone is believed only where it can spare a device a transfer,
 /// or where the memory is the application's, which may be protected.
-bool mayWrite(const Parameter& parameter, const Memory& memory, bool shared) {
+bool mayWrite(const Parameter& parameter, const Memory& memory) {
     if (parameter.space == Parameter::Space::Image)
         return protocol::unpacked<cl_uint>(answerIn(parameter.properties, CL_KERNEL_ARG_ACCESS_QUALIFIER)) !=
                CL_KERNEL_ARG_ACCESS_READ_ONLY;
@@ -56,19 +56,20 @@ bool mayWrite(const Parameter& parameter, const Memory& memory, bool shared) {
         return false;
     const auto qualifiers =
         protocol::unpacked<cl_bitfield>(answerIn(parameter.properties, CL_KERNEL_ARG_TYPE_QUALIFIER));
-    const bool believed = memory.hostPointer != nullptr || (shared && memory.storage->supplied);
+    const bool believed =
+        memory.hostPointer != nullptr || (memory.context->devices.size() > 1 && memory.storage->supplied);
     return (memory.flags & CL_MEM_READ_ONLY) == 0 || ((qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0 && !believed);
 }
 
-protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& parameter, Memory& memory, bool shared) {
+protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& parameter, Memory& memory) {
     std::ignore = memory.image ? call.image(&memory) : call.buffer(&memory);
     Storage& storage = *memory.storage;
     require(storage.size <= call.queue.device->info().maxAllocationBytes, CL_MEM_OBJECT_ALLOCATION_FAILURE);
     storage.lastUser = call.queue.device->id();
     return {.value = memory.image ? packed(memory.image->shape) : "",
-            .access = {storage.id,
+            .access = {storage.id(),
                        storage.size,
-                       mayWrite(parameter, memory, shared) ? protocol::AccessMode::InOut : protocol::AccessMode::In,
+                       mayWrite(parameter, memory) ? protocol::AccessMode::InOut : protocol::AccessMode::In,
                        {},
                        memory.parent ? memory.bytes : protocol::Interval()}};
 }
@@ -97,7 +98,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
         job->anyDevice = true;
         job->balancing.kind = Session::get().placement();
     }
-    const bool shared = job->devices.size() > 1 || call.queue.context->devices.size() > 1;
+
     const std::uint64_t localBytes = kernel.localBytes();
     const std::uint64_t slack = localBytes == 0 ? protocol::Signature::localSlack : 0;
     require(localBytes + signature.localBytes <= device.info().localMemoryBytes + slack, CL_OUT_OF_RESOURCES);
@@ -109,8 +110,8 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
             continue;
         }
         require(!argument.lifetime.expired(), CL_INVALID_KERNEL_ARGS);
-        job->arguments.push_back(callArgumentOf(call, signature.parameters[job->arguments.size()],
-                                                *held.emplace_back(argument.memory), shared));
+        job->arguments.push_back(
+            callArgumentOf(call, signature.parameters[job->arguments.size()], *held.emplace_back(argument.memory)));
     }
 
     if (job->range.items() == 0) {

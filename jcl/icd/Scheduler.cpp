@@ -173,9 +173,12 @@ void Scheduler::close(const Ref<Event>& event) {
 void Scheduler::end(Event& event) {
     // A kernel keeps its length. Anything else lasts from when it could start.
     Event::Times& times = event._times;
-    const double start = std::max({times.started, times.submitted, event._earliest});
-    times.ended = event._command.timed ? start + (times.ended - times.started) : std::max(times.ended, start);
-    times.started = start;
+    const double length = times.ended - times.started;
+    double earliest = event._earliest;
+    if (event._command.timed && !event._command.shows) // it may have run beside those before it, and has ended by now
+        earliest = std::min(earliest, theEngine().seconds() - length);
+    times.started = std::max({times.started, times.submitted, earliest});
+    times.ended = event._command.timed ? times.started + length : std::max(times.ended, times.started);
 
     if (const auto found =
             event._command.host.addresses.empty() ? _inHostMemory.end() : std::ranges::find(_inHostMemory, &event);

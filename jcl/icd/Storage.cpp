@@ -20,13 +20,19 @@ std::shared_ptr<std::byte> unowned(std::span<std::byte> lent) {
 } // namespace
 
 Storage::Storage(std::uint64_t bytes, const void* contents)
-    : size(bytes), memory(clientCopy(size, contents)),
-      id(theEngine().addBuffer(memory, size, std::string(contents != nullptr ? 0 : 1, '\0'))),
-      supplied(contents != nullptr) {}
+    : size(bytes), memory(clientCopy(size, contents)), supplied(contents != nullptr),
+      _id(theEngine().addBuffer(memory, size, std::string(contents != nullptr ? 0 : 1, '\0'))) {}
 
 Storage::Storage(std::span<std::byte> lent)
-    : size(lent.size()), memory(Session::get().recovers() ? clientCopy(size, lent.data()) : unowned(lent)),
-      id(theEngine().addBuffer(memory, size, {})), supplied(true), _face(unowned(lent)) {}
+    : size(lent.size()), memory(Session::get().recovers() ? system::allocateUnreserved(size) : unowned(lent)),
+      supplied(true), _id(theEngine().addBuffer(memory, size, {})),
+      _original(memory.get() != lent.data() ? lent.data() : nullptr), _face(unowned(lent)) {}
+
+protocol::BufferId Storage::id() const {
+    if (_original != nullptr)
+        std::call_once(_copied, [this] { system::copyMemory(memory.get(), {_original, size}); });
+    return _id;
+}
 
 const std::shared_ptr<std::byte>& Storage::face() {
     std::call_once(_faced, [this] {
@@ -37,11 +43,11 @@ const std::shared_ptr<std::byte>& Storage::face() {
 }
 
 Storage::~Storage() {
-    theEngine().dropBuffer(id);
+    theEngine().dropBuffer(_id);
 }
 
 void Storage::settle() const {
-    theEngine().touch(id, {0, size}, protocol::TouchBuffer::Kind::Write, [] {});
+    theEngine().touch(_id, {0, size}, protocol::TouchBuffer::Kind::Write, [] {});
 }
 
 } // namespace jcl::icd

@@ -20,6 +20,9 @@ public:
     Storage& operator=(const Storage&) = delete;
     ~Storage();
 
+    /// For a command. What the application has lent counts as it is at the first call.
+    [[nodiscard]] protocol::BufferId id() const;
+
     /// The memory that a map lends. It is the client's copy itself, unless that is part of a checkpoint.
     [[nodiscard]] const std::shared_ptr<std::byte>& face();
 
@@ -28,13 +31,16 @@ public:
 
     const std::uint64_t size;
     const std::shared_ptr<std::byte> memory;
-    const protocol::BufferId id;
+
     /// Where a kernel last used it, and so where copies into it should lie.
     std::atomic<protocol::DeviceId> lastUser = protocol::hostDevice;
     /// Whether anything but a kernel has given it contents.
     mutable std::atomic<bool> supplied;
 
 private:
+    const protocol::BufferId _id;
+    const std::byte* const _original = nullptr; // lent, and to be copied
+    mutable std::once_flag _copied;
     std::once_flag _faced;
     std::shared_ptr<std::byte> _face;
 };

@@ -50,7 +50,7 @@ void Transfers::read(const Storage& storage, const Rows& rows, std::byte* host, 
     }
     const auto take = [&](Interval bytes, auto work) {
         _receipts.push_back(
-            theEngine().touchLater(storage.id, bytes, Touch::Read,
+            theEngine().touchLater(storage.id(), bytes, Touch::Read,
                                    [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
     };
     if (Rows{rows.size, 0, pitches}.hasGaps())
@@ -67,7 +67,7 @@ void Transfers::write(const Storage& storage, const Rows& rows, const std::byte*
     if (rows.hasGaps()) {
         const Storage gathered(rows.bytes());
         _receipts.push_back(theEngine().touchLater(
-            gathered.id, {0, gathered.size}, Touch::Write,
+            gathered.id(), {0, gathered.size}, Touch::Write,
             [memory = gathered.memory, host, box = Box{rows.size, pitches, Box{rows.size}.packed()}] {
                 box.copy(host, memory.get());
             }));
@@ -75,7 +75,7 @@ void Transfers::write(const Storage& storage, const Rows& rows, const std::byte*
     }
     const auto give = [&](Interval bytes, auto work) {
         _receipts.push_back(
-            theEngine().touchLater(storage.id, bytes, Touch::Write,
+            theEngine().touchLater(storage.id(), bytes, Touch::Write,
                                    [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
         if (bytes.size() > protocol::maxInlineBytes) // fewer travel with the kernel that needs them
             moveToDevice(storage, bytes);
@@ -100,7 +100,7 @@ void Transfers::copy(const Storage& from, const Rows& source, const Storage& to,
         const protocol::DeviceId device = placeFor(to);
         _receipts.push_back(theEngine().run(
             protocol::CopyBuffers{{},
-                                  {{from.id, source.hull(), to.id, target.first,
+                                  {{from.id(), source.hull(), to.id(), target.first,
                                     device != protocol::hostDevice ? std::optional(device) : std::nullopt}}}));
     } else if (&from == &to && source.hull().overlaps(target.hull())) { // drivers refuse some rows that interleave
         const Storage between(source.bytes());
@@ -108,15 +108,20 @@ void Transfers::copy(const Storage& from, const Rows& source, const Storage& to,
         copy(between, source.packedAt(0), to, target);
     } else {
         const protocol::DeviceId device = placeFor(source.hull().size() > target.hull().size() ? from : to);
-        _receipts.push_back(theEngine().run(protocol::CopyBox{
-            {}, from.id, source.first, to.id, target.first, {source.size, source.pitches, target.pitches}, device}));
+        _receipts.push_back(theEngine().run(protocol::CopyBox{{},
+                                                              from.id(),
+                                                              source.first,
+                                                              to.id(),
+                                                              target.first,
+                                                              {source.size, source.pitches, target.pitches},
+                                                              device}));
     }
 }
 
 void Transfers::fill(const Storage& storage, const Rows& rows, const std::string& pattern) {
     storage.supplied = true;
     if (!rows.hasGaps())
-        return _receipts.push_back(theEngine().run(protocol::FillBuffer{{}, storage.id, rows.hull(), pattern}));
+        return _receipts.push_back(theEngine().run(protocol::FillBuffer{{}, storage.id(), rows.hull(), pattern}));
     const Storage filled(rows.bytes());
     fill(filled, rows.packedAt(0), pattern);
     copy(filled, rows.packedAt(0), storage, rows);
@@ -125,15 +130,15 @@ void Transfers::fill(const Storage& storage, const Rows& rows, const std::string
 void Transfers::moveToDevice(const Storage& storage, Interval bytes) {
     if (_device != protocol::hostDevice)
         _receipts.push_back(
-            theEngine().run(protocol::CopyBuffers{{}, {{storage.id, bytes, storage.id, bytes.begin, _device}}}));
+            theEngine().run(protocol::CopyBuffers{{}, {{storage.id(), bytes, storage.id(), bytes.begin, _device}}}));
 }
 
 void Transfers::moveHome(const Storage& storage, Interval bytes) {
-    _receipts.push_back(theEngine().touchLater(storage.id, bytes, Touch::Read, [] {}));
+    _receipts.push_back(theEngine().touchLater(storage.id(), bytes, Touch::Read, [] {}));
 }
 
 void Transfers::claim(const Storage& storage, Interval bytes) {
-    _receipts.push_back(theEngine().touchLater(storage.id, bytes, Touch::Write, [] {}));
+    _receipts.push_back(theEngine().touchLater(storage.id(), bytes, Touch::Write, [] {}));
 }
 
 } // namespace jcl::icd

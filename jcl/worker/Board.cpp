@@ -30,7 +30,7 @@ struct alignas(64) Board::Place {
     std::atomic<double> clock; // the busy seconds; while they grow, less the time, which makes it negative
 
     [[nodiscard]] double busySeconds(double now) const {
-        const double value = clock.load(std::memory_order_relaxed);
+        const double value = clock;
         return value < 0 ? value + std::min(now, postedAt + freshSeconds) : value;
     }
 };
@@ -67,10 +67,12 @@ Board::Board(int descriptor)
 void Board::post(std::uint64_t launches, double seconds, double now) {
     constexpr auto relaxed = std::memory_order_relaxed;
     const double busy = std::max(_own->busySeconds(now), 0.0);
-    _own->clock.store(launches > 0 ? busy - now : busy, relaxed);
+    _own->clock.store(busy, relaxed); // a negative one must not be seen beside an old time
     _own->launches.store(launches, relaxed);
     _own->seconds.store(seconds, relaxed);
-    _own->postedAt.store(now, relaxed);
+    _own->postedAt.store(now, std::memory_order_release);
+    if (launches > 0)
+        _own->clock.store(busy - now, std::memory_order_release);
 }
 
 Board::View Board::others(double now) const {

@@ -64,7 +64,7 @@ void Neighbours::update(double now, const Board::View& view) {
     _lastLook = {now, view.busySeconds};
     protocol::Load load = view.load;
     load.duty = _duty < 0.02 ? 0 : _duty;
-    if (_chooses ? differs(load, _told) : load.clients != _told.clients)
+    if (differs(load, _told))
         _send(_told = load);
 }
 

@@ -82,17 +82,32 @@ TEST_F(Virtual, SpreadsTheIndependentKernelsOfOneQueueAndEndsThemInOrder) {
     EXPECT_GT(used.size(), 1U);
     cl_ulong before = 0;
     for (std::size_t i = 0; i < events.size(); ++i) {
-        EXPECT_GE(events[i].getProfilingInfo<CL_PROFILING_COMMAND_START>(), before);
+        EXPECT_GE(events[i].getProfilingInfo<CL_PROFILING_COMMAND_END>() + 1, before); // for rounding
         before = events[i].getProfilingInfo<CL_PROFILING_COMMAND_END>();
         EXPECT_THAT(contentsOf(buffers[i]), ElementsAre(static_cast<cl_int>(expected)));
     }
+    const cl::Event later = step(queue, buffers[0], 1, 0);
+    later.wait();
+    EXPECT_LE(before, later.getProfilingInfo<CL_PROFILING_COMMAND_QUEUED>()); // no time lies in the future
+}
+
+TEST_F(Virtual, KeepsWhatKernelsWriteToAReadOnlyBuffer) {
+    const cl::Buffer buffer = bufferOf({1}, CL_MEM_READ_ONLY);
+    step(queues[0], buffer, 5, 2);
+    EXPECT_THAT(contentsOf(buffer), ElementsAre(7));
+}
+
+TEST_F(Virtual, ItsFlagTakesNoValueAfterASpace) {
+    EXPECT_THAT(runCommand({JCL_BIN_DIR "/jcl", "launch", "--single-device", "named", "--", "true"}).err,
+                HasSubstr("write --single-device=named"));
 }
 
 TEST_F(Virtual, KeepsTheAnswerThroughMapsAndTheLossOfEachWorkerThatItUses) {
     constexpr std::size_t count = 20'000;
-    Ints lent(count, 1);
-    const std::array buffers{bufferOf(lent),
+    Ints lent(count);
+    const std::array buffers{bufferOf(Ints(count, 1)),
                              cl::Buffer(context, CL_MEM_USE_HOST_PTR, count * sizeof(cl_int), lent.data())};
+    std::ranges::fill(lent, 1); // as programs do, though OpenCL promises nothing for it
     cl_int expected = 1;
     for (int round = 0; round < 2; ++round) {
         for (const cl::Buffer& buffer : buffers) {
