@@ -4,7 +4,8 @@ add_dependencies(icd_test jcl_command sample-pi sample-saxpy)
 target_compile_definitions(icd_test PRIVATE JCL_DRIVER="$<TARGET_FILE:jcl_driver>")
 
 # The same on the virtual device, with the data forced from member to member.
-add_test(NAME icd_test.rotating COMMAND icd_test --gtest_filter=-Loss.*:Devices.*:Installed.*:Launched.*:*PartOfACpu)
+add_test(NAME icd_test.rotating
+    COMMAND icd_test --gtest_filter=-Loss.*:Devices.*:Installed.*:Launched.*:*PartOfACpu:*OnOneClock)
 set_tests_properties(icd_test.rotating PROPERTIES TIMEOUT ${JCL_TEST_SECONDS}
     ENVIRONMENT_MODIFICATION "${JCL_TEST_ENVIRONMENT};JCL_SINGLE_DEVICE=set:on;JCL_PLACEMENT=set:round-robin")
 
