@@ -77,6 +77,7 @@ Forecaster::Input Forecaster::input() const {
 std::vector<Forecaster::Prospect> Forecaster::prospects(const Promises& promises, double waited) {
     constexpr double leastBuild = 0.05;
     constexpr double nuisance = 0.1; // the part of a hidden transfer that counts, since it takes the link and cores
+    constexpr double knockOn = 4;    // another client's kernel that is delayed holds up all that it has behind it
     const CostModel& costs = _world.costs;
     const Work& work = _roster.work();
     const Input made = input();
@@ -109,6 +110,7 @@ std::vector<Forecaster::Prospect> Forecaster::prospects(const Promises& promises
         prospect.harm = std::max(load.duty * prospect.running,
                                  std::min(static_cast<double>(load.busy) * prospect.running, load.seconds));
         prospect.waiting = free + prospect.harm;
+        prospect.harm *= knockOn;
     }
     return all;
 }

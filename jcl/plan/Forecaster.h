@@ -18,7 +18,7 @@ public:
         double queued = 0;     ///< Until the device has done the work before it.
         double ready = 0;      ///< Until its input has been made.
         double fetching = 0;   ///< To bring that there.
-        double harm = 0;       ///< By which it would delay other clients.
+        double harm = 0;       ///< What its delaying other clients counts for.
         bool building = false; ///< The device does not have the program yet.
         bool unknown = false;  ///< `running` may be far off.
         bool blind = false;    ///< So may `queued`.

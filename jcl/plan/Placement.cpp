@@ -11,7 +11,7 @@ namespace jcl::plan {
 std::string Placement::explain(const std::function<std::string(DeviceId)>& nameOf) const {
     constexpr std::array reasons{"no other device can run it",
                                  "it should end first there",
-                                 "where it should end first, it would hold up other clients by more than it gains",
+                                 "where it should end first, it would hold up other clients too much",
                                  "the kernels on its data should gain more there than moving it costs",
                                  "its time there was unknown or stale, and finding out costs little",
                                  "it was that device's turn",

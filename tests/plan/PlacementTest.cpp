@@ -96,9 +96,9 @@ TEST(Placement, CountsWhatOtherClientsHaveQueued) {
     Placing grid{{1e-5}, {1.5e-5}};
     grid.teach(1000);
     EXPECT_EQ(grid.deviceOf(grid.fresh(1000)), 0U);
-    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.002}});
+    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.0005}});
     EXPECT_EQ(grid.deviceOf(grid.fresh(1000)), 0U);
-    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.004}});
+    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.002}});
     EXPECT_EQ(grid.await(grid.submit(grid.fresh(1000))).placement.reason, Reason::Yielding);
     grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 5}});
     EXPECT_EQ(grid.await(grid.submit(grid.fresh(1000))).placement.reason, Reason::Soonest);
