@@ -23,7 +23,8 @@ public:
     /// A value whose type is known only at run time.
     Argument(ElementType type, std::span<const std::byte> value);
 
-    /// A bare buffer, which the kernel may read and write anywhere. The job runs unsplit.
+    /// A bare buffer, which the kernel may read and write anywhere. The job runs unsplit, unless jclc proves what it
+    /// touches.
     Argument(const AnyBuffer& buffer);
 
 private:

@@ -1,3 +1,3 @@
-foreach(part system protocol settings source plan executor launch engine api icd worker cli)
+foreach(part system protocol settings source plan executor launch access engine api offload icd worker cli compiler)
     add_subdirectory(${part})
 endforeach()

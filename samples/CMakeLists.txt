@@ -31,6 +31,14 @@ find_package(OpenCL REQUIRED)
 add_executable(sample-pi pi/pi.c)
 target_link_libraries(sample-pi PRIVATE jcl::snucl OpenCL::OpenCL)
 
+# Plain C with OpenMP, for jclc.
+if(TARGET jcl::jclc)
+    foreach(name kmeans pca)
+        add_executable(sample-openmp-${name} openmp/${name}.c)
+        jcl_offload(sample-openmp-${name})
+    endforeach()
+endif()
+
 # These read and write files with the code of `jcl run`, which is not installed. So they build only as a part of JCL.
 if(TARGET jcl_data)
     find_package(Eigen3 3.4 REQUIRED NO_MODULE)

@@ -1,9 +1,9 @@
 # The OpenCL driver has these inside it too.
 add_library(jcl_api OBJECT
     AnyBuffer.cpp Archives.cpp Argument.cpp Collective.cpp Copies.cpp Declarations.cpp Descriptions.cpp Failures.cpp
-    Future.cpp Grid.cpp Job.cpp JobCheck.cpp ObjectTrial.cpp Objects.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp Reduction.cpp
+    Future.cpp Grid.cpp Job.cpp JobCheck.cpp JobInference.cpp ObjectTrial.cpp Objects.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp Reduction.cpp
     SplitTrial.cpp Team.cpp Values.cpp)
-target_link_libraries(jcl_api PUBLIC jcl_engine jcl_kernels jcl_source jcl_system Poco::Foundation PkgConfig::xxHash fmt::fmt)
+target_link_libraries(jcl_api PUBLIC jcl_access jcl_engine jcl_kernels jcl_source jcl_system Poco::Foundation PkgConfig::xxHash fmt::fmt)
 
 add_library(jcl SHARED)
 add_library(jcl::jcl ALIAS jcl)

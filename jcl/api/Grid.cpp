@@ -35,7 +35,7 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     engine->keeper().start();
     if (std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
-    return Access::make<Grid>({std::move(engine), std::move(devices)});
+    return Access::make<Grid>({std::move(engine), std::move(devices), settings.inferenceCache()});
 }
 
 } // namespace
@@ -67,7 +67,9 @@ std::vector<Device> Grid::add(const std::string& worker) const {
 
 Future Grid::submit(const Job& job) const {
     const State& grid = Access::state(*this);
-    auto [call, program] = detail::checkJob(Access::state(job), grid);
+    auto [call, program, refutation] = detail::checkJob(Access::state(job), grid);
+    if (!refutation.message.empty())
+        throw ArgumentError(refutation.message);
     visitBuffers(job, *call, [](Access::BufferState& buffer, bool written) { buffer.changes += written ? 1 : 0; });
     auto receipt = grid.engine->run(protocol::RunJob{{}, std::move(call)});
     return Access::make<Future>({grid.engine, {std::move(receipt)}, grid.devices, std::move(program)});
@@ -75,7 +77,7 @@ Future Grid::submit(const Job& job) const {
 
 std::vector<Share> Grid::shares(const Job& job) const {
     const State& grid = Access::state(*this);
-    const auto [call, program] = detail::checkJob(Access::state(job), grid);
+    const auto [call, program, refutation] = detail::checkJob(Access::state(job), grid);
     const auto receipt = grid.engine->run(protocol::RunJob{{}, call, true});
     grid.engine->hurry();
     receipt->await(engine::Receipt::Stage::Ended);

@@ -15,7 +15,7 @@ Job::State& Job::edit() {
     const State& state = Access::state(*this);
     if (_state.use_count() > 1)
         _state = std::make_shared<State>(state);
-    _state->checked.call = nullptr;
+    _state->checked.result.call = nullptr;
     return *_state;
 }
 

@@ -3,6 +3,7 @@
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Declarations.h>
 #include <jcl/api/DeviceList.h>
+#include <jcl/api/JobInference.h>
 #include <jcl/api/Objects.h>
 #include <jcl/api/RangeSource.h>
 #include <jcl/api/Values.h>
@@ -200,6 +201,8 @@ void checkCollisions(const KernelCall& call, const std::vector<Access::BufferSta
     }
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         const protocol::BufferAccess& access = call.arguments[i].access;
+        if (access.pattern.reach)
+            continue;
         if (access.pattern.table && partsCollide(access, access, call.range))
             throw ArgumentError(fmt::format("{}: its ranges overlap: two parts of the job would write the same element",
                                             labelOf(call, i)));
@@ -265,8 +268,8 @@ void checkObjects(const KernelCall& call, const JobState& job, const Program& pr
     }
 }
 
-void addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job, const Program& program,
-                  const Access::GridState& grid) {
+Refutation addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job, const Program& program,
+                        const Access::GridState& grid, const JobInference& inference) {
     KernelCall& call = *shared;
     const std::size_t added = call.reducing.generated() ? protocol::Reducing::addedParameters : 0;
     const auto parameters = std::span(call.signature->parameters).first(call.signature->parameters.size() - added);
@@ -293,6 +296,11 @@ void addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job
     if (call.reduces())
         checkObjects(call, job, program, buffers, *grid.engine);
     addTables(shared, job, buffers, grid);
+    for (std::size_t i = 0; i < buffers.size(); ++i) { // ids for now
+        if (buffers[i] != nullptr)
+            call.arguments[i].access.buffer.value = 1 + (std::ranges::find(buffers, buffers[i]) - buffers.begin());
+    }
+    Refutation refutation = inference.applyTo(shared);
     checkCollisions(call, buffers);
     for (protocol::Reducing::Object& object : call.reducing.objects)
         object.buffer = withObjects[object.argument]->bind(grid);
@@ -302,6 +310,7 @@ void addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job
         if (call.range.items() == 0) // reduction objects still need a device, but none of this
             call.arguments[i].access.bufferBytes = 0;
     }
+    return refutation;
 }
 
 } // namespace
@@ -327,8 +336,8 @@ CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
     const std::lock_guard lock(job.checked.mutex);
     const DeviceList::Version version = grid.devices->current();
     const std::vector<Device>& all = *version;
-    if (job.checked.call && job.checked.grid == grid.devices && job.checked.devices == all.size())
-        return {job.checked.call, job.checked.program};
+    if (job.checked.result.call && job.checked.grid == grid.devices && job.checked.devices == all.size())
+        return job.checked.result;
 
     const auto naming = [&](auto action) {
         try {
@@ -345,17 +354,16 @@ CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
     const Runnable runnable = naming([&] { return runnableOf(job, devices); });
     call->source = Access::state(runnable.kernel.program()).source;
     call->reducing = runnable.reducing;
+    const JobInference inference(job, grid);
     call->signature = signatureOf(runnable.kernel, call->devices, *grid.engine);
-    naming([&] {
+    Refutation refutation = naming([&] {
         call->balancing = balancingOf(job, devices);
         call->range = rangeOf(job, *call->signature);
-        addArguments(call, job, runnable.kernel.program(), grid);
+        return addArguments(call, job, runnable.kernel.program(), grid, inference);
     });
     job.checked.grid = grid.devices;
     job.checked.devices = all.size();
-    job.checked.call = call;
-    job.checked.program = runnable.kernel.program();
-    return {call, job.checked.program};
+    return job.checked.result = {call, runnable.kernel.program(), std::move(refutation)};
 }
 
 } // namespace jcl::detail

@@ -5,11 +5,6 @@
 
 namespace jcl::detail {
 
-struct CheckedJob {
-    std::shared_ptr<const protocol::KernelCall> call;
-    Program program; ///< That the call runs, which is a generated one if the job has reduction objects.
-};
-
 /// Turns a job into a call for that grid, waiting for a build if need be. Its buffers are bound once all is found
 /// right. Throws ArgumentError or BuildError.
 CheckedJob checkJob(const Access::JobState& job, const Access::GridState& grid);

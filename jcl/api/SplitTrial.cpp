@@ -273,8 +273,11 @@ void checkOn(Job job, const Access::GridState& grid) {
         state.repeatable = true;
         job = Access::make<Job>(std::move(state));
     }
-    if (const detail::CheckedJob checked = detail::checkJob(Access::state(job), grid); checked.call->range.items() > 0)
+    const detail::CheckedJob checked = detail::checkJob(Access::state(job), grid);
+    if (checked.call->range.items() > 0)
         SplitTrial(job, checked, grid).run();
+    if (const auto& [message, argument, element] = checked.refutation; !message.empty())
+        throw CheckError(message, argument, element);
 }
 
 } // namespace

@@ -18,6 +18,19 @@ namespace jcl::detail {
 class DeviceList;
 class RangeSource;
 struct Generated;
+
+/// A declaration that is provably too small.
+struct Refutation {
+    std::string message; ///< Empty if there is none.
+    std::size_t argument = 0;
+    std::size_t element = 0;
+};
+
+struct CheckedJob {
+    std::shared_ptr<const protocol::KernelCall> call;
+    Program program; ///< That the call runs, which is a generated one if the job has reduction objects.
+    Refutation refutation;
+};
 } // namespace jcl::detail
 
 namespace jcl {
@@ -87,6 +100,7 @@ class Grid::State {
 public:
     std::shared_ptr<engine::Engine> engine;
     std::shared_ptr<const detail::DeviceList> devices;
+    std::string inferenceCache = {}; ///< Empty if inference is off.
 };
 
 struct Job::State {
@@ -104,8 +118,7 @@ struct Job::State {
         std::mutex mutex;
         std::shared_ptr<const detail::DeviceList> grid;
         std::size_t devices = 0; ///< That it had.
-        std::shared_ptr<const protocol::KernelCall> call;
-        Program program; ///< That the call runs.
+        detail::CheckedJob result;
     };
 
     Kernel kernel;

@@ -1,5 +1,6 @@
 // Building, compiling and linking. Each waits for the devices, also where a callback would allow it to return sooner.
 
+#include <jcl/icd/Insight.h>
 #include <jcl/icd/Program.h>
 #include <jcl/icd/Session.h>
 #include <jcl/source/Includes.h>
@@ -70,6 +71,8 @@ cl_int runBuilds(std::vector<Build>& builds, Step step, const source::LineMap& l
         build.status = failed ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
         build.log = !loss.empty() ? loss : lines.translate(result.error + result.log);
         build.signatures = result.signatures;
+        const auto twin = std::ranges::find(builds, build.source, &Build::source);
+        build.insight = twin->insight ? twin->insight : std::make_shared<Insight>(build.source);
         if (failed)
             status = result.wrongOptions ? step.wrongOptions : step.failure;
     }

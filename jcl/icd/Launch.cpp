@@ -1,6 +1,7 @@
 // Enqueuing a kernel: a job for the queue's device alone, or for any member of the virtual one.
 
 #include <jcl/icd/Enqueuing.h>
+#include <jcl/icd/Insight.h>
 #include <jcl/icd/Kernel.h>
 #include <jcl/icd/Session.h>
 
@@ -74,6 +75,19 @@ protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& pa
                        memory.parent ? memory.bytes : protocol::Interval()}};
 }
 
+/// `held` has the memory of each of the call's buffers, in order.
+void refine(protocol::KernelCall& call, Insight& insight, const Device& device, const std::vector<Ref<Memory>>& held) {
+    const bool split = insight.refine(call, device, std::ranges::any_of(held, [](const Ref<Memory>& memory) {
+                                          return memory->storage->spread.load();
+                                      }));
+    auto memory = held.begin();
+    for (const protocol::CallArgument& argument : call.arguments) {
+        if (argument.isBuffer() && argument.access.writes())
+            (*memory)->storage->spread = split;
+        memory += argument.isBuffer() ? 1 : 0;
+    }
+}
+
 template <cl_command_type type>
 void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions, const size_t* offset,
                    const size_t* size, const size_t* group, cl_uint count, const cl_event* waitList, cl_event* event) {
@@ -118,6 +132,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
         call.submit({type});
         return;
     }
+    refine(*job, *variant.insight, device, held);
     const bool timed = job->timed;
     const bool shows = job->keepsTurn();
     auto start = [job = std::move(job), held = std::move(held)](Receipts& receipts) {

@@ -9,6 +9,8 @@
 
 namespace jcl::icd {
 
+class Insight;
+
 /// A program on one of its devices.
 struct Build {
     Ref<Device> device;
@@ -18,6 +20,7 @@ struct Build {
     std::string log = {};
     Signatures signatures = {};
     std::vector<protocol::DeviceId> members = {}; ///< Of the virtual device, those that built it.
+    std::shared_ptr<Insight> insight = {};
 
     [[nodiscard]] cl_program_binary_type binaryType() const;
     [[nodiscard]] bool hasKernels() const {

@@ -60,6 +60,8 @@ void Session::survey() {
     const std::size_t form = settings.choice("single-device", {"off", "on", "named"});
     const bool single = form != 0;
     _placement = placementOf(settings);
+    _splitting = static_cast<Splitting>(settings.choice("split", {"adaptive", "always", "never"}));
+    _inferenceCache = settings.inferenceCache();
     _recovers = single && settings.recovers();
     _connector.emplace(settings.workers(), settings, engine::Connector::User::Driver);
     const std::vector<protocol::DeviceInfo>& infos = _connector->devices();

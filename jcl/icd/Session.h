@@ -23,6 +23,11 @@ public:
     /// How the virtual device places its kernels.
     [[nodiscard]] protocol::Balancing::Kind placement() const { return _placement; }
 
+    enum class Splitting : std::uint8_t { Adaptive, Always, Never };
+    [[nodiscard]] Splitting splitting() const { return _splitting; }
+    /// Empty if inference is off.
+    [[nodiscard]] const std::string& inferenceCache() const { return _inferenceCache; }
+
     /// Whether the engine goes back to checkpoints, and so needs the client's copy of a buffer for itself.
     [[nodiscard]] bool recovers() const { return _recovers; }
 
@@ -44,6 +49,8 @@ private:
     std::shared_ptr<engine::Engine> _engine;
     std::optional<executor::TaskPool> _callbacks;
     protocol::Balancing::Kind _placement = protocol::Balancing::Kind::Adaptive;
+    Splitting _splitting = Splitting::Adaptive;
+    std::string _inferenceCache;
     bool _recovers = false;
 
     std::mutex _opening;

@@ -34,6 +34,8 @@ public:
 
     /// Where a kernel last used it, and so where copies into it should lie.
     std::atomic<protocol::DeviceId> lastUser = protocol::hostDevice;
+    /// Whether the last kernel that wrote it may have been split.
+    std::atomic<bool> spread = false;
     /// Whether anything but a kernel has given it contents.
     mutable std::atomic<bool> supplied;
 

@@ -70,6 +70,8 @@ Interval planeOf(const BufferAccess& access, const NdRange& range, std::uint64_t
 }
 
 IntervalSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+    if (access.pattern.reach)
+        return bytesOf(access.pattern.reach->own, steps);
     return bytesOf(access, range, steps, 0, 0);
 }
 
@@ -82,6 +84,8 @@ IntervalSet writtenBytes(const BufferAccess& access, const NdRange& range, Inter
 }
 
 IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+    if (access.pattern.reach)
+        return bytesOf(access.pattern.reach->touched, steps);
     return bytesOf(access, range, steps, access.pattern.haloBefore, access.pattern.haloAfter);
 }
 
@@ -115,9 +119,13 @@ bool firstToName(const KernelCall& call, const CallArgument& argument) {
 std::string splitObstacle(const KernelCall& call) {
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         const CallArgument& argument = call.arguments[i];
-        if (argument.isBuffer() && argument.access.writes() &&
-            argument.access.pattern.kind == AccessPattern::Kind::Whole)
-            return "it may write all of '" + call.signature->parameters[i].name + "'";
+        const AccessPattern& pattern = argument.access.pattern;
+        if (!argument.isBuffer() || !argument.access.writes() || pattern.kind != AccessPattern::Kind::Whole)
+            continue;
+        if (pattern.reach)
+            return pattern.reach->obstacle;
+        return "it may write all of '" + call.signature->parameters[i].name +
+               (call.doubt.empty() ? "'" : "': " + call.doubt);
     }
     return call.signature->splitObstacle;
 }

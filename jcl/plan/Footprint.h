@@ -6,9 +6,6 @@ namespace jcl::plan {
 
 // The bytes that some steps of a job touch through one argument. A `perGroup` pattern needs the range's group.
 
-/// Wide enough for any product of a step and a stride, and signed, since a pattern may reach outside its buffer.
-using Position = __int128_t;
-
 /// Where the bytes of a step begin in the first plane, without halo and before clipping. Only for a linear pattern.
 Position positionOf(const AccessPattern& pattern, const NdRange& range, std::uint64_t step);
 

@@ -195,8 +195,9 @@ void Planner::land(const Completion& completion) {
     }
     if (flight.job && completion.endedAt != 0) {
         Outcome& outcome = flight.job->outcome;
-        outcome.endedAt = _world.members[flight.device].clock.place(completion.endedAt, _world.now);
-        outcome.startedAt = outcome.endedAt - completion.seconds;
+        const double end = _world.members[flight.device].clock.place(completion.endedAt, _world.now);
+        outcome.startedAt = std::min(end - completion.seconds, outcome.endedAt == 0 ? end : outcome.startedAt);
+        outcome.endedAt = outcome.endedAt == 0 ? end : std::max(outcome.endedAt, end);
     }
     if (flight.job)
         flight.job->launchEnded(flight, completion);

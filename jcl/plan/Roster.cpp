@@ -48,6 +48,11 @@ void Roster::fixWork() {
             limits.items = std::min(limits.items, (*signature)->maxGroupSize);
     }
     _work = Work(_call, limits);
+    const auto isShared = [this](DeviceId device) { return _world.members[device].load.duty > 0.25; };
+    if (_call->yields && std::ranges::any_of(_devices, isShared)) { // whole kernels side by side move less data
+        _work.unitSteps = _work.range.steps();
+        _work.units = 1;
+    }
     _world.costs.expect(_work, _devices, _world.worked);
 }
 

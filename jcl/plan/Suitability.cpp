@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace jcl::plan {
 namespace {
@@ -17,16 +18,32 @@ struct Need {
     std::size_t largestArgument = 0;
 };
 
-/// Spans among which one needs no less than any chunk of so many units. With a table, that may be anywhere.
+/// Spans among which one needs no less than any chunk of so many units. With a table, that may be anywhere; with
+/// bands, also where one begins or ends.
 std::vector<Interval> samplesOf(const Work& work, std::uint64_t units) {
     const std::uint64_t last = work.units - units;
     const auto isTable = [](const CallArgument& argument) { return argument.access.pattern.table != nullptr; };
-    if (last == 0 || std::ranges::none_of(work.call->arguments, isTable))
-        return {{0, units}, {last / 2, (last / 2) + units}, {last, work.units}};
-    const std::uint64_t step = divideUp(units, 16);
     std::vector<Interval> spans;
-    for (std::uint64_t first = 0; first <= last; first += step)
-        spans.push_back({first, first + step - 1 + units});
+    if (last > 0 && std::ranges::any_of(work.call->arguments, isTable)) {
+        const std::uint64_t step = divideUp(units, 16);
+        for (std::uint64_t first = 0; first <= last; first += step)
+            spans.push_back({first, first + step - 1 + units});
+        return spans;
+    }
+    std::set<std::uint64_t> firsts{0, last / 2, last};
+    for (const CallArgument& argument : work.call->arguments) {
+        if (!argument.access.pattern.reach)
+            continue;
+        for (const Band& band : argument.access.pattern.reach->touched) {
+            for (const std::uint64_t index : {band.indices.begin, band.indices.end - 1}) {
+                const std::uint64_t edge = index * band.unit / work.unitSteps;
+                firsts.insert({std::min(edge, last), edge - std::min(edge, units - 1)});
+            }
+        }
+    }
+    spans.reserve(firsts.size());
+    for (const std::uint64_t first : firsts)
+        spans.push_back({first, first + units});
     return spans;
 }
 

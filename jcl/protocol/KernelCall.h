@@ -4,6 +4,7 @@
 #include <jcl/protocol/NdRange.h>
 #include <jcl/protocol/ProgramSource.h>
 #include <jcl/protocol/RangeTable.h>
+#include <jcl/protocol/Reach.h>
 #include <jcl/protocol/Reducing.h>
 #include <jcl/protocol/Signature.h>
 
@@ -28,10 +29,11 @@ struct AccessPattern {
     std::uint64_t planes = 1;
     std::uint64_t planeStride = 0;                ///< 0 if it has no planes.
     std::shared_ptr<const RangeTable> table = {}; ///< Of `Ranges`, in a call.
+    std::shared_ptr<const Reach> reach = {};      ///< If inferred, the bytes. The rest then only guides the layout.
 
     /// Whether its place is a linear function of the step.
     [[nodiscard]] bool isLinear() const { return kind == Kind::Slice || kind == Kind::PerGroup; }
-    [[nodiscard]] bool hasHalo() const { return haloBefore > 0 || haloAfter > 0; }
+    [[nodiscard]] bool hasHalo() const { return haloBefore > 0 || haloAfter > 0 || (reach && reach->hasHalo); }
 };
 
 enum class AccessMode : std::uint8_t { In, Out, InOut, Overwrite };
@@ -80,7 +82,9 @@ struct KernelCall {
     Reducing reducing = {};
     bool timed = false;      ///< Its outcome tells when it ran.
     bool anyDevice = false;  ///< It may also use devices that join later.
+    bool yields = false;     ///< It runs whole while its devices have other clients.
     double limitSeconds = 0; ///< Unless 0, it is cancelled once it has run for so long.
+    std::string doubt = {};  ///< Why nothing could be inferred of its bare buffers.
 
     /// Whether its order among such calls on its device shows, even where they share no data.
     [[nodiscard]] bool keepsTurn() const {

@@ -58,6 +58,9 @@ public:
     /// The "cache" setting, or its default in the XDG cache folder.
     [[nodiscard]] std::string cacheFolder() const;
 
+    /// The cache folder, unless inference is off.
+    [[nodiscard]] std::string inferenceCache() const { return isOn("inference") ? cacheFolder() : ""; }
+
     [[nodiscard]] std::uint64_t size(std::string_view name) const;             ///< In bytes.
     [[nodiscard]] std::uint64_t memoryLimit() const { return size("memory"); } ///< 0 is none.
     [[nodiscard]] Encryption encryption() const;

@@ -7,6 +7,13 @@
 
 namespace jcl::source {
 
+std::string LineMap::placeOf(std::uint64_t line) const {
+    const auto next = std::ranges::upper_bound(runs, line, {}, &Run::line);
+    if (next == runs.begin())
+        return fmt::format("line {}", line);
+    return fmt::format("{}:{}", (next - 1)->file, (next - 1)->fileLine + line - (next - 1)->line);
+}
+
 std::string LineMap::translate(const std::string& log) const {
     // Drivers call the text what they like, but never by the name of a header: those are their own.
     static const Poco::RegularExpression place(R"((?<![^\s=])[^\s:=]+(?<!\.h):(\d{1,9})(?=:\d+))");
@@ -14,11 +21,11 @@ std::string LineMap::translate(const std::string& log) const {
     std::size_t done = 0;
     for (Poco::RegularExpression::MatchVec match; done < log.size() && place.match(log, done, match) > 0;) {
         const std::uint64_t line = std::stoul(log.substr(match[1].offset, match[1].length));
-        const auto next = std::ranges::upper_bound(runs, line, {}, &Run::line);
+        const bool known = !runs.empty() && line >= runs.front().line;
         const std::size_t end = match[0].offset + match[0].length;
-        translated.append(log, done, (next == runs.begin() ? end : match[0].offset) - done);
-        if (next != runs.begin())
-            translated += fmt::format("{}:{}", (next - 1)->file, (next - 1)->fileLine + line - (next - 1)->line);
+        translated.append(log, done, (known ? match[0].offset : end) - done);
+        if (known)
+            translated += placeOf(line);
         done = end;
     }
     return translated.append(log, done);

@@ -16,6 +16,9 @@ struct LineMap {
     };
     std::vector<Run> runs;
 
+    /// As "file:line".
+    [[nodiscard]] std::string placeOf(std::uint64_t line) const;
+
     /// Puts the user's own files and lines into a compiler's log.
     [[nodiscard]] std::string translate(const std::string& log) const;
 };

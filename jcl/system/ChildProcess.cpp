@@ -8,6 +8,7 @@
 #include <csignal>
 #include <cstring>
 #include <filesystem>
+#include <functional>
 #include <poll.h>
 #include <sched.h>
 #include <sys/prctl.h>
@@ -38,6 +39,16 @@ std::vector<std::string> environmentWith(const std::map<std::string, std::string
     return entries;
 }
 
+/// After a fork, the application would take a fault on each page that it next writes. `become` makes only system calls.
+[[gnu::noinline]] pid_t spawn(const std::function<void()>& become) {
+    const pid_t pid = vfork();
+    if (pid == 0) {
+        become();
+        _exit(127);
+    }
+    return pid;
+}
+
 } // namespace
 
 ChildProcess::ChildProcess(const std::vector<std::string>& command,
@@ -56,21 +67,20 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command,
     std::array ends{-1, -1};
     const bool ready =
         access(argv.front(), X_OK) == 0 && socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) == 0;
-    _pid = ready ? fork() : -1;
+    const auto become = [&] {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        dup2(ends[1], STDIN_FILENO);
+        dup2(ends[1], STDOUT_FILENO);
+        if (getppid() == parent && (cores.empty() || sched_setaffinity(0, sizeof pinned, &pinned) == 0) &&
+            sigprocmask(SIG_SETMASK, &none, nullptr) == 0)
+            execve(argv.front(), argv.data(), envp.data());
+    };
+    _pid = ready ? spawn(become) : -1;
     if (_pid < 0) {
         const std::string cause = std::strerror(errno);
         close(ends[0]);
         close(ends[1]);
         throw Error(fmt::format("cannot start {}: {}", command.front(), cause));
-    }
-    if (_pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGKILL);
-        sigprocmask(SIG_SETMASK, &none, nullptr);
-        dup2(ends[1], STDIN_FILENO);
-        dup2(ends[1], STDOUT_FILENO);
-        if (getppid() == parent && (cores.empty() || sched_setaffinity(0, sizeof pinned, &pinned) == 0))
-            execve(argv.front(), argv.data(), envp.data());
-        _exit(127);
     }
     close(ends[1]);
     _socket = ends[0];
@@ -93,6 +103,30 @@ std::optional<std::string> ChildProcess::readLine(std::chrono::milliseconds limi
         if (letter == '\n')
             return line;
         line += letter;
+    }
+}
+
+std::optional<std::string> ChildProcess::converse(std::string_view input, std::chrono::milliseconds limit) {
+    const auto deadline = std::chrono::steady_clock::now() + limit;
+    std::string output;
+    std::vector<char> block(1 << 16);
+    for (;;) {
+        if (input.empty())
+            closeInput();
+        const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
+        pollfd ready{_socket, static_cast<short>(input.empty() ? POLLIN : POLLIN | POLLOUT), 0};
+        if (left.count() <= 0 || poll(&ready, 1, static_cast<int>(left.count())) == 0)
+            return std::nullopt;
+        if ((ready.revents & POLLOUT) != 0) {
+            const ssize_t sent = send(_socket, input.data(), input.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+            input.remove_prefix(std::max<ssize_t>(sent, 0));
+        }
+        if ((ready.revents & ~POLLOUT) != 0) {
+            const ssize_t got = read(_socket, block.data(), block.size());
+            if (got <= 0)
+                return output;
+            output.append(block.data(), got);
+        }
     }
 }
 

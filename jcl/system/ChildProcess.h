@@ -25,13 +25,16 @@ public:
     /// Its next line of output, without the end. None if it ends first, or `limit` passes.
     std::optional<std::string> readLine(std::chrono::milliseconds limit);
 
+    /// Gives it all of its input, and returns all of its output. None if `limit` passes first.
+    std::optional<std::string> converse(std::string_view input, std::chrono::milliseconds limit);
+
     /// Ends its input.
     void closeInput() const;
 
     /// Its status as waitpid gives it, if it has ended. Does not wait.
     std::optional<int> status();
 
-    /// Sends the signal, and waits for the end.
+    /// Sends the signal, unless that is 0, and waits for the end.
     void stop(int signal);
 
 private:

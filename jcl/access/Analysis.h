@@ -1,0 +1,40 @@
+#pragma once
+
+#include <jcl/access/Inference.h>
+
+#include <mutex>
+
+namespace jcl::access {
+
+/// A program's summary, and its kernels' last inferences. Thread-safe.
+class Analysis {
+public:
+    Analysis(Summary summary, source::LineMap lines);
+
+    /// Why nothing is known of the kernel, with the line. Empty if something is.
+    [[nodiscard]] std::string doubtOf(const std::string& kernel) const;
+
+    /// Whether what it touches depends on the size of its work-groups.
+    [[nodiscard]] bool observesGroup(const std::string& kernel) const;
+
+    /// Null if nothing is known. It must not outlive this object. With `thrifty` it is also null for a new kind of
+    /// launch, once the kernel has had many.
+    [[nodiscard]] std::shared_ptr<const Inference> infer(const std::string& kernel, const protocol::KernelCall& call,
+                                                         bool thrifty = false) const;
+
+private:
+    struct Entry {
+        const KernelSummary* summary;
+        std::vector<std::size_t> scalars = {};
+        bool observesGroup = false;
+        mutable std::map<std::string, std::shared_ptr<const Inference>> inferences = {};
+        mutable std::uint64_t made = 0;
+    };
+
+    const Summary _summary;
+    const source::LineMap _lines;
+    std::map<std::string, Entry> _kernels;
+    mutable std::mutex _mutex;
+};
+
+} // namespace jcl::access

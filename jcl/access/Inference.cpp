@@ -1,0 +1,137 @@
+#include <jcl/access/Inference.h>
+
+#include <jcl/access/Loops.h>
+#include <jcl/plan/Footprint.h>
+#include <jcl/protocol/Bytes.h>
+
+#include <fmt/core.h>
+
+namespace jcl::access {
+namespace {
+
+using protocol::BufferAccess;
+using protocol::KernelCall;
+
+Interval viewOf(const BufferAccess& access) {
+    return access.view.empty() ? Interval{0, access.bufferBytes} : access.view;
+}
+
+} // namespace
+
+Inference::Inference(const KernelSummary& kernel, const source::LineMap& lines, const KernelCall& call)
+    : _kernel(kernel), _lines(lines) {
+    Scene scene{kernel, call};
+    boundLoops(scene);
+    _effort = static_cast<double>(call.range.items()) * roundsOf(scene);
+    for (const protocol::CallArgument& first : call.arguments) {
+        if (!plan::firstToName(call, first))
+            continue;
+        Buffer buffer;
+        for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+            if (call.arguments[i].access.buffer == first.access.buffer)
+                buffer.arguments.push_back(i);
+        }
+        if (!std::ranges::all_of(buffer.arguments, [&](std::size_t i) { return kernel.parameters.at(i).isBuffer; }))
+            continue;
+        std::vector<Touch> touches;
+        for (const Access& access : kernel.accesses) {
+            if (const BufferAccess& named = call.arguments[access.parameter].access;
+                named.buffer == first.access.buffer)
+                addTouches(scene, access, viewOf(named), touches);
+        }
+        buffer.usage = usageOf(touches, call.range, [this](const Access& access) { return describe(access); });
+        std::erase_if(touches, [](const Touch& touch) { return touch.lattice.empty(); });
+        buffer.certain = std::move(touches);
+        _buffers.push_back(std::move(buffer));
+    }
+}
+
+std::string Inference::keyOf(const KernelCall& call, const std::vector<std::size_t>& scalars) {
+    std::string key = protocol::packed(call.range);
+    const auto add = [&](std::uint64_t number) { key += protocol::packed(number); };
+    for (const std::size_t i : scalars)
+        key += call.arguments[i].value;
+    for (const protocol::CallArgument& argument : call.arguments) {
+        if (!argument.isBuffer())
+            continue;
+        add(&argument - call.arguments.data());
+        add(std::ranges::find(call.arguments, argument.access.buffer,
+                              [](const auto& other) { return other.access.buffer; }) -
+            call.arguments.begin());
+        add(viewOf(argument.access).begin);
+        add(viewOf(argument.access).end);
+    }
+    return key;
+}
+
+std::string Inference::describe(const Access& access) const {
+    constexpr std::array verbs{"reads", "writes", "uses an atomic on"};
+    return fmt::format("{} {} '{}'", _lines.placeOf(access.line), verbs.at(static_cast<std::size_t>(access.kind)),
+                       _kernel.parameters[access.parameter].name);
+}
+
+const Inference::Buffer* Inference::find(std::size_t argument) const {
+    const auto found = std::ranges::find_if(
+        _buffers, [&](const Buffer& buffer) { return std::ranges::count(buffer.arguments, argument) != 0; });
+    return found == _buffers.end() ? nullptr : &*found;
+}
+
+void Inference::declare(KernelCall& call, std::size_t argument) const {
+    static const Usage untouched{.pattern = {.reach = std::make_shared<protocol::Reach>()}};
+    const Buffer* buffer = find(argument);
+    if (buffer == nullptr)
+        return;
+    for (const std::size_t i : buffer->arguments) { // they share a window, so one can speak for all
+        const Usage& usage = i == buffer->arguments.front() ? buffer->usage : untouched;
+        call.arguments[i].access.mode = usage.mode;
+        call.arguments[i].access.pattern = usage.pattern;
+    }
+}
+
+bool Inference::writes(std::size_t argument) const {
+    const Buffer* buffer = find(argument);
+    return buffer == nullptr || buffer->usage.mode != protocol::AccessMode::In;
+}
+
+std::string Inference::obstacleOf(std::size_t argument) const {
+    const Buffer* buffer = find(argument);
+    return buffer != nullptr ? buffer->usage.pattern.reach->obstacle : "it is an image";
+}
+
+std::optional<Inference::Excess> Inference::excessOf(const KernelCall& call, const Buffer& buffer,
+                                                     const Touch& touch) const {
+    const Band& band = touch.band;
+    const std::uint64_t group = call.range.hasGroup() ? call.range.group[call.range.last()] : 1;
+    const std::uint64_t final = band.indices.end - 1;
+    for (const std::uint64_t index : {band.indices.begin, band.indices.begin + (band.indices.size() / 2), final}) {
+        const std::uint64_t step = index * band.unit / group * group;
+        for (const Int place : {(band.stride * index) + band.first, (band.stride * index) + band.last}) {
+            if (place < band.within.begin || place >= band.within.end)
+                continue;
+            const auto byte = static_cast<std::uint64_t>(place);
+            const auto declares = [&](std::size_t i) {
+                const BufferAccess& access = call.arguments[i].access;
+                const bool whole = access.pattern.kind == protocol::AccessPattern::Kind::Whole;
+                return access.pattern.reach || (whole && access.writes()) ||
+                       (touch.writes() ? plan::writtenBytes : plan::accessedBytes)(access, call.range,
+                                                                                   {step, step + group})
+                           .contains(Interval{byte, byte + 1});
+            };
+            if (std::ranges::none_of(buffer.arguments, declares))
+                return Excess{touch.access->parameter, byte, step, describe(*touch.access)};
+        }
+    }
+    return std::nullopt;
+}
+
+std::optional<Inference::Excess> Inference::excessOf(const KernelCall& call) const {
+    for (const Buffer& buffer : _buffers) {
+        for (const Touch& touch : buffer.certain) {
+            if (auto excess = excessOf(call, buffer, touch))
+                return excess;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace jcl::access

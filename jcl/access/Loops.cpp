@@ -1,0 +1,86 @@
+#include <jcl/access/Loops.h>
+
+namespace jcl::access {
+namespace {
+
+/// The values that `form` has where the condition holds, on the paths that `counts`. None if there are too many paths.
+std::optional<Bounds> valuesOf(
+    Scene& scene, NodeId condition, const std::function<Form(Path&)>& form,
+    const std::function<bool(Bounds)>& counts = [](Bounds) { return true; }) {
+    Bounds all;
+    const auto visit = [&](Path& path) {
+        path.assume(condition);
+        const Form value = form(path);
+        if (path.isDead() || path.points().isEmpty())
+            return;
+        if (const Bounds bounds = path.points().closely(value); counts(bounds))
+            all = all.hull(bounds);
+    };
+    return Path::explore(scene, visit, [&] { all = {}; }) ? std::optional(all) : std::nullopt;
+}
+
+/// A loop that cannot repeat in some round never gets further, whatever wraps around before.
+void boundCounter(Scene& scene, LoopId loop) {
+    constexpr Int endless = Int{1} << 40;
+    const NodeId repeats = scene.kernel.loops[loop].repeats;
+    const auto counter = [loop](Path& path) { return path.counter(loop); };
+    scene.counters[loop] = {0, endless};
+    scene.guessing = true;
+    const auto guess = valuesOf(scene, repeats, counter, [](Bounds bounds) { return bounds.most < endless; });
+    scene.guessing = false;
+
+    const Int last = guess && !guess->empty() ? guess->most + 1 : 0;
+    scene.counters[loop] = {last, last};
+    const auto further = valuesOf(scene, repeats, counter);
+    if (further && further->empty())
+        scene.counters[loop] = {0, last};
+    else
+        scene.counters.erase(loop);
+}
+
+/// Bounds that hold on entry, and that a round keeps, hold throughout.
+void boundCarried(Scene& scene, NodeId id) {
+    const Node& node = scene.kernel.nodes[id];
+    const auto first = valuesOf(scene, always, [&](Path& path) { return path.read(node.operands[0]); });
+    if (!first || first->empty())
+        return;
+    const Int far = Int{1} << (node.bits - 2);
+    for (const Bounds guess : {first->hull({0, 0}), first->hull({0, far}), first->hull({-far, far})}) {
+        scene.carried[id] = guess;
+        const auto next = valuesOf(scene, scene.kernel.loops[node.value].repeats,
+                                   [&](Path& path) { return path.read(node.operands[1]); });
+        if (next && guess.contains(first->hull(*next))) {
+            scene.carried[id] = first->hull(*next);
+            return;
+        }
+    }
+    scene.carried.erase(id);
+}
+
+} // namespace
+
+void boundLoops(Scene& scene) {
+    const std::vector<Node>& nodes = scene.kernel.nodes;
+    for (LoopId loop = 0; loop < scene.kernel.loops.size(); ++loop) {
+        boundCounter(scene, loop);
+        for (NodeId id = 0; id < nodes.size(); ++id) {
+            if (nodes[id].op == Op::Carried && nodes[id].value == loop)
+                boundCarried(scene, id);
+        }
+    }
+}
+
+double roundsOf(const Scene& scene) {
+    constexpr double unknownRounds = 64;
+    std::vector<double> rounds;
+    double most = 1;
+    for (const Loop& loop : scene.kernel.loops) {
+        const auto known = scene.counters.find(rounds.size());
+        const double own = known == scene.counters.end() ? unknownRounds : static_cast<double>(known->second.most);
+        rounds.push_back(std::max(own, 1.0) * (loop.parent == noLoop ? 1 : rounds[loop.parent]));
+        most = std::max(most, rounds.back());
+    }
+    return most;
+}
+
+} // namespace jcl::access

@@ -1,0 +1,109 @@
+#include <jcl/access/Touches.h>
+
+namespace jcl::access {
+namespace {
+
+/// A variable that jumps further than all the steps go picks a plane. Each of a few planes gets a band.
+Form inOnePlane(Path& path, Form place) {
+    constexpr Int mostPlanes = 64;
+    const auto [stride, divisor] = path.slopeOf(place);
+    const Bounds steps = path.points().boundsOf(path.step());
+    const Int span = magnitudeOf(stride) * (steps.most - steps.least) / divisor;
+    Int planes = 1;
+    for (const auto& [variable, factor] : Form(place).terms) {
+        const Bounds bounds = path.points().boundsOf(variable);
+        const Int count = bounds.most - bounds.least + 1;
+        if (span == 0 || variable == path.step() || magnitudeOf(factor) <= span || count > mostPlanes / planes)
+            continue;
+        planes *= count;
+        place = place + (factor * (path.enumerate(variable) - Form::of(variable)));
+    }
+    return place;
+}
+
+void addLattice(const Path& path, const Form& place, Touch& touch) {
+    touch.start = path.points().roughly(place).least;
+    for (const auto& [variable, factor] : place.terms) {
+        const Bounds bounds = path.points().boundsOf(variable);
+        if (bounds.most > bounds.least)
+            touch.lattice.emplace_back(magnitudeOf(factor), bounds.most - bounds.least + 1);
+    }
+    touch.lattice.emplace_back(0, 1);
+    std::ranges::sort(touch.lattice);
+}
+
+std::optional<Touch> touchOn(Path& path, const Access& access, NodeId condition, Interval view) {
+    path.assume(condition);
+    const Form anywhere = path.read(access.offset) + view.begin;
+    const bool exact = condition == access.condition && path.isExact(access.loop);
+    const Form place = inOnePlane(path, anywhere);
+    if (path.isDead() || path.points().isEmpty())
+        return std::nullopt;
+    const Polyhedron& points = path.points();
+    auto [stride, divisor] = path.slopeOf(place);
+    std::optional<Form> rest = Form::combined(divisor, place, -stride, Form::of(path.step()));
+    if (!rest || !points.canHold(*rest)) {
+        std::tie(stride, divisor) = std::pair(0, 1);
+        rest = place;
+    }
+    const Bounds indices = points.closely(Form::of(path.step()));
+    const Bounds offsets = points.closely(*rest);
+    const Bounds places = points.closely(place);
+    const Int begin = std::max<Int>(places.least, view.begin);
+    const Int end = std::min<Int>(places.most + access.size, view.end);
+    if (indices.empty() || offsets.empty() || places.empty() || end <= begin)
+        return std::nullopt;
+
+    Touch touch{{{static_cast<std::uint64_t>(indices.least), static_cast<std::uint64_t>(indices.most) + 1},
+                 path.unit(),
+                 stride,
+                 divisor,
+                 offsets.least,
+                 offsets.most + (divisor * (access.size - 1)),
+                 {static_cast<std::uint64_t>(begin), static_cast<std::uint64_t>(end)}},
+                &access,
+                path.originOf(place)};
+    if (exact && stride == place.factorOf(path.step()))
+        addLattice(path, place, touch);
+    return touch;
+}
+
+} // namespace
+
+void addTouches(Scene& scene, const Access& access, Interval view, std::vector<Touch>& touches) {
+    const std::size_t before = touches.size();
+    const auto restart = [&] { touches.erase(touches.begin() + static_cast<std::ptrdiff_t>(before), touches.end()); };
+    for (const NodeId condition : {access.condition, always}) {
+        const auto visit = [&](Path& path) {
+            if (auto touch = touchOn(path, access, condition, view))
+                touches.push_back(std::move(*touch));
+        };
+        if (Path::explore(scene, visit, restart))
+            return;
+    }
+    restart();
+    touches.push_back(
+        {{{0, scene.call.range.steps()}, 1, 0, 1, view.begin, view.end, view}, &access, Path::Origin::Data});
+}
+
+/// Writes on one lattice fill it if together they reach from each of its points to the next.
+IntervalSet coveredBy(const std::vector<Touch>& touches) {
+    std::map<std::vector<std::pair<Int, Int>>, std::vector<Interval>> cells;
+    for (const Touch& touch : touches) {
+        if (touch.access->kind == Access::Kind::Write && !touch.lattice.empty() &&
+            touch.start == touch.band.within.begin)
+            cells[touch.lattice].push_back({touch.band.within.begin, touch.band.within.begin + touch.access->size});
+    }
+    std::vector<Interval> covered;
+    for (auto& [lattice, pieces] : cells) {
+        for (const Interval cell : IntervalSet(std::move(pieces))) {
+            Int length = cell.size();
+            for (const auto& [factor, count] : lattice)
+                length += factor <= length ? factor * (count - 1) : 0;
+            covered.push_back({cell.begin, static_cast<std::uint64_t>(std::min<Int>(cell.begin + length, UINT64_MAX))});
+        }
+    }
+    return IntervalSet(std::move(covered));
+}
+
+} // namespace jcl::access

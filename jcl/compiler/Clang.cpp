@@ -1,0 +1,20 @@
+#include <jcl/compiler/Clang.h>
+
+#include <jcl/system/ChildProcess.h>
+
+namespace jcl::compiler {
+
+std::optional<std::string> runProgram(const std::vector<std::string>& command, const std::string& input) {
+    system::ChildProcess program(command);
+    std::optional<std::string> output = program.converse(input, std::chrono::hours(1));
+    if (output)
+        program.stop(0);
+    return program.status() == 0 ? std::move(output) : std::nullopt;
+}
+
+std::optional<std::string> runClang(std::vector<std::string> arguments, const std::string& input) {
+    arguments.insert(arguments.begin(), JCL_CLANG);
+    return runProgram(arguments, input);
+}
+
+} // namespace jcl::compiler

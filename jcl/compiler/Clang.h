@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jcl::compiler {
+
+/// Runs a program on `input`, and returns its output. None if it fails; it has then said why on standard error.
+std::optional<std::string> runProgram(const std::vector<std::string>& command, const std::string& input = {});
+
+/// The same for Clang.
+std::optional<std::string> runClang(std::vector<std::string> arguments, const std::string& input = {});
+
+} // namespace jcl::compiler

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <jcl/access/Summary.h>
+
+#include <map>
+
+namespace jcl::compiler {
+
+using access::NodeId;
+using access::Op;
+
+/// Makes the nodes of a kernel. Equal ones are made once, and one that would be too deep to evaluate is unknown.
+class Graph {
+public:
+    explicit Graph(std::vector<access::Node>& nodes);
+
+    [[nodiscard]] const access::Node& operator[](NodeId id) const { return _nodes[id]; }
+
+    NodeId leaf(Op op, unsigned bits, std::uint64_t value = 0);
+    NodeId constant(unsigned bits, std::uint64_t value);
+    NodeId unknown(unsigned bits) { return leaf(Op::Unknown, bits, _nodes.size()); }
+    /// It needs `carry` later.
+    NodeId carried(access::LoopId loop, NodeId first);
+    void carry(NodeId id, NodeId next) { _nodes[id].operands[1] = next; }
+
+    /// Any operator on two numbers of one width.
+    NodeId apply(Op op, NodeId left, NodeId right, bool isSigned = true);
+    /// Also to and from a condition.
+    NodeId resize(NodeId id, unsigned bits, bool isSigned);
+
+    NodeId negation(NodeId condition);
+    NodeId both(NodeId first, NodeId second);
+    NodeId either(NodeId first, NodeId second);
+    NodeId choice(NodeId firstCondition, NodeId first, NodeId secondCondition, NodeId second);
+    NodeId select(NodeId condition, NodeId then, NodeId otherwise) {
+        return choice(condition, then, negation(condition), otherwise);
+    }
+    NodeId least(NodeId left, NodeId right, bool isSigned) {
+        return select(apply(Op::Less, left, right, isSigned), left, right);
+    }
+    NodeId greatest(NodeId left, NodeId right, bool isSigned) {
+        return select(apply(Op::Less, left, right, isSigned), right, left);
+    }
+
+private:
+    NodeId make(const access::Node& node);
+    [[nodiscard]] bool isConstant(NodeId id, std::uint64_t value) const;
+
+    std::vector<access::Node>& _nodes;
+    std::vector<unsigned> _depths;
+    std::map<std::tuple<Op, unsigned, bool, std::uint64_t, std::array<NodeId, 4>>, NodeId> _made;
+};
+
+} // namespace jcl::compiler

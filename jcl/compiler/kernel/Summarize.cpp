@@ -1,0 +1,125 @@
+#include <jcl/compiler/kernel/Summarize.h>
+
+#include <jcl/Error.h>
+#include <jcl/compiler/Clang.h>
+#include <jcl/compiler/kernel/Accesses.h>
+#include <jcl/compiler/kernel/DeviceMacros.h>
+#include <jcl/source/Includes.h>
+#include <kernels/Embedded.h>
+
+#include <fmt/format.h>
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Transforms/PassBuilder.h>
+
+#include <algorithm>
+#include <memory>
+
+namespace jcl::compiler {
+namespace {
+
+template <class Handle> auto owned(Handle handle, void (*dispose)(Handle)) {
+    return std::unique_ptr<std::remove_pointer_t<Handle>, void (*)(Handle)>(handle, dispose);
+}
+
+std::vector<std::string> argumentsFor(const std::string& options, std::initializer_list<std::string> more) {
+    std::vector<std::string> arguments{"-x", "cl", "--target=spir64", "-cl-std=CL1.2", "-D__OPENCL_VERSION__=120",
+                                       "-w"};
+    for (const source::Option& option : source::splitOptions(options)) {
+        if (option.flag == "-D")
+            arguments.push_back(option.flag + option.value);
+        else if (option.text.starts_with("-cl-std=CL") || option.text == "-cl-single-precision-constant" ||
+                 option.flag == "-U")
+            arguments.push_back(option.text);
+    }
+    arguments.insert(arguments.end(), more);
+    arguments.insert(arguments.end(), {"-o", "-", "-"});
+    return arguments;
+}
+
+/// Marks for inlining each function that is then not too large. Returns its instructions, with those of its calls.
+std::uint64_t markForInlining(Value function, std::map<Value, std::uint64_t>& sizes) {
+    constexpr std::uint64_t mostInstructions = 100000;
+    if (const auto [known, isNew] = sizes.try_emplace(function, mostInstructions); !isNew)
+        return known->second;
+    std::uint64_t size = 0;
+    for (Block block : listOf(function, LLVMGetFirstBasicBlock, LLVMGetNextBasicBlock)) {
+        for (Value instruction : instructionsOf(block)) {
+            Value called =
+                opcodeOf(instruction) == LLVMCall ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : nullptr;
+            size = std::min(size + 1 + (called != nullptr ? markForInlining(called, sizes) : 0), mostInstructions);
+        }
+    }
+    const auto kindOf = [](std::string_view name) { return LLVMGetEnumAttributeKindForName(name.data(), name.size()); };
+    if (size == mostInstructions) { // what is left of it is one call that cannot be followed
+        LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kindOf("alwaysinline"));
+    } else if (size > 0) {
+        LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kindOf("noinline"));
+        LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kindOf("optnone"));
+        LLVMAddAttributeAtIndex(
+            function, LLVMAttributeFunctionIndex,
+            LLVMCreateEnumAttribute(LLVMGetTypeContext(LLVMTypeOf(function)), kindOf("alwaysinline"), 0));
+    }
+    return sizes[function] = size;
+}
+
+bool isStep(Value function) {
+    const std::vector<Value> parameters = listOf(function, LLVMGetFirstParam, LLVMGetNextParam);
+    return std::ranges::any_of(parameters, [](Value one) { return pointsTo(one, "struct.jcl_slots"); }) &&
+           bitsOf(LLVMTypeOf(parameters.front())) != 0;
+}
+
+access::Summary summarizeBitcode(const std::string& bitcode) {
+    const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
+    LLVMContextSetOpaquePointers(context.get(), 0);
+    const auto buffer =
+        owned(LLVMCreateMemoryBufferWithMemoryRange(bitcode.data(), bitcode.size(), "", 0), LLVMDisposeMemoryBuffer);
+    LLVMModuleRef module = nullptr;
+    if (LLVMParseBitcodeInContext2(context.get(), buffer.get(), &module) != 0)
+        throw Error("LLVM cannot read what Clang has made");
+
+    access::Summary summary;
+    std::vector<Value> entries;
+    std::map<Value, std::uint64_t> sizes;
+    for (Value function : listOf(module, LLVMGetFirstFunction, LLVMGetNextFunction)) {
+        if (LLVMCountBasicBlocks(function) == 0 ||
+            (LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv && !isStep(function)))
+            continue;
+        LLVMSetLinkage(function, LLVMExternalLinkage);
+        markForInlining(function, sizes);
+        entries.push_back(function);
+    }
+    const auto options = owned(LLVMCreatePassBuilderOptions(), LLVMDisposePassBuilderOptions);
+    if (LLVMRunPasses(module, "function(sroa),always-inline,function(sroa)", nullptr, options.get()) != nullptr)
+        throw Error("LLVM lacks a pass");
+    summary.kernels.reserve(entries.size());
+    for (Value function : entries)
+        summary.kernels.push_back(summarizeKernel(function, isStep(function)));
+    return summary;
+}
+
+} // namespace
+
+access::Summary summarize(const std::string& text, const std::string& options, const std::string& name) {
+    const auto whole = [&](const std::string& own) {
+        return fmt::format("{}\n#line 1 {:?}\n{}", kernels::source("summary"), name, own);
+    };
+    if (options.find("-cl-opt-disable") != std::string::npos)
+        return {{}, {0, "its program is built with -cl-opt-disable, and may then load what it does not use"}};
+    if (access::Doubt doubt =
+            dependenceOnDevice(text, options,
+                               [&](const std::string& marked) {
+                                   return runClang(argumentsFor(options, {"-E", "-P"}), whole(marked)).value_or(marked);
+                               });
+        !doubt.reason.empty())
+        return {{}, std::move(doubt)};
+
+    // No optimization: it would take what the specification leaves undefined to be impossible.
+    const auto bitcode =
+        runClang(argumentsFor(options, {"-c", "-emit-llvm", "-O1", "-gline-tables-only", "-fno-discard-value-names",
+                                        "-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-Xclang",
+                                        "-disable-lifetime-markers", "-Xclang", "-no-opaque-pointers"}),
+                 whole(text));
+    return bitcode ? summarizeBitcode(*bitcode) : access::Summary{{}, {0, "Clang does not compile its program"}};
+}
+
+} // namespace jcl::compiler

@@ -1,0 +1,198 @@
+#include <jcl/compiler/loop/Ast.h>
+
+#include <jcl/source/Tokens.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace jcl::compiler {
+namespace {
+
+constexpr const char* unitName = "unit.c";
+
+std::size_t offsetOf(CXSourceLocation location) {
+    unsigned offset = 0;
+    clang_getFileLocation(location, nullptr, nullptr, nullptr, &offset);
+    return offset;
+}
+
+std::string withoutSpaces(std::string text) {
+    std::erase(text, ' ');
+    return text;
+}
+
+} // namespace
+
+std::string taken(CXString text) {
+    const char* letters = clang_getCString(text);
+    std::string copy = letters != nullptr ? letters : "";
+    clang_disposeString(text);
+    return copy;
+}
+
+std::size_t Syntax::begin() const {
+    return offsetOf(clang_getRangeStart(clang_getCursorExtent(_cursor)));
+}
+
+std::size_t Syntax::end() const {
+    return offsetOf(clang_getRangeEnd(clang_getCursorExtent(_cursor)));
+}
+
+std::string Syntax::text() const {
+    return _unit->between(begin(), end());
+}
+
+std::vector<Syntax> Syntax::children() const {
+    std::vector<CXCursor> cursors;
+    clang_visitChildren(
+        _cursor,
+        [](CXCursor child, CXCursor /*parent*/, CXClientData list) {
+            if (clang_isReference(child.kind) == 0 && clang_isAttribute(child.kind) == 0)
+                static_cast<std::vector<CXCursor>*>(list)->push_back(child);
+            return CXChildVisit_Continue;
+        },
+        &cursors);
+    std::vector<Syntax> found;
+    found.reserve(cursors.size());
+    for (const CXCursor& cursor : cursors)
+        found.emplace_back(*_unit, cursor);
+    return found;
+}
+
+std::vector<Syntax> Syntax::all() const {
+    std::vector<Syntax> found;
+    for (std::vector open{*this}; !open.empty();) {
+        const std::vector<Syntax> below = found.emplace_back(open.back()).children();
+        open.pop_back();
+        open.insert(open.end(), below.rbegin(), below.rend());
+    }
+    return found;
+}
+
+Syntax Syntax::bare() const {
+    if (!is(CXCursor_ParenExpr) && !is(CXCursor_UnexposedExpr))
+        return *this;
+    const std::vector<Syntax> below = children();
+    return below.size() == 1 && type().kind != CXType_Dependent && (is(CXCursor_ParenExpr) || below[0].contains(*this))
+               ? below[0].bare()
+               : *this;
+}
+
+std::string Syntax::op() const {
+    if (is(CXCursor_BinaryOperator) || is(CXCursor_CompoundAssignOperator))
+        return withoutSpaces(_unit->between(child(0).end(), child(1).begin()));
+    if (!is(CXCursor_UnaryOperator))
+        return {};
+    return withoutSpaces(_unit->between(begin(), child(0).begin()) + _unit->between(child(0).end(), end()));
+}
+
+std::optional<Syntax> Syntax::changed() const {
+    const std::string sign = op();
+    return is(CXCursor_CompoundAssignOperator) || sign == "=" || sign == "++" || sign == "--"
+               ? std::optional(child(0).bare())
+               : std::nullopt;
+}
+
+Syntax Syntax::declaration() const {
+    return {*_unit, clang_getCanonicalCursor(clang_getCursorReferenced(_cursor))};
+}
+
+std::optional<Syntax> Syntax::definition() const {
+    const CXCursor found = clang_getCursorDefinition(_cursor);
+    return clang_Cursor_isNull(found) != 0 ? std::nullopt : std::optional(Syntax(*_unit, found));
+}
+
+std::optional<Syntax> Syntax::initializer() const {
+    const CXCursor found = clang_Cursor_getVarDeclInitializer(_cursor);
+    return clang_Cursor_isNull(found) != 0 ? std::nullopt : std::optional(Syntax(*_unit, found));
+}
+
+bool Syntax::names(const Syntax& variable) const {
+    return bare().is(CXCursor_DeclRefExpr) && bare().declaration() == variable;
+}
+
+std::array<std::optional<Syntax>, 3> Syntax::clauses() const {
+    std::array<std::optional<Syntax>, 3> found;
+    std::vector<Syntax> parts = children();
+    parts.pop_back();
+    std::size_t index = 0;
+    std::size_t done = begin();
+    for (const Syntax& part : parts) {
+        index += std::ranges::count(_unit->between(done, part.begin()), ';');
+        found.at(index) = part;
+        done = part.end() - (part.is(CXCursor_DeclStmt) ? 1 : 0); // which has its own semicolon
+    }
+    return found;
+}
+
+void Syntax::reject(const std::string& reason) const {
+    _unit->reject(begin(), reason);
+}
+
+Unit::Unit(std::string text, const std::vector<std::string>& flags)
+    : _text(std::move(text)), _index(clang_createIndex(0, 0), clang_disposeIndex) {
+    // The headers have been read for GCC, whose own types Clang lacks.
+    std::vector<const char*> arguments{"-undef",
+                                       "-w",
+                                       "-ferror-limit=0",
+                                       "-D_Float32=float",
+                                       "-D_Float64=double",
+                                       "-D_Float32x=double",
+                                       "-D_Float64x=long double",
+                                       "-D_Float128=long double"};
+    std::ranges::transform(flags, std::back_inserter(arguments), &std::string::c_str);
+    CXUnsavedFile file{unitName, _text.data(), _text.size()};
+    _unit = {clang_parseTranslationUnit(_index.get(), unitName, arguments.data(), static_cast<int>(arguments.size()),
+                                        &file, 1, CXTranslationUnit_KeepGoing),
+             clang_disposeTranslationUnit};
+    if (!_unit)
+        throw Error("Clang cannot read the file");
+    for (unsigned i = 0; i < clang_getNumDiagnostics(_unit.get()); ++i) {
+        const std::shared_ptr<void> diagnostic(clang_getDiagnostic(_unit.get(), i), clang_disposeDiagnostic);
+        const CXSourceLocation location = clang_getDiagnosticLocation(diagnostic.get());
+        if (clang_getDiagnosticSeverity(diagnostic.get()) >= CXDiagnostic_Error &&
+            clang_Location_isInSystemHeader(location) == 0)
+            reject(offsetOf(location), "for Clang, " + taken(clang_getDiagnosticSpelling(diagnostic.get())));
+    }
+}
+
+std::string Unit::between(std::size_t begin, std::size_t end) const {
+    std::string line;
+    const char* last = nullptr;
+    for (const source::Token& token :
+         source::tokenize(std::string_view(_text).substr(begin, std::max(begin, end) - begin))) {
+        if (token.directive != 0)
+            continue;
+        line.append(last != nullptr && last != token.begin() ? " " : "").append(token.text);
+        last = token.end();
+    }
+    return line;
+}
+
+std::pair<std::string, unsigned> Unit::placeOf(std::size_t offset) const {
+    CXString file;
+    unsigned line = 0;
+    clang_getPresumedLocation(clang_getLocationForOffset(_unit.get(), clang_getFile(_unit.get(), unitName), offset),
+                              &file, &line, nullptr);
+    return {taken(file), line};
+}
+
+std::optional<Syntax> Unit::loopAfter(std::size_t offset) const {
+    for (const Syntax& top : Syntax(*this, clang_getTranslationUnitCursor(_unit.get())).children()) {
+        if (top.begin() > offset || top.end() < offset)
+            continue;
+        for (const Syntax& node : top.all()) {
+            if (node.is(CXCursor_ForStmt) && node.begin() >= offset)
+                return between(offset, node.begin()).empty() ? std::optional(node) : std::nullopt;
+        }
+    }
+    return std::nullopt;
+}
+
+void Unit::reject(std::size_t offset, const std::string& reason) const {
+    const auto [file, line] = placeOf(offset);
+    throw Untranslatable(fmt::format("{}:{}: error: {}", file, line, reason));
+}
+
+} // namespace jcl::compiler

@@ -1,0 +1,141 @@
+// What a body takes from the rest of its file: functions, those of math.h, and constant variables.
+
+#include <jcl/compiler/loop/Writer.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace jcl::compiler {
+namespace {
+
+/// OpenCL's name for a function of C's library. Empty if it has none.
+std::string openClNameOf(const std::string& name) {
+    static const std::set<std::string> alike{
+        "acos",  "acosh", "asin",     "asinh",    "atan",   "atan2", "atanh",     "cbrt",   "ceil",      "copysign",
+        "cos",   "cosh",  "erf",      "erfc",     "exp",    "exp2",  "exp10",     "expm1",  "fabs",      "fdim",
+        "floor", "fma",   "fmax",     "fmin",     "fmod",   "frexp", "hypot",     "ilogb",  "ldexp",     "lgamma",
+        "log",   "log10", "log1p",    "log2",     "logb",   "modf",  "nextafter", "pow",    "remainder", "remquo",
+        "rint",  "round", "sin",      "sinh",     "sqrt",   "tan",   "tanh",      "tgamma", "trunc",     "abs",
+        "isnan", "isinf", "isfinite", "isnormal", "signbit"};
+    static const std::map<std::string, std::string> renamed{
+        {"nearbyint", "rint"}, {"lrint", "rint"},   {"llrint", "rint"}, {"lround", "round"},
+        {"llround", "round"},  {"scalbn", "ldexp"}, {"labs", "abs"},    {"llabs", "abs"}};
+    for (const std::string& stem : {name, name.ends_with('f') ? name.substr(0, name.size() - 1) : name}) {
+        if (alike.contains(stem) || renamed.contains(stem))
+            return alike.contains(stem) ? stem : renamed.at(stem);
+    }
+    return {};
+}
+
+std::vector<Syntax> argumentsOf(const Syntax& node) {
+    std::vector<Syntax> arguments;
+    for (int i = 0; i < clang_Cursor_getNumArguments(node.cursor()); ++i)
+        arguments.emplace_back(node.unit(), clang_Cursor_getArgument(node.cursor(), i));
+    return arguments;
+}
+
+} // namespace
+
+std::string Writer::call(const Syntax& node) {
+    const Syntax callee = node.child(0).bare();
+    if (!callee.is(CXCursor_DeclRefExpr) || !callee.declaration().is(CXCursor_FunctionDecl))
+        node.reject("a device cannot call through a pointer");
+    const std::optional<Syntax> definition = callee.declaration().definition();
+    if (!definition)
+        return mathCall(node, callee.name());
+    const std::string name = function(node, *definition).name;
+    std::vector<std::string> texts;
+    std::ranges::transform(argumentsOf(node), std::back_inserter(texts),
+                           [this](const Syntax& one) { return expression(one); });
+    return fmt::format("{}({})", name, fmt::join(texts, ", "));
+}
+
+/// OpenCL chooses a function by its arguments, so they get the types that C gives them.
+std::string Writer::mathCall(const Syntax& node, std::string name) {
+    const std::vector<Syntax> arguments = argumentsOf(node);
+    if (constexpr std::string_view prefix = "__builtin_"; name.starts_with(prefix)) {
+        name.erase(0, prefix.size());
+        if (const auto literal = hasEffects(node) && !name.starts_with("nan") ? std::nullopt : literalOf(node))
+            return *literal;
+        if (name == "expect")
+            return expression(arguments.at(0));
+        if (name == "isinf_sign" && !hasEffects(node))
+            return fmt::format("(isinf({0}) ? {0} < 0 ? -1 : 1 : 0)", expression(arguments.at(0)));
+    }
+    if (openClNameOf(name).empty())
+        node.reject(
+            fmt::format("'{}' is neither defined in this file nor a function of math.h that devices have", name));
+    std::vector<std::string> texts;
+    texts.reserve(arguments.size());
+    for (const Syntax& argument : arguments) {
+        const std::string type =
+            isAddress(argument.type()) ? "" : "(" + _library.types.declare(argument.type(), {}, argument) + ")";
+        texts.push_back(type + expression(argument));
+    }
+    return fmt::format("(({}){}({}))", _library.types.declare(node.type(), {}, node), openClNameOf(name),
+                       fmt::join(texts, ", "));
+}
+
+const Library::Function& Writer::function(const Syntax& node, const Syntax& definition) {
+    const std::vector<Syntax> arguments = argumentsOf(node);
+    const std::vector<Syntax> parameters = argumentsOf(definition);
+    if (arguments.size() != parameters.size() ||
+        (!parameters.empty() && clang_Cursor_isVariadic(definition.cursor()) != 0))
+        node.reject(fmt::format("'{}' takes a varying number of arguments", definition.name()));
+    std::vector<Region> regions;
+    regions.reserve(arguments.size());
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+        regions.push_back(isAddress(parameters[i].type()) ? pointsInto(arguments[i]) : Region::Any);
+    const auto [entry, isNew] = _library.functions.try_emplace(
+        {definition, regions},
+        Library::Function{fmt::format("{}_{}", definition.name(), _library.functions.size()), {}});
+    Library::Function& written = entry->second;
+    if (!isNew && !written.result)
+        node.reject(fmt::format("'{}' is recursive, which a device does not allow", definition.name()));
+    if (!isNew)
+        return written;
+
+    std::map<Syntax, Binding> bindings;
+    std::vector<std::string> declarations;
+    for (std::size_t i = 0; i < parameters.size(); ++i) {
+        const Syntax& parameter = parameters[i];
+        const std::string name = deviceName(parameter.name());
+        const bool points = isAddress(parameter.type());
+        bindings[parameter.declaration()] = {name, Region::Private, points ? std::optional(regions[i]) : std::nullopt};
+        declarations.push_back(
+            points ? _library.types.declarePointer(elementOf(parameter.type()), name, parameter, regions[i])
+                   : _library.types.declare(parameter.type(), name, parameter));
+    }
+    const Syntax body = definition.children().back();
+    Writer writer(_library, body, std::move(bindings));
+    const std::string text = writer.statement(body);
+    std::vector<Syntax> results;
+    for (const Syntax& one : body.all()) {
+        if (one.is(CXCursor_ReturnStmt) && isAddress(node.type()))
+            results.push_back(one.child(0));
+    }
+    written.result = writer.common(results);
+    const std::string head = fmt::format("{}({})", written.name,
+                                         declarations.empty() ? "void" : fmt::to_string(fmt::join(declarations, ", ")));
+    _library.text += fmt::format("__attribute__((always_inline)) {}\n{}",
+                                 _library.types.declare(node.type(), head, definition, *written.result), text);
+    return written;
+}
+
+std::string Writer::table(const Syntax& variable, const Syntax& user) {
+    if (const auto known = _library.tables.find(variable); known != _library.tables.end())
+        return known->second;
+    const std::optional<Syntax> definition = variable.definition();
+    if (!definition || !definition->initializer() || clang_isConstQualifiedType(definition->type()) == 0 ||
+        definition->type().kind == CXType_Pointer)
+        user.reject(fmt::format(
+            "'{}' is a static or global variable that is not a constant of this file; pass it as an argument",
+            variable.name()));
+    const std::string value = expression(*definition->initializer());
+    const std::string name = fmt::format("{}_t{}", variable.name(), _library.tables.size());
+    _library.text += fmt::format("constant {} = {};\n", _library.types.declare(definition->type(), name, user), value);
+    return _library.tables[variable] = name;
+}
+
+} // namespace jcl::compiler

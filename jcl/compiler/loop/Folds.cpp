@@ -1,0 +1,122 @@
+// A statement that updates an element of a reduced array becomes a `jcl_fold`.
+
+#include <jcl/compiler/loop/Writer.h>
+
+#include <fmt/core.h>
+
+namespace jcl::compiler {
+
+using offload::Combiner;
+
+struct Writer::Update {
+    Syntax slot;
+    Combiner combiner;
+    std::optional<Syntax> value; ///< None stands for 1.
+    bool subtracts = false;
+};
+
+namespace {
+
+std::optional<Combiner> combinerOf(const std::string& sign) {
+    static const std::map<std::string, Combiner> combiners{
+        {"+", Combiner::Sum},    {"-", Combiner::Sum},     {"*", Combiner::Product}, {"&", Combiner::BitAnd},
+        {"|", Combiner::BitOr},  {"^", Combiner::BitXor},  {"&&", Combiner::And},    {"||", Combiner::Or},
+        {"fmin", Combiner::Min}, {"fminf", Combiner::Min}, {"fmax", Combiner::Max},  {"fmaxf", Combiner::Max}};
+    return combiners.contains(sign) ? std::optional(combiners.at(sign)) : std::nullopt;
+}
+
+} // namespace
+
+/// Null unless it is a number in a reduced array.
+const Binding* Writer::objectOf(const Syntax& element) const {
+    Syntax base = element.bare();
+    if (scalarOf(base.type()) == Scalar::Opaque)
+        return nullptr;
+    while (base.is(CXCursor_ArraySubscriptExpr))
+        base = base.child(0).bare();
+    const auto found = base.is(CXCursor_DeclRefExpr) ? _bindings.find(base.declaration()) : _bindings.end();
+    return found != _bindings.end() && found->second.combiner ? &found->second : nullptr;
+}
+
+bool Writer::isSame(const Syntax& one, const Syntax& other) {
+    const auto plain = [](const Syntax& node) {
+        std::string text = node.bare().text();
+        std::erase(text, ' ');
+        return text;
+    };
+    return plain(one) == plain(other) && !hasEffects(one);
+}
+
+/// `value` replaces the slot where the condition has that truth.
+std::optional<Writer::Update> Writer::extreme(const Syntax& slot, const Syntax& condition, const Syntax& value,
+                                              bool ifTrue) {
+    const std::string sign = condition.op();
+    if (sign != "<" && sign != "<=" && sign != ">" && sign != ">=")
+        return std::nullopt;
+    for (const std::size_t side : {0, 1}) {
+        if (isSame(condition.child(side), value) && isSame(condition.child(1 - side), slot))
+            return Update{slot, ((sign[0] == '<') == (side == 0)) == ifTrue ? Combiner::Min : Combiner::Max, value};
+    }
+    return std::nullopt;
+}
+
+std::optional<Writer::Update> Writer::assignment(const Syntax& slot, const Syntax& value) {
+    std::vector<Syntax> parts = value.children();
+    if (value.is(CXCursor_ConditionalOperator)) {
+        const bool ifTrue = isSame(parts[2], slot);
+        return isSame(parts[ifTrue ? 2 : 1], slot) ? extreme(slot, parts[0].bare(), parts[ifTrue ? 1 : 2], ifTrue)
+                                                   : std::nullopt;
+    }
+    const bool calls = value.is(CXCursor_CallExpr) && !value.declaration().definition();
+    const std::string sign = calls ? value.name() : value.op();
+    const std::optional<Combiner> combiner = combinerOf(sign);
+    parts.erase(parts.begin(), parts.begin() + (calls ? 1 : 0));
+    for (const std::size_t side : {0, 1}) {
+        if (combiner && parts.size() == 2 && isSame(parts[side], slot) && (side == 0 || sign != "-") &&
+            (*combiner < Combiner::And || !hasEffects(value)))
+            return Update{slot, *combiner, parts[1 - side], sign == "-"};
+    }
+    return std::nullopt;
+}
+
+std::optional<Writer::Update> Writer::updateIn(const Syntax& node) {
+    if (node.is(CXCursor_IfStmt) && node.children().size() == 2) {
+        Syntax then = node.child(1);
+        then = (then.is(CXCursor_CompoundStmt) && then.children().size() == 1 ? then.child(0) : then).bare();
+        return then.op() == "=" && objectOf(then.child(0)) != nullptr
+                   ? extreme(then.child(0).bare(), node.child(0).bare(), then.child(1), true)
+                   : std::nullopt;
+    }
+    const std::optional<Syntax> slot = node.changed();
+    if (!slot || objectOf(*slot) == nullptr)
+        return std::nullopt;
+    const std::string sign = node.op();
+    if (sign == "=")
+        return assignment(*slot, node.child(1).bare());
+    const std::optional<Combiner> combiner = combinerOf(sign.substr(0, sign.size() - 1));
+    if (!combiner)
+        return std::nullopt;
+    return Update{*slot, *combiner, node.is(CXCursor_UnaryOperator) ? std::nullopt : std::optional(node.child(1)),
+                  sign[0] == '-'};
+}
+
+std::optional<std::string> Writer::fold(const Syntax& node) {
+    const std::optional<Update> update = updateIn(node.bare());
+    if (!update || update->combiner != objectOf(update->slot)->combiner)
+        return std::nullopt;
+    const Binding& object = *objectOf(update->slot);
+    const CXType type = update->slot.type();
+    if (update->value && update->combiner <= Combiner::Product && !isFloating(type) &&
+        isFloating(update->value->bare().type()))
+        node.reject("an integer would be rounded after each update; convert the value first");
+    std::string index = "-" + object.firstSlot;
+    for (Syntax part = update->slot; part.is(CXCursor_ArraySubscriptExpr); part = part.child(0).bare())
+        index += fmt::format(" + {}L * {}", clang_Type_getSizeOf(part.type()) / clang_Type_getSizeOf(type),
+                             expression(part.child(1)));
+    const std::string value = update->value ? expression(*update->value) : "1";
+    return fmt::format("{{ const long slot = {}; const {} = {}{}; jcl_fold({}, slot, {}value); }}\n", index,
+                       _library.types.declare(type, "value", node), update->combiner >= Combiner::And ? "0 != " : "",
+                       value, object.text, update->subtracts ? "-" : "");
+}
+
+} // namespace jcl::compiler

@@ -1,0 +1,223 @@
+#include <jcl/compiler/loop/Writer.h>
+
+#include <jcl/compiler/loop/Pragma.h>
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace jcl::compiler {
+namespace {
+
+constexpr const char* unrolled = "#if UNROLL\n#pragma unroll\n#endif\n";
+
+[[noreturn]] void rejectKind(const Syntax& node) {
+    constexpr std::size_t shown = 40;
+    const std::string text = node.text();
+    node.reject(fmt::format("jclc cannot translate '{}{}'", text.substr(0, shown), text.size() > shown ? "..." : ""));
+}
+
+} // namespace
+
+bool hasEffects(const Syntax& expression) {
+    return std::ranges::any_of(expression.all(), [](const Syntax& node) {
+        return node.changed() ||
+               (node.is(CXCursor_CallExpr) && std::ranges::any_of(node.children(), [&](const Syntax& argument) {
+                    return argument.begin() > node.begin() && isAddress(argument.type());
+                }));
+    });
+}
+
+Writer::Writer(Library& library, Syntax body, std::map<Syntax, Binding> bindings)
+    : _library(library), _body(body), _bindings(std::move(bindings)) {
+    for (const PragmaLine& line : pragmasIn(body.unit().text(), body.begin(), body.end())) {
+        if (line.first != "simd")
+            body.unit().reject(line.begin, fmt::format("jclc lacks '{}' within a loop{}", line.first,
+                                                       line.first == "atomic" ? "; use a reduction" : ""));
+    }
+}
+
+std::string Writer::statement(const Syntax& node) {
+    const auto [file, line] = node.unit().placeOf(node.begin());
+    const std::string place = fmt::format("#line {} {:?}\n", line, file);
+    if (const std::optional<std::string> folded = fold(node))
+        return place + *folded;
+    if (clang_isExpression(node.kind()) != 0)
+        return place + expression(node) + ";\n";
+    switch (node.kind()) {
+    case CXCursor_CompoundStmt:
+        return block(node);
+    case CXCursor_DeclStmt: {
+        std::string text;
+        for (const Syntax& one : node.children())
+            text += one.is(CXCursor_VarDecl) ? place + declaration(one) : "";
+        return text;
+    }
+    case CXCursor_ForStmt:
+        return forLoop(node);
+    case CXCursor_ReturnStmt:
+        return fmt::format("{}return {};\n", place, node.children().empty() ? "" : expression(node.child(0)));
+    case CXCursor_BreakStmt:
+    case CXCursor_ContinueStmt:
+    case CXCursor_NullStmt:
+        return node.text() + ";\n";
+    default:
+        return place + branching(node);
+    }
+}
+
+/// Clang leaves out a statement that uses a declaration which it could not read.
+std::string Writer::block(const Syntax& node) {
+    std::string text = "{\n";
+    std::size_t done = node.begin() + 1;
+    const auto passTo = [&](std::size_t place) {
+        if (node.unit().between(done, place).find_first_not_of("; ") != std::string::npos)
+            node.unit().reject(done, "Clang cannot read the next statement");
+    };
+    for (const Syntax& one : node.children()) {
+        passTo(one.begin());
+        text += statement(one);
+        done = one.end();
+    }
+    passTo(node.end() - 1);
+    return text + "}\n";
+}
+
+std::string Writer::declaration(const Syntax& variable) {
+    if (clang_Cursor_hasVarDeclGlobalStorage(variable.cursor()) != 0) // it is judged where it is used
+        return {};
+    const std::string name = deviceName(variable.name());
+    _bindings[variable.declaration()] = {name};
+    const std::optional<Syntax> value = variable.initializer();
+    const Region target = variable.type().kind == CXType_Pointer ? targetOf(variable.declaration()) : Region::Private;
+    return fmt::format("{}{};\n", _library.types.declare(variable.type(), name, variable, target),
+                       value ? " = " + expression(*value) : "");
+}
+
+std::string Writer::forLoop(const Syntax& node) {
+    const auto [start, test, step] = node.clauses();
+    std::string text = "{\n" + (start ? statement(*start) : "");
+    text += fmt::format("{}for (; {}; ", unrolled, test ? expression(*test) : "");
+    text += (step ? expression(*step) : "") + ") {\n";
+    return text + statement(node.children().back()) + "}\n}\n";
+}
+
+std::string Writer::branching(const Syntax& node) {
+    const std::vector<Syntax> parts = node.children();
+    const auto braced = [&](std::size_t i) { return "{\n" + statement(parts[i]) + "}\n"; };
+    const auto head = [&](const char* word, std::size_t i) {
+        return fmt::format("{} ({}) ", word, expression(parts[i]));
+    };
+    switch (node.kind()) {
+    case CXCursor_IfStmt:
+        return head("if", 0).append(braced(1)).append(parts.size() > 2 ? "else " + braced(2) : "");
+    case CXCursor_WhileStmt:
+        return head("while", 0).append(braced(1));
+    case CXCursor_DoStmt:
+        return ("do " + braced(0)).append(head("while", 1)) + ";\n";
+    case CXCursor_SwitchStmt:
+        return head("switch", 0).append("\n").append(statement(parts[1]));
+    case CXCursor_CaseStmt:
+        if (parts.size() != 2)
+            rejectKind(node);
+        return fmt::format("case {}:;\n{}", literalOf(parts[0]).value(), statement(parts[1]));
+    case CXCursor_DefaultStmt:
+        return "default:;\n" + statement(parts[0]);
+    default:
+        rejectKind(node);
+    }
+}
+
+/// The conversions that C makes unasked are OpenCL's too.
+std::string Writer::expression(const Syntax& given) {
+    const Syntax node = given.bare();
+    _library.types.note(given.type());
+    _library.types.note(node.type());
+    const std::vector<Syntax> parts = node.children();
+    switch (node.kind()) {
+    case CXCursor_IntegerLiteral:
+    case CXCursor_FloatingLiteral:
+    case CXCursor_CharacterLiteral:
+    case CXCursor_UnaryExpr:
+        if (const auto literal = literalOf(node.type().kind == CXType_LongDouble ? given : node))
+            return *literal;
+        rejectKind(node);
+    case CXCursor_DeclRefExpr:
+        return variable(node);
+    case CXCursor_MemberRefExpr:
+        if (parts.empty())
+            rejectKind(node);
+        return expression(parts[0]) + (isAddress(parts[0].type()) ? "->" : ".") + deviceName(node.name());
+    case CXCursor_ArraySubscriptExpr:
+        return expression(parts[0]).append("[").append(expression(parts[1])).append("]");
+    case CXCursor_CallExpr:
+        return call(node);
+    case CXCursor_CStyleCastExpr:
+    case CXCursor_CompoundLiteralExpr:
+        return cast(node);
+    case CXCursor_InitListExpr: {
+        std::string list;
+        for (const Syntax& part : parts)
+            list += (list.empty() ? "" : ", ") + expression(part);
+        return "{" + (list.empty() ? "0" : list) + "}";
+    }
+    default:
+        return operation(node);
+    }
+}
+
+std::string Writer::operation(const Syntax& node) {
+    const std::vector<Syntax> parts = node.children();
+    const std::string sign = node.op();
+    if ((sign.empty() && !node.is(CXCursor_ConditionalOperator)) || sign.starts_with("__"))
+        rejectKind(node);
+    if (node.type().kind != CXType_Void && !isAddress(node.type()))
+        _library.types.declare(node.type(), {}, node);
+    std::vector<std::string> texts;
+    std::ranges::transform(parts, std::back_inserter(texts), [this](const Syntax& part) { return expression(part); });
+    if (node.is(CXCursor_ConditionalOperator)) {
+        if (isAddress(node.type()))
+            common({parts[1], parts[2]});
+        return fmt::format("({}{} ? {} : {})", isFloating(parts[0].type()) ? "0 != " : "", texts[0], texts[1],
+                           texts[2]);
+    }
+    if (parts.size() == 1)
+        return node.begin() < parts[0].begin() ? fmt::format("({}{})", sign, texts[0])
+                                               : fmt::format("({}{})", texts[0], sign);
+    if (sign != "," && sign != "&&" && sign != "||" && isAddress(parts[0].type()) && isAddress(parts[1].type()))
+        common(parts);
+    return fmt::format("({} {} {})", texts[0], sign, texts[1]);
+}
+
+std::string Writer::variable(const Syntax& node) {
+    const Syntax declared = node.declaration();
+    if (const auto binding = _bindings.find(declared); binding != _bindings.end()) {
+        if (binding->second.combiner)
+            node.reject(
+                fmt::format("'{0}' is reduced, so the loop may only update its elements by the reduction's operator, "
+                            "in a statement such as {0}[k] += x",
+                            node.name()));
+        return binding->second.text;
+    }
+    if (declared.is(CXCursor_EnumConstantDecl))
+        return literalOf(node).value();
+    if (!declared.is(CXCursor_VarDecl))
+        node.reject(fmt::format("a device cannot take the address of the function '{}'", node.name()));
+    return table(declared, node);
+}
+
+std::string Writer::cast(const Syntax& node) {
+    const Syntax operand = node.children().back();
+    if (const auto literal = operand.type().kind == CXType_LongDouble ? literalOf(node) : std::nullopt)
+        return *literal; // as GCC writes DBL_MAX
+    const bool toPointer = node.type().kind == CXType_Pointer;
+    if (toPointer && pointsInto(node) == Region::Any)
+        return "0";
+    if (!toPointer && isAddress(operand.type()) && node.is(CXCursor_CStyleCastExpr) && node.type().kind != CXType_Void)
+        node.reject("an address is another on each device, so it cannot become a number");
+    const std::string type =
+        _library.types.declare(node.type(), {}, node, toPointer ? pointsInto(node) : Region::Private);
+    return fmt::format("(({}){})", type, expression(operand));
+}
+
+} // namespace jcl::compiler

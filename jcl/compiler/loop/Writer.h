@@ -1,0 +1,82 @@
+#pragma once
+
+#include <jcl/compiler/loop/Types.h>
+#include <jcl/offload/Directive.h>
+
+#include <set>
+
+namespace jcl::compiler {
+
+/// All that a loop needs before its own function.
+struct Library {
+    struct Function {
+        std::string name;
+        std::optional<Region> result; ///< Where its result points. None while it is being written.
+    };
+
+    Types types;
+    std::string text;
+    std::map<std::pair<Syntax, std::vector<Region>>, Function> functions; ///< One for each way that its pointers point.
+    std::map<Syntax, std::string> tables;                                 ///< Constant variables.
+};
+
+/// How a variable is written in the body.
+struct Binding {
+    std::string text;
+    Region region = Region::Private;                ///< Of the variable itself.
+    std::optional<Region> target = {};              ///< Where a pointer points, if that is given.
+    std::optional<offload::Combiner> combiner = {}; ///< Of an array that is a reduction's object.
+    std::string firstSlot = {};
+};
+
+/// Writes the body of a loop or a function in OpenCL C, and rejects what would not mean the same there. Each statement
+/// has a `#line`.
+class Writer {
+public:
+    Writer(Library& library, Syntax body, std::map<Syntax, Binding> bindings);
+
+    std::string statement(const Syntax& node);
+    std::string expression(const Syntax& node);
+
+    /// Where a pointer variable points, from all that is assigned to it.
+    Region targetOf(const Syntax& variable);
+
+private:
+    std::string block(const Syntax& node);
+    std::string declaration(const Syntax& variable);
+    std::string forLoop(const Syntax& node);
+    std::string branching(const Syntax& node);
+    std::string operation(const Syntax& node);
+    std::string variable(const Syntax& node);
+    std::string cast(const Syntax& node);
+
+    // In Regions.cpp.
+    Region regionOf(const Syntax& lvalue);
+    Region pointsInto(const Syntax& pointer);
+    Region common(const std::vector<Syntax>& pointers);
+
+    // In Calls.cpp.
+    std::string call(const Syntax& node);
+    std::string mathCall(const Syntax& node, std::string name);
+    const Library::Function& function(const Syntax& node, const Syntax& definition);
+    std::string table(const Syntax& variable, const Syntax& user);
+
+    // In Folds.cpp.
+    struct Update;
+    std::optional<std::string> fold(const Syntax& node);
+    [[nodiscard]] const Binding* objectOf(const Syntax& element) const;
+    std::optional<Update> updateIn(const Syntax& node);
+    std::optional<Update> assignment(const Syntax& slot, const Syntax& value);
+    std::optional<Update> extreme(const Syntax& slot, const Syntax& condition, const Syntax& value, bool ifTrue);
+    bool isSame(const Syntax& one, const Syntax& other);
+
+    Library& _library;
+    const Syntax _body;
+    std::map<Syntax, Binding> _bindings;
+    std::set<Syntax> _tracing; // pointers whose targets are being sought
+};
+
+/// Whether it may change anything.
+bool hasEffects(const Syntax& expression);
+
+} // namespace jcl::compiler

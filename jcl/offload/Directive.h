@@ -1,0 +1,96 @@
+#pragma once
+
+#include <jcl/ElementType.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+// What jclc leaves in a C program for each OpenMP directive. It is a stored format.
+
+namespace jcl::offload {
+
+/// The function that such a program calls, as it declares it. `places` has three addresses for each item: its base,
+/// and the begin and the end of its bytes. `bounds` has three numbers for each loop: its first value, its bound, its
+/// step.
+inline constexpr const char* entryName = "jclOffload";
+inline constexpr const char* entryParameters = "(const char*, unsigned long, const void* const*, const long long*)";
+
+enum class Combiner : std::uint8_t { Sum, Product, Min, Max, BitAnd, BitOr, BitXor, And, Or };
+
+struct Item {
+    enum class Role : std::uint8_t {
+        Map,
+        Value,    ///< One parameter of the kernel.
+        Pointer,  ///< Two: a buffer, and the distance from its start to the base. Unless empty, its bytes are mapped
+                  ///< anyhow.
+        Reduction ///< Two: an object, and the elements from the base to its first slot.
+    };
+    enum class Motion : std::uint8_t { Alloc, To, From, ToFrom, Delete };
+
+    std::string name;
+    Role role = Role::Map;
+    Motion motion = Motion::ToFrom;
+    bool always = false;
+    Scalar scalar = Scalar::Opaque;
+    Combiner combiner = Combiner::Sum;
+    bool fixable = false; ///< The kernel takes this value from the macro `macroFor`, which may name the number itself.
+
+    [[nodiscard]] bool goesTo() const { return motion == Motion::To || motion == Motion::ToFrom; }
+    [[nodiscard]] bool comesBack() const { return motion == Motion::From || motion == Motion::ToFrom; }
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & name & always & fixable;
+        archive.enumeration(role, Role::Reduction);
+        archive.enumeration(motion, Motion::Delete);
+        archive.enumeration(scalar, Scalar::Double);
+        archive.enumeration(combiner, Combiner::Or);
+    }
+};
+
+struct Directive {
+    enum class Kind : std::uint8_t { Loop, Enter, Exit, Update };
+
+    /// How a loop's variable compares with its bound while it runs.
+    struct Loop {
+        enum class Test : std::uint8_t { Below, UpTo, Above, DownTo, Unequal };
+        Test test = Test::Below;
+
+        template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+            archive.enumeration(test, Test::Unequal);
+        }
+    };
+
+    Kind kind = Kind::Loop;
+    std::string file;
+    std::uint64_t line = 0;
+    std::vector<Item> items = {};
+    std::vector<Loop> loops = {}; ///< Outermost first. Each gives the kernel its first value, its step and its count.
+    std::string source = {};      ///< OpenCL C. Its loops are unrolled if the macro UNROLL is 1.
+    std::string summary = {};     ///< Of that, encoded, with the lines of `file`.
+
+    [[nodiscard]] std::string kernel() const { return "line" + std::to_string(line); }
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive.enumeration(kind, Kind::Update);
+        archive & file & line & items & loops & source & summary;
+    }
+};
+
+inline std::string parameterFor(std::size_t item) {
+    return "item" + std::to_string(item);
+}
+inline std::string macroFor(std::size_t item) {
+    return "ITEM" + std::to_string(item);
+}
+/// The source has this function for a reduction whose combiner is no `jcl::Operator`.
+inline std::string combinerFor(std::size_t item) {
+    return "combine" + std::to_string(item);
+}
+
+std::string encoded(const Directive& directive);
+/// None if the bytes are damaged, or of a later version.
+std::optional<Directive> directiveIn(std::string_view bytes);
+
+} // namespace jcl::offload

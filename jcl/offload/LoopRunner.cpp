@@ -1,0 +1,157 @@
+#include <jcl/offload/LoopRunner.h>
+
+#include <jcl/jcl.h>
+#include <jcl/offload/Combining.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace jcl::offload {
+namespace {
+
+using Role = Item::Role;
+
+std::size_t countOf(Directive::Loop::Test test, __int128_t first, __int128_t bound, __int128_t step) {
+    using Test = Directive::Loop::Test;
+    const int sign = test == Test::Above || test == Test::DownTo || (test == Test::Unequal && step < 0) ? -1 : 1;
+    const __int128_t length = (sign * (bound - first)) + (test == Test::UpTo || test == Test::DownTo ? 1 : 0);
+    if (length <= 0)
+        return 0;
+    if (sign * step <= 0)
+        throw ArgumentError("the loop's step does not lead to its bound");
+    return static_cast<std::size_t>(((length - 1) / (sign * step)) + 1);
+}
+
+void explain(const Directive& directive, const Report& report) {
+    for (const DeviceReport& device : report.devices())
+        fmt::print(stderr, "jcl: {}:{}: {} iterations on {} ({}){}{}\n", directive.file, directive.line, device.items(),
+                   device.device().name(), device.device().worker(), device.leftOut().empty() ? "" : ": ",
+                   device.leftOut());
+}
+
+} // namespace
+
+/// Lends the bytes that no earlier directive has mapped. Those that overlap become one buffer.
+std::vector<Mapping> LoopRunner::borrow(Mappings& mappings, std::span<const Place> places) const {
+    std::vector<Place> lent;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        const Item& item = _directive.items[i];
+        if (places[i].begin != places[i].end &&
+            ((item.role == Role::Map && mappings.holding(item, places[i]) == nullptr) ||
+             (item.role == Role::Pointer && mappings.behind(places[i]) == nullptr)))
+            lent.push_back(places[i]);
+    }
+    std::ranges::sort(lent, {}, &Place::begin);
+    std::vector<Mapping> borrowed;
+    for (const Place& place : lent) {
+        if (borrowed.empty() || !place.overlaps(borrowed.back().bytes))
+            borrowed.push_back({place.bytes(), {}});
+        std::span<std::byte>& bytes = borrowed.back().bytes;
+        bytes = {bytes.data(), std::max(bytes.data() + bytes.size(), place.end)};
+    }
+    return borrowed;
+}
+
+void LoopRunner::addPointer(std::size_t index, Mappings& mappings, std::span<const Place> places,
+                            std::vector<Mapping>& borrowed, std::vector<Argument>& arguments) const {
+    const Item& item = _directive.items[index];
+    Place place = places[index];
+    const auto section = std::ranges::find_if(
+        _directive.items, [&](const Item& other) { return other.role == Role::Map && other.name == item.name; });
+    const bool hasSection = section != _directive.items.end();
+    if (hasSection)
+        place = places[section - _directive.items.begin()];
+    Mapping* mapping = hasSection && place.begin != place.end ? mappings.holding(item, place) : mappings.behind(place);
+    for (Mapping& lent : borrowed) {
+        if (mapping == nullptr && Place{place.base, place.begin, place.begin + 1}.overlaps(lent.bytes))
+            mapping = &lent;
+    }
+    if (mapping == nullptr && !hasSection && place.base != nullptr)
+        throw ArgumentError(fmt::format("'{0}' points to memory that is not mapped; add map({0}[0:COUNT])", item.name));
+    if (mapping != nullptr && mapping->buffer == AnyBuffer())
+        mapping->buffer = AnyBuffer::borrowBytes(ElementType::of<std::uint8_t>(), mapping->bytes);
+    arguments.emplace_back(mapping != nullptr ? mapping->buffer : Buffer<std::uint8_t>(0));
+    arguments.emplace_back(mapping != nullptr ? std::int64_t{places[index].base - mapping->bytes.data()} : 0);
+}
+
+void LoopRunner::addObject(std::size_t index, const Place& place, std::vector<Argument>& arguments) {
+    const Item& item = _directive.items[index];
+    const ElementType type = typeOf(item.scalar);
+    const std::size_t slots = std::max<std::size_t>(place.bytes().size() / type.size, 1);
+    if (!_objects.contains(index) || _objects[index].size() != slots)
+        _objects[index] = AnyBuffer(type, slots);
+    arguments.push_back(objectFor(item, index, _objects[index]));
+    arguments.emplace_back(std::int64_t{(place.begin - place.base) / static_cast<std::int64_t>(type.size)});
+}
+
+Job LoopRunner::jobOf(const Program& program, const std::vector<std::size_t>& counts) const {
+    if (!_objects.empty())
+        return Reduction(program, _directive.kernel())
+            .range(std::accumulate(counts.begin(), counts.end(), std::size_t{1}, std::multiplies()));
+    Job job(program.kernel(_directive.kernel()));
+    return counts.size() == 1   ? job.range(counts[0])
+           : counts.size() == 2 ? job.range(counts[1], counts[0])
+                                : job.range(counts[2], counts[1], counts[0]);
+}
+
+void LoopRunner::finishReduction(std::size_t index, Mappings& mappings, const Place& place) const {
+    const Item& item = _directive.items[index];
+    std::vector<std::byte> results(place.bytes().size());
+    _objects.at(index).readBytes(results);
+    Mapping* mapping = mappings.holding(item, place);
+    if (mapping == nullptr)
+        return combine(item, place.bytes(), results);
+    std::vector<std::byte> held(results.size());
+    mapping->buffer.readBytes(held, mapping->offsetOf(place));
+    combine(item, held, results);
+    mapping->buffer.writeBytes(held, mapping->offsetOf(place));
+}
+
+void LoopRunner::run(Target& target, std::span<const Place> places, const long long* bounds) {
+    std::vector<std::size_t> counts;
+    std::vector<Argument> arguments;
+    counts.reserve(_directive.loops.size());
+    for (const Directive::Loop& loop : _directive.loops) {
+        counts.push_back(countOf(loop.test, bounds[0], bounds[1], bounds[2]));
+        arguments.insert(arguments.end(),
+                         {std::int64_t{bounds[0]}, std::int64_t{bounds[2]}, std::uint64_t{counts.back()}});
+        bounds += 3;
+    }
+    const auto moveAlways = [&](Item::Motion motion) {
+        for (std::size_t i = 0; i < places.size(); ++i) {
+            const Item& item = _directive.items[i];
+            if (item.always && (motion == Item::Motion::To ? item.goesTo() : item.comesBack()))
+                target.mappings.update({.name = item.name, .motion = motion}, places[i]);
+        }
+    };
+    moveAlways(Item::Motion::To);
+    if (std::ranges::count(counts, 0) != 0)
+        return moveAlways(Item::Motion::From);
+
+    std::vector<Mapping> borrowed = borrow(target.mappings, places);
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        if (const Item& item = _directive.items[i]; item.role == Role::Value)
+            arguments.emplace_back(typeOf(item.scalar), places[i].bytes());
+        else if (item.role == Role::Pointer)
+            addPointer(i, target.mappings, places, borrowed, arguments);
+        else if (item.role == Role::Reduction)
+            addObject(i, places[i], arguments);
+    }
+    Job job = jobOf(_variants.programFor(places), counts).balance(target.policy);
+    for (std::size_t i = 0; i < arguments.size(); ++i)
+        job.arg(i, arguments[i]);
+    const Future future = target.grid.submit(job);
+    for (const Mapping& lent : borrowed) {
+        if (lent.buffer != AnyBuffer())
+            lent.buffer.sync();
+    }
+    for (const auto& [index, object] : _objects)
+        finishReduction(index, target.mappings, places[index]);
+    moveAlways(Item::Motion::From);
+    if (target.explains)
+        explain(_directive, future.get());
+}
+
+} // namespace jcl::offload

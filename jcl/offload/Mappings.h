@@ -1,0 +1,51 @@
+#pragma once
+
+#include <jcl/AnyBuffer.h>
+#include <jcl/offload/Directive.h>
+
+#include <list>
+#include <set>
+
+namespace jcl::offload {
+
+/// Where an item lies in the program's memory.
+struct Place {
+    std::byte* base;
+    std::byte* begin;
+    std::byte* end;
+
+    [[nodiscard]] std::span<std::byte> bytes() const { return {begin, end}; }
+    [[nodiscard]] bool overlaps(std::span<std::byte> other) const {
+        return begin < other.data() + other.size() && other.data() < end;
+    }
+};
+
+/// A buffer that stands for some of the program's bytes.
+struct Mapping {
+    std::span<std::byte> bytes;
+    AnyBuffer buffer;
+    std::set<std::byte*> bases = {}; ///< The pointers through which it was mapped. They may lie outside it.
+    std::size_t uses = 0;
+
+    [[nodiscard]] std::size_t offsetOf(const Place& place) const { return place.begin - bytes.data(); }
+};
+
+/// OpenMP's device data environment. Each buffer is a copy, since the program may change its own memory meanwhile.
+/// Errors are ArgumentErrors that name the item.
+class Mappings {
+public:
+    void enter(const Item& item, const Place& place);
+    /// All the items of a directive at once, since several may name one mapping.
+    void exit(std::span<const Item> items, std::span<const Place> places);
+    void update(const Item& item, const Place& place);
+
+    /// The one that holds the bytes; null if none holds any.
+    [[nodiscard]] Mapping* holding(const Item& item, const Place& place);
+    /// The one into which the base points, or else the last that overlaps the bytes or was mapped through the base.
+    [[nodiscard]] Mapping* behind(const Place& place);
+
+private:
+    std::list<Mapping> _all;
+};
+
+} // namespace jcl::offload

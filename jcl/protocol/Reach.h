@@ -1,0 +1,42 @@
+#pragma once
+
+#include <jcl/protocol/IntervalSet.h>
+
+#include <string>
+
+namespace jcl::protocol {
+
+/// Wide enough for any product of a step and a stride, and signed, since a pattern may reach outside its buffer.
+using Position = __int128_t;
+
+/// Rounds towards minus infinity. The divisor is positive.
+inline Position floorDivide(Position dividend, Position divisor) {
+    return divisor == 1 ? dividend : (dividend / divisor) - (dividend % divisor < 0 ? 1 : 0);
+}
+
+/// Bytes that move evenly with the step. With i = step / unit, they are those b in `within` for which
+/// stride * i + first <= divisor * b <= stride * i + last.
+struct Band {
+    Interval indices; ///< The values of i that touch anything.
+    std::uint64_t unit = 1;
+    Position stride = 0;
+    Position divisor = 1;
+    Position first = 0;
+    Position last = 0;
+    Interval within;
+
+    /// From the first byte of these steps to their last.
+    [[nodiscard]] Interval bytesOf(Interval steps) const;
+};
+
+IntervalSet bytesOf(const std::vector<Band>& bands, Interval steps);
+
+/// What the compiler has proved of one buffer in one launch. Immutable.
+struct Reach {
+    std::vector<Band> touched; ///< All that may be read or written.
+    std::vector<Band> own;     ///< Of that, what may be written; of a buffer that is only read, all but the halo.
+    bool hasHalo = false;
+    std::string obstacle; ///< Why it keeps the launch from being split, if it does.
+};
+
+} // namespace jcl::protocol

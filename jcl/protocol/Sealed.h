@@ -1,0 +1,33 @@
+#pragma once
+
+#include <jcl/protocol/Bytes.h>
+#include <jcl/protocol/Seal.h>
+#include <jcl/protocol/WireArchive.h>
+
+namespace jcl::protocol {
+
+/// The value as on the wire, under a seal.
+template <class T> std::string sealedValue(std::string_view magic, const T& value) {
+    std::vector<std::byte> bytes;
+    WireWriter writer(bytes);
+    writer & value;
+    return sealed(magic, packed(bytes));
+}
+
+/// None if the bytes have another magic or are damaged.
+template <class T> std::optional<T> unsealedValue(std::string_view magic, std::string_view bytes) {
+    const auto contents = unsealed(magic, bytes);
+    if (!contents)
+        return std::nullopt;
+    try {
+        T value;
+        WireReader reader(std::as_bytes(std::span(*contents)));
+        reader & value;
+        reader.finish();
+        return value;
+    } catch (const WireError&) {
+        return std::nullopt;
+    }
+}
+
+} // namespace jcl::protocol

@@ -1,0 +1,10 @@
+// Goes before a program whose accesses jclc finds. The function of a reduction becomes an ordinary one, which works out
+// all that it folds.
+
+struct jcl_slots;
+void jcl_keep_(__private const void* value);
+
+#define jcl_object(TYPE) __private struct jcl_slots*
+#define jcl_cached __global const
+#define JCL_KEEP(value) ({ __auto_type jcl_kept_ = ((void)0, (value)); jcl_keep_(&jcl_kept_); })
+#define jcl_fold(object, slot, ...) JCL_KEEP((JCL_KEEP(slot), __VA_ARGS__))

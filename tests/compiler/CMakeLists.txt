@@ -1,0 +1,7 @@
+if(NOT TARGET jclc)
+    message(FATAL_ERROR "The tests need jclc, and so Clang and LLVM 15")
+endif()
+
+jcl_add_test(compiler_test SOURCES HostRun.cpp InferenceTest.cpp LoopTest.cpp RandomKernel.cpp SamplesTest.cpp SoundnessTest.cpp
+    USES jcl jcl_compiler jcl_test_support fmt::fmt)
+add_dependencies(compiler_test jclc jcl_command jcl_worker sample-openmp-kmeans sample-openmp-pca)

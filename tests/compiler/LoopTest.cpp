@@ -1,0 +1,154 @@
+// C programs, as jclc compiles them and as GCC does.
+
+#include <tests/compiler/Workers.h>
+#include <tests/support/RunCommand.h>
+#include <tests/support/TempFolder.h>
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <iterator>
+#include <sstream>
+
+namespace jcl::test {
+namespace {
+
+using testing::HasSubstr;
+
+class CLoops : public testing::Test {
+protected:
+    [[nodiscard]] std::string built(const std::string& compiler, const std::string& source) const {
+        std::string program = folder.path() / std::filesystem::path(compiler).filename();
+        const CommandResult result =
+            runCommand({compiler, "-O1", "-Wall", "-Werror", "-fopenmp", source, "-o", program, "-lm"});
+        EXPECT_EQ(result.status, 0) << result.err;
+        return program;
+    }
+
+    /// With each loop in equal shares, if it splits.
+    static CommandResult onWorkers(const std::string& program) {
+        return runCommand({program}, {{"JCL_WORKERS", threeWorkers().options().values().at("workers")},
+                                      {"JCL_KEY_FILE", threeWorkers().keyFile()},
+                                      {"JCL_SPLIT", "always"},
+                                      {"JCL_EXPLAIN", "on"}});
+    }
+
+    /// The program is jclc's of that source. Numbers may differ by that part.
+    void expectAsWithGcc(const std::string& source, const std::string& program, double tolerance) const {
+        const CommandResult result = onWorkers(program);
+        ASSERT_EQ(result.status, 0) << result.err;
+        EXPECT_THAT(result.err,
+                    testing::AllOf(HasSubstr(" iterations on "), testing::Not(HasSubstr(": 0 iterations"))));
+        const auto wordsOf = [](const std::string& text) {
+            std::istringstream stream(text);
+            return std::vector<std::string>(std::istream_iterator<std::string>(stream), {});
+        };
+        const std::vector<std::string> words = wordsOf(result.out);
+        const std::vector<std::string> expected = wordsOf(runCommand({built("gcc", source)}).out);
+        ASSERT_EQ(words.size(), expected.size());
+        ASSERT_GT(words.size(), 20U);
+        for (std::size_t i = 0; i < words.size(); ++i) {
+            if (words[i] != expected[i]) {
+                ASSERT_LT(std::abs(std::stod(words[i]) - std::stod(expected[i])),
+                          tolerance * (1 + std::abs(std::stod(expected[i]))))
+                    << "word " << i << " is " << words[i] << ", not " << expected[i];
+            }
+        }
+    }
+
+    const std::string jclc = JCL_BIN_DIR "/jclc";
+    const TempFolder folder;
+};
+
+TEST_F(CLoops, GiveWhatGccGives) {
+    for (const char* name : {"language", "data"}) {
+        const std::string source = fmt::format(JCL_SOURCE_DIR "/tests/compiler/programs/{}.c", name);
+        expectAsWithGcc(source, built(jclc, source), 0);
+    }
+}
+
+TEST_F(CLoops, OfTheSamplesGiveWhatGccGives) {
+    for (const char* name : {"kmeans", "pca"})
+        expectAsWithGcc(fmt::format(JCL_SOURCE_DIR "/samples/openmp/{}.c", name),
+                        fmt::format(JCL_BIN_DIR "/sample-openmp-{}", name), 2e-4);
+}
+
+TEST_F(CLoops, OfTheFirstReleaseStillRun) {
+    const std::string program = folder.path() / "old";
+    ASSERT_EQ(runCommand({jclc, JCL_SOURCE_DIR "/tests/compiler/fixtures/version1.i", "-o", program}).status, 0);
+    const CommandResult result = onWorkers(program);
+    EXPECT_EQ(result.out, "8990 180 2\n") << result.err;
+    EXPECT_THAT(result.err, HasSubstr(": 30 iterations"));
+}
+
+TEST_F(CLoops, RunWholeWhereTheyCannotSplit) {
+    const CommandResult result = onWorkers(built(jclc, folder.write("it's here.c", "\xEF\xBB\xBF"
+                                                                                   R"c(int main(void) {
+        int to[90] = {0}, where[90], found = 0;
+        for (int i = 0; i < 90; ++i) where[i] = i * 7 % 90;
+        _Pragma("omp target teams distribute parallel for map(found)")
+        for (int i = 0; i < 90; ++i) {
+            to[where[i]] = i;
+            if (i == 50) found = 3;
+        }
+        return to[14] + found; })c")));
+    EXPECT_EQ(result.status, 5);
+    EXPECT_THAT(result.err, HasSubstr("it's here.c:6 writes 'to_data' at a place that is known only as it runs"));
+}
+
+TEST_F(CLoops, FailOnMemoryThatIsNotMapped) {
+    const CommandResult result = onWorkers(built(jclc, folder.write("p.c", R"(int main(int count, char** words) {
+        char* name = words[0];
+        #pragma omp target teams distribute parallel for
+        for (int i = 0; i < count; ++i) name[i] = 0; })")));
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr("p.c:3: error: 'name' points to memory that is not mapped"));
+}
+
+TEST_F(CLoops, AreRefusedWithTheLineAndTheReason) {
+    struct Case {
+        std::string clauses;
+        std::string body;
+        std::string said;
+    };
+    const std::vector<Case> cases{
+        {"", "a[i] = rand();", "8: error: 'rand' is neither defined in this file nor"},
+        {"", "a[i] = down(i);", "2: error: 'down' is recursive"},
+        {"", "a[i] = seen();", "3: error: 'count' is a static or global variable"},
+        {"", "n += a[i];", "8: error: all iterations share 'n'"},
+        {"", "a[i] = rows[i][0];", "8: error: a device cannot follow a pointer"},
+        {"", "a[i] = list.value;", "8: error: a device cannot follow a pointer"},
+        {"", "a[i] = tight.value;", "8: error: struct Tight is empty, packed or aligned"},
+        {"", "int v[n]; v[0] = 1; a[i] = v[0];", "8: error: the array int[n] has no fixed length"},
+        {"", "a[i] = i * 0.5L;", "8: error: a device has no type long double"},
+        {"", "a[i] = (long)a;", "8: error: an address is another on each device"},
+        {"", "int x = 0, *p = i ? a : &x; *p = 1;", "8: error: one pointer cannot stand for two kinds of memory"},
+        {"", "a[i] = ({ 1; });", "8: error: jclc cannot translate '({ 1; })'"},
+        {"", "\n#pragma omp atomic\n++a[0];", "9: error: jclc lacks 'atomic' within a loop; use a reduction"},
+        {"reduction(+: a)", "a[i] *= 2;", "8: error: 'a' is reduced"},
+        {"reduction(+: a)", "a[i] += a[0];", "8: error: 'a' is reduced"},
+        {"reduction(+: a)", "a[0] += 0.5;", "8: error: an integer would be rounded"},
+        {"firstprivate(a)", "a[i] = 1;", "8: error: 'a' is a firstprivate array"},
+        {"lastprivate(n)", "n = i;", "6: error: jclc lacks the clause 'lastprivate'"},
+        {"nowait", "a[i] = 0;", "6: error: jclc lacks the clause 'nowait'"},
+        {"", "break;", "p.c:8:"}};
+    for (const auto& [clauses, body, said] : cases) {
+        const std::string source = folder.write("p.c", fmt::format(R"(int rand(void), count;
+            int down(int x) {{ return x > 0 ? down(x - 1) : 0; }}
+            int seen(void) {{ return count; }}
+            struct List {{ struct List* next; int value; }} list; struct __attribute__((packed)) Tight {{ char c; int value; }} tight;
+            void f(int n, int** rows) {{ int a[9] = {{0}};
+            #pragma omp target teams distribute parallel for {}
+            for (int i = 0; i < 9; ++i) {{
+            {} }} }})",
+                                                                   clauses, body));
+        const std::string object = folder.path() / "p.o";
+        const CommandResult result = runCommand({jclc, "-c", source, "-o", object});
+        EXPECT_EQ(result.status, 1) << body;
+        EXPECT_THAT(result.err, HasSubstr(said)) << body;
+        EXPECT_FALSE(std::filesystem::exists(object)) << body;
+    }
+}
+
+} // namespace
+} // namespace jcl::test
