@@ -36,6 +36,7 @@ if(TARGET jcl::jclc)
     foreach(name kmeans pca)
         add_executable(sample-openmp-${name} openmp/${name}.c)
         jcl_offload(sample-openmp-${name})
+        target_compile_options(sample-openmp-${name} PRIVATE -ffp-contract=fast)
     endforeach()
 endif()
 

@@ -12,24 +12,25 @@ namespace jcl::access {
 
 Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder) {
     constexpr std::chrono::seconds limit(10);
-    const std::filesystem::path path = fmt::format("{}/summaries/{}-{:016x}{:016x}", cacheFolder, JCL_VERSION,
-                                                   protocol::checksumOf(text), protocol::checksumOf(options));
-    if (auto cached = decoded(system::readCached(path)))
-        return std::move(*cached);
-    std::optional<std::string> answer;
     try {
-        system::ChildProcess compiler({launch::installedProgram("jclc"), "--summarize", options});
-        answer = compiler.converse(text, limit);
+        const std::string compiler = launch::installedProgram("jclc");
+        static const std::uint64_t version = protocol::checksumOf(system::readCached(compiler));
+        const std::filesystem::path path = fmt::format("{}/summaries/{:016x}{:016x}{:016x}", cacheFolder, version,
+                                                       protocol::checksumOf(text), protocol::checksumOf(options));
+        if (auto cached = decoded(system::readCached(path)))
+            return std::move(*cached);
+        std::optional<std::string> answer =
+            system::ChildProcess({compiler, "--summarize", options}).converse(text, limit);
+        if (!answer) // it would take as long next time
+            answer = encoded({{}, {0, fmt::format("jclc takes more than {} s for its program", limit.count())}});
+        auto summary = decoded(*answer);
+        if (!summary)
+            return {{}, {0, "jclc has failed"}};
+        system::saveCached(path, *answer);
+        return std::move(*summary);
     } catch (const Error& error) {
         return {{}, {0, error.what()}};
     }
-    if (!answer) // it would take as long next time
-        answer = encoded({{}, {0, fmt::format("jclc takes more than {} s for its program", limit.count())}});
-    auto summary = decoded(*answer);
-    if (!summary)
-        return {{}, {0, "jclc has failed"}};
-    system::saveCached(path, *answer);
-    return std::move(*summary);
 }
 
 } // namespace jcl::access

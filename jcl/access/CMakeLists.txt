@@ -3,4 +3,3 @@ jcl_add_part(jcl_access
         Touches.cpp Usage.cpp
     USES jcl_launch jcl_plan jcl_source
     LIBRARIES Boost::headers fmt::fmt)
-target_compile_definitions(jcl_access PRIVATE JCL_VERSION="${PROJECT_VERSION}")

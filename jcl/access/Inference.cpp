@@ -44,6 +44,7 @@ Inference::Inference(const KernelSummary& kernel, const source::LineMap& lines, 
         buffer.certain = std::move(touches);
         _buffers.push_back(std::move(buffer));
     }
+    _stray = scene.stray;
 }
 
 std::string Inference::keyOf(const KernelCall& call, const std::vector<std::size_t>& scalars) {

@@ -34,6 +34,9 @@ public:
     /// The first place by which the call's own declarations are provably too small.
     [[nodiscard]] std::optional<Excess> excessOf(const protocol::KernelCall& call) const;
 
+    /// A line that is sure to reach outside its buffer, and what it does. Empty if there is none.
+    [[nodiscard]] std::string stray() const { return _stray != nullptr ? describe(*_stray) : ""; }
+
     /// A rough count of the operations of all work-items.
     [[nodiscard]] double effort() const { return _effort; }
 
@@ -51,6 +54,7 @@ private:
     const KernelSummary& _kernel;
     const source::LineMap& _lines;
     std::vector<Buffer> _buffers; // but for those that an image lies in
+    const Access* _stray = nullptr;
     double _effort = 0;
 };
 

@@ -15,8 +15,9 @@ struct Scene {
     const protocol::KernelCall& call;
     std::map<LoopId, Bounds> counters = {};
     std::map<NodeId, Bounds> carried = {};
-    bool guessing = false;        ///< No number is taken to wrap around.
-    std::int64_t budget = 400000; ///< The nodes that may still be evaluated.
+    const Access* stray = nullptr; ///< One that is sure to reach outside its buffer.
+    bool guessing = false;         ///< No number is taken to wrap around.
+    std::int64_t budget = 400000;  ///< The nodes that may still be evaluated.
 };
 
 /// One way through the cases of some expressions, on which each is a linear form of the ids and other variables.

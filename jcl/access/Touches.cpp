@@ -32,7 +32,7 @@ void addLattice(const Path& path, const Form& place, Touch& touch) {
     std::ranges::sort(touch.lattice);
 }
 
-std::optional<Touch> touchOn(Path& path, const Access& access, NodeId condition, Interval view) {
+std::optional<Touch> touchOn(Scene& scene, Path& path, const Access& access, NodeId condition, Interval view) {
     path.assume(condition);
     const Form anywhere = path.read(access.offset) + view.begin;
     const bool exact = condition == access.condition && path.isExact(access.loop);
@@ -51,6 +51,8 @@ std::optional<Touch> touchOn(Path& path, const Access& access, NodeId condition,
     const Bounds places = points.closely(place);
     const Int begin = std::max<Int>(places.least, view.begin);
     const Int end = std::min<Int>(places.most + access.size, view.end);
+    if (exact && !Bounds{view.begin, Int{view.end} - access.size}.contains(places))
+        scene.stray = &access;
     if (indices.empty() || offsets.empty() || places.empty() || end <= begin)
         return std::nullopt;
 
@@ -75,7 +77,7 @@ void addTouches(Scene& scene, const Access& access, Interval view, std::vector<T
     const auto restart = [&] { touches.erase(touches.begin() + static_cast<std::ptrdiff_t>(before), touches.end()); };
     for (const NodeId condition : {access.condition, always}) {
         const auto visit = [&](Path& path) {
-            if (auto touch = touchOn(path, access, condition, view))
+            if (auto touch = touchOn(scene, path, access, condition, view))
                 touches.push_back(std::move(*touch));
         };
         if (Path::explore(scene, visit, restart))

@@ -29,7 +29,13 @@ bool absorb(Band& wide, const Band& other) {
     return true;
 }
 
+Interval stepsOf(const Band& band) {
+    return {band.indices.begin * band.unit, band.indices.end * band.unit};
+}
+
+/// Past a limit, the last band grows to hold the new one. Each pair of bands is tested for a collision.
 void addMerged(std::vector<Band>& bands, Band band) {
+    constexpr std::size_t mostBands = 80;
     for (std::size_t i = 0; i < bands.size();) {
         if (absorb(bands[i], band))
             band = bands[i];
@@ -40,7 +46,23 @@ void addMerged(std::vector<Band>& bands, Band band) {
         bands.erase(bands.begin() + static_cast<std::ptrdiff_t>(i));
         i = 0;
     }
-    bands.push_back(band);
+    if (bands.size() < mostBands) {
+        bands.push_back(band);
+        return;
+    }
+    Band& last = bands.back();
+    if (last.unit == band.unit && last.stride == band.stride && last.divisor == band.divisor) {
+        last = {last.indices.hull(band.indices),
+                band.unit,
+                band.stride,
+                band.divisor,
+                std::min(last.first, band.first),
+                std::max(last.last, band.last),
+                last.within.hull(band.within)};
+        return;
+    }
+    const Interval within = last.within.hull(band.within);
+    last = {stepsOf(last).hull(stepsOf(band)), 1, 0, 1, within.begin, within.end, within};
 }
 
 /// Whether the range can be cut so that `before`, on one side, and `after`, on the other, share a byte.
@@ -87,6 +109,7 @@ std::string obstacleOf(const std::vector<Touch>& touches, const protocol::Reach&
     if (culprit == reach.own.end())
         return {};
     const Touch* writer = nullptr;
+    int attemptsLeft = 1000;
     for (const Touch& touch : touches) {
         if (!touch.writes() || !touch.band.within.overlaps(culprit->within))
             continue;
@@ -95,6 +118,8 @@ std::string obstacleOf(const std::vector<Touch>& touches, const protocol::Reach&
             return describe(*touch.access) +
                    (causeOf(touch).empty() ? " where other work-items may too" : causeOf(touch));
         for (const Touch& other : touches) {
+            if (--attemptsLeft < 0)
+                return describe(*touch.access) + " in too many places to tell apart";
             if (collide(touch.band, other.band, range))
                 return describe(*touch.access) + " where, for other work-items, " + describe(*other.access) +
                        causeOf(other);

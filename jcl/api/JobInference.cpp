@@ -46,6 +46,8 @@ Refutation JobInference::applyTo(const std::shared_ptr<protocol::KernelCall>& ca
         call->doubt = _bare.empty() ? "" : analysis.doubtOf(kernel);
         return {};
     }
+    if (const std::string stray = _job.staysInside ? inference->stray() : ""; !stray.empty())
+        return {stray + " outside what is mapped"};
     for (const std::size_t i : _bare)
         inference->declare(*call, i);
     const auto excess = _declares ? inference->excessOf(*call) : std::nullopt;

@@ -23,6 +23,7 @@ struct Item {
     enum class Role : std::uint8_t {
         Map,
         Value,    ///< One parameter of the kernel.
+        Size,     ///< One: the number of its bytes.
         Pointer,  ///< Two: a buffer, and the distance from its start to the base. Unless empty, its bytes are mapped
                   ///< anyhow.
         Reduction ///< Two: an object, and the elements from the base to its first slot.
@@ -35,13 +36,14 @@ struct Item {
     bool always = false;
     Scalar scalar = Scalar::Opaque;
     Combiner combiner = Combiner::Sum;
+    bool written = false; ///< Of a pointer: the kernel may write through it.
     bool fixable = false; ///< The kernel takes this value from the macro `macroFor`, which may name the number itself.
 
     [[nodiscard]] bool goesTo() const { return motion == Motion::To || motion == Motion::ToFrom; }
     [[nodiscard]] bool comesBack() const { return motion == Motion::From || motion == Motion::ToFrom; }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & name & always & fixable;
+        archive & name & always & written & fixable;
         archive.enumeration(role, Role::Reduction);
         archive.enumeration(motion, Motion::Delete);
         archive.enumeration(scalar, Scalar::Double);
@@ -68,13 +70,14 @@ struct Directive {
     std::vector<Item> items = {};
     std::vector<Loop> loops = {}; ///< Outermost first. Each gives the kernel its first value, its step and its count.
     std::string source = {};      ///< OpenCL C. Its loops are unrolled if the macro UNROLL is 1.
-    std::string summary = {};     ///< Of that, encoded, with the lines of `file`.
+    std::string options = {};
+    std::string summary = {}; ///< Of that, encoded, with the lines of `file`.
 
     [[nodiscard]] std::string kernel() const { return "line" + std::to_string(line); }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive.enumeration(kind, Kind::Update);
-        archive & file & line & items & loops & source & summary;
+        archive & file & line & items & loops & source & options & summary;
     }
 };
 

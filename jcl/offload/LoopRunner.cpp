@@ -1,5 +1,6 @@
 #include <jcl/offload/LoopRunner.h>
 
+#include <jcl/api/Access.h>
 #include <jcl/jcl.h>
 #include <jcl/offload/Combining.h>
 
@@ -33,14 +34,18 @@ void explain(const Directive& directive, const Report& report) {
 
 } // namespace
 
-/// Lends the bytes that no earlier directive has mapped. Those that overlap become one buffer.
+/// Finds the bytes that have no buffer from an earlier directive. Those that overlap become one.
 std::vector<Mapping> LoopRunner::borrow(Mappings& mappings, std::span<const Place> places) const {
     std::vector<Place> lent;
     for (std::size_t i = 0; i < places.size(); ++i) {
         const Item& item = _directive.items[i];
-        if (places[i].begin != places[i].end &&
-            ((item.role == Role::Map && mappings.holding(item, places[i]) == nullptr) ||
-             (item.role == Role::Pointer && mappings.behind(places[i]) == nullptr)))
+        if (item.role != Role::Map && item.role != Role::Pointer)
+            continue;
+        const Mapping* mapping =
+            item.role == Role::Map ? mappings.holding(item, places[i]) : mappings.behind(places[i]);
+        if (mapping != nullptr && mapping->buffer == AnyBuffer())
+            lent.push_back({nullptr, mapping->bytes.data(), mapping->bytes.data() + mapping->bytes.size()});
+        else if (mapping == nullptr && places[i].begin != places[i].end)
             lent.push_back(places[i]);
     }
     std::ranges::sort(lent, {}, &Place::begin);
@@ -64,14 +69,18 @@ void LoopRunner::addPointer(std::size_t index, Mappings& mappings, std::span<con
     if (hasSection)
         place = places[section - _directive.items.begin()];
     Mapping* mapping = hasSection && place.begin != place.end ? mappings.holding(item, place) : mappings.behind(place);
-    for (Mapping& lent : borrowed) {
-        if (mapping == nullptr && Place{place.base, place.begin, place.begin + 1}.overlaps(lent.bytes))
-            mapping = &lent;
+    if (mapping == nullptr || mapping->buffer == AnyBuffer()) {
+        std::byte* first = mapping != nullptr ? mapping->bytes.data() : place.begin;
+        const auto lent = std::ranges::find_if(
+            borrowed, [&](const Mapping& one) { return Place{first, first, first + 1}.overlaps(one.bytes); });
+        mapping = lent != borrowed.end() ? &*lent : nullptr;
     }
     if (mapping == nullptr && !hasSection && place.base != nullptr)
         throw ArgumentError(fmt::format("'{0}' points to memory that is not mapped; add map({0}[0:COUNT])", item.name));
     if (mapping != nullptr && mapping->buffer == AnyBuffer())
         mapping->buffer = AnyBuffer::borrowBytes(ElementType::of<std::uint8_t>(), mapping->bytes);
+    if (mapping != nullptr)
+        mapping->changed = mapping->changed || item.written;
     arguments.emplace_back(mapping != nullptr ? mapping->buffer : Buffer<std::uint8_t>(0));
     arguments.emplace_back(mapping != nullptr ? std::int64_t{places[index].base - mapping->bytes.data()} : 0);
 }
@@ -101,8 +110,9 @@ void LoopRunner::finishReduction(std::size_t index, Mappings& mappings, const Pl
     std::vector<std::byte> results(place.bytes().size());
     _objects.at(index).readBytes(results);
     Mapping* mapping = mappings.holding(item, place);
-    if (mapping == nullptr)
+    if (mapping == nullptr || mapping->buffer == AnyBuffer())
         return combine(item, place.bytes(), results);
+    mapping->changed = true;
     std::vector<std::byte> held(results.size());
     mapping->buffer.readBytes(held, mapping->offsetOf(place));
     combine(item, held, results);
@@ -134,6 +144,8 @@ void LoopRunner::run(Target& target, std::span<const Place> places, const long l
     for (std::size_t i = 0; i < places.size(); ++i) {
         if (const Item& item = _directive.items[i]; item.role == Role::Value)
             arguments.emplace_back(typeOf(item.scalar), places[i].bytes());
+        else if (item.role == Role::Size)
+            arguments.emplace_back(places[i].bytes().size());
         else if (item.role == Role::Pointer)
             addPointer(i, target.mappings, places, borrowed, arguments);
         else if (item.role == Role::Reduction)
@@ -142,6 +154,7 @@ void LoopRunner::run(Target& target, std::span<const Place> places, const long l
     Job job = jobOf(_variants.programFor(places), counts).balance(target.policy);
     for (std::size_t i = 0; i < arguments.size(); ++i)
         job.arg(i, arguments[i]);
+    detail::Access::state(job).staysInside = true;
     const Future future = target.grid.submit(job);
     for (const Mapping& lent : borrowed) {
         if (lent.buffer != AnyBuffer())

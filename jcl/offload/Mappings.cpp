@@ -26,15 +26,16 @@ Mapping* Mappings::behind(const Place& place) {
 }
 
 void Mappings::enter(const Item& item, const Place& place) {
+    constexpr std::size_t fewBytes = 256;
     if (place.begin == place.end)
         return;
     Mapping* mapping = holding(item, place);
-    if (mapping == nullptr)
+    if (const std::size_t size = place.bytes().size(); mapping == nullptr)
         mapping = &_all.emplace_back(
-            Mapping{place.bytes(), AnyBuffer(ElementType::of<std::uint8_t>(), place.bytes().size())});
+            Mapping{place.bytes(), size <= fewBytes ? AnyBuffer() : AnyBuffer(ElementType::of<std::uint8_t>(), size)});
     // What a loop leaves alone comes back as it was. Those bytes travel only if it may.
     if (mapping->uses++ == 0 ? item.motion != Item::Motion::Alloc : item.always && item.goesTo())
-        mapping->buffer.writeBytes(place.bytes(), mapping->offsetOf(place));
+        update({.name = item.name, .motion = Item::Motion::To}, place);
     mapping->bases.insert(place.base);
 }
 
@@ -46,16 +47,18 @@ void Mappings::exit(std::span<const Item> items, std::span<const Place> places) 
     for (std::size_t i = 0; i < items.size(); ++i) {
         const Mapping* mapping = holding(items[i], places[i]);
         if (mapping != nullptr && items[i].comesBack() && (items[i].always || mapping->uses == 0))
-            mapping->buffer.readBytes(places[i].bytes(), mapping->offsetOf(places[i]));
+            update({.name = items[i].name, .motion = Item::Motion::From}, places[i]);
     }
     _all.remove_if([](const Mapping& one) { return one.uses == 0; });
 }
 
 void Mappings::update(const Item& item, const Place& place) {
     Mapping* mapping = holding(item, place);
-    if (mapping != nullptr && item.goesTo())
+    if (mapping == nullptr || mapping->buffer == AnyBuffer())
+        return;
+    if (item.goesTo())
         mapping->buffer.writeBytes(place.bytes(), mapping->offsetOf(place));
-    else if (mapping != nullptr)
+    else if (mapping->changed) // otherwise the program's memory may be constant
         mapping->buffer.readBytes(place.bytes(), mapping->offsetOf(place));
 }
 

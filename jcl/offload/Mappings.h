@@ -23,9 +23,10 @@ struct Place {
 /// A buffer that stands for some of the program's bytes.
 struct Mapping {
     std::span<std::byte> bytes;
-    AnyBuffer buffer;
+    AnyBuffer buffer; ///< Empty for a few bytes, which stay in the program's memory: its own code may well read them.
     std::set<std::byte*> bases = {}; ///< The pointers through which it was mapped. They may lie outside it.
     std::size_t uses = 0;
+    bool changed = false; ///< A loop may have written the buffer.
 
     [[nodiscard]] std::size_t offsetOf(const Place& place) const { return place.begin - bytes.data(); }
 };

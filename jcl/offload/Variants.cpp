@@ -29,6 +29,8 @@ bool Variants::isShort(std::span<const Place> places) const {
     for (std::size_t i = 0; i < places.size(); ++i) {
         if (const Item::Role role = _directive.items[i].role; role == Item::Role::Value)
             call.arguments.push_back({valueAt(places[i])});
+        else if (role == Item::Role::Size)
+            call.arguments.push_back({protocol::packed(places[i].bytes().size())});
         else if (role != Item::Role::Map)
             call.arguments.resize(call.arguments.size() + 2);
     }
@@ -39,7 +41,7 @@ bool Variants::isShort(std::span<const Place> places) const {
 const Program& Variants::programFor(std::span<const Place> places) {
     constexpr std::uint64_t small = 4096;
     constexpr std::size_t mostValues = 2;
-    std::string options = "-w";
+    std::string options = _directive.options + " -w";
     bool allFixed = true;
     for (std::size_t i = 0; i < places.size(); ++i) {
         if (!_directive.items[i].fixable)

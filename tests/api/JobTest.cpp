@@ -46,9 +46,9 @@ TEST_F(Jobs, LeaveAloneWhatTheirRangeDoesNotReach) {
     EXPECT_THAT(data.read(), ElementsAre(0, 1, 2, 13, 14, 15, 16, 7, 8));
 }
 
-TEST_F(Jobs, WithABareBufferRunUnsplitAndSayWhy) {
+TEST_F(Jobs, WithABufferWrittenWholeRunUnsplitAndSayWhy) {
     const Buffer<int> data(counting(500));
-    const Report report = grid.submit(add(1, data).arg(1, data)).get();
+    const Report report = grid.submit(add(1, data).arg(1, inOut(data))).get();
     EXPECT_EQ(data.read(), counting(500, 1));
     EXPECT_EQ(report.devices()[0].chunks() + report.devices()[1].chunks(), 1U);
     EXPECT_THAT(report.devices()[0].leftOut() + report.devices()[1].leftOut(), HasSubstr("it may write all of 'data'"));

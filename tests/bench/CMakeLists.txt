@@ -2,7 +2,7 @@
 set(kernelFiles workloads/noise.cl workloads/stencil.cl workloads/sum.cl baselines/bandwidth.cl baselines/lloyd.cl
     baselines/sklearn_lloyd.py)
 list(TRANSFORM kernelFiles PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
-foreach(sample saxpy mandelbrot blackscholes nbody kmeans)
+foreach(sample saxpy mandelbrot blackscholes nbody kmeans matmul pca)
     list(APPEND kernelFiles ${PROJECT_SOURCE_DIR}/samples/${sample}/${sample}.cl)
 endforeach()
 set(sampleSources "")
@@ -16,7 +16,7 @@ file(CONFIGURE OUTPUT SampleSources.inc CONTENT "@sampleSources@" @ONLY)
 
 jcl_add_part(jcl_bench_workloads
     SOURCES workloads/BlackScholes.cpp workloads/Blobs.cpp workloads/Lloyd.cpp workloads/Mandelbrot.cpp
-        workloads/NBody.cpp workloads/Noise.cpp workloads/Saxpy.cpp workloads/Stencil.cpp workloads/Tile.cpp
+        workloads/Matmul.cpp workloads/NBody.cpp workloads/Noise.cpp workloads/Saxpy.cpp workloads/Stencil.cpp workloads/Tile.cpp
         workloads/Workload.cpp
     USES jcl_bench jcl_system
     LIBRARIES fmt::fmt)
@@ -32,16 +32,23 @@ jcl_add_part(jcl_bench_harness
 jcl_add_part(jcl_bench_baselines
     SOURCES baselines/Bandwidth.cpp baselines/BareHop.cpp baselines/MpiSimulation.cpp baselines/NativeDevice.cpp
         baselines/NativeLloyd.cpp baselines/NativeSimulation.cpp baselines/OpenCl.cpp baselines/OpenClProgram.cpp
-        baselines/SklearnLloyd.cpp baselines/SpinProgram.cpp
+        baselines/PlainProgram.cpp baselines/SklearnLloyd.cpp baselines/SpinProgram.cpp
     USES jcl_bench_harness jcl_opencl jcl_test_support
     LIBRARIES jcl_kernels fmt::fmt PkgConfig::ZeroMQ)
 
 add_executable(jcl-benchmarks
-    Main.cpp Balance.cpp Broadcast.cpp Crowd.cpp Driver.cpp Gpu.cpp Halos.cpp KMeans.cpp Memory.cpp Mpi.cpp Overhead.cpp
+    Main.cpp Balance.cpp Broadcast.cpp Compiled.cpp Crowd.cpp Driver.cpp Gpu.cpp Halos.cpp KMeans.cpp Memory.cpp Mpi.cpp Overhead.cpp
     Placement.cpp Policies.cpp Prediction.cpp Recovery.cpp Resident.cpp SlowDevice.cpp
     Streaming.cpp Sum.cpp Virtual.cpp WithCpu.cpp)
 target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines jcl_simulator fmt::fmt Poco::Foundation)
 add_dependencies(jcl-benchmarks jcl_driver jcl_worker)
+
+foreach(name kmeans pca)
+    add_executable(jcl-benchmarks-gcc-${name} ${PROJECT_SOURCE_DIR}/samples/openmp/${name}.c)
+    target_compile_options(jcl-benchmarks-gcc-${name} PRIVATE -O3 -fopenmp)
+    target_link_libraries(jcl-benchmarks-gcc-${name} PRIVATE -fopenmp m)
+    add_dependencies(jcl-benchmarks jcl-benchmarks-gcc-${name} sample-openmp-${name})
+endforeach()
 
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI COMPONENTS CXX)

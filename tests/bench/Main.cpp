@@ -4,6 +4,7 @@
 #include <tests/bench/baselines/BareHop.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/OpenClProgram.h>
+#include <tests/bench/baselines/PlainProgram.h>
 #include <tests/bench/baselines/SpinProgram.h>
 #include <tests/bench/harness/Benchmark.h>
 #include <tests/bench/harness/Subprocess.h>
@@ -73,7 +74,8 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
          {balanceBenchmarks,  slowDeviceBenchmarks, gpuBenchmarks,        overheadBenchmarks,  memoryBenchmarks,
           haloBenchmarks,     mpiBenchmarks,        residentBenchmarks,   streamingBenchmarks, broadcastBenchmarks,
           kMeansBenchmarks,   sumBenchmarks,        policyBenchmarks,     withCpuBenchmarks,   driverBenchmarks,
-          recoveryBenchmarks, crowdBenchmarks,      predictionBenchmarks, placementBenchmarks, virtualBenchmarks})
+          recoveryBenchmarks, crowdBenchmarks,      predictionBenchmarks, placementBenchmarks, virtualBenchmarks,
+          compiledBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;
@@ -122,6 +124,10 @@ int run(const std::vector<std::string>& arguments) {
     }
     if (arguments.size() == 1 && arguments[0] == SpinProgram::serverFlag) {
         SpinProgram::serve();
+        return 0;
+    }
+    if (arguments.size() == 3 && arguments[0] == PlainProgram::serverFlag) {
+        PlainProgram::serve(arguments[1], std::stoul(arguments[2]));
         return 0;
     }
     setenv("JCL_HISTORY", "off", 0); // so that a fresh grid knows nothing

@@ -3,13 +3,14 @@
 #include <jcl/launch/Installation.h>
 #include <jcl/system/Cores.h>
 #include <tests/bench/baselines/NativeDevice.h>
+#include <tests/bench/baselines/PlainProgram.h>
 #include <tests/bench/baselines/SpinProgram.h>
 #include <tests/bench/harness/Benchmark.h>
 #include <tests/bench/harness/UnequalCluster.h>
 #include <tests/bench/harness/Workers.h>
 #include <tests/support/TempFolder.h>
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <list>
 #include <thread>
@@ -114,10 +115,47 @@ void shortProgram(const Context& context) {
                          1e3 * seconds[0], 1e3 * seconds[1], Target::ratioAtMost(1).onlyIf(gpu)});
 }
 
+/// `rounds` make one sample.
+void splitProgram(const Context& context, const std::string& name, std::size_t items, std::size_t rounds) {
+    const std::vector<launch::WorkerSetup> places =
+        equalWorkers(std::clamp<std::size_t>(system::allowedCores().size(), 2, 4));
+    launch::LocalCluster cluster;
+    for (const launch::WorkerSetup& place : places)
+        cluster.add(place);
+    const OneVirtualDevice device(cluster);
+    const test::TempFolder vendors;
+    vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
+    const std::vector<int>& cores = places.front().cores;
+    items = context.quick ? std::min<std::size_t>(items / 8, 1 << 16) : items;
+    rounds = context.quick ? 1 : rounds;
+    PlainProgram split(device.environment(), name, items);
+    PlainProgram native({"OCL_ICD_VENDORS=" + vendors.path().string() + "/",
+                         fmt::format("POCL_MAX_PTHREAD_COUNT={}", cores.size()), "taskset", "--cpu-list",
+                         fmt::to_string(fmt::join(cores, ","))},
+                        name, items);
+    const std::vector<double> seconds = context.rounds(14, 2).medians(
+        {{"split", [&] { return split.run(rounds); }}, {"native", [&] { return native.run(rounds); }}});
+    if (split.checksum() != native.checksum())
+        throw std::runtime_error("wrong result: it is not the native one");
+    context.table().note(
+        fmt::format("{} workers of {} cores; a round takes {:.2f} ms", places.size(), cores.size(), 1e3 * seconds[0]));
+    context.table().add({"efficiency: speed for each worker, against native", "rounds/s",
+                         1 / seconds[0] / static_cast<double>(places.size()), 1 / seconds[1],
+                         Target::ratioAtLeast(0.85)});
+}
+
 } // namespace
 
 std::vector<Benchmark> virtualBenchmarks() {
+    const auto splitting = [](const std::string& name, std::size_t items, std::size_t rounds) {
+        return Benchmark{"virtual-split-" + name, "an unmodified program on up to 4 workers, against the cores of one",
+                         [=](const Context& context) { splitProgram(context, name, items, rounds); }};
+    };
     return {
+        splitting("matmul", 2048 * 2048 / 8, 1),
+        splitting("nbody", 16384, 8),
+        splitting("mandelbrot", 1024 * 1024, 1),
+        splitting("stencil", 4096 * 4096, 60),
         {"virtual-programs", "the throughput of eight programs at once on unequal workers", manyPrograms},
         {"virtual-start", "how soon a short program has its result, on an NVIDIA GPU or else the CPU", shortProgram}};
 }

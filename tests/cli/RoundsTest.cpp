@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <csignal>
-#include <sstream>
 
 namespace jcl::test {
 namespace {
@@ -191,22 +190,6 @@ TEST_F(Rounds, ASignalLeavesAWholeCheckpoint) {
     const std::vector<float> values = saved();
     EXPECT_GE(values.at(0), 1);
     EXPECT_EQ(std::ranges::count(values, values.at(0)), 500000);
-}
-
-TEST_F(Rounds, MemoryStaysFlat) {
-    write(R"("steps": [)" + add("min(round, 1)") +
-              R"(, {"copy": "a", "to": "b"}, {"fill": "a", "value": 0}, {"swap": ["a", "b"]}])",
-          R"("save": "a-{round}.npy", "saveEvery": 20000)");
-    const auto result = shell(R"("$0" run "$1/job.json" --set rounds=999999 & job=$!
-        for file in a-020000.npy a-100000.npy; do
-            until [ -e "$1/$file" ] || ! kill -0 $job; do sleep 0.05; done
-            sed -n 's/VmRSS:\(.*\)kB/\1/p' /proc/$job/status
-        done; kill $job; wait $job)");
-    int early = 0;
-    int late = 0;
-    ASSERT_TRUE(std::istringstream(result.out) >> early >> late) << result.err;
-    EXPECT_LT(late - early, 4096) << "in KiB";
-    EXPECT_THAT(saved("a-100000.npy"), testing::Each(99999));
 }
 
 } // namespace

@@ -29,6 +29,8 @@ TEST(Explain, TellsWhichKernelsSplitAndWhyNot) {
         {"a[i] = b[t[i]];", "b: in, the same for all parts"},
         {"a[i] = b[i];", "a: overwrite, 4 bytes for each id0\n"},
         {"if (b[i] > 0) a[i] = 1;", "a: out, 4 bytes"},
+        {"bool any = b[i] == 1 || b[i] == 2 || b[i] == 3; if (any) a[i] = 1;", "a: out, 4 bytes"},
+        {"int unused = b[i + 9] + 1; a[i] = 0;", "(id0 + 9), if ?"},
         {"a[2 * i] = 1;", "a: out, 8 bytes"},
         {"a[2 * i] = 1; a[2 * i + 1] = 2;", "a: overwrite, 8 bytes"},
         {"for (int c = 0; c < 3; ++c) a[c * n + i] = c;", "a: overwrite, 4 bytes"},
@@ -80,7 +82,10 @@ TEST(Explain, TakesTheLaunchAndFieldsOfArguments) {
 TEST(Explain, BelievesNoBranchThatDevicesMayTakeDifferently) {
     const std::string kernel = "\nkernel void k(global int* a) { a[get_global_id(0) * N] = 0; }";
     for (const char* start : {"#ifdef __NV_CL_C_VERSION\n#define N 0\n#else\n#define N 1\n#endif",
-                              "#define V __OPENCL_VERSION__\n#define N (V / 100)",
+                              "#ifdef HOST\n#define cl_khr_fp16 1\n#endif\n#ifdef cl_khr_fp16\n#define N 1\n#endif",
+                              "#ifndef cl_khr_fp16\n#define cl_khr_fp16\n#define N 1\n#endif",
+                              "#ifndef mad24\n#define N 1\n#endif", "#ifdef HALF_MAX\n#define N 1\n#endif",
+                              "#define N (__clang_major__ - 14)", "#define V __OPENCL_VERSION__\n#define N (V / 100)",
                               "#define V __VENDOR\n#if 0\n#elif V\n#define N 0\n#else\n#define N 1\n#endif"})
         EXPECT_THAT(explained(start + kernel), HasSubstr("which may differ between devices")) << start;
     for (const char* start :

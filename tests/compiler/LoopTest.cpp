@@ -1,14 +1,12 @@
 // C programs, as jclc compiles them and as GCC does.
 
 #include <tests/compiler/Workers.h>
+#include <tests/support/Figures.h>
 #include <tests/support/RunCommand.h>
 #include <tests/support/TempFolder.h>
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
-
-#include <iterator>
-#include <sstream>
 
 namespace jcl::test {
 namespace {
@@ -39,21 +37,7 @@ protected:
         ASSERT_EQ(result.status, 0) << result.err;
         EXPECT_THAT(result.err,
                     testing::AllOf(HasSubstr(" iterations on "), testing::Not(HasSubstr(": 0 iterations"))));
-        const auto wordsOf = [](const std::string& text) {
-            std::istringstream stream(text);
-            return std::vector<std::string>(std::istream_iterator<std::string>(stream), {});
-        };
-        const std::vector<std::string> words = wordsOf(result.out);
-        const std::vector<std::string> expected = wordsOf(runCommand({built("gcc", source)}).out);
-        ASSERT_EQ(words.size(), expected.size());
-        ASSERT_GT(words.size(), 20U);
-        for (std::size_t i = 0; i < words.size(); ++i) {
-            if (words[i] != expected[i]) {
-                ASSERT_LT(std::abs(std::stod(words[i]) - std::stod(expected[i])),
-                          tolerance * (1 + std::abs(std::stod(expected[i]))))
-                    << "word " << i << " is " << words[i] << ", not " << expected[i];
-            }
-        }
+        EXPECT_EQ(differenceBetween(result.out, runCommand({built("gcc", source)}).out, tolerance), "");
     }
 
     const std::string jclc = JCL_BIN_DIR "/jclc";
@@ -93,7 +77,17 @@ TEST_F(CLoops, RunWholeWhereTheyCannotSplit) {
         }
         return to[14] + found; })c")));
     EXPECT_EQ(result.status, 5);
-    EXPECT_THAT(result.err, HasSubstr("it's here.c:6 writes 'to_data' at a place that is known only as it runs"));
+    EXPECT_THAT(result.err, HasSubstr("it's here.c:6 writes 'to' at a place that is known only as it runs"));
+}
+
+TEST_F(CLoops, FailOnASectionThatIsTooShort) {
+    const CommandResult result =
+        onWorkers(built(jclc, folder.write("p.c", R"(int a[100], b[100], *p = a; int main(void) {
+        #pragma omp target teams distribute parallel for map(to: p[0:90])
+        for (int i = 0; i < 90; ++i)
+            b[i] = p[i + 1]; })")));
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr("p.c:4 reads 'p' outside what is mapped"));
 }
 
 TEST_F(CLoops, FailOnMemoryThatIsNotMapped) {
@@ -115,9 +109,11 @@ TEST_F(CLoops, AreRefusedWithTheLineAndTheReason) {
         {"", "a[i] = rand();", "8: error: 'rand' is neither defined in this file nor"},
         {"", "a[i] = down(i);", "2: error: 'down' is recursive"},
         {"", "a[i] = seen();", "3: error: 'count' is a static or global variable"},
-        {"", "n += a[i];", "8: error: all iterations share 'n'"},
+        {"", "n += a[i];", "8: error: 'n' carries a value from one iteration to another"},
+        {"firstprivate(n)", "int* p = &n; a[i] = ++*p;", "8: error: 'n' carries a value"},
+        {"reduction(max: a)", "if (1L * i > a[0]) a[0] = 1L * i;", "8: error: the value may not fit"},
         {"", "a[i] = rows[i][0];", "8: error: a device cannot follow a pointer"},
-        {"", "a[i] = list.value;", "8: error: a device cannot follow a pointer"},
+        {"", "a[i] = list.value + list.next->value;", "8: error: a device cannot follow the pointer 'next'"},
         {"", "a[i] = tight.value;", "8: error: struct Tight is empty, packed or aligned"},
         {"", "int v[n]; v[0] = 1; a[i] = v[0];", "8: error: the array int[n] has no fixed length"},
         {"", "a[i] = i * 0.5L;", "8: error: a device has no type long double"},

@@ -104,7 +104,9 @@ private:
 
     std::string condition(int depth) {
         if (depth > 1 && below(4) == 0)
-            return among({"(? && ?)", "(? || ?)", "!(?)"}, depth);
+            return among(
+                {"(? && ?)", "(? || ?)", "!(?)", "(? || ? || ?) + 1 == 2", "(? && ? && ?) + 1 == 1", "edge(@, n)"},
+                depth);
         return among({"i < n", "x < n", "x > 0", "@ < @", "@ >= @", "@ <= n", "@ == #", "@ != @", "@ % 2 == 0",
                       "(uint)(@ - #) < (uint)n", "(size_t)@ > (size_t)@", "(float)@ * 0.5f < 7"},
                      depth);
@@ -177,6 +179,8 @@ RandomKernel::RandomKernel(unsigned seed) : name(fmt::format("k{}", seed)) {
         #define choose(c, x, y) ((c) ? (x) : (y))
         #define pick(p, q, c) ((c) ? (p) : (q))
         #define near near{0}
+        #define edge edge{0}
+        int edge(int x, int n) {{ if (x == 0) return 1; if (x == n - 1) return 1; if (x > n) return 0; return 0; }}
         int near(int x, int by) {{ if (x < by) return x + by; return x - by; }}
         kernel void {0}(global int* a, global int* b, global int* c, global int* t, int n, int m) {{
             const int x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
@@ -188,6 +192,7 @@ RandomKernel::RandomKernel(unsigned seed) : name(fmt::format("k{}", seed)) {
             {4}
         }}
         #undef near
+        #undef edge
     )",
         name, groups ? "const int l = get_local_id(0), g = get_group_id(" + std::to_string(range.last()) + ");" : "",
         own, body, upTo(2) == 1 ? "write(c + own, s);" : "");

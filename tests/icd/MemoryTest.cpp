@@ -7,6 +7,8 @@
 #include <span>
 #include <utility>
 
+#include <sys/mman.h>
+
 namespace jcl::test {
 namespace {
 
@@ -239,6 +241,24 @@ TEST_F(Buffers, ReadOnlyMemoryOfTheApplicationsIsNeverWritten) {
         queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof value, &value);
         EXPECT_EQ(value, 7);
     }
+}
+
+TEST_F(Buffers, TravelOnlyWhereTouched) {
+    constexpr std::size_t half = 1 << 20;
+    constexpr std::size_t count = half / sizeof(cl_int);
+    auto* memory = static_cast<cl_int*>(mmap(nullptr, 2 * half, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    ASSERT_EQ(mprotect(memory + count, half, PROT_READ | PROT_WRITE), 0); // sending the first half would be fatal
+    {
+        const cl::Buffer buffer(context, CL_MEM_USE_HOST_PTR, 2 * half, memory);
+        for (cl::CommandQueue& queue : queues)
+            cl::KernelFunctor<cl::Buffer, cl_uint, cl_uint>(program, "affine")({queue, count, count, cl::NullRange},
+                                                                               buffer, 2, 3)
+                .wait();
+        Ints values(count);
+        queues[0].enqueueReadBuffer(buffer, CL_TRUE, half, half, values.data());
+        EXPECT_THAT(values, testing::Each(9));
+    }
+    munmap(memory, 2 * half);
 }
 
 TEST_F(Buffers, WrongCallsAreRefusedAtOnce) {

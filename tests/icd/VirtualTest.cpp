@@ -91,6 +91,38 @@ TEST_F(Virtual, SpreadsTheIndependentKernelsOfOneQueueAndEndsThemInOrder) {
     EXPECT_LE(before, later.getProfilingInfo<CL_PROFILING_COMMAND_QUEUED>()); // no time lies in the future
 }
 
+TEST_F(Virtual, SplitsALongKernelThatAllowsItAndNoOther) {
+    constexpr int count = 1 << 16;
+    const cl::Program two = built(R"(
+        int slowly(int x) { for (int i = 0; i < 100; ++i) x = x * 3 % 1001; return x; }
+        kernel void near(global int* from, global int* to) {
+            int i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+            to[i] = slowly(from[max(i - 1, 0)]);
+        }
+        kernel void far(global int* from, global int* to) { to[from[get_global_id(0)]] = slowly(0); })");
+    cl::CommandQueue queue(context, devices[0], CL_QUEUE_PROFILING_ENABLE);
+    const std::array buffers{bufferOf(counting(count)), bufferOf(Ints(count))};
+    const auto run = [&](const char* name, int from) {
+        return cl::KernelFunctor<cl::Buffer, cl::Buffer>(two, name)({queue, count}, buffers[from], buffers[1 - from]);
+    };
+    EXPECT_THAT(workersUsedBy([&] { run("far", 0).wait(); }), testing::SizeIs(1)); // it tells only of whole kernels
+    cl::Event last;
+    EXPECT_THAT(workersUsedBy([&] {
+                    for (int step = 0; step < 4; ++step)
+                        last = run("near", step % 2);
+                    last.wait();
+                }),
+                testing::IsEmpty());
+    EXPECT_LT(last.getProfilingInfo<CL_PROFILING_COMMAND_START>(), last.getProfilingInfo<CL_PROFILING_COMMAND_END>());
+    Ints expected(count);
+    for (int i = 0; i < count; ++i) {
+        expected[i] = std::max(i - 4, 0);
+        for (int turn = 0; turn < 400; ++turn)
+            expected[i] = expected[i] * 3 % 1001;
+    }
+    EXPECT_EQ(contentsOf(buffers[0]), expected);
+}
+
 TEST_F(Virtual, KeepsWhatKernelsWriteToAReadOnlyBuffer) {
     const cl::Buffer buffer = bufferOf({1}, CL_MEM_READ_ONLY);
     step(queues[0], buffer, 5, 2);

@@ -101,7 +101,8 @@ TEST_F(Recovering, NeedsNeitherMemoryThatWasTakenBackNorRoomInRam) {
     const TempFolder cache;
     const launch::WorkerProcess& doomed = cluster.add();
     cluster.add();
-    const Grid grid = Grid::open(cluster.options().set("checkpoint-memory", "0").set("cache", cache.path()));
+    const Grid grid =
+        Grid::open(cluster.options().set("checkpoint-memory", "0").set("cache", cache.path()).set("inference", "off"));
     const Buffer<std::uint32_t> data(size);
     {
         Words lent = after(0);

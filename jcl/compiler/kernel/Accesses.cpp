@@ -15,6 +15,17 @@ bool isBuffer(Value parameter) {
            (spaceOf(parameter) == GlobalSpace || spaceOf(parameter) == ConstantSpace);
 }
 
+/// Whether the value soon reaches an instruction that a compiler must keep.
+bool isNeeded(Value value, int depth = 0) {
+    return depth < 12 && std::ranges::any_of(
+                             listOf(value, LLVMGetFirstUse, LLVMGetNextUse),
+                             [&](LLVMUseRef use) {
+                                 Value user = LLVMGetUser(use);
+                                 return isA(LLVMTypeOf(user), LLVMVoidTypeKind) ||
+                                        isNeeded(user, depth + (LLVMGetNextUse(use) != nullptr ? 3 : 1));
+                             });
+}
+
 class AccessFinder {
 public:
     AccessFinder(Value function, bool elementwise, access::KernelSummary& summary)
@@ -37,6 +48,8 @@ public:
             for (Value instruction : instructionsOf(_flow.places()[_place].block)) {
                 const unsigned line = LLVMGetDebugLocLine(instruction);
                 _line = line != 0 ? line : _line;
+                _droppable = (opcodeOf(instruction) == LLVMLoad || Builtin(instruction).name.starts_with("vload")) &&
+                             !isNeeded(instruction);
                 visit(instruction);
             }
         }
@@ -64,6 +77,7 @@ private:
         const access::LoopId inner = _flow.places()[_place].loop;
         const access::LoopId loop = _flow.isHeader(_place) ? _flow.loops()[inner].parent : inner;
         const auto add = [&](Value buffer, NodeId offset, NodeId condition) {
+            condition = _droppable ? _graph.both(condition, _graph.unknown(1)) : condition;
             _summary.accesses.push_back({kind, _expressions.indexOf(buffer), offset, size,
                                          _graph.both(_expressions.reaches(_place), condition), loop, _line});
         };
@@ -201,6 +215,7 @@ private:
     std::vector<Value> _buffers;
     std::size_t _place = 0;
     std::uint32_t _line = 0;
+    bool _droppable = false; // the instruction loads what may not be used, so it is not sure to happen
 };
 
 /// Drops the nodes that no access or loop needs, so that a launch depends on few of its arguments.

@@ -58,8 +58,11 @@ NodeId Expressions::merge(Value phi, bool fromBehind, const std::function<NodeId
     NodeId merged = ways.front().second;
     NodeId condition = passes(ways.front().first, place);
     for (std::size_t i = 1; i < ways.size(); ++i) {
-        merged = _graph.choice(condition, merged, passes(ways[i].first, place), ways[i].second);
-        condition = access::always; // the choice within holds the conditions
+        const NodeId other = passes(ways[i].first, place);
+        const NodeId chosen = _graph.choice(condition, merged, other, ways[i].second);
+        const bool holdsConditions = chosen != merged && chosen != ways[i].second;
+        condition = holdsConditions ? access::always : _graph.either(condition, other);
+        merged = chosen;
     }
     return merged;
 }

@@ -20,38 +20,52 @@ bool isVersion(std::string_view word) {
     return word == "__OPENCL_VERSION__" || word == "__OPENCL_C_VERSION__";
 }
 
+bool startsWithAny(std::string_view word, std::initializer_list<const char*> prefixes) {
+    return std::ranges::any_of(prefixes, [&](const char* prefix) { return word.starts_with(prefix); });
+}
+
+/// Whether a device may define it. Some make macros of OpenCL's functions, whose names are in lower case.
 bool isReserved(std::string_view word) {
-    static const Words alike{"__cplusplus", "__CUDACC__",     "__CUDA_ARCH__",  "__HIPCC__",     "_MSC_VER",
-                             "_WIN32",      "CL_VERSION_1_0", "CL_VERSION_1_1", "CL_VERSION_1_2"};
-    constexpr std::array prefixes{"_", "cl_", "cles_", "CL_", "CLK_", "FP_FAST_", "POCL_", "LLVM_", "CLANG_"};
+    static const Words alike{"defined",   "true",     "false",  "__cplusplus",    "__CUDACC__",     "__CUDA_ARCH__",
+                             "__HIPCC__", "_MSC_VER", "_WIN32", "CL_VERSION_1_0", "CL_VERSION_1_1", "CL_VERSION_1_2"};
     return !alike.contains(word) &&
-           std::ranges::any_of(prefixes, [&](const char* prefix) { return word.starts_with(prefix); });
+           (std::islower(word.front()) != 0 ||
+            startsWithAny(word, {"_", "CL_", "CLK_", "FP_FAST_", "HALF_", "DBL_", "POCL_", "LLVM_", "CLANG_"}));
 }
 
 bool isCondition(Tokens passage) {
-    return directiveOf(passage).starts_with("if") || directiveOf(passage) == "elif";
+    return startsWithAny(directiveOf(passage), {"if", "elif"});
 }
 
+/// Whether the two begin a header that is read once.
+bool isGuard(Tokens test, Tokens next) {
+    if (directiveOf(test) != "ifndef" || directiveOf(next) != "define" || test.size() != 3 || next.size() != 3 ||
+        test[2].text != next[2].text)
+        return false;
+    const std::string_view name = test[2].text.substr(0, test[2].text.find_last_not_of('_') + 1);
+    return !isReserved(test[2].text) || std::ranges::any_of(std::array{"_H", "_h", "_CL", "_INCLUDED"},
+                                                            [&](const char* end) { return name.ends_with(end); });
+}
+
+/// Reads a program's macros in order.
 class MacroScan {
 public:
-    explicit MacroScan(const std::vector<Tokens>& passages) {
-        for (std::size_t i = 0; i < passages.size(); ++i) {
-            const Tokens passage = passages[i];
-            if (directiveOf(passage) != "define" || passage.size() < 3)
-                continue;
-            const bool isFallback = i > 0 && passage.size() > 3 && isCondition(passages[i - 1]) &&
-                                    std::ranges::count(passages[i - 1], passage[2].text, &Token::text) != 0;
-            if (!isFallback)
-                _own.insert(passage[2].text);
-            _bodies.emplace(passage[2].text, passage.subspan(3));
-        }
+    /// A macro is the program's own, whatever its name, once it is `certain` to have been defined.
+    void define(Tokens passage, bool certain) {
+        if (certain)
+            _own.insert(passage[2].text);
+        _bodies.emplace(passage[2].text, passage.subspan(3));
     }
 
     /// The device's macro on which the passage depends. Empty if there is none.
     [[nodiscard]] std::string_view causeIn(Tokens passage) const {
         if (!isCondition(passage)) {
-            const auto version = std::ranges::find_if(passage, isVersion, &Token::text);
-            return version == passage.end() ? std::string_view() : version->text;
+            const auto isClangs = [](std::string_view word) {
+                return startsWithAny(
+                    word, {"__OPENCL_", "__clang", "__GNUC", "__SPIR", "__SIZEOF_", "__ENDIAN_", "__IMAGE_"});
+            };
+            const auto found = std::ranges::find_if(passage, isClangs, &Token::text);
+            return found == passage.end() ? std::string_view() : found->text;
         }
         Words seen;
         return causeIn(passage.subspan(2), directiveOf(passage).ends_with("def"), seen);
@@ -86,18 +100,22 @@ struct Suspect {
     const Token* first; // of the passage, or of the #if that it belongs to
     std::string_view cause;
     bool matters = false;
+    bool isGuard = false;
 };
 
 std::vector<Suspect> suspectsIn(const std::vector<Tokens>& passages) {
-    const MacroScan scan(passages);
+    MacroScan scan;
     std::vector<Suspect> suspects;
     std::vector<Suspect> open;
-    for (const Tokens passage : passages) {
+    for (const Tokens& passage : passages) {
         const std::string_view directive = directiveOf(passage);
         const std::string_view cause = scan.causeIn(passage);
+        if (directive == "define" && passage.size() > 2)
+            scan.define(passage, std::ranges::all_of(open, &Suspect::isGuard));
         if (directive.starts_with("if")) {
-            open.push_back({passage.data(), cause});
-        } else if (directive == "elif" && !open.empty()) {
+            const bool guards = &passage != &passages.back() && isGuard(passage, *(&passage + 1));
+            open.push_back({passage.data(), guards ? "" : cause, false, guards});
+        } else if (directive.starts_with("elif") && !open.empty()) {
             open.back().cause = cause.empty() ? open.back().cause : cause;
         } else if (directive == "endif" && !open.empty()) {
             suspects.push_back(open.back());
@@ -120,8 +138,8 @@ access::Doubt dependenceOnDevice(const std::string& text, const std::string& opt
     const std::string defines = source::directivesOf(options);
     const std::vector<Token> defineTokens = source::tokenize(defines);
     const std::vector<Token> tokens = source::tokenize(text);
-    std::vector<Tokens> passages = source::passagesOf(tokens);
-    std::ranges::copy(source::passagesOf(defineTokens), std::back_inserter(passages));
+    std::vector<Tokens> passages = source::passagesOf(defineTokens);
+    std::ranges::copy(source::passagesOf(tokens), std::back_inserter(passages));
     const std::vector<Suspect> suspects = suspectsIn(passages);
     if (suspects.empty())
         return {};

@@ -12,15 +12,16 @@ namespace {
 /// OpenCL's name for a function of C's library. Empty if it has none.
 std::string openClNameOf(const std::string& name) {
     static const std::set<std::string> alike{
-        "acos",  "acosh", "asin",     "asinh",    "atan",   "atan2", "atanh",     "cbrt",   "ceil",      "copysign",
-        "cos",   "cosh",  "erf",      "erfc",     "exp",    "exp2",  "exp10",     "expm1",  "fabs",      "fdim",
-        "floor", "fma",   "fmax",     "fmin",     "fmod",   "frexp", "hypot",     "ilogb",  "ldexp",     "lgamma",
-        "log",   "log10", "log1p",    "log2",     "logb",   "modf",  "nextafter", "pow",    "remainder", "remquo",
-        "rint",  "round", "sin",      "sinh",     "sqrt",   "tan",   "tanh",      "tgamma", "trunc",     "abs",
-        "isnan", "isinf", "isfinite", "isnormal", "signbit"};
+        "acos",  "acosh", "asin",     "asinh",    "atan",    "atan2",   "atanh",     "cbrt",   "ceil",      "copysign",
+        "cos",   "cosh",  "erf",      "erfc",     "exp",     "exp2",    "exp10",     "expm1",  "fabs",      "fdim",
+        "floor", "fma",   "fmax",     "fmin",     "fmod",    "frexp",   "hypot",     "ilogb",  "ldexp",     "lgamma",
+        "log",   "log10", "log1p",    "log2",     "logb",    "modf",    "nextafter", "pow",    "remainder", "remquo",
+        "rint",  "round", "sin",      "sinh",     "sqrt",    "tan",     "tanh",      "tgamma", "trunc",     "abs",
+        "isnan", "isinf", "isfinite", "isnormal", "signbit", "popcount"};
     static const std::map<std::string, std::string> renamed{
-        {"nearbyint", "rint"}, {"lrint", "rint"},   {"llrint", "rint"}, {"lround", "round"},
-        {"llround", "round"},  {"scalbn", "ldexp"}, {"labs", "abs"},    {"llabs", "abs"}};
+        {"nearbyint", "rint"},     {"lrint", "rint"},         {"llrint", "rint"}, {"lround", "round"},
+        {"llround", "round"},      {"scalbn", "ldexp"},       {"labs", "abs"},    {"llabs", "abs"},
+        {"popcountl", "popcount"}, {"popcountll", "popcount"}};
     for (const std::string& stem : {name, name.ends_with('f') ? name.substr(0, name.size() - 1) : name}) {
         if (alike.contains(stem) || renamed.contains(stem))
             return alike.contains(stem) ? stem : renamed.at(stem);

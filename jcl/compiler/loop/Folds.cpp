@@ -25,6 +25,15 @@ std::optional<Combiner> combinerOf(const std::string& sign) {
     return combiners.contains(sign) ? std::optional(combiners.at(sign)) : std::nullopt;
 }
 
+/// Whether values keep their order as they become slots.
+bool keepsOrder(CXType value, CXType slot) {
+    const auto isSigned = [](CXType type) { return static_cast<int>(scalarOf(type)) % 2 == 1; };
+    return isFloating(slot) || value.kind == slot.kind ||
+           (slot.kind != CXType_Bool && !isFloating(value) &&
+            (scalarOf(value) == scalarOf(slot) ||
+             (clang_Type_getSizeOf(value) < clang_Type_getSizeOf(slot) && (isSigned(slot) || !isSigned(value)))));
+}
+
 } // namespace
 
 /// Null unless it is a number in a reduced array.
@@ -109,6 +118,9 @@ std::optional<std::string> Writer::fold(const Syntax& node) {
     if (update->value && update->combiner <= Combiner::Product && !isFloating(type) &&
         isFloating(update->value->bare().type()))
         node.reject("an integer would be rounded after each update; convert the value first");
+    if ((update->combiner == Combiner::Min || update->combiner == Combiner::Max) &&
+        !keepsOrder(update->value->bare().type(), type))
+        node.reject("the value may not fit the array's elements; convert it first");
     std::string index = "-" + object.firstSlot;
     for (Syntax part = update->slot; part.is(CXCursor_ArraySubscriptExpr); part = part.child(0).bare())
         index += fmt::format(" + {}L * {}", clang_Type_getSizeOf(part.type()) / clang_Type_getSizeOf(type),

@@ -1,10 +1,11 @@
 #include <jcl/compiler/loop/Nest.h>
 
-#include <jcl/compiler/loop/Types.h>
+#include <jcl/compiler/loop/Writer.h>
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 
 namespace jcl::compiler {
 namespace {
@@ -31,6 +32,8 @@ Nest::Level levelOf(const Syntax& loop) {
 
     Syntax change = advance.value().bare();
     change = change.op() == "=" ? change.child(1).bare() : change;
+    if (std::ranges::none_of(change.children(), [&](const Syntax& part) { return part.names(variable); }))
+        loop.reject(fmt::format("write the loop's step as {} += STEP", variable.name()));
     const std::optional<Syntax> step = change.is(CXCursor_UnaryOperator)
                                            ? std::nullopt
                                            : std::optional(change.child(change.child(0).names(variable) ? 1 : 0));
@@ -51,6 +54,20 @@ std::string Nest::Level::bounds() const {
     };
     return fmt::format("{}, {}, {}(long long)({})", as(variable.type(), first), as(bound.type(), bound),
                        descends ? "-" : "", step ? step->text() : "1");
+}
+
+std::vector<std::string> Nest::Level::elementsRead() const {
+    std::vector<std::string> elements;
+    for (const Syntax& value : {first, bound, step.value_or(first)}) {
+        const std::vector<Syntax> parts = value.all();
+        for (const Syntax& part : parts | std::views::reverse) {
+            const bool reads = part.is(CXCursor_ArraySubscriptExpr) || part.is(CXCursor_MemberRefExpr) ||
+                               (part.is(CXCursor_UnaryOperator) && part.op() == "*");
+            if (reads && scalarOf(part.type()) != Scalar::Opaque && !literalOf(value) && !hasEffects(part))
+                elements.push_back(part.text());
+        }
+    }
+    return elements;
 }
 
 Nest::Nest(const Syntax& loop, std::size_t depth) : body(loop) {

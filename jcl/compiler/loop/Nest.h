@@ -17,6 +17,8 @@ struct Nest {
 
         /// C for its first value, its bound and its step.
         [[nodiscard]] std::string bounds() const;
+        /// C for what those read of arrays and structs.
+        [[nodiscard]] std::vector<std::string> elementsRead() const;
     };
 
     /// Takes up to `depth` loops, of OpenMP's canonical form. One whose bounds depend on those around it stays in the

@@ -65,16 +65,19 @@ public:
                            counters, _prologue, body, _epilogue);
     }
 
-    /// Rejects a write to what each thread should have its own copy of.
-    void checkWrites(const access::KernelSummary& kernel) const {
-        for (const auto& [parameter, use] : _copied) {
-            if (std::ranges::any_of(kernel.accesses, [&, parameter = parameter](const access::Access& access) {
-                    return kernel.parameters[access.parameter].name == parameter &&
-                           access.kind != access::Access::Kind::Read;
-                }))
-                use.reject(fmt::format(
+    /// Notes which pointers are written through, and rejects that where each thread should have its own copy.
+    void noteWrites(const access::KernelSummary& kernel) const {
+        for (Item& item : _outlined.directive.items) {
+            const auto writes = [&](const access::Access& access) {
+                return kernel.parameters[access.parameter].name == item.name + "_data" &&
+                       access.kind != access::Access::Kind::Read;
+            };
+            item.written = item.role == Item::Role::Pointer &&
+                           (!kernel.doubt.reason.empty() || std::ranges::any_of(kernel.accesses, writes));
+            if (item.written && _copied.contains(item.name))
+                _copied.at(item.name).reject(fmt::format(
                     "'{}' is a firstprivate array or struct that the loop changes; declare a copy in the loop",
-                    use.name()));
+                    item.name));
         }
     }
 
@@ -88,6 +91,7 @@ private:
             _loop.reject("with simd, declare the loop's variable in the loop");
         _parameters.push_back(fmt::format("long first{0}, long step{0}, ulong count{0}", _outlined.bounds.size()));
         _outlined.bounds.push_back(level.bounds());
+        std::ranges::copy(level.elementsRead(), std::back_inserter(_outlined.elementsRead));
         _outlined.directive.loops.push_back({level.test});
         _bindings[level.variable] = {deviceName(level.variable.name())};
     }
@@ -123,45 +127,68 @@ private:
         const auto listed = [&](const std::vector<std::string>& names) { return std::ranges::count(names, name) != 0; };
         const Pragma::Entry* mapped = _pragma.find(name, Item::Role::Map);
         const bool isNumber = scalarOf(variable.type()) != Scalar::Opaque;
-        const bool copied = isPointer(variable) || (isNumber && mapped == nullptr);
+        const bool onDevice = clang_Cursor_hasVarDeclGlobalStorage(variable.cursor()) != 0 && changeOf(variable) &&
+                              std::ranges::count(pragmasIn(use.unit().text()), "declare", &PragmaLine::first) != 0;
+        const bool copied = isPointer(variable) || (isNumber && mapped == nullptr && !onDevice);
         if (const Pragma::Entry* reduced = _pragma.find(name, Item::Role::Reduction))
             return addReduction(use, *reduced);
-        if (listed(_pragma.privates) || (copied && !listed(_pragma.firstPrivates) && isTemporary(use))) {
+        if (listed(_pragma.privates) || (copied && isTemporary(use))) {
             _bindings[variable] = {deviceName(name)};
             _privates.push_back(use);
+        } else if (clang_Cursor_getStorageClass(variable.cursor()) == CX_SC_Register && !isPointer(variable)) {
+            use.reject(fmt::format("jclc needs the address of '{}'; declare it without 'register'", name));
         } else if (isNumber && copied) {
             addValue(use);
         } else {
             if (!isPointer(variable) && listed(_pragma.firstPrivates))
-                _copied.emplace(deviceName(name) + "data", use);
+                _copied.emplace(name, use);
             addPointer(use);
         }
     }
 
-    /// Whether the body begins by giving it a value. Any other change to it would be a race.
+    /// The first expression that changes the variable, or takes its address.
+    [[nodiscard]] std::optional<Syntax> changeOf(const Syntax& variable) const {
+        const auto found = std::ranges::find_if(_nodes, [&](const Syntax& node) {
+            return (node.changed() || (node.is(CXCursor_UnaryOperator) && node.op() == "&")) &&
+                   node.child(0).names(variable);
+        });
+        return found == _nodes.end() ? std::nullopt : std::optional(*found);
+    }
+
+    /// Whether each iteration gives it a value before it reads it, as far as the text plainly shows. One that is only
+    /// given a value first starts with the program's. Any other change would pass from one iteration to another.
     [[nodiscard]] bool isTemporary(const Syntax& use) const {
         const Syntax variable = use.declaration();
+        const std::optional<Syntax> change = changeOf(variable);
+        const auto namesIt = [&](const Syntax& part) { return part.is(CXCursor_DeclRefExpr) && part.names(variable); };
+        if (!change || (change->op() == "&" && clang_isConstQualifiedType(variable.type()) != 0))
+            return false;
+        if (change->op() != "=" || !change->child(0).contains(use) ||
+            std::ranges::any_of(change->child(1).all(), namesIt))
+            change->reject(fmt::format("'{}' carries a value from one iteration to another; name it in a reduction, or "
+                                       "declare it in the loop",
+                                       use.name()));
+        Syntax scope = _nest.body; // within which the assignment surely comes first
         for (const Syntax& node : _nodes) {
-            if (const std::optional<Syntax> changed = node.changed(); !changed || !changed->names(variable))
-                continue;
-            if (node.op() == "=" && node.contains(use) && node.child(0).contains(use) &&
-                std::ranges::none_of(node.child(1).all(), [&](const Syntax& part) { return part.names(variable); }))
-                return true;
-            node.reject(fmt::format(
-                "all iterations share '{}', and change it; name it in a reduction, or declare it in the loop",
-                use.name()));
+            const std::vector<Syntax> parts = node.contains(*change) ? node.children() : std::vector<Syntax>();
+            const bool sequence = node.is(CXCursor_CompoundStmt) || node.op() == "," || node.op() == "=";
+            if (node.is(CXCursor_SwitchStmt) && node.contains(*change))
+                return false;
+            for (std::size_t i = node.is(CXCursor_ForStmt) && !parts.empty() && !node.clauses()[0] ? 0 : 1;
+                 i < parts.size() && !sequence; ++i)
+                scope = parts[i].contains(*change) ? parts[i] : scope;
         }
-        return false;
+        return std::ranges::all_of(_nodes, [&](const Syntax& node) { return !namesIt(node) || scope.contains(node); });
     }
 
     void addValue(const Syntax& use) {
         const Syntax variable = use.declaration();
         const std::string name = deviceName(use.name());
-        const bool steers = std::ranges::any_of(_nodes, [&](const Syntax& node) {
+        const bool steers = !changeOf(variable) && std::ranges::any_of(_nodes, [&](const Syntax& node) {
+            const bool calls = node.is(CXCursor_CallExpr) && node.declaration().definition();
             const std::optional<Syntax> part = node.is(CXCursor_ForStmt) ? node.clauses()[1]
-                                               : node.is(CXCursor_CallExpr) && node.declaration().definition()
-                                                   ? std::optional(node)
-                                                   : std::nullopt;
+                                               : calls                   ? std::optional(node)
+                                                                         : std::nullopt;
             return part && std::ranges::any_of(part->all(), [&](const Syntax& one) { return one.names(variable); });
         });
         const Item item{.name = use.name(),
@@ -196,11 +223,26 @@ private:
                             use.name()));
         const CXType pointee = indexed ? elementOf(variable.type()) : variable.type();
         _parameters.push_back(fmt::format("global uchar* {0}data, long {0}shift", name));
+        if (isOfVaryingSize(pointee))
+            return addRows(use);
         _prologue += fmt::format("{0} = ({1})({2}data + {2}shift);\n",
                                  _library.types.declarePointer(pointee, name, use, Region::Global),
                                  _library.types.declarePointer(pointee, {}, use, Region::Global), name);
         _bindings[variable] = {indexed ? name : "(*" + name + ")", points ? Region::Private : Region::Global,
                                points ? std::optional(Region::Global) : std::nullopt};
+    }
+
+    /// An array of arrays whose lengths are known only as the program runs.
+    void addRows(const Syntax& use) {
+        Binding binding{fmt::format("({0}data + {0}shift)", deviceName(use.name())), Region::Global, Region::Global};
+        std::string rows = use.name();
+        for (CXType row = elementOf(use.declaration().type()); isOfVaryingSize(row);
+             row = elementOf(row), rows += "[0]") {
+            binding.rowSizes.push_back(offload::parameterFor(
+                addItem({.name = use.name(), .role = Item::Role::Size}, fmt::format("{0}, {0}, {0} + 1", rows))));
+            _parameters.push_back("long " + binding.rowSizes.back());
+        }
+        _bindings[use.declaration()] = binding;
     }
 
     void addReduction(const Syntax& use, const Pragma::Entry& entry) {
@@ -214,6 +256,9 @@ private:
         if (item.scalar == Scalar::Opaque || (type.kind == CXType_Bool && item.combiner <= Combiner::Product))
             use.reject(
                 fmt::format("jclc cannot reduce '{}', which holds {}", use.name(), taken(clang_getTypeSpelling(type))));
+        if (_pragma.nested && !isAddress(variable.type()) && _pragma.find(use.name(), Item::Role::Map) == nullptr)
+            use.reject(fmt::format("the result of '{0}' would stay on the device; add map({0}) to the target directive",
+                                   use.name()));
         const std::size_t index = addItem(item, entry.places);
         const std::string slot = storedAs(type, {}, use);
         _parameters.push_back(fmt::format("jcl_object({0}) {1}object, long {1}first", slot, name));
@@ -240,7 +285,7 @@ private:
     Library _library;
     std::map<Syntax, Binding> _bindings;
     std::vector<Syntax> _privates;
-    std::map<std::string, Syntax> _copied; // by parameter
+    std::map<std::string, Syntax> _copied; // by name
     std::vector<std::string> _parameters;
     std::string _prologue;
     std::string _epilogue;
@@ -257,11 +302,15 @@ void outline(const Syntax& loop, const Pragma& pragma, bool contracts, Outlined&
     for (std::size_t i = 0; i < directive.items.size(); ++i)
         options +=
             directive.items[i].fixable ? fmt::format(" -D{}={}", offload::macroFor(i), offload::parameterFor(i)) : "";
-    const access::Summary summary = summarize(text, options);
+    access::Summary summary = summarize(text, options);
     if (summary.kernels.size() != 1)
         loop.reject("OpenCL C does not allow this loop, as said above");
-    outliner.checkWrites(summary.kernels.front());
+    outliner.noteWrites(summary.kernels.front());
+    directive.options = contracts ? "" : "-cl-fp32-correctly-rounded-divide-sqrt";
     directive.source = withoutLineMarks(text);
+    for (access::KernelSummary::Parameter& parameter : summary.kernels.front().parameters) // as the user knows them
+        parameter.name =
+            parameter.name.substr(0, parameter.isBuffer ? parameter.name.rfind("_data") : std::string::npos);
     directive.summary = access::encoded(summary);
 }
 

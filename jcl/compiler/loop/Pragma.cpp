@@ -47,9 +47,9 @@ public:
         : _unit(unit), _offset(offset), _pragma(pragma) {}
 
     void read(std::string_view clause, Tokens inside) {
-        static const std::set<std::string_view> hints{"num_teams", "thread_limit",  "num_threads",
-                                                      "schedule",  "dist_schedule", "proc_bind",
-                                                      "simdlen",   "order",         "shared"};
+        static const std::set<std::string_view> hints{"num_teams",     "thread_limit", "num_threads", "schedule",
+                                                      "dist_schedule", "proc_bind",    "simdlen",     "order",
+                                                      "shared",        "device"};
         if (clause == "map") {
             readMap(inside);
         } else if (clause == "to" || clause == "from") {
@@ -146,41 +146,44 @@ std::vector<PragmaLine> pragmasIn(const std::string& text, std::size_t begin, st
     for (const Tokens passage : source::passagesOf(tokens)) {
         if (source::directiveOf(passage) == "pragma" && passage.size() > 3 && passage[2].text == "omp")
             lines.push_back({static_cast<std::size_t>(passage.front().begin() - text.data()),
-                             static_cast<std::size_t>(passage.back().end() - text.data()),
-                             std::string(passage[3].text)});
+                             static_cast<std::size_t>(passage.back().end() - text.data()), std::string(passage[3].text),
+                             passage.size() > 4 ? std::string(passage[4].text) : ""});
     }
     return lines;
 }
 
-Pragma::Pragma(const Unit& unit, const PragmaLine& line) {
-    const std::vector<source::Token> tokens =
-        source::tokenize(std::string_view(unit.text()).substr(line.begin, line.end - line.begin));
-    Tokens rest = Tokens(tokens).subspan(4);
-    std::string construct = "target";
-    for (; !rest.empty() && rest[0].text != "nowait" && (rest.size() == 1 || rest[1].text != "(");
-         rest = rest.subspan(1))
-        construct.append(" ").append(rest[0].text);
+Pragma::Pragma(const Unit& unit, std::span<const PragmaLine> lines) : nested(lines.size() > 1) {
+    const std::size_t offset = lines.front().begin;
+    ClauseReader reader(unit, offset, *this);
+    std::string construct;
+    for (const PragmaLine& line : lines) {
+        const std::vector<source::Token> tokens =
+            source::tokenize(std::string_view(unit.text()).substr(line.begin, line.end - line.begin));
+        for (Tokens rest = Tokens(tokens).subspan(3); !rest.empty();) {
+            const std::string_view word = rest[0].text;
+            const bool takesList = rest.size() > 1 && rest[1].text == "(";
+            rest = rest.subspan(takesList ? 2 : 1);
+            if (takesList || word == "nowait")
+                reader.read(word, takesList ? cut(rest, ")") : Tokens());
+            else if (word != ",")
+                construct.append(construct.empty() ? "" : " ").append(word);
+        }
+    }
     static const std::map<std::string, Kind> kinds{{"target teams distribute parallel for", Kind::Loop},
-                                                   {"target teams distribute parallel for simd", Kind::Loop},
+                                                   {"target teams distribute", Kind::Loop},
                                                    {"target parallel for", Kind::Loop},
                                                    {"target teams loop", Kind::Loop},
                                                    {"target data", Kind::Data},
                                                    {"target enter data", Kind::EnterData},
                                                    {"target exit data", Kind::ExitData},
                                                    {"target update", Kind::Update}};
-    if (!kinds.contains(construct))
-        unit.reject(line.begin, fmt::format("jclc lacks '{}'; write 'target teams distribute parallel for' on the loop",
-                                            construct));
-    kind = kinds.at(construct);
-    simd = construct.ends_with("simd");
-    ClauseReader reader(unit, line.begin, *this);
-    while (!rest.empty()) {
-        const std::string_view clause = rest[0].text;
-        const bool takesList = rest.size() > 1 && rest[1].text == "(";
-        rest = rest.subspan(takesList ? 2 : 1);
-        if (clause != ",")
-            reader.read(clause, takesList ? cut(rest, ")") : Tokens());
-    }
+    constexpr std::string_view suffix = " simd";
+    simd = construct.ends_with(suffix);
+    const auto found = kinds.find(construct.substr(0, construct.size() - (simd ? suffix.size() : 0)));
+    if (found == kinds.end())
+        unit.reject(offset, fmt::format("jclc lacks '{}'; write 'target teams distribute parallel for' on the loop",
+                                        construct));
+    kind = found->second;
 }
 
 const Pragma::Entry* Pragma::find(const std::string& name, Item::Role role) const {

@@ -37,6 +37,10 @@ bool isArray(CXType type) {
            type.kind == CXType_VariableArray;
 }
 
+bool isOfVaryingSize(CXType type) {
+    return type.kind == CXType_VariableArray || (isArray(type) && isOfVaryingSize(elementOf(type)));
+}
+
 bool isAddress(CXType type) {
     return isArray(type) || type.kind == CXType_Pointer;
 }
@@ -131,7 +135,9 @@ std::string Types::record(CXType type, const Syntax& user) {
         const Syntax field(user.unit(), cursor);
         if (clang_Cursor_isBitField(cursor) != 0 || field.name().empty())
             user.reject(spellingOf(type) + " has a bit-field or a member with no name");
-        body += "    " + plain(field.type(), deviceName(field.name()), user) + ";\n";
+        const std::string member = deviceName(field.name()); // a pointer keeps its place, but cannot be used
+        body += "    " + (field.type().kind == CXType_Pointer ? "ulong " + member : plain(field.type(), member, user)) +
+                ";\n";
         alignment = std::max(alignment, naturalAlignmentOf(field.type()));
         const long long offset = isUnion ? 0 : roundedUp(size, naturalAlignmentOf(field.type()));
         natural = natural && clang_Cursor_getOffsetOfField(cursor) == 8 * offset;

@@ -11,6 +11,7 @@ namespace jcl::compiler {
 enum class Region : std::uint8_t { Any, Private, Global, Constant };
 
 bool isArray(CXType type);
+bool isOfVaryingSize(CXType type);
 /// A pointer, or an array, which becomes one.
 bool isAddress(CXType type);
 /// What it points to, or holds.

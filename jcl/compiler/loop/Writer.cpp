@@ -31,7 +31,7 @@ bool hasEffects(const Syntax& expression) {
 Writer::Writer(Library& library, Syntax body, std::map<Syntax, Binding> bindings)
     : _library(library), _body(body), _bindings(std::move(bindings)) {
     for (const PragmaLine& line : pragmasIn(body.unit().text(), body.begin(), body.end())) {
-        if (line.first != "simd")
+        if (line.first != "simd" && !(line.first == "parallel" && line.second == "for")) // one thread may run those
             body.unit().reject(line.begin, fmt::format("jclc lacks '{}' within a loop{}", line.first,
                                                        line.first == "atomic" ? "; use a reduction" : ""));
     }
@@ -116,7 +116,7 @@ std::string Writer::branching(const Syntax& node) {
     case CXCursor_DoStmt:
         return ("do " + braced(0)).append(head("while", 1)) + ";\n";
     case CXCursor_SwitchStmt:
-        return head("switch", 0).append("\n").append(statement(parts[1]));
+        return head("switch", 0).append(braced(1));
     case CXCursor_CaseStmt:
         if (parts.size() != 2)
             rejectKind(node);
@@ -147,9 +147,13 @@ std::string Writer::expression(const Syntax& given) {
     case CXCursor_MemberRefExpr:
         if (parts.empty())
             rejectKind(node);
+        if (node.type().kind == CXType_Pointer)
+            node.reject(
+                fmt::format("a device cannot follow the pointer '{}' in a struct; copy it to a variable, and map that",
+                            node.name()));
         return expression(parts[0]) + (isAddress(parts[0].type()) ? "->" : ".") + deviceName(node.name());
     case CXCursor_ArraySubscriptExpr:
-        return expression(parts[0]).append("[").append(expression(parts[1])).append("]");
+        return subscript(node);
     case CXCursor_CallExpr:
         return call(node);
     case CXCursor_CStyleCastExpr:
@@ -189,6 +193,23 @@ std::string Writer::operation(const Syntax& node) {
     return fmt::format("({} {} {})", texts[0], sign, texts[1]);
 }
 
+std::string Writer::subscript(const Syntax& node) {
+    if (!isOfVaryingSize(node.type()))
+        return expression(node.child(0)).append("[").append(expression(node.child(1))).append("]");
+    std::vector<Syntax> indices;
+    Syntax base = node;
+    for (; base.is(CXCursor_ArraySubscriptExpr); base = base.child(0).bare())
+        indices.insert(indices.begin(), base.child(1));
+    const auto binding = base.is(CXCursor_DeclRefExpr) ? _bindings.find(base.declaration()) : _bindings.end();
+    if (binding == _bindings.end() || binding->second.rowSizes.size() != indices.size())
+        rejectKind(node);
+    std::string row = binding->second.text;
+    for (std::size_t i = 0; i < indices.size(); ++i)
+        row += fmt::format(" + {} * {}", binding->second.rowSizes[i], expression(indices[i]));
+    return fmt::format("(({})({}))", _library.types.declarePointer(elementOf(node.type()), {}, node, Region::Global),
+                       row);
+}
+
 std::string Writer::variable(const Syntax& node) {
     const Syntax declared = node.declaration();
     if (const auto binding = _bindings.find(declared); binding != _bindings.end()) {
@@ -197,6 +218,9 @@ std::string Writer::variable(const Syntax& node) {
                 fmt::format("'{0}' is reduced, so the loop may only update its elements by the reduction's operator, "
                             "in a statement such as {0}[k] += x",
                             node.name()));
+        if (!binding->second.rowSizes.empty())
+            node.reject(
+                fmt::format("the rows of '{}' have no fixed length, so the loop may only index it", node.name()));
         return binding->second.text;
     }
     if (declared.is(CXCursor_EnumConstantDecl))

@@ -27,6 +27,7 @@ struct Binding {
     std::optional<Region> target = {};              ///< Where a pointer points, if that is given.
     std::optional<offload::Combiner> combiner = {}; ///< Of an array that is a reduction's object.
     std::string firstSlot = {};
+    std::vector<std::string> rowSizes = {}; ///< Of an array whose rows vary in size. `text` then points to bytes.
 };
 
 /// Writes the body of a loop or a function in OpenCL C, and rejects what would not mean the same there. Each statement
@@ -47,6 +48,7 @@ private:
     std::string forLoop(const Syntax& node);
     std::string branching(const Syntax& node);
     std::string operation(const Syntax& node);
+    std::string subscript(const Syntax& node);
     std::string variable(const Syntax& node);
     std::string cast(const Syntax& node);
 

@@ -61,5 +61,6 @@ std::vector<Benchmark> crowdBenchmarks();
 std::vector<Benchmark> predictionBenchmarks();
 std::vector<Benchmark> placementBenchmarks();
 std::vector<Benchmark> virtualBenchmarks();
+std::vector<Benchmark> compiledBenchmarks();
 
 } // namespace jcl::benchmarks

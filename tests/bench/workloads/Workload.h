@@ -75,6 +75,9 @@ std::unique_ptr<Workload> makeMandelbrot(std::size_t items);
 /// One step, whose cost is the square of the items. Every body must move, and a sample is recomputed.
 std::unique_ptr<Workload> makeNBody(std::size_t items);
 
+/// A product of square matrices, with eight elements an item. One in each row is checked exactly.
+std::unique_ptr<Workload> makeMatmul(std::size_t items);
+
 /// The text of samples/NAME/NAME.cl, or of NAME.cl or NAME.py among the workloads and baselines.
 std::string sampleSource(const std::string& name);
 

@@ -51,12 +51,37 @@ static void reduce(const int* values, int count, int bins) {
         counts[1 + x % bins]++;
         counts[1] = 2 + counts[1];
         most[i % 3][x % 4] = fmaxf(most[i % 3][x % 4], (float)x);
-        if (fewest[i % 4] > x % 200)
-            fewest[i % 4] = x % 200;
+        if (fewest[i % 4] > (short)(x % 200))
+            fewest[i % 4] = (short)(x % 200);
     }
     printf("%ld %g %d %u %u %d\n", sum, product, least, bits, parity, all);
     for (int i = 0; i < 12; ++i)
         printf("%ld %g %d\n", counts[i], most[i / 4][i % 4], fewest[i % 4]);
+}
+
+/* Later loops see what earlier ones have left: in their bounds, and in their numbers. */
+static void follow(int rows, int columns, int table[rows][columns]) {
+    static const int weights[100] = {1, 2, 3};
+    int counts[100] = {0}, total = 0, scale = 7, never = rows < 0;
+#pragma omp target data map(table[0 : rows][0 : columns], counts, total, weights)
+    {
+#pragma omp target map(total)
+#pragma omp teams distribute parallel for reduction(+ : counts[1 : 1], total)
+        for (int i = 0; i < rows; ++i) {
+            counts[1] += i % 2;
+            total += weights[i % 3];
+        }
+#pragma omp target teams distribute
+        for (int i = 0; i < counts[1]; ++i) {
+            if (never)
+                scale = -1;
+#pragma omp parallel for
+            for (int j = 0; j < columns; ++j)
+                switch (j % 4)
+                case 1:
+                    table[i][j] += scale * total;
+        }
+    }
 }
 
 int main(void) {
@@ -66,6 +91,7 @@ int main(void) {
     iterate(one, other);
     reduce(one, Count, 10);
     reduce(one, 0, 3);
+    follow(36, 25, (int(*)[25])one);
 
     /* Two names for one array, and a section that does not begin at its base. */
     int *low = one, *high = one + 300;

@@ -93,10 +93,10 @@ int main(void) {
 #pragma omp target teams distribute parallel for simd collapse(2) map(from : plane)
     for (int y = 0; y < 20; ++y)
         for (unsigned x = 1; 30 > x; x = x + 2)
-            plane[y][x] = fmaxf((float)y, (float)x) * 0.5F;
+            plane[y][x] = (fmaxf((float)y, (float)x) * 0.1F - 0.7F) / 3;
 
     for (int i = 0; i < COUNT; ++i)
-        printf("%ld %c %g %d %u %g\n", results[i], items[i].tag, items[i].weight, items[i].cell[i % 3],
+        printf("%ld %c %g %d %u %.9g\n", results[i], items[i].tag, items[i].weight, items[i].cell[i % 3],
                items[i].value.bits, plane[i / 30][i % 30]);
     free(numbers);
     return 0;

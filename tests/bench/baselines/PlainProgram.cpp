@@ -1,0 +1,79 @@
+#include <tests/bench/baselines/PlainProgram.h>
+
+#include <jcl/cli/bench/Timing.h>
+#include <jcl/protocol/Bytes.h>
+#include <jcl/protocol/Seal.h>
+#include <jcl/system/ChildProcess.h>
+#include <tests/bench/baselines/NativeSimulation.h>
+#include <tests/bench/workloads/Stencil.h>
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <iostream>
+
+namespace jcl::benchmarks {
+namespace {
+
+void serveSteps(const cl::Device& device, Workload& workload) {
+    NativeSimulation simulation(device, workload.launch());
+    for (std::size_t rounds = 0; std::cin >> rounds;) {
+        const double seconds = simulation.advance(rounds);
+        fmt::print("{} {}\n", seconds, protocol::checksumOf(protocol::packed(simulation.state())));
+    }
+}
+
+void serveRuns(const cl::Device& device, Workload& workload) {
+    const Launch launch = workload.launch();
+    const cl::Context context(device);
+    const cl::CommandQueue queue(context);
+    cl::Kernel kernel = build(context, sampleSource(launch.sample), launch.kernel);
+    std::vector<std::pair<Array, cl::Buffer>> buffers;
+    setArguments(kernel, launch, [&](const Array& array) {
+        return buffers.emplace_back(array, cl::Buffer(context, CL_MEM_READ_WRITE, array.bytes.size())).second;
+    });
+    const std::span<std::byte> result = launch.array(Array::Use::Overwrite).bytes;
+    for (std::size_t rounds = 0; std::cin >> rounds; workload.check()) {
+        const double seconds = cli::secondsOf([&] {
+            for (std::size_t round = 0; round < rounds; ++round) {
+                for (const auto& [array, buffer] : buffers) {
+                    if (array.use == Array::Use::In)
+                        queue.enqueueWriteBuffer(buffer, CL_FALSE, 0, array.bytes.size(), array.bytes.data());
+                }
+                queue.enqueueNDRangeKernel(kernel, cl::NullRange, toRange(launch.range), toRange(launch.group));
+                queue.enqueueReadBuffer(buffers.back().second, CL_TRUE, 0, result.size(), result.data());
+            }
+        });
+        fmt::print("{} {}\n", seconds,
+                   protocol::checksumOf({reinterpret_cast<const char*>(result.data()), result.size()}));
+    }
+}
+
+std::vector<std::string> asPlainProgram(std::vector<std::string> words, const std::string& name, std::size_t items) {
+    words.insert(words.end(), {system::ownProgram(), PlainProgram::serverFlag, name, std::to_string(items)});
+    return words;
+}
+
+} // namespace
+
+void PlainProgram::serve(const std::string& name, std::size_t items) {
+    Subprocess::limitLife(lifeSeconds);
+    const cl::Device device = allDevices().at(0);
+    const std::size_t side = wholeGroups(static_cast<std::size_t>(std::sqrt(items)), Stencil::group);
+    if (name == "nbody" || name == "stencil")
+        serveSteps(device, *(name == "nbody" ? makeNBody(items) : std::make_unique<Stencil>(side, side)));
+    else
+        serveRuns(device, *(name == "matmul" ? makeMatmul(items) : makeMandelbrot(items)));
+}
+
+PlainProgram::PlainProgram(std::vector<std::string> prefix, const std::string& name, std::size_t items)
+    : _process("env", asPlainProgram(std::move(prefix), name, items), Subprocess::Output::Captured) {}
+
+double PlainProgram::run(std::size_t rounds) {
+    _process.writeLine(std::to_string(rounds));
+    const std::string line = _process.readLine();
+    _checksum = line.substr(line.find(' '));
+    return std::stod(line) / static_cast<double>(rounds);
+}
+
+} // namespace jcl::benchmarks
