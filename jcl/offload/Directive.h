@@ -37,7 +37,7 @@ struct Item {
     Scalar scalar = Scalar::Opaque;
     Combiner combiner = Combiner::Sum;
     bool written = false; ///< Of a pointer: the kernel may write through it.
-    bool fixable = false; ///< The kernel takes this value from the macro `macroFor`, which may name the number itself.
+    bool fixable = false; ///< The kernel takes this value from the macro `macroFor`, if that is defined.
 
     [[nodiscard]] bool goesTo() const { return motion == Motion::To || motion == Motion::ToFrom; }
     [[nodiscard]] bool comesBack() const { return motion == Motion::From || motion == Motion::ToFrom; }
@@ -81,9 +81,6 @@ struct Directive {
     }
 };
 
-inline std::string parameterFor(std::size_t item) {
-    return "item" + std::to_string(item);
-}
 inline std::string macroFor(std::size_t item) {
     return "ITEM" + std::to_string(item);
 }

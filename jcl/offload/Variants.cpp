@@ -50,7 +50,7 @@ const Program& Variants::programFor(std::span<const Place> places) {
         if (_seen[i].size() <= mostValues)
             _seen[i].insert(value);
         const bool fixed = value <= small && _seen[i].size() <= mostValues;
-        options += fmt::format(" -D{}={}", macroFor(i), fixed ? std::to_string(value) : parameterFor(i));
+        options += fixed ? fmt::format(" -D{}={}", macroFor(i), value) : "";
         allFixed = allFixed && fixed;
     }
     const auto [program, isNew] = _programs.try_emplace(options);

@@ -94,6 +94,14 @@ std::optional<Syntax> Syntax::changed() const {
                : std::nullopt;
 }
 
+std::optional<Syntax> Syntax::changeOf(const Syntax& variable) const {
+    for (const Syntax& node : all()) {
+        if ((node.changed() || (node.is(CXCursor_UnaryOperator) && node.op() == "&")) && node.child(0).names(variable))
+            return node;
+    }
+    return std::nullopt;
+}
+
 Syntax Syntax::declaration() const {
     return {*_unit, clang_getCanonicalCursor(clang_getCursorReferenced(_cursor))};
 }

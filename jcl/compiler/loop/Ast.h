@@ -48,6 +48,8 @@ public:
     [[nodiscard]] std::string op() const;
     /// What it assigns to, increments or decrements.
     [[nodiscard]] std::optional<Syntax> changed() const;
+    /// The first expression within it that changes the variable, or takes its address.
+    [[nodiscard]] std::optional<Syntax> changeOf(const Syntax& variable) const;
     /// The first declaration of what it declares or names.
     [[nodiscard]] Syntax declaration() const;
     [[nodiscard]] std::optional<Syntax> definition() const;

@@ -85,11 +85,19 @@ const Library::Function& Writer::function(const Syntax& node, const Syntax& defi
         (!parameters.empty() && clang_Cursor_isVariadic(definition.cursor()) != 0))
         node.reject(fmt::format("'{}' takes a varying number of arguments", definition.name()));
     std::vector<Region> regions;
-    regions.reserve(arguments.size());
-    for (std::size_t i = 0; i < arguments.size(); ++i)
+    std::vector<std::string> macros;
+    const Syntax body = definition.children().back();
+    for (std::size_t i = 0; i < arguments.size(); ++i) {
         regions.push_back(isAddress(parameters[i].type()) ? pointsInto(arguments[i]) : Region::Any);
+        const auto given = arguments[i].bare().is(CXCursor_DeclRefExpr)
+                               ? _bindings.find(arguments[i].bare().declaration())
+                               : _bindings.end();
+        const bool kept = given != _bindings.end() && given->first.type().kind == parameters[i].type().kind &&
+                          !body.changeOf(parameters[i].declaration());
+        macros.push_back(kept ? given->second.macro : "");
+    }
     const auto [entry, isNew] = _library.functions.try_emplace(
-        {definition, regions},
+        {definition, regions, macros},
         Library::Function{fmt::format("{}_{}", definition.name(), _library.functions.size()), {}});
     Library::Function& written = entry->second;
     if (!isNew && !written.result)
@@ -99,18 +107,20 @@ const Library::Function& Writer::function(const Syntax& node, const Syntax& defi
 
     std::map<Syntax, Binding> bindings;
     std::vector<std::string> declarations;
+    std::string fixings;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const Syntax& parameter = parameters[i];
         const std::string name = deviceName(parameter.name());
         const bool points = isAddress(parameter.type());
         bindings[parameter.declaration()] = {name, Region::Private, points ? std::optional(regions[i]) : std::nullopt};
+        bindings[parameter.declaration()].macro = macros[i];
+        fixings += bindings[parameter.declaration()].fixing();
         declarations.push_back(
             points ? _library.types.declarePointer(elementOf(parameter.type()), name, parameter, regions[i])
                    : _library.types.declare(parameter.type(), name, parameter));
     }
-    const Syntax body = definition.children().back();
     Writer writer(_library, body, std::move(bindings));
-    const std::string text = writer.statement(body);
+    const std::string text = "{\n" + fixings + writer.statement(body) + "}\n";
     std::vector<Syntax> results;
     for (const Syntax& one : body.all()) {
         if (one.is(CXCursor_ReturnStmt) && isAddress(node.type()))

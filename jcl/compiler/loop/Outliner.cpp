@@ -33,6 +33,10 @@ std::string withoutLineMarks(const std::string& text) {
     return kept;
 }
 
+std::string parameterFor(std::size_t item) {
+    return "item" + std::to_string(item);
+}
+
 class Outliner {
 public:
     Outliner(const Syntax& loop, const Pragma& pragma, Outlined& outlined)
@@ -127,7 +131,8 @@ private:
         const auto listed = [&](const std::vector<std::string>& names) { return std::ranges::count(names, name) != 0; };
         const Pragma::Entry* mapped = _pragma.find(name, Item::Role::Map);
         const bool isNumber = scalarOf(variable.type()) != Scalar::Opaque;
-        const bool onDevice = clang_Cursor_hasVarDeclGlobalStorage(variable.cursor()) != 0 && changeOf(variable) &&
+        const bool onDevice = clang_Cursor_hasVarDeclGlobalStorage(variable.cursor()) != 0 &&
+                              _nest.body.changeOf(variable) &&
                               std::ranges::count(pragmasIn(use.unit().text()), "declare", &PragmaLine::first) != 0;
         const bool copied = isPointer(variable) || (isNumber && mapped == nullptr && !onDevice);
         if (const Pragma::Entry* reduced = _pragma.find(name, Item::Role::Reduction))
@@ -146,20 +151,11 @@ private:
         }
     }
 
-    /// The first expression that changes the variable, or takes its address.
-    [[nodiscard]] std::optional<Syntax> changeOf(const Syntax& variable) const {
-        const auto found = std::ranges::find_if(_nodes, [&](const Syntax& node) {
-            return (node.changed() || (node.is(CXCursor_UnaryOperator) && node.op() == "&")) &&
-                   node.child(0).names(variable);
-        });
-        return found == _nodes.end() ? std::nullopt : std::optional(*found);
-    }
-
     /// Whether each iteration gives it a value before it reads it, as far as the text plainly shows. One that is only
     /// given a value first starts with the program's. Any other change would pass from one iteration to another.
     [[nodiscard]] bool isTemporary(const Syntax& use) const {
         const Syntax variable = use.declaration();
-        const std::optional<Syntax> change = changeOf(variable);
+        const std::optional<Syntax> change = _nest.body.changeOf(variable);
         const auto namesIt = [&](const Syntax& part) { return part.is(CXCursor_DeclRefExpr) && part.names(variable); };
         if (!change || (change->op() == "&" && clang_isConstQualifiedType(variable.type()) != 0))
             return false;
@@ -184,7 +180,7 @@ private:
     void addValue(const Syntax& use) {
         const Syntax variable = use.declaration();
         const std::string name = deviceName(use.name());
-        const bool steers = !changeOf(variable) && std::ranges::any_of(_nodes, [&](const Syntax& node) {
+        const bool steers = !_nest.body.changeOf(variable) && std::ranges::any_of(_nodes, [&](const Syntax& node) {
             const bool calls = node.is(CXCursor_CallExpr) && node.declaration().definition();
             const std::optional<Syntax> part = node.is(CXCursor_ForStmt) ? node.clauses()[1]
                                                : calls                   ? std::optional(node)
@@ -196,10 +192,10 @@ private:
                         .scalar = scalarOf(variable.type()),
                         .fixable = steers && !isFloating(variable.type())};
         const std::size_t index = addItem(item, fmt::format("&{0}, &{0}, &{0} + 1", use.name()));
-        _parameters.push_back(storedAs(variable.type(), offload::parameterFor(index), use));
-        _prologue += fmt::format("{} = {};\n", _library.types.declare(variable.type(), name, use),
-                                 item.fixable ? offload::macroFor(index) : offload::parameterFor(index));
-        _bindings[variable] = {name};
+        _parameters.push_back(storedAs(variable.type(), parameterFor(index), use));
+        _bindings[variable] = {.text = name, .macro = item.fixable ? offload::macroFor(index) : ""};
+        _prologue += fmt::format("{} = {};\n{}", _library.types.declare(variable.type(), name, use),
+                                 parameterFor(index), _bindings[variable].fixing());
     }
 
     /// A kernel takes no bool.
@@ -238,7 +234,7 @@ private:
         std::string rows = use.name();
         for (CXType row = elementOf(use.declaration().type()); isOfVaryingSize(row);
              row = elementOf(row), rows += "[0]") {
-            binding.rowSizes.push_back(offload::parameterFor(
+            binding.rowSizes.push_back(parameterFor(
                 addItem({.name = use.name(), .role = Item::Role::Size}, fmt::format("{0}, {0}, {0} + 1", rows))));
             _parameters.push_back("long " + binding.rowSizes.back());
         }
@@ -298,11 +294,8 @@ void outline(const Syntax& loop, const Pragma& pragma, bool contracts, Outlined&
     Outliner outliner(loop, pragma, outlined);
     const std::string text = (contracts ? "" : "#pragma OPENCL FP_CONTRACT OFF\n") + outliner.write();
     offload::Directive& directive = outlined.directive;
-    std::string options;
-    for (std::size_t i = 0; i < directive.items.size(); ++i)
-        options +=
-            directive.items[i].fixable ? fmt::format(" -D{}={}", offload::macroFor(i), offload::parameterFor(i)) : "";
-    access::Summary summary = summarize(text, options);
+
+    access::Summary summary = summarize(text, "");
     if (summary.kernels.size() != 1)
         loop.reject("OpenCL C does not allow this loop, as said above");
     outliner.noteWrites(summary.kernels.front());

@@ -16,8 +16,9 @@ struct Library {
 
     Types types;
     std::string text;
-    std::map<std::pair<Syntax, std::vector<Region>>, Function> functions; ///< One for each way that its pointers point.
-    std::map<Syntax, std::string> tables;                                 ///< Constant variables.
+    /// One for each way that its pointers point, and that macros give its numbers.
+    std::map<std::tuple<Syntax, std::vector<Region>, std::vector<std::string>>, Function> functions;
+    std::map<Syntax, std::string> tables; ///< Constant variables.
 };
 
 /// How a variable is written in the body.
@@ -28,6 +29,12 @@ struct Binding {
     std::optional<offload::Combiner> combiner = {}; ///< Of an array that is a reduction's object.
     std::string firstSlot = {};
     std::vector<std::string> rowSizes = {}; ///< Of an array whose rows vary in size. `text` then points to bytes.
+    std::string macro = {};                 ///< Has the variable's value, if it is defined.
+
+    /// Lets a device's compiler know that value in the function itself, or it would give up on unrolling too early.
+    [[nodiscard]] std::string fixing() const {
+        return macro.empty() ? "" : "#ifdef " + macro + "\n" + text + " = " + macro + ";\n#endif\n";
+    }
 };
 
 /// Writes the body of a loop or a function in OpenCL C, and rejects what would not mean the same there. Each statement
