@@ -41,7 +41,7 @@ std::vector<std::string> environmentWith(const std::map<std::string, std::string
 
 /// After a fork, the application would take a fault on each page that it next writes. `become` makes only system calls.
 [[gnu::noinline]] pid_t spawn(const std::function<void()>& become) {
-    const pid_t pid = vfork();
+    const pid_t pid = vfork(); // NOLINT(bugprone-unsafe-functions): posix_spawn cannot tie it to its parent
     if (pid == 0) {
         become();
         _exit(127);

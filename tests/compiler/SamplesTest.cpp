@@ -42,8 +42,12 @@ TEST_P(UndeclaredSamples, SplitAlikeAndSaveTheSame) {
     std::vector<std::uint64_t> bytes;
     for (const std::string& text : {declared, std::regex_replace(declared, sliced, "$1")}) {
         const Options options = threeWorkers().options();
-        std::vector<std::string> words{JCL_BIN_DIR "/jcl", "run",           folder.write("job.json", text), "--json",
-                                       "--balance=even",   "--recovery=off"};
+        std::vector<std::string> words{std::string(JCL_BIN_DIR "/jcl"),
+                                       "run",
+                                       folder.write("job.json", text),
+                                       "--json",
+                                       "--balance=even",
+                                       "--recovery=off"};
         words.insert(words.end(), GetParam().begin() + 1, GetParam().end());
         const CommandResult result = runCommand(
             words, {{"JCL_WORKERS", options.values().at("workers")}, {"JCL_KEY_FILE", threeWorkers().keyFile()}});

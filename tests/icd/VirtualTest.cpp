@@ -49,8 +49,9 @@ TEST_F(Virtual, IsTheOnlyDeviceWhateverIsAskedFor) {
 TEST_F(Virtual, HasOnlyWhatUnlikeMembersShare) {
     const Vendors both(true, true);
     const auto infoWith = [&](const std::string& flag, const std::string& filter) {
-        return runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", "-u", "JCL_SINGLE_DEVICE", JCL_BIN_DIR "/jcl",
-                           "launch", flag, "--devices", filter, "--", "clinfo", "--raw"},
+        return runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", "-u", "JCL_SINGLE_DEVICE",
+                           std::string(JCL_BIN_DIR "/jcl"), "launch", flag, "--devices", filter, "--", "clinfo",
+                           "--raw"},
                           {{"OCL_ICD_VENDORS", both.path()}, {"JCL_WORKERS", ""}})
             .out;
     };
@@ -130,7 +131,7 @@ TEST_F(Virtual, KeepsWhatKernelsWriteToAReadOnlyBuffer) {
 }
 
 TEST_F(Virtual, ItsFlagTakesNoValueAfterASpace) {
-    EXPECT_THAT(runCommand({JCL_BIN_DIR "/jcl", "launch", "--single-device", "named", "--", "true"}).err,
+    EXPECT_THAT(runCommand({std::string(JCL_BIN_DIR "/jcl"), "launch", "--single-device", "named", "--", "true"}).err,
                 HasSubstr("write --single-device=named"));
 }
 

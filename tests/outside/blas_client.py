@@ -35,7 +35,9 @@ def main(routine, size):
 
     def ones(count):
         values = array.array("f", [1]) * count
-        return create("clCreateBuffer", context, c_uint64(1 << 5), c_size_t(4 * count), c_void_p(values.buffer_info()[0]))
+        return create(
+            "clCreateBuffer", context, c_uint64(1 << 5), c_size_t(4 * count), c_void_p(values.buffer_info()[0])
+        )
 
     n, zero, one, alpha, beta = c_size_t(size), c_size_t(0), c_size_t(1), c_float(1), c_float(0)
     if routine == "gemm":

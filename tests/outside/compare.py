@@ -82,7 +82,9 @@ def main():
         cases = [case for case in listed if (case.quick or not flags.quick) and re.search(flags.only, case.name)]
         if not cases:
             continue
-        launch = launched(flags.jcl, flags.single_device or cases[0].workers, ["--single-device"] * bool(flags.single_device))
+        launch = launched(
+            flags.jcl, flags.single_device or cases[0].workers, ["--single-device"] * bool(flags.single_device)
+        )
         with launch as environment, ThreadPoolExecutor(flags.jobs) as pool:
             count = len(cases)
             verdicts = collections.Counter(pool.map(verdict_on, cases, [environment] * count, [flags.runs] * count))

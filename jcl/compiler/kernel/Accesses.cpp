@@ -7,7 +7,7 @@
 namespace jcl::compiler {
 namespace {
 
-using Kind = access::Access::Kind;
+using Deed = access::Access::Kind;
 
 /// Images, samplers and events are pointers too.
 bool isBuffer(Value parameter) {
@@ -70,7 +70,7 @@ private:
     }
 
     /// `further` is added to the pointer's own offset.
-    void note(Kind kind, Value pointer, std::uint64_t size, const std::function<NodeId()>& further = {}) {
+    void note(Deed kind, Value pointer, std::uint64_t size, const std::function<NodeId()>& further = {}) {
         if (spaceOf(pointer) == PrivateSpace || spaceOf(pointer) == LocalSpace || pointsTo(pointer, "opencl.") ||
             size == 0)
             return;
@@ -98,12 +98,12 @@ private:
         }
     }
 
-    void noteAnywhere(Kind kind, Value pointer) {
+    void noteAnywhere(Deed kind, Value pointer) {
         note(kind, pointer, 1, [this] { return _graph.unknown(64); });
     }
 
     /// A run of so many elements, each `stride` bytes after the last.
-    void noteRun(Kind kind, Value pointer, Value count, std::uint64_t size, const std::function<NodeId()>& stride) {
+    void noteRun(Deed kind, Value pointer, Value count, std::uint64_t size, const std::function<NodeId()>& stride) {
         note(kind, pointer, size, [&] {
             const NodeId length = _graph.resize(_expressions.nodeOf(count), 64, false);
             const NodeId index = _graph.unknown(64);
@@ -118,14 +118,14 @@ private:
         int observed = LLVMGetNumOperands(instruction);
         switch (opcodeOf(instruction)) {
         case LLVMLoad:
-            return note(Kind::Read, operand(0), _expressions.storedSizeOf(LLVMTypeOf(instruction)));
+            return note(Deed::Read, operand(0), _expressions.storedSizeOf(LLVMTypeOf(instruction)));
         case LLVMStore:
-            note(Kind::Write, operand(1), _expressions.storedSizeOf(LLVMTypeOf(operand(0))));
+            note(Deed::Write, operand(1), _expressions.storedSizeOf(LLVMTypeOf(operand(0))));
             observed = 1;
             break;
         case LLVMAtomicRMW:
         case LLVMAtomicCmpXchg:
-            return noteAnywhere(Kind::Atomic, operand(0));
+            return noteAnywhere(Deed::Atomic, operand(0));
         case LLVMCall:
             return visitCall(instruction);
         case LLVMICmp:
@@ -144,7 +144,7 @@ private:
         // A pointer's own value, such as whether it is null, is right only if the device has all of the buffer.
         for (int i = 0; i < observed; ++i) {
             if (isPointer(operand(i)) && LLVMIsAConstant(operand(i)) == nullptr)
-                noteAnywhere(Kind::Read, operand(i));
+                noteAnywhere(Deed::Read, operand(i));
         }
     }
 
@@ -156,7 +156,7 @@ private:
         const std::uint64_t element = _expressions.sizeOf(pointeeOf(pointer));
         const unsigned lanes = lanesOf(LLVMTypeOf(stores ? LLVMGetOperand(call, 0) : call));
         const bool padded = lanes == 3 && name.find("a_half") != std::string_view::npos;
-        note(stores ? Kind::Write : Kind::Read, pointer, element * lanes, [&] {
+        note(stores ? Deed::Write : Deed::Read, pointer, element * lanes, [&] {
             const NodeId count = _expressions.nodeOf(index);
             return _graph.apply(Op::Multiply, _graph.constant(64, element * (padded ? 4 : lanes)), count);
         });
@@ -167,7 +167,7 @@ private:
         Value count = LLVMGetOperand(call, 2);
         for (const unsigned i : {0, 1}) {
             Value pointer = LLVMGetOperand(call, i);
-            const Kind kind = i == 0 ? Kind::Write : Kind::Read;
+            const Deed kind = i == 0 ? Deed::Write : Deed::Read;
             if (!isPointer(pointer))
                 continue;
             const std::uint64_t element = _expressions.sizeOf(pointeeOf(pointer));
@@ -199,11 +199,11 @@ private:
             if (!isPointer(pointer))
                 continue;
             if (name.starts_with("atom")) {
-                note(Kind::Atomic, pointer, _expressions.sizeOf(pointeeOf(pointer)));
+                note(Deed::Atomic, pointer, _expressions.sizeOf(pointeeOf(pointer)));
             } else {
-                noteAnywhere(Kind::Read, pointer);
+                noteAnywhere(Deed::Read, pointer);
                 if (spaceOf(pointer) != ConstantSpace)
-                    noteAnywhere(Kind::Write, pointer);
+                    noteAnywhere(Deed::Write, pointer);
             }
         }
     }

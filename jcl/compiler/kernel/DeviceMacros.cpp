@@ -14,7 +14,7 @@ namespace {
 using source::directiveOf;
 using source::Token;
 using source::Tokens;
-using Words = std::set<std::string_view>;
+using MacroNames = std::set<std::string_view>;
 
 bool isVersion(std::string_view word) {
     return word == "__OPENCL_VERSION__" || word == "__OPENCL_C_VERSION__";
@@ -26,8 +26,9 @@ bool startsWithAny(std::string_view word, std::initializer_list<const char*> pre
 
 /// Whether a device may define it. Some make macros of OpenCL's functions, whose names are in lower case.
 bool isReserved(std::string_view word) {
-    static const Words alike{"defined",   "true",     "false",  "__cplusplus",    "__CUDACC__",     "__CUDA_ARCH__",
-                             "__HIPCC__", "_MSC_VER", "_WIN32", "CL_VERSION_1_0", "CL_VERSION_1_1", "CL_VERSION_1_2"};
+    static const MacroNames alike{"defined",    "true",           "false",          "__cplusplus",
+                                  "__CUDACC__", "__CUDA_ARCH__",  "__HIPCC__",      "_MSC_VER",
+                                  "_WIN32",     "CL_VERSION_1_0", "CL_VERSION_1_1", "CL_VERSION_1_2"};
     return !alike.contains(word) &&
            (std::islower(word.front()) != 0 ||
             startsWithAny(word, {"_", "CL_", "CLK_", "FP_FAST_", "HALF_", "DBL_", "POCL_", "LLVM_", "CLANG_"}));
@@ -67,12 +68,12 @@ public:
             const auto found = std::ranges::find_if(passage, isClangs, &Token::text);
             return found == passage.end() ? std::string_view() : found->text;
         }
-        Words seen;
+        MacroNames seen;
         return causeIn(passage.subspan(2), directiveOf(passage).ends_with("def"), seen);
     }
 
 private:
-    [[nodiscard]] std::string_view causeIn(Tokens tokens, bool asksIfDefined, Words& seen) const {
+    [[nodiscard]] std::string_view causeIn(Tokens tokens, bool asksIfDefined, MacroNames& seen) const {
         for (const Token& token : tokens) {
             const std::string_view word = token.text;
             if (word == "##")
@@ -92,7 +93,7 @@ private:
         return {};
     }
 
-    Words _own;
+    MacroNames _own;
     std::multimap<std::string_view, Tokens> _bodies;
 };
 
