@@ -1,4 +1,4 @@
-"""Calls one routine of CLBlast on the first device for two seconds, waiting for each call, and prints calls a second."""
+"""Calls one routine of CLBlast on the first device for two seconds, waiting each time, and prints calls a second."""
 
 import array
 import ctypes
