@@ -62,7 +62,7 @@ void compiledKMeans(const Context& context, const Grid& grid, const std::string&
 /// The three jobs of samples/pca, on a table whose columns are 0, 1, 0, 1 and so on.
 void compiledPca(const Context& context, const Grid& grid, const std::string& filter) {
     constexpr std::size_t rows = 32;
-    constexpr std::size_t columns = 16;
+    const std::size_t columns = context.quick ? 3 : 16;
     const std::size_t count = pointsFor(context, grid.devices().front().type() == DeviceType::Gpu) / 4 / rows;
     const Program program = Program::fromSource(sampleSource("pca"), fmt::format("-DD={} -DROWS={}", columns, rows));
     std::vector<float> values(count * rows * columns);

@@ -31,7 +31,9 @@ std::string openClNameOf(const std::string& name) {
 
 std::vector<Syntax> argumentsOf(const Syntax& node) {
     std::vector<Syntax> arguments;
-    for (int i = 0; i < clang_Cursor_getNumArguments(node.cursor()); ++i)
+    const int count = std::max(clang_Cursor_getNumArguments(node.cursor()), 0);
+    arguments.reserve(count);
+    for (int i = 0; i < count; ++i)
         arguments.emplace_back(node.unit(), clang_Cursor_getArgument(node.cursor(), i));
     return arguments;
 }
