@@ -8,8 +8,9 @@
 namespace jcl::test {
 namespace {
 
-/// Expands templates. `@` is a number, `?` a condition, `$` a block, `#` a small constant, `~` a place that tends to be
-/// the work-item's own, `P` a pointer, `O` the one that is mostly written, and `J` a new variable.
+/// Expands templates. A write is of an int or a byte, which may alias any read. `@` is a number, `?` a condition, `$` a
+/// block, `#` a small constant, `~` a place that tends to be the work-item's own, `P` a pointer, `O` the one that is
+/// mostly written, and `J` a new variable.
 class Grammar {
 public:
     Grammar(std::mt19937& random, bool groups) : _random(random) {
@@ -122,7 +123,7 @@ private:
             return among({"s += read(P + ~);", "s += read(P + ~);", "s += read(P + @);",
                           "s += read(P + clamp(@, 0, 999));", "write(O + ~, s);", "write(O + ~, s + 1);",
                           "write(O + own, s * 3);", "s += read4(~, P);", "s += read((global uchar*)P + ~);",
-                          "write((global short*)O + ~, s);", "write2(~, O, s);", "if (?) return;",
+                          "write((global uchar*)O + ~, s);", "write2(~, O, s);", "if (?) return;",
                           "if (n == 7) count(O + @);"},
                          3);
         return among({"if (?) $", "if (?) $", "if (?) $ else $", "for (int J = 0; J < m; ++J) $",
