@@ -43,7 +43,8 @@ protected:
     void run() {
         constexpr std::size_t steps = 30;
         Grid grid;
-        EXPECT_LT(cli::secondsOf([&] { grid = Grid::open(cluster->options()); }), 5);
+        const Options options = cluster->options().set("recovery", "off"); // a checkpoint moves data too
+        EXPECT_LT(cli::secondsOf([&] { grid = Grid::open(options); }), 5);
         GridSimulation simulation(grid, stencil.launch(), {.policy = even()});
         simulation.step().get();
 

@@ -76,11 +76,13 @@ TEST_F(Recovering, DataThatOnlyAKilledOrFrozenWorkerHeldIsMadeAgain) {
         const Buffer<std::uint32_t> data(after(0));
         advance(grid, data, 5);
         const std::vector<int> executors = doomed.executors();
-        for (const int process : signal == SIGKILL ? std::vector{doomed.pid()} : executors)
-            kill(process, signal);
+        for (const int process : executors)
+            kill(process, SIGSTOP);
+        grid.submit(job("advance", data)); // is lost with the worker, even if a checkpoint has just been taken
+        if (signal == SIGKILL)
+            kill(doomed.pid(), SIGKILL);
 
         const Buffer<std::uint64_t> sum(1);
-        grid.submit(job("advance", data));
         const Report report =
             grid.submit(Reduction(program, "count").range(size).args(in(data, slice()), reduce(sum, Operator::Sum)))
                 .get();
