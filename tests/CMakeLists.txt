@@ -1,11 +1,5 @@
 find_package(GTest CONFIG REQUIRED)
 
-# Most of a test's time to compile goes into headers, so several files are compiled as one.
-if(NOT DEFINED CMAKE_UNITY_BUILD)
-    set(CMAKE_UNITY_BUILD ON)
-    add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
-endif()
-
 # Tests see neither the user's settings nor their caches, and only PoCL unless they ask for more.
 set(home ${CMAKE_CURRENT_BINARY_DIR}/home)
 configure_file(/etc/OpenCL/vendors/pocl.icd ${home}/vendors/pocl.icd COPYONLY)

@@ -217,7 +217,7 @@ std::deque<Order> Journal::rollBack() {
         const bool tookBack = order.told && order.touches(Touch::Reclaim);
         if (tookBack) {
             const TouchBuffer& touch = std::get<TouchBuffer>(order.command);
-            orders.push_front({DropBuffer{standIns[touch.buffer] = _world.spares.make(touch.bytes.end)}});
+            orders.emplace_front().command = DropBuffer{standIns[touch.buffer] = _world.spares.make(touch.bytes.end)};
         }
         for (const Snapshot& snapshot : before) {
             if (tookBack || !order.touches(Touch::Reclaim)) // otherwise the bytes are as they were, and may be const

@@ -26,6 +26,15 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${JCL_WERROR}>:-Werror>)
 
+# Much of the time to compile goes into headers, so several files are compiled as one.
+# With -DCMAKE_UNITY_BUILD=OFF the first build is slower, and one after a small edit is faster.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+    set(CMAKE_UNITY_BUILD ON)
+endif()
+if(CMAKE_UNITY_BUILD)
+    add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
+endif()
+
 # jcl_add_part(NAME SOURCES files... [USES parts...] [LIBRARIES outside libraries...])
 # A static library. USES names the parts below it, whose headers it may include; LIBRARIES stay out of its headers.
 function(jcl_add_part name)
