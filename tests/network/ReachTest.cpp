@@ -40,10 +40,9 @@ protected:
     }
 
     /// Opens a grid, runs the stencil in equal shares and checks the result.
-    void run() {
+    void run(const Options& options) {
         constexpr std::size_t steps = 30;
         Grid grid;
-        const Options options = cluster->options().set("recovery", "off"); // a checkpoint moves data too
         EXPECT_LT(cli::secondsOf([&] { grid = Grid::open(options); }), 5);
         GridSimulation simulation(grid, stencil.launch(), {.policy = even()});
         simulation.step().get();
@@ -61,14 +60,17 @@ protected:
         EXPECT_EQ(traffic.repartitioned, 0);
     }
 
+    /// A checkpoint brings halos to the client before the relay does, and the machine's speed decides when one is due.
+    void runWithoutCheckpoints() { run(cluster->options().set("recovery", "off")); }
+
     void expectDirect() {
-        run();
+        run(cluster->options());
         EXPECT_EQ(traffic.client, 0);
         EXPECT_LT(clientSent, traffic.halos / 4) << "the client sent more than instructions";
     }
 
     void expectRelayed() {
-        run();
+        runWithoutCheckpoints();
         EXPECT_EQ(traffic.client, 2 * traffic.halos);
         EXPECT_GE(clientSent, traffic.halos);
     }
@@ -95,7 +97,7 @@ TEST_F(Reach, TheClientRelaysWhereThereIsNoRoute) {
 
 TEST_F(Reach, TheClientRelaysOnlyForThePairThatNeedsIt) {
     inflict(&Network::drop, [](std::size_t from, std::size_t to) { return from + to == 1; });
-    run();
+    runWithoutCheckpoints();
     EXPECT_EQ(traffic.client, traffic.halos); // half of the halos, there and back
 }
 

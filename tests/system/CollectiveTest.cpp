@@ -31,12 +31,6 @@ protected:
         return {grid, chosen};
     }
 
-    /// For counting bytes. A checkpoint moves data too, and the machine's speed decides when one is due.
-    static Team teamWithoutCheckpoints(int ranks) {
-        const Grid plain = Grid::open(cluster->options().set("recovery", "off"));
-        return {plain, {plain.devices().begin(), plain.devices().begin() + ranks}};
-    }
-
     static inline std::unique_ptr<launch::LocalCluster> cluster;
     static inline Grid grid;
 };
@@ -133,7 +127,7 @@ TEST_F(Collectives, TakeRegionsOfOneBuffer) {
 }
 
 TEST_F(Collectives, AllReduceMovesTheLeastThatItCanAndNothingThroughTheClient) {
-    const Team team = teamWithoutCheckpoints(3);
+    const Team team = teamOf(3);
     const Ranks data(3, 300000);
     team.allReduce(data.buffers, data.buffers, Operator::Sum);
     const Report report = team.allReduce(data.buffers, data.buffers, Operator::Sum).get();
@@ -157,9 +151,8 @@ TEST_F(Collectives, OfTwoThreadsDoNotMix) {
 }
 
 TEST_F(Collectives, ScatterInPlaceMovesTheBlocks) {
-    const Team team = teamWithoutCheckpoints(2);
     const Buffer<int> data{1, 2, 3, 4};
-    EXPECT_EQ(team.scatter(data, {{data, 0, 2}, {data, 2, 2}}).get().devices()[1].bytesIn(), 2 * sizeof(int));
+    EXPECT_EQ(teamOf(2).scatter(data, {{data, 0, 2}, {data, 2, 2}}).get().devices()[1].bytesIn(), 2 * sizeof(int));
     EXPECT_THAT(data.read(), testing::ElementsAre(1, 2, 3, 4));
 }
 

@@ -321,17 +321,16 @@ TEST_F(Reductions, ARepeatableOneGivesTheSameBitsEveryTime) {
 }
 
 TEST_F(Reductions, IterationsMoveOnlyTheObjects) {
-    const Grid plain = Grid::connect({devices[Cpu].worker(), devices[Gpu].worker()},
-                                     cluster->options().set("recovery", "off")); // a checkpoint moves data too
     const Buffer<int> ones(std::vector(1 << 22, 1));
     const Buffer<int> sum(1);
     const Reduction total = Reduction(program, "total")
                                 .range(ones.size())
                                 .args(in(ones, slice()), reduce(sum, Operator::Sum))
+                                .on(just({Cpu, Gpu}))
                                 .balance(even());
-    plain.submit(total).wait();
+    grid.submit(total).wait();
     for (int iteration = 0; iteration < 5; ++iteration) {
-        const Report report = plain.submit(total).get();
+        const Report report = grid.submit(total).get();
         EXPECT_EQ(sum.read()[0], 1 << 22);
         for (const DeviceReport& device : report.devices()) {
             EXPECT_LE(device.bytesIn(), 128U);

@@ -102,15 +102,10 @@ private:
 
 class Resident : public testing::Test {
 protected:
-    Grid open(std::size_t workers, const std::vector<std::string>& arguments = {}, const std::string& recovery = "on") {
+    Grid open(std::size_t workers, const std::vector<std::string>& arguments = {}) {
         while (cluster.workers().size() < workers)
             cluster.add({arguments});
-        return Grid::open(cluster.options().set("recovery", recovery));
-    }
-
-    /// For counting bytes. A checkpoint moves data too, and the machine's speed decides when one is due.
-    Grid openWithoutCheckpoints(std::size_t workers, const std::vector<std::string>& arguments = {}) {
-        return open(workers, arguments, "off");
+        return Grid::open(cluster.options());
     }
 
     static void sweep(const Grid& grid, std::uint64_t size, bool wholes, unsigned cases) {
@@ -162,7 +157,7 @@ TEST_F(Resident, AlsoWhereAllTheDevicesTogetherAreTooSmall) {
 }
 
 TEST_F(Resident, HalosGoStraightFromWorkerToWorker) {
-    const Grid grid = openWithoutCheckpoints(3);
+    const Grid grid = open(3);
     for (const std::uint64_t halo : {1, 65536, 65537}) {
         const Report report = stencil(grid, {0, 6 * 65536, ModelJob::Mode::InOut, halo, ModelJob::Shape::Wrap}, 6);
         for (const DeviceReport& part : report.devices()) {
@@ -174,13 +169,13 @@ TEST_F(Resident, HalosGoStraightFromWorkerToWorker) {
 }
 
 TEST_F(Resident, EachWorkerHoldsOnlyItsWindow) {
-    const Grid grid = openWithoutCheckpoints(3, {"--memory=256K"});
-    const Report report = stencil(grid, {0, 330000, ModelJob::Mode::InOut, 8, ModelJob::Shape::Wrap}, 6);
+    const Report report =
+        stencil(open(3, {"--memory=256K"}), {0, 330000, ModelJob::Mode::InOut, 8, ModelJob::Shape::Wrap}, 6);
     EXPECT_EQ(report.devices().at(1).bytesIn(), 16U);
 }
 
 TEST_F(Resident, WhatEveryWorkerReadsLeavesTheClientOnce) {
-    const Grid grid = openWithoutCheckpoints(3);
+    const Grid grid = open(3);
     const Buffer<std::uint8_t> from(std::vector<std::uint8_t>(3 << 20, 1));
     const Buffer<std::uint8_t> to(from.size());
     const Job job = jobOf({0, 4096, ModelJob::Mode::Overwrite, 0, ModelJob::Shape::Whole}, from, to).balance(even());
@@ -206,7 +201,8 @@ TEST_F(Resident, FillsAndCopiesMoveNothing) {
     using Triple = std::array<float, 3>;
     const Vendors vendors(false, true);
     cluster.add({.environment = {{"OCL_ICD_VENDORS", vendors.path()}}});
-    const Grid grid = openWithoutCheckpoints(2);
+    cluster.add();
+    const Grid grid = Grid::open(cluster.options().set("recovery", "off")); // a checkpoint would move the data
     const Job bump = Job(Program::fromSource("kernel void bump(global float* x) { x[get_global_id(0) * 3000] += 1; }")
                              .kernel("bump"))
                          .range(64)
