@@ -1,4 +1,5 @@
 #include <tests/cli/JclCommand.h>
+#include <tests/support/HeldPort.h>
 
 namespace jcl::test {
 namespace {
@@ -77,11 +78,11 @@ TEST_F(BadInput, AMistypedWorkerMakesNoKey) {
     EXPECT_TRUE(std::filesystem::is_empty(config.path()));
 }
 
-TEST_F(BadInput, AStoppedWorkerIsNamed) {
-    const std::string line = jcl({"launch", "--local", "1", "--", "printenv", "JCL_WORKERS"}).out;
-    const std::string worker = line.substr(0, line.find('\n'));
-    ASSERT_THAT(worker, testing::StartsWith("127.0.0.1:"));
-    expectFailure({"run", writeJob("twice"), "--workers", worker}, {worker, "no worker answered"});
+TEST_F(BadInput, AnAbsentWorkerIsNamed) {
+    const HeldPort port;
+    ASSERT_EQ(jcl({"keygen", "--key-file", at("key")}).status, 0);
+    expectFailure({"run", writeJob("twice"), "--workers", port.address(), "--key-file", at("key")},
+                  {port.address(), "no worker answered"});
 }
 
 } // namespace

@@ -3,6 +3,7 @@
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
 #include <tests/support/Expect.h>
+#include <tests/support/HeldPort.h>
 #include <tests/support/TempFolder.h>
 
 #include <csignal>
@@ -51,13 +52,15 @@ protected:
         return !grid.report().devices().at(device).lost().empty();
     }
 
-    /// Starts another in the place of one that was killed.
+    const launch::WorkerProcess& addReplaceable() { return cluster.add({.port = port.number()}); }
+
+    /// Starts another in the place of the replaceable one, which was killed.
     void replace(const launch::WorkerProcess& worker) {
         system::awaitSignal(worker.pid());
-        const std::string port = worker.address().substr(worker.address().find(':') + 1);
-        cluster.add({.port = static_cast<std::uint16_t>(std::stoi(port))});
+        addReplaceable();
     }
 
+    const HeldPort port;
     launch::LocalCluster cluster;
     const Program program = Program::fromSource(R"(
         kernel void advance(global uint* data) { data[get_global_id(0)] = 3 * data[get_global_id(0)] + 1; }
@@ -135,7 +138,7 @@ TEST_F(Recovering, WhatWasPrintedIsNotPrintedAgain) {
 }
 
 TEST_F(Recovering, TheOnlyWorkerIsAwaitedButNotForEver) {
-    const launch::WorkerProcess& first = cluster.add();
+    const launch::WorkerProcess& first = addReplaceable();
     const Grid grid = Grid::open(cluster.options());
     const Grid hasty = Grid::open(cluster.options().set("patience", "1"));
     const Buffer<std::uint32_t> data(after(0));
@@ -151,7 +154,7 @@ TEST_F(Recovering, TheOnlyWorkerIsAwaitedButNotForEver) {
 }
 
 TEST_F(Recovering, AGridOpensWithoutAnAbsentWorkerAndTakesItAndAnAddedOneLater) {
-    const launch::WorkerProcess& absent = cluster.add();
+    const launch::WorkerProcess& absent = addReplaceable();
     cluster.add();
     const Options options = cluster.options();
     kill(absent.pid(), SIGKILL);

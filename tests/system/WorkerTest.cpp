@@ -2,6 +2,7 @@
 #include <jcl/launch/LocalCluster.h>
 #include <jcl/protocol/Wire.h>
 #include <tests/support/Expect.h>
+#include <tests/support/HeldPort.h>
 #include <tests/support/Mailbox.h>
 #include <tests/support/RunCommand.h>
 #include <tests/support/Vendors.h>
@@ -117,9 +118,10 @@ TEST_F(Workers, RefuseAnotherKey) {
 TEST_F(Workers, OfAnotherVersionOrAbsentAreNamed) {
     transport::Context context(0);
     transport::Socket newer(context, transport::Socket::Kind::Router);
-    const std::string address =
-        "127.0.0.1:" + std::to_string(newer.listen("127.0.0.1", {}, transport::Key::load(cluster.keyFile()),
-                                                   transport::Protection::Encrypted));
+    const HeldPort port;
+    const std::string address = port.address();
+    newer.listen("127.0.0.1", {port.number(), port.number()}, transport::Key::load(cluster.keyFile()),
+                 transport::Protection::Encrypted);
     std::vector<std::byte> answer = protocol::encode(protocol::Refusal());
     answer[4] = std::byte{200};
     newer.start([&](const transport::Message& message) {
@@ -127,9 +129,9 @@ TEST_F(Workers, OfAnotherVersionOrAbsentAreNamed) {
     });
     EXPECT_ERROR(Grid::connect({address}, cluster.options()), ConnectionError,
                  address + ": it speaks protocol version 200");
-    newer.close();
-    std::this_thread::sleep_for(100ms);
-    EXPECT_ERROR(Grid::connect({address}, cluster.options()), ConnectionError, address + ": no worker answered");
+    const HeldPort none;
+    EXPECT_ERROR(Grid::connect({none.address()}, cluster.options()), ConnectionError,
+                 none.address() + ": no worker answered");
 }
 
 TEST_F(Workers, AnswerNonsenseAndLive) {
