@@ -37,6 +37,10 @@ if(TARGET jcl::jclc)
         add_executable(sample-openmp-${name} openmp/${name}.c)
         jcl_offload(sample-openmp-${name})
         target_compile_options(sample-openmp-${name} PRIVATE -ffp-contract=fast)
+        if(TARGET jclc) # as a part of JCL, whose compiler may have changed
+            set_source_files_properties(openmp/${name}.c PROPERTIES
+                OBJECT_DEPENDS ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/jclc SKIP_UNITY_BUILD_INCLUSION ON)
+        endif()
     endforeach()
 endif()
 

@@ -37,7 +37,11 @@ struct Item {
     Scalar scalar = Scalar::Opaque;
     Combiner combiner = Combiner::Sum;
     bool written = false; ///< Of a pointer: the kernel may write through it.
-    bool fixable = false; ///< The kernel takes this value from the macro `macroFor`, if that is defined.
+    /// The kernel takes a number from the macro `macroFor`, if that is defined: a value itself, a reduction's elements
+    /// before its first slot, or a pointer's distance modulo `vectorBytes`.
+    bool fixable = false;
+
+    static constexpr std::uint64_t vectorBytes = 16; ///< Of a GPU's widest load.
 
     [[nodiscard]] bool goesTo() const { return motion == Motion::To || motion == Motion::ToFrom; }
     [[nodiscard]] bool comesBack() const { return motion == Motion::From || motion == Motion::ToFrom; }

@@ -7,6 +7,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 namespace jcl::offload {
@@ -59,8 +60,8 @@ std::vector<Mapping> LoopRunner::borrow(Mappings& mappings, std::span<const Plac
     return borrowed;
 }
 
-void LoopRunner::addPointer(std::size_t index, Mappings& mappings, std::span<const Place> places,
-                            std::vector<Mapping>& borrowed, std::vector<Argument>& arguments) const {
+std::uint64_t LoopRunner::addPointer(std::size_t index, Mappings& mappings, std::span<const Place> places,
+                                     std::vector<Mapping>& borrowed, std::vector<Argument>& arguments) const {
     const Item& item = _directive.items[index];
     Place place = places[index];
     const auto section = std::ranges::find_if(
@@ -82,17 +83,21 @@ void LoopRunner::addPointer(std::size_t index, Mappings& mappings, std::span<con
     if (mapping != nullptr)
         mapping->changed = mapping->changed || item.written;
     arguments.emplace_back(mapping != nullptr ? mapping->buffer : Buffer<std::uint8_t>(0));
-    arguments.emplace_back(mapping != nullptr ? std::int64_t{places[index].base - mapping->bytes.data()} : 0);
+    const std::int64_t distance = mapping != nullptr ? places[index].base - mapping->bytes.data() : 0;
+    arguments.emplace_back(distance);
+    return static_cast<std::uint64_t>(distance) % Item::vectorBytes;
 }
 
-void LoopRunner::addObject(std::size_t index, const Place& place, std::vector<Argument>& arguments) {
+std::uint64_t LoopRunner::addObject(std::size_t index, const Place& place, std::vector<Argument>& arguments) {
     const Item& item = _directive.items[index];
     const ElementType type = typeOf(item.scalar);
     const std::size_t slots = std::max<std::size_t>(place.bytes().size() / type.size, 1);
     if (!_objects.contains(index) || _objects[index].size() != slots)
         _objects[index] = AnyBuffer(type, slots);
     arguments.push_back(objectFor(item, index, _objects[index]));
-    arguments.emplace_back(std::int64_t{(place.begin - place.base) / static_cast<std::int64_t>(type.size)});
+    const std::int64_t first = (place.begin - place.base) / static_cast<std::int64_t>(type.size);
+    arguments.emplace_back(first);
+    return static_cast<std::uint64_t>(first);
 }
 
 Job LoopRunner::jobOf(const Program& program, const std::vector<std::size_t>& counts) const {
@@ -141,17 +146,21 @@ void LoopRunner::run(Target& target, std::span<const Place> places, const long l
         return moveAlways(Item::Motion::From);
 
     std::vector<Mapping> borrowed = borrow(target.mappings, places);
+    std::vector<std::uint64_t> numbers(places.size());
     for (std::size_t i = 0; i < places.size(); ++i) {
-        if (const Item& item = _directive.items[i]; item.role == Role::Value)
-            arguments.emplace_back(typeOf(item.scalar), places[i].bytes());
-        else if (item.role == Role::Size)
-            arguments.emplace_back(places[i].bytes().size());
-        else if (item.role == Role::Pointer)
-            addPointer(i, target.mappings, places, borrowed, arguments);
-        else if (item.role == Role::Reduction)
-            addObject(i, places[i], arguments);
+        const std::span<const std::byte> bytes = places[i].bytes();
+        if (const Item& item = _directive.items[i]; item.role == Role::Value) {
+            arguments.emplace_back(typeOf(item.scalar), bytes);
+            std::memcpy(&numbers[i], bytes.data(), std::min(bytes.size(), sizeof numbers[i]));
+        } else if (item.role == Role::Size) {
+            arguments.emplace_back(bytes.size());
+        } else if (item.role == Role::Pointer) {
+            numbers[i] = addPointer(i, target.mappings, places, borrowed, arguments);
+        } else if (item.role == Role::Reduction) {
+            numbers[i] = addObject(i, places[i], arguments);
+        }
     }
-    Job job = jobOf(_variants.programFor(places), counts).balance(target.policy);
+    Job job = jobOf(_variants.programFor(places, numbers), counts).balance(target.policy);
     for (std::size_t i = 0; i < arguments.size(); ++i)
         job.arg(i, arguments[i]);
     detail::Access::state(job).staysInside = true;

@@ -23,9 +23,10 @@ public:
 
 private:
     [[nodiscard]] std::vector<Mapping> borrow(Mappings& mappings, std::span<const Place> places) const;
-    void addPointer(std::size_t index, Mappings& mappings, std::span<const Place> places,
-                    std::vector<Mapping>& borrowed, std::vector<Argument>& arguments) const;
-    void addObject(std::size_t index, const Place& place, std::vector<Argument>& arguments);
+    /// These two return the item's fixable number.
+    std::uint64_t addPointer(std::size_t index, Mappings& mappings, std::span<const Place> places,
+                             std::vector<Mapping>& borrowed, std::vector<Argument>& arguments) const;
+    std::uint64_t addObject(std::size_t index, const Place& place, std::vector<Argument>& arguments);
     [[nodiscard]] Job jobOf(const Program& program, const std::vector<std::size_t>& counts) const;
     void finishReduction(std::size_t index, Mappings& mappings, const Place& place) const;
 

@@ -21,24 +21,52 @@ Variants::Variants(const Directive& directive)
                                                                           source::LineMap{{{1, directive.file, 1}}})),
       _seen(directive.items.size()) {}
 
-/// Whether its inner loops together have few rounds.
-bool Variants::isShort(std::span<const Place> places) const {
-    constexpr double fewRounds = 512;
+/// Two iterations in a row, on arrays that are apart and long enough.
+protocol::KernelCall Variants::sampleCall(std::span<const Place> places) const {
+    constexpr std::uint64_t plenty = std::uint64_t{1} << 40;
     protocol::KernelCall call;
-    call.arguments.resize(3 * _directive.loops.size());
-    for (std::size_t i = 0; i < places.size(); ++i) {
-        if (const Item::Role role = _directive.items[i].role; role == Item::Role::Value)
-            call.arguments.push_back({valueAt(places[i])});
-        else if (role == Item::Role::Size)
-            call.arguments.push_back({protocol::packed(places[i].bytes().size())});
-        else if (role != Item::Role::Map)
-            call.arguments.resize(call.arguments.size() + 2);
+    const auto add = [&](std::uint64_t number) { call.arguments.push_back({protocol::packed(number)}); };
+    call.range.size[0] = 2;
+    for (const Directive::Loop& loop : _directive.loops) {
+        add(0);
+        add(1);
+        add(&loop == &_directive.loops.back() ? 2 : 1);
     }
-    const auto inference = _analysis->infer(_directive.kernel(), call);
-    return inference && inference->effort() <= fewRounds;
+    for (std::size_t i = 0; i < places.size(); ++i) {
+        const Item::Role role = _directive.items[i].role;
+        if (role == Item::Role::Value) {
+            call.arguments.push_back({valueAt(places[i])});
+        } else if (role == Item::Role::Size) {
+            add(places[i].bytes().size());
+        } else if (role != Item::Role::Map) {
+            call.arguments.emplace_back();
+            if (role == Item::Role::Pointer)
+                call.arguments.back().access = {protocol::BufferId{i + 1}, plenty, {}, {}};
+            add(0);
+        }
+    }
+    return call;
 }
 
-const Program& Variants::programFor(std::span<const Place> places) {
+/// Whether an iteration has few rounds and few bytes of its own. Many bytes become as many gathers, which take a CPU's
+/// driver long to build and gain nothing.
+bool Variants::isShort(std::span<const Place> places) const {
+    constexpr double fewRounds = 512;
+    constexpr std::uint64_t fewBytes = 256;
+    protocol::KernelCall call = sampleCall(places);
+    const auto inference = _analysis->infer(_directive.kernel(), call);
+    if (!inference || inference->effort() > 2 * fewRounds)
+        return false;
+    std::uint64_t bytes = 0;
+    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+        inference->declare(call, i);
+        if (const auto& reach = call.arguments[i].access.pattern.reach)
+            bytes += bytesOf(reach->touched, {0, 2}).size() - bytesOf(reach->touched, {0, 1}).size();
+    }
+    return bytes <= fewBytes;
+}
+
+const Program& Variants::programFor(std::span<const Place> places, std::span<const std::uint64_t> numbers) {
     constexpr std::uint64_t small = 4096;
     constexpr std::size_t mostValues = 2;
     std::string options = _directive.options + " -w";
@@ -46,12 +74,12 @@ const Program& Variants::programFor(std::span<const Place> places) {
     for (std::size_t i = 0; i < places.size(); ++i) {
         if (!_directive.items[i].fixable)
             continue;
-        const auto value = protocol::unpacked<std::uint64_t>(valueAt(places[i]));
+        const std::uint64_t value = numbers[i];
         if (_seen[i].size() <= mostValues)
             _seen[i].insert(value);
         const bool fixed = value <= small && _seen[i].size() <= mostValues;
         options += fixed ? fmt::format(" -D{}={}", macroFor(i), value) : "";
-        allFixed = allFixed && fixed;
+        allFixed = allFixed && (fixed || _directive.items[i].role != Item::Role::Value);
     }
     const auto [program, isNew] = _programs.try_emplace(options);
     if (isNew) {

@@ -9,17 +9,23 @@ namespace jcl::access {
 class Analysis;
 }
 
+namespace jcl::protocol {
+struct KernelCall;
+}
+
 namespace jcl::offload {
 
-/// A loop's program, built for the small numbers that bound its inner loops. A number that keeps changing is left open.
+/// A loop's program, built for the small numbers of its fixable items. A number that keeps changing is left open.
 class Variants {
 public:
     /// The directive must outlive this object.
     explicit Variants(const Directive& directive);
 
-    const Program& programFor(std::span<const Place> places);
+    /// `numbers` has one for each item.
+    const Program& programFor(std::span<const Place> places, std::span<const std::uint64_t> numbers);
 
 private:
+    [[nodiscard]] protocol::KernelCall sampleCall(std::span<const Place> places) const;
     [[nodiscard]] bool isShort(std::span<const Place> places) const;
 
     const Directive& _directive;

@@ -24,9 +24,9 @@ protected:
     }
 
     /// With each loop in equal shares, if it splits.
-    static CommandResult onWorkers(const std::string& program) {
-        return runCommand({program}, {{"JCL_WORKERS", threeWorkers().options().values().at("workers")},
-                                      {"JCL_KEY_FILE", threeWorkers().keyFile()},
+    [[nodiscard]] CommandResult onWorkers(const std::string& program) const {
+        return runCommand({program}, {{"JCL_WORKERS", workers->options().values().at("workers")},
+                                      {"JCL_KEY_FILE", workers->keyFile()},
                                       {"JCL_SPLIT", "always"},
                                       {"JCL_EXPLAIN", "on"}});
     }
@@ -42,6 +42,7 @@ protected:
 
     const std::string jclc = JCL_BIN_DIR "/jclc";
     const TempFolder folder;
+    const launch::LocalCluster* workers = &threeWorkers();
 };
 
 TEST_F(CLoops, GiveWhatGccGives) {
@@ -49,6 +50,22 @@ TEST_F(CLoops, GiveWhatGccGives) {
         const std::string source = fmt::format(JCL_SOURCE_DIR "/tests/compiler/programs/{}.c", name);
         expectAsWithGcc(source, built(jclc, source), 0);
     }
+}
+
+TEST_F(CLoops, FindTheirSectionsOnGpusHoweverTheyAreAligned) {
+    launch::LocalCluster gpus;
+    for (int i = 0; i < 2; ++i)
+        gpus.add({.environment = {{"LD_PRELOAD", JCL_DISGUISE}}});
+    workers = &gpus;
+    const std::string source = folder.write("p.c", R"(int printf(const char*, ...), all[999];
+        int main(void) {
+            for (int first = 0; first < 3; ++first) {
+                #pragma omp target teams distribute parallel for map(all[first : 900])
+                for (int i = first; i < 900; ++i)
+                    all[i] = 3 * all[i] + i;
+            }
+            for (int i = 0; i < 999; ++i) printf("%d\n", all[i]); })");
+    expectAsWithGcc(source, built(jclc, source), 0);
 }
 
 TEST_F(CLoops, OfTheSamplesGiveWhatGccGives) {
@@ -122,6 +139,8 @@ TEST_F(CLoops, AreRefusedWithTheLineAndTheReason) {
         {"", "a[i] = ({ 1; });", "8: error: jclc cannot translate '({ 1; })'"},
         {"", "\n#pragma omp atomic\n++a[0];", "9: error: jclc lacks 'atomic' within a loop; use a reduction"},
         {"reduction(+: a)", "a[i] *= 2;", "8: error: 'a' is reduced"},
+        {"reduction(+: a)", "a[i] = (a[i] + 1) * 2 + 1;", "8: error: 'a' is reduced"},
+        {"reduction(+: a)", "a[i] = 1 - (a[i] + 1);", "8: error: 'a' is reduced"},
         {"reduction(+: a)", "a[i] += a[0];", "8: error: 'a' is reduced"},
         {"reduction(+: a)", "a[0] += 0.5;", "8: error: an integer would be rounded"},
         {"firstprivate(a)", "a[i] = 1;", "8: error: 'a' is a firstprivate array"},

@@ -9,10 +9,14 @@ namespace jcl::compiler {
 using offload::Combiner;
 
 struct Writer::Update {
+    struct Term {
+        std::optional<Syntax> value; ///< None stands for 1.
+        bool subtracts = false;
+    };
+
     Syntax slot;
     Combiner combiner;
-    std::optional<Syntax> value; ///< None stands for 1.
-    bool subtracts = false;
+    std::vector<Term> terms;
 };
 
 namespace {
@@ -64,7 +68,7 @@ std::optional<Writer::Update> Writer::extreme(const Syntax& slot, const Syntax& 
         return std::nullopt;
     for (const std::size_t side : {0, 1}) {
         if (isSame(condition.child(side), value) && isSame(condition.child(1 - side), slot))
-            return Update{slot, ((sign[0] == '<') == (side == 0)) == ifTrue ? Combiner::Min : Combiner::Max, value};
+            return Update{slot, ((sign[0] == '<') == (side == 0)) == ifTrue ? Combiner::Min : Combiner::Max, {{value}}};
     }
     return std::nullopt;
 }
@@ -80,10 +84,18 @@ std::optional<Writer::Update> Writer::assignment(const Syntax& slot, const Synta
     const std::string sign = calls ? value.name() : value.op();
     const std::optional<Combiner> combiner = combinerOf(sign);
     parts.erase(parts.begin(), parts.begin() + (calls ? 1 : 0));
-    for (const std::size_t side : {0, 1}) {
-        if (combiner && parts.size() == 2 && isSame(parts[side], slot) && (side == 0 || sign != "-") &&
-            (*combiner < Combiner::And || !hasEffects(value)))
-            return Update{slot, *combiner, parts[1 - side], sign == "-"};
+    if (!combiner || parts.size() != 2 || (*combiner >= Combiner::And && hasEffects(value)))
+        return std::nullopt;
+    for (std::size_t side = 0; side < (sign == "-" ? 1 : 2); ++side) {
+        std::optional<Update> update;
+        if (isSame(parts[side], slot))
+            update = Update{slot, *combiner, {}};
+        else if (*combiner < Combiner::And) // there an earlier term may guard a later one
+            update = assignment(slot, parts[side].bare());
+        if (update && update->combiner == combiner) {
+            update->terms.push_back({parts[1 - side], sign == "-"});
+            return update;
+        }
     }
     return std::nullopt;
 }
@@ -105,8 +117,8 @@ std::optional<Writer::Update> Writer::updateIn(const Syntax& node) {
     const std::optional<Combiner> combiner = combinerOf(sign.substr(0, sign.size() - 1));
     if (!combiner)
         return std::nullopt;
-    return Update{*slot, *combiner, node.is(CXCursor_UnaryOperator) ? std::nullopt : std::optional(node.child(1)),
-                  sign[0] == '-'};
+    const auto value = node.is(CXCursor_UnaryOperator) ? std::nullopt : std::optional(node.child(1));
+    return Update{*slot, *combiner, {{value, sign[0] == '-'}}};
 }
 
 std::optional<std::string> Writer::fold(const Syntax& node) {
@@ -115,20 +127,23 @@ std::optional<std::string> Writer::fold(const Syntax& node) {
         return std::nullopt;
     const Binding& object = *objectOf(update->slot);
     const CXType type = update->slot.type();
-    if (update->value && update->combiner <= Combiner::Product && !isFloating(type) &&
-        isFloating(update->value->bare().type()))
-        node.reject("an integer would be rounded after each update; convert the value first");
-    if ((update->combiner == Combiner::Min || update->combiner == Combiner::Max) &&
-        !keepsOrder(update->value->bare().type(), type))
-        node.reject("the value may not fit the array's elements; convert it first");
     std::string index = "-" + object.firstSlot;
     for (Syntax part = update->slot; part.is(CXCursor_ArraySubscriptExpr); part = part.child(0).bare())
         index += fmt::format(" + {}L * {}", clang_Type_getSizeOf(part.type()) / clang_Type_getSizeOf(type),
                              expression(part.child(1)));
-    const std::string value = update->value ? expression(*update->value) : "1";
-    return fmt::format("{{ const long slot = {}; const {} = {}{}; jcl_fold({}, slot, {}value); }}\n", index,
-                       _library.types.declare(type, "value", node), update->combiner >= Combiner::And ? "0 != " : "",
-                       value, object.text, update->subtracts ? "-" : "");
+    std::string folds;
+    for (const auto& [value, subtracts] : update->terms) {
+        if (value && update->combiner <= Combiner::Product && !isFloating(type) && isFloating(value->bare().type()))
+            node.reject("an integer would be rounded after each update; convert the value first");
+        if ((update->combiner == Combiner::Min || update->combiner == Combiner::Max) &&
+            !keepsOrder(value->bare().type(), type))
+            node.reject("the value may not fit the array's elements; convert it first");
+        folds +=
+            fmt::format("{{ const {} = {}{}; jcl_fold({}, slot, {}value); }} ",
+                        _library.types.declare(type, "value", node), update->combiner >= Combiner::And ? "0 != " : "",
+                        value ? expression(*value) : "1", object.text, subtracts ? "-" : "");
+    }
+    return fmt::format("{{ const long slot = {}; {}}}\n", index, folds);
 }
 
 } // namespace jcl::compiler

@@ -212,25 +212,29 @@ private:
         if (points && mapped != nullptr && !mapped->isSection)
             use.reject(fmt::format("'{0}' is a pointer, so its map needs a section, such as {0}[0:COUNT]", use.name()));
         const bool sized = !points && mapped == nullptr && variable.type().kind != CXType_IncompleteArray;
-        addItem({.name = use.name(), .role = Item::Role::Pointer},
-                fmt::format(fmt::runtime(sized    ? "&{0}, &{0}, &{0} + 1"
-                                         : points ? "{0}, {0}, {0}"
-                                                  : "&{0}, &{0}, &{0}"),
-                            use.name()));
+        const std::size_t index = addItem({.name = use.name(), .role = Item::Role::Pointer, .fixable = true},
+                                          fmt::format(fmt::runtime(sized    ? "&{0}, &{0}, &{0} + 1"
+                                                                   : points ? "{0}, {0}, {0}"
+                                                                            : "&{0}, &{0}, &{0}"),
+                                                      use.name()));
         const CXType pointee = indexed ? elementOf(variable.type()) : variable.type();
         _parameters.push_back(fmt::format("global uchar* {0}data, long {0}shift", name));
+        // The mask changes nothing. It shows a GPU's compiler which loads may be joined.
+        _prologue += fmt::format("global uchar* {0}base = {0}data + {0}shift;\n#if defined({1}) && !defined(JCL_CPU)\n"
+                                 "{0}base = (global uchar*)((ulong){0}base & -{2}UL) + {1};\n#endif\n",
+                                 name, offload::macroFor(index), Item::vectorBytes);
         if (isOfVaryingSize(pointee))
             return addRows(use);
-        _prologue += fmt::format("{0} = ({1})({2}data + {2}shift);\n",
-                                 _library.types.declarePointer(pointee, name, use, Region::Global),
-                                 _library.types.declarePointer(pointee, {}, use, Region::Global), name);
+        _prologue +=
+            fmt::format("{} = ({}){}base;\n", _library.types.declarePointer(pointee, name, use, Region::Global),
+                        _library.types.declarePointer(pointee, {}, use, Region::Global), name);
         _bindings[variable] = {indexed ? name : "(*" + name + ")", points ? Region::Private : Region::Global,
                                points ? std::optional(Region::Global) : std::nullopt};
     }
 
     /// An array of arrays whose lengths are known only as the program runs.
     void addRows(const Syntax& use) {
-        Binding binding{fmt::format("({0}data + {0}shift)", deviceName(use.name())), Region::Global, Region::Global};
+        Binding binding{deviceName(use.name()) + "base", Region::Global, Region::Global};
         std::string rows = use.name();
         for (CXType row = elementOf(use.declaration().type()); isOfVaryingSize(row);
              row = elementOf(row), rows += "[0]") {
@@ -249,6 +253,7 @@ private:
             type = elementOf(type);
         Item item = entry.item;
         item.scalar = scalarOf(type);
+        item.fixable = isAddress(variable.type());
         if (item.scalar == Scalar::Opaque || (type.kind == CXType_Bool && item.combiner <= Combiner::Product))
             use.reject(
                 fmt::format("jclc cannot reduce '{}', which holds {}", use.name(), taken(clang_getTypeSpelling(type))));
@@ -264,6 +269,7 @@ private:
                 fmt::format("{0}{1}({0}a, {0}b) {{ return a {2} b; }}\n", slot, offload::combinerFor(index),
                             signs.at(static_cast<int>(item.combiner) - static_cast<int>(Combiner::BitAnd)));
         if (isAddress(variable.type())) {
+            _prologue += Binding{.text = name + "first", .macro = offload::macroFor(index)}.fixing();
             _bindings[variable] = {name + "object", Region::Private, Region::Private, item.combiner, name + "first"};
             return;
         }

@@ -49,7 +49,7 @@ static void reduce(const int* values, int count, int bins) {
         parity ^= x;
         all = all && x >= 0;
         counts[1 + x % bins]++;
-        counts[1] = 2 + counts[1];
+        counts[1] = 2 + counts[1] - x % 3 + i;
         most[i % 3][x % 4] = fmaxf(most[i % 3][x % 4], (float)x);
         if (fewest[i % 4] > (short)(x % 200))
             fewest[i % 4] = (short)(x % 200);
@@ -93,10 +93,10 @@ int main(void) {
     reduce(one, 0, 3);
     follow(36, 25, (int(*)[25])one);
 
-    /* Two names for one array, and a section that does not begin at its base. */
+    /* Two names for one array, and a section that begins neither at its base nor a whole vector from there. */
     int *low = one, *high = one + 300;
-#pragma omp target teams distribute parallel for map(low[100 : 500], high[0 : 300])
-    for (int i = 100; i < 300; ++i)
+#pragma omp target teams distribute parallel for map(low[101 : 499], high[0 : 300])
+    for (int i = 101; i < 300; ++i)
         high[i] += low[i];
 
 #pragma omp target enter data map(to : low[600 : 300])
