@@ -3,11 +3,11 @@
 #include <jcl/api/Access.h>
 #include <jcl/jcl.h>
 #include <jcl/offload/Combining.h>
+#include <jcl/protocol/Bytes.h>
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 namespace jcl::offload {
@@ -151,7 +151,7 @@ void LoopRunner::run(Target& target, std::span<const Place> places, const long l
         const std::span<const std::byte> bytes = places[i].bytes();
         if (const Item& item = _directive.items[i]; item.role == Role::Value) {
             arguments.emplace_back(typeOf(item.scalar), bytes);
-            std::memcpy(&numbers[i], bytes.data(), std::min(bytes.size(), sizeof numbers[i]));
+            numbers[i] = protocol::unpacked<std::uint64_t>(places[i].chars());
         } else if (item.role == Role::Size) {
             arguments.emplace_back(bytes.size());
         } else if (item.role == Role::Pointer) {

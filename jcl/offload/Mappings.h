@@ -15,6 +15,7 @@ struct Place {
     std::byte* end;
 
     [[nodiscard]] std::span<std::byte> bytes() const { return {begin, end}; }
+    [[nodiscard]] std::string_view chars() const { return {reinterpret_cast<const char*>(begin), bytes().size()}; }
     [[nodiscard]] bool overlaps(std::span<std::byte> other) const {
         return begin < other.data() + other.size() && other.data() < end;
     }

@@ -8,13 +8,6 @@
 #include <fmt/core.h>
 
 namespace jcl::offload {
-namespace {
-
-std::string valueAt(const Place& place) {
-    return {reinterpret_cast<const char*>(place.begin), place.bytes().size()};
-}
-
-} // namespace
 
 Variants::Variants(const Directive& directive)
     : _directive(directive), _analysis(std::make_shared<access::Analysis>(access::decoded(directive.summary).value(),
@@ -35,7 +28,7 @@ protocol::KernelCall Variants::sampleCall(std::span<const Place> places) const {
     for (std::size_t i = 0; i < places.size(); ++i) {
         const Item::Role role = _directive.items[i].role;
         if (role == Item::Role::Value) {
-            call.arguments.push_back({valueAt(places[i])});
+            call.arguments.push_back({std::string(places[i].chars())});
         } else if (role == Item::Role::Size) {
             add(places[i].bytes().size());
         } else if (role != Item::Role::Map) {
