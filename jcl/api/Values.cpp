@@ -1,5 +1,6 @@
 #include <jcl/api/Values.h>
 
+#include <jcl/protocol/Bytes.h>
 #include <jcl/source/TypeNames.h>
 
 #include <Poco/StringTokenizer.h>
@@ -47,7 +48,7 @@ std::string parseNumber(Scalar scalar, std::string_view text) {
         const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
         if (error != std::errc() || end != text.data() + text.size())
             throw ArgumentError(fmt::format("the type {} cannot hold '{}'", source::BuiltinType{scalar}.name(), text));
-        return std::string(reinterpret_cast<const char*>(&value), sizeof value);
+        return protocol::packed(value);
     });
 }
 

@@ -1,5 +1,7 @@
 #include <jcl/plan/Crew.h>
 
+#include <jcl/protocol/Bytes.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -46,7 +48,7 @@ Crew crewFor(const KernelCall& call, const Member& member, const Signature& sign
 }
 
 LaunchArgument numberArgument(std::uint64_t number) {
-    return {.value = {reinterpret_cast<const char*>(&number), sizeof number}};
+    return {.value = protocol::packed(number)};
 }
 
 void launchAsCrew(Launch& launch, const Crew& crew) {
