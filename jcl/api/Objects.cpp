@@ -16,6 +16,11 @@ bool isIndexed(const Access::ArgumentState& argument) {
     return argument.function.empty() && (argument.op == Operator::ArgMin || argument.op == Operator::ArgMax);
 }
 
+bool sumsDoubles(const Access::ArgumentState& argument) {
+    return argument.function.empty() && argument.op == Operator::Sum &&
+           Access::state(argument.buffer).type.scalar == Scalar::Double;
+}
+
 source::ObjectTerms termsOf(std::size_t index, const Access::ArgumentState& argument, bool generated) {
     constexpr std::uint64_t mostBytes = std::uint64_t{1} << 40;
     const Access::BufferState& buffer = Access::state(argument.buffer);
@@ -100,8 +105,13 @@ Runnable runnableOf(const Access::JobState& job, const std::vector<Device>& devi
     const auto& own = Access::state(job.kernel.program());
     Generated& generated = *own.generated;
     const std::lock_guard lock(generated.mutex);
-    if (job.elementwise)
-        terms.cachedBytes = cachedBytesOf(job, needsOf(job, generated));
+    if (job.elementwise) {
+        const source::StepNeeds& needs = needsOf(job, generated);
+        terms.cachedBytes = cachedBytesOf(job, needs);
+        for (source::ObjectTerms& object : terms.objects)
+            object.widens = sumsDoubles(Access::state(*job.arguments[object.argument])) &&
+                            std::ranges::count(needs.floatObjects, object.argument) != 0;
+    }
     const source::RowPlan plan(terms);
     auto found = generated.programs.find(terms);
     if (found == generated.programs.end()) {
@@ -125,6 +135,8 @@ void checkObject(const Access::ArgumentState& argument, const protocol::Paramete
             throw ArgumentError("ArgMin and ArgMax compare single numbers");
         return;
     }
+    if (generated && number && parameter.scalar == Scalar::Float && sumsDoubles(argument))
+        return;
     checkElements(parameter, buffer.type);
     if (!argument.function.empty()) {
         if (result.size != 0 && result.size != argument.value.size())

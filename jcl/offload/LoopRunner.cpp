@@ -28,9 +28,9 @@ std::size_t countOf(Directive::Loop::Test test, __int128_t first, __int128_t bou
 
 void explain(const Directive& directive, const Report& report) {
     for (const DeviceReport& device : report.devices())
-        fmt::print(stderr, "jcl: {}:{}: {} iterations on {} ({}){}{}\n", directive.file, directive.line, device.items(),
-                   device.device().name(), device.device().worker(), device.leftOut().empty() ? "" : ": ",
-                   device.leftOut());
+        fmt::print(stderr, "jcl: {}:{}: {} iterations on {} ({}) in {:.3f} ms{}{}\n", directive.file, directive.line,
+                   device.items(), device.device().name(), device.device().worker(), 1e3 * device.busySeconds(),
+                   device.leftOut().empty() ? "" : ": ", device.leftOut());
 }
 
 } // namespace

@@ -107,7 +107,8 @@ private:
         const std::string result = custom ? typeCombinedBy(object.function) : BuiltinType{object.scalar}.name();
         const Steps::Parameter* parameter =
             object.argument < _parameters.size() ? &_parameters[object.argument] : nullptr;
-        const std::string value = parameter != nullptr && plan.kind >= Kind::Indexed ? parameter->objectType : result;
+        const std::string value =
+            parameter != nullptr && (plan.kind >= Kind::Indexed || object.widens) ? parameter->objectType : result;
         _objects += fmt::format("typedef {1} jcl_value_{0};\ntypedef {2} jcl_result_{0};\n", k, value, result);
         const auto define = [&](std::string_view name, const auto& text) {
             _objects += fmt::format("#define JCL_{}_{} {}\n", name, k, text);
@@ -237,10 +238,12 @@ std::string kernelFor(const std::string& function) {
 
 StepNeeds needsOf(const Expanded& program, const std::string& function) {
     const std::vector<Steps::Parameter> parameters = Steps(program.text, program.options).parametersOf(function);
-    StepNeeds needs{{}, mostIndexOf(parameters)};
+    StepNeeds needs{{}, mostIndexOf(parameters), {}};
     for (std::size_t i = 1; i < parameters.size(); ++i) {
         if (parameters[i].cached)
             needs.cachedArguments.push_back(i - 1);
+        if (parameters[i].objectType == "float")
+            needs.floatObjects.push_back(i - 1);
     }
     return needs;
 }

@@ -12,6 +12,7 @@ std::string kernelFor(const std::string& function);
 struct StepNeeds {
     std::vector<std::size_t> cachedArguments; ///< Those that it takes as `jcl_cached`.
     std::uint64_t mostIndex;                  ///< That its first parameter can hold.
+    std::vector<std::size_t> floatObjects;    ///< The arguments that it takes as `jcl_object(float)`.
 };
 
 /// Throws ArgumentError if the program has no such function, or its first parameter is no index.

@@ -48,8 +48,13 @@ ObjectPlan planOf(const ObjectTerms& object, const ReductionTerms& terms) {
         return {Kind::Indexed, Scalar::Opaque, 16, true, byLock};
     if (protocol::isInteger(object.scalar))
         return integerPlan(object, terms);
-    if (object.scalar == Scalar::Float && object.op == Operator::Sum && !terms.function.empty())
-        return {terms.doubles ? Kind::Number : Kind::Pair, Scalar::Double, 8, false, swapFor(8, terms), true};
+    if ((object.scalar == Scalar::Float || object.widens) && object.op == Operator::Sum && !terms.function.empty())
+        return {terms.doubles || object.widens ? Kind::Number : Kind::Pair,
+                Scalar::Double,
+                8,
+                false,
+                swapFor(8, terms),
+                true};
     return {Kind::Number, object.scalar, object.resultBytes, false, swapFor(object.resultBytes, terms)};
 }
 

@@ -17,6 +17,7 @@ struct ObjectTerms {
     Operator op;
     std::string function; ///< If not empty, it takes the place of `op`.
     std::string identity; ///< Of that function.
+    bool widens = false;  ///< It sums floats into a buffer of doubles.
 
     auto operator<=>(const ObjectTerms&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
 };

@@ -85,6 +85,14 @@ TEST_F(Steps, MayFoldManyTimesOrNotAtAll) {
     EXPECT_EQ(many.read(), expected);
 }
 
+TEST_F(Steps, FloatsMaySumIntoDoubles) {
+    const Buffer<double> sums(40);
+    run("void f(size_t i, jcl_object(float) sums) { jcl_fold(sums, 39, i == 0 ? 0x1p40f : 1.0f); }",
+        reduce(sums, Operator::Sum));
+    EXPECT_EQ(sums.read().back(), 0x1p40 + 9);
+    EXPECT_THROW(run("void f(size_t i, jcl_object(float) least) {}", reduce(sums, Operator::Min)), ArgumentError);
+}
+
 TEST_F(Steps, ASlotWithNoValueHoldsTheIdentity) {
     const Buffer<std::int8_t> least(2);
     const Buffer<std::uint16_t> greatest(2);

@@ -138,6 +138,8 @@ std::optional<std::string> Writer::fold(const Syntax& node) {
         if ((update->combiner == Combiner::Min || update->combiner == Combiner::Max) &&
             !keepsOrder(value->bare().type(), type))
             node.reject("the value may not fit the array's elements; convert it first");
+        if (!value || scalarOf(value->bare().type()) != Scalar::Float)
+            _library.wideObjects.insert(object.text);
         folds +=
             fmt::format("{{ const {} = {}{}; jcl_fold({}, slot, {}value); }} ",
                         _library.types.declare(type, "value", node), update->combiner >= Combiner::And ? "0 != " : "",

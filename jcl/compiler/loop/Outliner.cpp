@@ -61,6 +61,10 @@ public:
                          ";\n";
         }
         const std::string body = writer.statement(_nest.body);
+        for (const auto& [object, parameter] : _arraySums) {
+            if (!_library.wideObjects.contains(object)) // a GPU adds floats faster, and exactly
+                _parameters[parameter].replace(0, _parameters[parameter].find(')'), "jcl_object(float");
+        }
         const std::string counters = this->counters();
         return fmt::format("{}{}{}{}void {}({}{}) {{\n{}{}do {{\n{}}} while (0);\n{}}}\n",
                            _library.types.usesDoubles() ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
@@ -270,6 +274,8 @@ private:
                             signs.at(static_cast<int>(item.combiner) - static_cast<int>(Combiner::BitAnd)));
         if (isAddress(variable.type())) {
             _prologue += Binding{.text = name + "first", .macro = offload::macroFor(index)}.fixing();
+            if (item.combiner == Combiner::Sum && item.scalar == Scalar::Double)
+                _arraySums.emplace(name + "object", _parameters.size() - 1);
             _bindings[variable] = {name + "object", Region::Private, Region::Private, item.combiner, name + "first"};
             return;
         }
@@ -289,6 +295,7 @@ private:
     std::vector<Syntax> _privates;
     std::map<std::string, Syntax> _copied; // by name
     std::vector<std::string> _parameters;
+    std::map<std::string, std::size_t> _arraySums; // the objects that sum doubles, with their parameters
     std::string _prologue;
     std::string _epilogue;
     bool _reduces = false;

@@ -10,6 +10,20 @@ namespace jcl::compiler {
 namespace {
 
 constexpr const char* unrolled = "#if UNROLL\n#pragma unroll\n#endif\n";
+// PoCL 5 vectorizes only the loops that ask for it.
+constexpr const char* vectorized = "#if UNROLL\n#pragma unroll\n#elif defined(JCL_CPU)\n"
+                                   "#pragma clang loop vectorize(enable) unroll(disable)\n#endif\n";
+
+/// Whether it is an element whose last index is the counter, or that plus something else.
+bool movesWith(const Syntax& element, const Syntax& counter) {
+    if (!element.is(CXCursor_ArraySubscriptExpr))
+        return false;
+    const Syntax index = element.child(1).bare();
+    const auto isCounter = [&](const Syntax& part) { return part.is(CXCursor_DeclRefExpr) && part.names(counter); };
+    return std::ranges::count_if(element.all(), isCounter) == 1 &&
+           (index.names(counter) ||
+            (index.op() == "+" && (index.child(0).names(counter) || index.child(1).names(counter))));
+}
 
 [[noreturn]] void rejectKind(const Syntax& node) {
     constexpr std::size_t shown = 40;
@@ -94,10 +108,22 @@ std::string Writer::declaration(const Syntax& variable) {
                        value ? " = " + expression(*value) : "");
 }
 
+/// A loop that is told to vectorize may add its terms in another order, so no two rounds may change one number.
+bool Writer::changesOwnElements(const Syntax& body, const Syntax& step) const {
+    const std::optional<Syntax> counter = step.bare().changed();
+    return counter && counter->is(CXCursor_DeclRefExpr) && std::ranges::all_of(body.all(), [&](const Syntax& part) {
+               const std::optional<Syntax> changed = part.changed();
+               return !part.is(CXCursor_ForStmt) && !part.is(CXCursor_CallExpr) &&
+                      (!changed || (movesWith(*changed, counter->declaration()) && objectOf(*changed) == nullptr));
+           });
+}
+
 std::string Writer::forLoop(const Syntax& node) {
     const auto [start, test, step] = node.clauses();
     std::string text = "{\n" + (start ? statement(*start) : "");
-    text += fmt::format("{}for (; {}; ", unrolled, test ? expression(*test) : "");
+    text +=
+        fmt::format("{}for (; {}; ", step && changesOwnElements(node.children().back(), *step) ? vectorized : unrolled,
+                    test ? expression(*test) : "");
     text += (step ? expression(*step) : "") + ") {\n";
     return text + statement(node.children().back()) + "}\n}\n";
 }

@@ -19,6 +19,7 @@ struct Library {
     /// One for each way that its pointers point, and that macros give its numbers.
     std::map<std::tuple<Syntax, std::vector<Region>, std::vector<std::string>>, Function> functions;
     std::map<Syntax, std::string> tables; ///< Constant variables.
+    std::set<std::string> wideObjects;    ///< Those into which something other than a float is folded.
 };
 
 /// How a variable is written in the body.
@@ -52,6 +53,7 @@ public:
 private:
     std::string block(const Syntax& node);
     std::string declaration(const Syntax& variable);
+    [[nodiscard]] bool changesOwnElements(const Syntax& body, const Syntax& step) const;
     std::string forLoop(const Syntax& node);
     std::string branching(const Syntax& node);
     std::string operation(const Syntax& node);

@@ -16,6 +16,14 @@ std::vector<cl::Device> allDevices() {
     return all;
 }
 
+cl::Device firstDevice() {
+    const cl::Device device = allDevices().at(0);
+    const std::string platform = cl::Platform(device.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_NAME>();
+    if (std::getenv("JCL_WORKERS") != nullptr && platform != "JCL")
+        throw std::runtime_error("the ICD loader has put " + platform + " before the grid");
+    return device;
+}
+
 cl::Device deviceNamed(const std::string& name) {
     for (const cl::Device& device : allDevices())
         if (device.getInfo<CL_DEVICE_NAME>().find(name) != std::string::npos) // Drivers pad names with spaces.

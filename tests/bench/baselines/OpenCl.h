@@ -15,6 +15,9 @@ namespace jcl::benchmarks {
 /// The devices of every platform.
 std::vector<cl::Device> allDevices();
 
+/// As a plain program takes it. Throws if workers are named, and it is none of theirs.
+cl::Device firstDevice();
+
 /// The first device of that name. Throws if there is none.
 cl::Device deviceNamed(const std::string& name);
 

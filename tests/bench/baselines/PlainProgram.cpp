@@ -58,7 +58,7 @@ std::vector<std::string> asPlainProgram(std::vector<std::string> words, const st
 
 void PlainProgram::serve(const std::string& name, std::size_t items) {
     Subprocess::limitLife(lifeSeconds);
-    const cl::Device device = allDevices().at(0);
+    const cl::Device device = firstDevice();
     const std::size_t side = wholeGroups(static_cast<std::size_t>(std::sqrt(items)), Stencil::group);
     if (name == "nbody" || name == "stencil")
         serveSteps(device, *(name == "nbody" ? makeNBody(items) : std::make_unique<Stencil>(side, side)));

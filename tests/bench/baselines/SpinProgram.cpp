@@ -24,7 +24,7 @@ std::vector<std::string> asSpinProgram(std::vector<std::string> words) {
 
 void SpinProgram::serve() {
     Subprocess::limitLife(lifeSeconds);
-    const cl::Context context(allDevices().at(0));
+    const cl::Context context(firstDevice());
     const cl::CommandQueue queue(context);
     cl::Kernel kernel = build(context, spin::source, "spin");
     std::vector<cl_uint> words(2 * spin::items);
