@@ -5,6 +5,7 @@
 #include <jcl/protocol/Seal.h>
 #include <jcl/system/CacheFile.h>
 #include <jcl/system/ChildProcess.h>
+#include <transport/Ranks.h>
 
 #include <fmt/core.h>
 
@@ -12,6 +13,7 @@ namespace jcl::access {
 
 Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder) {
     constexpr std::chrono::seconds limit(10);
+    const transport::Aside aside;
     try {
         const std::string compiler = launch::installedProgram("jclc");
         static const std::uint64_t version = protocol::checksumOf(system::readCached(compiler));

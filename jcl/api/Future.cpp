@@ -53,12 +53,15 @@ void Future::wait() const {
 
 bool Future::wait(std::chrono::duration<double> limit) const {
     const State& state = Access::state(*this);
+    const auto ended = [](const auto& receipt) { return receipt->reached(Stage::Ended); };
+    if (std::ranges::all_of(state.receipts, ended))
+        return true;
+    if (const auto engine = state.engine.lock(); engine && engine->isReplica())
+        return engine->conferUntil([&] { return std::ranges::all_of(state.receipts, ended); }, limit.count());
+    else if (engine) // NOLINT(readability-else-after-return)
+        engine->hurry();
     const auto start = std::chrono::steady_clock::now();
     return std::ranges::all_of(state.receipts, [&](const auto& receipt) {
-        if (receipt->reached(Stage::Ended))
-            return true;
-        if (const auto engine = state.engine.lock())
-            engine->hurry();
         return receipt->await(Stage::Ended, limit - (std::chrono::steady_clock::now() - start));
     });
 }

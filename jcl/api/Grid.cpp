@@ -30,10 +30,12 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     auto engine = std::make_shared<engine::Engine>(
         settings, settings.recovers(), std::ranges::count(workers, protocol::localWorker) < std::ssize(workers));
     engine->join(connections);
-    engine->employ(std::make_unique<engine::Keeper>(*engine, std::move(connector),
-                                                    [devices](const auto& info) { devices->add({info}); }));
-    engine->keeper().start();
-    if (std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)
+    if (!engine->isReplica()) {
+        engine->employ(std::make_unique<engine::Keeper>(*engine, std::move(connector),
+                                                        [devices](const auto& info) { devices->add({info}); }));
+        engine->keeper().start();
+    }
+    if (engine->isReplica() || std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
     return Access::make<Grid>({std::move(engine), std::move(devices), settings.inferenceCache()});
 }
@@ -59,6 +61,8 @@ const std::vector<Device>& Grid::devices() const& {
 }
 
 std::vector<Device> Grid::add(const std::string& worker) const {
+    if (Access::state(*this).engine->isReplica())
+        throw ArgumentError("no worker can join a replicated program");
     std::vector<Device> added;
     for (const protocol::DeviceId id : Access::state(*this).engine->keeper().add(worker))
         added.push_back(devices()[id.value]);
@@ -79,8 +83,7 @@ std::vector<Share> Grid::shares(const Job& job) const {
     const State& grid = Access::state(*this);
     const auto [call, program, refutation] = detail::checkJob(Access::state(job), grid);
     const auto receipt = grid.engine->run(protocol::RunJob{{}, call, true});
-    grid.engine->hurry();
-    receipt->await(engine::Receipt::Stage::Ended);
+    grid.engine->await(*receipt);
     visitBuffers(job, *call, [](Access::BufferState& buffer, bool /*written*/) { buffer.giveBack(); });
     detail::throwIf(receipt->outcome.failure, Access::state(program).lines);
     std::vector<Share> shares;

@@ -116,8 +116,7 @@ private:
         _whole.only = steps;
         _whole.anyDevice = false;
         const auto receipt = _grid.engine->run(protocol::RunJob{{}, std::make_shared<KernelCall>(_whole)});
-        _grid.engine->hurry();
-        receipt->await(engine::Receipt::Stage::Ended);
+        _grid.engine->await(*receipt);
         detail::throwIf(receipt->outcome.failure, Access::state(_program).lines);
         std::erase_if(_whole.devices,
                       [&](protocol::DeviceId id) { return receipt->outcome.tallies[id.value].items == 0; });

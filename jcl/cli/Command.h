@@ -19,7 +19,7 @@ struct Flag {
 struct Command {
     std::string_view name;
     std::string_view usage;
-    std::string_view summary;
+    std::string_view summary; ///< Empty for one that only `jcl launch` runs.
     std::vector<Flag> flags;
 
     /// Returns the exit status, or throws.
@@ -37,5 +37,7 @@ Command devicesCommand();
 Command keygenCommand();
 Command launchCommand();
 Command benchCommand();
+Command nodeCommand();
+Command rankCommand();
 
 } // namespace jcl::cli

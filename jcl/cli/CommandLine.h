@@ -30,6 +30,11 @@ public:
     /// The value of a flag that it has.
     [[nodiscard]] const std::string& value(const std::string& flag) const { return _flags.at(flag).front(); }
 
+    /// Of a repeatable flag.
+    [[nodiscard]] std::vector<std::string> values(const std::string& flag) const {
+        return has(flag) ? _flags.at(flag) : std::vector<std::string>();
+    }
+
     /// The values of a repeatable flag, each written NAME=VALUE.
     [[nodiscard]] std::map<std::string, std::string> assignments(const std::string& flag) const;
 

@@ -1,37 +1,58 @@
+#include <jcl/Error.h>
 #include <jcl/cli/CommandLine.h>
-#include <jcl/cli/SignalTrap.h>
-#include <jcl/launch/LocalCluster.h>
+#include <jcl/cli/Foreground.h>
+#include <jcl/launch/Installation.h>
 #include <jcl/launch/Platforms.h>
+#include <jcl/launch/RemoteCluster.h>
 #include <jcl/settings/Settings.h>
 #include <jcl/system/Cores.h>
 
-#include <fmt/core.h>
+#include <Poco/StringTokenizer.h>
+#include <fmt/format.h>
 
-#include <spawn.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <charconv>
 #include <cstdlib>
-#include <cstring>
 #include <optional>
-#include <system_error>
 
 namespace jcl::cli {
 namespace {
 
-std::size_t workerCount(const CommandLine& line) {
-    constexpr std::size_t most = 256;
-    const std::string& text = line.value("local");
+using launch::Words;
+
+std::size_t countOf(const CommandLine& line, const std::string& flag, std::size_t most) {
+    const std::string& text = line.value(flag);
     std::size_t count = 0;
     const char* end = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
     if (end != text.data() + text.size() || count < 1 || count > most)
-        throw UsageError(fmt::format("--local takes a number of workers from 1 to {}, not \"{}\"", most, text));
-    for (const char* setting : {"workers", "key-file"})
-        if (line.options().values().contains(setting))
-            throw UsageError(fmt::format("--local makes its own workers and key, so --{} cannot go with it", setting));
+        throw UsageError(fmt::format("--{} takes a number of {} from 1 to {}, not \"{}\"", flag,
+                                     flag == "mpi" ? "ranks" : "workers", most, text));
     return count;
+}
+
+/// The flag that says how to start the workers. Empty if there is none.
+std::string wayOf(const CommandLine& line) {
+    std::string way;
+    for (const char* flag : {"local", "ssh", "slurm", "mpi"}) {
+        if (line.has(flag) && !way.empty())
+            throw UsageError(fmt::format("--{} and --{} exclude each other", way, flag));
+        way = line.has(flag) ? flag : way;
+    }
+    for (const char* setting : {"workers", "key-file"}) {
+        if (!way.empty() && line.options().values().contains(setting))
+            throw UsageError(
+                fmt::format("--{} makes its own workers and key, so --{} cannot go with it", way, setting));
+    }
+    for (const char* flag : {"replicated", "host", "hostfile"}) {
+        if (line.has(flag) && way != "mpi")
+            throw UsageError(fmt::format("--{} needs --mpi", flag));
+    }
+    for (const char* flag : {"pass", "interface", "remote-jcl"}) {
+        if (line.has(flag) && (way.empty() || way == "local"))
+            throw UsageError(fmt::format("--{} needs --ssh, --slurm or --mpi", flag));
+    }
+    if (line.has("replicated") && line.has("interface"))
+        throw UsageError("with --replicated MPI chooses the network, so --interface cannot go with it");
+    return way;
 }
 
 /// Hands settings on to the programs that this one starts.
@@ -41,54 +62,81 @@ void exportSettings(const Options& options) {
             ::setenv(setting.variable().c_str(), found->second.c_str(), 1);
 }
 
-void startWorkers(launch::LocalCluster& cluster, std::size_t count, const SignalTrap& trap) {
-    const std::vector<int> cores = system::allowedCores();
-    for (std::size_t i = 0; i < count; ++i) {
-        launch::WorkerSetup setup;
-        if (cores.size() >= count)
-            setup.cores.assign(cores.data() + i * cores.size() / count, cores.data() + (i + 1) * cores.size() / count);
-        cluster.add(setup);
-        trap.check();
+/// `arguments` are those of `jcl` on each node.
+std::vector<launch::Starter> startersOf(const CommandLine& line, Words arguments) {
+    arguments.insert(arguments.begin(), line.has("remote-jcl") ? line.value("remote-jcl") : system::ownProgram());
+    Words options = line.values("pass");
+    for (const std::string flag : {"host", "hostfile"}) {
+        if (line.has(flag))
+            options.insert(options.end(), {"--" + flag, line.value(flag)});
     }
+    if (line.has("mpi"))
+        return {launch::mpiStarter(countOf(line, "mpi", 65536), options, arguments, !line.has("replicated"))};
+    if (line.has("slurm"))
+        return {launch::slurmStarter(options, arguments)};
+    using Poco::StringTokenizer;
+    const StringTokenizer hosts(line.value("ssh"), ", \n",
+                                StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY);
+    if (hosts.count() == 0)
+        throw UsageError("--ssh takes the names of hosts, separated by commas");
+    return launch::sshStarters({hosts.begin(), hosts.end()}, options, arguments);
 }
 
-/// Returns the program's status as a shell gives it.
-int runProgram(std::vector<std::string> words, const SignalTrap& trap) {
-    std::vector<char*> argv;
-    argv.reserve(words.size() + 1);
-    for (std::string& word : words)
-        argv.push_back(word.data());
-    argv.push_back(nullptr);
+int runOnGrid(const CommandLine& line, const SignalTrap& trap) {
+    const launch::OnlyPlatform platform;
+    return runProgram(line.operands(), trap);
+}
 
-    pid_t child = 0;
-    if (const int error = ::posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ); error != 0) {
-        fmt::print(stderr, "jcl: cannot run {}: {}\n", words[0], std::strerror(error));
-        return error == ENOENT ? 127 : 126;
+int launchHere(const CommandLine& line, std::size_t count, const SignalTrap& trap) {
+    launch::LocalCluster cluster;
+    for (std::size_t i = 0; i < count; ++i) {
+        cluster.add({.cores = system::shareOfCores(i, count)});
+        trap.check();
     }
-    trap.forwardTo(child);
-    int status = 0;
-    if (::waitpid(child, &status, 0) < 0)
-        throw std::system_error(errno, std::generic_category(), "cannot wait for " + words[0]);
-    trap.forwardTo(0);
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    exportSettings(cluster.options());
+    return runOnGrid(line, trap);
+}
+
+int launchOnNodes(const CommandLine& line, const settings::Settings& settings, const SignalTrap& trap) {
+    launch::Invitation invitation;
+    invitation.addresses = launch::ownAddresses(line.has("interface") ? line.value("interface") : "");
+    if (line.has("interface") && invitation.addresses.empty())
+        throw Error(fmt::format("this machine has no IPv4 address on the interface '{}'", line.value("interface")));
+    for (const std::string name : {"cores", "memory", "encrypt"}) {
+        if (line.options().values().contains(name))
+            invitation.flags.push_back(fmt::format("--{}={}", name, settings.text(name)));
+    }
+    const bool requiresAll = settings.requiresAll();
+    const launch::RemoteCluster cluster(startersOf(line, {"node"}), invitation, [&] { trap.check(); });
+    if (cluster.workers().empty() || (requiresAll && !cluster.failures().empty()))
+        throw Error(fmt::to_string(fmt::join(cluster.failures(), "\njcl: ")));
+    for (const std::string& failure : cluster.failures())
+        fmt::print(stderr, "jcl: warning: {}; going on without it\n", failure);
+    exportSettings(
+        Options().set("workers", fmt::to_string(fmt::join(cluster.workers(), ","))).set("key-file", cluster.keyFile()));
+    return runOnGrid(line, trap);
+}
+
+int launchReplicated(const CommandLine& line, const SignalTrap& trap) {
+    std::ignore = launch::installedLibrary("libjcl-ranks.so");
+    Words arguments{"rank", "--"};
+    arguments.insert(arguments.end(), line.operands().begin(), line.operands().end());
+    return runProgram(startersOf(line, arguments).front().command, trap);
 }
 
 int launchProgram(const CommandLine& line) {
     if (line.operands().empty())
         throw UsageError("name a command to run, after --");
-    const bool configured = !settings::Settings(line.options()).workers().empty();
-    const std::size_t count = line.has("local") ? workerCount(line) : std::size_t{configured ? 0U : 1U};
+    const std::string way = wayOf(line);
+    const settings::Settings settings(line.options());
     exportSettings(line.options());
-    std::signal(SIGCHLD, SIG_DFL); // if it was inherited as ignored, the program's status would be lost
 
     const SignalTrap trap;
-    std::optional<launch::LocalCluster> cluster;
-    if (count > 0) {
-        startWorkers(cluster.emplace(), count, trap);
-        exportSettings(cluster->options());
-    }
-    const launch::OnlyPlatform platform;
-    return runProgram(line.operands(), trap);
+    if (line.has("replicated"))
+        return launchReplicated(line, trap);
+    if (way == "local" || (way.empty() && settings.workers().empty()))
+        return launchHere(line, way.empty() ? 1 : countOf(line, "local", 256), trap);
+    return way.empty() ? runOnGrid(line, trap) : launchOnNodes(line, settings, trap);
 }
 
 } // namespace
@@ -97,7 +145,16 @@ Command launchCommand() {
     return {.name = "launch",
             .usage = "[FLAGS] -- COMMAND [ARGUMENTS]",
             .summary = "Runs a program with the grid as its OpenCL platform",
-            .flags = {{"local", "N", "Starts N workers on this machine, each on its own share of the cores"}},
+            .flags = {{"local", "N", "Starts N workers on this machine, each on its own share of the cores"},
+                      {"ssh", "HOSTS", "Starts a worker on each of these hosts, separated by commas"},
+                      {"slurm", "", "Starts a worker on each node of the present Slurm allocation"},
+                      {"mpi", "N", "Starts N workers with mpirun"},
+                      {"replicated", "", "With --mpi, runs the program itself on every rank, with no central host"},
+                      {"host", "HOSTS", "Is passed on to mpirun"},
+                      {"hostfile", "FILE", "Is passed on to mpirun"},
+                      {"pass", "WORD", "Passes one more word on to ssh, srun or mpirun", true},
+                      {"interface", "NAME", "The network of this machine's on which the workers should listen"},
+                      {"remote-jcl", "PATH", "Where jcl is on the nodes, if not where it is here"}},
             .run = launchProgram,
             .wrapsProgram = true};
 }

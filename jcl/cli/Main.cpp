@@ -16,14 +16,15 @@ constexpr int failureStatus = 1;
 constexpr int usageStatus = 2;
 
 std::vector<Command> commands() {
-    return {runCommand(), devicesCommand(), launchCommand(), keygenCommand(), benchCommand()};
+    return {runCommand(),   devicesCommand(), launchCommand(), keygenCommand(),
+            benchCommand(), nodeCommand(),    rankCommand()};
 }
 
 std::string overview() {
     std::string text = "usage: jcl COMMAND [FLAGS]\n"
                        "Runs OpenCL jobs on the devices of many machines at once.\n\n";
     for (const Command& command : commands())
-        text += fmt::format("  {:<9}{}\n", command.name, command.summary);
+        text += command.summary.empty() ? "" : fmt::format("  {:<9}{}\n", command.name, command.summary);
     return text + "\n'jcl COMMAND --help' lists a command's flags. 'jcl --version' prints the version.\n";
 }
 
@@ -32,7 +33,8 @@ Command commandNamed(const std::string& name) {
     for (const Command& command : commands()) {
         if (command.name == name)
             return command;
-        names.push_back(command.name);
+        if (!command.summary.empty())
+            names.push_back(command.name);
     }
     throw UsageError(unknownName("command", name, names));
 }
@@ -85,5 +87,6 @@ int statusOf(const std::vector<std::string>& words) {
 } // namespace jcl::cli
 
 int main(int argc, char** argv) {
+    std::signal(SIGCHLD, SIG_DFL); // if it was inherited as ignored, the status of a child would be lost
     return jcl::cli::statusOf({argv + 1, argv + argc});
 }

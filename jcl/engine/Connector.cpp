@@ -1,9 +1,11 @@
 #include <jcl/engine/Connector.h>
 
+#include <jcl/engine/replica/Assembly.h>
 #include <jcl/executor/Devices.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/settings/DeviceFilter.h>
 #include <jcl/system/Cores.h>
+#include <transport/Error.h>
 
 #include <fmt/format.h>
 
@@ -22,6 +24,14 @@ template <class Task> std::vector<std::future<void>> atEach(std::list<Site>& sit
     return running;
 }
 
+transport::Ranks* ranksOfProcess() {
+    try {
+        return transport::Ranks::ofProcess();
+    } catch (const transport::Error& error) {
+        throw ConnectionError(error.what());
+    }
+}
+
 void warn(const std::string& absence) {
     fmt::print(stderr, "jcl: warning: {}; going on without it\n", absence);
 }
@@ -35,6 +45,11 @@ Connector::Connector(const std::vector<std::string>& workers, const settings::Se
         std::tuple(settings::DeviceFilter(settings), settings.number("cores", 0, 1 << 16), settings.memoryLimit(),
                    settings.encryption(), settings.requiresAll(), settings.recovers(), settings.patienceSeconds(),
                    settings.size("checkpoint-memory"), settings.isOn("history"), settings.isOn("explain"));
+    if (transport::Ranks* ranks = ranksOfProcess()) {
+        _assembly = std::make_shared<Assembly>(*ranks, *_ground);
+        choose();
+        return;
+    }
     for (const std::string& name : workers)
         _sites.emplace_back(*_ground, name);
     if (!std::ranges::all_of(_sites, &Site::isLocal))
@@ -71,6 +86,10 @@ void Connector::choose() {
             origins.emplace_back(&site, i);
         }
     }
+    for (std::size_t i = 0; _assembly && i < _assembly->devices().size(); ++i) {
+        offered.push_back(_assembly->devices()[i]);
+        origins.emplace_back(nullptr, i);
+    }
     const settings::DeviceFilter filter(settings);
     const std::vector<std::size_t> chosen = filter.select(offered);
     if (chosen.empty())
@@ -80,7 +99,7 @@ void Connector::choose() {
     _devices.reserve(chosen.size());
     for (const std::size_t i : chosen) {
         _devices.push_back(offered[i]);
-        if (_origins.emplace_back(origins[i]).first->inProcess())
+        if (const Site* site = _origins.emplace_back(origins[i]).first; site != nullptr && site->inProcess())
             own.push_back(&_devices.back());
     }
     executor::shareCores(own, settings.number("cores", 0, 1 << 16));
@@ -90,13 +109,13 @@ void Connector::choose() {
 
 protocol::Properties Connector::describe(std::size_t device) {
     const auto [site, index] = _origins.at(device);
-    return site->describe(index);
+    return _assembly ? _assembly->describe(index) : site->describe(index);
 }
 
 Connections Connector::open(const std::vector<Request>& requests) {
     Connections result{_ground, {}};
     auto links = static_cast<std::size_t>(
-        std::ranges::count_if(_origins, [](const auto& origin) { return !origin.first->inProcess(); }));
+        std::ranges::count_if(_origins, [](const auto& origin) { return origin.first && !origin.first->inProcess(); }));
     for (const auto& [device, units] : requests) {
         result.devices.push_back({_devices.at(device)});
         if (units != 0) {
@@ -105,6 +124,12 @@ Connections Connector::open(const std::vector<Request>& requests) {
         }
     }
     const std::uint64_t first = std::exchange(_opened, _opened + requests.size());
+    if (_assembly) {
+        std::vector<std::size_t> which;
+        std::ranges::transform(requests, std::back_inserter(which),
+                               [this](const Request& request) { return _origins[request.device].second; });
+        _assembly->open(result.devices, which, {first});
+    }
     const auto openOwn = [&](Site& site) {
         system::bePrompt();
         for (std::size_t i = 0; i < requests.size(); ++i) {

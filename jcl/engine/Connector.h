@@ -6,13 +6,15 @@
 
 namespace jcl::engine {
 
+class Assembly;
+
 /// The workers of a grid as it opens, and those of their devices that pass the filter. Not thread-safe.
 class Connector {
 public:
     using User = Ground::User;
 
     /// Reaches all the workers at once, each "host[:port]" or "local", and warns of those that do not answer. Throws if
-    /// none does, if all are required, or if no device passes.
+    /// none does, if all are required, or if no device passes. In a replicated program the ranks take their place.
     Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user);
 
     /// In the grid's order.
@@ -38,6 +40,7 @@ private:
 
     std::shared_ptr<Ground> _ground;
     std::list<Site> _sites;
+    std::shared_ptr<Assembly> _assembly; // null unless the program is replicated, and then there are no sites
     std::vector<protocol::DeviceInfo> _devices;
     std::vector<std::pair<Site*, std::size_t>> _origins; // of each, with its index there
     std::uint64_t _opened = 0;

@@ -2,6 +2,7 @@
 
 #include <jcl/engine/Historian.h>
 #include <jcl/engine/Keeper.h>
+#include <jcl/engine/replica/Replica.h>
 #include <jcl/plan/Suitability.h>
 
 #include <utility>
@@ -14,15 +15,19 @@ using namespace protocol; // NOLINT(google-build-using-namespace): all here is a
 
 Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers)
     : _store(std::make_shared<Store>(settings.size("checkpoint-memory"), settings.cacheFolder())),
-      _planner({recovers, settings.patienceSeconds(),
+      _planner({recovers && !transport::Ranks::areWanted(), settings.patienceSeconds(),
                 [store = _store](std::uint64_t size) { return store->take(size); }, expectsWorkers}),
+      _replica(transport::Ranks::areWanted()
+                   ? std::make_unique<Replica>(*transport::Ranks::ofProcess(), _planner.members())
+                   : nullptr),
       _host(_store, listenerFor(hostDevice)), _explains(settings.isOn("explain")),
-      _historian(!settings.isOn("history") ? nullptr
-                                           : std::make_unique<Historian>(settings.cacheFolder(),
-                                                                         [this] {
-                                                                             const std::lock_guard lock(_mutex);
-                                                                             return _planner.takeLearnt();
-                                                                         })),
+      _historian(!settings.isOn("history") || _replica
+                     ? nullptr
+                     : std::make_unique<Historian>(settings.cacheFolder(),
+                                                   [this] {
+                                                       const std::lock_guard lock(_mutex);
+                                                       return _planner.takeLearnt();
+                                                   })),
       _alarmClock([this] { soundAlarms(); }) {}
 
 void Engine::employ(std::unique_ptr<Keeper> keeper) {
@@ -54,7 +59,22 @@ void Engine::join(const Connections& connections, const Joining& joining) {
         if (!device.link)
             record(MemberLost{id, device.failure});
     }
-    _progressed.wait_for(lock, std::chrono::seconds(1), [this] { return _closed || !_planner.peers().meeting(); });
+    waitUntil(lock, [this] { return _closed || !_planner.peers().meeting(); }, 1);
+}
+
+void Engine::waitUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, double limit) {
+    if (_replica)
+        conferUntil(lock, ready, promptSeconds, limit);
+    else if (!ready())
+        _progressed.wait_for(lock, std::chrono::duration<double>(limit), ready);
+}
+
+bool Engine::await(Receipt& receipt, double limit) {
+    const auto ended = [&] { return receipt.reached(Receipt::Stage::Ended); };
+    if (_replica)
+        return conferUntil(ended, limit);
+    hurry();
+    return receipt.await(Receipt::Stage::Ended, std::chrono::duration<double>(limit));
 }
 
 Link::Listener Engine::listenerFor(DeviceId device) {
@@ -84,7 +104,8 @@ Engine::~Engine() {
     {
         std::unique_lock lock(_mutex);
         _dispatcher.dispatch(true);
-        _progressed.wait(lock, [this] { return _receipts.empty(); });
+        // Another rank may be waiting for this one's part of what no task waits for.
+        waitUntil(lock, [this] { return _receipts.empty() && (!_replica || _planner.idle()); });
         _closed = true;
         _progressed.notify_all();
         _alarmSet.notify_one();
@@ -97,6 +118,8 @@ Engine::~Engine() {
 }
 
 double Engine::seconds() const {
+    if (_replica)
+        return _replica->seconds();
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - _opened).count();
 }
 
@@ -104,6 +127,8 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     if (_closed)
         return;
     const double now = seconds();
+    if (_replica && std::visit([this](const auto& one) { return _replica->witness.note(one); }, event))
+        ++_unseen;
     _planner.apply({now, std::move(event)});
     carryOut(now, urgent);
     while (!_taken.empty()) {
@@ -121,6 +146,8 @@ void Engine::beginTurn(const Instruction& turn) {
     if (!_planner.doomed(turn.id) && receipt.turn == InstructionId()) {
         receipt.turn = turn.id;
         auto errand = std::exchange(receipt.errand, std::nullopt);
+        if (errand && _replica)
+            errand->work = _replica->witness.watching(receipt.task, std::move(errand->work));
         if (!errand)
             return receipt.reach(Receipt::Stage::Turn);
         if (!errand->brief)
@@ -139,18 +166,42 @@ void Engine::explain(const plan::Outcome& outcome) const {
                1e3 * outcome.tallies.at(placement.device.value).busySeconds);
 }
 
+/// A replica takes its turns at once. Whether their bytes were sound shows in the outcome.
+void Engine::dispatch(bool urgent) {
+    for (bool again = true; again;) {
+        for (Instruction& own : _dispatcher.dispatch(urgent)) {
+            const InstructionId id = own.id;
+            if (!std::holds_alternative<HostTurn>(own.operation)) {
+                if (_host.run(std::move(own)))
+                    _taken.push_back({id});
+            } else if (_replica) {
+                beginTurn(own);
+            } else {
+                _turns.push_back(std::move(own));
+            }
+        }
+        again = _replica && !_taken.empty();
+        for (Completion& completion : again ? std::exchange(_taken, {}) : std::vector<Completion>()) {
+            _dispatcher.ended(hostDevice, completion.id);
+            _replica->ended(std::move(completion));
+        }
+    }
+}
+
 void Engine::carryOut(double now, bool urgent) {
     plan::Output& output = _planner.output();
+    if (_replica) {
+        std::vector<Instruction> own;
+        for (Instruction& instruction : output.instructions)
+            _replica->admit(std::move(instruction), own);
+        output.instructions.swap(own);
+        output.wakeAt.reset(); // every round tells the time
+    }
     for (Instruction& instruction : output.instructions)
         _dispatcher.add(std::move(instruction));
     for (const auto& [device, id] : output.abandoned)
         _dispatcher.abandon(device, id);
-    for (Instruction& own : _dispatcher.dispatch(urgent)) {
-        if (const InstructionId id = own.id; std::holds_alternative<HostTurn>(own.operation))
-            _turns.push_back(std::move(own));
-        else if (_host.run(std::move(own)))
-            _taken.push_back({id});
-    }
+    dispatch(urgent);
     for (const MemberLost& dismissed : std::exchange(output.dismissed, {}))
         _dispatcher.link(dismissed.device)->dismiss(dismissed.reason);
     std::erase_if(_turns, [this](const Instruction& turn) {
@@ -184,6 +235,14 @@ void Engine::ended(DeviceId device, std::vector<Completion> completions) {
         return;
     for (const Completion& completion : completions)
         _dispatcher.ended(device, completion.id);
+    if (_replica) {
+        for (Completion& completion : completions)
+            _replica->ended(std::move(completion));
+        dispatch(false);
+        if (_replica->idle())
+            _progressed.notify_all();
+        return;
+    }
     if (const auto fatal = std::ranges::find(completions, true, &Completion::fatal); fatal != completions.end()) {
         lose(device, fatal->error, true);
         _dispatcher.link(device)->dismiss(fatal->error);
@@ -218,6 +277,13 @@ void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std:
     if (_historian && !_planner.remembers(source->id))
         record(Recalled{_historian->recall(source->id)});
     record(LoadProgram{source, devices});
+}
+
+void Engine::awaitBuild(std::unique_lock<std::mutex>& lock) {
+    if (_replica)
+        confer(lock, 20 * promptSeconds);
+    else
+        _progressed.wait(lock);
 }
 
 /// Returns false if there is no hope of any.
@@ -257,14 +323,14 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
         if (unasked)
             load(source, devices);
         else
-            _progressed.wait(lock);
+            awaitBuild(lock);
     }
 }
 
 plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource>& source,
                                        const std::vector<DeviceId>& devices) {
     std::unique_lock lock(_mutex);
-    for (;; _progressed.wait(lock)) {
+    for (;; awaitBuild(lock)) {
         if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
             builds == nullptr ||
             !std::ranges::all_of(devices, [&](DeviceId device) { return builds->contains(device); }))
@@ -299,8 +365,9 @@ BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size
 }
 
 void Engine::dropBuffer(BufferId buffer) {
-    const std::lock_guard lock(_mutex);
+    std::unique_lock lock(_mutex);
     record(DropBuffer{buffer});
+    keepUp(lock);
 }
 
 std::shared_ptr<Receipt> Engine::newReceipt() {
@@ -309,39 +376,49 @@ std::shared_ptr<Receipt> Engine::newReceipt() {
     receipt->submittedAt = seconds();
     receipt->recovery = _planner.recovery();
     _receipts.emplace_hint(_receipts.end(), receipt->task, receipt);
+    if (_replica)
+        _replica->submitted(receipt->task);
     return receipt;
 }
 
 plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer::Kind kind,
                                    const std::function<void()>& turn) {
+    std::exception_ptr thrown;
+    const auto guarded = [&] {
+        try {
+            turn();
+        } catch (...) {
+            thrown = std::current_exception();
+        }
+    };
+    const auto receipt = _replica ? touchLater(buffer, bytes, kind, guarded) : touchHere(buffer, bytes, kind, guarded);
+    if (!receipt->reached(Receipt::Stage::Ended))
+        await(*receipt);
+    if (thrown)
+        std::rethrow_exception(thrown);
+    return receipt->outcome.failure;
+}
+
+std::shared_ptr<Receipt> Engine::touchHere(BufferId buffer, Interval bytes, TouchBuffer::Kind kind,
+                                           const std::function<void()>& turn) {
     auto order = keepTogether();
     std::unique_lock lock(_mutex);
-    const auto receipt = newReceipt();
+    auto receipt = newReceipt();
     record(TouchBuffer{receipt->task, buffer, bytes, kind}, true);
     lock.unlock();
     order.unlock();
     receipt->await(Receipt::Stage::Turn);
-    if (receipt->reached(Receipt::Stage::Ended))
-        return receipt->outcome.failure;
-
-    std::exception_ptr thrown;
-    try {
+    if (!receipt->reached(Receipt::Stage::Ended)) {
         turn();
-    } catch (...) {
-        thrown = std::current_exception();
+        lock.lock();
+        ended(hostDevice, {{receipt->turn}});
     }
-    lock.lock();
-    ended(hostDevice, {{receipt->turn}});
-    lock.unlock();
-    if (thrown)
-        std::rethrow_exception(thrown);
-    receipt->await(Receipt::Stage::Ended);
-    return receipt->outcome.failure;
+    return receipt;
 }
 
 void Engine::awaitRoom(std::unique_lock<std::mutex>& lock) {
     constexpr std::size_t mostUnfinished = 4096;
-    _progressed.wait(lock, [this] { return _receipts.size() < mostUnfinished; });
+    waitUntil(lock, [this] { return _receipts.size() < mostUnfinished; });
 }
 
 std::shared_ptr<Receipt> Engine::touchLater(BufferId buffer, Interval bytes, TouchBuffer::Kind kind,
@@ -352,6 +429,7 @@ std::shared_ptr<Receipt> Engine::touchLater(BufferId buffer, Interval bytes, Tou
     auto receipt = newReceipt();
     receipt->errand = {std::move(turn), bytes.size() <= HostLink::briefBytes};
     record(TouchBuffer{receipt->task, buffer, bytes, kind});
+    keepUp(lock);
     return receipt;
 }
 
@@ -366,6 +444,7 @@ std::shared_ptr<Receipt> Engine::run(Command command) {
             record(std::move(one));
         },
         command);
+    keepUp(lock);
     return receipt;
 }
 
@@ -375,15 +454,21 @@ void Engine::cancel(const Receipt& receipt) {
 }
 
 double Engine::progress(const Receipt& receipt) {
-    const std::lock_guard lock(_mutex);
+    std::unique_lock lock(_mutex);
+    if (_replica)
+        confer(lock, 0);
     return receipt.reached(Receipt::Stage::Ended) ? receipt.outcome.progress : _planner.progress(receipt.task);
 }
 
 void Engine::drain() {
     std::unique_lock lock(_mutex);
     _dispatcher.dispatch(true);
-    _progressed.wait(lock, [this, last = _lastTask] { return _receipts.empty() || _receipts.begin()->first > last; });
-    _progressed.wait_for(lock, std::chrono::seconds(10), [this] { return _planner.idle(); });
+    if (_replica)
+        _replica->ranks.note(0, "the end of the program", {}, false);
+    waitUntil(lock, [this, last = _lastTask] {
+        return (_receipts.empty() || _receipts.begin()->first > last) && (!_replica || _replica->openShortcuts() == 0);
+    });
+    waitUntil(lock, [this] { return _planner.idle(); }, 10);
 }
 
 void Engine::hurry() {

@@ -13,6 +13,7 @@ namespace jcl::engine {
 
 class Historian;
 class Keeper;
+class Replica;
 
 /// Writes the log of one grid, feeds it to the planner, and carries out what comes of it. Thread-safe.
 ///
@@ -35,6 +36,15 @@ public:
     /// Has the keeper bring devices in until the grid closes.
     void employ(std::unique_ptr<Keeper> keeper);
     [[nodiscard]] Keeper& keeper() { return *_keeper; }
+
+    static constexpr double forever = 1e9; ///< Seconds.
+
+    /// Whether it is one of those that the ranks of a replicated program have. Its log then moves on only while the
+    /// program is in one of its calls, and all ranks must make the same.
+    [[nodiscard]] bool isReplica() const { return _replica != nullptr; }
+    /// For a replica: takes news from all ranks until `ready` holds and the shortcuts have ended, or for so many
+    /// seconds, but at least once. Returns whether it holds. `ready` may call the engine.
+    bool conferUntil(const std::function<bool()>& ready, double limit = forever);
 
     /// What is known of a program on some devices once one of them has built `kernel`, or none will.
     struct Builds {
@@ -68,13 +78,20 @@ public:
     using Command = std::variant<protocol::RunJob, protocol::FillBuffer, protocol::CopyBuffers, protocol::CopyBox>;
     std::shared_ptr<Receipt> run(Command command);
 
+    /// Returns false unless it is a replica, and the command is a `plan::Shortcut`. That has no task.
+    bool takeShortcut(const Command& command);
+
+    /// Returns whether the task has ended within so many seconds.
+    bool await(Receipt& receipt, double limit = forever);
+
     /// While it is held, no other thread's command comes between this thread's.
     [[nodiscard]] std::unique_lock<std::recursive_mutex> keepTogether() { return std::unique_lock(_order); }
 
     void cancel(const Receipt& receipt);
     [[nodiscard]] double progress(const Receipt& receipt);
 
-    /// Waits for the tasks so far, and then a while for what no task waits for, such as a build on a slow device.
+    /// As the program ends: waits for the tasks so far, and then a while for what no task waits for, such as a build on
+    /// a slow device.
     void drain();
 
     /// Sends what was held back for a batch, since somebody is about to wait.
@@ -91,23 +108,35 @@ public:
 
     /// Why the device is lost. Empty if it is not.
     [[nodiscard]] std::string lossOf(protocol::DeviceId device);
-    /// Since the grid opened.
+    /// Since the grid opened. For a replica, as of its last round.
     [[nodiscard]] double seconds() const;
 
 private:
     Link::Listener listenerFor(protocol::DeviceId device);
     std::shared_ptr<Receipt> newReceipt();
+    std::shared_ptr<Receipt> touchHere(protocol::BufferId buffer, protocol::Interval bytes,
+                                       protocol::TouchBuffer::Kind kind, const std::function<void()>& turn);
     void awaitRoom(std::unique_lock<std::mutex>& lock);
     void record(protocol::LogEntry::Event event, bool urgent = false);
     void load(const std::shared_ptr<const protocol::ProgramSource>& source,
               const std::vector<protocol::DeviceId>& devices);
+    void awaitBuild(std::unique_lock<std::mutex>& lock);
     void explain(const plan::Outcome& outcome) const;
     void carryOut(double now, bool urgent);
+    void dispatch(bool urgent);
+    void waitUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, double limit = forever);
     void beginTurn(const protocol::Instruction& turn);
     void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
     void lose(protocol::DeviceId device, const std::string& reason, bool crashed);
     bool findStandIns(std::vector<protocol::DeviceId>& devices, std::unique_lock<std::mutex>& lock);
     void soundAlarms();
+
+    // Only for a replica.
+    static constexpr double promptSeconds = 0.001; // for which a rank that waits holds back its first news
+    void confer(std::unique_lock<std::mutex>& lock, double patience);
+    bool conferUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, double leastPatience,
+                     double limit);
+    void keepUp(std::unique_lock<std::mutex>& lock);
 
     const std::chrono::steady_clock::time_point _opened = std::chrono::steady_clock::now();
     std::shared_ptr<const void> _ground;
@@ -119,6 +148,10 @@ private:
     std::condition_variable _alarmSet;
     const std::shared_ptr<Store> _store;
     plan::Planner _planner;
+    std::unique_ptr<Replica> _replica;
+    std::uint64_t _unseen = 0; // commands since its last round
+    bool _conferring = false;
+    bool _stalled = false;
     HostLink _host;
     Dispatcher _dispatcher;
     std::unique_ptr<Keeper> _keeper;

@@ -2,6 +2,7 @@
 
 #include <jcl/engine/Engine.h>
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace jcl::engine {
@@ -10,7 +11,7 @@ namespace {
 struct Engines {
     std::mutex mutex;
     std::vector<std::weak_ptr<Engine>> all;
-    const pid_t process = getpid();
+    const pid_t process = static_cast<pid_t>(syscall(SYS_getpid)); // `getpid` may be the first rank's
 };
 
 Engines& engines() {

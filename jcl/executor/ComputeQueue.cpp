@@ -52,6 +52,7 @@ ComputeQueue::~ComputeQueue() {
 void ComputeQueue::push(Step step) {
     const std::lock_guard lock(_mutex);
     _waiting.push_back(std::move(step));
+    ++_steps;
 }
 
 void ComputeQueue::kick(bool mayReport) {
@@ -228,6 +229,7 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
     _reporting = true;
     lock.unlock();
     await(batch);
+    _steps -= batch.size();
     std::vector<protocol::Completion> completions;
     completions.reserve(batch.size());
     for (Step* step : batch)

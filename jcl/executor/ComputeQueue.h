@@ -56,6 +56,9 @@ public:
     /// Whether a report will come within about a millisecond.
     [[nodiscard]] bool reportsSoon();
 
+    /// Whether it has steps that have not ended.
+    [[nodiscard]] bool busy() const { return _steps > 0; }
+
 private:
     void run();
     [[nodiscard]] bool yieldsToSends(const Step& step) const;
@@ -81,6 +84,7 @@ private:
     std::mutex _mutex;
     std::condition_variable _news;
     std::atomic<bool> _kicked = false;
+    std::atomic<std::size_t> _steps = 0;
     std::list<Step> _waiting;
     std::list<Step> _running;
     double _runningSeconds = 0;

@@ -9,6 +9,7 @@
 #include <Poco/String.h>
 
 #include <algorithm>
+#include <dlfcn.h>
 #include <unistd.h>
 
 namespace jcl::executor {
@@ -51,7 +52,37 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
     return info;
 }
 
+std::mutex driversMutex;
+std::optional<std::vector<std::string>> ownDrivers;
+
+/// The loader passes a call to whichever driver made its first argument, also one that it has not loaded.
+std::vector<cl::Platform> findPlatforms() {
+    std::vector<cl::Platform> platforms;
+    const std::lock_guard lock(driversMutex);
+    if (!ownDrivers) {
+        cl::Platform::get(&platforms);
+        return platforms;
+    }
+    for (const std::string& name : *ownDrivers) {
+        void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+        const auto find = reinterpret_cast<void* (*)(const char*)>(
+            library != nullptr ? dlsym(library, "clGetExtensionFunctionAddress") : nullptr);
+        const auto list =
+            reinterpret_cast<decltype(&clGetPlatformIDs)>(find != nullptr ? find("clIcdGetPlatformIDsKHR") : nullptr);
+        std::array<cl_platform_id, 16> handles{};
+        if (cl_uint count = 0; list != nullptr && list(handles.size(), handles.data(), &count) == CL_SUCCESS)
+            std::ranges::transform(handles.begin(), std::ranges::find(handles, nullptr), std::back_inserter(platforms),
+                                   [](cl_platform_id handle) { return cl::Platform(handle); });
+    }
+    return platforms;
+}
+
 } // namespace
+
+void useDrivers(std::vector<std::string> libraries) {
+    const std::lock_guard lock(driversMutex);
+    ownDrivers = std::move(libraries);
+}
 
 std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
     // Some drivers start badly from two threads at once.
@@ -60,7 +91,7 @@ std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
         std::vector<cl::Platform> platforms;
         std::vector<std::pair<cl::Device, protocol::DeviceInfo>> all;
         try {
-            cl::Platform::get(&platforms);
+            platforms = findPlatforms();
         } catch (const cl::Error&) {
             return all; // the loader's way to say that there is none
         }

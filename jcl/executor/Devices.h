@@ -11,6 +11,10 @@ namespace jcl::executor {
 /// does not answer.
 std::vector<protocol::DeviceInfo> listDevices();
 
+/// Has `listDevices` load these vendors' libraries, and not ask the ICD loader. It counts only before the first
+/// listing.
+void useDrivers(std::vector<std::string> libraries);
+
 /// Of the device with that index.
 protocol::Properties describeDevice(std::size_t index);
 

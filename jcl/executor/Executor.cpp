@@ -56,7 +56,7 @@ public:
                 _abandoned.insert(id);
         }
         startReady();
-        const bool mayReport = _setup.conduit != nullptr; // a client in this process is holding its lock
+        const bool mayReport = _setup.conduit != nullptr && !_setup.inClient; // which is holding its lock
         const bool due = !_ended.empty() && !_compute.reportsSoon();
         lock.unlock();
         if (due && mayReport)
@@ -65,6 +65,8 @@ public:
             _chores.post([this] { ended({}); });
         _compute.kick(mayReport);
     }
+
+    [[nodiscard]] bool computing() const { return _compute.busy(); }
 
     void deliver(InstructionId send, std::span<const std::byte> bytes, std::string_view error) {
         {
@@ -383,6 +385,10 @@ Properties Executor::imageFormats() const {
 
 void Executor::submit(std::vector<Instruction> instructions, const std::vector<InstructionId>& abandoned) {
     _state->submit(std::move(instructions), abandoned);
+}
+
+bool Executor::computing() const {
+    return _state->computing();
 }
 
 void Executor::deliver(InstructionId send, std::span<const std::byte> bytes, std::string_view error) {

@@ -11,7 +11,7 @@ namespace jcl::executor {
 /// Runs one client's instructions on one device, each as soon as those that it comes after allow. Thread-safe.
 class Executor {
 public:
-    /// Is called one call at a time, and may call `submit`. Only with a conduit is it ever called from within that.
+    /// Is called one call at a time, and may call `submit`. Never from within that in the client's process.
     using Report = std::function<void(std::vector<protocol::Completion>)>;
 
     struct Setup {
@@ -19,12 +19,13 @@ public:
         std::uint64_t computeUnits = 0;
         std::string cacheFolder;
         Report report;
-        Conduit* conduit = nullptr; ///< Null if the client is this process.
+        Conduit* conduit = nullptr; ///< Null if the client is this process, and it has no peers.
         /// Returns what kernels have printed since its last call. With none, their output stays where it went.
         std::function<std::string()> takePrinted = {};
         std::uint64_t memoryLimit = 0; ///< Of all windows together; 0 is none.
         std::size_t mostWindows = 1 << 20;
         std::size_t mostPrograms = 4096;
+        bool inClient = false; ///< The client is this process although it has a conduit.
     };
 
     /// Throws DeviceError if the device cannot be opened.
@@ -41,6 +42,9 @@ public:
 
     /// Never blocks for long. An instruction that makes no sense ends with an error; one whose id is in use is ignored.
     void submit(std::vector<protocol::Instruction> instructions, const std::vector<protocol::InstructionId>& abandoned);
+
+    /// Whether the device has commands to run. Does not block.
+    [[nodiscard]] bool computing() const;
 
     /// Takes what a peer has posted: the bytes of that `Send`, or else why they are missing.
     void deliver(protocol::InstructionId send, std::span<const std::byte> bytes, std::string_view error);

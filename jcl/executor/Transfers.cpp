@@ -98,7 +98,7 @@ void Transfers::receive(protocol::InstructionId id, Conduit::Route route, Window
         explained([&] { _staging.write(into, into.offsetOf(bytes) + offset, piece); });
     };
     const Conduit::Done done = onceWritten(route.other == protocol::hostDevice ? timed(id, _lastUpload) : reported(id));
-    if (_conduit != nullptr)
+    if (_conduit != nullptr && host == nullptr)
         return _conduit->receive(route, bytes.size(), sink, done);
     const auto copy = [sink, host](Blocks& blocks) {
         for (protocol::Interval block; !(block = blocks.next()).empty();)
@@ -113,7 +113,7 @@ void Transfers::send(protocol::InstructionId id, Conduit::Route route, WindowPoi
         return _staging.read(window, existing(window).offsetOf(bytes) + offset, size);
     };
     const Conduit::Done done = route.other == protocol::hostDevice ? timed(id, _lastDownload) : reported(id);
-    if (_conduit != nullptr) {
+    if (_conduit != nullptr && host == nullptr) {
         const auto source = [read](std::uint64_t offset, std::size_t size) {
             return explained([&] { return read(offset, size).take(); });
         };

@@ -19,10 +19,10 @@ public:
     Transfers(Staging& staging, TaskPool& pool, Conduit* conduit, Report report)
         : _staging(staging), _pool(pool), _conduit(conduit), _report(std::move(report)) {}
 
-    /// From the other end of the route, or with no conduit from `host`.
+    /// From `host`, or if that is null from the other end of the route.
     void receive(protocol::InstructionId id, Conduit::Route route, WindowPointer window, protocol::Interval bytes,
                  const std::byte* host = nullptr);
-    /// To the other end of the route, or with no conduit to `host`.
+    /// Likewise.
     void send(protocol::InstructionId id, Conduit::Route route, WindowPointer window, protocol::Interval bytes,
               std::byte* host = nullptr);
 

@@ -1,6 +1,8 @@
 // The commands on buffers, apart from maps.
 
+#include <jcl/icd/Platform.h>
 #include <jcl/icd/RowCommands.h>
+#include <jcl/icd/Session.h>
 
 #include <bit>
 
@@ -57,8 +59,13 @@ void copyBuffer(cl_command_queue queue, cl_mem source, cl_mem target, size_t sou
     const Enqueuing call(queue, count, waitList, event);
     Memory& from = call.buffer(source);
     Memory& to = call.buffer(target);
-    enqueueCopy(call, CL_COMMAND_COPY_BUFFER, from, Rows::of(from.part(sourceOffset, size)), to,
-                Rows::of(to.part(targetOffset, size)));
+    const protocol::Interval read = from.part(sourceOffset, size);
+    const protocol::Interval written = to.part(targetOffset, size);
+    if (call.allowsShortcut() && theEngine().takeShortcut(protocol::CopyBuffers{
+                                     {}, {{from.storage->id(), read, to.storage->id(), written.begin}}}))
+        to.storage->supplied = true;
+    else
+        enqueueCopy(call, CL_COMMAND_COPY_BUFFER, from, Rows::of(read), to, Rows::of(written));
 }
 
 void copyRectangle(cl_command_queue queue, cl_mem source, cl_mem target, const size_t* sourceOrigin,
@@ -82,11 +89,35 @@ void fillBuffer(cl_command_queue queue, cl_mem handle, const void* pattern, size
     require(pattern != nullptr && std::has_single_bit(patternSize) && patternSize <= sizeof(cl_long16) &&
                 (offset | size) % patternSize == 0,
             CL_INVALID_VALUE);
+    const std::string bytes(static_cast<const char*>(pattern), patternSize);
     if (size == 0 && offset <= buffer.bytes.size())
         call.submit({CL_COMMAND_FILL_BUFFER});
+    else if (call.allowsShortcut() &&
+             theEngine().takeShortcut(protocol::FillBuffer{{}, buffer.storage->id(), buffer.part(offset, size), bytes}))
+        buffer.storage->supplied = true;
     else
-        enqueueFill(call, CL_COMMAND_FILL_BUFFER, buffer, Rows::of(buffer.part(offset, size)),
-                    {static_cast<const char*>(pattern), patternSize});
+        enqueueFill(call, CL_COMMAND_FILL_BUFFER, buffer, Rows::of(buffer.part(offset, size)), bytes);
+}
+
+void attach(cl_mem handle, cl_device_id deviceHandle) {
+    const Memory& buffer = Memory::from(handle);
+    Device& device = Device::from(deviceHandle);
+    require(!buffer.image && !buffer.parent, CL_INVALID_MEM_OBJECT);
+    require(buffer.context->covers(device), CL_INVALID_DEVICE);
+    Storage& storage = *buffer.storage;
+    require(storage.size <= device.info().maxAllocationBytes, CL_MEM_OBJECT_ALLOCATION_FAILURE);
+    if (device.isVirtual()) // which has the latest copy in any case
+        return;
+    if (!device.isOpen())
+        Session::get().open({&device});
+    storage.lastUser = device.id();
+    const auto receipt =
+        theEngine().run(protocol::CopyBuffers{{}, {{storage.id(), buffer.bytes, storage.id(), 0, device.id(), true}}});
+    theEngine().await(*receipt);
+    if (const plan::FailurePointer failure = receipt->outcome.failure) {
+        buffer.context->report(failure->message);
+        throw Refusal{CL_MEM_OBJECT_ALLOCATION_FAILURE};
+    }
 }
 
 void migrate(cl_command_queue queue, cl_uint number, const cl_mem* handles, cl_mem_migration_flags flags, cl_uint count,
@@ -111,6 +142,10 @@ void migrate(cl_command_queue queue, cl_uint number, const cl_mem* handles, cl_m
 }
 
 } // namespace
+
+void* attachFunction() {
+    return reinterpret_cast<void*>(entry<attach>);
+}
 
 void addBufferCommands(cl_icd_dispatch& table) {
     table.clEnqueueReadBuffer = entry<transferBuffer<CL_COMMAND_READ_BUFFER, void>>;

@@ -2,6 +2,7 @@
 
 #include <jcl/icd/Memory.h>
 #include <jcl/icd/Scheduler.h>
+#include <jcl/icd/Session.h>
 
 namespace jcl::icd {
 
@@ -35,6 +36,10 @@ Memory& Enqueuing::image(cl_mem handle) const {
     const cl_int obstacle = image.image->obstacleOn(*queue.device);
     require(obstacle == CL_SUCCESS, obstacle);
     return image;
+}
+
+bool Enqueuing::allowsShortcut() const {
+    return theEngine().isReplica() && _event == nullptr && awaited.empty() && Scheduler::get().isClear(queue);
 }
 
 Ref<Event> Enqueuing::submit(Command command, cl_bool blocking) const {

@@ -18,6 +18,9 @@ public:
     /// One that the device can hold.
     [[nodiscard]] Memory& image(cl_mem handle) const;
 
+    /// Whether the command might be a `plan::Shortcut`: no event tells of it, and it waits for none.
+    [[nodiscard]] bool allowsShortcut() const;
+
     /// Hands its event out, if that is wanted. A blocking call is refused if the command fails.
     Ref<Event> submit(Command command, cl_bool blocking = CL_FALSE) const; // NOLINT(modernize-use-nodiscard)
 

@@ -37,7 +37,7 @@ void setEventCallback(cl_event handle, cl_int status, Event::Callback callback, 
 }
 
 std::string eventInfo(cl_event handle, cl_event_info name) {
-    const Event& event = Event::from(handle);
+    Event& event = Event::from(handle);
     switch (name) {
     case CL_EVENT_COMMAND_QUEUE:
         return packed<cl_command_queue>(event.queue.get());
@@ -46,7 +46,7 @@ std::string eventInfo(cl_event handle, cl_event_info name) {
     case CL_EVENT_COMMAND_TYPE:
         return packed(event.type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-        return packed(event.status());
+        return packed(Scheduler::get().statusOf(event));
     case CL_EVENT_REFERENCE_COUNT:
         return event.packedCount();
     default:
@@ -55,8 +55,9 @@ std::string eventInfo(cl_event handle, cl_event_info name) {
 }
 
 std::string profilingInfo(cl_event handle, cl_profiling_info name) {
-    const Event& event = Event::from(handle);
-    require(event.queue && event.queue->profiles() && event.status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE);
+    Event& event = Event::from(handle);
+    require(event.queue && event.queue->profiles() && Scheduler::get().statusOf(event) == CL_COMPLETE,
+            CL_PROFILING_INFO_NOT_AVAILABLE);
     require(name >= CL_PROFILING_COMMAND_QUEUED && name <= CL_PROFILING_COMMAND_COMPLETE, CL_INVALID_VALUE);
     const Event::Times& times = event.times();
     const std::array inOrder{times.queued, times.submitted, times.started, times.ended, times.ended};

@@ -132,6 +132,8 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
         call.submit({type});
         return;
     }
+    if (call.allowsShortcut() && theEngine().takeShortcut(protocol::RunJob{{}, job}))
+        return;
     refine(*job, *variant.insight, device, held);
     const bool timed = job->timed;
     const bool shows = job->keepsTurn();

@@ -39,6 +39,8 @@ std::string platformInfo(cl_platform_id platform, cl_platform_info name) {
 
 void* CL_API_CALL findFunction(const char* name) noexcept {
     const std::string_view sought = name != nullptr ? name : "";
+    if (sought == "clAttachBufferToDevice")
+        return attachFunction();
     return sought == "clIcdGetPlatformIDsKHR" ? reinterpret_cast<void*>(entry<getPlatforms>) : findCollective(sought);
 }
 

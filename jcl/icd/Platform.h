@@ -13,5 +13,7 @@ inline void checkPlatform(cl_platform_id platform) {
 
 /// One of SnuCL's collectives by its name, or null.
 void* findCollective(std::string_view name);
+/// clAttachBufferToDevice.
+void* attachFunction();
 
 } // namespace jcl::icd

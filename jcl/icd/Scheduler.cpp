@@ -54,6 +54,40 @@ void Scheduler::submit(const Ref<Event>& event, std::span<Event* const> waitList
         startLater(event);
     else if (event->_holds == 0)
         start(event, lock);
+    if (lock)
+        lock.unlock();
+    catchUp();
+}
+
+bool Scheduler::isClear(const Queue& queue) {
+    const Lock lock(_mutex);
+    return queue._fence == nullptr || (queue._fence->_logged && queue._fence->_failure == CL_SUCCESS);
+}
+
+/// Always returns true.
+bool Scheduler::doChores() {
+    for (Lock lock(_mutex); !_chores.empty(); lock.lock()) {
+        std::function<void()> chore = std::move(_chores.front());
+        _chores.pop_front();
+        lock.unlock();
+        std::exchange(chore, nullptr)();
+    }
+    return true;
+}
+
+/// A program may wait for a callback without calling the driver, and would then never hear of the event's end.
+void Scheduler::catchUp() {
+    const auto heard = [this] {
+        doChores();
+        std::vector<Ref<Event>> done; // released with the lock open
+        const Lock lock(_mutex);
+        const auto rest = std::ranges::stable_partition(_listenedTo, [](const auto& one) { return !one->hasEnded(); });
+        std::ranges::move(rest, std::back_inserter(done));
+        _listenedTo.erase(rest.begin(), rest.end());
+        return _listenedTo.empty() || _unfinished == 0; // what is left waits for a user event
+    };
+    if (_replicated && !heard())
+        theEngine().conferUntil(heard);
 }
 
 /// Has it wait for a running command that touches the same memory of the application's, if there is one.
@@ -74,10 +108,14 @@ bool Scheduler::waitsForHostMemory(const Ref<Event>& event) {
 }
 
 void Scheduler::startLater(const Ref<Event>& event) {
-    _starter.post([this, event] {
+    auto chore = [this, event] {
         Lock lock(_mutex);
         start(event, lock);
-    });
+    };
+    if (_replicated)
+        _chores.emplace_back(std::move(chore));
+    else
+        _starter.post(std::move(chore));
 }
 
 void Scheduler::start(const Ref<Event>& event, Lock& lock) {
@@ -113,6 +151,7 @@ void Scheduler::start(const Ref<Event>& event, Lock& lock) {
     }
     event->_open += receipts.size();
     event->_tasks = receipts.size();
+    _unfinished += receipts.size();
     close(event);
     noteIfRunning(*event);
     lock.unlock();
@@ -129,6 +168,8 @@ void Scheduler::taskEnded(const Ref<Event>& event, const engine::Receipt& receip
         event->_failure = CL_OUT_OF_RESOURCES;
         event->queue->_faulted = true;
     }
+    if (_replicated) // a replica's clock stands still between its rounds
+        event->_times.queued = event->_times.submitted = std::max(event->_times.submitted, receipt.submittedAt);
     if (event->_command.timed) {
         event->_times.started = outcome.startedAt;
         event->_times.ended = outcome.endedAt;
@@ -136,6 +177,7 @@ void Scheduler::taskEnded(const Ref<Event>& event, const engine::Receipt& receip
         event->_times.ended = std::max(event->_times.ended, receipt.submittedAt + receipt.seconds);
     }
     --event->_tasks;
+    --_unfinished;
     close(event);
 }
 
@@ -203,14 +245,19 @@ void Scheduler::end(Event& event) {
 void Scheduler::callBack(Event& event, std::function<void()> callback) {
     if (event.queue)
         ++event.queue->_callbacksPosted;
-    Session::get().callBack([this, held = Ref<Event>(&event), callback = std::move(callback)] {
-        callsBack = true;
+    auto chore = [this, held = Ref<Event>(&event), callback = std::move(callback)] {
+        const bool outer = std::exchange(callsBack, true);
         callback();
+        callsBack = outer;
         const Lock lock(_mutex);
         if (held->queue)
             ++held->queue->_callbacksMade;
         _ended.notify_all();
-    });
+    };
+    if (_replicated)
+        _chores.emplace_back(std::move(chore));
+    else
+        Session::get().callBack(std::move(chore));
 }
 
 void Scheduler::announce(Event& event, cl_int status) {
@@ -226,28 +273,42 @@ void Scheduler::announce(Event& event, cl_int status) {
 }
 
 void Scheduler::listen(Event& event, cl_int status, Event::Callback callback, void* userData) {
-    const Lock lock(_mutex);
+    Lock lock(_mutex);
     const auto place =
         std::ranges::find_if(event._listeners, [&](const Event::Listener& other) { return other.status < status; });
     event._listeners.insert(place, {status, callback, userData});
     announce(event, event._status);
+    if (_replicated)
+        _listenedTo.emplace_back(&event);
+    lock.unlock();
+    catchUp();
 }
 
 bool Scheduler::set(Event& event, cl_int status) {
     const Ref<Event> held(&event);
-    const Lock lock(_mutex);
+    Lock lock(_mutex);
     if (event.hasEnded())
         return false;
     event._failure = status;
     close(held);
+    lock.unlock();
+    catchUp();
     return true;
+}
+
+cl_int Scheduler::statusOf(Event& event) {
+    if (_replicated)
+        theEngine().conferUntil([&] { return doChores() && event.hasEnded(); }, 0);
+    return event.status();
 }
 
 cl_int Scheduler::await(Event& event) {
     const auto ended = [&] { return event.hasEnded(); };
+    if (_replicated)
+        theEngine().conferUntil([&] { return doChores() && ended(); });
     if (!ended())
         theEngine().hurry();
-    if (!system::spinUntil(ended)) {
+    if (!ended() && !system::spinUntil(ended)) {
         Lock lock(_mutex);
         event._awaited = true;
         _ended.wait(lock, ended);
@@ -262,6 +323,8 @@ bool Scheduler::finish(Queue& queue) {
                                           queue._pending.end());
     lock.unlock();
     std::for_each(pending.rbegin(), pending.rend(), [this](const Ref<Event>& event) { await(*event); });
+    if (_replicated) // for the shortcuts
+        theEngine().conferUntil([this] { return doChores(); });
     lock.lock();
     _ended.wait(lock, [&, due = queue._callbacksPosted] { return callsBack || queue._callbacksMade >= due; });
     return !std::exchange(queue._faulted, false);

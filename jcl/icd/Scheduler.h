@@ -2,6 +2,7 @@
 
 #include <jcl/executor/TaskPool.h>
 #include <jcl/icd/Event.h>
+#include <transport/Ranks.h>
 
 #include <deque>
 
@@ -11,6 +12,9 @@ namespace jcl::icd {
 ///
 /// The engine orders the commands in its log by the buffers that they share. So a command starts, and goes into the
 /// log, as soon as those that it follows are there; it need not wait for their end. Its event does.
+///
+/// In a replicated program all must happen in one order, so it has no threads. What they would do is done before the
+/// application's call returns.
 ///
 /// The engine calls it under its own lock, so it calls the engine only with its lock open.
 class Scheduler {
@@ -22,6 +26,11 @@ public:
     /// Ends a user event. Returns false if it has ended before.
     bool set(Event& event, cl_int status);
 
+    /// Whether a command with no wait list could start at once.
+    bool isClear(const Queue& queue);
+
+    /// Its status, with the latest news.
+    cl_int statusOf(Event& event);
     /// Waits for its end, and returns its status.
     cl_int await(Event& event);
     /// Waits for the queue's commands so far, and their callbacks. Returns false if the grid has failed one since the
@@ -44,10 +53,16 @@ private:
     void callBack(Event& event, std::function<void()> callback);
     void noteIfRunning(Event& event);
     void announce(Event& event, cl_int status);
+    bool doChores();
+    void catchUp();
 
     std::mutex _mutex;
     std::condition_variable _ended;
     std::deque<Event*> _inHostMemory; // those that have started and not ended
+    std::size_t _unfinished = 0;      // tasks
+    const bool _replicated = transport::Ranks::areWanted();
+    std::deque<std::function<void()>> _chores; // if so, what the threads would do
+    std::vector<Ref<Event>> _listenedTo;
     executor::TaskPool _starter{1};
 };
 

@@ -1,8 +1,10 @@
 #include <jcl/icd/Session.h>
 
+#include <jcl/engine/ExitGuard.h>
 #include <jcl/engine/Keeper.h>
 #include <jcl/icd/Common.h>
 #include <jcl/launch/Platforms.h>
+#include <transport/Ranks.h>
 
 #include <unistd.h>
 
@@ -31,7 +33,8 @@ void saveHistoryAtExit() {
 bool Session::isWanted() {
     static const bool wanted = [] {
         try {
-            return !launch::servesVendors() && !settings::Settings().workers().empty();
+            return transport::Ranks::areWanted() ||
+                   (!launch::servesVendors() && !settings::Settings().workers().empty());
         } catch (const Error& error) {
             complain(error.what());
             return false;
@@ -62,7 +65,7 @@ void Session::survey() {
     _placement = placementOf(settings);
     _splitting = static_cast<Splitting>(settings.choice("split", {"adaptive", "always", "never"}));
     _inferenceCache = settings.inferenceCache();
-    _recovers = single && settings.recovers();
+    _recovers = single && settings.recovers() && !transport::Ranks::areWanted();
     _connector.emplace(settings.workers(), settings, engine::Connector::User::Driver);
     const std::vector<protocol::DeviceInfo>& infos = _connector->devices();
     std::vector<Answers> answers;
@@ -71,7 +74,10 @@ void Session::survey() {
         answers.push_back(presented(_connector->describe(answers.size()), info, asGpus));
     _engine = std::make_shared<engine::Engine>(settings, _recovers, true);
     _callbacks.emplace(1);
-    saveHistoryAtExit();
+    if (_engine->isReplica())
+        engine::drainAtExit(_engine);
+    else
+        saveHistoryAtExit();
     if (single)
         _devices.emplace_back(new Device(Device::virtualIndex, commonInfo(infos), commonAnswers(answers, form == 2)));
     for (std::size_t i = 0; i < infos.size() && !single; ++i)
@@ -92,8 +98,10 @@ void Session::openMembers(Device& device) {
             formats.push_back(member.imageFormats);
     }
     _engine->join(connections);
-    _engine->employ(std::make_unique<engine::Keeper>(*_engine, std::move(*_connector), nullptr));
-    _engine->keeper().start();
+    if (!_engine->isReplica()) {
+        _engine->employ(std::make_unique<engine::Keeper>(*_engine, std::move(*_connector), nullptr));
+        _engine->keeper().start();
+    }
     device.take(std::make_shared<const Seat>(Seat{protocol::hostDevice, commonImageFormats(formats)}));
 }
 

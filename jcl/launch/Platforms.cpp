@@ -3,7 +3,11 @@
 #include <jcl/launch/Installation.h>
 
 #include <Poco/Environment.h>
+#include <Poco/Glob.h>
+#include <Poco/String.h>
+#include <Poco/StringTokenizer.h>
 
+#include <algorithm>
 #include <array>
 #include <fstream>
 
@@ -31,6 +35,21 @@ OnlyPlatform::OnlyPlatform() {
 
 bool vendorsAreHidden() {
     return Environment::has(hiddenPrefix + loaderVariables[0]);
+}
+
+std::vector<std::string> hiddenDrivers() {
+    const Poco::StringTokenizer named(Environment::get(hiddenPrefix + loaderVariables[1], ""), ":",
+                                      Poco::StringTokenizer::TOK_IGNORE_EMPTY);
+    std::vector<std::string> libraries(named.begin(), named.end());
+    const std::string vendors = Environment::get(hiddenPrefix + loaderVariables[0], "");
+    std::set<std::string> files;
+    Poco::Glob::glob(
+        vendors.ends_with(".icd") ? vendors : (vendors.empty() ? "/etc/OpenCL/vendors" : vendors) + "/*.icd", files);
+    for (const std::string& file : files) {
+        if (std::string line; std::getline(std::ifstream(file), line) && std::ranges::count(libraries, line) == 0)
+            libraries.push_back(Poco::trim(line));
+    }
+    return libraries;
 }
 
 void useVendorsOnly() {

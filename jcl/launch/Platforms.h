@@ -2,6 +2,9 @@
 
 #include <jcl/launch/PrivateFolder.h>
 
+#include <string>
+#include <vector>
+
 namespace jcl::launch {
 
 // Which OpenCL platforms a process sees. Its environment tells the ICD loader, so these act before OpenCL's first call,
@@ -21,6 +24,9 @@ private:
 
 /// Whether this process was started under an `OnlyPlatform`.
 bool vendorsAreHidden();
+
+/// The libraries that the ICD loader would have loaded without that.
+std::vector<std::string> hiddenDrivers();
 
 /// For a worker: brings back the platforms that were hidden, and turns JCL's off, so that it never serves itself.
 void useVendorsOnly();

@@ -27,7 +27,8 @@ void Allocator::place(DeviceId device, std::span<Request> requests, Owner owner)
             continue;
         if (generous > member.budget()) {
             request.wanted = request.needed;
-            if (request.window != nullptr && request.window->extents.size() > aligned(request.needed).size())
+            if (request.window != nullptr && !_table.isPin(*request.window) &&
+                request.window->extents.size() > aligned(request.needed).size())
                 request.window = nullptr;
         }
         if (request.window != nullptr)
@@ -40,6 +41,8 @@ void Allocator::place(DeviceId device, std::span<Request> requests, Owner owner)
 }
 
 Window* Allocator::existing(DeviceId device, const Request& request) {
+    if (Window* pin = _table.buffer(request.buffer).pin; pin != nullptr && pin->device == device && !request.scratch)
+        return pin;
     Window* best = nullptr;
     for (Window* window : _table.buffer(request.buffer).windows[device]) {
         if (!request.scratch && !window->scratch && window->extents.contains(request.needed) &&
@@ -100,7 +103,8 @@ void Allocator::makeRoom(DeviceId device, std::uint64_t bytes, Owner owner) {
         Window* oldest = nullptr;
         for (const WindowId id : _table.windowsOn(device)) {
             Window& window = _table.at(id);
-            if (!window.scratch && window.lastUsed < (oldest != nullptr ? oldest->lastUsed : _now))
+            if (!window.scratch && !_table.isPin(window) &&
+                window.lastUsed < (oldest != nullptr ? oldest->lastUsed : _now))
                 oldest = &window;
         }
         if (oldest == nullptr)

@@ -72,20 +72,17 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
     return nullptr;
 }
 
-LaunchArgument ChunkPlanner::argumentFor(const CallArgument& argument, Parameter::Space space,
-                                         const Allocator::Request* request) {
+LaunchArgument argumentAsWritten(const CallArgument& argument, Parameter::Space space, const Window* window) {
     using Kind = LaunchArgument::Kind;
     if (space == Parameter::Space::Sampler)
         return {.kind = Kind::Sampler, .value = argument.value};
-    if (request != nullptr && _work.call->source->asWritten())
+    if (window != nullptr)
         return {.kind = space == Parameter::Space::Image ? Kind::Image : Kind::Window,
                 .value = argument.value,
-                .window = request->window->id,
+                .window = window->id,
                 .bytes = argument.access.view,
-                .version = request->window->lastWrite,
-                .written = argument.access.writes()};
-    if (request != nullptr)
-        return _world.windows.argumentFor(*request->window, request->needed.hull());
+                .version = window->lastWrite,
+                .written = space == Parameter::Space::Image && argument.access.writes()};
     if (argument.isBuffer() || space == Parameter::Space::Global || space == Parameter::Space::Constant)
         return {.kind = Kind::Null};
     if (argument.localBytes != 0)
@@ -109,8 +106,11 @@ Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, Wind
     launch.arguments.reserve(call.arguments.size());
     for (const CallArgument& argument : call.arguments) {
         const Allocator::Request* request = requestOf(requests, argument);
+        const Parameter::Space space = call.signature->parameters[launch.arguments.size()].space;
         launch.arguments.push_back(
-            argumentFor(argument, call.signature->parameters[launch.arguments.size()].space, request));
+            request != nullptr && !call.source->asWritten()
+                ? _world.windows.argumentFor(*request->window, request->needed.hull())
+                : argumentAsWritten(argument, space, request != nullptr ? request->window : nullptr));
         if (request == nullptr)
             continue;
         for (const Interval bytes : neededBytes(argument.access, _work.range, steps))

@@ -4,6 +4,9 @@
 
 namespace jcl::plan {
 
+/// For a kernel that has not been rewritten. The window is null unless the argument is a buffer that is touched.
+LaunchArgument argumentAsWritten(const CallArgument& argument, Parameter::Space space, const Window* window);
+
 /// Turns chunks of one job into instructions: windows, the transfers that fill them, and the launch.
 class ChunkPlanner {
 public:
@@ -52,7 +55,6 @@ private:
 
     Requests requestsFor(const Chunk& chunk);
     FailurePointer fetchInput(const Chunk& chunk, const Requests& requests, Owner owner);
-    LaunchArgument argumentFor(const CallArgument& argument, Parameter::Space space, const Allocator::Request* request);
     Launch launchOf(const Chunk& chunk, const Requests& requests, WindowTable::Access& access);
     void useRows(const Chunk& chunk, const Allocator::Request& rows, Launch& launch, WindowTable::Access& access);
     void noteWrites(Interval span, const Window& window);

@@ -42,6 +42,13 @@ void CopyPlan::advance() {
             continue;
         if (lost)
             piece->device.reset();
+        if (piece->pins) { // the planner fills it
+            std::array requests{Allocator::Request{piece->from, piece->bytes, piece->bytes}};
+            _world.allocator.place(piece->device.value(), requests, {id(), true});
+            _world.windows.buffer(piece->from).pin = requests[0].window;
+            _world.anyPins = true;
+            continue;
+        }
         for (const Run& run : runsOf(*piece)) {
             if (run.filling)
                 refill(*piece, run);

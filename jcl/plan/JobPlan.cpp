@@ -69,6 +69,8 @@ void JobPlan::decide() {
         _fit = Fit(_world, work());
     if (placesItself())
         runWhole();
+    else if (_world.members.replicated() && !_roster.building().empty())
+        return;
     else if (!_deal && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
         decideAdaptively();
     else if (!_deal && _roster.building().empty())
@@ -99,6 +101,16 @@ void JobPlan::runWhole() {
 }
 
 void JobPlan::decideAdaptively() {
+    if (_world.members.replicated() && !_measured) { // nothing is dealt out, so probes must tell the speeds
+        const auto known = [this](const Candidate& one) { return _world.costs.speed(work().key, one.device).known(); };
+        _probing = _probing || !std::ranges::all_of(_roster.suitable(), known);
+        const auto shares = _probing ? weights() : std::nullopt;
+        if (outcome.failure || (_probing && !shares))
+            return;
+        if (!std::ranges::all_of(_roster.suitable(), known))
+            return run(partitionBy(shares.value(), work().units, false));
+        _measured = true;
+    }
     Adapter::Decision decision = Adapter(_world, *this, _roster, _fit).decide();
     if (decision.terms)
         deal(std::move(*decision.terms));
@@ -125,7 +137,7 @@ void JobPlan::dealInChunks() {
 
 void JobPlan::decideByPolicy() {
     const Balancing& balancing = _call->balancing;
-    if (balancing.inChunks() && !_sharesOnly)
+    if (balancing.inChunks() && !_sharesOnly && !_world.members.replicated())
         return dealInChunks();
     const auto shares = weights();
     if (!shares || outcome.failure)

@@ -56,6 +56,8 @@ private:
     std::optional<Deal> _deal;
     Fit _fit;
     std::uint64_t _itemsDone = 0;
+    bool _probing = false; // these two only in a replicated program
+    bool _measured = false;
 };
 
 } // namespace jcl::plan

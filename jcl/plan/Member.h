@@ -46,6 +46,9 @@ public:
     [[nodiscard]] const Member& operator[](DeviceId device) const { return _members.at(device.value); }
     [[nodiscard]] std::size_t size() const { return _members.size(); }
 
+    /// Whether they are those of a replicated program. Each then has a copy of the client's memory beside it.
+    [[nodiscard]] bool replicated() const { return size() > 0 && _members.front().info.rank != DeviceInfo::noRank; }
+
     /// Those that take work.
     [[nodiscard]] std::vector<DeviceId> present() const {
         std::vector<DeviceId> devices;

@@ -16,7 +16,7 @@ Peers::State Peers::stateOf(DeviceId first, DeviceId second) const {
 }
 
 void Peers::introduce(DeviceId first, DeviceId second) {
-    if (stateOf(first, second) == State::Strangers)
+    if (!_members.replicated() && stateOf(first, second) == State::Strangers)
         callNext(first, second);
 }
 

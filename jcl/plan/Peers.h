@@ -25,11 +25,13 @@ public:
     void parted(DeviceId first, DeviceId second);
     void lost(DeviceId device);
 
-    [[nodiscard]] bool direct(DeviceId first, DeviceId second) const { return stateOf(first, second) == State::Direct; }
+    [[nodiscard]] bool direct(DeviceId first, DeviceId second) const {
+        return _members.replicated() ? any(first) && any(second) : stateOf(first, second) == State::Direct;
+    }
 
     /// Whether it could have any peer.
     [[nodiscard]] bool any(DeviceId device) const {
-        return device != hostDevice && !_members[device].contact.ports.empty();
+        return device != hostDevice && (_members.replicated() || !_members[device].contact.ports.empty());
     }
 
     /// Whether some are trying to meet.

@@ -78,7 +78,7 @@ bool Placer::consider(Forecaster::Promises& promises, bool mayWait) {
 
     const double slack = slackOf(chosen);
     const bool unsure = chosen.building || (mayWait && chosen.blind);
-    const bool waits = unsure || (mayWait && slack > 0);
+    const bool waits = unsure || (mayWait && slack > 0 && !_world.members.replicated()); // there the program would too
     // Until its input is there, others can have the device.
     _promise = {chosen.device, waits && chosen.ready > chosen.queued ? 0 : chosen.running};
     Forecaster::Promise& promise = promises[chosen.device.value];

@@ -14,7 +14,7 @@ namespace jcl::plan {
 namespace {
 
 constexpr std::size_t lookahead = 64;    // commands that may wait while later ones pass them
-constexpr std::size_t maxFlights = 4096; // beyond which no command is begun
+constexpr std::size_t maxFlights = 4096; // beyond which no command is begun, or that many for every 32 devices
 
 template <class Command> std::shared_ptr<Task> taskFor(World& world, const Command& command, const Order& order) {
     if constexpr (std::is_same_v<Command, RunJob>)
@@ -285,7 +285,7 @@ std::vector<Placer*> Planner::planAll() {
          next != _unplanned.end() && waiting.size() < lookahead && !_journal.faulted();) {
         Task& task = **next;
         if (!task.planned) {
-            if (_world.schedule.size() >= maxFlights)
+            if (_world.schedule.size() >= maxFlights * divideUp(_world.members.size() + 1, 33))
                 return {};
             const auto blocker = std::find_if(waiting.rbegin(), waiting.rend(),
                                               [&](const Task* earlier) { return task.conflicts(*earlier); });
@@ -302,6 +302,7 @@ std::vector<Placer*> Planner::planAll() {
             _journal.watch(task);
         }
         if (task.planned) {
+            refreshPins(task);
             _journal.planned(task);
             concludeIfEnded(task.id());
             next = _unplanned.erase(next);
@@ -311,6 +312,19 @@ std::vector<Placer*> Planner::planAll() {
         }
     }
     return unplaced;
+}
+
+/// In a replicated program no other copy counts afterwards, since a shortcut may change the pinned one unseen.
+void Planner::refreshPins(const Task& task) {
+    for (auto claim = task.claims.begin(); claim != task.claims.end() && _world.anyPins; ++claim) {
+        Window* pin = _world.windows.hasBuffer(claim->buffer) ? _world.windows.buffer(claim->buffer).pin : nullptr;
+        if (pin == nullptr)
+            continue;
+        const Interval bytes = claim->bytes.intersection(pin->bytes);
+        _world.mover.fetch(*pin, bytes, {{task.id(), true}});
+        if (_world.members.replicated())
+            _world.windows.buffer(claim->buffer).directory.keepOnly(bytes, pin->id);
+    }
 }
 
 void Planner::concludeIfEnded(TaskId id) {

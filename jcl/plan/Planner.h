@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/plan/Journal.h>
+#include <jcl/plan/Shortcut.h>
 #include <jcl/plan/Watchdog.h>
 
 #include <list>
@@ -31,6 +32,9 @@ public:
     }
 
     [[nodiscard]] bool idle() const { return _world.schedule.size() == 0; }
+    [[nodiscard]] bool hasUnplanned() const { return !_unplanned.empty(); }
+    /// It has no bearing on the plan.
+    [[nodiscard]] Shortcut shortcut(std::uint64_t rank, InstructionId first) { return {_world, rank, first}; }
     [[nodiscard]] bool recovers() const { return _world.recovers; }
     /// Whether it would begin to recover if a worker joined. It must have no unfinished task then.
     [[nodiscard]] bool awaitsWorker() const { return _world.safeguards.recovers && !_world.recovers; }
@@ -71,6 +75,7 @@ private:
     void countTransfer(const Flight& flight, double seconds);
     void forgetEffects(InstructionId id, const Flight& flight);
     void advance();
+    void refreshPins(const Task& task);
     void concludeIfEnded(TaskId id);
     [[nodiscard]] Task* find(TaskId id) const;
 

@@ -42,6 +42,8 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId t
             return holder;
         host = holder.device == hostDevice ? &holder : host;
     }
+    if (host != nullptr && _members.replicated())
+        return *host;
     // A few of the application's bytes travel with the instruction, which goes anyway.
     if (host != nullptr && bytes.size() <= maxInlineBytes && _table.buffer(host->buffer).changes == 0)
         return *host;

@@ -79,6 +79,7 @@ void WindowTable::release(Window& window, const FailurePointer& failure) {
     memory.windows.erase(window.id);
 
     BufferRecord& record = buffer(window.buffer);
+    record.pin = record.pin == &window ? nullptr : record.pin;
     record.directory.lost(window.bytes, window.id, failure);
     std::erase(record.windows[window.device], &window);
     _windows.erase(WindowId(window.id));

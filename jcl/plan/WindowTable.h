@@ -51,6 +51,7 @@ struct BufferRecord {
     std::uint64_t changes = 0;                             ///< By commands, since the application last wrote it.
     double regret = 0; ///< The seconds that whole jobs have lately lost by not moving it.
     Lie lie = {};
+    Window* pin = nullptr; ///< Covers all of it, is never evicted, and gets whatever is written elsewhere.
 };
 
 /// All buffers and windows, the memory that they take, and the order that their uses must keep.
@@ -81,6 +82,8 @@ public:
 
     /// Comes after the window's uses. What it alone held is spoiled by `failure`.
     void release(Window& window, const FailurePointer& failure = {});
+
+    [[nodiscard]] bool isPin(const Window& window) { return buffer(window.buffer).pin == &window; }
 
     /// Makes a scratch window an ordinary one.
     void keep(Window& window);

@@ -43,6 +43,7 @@ struct World {
     Mover mover{schedule, windows, peers, router};
     Allocator allocator{members, windows, mover};
     SpareBuffers spares{windows};
+    bool anyPins = false;
     std::uint64_t layouts = 0;                    ///< How many have been made.
     std::map<DeviceId, InstructionId> lastInTurn; ///< The launch of the last call with that `Task::turnOn`.
     DeviceId lastInRotation = hostDevice;         ///< The last choice of a policy that takes one device.

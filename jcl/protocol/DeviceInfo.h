@@ -35,6 +35,9 @@ struct DeviceInfo {
     bool slowToServe = false;      ///< Its transfers wait for its kernels.
     bool usesClientMemory = false; ///< Its kernels can work right in the client's memory. Never true of a remote one.
     double longestChunk = 0;       ///< Unless 0, the seconds that its owner lets one launch take.
+    std::uint64_t rank = noRank;   ///< In a replicated program, the one that runs it. It does not travel.
+
+    static constexpr std::uint64_t noRank = UINT64_MAX;
 
     [[nodiscard]] bool isLocal() const { return worker == localWorker; }
 

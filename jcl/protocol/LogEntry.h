@@ -70,6 +70,7 @@ struct CopyBuffers {
         BufferId to;
         std::uint64_t at = 0;
         std::optional<DeviceId> device = {}; ///< Where the copy should lie. With none, beside the original.
+        bool pins = false; ///< It is all of a buffer onto itself, whose latest copy that device is to keep from now on.
     };
 
     TaskId task;

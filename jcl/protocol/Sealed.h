@@ -6,12 +6,26 @@
 
 namespace jcl::protocol {
 
-/// The value as on the wire, under a seal.
-template <class T> std::string sealedValue(std::string_view magic, const T& value) {
+/// The value as on the wire.
+template <class T> std::string wireOf(const T& value) {
     std::vector<std::byte> bytes;
     WireWriter writer(bytes);
     writer & value;
-    return sealed(magic, packed(bytes));
+    return packed(bytes);
+}
+
+/// Throws WireError.
+template <class T> T fromWire(std::string_view bytes) {
+    T value;
+    WireReader reader(std::as_bytes(std::span(bytes)));
+    reader & value;
+    reader.finish();
+    return value;
+}
+
+/// The same under a seal.
+template <class T> std::string sealedValue(std::string_view magic, const T& value) {
+    return sealed(magic, wireOf(value));
 }
 
 /// None if the bytes have another magic or are damaged.
@@ -20,11 +34,7 @@ template <class T> std::optional<T> unsealedValue(std::string_view magic, std::s
     if (!contents)
         return std::nullopt;
     try {
-        T value;
-        WireReader reader(std::as_bytes(std::span(*contents)));
-        reader & value;
-        reader.finish();
-        return value;
+        return fromWire<T>(*contents);
     } catch (const WireError&) {
         return std::nullopt;
     }

@@ -20,6 +20,8 @@ DeviceFilter::DeviceFilter(const Settings& settings) : _text(settings.text("devi
         const std::size_t sign = term.find('=');
         const std::string kind = sign == std::string::npos ? "type" : Poco::trim(term.substr(0, sign));
         const std::string value = Poco::trim(term.substr(sign + 1));
+        const std::size_t slash = value.find('/');
+        unsigned index = 0;
         unsigned count = 0;
         if (term == "doubles")
             _doubles = true;
@@ -31,10 +33,14 @@ DeviceFilter::DeviceFilter(const Settings& settings) : _text(settings.text("devi
             _hosts.push_back(value);
         else if (kind == "count" && Poco::NumberParser::tryParseUnsigned(value, count) && count > 0)
             _count = count;
+        else if (kind == "share" && Poco::NumberParser::tryParseUnsigned(value.substr(0, slash), index) &&
+                 Poco::NumberParser::tryParseUnsigned(value.substr(slash + 1), count) && index < count)
+            share(index, count);
         else if (term != "all")
-            settings.reject("devices", fmt::format("gpu, cpu, accelerator, other, all, vendor=TEXT, host=NAME, doubles "
-                                                   "or count=N, and not '{}'",
-                                                   term));
+            settings.reject("devices",
+                            fmt::format("gpu, cpu, accelerator, other, all, vendor=TEXT, host=NAME, doubles, "
+                                        "share=I/N or count=N, and not '{}'",
+                                        term));
     }
 }
 
@@ -53,8 +59,8 @@ bool DeviceFilter::passes(const protocol::DeviceInfo& device) const {
 
 std::vector<std::size_t> DeviceFilter::select(const std::vector<protocol::DeviceInfo>& devices) const {
     std::vector<std::size_t> chosen;
-    for (std::size_t i = 0; i < devices.size(); ++i) {
-        if (passes(devices[i]))
+    for (std::size_t i = 0, shared = 0; i < devices.size(); ++i) {
+        if (passes(devices[i]) && (devices[i].type == DeviceType::Cpu || shared++ % _share.second == _share.first))
             chosen.push_back(i);
     }
     std::ranges::stable_sort(chosen, {}, [&](std::size_t i) { return devices[i].type; });

@@ -15,6 +15,9 @@ public:
     /// Throws SettingsError for a term that it does not know.
     explicit DeviceFilter(const Settings& settings);
 
+    /// Of the devices that pass and are no CPUs, it keeps only every `count`th, from that index on.
+    void share(std::size_t index, std::size_t count) { _share = {index, count}; }
+
     /// The indices of the devices that pass, GPUs first and otherwise in their order.
     [[nodiscard]] std::vector<std::size_t> select(const std::vector<protocol::DeviceInfo>& devices) const;
 
@@ -30,6 +33,7 @@ private:
     std::vector<std::string> _hosts;
     bool _doubles = false;
     std::size_t _count = SIZE_MAX;
+    std::pair<std::size_t, std::size_t> _share{0, 1};
 };
 
 } // namespace jcl::settings

@@ -1,6 +1,7 @@
 #include <jcl/system/ChildProcess.h>
 
 #include <jcl/Error.h>
+#include <jcl/system/Cores.h>
 
 #include <fmt/core.h>
 
@@ -10,11 +11,11 @@
 #include <filesystem>
 #include <functional>
 #include <poll.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utility>
 
 namespace jcl::system {
 namespace {
@@ -51,15 +52,10 @@ std::vector<std::string> environmentWith(const std::map<std::string, std::string
 
 } // namespace
 
-ChildProcess::ChildProcess(const std::vector<std::string>& command,
-                           const std::map<std::string, std::string>& environment, const std::vector<int>& cores) {
-    const std::vector<std::string> entries = environmentWith(environment);
+ChildProcess::ChildProcess(const std::vector<std::string>& command, const Setup& setup) {
+    const std::vector<std::string> entries = environmentWith(setup.environment);
     const std::vector<char*> argv = pointersTo(command);
     const std::vector<char*> envp = pointersTo(entries);
-    cpu_set_t pinned;
-    CPU_ZERO(&pinned);
-    for (const int core : cores)
-        CPU_SET(core, &pinned);
     sigset_t none;
     sigemptyset(&none);
     const pid_t parent = getpid();
@@ -71,8 +67,8 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command,
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(ends[1], STDIN_FILENO);
         dup2(ends[1], STDOUT_FILENO);
-        if (getppid() == parent && (cores.empty() || sched_setaffinity(0, sizeof pinned, &pinned) == 0) &&
-            sigprocmask(SIG_SETMASK, &none, nullptr) == 0)
+        if (getppid() == parent && (setup.cores.empty() || confineTo(setup.cores)) &&
+            (!setup.ownSession || setsid() >= 0) && sigprocmask(SIG_SETMASK, &none, nullptr) == 0)
             execve(argv.front(), argv.data(), envp.data());
     };
     _pid = ready ? spawn(become) : -1;
@@ -92,7 +88,6 @@ ChildProcess::~ChildProcess() {
 }
 
 std::optional<std::string> ChildProcess::readLine(std::chrono::milliseconds limit) {
-    std::string line;
     for (char letter = 0;;) {
         pollfd readable{_socket, POLLIN, 0};
         const int ready = poll(&readable, 1, static_cast<int>(limit.count()));
@@ -101,8 +96,8 @@ std::optional<std::string> ChildProcess::readLine(std::chrono::milliseconds limi
         if (ready <= 0 || read(_socket, &letter, 1) != 1)
             return std::nullopt;
         if (letter == '\n')
-            return line;
-        line += letter;
+            return std::exchange(_line, {});
+        _line += letter;
     }
 }
 
@@ -128,6 +123,10 @@ std::optional<std::string> ChildProcess::converse(std::string_view input, std::c
             output.append(block.data(), got);
         }
     }
+}
+
+void ChildProcess::write(std::string_view input) const {
+    send(_socket, input.data(), input.size(), MSG_NOSIGNAL);
 }
 
 void ChildProcess::closeInput() const {

@@ -12,21 +12,29 @@ namespace jcl::system {
 /// when the thread that started it ends.
 class ChildProcess {
 public:
-    /// `environment` is added to this process's. It is pinned to `cores`, if any are given. Throws jcl::Error.
-    explicit ChildProcess(const std::vector<std::string>& command,
-                          const std::map<std::string, std::string>& environment = {},
-                          const std::vector<int>& cores = {});
+    struct Setup {
+        std::map<std::string, std::string> environment = {}; ///< Added to this process's.
+        std::vector<int> cores = {};                         ///< To pin it to, if any.
+        bool ownSession = false;                             ///< The terminal's signals do not reach it.
+    };
+
+    /// Throws jcl::Error.
+    ChildProcess(const std::vector<std::string>& command, const Setup& setup);
+    explicit ChildProcess(const std::vector<std::string>& command) : ChildProcess(command, Setup{{}, {}, false}) {}
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess();
 
     [[nodiscard]] int pid() const { return _pid; }
 
-    /// Its next line of output, without the end. None if it ends first, or `limit` passes.
+    /// Its next line of output, without the end. None if it ends first, or says nothing for `limit`.
     std::optional<std::string> readLine(std::chrono::milliseconds limit);
 
     /// Gives it all of its input, and returns all of its output. None if `limit` passes first.
     std::optional<std::string> converse(std::string_view input, std::chrono::milliseconds limit);
+
+    /// Gives it a little input. If it has ended, nothing happens.
+    void write(std::string_view input) const;
 
     /// Ends its input.
     void closeInput() const;
@@ -40,6 +48,7 @@ public:
 private:
     int _pid = 0;
     int _socket = -1;
+    std::string _line; // so far
     std::optional<int> _status;
 };
 

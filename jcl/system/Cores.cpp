@@ -20,6 +20,21 @@ std::vector<int> allowedCores() {
     return cores;
 }
 
+std::vector<int> shareOfCores(std::size_t index, std::size_t count) {
+    std::vector<int> cores = allowedCores();
+    if (cores.size() < count)
+        return cores;
+    return {cores.data() + (index * cores.size() / count), cores.data() + ((index + 1) * cores.size() / count)};
+}
+
+bool confineTo(const std::vector<int>& cores) {
+    cpu_set_t set;
+    CPU_ZERO(&set);
+    for (const int core : cores)
+        CPU_SET(core, &set);
+    return sched_setaffinity(0, sizeof set, &set) == 0;
+}
+
 std::chrono::microseconds spinTime() {
     static const std::size_t cores = allowedCores().size();
     return std::chrono::microseconds(cores < 2 ? 0 : std::min<std::size_t>(cores * 50, 400));

@@ -10,6 +10,12 @@ namespace jcl::system {
 /// The cores that this thread may run on.
 std::vector<int> allowedCores();
 
+/// Those cut into `count` even parts, and of these the one with that index. All of them if they are too few.
+std::vector<int> shareOfCores(std::size_t index, std::size_t count);
+
+/// For this thread, and those that it starts. Makes only system calls. Returns whether it could.
+bool confineTo(const std::vector<int>& cores);
+
 /// How long a thread that expects news should poll before it sleeps: the longer, the more cores there are.
 std::chrono::microseconds spinTime();
 

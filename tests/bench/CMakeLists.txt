@@ -24,24 +24,24 @@ target_include_directories(jcl_bench_workloads PRIVATE ${CMAKE_CURRENT_BINARY_DI
 
 jcl_add_part(jcl_bench_harness
     SOURCES harness/GridLloyd.cpp harness/GridRunner.cpp harness/GridSimulation.cpp harness/GridSum.cpp
-        harness/Jobs.cpp harness/MemoryWatch.cpp harness/Race.cpp harness/SplitCluster.cpp harness/StepTraffic.cpp
+        harness/Jobs.cpp harness/Launched.cpp harness/MemoryWatch.cpp harness/Plot.cpp harness/Race.cpp harness/SplitCluster.cpp harness/StepTraffic.cpp
         harness/Subprocess.cpp harness/Table.cpp harness/UnequalCluster.cpp harness/Workers.cpp
-    USES jcl_bench jcl_bench_workloads jcl_launch
+    USES jcl_bench jcl_bench_workloads jcl_launch jcl_test_support
     LIBRARIES jcl_kernels fmt::fmt Poco::Foundation Threads::Threads)
 
 jcl_add_part(jcl_bench_baselines
     SOURCES baselines/Bandwidth.cpp baselines/BareHop.cpp baselines/MpiSimulation.cpp baselines/NativeDevice.cpp
         baselines/NativeLloyd.cpp baselines/NativeSimulation.cpp baselines/OpenCl.cpp baselines/OpenClProgram.cpp
-        baselines/PlainProgram.cpp baselines/SklearnLloyd.cpp baselines/SpinProgram.cpp
-    USES jcl_bench_harness jcl_opencl jcl_test_support
+        baselines/PlainProgram.cpp baselines/SklearnLloyd.cpp baselines/SmallCommands.cpp baselines/SpinProgram.cpp
+    USES jcl_bench_harness jcl_opencl jcl_snucl jcl_test_support
     LIBRARIES jcl_kernels fmt::fmt PkgConfig::ZeroMQ)
 
 add_executable(jcl-benchmarks
     Main.cpp Balance.cpp Broadcast.cpp Compiled.cpp Crowd.cpp Driver.cpp Gpu.cpp Halos.cpp KMeans.cpp Memory.cpp Mpi.cpp Overhead.cpp
-    Placement.cpp Policies.cpp Prediction.cpp Recovery.cpp Resident.cpp SlowDevice.cpp
+    Placement.cpp Policies.cpp Prediction.cpp Recovery.cpp Replicated.cpp Resident.cpp Scale.cpp SlowDevice.cpp
     Streaming.cpp Sum.cpp Virtual.cpp WithCpu.cpp)
 target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines jcl_simulator fmt::fmt Poco::Foundation)
-add_dependencies(jcl-benchmarks jcl_driver jcl_worker)
+add_dependencies(jcl-benchmarks jcl_command)
 
 foreach(name kmeans pca)
     add_executable(jcl-benchmarks-gcc-${name} ${PROJECT_SOURCE_DIR}/samples/openmp/${name}.c)
@@ -50,8 +50,6 @@ foreach(name kmeans pca)
     add_dependencies(jcl-benchmarks jcl-benchmarks-gcc-${name} sample-openmp-${name})
 endforeach()
 
-set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI COMPONENTS CXX)
 if(MPI_FOUND)
     add_executable(jcl-benchmarks-rank baselines/mpi/Rank.cpp baselines/mpi/RankMain.cpp)
     target_link_libraries(jcl-benchmarks-rank PRIVATE jcl_bench_baselines MPI::MPI_CXX)

@@ -5,8 +5,10 @@
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/OpenClProgram.h>
 #include <tests/bench/baselines/PlainProgram.h>
+#include <tests/bench/baselines/SmallCommands.h>
 #include <tests/bench/baselines/SpinProgram.h>
 #include <tests/bench/harness/Benchmark.h>
+#include <tests/bench/harness/Launched.h>
 #include <tests/bench/harness/Subprocess.h>
 
 #include <Poco/Environment.h>
@@ -30,6 +32,7 @@ A wrong result or a failure gives a non-zero status. A missed target does not.
   --oclgrind=PATH  Oclgrind's liboclgrind-rt-icd.so
   --pocl-remote=FOLDER  where PoCL-Remote is installed, with bin/pocld and etc/OpenCL/vendors
   --seconds=N      how long "crowd" runs (20)
+  --plot=FILE      where "scale" draws its figures, as SVG
   --here           run in this process, with no header: for a profiler
 )";
 
@@ -60,6 +63,8 @@ CommandLine parse(const std::vector<std::string>& arguments) {
             line.context.oclgrind = argument.substr(argument.find('=') + 1);
         else if (argument.starts_with("--pocl-remote="))
             line.context.poclRemote = argument.substr(argument.find('=') + 1);
+        else if (argument.starts_with("--plot="))
+            line.context.plot = argument.substr(argument.find('=') + 1);
         else if (argument.starts_with("--seconds="))
             line.context.crowdSeconds = std::stod(argument.substr(argument.find('=') + 1));
         else if (argument.starts_with('-'))
@@ -75,7 +80,7 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
           haloBenchmarks,     mpiBenchmarks,        residentBenchmarks,   streamingBenchmarks, broadcastBenchmarks,
           kMeansBenchmarks,   sumBenchmarks,        policyBenchmarks,     withCpuBenchmarks,   driverBenchmarks,
           recoveryBenchmarks, crowdBenchmarks,      predictionBenchmarks, placementBenchmarks, virtualBenchmarks,
-          compiledBenchmarks})
+          compiledBenchmarks, replicatedBenchmarks, scaleBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;
@@ -128,6 +133,14 @@ int run(const std::vector<std::string>& arguments) {
     }
     if (arguments.size() == 3 && arguments[0] == PlainProgram::serverFlag) {
         PlainProgram::serve(arguments[1], std::stoul(arguments[2]));
+        return 0;
+    }
+    if (arguments.size() == 2 && arguments[0] == smallCommandsFlag) {
+        serveSmallCommands(arguments[1] == "attached");
+        return 0;
+    }
+    if (arguments.size() == 4 && arguments[0] == LaunchedSimulation::serverFlag) {
+        LaunchedSimulation::serve(arguments[1], std::stoul(arguments[2]), arguments[3]);
         return 0;
     }
     setenv("JCL_HISTORY", "off", 0); // so that a fresh grid knows nothing

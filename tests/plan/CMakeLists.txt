@@ -1,4 +1,4 @@
-jcl_add_part(jcl_simulator SOURCES Arrivals.cpp SimulatedMemory.cpp SimulatedReduction.cpp Simulator.cpp USES jcl_plan)
+jcl_add_part(jcl_simulator SOURCES Arrivals.cpp ScaleModel.cpp SimulatedMemory.cpp SimulatedReduction.cpp Simulator.cpp USES jcl_plan)
 
 jcl_add_test(plan_test
     SOURCES BalanceTest.cpp FaultTest.cpp IterationTest.cpp PlacementTest.cpp ReductionTest.cpp RegressionTest.cpp

@@ -13,7 +13,7 @@ CommandResult runCommand(const std::vector<std::string>& words, const std::map<s
     std::vector<std::string> command{"/bin/sh", "-c", R"(exec timeout -k 5 120 "$@" </dev/null >"$0/out" 2>"$0/err")",
                                      folder.path()};
     command.insert(command.end(), words.begin(), words.end());
-    system::ChildProcess child(command, environment);
+    system::ChildProcess child(command, {environment});
     std::optional<int> status;
     while (!(status = child.status()))
         std::this_thread::sleep_for(std::chrono::milliseconds(2));

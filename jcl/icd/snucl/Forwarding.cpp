@@ -1,4 +1,4 @@
-// libjcl-snucl: the ICD loader does not know the collectives, so these ask the queue's platform for them.
+// libjcl-snucl: the ICD loader does not know these functions, so they ask their device's platform for them.
 
 #pragma GCC visibility push(default)
 #include <CL/cl_ext_snucl.h>
@@ -7,18 +7,23 @@
 namespace {
 
 template <class... Parameters, class... Arguments>
-cl_int forward(cl_int (* /*own*/)(Parameters...), const char* name, cl_command_queue* queues, cl_uint count,
-               Arguments... arguments) {
-    if (queues == nullptr || count == 0)
-        return CL_INVALID_VALUE;
-    cl_device_id device = nullptr;
+cl_int callOn(cl_device_id device, cl_int (* /*own*/)(Parameters...), const char* name, Arguments... arguments) {
     cl_platform_id platform = nullptr;
-    if (clGetCommandQueueInfo(*queues, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, nullptr) != CL_SUCCESS ||
-        clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr) != CL_SUCCESS)
-        return CL_INVALID_COMMAND_QUEUE;
+    if (clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, nullptr) != CL_SUCCESS)
+        return CL_INVALID_DEVICE;
     const auto function =
         reinterpret_cast<cl_int (*)(Parameters...)>(clGetExtensionFunctionAddressForPlatform(platform, name));
     return function != nullptr ? function(arguments...) : CL_INVALID_OPERATION;
+}
+
+template <class Function, class... Arguments>
+cl_int forward(Function own, const char* name, cl_command_queue* queues, cl_uint count, Arguments... arguments) {
+    if (queues == nullptr || count == 0)
+        return CL_INVALID_VALUE;
+    cl_device_id device = nullptr;
+    if (clGetCommandQueueInfo(*queues, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, nullptr) != CL_SUCCESS)
+        return CL_INVALID_COMMAND_QUEUE;
+    return callOn(device, own, name, arguments...);
 }
 
 } // namespace
@@ -84,4 +89,8 @@ cl_int clEnqueueScanBuffer(cl_command_queue* queues, cl_uint count, cl_mem* sour
                            cl_uint waitCount, const cl_event* waitList, cl_event* events) {
     return forward(clEnqueueScanBuffer, __func__, queues, count, queues, count, sources, destinations, sourceOffsets,
                    destinationOffsets, cb, type, waitCount, waitList, events);
+}
+
+cl_int clAttachBufferToDevice(cl_mem buffer, cl_device_id device) {
+    return callOn(device, clAttachBufferToDevice, __func__, buffer, device);
 }

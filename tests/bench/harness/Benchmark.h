@@ -16,6 +16,7 @@ struct Context {
     std::string oclgrind;        ///< The path of Oclgrind's driver.
     std::string poclRemote = {}; ///< The folder in which PoCL-Remote is installed, if it is.
     double crowdSeconds = 20;
+    std::string plot = {}; ///< The file for the picture of "scale", if any.
 
     [[nodiscard]] Table table() const { return Table(!quick); }
 
@@ -62,5 +63,7 @@ std::vector<Benchmark> predictionBenchmarks();
 std::vector<Benchmark> placementBenchmarks();
 std::vector<Benchmark> virtualBenchmarks();
 std::vector<Benchmark> compiledBenchmarks();
+std::vector<Benchmark> replicatedBenchmarks();
+std::vector<Benchmark> scaleBenchmarks();
 
 } // namespace jcl::benchmarks

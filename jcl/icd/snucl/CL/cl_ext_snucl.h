@@ -1,4 +1,4 @@
-/* SnuCL's collectives on OpenCL buffers, as JCL's driver has them. Link libjcl-snucl; the manual is opencl.md.
+/* SnuCL's extensions for OpenCL buffers, as JCL's driver has them. Link libjcl-snucl; the manual is opencl.md.
  *
  * Queue i belongs to destination i, and a list of queues yields an event for each. Offsets and `cb`, the size of one
  * block, are in bytes. A null list of offsets means zeros, and the list for the events may be null. Reductions add
@@ -70,6 +70,9 @@ cl_int clEnqueueReduceScatterBuffer(cl_command_queue* queues, cl_uint count, cl_
 cl_int clEnqueueScanBuffer(cl_command_queue* queues, cl_uint count, cl_mem* sources, cl_mem* destinations,
                            size_t* sourceOffsets, size_t* destinationOffsets, size_t cb, cl_channel_type type,
                            cl_uint waitCount, const cl_event* waitList, cl_event* events);
+
+/** From now on the device always holds the buffer's latest copy. Not for a sub-buffer or an image. */
+cl_int clAttachBufferToDevice(cl_mem buffer, cl_device_id device);
 
 #ifdef __cplusplus
 }

@@ -1,0 +1,35 @@
+#include <jcl/cli/Foreground.h>
+
+#include <fmt/core.h>
+
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <system_error>
+
+namespace jcl::cli {
+
+int runProgram(std::vector<std::string> words, const SignalTrap& trap) {
+    std::vector<char*> argv;
+    argv.reserve(words.size() + 1);
+    for (std::string& word : words)
+        argv.push_back(word.data());
+    argv.push_back(nullptr);
+
+    pid_t child = 0;
+    if (const int error = ::posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ); error != 0) {
+        fmt::print(stderr, "jcl: cannot run {}: {}\n", words[0], std::strerror(error));
+        return error == ENOENT ? 127 : 126;
+    }
+    trap.forwardTo(child);
+    int status = 0;
+    if (::waitpid(child, &status, 0) < 0)
+        throw std::system_error(errno, std::generic_category(), "cannot wait for " + words[0]);
+    trap.forwardTo(0);
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+} // namespace jcl::cli

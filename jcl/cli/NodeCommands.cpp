@@ -1,0 +1,86 @@
+// What `jcl launch` has Slurm, MPI or ssh run on each node.
+
+#include <jcl/cli/CommandLine.h>
+#include <jcl/cli/Foreground.h>
+#include <jcl/launch/Installation.h>
+#include <jcl/launch/Node.h>
+#include <jcl/launch/Platforms.h>
+#include <jcl/launch/RankVariables.h>
+#include <jcl/settings/Settings.h>
+
+#include <Poco/Environment.h>
+#include <fmt/core.h>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <cstring>
+#include <iostream>
+
+namespace jcl::cli {
+namespace {
+
+int serveNode(const CommandLine& /*line*/) {
+    std::string line = Poco::Environment::get(launch::invitationVariable, "");
+    const bool hasInput = line.empty();
+    if (hasInput)
+        std::getline(std::cin, line);
+    const launch::Invitation invitation = launch::Invitation::parse(line);
+    for (const char* clients : {launch::invitationVariable, "JCL_DEVICES", "JCL_WORKERS"})
+        unsetenv(clients);
+    const SignalTrap trap;
+    const launch::Node node(invitation, settings::Settings().text("devices"));
+    std::cout << node.reply().line() << std::flush;
+    // It stays even without a worker, since mpirun would end the others too.
+    std::array ends{pollfd{hasInput ? STDIN_FILENO : -1, POLLIN, 0}, pollfd{STDOUT_FILENO, 0, 0}};
+    while (poll(ends.data(), ends.size(), 200) <= 0)
+        trap.check();
+    return 0;
+}
+
+int runRank(const CommandLine& line) {
+    using Poco::Environment;
+    const std::string rank = Environment::get(launch::rankVariable, "");
+    if (rank.empty() || line.operands().empty())
+        throw UsageError("this is for `jcl launch --mpi N --replicated`, with Open MPI");
+    const SignalTrap trap;
+    launch::takeOwnCores();
+    const launch::OnlyPlatform platform;
+    const std::string preloaded = Environment::get("LD_PRELOAD", "");
+    Environment::set("LD_PRELOAD",
+                     preloaded + (preloaded.empty() ? "" : ":") + launch::installedLibrary("libjcl-ranks.so"));
+    Environment::set(launch::starterVariable, std::to_string(getpid()));
+    const int errors = dup(STDERR_FILENO);
+    Environment::set(launch::errorsVariable, std::to_string(errors));
+    if (const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC); rank != "0") {
+        dup2(nowhere, STDOUT_FILENO);
+        dup2(nowhere, STDERR_FILENO);
+    }
+    const int status = runProgram(line.operands(), trap);
+    // The others have been told to stop if one of these has ended it.
+    if (const int signal = status - 128; signal > 0 && signal < NSIG && signal != SIGTERM && signal != SIGINT)
+        dprintf(errors, "jcl: rank %s on %s is lost: %s\n", rank.c_str(), Environment::nodeName().c_str(),
+                strsignal(signal));
+    else if (rank != "0" && (status == 126 || status == 127))
+        dprintf(errors, "jcl: rank %s on %s cannot run the command\n", rank.c_str(), Environment::nodeName().c_str());
+    return status;
+}
+
+} // namespace
+
+Command nodeCommand() {
+    return {.name = "node", .usage = "", .summary = {}, .flags = {}, .run = serveNode, .onlySetting = "none"};
+}
+
+Command rankCommand() {
+    return {.name = "rank",
+            .usage = "-- COMMAND",
+            .summary = {},
+            .flags = {},
+            .run = runRank,
+            .onlySetting = "none",
+            .wrapsProgram = true};
+}
+
+} // namespace jcl::cli

@@ -1,0 +1,82 @@
+#include <jcl/engine/replica/RankLinks.h>
+
+namespace jcl::engine {
+
+OwnRankLink::OwnRankLink(std::shared_ptr<Courier> courier, protocol::DeviceId id, bool isCpu,
+                         executor::Executor::Setup setup)
+    : _courier(std::move(courier)), _id(id), _isCpu(isCpu) {
+    setup.report = [this](std::vector<protocol::Completion> completions) { ended(std::move(completions)); };
+    setup.conduit = this;
+    setup.inClient = true;
+    _executor = std::make_unique<executor::Executor>(std::move(setup));
+    _courier->setAddressee(_id, {[this](protocol::InstructionId sent, std::span<const std::byte> bytes,
+                                        std::string_view error) { _executor->deliver(sent, bytes, error); },
+                                 [this] { return pace(); }});
+}
+
+void OwnRankLink::close() {
+    const transport::Aside aside;
+    _courier->setAddressee(_id, {});
+    _executor.reset();
+}
+
+transport::RankChannel::Pace OwnRankLink::pace() const {
+    using Pace = transport::RankChannel::Pace;
+    return _isCpu && _executor->computing() ? Pace::Computing : _receiving ? Pace::Awaiting : Pace::Idle;
+}
+
+void OwnRankLink::send(protocol::Batch batch) {
+    const transport::Aside aside;
+    std::unique_lock lock(_mutex);
+    for (const protocol::Instruction& instruction : batch.instructions) {
+        if (const auto* download = std::get_if<protocol::Download>(&instruction.operation))
+            _downloads.emplace(instruction.id, std::span(download->host, download->bytes.size()));
+        else if (std::holds_alternative<protocol::Receive>(instruction.operation))
+            _receives.insert(instruction.id);
+    }
+    const bool begins = !_receiving.exchange(!_receives.empty()) && !_receives.empty();
+    lock.unlock();
+    _executor->submit(std::move(batch.instructions), batch.abandoned);
+    if (begins)
+        _courier->channel().nudge();
+}
+
+void OwnRankLink::ended(std::vector<protocol::Completion> completions) {
+    std::unique_lock lock(_mutex);
+    std::erase_if(completions, [this](const protocol::Completion& completion) {
+        _receives.erase(completion.id);
+        const auto download = _downloads.extract(completion.id);
+        if (download)
+            _courier->broadcast({_id, completion.id}, download.mapped(),
+                                [this, completion](const std::string&) { _listener.ended({completion}); });
+        return !download.empty();
+    });
+    _receiving = !_receives.empty();
+    lock.unlock();
+    if (!completions.empty())
+        _listener.ended(std::move(completions));
+    if (_receiving && pace() != transport::RankChannel::Pace::Computing)
+        _courier->channel().nudge();
+}
+
+void OwnRankLink::send(Route route, std::uint64_t size, Source source, Done done) {
+    _courier->send(route, size, std::move(source), _isCpu, std::move(done));
+}
+
+void OwnRankLink::receive(Route route, std::uint64_t size, Sink sink, Done done) {
+    _courier->receive(route, size, std::move(sink), std::move(done));
+}
+
+void OwnRankLink::post(Route route, std::span<const std::byte> bytes, std::string_view error) {
+    _courier->post(route, bytes, error);
+}
+
+void OtherRankLink::send(protocol::Batch batch) {
+    for (const protocol::Instruction& instruction : batch.instructions) {
+        const auto& download = std::get<protocol::Download>(instruction.operation);
+        _courier->broadcast({_id, instruction.id}, {download.host, download.bytes.size()},
+                            [this, id = instruction.id](const std::string&) { _listener.ended({{id}}); });
+    }
+}
+
+} // namespace jcl::engine

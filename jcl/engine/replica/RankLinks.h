@@ -1,0 +1,64 @@
+#pragma once
+
+#include <jcl/engine/Link.h>
+#include <jcl/engine/replica/Courier.h>
+#include <jcl/executor/Executor.h>
+
+#include <atomic>
+#include <set>
+
+namespace jcl::engine {
+
+/// An executor of this rank, on threads of this process. What it downloads goes on to the other ranks.
+class OwnRankLink final : public Link, private executor::Conduit {
+public:
+    /// Throws DeviceError if the device cannot be opened.
+    OwnRankLink(std::shared_ptr<Courier> courier, protocol::DeviceId id, bool isCpu, executor::Executor::Setup setup);
+    OwnRankLink(const OwnRankLink&) = delete;
+    OwnRankLink& operator=(const OwnRankLink&) = delete;
+    ~OwnRankLink() override { close(); }
+
+    [[nodiscard]] protocol::Properties imageFormats() const { return _executor->imageFormats(); }
+
+    void start(Listener listener) override { _listener = std::move(listener); }
+    void send(protocol::Batch batch) override;
+    void close() override;
+
+private:
+    void ended(std::vector<protocol::Completion> completions);
+    [[nodiscard]] transport::RankChannel::Pace pace() const;
+
+    void send(Route route, std::uint64_t size, Source source, Done done) override;
+    void receive(Route route, std::uint64_t size, Sink sink, Done done) override;
+    void post(Route route, std::span<const std::byte> bytes, std::string_view error) override;
+    [[nodiscard]] bool posting() const override { return _courier->channel().posting(); }
+    void meet(const protocol::Meet& /*meet*/, Done done) override { done({}); } // MPI has done that
+    void leave(const protocol::Leave& /*leave*/) override {}                    // a loss ends the run
+
+    const std::shared_ptr<Courier> _courier;
+    const protocol::DeviceId _id;
+    const bool _isCpu;
+    Listener _listener;
+    std::mutex _mutex;
+    std::map<protocol::InstructionId, std::span<std::byte>> _downloads;
+    std::set<protocol::InstructionId> _receives;
+    std::atomic<bool> _receiving = false;
+    std::unique_ptr<executor::Executor> _executor;
+};
+
+/// A device of another rank. Of its instructions, only downloads concern this one.
+class OtherRankLink final : public Link {
+public:
+    OtherRankLink(std::shared_ptr<Courier> courier, protocol::DeviceId id) : _courier(std::move(courier)), _id(id) {}
+
+    void start(Listener listener) override { _listener = std::move(listener); }
+    void send(protocol::Batch batch) override;
+    void close() override {}
+
+private:
+    const std::shared_ptr<Courier> _courier;
+    const protocol::DeviceId _id;
+    Listener _listener;
+};
+
+} // namespace jcl::engine

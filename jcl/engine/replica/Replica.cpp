@@ -1,0 +1,150 @@
+#include <jcl/engine/replica/Replica.h>
+
+#include <jcl/protocol/Sealed.h>
+
+#include <chrono>
+#include <cstdio>
+#include <utility>
+
+namespace jcl::engine {
+
+using protocol::Completion;
+using protocol::Instruction;
+
+double Replica::ownSeconds() {
+    const transport::Aside aside;
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+Replica::Lane& Replica::enterLane(Instruction& instruction, bool shortcut, std::vector<Instruction>& own) {
+    Lane& lane = _lanes[instruction.device];
+    if (std::exchange(lane.inShortcuts, shortcut) != shortcut) {
+        lane.fence = {shortcutBit + fenceBit + _fences++};
+        lane.uses.clear();
+        Instruction& fence = own.emplace_back(Instruction{lane.fence, instruction.device, {}, protocol::Release()});
+        for (const auto& [id, running] : _running) {
+            if (running.device == instruction.device)
+                fence.after.push_back({id});
+        }
+        _running[lane.fence.value] = {instruction.device};
+        ++_ownShortcuts;
+    }
+    if (_running.contains(lane.fence.value))
+        instruction.after.push_back(lane.fence);
+    return lane;
+}
+
+void Replica::admit(Instruction instruction, std::vector<Instruction>& own) {
+    const bool onHost = instruction.device == protocol::hostDevice;
+    const bool here = !onHost && _members[instruction.device].info.rank == _rank;
+    const bool everywhere = onHost || std::holds_alternative<protocol::Download>(instruction.operation);
+    if (here)
+        enterLane(instruction, false, own);
+    if (here || everywhere) {
+        _running[instruction.id.value] = {instruction.device, everywhere};
+        own.push_back(std::move(instruction));
+    }
+}
+
+void Replica::follow(Instruction& instruction, Lane& lane, const plan::Shortcut::Use& use) {
+    const auto forgetEnded = [this](plan::Window::Use& earlier) {
+        earlier.writer = _running.contains(earlier.writer.value) ? earlier.writer : protocol::InstructionId();
+        std::erase_if(earlier.readers, [this](protocol::InstructionId id) { return !_running.contains(id.value); });
+    };
+    plan::RangeMap<plan::Window::Use>& uses = lane.uses[use.window];
+    uses.update(use.bytes, [&](protocol::Interval, plan::Window::Use& earlier) {
+        instruction.after.push_back(earlier.writer);
+        if (use.writes) {
+            instruction.after.insert(instruction.after.end(), earlier.readers.begin(), earlier.readers.end());
+            earlier = {instruction.id, {}};
+            return;
+        }
+        if (earlier.readers.size() == earlier.readers.capacity())
+            forgetEnded(earlier);
+        earlier.readers.push_back(instruction.id);
+    });
+    uses.tidy(forgetEnded);
+}
+
+void Replica::admit(std::vector<plan::Shortcut::Step> steps, std::vector<Instruction>& own) {
+    constexpr std::size_t mostTimings = 4096;
+    ++_shortcuts;
+    ++_openShortcuts;
+    for (auto& [instruction, uses] : steps) {
+        Lane& lane = enterLane(instruction, true, own);
+        Running& running = _running[instruction.id.value] = {instruction.device};
+        for (const plan::Shortcut::Use& use : uses)
+            follow(instruction, lane, use);
+        std::erase(instruction.after, instruction.id);
+        std::ranges::sort(instruction.after);
+        instruction.after.erase(std::ranges::unique(instruction.after).begin(), instruction.after.end());
+        if (auto* launch = std::get_if<protocol::Launch>(&instruction.operation)) { // short ones go in batches
+            if (_ownShortcuts == 0 && _timings.size() > mostTimings)
+                _timings.clear();
+            running.timing =
+                &_timings[{instruction.device.value, launch->program.value, launch->kernel, launch->range.items()}];
+            launch->expectedSeconds = *running.timing;
+        }
+        ++_ownShortcuts;
+        own.push_back(std::move(instruction));
+    }
+}
+
+void Replica::ended(Completion completion) {
+    const Running running = _running.extract(completion.id.value).mapped();
+    const bool planned = completion.id.value < shortcutBit;
+    if (completion.fatal || (!planned && !completion.error.empty()))
+        _news.fault = _members[running.device].info.label() + ": " + completion.error;
+    if (running.timing != nullptr)
+        *running.timing = completion.seconds;
+    if (planned)
+        (running.everywhere ? _news.everywhere : _news.own).push_back(std::move(completion));
+    else
+        --_ownShortcuts;
+}
+
+std::string Replica::takeNews() {
+    _news.seconds = ownSeconds() - _opened;
+    _news.openShortcuts = _ownShortcuts;
+    if (_rank == 0)
+        _news.submissions.swap(_submissions);
+    _submissions.clear();
+    for (Submission& submission : _news.submissions)
+        submission.seconds -= _opened;
+    return protocol::wireOf(std::exchange(_news, {}));
+}
+
+Replica::Round Replica::pool(const std::vector<std::string>& news) {
+    Round round;
+    _openShortcuts = 0;
+    for (const std::string& said : news) {
+        auto one = protocol::fromWire<News>(said);
+        if (!one.fault.empty())
+            ranks.stop(one.fault);
+        if (&said == news.data()) {
+            _seconds = one.seconds;
+            round.submissions = std::move(one.submissions);
+        }
+        _openShortcuts = std::max(_openShortcuts, one.openShortcuts);
+        for (Completion& completion : one.own) {
+            if (!completion.data.empty()) {
+                std::fwrite(completion.data.data(), 1, completion.data.size(), stdout);
+                std::fflush(stdout);
+            }
+            round.completions.push_back(std::move(completion));
+        }
+        for (Completion& completion : one.everywhere) {
+            const protocol::InstructionId id = completion.id;
+            auto& [count, kept] = _partly[id];
+            if (count++ == 0 || completion.seconds > 0 || !completion.error.empty()) // that of a download's device
+                kept = std::move(completion);
+            if (count == news.size())
+                round.completions.push_back(std::move(_partly.extract(id).mapped().second));
+        }
+    }
+    // So that each finds its inputs landed.
+    std::ranges::sort(round.completions, {}, &Completion::id);
+    return round;
+}
+
+} // namespace jcl::engine

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <jcl/engine/replica/Witness.h>
+#include <jcl/plan/Shortcut.h>
+
+#include <atomic>
+#include <unordered_map>
+
+namespace jcl::engine {
+
+/// One rank's part in the plan that all ranks make, and its news of that part. Not thread-safe.
+///
+/// The planners stay alike because their logs do. A rank orders its own instructions by their real ends, but its log
+/// hears of ends only in *rounds*, where the ranks pool their news and take the first one's clock.
+class Replica {
+public:
+    Replica(transport::Ranks& given, const plan::Members& members)
+        : ranks(given), witness(given), _members(members), _rank(given.place().rank) {}
+
+    /// Adds to `own` what this rank must run for a planned instruction, which is mostly nothing.
+    void admit(protocol::Instruction instruction, std::vector<protocol::Instruction>& own);
+
+    /// The first id of the next shortcut. Every rank must take it, or none.
+    [[nodiscard]] protocol::InstructionId nextShortcut() const {
+        return {shortcutBit + (_shortcuts * plan::Shortcut::ids)};
+    }
+    /// Adds this rank's part of it to `own`.
+    void admit(std::vector<plan::Shortcut::Step> steps, std::vector<protocol::Instruction>& own);
+
+    /// One of those has ended.
+    void ended(protocol::Completion completion);
+    [[nodiscard]] bool idle() const { return _running.empty(); }
+
+    /// A task has entered the log.
+    void submitted(protocol::TaskId task) { _submissions.push_back({task, ownSeconds()}); }
+
+    /// What this rank says in a round.
+    [[nodiscard]] std::string takeNews();
+
+    struct Submission {
+        protocol::TaskId task;
+        double seconds = 0;
+        template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & task & seconds; }
+    };
+    struct Round {
+        std::vector<protocol::Completion> completions; ///< Of what has now ended on all the ranks that run it.
+        std::vector<Submission> submissions;           ///< Since the last round.
+    };
+    /// Takes what all have said. Stops the run if a device has failed beyond a command's outcome.
+    Round pool(const std::vector<std::string>& news);
+
+    /// The first rank's clock in the last round.
+    [[nodiscard]] double seconds() const { return _seconds; }
+    /// The most shortcuts' instructions that a rank may still have to run, as far as all ranks know.
+    [[nodiscard]] std::uint64_t openShortcuts() const { return _openShortcuts; }
+
+    transport::Ranks& ranks;
+    Witness witness;
+
+private:
+    static constexpr std::uint64_t shortcutBit = std::uint64_t{1} << 63;
+    static constexpr std::uint64_t fenceBit = shortcutBit >> 1;
+
+    struct Running {
+        protocol::DeviceId device;
+        bool everywhere = false;  // every rank runs it
+        double* timing = nullptr; // of a shortcut's launch
+    };
+    /// Planned instructions and shortcuts know nothing of each other, so on a device they take turns.
+    struct Lane {
+        bool inShortcuts = false;
+        protocol::InstructionId fence;
+        std::map<protocol::WindowId, plan::RangeMap<plan::Window::Use>> uses; // by shortcuts since then
+    };
+    struct News {
+        double seconds = 0;
+        std::uint64_t openShortcuts = 0;
+        std::string fault;
+        std::vector<protocol::Completion> own;
+        std::vector<protocol::Completion> everywhere;
+        std::vector<Submission> submissions;
+
+        template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+            archive & seconds & openShortcuts & fault & own & everywhere & submissions;
+        }
+    };
+
+    [[nodiscard]] static double ownSeconds();
+    Lane& enterLane(protocol::Instruction& instruction, bool shortcut, std::vector<protocol::Instruction>& own);
+    void follow(protocol::Instruction& instruction, Lane& lane, const plan::Shortcut::Use& use);
+
+    const plan::Members& _members;
+    const std::size_t _rank;
+    const double _opened = ownSeconds();
+    std::unordered_map<std::uint64_t, Running> _running;
+    std::map<protocol::DeviceId, Lane> _lanes;
+    std::map<std::array<std::uint64_t, 4>, double> _timings; // by device, program, kernel and items
+    std::uint64_t _shortcuts = 0;
+    std::uint64_t _fences = 0;
+    std::uint64_t _ownShortcuts = 0; // that are running
+    std::uint64_t _openShortcuts = 0;
+    News _news;
+    std::vector<Submission> _submissions;
+    std::map<protocol::InstructionId, std::pair<std::size_t, protocol::Completion>> _partly; // ended on so many ranks
+    std::atomic<double> _seconds = 0;
+};
+
+} // namespace jcl::engine

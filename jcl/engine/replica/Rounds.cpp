@@ -1,0 +1,97 @@
+// What an engine does differently in a replicated program.
+
+#include <jcl/engine/Engine.h>
+#include <jcl/engine/replica/Replica.h>
+
+namespace jcl::engine {
+namespace {
+
+/// After so many commands the ranks meet, and a rank may have so many shortcuts to run.
+constexpr std::uint64_t mostUnseen = 4096;
+
+} // namespace
+
+void Engine::confer(std::unique_lock<std::mutex>& lock, double patience) {
+    const transport::Aside aside;
+    if (std::exchange(_conferring, true)) // another thread is at it
+        return _progressed.wait(lock);
+    _dispatcher.dispatch(true);
+    // With nothing to run, it waits in the round. If that ends with no news, all are waiting for a time to come.
+    _progressed.wait_for(lock, std::chrono::duration<double>(patience),
+                         [this] { return _replica->idle() && !_stalled; });
+    const std::string own = _replica->takeNews();
+    lock.unlock();
+    const std::vector<std::string> news = _replica->ranks.exchange("a wait for the devices", own);
+    lock.lock();
+
+    _replica->ranks.note(0, "a wait for the devices", {}, false); // another thread's command may have slipped in
+    Replica::Round round = _replica->pool(news);
+    for (const auto& [task, seconds] : round.submissions) {
+        if (const auto found = _receipts.find(task); found != _receipts.end())
+            found->second->submittedAt = seconds;
+    }
+    _conferring = false;
+    _unseen = 0;
+    _stalled = round.completions.empty() && _planner.idle() && _planner.hasUnplanned();
+    record(protocol::InstructionsEnded{std::move(round.completions)});
+}
+
+/// A round costs every rank its core for a moment, so the longer a wait lasts, the rarer they become.
+bool Engine::conferUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, double leastPatience,
+                         double limit) {
+    constexpr double mostPatience = 0.1;
+    for (std::optional<double> began; !ready(); began = began.value_or(_replica->seconds())) {
+        const double waited = _replica->seconds() - began.value_or(_replica->seconds());
+        if (began && waited >= limit)
+            return false;
+        const double patience = std::min(std::clamp(waited / 4, leastPatience, mostPatience), limit - waited);
+        confer(lock, std::max(patience, 0.0));
+    }
+    return true;
+}
+
+bool Engine::conferUntil(const std::function<bool()>& ready, double limit) {
+    std::unique_lock lock(_mutex);
+    const auto unlocked = [&] {
+        if (_replica->openShortcuts() > 0 && limit > 0)
+            return false;
+        lock.unlock();
+        const bool done = ready();
+        lock.lock();
+        return done;
+    };
+    return conferUntil(lock, unlocked, promptSeconds, limit);
+}
+
+/// A command is planned before the next is given, so that all ranks know whether that can be a shortcut.
+void Engine::keepUp(std::unique_lock<std::mutex>& lock) {
+    constexpr double patience = 0.01; // the devices have enough to do
+    if (_replica && (_planner.hasUnplanned() || _unseen >= mostUnseen))
+        conferUntil(
+            lock,
+            [this] {
+                return !_planner.hasUnplanned() && _unseen < mostUnseen && _replica->openShortcuts() < mostUnseen;
+            },
+            patience, forever);
+}
+
+bool Engine::takeShortcut(const Command& command) {
+    if (!_replica)
+        return false;
+    std::unique_lock lock(_mutex);
+    plan::Shortcut shortcut = _planner.shortcut(_replica->ranks.place().rank, _replica->nextShortcut());
+    if (_planner.hasUnplanned() || !std::visit([&](const auto& one) { return shortcut.take(one); }, command))
+        return false;
+    std::visit([this](const auto& one) { _replica->witness.note(one); }, command);
+    ++_unseen;
+    std::vector<protocol::Instruction> own;
+    _replica->admit(std::move(shortcut.steps), own);
+    for (protocol::Instruction& instruction : own)
+        _dispatcher.add(std::move(instruction));
+    if (!own.empty())
+        dispatch(false);
+    keepUp(lock);
+    return true;
+}
+
+} // namespace jcl::engine

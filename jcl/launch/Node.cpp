@@ -1,0 +1,83 @@
+#include <jcl/launch/Node.h>
+
+#include <jcl/Error.h>
+#include <jcl/launch/RankVariables.h>
+#include <jcl/system/Cores.h>
+
+#include <Poco/Environment.h>
+#include <Poco/Net/DatagramSocket.h>
+#include <Poco/Net/NetException.h>
+#include <fmt/format.h>
+
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace jcl::launch {
+namespace {
+
+using Poco::Environment;
+
+std::size_t countIn(const char* variable, std::size_t fallback) {
+    return Environment::has(variable) ? std::stoul(Environment::get(variable)) : fallback;
+}
+
+std::pair<std::size_t, std::size_t> placeOnMachine() {
+    return {countIn("OMPI_COMM_WORLD_LOCAL_RANK", 0), countIn("OMPI_COMM_WORLD_LOCAL_SIZE", 1)};
+}
+
+/// The address by which this machine would reach the launcher. One that both have, such as a container bridge's, says
+/// nothing, unless they have all in common.
+std::string addressFacing(const std::vector<std::string>& launcher) {
+    const std::vector<std::string> own = ownAddresses();
+    bool elsewhere = false;
+    for (const std::string& address : launcher) {
+        if (std::ranges::count(own, address) != 0)
+            continue;
+        elsewhere = true;
+        try {
+            Poco::Net::DatagramSocket socket;
+            socket.connect({address, 9}); // which sends nothing
+            return socket.address().host().toString();
+        } catch (const Poco::IOException&) {
+            continue;
+        }
+    }
+    if (elsewhere)
+        throw Error(fmt::format("it has no route to the launcher at {}", fmt::join(launcher, " or ")));
+    return "127.0.0.1";
+}
+
+} // namespace
+
+void takeOwnCores() {
+    if (const auto [index, count] = placeOnMachine(); !Environment::has("OMPI_MCA_orte_bound_at_launch"))
+        system::confineTo(system::shareOfCores(index, count));
+    const std::size_t cores = std::min(system::allowedCores().size(), countIn("SLURM_CPUS_ON_NODE", SIZE_MAX));
+    for (const char* variable : {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"}) // before PoCL 4, and since
+        setenv(variable, std::to_string(cores).c_str(), 0);
+    if (cores < system::allowedCores().size())
+        setenv("JCL_CORES", std::to_string(cores).c_str(), 0);
+}
+
+Node::Node(const Invitation& invitation, const std::string& devices) {
+    _reply.node = Environment::has(rankVariable) ? "rank " + Environment::get(rankVariable)
+                                                 : Environment::get("SLURMD_NODENAME", Environment::nodeName());
+    const int key = memfd_create("key", MFD_CLOEXEC);
+    try {
+        if (fchmod(key, S_IRUSR | S_IWUSR) != 0 || write(key, invitation.key.data(), invitation.key.size()) < 0)
+            throw Error("it cannot keep the key");
+        const bool noGpus = invitation.gpusAreGranted && !Environment::has("SLURM_STEP_GPUS");
+        const auto [index, count] = placeOnMachine();
+        WorkerSetup setup{.arguments = invitation.flags, .host = addressFacing(invitation.addresses)};
+        setup.arguments.push_back(fmt::format("--key-file=/proc/{}/fd/{}", getpid(), key));
+        setup.arguments.push_back(fmt::format("--devices={},share={}/{}", noGpus ? "cpu" : devices, index, count));
+        takeOwnCores();
+        _reply.worker = _worker.emplace(setup).address();
+    } catch (const Error& error) {
+        _reply.failure = fmt::format("on {}, {}", Environment::nodeName(), error.what());
+    }
+    close(key);
+}
+
+} // namespace jcl::launch

@@ -1,0 +1,13 @@
+#pragma once
+
+namespace jcl::launch {
+
+// The environment in which a rank of a replicated program starts.
+
+inline constexpr const char* rankVariable = "OMPI_COMM_WORLD_RANK";
+/// The process whose child is the program.
+inline constexpr const char* starterVariable = "JCL_RANK_STARTER";
+/// On a rank whose output is not shown, the descriptor that leads to the user's standard error.
+inline constexpr const char* errorsVariable = "JCL_RANK_ERRORS";
+
+} // namespace jcl::launch

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <jcl/launch/Invitation.h>
+#include <jcl/launch/LocalCluster.h>
+#include <jcl/launch/Starters.h>
+
+#include <functional>
+#include <list>
+
+namespace jcl::launch {
+
+/// Workers that Slurm, MPI or ssh has started, with a one-time key. They and the key go with this object.
+class RemoteCluster {
+public:
+    /// The starters run `jcl node`. The invitation lacks its key. `check` is called while it waits, and may throw.
+    RemoteCluster(const std::vector<Starter>& starters, Invitation invitation, const std::function<void()>& check);
+    RemoteCluster(const RemoteCluster&) = delete;
+    RemoteCluster& operator=(const RemoteCluster&) = delete;
+
+    /// For each node that has no worker, its name and the reason.
+    [[nodiscard]] const Words& failures() const { return _failures; }
+    [[nodiscard]] const Words& workers() const { return _workers; }
+    [[nodiscard]] std::string keyFile() const { return _key.keyFile(); }
+
+private:
+    /// Each node ends once its input does, or its tool.
+    struct Tools : std::list<system::ChildProcess> {
+        ~Tools();
+        bool carryInput = true;
+    };
+
+    void collect(const Starter& starter, system::ChildProcess& tool, std::chrono::steady_clock::time_point deadline,
+                 const std::function<void()>& check);
+
+    LocalCluster _key;
+    Tools _tools;
+    Words _workers;
+    Words _failures;
+};
+
+} // namespace jcl::launch

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <tests/support/Network.h>
+#include <tests/support/RunCommand.h>
+#include <tests/support/TempFolder.h>
+
+#include <gmock/gmock.h>
+
+#include <thread>
+
+namespace jcl::test {
+
+using Words = std::vector<std::string>;
+
+inline std::string built(const std::string& name) {
+    return JCL_BIN_DIR "/" + name;
+}
+
+template <class Predicate> bool eventually(Predicate holds) {
+    for (int i = 0; i < 3000 && !holds(); ++i)
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    return holds();
+}
+
+/// A test on the first of three hosts, since Slurm and MPI listen on every address.
+class OnHosts : public testing::Test {
+protected:
+    void SetUp() override {
+        if (const auto obstacle = Network::obstacle())
+            GTEST_SKIP() << *obstacle;
+        _visit.reset(
+            new Namespace::Visit(network.emplace(3).visit(0))); // NOLINT(modernize-make-unique): it cannot move
+        std::filesystem::create_directory(temporary());
+    }
+
+    [[nodiscard]] std::string temporary() const { return folder.path() / "tmp"; }
+
+    [[nodiscard]] CommandResult launch(Words flags, const Words& command) const {
+        flags.insert(flags.begin(), {built("jcl"), "launch"});
+        flags.emplace_back("--");
+        flags.insert(flags.end(), command.begin(), command.end());
+        return runCommand(flags, environment);
+    }
+
+    TempFolder folder;
+    std::optional<Network> network;
+    std::map<std::string, std::string> environment{
+        {"OMPI_ALLOW_RUN_AS_ROOT", "1"}, {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}, {"TMPDIR", temporary()}};
+
+private:
+    std::unique_ptr<Namespace::Visit> _visit;
+};
+
+} // namespace jcl::test
