@@ -73,7 +73,7 @@ Adapter::Decision Adapter::anew() {
                 .insert(candidate.device);
     }
     const bool dealt = _roster.suitable().size() + _roster.building().size() - terms.benched.size() > 1 &&
-                       !iterates() && !_world.members.replicated() && balancer.worthDealing(partition);
+                       !iterates() && _roster.mayDeal() && balancer.worthDealing(partition);
     probe(balancer, partition, dealt ? &terms.benched : nullptr);
     if (!dealt)
         return {partition};

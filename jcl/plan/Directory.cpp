@@ -1,6 +1,7 @@
 #include <jcl/plan/Directory.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace jcl::plan {
 
@@ -16,6 +17,12 @@ Filling fillingOf(const std::string& pattern) {
 Directory::Directory(WindowId host, const std::string& filling)
     : _entries(Entry{.holders = {host}, .filling = filling.empty() ? nullptr : fillingOf(filling)}) {}
 
+bool Directory::mayHaveFilling(Interval all) const {
+    if (std::exchange(_mayHaveFilling, false))
+        visit(all, [this](Interval, const Entry& entry) { _mayHaveFilling = _mayHaveFilling || entry.filling; });
+    return _mayHaveFilling;
+}
+
 void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId oldest) {
     _entries.update(bytes, [&](Interval, Entry& entry) {
         entry.holders.assign(1, window);
@@ -28,6 +35,7 @@ void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId o
 }
 
 void Directory::filled(Interval bytes, const Filling& filling, TaskId writer, TaskId oldest) {
+    _mayHaveFilling = true;
     _entries.update(bytes,
                     [&](Interval, Entry& entry) { entry = {.holders = {}, .writer = writer, .filling = filling}; });
     forgetWriters(oldest);
@@ -41,6 +49,7 @@ void Directory::forgetWriters(TaskId oldest) {
 }
 
 void Directory::reset(Interval bytes, const Entry& entry) {
+    _mayHaveFilling = _mayHaveFilling || entry.filling;
     _entries.update(bytes, [&](Interval, Entry& old) { old = entry; });
 }
 

@@ -33,6 +33,9 @@ public:
     /// Calls `visitor(Interval, const Entry&)` for each run of the bytes.
     template <class Visitor> void visit(Interval bytes, Visitor visitor) const { _entries.visit(bytes, visitor); }
 
+    /// False only if none of the buffer's bytes, which are those, is a filling.
+    [[nodiscard]] bool mayHaveFilling(Interval all) const;
+
     /// The window becomes the only holder. Tasks before `oldest` have ended.
     void written(Interval bytes, WindowId window, TaskId writer, TaskId oldest);
 
@@ -61,6 +64,7 @@ private:
     void forgetWriters(TaskId oldest);
 
     RangeMap<Entry> _entries;
+    mutable bool _mayHaveFilling = true;
 };
 
 } // namespace jcl::plan

@@ -69,7 +69,7 @@ void JobPlan::decide() {
         _fit = Fit(_world, work());
     if (placesItself())
         runWhole();
-    else if (_world.members.replicated() && !_roster.building().empty())
+    else if (!_deal && !_roster.mayDeal() && !_roster.building().empty())
         return;
     else if (!_deal && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
         decideAdaptively();
@@ -101,7 +101,7 @@ void JobPlan::runWhole() {
 }
 
 void JobPlan::decideAdaptively() {
-    if (_world.members.replicated() && !_measured) { // nothing is dealt out, so probes must tell the speeds
+    if (!_roster.mayDeal() && !_measured) { // nothing is dealt out, so probes must tell the speeds
         const auto known = [this](const Candidate& one) { return _world.costs.speed(work().key, one.device).known(); };
         _probing = _probing || !std::ranges::all_of(_roster.suitable(), known);
         const auto shares = _probing ? weights() : std::nullopt;

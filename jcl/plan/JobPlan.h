@@ -56,7 +56,7 @@ private:
     std::optional<Deal> _deal;
     Fit _fit;
     std::uint64_t _itemsDone = 0;
-    bool _probing = false; // these two only in a replicated program
+    bool _probing = false; // these two only where it may not be dealt
     bool _measured = false;
 };
 

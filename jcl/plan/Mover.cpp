@@ -173,12 +173,23 @@ void Mover::pass(Window& source, Window& destination, Interval bytes, const Erra
 }
 
 std::uint64_t Mover::missingBytes(BufferId buffer, DeviceId device, const IntervalSet& bytes) {
-    std::uint64_t missing = 0;
-    const auto there = [&](WindowId holder) { return _table.at(holder).device == device; };
+    const BufferRecord& record = _table.buffer(buffer);
+    const auto found = record.windows.find(device);
+    const std::span<Window* const> windows = device == hostDevice            ? std::span(&record.host, 1)
+                                             : found != record.windows.end() ? std::span(found->second)
+                                                                             : std::span<Window* const>();
+    // The runs of other devices may be many, so where most of the buffer is asked for, only its own are looked at.
+    Interval within = record.host->bytes;
+    if (2 * bytes.size() > within.size() && !record.directory.mayHaveFilling(within)) {
+        within = {};
+        for (const Window* window : windows)
+            within = within.hull(window->bytes);
+    }
+    std::uint64_t missing = bytes.size();
     for (const Interval part : bytes) {
-        _table.buffer(buffer).directory.visit(part, [&](Interval run, const Directory::Entry& entry) {
-            if (!entry.filling && std::ranges::none_of(entry.holders, there))
-                missing += run.size();
+        record.directory.visit(part.intersection(within), [&](Interval run, const Directory::Entry& entry) {
+            if (entry.filling || std::ranges::any_of(windows, [&](const Window* one) { return entry.heldBy(one->id); }))
+                missing -= run.size();
         });
     }
     return missing;

@@ -84,8 +84,8 @@ void Roster::judgeBuilt() {
 }
 
 const Candidate* Roster::find(DeviceId device) const {
-    const auto found = std::ranges::find(_suitable, device, &Candidate::device);
-    return found == _suitable.end() ? nullptr : &*found;
+    const auto found = std::ranges::lower_bound(_suitable, device, {}, &Candidate::device);
+    return found == _suitable.end() || found->device != device ? nullptr : &*found;
 }
 
 void Roster::exclude(DeviceId device, std::string reason) {

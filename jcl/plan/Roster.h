@@ -25,6 +25,12 @@ public:
     [[nodiscard]] const std::vector<DeviceId>& devices() const { return _devices; }
     [[nodiscard]] const Work& work() const { return _work; }
     [[nodiscard]] const std::vector<Candidate>& suitable() const { return _suitable; }
+    /// Whether the adaptive policy may deal the job out. A dealer weighs all devices for each chunk, and needs a host.
+    [[nodiscard]] bool mayDeal() const {
+        constexpr std::size_t mostDealtTo = 32;
+        return _devices.size() <= mostDealtTo && !_world.members.replicated();
+    }
+
     [[nodiscard]] const Candidate* find(DeviceId device) const;
     [[nodiscard]] const std::vector<DeviceId>& building() const { return _building; }
 

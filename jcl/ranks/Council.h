@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/ranks/Ledger.h>
+#include <jcl/system/Cores.h>
 #include <transport/mpi/Fabric.h>
 
 #include <mutex>
@@ -39,7 +40,7 @@ private:
     std::vector<Word> meet(std::string_view purpose, std::string_view mine, bool lenient);
     [[noreturn]] void diverge(std::string_view purpose);
 
-    transport::Fabric _fabric;
+    transport::Fabric _fabric{system::bePrompt};
     std::recursive_mutex _meeting; // taken first
     std::mutex _mutex;
     Ledger _ledger;

@@ -58,7 +58,6 @@ void againstMpi(const Context& context, const std::string& name, std::size_t siz
         return context.table().notMeasured("a step, against MPI", *obstacle);
     const std::size_t ranks = mostRanks();
     LaunchedSimulation replicated(ranks, true, name, size);
-    replicated.advance(1); // which fills the driver's cache
     LaunchedSimulation central(ranks, false, name, size);
     std::vector<Racer> racers{{"replicated", replicated}, {"central", central}};
     std::list<MpiSimulation> rivals;

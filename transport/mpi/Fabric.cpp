@@ -7,6 +7,7 @@
 #include <climits>
 #include <condition_variable>
 #include <cstring>
+#include <future>
 #include <list>
 #include <mutex>
 #include <thread>
@@ -43,7 +44,7 @@ public:
         RankChannel::Listener listener;
     };
 
-    State() {
+    explicit State(void (*prepare)()) {
         int level = 0;
         MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &level);
         MPI_Comm machine = MPI_COMM_NULL;
@@ -54,7 +55,10 @@ public:
         int found = 0;
         MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&most), &found);
         mostTag = *most;
-        _poller = std::thread([this] { keepMoving(); });
+        _poller = std::thread([this, prepare] {
+            prepare();
+            keepMoving();
+        });
     }
 
     /// Has `begin(MPI_Request*)` make a request.
@@ -67,22 +71,19 @@ public:
         _open = _requests.size();
     }
 
-    /// The same, and polls until it has ended.
+    /// The same, and waits for its end. It polls for a moment, in case the other ranks are there already.
     template <class Begin> void run(Begin begin) {
-        std::atomic<bool> ended = false;
-        start(begin, [&](const MPI_Status*) { ended = true; });
-        _relieved = true;
-        for (Clock::time_point active = Clock::now(); !ended;) {
-            const std::uint64_t nudges = _nudges;
-            const Look look = poll();
-            if (look.moved)
-                active = Clock::now();
-            else if (!ended)
-                rest(look.pace, active, nudges);
-        }
-        _relieved = false;
-        if (_open > 0 || poll().pace != Pace::Idle)
+        std::promise<void> promise;
+        const std::future<void> ended = promise.get_future();
+        const auto isOver = [&] { return ended.wait_for(0s) == std::future_status::ready; };
+        start(begin, [kept = std::make_shared<std::promise<void>>(std::move(promise))](const MPI_Status*) {
+            kept->set_value();
+        });
+        for (const Clock::time_point end = Clock::now() + 50us; !isOver() && Clock::now() < end;)
+            poll();
+        if (!isOver())
             nudge();
+        ended.wait();
     }
 
     void nudge() {
@@ -206,13 +207,13 @@ private:
         std::uint64_t seen = 0;
         for (Clock::time_point active = Clock::now(); !_left;) {
             const std::uint64_t nudges = _nudges;
-            const Look look = _relieved ? Look() : poll();
+            const Look look = poll();
             if (look.moved || std::exchange(seen, nudges) != nudges)
                 active = Clock::now();
             if (look.moved)
                 continue;
-            if (_relieved || (look.pace == Pace::Idle && _open == 0)) // a letter may come unawaited
-                sleep(std::clamp<Clock::duration>(Clock::now() - active, 10ms, 100ms), nudges);
+            if (look.pace == Pace::Idle && _open == 0) // a letter may come unawaited
+                sleep(10ms, nudges);
             else
                 rest(look.pace, active, nudges);
         }
@@ -226,7 +227,6 @@ private:
     std::vector<MPI_Status> _statuses;
     std::list<Mailbox> _mailboxes;
     std::atomic<std::size_t> _open = 0;
-    std::atomic<bool> _relieved = false; // another thread polls
     std::atomic<bool> _left = false;
 
     std::mutex _sleeping;
@@ -294,7 +294,7 @@ private:
     const std::shared_ptr<std::atomic<std::size_t>> _posting = std::make_shared<std::atomic<std::size_t>>(0);
 };
 
-Fabric::Fabric() : _state(std::make_unique<State>()) {}
+Fabric::Fabric(void (*prepare)()) : _state(std::make_unique<State>(prepare)) {}
 
 Fabric::~Fabric() = default;
 

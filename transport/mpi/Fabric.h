@@ -7,8 +7,8 @@ namespace jcl::transport {
 /// This process's place in MPI, and a thread that keeps its messages moving. There is at most one. Thread-safe.
 class Fabric {
 public:
-    /// Waits for the other ranks.
-    Fabric();
+    /// Waits for the other ranks. Its thread calls `prepare` first.
+    explicit Fabric(void (*prepare)());
     Fabric(const Fabric&) = delete;
     Fabric& operator=(const Fabric&) = delete;
     ~Fabric();

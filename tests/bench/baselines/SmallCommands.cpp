@@ -35,6 +35,7 @@ void serveSmallCommands(bool attached) {
         nodes.back().kernel.setArg(0, nodes.back().counter);
     }
     for (cl_int steps = 0; std::cin >> steps;) {
+        std::ignore = std::time(nullptr); // where replicas wait for each other
         const double seconds = cli::secondsOf([&] {
             for (std::size_t i = 0; i < steps * nodes.size(); ++i) {
                 const Node& node = nodes[i % nodes.size()];

@@ -60,6 +60,7 @@ void LaunchedSimulation::serve(const std::string& name, std::size_t size, const 
     GridSimulation simulation(Grid::open(),
                               (name == "nbody" ? makeNBody(size) : std::make_unique<Stencil>(size, size))->launch());
     for (std::size_t steps = 0; std::cin >> steps;) {
+        std::ignore = std::time(nullptr); // where replicas wait for each other
         if (steps == 0)
             std::ofstream(stateFile) << protocol::packed(simulation.state());
         std::cout << (steps == 0 ? 0 : simulation.advance(steps)) << '\n' << std::flush;
