@@ -9,7 +9,8 @@
 
 namespace jcl::transport {
 
-/// Carries data between the ranks of a replicated program. Thread-safe. No callback comes from within a request.
+/// Carries data between the ranks of a replicated program. Thread-safe. No callback comes from within a request but
+/// `look`.
 class RankChannel {
 public:
     /// How its owner's cores should be used while something is awaited.
@@ -39,6 +40,8 @@ public:
 
     /// The pace may have changed.
     virtual void nudge() = 0;
+    /// The same, but first makes the callbacks that are due on this thread, which saves waking another.
+    virtual void look() = 0;
 };
 
 /// The processes that run one program under `jcl launch --replicated`. It lies in a library that is preloaded into

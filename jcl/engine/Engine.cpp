@@ -2,6 +2,7 @@
 
 #include <jcl/engine/Historian.h>
 #include <jcl/engine/Keeper.h>
+#include <jcl/engine/Tracer.h>
 #include <jcl/engine/replica/Replica.h>
 #include <jcl/plan/Suitability.h>
 
@@ -20,6 +21,7 @@ Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWo
       _replica(transport::Ranks::areWanted()
                    ? std::make_unique<Replica>(*transport::Ranks::ofProcess(), _planner.members())
                    : nullptr),
+      _tracer(settings.text("trace").empty() ? nullptr : std::make_unique<Tracer>(settings.text("trace"), _planner)),
       _host(_store, listenerFor(hostDevice)), _explains(settings.isOn("explain")),
       _historian(!settings.isOn("history") || _replica
                      ? nullptr
@@ -129,6 +131,8 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     const double now = seconds();
     if (_replica && std::visit([this](const auto& one) { return _replica->witness.note(one); }, event))
         ++_unseen;
+    if (const auto* news = _tracer ? std::get_if<InstructionsEnded>(&event) : nullptr)
+        _tracer->ended(news->completions, now);
     _planner.apply({now, std::move(event)});
     carryOut(now, urgent);
     while (!_taken.empty()) {
@@ -190,6 +194,8 @@ void Engine::dispatch(bool urgent) {
 
 void Engine::carryOut(double now, bool urgent) {
     plan::Output& output = _planner.output();
+    for (auto next = output.instructions.begin(); _tracer && next != output.instructions.end(); ++next)
+        _tracer->issued(*next);
     if (_replica) {
         std::vector<Instruction> own;
         for (Instruction& instruction : output.instructions)
@@ -239,7 +245,7 @@ void Engine::ended(DeviceId device, std::vector<Completion> completions) {
         for (Completion& completion : completions)
             _replica->ended(std::move(completion));
         dispatch(false);
-        if (_replica->idle())
+        if (_replica->running() <= _fewRunning)
             _progressed.notify_all();
         return;
     }
@@ -281,7 +287,7 @@ void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std:
 
 void Engine::awaitBuild(std::unique_lock<std::mutex>& lock) {
     if (_replica)
-        confer(lock, 20 * promptSeconds);
+        confer(lock, 10 * promptSeconds);
     else
         _progressed.wait(lock);
 }

@@ -14,6 +14,7 @@ namespace jcl::engine {
 class Historian;
 class Keeper;
 class Replica;
+class Tracer;
 
 /// Writes the log of one grid, feeds it to the planner, and carries out what comes of it. Thread-safe.
 ///
@@ -132,8 +133,8 @@ private:
     void soundAlarms();
 
     // Only for a replica.
-    static constexpr double promptSeconds = 0.001; // for which a rank that waits holds back its first news
-    void confer(std::unique_lock<std::mutex>& lock, double patience);
+    static constexpr double promptSeconds = 0.002; // for which a rank that waits holds back its first news
+    void confer(std::unique_lock<std::mutex>& lock, double patience, bool halfway = false);
     bool conferUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, double leastPatience,
                      double limit);
     void keepUp(std::unique_lock<std::mutex>& lock);
@@ -149,9 +150,11 @@ private:
     const std::shared_ptr<Store> _store;
     plan::Planner _planner;
     std::unique_ptr<Replica> _replica;
-    std::uint64_t _unseen = 0; // commands since its last round
+    std::uint64_t _unseen = 0;   // commands since its last round
+    std::size_t _fewRunning = 0; // of its own instructions, at which it goes to the next round
     bool _conferring = false;
     bool _stalled = false;
+    std::unique_ptr<Tracer> _tracer; // null unless a trace is asked for
     HostLink _host;
     Dispatcher _dispatcher;
     std::unique_ptr<Keeper> _keeper;

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <dlfcn.h>
+#include <set>
 #include <unistd.h>
 
 namespace jcl::executor {
@@ -63,10 +64,12 @@ std::vector<cl::Platform> findPlatforms() {
         cl::Platform::get(&platforms);
         return platforms;
     }
+    std::set<void*> loaded; // one may have several names
     for (const std::string& name : *ownDrivers) {
         void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
-        const auto find = reinterpret_cast<void* (*)(const char*)>(
-            library != nullptr ? dlsym(library, "clGetExtensionFunctionAddress") : nullptr);
+        const auto find = reinterpret_cast<void* (*)(const char*)>(library != nullptr && loaded.insert(library).second
+                                                                       ? dlsym(library, "clGetExtensionFunctionAddress")
+                                                                       : nullptr);
         const auto list =
             reinterpret_cast<decltype(&clGetPlatformIDs)>(find != nullptr ? find("clIcdGetPlatformIDsKHR") : nullptr);
         std::array<cl_platform_id, 16> handles{};

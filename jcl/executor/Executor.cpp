@@ -7,6 +7,7 @@
 #include <jcl/executor/Queries.h>
 #include <jcl/executor/Quirks.h>
 #include <jcl/executor/Transfers.h>
+#include <jcl/protocol/DeviceClock.h>
 #include <jcl/system/Cores.h>
 
 #include <fmt/core.h>
@@ -101,6 +102,8 @@ private:
         std::unique_lock lock(_mutex);
         if (_stopping)
             return;
+        if (!_traced.empty() && !completions.empty() && completions.back().endedAt != 0) // it tells most of the clock
+            _deviceClock.place(completions.back().endedAt, uptime());
         for (Completion& completion : completions)
             note(std::move(completion));
         startReady();
@@ -119,7 +122,17 @@ private:
         }
     }
 
+    static double uptime() {
+        return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+    }
+
     void note(Completion completion) {
+        if (const auto began = _traced.extract(completion.id)) {
+            const bool launch = completion.endedAt != 0;
+            const double end = launch ? _deviceClock.place(completion.endedAt, uptime()) : uptime();
+            completion.traced = {static_cast<std::uint64_t>(1e9 * (launch ? end - completion.seconds : began.mapped())),
+                                 static_cast<std::uint64_t>(1e9 * end)};
+        }
         _gate.ended(completion.id);
         _abandoned.erase(completion.id);
         _ended.push_back(std::move(completion));
@@ -130,6 +143,8 @@ private:
             const InstructionId id = instruction->id;
             _independent =
                 std::ranges::none_of(instruction->after, [this](InstructionId other) { return _gate.knows(other); });
+            if (instruction->traced)
+                _traced[id] = uptime();
             try {
                 std::visit([&](auto& operation) { start(id, std::move(operation)); }, instruction->operation);
             } catch (const std::exception& error) {
@@ -312,7 +327,7 @@ private:
         ComputeQueue::Step step{.enqueue = {}, .completion = {id}};
         step.expectedSeconds = launch.expectedSeconds > 0 ? launch.expectedSeconds : unknownSeconds;
         step.independent = _independent && program && !program->asWritten ? singleCallOf(launch) : std::nullopt;
-        step.timed = launch.timed;
+        step.timed = launch.timed || _traced.contains(id);
         if (program && launch.kernel < program->kernels.size())
             step.kernel = &program->kernels[launch.kernel];
         if (program && program->prints && _setup.takePrinted)
@@ -353,6 +368,8 @@ private:
     std::map<WindowId, WindowPointer> _windows;
     std::uint64_t _taken = 0; // by those
     std::set<InstructionId> _abandoned;
+    std::map<InstructionId, double> _traced; // with when they began
+    DeviceClock _deviceClock;
     std::vector<Completion> _ended; // and not yet reported
     bool _independent = false;      // of the instruction that is starting
     bool _reporting = false;

@@ -7,7 +7,6 @@
 #include <Poco/String.h>
 #include <Poco/StringTokenizer.h>
 
-#include <algorithm>
 #include <array>
 #include <fstream>
 
@@ -46,7 +45,7 @@ std::vector<std::string> hiddenDrivers() {
     Poco::Glob::glob(
         vendors.ends_with(".icd") ? vendors : (vendors.empty() ? "/etc/OpenCL/vendors" : vendors) + "/*.icd", files);
     for (const std::string& file : files) {
-        if (std::string line; std::getline(std::ifstream(file), line) && std::ranges::count(libraries, line) == 0)
+        if (std::string line; std::getline(std::ifstream(file), line))
             libraries.push_back(Poco::trim(line));
     }
     return libraries;

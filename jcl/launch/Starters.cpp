@@ -87,6 +87,9 @@ Starter mpiStarter(std::size_t ranks, const Words& options, const Words& program
     };
     // hwloc would load OpenCL drivers, and in a rank call JCL's from within itself.
     Poco::Environment::set("HWLOC_COMPONENTS", "-opencl");
+    // So that a halo leaves for a rank of the same machine while that computes.
+    for (const char* limit : {"OMPI_MCA_btl_vader_eager_limit", "OMPI_MCA_btl_vader_max_send_size"})
+        setenv(limit, "66560", 0);
     Starter starter;
     Words& command = starter.command;
     command = {toolNamed("mpirun", "openmpi-bin"), "-n", std::to_string(ranks), "--quiet", "--oversubscribe"};

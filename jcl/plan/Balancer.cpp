@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 namespace jcl::plan {
@@ -18,10 +19,33 @@ constexpr double minor = 10;               // times slower than the fastest devi
 constexpr double streamingBias = 2;
 constexpr double longJobSeconds = 0.01;
 
+/// Devices of one kind are taken to be equally fast, unless their few runs say otherwise clearly. A share that noise
+/// has made too large would stay, since it costs too little for a review to see.
+std::map<DeviceId, double> pooledSpeeds(const World& world, const Roster& roster) {
+    std::map<std::pair<std::string_view, std::uint64_t>, std::vector<std::pair<double, DeviceId>>> kinds;
+    for (const Candidate& candidate : roster.suitable()) {
+        if (const Speed speed = world.costs.speed(roster.work().key, candidate.device); speed.known())
+            kinds[{candidate.member->info.name, candidate.member->info.computeUnits}].emplace_back(
+                speed.secondsPerItem(), candidate.device);
+    }
+    std::map<DeviceId, double> pooled;
+    for (auto& [kind, speeds] : kinds) {
+        std::ranges::sort(speeds);
+        const double usual = speeds[(speeds.size() - 1) / 2].first;
+        for (const auto& [seconds, device] : speeds) {
+            const auto runs = static_cast<double>(world.costs.speed(roster.work().key, device).runs);
+            if (std::max(seconds / usual, usual / seconds) < 1 + std::max(0.6 / std::sqrt(1 + runs), 0.08))
+                pooled[device] = usual;
+        }
+    }
+    return pooled;
+}
+
 } // namespace
 
 Balancer::Balancer(World& world, const Roster& roster, std::map<DeviceId, double> secondsPerItem)
-    : _world(world), _roster(roster), _work(roster.work()), _secondsPerItem(std::move(secondsPerItem)) {
+    : _world(world), _roster(roster), _work(roster.work()),
+      _secondsPerItem(secondsPerItem.empty() ? pooledSpeeds(world, roster) : std::move(secondsPerItem)) {
     for (const Candidate& candidate : roster.suitable()) {
         if (const double seconds = secondsPerUnit(candidate.device); seconds > 0)
             _fastest = std::min(_fastest, seconds);

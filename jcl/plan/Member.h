@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jcl/plan/DeviceClock.h>
 #include <jcl/plan/Outcome.h>
+#include <jcl/protocol/DeviceClock.h>
 #include <jcl/protocol/Load.h>
 
 #include <deque>

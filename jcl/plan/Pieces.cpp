@@ -35,6 +35,9 @@ Interval interiorOf(World& world, const Work& work, const Candidate& candidate, 
         const Traffic traffic(world, work, candidate.device, span);
         return traffic.wholeIn + traffic.slicedIn > 0;
     };
+    // Every rank would plan two more launches for every device, on the cores that run them.
+    if (world.members.replicated() && candidate.member->info.type == DeviceType::Cpu)
+        return share;
     if (seconds < worthTwoLaunches || share.size() < 16 * candidate.wave || work.call->reduces() || !waits(share))
         return share;
     for (std::uint64_t edge = 1; 8 * edge <= share.size(); edge *= 2) {

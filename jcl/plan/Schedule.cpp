@@ -6,9 +6,9 @@ namespace jcl::plan {
 
 InstructionId Schedule::issue(Instruction::Operation operation, Flight flight, std::vector<InstructionId> after) {
     const auto trim = [this](std::vector<InstructionId>& ids) {
+        std::erase_if(ids, [this](InstructionId id) { return !inFlight(id); });
         std::ranges::sort(ids);
         ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-        std::erase_if(ids, [this](InstructionId id) { return !inFlight(id); });
     };
     trim(flight.inputs);
     after.insert(after.end(), flight.inputs.begin(), flight.inputs.end());
@@ -26,7 +26,10 @@ InstructionId Schedule::issue(Instruction::Operation operation, Flight flight, s
         ++_awaited[flight.owner.task];
     if (flight.kind == Flight::Kind::Launch)
         _backlogs[flight.device].add(id, flight.expectedSeconds, _now);
-    if (_flights.emplace_hint(_flights.end(), id, std::move(flight))->second.doom)
+    constexpr std::size_t mostRecent = 1 << 18;
+    for (; !_recent.empty() && (_recent.front() == nullptr || _recent.size() >= mostRecent); ++_firstRecent)
+        _recent.pop_front();
+    if (_recent.emplace_back(&_flights.emplace_hint(_flights.end(), id, std::move(flight))->second)->doom)
         abandon(id);
     return id;
 }
@@ -86,6 +89,8 @@ std::optional<Completion> Schedule::nextToLand() {
 
 Flight Schedule::land(InstructionId id) {
     Flight flight = std::move(_flights.extract(id).mapped());
+    if (id.value >= _firstRecent)
+        _recent[id.value - _firstRecent] = nullptr;
     while (auto kept = _kept.extract(id))
         _reported.push_back(std::move(kept.mapped()));
     if (flight.owner.waits && --_awaited[flight.owner.task] == 0)

@@ -51,9 +51,15 @@ public:
     /// Gives out an instruction that follows `flight.inputs` and `after`. It inherits the doom of its inputs.
     InstructionId issue(Instruction::Operation operation, Flight flight, std::vector<InstructionId> after = {});
 
-    [[nodiscard]] bool inFlight(InstructionId id) const { return _flights.contains(id); }
+    [[nodiscard]] bool inFlight(InstructionId id) const {
+        return id.value >= _firstRecent ? id <= _last && _recent[id.value - _firstRecent] != nullptr
+                                        : !_flights.empty() && id >= _flights.begin()->first && _flights.contains(id);
+    }
     [[nodiscard]] std::size_t size() const { return _flights.size(); }
-    [[nodiscard]] Flight& at(InstructionId id) { return _flights.at(id); }
+    [[nodiscard]] Flight& at(InstructionId id) {
+        Flight* recent = id.value >= _firstRecent ? _recent.at(id.value - _firstRecent) : nullptr;
+        return recent != nullptr ? *recent : _flights.at(id);
+    }
     [[nodiscard]] const std::map<InstructionId, Flight>& flights() const { return _flights; }
 
     /// The number of instructions that the task waits for.
@@ -85,6 +91,8 @@ private:
     Output& _output;
     const double& _now;
     std::map<InstructionId, Flight> _flights;
+    std::deque<Flight*> _recent; // a faster way to the last of them, by id; null once one has landed
+    std::uint64_t _firstRecent = 1;
     std::map<TaskId, std::size_t> _awaited;
     std::map<DeviceId, Backlog> _backlogs;
     std::deque<Completion> _reported;

@@ -7,6 +7,7 @@
 #include <deque>
 #include <map>
 #include <set>
+#include <unordered_map>
 #include <vector>
 
 namespace jcl::plan {
@@ -131,7 +132,7 @@ private:
     const Members& _members;
     Schedule& _schedule;
     std::map<BufferId, BufferRecord> _buffers;
-    std::map<WindowId, Window> _windows;
+    std::unordered_map<WindowId, Window, WindowId::Hash> _windows;
     std::map<DeviceId, DeviceMemory> _devices;
     WindowId _last;
     BufferId _lastOwn{std::uint64_t{1} << 63}; // far above the application's

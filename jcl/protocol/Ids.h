@@ -9,6 +9,10 @@ namespace jcl::protocol {
 template <class Tag> struct Id {
     std::uint64_t value = 0;
 
+    struct Hash {
+        std::size_t operator()(Id id) const noexcept { return id.value; }
+    };
+
     auto operator<=>(const Id&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & value; }
 };

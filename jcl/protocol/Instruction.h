@@ -189,9 +189,10 @@ struct Instruction {
     DeviceId device;                  ///< It does not travel.
     std::vector<InstructionId> after; ///< Earlier instructions that must have ended, well or not.
     Operation operation;
+    bool traced = false; ///< Its completion is to tell when it ran.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & id & after & operation;
+        archive & id & after & operation & traced;
     }
 };
 
@@ -206,10 +207,11 @@ struct Completion {
     std::string log = {};                   ///< Of a build that succeeded.
     bool wrongOptions = false;              ///< A build failed for its options.
     std::uint64_t endedAt = 0;              ///< Of a timed launch, in nanoseconds of the device's clock.
-    double crowd = 0; ///< Of a launch: how many other clients kept the device busy meanwhile, on average.
+    double crowd = 0;     ///< Of a launch: how many other clients kept the device busy meanwhile, on average.
+    Interval traced = {}; ///< When it ran, if that was asked for, in nanoseconds of the executor's clock.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt & crowd;
+        archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt & crowd & traced;
     }
 };
 

@@ -60,6 +60,8 @@ constexpr std::array rows{
     Setting{"explain", "STATE", "off", true, false,
             "'on' says on standard error why each job that runs whole went where it did, and where each loop of a "
             "program from jclc ran"},
+    Setting{"trace", "FILE", "", true, false,
+            "Where to write a timeline of every kernel and transfer, in the Chrome trace format that Perfetto opens"},
     Setting{"listen", "HOST:PORT", "127.0.0.1:7420", false, true,
             "Where the worker listens; 0.0.0.0 is every interface, and port 0 any free port"},
     Setting{"ports", "A-B", "", false, true,

@@ -143,6 +143,7 @@ int run(const std::vector<std::string>& arguments) {
         LaunchedSimulation::serve(arguments[1], std::stoul(arguments[2]), arguments[3]);
         return 0;
     }
+    unsetenv("OCL_ICD_FILENAMES");   // which would bring drivers into the programs that should see only one
     setenv("JCL_HISTORY", "off", 0); // so that a fresh grid knows nothing
     const CommandLine line = parse(arguments);
     const std::vector<Benchmark> chosen = select(line.names);

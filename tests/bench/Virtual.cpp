@@ -12,6 +12,7 @@
 
 #include <fmt/ranges.h>
 
+#include <future>
 #include <list>
 #include <thread>
 
@@ -125,23 +126,41 @@ void splitProgram(const Context& context, const std::string& name, std::size_t i
     const OneVirtualDevice device(cluster);
     const test::TempFolder vendors;
     vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
-    const std::vector<int>& cores = places.front().cores;
     items = context.quick ? std::min<std::size_t>(items / 8, 1 << 16) : items;
     rounds = context.quick ? 1 : rounds;
     PlainProgram split(device.environment(), name, items);
-    PlainProgram native({"OCL_ICD_VENDORS=" + vendors.path().string() + "/",
-                         fmt::format("POCL_MAX_PTHREAD_COUNT={}", cores.size()), "taskset", "--cpu-list",
-                         fmt::to_string(fmt::join(cores, ","))},
-                        name, items);
-    const std::vector<double> seconds = context.rounds(14, 2).medians(
-        {{"split", [&] { return split.run(rounds); }}, {"native", [&] { return native.run(rounds); }}});
-    if (split.checksum() != native.checksum())
+    std::list<PlainProgram> natives;
+    for (const launch::WorkerSetup& place : places) {
+        natives.emplace_back(std::vector<std::string>{"OCL_ICD_VENDORS=" + vendors.path().string() + "/",
+                                                      fmt::format("POCL_MAX_PTHREAD_COUNT={}", place.cores.size()),
+                                                      "taskset", "--cpu-list",
+                                                      fmt::to_string(fmt::join(place.cores, ","))},
+                             name, items);
+        if (natives.size() == 1) // in PoCL 5, builds of one text at once may fail
+            natives.front().run(1);
+    }
+    split.run(1);
+    const auto sideBySide = [&] {
+        std::vector<std::future<double>> runs;
+        for (auto native = std::next(natives.begin()); native != natives.end(); ++native)
+            runs.push_back(std::async(std::launch::async, [&, native] { return native->run(rounds); }));
+        double slowest = natives.front().run(rounds);
+        for (std::future<double>& run : runs)
+            slowest = std::max(slowest, run.get());
+        return slowest;
+    };
+    const std::vector<double> seconds = context.rounds(9, 2).medians(
+        {{"split", [&] { return split.run(rounds); }}, {"native", [&] { return natives.front().run(rounds); }}});
+    if (split.checksum() != natives.front().checksum())
         throw std::runtime_error("wrong result: it is not the native one");
-    context.table().note(
-        fmt::format("{} workers of {} cores; a round takes {:.2f} ms", places.size(), cores.size(), 1e3 * seconds[0]));
+    const double crowded = context.rounds(2).medians({{"side by side", sideBySide}}).front();
+    context.table().note(fmt::format("{} workers of {} cores; a round takes {:.2f} ms", places.size(),
+                                     places.front().cores.size(), 1e3 * seconds[0]));
     context.table().add({"efficiency: speed for each worker, against native", "rounds/s",
                          1 / seconds[0] / static_cast<double>(places.size()), 1 / seconds[1],
                          Target::ratioAtLeast(0.85)});
+    context.table().add(
+        {"  what the host allows: a native one on each at once", "rounds/s", 1 / crowded, 1 / seconds[1]});
 }
 
 } // namespace

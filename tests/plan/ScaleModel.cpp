@@ -36,6 +36,7 @@ public:
         _source->form = isStencil() ? _source->form : ProgramSource::Form::Built;
         for (std::uint64_t i = 0; i < model.nodes; ++i) {
             DeviceInfo info;
+            info.type = DeviceType::Cpu;
             info.memoryBytes = info.maxAllocationBytes = std::uint64_t{1} << 40;
             info.maxGroupSize = 256;
             info.maxGroupExtent = {256, 256, 256};

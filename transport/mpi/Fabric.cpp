@@ -71,7 +71,24 @@ public:
         _open = _requests.size();
     }
 
-    /// The same, and waits for its end. It polls for a moment, in case the other ranks are there already.
+    /// The same, unless the request ends at once. Returns whether it has.
+    template <class Begin> bool endsAtOnce(Begin begin, Ended ended) {
+        const std::lock_guard lock(_mpi);
+        MPI_Request request = MPI_REQUEST_NULL;
+        int over = 1;
+        if (!_left) {
+            begin(&request);
+            MPI_Test(&request, &over, MPI_STATUS_IGNORE);
+        }
+        if (over == 0) {
+            _requests.push_back(request);
+            _endings.push_back(std::move(ended));
+            _open = _requests.size();
+        }
+        return over != 0;
+    }
+
+    /// As `start`, and waits for its end. It polls for a moment, in case the other ranks are there already.
     template <class Begin> void run(Begin begin) {
         std::promise<void> promise;
         const std::future<void> ended = promise.get_future();
@@ -120,9 +137,7 @@ public:
     Ranks::Place place;
     Ranks::Place placeOnMachine;
     std::uint64_t mostTag = 0;
-    std::atomic<std::size_t> sending = 0; ///< Requests that other ranks wait for.
 
-private:
     struct Look {
         bool moved = false;
         Pace pace = Pace::Awaiting;
@@ -130,25 +145,31 @@ private:
 
     /// Makes the callbacks of what has ended or arrived, unless another thread is at it.
     Look poll() {
-        const std::unique_lock polling(_polling, std::try_to_lock);
+        static thread_local bool within = false;
+        const auto polling = within ? std::unique_lock<std::mutex>() : std::unique_lock(_polling, std::try_to_lock);
         if (!polling)
             return {};
         std::vector<std::function<void()>> callbacks;
         {
             const std::lock_guard lock(_mpi);
+            if (_left)
+                return {};
             takeEnded(callbacks);
             for (Mailbox& mailbox : _mailboxes)
                 takeLetters(mailbox);
             takeEnded(callbacks);
         }
+        within = true;
         for (const std::function<void()>& callback : callbacks)
             callback();
+        within = false;
         Look look{!callbacks.empty(), Pace::Idle};
         for (const Mailbox& mailbox : _mailboxes)
             look.pace = std::max(look.pace, mailbox.listener.pace());
         return look;
     }
 
+private:
     void takeEnded(std::vector<std::function<void()>>& callbacks) {
         if (_requests.empty())
             return;
@@ -188,12 +209,13 @@ private:
 
     /// MPI cannot wake a thread, so it polls: without pause while news is likely, and rarely beside a kernel.
     void rest(Pace pace, Clock::time_point active, std::uint64_t nudges) {
-        constexpr Clock::duration longest = 1ms;
         const Clock::duration idle = Clock::now() - active;
-        if (pace != Pace::Computing && idle < longest)
-            return std::this_thread::yield();
-        sleep(pace == Pace::Computing && sending == 0 ? longest : std::clamp<Clock::duration>(idle / 16, 20us, longest),
-              nudges);
+        if (pace == Pace::Computing)
+            sleep(_open > 0 ? std::clamp<Clock::duration>(idle / 2, 200us, 2ms) : 10ms, nudges);
+        else if (idle > 2ms)
+            sleep(std::min<Clock::duration>(idle / 32, 1ms), nudges);
+        else
+            std::this_thread::yield();
     }
 
     void sleep(Clock::duration limit, std::uint64_t nudges) {
@@ -244,7 +266,9 @@ public:
     ~Channel() override { _state.close(_mailbox); }
 
     void send(std::size_t rank, std::uint64_t key, std::span<const std::byte> bytes, Done done) override {
-        transmit(rank, tagOf(key), bytes, std::move(done));
+        _state.start(sending(rank, tagOf(key), bytes),
+                     [done = std::move(done)](const MPI_Status* status) { done(status != nullptr); });
+        _state.nudge();
     }
 
     void receive(std::size_t rank, std::uint64_t key, std::span<std::byte> bytes, Done done) override {
@@ -265,28 +289,31 @@ public:
     void post(std::size_t rank, std::string letter) override {
         const auto kept = std::make_shared<std::string>(std::move(letter));
         ++*_posting;
-        transmit(rank, letterTag, std::as_bytes(std::span(*kept)), [kept, posting = _posting](bool) { --*posting; });
+        if (_state.endsAtOnce(sending(rank, letterTag, std::as_bytes(std::span(*kept))),
+                              [kept, posting = _posting](const MPI_Status*) { --*posting; }))
+            --*_posting;
+        else
+            _state.nudge();
     }
 
     [[nodiscard]] bool posting() const override { return *_posting > 0; }
     void nudge() override { _state.nudge(); }
 
+    void look() override {
+        if (_state.poll().pace == Pace::Awaiting)
+            _state.nudge();
+    }
+
 private:
     /// There are millions of tags, and only thousands of messages on their way.
     [[nodiscard]] int tagOf(std::uint64_t key) const { return static_cast<int>(1 + (key % _state.mostTag)); }
 
-    void transmit(std::size_t rank, int tag, std::span<const std::byte> bytes, Done done) {
-        ++_state.sending;
-        _state.start(
-            [&](MPI_Request* request) {
-                MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, static_cast<int>(rank), tag,
-                          _mailbox->ranks, request);
-            },
-            [&state = _state, done = std::move(done)](const MPI_Status* status) {
-                --state.sending;
-                done(status != nullptr);
-            });
-        _state.nudge();
+    [[nodiscard]] std::function<void(MPI_Request*)> sending(std::size_t rank, int tag,
+                                                            std::span<const std::byte> bytes) const {
+        return [=, ranks = _mailbox->ranks](MPI_Request* request) {
+            MPI_Isend(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, static_cast<int>(rank), tag, ranks,
+                      request);
+        };
     }
 
     State& _state;

@@ -55,7 +55,9 @@ void OwnRankLink::ended(std::vector<protocol::Completion> completions) {
     lock.unlock();
     if (!completions.empty())
         _listener.ended(std::move(completions));
-    if (_receiving && pace() != transport::RankChannel::Pace::Computing)
+    if (_receiving)
+        _courier->channel().look();
+    else if (pace() == transport::RankChannel::Pace::Idle) // a round may be waiting
         _courier->channel().nudge();
 }
 

@@ -116,6 +116,7 @@ std::string Replica::takeNews() {
 
 Replica::Round Replica::pool(const std::vector<std::string>& news) {
     Round round;
+    std::deque<Completion> completions;
     _openShortcuts = 0;
     for (const std::string& said : news) {
         auto one = protocol::fromWire<News>(said);
@@ -131,19 +132,27 @@ Replica::Round Replica::pool(const std::vector<std::string>& news) {
                 std::fwrite(completion.data.data(), 1, completion.data.size(), stdout);
                 std::fflush(stdout);
             }
-            round.completions.push_back(std::move(completion));
+            completions.push_back(std::move(completion));
         }
         for (Completion& completion : one.everywhere) {
             const protocol::InstructionId id = completion.id;
             auto& [count, kept] = _partly[id];
-            if (count++ == 0 || completion.seconds > 0 || !completion.error.empty()) // that of a download's device
+            if (count++ == 0 || completion.seconds > 0 || !completion.error.empty() ||
+                completion.traced.end != 0) // that of a download's device
                 kept = std::move(completion);
             if (count == news.size())
-                round.completions.push_back(std::move(_partly.extract(id).mapped().second));
+                completions.push_back(std::move(_partly.extract(id).mapped().second));
         }
     }
-    // So that each finds its inputs landed.
-    std::ranges::sort(round.completions, {}, &Completion::id);
+    // So that each finds its inputs landed. Completions are slow to move.
+    std::vector<std::pair<protocol::InstructionId, Completion*>> order;
+    order.reserve(completions.size());
+    for (Completion& completion : completions)
+        order.emplace_back(completion.id, &completion);
+    std::ranges::sort(order);
+    round.completions.reserve(order.size());
+    for (const auto& [id, completion] : order)
+        round.completions.push_back(std::move(*completion));
     return round;
 }
 

@@ -29,7 +29,7 @@ public:
 
     /// One of those has ended.
     void ended(protocol::Completion completion);
-    [[nodiscard]] bool idle() const { return _running.empty(); }
+    [[nodiscard]] std::size_t running() const { return _running.size(); }
 
     /// A task has entered the log.
     void submitted(protocol::TaskId task) { _submissions.push_back({task, ownSeconds()}); }

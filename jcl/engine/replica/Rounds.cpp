@@ -11,14 +11,15 @@ constexpr std::uint64_t mostUnseen = 4096;
 
 } // namespace
 
-void Engine::confer(std::unique_lock<std::mutex>& lock, double patience) {
+void Engine::confer(std::unique_lock<std::mutex>& lock, double patience, bool halfway) {
     const transport::Aside aside;
     if (std::exchange(_conferring, true)) // another thread is at it
         return _progressed.wait(lock);
     _dispatcher.dispatch(true);
     // With nothing to run, it waits in the round. If that ends with no news, all are waiting for a time to come.
+    _fewRunning = halfway ? _replica->running() / 2 : 0;
     _progressed.wait_for(lock, std::chrono::duration<double>(patience),
-                         [this] { return _replica->idle() && !_stalled; });
+                         [this] { return _replica->running() <= _fewRunning && !_stalled; });
     const std::string own = _replica->takeNews();
     lock.unlock();
     const std::vector<std::string> news = _replica->ranks.exchange("a wait for the devices", own);
@@ -45,7 +46,7 @@ bool Engine::conferUntil(std::unique_lock<std::mutex>& lock, const std::function
         if (began && waited >= limit)
             return false;
         const double patience = std::min(std::clamp(waited / 4, leastPatience, mostPatience), limit - waited);
-        confer(lock, std::max(patience, 0.0));
+        confer(lock, std::max(patience, 0.0), leastPatience > promptSeconds);
     }
     return true;
 }
@@ -65,7 +66,7 @@ bool Engine::conferUntil(const std::function<bool()>& ready, double limit) {
 
 /// A command is planned before the next is given, so that all ranks know whether that can be a shortcut.
 void Engine::keepUp(std::unique_lock<std::mutex>& lock) {
-    constexpr double patience = 0.01; // the devices have enough to do
+    constexpr double patience = 0.05; // the devices have enough to do
     if (_replica && (_planner.hasUnplanned() || _unseen >= mostUnseen))
         conferUntil(
             lock,
@@ -76,7 +77,7 @@ void Engine::keepUp(std::unique_lock<std::mutex>& lock) {
 }
 
 bool Engine::takeShortcut(const Command& command) {
-    if (!_replica)
+    if (!_replica || _tracer) // the rank that writes the trace would not hear of it
         return false;
     std::unique_lock lock(_mutex);
     plan::Shortcut shortcut = _planner.shortcut(_replica->ranks.place().rank, _replica->nextShortcut());

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <optional>
 
-namespace jcl::plan {
+namespace jcl::protocol {
 
-/// Turns a device's times into the log's. News comes later than what it tells of, so the least delay so far is taken
-/// for none.
+/// Turns the times of a device or an executor into those of whoever hears of them. News comes later than what it tells
+/// of, so the least delay so far is taken for none.
 class DeviceClock {
 public:
     /// The time of something that happened at `nanoseconds` on the device, and became known `now`. Never after that.
@@ -27,4 +27,4 @@ private:
     double _checkedAt = 0;
 };
 
-} // namespace jcl::plan
+} // namespace jcl::protocol
