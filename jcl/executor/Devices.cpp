@@ -122,6 +122,15 @@ std::vector<protocol::DeviceInfo> listDevices() {
     return devices;
 }
 
+void startDrivers(std::size_t device, std::uint64_t computeUnits) {
+    const std::vector<int> before = system::unnamedThreads();
+    const protocol::DeviceInfo info = listDevices().at(device);
+    std::vector<int> started;
+    std::ranges::set_difference(system::unnamedThreads(), before, std::back_inserter(started));
+    if (quirks::sharesHostMemory(info) && computeUnits == started.size())
+        system::spreadOverCores(started);
+}
+
 protocol::Properties describeDevice(std::size_t index) {
     return propertiesOf(findDevices().at(index).first);
 }

@@ -11,6 +11,10 @@ namespace jcl::executor {
 /// does not answer.
 std::vector<protocol::DeviceInfo> listDevices();
 
+/// The first listing, for a process of JCL's own that will use so many compute units of that device. Where PoCL has a
+/// thread for each of the cores, it pins them: woken beside the network's threads, two often share a core for 10 ms.
+void startDrivers(std::size_t device, std::uint64_t computeUnits);
+
 /// Has `listDevices` load these vendors' libraries, and not ask the ICD loader. It counts only before the first
 /// listing.
 void useDrivers(std::vector<std::string> libraries);

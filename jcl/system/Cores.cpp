@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <filesystem>
+#include <fstream>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -27,12 +29,34 @@ std::vector<int> shareOfCores(std::size_t index, std::size_t count) {
     return {cores.data() + (index * cores.size() / count), cores.data() + ((index + 1) * cores.size() / count)};
 }
 
-bool confineTo(const std::vector<int>& cores) {
+bool confineTo(const std::vector<int>& cores, int thread) {
     cpu_set_t set;
     CPU_ZERO(&set);
     for (const int core : cores)
         CPU_SET(core, &set);
-    return sched_setaffinity(0, sizeof set, &set) == 0;
+    return sched_setaffinity(thread, sizeof set, &set) == 0;
+}
+
+std::vector<int> unnamedThreads() {
+    const auto nameOf = [](const std::filesystem::path& thread) {
+        std::string name;
+        std::getline(std::ifstream(thread / "comm"), name);
+        return name;
+    };
+    std::vector<int> threads;
+    std::error_code ignored;
+    for (const auto& entry : std::filesystem::directory_iterator("/proc/self/task", ignored)) {
+        if (nameOf(entry) == nameOf("/proc/thread-self"))
+            threads.push_back(std::stoi(entry.path().filename()));
+    }
+    std::ranges::sort(threads);
+    return threads;
+}
+
+void spreadOverCores(const std::vector<int>& threads) {
+    const std::vector<int> cores = allowedCores();
+    for (std::size_t i = 0; i < threads.size() && threads.size() == cores.size(); ++i)
+        confineTo({cores[i]}, threads[i]);
 }
 
 std::chrono::microseconds spinTime() {

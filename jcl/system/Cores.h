@@ -13,8 +13,14 @@ std::vector<int> allowedCores();
 /// Those cut into `count` even parts, and of these the one with that index. All of them if they are too few.
 std::vector<int> shareOfCores(std::size_t index, std::size_t count);
 
-/// For this thread, and those that it starts. Makes only system calls. Returns whether it could.
-bool confineTo(const std::vector<int>& cores);
+/// For that thread or this one, and those that it starts. Makes only system calls. Returns whether it could.
+bool confineTo(const std::vector<int>& cores, int thread = 0);
+
+/// The ids of this process's threads that still have the name of the calling one, in ascending order.
+std::vector<int> unnamedThreads();
+
+/// Gives each thread one of the allowed cores for itself, if they are as many.
+void spreadOverCores(const std::vector<int>& threads);
 
 /// How long a thread that expects news should poll before it sleeps: the longer, the more cores there are.
 std::chrono::microseconds spinTime();

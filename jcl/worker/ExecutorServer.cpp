@@ -138,7 +138,8 @@ void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uin
         std::signal(signal, SIG_IGN);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + settings.nice);
     try {
-        executor::listDevices(); // starts the threads that run kernels, which should not be prompt
+        executor::startDrivers(device,
+                               computeUnits); // and with them the threads that run kernels, which should not be prompt
         system::bePrompt();
         Server server(settings, device, computeUnits, board);
         tellDaemon(server.ticket());
