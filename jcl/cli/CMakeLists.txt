@@ -5,12 +5,13 @@ add_subdirectory(data)
 add_subdirectory(job)
 
 add_executable(jcl_command
-    BenchCommand.cpp CommandLine.cpp DevicesCommand.cpp Foreground.cpp KeygenCommand.cpp LaunchCommand.cpp Main.cpp
-    NodeCommands.cpp ProgressBar.cpp    Reports.cpp ReservedOutput.cpp RunCommand.cpp Runner.cpp Table.cpp)
+    BenchCommand.cpp CommandLine.cpp DevicesCommand.cpp DoctorCommand.cpp Foreground.cpp KeygenCommand.cpp LaunchCommand.cpp Main.cpp
+    NodeCommands.cpp ProgressBar.cpp    Reports.cpp ReservedOutput.cpp RunCommand.cpp Runner.cpp StatusCommand.cpp Table.cpp)
 set_target_properties(jcl_command PROPERTIES OUTPUT_NAME jcl)
 target_compile_definitions(jcl_command PRIVATE JCL_COMMAND_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jcl_command PRIVATE
-    jcl_bench jcl_job_file jcl_launch jcl_nodes jcl_settings jcl_signal_trap jcl_transport Poco::JSON Poco::Util fmt::fmt)
+    jcl_bench jcl_engine jcl_job_file jcl_launch jcl_nodes jcl_settings jcl_signal_trap jcl_status jcl_transport
+    Poco::JSON Poco::Util fmt::fmt)
 add_dependencies(jcl_command jcl_driver jcl_worker)
 if(TARGET jcl_ranks)
     add_dependencies(jcl_command jcl_ranks)

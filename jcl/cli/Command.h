@@ -34,6 +34,8 @@ struct Command {
 
 Command runCommand();
 Command devicesCommand();
+Command statusCommand();
+Command doctorCommand();
 Command keygenCommand();
 Command launchCommand();
 Command benchCommand();

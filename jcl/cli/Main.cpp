@@ -16,8 +16,8 @@ constexpr int failureStatus = 1;
 constexpr int usageStatus = 2;
 
 std::vector<Command> commands() {
-    return {runCommand(),   devicesCommand(), launchCommand(), keygenCommand(),
-            benchCommand(), nodeCommand(),    rankCommand()};
+    return {runCommand(),    devicesCommand(), statusCommand(), doctorCommand(), launchCommand(),
+            keygenCommand(), benchCommand(),   nodeCommand(),   rankCommand()};
 }
 
 std::string overview() {

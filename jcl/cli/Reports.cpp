@@ -1,6 +1,7 @@
 #include <jcl/cli/Reports.h>
 
 #include <jcl/cli/Table.h>
+#include <jcl/status/Formats.h>
 
 #include <Poco/JSON/Object.h>
 #include <fmt/core.h>
@@ -16,8 +17,7 @@ using Poco::JSON::Array;
 using Poco::JSON::Object;
 
 std::string typeOf(const Device& device) {
-    constexpr std::array names{"gpu", "accelerator", "cpu", "other"};
-    return names.at(static_cast<std::size_t>(device.type()));
+    return status::nameOf(device.type());
 }
 
 /// The keys that tell devices apart.

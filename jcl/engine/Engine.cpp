@@ -492,6 +492,12 @@ std::vector<DeviceId> Engine::present() {
     return _planner.members().present();
 }
 
+std::vector<std::pair<DeviceId, DeviceId>> Engine::strangers() {
+    std::unique_lock lock(_mutex);
+    waitUntil(lock, [this] { return !_planner.peers().meeting(); });
+    return _planner.peers().apart();
+}
+
 bool Engine::recovers() {
     const std::lock_guard lock(_mutex);
     return _planner.recovers();

@@ -104,6 +104,9 @@ public:
     [[nodiscard]] std::vector<plan::Member> members();
     [[nodiscard]] std::vector<protocol::DeviceId> present();
 
+    /// Waits until the executors have tried to meet, and returns the pairs that have failed to.
+    [[nodiscard]] std::vector<std::pair<protocol::DeviceId, protocol::DeviceId>> strangers();
+
     [[nodiscard]] bool recovers();
     [[nodiscard]] plan::Recovery recovery();
 

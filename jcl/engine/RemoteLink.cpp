@@ -4,10 +4,15 @@
 #include <jcl/system/Memory.h>
 #include <transport/Context.h>
 
+#include <Poco/Environment.h>
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cerrno>
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <unistd.h>
 #include <utility>
 
 namespace jcl::engine {
@@ -23,6 +28,11 @@ double within(double value, double most) {
 
 constexpr double mostClients = 4096;
 constexpr double mostSeconds = 1e7;
+
+std::string ownName() {
+    return fmt::format("{} ({}) of {}@{}", program_invocation_short_name, getpid(),
+                       Poco::Environment::get("USER", std::to_string(getuid())), Poco::Environment::nodeName());
+}
 
 /// Roughly the bytes that it takes in a message.
 std::size_t weightOf(const protocol::Instruction& instruction) {
@@ -45,7 +55,8 @@ RemoteLink::RemoteLink(transport::Context& context, const Setup& setup, std::uni
     // With many peers, one connection to each keeps the links busy.
     const std::uint64_t peerStripes = setup.links < 2 ? 0 : std::clamp<std::uint64_t>(8 / (setup.links - 1), 1, 4);
     const auto stripes = _control.ask<protocol::Stripes>(
-        protocol::Hello{context.stripes(), setup.encryptAll, setup.device, peerStripes}, std::chrono::seconds(4));
+        protocol::Hello{context.stripes(), setup.encryptAll, setup.device, peerStripes, ownName()},
+        std::chrono::seconds(4));
     if (stripes.ports.empty() || stripes.ports.size() > context.stripes() || stripes.peerPorts.size() > peerStripes ||
         (setup.encryptAll && !stripes.encrypted))
         throw ConnectionError("it offered connections that were not asked for");

@@ -34,38 +34,47 @@ std::unique_ptr<Conversation> Site::call() {
     return std::make_unique<Conversation>(_ground.context(), _address, *_key, _stop);
 }
 
-void Site::reach(std::stop_token stop) {
-    _stop = std::move(stop);
-    _devices.clear();
-    if (!inProcess())
-        _key = isLocal() ? &_ground.worker->key() : &_ground.key(false);
+void Site::atDaemon(const std::function<void(Conversation&)>& ask) {
+    _key = isLocal() ? &_ground.worker->key() : &_ground.key(false);
     std::unique_ptr<Conversation> daemon;
     try {
-        if (inProcess()) {
-            _devices = executor::listDevices();
-        } else {
-            _address = isLocal() ? _ground.worker->address() : _given.resolved();
-            daemon = call();
-            auto devices = daemon->ask<protocol::DeviceList>(protocol::ListDevices(), 4s).devices;
-            _roundTripSeconds = 1;
-            for (int i = 0; i < 3; ++i) {
-                const auto start = std::chrono::steady_clock::now();
-                daemon->ask<protocol::DeviceList>(protocol::ListDevices(), 4s);
-                const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-                _roundTripSeconds = std::min(_roundTripSeconds, taken.count());
-            }
-            _devices = std::move(devices);
-        }
+        _address = isLocal() ? _ground.worker->address() : _given.resolved();
+        daemon = call();
+        ask(*daemon);
     } catch (const std::runtime_error& error) {
-        if (inProcess())
-            throw;
         const std::string hint = fmt::format(": it is no jcl-worker, or its key is not the one in {} (fingerprint {})",
                                              _ground.settings.keyFile(), _key->fingerprint());
         throw ConnectionError(
             fmt::format("worker {}: {}{}", _name, error.what(), daemon && daemon->refused() ? hint : ""));
     }
+}
+
+void Site::reach(std::stop_token stop) {
+    _stop = std::move(stop);
+    _devices.clear();
+    const auto survey = [this](Conversation& daemon) {
+        auto devices = daemon.ask<protocol::DeviceList>(protocol::ListDevices(), 4s).devices;
+        _roundTripSeconds = 1;
+        for (int i = 0; i < 3; ++i) {
+            const auto start = std::chrono::steady_clock::now();
+            daemon.ask<protocol::DeviceList>(protocol::ListDevices(), 4s);
+            const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+            _roundTripSeconds = std::min(_roundTripSeconds, taken.count());
+        }
+        _devices = std::move(devices);
+    };
+    if (inProcess())
+        _devices = executor::listDevices();
+    else
+        atDaemon(survey);
     for (protocol::DeviceInfo& device : _devices)
         device.worker = _name;
+}
+
+protocol::WorkerStatus Site::status() {
+    protocol::WorkerStatus status;
+    atDaemon([&](Conversation& daemon) { status = daemon.ask<protocol::WorkerStatus>(protocol::AskStatus(), 4s); });
+    return status;
 }
 
 protocol::Properties Site::describe(std::size_t device) {

@@ -26,6 +26,9 @@ public:
     /// Of a worker's device. Throws ConnectionError.
     [[nodiscard]] protocol::Properties describe(std::size_t device);
 
+    /// Of a worker. Throws ConnectionError.
+    [[nodiscard]] protocol::WorkerStatus status();
+
     /// An executor that waits for its client.
     struct Admission {
         std::size_t device;
@@ -40,6 +43,7 @@ public:
 
 private:
     [[nodiscard]] std::unique_ptr<Conversation> call();
+    void atDaemon(const std::function<void(Conversation&)>& ask);
 
     Ground& _ground;
     std::string _name;

@@ -62,6 +62,15 @@ void Peers::parted(DeviceId first, DeviceId second) {
     }
 }
 
+std::vector<Peers::Pair> Peers::apart() const {
+    std::vector<Pair> pairs;
+    for (const auto& [pair, relation] : _relations) {
+        if (relation.state == State::Apart)
+            pairs.push_back(pair);
+    }
+    return pairs;
+}
+
 void Peers::lost(DeviceId device) {
     for (DeviceId other; other.value < _members.size(); ++other.value)
         parted(device, other);

@@ -34,6 +34,9 @@ public:
         return device != hostDevice && (_members.replicated() || !_members[device].contact.ports.empty());
     }
 
+    /// Those that have called each other in vain.
+    [[nodiscard]] std::vector<std::pair<DeviceId, DeviceId>> apart() const;
+
     /// Whether some are trying to meet.
     [[nodiscard]] bool meeting() const { return _calls > 0; }
 

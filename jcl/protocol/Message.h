@@ -4,6 +4,7 @@
 #include <jcl/protocol/Instruction.h>
 #include <jcl/protocol/Load.h>
 #include <jcl/protocol/Properties.h>
+#include <jcl/protocol/Status.h>
 
 #include <algorithm>
 #include <array>
@@ -63,8 +64,9 @@ struct Hello {
     bool encryptAll = false;
     DeviceId device = {};          ///< By which its peers know it.
     std::uint64_t peerStripes = 0; ///< The ports on which to listen for them.
+    std::string client = {};       ///< Its name, for the worker's status.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & maxStripes & encryptAll & device & peerStripes;
+        archive & maxStripes & encryptAll & device & peerStripes & client;
     }
 };
 
@@ -129,6 +131,6 @@ struct ExecutorEnded {
 };
 
 using Message = std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions,
-                             Parted, Describe, Properties, Leaving, ExecutorEnded, Load>;
+                             Parted, Describe, Properties, Leaving, ExecutorEnded, Load, AskStatus, WorkerStatus>;
 
 } // namespace jcl::protocol

@@ -66,6 +66,9 @@ constexpr std::array rows{
             "Where the worker listens; 0.0.0.0 is every interface, and port 0 any free port"},
     Setting{"ports", "A-B", "", false, true,
             "The ports of the worker's executors, if not the 500 after its own (with port 0, any)"},
+    Setting{"http", "WHERE", "off", false, true,
+            "'on' shows the worker's status, metrics and health at http://127.0.0.1:7419/; or a PORT on loopback, or "
+            "HOST:PORT"},
     Setting{"nice", "N", "0", false, true, "Lowers the priority of the worker's executors by so much, from 0 to 19"},
     Setting{"chunk", "MS", "0", false, true,
             "The milliseconds that one launch should take at most, so that a desktop stays responsive; 0 is any"},

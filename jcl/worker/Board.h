@@ -1,20 +1,36 @@
 #pragma once
 
 #include <jcl/protocol/Load.h>
+#include <jcl/protocol/Status.h>
 
+#include <chrono>
 #include <cstdint>
+#include <string_view>
 
 namespace jcl::worker {
+
+inline double steadySeconds() {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 /// Memory that the executors of one device share, where each posts its work for the others to see. An executor that
 /// has died or frozen drops off it within a second. Times are seconds of the steady clock. Not thread-safe.
 class Board {
 public:
-    /// For the daemon: a descriptor that its executors inherit.
-    static int create();
+    /// For the daemon, which has no place on it. Throws jcl::Error.
+    Board();
+    /// Which its executors inherit.
+    [[nodiscard]] int descriptor() const { return _descriptor; }
 
-    /// Takes a free place, for as long as this process lives. Throws jcl::Error.
-    explicit Board(int descriptor);
+    /// Takes a free place for that client, for as long as this process lives. Throws jcl::Error.
+    Board(int descriptor, std::string_view client);
+
+    // These are for the worker's status. Long names are cut.
+    void count(const protocol::Activity& more);
+    void showKernel(std::string_view name);
+    void showMemory(std::uint64_t bytes);
+    /// Fills in the activity and the clients.
+    void describe(protocol::DeviceStatus& device, double now) const;
 
     /// Must be repeated within a second.
     void post(std::uint64_t launches, double seconds, double now);
@@ -29,6 +45,7 @@ private:
     struct Place;
     struct Memory;
 
+    int _descriptor;
     Memory* _memory;
     Place* _own = nullptr;
 };

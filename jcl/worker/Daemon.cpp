@@ -4,12 +4,12 @@
 #include <jcl/executor/Devices.h>
 #include <jcl/protocol/Wire.h>
 #include <jcl/settings/DeviceFilter.h>
-#include <jcl/worker/Board.h>
 
 #include <fmt/core.h>
 
 #include <array>
 #include <filesystem>
+#include <utility>
 
 namespace jcl::worker {
 namespace {
@@ -59,14 +59,18 @@ Daemon::Daemon(const Options& flags)
 
     for (const std::size_t index : chosen) {
         const auto command = [this, index, most = all[index].computeUnits,
-                              board = Board::create()](std::uint64_t units) {
+                              board = _boards.emplace_back().descriptor()](std::uint64_t units) {
             return commandFor(_given, index, units == 0 ? most : std::min(units, most), board);
         };
         executor::capMemory(_list.devices.emplace_back(all[index]), _settings.memoryLimit);
         _list.devices.back().longestChunk = longestChunk;
         _properties.push_back(executor::describeDevice(index));
         _pools.emplace_back(command, all[index].name, clients);
+        _utilisation.emplace_back(0);
     }
+    _sampler = std::jthread([this](const std::stop_token& stop) { sampleLoad(stop); });
+    if (_settings.http)
+        _server.emplace(*_settings.http, [this] { return status(); });
 
     _socket.start([this](const transport::Message& request) { handle(request); });
     for (const ExecutorPool& pool : _pools)
@@ -96,7 +100,34 @@ std::string Daemon::summary() const {
     text += fmt::format("Ports to open: TCP {} and {}\n", _settings.address.port,
                         _settings.ports.first == 0 ? "any free ones"
                                                    : fmt::format("{}-{}", _settings.ports.first, _settings.ports.last));
+    if (_server)
+        text += fmt::format("Status: {}\n", _server->url());
     return text + fmt::format("Listening on {}\n", _settings.address.text());
+}
+
+protocol::WorkerStatus Daemon::status() {
+    const double now = steadySeconds();
+    protocol::WorkerStatus status{JCL_VERSION, now - _started, _leaving};
+    for (std::size_t i = 0; i < _pools.size(); ++i)
+        _boards[i].describe(
+            status.devices.emplace_back(protocol::DeviceStatus{_list.devices[i], _pools[i].failure(), _utilisation[i]}),
+            now);
+    return status;
+}
+
+void Daemon::sampleLoad(const std::stop_token& stop) {
+    std::mutex mutex;
+    std::unique_lock lock(mutex);
+    std::vector<double> busy(_boards.size());
+    for (double last = steadySeconds(); !stop.stop_requested();) {
+        std::condition_variable_any().wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
+        const double now = steadySeconds();
+        for (std::size_t i = 0; i < busy.size(); ++i) {
+            const double seconds = _boards[i].others(now).busySeconds;
+            _utilisation[i] = std::clamp((seconds - std::exchange(busy[i], seconds)) / (now - last), 0.0, 1.0);
+        }
+        last = now;
+    }
 }
 
 void Daemon::handle(const transport::Message& request) {
@@ -109,7 +140,9 @@ void Daemon::handle(const transport::Message& request) {
         const protocol::Message message = protocol::decode(request.parts.back());
         const auto* admit = std::get_if<protocol::Admit>(&message);
         const auto* describe = std::get_if<protocol::Describe>(&message);
-        if (_leaving)
+        if (std::holds_alternative<protocol::AskStatus>(message))
+            answer(status());
+        else if (_leaving)
             answer(protocol::Refusal{"the worker is stopping"});
         else if (std::holds_alternative<protocol::ListDevices>(message))
             answer(_list);

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <jcl/worker/Board.h>
 #include <jcl/worker/ExecutorPool.h>
+#include <jcl/worker/StatusServer.h>
 #include <jcl/worker/WorkerSettings.h>
 #include <transport/Context.h>
 #include <transport/Socket.h>
@@ -26,6 +28,8 @@ public:
 
 private:
     void handle(const transport::Message& request);
+    [[nodiscard]] protocol::WorkerStatus status();
+    void sampleLoad(const std::stop_token& stop);
 
     const settings::Settings _given;
     WorkerSettings _settings;
@@ -36,6 +40,12 @@ private:
     std::vector<protocol::Properties> _properties;
     std::atomic<bool> _leaving = false;
     std::deque<ExecutorPool> _pools;
+
+    const double _started = steadySeconds();
+    std::deque<Board> _boards;
+    std::deque<std::atomic<double>> _utilisation;
+    std::jthread _sampler;
+    std::optional<StatusServer> _server;
 };
 
 } // namespace jcl::worker

@@ -50,6 +50,11 @@ std::size_t ExecutorPool::serving() {
     return busy();
 }
 
+std::string ExecutorPool::failure() {
+    const std::lock_guard lock(_mutex);
+    return _failure;
+}
+
 void ExecutorPool::leave() {
     const std::lock_guard lock(_mutex);
     _leaving = true;
@@ -116,9 +121,13 @@ ExecutorPool::Spare ExecutorPool::warmUp(const std::stop_token& stop, std::uint6
         const protocol::Message answer = decodeLine(*line);
         if (const auto* refusal = std::get_if<protocol::Refusal>(&answer))
             throw Error(refusal->reason);
+        const std::lock_guard lock(_mutex);
+        _failure.clear();
         return {std::move(process), answer};
     } catch (const std::exception& error) {
         Poco::Logger::root().error(fmt::format("{}: {}", _label, error.what()));
+        const std::lock_guard lock(_mutex);
+        _failure = error.what();
         return {nullptr, protocol::Refusal{error.what()}};
     }
 }

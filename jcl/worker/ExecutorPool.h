@@ -35,6 +35,8 @@ public:
     void leave();
     /// Its executors that have a client.
     [[nodiscard]] std::size_t serving();
+    /// Why the last executor did not start. Empty if it did.
+    [[nodiscard]] std::string failure();
 
 private:
     struct Spare {
@@ -69,6 +71,7 @@ private:
     std::mutex _mutex;
     std::list<Serving> _serving;
     bool _leaving = false;
+    std::string _failure;
     std::condition_variable_any _asked;
     std::deque<Request> _requests; // the first stays until it is answered
     std::jthread _thread;

@@ -94,7 +94,7 @@ private:
                              _executor.deliver({letter.id}, letter.bytes, letter.error);
                          },
                          [this](Peer peer) { _control.send(protocol::encode(protocol::Parted{{peer}})); }});
-        _neighbours.emplace(_board, hello.peerStripes > 0, _context.reactor(),
+        _neighbours.emplace(_board, hello.client, hello.peerStripes > 0, _context.reactor(),
                             [this](const protocol::Load& load) { _control.send(protocol::encode(load)); });
         _greeted = true;
         _control.send(protocol::encode(stripes));

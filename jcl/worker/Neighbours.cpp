@@ -7,10 +7,6 @@
 namespace jcl::worker {
 namespace {
 
-double steadySeconds() {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 /// Whether the client might choose otherwise for the difference.
 bool differs(const protocol::Load& one, const protocol::Load& other) {
     const auto [less, more] = std::minmax(one.seconds, other.seconds);
@@ -30,6 +26,7 @@ void Neighbours::queued(const std::vector<protocol::Instruction>& instructions) 
     if (_backlog.launches() == 0)
         _launchBegan = {now, _board.others(now).busySeconds};
     for (const protocol::Instruction& instruction : instructions) {
+        _meter.queued(instruction);
         if (const auto* launch = std::get_if<protocol::Launch>(&instruction.operation))
             _backlog.add(instruction.id, launch->expectedSeconds > 0 ? std::min(launch->expectedSeconds, 1e7) : 0, now);
     }
@@ -46,6 +43,7 @@ void Neighbours::ended(std::vector<protocol::Completion>& completions) {
     const Board::View view = _board.others(now);
     const Reading began = _launchBegan;
     for (protocol::Completion& completion : completions) {
+        _meter.ended(completion);
         if (!_backlog.remove(completion.id, now))
             continue;
         completion.crowd = began.crowd(now, view);

@@ -2,7 +2,7 @@
 
 #include <jcl/plan/Backlog.h>
 #include <jcl/protocol/Instruction.h>
-#include <jcl/worker/Board.h>
+#include <jcl/worker/Meter.h>
 #include <transport/Reactor.h>
 
 #include <functional>
@@ -17,8 +17,8 @@ public:
     using Sender = std::function<void(const protocol::Load&)>;
 
     /// A client that `chooses` among several devices hears of changes sooner.
-    Neighbours(int board, bool chooses, transport::Reactor& reactor, Sender send)
-        : _board(board), _chooses(chooses), _reactor(reactor), _send(std::move(send)) {}
+    Neighbours(int board, std::string_view client, bool chooses, transport::Reactor& reactor, Sender send)
+        : _board(board, client), _chooses(chooses), _reactor(reactor), _send(std::move(send)) {}
 
     /// Nothing is posted or sent before the first call.
     void queued(const std::vector<protocol::Instruction>& instructions);
@@ -36,6 +36,7 @@ private:
     const Sender _send;
 
     std::mutex _mutex;
+    Meter _meter{_board};
     plan::Backlog _backlog;
     bool _watching = false;
     struct Reading {

@@ -4,18 +4,33 @@
 #include <transport/Error.h>
 
 #include <Poco/NumberParser.h>
+#include <Poco/String.h>
 
 #include <algorithm>
 
 namespace jcl::worker {
 namespace {
 
-transport::Address addressOf(const settings::Settings& settings) {
+transport::Address addressOf(const settings::Settings& settings, const char* name, const std::string& text,
+                             std::uint16_t port) {
     try {
-        return transport::Address::parse(settings.text("listen"), protocol::defaultPort).resolved();
+        return transport::Address::parse(text, port).resolved();
     } catch (const transport::Error& error) {
-        settings.reject("listen", std::string("an address of this machine, but ") + error.what());
+        settings.reject(name, std::string("an address of this machine, but ") + error.what());
     }
+}
+
+std::optional<transport::Address> httpOf(const settings::Settings& settings) {
+    const std::string& text = settings.text("http");
+    if (Poco::icompare(text, "off") == 0)
+        return std::nullopt;
+    const bool isOn = text.empty() || Poco::icompare(text, "on") == 0;
+    const bool isPort = text.find_first_not_of("0123456789") == std::string::npos;
+    return addressOf(settings, "http",
+                     isOn     ? "127.0.0.1"
+                     : isPort ? "127.0.0.1:" + text
+                              : text,
+                     protocol::defaultPort - 1);
 }
 
 transport::PortRange portsOf(const settings::Settings& settings, unsigned own) {
@@ -34,8 +49,9 @@ transport::PortRange portsOf(const settings::Settings& settings, unsigned own) {
 } // namespace
 
 WorkerSettings::WorkerSettings(const settings::Settings& settings)
-    : address(addressOf(settings)), ports(portsOf(settings, address.port)), encryption(settings.encryption()),
-      cacheFolder(settings.cacheFolder()), nice(static_cast<int>(settings.number("nice", 0, 19))),
-      memoryLimit(settings.memoryLimit()) {}
+    : address(addressOf(settings, "listen", settings.text("listen"), protocol::defaultPort)),
+      ports(portsOf(settings, address.port)), encryption(settings.encryption()), cacheFolder(settings.cacheFolder()),
+      nice(static_cast<int>(settings.number("nice", 0, 19))), memoryLimit(settings.memoryLimit()),
+      http(httpOf(settings)) {}
 
 } // namespace jcl::worker

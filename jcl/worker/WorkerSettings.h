@@ -3,6 +3,8 @@
 #include <jcl/settings/Settings.h>
 #include <transport/Address.h>
 
+#include <optional>
+
 namespace jcl::worker {
 
 /// The settings that the daemon and its executors share, checked. Throws SettingsError.
@@ -15,6 +17,7 @@ struct WorkerSettings {
     std::string cacheFolder;
     int nice;
     std::uint64_t memoryLimit;
+    std::optional<transport::Address> http; ///< Numeric.
 };
 
 } // namespace jcl::worker

@@ -72,9 +72,14 @@ TEST_F(Replicated, SamplesGiveTheOutputOfACentralHost) {
 
 TEST_F(Replicated, AJobFileIsSharedUnderEveryPolicy) {
     const auto run = [&](const std::string& policy) {
-        return Words{
-            built("jcl"), "run", JCL_SOURCE_DIR "/samples/blur/blur.json", "--save", "result=" + picture, "--json",
-            "--balance",  policy};
+        return Words{built("jcl"),
+                     "run",
+                     std::string(JCL_SOURCE_DIR "/samples/blur/blur.json"),
+                     "--save",
+                     "result=" + picture,
+                     "--json",
+                     "--balance",
+                     policy};
     };
     const std::string expected = resultsOf(runCommand(run("even"))).second;
     for (const char* policy : {"even", "proportional", "chunks"}) {

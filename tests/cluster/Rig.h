@@ -28,8 +28,7 @@ protected:
     void SetUp() override {
         if (const auto obstacle = Network::obstacle())
             GTEST_SKIP() << *obstacle;
-        _visit.reset(
-            new Namespace::Visit(network.emplace(3).visit(0))); // NOLINT(modernize-make-unique): it cannot move
+        _visit.emplace(network.emplace(3).host(0));
         std::filesystem::create_directory(temporary());
     }
 
@@ -48,7 +47,7 @@ protected:
         {"OMPI_ALLOW_RUN_AS_ROOT", "1"}, {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"}, {"TMPDIR", temporary()}};
 
 private:
-    std::unique_ptr<Namespace::Visit> _visit;
+    std::optional<Namespace::Visit> _visit;
 };
 
 } // namespace jcl::test

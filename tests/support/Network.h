@@ -25,6 +25,8 @@ public:
     /// A host's IPv4 address.
     static std::string address(std::size_t host);
 
+    [[nodiscard]] const Namespace& host(std::size_t index) const { return _hosts.at(index); }
+
     /// Puts this thread on a host.
     [[nodiscard]] Namespace::Visit visit(std::size_t host) const { return Namespace::Visit(_hosts.at(host)); }
 

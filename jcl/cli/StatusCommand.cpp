@@ -1,0 +1,105 @@
+#include <jcl/cli/CommandLine.h>
+#include <jcl/cli/Table.h>
+#include <jcl/engine/Site.h>
+#include <jcl/status/Formats.h>
+
+#include <Poco/JSONString.h>
+#include <fmt/format.h>
+
+#include <future>
+#include <list>
+#include <thread>
+#include <unistd.h>
+
+namespace jcl::cli {
+namespace {
+
+struct Sighting {
+    std::string worker;
+    protocol::WorkerStatus status = {};
+    std::string absence = {}; ///< Why it has not answered, if so.
+};
+
+std::vector<Sighting> askAll(std::list<engine::Site>& sites) {
+    std::vector<std::future<Sighting>> asking;
+    asking.reserve(sites.size());
+    for (engine::Site& site : sites)
+        asking.push_back(std::async(std::launch::async, [&site] {
+            try {
+                return Sighting{site.name(), site.status()};
+            } catch (const ConnectionError& error) {
+                return Sighting{site.name(), {}, error.what()};
+            }
+        }));
+    std::vector<Sighting> all;
+    std::ranges::transform(asking, std::back_inserter(all), &std::future<Sighting>::get);
+    return all;
+}
+
+std::string statusText(const std::vector<Sighting>& sightings) {
+    Table devices({"Worker", "Device", "Load", "Memory", "Received", "Sent", "Clients"}, 2);
+    Table clients({"Client", "Worker", "Device", "Kernel", "Queued", "Busy", "Memory"}, 4);
+    std::string problems;
+    bool anyClient = false;
+    for (const auto& [worker, status, absence] : sightings) {
+        if (const std::string illness = status::illnessOf(status); !absence.empty() || !illness.empty())
+            problems +=
+                "\n" + status::printable(absence.empty() ? fmt::format("worker {}: {}", worker, illness) : absence);
+        for (const protocol::DeviceStatus& device : status.devices) {
+            const std::string name = status::printable(device.info.name);
+            devices.add({worker, name, fmt::format("{:.0f}%", 100 * device.utilisation),
+                         formatBytes(device.usedBytes()) + " of " + formatBytes(device.info.memoryBytes),
+                         formatBytes(device.activity.bytesIn), formatBytes(device.activity.bytesOut),
+                         std::to_string(device.clients.size())});
+            for (const protocol::ClientStatus& client : device.clients)
+                clients.add({status::printable(client.name), worker, name, status::printable(client.kernel),
+                             std::to_string(client.queued), fmt::format("{:.1f} s", client.activity.busySeconds),
+                             formatBytes(client.memoryBytes)});
+            anyClient = anyClient || !device.clients.empty();
+        }
+    }
+    return devices.text() + (anyClient ? "\n" + clients.text() : "") + problems + (problems.empty() ? "" : "\n");
+}
+
+std::string statusJson(const std::vector<Sighting>& sightings) {
+    std::vector<std::string> workers;
+    workers.reserve(sightings.size());
+    for (const auto& [worker, status, absence] : sightings)
+        workers.push_back(
+            fmt::format(R"({{"worker":{},"{}":{}}})", Poco::toJSON(worker, Poco::JSON_WRAP_STRINGS),
+                        absence.empty() ? "status" : "error",
+                        absence.empty() ? status::jsonOf(status) : Poco::toJSON(absence, Poco::JSON_WRAP_STRINGS)));
+    return fmt::format("{{\"workers\":[{}]}}\n", fmt::join(workers, ","));
+}
+
+int showStatus(const CommandLine& line) {
+    line.allowOperands(0);
+    engine::Ground ground(settings::Settings(line.options()), engine::Ground::User::JobApi);
+    std::list<engine::Site> sites;
+    for (const std::string& worker : ground.settings.workers()) {
+        if (worker != protocol::localWorker)
+            sites.emplace_back(ground, worker);
+    }
+    if (sites.empty())
+        sites.emplace_back(ground, "127.0.0.1");
+    for (;; std::this_thread::sleep_for(std::chrono::seconds(1))) {
+        const std::vector<Sighting> sightings = askAll(sites);
+        const bool redraws = line.has("watch") && !line.has("json") && isatty(STDOUT_FILENO) != 0;
+        fmt::print("{}{}", redraws ? "\033[H\033[2J" : "",
+                   line.has("json") ? statusJson(sightings) : statusText(sightings));
+        if (!line.has("watch") || std::fflush(stdout) != 0)
+            return std::ranges::all_of(sightings, &std::string::empty, &Sighting::absence) ? 0 : 1;
+    }
+}
+
+} // namespace
+
+Command statusCommand() {
+    return {"status",
+            "[FLAGS]",
+            "Shows each worker's devices, load, memory and clients",
+            {{"watch", "", "Shows them again every second"}, {"json", "", "Prints one JSON object each time"}},
+            showStatus};
+}
+
+} // namespace jcl::cli

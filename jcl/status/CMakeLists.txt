@@ -1,0 +1,1 @@
+jcl_add_part(jcl_status SOURCES Formats.cpp USES jcl_protocol LIBRARIES Poco::JSON fmt::fmt)

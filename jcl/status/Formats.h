@@ -1,0 +1,22 @@
+#pragma once
+
+#include <jcl/protocol/Status.h>
+
+namespace jcl::status {
+
+/// One object.
+std::string jsonOf(const protocol::WorkerStatus& status);
+
+/// In Prometheus's text format.
+std::string metricsOf(const protocol::WorkerStatus& status);
+
+/// Why the worker cannot take a client. Empty if it can.
+std::string illnessOf(const protocol::WorkerStatus& status);
+
+/// Has a '?' for each control character and each byte that is no UTF-8.
+std::string printable(const std::string& text);
+
+/// "gpu", "accelerator", "cpu" or "other".
+const char* nameOf(DeviceType type);
+
+} // namespace jcl::status

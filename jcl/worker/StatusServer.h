@@ -1,0 +1,28 @@
+#pragma once
+
+#include <jcl/protocol/Status.h>
+#include <transport/Address.h>
+
+#include <functional>
+#include <memory>
+
+namespace jcl::worker {
+
+/// Shows a worker's status over HTTP, to anybody who can connect. It changes nothing.
+class StatusServer {
+public:
+    /// `status` is called on its threads. Throws SettingsError if it cannot listen.
+    StatusServer(const transport::Address& address, std::function<protocol::WorkerStatus()> status);
+    StatusServer(const StatusServer&) = delete;
+    StatusServer& operator=(const StatusServer&) = delete;
+    ~StatusServer();
+
+    [[nodiscard]] const std::string& url() const { return _url; }
+
+private:
+    struct State;
+    std::unique_ptr<State> _state;
+    std::string _url;
+};
+
+} // namespace jcl::worker
