@@ -19,7 +19,8 @@ Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWo
       _planner({recovers && !transport::Ranks::areWanted(), settings.patienceSeconds(),
                 [store = _store](std::uint64_t size) { return store->take(size); }, expectsWorkers}),
       _replica(transport::Ranks::areWanted()
-                   ? std::make_unique<Replica>(*transport::Ranks::ofProcess(), _planner.members())
+                   ? std::make_unique<Replica>(*transport::Ranks::ofProcess(), _planner.members(),
+                                               settings.choice("compare", {"all", "commands"}) == 0)
                    : nullptr),
       _tracer(settings.text("trace").empty() ? nullptr : std::make_unique<Tracer>(settings.text("trace"), _planner)),
       _host(_store, listenerFor(hostDevice)), _explains(settings.isOn("explain")),

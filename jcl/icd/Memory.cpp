@@ -1,6 +1,7 @@
 #include <jcl/icd/Memory.h>
 
 #include <jcl/executor/Quirks.h>
+#include <jcl/icd/Scheduler.h>
 
 #include <bit>
 #include <ranges>
@@ -50,6 +51,8 @@ cl_mem createSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type 
 void releaseMemory(cl_mem handle) {
     const Memory& memory = Memory::from(handle);
     const std::shared_ptr<Storage> lent = memory.hostPointer != nullptr ? memory.storage : nullptr;
+    if (memory.isWatched()) // it may wait for the callback without calling the driver
+        Scheduler::get().settle();
     Memory::release(handle);
     if (lent.use_count() == 1)
         lent->settle();

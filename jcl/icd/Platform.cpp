@@ -73,7 +73,10 @@ void addPlatformCalls(cl_icd_dispatch& table) {
 
 [[gnu::visibility("default")]] cl_int clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t room,
                                                         void* value, size_t* size) {
-    return jcl::icd::dispatchTable().clGetPlatformInfo(platform, name, room, value, size);
+    // A replica's executors ask the vendors' platforms, and may be bound to this function and not the loader's.
+    const auto* table =
+        platform != nullptr ? *reinterpret_cast<cl_icd_dispatch* const*>(platform) : &jcl::icd::dispatchTable();
+    return table->clGetPlatformInfo(platform, name, room, value, size);
 }
 
 [[gnu::visibility("default")]] void* clGetExtensionFunctionAddress(const char* name) {

@@ -86,7 +86,7 @@ void Scheduler::catchUp() {
         _listenedTo.erase(rest.begin(), rest.end());
         return _listenedTo.empty() || _unfinished == 0; // what is left waits for a user event
     };
-    if (_replicated && !heard())
+    if (_replicated && !callsBack && !heard()) // the call that made a callback goes on afterwards
         theEngine().conferUntil(heard);
 }
 
@@ -286,6 +286,7 @@ void Scheduler::listen(Event& event, cl_int status, Event::Callback callback, vo
 
 bool Scheduler::set(Event& event, cl_int status) {
     const Ref<Event> held(&event);
+    const auto turn = _replicated ? std::unique_lock(_turn) : std::unique_lock<std::recursive_mutex>();
     Lock lock(_mutex);
     if (event.hasEnded())
         return false;
@@ -293,7 +294,18 @@ bool Scheduler::set(Event& event, cl_int status) {
     close(held);
     lock.unlock();
     catchUp();
+    _userSet.notify_all();
     return true;
+}
+
+bool Scheduler::isIdle() {
+    const Lock lock(_mutex);
+    return _unfinished == 0;
+}
+
+void Scheduler::settle() {
+    if (_replicated && !callsBack)
+        theEngine().conferUntil([this] { return doChores() && isIdle(); });
 }
 
 cl_int Scheduler::statusOf(Event& event) {
@@ -304,8 +316,11 @@ cl_int Scheduler::statusOf(Event& event) {
 
 cl_int Scheduler::await(Event& event) {
     const auto ended = [&] { return event.hasEnded(); };
-    if (_replicated)
-        theEngine().conferUntil([&] { return doChores() && ended(); });
+    if (_replicated) { // while it waits only for another thread's user event, the ranks must not count rounds
+        std::unique_lock turn(_turn);
+        while (theEngine().conferUntil([&] { return doChores() && (ended() || isIdle()); }) && !ended())
+            _userSet.wait(turn);
+    }
     if (!ended())
         theEngine().hurry();
     if (!ended() && !system::spinUntil(ended)) {

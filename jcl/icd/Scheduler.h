@@ -37,6 +37,9 @@ public:
     /// last call.
     bool finish(Queue& queue);
 
+    /// In a replicated program, waits for all commands that can run. Otherwise it does nothing.
+    void settle();
+
     /// The callback comes once the event has that status, or a later one.
     void listen(Event& event, cl_int status, Event::Callback callback, void* userData);
 
@@ -54,6 +57,7 @@ private:
     void noteIfRunning(Event& event);
     void announce(Event& event, cl_int status);
     bool doChores();
+    bool isIdle();
     void catchUp();
 
     std::mutex _mutex;
@@ -63,6 +67,8 @@ private:
     const bool _replicated = transport::Ranks::areWanted();
     std::deque<std::function<void()>> _chores; // if so, what the threads would do
     std::vector<Ref<Event>> _listenedTo;
+    std::recursive_mutex _turn; // of a thread that waits, or sets a user event; taken first
+    std::condition_variable_any _userSet;
     executor::TaskPool _starter{1};
 };
 

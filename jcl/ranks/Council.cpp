@@ -133,10 +133,10 @@ std::string Council::takePrinted() {
     return std::exchange(_printed, {});
 }
 
-void Council::adjourn() {
+void Council::adjourn(int status) {
     const transport::Aside aside;
     std::fflush(nullptr);
-    exchange("the end of the program", {});
+    exchange(fmt::format("the end of the program with status {}", status), {});
     _meeting.lock(); // for good
     _fabric.leave();
 }

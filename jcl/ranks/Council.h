@@ -31,7 +31,7 @@ public:
     void print(std::string_view text);
 
     /// At the end of the program.
-    void adjourn();
+    void adjourn(int status);
 
 private:
     struct Word;

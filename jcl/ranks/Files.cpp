@@ -42,6 +42,17 @@ template <class Change> int once(const char* verb, const char* object, Change ch
     return outcome[0];
 }
 
+/// What the first rank has written must be there before the others look.
+void catchUpWithFiles() {
+    if (anyChanged && caller() == Caller::MainThread)
+        Council::get().consult("a look at a file", {});
+}
+
+/// /dev/null refuses some calls that the file which it stands for would take.
+int forgiven(int result) {
+    return result != 0 && errno == EINVAL && !leads() && caller() != Caller::Other ? 0 : result;
+}
+
 /// A file in memory, with the contents of `original` unless that is -1, which it closes.
 int privateFile(int flags, int original) {
     const int file = memfd_create("copy", (flags & O_CLOEXEC) != 0 ? MFD_CLOEXEC : 0);
@@ -75,8 +86,7 @@ int openAlike(int folder, const char* path, int flags, mode_t mode) {
     if (who == Caller::Other || isSpecial(path) || (flags & O_TMPFILE) == O_TMPFILE)
         return real(flags);
     if ((flags & O_ACCMODE) == O_RDONLY && (flags & O_CREAT) == 0) {
-        if (who == Caller::MainThread && anyChanged) // what the first rank has written must be there by now
-            Council::get().consult("the opening of a file", {});
+        catchUpWithFiles();
         return real(flags);
     }
     int file = once("a write to", path, [&] { return real(flags); });
@@ -175,6 +185,28 @@ JCL_INSTEAD char* mkdtemp(char* name) {
     return uniquely(name, [&] { return JCL_REAL(mkdtemp)(name) != nullptr ? 0 : -1; }) == 0 ? name : nullptr;
 }
 
+JCL_INSTEAD int stat(const char* path, struct stat* status) {
+    catchUpWithFiles();
+    return JCL_REAL(stat)(path, status);
+}
+
+JCL_INSTEAD int stat64(const char* path, struct stat64* status) {
+    catchUpWithFiles();
+    return JCL_REAL(stat64)(path, status);
+}
+
+JCL_INSTEAD int fsync(int file) {
+    return forgiven(JCL_REAL(fsync)(file));
+}
+
+JCL_INSTEAD int fdatasync(int file) {
+    return forgiven(JCL_REAL(fdatasync)(file));
+}
+
+JCL_INSTEAD int ftruncate(int file, off_t size) {
+    return forgiven(JCL_REAL(ftruncate)(file, size));
+}
+
 // An offset has 64 bits either way.
 JCL_INSTEAD [[gnu::alias("open")]] int open64(const char*, int, ...);
 JCL_INSTEAD [[gnu::alias("openat")]] int openat64(int, const char*, int, ...);
@@ -183,6 +215,7 @@ JCL_INSTEAD [[gnu::alias("creat")]] int creat64(const char*, mode_t);
 JCL_INSTEAD [[gnu::alias("fopen")]] FILE* fopen64(const char*, const char*);
 JCL_INSTEAD [[gnu::alias("freopen")]] FILE* freopen64(const char*, const char*, FILE*);
 JCL_INSTEAD [[gnu::alias("mkostemp")]] int mkostemp64(char*, int);
+JCL_INSTEAD [[gnu::alias("ftruncate")]] int ftruncate64(int, off64_t);
 JCL_INSTEAD [[gnu::alias("mkstemp")]] int mkstemp64(char*);
 
 JCL_INSTEAD int rename(const char* from, const char* to) {
@@ -219,6 +252,10 @@ JCL_INSTEAD int rmdir(const char* path) {
 
 JCL_INSTEAD int mkdir(const char* path, mode_t mode) {
     return once("the making of", path, [&] { return JCL_REAL(mkdir)(path, mode); });
+}
+
+JCL_INSTEAD int mkdirat(int folder, const char* path, mode_t mode) {
+    return once("the making of", path, [&] { return JCL_REAL(mkdirat)(folder, path, mode); });
 }
 
 JCL_INSTEAD int system(const char* command) {

@@ -14,6 +14,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdlib>
 #include <utility>
 
@@ -24,6 +25,7 @@ bool replicated = false;
 bool leader = false;
 int usersErrors = STDERR_FILENO;
 int unseenErrors = -1;
+int exitStatus = 0;
 [[gnu::tls_model("initial-exec")]] thread_local int asides = 0;
 [[gnu::tls_model("initial-exec")]] thread_local bool isMainThread = false;
 
@@ -59,9 +61,22 @@ bool isWrapper() {
     replicated = isMainThread = true;
 }
 
+/// The handlers of JCL's side, which run on whichever thread has the signal.
+std::array<struct sigaction, NSIG> asideHandlers;
+
+void handleAside(int signal, siginfo_t* origin, void* context) {
+    const struct sigaction handler = asideHandlers.at(signal);
+    ++asides;
+    if ((handler.sa_flags & SA_SIGINFO) != 0)
+        handler.sa_sigaction(signal, origin, context);
+    else
+        handler.sa_handler(signal);
+    --asides;
+}
+
 [[gnu::destructor]] void end() {
     if (std::exchange(replicated, false))
-        Council::get().adjourn();
+        Council::get().adjourn(exitStatus);
 }
 
 } // namespace
@@ -88,6 +103,8 @@ void complain(std::string_view text) {
 using namespace jcl::ranks; // NOLINT(google-build-using-namespace): the C library's names are global
 
 jcl::transport::Ranks* jclRanks() {
+    // Not from the constructor, since it would then be called after `end`.
+    [[maybe_unused]] static const int watching = on_exit([](int status, void*) { exitStatus = status; }, nullptr);
     return replicated ? &Council::get() : nullptr;
 }
 
@@ -112,6 +129,24 @@ JCL_INSTEAD int pthread_create(pthread_t* thread, const pthread_attr_t* attribut
     if (error == 0)
         std::ignore = start.release();
     return error;
+}
+
+/// LLVM removes its files when the program crashes.
+JCL_INSTEAD int sigaction(int signal, const struct sigaction* action, struct sigaction* previous) {
+    if (signal <= 0 || signal >= NSIG)
+        return JCL_REAL(sigaction)(signal, action, previous);
+    const struct sigaction before = asideHandlers.at(signal);
+    struct sigaction wrapped{};
+    if (asides > 0 && action != nullptr && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN) {
+        wrapped = asideHandlers.at(signal) = *action;
+        wrapped.sa_sigaction = handleAside;
+        wrapped.sa_flags |= SA_SIGINFO;
+        action = &wrapped;
+    }
+    const int result = JCL_REAL(sigaction)(signal, action, previous);
+    if (result == 0 && previous != nullptr && previous->sa_sigaction == handleAside)
+        *previous = before;
+    return result;
 }
 
 /// Drivers print for kernels in this way. The text goes to the first rank with the launch's completion.

@@ -60,6 +60,9 @@ constexpr std::array rows{
     Setting{"explain", "STATE", "off", true, false,
             "'on' says on standard error why each job that runs whole went where it did, and where each loop of a "
             "program from jclc ran"},
+    Setting{
+        "compare", "WHAT", "all", true, false,
+        "What the ranks of a replicated program compare: 'all', or only 'commands' and not the bytes that it writes"},
     Setting{"trace", "FILE", "", true, false,
             "Where to write a timeline of every kernel and transfer, in the Chrome trace format that Perfetto opens"},
     Setting{"listen", "HOST:PORT", "127.0.0.1:7420", false, true,

@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <fcntl.h>
 #include <filesystem>
 #include <fstream>
 #include <future>
@@ -92,7 +93,11 @@ void seeded(const std::string& path) {
     };
     own.push_back(linesIn());
     std::ofstream(path, std::ios::app) << grid.read(large).front() << '\n';
+    own.push_back(std::filesystem::file_size(path));
     own.push_back(linesIn());
+    const int file = open(path.c_str(), O_WRONLY);
+    own.push_back(fsync(file));
+    close(file);
     own.push_back(std::filesystem::create_directory(path + ".folder") ? 1 : 0);
     own.push_back(std::system(("echo once >> " + path + ".folder/log").c_str()));
     std::ignore = grid.read(grid.bufferOf(own));
@@ -155,7 +160,7 @@ void shuffled(const std::string& seed) {
     std::cout << "right\n";
 }
 
-/// A user event, a callback that the program waits for by itself, and a kernel that prints.
+/// User events, callbacks that the program waits for by itself, and a kernel that prints.
 void events(const std::string& /*unused*/) {
     const Grid grid;
     const cl::Program program(grid.context, R"(kernel void say(int n) { printf("kernel %d\n", n); })");
@@ -174,6 +179,22 @@ void events(const std::string& /*unused*/) {
     go.setStatus(CL_COMPLETE);
     called.get_future().wait();
     std::cout << "after\n";
+
+    const cl::UserEvent late(grid.context);
+    const std::vector<cl::Event> afterLate{late};
+    std::promise<void> freed;
+    cl::Buffer buffer = grid.bufferOf(Words(4));
+    buffer.setDestructorCallback([](cl_mem, void* promise) { static_cast<std::promise<void>*>(promise)->set_value(); },
+                                 &freed);
+    grid.queues.front().enqueueFillBuffer(buffer, 1, 0, 16, &afterLate);
+    const std::jthread setter([&] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(isRank(1) ? 10 : 100));
+        cl::UserEvent(late).setStatus(CL_COMPLETE);
+    });
+    grid.queues.front().finish();
+    grid.blend(grid.queues.back(), buffer, buffer, 1);
+    buffer = {};
+    freed.get_future().wait();
 }
 
 /// Rank 1 does something of its own.
@@ -204,11 +225,16 @@ void diverge(const std::string& how) {
         std::cerr << "its own reason\n";
         std::exit(0);
     }
+    if (how == "abort")
+        std::abort();
     if (odd && how == "crash")
         std::raise(SIGKILL);
     grid.blend(queue, x, y, odd && (how == "scalar" || how == "attached") ? 3 : 4);
     grid.blend(grid.queues.front(), y, x, 5);
-    std::cout << grid.read(y).front() << '\n';
+    if (const cl_uint result = grid.read(y).front(); how != "status")
+        std::cout << result << '\n';
+    else
+        std::exit(odd ? 2 : 0);
 }
 
 } // namespace

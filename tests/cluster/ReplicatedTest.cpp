@@ -114,6 +114,12 @@ TEST_F(Replicated, CommandsInAnyOrderOnAttachedBuffersAreRight) {
     EXPECT_EQ(on(2, {program, "random", "2"}, {"--single-device", "--split=always"}).out, "right\n");
 }
 
+TEST_F(Replicated, PythonFindsTheDevices) {
+    const CommandResult result =
+        on(2, {"/usr/bin/python3", "-c", "import pyopencl; print(len(pyopencl.get_platforms()[0].get_devices()))"});
+    EXPECT_EQ(result.out, "2\n") << result.err;
+}
+
 TEST_F(Replicated, CallbacksComeAndKernelsPrintOnce) {
     const CommandResult result = on(2, {program, "events"});
     EXPECT_EQ(result.out, "before\nkernel 7\nafter\n") << result.err;
@@ -125,6 +131,8 @@ TEST_F(Replicated, EveryRankNamesTheFirstCommandThatDiffers) {
         {"attached", "a launch of blend has other arguments or data on rank 1 than on rank 0"},
         {"bytes", "a write of 40 bytes of buffer 2 has other bytes on rank 1 than on rank 0"},
         {"threads", "rank 0 has a launch of blend, and rank 1 has a fill of buffer 2"},
+        {"status",
+         "rank 0 has the end of the program with status 0, and rank 1 has the end of the program with status 2"},
         {"exit", "rank 0 has a launch of blend, and rank 1 has the end of the program"}};
     for (const auto& [how, message] : cases) {
         const CommandResult result = on(3, {program, "diverge", how});
@@ -136,12 +144,14 @@ TEST_F(Replicated, EveryRankNamesTheFirstCommandThatDiffers) {
         EXPECT_EQ(result.err.find("its own reason") != std::string::npos, how == "exit");
     }
     EXPECT_EQ(on(3, {program, "diverge", "not"}).status, 0);
+    EXPECT_EQ(on(2, {program, "diverge", "bytes"}, {"--compare=commands"}).status, 0);
 }
 
 TEST_F(Replicated, ALostRankEndsTheRun) {
     const CommandResult result = on(3, {program, "diverge", "crash"});
     EXPECT_EQ(result.status, 128 + SIGKILL);
     EXPECT_THAT(result.err, ContainsRegex("rank 1 on .* is lost: Killed"));
+    EXPECT_EQ(on(2, {program, "diverge", "abort"}).status, 128 + SIGABRT);
 }
 
 TEST_F(Replicated, TheStatusIsTheProgramsAndAChildIsRefused) {

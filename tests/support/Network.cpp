@@ -76,6 +76,10 @@ void Network::dropSome(std::size_t to, unsigned percent) const {
     dropIf(to, fmt::format("numgen random mod 100 < {}", percent));
 }
 
+void Network::closePorts(std::size_t host, unsigned first, unsigned last) const {
+    dropIf(host, fmt::format("tcp dport {}-{}", first, last));
+}
+
 void Network::heal() const {
     for (const Namespace& host : _hosts)
         runIn(host, "nft flush ruleset");

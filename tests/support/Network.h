@@ -42,6 +42,9 @@ public:
     /// From now on, a random part of the packets that reach a host vanish.
     void dropSome(std::size_t to, unsigned percent) const;
 
+    /// From now on, packets to these TCP ports of a host vanish.
+    void closePorts(std::size_t host, unsigned first, unsigned last) const;
+
     /// Ends all dropping.
     void heal() const;
 

@@ -14,8 +14,8 @@ namespace jcl::engine {
 /// hears of ends only in *rounds*, where the ranks pool their news and take the first one's clock.
 class Replica {
 public:
-    Replica(transport::Ranks& given, const plan::Members& members)
-        : ranks(given), witness(given), _members(members), _rank(given.place().rank) {}
+    Replica(transport::Ranks& given, const plan::Members& members, bool hashesData)
+        : ranks(given), witness(given, hashesData), _members(members), _rank(given.place().rank) {}
 
     /// Adds to `own` what this rank must run for a planned instruction, which is mostly nothing.
     void admit(protocol::Instruction instruction, std::vector<protocol::Instruction>& own);

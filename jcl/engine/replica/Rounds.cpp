@@ -25,7 +25,7 @@ void Engine::confer(std::unique_lock<std::mutex>& lock, double patience, bool ha
     const std::vector<std::string> news = _replica->ranks.exchange("a wait for the devices", own);
     lock.lock();
 
-    _replica->ranks.note(0, "a wait for the devices", {}, false); // another thread's command may have slipped in
+    _replica->witness.noteRound();
     Replica::Round round = _replica->pool(news);
     for (const auto& [task, seconds] : round.submissions) {
         if (const auto found = _receipts.find(task); found != _receipts.end())

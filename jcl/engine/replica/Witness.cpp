@@ -30,6 +30,7 @@ void Witness::addBuffer(protocol::BufferId buffer) {
 }
 
 std::uint64_t Witness::tell(const char* kind, std::string_view detail, bool writes) {
+    add(_rounds);
     const std::uint64_t hash = hashOf(_words.data(), {0, _words.size()}) ^ protocol::checksumOf(kind);
     _words.clear();
     return _ranks.note(hash, kind, detail, writes);
@@ -37,7 +38,8 @@ std::uint64_t Witness::tell(const char* kind, std::string_view detail, bool writ
 
 bool Witness::note(const protocol::AddBuffer& command) {
     _memory[command.buffer] = {command.memory, command.size};
-    add(command.size, command.filling, command.filling.empty() ? hashOf(command.memory.get(), {0, command.size}) : 0);
+    add(command.size, command.filling,
+        _hashesData && command.filling.empty() ? hashOf(command.memory.get(), {0, command.size}) : 0);
     tell("the making of buffer", fmt::format("{} of {} bytes", command.buffer.value, command.size));
     return true;
 }
@@ -81,10 +83,10 @@ bool Witness::note(const protocol::TouchBuffer& command) {
     add(command.buffer, command.bytes, numberOf(command.kind));
     const std::uint64_t number =
         tell(writes ? "a write of" : "a read of",
-             fmt::format("{} bytes of buffer {}", command.bytes.size(), command.buffer.value), writes);
-    if (writes)
+             fmt::format("{} bytes of buffer {}", command.bytes.size(), command.buffer.value), writes && _hashesData);
+    if (writes && _hashesData)
         _writes[command.task] = {number, _memory.at(command.buffer).bytes, command.bytes};
-    if (command.kind == Kind::Reclaim)
+    if (command.kind == Kind::Reclaim && _hashesData)
         _reclaimed.insert(command.buffer);
     return true;
 }

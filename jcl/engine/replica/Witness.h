@@ -11,7 +11,11 @@ namespace jcl::engine {
 /// Tells the ranks' ledger the hash of each command of one grid. Not thread-safe.
 class Witness {
 public:
-    explicit Witness(transport::Ranks& ranks) : _ranks(ranks) {}
+    /// Unless it `hashesData`, what the application writes may differ unseen.
+    Witness(transport::Ranks& ranks, bool hashesData) : _ranks(ranks), _hashesData(hashesData) {}
+
+    /// Another thread's command must come on the same side of it on every rank.
+    void noteRound() { ++_rounds; }
 
     /// These return whether it is a command. Observations are the same on all ranks anyway.
     bool note(const protocol::AddBuffer& command);
@@ -44,6 +48,8 @@ private:
     std::uint64_t tell(const char* kind, std::string_view detail = {}, bool writes = false);
 
     transport::Ranks& _ranks;
+    const bool _hashesData;
+    std::uint64_t _rounds = 0;
     std::vector<std::byte> _words; // of the present command
     std::map<protocol::BufferId, Memory> _memory;
     std::set<protocol::BufferId> _reclaimed; // which the application may change unseen
