@@ -24,3 +24,6 @@ if(JCL_BUILD_TESTS)
 endif()
 
 include(share/cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+    include(share/cmake/Packages.cmake)
+endif()

@@ -24,9 +24,10 @@ enum class Scalar : std::uint8_t {
 
 /// The type of a value or of a buffer's elements, as far as it can be checked against a kernel.
 struct ElementType {
-    Scalar scalar = Scalar::Opaque;
+    Scalar scalar = Scalar::Opaque; ///< What each component is.
     std::size_t size = 1; ///< In bytes.
 
+    /// Types are equal if both their scalars and their sizes are.
     bool operator==(const ElementType&) const = default;
 
     /// The description of `T`. `std::byte` is opaque, and a buffer of it suits any pointer.

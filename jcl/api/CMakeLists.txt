@@ -12,4 +12,6 @@ target_compile_features(jcl PUBLIC cxx_std_20)
 target_include_directories(jcl PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(jcl PRIVATE jcl_api)
-target_link_options(jcl PRIVATE LINKER:--exclude-libs,ALL LINKER:--no-undefined)
+target_link_options(jcl PRIVATE
+    LINKER:--exclude-libs,ALL LINKER:--no-undefined LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(jcl PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -12,6 +12,7 @@
 #include <cmath>
 #include <cstdio>
 #include <cstring>
+#include <pwd.h>
 #include <unistd.h>
 #include <utility>
 
@@ -30,8 +31,12 @@ constexpr double mostClients = 4096;
 constexpr double mostSeconds = 1e7;
 
 std::string ownName() {
+    passwd entry{};
+    passwd* user = nullptr;
+    std::array<char, 4096> texts{};
+    getpwuid_r(getuid(), &entry, texts.data(), texts.size(), &user);
     return fmt::format("{} ({}) of {}@{}", program_invocation_short_name, getpid(),
-                       Poco::Environment::get("USER", std::to_string(getuid())), Poco::Environment::nodeName());
+                       user != nullptr ? user->pw_name : "", Poco::Environment::nodeName());
 }
 
 /// Roughly the bytes that it takes in a message.

@@ -1,7 +1,7 @@
 # jcl_offload(TARGET) has jclc compile the target's C files, so that their OpenMP target loops run on the grid.
 function(jcl_offload target)
     if(NOT TARGET jcl::jclc)
-        message(FATAL_ERROR "jcl_offload needs jclc, and this JCL was built without it")
+        message(FATAL_ERROR "jcl_offload needs jclc, which is not installed with this JCL")
     endif()
     set_property(TARGET ${target} PROPERTY C_COMPILER_LAUNCHER $<TARGET_FILE:jcl::jclc> --cc)
     add_dependencies(${target} jcl::jclc)
