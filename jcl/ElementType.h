@@ -25,7 +25,7 @@ enum class Scalar : std::uint8_t {
 /// The type of a value or of a buffer's elements, as far as it can be checked against a kernel.
 struct ElementType {
     Scalar scalar = Scalar::Opaque; ///< What each component is.
-    std::size_t size = 1; ///< In bytes.
+    std::size_t size = 1;           ///< In bytes.
 
     /// Types are equal if both their scalars and their sizes are.
     bool operator==(const ElementType&) const = default;

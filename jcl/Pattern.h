@@ -55,7 +55,7 @@ JCL_API Pattern perGroup(std::size_t count = 1);
 /// The numbers in [begin, end).
 struct Range {
     std::size_t begin = 0; ///< The first number.
-    std::size_t end = 0; ///< One past the last.
+    std::size_t end = 0;   ///< One past the last.
 };
 
 /// Any other pattern, such as the rows of a sparse matrix. `function` takes some global ids of the last dimension and

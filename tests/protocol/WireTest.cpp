@@ -58,7 +58,10 @@ TEST(Wire, RefusesLengthsEnumsAndBoolsOutOfRange) {
     }
     EXPECT_NO_THROW(decode(withTail(DeviceList{{DeviceInfo()}}, 1, {3})));
     EXPECT_THROW(decode(withTail(DeviceList{{DeviceInfo()}}, 1, {4})), WireError);
-    EXPECT_THROW(decode(withTail(Hello(), 3, {2, 0, 0})), WireError);
+    const Encoded off = encode(Hello());
+    Encoded on = encode(Hello{.encryptAll = true});
+    *std::ranges::mismatch(on, off).in1 = std::byte{2};
+    EXPECT_ERROR(decode(on), WireError, "out of range");
     EXPECT_THROW(decode(withTail(ListDevices(), 1, {std::variant_size_v<Message>})), WireError);
 }
 
