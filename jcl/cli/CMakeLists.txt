@@ -5,8 +5,9 @@ add_subdirectory(data)
 add_subdirectory(job)
 
 add_executable(jcl_command
-    BenchCommand.cpp CommandLine.cpp DevicesCommand.cpp DoctorCommand.cpp Foreground.cpp KeygenCommand.cpp LaunchCommand.cpp Main.cpp
-    NodeCommands.cpp ProgressBar.cpp    Reports.cpp ReservedOutput.cpp RunCommand.cpp Runner.cpp StatusCommand.cpp Table.cpp)
+    BenchCommand.cpp CommandLine.cpp DevicesCommand.cpp DoctorCommand.cpp Foreground.cpp KeygenCommand.cpp
+    LaunchCommand.cpp Main.cpp NodeCommands.cpp ProgressBar.cpp Reports.cpp ReservedOutput.cpp RunCommand.cpp Runner.cpp
+    StatusCommand.cpp Table.cpp)
 set_target_properties(jcl_command PROPERTIES OUTPUT_NAME jcl)
 target_compile_definitions(jcl_command PRIVATE JCL_COMMAND_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jcl_command PRIVATE

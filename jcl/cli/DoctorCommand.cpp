@@ -1,6 +1,6 @@
 #include <jcl/cli/CommandLine.h>
 #include <jcl/engine/Engine.h>
-#include <jcl/engine/Site.h>
+#include <jcl/engine/Sites.h>
 #include <jcl/executor/Devices.h>
 #include <jcl/launch/Installation.h>
 #include <jcl/launch/Platforms.h>
@@ -16,12 +16,8 @@ namespace {
 
 class Doctor {
 public:
-    explicit Doctor(const settings::Settings& settings) : _ground(settings, engine::Ground::User::JobApi) {
-        for (const std::string& worker : settings.workers()) {
-            if (worker != protocol::localWorker)
-                _sites.emplace_back(_ground, worker);
-        }
-    }
+    explicit Doctor(const settings::Settings& settings)
+        : _ground(settings, engine::Ground::User::JobApi), _sites(engine::remoteSites(_ground)) {}
 
     /// Returns the number of problems.
     std::size_t examine() {
@@ -85,8 +81,7 @@ private:
         if (says("stopping"))
             return "Start it again once it has ended.";
         return "Check the name, run `jcl-worker --listen 0.0.0.0` there, and open its port in the firewall. If it does "
-               "not "
-               "start, run `jcl doctor` there.";
+               "not start, run `jcl doctor` there.";
     }
 
     /// It has no link if it cannot be opened.
@@ -107,10 +102,7 @@ private:
     }
 
     void checkWorkers() {
-        std::vector<std::future<void>> reaching;
-        reaching.reserve(_sites.size());
-        for (engine::Site& site : _sites)
-            reaching.push_back(std::async(std::launch::async, [&site] { site.reach(); }));
+        auto reaching = engine::atEach(_sites, [](engine::Site& site) { site.reach(); });
         engine::Connections connections;
         auto reached = reaching.begin();
         for (engine::Site& site : _sites) {

@@ -16,14 +16,10 @@ namespace {
 using Poco::JSON::Array;
 using Poco::JSON::Object;
 
-std::string typeOf(const Device& device) {
-    return status::nameOf(device.type());
-}
-
 /// The keys that tell devices apart.
 Object identity(const Device& device) {
     Object object(Poco::JSON_PRESERVE_KEY_ORDER);
-    object.set("name", device.name()).set("type", typeOf(device));
+    object.set("name", device.name()).set("type", std::string(status::nameOf(device.type())));
     object.set("worker", device.worker()).set("host", device.host());
     return object;
 }
@@ -70,8 +66,9 @@ std::string roundsText(const Outcome& outcome) {
 std::string devicesText(const std::vector<Device>& devices) {
     Table table({"Device", "Type", "Worker", "Host", "Units", "Memory", "Doubles"}, 4);
     for (const Device& device : devices)
-        table.add({device.name(), typeOf(device), device.worker(), device.host(), std::to_string(device.computeUnits()),
-                   formatBytes(device.memoryBytes()), device.hasDoubles() ? "yes" : "no"});
+        table.add({device.name(), status::nameOf(device.type()), device.worker(), device.host(),
+                   std::to_string(device.computeUnits()), formatBytes(device.memoryBytes()),
+                   device.hasDoubles() ? "yes" : "no"});
     return table.text();
 }
 

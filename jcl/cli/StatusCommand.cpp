@@ -1,6 +1,6 @@
 #include <jcl/cli/CommandLine.h>
 #include <jcl/cli/Table.h>
-#include <jcl/engine/Site.h>
+#include <jcl/engine/Sites.h>
 #include <jcl/status/Formats.h>
 
 #include <Poco/JSONString.h>
@@ -21,16 +21,13 @@ struct Sighting {
 };
 
 std::vector<Sighting> askAll(std::list<engine::Site>& sites) {
-    std::vector<std::future<Sighting>> asking;
-    asking.reserve(sites.size());
-    for (engine::Site& site : sites)
-        asking.push_back(std::async(std::launch::async, [&site] {
-            try {
-                return Sighting{site.name(), site.status()};
-            } catch (const ConnectionError& error) {
-                return Sighting{site.name(), {}, error.what()};
-            }
-        }));
+    auto asking = engine::atEach(sites, [](engine::Site& site) {
+        try {
+            return Sighting{site.name(), site.status()};
+        } catch (const ConnectionError& error) {
+            return Sighting{site.name(), {}, error.what()};
+        }
+    });
     std::vector<Sighting> all;
     std::ranges::transform(asking, std::back_inserter(all), &std::future<Sighting>::get);
     return all;
@@ -75,11 +72,7 @@ std::string statusJson(const std::vector<Sighting>& sightings) {
 int showStatus(const CommandLine& line) {
     line.allowOperands(0);
     engine::Ground ground(settings::Settings(line.options()), engine::Ground::User::JobApi);
-    std::list<engine::Site> sites;
-    for (const std::string& worker : ground.settings.workers()) {
-        if (worker != protocol::localWorker)
-            sites.emplace_back(ground, worker);
-    }
+    std::list<engine::Site> sites = engine::remoteSites(ground);
     if (sites.empty())
         sites.emplace_back(ground, "127.0.0.1");
     for (;; std::this_thread::sleep_for(std::chrono::seconds(1))) {

@@ -1,5 +1,6 @@
 #include <jcl/engine/Connector.h>
 
+#include <jcl/engine/Sites.h>
 #include <jcl/engine/replica/Assembly.h>
 #include <jcl/executor/Devices.h>
 #include <jcl/launch/Platforms.h>
@@ -14,15 +15,6 @@
 
 namespace jcl::engine {
 namespace {
-
-/// Starts `task(site)` for all at once.
-template <class Task> std::vector<std::future<void>> atEach(std::list<Site>& sites, Task task) {
-    std::vector<std::future<void>> running;
-    running.reserve(sites.size());
-    for (Site& site : sites)
-        running.push_back(std::async(std::launch::async, task, std::ref(site)));
-    return running;
-}
 
 transport::Ranks* ranksOfProcess() {
     try {
