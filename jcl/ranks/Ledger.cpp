@@ -5,6 +5,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -27,15 +28,30 @@ Ledger::Balance Ledger::takeBalance() {
 void Ledger::compare(const Balance& balance, std::size_t rank, std::size_t ranks) {
     for (const auto& [command, hash] : balance.written) {
         Write& write = _writes[command];
-        if (write.told++ == 0)
-            std::tie(write.hash, write.firstRank) = std::pair(hash, rank);
-        if (hash != write.hash && (!_otherBytes || command < _otherBytes->first))
-            _otherBytes = {command, fmt::format("{} has other bytes on rank {} than on rank {}",
-                                                write.label.empty() ? "a write" : write.label,
-                                                std::max(rank, write.firstRank), std::min(rank, write.firstRank))};
-        if (write.told == ranks)
+        std::size_t& lowest = write.lowestRanks.try_emplace(hash, rank).first->second;
+        lowest = std::min(lowest, rank);
+        if (++write.told < ranks)
+            continue;
+        if (write.lowestRanks.size() > 1)
+            _bytesDiffer = true;
+        else
             _writes.erase(command);
     }
+}
+
+std::optional<Ledger::Difference> Ledger::firstOtherBytes() const {
+    for (const auto& [command, write] : _writes) {
+        if (write.lowestRanks.size() < 2)
+            continue;
+        std::vector<std::size_t> ranks;
+        ranks.reserve(write.lowestRanks.size());
+        for (const auto& [hash, rank] : write.lowestRanks)
+            ranks.push_back(rank);
+        std::ranges::sort(ranks);
+        return Difference{command, fmt::format("{} has other bytes on rank {} than on rank {}",
+                                               write.label.empty() ? "a write" : write.label, ranks[1], ranks[0])};
+    }
+    return std::nullopt;
 }
 
 void Ledger::agree(std::uint64_t commands) {
@@ -52,19 +68,20 @@ std::vector<Ledger::Entry> Ledger::entries() const {
 }
 
 std::string Ledger::firstDifference(const std::vector<std::vector<Entry>>& all) const {
-    std::pair<std::uint64_t, std::string> first = _otherBytes.value_or(std::pair(UINT64_MAX, ""));
+    std::optional<Difference> first;
     for (std::size_t rank = 1; rank < all.size(); ++rank) {
         const auto [ours, theirs] = std::ranges::mismatch(all[0], all[rank], {}, &Entry::hash, &Entry::hash);
         const std::uint64_t number = _agreed + 1 + (ours - all[0].begin());
-        if (ours == all[0].end() || theirs == all[rank].end() || number > first.first ||
-            (number == first.first && !_otherBytes))
+        if (ours == all[0].end() || theirs == all[rank].end() || (first && number >= first->command))
             continue;
         first = {number,
                  ours->label == theirs->label
                      ? fmt::format("{} has other arguments or data on rank {} than on rank 0", ours->label, rank)
                      : fmt::format("rank 0 has {}, and rank {} has {}", ours->label, rank, theirs->label)};
     }
-    return fmt::format("the ranks differ at command {}: {}", first.first, first.second);
+    if (const auto bytes = firstOtherBytes(); bytes && (!first || bytes->command < first->command))
+        first = bytes;
+    return first ? fmt::format("the ranks differ at command {}: {}", first->command, first->how) : "the ranks differ";
 }
 
 } // namespace jcl::ranks

@@ -42,7 +42,8 @@ public:
     [[nodiscard]] Balance takeBalance();
     /// Compares the bytes in one rank's balance with those of the ranks that told theirs before. There are so many.
     void compare(const Balance& balance, std::size_t rank, std::size_t ranks);
-    [[nodiscard]] bool bytesDiffer() const { return _otherBytes.has_value(); }
+    /// Holds only once all ranks have told the bytes, so that the message does not depend on which were quickest.
+    [[nodiscard]] bool bytesDiffer() const { return _bytesDiffer; }
 
     /// All ranks have given the same commands up to that one.
     void agree(std::uint64_t commands);
@@ -62,17 +63,22 @@ private:
     };
     struct Write {
         std::string label = {};
-        std::uint64_t hash = 0;
-        std::size_t firstRank = 0;
+        std::map<std::uint64_t, std::size_t> lowestRanks; // by the hash that they told
         std::size_t told = 0;
     };
+    struct Difference {
+        std::uint64_t command;
+        std::string how;
+    };
+
+    [[nodiscard]] std::optional<Difference> firstOtherBytes() const;
 
     std::uint64_t _agreed = 0;
     std::uint64_t _digest = 0;
     std::vector<Command> _commands; // after those that are agreed
     std::vector<Written> _written;
-    std::map<std::uint64_t, Write> _writes; // whose bytes not all ranks have told
-    std::optional<std::pair<std::uint64_t, std::string>> _otherBytes;
+    std::map<std::uint64_t, Write> _writes; // whose bytes not all ranks have told alike
+    bool _bytesDiffer = false;
 };
 
 } // namespace jcl::ranks

@@ -1,0 +1,39 @@
+#include <jcl/ranks/Ledger.h>
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <array>
+
+namespace jcl::ranks {
+namespace {
+
+TEST(Ledger, NamesTheSameRanksWhicheverTellsItsBytesFirst) {
+    std::array<std::size_t, 4> order{0, 1, 2, 3};
+    for (bool more = true; more; more = std::ranges::next_permutation(order).found) {
+        Ledger ledger;
+        const std::uint64_t write = ledger.note(1, "a write of", "4 bytes", true);
+        for (const std::size_t rank : order) {
+            EXPECT_FALSE(ledger.bytesDiffer());
+            ledger.compare({.written = {{write, rank < 2 ? 9 : rank}}}, rank, order.size());
+        }
+        EXPECT_TRUE(ledger.bytesDiffer());
+        EXPECT_EQ(ledger.firstDifference({order.size(), ledger.entries()}),
+                  "the ranks differ at command 1: a write of 4 bytes has other bytes on rank 2 than on rank 0");
+    }
+}
+
+TEST(Ledger, BlamesOtherBytesBeforeTheCommandsThatFollowFromThem) {
+    Ledger ledger;
+    const std::uint64_t write = ledger.note(1, "a write of", "4 bytes", true);
+    ledger.compare({.written = {{write, 7}}}, 0, 3);
+    ledger.compare({.written = {{write, 8}}}, 2, 3);
+    std::vector all(3, ledger.entries());
+    for (std::uint64_t rank = 0; rank < all.size(); ++rank)
+        all[rank].push_back({rank, "a launch"});
+    EXPECT_EQ(ledger.firstDifference(all),
+              "the ranks differ at command 1: a write of 4 bytes has other bytes on rank 2 than on rank 0");
+}
+
+} // namespace
+} // namespace jcl::ranks
