@@ -83,7 +83,7 @@ std::vector<launch::Starter> startersOf(const CommandLine& line, Words arguments
 }
 
 int runOnGrid(const CommandLine& line, const SignalTrap& trap) {
-    const launch::OnlyPlatform platform;
+    launch::useJclOnly();
     return runProgram(line.operands(), trap);
 }
 

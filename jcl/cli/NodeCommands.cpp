@@ -46,7 +46,7 @@ int runRank(const CommandLine& line) {
         throw UsageError("this is for `jcl launch --mpi N --replicated`, with Open MPI");
     const SignalTrap trap;
     launch::takeOwnCores();
-    const launch::OnlyPlatform platform;
+    launch::useJclOnly();
     const std::string preloaded = Environment::get("LD_PRELOAD", "");
     Environment::set("LD_PRELOAD",
                      preloaded + (preloaded.empty() ? "" : ":") + launch::installedLibrary("libjcl-ranks.so"));

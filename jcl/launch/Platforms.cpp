@@ -21,15 +21,16 @@ const std::string inWorker = "JCL_IN_WORKER";
 
 } // namespace
 
-OnlyPlatform::OnlyPlatform() {
-    std::ofstream(_vendors.path() / "jcl.icd") << installedLibrary("libjcl-opencl.so") << '\n';
+/// ocl-icd takes a library in the first variable, and the Khronos loader in the second. A folder with an .icd file
+/// would outlast a rank that mpirun kills.
+void useJclOnly() {
+    const std::string driver = installedLibrary("libjcl-opencl.so");
     const bool hidden = vendorsAreHidden();
     for (const std::string& name : loaderVariables) {
         if (!hidden)
             Environment::set(hiddenPrefix + name, Environment::get(name, ""));
-        unsetenv(name.c_str());
+        Environment::set(name, driver);
     }
-    Environment::set(loaderVariables[0], _vendors.path().string() + "/"); // one loader needs the slash
 }
 
 bool vendorsAreHidden() {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <jcl/launch/PrivateFolder.h>
-
 #include <string>
 #include <vector>
 
@@ -10,19 +8,10 @@ namespace jcl::launch {
 // Which OpenCL platforms a process sees. Its environment tells the ICD loader, so these act before OpenCL's first call,
 // and before other threads start.
 
-/// While it lives, the programs that this process starts see JCL's platform alone.
-class OnlyPlatform {
-public:
-    /// Throws jcl::Error if JCL's driver is missing.
-    OnlyPlatform();
-    OnlyPlatform(const OnlyPlatform&) = delete;
-    OnlyPlatform& operator=(const OnlyPlatform&) = delete;
+/// The programs that this process starts will see JCL's platform alone. Throws jcl::Error if JCL's driver is missing.
+void useJclOnly();
 
-private:
-    PrivateFolder _vendors;
-};
-
-/// Whether this process was started under an `OnlyPlatform`.
+/// Whether this process was started after that.
 bool vendorsAreHidden();
 
 /// The libraries that the ICD loader would have loaded without that.

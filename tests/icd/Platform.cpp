@@ -11,7 +11,7 @@ launch::LocalCluster& cluster() {
             workers.add();
         setenv("JCL_WORKERS", workers.options().values().at("workers").c_str(), 1);
         setenv("JCL_KEY_FILE", workers.keyFile().c_str(), 1);
-        static const launch::OnlyPlatform platform;
+        launch::useJclOnly();
     }
     return workers;
 }

@@ -57,7 +57,7 @@ CommandResult besidePocl(const std::vector<std::string>& command, std::map<std::
     vendors.write("jcl.icd", JCL_DRIVER);
     environment["OCL_ICD_VENDORS"] = vendors.path().string() + "/";
     environment.try_emplace("JCL_WORKERS", "");
-    std::vector<std::string> words{"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS"};
+    std::vector<std::string> words{"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", "-u", "OCL_ICD_FILENAMES"};
     words.insert(words.end(), command.begin(), command.end());
     return runCommand(words, environment);
 }
@@ -88,9 +88,9 @@ std::string binary(const std::string& name) {
 
 TEST(Launched, OneContextSpansVendors) {
     const Vendors both(true, true);
-    const CommandResult result = runCommand(
-        {"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", binary("jcl"), "launch", "--", binary("sample-pi"), "1000"},
-        {{"OCL_ICD_VENDORS", both.path()}, {"JCL_WORKERS", ""}});
+    const CommandResult result = runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", "-u", "OCL_ICD_FILENAMES",
+                                             binary("jcl"), "launch", "--", binary("sample-pi"), "1000"},
+                                            {{"OCL_ICD_VENDORS", both.path()}, {"JCL_WORKERS", ""}});
     EXPECT_EQ(result.status, 0) << result.err;
     EXPECT_THAT(result.out, testing::AllOf(HasSubstr("Oclgrind"), HasSubstr("All 2 devices agree: pi is 3.14159")));
 }

@@ -49,9 +49,9 @@ TEST_F(Virtual, IsTheOnlyDeviceWhateverIsAskedFor) {
 TEST_F(Virtual, HasOnlyWhatUnlikeMembersShare) {
     const Vendors both(true, true);
     const auto infoWith = [&](const std::string& flag, const std::string& filter) {
-        return runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", "-u", "JCL_SINGLE_DEVICE",
-                           std::string(JCL_BIN_DIR "/jcl"), "launch", flag, "--devices", filter, "--", "clinfo",
-                           "--raw"},
+        return runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", "-u", "OCL_ICD_FILENAMES", "-u",
+                           "JCL_SINGLE_DEVICE", std::string(JCL_BIN_DIR "/jcl"), "launch", flag, "--devices", filter,
+                           "--", "clinfo", "--raw"},
                           {{"OCL_ICD_VENDORS", both.path()}, {"JCL_WORKERS", ""}})
             .out;
     };
