@@ -2,7 +2,7 @@
 #include <jcl/api/DeviceList.h>
 #include <jcl/api/Failures.h>
 #include <jcl/api/Reports.h>
-#include <jcl/engine/Engine.h>
+#include <jcl/engine/replica/ReplicaEngine.h>
 
 namespace jcl {
 
@@ -56,10 +56,11 @@ bool Future::wait(std::chrono::duration<double> limit) const {
     const auto ended = [](const auto& receipt) { return receipt->reached(Stage::Ended); };
     if (std::ranges::all_of(state.receipts, ended))
         return true;
-    if (const auto engine = state.engine.lock(); engine && engine->isReplica())
-        return engine->conferUntil([&] { return std::ranges::all_of(state.receipts, ended); }, limit.count());
-    else if (engine) // NOLINT(readability-else-after-return)
+    if (const auto engine = state.engine.lock()) {
+        if (auto* replica = engine::ReplicaEngine::of(engine.get()))
+            return replica->conferUntil([&] { return std::ranges::all_of(state.receipts, ended); }, limit.count());
         engine->hurry();
+    }
     const auto start = std::chrono::steady_clock::now();
     return std::ranges::all_of(state.receipts, [&](const auto& receipt) {
         return receipt->await(Stage::Ended, limit - (std::chrono::steady_clock::now() - start));

@@ -4,6 +4,7 @@
 #include <jcl/api/JobCheck.h>
 #include <jcl/api/Reports.h>
 #include <jcl/engine/Engine.h>
+#include <jcl/engine/Engines.h>
 #include <jcl/engine/ExitGuard.h>
 #include <jcl/engine/Keeper.h>
 
@@ -27,15 +28,16 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     engine::Connector connector(workers, settings, engine::Connector::User::JobApi);
     const engine::Connections connections = connector.openAll();
     auto devices = std::make_shared<detail::DeviceList>(connector.devices());
-    auto engine = std::make_shared<engine::Engine>(
-        settings, settings.recovers(), std::ranges::count(workers, protocol::localWorker) < std::ssize(workers));
+    auto engine = engine::makeEngine(settings, settings.recovers(),
+                                     std::ranges::count(workers, protocol::localWorker) < std::ssize(workers));
     engine->join(connections);
-    if (!engine->isReplica()) {
+    const bool replicated = engine::ReplicaEngine::of(engine.get()) != nullptr;
+    if (!replicated) {
         engine->employ(std::make_unique<engine::Keeper>(*engine, std::move(connector),
                                                         [devices](const auto& info) { devices->add({info}); }));
         engine->keeper().start();
     }
-    if (engine->isReplica() || std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)
+    if (replicated || std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
     return Access::make<Grid>({std::move(engine), std::move(devices), settings.inferenceCache()});
 }
@@ -61,7 +63,7 @@ const std::vector<Device>& Grid::devices() const& {
 }
 
 std::vector<Device> Grid::add(const std::string& worker) const {
-    if (Access::state(*this).engine->isReplica())
+    if (engine::ReplicaEngine::of(Access::state(*this).engine.get()) != nullptr)
         throw ArgumentError("no worker can join a replicated program");
     std::vector<Device> added;
     for (const protocol::DeviceId id : Access::state(*this).engine->keeper().add(worker))

@@ -1,5 +1,5 @@
 #include <jcl/cli/CommandLine.h>
-#include <jcl/engine/Engine.h>
+#include <jcl/engine/CentralEngine.h>
 #include <jcl/engine/Sites.h>
 #include <jcl/executor/Devices.h>
 #include <jcl/launch/Installation.h>
@@ -71,15 +71,18 @@ private:
         }
     }
 
-    static std::string adviceOn(const std::string& absence) {
-        const auto says = [&](const char* words) { return absence.find(words) != std::string::npos; };
-        if (says("its key"))
+    static const char* adviceOn(engine::Absence::Cause cause) {
+        switch (cause) {
+        case engine::Absence::Cause::Key:
             return "Compare the fingerprint that the worker prints as it starts, and copy one key to all with `scp "
                    "-p`.";
-        if (says("protocol version"))
+        case engine::Absence::Cause::Version:
             return "`jcl-worker --version` there and `jcl --version` here show which is behind.";
-        if (says("stopping"))
+        case engine::Absence::Cause::Refusal:
             return "Start it again once it has ended.";
+        case engine::Absence::Cause::Silence:
+            break;
+        }
         return "Check the name, run `jcl-worker --listen 0.0.0.0` there, and open its port in the firewall. If it does "
                "not start, run `jcl doctor` there.";
     }
@@ -108,15 +111,15 @@ private:
         for (engine::Site& site : _sites) {
             try {
                 (reached++)->get();
-            } catch (const ConnectionError& error) {
-                complain(error.what(), adviceOn(error.what()));
+            } catch (const engine::Absence& absence) {
+                complain(absence.what(), adviceOn(absence.cause));
             }
             for (std::size_t i = 0; i < site.devices().size(); ++i) {
                 if (auto device = open(site, i, {connections.devices.size()}); device.link)
                     connections.devices.push_back(std::move(device));
             }
         }
-        engine::Engine engine(_ground.settings, false, true);
+        engine::CentralEngine engine(_ground.settings, false, true);
         engine.join(connections);
         checkBuilds(engine);
         checkPeers(engine);

@@ -1,7 +1,9 @@
 #include <jcl/Error.h>
 #include <jcl/cli/CommandLine.h>
 #include <jcl/cli/Foreground.h>
+#include <jcl/engine/Absence.h>
 #include <jcl/launch/Installation.h>
+#include <jcl/launch/LocalCluster.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/launch/RemoteCluster.h>
 #include <jcl/settings/Settings.h>
@@ -110,8 +112,7 @@ int launchOnNodes(const CommandLine& line, const settings::Settings& settings, c
     const launch::RemoteCluster cluster(startersOf(line, {"node"}), invitation, [&] { trap.check(); });
     if (cluster.workers().empty() || (requiresAll && !cluster.failures().empty()))
         throw Error(fmt::to_string(fmt::join(cluster.failures(), "\njcl: ")));
-    for (const std::string& failure : cluster.failures())
-        fmt::print(stderr, "jcl: warning: {}; going on without it\n", failure);
+    std::ranges::for_each(cluster.failures(), engine::warnOfAbsence);
     exportSettings(
         Options().set("workers", fmt::to_string(fmt::join(cluster.workers(), ","))).set("key-file", cluster.keyFile()));
     return runOnGrid(line, trap);

@@ -24,10 +24,6 @@ transport::Ranks* ranksOfProcess() {
     }
 }
 
-void warn(const std::string& absence) {
-    fmt::print(stderr, "jcl: warning: {}; going on without it\n", absence);
-}
-
 } // namespace
 
 Connector::Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user)
@@ -65,7 +61,7 @@ void Connector::reachAll() {
     const auto offers = [](const Site& site) { return !site.devices().empty(); };
     if (!absences.empty() && (_ground->settings.requiresAll() || std::ranges::none_of(_sites, offers)))
         throw ConnectionError(fmt::to_string(fmt::join(absences, "\n")));
-    std::ranges::for_each(absences, warn);
+    std::ranges::for_each(absences, warnOfAbsence);
 }
 
 void Connector::choose() {
@@ -152,7 +148,7 @@ Connections Connector::openAll() {
             continue;
         const std::string message = fmt::format("{}: {}", device.info.label(), device.failure);
         if (mayLack)
-            warn(message);
+            warnOfAbsence(message);
         else if (device.info.isLocal())
             throw DeviceError(message);
         else

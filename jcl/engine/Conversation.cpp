@@ -24,7 +24,7 @@ void Conversation::send(const protocol::Message& message) {
 protocol::Message Conversation::exchange(const protocol::Message& question, std::chrono::seconds limit) {
     std::unique_lock lock(_mutex);
     if (!_failure.empty()) // an answer that came too late would pass for the next one
-        throw ConnectionError(_failure);
+        throw Absence(_cause, _failure);
     lock.unlock();
     send(question);
     lock.lock();
@@ -32,17 +32,12 @@ protocol::Message Conversation::exchange(const protocol::Message& question, std:
         _failure = fmt::format("{} at that address within {} s",
                                _established ? "no answer came from the program" : "no worker answered", limit.count());
     if (_answers.empty())
-        throw ConnectionError(_failure);
+        throw Absence(_cause, _failure);
     protocol::Message answer = std::move(_answers.front());
     _answers.pop_front();
     if (const auto* refusal = std::get_if<protocol::Refusal>(&answer))
-        throw ConnectionError(refusal->reason);
+        throw Absence(Absence::Cause::Refusal, refusal->reason);
     return answer;
-}
-
-bool Conversation::refused() {
-    const std::lock_guard lock(_mutex);
-    return _refused;
 }
 
 void Conversation::stream(std::function<void(protocol::Message)> received,
@@ -60,8 +55,10 @@ void Conversation::take(transport::Bytes bytes) {
     protocol::Message message;
     try {
         message = protocol::decode(bytes);
+    } catch (const protocol::VersionError& error) {
+        return fail(Absence::Cause::Version, error.what());
     } catch (const protocol::WireError& error) {
-        return fail(error.what());
+        return fail(Absence::Cause::Silence, error.what());
     }
     std::unique_lock lock(_mutex);
     if (_received) {
@@ -75,16 +72,18 @@ void Conversation::take(transport::Bytes bytes) {
 void Conversation::notice(transport::Event event) {
     std::unique_lock lock(_mutex);
     _established = _established || event == transport::Event::Established;
-    _refused = !_established;
+    const bool refused = !_established; // it ended the handshake, as it does when it has another key
     lock.unlock();
-    if (event != transport::Event::Established)
-        fail(_refused ? "it refused the connection" : std::string(lostReason));
+    if (refused)
+        fail(Absence::Cause::Key, "it refused the connection");
+    else if (event != transport::Event::Established)
+        fail(Absence::Cause::Silence, std::string(lostReason));
 }
 
-void Conversation::fail(const std::string& reason) {
+void Conversation::fail(Absence::Cause cause, const std::string& reason) {
     const std::lock_guard lock(_mutex);
     if (_failure.empty())
-        _failure = reason;
+        std::tie(_cause, _failure) = std::pair(cause, reason);
     _news.notify_one();
     if (_broken)
         _broken(reason);

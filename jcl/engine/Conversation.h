@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/Error.h>
+#include <jcl/engine/Absence.h>
 #include <jcl/protocol/Message.h>
 #include <transport/Socket.h>
 
@@ -22,16 +22,13 @@ public:
     Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key,
                  std::stop_token stop);
 
-    /// Throws ConnectionError with the reason alone, if the answer is another or does not come in time.
+    /// Throws an Absence with the reason alone, if the answer is another or does not come in time.
     template <class Answer> Answer ask(const protocol::Message& question, std::chrono::seconds limit) {
         protocol::Message answer = exchange(question, limit);
         if (!std::holds_alternative<Answer>(answer))
-            throw ConnectionError("it gave an answer that was not asked for");
+            throw Absence(Absence::Cause::Silence, "it gave an answer that was not asked for");
         return std::get<Answer>(std::move(answer));
     }
-
-    /// Whether the other side ended the handshake, as it does when it has another key.
-    [[nodiscard]] bool refused();
 
     /// Hands all that was not asked for to these: what has come at once, and the rest on the control reactor. `broken`
     /// may come more than once, from any thread, and must not block.
@@ -44,15 +41,15 @@ private:
     protocol::Message exchange(const protocol::Message& question, std::chrono::seconds limit);
     void take(transport::Bytes bytes);
     void notice(transport::Event event);
-    void fail(const std::string& reason);
+    void fail(Absence::Cause cause, const std::string& reason);
 
     const std::stop_token _stop;
     std::mutex _mutex;
     std::condition_variable_any _news;
     std::deque<protocol::Message> _answers;
     std::string _failure;
+    Absence::Cause _cause = Absence::Cause::Silence;
     bool _established = false;
-    bool _refused = false;
     std::function<void(protocol::Message)> _received;
     std::function<void(const std::string&)> _broken;
     transport::Socket _socket;

@@ -7,27 +7,22 @@
 #include <jcl/plan/Planner.h>
 #include <jcl/settings/Settings.h>
 
-#include <thread>
-
 namespace jcl::engine {
 
 class Historian;
 class Keeper;
-class Replica;
 class Tracer;
 
 /// Writes the log of one grid, feeds it to the planner, and carries out what comes of it. Thread-safe.
 ///
 /// It plans on the thread that brings the news, the application's or a link's, so that no other has to wake.
+/// How news reaches the log, and so how anybody waits, is left to `CentralEngine` and `ReplicaEngine`.
 class Engine {
 public:
-    /// With `recovers` false, a loss fails what it touches. Unless it `expectsWorkers`, it keeps nothing until one
-    /// joins.
-    Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers);
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
     /// Waits for the unfinished tasks.
-    ~Engine();
+    virtual ~Engine();
 
     /// The devices take the next ids. Waits briefly for the executors to meet, so that the first jobs need no relay.
     /// `joining` is told of each under the engine's lock, so that no command can name a device too early.
@@ -39,13 +34,6 @@ public:
     [[nodiscard]] Keeper& keeper() { return *_keeper; }
 
     static constexpr double forever = 1e9; ///< Seconds.
-
-    /// Whether it is one of those that the ranks of a replicated program have. Its log then moves on only while the
-    /// program is in one of its calls, and all ranks must make the same.
-    [[nodiscard]] bool isReplica() const { return _replica != nullptr; }
-    /// For a replica: takes news from all ranks until `ready` holds and the shortcuts have ended, or for so many
-    /// seconds, but at least once. Returns whether it holds. `ready` may call the engine.
-    bool conferUntil(const std::function<bool()>& ready, double limit = forever);
 
     /// What is known of a program on some devices once one of them has built `kernel`, or none will.
     struct Builds {
@@ -79,11 +67,8 @@ public:
     using Command = std::variant<protocol::RunJob, protocol::FillBuffer, protocol::CopyBuffers, protocol::CopyBox>;
     std::shared_ptr<Receipt> run(Command command);
 
-    /// Returns false unless it is a replica, and the command is a `plan::Shortcut`. That has no task.
-    bool takeShortcut(const Command& command);
-
-    /// Returns whether the task has ended within so many seconds.
-    bool await(Receipt& receipt, double limit = forever);
+    /// Waits for the task to end.
+    virtual void await(Receipt& receipt) = 0;
 
     /// While it is held, no other thread's command comes between this thread's.
     [[nodiscard]] std::unique_lock<std::recursive_mutex> keepTogether() { return std::unique_lock(_order); }
@@ -113,64 +98,72 @@ public:
     /// Why the device is lost. Empty if it is not.
     [[nodiscard]] std::string lossOf(protocol::DeviceId device);
     /// Since the grid opened. For a replica, as of its last round.
-    [[nodiscard]] double seconds() const;
+    [[nodiscard]] virtual double seconds() const = 0;
 
-private:
-    Link::Listener listenerFor(protocol::DeviceId device);
+protected:
+    using Lock = std::unique_lock<std::mutex>;
+
+    Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, bool keepsHistory);
+    /// For the destructor of the derived class, since until then the links call it.
+    void close(const std::function<bool()>& finished);
+
     std::shared_ptr<Receipt> newReceipt();
-    std::shared_ptr<Receipt> touchHere(protocol::BufferId buffer, protocol::Interval bytes,
-                                       protocol::TouchBuffer::Kind kind, const std::function<void()>& turn);
-    void awaitRoom(std::unique_lock<std::mutex>& lock);
     void record(protocol::LogEntry::Event event, bool urgent = false);
-    void load(const std::shared_ptr<const protocol::ProgramSource>& source,
-              const std::vector<protocol::DeviceId>& devices);
-    void awaitBuild(std::unique_lock<std::mutex>& lock);
-    void explain(const plan::Outcome& outcome) const;
-    void carryOut(double now, bool urgent);
-    void dispatch(bool urgent);
-    void waitUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, double limit = forever);
     void beginTurn(const protocol::Instruction& turn);
     void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
     void lose(protocol::DeviceId device, const std::string& reason, bool crashed);
-    bool findStandIns(std::vector<protocol::DeviceId>& devices, std::unique_lock<std::mutex>& lock);
-    void soundAlarms();
 
-    // Only for a replica.
-    static constexpr double promptSeconds = 0.002; // for which a rank that waits holds back its first news
-    void confer(std::unique_lock<std::mutex>& lock, double patience, bool halfway = false);
-    bool conferUntil(std::unique_lock<std::mutex>& lock, const std::function<bool()>& ready, double leastPatience,
-                     double limit);
-    void keepUp(std::unique_lock<std::mutex>& lock);
+    // On its way from the log to the devices, and back. All are called under the lock.
+    virtual void entering(const protocol::LogEntry::Event& /*event*/) {}
+    virtual void admit(plan::Output& output) = 0;
+    virtual void dispatch(bool urgent);
+    virtual void turnCame(protocol::Instruction turn) = 0;
+    virtual void hear(protocol::DeviceId device, std::vector<protocol::Completion> completions) = 0;
 
-    const std::chrono::steady_clock::time_point _opened = std::chrono::steady_clock::now();
+    // The ways to wait.
+    virtual void waitUntil(Lock& lock, const std::function<bool()>& ready, double limit) = 0;
+    virtual void awaitNews(Lock& lock) = 0;
+    /// The program's last wait.
+    virtual void awaitLast(Lock& lock, const std::function<bool()>& ready) { waitUntil(lock, ready, forever); }
+    /// After each command.
+    virtual void keepUp(Lock& /*lock*/) {}
+    /// Before the application looks at the planner's state.
+    virtual void refresh(Lock& /*lock*/) {}
+    /// Starts the task of `touch`. Called with the lock open.
+    virtual std::shared_ptr<Receipt> touchNow(protocol::BufferId buffer, protocol::Interval bytes,
+                                              protocol::TouchBuffer::Kind kind, const std::function<void()>& turn) = 0;
+
+private:
+    Link::Listener listenerFor(protocol::DeviceId device);
+    void awaitRoom(Lock& lock);
+    void load(const std::shared_ptr<const protocol::ProgramSource>& source,
+              const std::vector<protocol::DeviceId>& devices);
+    void explain(const plan::Outcome& outcome) const;
+    void carryOut(double now, bool urgent);
+    bool findStandIns(std::vector<protocol::DeviceId>& devices, Lock& lock);
+
     std::shared_ptr<const void> _ground;
     std::vector<std::shared_ptr<Link>> _links;
-
     std::recursive_mutex _order; // taken before `_mutex`
+    const std::shared_ptr<Store> _store;
+
+protected:
     std::mutex _mutex;
     std::condition_variable _progressed;
-    std::condition_variable _alarmSet;
-    const std::shared_ptr<Store> _store;
     plan::Planner _planner;
-    std::unique_ptr<Replica> _replica;
-    std::uint64_t _unseen = 0;   // commands since its last round
-    std::size_t _fewRunning = 0; // of its own instructions, at which it goes to the next round
-    bool _conferring = false;
-    bool _stalled = false;
     std::unique_ptr<Tracer> _tracer; // null unless a trace is asked for
-    HostLink _host;
     Dispatcher _dispatcher;
-    std::unique_ptr<Keeper> _keeper;
     std::map<protocol::TaskId, std::shared_ptr<Receipt>> _receipts;
-    std::vector<protocol::Instruction> _turns; // whose bytes are here, but not yet known to be sound
-    std::vector<protocol::Completion> _taken;  // what was over at once, and is not yet in the log
+    std::vector<protocol::Completion> _taken; // what was over at once, and is not yet in the log
+    bool _closed = false;
+
+private:
+    HostLink _host;
+    std::unique_ptr<Keeper> _keeper;
     protocol::TaskId _lastTask;
     protocol::BufferId _lastBuffer;
-    std::optional<double> _alarm;
     const bool _explains;
-    bool _closed = false;
     std::unique_ptr<Historian> _historian; // null if the history is off
-    std::jthread _alarmClock;
 };
 
 } // namespace jcl::engine

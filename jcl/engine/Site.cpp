@@ -36,16 +36,16 @@ std::unique_ptr<Conversation> Site::call() {
 
 void Site::atDaemon(const std::function<void(Conversation&)>& ask) {
     _key = isLocal() ? &_ground.worker->key() : &_ground.key(false);
-    std::unique_ptr<Conversation> daemon;
     try {
         _address = isLocal() ? _ground.worker->address() : _given.resolved();
-        daemon = call();
-        ask(*daemon);
-    } catch (const std::runtime_error& error) {
+        ask(*call());
+    } catch (const Absence& absence) {
         const std::string hint = fmt::format(": it is no jcl-worker, or its key is not the one in {} (fingerprint {})",
                                              _ground.settings.keyFile(), _key->fingerprint());
-        throw ConnectionError(
-            fmt::format("worker {}: {}{}", _name, error.what(), daemon && daemon->refused() ? hint : ""));
+        throw Absence(absence.cause, fmt::format("worker {}: {}{}", _name, absence.what(),
+                                                 absence.cause == Absence::Cause::Key ? hint : ""));
+    } catch (const std::runtime_error& error) {
+        throw Absence(Absence::Cause::Silence, fmt::format("worker {}: {}", _name, error.what()));
     }
 }
 

@@ -19,7 +19,7 @@ public:
     /// Whether it is known to be on this machine.
     [[nodiscard]] bool isHere() const;
 
-    /// Asks it afresh for its devices. Throws ConnectionError. `stop` cuts this and all later waits short.
+    /// Asks it afresh for its devices. Throws an Absence. `stop` cuts this and all later waits short.
     void reach(std::stop_token stop = {});
     /// As of the last time that it was reached.
     [[nodiscard]] const std::vector<protocol::DeviceInfo>& devices() const { return _devices; }

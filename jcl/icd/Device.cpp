@@ -75,8 +75,8 @@ template <void (*change)(cl_device_id)> void countSubDevice(cl_device_id handle)
 void getHostTimer(cl_device_id device, cl_ulong* host) {
     Device::from(device);
     require(host != nullptr, CL_INVALID_VALUE);
-    if (theEngine().isReplica())
-        theEngine().conferUntil([] { return false; }, 0);
+    if (theReplica() != nullptr)
+        theReplica()->conferUntil([] { return false; }, 0);
     *host = nanosecondsOf(theEngine().seconds());
 }
 

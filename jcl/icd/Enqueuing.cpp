@@ -39,7 +39,7 @@ Memory& Enqueuing::image(cl_mem handle) const {
 }
 
 bool Enqueuing::allowsShortcut() const {
-    return theEngine().isReplica() && _event == nullptr && awaited.empty() && Scheduler::get().isClear(queue);
+    return theReplica() != nullptr && _event == nullptr && awaited.empty() && Scheduler::get().isClear(queue);
 }
 
 Ref<Event> Enqueuing::submit(Command command, cl_bool blocking) const {

@@ -132,7 +132,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
         call.submit({type});
         return;
     }
-    if (call.allowsShortcut() && theEngine().takeShortcut(protocol::RunJob{{}, job}))
+    if (call.allowsShortcut() && theReplica()->takeShortcut(protocol::RunJob{{}, job}))
         return;
     refine(*job, *variant.insight, device, held);
     const bool timed = job->timed;

@@ -87,7 +87,7 @@ void Scheduler::catchUp() {
         return _listenedTo.empty() || _unfinished == 0; // what is left waits for a user event
     };
     if (_replicated && !callsBack && !heard()) // the call that made a callback goes on afterwards
-        theEngine().conferUntil(heard);
+        theReplica()->conferUntil(heard);
 }
 
 /// Has it wait for a running command that touches the same memory of the application's, if there is one.
@@ -305,12 +305,12 @@ bool Scheduler::isIdle() {
 
 void Scheduler::settle() {
     if (_replicated && !callsBack)
-        theEngine().conferUntil([this] { return doChores() && isIdle(); });
+        theReplica()->conferUntil([this] { return doChores() && isIdle(); });
 }
 
 cl_int Scheduler::statusOf(Event& event) {
     if (_replicated)
-        theEngine().conferUntil([&] { return doChores() && event.hasEnded(); }, 0);
+        theReplica()->conferUntil([&] { return doChores() && event.hasEnded(); }, 0);
     return event.status();
 }
 
@@ -318,7 +318,7 @@ cl_int Scheduler::await(Event& event) {
     const auto ended = [&] { return event.hasEnded(); };
     if (_replicated) { // while it waits only for another thread's user event, the ranks must not count rounds
         std::unique_lock turn(_turn);
-        while (theEngine().conferUntil([&] { return doChores() && (ended() || isIdle()); }) && !ended())
+        while (theReplica()->conferUntil([&] { return doChores() && (ended() || isIdle()); }) && !ended())
             _userSet.wait(turn);
     }
     if (!ended())
@@ -339,7 +339,7 @@ bool Scheduler::finish(Queue& queue) {
     lock.unlock();
     std::for_each(pending.rbegin(), pending.rend(), [this](const Ref<Event>& event) { await(*event); });
     if (_replicated) // for the shortcuts
-        theEngine().conferUntil([this] { return doChores(); });
+        theReplica()->conferUntil([this] { return doChores(); });
     lock.lock();
     _ended.wait(lock, [&, due = queue._callbacksPosted] { return callsBack || queue._callbacksMade >= due; });
     return !std::exchange(queue._faulted, false);

@@ -72,9 +72,10 @@ void Session::survey() {
     answers.reserve(infos.size());
     for (const protocol::DeviceInfo& info : infos)
         answers.push_back(presented(_connector->describe(answers.size()), info, asGpus));
-    _engine = std::make_shared<engine::Engine>(settings, _recovers, true);
+    _engine = engine::makeEngine(settings, _recovers, true);
+    _replica = engine::ReplicaEngine::of(_engine.get());
     _callbacks.emplace(1);
-    if (_engine->isReplica())
+    if (_replica != nullptr)
         engine::drainAtExit(_engine);
     else
         saveHistoryAtExit();
@@ -98,7 +99,7 @@ void Session::openMembers(Device& device) {
             formats.push_back(member.imageFormats);
     }
     _engine->join(connections);
-    if (!_engine->isReplica()) {
+    if (_replica == nullptr) {
         _engine->employ(std::make_unique<engine::Keeper>(*_engine, std::move(*_connector), nullptr));
         _engine->keeper().start();
     }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/engine/Connector.h>
-#include <jcl/engine/Engine.h>
+#include <jcl/engine/Engines.h>
 #include <jcl/executor/TaskPool.h>
 #include <jcl/icd/Device.h>
 
@@ -19,6 +19,8 @@ public:
     [[nodiscard]] const std::vector<Ref<Device>>& devices() const { return _devices; }
     /// Only once there are devices.
     [[nodiscard]] const std::shared_ptr<engine::Engine>& engine() const { return _engine; }
+    /// The same in a replicated program, and otherwise null.
+    [[nodiscard]] engine::ReplicaEngine* replica() const { return _replica; }
 
     /// How the virtual device places its kernels.
     [[nodiscard]] protocol::Balancing::Kind placement() const { return _placement; }
@@ -47,6 +49,7 @@ private:
 
     std::vector<Ref<Device>> _devices;
     std::shared_ptr<engine::Engine> _engine;
+    engine::ReplicaEngine* _replica = nullptr;
     std::optional<executor::TaskPool> _callbacks;
     protocol::Balancing::Kind _placement = protocol::Balancing::Kind::Adaptive;
     Splitting _splitting = Splitting::Adaptive;
@@ -63,6 +66,10 @@ private:
 
 inline engine::Engine& theEngine() {
     return *Session::get().engine();
+}
+
+inline engine::ReplicaEngine* theReplica() {
+    return Session::get().replica();
 }
 
 /// A time of the engine's, as the application gets it.

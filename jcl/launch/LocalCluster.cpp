@@ -1,18 +1,6 @@
 #include <jcl/launch/LocalCluster.h>
 
-#include <jcl/Error.h>
-#include <transport/Key.h>
-
-#include <fmt/core.h>
-
-#include <cstring>
-#include <filesystem>
-
 namespace jcl::launch {
-
-LocalCluster::LocalCluster() {
-    std::ignore = transport::Key::generate().save(keyFile());
-}
 
 WorkerProcess& LocalCluster::add(WorkerSetup setup) {
     setup.arguments.push_back("--key-file=" + keyFile());

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/Options.h>
-#include <jcl/launch/PrivateFolder.h>
+#include <jcl/launch/OneTimeKey.h>
 #include <jcl/launch/WorkerProcess.h>
 
 #include <deque>
@@ -12,7 +12,7 @@ namespace jcl::launch {
 /// Workers on this machine that share a one-time key. The workers and the key go with this object.
 class LocalCluster {
 public:
-    LocalCluster();
+    LocalCluster() = default;
     LocalCluster(const LocalCluster&) = delete;
     LocalCluster& operator=(const LocalCluster&) = delete;
 
@@ -21,13 +21,13 @@ public:
 
     [[nodiscard]] const std::deque<WorkerProcess>& workers() const { return _workers; }
 
-    [[nodiscard]] std::string keyFile() const { return _folder.path() / "key"; }
+    [[nodiscard]] std::string keyFile() const { return _key.file(); }
 
     /// The settings "workers" and "key-file" with which `Grid::open` reaches these workers.
     [[nodiscard]] Options options() const;
 
 private:
-    PrivateFolder _folder;
+    OneTimeKey _key;
     std::deque<WorkerProcess> _workers;
 };
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <jcl/launch/Invitation.h>
-#include <jcl/launch/LocalCluster.h>
+#include <jcl/launch/OneTimeKey.h>
 #include <jcl/launch/Starters.h>
+#include <jcl/system/ChildProcess.h>
 
 #include <functional>
 #include <list>
@@ -20,7 +21,7 @@ public:
     /// For each node that has no worker, its name and the reason.
     [[nodiscard]] const Words& failures() const { return _failures; }
     [[nodiscard]] const Words& workers() const { return _workers; }
-    [[nodiscard]] std::string keyFile() const { return _key.keyFile(); }
+    [[nodiscard]] std::string keyFile() const { return _key.file(); }
 
 private:
     /// Each node ends once its input does, or its tool.
@@ -32,7 +33,7 @@ private:
     void collect(const Starter& starter, system::ChildProcess& tool, std::chrono::steady_clock::time_point deadline,
                  const std::function<void()>& check);
 
-    LocalCluster _key;
+    OneTimeKey _key;
     Tools _tools;
     Words _workers;
     Words _failures;

@@ -1,0 +1,89 @@
+// How the engine has programs built, and waits for that.
+
+#include <jcl/engine/Engine.h>
+#include <jcl/engine/Historian.h>
+#include <jcl/plan/Suitability.h>
+
+namespace jcl::engine {
+
+using protocol::DeviceId;
+using protocol::ProgramSource;
+
+void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std::vector<DeviceId>& devices) {
+    if (_historian && !_planner.remembers(source->id))
+        record(protocol::Recalled{_historian->recall(source->id)});
+    record(protocol::LoadProgram{source, devices});
+}
+
+/// Returns false if there is no hope of any.
+bool Engine::findStandIns(std::vector<DeviceId>& devices, Lock& lock) {
+    if (const std::vector<DeviceId> present = _planner.members().present(); !present.empty()) {
+        devices.insert(devices.end(), present.begin(), present.end());
+        return true;
+    }
+    const std::chrono::duration<double> left(_planner.patientUntil() - seconds());
+    _progressed.wait_for(lock, left);
+    return left.count() > 0;
+}
+
+Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source, const std::string& kernel,
+                             std::vector<DeviceId>& devices) {
+    std::unique_lock lock(_mutex);
+    for (;;) {
+        const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
+        bool open = false;
+        bool unasked = false;
+        for (const DeviceId device : devices) {
+            const bool asked = builds != nullptr && builds->contains(device);
+            if (const auto* signature = asked ? plan::findKernel(builds->at(device), kernel) : nullptr)
+                return {*signature, {}};
+            if (_planner.members()[device].lost.empty()) {
+                unasked = unasked || !asked;
+                open = open || !asked || !builds->at(device).ended;
+            }
+        }
+        if (!open) {
+            Builds none{nullptr, builds != nullptr ? *builds : plan::ProgramBuilds()};
+            const auto lost = [this](DeviceId device) { return !_planner.members()[device].lost.empty(); };
+            if (_planner.recovers() && std::ranges::all_of(devices, lost) && findStandIns(devices, lock))
+                continue;
+            return none;
+        }
+        if (unasked)
+            load(source, devices);
+        else
+            awaitNews(lock);
+    }
+}
+
+plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource>& source,
+                                       const std::vector<DeviceId>& devices) {
+    std::unique_lock lock(_mutex);
+    for (;; awaitNews(lock)) {
+        if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
+            builds == nullptr ||
+            !std::ranges::all_of(devices, [&](DeviceId device) { return builds->contains(device); }))
+            load(source, devices);
+        const plan::ProgramBuilds& builds = *_planner.programs().find(source->id);
+        if (std::ranges::all_of(devices, [&](DeviceId device) {
+                return builds.at(device).ended || !_planner.members()[device].lost.empty();
+            }))
+            return builds;
+    }
+}
+
+plan::ProgramBuilds Engine::buildOnPresent(const std::shared_ptr<const ProgramSource>& source) {
+    for (plan::ProgramBuilds builds;;) {
+        std::vector<DeviceId> devices;
+        std::unique_lock lock(_mutex);
+        std::erase_if(builds, [this](const auto& build) {
+            return !build.second.ended || !_planner.members()[build.first].lost.empty();
+        });
+        if (!builds.empty() || !findStandIns(devices, lock))
+            return builds;
+        lock.unlock();
+        builds = buildOnAll(source, devices);
+    }
+}
+
+} // namespace jcl::engine
