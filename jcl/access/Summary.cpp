@@ -1,6 +1,6 @@
 #include <jcl/access/Summary.h>
 
-#include <jcl/protocol/Sealed.h>
+#include <jcl/protocol/Encoding.h>
 
 namespace jcl::access {
 namespace {

@@ -1,13 +1,14 @@
 # The OpenCL driver has these inside it too.
 add_library(jcl_api OBJECT
-    AnyBuffer.cpp Archives.cpp Argument.cpp Collective.cpp Copies.cpp Declarations.cpp Descriptions.cpp Failures.cpp
-    Future.cpp Grid.cpp Job.cpp JobCheck.cpp JobInference.cpp ObjectTrial.cpp Objects.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp Reduction.cpp
+    Analyst.cpp AnyBuffer.cpp Archives.cpp Argument.cpp Collective.cpp Copies.cpp Declarations.cpp Descriptions.cpp Failures.cpp
+    Future.cpp Grid.cpp Job.cpp JobCall.cpp JobInference.cpp ObjectTrial.cpp Objects.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp Reduction.cpp
     SplitTrial.cpp Team.cpp Values.cpp)
 target_link_libraries(jcl_api PUBLIC jcl_access jcl_engine jcl_kernels jcl_source jcl_system Poco::Foundation PkgConfig::xxHash fmt::fmt)
 
 add_library(jcl SHARED)
 add_library(jcl::jcl ALIAS jcl)
-set_target_properties(jcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+# Programs keep working with every later release, so the soname never changes.
+set_target_properties(jcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_compile_features(jcl PUBLIC cxx_std_20)
 target_include_directories(jcl PUBLIC
     $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

@@ -1,7 +1,7 @@
 #include <jcl/api/BufferState.h>
 #include <jcl/api/DeviceList.h>
 #include <jcl/api/Failures.h>
-#include <jcl/api/JobCheck.h>
+#include <jcl/api/JobCall.h>
 #include <jcl/api/Reports.h>
 #include <jcl/engine/Engine.h>
 #include <jcl/engine/Engines.h>

@@ -1,8 +1,8 @@
 #include <jcl/api/JobInference.h>
 
 #include <jcl/access/Analysis.h>
-#include <jcl/access/Analyst.h>
-#include <jcl/api/JobCheck.h>
+#include <jcl/api/Analyst.h>
+#include <jcl/api/JobCall.h>
 #include <jcl/api/ProgramState.h>
 
 #include <fmt/core.h>
@@ -28,7 +28,7 @@ JobInference::JobInference(const Access::JobState& job, const Access::GridState&
     if (!generated.analysis.valid())
         generated.analysis =
             std::async(std::launch::async, [written = writtenOf(job.kernel.program()), cache = grid.inferenceCache] {
-                return std::make_shared<const access::Analysis>(access::summaryOf(written.text, written.options, cache),
+                return std::make_shared<const access::Analysis>(detail::summaryOf(written.text, written.options, cache),
                                                                 written.lines);
             });
     _analysis = generated.analysis;

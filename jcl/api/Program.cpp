@@ -1,20 +1,17 @@
 #include <jcl/api/Access.h>
 #include <jcl/api/ProgramState.h>
+#include <jcl/protocol/StoredProgram.h>
 #include <jcl/source/Steps.h>
 #include <jcl/source/Traits.h>
-
-#include <xxhash.h>
 
 namespace jcl {
 
 namespace {
 
 Program assemble(std::string name, source::Expanded expanded, protocol::SourceTraits traits, std::string written) {
-    const protocol::ProgramId id{XXH3_64bits_withSeed(expanded.text.data(), expanded.text.size(),
-                                                      XXH3_64bits(expanded.options.data(), expanded.options.size()))};
-
-    auto text = std::make_shared<const protocol::ProgramSource>(
-        protocol::ProgramSource{id, std::move(expanded.text), std::move(expanded.options), traits});
+    auto text = std::make_shared<protocol::ProgramSource>(
+        protocol::ProgramSource{{}, std::move(expanded.text), std::move(expanded.options), traits});
+    text->id = protocol::idOf(*text);
     return detail::Access::make<Program>({std::move(name), std::move(text), std::move(expanded.lines),
                                           std::move(written), std::make_shared<detail::Generated>()});
 }

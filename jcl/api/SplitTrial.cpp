@@ -1,7 +1,7 @@
 #include <jcl/Region.h>
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Failures.h>
-#include <jcl/api/JobCheck.h>
+#include <jcl/api/JobCall.h>
 #include <jcl/api/ObjectTrial.h>
 #include <jcl/api/Values.h>
 #include <jcl/engine/Engine.h>

@@ -1,6 +1,7 @@
 #include <jcl/api/Values.h>
 
 #include <jcl/protocol/Bytes.h>
+#include <jcl/protocol/Scalars.h>
 #include <jcl/source/TypeNames.h>
 
 #include <Poco/StringTokenizer.h>
@@ -17,30 +18,7 @@ using protocol::Parameter;
 
 /// Calls `visitor` with a zero of the scalar's C++ type.
 template <class Visitor> std::string withType(Scalar scalar, Visitor visitor) {
-    switch (scalar) {
-    case Scalar::Int8:
-        return visitor(std::int8_t{0});
-    case Scalar::UInt8:
-        return visitor(std::uint8_t{0});
-    case Scalar::Int16:
-        return visitor(std::int16_t{0});
-    case Scalar::UInt16:
-        return visitor(std::uint16_t{0});
-    case Scalar::Int32:
-        return visitor(std::int32_t{0});
-    case Scalar::UInt32:
-        return visitor(std::uint32_t{0});
-    case Scalar::Int64:
-        return visitor(std::int64_t{0});
-    case Scalar::UInt64:
-        return visitor(std::uint64_t{0});
-    case Scalar::Float:
-        return visitor(float{0});
-    case Scalar::Double:
-        return visitor(double{0});
-    default:
-        throw ArgumentError("a number cannot be given for this type");
-    }
+    return protocol::withType(scalar, "a number cannot be given for this type", visitor);
 }
 
 std::string parseNumber(Scalar scalar, std::string_view text) {

@@ -1,12 +1,16 @@
 #include <jcl/cli/CommandLine.h>
-#include <jcl/cli/bench/Bench.h>
+#include <jcl/cli/Reports.h>
+#include <jcl/cli/ReservedOutput.h>
 
 namespace jcl::cli {
 namespace {
 
 int measure(const CommandLine& line) {
     line.allowOperands(0);
-    return bench(line.options(), line.has("json"));
+    const ReservedOutput output;
+    const std::vector<Figures> rows = measureEach(Grid::open(line.options()));
+    output.print(line.has("json") ? figuresJson(rows) : figuresText(rows));
+    return 0;
 }
 
 } // namespace

@@ -2,9 +2,9 @@
 #include <jcl/engine/CentralEngine.h>
 #include <jcl/engine/Sites.h>
 #include <jcl/executor/Devices.h>
-#include <jcl/launch/Installation.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/status/Formats.h>
+#include <jcl/system/Installation.h>
 
 #include <fmt/core.h>
 
@@ -53,7 +53,7 @@ private:
         else if (devices.empty())
             say("note", "this machine has no OpenCL driver, which a client does not need");
         try {
-            std::ignore = launch::installedProgram("jclc");
+            std::ignore = system::installedProgram("jclc");
         } catch (const Error&) {
             say("note", "jclc is not installed, so a job splits only as its arguments declare",
                 "It comes with the package jcl-compiler.");

@@ -1,5 +1,7 @@
 #include <jcl/cli/Foreground.h>
 
+#include <jcl/system/ChildProcess.h>
+
 #include <fmt/core.h>
 
 #include <spawn.h>
@@ -29,7 +31,7 @@ int runProgram(std::vector<std::string> words, const SignalTrap& trap) {
     if (::waitpid(child, &status, 0) < 0)
         throw std::system_error(errno, std::generic_category(), "cannot wait for " + words[0]);
     trap.forwardTo(0);
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    return system::shellStatus(status);
 }
 
 } // namespace jcl::cli

@@ -2,12 +2,12 @@
 #include <jcl/cli/CommandLine.h>
 #include <jcl/cli/Foreground.h>
 #include <jcl/engine/Absence.h>
-#include <jcl/launch/Installation.h>
 #include <jcl/launch/LocalCluster.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/launch/RemoteCluster.h>
 #include <jcl/settings/Settings.h>
 #include <jcl/system/Cores.h>
+#include <jcl/system/Installation.h>
 
 #include <Poco/StringTokenizer.h>
 #include <fmt/format.h>
@@ -119,7 +119,7 @@ int launchOnNodes(const CommandLine& line, const settings::Settings& settings, c
 }
 
 int launchReplicated(const CommandLine& line, const SignalTrap& trap) {
-    std::ignore = launch::installedLibrary("libjcl-ranks.so");
+    std::ignore = system::installedLibrary("libjcl-ranks.so");
     Words arguments{"rank", "--"};
     arguments.insert(arguments.end(), line.operands().begin(), line.operands().end());
     return runProgram(startersOf(line, arguments).front().command, trap);

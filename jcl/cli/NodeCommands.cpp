@@ -2,11 +2,11 @@
 
 #include <jcl/cli/CommandLine.h>
 #include <jcl/cli/Foreground.h>
-#include <jcl/launch/Installation.h>
 #include <jcl/launch/Node.h>
 #include <jcl/launch/Platforms.h>
-#include <jcl/launch/RankVariables.h>
 #include <jcl/settings/Settings.h>
+#include <jcl/system/Installation.h>
+#include <jcl/system/RankVariables.h>
 
 #include <Poco/Environment.h>
 #include <fmt/core.h>
@@ -41,7 +41,7 @@ int serveNode(const CommandLine& /*line*/) {
 
 int runRank(const CommandLine& line) {
     using Poco::Environment;
-    const std::string rank = Environment::get(launch::rankVariable, "");
+    const std::string rank = Environment::get(system::rankVariable, "");
     if (rank.empty() || line.operands().empty())
         throw UsageError("this is for `jcl launch --mpi N --replicated`, with Open MPI");
     const SignalTrap trap;
@@ -49,10 +49,10 @@ int runRank(const CommandLine& line) {
     launch::useJclOnly();
     const std::string preloaded = Environment::get("LD_PRELOAD", "");
     Environment::set("LD_PRELOAD",
-                     preloaded + (preloaded.empty() ? "" : ":") + launch::installedLibrary("libjcl-ranks.so"));
-    Environment::set(launch::starterVariable, std::to_string(getpid()));
+                     preloaded + (preloaded.empty() ? "" : ":") + system::installedLibrary("libjcl-ranks.so"));
+    Environment::set(system::starterVariable, std::to_string(getpid()));
     const int errors = dup(STDERR_FILENO);
-    Environment::set(launch::errorsVariable, std::to_string(errors));
+    Environment::set(system::errorsVariable, std::to_string(errors));
     if (const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC); rank != "0") {
         dup2(nowhere, STDOUT_FILENO);
         dup2(nowhere, STDERR_FILENO);

@@ -1,7 +1,8 @@
 #include <jcl/cli/Reports.h>
 
 #include <jcl/cli/Table.h>
-#include <jcl/status/Formats.h>
+#include <jcl/cli/bench/Measures.h>
+#include <jcl/protocol/DeviceInfo.h>
 
 #include <Poco/JSON/Object.h>
 #include <fmt/core.h>
@@ -19,7 +20,7 @@ using Poco::JSON::Object;
 /// The keys that tell devices apart.
 Object identity(const Device& device) {
     Object object(Poco::JSON_PRESERVE_KEY_ORDER);
-    object.set("name", device.name()).set("type", std::string(status::nameOf(device.type())));
+    object.set("name", device.name()).set("type", std::string(protocol::nameOf(device.type())));
     object.set("worker", device.worker()).set("host", device.host());
     return object;
 }
@@ -66,7 +67,7 @@ std::string roundsText(const Outcome& outcome) {
 std::string devicesText(const std::vector<Device>& devices) {
     Table table({"Device", "Type", "Worker", "Host", "Units", "Memory", "Doubles"}, 4);
     for (const Device& device : devices)
-        table.add({device.name(), status::nameOf(device.type()), device.worker(), device.host(),
+        table.add({device.name(), protocol::nameOf(device.type()), device.worker(), device.host(),
                    std::to_string(device.computeUnits()), formatBytes(device.memoryBytes()),
                    device.hasDoubles() ? "yes" : "no"});
     return table.text();
@@ -83,6 +84,41 @@ std::string devicesJson(const std::vector<Device>& devices) {
                      .set("local_memory_bytes", device.localMemoryBytes())
                      .set("max_group_size", device.maxGroupSize())
                      .set("doubles", device.hasDoubles()));
+    return textOf(Object().set("devices", list));
+}
+
+std::string figuresText(const std::vector<Figures>& rows) {
+    Table table({"Device", "Worker", "Wait us", "Stream us", "Exchange us", "Bulk GB/s", "Owned GB/s"}, 2);
+    std::string notes;
+    for (const Figures& row : rows) {
+        table.add({row.device.name(), row.device.worker(), fmt::format("{:.1f}", row.waitMicroseconds),
+                   fmt::format("{:.1f}", row.streamMicroseconds), fmt::format("{:.1f}", row.exchangeMicroseconds),
+                   fmt::format("{:.3g}", row.borrowedRate), fmt::format("{:.3g}", row.ownedRate)});
+        if (row.bulkBytes < Measures::standardBulkBytes)
+            notes += fmt::format("{} ({}) is too small or too slow for a bulk of more than {}\n", row.device.name(),
+                                 row.device.worker(), formatBytes(row.bulkBytes));
+    }
+    return table.text() + notes +
+           fmt::format(
+               "\n"
+               "wait      launch a one-item kernel, then wait for it\n"
+               "stream    1,000 such launches, then wait; the time for each\n"
+               "exchange  write 4 bytes, launch, read them back\n"
+               "bulk      add one to every word of {} MiB of borrowed memory; the bytes both ways over the time\n"
+               "owned     the same with a buffer's write() and read()\n",
+               Measures::standardBulkBytes >> 20);
+}
+
+std::string figuresJson(const std::vector<Figures>& rows) {
+    Array list;
+    for (const Figures& row : rows)
+        list.add(identity(row.device)
+                     .set("wait_microseconds", row.waitMicroseconds)
+                     .set("stream_microseconds", row.streamMicroseconds)
+                     .set("exchange_microseconds", row.exchangeMicroseconds)
+                     .set("bulk_bytes", row.bulkBytes)
+                     .set("bulk_gigabytes_per_second", row.borrowedRate)
+                     .set("bulk_owned_gigabytes_per_second", row.ownedRate));
     return textOf(Object().set("devices", list));
 }
 

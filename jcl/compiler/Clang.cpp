@@ -1,6 +1,11 @@
 #include <jcl/compiler/Clang.h>
 
+#include <jcl/Error.h>
 #include <jcl/system/ChildProcess.h>
+
+#include <sys/wait.h>
+
+#include <cstring>
 
 namespace jcl::compiler {
 
@@ -9,6 +14,8 @@ std::optional<std::string> runProgram(const std::vector<std::string>& command, c
     std::optional<std::string> output = program.converse(input, std::chrono::hours(1));
     if (output)
         program.stop(0);
+    if (const auto status = program.status(); status && WIFSIGNALED(*status))
+        throw Error(command.front() + " has been ended by a signal: " + strsignal(WTERMSIG(*status)));
     return program.status() == 0 ? std::move(output) : std::nullopt;
 }
 

@@ -7,6 +7,7 @@
 namespace jcl::compiler {
 
 /// Runs a program on `input`, and returns its output. None if it fails; it has then said why on standard error.
+/// Throws jcl::Error if it is killed, which says nothing of the input.
 std::optional<std::string> runProgram(const std::vector<std::string>& command, const std::string& input = {});
 
 /// The same for Clang.

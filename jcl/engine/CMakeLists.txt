@@ -4,5 +4,5 @@ jcl_add_part(jcl_engine
         RemoteLink.cpp Site.cpp Store.cpp Tracer.cpp
         replica/Assembly.cpp replica/Courier.cpp replica/RankLinks.cpp replica/Replica.cpp replica/ReplicaEngine.cpp
         replica/Witness.cpp
-    USES jcl_plan jcl_executor jcl_settings jcl_transport jcl_launch
-    LIBRARIES jcl_system Boost::headers fmt::fmt Poco::Foundation Threads::Threads)
+    USES jcl_plan jcl_executor jcl_settings jcl_system jcl_transport jcl_launch
+    LIBRARIES Boost::headers fmt::fmt Poco::Foundation Threads::Threads)

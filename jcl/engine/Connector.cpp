@@ -2,9 +2,9 @@
 
 #include <jcl/engine/Sites.h>
 #include <jcl/engine/replica/Assembly.h>
-#include <jcl/executor/Devices.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/settings/DeviceFilter.h>
+#include <jcl/settings/Rations.h>
 #include <jcl/system/Cores.h>
 #include <transport/Error.h>
 
@@ -30,8 +30,8 @@ Connector::Connector(const std::vector<std::string>& workers, const settings::Se
     : _ground(std::make_shared<Ground>(settings, user)) {
     // Wrong settings are told before anything starts.
     std::ignore =
-        std::tuple(settings::DeviceFilter(settings), settings.number("cores", 0, 1 << 16), settings.memoryLimit(),
-                   settings.encryption(), settings.requiresAll(), settings.recovers(), settings.patienceSeconds(),
+        std::tuple(settings::DeviceFilter(settings), settings.cores(), settings.memoryLimit(), settings.encryption(),
+                   settings.requiresAll(), settings.recovers(), settings.patienceSeconds(),
                    settings.size("checkpoint-memory"), settings.isOn("history"), settings.isOn("explain"));
     if (transport::Ranks* ranks = ranksOfProcess()) {
         _assembly = std::make_shared<Assembly>(*ranks, *_ground);
@@ -83,16 +83,14 @@ void Connector::choose() {
     if (chosen.empty())
         throw DeviceError(filter.explainEmpty(offered));
 
-    std::vector<protocol::DeviceInfo*> own;
+    std::vector<std::size_t> own;
     _devices.reserve(chosen.size());
     for (const std::size_t i : chosen) {
         _devices.push_back(offered[i]);
         if (const Site* site = _origins.emplace_back(origins[i]).first; site != nullptr && site->inProcess())
-            own.push_back(&_devices.back());
+            own.push_back(_devices.size() - 1);
     }
-    executor::shareCores(own, settings.number("cores", 0, 1 << 16));
-    for (protocol::DeviceInfo* info : own)
-        executor::capMemory(*info, settings.memoryLimit());
+    settings::ration(_devices, own, settings);
 }
 
 protocol::Properties Connector::describe(std::size_t device) {

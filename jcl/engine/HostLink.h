@@ -2,7 +2,7 @@
 
 #include <jcl/engine/Link.h>
 #include <jcl/engine/Store.h>
-#include <jcl/executor/TaskPool.h>
+#include <jcl/system/TaskPool.h>
 
 #include <optional>
 
@@ -26,7 +26,7 @@ public:
 private:
     const std::shared_ptr<Store> _store;
     const Link::Listener _listener;
-    std::optional<executor::TaskPool> _thread{1};
+    std::optional<system::TaskPool> _thread{1};
 };
 
 } // namespace jcl::engine

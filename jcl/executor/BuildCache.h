@@ -15,7 +15,11 @@ class BuildCache {
 public:
     struct Entry {
         std::vector<protocol::Signature> signatures;
-        std::string program; ///< The rewritten one, if any: its binary, or its text where the driver has its own cache.
+        std::string program; ///< The rewritten one: its binary, or its text where the driver has its own cache.
+
+        template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+            archive & signatures & program;
+        }
     };
 
     BuildCache(const std::string& folder, const protocol::DeviceInfo& device, const protocol::ProgramSource& source);

@@ -1,7 +1,7 @@
 #include <jcl/executor/BuildOptions.h>
 
 #include <jcl/executor/Building.h>
-#include <jcl/source/Includes.h>
+#include <jcl/source/Options.h>
 
 #include <Poco/RegularExpression.h>
 #include <Poco/StringTokenizer.h>

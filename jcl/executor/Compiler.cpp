@@ -94,8 +94,6 @@ cl::Program buildFromSource(const Driver& driver, const protocol::ProgramSource&
 }
 
 cl::Program buildFromCache(const Driver& driver, const protocol::ProgramSource& source, const std::string& program) {
-    if (program.empty())
-        return {};
     if (quirks::binariesAreCostly(driver.info))
         return buildText(driver, program, source.options + " -w");
     return build(driver, {driver.context, {driver.device}, {{program.begin(), program.end()}}}, "");
@@ -120,7 +118,8 @@ BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source
         split = buildFromCache(driver, source, entry->program);
     } else {
         split = buildFromSource(driver, source, entry.emplace());
-        cache.save(*entry);
+        if (split() != nullptr) // a failure may pass, as a lack of memory does
+            cache.save(*entry);
     }
     BuiltProgram built{std::move(entry->signatures), {}, source::traitsOf(source.text, source.options).prints};
     cl::Program original;

@@ -135,24 +135,4 @@ protocol::Properties describeDevice(std::size_t index) {
     return propertiesOf(findDevices().at(index).first);
 }
 
-void shareCores(const std::vector<protocol::DeviceInfo*>& used, std::uint64_t cores) {
-    if (cores == 0) {
-        // A GPU's driver spins while it waits, and its transfers need a core at short notice.
-        const std::uint64_t gpus = std::ranges::count(used, DeviceType::Gpu, &protocol::DeviceInfo::type);
-        cores = system::allowedCores().size();
-        cores -= std::min(cores - 1, gpus == 0 ? 0 : gpus + (cores / 8));
-    }
-    for (protocol::DeviceInfo* device : used) {
-        if (device->type == DeviceType::Cpu)
-            device->computeUnits = std::min(device->computeUnits, cores);
-    }
-}
-
-void capMemory(protocol::DeviceInfo& device, std::uint64_t limit) {
-    if (limit == 0)
-        return;
-    device.memoryBytes = std::min(device.memoryBytes, limit);
-    device.maxAllocationBytes = std::min(device.maxAllocationBytes, limit);
-}
-
 } // namespace jcl::executor

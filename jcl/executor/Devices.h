@@ -22,11 +22,4 @@ void useDrivers(std::vector<std::string> libraries);
 /// Of the device with that index.
 protocol::Properties describeDevice(std::size_t index);
 
-/// Sets the compute units of the CPUs among the devices that this machine will use. With `cores` 0 they get the cores
-/// that this process may run on, less those that feed the GPUs.
-void shareCores(const std::vector<protocol::DeviceInfo*>& used, std::uint64_t cores);
-
-/// Lets the planner see at most so many bytes of the device's memory, unless that is 0.
-void capMemory(protocol::DeviceInfo& device, std::uint64_t limit);
-
 } // namespace jcl::executor

@@ -8,6 +8,7 @@
 #include <jcl/executor/Quirks.h>
 #include <jcl/executor/Transfers.h>
 #include <jcl/protocol/DeviceClock.h>
+#include <jcl/system/Clock.h>
 #include <jcl/system/Cores.h>
 
 #include <fmt/core.h>
@@ -31,7 +32,9 @@ public:
               _driver, [this](std::vector<Completion> all) { ended(std::move(all)); },
               [this] { return _setup.conduit != nullptr && _setup.conduit->posting(); }) {}
 
-    ~State() {
+    ~State() { silence(); }
+
+    void silence() {
         std::unique_lock lock(_mutex);
         _stopping = true;
         _reported.wait(lock, [this] { return !_reporting; });
@@ -103,7 +106,7 @@ private:
         if (_stopping)
             return;
         if (!_traced.empty() && !completions.empty() && completions.back().endedAt != 0) // it tells most of the clock
-            _deviceClock.place(completions.back().endedAt, uptime());
+            _deviceClock.place(completions.back().endedAt, system::steadySeconds());
         for (Completion& completion : completions)
             note(std::move(completion));
         startReady();
@@ -122,14 +125,11 @@ private:
         }
     }
 
-    static double uptime() {
-        return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-    }
-
     void note(Completion completion) {
         if (const auto began = _traced.extract(completion.id)) {
             const bool launch = completion.endedAt != 0;
-            const double end = launch ? _deviceClock.place(completion.endedAt, uptime()) : uptime();
+            const double end =
+                launch ? _deviceClock.place(completion.endedAt, system::steadySeconds()) : system::steadySeconds();
             completion.traced = {static_cast<std::uint64_t>(1e9 * (launch ? end - completion.seconds : began.mapped())),
                                  static_cast<std::uint64_t>(1e9 * end)};
         }
@@ -144,7 +144,7 @@ private:
             _independent =
                 std::ranges::none_of(instruction->after, [this](InstructionId other) { return _gate.knows(other); });
             if (instruction->traced)
-                _traced[id] = uptime();
+                _traced[id] = system::steadySeconds();
             try {
                 std::visit([&](auto& operation) { start(id, std::move(operation)); }, instruction->operation);
             } catch (const std::exception& error) {
@@ -173,7 +173,7 @@ private:
     }
 
     /// Runs `task(Completion&)` on another thread, without the lock.
-    template <class Task> void post(TaskPool& pool, InstructionId id, Task task) {
+    template <class Task> void post(system::TaskPool& pool, InstructionId id, Task task) {
         pool.post([this, id, task = std::move(task)]() mutable {
             Completion completion{id};
             try {
@@ -377,9 +377,9 @@ private:
 
     Transfers _transfers;
     ComputeQueue _compute;
-    TaskPool _builder{1};
-    TaskPool _chores{1};
-    TaskPool _copiers{system::copyThreads()};
+    system::TaskPool _builder{1};
+    system::TaskPool _chores{1};
+    system::TaskPool _copiers{system::copyThreads()};
 };
 
 Executor::Executor(Setup setup) {
@@ -402,6 +402,10 @@ Properties Executor::imageFormats() const {
 
 void Executor::submit(std::vector<Instruction> instructions, const std::vector<InstructionId>& abandoned) {
     _state->submit(std::move(instructions), abandoned);
+}
+
+void Executor::silence() {
+    _state->silence();
 }
 
 bool Executor::computing() const {

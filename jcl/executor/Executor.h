@@ -35,6 +35,9 @@ public:
     /// Waits for what has started, and drops the rest. Nothing is reported once it has begun.
     ~Executor();
 
+    /// Waits for a report that is being made, and makes no more.
+    void silence();
+
     /// Loads the driver's compiler, so that the first real build is quick.
     void warmUp();
     /// By `Properties::formatQuery`.

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <jcl/executor/Staging.h>
-#include <jcl/executor/TaskPool.h>
 #include <jcl/protocol/Instruction.h>
+#include <jcl/system/TaskPool.h>
 
 #include <chrono>
 
@@ -16,7 +16,7 @@ public:
     using Report = std::function<void(protocol::Completion)>;
 
     /// With no `conduit`, the client's memory is this process's. `report` is never called from within a request.
-    Transfers(Staging& staging, TaskPool& pool, Conduit* conduit, Report report)
+    Transfers(Staging& staging, system::TaskPool& pool, Conduit* conduit, Report report)
         : _staging(staging), _pool(pool), _conduit(conduit), _report(std::move(report)) {}
 
     /// From `host`, or if that is null from the other end of the route.
@@ -41,7 +41,7 @@ private:
     Conduit::Done onceWritten(Conduit::Done done);
 
     Staging& _staging;
-    TaskPool& _pool;
+    system::TaskPool& _pool;
     Conduit* const _conduit;
     const Report _report;
     std::mutex _mutex;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/protocol/ProgramSource.h>
+#include <jcl/protocol/StoredProgram.h>
 
 #include <memory>
 
@@ -11,11 +11,7 @@ using Source = std::shared_ptr<const protocol::ProgramSource>;
 /// Gives it its id and its traits.
 Source finished(protocol::ProgramSource source);
 
-// A program's binary holds its source, with the includes in place, and its options. So it suits any device. Users store
-// it: architecture.md gives the format.
-
-std::string binaryOf(const protocol::ProgramSource& source);
-/// Null if the bytes are no such binary, or are damaged.
+/// Null if the bytes are no binary of the driver's, or are damaged.
 Source sourceIn(std::string_view binary);
 
 } // namespace jcl::icd

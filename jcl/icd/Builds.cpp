@@ -4,6 +4,7 @@
 #include <jcl/icd/Program.h>
 #include <jcl/icd/Session.h>
 #include <jcl/source/Includes.h>
+#include <jcl/source/Options.h>
 
 namespace jcl::icd {
 namespace {

@@ -3,7 +3,7 @@
 add_library(jcl_driver MODULE
     Binary.cpp BufferCommands.cpp Builds.cpp Collectives.cpp Common.cpp Context.cpp Device.cpp Dispatch.cpp Enqueuing.cpp Entry.cpp
     Event.cpp Image.cpp ImageCommands.cpp Insight.cpp Kernel.cpp Launch.cpp MapCommands.cpp Memory.cpp Pixels.cpp Platform.cpp
-    Presentation.cpp Program.cpp Queue.cpp Sampler.cpp Scheduler.cpp Session.cpp Storage.cpp Transfers.cpp)
+    Presentation.cpp Program.cpp Queue.cpp ReplicaScheduler.cpp Rows.cpp Sampler.cpp Scheduler.cpp Session.cpp Storage.cpp Transfers.cpp)
 set_target_properties(jcl_driver PROPERTIES OUTPUT_NAME jcl-opencl LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(jcl_driver PRIVATE snucl ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(jcl_driver PRIVATE jcl_api jcl_launch Boost::headers)
@@ -15,7 +15,7 @@ target_link_options(jcl_driver PRIVATE
 add_library(jcl_snucl SHARED snucl/Forwarding.cpp)
 add_library(jcl::snucl ALIAS jcl_snucl)
 set_target_properties(jcl_snucl PROPERTIES
-    OUTPUT_NAME jcl-snucl EXPORT_NAME snucl VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    OUTPUT_NAME jcl-snucl EXPORT_NAME snucl VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_include_directories(jcl_snucl PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/snucl> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(jcl_snucl PRIVATE jcl_opencl)

@@ -1,7 +1,7 @@
 #include <jcl/icd/Insight.h>
 
 #include <jcl/access/Analysis.h>
-#include <jcl/access/Analyst.h>
+#include <jcl/api/Analyst.h>
 #include <jcl/icd/Session.h>
 #include <jcl/plan/Footprint.h>
 #include <jcl/plan/Work.h>
@@ -44,7 +44,7 @@ bool Insight::refine(KernelCall& call, const Device& device, bool onSpreadData) 
     const std::lock_guard lock(_mutex);
     if (!_analysis)
         _analysis = std::make_shared<access::Analysis>(
-            access::summaryOf(_source->text, _source->options, session.inferenceCache()), source::LineMap());
+            detail::summaryOf(_source->text, _source->options, session.inferenceCache()), source::LineMap());
     const std::string kernel = call.signature->name;
     if (maySplit) {
         _wasSplit[kernel] = split(call, device, always || onSpreadData);

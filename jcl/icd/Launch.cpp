@@ -1,4 +1,4 @@
-// Enqueuing a kernel: a job for the queue's device alone, or for any member of the virtual one.
+// Enqueuing a kernel: a job for the queue's device alone, or for the members of the virtual one.
 
 #include <jcl/icd/Enqueuing.h>
 #include <jcl/icd/Insight.h>

@@ -1,18 +1,13 @@
 #include <jcl/icd/Scheduler.h>
 
+#include <jcl/icd/ReplicaScheduler.h>
 #include <jcl/icd/Session.h>
 #include <jcl/system/Cores.h>
 
 namespace jcl::icd {
 
-namespace {
-
-thread_local bool callsBack = false;
-
-} // namespace
-
 Scheduler& Scheduler::get() {
-    static auto* const scheduler = new Scheduler();
+    static Scheduler* const scheduler = transport::Ranks::areWanted() ? new ReplicaScheduler() : new Scheduler();
     return *scheduler;
 }
 
@@ -54,40 +49,11 @@ void Scheduler::submit(const Ref<Event>& event, std::span<Event* const> waitList
         startLater(event);
     else if (event->_holds == 0)
         start(event, lock);
-    if (lock)
-        lock.unlock();
-    catchUp();
 }
 
 bool Scheduler::isClear(const Queue& queue) {
     const Lock lock(_mutex);
     return queue._fence == nullptr || (queue._fence->_logged && queue._fence->_failure == CL_SUCCESS);
-}
-
-/// Always returns true.
-bool Scheduler::doChores() {
-    for (Lock lock(_mutex); !_chores.empty(); lock.lock()) {
-        std::function<void()> chore = std::move(_chores.front());
-        _chores.pop_front();
-        lock.unlock();
-        std::exchange(chore, nullptr)();
-    }
-    return true;
-}
-
-/// A program may wait for a callback without calling the driver, and would then never hear of the event's end.
-void Scheduler::catchUp() {
-    const auto heard = [this] {
-        doChores();
-        std::vector<Ref<Event>> done; // released with the lock open
-        const Lock lock(_mutex);
-        const auto rest = std::ranges::stable_partition(_listenedTo, [](const auto& one) { return !one->hasEnded(); });
-        std::ranges::move(rest, std::back_inserter(done));
-        _listenedTo.erase(rest.begin(), rest.end());
-        return _listenedTo.empty() || _unfinished == 0; // what is left waits for a user event
-    };
-    if (_replicated && !callsBack && !heard()) // the call that made a callback goes on afterwards
-        theReplica()->conferUntil(heard);
 }
 
 /// Has it wait for a running command that touches the same memory of the application's, if there is one.
@@ -108,14 +74,17 @@ bool Scheduler::waitsForHostMemory(const Ref<Event>& event) {
 }
 
 void Scheduler::startLater(const Ref<Event>& event) {
-    auto chore = [this, event] {
+    defer(Chore::Start, [this, event] {
         Lock lock(_mutex);
         start(event, lock);
-    };
-    if (_replicated)
-        _chores.emplace_back(std::move(chore));
-    else
+    });
+}
+
+void Scheduler::defer(Chore kind, std::function<void()> chore) {
+    if (kind == Chore::Start)
         _starter.post(std::move(chore));
+    else
+        Session::get().callBack(std::move(chore));
 }
 
 void Scheduler::start(const Ref<Event>& event, Lock& lock) {
@@ -168,8 +137,7 @@ void Scheduler::taskEnded(const Ref<Event>& event, const engine::Receipt& receip
         event->_failure = CL_OUT_OF_RESOURCES;
         event->queue->_faulted = true;
     }
-    if (_replicated) // a replica's clock stands still between its rounds
-        event->_times.queued = event->_times.submitted = std::max(event->_times.submitted, receipt.submittedAt);
+    correct(event->_times, receipt);
     if (event->_command.timed) {
         event->_times.started = outcome.startedAt;
         event->_times.ended = outcome.endedAt;
@@ -245,7 +213,7 @@ void Scheduler::end(Event& event) {
 void Scheduler::callBack(Event& event, std::function<void()> callback) {
     if (event.queue)
         ++event.queue->_callbacksPosted;
-    auto chore = [this, held = Ref<Event>(&event), callback = std::move(callback)] {
+    defer(Chore::Callback, [this, held = Ref<Event>(&event), callback = std::move(callback)] {
         const bool outer = std::exchange(callsBack, true);
         callback();
         callsBack = outer;
@@ -253,11 +221,7 @@ void Scheduler::callBack(Event& event, std::function<void()> callback) {
         if (held->queue)
             ++held->queue->_callbacksMade;
         _ended.notify_all();
-    };
-    if (_replicated)
-        _chores.emplace_back(std::move(chore));
-    else
-        Session::get().callBack(std::move(chore));
+    });
 }
 
 void Scheduler::announce(Event& event, cl_int status) {
@@ -273,28 +237,20 @@ void Scheduler::announce(Event& event, cl_int status) {
 }
 
 void Scheduler::listen(Event& event, cl_int status, Event::Callback callback, void* userData) {
-    Lock lock(_mutex);
+    const Lock lock(_mutex);
     const auto place =
         std::ranges::find_if(event._listeners, [&](const Event::Listener& other) { return other.status < status; });
     event._listeners.insert(place, {status, callback, userData});
     announce(event, event._status);
-    if (_replicated)
-        _listenedTo.emplace_back(&event);
-    lock.unlock();
-    catchUp();
 }
 
 bool Scheduler::set(Event& event, cl_int status) {
     const Ref<Event> held(&event);
-    const auto turn = _replicated ? std::unique_lock(_turn) : std::unique_lock<std::recursive_mutex>();
-    Lock lock(_mutex);
+    const Lock lock(_mutex);
     if (event.hasEnded())
         return false;
     event._failure = status;
     close(held);
-    lock.unlock();
-    catchUp();
-    _userSet.notify_all();
     return true;
 }
 
@@ -303,24 +259,8 @@ bool Scheduler::isIdle() {
     return _unfinished == 0;
 }
 
-void Scheduler::settle() {
-    if (_replicated && !callsBack)
-        theReplica()->conferUntil([this] { return doChores() && isIdle(); });
-}
-
-cl_int Scheduler::statusOf(Event& event) {
-    if (_replicated)
-        theReplica()->conferUntil([&] { return doChores() && event.hasEnded(); }, 0);
-    return event.status();
-}
-
 cl_int Scheduler::await(Event& event) {
     const auto ended = [&] { return event.hasEnded(); };
-    if (_replicated) { // while it waits only for another thread's user event, the ranks must not count rounds
-        std::unique_lock turn(_turn);
-        while (theReplica()->conferUntil([&] { return doChores() && (ended() || isIdle()); }) && !ended())
-            _userSet.wait(turn);
-    }
     if (!ended())
         theEngine().hurry();
     if (!ended() && !system::spinUntil(ended)) {
@@ -338,8 +278,7 @@ bool Scheduler::finish(Queue& queue) {
                                           queue._pending.end());
     lock.unlock();
     std::for_each(pending.rbegin(), pending.rend(), [this](const Ref<Event>& event) { await(*event); });
-    if (_replicated) // for the shortcuts
-        theReplica()->conferUntil([this] { return doChores(); });
+    awaitShortcuts();
     lock.lock();
     _ended.wait(lock, [&, due = queue._callbacksPosted] { return callsBack || queue._callbacksMade >= due; });
     return !std::exchange(queue._faulted, false);

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <jcl/executor/TaskPool.h>
 #include <jcl/icd/Event.h>
-#include <transport/Ranks.h>
+#include <jcl/system/TaskPool.h>
 
 #include <deque>
 
@@ -13,35 +12,45 @@ namespace jcl::icd {
 /// The engine orders the commands in its log by the buffers that they share. So a command starts, and goes into the
 /// log, as soon as those that it follows are there; it need not wait for their end. Its event does.
 ///
-/// In a replicated program all must happen in one order, so it has no threads. What they would do is done before the
-/// application's call returns.
-///
 /// The engine calls it under its own lock, so it calls the engine only with its lock open.
 class Scheduler {
 public:
     static Scheduler& get();
+    virtual ~Scheduler() = default;
 
     /// Starts the command on this thread, or later on another. It follows `waitList`, and what its queue demands.
-    void submit(const Ref<Event>& event, std::span<Event* const> waitList);
+    virtual void submit(const Ref<Event>& event, std::span<Event* const> waitList);
     /// Ends a user event. Returns false if it has ended before.
-    bool set(Event& event, cl_int status);
+    virtual bool set(Event& event, cl_int status);
 
     /// Whether a command with no wait list could start at once.
     bool isClear(const Queue& queue);
 
     /// Its status, with the latest news.
-    cl_int statusOf(Event& event);
+    virtual cl_int statusOf(Event& event) { return event.status(); }
     /// Waits for its end, and returns its status.
-    cl_int await(Event& event);
+    virtual cl_int await(Event& event);
     /// Waits for the queue's commands so far, and their callbacks. Returns false if the grid has failed one since the
     /// last call.
     bool finish(Queue& queue);
 
     /// In a replicated program, waits for all commands that can run. Otherwise it does nothing.
-    void settle();
+    virtual void settle() {}
 
     /// The callback comes once the event has that status, or a later one.
-    void listen(Event& event, cl_int status, Event::Callback callback, void* userData);
+    virtual void listen(Event& event, cl_int status, Event::Callback callback, void* userData);
+
+protected:
+    enum class Chore : std::uint8_t { Start, Callback };
+
+    /// Has it done later, with the lock open. Called under the lock, as is the next.
+    virtual void defer(Chore kind, std::function<void()> chore);
+    virtual void correct(Event::Times& /*times*/, const engine::Receipt& /*ended*/) {}
+    virtual void awaitShortcuts() {}
+    /// Whether all the tasks that have started have ended.
+    bool isIdle();
+
+    static inline thread_local bool callsBack = false;
 
 private:
     using Lock = std::unique_lock<std::mutex>;
@@ -56,20 +65,12 @@ private:
     void callBack(Event& event, std::function<void()> callback);
     void noteIfRunning(Event& event);
     void announce(Event& event, cl_int status);
-    bool doChores();
-    bool isIdle();
-    void catchUp();
 
     std::mutex _mutex;
     std::condition_variable _ended;
     std::deque<Event*> _inHostMemory; // those that have started and not ended
     std::size_t _unfinished = 0;      // tasks
-    const bool _replicated = transport::Ranks::areWanted();
-    std::deque<std::function<void()>> _chores; // if so, what the threads would do
-    std::vector<Ref<Event>> _listenedTo;
-    std::recursive_mutex _turn; // of a thread that waits, or sets a user event; taken first
-    std::condition_variable_any _userSet;
-    executor::TaskPool _starter{1};
+    system::TaskPool _starter{1};
 };
 
 } // namespace jcl::icd

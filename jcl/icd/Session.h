@@ -2,8 +2,8 @@
 
 #include <jcl/engine/Connector.h>
 #include <jcl/engine/Engines.h>
-#include <jcl/executor/TaskPool.h>
 #include <jcl/icd/Device.h>
+#include <jcl/system/TaskPool.h>
 
 namespace jcl::icd {
 
@@ -50,7 +50,7 @@ private:
     std::vector<Ref<Device>> _devices;
     std::shared_ptr<engine::Engine> _engine;
     engine::ReplicaEngine* _replica = nullptr;
-    std::optional<executor::TaskPool> _callbacks;
+    std::optional<system::TaskPool> _callbacks;
     protocol::Balancing::Kind _placement = protocol::Balancing::Kind::Adaptive;
     Splitting _splitting = Splitting::Adaptive;
     std::string _inferenceCache;

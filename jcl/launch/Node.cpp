@@ -1,8 +1,8 @@
 #include <jcl/launch/Node.h>
 
 #include <jcl/Error.h>
-#include <jcl/launch/RankVariables.h>
 #include <jcl/system/Cores.h>
+#include <jcl/system/RankVariables.h>
 
 #include <Poco/Environment.h>
 #include <Poco/Net/DatagramSocket.h>
@@ -54,15 +54,15 @@ void takeOwnCores() {
     if (const auto [index, count] = placeOnMachine(); !Environment::has("OMPI_MCA_orte_bound_at_launch"))
         system::confineTo(system::shareOfCores(index, count));
     const std::size_t cores = std::min(system::allowedCores().size(), countIn("SLURM_CPUS_ON_NODE", SIZE_MAX));
-    for (const char* variable : {"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"}) // before PoCL 4, and since
+    for (const char* variable : system::poclThreadVariables)
         setenv(variable, std::to_string(cores).c_str(), 0);
     if (cores < system::allowedCores().size())
         setenv("JCL_CORES", std::to_string(cores).c_str(), 0);
 }
 
 Node::Node(const Invitation& invitation, const std::string& devices) {
-    _reply.node = Environment::has(rankVariable) ? "rank " + Environment::get(rankVariable)
-                                                 : Environment::get("SLURMD_NODENAME", Environment::nodeName());
+    _reply.node = Environment::has(system::rankVariable) ? "rank " + Environment::get(system::rankVariable)
+                                                         : Environment::get("SLURMD_NODENAME", Environment::nodeName());
     const int key = memfd_create("key", MFD_CLOEXEC);
     try {
         if (fchmod(key, S_IRUSR | S_IWUSR) != 0 || write(key, invitation.key.data(), invitation.key.size()) < 0)

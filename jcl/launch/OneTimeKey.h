@@ -1,21 +1,21 @@
 #pragma once
 
-#include <jcl/launch/PrivateFolder.h>
+#include <jcl/system/PrivateFolder.h>
 #include <transport/Key.h>
 
 #include <string>
 
 namespace jcl::launch {
 
-/// A new key in a file, which goes with this object.
+/// A key in a file, which goes with this object.
 class OneTimeKey {
 public:
-    OneTimeKey() { std::ignore = transport::Key::generate().save(file()); }
+    explicit OneTimeKey(const transport::Key& key = transport::Key::generate()) { std::ignore = key.save(file()); }
 
     [[nodiscard]] std::string file() const { return _folder.path() / "key"; }
 
 private:
-    PrivateFolder _folder;
+    system::PrivateFolder _folder;
 };
 
 } // namespace jcl::launch

@@ -1,6 +1,6 @@
 #include <jcl/launch/Platforms.h>
 
-#include <jcl/launch/Installation.h>
+#include <jcl/system/Installation.h>
 
 #include <Poco/Environment.h>
 #include <Poco/Glob.h>
@@ -8,6 +8,7 @@
 #include <Poco/StringTokenizer.h>
 
 #include <array>
+#include <filesystem>
 #include <fstream>
 
 namespace jcl::launch {
@@ -24,7 +25,7 @@ const std::string inWorker = "JCL_IN_WORKER";
 /// ocl-icd takes a library in the first variable, and the Khronos loader in the second. A folder with an .icd file
 /// would outlast a rank that mpirun kills.
 void useJclOnly() {
-    const std::string driver = installedLibrary("libjcl-opencl.so");
+    const std::string driver = system::installedLibrary("libjcl-opencl.so");
     const bool hidden = vendorsAreHidden();
     for (const std::string& name : loaderVariables) {
         if (!hidden)
@@ -41,10 +42,15 @@ std::vector<std::string> hiddenDrivers() {
     const Poco::StringTokenizer named(Environment::get(hiddenPrefix + loaderVariables[1], ""), ":",
                                       Poco::StringTokenizer::TOK_IGNORE_EMPTY);
     std::vector<std::string> libraries(named.begin(), named.end());
-    const std::string vendors = Environment::get(hiddenPrefix + loaderVariables[0], "");
+    const std::filesystem::path usual = "/etc/OpenCL/vendors";
+    const std::filesystem::path vendors = Environment::get(hiddenPrefix + loaderVariables[0], "");
     std::set<std::string> files;
-    Poco::Glob::glob(
-        vendors.ends_with(".icd") ? vendors : (vendors.empty() ? "/etc/OpenCL/vendors" : vendors) + "/*.icd", files);
+    if (vendors.empty() || std::filesystem::is_directory(vendors))
+        Poco::Glob::glob((vendors.empty() ? usual : vendors).string() + "/*.icd", files);
+    else if (vendors.extension() == ".icd")
+        files.insert(std::filesystem::exists(usual / vendors) ? usual / vendors : vendors);
+    else
+        libraries.push_back(vendors);
     for (const std::string& file : files) {
         if (std::string line; std::getline(std::ifstream(file), line))
             libraries.push_back(Poco::trim(line));

@@ -1,6 +1,6 @@
 #include <jcl/launch/PrivateWorker.h>
 
-#include <jcl/launch/PrivateFolder.h>
+#include <jcl/launch/OneTimeKey.h>
 #include <jcl/launch/WorkerProcess.h>
 
 #include <condition_variable>
@@ -9,11 +9,9 @@
 namespace jcl::launch {
 
 PrivateWorker::PrivateWorker(const std::vector<std::string>& arguments) {
-    const PrivateFolder folder; // the worker reads its key only as it starts
-    const std::string keyFile = folder.path() / "key";
-    std::ignore = _key.save(keyFile);
+    const OneTimeKey file(_key); // the worker reads it only as it starts
     WorkerSetup setup{arguments};
-    setup.arguments.insert(setup.arguments.end(), {"--key-file=" + keyFile, "--devices=all"});
+    setup.arguments.insert(setup.arguments.end(), {"--key-file=" + file.file(), "--devices=all"});
 
     std::promise<std::string> started;
     std::future<std::string> address = started.get_future();

@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <csignal>
 #include <fstream>
-#include <sys/wait.h>
 #include <thread>
 #include <utility>
 
@@ -73,11 +72,11 @@ void RemoteCluster::collect(const Starter& starter, system::ChildProcess& tool, 
         if (reply != replies.end() && !reply->second.worker.empty())
             _workers.push_back(reply->second.worker);
         else
-            _failures.push_back(fmt::format("{} has no worker: {}", node,
-                                            reply != replies.end() ? reply->second.failure
-                                            : status
-                                                ? fmt::format("{} ended with status {}", name, WEXITSTATUS(*status))
-                                                : "it has not answered in 150 s"));
+            _failures.push_back(
+                fmt::format("{} has no worker: {}", node,
+                            reply != replies.end() ? reply->second.failure
+                            : status ? fmt::format("{} ended with status {}", name, system::shellStatus(*status))
+                                     : "it has not answered in 150 s"));
     }
 }
 

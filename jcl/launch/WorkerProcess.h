@@ -33,9 +33,6 @@ public:
 
     [[nodiscard]] int pid() const { return _process.pid(); }
 
-    /// The process ids of its executors, the spare ones too.
-    [[nodiscard]] std::vector<int> executors() const;
-
 private:
     system::ChildProcess _process;
     std::string _address;

@@ -1,6 +1,6 @@
 #include <jcl/offload/Combining.h>
 
-#include <jcl/Error.h>
+#include <jcl/protocol/Scalars.h>
 
 #include <array>
 #include <cstring>
@@ -8,18 +8,8 @@
 namespace jcl::offload {
 namespace {
 
-template <class T, class... Others, class Action> auto withType(Scalar scalar, Action action) {
-    if (ElementType::of<T>().scalar == scalar)
-        return action(T());
-    if constexpr (sizeof...(Others) > 0)
-        return withType<Others...>(scalar, action);
-    else
-        throw ArgumentError("a variable is no number");
-}
-
 template <class Action> auto withNumber(Scalar scalar, Action action) {
-    return withType<std::int8_t, std::uint8_t, std::int16_t, std::uint16_t, std::int32_t, std::uint32_t, std::int64_t,
-                    std::uint64_t, float, double>(scalar, action);
+    return protocol::withType(scalar, "a variable is no number", action);
 }
 
 template <class T> T combined(Combiner combiner, T one, T other) {

@@ -1,6 +1,6 @@
 #include <jcl/offload/Directive.h>
 
-#include <jcl/protocol/Sealed.h>
+#include <jcl/protocol/Encoding.h>
 
 namespace jcl::offload {
 namespace {

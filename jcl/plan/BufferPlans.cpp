@@ -43,8 +43,15 @@ void TouchPlan::advance() {
         _world.schedule.doom({turn}, spoiled);
 }
 
+/// A filling repeats from the buffer's first byte on.
+static Filling fillingFor(const FillBuffer& command) {
+    std::string pattern = command.pattern;
+    std::ranges::rotate(pattern, pattern.end() - static_cast<std::ptrdiff_t>(command.bytes.begin % pattern.size()));
+    return fillingOf(pattern);
+}
+
 FillPlan::FillPlan(World& world, const FillBuffer& command, const Order& given)
-    : Task(command.task, given), _world(world), _filling(fillingOf(command.pattern)) {
+    : Task(command.task, given), _world(world), _filling(fillingFor(command)) {
     claims.push_back({command.buffer, command.bytes, true, true});
 }
 

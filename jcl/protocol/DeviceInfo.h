@@ -8,6 +8,13 @@
 
 namespace jcl::protocol {
 
+/// In the order of `DeviceType`.
+inline constexpr std::array deviceTypeNames{"gpu", "accelerator", "cpu", "other"};
+
+inline const char* nameOf(DeviceType type) {
+    return deviceTypeNames.at(static_cast<std::size_t>(type));
+}
+
 /// Stands for the client's own process where a worker is named.
 inline constexpr const char* localWorker = "local";
 

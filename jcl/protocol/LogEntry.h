@@ -53,7 +53,7 @@ struct TouchBuffer {
     Kind kind = Kind::Read;
 };
 
-/// Repeats a pattern over some bytes, which begin at a multiple of its size.
+/// Repeats a pattern over some bytes, from the first of them on.
 struct FillBuffer {
     TaskId task;
     BufferId buffer;

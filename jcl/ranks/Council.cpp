@@ -1,7 +1,7 @@
 #include <jcl/ranks/Council.h>
 
-#include <jcl/protocol/Sealed.h>
-#include <jcl/ranks/Process.h>
+#include <jcl/protocol/Encoding.h>
+#include <jcl/ranks/Output.h>
 
 #include <fmt/core.h>
 

@@ -11,6 +11,8 @@
 #include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -48,9 +50,11 @@ void catchUpWithFiles() {
         Council::get().consult("a look at a file", {});
 }
 
-/// /dev/null refuses some calls that the file which it stands for would take.
-int forgiven(int result) {
-    return result != 0 && errno == EINVAL && !leads() && caller() != Caller::Other ? 0 : result;
+/// Whether it is the /dev/null that stands for a file. That must not be changed, and refuses what the file would take.
+bool standsIn(int file) {
+    struct stat status{};
+    return !leads() && caller() != Caller::Other && fstat(file, &status) == 0 && S_ISCHR(status.st_mode) &&
+           status.st_rdev == makedev(1, 3);
 }
 
 /// A file in memory, with the contents of `original` unless that is -1, which it closes.
@@ -196,15 +200,35 @@ JCL_INSTEAD int stat64(const char* path, struct stat64* status) {
 }
 
 JCL_INSTEAD int fsync(int file) {
-    return forgiven(JCL_REAL(fsync)(file));
+    return standsIn(file) ? 0 : JCL_REAL(fsync)(file);
 }
 
 JCL_INSTEAD int fdatasync(int file) {
-    return forgiven(JCL_REAL(fdatasync)(file));
+    return standsIn(file) ? 0 : JCL_REAL(fdatasync)(file);
 }
 
 JCL_INSTEAD int ftruncate(int file, off_t size) {
-    return forgiven(JCL_REAL(ftruncate)(file, size));
+    return standsIn(file) ? 0 : JCL_REAL(ftruncate)(file, size);
+}
+
+JCL_INSTEAD int posix_fallocate(int file, off_t offset, off_t size) {
+    return standsIn(file) ? 0 : JCL_REAL(posix_fallocate)(file, offset, size);
+}
+
+JCL_INSTEAD int fchmod(int file, mode_t mode) {
+    return standsIn(file) ? 0 : JCL_REAL(fchmod)(file, mode);
+}
+
+JCL_INSTEAD int fchown(int file, uid_t owner, gid_t group) {
+    return standsIn(file) ? 0 : JCL_REAL(fchown)(file, owner, group);
+}
+
+JCL_INSTEAD int futimens(int file, const timespec* times) {
+    return standsIn(file) ? 0 : JCL_REAL(futimens)(file, times);
+}
+
+JCL_INSTEAD int futimes(int file, const timeval* times) {
+    return standsIn(file) ? 0 : JCL_REAL(futimes)(file, times);
 }
 
 // An offset has 64 bits either way.
@@ -216,6 +240,7 @@ JCL_INSTEAD [[gnu::alias("fopen")]] FILE* fopen64(const char*, const char*);
 JCL_INSTEAD [[gnu::alias("freopen")]] FILE* freopen64(const char*, const char*, FILE*);
 JCL_INSTEAD [[gnu::alias("mkostemp")]] int mkostemp64(char*, int);
 JCL_INSTEAD [[gnu::alias("ftruncate")]] int ftruncate64(int, off64_t);
+JCL_INSTEAD [[gnu::alias("posix_fallocate")]] int posix_fallocate64(int, off64_t, off64_t);
 JCL_INSTEAD [[gnu::alias("mkstemp")]] int mkstemp64(char*);
 
 JCL_INSTEAD int rename(const char* from, const char* to) {

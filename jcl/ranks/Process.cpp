@@ -1,14 +1,14 @@
-// Which process and which threads are the replicated program's, and what becomes of their output.
+// Which process and which threads are the replicated program's.
 
 #include <jcl/ranks/Process.h>
 
-#include <jcl/launch/RankVariables.h>
 #include <jcl/ranks/Council.h>
 #include <jcl/ranks/Input.h>
+#include <jcl/ranks/Output.h>
+#include <jcl/system/RankVariables.h>
 
 #include <fcntl.h>
 #include <pthread.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -23,8 +23,6 @@ namespace {
 
 bool replicated = false;
 bool leader = false;
-int usersErrors = STDERR_FILENO;
-int unseenErrors = -1;
 int exitStatus = 0;
 [[gnu::tls_model("initial-exec")]] thread_local int asides = 0;
 [[gnu::tls_model("initial-exec")]] thread_local bool isMainThread = false;
@@ -44,19 +42,16 @@ bool isWrapper() {
 }
 
 [[gnu::constructor]] void begin() {
-    if (numberIn(launch::starterVariable) != getppid() || isWrapper())
+    if (numberIn(system::starterVariable) != getppid() || isWrapper())
         return;
     if (constexpr const char* met = "JCL_RANK_MET"; numberIn(met) == 1 || setenv(met, "1", 1) != 0) {
         complain("jcl: a replicated program cannot replace itself with another\n");
         _exit(1);
     }
     shareInput(Council::get());
-    leader = numberIn(launch::rankVariable) == 0;
-    if (!leader) {
-        usersErrors = static_cast<int>(numberIn(launch::errorsVariable));
-        unseenErrors = memfd_create("errors", MFD_CLOEXEC);
-        dup2(unseenErrors, STDERR_FILENO);
-    }
+    leader = numberIn(system::rankVariable) == 0;
+    if (!leader)
+        hideErrors(static_cast<int>(numberIn(system::errorsVariable)));
     pthread_atfork(nullptr, nullptr, [] { replicated = false; });
     replicated = isMainThread = true;
 }
@@ -85,17 +80,12 @@ Caller caller() {
     return !replicated || asides > 0 ? Caller::Other : isMainThread ? Caller::MainThread : Caller::OtherThread;
 }
 
-bool leads() {
-    return leader;
+bool isAside() {
+    return replicated && asides > 0;
 }
 
-void complain(std::string_view text) {
-    constexpr off_t most = 2000;
-    const off_t size = std::max<off_t>(lseek(unseenErrors, 0, SEEK_CUR), 0);
-    std::string all(std::min(size, most), '\0');
-    all.resize(std::max<ssize_t>(pread(unseenErrors, all.data(), all.size(), size - std::ssize(all)), 0));
-    all += text;
-    std::ignore = write(usersErrors, all.data(), all.size());
+bool leads() {
+    return leader;
 }
 
 } // namespace jcl::ranks
@@ -147,14 +137,6 @@ JCL_INSTEAD int sigaction(int signal, const struct sigaction* action, struct sig
     if (result == 0 && previous != nullptr && previous->sa_sigaction == handleAside)
         *previous = before;
     return result;
-}
-
-/// Drivers print for kernels in this way. The text goes to the first rank with the launch's completion.
-JCL_INSTEAD ssize_t write(int file, const void* bytes, size_t size) {
-    if (file != STDOUT_FILENO || !replicated || asides == 0)
-        return JCL_REAL(write)(file, bytes, size);
-    Council::get().print({static_cast<const char*>(bytes), size});
-    return static_cast<ssize_t>(size);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

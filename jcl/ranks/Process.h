@@ -15,11 +15,11 @@ enum class Caller : std::uint8_t {
 
 Caller caller();
 
+/// Whether the caller is JCL, MPI or a driver, in a replicated program.
+bool isAside();
+
 /// Whether this is the first rank, whose writes count.
 bool leads();
-
-/// Writes to the user's standard error, from any rank. What the program has lately written there unseen comes first.
-void complain(std::string_view text);
 
 } // namespace jcl::ranks
 

@@ -1,4 +1,4 @@
 jcl_add_part(jcl_settings
-    SOURCES DeviceFilter.cpp Flags.cpp Settings.cpp
+    SOURCES DeviceFilter.cpp Flags.cpp Rations.cpp Settings.cpp
     USES jcl_protocol
-    LIBRARIES Poco::Foundation Poco::Util fmt::fmt)
+    LIBRARIES jcl_system Poco::Foundation Poco::Util fmt::fmt)

@@ -10,10 +10,7 @@
 namespace jcl::settings {
 
 DeviceFilter::DeviceFilter(const Settings& settings) : _text(settings.text("devices")) {
-    static const std::map<std::string, DeviceType> types{{"gpu", DeviceType::Gpu},
-                                                         {"accelerator", DeviceType::Accelerator},
-                                                         {"cpu", DeviceType::Cpu},
-                                                         {"other", DeviceType::Other}};
+    const auto& types = protocol::deviceTypeNames;
     using Poco::StringTokenizer;
     for (const std::string& term :
          StringTokenizer(Poco::toLower(_text), ",", StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY)) {
@@ -21,12 +18,13 @@ DeviceFilter::DeviceFilter(const Settings& settings) : _text(settings.text("devi
         const std::string kind = sign == std::string::npos ? "type" : Poco::trim(term.substr(0, sign));
         const std::string value = Poco::trim(term.substr(sign + 1));
         const std::size_t slash = value.find('/');
+        const auto* type = std::ranges::find(types, value);
         unsigned index = 0;
         unsigned count = 0;
         if (term == "doubles")
             _doubles = true;
-        else if (kind == "type" && types.contains(value))
-            _types.push_back(types.at(value));
+        else if (kind == "type" && type != types.end())
+            _types.push_back(static_cast<DeviceType>(type - types.begin()));
         else if (kind == "vendor" && !value.empty())
             _vendors.push_back(value);
         else if (kind == "host" && !value.empty())

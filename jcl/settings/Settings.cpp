@@ -121,7 +121,7 @@ std::span<const Setting> table() {
     return rows;
 }
 
-Settings::Settings(const Options& flags) {
+Settings::Settings(const Options& flags, bool readsFile) {
     const auto take = [this](const std::string& name, const std::string& text, const std::string& origin) {
         const auto found = _values.find(name);
         if (found == _values.end()) {
@@ -134,7 +134,7 @@ Settings::Settings(const Options& flags) {
     };
     for (const Setting& setting : rows)
         _values[std::string(setting.name)] = {std::string(setting.fallback), "the defaults"};
-    if (const std::string path = configurationFile(); !path.empty()) {
+    if (const std::string path = readsFile ? configurationFile() : ""; !path.empty()) {
         for (const auto& [name, text] : readFile(path))
             take(name, text, path);
     }

@@ -37,7 +37,10 @@ enum class Encryption : std::uint8_t { Control, Network, All };
 class Settings {
 public:
     /// Throws SettingsError for an unknown name among the flags or in jcl.conf.
-    explicit Settings(const Options& flags = {});
+    explicit Settings(const Options& flags = {}) : Settings(flags, true) {}
+
+    /// Ignores jcl.conf.
+    static Settings withoutFile(const Options& flags) { return {flags, false}; }
 
     [[nodiscard]] const std::string& text(std::string_view name) const;
 
@@ -61,8 +64,9 @@ public:
     /// The cache folder, unless inference is off.
     [[nodiscard]] std::string inferenceCache() const { return isOn("inference") ? cacheFolder() : ""; }
 
-    [[nodiscard]] std::uint64_t size(std::string_view name) const;             ///< In bytes.
-    [[nodiscard]] std::uint64_t memoryLimit() const { return size("memory"); } ///< 0 is none.
+    [[nodiscard]] std::uint64_t size(std::string_view name) const;                    ///< In bytes.
+    [[nodiscard]] std::uint64_t memoryLimit() const { return size("memory"); }        ///< 0 is none.
+    [[nodiscard]] std::uint64_t cores() const { return number("cores", 0, 1 << 16); } ///< 0 is as many as suit.
     [[nodiscard]] Encryption encryption() const;
     [[nodiscard]] bool presentsGpus() const { return choice("present-as", {"real", "gpu"}) == 1; }
     [[nodiscard]] bool requiresAll() const { return choice("require", {"any", "all"}) == 1; }
@@ -71,6 +75,8 @@ public:
     [[nodiscard]] double patienceSeconds() const { return static_cast<double>(number("patience", 0, 1'000'000)); }
 
 private:
+    Settings(const Options& flags, bool readsFile);
+
     struct Value {
         std::string text;
         std::string origin;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/source/Includes.h>
+#include <jcl/source/Options.h>
 #include <jcl/source/Outline.h>
 
 namespace jcl::source {

@@ -14,15 +14,6 @@ struct Expanded {
     LineMap lines;
 };
 
-/// One build option. The value of -I or -D may stand after a space, and in quotes.
-struct Option {
-    std::string text;
-    std::string flag; ///< The first two letters.
-    std::string value;
-};
-
-std::vector<Option> splitOptions(const std::string& options);
-
 /// Throws FileError if the file cannot be read, is no text or is too long.
 std::string readSource(const std::string& path);
 
@@ -31,8 +22,5 @@ std::string readSource(const std::string& path);
 /// `headers` are texts by name, and come before all files. Throws FileError.
 Expanded expandIncludes(const std::string& text, const std::string& name, const std::string& options,
                         const std::map<std::string, std::string>& headers = {});
-
-/// The options -D as `#define` lines.
-std::string directivesOf(const std::string& options);
 
 } // namespace jcl::source

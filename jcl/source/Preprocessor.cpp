@@ -1,8 +1,8 @@
 #include <jcl/source/Preprocessor.h>
 
 #include <jcl/Error.h>
-#include <jcl/source/Includes.h>
 #include <jcl/source/Macros.h>
+#include <jcl/source/Options.h>
 
 #include <fmt/core.h>
 

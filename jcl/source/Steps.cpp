@@ -1,6 +1,7 @@
 #include <jcl/source/Steps.h>
 
 #include <jcl/Error.h>
+#include <jcl/source/Options.h>
 
 #include <fmt/format.h>
 

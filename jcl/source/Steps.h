@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/source/Definitions.h>
+#include <jcl/source/Options.h>
 
 namespace jcl::source {
 

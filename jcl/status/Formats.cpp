@@ -29,11 +29,6 @@ std::string asLabel(const std::string& text) {
 
 } // namespace
 
-const char* nameOf(DeviceType type) {
-    constexpr std::array names{"gpu", "accelerator", "cpu", "other"};
-    return names.at(static_cast<std::size_t>(type));
-}
-
 std::string printable(const std::string& text) {
     const Poco::UTF8Encoding utf8;
     std::string result;
@@ -63,7 +58,7 @@ std::string jsonOf(const protocol::WorkerStatus& status) {
                             .set("used_bytes", client.memoryBytes));
         devices.add(objectOf(device.activity)
                         .set("name", device.info.name)
-                        .set("type", std::string(nameOf(device.info.type)))
+                        .set("type", std::string(protocol::nameOf(device.info.type)))
                         .set("host", device.info.host)
                         .set("compute_units", device.info.computeUnits)
                         .set("memory_bytes", device.info.memoryBytes)

@@ -16,7 +16,4 @@ std::string illnessOf(const protocol::WorkerStatus& status);
 /// Has a '?' for each control character and each byte that is no UTF-8.
 std::string printable(const std::string& text);
 
-/// "gpu", "accelerator", "cpu" or "other".
-const char* nameOf(DeviceType type);
-
 } // namespace jcl::status

@@ -157,6 +157,10 @@ int awaitSignal(int pid) {
     return info.si_code == CLD_KILLED || info.si_code == CLD_DUMPED ? info.si_status : 0;
 }
 
+int shellStatus(int status) {
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 std::string ownProgram() {
     return std::filesystem::read_symlink("/proc/self/exe");
 }

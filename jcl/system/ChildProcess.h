@@ -55,6 +55,9 @@ private:
 /// Waits until that child has ended, and leaves it to be reaped. Returns the signal that ended it, or 0.
 int awaitSignal(int pid);
 
+/// What a shell makes of a status from waitpid.
+int shellStatus(int status);
+
 /// The path of the running program.
 std::string ownProgram();
 

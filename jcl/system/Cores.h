@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
 #include <thread>
@@ -21,6 +22,9 @@ std::vector<int> unnamedThreads();
 
 /// Gives each thread one of the allowed cores for itself, if they are as many.
 void spreadOverCores(const std::vector<int>& threads);
+
+/// The variables that limit PoCL's threads: before version 4, and since.
+inline constexpr std::array poclThreadVariables{"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"};
 
 /// How long a thread that expects news should poll before it sleeps: the longer, the more cores there are.
 std::chrono::microseconds spinTime();

@@ -95,7 +95,7 @@ Board::Board(int descriptor, std::string_view client)
         for (std::size_t used = _memory->used; used <= i && !_memory->used.compare_exchange_weak(used, i + 1);) {
         }
         _own = &_memory->places[i];
-        _own->before.busySeconds = _own->busySeconds(steadySeconds());
+        _own->before.busySeconds = _own->busySeconds(system::steadySeconds());
         for (const auto counter : {&SharedActivity::launches, &SharedActivity::bytesIn, &SharedActivity::bytesOut})
             _own->before.*counter = (_own->ever.*counter).load();
         _own->launches = _own->memoryBytes = 0;

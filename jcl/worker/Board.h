@@ -2,16 +2,12 @@
 
 #include <jcl/protocol/Load.h>
 #include <jcl/protocol/Status.h>
+#include <jcl/system/Clock.h>
 
-#include <chrono>
 #include <cstdint>
 #include <string_view>
 
 namespace jcl::worker {
-
-inline double steadySeconds() {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
 
 /// Memory that the executors of one device share, where each posts its work for the others to see. An executor that
 /// has died or frozen drops off it within a second. Times are seconds of the steady clock. Not thread-safe.

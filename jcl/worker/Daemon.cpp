@@ -4,6 +4,7 @@
 #include <jcl/executor/Devices.h>
 #include <jcl/protocol/Wire.h>
 #include <jcl/settings/DeviceFilter.h>
+#include <jcl/settings/Rations.h>
 
 #include <fmt/core.h>
 
@@ -42,7 +43,6 @@ std::vector<std::string> commandFor(const settings::Settings& given, std::size_t
 Daemon::Daemon(const Options& flags)
     : _given(flags), _settings(_given), _key(keyFor(_given.keyFile(), _settings.address)) {
     const settings::DeviceFilter filter(_given);
-    const auto cores = static_cast<std::uint64_t>(_given.number("cores", 0, 1 << 16));
     const auto clients = static_cast<std::size_t>(_given.number("clients", 1, 4096));
     const double longestChunk = 1e-3 * static_cast<double>(_given.number("chunk", 0, 3'600'000));
     _socket.limit(4096); // its requests are a few bytes
@@ -53,17 +53,14 @@ Daemon::Daemon(const Options& flags)
     const std::vector<std::size_t> chosen = filter.select(all);
     if (chosen.empty())
         throw DeviceError(filter.explainEmpty(all));
-    std::vector<protocol::DeviceInfo*> used;
-    std::ranges::transform(chosen, std::back_inserter(used), [&](std::size_t index) { return &all[index]; });
-    executor::shareCores(used, cores);
+    settings::ration(all, chosen, _given);
 
     for (const std::size_t index : chosen) {
         const auto command = [this, index, most = all[index].computeUnits,
                               board = _boards.emplace_back().descriptor()](std::uint64_t units) {
             return commandFor(_given, index, units == 0 ? most : std::min(units, most), board);
         };
-        executor::capMemory(_list.devices.emplace_back(all[index]), _settings.memoryLimit);
-        _list.devices.back().longestChunk = longestChunk;
+        _list.devices.emplace_back(all[index]).longestChunk = longestChunk;
         _properties.push_back(executor::describeDevice(index));
         _pools.emplace_back(command, all[index].name, clients);
         _utilisation.emplace_back(0);
@@ -106,7 +103,7 @@ std::string Daemon::summary() const {
 }
 
 protocol::WorkerStatus Daemon::status() {
-    const double now = steadySeconds();
+    const double now = system::steadySeconds();
     protocol::WorkerStatus status{JCL_VERSION, now - _started, _leaving};
     for (std::size_t i = 0; i < _pools.size(); ++i)
         _boards[i].describe(
@@ -119,9 +116,9 @@ void Daemon::sampleLoad(const std::stop_token& stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
     std::vector<double> busy(_boards.size());
-    for (double last = steadySeconds(); !stop.stop_requested();) {
+    for (double last = system::steadySeconds(); !stop.stop_requested();) {
         std::condition_variable_any().wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
-        const double now = steadySeconds();
+        const double now = system::steadySeconds();
         for (std::size_t i = 0; i < busy.size(); ++i) {
             const double seconds = _boards[i].others(now).busySeconds;
             _utilisation[i] = std::clamp((seconds - std::exchange(busy[i], seconds)) / (now - last), 0.0, 1.0);

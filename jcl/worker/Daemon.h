@@ -41,7 +41,7 @@ private:
     std::atomic<bool> _leaving = false;
     std::deque<ExecutorPool> _pools;
 
-    const double _started = steadySeconds();
+    const double _started = system::steadySeconds();
     std::deque<Board> _boards;
     std::deque<std::atomic<double>> _utilisation;
     std::jthread _sampler;

@@ -106,8 +106,7 @@ private:
         _epoch = batch.epoch;
         _reporter.expect(batch.instructions.size(), _epoch);
         _context.reactor().setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
-        if (_neighbours)
-            _neighbours->queued(batch.instructions);
+        _neighbours->queued(batch.instructions);
         _executor.submit(std::move(batch.instructions), batch.abandoned);
     }
 

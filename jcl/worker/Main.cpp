@@ -61,7 +61,7 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
         launch::useVendorsOnly();
         if (!_executor.empty()) {
             prctl(PR_SET_NAME, "jcl-executor");
-            serveOneClient(WorkerSettings(settings::Settings(_flags)), std::stoul(_executor),
+            serveOneClient(WorkerSettings(settings::Settings::withoutFile(_flags)), std::stoul(_executor),
                            std::stoul(_executor.substr(_executor.find(':') + 1)),
                            std::stoi(_executor.substr(_executor.rfind(':') + 1)));
         }

@@ -22,7 +22,7 @@ double Neighbours::Reading::crowd(double now, const Board::View& view) const {
 
 void Neighbours::queued(const std::vector<protocol::Instruction>& instructions) {
     const std::lock_guard lock(_mutex);
-    const double now = steadySeconds();
+    const double now = system::steadySeconds();
     if (_backlog.launches() == 0)
         _launchBegan = {now, _board.others(now).busySeconds};
     for (const protocol::Instruction& instruction : instructions) {
@@ -39,7 +39,7 @@ void Neighbours::queued(const std::vector<protocol::Instruction>& instructions) 
 
 void Neighbours::ended(std::vector<protocol::Completion>& completions) {
     const std::lock_guard lock(_mutex);
-    const double now = steadySeconds();
+    const double now = system::steadySeconds();
     const Board::View view = _board.others(now);
     const Reading began = _launchBegan;
     for (protocol::Completion& completion : completions) {
@@ -69,7 +69,7 @@ void Neighbours::update(double now, const Board::View& view) {
 void Neighbours::watch() {
     using namespace std::chrono_literals;
     const std::lock_guard lock(_mutex);
-    const double now = steadySeconds();
+    const double now = system::steadySeconds();
     update(now, _board.others(now));
     const auto period = _told.clients > 0 ? 10ms : 100ms;
     _reactor.postAfter(_chooses ? period : 250ms, [this] { watch(); });

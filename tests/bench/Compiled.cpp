@@ -1,6 +1,6 @@
 // The samples in plain C, as jclc compiles them, against the hand-written reductions on the same device.
 
-#include <jcl/launch/Installation.h>
+#include <jcl/system/Installation.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/harness/GridLloyd.h>
 #include <tests/bench/harness/Workers.h>
@@ -31,7 +31,7 @@ double secondsIn(const test::CommandResult& result) {
 void raceCompiled(const Context& context, const std::string& name, std::vector<std::size_t> sizes,
                   const std::string& filter, const std::function<double()>& handWritten) {
     const auto run = [&](const std::string& program) {
-        std::vector<std::string> words{launch::installedProgram(program + name)};
+        std::vector<std::string> words{system::installedProgram(program + name)};
         std::ranges::transform(sizes, std::back_inserter(words), [](std::size_t size) { return std::to_string(size); });
         words.emplace_back(context.quick ? "2" : "6");
         return test::runCommand(words, {{"JCL_DEVICES", filter}});

@@ -6,6 +6,7 @@
 #include <tests/bench/harness/MemoryWatch.h>
 #include <tests/bench/harness/Subprocess.h>
 #include <tests/bench/harness/Workers.h>
+#include <tests/support/Executors.h>
 
 #include <fmt/core.h>
 
@@ -59,7 +60,7 @@ void crowd(const Context& context) {
         for (std::future<std::size_t>& client : clients)
             jobs += client.get();
         std::size_t executors = 0;
-        for (const int executor : worker.executors())
+        for (const int executor : test::executorsOf(worker))
             executors += MemoryWatch::resident(executor);
         return std::array{MemoryWatch::resident(worker.pid()), executors, MemoryWatch::resident(getpid())};
     };

@@ -1,8 +1,8 @@
 // One plain OpenCL program on JCL's driver, beside the same on the vendor's and on PoCL-Remote.
 
 #include <jcl/cli/bench/Measures.h>
-#include <jcl/launch/Installation.h>
 #include <jcl/launch/LocalCluster.h>
+#include <jcl/system/Installation.h>
 #include <tests/bench/baselines/BareHop.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/OpenClProgram.h>
@@ -34,7 +34,7 @@ struct ThroughDriver {
     }
 
     [[nodiscard]] std::vector<std::string> command() const {
-        vendors.write("jcl.icd", launch::installedLibrary("libjcl-opencl.so"));
+        vendors.write("jcl.icd", system::installedLibrary("libjcl-opencl.so"));
         return {"env", "OCL_ICD_VENDORS=" + vendors.path().string() + "/", "JCL_KEY_FILE=" + cluster.keyFile(),
                 "JCL_WORKERS=" + cluster.workers().front().address()};
     }
@@ -73,10 +73,9 @@ public:
 private:
     void start() {
         const std::string port = std::to_string(20'000 + ((getpid() + _hangs) % 2000 * 4));
-        _daemon.emplace("setpriv",
-                        std::vector<std::string>{"--pdeathsig=KILL", _context.poclRemote + "/bin/pocld", "-a",
-                                                 "127.0.0.1", "-p", port},
-                        Subprocess::Output::Shared);
+        _daemon.emplace("sh",
+                        std::vector<std::string>{"-c", R"(exec "$0" "$@" >&2)", _context.poclRemote + "/bin/pocld",
+                                                 "-a", "127.0.0.1", "-p", port});
         std::this_thread::sleep_for(std::chrono::seconds(1));
         _program.emplace(
             std::vector<std::string>{"env", "OCL_ICD_VENDORS=" + _context.poclRemote + "/etc/OpenCL/vendors/",

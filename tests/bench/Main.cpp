@@ -109,7 +109,12 @@ bool runApart(const Benchmark& benchmark, std::vector<std::string> flags) {
     fmt::print("{}: {}\n", benchmark.name, benchmark.summary);
     flags.insert(flags.end(), {"--here", benchmark.name});
     int status = 0;
-    const double seconds = cli::secondsOf([&] { status = Subprocess(flags, Subprocess::Output::Shared).wait(); });
+    const double seconds = cli::secondsOf([&] {
+        Subprocess process(flags);
+        while (const auto line = process.nextLine())
+            fmt::print("{}\n", *line);
+        status = process.wait();
+    });
     if (status == 0)
         fmt::print("  (took {:.1f} s)\n", seconds);
     else

@@ -5,6 +5,7 @@
 #include <tests/bench/harness/GridRunner.h>
 #include <tests/bench/harness/MemoryWatch.h>
 #include <tests/bench/harness/Workers.h>
+#include <tests/support/Executors.h>
 
 #include <fmt/core.h>
 
@@ -44,7 +45,7 @@ void measure(const Context& context, const Grid& grid, const launch::LocalCluste
     std::map<std::string, std::vector<int>> executors;
     std::vector<int> pids = {getpid()};
     for (const launch::WorkerProcess& worker : cluster.workers()) {
-        const std::vector<int>& children = executors[worker.address()] = worker.executors();
+        const std::vector<int>& children = executors[worker.address()] = test::executorsOf(worker);
         pids.insert(pids.end(), children.begin(), children.end());
     }
     MemoryWatch watch(pids);

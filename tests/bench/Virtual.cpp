@@ -1,7 +1,7 @@
 // Plain OpenCL programs on the virtual device.
 
-#include <jcl/launch/Installation.h>
 #include <jcl/system/Cores.h>
+#include <jcl/system/Installation.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/PlainProgram.h>
 #include <tests/bench/baselines/SpinProgram.h>
@@ -23,7 +23,7 @@ namespace {
 class OneVirtualDevice {
 public:
     explicit OneVirtualDevice(const launch::LocalCluster& cluster) : _cluster(cluster) {
-        _folder.write("vendors/jcl.icd", launch::installedLibrary("libjcl-opencl.so"));
+        _folder.write("vendors/jcl.icd", system::installedLibrary("libjcl-opencl.so"));
     }
 
     [[nodiscard]] std::vector<std::string> environment(const std::string& placement = "adaptive",
@@ -131,11 +131,11 @@ void splitProgram(const Context& context, const std::string& name, std::size_t i
     PlainProgram split(device.environment(), name, items);
     std::list<PlainProgram> natives;
     for (const launch::WorkerSetup& place : places) {
-        natives.emplace_back(std::vector<std::string>{"OCL_ICD_VENDORS=" + vendors.path().string() + "/",
-                                                      fmt::format("POCL_MAX_PTHREAD_COUNT={}", place.cores.size()),
-                                                      "taskset", "--cpu-list",
-                                                      fmt::to_string(fmt::join(place.cores, ","))},
-                             name, items);
+        natives.emplace_back(
+            std::vector<std::string>{"OCL_ICD_VENDORS=" + vendors.path().string() + "/",
+                                     fmt::format("{}={}", system::poclThreadVariables[0], place.cores.size()),
+                                     "taskset", "--cpu-list", fmt::to_string(fmt::join(place.cores, ","))},
+            name, items);
         if (natives.size() == 1) // in PoCL 5, builds of one text at once may fail
             natives.front().run(1);
     }

@@ -37,11 +37,11 @@ protected:
     }
 
     /// The text of a JSON number or expression, or its error.
-    std::string valueOf(const std::string& json) {
+    std::string valueOf(const std::string& json, std::string (cli::Number::*form)() const = &cli::Number::text) {
         std::string text;
         const std::string error = errorOf([&] {
             const cli::Node root = cli::Node::read(folder.write("job.json", jobWith({{"value", json}})));
-            text = cli::Workspace(root, folder.path(), {}).number(root.at("value")).text();
+            text = (cli::Workspace(root, folder.path(), {}).number(root.at("value")).*form)();
         });
         return text.empty() ? error : text;
     }

@@ -37,6 +37,21 @@ TEST_F(JobFileReading, EvaluatesExpressions) {
         EXPECT_EQ(valueOf('"' + expression + '"'), value) << expression;
 }
 
+TEST_F(JobFileReading, GivesAMacroTheTypeThatCWould) {
+    const Cases cases{{"2", "2"},
+                      {"2.0", "2.0"},
+                      {"-1e3", "-1000.0"},
+                      {"1e30", "1e+30"},
+                      {R"("tile / 2")", "8"},
+                      {R"("tile / 2.0")", "8.0"},
+                      {R"("0.5 * 4 + 1")", "3.0"},
+                      {R"json("floor(tile * 1.5)")json", "24"},
+                      {R"json("roundUp(3.5, 2)")json", "4"},
+                      {R"("-inf")", "-INFINITY"}};
+    for (const auto& [json, literal] : cases)
+        EXPECT_EQ(valueOf(json, &cli::Number::literal), literal) << json;
+}
+
 TEST_F(JobFileReading, ExplainsWrongExpressions) {
     const Cases cases{{"", "expected a number or a name at the end"},
                       {"(1", "expected ')'"},

@@ -99,6 +99,8 @@ void seeded(const std::string& path) {
     own.push_back(fsync(file));
     close(file);
     own.push_back(std::filesystem::create_directory(path + ".folder") ? 1 : 0);
+    std::filesystem::permissions(path, std::filesystem::perms::all);
+    std::filesystem::copy_file(path, path + ".folder/copy", std::filesystem::copy_options::overwrite_existing);
     own.push_back(std::system(("echo once >> " + path + ".folder/log").c_str()));
     std::ignore = grid.read(grid.bufferOf(own));
     std::cout << "seed " << own.front() << ", input " << given << ", lines " << linesIn() << '\n';

@@ -91,6 +91,7 @@ TEST_F(Replicated, AJobFileIsSharedUnderEveryPolicy) {
 
 TEST_F(Replicated, AProgramWithSeedsAndFilesBehavesAsOneProcess) {
     const std::string log = folder.path() / "log";
+    const auto nullMode = std::filesystem::status("/dev/null").permissions();
     std::string lines;
     for (const int run : {1, 2}) {
         const CommandResult result = runCommand({"sh", "-c", R"(echo 42 | "$@")", "sh", built("jcl"), "launch",
@@ -102,6 +103,8 @@ TEST_F(Replicated, AProgramWithSeedsAndFilesBehavesAsOneProcess) {
         lines += result.out.substr(5, result.out.find(',') - 5) + '\n';
     }
     EXPECT_EQ(readFile(log), lines);
+    EXPECT_EQ(readFile(log + ".folder/copy"), lines);
+    EXPECT_EQ(std::filesystem::status("/dev/null").permissions(), nullMode);
     EXPECT_EQ(readFile(log + ".folder/log"), "once\nonce\n");
 }
 
@@ -118,6 +121,14 @@ TEST_F(Replicated, PythonFindsTheDevices) {
     const CommandResult result =
         on(2, {"/usr/bin/python3", "-c", "import pyopencl; print(len(pyopencl.get_platforms()[0].get_devices()))"});
     EXPECT_EQ(result.out, "2\n") << result.err;
+}
+
+TEST_F(Replicated, TheDriverMayBeNamedInEachOfTheLoadersWays) {
+    for (const std::string& vendors : Words{"pocl.icd", "/etc/OpenCL/vendors/pocl.icd", "libpocl.so.2"}) {
+        environment["OCL_ICD_VENDORS"] = vendors;
+        const CommandResult result = on(1, {built("jcl"), "devices"});
+        EXPECT_THAT(result.out, HasSubstr("rank 0")) << vendors << result.err;
+    }
 }
 
 TEST_F(Replicated, CallbacksComeAndKernelsPrintOnce) {

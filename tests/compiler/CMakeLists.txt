@@ -3,6 +3,6 @@ if(NOT TARGET jclc)
 endif()
 
 jcl_add_test(compiler_test SOURCES HostRun.cpp InferenceTest.cpp LoopTest.cpp RandomKernel.cpp SamplesTest.cpp SoundnessTest.cpp
-    USES jcl jcl_compiler jcl_test_support fmt::fmt)
+    USES jcl jcl_compiler jcl_launch jcl_test_support fmt::fmt)
 add_dependencies(compiler_test jclc jcl_command jcl_worker jcl_disguise sample-openmp-kmeans sample-openmp-pca)
 target_compile_definitions(compiler_test PRIVATE JCL_DISGUISE="$<TARGET_FILE:jcl_disguise>")

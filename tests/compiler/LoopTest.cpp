@@ -74,6 +74,23 @@ TEST_F(CLoops, OfTheSamplesGiveWhatGccGives) {
                         fmt::format(JCL_BIN_DIR "/sample-openmp-{}", name), 2e-4);
 }
 
+TEST_F(CLoops, HaveTheDependenciesThatGccLists) {
+    folder.write("own.h", "#define ANSWER 0\n");
+    const std::string source = folder.write("a.c", "#include \"own.h\"\nint main(void) { return ANSWER; }\n");
+    const auto listed = [&](const std::string& compiler, std::vector<std::string> words) {
+        const std::string file = folder.write("objects/b.d", "");
+        words.insert(words.begin(), {compiler, "-fopenmp", "--param", "max-unroll-times=2", source});
+        const CommandResult result = runCommand(words);
+        EXPECT_EQ(result.status, 0) << result.err;
+        return result.out + readFile(file);
+    };
+    const std::string object = folder.path() / "objects/b.o";
+    for (const auto& words : std::vector<std::vector<std::string>>{
+             {"-MMD", "-c", "-o", object}, {"-MD", "-MTother", "-c", "-o" + object}, {"-MM"}, {"-E"}}) {
+        EXPECT_THAT(listed(jclc, words), testing::AllOf(HasSubstr("own.h"), listed("gcc", words))) << words[0];
+    }
+}
+
 TEST_F(CLoops, OfTheFirstReleaseStillRun) {
     const std::string program = folder.path() / "old";
     ASSERT_EQ(runCommand({jclc, JCL_SOURCE_DIR "/tests/compiler/fixtures/version1.i", "-o", program}).status, 0);

@@ -28,22 +28,6 @@ TEST(Gates, LetOnlyTheSameLaneFollowWhatHasStarted) {
     EXPECT_EQ(next(), 2U);
 }
 
-TEST(Cores, AreLeftToFeedAGpuUnlessTheUserSays) {
-    DeviceInfo cpu;
-    cpu.type = DeviceType::Cpu;
-    cpu.computeUnits = 4096;
-    DeviceInfo gpu;
-    gpu.type = DeviceType::Gpu;
-    gpu.computeUnits = 4096;
-    shareCores({&cpu, &gpu}, 4000);
-    EXPECT_EQ(cpu.computeUnits, 4000U);
-    shareCores({&cpu}, 0);
-    const std::uint64_t alone = cpu.computeUnits;
-    shareCores({&cpu, &gpu}, 0);
-    EXPECT_LT(cpu.computeUnits, std::max<std::uint64_t>(alone, 2));
-    EXPECT_EQ(gpu.computeUnits, 4096U);
-}
-
 TEST(Cache, GivesBackAnEntryUnlessItIsAnothersOrDamaged) {
     const test::TempFolder folder;
     const BuildCache cache(folder.path(), {}, {{}, "text", "-DA", {}});

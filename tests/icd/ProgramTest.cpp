@@ -1,6 +1,7 @@
 // Devices, programs, kernels and collectives.
 
 #include <tests/icd/Platform.h>
+#include <tests/support/Executors.h>
 #include <tests/support/RunCommand.h>
 #include <tests/support/TempFolder.h>
 #include <tests/support/Vendors.h>
@@ -42,7 +43,7 @@ TEST_F(Devices, ACpuIsCutIntoDevicesThatShareBuffers) {
         const cl::Event first = step(cl::CommandQueue(context, parts[0]), buffer, 1, 2);
         step(cl::CommandQueue(context, parts[1]), buffer, 10, 0, {first}).wait();
         EXPECT_THAT(contentsOf(buffer), ElementsAre(30));
-        const std::size_t before = std::exchange(executors, cluster().workers()[0].executors().size());
+        const std::size_t before = std::exchange(executors, executorsOf(cluster().workers()[0]).size());
         EXPECT_TRUE(round == 0 || executors == before) << "the second two take the executors of the first";
     }
     const std::array<cl_device_partition_property, 4> tooMany{CL_DEVICE_PARTITION_BY_COUNTS, 100'000, 0, 0};

@@ -38,3 +38,4 @@ target_include_directories(manual_loop PRIVATE ${blocks})
 
 add_test(NAME manual.reference WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND sh -c "(cat share/Doxyfile; echo 'OUTPUT_DIRECTORY = \"${PROJECT_BINARY_DIR}\"') | doxygen -")
+add_test(NAME manual.layers COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/layers.py)

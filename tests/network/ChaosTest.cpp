@@ -2,6 +2,7 @@
 
 #include <jcl/cli/bench/Timing.h>
 #include <jcl/cli/data/DataFile.h>
+#include <tests/support/Executors.h>
 #include <tests/support/NetworkCluster.h>
 #include <tests/support/RunCommand.h>
 #include <tests/support/Seeds.h>
@@ -119,7 +120,7 @@ private:
     void inflict(unsigned kind, std::size_t host) {
         const Network& network = _cluster->network();
         const launch::WorkerProcess& worker = _cluster->worker(host);
-        std::vector<int> processes = worker.executors();
+        std::vector<int> processes = executorsOf(worker);
         if (kind == 0 && below(3) == 0) { // its daemon lives
             std::ranges::for_each(processes, [](int process) { kill(process, SIGKILL); });
         } else if (kind == 0) {

@@ -1,6 +1,7 @@
 #include "jcl/source/TypeNames.h"
 #include <jcl/Error.h>
 #include <jcl/source/Includes.h>
+#include <jcl/source/Options.h>
 #include <jcl/source/Preprocessor.h>
 #include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>

@@ -26,7 +26,6 @@ public:
         virtual ~Grid() = default;
         virtual void read(Span span, Bytes expected) = 0;
         virtual void write(Span span, const Bytes& bytes) = 0;
-        /// The span begins at a multiple of the pattern's size.
         virtual void fill(Span span, const Bytes& pattern) = 0;
         virtual void copy(Span from, Span to) = 0;
         virtual void run(const ModelJob& job, std::size_t from, std::size_t to) = 0;
@@ -97,9 +96,8 @@ private:
 
     void fill(Span span) {
         const Bytes pattern = noise(_limits.bytePatterns ? 1 : 1 + below(5));
-        span.begin -= span.begin % pattern.size();
         for (std::uint64_t i = span.begin; i < span.end; ++i)
-            _model[span.buffer][i] = pattern[i % pattern.size()];
+            _model[span.buffer][i] = pattern[(i - span.begin) % pattern.size()];
         _grid.fill(span, pattern);
     }
 

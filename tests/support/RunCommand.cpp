@@ -17,8 +17,7 @@ CommandResult runCommand(const std::vector<std::string>& words, const std::map<s
     std::optional<int> status;
     while (!(status = child.status()))
         std::this_thread::sleep_for(std::chrono::milliseconds(2));
-    return {WIFSIGNALED(*status) ? 128 + WTERMSIG(*status) : WEXITSTATUS(*status), readFile(folder.path() / "out"),
-            readFile(folder.path() / "err")};
+    return {system::shellStatus(*status), readFile(folder.path() / "out"), readFile(folder.path() / "err")};
 }
 
 } // namespace jcl::test

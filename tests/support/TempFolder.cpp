@@ -7,20 +7,8 @@ namespace jcl::test {
 
 namespace fs = std::filesystem;
 
-TempFolder::TempFolder() {
-    std::string name = fs::temp_directory_path() / "jcl-test-XXXXXX";
-    if (mkdtemp(name.data()) == nullptr)
-        throw std::system_error(errno, std::generic_category(), name);
-    _path = name;
-}
-
-TempFolder::~TempFolder() {
-    std::error_code ignored;
-    fs::remove_all(_path, ignored);
-}
-
 std::string TempFolder::write(const std::string& name, const std::string& text) const {
-    const fs::path file = _path / name;
+    const fs::path file = path() / name;
     fs::create_directories(file.parent_path());
     std::ofstream(file, std::ios::binary) << text;
     return file;

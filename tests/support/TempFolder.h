@@ -1,25 +1,16 @@
 #pragma once
 
-#include <filesystem>
+#include <jcl/system/PrivateFolder.h>
+
 #include <string>
 
 namespace jcl::test {
 
 /// A new empty folder, removed with all that it holds.
-class TempFolder {
+class TempFolder : public system::PrivateFolder {
 public:
-    TempFolder();
-    TempFolder(const TempFolder&) = delete;
-    TempFolder& operator=(const TempFolder&) = delete;
-    ~TempFolder();
-
-    [[nodiscard]] const std::filesystem::path& path() const { return _path; }
-
     /// Writes a file, making its folders. Returns its path.
     std::string write(const std::string& name, const std::string& text) const; // NOLINT(modernize-use-nodiscard)
-
-private:
-    std::filesystem::path _path;
 };
 
 /// The bytes of a file.

@@ -2,6 +2,7 @@
 
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
+#include <tests/support/Executors.h>
 #include <tests/support/Expect.h>
 #include <tests/support/HeldPort.h>
 #include <tests/support/TempFolder.h>
@@ -78,7 +79,7 @@ TEST_F(Recovering, DataThatOnlyAKilledOrFrozenWorkerHeldIsMadeAgain) {
         const Grid grid = Grid::open(two.options());
         const Buffer<std::uint32_t> data(after(0));
         advance(grid, data, 5);
-        const std::vector<int> executors = doomed.executors();
+        const std::vector<int> executors = executorsOf(doomed);
         for (const int process : executors)
             kill(process, SIGSTOP);
         grid.submit(job("advance", data)); // is lost with the worker, even if a checkpoint has just been taken
@@ -220,7 +221,7 @@ TEST_F(Recovering, AProgramThatCrashesTheCompilerIsABuildError) {
 
 TEST_F(Recovering, ACancelOrATimeLimitStopsAnEndlessKernel) {
     const launch::WorkerProcess& worker = cluster.add();
-    const int executor = worker.executors().at(0);
+    const int executor = executorsOf(worker).at(0);
     const Grid grid = Grid::open(cluster.options());
     const Buffer<std::uint32_t> earlier(after(0));
     advance(grid, earlier, 2);
@@ -258,7 +259,7 @@ TEST_F(Recovering, TurnedOffItFailsWhatALossTouches) {
     const Grid grid = Grid::open(cluster.options().set("recovery", "off"));
     const Future future = grid.submit(job("forever", Buffer<std::uint32_t>(1)).on(grid.devices()[0]));
     EXPECT_FALSE(future.wait(100ms));
-    const std::vector<int> executors = doomed.executors();
+    const std::vector<int> executors = executorsOf(doomed);
     kill(doomed.pid(), SIGKILL);
     EXPECT_ERROR(future.get(), ConnectionError, doomed.address());
     for (const int executor : executors) // a zombie has no program either

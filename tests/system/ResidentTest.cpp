@@ -1,5 +1,6 @@
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
+#include <tests/support/Executors.h>
 #include <tests/support/Expect.h>
 #include <tests/support/RandomCommands.h>
 #include <tests/support/Seeds.h>
@@ -249,7 +250,7 @@ TEST_F(Resident, ANeighbourThatIsLostAmidHalosChangesNothing) {
         const Job first = jobOf(model, buffers[0], buffers[1]).balance(even());
         const Job second = jobOf(model, buffers[1], buffers[0]).balance(even());
         grid.submit(first).get();
-        const std::vector<int> victims = cluster.workers().at(halo == 8 ? 1 : 2).executors();
+        const std::vector<int> victims = executorsOf(cluster.workers().at(halo == 8 ? 1 : 2));
         for (int step = 0; step < 100; ++step) {
             grid.submit(step % 2 == 0 ? second : first);
             if (step == 20)

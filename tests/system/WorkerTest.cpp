@@ -1,6 +1,7 @@
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
 #include <jcl/protocol/Wire.h>
+#include <tests/support/Executors.h>
 #include <tests/support/Expect.h>
 #include <tests/support/HeldPort.h>
 #include <tests/support/Mailbox.h>
@@ -100,11 +101,19 @@ TEST_F(Workers, PrintOnTheClientsOutputAndCacheWhatTheyBuild) {
 
 TEST_F(Workers, EndTheExecutorOfAClientThatLeaves) {
     const launch::WorkerProcess& worker = cluster.add();
-    const int first = worker.executors().at(0);
+    const int first = executorsOf(worker).at(0);
     expectWorks(Grid::open(cluster.options()), 10);
     for (int i = 0; i < 3000 && kill(first, 0) == 0; ++i)
         std::this_thread::sleep_for(10ms);
     EXPECT_NE(kill(first, 0), 0);
+}
+
+TEST_F(Workers, IgnoreALaterChangeToTheirConfiguration) {
+    const TempFolder configuration;
+    cluster.add({.environment = {{"XDG_CONFIG_HOME", configuration.path()}}});
+    configuration.write("jcl/jcl.conf", "mistyped = 1\n");
+    for (int client = 0; client < 3; ++client)
+        expectWorks(Grid::open(cluster.options()), 10);
 }
 
 TEST_F(Workers, RefuseAnotherKey) {

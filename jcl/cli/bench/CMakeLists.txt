@@ -1,4 +1,4 @@
 jcl_add_part(jcl_bench
-    SOURCES Bench.cpp GridRoute.cpp Measures.cpp Timing.cpp
+    SOURCES Figures.cpp GridRoute.cpp Measures.cpp Timing.cpp
     USES jcl
-    LIBRARIES jcl_kernels fmt::fmt Poco::JSON)
+    LIBRARIES jcl_kernels fmt::fmt)

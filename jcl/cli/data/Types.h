@@ -3,8 +3,7 @@
 /// \file
 /// The C++ types of an array's elements.
 
-#include <jcl/ElementType.h>
-#include <jcl/Error.h>
+#include <jcl/protocol/Scalars.h>
 
 #include <algorithm>
 #include <cmath>
@@ -45,34 +44,7 @@ private:
 
 /// Returns `action(T())` for the C++ type of `type`.
 template <class Action> auto withType(Scalar type, const Action& action) {
-    // NOLINTBEGIN(bugprone-branch-clone): the types differ
-    switch (type) {
-    case Scalar::Int8:
-        return action(std::int8_t());
-    case Scalar::UInt8:
-        return action(std::uint8_t());
-    case Scalar::Int16:
-        return action(std::int16_t());
-    case Scalar::UInt16:
-        return action(std::uint16_t());
-    case Scalar::Int32:
-        return action(std::int32_t());
-    case Scalar::UInt32:
-        return action(std::uint32_t());
-    case Scalar::Int64:
-        return action(std::int64_t());
-    case Scalar::UInt64:
-        return action(std::uint64_t());
-    case Scalar::Half:
-        return action(Half());
-    case Scalar::Float:
-        return action(float());
-    case Scalar::Double:
-        return action(double());
-    default:
-        throw ArgumentError("the elements are not numbers");
-    }
-    // NOLINTEND(bugprone-branch-clone)
+    return type == Scalar::Half ? action(Half()) : protocol::withType(type, "the elements are not numbers", action);
 }
 
 } // namespace jcl::data

@@ -36,19 +36,13 @@ Node readRoot(const std::string& path) {
     const Node* version = root.find("version");
     if (version && version->kind() != Node::Kind::Number)
         version->fail("expected the number 1");
-    if (version && version->expression() != "1")
+    if (version && version->expression() != "1" && version->expression() != "1.0")
         version->fail(fmt::format("this jcl reads job files of version 1, not {}", version->expression()));
     root.allowOnly(
         {"version", "description", "parameters", "program", "buffers", "setup", "steps", "finish", "repeat", "until"});
     if (!version)
         root.fail(R"(the key "version" is missing; add "version": 1)");
     return root;
-}
-
-std::string macroText(const Number& number) {
-    if (number.isFinite())
-        return number.text();
-    return number.toDouble() < 0 ? "-INFINITY" : "INFINITY";
 }
 
 Program readProgram(const Node& node, Workspace& workspace, const fs::path& folder) {
@@ -59,7 +53,7 @@ Program readProgram(const Node& node, Workspace& workspace, const fs::path& fold
         for (const Node& macro : defines->members()) {
             if (!isIdentifier(macro.key()))
                 macro.fail("that is no name for a macro");
-            options += fmt::format(" -D{}={}", macro.key(), macroText(workspace.number(macro)));
+            options += fmt::format(" -D{}={}", macro.key(), workspace.number(macro).literal());
         }
     }
     const std::string file = fs::absolute(workspace.path(node.at("file")));

@@ -1,6 +1,7 @@
 #include <jcl/cli/job/Node.h>
 
 #include <jcl/cli/data/InputFile.h>
+#include <jcl/cli/job/Number.h>
 
 #include <Poco/JSON/Parser.h>
 #include <Poco/UTF8String.h>
@@ -34,7 +35,7 @@ public:
     void value(unsigned value) override { addNumber(value); }
     void value(Poco::Int64 value) override { addNumber(value); }
     void value(Poco::UInt64 value) override { addNumber(value); }
-    void value(double value) override { add(Node::Kind::Number, fmt::format("{}", value)); }
+    void value(double value) override { add(Node::Kind::Number, Number::real(value).literal()); }
 
     void value(const std::string& value) override {
         add(Node::Kind::String, value);

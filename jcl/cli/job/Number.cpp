@@ -38,10 +38,12 @@ Number Number::real(double value) {
     if (!std::isfinite(value))
         throw ArgumentError("a number is too large for a double");
     const bool negativeZero = value == 0 && std::signbit(value);
-    if (value == std::floor(value) && std::abs(value) <= 0x1p53 && !negativeZero)
-        return integer(static_cast<Integer>(value));
     Number number;
-    number._real = value;
+    number._floating = true;
+    if (value == std::floor(value) && std::abs(value) <= 0x1p53 && !negativeZero)
+        number._integer = static_cast<Integer>(value);
+    else
+        number._real = value;
     return number;
 }
 
@@ -77,33 +79,50 @@ std::string Number::text() const {
     return _integer ? fmt::format("{}", *_integer) : fmt::format("{}", _real);
 }
 
+std::string Number::literal() const {
+    if (!isFinite())
+        return _real < 0 ? "-INFINITY" : "INFINITY";
+    const std::string digits = text();
+    return _floating && digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
+}
+
+Number Number::exactWith(const Number& other, Integer result) const {
+    Number number = integer(result);
+    number._floating = _floating || other._floating;
+    return number;
+}
+
 Number Number::floor() const {
-    return _integer ? *this : real(std::floor(_real));
+    Number whole = _integer ? *this : real(std::floor(_real));
+    whole._floating = false;
+    return whole;
 }
 
 Number Number::roundUp(const Number& step) const {
     if (!(integer(0) < step))
         throw ArgumentError(fmt::format("cannot round up to a multiple of {}", step.text()));
     if (!_integer || !step._integer)
-        return real(std::ceil(toDouble() / step.toDouble())) * step;
+        return real(std::ceil(toDouble() / step.toDouble())).floor() * step;
     const Integer rest = *_integer % *step._integer;
-    return integer(*_integer - rest + (rest > 0 ? *step._integer : 0));
+    return step.exactWith(step, *_integer - rest + (rest > 0 ? *step._integer : 0));
 }
 
 Number Number::operator-() const {
     if (isFinite())
-        return _integer ? integer(-*_integer) : real(-_real);
+        return _integer ? exactWith(*this, -*_integer) : real(-_real);
     Number opposite;
     opposite._real = -_real;
     return opposite;
 }
 
 Number Number::operator+(const Number& other) const {
-    return _integer && other._integer ? integer(*_integer + *other._integer) : real(toDouble() + other.toDouble());
+    return _integer && other._integer ? exactWith(other, *_integer + *other._integer)
+                                      : real(toDouble() + other.toDouble());
 }
 
 Number Number::operator-(const Number& other) const {
-    return _integer && other._integer ? integer(*_integer - *other._integer) : real(toDouble() - other.toDouble());
+    return _integer && other._integer ? exactWith(other, *_integer - *other._integer)
+                                      : real(toDouble() - other.toDouble());
 }
 
 Number Number::operator*(const Number& other) const {
@@ -111,14 +130,14 @@ Number Number::operator*(const Number& other) const {
         return real(toDouble() * other.toDouble());
     if (std::abs(toDouble() * other.toDouble()) > 0x1p65)
         overflow();
-    return integer(*_integer * *other._integer);
+    return exactWith(other, *_integer * *other._integer);
 }
 
 Number Number::operator/(const Number& other) const {
     if (other.toDouble() == 0)
         throw ArgumentError("division by zero");
     if (_integer && other._integer && *_integer % *other._integer == 0)
-        return integer(*_integer / *other._integer);
+        return exactWith(other, *_integer / *other._integer);
     return real(toDouble() / other.toDouble());
 }
 

@@ -36,6 +36,9 @@ public:
     /// Decimal text that loses nothing.
     [[nodiscard]] std::string text() const;
 
+    /// In OpenCL C: a floating literal if it, or a number that it comes from, has a point, an exponent or a fraction.
+    [[nodiscard]] std::string literal() const;
+
     /// The greatest integer that is not above it.
     [[nodiscard]] Number floor() const;
 
@@ -52,8 +55,11 @@ public:
 private:
     Number() = default;
 
+    [[nodiscard]] Number exactWith(const Number& other, Integer result) const;
+
     std::optional<Integer> _integer;
     double _real = 0;
+    bool _floating = false;
 };
 
 } // namespace jcl::cli

@@ -1,6 +1,6 @@
 #include <jcl/compiler/kernel/DeviceMacros.h>
 
-#include <jcl/source/Includes.h>
+#include <jcl/source/Options.h>
 #include <jcl/source/Tokens.h>
 
 #include <fmt/core.h>

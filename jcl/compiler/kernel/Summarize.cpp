@@ -4,7 +4,7 @@
 #include <jcl/compiler/Clang.h>
 #include <jcl/compiler/kernel/Accesses.h>
 #include <jcl/compiler/kernel/DeviceMacros.h>
-#include <jcl/source/Includes.h>
+#include <jcl/source/Options.h>
 #include <kernels/Embedded.h>
 
 #include <fmt/format.h>

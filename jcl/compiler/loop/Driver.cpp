@@ -3,8 +3,8 @@
 #include <jcl/Error.h>
 #include <jcl/compiler/Clang.h>
 #include <jcl/compiler/loop/Translator.h>
-#include <jcl/launch/Installation.h>
-#include <jcl/launch/PrivateFolder.h>
+#include <jcl/system/Installation.h>
+#include <jcl/system/PrivateFolder.h>
 
 #include <algorithm>
 #include <fstream>
@@ -21,8 +21,9 @@ using Words = std::vector<std::string>;
 struct CompilerCommand {
     explicit CompilerCommand(std::span<const std::string> words) {
         static const std::set<std::string> takeValues{
-            "-o",      "-I",         "-D",  "-U",  "-L",  "-l",       "-include", "-imacros", "-isystem",
-            "-iquote", "-idirafter", "-MF", "-MT", "-MQ", "-Xlinker", "-T",       "-u",       "-z"};
+            "-o",       "-I",       "-D",      "-U",         "-L",      "-l",          "-include",
+            "-imacros", "-isystem", "-iquote", "-idirafter", "-MF",     "-MT",         "-MQ",
+            "-Xlinker", "-T",       "-u",      "-z",         "--param", "-Xassembler", "-Xpreprocessor"};
         for (std::size_t i = 0; i < words.size(); ++i) {
             const std::string& word = words[i];
             if (word.starts_with("-x") || word.starts_with('@') || word == "-" || word == "-m32" ||
@@ -32,6 +33,9 @@ struct CompilerCommand {
             i += group.size() - 1;
             const bool stops = word == "-c" || word == "-S";
             links = links && !stops;
+            preprocesses = preprocesses || word == "-E" || word == "-M" || word == "-MM";
+            if (word.starts_with("-o"))
+                output = group.size() == 2 ? group[1] : word.substr(2);
             if (word.starts_with("-M")) {
                 dependencies.insert(dependencies.end(), group.begin(), group.end());
                 continue;
@@ -42,13 +46,29 @@ struct CompilerCommand {
                 sources.push_back(last.size());
             last.insert(last.end(), group.begin(), group.end());
         }
+        nameDependencies();
+    }
+
+    /// The run that lists them has no -o, from which the compiler would take these names.
+    void nameDependencies() {
+        const auto has = [&](const char* flag) {
+            return std::ranges::any_of(dependencies, [&](const std::string& word) { return word.starts_with(flag); });
+        };
+        if (output.empty() || (!has("-MD") && !has("-MMD")))
+            return;
+        if (!has("-MF"))
+            dependencies.insert(dependencies.end(), {"-MF", fs::path(output).replace_extension(".d")});
+        if (!has("-MT") && !has("-MQ"))
+            dependencies.insert(dependencies.end(), {"-MQ", output});
     }
 
     Words flags{"-fopenmp"};
     Words dependencies;
     Words last{"-fopenmp", "-w"};     ///< For the run on the translated files. The first run has given the warnings.
     std::vector<std::size_t> sources; ///< Their places in that.
+    std::string output;
     bool links = true;
+    bool preprocesses = false; ///< And does no more.
 };
 
 } // namespace
@@ -61,7 +81,13 @@ bool compileAndLink(const std::string& compiler, std::span<const std::string> wo
         return runProgram(command);
     };
     CompilerCommand command(words);
-    const launch::PrivateFolder folder;
+    const auto finish = [&](const std::optional<std::string>& output) {
+        std::cout << output.value_or("");
+        return output.has_value();
+    };
+    if (command.preprocesses)
+        return finish(run({{"-fopenmp"}, {words.begin(), words.end()}}));
+    const system::PrivateFolder folder;
     for (const std::size_t place : command.sources) {
         std::string& path = command.last[place];
         const auto text = run({command.flags, command.dependencies, {"-fsyntax-only", path}})
@@ -77,13 +103,11 @@ bool compileAndLink(const std::string& compiler, std::span<const std::string> wo
         path = translated;
     }
     if (command.links) {
-        const fs::path library = launch::installedLibrary("libjcl.so");
+        const fs::path library = system::installedLibrary("libjcl.so");
         command.last.insert(command.last.end(),
                             {library, "-Xlinker", "-rpath", "-Xlinker", library.parent_path(), "-lm"});
     }
-    const auto output = run({command.last});
-    std::cout << output.value_or("");
-    return output.has_value();
+    return finish(run({command.last}));
 }
 
 } // namespace jcl::compiler

@@ -4,8 +4,9 @@
 #include <jcl/engine/replica/RankLinks.h>
 #include <jcl/executor/Devices.h>
 #include <jcl/launch/Platforms.h>
-#include <jcl/protocol/Sealed.h>
+#include <jcl/protocol/Encoding.h>
 #include <jcl/settings/DeviceFilter.h>
+#include <jcl/settings/Rations.h>
 #include <jcl/system/Cores.h>
 
 #include <future>
@@ -60,14 +61,11 @@ std::vector<Assembly::Offer> Assembly::ownOffers() const {
     settings::DeviceFilter filter(settings);
     filter.share(_ranks.placeOnMachine().rank, _ranks.placeOnMachine().count);
     const std::vector<std::size_t> chosen = filter.select(all);
-    std::vector<protocol::DeviceInfo*> used;
-    std::ranges::transform(chosen, std::back_inserter(used), [&](std::size_t index) { return &all[index]; });
-    executor::shareCores(used, settings.number("cores", 0, 1 << 16));
+    settings::ration(all, chosen, settings);
 
     std::vector<Offer> offers;
     offers.reserve(chosen.size());
     for (const std::size_t index : chosen) {
-        executor::capMemory(all[index], settings.memoryLimit());
         offers.push_back(
             {all[index], index,
              _ground.user == Ground::User::Driver ? executor::describeDevice(index) : protocol::Properties()});

@@ -4,6 +4,7 @@
 #include <jcl/protocol/Bytes.h>
 
 #include <bit>
+#include <future>
 
 namespace jcl::engine {
 namespace {
@@ -56,6 +57,12 @@ void Courier::setAddressee(protocol::DeviceId device, Addressee addressee) {
         _addressees[device] = std::move(addressee);
     else
         _addressees.erase(device);
+}
+
+void Courier::flush() {
+    const auto reached = std::make_shared<std::promise<void>>();
+    _thread.post([reached] { reached->set_value(); });
+    reached->get_future().wait();
 }
 
 transport::RankChannel::Pace Courier::pace() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/executor/Conduit.h>
-#include <jcl/executor/TaskPool.h>
+#include <jcl/system/TaskPool.h>
 #include <transport/Ranks.h>
 
 #include <map>
@@ -37,6 +37,9 @@ public:
     /// Gives every rank the bytes of the route's device's rank, along a tree. Each calls it for its own memory.
     void broadcast(Route route, std::span<std::byte> bytes, Done done);
 
+    /// Waits until the calls of `Done` that have begun have returned.
+    void flush();
+
     [[nodiscard]] transport::RankChannel& channel() { return *_channel; }
 
 private:
@@ -56,7 +59,7 @@ private:
     std::mutex _delivering;
     std::map<protocol::DeviceId, Addressee> _addressees;
     std::unique_ptr<transport::RankChannel> _channel;
-    executor::TaskPool _thread{1}; // which keeps each stream's pieces in order
+    system::TaskPool _thread{1}; // which keeps each stream's pieces in order
 };
 
 } // namespace jcl::engine

@@ -16,7 +16,12 @@ OwnRankLink::OwnRankLink(std::shared_ptr<Courier> courier, protocol::DeviceId id
 
 void OwnRankLink::close() {
     const transport::Aside aside;
+    if (!_executor)
+        return;
+    // The last completion can end the grid while the thread that brought it is still in here, or in the executor.
     _courier->setAddressee(_id, {});
+    _executor->silence();
+    _courier->flush();
     _executor.reset();
 }
 

@@ -1,6 +1,7 @@
 #include <jcl/engine/replica/Replica.h>
 
-#include <jcl/protocol/Sealed.h>
+#include <jcl/protocol/Encoding.h>
+#include <jcl/system/Clock.h>
 
 #include <chrono>
 #include <cstdio>
@@ -13,7 +14,7 @@ using protocol::Instruction;
 
 double Replica::ownSeconds() {
     const transport::Aside aside;
-    return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+    return system::steadySeconds();
 }
 
 Replica::Lane& Replica::enterLane(Instruction& instruction, bool shortcut, std::vector<Instruction>& own) {

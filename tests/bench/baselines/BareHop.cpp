@@ -71,8 +71,7 @@ void BareHop::serve(const std::string& deviceName) {
     }
 }
 
-BareHop::BareHop(const std::string& deviceName)
-    : _state(new State{Subprocess({serverFlag, deviceName}, Subprocess::Output::Captured)}) {
+BareHop::BareHop(const std::string& deviceName) : _state(new State{Subprocess({serverFlag, deviceName})}) {
     zmq::socket_t& socket = _state->socket;
     const std::string address = _state->server.readLine();
     socket.set(zmq::sockopt::curve_serverkey, _state->server.readLine());

@@ -44,7 +44,7 @@ MpiSimulation::MpiSimulation(const std::string& form, std::size_t size, const st
                                    rankProgram(), form, std::to_string(size), device, stateFile(), ":"});
     }
     words.pop_back();
-    _mpirun.emplace("mpirun", words, Subprocess::Output::Captured);
+    _mpirun.emplace("mpirun", words);
 }
 
 MpiSimulation::~MpiSimulation() {

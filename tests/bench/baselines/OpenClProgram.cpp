@@ -10,7 +10,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <fstream>
+#include <cstdio>
 #include <iostream>
 
 #include <unistd.h>
@@ -56,7 +56,7 @@ private:
 void OpenClProgram::serve(const std::string& type, std::size_t bulkBytes) {
     Subprocess::limitLife(10); // PoCL-Remote often hangs, as it starts and later
     // One of its threads reads whatever comes on descriptor 0, so that gets a pipe on which nothing comes.
-    std::ifstream requests("/dev/stdin");
+    FILE* requests = fdopen(dup(STDIN_FILENO), "r");
     std::array<int, 2> silent{};
     if (pipe(silent.data()) != 0 || dup2(silent[0], STDIN_FILENO) < 0)
         throw std::system_error(errno, std::generic_category());
@@ -79,7 +79,8 @@ void OpenClProgram::serve(const std::string& type, std::size_t bulkBytes) {
     std::optional<Churn> churn;
     const std::map<std::string, double (*)(cli::Route&)> small{
         {"wait", cli::Measures::wait}, {"stream", cli::Measures::stream}, {"exchange", cli::Measures::exchange}};
-    for (std::string request; std::getline(requests, request);) {
+    for (std::array<char, 32> word{}; std::fscanf(requests, "%31s", word.data()) == 1;) {
+        const std::string request = word.data();
         double answer = 0;
         Subprocess::limitLife(small.contains(request) || request == "bulk" ? 12 : lifeSeconds);
         if (small.contains(request)) {
@@ -97,7 +98,7 @@ void OpenClProgram::serve(const std::string& type, std::size_t bulkBytes) {
 
 OpenClProgram::OpenClProgram(std::vector<std::string> prefix, const std::string& type, std::size_t bulkBytes) {
     prefix.insert(prefix.end(), {system::ownProgram(), serverFlag, type, std::to_string(bulkBytes)});
-    _process.emplace(prefix.front(), std::vector(prefix.begin() + 1, prefix.end()), Subprocess::Output::Captured);
+    _process.emplace(prefix.front(), std::vector(prefix.begin() + 1, prefix.end()));
     _platform = _process->readLine();
     _device = _process->readLine();
 }

@@ -67,7 +67,7 @@ void PlainProgram::serve(const std::string& name, std::size_t items) {
 }
 
 PlainProgram::PlainProgram(std::vector<std::string> prefix, const std::string& name, std::size_t items)
-    : _process("env", asPlainProgram(std::move(prefix), name, items), Subprocess::Output::Captured) {}
+    : _process("env", asPlainProgram(std::move(prefix), name, items)) {}
 
 double PlainProgram::run(std::size_t rounds) {
     _process.writeLine(std::to_string(rounds));

@@ -30,7 +30,7 @@ SklearnLloyd::SklearnLloyd(const std::string& python, const Blobs& points, std::
         std::to_string(Blobs::dimensions),
         std::to_string(Blobs::clusters),
         std::to_string(iterations)};
-    _script.emplace("env", words, Subprocess::Output::Captured);
+    _script.emplace("env", words);
     _version = _script->readLine();
 }
 

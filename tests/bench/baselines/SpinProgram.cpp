@@ -56,7 +56,7 @@ void SpinProgram::serve() {
 }
 
 SpinProgram::SpinProgram(std::vector<std::string> environment)
-    : _process("env", asSpinProgram(std::move(environment)), Subprocess::Output::Captured) {
+    : _process("env", asSpinProgram(std::move(environment))) {
     rate();
 }
 

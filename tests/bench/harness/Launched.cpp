@@ -1,10 +1,10 @@
 #include <tests/bench/harness/Launched.h>
 
 #include <jcl/Error.h>
-#include <jcl/launch/Installation.h>
 #include <jcl/protocol/Bytes.h>
 #include <jcl/system/ChildProcess.h>
 #include <jcl/system/Cores.h>
+#include <jcl/system/Installation.h>
 #include <tests/bench/harness/GridSimulation.h>
 #include <tests/bench/workloads/Stencil.h>
 
@@ -22,9 +22,9 @@ std::vector<std::string> launchWords(std::size_t count, bool replicated, const s
                                    "OMPI_MCA_btl=self,vader",
                                    "OMPI_MCA_btl_vader_single_copy_mechanism=none",
                                    "OMPI_MCA_oob_tcp_if_include=lo",
-                                   "POCL_MAX_PTHREAD_COUNT=" + cores,
-                                   "POCL_CPU_MAX_CU_COUNT=" + cores,
-                                   launch::installedProgram("jcl"),
+                                   system::poclThreadVariables[0] + ("=" + cores),
+                                   system::poclThreadVariables[1] + ("=" + cores),
+                                   system::installedProgram("jcl"),
                                    "launch",
                                    "--devices=cpu",
                                    "--recovery=off",
@@ -40,7 +40,7 @@ std::vector<std::string> launchWords(std::size_t count, bool replicated, const s
 
 std::optional<std::string> Launched::obstacleToReplicas() {
     try {
-        std::ignore = launch::installedLibrary("libjcl-ranks.so");
+        std::ignore = system::installedLibrary("libjcl-ranks.so");
         return std::nullopt;
     } catch (const Error& error) {
         return error.what();
@@ -48,7 +48,7 @@ std::optional<std::string> Launched::obstacleToReplicas() {
 }
 
 Launched::Launched(std::size_t count, bool replicated, const std::vector<std::string>& arguments)
-    : _launcher("env", launchWords(count, replicated, arguments), Subprocess::Output::Captured) {}
+    : _launcher("env", launchWords(count, replicated, arguments)) {}
 
 double Launched::ask(std::size_t number) {
     _launcher.writeLine(std::to_string(number));

@@ -15,18 +15,10 @@
 namespace jcl::benchmarks {
 namespace {
 
-bool keepTo(std::span<const int> cores, pid_t thread = 0) {
-    cpu_set_t set;
-    CPU_ZERO(&set);
-    for (const int core : cores)
-        CPU_SET(core, &set);
-    return sched_setaffinity(thread, sizeof set, &set) == 0;
-}
-
 /// That includes the CPU driver's, which it started with the process. A thread may have ended meanwhile.
 void keepAllThreadsTo(std::span<const int> cores) {
     for (const auto& thread : std::filesystem::directory_iterator("/proc/self/task"))
-        keepTo(cores, std::stoi(thread.path().filename()));
+        system::confineTo({cores.begin(), cores.end()}, std::stoi(thread.path().filename()));
 }
 
 } // namespace
@@ -49,7 +41,7 @@ SplitCluster::SplitCluster(bool hasGpu, CpuCores share) : _allowed(system::allow
     if (inProcess)
         _options.set("workers", _cluster.workers().front().address() + ",local")
             .set("cores", std::to_string(own.size()));
-    if (!keepTo(others))
+    if (!system::confineTo({others.begin(), others.end()}))
         throw std::system_error(errno, std::generic_category(), "cannot pin the client");
     _description =
         fmt::format("the CPU{} on {} cores; the client and {} on {}", inProcess ? " in process" : "'s worker",

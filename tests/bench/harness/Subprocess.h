@@ -1,8 +1,6 @@
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
+#include <jcl/system/ChildProcess.h>
 
 namespace jcl::benchmarks {
 
@@ -12,33 +10,27 @@ constexpr unsigned lifeSeconds = 120;
 /// A program that the benchmark starts. It lives no longer than this object.
 class Subprocess {
 public:
-    /// Its standard output is this process's, or else is kept for `readLine`.
-    enum class Output { Shared, Captured };
-
     /// Starts this program again.
-    Subprocess(const std::vector<std::string>& arguments, Output output);
+    explicit Subprocess(const std::vector<std::string>& arguments) : Subprocess(system::ownProgram(), arguments) {}
 
     /// Starts another, by its path or from PATH.
-    Subprocess(const std::string& program, const std::vector<std::string>& arguments, Output output);
-    Subprocess(const Subprocess&) = delete;
-    Subprocess& operator=(const Subprocess&) = delete;
-    ~Subprocess();
+    Subprocess(const std::string& program, const std::vector<std::string>& arguments);
 
-    /// The next line of captured output. Throws at its end.
+    /// None at the end of its output.
+    std::optional<std::string> nextLine() { return _process.readLine(std::chrono::hours(1)); }
+    /// Throws there.
     std::string readLine();
 
-    /// Adds a line to its standard input.
-    void writeLine(const std::string& line);
+    void writeLine(const std::string& line) const { _process.write(line + '\n'); }
 
-    /// Ends its input, waits for its end, and returns 0 if it succeeded. Call it at most once.
+    /// Ends its input, waits for its end, and returns 0 if it succeeded.
     int wait();
 
     /// For the started process to call first: it then ends with its parent, and after `seconds` at the latest.
     static void limitLife(unsigned seconds);
 
 private:
-    struct State;
-    std::unique_ptr<State> _state;
+    system::ChildProcess _process;
 };
 
 } // namespace jcl::benchmarks

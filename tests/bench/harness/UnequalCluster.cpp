@@ -23,15 +23,11 @@ UnequalCluster::UnequalCluster() {
     _description = "two one-core workers, one beside a busy loop";
     _cluster.add(pinnedWorker(cores.first(1)));
     _cluster.add(pinnedWorker(cores.last(1)));
-    _busyLoop = std::jthread([](const std::stop_token& stop) {
+    _busyLoop = std::jthread([shared = cores.back()](const std::stop_token& stop) {
+        system::confineTo({shared});
         while (!stop.stop_requested()) {
         }
     });
-    cpu_set_t shared;
-    CPU_ZERO(&shared);
-    CPU_SET(cores.back(), &shared);
-    if (const int error = pthread_setaffinity_np(_busyLoop.native_handle(), sizeof shared, &shared))
-        throw std::system_error(error, std::generic_category(), "cannot pin the busy loop");
 }
 
 } // namespace jcl::benchmarks

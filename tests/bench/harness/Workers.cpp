@@ -1,6 +1,7 @@
 #include <tests/bench/harness/Workers.h>
 
 #include <jcl/system/Cores.h>
+#include <tests/support/Executors.h>
 
 #include <algorithm>
 #include <stdexcept>
@@ -14,7 +15,8 @@ launch::WorkerSetup workerFor(DeviceType type) {
 launch::WorkerSetup pinnedWorker(std::span<const int> cores) {
     launch::WorkerSetup setup = workerFor(DeviceType::Cpu);
     const std::string count = std::to_string(cores.size());
-    setup.environment = {{"POCL_MAX_PTHREAD_COUNT", count}, {"POCL_CPU_MAX_CU_COUNT", count}}; // Before PoCL 4; since.
+    for (const char* variable : system::poclThreadVariables)
+        setup.environment[variable] = count;
     setup.cores.assign(cores.begin(), cores.end());
     return setup;
 }
@@ -30,7 +32,7 @@ std::vector<launch::WorkerSetup> equalWorkers(std::size_t count, std::size_t cor
 }
 
 int firstExecutor(const launch::WorkerProcess& worker) {
-    const std::vector<int> executors = worker.executors();
+    const std::vector<int> executors = test::executorsOf(worker);
     if (executors.size() != 1)
         throw std::runtime_error("a new worker has " + std::to_string(executors.size()) + " executors, and not one");
     return executors.front();

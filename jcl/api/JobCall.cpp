@@ -1,4 +1,4 @@
-#include <jcl/api/JobCheck.h>
+#include <jcl/api/JobCall.h>
 
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Declarations.h>

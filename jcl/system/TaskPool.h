@@ -7,7 +7,7 @@
 #include <thread>
 #include <vector>
 
-namespace jcl::executor {
+namespace jcl::system {
 
 /// Threads that start tasks in the order of posting. It finishes them all before it goes.
 class TaskPool {
@@ -30,4 +30,4 @@ private:
     std::vector<std::jthread> _threads;
 };
 
-} // namespace jcl::executor
+} // namespace jcl::system

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace jcl::launch {
+namespace jcl::system {
 
 // The paths of JCL's other files, from that of the program or library that holds this code, so that an installation can
 // be moved. Both throw jcl::Error if the file is missing.
@@ -10,4 +10,4 @@ namespace jcl::launch {
 std::string installedProgram(const std::string& name);
 std::string installedLibrary(const std::string& name);
 
-} // namespace jcl::launch
+} // namespace jcl::system

@@ -1,6 +1,6 @@
-#include <jcl/executor/TaskPool.h>
+#include <jcl/system/TaskPool.h>
 
-namespace jcl::executor {
+namespace jcl::system {
 
 TaskPool::TaskPool(std::size_t threads) {
     while (_threads.size() < threads)
@@ -34,4 +34,4 @@ void TaskPool::run() {
     }
 }
 
-} // namespace jcl::executor
+} // namespace jcl::system

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-namespace jcl::launch {
+namespace jcl::system {
 
 /// A temporary folder that only this user can open. It goes with this object.
 class PrivateFolder {
@@ -19,4 +19,4 @@ private:
     std::filesystem::path _path;
 };
 
-} // namespace jcl::launch
+} // namespace jcl::system

@@ -1,6 +1,6 @@
 #pragma once
 
-namespace jcl::launch {
+namespace jcl::system {
 
 // The environment in which a rank of a replicated program starts.
 
@@ -10,4 +10,4 @@ inline constexpr const char* starterVariable = "JCL_RANK_STARTER";
 /// On a rank whose output is not shown, the descriptor that leads to the user's standard error.
 inline constexpr const char* errorsVariable = "JCL_RANK_ERRORS";
 
-} // namespace jcl::launch
+} // namespace jcl::system

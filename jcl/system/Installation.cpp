@@ -1,4 +1,4 @@
-#include <jcl/launch/Installation.h>
+#include <jcl/system/Installation.h>
 
 #include <jcl/Error.h>
 #include <jcl/system/ChildProcess.h>
@@ -10,7 +10,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
-namespace jcl::launch {
+namespace jcl::system {
 namespace {
 
 namespace fs = std::filesystem;
@@ -19,7 +19,7 @@ fs::path ownFolder() {
     Dl_info info;
     link_map* module = nullptr;
     dladdr1(reinterpret_cast<void*>(&ownFolder), &info, reinterpret_cast<void**>(&module), RTLD_DL_LINKMAP);
-    return fs::weakly_canonical(*module->l_name != '\0' ? module->l_name : system::ownProgram()).parent_path();
+    return fs::weakly_canonical(*module->l_name != '\0' ? module->l_name : ownProgram()).parent_path();
 }
 
 const fs::path homeFolder = ownFolder(); // before the application can leave the folder that a relative path starts in
@@ -42,4 +42,4 @@ std::string installedLibrary(const std::string& name) {
     return findInstalled(name, {"../lib", "../" JCL_LIBRARY_FOLDER});
 }
 
-} // namespace jcl::launch
+} // namespace jcl::system

@@ -1,4 +1,4 @@
-#include <jcl/launch/PrivateFolder.h>
+#include <jcl/system/PrivateFolder.h>
 
 #include <jcl/Error.h>
 
@@ -6,7 +6,7 @@
 
 #include <cstring>
 
-namespace jcl::launch {
+namespace jcl::system {
 
 PrivateFolder::PrivateFolder() {
     std::string path = std::filesystem::temp_directory_path() / "jcl-XXXXXX";
@@ -20,4 +20,4 @@ PrivateFolder::~PrivateFolder() {
     std::filesystem::remove_all(_path, ignored);
 }
 
-} // namespace jcl::launch
+} // namespace jcl::system

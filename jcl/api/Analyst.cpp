@@ -1,31 +1,31 @@
-#include <jcl/access/Analyst.h>
+#include <jcl/api/Analyst.h>
 
 #include <jcl/Error.h>
-#include <jcl/launch/Installation.h>
 #include <jcl/protocol/Seal.h>
 #include <jcl/system/CacheFile.h>
 #include <jcl/system/ChildProcess.h>
+#include <jcl/system/Installation.h>
 #include <transport/Ranks.h>
 
 #include <fmt/core.h>
 
-namespace jcl::access {
+namespace jcl::detail {
 
-Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder) {
+access::Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder) {
     constexpr std::chrono::seconds limit(10);
     const transport::Aside aside;
     try {
-        const std::string compiler = launch::installedProgram("jclc");
+        const std::string compiler = system::installedProgram("jclc");
         static const std::uint64_t version = protocol::checksumOf(system::readCached(compiler));
         const std::filesystem::path path = fmt::format("{}/summaries/{:016x}{:016x}{:016x}", cacheFolder, version,
                                                        protocol::checksumOf(text), protocol::checksumOf(options));
-        if (auto cached = decoded(system::readCached(path)))
+        if (auto cached = access::decoded(system::readCached(path)))
             return std::move(*cached);
-        std::optional<std::string> answer =
+        const std::optional<std::string> answer =
             system::ChildProcess({compiler, "--summarize", options}).converse(text, limit);
-        if (!answer) // it would take as long next time
-            answer = encoded({{}, {0, fmt::format("jclc takes more than {} s for its program", limit.count())}});
-        auto summary = decoded(*answer);
+        if (!answer) // not kept, since the machine may only have been busy
+            return {{}, {0, fmt::format("jclc takes more than {} s for its program", limit.count())}};
+        auto summary = access::decoded(*answer);
         if (!summary)
             return {{}, {0, "jclc has failed"}};
         system::saveCached(path, *answer);
@@ -35,4 +35,4 @@ Summary summaryOf(const std::string& text, const std::string& options, const std
     }
 }
 
-} // namespace jcl::access
+} // namespace jcl::detail

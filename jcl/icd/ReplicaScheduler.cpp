@@ -1,0 +1,91 @@
+#include <jcl/icd/ReplicaScheduler.h>
+
+#include <jcl/icd/Session.h>
+
+namespace jcl::icd {
+
+void ReplicaScheduler::defer(Chore /*kind*/, std::function<void()> chore) {
+    const std::lock_guard lock(_listing);
+    _chores.push_back(std::move(chore));
+}
+
+/// Always returns true.
+bool ReplicaScheduler::doChores() {
+    for (std::unique_lock lock(_listing); !_chores.empty(); lock.lock()) {
+        std::function<void()> chore = std::move(_chores.front());
+        _chores.pop_front();
+        lock.unlock();
+        std::exchange(chore, nullptr)();
+    }
+    return true;
+}
+
+/// A program may wait for a callback without calling the driver, and would then never hear of the event's end.
+void ReplicaScheduler::catchUp() {
+    const auto heard = [this] {
+        doChores();
+        std::vector<Ref<Event>> done; // released with the lock open
+        std::unique_lock lock(_listing);
+        const auto rest = std::ranges::stable_partition(_listenedTo, [](const auto& one) { return !one->hasEnded(); });
+        std::ranges::move(rest, std::back_inserter(done));
+        _listenedTo.erase(rest.begin(), rest.end());
+        const bool none = _listenedTo.empty();
+        lock.unlock();
+        return none || isIdle(); // what is left waits for a user event
+    };
+    if (!callsBack && !heard()) // the call that made a callback goes on afterwards
+        theReplica()->conferUntil(heard);
+}
+
+/// A replica's clock stands still between its rounds.
+void ReplicaScheduler::correct(Event::Times& times, const engine::Receipt& ended) {
+    times.queued = times.submitted = std::max(times.submitted, ended.submittedAt);
+}
+
+void ReplicaScheduler::submit(const Ref<Event>& event, std::span<Event* const> waitList) {
+    Scheduler::submit(event, waitList);
+    catchUp();
+}
+
+void ReplicaScheduler::listen(Event& event, cl_int status, Event::Callback callback, void* userData) {
+    Scheduler::listen(event, status, callback, userData);
+    std::unique_lock lock(_listing);
+    _listenedTo.emplace_back(&event);
+    lock.unlock();
+    catchUp();
+}
+
+bool ReplicaScheduler::set(Event& event, cl_int status) {
+    const Ref<Event> held(&event);
+    const std::lock_guard turn(_turn);
+    if (!Scheduler::set(event, status))
+        return false;
+    catchUp();
+    _userSet.notify_all();
+    return true;
+}
+
+void ReplicaScheduler::settle() {
+    if (!callsBack)
+        theReplica()->conferUntil([this] { return doChores() && isIdle(); });
+}
+
+cl_int ReplicaScheduler::statusOf(Event& event) {
+    theReplica()->conferUntil([&] { return doChores() && event.hasEnded(); }, 0);
+    return event.status();
+}
+
+/// While it waits only for another thread's user event, the ranks must not count rounds.
+cl_int ReplicaScheduler::await(Event& event) {
+    std::unique_lock turn(_turn);
+    while (theReplica()->conferUntil([&] { return doChores() && (event.hasEnded() || isIdle()); }) && !event.hasEnded())
+        _userSet.wait(turn);
+    turn.unlock();
+    return Scheduler::await(event);
+}
+
+void ReplicaScheduler::awaitShortcuts() {
+    theReplica()->conferUntil([this] { return doChores(); });
+}
+
+} // namespace jcl::icd

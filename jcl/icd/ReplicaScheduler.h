@@ -1,0 +1,32 @@
+#pragma once
+
+#include <jcl/icd/Scheduler.h>
+
+namespace jcl::icd {
+
+/// In a replicated program all must happen in one order, so what the scheduler's threads would do is done before the
+/// application's call returns, and every wait is a round of the ranks.
+class ReplicaScheduler final : public Scheduler {
+public:
+    void submit(const Ref<Event>& event, std::span<Event* const> waitList) override;
+    bool set(Event& event, cl_int status) override;
+    cl_int statusOf(Event& event) override;
+    cl_int await(Event& event) override;
+    void settle() override;
+    void listen(Event& event, cl_int status, Event::Callback callback, void* userData) override;
+
+private:
+    void defer(Chore kind, std::function<void()> chore) override;
+    void correct(Event::Times& times, const engine::Receipt& ended) override;
+    void awaitShortcuts() override;
+    bool doChores();
+    void catchUp();
+
+    std::recursive_mutex _turn; // of a thread that waits, or sets a user event; taken first
+    std::condition_variable_any _userSet;
+    std::mutex _listing; // taken last
+    std::deque<std::function<void()>> _chores;
+    std::vector<Ref<Event>> _listenedTo;
+};
+
+} // namespace jcl::icd

@@ -1,0 +1,41 @@
+#include <jcl/ranks/Output.h>
+
+#include <jcl/ranks/Council.h>
+#include <jcl/ranks/Process.h>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+namespace jcl::ranks {
+namespace {
+
+int usersErrors = STDERR_FILENO;
+int unseenErrors = -1;
+
+} // namespace
+
+void hideErrors(int users) {
+    usersErrors = users;
+    unseenErrors = memfd_create("errors", MFD_CLOEXEC);
+    dup2(unseenErrors, STDERR_FILENO);
+}
+
+void complain(std::string_view text) {
+    constexpr off_t most = 2000;
+    const off_t size = std::max<off_t>(lseek(unseenErrors, 0, SEEK_CUR), 0);
+    std::string all(std::min(size, most), '\0');
+    all.resize(std::max<ssize_t>(pread(unseenErrors, all.data(), all.size(), size - std::ssize(all)), 0));
+    all += text;
+    std::ignore = write(usersErrors, all.data(), all.size());
+}
+
+} // namespace jcl::ranks
+
+/// Drivers print for kernels in this way. The text goes to the first rank with the launch's completion.
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+JCL_INSTEAD ssize_t write(int file, const void* bytes, size_t size) {
+    if (file != STDOUT_FILENO || !jcl::ranks::isAside())
+        return JCL_REAL(write)(file, bytes, size);
+    jcl::ranks::Council::get().print({static_cast<const char*>(bytes), size});
+    return static_cast<ssize_t>(size);
+}

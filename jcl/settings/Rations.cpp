@@ -1,0 +1,29 @@
+#include <jcl/settings/Rations.h>
+
+#include <jcl/system/Cores.h>
+
+#include <algorithm>
+
+namespace jcl::settings {
+
+void ration(std::vector<protocol::DeviceInfo>& devices, const std::vector<std::size_t>& used,
+            const Settings& settings) {
+    std::uint64_t cores = settings.cores();
+    if (cores == 0) {
+        // A GPU's driver spins while it waits, and its transfers need a core at short notice.
+        const std::uint64_t gpus =
+            std::ranges::count(used, DeviceType::Gpu, [&](std::size_t place) { return devices[place].type; });
+        cores = system::allowedCores().size();
+        cores -= std::min(cores - 1, gpus == 0 ? 0 : gpus + (cores / 8));
+    }
+    const std::uint64_t memory = settings.memoryLimit() != 0 ? settings.memoryLimit() : UINT64_MAX;
+    for (const std::size_t place : used) {
+        protocol::DeviceInfo& device = devices[place];
+        if (device.type == DeviceType::Cpu)
+            device.computeUnits = std::min(device.computeUnits, cores);
+        device.memoryBytes = std::min(device.memoryBytes, memory);
+        device.maxAllocationBytes = std::min(device.maxAllocationBytes, memory);
+    }
+}
+
+} // namespace jcl::settings
