@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/plan/Outcome.h>
-#include <jcl/system/Cores.h>
+#include <jcl/system/Vigil.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -56,16 +56,11 @@ public:
     }
 
     /// Returns whether the stage was reached in time.
-    bool await(Stage stage, std::chrono::duration<double> limit = forever) {
-        if (limit.count() > 0 && system::spinUntil([&] { return reached(stage); }))
-            return true;
-        std::unique_lock lock(_mutex);
-        return _changed.wait_for(lock, std::min(limit, forever), [&] { return reached(stage); });
+    bool await(Stage stage, std::chrono::duration<double> limit = system::Vigil::forever) {
+        return system::Vigil::await(_mutex, _changed, [&] { return reached(stage); }, limit);
     }
 
 private:
-    static constexpr std::chrono::duration<double> forever{1e9}; // more would overflow the clock
-
     std::mutex _mutex;
     std::condition_variable _changed;
     Watcher _watcher;

@@ -2,6 +2,7 @@
 
 #include <jcl/system/Cores.h>
 #include <jcl/system/Memory.h>
+#include <jcl/system/Vigil.h>
 #include <transport/Context.h>
 
 #include <Poco/Environment.h>
@@ -182,6 +183,10 @@ void RemoteLink::take(protocol::Message message) {
         load->duty = within(load->duty, mostClients);
         const std::lock_guard listening(_listening);
         return _listener.loaded ? _listener.loaded(*load) : void();
+    }
+    if (reply != nullptr && reply->completions.empty()) {
+        _reactor.setSpin(system::spinTime());
+        return system::Vigil::rouse();
     }
     std::unique_lock lock(_mutex);
     const bool sound =

@@ -20,6 +20,10 @@ bool suitsRun(const ComputeQueue::Step& step) {
     return step.expectedSeconds < (step.independent ? shortSeconds : 10 * shortSeconds);
 }
 
+bool isLong(const ComputeQueue::Step* step) {
+    return step->expectedSeconds >= shortSeconds;
+}
+
 bool hasEnded(const ComputeQueue::Step& step) {
     cl_int status = CL_COMPLETE;
     if (!step.events.empty())
@@ -35,8 +39,11 @@ void follow(const cl::CommandQueue& queue, cl::Event& event) {
 
 } // namespace
 
-ComputeQueue::ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending)
+ComputeQueue::ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending,
+                           std::function<void()> announce)
     : _driver(driver), _report(std::move(report)), _sending(std::move(sending)) {
+    if (announce && driver.info.type != DeviceType::Cpu)
+        _herald.emplace(std::move(announce));
     const auto calling = driver.lock();
     _queue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
     _sideQueue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
@@ -226,8 +233,13 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
         seconds += step.expectedSeconds;
         batch.push_back(&step);
     }
+    // A run of short launches keeps all awake by itself, and behind waiting steps the device does not run dry.
+    const bool heralded = _herald && _waiting.empty() && std::ranges::any_of(batch, isLong);
+    const double left = _runningSeconds;
     _reporting = true;
     lock.unlock();
+    if (heralded)
+        _herald->expect(left);
     await(batch);
     _steps -= batch.size();
     std::vector<protocol::Completion> completions;
@@ -239,6 +251,8 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
     _handingOver = batch.back()->awaited;
     _running.erase(_running.begin(), std::next(_running.begin(), std::ssize(batch)));
     _runningSeconds = _running.empty() && !_pumping ? 0 : _runningSeconds - seconds;
+    if (_herald && _running.empty())
+        _herald->cancel();
     pump(lock);
     lock.unlock();
     _report(std::move(completions));

@@ -30,7 +30,7 @@ public:
                      [this](Completion completion) { ended({std::move(completion)}); }),
           _compute(
               _driver, [this](std::vector<Completion> all) { ended(std::move(all)); },
-              [this] { return _setup.conduit != nullptr && _setup.conduit->posting(); }) {}
+              [this] { return _setup.conduit != nullptr && _setup.conduit->posting(); }, _setup.announce) {}
 
     ~State() { silence(); }
 

@@ -26,6 +26,8 @@ public:
         std::size_t mostWindows = 1 << 20;
         std::size_t mostPrograms = 4096;
         bool inClient = false; ///< The client is this process although it has a conduit.
+        /// Called from any thread, perhaps often, while the last of the work is about to end.
+        std::function<void()> announce = {};
     };
 
     /// Throws DeviceError if the device cannot be opened.

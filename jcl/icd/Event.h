@@ -52,7 +52,7 @@ private:
     std::size_t _open = 1;  // and before it ends: its start, its tasks, and the ends of those that it follows
     std::size_t _tasks = 0; // that have not ended
     bool _logged = false;
-    bool _awaited = false;
+    std::atomic<bool> _awaited = false;
     cl_int _failure = CL_SUCCESS;
     Times _times;
     double _earliest = 0; // the last end among those that it follows

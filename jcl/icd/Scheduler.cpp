@@ -2,7 +2,7 @@
 
 #include <jcl/icd/ReplicaScheduler.h>
 #include <jcl/icd/Session.h>
-#include <jcl/system/Cores.h>
+#include <jcl/system/Vigil.h>
 
 namespace jcl::icd {
 
@@ -261,12 +261,10 @@ bool Scheduler::isIdle() {
 
 cl_int Scheduler::await(Event& event) {
     const auto ended = [&] { return event.hasEnded(); };
-    if (!ended())
-        theEngine().hurry();
-    if (!ended() && !system::spinUntil(ended)) {
-        Lock lock(_mutex);
+    if (!ended()) {
         event._awaited = true;
-        _ended.wait(lock, ended);
+        theEngine().hurry();
+        system::Vigil::await(_mutex, _ended, ended);
     }
     return event.status();
 }

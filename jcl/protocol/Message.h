@@ -105,7 +105,7 @@ struct Batch {
     }
 };
 
-/// Executor to client, in the order in which the instructions ended.
+/// Executor to client, in the order in which the instructions ended. With none, it says that some are about to.
 struct Completions {
     Epoch epoch; ///< The latest that the executor has seen.
     std::vector<Completion> completions;

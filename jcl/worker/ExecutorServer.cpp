@@ -51,13 +51,19 @@ public:
     Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int board)
         : _board(board), _context(transport::Context::stripesFor(system::allowedCores().size())),
           _control(_context, transport::Socket::Kind::Dealer), _lines(_context, settings),
-          _executor({device, computeUnits, settings.cacheFolder,
-                     [this](std::vector<protocol::Completion> completions) {
-                         if (_neighbours)
-                             _neighbours->ended(completions);
-                         _reporter.report(std::move(completions));
-                     },
-                     &_lines, [this] { return _printed.take(); }, settings.memoryLimit}) {
+          _executor({.device = device,
+                     .computeUnits = computeUnits,
+                     .cacheFolder = settings.cacheFolder,
+                     .report =
+                         [this](std::vector<protocol::Completion> completions) {
+                             if (_neighbours)
+                                 _neighbours->ended(completions);
+                             _reporter.report(std::move(completions));
+                         },
+                     .conduit = &_lines,
+                     .takePrinted = [this] { return _printed.take(); },
+                     .memoryLimit = settings.memoryLimit,
+                     .announce = [this] { announce(); }}) {
         _executor.warmUp();
         _port = _control.listen(settings.address.host, settings.ports, _key, Protection::Encrypted);
         _control.start([this](const transport::Message& message) { handle(message); },
@@ -98,6 +104,12 @@ private:
                             [this](const protocol::Load& load) { _control.send(protocol::encode(load)); });
         _greeted = true;
         _control.send(protocol::encode(stripes));
+    }
+
+    /// The client's next batch should find this side awake too.
+    void announce() {
+        _context.reactor().setSpin(system::spinTime());
+        _context.reactor().post([this] { _control.send(protocol::encode(protocol::Completions())); });
     }
 
     void run(protocol::Batch batch) {

@@ -2,6 +2,8 @@
 #include <jcl/executor/Devices.h>
 #include <jcl/executor/Executor.h>
 #include <jcl/executor/Gate.h>
+#include <jcl/executor/Herald.h>
+#include <jcl/system/Vigil.h>
 #include <tests/support/Mailbox.h>
 #include <tests/support/TempFolder.h>
 
@@ -26,6 +28,30 @@ TEST(Gates, LetOnlyTheSameLaneFollowWhatHasStarted) {
     EXPECT_EQ(next(), 0U);
     gate.ended({1});
     EXPECT_EQ(next(), 2U);
+}
+
+TEST(Heralds, RouseAThreadThatWaitsButNeitherEndItsWaitNorGoOnForEver) {
+    std::atomic<int> calls = 0;
+    Herald herald([&] {
+        ++calls;
+        system::Vigil::rouse();
+    });
+    std::mutex mutex;
+    std::condition_variable never;
+    const auto waitInVain = [&] {
+        EXPECT_FALSE(system::Vigil::await(mutex, never, [] { return false; }, std::chrono::milliseconds(60)));
+    };
+    herald.expect(1);
+    waitInVain();
+    EXPECT_EQ(calls, 0);
+    for (int i = 0; i < 1000 && calls == 0; ++i) { // on a busy machine it may oversleep
+        herald.expect(0.04);
+        waitInVain();
+    }
+    const int made = calls;
+    EXPECT_GT(made, 0);
+    waitInVain();
+    EXPECT_LE(calls, made + 1);
 }
 
 TEST(Cache, GivesBackAnEntryUnlessItIsAnothersOrDamaged) {
