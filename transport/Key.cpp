@@ -37,7 +37,8 @@ Key Key::generate() {
 Key Key::load(const std::string& path) {
     std::ifstream file(path);
     if (!file)
-        throw Error(fmt::format("cannot read the key file {}: {}", path, std::strerror(errno)));
+        throw Error(fmt::format("cannot read the key file {}: {}{}", path, std::strerror(errno),
+                                errno == EACCES ? "; `chown` must give it to the user who runs this program" : ""));
 
     std::string tag;
     std::string digits;

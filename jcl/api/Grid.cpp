@@ -2,11 +2,13 @@
 #include <jcl/api/DeviceList.h>
 #include <jcl/api/Failures.h>
 #include <jcl/api/JobCall.h>
+#include <jcl/api/Listing.h>
 #include <jcl/api/Reports.h>
 #include <jcl/engine/Engine.h>
 #include <jcl/engine/Engines.h>
 #include <jcl/engine/ExitGuard.h>
 #include <jcl/engine/Keeper.h>
+#include <jcl/executor/Devices.h>
 
 namespace jcl {
 
@@ -108,3 +110,7 @@ Report Grid::report() const {
 }
 
 } // namespace jcl
+
+bool jclListsVendors() {
+    return jcl::executor::isListing();
+}

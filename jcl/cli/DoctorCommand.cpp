@@ -74,8 +74,8 @@ private:
     static const char* adviceOn(engine::Absence::Cause cause) {
         switch (cause) {
         case engine::Absence::Cause::Key:
-            return "Compare the fingerprint that the worker prints as it starts, and copy one key to all with `scp "
-                   "-p`.";
+            return "Compare the fingerprint that the worker prints as it starts (`journalctl -u jcl-worker`). Copy one "
+                   "key to all with `scp -p`, and restart it.";
         case engine::Absence::Cause::Version:
             return "`jcl-worker --version` there and `jcl --version` here show which is behind.";
         case engine::Absence::Cause::Refusal:
@@ -83,8 +83,8 @@ private:
         case engine::Absence::Cause::Silence:
             break;
         }
-        return "Check the name, run `jcl-worker --listen 0.0.0.0` there, and open its port in the firewall. If it does "
-               "not start, run `jcl doctor` there.";
+        return "Check the name. There, run `systemctl status jcl-worker` or `jcl-worker --listen 0.0.0.0`, and open "
+               "its port in the firewall.";
     }
 
     /// It has no link if it cannot be opened.
@@ -95,11 +95,10 @@ private:
             admission = site.admit(index, 0);
             return site.open(std::move(*admission), device.info, id, 2);
         } catch (const Error& error) {
-            complain(
-                device.info.label() + ": " + error.what(),
-                admission
-                    ? "Open the whole range that the worker prints in its firewall, or choose another with --ports."
-                    : "See the worker's log, and run `jcl doctor` there.");
+            complain(device.info.label() + ": " + error.what(),
+                     admission ? "Open the whole range that the worker prints in its firewall, by default 7421-7920, "
+                                 "or choose another with --ports."
+                               : "See the worker's log, and run `jcl doctor` there.");
             return device;
         }
     }

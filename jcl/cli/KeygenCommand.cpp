@@ -25,11 +25,14 @@ void replace(const transport::Key& key, const std::string& path) {
 }
 
 std::string howToCopy(const std::string& path) {
-    return fmt::format("Every machine of the grid needs the same key. For each HOST:\n"
-                       "  ssh HOST mkdir -p .config/jcl\n"
-                       "  scp -p '{}' HOST:.config/jcl/key\n"
-                       "Whoever has the key can run code on the workers.",
-                       path);
+    return fmt::format(
+        "Every machine of the grid needs the same key. For each HOST:\n"
+        "  ssh HOST mkdir -p .config/jcl\n"
+        "  scp -p '{}' HOST:.config/jcl/key\n"
+        "If HOST runs the service jcl-worker, then there:\n"
+        "  sudo install -o jcl -m 600 .config/jcl/key /etc/jcl/key && sudo systemctl restart jcl-worker\n"
+        "Whoever has the key can run code on the workers.",
+        path);
 }
 
 int makeKey(const CommandLine& line) {

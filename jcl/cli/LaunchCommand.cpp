@@ -52,8 +52,8 @@ std::string wayOf(const CommandLine& line) {
         if (line.has(flag) && (way.empty() || way == "local"))
             throw UsageError(fmt::format("--{} needs --ssh, --slurm or --mpi", flag));
     }
-    if (line.has("replicated") && line.has("interface"))
-        throw UsageError("with --replicated MPI chooses the network, so --interface cannot go with it");
+    if (line.has("replicated") && (line.has("interface") || line.options().values().contains("ports")))
+        throw UsageError("with --replicated MPI chooses the network, so --interface and --ports cannot go with it");
     return way;
 }
 
@@ -104,7 +104,7 @@ int launchOnNodes(const CommandLine& line, const settings::Settings& settings, c
     invitation.addresses = launch::ownAddresses(line.has("interface") ? line.value("interface") : "");
     if (line.has("interface") && invitation.addresses.empty())
         throw Error(fmt::format("this machine has no IPv4 address on the interface '{}'", line.value("interface")));
-    for (const std::string name : {"cores", "memory", "encrypt"}) {
+    for (const std::string name : {"cores", "memory", "encrypt", "ports"}) {
         if (line.options().values().contains(name))
             invitation.flags.push_back(fmt::format("--{}={}", name, settings.text(name)));
     }
@@ -155,6 +155,7 @@ Command launchCommand() {
                       {"hostfile", "FILE", "Is passed on to mpirun"},
                       {"pass", "WORD", "Passes one more word on to ssh, srun or mpirun", true},
                       {"interface", "NAME", "The network of this machine's on which the workers should listen"},
+                      {"ports", "A-B", "The ports that the nodes' firewalls let through, if not all"},
                       {"remote-jcl", "PATH", "Where jcl is on the nodes, if not where it is here"}},
             .run = launchProgram,
             .wrapsProgram = true};

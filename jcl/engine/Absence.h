@@ -19,4 +19,7 @@ public:
 /// Tells the user that a grid starts without a worker or a device.
 void warnOfAbsence(const std::string& reason);
 
+/// Tells the user of a change among a running grid's devices.
+void tellOf(const std::string& device, const std::string& change);
+
 } // namespace jcl::engine

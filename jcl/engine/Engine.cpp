@@ -1,5 +1,6 @@
 #include <jcl/engine/Engine.h>
 
+#include <jcl/engine/Absence.h>
 #include <jcl/engine/Historian.h>
 #include <jcl/engine/Keeper.h>
 #include <jcl/engine/Tracer.h>
@@ -183,12 +184,21 @@ void Engine::ended(DeviceId device, std::vector<Completion> completions) {
 }
 
 void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
-    if (_planner.members()[device].gone)
+    const plan::Member& member = _planner.members()[device];
+    if (member.gone)
         return;
+    const bool told = !crashed && !member.dismissed && !_closed; // what a kernel has caused, its job's error tells
+    const bool left = !member.lost.empty();
     _dispatcher.advanceEpoch();
     record(MemberLost{device, reason, crashed}, true);
-    if (_keeper)
-        _keeper->lost(device);
+    if (!_keeper)
+        return;
+    const double patience = _planner.members().present().empty() ? _planner.patientUntil() - seconds() : 0;
+    if (told && _planner.recovers())
+        tellOf(member.info.label(),
+               fmt::format("{}: {}{}", left ? "has left" : "is lost", member.lost,
+                           patience > 0 ? fmt::format("; jobs wait {:.0f} s for another device", patience) : ""));
+    _keeper->lost(device, told && _planner.recovers());
 }
 
 BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling) {

@@ -30,7 +30,7 @@ void Keeper::start() {
         const std::lock_guard lock(_mutex);
         for (Post& post : _posts) {
             if (!post.caller.joinable() && post.site->devices().empty())
-                want(post);
+                want(post, true);
         }
     }
     for (protocol::DeviceId id; id.value < members.size(); ++id.value) {
@@ -50,15 +50,16 @@ void Keeper::stop() {
         post.caller = {};
 }
 
-void Keeper::lost(protocol::DeviceId device) {
+void Keeper::lost(protocol::DeviceId device, bool told) {
     const std::lock_guard lock(_mutex);
     for (Post& post : _posts) {
         if (std::erase_if(post.seats, [&](const auto& seat) { return seat.second == device; }) != 0)
-            want(post);
+            want(post, told);
     }
 }
 
-void Keeper::want(Post& post) {
+void Keeper::want(Post& post, bool missed) {
+    post.missed = post.missed || missed;
     post.wanting = true;
     if (!_stopped && !post.caller.joinable())
         post.caller = std::jthread([this, &post](const std::stop_token& stop) { keep(post, stop); });
@@ -134,6 +135,8 @@ void Keeper::seat(Post& post, std::size_t index) {
     {
         const std::lock_guard lock(_mutex);
         post.seats[index] = id;
+        if (std::exchange(post.missed, false))
+            tellOf(site.devices()[index].label(), "has joined");
     }
     _engine.join(connections, _onJoining);
 }
@@ -154,7 +157,7 @@ std::vector<protocol::DeviceId> Keeper::add(const std::string& worker) {
 
     lock.lock();
     Post& post = _posts.emplace_back(Post{&_connector._sites.emplace_back(std::move(site)), true});
-    want(post);
+    want(post, false);
     _wanted.wait(lock, [&] { return post.attempts > 0; });
     if (post.seats.empty()) { // so the worker is not called again, and may be added again
         const std::string failure = fmt::format("worker {}: {}", post.site->name(), post.failure);

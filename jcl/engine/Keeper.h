@@ -19,8 +19,8 @@ public:
     /// It calls the engine no more once this returns.
     void stop();
 
-    /// Does not block, or call the engine.
-    void lost(protocol::DeviceId device);
+    /// Does not block, or call the engine. If the user has been `told`, the worker's return is told too.
+    void lost(protocol::DeviceId device, bool told = true);
 
     /// Returns the ids of the worker's devices. Throws if it does not answer, or has none for the grid.
     std::vector<protocol::DeviceId> add(const std::string& worker);
@@ -31,12 +31,13 @@ private:
         bool added = false;                                   // it is given up if its first attempt seats nobody
         std::map<std::size_t, protocol::DeviceId> seats = {}; // of its devices that are not lost, by their index there
         bool wanting = false;
+        bool missed = false; // by the user
         std::size_t attempts = 0;
         std::string failure = {}; // of the last
         std::jthread caller = {};
     };
 
-    void want(Post& post);
+    void want(Post& post, bool missed);
     void keep(Post& post, const std::stop_token& stop);
     void fill(Post& post, const std::stop_token& stop);
     void seat(Post& post, std::size_t index);

@@ -53,6 +53,7 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
     return info;
 }
 
+thread_local bool listing = false;
 std::mutex driversMutex;
 std::optional<std::vector<std::string>> ownDrivers;
 
@@ -61,6 +62,8 @@ std::vector<cl::Platform> findPlatforms() {
     std::vector<cl::Platform> platforms;
     const std::lock_guard lock(driversMutex);
     if (!ownDrivers) {
+        listing = true;
+        const std::shared_ptr<void> done(nullptr, [](void*) { listing = false; });
         cl::Platform::get(&platforms);
         return platforms;
     }
@@ -129,6 +132,10 @@ void startDrivers(std::size_t device, std::uint64_t computeUnits) {
     std::ranges::set_difference(system::unnamedThreads(), before, std::back_inserter(started));
     if (quirks::sharesHostMemory(info) && computeUnits == started.size())
         system::spreadOverCores(started);
+}
+
+bool isListing() {
+    return listing;
 }
 
 protocol::Properties describeDevice(std::size_t index) {

@@ -11,6 +11,9 @@ namespace jcl::executor {
 /// does not answer.
 std::vector<protocol::DeviceInfo> listDevices();
 
+/// Whether this thread is in the ICD loader for that.
+bool isListing();
+
 /// The first listing, for a process of JCL's own that will use so many compute units of that device. Where PoCL has a
 /// thread for each of the cores, it pins them: woken beside the network's threads, two often share a core for 10 ms.
 void startDrivers(std::size_t device, std::uint64_t computeUnits);

@@ -1,7 +1,10 @@
 #include <jcl/icd/Device.h>
 
+#include <jcl/api/Listing.h>
 #include <jcl/icd/Platform.h>
 #include <jcl/icd/Session.h>
+
+#include <dlfcn.h>
 
 namespace jcl::icd {
 namespace {
@@ -10,6 +13,8 @@ void getDevices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_d
     checkPlatform(platform);
     require(devices != nullptr ? room > 0 : count != nullptr, CL_INVALID_VALUE);
     replyList<cl_device_id>({}, room, devices, count);
+    const auto listsVendors = reinterpret_cast<decltype(&jclListsVendors)>(dlsym(RTLD_DEFAULT, "jclListsVendors"));
+    require(listsVendors == nullptr || !listsVendors(), CL_DEVICE_NOT_FOUND);
     replyList(handlesOf(devicesOfType(type)), room, devices, count);
 }
 

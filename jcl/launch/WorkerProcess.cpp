@@ -3,6 +3,7 @@
 #include <jcl/Error.h>
 #include <jcl/system/Installation.h>
 
+#include <algorithm>
 #include <csignal>
 
 namespace jcl::launch {
@@ -11,6 +12,8 @@ namespace {
 std::vector<std::string> commandFor(const WorkerSetup& setup) {
     std::vector<std::string> command{system::installedProgram("jcl-worker"),
                                      "--listen=" + setup.host + ":" + std::to_string(setup.port)};
+    if (std::ranges::none_of(setup.arguments, [](const std::string& word) { return word.starts_with("--http"); }))
+        command.emplace_back("--http=off"); // the port in jcl.conf is that of the machine's own worker
     command.insert(command.end(), setup.arguments.begin(), setup.arguments.end());
     return command;
 }

@@ -29,6 +29,10 @@ double squaredDistance(const Point& first, const Point& second) {
     return sum;
 }
 
+bool areNear(const Point& first, const Point& second) {
+    return squaredDistance(first, second) < 0.01;
+}
+
 } // namespace
 
 Point pointOf(const Work& work) {
@@ -66,7 +70,12 @@ void Regression::add(const Point& point, double seconds, bool stale) {
     double shift = 0;
     if (familiar(point) && (stale || _samples.size() >= settled))
         shift = surprise * (stale ? 0.8 : 0.25);
+    // Surprises have a bias, since slow runs count little. Over a long series whose argument creeps, as a counter does,
+    // it would carry the samples elsewhere ever further off.
+    const auto isNear = [&](const Sample& other) { return areNear(other.point, point); };
+    bool creeps = !stale && std::ranges::any_of(_samples, isNear);
     if (const auto same = std::ranges::find(_samples, point, &Sample::point); same != _samples.end()) {
+        creeps = false;
         const double change = sample.cost - same->cost;
         const bool wasCold = same->runs == 1 && change < 0 && !stale; // a first run also loads code and touches pages
         shift = wasCold ? 0 : change * (stale ? 0.8 : step);
@@ -74,7 +83,7 @@ void Regression::add(const Point& point, double seconds, bool stale) {
         _samples.erase(same);
     }
     for (Sample& other : _samples)
-        other.cost += shift;
+        other.cost += creeps && !isNear(other) ? 0 : shift;
     makeRoom();
     _samples.push_back(std::move(sample));
     _line.reset();
@@ -86,7 +95,7 @@ void Regression::makeRoom() {
         return;
     for (auto sample = _samples.begin(); sample != _samples.end(); ++sample) {
         if (std::any_of(sample + 1, _samples.end(),
-                        [&](const Sample& later) { return squaredDistance(sample->point, later.point) < 0.01; })) {
+                        [&](const Sample& later) { return areNear(sample->point, later.point); })) {
             _samples.erase(sample);
             return;
         }

@@ -66,7 +66,7 @@ constexpr std::array rows{
     Setting{"trace", "FILE", "", true, false,
             "Where to write a timeline of every kernel and transfer, in the Chrome trace format that Perfetto opens"},
     Setting{"listen", "HOST:PORT", "127.0.0.1:7420", false, true,
-            "Where the worker listens; 0.0.0.0 is every interface, and port 0 any free port"},
+            "Where the worker listens; 0.0.0.0 is every interface, and port 0 any free one of the ports"},
     Setting{"ports", "A-B", "", false, true,
             "The ports of the worker's executors, if not the 500 after its own (with port 0, any)"},
     Setting{"http", "WHERE", "off", false, true,
@@ -76,6 +76,7 @@ constexpr std::array rows{
     Setting{"chunk", "MS", "0", false, true,
             "The milliseconds that one launch should take at most, so that a desktop stays responsive; 0 is any"},
     Setting{"clients", "N", "64", false, true, "The executors that the worker runs on each device at most"},
+    Setting{"log-clients", "STATE", "off", false, true, "'on' has the worker say on standard error who comes and goes"},
 };
 
 std::string xdgFolder(const std::string& variable, const std::string& inHome) {
@@ -124,6 +125,8 @@ std::span<const Setting> table() {
 Settings::Settings(const Options& flags, bool readsFile) {
     const auto take = [this](const std::string& name, const std::string& text, const std::string& origin) {
         const auto found = _values.find(name);
+        if (name.find_first_of(" \t") != std::string::npos)
+            throw SettingsError(fmt::format("the line '{}' in {} should have the form 'name = value'", name, origin));
         if (found == _values.end()) {
             std::vector<std::string_view> names;
             std::ranges::transform(rows, std::back_inserter(names), &Setting::name);

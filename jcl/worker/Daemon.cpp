@@ -5,6 +5,7 @@
 #include <jcl/protocol/Wire.h>
 #include <jcl/settings/DeviceFilter.h>
 #include <jcl/settings/Rations.h>
+#include <transport/Error.h>
 
 #include <fmt/core.h>
 
@@ -20,11 +21,15 @@ transport::Key keyFor(const std::string& path, const transport::Address& address
         if (!address.isLoopback())
             throw SettingsError(
                 fmt::format("a worker on the network needs the grid's key, and {0} is missing. Run `jcl "
-                            "keygen` on one machine, and copy its file to the others with `scp -p`",
+                            "keygen` on one machine, and copy its file here with `scp -p`",
                             path));
         std::ignore = transport::Key::generate().save(path);
     }
-    return transport::Key::load(path);
+    try {
+        return transport::Key::load(path);
+    } catch (const transport::Error& error) {
+        throw SettingsError(error.what());
+    }
 }
 
 /// Every setting is handed on, so that a later change to jcl.conf does not reach a running worker's executors.
@@ -46,8 +51,10 @@ Daemon::Daemon(const Options& flags)
     const auto clients = static_cast<std::size_t>(_given.number("clients", 1, 4096));
     const double longestChunk = 1e-3 * static_cast<double>(_given.number("chunk", 0, 3'600'000));
     _socket.limit(4096); // its requests are a few bytes
-    _settings.address.port = _socket.listen(_settings.address.host, {_settings.address.port, _settings.address.port},
-                                            _key, transport::Protection::Encrypted);
+    const std::uint16_t port = _settings.address.port;
+    _settings.address.port =
+        _socket.listen(_settings.address.host, port == 0 ? _settings.ports : transport::PortRange{port, port}, _key,
+                       transport::Protection::Encrypted);
 
     std::vector<protocol::DeviceInfo> all = executor::listDevices();
     const std::vector<std::size_t> chosen = filter.select(all);

@@ -3,12 +3,14 @@
 #include <jcl/executor/Devices.h>
 #include <jcl/executor/Executor.h>
 #include <jcl/protocol/Wire.h>
+#include <jcl/status/Formats.h>
 #include <jcl/system/Cores.h>
 #include <jcl/worker/Lines.h>
 #include <jcl/worker/Neighbours.h>
 #include <jcl/worker/Reporter.h>
 #include <transport/Context.h>
 
+#include <Poco/Logger.h>
 #include <fmt/format.h>
 
 #include <atomic>
@@ -49,7 +51,8 @@ private:
 class Server {
 public:
     Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int board)
-        : _board(board), _context(transport::Context::stripesFor(system::allowedCores().size())),
+        : _board(board), _logsClients(settings.logsClients),
+          _context(transport::Context::stripesFor(system::allowedCores().size())),
           _control(_context, transport::Socket::Kind::Dealer), _lines(_context, settings),
           _executor({.device = device,
                      .computeUnits = computeUnits,
@@ -67,9 +70,11 @@ public:
         _executor.warmUp();
         _port = _control.listen(settings.address.host, settings.ports, _key, Protection::Encrypted);
         _control.start([this](const transport::Message& message) { handle(message); },
-                       [](transport::Event event) {
-                           if (event == transport::Event::Lost)
-                               _exit(0);
+                       [this](transport::Event event) {
+                           if (event != transport::Event::Lost)
+                               return;
+                           log("has gone");
+                           _exit(0);
                        });
     }
 
@@ -102,8 +107,15 @@ private:
                          [this](Peer peer) { _control.send(protocol::encode(protocol::Parted{{peer}})); }});
         _neighbours.emplace(_board, hello.client, hello.peerStripes > 0, _context.reactor(),
                             [this](const protocol::Load& load) { _control.send(protocol::encode(load)); });
+        _client = status::printable(fmt::format("{:.200}, from {},", hello.client, client));
         _greeted = true;
+        log("has come");
         _control.send(protocol::encode(stripes));
+    }
+
+    void log(const char* event) const {
+        if (_logsClients && _greeted)
+            Poco::Logger::root().information(fmt::format("{} {}", _client, event));
     }
 
     /// The client's next batch should find this side awake too.
@@ -124,6 +136,8 @@ private:
 
     const transport::Key _key = transport::Key::generate();
     const int _board;
+    const bool _logsClients;
+    std::string _client; // for the log
     PrintCapture _printed;
     transport::Context _context;
     transport::Socket _control;

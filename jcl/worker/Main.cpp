@@ -1,10 +1,13 @@
+#include <jcl/Error.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/settings/Flags.h>
 #include <jcl/worker/Daemon.h>
 #include <jcl/worker/ExecutorServer.h>
 
 #include <Poco/ConsoleChannel.h>
+#include <Poco/Environment.h>
 #include <Poco/FormattingChannel.h>
+#include <Poco/Net/DatagramSocket.h>
 #include <Poco/PatternFormatter.h>
 #include <Poco/Util/HelpFormatter.h>
 #include <Poco/Util/OptionException.h>
@@ -26,6 +29,17 @@ void drain(Daemon& daemon, const sigset_t& signals) {
     daemon.leave();
     while (!daemon.idle() && std::chrono::steady_clock::now() < end && sigtimedwait(&signals, nullptr, &moment) < 0) {
     }
+}
+
+/// So that `systemctl start` fails if the worker does.
+void tellSystemd() {
+    constexpr std::string_view ready = "READY=1";
+    constexpr auto local = Poco::Net::SocketAddress::UNIX_LOCAL;
+    // The variable may be another service's, in which this worker runs.
+    if (Poco::Environment::get("SYSTEMD_EXEC_PID", "") == std::to_string(getpid()) &&
+        Poco::Environment::has("NOTIFY_SOCKET"))
+        Poco::Net::DatagramSocket(local).sendTo(ready.data(), ready.size(),
+                                                {local, Poco::Environment::get("NOTIFY_SOCKET")});
 }
 
 class WorkerApplication final : public Poco::Util::ServerApplication {
@@ -59,6 +73,8 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
         if (!operands.empty())
             throw Poco::InvalidArgumentException(operands.front());
         launch::useVendorsOnly();
+        Poco::Logger::root().setChannel(new Poco::FormattingChannel(
+            new Poco::PatternFormatter("%Y-%m-%dT%H:%M:%SZ jcl-worker: %t"), new Poco::ConsoleChannel));
         if (!_executor.empty()) {
             prctl(PR_SET_NAME, "jcl-executor");
             serveOneClient(WorkerSettings(settings::Settings::withoutFile(_flags)), std::stoul(_executor),
@@ -76,16 +92,15 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
         for (const int signal : {SIGINT, SIGQUIT, SIGTERM})
             sigaddset(&requests, signal);
         sigprocmask(SIG_BLOCK, &requests, nullptr);
-        Poco::Logger::root().setChannel(new Poco::FormattingChannel(
-            new Poco::PatternFormatter("%Y-%m-%dT%H:%M:%SZ jcl-worker: %t"), new Poco::ConsoleChannel));
         try {
             Daemon daemon(_flags);
             std::cout << daemon.summary() << std::flush;
+            tellSystemd();
             if (int signal = 0; sigwait(&requests, &signal) == 0 && signal == SIGTERM)
                 drain(daemon, requests);
         } catch (const std::exception& error) {
             std::cerr << "jcl-worker: " << error.what() << '\n';
-            return EXIT_FAILURE;
+            return dynamic_cast<const SettingsError*>(&error) != nullptr ? int{EXIT_CONFIG} : EXIT_FAILURE;
         }
         return EXIT_OK;
     }

@@ -52,6 +52,6 @@ WorkerSettings::WorkerSettings(const settings::Settings& settings)
     : address(addressOf(settings, "listen", settings.text("listen"), protocol::defaultPort)),
       ports(portsOf(settings, address.port)), encryption(settings.encryption()), cacheFolder(settings.cacheFolder()),
       nice(static_cast<int>(settings.number("nice", 0, 19))), memoryLimit(settings.memoryLimit()),
-      http(httpOf(settings)) {}
+      logsClients(settings.isOn("log-clients")), http(httpOf(settings)) {}
 
 } // namespace jcl::worker

@@ -17,6 +17,7 @@ struct WorkerSettings {
     std::string cacheFolder;
     int nice;
     std::uint64_t memoryLimit;
+    bool logsClients;
     std::optional<transport::Address> http; ///< Numeric.
 };
 

@@ -37,6 +37,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/samples DESTINATION ${own_data} COMPONEN
 set(system COMPONENT system EXCLUDE_FROM_ALL)
 install(FILES ${shared}/package/jcl.icd DESTINATION /etc/OpenCL/vendors ${system})
 install(FILES ${shared}/jcl.conf DESTINATION /etc/xdg/jcl ${system})
+install(FILES ${shared}/package/service.conf DESTINATION /etc/jcl RENAME jcl.conf ${system})
 install(FILES ${shared}/package/jcl-worker.service DESTINATION /lib/systemd/system ${system})
 
 file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/jcl/*.h)

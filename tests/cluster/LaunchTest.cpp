@@ -76,9 +76,9 @@ TEST_F(Launch, OverSsh) {
         flags.insert(flags.end(), options.begin(), options.end());
         return flags;
     };
-    CommandResult result = launch(with({"--ssh", twoHosts}), saxpy);
+    CommandResult result = launch(with({"--ssh", twoHosts, "--ports=7500-7599"}), saxpy);
     EXPECT_EQ(result.status, 0) << result.err;
-    EXPECT_THAT(result.out, ContainsRegex(R"(\(10.74.20.2:.*\(10.74.20.3:.*are right)"));
+    EXPECT_THAT(result.out, ContainsRegex(R"(\(10.74.20.2:7500.*\(10.74.20.3:7500.*are right)"));
     expectAllGone();
 
     result = launch(with({"--ssh", "10.74.20.1," + twoHosts}), saxpy); // the first has no sshd
@@ -90,6 +90,11 @@ TEST_F(Launch, OverSsh) {
                                            Not(HasSubstr("hello\n"))));
     EXPECT_EQ(launch(with({"--ssh", "10.74.20.1,10.74.20.2", "--require", "all"}), saxpy).status, 1);
     expectCleanEndAfter(SIGINT, with({"--ssh", twoHosts}));
+}
+
+TEST_F(Launch, LeavesThePageToTheMachinesOwnWorker) {
+    environment["JCL_HTTP"] = "on";
+    EXPECT_EQ(launch({"--local=2"}, {"true"}).status, 0);
 }
 
 TEST_F(Launch, UnderMpi) {

@@ -87,6 +87,13 @@ std::string binary(const std::string& name) {
     return JCL_BIN_DIR "/" + name;
 }
 
+TEST(Installed, TheJobApiDoesNotWakeIt) {
+    const CommandResult result =
+        besidePocl({binary("jcl"), "devices"}, {{"JCL_WORKERS", "local"}, {"JCL_PRESENT_AS", "fpga"}});
+    EXPECT_THAT(result.out, HasSubstr("local"));
+    EXPECT_EQ(result.err, "") << "only the driver reads that setting";
+}
+
 TEST(Launched, OneContextSpansVendors) {
     const Vendors both(true, true);
     const CommandResult result = runCommand({"env", "-u", "JCL_HIDDEN_OCL_ICD_VENDORS", "-u", "OCL_ICD_FILENAMES",

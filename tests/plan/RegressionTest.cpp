@@ -76,6 +76,18 @@ TEST(Regression, KeepsARareSizeAmongManyRunsOfAnother) {
     EXPECT_NEAR(runs.seconds(pointAt(10)), 0.5, 0.05);
 }
 
+TEST(Regression, DoesNotDriftOverALongNoisySeries) {
+    for (const unsigned seed : jcl::test::seeds(3)) {
+        std::mt19937 random(seed);
+        std::exponential_distribution delay(2.0);
+        Regression runs;
+        for (int round = 1; round < 5000; ++round)
+            runs.add(pointAt(1e6, round), 0.01 * (1 + delay(random)), false);
+        for (const double round : {1, 70, 5000})
+            EXPECT_NEAR(std::log(runs.seconds(pointAt(1e6, round)) / 0.013), 0, std::log(4)) << round;
+    }
+}
+
 TEST(Regression, TakesTheMagnitudeOfEveryKindOfScalar) {
     auto signature = std::make_shared<Signature>();
     auto call = std::make_shared<KernelCall>(

@@ -52,6 +52,8 @@ TEST_F(Configuration, NamesWhatIsWrongAndWhereItCameFrom) {
     EXPECT_ERROR((void)Settings(Options().set("encrypt", "no")).encryption(), SettingsError, "--encrypt");
     const std::string path = folder.write("jcl/jcl.conf", "wokers = a\n");
     EXPECT_ERROR(Settings(), SettingsError, "'wokers' from " + path);
+    folder.write("jcl/jcl.conf", "workers node1\n");
+    EXPECT_ERROR(Settings(), SettingsError, "should have the form 'name = value'");
 }
 
 TEST_F(Configuration, TheShippedFileHoldsEverySettingAtItsDefault) {

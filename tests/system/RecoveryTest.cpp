@@ -80,6 +80,7 @@ TEST_F(Recovering, DataThatOnlyAKilledOrFrozenWorkerHeldIsMadeAgain) {
         const Buffer<std::uint32_t> data(after(0));
         advance(grid, data, 5);
         const std::vector<int> executors = executorsOf(doomed);
+        testing::internal::CaptureStderr();
         for (const int process : executors)
             kill(process, SIGSTOP);
         grid.submit(job("advance", data)); // is lost with the worker, even if a checkpoint has just been taken
@@ -90,6 +91,7 @@ TEST_F(Recovering, DataThatOnlyAKilledOrFrozenWorkerHeldIsMadeAgain) {
         const Report report =
             grid.submit(Reduction(program, "count").range(size).args(in(data, slice()), reduce(sum, Operator::Sum)))
                 .get();
+        EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr(doomed.address() + ") is lost: "));
         for (const int process : signal == SIGSTOP ? executors : std::vector<int>())
             kill(process, SIGCONT); // it must not be heard any more
         advance(grid, data, 2);

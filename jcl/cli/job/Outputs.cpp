@@ -1,5 +1,6 @@
 #include <jcl/cli/job/Outputs.h>
 
+#include <jcl/Error.h>
 #include <jcl/cli/SignalTrap.h>
 #include <jcl/cli/data/DataFile.h>
 
@@ -10,6 +11,14 @@
 #include <filesystem>
 
 namespace jcl::cli {
+
+static std::string targetOf(const std::string& path, const std::string& buffer) {
+    try {
+        return data::PendingFile(path).target();
+    } catch (const FileError& error) {
+        throw FileError(fmt::format("{}; --save {}=FILE chooses another place", error.what(), buffer));
+    }
+}
 
 Outputs::Outputs(Workspace& workspace, std::size_t mostRounds) {
     for (const auto& [name, named] : workspace.buffers()) {
@@ -55,7 +64,7 @@ void Outputs::tryPaths(std::size_t mostRounds) const {
         for (const std::string& path : paths) {
             trap.check();
             place.attempt([&] { data::checkFormat(path, output.named->layout); });
-            const std::string target = place.attempt([&] { return data::PendingFile(path).target(); });
+            const std::string target = place.attempt([&] { return targetOf(path, output.named->name); });
             const Output* other = savers.emplace(target, &output).first->second;
             if (other != &output)
                 place.fail(fmt::format("the buffer \"{}\" is also saved to {}", other->named->name, path));
