@@ -100,7 +100,7 @@ void RemoteLink::post(std::function<void(RemoteLink&)> task) {
 void RemoteLink::send(protocol::Batch batch) {
     const std::lock_guard lock(_mutex);
     _epoch = batch.epoch;
-    _reactor.setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
+    _reactor.setSpin(batch.isBrief() ? system::spinTime(2) : std::chrono::microseconds()); // the application polls too
     protocol::Batch part{batch.epoch, {}, {}};
     std::size_t bytes = 0;
     for (protocol::Instruction& instruction : batch.instructions) {
@@ -185,7 +185,7 @@ void RemoteLink::take(protocol::Message message) {
         return _listener.loaded ? _listener.loaded(*load) : void();
     }
     if (reply != nullptr && reply->completions.empty()) {
-        _reactor.setSpin(system::spinTime());
+        _reactor.setSpin(system::spinTime(2));
         return system::Vigil::rouse();
     }
     std::unique_lock lock(_mutex);

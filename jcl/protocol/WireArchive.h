@@ -35,12 +35,13 @@ private:
         } else if constexpr (std::is_unsigned_v<T>) {
             std::uint64_t rest = value; // seven bits a byte, low ones first
             for (; rest >= 0x80; rest >>= 7)
-                _bytes.push_back(static_cast<std::byte>(rest | 0x80));
-            _bytes.push_back(static_cast<std::byte>(rest));
+                putByte(static_cast<std::byte>(rest | 0x80));
+            putByte(static_cast<std::byte>(rest));
         } else {
             boost::serialization::serialize_adl(*this, const_cast<T&>(value), 0);
         }
     }
+    void putByte(const std::byte& byte) { _bytes.push_back(byte); } // that of a temporary is not inlined
     void put(const std::string& text) {
         put(text.size());
         const auto bytes = std::as_bytes(std::span(text));

@@ -26,8 +26,9 @@ void spreadOverCores(const std::vector<int>& threads);
 /// The variables that limit PoCL's threads: before version 4, and since.
 inline constexpr std::array poclThreadVariables{"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"};
 
-/// How long a thread that expects news should poll before it sleeps: the longer, the more cores there are.
-std::chrono::microseconds spinTime();
+/// How long a thread that expects news should poll before it sleeps: the longer, the more cores there are. Not
+/// at all if so many `pollers` would leave no core to those that bring the news.
+std::chrono::microseconds spinTime(std::size_t pollers = 1);
 
 /// The threads that it takes to copy memory at full speed.
 std::size_t copyThreads();

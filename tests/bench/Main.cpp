@@ -80,7 +80,7 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
           haloBenchmarks,     mpiBenchmarks,        residentBenchmarks,   streamingBenchmarks, broadcastBenchmarks,
           kMeansBenchmarks,   sumBenchmarks,        policyBenchmarks,     withCpuBenchmarks,   driverBenchmarks,
           recoveryBenchmarks, crowdBenchmarks,      predictionBenchmarks, placementBenchmarks, virtualBenchmarks,
-          compiledBenchmarks, replicatedBenchmarks, scaleBenchmarks})
+          outsideBenchmarks,  compiledBenchmarks,   replicatedBenchmarks, scaleBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;
@@ -104,15 +104,18 @@ void printHardware() {
     fmt::print("\n");
 }
 
-/// Returns whether the benchmark succeeded.
-bool runApart(const Benchmark& benchmark, std::vector<std::string> flags) {
+/// Returns whether the benchmark succeeded. Adds the rows that miss their targets to `missed`.
+bool runApart(const Benchmark& benchmark, std::vector<std::string> flags, std::string& missed) {
     fmt::print("{}: {}\n", benchmark.name, benchmark.summary);
     flags.insert(flags.end(), {"--here", benchmark.name});
     int status = 0;
     const double seconds = cli::secondsOf([&] {
         Subprocess process(flags);
-        while (const auto line = process.nextLine())
+        while (const auto line = process.nextLine()) {
             fmt::print("{}\n", *line);
+            if (line->ends_with(Table::missed))
+                missed += fmt::format("{}:\n{}\n", benchmark.name, *line);
+        }
         status = process.wait();
     });
     if (status == 0)
@@ -166,9 +169,12 @@ int run(const std::vector<std::string>& arguments) {
     } else {
         printHardware();
         Table::printHeader();
+        std::string missed;
         for (const Benchmark& benchmark : chosen)
-            if (!runApart(benchmark, line.flags))
+            if (!runApart(benchmark, line.flags, missed))
                 failed += ' ' + benchmark.name;
+        if (!missed.empty() && chosen.size() > 1)
+            fmt::print("\nThe targets that are missed:\n{}", missed);
     }
     if (!failed.empty())
         throw std::runtime_error("failed:" + failed);

@@ -1,16 +1,17 @@
 #!/usr/bin/python3
-"""Measures what the virtual device on one local worker costs outside programs, by the figures that they report.
+"""For jcl-benchmarks: outside programs natively, and on the virtual device through one local worker.
 
+Prints a line for each: the rates that it reports natively, with single-device=on and with =named, and then its name.
 OCL_ICD_VENDORS should name one driver, so that both sides use the same device.
 """
 
 import argparse
 import os
 import re
+import shutil
 import statistics
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 from compare import launched
@@ -28,13 +29,12 @@ def programs(large):
 
 
 def measure(command, pattern, environment):
-    """The mean of its figures, and its seconds."""
-    start = time.perf_counter()
+    """The mean of its figures."""
     result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900, check=False)
     figures = re.findall(pattern, result.stdout, re.MULTILINE)
     if result.returncode != 0 or not figures:
         sys.exit(f"{command} failed:\n{result.stdout}{result.stderr}")
-    return statistics.geometric_mean(map(float, figures)), time.perf_counter() - start
+    return statistics.geometric_mean(map(float, figures))
 
 
 def main():
@@ -42,25 +42,16 @@ def main():
     parser.add_argument("jcl", help="the path of the jcl command")
     parser.add_argument("--large", action="store_true", help="sizes for a large GPU")
     parser.add_argument("--only", default="", help="only the programs whose names match this expression")
-    parser.add_argument("--rounds", type=int, default=3, help="of a native run and one on each form of the device")
+    parser.add_argument("--rounds", type=int, default=1, help="of a native run and one on each form of the device")
     flags = parser.parse_args()
 
-    costs = {"on": [], "named": []}
     with launched(flags.jcl, 1, []) as virtual:
-        sides = {"native": os.environ} | {form: virtual | {"JCL_SINGLE_DEVICE": form} for form in costs}
+        sides = {"native": os.environ} | {form: virtual | {"JCL_SINGLE_DEVICE": form} for form in ("on", "named")}
         for name, command, pattern in programs(flags.large):
-            if not re.search(flags.only, name):
+            if not re.search(flags.only, name) or not shutil.which(command[0]):
                 continue
             rounds = [{side: measure(command, pattern, sides[side]) for side in sides} for _ in range(flags.rounds)]
-            rates = {side: statistics.median(runs[side][0] for runs in rounds) for side in sides}
-            seconds = {side: min(runs[side][1] for runs in rounds) for side in sides}  # the first run also compiles
-            line = f"{name:24} {rates['native']:9.4g} in {seconds['native']:.1f} s"
-            for form, listed in costs.items():
-                listed.append(rates["native"] / rates[form] - 1)
-                line += f"; {form} {listed[-1]:+7.1%} in {seconds[form]:.1f} s"
-            print(line, flush=True)
-    for form, listed in costs.items():
-        print(f"single-device={form} costs {statistics.mean(listed):+.1%} on average; the target is at most 3%")
+            print(*(statistics.median(runs[side] for runs in rounds) for side in sides), name, flush=True)
 
 
 if __name__ == "__main__":

@@ -62,6 +62,7 @@ std::vector<Benchmark> crowdBenchmarks();
 std::vector<Benchmark> predictionBenchmarks();
 std::vector<Benchmark> placementBenchmarks();
 std::vector<Benchmark> virtualBenchmarks();
+std::vector<Benchmark> outsideBenchmarks();
 std::vector<Benchmark> compiledBenchmarks();
 std::vector<Benchmark> replicatedBenchmarks();
 std::vector<Benchmark> scaleBenchmarks();

@@ -34,7 +34,7 @@ void Table::add(const Row& row) const {
         const double value = onRatio ? row.figure / row.baseline.value() : row.figure;
         target = fmt::format("{}{} {:g}", onRatio ? "ratio " : "", isLeast ? ">=" : "<=", bound);
         if (_judged)
-            verdict = (isLeast ? value >= bound : value <= bound) ? "met" : "MISSED";
+            verdict = (isLeast ? value >= bound : value <= bound) ? "met" : missed;
     }
     printCells(row.name, digits(row.figure), row.baseline ? digits(*row.baseline) : "", row.unit,
                row.baseline ? digits(row.figure / *row.baseline) : "", target, verdict);

@@ -34,6 +34,8 @@ struct Row {
 /// The table of results, on standard output. Its columns are fixed, so that several processes can add to it in turn.
 class Table {
 public:
+    static constexpr const char* missed = "MISSED"; ///< The last word of such a row.
+
     /// Unless `judged`, rows show their targets but no verdict.
     explicit Table(bool judged) : _judged(judged) {}
 
