@@ -142,8 +142,10 @@ std::optional<int> ChildProcess::status() {
 void ChildProcess::stop(int signal) {
     if (_status)
         return;
-    kill(_pid, signal);
-    kill(_pid, SIGCONT);
+    if (signal != 0) {
+        kill(_pid, signal);
+        kill(_pid, SIGCONT);
+    }
     int status = 0;
     while (waitpid(_pid, &status, 0) < 0 && errno == EINTR) {
     }

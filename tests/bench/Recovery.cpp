@@ -36,7 +36,8 @@ void recoveryCost(const Context& context, double seconds, const IterationsOn& it
             return std::size_t{4};
         bare.run(trial);
         guarded.run(trial);
-        return static_cast<std::size_t>(wanted / bare.run(trial) * trial) + 1;
+        return static_cast<std::size_t>(wanted / cli::secondsOf([&] { bare.run(trial); }) * trial) +
+               1; // with its checks
     };
     const std::size_t half = countFor(seconds / 2);
 
