@@ -34,7 +34,7 @@ struct Context {
     }
 };
 
-/// Runs in a process of its own, in under 30 s, and adds rows to the table. Throws on a wrong result, never for speed.
+/// Runs in a process of its own, and adds rows to the table. Throws on a wrong result, never for speed.
 struct Benchmark {
     std::string name; ///< "family-case".
     std::string summary;

@@ -4,7 +4,7 @@
 
 namespace jcl::benchmarks {
 
-/// Four times what a benchmark should need. One that takes longer has hung, and is ended.
+/// A benchmark that takes longer has hung, and is ended.
 constexpr unsigned lifeSeconds = 120;
 
 /// A program that the benchmark starts. It lives no longer than this object.
