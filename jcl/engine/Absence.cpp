@@ -1,15 +1,11 @@
 #include <jcl/engine/Absence.h>
 
-#include <fmt/core.h>
+#include <jcl/system/Remark.h>
 
 namespace jcl::engine {
 
 void warnOfAbsence(const std::string& reason) {
-    fmt::print(stderr, "jcl: warning: {}; going on without it\n", reason);
-}
-
-void tellOf(const std::string& device, const std::string& change) {
-    fmt::print(stderr, "jcl: {} {}\n", device, change);
+    system::remark("warning: " + reason + "; going on without it");
 }
 
 } // namespace jcl::engine

@@ -16,10 +16,7 @@ public:
     Cause cause;
 };
 
-/// Tells the user that a grid starts without a worker or a device.
+/// Tells the user that a grid does without a worker, a device or a file.
 void warnOfAbsence(const std::string& reason);
-
-/// Tells the user of a change among a running grid's devices.
-void tellOf(const std::string& device, const std::string& change);
 
 } // namespace jcl::engine

@@ -1,9 +1,9 @@
 #include <jcl/engine/Engine.h>
 
-#include <jcl/engine/Absence.h>
 #include <jcl/engine/Historian.h>
 #include <jcl/engine/Keeper.h>
 #include <jcl/engine/Tracer.h>
+#include <jcl/system/Remark.h>
 
 #include <utility>
 
@@ -133,9 +133,10 @@ void Engine::explain(const plan::Outcome& outcome) const {
     const plan::Placement& placement = outcome.placement;
     if (!placement.call || outcome.failure || !outcome.shares.empty())
         return;
-    fmt::print(stderr, "jcl: {}\n  it ran for {:.3f} ms\n",
-               placement.explain([this](DeviceId device) { return _planner.members()[device].info.label(); }),
-               1e3 * outcome.tallies.at(placement.device.value).busySeconds);
+    system::remark(fmt::format("{}\n  it ran for {:.3f} ms", placement.explain([this](DeviceId device) {
+        return _planner.members()[device].info.label();
+    }),
+                               1e3 * outcome.tallies.at(placement.device.value).busySeconds));
 }
 
 void Engine::dispatch(bool urgent) {
@@ -195,9 +196,9 @@ void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
         return;
     const double patience = _planner.members().present().empty() ? _planner.patientUntil() - seconds() : 0;
     if (told && _planner.recovers())
-        tellOf(member.info.label(),
-               fmt::format("{}: {}{}", left ? "has left" : "is lost", member.lost,
-                           patience > 0 ? fmt::format("; jobs wait {:.0f} s for another device", patience) : ""));
+        system::remark(
+            fmt::format("{} {}: {}{}", member.info.label(), left ? "has left" : "is lost", member.lost,
+                        patience > 0 ? fmt::format("; jobs wait {:.0f} s for another device", patience) : ""));
     _keeper->lost(device, told && _planner.recovers());
 }
 

@@ -1,5 +1,6 @@
 #include <jcl/engine/HistoryFiles.h>
 
+#include <jcl/engine/Absence.h>
 #include <jcl/plan/Regression.h>
 #include <jcl/protocol/Bytes.h>
 #include <jcl/protocol/Seal.h>
@@ -77,7 +78,7 @@ std::vector<HistoryFiles::Record> HistoryFiles::read(protocol::ProgramId program
         std::erase_if(records, [&](const Record& record) { return record.savedAt + keptSeconds < now; });
         return records;
     } catch (const protocol::WireError&) {
-        fmt::print(stderr, "jcl: warning: the history in {} is damaged; going on without it\n", path.string());
+        warnOfAbsence("the history in " + path.string() + " is damaged");
         std::filesystem::remove(path, absent);
         return {};
     }

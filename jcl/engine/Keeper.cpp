@@ -2,6 +2,7 @@
 
 #include <jcl/settings/DeviceFilter.h>
 #include <jcl/system/Cores.h>
+#include <jcl/system/Remark.h>
 
 #include <fmt/core.h>
 
@@ -136,7 +137,7 @@ void Keeper::seat(Post& post, std::size_t index) {
         const std::lock_guard lock(_mutex);
         post.seats[index] = id;
         if (std::exchange(post.missed, false))
-            tellOf(site.devices()[index].label(), "has joined");
+            system::remark(site.devices()[index].label() + " has joined");
     }
     _engine.join(connections, _onJoining);
 }

@@ -48,6 +48,7 @@ void ReplicaScheduler::submit(const Ref<Event>& event, std::span<Event* const> w
 }
 
 void ReplicaScheduler::listen(Event& event, cl_int status, Event::Callback callback, void* userData) {
+    const Ref<Event> held(&event); // the callback may release it on another thread
     Scheduler::listen(event, status, callback, userData);
     std::unique_lock lock(_listing);
     _listenedTo.emplace_back(&event);

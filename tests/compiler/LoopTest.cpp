@@ -78,15 +78,16 @@ TEST_F(CLoops, HaveTheDependenciesThatGccLists) {
     folder.write("own.h", "#define ANSWER 0\n");
     const std::string source = folder.write("a.c", "#include \"own.h\"\nint main(void) { return ANSWER; }\n");
     const auto listed = [&](const std::string& compiler, std::vector<std::string> words) {
-        const std::string file = folder.write("objects/b.d", "");
-        words.insert(words.begin(), {compiler, "-fopenmp", "--param", "max-unroll-times=2", source});
+        const std::string file = folder.write("objects/a.d", "");
+        words.insert(words.begin(), {"env", "--chdir", folder.path() / "objects", compiler, "-fopenmp", "--param",
+                                     "max-unroll-times=2", source});
         const CommandResult result = runCommand(words);
         EXPECT_EQ(result.status, 0) << result.err;
         return result.out + readFile(file);
     };
-    const std::string object = folder.path() / "objects/b.o";
+    const std::string object = folder.path() / "objects/a.o";
     for (const auto& words : std::vector<std::vector<std::string>>{
-             {"-MMD", "-c", "-o", object}, {"-MD", "-MTother", "-c", "-o" + object}, {"-MM"}, {"-E"}}) {
+             {"-MMD", "-c", "-o", object}, {"-MD", "-MTother", "-c", "-o" + object}, {"-MMD", "-c"}, {"-MM"}, {"-E"}}) {
         EXPECT_THAT(listed(jclc, words), testing::AllOf(HasSubstr("own.h"), listed("gcc", words))) << words[0];
     }
 }

@@ -146,6 +146,8 @@ TEST_F(Recovering, TheOnlyWorkerIsAwaitedButNotForEver) {
     const Grid hasty = Grid::open(cluster.options().set("patience", "1"));
     const Buffer<std::uint32_t> data(after(0));
     advance(grid, data, 2);
+    for (const int executor : executorsOf(first)) // they outlive their worker by a moment
+        kill(executor, SIGSTOP);
     kill(first.pid(), SIGKILL);
     const Future waiting = grid.submit(job("advance", data));
     EXPECT_ERROR(hasty.submit(job("advance", Buffer<std::uint32_t>(1))).get(), ConnectionError, first.address());

@@ -36,7 +36,7 @@ Node readRoot(const std::string& path) {
     const Node* version = root.find("version");
     if (version && version->kind() != Node::Kind::Number)
         version->fail("expected the number 1");
-    if (version && version->expression() != "1" && version->expression() != "1.0")
+    if (version && !version->isNumber(1))
         version->fail(fmt::format("this jcl reads job files of version 1, not {}", version->expression()));
     root.allowOnly(
         {"version", "description", "parameters", "program", "buffers", "setup", "steps", "finish", "repeat", "until"});

@@ -45,6 +45,11 @@ public:
     /// A number's digits, or a string.
     [[nodiscard]] const std::string& expression() const;
 
+    /// Whether it is that JSON number, however it is written.
+    [[nodiscard]] bool isNumber(double value) const {
+        return kind() == Kind::Number && std::stold(expression()) == value;
+    }
+
     [[nodiscard]] const std::vector<Node>& items() const;
 
     /// An object's values, in the file's order.

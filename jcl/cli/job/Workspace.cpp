@@ -48,7 +48,7 @@ void readShape(const Node& node, Workspace& workspace, bool loaded, data::Expect
     constexpr std::size_t mostDimensions = 32;
     data::Shape shape;
     for (const Node& size : node.kind() == Node::Kind::List ? std::span(node.items()) : std::span(&node, 1)) {
-        const bool isFree = size.kind() == Node::Kind::Number && size.expression() == "-1";
+        const bool isFree = size.isNumber(-1);
         if (isFree && (!loaded || expected.freeAxis))
             size.fail("-1 may stand for one size, in a buffer that is loaded");
         if (isFree)

@@ -46,20 +46,22 @@ struct CompilerCommand {
                 sources.push_back(last.size());
             last.insert(last.end(), group.begin(), group.end());
         }
-        nameDependencies();
     }
 
     /// The run that lists them has no -o, from which the compiler would take these names.
-    void nameDependencies() {
+    [[nodiscard]] Words dependenciesOf(const std::string& source) const {
         const auto has = [&](const char* flag) {
             return std::ranges::any_of(dependencies, [&](const std::string& word) { return word.starts_with(flag); });
         };
-        if (output.empty() || (!has("-MD") && !has("-MMD")))
-            return;
-        if (!has("-MF"))
-            dependencies.insert(dependencies.end(), {"-MF", fs::path(output).replace_extension(".d")});
-        if (!has("-MT") && !has("-MQ"))
-            dependencies.insert(dependencies.end(), {"-MQ", output});
+        Words words = dependencies;
+        const bool lists = has("-MD") || has("-MMD");
+        if (lists && !has("-MF"))
+            words.insert(
+                words.end(),
+                {"-MF", (output.empty() ? fs::path(source).filename() : fs::path(output)).replace_extension(".d")});
+        if (lists && !output.empty() && !has("-MT") && !has("-MQ"))
+            words.insert(words.end(), {"-MQ", output});
+        return words;
     }
 
     Words flags{"-fopenmp"};
@@ -90,7 +92,7 @@ bool compileAndLink(const std::string& compiler, std::span<const std::string> wo
     const system::PrivateFolder folder;
     for (const std::size_t place : command.sources) {
         std::string& path = command.last[place];
-        const auto text = run({command.flags, command.dependencies, {"-fsyntax-only", path}})
+        const auto text = run({command.flags, command.dependenciesOf(path), {"-fsyntax-only", path}})
                               ? run({command.flags, {"-w", "-E", path}})
                               : std::nullopt;
         if (!text)
