@@ -188,18 +188,19 @@ void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
     const plan::Member& member = _planner.members()[device];
     if (member.gone)
         return;
-    const bool told = !crashed && !member.dismissed && !_closed; // what a kernel has caused, its job's error tells
+    // What a kernel has caused, its job's error tells.
+    const bool told = !crashed && !member.dismissed && !_closed && _planner.recovers();
     const bool left = !member.lost.empty();
     _dispatcher.advanceEpoch();
     record(MemberLost{device, reason, crashed}, true);
     if (!_keeper)
         return;
     const double patience = _planner.members().present().empty() ? _planner.patientUntil() - seconds() : 0;
-    if (told && _planner.recovers())
+    if (told)
         system::remark(
             fmt::format("{} {}: {}{}", member.info.label(), left ? "has left" : "is lost", member.lost,
                         patience > 0 ? fmt::format("; jobs wait {:.0f} s for another device", patience) : ""));
-    _keeper->lost(device, told && _planner.recovers());
+    _keeper->lost(device, told);
 }
 
 BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling) {

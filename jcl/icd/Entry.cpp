@@ -1,6 +1,6 @@
 #include <jcl/icd/Entry.h>
+#include <jcl/system/Remark.h>
 
-#include <cstdio>
 #include <mutex>
 #include <pthread.h>
 
@@ -39,8 +39,7 @@ cl_int currentCode() noexcept {
 }
 
 void complain(std::string_view message) {
-    std::fprintf(stderr, "jcl: %.*s\n", static_cast<int>(message.size()),
-                 message.data()); // NOLINT(bugprone-suspicious-stringview-data-usage)
+    system::remark(message);
 }
 
 void reply(std::string_view answer, std::size_t room, void* value, std::size_t* size) {
