@@ -3,9 +3,10 @@
 import hashlib
 import re
 import sysconfig
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
+
+from case import Case
 
 PIGLIT = Path("/usr/lib", sysconfig.get_config_var("MULTIARCH"), "piglit")
 EXAMPLES = Path("/usr/share/doc/python-pyopencl-doc/examples")
@@ -15,25 +16,11 @@ EXAMPLES = Path("/usr/share/doc/python-pyopencl-doc/examples")
 NOT_QUICK = "get-(command-queue|device|kernel)-info|function-address|with-binary|sub-buffer|r600"
 
 
-@dataclass
-class Case:
-    name: str
-    command: list
-    # From the exit status and all that it printed. It may also look into the folder that it ran in.
-    passes: Callable[[int, str, Path], bool] = lambda status, text, folder: status == 0
-    quick: bool = False  # It runs in the tests, and must pass whatever it does natively.
-    workers: int = 1
-    seconds: int = 600
-    folder: Path | None = None  # Where it runs, if not in an empty one.
-    environment: dict = field(default_factory=dict)
-    needs: str = ""  # The optional feature without which it cannot pass.
-
-
-def piglit_passes(status, text, folder):
+def piglit_passes(status: int, text: str, folder: Path) -> bool:
     return status == 0 and 'PIGLIT: {"result": "pass" }' in text
 
 
-def piglit():
+def piglit() -> Iterator[Case]:
     environment = {"PIGLIT_SOURCE_DIR": str(PIGLIT)}
     tester = PIGLIT / "bin/cl-program-tester"
     for program in sorted(PIGLIT.glob("bin/cl-*")):
@@ -48,29 +35,29 @@ def piglit():
                 yield Case(name, [tester, path], piglit_passes, quick, folder=PIGLIT, environment=environment)
 
 
-def clblast():
-    def passes(status, text, folder):
+def clblast() -> Iterator[Case]:
+    def passes(status: int, text: str, folder: Path) -> bool:
         return status == 0 and re.search(r"\b[1-9]\d* test\(s\) passed", text) is not None
 
     for program in sorted(Path("/usr/bin").glob("clblast_test_*")):
         yield Case(program.name, [program, "-q"], passes, program.name.endswith("_xaxpy"), seconds=3600)
 
 
-def clinfo():
-    def passes(status, text, folder):
+def clinfo() -> Iterator[Case]:
+    def passes(status: int, text: str, folder: Path) -> bool:
         return status == 0 and "Device Name" in text and not re.search(r"<[^>]*(error|mismatch)[^>]*>", text)
 
     yield Case("clinfo", ["clinfo"], passes, quick=True, workers=2)
 
 
-def clpeak():
-    def passes(status, text, folder):
+def clpeak() -> Iterator[Case]:
+    def passes(status: int, text: str, folder: Path) -> bool:
         return status == 0 and "Kernel launch latency" in text and "Tests skipped" not in text
 
     yield Case("clpeak", ["clpeak"], passes, seconds=3600)
 
 
-def pyopencl():
+def pyopencl() -> Iterator[Case]:
     """The examples that need no window."""
     names = ["demo", "demo_array", "demo_elementwise", "demo_elementwise_complex", "demo-struct-reduce"]
     names += ["demo_meta_template", "dump-performance", "dump-properties", "median-filter", "narray", "transpose"]
@@ -85,7 +72,7 @@ def pyopencl():
         )
 
 
-def hashcat():
+def hashcat() -> Iterator[Case]:
     """Twice in one folder, so that the second run loads the binaries that the first has kept."""
     password = "zqxjkv"
     digest = hashlib.md5(password.encode()).hexdigest()
@@ -95,7 +82,7 @@ def hashcat():
         f'export XDG_CACHE_HOME="$PWD" XDG_DATA_HOME="$PWD"; {attack} && {keep} >first && {attack} && {keep} >second'
     )
 
-    def passes(status, text, folder):
+    def passes(status: int, text: str, folder: Path) -> bool:
         cached = status == 0 and "" != (folder / "first").read_text() == (folder / "second").read_text()
         working = set(re.findall(r"Speed\.#(\d)\.+: +[1-9]", text))
         return cached and text.count(f"{digest}:{password}") == 2 and len(working) == text.count("* Device #") // 2
