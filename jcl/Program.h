@@ -13,7 +13,8 @@ class Kernel;
 
 /// OpenCL C source with its build options and every file that it includes. An immutable, cheap handle.
 ///
-/// A grid builds it when a job first needs it. `#include` and `-I` are resolved here, from this machine's files.
+/// The files are copied from this machine's as it is made. A grid preprocesses it with each device's macros, and builds
+/// it, when a job first needs it.
 class JCL_API Program {
 public:
     /// An empty handle, to load from an archive.

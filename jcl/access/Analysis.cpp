@@ -2,25 +2,52 @@
 
 namespace jcl::access {
 
-Analysis::Analysis(Summary summary, source::LineMap lines) : _summary(std::move(summary)), _lines(std::move(lines)) {
-    for (const KernelSummary& kernel : _summary.kernels) {
-        Entry entry{&kernel};
-        for (const Node& node : kernel.nodes) {
-            if (node.op == Op::Argument && std::ranges::count(entry.scalars, node.value >> 32) == 0)
-                entry.scalars.push_back(node.value >> 32);
-            entry.observesGroup = entry.observesGroup || node.op == Op::LocalId || node.op == Op::GroupId ||
-                                  node.op == Op::LocalSize || node.op == Op::Groups;
+Analysis::Analysis(std::vector<Summary> summaries, source::LineMap lines)
+    : _summaries(std::move(summaries)), _lines(std::move(lines)) {
+    for (const Summary& summary : _summaries) {
+        if (!summary.doubt.reason.empty()) {
+            _doubt = summary.doubt;
+            _kernels.clear();
+            return;
         }
-        _kernels.emplace(kernel.name, std::move(entry));
+        for (const KernelSummary& kernel : summary.kernels)
+            _kernels[kernel.name].add(kernel);
+    }
+}
+
+void Analysis::Entry::add(const KernelSummary& kernel) {
+    readings.push_back(&kernel);
+    if (!kernel.doubt.reason.empty())
+        doubt = kernel.doubt;
+    else if (!std::ranges::equal(kernel.parameters, readings.front()->parameters, {},
+                                 &KernelSummary::Parameter::isBuffer, &KernelSummary::Parameter::isBuffer))
+        doubt = {0, "its parameters differ between devices"};
+    for (const Node& node : kernel.nodes) {
+        if (node.op == Op::Argument && std::ranges::count(scalars, node.value >> 32) == 0)
+            scalars.push_back(node.value >> 32);
+        observesGroup = observesGroup || node.op == Op::LocalId || node.op == Op::GroupId || node.op == Op::LocalSize ||
+                        node.op == Op::Groups;
     }
 }
 
 std::string Analysis::doubtOf(const std::string& kernel) const {
     const auto found = _kernels.find(kernel);
-    const Doubt& doubt = found == _kernels.end() ? _summary.doubt : found->second.summary->doubt;
+    const Doubt& doubt = found == _kernels.end() ? _doubt : found->second.doubt;
     if (doubt.reason.empty())
         return found == _kernels.end() ? "jclc does not find the kernel" : "";
     return doubt.line == 0 ? doubt.reason : _lines.placeOf(doubt.line) + " " + doubt.reason;
+}
+
+bool Analysis::onlyReads(const std::string& kernel, std::size_t parameter) const {
+    const auto found = _kernels.find(kernel);
+    const auto writes = [&](const Access& access) {
+        return access.parameter == parameter && access.kind != Access::Kind::Read;
+    };
+    return found != _kernels.end() && found->second.doubt.reason.empty() &&
+           std::ranges::all_of(found->second.readings, [&](const KernelSummary* reading) {
+               return parameter < reading->parameters.size() && reading->parameters[parameter].isBuffer &&
+                      std::ranges::none_of(reading->accesses, writes);
+           });
 }
 
 bool Analysis::observesGroup(const std::string& kernel) const {
@@ -37,7 +64,7 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
         return nullptr;
     const Entry& entry = found->second;
     const std::size_t added = call.reducing.generated() ? protocol::Reducing::addedParameters : 0;
-    if (!entry.summary->doubt.reason.empty() || entry.summary->parameters.size() + added != call.arguments.size())
+    if (!entry.doubt.reason.empty() || entry.readings.front()->parameters.size() + added != call.arguments.size())
         return nullptr;
     std::string key = Inference::keyOf(call, entry.scalars);
     const std::lock_guard lock(_mutex);
@@ -48,7 +75,7 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
     if (entry.inferences.size() == mostKept)
         entry.inferences.clear();
     ++entry.made;
-    return entry.inferences[std::move(key)] = std::make_shared<Inference>(*entry.summary, _lines, call);
+    return entry.inferences[std::move(key)] = std::make_shared<Inference>(entry.readings, _lines, call);
 }
 
 } // namespace jcl::access

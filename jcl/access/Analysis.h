@@ -6,16 +6,20 @@
 
 namespace jcl::access {
 
-/// A program's summary, and its kernels' last inferences. Thread-safe.
+/// A program's summaries, one for each way that its devices read it, and its kernels' last inferences. Those hold for
+/// all the readings at once. Thread-safe.
 class Analysis {
 public:
-    Analysis(Summary summary, source::LineMap lines);
+    Analysis(std::vector<Summary> summaries, source::LineMap lines);
 
     /// Why nothing is known of the kernel, with the line. Empty if something is.
     [[nodiscard]] std::string doubtOf(const std::string& kernel) const;
 
     /// Whether what it touches depends on the size of its work-groups.
     [[nodiscard]] bool observesGroup(const std::string& kernel) const;
+
+    /// Whether anything is known of the kernel, and no launch of it writes through that parameter.
+    [[nodiscard]] bool onlyReads(const std::string& kernel, std::size_t parameter) const;
 
     /// Null if nothing is known. It must not outlive this object. With `thrifty` it is also null for a new kind of
     /// launch, once the kernel has had many.
@@ -24,14 +28,18 @@ public:
 
 private:
     struct Entry {
-        const KernelSummary* summary;
+        void add(const KernelSummary& kernel);
+
+        std::vector<const KernelSummary*> readings;
+        Doubt doubt = {};
         std::vector<std::size_t> scalars = {};
         bool observesGroup = false;
         mutable std::map<std::string, std::shared_ptr<const Inference>> inferences = {};
         mutable std::uint64_t made = 0;
     };
 
-    const Summary _summary;
+    const std::vector<Summary> _summaries;
+    Doubt _doubt; // of all kernels
     const source::LineMap _lines;
     std::map<std::string, Entry> _kernels;
     mutable std::mutex _mutex;

@@ -6,6 +6,8 @@
 
 #include <fmt/core.h>
 
+#include <deque>
+
 namespace jcl::access {
 namespace {
 
@@ -18,11 +20,14 @@ Interval viewOf(const BufferAccess& access) {
 
 } // namespace
 
-Inference::Inference(const KernelSummary& kernel, const source::LineMap& lines, const KernelCall& call)
-    : _kernel(kernel), _lines(lines) {
-    Scene scene{kernel, call};
-    boundLoops(scene);
-    _effort = static_cast<double>(call.range.items()) * roundsOf(scene);
+Inference::Inference(std::span<const KernelSummary* const> readings, const source::LineMap& lines,
+                     const KernelCall& call)
+    : _kernel(*readings.front()), _lines(lines) {
+    std::deque<Scene> scenes;
+    for (const KernelSummary* reading : readings) {
+        boundLoops(scenes.emplace_back(*reading, call));
+        _effort = std::max(_effort, static_cast<double>(call.range.items()) * roundsOf(scenes.back()));
+    }
     for (const protocol::CallArgument& first : call.arguments) {
         if (!plan::firstToName(call, first))
             continue;
@@ -31,20 +36,26 @@ Inference::Inference(const KernelSummary& kernel, const source::LineMap& lines, 
             if (call.arguments[i].access.buffer == first.access.buffer)
                 buffer.arguments.push_back(i);
         }
-        if (!std::ranges::all_of(buffer.arguments, [&](std::size_t i) { return kernel.parameters.at(i).isBuffer; }))
+        if (!std::ranges::all_of(buffer.arguments, [&](std::size_t i) { return _kernel.parameters.at(i).isBuffer; }))
             continue;
         std::vector<Touch> touches;
-        for (const Access& access : kernel.accesses) {
-            if (const BufferAccess& named = call.arguments[access.parameter].access;
-                named.buffer == first.access.buffer)
-                addTouches(scene, access, viewOf(named), touches);
+        std::vector<Band> strays;
+        for (Scene& scene : scenes) {
+            for (const Access& access : scene.kernel.accesses) {
+                if (const BufferAccess& named = call.arguments[access.parameter].access;
+                    named.buffer == first.access.buffer)
+                    addTouches(scene, access, viewOf(named), touches, strays);
+            }
         }
-        buffer.usage = usageOf(touches, call.range, [this](const Access& access) { return describe(access); });
+        for (Touch& touch : scenes.size() > 1 ? touches : std::span<Touch>())
+            touch.lattice.clear();
+        buffer.usage =
+            usageOf(touches, std::move(strays), call.range, [this](const Access& access) { return describe(access); });
         std::erase_if(touches, [](const Touch& touch) { return touch.lattice.empty(); });
         buffer.certain = std::move(touches);
         _buffers.push_back(std::move(buffer));
     }
-    _stray = scene.stray;
+    _stray = scenes.size() == 1 ? scenes.front().stray : nullptr;
 }
 
 std::string Inference::keyOf(const KernelCall& call, const std::vector<std::size_t>& scalars) {
@@ -87,11 +98,6 @@ void Inference::declare(KernelCall& call, std::size_t argument) const {
         call.arguments[i].access.mode = usage.mode;
         call.arguments[i].access.pattern = usage.pattern;
     }
-}
-
-bool Inference::writes(std::size_t argument) const {
-    const Buffer* buffer = find(argument);
-    return buffer == nullptr || buffer->usage.mode != protocol::AccessMode::In;
 }
 
 std::string Inference::obstacleOf(std::size_t argument) const {

@@ -3,6 +3,8 @@
 #include <jcl/access/Usage.h>
 #include <jcl/source/LineMap.h>
 
+#include <span>
+
 namespace jcl::access {
 
 /// What a kernel touches in one launch. It holds for every call with the same `keyOf`.
@@ -16,17 +18,16 @@ public:
         std::string culprit; ///< The line, and what it does.
     };
 
-    /// The summary has no doubt, and must outlive this object. The call's range is not empty.
-    Inference(const KernelSummary& kernel, const source::LineMap& lines, const protocol::KernelCall& call);
+    /// The readings of one kernel have no doubt and like parameters, and must outlive this object. With more than one,
+    /// nothing is sure to be touched. The call's range is not empty.
+    Inference(std::span<const KernelSummary* const> readings, const source::LineMap& lines,
+              const protocol::KernelCall& call);
 
     /// `scalars` are the parameters on which the summary depends.
     static std::string keyOf(const protocol::KernelCall& call, const std::vector<std::size_t>& scalars);
 
     /// Replaces the declarations of all the arguments that name the same buffer as that one.
     void declare(protocol::KernelCall& call, std::size_t argument) const;
-
-    /// Whether that argument's buffer may be written, through any.
-    [[nodiscard]] bool writes(std::size_t argument) const;
 
     /// Why that argument's buffer keeps the launch whole. Empty if it does not.
     [[nodiscard]] std::string obstacleOf(std::size_t argument) const;

@@ -32,7 +32,8 @@ void addLattice(const Path& path, const Form& place, Touch& touch) {
     std::ranges::sort(touch.lattice);
 }
 
-std::optional<Touch> touchOn(Scene& scene, Path& path, const Access& access, NodeId condition, Interval view) {
+std::optional<Touch> touchOn(Scene& scene, Path& path, const Access& access, NodeId condition, Interval view,
+                             std::vector<Band>& strays) {
     path.assume(condition);
     const Form anywhere = path.read(access.offset) + view.begin;
     const bool exact = condition == access.condition && path.isExact(access.loop);
@@ -53,18 +54,25 @@ std::optional<Touch> touchOn(Scene& scene, Path& path, const Access& access, Nod
     const Int end = std::min<Int>(places.most + access.size, view.end);
     if (exact && !Bounds{view.begin, Int{view.end} - access.size}.contains(places))
         scene.stray = &access;
-    if (indices.empty() || offsets.empty() || places.empty() || end <= begin)
+    if (indices.empty() || offsets.empty() || places.empty())
+        return std::nullopt;
+    Band band{{static_cast<std::uint64_t>(indices.least), static_cast<std::uint64_t>(indices.most) + 1},
+              path.unit(),
+              stride,
+              divisor,
+              offsets.least,
+              offsets.most + (divisor * (access.size - 1)),
+              view};
+    const auto straysAt = [&](std::uint64_t index) {
+        return !band.edgeOf({index * band.unit, (index * band.unit) + 1}).empty();
+    };
+    if (straysAt(band.indices.begin) || straysAt(band.indices.end - 1))
+        strays.push_back(band);
+    if (end <= begin)
         return std::nullopt;
 
-    Touch touch{{{static_cast<std::uint64_t>(indices.least), static_cast<std::uint64_t>(indices.most) + 1},
-                 path.unit(),
-                 stride,
-                 divisor,
-                 offsets.least,
-                 offsets.most + (divisor * (access.size - 1)),
-                 {static_cast<std::uint64_t>(begin), static_cast<std::uint64_t>(end)}},
-                &access,
-                path.originOf(place)};
+    band.within = {static_cast<std::uint64_t>(begin), static_cast<std::uint64_t>(end)};
+    Touch touch{band, &access, path.originOf(place)};
     if (exact && stride == place.factorOf(path.step()))
         addLattice(path, place, touch);
     return touch;
@@ -72,12 +80,13 @@ std::optional<Touch> touchOn(Scene& scene, Path& path, const Access& access, Nod
 
 } // namespace
 
-void addTouches(Scene& scene, const Access& access, Interval view, std::vector<Touch>& touches) {
+void addTouches(Scene& scene, const Access& access, Interval view, std::vector<Touch>& touches,
+                std::vector<Band>& strays) {
     const std::size_t before = touches.size();
     const auto restart = [&] { touches.erase(touches.begin() + static_cast<std::ptrdiff_t>(before), touches.end()); };
     for (const NodeId condition : {access.condition, always}) {
         const auto visit = [&](Path& path) {
-            if (auto touch = touchOn(scene, path, access, condition, view))
+            if (auto touch = touchOn(scene, path, access, condition, view, strays))
                 touches.push_back(std::move(*touch));
         };
         if (Path::explore(scene, visit, restart))

@@ -22,8 +22,10 @@ struct Touch {
     [[nodiscard]] bool writes() const { return access->kind != Access::Kind::Read; }
 };
 
-/// Adds all that the access may touch of `view`, the bytes of a buffer at which its parameter points.
-void addTouches(Scene& scene, const Access& access, Interval view, std::vector<Touch>& touches);
+/// Adds all that the access may touch of `view`, the bytes of a buffer at which its parameter points. `strays` are as
+/// in a `Reach`.
+void addTouches(Scene& scene, const Access& access, Interval view, std::vector<Touch>& touches,
+                std::vector<Band>& strays);
 
 /// The bytes that the launch is sure to write.
 IntervalSet coveredBy(const std::vector<Touch>& touches);

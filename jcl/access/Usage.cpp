@@ -158,8 +158,10 @@ void follow(const Band* leading, const NdRange& range, AccessPattern& pattern) {
 
 } // namespace
 
-Usage usageOf(const std::vector<Touch>& touches, const NdRange& range, const Describer& describe) {
+Usage usageOf(const std::vector<Touch>& touches, std::vector<Band> strays, const NdRange& range,
+              const Describer& describe) {
     auto reach = std::make_shared<protocol::Reach>();
+    reach->strays = std::move(strays);
     for (const Touch& touch : touches) {
         if (touch.writes())
             addMerged(reach->own, touch.band);

@@ -13,6 +13,7 @@ struct Usage {
 /// Says where an access stands, and of which parameter it is: "k.cl:12 writes 'out'".
 using Describer = std::function<std::string(const Access&)>;
 
-Usage usageOf(const std::vector<Touch>& touches, const protocol::NdRange& range, const Describer& describe);
+Usage usageOf(const std::vector<Touch>& touches, std::vector<Band> strays, const protocol::NdRange& range,
+              const Describer& describe);
 
 } // namespace jcl::access

@@ -10,6 +10,7 @@
 #include <fmt/core.h>
 
 namespace jcl::detail {
+namespace {
 
 access::Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder) {
     constexpr std::chrono::seconds limit(10);
@@ -33,6 +34,17 @@ access::Summary summaryOf(const std::string& text, const std::string& options, c
     } catch (const Error& error) {
         return {{}, {0, error.what()}};
     }
+}
+
+} // namespace
+
+std::shared_ptr<const access::Analysis> analysisOf(const std::vector<std::string>& texts, const std::string& options,
+                                                   const source::LineMap& lines, const std::string& cacheFolder) {
+    std::vector<access::Summary> summaries;
+    summaries.reserve(texts.size());
+    for (const std::string& text : texts)
+        summaries.push_back(summaryOf(text, options, cacheFolder));
+    return std::make_shared<const access::Analysis>(std::move(summaries), lines);
 }
 
 } // namespace jcl::detail

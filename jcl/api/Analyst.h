@@ -1,11 +1,12 @@
 #pragma once
 
-#include <jcl/access/Summary.h>
+#include <jcl/access/Analysis.h>
 
 namespace jcl::detail {
 
-/// The summary of a program whose includes are in place: from the cache, or else from jclc, as a process of its own. If
-/// that is missing or fails, the summary has a doubt that says so.
-access::Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder);
+/// Of a program that devices read as these preprocessed texts. Their summaries come from the cache, or else from jclc,
+/// as a process of its own. If that is missing or fails, the analysis has a doubt that says so.
+std::shared_ptr<const access::Analysis> analysisOf(const std::vector<std::string>& texts, const std::string& options,
+                                                   const source::LineMap& lines, const std::string& cacheFolder);
 
 } // namespace jcl::detail

@@ -1,6 +1,5 @@
 #include <jcl/api/Access.h>
 #include <jcl/api/BufferState.h>
-#include <jcl/api/ProgramState.h>
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -9,7 +8,7 @@
 #include <map>
 
 // How programs, kernels, buffers and jobs lie in an archive. Each handle begins with the format's version; a later
-// format may only add to what an earlier one reads. tests/api/fixtures has an archive of each version.
+// JCL goes on reading the earlier ones. tests/api/fixtures has an archive of each version.
 
 namespace jcl {
 
@@ -17,7 +16,7 @@ using detail::Access;
 
 namespace {
 
-constexpr std::uint64_t archiveVersion = 3; // 2 adds reductions, and 3 time limits
+constexpr std::uint64_t archiveVersion = 4; // 2 adds reductions, 3 time limits, and 4 a program's files
 
 constexpr std::uint64_t emptyHandle = UINT64_MAX;
 
@@ -199,24 +198,42 @@ void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Ar
         argument = Access::make<Argument>(std::move(state));
 }
 
+/// Up to version 3 the text has its includes in place, and a list tells where its lines came from.
+void placeLines(Fields& fields, source::SourceFiles& sources) {
+    source::LineMap lines;
+    fields.list(lines.runs, SIZE_MAX, [&](source::LineMap::Run& run) {
+        fields.bits("line", run.line);
+        fields.text(run.file);
+        fields.bits("file_line", run.fileLine);
+    });
+    sources = source::withLines(sources.name, sources.text, sources.options, lines);
+}
+
+void transferFiles(Fields& fields, source::SourceFiles& sources) {
+    fields.text(sources.folder);
+    fields.list(sources.searchPath, SIZE_MAX, [&](std::string& folder) { fields.text(folder); });
+    std::vector<std::pair<std::string, std::string>> files(sources.files.begin(), sources.files.end());
+    fields.list(files, SIZE_MAX, [&](auto& file) {
+        fields.text(file.first);
+        fields.text(file.second);
+    });
+    sources.files = {files.begin(), files.end()};
+}
+
 } // namespace
 
 void Program::transfer(detail::Archive& archive) {
     withFields(archive, [this](Fields& fields) {
         fields.shared(*this, [&] {
-            std::string name = fields.loading ? "" : _state->name;
-            source::Expanded expanded;
-            if (!fields.loading)
-                expanded = detail::writtenOf(*this);
-            for (std::string* text : {&name, &expanded.text, &expanded.options})
+            source::SourceFiles sources = fields.loading ? source::SourceFiles() : _state->sources;
+            for (std::string* text : {&sources.name, &sources.text, &sources.options})
                 fields.text(*text);
-            fields.list(expanded.lines.runs, SIZE_MAX, [&](source::LineMap::Run& run) {
-                fields.bits("line", run.line);
-                fields.text(run.file);
-                fields.bits("file_line", run.fileLine);
-            });
+            if (fields.version < 4)
+                placeLines(fields, sources);
+            else
+                transferFiles(fields, sources);
             if (fields.loading)
-                *this = detail::makeProgram(std::move(name), std::move(expanded));
+                *this = detail::makeProgram(std::move(sources));
         });
     });
 }

@@ -1,13 +1,13 @@
 # The OpenCL driver has these inside it too.
 add_library(jcl_api OBJECT
     Analyst.cpp AnyBuffer.cpp Archives.cpp Argument.cpp Collective.cpp Copies.cpp Declarations.cpp Descriptions.cpp Failures.cpp
-    Future.cpp Grid.cpp Job.cpp JobCall.cpp JobInference.cpp ObjectTrial.cpp Objects.cpp Pattern.cpp Policy.cpp Program.cpp RangeSource.cpp Reduction.cpp
-    SplitTrial.cpp Team.cpp Values.cpp)
+    Future.cpp Grid.cpp GridProgram.cpp Job.cpp JobCall.cpp JobInference.cpp ObjectTrial.cpp Objects.cpp Pattern.cpp Policy.cpp
+    Program.cpp ProgramReader.cpp RangeSource.cpp Reduction.cpp SplitTrial.cpp Team.cpp Values.cpp)
 target_link_libraries(jcl_api PUBLIC jcl_access jcl_engine jcl_kernels jcl_source jcl_system Poco::Foundation PkgConfig::xxHash fmt::fmt)
 
 add_library(jcl SHARED)
 add_library(jcl::jcl ALIAS jcl)
-# Programs keep working with every later release, so the soname never changes.
+# A change to the layout of a public class raises the soname.
 set_target_properties(jcl PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 target_compile_features(jcl PUBLIC cxx_std_20)
 target_include_directories(jcl PUBLIC

@@ -1,5 +1,6 @@
 #include <jcl/api/Collective.h>
 
+#include <jcl/api/GridProgram.h>
 #include <jcl/api/Values.h>
 #include <jcl/engine/Engine.h>
 #include <jcl/source/Operators.h>
@@ -86,8 +87,8 @@ std::vector<Region> Collective::accumulators(const std::vector<Region>& sources,
         copies.emplace_back(AnyBuffer(type, source.size()));
         copy(source, copies.back(), copies.size() - 1);
     }
-    if (sources.size() > 1) // on all at once
-        Access::state(_grid).engine->build(Access::state(_kernel.program()).source, _kernel.name(), ids);
+    if (const Access::GridState& grid = Access::state(_grid); sources.size() > 1) // on all at once
+        grid.engine->build(grid.programs->find(_kernel.program(), grid)->source, _kernel.name(), ids);
     flush();
     return copies;
 }
@@ -128,7 +129,7 @@ std::vector<Region> Collective::combinePrefixes(const std::vector<Region>& sourc
 Future Collective::finish() {
     flush();
     const Access::GridState& grid = Access::state(_grid);
-    return Access::make<Future>({grid.engine, std::move(_receipts), grid.devices, _kernel.program()});
+    return Access::make<Future>({grid.engine, std::move(_receipts), grid.devices});
 }
 
 } // namespace jcl::detail

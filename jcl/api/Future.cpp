@@ -26,7 +26,7 @@ Report detail::makeReport(double seconds, const std::vector<Device>& devices, co
 Report Future::get() const {
     wait();
     static const source::LineMap none;
-    const source::LineMap& lines = Access::pointer(_state->program) ? Access::state(_state->program).lines : none;
+    const source::LineMap& lines = _state->lines ? *_state->lines : none;
     const auto devices = _state->devices->current();
     std::vector<plan::Tally> tallies(_state->receipts.empty() ? devices->size() : 0);
     plan::Recovery recovery;

@@ -1,6 +1,7 @@
 #include <jcl/api/BufferState.h>
 #include <jcl/api/DeviceList.h>
 #include <jcl/api/Failures.h>
+#include <jcl/api/GridProgram.h>
 #include <jcl/api/JobCall.h>
 #include <jcl/api/Listing.h>
 #include <jcl/api/Reports.h>
@@ -41,7 +42,8 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     }
     if (replicated || std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
-    return Access::make<Grid>({std::move(engine), std::move(devices), settings.inferenceCache()});
+    return Access::make<Grid>(
+        {std::move(engine), std::move(devices), std::make_shared<detail::GridPrograms>(), settings.inferenceCache()});
 }
 
 } // namespace
@@ -75,21 +77,21 @@ std::vector<Device> Grid::add(const std::string& worker) const {
 
 Future Grid::submit(const Job& job) const {
     const State& grid = Access::state(*this);
-    auto [call, program, refutation] = detail::checkJob(Access::state(job), grid);
+    auto [call, lines, refutation] = detail::checkJob(Access::state(job), grid);
     if (!refutation.message.empty())
         throw ArgumentError(refutation.message);
     visitBuffers(job, *call, [](Access::BufferState& buffer, bool written) { buffer.changes += written ? 1 : 0; });
     auto receipt = grid.engine->run(protocol::RunJob{{}, std::move(call)});
-    return Access::make<Future>({grid.engine, {std::move(receipt)}, grid.devices, std::move(program)});
+    return Access::make<Future>({grid.engine, {std::move(receipt)}, grid.devices, std::move(lines)});
 }
 
 std::vector<Share> Grid::shares(const Job& job) const {
     const State& grid = Access::state(*this);
-    const auto [call, program, refutation] = detail::checkJob(Access::state(job), grid);
+    const auto [call, lines, refutation] = detail::checkJob(Access::state(job), grid);
     const auto receipt = grid.engine->run(protocol::RunJob{{}, call, true});
     grid.engine->await(*receipt);
     visitBuffers(job, *call, [](Access::BufferState& buffer, bool /*written*/) { buffer.giveBack(); });
-    detail::throwIf(receipt->outcome.failure, Access::state(program).lines);
+    detail::throwIf(receipt->outcome.failure, *lines);
     std::vector<Share> shares;
     for (const auto& [device, steps] : receipt->outcome.shares)
         shares.emplace_back(devices()[device.value], call->range.offset[call->range.last()] + steps.begin,

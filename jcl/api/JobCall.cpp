@@ -8,6 +8,7 @@
 #include <jcl/api/RangeSource.h>
 #include <jcl/api/Values.h>
 #include <jcl/engine/Engine.h>
+#include <jcl/source/Steps.h>
 
 #include <fmt/format.h>
 
@@ -61,10 +62,10 @@ protocol::Balancing balancingOf(const JobState& job, const std::vector<Device>& 
     return balancing;
 }
 
-std::shared_ptr<const protocol::Signature> signatureOf(const Kernel& kernel, std::vector<protocol::DeviceId> devices,
+std::shared_ptr<const protocol::Signature> signatureOf(const GridProgram& program, const std::string& kernel,
+                                                       std::vector<protocol::DeviceId> devices,
                                                        engine::Engine& engine) {
-    const auto& program = Access::state(kernel.program());
-    const engine::Engine::Builds builds = engine.build(program.source, kernel.name(), devices);
+    const engine::Engine::Builds builds = engine.build(program.source, kernel, devices);
     if (builds.signature)
         return builds.signature;
 
@@ -85,17 +86,18 @@ std::shared_ptr<const protocol::Signature> signatureOf(const Kernel& kernel, std
                 if (!signature->name.starts_with("jcl_"))
                     names.push_back(signature->name);
             }
-            throw ArgumentError(fmt::format(
-                "{} has no kernel '{}'; it has: {}{}", program.name, kernel.name(),
-                names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")),
-                program.written.empty() ? "" : ". A function that takes a jcl_object runs only as a reduction"));
+            throw ArgumentError(fmt::format("{} has no kernel '{}'; it has: {}{}", program.name, kernel,
+                                            names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")),
+                                            std::ranges::any_of(program.written, source::Steps::mayBeIn)
+                                                ? ". A function that takes a jcl_object runs only as a reduction"
+                                                : ""));
         }
         if (const std::string log = program.lines.translate(build.error); logs.insert(member.info.driver).second)
             message += fmt::format("{}{} does not build for {}:\n{}", message.empty() ? "" : "\n", program.name,
                                    member.info.label(), log);
     }
     if (message.empty())
-        throw ConnectionError(fmt::format("no device can run kernel '{}'{}", kernel.name(), losses));
+        throw ConnectionError(fmt::format("no device can run kernel '{}'{}", kernel, losses));
     throw BuildError(message);
 }
 
@@ -246,10 +248,10 @@ void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
 }
 
 /// Takes the reduction objects out of `buffers`.
-void checkObjects(const KernelCall& call, const JobState& job, const Program& program,
+void checkObjects(const KernelCall& call, const JobState& job, const GridProgram& program,
                   std::vector<Access::BufferState*>& buffers, engine::Engine& engine) {
     const protocol::Reducing& reducing = call.reducing;
-    const auto finishing = signatureOf(program.kernel(protocol::Reducing::finishKernel), call.devices, engine);
+    const auto finishing = signatureOf(program, protocol::Reducing::finishKernel, call.devices, engine);
     if (const std::string& obstacle = call.signature->splitObstacle;
         !obstacle.empty() && !reducing.generated() && reducing.objects.size() > 1)
         throw ArgumentError("it can have only one reduction object, since " + obstacle);
@@ -268,7 +270,7 @@ void checkObjects(const KernelCall& call, const JobState& job, const Program& pr
     }
 }
 
-Refutation addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job, const Program& program,
+Refutation addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job, const GridProgram& program,
                         const Access::GridState& grid, const JobInference& inference) {
     KernelCall& call = *shared;
     const std::size_t added = call.reducing.generated() ? protocol::Reducing::addedParameters : 0;
@@ -351,19 +353,20 @@ CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
     call->devices = devicesOf(job, all, grid.devices->atFirst());
     call->anyDevice = !job.devices && !job.repeatable && job.balancing.speeds.empty();
     call->limitSeconds = job.limitSeconds;
-    const Runnable runnable = naming([&] { return runnableOf(job, devices); });
-    call->source = Access::state(runnable.kernel.program()).source;
+    const std::shared_ptr<GridProgram> own = grid.programs->find(job.kernel.program(), grid);
+    const Runnable runnable = naming([&] { return runnableOf(job, own, devices, grid); });
+    call->source = runnable.program->source;
     call->reducing = runnable.reducing;
-    const JobInference inference(job, grid);
-    call->signature = signatureOf(runnable.kernel, call->devices, *grid.engine);
+    const JobInference inference(job, *own, grid);
+    call->signature = signatureOf(*runnable.program, runnable.kernel, call->devices, *grid.engine);
     Refutation refutation = naming([&] {
         call->balancing = balancingOf(job, devices);
         call->range = rangeOf(job, *call->signature);
-        return addArguments(call, job, runnable.kernel.program(), grid, inference);
+        return addArguments(call, job, *runnable.program, grid, inference);
     });
     job.checked.grid = grid.devices;
     job.checked.devices = all.size();
-    return job.checked.result = {call, runnable.kernel.program(), std::move(refutation)};
+    return job.checked.result = {call, linesOf(runnable.program), std::move(refutation)};
 }
 
 } // namespace jcl::detail

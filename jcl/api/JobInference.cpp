@@ -3,13 +3,13 @@
 #include <jcl/access/Analysis.h>
 #include <jcl/api/Analyst.h>
 #include <jcl/api/JobCall.h>
-#include <jcl/api/ProgramState.h>
 
 #include <fmt/core.h>
 
 namespace jcl::detail {
 
-JobInference::JobInference(const Access::JobState& job, const Access::GridState& grid) : _job(job), _grid(grid) {
+JobInference::JobInference(const Access::JobState& job, GridProgram& program, const Access::GridState& grid)
+    : _job(job), _grid(grid) {
     using Kind = Access::ArgumentState::Kind;
     for (std::size_t i = 0; i < job.arguments.size(); ++i) {
         if (!job.arguments[i])
@@ -23,15 +23,15 @@ JobInference::JobInference(const Access::JobState& job, const Access::GridState&
     }
     if (grid.inferenceCache.empty() || (_bare.empty() && !_declares))
         return;
-    Generated& generated = *Access::state(job.kernel.program()).generated;
-    const std::lock_guard lock(generated.mutex);
-    if (!generated.analysis.valid())
-        generated.analysis =
-            std::async(std::launch::async, [written = writtenOf(job.kernel.program()), cache = grid.inferenceCache] {
-                return std::make_shared<const access::Analysis>(detail::summaryOf(written.text, written.options, cache),
-                                                                written.lines);
+    const std::lock_guard lock(program.mutex);
+    if (!program.analysis.valid())
+        program.analysis =
+            std::async(std::launch::async, [known = Access::state(job.kernel.program()).analysis,
+                                            texts = program.written, options = program.source->units.front().options,
+                                            lines = program.lines, cache = grid.inferenceCache] {
+                return known ? known : analysisOf(texts, options, lines, cache);
             });
-    _analysis = generated.analysis;
+    _analysis = program.analysis;
 }
 
 Refutation JobInference::applyTo(const std::shared_ptr<protocol::KernelCall>& call) const {

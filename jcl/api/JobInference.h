@@ -1,12 +1,6 @@
 #pragma once
 
-#include <jcl/api/Access.h>
-
-#include <future>
-
-namespace jcl::access {
-class Analysis;
-}
+#include <jcl/api/GridProgram.h>
 
 namespace jcl::detail {
 
@@ -14,7 +8,7 @@ namespace jcl::detail {
 class JobInference {
 public:
     /// Has the program analysed, if that could matter, while the caller has it built.
-    JobInference(const Access::JobState& job, const Access::GridState& grid);
+    JobInference(const Access::JobState& job, GridProgram& program, const Access::GridState& grid);
 
     /// Arguments of the call that name one buffer have one id. It may fix the call's group.
     Refutation applyTo(const std::shared_ptr<protocol::KernelCall>& call) const;

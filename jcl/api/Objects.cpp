@@ -1,7 +1,6 @@
 #include <jcl/api/Objects.h>
 
 #include <jcl/api/BufferState.h>
-#include <jcl/api/ProgramState.h>
 #include <jcl/api/Values.h>
 #include <jcl/source/Generator.h>
 
@@ -65,11 +64,23 @@ source::ReductionTerms termsOf(const Access::JobState& job, const std::vector<De
     return terms;
 }
 
-const source::StepNeeds& needsOf(const Access::JobState& job, Generated& generated) {
+/// As the first reading has them that has such a function.
+source::StepNeeds needsIn(std::span<const std::string> texts, const std::string& function) {
+    for (; texts.size() > 1; texts = texts.subspan(1)) {
+        try {
+            return source::needsOf(texts.front(), function);
+        } catch (const ArgumentError&) {
+            continue;
+        }
+    }
+    return source::needsOf(texts.front(), function);
+}
+
+const source::StepNeeds& needsOf(const Access::JobState& job, GridProgram& program) {
     const std::string& function = job.kernel.name();
-    if (!generated.needs.contains(function))
-        generated.needs.emplace(function, source::needsOf(writtenOf(job.kernel.program()), function));
-    const source::StepNeeds& needs = generated.needs.at(function);
+    if (!program.needs.contains(function))
+        program.needs.emplace(function, needsIn(program.written, function));
+    const source::StepNeeds& needs = program.needs.at(function);
     const std::uint64_t end =
         (job.offset.empty() ? 0 : job.offset.front()) + (job.range.empty() ? 0 : job.range.front());
     if (end > 0 && end - 1 > needs.mostIndex)
@@ -94,35 +105,32 @@ std::vector<std::uint64_t> cachedBytesOf(const Access::JobState& job, const sour
 
 } // namespace
 
-Runnable runnableOf(const Access::JobState& job, const std::vector<Device>& devices) {
+Runnable runnableOf(const Access::JobState& job, const std::shared_ptr<GridProgram>& own,
+                    const std::vector<Device>& devices, const Access::GridState& grid) {
     constexpr std::size_t mostKept = 64;
     source::ReductionTerms terms = termsOf(job, devices);
     if (terms.objects.empty() && job.elementwise)
         throw ArgumentError("none of its arguments is made by reduce");
-    if (terms.objects.empty())
-        return {job.kernel};
+    if (terms.objects.empty() || own->written.empty()) // its build then tells why it cannot be read
+        return {own, job.kernel.name()};
 
-    const auto& own = Access::state(job.kernel.program());
-    Generated& generated = *own.generated;
-    const std::lock_guard lock(generated.mutex);
+    const std::lock_guard lock(own->mutex);
     if (job.elementwise) {
-        const source::StepNeeds& needs = needsOf(job, generated);
+        const source::StepNeeds& needs = needsOf(job, *own);
         terms.cachedBytes = cachedBytesOf(job, needs);
         for (source::ObjectTerms& object : terms.objects)
             object.widens = sumsDoubles(Access::state(*job.arguments[object.argument])) &&
                             std::ranges::count(needs.floatObjects, object.argument) != 0;
     }
     const source::RowPlan plan(terms);
-    auto found = generated.programs.find(terms);
-    if (found == generated.programs.end()) {
-        if (generated.programs.size() >= mostKept)
-            generated.programs.clear();
-        const Program program = makeProgram(
-            own.name, source::generateReduction(writtenOf(job.kernel.program()), terms, plan), own.source->traits);
-        found = generated.programs.emplace(terms, program).first;
+    auto found = own->generated.find(terms);
+    if (found == own->generated.end()) {
+        if (own->generated.size() >= mostKept)
+            own->generated.clear();
+        found =
+            own->generated.emplace(terms, grid.programs->generate(job.kernel.program(), *own, terms, plan, grid)).first;
     }
-    return {found->second.kernel(job.elementwise ? source::kernelFor(terms.function) : job.kernel.name()),
-            plan.reducing};
+    return {found->second, job.elementwise ? source::kernelFor(terms.function) : job.kernel.name(), plan.reducing};
 }
 
 void checkObject(const Access::ArgumentState& argument, const protocol::Parameter& parameter,

@@ -1,17 +1,19 @@
 #pragma once
 
-#include <jcl/api/Access.h>
+#include <jcl/api/GridProgram.h>
 
 namespace jcl::detail {
 
 /// What runs for a job: its own kernel and program, unless it has reduction objects.
 struct Runnable {
-    Kernel kernel;
+    std::shared_ptr<const GridProgram> program;
+    std::string kernel;
     protocol::Reducing reducing = {}; ///< Without its buffers.
 };
 
 /// Generates the program, or finds it among those that the job's has led to. Throws ArgumentError.
-Runnable runnableOf(const Access::JobState& job, const std::vector<Device>& devices);
+Runnable runnableOf(const Access::JobState& job, const std::shared_ptr<GridProgram>& own,
+                    const std::vector<Device>& devices, const Access::GridState& grid);
 
 /// Throws ArgumentError, with the reason alone, unless the `reduce` argument suits the kernel's parameter. `result` is
 /// its parameter of the finishing kernel.

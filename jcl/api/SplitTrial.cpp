@@ -40,7 +40,7 @@ Bytes poisonFor(const Bytes& original, ElementType type, std::byte mark) {
 class SplitTrial {
 public:
     SplitTrial(const Job& job, const detail::CheckedJob& checked, const Access::GridState& grid)
-        : _job(job), _grid(grid), _program(checked.program), _declared(checked.call),
+        : _job(job), _grid(grid), _lines(checked.lines), _declared(checked.call),
           _work(detail::workOf(_declared, grid)), _whole(*_declared), _objects(job, _whole, grid) {
         _whole.range = _work.range;
         _whole.balancing = {};
@@ -117,7 +117,7 @@ private:
         _whole.anyDevice = false;
         const auto receipt = _grid.engine->run(protocol::RunJob{{}, std::make_shared<KernelCall>(_whole)});
         _grid.engine->await(*receipt);
-        detail::throwIf(receipt->outcome.failure, Access::state(_program).lines);
+        detail::throwIf(receipt->outcome.failure, *_lines);
         std::erase_if(_whole.devices,
                       [&](protocol::DeviceId id) { return receipt->outcome.tallies[id.value].items == 0; });
     }
@@ -258,7 +258,7 @@ private:
 
     const Job& _job;
     const Access::GridState _grid;
-    const Program _program;
+    const std::shared_ptr<const source::LineMap> _lines;
     const std::shared_ptr<const KernelCall> _declared;
     const plan::Work _work;
     KernelCall _whole; // on the copies, and with no patterns

@@ -2,12 +2,16 @@
 
 #include <jcl/Grid.h>
 #include <jcl/plan/Outcome.h>
-#include <jcl/source/LineMap.h>
+#include <jcl/source/SourceFiles.h>
 
 #include <mutex>
 #include <optional>
 
 // What lies behind the public handles.
+
+namespace jcl::access {
+class Analysis;
+}
 
 namespace jcl::engine {
 class Engine;
@@ -17,7 +21,11 @@ class Receipt;
 namespace jcl::detail {
 class DeviceList;
 class RangeSource;
-struct Generated;
+class GridPrograms;
+struct GridProgram;
+
+/// `analysis`, if given, holds for every device.
+Program makeProgram(source::SourceFiles sources, std::shared_ptr<const access::Analysis> analysis = {});
 
 /// A declaration that is provably too small.
 struct Refutation {
@@ -28,7 +36,7 @@ struct Refutation {
 
 struct CheckedJob {
     std::shared_ptr<const protocol::KernelCall> call;
-    Program program; ///< That the call runs, which is a generated one if the job has reduction objects.
+    std::shared_ptr<const source::LineMap> lines; ///< Of the program that the call runs.
     Refutation refutation;
 };
 } // namespace jcl::detail
@@ -36,11 +44,9 @@ struct CheckedJob {
 namespace jcl {
 
 struct Program::State {
-    std::string name;
-    std::shared_ptr<const protocol::ProgramSource> source;
-    source::LineMap lines;
-    std::string written; ///< Its text, where `source` leaves out the functions that only a reduction can run.
-    std::shared_ptr<detail::Generated> generated;
+    source::SourceFiles sources;
+    std::uint64_t hash;                               ///< Of those.
+    std::shared_ptr<const access::Analysis> analysis; ///< Null unless it is known beforehand.
 };
 
 struct Pattern::State {
@@ -93,13 +99,14 @@ struct Future::State {
     std::weak_ptr<engine::Engine> engine; ///< Gone only once the job has ended, or while the grid waits for it.
     std::vector<std::shared_ptr<engine::Receipt>> receipts; ///< A collective has several, or none.
     std::shared_ptr<const detail::DeviceList> devices;
-    Program program; ///< May be empty.
+    std::shared_ptr<const source::LineMap> lines = {}; ///< May be null.
 };
 
 class Grid::State {
 public:
     std::shared_ptr<engine::Engine> engine;
     std::shared_ptr<const detail::DeviceList> devices;
+    std::shared_ptr<detail::GridPrograms> programs;
     std::string inferenceCache = {}; ///< Empty if inference is off.
 };
 

@@ -126,7 +126,7 @@ private:
 
     void checkBuilds(engine::Engine& engine) {
         const auto source = std::make_shared<protocol::ProgramSource>(
-            protocol::ProgramSource{{1}, "kernel void clear(global int* word) { *word = 0; }\n", "", {}});
+            protocol::ProgramSource::of("kernel void clear(global int* word) { *word = 0; }\n"));
         for (const auto& [device, build] : engine.buildOnAll(source, engine.present())) {
             const std::string label = engine.members()[device.value].info.label();
             if (const std::string loss = engine.lossOf(device); !loss.empty())

@@ -85,7 +85,7 @@ std::vector<launch::Starter> startersOf(const CommandLine& line, Words arguments
 }
 
 int runOnGrid(const CommandLine& line, const SignalTrap& trap) {
-    launch::useJclOnly();
+    launch::useJclOnly(settings::Settings().cacheFolder());
     return runProgram(line.operands(), trap);
 }
 

@@ -46,7 +46,7 @@ int runRank(const CommandLine& line) {
         throw UsageError("this is for `jcl launch --mpi N --replicated`, with Open MPI");
     const SignalTrap trap;
     launch::takeOwnCores();
-    launch::useJclOnly();
+    launch::useJclOnly(settings::Settings().cacheFolder());
     const std::string preloaded = Environment::get("LD_PRELOAD", "");
     Environment::set("LD_PRELOAD",
                      preloaded + (preloaded.empty() ? "" : ":") + system::installedLibrary("libjcl-ranks.so"));

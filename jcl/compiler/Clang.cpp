@@ -9,8 +9,8 @@
 
 namespace jcl::compiler {
 
-std::optional<std::string> runProgram(const std::vector<std::string>& command, const std::string& input) {
-    system::ChildProcess program(command);
+std::optional<std::string> runProgram(const std::vector<std::string>& command, const std::string& input, int errors) {
+    system::ChildProcess program(command, {.errors = errors});
     std::optional<std::string> output = program.converse(input, std::chrono::hours(1));
     if (output)
         program.stop(0);
@@ -19,9 +19,9 @@ std::optional<std::string> runProgram(const std::vector<std::string>& command, c
     return program.status() == 0 ? std::move(output) : std::nullopt;
 }
 
-std::optional<std::string> runClang(std::vector<std::string> arguments, const std::string& input) {
+std::optional<std::string> runClang(std::vector<std::string> arguments, const std::string& input, int errors) {
     arguments.insert(arguments.begin(), JCL_CLANG);
-    return runProgram(arguments, input);
+    return runProgram(arguments, input, errors);
 }
 
 } // namespace jcl::compiler

@@ -6,11 +6,13 @@
 
 namespace jcl::compiler {
 
-/// Runs a program on `input`, and returns its output. None if it fails; it has then said why on standard error.
+/// Runs a program on `input`, and returns its output. None if it fails; it has then said why on standard error,
+/// or on the descriptor `errors`.
 /// Throws jcl::Error if it is killed, which says nothing of the input.
-std::optional<std::string> runProgram(const std::vector<std::string>& command, const std::string& input = {});
+std::optional<std::string> runProgram(const std::vector<std::string>& command, const std::string& input = {},
+                                      int errors = -1);
 
 /// The same for Clang.
-std::optional<std::string> runClang(std::vector<std::string> arguments, const std::string& input = {});
+std::optional<std::string> runClang(std::vector<std::string> arguments, const std::string& input = {}, int errors = -1);
 
 } // namespace jcl::compiler

@@ -72,6 +72,14 @@ plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource
     }
 }
 
+std::vector<DeviceId> Engine::awaitPresent() {
+    std::unique_lock lock(_mutex);
+    std::vector<DeviceId> devices = _planner.members().present();
+    while (devices.empty() && _planner.recovers() && findStandIns(devices, lock)) {
+    }
+    return devices;
+}
+
 plan::ProgramBuilds Engine::buildOnPresent(const std::shared_ptr<const ProgramSource>& source) {
     for (plan::ProgramBuilds builds;;) {
         std::vector<DeviceId> devices;

@@ -16,7 +16,8 @@ using namespace protocol; // NOLINT(google-build-using-namespace): all here is a
 Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, bool keepsHistory)
     : _store(std::make_shared<Store>(settings.size("checkpoint-memory"), settings.cacheFolder())),
       _planner({recovers, settings.patienceSeconds(),
-                [store = _store](std::uint64_t size) { return store->take(size); }, expectsWorkers}),
+                [store = _store](std::uint64_t size) { return store->take(size); }, expectsWorkers,
+                settings.isOn("poison")}),
       _tracer(settings.text("trace").empty() ? nullptr : std::make_unique<Tracer>(settings.text("trace"), _planner)),
       _host(_store, listenerFor(hostDevice)), _explains(settings.isOn("explain")),
       _historian(!keepsHistory ? nullptr : std::make_unique<Historian>(settings.cacheFolder(), [this] {

@@ -88,6 +88,8 @@ public:
 
     [[nodiscard]] std::vector<plan::Member> members();
     [[nodiscard]] std::vector<protocol::DeviceId> present();
+    /// The same, but if there are none and the grid recovers, after as long a wait for one as a job's.
+    [[nodiscard]] std::vector<protocol::DeviceId> awaitPresent();
 
     /// Waits until the executors have tried to meet, and returns the pairs that have failed to.
     [[nodiscard]] std::vector<std::pair<protocol::DeviceId, protocol::DeviceId>> strangers();

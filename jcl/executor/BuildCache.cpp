@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view cacheMagic = "jcl-build-1\n"; // raised when the entries or the rewriting change
+constexpr std::string_view cacheMagic = "jcl-build-2\n"; // raised when the entries or the rewriting change
 
 std::string hashOf(std::string_view text) {
     const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());
@@ -22,11 +22,11 @@ std::string hashOf(std::string_view text) {
 
 } // namespace
 
-BuildCache::BuildCache(const std::string& folder, const protocol::DeviceInfo& device,
-                       const protocol::ProgramSource& source)
+BuildCache::BuildCache(const std::string& folder, const protocol::DeviceInfo& device, const std::string& text,
+                       const std::string& options)
     : _path(fs::path(folder) / "programs" /
-            hashOf(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", protocol::version, device.name, device.driver,
-                               hashOf(source.options), kernels::source("split"), source.text))) {}
+            hashOf(fmt::format("{}\n{}\n{}\n{}\n{}\n{}", protocol::version, device.name, device.driver, hashOf(options),
+                               kernels::source("split"), text))) {}
 
 std::optional<BuildCache::Entry> BuildCache::load() const {
     std::error_code ignored;

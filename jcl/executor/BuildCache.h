@@ -1,7 +1,6 @@
 #pragma once
 
 #include <jcl/protocol/DeviceInfo.h>
-#include <jcl/protocol/ProgramSource.h>
 #include <jcl/protocol/Signature.h>
 
 #include <filesystem>
@@ -22,7 +21,8 @@ public:
         }
     };
 
-    BuildCache(const std::string& folder, const protocol::DeviceInfo& device, const protocol::ProgramSource& source);
+    BuildCache(const std::string& folder, const protocol::DeviceInfo& device, const std::string& text,
+               const std::string& options);
 
     [[nodiscard]] std::optional<Entry> load() const;
 

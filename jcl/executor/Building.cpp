@@ -92,11 +92,23 @@ cl::Program buildText(const Driver& driver, const std::string& text, const std::
     return patiently(driver, [&] { return build(driver, {driver.context, text}, options); });
 }
 
+void runForBytes(const Driver& driver, cl::Kernel kernel, std::span<std::byte> result) {
+    const cl::Buffer buffer(driver.context, CL_MEM_COPY_HOST_PTR, result.size(), result.data());
+    kernel.setArg(0, buffer);
+    const cl::CommandQueue queue(driver.context, driver.device);
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, 1);
+    queue.enqueueReadBuffer(buffer, CL_TRUE, 0, result.size(), result.data());
+}
+
 std::vector<cl::Kernel> kernelsOf(cl::Program program) {
     std::vector<cl::Kernel> kernels;
     if (program.getInfo<CL_PROGRAM_NUM_KERNELS>() > 0)
         program.createKernels(&kernels);
     return kernels;
+}
+
+std::string describable(const Driver& driver, const std::string& text) {
+    return quirks::needsParameters(driver.info) ? source::fillEmptyKernels(text) : text;
 }
 
 protocol::Signature signatureOf(const Driver& driver, const cl::Kernel& kernel) {

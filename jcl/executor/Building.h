@@ -5,6 +5,7 @@
 #include <jcl/protocol/Signature.h>
 
 #include <functional>
+#include <span>
 
 namespace jcl::executor {
 
@@ -25,8 +26,13 @@ cl::Program patiently(const Driver& driver, const std::function<cl::Program()>& 
 cl::Program build(const Driver& driver, cl::Program program, const std::string& options);
 cl::Program buildText(const Driver& driver, const std::string& text, const std::string& options);
 
+/// Runs one work-item, whose first argument is a buffer like `result`, and waits for its contents.
+void runForBytes(const Driver& driver, cl::Kernel kernel, std::span<std::byte> result);
+
 /// In the driver's order.
 std::vector<cl::Kernel> kernelsOf(cl::Program program);
+/// The text, changed where the driver could not otherwise build it with -cl-kernel-arg-info.
+std::string describable(const Driver& driver, const std::string& text);
 /// Of a kernel that was built with -cl-kernel-arg-info.
 protocol::Signature signatureOf(const Driver& driver, const cl::Kernel& kernel);
 

@@ -6,7 +6,6 @@
 #include <jcl/executor/Building.h>
 #include <jcl/executor/Quirks.h>
 #include <jcl/executor/WrittenProgram.h>
-#include <jcl/source/Preprocessor.h>
 #include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
 
@@ -17,18 +16,13 @@ namespace {
 
 using protocol::Parameter;
 using protocol::Signature;
+using Unit = DeviceSource::Unit;
 
 void resolveTypes(const Driver& driver, const cl::Program& program, const std::vector<Parameter*>& parameters) {
     if (parameters.empty())
         return;
     std::vector<std::array<cl_ulong, 2>> answers(parameters.size());
-    const std::size_t bytes = answers.size() * sizeof answers.front();
-    const cl::Buffer buffer(driver.context, CL_MEM_WRITE_ONLY, bytes);
-    cl::Kernel probe(program, source::typeProbeName);
-    probe.setArg(0, buffer);
-    const cl::CommandQueue queue(driver.context, driver.device);
-    queue.enqueueNDRangeKernel(probe, cl::NullRange, 1);
-    queue.enqueueReadBuffer(buffer, CL_TRUE, 0, bytes, answers.data());
+    runForBytes(driver, {program, source::typeProbeName}, std::as_writable_bytes(std::span(answers)));
     for (std::size_t i = 0; i < parameters.size(); ++i) {
         const auto [size, code] = answers[i];
         parameters[i]->size = size;
@@ -37,41 +31,24 @@ void resolveTypes(const Driver& driver, const cl::Program& program, const std::v
     }
 }
 
-/// Builds the program for its signatures, and returns the marks of the branches that were taken.
-std::set<std::string> inspect(const Driver& driver, const protocol::ProgramSource& source,
-                              std::vector<Signature>& signatures) {
-    const std::string text = quirks::needsParameters(driver.info) ? source::fillEmptyKernels(source.text) : source.text;
-    const std::string marked = source::markBranches(text);
-    cl::Program program;
-    try {
-        program = buildText(driver, marked, source.options + " -cl-kernel-arg-info");
-    } catch (const BuildError&) {
-        if (marked != text)
-            buildText(driver, text, source.options); // for a log with the right lines
-        throw;
-    }
-    std::set<std::string> marks;
-    for (const cl::Kernel& kernel : kernelsOf(program)) {
-        Signature signature = signatureOf(driver, kernel);
-        if (source::isMark(signature.name))
-            marks.insert(signature.name);
-        else
-            signatures.push_back(std::move(signature));
-    }
+std::vector<Signature> signaturesOf(const Driver& driver, const Unit& source) {
+    std::vector<Signature> signatures;
+    for (const cl::Kernel& kernel :
+         kernelsOf(buildText(driver, describable(driver, source.text), source.options + " -cl-kernel-arg-info")))
+        signatures.push_back(signatureOf(driver, kernel));
     std::ranges::sort(signatures, {}, &Signature::name);
-    return marks;
+    return signatures;
 }
 
 /// The rewritten program, or none if that does not build. Fills in the entry.
-cl::Program buildFromSource(const Driver& driver, const protocol::ProgramSource& source, BuildCache::Entry& entry) {
-    const std::set<std::string> marks = inspect(driver, source, entry.signatures);
+cl::Program buildFromSource(const Driver& driver, const Unit& source, BuildCache::Entry& entry) {
+    entry.signatures = signaturesOf(driver, source);
     std::string reason;
     for (const bool pointers : {true, false}) { // one may point to a type that has no size
         const std::vector<Parameter*> opaque = source::opaqueParameters(entry.signatures, pointers);
         try {
             const std::string text =
-                source::rewriteForSplitting(source::preprocess(source.text, source.options, marks), entry.signatures) +
-                source::typeProbeOf(opaque);
+                source::rewriteForSplitting(source.text, entry.signatures) + source::typeProbeOf(opaque);
             cl::Program split = buildText(driver, text, source.options + " -w");
             resolveTypes(driver, split, opaque);
             if (quirks::binariesAreCostly(driver.info)) {
@@ -93,25 +70,14 @@ cl::Program buildFromSource(const Driver& driver, const protocol::ProgramSource&
     return {};
 }
 
-cl::Program buildFromCache(const Driver& driver, const protocol::ProgramSource& source, const std::string& program) {
+cl::Program buildFromCache(const Driver& driver, const Unit& source, const std::string& program) {
     if (quirks::binariesAreCostly(driver.info))
         return buildText(driver, program, source.options + " -w");
     return build(driver, {driver.context, {driver.device}, {{program.begin(), program.end()}}}, "");
 }
 
-} // namespace
-
-BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, const std::string& cacheFolder) {
-    if (source.textBytes() > protocol::ProgramSource::maxBytes)
-        throw BuildError("a program may have " + std::to_string(protocol::ProgramSource::maxBytes >> 20) + " MiB");
-    requireHarmless(source.options);
-    for (const protocol::ProgramSource::Unit& unit : source.units)
-        requireHarmless(unit.options);
-    const auto calling = driver.lock();
-    const SignalStackKeeper keeper;
-    if (source.asWritten())
-        return buildAsWritten(driver, source);
-    const BuildCache cache(cacheFolder, driver.info, source);
+BuiltProgram buildForSplitting(const Driver& driver, const Unit& source, const std::string& cacheFolder) {
+    const BuildCache cache(cacheFolder, driver.info, source.text, source.options);
     std::optional<BuildCache::Entry> entry = cache.load();
     cl::Program split;
     if (entry) {
@@ -121,7 +87,7 @@ BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source
         if (split() != nullptr) // a failure may pass, as a lack of memory does
             cache.save(*entry);
     }
-    BuiltProgram built{std::move(entry->signatures), {}, source::traitsOf(source.text, source.options).prints};
+    BuiltProgram built{std::move(entry->signatures), {}, source::traitsOf(source.text).prints};
     cl::Program original;
     for (Signature& signature : built.signatures) {
         if (!signature.splitObstacle.empty() && original() == nullptr)
@@ -133,6 +99,26 @@ BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source
         built.kernels.push_back(kernel);
     }
     return built;
+}
+
+} // namespace
+
+BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, DeviceMacros& macros,
+                     const std::string& cacheFolder) {
+    using Form = protocol::ProgramSource::Form;
+    requireHarmless(source.linkOptions);
+    for (const protocol::ProgramSource::Unit& unit : source.units)
+        requireHarmless(unit.options);
+    const auto calling = driver.lock();
+    const SignalStackKeeper keeper;
+    const DeviceSource own(source, macros);
+    const Unit& first = own.units.front();
+    if (own.form == Form::MacroQuery)
+        return {.signatures = {},
+                .kernels = {},
+                .log =
+                    protocol::linesOf(macros.lookUp(protocol::namesOf(protocol::macrosIn(first.text)), first.options))};
+    return own.form == Form::Splittable ? buildForSplitting(driver, first, cacheFolder) : buildAsWritten(driver, own);
 }
 
 } // namespace jcl::executor

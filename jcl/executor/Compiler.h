@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/executor/Driver.h>
+#include <jcl/executor/DeviceMacros.h>
 #include <jcl/protocol/ProgramSource.h>
 #include <jcl/protocol/Signature.h>
 #include <map>
@@ -13,7 +13,7 @@ struct BuiltProgram {
     std::vector<cl::Kernel> kernels; ///< For each signature the rewritten kernel; with a `splitObstacle`, the original.
     bool prints = false;
     bool asWritten = false;
-    std::string log = {}; ///< Only of a program as written.
+    std::string log = {}; ///< Only of a program as written, or of a query for macros.
 
     /// By their modes. They stay, since PoCL reads a sampler while its kernel runs, and holds no reference to it.
     std::map<std::tuple<bool, cl_addressing_mode, cl_filter_mode>, cl::Sampler> samplers = {};
@@ -22,6 +22,7 @@ struct BuiltProgram {
 /// Builds a program twice: as it is, for the user's own errors and the signatures, then rewritten for splitting. The
 /// cache in `cacheFolder` spares both. A program as written is built once. Throws an exception whose
 /// message is the log.
-BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, const std::string& cacheFolder);
+BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, DeviceMacros& macros,
+                     const std::string& cacheFolder);
 
 } // namespace jcl::executor

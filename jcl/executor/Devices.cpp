@@ -49,6 +49,7 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
     info.longAtomics = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
     info.usesClientMemory = quirks::sharesHostMemory(info);
     info.sparsePage = info.usesClientMemory ? sysconf(_SC_PAGESIZE) : 0;
+    info.shortIds = quirks::hasShortIds(info);
     info.slowToServe = quirks::isSingleThreaded(info);
     return info;
 }

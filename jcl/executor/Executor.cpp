@@ -40,8 +40,9 @@ public:
         _reported.wait(lock, [this] { return !_reporting; });
     }
 
-    void warmUp() const {
-        compile(_driver, {{}, "kernel void clear(global int* word) { *word = 0; }\n", "", {}}, _setup.cacheFolder);
+    void warmUp() {
+        compile(_driver, ProgramSource::of("kernel void clear(global int* word) { *word = 0; }\n"), _macros,
+                _setup.cacheFolder);
     }
 
     [[nodiscard]] Properties imageFormats() const { return imageFormatsOf(_driver); }
@@ -200,7 +201,7 @@ private:
     void start(InstructionId id, Build build) {
         post(_builder, id, [this, source = std::move(build.source)](Completion& completion) {
             requireRoom(_programs, _setup.mostPrograms, "programs");
-            auto program = std::make_shared<BuiltProgram>(compile(_driver, *source, _setup.cacheFolder));
+            auto program = std::make_shared<BuiltProgram>(compile(_driver, *source, _macros, _setup.cacheFolder));
             completion.signatures = program->signatures;
             completion.log = program->log;
             const std::lock_guard lock(_mutex);
@@ -359,6 +360,7 @@ private:
     const bool _shared; // its windows lie in the host's memory
     Staging _staging;
     Errands _errands{_staging};
+    DeviceMacros _macros{_driver, _setup.cacheFolder}; // for the builder's thread
 
     std::mutex _mutex; // guards the members down to the threads
     std::condition_variable _reported;

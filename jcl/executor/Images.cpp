@@ -8,8 +8,9 @@ namespace {
 
 using protocol::ImageShape;
 
-/// `buffer` is null unless the image lies right in it.
-cl::Memory makeImage(const Driver& driver, const ImageShape& shape, cl_mem buffer) {
+/// `buffer` is null unless the image lies right in it. Some formats can only be read, or only be written; it then gets
+/// what `written` needs.
+cl::Memory makeImage(const Driver& driver, const ImageShape& shape, cl_mem buffer, bool written) {
     const cl_image_format format{static_cast<cl_uint>(shape.channelOrder), static_cast<cl_uint>(shape.channelType)};
     cl_image_desc description{};
     description.image_type = shape.type;
@@ -23,11 +24,15 @@ cl::Memory makeImage(const Driver& driver, const ImageShape& shape, cl_mem buffe
         description.image_array_size = shape.type == CL_MEM_OBJECT_IMAGE2D_ARRAY ? shape.size[2] : 0;
     }
     cl_int status = CL_SUCCESS; // the bindings have a class for each type
-    cl::Memory image(clCreateImage(driver.context(), CL_MEM_READ_WRITE, &format, &description, nullptr, &status),
-                     false);
-    if (status != CL_SUCCESS)
-        throw cl::Error(status, "clCreateImage");
-    return image;
+    for (const cl_mem_flags flags : {CL_MEM_READ_WRITE, written ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY}) {
+        if (cl_mem image = clCreateImage(driver.context(), flags, &format, &description, nullptr, &status))
+            return cl::Memory(image, false);
+    }
+    throw cl::Error(status, "clCreateImage");
+}
+
+bool allows(const cl::Memory& image, bool written) {
+    return (image.getInfo<CL_MEM_FLAGS>() & (written ? CL_MEM_READ_ONLY : CL_MEM_WRITE_ONLY)) == 0;
 }
 
 cl::Image2D anyImage(const cl::Memory& image) {
@@ -57,10 +62,10 @@ cl::Memory imageFor(const Driver& driver, const cl::CommandQueue& queue, const W
                     const protocol::LaunchArgument& argument) {
     const auto shape = protocol::unpacked<ImageShape>(argument.value);
     if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
-        return makeImage(driver, shape, window.viewOf(argument.bytes)());
+        return makeImage(driver, shape, window.viewOf(argument.bytes)(), argument.written);
     std::optional<Window::Picture>& picture = window.picture;
-    if (!picture || picture->shape != shape)
-        picture = {shape, makeImage(driver, shape, nullptr), {}};
+    if (!picture || picture->shape != shape || !allows(picture->image, argument.written))
+        picture = {shape, makeImage(driver, shape, nullptr, argument.written), {}};
     if (picture->version != argument.version && goesThroughHost(driver, shape)) {
         std::vector<std::byte> pixels(window.bytes.size());
         queue.enqueueReadBuffer(window.buffer, CL_TRUE, 0, pixels.size(), pixels.data());

@@ -26,15 +26,13 @@ struct Family {
 };
 
 constexpr std::array families{Family{0x1000, 0x1030, "1.0"},
-                              Family{0x1032, 0x1032, "1.0"},
-                              Family{0x1034, 0x1041, "1.0"},
+                              Family{0x1032, 0x1041, "1.0"},
                               Family{0x1043, 0x1049, "1.2"},
                               Family{0x104A, 0x105A, "2.0"},
                               Family{0x105B, 0x105D, "2.1"},
                               Family{0x105E, 0x105E, "3.0"},
                               Family{0x1060, 0x1069, "3.0"},
                               Family{0x106F, 0x1072, "3.0"},
-                              Family{0x1033, 0x1033, "", "cl_khr_fp16"},
                               Family{0x106A, 0x106E, "", "cl_khr_device_uuid"},
                               Family{0x1073, 0x1075, "", "cl_khr_integer_dot_product"},
                               Family{0x410F, 0x410F, "", "cl_khr_pci_bus_info"},

@@ -65,6 +65,17 @@ inline bool needsParameters(const protocol::DeviceInfo& device) {
     return isNvidia(device);
 }
 
+/// It reports an access outside a buffer, and leaves it out.
+inline bool checksBounds(const protocol::DeviceInfo& device) {
+    return isOclgrind(device);
+}
+
+/// A launch's offsets and sizes have 32 bits. Intel's driver for GPUs cuts a larger offset short, and AMD's refuses a
+/// larger size.
+inline bool hasShortIds(const protocol::DeviceInfo& device) {
+    return device.type == DeviceType::Gpu && (device.driver.starts_with("Intel") || device.driver.starts_with("AMD"));
+}
+
 /// No two calls may overlap, and a kernel runs inside the call that waits for it.
 inline bool isSingleThreaded(const protocol::DeviceInfo& device) {
     return isOclgrind(device);

@@ -81,7 +81,11 @@ WindowPointer Staging::allocate(const protocol::Allocate& request) {
     }
     {
         const auto calling = _driver.lock();
-        window->buffer = cl::Buffer(_driver.context, CL_MEM_READ_WRITE, bytes.size());
+        const std::uint64_t slack =
+            quirks::checksBounds(_driver.info)
+                ? 0
+                : std::min<std::uint64_t>(system::slackBytes, _driver.info.maxAllocationBytes - used);
+        window->buffer = cl::Buffer(_driver.context, CL_MEM_READ_WRITE, bytes.size() + slack);
     }
     write(*window, 0, std::array<std::byte, 1>()); // drivers allocate at the first use
     finishWrites();

@@ -3,7 +3,6 @@
 #include <jcl/executor/Building.h>
 #include <jcl/executor/Queries.h>
 #include <jcl/executor/Quirks.h>
-#include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
 #include <jcl/source/TypeNames.h>
 
@@ -14,13 +13,9 @@ using Form = protocol::ProgramSource::Form;
 
 const std::string withParameters = " -cl-kernel-arg-info";
 
-std::string textFor(const Driver& driver, const std::string& text) {
-    return quirks::needsParameters(driver.info) ? source::fillEmptyKernels(text) : text;
-}
-
 cl::Program compileUnit(const Driver& driver, const std::string& text, const std::string& options) {
     return patiently(driver, [&] {
-        cl::Program unit(driver.context, textFor(driver, text));
+        cl::Program unit(driver.context, describable(driver, text));
         try {
             unit.compile((options + withParameters).c_str());
         } catch (const cl::Error& error) {
@@ -30,13 +25,13 @@ cl::Program compileUnit(const Driver& driver, const std::string& text, const std
     });
 }
 
-cl::Program linkUnits(const Driver& driver, const protocol::ProgramSource& source) {
+cl::Program linkUnits(const Driver& driver, const DeviceSource& source) {
     std::vector<cl::Program> units;
     std::vector<cl_program> handles;
     handles.reserve(source.units.size());
     for (const auto& [text, options] : source.units)
         handles.push_back(units.emplace_back(compileUnit(driver, text, options))());
-    const std::string options = source.options + (quirks::linksWithParameters(driver.info) ? withParameters : "");
+    const std::string options = source.linkOptions + (quirks::linksWithParameters(driver.info) ? withParameters : "");
     return patiently(driver, [&] {
         cl_int status = CL_SUCCESS; // the bindings would drop the program of a failed link, and so its log
         cl::Program linked(clLinkProgram(driver.context(), 1, &driver.device(), options.c_str(), handles.size(),
@@ -63,9 +58,8 @@ std::uint64_t acceptedSize(const Driver& driver, const cl::Kernel& kernel, cl_ui
 using Names = std::set<std::string, std::less<>>;
 
 /// A driver gives a parameter's type as it was written, and crashes on a sampler that is set as a value.
-Names samplerTypesIn(const protocol::ProgramSource& source) {
+Names samplerTypesIn(const DeviceSource& source) {
     Names names{"sampler_t"};
-    source::addAliases(source.text, names);
     for (const auto& unit : source.units)
         source::addAliases(unit.text, names);
     return names;
@@ -93,16 +87,18 @@ protocol::Signature fullSignatureOf(const Driver& driver, cl::Kernel& kernel, co
 
 } // namespace
 
-BuiltProgram buildAsWritten(const Driver& driver, const protocol::ProgramSource& source) {
+BuiltProgram buildAsWritten(const Driver& driver, const DeviceSource& source) {
+    const DeviceSource::Unit& first = source.units.front();
     cl::Program program;
     if (source.form == Form::Built)
-        program = buildText(driver, textFor(driver, source.text), source.options + withParameters);
+        program = buildText(driver, describable(driver, first.text), first.options + withParameters);
     else if (source.form == Form::Compiled)
-        program = compileUnit(driver, source.text, source.options);
+        program = compileUnit(driver, first.text, first.options);
     else
         program = linkUnits(driver, source);
 
-    BuiltProgram built{{}, {}, source::traitsOf(source).prints, true, logOf(driver, program)};
+    const auto prints = [](const DeviceSource::Unit& unit) { return source::traitsOf(unit.text).prints; };
+    BuiltProgram built{{}, {}, std::ranges::any_of(source.units, prints), true, logOf(driver, program)};
     if (source.form == Form::Built || source.form == Form::Linked)
         built.kernels = kernelsOf(program);
     const Names samplerTypes = samplerTypesIn(source);

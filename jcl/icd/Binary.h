@@ -1,17 +1,30 @@
 #pragma once
 
-#include <jcl/protocol/StoredProgram.h>
+#include <jcl/protocol/ProgramSource.h>
+#include <jcl/source/SourceFiles.h>
 
 #include <memory>
+#include <optional>
 
 namespace jcl::icd {
 
-using Source = std::shared_ptr<const protocol::ProgramSource>;
+/// What a program's binary holds: its source, with its files and options. So it suits any device. architecture.md gives
+/// the formats.
+struct Binary {
+    /// Null if the bytes are no binary of the driver's, or are damaged.
+    static std::shared_ptr<const Binary> from(std::string_view bytes);
 
-/// Gives it its id and its traits.
-Source finished(protocol::ProgramSource source);
+    [[nodiscard]] std::string bytes() const;
+    [[nodiscard]] bool isTooLong() const;
 
-/// Null if the bytes are no binary of the driver's, or are damaged.
-Source sourceIn(std::string_view binary);
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive.enumeration(form, protocol::ProgramSource::Form::Linked);
+        archive & units & linkOptions;
+    }
+
+    protocol::ProgramSource::Form form = protocol::ProgramSource::Form::Built;
+    std::vector<source::SourceFiles> units = {}; ///< Only a library or a linked program has more than one.
+    std::string linkOptions = {};
+};
 
 } // namespace jcl::icd

@@ -1,9 +1,9 @@
 // Building, compiling and linking. Each waits for the devices, also where a callback would allow it to return sooner.
 
 #include <jcl/icd/Insight.h>
+#include <jcl/icd/Preprocessing.h>
 #include <jcl/icd/Program.h>
 #include <jcl/icd/Session.h>
-#include <jcl/source/Includes.h>
 #include <jcl/source/Options.h>
 
 namespace jcl::icd {
@@ -51,39 +51,47 @@ plan::ProgramBuild buildOnMembers(Build& build) {
     return common;
 }
 
-/// Has the devices work on the builds' sources, all at once where they have the same. Returns the status of the call.
-cl_int runBuilds(std::vector<Build>& builds, Step step, const source::LineMap& lines = {}) {
-    std::map<protocol::ProgramId, plan::ProgramBuilds> results;
-    cl_int status = CL_SUCCESS;
-    for (Build& build : builds) {
-        if (build.device->isVirtual()) {
-            results[build.source->id][build.device->id()] = buildOnMembers(build);
-        } else if (!results.contains(build.source->id)) {
-            std::vector<protocol::DeviceId> devices;
-            for (const Build& other : builds) {
-                if (other.source->id == build.source->id)
-                    devices.push_back(other.device->id());
-            }
-            results[build.source->id] = theEngine().buildOnAll(build.source, devices);
-        }
-        const plan::ProgramBuild& result = results[build.source->id].at(build.device->id());
-        const std::string loss = build.device->loss();
+/// Has the devices of builds that have one binary and one view of macros work on it, all at once.
+void runAlike(const std::vector<Build*>& builds, Step step, cl_int& status) {
+    Devices devices;
+    std::vector<protocol::DeviceId> ids;
+    for (const Build* build : builds)
+        ids.push_back(devices.emplace_back(build->device)->id());
+    const Prepared prepared = prepare(*builds.front()->binary, devices);
+    const auto insight = std::make_shared<Insight>(prepared.source, prepared.lines);
+    for (Build* build : builds)
+        build->source = prepared.source;
+    const plan::ProgramBuilds results = devices.front()->isVirtual()
+                                            ? plan::ProgramBuilds{{ids.front(), buildOnMembers(*builds.front())}}
+                                            : theEngine().buildOnAll(prepared.source, ids);
+    for (Build* build : builds) {
+        const plan::ProgramBuild& result = results.at(build->device->id());
+        const std::string loss = build->device->loss();
         const bool failed = !loss.empty() || !result.error.empty();
-        build.status = failed ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
-        build.log = !loss.empty() ? loss : lines.translate(result.error + result.log);
-        build.signatures = result.signatures;
-        const auto twin = std::ranges::find(builds, build.source, &Build::source);
-        build.insight = twin->insight ? twin->insight : std::make_shared<Insight>(build.source);
+        build->status = failed ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
+        build->log = !loss.empty() ? loss : prepared.warnings + prepared.lines.translate(result.error + result.log);
+        build->signatures = result.signatures;
+        build->insight = insight;
         if (failed)
             status = result.wrongOptions ? step.wrongOptions : step.failure;
     }
+}
+
+/// Has the devices work on the builds' binaries. Returns the status of the call.
+cl_int runBuilds(std::vector<Build>& builds, Step step) {
+    std::map<std::pair<std::string, std::string>, std::vector<Build*>> groups;
+    for (Build& build : builds)
+        groups[{builds.size() > 1 ? build.binary->bytes() : "", macroViewOf(*build.device)}].push_back(&build);
+    cl_int status = CL_SUCCESS;
+    for (const auto& [kind, alike] : groups)
+        runAlike(alike, step, status);
     return status;
 }
 
 /// A build that failed leaves no binary.
 void dropFailed(std::vector<Build>& builds) {
     for (Build& build : builds)
-        build.source = build.status == CL_BUILD_SUCCESS ? build.source : nullptr;
+        build.binary = build.status == CL_BUILD_SUCCESS ? build.binary : nullptr;
 }
 
 /// Builds or compiles the program's text.
@@ -91,23 +99,17 @@ cl_int runText(const Program& program, std::vector<Build>& builds, Form form, St
                const std::map<std::string, std::string>& headers) {
     cl_int status = step.failure;
     try {
-        source::Expanded expanded = source::expandIncludes(*program.text, "<source>", builds.front().options, headers);
-        const Source source = finished({{}, std::move(expanded.text), std::move(expanded.options), {}, form});
+        const auto binary = std::make_shared<Binary>(form);
+        binary->units.push_back(source::collectFiles(*program.text, "<source>", builds.front().options, headers));
         for (Build& build : builds)
-            build.source = source;
-        status = runBuilds(builds, step, expanded.lines);
+            build.binary = binary;
+        status = runBuilds(builds, step);
     } catch (const Error& error) {
         for (Build& build : builds)
             build = {build.device, nullptr, CL_BUILD_ERROR, build.options, error.what()};
     }
     dropFailed(builds);
     return status;
-}
-
-void addUnits(ProgramSource& linked, const ProgramSource& part) {
-    if (part.form == Form::Compiled)
-        linked.units.push_back({part.text, part.options});
-    linked.units.insert(linked.units.end(), part.units.begin(), part.units.end());
 }
 
 /// Marks the builds as running, has `work(builds)` give their results, and tells the listener.
@@ -117,7 +119,7 @@ void rebuild(Program& program, std::vector<Build> builds, const char* options, B
     const Ref<Program> held(&program); // the listener may release it
     require(listener != nullptr || userData == nullptr, CL_INVALID_VALUE);
     for (Build& build : builds)
-        build = {build.device, build.source, CL_BUILD_IN_PROGRESS, options != nullptr ? options : ""};
+        build = {build.device, build.binary, CL_BUILD_IN_PROGRESS, options != nullptr ? options : ""};
     program.replace(builds);
     cl_int status = CL_SUCCESS;
     try {
@@ -138,16 +140,13 @@ void buildProgram(cl_program handle, cl_uint count, const cl_device_id* devices,
     constexpr Step step{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS};
     Program& program = Program::from(handle);
     const std::vector<Build> chosen = chosenBuilds(program, count, devices);
-    require(program.text || std::ranges::count(chosen, nullptr, &Build::source) == 0, CL_INVALID_BINARY);
+    require(program.text || std::ranges::count(chosen, nullptr, &Build::binary) == 0, CL_INVALID_BINARY);
     rebuild(program, chosen, options, listener, userData, [&](std::vector<Build>& builds) {
         if (program.text)
             return runText(program, builds, Form::Built, step, {});
         for (Build& build : builds) { // a binary keeps the options that it was made with
-            if (build.binaryType() != CL_PROGRAM_BINARY_TYPE_EXECUTABLE) {
-                ProgramSource linked{{}, {}, {}, {}, Form::Linked};
-                addUnits(linked, *build.source);
-                build.source = finished(std::move(linked));
-            }
+            if (build.binaryType() != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
+                build.binary = std::make_shared<Binary>(Form::Linked, build.binary->units);
         }
         return runBuilds(builds, step);
     });
@@ -172,26 +171,24 @@ void compileProgram(cl_program handle, cl_uint count, const cl_device_id* device
 }
 
 /// What linking the inputs means on one device. Null if none of them is for it.
-Source linkedOn(Device& device, std::span<const cl_program> inputs, const std::string& options) {
-    const bool library =
-        std::ranges::count(source::splitOptions(options), "-create-library", &source::Option::text) != 0;
-    ProgramSource linked{{}, {}, options, {}, library ? Form::Library : Form::Linked};
+std::shared_ptr<const Binary> linkedOn(Device& device, std::span<const cl_program> inputs, const std::string& options) {
+    Binary linked{source::Options(options).has("-create-library") ? Form::Library : Form::Linked, {}, options};
     std::size_t found = 0;
     for (cl_program input : inputs) {
         const Program::Builds builds = Program::from(input).builds();
         for (const Build& build : *builds) {
-            if (build.device != &device || !build.source)
+            if (build.device != &device || !build.binary)
                 continue;
             require(build.status != CL_BUILD_IN_PROGRESS && build.binaryType() != CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
                     CL_INVALID_OPERATION);
-            addUnits(linked, *build.source);
+            linked.units.insert(linked.units.end(), build.binary->units.begin(), build.binary->units.end());
             ++found;
         }
     }
     require(found == 0 || found == inputs.size(), CL_INVALID_OPERATION);
-    if (linked.textBytes() > ProgramSource::maxBytes)
+    if (linked.isTooLong())
         throw BuildError("the programs to link have more than 16 MiB of source, with their includes");
-    return found == 0 ? nullptr : finished(std::move(linked));
+    return found == 0 ? nullptr : std::make_shared<Binary>(std::move(linked));
 }
 
 /// A link that fails still gives its program, for the log.
@@ -209,7 +206,7 @@ cl_program CL_API_CALL linkProgram(cl_context handle, cl_uint count, const cl_de
             all.push_back({device, linkedOn(*device, {inputs, inputCount}, options != nullptr ? options : "")});
         std::vector<Build> chosen;
         std::ranges::copy_if(all, std::back_inserter(chosen),
-                             [](const Build& build) { return build.source != nullptr; });
+                             [](const Build& build) { return build.binary != nullptr; });
         require(!chosen.empty(), CL_INVALID_OPERATION);
         program = new Program(context, std::move(all));
         program->handOut();

@@ -45,7 +45,8 @@ Grid gridOfTheEngine() {
     std::vector<protocol::DeviceInfo> devices;
     for (const plan::Member& member : theEngine().members())
         devices.push_back(member.info);
-    return Access::make<Grid>({Session::get().engine(), std::make_shared<detail::DeviceList>(devices)});
+    return Access::make<Grid>(
+        {Session::get().engine(), std::make_shared<detail::DeviceList>(devices), Session::get().programs()});
 }
 
 void Exchange::operator()(Receipts& receipts) const {
@@ -66,8 +67,6 @@ void Exchange::operator()(Receipts& receipts) const {
     std::vector<jcl::Device> ranks;
     for (size_t rank = 0; rank < std::max(sources.size(), destinations.size()); ++rank)
         ranks.push_back(grid.devices()[devices[rank % devices.size()].value]);
-    for (const Part& part : destinations)
-        part.buffer->storage->supplied = true;
     const Future future = run(Team(grid, ranks), regionsOf(sources), regionsOf(destinations));
     receipts = Access::state(future).receipts;
 }

@@ -41,6 +41,7 @@ cl_context createContextFromType(const cl_context_properties* properties, cl_dev
     Devices devices = devicesOfType(type);
     std::erase_if(devices, [](const Ref<Device>& device) { return device->isLost(); });
     require(!devices.empty(), CL_DEVICE_NOT_AVAILABLE);
+    devices.front()->foundAs(type);
     return makeContext(std::move(devices), std::move(given), listener, userData);
 }
 

@@ -15,7 +15,10 @@ void getDevices(cl_platform_id platform, cl_device_type type, cl_uint room, cl_d
     replyList<cl_device_id>({}, room, devices, count);
     const auto listsVendors = reinterpret_cast<decltype(&jclListsVendors)>(dlsym(RTLD_DEFAULT, "jclListsVendors"));
     require(listsVendors == nullptr || !listsVendors(), CL_DEVICE_NOT_FOUND);
-    replyList(handlesOf(devicesOfType(type)), room, devices, count);
+    const Devices found = devicesOfType(type);
+    replyList(handlesOf(found), room, devices, count);
+    if (devices != nullptr) // a loader counts devices to sort its platforms
+        found.front()->foundAs(type);
 }
 
 std::string deviceInfo(cl_device_id handle, cl_device_info name) {
@@ -27,6 +30,8 @@ std::string deviceInfo(cl_device_id handle, cl_device_info name) {
         return packed<cl_device_id>(device.parent());
     case CL_DEVICE_REFERENCE_COUNT:
         return device.parent() != nullptr ? device.packedCount() : packed<cl_uint>(1);
+    case CL_DEVICE_TYPE:
+        return packed(device.type());
     case CL_DEVICE_AVAILABLE:
         return packed<cl_bool>(device.isLost() ? CL_FALSE : CL_TRUE);
     default:
@@ -111,6 +116,21 @@ const std::string& Device::answer(cl_device_info name) const {
     const auto found = _answers.find(name);
     require(found != _answers.end(), CL_INVALID_VALUE);
     return found->second;
+}
+
+cl_device_type Device::type() const {
+    cl_device_type none = 0;
+    _types.compare_exchange_strong(none, get<cl_device_type>(CL_DEVICE_TYPE));
+    return _types;
+}
+
+void Device::foundAs(cl_device_type types) const {
+    const auto own = get<cl_device_type>(CL_DEVICE_TYPE);
+    if (!isVirtual() || (types & (_types | CL_DEVICE_TYPE_DEFAULT)) != 0)
+        return;
+    _types |= (types & own) != 0
+                  ? own
+                  : types & ((types & CL_DEVICE_TYPE_GPU) != 0 ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
 }
 
 void Device::take(std::shared_ptr<const Seat> seat) {

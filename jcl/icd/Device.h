@@ -33,6 +33,12 @@ public:
     [[nodiscard]] const std::string& answer(cl_device_info name) const;
     template <class T> [[nodiscard]] T get(cl_device_info name) const { return protocol::unpacked<T>(answer(name)); }
 
+    /// The virtual device answers a request for a CPU or for a GPU, whatever its members are. So it has each type that
+    /// it has been handed out as, or has told; and until then that of its members.
+    [[nodiscard]] cl_device_type type() const;
+    /// Notes that it is handed out for a request of these types.
+    void foundAs(cl_device_type types) const;
+
     [[nodiscard]] engine::Connector::Request request() const { return {_index, _parent ? _info.computeUnits : 0}; }
     [[nodiscard]] bool isOpen() const { return _open; }
     /// It is open from then on, unless the seat is null.
@@ -55,6 +61,7 @@ private:
     Answers _answers;
     const Ref<Device> _parent;
     std::shared_ptr<const Seat> _seat;
+    mutable std::atomic<cl_device_type> _types = 0;
     std::atomic<bool> _open = false;
 };
 

@@ -37,9 +37,9 @@ cl_icd_dispatch makeTable() {
     declineAll(table.clSVMAlloc, table.clSVMFree, table.clEnqueueSVMFree, table.clEnqueueSVMMemcpy,
                table.clEnqueueSVMMemFill, table.clEnqueueSVMMap, table.clEnqueueSVMUnmap, table.clEnqueueSVMMigrateMem,
                table.clSetKernelArgSVMPointer, table.clSetKernelExecInfo);
-    declineAll(table.clCreatePipe, table.clGetPipeInfo, table.clSetDefaultDeviceCommandQueue,
-               table.clEnqueueNativeKernel, table.clGetKernelSubGroupInfo, table.clGetKernelSubGroupInfoKHR,
-               table.clCreateProgramWithIL, table.clSetProgramSpecializationConstant, table.clSetProgramReleaseCallback,
+    declineAll(table.clCreatePipe, table.clSetDefaultDeviceCommandQueue, table.clEnqueueNativeKernel,
+               table.clGetKernelSubGroupInfo, table.clGetKernelSubGroupInfoKHR, table.clCreateProgramWithIL,
+               table.clSetProgramSpecializationConstant, table.clSetProgramReleaseCallback,
                table.clSetCommandQueueProperty, table.clCreateSubDevicesEXT, table.clRetainDeviceEXT,
                table.clReleaseDeviceEXT);
     declineAll(table.clCreateFromGLBuffer, table.clCreateFromGLTexture, table.clCreateFromGLTexture2D,
@@ -48,6 +48,7 @@ cl_icd_dispatch makeTable() {
                table.clGetGLContextInfoKHR, table.clCreateEventFromGLsyncKHR, table.clCreateFromEGLImageKHR,
                table.clEnqueueAcquireEGLObjectsKHR, table.clEnqueueReleaseEGLObjectsKHR,
                table.clCreateEventFromEGLSyncKHR);
+    table.clGetPipeInfo = [](cl_mem, cl_pipe_info, size_t, void*, size_t*) -> cl_int { return CL_INVALID_MEM_OBJECT; };
     return table;
 }
 

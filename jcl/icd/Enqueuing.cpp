@@ -1,8 +1,10 @@
 #include <jcl/icd/Enqueuing.h>
 
+#include <jcl/icd/HostSharing.h>
 #include <jcl/icd/Memory.h>
 #include <jcl/icd/Scheduler.h>
 #include <jcl/icd/Session.h>
+#include <jcl/plan/Footprint.h>
 
 namespace jcl::icd {
 
@@ -20,6 +22,8 @@ Memory& Enqueuing::memory(cl_mem handle) const {
     require(memory.context == queue.context, CL_INVALID_CONTEXT);
     if (memory.isWatched())
         _watched.emplace_back(&memory);
+    if (memory.storage->sharing && memory.storage->sharing->isOn())
+        _shared.push_back({memory.storage, memory.bytes, memory.bytes});
     return memory;
 }
 
@@ -38,17 +42,50 @@ Memory& Enqueuing::image(cl_mem handle) const {
     return image;
 }
 
+void Enqueuing::narrow(const protocol::KernelCall& call) const {
+    const protocol::Interval steps{0, call.range.steps()};
+    for (SharedUse& use : _shared) {
+        use.touched = use.written = {};
+        for (const protocol::CallArgument& argument : call.arguments) {
+            if (argument.access.buffer != use.storage->id())
+                continue;
+            use.touched = use.touched.united(plan::accessedBytes(argument.access, call.range, steps));
+            use.written = use.written.united(plan::writtenBytes(argument.access, call.range, steps));
+        }
+    }
+}
+
+/// A command between a buffer and the application's memory shows that the application moves that buffer's bytes itself.
+void Enqueuing::share(Command& command) const {
+    command.start = [shared = std::move(_shared), start = std::move(command.start),
+                     ends = !command.host.addresses.empty()](Receipts& receipts) {
+        for (const SharedUse& use : shared) {
+            use.storage->sharing->takeChanges(ends ? protocol::IntervalSet() : use.touched, receipts);
+            if (ends)
+                use.storage->sharing->stop();
+        }
+        if (start)
+            start(receipts);
+        for (const SharedUse& use : shared)
+            use.storage->sharing->noteUse(use.written);
+    };
+}
+
 bool Enqueuing::allowsShortcut() const {
-    return theReplica() != nullptr && _event == nullptr && awaited.empty() && Scheduler::get().isClear(queue);
+    return theReplica() != nullptr && _event == nullptr && awaited.empty() && _shared.empty() &&
+           Scheduler::get().isClear(queue);
 }
 
 Ref<Event> Enqueuing::submit(Command command, cl_bool blocking) const {
     if (!_watched.empty())
         command.watched = std::make_shared<std::vector<Ref<Memory>>>(std::move(_watched));
+    if (!_shared.empty())
+        share(command);
     Ref<Event> event(new Event(queue, std::move(command)));
     Scheduler::get().submit(event, awaited);
     if (blocking != CL_FALSE) {
         const cl_int status = Scheduler::get().await(*event);
+        HostSharing::giveAllChanges();
         require(status == CL_COMPLETE, status);
     }
     if (_event != nullptr)

@@ -2,6 +2,7 @@
 
 #include <jcl/icd/Event.h>
 #include <jcl/icd/Memory.h>
+#include <jcl/protocol/KernelCall.h>
 
 namespace jcl::icd {
 
@@ -18,6 +19,9 @@ public:
     /// One that the device can hold.
     [[nodiscard]] Memory& image(cl_mem handle) const;
 
+    /// Says that the command touches no other bytes than the kernel's footprint.
+    void narrow(const protocol::KernelCall& call) const;
+
     /// Whether the command might be a `plan::Shortcut`: no event tells of it, and it waits for none.
     [[nodiscard]] bool allowsShortcut() const;
 
@@ -28,8 +32,17 @@ public:
     std::vector<Event*> awaited;
 
 private:
+    /// Of a storage whose lent memory acts as shared.
+    struct SharedUse {
+        std::shared_ptr<Storage> storage;
+        protocol::IntervalSet touched;
+        protocol::IntervalSet written;
+    };
+    void share(Command& command) const;
+
     cl_event* _event;
     mutable std::vector<Ref<Memory>> _watched;
+    mutable std::vector<SharedUse> _shared;
 };
 
 } // namespace jcl::icd

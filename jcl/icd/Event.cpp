@@ -1,5 +1,6 @@
 #include <jcl/icd/Event.h>
 
+#include <jcl/icd/HostSharing.h>
 #include <jcl/icd/Scheduler.h>
 #include <jcl/icd/Session.h>
 
@@ -27,6 +28,7 @@ void waitForEvents(cl_uint count, const cl_event* handles) {
     bool failed = false;
     for (const Ref<Event>& event : events)
         failed = Scheduler::get().await(*event) != CL_COMPLETE || failed;
+    HostSharing::giveAllChanges();
     require(!failed, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
 }
 
@@ -34,6 +36,13 @@ void setEventCallback(cl_event handle, cl_int status, Event::Callback callback, 
     Event& event = Event::from(handle);
     require(callback != nullptr && status >= CL_COMPLETE && status <= CL_SUBMITTED, CL_INVALID_VALUE);
     Scheduler::get().listen(event, status, callback, userData);
+}
+
+cl_int statusToTell(Event& event) {
+    const cl_int status = Scheduler::get().statusOf(event);
+    if (status == CL_COMPLETE)
+        HostSharing::giveAllChanges();
+    return status;
 }
 
 std::string eventInfo(cl_event handle, cl_event_info name) {
@@ -46,7 +55,7 @@ std::string eventInfo(cl_event handle, cl_event_info name) {
     case CL_EVENT_COMMAND_TYPE:
         return packed(event.type);
     case CL_EVENT_COMMAND_EXECUTION_STATUS:
-        return packed(Scheduler::get().statusOf(event));
+        return packed(statusToTell(event));
     case CL_EVENT_REFERENCE_COUNT:
         return event.packedCount();
     default:

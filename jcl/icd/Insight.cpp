@@ -12,48 +12,50 @@ namespace {
 using protocol::CallArgument;
 using protocol::KernelCall;
 
-/// A buffer that its flags keep from being written stays so: its memory may be protected.
 void declareAll(const access::Inference& inference, KernelCall& call) {
-    const std::vector<CallArgument> before = call.arguments;
-    for (std::size_t i = 0; i < before.size(); ++i) {
-        if (!plan::firstToName(call, call.arguments[i]))
-            continue;
-        const auto writes = [&](const CallArgument& other) {
-            return other.access.buffer == before[i].access.buffer && other.access.writes();
-        };
-        if (!inference.writes(i) || std::ranges::any_of(before, writes))
+    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+        if (plan::firstToName(call, call.arguments[i]))
             inference.declare(call, i);
     }
 }
 
 } // namespace
 
-bool Insight::refine(KernelCall& call, const Device& device, bool onSpreadData) {
+bool Insight::refine(KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput) {
     constexpr std::uint64_t largeBytes = 256 << 10;
     constexpr std::uint64_t manyItems = 256;
     const Session& session = Session::get();
     const bool always = session.splitting() == Session::Splitting::Always;
+    const protocol::ProgramSource::Unit& unit = _source->units.front();
+    // Parts on members that read the program differently would together give what no device does.
     const bool maySplit = session.splitting() != Session::Splitting::Never && device.isVirtual() &&
+                          std::ranges::count(unit.readings, false, &protocol::Reading::failed) == 1 &&
                           call.devices.size() > 1 &&
                           (always || (call.range.items() >= manyItems && !call.balancing.takesOneDevice()));
     const auto isLarge = [](const CallArgument& argument) { return argument.access.bufferBytes >= largeBytes; };
+    const bool narrows = maySplit || std::ranges::any_of(call.arguments, isLarge);
     if (session.inferenceCache().empty() || _source->form != protocol::ProgramSource::Form::Built ||
-        (!maySplit && std::ranges::none_of(call.arguments, isLarge)))
+        (!narrows && !onSharedInput))
         return false;
 
     const std::lock_guard lock(_mutex);
     if (!_analysis)
-        _analysis = std::make_shared<access::Analysis>(
-            detail::summaryOf(_source->text, _source->options, session.inferenceCache()), source::LineMap());
+        _analysis = detail::analysisOf(detail::textsOf(unit), unit.options, _lines, session.inferenceCache());
     const std::string kernel = call.signature->name;
     if (maySplit) {
         _wasSplit[kernel] = split(call, device, always || onSpreadData);
         if (_wasSplit[kernel])
             return true;
     }
-    if (const auto inference = _analysis->infer(kernel, call, true))
+    if (const auto inference = narrows ? _analysis->infer(kernel, call, true) : nullptr) {
         declareAll(*inference, call);
-    else if (maySplit)
+        return false;
+    }
+    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+        if (_analysis->onlyReads(kernel, i))
+            call.arguments[i].access.mode = protocol::AccessMode::In;
+    }
+    if (maySplit)
         call.doubt = _analysis->doubtOf(kernel);
     return false;
 }
@@ -93,7 +95,7 @@ bool Insight::split(KernelCall& call, const Device& device, bool anyhow) {
 /// The kernel as it is built for splitting. Null if that cannot run the call.
 std::shared_ptr<const protocol::Signature> Insight::splittable(const KernelCall& call, const Device& device) {
     if (!_twin) {
-        _twin = finished({{}, _source->text, _source->options, {}});
+        _twin = detail::finished({.units = _source->units});
         for (const auto& [member, build] : theEngine().buildOnPresent(_twin)) {
             for (const auto& signature : build.signatures)
                 _twinKernels.emplace(signature->name, signature);

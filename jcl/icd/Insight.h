@@ -1,7 +1,6 @@
 #pragma once
 
-#include <jcl/icd/Binary.h>
-#include <jcl/icd/Device.h>
+#include <jcl/icd/Program.h>
 #include <jcl/protocol/KernelCall.h>
 
 #include <map>
@@ -9,7 +8,6 @@
 
 namespace jcl::access {
 class Analysis;
-class Inference;
 } // namespace jcl::access
 
 namespace jcl::icd {
@@ -18,17 +16,19 @@ namespace jcl::icd {
 /// having. Thread-safe.
 class Insight {
 public:
-    explicit Insight(Source source) : _source(std::move(source)) {}
+    Insight(Source source, source::LineMap lines) : _source(std::move(source)), _lines(std::move(lines)) {}
 
     /// Narrows the call's buffers to the bytes that it touches, and lets the virtual device split it where that may
-    /// pay. `onSpreadData` says that a split kernel has written one of them. Returns whether it may be split.
-    bool refine(protocol::KernelCall& call, const Device& device, bool onSpreadData);
+    /// pay. `onSpreadData` says that a split kernel has written one of them. `onSharedInput` says that
+    /// one is meant only to be read, and that several devices may do so. Returns whether it may be split.
+    bool refine(protocol::KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput);
 
 private:
     bool split(protocol::KernelCall& call, const Device& device, bool anyhow);
     std::shared_ptr<const protocol::Signature> splittable(const protocol::KernelCall& call, const Device& device);
 
     const Source _source;
+    const source::LineMap _lines;
     std::mutex _mutex;
     std::shared_ptr<const access::Analysis> _analysis;
     Source _twin;

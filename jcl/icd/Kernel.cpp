@@ -126,11 +126,13 @@ std::string parameterInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info na
     const Kernel& kernel = Kernel::from(handle);
     require(index < kernel.arguments.size(), CL_INVALID_ARG_INDEX);
     const std::string& answer = answerIn(kernel.signature().parameters[index].properties, name);
-    const auto asksForIt = [](const auto& part) {
-        return part.options.find("-cl-kernel-arg-info") != std::string::npos;
+    const auto asksForIt = [](const std::string& options) {
+        return options.find("-cl-kernel-arg-info") != std::string::npos;
     };
     const protocol::ProgramSource& source = *kernel.variants.front().source;
-    require(asksForIt(source) || std::ranges::any_of(source.units, asksForIt), CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
+    require(asksForIt(source.linkOptions) ||
+                std::ranges::any_of(source.units, asksForIt, &protocol::ProgramSource::Unit::options),
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     return answer;
 }
 

@@ -46,20 +46,13 @@ NdRange rangeOf(cl_uint dimensions, const size_t* offset, const size_t* size, co
     return range;
 }
 
-/// `const` alone promises nothing, since it can be cast away. And programs such as hashcat write to buffers that they
-/// made read-only, which vendors allow; so that flag alone is believed only where it can spare a device a transfer,
-/// or where the memory is the application's, which may be protected.
-bool mayWrite(const Parameter& parameter, const Memory& memory) {
+/// Only what the vendor's compiler enforces counts. `const` can be cast away, and programs write to buffers that they
+/// made read-only, which vendors allow.
+bool mayWrite(const Parameter& parameter) {
     if (parameter.space == Parameter::Space::Image)
         return protocol::unpacked<cl_uint>(answerIn(parameter.properties, CL_KERNEL_ARG_ACCESS_QUALIFIER)) !=
                CL_KERNEL_ARG_ACCESS_READ_ONLY;
-    if (parameter.space == Parameter::Space::Constant)
-        return false;
-    const auto qualifiers =
-        protocol::unpacked<cl_bitfield>(answerIn(parameter.properties, CL_KERNEL_ARG_TYPE_QUALIFIER));
-    const bool believed =
-        memory.hostPointer != nullptr || (memory.context->devices.size() > 1 && memory.storage->supplied);
-    return (memory.flags & CL_MEM_READ_ONLY) == 0 || ((qualifiers & CL_KERNEL_ARG_TYPE_CONST) == 0 && !believed);
+    return parameter.space != Parameter::Space::Constant;
 }
 
 protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& parameter, Memory& memory) {
@@ -70,16 +63,20 @@ protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& pa
     return {.value = memory.image ? packed(memory.image->shape) : "",
             .access = {storage.id(),
                        storage.size,
-                       mayWrite(parameter, memory) ? protocol::AccessMode::InOut : protocol::AccessMode::In,
+                       mayWrite(parameter) ? protocol::AccessMode::InOut : protocol::AccessMode::In,
                        {},
                        memory.parent ? memory.bytes : protocol::Interval()}};
 }
 
 /// `held` has the memory of each of the call's buffers, in order.
 void refine(protocol::KernelCall& call, Insight& insight, const Device& device, const std::vector<Ref<Memory>>& held) {
-    const bool split = insight.refine(call, device, std::ranges::any_of(held, [](const Ref<Memory>& memory) {
-                                          return memory->storage->spread.load();
-                                      }));
+    const auto isSpread = [](const Ref<Memory>& memory) { return memory->storage->spread.load(); };
+    const auto isSharedInput = [&](const Ref<Memory>& memory) {
+        return (memory->flags & CL_MEM_READ_ONLY) != 0 && !memory->image &&
+               (call.devices.size() > 1 || memory->context->devices.size() > 1);
+    };
+    const bool split =
+        insight.refine(call, device, std::ranges::any_of(held, isSpread), std::ranges::any_of(held, isSharedInput));
     auto memory = held.begin();
     for (const protocol::CallArgument& argument : call.arguments) {
         if (argument.isBuffer() && argument.access.writes())
@@ -135,6 +132,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
     if (call.allowsShortcut() && theReplica()->takeShortcut(protocol::RunJob{{}, job}))
         return;
     refine(*job, *variant.insight, device, held);
+    call.narrow(*job);
     const bool timed = job->timed;
     const bool shows = job->keepsTurn();
     auto start = [job = std::move(job), held = std::move(held)](Receipts& receipts) {

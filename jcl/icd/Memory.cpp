@@ -13,6 +13,10 @@ constexpr cl_mem_flags kernelAccess = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL
 constexpr cl_mem_flags hostAccess = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
 constexpr cl_mem_flags hostMemory = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
+bool callsItselfACpu(const Device& device) {
+    return (device.type() & CL_DEVICE_TYPE_CPU) != 0;
+}
+
 cl_mem createBufferWithProperties(cl_context handle, const cl_mem_properties* properties, cl_mem_flags flags,
                                   std::size_t size, void* pointer) {
     Context& context = Context::from(handle);
@@ -21,11 +25,12 @@ cl_mem createBufferWithProperties(cl_context handle, const cl_mem_properties* pr
     require(size > 0 && context.any([&](const Device& device) { return size <= device.info().maxAllocationBytes; }),
             CL_INVALID_BUFFER_SIZE);
     const bool lent = (flags & CL_MEM_USE_HOST_PTR) != 0;
-    const Ref<Memory> buffer(
-        new Memory(context, flags,
-                   lent ? std::make_shared<Storage>(std::span(static_cast<std::byte*>(pointer), size))
-                        : std::make_shared<Storage>(size, pointer),
-                   lent ? pointer : nullptr));
+    const Ref<Memory> buffer(new Memory(
+        context, flags,
+        lent
+            ? std::make_shared<Storage>(std::span(static_cast<std::byte*>(pointer), size), context.any(callsItselfACpu))
+            : std::make_shared<Storage>(size, pointer),
+        lent ? pointer : nullptr));
     buffer->properties = list.bytes();
     return buffer->handOut();
 }

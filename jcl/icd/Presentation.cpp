@@ -119,24 +119,31 @@ void presentAbsences(Answers& answers) {
     }
 }
 
-/// A device of OpenCL 2 becomes one of 3.0, in which what it now lacks is optional.
+/// A device of OpenCL 2, or of one after 3.0, becomes one of 3.0, in which what it now lacks is optional.
 void presentVersion(Answers& answers) {
     constexpr std::size_t digits = std::size("OpenCL"); // where they begin
     std::string version =
         Poco::trim(std::string(answers[CL_DEVICE_VERSION].c_str())); // NOLINT(readability-redundant-string-cstr)
     version.resize(std::max(version.size(), digits + 3), '0');
-    if (version[digits] == '2') {
-        version.replace(digits, 3, "3.0");
+    if (version[digits] == '2')
         answers[CL_DEVICE_OPENCL_C_VERSION] = packedText("OpenCL C 1.2 ");
-    }
+    if (version[digits] >= '2')
+        version.replace(digits, 3, "3.0");
+    auto languages = protocol::unpackedList<cl_name_version>(answers[CL_DEVICE_OPENCL_C_ALL_VERSIONS]);
+    std::erase_if(languages, [](const cl_name_version& one) { return one.version >= CL_MAKE_VERSION(3, 1, 0); });
+    if (languages.empty())
+        languages = {{CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
+                     {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
+                     {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"}};
+    answers[CL_DEVICE_OPENCL_C_ALL_VERSIONS] = packed(languages);
+    if (std::string& language = answers[CL_DEVICE_OPENCL_C_VERSION]; language.starts_with("OpenCL C 3."))
+        language[std::strlen("OpenCL C 3.")] = '0';
     // Programs keep binaries by the device's name and versions, and JCL's are not the vendor's.
     answers[CL_DEVICE_VERSION] = packedText(version + " via JCL");
+    answers[CL_DRIVER_VERSION] = packedText(std::string(answers[CL_DRIVER_VERSION].c_str()) +
+                                            " via JCL"); // NOLINT(readability-redundant-string-cstr)
     answers[CL_DEVICE_NUMERIC_VERSION] =
         packed<cl_version>(CL_MAKE_VERSION(version[digits] - '0', version[digits + 2] - '0', 0));
-    answers.try_emplace(CL_DEVICE_OPENCL_C_ALL_VERSIONS,
-                        packed(std::vector<cl_name_version>{{CL_MAKE_VERSION(1, 0, 0), "OpenCL C"},
-                                                            {CL_MAKE_VERSION(1, 1, 0), "OpenCL C"},
-                                                            {CL_MAKE_VERSION(1, 2, 0), "OpenCL C"}}));
     answers.try_emplace(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, packed<std::size_t>(1));
     zero<cl_uint>(answers,
                   {CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT,

@@ -34,11 +34,11 @@ cl_program createProgramWithBinary(cl_context handle, cl_uint count, const cl_de
         const size_t i = builds.size();
         const bool given = lengths[i] != 0 && binaries[i] != nullptr;
         builds.push_back(
-            {device, given ? sourceIn({reinterpret_cast<const char*>(binaries[i]), lengths[i]}) : nullptr});
+            {device, given ? Binary::from({reinterpret_cast<const char*>(binaries[i]), lengths[i]}) : nullptr});
         const cl_int unreadable = given ? CL_INVALID_BINARY : CL_INVALID_VALUE;
-        worst = builds.back().source ? worst : unreadable;
+        worst = builds.back().binary ? worst : unreadable;
         if (statuses != nullptr)
-            statuses[i] = builds.back().source ? CL_SUCCESS : unreadable;
+            statuses[i] = builds.back().binary ? CL_SUCCESS : unreadable;
     }
     require(worst == CL_SUCCESS, worst);
     return (new Program(context, std::move(builds)))->handOut();
@@ -57,7 +57,7 @@ template <class Item> auto eachOf(const std::vector<Build>& builds, Item item) {
 }
 
 std::string binaryOrNone(const Build& build) {
-    return build.source ? binaryOf(*build.source) : "";
+    return build.binary ? build.binary->bytes() : "";
 }
 
 std::string programInfo(const Program& program, cl_program_info name) {
@@ -125,11 +125,11 @@ std::string buildInfo(cl_program program, cl_device_id device, cl_program_build_
 
 cl_program_binary_type Build::binaryType() const {
     using Form = protocol::ProgramSource::Form;
-    if (!source)
+    if (!binary)
         return CL_PROGRAM_BINARY_TYPE_NONE;
-    if (source->form == Form::Compiled)
+    if (binary->form == Form::Compiled)
         return CL_PROGRAM_BINARY_TYPE_COMPILED_OBJECT;
-    return source->form == Form::Library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
+    return binary->form == Form::Library ? CL_PROGRAM_BINARY_TYPE_LIBRARY : CL_PROGRAM_BINARY_TYPE_EXECUTABLE;
 }
 
 Program::Builds Program::builds() const {

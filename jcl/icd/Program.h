@@ -11,13 +11,16 @@ namespace jcl::icd {
 
 class Insight;
 
+using Source = std::shared_ptr<const protocol::ProgramSource>;
+
 /// A program on one of its devices.
 struct Build {
     Ref<Device> device;
-    Source source = {}; ///< What its binary holds. Null if it has none.
+    std::shared_ptr<const Binary> binary = {}; ///< Null if it has none.
     cl_build_status status = CL_BUILD_NONE;
     std::string options = {};
     std::string log = {};
+    Source source = {}; ///< What the device was last given.
     Signatures signatures = {};
     std::vector<protocol::DeviceId> members = {}; ///< Of the virtual device, those that built it.
     std::shared_ptr<Insight> insight = {};

@@ -1,6 +1,7 @@
 #include <jcl/icd/Queue.h>
 
 #include <jcl/icd/Enqueuing.h>
+#include <jcl/icd/HostSharing.h>
 #include <jcl/icd/Scheduler.h>
 #include <jcl/icd/Session.h>
 
@@ -58,7 +59,9 @@ void flushQueue(cl_command_queue queue) {
 }
 
 void finishQueue(cl_command_queue queue) {
-    require(Scheduler::get().finish(Queue::from(queue)), CL_OUT_OF_RESOURCES);
+    const bool sound = Scheduler::get().finish(Queue::from(queue));
+    HostSharing::giveAllChanges();
+    require(sound, CL_OUT_OF_RESOURCES);
     Queue::from(queue).requireDevice();
 }
 

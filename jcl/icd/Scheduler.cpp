@@ -1,5 +1,6 @@
 #include <jcl/icd/Scheduler.h>
 
+#include <jcl/icd/HostSharing.h>
 #include <jcl/icd/ReplicaScheduler.h>
 #include <jcl/icd/Session.h>
 #include <jcl/system/Vigil.h>
@@ -230,6 +231,8 @@ void Scheduler::announce(Event& event, cl_int status) {
         if (status > listener.status)
             return false;
         callBack(event, [&event, listener, status] {
+            if (listener.status == CL_COMPLETE)
+                HostSharing::giveAllChanges();
             listener.callback(&event, status < CL_COMPLETE ? status : listener.status, listener.userData);
         });
         return true;

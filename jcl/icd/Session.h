@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/api/GridProgram.h>
 #include <jcl/engine/Connector.h>
 #include <jcl/engine/Engines.h>
 #include <jcl/icd/Device.h>
@@ -21,6 +22,8 @@ public:
     [[nodiscard]] const std::shared_ptr<engine::Engine>& engine() const { return _engine; }
     /// The same in a replicated program, and otherwise null.
     [[nodiscard]] engine::ReplicaEngine* replica() const { return _replica; }
+
+    [[nodiscard]] const std::shared_ptr<detail::GridPrograms>& programs() const { return _programs; }
 
     /// How the virtual device places its kernels.
     [[nodiscard]] protocol::Balancing::Kind placement() const { return _placement; }
@@ -49,6 +52,7 @@ private:
 
     std::vector<Ref<Device>> _devices;
     std::shared_ptr<engine::Engine> _engine;
+    const std::shared_ptr<detail::GridPrograms> _programs = std::make_shared<detail::GridPrograms>();
     engine::ReplicaEngine* _replica = nullptr;
     std::optional<system::TaskPool> _callbacks;
     protocol::Balancing::Kind _placement = protocol::Balancing::Kind::Adaptive;

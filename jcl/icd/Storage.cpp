@@ -1,5 +1,6 @@
 #include <jcl/icd/Storage.h>
 
+#include <jcl/icd/HostSharing.h>
 #include <jcl/icd/Session.h>
 #include <jcl/system/Memory.h>
 
@@ -20,13 +21,16 @@ std::shared_ptr<std::byte> unowned(std::span<std::byte> lent) {
 } // namespace
 
 Storage::Storage(std::uint64_t bytes, const void* contents)
-    : size(bytes), memory(clientCopy(size, contents)), supplied(contents != nullptr),
+    : size(bytes), memory(clientCopy(size, contents)),
       _id(theEngine().addBuffer(memory, size, std::string(contents != nullptr ? 0 : 1, '\0'))) {}
 
-Storage::Storage(std::span<std::byte> lent)
-    : size(lent.size()), memory(Session::get().recovers() ? system::allocateUnreserved(size) : unowned(lent)),
-      supplied(true), _id(theEngine().addBuffer(memory, size, {})),
-      _original(memory.get() != lent.data() ? lent.data() : nullptr), _face(unowned(lent)) {}
+Storage::Storage(std::span<std::byte> lent, bool shared)
+    : size(lent.size()),
+      memory(!system::isWritable(&lent.back()) || Session::get().recovers() ? system::allocateUnreserved(size)
+                                                                            : unowned(lent)),
+      sharing(shared ? std::make_shared<HostSharing>(*this, lent) : nullptr),
+      _id(theEngine().addBuffer(memory, size, {})), _original(memory.get() != lent.data() ? lent.data() : nullptr),
+      _face(unowned(lent)) {}
 
 protocol::BufferId Storage::id() const {
     if (_original != nullptr)
@@ -43,10 +47,14 @@ const std::shared_ptr<std::byte>& Storage::face() {
 }
 
 Storage::~Storage() {
+    if (sharing)
+        sharing->stop();
     theEngine().dropBuffer(_id);
 }
 
 void Storage::settle() const {
+    if (sharing)
+        sharing->giveChanges();
     theEngine().touch(_id, {0, size}, protocol::TouchBuffer::Kind::Write, [] {});
 }
 

@@ -40,13 +40,16 @@ void Transfers::read(const Storage& storage, const Rows& rows, std::byte* host, 
         return take(rows.hull(),
                     [box = Box{rows.size, rows.pitches, pitches}, host](const std::byte* own) { box.copy(own, host); });
     for (const Interval piece : piecesOf(rows.hull()))
-        take(piece, [place = host + (piece.begin - rows.first), piece](const std::byte* own) {
-            copyUnlessSame(place, own, piece.size());
+        take(piece, [place = host + (piece.begin - rows.first), piece,
+                     lent = storage.isOriginal(host, rows.first)](const std::byte* own) {
+            if (lent)
+                system::copyChanges(place, {own, piece.size()});
+            else
+                copyUnlessSame(place, own, piece.size());
         });
 }
 
 void Transfers::write(const Storage& storage, const Rows& rows, const std::byte* host, Box::Pitches pitches) {
-    storage.supplied = true;
     if (rows.hasGaps()) {
         const Storage gathered(rows.bytes());
         _receipts.push_back(theEngine().touchLater(
@@ -78,7 +81,6 @@ protocol::DeviceId Transfers::placeFor(const Storage& storage) const {
 }
 
 void Transfers::copy(const Storage& from, const Rows& source, const Storage& to, const Rows& target) {
-    to.supplied = true;
     if (&from != &to && !source.hasGaps() && !target.hasGaps()) {
         const protocol::DeviceId device = placeFor(to);
         _receipts.push_back(theEngine().run(
@@ -102,7 +104,6 @@ void Transfers::copy(const Storage& from, const Rows& source, const Storage& to,
 }
 
 void Transfers::fill(const Storage& storage, const Rows& rows, const std::string& pattern) {
-    storage.supplied = true;
     if (!rows.hasGaps())
         return _receipts.push_back(theEngine().run(protocol::FillBuffer{{}, storage.id(), rows.hull(), pattern}));
     const Storage filled(rows.bytes());

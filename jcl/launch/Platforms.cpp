@@ -1,5 +1,7 @@
 #include <jcl/launch/Platforms.h>
 
+#include <jcl/Error.h>
+#include <jcl/system/CacheFile.h>
 #include <jcl/system/Installation.h>
 
 #include <Poco/Environment.h>
@@ -10,6 +12,7 @@
 #include <array>
 #include <filesystem>
 #include <fstream>
+#include <span>
 
 namespace jcl::launch {
 namespace {
@@ -22,16 +25,20 @@ const std::string inWorker = "JCL_IN_WORKER";
 
 } // namespace
 
-/// ocl-icd takes a library in the first variable, and the Khronos loader in the second. A folder with an .icd file
-/// would outlast a rank that mpirun kills.
-void useJclOnly() {
-    const std::string driver = system::installedLibrary("libjcl-opencl.so");
-    const bool hidden = vendorsAreHidden();
-    for (const std::string& name : loaderVariables) {
-        if (!hidden)
-            Environment::set(hiddenPrefix + name, Environment::get(name, ""));
-        Environment::set(name, driver);
-    }
+/// Only a folder suits every loader: of the two variables that can name a library, some read one and some both. It
+/// lies in the cache, since a temporary one would outlast a rank that mpirun kills.
+void useJclOnly(const std::string& cacheFolder) {
+    const std::string entry = system::installedLibrary("libjcl-opencl.so") + "\n";
+    const std::filesystem::path folder =
+        std::filesystem::absolute(cacheFolder) / "vendors" / std::to_string(std::hash<std::string>()(entry)) / "";
+    if (system::readCached(folder / "jcl.icd") != entry)
+        system::saveCached(folder / "jcl.icd", entry);
+    if (system::readCached(folder / "jcl.icd") != entry)
+        throw Error("cannot write to the cache folder " + cacheFolder + "; name another with --cache");
+    for (const std::string& name : vendorsAreHidden() ? std::span<const std::string>() : loaderVariables)
+        Environment::set(hiddenPrefix + name, Environment::get(name, ""));
+    Environment::set(loaderVariables[0], folder);
+    unsetenv(loaderVariables[1].c_str());
 }
 
 bool vendorsAreHidden() {

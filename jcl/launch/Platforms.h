@@ -8,8 +8,9 @@ namespace jcl::launch {
 // Which OpenCL platforms a process sees. Its environment tells the ICD loader, so these act before OpenCL's first call,
 // and before other threads start.
 
-/// The programs that this process starts will see JCL's platform alone. Throws jcl::Error if JCL's driver is missing.
-void useJclOnly();
+/// The programs that this process starts will see JCL's platform alone. Throws jcl::Error if JCL's driver is missing,
+/// or the cache folder cannot be written.
+void useJclOnly(const std::string& cacheFolder);
 
 /// Whether this process was started after that.
 bool vendorsAreHidden();

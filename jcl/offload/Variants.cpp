@@ -2,7 +2,6 @@
 
 #include <jcl/access/Analysis.h>
 #include <jcl/api/Access.h>
-#include <jcl/api/ProgramState.h>
 #include <jcl/protocol/Bytes.h>
 
 #include <fmt/core.h>
@@ -10,8 +9,9 @@
 namespace jcl::offload {
 
 Variants::Variants(const Directive& directive)
-    : _directive(directive), _analysis(std::make_shared<access::Analysis>(access::decoded(directive.summary).value(),
-                                                                          source::LineMap{{{1, directive.file, 1}}})),
+    : _directive(directive),
+      _analysis(std::make_shared<access::Analysis>(std::vector{access::decoded(directive.summary).value()},
+                                                   source::LineMap{{{1, directive.file, 1}}})),
       _seen(directive.items.size()) {}
 
 /// Two iterations in a row, on arrays that are apart and long enough.
@@ -75,13 +75,11 @@ const Program& Variants::programFor(std::span<const Place> places, std::span<con
         allFixed = allFixed && (fixed || _directive.items[i].role != Item::Role::Value);
     }
     const auto [program, isNew] = _programs.try_emplace(options);
-    if (isNew) {
+    if (isNew)
         program->second =
-            Program::fromSource(_directive.source, options + (allFixed && isShort(places) ? " -DUNROLL=1" : ""));
-        std::promise<std::shared_ptr<const access::Analysis>> known;
-        known.set_value(_analysis);
-        detail::Access::state(program->second).generated->analysis = known.get_future();
-    }
+            detail::makeProgram(source::collectFiles(_directive.source, "<source>",
+                                                     options + (allFixed && isShort(places) ? " -DUNROLL=1" : "")),
+                                _analysis);
     return program->second;
 }
 

@@ -2,7 +2,7 @@
 
 #include <jcl/plan/Roster.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace jcl::plan {
 
@@ -45,6 +45,18 @@ bool blame(World& world, Journal& journal, const std::map<TaskId, std::shared_pt
             tasks.at(id)->fail(order->failure ? order->failure : member.loss(id));
     }
     return convicted;
+}
+
+std::string suspectsOn(const World& world, DeviceId device) {
+    constexpr std::size_t mostNamed = 4; // it runs them in order, and reports soon
+    std::vector<std::string> labels;
+    for (const auto& [id, flight] : world.schedule.flights()) {
+        const auto* job =
+            flight.device == device && flight.job ? std::get_if<RunJob>(&flight.job->order.command) : nullptr;
+        if (job != nullptr && labels.size() < mostNamed && std::ranges::count(labels, labelOf(*job->call)) == 0)
+            labels.push_back(labelOf(*job->call));
+    }
+    return labels.empty() ? "" : fmt::format(" in {}", fmt::join(labels, " or "));
 }
 
 } // namespace jcl::plan

@@ -10,4 +10,7 @@ namespace jcl::plan {
 bool blame(World& world, Journal& journal, const std::map<TaskId, std::shared_ptr<Task>>& tasks,
            const MemberLost& loss);
 
+/// Names the kernels that the device had yet to end, as the end of a sentence. Empty if there are none.
+std::string suspectsOn(const World& world, DeviceId device);
+
 } // namespace jcl::plan

@@ -64,7 +64,7 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
         if (moved)
             spoiled = _world.mover.fetch(*request->window, ownBytes(argument.access, _work.range, steps),
                                          {.owner = owner, .repartitions = true});
-        if (!spoiled && (!moved || argument.access.pattern.hasHalo()))
+        if (!spoiled)
             spoiled = _world.mover.fetch(*request->window, neededBytes(argument.access, _work.range, steps), errand);
         if (spoiled)
             return spoiled;
@@ -113,6 +113,7 @@ Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, Wind
                 : argumentAsWritten(argument, space, request != nullptr ? request->window : nullptr));
         if (request == nullptr)
             continue;
+        access.names(*request->window);
         for (const Interval bytes : neededBytes(argument.access, _work.range, steps))
             access.reads(*request->window, bytes);
         for (const Interval bytes : writtenBytes(argument.access, _work.range, steps))
@@ -149,6 +150,10 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
     if (rows)
         requests.push_back(partials->requestFor(*rows));
     _world.allocator.place(device, requests, owner);
+
+    for (const Allocator::Request& request :
+         std::span(requests).first(_world.safeguards.poisons ? requests.size() - (rows ? 1 : 0) : 0))
+        _world.mover.poison(*request.window, owner);
 
     Started started{{}, {{}, chunk.tentative ? rows : std::nullopt}};
     for (const Allocator::Request& request : requests) {

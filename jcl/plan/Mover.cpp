@@ -107,6 +107,18 @@ void Mover::fill(const std::string& filling, Window& destination, Interval bytes
     Access(_table, std::move(flight)).writes(destination, bytes).issue(std::move(fill));
 }
 
+void Mover::poison(Window& window, Owner owner) {
+    std::vector<Interval> stale;
+    for (const Interval extent : window.device != hostDevice ? window.extents : IntervalSet()) {
+        _table.buffer(window.buffer).directory.visit(extent, [&](Interval run, const Directory::Entry& entry) {
+            if (!entry.heldBy(window.id))
+                stale.push_back(run);
+        });
+    }
+    for (const Interval run : IntervalSet(std::move(stale)))
+        fill("\xA5", window, run, owner);
+}
+
 void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner, const Box& box) {
     Copy copy{.from = source.id, .to = destination.id, .bytes = bytes, .at = at, .box = box};
     Flight flight{.device = destination.device, .owner = owner};

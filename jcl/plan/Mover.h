@@ -28,6 +28,9 @@ public:
     /// The bytes that would have to travel to the device, or with `hostDevice` to the client.
     [[nodiscard]] std::uint64_t missingBytes(BufferId buffer, DeviceId device, const IntervalSet& bytes);
 
+    /// Overwrites the bytes of a device's window that are not the latest.
+    void poison(Window& window, Owner owner);
+
 private:
     struct Move {
         Window* source; // null for a filling

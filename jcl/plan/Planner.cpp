@@ -109,7 +109,8 @@ void Planner::take(const MemberLost& observation) {
     _leaving.erase(observation.device);
     if (!member.lost.empty()) // it was leaving, so only its instructions in flight are at stake
         return;
-    member.lost = observation.reason;
+    member.lost =
+        observation.reason + (observation.crashed && !_world.recovers ? suspectsOn(_world, observation.device) : "");
     _world.lastLoss = _world.now;
     if (_world.recovers && !member.dismissed) {
         _world.programs.lost(observation);
@@ -169,7 +170,7 @@ FailurePointer Planner::failureOf(const Flight& flight, const std::string& error
     if (flight.device == hostDevice)
         return makeFailure(Failure::Cause::Device, error, flight.owner.task);
     const Member& member = _world.members[flight.device];
-    const std::string message = member.info.label() + ": " + error;
+    const std::string message = member.info.label() + ": " + (member.gone ? member.lost : error);
     if (member.gone || flight.kind == Flight::Kind::Send || flight.kind == Flight::Kind::Receive)
         return makeLoss(message, flight.owner.task, flight.device);
     return makeFailure(Failure::Cause::Device, message, flight.owner.task, flight.device);

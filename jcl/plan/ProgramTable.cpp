@@ -8,6 +8,7 @@ std::shared_ptr<const ProgramBuilds> ProgramTable::load(const std::shared_ptr<co
         forgetOne();
     Entry& entry = _programs[source->id];
     entry.lastUsed = ++_uses;
+    entry.keepsState = source->traits.keepsState;
     for (const DeviceId device : devices) {
         const auto [build, lacking] = entry.builds->try_emplace(device);
         if (lacking && !entry.ban.empty()) {
@@ -54,7 +55,7 @@ void ProgramTable::lost(const MemberLost& loss) {
 void ProgramTable::forgetOne() {
     auto oldest = _programs.end();
     for (auto entry = _programs.begin(); entry != _programs.end(); ++entry) {
-        if (entry->second.builds.use_count() == 1 &&
+        if (entry->second.builds.use_count() == 1 && !entry->second.keepsState &&
             (oldest == _programs.end() || entry->second.lastUsed < oldest->second.lastUsed))
             oldest = entry;
     }

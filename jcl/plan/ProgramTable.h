@@ -20,7 +20,8 @@ struct ProgramBuild {
 /// One program on the devices that have been asked to build it.
 using ProgramBuilds = std::map<DeviceId, ProgramBuild>;
 
-/// The programs that the executors hold. Past a limit, the one that was used least recently is forgotten.
+/// The programs that the executors hold. Past a limit, the one that was used least recently is forgotten,
+/// unless it has variables of its own.
 class ProgramTable {
 public:
     static constexpr std::size_t limit = 256;
@@ -43,6 +44,7 @@ private:
     struct Entry {
         std::shared_ptr<ProgramBuilds> builds = std::make_shared<ProgramBuilds>();
         std::uint64_t lastUsed = 0;
+        bool keepsState = false;
         unsigned guilt = 0;
         std::string ban = {}; // why it is not built
     };

@@ -91,6 +91,15 @@ std::string groupObstacle(const Work& work, const DeviceInfo& device, const Sign
     return {};
 }
 
+std::string idObstacle(const NdRange& range, const DeviceInfo& device) {
+    for (std::size_t d = 0; d < range.dimensions && device.shortIds; ++d) {
+        if (range.size[d] > UINT32_MAX || range.offset[d] > UINT32_MAX - range.size[d])
+            return fmt::format("its ids have 32 bits, and those of dimension {} end at {}", d,
+                               range.offset[d] + range.size[d]);
+    }
+    return {};
+}
+
 /// Merging takes two copies of the reduction objects.
 std::string objectsObstacle(const Reducing& reducing, const Member& member) {
     if (reducing.rowBytes <= std::min(member.budget() / 2, member.info.maxAllocationBytes))
@@ -200,6 +209,9 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
         if (std::string obstacle = onChipObstacle(work, member, signature); !obstacle.empty())
             return obstacle;
     }
+    if (std::string obstacle = idObstacle(work.range, member.info);
+        !obstacle.empty() && !reducing.generated() && (!asWritten || work.call->anyDevice))
+        return obstacle;
     if (std::string obstacle = objectsObstacle(reducing, member); !obstacle.empty())
         return obstacle;
     const Crew crew = crewFor(*work.call, member, signature);

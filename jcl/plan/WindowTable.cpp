@@ -101,7 +101,7 @@ void WindowTable::forgetEnded(Window::Use& use) const {
 
 WindowTable::Access& WindowTable::Access::reads(Window& window, Interval bytes) {
     _flight.inputs.reserve(8);
-    _flight.inputs.push_back(window.allocation);
+    names(window);
     window.uses.visit(bytes, [&](Interval, const Window::Use& use) { _flight.inputs.push_back(use.writer); });
     _reads.emplace_back(&window, bytes);
     return *this;
@@ -109,7 +109,7 @@ WindowTable::Access& WindowTable::Access::reads(Window& window, Interval bytes) 
 
 WindowTable::Access& WindowTable::Access::follows(Window& window, Interval bytes) {
     _after.reserve(16);
-    _flight.inputs.push_back(window.allocation);
+    names(window);
     window.uses.visit(bytes, [&](Interval, const Window::Use& use) {
         _after.push_back(use.writer);
         _after.insert(_after.end(), use.readers.begin(), use.readers.end());

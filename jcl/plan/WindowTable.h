@@ -100,6 +100,8 @@ public:
     class Access {
     public:
         Access(WindowTable& table, Flight flight) : _table(table), _flight(std::move(flight)) {}
+        /// Waits for its allocation, whether or not any of its bytes is touched.
+        void names(const Window& window) { _flight.inputs.push_back(window.allocation); }
         Access& reads(Window& window, Interval bytes);
         Access& writes(Window& window, Interval bytes);
         /// Waits for all uses, as a write does, but changes nothing.

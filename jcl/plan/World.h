@@ -9,13 +9,14 @@
 
 namespace jcl::plan {
 
-/// How the planner meets the loss of a device.
+/// How the planner meets the loss of a device, and its own mistakes.
 struct Safeguards {
     bool recovers = false;
     double patienceSeconds = 0; ///< That a job waits after a loss, if no device is left for it.
     /// Gives memory with any contents for a copy that is seldom read. It must be set if the planner `recovers`.
     std::function<std::shared_ptr<std::byte>(std::uint64_t size)> allocate = {};
     bool expectsWorkers = false; ///< Otherwise it begins to recover only when one joins.
+    bool poisons = false;        ///< For tests: before a launch, the stale bytes of its windows are overwritten.
 };
 
 /// What the planner knows at one place in the log, apart from its tasks.

@@ -39,6 +39,7 @@ struct DeviceInfo {
     bool doubles = false;
     bool longAtomics = false;      ///< It has those of 64 bits.
     std::uint64_t sparsePage = 0;  ///< Unless 0, the pages of this size that a window does not use take no memory.
+    bool shortIds = false;         ///< Its ids must stay below 2^32.
     bool slowToServe = false;      ///< Its transfers wait for its kernels.
     bool usesClientMemory = false; ///< Its kernels can work right in the client's memory. Never true of a remote one.
     double longestChunk = 0;       ///< Unless 0, the seconds that its owner lets one launch take.
@@ -55,8 +56,8 @@ struct DeviceInfo {
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & name & vendor & driver & host & computeUnits & memoryBytes & maxAllocationBytes & localMemoryBytes &
-            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & longAtomics & sparsePage & slowToServe &
-            longestChunk;
+            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & longAtomics & sparsePage & shortIds &
+            slowToServe & longestChunk;
         archive.enumeration(type, DeviceType::Other);
     }
 };

@@ -51,6 +51,22 @@ IntervalSet IntervalSet::united(const IntervalSet& other) const {
     return IntervalSet(std::move(both));
 }
 
+IntervalSet IntervalSet::without(const IntervalSet& other) const {
+    std::vector<Interval> rest;
+    const Interval* next = other.begin();
+    for (Interval left : *this) {
+        for (; next != other.end() && next->begin < left.end; ++next) {
+            if (next->begin > left.begin)
+                rest.push_back({left.begin, next->begin});
+            left.begin = std::clamp(next->end, left.begin, left.end);
+            if (next->end > left.end)
+                break;
+        }
+        rest.push_back(left);
+    }
+    return IntervalSet(std::move(rest));
+}
+
 IntervalSet IntervalSet::thinned(std::size_t most) const {
     if (count() <= most)
         return *this;

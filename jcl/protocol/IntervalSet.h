@@ -25,6 +25,7 @@ public:
     [[nodiscard]] bool contains(const IntervalSet& other) const;
     [[nodiscard]] bool overlaps(const IntervalSet& other) const;
     [[nodiscard]] IntervalSet united(const IntervalSet& other) const;
+    [[nodiscard]] IntervalSet without(const IntervalSet& other) const;
 
     /// A superset of at most so many intervals: the smallest gaps are closed.
     [[nodiscard]] IntervalSet thinned(std::size_t most) const;

@@ -88,7 +88,8 @@ struct KernelCall {
 
     /// Whether its order among such calls on its device shows, even where they share no data.
     [[nodiscard]] bool keepsTurn() const {
-        return source->asWritten() && ((timed && devices.size() == 1) || source->traits.prints);
+        return source->asWritten() &&
+               ((timed && devices.size() == 1) || source->traits.prints || source->traits.keepsState);
     }
     [[nodiscard]] bool reduces() const { return !reducing.objects.empty(); }
 };

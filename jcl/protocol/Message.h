@@ -15,7 +15,7 @@
 namespace jcl::protocol {
 
 /// Raised by any change to what travels. A client and a worker must have the same.
-inline constexpr std::uint32_t version = 7;
+inline constexpr std::uint32_t version = 8;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 

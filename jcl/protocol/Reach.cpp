@@ -15,6 +15,18 @@ Interval Band::bytesOf(Interval steps) const {
             clipped(floorDivide(std::max(one, other) + last, divisor) + 1)};
 }
 
+Interval Band::edgeOf(Interval steps) const {
+    const Interval span = indices.intersection({steps.begin / unit, (steps.end + unit - 1) / unit});
+    if (steps.empty() || span.empty() || within.empty())
+        return {};
+    const Position one = stride * span.begin;
+    const Position other = stride * (span.end - 1);
+    if (std::max(one, other) + last < divisor * within.begin)
+        return {within.begin, within.begin + 1};
+    return std::min(one, other) + first > divisor * (within.end - 1) ? Interval{within.end - 1, within.end}
+                                                                     : Interval();
+}
+
 IntervalSet bytesOf(const std::vector<Band>& bands, Interval steps) {
     if (bands.size() == 1)
         return bands.front().bytesOf(steps);

@@ -27,6 +27,9 @@ struct Band {
 
     /// From the first byte of these steps to their last.
     [[nodiscard]] Interval bytesOf(Interval steps) const;
+
+    /// The first or the last byte of `within`, if all of these steps' bytes lie beyond it.
+    [[nodiscard]] Interval edgeOf(Interval steps) const;
 };
 
 IntervalSet bytesOf(const std::vector<Band>& bands, Interval steps);
@@ -35,7 +38,9 @@ IntervalSet bytesOf(const std::vector<Band>& bands, Interval steps);
 struct Reach {
     std::vector<Band> touched; ///< All that may be read or written.
     std::vector<Band> own;     ///< Of that, what may be written; of a buffer that is only read, all but the halo.
-    bool hasHalo = false;
+    /// Those that may leave the buffer, which is their `within`. A window then reaches to that end, where it has slack.
+    std::vector<Band> strays;
+    bool hasHalo = false; ///< A hint for the layout. A step near an end may read beyond its own bytes without it.
     std::string obstacle; ///< Why it keeps the launch from being split, if it does.
 };
 

@@ -8,6 +8,7 @@
 #include <bit>
 #include <cstring>
 #include <limits>
+#include <map>
 #include <memory>
 #include <string>
 #include <variant>
@@ -55,6 +56,13 @@ private:
         put(values.size());
         for (const T& value : values)
             put(value);
+    }
+    template <class Key, class T> void put(const std::map<Key, T>& entries) {
+        put(entries.size());
+        for (const auto& [key, value] : entries) {
+            put(key);
+            put(value);
+        }
     }
     template <class T> void put(const std::shared_ptr<const T>& pointer) { put(*pointer); }
     template <class... Ts> void put(const std::variant<Ts...>& variant) {
@@ -129,6 +137,14 @@ private:
         values.reserve(std::min<std::uint64_t>(count, 256)); // the rest grows only as elements prove to be there
         while (values.size() < count)
             get(values.emplace_back());
+    }
+    template <class Key, class T> void get(std::map<Key, T>& entries) {
+        entries.clear();
+        for (std::uint64_t left = number(_left.size()); left > 0; --left) {
+            Key key;
+            get(key);
+            get(entries[std::move(key)]);
+        }
     }
     template <class T> void get(std::shared_ptr<const T>& pointer) {
         auto value = std::make_shared<T>();

@@ -55,6 +55,9 @@ constexpr std::array rows{
             "When that device, or a program from jclc, splits what is proved to allow it: adaptive, always or never"},
     Setting{"inference", "STATE", "on", true, false,
             "'on' has jclc, if it is installed, find what kernels touch; 'off' goes by declarations alone"},
+    Setting{"poison", "STATE", "off", true, false,
+            "'on', for testing, overwrites a device's stale bytes before each launch, so that no kernel finds them "
+            "right by luck"},
     Setting{"history", "STATE", "on", true, false,
             "'on' keeps the times of kernels in the cache folder for later runs; 'off' neither reads nor writes them"},
     Setting{"explain", "STATE", "off", true, false,

@@ -40,8 +40,8 @@ std::uint64_t mostIndexOf(const std::vector<Steps::Parameter>& parameters) {
 
 class Generator {
 public:
-    Generator(const Expanded& program, const ReductionTerms& terms, const RowPlan& plan)
-        : _terms(terms), _plan(plan), _steps(program.text, program.options) {
+    Generator(const std::string& text, const ReductionTerms& terms, const RowPlan& plan)
+        : _terms(terms), _plan(plan), _steps(text) {
         if (!terms.function.empty())
             takeParameters();
         for (std::size_t k = 0; k < terms.objects.size(); ++k)
@@ -68,7 +68,7 @@ public:
                                 forEach(kernels::source("copies")), kernels::source("elements"));
         return fmt::format("\n{}{}#define JCL_EACH(F) {}\n#define JCL_ROW_BYTES {}UL\n#define JCL_MOST_SLOTS {}UL\n{}",
                            _objects, _terms.function.empty() ? "" : kernelMacros(), forEach("F($) "),
-                           _plan.reducing.rowBytes, _plan.reducing.mostSlots, shielded(code));
+                           _plan.reducing.rowBytes, _plan.reducing.mostSlots, code);
     }
 
 private:
@@ -78,7 +78,6 @@ private:
         if (const std::size_t last = _terms.objects.back().argument; last >= _parameters.size())
             throw ArgumentError(fmt::format("it takes {} arguments after the index, but was given {} or more",
                                             _parameters.size(), last + 1));
-        _inParameters = _steps.wordsOfParameters(_terms.function);
         for (std::size_t i = 0; i < _parameters.size(); ++i) {
             if (const std::string type = typeOf(_parameters[i]); type == "size_t" || type == "bool")
                 throw ArgumentError(
@@ -199,32 +198,10 @@ private:
         return all;
     }
 
-    /// Keeps the user's macros out of the code. Those that the kernel's parameters need must stay, so there the code
-    /// takes another name, unless the word is OpenCL's.
-    [[nodiscard]] std::string shielded(const std::string& code) const {
-        const Outline::Names qualifiers{"const", "global", "local", "volatile"};
-        Outline::Names undefined;
-        Edits edits;
-        const std::vector<Token> tokens = tokenize(code);
-        for (const Token& token : tokens) {
-            if (!_steps.macros().has(token.text))
-                continue;
-            if (!_inParameters.contains(token.text))
-                undefined.insert(token.text);
-            else if (!BuiltinType::parse(token.text) && !qualifiers.contains(token.text))
-                edits.replace(token, fmt::format("jcl_own_{}", token.text));
-        }
-        std::string text;
-        for (const std::string_view name : undefined)
-            text += fmt::format("#undef {}\n", name);
-        return text + edits.applyTo(code);
-    }
-
     const ReductionTerms& _terms;
     const RowPlan& _plan;
     const Steps _steps;
     std::vector<Steps::Parameter> _parameters; // after the index
-    Outline::Names _inParameters;
     std::string _head;
     Steps::Declarations _folds;
     std::string _objects; // their types and macros
@@ -236,8 +213,8 @@ std::string kernelFor(const std::string& function) {
     return std::string(Reducing::kernelPrefix) + function;
 }
 
-StepNeeds needsOf(const Expanded& program, const std::string& function) {
-    const std::vector<Steps::Parameter> parameters = Steps(program.text, program.options).parametersOf(function);
+StepNeeds needsOf(const std::string& preprocessed, const std::string& function) {
+    const std::vector<Steps::Parameter> parameters = Steps(preprocessed).parametersOf(function);
     StepNeeds needs{{}, mostIndexOf(parameters), {}};
     for (std::size_t i = 1; i < parameters.size(); ++i) {
         if (parameters[i].cached)
@@ -248,8 +225,8 @@ StepNeeds needsOf(const Expanded& program, const std::string& function) {
     return needs;
 }
 
-Expanded generateReduction(Expanded program, const ReductionTerms& terms, const RowPlan& plan) {
-    const Generator generator(program, terms, plan);
+Preprocessed generateReduction(Preprocessed program, const ReductionTerms& terms, const RowPlan& plan) {
+    const Generator generator(program.text, terms, plan);
     const std::string head = generator.head();
     const std::string text = head + generator.body();
     for (LineMap::Run& run : program.lines.runs)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/source/Includes.h>
+#include <jcl/source/CppOutput.h>
 #include <jcl/source/RowPlan.h>
 
 namespace jcl::source {
@@ -16,11 +16,11 @@ struct StepNeeds {
 };
 
 /// Throws ArgumentError if the program has no such function, or its first parameter is no index.
-StepNeeds needsOf(const Expanded& program, const std::string& function);
+StepNeeds needsOf(const std::string& preprocessed, const std::string& function);
 
 /// The program with the kernels that the planner needs for these objects, and that of the function, if there is one.
-/// That kernel has the function's parameters after the first, with a `global` pointer for each object. Throws
-/// ArgumentError if the objects do not suit the function.
-Expanded generateReduction(Expanded program, const ReductionTerms& terms, const RowPlan& plan);
+/// That kernel has the function's parameters after the first, with a `global` pointer for each object. What is
+/// added has macros of its own. Throws ArgumentError if the objects do not suit the function.
+Preprocessed generateReduction(Preprocessed program, const ReductionTerms& terms, const RowPlan& plan);
 
 } // namespace jcl::source

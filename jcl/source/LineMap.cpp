@@ -1,6 +1,7 @@
 #include <jcl/source/LineMap.h>
 
 #include <Poco/RegularExpression.h>
+#include <Poco/String.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -28,7 +29,10 @@ std::string LineMap::translate(const std::string& log) const {
             translated += placeOf(line);
         done = end;
     }
-    return translated.append(log, done);
+    translated.append(log, done);
+    for (const auto& [placeholder, text] : logs)
+        Poco::replaceInPlace(translated, placeholder, text);
+    return translated;
 }
 
 } // namespace jcl::source

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
 namespace jcl::source {
 
-/// Where the lines of a program's one text came from. `#line` would do, but not every driver obeys it.
+/// Where the lines of a preprocessed text came from. It stays on the client, so that no file name travels.
 struct LineMap {
     /// From `line` of the text on, the lines are those of `file`, from `fileLine` on. Both count from 1.
     struct Run {
@@ -15,6 +16,8 @@ struct LineMap {
         std::uint64_t fileLine;
     };
     std::vector<Run> runs;
+    /// The preprocessor's logs, by the words that stand for them in a device's.
+    std::map<std::string, std::string> logs = {};
 
     /// As "file:line".
     [[nodiscard]] std::string placeOf(std::uint64_t line) const;

@@ -1,39 +1,86 @@
 #include <jcl/source/Options.h>
 
+#include <Poco/RegularExpression.h>
 #include <Poco/String.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
 
 namespace jcl::source {
+namespace {
 
-std::vector<Option> splitOptions(const std::string& options) {
-    constexpr std::string_view blanks = " \t\n\v\f\r";
-    std::vector<Option> all;
-    for (std::size_t at = 0, end = 0; (at = options.find_first_not_of(blanks, end)) != std::string::npos;) {
-        const bool takesValue = options.compare(at, 2, "-I") == 0 || options.compare(at, 2, "-D") == 0;
-        end = takesValue ? options.find_first_not_of(blanks, at + 2) : at;
-        for (end = end == std::string::npos ? at : end;
-             end < options.size() && blanks.find(options[end]) == std::string::npos; ++end) {
-            const bool opens = options[end] == '"' || options[end] == '\'';
-            if (const std::size_t close = opens ? options.find(options[end], end + 1) : end; close != std::string::npos)
-                end = close;
-        }
-        const std::string text = options.substr(at, end - at);
-        const std::string value = Poco::trim(text.substr(std::min<std::size_t>(2, text.size())));
-        const bool quoted = value.size() > 1 && (value.front() == '"' || value.front() == '\'');
-        all.push_back({text, text.substr(0, 2), quoted ? value.substr(1, value.size() - 2) : value});
+std::vector<std::string> wordsOf(std::string_view text, bool keepsEscapedQuotes) {
+    std::vector<std::string> words(1);
+    char quote = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        const std::string_view rest = text.substr(i);
+        std::string& word = words.back();
+        // Elsewhere an apostrophe belongs to a name or to a character constant.
+        const bool opensFolder =
+            rest.front() == '\'' && (word == "-I" || (word.empty() && words.size() > 1 && words.end()[-2] == "-I"));
+        if (rest.starts_with("\\ ") || (rest.starts_with("\\\"") && keepsEscapedQuotes))
+            word += text[++i];
+        else if (rest.starts_with("\\\""))
+            continue;
+        else if (rest.front() == quote)
+            quote = 0;
+        else if (quote == 0 && (rest.front() == '"' || opensFolder))
+            quote = rest.front();
+        else if (std::isspace(static_cast<unsigned char>(rest.front())) == 0)
+            word += rest.front();
+        else if (quote != 0)
+            word += ' ';
+        else if (!word.empty())
+            words.emplace_back();
     }
-    return all;
+    if (words.back().empty())
+        words.pop_back();
+    return words;
 }
 
-std::string directivesOf(const std::string& options) {
-    std::string text;
-    for (const Option& option : splitOptions(options)) {
-        const std::size_t sign = option.value.find('=');
-        if (option.flag == "-D")
-            text += fmt::format("#define {} {}\n", option.value.substr(0, sign),
-                                sign == std::string::npos ? "1" : option.value.substr(sign + 1));
+std::string directiveFor(const std::string& flag, const std::string& value) {
+    if (flag == "-U")
+        return fmt::format("#undef {}\n", value);
+    const std::size_t sign = value.find('=');
+    // The empty line ends a value whose last letter is a backslash.
+    return fmt::format("#define {} {}\n\n", value.substr(0, sign),
+                       sign == std::string::npos ? "1" : value.substr(sign + 1));
+}
+
+} // namespace
+
+Options::Options(const std::string& text, bool keepsEscapedQuotes) {
+    static const Poco::RegularExpression needless(
+        R"(-f(no-)?bin-[\w-]+|-save-temps(=.*)?|-g(line-tables-only|line-directives-only|column-info|[0-3])|-profiling)");
+    const std::vector<std::string> words = wordsOf(text, keepsEscapedQuotes);
+    for (auto word = words.begin(); word != words.end(); ++word) {
+        const std::string flag = word->substr(0, 2);
+        const bool hasValue = word->size() > 2 || word + 1 != words.end();
+        if (hasValue && (flag == "-D" || flag == "-U" || flag == "-I" || *word == "-s")) {
+            const std::string value = Poco::trim(word->size() > 2 ? word->substr(2) : *++word);
+            if (flag == "-I")
+                folders.push_back(value);
+            else if (flag != "-s") // with which Intel's compiler names the file for a debugger
+                definitions += directiveFor(flag, value);
+        } else if (!needless.match(*word)) {
+            forCompiler.push_back(*word);
+        }
     }
-    return text;
+}
+
+bool Options::has(std::string_view option) const {
+    return std::ranges::count(forCompiler, option) != 0;
+}
+
+bool Options::isCxx() const {
+    return std::ranges::any_of(forCompiler, [](const std::string& word) {
+        return word == "clc++" || Poco::toLower(word).starts_with("-cl-std=clc++");
+    });
+}
+
+std::string Options::compilerText() const {
+    return fmt::to_string(fmt::join(forCompiler, " "));
 }
 
 } // namespace jcl::source

@@ -5,16 +5,22 @@
 
 namespace jcl::source {
 
-/// One build option. The value of -I or -D may stand after a space, and in quotes.
-struct Option {
-    std::string text;
-    std::string flag; ///< The first two letters.
-    std::string value;
+/// A program's build options, sorted by who takes them.
+///
+/// They are split as the vendors' drivers split them: at blanks, except between double quotes, which are then dropped.
+struct Options {
+    /// Some drivers take `\"` for a quote that stays, and the others for a plain one.
+    explicit Options(const std::string& text, bool keepsEscapedQuotes = false);
+
+    std::string definitions;          ///< -D and -U, as directives.
+    std::vector<std::string> folders; ///< Of -I.
+    /// All others, but for those that only ask for files or debugging information.
+    std::vector<std::string> forCompiler;
+
+    [[nodiscard]] bool has(std::string_view option) const;
+    [[nodiscard]] bool isCxx() const;
+    /// `forCompiler` as one text.
+    [[nodiscard]] std::string compilerText() const;
 };
-
-std::vector<Option> splitOptions(const std::string& options);
-
-/// The options -D as `#define` lines.
-std::string directivesOf(const std::string& options);
 
 } // namespace jcl::source

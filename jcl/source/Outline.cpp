@@ -3,9 +3,7 @@
 #include <algorithm>
 
 namespace jcl::source {
-namespace {
 
-/// For each opening bracket the index of the closing one; for any other token its own.
 std::vector<std::size_t> partnersOf(Tokens tokens) {
     std::vector<std::size_t> partners(tokens.size());
     std::vector<std::size_t> open;
@@ -21,8 +19,6 @@ std::vector<std::size_t> partnersOf(Tokens tokens) {
     }
     return partners;
 }
-
-} // namespace
 
 Outline::Outline(Tokens tokens) {
     const std::vector<std::size_t> partners = partnersOf(tokens);

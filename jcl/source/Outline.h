@@ -7,7 +7,10 @@
 
 namespace jcl::source {
 
-/// The functions of a program, and the words that each mentions. It sees through no macro.
+/// For each opening bracket the index of the closing one; for any other token its own.
+std::vector<std::size_t> partnersOf(Tokens tokens);
+
+/// The functions of a preprocessed program, and the words that each mentions.
 class Outline {
 public:
     using Names = std::set<std::string_view>;

@@ -1,7 +1,6 @@
 #include <jcl/source/Preprocessor.h>
 
-#include <jcl/Error.h>
-#include <jcl/source/Macros.h>
+#include <jcl/source/MacroQuery.h>
 #include <jcl/source/Options.h>
 
 #include <fmt/core.h>
@@ -11,79 +10,113 @@
 namespace jcl::source {
 namespace {
 
-constexpr std::string_view markPrefix = "jcl_branch_";
+using protocol::MacroNames;
 
-bool opensBranch(std::string_view directive) {
-    return directive.starts_with("if") || directive.starts_with("el");
-}
-
-std::vector<Token> takenTokens(Tokens tokens, const std::set<std::string>& marks) {
-    std::vector<Token> kept;
-    std::vector<bool> taken{true};
-    std::size_t branch = 0;
-    for (const Tokens passage : passagesOf(tokens)) {
-        const std::string_view directive = directiveOf(passage);
-        if ((directive.starts_with("el") || directive == "endif") && taken.size() > 1)
-            taken.pop_back();
-        if (opensBranch(directive))
-            taken.push_back(marks.contains(fmt::format("{}{}", markPrefix, branch++)));
-        else if (taken.back() && directive != "endif")
-            kept.insert(kept.end(), passage.begin(), passage.end());
+/// Runs cpp until it has had every macro of the device's that counts.
+class Preprocessor {
+public:
+    Preprocessor(const SourceFiles& sources, const MacroUses& uses, const MacroLookup& lookUp)
+        : _sources(&sources), _lookUp(lookUp) {
+        MacroNames names = uses.all;
+        if (sources.options.find("\\\"") != std::string::npos)
+            names.insert(escapedQuotesName);
+        ask(names, uses.tested);
     }
-    return kept;
+
+    Preprocessed run() {
+        constexpr int mostRuns = 32; // each but the last has found a macro that only the one before made matter
+        for (int runs = 1;; ++runs) {
+            const std::string preamble = this->preamble();
+            const CppResult result = runCpp(*_sources, preamble);
+            if (result.ranAway || (!learnFrom(result) && !(result.failed && findsFiles(preamble))))
+                return finishOutput(result, *_sources, _standIns);
+            if (runs == mostRuns)
+                return {{}, {}, _sources->name + ": error: too many of its conditions hide one another\n", true};
+        }
+    }
+
+private:
+    /// Returns whether one that is new is defined.
+    bool ask(MacroNames names, const MacroNames& tested) {
+        std::erase_if(names, [this](const std::string& name) { return _macros.contains(name); });
+        bool found = false;
+        for (auto& [name, expansion] : names.empty() ? protocol::Macros() : _lookUp(names)) {
+            const bool isNumber = expansion && expansion->find_first_not_of("0123456789") == std::string::npos;
+            if (expansion && !(isNumber && (tested.contains(name) || name.starts_with("__"))) && !isFeatureTest(name))
+                _standIns.insert(name);
+            found = found || expansion;
+            _macros.emplace(name, std::move(expansion));
+        }
+        return found;
+    }
+
+    /// Returns whether another run would differ.
+    bool learnFrom(const CppResult& result) {
+        MacroNeeds needs(result);
+        std::erase_if(needs.evaluated, [](const std::string& name) { return !isDeviceMacro(name); });
+        bool learnt = ask(needs.evaluated, needs.evaluated);
+        for (const std::string& name : needs.expanded)
+            learnt = _standIns.erase(name) != 0 || learnt;
+        return learnt;
+    }
+
+    bool findsFiles(const std::string& preamble) {
+        if (!_sources->mayLackFiles)
+            return false;
+        _sources = &_more.emplace(SourceFiles(*_sources));
+        if (!collectIncluded(*_more, preamble))
+            return false;
+        const MacroUses uses(*_more);
+        ask(uses.all, uses.tested);
+        return true;
+    }
+
+    [[nodiscard]] std::string preamble() const {
+        std::string text = lineDirective("<device>", 1);
+        // These would make each build another program.
+        for (const char* name : {"__DATE__", "__TIME__", "__TIMESTAMP__", "__BASE_FILE__", "__FILE_NAME__"})
+            text += fmt::format("#undef {0}\n#define {0} {0}\n", name);
+        for (const auto& [name, expansion] : _macros) {
+            text += fmt::format("#undef {}\n", name);
+            if (expansion && name == "__has_warning") // whose operand is no word
+                text += "#define __has_warning(x) 0\n";
+            else if (expansion && isFeatureTest(name))
+                text += fmt::format("#define {}(x) {}##x\n", name, featureName(name, ""));
+            else if (expansion)
+                text += fmt::format("#define {} {}\n", name, _standIns.contains(name) ? standInFor(name) : *expansion);
+        }
+        const auto quotes = _macros.find(escapedQuotesName);
+        return text + lineDirective("<options>", 1) +
+               Options(_sources->options, quotes != _macros.end() && quotes->second).definitions;
+    }
+
+    const SourceFiles* _sources;
+    std::optional<SourceFiles> _more; // with the files that this device's macros have led to
+    const MacroLookup& _lookUp;
+    protocol::Macros _macros;
+    MacroNames _standIns;
+};
+
+/// Whether the preprocessor would only take out its comments.
+bool isPlain(const SourceFiles& sources) {
+    const auto has = [&](const char* text) { return sources.text.find(text) != std::string::npos; };
+    return Options(sources.options).definitions.empty() &&
+           std::ranges::none_of(std::array{"#", "%:", "??", "\\", "_Pragma", "__LINE__", "__COUNTER__"}, has);
 }
 
 } // namespace
 
-std::string markBranches(const std::string& text) {
-    const std::vector<Token> tokens = tokenize(text);
-    Edits edits;
-    std::string marks;
-    std::size_t branch = 0;
-    for (const Tokens passage : passagesOf(tokens)) {
-        if (!opensBranch(directiveOf(passage)))
-            continue;
-        edits.replace(passage.back(), fmt::format("{}\n#define JCL_BRANCH_{}\n", passage.back().text, branch));
-        marks += fmt::format("\n#ifdef JCL_BRANCH_{0}\n__kernel void {1}{0}(int jcl_mark_) {{}}\n#endif\n", branch++,
-                             markPrefix);
-    }
-    return edits.applyTo(text) + marks;
+Preprocessed preprocess(const SourceFiles& sources, const MacroLookup& lookUp) {
+    const MacroUses uses(sources);
+    if (uses.all.empty() && isPlain(sources))
+        return {sources.text, {{{1, sources.name, 1}}}};
+    return Preprocessor(sources, uses, lookUp).run();
 }
 
-bool isMark(const std::string& kernel) {
-    return kernel.starts_with(markPrefix);
-}
-
-std::string preprocess(const std::string& text, const std::string& options, const std::set<std::string>& marks) {
-    Macros macros(text);
-    std::string result;
-    const std::string given = directivesOf(options);
-    const std::vector<Token> givenTokens = tokenize(given);
-    for (const Tokens passage : passagesOf(givenTokens)) {
-        macros.define(passage.subspan(2));
-        if (passage.size() > 2) // the driver is given the same options
-            result += fmt::format("#undef {}\n", passage[2].text);
-    }
-    const std::vector<Token> tokens = takenTokens(tokenize(text), marks);
-    for (const Tokens passage : passagesOf(tokens)) {
-        const std::string_view directive = directiveOf(passage);
-        const std::string_view operand = passage.size() > 2 ? passage[2].text : "";
-        if (passage.front().directive == 0) {
-            result += macros.expand(passage) + "\n";
-        } else if (directive == "define") {
-            macros.define(passage.subspan(2));
-        } else if (directive == "undef") {
-            macros.undefine(operand);
-            result += fmt::format("#undef {}\n", operand);
-        } else if (directive == "pragma" && operand.ends_with("_macro")) {
-            throw BuildError("it pushes or pops a macro");
-        } else if (directive == "pragma" && (operand == "OPENCL" || operand == "STDC")) {
-            result.append(passage.front().begin(), passage.back().end()).append("\n");
-        } else if (directive == "pragma" && !operand.empty()) {
-            result += fmt::format("#pragma {} {}\n", operand, macros.expand(passage.subspan(3)));
-        }
-    }
-    return result;
+Preprocessed preprocessGenerated(const Preprocessed& generated, const std::string& options, const MacroLookup& lookUp) {
+    const SourceFiles sources =
+        withLines("<generated>", generated.text, Options(options).compilerText(), generated.lines);
+    return Preprocessor(sources, MacroUses(sources, false), lookUp).run();
 }
 
 } // namespace jcl::source

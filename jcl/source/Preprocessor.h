@@ -1,20 +1,19 @@
 #pragma once
 
-#include <set>
-#include <string>
+#include <jcl/source/CppOutput.h>
 
-// Only a device's compiler knows its own macros, and so which branches of a program count. It is asked: a marked
-// program, once built, has an extra kernel for each branch that was taken.
+#include <functional>
 
 namespace jcl::source {
 
-/// The program with its marks; the same text if it has no branch.
-std::string markBranches(const std::string& text);
+/// Gives one device's answer for each of the names.
+using MacroLookup = std::function<protocol::Macros(const protocol::MacroNames&)>;
 
-/// Whether a kernel of the marked program is a mark.
-bool isMark(const std::string& kernel);
+/// The program as that device's compiler would read it. The result depends on nothing of the device but its answers.
+/// Throws jcl::Error if the preprocessor cannot be run.
+Preprocessed preprocess(const SourceFiles& sources, const MacroLookup& lookUp);
 
-/// The program's taken branches, with its macros and those of `options` expanded. Throws BuildError.
-std::string preprocess(const std::string& text, const std::string& options, const std::set<std::string>& marks);
+/// The same for a text that is preprocessed but for JCL's own additions, which paste no macro of a device's.
+Preprocessed preprocessGenerated(const Preprocessed& generated, const std::string& options, const MacroLookup& lookUp);
 
 } // namespace jcl::source

@@ -26,6 +26,16 @@ bool isGroupWord(std::string_view word) {
            std::ranges::any_of(parts, [&](std::string_view part) { return word.find(part) != std::string_view::npos; });
 }
 
+/// Whether it may tell a work-item's place in its launch, where the rewriting cannot reach: assembly, a vendor's
+/// intrinsic, or a function by its linker's name.
+bool bypassesFrame(std::string_view word) {
+    constexpr std::array prefixes{"__asm"sv,           "__nvvm_read"sv,  "__builtin_ptx_"sv, "__builtin_amdgcn_"sv,
+                                  "__builtin_r600_"sv, "__ockl_get_"sv,  "__spirv_"sv,       "__builtin_IB_get"sv,
+                                  "_group_id_"sv,      "_num_groups_"sv, "_global_offset_"sv};
+    return word == "asm" || (word.starts_with("_Z") && word.find("get_") != std::string_view::npos) ||
+           std::ranges::any_of(prefixes, [&](std::string_view prefix) { return word.starts_with(prefix); });
+}
+
 /// Empty for a parameter that is no pointer into a buffer.
 std::string_view addressSpace(const Parameter& parameter) {
     if (parameter.space == Parameter::Space::Constant)
@@ -39,6 +49,8 @@ public:
 
     std::string rewrite(std::vector<Signature>& signatures) {
         const Outline::Names observing = _outline.reaching(isGroupWord);
+        const Outline::Names bypassing = _outline.reaching(bypassesFrame);
+        const bool allBypass = bypassesOutsideFunctions();
         Outline::Names kernels;
         for (std::size_t i = 0; i < signatures.size(); ++i) {
             Signature& signature = signatures[i];
@@ -47,6 +59,8 @@ public:
                 signature.splitObstacle = "it takes an image, a sampler or a pipe";
             else if (uses == _outline.uses().end())
                 signature.splitObstacle = "its definition was not found";
+            else if (allBypass || bypassing.contains(signature.name))
+                signature.splitObstacle = "it uses assembly or a vendor's built-in, which may tell its work-group";
             if (!signature.splitObstacle.empty())
                 continue;
             signature.observesGroup =
@@ -68,16 +82,20 @@ public:
                     append(use, use.declares ? "jcl_frame jcl_frame_" : "jcl_frame_");
                 });
         }
-        // The options' macros are undefined in the first lines, before they can touch JCL's own text.
-        const std::string changed = _edits.applyTo(_text);
-        std::size_t start = 0;
-        while (changed.compare(start, 7, "#undef ") == 0)
-            start = changed.find('\n', start) + 1;
-        return fmt::format("{}{}{}{}", changed.substr(0, start), kernels::source("split"), ownVersions,
-                           changed.substr(start));
+        return fmt::format("{}{}{}", kernels::source("split"), ownVersions, _edits.applyTo(_text));
     }
 
 private:
+    /// A label in a declaration can make any function one that does.
+    [[nodiscard]] bool bypassesOutsideFunctions() const {
+        const std::vector<std::size_t> partners = partnersOf(_tokens);
+        for (std::size_t i = 0; i < _tokens.size(); i = partners[i] + 1) {
+            if (_tokens[i].text == "asm" || _tokens[i].text.starts_with("__asm"))
+                return true;
+        }
+        return false;
+    }
+
     /// Adds to the end of the parameters or arguments.
     void append(const Outline::Use& use, const std::string& more) {
         const bool saysVoid = use.close == use.name + 3 && _tokens[use.name + 2].text == "void";
@@ -161,16 +179,20 @@ std::string typeProbeOf(const std::vector<Parameter*>& parameters) {
 std::string fillEmptyKernels(const std::string& text) {
     const std::vector<Token> tokens = tokenize(text);
     Edits edits;
-    bool inKernel = false;
-    for (std::size_t i = 0; i + 4 < tokens.size(); ++i) {
-        const std::string_view word = tokens[i].text;
-        inKernel = word == "kernel" || word == "__kernel" || (inKernel && word != "{" && word != ";");
-        if (!inKernel || word != "void" || tokens[i + 2].text != "(")
-            continue;
-        if (tokens[i + 3].text == ")")
-            edits.replace(tokens[i + 3], fmt::format("int {})", fillerName));
-        else if (tokens[i + 3].text == "void" && tokens[i + 4].text == ")")
-            edits.replace(tokens[i + 3], fmt::format("int {}", fillerName));
+    const Outline outline(tokens);
+    const auto isKernel = [](const Token& token) { return token.text == "kernel" || token.text == "__kernel"; };
+    for (const auto& [name, uses] : outline.uses()) {
+        const auto declaresKernel = [&](const Outline::Use& use) {
+            return use.declares && std::any_of(&tokens[use.first], &tokens[use.name], isKernel);
+        };
+        for (const Outline::Use& use :
+             std::ranges::any_of(uses, declaresKernel) ? std::span(uses) : std::span<const Outline::Use>()) {
+            const std::string filler = use.declares ? fmt::format("int {}", fillerName) : "0";
+            if (use.close == use.name + 2)
+                edits.replace(tokens[use.close], filler + ")");
+            else if (use.close == use.name + 3 && tokens[use.name + 2].text == "void")
+                edits.replace(tokens[use.name + 2], filler);
+        }
     }
     return edits.applyTo(text);
 }

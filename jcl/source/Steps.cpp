@@ -1,7 +1,6 @@
 #include <jcl/source/Steps.h>
 
 #include <jcl/Error.h>
-#include <jcl/source/Options.h>
 
 #include <fmt/format.h>
 
@@ -43,10 +42,9 @@ bool Steps::mayBeIn(const std::string& text) {
     return text.find(objectWord) != std::string::npos || text.find(cachedWord) != std::string::npos;
 }
 
-Steps::Steps(const std::string& text, const std::string& options)
+Steps::Steps(const std::string& text)
     : _text(text), _tokens(tokenize(text)), _outline(_tokens),
-      _steps(_outline.calling([](std::string_view word) { return word == objectWord || word == cachedWord; }, false)),
-      _options(splitOptions(options)), _macros(_tokens, _options) {}
+      _steps(_outline.calling([](std::string_view word) { return word == objectWord || word == cachedWord; }, false)) {}
 
 bool Steps::isStep(const Outline::Use& use) const {
     return use.declares && _steps.contains(_tokens[use.name].text);
@@ -77,8 +75,6 @@ std::vector<Steps::Parameter> Steps::parametersOf(const Outline::Use& use) const
     std::vector<Parameter> parameters;
     int depth = 0;
     for (std::size_t first = use.name + 2, i = first; i <= use.close; depth += depthChange(_tokens[i++])) {
-        if (_tokens[i].directive != 0)
-            throw ArgumentError(fmt::format("the parameters of '{}' have a directive among them", function));
         if (i == use.close || (depth == 0 && _tokens[i].text == ",")) {
             if (i > first)
                 parameters.push_back(parameterOf(Tokens(_tokens).subspan(first, i - first), function));
@@ -134,24 +130,17 @@ std::string Steps::withoutSteps() const {
     return edits.applyTo(_text);
 }
 
-/// A step that only a macro names is kept if it takes no other objects than the function's.
 bool Steps::isNeeded(const Outline::Use& use, const std::string& function) const {
     const std::string_view name = _tokens[use.name].text;
-    const bool called = name == function ||
-                        _outline.calling([&](std::string_view word) { return word == name; }, true).contains(function);
-    if (!called && std::ranges::none_of(_tokens, [&](const Token& token) {
-            return token.directive != 0 && token.text == name && &token != &_tokens.back() && (&token + 1)->text == "(";
-        }))
+    if (name != function &&
+        !_outline.calling([&](std::string_view word) { return word == name; }, true).contains(function))
         return false;
     const std::vector<Parameter> given = parametersOf(function);
     for (const Parameter& parameter : parametersOf(use)) {
-        if (parameter.objectType.empty() || std::ranges::count(given, parameter) != 0)
-            continue;
-        if (called)
+        if (!parameter.objectType.empty() && std::ranges::count(given, parameter) == 0)
             throw ArgumentError(
                 fmt::format("it calls '{}', which takes '{}', and has no object of that name and type itself", name,
                             parameter.text));
-        return false;
     }
     return true;
 }
@@ -178,17 +167,12 @@ void Steps::adapt(const Outline::Use& use, const Declarations& declarations, Edi
 void Steps::nameFolds(Edits& edits) const {
     for (std::size_t i = 0; i + 2 < _tokens.size(); ++i) {
         if (_tokens[i].text == foldWord && _tokens[i + 1].text == "(" && _tokens[i + 2].isWord())
-            edits.replace(_tokens[i], // in a macro, the object may be a parameter
-                          fmt::format("jcl_fold_{}{}", _tokens[i].directive != 0 ? "##" : "", _tokens[i + 2].text));
+            edits.replace(_tokens[i], fmt::format("jcl_fold_{}", _tokens[i + 2].text));
     }
 }
 
 std::string Steps::withStep(const std::string& function, const Declarations& declarations) const {
-    const auto hidesOne = [this](std::string_view word) {
-        return _macros.has(word) && std::ranges::any_of(_macros.behind({word}), isWorkItemWord);
-    };
-    if (_outline.calling(isWorkItemWord, true).contains(function) ||
-        _outline.calling(hidesOne, false).contains(function))
+    if (_outline.calling(isWorkItemWord, true).contains(function))
         throw ArgumentError(
             "it uses a barrier or a work-item function, and only its first parameter tells its element");
     Edits edits;
@@ -202,21 +186,6 @@ std::string Steps::withStep(const std::string& function, const Declarations& dec
         }
     }
     return edits.applyTo(_text);
-}
-
-Outline::Names Steps::wordsOfParameters(const std::string& function) const {
-    const std::vector<Outline::Use>& uses = _outline.uses().at(function);
-    const Outline::Use& last = *std::find_if(uses.rbegin(), uses.rend(), [](const auto& use) { return use.body != 0; });
-    Outline::Names words;
-    for (std::size_t i = last.name + 2; i < last.close; ++i)
-        words.insert(_tokens[i].text);
-    words = _macros.behind(std::move(words));
-    for (const std::string_view word : words) {
-        if (_macros.changesAfter(word, _tokens[last.name].begin()))
-            throw ArgumentError(fmt::format(
-                "its parameters use '{}', which a #define or #undef changes further on; make that a typedef", word));
-    }
-    return words;
 }
 
 } // namespace jcl::source

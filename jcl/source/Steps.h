@@ -1,13 +1,11 @@
 #pragma once
 
-#include <jcl/source/Definitions.h>
-#include <jcl/source/Options.h>
+#include <jcl/source/Outline.h>
 
 namespace jcl::source {
 
-/// A program's *steps*: its functions that take a `jcl_object`, or mention `jcl_cached`, or call one that does. They
-/// are read as they stand, since only a device's compiler can preprocess them. Every edit keeps the numbers of the
-/// lines.
+/// A preprocessed program's *steps*: its functions that take a `jcl_object`, or mention `jcl_cached`, or call one that
+/// does. Every edit keeps the numbers of the lines.
 class Steps {
 public:
     struct Parameter {
@@ -27,7 +25,7 @@ public:
     static bool mayBeIn(const std::string& text);
 
     /// The text must outlive this object.
-    Steps(const std::string& text, const std::string& options);
+    explicit Steps(const std::string& text);
 
     /// Of any function. Throws ArgumentError if there is none of that name, or they cannot be told.
     [[nodiscard]] std::vector<Parameter> parametersOf(const std::string& function) const;
@@ -38,11 +36,6 @@ public:
     /// The text with only that step and those that it calls. For an object NAME, they take a `jcl_object_NAME` and call
     /// `jcl_fold_NAME`. Throws ArgumentError if they do what a step may not.
     [[nodiscard]] std::string withStep(const std::string& function, const Declarations& declarations) const;
-
-    /// The words that the function's parameters may expand to. Throws ArgumentError if one changes its meaning later.
-    [[nodiscard]] Outline::Names wordsOfParameters(const std::string& function) const;
-
-    [[nodiscard]] const Definitions& macros() const { return _macros; }
 
 private:
     [[nodiscard]] bool isStep(const Outline::Use& use) const;
@@ -57,8 +50,6 @@ private:
     const std::vector<Token> _tokens;
     const Outline _outline;
     const Outline::Names _steps;
-    const std::vector<Option> _options;
-    const Definitions _macros;
 };
 
 } // namespace jcl::source

@@ -1,5 +1,7 @@
 #include <jcl/source/Tokens.h>
 
+#include <Poco/String.h>
+
 #include <algorithm>
 #include <cctype>
 
@@ -87,6 +89,10 @@ std::vector<Token> tokenize(std::string_view source) {
         source.remove_prefix(length);
     }
     return tokens;
+}
+
+std::string withoutSplices(const std::string& source) {
+    return Poco::replace(source, "\\\n", "");
 }
 
 std::vector<Tokens> passagesOf(Tokens tokens) {

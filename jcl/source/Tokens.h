@@ -24,6 +24,9 @@ using Tokens = std::span<const Token>;
 /// Leaves out spaces and comments. Accepts any text.
 std::vector<Token> tokenize(std::string_view source);
 
+/// Joins the lines that end in a backslash.
+std::string withoutSplices(const std::string& source);
+
 /// Cuts the tokens into directives and the runs between them.
 std::vector<Tokens> passagesOf(Tokens tokens);
 

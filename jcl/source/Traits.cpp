@@ -1,37 +1,118 @@
 #include <jcl/source/Traits.h>
 
-#include <jcl/source/Tokens.h>
+#include <jcl/source/Outline.h>
 #include <jcl/source/TypeNames.h>
 
 #include <algorithm>
 
 namespace jcl::source {
+namespace {
 
-protocol::SourceTraits traitsOf(const std::string& text, const std::string& options) {
-    constexpr std::uint64_t widest = 128;
-    protocol::SourceTraits traits{.alignment = 8};
-    for (const std::string* part : {&text, &options}) {
-        for (const Token& token : tokenize(*part)) {
-            const std::string_view word = token.text;
-            if (word == "##") // pasted words may be vector types
-                traits.alignment = widest;
-            if (!token.isWord())
+/// Finds the declarations of variables, which is simpler than C makes it: OpenCL has no pointers to functions.
+class VariableSearch {
+public:
+    explicit VariableSearch(Tokens tokens) : _tokens(tokens), _partners(partnersOf(tokens)) {}
+
+    /// Null if there is none.
+    const Token* first() {
+        for (std::size_t i = 0; i < _tokens.size(); ++i) {
+            if (_tokens[i].directive != 0 || _tokens[i].text == ";" || _tokens[i].text == "}")
                 continue;
-            traits.prints = traits.prints || word == "printf";
-            if (const auto type = BuiltinType::parse(word))
-                traits.alignment = std::max(traits.alignment, type->size());
-            else if (word == "aligned" || word == "ext_vector_type")
-                traits.alignment = widest;
+            const std::size_t start = i;
+            if (declaresVariable(i))
+                return &_tokens[start];
+            for (std::size_t inner = start + 1; _tokens[i].text == "}" && inner < i; ++inner) {
+                if (std::size_t end = inner; _tokens[inner].text == "static" && _tokens[inner - 1].text != "[" &&
+                                             !_fixed.contains(_tokens[inner - 1].text) && declaresVariable(end))
+                    return &_tokens[inner];
+            }
         }
+        return nullptr;
+    }
+
+private:
+    /// Reads one declaration, and leaves `at` on its last token. Returns whether it is of a variable that can change.
+    bool declaresVariable(std::size_t& at) {
+        static const std::set<std::string_view> others{"typedef", "using", "template", "static_assert",
+                                                       "_Static_assert"};
+        static const std::set<std::string_view> tags{"struct", "union", "enum", "class"};
+        bool fixed = false;
+        bool isOther = false;
+        bool isFunction = false;
+        bool initialized = false;
+        bool tagged = false; // the next word is a tag
+        std::string_view name;
+        const std::string_view first = _tokens[at].text;
+        for (; at + 1 < _tokens.size() && _tokens[at].text != ";";
+             at = std::min(_partners[at] + 1, _tokens.size() - 1)) {
+            const Token& token = _tokens[at];
+            initialized = initialized || token.text == "=";
+            if (token.directive != 0 || initialized)
+                continue;
+            if (token.text == "{" && (first == "namespace" || _tokens[at - 1].text.starts_with('"')))
+                return false; // what it holds is at program scope too
+            if (token.text == "{" && isFunction) {
+                at = _partners[at];
+                return false;
+            }
+            if (token.text.starts_with("__attribute") || token.text.starts_with("__asm") || token.text == "asm") {
+                ++at;
+                continue;
+            }
+            isFunction = isFunction || token.text == "(" || token.text == "operator";
+            isOther = isOther || others.contains(token.text);
+            fixed = _fixed.contains(token.text) || (fixed && token.text != "*");
+            if (token.isWord() && !tagged && !tags.contains(token.text))
+                name = token.text;
+            else if (token.text == "{")
+                name = {};
+            tagged = tags.contains(token.text);
+        }
+        if (first == "typedef" && fixed)
+            _fixed.insert(name);
+        return !name.empty() && !fixed && !isOther && !isFunction;
+    }
+
+    const Tokens _tokens;
+    const std::vector<std::size_t> _partners;
+    /// The words that keep a variable from changing.
+    std::set<std::string_view> _fixed{"constant", "__constant", "const", "constexpr", "sampler_t"};
+};
+
+} // namespace
+
+protocol::SourceTraits traitsOf(const std::string& text) {
+    constexpr std::uint64_t widest = 128;
+    const std::vector<Token> tokens = tokenize(text);
+    protocol::SourceTraits traits{.alignment = 8, .keepsState = VariableSearch(tokens).first() != nullptr};
+    for (const Token& token : tokens) {
+        const std::string_view word = token.text;
+        if (!token.isWord())
+            continue;
+        traits.prints = traits.prints || word == "printf";
+        if (const auto type = BuiltinType::parse(word))
+            traits.alignment = std::max(traits.alignment, type->size());
+        else if (word == "aligned" || word == "ext_vector_type")
+            traits.alignment = widest;
     }
     return traits;
 }
 
 protocol::SourceTraits traitsOf(const protocol::ProgramSource& source) {
-    std::string more = source.options;
-    for (const auto& [text, options] : source.units)
-        more.append("\n").append(text).append(options);
-    return traitsOf(source.text, more);
+    protocol::SourceTraits all{.alignment = 8};
+    for (const protocol::ProgramSource::Unit& unit : source.units) {
+        for (const protocol::Reading& reading : unit.readings) {
+            const protocol::SourceTraits one = traitsOf(reading.failed ? "" : reading.text);
+            all = {all.prints || one.prints, std::max(all.alignment, one.alignment), all.keepsState || one.keepsState};
+        }
+    }
+    return all;
+}
+
+std::uint64_t lineOfLastingVariable(const std::string& text) {
+    const std::vector<Token> tokens = tokenize(text);
+    const Token* found = VariableSearch(tokens).first();
+    return found == nullptr ? 0 : 1 + std::count(text.data(), found->begin(), '\n');
 }
 
 } // namespace jcl::source

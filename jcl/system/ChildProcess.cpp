@@ -11,7 +11,9 @@
 #include <filesystem>
 #include <functional>
 #include <poll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -67,8 +69,15 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command, const Setup&
         prctl(PR_SET_PDEATHSIG, SIGKILL);
         dup2(ends[1], STDIN_FILENO);
         dup2(ends[1], STDOUT_FILENO);
-        if (getppid() == parent && (setup.cores.empty() || confineTo(setup.cores)) &&
-            (!setup.ownSession || setsid() >= 0) && sigprocmask(SIG_SETMASK, &none, nullptr) == 0)
+        if (setup.errors >= 0)
+            dup2(setup.errors, STDERR_FILENO);
+        for (const auto& [resource, most] : setup.limits) { // one that is lower already stays
+            const rlimit limit{most, most};
+            setrlimit(resource, &limit);
+        }
+        if (getppid() == parent && (setup.folder.empty() || chdir(setup.folder.c_str()) == 0) &&
+            (setup.cores.empty() || confineTo(setup.cores)) && (!setup.ownSession || setsid() >= 0) &&
+            sigprocmask(SIG_SETMASK, &none, nullptr) == 0)
             execve(argv.front(), argv.data(), envp.data());
     };
     _pid = ready ? spawn(become) : -1;
@@ -101,11 +110,12 @@ std::optional<std::string> ChildProcess::readLine(std::chrono::milliseconds limi
     }
 }
 
-std::optional<std::string> ChildProcess::converse(std::string_view input, std::chrono::milliseconds limit) {
+std::optional<std::string> ChildProcess::converse(std::string_view input, std::chrono::milliseconds limit,
+                                                  std::size_t mostBytes) {
     const auto deadline = std::chrono::steady_clock::now() + limit;
     std::string output;
     std::vector<char> block(1 << 16);
-    for (;;) {
+    while (output.size() <= mostBytes) {
         if (input.empty())
             closeInput();
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - std::chrono::steady_clock::now());
@@ -123,6 +133,7 @@ std::optional<std::string> ChildProcess::converse(std::string_view input, std::c
             output.append(block.data(), got);
         }
     }
+    return std::nullopt;
 }
 
 void ChildProcess::write(std::string_view input) const {
@@ -150,6 +161,21 @@ void ChildProcess::stop(int signal) {
     while (waitpid(_pid, &status, 0) < 0 && errno == EINTR) {
     }
     _status = status;
+}
+
+CapturedErrors::CapturedErrors() : _file(memfd_create("errors", MFD_CLOEXEC)) {
+    if (_file < 0)
+        throw Error(fmt::format("cannot make a file for a program's errors: {}", std::strerror(errno)));
+}
+
+CapturedErrors::~CapturedErrors() {
+    close(_file);
+}
+
+std::string CapturedErrors::text() const {
+    std::string text(std::max<off_t>(lseek(_file, 0, SEEK_END), 0), '\0');
+    text.resize(std::max<ssize_t>(pread(_file, text.data(), text.size(), 0), 0));
+    return text;
 }
 
 int awaitSignal(int pid) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,11 +17,15 @@ public:
         std::map<std::string, std::string> environment = {}; ///< Added to this process's.
         std::vector<int> cores = {};                         ///< To pin it to, if any.
         bool ownSession = false;                             ///< The terminal's signals do not reach it.
+        std::string folder = {};                             ///< To start it in, if not this process's.
+        int errors = -1;                                     ///< Its standard error, if not this process's.
+        std::map<int, std::uint64_t> limits = {};            ///< By the resources of setrlimit.
     };
 
     /// Throws jcl::Error.
     ChildProcess(const std::vector<std::string>& command, const Setup& setup);
-    explicit ChildProcess(const std::vector<std::string>& command) : ChildProcess(command, Setup{{}, {}, false}) {}
+    explicit ChildProcess(const std::vector<std::string>& command)
+        : ChildProcess(command, Setup{{}, {}, false, {}, -1, {}}) {}
     ChildProcess(const ChildProcess&) = delete;
     ChildProcess& operator=(const ChildProcess&) = delete;
     ~ChildProcess();
@@ -30,8 +35,10 @@ public:
     /// Its next line of output, without the end. None if it ends first, or says nothing for `limit`.
     std::optional<std::string> readLine(std::chrono::milliseconds limit);
 
-    /// Gives it all of its input, and returns all of its output. None if `limit` passes first.
-    std::optional<std::string> converse(std::string_view input, std::chrono::milliseconds limit);
+    /// Gives it all of its input, and returns all of its output. None if `limit` passes first, or the output exceeds
+    /// `mostBytes`.
+    std::optional<std::string> converse(std::string_view input, std::chrono::milliseconds limit,
+                                        std::size_t mostBytes = SIZE_MAX);
 
     /// Gives it a little input. If it has ended, nothing happens.
     void write(std::string_view input) const;
@@ -50,6 +57,23 @@ private:
     int _socket = -1;
     std::string _line; // so far
     std::optional<int> _status;
+};
+
+/// A file in memory for a child's standard error.
+class CapturedErrors {
+public:
+    /// Throws jcl::Error.
+    CapturedErrors();
+    CapturedErrors(const CapturedErrors&) = delete;
+    CapturedErrors& operator=(const CapturedErrors&) = delete;
+    ~CapturedErrors();
+
+    [[nodiscard]] int descriptor() const { return _file; }
+    /// All that has been written.
+    [[nodiscard]] std::string text() const;
+
+private:
+    const int _file;
 };
 
 /// Waits until that child has ended, and leaves it to be reaped. Returns the signal that ended it, or 0.

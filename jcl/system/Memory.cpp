@@ -9,7 +9,10 @@
 #include <atomic>
 #include <cstring>
 #include <functional>
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #ifdef __SSE2__
 #include <emmintrin.h>
 #endif
@@ -17,21 +20,25 @@
 namespace jcl::system {
 namespace {
 
+/// The margins take no memory until they are touched.
 std::shared_ptr<std::byte> mapped(std::size_t size, int flags, int advice) {
-    void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
+    constexpr std::size_t margin = 64 << 10;
+    const std::size_t all = size + std::min(2 * margin, SIZE_MAX - size);
+    void* memory = mmap(nullptr, all, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     if (memory == MAP_FAILED)
         throw Error(fmt::format("cannot allocate {} bytes: {}", size, std::strerror(errno)));
-    madvise(memory, size, advice);
-    return {static_cast<std::byte*>(memory), [size](std::byte* block) { munmap(block, size); }};
+    std::byte* block = static_cast<std::byte*>(memory) + margin;
+    madvise(block, size, advice);
+    return {block, [memory, all](std::byte*) { munmap(memory, all); }};
 }
 
 std::shared_ptr<std::byte> zeros(std::size_t size, int flags) {
     constexpr std::size_t mappedFrom = 64 << 10;
     constexpr std::align_val_t alignment{128};
     if (size < mappedFrom) {
-        auto* memory = static_cast<std::byte*>(::operator new(size, alignment));
-        std::memset(memory, 0, size);
-        return {memory, [](std::byte* block) { ::operator delete(block, alignment); }};
+        auto* memory = static_cast<std::byte*>(::operator new(size + (2 * slackBytes), alignment));
+        std::memset(memory, 0, size + (2 * slackBytes));
+        return {memory + slackBytes, [memory](std::byte*) { ::operator delete(memory, alignment); }};
     }
     // Huge pages make first touches several times faster. But where two blocks begin alike in them, a CPU takes each
     // load from one for a load of what was just stored in the other, and a stencil runs several times slower.
@@ -70,6 +77,23 @@ void copyMemory(std::byte* destination, std::span<const std::byte> source) {
         helpers.emplace_back([=] { std::memcpy(destination + (i * part), source.data() + (i * part), part); });
     const std::size_t rest = (threads - 1) * part;
     std::memcpy(destination + rest, source.data() + rest, source.size() - rest);
+}
+
+bool isWritable(const std::byte* address) {
+    std::uint32_t unused = 0; // the system adds 0 to the word, atomically, and answers a fault with an error
+    return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, reinterpret_cast<std::uintptr_t>(address) / 4 * 4,
+                   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
+}
+
+void copyChanges(std::byte* destination, std::span<const std::byte> source) {
+    constexpr std::size_t page = 4096;
+    while (!source.empty()) {
+        const std::size_t size = std::min(source.size(), page - (reinterpret_cast<std::uintptr_t>(destination) % page));
+        if (std::memcmp(destination, source.data(), size) != 0)
+            std::memcpy(destination, source.data(), size);
+        destination += size;
+        source = source.subspan(size);
+    }
 }
 
 void fillMemory(std::span<std::byte> destination, std::string_view pattern, std::size_t phase) {

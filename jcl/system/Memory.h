@@ -7,6 +7,10 @@
 
 namespace jcl::system {
 
+/// At least so many bytes before and after each block belong to no other. Kernels often reach an element past a buffer,
+/// which the vendors' allocations forgive.
+inline constexpr std::size_t slackBytes = 256;
+
 /// Zeroed memory, aligned for any OpenCL type. Pages of a large block cost nothing until they are touched.
 /// Throws jcl::Error if the system refuses.
 std::shared_ptr<std::byte> allocateZeros(std::size_t size);
@@ -20,6 +24,12 @@ std::shared_ptr<std::byte> allocateSparse(std::size_t size);
 
 /// memmove, on several threads when that pays.
 void copyMemory(std::byte* destination, std::span<const std::byte> source);
+
+/// Whether its page may be written. It changes nothing.
+bool isWritable(const std::byte* address);
+
+/// Writes only the pages that differ, so the others may be protected. The two do not overlap.
+void copyChanges(std::byte* destination, std::span<const std::byte> source);
 
 /// Repeats the pattern, which is not empty, starting with its byte `phase` (modulo its size).
 void fillMemory(std::span<std::byte> destination, std::string_view pattern, std::size_t phase = 0);

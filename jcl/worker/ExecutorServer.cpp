@@ -161,6 +161,8 @@ void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uin
     };
     for (const int signal : {SIGTERM, SIGINT}) // to a whole group these are the daemon's business
         std::signal(signal, SIG_IGN);
+    for (const int signal : {SIGILL, SIGBUS, SIGSEGV, SIGSYS}) // POCO's handler would turn each into an abort
+        std::signal(signal, SIG_DFL);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + settings.nice);
     try {
         executor::startDrivers(device,

@@ -120,6 +120,31 @@ TEST_F(Archives, KeepATimeLimit) {
     }
 }
 
+TEST_F(Archives, KeepAProgramsFilesAndTheirLines) {
+    std::ostringstream saved;
+    {
+        const TempFolder folder;
+        folder.write("parts/value.h", "#ifdef cl_khr_byte_addressable_store\n#define VALUE (BASE + 2)\n#endif\n"
+                                      "#ifndef POCL_DEVICE_ADDRESS_BITS\n#error only PoCL\n#endif\n");
+        const std::string path =
+            folder.write("main.cl", "#include <value.h>\nkernel void k(global int* x) { *x = VALUE; }");
+        archive::text_oarchive(saved, archive::no_header)
+            << Program::fromFile(path, "-DBASE=40 -I" + (folder.path() / "parts").string());
+    }
+    const std::string fixtures = JCL_SOURCE_DIR "/tests/api/fixtures/";
+    for (const std::string& text :
+         {saved.str(), readFile(fixtures + "version3-includes.txt"), readFile(fixtures + "version4.txt")}) {
+        Program program;
+        std::istringstream stream(text);
+        archive::text_iarchive(stream, archive::no_header) >> program;
+        const Buffer<int> x(1);
+        Job job = Job(program.kernel("k")).range(1).args(x);
+        grid.submit(job.on(pocl));
+        EXPECT_EQ(x.read()[0], 42);
+        EXPECT_ERROR(grid.submit(job.on(oclgrind)), BuildError, "parts/value.h:5:");
+    }
+}
+
 TEST_F(Archives, KeepEachStateOfABufferAndDoNotHoldIt) {
     std::stringstream stream;
     std::vector memory{0};
@@ -156,8 +181,8 @@ TEST_F(Archives, ThatAreCutShortOrNewerLeaveTheHandleAsItWas) {
     Buffer<int> kept{1, 2};
     EXPECT_ERROR(load(saved.str().substr(0, 200), kept), FileError, "ends too early");
     std::string newer = saved.str();
-    newer[newer.find('\3')] = 4;
-    EXPECT_ERROR(load(newer, kept), FileError, "format 4");
+    newer[newer.find('\4')] = 5;
+    EXPECT_ERROR(load(newer, kept), FileError, "format 5");
     EXPECT_THAT(kept.read(), testing::ElementsAre(1, 2));
 
     Buffer<float> other{3};

@@ -32,7 +32,8 @@ TEST_F(Programs, ThatDoNotBuildGiveTheUsersFileAndLine) {
         EXPECT_ERROR(grid.submit(Job(job).on(device)), BuildError, header + ":2:");
         EXPECT_ERROR(grid.submit(Job(job).on(device)), BuildError, path + ":3:");
     }
-    EXPECT_ERROR(grid.submit(Job(Program::fromFile(path).kernel("k"))), BuildError, "<bad.h> was not found");
+    EXPECT_ERROR(grid.submit(Job(Program::fromFile(path).kernel("k"))), BuildError,
+                 path + ":1:10: fatal error: bad.h: No such file");
 }
 
 TEST_F(Programs, NameAMissingFileOrKernel) {
@@ -87,9 +88,11 @@ TEST_F(Programs, SplitHoweverTheirKernelsAreSpelled) {
 
 TEST_F(Programs, ThatCannotBeRewrittenRunUnsplitAndRight) {
     for (int cached = 0; cached < 2; ++cached) {
-        EXPECT_THAT(leftOut("#pragma push_macro(\"X\")\nkernel void k(global int* ids) { ids[get_global_id(0)] = "
-                            "get_group_id(0) * 8 + get_local_id(0); }"),
-                    HasSubstr("could not be rewritten for splitting: it pushes or pops a macro"));
+        EXPECT_THAT(
+            leftOut(
+                "constant int size = sizeof(get_group_id(0));\n"
+                "kernel void k(global int* ids) { ids[get_global_id(0)] = get_group_id(0) * size + get_local_id(0); }"),
+            HasSubstr("could not be rewritten for splitting"));
     }
 }
 
@@ -128,6 +131,35 @@ TEST_F(Programs, RunInChunksOnTwoGridsAtOnce) {
     };
     const std::jthread other(run);
     run();
+}
+
+TEST_F(Programs, ThatDevicesReadDifferentlyAreRightOnEach) {
+    const Program program = Program::fromSource(R"(kernel void k(global const int* from, global int* to) {
+        size_t i = get_global_id(0);
+        #ifdef POCL_DEVICE_ADDRESS_BITS
+        to[i] = from[i + 32] - 32;
+        #else
+        to[i] = from[i + 1] - 1;
+        #endif
+    })");
+    const Buffer<int> to(64);
+    const Report report =
+        grid.submit(Job(program.kernel("k")).range(64).args(Buffer<int>(counting(96)), to).balance(even())).get();
+    EXPECT_EQ(to.read(), counting(64));
+    EXPECT_EQ(report.devices()[0].leftOut() + report.devices()[1].leftOut(), "");
+}
+
+TEST_F(Programs, MeanWhatTheirOptionsAndLinesMeanNatively) {
+    EXPECT_EQ(leftOut("#line 100\nkernel void k(global int* ids) { ids[get_global_id(0)] = get_global_id(0) + (600 < "
+                      "LIMIT) + __LINE__ - 100; }",
+                      "-DLIMIT=\"2\""),
+              "");
+}
+
+TEST_F(Programs, ThatKeepAVariableBetweenLaunchesAreRefused) {
+    const Program program =
+        Program::fromSource("\nglobal int calls;\nkernel void k(global int* x) { *x = ++calls; }", "-cl-std=CL2.0");
+    EXPECT_ERROR(grid.submit(Job(program.kernel("k"))), BuildError, "<source>:2: error: a variable that outlasts");
 }
 
 TEST_F(Programs, ThatOneDeviceCannotBuildLeaveItOut) {

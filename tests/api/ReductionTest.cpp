@@ -134,8 +134,6 @@ TEST_F(Steps, MistakesInTheFunctionAreNamed) {
                  ArgumentError, "cannot hold the index 2147483648");
     EXPECT_ERROR(run("void f(size_t i, size_t n, jcl_object(int) o) {}", 1, sum), ArgumentError,
                  "no kernel can take a size_t");
-    EXPECT_ERROR(run("#define R int\nvoid f(size_t i, R n, jcl_object(int) o) {}\n#undef R\n", 1, sum), ArgumentError,
-                 "use 'R', which a #define or #undef changes");
     EXPECT_ERROR(
         run("#define A get_local_id\n#define ID A(0)\nvoid f(size_t i, jcl_object(int) o) { jcl_fold(o, 0, ID); }",
             sum),

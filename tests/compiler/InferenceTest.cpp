@@ -79,20 +79,16 @@ TEST(Explain, TakesTheLaunchAndFieldsOfArguments) {
                 HasSubstr("k does not split"));
 }
 
-TEST(Explain, BelievesNoBranchThatDevicesMayTakeDifferently) {
-    const std::string kernel = "\nkernel void k(global int* a) { a[get_global_id(0) * N] = 0; }";
-    for (const char* start : {"#ifdef __NV_CL_C_VERSION\n#define N 0\n#else\n#define N 1\n#endif",
-                              "#ifdef HOST\n#define cl_khr_fp16 1\n#endif\n#ifdef cl_khr_fp16\n#define N 1\n#endif",
-                              "#ifndef cl_khr_fp16\n#define cl_khr_fp16\n#define N 1\n#endif",
-                              "#ifndef mad24\n#define N 1\n#endif", "#ifdef HALF_MAX\n#define N 1\n#endif",
-                              "#define N (__clang_major__ - 14)", "#define V __OPENCL_VERSION__\n#define N (V / 100)",
-                              "#define V __VENDOR\n#if 0\n#elif V\n#define N 0\n#else\n#define N 1\n#endif"})
-        EXPECT_THAT(explained(start + kernel), HasSubstr("which may differ between devices")) << start;
-    for (const char* start :
-         {"#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#endif\n#define N 1",
-          "#ifndef __GUARD_H\n#define __GUARD_H\n#define N 1\n#endif", "#ifdef __OPENCL_VERSION__\n#define N 1\n#endif",
-          "#if 0\n#ifdef __NV\n#define N 0\n#endif\n#endif\n#define N 1"})
-        EXPECT_THAT(explained(start + kernel), HasSubstr("k splits")) << start;
+TEST(Explain, TakesTheBranchesThatClangsOwnMacrosChoose) {
+    const auto with = [](const std::string& condition) {
+        return explained("#ifndef __guard\n#define __guard\n#if " + condition +
+                         "\n#define N 1\n#else\n#define N 0\n#endif\n#endif\nkernel void k(global int* a) { "
+                         "a[get_global_id(0) * N] = 0; }");
+    };
+    for (const char* condition : {"defined(cl_khr_fp64)", "__OPENCL_VERSION__ >= 120", "!defined(__NV_CL_C_VERSION)"}) {
+        EXPECT_THAT(with(condition), HasSubstr("k splits")) << condition;
+        EXPECT_THAT(with(std::string("!(") + condition + ")"), HasSubstr(":9 writes 'a'")) << condition;
+    }
 }
 
 TEST(Explain, NamesWhatIsWrongWithItsInput) {
@@ -150,6 +146,35 @@ TEST_F(BareBuffers, CountAsOneWhereTheyAreOne) {
     EXPECT_EQ(devicesUsedIn(report), 1);
     EXPECT_THAT(report.devices(), testing::Contains(testing::Property(&DeviceReport::leftOut,
                                                                       HasSubstr("<source>:2 writes 'to' where"))));
+}
+
+TEST_F(BareBuffers, SplitBehindGuardsAndTestsOfTheirDevicesMacros) {
+    const Program program = Program::fromSource(R"(
+        #ifndef __my_header
+        #define __my_header
+        #if defined(cl_khr_fp64) && defined(JCL_CPU)
+        #define AT(i) (i + 1)
+        #else
+        #define AT(i) (i)
+        #endif
+        #endif
+        kernel void k(global const int* from, global int* to) { to[get_global_id(0)] = from[AT(get_global_id(0))]; })");
+    EXPECT_EQ(
+        devicesUsedIn(gridOfThree().submit(Job(program.kernel("k")).range(count).args(x, y).balance(even())).get()), 3);
+    std::vector<int> expected = numbers(1);
+    expected.back() = 0;
+    EXPECT_EQ(y.read(), expected);
+}
+
+TEST_F(BareBuffers, MayBeOverrunByAnElementFromAnyPart) {
+    const Program program = Program::fromSource(R"(kernel void k(global int* over, global int* to, int n) {
+        int i = get_global_id(0);
+        if (i == 0) over[n] = 99;
+        to[i] = i + (over[-1] & 0); })");
+    gridOfThree().submit(
+        Job(program.kernel("k")).range(count + 1).args(x, y, static_cast<int>(count) + 1).balance(even()));
+    EXPECT_EQ(x.read(), numbers());
+    EXPECT_EQ(y.read(), numbers());
 }
 
 TEST_F(BareBuffers, RunWholeWithoutInference) {

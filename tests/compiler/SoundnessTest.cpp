@@ -118,7 +118,8 @@ bool expectTrueExcess(const access::Inference& inference, KernelCall call, const
 TEST(RandomKernels, TouchOnlyWhatIsInferred) {
     std::map<std::string, unsigned> counts;
     forEachKernel(600, 200, [&](const std::string& text) -> Check {
-        auto analysis = std::make_shared<access::Analysis>(compiler::summarize(text, ""), source::LineMap());
+        auto analysis =
+            std::make_shared<access::Analysis>(std::vector{compiler::summarize(text, "")}, source::LineMap());
         return [&counts, analysis](const RandomKernel& kernel, const HostRun& run) {
             KernelCall call = callOf(kernel);
             const auto inference = analysis->infer(kernel.name, call);

@@ -56,11 +56,11 @@ TEST(Heralds, RouseAThreadThatWaitsButNeitherEndItsWaitNorGoOnForEver) {
 
 TEST(Cache, GivesBackAnEntryUnlessItIsAnothersOrDamaged) {
     const test::TempFolder folder;
-    const BuildCache cache(folder.path(), {}, {{}, "text", "-DA", {}});
+    const BuildCache cache(folder.path(), {}, "text", "-w");
     EXPECT_FALSE(cache.load());
     cache.save({{Signature()}, "binary"});
     EXPECT_EQ(cache.load().value_or(BuildCache::Entry()).program, "binary");
-    EXPECT_FALSE(BuildCache(folder.path(), {}, {{}, "text", "-DB", {}}).load());
+    EXPECT_FALSE(BuildCache(folder.path(), {}, "text", "-g").load());
 
     const std::filesystem::path file = *std::filesystem::directory_iterator(folder.path() / "programs");
     std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
@@ -91,7 +91,9 @@ private:
 
 TEST_F(Instructions, PastALimitAreRefused) {
     const auto build = [&](std::uint64_t id, const std::string& text) {
-        return run(Build{std::make_shared<ProgramSource>(ProgramSource{{id}, text, "", {}})}).error;
+        const auto source = std::make_shared<ProgramSource>(ProgramSource::of(text));
+        source->id = {id};
+        return run(Build{source}).error;
     };
     EXPECT_THAT(build(1, std::string(ProgramSource::maxBytes + 1, ' ')), HasSubstr("may have 16 MiB"));
     for (std::uint64_t id = 1; id <= 4; ++id) {
@@ -102,30 +104,33 @@ TEST_F(Instructions, PastALimitAreRefused) {
 }
 
 TEST_F(Instructions, GiveTheCompilerOnlyHarmlessOptions) {
-    const auto build = [&](const std::string& options, bool inUnit) {
-        ProgramSource source{{}, "kernel void k(global int* x) { *x = 0; }", inUnit ? "" : options, {}};
-        if (inUnit)
-            source = {.id = {},
-                      .text = {},
-                      .options = {},
-                      .traits = {},
-                      .form = ProgramSource::Form::Linked,
-                      .units = {{source.text, options}}};
+    const auto build = [&](const std::string& options, bool forLinker) {
+        auto source = ProgramSource::of("kernel void k(global int* x) { *x = 0; }", forLinker ? "" : options,
+                                        forLinker ? ProgramSource::Form::Linked : ProgramSource::Form::Splittable);
+        source.linkOptions = forLinker ? options : "";
         return run(Build{std::make_shared<ProgramSource>(source)});
     };
-    for (const char* options : {"-o /tmp/x", "-save-temps=x", "-Xclang -load", "-Wp,-MD,x", "@file", "-w; touch x",
-                                "-cl-std=../x", "-DA='1 -o x'", "-D \"A -MF\" x", "--output=x"}) {
-        for (const bool inUnit : {false, true}) {
-            const Completion refusal = build(options, inUnit);
+    for (const char* options :
+         {"-o /tmp/x", "-save-temps=x", "-Xclang -load", "-Wp,-MD,x", "@file", "-w; touch x", "-cl-std=../x",
+          "-DA='1 -o x'", "-D \"A -MF\" x", "--output=x", "-I /", "-s x", "-x c", "-cl-dump-ir=x", "-w$(>x)"}) {
+        for (const bool forLinker : {false, true}) {
+            const Completion refusal = build(options, forLinker);
             EXPECT_THAT(refusal.error, HasSubstr("is not allowed")) << options;
             EXPECT_TRUE(refusal.wrongOptions);
         }
     }
-    const test::TempFolder folder;
-    const std::string mark = folder.path() / "mark";
-    EXPECT_EQ(build("-D A=-1 -DB=$(>" + mark + ") -DC=`>" + mark + "` -cl-std=CL1.2 -cl-mad-enable -w", false).error,
-              "");
-    EXPECT_FALSE(std::filesystem::exists(mark));
+    EXPECT_EQ(build("-cl-std=CL1.2 -cl-mad-enable -w", false).error, "");
+}
+
+TEST_F(Instructions, BuildOnlyAReadingThatIsForTheirDevice) {
+    const auto build = [&](std::vector<Reading> readings) {
+        return run(Build{std::make_shared<ProgramSource>(ProgramSource{.units = {{std::move(readings), ""}}})});
+    };
+    const Reading other{"kernel void other(int x) {}", {"CHAR_BIT=9\n", "CHAR_BIT=8\nNOWHERE=1\n"}};
+    const Completion built = build({other, {"kernel void own(int x) {}", {"CHAR_BIT\n", "CHAR_BIT=8\nNOWHERE\n"}}});
+    ASSERT_EQ(built.signatures.size(), 1U);
+    EXPECT_EQ(built.signatures[0].name, "own");
+    EXPECT_THAT(build({other}).error, HasSubstr("has other macros"));
 }
 
 TEST_F(Instructions, ThatMakeNoSenseFailAndTheExecutorLives) {
@@ -143,7 +148,7 @@ TEST_F(Instructions, ThatMakeNoSenseFailAndTheExecutorLives) {
     EXPECT_THAT(run(Launch()).error, HasSubstr("not built"));
     EXPECT_NE(run(HostTurn()).error, "");
 
-    const ProgramSource source{{}, "kernel void clear(global int* word) { *word = 0; }\n", "", {}};
+    const auto source = ProgramSource::of("kernel void clear(global int* word) { *word = 0; }\n");
     ASSERT_EQ(run(Build{std::make_shared<ProgramSource>(source)}).signatures.size(), 1U);
     EXPECT_THAT(run(Launch()).error, HasSubstr("does not fit"));
 

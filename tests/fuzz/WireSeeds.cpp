@@ -17,7 +17,7 @@ Batch batchOfEveryKind() {
     for (Instruction::Operation& operation : oneOfEach(Instruction::Operation())) {
         if (auto* build = std::get_if<Build>(&operation))
             build->source = std::make_shared<const ProgramSource>(
-                ProgramSource{{UINT64_MAX}, "text", "-DX", {}, ProgramSource::Form::Linked, {{"unit", "-DY"}}});
+                ProgramSource{{UINT64_MAX}, ProgramSource::Form::Linked, {{{{"text", {"A=1\n"}}}, "-w"}}, "-g"});
         if (auto* meet = std::get_if<Meet>(&operation))
             meet->contact = {"::1", {80, 81}};
         if (auto* launch = std::get_if<Launch>(&operation))

@@ -1,4 +1,4 @@
-jcl_add_test(icd_test SOURCES EventTest.cpp MemoryTest.cpp Platform.cpp ProgramTest.cpp
+jcl_add_test(icd_test SOURCES EventTest.cpp MemoryTest.cpp MistakeTest.cpp Platform.cpp ProgramTest.cpp SourceTest.cpp
     USES jcl jcl_launch jcl_opencl jcl_snucl jcl_test_support)
 add_dependencies(icd_test jclc jcl_command sample-pi sample-saxpy)
 target_compile_definitions(icd_test PRIVATE JCL_DRIVER="$<TARGET_FILE:jcl_driver>")
@@ -15,3 +15,7 @@ endforeach()
 
 jcl_add_test(virtual_test SOURCES Platform.cpp VirtualTest.cpp USES jcl_launch jcl_opencl jcl_test_support)
 add_dependencies(virtual_test jclc jcl_command jcl_driver)
+
+jcl_add_test(unlike_test SOURCES UnlikeTest.cpp USES jcl jcl_launch jcl_opencl jcl_test_support)
+add_dependencies(unlike_test jcl_worker jcl_driver jcl_disguise)
+target_compile_definitions(unlike_test PRIVATE JCL_DISGUISE="$<TARGET_FILE:jcl_disguise>")

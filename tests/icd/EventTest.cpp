@@ -175,7 +175,8 @@ TEST_F(Events, ManyThreadsShareQueuesAndABuffer) {
 /// A context of the first device and one that is about to be lost.
 class Loss : public TwoDevices {
 protected:
-    void lose(std::size_t index, const std::string& body, const std::function<void()>& meanwhile) {
+    void lose(std::size_t index, const std::string& body, const std::string& cause,
+              const std::function<void()>& meanwhile) {
         const cl::Device doomed = allDevices().at(index);
         static std::promise<std::string> told;
         static bool once = false;
@@ -201,7 +202,8 @@ protected:
         EXPECT_CODE(CL_OUT_OF_RESOURCES, queues[1].finish());
         EXPECT_CODE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, elsewhere.wait());
         EXPECT_EQ(statusOf(running), CL_OUT_OF_RESOURCES);
-        EXPECT_THAT(told.get_future().get(), testing::HasSubstr(cluster().workers()[index].address()));
+        EXPECT_THAT(told.get_future().get(), testing::AllOf(testing::HasSubstr(cluster().workers()[index].address()),
+                                                            testing::HasSubstr(cause)));
         EXPECT_CODE(CL_OUT_OF_RESOURCES, step(queues[1], safe, 1, 1));
         EXPECT_CODE(CL_OUT_OF_RESOURCES, queues[1].finish());
         EXPECT_CODE(CL_OUT_OF_RESOURCES, std::ignore = contentsOf(lost));
@@ -218,11 +220,11 @@ protected:
 };
 
 TEST_F(Loss, OfAWorkerFailsItsEventsAndLaterCalls) {
-    lose(2, "while (*x) {}", [] { kill(cluster().workers()[2].pid(), SIGKILL); });
+    lose(2, "while (*x) *x = 1;", "", [] { kill(cluster().workers()[2].pid(), SIGKILL); });
 }
 
 TEST_F(Loss, ByAKernelThatCrashesIsTheSame) {
-    lose(3, "for (long i = 0; *x || 1; i += 1 << 20) x[i] = 1;", [] {});
+    lose(3, "for (long i = 0; *x || 1; i += 1 << 20) x[i] = 1;", "crashed (Segmentation fault) in kernel 'end'", [] {});
 }
 
 } // namespace

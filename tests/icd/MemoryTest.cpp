@@ -236,6 +236,8 @@ TEST_F(Buffers, ReadOnlyMemoryOfTheApplicationsIsNeverWritten) {
                           const_cast<cl_int*>(constants.data()));
     const cl::Buffer to(alone, 0, sizeof(cl_int));
     cl::KernelFunctor<cl::Buffer, cl::Buffer>(copier, "copy")({queue, 1}, from, to);
+    queue.finish();
+    queue.enqueueUnmapMemObject(from, queue.enqueueMapBuffer(from, CL_TRUE, CL_MAP_READ, 0, sizeof constants));
     for (const cl::Buffer& buffer : {from, to}) {
         cl_int value = 0;
         queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof value, &value);

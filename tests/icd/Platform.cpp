@@ -1,6 +1,7 @@
 #include <tests/icd/Platform.h>
 
 #include <jcl/launch/Platforms.h>
+#include <tests/support/TempFolder.h>
 
 namespace jcl::test {
 
@@ -11,7 +12,8 @@ launch::LocalCluster& cluster() {
             workers.add();
         setenv("JCL_WORKERS", workers.options().values().at("workers").c_str(), 1);
         setenv("JCL_KEY_FILE", workers.keyFile().c_str(), 1);
-        launch::useJclOnly();
+        static const TempFolder cache;
+        launch::useJclOnly(cache.path());
     }
     return workers;
 }

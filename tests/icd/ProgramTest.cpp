@@ -10,6 +10,8 @@
 
 #include <utility>
 
+#include <dlfcn.h>
+
 namespace jcl::test {
 namespace {
 
@@ -26,6 +28,12 @@ TEST_F(Devices, ClaimNothingThatTheyLack) {
     EXPECT_THAT(devices[0].getInfo<CL_DEVICE_EXTENSIONS>(),
                 testing::AllOf(HasSubstr("cl_khr_fp64"), Not(HasSubstr("spir")), Not(HasSubstr("command_buffer"))));
     EXPECT_CODE(CL_INVALID_OPERATION, queues[0].enqueueNativeKernel([](void*) {}, {nullptr, 0}));
+    EXPECT_THAT(devices[0].getInfo<CL_DRIVER_VERSION>(), testing::EndsWith(" via JCL"))
+        << "programs keep binaries by it";
+    EXPECT_CODE(CL_SUCCESS, std::ignore = devices[0].getInfo<CL_DEVICE_HALF_FP_CONFIG>());
+    using PipeQuery = cl_int (*)(cl_mem, cl_uint, size_t, void*, size_t*); // of OpenCL 2
+    const auto getPipeInfo = reinterpret_cast<PipeQuery>(dlsym(RTLD_DEFAULT, "clGetPipeInfo"));
+    EXPECT_EQ(getPipeInfo(bufferOf({1})(), 0x1120, 0, nullptr, nullptr), CL_INVALID_MEM_OBJECT);
 }
 
 TEST_F(Devices, ACpuIsCutIntoDevicesThatShareBuffers) {
@@ -103,6 +111,13 @@ TEST(Launched, OneContextSpansVendors) {
     EXPECT_THAT(result.out, testing::AllOf(HasSubstr("Oclgrind"), HasSubstr("All 2 devices agree: pi is 3.14159")));
 }
 
+TEST(Launched, EveryLoaderIsGivenTheDriverOnce) {
+    const CommandResult result = runCommand(
+        {binary("jcl"), "launch", "--", "sh", "-c", R"(cat "$OCL_ICD_VENDORS"*; echo "${OCL_ICD_FILENAMES-unset}")"},
+        {{"OCL_ICD_FILENAMES", "other.so"}});
+    EXPECT_EQ(result.out, JCL_DRIVER "\nunset\n");
+}
+
 TEST(Launched, TheJobApiStillFindsThisMachinesDevices) {
     cluster();
     const CommandResult result =
@@ -133,9 +148,13 @@ TEST_F(Programs, IncludeTheClientsFilesAlsoByMacro) {
     EXPECT_THAT(failing.getBuildInfo<CL_PROGRAM_BUILD_LOG>(devices[1]), HasSubstr(broken + ":4:"));
     EXPECT_CODE(CL_INVALID_PROGRAM_EXECUTABLE, cl::Kernel(failing, "k"));
 
-    const cl::Program doubtful(context, "#ifdef X\n#define F \"a.h\"\n#else\n#define F \"b.h\"\n#endif\n#include F\n");
-    EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, doubtful.build(options.c_str()));
-    EXPECT_THAT(doubtful.getBuildInfo<CL_PROGRAM_BUILD_LOG>(devices[0]), HasSubstr("must give one file"));
+    folder.write("with.h", "#define FOUND 1");
+    const std::string byBranch =
+        "#ifdef cl_khr_fp64\n#define F \"with.h\"\n#else\n#define F \"without.h\"\n#endif\n#include F\n";
+    EXPECT_EQ(
+        firstWordAfter(built(byBranch + "kernel void k(global int* x) { *x = FOUND; }", "-I" + folder.path().string()),
+                       queues[1]),
+        1);
 }
 
 TEST_F(Programs, LinkFromLibrariesAndTheirBinaries) {

@@ -39,6 +39,8 @@ protected:
 TEST_F(Virtual, IsTheOnlyDeviceWhateverIsAskedFor) {
     for (const cl_device_type type : {CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_DEFAULT})
         EXPECT_THAT(cl::Context(type).getInfo<CL_CONTEXT_DEVICES>(), ElementsAre(devices[0]));
+    EXPECT_EQ(devices[0].getInfo<CL_DEVICE_TYPE>(), CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)
+        << "it is what it was found as";
     EXPECT_EQ(allDevices().size(), 1U);
     EXPECT_EQ(devices[0].getInfo<CL_DEVICE_NAME>(), "JCL virtual device");
     EXPECT_EQ(devices[0].getInfo<CL_DEVICE_VENDOR>(), "JCL");
@@ -128,6 +130,13 @@ TEST_F(Virtual, KeepsWhatKernelsWriteToAReadOnlyBuffer) {
     const cl::Buffer buffer = bufferOf({1}, CL_MEM_READ_ONLY);
     step(queues[0], buffer, 5, 2);
     EXPECT_THAT(contentsOf(buffer), ElementsAre(7));
+}
+
+TEST_F(Virtual, RefusesAVariableThatEachMemberWouldHaveForItself) {
+    const cl::Program made(context, "\nglobal int kept;\nkernel void k(int x) { kept = x; }");
+    EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, made.build("-cl-std=CL2.0"));
+    EXPECT_THAT(made.getBuildInfo<CL_PROGRAM_BUILD_LOG>(devices[0]),
+                HasSubstr("<source>:2: error: a variable that outlasts"));
 }
 
 TEST_F(Virtual, ItsFlagTakesNoValueAfterASpace) {

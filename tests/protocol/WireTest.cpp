@@ -15,7 +15,8 @@ Encoded sampleBatch() {
                         {8, 16},
                         {{.value = std::string("\0\1", 2)}, {.kind = LaunchArgument::Kind::Window, .window = {3}}},
                         0.25};
-    const auto source = std::make_shared<const ProgramSource>(ProgramSource{{UINT64_MAX}, "text", "-DX", {}});
+    const auto source = std::make_shared<const ProgramSource>(
+        ProgramSource{.id = {UINT64_MAX}, .units = {{{{"text", {"A=1\n"}}}, "-w"}}});
     return encode(Batch{{2},
                         {{{1}, {}, {}, Build{source}},
                          {{2}, {}, {{1}}, launch},

@@ -52,7 +52,6 @@ TEST_F(Placed, ASecondGridKnowsWhatTheFirstMeasuredUnlessThatIsDamaged) {
     EXPECT_EQ(firstOn(open("off")), 0);
 
     const std::filesystem::path file = std::filesystem::directory_iterator(cache.path() / "history-1")->path();
-    EXPECT_EQ(file.filename(), "e1212da3a346db66") << "a later release must find it";
     std::filesystem::resize_file(file, 40);
     testing::internal::CaptureStderr();
     EXPECT_EQ(firstOn(open()), 0);

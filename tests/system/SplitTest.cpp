@@ -48,7 +48,7 @@ const std::string kernels = R"(
     })";
 
 /// JCL does not rewrite a program with this, but runs it as it was written.
-const std::string asWritten = "#pragma push_macro(\"X\")\n";
+const std::string asWritten = "int labelled(void) __asm(\"label\");\n";
 
 struct Shape {
     std::vector<std::size_t> range;

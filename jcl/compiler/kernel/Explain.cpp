@@ -6,8 +6,9 @@
 #include <jcl/compiler/kernel/Summarize.h>
 #include <jcl/plan/Footprint.h>
 #include <jcl/protocol/Bytes.h>
-#include <jcl/source/Includes.h>
+#include <jcl/source/Preprocessor.h>
 
+#include <Poco/String.h>
 #include <fmt/format.h>
 
 #include <numeric>
@@ -118,12 +119,18 @@ std::string explainKernel(const KernelSummary& kernel, const access::Analysis& a
 } // namespace
 
 std::string explain(const std::string& path, const std::string& options, const Example& example) {
-    const source::Expanded program = source::expandIncludes(source::readSource(path), path, options);
-    const access::Summary summary =
-        summarize(program.text, program.options, program.lines.runs.size() > 1 ? path + ", with its includes" : path);
-    const access::Analysis analysis(summary, program.lines);
-    if (summary.doubt.line != 0)
-        return fmt::format("No kernel splits: {}\n", analysis.doubtOf({}));
+    const protocol::Macros macros = clangMacros(options);
+    const source::Preprocessed program = source::preprocess(
+        source::collectFiles(source::readSource(path), path, options), [&](const protocol::MacroNames& names) {
+            protocol::Macros answers;
+            for (const std::string& name : names)
+                answers[name] = macros.contains(name) ? macros.at(name) : std::nullopt;
+            return answers;
+        });
+    if (program.failed)
+        throw BuildError(Poco::trim(program.log));
+    const access::Summary summary = summarize(program.text, options, program.lines);
+    const access::Analysis analysis({summary}, program.lines);
     if (summary.kernels.empty())
         throw BuildError(
             fmt::format("{}: {}", path, summary.doubt.reason.empty() ? "it has no kernel" : summary.doubt.reason));

@@ -3,16 +3,19 @@
 #include <jcl/Error.h>
 #include <jcl/compiler/Clang.h>
 #include <jcl/compiler/kernel/Accesses.h>
-#include <jcl/compiler/kernel/DeviceMacros.h>
 #include <jcl/source/Options.h>
+#include <jcl/system/ChildProcess.h>
 #include <kernels/Embedded.h>
 
+#include <Poco/String.h>
 #include <fmt/format.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Transforms/PassBuilder.h>
 
 #include <algorithm>
+#include <iostream>
 #include <memory>
+#include <sstream>
 
 namespace jcl::compiler {
 namespace {
@@ -24,12 +27,9 @@ template <class Handle> auto owned(Handle handle, void (*dispose)(Handle)) {
 std::vector<std::string> argumentsFor(const std::string& options, std::initializer_list<std::string> more) {
     std::vector<std::string> arguments{"-x", "cl", "--target=spir64", "-cl-std=CL1.2", "-D__OPENCL_VERSION__=120",
                                        "-w"};
-    for (const source::Option& option : source::splitOptions(options)) {
-        if (option.flag == "-D")
-            arguments.push_back(option.flag + option.value);
-        else if (option.text.starts_with("-cl-std=CL") || option.text == "-cl-single-precision-constant" ||
-                 option.flag == "-U")
-            arguments.push_back(option.text);
+    for (const std::string& option : source::Options(options).forCompiler) {
+        if (option.starts_with("-cl-std=CL") || option == "-cl-single-precision-constant")
+            arguments.push_back(option);
     }
     arguments.insert(arguments.end(), more);
     arguments.insert(arguments.end(), {"-o", "-", "-"});
@@ -99,26 +99,29 @@ access::Summary summarizeBitcode(const std::string& bitcode) {
 
 } // namespace
 
-access::Summary summarize(const std::string& text, const std::string& options, const std::string& name) {
-    const auto whole = [&](const std::string& own) {
-        return fmt::format("{}\n#line 1 {:?}\n{}", kernels::source("summary"), name, own);
-    };
+protocol::Macros clangMacros(const std::string& options) {
+    protocol::Macros macros;
+    std::istringstream lines(runClang(argumentsFor(options, {"-E", "-dM"})).value_or(""));
+    for (std::string directive, name, body; lines >> directive >> name && std::getline(lines, body);) {
+        const std::string word = name.substr(0, name.find('('));
+        macros[word] = word == name ? Poco::trim(body) : word;
+    }
+    return macros;
+}
+
+access::Summary summarize(const std::string& text, const std::string& options, const source::LineMap& lines) {
     if (options.find("-cl-opt-disable") != std::string::npos)
         return {{}, {0, "its program is built with -cl-opt-disable, and may then load what it does not use"}};
-    if (access::Doubt doubt =
-            dependenceOnDevice(text, options,
-                               [&](const std::string& marked) {
-                                   return runClang(argumentsFor(options, {"-E", "-P"}), whole(marked)).value_or(marked);
-                               });
-        !doubt.reason.empty())
-        return {{}, std::move(doubt)};
 
     // No optimization: it would take what the specification leaves undefined to be impossible.
-    const auto bitcode =
-        runClang(argumentsFor(options, {"-c", "-emit-llvm", "-O1", "-gline-tables-only", "-fno-discard-value-names",
-                                        "-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-Xclang",
-                                        "-disable-lifetime-markers", "-Xclang", "-no-opaque-pointers"}),
-                 whole(text));
+    const auto arguments =
+        argumentsFor(options, {"-c", "-emit-llvm", "-O1", "-gline-tables-only", "-fno-discard-value-names",
+                               "-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-Xclang",
+                               "-disable-lifetime-markers", "-Xclang", "-no-opaque-pointers"});
+    const system::CapturedErrors errors;
+    const auto bitcode = runClang(
+        arguments, fmt::format("{}\n#line 1 \"program\"\n{}", kernels::source("summary"), text), errors.descriptor());
+    std::cerr << lines.translate(errors.text());
     return bitcode ? summarizeBitcode(*bitcode) : access::Summary{{}, {0, "Clang does not compile its program"}};
 }
 

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <jcl/api/Access.h>
+#include <jcl/api/ProgramReader.h>
+#include <jcl/source/Generator.h>
+
+#include <future>
+
+namespace jcl::detail {
+
+/// A program as the devices of one grid read it, and what has been derived from that.
+struct GridProgram {
+    std::string name;
+    std::shared_ptr<const protocol::ProgramSource> source; ///< Without the functions that only a reduction can run.
+    source::LineMap lines;
+    std::vector<std::string> written = {}; ///< Each reading that has not failed, whole. None if it is generated.
+
+    std::mutex mutex = {}; ///< For the rest.
+    std::map<source::ReductionTerms, std::shared_ptr<const GridProgram>> generated = {};
+    std::map<std::string, source::StepNeeds> needs = {}; ///< By function.
+    std::shared_future<std::shared_ptr<const access::Analysis>> analysis = {};
+};
+
+/// The programs that one grid has lately read. Thread-safe.
+class GridPrograms {
+public:
+    /// It is read anew once another device has joined.
+    std::shared_ptr<GridProgram> find(const Program& program, const Access::GridState& grid);
+
+    /// The program with the kernels of a reduction. `own` is what `find` gave for it. Throws ArgumentError.
+    std::shared_ptr<const GridProgram> generate(const Program& program, const GridProgram& own,
+                                                const source::ReductionTerms& terms, const source::RowPlan& plan,
+                                                const Access::GridState& grid);
+
+    [[nodiscard]] ProgramReader& reader() { return _reader; }
+
+private:
+    struct Entry {
+        std::shared_ptr<GridProgram> program;
+        std::size_t devices = 0;
+        std::uint64_t lastUsed = 0;
+    };
+    void forgetOldest();
+
+    ProgramReader _reader;
+    std::mutex _mutex;
+    std::map<std::uint64_t, Entry> _entries; // by the hash of the files
+    std::uint64_t _uses = 0;
+};
+
+/// Those that place the lines of its logs.
+inline std::shared_ptr<const source::LineMap> linesOf(const std::shared_ptr<const GridProgram>& program) {
+    return {program, &program->lines};
+}
+
+} // namespace jcl::detail

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace jcl::protocol {
+
+using MacroNames = std::set<std::string>;
+
+/// What a device's compiler expands some names to. A name that it does not define has no value, and a macro that takes
+/// arguments has its own name.
+using Macros = std::map<std::string, std::optional<std::string>>;
+
+/// A line for each: `NAME=EXPANSION`, or the name alone. In this form they travel, and are cached.
+std::string linesOf(const Macros& macros);
+Macros macrosIn(std::string_view lines);
+
+MacroNames namesOf(const Macros& macros);
+
+} // namespace jcl::protocol
