@@ -65,11 +65,13 @@ private:
             _readings.lines.logs[all.back().text] = program.log.substr(0, program.log.find_last_not_of('\n') + 1);
             return;
         }
+        const std::string head = std::string(_lines, '\n') + (program.expanded ? source::withoutMacroWarnings() : "");
+        _lines = std::ranges::count(head, '\n');
         for (source::LineMap::Run& run : program.lines.runs) {
             run.line += _lines;
             _readings.lines.runs.push_back(std::move(run));
         }
-        all.push_back({std::string(_lines, '\n') + program.text});
+        all.push_back({head + program.text});
         _lines += 1 + std::ranges::count(program.text, '\n');
         if (_readings.warnings.empty())
             _readings.warnings = std::move(program.log);

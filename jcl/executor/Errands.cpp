@@ -88,12 +88,18 @@ Errands::Rest Errands::fill(const WindowPointer& window, const protocol::Fill& f
         return std::nullopt;
     }
     return Step{[window, offset, fill](const cl::CommandQueue& queue, Events* events) {
-        constexpr std::size_t most = 1 << 30; // NVIDIA never ends a fill of 2 GiB
-        for (std::size_t done = 0; done < fill.bytes.size(); done += most) {
+        // NVIDIA's takes a fill's offset and size for 32 bits with a sign, so a later piece gets a sub-buffer.
+        constexpr std::uint64_t most = 1 << 30;
+        for (std::uint64_t at = offset, end = offset + fill.bytes.size(); at < end;) {
+            const std::uint64_t origin = at - (at % most);
+            const std::uint64_t size = std::min(origin + most, end) - at;
+            const std::uint64_t first = window->bytes.begin + origin;
+            const cl::Buffer piece =
+                origin == 0 ? window->buffer : window->viewOf({first, window->bytes.begin + at + size});
             cl_event event = nullptr;
-            const cl_int status =
-                clEnqueueFillBuffer(queue(), window->buffer(), fill.pattern.data(), fill.pattern.size(), offset + done,
-                                    std::min(most, fill.bytes.size() - done), 0, nullptr, events ? &event : nullptr);
+            const cl_int status = clEnqueueFillBuffer(queue(), piece(), fill.pattern.data(), fill.pattern.size(),
+                                                      at - origin, size, 0, nullptr, events ? &event : nullptr);
+            at += size;
             if (status != CL_SUCCESS)
                 throw cl::Error(status, "clEnqueueFillBuffer");
             if (events != nullptr)

@@ -60,14 +60,15 @@ void Enqueuing::share(Command& command) const {
     command.start = [shared = std::move(_shared), start = std::move(command.start),
                      ends = !command.host.addresses.empty()](Receipts& receipts) {
         for (const SharedUse& use : shared) {
-            use.storage->sharing->takeChanges(ends ? protocol::IntervalSet() : use.touched, receipts);
             if (ends)
-                use.storage->sharing->stop();
+                use.storage->sharing->stop(receipts);
+            else
+                use.storage->sharing->takeChanges(use.touched, receipts);
         }
         if (start)
             start(receipts);
         for (const SharedUse& use : shared)
-            use.storage->sharing->noteUse(use.written);
+            use.storage->sharing->noteUse(use.touched, use.written);
     };
 }
 

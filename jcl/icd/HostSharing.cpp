@@ -3,8 +3,7 @@
 #include <jcl/icd/Session.h>
 #include <jcl/plan/Names.h>
 #include <jcl/protocol/Seal.h>
-
-#include <cstring>
+#include <jcl/system/Memory.h>
 
 namespace jcl::icd {
 namespace {
@@ -29,48 +28,43 @@ struct SharedInUse {
 
 } // namespace
 
-IntervalSet HostSharing::pagesOf(const IntervalSet& bytes) const {
-    std::vector<Interval> pages;
-    for (const auto& [begin, end] : bytes)
-        pages.push_back({begin / sharedPage * sharedPage,
-                         std::min<std::uint64_t>(plan::divideUp(end, sharedPage) * sharedPage, _lent.size())});
-    return IntervalSet(std::move(pages));
-}
-
-IntervalSet HostSharing::rehash(Interval pages, const std::byte* memory) {
+/// Those of the bytes that may differ, in this copy of the buffer, from what both sides last had. It notes their
+/// hashes. A part of a page has none, and so always counts.
+IntervalSet HostSharing::changesIn(Interval bytes, const std::byte* copy) {
     _hashes.resize(plan::divideUp(_lent.size(), sharedPage));
     std::vector<Interval> changed;
-    for (std::uint64_t at = pages.begin; at < pages.end; at += sharedPage) {
-        const Interval page{at, std::min(at + sharedPage, pages.end)};
-        const std::uint64_t hash = protocol::checksumOf({reinterpret_cast<const char*>(memory + at), page.size()});
-        if (std::exchange(_hashes[at / sharedPage], hash) != hash)
-            changed.push_back(page);
+    for (std::uint64_t index = bytes.begin / sharedPage; index * sharedPage < bytes.end; ++index) {
+        const Interval page{index * sharedPage, std::min<std::uint64_t>((index + 1) * sharedPage, _lent.size())};
+        const std::uint64_t hash =
+            bytes.contains(page) ? protocol::checksumOf({reinterpret_cast<const char*>(copy + page.begin), page.size()})
+                                 : 0;
+        if (std::exchange(_hashes[index], hash) != hash || hash == 0)
+            changed.push_back(page.intersection(bytes));
     }
     return IntervalSet(std::move(changed));
 }
 
-void HostSharing::takeChanges(const IntervalSet& touched, Receipts& receipts) {
+void HostSharing::take(const IntervalSet& bytes, Receipts& receipts) {
     constexpr std::size_t mostWrites = 64;
-    const std::lock_guard lock(_mutex);
-    if (!_on)
-        return;
     Transfers transfers(receipts, protocol::hostDevice);
-    for (const Interval pages : _inUse ? IntervalSet() : _hashed) {
-        const IntervalSet changed = rehash(pages, _lent.data());
-        for (const Interval bytes : changed.count() > mostWrites ? changed.hull() : changed)
-            transfers.write(_storage, Rows::of(bytes), &_lent[bytes.begin], Rows::of(bytes).pitches);
+    for (const Interval run : _on ? bytes.without(_inUse) : IntervalSet()) {
+        for (const Interval changed : changesIn(run, _lent.data()).thinned(mostWrites))
+            transfers.write(_storage, Rows::of(changed), &_lent[changed.begin], Rows::of(changed).pitches);
     }
-    std::ignore = _storage.id(); // at whose first call a storage with a copy of its own reads all pages
-    const IntervalSet wanted = pagesOf(_storage.memory.get() != _lent.data() ? Interval{0, _lent.size()} : touched);
-    for (const Interval pages : wanted.without(_hashed))
-        rehash(pages, _lent.data());
-    _hashed = _hashed.united(wanted);
 }
 
-void HostSharing::noteUse(const IntervalSet& written) {
+void HostSharing::takeChanges(const IntervalSet& touched, Receipts& receipts) {
     const std::lock_guard lock(_mutex);
-    _written = _written.united(pagesOf(written));
-    if (!_on || std::exchange(_inUse, true))
+    take(touched, receipts);
+    _copied = _storage.memory.get() != _lent.data() ? Interval{0, _lent.size()} : _copied.united(touched);
+}
+
+void HostSharing::noteUse(const IntervalSet& touched, const IntervalSet& written) {
+    const std::lock_guard lock(_mutex);
+    const bool isListed = !_inUse.empty();
+    _inUse = _inUse.united(touched);
+    _written = _written.united(written);
+    if (!_on || isListed)
         return;
     SharedInUse& list = SharedInUse::get();
     const std::lock_guard listing(list.mutex);
@@ -80,13 +74,13 @@ void HostSharing::noteUse(const IntervalSet& written) {
 
 void HostSharing::giveChanges() {
     const std::lock_guard lock(_mutex);
-    _inUse = false;
+    _inUse = {};
     const std::byte* latest = _storage.memory.get();
-    for (const Interval pages : _on ? std::exchange(_written, {}) : IntervalSet()) {
-        theEngine().touch(_storage.id(), pages, protocol::TouchBuffer::Kind::Read, [&] {
-            const IntervalSet changed = rehash(pages, latest);
+    for (const Interval run : _on ? std::exchange(_written, {}) : IntervalSet()) {
+        theEngine().touch(_storage.id(), run, protocol::TouchBuffer::Kind::Read, [&] {
+            const IntervalSet changed = changesIn(run, latest);
             for (const Interval bytes : latest != _lent.data() ? changed : IntervalSet())
-                std::memcpy(&_lent[bytes.begin], latest + bytes.begin, bytes.size());
+                system::copyChanges(&_lent[bytes.begin], {latest + bytes.begin, bytes.size()});
         });
     }
 }
@@ -106,10 +100,16 @@ void HostSharing::giveAllChanges() {
     list.open -= all.size();
 }
 
-void HostSharing::stop() {
+void HostSharing::stop(Receipts& receipts) {
     const std::lock_guard lock(_mutex);
+    take(_copied, receipts);
     _on = false;
     _hashes = {};
+}
+
+void HostSharing::detach() {
+    const std::lock_guard lock(_mutex);
+    _on = false;
 }
 
 } // namespace jcl::icd

@@ -10,42 +10,42 @@ namespace jcl::icd {
 /// Makes the memory that an application has lent to a buffer act as shared wherever the application waits. OpenCL wants
 /// a map for that, but drivers for CPUs work right in such memory, and programs rely on it. Thread-safe.
 ///
-/// It keeps a hash of each page that a command has touched, as both sides last had it. So a page that one side leaves
-/// alone is not written on the other, and one that no command touches is not even read.
+/// It keeps a hash of each page as both sides last had it, so a page that one side leaves alone is not written on the
+/// other. Bytes that no command touches are not even read, and the application may change them while commands run.
 class HostSharing : public std::enable_shared_from_this<HostSharing> {
 public:
-    /// The storage calls `stop` before it goes.
+    /// The storage calls `detach` before it goes.
     HostSharing(const Storage& storage, std::span<std::byte> lent) : _storage(storage), _lent(lent) {}
 
     [[nodiscard]] bool isOn() const { return _on; }
 
-    /// Before a command that may touch those bytes: gives the buffer what the application has changed since it last
-    /// waited.
+    /// Before a command that may touch those bytes: gives the buffer what the application has changed of them.
     void takeChanges(const protocol::IntervalSet& touched, Receipts& receipts);
-    /// Once that command is in the log.
-    void noteUse(const protocol::IntervalSet& written);
+    /// Once that command is in the log. Until the next wait, the buffer has the say on those bytes.
+    void noteUse(const protocol::IntervalSet& touched, const protocol::IntervalSet& written);
 
     /// Waits for the commands that write the buffer, and gives the application what they have changed.
     void giveChanges();
     /// The same for all buffers. To be called whenever the application may have seen a command end.
     static void giveAllChanges();
 
-    /// From now on only commands move the bytes.
-    void stop();
+    /// Takes the last changes. From then on only commands move the bytes.
+    void stop(Receipts& receipts);
+    /// As the storage goes.
+    void detach();
 
 private:
-    [[nodiscard]] protocol::IntervalSet pagesOf(const protocol::IntervalSet& bytes) const;
-    /// Notes the hashes of these pages of a copy of the buffer. Returns those that had another.
-    protocol::IntervalSet rehash(protocol::Interval pages, const std::byte* memory);
+    void take(const protocol::IntervalSet& bytes, Receipts& receipts);
+    protocol::IntervalSet changesIn(protocol::Interval bytes, const std::byte* copy);
 
     const Storage& _storage;
     const std::span<std::byte> _lent;
     std::mutex _mutex;
     std::atomic<bool> _on = true;
-    protocol::IntervalSet _hashed;
-    std::vector<std::uint64_t> _hashes;
-    bool _inUse = false; // by commands since the last wait
-    protocol::IntervalSet _written;
+    std::vector<std::uint64_t> _hashes; // 0 where unknown
+    protocol::IntervalSet _copied;      // of which the buffer has had a copy
+    protocol::IntervalSet _inUse;       // by commands since the last wait
+    protocol::IntervalSet _written;     // of those
 };
 
 } // namespace jcl::icd

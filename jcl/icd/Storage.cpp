@@ -48,7 +48,7 @@ const std::shared_ptr<std::byte>& Storage::face() {
 
 Storage::~Storage() {
     if (sharing)
-        sharing->stop();
+        sharing->detach();
     theEngine().dropBuffer(_id);
 }
 

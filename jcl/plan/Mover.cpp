@@ -1,6 +1,7 @@
 #include <jcl/plan/Mover.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace jcl::plan {
 
@@ -115,8 +116,10 @@ void Mover::poison(Window& window, Owner owner) {
                 stale.push_back(run);
         });
     }
-    for (const Interval run : IntervalSet(std::move(stale)))
+    const IntervalSet all(std::move(stale));
+    for (const Interval run : all.without(std::exchange(window.poisoned, {})))
         fill("\xA5", window, run, owner);
+    window.poisoned = all;
 }
 
 void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner, const Box& box) {

@@ -136,6 +136,8 @@ InstructionId WindowTable::Access::issue(Instruction::Operation operation) {
     for (const Effect& effect : _table._schedule.at(id).effects) {
         Window& window = _table.at(effect.window);
         window.lastWrite = id;
+        if (!window.poisoned.empty())
+            window.poisoned = window.poisoned.without(effect.bytes);
         RangeMap<Window::Use>& uses = window.uses;
         uses.update(effect.bytes, [&](Interval, Window::Use& use) {
             use.writer = id;

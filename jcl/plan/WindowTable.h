@@ -29,6 +29,7 @@ struct Window {
     bool scratch = false;       ///< Private to one tentative chunk, and unknown to the directory.
     std::uint64_t lastUsed = 0; ///< For eviction.
     InstructionId lastWrite = {};
+    IntervalSet poisoned = {}; ///< And not written since.
     RangeMap<Use> uses = RangeMap<Use>();
 };
 

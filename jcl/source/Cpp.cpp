@@ -29,7 +29,8 @@ Arguments commandFor(const SourceFiles& sources, const std::string& root) {
     const Options options(sources.options);
     Arguments command{JCL_CPP,
                       options.isCxx() ? "-xc++" : "-xc",
-                      options.isCxx() ? "-std=c++17" : "-std=c99",
+                      options.isCxx() ? "-std=gnu++17" : "-std=gnu99",
+                      "-trigraphs",
                       "-undef",
                       "-nostdinc",
                       "-fmax-errors=8",
@@ -119,6 +120,8 @@ CppResult runCpp(const SourceFiles& sources, const std::string& preamble) {
     }
     const std::string main = copyOf(sources.folder + "/jcl-program.cl");
     writeCopy(main, sources.text);
+    for (const std::string name : {"opencl-c.h", "opencl-c-base.h"}) // Clang's own, which a program has had anyway
+        writeCopy(top + "/vendor/" + name, "");
     writeCopy(top + "/header.gcc", absolutePaths);
     writeCopy(top + "/preamble", preamble);
     for (const std::string& searched : sources.searchPath) { // an include may lead out of one that has no file
@@ -126,7 +129,7 @@ CppResult runCpp(const SourceFiles& sources, const std::string& preamble) {
         std::filesystem::create_directories(copyOf(searched), ignored);
     }
     Arguments command = commandFor(sources, root);
-    command.insert(command.end(), {"-dD", "-remap", "-include", top + "/preamble", main});
+    command.insert(command.end(), {"-I" + top + "/vendor", "-dD", "-remap", "-include", top + "/preamble", main});
     CppResult result = execute(command, top, "");
     result.root = root;
     result.main = main;

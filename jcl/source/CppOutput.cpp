@@ -168,6 +168,16 @@ std::string userLog(const CppResult& result, const SourceFiles& sources) {
 
 } // namespace
 
+std::string withoutMacroWarnings() {
+    std::string lines;
+    for (const char* warning :
+         {"unknown-warning-option", "parentheses", "tautological-compare", "self-assign", "unused-value",
+          "constant-logical-operand", "empty-body", "misleading-indentation", "string-compare", "xor-used-as-pow",
+          "int-in-bool-context", "bool-conversion", "bitwise-instead-of-logical", "unreachable-code", "array-bounds"})
+        lines += fmt::format("#pragma clang diagnostic ignored \"-W{}\"\n", warning);
+    return lines;
+}
+
 std::string standInFor(std::string_view macro) {
     return fmt::format("{}{}{}", standInStart, macro, standInEnd);
 }
@@ -192,6 +202,7 @@ MacroNeeds::MacroNeeds(const CppResult& result) {
 Preprocessed finishOutput(const CppResult& result, const SourceFiles& sources, const protocol::MacroNames& standIns) {
     Preprocessed read = result.failed ? Preprocessed() : OutputReader(result, sources, standIns).read();
     read.failed = result.failed;
+    read.expanded = true;
     read.log = userLog(result, sources);
     if (result.ranAway || read.text.size() > protocol::ProgramSource::maxBytes)
         return {{},

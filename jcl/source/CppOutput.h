@@ -17,7 +17,11 @@ struct Preprocessed {
     LineMap lines;
     std::string log = {}; ///< With the user's files and lines.
     bool failed = false;
+    bool expanded = false; ///< Macros may have been expanded in it.
 };
+
+/// To go before an expanded text. Clang gives these warnings only for code that does not come from a macro.
+std::string withoutMacroWarnings();
 
 std::string standInFor(std::string_view macro);
 

@@ -114,10 +114,33 @@ MacroUses::MacroUses(const SourceFiles& sources, bool withPasted) {
 }
 
 bool isDeviceMacro(std::string_view name) {
-    static const std::set<std::string_view> own{
-        "defined",       "__FILE__",      "__LINE__",          "__DATE__",          "__TIME__",    "__TIMESTAMP__",
-        "__COUNTER__",   "__BASE_FILE__", "__INCLUDE_LEVEL__", "__FILE_NAME__",     "__VA_ARGS__", "__VA_OPT__",
-        "__attribute__", "_Pragma",       "__has_include",     "__has_include_next"};
+    static const std::set<std::string_view> own{"defined",
+                                                "__FILE__",
+                                                "__LINE__",
+                                                "__DATE__",
+                                                "__TIME__",
+                                                "__TIMESTAMP__",
+                                                "__COUNTER__",
+                                                "__BASE_FILE__",
+                                                "__INCLUDE_LEVEL__",
+                                                "__FILE_NAME__",
+                                                "__VA_ARGS__",
+                                                "__VA_OPT__",
+                                                "__attribute__",
+                                                "_Pragma",
+                                                "__has_include",
+                                                "__has_include_next",
+                                                "and",
+                                                "and_eq",
+                                                "bitand",
+                                                "bitor",
+                                                "compl",
+                                                "not",
+                                                "not_eq",
+                                                "or",
+                                                "or_eq",
+                                                "xor",
+                                                "xor_eq"};
     if (name.starts_with("JCL_") || name.starts_with("jcl_"))
         return name == "JCL_CPU" || name.starts_with(featurePrefix);
     return !own.contains(name);

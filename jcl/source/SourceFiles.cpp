@@ -62,7 +62,15 @@ public:
     /// Returns whether it is new.
     bool add(const fs::path& given) {
         const fs::path path = given.lexically_normal();
-        if (std::error_code unreadable; _sources.files.contains(path) || !fs::is_regular_file(given, unreadable))
+        if (std::error_code unreadable; !fs::is_regular_file(given, unreadable))
+            return false;
+        fs::path passed;
+        for (const fs::path& part : given) { // a folder that the path leaves again must exist in the copy too
+            if (part == "..")
+                _sources.files.try_emplace((passed / ".jcl-folder").lexically_normal());
+            passed /= part;
+        }
+        if (_sources.files.contains(path))
             return false;
         std::string& text = _sources.files[path] = cleaned(readSource(given), given);
         checkLength(_bytes += text.size() + path.native().size(), "the program");

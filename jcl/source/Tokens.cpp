@@ -20,6 +20,7 @@ bool isDigit(char letter) {
 std::size_t numberLength(std::string_view text) {
     std::size_t length = 1;
     while (length < text.size() && (inWord(text[length]) || text[length] == '.' ||
+                                    (text[length] == '\'' && length + 1 < text.size() && inWord(text[length + 1])) ||
                                     ((text[length] == '+' || text[length] == '-') &&
                                      std::string_view("eEpP").find(text[length - 1]) != std::string_view::npos)))
         ++length;
@@ -45,7 +46,16 @@ std::size_t blankLength(std::string_view text) {
     return std::isspace(static_cast<unsigned char>(text.front())) != 0 ? 1 : 0;
 }
 
+/// Of C++'s `R"tag(...)tag"`.
+std::size_t rawStringLength(std::string_view text) {
+    const std::string end = ")" + std::string(text.substr(2, text.find('(') - 2)) + '"';
+    const std::size_t at = text.find(end);
+    return at == std::string_view::npos ? 1 : at + end.size();
+}
+
 std::size_t tokenLength(std::string_view text) {
+    if (text.starts_with("R\"") && text.substr(0, 19).find('(') != std::string_view::npos)
+        return rawStringLength(text);
     if (text.front() == '"' || text.front() == '\'') {
         const std::size_t length = lengthUntil(text, text.front() == '"' ? "\"\n" : "'\n");
         return length + (text.substr(length).starts_with(text.front()) ? 1 : 0);

@@ -21,9 +21,11 @@ public:
             const std::size_t start = i;
             if (declaresVariable(i))
                 return &_tokens[start];
-            for (std::size_t inner = start + 1; _tokens[i].text == "}" && inner < i; ++inner) {
-                if (std::size_t end = inner; _tokens[inner].text == "static" && _tokens[inner - 1].text != "[" &&
-                                             !_fixed.contains(_tokens[inner - 1].text) && declaresVariable(end))
+            for (std::size_t inner = start + 1; inner < i; ++inner) {
+                const std::string_view before = _tokens[inner - 1].text;
+                if (std::size_t end = inner; _tokens[inner].text == "mutable" ||
+                                             (_tokens[inner].text == "static" && before != "[" && before != ">" &&
+                                              !_fixed.contains(before) && declaresVariable(end)))
                     return &_tokens[inner];
             }
         }
@@ -33,8 +35,8 @@ public:
 private:
     /// Reads one declaration, and leaves `at` on its last token. Returns whether it is of a variable that can change.
     bool declaresVariable(std::size_t& at) {
-        static const std::set<std::string_view> others{"typedef", "using", "template", "static_assert",
-                                                       "_Static_assert"};
+        static const std::set<std::string_view> others{"typedef",  "namespace",     "using",
+                                                       "template", "static_assert", "_Static_assert"};
         static const std::set<std::string_view> tags{"struct", "union", "enum", "class"};
         bool fixed = false;
         bool isOther = false;
@@ -46,7 +48,13 @@ private:
         for (; at + 1 < _tokens.size() && _tokens[at].text != ";";
              at = std::min(_partners[at] + 1, _tokens.size() - 1)) {
             const Token& token = _tokens[at];
-            initialized = initialized || token.text == "=";
+            if (token.text == "=" && !isOther && name != "operator") {
+                initialized = true;
+                isFunction = isFunction && (_tokens[at + 1].text == "delete" || _tokens[at + 1].text == "default");
+            }
+            if (initialized && token.text == "(" && mentions(at, "[") && !mentions(at, "const") &&
+                (mentions(at, "global") || mentions(at, "__global")))
+                fixed = false; // a compound literal is a variable of its own
             if (token.directive != 0 || initialized)
                 continue;
             if (token.text == "{" && (first == "namespace" || _tokens[at - 1].text.starts_with('"')))
@@ -56,11 +64,12 @@ private:
                 return false;
             }
             if (token.text.starts_with("__attribute") || token.text.starts_with("__asm") || token.text == "asm") {
-                ++at;
+                fixed = mentions(++at, "opencl_constant") || fixed;
                 continue;
             }
-            isFunction = isFunction || token.text == "(" || token.text == "operator";
-            isOther = isOther || others.contains(token.text);
+            isFunction = isFunction || token.text == "operator" ||
+                         (token.text == "(" && std::isdigit(static_cast<unsigned char>(_tokens[at + 1].text[0])) == 0);
+            isOther = isOther || others.contains(token.text) || (token.text == ":" && first == "enum");
             fixed = _fixed.contains(token.text) || (fixed && token.text != "*");
             if (token.isWord() && !tagged && !tags.contains(token.text))
                 name = token.text;
@@ -71,6 +80,11 @@ private:
         if (first == "typedef" && fixed)
             _fixed.insert(name);
         return !name.empty() && !fixed && !isOther && !isFunction;
+    }
+
+    /// Whether the word stands in the brackets that open there.
+    [[nodiscard]] bool mentions(std::size_t open, std::string_view word) const {
+        return std::ranges::count(_tokens.subspan(open, _partners[open] - open), word, &Token::text) != 0;
     }
 
     const Tokens _tokens;

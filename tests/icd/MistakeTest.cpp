@@ -3,6 +3,7 @@
 #include <tests/icd/Platform.h>
 
 #include <future>
+#include <span>
 
 namespace jcl::test {
 namespace {
@@ -73,7 +74,30 @@ TEST_F(Habits, AnElementBeyondEitherEndHarmsNoOtherBuffer) {
     }
 }
 
+TEST_F(Habits, ACpuLetsTheProgramChangeOnePartWhileAKernelHasAnother) {
+    if ((devices[1].getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) == 0)
+        GTEST_SKIP() << "the device is no CPU";
+    constexpr std::size_t half = 1536; // which ends within a page
+    Ints memory(2 * half);
+    cl::Buffer whole(context, CL_MEM_USE_HOST_PTR, sizeof(cl_int) * memory.size(), memory.data());
+    std::vector<std::jthread> threads;
+    for (const std::size_t part : {0, 1}) {
+        const cl_buffer_region region{part * half * sizeof(cl_int), half * sizeof(cl_int)};
+        threads.emplace_back([&, part, own = whole.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region)] {
+            for (int round = 0; round < 50; ++round) {
+                step(queues[part], own, 1, 1).wait();
+                for (cl_int& value : std::span(memory).subspan(part * half, half))
+                    ++value;
+            }
+        });
+    }
+    threads.clear();
+    EXPECT_THAT(contentsOf(whole), Each(100));
+}
+
 TEST_F(Habits, ACpuSharesLentMemoryWhereverTheProgramWaits) {
+    if ((devices[1].getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) == 0)
+        GTEST_SKIP() << "the device is no CPU";
     const std::vector<std::function<void(cl::Event)>> waits{
         [&](const cl::Event&) { queues[1].finish(); }, [](const cl::Event& event) { event.wait(); },
         [&](const cl::Event& event) {

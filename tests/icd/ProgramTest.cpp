@@ -30,7 +30,9 @@ TEST_F(Devices, ClaimNothingThatTheyLack) {
     EXPECT_CODE(CL_INVALID_OPERATION, queues[0].enqueueNativeKernel([](void*) {}, {nullptr, 0}));
     EXPECT_THAT(devices[0].getInfo<CL_DRIVER_VERSION>(), testing::EndsWith(" via JCL"))
         << "programs keep binaries by it";
-    EXPECT_CODE(CL_SUCCESS, std::ignore = devices[0].getInfo<CL_DEVICE_HALF_FP_CONFIG>());
+    const bool hasNoAnswer = devices[0].getInfo<CL_DEVICE_VENDOR>().starts_with("NVIDIA");
+    EXPECT_CODE(hasNoAnswer ? CL_INVALID_VALUE : CL_SUCCESS,
+                std::ignore = devices[0].getInfo<CL_DEVICE_HALF_FP_CONFIG>());
     using PipeQuery = cl_int (*)(cl_mem, cl_uint, size_t, void*, size_t*); // of OpenCL 2
     const auto getPipeInfo = reinterpret_cast<PipeQuery>(dlsym(RTLD_DEFAULT, "clGetPipeInfo"));
     EXPECT_EQ(getPipeInfo(bufferOf({1})(), 0x1120, 0, nullptr, nullptr), CL_INVALID_MEM_OBJECT);

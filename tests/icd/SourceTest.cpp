@@ -54,6 +54,14 @@ TEST_F(Sources, HaveTheirNativeValues) {
         11117);
 }
 
+TEST_F(Sources, GetNoWarningForWhatCameFromAMacro) {
+    EXPECT_EQ(
+        valueOf(withValue(
+            "#define IS(a, b) (a == b)\nint f(int x) { if (IS(x, 0)) return IS(x, x); return 0; }\n#define VALUE f(0)",
+            "-Werror")),
+        1);
+}
+
 TEST_F(Sources, SeeTheExtensionsAndTheVersionThatTheirHostSees) {
     const std::string listed = devices[1].getInfo<CL_DEVICE_EXTENSIONS>();
     ASSERT_THAT(listed, testing::AllOf(HasSubstr("cl_khr_fp64"), testing::Not(HasSubstr("cl_khr_spir"))));

@@ -86,6 +86,7 @@ TEST_F(Preprocessing, TakesADevicesMacrosWhereTheyCountAndLeavesThemElsewhere) {
     const std::string paste = "#define J2(a, b) a##b\n#define J(a, b) J2(a, b)\n";
     const std::vector<std::pair<std::string, std::string>> cases{
         {"#ifdef cl_khr_fp64\nyes\n#endif\n#if defined(cl_khr_fp16) || OTHER\nno\n#endif", "yes"},
+        {"#if 0\n#elifdef cl_khr_fp64\nyes\n#endif", "yes"},
         {"#define W WIDTH\n#if W == 32\nyes\n#endif", "yes"},
         {paste + "#if J(cl_khr_, fp64)\nyes\n#endif", "yes"},
         {paste + "J(bits, CHAR_BIT) FLT_MAX sin(x)", "bits8 FLT_MAX sin ( x )"},
@@ -116,6 +117,10 @@ TEST_F(Preprocessing, SeeksIncludesBesideTheFileThenInTheFolders) {
     EXPECT_EQ(words("#include \"a.h\"", options), "beside");
     EXPECT_EQ(words(" # include <a.h> // why", options), "folder nested last beside");
     EXPECT_EQ(words("#if __has_include(<b.h>) && !__has_include(\"c.h\")\nyes\n#endif", options), "yes");
+    std::filesystem::create_directory(in("empty"));
+    EXPECT_EQ(words("#include \"empty/../a.h\"\n#include <opencl-c.h>"), "beside");
+    EXPECT_EQ(words("#if 1 and not 0\nyes\n#endif", "-cl-std=CLC++"), "yes");
+    EXPECT_THAT(asked, testing::Not(testing::Contains("and")));
     EXPECT_EQ(words("#if 0\n#include <stdint.h>\n#endif"), "");
     EXPECT_THAT(words("\n#include <stdint.h>"), HasSubstr(in("main.cl") + ":2:"));
 }

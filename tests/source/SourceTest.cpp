@@ -19,18 +19,34 @@ TEST(Traits, TellVariablesThatOutlastALaunch) {
     for (const char* text :
          {"global int x;", "int x = 1;", "static global float t[4] = {1};", "struct S { int a; } s;",
           "global const int* p;", "void f() { static int n; }", "typedef int T; T x __attribute__((aligned(8)));",
-          "namespace n { int x; }", "kernel void k() {} volatile global atomic_int n = ATOMIC_VAR_INIT(0);"})
+          "namespace n { int x; }", "global int (g) = 1;", "global int* const p = (global int[]){1};",
+          "global int g(1);", "template <class T> struct A { static int n; };",
+          "struct A { mutable int n; }; const A a;",
+          "kernel void k() {} volatile global atomic_int n = ATOMIC_VAR_INIT(0);"})
         EXPECT_EQ(lineOfLastingVariable(std::string("\n") + text + "\n"), 2U) << text;
     for (const char* text :
-         {"constant int x = 1;", "global const int t[] = {1};", "struct S { int a; }; struct S;",
-          "enum E { a, b }; enum { c };", "typedef struct { int a; } T; T f(T); T f(T t) { int x = 1; return t; };",
-          "sampler_t s = 0;", "typedef constant float F; F x = 1;",
+         {"constant int x = 1;",
+          "global const int t[] = {1};",
+          "struct S { int a; }; struct S;",
+          "enum E { a, b }; enum { c };",
+          "typedef struct { int a; } T; T f(T); T f(T t) { int x = 1; return t; };",
+          "sampler_t s = 0;",
+          "typedef constant float F; F x = 1;",
           "static inline int f(int a[static 2]) { static constant int t = 1; const static int u = 2; }",
           "__attribute__((overloadable)) struct S f(void) { struct S s; return s; }",
-          "constant char* constant t[] = {\"a\"};", "struct __attribute__((packed)) S { int a; };",
+          "constant char* constant t[] = {\"a\"};",
+          "struct __attribute__((packed)) S { int a; };",
           "template <class T> struct A { static T f() { return 0; } }; using B = A<int>;",
-          "union U { int a; } __attribute__((aligned(8)));", "class A : public B { int a; }; enum class E : int { a };",
-          "#pragma OPENCL EXTENSION all : enable\nextern \"C\" { kernel void k() {} }", "{", ""})
+          "union U { int a; } __attribute__((aligned(8)));",
+          "class A : public B { int a; }; enum class E : int { a };",
+          "#pragma OPENCL EXTENSION all : enable\nextern \"C\" { kernel void k() {} }",
+          "namespace m = n; enum class E : int;",
+          "__attribute__((opencl_constant)) int a = 3;",
+          "void f() { g(1'000); g(R\"(\n})\"); int x; }",
+          "constant int a = (1 + 2), b = (int)1.5f;",
+          "void f(int) = delete; A& operator=(const A&);",
+          "{",
+          ""})
         EXPECT_EQ(lineOfLastingVariable(text), 0U) << text;
 }
 
