@@ -30,15 +30,11 @@ Context::Context(std::size_t stripes) : _zmq(std::make_unique<zmq::context_t>(st
 
     while (_reactors.size() <= stripes)
         _reactors.push_back(std::make_unique<Reactor>());
-
-    // Bound before any listener: without this handler a CURVE server admits every client.
-    _authenticator = std::make_unique<Socket>(*this, Socket::Kind::Reply);
-    _authenticator->bindInProcess("zeromq.zap.01");
-    _authenticator->start([this](const Message& request) { authenticate(request.parts); });
 }
 
 Context::~Context() {
-    _authenticator->close();
+    if (_authenticator)
+        _authenticator->close();
 }
 
 std::size_t Context::stripesFor(std::size_t cores) {
@@ -46,6 +42,13 @@ std::size_t Context::stripesFor(std::size_t cores) {
 }
 
 std::string Context::admit(Credential credential, bool once) {
+    // Without this handler a CURVE server admits every client. A process that never listens gets none, since ZeroMQ
+    // draws from the application's rand() for such a socket.
+    std::call_once(_authenticating, [this] {
+        _authenticator = std::make_unique<Socket>(*this, Socket::Kind::Reply);
+        _authenticator->bindInProcess("zeromq.zap.01");
+        _authenticator->start([this](const Message& request) { authenticate(request.parts); });
+    });
     const std::lock_guard lock(_mutex);
     std::string domain = std::to_string(_admissions.size());
     _admissions[domain] = {std::move(credential), once};

@@ -54,6 +54,7 @@ private:
     std::unique_ptr<zmq::context_t> _zmq;
     std::mutex _mutex;
     std::map<std::string, Admission> _admissions;
+    std::once_flag _authenticating;
     std::unique_ptr<Socket> _authenticator;
 };
 

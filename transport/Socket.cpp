@@ -2,6 +2,7 @@
 
 #include <transport/Context.h>
 #include <transport/Error.h>
+#include <transport/TcpConnection.h>
 
 #include <fmt/format.h>
 #include <zmq.hpp>
@@ -9,6 +10,7 @@
 #include <atomic>
 #include <cstring>
 #include <optional>
+#include <utility>
 
 namespace jcl::transport {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 namespace option = zmq::sockopt;
 
 constexpr int curveOverhead = 64;
+constexpr int beatsOfPatience = 8;
 
 /// Z85 text, which is how ZeroMQ takes keys and passwords.
 std::string encoded(const Key& key) {
@@ -72,9 +75,7 @@ bool receiveAll(zmq::socket_t& socket, std::vector<zmq::message_t>& parts) {
     return true;
 }
 
-std::optional<Event> eventOf(const zmq::message_t& notice) {
-    std::uint16_t number = 0;
-    std::memcpy(&number, notice.data(), sizeof number);
+std::optional<Event> eventOf(std::uint16_t number) {
     switch (number) {
     case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
         return Event::Established;
@@ -105,6 +106,10 @@ struct Socket::State : std::enable_shared_from_this<State> {
     std::vector<Bytes> parts;
     bool listening = false;
     int peerDescriptor = -1; // of the last message
+    bool routes = false;
+    std::optional<TcpConnection> connection; // to a dealer's peer
+    std::chrono::milliseconds beat{};
+    int silentBeats = 0;
 
     std::mutex mutex; // guards all below
     zmq::socket_t socket;
@@ -137,8 +142,11 @@ struct Socket::State : std::enable_shared_from_this<State> {
             for (const zmq::message_t& part : received)
                 parts.emplace_back(part.data<std::byte>(), part.size());
             const char* peer = lane == 0 ? zmq_msg_gets(received.back().handle(), "Peer-Address") : nullptr;
-            if (listening)
-                peerDescriptor = zmq_msg_get(received.back().handle(), ZMQ_SRCFD);
+            if (listening) {
+                const int from = zmq_msg_get(received.back().handle(), ZMQ_SRCFD);
+                if (std::exchange(peerDescriptor, from) != from && !routes)
+                    follow(from);
+            }
             onMessage({parts, peer != nullptr ? peer : ""});
         }
     }
@@ -152,13 +160,45 @@ struct Socket::State : std::enable_shared_from_this<State> {
                 if (!monitor || !receiveAll(monitor, notice))
                     return;
             }
+            std::uint16_t number = 0;
             std::int32_t descriptor = 0;
-            std::memcpy(&descriptor, notice.front().data<char>() + sizeof(std::uint16_t), sizeof descriptor);
-            const auto event = eventOf(notice.front());
+            std::memcpy(&number, notice.front().data(), sizeof number);
+            std::memcpy(&descriptor, notice.front().data<char>() + sizeof number, sizeof descriptor);
+            if (number == ZMQ_EVENT_CONNECTED)
+                follow(descriptor);
+            const auto event = eventOf(number);
             const bool stranger = listening && event == Event::Lost && descriptor != peerDescriptor;
             if (event && onEvent && !stranger)
                 onEvent(*event);
         }
+    }
+
+    void follow(int descriptor) {
+        if (!connection && (listening || beat.count() > 0))
+            checkLater();
+        connection.emplace(descriptor);
+    }
+
+    void checkLater() {
+        constexpr std::chrono::milliseconds withoutBeats(5000);
+        reactor.postAfter(beat.count() > 0 ? beat : withoutBeats, [self = weak_from_this()] {
+            if (const auto state = self.lock())
+                state->check();
+        });
+    }
+
+    /// ZeroMQ's own limits would blame the peer for the time that either process has been suspended.
+    void check() {
+        constexpr unsigned mostRetransmissions = 7; // about 25 s
+        const std::lock_guard handling(handlerMutex);
+        if (!connection)
+            return;
+        const auto health = connection->health();
+        silentBeats = health && beat.count() > 0 && health->silence > 2 * beat ? silentBeats + 1 : 0;
+        if (silentBeats < beatsOfPatience - 2 && (!health || health->retransmissions < mostRetransmissions))
+            checkLater();
+        else if (onEvent)
+            onEvent(Event::Lost);
     }
 
     /// Call with `mutex` held. With the peer gone the message is dropped; the loss is an event.
@@ -175,6 +215,7 @@ struct Socket::State : std::enable_shared_from_this<State> {
 Socket::Socket(Context& context, Kind kind, std::size_t lane) : _state(std::make_shared<State>(context, lane)) {
     try {
         zmq::socket_t& socket = _state->socket = zmq::socket_t(*context._zmq, typeOf(kind));
+        _state->routes = kind == Kind::Router;
         socket.set(option::linger, 0);
         socket.set(option::sndhwm, 0);
         socket.set(option::rcvhwm, 0);
@@ -192,8 +233,9 @@ Socket::~Socket() {
 
 void Socket::heartbeat(std::chrono::milliseconds patience) {
     const std::lock_guard lock(_state->mutex);
-    _state->socket.set(option::heartbeat_ivl, static_cast<int>(patience.count() / 8));
-    _state->socket.set(option::heartbeat_timeout, static_cast<int>(patience.count()));
+    _state->beat = patience / beatsOfPatience;
+    _state->socket.set(option::heartbeat_ivl, static_cast<int>(_state->beat.count()));
+    _state->socket.set(option::heartbeat_timeout, _state->routes ? static_cast<int>(patience.count()) : 0);
 }
 
 void Socket::limit(std::size_t bytes) {
@@ -229,7 +271,8 @@ std::uint16_t Socket::listen(const std::string& host, PortRange ports, const Key
         socket.set(option::tcp_keepalive_idle, 10);
         socket.set(option::tcp_keepalive_intvl, 5);
         socket.set(option::tcp_keepalive_cnt, 4);
-        socket.set(option::tcp_maxrt, 30'000); // the same patience while data is unacknowledged
+        if (_state->routes) // the same patience while data is unacknowledged, for which a dealer has `check`
+            socket.set(option::tcp_maxrt, 30'000);
         for (unsigned port = ports.first; port <= ports.last; ++port) {
             const std::string endpoint = "tcp://" + Address{host, static_cast<std::uint16_t>(port)}.text();
             if (zmq_bind(socket.handle(), endpoint.c_str()) == 0) {
@@ -316,6 +359,7 @@ void Socket::send(std::span<const Bytes> parts, Frame frame) {
 void Socket::close() {
     const std::lock_guard handling(_state->handlerMutex);
     const std::lock_guard lock(_state->mutex);
+    _state->connection.reset();
     // The monitor is stopped first: an I/O thread would block on an event that nobody can take.
     if (_state->monitor)
         zmq_socket_monitor(_state->socket.handle(), nullptr, 0);

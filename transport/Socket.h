@@ -34,7 +34,8 @@ public:
     Socket& operator=(const Socket&) = delete;
     ~Socket() override;
 
-    /// Makes a peer that is silent for so long `Lost`. It must precede `listen` or `connect`.
+    /// Makes a peer that is silent for so long `Lost`. A dealer counts only the time in which this process runs. It
+    /// must precede `listen` or `connect`.
     void heartbeat(std::chrono::milliseconds patience);
 
     /// Lowers the limit on a part of a message. It must precede `listen` or `connect`.

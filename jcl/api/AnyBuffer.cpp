@@ -39,7 +39,7 @@ AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, Access::
     : type(elementType), bytes(byteCount), kind(Memory::Foreign), _grid(std::move(grid)), _id(id) {}
 
 AnyBuffer::State::~State() {
-    if (kind == Memory::Foreign)
+    if (kind == Memory::Foreign || (_grid.engine && _grid.engine->isInherited()))
         return;
     giveBack();
     if (_grid.engine)

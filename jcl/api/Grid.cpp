@@ -42,8 +42,8 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     }
     if (replicated || std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
-    return Access::make<Grid>(
-        {std::move(engine), std::move(devices), std::make_shared<detail::GridPrograms>(), settings.inferenceCache()});
+    return Access::make<Grid>({std::move(engine), std::move(devices), system::makeThreaded<detail::GridPrograms>(),
+                               settings.inferenceCache()});
 }
 
 } // namespace

@@ -28,7 +28,7 @@ bool Engine::findStandIns(std::vector<DeviceId>& devices, Lock& lock) {
 
 Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source, const std::string& kernel,
                              std::vector<DeviceId>& devices) {
-    std::unique_lock lock(_mutex);
+    Lock lock = enter();
     for (;;) {
         const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
         bool open = false;
@@ -58,7 +58,7 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
 
 plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource>& source,
                                        const std::vector<DeviceId>& devices) {
-    std::unique_lock lock(_mutex);
+    Lock lock = enter();
     for (;; awaitNews(lock)) {
         if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
             builds == nullptr ||
@@ -73,7 +73,7 @@ plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource
 }
 
 std::vector<DeviceId> Engine::awaitPresent() {
-    std::unique_lock lock(_mutex);
+    Lock lock = enter();
     std::vector<DeviceId> devices = _planner.members().present();
     while (devices.empty() && _planner.recovers() && findStandIns(devices, lock)) {
     }
@@ -83,7 +83,7 @@ std::vector<DeviceId> Engine::awaitPresent() {
 plan::ProgramBuilds Engine::buildOnPresent(const std::shared_ptr<const ProgramSource>& source) {
     for (plan::ProgramBuilds builds;;) {
         std::vector<DeviceId> devices;
-        std::unique_lock lock(_mutex);
+        Lock lock = enter();
         std::erase_if(builds, [this](const auto& build) {
             return !build.second.ended || !_planner.members()[build.first].lost.empty();
         });

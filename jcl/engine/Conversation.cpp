@@ -28,7 +28,11 @@ protocol::Message Conversation::exchange(const protocol::Message& question, std:
     lock.unlock();
     send(question);
     lock.lock();
-    if (!_news.wait_for(lock, _stop, limit, [this] { return !_answers.empty() || !_failure.empty(); }))
+    constexpr std::chrono::milliseconds slice(250); // of which a suspension takes only one
+    const auto hasNews = [this] { return !_answers.empty() || !_failure.empty(); };
+    for (auto left = limit / slice; left > 0 && !hasNews(); --left)
+        _news.wait_for(lock, _stop, slice, hasNews);
+    if (!hasNews())
         _failure = fmt::format("{} at that address within {} s",
                                _established ? "no answer came from the program" : "no worker answered", limit.count());
     if (_answers.empty())

@@ -1,5 +1,6 @@
 #include <jcl/engine/Engine.h>
 
+#include <jcl/Error.h>
 #include <jcl/engine/Historian.h>
 #include <jcl/engine/Keeper.h>
 #include <jcl/engine/Tracer.h>
@@ -26,6 +27,16 @@ Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWo
       })) {}
 
 Engine::~Engine() = default;
+
+void Engine::requireOwnProcess() const {
+    if (isInherited())
+        throw Error("a grid cannot be used in a process that was forked after it opened");
+}
+
+Engine::Lock Engine::enter() {
+    requireOwnProcess();
+    return Lock(_mutex);
+}
 
 void Engine::employ(std::unique_ptr<Keeper> keeper) {
     const std::lock_guard lock(_mutex);
@@ -205,7 +216,7 @@ void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
 }
 
 BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling) {
-    const std::lock_guard lock(_mutex);
+    const Lock lock = enter();
     ++_lastBuffer.value;
     record(AddBuffer{_lastBuffer, std::move(memory), size, std::move(filling)});
     return _lastBuffer;
@@ -277,12 +288,12 @@ std::shared_ptr<Receipt> Engine::run(Command command) {
 }
 
 void Engine::cancel(const Receipt& receipt) {
-    const std::lock_guard lock(_mutex);
+    const Lock lock = enter();
     record(CancelJob{receipt.task}, true);
 }
 
 double Engine::progress(const Receipt& receipt) {
-    std::unique_lock lock(_mutex);
+    Lock lock = enter();
     refresh(lock);
     return receipt.reached(Receipt::Stage::Ended) ? receipt.outcome.progress : _planner.progress(receipt.task);
 }
@@ -295,7 +306,7 @@ void Engine::drain() {
 }
 
 void Engine::hurry() {
-    const std::lock_guard lock(_mutex);
+    const Lock lock = enter();
     _dispatcher.dispatch(true);
 }
 
@@ -305,33 +316,33 @@ void Engine::saveHistory() {
 }
 
 std::vector<DeviceId> Engine::present() {
-    const std::lock_guard lock(_mutex);
+    const Lock lock = enter();
     return _planner.members().present();
 }
 
 std::vector<std::pair<DeviceId, DeviceId>> Engine::strangers() {
-    std::unique_lock lock(_mutex);
+    Lock lock = enter();
     waitUntil(lock, [this] { return !_planner.peers().meeting(); }, forever);
     return _planner.peers().apart();
 }
 
 bool Engine::recovers() {
-    const std::lock_guard lock(_mutex);
+    const Lock lock = enter();
     return _planner.recovers();
 }
 
 plan::Recovery Engine::recovery() {
-    const std::lock_guard lock(_mutex);
+    const Lock lock = enter();
     return _planner.recovery();
 }
 
 std::string Engine::lossOf(DeviceId device) {
-    const std::lock_guard lock(_mutex);
+    const Lock lock = enter();
     return _planner.members()[device].lost;
 }
 
 std::vector<plan::Member> Engine::members() {
-    const std::lock_guard lock(_mutex);
+    const Lock lock = enter();
     std::vector<plan::Member> members;
     for (DeviceId id; id.value < _planner.members().size(); ++id.value)
         members.push_back(_planner.members()[id]);

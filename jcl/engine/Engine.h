@@ -6,6 +6,7 @@
 #include <jcl/engine/Receipt.h>
 #include <jcl/plan/Planner.h>
 #include <jcl/settings/Settings.h>
+#include <jcl/system/Fork.h>
 
 namespace jcl::engine {
 
@@ -31,7 +32,13 @@ public:
 
     /// Has the keeper bring devices in until the grid closes.
     void employ(std::unique_ptr<Keeper> keeper);
-    [[nodiscard]] Keeper& keeper() { return *_keeper; }
+    [[nodiscard]] Keeper& keeper() {
+        requireOwnProcess();
+        return *_keeper;
+    }
+
+    /// Whether this is a forked child, in which all that needs the devices throws.
+    [[nodiscard]] bool isInherited() const { return _fork.isInChild(); }
 
     static constexpr double forever = 1e9; ///< Seconds.
 
@@ -71,7 +78,10 @@ public:
     virtual void await(Receipt& receipt) = 0;
 
     /// While it is held, no other thread's command comes between this thread's.
-    [[nodiscard]] std::unique_lock<std::recursive_mutex> keepTogether() { return std::unique_lock(_order); }
+    [[nodiscard]] std::unique_lock<std::recursive_mutex> keepTogether() {
+        requireOwnProcess();
+        return std::unique_lock(_order);
+    }
 
     void cancel(const Receipt& receipt);
     [[nodiscard]] double progress(const Receipt& receipt);
@@ -136,6 +146,9 @@ protected:
                                               protocol::TouchBuffer::Kind kind, const std::function<void()>& turn) = 0;
 
 private:
+    void requireOwnProcess() const;
+    /// Takes the lock for the application.
+    [[nodiscard]] Lock enter();
     Link::Listener listenerFor(protocol::DeviceId device);
     void awaitRoom(Lock& lock);
     void load(const std::shared_ptr<const protocol::ProgramSource>& source,
@@ -144,6 +157,7 @@ private:
     void carryOut(double now, bool urgent);
     bool findStandIns(std::vector<protocol::DeviceId>& devices, Lock& lock);
 
+    const system::ForkDetector _fork;
     std::shared_ptr<const void> _ground;
     std::vector<std::shared_ptr<Link>> _links;
     std::recursive_mutex _order; // taken before `_mutex`

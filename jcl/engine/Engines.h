@@ -8,8 +8,8 @@ namespace jcl::engine {
 /// The kind of engine that this process needs. A replica never recovers.
 inline std::shared_ptr<Engine> makeEngine(const settings::Settings& settings, bool recovers, bool expectsWorkers) {
     if (transport::Ranks::areWanted())
-        return std::make_shared<ReplicaEngine>(settings, *transport::Ranks::ofProcess(), expectsWorkers);
-    return std::make_shared<CentralEngine>(settings, recovers, expectsWorkers);
+        return system::makeThreaded<ReplicaEngine>(settings, *transport::Ranks::ofProcess(), expectsWorkers);
+    return system::makeThreaded<CentralEngine>(settings, recovers, expectsWorkers);
 }
 
 } // namespace jcl::engine

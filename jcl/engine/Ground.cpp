@@ -2,6 +2,7 @@
 
 #include <jcl/Error.h>
 #include <jcl/system/Cores.h>
+#include <jcl/system/Limits.h>
 #include <transport/Error.h>
 
 #include <fmt/core.h>
@@ -14,6 +15,7 @@ namespace jcl::engine {
 transport::Context& Ground::context() {
     const auto start = [] {
         system::bePrompt();
+        system::allowAllDescriptors(); // each device takes up to 40
         return std::make_unique<transport::Context>(transport::Context::stripesFor(system::allowedCores().size()));
     };
     const std::lock_guard lock(_mutex);

@@ -14,6 +14,8 @@
 #include <unistd.h>
 
 #include <cmath>
+#include <cstring>
+#include <fstream>
 
 namespace jcl::engine {
 namespace {
@@ -69,6 +71,10 @@ std::vector<HistoryFiles::Record> HistoryFiles::read(protocol::ProgramId program
         return {};
     try {
         const std::string bytes = size <= mostHistoryBytes ? system::readCached(path) : "";
+        if (bytes.empty() && !std::ifstream(path)) {
+            warnOfAbsence(fmt::format("cannot read the history in {}: {}", path.string(), std::strerror(errno)));
+            return {};
+        }
         protocol::WireReader reader(std::as_bytes(std::span(protocol::unsealed(historyMagic, bytes).value_or(""))));
         std::vector<Record> records;
         transferRecords(reader, records);
@@ -92,8 +98,7 @@ protocol::ProgramPast HistoryFiles::load(protocol::ProgramId program, std::uint6
 }
 
 void HistoryFiles::merge(const protocol::ProgramPast& past, std::uint64_t now) const {
-    std::error_code ignored;
-    std::filesystem::create_directories(_folder, ignored);
+    system::makeCacheFolder(_folder);
     const int folder = open(_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     // A program that was stopped may hold the lock for ever. Without it, the worst is that another's news is lost.
     for (int attempt = 0; attempt < 500 && flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++attempt)

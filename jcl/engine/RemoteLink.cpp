@@ -40,6 +40,16 @@ std::string ownName() {
                        user != nullptr ? user->pw_name : "", Poco::Environment::nodeName());
 }
 
+/// On a thread of its own, since a full pipe or a stopped terminal would stall every link.
+void print(std::string text, transport::BulkChannel::Done done) {
+    static thread_local transport::Reactor printer;
+    printer.post([text = std::move(text), done = std::move(done)] {
+        std::fwrite(text.data(), 1, text.size(), stdout);
+        std::fflush(stdout);
+        done({});
+    });
+}
+
 /// Roughly the bytes that it takes in a message.
 std::size_t weightOf(const protocol::Instruction& instruction) {
     std::size_t bytes = 256 + (8 * instruction.after.size());
@@ -209,8 +219,8 @@ bool RemoteLink::accept(Completion& completion) {
             return false;
         std::memcpy(destination.data(), completion.data.data(), destination.size());
     } else if (destination.empty() && !completion.data.empty() && !found->second.quiet) {
-        std::fwrite(completion.data.data(), 1, completion.data.size(), stdout);
-        std::fflush(stdout);
+        found->second.moving = true;
+        print(std::move(completion.data), whenMoved(completion.id));
     }
     completion.data.clear();
     completion.seconds = within(completion.seconds, mostSeconds);

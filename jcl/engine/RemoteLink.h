@@ -42,7 +42,7 @@ public:
 private:
     struct Pending {
         std::span<std::byte> destination = {}; // of a small download
-        bool moving = false;
+        bool moving = false;                   // its bytes, or what it has printed
         bool answered = false;
         bool quiet = false;
         std::string error = {};

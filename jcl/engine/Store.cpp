@@ -1,5 +1,6 @@
 #include <jcl/engine/Store.h>
 
+#include <jcl/system/CacheFile.h>
 #include <jcl/system/Memory.h>
 
 #include <bit>
@@ -36,8 +37,8 @@ std::shared_ptr<std::byte> Store::take(std::size_t size) {
 }
 
 std::shared_ptr<std::byte> Store::takeFromFile(std::size_t size) {
-    if (std::error_code ignored; _file < 0) {
-        std::filesystem::create_directories(_folder, ignored);
+    if (_file < 0) {
+        system::makeCacheFolder(_folder);
         _file = open(_folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
     }
     const std::size_t step = std::max(std::bit_floor(size) / 8, leastSpilled); // few sizes, so that they are used again

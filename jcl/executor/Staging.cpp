@@ -13,8 +13,7 @@ Staging::Staging(const Driver& driver) : _driver(driver) {
     if (quirks::sharesHostMemory(driver.info))
         return;
     const auto calling = driver.lock();
-    // A reader holds two blocks, so with more than that for each, one is always about to come back.
-    const std::size_t count = (2 * system::copyThreads()) + 2;
+    const std::size_t count = (2 * system::copyThreads()) + 2; // a reader holds two
     const std::size_t bytes = (count * blockBytes) + (128 * protocol::maxPostedBytes);
     _writes = cl::CommandQueue(driver.context, driver.device);
     _reads = cl::CommandQueue(driver.context, driver.device);
@@ -39,11 +38,18 @@ Staging::~Staging() {
 
 std::shared_ptr<Staging::Block> Staging::borrow() {
     std::unique_lock lock(_mutex);
-    _returned.wait(lock, [this] { return !_free.empty(); });
+    if (_free.empty()) { // frames to a peer that has vanished may hold them all, and the caller carries messages
+        lock.unlock();
+        const std::shared_ptr<std::byte> memory = _hostPool.take(blockBytes);
+        return {new Block{memory.get()}, [memory](const Block* used) {
+                    if (used->sent() != nullptr)
+                        clWaitForEvents(1, &used->sent());
+                    delete used;
+                }};
+    }
     const std::shared_ptr<Block> block(_free.front(), [this](Block* returned) {
         const std::lock_guard returning(_mutex);
         _free.push_back(returned);
-        _returned.notify_one();
     });
     _free.pop_front();
     lock.unlock();

@@ -4,15 +4,15 @@
 #include <jcl/executor/HostPool.h>
 #include <jcl/executor/Window.h>
 
-#include <condition_variable>
 #include <deque>
+#include <mutex>
 
 namespace jcl::executor {
 
 /// Makes windows, and moves data between them and ordinary memory, beside the kernels. Thread-safe.
 ///
-/// A GPU reads ordinary memory slowly, so the bytes go through a ring of pinned blocks. No call of the driver blocks,
-/// since NVIDIA's then stops the other threads' too.
+/// A GPU reads ordinary memory slowly, so the bytes go through a ring of pinned blocks, while one is free. No call of
+/// the driver blocks, since NVIDIA's then stops the other threads' too.
 class Staging {
 public:
     static constexpr std::size_t blockBytes = std::size_t{2} << 20;
@@ -57,7 +57,6 @@ private:
     cl::Buffer _pinned;
     std::vector<Block> _blocks;
     std::mutex _mutex;
-    std::condition_variable _returned;
     std::deque<Block*> _free;
     std::vector<std::byte*> _slots;
 };

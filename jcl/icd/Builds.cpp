@@ -55,6 +55,7 @@ plan::ProgramBuild buildOnMembers(Build& build) {
 void runAlike(const std::vector<Build*>& builds, Step step, cl_int& status) {
     Devices devices;
     std::vector<protocol::DeviceId> ids;
+    ids.reserve(builds.size());
     for (const Build* build : builds)
         ids.push_back(devices.emplace_back(build->device)->id());
     const Prepared prepared = prepare(*builds.front()->binary, devices);

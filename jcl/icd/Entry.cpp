@@ -1,23 +1,24 @@
 #include <jcl/icd/Entry.h>
+#include <jcl/system/Fork.h>
 #include <jcl/system/Remark.h>
 
 #include <mutex>
-#include <pthread.h>
+#include <optional>
 
 namespace jcl::icd {
 
 namespace {
 
-bool forked = false;
+std::optional<system::ForkDetector> sinceDevices;
 
 } // namespace
 
 void refuseChildren() {
-    pthread_atfork(nullptr, nullptr, [] { forked = true; });
+    sinceDevices.emplace();
 }
 
 void requireOwnProcess() {
-    if (!forked)
+    if (!sinceDevices || !sinceDevices->isInChild())
         return;
     static std::once_flag said;
     std::call_once(said, complain,

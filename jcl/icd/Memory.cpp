@@ -161,16 +161,14 @@ void Memory::whenDestroyed(std::function<void()> callback) {
 
 void Memory::noteMapping(Mapping mapping) {
     const std::lock_guard lock(_mutex);
-    _mappings.push_back(std::move(mapping));
+    void* const pointer = mapping.pointer;
+    _mappings.emplace(pointer, std::move(mapping));
 }
 
 Memory::Mapping Memory::takeMapping(void* pointer) {
     const std::lock_guard lock(_mutex);
-    const auto found = std::ranges::find(_mappings | std::views::reverse, pointer, &Mapping::pointer);
-    require(found != _mappings.rend(), CL_INVALID_VALUE);
-    Mapping mapping = std::move(*found);
-    _mappings.erase(std::prev(found.base()));
-    return mapping;
+    require(_mappings.contains(pointer), CL_INVALID_VALUE);
+    return std::move(_mappings.extract(std::prev(_mappings.upper_bound(pointer))).mapped());
 }
 
 std::size_t Memory::mappings() const {

@@ -4,6 +4,7 @@
 #include <jcl/icd/Image.h>
 #include <jcl/icd/Transfers.h>
 
+#include <map>
 #include <optional>
 
 namespace jcl::icd {
@@ -57,7 +58,7 @@ private:
     mutable std::mutex _mutex;
     std::vector<std::function<void()>> _farewells;
     std::atomic<bool> _watched = false;
-    std::vector<Mapping> _mappings;
+    std::multimap<void*, Mapping> _mappings; // those of one pointer in their order
 };
 
 /// Refuses flags that contradict each other, or the presence of the pointer.

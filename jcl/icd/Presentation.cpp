@@ -140,8 +140,8 @@ void presentVersion(Answers& answers) {
         language[std::strlen("OpenCL C 3.")] = '0';
     // Programs keep binaries by the device's name and versions, and JCL's are not the vendor's.
     answers[CL_DEVICE_VERSION] = packedText(version + " via JCL");
-    answers[CL_DRIVER_VERSION] = packedText(std::string(answers[CL_DRIVER_VERSION].c_str()) +
-                                            " via JCL"); // NOLINT(readability-redundant-string-cstr)
+    std::string& driver = answers[CL_DRIVER_VERSION];
+    driver = packedText(driver.substr(0, driver.find('\0')) + " via JCL");
     answers[CL_DEVICE_NUMERIC_VERSION] =
         packed<cl_version>(CL_MAKE_VERSION(version[digits] - '0', version[digits + 2] - '0', 0));
     answers.try_emplace(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, packed<std::size_t>(1));

@@ -24,9 +24,31 @@ bool prints(const Order& order) {
     return job != nullptr && job->call->source->traits.prints;
 }
 
+bool dependsOnOrder(const Order& order) {
+    const auto* job = std::get_if<RunJob>(&order.command);
+    if (job == nullptr)
+        return false;
+    const auto& functions = job->call->source->traits.orderDependent;
+    std::string_view name = job->call->signature->name;
+    if (job->call->reducing.generated())
+        name.remove_prefix(std::min(name.size(), Reducing::kernelPrefix.size()));
+    return functions.contains(name) || functions.contains("");
+}
+
 } // namespace
 
-bool Journal::admits(const Task& task) const {
+bool Journal::admits(const Task& task) {
+    if (task.order.touches(Touch::Read) || task.order.touches(Touch::Reclaim)) {
+        const Claim& claim = task.claims.front();
+        if (const Period period = unrepeatableIn(claim.buffer); period >= _oldest && any(claim, &Mark::written)) {
+            _awaited = std::max(_awaited, period);
+            return false;
+        }
+    }
+    if (_awaited == _current) {
+        _heldForCut = true;
+        return false;
+    }
     if (_trying || (!task.order.crash.empty() && !_open.empty()))
         return false;
     if (_weight > mostWeight && (_unplanned > 0 || _oldest < _current)) // until a checkpoint can be cut
@@ -35,6 +57,16 @@ bool Journal::admits(const Task& task) const {
         return false;
     return _reclaimed.empty() ||
            std::ranges::none_of(task.claims, [this](const Claim& claim) { return _reclaimed.contains(claim.buffer); });
+}
+
+bool Journal::releases() {
+    return _awaited != _current &&
+           (std::exchange(_heldForCut, false) || (_awaited < _oldest && std::exchange(_awaited, 0) != 0));
+}
+
+Journal::Period Journal::unrepeatableIn(BufferId buffer) const {
+    const auto marks = _marks.find(buffer);
+    return marks == _marks.end() ? 0 : marks->second.unrepeatable;
 }
 
 bool Journal::any(const Claim& claim, Period Mark::* use) const {
@@ -81,14 +113,21 @@ bool Journal::start(const Task& task) {
         handOut(task.claims.front(), entry);
         return true;
     }
+    Period unrepeatable = dependsOnOrder(task.order) ? _current : 0;
     for (const Claim& claim : task.claims) {
-        if (!claim.overwrites)
-            markRead(claim);
+        if (claim.overwrites)
+            continue;
+        markRead(claim);
+        unrepeatable = std::max(unrepeatable, unrepeatableIn(claim.buffer));
     }
     for (const Claim& claim : task.claims) {
-        if (claim.writes)
-            markWritten(claim, entry);
+        if (!claim.writes)
+            continue;
+        markWritten(claim, entry);
+        _marks[claim.buffer].unrepeatable = std::max(unrepeatable, unrepeatableIn(claim.buffer));
     }
+    if (task.order.touches(Touch::Read))
+        markSeen(task.claims.front(), task.id());
     return true;
 }
 
@@ -106,18 +145,26 @@ void Journal::markRead(const Claim& claim) {
         marks.bytes.update(claim.bytes, [this](Interval, Mark& mark) { mark.read = _current; });
 }
 
+void Journal::markSeen(const Claim& claim, TaskId reader) {
+    _marks[claim.buffer].bytes.update(claim.bytes, [&](Interval, Mark& mark) {
+        if (mark.written >= _oldest && mark.seen == TaskId())
+            mark.seen = reader;
+    });
+}
+
 void Journal::markWritten(const Claim& claim, Entry& entry) {
     Marks& marks = _marks[claim.buffer];
     marks.last = _current;
     bool fresh = false;
     marks.bytes.visit(claim.bytes, [&](Interval run, const Mark& mark) {
+        fresh = fresh || mark.seen != TaskId();
         if (mark.written == _current)
             return;
         std::ranges::move(Snapshot::take(_world, claim.buffer, run, isInput(mark)), std::back_inserter(entry.before));
         fresh = true;
     });
     if (fresh)
-        marks.bytes.update(claim.bytes, [this](Interval, Mark& mark) { mark.written = _current; });
+        marks.bytes.update(claim.bytes, [this](Interval, Mark& mark) { mark = {mark.read, _current}; });
 }
 
 /// The application may change or free the memory, so the entries so far will run again on other memory.
@@ -208,12 +255,38 @@ std::vector<TaskId> Journal::running() const {
     return tasks;
 }
 
+/// Copies what the read has shown and the client still holds, to be put back in the read's place.
+void Journal::keepSeen(Entry& read) {
+    const auto& touch = std::get<TouchBuffer>(read.order.command);
+    const auto marks = _marks.find(touch.buffer);
+    if (marks == _marks.end())
+        return;
+    std::vector<Interval> seen;
+    marks->second.bytes.update(touch.bytes, [&](Interval run, Mark& mark) {
+        if (mark.seen == TaskId() || mark.seen > touch.task)
+            return;
+        seen.push_back(run);
+        mark.seen = {};
+    });
+    CopyBuffers copy{touch.task, {}};
+    for (const Interval run : IntervalSet(std::move(seen)))
+        copy.pieces.push_back({Snapshot::copyOf(_world, touch.buffer, run), {0, run.size()}, touch.buffer, run.begin});
+    if (!copy.pieces.empty())
+        read.instead.push_back({copy, true});
+    for (const CopyBuffers::Piece& piece : copy.pieces)
+        read.instead.push_back({DropBuffer{piece.from}});
+}
+
 std::deque<Order> Journal::rollBack() {
+    for (Entry& entry : _entries) {
+        if (entry.order.told && !entry.order.failure && entry.order.touches(Touch::Read))
+            keepSeen(entry);
+    }
     std::deque<Order> orders;
     std::map<BufferId, BufferId> standIns; // for memory that the application has taken back
     const auto placeOf = [&](BufferId buffer) { return standIns.contains(buffer) ? standIns[buffer] : buffer; };
     for (; !_entries.empty(); _entries.pop_back()) { // so that the earliest snapshot of a byte prevails
-        auto& [period, order, before] = _entries.back();
+        auto& [period, order, before, instead] = _entries.back();
         const bool tookBack = order.told && order.touches(Touch::Reclaim);
         if (tookBack) {
             const TouchBuffer& touch = std::get<TouchBuffer>(order.command);
@@ -224,6 +297,7 @@ std::deque<Order> Journal::rollBack() {
                 snapshot.restore(_world, placeOf(snapshot.buffer));
             snapshot.drop(_world);
         }
+        orders.insert(orders.begin(), instead.begin(), instead.end());
         if (order.told && changesNothing(order))
             continue;
         _world.recovery.redoneJobs += std::holds_alternative<RunJob>(order.command) && !order.failure ? 1 : 0;
@@ -238,6 +312,7 @@ std::deque<Order> Journal::rollBack() {
     _reclaimed.clear();
     _fetching.clear();
     _oldest = ++_current;
+    _awaited = 0;
     _unplanned = _muted = _parked = _openBeforeCut = 0;
     _weight = _weightToLookAt = 0;
     _cutAt = _lookAt = _world.worked;
@@ -261,6 +336,7 @@ Journal::Changes Journal::changes() {
     visitChanges([&](const BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
         const auto bytes = static_cast<double>(run.size());
         all.bytes += bytes;
+        ++all.runs;
         if (entry.filling || entry.holders.empty() || entry.heldBy(buffer.host->id))
             return;
         all.allHome = false;
@@ -271,18 +347,30 @@ Journal::Changes Journal::changes() {
 
 void Journal::cutIfFree() {
     constexpr std::size_t mostBuffers = 64; // since each is looked at
+    constexpr std::size_t runsPerCommand = 16;
     commitIfEnded();
-    if (!_faulted && _oldest == _current && _open.empty() && _marks.size() <= mostBuffers && changes().allHome)
+    if (_faulted || _oldest < _current || !_open.empty() || _marks.size() > mostBuffers)
+        return;
+    if (_chancesToSkip > 0) {
+        --_chancesToSkip;
+        return;
+    }
+    if (const Changes all = changes(); all.allHome)
         cut();
+    else // so that looking costs each command the same, however many came before it
+        _chancesToSkip = all.runs / runsPerCommand;
 }
 
 void Journal::tend() {
     commitIfEnded();
-    if (_faulted || _oldest < _current || _unplanned > 0 || _entries.empty() ||
-        (_world.worked < std::max(_lookAt, _cutAt + leastSeconds) && _weight < std::max(_weightToLookAt, leastWeight)))
+    if (_faulted || _oldest < _current || _unplanned > 0)
+        return;
+    const bool awaited = _awaited == _current;
+    if (!awaited && (_entries.empty() || (_world.worked < std::max(_lookAt, _cutAt + leastSeconds) &&
+                                          _weight < std::max(_weightToLookAt, leastWeight))))
         return;
     const Changes all = changes();
-    if (_weight > std::max(all.bytes, leastWeight) ||
+    if (awaited || _weight > std::max(all.bytes, leastWeight) ||
         _world.worked - _cutAt >= std::max(leastSeconds, workPerFetch * all.secondsToFetch)) {
         _world.recovery.checkpoints += all.allHome ? 0 : 1;
         return cut();
@@ -313,6 +401,7 @@ void Journal::cut() {
     }
     ++_current;
     _openBeforeCut = _open.size();
+    _chancesToSkip = 0;
     _weight = _weightToLookAt = 0;
     _cutAt = _world.worked;
     commitIfEnded();

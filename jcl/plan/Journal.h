@@ -12,12 +12,16 @@ namespace jcl::plan {
 /// At a checkpoint the client holds all data. A byte stays there until a command changes it; just before that, a
 /// snapshot keeps it, unless no command has read it. A checkpoint is *cut* in plan order, which closes a period, and
 /// takes effect once that period's commands and downloads have ended. So at most two periods are alive.
+///
+/// What the application has read stays true. A kernel that depends on the order of its atomics would give other
+/// results the next time, so none of them is shown, nor anything made from them, before a checkpoint holds them all.
+/// Other kernels differ at most in rounding, and a rollback puts the bytes that were read back over theirs.
 class Journal {
 public:
     explicit Journal(World& world) : _world(world) {}
 
-    /// Whether the task may start now.
-    [[nodiscard]] bool admits(const Task& task) const;
+    /// Whether the task may start now. If it needs a checkpoint first, `tend` will take one.
+    [[nodiscard]] bool admits(const Task& task);
 
     /// Precedes the task's first `advance`. Returns false if it should not run: a buffer is then dropped later.
     bool start(const Task& task);
@@ -44,6 +48,8 @@ public:
 
     /// Cuts a checkpoint if one is due, or lets one take effect.
     void tend();
+    /// Whether a task that `admits` has held back for a checkpoint should ask again. It is true once.
+    [[nodiscard]] bool releases();
 
 private:
     using Period = std::uint64_t;
@@ -52,16 +58,19 @@ private:
         Period period;
         Order order;
         std::vector<Snapshot> before = {}; // of what it changes, or hands back to the application
+        std::vector<Order> instead = {};   // during a rollback: what brings back the bytes that it has shown
     };
     /// The last periods in which a byte was used.
     struct Mark {
         Period read = 0;
         Period written = 0;
+        TaskId seen = {}; // by the first read of the application's since it was written
         bool operator==(const Mark&) const = default;
     };
     struct Marks {
         RangeMap<Mark> bytes = RangeMap<Mark>();
         Period last = 0;
+        Period unrepeatable = 0; // the last one with a job that its contents depend on, and that would not repeat them
     };
     struct Open {
         Entry* entry;
@@ -73,12 +82,16 @@ private:
         double bytes = 0;
         double secondsToFetch = 0;
         bool allHome = true;
+        std::size_t runs = 0;
     };
 
     [[nodiscard]] bool any(const Claim& claim, Period Mark::* use) const;
     [[nodiscard]] bool bypasses(const Task& task) const;
     [[nodiscard]] bool isInput(const Mark& mark) const;
+    [[nodiscard]] Period unrepeatableIn(BufferId buffer) const;
     void markRead(const Claim& claim);
+    void markSeen(const Claim& claim, TaskId reader);
+    void keepSeen(Entry& read);
     void markWritten(const Claim& claim, Entry& entry);
     void handOut(const Claim& claim, Entry& entry);
     void keepUntilCheckpoint(BufferId buffer);
@@ -95,6 +108,8 @@ private:
     std::set<BufferId> _reclaimed; // by a task that is open
     Period _oldest = 1;
     Period _current = 1;
+    Period _awaited = 0;            // whose end a read waits for
+    std::size_t _chancesToSkip = 0; // for a free cut
     std::size_t _unplanned = 0;
     std::size_t _muted = 0;  // open jobs whose output has been shown before
     std::size_t _parked = 0; // open, and no longer running
@@ -104,6 +119,7 @@ private:
     double _weightToLookAt = 0;
     double _cutAt = 0; // by the clock of work
     double _lookAt = 0;
+    bool _heldForCut = false; // a task is, so that nothing puts off the cut that is awaited
     bool _trying = false;
     bool _faulted = false;
 };

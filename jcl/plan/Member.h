@@ -17,8 +17,17 @@ struct Member {
     Tally total = {};
     Load load = {};
     DeviceClock clock = {};
-    bool dismissed = false; ///< The planner has asked to end its executor.
-    bool gone = false;      ///< Its executor is. Until then a lost member is leaving.
+    bool dismissed = false;     ///< The planner has asked to end its executor.
+    bool gone = false;          ///< Its executor is. Until then a lost member is leaving.
+    std::uint64_t withheld = 0; ///< From its memory, since it has refused some.
+
+    /// It could not make windows of so many bytes in all, so it is planned with less from now on.
+    void refuses(std::uint64_t bytes) {
+        constexpr std::uint64_t leastUseful = 1 << 20;
+        const std::uint64_t left = std::min(bytes, info.memoryBytes) / 4 * 3;
+        withheld += info.memoryBytes - (left < leastUseful ? 0 : left);
+        info.memoryBytes = left < leastUseful ? 0 : left;
+    }
 
     /// The seconds that one launch should take at most, for the sake of its owner and its other clients; 0 is any.
     [[nodiscard]] double longestChunk() const {

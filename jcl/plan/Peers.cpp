@@ -5,9 +5,14 @@
 namespace jcl::plan {
 
 void Peers::joined(DeviceId device) {
-    constexpr std::uint64_t neighbours = 32; // the others meet once one has data for another
-    for (DeviceId other{device.value - std::min(device.value, neighbours)}; other < device; ++other.value)
-        introduce(device, other);
+    constexpr std::size_t neighbours = 32; // the others meet once one has data for another
+    DeviceId other = device;
+    for (std::size_t present = 0; other.value > 0 && present < neighbours;)
+        present += _members[{--other.value}].lost.empty() ? 1 : 0;
+    for (; other < device; ++other.value) {
+        if (_members[other].lost.empty())
+            introduce(device, other);
+    }
 }
 
 Peers::State Peers::stateOf(DeviceId first, DeviceId second) const {

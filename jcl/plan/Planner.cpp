@@ -35,6 +35,7 @@ template <class Command> std::shared_ptr<Task> taskFor(World& world, const Comma
 
 void Planner::apply(const LogEntry& entry) {
     _world.now = entry.seconds;
+    restoreMemory();
     std::visit([this](const auto& event) { take(event); }, entry.event);
     advance();
     const std::vector<TaskId> overdue = _watchdog.look();
@@ -46,6 +47,16 @@ void Planner::apply(const LogEntry& entry) {
     if (!overdue.empty())
         advance();
     dismissLeavers();
+}
+
+/// Whoever took a device's memory may have given it back by now.
+void Planner::restoreMemory() {
+    constexpr double pauseSeconds = 30;
+    if (!_refusedAt || _world.now < *_refusedAt + pauseSeconds || !_tasks.empty())
+        return;
+    _refusedAt.reset();
+    for (const DeviceId device : _world.members.present())
+        _world.members[device].info.memoryBytes += std::exchange(_world.members[device].withheld, 0);
 }
 
 void Planner::take(const AddBuffer& command) {
@@ -171,7 +182,8 @@ FailurePointer Planner::failureOf(const Flight& flight, const std::string& error
         return makeFailure(Failure::Cause::Device, error, flight.owner.task);
     const Member& member = _world.members[flight.device];
     const std::string message = member.info.label() + ": " + (member.gone ? member.lost : error);
-    if (member.gone || flight.kind == Flight::Kind::Send || flight.kind == Flight::Kind::Receive)
+    if (member.gone || flight.kind == Flight::Kind::Send || flight.kind == Flight::Kind::Receive ||
+        (flight.kind == Flight::Kind::Allocate && _world.recovers))
         return makeLoss(message, flight.owner.task, flight.device);
     return makeFailure(Failure::Cause::Device, message, flight.owner.task, flight.device);
 }
@@ -184,6 +196,10 @@ void Planner::land(const Completion& completion) {
         _world.peers.met(flight.device, flight.peer, completion.error.empty());
     } else if (!completion.error.empty() && !flight.doom) {
         _world.schedule.doom({id}, failureOf(flight, completion.error));
+        if (flight.kind == Flight::Kind::Allocate && _world.recovers && flight.device != hostDevice) {
+            _world.members[flight.device].refuses(_world.windows.bytesOn(flight.device));
+            _refusedAt = _world.now;
+        }
         if (flight.peer != hostDevice) // the next attempt goes through the client
             _world.peers.parted(flight.device, flight.peer);
     }
@@ -254,7 +270,7 @@ void Planner::advance() {
             unplaced = planAll();
         if (_world.recovers)
             _journal.tend();
-    } while (_journal.faulted());
+    } while (_journal.faulted() || _journal.releases());
 }
 
 /// Stops the tasks that have started. Once they have ended, has all since the checkpoint run again, and returns true.

@@ -68,6 +68,7 @@ private:
     void enter(const Order& order, Tasks::iterator before);
     void cancel(TaskId id, const std::string& reason);
     void dismissLeavers();
+    void restoreMemory();
     bool rollBack();
     [[nodiscard]] std::vector<Placer*> planAll();
     void land(const Completion& completion);
@@ -83,6 +84,7 @@ private:
     Journal _journal{_world};
     Watchdog _watchdog{_world};
     std::set<DeviceId> _leaving;
+    std::optional<double> _refusedAt;               // when a device last refused memory
     bool _interrupted = false;                      // the running tasks are, for a rollback
     std::map<TaskId, std::shared_ptr<Task>> _tasks; // that have no outcome yet
     Tasks _unplanned;                               // in the order of the log

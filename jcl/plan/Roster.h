@@ -27,8 +27,9 @@ public:
     [[nodiscard]] const std::vector<Candidate>& suitable() const { return _suitable; }
     /// Whether the adaptive policy may deal the job out. A dealer weighs all devices for each chunk, and needs a host.
     [[nodiscard]] bool mayDeal() const {
-        constexpr std::size_t mostDealtTo = 32;
-        return _devices.size() <= mostDealtTo && !_world.members.replicated();
+        constexpr std::ptrdiff_t mostDealtTo = 32;
+        const auto isPresent = [this](DeviceId device) { return _world.members[device].lost.empty(); };
+        return !_world.members.replicated() && std::ranges::count_if(_devices, isPresent) <= mostDealtTo;
     }
 
     [[nodiscard]] const Candidate* find(DeviceId device) const;

@@ -33,7 +33,9 @@ std::vector<TaskId> Watchdog::look() {
         _world.output.wakeBy(_lookedAt + (1.01 * lookSeconds));
         return {};
     }
-    const double passed = _world.now - std::exchange(_lookedAt, _world.now);
+    double passed = _world.now - std::exchange(_lookedAt, _world.now);
+    if (!_world.members.replicated()) // a client that looks much too late was suspended, and the job may be long over
+        passed = std::min(passed, 4 * lookSeconds);
     _world.output.wakeBy(_world.now + (1.01 * lookSeconds));
 
     std::set<DeviceId> busy;

@@ -3,6 +3,7 @@
 #include <jcl/protocol/Ids.h>
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,6 +14,9 @@ struct SourceTraits {
     bool prints = false;          ///< It may call printf.
     std::uint64_t alignment = 16; ///< That of the widest vector type that it names.
     bool keepsState = false;      ///< It has a variable that outlasts a launch.
+    /// The functions whose results may depend on the order in which work-items reach an atomic. An empty name
+    /// stands for all.
+    std::set<std::string, std::less<>> orderDependent = {};
 };
 
 /// A program's text after preprocessing, for the devices that read it alike.

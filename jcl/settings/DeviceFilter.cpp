@@ -1,13 +1,41 @@
 #include <jcl/settings/DeviceFilter.h>
 
+#include <Poco/Environment.h>
 #include <Poco/NumberParser.h>
 #include <Poco/String.h>
 #include <Poco/StringTokenizer.h>
 #include <fmt/format.h>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 
 namespace jcl::settings {
+namespace {
+
+/// A driver that cannot be loaded, or cannot write to its cache, shows no device and does not say why.
+std::string driversObstacle() {
+    const std::string cache = Poco::Environment::get(
+        "POCL_CACHE_DIR", Poco::Environment::get("XDG_CACHE_HOME", Poco::Environment::get("HOME", "") + "/.cache"));
+    std::error_code failure;
+    std::filesystem::create_directories(cache, failure);
+    constexpr std::size_t descriptorsToLoad = 4;
+    std::vector<int> files;
+    while (!failure && files.size() < descriptorsToLoad) {
+        std::string name = cache + "/jcl-XXXXXX";
+        if (files.emplace_back(mkostemp(name.data(), O_CLOEXEC)) < 0 || unlink(name.c_str()) != 0 ||
+            write(files.back(), "", 1) != 1)
+            failure.assign(errno, std::generic_category());
+    }
+    std::ranges::for_each(files, close);
+    if (failure == std::errc::too_many_files_open)
+        return "this process may open too few files (see `ulimit -n`)";
+    return failure ? fmt::format("drivers cannot write to the cache folder {}: {}", cache, failure.message()) : "";
+}
+
+} // namespace
 
 DeviceFilter::DeviceFilter(const Settings& settings) : _text(settings.text("devices")) {
     const auto& types = protocol::deviceTypeNames;
@@ -67,6 +95,8 @@ std::vector<std::size_t> DeviceFilter::select(const std::vector<protocol::Device
 }
 
 std::string DeviceFilter::explainEmpty(const std::vector<protocol::DeviceInfo>& devices) const {
+    if (const std::string obstacle = devices.empty() ? driversObstacle() : ""; !obstacle.empty())
+        return "no OpenCL device was found, and the likely cause is that " + obstacle;
     if (devices.empty())
         return "no OpenCL device was found: install your GPU's OpenCL driver, or for the CPU PoCL "
                "(`apt install pocl-opencl-icd`)";

@@ -1,6 +1,7 @@
 #include <jcl/settings/Rations.h>
 
 #include <jcl/system/Cores.h>
+#include <jcl/system/Limits.h>
 
 #include <algorithm>
 
@@ -16,11 +17,13 @@ void ration(std::vector<protocol::DeviceInfo>& devices, const std::vector<std::s
         cores = system::allowedCores().size();
         cores -= std::min(cores - 1, gpus == 0 ? 0 : gpus + (cores / 8));
     }
-    const std::uint64_t memory = settings.memoryLimit() != 0 ? settings.memoryLimit() : UINT64_MAX;
+    const std::uint64_t granted = settings.memoryLimit() != 0 ? settings.memoryLimit() : UINT64_MAX;
     for (const std::size_t place : used) {
         protocol::DeviceInfo& device = devices[place];
-        if (device.type == DeviceType::Cpu)
+        const bool isCpu = device.type == DeviceType::Cpu;
+        if (isCpu)
             device.computeUnits = std::min(device.computeUnits, cores);
+        const std::uint64_t memory = isCpu ? std::min(granted, system::allowedMemory()) : granted;
         device.memoryBytes = std::min(device.memoryBytes, memory);
         device.maxAllocationBytes = std::min(device.maxAllocationBytes, memory);
     }

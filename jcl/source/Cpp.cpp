@@ -120,7 +120,7 @@ CppResult runCpp(const SourceFiles& sources, const std::string& preamble) {
     }
     const std::string main = copyOf(sources.folder + "/jcl-program.cl");
     writeCopy(main, sources.text);
-    for (const std::string name : {"opencl-c.h", "opencl-c-base.h"}) // Clang's own, which a program has had anyway
+    for (const char* name : {"opencl-c.h", "opencl-c-base.h"}) // Clang's own, which a program has had anyway
         writeCopy(top + "/vendor/" + name, "");
     writeCopy(top + "/header.gcc", absolutePaths);
     writeCopy(top + "/preamble", preamble);

@@ -93,12 +93,56 @@ private:
     std::set<std::string_view> _fixed{"constant", "__constant", "const", "constexpr", "sampler_t"};
 };
 
+/// The atomics that show their order: those that store, and those whose value is used somewhere. Sums and the like do
+/// not.
+Outline::Names revealingAtomics(Tokens tokens) {
+    const std::vector<std::size_t> partners = partnersOf(tokens);
+    std::vector<bool> endsPrefix(tokens.size()); // as in `if (a)` and `(void)`, after which a value is dropped
+    Outline::Names names;
+    for (std::size_t i = 1; i + 2 < tokens.size(); ++i) {
+        const std::string_view word = tokens[i].text;
+        const std::string_view before = tokens[i - 1].text;
+        if (word == "(" && (before == "if" || before == "for" || before == "while" || tokens[i + 1].text == "void"))
+            endsPrefix[partners[i]] = true;
+        const auto has = [word](const char* part) { return word.find(part) != std::string_view::npos; };
+        const bool isAtomic = word.starts_with("atomic_") || word.starts_with("atom_") || word.starts_with("__sync_") ||
+                              has("_atomic_") || word == "asm" || word.starts_with("__asm");
+        if (!isAtomic || (tokens[i + 1].text != "(" && !has("asm")))
+            continue;
+        const std::size_t after = partners[i + 1] + 1;
+        const bool dropped =
+            (before == ";" || before == "{" || before == "}" || before == "else" || endsPrefix[i - 1]) &&
+            after < tokens.size() && tokens[after].text == ";";
+        if (!dropped || has("xchg") || has("exchange") || has("store") || has("asm"))
+            names.insert(word);
+    }
+    return names;
+}
+
+std::set<std::string, std::less<>> orderDependentIn(Tokens tokens) {
+    const Outline::Names atomics = revealingAtomics(tokens);
+    if (atomics.empty())
+        return {};
+    const Outline::Names names =
+        Outline(tokens).reaching([&](std::string_view word) { return atomics.contains(word); });
+    // C++ calls what it does not name, so there any function may reach them.
+    const bool isCxx = std::ranges::any_of(tokens, [](const Token& token) {
+        return token.text == "namespace" || token.text == "class" || token.text == "operator" ||
+               token.text == "template" || token.text == "::";
+    });
+    if (isCxx || names.empty())
+        return {std::string()};
+    return {names.begin(), names.end()};
+}
+
 } // namespace
 
 protocol::SourceTraits traitsOf(const std::string& text) {
     constexpr std::uint64_t widest = 128;
     const std::vector<Token> tokens = tokenize(text);
-    protocol::SourceTraits traits{.alignment = 8, .keepsState = VariableSearch(tokens).first() != nullptr};
+    protocol::SourceTraits traits{.alignment = 8,
+                                  .keepsState = VariableSearch(tokens).first() != nullptr,
+                                  .orderDependent = orderDependentIn(tokens)};
     for (const Token& token : tokens) {
         const std::string_view word = token.text;
         if (!token.isWord())
@@ -116,10 +160,15 @@ protocol::SourceTraits traitsOf(const protocol::ProgramSource& source) {
     protocol::SourceTraits all{.alignment = 8};
     for (const protocol::ProgramSource::Unit& unit : source.units) {
         for (const protocol::Reading& reading : unit.readings) {
-            const protocol::SourceTraits one = traitsOf(reading.failed ? "" : reading.text);
-            all = {all.prints || one.prints, std::max(all.alignment, one.alignment), all.keepsState || one.keepsState};
+            protocol::SourceTraits one = traitsOf(reading.failed ? "" : reading.text);
+            all.prints = all.prints || one.prints;
+            all.alignment = std::max(all.alignment, one.alignment);
+            all.keepsState = all.keepsState || one.keepsState;
+            all.orderDependent.merge(one.orderDependent);
         }
     }
+    if (source.units.size() > 1 && !all.orderDependent.empty()) // any kernel may call those of another unit
+        all.orderDependent.emplace();
     return all;
 }
 

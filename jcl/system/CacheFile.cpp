@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -25,6 +26,12 @@ void prune(const fs::path& folder) {
 
 } // namespace
 
+void makeCacheFolder(const fs::path& folder) {
+    fs::path part;
+    for (const fs::path& step : folder)
+        mkdir((part /= step).c_str(), S_IRWXU);
+}
+
 std::string readCached(const fs::path& path) {
     return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
 }
@@ -32,7 +39,8 @@ std::string readCached(const fs::path& path) {
 void saveCached(const fs::path& path, const std::string& bytes) {
     std::error_code ignored;
     const bool fresh = !fs::exists(path, ignored);
-    fs::create_directories(path.parent_path(), ignored);
+    makeCacheFolder(path.parent_path());
+    fs::permissions(path.parent_path(), fs::perms::owner_all, ignored); // it may have been there
     const fs::path draft = fmt::format("{}.{}", path.string(), gettid());
     if (std::ofstream(draft, std::ios::binary) << bytes << std::flush)
         fs::rename(draft, path, ignored);

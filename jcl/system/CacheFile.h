@@ -5,6 +5,9 @@
 
 namespace jcl::system {
 
+/// Makes it, and those above it that are missing, for the user alone: it holds others' source. A failure is not told.
+void makeCacheFolder(const std::filesystem::path& folder);
+
 /// Its bytes; none if it cannot be read.
 std::string readCached(const std::filesystem::path& path);
 

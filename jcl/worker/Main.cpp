@@ -1,6 +1,7 @@
 #include <jcl/Error.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/settings/Flags.h>
+#include <jcl/system/Limits.h>
 #include <jcl/worker/Daemon.h>
 #include <jcl/worker/ExecutorServer.h>
 
@@ -17,7 +18,6 @@
 #include <csignal>
 #include <iostream>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 
 namespace jcl::worker {
 namespace {
@@ -82,10 +82,7 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
                            std::stoi(_executor.substr(_executor.rfind(':') + 1)));
         }
 
-        if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) { // so that strangers cannot take them all
-            files.rlim_cur = files.rlim_max;
-            setrlimit(RLIMIT_NOFILE, &files);
-        }
+        system::allowAllDescriptors(); // so that strangers cannot take them all
         // Before any thread starts, so that only the wait below takes these.
         sigset_t requests;
         sigemptyset(&requests);

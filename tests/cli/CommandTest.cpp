@@ -22,6 +22,13 @@ TEST_F(JclCommand, ExplainsItself) {
     }
 }
 
+TEST_F(JclCommand, NamesTheCacheFolderThatHidesTheDevices) {
+    const std::string cache = folder.write("file", "") + "/cache";
+    const auto result = jcl({"devices"}, {{"XDG_CACHE_HOME", cache}});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr("cannot write to the cache folder " + cache + ": Not a directory"));
+}
+
 TEST_F(JclCommand, RefusesWrongCommandLines) {
     const std::vector<std::pair<Words, std::string>> cases{
         {{}, "usage: jcl"},

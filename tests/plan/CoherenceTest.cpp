@@ -164,6 +164,7 @@ private:
                            1 + below(32),
                            model.shape};
         job.whole = _roomy && below(3) == 0;
+        job.orderDependent = _losses && below(6) == 0;
         if (below(16) == 0)
             _tasks.push_back(grid.submit(job, true));
         _tasks.push_back(grid.submit(job));

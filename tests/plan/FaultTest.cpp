@@ -166,6 +166,51 @@ TEST_F(Faults, OnlyTheStepsSinceTheLastCheckpointRunAgain) {
     EXPECT_THAT(grid->recovery().redoneJobs, testing::AllOf(testing::Gt(0U), testing::Lt(30U)));
 }
 
+TEST_F(Faults, AnOrderDependentJobNeverRunsAgainOnceAnythingMadeFromItWasRead) {
+    for (const bool orderDependent : {false, true}) {
+        open({{}, {}});
+        grid->submit({.from = zeros,
+                      .to = kept,
+                      .steps = all,
+                      .balancing = {Balancing::Kind::Even},
+                      .orderDependent = orderDependent});
+        grid->copy({{kept, {0, 1}, other, 0}});
+        grid->await(grid->read(other, {0, 1}));
+        EXPECT_EQ(grid->recovery().checkpoints, orderDependent ? 1U : 0U);
+        grid->kill({1}, 0);
+        expectSteps(kept, 1);
+        EXPECT_EQ(grid->recovery().redoneJobs, orderDependent ? 0U : 1U);
+    }
+}
+
+TEST_F(Faults, ADeviceThatRefusesMemoryIsLeftOutAndLaterTriedAgain) {
+    open({{.refusesMemory = true}, {}});
+    const Outcome& outcome = grid->await(step(kept));
+    ASSERT_EQ(outcome.failure, nullptr);
+    EXPECT_THAT(outcome.tallies[0].leftOut, HasSubstr("bytes"));
+    grid->devices[0].refusesMemory = false;
+    grid->runUntil(grid->now + 60);
+    EXPECT_EQ(grid->await(step(kept)).tallies[0].items, size / 2);
+    expectSteps(kept, 2);
+}
+
+TEST_F(Faults, AfterAHundredRejoinsAJobIsDealtOutAsOnANewGrid) {
+    const auto chunksAfter = [this](std::uint64_t rejoins) {
+        open({{.secondsPerStep = 1e-3}, {.secondsPerStep = 4e-3}});
+        for (std::uint64_t last = 1; last <= rejoins; ++last) {
+            grid->kill({last}, 0);
+            grid->join({.secondsPerStep = 4e-3});
+            grid->settle();
+        }
+        const Outcome& outcome = grid->await(grid->submit({zeros, kept, all}));
+        expectSteps(kept, 1);
+        return outcome.tallies.front().chunks + outcome.tallies.back().chunks;
+    };
+    const std::uint64_t fresh = chunksAfter(0);
+    EXPECT_GT(fresh, 6U);
+    EXPECT_NEAR(chunksAfter(100), fresh, 1);
+}
+
 TEST_F(Faults, AnOwnerCanKeepTheChunksShort) {
     open({{.secondsPerStep = 1e-4, .longestChunk = 0.01}});
     const Simulator::Job job{zeros, kept, all};

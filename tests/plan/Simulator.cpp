@@ -111,6 +111,8 @@ TaskId Simulator::submit(const Job& job, bool sharesOnly) {
                     {},
                     job.balancing};
     call.limitSeconds = job.limitSeconds;
+    if (job.orderDependent)
+        call.source = std::make_shared<ProgramSource>(ProgramSource{.traits = {.orderDependent = {_signature->name}}});
     if (job.whole) {
         auto signature = std::make_shared<Signature>(*_signature);
         signature->splitObstacle = "it is meant not to";

@@ -42,7 +42,8 @@ public:
         test::ModelJob::Shape shape = {};
         enum class Vice : std::uint8_t { None, Crashes, NeverEnds } vice = {};
         double limitSeconds = 0;
-        bool whole = false; ///< Its kernel cannot be split.
+        bool whole = false;          ///< Its kernel cannot be split.
+        bool orderDependent = false; ///< The planner is told that it would not repeat its results.
     };
 
     using Bytes = SimulatedMemory::Bytes;

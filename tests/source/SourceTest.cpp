@@ -13,6 +13,16 @@ TEST(Traits, ComeFromWordsButNotComments) {
     EXPECT_EQ(plain.alignment, 8U);
     EXPECT_TRUE(traitsOf("void f() { printf(\"\"); }").prints);
     EXPECT_EQ(traitsOf("double3 x;").alignment, 32U);
+    const auto orderDependent = [](const std::string& body) {
+        return traitsOf("void f(global int* p) { " + body + " } kernel void k() { f(0); } kernel void other() {}")
+            .orderDependent;
+    };
+    for (const char* sum :
+         {"atomic_inc(p);", "if (*p) atom_add(p, 2); else (void)atomic_max(p, 1);", "int atom_count;"})
+        EXPECT_THAT(orderDependent(sum), testing::IsEmpty()) << sum;
+    for (const char* race : {"p[atomic_inc(p)] = 1;", "*p = (int)atom_dec(p);", "atomic_xchg(p, 1);",
+                             "*p = *p ? 0 : atomic_fetch_add(p, 1);"})
+        EXPECT_THAT(orderDependent(race), testing::ElementsAre("f", "k")) << race;
 }
 
 TEST(Traits, TellVariablesThatOutlastALaunch) {

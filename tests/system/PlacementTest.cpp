@@ -10,6 +10,8 @@
 #include <fstream>
 #include <thread>
 
+#include <sys/resource.h>
+
 namespace jcl::test {
 namespace {
 
@@ -52,6 +54,15 @@ TEST_F(Placed, ASecondGridKnowsWhatTheFirstMeasuredUnlessThatIsDamaged) {
     EXPECT_EQ(firstOn(open("off")), 0);
 
     const std::filesystem::path file = std::filesystem::directory_iterator(cache.path() / "history-1")->path();
+    rlimit files{};
+    getrlimit(RLIMIT_NOFILE, &files);
+    const rlimit none{0, files.rlim_max};
+    testing::internal::CaptureStderr();
+    setrlimit(RLIMIT_NOFILE, &none);
+    std::ignore = engine::HistoryFiles(cache.path()).load({std::stoull(file.filename(), nullptr, 16)}, 0);
+    setrlimit(RLIMIT_NOFILE, &files);
+    EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("Too many open files"));
+
     std::filesystem::resize_file(file, 40);
     testing::internal::CaptureStderr();
     EXPECT_EQ(firstOn(open()), 0);

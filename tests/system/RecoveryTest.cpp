@@ -7,6 +7,8 @@
 #include <tests/support/HeldPort.h>
 #include <tests/support/TempFolder.h>
 
+#include <sys/resource.h>
+
 #include <csignal>
 #include <numeric>
 #include <thread>
@@ -126,6 +128,57 @@ TEST_F(Recovering, NeedsNeitherMemoryThatWasTakenBackNorRoomInRam) {
     EXPECT_TRUE(data.read() == after(2));
     EXPECT_GE(grid.report().rollbacks() + grid.report().checkpoints(), 1U); // a slow machine may take one first
     EXPECT_TRUE(std::filesystem::is_empty(cache.path()));
+}
+
+// Each executor has its own addresses, so these kernels never repeat their results.
+TEST_F(Recovering, WhatWasReadStaysTrue) {
+    const Program varying = Program::fromSource(R"(
+        kernel void rounds(global uint* count, global uint* list, global uint* twin) {
+            list[get_global_id(0)] = twin[get_global_id(0)] = (size_t)count >> 12;
+        }
+        kernel void appends(global uint* count, global uint* list, global uint* twin) {
+            list[atomic_inc(count)] = twin[get_global_id(0)] = (size_t)count >> 12;
+        }
+        kernel void take(global const uint* list, global uint* out) { out[get_global_id(0)] = list[get_global_id(0)]; })");
+    for (const std::string kernel : {"rounds", "appends"}) {
+        launch::LocalCluster two;
+        const launch::WorkerProcess& doomed = two.add();
+        two.add();
+        const Grid grid = Grid::open(two.options());
+        const Buffer<std::uint32_t> count(1);
+        const Buffer<std::uint32_t> list(size);
+        const Buffer<std::uint32_t> twin(size);
+        const Buffer<std::uint32_t> taken(size);
+        grid.submit(Job(varying.kernel(kernel)).range(size).args(count, list, twin).on(grid.devices()[0]));
+        const Words seen = list.read();
+        for (const int process : executorsOf(doomed))
+            kill(process, SIGSTOP);
+        const Future taking =
+            grid.submit(Job(varying.kernel("take")).range(size).args(list, taken).on(grid.devices()[0]));
+        kill(doomed.pid(), SIGKILL);
+        taking.get();
+        EXPECT_GE(grid.report().rollbacks(), 1U);
+        EXPECT_TRUE(list.read() == seen) << kernel;
+        EXPECT_TRUE(taken.read() == seen) << kernel;
+        EXPECT_TRUE(kernel == "rounds" || twin.read() == seen);
+    }
+}
+
+TEST_F(Recovering, AWorkerThatCannotAllocateIsLeftOut) {
+    const launch::WorkerProcess& poor = cluster.add();
+    cluster.add();
+    const Grid grid = Grid::open(cluster.options());
+    advance(grid, Buffer<std::uint32_t>(size), 1);
+    for (const int process : executorsOf(poor)) {
+        rlim_t pages = 0;
+        std::ifstream("/proc/" + std::to_string(process) + "/statm") >> pages;
+        const rlimit limit{(pages * getpagesize()) + (40 << 20), RLIM_INFINITY};
+        ASSERT_EQ(prlimit(process, RLIMIT_AS, &limit, nullptr), 0);
+    }
+    const Buffer<std::uint32_t> data(after(0, 32 << 20));
+    advance(grid, data, 1);
+    EXPECT_TRUE(data.read() == after(1, 32 << 20));
+    EXPECT_GE(grid.report().rollbacks(), 1U);
 }
 
 TEST_F(Recovering, WhatWasPrintedIsNotPrintedAgain) {
