@@ -50,6 +50,16 @@ bool Analysis::onlyReads(const std::string& kernel, std::size_t parameter) const
            });
 }
 
+std::string Analysis::resultUseOf(const std::string& kernel, std::size_t parameter) const {
+    for (const Summary& summary : _summaries) {
+        for (const ResultUse& use : summary.resultUses) {
+            if (use.kernel == kernel && use.parameter == parameter)
+                return _lines.placeOf(use.line);
+        }
+    }
+    return {};
+}
+
 bool Analysis::observesGroup(const std::string& kernel) const {
     const auto found = _kernels.find(kernel);
     return found != _kernels.end() && found->second.observesGroup;

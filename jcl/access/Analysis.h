@@ -21,6 +21,9 @@ public:
     /// Whether anything is known of the kernel, and no launch of it writes through that parameter.
     [[nodiscard]] bool onlyReads(const std::string& kernel, std::size_t parameter) const;
 
+    /// The line of a `ResultUse` of that parameter. Empty if none is known.
+    [[nodiscard]] std::string resultUseOf(const std::string& kernel, std::size_t parameter) const;
+
     /// Null if nothing is known. It must not outlive this object. With `thrifty` it is also null for a new kind of
     /// launch, once the kernel has had many.
     [[nodiscard]] std::shared_ptr<const Inference> infer(const std::string& kernel, const protocol::KernelCall& call,

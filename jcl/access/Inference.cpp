@@ -1,6 +1,7 @@
 #include <jcl/access/Inference.h>
 
 #include <jcl/access/Loops.h>
+#include <jcl/access/Overrun.h>
 #include <jcl/plan/Footprint.h>
 #include <jcl/protocol/Bytes.h>
 
@@ -55,7 +56,29 @@ Inference::Inference(std::span<const KernelSummary* const> readings, const sourc
         buffer.certain = std::move(touches);
         _buffers.push_back(std::move(buffer));
     }
-    _stray = scenes.size() == 1 ? scenes.front().stray : nullptr;
+    for (Scene& scene : scenes) {
+        _overrun = overrunIn(scene);
+        if (!_overrun)
+            break;
+    }
+}
+
+/// Of the first argument that has one, the furthest.
+std::optional<Inference::Overrun> Inference::overrunIn(Scene& scene) const {
+    const std::vector<protocol::Reducing::Object>& objects = scene.call.reducing.objects;
+    std::optional<Overrun> found;
+    for (const Access& access : scene.kernel.accesses) {
+        const auto object = std::ranges::find(objects, access.parameter, &protocol::Reducing::Object::argument);
+        if ((object == objects.end() && !scene.suspects.contains(&access)) ||
+            (found && found->argument != access.parameter))
+            continue;
+        const std::uint64_t size = object != objects.end()
+                                       ? object->bufferBytes
+                                       : viewOf(scene.call.arguments[access.parameter].access).size();
+        if (const auto byte = overrunOf(scene, access, size); byte && (!found || *byte > found->byte))
+            found = Overrun{access.parameter, *byte, describe(access)};
+    }
+    return found;
 }
 
 std::string Inference::keyOf(const KernelCall& call, const std::vector<std::size_t>& scalars) {
@@ -72,6 +95,10 @@ std::string Inference::keyOf(const KernelCall& call, const std::vector<std::size
             call.arguments.begin());
         add(viewOf(argument.access).begin);
         add(viewOf(argument.access).end);
+    }
+    for (const protocol::Reducing::Object& object : call.reducing.objects) {
+        add(object.argument);
+        add(object.bufferBytes);
     }
     return key;
 }

@@ -18,8 +18,15 @@ public:
         std::string culprit; ///< The line, and what it does.
     };
 
+    /// A place outside its buffer that the kernel is sure to touch, in every reading.
+    struct Overrun {
+        std::size_t argument;
+        Int byte; ///< From where the parameter points.
+        std::string culprit;
+    };
+
     /// The readings of one kernel have no doubt and like parameters, and must outlive this object. With more than one,
-    /// nothing is sure to be touched. The call's range is not empty.
+    /// nothing inside a buffer is sure to be touched. The call's range is not empty.
     Inference(std::span<const KernelSummary* const> readings, const source::LineMap& lines,
               const protocol::KernelCall& call);
 
@@ -35,8 +42,7 @@ public:
     /// The first place by which the call's own declarations are provably too small.
     [[nodiscard]] std::optional<Excess> excessOf(const protocol::KernelCall& call) const;
 
-    /// A line that is sure to reach outside its buffer, and what it does. Empty if there is none.
-    [[nodiscard]] std::string stray() const { return _stray != nullptr ? describe(*_stray) : ""; }
+    [[nodiscard]] const std::optional<Overrun>& overrun() const { return _overrun; }
 
     /// A rough count of the operations of all work-items.
     [[nodiscard]] double effort() const { return _effort; }
@@ -50,12 +56,13 @@ private:
     [[nodiscard]] const Buffer* find(std::size_t argument) const;
     [[nodiscard]] std::optional<Excess> excessOf(const protocol::KernelCall& call, const Buffer& buffer,
                                                  const Touch& touch) const;
+    [[nodiscard]] std::optional<Overrun> overrunIn(Scene& scene) const;
     [[nodiscard]] std::string describe(const Access& access) const;
 
     const KernelSummary& _kernel;
     const source::LineMap& _lines;
     std::vector<Buffer> _buffers; // but for those that an image lies in
-    const Access* _stray = nullptr;
+    std::optional<Overrun> _overrun;
     double _effort = 0;
 };
 

@@ -29,7 +29,6 @@ bool Path::explore(Scene& scene, const std::function<void(Path&)>& visit, const 
     return false;
 }
 
-/// Variable 2d is the id in dimension d, or that of the group; 2d + 1 is the id within the group.
 Path::Path(Scene& scene, std::vector<Decision>& decisions, bool grouped)
     : _scene(scene), _decisions(decisions), _grouped(grouped), _step(2 * scene.call.range.last()) {
     const protocol::NdRange& range = scene.call.range;
@@ -55,11 +54,15 @@ unsigned Path::choose(unsigned count) {
     return _decisions[_decided++].taken;
 }
 
+void Path::fix(Variable variable, Int value) {
+    _points.require(Form::of(variable) - value);
+    _points.require(value - Form::of(variable));
+}
+
 Int Path::enumerate(Variable variable) {
     const Bounds bounds = _points.boundsOf(variable);
     const Int value = bounds.least + choose(static_cast<unsigned>(bounds.most - bounds.least + 1));
-    _points.require(Form::of(variable) - value);
-    _points.require(value - Form::of(variable));
+    fix(variable, value);
     return value;
 }
 

@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 namespace jcl::access {
 
@@ -15,9 +16,9 @@ struct Scene {
     const protocol::KernelCall& call;
     std::map<LoopId, Bounds> counters = {};
     std::map<NodeId, Bounds> carried = {};
-    const Access* stray = nullptr; ///< One that is sure to reach outside its buffer.
-    bool guessing = false;         ///< No number is taken to wrap around.
-    std::int64_t budget = 400000;  ///< The nodes that may still be evaluated.
+    std::set<const Access*> suspects = {}; ///< May reach outside their buffers, at places that no data decides.
+    bool guessing = false;                 ///< No number is taken to wrap around.
+    std::int64_t budget = 400000;          ///< The nodes that may still be evaluated.
 };
 
 /// One way through the cases of some expressions, on which each is a linear form of the ids and other variables.
@@ -25,6 +26,9 @@ class Path {
 public:
     /// What a variable stands for. The later, the less is known.
     enum class Origin : std::uint8_t { Id, Counter, Derived, Data, Wrapped };
+
+    /// The first variables: for each dimension the id, or that of the group, and then the id within the group.
+    static constexpr std::size_t idVariables = 6;
 
     /// Calls `visit` for each path. It has to make the same calls each time, as far as their answers are the same, and
     /// must believe no answer once the path `isDead`. `restart` is told to forget the paths so far. Returns false, with
@@ -36,6 +40,8 @@ public:
     /// The node's value as a signed or unsigned number.
     Form read(NodeId id, bool isSigned = true, bool maySplit = false);
     Form counter(LoopId loop);
+    /// Keeps the points at which the variable has that value.
+    void fix(Variable variable, Int value);
     /// Goes on with each value of the variable in turn.
     Int enumerate(Variable variable);
 

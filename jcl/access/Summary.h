@@ -125,16 +125,31 @@ struct KernelSummary {
     }
 };
 
+/// A write that depends on what an atomic on a buffer returns: by its place or, in another buffer, also by its value or
+/// by whether it happens. The buffer can then be no reduction object, whose copies return other values.
+struct ResultUse {
+    std::string kernel;
+    std::uint32_t parameter = 0;
+    std::uint32_t line = 0;
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & kernel & parameter & line;
+    }
+};
+
 struct Summary {
     std::vector<KernelSummary> kernels;
     Doubt doubt;
+    std::vector<ResultUse> resultUses = {};
 
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & kernels & doubt; }
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & kernels & doubt & resultUses;
+    }
 };
 
 std::string encoded(const Summary& summary);
 
-/// None if the bytes are damaged, or of another version.
+/// None if the bytes are damaged, or of a later version.
 std::optional<Summary> decoded(std::string_view bytes);
 
 } // namespace jcl::access

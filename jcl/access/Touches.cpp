@@ -52,8 +52,9 @@ std::optional<Touch> touchOn(Scene& scene, Path& path, const Access& access, Nod
     const Bounds places = points.closely(place);
     const Int begin = std::max<Int>(places.least, view.begin);
     const Int end = std::min<Int>(places.most + access.size, view.end);
-    if (exact && !Bounds{view.begin, Int{view.end} - access.size}.contains(places))
-        scene.stray = &access;
+    if (!Bounds{view.begin, Int{view.end} - access.size}.contains(places) &&
+        path.originOf(place) <= Path::Origin::Derived)
+        scene.suspects.insert(&access);
     if (indices.empty() || offsets.empty() || places.empty())
         return std::nullopt;
     Band band{{static_cast<std::uint64_t>(indices.least), static_cast<std::uint64_t>(indices.most) + 1},

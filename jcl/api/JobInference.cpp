@@ -2,26 +2,29 @@
 
 #include <jcl/access/Analysis.h>
 #include <jcl/api/Analyst.h>
+#include <jcl/api/BufferState.h>
 #include <jcl/api/JobCall.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace jcl::detail {
 
 JobInference::JobInference(const Access::JobState& job, GridProgram& program, const Access::GridState& grid)
     : _job(job), _grid(grid) {
     using Kind = Access::ArgumentState::Kind;
+    bool hasBuffers = false;
     for (std::size_t i = 0; i < job.arguments.size(); ++i) {
         if (!job.arguments[i])
             continue;
         const Access::ArgumentState& argument = Access::state(*job.arguments[i]);
+        hasBuffers = hasBuffers || argument.isBuffer();
         if (argument.kind == Kind::BareBuffer)
             _bare.push_back(i);
         _declares = _declares ||
                     (argument.kind == Kind::Buffer && (argument.mode == protocol::AccessMode::In ||
                                                        argument.pattern.kind != protocol::AccessPattern::Kind::Whole));
     }
-    if (grid.inferenceCache.empty() || (_bare.empty() && !_declares))
+    if (grid.inferenceCache.empty() || !hasBuffers)
         return;
     const std::lock_guard lock(program.mutex);
     if (!program.analysis.valid())
@@ -39,6 +42,7 @@ Refutation JobInference::applyTo(const std::shared_ptr<protocol::KernelCall>& ca
         return {};
     const access::Analysis& analysis = *_analysis.get();
     const std::string& kernel = _job.kernel.name();
+    checkObjects(*call);
     if (!_bare.empty() && !call->range.hasGroup() && !_job.elementwise && analysis.observesGroup(kernel))
         call->range.group = workOf(call, _grid).range.group;
     const auto inference = analysis.infer(kernel, *call, _bare.empty());
@@ -46,20 +50,61 @@ Refutation JobInference::applyTo(const std::shared_ptr<protocol::KernelCall>& ca
         call->doubt = _bare.empty() ? "" : analysis.doubtOf(kernel);
         return {};
     }
-    if (const std::string stray = _job.staysInside ? inference->stray() : ""; !stray.empty())
-        return {stray + " outside what is mapped"};
+    if (const auto& overrun = inference->overrun()) {
+        if (_job.staysInside)
+            return {overrun->culprit + " outside what is mapped"};
+        refuse(*call, *overrun);
+    }
     for (const std::size_t i : _bare)
         inference->declare(*call, i);
     const auto excess = _declares ? inference->excessOf(*call) : std::nullopt;
     if (!excess)
         return {};
-    const std::size_t element =
-        excess->byte / Access::state(*_job.arguments[excess->argument]).buffer.elementType().size;
+    const std::size_t element = excess->byte / bufferOf(excess->argument).type.size;
     return {fmt::format("{}: {}: its declaration is too small: for the {} {}, {} at element {}", labelOf(_job),
                         labelOf(*call, excess->argument),
                         call->range.hasGroup() ? "group that begins with the id" : "id",
                         excess->step + call->range.offset[call->range.last()], excess->culprit, element),
             excess->argument, element};
+}
+
+void JobInference::checkObjects(const protocol::KernelCall& call) const {
+    for (const protocol::Reducing::Object& object : call.reducing.objects) {
+        if (const std::string place = _analysis.get()->resultUseOf(_job.kernel.name(), object.argument); !place.empty())
+            throw ArgumentError(fmt::format(
+                "{}: its value is used, so it can be no reduction object: what {} writes depends on what an atomic on "
+                "it returns, and each device would count in a copy of its own. Pass it as inOut, which keeps the job "
+                "unsplit",
+                labelOf(call, object.argument), place));
+    }
+}
+
+void JobInference::refuse(const protocol::KernelCall& call, const access::Inference::Overrun& overrun) const {
+    const Access::BufferState& buffer = bufferOf(overrun.argument);
+    const access::Int element = access::floorDivide(overrun.byte, buffer.type.size);
+    throw ArgumentError(fmt::format(
+        "{}: its buffer has {} elements, but with the range {}, {} at element {}, {}{}",
+        labelOf(call, overrun.argument), buffer.bytes / buffer.type.size, fmt::join(_job.range, "x"), overrun.culprit,
+        element, element < 0 ? "before its start" : fmt::format("which needs {}", element + 1), betterRangeFor(call)));
+}
+
+/// An array's shape lists x last, and is easily taken for the range.
+std::string JobInference::betterRangeFor(protocol::KernelCall call) const {
+    protocol::NdRange& range = call.range;
+    const auto sizes = std::span(range.size).first(range.dimensions);
+    std::ranges::reverse(sizes);
+    if (range.hasGroup() &&
+        !std::ranges::equal(range.size, range.group, [](auto all, auto one) { return all % one == 0; }))
+        std::ranges::reverse(std::span(range.group).first(range.dimensions));
+    const auto inference = _analysis.get()->infer(_job.kernel.name(), call);
+    if (!inference || inference->overrun())
+        return {};
+    return fmt::format(". The range {} would fit: a range has x first, and an array's shape has it last",
+                       fmt::join(sizes, "x"));
+}
+
+const Access::BufferState& JobInference::bufferOf(std::size_t argument) const {
+    return Access::state(Access::state(*_job.arguments[argument]).buffer);
 }
 
 } // namespace jcl::detail

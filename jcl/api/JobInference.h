@@ -1,19 +1,26 @@
 #pragma once
 
+#include <jcl/access/Inference.h>
 #include <jcl/api/GridProgram.h>
 
 namespace jcl::detail {
 
-/// Gives a job's bare buffers what jclc proves of them, and tests its declarations against that.
+/// Gives a job's bare buffers what jclc proves of them, and tests the job against that.
 class JobInference {
 public:
     /// Has the program analysed, if that could matter, while the caller has it built.
     JobInference(const Access::JobState& job, GridProgram& program, const Access::GridState& grid);
 
-    /// Arguments of the call that name one buffer have one id. It may fix the call's group.
+    /// Arguments of the call that name one buffer have one id. It may fix the call's group. Throws ArgumentError if
+    /// the job must not run at all: it is sure to overrun a buffer, or it uses the value of a reduction object.
     Refutation applyTo(const std::shared_ptr<protocol::KernelCall>& call) const;
 
 private:
+    void checkObjects(const protocol::KernelCall& call) const;
+    [[noreturn]] void refuse(const protocol::KernelCall& call, const access::Inference::Overrun& overrun) const;
+    [[nodiscard]] std::string betterRangeFor(protocol::KernelCall call) const;
+    [[nodiscard]] const Access::BufferState& bufferOf(std::size_t argument) const;
+
     const Access::JobState& _job;
     const Access::GridState& _grid;
     std::vector<std::size_t> _bare;

@@ -11,6 +11,9 @@ public:
     /// Gives the call buffers that stand in for the job's objects.
     ObjectTrial(const Job& job, protocol::KernelCall& call, const Access::GridState& grid);
 
+    /// Keeps what the job has given unsplit.
+    void recordUnsplit();
+
     /// Keeps what the next part has given with all the elements at hand.
     void record();
 
@@ -18,17 +21,23 @@ public:
         std::size_t argument;
         std::size_t byte;
         std::string whole; ///< The element as text.
-        std::string declared;
+        std::string other;
     };
 
     /// Compares what that part has given now.
     [[nodiscard]] std::optional<Difference> compare(std::size_t part) const;
 
+    /// Compares the recorded parts, combined, with the unsplit job. Only a kernel's own updates of integers with one of
+    /// JCL's operators are compared, since those must agree exactly.
+    [[nodiscard]] std::optional<Difference> compareCombined() const;
+
 private:
     struct Object {
         std::size_t argument;
         AnyBuffer buffer;
-        bool exact; // it comes out the same each time, and has no padding
+        bool exact;                 // it comes out the same each time, and has no padding
+        std::optional<Operator> op; // only where `compareCombined` applies
+        std::vector<std::byte> unsplit = {};
         std::vector<std::vector<std::byte>> parts = {};
     };
 

@@ -78,6 +78,11 @@ public:
             if (const auto stray = argument.isBuffer() ? _copies.at(argument.access.buffer).stray : std::nullopt)
                 fail(i, *stray, "is written by a part of the job that does not declare it");
         }
+        if (const auto found = _objects.compareCombined())
+            fail(found->argument, found->byte,
+                 fmt::format("is {} unsplit, and {} when the parts' copies are combined. A kernel may only update a "
+                             "reduction object with its operator: it must not store in one, or use the value of one",
+                             found->whole, found->other));
     }
 
 private:
@@ -158,7 +163,9 @@ private:
         return steps;
     }
 
+    /// Follows the unsplit run.
     void recordObjects() {
+        _objects.recordUnsplit();
         for (auto& [id, copy] : _copies)
             copy.buffer.writeBytes(copy.original);
         for (const Interval steps : parts()) {
@@ -193,7 +200,7 @@ private:
                      fmt::format(
                          "is {} for a part of the job, and {} with only that part's declared elements at hand. A "
                          "halo may be too small, or a slice wrong",
-                         found->whole, found->declared));
+                         found->whole, found->other));
             forEach(plan::writtenBytes, steps, [](Copy& copy, Interval bytes) {
                 copy.buffer.readBytes(std::span(copy.split).subspan(bytes.begin, bytes.size()), bytes.begin);
             });

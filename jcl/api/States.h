@@ -137,7 +137,7 @@ struct Job::State {
     protocol::Balancing balancing;
     bool elementwise = false; ///< It is a `Reduction`, and the kernel's name is that of its function.
     bool repeatable = false;
-    bool staysInside = false; ///< A kernel that is sure to reach outside a buffer is refused.
+    bool staysInside = false; ///< Its buffers are the mapped sections of a loop, and an overrun is worded so.
     double limitSeconds = 0;
     mutable Checked checked;
 };

@@ -10,7 +10,7 @@ if(NOT JCL_BUILD_COMPILER OR NOT JCL_LLVM_HEADERS OR NOT JCL_LLVM OR NOT JCL_LIB
 endif()
 
 jcl_add_part(jcl_compiler
-    SOURCES Clang.cpp kernel/Accesses.cpp kernel/Branches.cpp kernel/Builtins.cpp
+    SOURCES Clang.cpp kernel/Accesses.cpp kernel/AtomicResults.cpp kernel/Branches.cpp kernel/Builtins.cpp
         kernel/Explain.cpp kernel/Expressions.cpp kernel/Flow.cpp kernel/Formula.cpp kernel/Graph.cpp kernel/Ir.cpp
         kernel/Summarize.cpp loop/Ast.cpp loop/Calls.cpp loop/Driver.cpp loop/Folds.cpp loop/Nest.cpp loop/Outliner.cpp
         loop/Pragma.cpp loop/Regions.cpp loop/Translator.cpp loop/Types.cpp loop/Writer.cpp

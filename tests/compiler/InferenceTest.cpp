@@ -1,5 +1,6 @@
 // Bare buffers and declarations in the job API, and jclc --explain.
 
+#include <jcl/access/Summary.h>
 #include <tests/compiler/Workers.h>
 #include <tests/support/Expect.h>
 #include <tests/support/RunCommand.h>
@@ -169,10 +170,13 @@ TEST_F(BareBuffers, SplitBehindGuardsAndTestsOfTheirDevicesMacros) {
 TEST_F(BareBuffers, MayBeOverrunByAnElementFromAnyPart) {
     const Program program = Program::fromSource(R"(kernel void k(global int* over, global int* to, int n) {
         int i = get_global_id(0);
-        if (i == 0) over[n] = 99;
-        to[i] = i + (over[-1] & 0); })");
-    gridOfThree().submit(
-        Job(program.kernel("k")).range(count + 1).args(x, y, static_cast<int>(count) + 1).balance(even()));
+        if (i == 0 && to[i] < 0) over[n] = 99;
+        to[i] = i + (to[i] <= 0 ? over[-1] & 0 : 1); })");
+    const Report report =
+        gridOfThree()
+            .submit(Job(program.kernel("k")).range(count + 1).args(x, y, static_cast<int>(count) + 1).balance(even()))
+            .get();
+    EXPECT_EQ(devicesUsedIn(report), 3);
     EXPECT_EQ(x.read(), numbers());
     EXPECT_EQ(y.read(), numbers());
 }
@@ -204,6 +208,108 @@ TEST_F(BareBuffers, LeaveDeclarationsThatAreTooSmallNoChance) {
     EXPECT_EQ(y.read(), numbers(-count));
     grid.submit(job.args(in(x, slice().halo(0, 1)), out(y, slice()), 1));
     EXPECT_EQ(y.read().front(), 2);
+}
+
+/// Kernels k0, k1 and so on, each on a line of its own, from bodies in which `i` and `j` are the ids.
+Program programOfBodies(const std::string& parameters, const std::vector<std::pair<std::string, std::string>>& cases) {
+    std::string text;
+    for (std::size_t k = 0; k < cases.size(); ++k)
+        text += fmt::format("kernel void k{}({}) {{ int i = get_global_id(0), j = get_global_id(1); {} }}\n", k,
+                            parameters, cases[k].first);
+    return Program::fromSource(text);
+}
+
+/// "accepted" if there is none. The job does not run.
+std::string refusalOf(const Job& job) try {
+    std::ignore = gridOfThree().shares(Job(job).balance(even()));
+    return "accepted";
+} catch (const ArgumentError& error) {
+    return error.what();
+}
+
+TEST(Overruns, AreRefusedWhereTheyAreCertain) {
+    // The range is 30x50, and `a` has 1500 elements.
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"a[j * 50 + i] = 1;",
+         "kernel 'k0': argument 0 (int* a): its buffer has 1500 elements, but with the range 30x50, <source>:1 writes "
+         "'a' at element 2479, which needs 2480. The range 50x30 would fit"},
+        {"b[j * 30 + i] = a[j * 30 + i - 1];", "reads 'a' at element -1, before its start"},
+        {"for (int c = 0; c <= 30; ++c) a[j * 30 + c] = 1;", "at element 1500, which needs 1501"},
+        {"vstore2((int2)1, j * 30 + i, a);", "which needs 3000"},
+        {"a[(j * 30 + i) * 3 / 2] = 1;", "which needs 2249"},
+        {"if (j * 40 + i < 1965) a[j * 40 + i] = 1;", "its buffer has 1500"},
+        {"atomic_inc(a + 1500);", "uses an atomic on 'a' at element 1500"},
+        {"a[j * 30 + i] = 1;", "accepted"},
+        {"if (j * 50 + i < 1500) a[j * 50 + i] = 1;", "accepted"},
+        {"if (b[i] > 0) a[j * 50 + i] = 1;", "accepted"},
+        {"a[b[i] + 1500] = 1;", "accepted"},
+        {"a[(j - 49) * (i - 29) + i * j] = 1;", "accepted"},
+        {"for (int c = 0; c < 2000; ++c) { if (b[c % 9] == 0) break; a[c] = 1; }", "accepted"}};
+    const Program program = programOfBodies("global int* a, global int* b", cases);
+    const Buffer<int> a(1500);
+    const Buffer<int> b(1500);
+    for (std::size_t k = 0; k < cases.size(); ++k) {
+        Job job = Job(program.kernel(fmt::format("k{}", k))).range(30, 50);
+        EXPECT_THAT(refusalOf(job.args(a, b)), HasSubstr(cases[k].second)) << cases[k].first;
+        EXPECT_THAT(refusalOf(job.args(inOut(a), inOut(b))), HasSubstr(cases[k].second)) << cases[k].first;
+    }
+    EXPECT_THAT(refusalOf(Job(program.kernel("k0")).range(30, 60).args(a, b)), testing::EndsWith("which needs 2980"));
+    EXPECT_THAT(refusalOf(Job(program.kernel("k6")).range(4).args(reduce(a, Operator::Sum), b)),
+                HasSubstr("needs 1501"));
+}
+
+TEST_F(BareBuffers, AreNotOverrunByAPaddedRangeOrByItsCheck) {
+    job.range(3072).group(128).args(in(x, slice()), out(y, slice()), 0);
+    EXPECT_ERROR(gridOfThree().submit(job), ArgumentError, "its buffer has 3001 elements, but with the range 3072");
+    EXPECT_ERROR(job.check(gridOfThree()), ArgumentError, "which needs 3072");
+    EXPECT_EQ(y.read(), numbers(-count));
+}
+
+TEST(ReductionObjects, AreRefusedWhereTheirValueIsUsed) {
+    const std::string used = "argument 0 (int* count): its value is used";
+    const std::vector<std::pair<std::string, std::string>> cases{
+        {"if (i % 2) list[atomic_inc(count)] = i;", "what <source>:1 writes depends on what an atomic on it returns"},
+        {"list[i] = atomic_add(count, 2);", used},
+        {"count[1 + atomic_inc(count)] = i;", used},
+        {"if (atomic_inc(count + i % 7) == 0) atomic_inc(list);", used},
+        {"local int base[2]; if (get_local_id(0) == 0) base[1] = atomic_add(count, 64); barrier(CLK_LOCAL_MEM_FENCE); "
+         "list[base[1] + get_local_id(0)] = i;",
+         used},
+        {"int unused = atomic_inc(count); atomic_inc(list + i % 7);", "accepted"},
+        {"int old; do old = *count; while (atomic_cmpxchg(count, old, old + i) != old); atomic_inc(list);", "accepted"},
+        {"for (int c = 0; c < 3; ++c) { int old = 0; for (;;) { int seen = atomic_cmpxchg(count, old, old + i); "
+         "if (seen == old) break; old = seen; } atomic_inc(list + c); }",
+         "accepted"},
+        {"local int n; n = 0; barrier(CLK_LOCAL_MEM_FENCE); if (atomic_inc(&n) == 0) atomic_inc(count);", "accepted"}};
+    const Program program = programOfBodies("global int* count, global int* list", cases);
+    const Buffer<int> count(257);
+    const Buffer<int> list(256);
+    for (std::size_t k = 0; k < cases.size(); ++k) {
+        Job job = Job(program.kernel(fmt::format("k{}", k))).range(256).group(64);
+        EXPECT_THAT(refusalOf(job.args(reduce(count, Operator::Sum), reduce(list, Operator::Sum))),
+                    HasSubstr(cases[k].second))
+            << cases[k].first;
+    }
+    gridOfThree().submit(Job(program.kernel("k0")).range(6).args(inOut(count), inOut(list)));
+    EXPECT_THAT(list.read(), testing::IsSupersetOf({1, 3, 5}));
+}
+
+TEST(ReductionObjects, ThatAreListsFailTheCheckWithoutInference) {
+    const Grid grid = Grid::open(Options(threeWorkers().options()).set("inference", "off"));
+    const Program program =
+        programOfBodies("global int* count, global int* list", {{"list[atomic_inc(count)] = i;", ""}});
+    const Buffer<int> count(1);
+    const Buffer<int> list(64);
+    Job job =
+        Job(program.kernel("k0")).range(64).group(4).args(reduce(count, Operator::Sum), reduce(list, Operator::Sum));
+    EXPECT_ERROR(job.check(grid), CheckError, "when the parts' copies are combined");
+}
+
+TEST(Summaries, OfFormat2KeepOpening) {
+    const auto summary = access::decoded(readFile(JCL_SOURCE_DIR "/tests/compiler/fixtures/version2.summary"));
+    ASSERT_TRUE(summary);
+    EXPECT_EQ(summary.value_or(access::Summary()).kernels.at(0).parameters.at(1).name, "count");
+    EXPECT_EQ(summary.value_or(access::Summary()).resultUses.at(0).parameter, 1);
 }
 
 } // namespace

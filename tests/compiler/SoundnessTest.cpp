@@ -125,6 +125,8 @@ TEST(RandomKernels, TouchOnlyWhatIsInferred) {
             const auto inference = analysis->infer(kernel.name, call);
             ASSERT_NE(inference, nullptr) << analysis->doubtOf(kernel.name);
             counts["refuted"] += expectTrueExcess(*inference, call, run) ? 1 : 0;
+            EXPECT_TRUE(!inference->overrun() || run.strays) << inference->overrun()->culprit;
+            counts["overrun"] += inference->overrun() ? 1 : 0;
             bool splits = true;
             for (std::size_t i = 0; i < RandomKernel::buffers; ++i) {
                 inference->declare(call, i);
@@ -144,7 +146,7 @@ TEST(RandomKernels, TouchOnlyWhatIsInferred) {
         };
     });
     fmt::print("{}\n", counts);
-    for (const char* kind : {"refuted", "overwritten", "split, with writes"})
+    for (const char* kind : {"refuted", "overrun", "overwritten", "split, with writes"})
         EXPECT_GE(counts[kind], counts["kernels"] / 25) << kind;
 }
 

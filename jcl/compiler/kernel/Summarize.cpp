@@ -3,6 +3,7 @@
 #include <jcl/Error.h>
 #include <jcl/compiler/Clang.h>
 #include <jcl/compiler/kernel/Accesses.h>
+#include <jcl/compiler/kernel/AtomicResults.h>
 #include <jcl/source/Options.h>
 #include <jcl/system/ChildProcess.h>
 #include <kernels/Embedded.h>
@@ -92,8 +93,11 @@ access::Summary summarizeBitcode(const std::string& bitcode) {
     if (LLVMRunPasses(module, "function(sroa),always-inline,function(sroa)", nullptr, options.get()) != nullptr)
         throw Error("LLVM lacks a pass");
     summary.kernels.reserve(entries.size());
-    for (Value function : entries)
+    for (Value function : entries) {
         summary.kernels.push_back(summarizeKernel(function, isStep(function)));
+        if (!isStep(function))
+            std::ranges::copy(resultUsesOf(function), std::back_inserter(summary.resultUses));
+    }
     return summary;
 }
 

@@ -1,0 +1,60 @@
+#include <jcl/access/Overrun.h>
+
+#include <set>
+
+namespace jcl::access {
+namespace {
+
+using WorkItem = std::array<Int, Path::idVariables>;
+
+/// The work-items at the corners of those that take the path.
+void addCorners(const Path& path, std::set<WorkItem>& items) {
+    constexpr std::size_t mostItems = 32;
+    for (unsigned corner = 0; corner < 8 && items.size() < mostItems; ++corner) {
+        WorkItem item{};
+        for (Variable id = 0; id < item.size(); ++id) {
+            const Bounds bounds = path.points().boundsOf(id);
+            item[id] = (corner >> (id / 2) & 1U) != 0 ? bounds.least : bounds.most;
+        }
+        items.insert(item);
+    }
+}
+
+} // namespace
+
+/// A place such as `i / 2`, or one behind a guard of several ids, is not exact for the launch as a whole. It is for a
+/// single work-item, so then those at the corners are tried.
+std::optional<Int> overrunOf(Scene& scene, const Access& access, std::uint64_t size) {
+    std::optional<Int> byte;
+    std::set<WorkItem> suspects;
+    const auto examine = [&](Path& path) {
+        path.assume(access.condition);
+        const Form place = path.read(access.offset);
+        if (path.isDead() || path.points().isEmpty())
+            return;
+        const Bounds places = path.points().closely(place);
+        const Int last = places.most + access.size - 1;
+        if (places.empty() || (places.least >= 0 && last < size))
+            return;
+        if (!path.isExact(access.loop)) {
+            if (path.originOf(place) <= Path::Origin::Derived)
+                addCorners(path, suspects);
+        } else if (last >= size) {
+            byte = std::max(last, byte.value_or(last));
+        } else if (!byte) {
+            byte = places.least;
+        }
+    };
+    Path::explore(scene, examine, [&] { suspects.clear(); });
+    for (const WorkItem& item : std::exchange(suspects, {})) {
+        const auto examineItem = [&](Path& path) {
+            for (Variable id = 0; id < item.size(); ++id)
+                path.fix(id, item[id]);
+            examine(path);
+        };
+        Path::explore(scene, examineItem, [] {});
+    }
+    return byte;
+}
+
+} // namespace jcl::access
