@@ -17,6 +17,7 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 namespace jcl::settings {
 namespace {
@@ -103,8 +104,14 @@ std::map<std::string, std::string> readFile(const std::string& path) {
     if (!file)
         throw SettingsError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
     if (file.peek() == 0xEF)
-        file.ignore(3); // a byte order mark
-    const Poco::AutoPtr properties(new Poco::Util::PropertyFileConfiguration(file));
+        file.ignore(3);                                     // a byte order mark
+    const Poco::RegularExpression comment(R"((^|\s+)#.*)"); // POCO knows only those that fill a line
+    std::stringstream text;
+    for (std::string line; std::getline(file, line);) {
+        comment.subst(line, "");
+        text << line << '\n';
+    }
+    const Poco::AutoPtr properties(new Poco::Util::PropertyFileConfiguration(text));
     std::vector<std::string> names;
     properties->keys(names);
     std::map<std::string, std::string> values;

@@ -46,6 +46,16 @@ TEST_F(Configuration, ReadsAFileAsPeopleSaveIt) {
     EXPECT_EQ(Settings().number("cores", 0, 9), 4);
 }
 
+TEST_F(Configuration, TakesCommentsAfterValues) {
+    folder.write("jcl/jcl.conf",
+                 "devices = cpu  # note\r\nworkers = # none \\\ncores = 4\t#all\ncache = /a#b \\#c # d");
+    EXPECT_EQ(Settings().text("devices"), "cpu");
+    EXPECT_EQ(Settings().text("cores"), "4");
+    EXPECT_THAT(Settings().workers(), testing::IsEmpty());
+    unsetenv("JCL_CACHE");
+    EXPECT_EQ(Settings().text("cache"), "/a#b #c");
+}
+
 TEST_F(Configuration, NamesWhatIsWrongAndWhereItCameFrom) {
     setenv("JCL_CORES", "many", 1);
     EXPECT_ERROR((void)Settings().number("cores", 0, 9), SettingsError, "'many' from JCL_CORES");
