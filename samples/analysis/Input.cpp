@@ -9,7 +9,7 @@
 namespace sample {
 
 jcl::data::Array load(const std::string& path) {
-    // The reader would take any other file for bare elements, whose type nothing here could tell it.
+    // Bare elements need a type, which nothing here could give.
     if (!jcl::data::describesItself(path))
         throw std::runtime_error(path + ": the name must end in .npy, .png, .jpg, .bmp or .tga");
 

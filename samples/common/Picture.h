@@ -1,13 +1,11 @@
 #pragma once
 
-#include <stb_image.h>
 #include <stb_image_write.h>
 
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
 #include <fstream>
-#include <memory>
 #include <stdexcept>
 #include <string>
 #include <system_error>
@@ -21,17 +19,6 @@ struct Picture {
     int height = 0;
     int channels = 0;
     std::vector<std::uint8_t> bytes;
-
-    /// Reads a JPEG, PNG, BMP, GIF, TGA or PNM file, as it is stored: Exif orientation is ignored.
-    static Picture load(const std::string& path) {
-        Picture picture;
-        const std::unique_ptr<stbi_uc, void (*)(void*)> data(
-            stbi_load(path.c_str(), &picture.width, &picture.height, &picture.channels, 0), stbi_image_free);
-        if (!data)
-            throw std::runtime_error("cannot read the picture " + path + ": " + stbi_failure_reason());
-        picture.bytes.assign(data.get(), data.get() + picture.rowSize() * picture.height);
-        return picture;
-    }
 
     /// The bytes in one row.
     [[nodiscard]] std::size_t rowSize() const { return static_cast<std::size_t>(width) * channels; }

@@ -75,17 +75,21 @@ std::vector<std::int32_t> labelsOfFile(const Table& table, const std::vector<std
 
 void checkPicture(const Command& command, const jcl::data::Layout& layout) {
     const bool real = layout.type == jcl::Scalar::Float || layout.type == jcl::Scalar::Double;
-    if (layout.shape.size() != 3 || layout.shape[2] > 4 || (!real && layout.type != jcl::Scalar::UInt8))
-        throw std::runtime_error(fmt::format("--picture needs uint8 or floats of shape [height, width, 1 to 4], and "
-                                             "{} holds {}",
-                                             command.input(), layout.text()));
-    jcl::data::checkFormat(command.text("--picture"), layout);
+    if (layout.shape.size() != 3 || layout.shape[2] > 4 ||
+        (!real && layout.type != jcl::Scalar::UInt8 && layout.type != jcl::Scalar::UInt16))
+        throw std::runtime_error(
+            fmt::format("--picture needs uint8, uint16 or floats of shape [height, width, 1 to 4], and "
+                        "{} holds {}",
+                        command.input(), layout.text()));
+    jcl::data::checkFormat(command.text("--picture"), {jcl::Scalar::UInt8, layout.shape});
 }
 
-/// Each pixel in the colour of its centre, or black if it has none. Floats count from 0 to 1.
+/// Each pixel in the colour of its centre, or black if it has none. It has 8 bits a sample; floats count from 0 to 1.
 std::vector<std::uint8_t> paint(const Table& table, const std::vector<double>& centres,
                                 const std::vector<std::int32_t>& labels) {
-    const double scale = table.layout.type == jcl::Scalar::UInt8 ? 1 : 255;
+    const double scale = table.layout.type == jcl::Scalar::UInt8    ? 1
+                         : table.layout.type == jcl::Scalar::UInt16 ? 1.0 / 257
+                                                                    : 255;
     std::vector<std::uint8_t> palette(centres.size());
     for (std::size_t i = 0; i < palette.size(); ++i)
         palette[i] = static_cast<std::uint8_t>(std::lround(std::clamp(centres[i] * scale, 0.0, 255.0)));

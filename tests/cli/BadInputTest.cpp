@@ -48,6 +48,47 @@ TEST_F(BadInput, WrongSlicesAreNamed) {
     expectJobFails(writeJob("twice", R"({"inOut": "x", "slice": 1, "halo": 1})"), {"argument 0", "overlap"});
 }
 
+TEST_F(BadInput, AnOverrunOrAUsedCounterStopsTheJobBeforeItsFirstStep) {
+    folder.write("k.cl", std::string(kernels) + R"(
+        kernel void paint(global float* x, int width) { x[get_global_id(1) * width + get_global_id(0)] = 1; }
+        kernel void list(global int* n, global float* x) { x[atomic_inc(n)] = get_global_id(0); })");
+    const std::vector<std::pair<std::string, Words>> cases{
+        {R"("paint", "range": [30, 50], "args": ["x", 50])", {"(float* x)", "1500", "2480", "range 50x30 would fit"}},
+        {R"("twice", "range": 1536, "args": [{"inOut": "x"}])", {"(float* x)", "1500 elements", "needs 1536"}},
+        {R"("list", "range": 1500, "args": [{"reduce": "n", "op": "sum"}, {"reduce": "x", "op": "sum"}])",
+         {"(int* n): its value is used", "k.cl:6"}}};
+    for (auto [step, causes] : cases) {
+        const std::string job = folder.write("job.json", R"({"version": 1, "program": {"file": "k.cl"},
+            "buffers": {"x": {"type": "float32", "shape": [30, 50], "save": "out.npy"}, "n": {"type": "int32", "shape": 1}},
+            "steps": [{"kernel": "talk", "range": 1, "args": ["x"]}, {"kernel": )" +
+                                                             step + "}]}");
+        causes.emplace_back("job.json: steps[1]: ");
+        expectFailure({"run", job}, causes);
+        expectFailure({"run", job, "--check"}, causes);
+    }
+}
+
+TEST_F(BadInput, AnUnknownEndingIsRawOnlyWhereTheJobSaysSo) {
+    saveValues<float>(at("x.bin"), {2}, {1, 2});
+    std::filesystem::copy(at("x.bin"), at("x.nii"));
+    std::filesystem::copy(at("x.bin"), at("x.DAT"));
+    folder.write("k.cl", kernels);
+    const auto jobWith = [&](const std::string& raw) {
+        return folder.write("job.json", R"({"version": 1, "program": {"file": "k.cl"},
+            "steps": [{"kernel": "twice", "range": 2, "args": ["x"]}],
+            "buffers": {"x": {"type": "float32", "load": "x.DAT", "save": "doubled", "raw": )" +
+                                            raw + "}}}");
+    };
+    expectFailure({"run", jobWith("[]")}, {"buffers.x.load", R"("raw": ".dat")"});
+    expectFailure({"run", jobWith(R"(".dat")")}, {"buffers.x.save", "no ending"});
+    expectFailure({"run", jobWith("true")}, {"buffers.x.raw", "with its dot"});
+    const std::string job = jobWith(R"([".dat", ""])");
+    expectFailure({"run", job, "--load", "x=" + at("x.nii")}, {"does not read or write .nii"});
+    ASSERT_EQ(jcl({"run", job}).status, 0);
+    EXPECT_THAT(valuesOf<float>(data::load(at("doubled"), {.type = Scalar::Float, .raw = {""}})),
+                testing::ElementsAre(2, 4));
+}
+
 TEST_F(BadInput, AWrongFileIsNamed) {
     expectFailure({"run", writeJob("twice", R"({"inOut": "x", "slices": 1})")}, {"unknown key \"slices\""});
     const std::string job = writeJob("twice");

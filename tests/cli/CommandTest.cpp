@@ -76,10 +76,19 @@ TEST_F(JclCommand, KeygenReplacesAKeyOnlyWhenAsked) {
     EXPECT_THAT(namesIn(at("keys")), ElementsAre("key"));
 }
 
+TEST_F(JclCommand, DoesNotCutVersion1sSixteenBitPictureDownToItsKernelsBytes) {
+    const auto result = jcl({"run", fixture("version1.json"), "--save", "sums=" + at("sums.npy")});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err,
+                testing::HasSubstr("(uchar* picture): it takes a buffer of uchar, but was given one of ushort"));
+}
+
 TEST_F(JclCommand, RunsVersion1OnTwoWorkers) {
-    const auto result = jcl({"launch", "--local", "2", "--", program, "run", fixture("version1.json"), "--json",
-                             "--balance", "even", "--set", "bias=7", "--save", "sums=" + at("sums.npy"), "--save",
-                             "marks=" + at("marks.npy"), "--save=values=" + at("values.npy")});
+    saveValues<std::uint8_t>(at("picture.png"), {1, 3}, {0, 0, 255});
+    const auto result =
+        jcl({"launch", "--local", "2", "--", program, "run", fixture("version1.json"), "--json", "--balance", "even",
+             "--set", "bias=7", "--save", "sums=" + at("sums.npy"), "--save", "marks=" + at("marks.npy"),
+             "--save=values=" + at("values.npy"), "--load", "picture=" + at("picture.png")});
     ASSERT_EQ(result.status, 0) << result.err;
     EXPECT_THAT(valuesOf<float>(data::load(at("sums.npy"))), ElementsAre(26, 88, 152, 216, 280, 296));
     EXPECT_THAT(valuesOf<int>(data::load(at("marks.npy"))), ElementsAre(0, 0, 10, 10, 11, 11, 12, 12, 13, 13));

@@ -1,4 +1,5 @@
-// NumPy saved the .npy fixtures, most of them from arange(24).reshape(2, 3, 4), and Pillow the pictures. Each
+// NumPy saved the .npy fixtures, most of them from arange(24).reshape(2, 3, 4), and Pillow the pictures, but
+// for twelve-bits.png, palette.png and os2.bmp, which were put together from their fields. Each
 // orientationN.jpg is stored so that Exif orientation N turns its grey blocks to [[0, 50, 100], [150, 200, 250]].
 
 #include <tests/cli/Checks.h>
@@ -137,6 +138,64 @@ TEST_F(DataFile, RawBinaryNeedsATypeAndTheRightLength) {
     EXPECT_THAT(loadError("a.CSV", "1,2\n", {Scalar::Float}), HasSubstr("does not read or write .csv"));
 }
 
+TEST_F(DataFile, OnlyBinAndRawAreBare) {
+    for (const char* name : {"a.nii", "a.fits", "a.mrc", "a.nxs", "a.dat", "a"}) {
+        EXPECT_THAT(loadError(name, "1.5 2.5\n", {Scalar::Float}), HasSubstr("does not read or write")) << name;
+        EXPECT_THAT(errorOf([&] { saveValues<float>(at(name), {1}, {1}); }), HasSubstr("does not read or write"));
+        EXPECT_EQ(readFile(at(name)), "1.5 2.5\n");
+    }
+    EXPECT_EQ(loadError("a.RAW", "1234", {Scalar::Float}), "no error");
+    const std::string array = readFile(fixture("version1.npy"));
+    EXPECT_THAT(loadError("a.bin", array, {Scalar::Float}), HasSubstr("is a .npy file"));
+    EXPECT_THAT(loadError("a.raw", readFile(fixture("deep.png")), {Scalar::UInt8}), HasSubstr("is a .png file"));
+    EXPECT_EQ(loadError("a.bin", array, {.type = Scalar::Float, .raw = {".bin"}}), "no error");
+}
+
+TEST_F(DataFile, SixteenBitPicturesKeepTheirDepth) {
+    const std::string path = fixture("twelve-bits.png"); // its gamma and its significant bits must change nothing
+    EXPECT_EQ(data::load(path).layout().text(), "uint16 [1, 4, 1]");
+    EXPECT_THAT(valuesOf<std::uint16_t>(data::load(path)), ElementsAre(1, 100, 1000, 4095));
+    EXPECT_THAT(valuesOf<std::uint16_t>(data::load(path, {.channels = 2})),
+                ElementsAre(1, 65535, 100, 65535, 1000, 65535, 4095, 65535));
+    EXPECT_THAT(errorOf([&] { data::load(path, {Scalar::UInt8}); }), HasSubstr("as uint16 or float32, not uint8"));
+    for (const std::size_t channels : {1, 2, 3, 4}) {
+        const auto values = counting<std::uint16_t>(channels * 20 * 30);
+        saveValues(at("a.png"), {20, 30, channels}, values);
+        EXPECT_EQ(valuesOf<std::uint16_t>(data::load(at("a.png"))), values);
+    }
+    EXPECT_THAT(errorOf([] { data::checkFormat("a.jpg", {Scalar::UInt16, {2, 2}}); }), HasSubstr("8-bit samples"));
+}
+
+TEST_F(DataFile, RefusesAPngWithAnyByteDamaged) {
+    const std::string whole = readFile(fixture("palette.png"));
+    EXPECT_THAT(valuesOf<std::uint8_t>(data::load(fixture("palette.png"))), ElementsAre(1, 2, 3, 7, 4, 5, 6, 255));
+    for (std::size_t i = 0; i < whole.size(); ++i) {
+        std::string damaged = whole;
+        damaged[i] ^= 1;
+        EXPECT_THAT(loadError("a.png", damaged), HasSubstr("a.png: ")) << i;
+    }
+}
+
+TEST_F(DataFile, RefusesAJpegWithAPieceMissing) {
+    saveValues(at("a.jpg"), {40, 60, 3}, counting<std::uint8_t>(7200));
+    std::string bytes = readFile(at("a.jpg"));
+    EXPECT_THAT(loadError("a.jpg", bytes.erase(bytes.size() - 500, 400)), HasSubstr("Corrupt JPEG data"));
+}
+
+TEST_F(DataFile, ReadsUnusualPictures) {
+    const auto samplesOf = [](const std::string& path) { return valuesOf<std::uint8_t>(data::load(path)); };
+    EXPECT_THAT(samplesOf(fixture("os2.bmp")), ElementsAre(7, 254, 1, 7, 0, 255)); // its colours 1 and 255
+    EXPECT_THAT(samplesOf(fixture("cyan-cmyk.jpg")), ElementsAre(0, 255, 255));
+
+    saveValues(at("a.tga"), {2, 3, 2}, counting<std::uint8_t>(12));
+    std::string tga = readFile(at("a.tga"));
+    tga[17] |= 0x10; // right to left
+    EXPECT_THAT(samplesOf(folder.write("a.tga", tga)), ElementsAre(4, 5, 2, 3, 0, 1, 10, 11, 8, 9, 6, 7));
+    tga[17] |= 0x40;
+    EXPECT_THAT(loadError("a.tga", tga), HasSubstr("interleaved"));
+    EXPECT_THAT(loadError("a.png", "P5 1 1 65535 \1\2"), HasSubstr("is no PNG, JPEG, BMP or TGA"));
+}
+
 TEST_F(DataFile, LosslessPicturesComeBackTheSame) {
     for (const char* name : {"a.png", "a.PNG", "a.tga", "a.bmp"}) {
         for (const std::size_t channels : {3, 4}) {
@@ -156,6 +215,9 @@ TEST_F(DataFile, ConvertsPictures) {
     EXPECT_THAT(valuesOf<std::uint8_t>(data::load(at("a.png"), {.channels = 4})), ElementsAre(51, 51, 51, 255));
     EXPECT_THAT(valuesOf<float>(data::load(fixture("deep.png"), {Scalar::Float})), ElementsAre(0, 1.0F / 65535, 1));
     EXPECT_THAT(errorOf([&] { data::load(at("a.png"), {Scalar::Int32}); }), HasSubstr("uint8 or float32, not int32"));
+    saveValues<std::uint8_t>(at("a.png"), {1, 1, 4}, {200, 100, 50, 9});
+    EXPECT_THAT(valuesOf<std::uint8_t>(data::load(at("a.png"), {.channels = 2})), ElementsAre(124, 9));
+    EXPECT_THAT(valuesOf<std::uint8_t>(data::load(at("a.png"), {.channels = 3})), ElementsAre(200, 100, 50));
 }
 
 TEST_F(DataFile, TurnsPhotographsUpright) {

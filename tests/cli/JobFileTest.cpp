@@ -127,8 +127,19 @@ TEST_F(JobFileReading, TakesWhatWindowsEditorsSave) {
         "no error");
 }
 
+TEST_F(JobFileReading, GivesTheLineOfWrongJson) {
+    const std::string start = "{\"a\": [1, -2.5e3, true, {}, 12345678901234567890],\r\n \"b\\\"[\": \"x\\\\\",\n\n";
+    const std::vector<std::pair<std::string, int>> cases{
+        {"\"c\": 1\n\"d\": 2\n}", 5}, {"\"c\": [1,\n2,\n]\n}", 6},       {"\"c\",\n1}", 4},
+        {"\"c\":\n\nTrue\n}", 6},     {"\"c\": 1, // no\n\"d\": 2}", 4}, {"\"c\": \"open\n}", 4},
+        {"\"c\": [\n1\n\n", 5},       {"\"c\": 1}\n\n}\n", 6},           {"'c':\n1}", 4},
+        {"\"c\": [1\n}\n}", 5}};
+    for (const auto& [rest, line] : cases)
+        EXPECT_THAT(errorIn(start + rest), HasSubstr("job.json:" + std::to_string(line) + ": not valid JSON")) << rest;
+}
+
 TEST_F(JobFileReading, PlacesWrongJson) {
-    const Cases cases{{"", "job.json: not valid JSON"},
+    const Cases cases{{"", "job.json:1: not valid JSON"},
                       {"[]", "job.json: expected an object, not a list"},
                       {R"({"steps": [{"args": [1, 2 3]}]})", "not valid JSON after steps[0].args[1]"},
                       {R"({"program": {"file": "C:\kernels"}})", "not valid JSON at program.file"},

@@ -85,13 +85,12 @@ TEST_P(SampleJobFiles, Saxpy) {
 TEST_P(SampleJobFiles, Mandelbrot) {
     ASSERT_TRUE(succeeds("mandelbrot", {"--set=width=131", "--set=height=101", "--set=y=0.6", "--set=span=2",
                                         "--set=iterations=60", "--save=picture=" + file("set.png")}));
-    EXPECT_TRUE(isMandelbrot(sample::Picture::load(file("set.png")), 131, 101, {-0.65, 0.6, 2, 60}));
+    EXPECT_TRUE(isMandelbrot(loadPicture(file("set.png")), 131, 101, {-0.65, 0.6, 2, 60}));
 }
 
 TEST_P(SampleJobFiles, BlurOfTheShippedPicture) {
     ASSERT_TRUE(succeeds("blur", {"--save=result=" + file("out.png")}));
-    EXPECT_TRUE(
-        isBlurred(sample::Picture::load(file("out.png")), sample::Picture::load(shipped("blur/picture.png")), 8));
+    EXPECT_TRUE(isBlurred(loadPicture(file("out.png")), loadPicture(shipped("blur/picture.png")), 8));
 }
 
 TEST_P(SampleJobFiles, BlurOfPicturesSmallerThanItsRadius) {
@@ -99,7 +98,7 @@ TEST_P(SampleJobFiles, BlurOfPicturesSmallerThanItsRadius) {
         source.save(file("in.png"));
         ASSERT_TRUE(succeeds(
             "blur", {"--load=source=" + file("in.png"), "--save=result=" + file("out.png"), "--set=radius=6"}));
-        EXPECT_TRUE(isBlurred(sample::Picture::load(file("out.png")), source, 6));
+        EXPECT_TRUE(isBlurred(loadPicture(file("out.png")), source, 6));
     }
 }
 
@@ -149,7 +148,7 @@ TEST_P(SampleJobFiles, Heat) {
                                   save("heat"), "--save=picture=" + file("{round}.png")}));
     expectSaved("heat", heated(53, 31, 171), 1e-5);
     for (const std::string steps : {"075", "150", "171"})
-        EXPECT_TRUE(isHeated(sample::Picture::load(file(steps + ".png")), 53, 31, std::stoi(steps)));
+        EXPECT_TRUE(isHeated(loadPicture(file(steps + ".png")), 53, 31, std::stoi(steps)));
 }
 
 TEST_P(SampleJobFiles, CgOfTheShippedMatrix) {

@@ -72,19 +72,19 @@ TEST_P(SamplePrograms, Collectives) {
 
 TEST_P(SamplePrograms, Heat) {
     expectSuccess({"sample-heat", file("heat.png"), "53", "31", "171"}, "Saved " + file("heat.png"));
-    EXPECT_TRUE(isHeated(sample::Picture::load(file("heat.png")), 53, 31, 171));
+    EXPECT_TRUE(isHeated(loadPicture(file("heat.png")), 53, 31, 171));
 }
 
 TEST_P(SamplePrograms, Mandelbrot) {
     expectSuccess({"sample-mandelbrot", file("set.png"), "161", "97", "100"}, "Saved " + file("set.png"));
-    EXPECT_TRUE(isMandelbrot(sample::Picture::load(file("set.png")), 161, 97, {-0.65, 0, 4.2, 100}));
+    EXPECT_TRUE(isMandelbrot(loadPicture(file("set.png")), 161, 97, {-0.65, 0, 4.2, 100}));
 }
 
 TEST_P(SamplePrograms, Blur) {
     const sample::Picture source = noise(53, 41, 3);
     source.save(file("in.png"));
     expectSuccess({"sample-blur", file("in.png"), file("out.png"), "3"}, "Saved " + file("out.png"));
-    EXPECT_TRUE(isBlurred(sample::Picture::load(file("out.png")), source, 3));
+    EXPECT_TRUE(isBlurred(loadPicture(file("out.png")), source, 3));
 }
 
 TEST(SampleFailures, AWrongResultIsNamed) {
@@ -117,7 +117,7 @@ TEST(SampleFailures, AnUnreadablePictureIsNamed) {
     const std::string source = folder.write("notes.png", "no picture");
     const auto result = runCommand({JCL_BIN_DIR "/sample-blur", source, source + ".png"});
     EXPECT_EQ(result.status, 1);
-    EXPECT_THAT(result.err, HasSubstr("cannot read the picture " + source));
+    EXPECT_THAT(result.err, HasSubstr(source + ": cannot be read as a picture"));
     EXPECT_FALSE(std::filesystem::exists(source + ".png"));
 }
 

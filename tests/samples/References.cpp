@@ -1,11 +1,20 @@
 #include <tests/samples/References.h>
 
+#include <jcl/cli/data/DataFile.h>
+
 #include <algorithm>
 #include <cmath>
 #include <complex>
 #include <random>
 
 namespace jcl::test {
+
+sample::Picture loadPicture(const std::string& path) {
+    data::Array array = data::load(path, {Scalar::UInt8});
+    const auto size = [&](std::size_t axis) { return static_cast<int>(array.layout().shape.at(axis)); };
+    const std::span<const std::uint8_t> samples = array.as<std::uint8_t>();
+    return {size(1), size(0), size(2), {samples.begin(), samples.end()}};
+}
 
 sample::Picture noise(int width, int height, int channels) {
     sample::Picture picture{width, height, channels, std::vector<std::uint8_t>(width * height * channels)};

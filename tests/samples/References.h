@@ -10,6 +10,8 @@
 
 namespace jcl::test {
 
+sample::Picture loadPicture(const std::string& path);
+
 /// A picture of noise, in which any misplaced pixel shows.
 sample::Picture noise(int width, int height, int channels);
 

@@ -1,37 +1,46 @@
 #include <jcl/cli/data/DataFile.h>
 
 #include <jcl/Error.h>
+#include <jcl/cli/data/Codecs.h>
 #include <jcl/cli/data/Npy.h>
 #include <jcl/cli/data/Picture.h>
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <filesystem>
 
 namespace jcl::data {
 namespace {
 
-/// Taken for bare elements, these would give nonsense and no error.
-constexpr auto foreignEndings = std::to_array<std::string_view>(
-    {".avif", ".csv", ".exr", ".gif", ".gz",  ".h5",  ".hdf5", ".heic", ".json", ".mat",  ".nc",   ".npz", ".parquet",
-     ".pgm",  ".pkl", ".pnm", ".ppm", ".svg", ".tif", ".tiff", ".tsv",  ".txt",  ".webp", ".xlsx", ".zip"});
+constexpr std::string_view bareEnding = ".bin";
 
-std::string anyEndingOf(const std::string& path) {
-    std::string ending = std::filesystem::path(path).extension();
-    for (char& letter : ending)
+std::string lowered(std::string text) {
+    for (char& letter : text)
         letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-    return ending;
+    return text;
 }
 
 std::string endingOf(const std::string& path) {
-    std::string ending = anyEndingOf(path);
-    if (std::ranges::find(foreignEndings, ending) != foreignEndings.end())
-        throw FileError(fmt::format("{}: JCL does not read or write {} files; use .npy, .png, .jpg, .bmp, .tga, or "
-                                    ".bin for raw binary",
-                                    path, ending));
+    return lowered(std::filesystem::path(path).extension());
+}
+
+bool isDeclaredRaw(const std::string& path, const RawEndings& raw) {
+    return std::ranges::count(raw, endingOf(path), lowered) != 0;
+}
+
+/// The ending of the file's format, which is `bareEnding` for all bare elements. An unknown format would give nonsense
+/// as those, and no error.
+std::string formatOf(const std::string& path, const RawEndings& raw) {
+    std::string ending = endingOf(path);
+    if (ending == bareEnding || ending == ".raw" || isDeclaredRaw(path, raw))
+        return std::string(bareEnding);
+    if (!describesItself(path))
+        throw FileError(fmt::format(
+            R"({}: JCL does not read or write {}; use .npy, .png, .jpg, .bmp, .tga, or .bin for raw binary. If this )"
+            R"(file is raw binary, with no header, a job file can say "raw": "{}" in its buffer)",
+            path, ending.empty() ? "files with no ending" : ending + " files", ending));
     return ending;
 }
 
@@ -48,8 +57,12 @@ std::optional<PictureFormat> pictureFormat(const std::string& ending) {
 }
 
 Array readRaw(const InputFile& file, const Expected& expected) {
+    const std::string start = file.text(0, std::min(file.size(), pngSignature.size()));
+    if ((start == pngSignature || start.starts_with("\x93NUMPY")) && !isDeclaredRaw(file.path(), expected.raw))
+        file.fail(fmt::format("is a {0} file, and no raw binary; rename it to end in {0}",
+                              start == pngSignature ? ".png" : ".npy"));
     if (!expected.type)
-        file.fail("does not end in .npy, .png, .jpg, .bmp or .tga, so it is raw binary, which needs a \"type\"");
+        file.fail("is raw binary, which needs a \"type\"");
     Layout layout{*expected.type, expected.shape.value_or(Shape{1})};
     if (!expected.shape || expected.freeAxis) {
         std::size_t& size = layout.shape[expected.freeAxis.value_or(0)];
@@ -71,7 +84,7 @@ Array read(const InputFile& file, const std::string& ending, const Expected& exp
         if (ending == ".npy")
             return readNpy(file);
         if (pictureFormat(ending))
-            return readPicture(file, expected.type.value_or(Scalar::UInt8), expected.channels);
+            return readPicture(file, expected.type, expected.channels);
         return readRaw(file, expected);
     } catch (const ArgumentError& impossibleSize) {
         file.fail(impossibleSize.what());
@@ -96,13 +109,13 @@ void append(PendingFile& file, const std::string& bytes) {
 } // namespace
 
 bool describesItself(const std::string& path) {
-    const std::string ending = anyEndingOf(path);
+    const std::string ending = endingOf(path);
     return ending == ".npy" || pictureFormat(ending);
 }
 
 Array load(const std::string& path, const Expected& expected) {
     const InputFile file(path);
-    Array array = read(file, endingOf(path), expected);
+    Array array = read(file, formatOf(path, expected.raw), expected);
     const Layout& found = array.layout();
     Layout wanted{expected.type.value_or(found.type), expected.shape.value_or(found.shape)};
     if (expected.freeAxis) {
@@ -118,19 +131,18 @@ Array load(const std::string& path, const Expected& expected) {
     return array;
 }
 
-void checkFormat(const std::string& path, const Layout& layout) {
-    if (const auto format = pictureFormat(endingOf(path)))
+void checkFormat(const std::string& path, const Layout& layout, const RawEndings& raw) {
+    if (const auto format = pictureFormat(formatOf(path, raw)))
         checkPicture(path, *format, layout);
 }
 
-void write(PendingFile& file, const Layout& layout, const Source& source) {
-    checkFormat(file.path(), layout);
-    const std::string ending = endingOf(file.path());
+void write(PendingFile& file, const Layout& layout, const Source& source, const RawEndings& raw) {
+    checkFormat(file.path(), layout, raw);
+    const std::string ending = formatOf(file.path(), raw);
     if (const auto format = pictureFormat(ending)) {
-        Array samples({Scalar::UInt8, layout.shape});
+        Array samples(samplesFor(layout));
         forEachPiece(layout, source, [&](std::span<const std::byte> piece, std::size_t first) {
-            toSamples(layout.type, piece,
-                      samples.as<std::uint8_t>().subspan(first, piece.size() / typeSize(layout.type)));
+            toSamples(layout.type, piece, first, samples);
         });
         append(file, encodePicture(*format, samples));
     } else {

@@ -1,7 +1,7 @@
 #pragma once
 
 /// \file
-/// Arrays in files. A name's ending gives the format: .npy, a picture, or else bare elements.
+/// Arrays in files. A name's ending gives the format: .npy, a picture, or bare elements. Others are refused.
 /// Failures are exceptions under jcl::Error that name the file.
 
 #include <jcl/cli/data/Array.h>
@@ -10,16 +10,21 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace jcl::data {
 
+/// The endings besides .bin and .raw, with their dots, that mean bare elements. An empty one is for names with none.
+using RawEndings = std::vector<std::string>;
+
 /// What the caller knows of a file's contents. What the file does not say comes from here, and what it does say must
-/// agree, except that a picture is converted to `type` and `channels`.
+/// agree, except that a picture is converted to float32 and `channels`.
 struct Expected {
     std::optional<Scalar> type = {};
     std::optional<Shape> shape = {};
     std::size_t channels = 0;                 ///< 1 to 4, or 0 for any.
     std::optional<std::size_t> freeAxis = {}; ///< The index of a size in `shape` that the file decides.
+    RawEndings raw = {};
 };
 
 /// Fills its first argument with an array's bytes, from the offset in its second on.
@@ -31,10 +36,10 @@ bool describesItself(const std::string& path);
 Array load(const std::string& path, const Expected& expected = {});
 
 /// Throws unless the format of `path` can hold such an array.
-void checkFormat(const std::string& path, const Layout& layout);
+void checkFormat(const std::string& path, const Layout& layout, const RawEndings& raw = {});
 
 /// Writes an array that `source` gives a few MiB at a time, and closes the file. The caller commits it.
-void write(PendingFile& file, const Layout& layout, const Source& source);
+void write(PendingFile& file, const Layout& layout, const Source& source, const RawEndings& raw = {});
 
 /// Saves an array, whole or not at all.
 void save(const std::string& path, const Layout& layout, std::span<const std::byte> bytes);

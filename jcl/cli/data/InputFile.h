@@ -14,6 +14,7 @@ public:
     InputFile& operator=(const InputFile&) = delete;
     ~InputFile();
 
+    [[nodiscard]] const std::string& path() const { return _path; }
     [[nodiscard]] std::size_t size() const { return _size; }
 
     /// Fills all of `destination` from byte `offset` on.

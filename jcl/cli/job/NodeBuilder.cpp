@@ -21,8 +21,22 @@ public:
 
     Node take() { return std::move(*_root); }
 
-    /// Where the parser has come to, since it counts no lines.
+    /// Where in the tree the parser has come to.
     [[nodiscard]] const std::string& position() const { return _position; }
+
+    /// The line of `json` at which the parser has stopped. It counts none, so this skips the tokens that it has
+    /// reported.
+    [[nodiscard]] std::size_t lineIn(std::string_view json) const {
+        constexpr std::string_view blanks = " \t\r\n";
+        json = json.substr(0, json.find_last_not_of(blanks) + 1);
+        std::size_t at = 0;
+        for (std::size_t i = 0; i < _tokens && at < json.size(); ++i)
+            at = endOfToken(json, json.find_first_not_of(" \t\r\n,:", at));
+        at = json.find_first_not_of(blanks, at);
+        if (at < json.size() && json[at] == _separator)
+            at = json.find_first_not_of(blanks, at + 1);
+        return 1 + std::ranges::count(json.substr(0, at), '\n');
+    }
 
     void reset() override {}
     void startObject() override { open(Node::Kind::Object); }
@@ -47,6 +61,7 @@ public:
         if (!_keys.back().insert(key).second)
             _open.back()->fail(fmt::format("the key \"{}\" appears twice", key));
         _key = key;
+        passToken(':');
         const std::string path = pathOf(nextPlace());
         constexpr std::size_t longest = 512; // every value below has a copy
         if (path.size() > longest)
@@ -55,6 +70,21 @@ public:
     }
 
 private:
+    static std::size_t endOfToken(std::string_view json, std::size_t at) {
+        if (at >= json.size())
+            return at;
+        if (json[at] != '"')
+            return std::max(json.find_first_of(" \t\r\n,:[]{}", at), at + 1);
+        for (++at; at < json.size() && json[at] != '"';)
+            at += json[at] == '\\' ? 2 : 1;
+        return at + 1;
+    }
+
+    void passToken(char separator) {
+        ++_tokens;
+        _separator = separator;
+    }
+
     [[nodiscard]] std::string nextPlace() const {
         const Node& parent = *_open.back();
         const bool top = _open.size() == 1;
@@ -68,6 +98,7 @@ private:
     }
 
     Node& add(Node::Kind kind, const std::string& text) {
+        passToken(kind == Node::Kind::List || kind == Node::Kind::Object ? '\0' : ',');
         if (_open.empty()) {
             _root.emplace(_file, kind, text).expect(Node::Kind::Object);
             return *_root;
@@ -93,6 +124,7 @@ private:
         _position = " after " + pathOf(_open.back()->_place);
         _open.pop_back();
         _keys.pop_back();
+        passToken(_open.empty() ? '\0' : ',');
     }
 
     std::string _file;
@@ -101,6 +133,8 @@ private:
     std::vector<std::set<std::string>> _keys; ///< Of each open node.
     std::string _key;
     std::string _position;
+    std::size_t _tokens = 0; ///< Keys, values and brackets.
+    char _separator = '\0';  ///< What may follow the last of them.
 };
 
 namespace {
@@ -158,8 +192,8 @@ Node Node::read(const std::string& path) {
     try {
         Poco::JSON::Parser(builder).parse(quoteLongIntegers(json));
     } catch (const Poco::Exception& error) {
-        throw JobFileError(
-            fmt::format("{}: not valid JSON{}: {}", path, builder->position(), explain(error.message())));
+        throw JobFileError(fmt::format("{}:{}: not valid JSON{}: {}", path, builder->lineIn(json), builder->position(),
+                                       explain(error.message())));
     }
     return builder->take();
 }

@@ -63,7 +63,7 @@ void Outputs::tryPaths(std::size_t mostRounds) const {
         paths.push_back(output.path.after(mostRounds));
         for (const std::string& path : paths) {
             trap.check();
-            place.attempt([&] { data::checkFormat(path, output.named->layout); });
+            place.attempt([&] { data::checkFormat(path, output.named->layout, output.named->raw); });
             const std::string target = place.attempt([&] { return targetOf(path, output.named->name); });
             const Output* other = savers.emplace(target, &output).first->second;
             if (other != &output)
@@ -84,11 +84,13 @@ std::vector<std::string> Outputs::save(std::size_t rounds, bool all) const {
     for (const Output& output : _outputs) {
         if (!all && !output.isDueAfter(rounds))
             continue;
-        data::write(files.emplace_back(output.path.after(rounds)), output.named->layout,
-                    [&](std::span<std::byte> piece, std::size_t offset) {
-                        trap.check();
-                        output.named->buffer.readBytes(piece, offset);
-                    });
+        data::write(
+            files.emplace_back(output.path.after(rounds)), output.named->layout,
+            [&](std::span<std::byte> piece, std::size_t offset) {
+                trap.check();
+                output.named->buffer.readBytes(piece, offset);
+            },
+            output.named->raw);
     }
     trap.check();
     std::vector<std::string> paths;

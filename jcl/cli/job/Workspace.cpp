@@ -1,6 +1,5 @@
 #include <jcl/cli/job/Workspace.h>
 
-#include <jcl/cli/data/DataFile.h>
 #include <jcl/cli/job/Suggestion.h>
 
 #include <fmt/format.h>
@@ -60,6 +59,16 @@ void readShape(const Node& node, Workspace& workspace, bool loaded, data::Expect
     expected.shape = shape;
 }
 
+data::RawEndings readEndings(const Node& node) {
+    data::RawEndings endings;
+    for (const Node& ending : node.kind() == Node::Kind::List ? std::span(node.items()) : std::span(&node, 1)) {
+        if (ending.kind() != Node::Kind::String || (!ending.text().empty() && ending.text().rfind('.') != 0))
+            ending.fail(R"(expected the last ending of a file's name, with its dot, such as ".dat")");
+        endings.push_back(ending.text());
+    }
+    return endings;
+}
+
 [[noreturn]] void refuseWriter(const Node& writer) {
     writer.fail(
         fmt::format(R"({} holds the row starts of a "ranges", so a step may only read it, with "in")", writer.text()));
@@ -99,7 +108,7 @@ Workspace::Workspace(const Node& root, std::string folder, const Overrides& over
             node.fail("a buffer has the same name");
     }
     for (const auto& [name, node] : _bufferNodes)
-        node.allowOnly({"load", "save", "saveEvery", "type", "shape", "like", "channels"});
+        node.allowOnly({"load", "save", "saveEvery", "type", "shape", "like", "channels", "raw"});
     for (const auto& [name, node] : flagNodes("set", overrides.set, _parameterNodes, "parameter"))
         _parameterNodes.at(name) = node;
 
@@ -217,9 +226,12 @@ NamedBuffer Workspace::makeBuffer(const std::string& name, const Node& definitio
         readShape(*shape, *this, load != nullptr, expected);
     if (const Node* channels = definition.find("channels"))
         expected.channels = static_cast<std::size_t>(integer(*channels, 1, 4));
+    if (const Node* raw = definition.find("raw"))
+        expected.raw = readEndings(*raw);
 
     NamedBuffer named;
     named.name = name;
+    named.raw = expected.raw;
     if (load) {
         _loaded.emplace(name, load->attempt([&] { return data::load(byFlag ? load->text() : path(*load), expected); }));
         named.layout = _loaded.at(name).layout();

@@ -2,7 +2,7 @@
 
 #include <jcl/AnyBuffer.h>
 #include <jcl/Policy.h>
-#include <jcl/cli/data/Array.h>
+#include <jcl/cli/data/DataFile.h>
 #include <jcl/cli/job/Expression.h>
 #include <jcl/cli/job/Node.h>
 
@@ -30,6 +30,7 @@ struct NamedBuffer {
     const Node* save = nullptr; ///< Where its save path is given, in the file or by a flag.
     std::string savePath = {};  ///< That path, from the working folder.
     const Node* saveEvery = nullptr;
+    data::RawEndings raw = {};
 };
 
 /// A job file's parameters and buffers, and the numbers that depend on them. Mistakes throw JobFileError.
