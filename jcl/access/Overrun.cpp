@@ -1,6 +1,7 @@
 #include <jcl/access/Overrun.h>
 
 #include <set>
+#include <utility>
 
 namespace jcl::access {
 namespace {

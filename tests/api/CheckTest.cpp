@@ -31,6 +31,7 @@ private:
         #define I get_global_id(0)
         kernel void ahead(global const int* from, global int* to) { to[I] = from[(I + 2) % get_global_size(0)]; }
         kernel void most(global const int* from, global int* to) { if (I != 77) to[I] = from[I]; }
+        kernel void first(global const int* from, global int* to) { if (I < 256) to[I] = from[I]; }
         kernel void adds(global const int* from, global int* to) { to[I] += from[I]; }
         kernel void back(global int* from, global int* to) { to[I] = 1; if (I == 30) from[I] = 0; }
         kernel void twice(global const int* from, global int* to) { to[I] = 7; to[min(I + 16, 255UL)] = 7; }
@@ -71,9 +72,7 @@ TEST_F(Checks, FindAWriteThatIsNotDeclared) {
 }
 
 TEST_F(Checks, DoNotNeedWhatIsOverwrittenToBeSound) {
-    EXPECT_THROW(
-        grid.submit(job("most", in(source), out(target, slice())).range(1 << 20).group(1 << 20).arg(1, target)).get(),
-        DeviceError);
+    EXPECT_THROW(grid.submit(job("first", in(source), target).range(1 << 20).group(1 << 20)).get(), DeviceError);
     job("ahead", in(source), overwrite(target, slice())).check();
     EXPECT_THROW(job("ahead", in(source), out(target, slice())).check(), SpoiledError);
 }

@@ -67,7 +67,7 @@ protected:
     launch::LocalCluster cluster;
     const Program program = Program::fromSource(R"(
         kernel void advance(global uint* data) { data[get_global_id(0)] = 3 * data[get_global_id(0)] + 1; }
-        kernel void crash(global uint* data) { data[(size_t)1 << 44] = 1; }
+        kernel void crash(global uint* data) { data[((size_t)1 << 44) + data[0]] = 1; }
         kernel void forever(global volatile uint* data) { while (data[get_global_id(0)] == 0) {} }
         kernel void say(global uint* data) { printf("said %u\n", ++data[0]); }
         void count(size_t i, global const uint* data, jcl_object(ulong) sum) { jcl_fold(sum, 0, data[i]); })");
