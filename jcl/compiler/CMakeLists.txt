@@ -12,8 +12,10 @@ endif()
 jcl_add_part(jcl_compiler
     SOURCES Clang.cpp kernel/Accesses.cpp kernel/AtomicResults.cpp kernel/Branches.cpp kernel/Builtins.cpp
         kernel/Explain.cpp kernel/Expressions.cpp kernel/Flow.cpp kernel/Formula.cpp kernel/Graph.cpp kernel/Ir.cpp
-        kernel/Summarize.cpp loop/Ast.cpp loop/Calls.cpp loop/Driver.cpp loop/Folds.cpp loop/Nest.cpp loop/Outliner.cpp
-        loop/Pragma.cpp loop/Regions.cpp loop/Translator.cpp loop/Types.cpp loop/Writer.cpp
+        kernel/Summarize.cpp loop/Ast.cpp loop/Atomics.cpp loop/Bounds.cpp loop/Calls.cpp loop/Captures.cpp
+        loop/Driver.cpp loop/FileScope.cpp loop/Folds.cpp loop/Inner.cpp loop/Nest.cpp loop/Outliner.cpp loop/Pragma.cpp
+        loop/PragmaLine.cpp loop/Refusals.cpp loop/Regions.cpp loop/Threads.cpp loop/Translator.cpp loop/Types.cpp
+        loop/Uses.cpp loop/Writer.cpp
     USES jcl_access jcl_directive jcl_system
     LIBRARIES jcl_kernels Poco::Foundation ${JCL_LLVM} ${JCL_LIBCLANG} fmt::fmt)
 target_include_directories(jcl_compiler SYSTEM PRIVATE ${JCL_LLVM_HEADERS})

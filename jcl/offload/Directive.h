@@ -2,6 +2,7 @@
 
 #include <jcl/ElementType.h>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -11,22 +12,30 @@
 
 namespace jcl::offload {
 
-/// The function that such a program calls, as it declares it. `places` has three addresses for each item: its base,
-/// and the begin and the end of its bytes. `bounds` has three numbers for each loop: its first value, its bound, its
-/// step.
-inline constexpr const char* entryName = "jclOffload";
-inline constexpr const char* entryParameters = "(const char*, unsigned long, const void* const*, const long long*)";
+/// The functions that such a program calls, as it declares them. Entry.cpp describes them.
+inline constexpr const char* entryDeclarations =
+    "void jclOffload(const char*, unsigned long, const void* const*, const long long*); "
+    "int jclOffloadIsGrid(int, const char*); const void* jclOffloadView(const void*, unsigned long, const char*);";
+
+/// The routines of OpenMP that the library replaces. Its own have the prefix before their names.
+inline constexpr std::array replacedRoutines{"omp_get_num_devices",  "omp_get_initial_device", "omp_get_device_num",
+                                             "omp_target_alloc",     "omp_target_free",        "omp_target_memcpy",
+                                             "omp_target_is_present"};
+inline constexpr std::string_view routinePrefix = "jclOffload_";
 
 enum class Combiner : std::uint8_t { Sum, Product, Min, Max, BitAnd, BitOr, BitXor, And, Or };
 
 struct Item {
     enum class Role : std::uint8_t {
         Map,
-        Value,    ///< One parameter of the kernel.
-        Size,     ///< One: the number of its bytes.
-        Pointer,  ///< Two: a buffer, and the distance from its start to the base. Unless empty, its bytes are mapped
-                  ///< anyhow.
-        Reduction ///< Two: an object, and the elements from the base to its first slot.
+        Value,     ///< One parameter of the kernel.
+        Size,      ///< One: the number of its bytes.
+        Pointer,   ///< Two: a buffer, and the distance from its start to the base. Unless empty, its bytes are mapped
+                   ///< anyhow.
+        Reduction, ///< Two: an object, and the elements from the base to its first slot.
+        Copy,      ///< Two, as for a pointer. The buffer has the host's bytes, whatever is mapped, and is then dropped.
+        Chunk,     ///< One: how many iterations in a row each work-item runs.
+        Counter ///< None. The nth is the nth loop's variable, which gets its value after the loop unless it is empty.
     };
     enum class Motion : std::uint8_t { Alloc, To, From, ToFrom, Delete };
 
@@ -48,7 +57,7 @@ struct Item {
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & name & always & written & fixable;
-        archive.enumeration(role, Role::Reduction);
+        archive.enumeration(role, Role::Counter);
         archive.enumeration(motion, Motion::Delete);
         archive.enumeration(scalar, Scalar::Double);
         archive.enumeration(combiner, Combiner::Or);
@@ -56,7 +65,8 @@ struct Item {
 };
 
 struct Directive {
-    enum class Kind : std::uint8_t { Loop, Enter, Exit, Update };
+    /// A `Loop` with no loops is one work-item. `Declare` maps its items for good.
+    enum class Kind : std::uint8_t { Loop, Enter, Exit, Update, Declare };
 
     /// How a loop's variable compares with its bound while it runs.
     struct Loop {
@@ -80,7 +90,7 @@ struct Directive {
     [[nodiscard]] std::string kernel() const { return "line" + std::to_string(line); }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive.enumeration(kind, Kind::Update);
+        archive.enumeration(kind, Kind::Declare);
         archive & file & line & items & loops & source & options & summary;
     }
 };

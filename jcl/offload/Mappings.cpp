@@ -3,8 +3,25 @@
 #include <jcl/Error.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace jcl::offload {
+namespace {
+
+/// Writes only where the program's bytes differ, since they may be constants.
+void readDifferences(const Mapping& mapping, const Place& place) {
+    constexpr std::size_t blockBytes = std::size_t{1} << 22;
+    const std::span<std::byte> bytes = place.bytes();
+    std::vector<std::byte> block;
+    for (std::size_t done = 0; done < bytes.size(); done += block.size()) {
+        block.resize(std::min(blockBytes, bytes.size() - done));
+        mapping.buffer.readBytes(block, mapping.offsetOf(place) + done);
+        if (std::memcmp(&bytes[done], block.data(), block.size()) != 0)
+            std::memcpy(&bytes[done], block.data(), block.size());
+    }
+}
+
+} // namespace
 
 Mapping* Mappings::holding(const Item& item, const Place& place) {
     const auto found = std::ranges::find_if(_all, [&](const Mapping& one) { return place.overlaps(one.bytes); });
@@ -15,7 +32,9 @@ Mapping* Mappings::holding(const Item& item, const Place& place) {
     return &*found;
 }
 
-Mapping* Mappings::behind(const Place& place) {
+Mapping* Mappings::behind(const Item& item, const Place& place) {
+    if (std::ranges::count_if(_all, [&](const Mapping& one) { return place.overlaps(one.bytes); }) > 1)
+        throw ArgumentError("several parts of '" + item.name + "' are mapped; name the loop's own in a map");
     Mapping* last = nullptr;
     for (Mapping& one : _all) {
         if (Place{place.base, place.base, place.base + 1}.overlaps(one.bytes))
@@ -26,13 +45,11 @@ Mapping* Mappings::behind(const Place& place) {
 }
 
 void Mappings::enter(const Item& item, const Place& place) {
-    constexpr std::size_t fewBytes = 256;
     if (place.begin == place.end)
         return;
     Mapping* mapping = holding(item, place);
-    if (const std::size_t size = place.bytes().size(); mapping == nullptr)
-        mapping = &_all.emplace_back(
-            Mapping{place.bytes(), size <= fewBytes ? AnyBuffer() : AnyBuffer(ElementType::of<std::uint8_t>(), size)});
+    if (mapping == nullptr)
+        mapping = &_all.emplace_back(Mapping{place.bytes(), {ElementType::of<std::uint8_t>(), place.bytes().size()}});
     // What a loop leaves alone comes back as it was. Those bytes travel only if it may.
     if (mapping->uses++ == 0 ? item.motion != Item::Motion::Alloc : item.always && item.goesTo())
         update({.name = item.name, .motion = Item::Motion::To}, place);
@@ -41,7 +58,8 @@ void Mappings::enter(const Item& item, const Place& place) {
 
 void Mappings::exit(std::span<const Item> items, std::span<const Place> places) {
     for (std::size_t i = 0; i < items.size(); ++i) {
-        if (Mapping* mapping = holding(items[i], places[i]); mapping != nullptr && mapping->uses > 0)
+        if (Mapping* mapping = holding(items[i], places[i]);
+            mapping != nullptr && mapping->uses > 0 && !mapping->lasting)
             mapping->uses = items[i].motion == Item::Motion::Delete ? 0 : mapping->uses - 1;
     }
     for (std::size_t i = 0; i < items.size(); ++i) {
@@ -54,12 +72,24 @@ void Mappings::exit(std::span<const Item> items, std::span<const Place> places) 
 
 void Mappings::update(const Item& item, const Place& place) {
     Mapping* mapping = holding(item, place);
-    if (mapping == nullptr || mapping->buffer == AnyBuffer())
+    if (mapping == nullptr)
         return;
     if (item.goesTo())
         mapping->buffer.writeBytes(place.bytes(), mapping->offsetOf(place));
-    else if (mapping->changed) // otherwise the program's memory may be constant
+    else if (mapping->changed)
         mapping->buffer.readBytes(place.bytes(), mapping->offsetOf(place));
+    else
+        readDifferences(*mapping, place);
+}
+
+void Mappings::declare(const Item& item, const Place& place) {
+    enter(item, place);
+    if (Mapping* mapping = holding(item, place))
+        mapping->lasting = true;
+}
+
+bool Mappings::remove(const std::byte* begin) {
+    return _all.remove_if([&](const Mapping& one) { return one.lasting && one.bytes.data() == begin; }) != 0;
 }
 
 } // namespace jcl::offload

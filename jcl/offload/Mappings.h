@@ -24,10 +24,11 @@ struct Place {
 /// A buffer that stands for some of the program's bytes.
 struct Mapping {
     std::span<std::byte> bytes;
-    AnyBuffer buffer; ///< Empty for a few bytes, which stay in the program's memory: its own code may well read them.
+    AnyBuffer buffer;
     std::set<std::byte*> bases = {}; ///< The pointers through which it was mapped. They may lie outside it.
     std::size_t uses = 0;
     bool changed = false; ///< A loop may have written the buffer.
+    bool lasting = false; ///< No directive unmaps it.
 
     [[nodiscard]] std::size_t offsetOf(const Place& place) const { return place.begin - bytes.data(); }
 };
@@ -40,11 +41,17 @@ public:
     /// All the items of a directive at once, since several may name one mapping.
     void exit(std::span<const Item> items, std::span<const Place> places);
     void update(const Item& item, const Place& place);
+    /// Maps the bytes until `remove`, whatever directives say. They are copied if the item goes to the device.
+    void declare(const Item& item, const Place& place);
+    /// Whether there was such a mapping that begins there.
+    bool remove(const std::byte* begin);
+    void clear() { _all.clear(); }
 
     /// The one that holds the bytes; null if none holds any.
     [[nodiscard]] Mapping* holding(const Item& item, const Place& place);
     /// The one into which the base points, or else the last that overlaps the bytes or was mapped through the base.
-    [[nodiscard]] Mapping* behind(const Place& place);
+    /// Throws if several overlap the bytes.
+    [[nodiscard]] Mapping* behind(const Item& item, const Place& place);
 
 private:
     std::list<Mapping> _all;

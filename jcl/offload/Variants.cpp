@@ -31,9 +31,11 @@ protocol::KernelCall Variants::sampleCall(std::span<const Place> places) const {
             call.arguments.push_back({std::string(places[i].chars())});
         } else if (role == Item::Role::Size) {
             add(places[i].bytes().size());
-        } else if (role != Item::Role::Map) {
+        } else if (role == Item::Role::Chunk) {
+            add(1);
+        } else if (role != Item::Role::Map && role != Item::Role::Counter) {
             call.arguments.emplace_back();
-            if (role == Item::Role::Pointer)
+            if (role != Item::Role::Reduction)
                 call.arguments.back().access = {protocol::BufferId{i + 1}, plenty, {}, {}};
             add(0);
         }

@@ -52,6 +52,64 @@ TEST_F(CLoops, GiveWhatGccGives) {
     }
 }
 
+TEST_F(CLoops, HonourTheirClauses) {
+    const std::string source = JCL_SOURCE_DIR "/tests/compiler/programs/clauses.c";
+    const std::string program = built(jclc, source);
+    const std::string wanted = runCommand({built("gcc", source)}).out;
+    const CommandResult result = onWorkers(program);
+    EXPECT_EQ(result.out, wanted) << result.err;
+    EXPECT_THAT(result.err, HasSubstr(": 10 iterations on ")) << "30 chunks are shared by three workers";
+
+    const CommandResult onHost = runCommand({program}, {{"OMP_TARGET_OFFLOAD", "disabled"}, {"JCL_EXPLAIN", "on"}});
+    EXPECT_EQ(onHost.out, wanted);
+    EXPECT_EQ(onHost.err, "");
+}
+
+TEST_F(CLoops, SeeOneDeviceWithItsOwnMemory) {
+    const CommandResult result = onWorkers(built(jclc, JCL_SOURCE_DIR "/tests/compiler/programs/devices.c"));
+    EXPECT_EQ(result.out, "done\n") << result.err;
+}
+
+TEST_F(CLoops, ThatAskForTheirThreadsGetOneAndAWarning) {
+    const std::string source = folder.write("p.c", R"(int omp_get_thread_num(void), omp_get_num_threads(void);
+        static int place(void) { return 10 * omp_get_num_threads() + omp_get_thread_num(); }
+        int main(void) { int sum = 0, last = 0;
+        #pragma omp target parallel for reduction(+ : sum) map(last)
+        for (int i = 0; i < 9; ++i) sum += place() + (last++ != i);
+        return sum; })");
+    const std::string program = folder.path() / "p";
+    EXPECT_THAT(runCommand({jclc, source, "-o", program}).err,
+                HasSubstr("p.c:4: warning: one thread runs this loop, since it calls 'omp_get_num_threads'"));
+    EXPECT_EQ(onWorkers(program).status, 90);
+}
+
+TEST_F(CLoops, FailOnADeviceThatDoesNotExist) {
+    const CommandResult result = onWorkers(built(jclc, folder.write("p.c", R"(int a[9]; int main(void) {
+        #pragma omp target enter data map(to : a) device(2)
+        })")));
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr("p.c:2: error: there is no device 2"));
+}
+
+TEST_F(CLoops, AreNeverLeftToTheHostUnasked) {
+    const std::string region = "int main(void) { int a = 1;\n#pragma omp target map(a)\na = 0;\nreturn a; }\n";
+    const std::vector<std::array<std::string, 3>> cases{
+        {"p.cpp", region, "p.cpp:2: error: jclc takes 'target' only in C"},
+        {"p.i", region, "p.i:2: error: jclc takes 'target' only in C"},
+        {"p.c", "\n#pragma omp requires unified_shared_memory\n" + region, "p.c:2:"},
+        {"p.c", "#include <omp.h>\nint f(int* p) { return omp_target_disassociate_ptr(p, 0); }",
+         "p.c:2: error: jclc lacks 'omp_target_disassociate_ptr'"},
+        {"p.c", R"(int list[9]; int size(void) { return list[0]; } void f(void) {
+            #pragma omp target parallel for
+            for (int i = 0; i < size(); ++i) list[i + 1] = 0; })",
+         "p.c:3: error: the loop's bound calls a function that reads 'list'"}};
+    for (const auto& [name, text, said] : cases) {
+        const CommandResult result = runCommand({jclc, "-c", folder.write(name, text), "-o", folder.path() / "p.o"});
+        EXPECT_EQ(result.status, 1) << said;
+        EXPECT_THAT(result.err, HasSubstr(said));
+    }
+}
+
 TEST_F(CLoops, FindTheirSectionsOnGpusHoweverTheyAreAligned) {
     launch::LocalCluster gpus;
     for (int i = 0; i < 2; ++i)
@@ -148,14 +206,21 @@ TEST_F(CLoops, AreRefusedWithTheLineAndTheReason) {
         {"firstprivate(n)", "int* p = &n; a[i] = ++*p;", "8: error: 'n' carries a value"},
         {"reduction(max: a)", "if (1L * i > a[0]) a[0] = 1L * i;", "8: error: the value may not fit"},
         {"", "a[i] = rows[i][0];", "8: error: a device cannot follow a pointer"},
-        {"", "a[i] = list.value + list.next->value;", "8: error: a device cannot follow the pointer 'next'"},
+        {"", "a[i] = list.next[i].next->value;", "8: error: a device cannot follow the pointer 'next'"},
+        {"", "list.next = list.next->next;", "8: error: a device cannot change a pointer in a struct"},
         {"", "a[i] = tight.value;", "8: error: struct Tight is empty, packed or aligned"},
         {"", "int v[n]; v[0] = 1; a[i] = v[0];", "8: error: the array int[n] has no fixed length"},
         {"", "a[i] = i * 0.5L;", "8: error: a device has no type long double"},
         {"", "a[i] = (long)a;", "8: error: an address is another on each device"},
         {"", "int x = 0, *p = i ? a : &x; *p = 1;", "8: error: one pointer cannot stand for two kinds of memory"},
         {"", "a[i] = ({ 1; });", "8: error: jclc cannot translate '({ 1; })'"},
-        {"", "\n#pragma omp atomic\n++a[0];", "9: error: jclc lacks 'atomic' within a loop; use a reduction"},
+        {"", "\n#pragma omp atomic\n++*(char*)a;", "10: error: a device's atomic updates take numbers of 32 or 64"},
+        {"", "\n#pragma omp atomic seq_cst\n++a[0];", "9: error: jclc lacks 'atomic' with 'seq_cst'"},
+        {"", "\n#pragma omp critical\n++a[0];", "9: error: jclc lacks 'critical' within a loop"},
+        {"", "int k = 0;\n#pragma omp simd linear(k)\nfor (int j = 0; j < 3; ++j) a[j] = k++;",
+         "9: error: jclc lacks the clause 'linear'"},
+        {"", "int v[2] = {0};\n#pragma omp parallel reduction(+: v)\nv[0] = 1;", "10: error: 'v' is reduced"},
+        {"num_threads(2) schedule(static, 1) firstprivate(n)", "if (i < 2) n = i; a[i] = n;", "8: error: 'n' carries"},
         {"reduction(+: a)", "a[i] *= 2;", "8: error: 'a' is reduced"},
         {"reduction(+: a)", "a[i] = (a[i] + 1) * 2 + 1;", "8: error: 'a' is reduced"},
         {"reduction(+: a)", "a[i] = 1 - (a[i] + 1);", "8: error: 'a' is reduced"},
@@ -163,7 +228,7 @@ TEST_F(CLoops, AreRefusedWithTheLineAndTheReason) {
         {"reduction(+: a)", "a[0] += 0.5;", "8: error: an integer would be rounded"},
         {"firstprivate(a)", "a[i] = 1;", "8: error: 'a' is a firstprivate array"},
         {"lastprivate(n)", "n = i;", "6: error: jclc lacks the clause 'lastprivate'"},
-        {"nowait", "a[i] = 0;", "6: error: jclc lacks the clause 'nowait'"},
+        {"defaultmap(to)", "a[i] = 0;", "6: error: jclc lacks 'defaultmap(to)'"},
         {"", "break;", "p.c:8:"}};
     for (const auto& [clauses, body, said] : cases) {
         const std::string source = folder.write("p.c", fmt::format(R"(int rand(void), count;

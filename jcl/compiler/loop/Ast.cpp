@@ -5,6 +5,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 namespace jcl::compiler {
 namespace {
@@ -22,7 +23,30 @@ std::string withoutSpaces(std::string text) {
     return text;
 }
 
+/// Blanks the pragmas that only advise on a loop, which GCC passes on unread and with their macros unexpanded.
+std::string withoutLoopHints(const std::string& text) {
+    static const std::set<std::string_view> hints{"unroll", "nounroll", "unroll_and_jam", "nounroll_and_jam", "loop"};
+    std::string kept = text;
+    const std::vector<source::Token> tokens = source::tokenize(text);
+    for (const source::Tokens line : source::passagesOf(tokens)) {
+        if (source::directiveOf(line) != "pragma" || line.size() < 3)
+            continue;
+        const bool prefixed = line.size() > 3 && (line[2].text == "GCC" || line[2].text == "clang");
+        if (hints.contains(line[prefixed ? 3 : 2].text))
+            std::fill(&kept[line.front().begin() - text.data()], &kept[line.back().end() - text.data()], ' ');
+    }
+    return kept;
+}
+
 } // namespace
+
+std::string stringLiteralOf(std::string_view bytes) {
+    std::string literal;
+    for (const unsigned char byte : bytes)
+        literal += std::isalnum(byte) != 0 || byte == ' ' || byte == '_' ? std::string(1, byte)
+                                                                         : fmt::format("\\{:03o}", byte);
+    return '"' + literal + '"';
+}
 
 std::string taken(CXString text) {
     const char* letters = clang_getCString(text);
@@ -68,6 +92,21 @@ std::vector<Syntax> Syntax::all() const {
         open.insert(open.end(), below.rbegin(), below.rend());
     }
     return found;
+}
+
+std::vector<Syntax> Syntax::reached() const {
+    std::vector<Syntax> found = all();
+    std::set<Syntax> functions;
+    for (std::size_t i = 0; i < found.size(); ++i) {
+        const auto callee = found[i].is(CXCursor_CallExpr) ? found[i].declaration().definition() : std::nullopt;
+        if (callee && callee->is(CXCursor_FunctionDecl) && functions.insert(*callee).second)
+            std::ranges::copy(callee->all(), std::back_inserter(found));
+    }
+    return found;
+}
+
+bool Syntax::isVariable() const {
+    return is(CXCursor_DeclRefExpr) && (declaration().is(CXCursor_VarDecl) || declaration().is(CXCursor_ParmDecl));
 }
 
 Syntax Syntax::bare() const {
@@ -138,8 +177,8 @@ void Syntax::reject(const std::string& reason) const {
     _unit->reject(begin(), reason);
 }
 
-Unit::Unit(std::string text, const std::vector<std::string>& flags)
-    : _text(std::move(text)), _index(clang_createIndex(0, 0), clang_disposeIndex) {
+Unit::Unit(const std::string& text, const std::vector<std::string>& flags)
+    : _text(withoutLoopHints(text)), _index(clang_createIndex(0, 0), clang_disposeIndex) {
     // The headers have been read for GCC, whose own types Clang lacks.
     std::vector<const char*> arguments{"-undef",
                                        "-w",
@@ -186,16 +225,20 @@ std::pair<std::string, unsigned> Unit::placeOf(std::size_t offset) const {
     return {taken(file), line};
 }
 
-std::optional<Syntax> Unit::loopAfter(std::size_t offset) const {
-    for (const Syntax& top : Syntax(*this, clang_getTranslationUnitCursor(_unit.get())).children()) {
-        if (top.begin() > offset || top.end() < offset)
-            continue;
-        for (const Syntax& node : top.all()) {
-            if (node.is(CXCursor_ForStmt) && node.begin() >= offset)
-                return between(offset, node.begin()).empty() ? std::optional(node) : std::nullopt;
-        }
+std::vector<Syntax> Unit::declarations() const {
+    return Syntax(*this, clang_getTranslationUnitCursor(_unit.get())).children();
+}
+
+Syntax Unit::statementAfter(std::size_t offset) const {
+    std::vector<Syntax> nodes = declarations();
+    for (;;) {
+        const auto next = std::ranges::find_if(nodes, [&](const Syntax& node) { return node.end() > offset; });
+        if (next == nodes.end() || (next->begin() >= offset && !between(offset, next->begin()).empty()))
+            reject(offset, "Clang cannot read the statement of this directive");
+        if (next->begin() >= offset)
+            return *next;
+        nodes = next->children();
     }
-    return std::nullopt;
 }
 
 void Unit::reject(std::size_t offset, const std::string& reason) const {

@@ -15,6 +15,9 @@ namespace jcl::compiler {
 
 std::string taken(CXString text);
 
+/// In C.
+std::string stringLiteralOf(std::string_view bytes);
+
 class Unit;
 
 /// A declaration, statement or expression of a unit. A cheap handle.
@@ -41,7 +44,11 @@ public:
     [[nodiscard]] Syntax child(std::size_t index) const { return children().at(index); }
     /// Itself and all below it, in the order of the text.
     [[nodiscard]] std::vector<Syntax> all() const;
+    /// The same, and the bodies of the file's functions that it calls, however indirectly.
+    [[nodiscard]] std::vector<Syntax> reached() const;
 
+    /// Whether it is an expression that names a variable or a parameter.
+    [[nodiscard]] bool isVariable() const;
     /// An expression without its brackets and implicit conversions.
     [[nodiscard]] Syntax bare() const;
     /// Of a unary, binary or assigning operator. Otherwise empty.
@@ -73,15 +80,18 @@ private:
 class Unit {
 public:
     /// Throws Untranslatable if Clang finds an error outside the system's headers.
-    Unit(std::string text, const std::vector<std::string>& flags);
+    Unit(const std::string& text, const std::vector<std::string>& flags);
 
+    /// Everything in it has the place that it had in the given text.
     [[nodiscard]] const std::string& text() const { return _text; }
     /// That part of it on one line, without directives.
     [[nodiscard]] std::string between(std::size_t begin, std::size_t end) const;
     /// The user's file and line.
     [[nodiscard]] std::pair<std::string, unsigned> placeOf(std::size_t offset) const;
-    /// The `for` statement that begins first after that place, if only directives lie between.
-    [[nodiscard]] std::optional<Syntax> loopAfter(std::size_t offset) const;
+    /// Those at file scope.
+    [[nodiscard]] std::vector<Syntax> declarations() const;
+    /// The statement that begins first after that place. Throws Untranslatable unless only directives lie between.
+    [[nodiscard]] Syntax statementAfter(std::size_t offset) const;
 
     [[noreturn]] void reject(std::size_t offset, const std::string& reason) const;
 

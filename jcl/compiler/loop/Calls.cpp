@@ -38,15 +38,33 @@ std::vector<Syntax> argumentsOf(const Syntax& node) {
     return arguments;
 }
 
+/// What a team of one thread answers.
+const std::map<std::string, std::string>& threadAnswers() {
+    static const std::map<std::string, std::string> answers{{"omp_get_thread_num", "0"},  {"omp_get_num_threads", "1"},
+                                                            {"omp_get_max_threads", "1"}, {"omp_get_thread_limit", "1"},
+                                                            {"omp_get_team_num", "0"},    {"omp_get_num_teams", "1"},
+                                                            {"omp_in_parallel", "0"}};
+    return answers;
+}
+
 } // namespace
+
+bool asksForThreads(const std::string& function) {
+    return threadAnswers().contains(function);
+}
 
 std::string Writer::call(const Syntax& node) {
     const Syntax callee = node.child(0).bare();
     if (!callee.is(CXCursor_DeclRefExpr) || !callee.declaration().is(CXCursor_FunctionDecl))
         node.reject("a device cannot call through a pointer");
     const std::optional<Syntax> definition = callee.declaration().definition();
-    if (!definition)
-        return mathCall(node, callee.name());
+    if (!definition) {
+        std::string name = callee.name();
+        name.erase(0, name.starts_with(offload::routinePrefix) ? offload::routinePrefix.size() : 0);
+        if (name == "omp_is_initial_device" || name == "omp_get_device_num")
+            return "0";
+        return asksForThreads(name) ? threadAnswers().at(name) : mathCall(node, name);
+    }
     const std::string name = function(node, *definition).name;
     std::vector<std::string> texts;
     std::ranges::transform(argumentsOf(node), std::back_inserter(texts),
@@ -121,7 +139,7 @@ const Library::Function& Writer::function(const Syntax& node, const Syntax& defi
             points ? _library.types.declarePointer(elementOf(parameter.type()), name, parameter, regions[i])
                    : _library.types.declare(parameter.type(), name, parameter));
     }
-    Writer writer(_library, body, std::move(bindings));
+    Writer writer(_library, body, std::move(bindings), directivesIn(body, body.begin(), _library.alone));
     const std::string text = "{\n" + fixings + writer.statement(body) + "}\n";
     std::vector<Syntax> results;
     for (const Syntax& one : body.all()) {

@@ -2,9 +2,13 @@
 
 #include <jcl/Error.h>
 #include <jcl/compiler/Clang.h>
+#include <jcl/compiler/loop/Refusals.h>
 #include <jcl/compiler/loop/Translator.h>
+#include <jcl/offload/Directive.h>
 #include <jcl/system/Installation.h>
 #include <jcl/system/PrivateFolder.h>
+
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <fstream>
@@ -44,6 +48,8 @@ struct CompilerCommand {
                 flags.insert(flags.end(), group.begin(), group.end());
             else if (!word.starts_with('-') && word.ends_with(".c"))
                 sources.push_back(last.size());
+            else if (!word.starts_with('-'))
+                others.push_back(word);
             last.insert(last.end(), group.begin(), group.end());
         }
     }
@@ -68,10 +74,23 @@ struct CompilerCommand {
     Words dependencies;
     Words last{"-fopenmp", "-w"};     ///< For the run on the translated files. The first run has given the warnings.
     std::vector<std::size_t> sources; ///< Their places in that.
+    Words others;                     ///< The files that are not C.
     std::string output;
     bool links = true;
     bool preprocesses = false; ///< And does no more.
 };
+
+/// Options that make a program call JCL's routines in the place of OpenMP's.
+Words routineMacros() {
+    Words macros;
+    for (const char* name : offload::replacedRoutines)
+        macros.push_back(fmt::format("-D{0}={1}{0}", name, offload::routinePrefix));
+    return macros;
+}
+
+bool hasEnding(const fs::path& path, std::initializer_list<std::string_view> endings) {
+    return std::ranges::count(endings, path.extension().string()) != 0;
+}
 
 } // namespace
 
@@ -89,27 +108,47 @@ bool compileAndLink(const std::string& compiler, std::span<const std::string> wo
     };
     if (command.preprocesses)
         return finish(run({{"-fopenmp"}, {words.begin(), words.end()}}));
+    const Words macros = routineMacros();
+    for (const std::string& path : command.others) {
+        if (hasEnding(path, {".cc", ".cp", ".cxx", ".cpp", ".CPP", ".c++", ".C", ".m", ".mm", ".F", ".F90", ".F95",
+                             ".F03", ".F08"})) {
+            const auto text = run({command.flags, {"-w", "-E", path}});
+            if (!text)
+                return false;
+            refuseTargets(*text, path);
+        } else if (hasEnding(path, {".i", ".ii", ".f", ".for", ".f90", ".f95", ".f03", ".f08"})) {
+            std::ifstream file(path);
+            refuseTargets({std::istreambuf_iterator<char>(file), {}}, path);
+        }
+    }
     const system::PrivateFolder folder;
+    bool offloads = false;
     for (const std::size_t place : command.sources) {
         std::string& path = command.last[place];
         const auto text = run({command.flags, command.dependenciesOf(path), {"-fsyntax-only", path}})
-                              ? run({command.flags, {"-w", "-E", path}})
+                              ? run({command.flags, macros, {"-w", "-E", path}})
                               : std::nullopt;
         if (!text)
             return false;
         const fs::path translated =
             folder.path() / std::to_string(place) / fs::path(path).filename().replace_extension(".i");
         fs::create_directory(translated.parent_path());
-        if (!(std::ofstream(translated) << translate(*text, command.flags) << std::flush))
+        const std::string result = translate(*text, command.flags);
+        offloads = offloads || result != *text;
+        if (!(std::ofstream(translated) << result << std::flush))
             throw FileError("cannot write " + translated.string());
         path = translated;
     }
+    // A region stays in the text for when it runs on the host. GCC would also build it for any accelerator that it
+    // knows.
+    if (offloads && run({{"--version"}}).value_or("").find("Free Software Foundation") != std::string::npos)
+        command.last.emplace_back("-foffload=disable");
     if (command.links) {
         const fs::path library = system::installedLibrary("libjcl.so");
         command.last.insert(command.last.end(),
                             {library, "-Xlinker", "-rpath", "-Xlinker", library.parent_path(), "-lm"});
     }
-    return finish(run({command.last}));
+    return finish(run({command.last, macros}));
 }
 
 } // namespace jcl::compiler

@@ -40,6 +40,16 @@ bool keepsOrder(CXType value, CXType slot) {
 
 } // namespace
 
+std::string identityOf(Combiner combiner, Scalar scalar) {
+    constexpr std::array least{"",  "CHAR_MIN", "0", "SHRT_MIN", "0",         "INT_MIN",
+                               "0", "LONG_MIN", "0", "",         "-INFINITY", "-INFINITY"};
+    constexpr std::array most{"",         "CHAR_MAX", "UCHAR_MAX", "SHRT_MAX", "USHRT_MAX", "INT_MAX",
+                              "UINT_MAX", "LONG_MAX", "ULONG_MAX", "",         "INFINITY",  "INFINITY"};
+    if (combiner == Combiner::Min || combiner == Combiner::Max)
+        return (combiner == Combiner::Min ? most : least).at(static_cast<std::size_t>(scalar));
+    return combiner == Combiner::BitAnd ? "-1" : combiner == Combiner::Product || combiner == Combiner::And ? "1" : "0";
+}
+
 /// Null unless it is a number in a reduced array.
 const Binding* Writer::objectOf(const Syntax& element) const {
     Syntax base = element.bare();

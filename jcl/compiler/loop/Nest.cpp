@@ -1,11 +1,10 @@
 #include <jcl/compiler/loop/Nest.h>
 
-#include <jcl/compiler/loop/Writer.h>
+#include <jcl/compiler/loop/Types.h>
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 
 namespace jcl::compiler {
 namespace {
@@ -46,29 +45,6 @@ Nest::Level levelOf(const Syntax& loop) {
 }
 
 } // namespace
-
-std::string Nest::Level::bounds() const {
-    const auto as = [](CXType type, const Syntax& value) { // the user's own name for an enum would do too
-        return fmt::format("({})({})", type.kind == CXType_Enum ? "int" : taken(clang_getTypeSpelling(type)),
-                           value.text());
-    };
-    return fmt::format("{}, {}, {}(long long)({})", as(variable.type(), first), as(bound.type(), bound),
-                       descends ? "-" : "", step ? step->text() : "1");
-}
-
-std::vector<std::string> Nest::Level::elementsRead() const {
-    std::vector<std::string> elements;
-    for (const Syntax& value : {first, bound, step.value_or(first)}) {
-        const std::vector<Syntax> parts = value.all();
-        for (const Syntax& part : parts | std::views::reverse) {
-            const bool reads = part.is(CXCursor_ArraySubscriptExpr) || part.is(CXCursor_MemberRefExpr) ||
-                               (part.is(CXCursor_UnaryOperator) && part.op() == "*");
-            if (reads && scalarOf(part.type()) != Scalar::Opaque && !literalOf(value) && !hasEffects(part))
-                elements.push_back(part.text());
-        }
-    }
-    return elements;
-}
 
 Nest::Nest(const Syntax& loop, std::size_t depth) : body(loop) {
     constexpr std::size_t mostDimensions = 3;

@@ -14,11 +14,6 @@ struct Nest {
         std::optional<Syntax> step; ///< None stands for 1.
         bool descends;              ///< The step is subtracted.
         offload::Directive::Loop::Test test;
-
-        /// C for its first value, its bound and its step.
-        [[nodiscard]] std::string bounds() const;
-        /// C for what those read of arrays and structs.
-        [[nodiscard]] std::vector<std::string> elementsRead() const;
     };
 
     /// Takes up to `depth` loops, of OpenMP's canonical form. One whose bounds depend on those around it stays in the

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/compiler/loop/Pragma.h>
+#include <jcl/compiler/loop/FileScope.h>
 
 namespace jcl::compiler {
 
@@ -9,11 +9,17 @@ struct Outlined {
     offload::Directive directive;
     std::vector<std::string> places = {};
     std::vector<std::string> bounds = {};
-    std::vector<std::string> elementsRead = {}; ///< By the bounds, in order. The devices may have newer values.
+    bool boundsReadDevice = false;
+    std::string warning = {}; ///< Why one thread runs what was written for many.
+
+    /// Returns its index.
+    std::size_t add(const offload::Item& item, const std::string& itsPlaces);
+    /// A C string with its file and line.
+    [[nodiscard]] std::string where() const;
 };
 
-/// Makes a kernel, or a reduction, of the loop. It adds that to the directive, with the variables that it takes.
-/// With `contracts` a device may fuse a product and a sum, and divide less exactly.
-void outline(const Syntax& loop, const Pragma& pragma, bool contracts, Outlined& outlined);
+/// Makes a kernel, or a reduction, of a target region's statement. It adds that to the directive, with the variables
+/// that it takes. With `contracts` a device may fuse a product and a sum, and divide less exactly.
+void outline(const Syntax& statement, const Pragma& pragma, const FileScope& file, bool contracts, Outlined& outlined);
 
 } // namespace jcl::compiler

@@ -1,13 +1,10 @@
 #include <jcl/compiler/loop/Pragma.h>
 
-#include <jcl/source/Tokens.h>
-
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>
 #include <map>
-#include <set>
 
 namespace jcl::compiler {
 namespace {
@@ -16,67 +13,152 @@ using offload::Combiner;
 using offload::Item;
 using source::Tokens;
 
-std::string textOf(Tokens tokens) {
-    return tokens.empty() ? "" : std::string(tokens.front().begin(), tokens.back().end());
+std::string withoutGaps(Tokens tokens) {
+    std::string text;
+    for (const source::Token& token : tokens)
+        text += token.text;
+    return text;
 }
 
-/// The place of the first such token outside brackets, or else the size. A `?` takes the next `:`.
-std::size_t findOutside(Tokens tokens, std::string_view wanted) {
-    int depth = 0;
-    int questions = 0;
-    for (std::size_t i = 0; i < tokens.size(); ++i) {
-        const std::string_view text = tokens[i].text;
-        if (depth == 0 && text == wanted && (text != ":" || questions-- == 0))
-            return i;
-        questions += depth == 0 && text == "?" ? 1 : 0;
-        depth += text == "(" || text == "[" ? 1 : text == ")" || text == "]" ? -1 : 0;
+/// How many of an entry's tokens come before the subscripts that end it.
+std::size_t baseLengthOf(Tokens tokens) {
+    std::size_t length = 1;
+    for (Tokens rest = tokens.subspan(1); !rest.empty();) {
+        const bool subscript = rest.front().text == "[";
+        rest = rest.subspan(1);
+        if (subscript)
+            cut(rest, "]");
+        else
+            length = tokens.size() - rest.size();
     }
-    return tokens.size();
+    return length;
 }
 
-/// Takes what comes before the separator off the front, and that too.
-Tokens cut(Tokens& tokens, std::string_view separator) {
-    const Tokens front = tokens.first(findOutside(tokens, separator));
-    tokens = tokens.subspan(std::min(front.size() + 1, tokens.size()));
-    return front;
+/// OpenMP has a section lie in one piece.
+std::string placesOf(const std::string& base, Tokens subscripts) {
+    if (subscripts.empty())
+        return fmt::format("&{0}, &{0}, &{0} + 1", base);
+    std::string first = base;
+    std::string last = base;
+    std::string some = "1";
+    while (!subscripts.empty()) {
+        subscripts = subscripts.subspan(1);
+        Tokens inside = cut(subscripts, "]");
+        const bool single = findOutside(inside, ":") == inside.size();
+        const Tokens start = cut(inside, ":");
+        const std::string from = start.empty() ? "0" : "(long)(" + textOf(start) + ")";
+        const std::string count = single           ? "1"
+                                  : inside.empty() ? fmt::format("(long)(sizeof {0} / sizeof *{0} - {1})", first, from)
+                                                   : "(long)(" + textOf(inside) + ")";
+        first += fmt::format("[{}]", from);
+        last += fmt::format("[{} + {} - 1]", from, count);
+        some += " && " + count;
+    }
+    return fmt::format("{}, &{}, {} ? &{} + 1 : &{}", base, first, some, last, first);
 }
 
 class ClauseReader {
 public:
-    ClauseReader(const Unit& unit, std::size_t offset, Pragma& pragma)
-        : _unit(unit), _offset(offset), _pragma(pragma) {}
+    ClauseReader(const Unit& unit, const PragmaLine& line, Pragma& pragma)
+        : _unit(unit), _offset(line.begin), _onTarget(line.first == "target"), _pragma(pragma) {}
 
-    void read(std::string_view clause, Tokens inside) {
-        static const std::set<std::string_view> hints{"num_teams",     "thread_limit", "num_threads", "schedule",
-                                                      "dist_schedule", "proc_bind",    "simdlen",     "order",
-                                                      "shared",        "device"};
-        if (clause == "map") {
+    void read(const PragmaLine::Clause& clause) {
+        // They leave the choice to the implementation, or say what holds anyway: a device's address is one that is
+        // mapped.
+        static const std::set<std::string> harmless{"proc_bind",     "simdlen",       "safelen", "aligned",
+                                                    "nontemporal",   "order",         "bind",    "shared",
+                                                    "is_device_ptr", "use_device_ptr"};
+        const std::string& name = clause.name;
+        const Tokens inside = clause.inside;
+        if (name == "map")
             readMap(inside);
-        } else if (clause == "to" || clause == "from") {
-            readList(inside, {.name = {}, .motion = clause == "to" ? Item::Motion::To : Item::Motion::From});
-        } else if (clause == "reduction") {
+        else if (name == "to" || name == "from")
+            readMotion(inside, name == "to" ? Item::Motion::To : Item::Motion::From);
+        else if (name == "reduction")
             readReduction(inside);
-        } else if (clause == "private" || clause == "firstprivate") {
-            while (!inside.empty())
-                (clause == "private" ? _pragma.privates : _pragma.firstPrivates).push_back(textOf(cut(inside, ",")));
-        } else if (clause == "collapse") {
-            const std::string count = textOf(inside);
-            if (std::from_chars(count.data(), count.data() + count.size(), _pragma.collapse).ptr !=
-                count.data() + count.size())
-                _unit.reject(_offset, "collapse takes a plain number");
-        } else if (!hints.contains(clause) &&
-                   !(clause == "default" && (textOf(inside) == "none" || textOf(inside) == "shared"))) {
-            _unit.reject(_offset, fmt::format("jclc lacks the clause '{}'", clause));
-        }
+        else if (name == "private" || name == "firstprivate" || name == "lastprivate")
+            readPrivates(name, inside);
+        else if (name == "collapse")
+            readCollapse(textOf(inside));
+        else if (name == "if")
+            readCondition(inside);
+        else if (name == "device")
+            readDevice(inside);
+        else if (name == "depend")
+            _pragma.dependences += " " + clause.text;
+        else if (name == "defaultmap")
+            readDefaultMap(clause);
+        else if (!harmless.contains(name) && !_pragma.threads.read(clause) &&
+                 !(name == "default" && (textOf(inside) == "none" || textOf(inside) == "shared")))
+            _unit.reject(_offset, fmt::format("jclc lacks the clause '{}'", name));
     }
 
 private:
+    void refuseModifiers(std::string_view clause, Tokens inside) const {
+        if (const Tokens modifiers = cutModifiers(inside); !modifiers.empty())
+            _unit.reject(_offset, fmt::format("jclc lacks '{}' in the clause '{}'", textOf(modifiers), clause));
+    }
+
+    void readPrivates(const std::string& clause, Tokens inside) {
+        refuseModifiers(clause, inside);
+        while (!inside.empty()) {
+            const std::string name = textOf(cut(inside, ","));
+            (clause == "private"        ? _pragma.privates
+             : clause == "firstprivate" ? _pragma.firstPrivates
+                                        : _pragma.lastPrivates)
+                .insert(name);
+            if (_onTarget && clause == "firstprivate")
+                _pragma.fromHost.insert(name);
+        }
+    }
+
+    void readCollapse(const std::string& count) {
+        if (std::from_chars(count.data(), count.data() + count.size(), _pragma.collapse).ptr !=
+            count.data() + count.size())
+            _unit.reject(_offset, "collapse takes a plain number");
+    }
+
+    /// That of `simd` changes nothing.
+    void readCondition(Tokens inside) {
+        const Tokens modifiers = cutModifiers(inside);
+        const std::string_view construct = !modifiers.empty() ? modifiers.front().text
+                                           : _onTarget        ? "target"
+                                                              : "parallel";
+        if (construct == "target")
+            _pragma.condition = textOf(inside);
+        else if (construct == "parallel")
+            _pragma.threads.parallelIf = textOf(inside);
+        else if (construct != "simd")
+            _unit.reject(_offset, fmt::format("jclc lacks '{}' in the clause 'if'", construct));
+    }
+
+    void readDevice(Tokens inside) {
+        if (inside.size() > 2 && inside[0].text == "device_num" && inside[1].text == ":")
+            inside = inside.subspan(2);
+        refuseModifiers("device", inside);
+        _pragma.device = textOf(inside);
+    }
+
+    void readDefaultMap(const PragmaLine::Clause& clause) {
+        static const std::set<std::string> usual{"firstprivate:scalar", "tofrom:aggregate"};
+        const std::string text = withoutGaps(clause.inside);
+        if (text == "tofrom:scalar")
+            _pragma.mapsNumbers = true;
+        else if (!usual.contains(text) && !text.starts_with("none") && !text.starts_with("default"))
+            _unit.reject(_offset, fmt::format("jclc lacks '{}'; name the variables in a map", clause.text));
+    }
+
+    void readMotion(Tokens inside, Item::Motion motion) {
+        refuseModifiers(motion == Item::Motion::To ? "to" : "from", inside);
+        readList(inside, {.name = {}, .motion = motion});
+    }
+
     void readMap(Tokens inside) {
         static const std::map<std::string_view, Item::Motion> motions{
             {"to", Item::Motion::To},       {"from", Item::Motion::From},     {"tofrom", Item::Motion::ToFrom},
             {"alloc", Item::Motion::Alloc}, {"release", Item::Motion::Alloc}, {"delete", Item::Motion::Delete}};
         Item item;
-        for (const source::Token& word : findOutside(inside, ":") < inside.size() ? cut(inside, ":") : Tokens()) {
+        for (const source::Token& word : cutModifiers(inside)) {
             if (motions.contains(word.text))
                 item.motion = motions.at(word.text);
             else if (word.text == "always")
@@ -101,89 +183,49 @@ private:
     void readList(Tokens list, Item item) {
         while (!list.empty()) {
             const Tokens tokens = cut(list, ",");
-            item.name = tokens.front().text;
-            _pragma.entries.push_back({item, tokens.size() > 1, placesOf(item.name, tokens.subspan(1))});
+            const Tokens base = tokens.first(baseLengthOf(tokens));
+            item.name = withoutGaps(base);
+            if (!base.front().isWord() || std::ranges::count(base, ":", &source::Token::text) != 0)
+                _unit.reject(_offset, fmt::format("jclc cannot map '{}'; name a variable, a member or a section of one",
+                                                  textOf(tokens)));
+            _pragma.entries.push_back(
+                {item, base.size() < tokens.size(), _onTarget, placesOf(textOf(base), tokens.subspan(base.size()))});
         }
-    }
-
-    /// OpenMP has a section lie in one piece.
-    std::string placesOf(const std::string& name, Tokens subscripts) {
-        if (subscripts.empty())
-            return fmt::format("&{0}, &{0}, &{0} + 1", name);
-        std::string first = name;
-        std::string last = name;
-        std::string some = "1";
-        while (!subscripts.empty()) {
-            if (subscripts.front().text != "[")
-                _unit.reject(_offset,
-                             fmt::format("a member of '{}' is named; copy it to a variable, and name that", name));
-            subscripts = subscripts.subspan(1);
-            Tokens inside = cut(subscripts, "]");
-            const bool single = findOutside(inside, ":") == inside.size();
-            const Tokens start = cut(inside, ":");
-            const std::string from = start.empty() ? "0" : "(long)(" + textOf(start) + ")";
-            const std::string count = single ? "1"
-                                      : inside.empty()
-                                          ? fmt::format("(long)(sizeof {0} / sizeof *{0} - {1})", first, from)
-                                          : "(long)(" + textOf(inside) + ")";
-            first += fmt::format("[{}]", from);
-            last += fmt::format("[{} + {} - 1]", from, count);
-            some += " && " + count;
-        }
-        return fmt::format("{}, &{}, {} ? &{} + 1 : &{}", name, first, some, last, first);
     }
 
     const Unit& _unit;
     const std::size_t _offset;
+    const bool _onTarget;
     Pragma& _pragma;
 };
 
 } // namespace
 
-std::vector<PragmaLine> pragmasIn(const std::string& text, std::size_t begin, std::size_t end) {
-    const std::vector<source::Token> tokens = source::tokenize(std::string_view(text).substr(begin, end - begin));
-    std::vector<PragmaLine> lines;
-    for (const Tokens passage : source::passagesOf(tokens)) {
-        if (source::directiveOf(passage) == "pragma" && passage.size() > 3 && passage[2].text == "omp")
-            lines.push_back({static_cast<std::size_t>(passage.front().begin() - text.data()),
-                             static_cast<std::size_t>(passage.back().end() - text.data()), std::string(passage[3].text),
-                             passage.size() > 4 ? std::string(passage[4].text) : ""});
-    }
-    return lines;
+bool sharesWork(std::string_view word) {
+    static const std::set<std::string_view> words{"teams", "distribute", "parallel", "for", "simd", "loop", "nowait"};
+    return words.contains(word);
 }
 
-Pragma::Pragma(const Unit& unit, std::span<const PragmaLine> lines) : nested(lines.size() > 1) {
-    const std::size_t offset = lines.front().begin;
-    ClauseReader reader(unit, offset, *this);
-    std::string construct;
+Pragma::Kind kindOf(const PragmaLine& line) {
+    static const std::map<std::string, Pragma::Kind> kinds{{"data", Pragma::Kind::Data},
+                                                           {"enter", Pragma::Kind::EnterData},
+                                                           {"exit", Pragma::Kind::ExitData},
+                                                           {"update", Pragma::Kind::Update}};
+    return kinds.contains(line.second) ? kinds.at(line.second) : Pragma::Kind::Region;
+}
+
+Pragma::Pragma(const Unit& unit, std::span<const PragmaLine> lines)
+    : end(lines.back().end), oneLine(lines.size() == 1) {
     for (const PragmaLine& line : lines) {
-        const std::vector<source::Token> tokens =
-            source::tokenize(std::string_view(unit.text()).substr(line.begin, line.end - line.begin));
-        for (Tokens rest = Tokens(tokens).subspan(3); !rest.empty();) {
-            const std::string_view word = rest[0].text;
-            const bool takesList = rest.size() > 1 && rest[1].text == "(";
-            rest = rest.subspan(takesList ? 2 : 1);
-            if (takesList || word == "nowait")
-                reader.read(word, takesList ? cut(rest, ")") : Tokens());
-            else if (word != ",")
-                construct.append(construct.empty() ? "" : " ").append(word);
-        }
+        words.insert(line.words.begin(), line.words.end());
+        ClauseReader reader(unit, line, *this);
+        for (const PragmaLine::Clause& clause : line.clauses)
+            reader.read(clause);
     }
-    static const std::map<std::string, Kind> kinds{{"target teams distribute parallel for", Kind::Loop},
-                                                   {"target teams distribute", Kind::Loop},
-                                                   {"target parallel for", Kind::Loop},
-                                                   {"target teams loop", Kind::Loop},
-                                                   {"target data", Kind::Data},
-                                                   {"target enter data", Kind::EnterData},
-                                                   {"target exit data", Kind::ExitData},
-                                                   {"target update", Kind::Update}};
-    constexpr std::string_view suffix = " simd";
-    simd = construct.ends_with(suffix);
-    const auto found = kinds.find(construct.substr(0, construct.size() - (simd ? suffix.size() : 0)));
-    if (found == kinds.end())
-        unit.reject(offset, fmt::format("jclc lacks '{}'; write 'target teams distribute parallel for' on the loop",
-                                        construct));
-    kind = found->second;
+}
+
+bool Pragma::hasLoop() const {
+    return words.contains("for") || words.contains("distribute") || words.contains("loop") || words.contains("simd");
 }
 
 const Pragma::Entry* Pragma::find(const std::string& name, Item::Role role) const {

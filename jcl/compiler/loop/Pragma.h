@@ -1,47 +1,51 @@
 #pragma once
 
 #include <jcl/compiler/loop/Ast.h>
+#include <jcl/compiler/loop/Threads.h>
 #include <jcl/offload/Directive.h>
-
-#include <span>
 
 namespace jcl::compiler {
 
-/// A line of a unit that begins with `#pragma omp`.
-struct PragmaLine {
-    std::size_t begin;
-    std::size_t end;
-    std::string first; ///< The words after `omp`.
-    std::string second;
-};
-
-/// Those in that part of a preprocessed text.
-std::vector<PragmaLine> pragmasIn(const std::string& text, std::size_t begin = 0, std::size_t end = std::string::npos);
-
-/// A directive that begins with `target`, which the host's compiler has found right.
+/// The clauses of a directive that the host's compiler has found right.
 struct Pragma {
-    enum class Kind : std::uint8_t { Loop, Data, EnterData, ExitData, Update };
+    /// Of one that begins with `target`.
+    enum class Kind : std::uint8_t { Region, Data, EnterData, ExitData, Update };
 
-    /// An entry of a clause: a variable, or a section of one.
+    /// An entry of a clause: a variable or a member, or a section of one.
     struct Entry {
         offload::Item item;
         bool isSection;
+        bool onTarget;      ///< It stands on the line of `target`.
         std::string places; ///< C for its base, begin and end.
     };
 
-    /// Several lines make one combined directive. Throws Untranslatable for a directive or a clause that jclc lacks.
+    /// Several lines make one combined directive. Throws Untranslatable for a clause that jclc lacks.
     Pragma(const Unit& unit, std::span<const PragmaLine> lines);
 
+    /// Whether the statement that follows is its loop.
+    [[nodiscard]] bool hasLoop() const;
     /// Null if the variable has none in that role.
     [[nodiscard]] const Entry* find(const std::string& name, offload::Item::Role role) const;
 
-    Kind kind = Kind::Loop;
-    bool simd = false;
-    bool nested = false; ///< `target` stands on a line of its own, so that a reduction maps nothing.
+    std::size_t end; ///< Of its last line.
+    bool oneLine;
+    std::set<std::string> words;
     std::size_t collapse = 1;
+    Threads threads;
     std::vector<Entry> entries; ///< Maps and reductions.
-    std::vector<std::string> privates;
-    std::vector<std::string> firstPrivates;
+    std::set<std::string> privates;
+    std::set<std::string> firstPrivates;
+    std::set<std::string> lastPrivates;
+    std::set<std::string> fromHost; ///< The firstprivates of `target` itself, whatever the device has of them.
+    bool mapsNumbers = false;       ///< Also those that no map names.
+    std::string condition;          ///< C for whether it concerns a device at all. Empty if it always does.
+    std::string device = "omp_get_default_device()";
+    std::string dependences; ///< Its `depend` clauses.
 };
+
+Pragma::Kind kindOf(const PragmaLine& line);
+
+/// Whether it is a word of the directives that combine with `target`.
+bool sharesWork(std::string_view word);
 
 } // namespace jcl::compiler

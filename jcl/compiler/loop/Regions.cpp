@@ -36,6 +36,8 @@ Region Writer::targetOf(const Syntax& variable) {
 
 Region Writer::regionOf(const Syntax& lvalue) {
     const Syntax node = lvalue.bare();
+    if (_library.members.contains({node.begin(), node.end()}))
+        return Region::Global;
     if (node.is(CXCursor_DeclRefExpr)) {
         if (const auto binding = _bindings.find(node.declaration()); binding != _bindings.end())
             return binding->second.region;

@@ -32,6 +32,15 @@ long long naturalAlignmentOf(CXType type) {
 
 } // namespace
 
+const char* qualifierOf(Region region) {
+    constexpr std::array qualifiers{"", "", "global ", "constant "};
+    return qualifiers.at(static_cast<std::size_t>(region));
+}
+
+bool isPointer(const Syntax& variable) {
+    return variable.type().kind == CXType_Pointer || (isArray(variable.type()) && variable.is(CXCursor_ParmDecl));
+}
+
 bool isArray(CXType type) {
     return type.kind == CXType_ConstantArray || type.kind == CXType_IncompleteArray ||
            type.kind == CXType_VariableArray;
@@ -88,9 +97,7 @@ std::string Types::declare(CXType type, const std::string& name, const Syntax& u
 }
 
 std::string Types::declarePointer(CXType pointee, const std::string& name, const Syntax& user, Region region) {
-    constexpr std::array qualifiers{"", "", "global ", "constant "};
-    return qualifiers.at(static_cast<std::size_t>(region)) +
-           plain(pointee, isArray(pointee) ? "(*" + name + ")" : "*" + name, user);
+    return qualifierOf(region) + plain(pointee, isArray(pointee) ? "(*" + name + ")" : "*" + name, user);
 }
 
 std::string Types::plain(CXType type, const std::string& declarator, const Syntax& user) {

@@ -10,10 +10,15 @@ namespace jcl::compiler {
 /// Where something lies on a device. A null pointer points to `Any`.
 enum class Region : std::uint8_t { Any, Private, Global, Constant };
 
+/// As it stands before a type in OpenCL C.
+const char* qualifierOf(Region region);
+
 bool isArray(CXType type);
 bool isOfVaryingSize(CXType type);
 /// A pointer, or an array, which becomes one.
 bool isAddress(CXType type);
+/// Of a variable. A parameter that is written as an array is one.
+bool isPointer(const Syntax& variable);
 /// What it points to, or holds.
 CXType elementOf(CXType type);
 /// `Opaque` for what is no number that devices have. A _Bool is a byte.

@@ -1,7 +1,5 @@
 #include <jcl/compiler/loop/Writer.h>
 
-#include <jcl/compiler/loop/Pragma.h>
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -25,6 +23,15 @@ bool movesWith(const Syntax& element, const Syntax& counter) {
             (index.op() == "+" && (index.child(0).names(counter) || index.child(1).names(counter))));
 }
 
+/// Of a binary operator: a higher one binds more tightly. 0 for an assignment, and for what is no such operator.
+int precedenceOf(const Syntax& node) {
+    static const std::map<std::string, int> levels{
+        {",", 1}, {"||", 2}, {"&&", 3}, {"|", 4},  {"^", 5},  {"&", 6},  {"==", 7}, {"!=", 7}, {"<", 8}, {"<=", 8},
+        {">", 8}, {">=", 8}, {"<<", 9}, {">>", 9}, {"+", 10}, {"-", 10}, {"*", 11}, {"/", 11}, {"%", 11}};
+    const auto level = node.is(CXCursor_BinaryOperator) ? levels.find(node.op()) : levels.end();
+    return level != levels.end() ? level->second : 0;
+}
+
 [[noreturn]] void rejectKind(const Syntax& node) {
     constexpr std::size_t shown = 40;
     const std::string text = node.text();
@@ -42,18 +49,20 @@ bool hasEffects(const Syntax& expression) {
     });
 }
 
-Writer::Writer(Library& library, Syntax body, std::map<Syntax, Binding> bindings)
-    : _library(library), _body(body), _bindings(std::move(bindings)) {
-    for (const PragmaLine& line : pragmasIn(body.unit().text(), body.begin(), body.end())) {
-        if (line.first != "simd" && !(line.first == "parallel" && line.second == "for")) // one thread may run those
-            body.unit().reject(line.begin, fmt::format("jclc lacks '{}' within a loop{}", line.first,
-                                                       line.first == "atomic" ? "; use a reduction" : ""));
-    }
-}
+Writer::Writer(Library& library, Syntax body, std::map<Syntax, Binding> bindings,
+               std::vector<InnerDirective> directives)
+    : _library(library), _body(body), _bindings(std::move(bindings)), _directives(std::move(directives)) {}
 
 std::string Writer::statement(const Syntax& node) {
     const auto [file, line] = node.unit().placeOf(node.begin());
     const std::string place = fmt::format("#line {} {:?}\n", line, file);
+    const auto next = std::ranges::find_if(
+        _directives, [&](const InnerDirective& one) { return one.statement.begin() == node.begin(); });
+    if (next != _directives.end()) {
+        const InnerDirective directive = *next;
+        _directives.erase(next);
+        return place + directed(directive);
+    }
     if (const std::optional<std::string> folded = fold(node))
         return place + *folded;
     if (clang_isExpression(node.kind()) != 0)
@@ -136,7 +145,10 @@ std::string Writer::branching(const Syntax& node) {
     };
     switch (node.kind()) {
     case CXCursor_IfStmt:
-        return head("if", 0).append(braced(1)).append(parts.size() > 2 ? "else " + braced(2) : "");
+        // A chain of `else if` gets no braces, since compilers limit their depth.
+        return head("if", 0).append(braced(1)).append(parts.size() == 2              ? ""
+                                                      : parts[2].is(CXCursor_IfStmt) ? "else\n" + statement(parts[2])
+                                                                                     : "else " + braced(2));
     case CXCursor_WhileStmt:
         return head("while", 0).append(braced(1));
     case CXCursor_DoStmt:
@@ -171,6 +183,8 @@ std::string Writer::expression(const Syntax& given) {
     case CXCursor_DeclRefExpr:
         return variable(node);
     case CXCursor_MemberRefExpr:
+        if (const auto member = _library.members.find({node.begin(), node.end()}); member != _library.members.end())
+            return member->second;
         if (parts.empty())
             rejectKind(node);
         if (node.type().kind == CXType_Pointer)
@@ -205,7 +219,12 @@ std::string Writer::operation(const Syntax& node) {
         _library.types.declare(node.type(), {}, node);
     std::vector<std::string> texts;
     std::ranges::transform(parts, std::back_inserter(texts), [this](const Syntax& part) { return expression(part); });
+    // The links of a chain lose their brackets, since compilers limit their depth.
+    if (const int level = precedenceOf(node); level != 0 && level == precedenceOf(parts[0].bare()))
+        texts[0] = texts[0].substr(1, texts[0].size() - 2);
     if (node.is(CXCursor_ConditionalOperator)) {
+        if (parts[2].bare().is(CXCursor_ConditionalOperator))
+            texts[2] = texts[2].substr(1, texts[2].size() - 2);
         if (isAddress(node.type()))
             common({parts[1], parts[2]});
         return fmt::format("({}{} ? {} : {})", isFloating(parts[0].type()) ? "0 != " : "", texts[0], texts[1],

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/compiler/loop/Inner.h>
 #include <jcl/compiler/loop/Types.h>
 #include <jcl/offload/Directive.h>
 
@@ -14,12 +15,17 @@ struct Library {
         std::optional<Region> result; ///< Where its result points. None while it is being written.
     };
 
-    Types types;
-    std::string text;
+    bool alone = false; ///< One thread runs the whole region.
+    Types types = {};
+    std::string text = {};
     /// One for each way that its pointers point, and that macros give its numbers.
-    std::map<std::tuple<Syntax, std::vector<Region>, std::vector<std::string>>, Function> functions;
-    std::map<Syntax, std::string> tables; ///< Constant variables.
-    std::set<std::string> wideObjects;    ///< Those into which something other than a float is folded.
+    std::map<std::tuple<Syntax, std::vector<Region>, std::vector<std::string>>, Function> functions = {};
+    std::map<Syntax, std::string> tables = {}; ///< Constant variables.
+    std::set<std::string> wideObjects = {};    ///< Those into which something other than a float is folded.
+    /// How the members are written that have buffers of their own, by the begin and the end of each use.
+    std::map<std::pair<std::size_t, std::size_t>, std::string> members = {};
+    std::size_t copies = 0; ///< That inner directives have made of variables.
+    bool usesLongAtomics = false;
 };
 
 /// How a variable is written in the body.
@@ -42,7 +48,7 @@ struct Binding {
 /// has a `#line`.
 class Writer {
 public:
-    Writer(Library& library, Syntax body, std::map<Syntax, Binding> bindings);
+    Writer(Library& library, Syntax body, std::map<Syntax, Binding> bindings, std::vector<InnerDirective> directives);
 
     std::string statement(const Syntax& node);
     std::string expression(const Syntax& node);
@@ -60,6 +66,18 @@ private:
     std::string subscript(const Syntax& node);
     std::string variable(const Syntax& node);
     std::string cast(const Syntax& node);
+
+    // In Inner.cpp.
+    std::string directed(const InnerDirective& directive);
+    std::string ownCopy(const Syntax& use, bool hasValue);
+    void checkUpdates(const InnerDirective& directive, const Syntax& array, offload::Combiner combiner);
+
+    // In Atomics.cpp.
+    struct Atomic;
+    std::string atomic(const InnerDirective& directive);
+    Atomic atomicUpdate(const Syntax& node);
+    Atomic atomicCapture(const Syntax& node);
+    std::string exchange(const Atomic& update);
 
     // In Regions.cpp.
     Region regionOf(const Syntax& lvalue);
@@ -84,8 +102,15 @@ private:
     Library& _library;
     const Syntax _body;
     std::map<Syntax, Binding> _bindings;
-    std::set<Syntax> _tracing; // pointers whose targets are being sought
+    std::vector<InnerDirective> _directives; // those not yet written
+    std::set<Syntax> _tracing;               // pointers whose targets are being sought
 };
+
+/// In OpenCL C.
+std::string identityOf(offload::Combiner combiner, Scalar scalar);
+
+/// Whether it is a routine of OpenMP that tells of threads or teams. Only a region of one thread may call those.
+bool asksForThreads(const std::string& function);
 
 /// Whether it may change anything.
 bool hasEffects(const Syntax& expression);

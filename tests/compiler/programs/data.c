@@ -71,7 +71,7 @@ static void follow(int rows, int columns, int table[rows][columns]) {
             counts[1] += i % 2;
             total += weights[i % 3];
         }
-#pragma omp target teams distribute
+#pragma omp target teams distribute map(total)
         for (int i = 0; i < counts[1]; ++i) {
             if (never)
                 scale = -1;

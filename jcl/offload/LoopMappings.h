@@ -1,0 +1,39 @@
+#pragma once
+
+#include <jcl/offload/Mappings.h>
+
+#include <functional>
+
+namespace jcl::offload {
+
+/// The device's memory during one run of a loop: what earlier directives have mapped, and what the loop maps itself.
+/// The latter is the program's own memory, borrowed, wherever the program cannot tell that from a copy.
+class LoopMappings {
+public:
+    /// The arguments must outlive this object. Throws ArgumentError for a pointer to what is not mapped.
+    LoopMappings(Mappings& earlier, std::span<const Item> items, std::span<const Place> places);
+
+    /// For a pointer or a copy: its buffer, and the distance from the start of that to its base.
+    std::pair<AnyBuffer, std::int64_t> bufferOf(std::size_t index);
+
+    /// Waits for what comes back of the loop's own mappings.
+    void bringBack() const;
+
+    /// After that, changes the item's bytes as the loop would have changed the device's.
+    void change(std::size_t index, const std::function<void(std::span<std::byte>)>& action);
+
+private:
+    void findOwn();
+    Mapping* mappingOf(std::size_t index);
+    [[nodiscard]] bool comesBack(std::size_t index) const;
+    [[nodiscard]] bool needsCopy(const Mapping& own) const;
+
+    Mappings& _earlier;
+    std::span<const Item> _items;
+    std::span<const Place> _places;
+    std::vector<std::size_t> _unmapped; // the items whose bytes no earlier directive has mapped
+    std::vector<Mapping> _own;          // of those; a buffer is made when it is first asked for
+    std::vector<Mapping*> _pointees;    // by item
+};
+
+} // namespace jcl::offload
