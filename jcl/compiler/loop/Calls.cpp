@@ -57,14 +57,15 @@ std::string Writer::call(const Syntax& node) {
     const Syntax callee = node.child(0).bare();
     if (!callee.is(CXCursor_DeclRefExpr) || !callee.declaration().is(CXCursor_FunctionDecl))
         node.reject("a device cannot call through a pointer");
+    std::string called = callee.name();
+    called.erase(0, called.starts_with(offload::routinePrefix) ? offload::routinePrefix.size() : 0);
+    if (called == "omp_is_initial_device" || called == "omp_get_device_num") // even if omp.h defines it for the host
+        return "0";
+    if (asksForThreads(called))
+        return threadAnswers().at(called);
     const std::optional<Syntax> definition = callee.declaration().definition();
-    if (!definition) {
-        std::string name = callee.name();
-        name.erase(0, name.starts_with(offload::routinePrefix) ? offload::routinePrefix.size() : 0);
-        if (name == "omp_is_initial_device" || name == "omp_get_device_num")
-            return "0";
-        return asksForThreads(name) ? threadAnswers().at(name) : mathCall(node, name);
-    }
+    if (!definition)
+        return mathCall(node, called);
     const std::string name = function(node, *definition).name;
     std::vector<std::string> texts;
     std::ranges::transform(argumentsOf(node), std::back_inserter(texts),

@@ -55,8 +55,10 @@ void refuseWhatIsLacking(const std::string& text) {
     const std::vector<PragmaLine> lines = pragmasIn(text);
     const bool offloads = std::ranges::count(lines, "target", &PragmaLine::first) != 0;
     for (const PragmaLine& line : lines) {
-        if (const std::string lacked = lackedIn(line, offloads); !lacked.empty())
-            refuseAt(placeIn(text, line.begin, {}), fmt::format("jclc lacks '{}'", lacked));
+        const std::string lacked = lackedIn(line, offloads);
+        const std::string place = lacked.empty() ? "" : placeIn(text, line.begin, {});
+        if (!lacked.empty() && place.find("/omp.h:") == std::string::npos) // Clang's has variants of its own routines
+            refuseAt(place, fmt::format("jclc lacks '{}'", lacked));
     }
 
     static const std::set<std::string_view> lacked{

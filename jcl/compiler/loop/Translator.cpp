@@ -59,18 +59,19 @@ std::string variablesIn(source::Tokens list) {
     return kept;
 }
 
-/// The line as the host carries it out, once `if` and `device` have been evaluated.
+/// The line as the host carries it out, once `if` and `device` have been evaluated. The compiler has already checked
+/// what `default(none)` demands of the line as it was written.
 std::string lineForHost(const PragmaLine& line) {
     std::string text = fmt::format("#pragma omp {}", fmt::join(line.words, " "));
     for (const PragmaLine::Clause& clause : line.clauses) {
         source::Tokens inside = clause.inside;
         const std::string modifier = textOf(cutModifiers(inside));
+        const bool demandsClauses = clause.name.starts_with("default") && clause.inside.front().text == "none";
         if (clause.name == "if" && modifier.empty())
             text += " if(jcl_if)";
         else if (clause.name == "map")
             text += variablesIn(inside).empty() ? "" : " map(" + variablesIn(inside) + ")";
-        else if (clause.name != "device" && !(clause.name == "defaultmap" && clause.inside.front().text == "none") &&
-                 !(clause.name == "if" && modifier == "target"))
+        else if (clause.name != "device" && !(clause.name == "if" && modifier == "target") && !demandsClauses)
             text += " " + clause.text;
     }
     return text;

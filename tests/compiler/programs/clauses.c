@@ -30,7 +30,7 @@ static void innerClauses(void) {
 #pragma omp teams distribute
         for (int i = 0; i < Count; ++i) {
             int scratch = 2, start = i, j = -1, last = 0, sum = 5, row[2] = {3, 4};
-#pragma omp parallel for private(scratch, outside) firstprivate(start, row) lastprivate(last) reduction(+ : sum)        \
+#pragma omp parallel for private(scratch, outside) firstprivate(start, row) lastprivate(last) reduction(+ : sum)       \
     num_threads(1)
             for (j = 0; j < 4; ++j) {
                 outside = scratch = j;
@@ -84,10 +84,10 @@ static void longLoop(void) {
 
 static void atomics(void) {
     int bins[7] = {0}, next = 0, taken[Count] = {0};
-    long wide = 1;
+    long wide = 1, sum = 0;
     float half = 0;
     double down = 1000;
-#pragma omp target teams distribute parallel for defaultmap(tofrom : scalar)
+#pragma omp target teams distribute parallel for defaultmap(tofrom : scalar) reduction(+ : sum)
     for (int i = 0; i < Count; ++i) {
         int mine;
 #pragma omp atomic
@@ -105,9 +105,9 @@ static void atomics(void) {
             taken[mine] += 2;
             mine = taken[mine];
         }
-        a[i] = mine;
+        sum += a[i] = mine;
     }
-    printf("%d %d %d %d %ld %g %g\n", bins[0], bins[6], next, taken[Count - 1], wide, half, down);
+    printf("%d %d %d %d %ld %g %g\n", bins[0], bins[6], next, taken[Count - 1], wide + sum, half, down);
     show("atomics");
 }
 

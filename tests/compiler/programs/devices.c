@@ -12,7 +12,8 @@ int table[4] = {1, 2, 3, 4}, factor = 10;
 /* Returns where it ran: 1 for the host. */
 static int bump(int* values, int count, int device, int wanted) {
     int onHost = -1;
-#pragma omp target teams distribute parallel for map(to : values[0 : count]) map(from : onHost) device(device) if (wanted)
+#pragma omp target teams distribute parallel for map(to : values[0 : count]) map(from : onHost)                        \
+    device(device) if (wanted) default(none) shared(values, count, onHost, wanted)
     for (int i = 0; i < count; ++i) {
         ++values[i];
         if (i == 0)
