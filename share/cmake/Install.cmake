@@ -38,7 +38,8 @@ set(system COMPONENT system EXCLUDE_FROM_ALL)
 install(FILES ${shared}/package/jcl.icd DESTINATION /etc/OpenCL/vendors ${system})
 install(FILES ${shared}/jcl.conf DESTINATION /etc/xdg/jcl ${system})
 install(FILES ${shared}/package/service.conf DESTINATION /etc/jcl RENAME jcl.conf ${system})
-install(FILES ${shared}/package/jcl-worker.service DESTINATION /lib/systemd/system ${system})
+install(FILES ${shared}/package/jcl-worker.service ${shared}/package/jcl-nvidia.service
+    DESTINATION /lib/systemd/system ${system})
 
 file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/jcl/*.h)
 install(FILES ${public_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jcl COMPONENT development)
