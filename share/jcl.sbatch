@@ -7,6 +7,8 @@
 #SBATCH --ntasks-per-node=1
 #SBATCH --exclusive
 #SBATCH --time=00:30:00
+# Without this, Slurm ends the whole job when one node fails.
+#SBATCH --no-kill
 
 # The program runs once, here. For one that every node should run, see "Replicated programs" in the manual:
 #     exec jcl launch --mpi "$SLURM_JOB_NUM_NODES" --replicated -- "$@"

@@ -75,7 +75,7 @@ std::vector<launch::Starter> startersOf(const CommandLine& line, Words arguments
     if (line.has("mpi"))
         return {launch::mpiStarter(countOf(line, "mpi", 65536), options, arguments, !line.has("replicated"))};
     if (line.has("slurm"))
-        return {launch::slurmStarter(options, arguments)};
+        return launch::slurmStarters(options, arguments);
     using Poco::StringTokenizer;
     const StringTokenizer hosts(line.value("ssh"), ", \n",
                                 StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY);
@@ -103,7 +103,7 @@ int launchOnNodes(const CommandLine& line, const settings::Settings& settings, c
     launch::Invitation invitation;
     invitation.addresses = launch::ownAddresses(line.has("interface") ? line.value("interface") : "");
     if (line.has("interface") && invitation.addresses.empty())
-        throw Error(fmt::format("this machine has no IPv4 address on the interface '{}'", line.value("interface")));
+        throw Error(fmt::format("this machine has no address on the interface '{}'", line.value("interface")));
     for (const std::string name : {"cores", "memory", "encrypt", "ports"}) {
         if (line.options().values().contains(name))
             invitation.flags.push_back(fmt::format("--{}={}", name, settings.text(name)));

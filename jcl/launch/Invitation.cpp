@@ -5,6 +5,7 @@
 #include <Poco/JSON/Parser.h>
 #include <Poco/Net/NetworkInterface.h>
 
+#include <algorithm>
 #include <sstream>
 
 namespace jcl::launch {
@@ -76,10 +77,11 @@ Reply Reply::parse(const std::string& line) {
 std::vector<std::string> ownAddresses(const std::string& interface) {
     std::vector<std::string> addresses;
     for (const Poco::Net::NetworkInterface& one : Poco::Net::NetworkInterface::list()) {
-        if (one.address().family() == Poco::Net::IPAddress::IPv4 && !one.isLoopback() &&
-            (interface.empty() || one.name() == interface))
-            addresses.push_back(one.address().toString());
+        const std::string text = one.address().toString();
+        if (!one.isLoopback() && (interface.empty() || one.name() == interface))
+            addresses.push_back(text.substr(0, text.find('%')));
     }
+    std::ranges::stable_partition(addresses, [](const std::string& one) { return one.find(':') == std::string::npos; });
     return addresses;
 }
 

@@ -32,7 +32,7 @@ struct Reply {
     static Reply parse(const std::string& line);
 };
 
-/// This machine's IPv4 addresses, apart from loopback. Unless `interface` is empty, only that one's.
+/// This machine's addresses apart from loopback, those of IPv4 first. Unless `interface` is empty, only that one's.
 std::vector<std::string> ownAddresses(const std::string& interface = {});
 
 } // namespace jcl::launch

@@ -26,6 +26,11 @@ std::pair<std::size_t, std::size_t> placeOnMachine() {
     return {countIn("OMPI_COMM_WORLD_LOCAL_RANK", 0), countIn("OMPI_COMM_WORLD_LOCAL_SIZE", 1)};
 }
 
+/// Such an address needs the name of an interface, which differs among machines.
+bool isLinkLocal(const Poco::Net::IPAddress& address) {
+    return address.family() == Poco::Net::IPAddress::IPv6 && address.isLinkLocal();
+}
+
 /// The address by which this machine would reach the launcher. One that both have, such as a container bridge's, says
 /// nothing, unless they have all in common.
 std::string addressFacing(const std::vector<std::string>& launcher) {
@@ -35,24 +40,30 @@ std::string addressFacing(const std::vector<std::string>& launcher) {
         if (std::ranges::count(own, address) != 0)
             continue;
         elsewhere = true;
+        const Poco::Net::SocketAddress there(address, 9);
+        if (isLinkLocal(there.host()))
+            continue;
         try {
-            Poco::Net::DatagramSocket socket;
-            socket.connect({address, 9}); // which sends nothing
-            return socket.address().host().toString();
+            Poco::Net::DatagramSocket socket(there.family());
+            socket.connect(there); // which sends nothing
+            if (!isLinkLocal(socket.address().host()))
+                return socket.address().host().toString();
         } catch (const Poco::IOException&) {
             continue;
         }
     }
     if (elsewhere)
-        throw Error(fmt::format("it has no route to the launcher at {}", fmt::join(launcher, " or ")));
+        throw Error(fmt::format("it has no route to the launcher at {}; link-local IPv6 addresses do not count",
+                                fmt::join(launcher, " or ")));
     return "127.0.0.1";
 }
 
 } // namespace
 
 void takeOwnCores() {
-    if (const auto [index, count] = placeOnMachine(); !Environment::has("OMPI_MCA_orte_bound_at_launch"))
+    if (const auto [index, count] = placeOnMachine(); !Environment::has(system::boundVariable))
         system::confineTo(system::shareOfCores(index, count));
+    unsetenv(system::boundVariable);
     const std::size_t cores = std::min(system::allowedCores().size(), countIn("SLURM_CPUS_ON_NODE", SIZE_MAX));
     for (const char* variable : system::poclThreadVariables)
         setenv(variable, std::to_string(cores).c_str(), 0);

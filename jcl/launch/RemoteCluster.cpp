@@ -65,18 +65,17 @@ void RemoteCluster::collect(const Starter& starter, system::ChildProcess& tool, 
             break;
         }
     }
-    const std::string name = std::filesystem::path(starter.command.front()).filename();
     const std::optional<int> status = tool.status();
     for (const std::string& node : starter.nodes) {
         const auto reply = replies.find(node);
         if (reply != replies.end() && !reply->second.worker.empty())
             _workers.push_back(reply->second.worker);
         else
-            _failures.push_back(
-                fmt::format("{} has no worker: {}", node,
-                            reply != replies.end() ? reply->second.failure
-                            : status ? fmt::format("{} ended with status {}", name, system::shellStatus(*status))
-                                     : "it has not answered in 150 s"));
+            _failures.push_back(fmt::format(
+                "{} has no worker: {}", node,
+                reply != replies.end() ? reply->second.failure
+                : status ? fmt::format("{} ended with status {}", starter.tool, system::shellStatus(*status))
+                         : "it has not answered in 150 s"));
     }
 }
 

@@ -1,30 +1,102 @@
 #include <jcl/launch/Starters.h>
 
-#include <jcl/Error.h>
 #include <jcl/launch/Invitation.h>
-#include <jcl/system/ChildProcess.h>
+#include <jcl/launch/SlurmJob.h>
+#include <jcl/system/RankVariables.h>
 
 #include <Poco/Environment.h>
-#include <Poco/Path.h>
 #include <Poco/String.h>
-#include <fmt/core.h>
 
 #include <algorithm>
-#include <sstream>
+#include <array>
 #include <unistd.h>
 
 namespace jcl::launch {
 namespace {
 
-std::string toolNamed(const std::string& name, const char* package) {
-    Poco::Path found;
-    if (!Poco::Path::find(Poco::Environment::get("PATH", ""), name, found))
-        throw Error(fmt::format("{} is not in PATH; it comes with the package {}", name, package));
-    return found.toString();
-}
-
 void append(Words& words, const Words& more) {
     words.insert(words.end(), more.begin(), more.end());
+}
+
+Words variableNames() {
+    Words names;
+    for (char** entry = environ; *entry != nullptr; ++entry)
+        names.emplace_back(*entry, std::string_view(*entry).find('='));
+    return names;
+}
+
+/// srun, without the variables by which it would take the job's requests for each task or GPU as the step's.
+Words srunForWholeNodes() {
+    constexpr std::array requests{"SLURM_GPUS",     "SLURM_GPU_BIND", "SLURM_NTASKS_PER_", "SLURM_CPUS_PER_",
+                                  "SRUN_CPUS_PER_", "SLURM_MEM_PER_", "SLURM_TRES_",       "SLURM_STEP_GPUS"};
+    Words command{toolNamed("env", "coreutils")};
+    for (const std::string& name : variableNames()) {
+        if (std::ranges::any_of(requests, [&](const char* start) { return name.starts_with(start); }))
+            command.push_back("--unset=" + name);
+    }
+    append(command,
+           {toolNamed("srun", "slurm-client"), "--ntasks-per-node=1", "--whole", "--overlap", "--no-kill",
+            "--kill-on-bad-exit=0", "--wait=0", "--mpi=none", "--input=all", "--unbuffered", "--job-name=jcl"});
+    return command;
+}
+
+/// Nodes that one srun starts on, and its flags for them.
+struct SlurmStep {
+    Words nodes;
+    Words flags;
+};
+
+/// The flag that gives a step on one node these GPUs. Slurm refuses types unless the job has named some.
+std::string flagFor(const SlurmComponent::Gpus& gpus, bool byType) {
+    std::size_t total = 0;
+    std::string types;
+    for (const auto& [type, count] : gpus) {
+        total += count;
+        types += (types.empty() ? "" : ",") + type + ":" + std::to_string(count);
+    }
+    if (total == 0)
+        return "--gres=none";
+    return "--gpus=" + (byType && gpus.size() > 1 ? types : std::to_string(total));
+}
+
+/// A step that names no GPUs gets what the job asked for a task, or none under `--exclusive`, so each names its own.
+/// Slurm 22.05 honours `--gpus-per-node` only where all nodes have as many, of one type, and `--gpus` only on one node.
+std::vector<SlurmStep> stepsOf(const SlurmComponent& component) {
+    const SlurmComponent::Gpus& gpus = component.nodes.front().gpus;
+    std::vector<SlurmStep> steps;
+    if (gpus.size() <= 1 && std::ranges::all_of(component.nodes, [&](const auto& node) { return node.gpus == gpus; })) {
+        SlurmStep& step = steps.emplace_back(SlurmStep{{}, {"--nodelist=" + component.list}});
+        std::ranges::transform(component.nodes, std::back_inserter(step.nodes), &SlurmComponent::Node::name);
+        if (!gpus.empty())
+            step.flags.push_back("--gpus-per-node=" + std::to_string(gpus.begin()->second));
+        return steps;
+    }
+    for (const SlurmComponent::Node& node : component.nodes)
+        steps.push_back({{node.name}, {"--nodelist=" + node.name, flagFor(node.gpus, component.namesGpuTypes)}});
+    return steps;
+}
+
+bool hasFlag(const Words& options, std::initializer_list<std::string_view> parts) {
+    return std::ranges::any_of(parts, [&](std::string_view part) {
+        return std::ranges::any_of(options, [&](const std::string& word) {
+            return word.starts_with('-') && word.find(part) != std::string::npos;
+        });
+    });
+}
+
+/// mpirun's flags for binding, beside the user's `options`. Open MPI 5 does not tell a rank whether it is bound.
+Words bindingFor(const Words& options) {
+    for (auto word = options.begin(); word != options.end(); ++word) {
+        if (word->ends_with("-bind-to=none") ||
+            (word->ends_with("-bind-to") && word + 1 != options.end() && word[1] == "none"))
+            return {};
+    }
+    const auto countsCores = [](const std::string& word) {
+        return Poco::toLower(word).find(":pe=") != std::string::npos;
+    };
+    if (hasFlag(options, {"bind-to", "cpu", "rankfile"}) || std::ranges::any_of(options, countsCores))
+        return {"-x", std::string(system::boundVariable) + "=1"};
+    return {"--bind-to", "none"};
 }
 
 } // namespace
@@ -38,67 +110,43 @@ std::vector<Starter> sshStarters(const Words& hosts, const Words& options, const
         Words command{toolNamed("ssh", "openssh-client")};
         append(command, options); // the first value of an option counts
         append(command, {"-T", "-oBatchMode=yes", "-oConnectTimeout=10", "-oServerAliveInterval=10", "--", host, line});
-        starters.push_back({std::move(command), {host}});
+        starters.push_back({"ssh", std::move(command), {host}});
     }
     return starters;
 }
 
-Starter slurmStarter(const Words& options, const Words& program) {
-    const std::string list = Poco::Environment::get("SLURM_JOB_NODELIST", "");
-    if (list.empty())
-        throw Error("--slurm works inside an allocation: run it under sbatch or salloc");
-    Starter starter;
-    system::ChildProcess info(
-        {toolNamed("sinfo", "slurm-client"), "--all", "--noheader", "--Node", "--nodes=" + list, "--format=%N %G"});
-    std::istringstream lines(info.converse({}, std::chrono::minutes(1)).value_or(""));
-    for (std::string node, resources; lines >> node && std::getline(lines, resources);) {
-        if (std::ranges::count(starter.nodes, node) == 0) // it is listed for each of its partitions
-            starter.nodes.push_back(node);
-        starter.gpusAreGranted = starter.gpusAreGranted || resources.find("gpu") != std::string::npos;
+std::vector<Starter> slurmStarters(const Words& options, const Words& program) {
+    std::vector<Starter> starters;
+    for (const SlurmComponent& component : presentSlurmJob()) {
+        for (const SlurmStep& step : stepsOf(component)) {
+            Words command = srunForWholeNodes();
+            if (component.group)
+                command.push_back("--het-group=" + *component.group);
+            const std::string count = std::to_string(step.nodes.size());
+            append(command, {"--nodes=" + count, "--ntasks=" + count});
+            append(command, step.flags);
+            append(command, options);
+            append(command, program);
+            starters.push_back({"srun", std::move(command), step.nodes, component.managesGpus});
+        }
     }
-    if (starter.nodes.empty())
-        throw Error("sinfo knows none of the allocation's nodes, " + list);
-    const std::string count = std::to_string(starter.nodes.size());
-    starter.command = {toolNamed("srun", "slurm-client"),
-                       "--nodes=" + count,
-                       "--ntasks=" + count,
-                       "--ntasks-per-node=1",
-                       "--whole",
-                       "--overlap",
-                       "--no-kill",
-                       "--kill-on-bad-exit=0",
-                       "--wait=0",
-                       "--mpi=none",
-                       "--input=all",
-                       "--unbuffered",
-                       "--job-name=jcl"};
-    append(starter.command, options);
-    append(starter.command, program);
-    return starter;
+    return starters;
 }
 
 Starter mpiStarter(std::size_t ranks, const Words& options, const Words& program, bool invites) {
-    const auto given = [&](std::initializer_list<std::string_view> parts) {
-        return std::ranges::any_of(parts, [&](std::string_view part) {
-            return std::ranges::any_of(options, [&](const std::string& word) {
-                return word.starts_with('-') && word.find(part) != std::string::npos;
-            });
-        });
-    };
     // hwloc would load OpenCL drivers, and in a rank call JCL's from within itself.
     Poco::Environment::set("HWLOC_COMPONENTS", "-opencl");
     // So that a halo leaves for a rank of the same machine while that computes.
     for (const char* limit : {"OMPI_MCA_btl_vader_eager_limit", "OMPI_MCA_btl_vader_max_send_size"})
         setenv(limit, "66560", 0);
-    Starter starter;
+    setenv("OMPI_MCA_orte_execute_quiet", "1", 0); // as --quiet, which Open MPI 5 refuses
+    Starter starter{"mpirun", {}, {}};
     Words& command = starter.command;
-    command = {toolNamed("mpirun", "openmpi-bin"), "-n", std::to_string(ranks), "--quiet", "--oversubscribe"};
-    if (!given({"bind", "cpu", "rankfile"}))
-        append(command, {"--bind-to", "none"});
-    if (!given({"map-by", "pernode", "persocket", "rankfile"}))
+    command = {toolNamed("mpirun", "openmpi-bin"), "-n", std::to_string(ranks), "--oversubscribe"};
+    append(command, bindingFor(options));
+    if (!hasFlag(options, {"map-by", "pernode", "persocket", "rankfile"}))
         append(command, {"--map-by", "node"});
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string name(*entry, std::string_view(*entry).find('='));
+    for (const std::string& name : variableNames()) {
         if (name.starts_with("JCL_") || name == "PATH" || name == "LD_LIBRARY_PATH" || name == "HWLOC_COMPONENTS")
             append(command, {"-x", name});
     }

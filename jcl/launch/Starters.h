@@ -1,14 +1,12 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <jcl/launch/Tools.h>
 
 namespace jcl::launch {
 
-using Words = std::vector<std::string>;
-
 /// A command line that runs a program on some nodes, and joins their standard input and output to its own.
 struct Starter {
+    std::string tool; ///< Its name in messages.
     Words command;
     Words nodes;                 ///< As their replies name them.
     bool gpusAreGranted = false; ///< A node may use only those that it has been told of.
@@ -20,8 +18,8 @@ struct Starter {
 /// One for each host.
 std::vector<Starter> sshStarters(const Words& hosts, const Words& options, const Words& program);
 
-/// On each node of the present allocation. Throws if there is none.
-Starter slurmStarter(const Words& options, const Words& program);
+/// On each node of the present allocation, with all that was granted there. Throws if there is none.
+std::vector<Starter> slurmStarters(const Words& options, const Words& program);
 
 /// On so many ranks, which get JCL's settings and the search paths from this process's environment. If it `invites`,
 /// they also get an invitation.

@@ -2,6 +2,7 @@
 
 #include <jcl/Error.h>
 #include <jcl/system/Installation.h>
+#include <transport/Address.h>
 
 #include <algorithm>
 #include <csignal>
@@ -11,7 +12,7 @@ namespace {
 
 std::vector<std::string> commandFor(const WorkerSetup& setup) {
     std::vector<std::string> command{system::installedProgram("jcl-worker"),
-                                     "--listen=" + setup.host + ":" + std::to_string(setup.port)};
+                                     "--listen=" + transport::Address{setup.host, setup.port}.text()};
     if (std::ranges::none_of(setup.arguments, [](const std::string& word) { return word.starts_with("--http"); }))
         command.emplace_back("--http=off"); // the port in jcl.conf is that of the machine's own worker
     command.insert(command.end(), setup.arguments.begin(), setup.arguments.end());

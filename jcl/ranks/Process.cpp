@@ -48,6 +48,11 @@ bool isWrapper() {
         complain("jcl: a replicated program cannot replace itself with another\n");
         _exit(1);
     }
+    if (std::cmp_not_equal(Council::get().place().count, numberIn(system::rankCountVariable))) {
+        complain("jcl: the ranks cannot find each other, since mpirun and libmpi.so are of different versions of Open "
+                 "MPI; have PATH and LD_LIBRARY_PATH name the same\n");
+        _exit(1);
+    }
     shareInput(Council::get());
     leader = numberIn(system::rankVariable) == 0;
     if (!leader)

@@ -1,5 +1,6 @@
 // jcl launch with a real sshd, Open MPI and Slurm.
 
+#include <jcl/system/Cores.h>
 #include <tests/cluster/Slurm.h>
 #include <tests/cluster/Sshd.h>
 #include <tests/support/Vendors.h>
@@ -65,6 +66,13 @@ protected:
         expectAllGone();
     }
 
+    /// An executable shell script in the test's folder.
+    [[nodiscard]] std::string script(const std::string& name, const std::string& text) const {
+        const std::string path = folder.write(name, "#!/bin/sh\n" + text + "\n");
+        std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+        return path;
+    }
+
     const Words saxpy{built("sample-saxpy"), "10007"};
     const std::string twoHosts = Network::address(1) + "," + Network::address(2);
 };
@@ -92,6 +100,29 @@ TEST_F(Launch, OverSsh) {
     expectCleanEndAfter(SIGINT, with({"--ssh", twoHosts}));
 }
 
+TEST_F(Launch, OverIpv6Alone) {
+    if (!std::filesystem::exists("/proc/sys/net/ipv6"))
+        GTEST_SKIP() << "this kernel has no IPv6";
+    const Sshd sshd(*network, temporary());
+    const auto renumber = [&](const std::string& prefix) {
+        for (const std::size_t host : {0, 1, 2}) {
+            const Namespace::Visit visit = network->visit(host);
+            ASSERT_EQ(runCommand({"sh", "-ec", "ip address flush dev uplink; ip address add $0/64 dev uplink nodad",
+                                  prefix + std::to_string(host + 1)})
+                          .status,
+                      0);
+        }
+    };
+    renumber("fd74::");
+    CommandResult result = launch({"--ssh", "fd74::2,fd74::3", "--pass=-F", "--pass=" + sshd.configuration()}, saxpy);
+    EXPECT_THAT(result.out, ContainsRegex(R"(\(\[fd74::2]:.*\(\[fd74::3]:.*are right)")) << result.err;
+
+    renumber("fe80::");
+    result = launch({"--ssh", "fe80::2%uplink", "--pass=-F", "--pass=" + sshd.configuration()}, {"true"});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_THAT(result.err, HasSubstr("no route to the launcher at fe80::1; link-local"));
+}
+
 TEST_F(Launch, LeavesThePageToTheMachinesOwnWorker) {
     environment["JCL_HTTP"] = "on";
     EXPECT_EQ(launch({"--local=2"}, {"true"}).status, 0);
@@ -111,11 +142,29 @@ TEST_F(Launch, UnderMpi) {
     EXPECT_THAT(result.err, HasSubstr("rank 1 has no worker"));
 }
 
+TEST_F(Launch, NeedsNothingThatOpenMpi5Lacks) {
+    const std::string path = std::getenv("PATH");
+    std::ignore =
+        script("mpirun", R"(case " $* " in *" --quiet "*) exit 213;; esac; PATH=${PATH#*:} exec mpirun "$@")");
+    environment["PATH"] = folder.path().string() + ":" + path;
+    const std::string jcl = script("jcl", "unset OMPI_MCA_orte_bound_at_launch; exec " + built("jcl") + R"( "$@")");
+    const auto coresOfARank = [&](const std::string& binding) {
+        const CommandResult result = launch(
+            {"--mpi=2", "--replicated", "--remote-jcl", jcl, "--pass=--bind-to", "--pass=" + binding}, {"nproc"});
+        EXPECT_EQ(result.status, 0) << result.err;
+        return result.out;
+    };
+    EXPECT_EQ(coresOfARank("none"), std::to_string(system::shareOfCores(0, 2).size()) + "\n");
+    const std::string bound = runCommand({"mpirun", "-n", "1", "--bind-to", "socket", "nproc"}, environment).out;
+    EXPECT_EQ(coresOfARank("socket:overload-allowed"), bound);
+}
+
 TEST_F(Launch, UnderMpiOnSeveralHosts) {
     const Sshd sshd(*network, temporary());
     environment["OMPI_MCA_plm_rsh_args"] = "-F " + sshd.configuration();
-    environment["OMPI_MCA_btl"] = "self,tcp"; // the hosts share their name, by which Open MPI names shared memory
+    environment["OMPI_MCA_btl"] = "self,tcp";
     environment["OMPI_MCA_orte_keep_fqdn_hostnames"] = "1";
+    environment["PRTE_MCA_plm_ssh_args"] = environment["OMPI_MCA_plm_rsh_args"]; // for Open MPI 5
     CommandResult result = launch({"--mpi", "2", "--host", twoHosts}, saxpy);
     EXPECT_EQ(result.status, 0) << result.err;
     EXPECT_THAT(result.out, ContainsRegex(R"(\(10.74.20.2:.*\(10.74.20.3:.*are right)"));
@@ -154,6 +203,61 @@ TEST_F(Launch, UnderSlurm) {
     expectAllGone();
 }
 
+TEST_F(Launch, UsesAllThatSlurmGranted) {
+    const Slurm slurm(*network);
+    environment["SLURM_CONF"] = slurm.configuration();
+    // In place of a worker, each node answers with the numbers of its CPUs and GPUs.
+    const std::string node = script("node", R"sh(read -r _
+gpus=$(echo "$SLURM_STEP_GPUS" | tr , ' ' | wc -w)
+printf '{"node":"%s","worker":"cpus%s-gpus%s","failure":""}\n' "$SLURMD_NODENAME" "$SLURM_CPUS_ON_NODE" "$gpus"
+read -r _; exit 0)sh");
+    const std::vector<std::pair<Words, std::string>> cases{
+        {{"--nodes=1", "--ntasks=4", "--ntasks-per-gpu=2"}, "cpus4-gpus2\n"},
+        {{"--nodelist=n[0-1]", "--ntasks-per-node=3", "--gpus-per-task=1"}, "cpus3-gpus3\ncpus3-gpus3\n"},
+        {{"--nodes=2", "--ntasks=5", "--gpus-per-task=1"}, "cpus2-gpus2\ncpus3-gpus3\n"},
+        {{"--nodelist=n[0-1]", "--exclusive", "--gres=gpu:1"}, "cpus4-gpus3\ncpus4-gpus3\n"},
+        {{"--nodes=3", "--exclusive"}, "cpus4-gpus3\ncpus4-gpus3\ncpus4-gpus3\n"},
+        {{"--nodes=1", "--gres=gpu:a:2,gpu:b:1"}, "cpus1-gpus3\n"},
+        {{"--nodes=1", "--ntasks=2", "--gpus-per-task=a:1", ":", "--nodes=2", "--cpus-per-task=3"},
+         "cpus2-gpus2\ncpus3-gpus0\ncpus3-gpus0\n"}};
+    for (auto [command, granted] : cases) {
+        SCOPED_TRACE(testing::PrintToString(command));
+        command.insert(command.begin(), "salloc");
+        command.insert(command.end(), {built("jcl"), "launch", "--slurm", "--remote-jcl", node, "--", "sh", "-c",
+                                       R"(echo "$JCL_WORKERS" | tr , '\n' | sort)"});
+        const CommandResult result = runCommand(command, environment);
+        EXPECT_EQ(result.out, granted) << result.err;
+        slurm.awaitIdle();
+    }
+}
+
+TEST_F(Launch, TheBatchScriptOutlivesANode) {
+    const Slurm slurm(*network);
+    environment["SLURM_CONF"] = slurm.configuration();
+    environment["PATH"] = std::string(JCL_BIN_DIR ":") + std::getenv("PATH");
+    const std::string output = folder.write("output", "");
+    const std::string program = script("program", R"(echo started; until [ -e "$0.go" ]; do sleep 0.05; done
+JCL_WORKERS=${JCL_WORKERS%%,*} exec "$@")");
+    const Words batch{"sbatch",
+                      "--no-requeue",
+                      "--nodelist=n[0-1]",
+                      "--output=" + output,
+                      JCL_SOURCE_DIR "/share/jcl.sbatch",
+                      program,
+                      saxpy[0],
+                      saxpy[1]};
+    ASSERT_EQ(runCommand(batch, environment).status, 0);
+    const auto says = [&](const char* text) {
+        return eventually([&] { return readFile(output).find(text) != std::string::npos; });
+    };
+    ASSERT_TRUE(says("started")) << readFile(output);
+    ASSERT_EQ(runCommand({"scontrol", "update", "nodename=n1", "state=down", "reason=test"}, environment).status, 0);
+    ASSERT_EQ(runCommand({"squeue", "--noheader", "--format=%T %N"}, environment).out, "RUNNING n0\n");
+    folder.write("program.go", "");
+    EXPECT_TRUE(says("are right")) << readFile(output);
+    expectAllGone();
+}
+
 TEST_F(Launch, MistakesAreNamed) {
     const std::vector<std::pair<Words, std::string>> cases{
         {{"--slurm"}, "works inside an allocation"},
@@ -162,7 +266,7 @@ TEST_F(Launch, MistakesAreNamed) {
         {{"--mpi", "0"}, "a number of ranks from 1"},
         {{"--ssh", ","}, "takes the names of hosts"},
         {{"--ssh", "a", "--workers", "b"}, "makes its own workers"},
-        {{"--mpi", "1", "--interface", "nothing"}, "no IPv4 address on the interface 'nothing'"}};
+        {{"--mpi", "1", "--interface", "nothing"}, "no address on the interface 'nothing'"}};
     for (const auto& [flags, message] : cases)
         EXPECT_THAT(launch(flags, {"true"}).err, HasSubstr(message));
     EXPECT_THAT(processes(), IsEmpty());

@@ -171,6 +171,14 @@ TEST_F(Replicated, TheStatusIsTheProgramsAndAChildIsRefused) {
     EXPECT_THAT(on(2, {"sh", "-c", R"("$0"; true)", built("sample-saxpy")}).err, HasSubstr("a script must `exec`"));
 }
 
+TEST_F(Replicated, RanksThatDoNotFindEachOtherAreRefused) {
+    // Under the mpirun of another version, each rank believes that it is the only one.
+    const CommandResult result = on(1, {"env", "OMPI_COMM_WORLD_SIZE=2", "echo", "alone"});
+    EXPECT_EQ(result.status, 1);
+    EXPECT_EQ(result.out, "");
+    EXPECT_THAT(result.err, HasSubstr("different versions of Open MPI"));
+}
+
 TEST_F(Replicated, NothingIsLeftAfterAnInterrupt) {
     system::ChildProcess launcher(
         {built("jcl"), "launch", "--mpi=2", "--replicated", "--", "sh", "-c", "echo $$; exec sleep 100"},

@@ -13,9 +13,11 @@ Slurm::Slurm(const Network& network) {
     std::filesystem::permissions(_folder.write("munge.key", std::string(64, 'k')), std::filesystem::perms(0600));
     std::string nodes;
     for (std::size_t i = 0; i < 3; ++i)
-        nodes +=
-            fmt::format("NodeName=n{0} NodeHostname=n{0} NodeAddr={1} CPUs=2 Gres=gpu:1\n", i, Network::address(i));
-    _folder.write("gres.conf", "Name=gpu File=/dev/zero\n");
+        nodes += fmt::format("NodeName=n{0} NodeHostname=n{0} NodeAddr={1} CPUs=4 Gres={2}\n", i, Network::address(i),
+                             i < 2 ? "gpu:a:3" : "gpu:a:2,gpu:b:1");
+    _folder.write("gres.conf", "NodeName=n[0-1] Name=gpu Type=a File=/dev/zero,/dev/full,/dev/random\n"
+                               "NodeName=n2 Name=gpu Type=a File=/dev/zero,/dev/full\n"
+                               "NodeName=n2 Name=gpu Type=b File=/dev/random\n");
     _folder.write("slurm.conf",
                   fmt::format(R"(ClusterName=test
 SlurmctldHost={1}({2})
@@ -32,7 +34,7 @@ ProctrackType=proctrack/linuxproc
 SelectType=select/cons_tres
 SelectTypeParameters=CR_CPU
 SlurmdParameters=config_overrides
-SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1
 GresTypes=gpu
 {3}PartitionName=all Nodes=ALL Default=YES
 )",
@@ -49,6 +51,10 @@ GresTypes=gpu
         const Namespace::Visit visit = network.visit(i);
         _daemons.emplace_back(Words{"/usr/sbin/slurmd", "-D", "-N", fmt::format("n{}", i)}, setup);
     }
+    awaitIdle();
+}
+
+void Slurm::awaitIdle() const {
     EXPECT_TRUE(eventually([this] { return ask({"sinfo", "--noheader", "--format=%D %T"}) == "3 idle\n"; }));
 }
 

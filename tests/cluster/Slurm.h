@@ -7,8 +7,8 @@
 
 namespace jcl::test {
 
-/// A Slurm whose controller and node n0 are on the network's first host, and n1 and n2 on the others. Each node has two
-/// CPUs and what passes for a GPU.
+/// A Slurm whose controller and node n0 are on the network's first host, and n1 and n2 on the others. Each node has
+/// four CPUs and what passes for three GPUs. They are of the type a, but for one of the type b on n2.
 class Slurm {
 public:
     explicit Slurm(const Network& network);
@@ -18,6 +18,9 @@ public:
 
     /// For SLURM_CONF.
     [[nodiscard]] std::string configuration() const { return _folder.path() / "slurm.conf"; }
+
+    /// Waits until no job holds a node.
+    void awaitIdle() const;
 
 private:
     [[nodiscard]] std::string ask(const Words& command) const;

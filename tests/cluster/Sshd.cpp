@@ -22,7 +22,9 @@ Sshd::Sshd(const Network& network, const std::string& temporary) {
     for (const std::size_t host : {1, 2}) {
         {
             const Namespace::Visit visit = network.visit(host);
-            _servers.emplace_back(Words{"/usr/sbin/sshd", "-D", "-e", "-f", settings});
+            _servers.emplace_back(Words{"/usr/bin/unshare", "--uts", "sh", "-c",
+                                        R"(hostname "$0"; exec /usr/sbin/sshd -D -e -f "$1")",
+                                        fmt::format("host{}", host), settings});
         }
         EXPECT_TRUE(eventually(
             [&] { return runCommand({"ssh", "-F", configuration(), Network::address(host), "true"}).status == 0; }));

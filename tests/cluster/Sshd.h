@@ -8,6 +8,7 @@
 namespace jcl::test {
 
 /// An sshd on each host of the network but the first, which lets this user in with the tests' environment.
+/// Each has a host name of its own, by which Open MPI tells machines apart.
 class Sshd {
 public:
     Sshd(const Network& network, const std::string& temporary);
