@@ -1,5 +1,6 @@
 #include <jcl/launch/Starters.h>
 
+#include <jcl/Error.h>
 #include <jcl/launch/Invitation.h>
 #include <jcl/launch/SlurmJob.h>
 #include <jcl/system/RankVariables.h>
@@ -25,8 +26,8 @@ Words variableNames() {
     return names;
 }
 
-/// srun, without the variables by which it would take the job's requests for each task or GPU as the step's.
-Words srunForWholeNodes() {
+/// Runs a command without the variables by which srun would take the job's requests for a task or GPU as the step's.
+Words withoutSlurmRequests() {
     constexpr std::array requests{"SLURM_GPUS",     "SLURM_GPU_BIND", "SLURM_NTASKS_PER_", "SLURM_CPUS_PER_",
                                   "SRUN_CPUS_PER_", "SLURM_MEM_PER_", "SLURM_TRES_",       "SLURM_STEP_GPUS"};
     Words command{toolNamed("env", "coreutils")};
@@ -34,9 +35,6 @@ Words srunForWholeNodes() {
         if (std::ranges::any_of(requests, [&](const char* start) { return name.starts_with(start); }))
             command.push_back("--unset=" + name);
     }
-    append(command,
-           {toolNamed("srun", "slurm-client"), "--ntasks-per-node=1", "--whole", "--overlap", "--no-kill",
-            "--kill-on-bad-exit=0", "--wait=0", "--mpi=none", "--input=all", "--unbuffered", "--job-name=jcl"});
     return command;
 }
 
@@ -59,21 +57,43 @@ std::string flagFor(const SlurmComponent::Gpus& gpus, bool byType) {
     return "--gpus=" + (byType && gpus.size() > 1 ? types : std::to_string(total));
 }
 
-/// A step that names no GPUs gets what the job asked for a task, or none under `--exclusive`, so each names its own.
-/// Slurm 22.05 honours `--gpus-per-node` only where all nodes have as many, of one type, and `--gpus` only on one node.
-std::vector<SlurmStep> stepsOf(const SlurmComponent& component) {
+/// The number of GPUs on each node, if all have as many, of one type. Slurm 22.05 honours `--gpus-per-node` only then,
+/// and `--gpus` only on one node.
+std::optional<std::size_t> gpusPerNode(const SlurmComponent& component) {
     const SlurmComponent::Gpus& gpus = component.nodes.front().gpus;
+    if (gpus.size() > 1 || std::ranges::any_of(component.nodes, [&](const auto& node) { return node.gpus != gpus; }))
+        return std::nullopt;
+    return gpus.empty() ? 0 : gpus.begin()->second;
+}
+
+/// A step that names no GPUs gets what the job asked for a task, or none under `--exclusive`, so each names its own.
+std::vector<SlurmStep> stepsOf(const SlurmComponent& component) {
     std::vector<SlurmStep> steps;
-    if (gpus.size() <= 1 && std::ranges::all_of(component.nodes, [&](const auto& node) { return node.gpus == gpus; })) {
+    if (const std::optional<std::size_t> gpus = gpusPerNode(component)) {
         SlurmStep& step = steps.emplace_back(SlurmStep{{}, {"--nodelist=" + component.list}});
         std::ranges::transform(component.nodes, std::back_inserter(step.nodes), &SlurmComponent::Node::name);
-        if (!gpus.empty())
-            step.flags.push_back("--gpus-per-node=" + std::to_string(gpus.begin()->second));
+        if (*gpus > 0)
+            step.flags.push_back("--gpus-per-node=" + std::to_string(*gpus));
         return steps;
     }
     for (const SlurmComponent::Node& node : component.nodes)
         steps.push_back({{node.name}, {"--nodelist=" + node.name, flagFor(node.gpus, component.namesGpuTypes)}});
     return steps;
+}
+
+/// What goes before mpirun, so that the step which it makes in a Slurm job has all the GPUs of its nodes.
+Words withSlurmsGpus() {
+    std::size_t gpus = 0;
+    try {
+        gpus = gpusPerNode(presentSlurmJob().front()).value_or(0);
+    } catch (const Error&) {
+        return {}; // there is no job, or none that mpirun could use
+    }
+    if (gpus == 0)
+        return {};
+    Words command = withoutSlurmRequests();
+    command.push_back("SLURM_GPUS_PER_NODE=" + std::to_string(gpus));
+    return command;
 }
 
 bool hasFlag(const Words& options, std::initializer_list<std::string_view> parts) {
@@ -119,7 +139,10 @@ std::vector<Starter> slurmStarters(const Words& options, const Words& program) {
     std::vector<Starter> starters;
     for (const SlurmComponent& component : presentSlurmJob()) {
         for (const SlurmStep& step : stepsOf(component)) {
-            Words command = srunForWholeNodes();
+            Words command = withoutSlurmRequests();
+            append(command,
+                   {toolNamed("srun", "slurm-client"), "--ntasks-per-node=1", "--whole", "--overlap", "--no-kill",
+                    "--kill-on-bad-exit=0", "--wait=0", "--mpi=none", "--input=all", "--unbuffered", "--job-name=jcl"});
             if (component.group)
                 command.push_back("--het-group=" + *component.group);
             const std::string count = std::to_string(step.nodes.size());
@@ -140,9 +163,9 @@ Starter mpiStarter(std::size_t ranks, const Words& options, const Words& program
     for (const char* limit : {"OMPI_MCA_btl_vader_eager_limit", "OMPI_MCA_btl_vader_max_send_size"})
         setenv(limit, "66560", 0);
     setenv("OMPI_MCA_orte_execute_quiet", "1", 0); // as --quiet, which Open MPI 5 refuses
-    Starter starter{"mpirun", {}, {}};
+    Starter starter{"mpirun", withSlurmsGpus(), {}};
     Words& command = starter.command;
-    command = {toolNamed("mpirun", "openmpi-bin"), "-n", std::to_string(ranks), "--oversubscribe"};
+    append(command, {toolNamed("mpirun", "openmpi-bin"), "-n", std::to_string(ranks), "--oversubscribe"});
     append(command, bindingFor(options));
     if (!hasFlag(options, {"map-by", "pernode", "persocket", "rankfile"}))
         append(command, {"--map-by", "node"});

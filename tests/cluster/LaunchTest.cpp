@@ -229,6 +229,12 @@ read -r _; exit 0)sh");
         EXPECT_EQ(result.out, granted) << result.err;
         slurm.awaitIdle();
     }
+
+    const CommandResult ranks =
+        runCommand({"salloc", "--nodelist=n1", "--ntasks=3", "--gpus-per-task=1", built("jcl"), "launch", "--mpi=1",
+                    "--replicated", "--", "sh", "-c", "echo $SLURM_STEP_GPUS"},
+                   environment);
+    EXPECT_EQ(ranks.out, "0,1,2\n") << ranks.err;
 }
 
 TEST_F(Launch, TheBatchScriptOutlivesANode) {
