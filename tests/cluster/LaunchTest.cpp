@@ -148,6 +148,7 @@ TEST_F(Launch, NeedsNothingThatOpenMpi5Lacks) {
         script("mpirun", R"(case " $* " in *" --quiet "*) exit 213;; esac; PATH=${PATH#*:} exec mpirun "$@")");
     environment["PATH"] = folder.path().string() + ":" + path;
     const std::string jcl = script("jcl", "unset OMPI_MCA_orte_bound_at_launch; exec " + built("jcl") + R"( "$@")");
+    environment["OMP_NUM_THREADS"] = ""; // which nproc would print
     const auto coresOfARank = [&](const std::string& binding) {
         const CommandResult result = launch(
             {"--mpi=2", "--replicated", "--remote-jcl", jcl, "--pass=--bind-to", "--pass=" + binding}, {"nproc"});
@@ -244,14 +245,9 @@ TEST_F(Launch, TheBatchScriptOutlivesANode) {
     const std::string output = folder.write("output", "");
     const std::string program = script("program", R"(echo started; until [ -e "$0.go" ]; do sleep 0.05; done
 JCL_WORKERS=${JCL_WORKERS%%,*} exec "$@")");
-    const Words batch{"sbatch",
-                      "--no-requeue",
-                      "--nodelist=n[0-1]",
-                      "--output=" + output,
-                      JCL_SOURCE_DIR "/share/jcl.sbatch",
-                      program,
-                      saxpy[0],
-                      saxpy[1]};
+    const std::string shipped = JCL_SOURCE_DIR "/share/jcl.sbatch";
+    Words batch{"sbatch", "--no-requeue", "--nodelist=n[0-1]", "--output=" + output, shipped, program};
+    batch.insert(batch.end(), saxpy.begin(), saxpy.end());
     ASSERT_EQ(runCommand(batch, environment).status, 0);
     const auto says = [&](const char* text) {
         return eventually([&] { return readFile(output).find(text) != std::string::npos; });
