@@ -4,7 +4,31 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace jcl::plan {
+namespace {
+
+/// A kernel that writes astray need not crash. It may as well have damaged an executor, which then hangs or errs later.
+void replaceExecutorsOf(World& world, const Task& suspect, const std::string& label) {
+    std::set<DeviceId> devices;
+    for (DeviceId device; device.value < suspect.outcome.tallies.size(); ++device.value) {
+        if (suspect.outcome.tallies[device.value].chunks > 0)
+            devices.insert(device);
+    }
+    for (const auto& [id, flight] : world.schedule.flights()) {
+        if (flight.kind == Flight::Kind::Launch && flight.owner.task == suspect.id())
+            devices.insert(flight.device);
+    }
+    for (const DeviceId device : devices) {
+        Member& member = world.members[device];
+        if (member.lost.empty() && !member.info.isLocal() && !std::exchange(member.dismissed, true))
+            world.output.dismissed.push_back(
+                {device, "its executor was ended, since " + label + " may have crashed another"});
+    }
+}
+
+} // namespace
 
 bool blame(World& world, Journal& journal, const std::map<TaskId, std::shared_ptr<Task>>& tasks,
            const MemberLost& loss) {
@@ -41,6 +65,8 @@ bool blame(World& world, Journal& journal, const std::map<TaskId, std::shared_pt
         } else if (suspect) {
             order->crash = cause;
         }
+        if (suspect)
+            replaceExecutorsOf(world, *tasks.at(id), label);
         if (order->failure || suspect)
             tasks.at(id)->fail(order->failure ? order->failure : member.loss(id));
     }

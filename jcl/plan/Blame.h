@@ -6,7 +6,7 @@ namespace jcl::plan {
 
 /// Decides what the loss of a device means for the tasks that had instructions on it, so that none can take devices
 /// with it for ever. After a crash, each job that may have been running goes on trial, and one that is on trial fails.
-/// Returns whether one was found guilty of that.
+/// Its other executors are ended. Returns whether one was found guilty.
 bool blame(World& world, Journal& journal, const std::map<TaskId, std::shared_ptr<Task>>& tasks,
            const MemberLost& loss);
 

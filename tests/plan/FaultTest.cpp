@@ -68,18 +68,23 @@ TEST_F(Faults, AKernelThatCrashesIsTriedOnOneMoreWorkerAndItsNeighboursGoOn) {
     EXPECT_NE(grid->await(grid->read(other, all)).failure, nullptr);
 }
 
-TEST_F(Faults, ATrialMovesOnWhenItsDeviceLeaves) {
+TEST_F(Faults, ATrialTrustsNoExecutorThatRanTheJobAndMovesOnWhenItsDeviceLeaves) {
     open({{.secondsPerStep = 1e-4}, {.secondsPerStep = 1e-4}, {.secondsPerStep = 1e-4}});
     const TaskId job = grid->submit(
         {.from = zeros, .to = kept, .steps = all, .balancing = {.kind = Balancing::Kind::Chunks, .chunkSteps = 100}});
     while (grid->now < 0.05 && grid->step()) {
     }
     grid->kill({0}, 0, true);
+    while (grid->isUp({2}) && grid->step()) {
+    }
+    grid->join({.secondsPerStep = 1e-4});
+    grid->join({.secondsPerStep = 1e-4});
     while (grid->now < 0.15 && grid->step()) {
     }
-    grid->apply(MemberLeaving{{1}, "it has left"});
+    EXPECT_FALSE(grid->isUp({1}) || grid->isUp({2})) << "they ran the same kernel, and may be damaged";
+    grid->apply(MemberLeaving{{3}, "it has left"});
     ASSERT_EQ(grid->await(job).failure, nullptr);
-    EXPECT_EQ(grid->await(job).tallies[2].items, size);
+    EXPECT_EQ(grid->await(job).tallies[4].items, size);
     expectSteps(kept, 1);
 }
 
