@@ -22,7 +22,7 @@ public:
     /// An empty handle, to assign to.
     Team() = default;
 
-    /// All the grid's devices, in its order.
+    /// All the grid's devices that are not lost, in its order.
     explicit Team(const Grid& grid);
 
     /// These devices. One may have several ranks.

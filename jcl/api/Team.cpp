@@ -2,6 +2,7 @@
 
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Collective.h>
+#include <jcl/engine/Engine.h>
 
 #include <fmt/core.h>
 
@@ -70,7 +71,18 @@ std::size_t Team::State::check(std::string_view name, const Side& sources, const
     }
 }
 
-Team::Team(const Grid& grid) : Team(grid, grid.devices()) {}
+/// If all are lost, their ranks run on those that come.
+static std::vector<Device> presentDevicesOf(const Grid& grid) {
+    const std::vector<protocol::DeviceId> present = Access::state(grid).engine->present();
+    std::vector<Device> devices = grid.devices();
+    if (!present.empty())
+        std::erase_if(devices, [&](const Device& device) {
+            return !std::ranges::binary_search(present, Access::state(device).id);
+        });
+    return devices;
+}
+
+Team::Team(const Grid& grid) : Team(grid, presentDevicesOf(grid)) {}
 
 Team::Team(const Grid& grid, const std::vector<Device>& devices)
     : _state(std::make_shared<State>(State{grid, devices})) {

@@ -67,7 +67,17 @@ double CostModel::transferSeconds(DeviceId device, double bytes) const {
     return bytes * link.seconds / link.bytes;
 }
 
-void CostModel::transferred(DeviceId device, std::uint64_t bytes, double seconds) {
+double CostModel::transferSeconds(const std::map<DeviceId, double>& bytes) const {
+    double sum = 0;
+    double longest = 0;
+    for (const auto& [device, some] : bytes) {
+        sum += transferSeconds(device, some);
+        longest = std::max(longest, transferSeconds(device, some));
+    }
+    return _summedSeconds > 0 ? std::max(longest, sum * _busySeconds / _summedSeconds) : sum;
+}
+
+void CostModel::transferred(DeviceId device, std::uint64_t bytes, double seconds, double now) {
     constexpr std::uint64_t aboveLatency = 256 << 10;
     constexpr double kept = 0.9;
     if (bytes < aboveLatency || seconds <= 0)
@@ -75,6 +85,10 @@ void CostModel::transferred(DeviceId device, std::uint64_t bytes, double seconds
     Link& link = _links.at(device.value);
     link.bytes = (link.bytes * kept) + static_cast<double>(bytes);
     link.seconds = (link.seconds * kept) + seconds;
+    const double keptOfAll = 1 - ((1 - kept) / static_cast<double>(_links.size()));
+    _summedSeconds = (_summedSeconds * keptOfAll) + seconds;
+    _busySeconds = (_busySeconds * keptOfAll) + std::min(seconds, now - _lastTransferEnd);
+    _lastTransferEnd = now;
 }
 
 } // namespace jcl::plan

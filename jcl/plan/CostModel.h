@@ -38,7 +38,10 @@ public:
 
     [[nodiscard]] double roundTrip(DeviceId device) const { return _links.at(device.value).roundTrip; }
     [[nodiscard]] double transferSeconds(DeviceId device, double bytes) const;
-    void transferred(DeviceId device, std::uint64_t bytes, double seconds);
+    /// For transfers between the client and several devices at once, by how well such have overlapped so far.
+    [[nodiscard]] double transferSeconds(const std::map<DeviceId, double>& bytes) const;
+    /// Of one that has ended `now`.
+    void transferred(DeviceId device, std::uint64_t bytes, double seconds, double now);
 
     History history;
 
@@ -52,6 +55,9 @@ private:
     };
 
     std::vector<Link> _links;
+    double _summedSeconds = 0; // of recent transfers
+    double _busySeconds = 0;   // in which any of them was on its way
+    double _lastTransferEnd = 0;
     std::map<SpeedKey, unsigned> _magnitudes;
     std::map<std::pair<SpeedKey, DeviceId>, Speed> _speeds;
 };

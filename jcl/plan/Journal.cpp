@@ -12,7 +12,7 @@ constexpr double entryBytes = 1024;
 constexpr double leastWeight = 16 << 20; // that forces a checkpoint
 constexpr double mostWeight = 1 << 30;
 constexpr double leastSeconds = 0.5; // of work between two
-constexpr double workPerFetch = 20;  // so that checkpoints take at most 5%, even if devices send one by one
+constexpr double workPerFetch = 20;  // so that checkpoints take at most 5%
 
 bool changesNothing(const Order& order) {
     const auto* job = std::get_if<RunJob>(&order.command);
@@ -242,8 +242,9 @@ void Journal::watch(const Task& task) {
     _faulted = _faulted || (task.outcome.failure && task.outcome.failure->curable && _open.contains(task.id()));
 }
 
-void Journal::watch(const Failure& doom) {
-    _faulted = _faulted || (doom.curable && _oldest < _current); // the cut may lack these bytes
+void Journal::watch(InstructionId instruction, const Failure& doom) {
+    // The cut may lack these bytes.
+    _faulted = _faulted || (doom.curable && _oldest < _current && instruction > _lastUndone);
 }
 
 std::vector<TaskId> Journal::running() const {
@@ -278,6 +279,8 @@ void Journal::keepSeen(Entry& read) {
 }
 
 std::deque<Order> Journal::rollBack() {
+    if (!_world.schedule.flights().empty())
+        _lastUndone = _world.schedule.flights().rbegin()->first;
     for (Entry& entry : _entries) {
         if (entry.order.told && !entry.order.failure && entry.order.touches(Touch::Read))
             keepSeen(entry);
@@ -333,6 +336,7 @@ template <class Visitor> void Journal::visitChanges(Visitor visitor) {
 
 Journal::Changes Journal::changes() {
     Changes all;
+    std::map<DeviceId, double> away;
     visitChanges([&](const BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
         const auto bytes = static_cast<double>(run.size());
         all.bytes += bytes;
@@ -340,8 +344,9 @@ Journal::Changes Journal::changes() {
         if (entry.filling || entry.holders.empty() || entry.heldBy(buffer.host->id))
             return;
         all.allHome = false;
-        all.secondsToFetch += _world.costs.transferSeconds(_world.windows.at(entry.holders.front()).device, bytes);
+        away[_world.windows.at(entry.holders.front()).device] += bytes;
     });
+    all.secondsToFetch = _world.costs.transferSeconds(away);
     return all;
 }
 

@@ -36,7 +36,7 @@ public:
     /// Looks at a task that may have failed.
     void watch(const Task& task);
     /// Looks at an instruction that has failed.
-    void watch(const Failure& doom);
+    void watch(InstructionId instruction, const Failure& doom);
 
     /// Whether it is time to roll back. No task may advance until then.
     [[nodiscard]] bool faulted() const { return _faulted; }
@@ -115,6 +115,7 @@ private:
     std::size_t _parked = 0; // open, and no longer running
     std::size_t _openBeforeCut = 0;
     std::vector<InstructionId> _fetching; // for the cut
+    InstructionId _lastUndone;            // the last one that was in flight at a rollback, and that no cut needs
     double _weight = 0;                   // roughly the bytes that this period has added
     double _weightToLookAt = 0;
     double _cutAt = 0; // by the clock of work

@@ -206,7 +206,7 @@ void Planner::land(const Completion& completion) {
     const Flight flight = _world.schedule.land(id);
     if (flight.doom) {
         forgetEffects(id, flight);
-        _journal.watch(*flight.doom);
+        _journal.watch(id, *flight.doom);
     } else {
         countTransfer(flight, completion.seconds);
     }
@@ -238,7 +238,7 @@ void Planner::countTransfer(const Flight& flight, double seconds) {
     moved.bytesRepartitioned = inward && flight.repartitions ? bytes : 0;
     if (flight.peer == hostDevice) { // only these are timed: one between peers may have waited for either
         (inward ? moved.bytesFromClient : moved.bytesToClient) = bytes;
-        _world.costs.transferred(flight.device, bytes, seconds);
+        _world.costs.transferred(flight.device, bytes, seconds, _world.now);
     }
     _world.members[flight.device].total.add(moved);
     if (Task* task = find(flight.owner.task); task != nullptr && !task->outcome.tallies.empty())

@@ -1,3 +1,4 @@
+#include <jcl/protocol/Wire.h>
 #include <tests/plan/SimulatedReduction.h>
 #include <tests/plan/Simulator.h>
 #include <tests/support/RandomCommands.h>
@@ -38,20 +39,26 @@ public:
                 reclaimAndChange(commands);
         }
         commands.readAll();
+        const Bytes fresh(size, 7); // whatever has failed, what is written anew can be read
+        grid.write({1}, 0, fresh);
+        const TaskId reread = grid.read({1}, {0, size});
         for (std::uint64_t buffer = 1; buffer <= _object.value; ++buffer)
             grid.apply(DropBuffer{{buffer}});
         while (_losses && step()) {
         }
         for (const TaskId task : _tasks) {
-            if (const auto& failure = grid.await(task).failure; failure && !_faults)
+            if (const auto& failure = grid.await(task).failure; failure && !mayFail())
                 FAIL() << failure->message;
         }
         for (const auto& [task, expected] : _reads) {
             if (grid.await(task).failure)
-                ASSERT_TRUE(_faults && (_losses || !grid.results.contains(task))) << grid.await(task).failure->message;
+                ASSERT_TRUE(mayFail() && (_losses || !grid.results.contains(task)))
+                    << grid.await(task).failure->message;
             else
                 ASSERT_TRUE(grid.results[task] == expected) << "read " << task.value;
         }
+        ASSERT_EQ(grid.await(reread).failure, nullptr);
+        EXPECT_TRUE(grid.results[reread] == fresh);
         grid.settle();
         EXPECT_EQ(grid.memory.windows(), grid.spareWindows());
     }
@@ -63,6 +70,11 @@ private:
 
     std::uint64_t below(std::uint64_t limit) { return _random() % limit; }
     DeviceId anyDevice() { return {below(grid.devices.size())}; }
+
+    /// Peers that part and devices that go are no excuse where the planner recovers.
+    [[nodiscard]] bool mayFail() const {
+        return _harmed || std::ranges::any_of(grid.devices, &Simulator::Device::refusesMemory);
+    }
 
     bool step() {
         if (_losses && _mishaps > 0 && below(_rarity) == 0) {
@@ -172,6 +184,7 @@ private:
 
     void fault() {
         const std::uint64_t choice = below(3);
+        _harmed = _harmed || choice == 0 || !_losses;
         if (choice == 0 && !_tasks.empty())
             grid.apply(CancelJob{_tasks[below(_tasks.size())]});
         else if (choice == 1)
@@ -184,6 +197,7 @@ private:
     const bool _faults;
     const bool _losses;
     bool _lost = false;
+    bool _harmed = false;
     bool _roomy = false; // some device can hold a whole job
     std::uint64_t _mishaps = _losses ? 1 + below(6) : 0;
     const std::uint64_t _rarity = _losses ? 20 << below(5) : 1;
@@ -230,16 +244,17 @@ TEST(Coherence, AfterCancelsLossesAndRefusalsAReadIsRightOrFails) {
 }
 
 TEST(Coherence, TheSameLogGivesTheSamePlan) {
-    Scenario scenario(7, true, true);
-    scenario.play();
-    Planner replica(Simulator::safeguards(true));
-    for (const LogEntry& entry : scenario.grid.log)
-        replica.apply(entry);
-    EXPECT_TRUE(std::ranges::equal(replica.output().instructions, scenario.grid.given,
-                                   [](const Instruction& a, const Instruction& b) {
-                                       return a.id == b.id && a.device == b.device && a.after == b.after &&
-                                              a.operation.index() == b.operation.index();
-                                   }));
+    for (const unsigned seed : jcl::test::seeds(200)) {
+        SCOPED_TRACE(seed);
+        Scenario scenario(seed, true, true);
+        scenario.play();
+        Planner replica(Simulator::safeguards(true));
+        for (const LogEntry& entry : scenario.grid.log)
+            replica.apply(entry);
+        const std::vector<Instruction>& again = replica.output().instructions;
+        EXPECT_TRUE(std::ranges::equal(again, scenario.grid.given, {}, &Instruction::device, &Instruction::device));
+        EXPECT_TRUE(encode(Batch{{}, again, {}}) == encode(Batch{{}, scenario.grid.given, {}}));
+    }
 }
 
 } // namespace

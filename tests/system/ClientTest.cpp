@@ -4,10 +4,8 @@
 #include <jcl/launch/LocalCluster.h>
 #include <tests/support/Executors.h>
 #include <tests/support/Expect.h>
-#include <tests/support/RunCommand.h>
+#include <tests/support/Suspend.h>
 #include <tests/support/TempFolder.h>
-
-#include <fmt/format.h>
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -29,12 +27,6 @@ protected:
         return Job(program.kernel(kernel)).range(data.size()).args(data);
     }
 
-    /// Runs it in a process of its own, which passes if it has no failure.
-    static void isolated(const std::function<void()>& body) {
-        GTEST_FLAG_SET(death_test_style, "threadsafe");
-        EXPECT_EXIT((body(), _exit(HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), "");
-    }
-
     launch::LocalCluster cluster;
     const Program program = Program::fromSource(R"(
         kernel void add(global int* data) { ++data[get_global_id(0)]; }
@@ -43,23 +35,20 @@ protected:
 
 // With JCL_TEST_CASES the stop outlasts TCP's patience with a peer that does not read.
 TEST_F(Client, LosesNothingWhileItIsSuspended) {
-    isolated([this] {
-        const launch::WorkerProcess& worker = cluster.add();
-        const Grid grid = Grid::open(cluster.options().set("recovery", "off"));
-        const Buffer<int> data(16 << 20);
-        grid.submit(job("add", data)).get();
-        const std::vector<int> executors = executorsOf(worker);
-        kill(executors.at(0), SIGSTOP);
-        const Future limited = grid.submit(job("add", data).timeLimit(4s));
-        auto reading = std::async(std::launch::async, [&] { return data.read(); });
-        std::this_thread::sleep_for(700ms); // so that a heartbeat is unanswered
-        runCommand({"sh", "-c",
-                    fmt::format("kill -STOP {0}; kill -CONT {1}; sleep {2}; kill -CONT {0}", getpid(), executors[0],
-                                std::getenv("JCL_TEST_CASES") != nullptr ? 50 : 5)});
-        EXPECT_NO_THROW(limited.get());
-        EXPECT_TRUE(reading.get() == std::vector(data.size(), 2));
-        EXPECT_EQ(grid.report().devices()[0].lost(), "");
-    });
+    const launch::WorkerProcess& worker = cluster.add();
+    const Grid grid = Grid::open(cluster.options().set("recovery", "off"));
+    const Buffer<int> data(16 << 20);
+    grid.submit(job("add", data)).get();
+    const std::vector<int> executors = executorsOf(worker);
+    for (const int process : executors)
+        kill(process, SIGSTOP);
+    const Future limited = grid.submit(job("add", data).timeLimit(4s));
+    auto reading = std::async(std::launch::async, [&] { return data.read(); });
+    std::this_thread::sleep_for(700ms); // so that a heartbeat is unanswered
+    suspend(std::getenv("JCL_TEST_CASES") != nullptr ? 50 : 5, executors);
+    EXPECT_NO_THROW(limited.get());
+    EXPECT_TRUE(reading.get() == std::vector(data.size(), 2));
+    EXPECT_EQ(grid.report().devices()[0].lost(), "");
 }
 
 TEST_F(Client, GivesAForkedChildErrorsAndLetsItEnd) {

@@ -104,6 +104,7 @@ TEST_F(Recovering, DataThatOnlyAKilledOrFrozenWorkerHeldIsMadeAgain) {
         EXPECT_EQ(report.devices()[1].lost(), "");
         EXPECT_GE(grid.report().rollbacks(), 1U);
         EXPECT_GE(grid.report().redoneJobs(), 1U);
+        EXPECT_NE(Team(grid).device(0), grid.devices()[0]);
     }
 }
 
