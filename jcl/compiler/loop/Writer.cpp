@@ -59,7 +59,7 @@ std::string Writer::statement(const Syntax& node) {
     const auto next = std::ranges::find_if(
         _directives, [&](const InnerDirective& one) { return one.statement.begin() == node.begin(); });
     if (next != _directives.end()) {
-        const InnerDirective directive = *next;
+        const InnerDirective directive = std::move(*next);
         _directives.erase(next);
         return place + directed(directive);
     }
