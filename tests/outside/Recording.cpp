@@ -9,8 +9,8 @@
 #include <cstring>
 #include <fstream>
 #include <list>
-#include <memory>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <set>
 #include <span>

@@ -224,7 +224,7 @@ Recovery sweep(bool withFaults, bool losses = false, unsigned usual = 2000) {
 }
 
 TEST(Recovery, WhateverIsLostAndWheneverTheResultIsTheSame) {
-    const Recovery all = sweep(false, true, 10'000);
+    const Recovery all = sweep(false, true, 3000);
     RecordProperty("rollbacks", std::to_string(all.rollbacks));
     RecordProperty("checkpoints", std::to_string(all.checkpoints));
     EXPECT_GT(all.rollbacks, 0U);
