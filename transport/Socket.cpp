@@ -75,8 +75,10 @@ bool receiveAll(zmq::socket_t& socket, std::vector<zmq::message_t>& parts) {
     return true;
 }
 
-std::optional<Event> eventOf(std::uint16_t number) {
+std::optional<Event> eventOf(std::uint16_t number, bool listening) {
     switch (number) {
+    case ZMQ_EVENT_CLOSED: // of an attempt to connect
+        return listening ? std::nullopt : std::optional(Event::Unreachable);
     case ZMQ_EVENT_HANDSHAKE_SUCCEEDED:
         return Event::Established;
     case ZMQ_EVENT_DISCONNECTED:
@@ -166,7 +168,7 @@ struct Socket::State : std::enable_shared_from_this<State> {
             std::memcpy(&descriptor, notice.front().data<char>() + sizeof number, sizeof descriptor);
             if (number == ZMQ_EVENT_CONNECTED)
                 follow(descriptor);
-            const auto event = eventOf(number);
+            const auto event = eventOf(number, listening);
             const bool stranger = listening && event == Event::Lost && descriptor != peerDescriptor;
             if (event && onEvent && !stranger)
                 onEvent(*event);
@@ -305,6 +307,7 @@ void Socket::connect(const Address& address, const Key& key, Protection protecti
         }
         if (!name.empty())
             socket.set(option::routing_id, name);
+        socket.set(option::reconnect_ivl, -1); // ZeroMQ would draw each pause from the application's rand()
         socket.connect("tcp://" + address.text());
     } catch (const zmq::error_t& error) {
         throw Error(fmt::format("cannot connect to {}: {}", address.text(), error.what()));

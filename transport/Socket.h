@@ -20,7 +20,7 @@ enum class Protection : std::uint8_t {
 /// A ZeroMQ socket on which any thread may send, and whose handlers run on a reactor, one at a time.
 ///
 /// It has no high-water mark, so sending never blocks or drops: its users bound what is in flight. A connection that
-/// was `Lost` may have lost messages, so its user must close it.
+/// was `Lost` may have lost its last messages, also those that had arrived, so its user must close it.
 class Socket final : public Stripe {
 public:
     enum class Kind : std::uint8_t { Dealer, Router, Reply };
@@ -44,7 +44,7 @@ public:
     /// Listens on a numeric host, and returns the port. Throws transport::Error if none of the range is free.
     std::uint16_t listen(const std::string& host, PortRange ports, const Key& key, Protection protection);
 
-    /// Connects to a numeric host in the background, trying until closed. A router knows it by `name`, if it has one.
+    /// Tries once, in the background, to connect to a numeric host. A router knows it by `name`, if it has one.
     void connect(const Address& address, const Key& key, Protection protection, const std::string& name = {});
 
     [[nodiscard]] bool listens() const override;

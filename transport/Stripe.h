@@ -24,7 +24,7 @@ struct Message {
 };
 
 /// What happened to a connection. A listener hears of a loss only from the peer that sent its last message.
-enum class Event : std::uint8_t { Established, Refused, Lost };
+enum class Event : std::uint8_t { Established, Unreachable, Refused, Lost };
 
 /// One connection to another process, on which any thread may send. Its handlers run one at a time.
 class Stripe {

@@ -8,17 +8,22 @@
 
 namespace jcl::engine {
 
-Conversation::Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key,
+Conversation::Conversation(transport::Context& context, transport::Address address, const transport::Key& key,
                            std::stop_token stop)
-    : _stop(std::move(stop)), _socket(context, transport::Socket::Kind::Dealer) {
-    _socket.heartbeat(std::chrono::seconds(4));
-    _socket.connect(address, key, transport::Protection::Encrypted);
-    _socket.start([this](const transport::Message& message) { take(message.parts.back()); },
-                  [this](transport::Event event) { notice(event); });
+    : _context(context), _address(std::move(address)), _key(key), _stop(std::move(stop)) {
+    connect();
+}
+
+void Conversation::connect() {
+    _socket.emplace(_context, transport::Socket::Kind::Dealer);
+    _socket->heartbeat(std::chrono::seconds(4));
+    _socket->connect(_address, _key, transport::Protection::Encrypted);
+    _socket->start([this](const transport::Message& message) { take(message.parts.back()); },
+                   [this](transport::Event event) { notice(event); });
 }
 
 void Conversation::send(const protocol::Message& message) {
-    _socket.send(protocol::encode(message));
+    _socket->send(protocol::encode(message));
 }
 
 protocol::Message Conversation::exchange(const protocol::Message& question, std::chrono::seconds limit) {
@@ -30,8 +35,15 @@ protocol::Message Conversation::exchange(const protocol::Message& question, std:
     lock.lock();
     constexpr std::chrono::milliseconds slice(250); // of which a suspension takes only one
     const auto hasNews = [this] { return !_answers.empty() || !_failure.empty(); };
-    for (auto left = limit / slice; left > 0 && !hasNews(); --left)
+    for (auto left = limit / slice; left > 0 && !hasNews() && !_stop.stop_requested(); --left) {
+        if (std::exchange(_unreachable, false)) { // the worker may be starting
+            lock.unlock();
+            connect();
+            send(question);
+            lock.lock();
+        }
         _news.wait_for(lock, _stop, slice, hasNews);
+    }
     if (!hasNews())
         _failure = fmt::format("{} at that address within {} s",
                                _established ? "no answer came from the program" : "no worker answered", limit.count());
@@ -75,6 +87,9 @@ void Conversation::take(transport::Bytes bytes) {
 
 void Conversation::notice(transport::Event event) {
     std::unique_lock lock(_mutex);
+    _unreachable = event == transport::Event::Unreachable;
+    if (_unreachable)
+        return;
     _established = _established || event == transport::Event::Established;
     const bool refused = !_established; // it ended the handshake, as it does when it has another key
     lock.unlock();

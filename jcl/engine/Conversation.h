@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <optional>
 #include <stop_token>
 
 namespace jcl::engine {
@@ -19,7 +20,7 @@ public:
         "the connection was lost: the worker has stopped or cannot be reached";
 
     /// `stop` cuts short the wait for an answer.
-    Conversation(transport::Context& context, const transport::Address& address, const transport::Key& key,
+    Conversation(transport::Context& context, transport::Address address, const transport::Key& key,
                  std::stop_token stop);
 
     /// Throws an Absence with the reason alone, if the answer is another or does not come in time.
@@ -35,14 +36,18 @@ public:
     void stream(std::function<void(protocol::Message)> received, std::function<void(const std::string&)> broken);
 
     void send(const protocol::Message& message);
-    void close() { _socket.close(); }
+    void close() { _socket->close(); }
 
 private:
+    void connect();
     protocol::Message exchange(const protocol::Message& question, std::chrono::seconds limit);
     void take(transport::Bytes bytes);
     void notice(transport::Event event);
     void fail(Absence::Cause cause, const std::string& reason);
 
+    transport::Context& _context;
+    const transport::Address _address;
+    const transport::Key _key;
     const std::stop_token _stop;
     std::mutex _mutex;
     std::condition_variable_any _news;
@@ -50,9 +55,10 @@ private:
     std::string _failure;
     Absence::Cause _cause = Absence::Cause::Silence;
     bool _established = false;
+    bool _unreachable = false; // at the last attempt to connect
     std::function<void(protocol::Message)> _received;
     std::function<void(const std::string&)> _broken;
-    transport::Socket _socket;
+    std::optional<transport::Socket> _socket;
 };
 
 } // namespace jcl::engine

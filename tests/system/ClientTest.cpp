@@ -132,13 +132,19 @@ TEST_F(Client, TakesTheDescriptorsThatItsDevicesNeed) {
     setrlimit(RLIMIT_NOFILE, &files);
 }
 
-TEST_F(Client, KeepsItsRandomNumbers) {
+TEST_F(Client, KeepsItsRandomNumbersAlsoWhileItCallsALostWorker) {
     // NOLINTBEGIN(cert-msc30-c,cert-msc32-c,cert-msc50-cpp,cert-msc51-cpp): many programs make their input so
+    const int lost = cluster.add().pid();
     cluster.add();
     std::srand(1);
     const int first = std::rand();
     std::srand(1);
     const Grid grid = Grid::open(cluster.options());
+    grid.submit(job("add", Buffer<int>(1))).get();
+    kill(lost, SIGKILL);
+    while (grid.report().devices().front().lost().empty())
+        std::this_thread::sleep_for(10ms);
+    std::this_thread::sleep_for(500ms);
     grid.submit(job("add", Buffer<int>(1))).get();
     EXPECT_EQ(std::rand(), first);
     // NOLINTEND(cert-msc30-c,cert-msc32-c,cert-msc50-cpp,cert-msc51-cpp)
