@@ -13,6 +13,8 @@
 
 #include <sys/resource.h>
 
+#include <algorithm>
+#include <array>
 #include <cstring>
 #include <fstream>
 #include <sstream>
@@ -25,11 +27,23 @@ constexpr std::string_view linePrefix = "/<line>/";
 
 using Arguments = std::vector<std::string>;
 
+/// No dialect of GCC's reads all as Clang's OpenCL C does. The strict one keeps the comma of an empty `, ##__VA_ARGS__`
+/// and has no raw strings, like Clang, but lacks two of its extensions.
+bool needsGnuDialect(const SourceFiles& sources) {
+    const auto needs = [](const std::string& text) {
+        return std::ranges::any_of(std::array{"__VA_OPT__", "elifdef", "elifndef"},
+                                   [&](const char* word) { return text.find(word) != std::string::npos; });
+    };
+    return needs(sources.text) || needs(sources.options) ||
+           std::ranges::any_of(sources.files, [&](const auto& file) { return needs(file.second); });
+}
+
 Arguments commandFor(const SourceFiles& sources, const std::string& root) {
     const Options options(sources.options);
+    const char* const dialect = needsGnuDialect(sources) ? "-std=gnu99" : "-std=c99";
     Arguments command{JCL_CPP,
                       options.isCxx() ? "-xc++" : "-xc",
-                      options.isCxx() ? "-std=gnu++17" : "-std=gnu99",
+                      options.isCxx() ? "-std=gnu++17" : dialect,
                       "-trigraphs",
                       "-undef",
                       "-nostdinc",

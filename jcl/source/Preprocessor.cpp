@@ -76,6 +76,7 @@ private:
         // These would make each build another program.
         for (const char* name : {"__DATE__", "__TIME__", "__TIMESTAMP__", "__BASE_FILE__", "__FILE_NAME__"})
             text += fmt::format("#undef {0}\n#define {0} {0}\n", name);
+        text += "#define __builtin_LINE() __LINE__\n"; // the device's compiler counts other lines
         for (const auto& [name, expansion] : _macros) {
             text += fmt::format("#undef {}\n", name);
             if (expansion && name == "__has_warning") // whose operand is no word
@@ -101,7 +102,7 @@ private:
 bool isPlain(const SourceFiles& sources) {
     const auto has = [&](const char* text) { return sources.text.find(text) != std::string::npos; };
     return Options(sources.options).definitions.empty() &&
-           std::ranges::none_of(std::array{"#", "%:", "??", "\\", "_Pragma", "__LINE__", "__COUNTER__"}, has);
+           std::ranges::none_of(std::array{"#", "%:", "??", "\\", "_Pragma", "_LINE", "__COUNTER__"}, has);
 }
 
 } // namespace
