@@ -182,7 +182,10 @@ void Engine::carryOut(double now, bool urgent) {
         receipt->errand.reset();
         receipt->reach(Receipt::Stage::Ended);
     }
+    constexpr std::size_t mostKept = 4096; // one command on scattered bytes may need far more
     output.instructions.clear();
+    if (output.instructions.capacity() > mostKept)
+        output.instructions.shrink_to_fit();
     output.abandoned.clear();
     output.outcomes.clear();
     output.wakeAt.reset();

@@ -4,9 +4,8 @@
 #include <jcl/engine/Keeper.h>
 #include <jcl/icd/Common.h>
 #include <jcl/launch/Platforms.h>
+#include <jcl/system/Fork.h>
 #include <transport/Ranks.h>
-
-#include <unistd.h>
 
 #include <cstdlib>
 
@@ -21,9 +20,9 @@ protocol::Balancing::Kind placementOf(const settings::Settings& settings) {
 }
 
 void saveHistoryAtExit() {
-    static const pid_t process = getpid();
+    static const system::ForkDetector detector;
     std::atexit([] {
-        if (getpid() == process) // a forked child has none of the engine's threads
+        if (!detector.isInChild()) // a forked child has none of the engine's threads
             theEngine().saveHistory();
     });
 }

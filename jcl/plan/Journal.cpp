@@ -29,10 +29,7 @@ bool dependsOnOrder(const Order& order) {
     if (job == nullptr)
         return false;
     const auto& functions = job->call->source->traits.orderDependent;
-    std::string_view name = job->call->signature->name;
-    if (job->call->reducing.generated())
-        name.remove_prefix(std::min(name.size(), Reducing::kernelPrefix.size()));
-    return functions.contains(name) || functions.contains("");
+    return functions.contains(job->call->functionName()) || functions.contains("");
 }
 
 } // namespace
@@ -103,7 +100,7 @@ bool Journal::start(const Task& task) {
         return false;
     }
 
-    Entry& entry = _entries.emplace_back(Entry{_current, task.order});
+    Entry& entry = _entries.emplace_back(Entry{_current, task.order, task.id()});
     _open.emplace_hint(_open.end(), task.id(), Open{&entry});
     _weight += entryBytes;
     _trying = !task.order.crash.empty();
@@ -126,8 +123,10 @@ bool Journal::start(const Task& task) {
         markWritten(claim, entry);
         _marks[claim.buffer].unrepeatable = std::max(unrepeatable, unrepeatableIn(claim.buffer));
     }
-    if (task.order.touches(Touch::Read))
+    if (task.order.touches(Touch::Read)) {
         markSeen(task.claims.front(), task.id());
+        entry.source = _marks[task.claims.front().buffer].writer;
+    }
     return true;
 }
 
@@ -154,6 +153,7 @@ void Journal::markSeen(const Claim& claim, TaskId reader) {
 
 void Journal::markWritten(const Claim& claim, Entry& entry) {
     Marks& marks = _marks[claim.buffer];
+    marks.writer = entry.task;
     marks.last = _current;
     bool fresh = false;
     marks.bytes.visit(claim.bytes, [&](Interval run, const Mark& mark) {
@@ -256,15 +256,15 @@ std::vector<TaskId> Journal::running() const {
     return tasks;
 }
 
-/// Copies what the read has shown and the client still holds, to be put back in the read's place.
-void Journal::keepSeen(Entry& read) {
+/// Copies what the read has shown and the client still holds, and adds the commands that put it back.
+void Journal::keepSeen(const Entry& read, std::vector<Order>& restoring) {
     const auto& touch = std::get<TouchBuffer>(read.order.command);
     const auto marks = _marks.find(touch.buffer);
     if (marks == _marks.end())
         return;
     std::vector<Interval> seen;
     marks->second.bytes.update(touch.bytes, [&](Interval run, Mark& mark) {
-        if (mark.seen == TaskId() || mark.seen > touch.task)
+        if (mark.seen == TaskId() || mark.seen > touch.task || mark.written < _oldest)
             return;
         seen.push_back(run);
         mark.seen = {};
@@ -273,23 +273,24 @@ void Journal::keepSeen(Entry& read) {
     for (const Interval run : IntervalSet(std::move(seen)))
         copy.pieces.push_back({Snapshot::copyOf(_world, touch.buffer, run), {0, run.size()}, touch.buffer, run.begin});
     if (!copy.pieces.empty())
-        read.instead.push_back({copy, true});
+        restoring.push_back({copy, true});
     for (const CopyBuffers::Piece& piece : copy.pieces)
-        read.instead.push_back({DropBuffer{piece.from}});
+        restoring.push_back({DropBuffer{piece.from}});
 }
 
 std::deque<Order> Journal::rollBack() {
     if (!_world.schedule.flights().empty())
         _lastUndone = _world.schedule.flights().rbegin()->first;
-    for (Entry& entry : _entries) {
+    std::map<TaskId, std::vector<Order>> restoring; // by the task that they follow
+    for (const Entry& entry : _entries) {
         if (entry.order.told && !entry.order.failure && entry.order.touches(Touch::Read))
-            keepSeen(entry);
+            keepSeen(entry, restoring[entry.source]);
     }
     std::deque<Order> orders;
     std::map<BufferId, BufferId> standIns; // for memory that the application has taken back
     const auto placeOf = [&](BufferId buffer) { return standIns.contains(buffer) ? standIns[buffer] : buffer; };
     for (; !_entries.empty(); _entries.pop_back()) { // so that the earliest snapshot of a byte prevails
-        auto& [period, order, before, instead] = _entries.back();
+        auto& [period, order, task, before, source] = _entries.back();
         const bool tookBack = order.told && order.touches(Touch::Reclaim);
         if (tookBack) {
             const TouchBuffer& touch = std::get<TouchBuffer>(order.command);
@@ -300,7 +301,8 @@ std::deque<Order> Journal::rollBack() {
                 snapshot.restore(_world, placeOf(snapshot.buffer));
             snapshot.drop(_world);
         }
-        orders.insert(orders.begin(), instead.begin(), instead.end());
+        if (const auto after = restoring.find(task); after != restoring.end())
+            orders.insert(orders.begin(), after->second.begin(), after->second.end());
         if (order.told && changesNothing(order))
             continue;
         _world.recovery.redoneJobs += std::holds_alternative<RunJob>(order.command) && !order.failure ? 1 : 0;

@@ -15,7 +15,8 @@ namespace jcl::plan {
 ///
 /// What the application has read stays true. A kernel that depends on the order of its atomics would give other
 /// results the next time, so none of them is shown, nor anything made from them, before a checkpoint holds them all.
-/// Other kernels differ at most in rounding, and a rollback puts the bytes that were read back over theirs.
+/// Other kernels differ at most in rounding, and a rollback puts the bytes that were read back over theirs as soon as
+/// they have run, so that all later commands see what the application saw.
 class Journal {
 public:
     explicit Journal(World& world) : _world(world) {}
@@ -57,8 +58,9 @@ private:
     struct Entry {
         Period period;
         Order order;
+        TaskId task = {};
         std::vector<Snapshot> before = {}; // of what it changes, or hands back to the application
-        std::vector<Order> instead = {};   // during a rollback: what brings back the bytes that it has shown
+        TaskId source = {};                // of a read: the last task before it that wrote to its buffer
     };
     /// The last periods in which a byte was used.
     struct Mark {
@@ -70,6 +72,7 @@ private:
     struct Marks {
         RangeMap<Mark> bytes = RangeMap<Mark>();
         Period last = 0;
+        TaskId writer = {};      // the last one
         Period unrepeatable = 0; // the last one with a job that its contents depend on, and that would not repeat them
     };
     struct Open {
@@ -91,7 +94,7 @@ private:
     [[nodiscard]] Period unrepeatableIn(BufferId buffer) const;
     void markRead(const Claim& claim);
     void markSeen(const Claim& claim, TaskId reader);
-    void keepSeen(Entry& read);
+    void keepSeen(const Entry& read, std::vector<Order>& restoring);
     void markWritten(const Claim& claim, Entry& entry);
     void handOut(const Claim& claim, Entry& entry);
     void keepUntilCheckpoint(BufferId buffer);

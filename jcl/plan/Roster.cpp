@@ -7,10 +7,7 @@
 namespace jcl::plan {
 
 std::string labelOf(const KernelCall& call) {
-    const std::string& name = call.signature->name;
-    return call.reducing.generated()
-               ? fmt::format("reduction '{}'", name.substr(std::min(name.size(), Reducing::kernelPrefix.size())))
-               : fmt::format("kernel '{}'", name);
+    return fmt::format("{} '{}'", call.reducing.generated() ? "reduction" : "kernel", call.functionName());
 }
 
 Roster::Roster(World& world, std::shared_ptr<const KernelCall> call, Task& task)

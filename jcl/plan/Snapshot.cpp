@@ -4,6 +4,8 @@ namespace jcl::plan {
 
 std::vector<Snapshot> Snapshot::take(World& world, BufferId buffer, Interval bytes, bool copied) {
     constexpr std::uint64_t mostBytes = 16 << 20; // so that results can replace one piece while the next is copied
+    constexpr std::uint64_t leastFilling =
+        1 << 10; // a shorter one is copied, so that it does not cut its neighbours apart
     static const FailurePointer unwritten = makeFailure(Failure::Cause::Spoiled, "a lost device held it", {});
     std::vector<Snapshot> all;
     if (!copied) {
@@ -13,7 +15,7 @@ std::vector<Snapshot> Snapshot::take(World& world, BufferId buffer, Interval byt
     }
     std::vector<Interval> held;
     world.windows.buffer(buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
-        if (entry.spoiled || entry.filling) {
+        if (entry.spoiled || (entry.filling && run.size() >= leastFilling)) {
             all.push_back({buffer, run});
             all.back()._state = {.holders = {}, .spoiled = entry.spoiled, .filling = entry.filling};
         } else {
@@ -33,7 +35,7 @@ BufferId Snapshot::copyOf(World& world, BufferId buffer, Interval bytes) {
     const BufferId id = world.windows.addOwn(world.safeguards.allocate(bytes.size()), bytes.size());
     BufferRecord& copy = world.windows.buffer(id);
     Window& source = *world.windows.buffer(buffer).host;
-    world.mover.fetch(source, bytes, {}); // has work only if a download has failed
+    world.mover.fetch(source, bytes, {}); // has work only for a filling, or if a download has failed
     world.mover.copy(source, bytes, *copy.host, 0, {});
     copy.directory.written(copy.host->bytes, copy.host->id, {}, {});
     return id;

@@ -91,6 +91,11 @@ struct KernelCall {
         return source->asWritten() &&
                ((timed && devices.size() == 1) || source->traits.prints || source->traits.keepsState);
     }
+    /// As the user wrote it: of a generated kernel, that of the function which it calls.
+    [[nodiscard]] std::string_view functionName() const {
+        const std::string_view name = signature->name;
+        return name.substr(reducing.generated() ? std::min(name.size(), Reducing::kernelPrefix.size()) : 0);
+    }
     [[nodiscard]] bool reduces() const { return !reducing.objects.empty(); }
 };
 

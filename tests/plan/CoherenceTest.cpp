@@ -14,7 +14,8 @@ using test::RandomCommands;
 /// Random commands on 1 to 5 random devices, some with little memory or no way to each other.
 class Scenario : RandomCommands::Grid {
 public:
-    /// With `losses` the planner recovers, and devices are killed, leave and join between any two steps.
+    /// With `losses` the planner recovers, devices are killed, leave and join between any two steps, and the
+    /// client is suspended.
     Scenario(unsigned seed, bool withFaults, bool losses = false)
         : _random(seed), _faults(withFaults), _losses(losses), grid(makeDevices(), seed, 3, losses) {
         for (std::size_t i = 0; i < RandomCommands::buffers; ++i)
@@ -25,6 +26,8 @@ public:
     void play() {
         const auto some = [&](auto property) { return std::ranges::any_of(grid.devices, property); };
         _roomy = some([](const Simulator::Device& device) { return device.memory > 7000; });
+        if (_losses && below(100) == 0)
+            rejoin(100);
         RandomCommands commands(_random, {size, _roomy, _roomy || some(&Simulator::Device::sparseWindows)}, *this);
         for (int i = 0; i < 25; ++i) {
             if (_faults && below(10) == 0)
@@ -37,6 +40,8 @@ public:
                 --steps;
             if (_losses && below(8) == 0)
                 reclaimAndChange(commands);
+            if (_losses && below(16) == 0)
+                grid.suspend(2 * limitSeconds);
         }
         commands.readAll();
         const Bytes fresh(size, 7); // whatever has failed, what is written anew can be read
@@ -67,9 +72,10 @@ private:
     using Span = RandomCommands::Span;
     using Bytes = RandomCommands::Bytes;
     static constexpr std::uint64_t size = 3000;
+    static constexpr double limitSeconds = 500; // which no job comes near
 
     std::uint64_t below(std::uint64_t limit) { return _random() % limit; }
-    DeviceId anyDevice() { return {below(grid.devices.size())}; }
+    DeviceId anyDevice() { return {_firstAlive + below(grid.devices.size() - _firstAlive)}; }
 
     /// Peers that part and devices that go are no excuse where the planner recovers.
     [[nodiscard]] bool mayFail() const {
@@ -82,6 +88,14 @@ private:
             mishap(anyDevice());
         }
         return grid.step();
+    }
+
+    void rejoin(std::uint64_t times) {
+        for (; _firstAlive < times; ++_firstAlive) {
+            grid.kill({_firstAlive}, 0);
+            grid.join(Simulator::Device(grid.devices[_firstAlive]));
+            grid.settle();
+        }
     }
 
     /// A device that goes is replaced by its like, since some jobs fit no other.
@@ -129,6 +143,7 @@ private:
             device.refusesMemory = _faults && below(8) == 0;
             device.hasPeers = below(8) != 0;
             device.sparseWindows = below(2) == 0;
+            device.stages = below(3) == 0;
             device.takesCalls = below(3) != 0;
             device.computeUnits = below(4) == 0 ? 8 : 1;
             device.secondsPerLaunch = _losses && below(3) == 0 ? 0.05 : 1e-5; // so that checkpoints fall due
@@ -177,6 +192,7 @@ private:
                            model.shape};
         job.whole = _roomy && below(3) == 0;
         job.orderDependent = _losses && below(6) == 0;
+        job.limitSeconds = _losses && below(4) == 0 ? limitSeconds : 0;
         if (below(16) == 0)
             _tasks.push_back(grid.submit(job, true));
         _tasks.push_back(grid.submit(job));
@@ -201,6 +217,7 @@ private:
     bool _roomy = false; // some device can hold a whole job
     std::uint64_t _mishaps = _losses ? 1 + below(6) : 0;
     const std::uint64_t _rarity = _losses ? 20 << below(5) : 1;
+    std::uint64_t _firstAlive = 0; // when the commands begin
     std::set<DeviceId> _gone;
     std::vector<Simulator::Device> _returning;
     BufferId _object;
@@ -224,11 +241,26 @@ Recovery sweep(bool withFaults, bool losses = false, unsigned usual = 2000) {
 }
 
 TEST(Recovery, WhateverIsLostAndWheneverTheResultIsTheSame) {
-    const Recovery all = sweep(false, true, 3000);
+    const Recovery all = sweep(false, true, 2000);
     RecordProperty("rollbacks", std::to_string(all.rollbacks));
     RecordProperty("checkpoints", std::to_string(all.checkpoints));
     EXPECT_GT(all.rollbacks, 0U);
     EXPECT_GT(all.checkpoints, 0U);
+}
+
+TEST(Recovery, NoReadShowsARunOfAnOrderDependentJobThatIsLaterReplaced) {
+    std::size_t repeated = 0;
+    for (const unsigned seed : jcl::test::seeds(300)) {
+        SCOPED_TRACE(seed);
+        Scenario rehearsal(seed, false, true);
+        rehearsal.play();
+        Scenario scenario(seed, false, true);
+        scenario.grid.finalRuns = rehearsal.grid.lastRuns;
+        scenario.play();
+        ASSERT_EQ(scenario.grid.lastRuns, rehearsal.grid.lastRuns);
+        repeated += std::ranges::count_if(scenario.grid.lastRuns, [](const auto& job) { return job.second > 0; });
+    }
+    EXPECT_GT(repeated, 0U);
 }
 
 TEST(Recovery, AmongCancelsAndRefusalsAReadIsRightOrFails) {

@@ -188,6 +188,20 @@ TEST_F(Faults, AnOrderDependentJobNeverRunsAgainOnceAnythingMadeFromItWasRead) {
     }
 }
 
+TEST_F(Faults, WhatIsMadeFromBytesThatWereReadAgreesWithThemThoughTheirJobGivesOthersTheNextTime) {
+    open({{}, {}});
+    grid->finalRuns[0] = 0;
+    step(kept);
+    grid->copy({{kept, all, other, 0, DeviceId{1}}});
+    const TaskId seen = grid->read(kept, all);
+    grid->settle();
+    grid->kill({1}, 0);
+    const TaskId made = grid->read(other, all);
+    ASSERT_EQ(grid->await(made).failure, nullptr);
+    EXPECT_EQ(grid->recovery().redoneJobs, 1U);
+    EXPECT_TRUE(grid->results[made] == grid->results[seen]);
+}
+
 TEST_F(Faults, ADeviceThatRefusesMemoryIsLeftOutAndLaterTriedAgain) {
     open({{.refusesMemory = true}, {}});
     const Outcome& outcome = grid->await(step(kept));

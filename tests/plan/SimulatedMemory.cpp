@@ -65,11 +65,12 @@ SimulatedMemory::Pointer SimulatedMemory::pointer(DeviceId device, const LaunchA
     return {bytes, at(device, argument.window, bytes)};
 }
 
-void SimulatedMemory::launch(DeviceId device, const Launch& launch, const test::ModelJob& job, std::uint64_t size) {
+void SimulatedMemory::launch(DeviceId device, const Launch& launch, const test::ModelJob& job, std::uint64_t size,
+                             int error) {
     const Pointer from = pointer(device, launch.arguments[0]);
     const Pointer to = pointer(device, launch.arguments[1]);
     for (std::uint64_t step = launch.steps.begin; step < launch.steps.end; ++step)
-        job.run(job.first + step, size, from, to);
+        job.run(job.first + step, size, [&](std::uint64_t index) { return from(index) + error; }, to);
 }
 
 } // namespace jcl::plan

@@ -29,9 +29,9 @@ public:
     };
     Pointer pointer(protocol::DeviceId device, const protocol::LaunchArgument& argument);
 
-    /// The kernel's buffers have `size`.
+    /// The kernel's buffers have `size`. It takes each byte that it reads for `error` more than it is.
     void launch(protocol::DeviceId device, const protocol::Launch& launch, const test::ModelJob& job,
-                std::uint64_t size);
+                std::uint64_t size, int error);
 
     [[nodiscard]] std::size_t windows() const { return _windows.size(); }
 

@@ -42,6 +42,11 @@ std::pair<AccessPattern, AccessPattern> patternsOf(const ModelJob& job, std::uin
     return {job.shape == Shape::Whole ? AccessPattern() : read, written};
 }
 
+bool isTransfer(const Instruction::Operation& operation) {
+    return std::holds_alternative<Upload>(operation) || std::holds_alternative<Download>(operation) ||
+           std::holds_alternative<Send>(operation) || std::holds_alternative<Receive>(operation);
+}
+
 } // namespace
 
 Safeguards Simulator::safeguards(bool recovers) {
@@ -90,6 +95,11 @@ void Simulator::kill(DeviceId device, double delay, bool crashes) {
     });
 }
 
+void Simulator::suspend(double seconds) {
+    _suspendedUntil = now + seconds;
+    runUntil(_suspendedUntil);
+}
+
 BufferId Simulator::addBuffer(std::uint64_t size) {
     const auto& bytes = _buffers.emplace_back(std::make_shared<Bytes>(size));
     apply(AddBuffer{{_buffers.size()}, {bytes, reinterpret_cast<std::byte*>(bytes->data())}, size, std::string(1, 0)});
@@ -100,8 +110,7 @@ TaskId Simulator::submit(const Job& job, bool sharesOnly) {
     const ModelJob model{job.steps.begin, job.steps.end, static_cast<ModelJob::Mode>(job.mode), job.halo, job.shape};
     const std::uint64_t size = _buffers[job.from.value - 1]->size();
     const auto [read, written] = patternsOf(model, size, job.group);
-    _jobs.emplace_back(model, size);
-    _vices.push_back(job.vice);
+    _jobs.push_back({model, size, job.vice, job.orderDependent});
     KernelCall call{_source,
                     _signature,
                     {1, {job.steps.size(), 1, 1}, {job.steps.begin}, {job.group, 1, 1}},
@@ -200,7 +209,9 @@ void Simulator::apply(LogEntry::Event event) {
 }
 
 void Simulator::admit(const Instruction& instruction) {
-    Pending& pending = _pending[instruction.id] = {instruction, 1};
+    Pending& pending = _pending[instruction.id] = {instruction, 1, recovery().rollbacks};
+    if (const auto job = jobOf(instruction); job && _jobs[*job].orderDependent)
+        lastRuns[*job] = pending.rollbacks;
     const auto* receive = std::get_if<Receive>(&instruction.operation);
     const auto follow = [&](Pending& later, InstructionId id, bool direct) {
         const auto earlier = _pending.find(id);
@@ -257,21 +268,31 @@ void Simulator::start(const Instruction& instruction) {
                      (instruction.after.empty() || std::holds_alternative<Receive>(instruction.operation));
     const double seconds = secondsOf(instruction);
     const bool meets = std::holds_alternative<Meet>(instruction.operation);
-    double& freeAt = _freeAt[{instruction.device, instruction.operation.index()}];
+    const bool staged = instruction.device != hostDevice && devices[instruction.device.value].stages &&
+                        isTransfer(instruction.operation);
+    double& freeAt = _freeAt[{instruction.device, staged ? std::variant_npos : instruction.operation.index()}];
     const double arrival = now + (far ? devices[instruction.device.value].roundTrip / 2 : 0);
     freeAt = (meets ? arrival : std::max(freeAt, arrival)) + seconds;
     _future.emplace(freeAt, [this, id = instruction.id, seconds] { end(id, seconds); });
 }
 
-Simulator::Job::Vice Simulator::viceOf(const Instruction& instruction) const {
+std::optional<std::size_t> Simulator::jobOf(const Instruction& instruction) {
     const auto* launch = std::get_if<Launch>(&instruction.operation);
-    return launch != nullptr && launch->kernel == 0 && !_abandoned.contains(instruction.id) && isUp(instruction.device)
-               ? _vices[std::stoul(launch->arguments[2].value)]
-               : Job::Vice::None;
+    return launch != nullptr && launch->kernel == 0 ? std::optional(std::stoul(launch->arguments[2].value))
+                                                    : std::nullopt;
+}
+
+Simulator::Job::Vice Simulator::viceOf(const Instruction& instruction) const {
+    const auto job = jobOf(instruction);
+    return job && !_abandoned.contains(instruction.id) && isUp(instruction.device) ? _jobs[*job].vice : Job::Vice::None;
 }
 
 /// What a dead device has not yet reported fails, once the planner knows of its death.
 void Simulator::report(const Completion& completion) {
+    if (now < _suspendedUntil) {
+        _future.emplace(_suspendedUntil, [this, completion] { report(completion); });
+        return;
+    }
     const auto dead = _dead.find(_pending.at(completion.id).instruction.device);
     if (dead != _dead.end() && !_planner.members()[dead->first].gone) {
         _future.emplace(std::max(now, dead->second), [this, id = completion.id] { report({id, 0, "lost"}); });
@@ -303,8 +324,8 @@ void Simulator::end(InstructionId id, double seconds) {
 }
 
 bool Simulator::step() {
-    if (_alarm && (_future.empty() || *_alarm < _future.begin()->first)) {
-        now = std::max(now, *_alarm);
+    if (_alarm && (_future.empty() || std::max(*_alarm, _suspendedUntil) < _future.begin()->first)) {
+        now = std::max({now, *_alarm, _suspendedUntil});
         _alarm.reset();
         apply(Tick());
         return true;
@@ -355,10 +376,13 @@ Completion Simulator::execute(const Instruction& instruction) {
         return {instruction.id, 0, devices[meet->peer.value].takesCalls ? "" : "no answer"};
     if (const auto* leave = std::get_if<Leave>(&operation))
         _left.emplace(device, leave->peer);
-    if (const auto* receive = std::get_if<Receive>(&operation);
-        receive && (_left.contains({device, receive->peer}) || !isUp(receive->peer)))
-        return {instruction.id, 0, "cut off"};
     try {
+        if (const auto* receive = std::get_if<Receive>(&operation);
+            receive && (_left.contains({device, receive->peer}) || !isUp(receive->peer))) {
+            if (devices[device.value].stages)
+                memory.move({instruction.id, device, {}, Fill{receive->window, receive->bytes, "\xCD"}});
+            return {instruction.id, 0, "cut off"};
+        }
         memory.move(instruction);
         if (const auto* allocate = std::get_if<Allocate>(&operation)) {
             if (devices[device.value].refusesMemory)
@@ -369,11 +393,12 @@ Completion Simulator::execute(const Instruction& instruction) {
                 taken.mapped()();
         } else if (const auto* launch = std::get_if<Launch>(&operation);
                    launch && !_abandoned.contains(instruction.id)) {
-            if (launch->kernel > 0) {
-                SimulatedReduction::run(memory, device, launch->kernel - 1, *launch);
+            if (const auto job = jobOf(instruction)) {
+                const auto final = finalRuns.find(*job);
+                const bool differs = final != finalRuns.end() && final->second != _pending.at(instruction.id).rollbacks;
+                memory.launch(device, *launch, _jobs[*job].model, _jobs[*job].size, differs ? 1 : 0);
             } else {
-                const auto& [job, size] = _jobs[std::stoul(launch->arguments[2].value)];
-                memory.launch(device, *launch, job, size);
+                SimulatedReduction::run(memory, device, launch->kernel - 1, *launch);
             }
         }
     } catch (const std::runtime_error& error) {

@@ -28,6 +28,7 @@ public:
         double secondsPerLaunch = 1e-5;
         const char* worker = "";
         double longestChunk = 0;
+        bool stages = false; ///< Its transfers take turns, and one that is cut off leaves a part of its bytes.
     };
 
     /// See `test::ModelJob`.
@@ -43,7 +44,7 @@ public:
         enum class Vice : std::uint8_t { None, Crashes, NeverEnds } vice = {};
         double limitSeconds = 0;
         bool whole = false;          ///< Its kernel cannot be split.
-        bool orderDependent = false; ///< The planner is told that it would not repeat its results.
+        bool orderDependent = false; ///< The planner is told that it would not repeat its results. See `finalRuns`.
     };
 
     using Bytes = SimulatedMemory::Bytes;
@@ -56,6 +57,8 @@ public:
     DeviceId join(const Device& device);
     /// Cuts it off at once. It goes on for a while, unheard, and the planner learns of it after `delay`.
     void kill(DeviceId device, double delay, bool crashes = false);
+    /// The client hears nothing for so long, and the devices go on.
+    void suspend(double seconds);
     [[nodiscard]] bool isUp(DeviceId device) const { return !_dead.contains(device); }
     [[nodiscard]] const Recovery& recovery() const { return _planner.recovery(); }
     /// The application's own memory.
@@ -101,15 +104,31 @@ public:
     std::vector<Instruction> given;
     SimulatedMemory memory;
 
+    /// For each order-dependent job, by its place among those submitted: the rollbacks before its last launch.
+    using Runs = std::map<std::size_t, std::uint64_t>;
+    Runs lastRuns;
+    /// The `lastRuns` of an earlier play of the same commands. Any other run of those jobs then gives other results.
+    Runs finalRuns;
+
 private:
     struct Pending {
         Instruction instruction;
         std::size_t awaited = 0;
+        std::uint64_t rollbacks = 0; // before it was given out
         bool ended = false;
         std::vector<InstructionId> onEnd = {};    // on its own device, or its partner
         std::vector<InstructionId> onReport = {}; // the client holds these back
     };
 
+    struct Submitted {
+        test::ModelJob model;
+        std::uint64_t size; // of its buffers
+        Job::Vice vice;
+        bool orderDependent;
+    };
+
+    /// Its place in `_jobs`, if it launches a model job.
+    static std::optional<std::size_t> jobOf(const Instruction& instruction);
     [[nodiscard]] Job::Vice viceOf(const Instruction& instruction) const;
     void report(const Completion& completion);
     TaskId run(KernelCall call, bool sharesOnly);
@@ -126,9 +145,8 @@ private:
     std::shared_ptr<const ProgramSource> _source = std::make_shared<ProgramSource>();
     std::shared_ptr<Signature> _signature = std::make_shared<Signature>();
     std::vector<std::shared_ptr<Bytes>> _buffers;
-    std::vector<std::pair<test::ModelJob, std::uint64_t>> _jobs; // with the size of their buffers
-    std::vector<Job::Vice> _vices;                               // of those
-    std::map<TaskId, std::function<void()>> _turns;              // that have not been taken
+    std::vector<Submitted> _jobs;
+    std::map<TaskId, std::function<void()>> _turns; // that have not been taken
     std::map<TaskId, Outcome> _outcomes;
     TaskId _lastTask;
 
@@ -142,6 +160,7 @@ private:
     std::map<std::pair<DeviceId, std::size_t>, double> _freeAt; // for each kind of operation
     std::map<DeviceId, double> _reportedAt;
     std::optional<double> _alarm;
+    double _suspendedUntil = 0;
 };
 
 } // namespace jcl::plan
