@@ -69,12 +69,13 @@ std::optional<Inference::Overrun> Inference::overrunIn(Scene& scene) const {
     std::optional<Overrun> found;
     for (const Access& access : scene.kernel.accesses) {
         const auto object = std::ranges::find(objects, access.parameter, &protocol::Reducing::Object::argument);
-        if ((object == objects.end() && !scene.suspects.contains(&access)) ||
+        const protocol::CallArgument& argument = scene.call.arguments[access.parameter];
+        if ((object == objects.end() && argument.localBytes == 0 && !scene.suspects.contains(&access)) ||
             (found && found->argument != access.parameter))
             continue;
-        const std::uint64_t size = object != objects.end()
-                                       ? object->bufferBytes
-                                       : viewOf(scene.call.arguments[access.parameter].access).size();
+        const std::uint64_t size = object != objects.end()   ? object->bufferBytes
+                                   : argument.localBytes > 0 ? argument.localBytes
+                                                             : viewOf(argument.access).size();
         if (const auto byte = overrunOf(scene, access, size); byte && (!found || *byte > found->byte))
             found = Overrun{access.parameter, *byte, describe(access)};
     }
@@ -87,6 +88,7 @@ std::string Inference::keyOf(const KernelCall& call, const std::vector<std::size
     for (const std::size_t i : scalars)
         key += call.arguments[i].value;
     for (const protocol::CallArgument& argument : call.arguments) {
+        add(argument.localBytes);
         if (!argument.isBuffer())
             continue;
         add(&argument - call.arguments.data());

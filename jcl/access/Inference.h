@@ -18,7 +18,7 @@ public:
         std::string culprit; ///< The line, and what it does.
     };
 
-    /// A place outside its buffer that the kernel is sure to touch, in every reading.
+    /// A place outside its buffer or local memory that the kernel is sure to touch, in every reading.
     struct Overrun {
         std::size_t argument;
         Int byte; ///< From where the parameter points.

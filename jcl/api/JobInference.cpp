@@ -80,6 +80,9 @@ void JobInference::checkObjects(const protocol::KernelCall& call) const {
 }
 
 void JobInference::refuse(const protocol::KernelCall& call, const access::Inference::Overrun& overrun) const {
+    if (const std::uint64_t bytes = call.arguments[overrun.argument].localBytes; bytes > 0)
+        throw ArgumentError(fmt::format("{}: it is given {} bytes of local memory, but {} at byte {}",
+                                        labelOf(call, overrun.argument), bytes, overrun.culprit, overrun.byte));
     const Access::BufferState& buffer = bufferOf(overrun.argument);
     const access::Int element = access::floorDivide(overrun.byte, buffer.type.size);
     throw ArgumentError(fmt::format(

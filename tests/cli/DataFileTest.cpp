@@ -166,6 +166,16 @@ TEST_F(DataFile, SixteenBitPicturesKeepTheirDepth) {
     EXPECT_THAT(errorOf([] { data::checkFormat("a.jpg", {Scalar::UInt16, {2, 2}}); }), HasSubstr("8-bit samples"));
 }
 
+TEST_F(DataFile, RefusesSeveralArraysOrFramesInOneFile) {
+    const std::string one = readFile(fixture("version2.npy"));
+    EXPECT_THAT(loadError("a.npy", one + one), HasSubstr("a.npy: holds several arrays"));
+    using namespace std::string_view_literals;
+    constexpr std::size_t afterHeader = 33;
+    constexpr auto twoFrames = "\0\0\0\10acTL\0\0\0\2\0\0\0\0\xF3\x8D\x93\x70"sv;
+    EXPECT_THAT(loadError("a.png", readFile(fixture("palette.png")).insert(afterHeader, twoFrames)),
+                HasSubstr("a.png: is an animation"));
+}
+
 TEST_F(DataFile, RefusesAPngWithAnyByteDamaged) {
     const std::string whole = readFile(fixture("palette.png"));
     EXPECT_THAT(valuesOf<std::uint8_t>(data::load(fixture("palette.png"))), ElementsAre(1, 2, 3, 7, 4, 5, 6, 255));

@@ -239,6 +239,10 @@ TEST(Overruns, AreRefusedWhereTheyAreCertain) {
         {"a[(j * 30 + i) * 3 / 2] = 1;", "which needs 2249"},
         {"if (j * 40 + i < 1965) a[j * 40 + i] = 1;", "its buffer has 1500"},
         {"atomic_inc(a + 1500);", "uses an atomic on 'a' at element 1500"},
+        {"frexp(1.f, a + j * 50 + i);", "writes 'a' at element 2479"},
+        {"local int t[9]; t[0] = 0; async_work_group_copy(a + 1495, t, 9, 0);", "at element 1503"},
+        {"local int t[9]; t[0] = 0; async_work_group_strided_copy(a, t, 9, 200, 0);", "at element 1600"},
+        {"local int t[9]; t[0] = 0; async_work_group_copy(a + 1500, t, 0, 0);", "accepted"},
         {"a[j * 30 + i] = 1;", "accepted"},
         {"if (j * 50 + i < 1500) a[j * 50 + i] = 1;", "accepted"},
         {"if (b[i] > 0) a[j * 50 + i] = 1;", "accepted"},
@@ -256,6 +260,16 @@ TEST(Overruns, AreRefusedWhereTheyAreCertain) {
     EXPECT_THAT(refusalOf(Job(program.kernel("k0")).range(30, 60).args(a, b)), testing::EndsWith("which needs 2980"));
     EXPECT_THAT(refusalOf(Job(program.kernel("k6")).range(4).args(reduce(a, Operator::Sum), b)),
                 HasSubstr("needs 1501"));
+}
+
+TEST(Overruns, OfLocalMemoryAreRefusedToo) {
+    const Kernel kernel = Program::fromSource(R"(kernel void k(global int* a, local int* t) {
+        t[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE); a[get_global_id(0)] = t[0]; })")
+                              .kernel("k");
+    const Buffer<int> a(128);
+    EXPECT_THAT(refusalOf(Job(kernel).range(128).group(64).args(a, local<char>(64))),
+                HasSubstr("it is given 64 bytes of local memory, but <source>:2 writes 't' at byte 255"));
+    EXPECT_EQ(refusalOf(Job(kernel).range(128).group(64).args(a, local<int>(64))), "accepted");
 }
 
 TEST_F(BareBuffers, AreNotOverrunByAPaddedRangeOrByItsCheck) {

@@ -179,6 +179,9 @@ Array readNpy(const InputFile& file) {
     if (present < layout.bytes())
         file.fail(
             fmt::format("is truncated: {} needs {} bytes, and it has {}", layout.text(), layout.bytes(), present));
+    if (present >= layout.bytes() + magic.size() &&
+        file.text(header.dataOffset + layout.bytes(), magic.size()) == magic)
+        file.fail("holds several arrays; save each in a file of its own");
 
     Array array(layout);
     const std::span<std::byte> bytes = array.bytes();

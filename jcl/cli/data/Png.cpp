@@ -64,7 +64,10 @@ Array decodePng(const InputFile& file, std::string_view bytes) {
     png_infop info = handles.info;
     png_set_read_fn(png, &source, PngSource::read);
     png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT); // an optional chunk may hold the alpha channel
+    png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_ALWAYS, reinterpret_cast<png_const_bytep>("acTL"), 1);
     png_read_info(png, info);
+    if (png_unknown_chunkp animation = nullptr; png_get_unknown_chunks(png, info, &animation) > 0)
+        file.fail("is an animation; save each frame in a file of its own");
     png_set_expand(png);
     useNativeByteOrder(png);
     const int passes = png_set_interlace_handling(png);

@@ -9,6 +9,9 @@ namespace {
 
 using Deed = access::Access::Kind;
 
+/// The built-in functions that store one more result through a pointer.
+constexpr std::array<std::string_view, 6> withSecondResult{"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"};
+
 /// Images, samplers and events are pointers too.
 bool isBuffer(Value parameter) {
     return isPointer(parameter) && !pointsTo(parameter, "opencl.") &&
@@ -37,6 +40,8 @@ public:
             summary.parameters.push_back({std::string(nameOf(parameter)), isBuffer(parameter)});
             if (isBuffer(parameter))
                 _buffers.push_back(parameter);
+            else if (!elementwise && isPointer(parameter) && spaceOf(parameter) == LocalSpace)
+                _locals.push_back(parameter);
         }
     }
 
@@ -69,10 +74,10 @@ private:
             _summary.doubt = {_line, reason};
     }
 
-    /// `further` is added to the pointer's own offset.
-    void note(Deed kind, Value pointer, std::uint64_t size, const std::function<NodeId()>& further = {}) {
-        if (spaceOf(pointer) == PrivateSpace || spaceOf(pointer) == LocalSpace || pointsTo(pointer, "opencl.") ||
-            size == 0)
+    /// `further` is added to the pointer's own offset. The access happens only where `guard` holds.
+    void note(Deed kind, Value pointer, std::uint64_t size, const std::function<NodeId()>& further = {},
+              NodeId guard = access::always) {
+        if (spaceOf(pointer) == PrivateSpace || pointsTo(pointer, "opencl.") || size == 0)
             return;
         const access::LoopId inner = _flow.places()[_place].loop;
         const access::LoopId loop = _flow.isHeader(_place) ? _flow.loops()[inner].parent : inner;
@@ -85,11 +90,11 @@ private:
             if (LLVMIsAGlobalVariable(root) != nullptr) {
                 if (spaceOf(root) == GlobalSpace && LLVMIsGlobalConstant(root) == 0)
                     doubt("uses a global variable, of which each device has its own");
-            } else if (std::ranges::count(_buffers, root) != 0) {
+            } else if (std::ranges::count(_buffers, root) + std::ranges::count(_locals, root) != 0) {
                 const NodeId own = _expressions.nodeOf(pointer);
                 const NodeId offset = further ? _graph.apply(Op::Add, own, further()) : own;
-                add(root, offset, _expressions.comesFrom(pointer, root));
-            } else if (spaceOf(root) != PrivateSpace && spaceOf(root) != LocalSpace) {
+                add(root, offset, _graph.both(guard, _expressions.comesFrom(pointer, root)));
+            } else if (spaceOf(root) != PrivateSpace && spaceOf(root) != LocalSpace && spaceOf(pointer) != LocalSpace) {
                 for (Value buffer : _buffers) {
                     if ((spaceOf(buffer) == ConstantSpace) == (spaceOf(root) == ConstantSpace))
                         add(buffer, _graph.unknown(64), access::always);
@@ -102,10 +107,15 @@ private:
         note(kind, pointer, 1, [this] { return _graph.unknown(64); });
     }
 
-    /// A run of so many elements, each `stride` bytes after the last.
+    /// A run of so many elements, each `stride` bytes after the last. Only its end is noted as certain.
     void noteRun(Deed kind, Value pointer, Value count, std::uint64_t size, const std::function<NodeId()>& stride) {
+        const NodeId length = _graph.resize(_expressions.nodeOf(count), 64, false);
+        const auto end = [&] {
+            return _graph.apply(Op::Multiply, stride(), _graph.apply(Op::Subtract, length, _graph.constant(64, 1)));
+        };
+        if (kind == Deed::Write) // a compiler may drop what is read and not used
+            note(kind, pointer, size, end, _graph.apply(Op::Less, _graph.constant(64, 0), length));
         note(kind, pointer, size, [&] {
-            const NodeId length = _graph.resize(_expressions.nodeOf(count), 64, false);
             const NodeId index = _graph.unknown(64);
             const NodeId inside = _graph.both(_graph.apply(Op::Less, _graph.constant(64, UINT64_MAX), index),
                                               _graph.apply(Op::Less, index, length));
@@ -200,6 +210,8 @@ private:
                 continue;
             if (name.starts_with("atom")) {
                 note(Deed::Atomic, pointer, _expressions.sizeOf(pointeeOf(pointer)));
+            } else if (std::ranges::count(withSecondResult, name) != 0) {
+                note(Deed::Write, pointer, _expressions.sizeOf(pointeeOf(pointer)));
             } else {
                 noteAnywhere(Deed::Read, pointer);
                 if (spaceOf(pointer) != ConstantSpace)
@@ -213,6 +225,7 @@ private:
     Graph _graph;
     Expressions _expressions;
     std::vector<Value> _buffers;
+    std::vector<Value> _locals; // the parameters for local memory, whose accesses can only show an overrun
     std::size_t _place = 0;
     std::uint32_t _line = 0;
     bool _droppable = false; // the instruction loads what may not be used, so it is not sure to happen
