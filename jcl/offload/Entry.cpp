@@ -26,8 +26,9 @@ Target openTarget() {
 
 /// The first loop opens the grid. Mappings may be older, but must not keep it open past its own static objects.
 void runLoop(const Directive& directive, Mappings& mappings, std::span<const Place> places, const long long* bounds) {
+    mappings.requireOpen();
     static Target target = openTarget();
-    static const std::shared_ptr<Mappings> clearing(&mappings, std::mem_fn(&Mappings::clear));
+    static const std::shared_ptr<Mappings> closing(&mappings, std::mem_fn(&Mappings::close));
     static std::map<const Directive*, LoopRunner> runners;
     viewedBytes.clear();
     runners.try_emplace(&directive, directive).first->second.run(target, mappings, places, bounds);
@@ -56,7 +57,7 @@ void carryOut(const Directive& directive, Mappings& mappings, std::span<const Pl
 }
 
 const Directive& directiveAt(std::string_view description) {
-    static std::map<const char*, Directive> known;
+    static auto& known = *new std::map<const char*, Directive>(); // for exit handlers too
     if (!known.contains(description.data())) {
         const std::optional<Directive> directive = directiveIn(description);
         if (!directive)
@@ -102,6 +103,7 @@ extern "C" JCL_API int jclOffloadIsGrid(int device, const char* where) {
 /// mapping. What is not mapped is read where it lies.
 extern "C" JCL_API const void* jclOffloadView(const void* address, unsigned long size, const char* where) {
     withMappings(where, [&](Mappings& mappings) {
+        mappings.requireOpen();
         const Item item{.name = "the loop's bound"};
         const Place place{bytesAt(address), bytesAt(address), bytesAt(address) + size};
         const Mapping* mapping = size != 0 ? mappings.holding(item, place) : mappings.behind(item, place);

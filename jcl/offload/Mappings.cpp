@@ -74,6 +74,7 @@ void Mappings::update(const Item& item, const Place& place) {
     Mapping* mapping = holding(item, place);
     if (mapping == nullptr)
         return;
+    requireOpen();
     if (item.goesTo())
         mapping->buffer.writeBytes(place.bytes(), mapping->offsetOf(place));
     else if (mapping->changed)
@@ -86,6 +87,18 @@ void Mappings::declare(const Item& item, const Place& place) {
     enter(item, place);
     if (Mapping* mapping = holding(item, place))
         mapping->lasting = true;
+}
+
+void Mappings::close() {
+    _closed = true;
+    for (Mapping& mapping : _all)
+        mapping.buffer = {ElementType::of<std::uint8_t>(), 1};
+}
+
+void Mappings::requireOpen() const {
+    if (_closed)
+        throw ArgumentError("the program is ending, and the device has been closed; call atexit after the first loop, "
+                            "so that its handler comes before that");
 }
 
 bool Mappings::remove(const std::byte* begin) {

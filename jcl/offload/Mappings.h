@@ -45,7 +45,10 @@ public:
     void declare(const Item& item, const Place& place);
     /// Whether there was such a mapping that begins there.
     bool remove(const std::byte* begin);
-    void clear() { _all.clear(); }
+    /// As the program ends: frees the buffers. The mappings stay, for its exit handlers to remove.
+    void close();
+    /// Throws once it is closed.
+    void requireOpen() const;
 
     /// The one that holds the bytes; null if none holds any.
     [[nodiscard]] Mapping* holding(const Item& item, const Place& place);
@@ -55,6 +58,7 @@ public:
 
 private:
     std::list<Mapping> _all;
+    bool _closed = false;
 };
 
 } // namespace jcl::offload

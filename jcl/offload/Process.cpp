@@ -27,7 +27,7 @@ bool isGrid(int device) {
 
 void withMappings(const std::string& where, const std::function<void(Mappings&)>& action) {
     static std::mutex mutex;
-    static Mappings mappings;
+    static Mappings& mappings = *new Mappings(); // for exit handlers too
     try {
         const std::lock_guard lock(mutex);
         return action(mappings);

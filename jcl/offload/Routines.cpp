@@ -36,6 +36,7 @@ void freeOnGrid(Mappings& mappings, void* address) {
 }
 
 Mapping& mappingAt(Mappings& mappings, const char* name, const Place& place) {
+    mappings.requireOpen();
     Mapping* mapping = mappings.holding({.name = name}, place);
     if (mapping == nullptr)
         throw ArgumentError(std::string("'") + name + "' is no address on the device");

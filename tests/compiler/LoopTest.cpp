@@ -83,6 +83,36 @@ TEST_F(CLoops, ThatAskForTheirThreadsGetOneAndAWarning) {
     EXPECT_EQ(onWorkers(program).status, 90);
 }
 
+TEST_F(CLoops, ARegionForSeveralThreadsWithNoLoopIsWarnedOf) {
+    for (const char* directive :
+         {"target parallel num_threads(4)", "target teams num_teams(4)", "target map(n)\n#pragma omp parallel"}) {
+        const std::string source = folder.write(
+            "p.c", fmt::format("int main(void) {{ int n = 0;\n#pragma omp {} reduction(+ : n)\n++n; }}", directive));
+        EXPECT_THAT(runCommand({jclc, "-c", source, "-o", folder.path() / "p.o"}).err,
+                    HasSubstr("p.c:2: warning: this region runs once"));
+    }
+}
+
+TEST_F(CLoops, MayBeUnmappedAtExitWhereTheirDataIsGone) {
+    const auto exitingWith = [this](const char* motion) {
+        return onWorkers(built(jclc, folder.write("p.c", fmt::format(R"(int a[9], atexit(void (*)(void));
+            static void end(void) {{
+                #pragma omp target exit data map({} : a)
+            }}
+            int main(void) {{
+                atexit(end);
+                #pragma omp target enter data map(to : a)
+                #pragma omp target teams distribute parallel for
+                for (int i = 0; i < 9; ++i) a[i] = i;
+                return 7; }})",
+                                                                     motion))));
+    };
+    EXPECT_EQ(exitingWith("delete").status, 7);
+    const CommandResult late = exitingWith("from");
+    EXPECT_EQ(late.status, 1);
+    EXPECT_THAT(late.err, HasSubstr("p.c:3: error: the program is ending"));
+}
+
 TEST_F(CLoops, FailOnADeviceThatDoesNotExist) {
     const CommandResult result = onWorkers(built(jclc, folder.write("p.c", R"(int a[9]; int main(void) {
         #pragma omp target enter data map(to : a) device(2)

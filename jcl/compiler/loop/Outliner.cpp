@@ -72,12 +72,18 @@ private:
     [[nodiscard]] std::string warning() const {
         if (!_query.empty() && _pragma.threads.chunk(_pragma.words) != "0")
             return fmt::format("one thread runs this loop, since it calls '{}'", _query);
-        const bool shares = std::ranges::any_of(_uses.directives(), [](const InnerDirective& inner) {
-            return inner.line.has("for") || inner.line.has("distribute") || inner.line.has("loop");
-        });
-        return _library.alone && shares && !_pragma.hasLoop()
-                   ? "one thread runs this region's loops; give each a 'target' of its own to run it in parallel"
-                   : "";
+        if (!_library.alone || _pragma.hasLoop())
+            return {};
+        const auto within = [this](const char* word) {
+            return std::ranges::any_of(_uses.directives(),
+                                       [&](const InnerDirective& inner) { return inner.line.has(word); });
+        };
+        if (within("for") || within("distribute") || within("loop"))
+            return "one thread runs this region's loops; give each a 'target' of its own to run it in parallel";
+        const bool forks = within("parallel") || within("teams") ||
+                           (_pragma.words.contains("parallel") && _pragma.threads.count != "1") ||
+                           (_pragma.words.contains("teams") && _pragma.threads.teams != "1");
+        return forks ? "this region runs once, in one team of one thread, however many it asks for" : "";
     }
 
     void addLevels() {
