@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <fstream>
 
 namespace jcl::system {
@@ -17,15 +16,17 @@ std::uint64_t leftBy(int resource, std::uint64_t usedPages) {
     return limit.rlim_cur - std::min<std::uint64_t>(limit.rlim_cur, usedPages * getpagesize());
 }
 
-std::uint64_t limitOfGroups() {
+} // namespace
+
+std::uint64_t limitOfGroups(const std::filesystem::path& root) {
     std::uint64_t least = UINT64_MAX;
-    std::ifstream groups("/proc/self/cgroup");
+    std::ifstream groups(root / "proc/self/cgroup");
     for (std::string id, controllers, group;
          std::getline(groups, id, ':') && std::getline(groups, controllers, ':') && std::getline(groups, group);) {
         if (!controllers.empty() && controllers != "memory") // versions 2 and 1
             continue;
         const char* const name = controllers.empty() ? "memory.max" : "memory.limit_in_bytes";
-        std::filesystem::path folder = std::filesystem::path("/sys/fs/cgroup") / controllers;
+        std::filesystem::path folder = root / "sys/fs/cgroup" / controllers;
         for (const std::filesystem::path& step : std::filesystem::path(group)) {
             folder /= step.relative_path();
             if (std::uint64_t bytes = 0; std::ifstream(folder / name) >> bytes)
@@ -35,14 +36,12 @@ std::uint64_t limitOfGroups() {
     return least;
 }
 
-} // namespace
-
 std::uint64_t allowedMemory() {
     std::uint64_t mapped = 0;
     std::uint64_t other = 0;
     std::uint64_t data = 0;
     std::ifstream("/proc/self/statm") >> mapped >> other >> other >> other >> other >> data;
-    return std::min({leftBy(RLIMIT_AS, mapped), leftBy(RLIMIT_DATA, data), limitOfGroups()});
+    return std::min({leftBy(RLIMIT_AS, mapped), leftBy(RLIMIT_DATA, data), limitOfGroups("/")});
 }
 
 void allowAllDescriptors() {

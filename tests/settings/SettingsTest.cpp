@@ -1,6 +1,7 @@
 #include <jcl/Error.h>
 #include <jcl/settings/DeviceFilter.h>
 #include <jcl/settings/Rations.h>
+#include <jcl/system/Limits.h>
 #include <tests/support/Expect.h>
 #include <tests/support/TempFolder.h>
 
@@ -130,6 +131,20 @@ TEST(Filter, PicksByEachKindOfTermWithGpusFirst) {
     EXPECT_THAT(select("host=10.0.0.2"), ElementsAre(1));
     EXPECT_THAT(select("doubles"), ElementsAre(0));
     EXPECT_ERROR(select("gpus"), SettingsError, "'gpus'");
+}
+
+TEST(ControlGroups, LimitMemoryByTheLeastOnTheWayToTheProcess) {
+    const test::TempFolder root;
+    EXPECT_EQ(system::limitOfGroups(root.path()), UINT64_MAX);
+    root.write("proc/self/cgroup", "0::/jobs/7/step\n");
+    root.write("sys/fs/cgroup/jobs/memory.max", "9000\n");
+    root.write("sys/fs/cgroup/jobs/7/memory.max", "5000\n");
+    root.write("sys/fs/cgroup/jobs/7/step/memory.max", "max\n");
+    root.write("sys/fs/cgroup/jobs/8/memory.max", "10\n");
+    EXPECT_EQ(system::limitOfGroups(root.path()), 5000U);
+    root.write("proc/self/cgroup", "5:cpu,cpuacct:/jobs/8\n4:memory:/old\n");
+    root.write("sys/fs/cgroup/memory/old/memory.limit_in_bytes", "3000\n");
+    EXPECT_EQ(system::limitOfGroups(root.path()), 3000U);
 }
 
 } // namespace
