@@ -30,7 +30,7 @@ jcl_add_part(jcl_bench_harness
     LIBRARIES jcl_kernels fmt::fmt Poco::Foundation Threads::Threads)
 
 jcl_add_part(jcl_bench_baselines
-    SOURCES baselines/Bandwidth.cpp baselines/BareHop.cpp baselines/MpiSimulation.cpp baselines/NativeDevice.cpp
+    SOURCES baselines/Bandwidth.cpp baselines/BareHop.cpp baselines/ManyCommands.cpp baselines/MpiSimulation.cpp baselines/NativeDevice.cpp
         baselines/NativeLloyd.cpp baselines/NativeSimulation.cpp baselines/OpenCl.cpp baselines/OpenClProgram.cpp
         baselines/PlainProgram.cpp baselines/SklearnLloyd.cpp baselines/SmallCommands.cpp baselines/SpinProgram.cpp
     USES jcl_bench_harness jcl_opencl jcl_snucl jcl_test_support

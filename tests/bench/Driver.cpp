@@ -2,8 +2,10 @@
 
 #include <jcl/cli/bench/Measures.h>
 #include <jcl/launch/LocalCluster.h>
+#include <jcl/system/ChildProcess.h>
 #include <jcl/system/Installation.h>
 #include <tests/bench/baselines/BareHop.h>
+#include <tests/bench/baselines/ManyCommands.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/OpenClProgram.h>
 #include <tests/bench/harness/Benchmark.h>
@@ -149,6 +151,26 @@ void driverMemory(const Context& context) {
     context.table().add({"the executor, against before", "MiB", executor, before.second, Target::ratioAtMost(1.05)});
 }
 
+void driverGrowth(const Context& context, bool single) {
+    const auto measure = [&](const std::string& kind, std::size_t count) {
+        Subprocess::limitLife(lifeSeconds);
+        Subprocess program(system::installedProgram("jcl"),
+                           {"launch", "--local", "1", single ? "--single-device" : "--single-device=off", "--",
+                            system::ownProgram(), manyCommandsFlag, kind, std::to_string(count)});
+        const double seconds = std::stod(program.readLine());
+        const double kept = std::stod(program.readLine());
+        program.wait();
+        return std::pair(seconds, kept / (1 << 20));
+    };
+    for (const std::string kind : {"writes", "fills", "maps", "programs"}) {
+        const std::size_t many = (kind == "programs" ? 500 : 100'000) / (context.quick ? 500 : 1);
+        const auto [seconds, kept] = measure(kind, many);
+        context.table().add({fmt::format("{} {}, against a tenth as many", many, kind), "s", seconds,
+                             context.quick ? seconds : measure(kind, many / 10).first, Target::ratioAtMost(15)});
+        context.table().add({"  the heap afterwards, above its start", "MiB", kept, {}, Target::atMost(4)});
+    }
+}
+
 } // namespace
 
 std::vector<Benchmark> driverBenchmarks() {
@@ -156,7 +178,11 @@ std::vector<Benchmark> driverBenchmarks() {
              [](const Context& context) { driverOverhead(context, DeviceType::Gpu); }},
             {"driver-cpu", "the same to the CPU, beside PoCL-Remote",
              [](const Context& context) { driverOverhead(context, DeviceType::Cpu); }},
-            {"driver-memory", "resident memory at both ends, while OpenCL's objects come and go", driverMemory}};
+            {"driver-memory", "resident memory at both ends, while OpenCL's objects come and go", driverMemory},
+            {"driver-growth-real", "the client's CPU time and heap for many small commands",
+             [](const Context& context) { driverGrowth(context, false); }},
+            {"driver-growth-virtual", "the same on the virtual device, which recovers",
+             [](const Context& context) { driverGrowth(context, true); }}};
 }
 
 } // namespace jcl::benchmarks

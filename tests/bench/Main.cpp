@@ -2,6 +2,7 @@
 
 #include <jcl/system/Cores.h>
 #include <tests/bench/baselines/BareHop.h>
+#include <tests/bench/baselines/ManyCommands.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/OpenClProgram.h>
 #include <tests/bench/baselines/PlainProgram.h>
@@ -141,6 +142,10 @@ int run(const std::vector<std::string>& arguments) {
     }
     if (arguments.size() == 3 && arguments[0] == PlainProgram::serverFlag) {
         PlainProgram::serve(arguments[1], std::stoul(arguments[2]));
+        return 0;
+    }
+    if (arguments.size() == 3 && arguments[0] == manyCommandsFlag) {
+        serveManyCommands(arguments[1], std::stoul(arguments[2]));
         return 0;
     }
     if (arguments.size() == 2 && arguments[0] == smallCommandsFlag) {

@@ -3,12 +3,17 @@
 #include <jcl/launch/LocalCluster.h>
 #include <tests/bench/harness/GridLloyd.h>
 #include <tests/bench/harness/GridSimulation.h>
+#include <tests/bench/harness/Subprocess.h>
 #include <tests/bench/harness/Workers.h>
 #include <tests/bench/workloads/Stencil.h>
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <csignal>
+#include <numeric>
+#include <random>
+#include <ranges>
 #include <thread>
 
 namespace jcl::benchmarks {
@@ -23,62 +28,96 @@ struct Iterations {
 };
 using IterationsOn = std::function<Iterations(const Grid&)>;
 
-void recoveryCost(const Context& context, double seconds, const IterationsOn& iterationsOn) {
-    launch::LocalCluster cluster;
-    for (const launch::WorkerSetup& setup : equalWorkers(context.quick ? 2 : recoveringWorkers))
-        cluster.add(setup);
-    const Grid grid = Grid::open(cluster.options());
-    const Iterations guarded = iterationsOn(grid);
-    const Iterations bare = iterationsOn(Grid::open(cluster.options().set("recovery", "off")));
-    const auto countFor = [&](double wanted) {
-        constexpr std::size_t trial = 20;
-        if (context.quick)
-            return std::size_t{4};
-        bare.run(trial);
-        guarded.run(trial);
-        return static_cast<std::size_t>(wanted / cli::secondsOf([&] { bare.run(trial); }) * trial) +
-               1; // with its checks
-    };
-    const std::size_t half = countFor(seconds / 2);
+/// The iterations that take about so long.
+std::size_t countFor(const Context& context, const Iterations& iterations, double seconds) {
+    constexpr std::size_t trial = 20;
+    if (context.quick)
+        return 8;
+    iterations.run(trial);
+    return static_cast<std::size_t>(seconds / cli::secondsOf([&] { iterations.run(trial); }) * trial) + 1;
+}
 
-    const Table table = context.table();
+/// Returns the number of iterations.
+std::size_t costWithoutFault(const Context& context, const Options& options, double seconds,
+                             const IterationsOn& iterationsOn) {
+    const Grid grid = Grid::open(options);
+    const Iterations guarded = iterationsOn(grid);
+    const Iterations bare = iterationsOn(Grid::open(Options(options).set("recovery", "off")));
+    countFor(context, guarded, seconds); // to warm up alike
+    const std::size_t count = countFor(context, bare, seconds);
     double with = 0;
     double without = 0;
-    for (int round = 0; round < (context.quick ? 1 : 4); ++round) { // sums, since a median might miss the checkpoints
-        with += guarded.run(half / 2);
-        without += bare.run(half / 2);
-    }
-    bare.check();
-    const Report before = grid.report();
-    table.note(fmt::format("{} iterations, {} checkpoints that fetched data", 2 * half, before.checkpoints()));
-    table.add({"no fault, against recovery turned off", "s", with, without, Target::ratioAtMost(1.05)});
-
-    std::vector<std::string> survivors;
-    for (auto worker = cluster.workers().begin() + 1; worker != cluster.workers().end(); ++worker)
-        survivors.push_back(worker->address());
-    const Iterations ideal = iterationsOn(Grid::connect(survivors, cluster.options().set("recovery", "off")));
-    ideal.run(half / 4);
-    const double first = guarded.run(half);
-    kill(cluster.workers().front().pid(), SIGKILL);
-    double second = 0;
-    double onSurvivors = 0;
-    for (int round = 0; round < 2; ++round) {
-        second += guarded.run(half / 2);
-        onSurvivors += ideal.run(half / 2);
+    for (int round = 0; round < (context.quick ? 1 : 8); ++round) { // sums, since a median might miss the checkpoints
+        with += guarded.run(count / 4);
+        without += bare.run(count / 4);
     }
     guarded.check();
-    ideal.check();
-    table.add({"one worker killed half-way, against the ideal", "s", first + second, (without / 2) + onSurvivors,
-               Target::ratioAtMost(1.25)});
-    table.add({"  the first half", "s", first, without / 2});
-    table.add({"  the second, against a grid of the survivors", "s", second, onSurvivors});
-    table.add({"  jobs begun again", "jobs", static_cast<double>(grid.report().redoneJobs())});
+    bare.check();
+    context.table().note(
+        fmt::format("{} iterations, {} checkpoints that fetched data", 2 * count, grid.report().checkpoints()));
+    context.table().add({"no fault, against recovery turned off", "s", with, without, Target::ratioAtMost(1.05)});
+    return count;
+}
+
+/// Kills the cluster's last worker after that part of a run. The ideal runs without recovery, on all workers until then
+/// and on the `survivors` afterwards. Returns the ratio to it.
+double costOfLoss(const Context& context, const launch::LocalCluster& cluster,
+                  const std::vector<std::string>& survivors, std::size_t count, double part,
+                  const IterationsOn& iterationsOn) {
+    Subprocess::limitLife(lifeSeconds);
+    std::vector<std::string> all = survivors;
+    all.push_back(cluster.workers().back().address());
+    const auto secondsWithoutRecovery = [&](const std::vector<std::string>& workers) {
+        const Iterations bare = iterationsOn(Grid::connect(workers, cluster.options().set("recovery", "off")));
+        bare.run(count / 8);
+        const double seconds = 2 * bare.run(count / 2);
+        bare.check();
+        return seconds;
+    };
+    const double onAll = secondsWithoutRecovery(all);
+    const Grid grid = Grid::connect(all, cluster.options());
+    const Iterations guarded = iterationsOn(grid);
+    guarded.run(count / 8);
+    std::jthread killer([&] {
+        std::this_thread::sleep_for(std::chrono::duration<double>(part * onAll));
+        kill(cluster.workers().back().pid(), SIGKILL);
+    });
+    const double seconds = guarded.run(count);
+    killer.join();
+    guarded.check();
+    const double ideal = (part * onAll) + ((1 - part) * secondsWithoutRecovery(survivors));
+    context.table().add(
+        {fmt::format("  killed at {:.0f}%, {} jobs begun again", 100 * part, grid.report().redoneJobs()), "s", seconds,
+         ideal});
+    return seconds / ideal;
+}
+
+void recoveryCost(const Context& context, double seconds, const IterationsOn& iterationsOn) {
+    const std::vector<launch::WorkerSetup> setups = equalWorkers(context.quick ? 2 : recoveringWorkers);
+    launch::LocalCluster cluster;
+    std::vector<std::string> survivors;
+    for (const launch::WorkerSetup& setup : setups | std::views::drop(1))
+        survivors.push_back(cluster.add(setup).address());
+    cluster.add(setups.front());
+    const std::size_t count = costWithoutFault(context, cluster.options(), seconds, iterationsOn);
+
+    std::random_device random;
+    std::vector<double> ratios;
+    for (int run = 0; run < (context.quick ? 1 : 5); ++run) {
+        if (run > 0)
+            cluster.add(setups.front());
+        const double part = std::uniform_real_distribution(0.05, 0.85)(random);
+        ratios.push_back(costOfLoss(context, cluster, survivors, count, part, iterationsOn));
+    }
+    const double mean = std::reduce(ratios.begin(), ratios.end()) / static_cast<double>(ratios.size());
+    context.table().add({"one worker killed, against the ideal: mean", "×", mean, {}, Target::atMost(1.25)});
+    context.table().add({"  the worst", "×", std::ranges::max(ratios), {}, Target::atMost(1.25)});
 }
 
 void stencilRecovery(const Context& context) {
     const std::size_t size = context.quick ? 512 : 4096;
     Stencil stencil(size, size);
-    recoveryCost(context, 12, [&](const Grid& grid) {
+    recoveryCost(context, 10, [&](const Grid& grid) {
         const auto simulation = std::make_shared<GridSimulation>(grid, stencil.launch());
         const auto done = std::make_shared<std::size_t>();
         const auto run = [=](std::size_t count) {
@@ -91,7 +130,7 @@ void stencilRecovery(const Context& context) {
 
 void kMeansRecovery(const Context& context) {
     const Blobs points(pointsFor(context, false));
-    recoveryCost(context, 16, [&](const Grid& grid) {
+    recoveryCost(context, 10, [&](const Grid& grid) {
         const auto lloyd = std::make_shared<GridLloyd>(context, grid, points, Residence::Devices);
         return Iterations{[=](std::size_t count) { return lloyd->iterate(count) * static_cast<double>(count); },
                           [] {}}; // each iteration is checked
