@@ -67,7 +67,7 @@ protected:
     [[nodiscard]] std::size_t bytesOf(std::size_t count) const;
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     class State;
     void transfer(detail::Archive& archive);
 

@@ -12,7 +12,7 @@ template <class T> class nvp; // NOLINT(readability-identifier-naming): not ours
 namespace jcl::detail {
 
 /// The library's own way into its handles. Not for users.
-struct Access;
+struct Internals;
 
 /// Any Boost archive, as the library sees it. Each call saves or loads, as the archive does.
 class Archive {

@@ -28,7 +28,7 @@ public:
     Argument(const AnyBuffer& buffer);
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     struct State;
     Argument() = default;
 

@@ -55,7 +55,7 @@ public:
     bool operator==(const Device& other) const { return _state == other._state; }
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     struct State;
 
     std::shared_ptr<const State> _state;

@@ -30,7 +30,7 @@ public:
     void cancel() const;
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     struct State;
 
     std::shared_ptr<const State> _state;

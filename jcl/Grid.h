@@ -54,7 +54,7 @@ public:
     [[nodiscard]] Report report() const;
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     class State;
 
     std::shared_ptr<State> _state;

@@ -78,7 +78,7 @@ public:
     }
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     friend class Reduction;
     struct State;
     Job& setArguments(const std::vector<Argument>& values);

@@ -29,7 +29,7 @@ public:
     }
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     void transfer(detail::Archive& archive);
 
     Program _program;

@@ -37,7 +37,7 @@ public:
     [[nodiscard]] Pattern clip() const;
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     struct State;
 
     std::shared_ptr<const State> _state;

@@ -21,7 +21,7 @@ public:
     static Policy parse(const std::string& text);
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     struct State;
 
     std::shared_ptr<const State> _state;

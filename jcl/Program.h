@@ -39,7 +39,7 @@ public:
     }
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     struct State;
     void transfer(detail::Archive& archive);
 

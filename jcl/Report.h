@@ -49,7 +49,7 @@ public:
     [[nodiscard]] const std::string& lost() const;
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     struct State;
     DeviceReport() = default;
 
@@ -84,7 +84,7 @@ public:
     } ///< A copy, where the report is a temporary.
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     struct State;
 
     std::shared_ptr<const State> _state;

@@ -62,7 +62,7 @@ public:
     Future scan(const Regions& sources, const Regions& destinations, Operator op) const;
 
 private:
-    friend detail::Access;
+    friend detail::Internals;
     struct State;
 
     std::shared_ptr<const State> _state;

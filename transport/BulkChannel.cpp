@@ -63,7 +63,7 @@ BulkChannel::Stripes BulkChannel::connect(Context& context, const std::string& h
                                           Protection protection) {
     Stripes stripes;
     for (std::size_t i = 0; i < ports.size(); ++i) {
-        auto socket = socketFor(context, Socket::Kind::Dealer, i);
+        auto socket = socketFor(context, Socket::Kind::ChunkScheduler, i);
         socket->connect({host, ports[i]}, keyFor(key, i), protection);
         stripes.push_back(std::move(socket));
     }
@@ -75,7 +75,7 @@ BulkChannel::Stripes BulkChannel::listen(Context& context, const std::string& ho
     // A port for each: connections that arrive together on one port would share an I/O thread.
     Stripes stripes;
     for (std::size_t i = 0; i < ports.size(); ++i) {
-        auto socket = socketFor(context, Socket::Kind::Dealer, i);
+        auto socket = socketFor(context, Socket::Kind::ChunkScheduler, i);
         ports[i] = socket->listen(host, range, keyFor(key, i), protection);
         stripes.push_back(std::move(socket));
     }
@@ -83,9 +83,9 @@ BulkChannel::Stripes BulkChannel::listen(Context& context, const std::string& ho
 }
 
 BulkChannel::BulkChannel(Context& context, Stripes stripes, std::size_t credit, Stripe::EventHandler onEvent,
-                         LetterHandler onLetter)
+                         EagerHandler onEager)
     : _control(context.reactor()), _stripes(std::move(stripes)), _credit(credit), _onEvent(std::move(onEvent)),
-      _onLetter(std::move(onLetter)), _openRequests(_stripes.size()), _silent(_stripes.size()) {
+      _onEager(std::move(onEager)), _openRequests(_stripes.size()), _silent(_stripes.size()) {
     for (std::size_t i = 0; i < _stripes.size(); ++i) {
         if (!_stripes[i]->listens())
             tell(i, {Header::Greeting, 0, 0, 0});
@@ -104,7 +104,7 @@ void BulkChannel::tell(std::size_t stripe, const Header& header) {
     _stripes[stripe]->send(std::array{header.bytes()});
 }
 
-void BulkChannel::post(const Letter& letter, std::shared_ptr<const void> token) {
+void BulkChannel::post(const EagerMessage& letter, std::shared_ptr<const void> token) {
     const bool failed = !letter.error.empty();
     const Header header{failed ? Header::Regret : Header::Posted, letter.id, 0, 0};
     const Bytes bytes = failed ? std::as_bytes(std::span(letter.error)) : letter.bytes;
@@ -187,10 +187,10 @@ bool BulkChannel::handle(std::size_t stripe, const Message& message) {
         return serve(stripe, header);
     if (header.kind == Header::Greeting)
         return greeted(stripe);
-    if ((header.kind == Header::Posted || header.kind == Header::Regret) && _onLetter) {
+    if ((header.kind == Header::Posted || header.kind == Header::Regret) && _onEager) {
         const Bytes payload = message.parts.back();
         const std::string_view text(reinterpret_cast<const char*>(payload.data()), payload.size());
-        _onLetter(header.kind == Header::Posted ? Letter{header.id, payload} : Letter{header.id, {}, text});
+        _onEager(header.kind == Header::Posted ? EagerMessage{header.id, payload} : EagerMessage{header.id, {}, text});
         return true;
     }
     if (header.kind != Header::Offer)

@@ -32,12 +32,12 @@ public:
     using Done = std::function<void(const std::string& error)>;
 
     /// A few bytes that are sent unasked, or why they are missing. The sender bounds how many wait at the other end.
-    struct Letter {
+    struct EagerMessage {
         std::uint64_t id;
         Bytes bytes;
         std::string_view error = {};
     };
-    using LetterHandler = std::function<void(const Letter&)>;
+    using EagerHandler = std::function<void(const EagerMessage&)>;
     using Stripes = std::vector<std::unique_ptr<Stripe>>;
 
     /// The socket and the key for the stripe with that index.
@@ -53,7 +53,7 @@ public:
     /// Takes over the stripes. `credit` frames may be on their way here on each. `onEvent` hears of their failures, is
     /// told `Established` once the other side has spoken on all, and `Lost` when it breaks the protocol.
     BulkChannel(Context& context, Stripes stripes, std::size_t credit, Stripe::EventHandler onEvent,
-                LetterHandler onLetter = {});
+                EagerHandler onEager = {});
     BulkChannel(const BulkChannel&) = delete;
     BulkChannel& operator=(const BulkChannel&) = delete;
     ~BulkChannel();
@@ -63,7 +63,7 @@ public:
     void receive(std::uint64_t id, std::uint64_t size, Sink sink, Done done);
 
     /// Sends a copy. Only for a channel that is established. `token` is held until the copy has left.
-    void post(const Letter& letter, std::shared_ptr<const void> token = {});
+    void post(const EagerMessage& letter, std::shared_ptr<const void> token = {});
 
     [[nodiscard]] bool closed();
 
@@ -88,7 +88,7 @@ private:
     const Stripes _stripes;
     const std::size_t _credit;
     const Stripe::EventHandler _onEvent;
-    const LetterHandler _onLetter;
+    const EagerHandler _onEager;
 
     std::mutex _mutex;
     Transfers _sending;

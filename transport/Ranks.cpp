@@ -33,11 +33,11 @@ Ranks* Ranks::ofProcess() {
                 "script must `exec` the program");
 }
 
-Aside::Aside() {
+Unreplicated::Unreplicated() {
     stepAside(1);
 }
 
-Aside::~Aside() {
+Unreplicated::~Unreplicated() {
     stepAside(-1);
 }
 

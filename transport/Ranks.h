@@ -82,12 +82,12 @@ protected:
 };
 
 /// While it lives, this thread and those that it starts read their own clocks and write their own files.
-class Aside {
+class Unreplicated {
 public:
-    Aside();
-    Aside(const Aside&) = delete;
-    Aside& operator=(const Aside&) = delete;
-    ~Aside();
+    Unreplicated();
+    Unreplicated(const Unreplicated&) = delete;
+    Unreplicated& operator=(const Unreplicated&) = delete;
+    ~Unreplicated();
 };
 
 } // namespace jcl::transport
@@ -96,6 +96,6 @@ public:
 extern "C" {
 /// Null in a child of the program.
 [[gnu::visibility("default")]] jcl::transport::Ranks* jclRanks();
-/// Enters an `Aside` with 1, and leaves it with -1.
+/// Enters an `Unreplicated` with 1, and leaves it with -1.
 [[gnu::visibility("default")]] void jclStepAside(int step);
 }

@@ -23,7 +23,7 @@ enum class Protection : std::uint8_t {
 /// was `Lost` may have lost its last messages, also those that had arrived, so its user must close it.
 class Socket final : public Stripe {
 public:
-    enum class Kind : std::uint8_t { Dealer, Router, Reply };
+    enum class Kind : std::uint8_t { ChunkScheduler, Router, Reply };
 
     /// A longer part of a message breaks the connection.
     static constexpr std::size_t maxControlBytes = std::size_t{64} << 20;

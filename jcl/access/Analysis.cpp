@@ -5,8 +5,8 @@ namespace jcl::access {
 Analysis::Analysis(std::vector<Summary> summaries, source::LineMap lines)
     : _summaries(std::move(summaries)), _lines(std::move(lines)) {
     for (const Summary& summary : _summaries) {
-        if (!summary.doubt.reason.empty()) {
-            _doubt = summary.doubt;
+        if (!summary.whyUnknown.reason.empty()) {
+            _whyUnknown = summary.whyUnknown;
             _kernels.clear();
             return;
         }
@@ -17,11 +17,11 @@ Analysis::Analysis(std::vector<Summary> summaries, source::LineMap lines)
 
 void Analysis::Entry::add(const KernelSummary& kernel) {
     readings.push_back(&kernel);
-    if (!kernel.doubt.reason.empty())
-        doubt = kernel.doubt;
+    if (!kernel.whyUnknown.reason.empty())
+        whyUnknown = kernel.whyUnknown;
     else if (!std::ranges::equal(kernel.parameters, readings.front()->parameters, {},
                                  &KernelSummary::Parameter::isBuffer, &KernelSummary::Parameter::isBuffer))
-        doubt = {0, "its parameters differ between devices"};
+        whyUnknown = {0, "its parameters differ between devices"};
     for (const Node& node : kernel.nodes) {
         if (node.op == Op::Argument && std::ranges::count(scalars, node.value >> 32) == 0)
             scalars.push_back(node.value >> 32);
@@ -30,12 +30,12 @@ void Analysis::Entry::add(const KernelSummary& kernel) {
     }
 }
 
-std::string Analysis::doubtOf(const std::string& kernel) const {
+std::string Analysis::whyUnknown(const std::string& kernel) const {
     const auto found = _kernels.find(kernel);
-    const Doubt& doubt = found == _kernels.end() ? _doubt : found->second.doubt;
-    if (doubt.reason.empty())
+    const WhyUnknown& whyUnknown = found == _kernels.end() ? _whyUnknown : found->second.whyUnknown;
+    if (whyUnknown.reason.empty())
         return found == _kernels.end() ? "jclc does not find the kernel" : "";
-    return doubt.line == 0 ? doubt.reason : _lines.placeOf(doubt.line) + " " + doubt.reason;
+    return whyUnknown.line == 0 ? whyUnknown.reason : _lines.placeOf(whyUnknown.line) + " " + whyUnknown.reason;
 }
 
 bool Analysis::onlyReads(const std::string& kernel, std::size_t parameter) const {
@@ -43,7 +43,7 @@ bool Analysis::onlyReads(const std::string& kernel, std::size_t parameter) const
     const auto writes = [&](const Access& access) {
         return access.parameter == parameter && access.kind != Access::Kind::Read;
     };
-    return found != _kernels.end() && found->second.doubt.reason.empty() &&
+    return found != _kernels.end() && found->second.whyUnknown.reason.empty() &&
            std::ranges::all_of(found->second.readings, [&](const KernelSummary* reading) {
                return parameter < reading->parameters.size() && reading->parameters[parameter].isBuffer &&
                       std::ranges::none_of(reading->accesses, writes);
@@ -74,7 +74,7 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
         return nullptr;
     const Entry& entry = found->second;
     const std::size_t added = call.reducing.generated() ? protocol::Reducing::addedParameters : 0;
-    if (!entry.doubt.reason.empty() || entry.readings.front()->parameters.size() + added != call.arguments.size())
+    if (!entry.whyUnknown.reason.empty() || entry.readings.front()->parameters.size() + added != call.arguments.size())
         return nullptr;
     std::string key = Inference::keyOf(call, entry.scalars);
     const std::lock_guard lock(_mutex);

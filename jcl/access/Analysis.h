@@ -13,7 +13,7 @@ public:
     Analysis(std::vector<Summary> summaries, source::LineMap lines);
 
     /// Why nothing is known of the kernel, with the line. Empty if something is.
-    [[nodiscard]] std::string doubtOf(const std::string& kernel) const;
+    [[nodiscard]] std::string whyUnknown(const std::string& kernel) const;
 
     /// Whether what it touches depends on the size of its work-groups.
     [[nodiscard]] bool observesGroup(const std::string& kernel) const;
@@ -34,7 +34,7 @@ private:
         void add(const KernelSummary& kernel);
 
         std::vector<const KernelSummary*> readings;
-        Doubt doubt = {};
+        WhyUnknown whyUnknown = {};
         std::vector<std::size_t> scalars = {};
         bool observesGroup = false;
         mutable std::map<std::string, std::shared_ptr<const Inference>> inferences = {};
@@ -42,7 +42,7 @@ private:
     };
 
     const std::vector<Summary> _summaries;
-    Doubt _doubt; // of all kernels
+    WhyUnknown _whyUnknown; // of all kernels
     const source::LineMap _lines;
     std::map<std::string, Entry> _kernels;
     mutable std::mutex _mutex;

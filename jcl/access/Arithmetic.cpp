@@ -33,8 +33,8 @@ Form Path::calculate(const Node& node) {
     case Op::BitXor:
         return flip(node);
     case Op::Resize:
-        return node.bits > _scene.kernel.nodes[first].bits ? read(first, node.isSigned)
-                                                           : fitted(valueOf(first), node.bits);
+        return node.bits > _launch.kernel.nodes[first].bits ? read(first, node.isSigned)
+                                                            : fitted(valueOf(first), node.bits);
     default:
         return anyOf(node.bits, true, Origin::Data);
     }

@@ -24,10 +24,10 @@ Interval viewOf(const BufferAccess& access) {
 Inference::Inference(std::span<const KernelSummary* const> readings, const source::LineMap& lines,
                      const KernelCall& call)
     : _kernel(*readings.front()), _lines(lines) {
-    std::deque<Scene> scenes;
+    std::deque<LaunchContext> launches;
     for (const KernelSummary* reading : readings) {
-        boundLoops(scenes.emplace_back(*reading, call));
-        _effort = std::max(_effort, static_cast<double>(call.range.items()) * roundsOf(scenes.back()));
+        boundLoops(launches.emplace_back(*reading, call));
+        _effort = std::max(_effort, static_cast<double>(call.range.items()) * roundsOf(launches.back()));
     }
     for (const protocol::CallArgument& first : call.arguments) {
         if (!plan::firstToName(call, first))
@@ -41,14 +41,14 @@ Inference::Inference(std::span<const KernelSummary* const> readings, const sourc
             continue;
         std::vector<Touch> touches;
         std::vector<Band> strays;
-        for (Scene& scene : scenes) {
-            for (const Access& access : scene.kernel.accesses) {
+        for (LaunchContext& launch : launches) {
+            for (const Access& access : launch.kernel.accesses) {
                 if (const BufferAccess& named = call.arguments[access.parameter].access;
                     named.buffer == first.access.buffer)
-                    addTouches(scene, access, viewOf(named), touches, strays);
+                    addTouches(launch, access, viewOf(named), touches, strays);
             }
         }
-        for (Touch& touch : scenes.size() > 1 ? touches : std::span<Touch>())
+        for (Touch& touch : launches.size() > 1 ? touches : std::span<Touch>())
             touch.lattice.clear();
         buffer.usage =
             usageOf(touches, std::move(strays), call.range, [this](const Access& access) { return describe(access); });
@@ -56,27 +56,27 @@ Inference::Inference(std::span<const KernelSummary* const> readings, const sourc
         buffer.certain = std::move(touches);
         _buffers.push_back(std::move(buffer));
     }
-    for (Scene& scene : scenes) {
-        _overrun = overrunIn(scene);
+    for (LaunchContext& launch : launches) {
+        _overrun = overrunIn(launch);
         if (!_overrun)
             break;
     }
 }
 
 /// Of the first argument that has one, the furthest.
-std::optional<Inference::Overrun> Inference::overrunIn(Scene& scene) const {
-    const std::vector<protocol::Reducing::Object>& objects = scene.call.reducing.objects;
+std::optional<Inference::Overrun> Inference::overrunIn(LaunchContext& launch) const {
+    const std::vector<protocol::Reducing::Object>& objects = launch.call.reducing.objects;
     std::optional<Overrun> found;
-    for (const Access& access : scene.kernel.accesses) {
+    for (const Access& access : launch.kernel.accesses) {
         const auto object = std::ranges::find(objects, access.parameter, &protocol::Reducing::Object::argument);
-        const protocol::CallArgument& argument = scene.call.arguments[access.parameter];
-        if ((object == objects.end() && argument.localBytes == 0 && !scene.suspects.contains(&access)) ||
+        const protocol::CallArgument& argument = launch.call.arguments[access.parameter];
+        if ((object == objects.end() && argument.localBytes == 0 && !launch.suspects.contains(&access)) ||
             (found && found->argument != access.parameter))
             continue;
         const std::uint64_t size = object != objects.end()   ? object->bufferBytes
                                    : argument.localBytes > 0 ? argument.localBytes
                                                              : viewOf(argument.access).size();
-        if (const auto byte = overrunOf(scene, access, size); byte && (!found || *byte > found->byte))
+        if (const auto byte = overrunOf(launch, access, size); byte && (!found || *byte > found->byte))
             found = Overrun{access.parameter, *byte, describe(access)};
     }
     return found;

@@ -56,7 +56,7 @@ private:
     [[nodiscard]] const Buffer* find(std::size_t argument) const;
     [[nodiscard]] std::optional<Excess> excessOf(const protocol::KernelCall& call, const Buffer& buffer,
                                                  const Touch& touch) const;
-    [[nodiscard]] std::optional<Overrun> overrunIn(Scene& scene) const;
+    [[nodiscard]] std::optional<Overrun> overrunIn(LaunchContext& launch) const;
     [[nodiscard]] std::string describe(const Access& access) const;
 
     const KernelSummary& _kernel;

@@ -5,7 +5,7 @@ namespace {
 
 /// The values that `form` has where the condition holds, on the paths that `counts`. None if there are too many paths.
 std::optional<Bounds> valuesOf(
-    Scene& scene, NodeId condition, const std::function<Form(Path&)>& form,
+    LaunchContext& launch, NodeId condition, const std::function<Form(Path&)>& form,
     const std::function<bool(Bounds)>& counts = [](Bounds) { return true; }) {
     Bounds all;
     const auto visit = [&](Path& path) {
@@ -16,67 +16,67 @@ std::optional<Bounds> valuesOf(
         if (const Bounds bounds = path.points().closely(value); counts(bounds))
             all = all.hull(bounds);
     };
-    return Path::explore(scene, visit, [&] { all = {}; }) ? std::optional(all) : std::nullopt;
+    return Path::explore(launch, visit, [&] { all = {}; }) ? std::optional(all) : std::nullopt;
 }
 
 /// A loop that cannot repeat in some round never gets further, whatever wraps around before.
-void boundCounter(Scene& scene, LoopId loop) {
+void boundCounter(LaunchContext& launch, LoopId loop) {
     constexpr Int endless = Int{1} << 40;
-    const NodeId repeats = scene.kernel.loops[loop].repeats;
+    const NodeId repeats = launch.kernel.loops[loop].repeats;
     const auto counter = [loop](Path& path) { return path.counter(loop); };
-    scene.counters[loop] = {0, endless};
-    scene.guessing = true;
-    const auto guess = valuesOf(scene, repeats, counter, [](Bounds bounds) { return bounds.most < endless; });
-    scene.guessing = false;
+    launch.counters[loop] = {0, endless};
+    launch.guessing = true;
+    const auto guess = valuesOf(launch, repeats, counter, [](Bounds bounds) { return bounds.most < endless; });
+    launch.guessing = false;
 
     const Int last = guess && !guess->empty() ? guess->most + 1 : 0;
-    scene.counters[loop] = {last, last};
-    const auto further = valuesOf(scene, repeats, counter);
+    launch.counters[loop] = {last, last};
+    const auto further = valuesOf(launch, repeats, counter);
     if (further && further->empty())
-        scene.counters[loop] = {0, last};
+        launch.counters[loop] = {0, last};
     else
-        scene.counters.erase(loop);
+        launch.counters.erase(loop);
 }
 
 /// Bounds that hold on entry, and that a round keeps, hold throughout.
-void boundCarried(Scene& scene, NodeId id) {
-    const Node& node = scene.kernel.nodes[id];
-    const auto first = valuesOf(scene, always, [&](Path& path) { return path.read(node.operands[0]); });
+void boundCarried(LaunchContext& launch, NodeId id) {
+    const Node& node = launch.kernel.nodes[id];
+    const auto first = valuesOf(launch, always, [&](Path& path) { return path.read(node.operands[0]); });
     if (!first || first->empty())
         return;
     const Int far = Int{1} << (node.bits - 2);
     for (const Bounds guess : {first->hull({0, 0}), first->hull({0, far}), first->hull({-far, far})}) {
-        scene.carried[id] = guess;
-        const auto next = valuesOf(scene, scene.kernel.loops[node.value].repeats,
+        launch.carried[id] = guess;
+        const auto next = valuesOf(launch, launch.kernel.loops[node.value].repeats,
                                    [&](Path& path) { return path.read(node.operands[1]); });
         if (next && guess.contains(first->hull(*next))) {
-            scene.carried[id] = first->hull(*next);
+            launch.carried[id] = first->hull(*next);
             return;
         }
     }
-    scene.carried.erase(id);
+    launch.carried.erase(id);
 }
 
 } // namespace
 
-void boundLoops(Scene& scene) {
-    const std::vector<Node>& nodes = scene.kernel.nodes;
-    for (LoopId loop = 0; loop < scene.kernel.loops.size(); ++loop) {
-        boundCounter(scene, loop);
+void boundLoops(LaunchContext& launch) {
+    const std::vector<Node>& nodes = launch.kernel.nodes;
+    for (LoopId loop = 0; loop < launch.kernel.loops.size(); ++loop) {
+        boundCounter(launch, loop);
         for (NodeId id = 0; id < nodes.size(); ++id) {
             if (nodes[id].op == Op::Carried && nodes[id].value == loop)
-                boundCarried(scene, id);
+                boundCarried(launch, id);
         }
     }
 }
 
-double roundsOf(const Scene& scene) {
+double roundsOf(const LaunchContext& launch) {
     constexpr double unknownRounds = 64;
     std::vector<double> rounds;
     double most = 1;
-    for (const Loop& loop : scene.kernel.loops) {
-        const auto known = scene.counters.find(rounds.size());
-        const double own = known == scene.counters.end() ? unknownRounds : static_cast<double>(known->second.most);
+    for (const Loop& loop : launch.kernel.loops) {
+        const auto known = launch.counters.find(rounds.size());
+        const double own = known == launch.counters.end() ? unknownRounds : static_cast<double>(known->second.most);
         rounds.push_back(std::max(own, 1.0) * (loop.parent == noLoop ? 1 : rounds[loop.parent]));
         most = std::max(most, rounds.back());
     }

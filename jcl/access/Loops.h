@@ -6,9 +6,9 @@ namespace jcl::access {
 
 /// Bounds the counter of each loop, and the values that it carries, where it can. Each bound is guessed, and then
 /// proved.
-void boundLoops(Scene& scene);
+void boundLoops(LaunchContext& launch);
 
 /// About how often a work-item runs the innermost of its loops.
-double roundsOf(const Scene& scene);
+double roundsOf(const LaunchContext& launch);
 
 } // namespace jcl::access

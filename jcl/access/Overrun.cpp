@@ -25,7 +25,7 @@ void addCorners(const Path& path, std::set<WorkItem>& items) {
 
 /// A place such as `i / 2`, or one behind a guard of several ids, is not exact for the launch as a whole. It is for a
 /// single work-item, so then those at the corners are tried.
-std::optional<Int> overrunOf(Scene& scene, const Access& access, std::uint64_t size) {
+std::optional<Int> overrunOf(LaunchContext& launch, const Access& access, std::uint64_t size) {
     std::optional<Int> byte;
     std::set<WorkItem> suspects;
     const auto examine = [&](Path& path) {
@@ -46,14 +46,14 @@ std::optional<Int> overrunOf(Scene& scene, const Access& access, std::uint64_t s
             byte = places.least;
         }
     };
-    Path::explore(scene, examine, [&] { suspects.clear(); });
+    Path::explore(launch, examine, [&] { suspects.clear(); });
     for (const WorkItem& item : std::exchange(suspects, {})) {
         const auto examineItem = [&](Path& path) {
             for (Variable id = 0; id < item.size(); ++id)
                 path.fix(id, item[id]);
             examine(path);
         };
-        Path::explore(scene, examineItem, [] {});
+        Path::explore(launch, examineItem, [] {});
     }
     return byte;
 }

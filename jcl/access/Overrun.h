@@ -6,6 +6,6 @@ namespace jcl::access {
 
 /// A byte outside the first `size` that the access is sure to touch, counted from where its parameter points. None if
 /// there is no proof of one.
-std::optional<Int> overrunOf(Scene& scene, const Access& access, std::uint64_t size);
+std::optional<Int> overrunOf(LaunchContext& launch, const Access& access, std::uint64_t size);
 
 } // namespace jcl::access

@@ -7,13 +7,14 @@
 namespace jcl::access {
 
 /// Each path is evaluated from the start, and follows the last one's decisions up to the last that has a case left.
-bool Path::explore(Scene& scene, const std::function<void(Path&)>& visit, const std::function<void()>& restart) {
+bool Path::explore(LaunchContext& launch, const std::function<void(Path&)>& visit,
+                   const std::function<void()>& restart) {
     constexpr unsigned mostPaths = 1024;
     std::vector<Decision> decisions;
     bool grouped = false;
     restart();
-    for (unsigned paths = 0; paths < mostPaths && scene.budget > 0; ++paths) {
-        Path path(scene, decisions, grouped);
+    for (unsigned paths = 0; paths < mostPaths && launch.budget > 0; ++paths) {
+        Path path(launch, decisions, grouped);
         visit(path);
         if (path._needsGroups) {
             grouped = true;
@@ -29,9 +30,9 @@ bool Path::explore(Scene& scene, const std::function<void(Path&)>& visit, const 
     return false;
 }
 
-Path::Path(Scene& scene, std::vector<Decision>& decisions, bool grouped)
-    : _scene(scene), _decisions(decisions), _grouped(grouped), _step(2 * scene.call.range.last()) {
-    const protocol::NdRange& range = scene.call.range;
+Path::Path(LaunchContext& launch, std::vector<Decision>& decisions, bool grouped)
+    : _launch(launch), _decisions(decisions), _grouped(grouped), _step(2 * launch.call.range.last()) {
+    const protocol::NdRange& range = launch.call.range;
     for (std::size_t d = 0; d < range.size.size(); ++d) {
         const Int group = grouped ? range.group[d] : 1;
         _points.add({0, (range.size[d] / group) - 1});
@@ -39,11 +40,11 @@ Path::Path(Scene& scene, std::vector<Decision>& decisions, bool grouped)
         _meanings.push_back({Origin::Id, d == range.last() ? 1.0L : 0.0L});
         _meanings.push_back({Origin::Id});
     }
-    _scene.budget -= 16;
+    _launch.budget -= 16;
 }
 
 std::uint64_t Path::unit() const {
-    return _grouped ? _scene.call.range.group[_scene.call.range.last()] : 1;
+    return _grouped ? _launch.call.range.group[_launch.call.range.last()] : 1;
 }
 
 unsigned Path::choose(unsigned count) {
@@ -78,7 +79,7 @@ Form Path::anyOf(unsigned bits, bool isSigned, Origin origin) {
 }
 
 Bounds Path::boundsOf(const Form& form) {
-    _scene.budget -= form.isConstant() ? 0 : 8;
+    _launch.budget -= form.isConstant() ? 0 : 8;
     const Bounds bounds = _points.closely(form);
     _dead = _dead || bounds.empty();
     return bounds.empty() ? Bounds{0, 0} : bounds;
@@ -92,8 +93,8 @@ bool Path::isExact(LoopId loop) const {
     const auto isPlain = [&](const auto& counter) {
         LoopId around = loop;
         while (around != noLoop && around != counter.first)
-            around = _scene.kernel.loops[around].parent;
-        return around != noLoop && _scene.kernel.loops[around].plain && _points.roughly(counter.second).least == 0;
+            around = _launch.kernel.loops[around].parent;
+        return around != noLoop && _launch.kernel.loops[around].plain && _points.roughly(counter.second).least == 0;
     };
     return _guarded && _points.isBox() && std::ranges::all_of(_counters, isPlain) &&
            std::ranges::all_of(_meanings, [](const Meaning& meaning) { return meaning.origin <= Origin::Counter; });
@@ -127,12 +128,12 @@ Path::Origin Path::originOf(const Form& form) const {
 void Path::assume(NodeId id, bool truth) {
     if (isDead())
         return;
-    --_scene.budget;
+    --_launch.budget;
     if (const auto [known, isNew] = _truths.try_emplace(id, truth); !isNew) {
         _dead = known->second != truth;
         return;
     }
-    const Node& node = _scene.kernel.nodes[id];
+    const Node& node = _launch.kernel.nodes[id];
     const auto& [first, second, third, fourth] = node.operands;
     switch (node.op) {
     case Op::Constant:
@@ -181,12 +182,12 @@ void Path::compare(const Node& node, bool truth) {
 
 /// With `maySplit`, a negative number that is read as unsigned gets a path of its own.
 Form Path::read(NodeId id, bool isSigned, bool maySplit) {
-    const unsigned bits = _scene.kernel.nodes[id].bits;
+    const unsigned bits = _launch.kernel.nodes[id].bits;
     const Bounds type = boundsOfType(bits, isSigned);
     Form form = valueOf(id);
     if (form.isConstant())
         return wrapped(form.constant, bits, isSigned);
-    if (_scene.guessing || isDead() || liesIn(form, type))
+    if (_launch.guessing || isDead() || liesIn(form, type))
         return form;
     if (const Bounds bounds = boundsOf(form); !isSigned && boundsOfType(bits, true).contains(bounds)) {
         if (bounds.most < 0 || (maySplit && choose(2) == 1)) {
@@ -203,9 +204,9 @@ Form Path::read(NodeId id, bool isSigned, bool maySplit) {
 
 Form Path::counter(LoopId loop) {
     if (!_counters.contains(loop)) {
-        const auto known = _scene.counters.find(loop);
+        const auto known = _launch.counters.find(loop);
         _counters[loop] =
-            known != _scene.counters.end() ? fresh(known->second, {Origin::Counter}) : anyOf(64, false, Origin::Data);
+            known != _launch.counters.end() ? fresh(known->second, {Origin::Counter}) : anyOf(64, false, Origin::Data);
     }
     return _counters[loop];
 }
@@ -215,13 +216,13 @@ Form Path::valueOf(NodeId id) {
         return known->second;
     if (isDead())
         return {};
-    --_scene.budget;
+    --_launch.budget;
     Form form = evaluate(id);
     return _values[id] = std::move(form);
 }
 
 Form Path::evaluate(NodeId id) {
-    const Node& node = _scene.kernel.nodes[id];
+    const Node& node = _launch.kernel.nodes[id];
     switch (node.op) {
     case Op::Constant:
         return wrapped(node.value, node.bits, true);
@@ -230,7 +231,7 @@ Form Path::evaluate(NodeId id) {
     case Op::Counter:
         return counter(node.value);
     case Op::Carried:
-        if (const auto known = _scene.carried.find(id); known != _scene.carried.end())
+        if (const auto known = _launch.carried.find(id); known != _launch.carried.end())
             return fresh(known->second, {Origin::Derived});
         [[fallthrough]];
     case Op::Unknown:
@@ -246,13 +247,13 @@ Form Path::evaluate(NodeId id) {
 }
 
 Form Path::argument(const Node& node) const {
-    const std::string_view bytes = _scene.call.arguments.at(node.value >> 32).value;
+    const std::string_view bytes = _launch.call.arguments.at(node.value >> 32).value;
     const std::size_t at = std::min<std::size_t>(node.value & UINT32_MAX, bytes.size());
     return wrapped(protocol::unpacked<std::uint64_t>(bytes.substr(at)), node.bits, true);
 }
 
 Form Path::workItem(const Node& node) {
-    const protocol::NdRange& range = _scene.call.range;
+    const protocol::NdRange& range = _launch.call.range;
     const std::size_t d = node.value;
     const auto variable = [this](std::size_t index) {
         return _points.boundsOf(index).most == 0 ? Form() : Form::of(index);

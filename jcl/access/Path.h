@@ -11,7 +11,7 @@
 namespace jcl::access {
 
 /// A kernel in one launch, and what has been proved of its loops so far.
-struct Scene {
+struct LaunchContext {
     const KernelSummary& kernel;
     const protocol::KernelCall& call;
     std::map<LoopId, Bounds> counters = {};
@@ -33,7 +33,8 @@ public:
     /// Calls `visit` for each path. It has to make the same calls each time, as far as their answers are the same, and
     /// must believe no answer once the path `isDead`. `restart` is told to forget the paths so far. Returns false, with
     /// the work unfinished, if there are too many.
-    static bool explore(Scene& scene, const std::function<void(Path&)>& visit, const std::function<void()>& restart);
+    static bool explore(LaunchContext& launch, const std::function<void(Path&)>& visit,
+                        const std::function<void()>& restart);
 
     /// Keeps the points at which the condition has that truth.
     void assume(NodeId id, bool truth = true);
@@ -68,7 +69,7 @@ private:
         Int divisor = 1; // of the slope
     };
 
-    Path(Scene& scene, std::vector<Decision>& decisions, bool grouped);
+    Path(LaunchContext& launch, std::vector<Decision>& decisions, bool grouped);
 
     unsigned choose(unsigned count);
     Form fresh(Bounds bounds, Meaning meaning);
@@ -92,7 +93,7 @@ private:
     Form flip(const Node& node);
     Form quotient(const Form& dividend, Int divisor);
 
-    Scene& _scene;
+    LaunchContext& _launch;
     std::vector<Decision>& _decisions;
     std::size_t _decided = 0;
     const bool _grouped; // its ids are those of the group and within it, and not the global ones

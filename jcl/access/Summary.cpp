@@ -9,7 +9,7 @@ constexpr std::string_view summaryMagic = "jcl-summary-2\n";
 
 /// Format 1, which has no uses of results.
 struct FirstSummary : Summary {
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & kernels & doubt; }
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & kernels & whyUnknown; }
 };
 
 } // namespace
@@ -20,7 +20,7 @@ std::string encoded(const Summary& summary) {
 
 std::optional<Summary> decoded(std::string_view bytes) {
     if (auto first = protocol::unsealedValue<FirstSummary>("jcl-summary-1\n", bytes))
-        return Summary{std::move(first->kernels), std::move(first->doubt)};
+        return Summary{std::move(first->kernels), std::move(first->whyUnknown)};
     return protocol::unsealedValue<Summary>(summaryMagic, bytes);
 }
 

@@ -97,7 +97,7 @@ struct Access {
 };
 
 /// Why nothing is known.
-struct Doubt {
+struct WhyUnknown {
     std::uint32_t line = 0; ///< 0 if none is to blame.
     std::string reason;     ///< Empty if there is no doubt.
 
@@ -118,10 +118,10 @@ struct KernelSummary {
     std::vector<Node> nodes;
     std::vector<Loop> loops;
     std::vector<Access> accesses;
-    Doubt doubt;
+    WhyUnknown whyUnknown;
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & name & parameters & nodes & loops & accesses & doubt;
+        archive & name & parameters & nodes & loops & accesses & whyUnknown;
     }
 };
 
@@ -139,11 +139,11 @@ struct ResultUse {
 
 struct Summary {
     std::vector<KernelSummary> kernels;
-    Doubt doubt;
+    WhyUnknown whyUnknown;
     std::vector<ResultUse> resultUses = {};
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & kernels & doubt & resultUses;
+        archive & kernels & whyUnknown & resultUses;
     }
 };
 

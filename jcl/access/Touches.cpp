@@ -32,7 +32,7 @@ void addLattice(const Path& path, const Form& place, Touch& touch) {
     std::ranges::sort(touch.lattice);
 }
 
-std::optional<Touch> touchOn(Scene& scene, Path& path, const Access& access, NodeId condition, Interval view,
+std::optional<Touch> touchOn(LaunchContext& launch, Path& path, const Access& access, NodeId condition, Interval view,
                              std::vector<Band>& strays) {
     path.assume(condition);
     const Form anywhere = path.read(access.offset) + view.begin;
@@ -54,7 +54,7 @@ std::optional<Touch> touchOn(Scene& scene, Path& path, const Access& access, Nod
     const Int end = std::min<Int>(places.most + access.size, view.end);
     if (!Bounds{view.begin, Int{view.end} - access.size}.contains(places) &&
         path.originOf(place) <= Path::Origin::Derived)
-        scene.suspects.insert(&access);
+        launch.suspects.insert(&access);
     if (indices.empty() || offsets.empty() || places.empty())
         return std::nullopt;
     Band band{{static_cast<std::uint64_t>(indices.least), static_cast<std::uint64_t>(indices.most) + 1},
@@ -81,21 +81,21 @@ std::optional<Touch> touchOn(Scene& scene, Path& path, const Access& access, Nod
 
 } // namespace
 
-void addTouches(Scene& scene, const Access& access, Interval view, std::vector<Touch>& touches,
+void addTouches(LaunchContext& launch, const Access& access, Interval view, std::vector<Touch>& touches,
                 std::vector<Band>& strays) {
     const std::size_t before = touches.size();
     const auto restart = [&] { touches.erase(touches.begin() + static_cast<std::ptrdiff_t>(before), touches.end()); };
     for (const NodeId condition : {access.condition, always}) {
         const auto visit = [&](Path& path) {
-            if (auto touch = touchOn(scene, path, access, condition, view, strays))
+            if (auto touch = touchOn(launch, path, access, condition, view, strays))
                 touches.push_back(std::move(*touch));
         };
-        if (Path::explore(scene, visit, restart))
+        if (Path::explore(launch, visit, restart))
             return;
     }
     restart();
     touches.push_back(
-        {{{0, scene.call.range.steps()}, 1, 0, 1, view.begin, view.end, view}, &access, Path::Origin::Data});
+        {{{0, launch.call.range.steps()}, 1, 0, 1, view.begin, view.end, view}, &access, Path::Origin::Data});
 }
 
 /// Writes on one lattice fill it if together they reach from each of its points to the next.

@@ -24,7 +24,7 @@ struct Touch {
 
 /// Adds all that the access may touch of `view`, the bytes of a buffer at which its parameter points. `strays` are as
 /// in a `Reach`.
-void addTouches(Scene& scene, const Access& access, Interval view, std::vector<Touch>& touches,
+void addTouches(LaunchContext& launch, const Access& access, Interval view, std::vector<Touch>& touches,
                 std::vector<Band>& strays);
 
 /// The bytes that the launch is sure to write.

@@ -14,7 +14,7 @@ namespace {
 
 access::Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder) {
     constexpr std::chrono::seconds limit(10);
-    const transport::Aside aside;
+    const transport::Unreplicated aside;
     try {
         const std::string compiler = system::installedProgram("jclc");
         static const std::uint64_t version = protocol::checksumOf(system::readCached(compiler));

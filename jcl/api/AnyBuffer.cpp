@@ -8,8 +8,8 @@
 
 namespace jcl {
 
-using detail::Access;
-using Purpose = protocol::TouchBuffer::Kind;
+using detail::Internals;
+using Purpose = protocol::HostAccess::Kind;
 
 namespace {
 
@@ -21,11 +21,11 @@ std::size_t checkedBytes(ElementType type, std::size_t count) {
     return count * type.size;
 }
 
-AnyBuffer borrowed(ElementType type, std::span<std::byte> memory, Access::BufferState::Memory kind) {
+AnyBuffer borrowed(ElementType type, std::span<std::byte> memory, Internals::BufferState::Memory kind) {
     if (type.size == 0 || memory.size() % type.size != 0)
         throw ArgumentError(fmt::format("{} bytes are no whole number of elements of {}", memory.size(), type.size));
     const std::shared_ptr<std::byte> unowned(std::shared_ptr<void>(), memory.data());
-    return Access::wrap<AnyBuffer>(std::make_shared<Access::BufferState>(type, memory.size(), unowned, kind));
+    return Internals::wrap<AnyBuffer>(std::make_shared<Internals::BufferState>(type, memory.size(), unowned, kind));
 }
 
 } // namespace
@@ -35,7 +35,8 @@ AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, std::sha
     : type(elementType), bytes(byteCount), kind(memoryKind), _memory(std::move(memory)),
       _filling(kind == Memory::Owned ? 1 : 0, '\0') {}
 
-AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, Access::GridState grid, protocol::BufferId id)
+AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, Internals::GridState grid,
+                        protocol::BufferId id)
     : type(elementType), bytes(byteCount), kind(Memory::Foreign), _grid(std::move(grid)), _id(id) {}
 
 AnyBuffer::State::~State() {
@@ -48,7 +49,7 @@ AnyBuffer::State::~State() {
 
 void AnyBuffer::State::giveBack() {
     if (_grid.engine && kind != Memory::Owned)
-        _grid.engine->touch(_id, {0, bytes}, Purpose::Reclaim, [] {});
+        _grid.engine->access(_id, {0, bytes}, Purpose::Reclaim, [] {});
 }
 
 bool AnyBuffer::State::belongsElsewhere(const engine::Engine& engine) {
@@ -56,7 +57,7 @@ bool AnyBuffer::State::belongsElsewhere(const engine::Engine& engine) {
     return _grid.engine && _grid.engine.get() != &engine;
 }
 
-protocol::BufferId AnyBuffer::State::bind(const Access::GridState& grid) {
+protocol::BufferId AnyBuffer::State::bind(const Internals::GridState& grid) {
     const std::lock_guard lock(_mutex);
     if (!_grid.engine) {
         _id = grid.engine->addBuffer(_memory, bytes, _filling);
@@ -67,7 +68,7 @@ protocol::BufferId AnyBuffer::State::bind(const Access::GridState& grid) {
     return _id;
 }
 
-Access::GridState AnyBuffer::State::grid() {
+Internals::GridState AnyBuffer::State::grid() {
     const std::lock_guard lock(_mutex);
     return _grid;
 }
@@ -109,11 +110,11 @@ void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpo
         return turn(_memory.get() + offset);
     }
     lock.unlock();
-    detail::throwIf(_grid.engine->touch(_id, {offset, offset + size}, purpose, [&] { turn(_memory.get() + offset); }));
+    detail::throwIf(_grid.engine->access(_id, {offset, offset + size}, purpose, [&] { turn(_memory.get() + offset); }));
 }
 
 std::vector<std::byte> detail::contentsOf(const AnyBuffer& buffer) {
-    std::vector<std::byte> bytes(Access::state(buffer).bytes);
+    std::vector<std::byte> bytes(Internals::state(buffer).bytes);
     buffer.readBytes(bytes);
     return bytes;
 }
@@ -132,7 +133,7 @@ AnyBuffer AnyBuffer::borrowBytes(ElementType type, std::span<const std::byte> me
 }
 
 ElementType AnyBuffer::elementType() const {
-    return Access::state(*this).type;
+    return Internals::state(*this).type;
 }
 
 std::size_t AnyBuffer::size() const {
@@ -140,14 +141,14 @@ std::size_t AnyBuffer::size() const {
 }
 
 void AnyBuffer::readBytes(std::span<std::byte> destination, std::size_t offset) const {
-    Access::state(*this).touch(offset, destination.size(), Purpose::Read, [&](const std::byte* memory) {
+    Internals::state(*this).touch(offset, destination.size(), Purpose::Read, [&](const std::byte* memory) {
         system::copyMemory(destination.data(), {memory, destination.size()});
     });
 }
 
 void AnyBuffer::writeBytes(std::span<const std::byte> source, std::size_t offset) {
-    Access::state(*this).touch(offset, source.size(), Purpose::Write,
-                               [&](std::byte* memory) { system::copyMemory(memory, source); });
+    Internals::state(*this).touch(offset, source.size(), Purpose::Write,
+                                  [&](std::byte* memory) { system::copyMemory(memory, source); });
 }
 
 void AnyBuffer::fillBytes(std::span<const std::byte> element, std::size_t offset, std::size_t count) {
@@ -162,7 +163,7 @@ void AnyBuffer::fillBytes(std::span<const std::byte> element, std::size_t offset
 }
 
 void AnyBuffer::sync() const {
-    State& state = Access::state(*this);
+    State& state = Internals::state(*this);
     state.touch(0, state.bytes, state.kind == State::Memory::Owned ? Purpose::Read : Purpose::Reclaim,
                 [](std::byte*) {});
 }

@@ -1,5 +1,5 @@
-#include <jcl/api/Access.h>
 #include <jcl/api/BufferState.h>
+#include <jcl/api/Internals.h>
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -12,7 +12,7 @@
 
 namespace jcl {
 
-using detail::Access;
+using detail::Internals;
 
 namespace {
 
@@ -33,10 +33,10 @@ template <class Handle> struct Registry {
 
 /// Differs when the contents do.
 std::uint64_t editionOf(const AnyBuffer& buffer) {
-    Access::BufferState& state = Access::state(buffer);
+    Internals::BufferState& state = Internals::state(buffer);
     std::uint64_t edition = state.changes;
-    if (state.kind != Access::BufferState::Memory::Owned) // its owner changes it unseen
-        state.touch(0, state.bytes, protocol::TouchBuffer::Kind::Read,
+    if (state.kind != Internals::BufferState::Memory::Owned) // its owner changes it unseen
+        state.touch(0, state.bytes, protocol::HostAccess::Kind::Read,
                     [&](const std::byte* memory) { edition = XXH3_64bits(memory, state.bytes); });
     return edition;
 }
@@ -101,9 +101,9 @@ public:
             _archive.memory() = std::make_shared<Both>();
         auto& registry = std::get<Registry<Handle>>(*std::static_pointer_cast<Both>(_archive.memory()));
         std::uint64_t id = emptyHandle;
-        if (!loading && Access::pointer(handle)) {
+        if (!loading && Internals::pointer(handle)) {
             const typename Registry<Handle>::Saved now{registry.count, editionOf(handle)};
-            auto& saved = registry.saved.try_emplace(Access::pointer(handle), now).first->second;
+            auto& saved = registry.saved.try_emplace(Internals::pointer(handle), now).first->second;
             saved = saved.edition == now.edition ? saved : now;
             id = saved.id;
         }
@@ -162,28 +162,28 @@ void transferPattern(Fields& fields, protocol::AccessPattern& pattern) {
     pattern.clip = (flags & clips) != 0;
     pattern.wrap = (flags & wraps) != 0;
     if ((flags & hasPlanes) != 0) {
-        fields.number("planes", pattern.planes, std::uint64_t{Access::PatternState::mostPlanes});
+        fields.number("planes", pattern.planes, std::uint64_t{Internals::PatternState::mostPlanes});
         fields.bits("plane_stride", pattern.planeStride);
         Fields::require(pattern.planes > 0 && pattern.planeStride > 0, "planes");
     }
 }
 
 void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Argument>& argument) {
-    using Kind = Access::ArgumentState::Kind;
+    using Kind = Internals::ArgumentState::Kind;
     bool present = argument.has_value();
     fields.number("present", present, true);
     if (!present)
         return;
-    Access::ArgumentState state = argument ? Access::state(*argument) : Access::ArgumentState{Kind::Value};
+    Internals::ArgumentState state = argument ? Internals::state(*argument) : Internals::ArgumentState{Kind::Value};
     fields.number("kind", state.kind, Kind::Object);
     if (state.kind == Kind::Object) {
-        Access::transfer(state.buffer, archive);
+        Internals::transfer(state.buffer, archive);
         fields.number("operator", state.op, Operator::ArgMax);
         fields.text(state.function);
         fields.text(state.value);
         Fields::require(state.function.empty() == state.value.empty(), "length");
     } else if (state.isBuffer()) {
-        Access::transfer(state.buffer, archive);
+        Internals::transfer(state.buffer, archive);
         fields.number("mode", state.mode, protocol::AccessMode::Overwrite);
         transferPattern(fields, state.pattern);
     } else if (state.kind == Kind::Local) {
@@ -195,7 +195,7 @@ void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Ar
         Fields::require(state.kind == Kind::Literal || state.value.size() == state.type.size, "length");
     }
     if (fields.loading)
-        argument = Access::make<Argument>(std::move(state));
+        argument = Internals::make<Argument>(std::move(state));
 }
 
 /// Up to version 3 the text has its includes in place, and a list tells where its lines came from.
@@ -241,7 +241,7 @@ void Program::transfer(detail::Archive& archive) {
 void Kernel::transfer(detail::Archive& archive) {
     withFields(archive, [&](Fields& fields) {
         Kernel kernel = *this;
-        Access::transfer(kernel._program, archive);
+        Internals::transfer(kernel._program, archive);
         fields.text(kernel._name);
         if (fields.loading)
             *this = kernel;
@@ -257,7 +257,7 @@ void AnyBuffer::transfer(detail::Archive& archive) {
             fields.number("count", count, (std::uint64_t{1} << 46) / type.size);
             const AnyBuffer buffer = fields.loading ? AnyBuffer(type, count) : *this;
             State& state = *buffer._state;
-            using Purpose = protocol::TouchBuffer::Kind;
+            using Purpose = protocol::HostAccess::Kind;
             state.touch(0, state.bytes, fields.loading ? Purpose::Write : Purpose::Read,
                         [&](std::byte* memory) { fields.bytes(memory, state.bytes); });
             if (fields.loading)
@@ -268,8 +268,9 @@ void AnyBuffer::transfer(detail::Archive& archive) {
 
 void Job::transfer(detail::Archive& archive) {
     withFields(archive, [&](Fields& fields) {
-        const auto state = fields.loading ? std::make_shared<State>() : std::make_shared<State>(Access::state(*this));
-        Access::transfer(state->kernel, archive);
+        const auto state =
+            fields.loading ? std::make_shared<State>() : std::make_shared<State>(Internals::state(*this));
+        Internals::transfer(state->kernel, archive);
         for (State::Extent* extent : {&state->range, &state->group, &state->offset})
             fields.list(*extent, 3, [&](std::uint64_t& size) { fields.bits("extent", size); });
         fields.list(state->arguments, State::mostArguments,

@@ -1,4 +1,4 @@
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 #include <jcl/api/Values.h>
 #include <jcl/source/Tokens.h>
 
@@ -8,33 +8,33 @@
 
 namespace jcl {
 
-using detail::Access;
+using detail::Internals;
 using protocol::AccessMode;
 
 namespace {
 
 Argument declared(const AnyBuffer& buffer, AccessMode mode, const Pattern& pattern) {
-    Access::state(buffer);
-    Access::ArgumentState state{.kind = Access::ArgumentState::Kind::Buffer, .buffer = buffer, .mode = mode};
-    if (const auto& given = Access::pointer(pattern)) {
+    Internals::state(buffer);
+    Internals::ArgumentState state{.kind = Internals::ArgumentState::Kind::Buffer, .buffer = buffer, .mode = mode};
+    if (const auto& given = Internals::pointer(pattern)) {
         state.pattern = given->pattern;
         state.ranges = given->ranges;
     }
-    return Access::make<Argument>(std::move(state));
+    return Internals::make<Argument>(std::move(state));
 }
 
 } // namespace
 
 Argument::Argument(ElementType type, std::span<const std::byte> value)
-    : Argument(Access::make<Argument>(
+    : Argument(Internals::make<Argument>(
           {State::Kind::Value, type, {reinterpret_cast<const char*>(value.data()), value.size()}})) {
     if (value.empty() || value.size() != type.size)
         throw ArgumentError(fmt::format("a value has {} bytes, but its type has {}", value.size(), type.size));
 }
 
 Argument::Argument(const AnyBuffer& buffer)
-    : Argument(Access::make<Argument>({.kind = State::Kind::BareBuffer, .buffer = buffer})) {
-    Access::state(buffer);
+    : Argument(Internals::make<Argument>({.kind = State::Kind::BareBuffer, .buffer = buffer})) {
+    Internals::state(buffer);
 }
 
 Argument in(const AnyBuffer& buffer, const Pattern& pattern) {
@@ -54,17 +54,17 @@ Argument overwrite(const AnyBuffer& buffer, const Pattern& pattern) {
 }
 
 Argument reduce(const AnyBuffer& buffer, Operator op) {
-    Access::state(buffer);
+    Internals::state(buffer);
     if (op > Operator::ArgMax)
         throw ArgumentError(fmt::format("there is no operator {}", static_cast<int>(op)));
-    return Access::make<Argument>({.kind = Access::ArgumentState::Kind::Object, .buffer = buffer, .op = op});
+    return Internals::make<Argument>({.kind = Internals::ArgumentState::Kind::Object, .buffer = buffer, .op = op});
 }
 
 Argument reduce(const AnyBuffer& buffer, const std::string& function, const Argument& identity) {
-    using Kind = Access::ArgumentState::Kind;
+    using Kind = Internals::ArgumentState::Kind;
     constexpr std::size_t mostBytes = 1024; // work-items hold several
     const ElementType elements = buffer.elementType();
-    const Access::ArgumentState& given = Access::state(identity);
+    const Internals::ArgumentState& given = Internals::state(identity);
     if (const auto words = source::tokenize(function);
         words.size() != 1 || !words[0].isWord() || words[0].text != function)
         throw ArgumentError(fmt::format("'{}' is not the name of a function", function));
@@ -85,21 +85,21 @@ Argument reduce(const AnyBuffer& buffer, const std::string& function, const Argu
     if (bytes.size() > mostBytes)
         throw ArgumentError(fmt::format("the identity of '{}' has {} bytes, and a slot may have {}", function,
                                         bytes.size(), mostBytes));
-    Access::ArgumentState state{.kind = Kind::Object, .buffer = buffer};
+    Internals::ArgumentState state{.kind = Kind::Object, .buffer = buffer};
     state.value = std::move(bytes);
     state.function = function;
-    return Access::make<Argument>(std::move(state));
+    return Internals::make<Argument>(std::move(state));
 }
 
 Argument localBytes(std::size_t count, std::size_t size) {
     std::uint64_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes == 0)
         throw ArgumentError(fmt::format("local memory cannot have {} elements of {} bytes", count, size));
-    return Access::make<Argument>({.kind = Access::ArgumentState::Kind::Local, .localBytes = bytes});
+    return Internals::make<Argument>({.kind = Internals::ArgumentState::Kind::Local, .localBytes = bytes});
 }
 
 Argument literal(const std::string& text) {
-    return Access::make<Argument>({.kind = Access::ArgumentState::Kind::Literal, .value = text});
+    return Internals::make<Argument>({.kind = Internals::ArgumentState::Kind::Literal, .value = text});
 }
 
 } // namespace jcl

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 #include <jcl/protocol/LogEntry.h>
 
 #include <atomic>
@@ -15,7 +15,7 @@ public:
 
     State(ElementType elementType, std::size_t byteCount, std::shared_ptr<std::byte> memory, Memory memoryKind);
     /// Stands for a buffer that another has bound, and will drop. It serves only jobs and copies.
-    State(ElementType elementType, std::size_t byteCount, detail::Access::GridState grid, protocol::BufferId id);
+    State(ElementType elementType, std::size_t byteCount, detail::Internals::GridState grid, protocol::BufferId id);
     State(const State&) = delete;
     State& operator=(const State&) = delete;
     /// Brings borrowed memory home.
@@ -25,10 +25,10 @@ public:
     [[nodiscard]] bool belongsElsewhere(const engine::Engine& engine);
 
     /// Binds it, unless it is bound. Throws if that is to another grid.
-    protocol::BufferId bind(const detail::Access::GridState& grid);
+    protocol::BufferId bind(const detail::Internals::GridState& grid);
 
     /// That it is bound to. Its engine is null if there is none.
-    [[nodiscard]] detail::Access::GridState grid();
+    [[nodiscard]] detail::Internals::GridState grid();
 
     /// Throws if it borrows const memory.
     void requireWritable() const;
@@ -37,7 +37,7 @@ public:
     void fill(protocol::Interval range, std::string pattern);
 
     /// Calls `turn` with the first of the bytes, in their turn. Throws if they are out of range or spoiled.
-    void touch(std::size_t offset, std::size_t size, protocol::TouchBuffer::Kind purpose,
+    void touch(std::size_t offset, std::size_t size, protocol::HostAccess::Kind purpose,
                const std::function<void(std::byte*)>& turn);
 
     /// Hands borrowed memory back to its owner, spoiled or not.
@@ -52,7 +52,7 @@ private:
     const std::shared_ptr<std::byte> _memory;
     std::mutex _mutex;
     std::string _filling; // that it holds all over, if known, until it is bound
-    detail::Access::GridState _grid;
+    detail::Internals::GridState _grid;
     protocol::BufferId _id;
 };
 

@@ -29,12 +29,12 @@ Kernel combiner(ElementType type, Operator op) {
 } // namespace
 
 Collective::Collective(Grid grid, std::vector<Device> devices)
-    : _grid(std::move(grid)), _devices(std::move(devices)), _together(Access::state(_grid).engine->keepTogether()) {
-    if (Access::state(_grid).engine->recovers()) // other devices stand in
+    : _grid(std::move(grid)), _devices(std::move(devices)), _together(Internals::state(_grid).engine->keepTogether()) {
+    if (Internals::state(_grid).engine->recovers()) // other devices stand in
         return;
-    const std::vector<plan::Member> members = Access::state(_grid).engine->members();
+    const std::vector<plan::Member> members = Internals::state(_grid).engine->members();
     for (const Device& device : _devices) {
-        if (const plan::Member& member = members[Access::state(device).id.value]; !member.lost.empty())
+        if (const plan::Member& member = members[Internals::state(device).id.value]; !member.lost.empty())
             throw ConnectionError(
                 fmt::format("a device of the team is lost: {}: {}", member.info.label(), member.lost));
     }
@@ -57,11 +57,11 @@ Collective::Cuts Collective::sharesOf(const Region& region) const {
 }
 
 void Collective::copy(const Region& from, const Region& to, std::size_t rank) {
-    _moves.push_back({from, to, Access::state(_devices[rank]).id});
+    _moves.push_back({from, to, Internals::state(_devices[rank]).id});
 }
 
 void Collective::flush() {
-    startCopies(Access::state(_grid), std::exchange(_moves, {}), _receipts);
+    startCopies(Internals::state(_grid), std::exchange(_moves, {}), _handles);
 }
 
 void Collective::spread(const std::vector<Region>& regions, const Cuts& cuts) {
@@ -83,11 +83,11 @@ std::vector<Region> Collective::accumulators(const std::vector<Region>& sources,
     std::vector<protocol::DeviceId> ids;
     std::vector<Region> copies;
     for (const Region& source : sources) {
-        ids.push_back(Access::state(_devices[copies.size()]).id);
+        ids.push_back(Internals::state(_devices[copies.size()]).id);
         copies.emplace_back(AnyBuffer(type, source.size()));
         copy(source, copies.back(), copies.size() - 1);
     }
-    if (const Access::GridState& grid = Access::state(_grid); sources.size() > 1) // on all at once
+    if (const Internals::GridState& grid = Internals::state(_grid); sources.size() > 1) // on all at once
         grid.engine->build(grid.programs->find(_kernel.program(), grid)->source, _kernel.name(), ids);
     flush();
     return copies;
@@ -102,7 +102,7 @@ void Collective::combine(const Region& into, const Region& from, protocol::Inter
                                            .args(inOut(into.buffer(), slice()), in(from.buffer(), slice()))
                                            .on(_devices[rank])
                                            .balance(even()));
-    _receipts.push_back(Access::state(future).receipts.front());
+    _handles.push_back(Internals::state(future).handles.front());
 }
 
 std::vector<Region> Collective::combineBlocks(const std::vector<Region>& sources, const Cuts& cuts, Operator op) {
@@ -128,8 +128,8 @@ std::vector<Region> Collective::combinePrefixes(const std::vector<Region>& sourc
 
 Future Collective::finish() {
     flush();
-    const Access::GridState& grid = Access::state(_grid);
-    return Access::make<Future>({grid.engine, std::move(_receipts), grid.devices});
+    const Internals::GridState& grid = Internals::state(_grid);
+    return Internals::make<Future>({grid.engine, std::move(_handles), grid.devices});
 }
 
 } // namespace jcl::detail

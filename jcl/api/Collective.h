@@ -47,7 +47,7 @@ private:
     const std::vector<Device> _devices;
     std::unique_lock<std::recursive_mutex> _together;
     std::vector<Move> _moves;
-    Receipts _receipts;
+    TaskHandles _handles;
     Kernel _kernel;
 };
 

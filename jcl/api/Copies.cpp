@@ -8,12 +8,12 @@
 
 namespace jcl {
 
-using detail::Access;
+using detail::Internals;
 using detail::Move;
 
 namespace {
 
-using Extents = std::map<const Access::BufferState*, std::vector<protocol::Interval>>;
+using Extents = std::map<const Internals::BufferState*, std::vector<protocol::Interval>>;
 
 protocol::Interval bytesIn(const Region& region) {
     const std::size_t size = region.buffer().elementType().size;
@@ -21,7 +21,7 @@ protocol::Interval bytesIn(const Region& region) {
 }
 
 void note(Extents& extents, const Region& region) {
-    extents[&Access::state(region.buffer())].push_back(bytesIn(region));
+    extents[&Internals::state(region.buffer())].push_back(bytesIn(region));
 }
 
 bool staysPut(const Move& move) {
@@ -45,22 +45,22 @@ bool needStaging(const std::vector<Move>& moves) {
     });
 }
 
-void start(const Access::GridState& grid, const std::vector<Move>& moves, detail::Receipts& receipts) {
+void start(const Internals::GridState& grid, const std::vector<Move>& moves, detail::TaskHandles& handles) {
     protocol::CopyBuffers command;
     for (const auto& [from, to, device] : moves) {
-        command.pieces.push_back({Access::state(from.buffer()).bind(grid), bytesIn(from),
-                                  Access::state(to.buffer()).bind(grid), bytesIn(to).begin, device});
-        ++Access::state(to.buffer()).changes;
+        command.pieces.push_back({Internals::state(from.buffer()).bind(grid), bytesIn(from),
+                                  Internals::state(to.buffer()).bind(grid), bytesIn(to).begin, device});
+        ++Internals::state(to.buffer()).changes;
     }
     if (!moves.empty())
-        receipts.push_back(grid.engine->run(std::move(command)));
+        handles.push_back(grid.engine->run(std::move(command)));
 }
 
 } // namespace
 
 Region::Region(const AnyBuffer& buffer, std::size_t offset, std::size_t count)
     : _buffer(buffer), _offset(offset), _size(count) {
-    Access::state(buffer);
+    Internals::state(buffer);
     if (offset > buffer.size() || count > buffer.size() - offset)
         throw ArgumentError(fmt::format("{} elements from element {} on reach past the end of a buffer of {}", count,
                                         offset, buffer.size()));
@@ -71,7 +71,7 @@ Region detail::partOf(const Region& region, std::size_t offset, std::size_t coun
 }
 
 void detail::requireWritable(const Region& region) {
-    Access::state(region.buffer()).requireWritable();
+    Internals::state(region.buffer()).requireWritable();
 }
 
 bool detail::anyOverlap(const std::vector<Region>& regions) {
@@ -86,22 +86,22 @@ bool detail::anyOverlap(const std::vector<Region>& regions) {
     return bytes > 0;
 }
 
-void detail::startCopies(const Access::GridState& grid, std::vector<Move> moves, Receipts& receipts) {
+void detail::startCopies(const Internals::GridState& grid, std::vector<Move> moves, TaskHandles& handles) {
     std::erase_if(moves, [](const Move& move) { return move.to.size() == 0 || (staysPut(move) && !move.device); });
     const auto together = grid.engine->keepTogether();
     if (needStaging(moves)) {
         std::vector<Move> first = moves;
         for (std::size_t i = 0; i < moves.size(); ++i)
             first[i].to = moves[i].from = AnyBuffer(moves[i].to.buffer().elementType(), moves[i].to.size());
-        start(grid, first, receipts);
+        start(grid, first, handles);
     }
-    start(grid, moves, receipts);
+    start(grid, moves, handles);
 }
 
 void copy(const Region& from, const Region& to) {
-    using Purpose = protocol::TouchBuffer::Kind;
-    Access::BufferState& source = Access::state(from.buffer());
-    Access::BufferState& destination = Access::state(to.buffer());
+    using Purpose = protocol::HostAccess::Kind;
+    Internals::BufferState& source = Internals::state(from.buffer());
+    Internals::BufferState& destination = Internals::state(to.buffer());
     if (source.type != destination.type)
         throw ArgumentError("a copy needs two buffers with the same type of element");
     if (from.size() != to.size())
@@ -110,7 +110,7 @@ void copy(const Region& from, const Region& to) {
     if (const auto grid = (source.grid().engine ? source : destination).grid(); grid.engine) {
         if (destination.belongsElsewhere(*grid.engine))
             throw ArgumentError("a copy needs two buffers of one grid");
-        detail::Receipts unwanted;
+        detail::TaskHandles unwanted;
         return detail::startCopies(grid, {{from, to}}, unwanted);
     }
     const std::size_t size = bytesIn(from).size();

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <jcl/Region.h>
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 
 namespace jcl::detail {
 
-using Receipts = std::vector<std::shared_ptr<engine::Receipt>>;
+using TaskHandles = std::vector<std::shared_ptr<engine::TaskHandle>>;
 
 /// One copy between regions of the same size and type.
 struct Move {
@@ -24,6 +24,6 @@ void requireWritable(const Region& region);
 bool anyOverlap(const std::vector<Region>& regions);
 
 /// Starts the copies, as if every source were read before any destination is written. No two destinations overlap.
-void startCopies(const Access::GridState& grid, std::vector<Move> moves, Receipts& receipts);
+void startCopies(const Internals::GridState& grid, std::vector<Move> moves, TaskHandles& handles);
 
 } // namespace jcl::detail

@@ -1,126 +1,126 @@
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 
 // The handles that only describe something.
 
 namespace jcl {
 
-using detail::Access;
+using detail::Internals;
 
 const std::string& Device::name() const {
-    return Access::state(*this).info.name;
+    return Internals::state(*this).info.name;
 }
 
 const std::string& Device::vendor() const {
-    return Access::state(*this).info.vendor;
+    return Internals::state(*this).info.vendor;
 }
 
 const std::string& Device::driver() const {
-    return Access::state(*this).info.driver;
+    return Internals::state(*this).info.driver;
 }
 
 DeviceType Device::type() const {
-    return Access::state(*this).info.type;
+    return Internals::state(*this).info.type;
 }
 
 const std::string& Device::worker() const {
-    return Access::state(*this).info.worker;
+    return Internals::state(*this).info.worker;
 }
 
 const std::string& Device::host() const {
-    return Access::state(*this).info.host;
+    return Internals::state(*this).info.host;
 }
 
 std::size_t Device::computeUnits() const {
-    return Access::state(*this).info.computeUnits;
+    return Internals::state(*this).info.computeUnits;
 }
 
 std::uint64_t Device::memoryBytes() const {
-    return Access::state(*this).info.memoryBytes;
+    return Internals::state(*this).info.memoryBytes;
 }
 
 std::uint64_t Device::localMemoryBytes() const {
-    return Access::state(*this).info.localMemoryBytes;
+    return Internals::state(*this).info.localMemoryBytes;
 }
 
 std::size_t Device::maxGroupSize() const {
-    return Access::state(*this).info.maxGroupSize;
+    return Internals::state(*this).info.maxGroupSize;
 }
 
 bool Device::hasDoubles() const {
-    return Access::state(*this).info.doubles;
+    return Internals::state(*this).info.doubles;
 }
 
 const Device& DeviceReport::device() const {
-    return Access::state(*this).device;
+    return Internals::state(*this).device;
 }
 
 std::uint64_t DeviceReport::items() const {
-    return Access::state(*this).tally.items;
+    return Internals::state(*this).stats.items;
 }
 
 std::uint64_t DeviceReport::chunks() const {
-    return Access::state(*this).tally.chunks;
+    return Internals::state(*this).stats.chunks;
 }
 
 double DeviceReport::busySeconds() const {
-    return Access::state(*this).tally.busySeconds;
+    return Internals::state(*this).stats.busySeconds;
 }
 
 double DeviceReport::predictedSeconds() const {
-    return Access::state(*this).tally.predictedSeconds;
+    return Internals::state(*this).stats.predictedSeconds;
 }
 
 std::uint64_t DeviceReport::bytesIn() const {
-    return Access::state(*this).tally.bytesIn;
+    return Internals::state(*this).stats.bytesIn;
 }
 
 std::uint64_t DeviceReport::bytesOut() const {
-    return Access::state(*this).tally.bytesOut;
+    return Internals::state(*this).stats.bytesOut;
 }
 
 std::uint64_t DeviceReport::bytesFromClient() const {
-    return Access::state(*this).tally.bytesFromClient;
+    return Internals::state(*this).stats.bytesFromClient;
 }
 
 std::uint64_t DeviceReport::bytesToClient() const {
-    return Access::state(*this).tally.bytesToClient;
+    return Internals::state(*this).stats.bytesToClient;
 }
 
 std::uint64_t DeviceReport::bytesRepartitioned() const {
-    return Access::state(*this).tally.bytesRepartitioned;
+    return Internals::state(*this).stats.bytesRepartitioned;
 }
 
 const std::string& DeviceReport::leftOut() const {
-    return Access::state(*this).tally.leftOut;
+    return Internals::state(*this).stats.leftOut;
 }
 
 const std::string& DeviceReport::lost() const {
-    return Access::state(*this).tally.lost;
+    return Internals::state(*this).stats.lost;
 }
 
 std::uint64_t Report::checkpoints() const {
-    return Access::state(*this).recovery.checkpoints;
+    return Internals::state(*this).recovery.checkpoints;
 }
 
 std::uint64_t Report::rollbacks() const {
-    return Access::state(*this).recovery.rollbacks;
+    return Internals::state(*this).recovery.rollbacks;
 }
 
 std::uint64_t Report::redoneJobs() const {
-    return Access::state(*this).recovery.redoneJobs;
+    return Internals::state(*this).recovery.redoneJobs;
 }
 
 std::string Report::placement() const {
-    return Access::state(*this).placement.explain(
-        [this](protocol::DeviceId id) { return Access::state(devices().at(id.value).device()).info.label(); });
+    return Internals::state(*this).placement.explain(
+        [this](protocol::DeviceId id) { return Internals::state(devices().at(id.value).device()).info.label(); });
 }
 
 double Report::seconds() const {
-    return Access::state(*this).seconds;
+    return Internals::state(*this).seconds;
 }
 
 const std::vector<DeviceReport>& Report::devices() const& {
-    return Access::state(*this).devices;
+    return Internals::state(*this).devices;
 }
 
 } // namespace jcl

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 
 namespace jcl::detail {
 
@@ -32,7 +32,7 @@ public:
         const std::lock_guard lock(_mutex);
         auto all = std::make_shared<std::vector<Device>>(_current ? *_current : std::vector<Device>());
         for (const protocol::DeviceInfo& info : more)
-            all->push_back(Access::make<Device>({info, {all->size()}}));
+            all->push_back(Internals::make<Device>({info, {all->size()}}));
         _current = std::move(all);
     }
 

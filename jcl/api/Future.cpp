@@ -1,26 +1,26 @@
-#include <jcl/api/Access.h>
 #include <jcl/api/DeviceList.h>
 #include <jcl/api/Failures.h>
+#include <jcl/api/Internals.h>
 #include <jcl/api/Reports.h>
 #include <jcl/engine/replica/ReplicaEngine.h>
 
 namespace jcl {
 
-using detail::Access;
-using Stage = engine::Receipt::Stage;
+using detail::Internals;
+using Stage = engine::TaskHandle::Stage;
 
-Report detail::makeReport(double seconds, const std::vector<Device>& devices, const std::vector<plan::Tally>& tallies,
-                          const plan::Recovery& recovery, const source::LineMap& lines,
-                          const plan::Placement& placement) {
+Report detail::makeReport(double seconds, const std::vector<Device>& devices,
+                          const std::vector<plan::DeviceStats>& deviceStats, const plan::Recovery& recovery,
+                          const source::LineMap& lines, const plan::Placement& placement) {
     std::vector<DeviceReport> reports;
-    reports.reserve(tallies.size());
-    for (std::size_t i = 0; i < tallies.size(); ++i) {
-        plan::Tally tally = tallies.at(i);
-        if (tally.leftOut.find('\n') != std::string::npos) // it has a log
-            tally.leftOut = lines.translate(tally.leftOut);
-        reports.push_back(Access::make<DeviceReport>({devices[i], std::move(tally)}));
+    reports.reserve(deviceStats.size());
+    for (std::size_t i = 0; i < deviceStats.size(); ++i) {
+        plan::DeviceStats stats = deviceStats.at(i);
+        if (stats.leftOut.find('\n') != std::string::npos) // it has a log
+            stats.leftOut = lines.translate(stats.leftOut);
+        reports.push_back(Internals::make<DeviceReport>({devices[i], std::move(stats)}));
     }
-    return Access::make<Report>({seconds, std::move(reports), recovery, placement});
+    return Internals::make<Report>({seconds, std::move(reports), recovery, placement});
 }
 
 Report Future::get() const {
@@ -28,23 +28,24 @@ Report Future::get() const {
     static const source::LineMap none;
     const source::LineMap& lines = _state->lines ? *_state->lines : none;
     const auto devices = _state->devices->current();
-    std::vector<plan::Tally> tallies(_state->receipts.empty() ? devices->size() : 0);
+    std::vector<plan::DeviceStats> deviceStats(_state->handles.empty() ? devices->size() : 0);
     plan::Recovery recovery;
     double seconds = 0;
-    for (const auto& receipt : _state->receipts) {
-        detail::throwIf(receipt->outcome.failure, lines);
-        seconds = std::max(seconds, receipt->submittedAt - _state->receipts.front()->submittedAt + receipt->seconds);
-        recovery = receipt->recovery.rollbacks >= recovery.rollbacks ? receipt->recovery : recovery;
-        tallies.resize(std::max(tallies.size(), receipt->outcome.tallies.size()));
-        for (std::size_t i = 0; i < receipt->outcome.tallies.size(); ++i) {
-            tallies[i].add(receipt->outcome.tallies[i]);
-            if (_state->receipts.size() > 1) // a device that one part of a collective does not use is not left out
-                tallies[i].leftOut.clear();
+    for (const auto& taskHandle : _state->handles) {
+        detail::throwIf(taskHandle->outcome.failure, lines);
+        seconds =
+            std::max(seconds, taskHandle->submittedAt - _state->handles.front()->submittedAt + taskHandle->seconds);
+        recovery = taskHandle->recovery.rollbacks >= recovery.rollbacks ? taskHandle->recovery : recovery;
+        deviceStats.resize(std::max(deviceStats.size(), taskHandle->outcome.deviceStats.size()));
+        for (std::size_t i = 0; i < taskHandle->outcome.deviceStats.size(); ++i) {
+            deviceStats[i].add(taskHandle->outcome.deviceStats[i]);
+            if (_state->handles.size() > 1) // a device that one part of a collective does not use is not left out
+                deviceStats[i].leftOut.clear();
         }
     }
-    return detail::makeReport(seconds, *devices, tallies, recovery, lines,
-                              _state->receipts.size() == 1 ? _state->receipts.front()->outcome.placement
-                                                           : plan::Placement());
+    return detail::makeReport(seconds, *devices, deviceStats, recovery, lines,
+                              _state->handles.size() == 1 ? _state->handles.front()->outcome.placement
+                                                          : plan::Placement());
 }
 
 void Future::wait() const {
@@ -52,38 +53,38 @@ void Future::wait() const {
 }
 
 bool Future::wait(std::chrono::duration<double> limit) const {
-    const State& state = Access::state(*this);
-    const auto ended = [](const auto& receipt) { return receipt->reached(Stage::Ended); };
-    if (std::ranges::all_of(state.receipts, ended))
+    const State& state = Internals::state(*this);
+    const auto ended = [](const auto& taskHandle) { return taskHandle->reached(Stage::Ended); };
+    if (std::ranges::all_of(state.handles, ended))
         return true;
     if (const auto engine = state.engine.lock()) {
         if (auto* replica = engine::ReplicaEngine::of(engine.get()))
-            return replica->conferUntil([&] { return std::ranges::all_of(state.receipts, ended); }, limit.count());
+            return replica->runRoundsUntil([&] { return std::ranges::all_of(state.handles, ended); }, limit.count());
         engine->hurry();
     }
     const auto start = std::chrono::steady_clock::now();
-    return std::ranges::all_of(state.receipts, [&](const auto& receipt) {
-        return receipt->await(Stage::Ended, limit - (std::chrono::steady_clock::now() - start));
+    return std::ranges::all_of(state.handles, [&](const auto& taskHandle) {
+        return taskHandle->await(Stage::Ended, limit - (std::chrono::steady_clock::now() - start));
     });
 }
 
 double Future::progress() const {
-    const State& state = Access::state(*this);
+    const State& state = Internals::state(*this);
     const auto engine = state.engine.lock();
     double sum = 0;
-    for (const auto& receipt : state.receipts) {
-        if (receipt->reached(Stage::Ended))
-            sum += receipt->outcome.progress;
+    for (const auto& taskHandle : state.handles) {
+        if (taskHandle->reached(Stage::Ended))
+            sum += taskHandle->outcome.progress;
         else if (engine)
-            sum += engine->progress(*receipt);
+            sum += engine->progress(*taskHandle);
     }
-    return state.receipts.empty() ? 1 : sum / static_cast<double>(state.receipts.size());
+    return state.handles.empty() ? 1 : sum / static_cast<double>(state.handles.size());
 }
 
 void Future::cancel() const {
-    if (const auto engine = Access::state(*this).engine.lock()) {
-        for (const auto& receipt : _state->receipts)
-            engine->cancel(*receipt);
+    if (const auto engine = Internals::state(*this).engine.lock()) {
+        for (const auto& taskHandle : _state->handles)
+            engine->cancel(*taskHandle);
     }
 }
 

@@ -8,20 +8,21 @@
 #include <jcl/engine/Engine.h>
 #include <jcl/engine/Engines.h>
 #include <jcl/engine/ExitGuard.h>
-#include <jcl/engine/Keeper.h>
+#include <jcl/engine/Reconnector.h>
 #include <jcl/executor/Devices.h>
 
 namespace jcl {
 
-using detail::Access;
+using detail::Internals;
 
 namespace {
 
-/// Calls `visitor(Access::BufferState&, bool written)` for each buffer argument of a job that has been checked.
+/// Calls `visitor(Internals::BufferState&, bool written)` for each buffer argument of a job that has been checked.
 template <class Visitor> void visitBuffers(const Job& job, const protocol::KernelCall& call, Visitor visitor) {
-    for (std::size_t i = 0; i < Access::state(job).arguments.size(); ++i) {
-        if (const auto& argument = Access::state(job).arguments[i]; argument && Access::state(*argument).isBuffer())
-            visitor(Access::state(Access::state(*argument).buffer), call.arguments[i].access.writes());
+    for (std::size_t i = 0; i < Internals::state(job).arguments.size(); ++i) {
+        if (const auto& argument = Internals::state(job).arguments[i];
+            argument && Internals::state(*argument).isBuffer())
+            visitor(Internals::state(Internals::state(*argument).buffer), call.arguments[i].access.writes());
     }
 }
 
@@ -36,14 +37,14 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     engine->join(connections);
     const bool replicated = engine::ReplicaEngine::of(engine.get()) != nullptr;
     if (!replicated) {
-        engine->employ(std::make_unique<engine::Keeper>(*engine, std::move(connector),
-                                                        [devices](const auto& info) { devices->add({info}); }));
-        engine->keeper().start();
+        engine->setReconnector(std::make_unique<engine::Reconnector>(
+            *engine, std::move(connector), [devices](const auto& info) { devices->add({info}); }));
+        engine->reconnector().start();
     }
     if (replicated || std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)
         engine::drainAtExit(engine);
-    return Access::make<Grid>({std::move(engine), std::move(devices), system::makeThreaded<detail::GridPrograms>(),
-                               settings.inferenceCache()});
+    return Internals::make<Grid>({std::move(engine), std::move(devices), system::makeThreaded<detail::GridPrograms>(),
+                                  settings.inferenceCache()});
 }
 
 } // namespace
@@ -63,52 +64,52 @@ Grid Grid::connect(const std::vector<std::string>& workers, const Options& optio
 }
 
 const std::vector<Device>& Grid::devices() const& {
-    return Access::state(*this).devices->lasting();
+    return Internals::state(*this).devices->lasting();
 }
 
 std::vector<Device> Grid::add(const std::string& worker) const {
-    if (engine::ReplicaEngine::of(Access::state(*this).engine.get()) != nullptr)
+    if (engine::ReplicaEngine::of(Internals::state(*this).engine.get()) != nullptr)
         throw ArgumentError("no worker can join a replicated program");
     std::vector<Device> added;
-    for (const protocol::DeviceId id : Access::state(*this).engine->keeper().add(worker))
+    for (const protocol::DeviceId id : Internals::state(*this).engine->reconnector().add(worker))
         added.push_back(devices()[id.value]);
     return added;
 }
 
 Future Grid::submit(const Job& job) const {
-    const State& grid = Access::state(*this);
-    auto [call, lines, refutation] = detail::checkJob(Access::state(job), grid);
+    const State& grid = Internals::state(*this);
+    auto [call, lines, refutation] = detail::checkJob(Internals::state(job), grid);
     if (!refutation.message.empty())
         throw ArgumentError(refutation.message);
-    visitBuffers(job, *call, [](Access::BufferState& buffer, bool written) { buffer.changes += written ? 1 : 0; });
-    auto receipt = grid.engine->run(protocol::RunJob{{}, std::move(call)});
-    return Access::make<Future>({grid.engine, {std::move(receipt)}, grid.devices, std::move(lines)});
+    visitBuffers(job, *call, [](Internals::BufferState& buffer, bool written) { buffer.changes += written ? 1 : 0; });
+    auto taskHandle = grid.engine->run(protocol::RunJob{{}, std::move(call)});
+    return Internals::make<Future>({grid.engine, {std::move(taskHandle)}, grid.devices, std::move(lines)});
 }
 
 std::vector<Share> Grid::shares(const Job& job) const {
-    const State& grid = Access::state(*this);
-    const auto [call, lines, refutation] = detail::checkJob(Access::state(job), grid);
-    const auto receipt = grid.engine->run(protocol::RunJob{{}, call, true});
-    grid.engine->await(*receipt);
-    visitBuffers(job, *call, [](Access::BufferState& buffer, bool /*written*/) { buffer.giveBack(); });
-    detail::throwIf(receipt->outcome.failure, *lines);
+    const State& grid = Internals::state(*this);
+    const auto [call, lines, refutation] = detail::checkJob(Internals::state(job), grid);
+    const auto taskHandle = grid.engine->run(protocol::RunJob{{}, call, true});
+    grid.engine->await(*taskHandle);
+    visitBuffers(job, *call, [](Internals::BufferState& buffer, bool /*written*/) { buffer.giveBack(); });
+    detail::throwIf(taskHandle->outcome.failure, *lines);
     std::vector<Share> shares;
-    for (const auto& [device, steps] : receipt->outcome.shares)
+    for (const auto& [device, steps] : taskHandle->outcome.shares)
         shares.emplace_back(devices()[device.value], call->range.offset[call->range.last()] + steps.begin,
                             steps.size());
     return shares;
 }
 
 Report Grid::report() const {
-    const State& grid = Access::state(*this);
-    std::vector<plan::Tally> tallies;
+    const State& grid = Internals::state(*this);
+    std::vector<plan::DeviceStats> deviceStats;
     for (const plan::Member& member : grid.engine->members()) {
-        tallies.push_back(member.total);
-        tallies.back().lost = member.lost;
+        deviceStats.push_back(member.total);
+        deviceStats.back().lost = member.lost;
         if (member.total.items == 0)
-            tallies.back().leftOut = member.lost.empty() ? "no job has used it" : member.lost;
+            deviceStats.back().leftOut = member.lost.empty() ? "no job has used it" : member.lost;
     }
-    return detail::makeReport(grid.engine->seconds(), *grid.devices->current(), tallies, grid.engine->recovery());
+    return detail::makeReport(grid.engine->seconds(), *grid.devices->current(), deviceStats, grid.engine->recovery());
 }
 
 } // namespace jcl

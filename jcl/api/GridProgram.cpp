@@ -9,8 +9,8 @@ namespace jcl::detail {
 
 using protocol::ProgramSource;
 
-std::shared_ptr<GridProgram> GridPrograms::find(const Program& program, const Access::GridState& grid) {
-    const auto& state = Access::state(program);
+std::shared_ptr<GridProgram> GridPrograms::find(const Program& program, const Internals::GridState& grid) {
+    const auto& state = Internals::state(program);
     const std::size_t devices = grid.devices->current()->size();
     std::unique_lock lock(_mutex);
     if (const auto found = _entries.find(state.hash); found != _entries.end() && found->second.devices == devices) {
@@ -47,8 +47,9 @@ void GridPrograms::forgetOldest() {
 
 std::shared_ptr<const GridProgram> GridPrograms::generate(const Program& program, const GridProgram& own,
                                                           const source::ReductionTerms& terms,
-                                                          const source::RowPlan& plan, const Access::GridState& grid) {
-    const source::SourceFiles& sources = Access::state(program).sources;
+                                                          const source::RowPlan& plan,
+                                                          const Internals::GridState& grid) {
+    const source::SourceFiles& sources = Internals::state(program).sources;
     std::exception_ptr unsuited; // it counts only if the reduction suits no device's reading
     Readings readings = _reader.read(*grid.engine, {}, sources.options, [&](const source::MacroLookup& lookUp) {
         source::Preprocessed read = withoutLastingVariables(source::preprocess(sources, lookUp));

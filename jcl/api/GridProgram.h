@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 #include <jcl/api/ProgramReader.h>
 #include <jcl/source/Generator.h>
 
@@ -25,12 +25,12 @@ struct GridProgram {
 class GridPrograms {
 public:
     /// It is read anew once another device has joined.
-    std::shared_ptr<GridProgram> find(const Program& program, const Access::GridState& grid);
+    std::shared_ptr<GridProgram> find(const Program& program, const Internals::GridState& grid);
 
     /// The program with the kernels of a reduction. `own` is what `find` gave for it. Throws ArgumentError.
     std::shared_ptr<const GridProgram> generate(const Program& program, const GridProgram& own,
                                                 const source::ReductionTerms& terms, const source::RowPlan& plan,
-                                                const Access::GridState& grid);
+                                                const Internals::GridState& grid);
 
     [[nodiscard]] ProgramReader& reader() { return _reader; }
 

@@ -1,18 +1,18 @@
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 
 #include <fmt/core.h>
 
 namespace jcl {
 
-using detail::Access;
+using detail::Internals;
 
 Job::Job(const Kernel& kernel) : _state(std::make_shared<State>()) {
-    Access::state(kernel.program());
+    Internals::state(kernel.program());
     _state->kernel = kernel;
 }
 
 Job::State& Job::edit() {
-    const State& state = Access::state(*this);
+    const State& state = Internals::state(*this);
     if (_state.use_count() > 1)
         _state = std::make_shared<State>(state);
     _state->checked.result.call = nullptr;
@@ -95,20 +95,20 @@ Job& Job::timeLimit(std::chrono::duration<double> limit) {
 }
 
 Job& Job::balance(const Policy& policy) {
-    edit().balancing = Access::pointer(policy) ? Access::state(policy).balancing : protocol::Balancing();
+    edit().balancing = Internals::pointer(policy) ? Internals::state(policy).balancing : protocol::Balancing();
     return *this;
 }
 
 const Kernel& Job::kernel() const {
-    return Access::state(*this).kernel;
+    return Internals::state(*this).kernel;
 }
 
 AnyBuffer Job::buffer(std::size_t index) const {
-    const auto& arguments = Access::state(*this).arguments;
+    const auto& arguments = Internals::state(*this).arguments;
     const std::optional<Argument> argument = index < arguments.size() ? arguments[index] : std::nullopt;
-    if (!argument || !Access::state(*argument).isBuffer())
+    if (!argument || !Internals::state(*argument).isBuffer())
         throw ArgumentError(fmt::format("argument {} of the job is no buffer", index));
-    return Access::state(*argument).buffer;
+    return Internals::state(*argument).buffer;
 }
 
 } // namespace jcl

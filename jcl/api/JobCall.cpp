@@ -19,8 +19,8 @@ namespace {
 
 using protocol::KernelCall;
 using protocol::Parameter;
-using JobState = Access::JobState;
-using ArgumentKind = Access::ArgumentState::Kind;
+using JobState = Internals::JobState;
+using ArgumentKind = Internals::ArgumentState::Kind;
 
 /// The grid opened with the `first` of `all`.
 std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector<Device>& all, std::size_t first) {
@@ -28,10 +28,10 @@ std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector
     for (const Device& device : job.devices ? *job.devices : all) {
         if (std::ranges::count(all, device) == 0)
             throw ArgumentError(
-                fmt::format("the device {} belongs to another grid", Access::state(device).info.label()));
-        if (std::ranges::count(ids, Access::state(device).id) != 0)
-            throw ArgumentError(fmt::format("the device {} is named twice", Access::state(device).info.label()));
-        ids.push_back(Access::state(device).id);
+                fmt::format("the device {} belongs to another grid", Internals::state(device).info.label()));
+        if (std::ranges::count(ids, Internals::state(device).id) != 0)
+            throw ArgumentError(fmt::format("the device {} is named twice", Internals::state(device).info.label()));
+        ids.push_back(Internals::state(device).id);
     }
     if (ids.empty())
         throw ArgumentError("the job's list of devices is empty");
@@ -55,7 +55,7 @@ protocol::Balancing balancingOf(const JobState& job, const std::vector<Device>& 
             "it is repeatable, and its policy depends on timing; use even, or proportional with speeds");
     balancing.kind = Kind::Proportional;
     for (const Device& device : devices) {
-        const protocol::DeviceInfo& info = Access::state(device).info;
+        const protocol::DeviceInfo& info = Internals::state(device).info;
         balancing.speeds.push_back(static_cast<double>(info.computeUnits) *
                                    (info.type == DeviceType::Gpu ? gpuWeight : 1));
     }
@@ -138,14 +138,14 @@ protocol::NdRange rangeOf(const JobState& job, const protocol::Signature& signat
     return range;
 }
 
-protocol::BufferAccess accessOf(const Access::ArgumentState& argument, const Parameter& parameter,
+protocol::BufferAccess accessOf(const Internals::ArgumentState& argument, const Parameter& parameter,
                                 const protocol::NdRange& range, const engine::Engine& engine) {
-    Access::BufferState& buffer = Access::state(argument.buffer);
+    Internals::BufferState& buffer = Internals::state(argument.buffer);
     checkElements(parameter, buffer.type);
     if (buffer.belongsElsewhere(engine))
         throw ArgumentError("its buffer belongs to another grid");
     const bool constant = parameter.space == Parameter::Space::Constant;
-    const bool readOnly = buffer.kind == Access::BufferState::Memory::BorrowedReadOnly;
+    const bool readOnly = buffer.kind == Internals::BufferState::Memory::BorrowedReadOnly;
     protocol::BufferAccess access{{}, buffer.bytes, argument.mode, argument.pattern};
     if (argument.kind == ArgumentKind::BareBuffer && constant)
         access.mode = protocol::AccessMode::In;
@@ -165,7 +165,7 @@ protocol::CallArgument argumentOf(const std::optional<Argument>& given, const Pa
                                   const protocol::NdRange& range, const engine::Engine& engine) {
     if (!given)
         throw ArgumentError("it has not been set");
-    const Access::ArgumentState& argument = Access::state(*given);
+    const Internals::ArgumentState& argument = Internals::state(*given);
     const auto expect = [&](bool right, std::string_view wanted) {
         const std::string_view other = argument.kind == ArgumentKind::Local ? "local memory" : "a value";
         if (!right)
@@ -188,14 +188,14 @@ protocol::CallArgument argumentOf(const std::optional<Argument>& given, const Pa
             return {.access = accessOf(argument, parameter, range, engine)};
         if (parameter.space == Parameter::Space::Constant)
             throw ArgumentError("constant memory cannot be written, so it holds no reduction object");
-        if (Access::state(argument.buffer).belongsElsewhere(engine))
+        if (Internals::state(argument.buffer).belongsElsewhere(engine))
             throw ArgumentError("its buffer belongs to another grid");
         return {};
     }
 }
 
 /// `buffers` has a null for each argument that is none.
-void checkCollisions(const KernelCall& call, const std::vector<Access::BufferState*>& buffers) {
+void checkCollisions(const KernelCall& call, const std::vector<Internals::BufferState*>& buffers) {
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         const protocol::BufferAccess& access = call.arguments[i].access;
         if (buffers[i] != nullptr && access.writes() && access.pattern.kind == protocol::AccessPattern::Kind::Whole)
@@ -220,7 +220,7 @@ void checkCollisions(const KernelCall& call, const std::vector<Access::BufferSta
 
 /// Asks the functions of the `ranges` patterns. That has to be about whole groups, so it may fix the group.
 void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
-               const std::vector<Access::BufferState*>& buffers, const Access::GridState& grid) {
+               const std::vector<Internals::BufferState*>& buffers, const Internals::GridState& grid) {
     protocol::NdRange& range = call->range;
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         protocol::AccessPattern& pattern = call->arguments[i].access.pattern;
@@ -235,12 +235,12 @@ void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
         const std::uint64_t first = range.offset[range.last()];
         const std::uint64_t size = buffers[i]->type.size;
         try {
-            pattern.table = Access::state(*argument).ranges->table({{first, first + range.steps()},
-                                                                    RangeSource::segmentStepsOf(range),
-                                                                    size,
-                                                                    buffers[i]->bytes / size,
-                                                                    pattern.clip,
-                                                                    written});
+            pattern.table = Internals::state(*argument).ranges->table({{first, first + range.steps()},
+                                                                       RangeSource::segmentStepsOf(range),
+                                                                       size,
+                                                                       buffers[i]->bytes / size,
+                                                                       pattern.clip,
+                                                                       written});
         } catch (const ArgumentError& error) {
             throw ArgumentError(fmt::format("{}: {}", labelOf(*call, i), error.what()));
         }
@@ -249,7 +249,7 @@ void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
 
 /// Takes the reduction objects out of `buffers`.
 void checkObjects(const KernelCall& call, const JobState& job, const GridProgram& program,
-                  std::vector<Access::BufferState*>& buffers, engine::Engine& engine) {
+                  std::vector<Internals::BufferState*>& buffers, engine::Engine& engine) {
     const protocol::Reducing& reducing = call.reducing;
     const auto finishing = signatureOf(program, protocol::Reducing::finishKernel, call.devices, engine);
     if (const std::string& obstacle = call.signature->splitObstacle;
@@ -261,7 +261,7 @@ void checkObjects(const KernelCall& call, const JobState& job, const GridProgram
             if (std::ranges::count(buffers, buffers[i]) > 1)
                 throw ArgumentError("its buffer is a reduction object, and another argument names it too");
             if (const std::optional<Argument>& argument = job.arguments[i])
-                checkObject(Access::state(*argument), call.signature->parameters[i], finishing->parameters[k + 1],
+                checkObject(Internals::state(*argument), call.signature->parameters[i], finishing->parameters[k + 1],
                             reducing.generated());
         } catch (const ArgumentError& error) {
             throw ArgumentError(fmt::format("{}: {}", labelOf(call, i), error.what()));
@@ -270,8 +270,9 @@ void checkObjects(const KernelCall& call, const JobState& job, const GridProgram
     }
 }
 
-Refutation addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job, const GridProgram& program,
-                        const Access::GridState& grid, const JobInference& inference) {
+DeclarationError addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job,
+                              const GridProgram& program, const Internals::GridState& grid,
+                              const JobInference& inference) {
     KernelCall& call = *shared;
     const std::size_t added = call.reducing.generated() ? protocol::Reducing::addedParameters : 0;
     const auto parameters = std::span(call.signature->parameters).first(call.signature->parameters.size() - added);
@@ -283,7 +284,7 @@ Refutation addArguments(const std::shared_ptr<KernelCall>& shared, const JobStat
             job.arguments.size(),
             job.arguments.size() < names.size() ? "; " + labelOf(call, job.arguments.size()) + " is missing" : ""));
     }
-    std::vector<Access::BufferState*> buffers;
+    std::vector<Internals::BufferState*> buffers;
     for (const std::optional<Argument>& argument : job.arguments) {
         const std::size_t i = buffers.size();
         try {
@@ -291,10 +292,10 @@ Refutation addArguments(const std::shared_ptr<KernelCall>& shared, const JobStat
         } catch (const ArgumentError& error) {
             throw ArgumentError(fmt::format("{}: {}", labelOf(call, i), error.what()));
         }
-        buffers.push_back(argument ? Access::pointer(Access::state(*argument).buffer).get() : nullptr);
+        buffers.push_back(argument ? Internals::pointer(Internals::state(*argument).buffer).get() : nullptr);
     }
     call.arguments.resize(call.signature->parameters.size());
-    const std::vector<Access::BufferState*> withObjects = buffers;
+    const std::vector<Internals::BufferState*> withObjects = buffers;
     if (call.reduces())
         checkObjects(call, job, program, buffers, *grid.engine);
     addTables(shared, job, buffers, grid);
@@ -302,7 +303,7 @@ Refutation addArguments(const std::shared_ptr<KernelCall>& shared, const JobStat
         if (buffers[i] != nullptr)
             call.arguments[i].access.buffer.value = 1 + (std::ranges::find(buffers, buffers[i]) - buffers.begin());
     }
-    Refutation refutation = inference.applyTo(shared);
+    DeclarationError refutation = inference.applyTo(shared);
     checkCollisions(call, buffers);
     for (protocol::Reducing::Object& object : call.reducing.objects)
         object.buffer = withObjects[object.argument]->bind(grid);
@@ -327,14 +328,14 @@ std::string labelOf(const KernelCall& call, std::size_t index) {
                        parameter.space == Parameter::Space::Value ? "" : "*", parameter.name);
 }
 
-plan::Work workOf(const std::shared_ptr<const KernelCall>& call, const Access::GridState& grid) {
+plan::Work workOf(const std::shared_ptr<const KernelCall>& call, const Internals::GridState& grid) {
     plan::GroupLimits limits{call->signature->maxGroupSize};
     for (const protocol::DeviceId id : call->devices)
-        limits.include(Access::state(grid.devices->current()->at(id.value)).info);
+        limits.include(Internals::state(grid.devices->current()->at(id.value)).info);
     return {call, limits};
 }
 
-CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
+CheckedJob checkJob(const JobState& job, const Internals::GridState& grid) {
     const std::lock_guard lock(job.checked.mutex);
     const DeviceList::Version version = grid.devices->current();
     const std::vector<Device>& all = *version;
@@ -359,7 +360,7 @@ CheckedJob checkJob(const JobState& job, const Access::GridState& grid) {
     call->reducing = runnable.reducing;
     const JobInference inference(job, *own, grid);
     call->signature = signatureOf(*runnable.program, runnable.kernel, call->devices, *grid.engine);
-    Refutation refutation = naming([&] {
+    DeclarationError refutation = naming([&] {
         call->balancing = balancingOf(job, devices);
         call->range = rangeOf(job, *call->signature);
         return addArguments(call, job, *runnable.program, grid, inference);

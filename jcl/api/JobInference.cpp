@@ -9,14 +9,14 @@
 
 namespace jcl::detail {
 
-JobInference::JobInference(const Access::JobState& job, GridProgram& program, const Access::GridState& grid)
+JobInference::JobInference(const Internals::JobState& job, GridProgram& program, const Internals::GridState& grid)
     : _job(job), _grid(grid) {
-    using Kind = Access::ArgumentState::Kind;
+    using Kind = Internals::ArgumentState::Kind;
     bool hasBuffers = false;
     for (std::size_t i = 0; i < job.arguments.size(); ++i) {
         if (!job.arguments[i])
             continue;
-        const Access::ArgumentState& argument = Access::state(*job.arguments[i]);
+        const Internals::ArgumentState& argument = Internals::state(*job.arguments[i]);
         hasBuffers = hasBuffers || argument.isBuffer();
         if (argument.kind == Kind::BareBuffer)
             _bare.push_back(i);
@@ -29,7 +29,7 @@ JobInference::JobInference(const Access::JobState& job, GridProgram& program, co
     const std::lock_guard lock(program.mutex);
     if (!program.analysis.valid())
         program.analysis =
-            std::async(std::launch::async, [known = Access::state(job.kernel.program()).analysis,
+            std::async(std::launch::async, [known = Internals::state(job.kernel.program()).analysis,
                                             texts = program.written, options = program.source->units.front().options,
                                             lines = program.lines, cache = grid.inferenceCache] {
                 return known ? known : analysisOf(texts, options, lines, cache);
@@ -37,7 +37,7 @@ JobInference::JobInference(const Access::JobState& job, GridProgram& program, co
     _analysis = program.analysis;
 }
 
-Refutation JobInference::applyTo(const std::shared_ptr<protocol::KernelCall>& call) const {
+DeclarationError JobInference::applyTo(const std::shared_ptr<protocol::KernelCall>& call) const {
     if (!_analysis.valid() || call->range.items() == 0)
         return {};
     const access::Analysis& analysis = *_analysis.get();
@@ -47,7 +47,7 @@ Refutation JobInference::applyTo(const std::shared_ptr<protocol::KernelCall>& ca
         call->range.group = workOf(call, _grid).range.group;
     const auto inference = analysis.infer(kernel, *call, _bare.empty());
     if (!inference) {
-        call->doubt = _bare.empty() ? "" : analysis.doubtOf(kernel);
+        call->whyUnknown = _bare.empty() ? "" : analysis.whyUnknown(kernel);
         return {};
     }
     if (const auto& overrun = inference->overrun()) {
@@ -83,7 +83,7 @@ void JobInference::refuse(const protocol::KernelCall& call, const access::Infere
     if (const std::uint64_t bytes = call.arguments[overrun.argument].localBytes; bytes > 0)
         throw ArgumentError(fmt::format("{}: it is given {} bytes of local memory, but {} at byte {}",
                                         labelOf(call, overrun.argument), bytes, overrun.culprit, overrun.byte));
-    const Access::BufferState& buffer = bufferOf(overrun.argument);
+    const Internals::BufferState& buffer = bufferOf(overrun.argument);
     const access::Int element = access::floorDivide(overrun.byte, buffer.type.size);
     throw ArgumentError(fmt::format(
         "{}: its buffer has {} elements, but with the range {}, {} at element {}, {}{}",
@@ -106,8 +106,8 @@ std::string JobInference::betterRangeFor(protocol::KernelCall call) const {
                        fmt::join(sizes, "x"));
 }
 
-const Access::BufferState& JobInference::bufferOf(std::size_t argument) const {
-    return Access::state(Access::state(*_job.arguments[argument]).buffer);
+const Internals::BufferState& JobInference::bufferOf(std::size_t argument) const {
+    return Internals::state(Internals::state(*_job.arguments[argument]).buffer);
 }
 
 } // namespace jcl::detail

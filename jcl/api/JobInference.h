@@ -9,20 +9,20 @@ namespace jcl::detail {
 class JobInference {
 public:
     /// Has the program analysed, if that could matter, while the caller has it built.
-    JobInference(const Access::JobState& job, GridProgram& program, const Access::GridState& grid);
+    JobInference(const Internals::JobState& job, GridProgram& program, const Internals::GridState& grid);
 
     /// Arguments of the call that name one buffer have one id. It may fix the call's group. Throws ArgumentError if
     /// the job must not run at all: it is sure to overrun a buffer, or it uses the value of a reduction object.
-    Refutation applyTo(const std::shared_ptr<protocol::KernelCall>& call) const;
+    DeclarationError applyTo(const std::shared_ptr<protocol::KernelCall>& call) const;
 
 private:
     void checkObjects(const protocol::KernelCall& call) const;
     [[noreturn]] void refuse(const protocol::KernelCall& call, const access::Inference::Overrun& overrun) const;
     [[nodiscard]] std::string betterRangeFor(protocol::KernelCall call) const;
-    [[nodiscard]] const Access::BufferState& bufferOf(std::size_t argument) const;
+    [[nodiscard]] const Internals::BufferState& bufferOf(std::size_t argument) const;
 
-    const Access::JobState& _job;
-    const Access::GridState& _grid;
+    const Internals::JobState& _job;
+    const Internals::GridState& _grid;
     std::vector<std::size_t> _bare;
     bool _declares = false;
     std::shared_future<std::shared_ptr<const access::Analysis>> _analysis;

@@ -9,20 +9,20 @@
 namespace jcl::detail {
 namespace {
 
-using Kind = Access::ArgumentState::Kind;
+using Kind = Internals::ArgumentState::Kind;
 
-bool isIndexed(const Access::ArgumentState& argument) {
+bool isIndexed(const Internals::ArgumentState& argument) {
     return argument.function.empty() && (argument.op == Operator::ArgMin || argument.op == Operator::ArgMax);
 }
 
-bool sumsDoubles(const Access::ArgumentState& argument) {
+bool sumsDoubles(const Internals::ArgumentState& argument) {
     return argument.function.empty() && argument.op == Operator::Sum &&
-           Access::state(argument.buffer).type.scalar == Scalar::Double;
+           Internals::state(argument.buffer).type.scalar == Scalar::Double;
 }
 
-source::ObjectTerms termsOf(std::size_t index, const Access::ArgumentState& argument, bool generated) {
+source::ObjectTerms termsOf(std::size_t index, const Internals::ArgumentState& argument, bool generated) {
     constexpr std::uint64_t mostBytes = std::uint64_t{1} << 40;
-    const Access::BufferState& buffer = Access::state(argument.buffer);
+    const Internals::BufferState& buffer = Internals::state(argument.buffer);
     const std::uint64_t slotBytes = argument.function.empty() ? buffer.type.size : argument.value.size();
     if (buffer.bytes == 0 || buffer.bytes > mostBytes)
         throw ArgumentError(fmt::format("a reduction object cannot have {} bytes", buffer.bytes));
@@ -42,19 +42,19 @@ source::ObjectTerms termsOf(std::size_t index, const Access::ArgumentState& argu
             argument.op, argument.function,  argument.value};
 }
 
-source::ReductionTerms termsOf(const Access::JobState& job, const std::vector<Device>& devices) {
+source::ReductionTerms termsOf(const Internals::JobState& job, const std::vector<Device>& devices) {
     source::ReductionTerms terms{job.elementwise ? job.kernel.name() : "", {}, {}, job.repeatable};
     for (std::size_t i = 0; i < job.arguments.size(); ++i) {
         const std::optional<Argument>& argument = job.arguments[i];
         try {
-            if (argument && Access::state(*argument).kind == Kind::Object)
-                terms.objects.push_back(termsOf(i, Access::state(*argument), job.elementwise));
+            if (argument && Internals::state(*argument).kind == Kind::Object)
+                terms.objects.push_back(termsOf(i, Internals::state(*argument), job.elementwise));
         } catch (const ArgumentError& error) {
             throw ArgumentError(fmt::format("argument {}: {}", i, error.what()));
         }
     }
     for (const Device& device : job.elementwise ? devices : std::vector<Device>()) {
-        const protocol::DeviceInfo& info = Access::state(device).info;
+        const protocol::DeviceInfo& info = Internals::state(device).info;
         terms.doubles = terms.doubles && info.doubles;
         if (info.type != DeviceType::Cpu) {
             terms.longAtomics = terms.longAtomics && info.longAtomics;
@@ -76,7 +76,7 @@ source::StepNeeds needsIn(std::span<const std::string> texts, const std::string&
     return source::needsOf(texts.front(), function);
 }
 
-const source::StepNeeds& needsOf(const Access::JobState& job, GridProgram& program) {
+const source::StepNeeds& needsOf(const Internals::JobState& job, GridProgram& program) {
     const std::string& function = job.kernel.name();
     if (!program.needs.contains(function))
         program.needs.emplace(function, needsIn(program.written, function));
@@ -89,24 +89,24 @@ const source::StepNeeds& needsOf(const Access::JobState& job, GridProgram& progr
 }
 
 /// A work-group copies all of such a buffer, so all of it must be there.
-std::vector<std::uint64_t> cachedBytesOf(const Access::JobState& job, const source::StepNeeds& needs) {
+std::vector<std::uint64_t> cachedBytesOf(const Internals::JobState& job, const source::StepNeeds& needs) {
     std::vector<std::uint64_t> sizes;
     for (const std::size_t i : needs.cachedArguments) {
         const std::optional<Argument> given = i < job.arguments.size() ? job.arguments[i] : std::nullopt;
-        const Access::ArgumentState* argument = given ? &Access::state(*given) : nullptr;
+        const Internals::ArgumentState* argument = given ? &Internals::state(*given) : nullptr;
         if (argument == nullptr || argument->kind != Kind::Buffer || argument->mode != protocol::AccessMode::In ||
             argument->pattern.kind != protocol::AccessPattern::Kind::Whole)
             throw ArgumentError(
                 fmt::format("argument {}: a jcl_cached parameter takes in(buffer), with no pattern", i));
-        sizes.push_back(Access::state(argument->buffer).bytes);
+        sizes.push_back(Internals::state(argument->buffer).bytes);
     }
     return sizes;
 }
 
 } // namespace
 
-Runnable runnableOf(const Access::JobState& job, const std::shared_ptr<GridProgram>& own,
-                    const std::vector<Device>& devices, const Access::GridState& grid) {
+Runnable runnableOf(const Internals::JobState& job, const std::shared_ptr<GridProgram>& own,
+                    const std::vector<Device>& devices, const Internals::GridState& grid) {
     constexpr std::size_t mostKept = 64;
     source::ReductionTerms terms = termsOf(job, devices);
     if (terms.objects.empty() && job.elementwise)
@@ -119,7 +119,7 @@ Runnable runnableOf(const Access::JobState& job, const std::shared_ptr<GridProgr
         const source::StepNeeds& needs = needsOf(job, *own);
         terms.cachedBytes = cachedBytesOf(job, needs);
         for (source::ObjectTerms& object : terms.objects)
-            object.widens = sumsDoubles(Access::state(*job.arguments[object.argument])) &&
+            object.widens = sumsDoubles(Internals::state(*job.arguments[object.argument])) &&
                             std::ranges::count(needs.floatObjects, object.argument) != 0;
     }
     const source::RowPlan plan(terms);
@@ -133,9 +133,9 @@ Runnable runnableOf(const Access::JobState& job, const std::shared_ptr<GridProgr
     return {found->second, job.elementwise ? source::kernelFor(terms.function) : job.kernel.name(), plan.reducing};
 }
 
-void checkObject(const Access::ArgumentState& argument, const protocol::Parameter& parameter,
+void checkObject(const Internals::ArgumentState& argument, const protocol::Parameter& parameter,
                  const protocol::Parameter& result, bool generated) {
-    const Access::BufferState& buffer = Access::state(argument.buffer);
+    const Internals::BufferState& buffer = Internals::state(argument.buffer);
     buffer.requireWritable();
     const bool number = parameter.scalar != Scalar::Opaque && parameter.components == 1;
     if (isIndexed(argument)) {

@@ -12,12 +12,12 @@ struct Runnable {
 };
 
 /// Generates the program, or finds it among those that the job's has led to. Throws ArgumentError.
-Runnable runnableOf(const Access::JobState& job, const std::shared_ptr<GridProgram>& own,
-                    const std::vector<Device>& devices, const Access::GridState& grid);
+Runnable runnableOf(const Internals::JobState& job, const std::shared_ptr<GridProgram>& own,
+                    const std::vector<Device>& devices, const Internals::GridState& grid);
 
 /// Throws ArgumentError, with the reason alone, unless the `reduce` argument suits the kernel's parameter. `result` is
 /// its parameter of the finishing kernel.
-void checkObject(const Access::ArgumentState& argument, const protocol::Parameter& parameter,
+void checkObject(const Internals::ArgumentState& argument, const protocol::Parameter& parameter,
                  const protocol::Parameter& result, bool generated);
 
 } // namespace jcl::detail

@@ -1,30 +1,30 @@
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 #include <jcl/api/RangeSource.h>
 
 #include <fmt/core.h>
 
 namespace jcl {
 
-using detail::Access;
+using detail::Internals;
 using protocol::AccessPattern;
 
 namespace {
 
 Pattern made(AccessPattern::Kind kind, std::size_t stride, std::shared_ptr<detail::RangeSource> ranges = {}) {
-    const auto state = std::make_shared<Access::PatternState>();
+    const auto state = std::make_shared<Internals::PatternState>();
     state->pattern.kind = kind;
     state->pattern.stride = stride;
     state->ranges = std::move(ranges);
-    return Access::wrap<Pattern>(state);
+    return Internals::wrap<Pattern>(state);
 }
 
 /// A copy of the pattern after `change(AccessPattern&)`, which is what `name` does to a linear one.
 template <class Change> Pattern changed(const Pattern& pattern, std::string_view name, Change change) {
-    AccessPattern copy = Access::pointer(pattern) ? Access::state(pattern).pattern : AccessPattern();
+    AccessPattern copy = Internals::pointer(pattern) ? Internals::state(pattern).pattern : AccessPattern();
     if (copy.kind == AccessPattern::Kind::Ranges)
         throw ArgumentError(fmt::format("a ranges pattern takes no {}: its function names all the elements", name));
     change(copy);
-    return Access::make<Pattern>({copy});
+    return Internals::make<Pattern>({copy});
 }
 
 } // namespace
@@ -64,7 +64,7 @@ Pattern Pattern::offset(std::ptrdiff_t count) const {
 Pattern Pattern::clip() const {
     State state = _state ? *_state : State();
     state.pattern.clip = true;
-    return Access::make<Pattern>(std::move(state));
+    return Internals::make<Pattern>(std::move(state));
 }
 
 Pattern whole() {

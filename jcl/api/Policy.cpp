@@ -1,4 +1,4 @@
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 
 #include <Poco/StringTokenizer.h>
 #include <fmt/format.h>
@@ -9,7 +9,7 @@
 
 namespace jcl {
 
-using detail::Access;
+using detail::Internals;
 using protocol::Balancing;
 
 Policy adaptive() {
@@ -17,15 +17,15 @@ Policy adaptive() {
 }
 
 Policy roundRobin() {
-    return Access::make<Policy>({{.kind = Balancing::Kind::RoundRobin}});
+    return Internals::make<Policy>({{.kind = Balancing::Kind::RoundRobin}});
 }
 
 Policy shortestQueue() {
-    return Access::make<Policy>({{.kind = Balancing::Kind::ShortestQueue}});
+    return Internals::make<Policy>({{.kind = Balancing::Kind::ShortestQueue}});
 }
 
 Policy even() {
-    return Access::make<Policy>({{.kind = Balancing::Kind::Even}});
+    return Internals::make<Policy>({{.kind = Balancing::Kind::Even}});
 }
 
 Policy proportional(const std::vector<double>& speeds) {
@@ -33,17 +33,17 @@ Policy proportional(const std::vector<double>& speeds) {
         (!speeds.empty() && std::ranges::max(speeds) == 0))
         throw ArgumentError(
             fmt::format("the speeds {} must be finite, not negative and not all 0", fmt::join(speeds, ",")));
-    return Access::make<Policy>({{.kind = Balancing::Kind::Proportional, .speeds = speeds}});
+    return Internals::make<Policy>({{.kind = Balancing::Kind::Proportional, .speeds = speeds}});
 }
 
 Policy chunks(std::size_t size) {
-    return Access::make<Policy>({{.kind = Balancing::Kind::Chunks, .chunkSteps = size}});
+    return Internals::make<Policy>({{.kind = Balancing::Kind::Chunks, .chunkSteps = size}});
 }
 
 Policy nonuniform(std::size_t size, std::size_t factor) {
     if (factor == 0)
         throw ArgumentError("a GPU cannot take 0 chunks at a time");
-    return Access::make<Policy>({{.kind = Balancing::Kind::Nonuniform, .chunkSteps = size, .gpuChunks = factor}});
+    return Internals::make<Policy>({{.kind = Balancing::Kind::Nonuniform, .chunkSteps = size, .gpuChunks = factor}});
 }
 
 Policy Policy::parse(const std::string& text) {

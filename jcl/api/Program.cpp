@@ -1,11 +1,11 @@
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 #include <jcl/protocol/Encoding.h>
 
 namespace jcl {
 
 Program detail::makeProgram(source::SourceFiles sources, std::shared_ptr<const access::Analysis> analysis) {
     const std::uint64_t hash = protocol::checksumOf(protocol::wireOf(sources));
-    return Access::make<Program>({std::move(sources), hash, std::move(analysis)});
+    return Internals::make<Program>({std::move(sources), hash, std::move(analysis)});
 }
 
 Program Program::fromFile(const std::string& path, const std::string& options) {
@@ -21,7 +21,7 @@ Kernel Program::kernel(const std::string& name) const {
 }
 
 const std::string& Program::name() const {
-    return detail::Access::state(*this).sources.name;
+    return detail::Internals::state(*this).sources.name;
 }
 
 } // namespace jcl

@@ -1,5 +1,5 @@
 #include <jcl/Reduction.h>
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 
 namespace jcl {
 

@@ -7,7 +7,7 @@
 namespace jcl::detail {
 
 /// From a tally for each of the first devices. `lines` translates the build logs in them.
-Report makeReport(double seconds, const std::vector<Device>& devices, const std::vector<plan::Tally>& tallies,
+Report makeReport(double seconds, const std::vector<Device>& devices, const std::vector<plan::DeviceStats>& deviceStats,
                   const plan::Recovery& recovery, const source::LineMap& lines = {},
                   const plan::Placement& placement = {});
 

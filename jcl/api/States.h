@@ -15,7 +15,7 @@ class Analysis;
 
 namespace jcl::engine {
 class Engine;
-class Receipt;
+class TaskHandle;
 } // namespace jcl::engine
 
 namespace jcl::detail {
@@ -28,7 +28,7 @@ struct GridProgram;
 Program makeProgram(source::SourceFiles sources, std::shared_ptr<const access::Analysis> analysis = {});
 
 /// A declaration that is provably too small.
-struct Refutation {
+struct DeclarationError {
     std::string message; ///< Empty if there is none.
     std::size_t argument = 0;
     std::size_t element = 0;
@@ -37,7 +37,7 @@ struct Refutation {
 struct CheckedJob {
     std::shared_ptr<const protocol::KernelCall> call;
     std::shared_ptr<const source::LineMap> lines; ///< Of the program that the call runs.
-    Refutation refutation;
+    DeclarationError refutation;
 };
 } // namespace jcl::detail
 
@@ -85,7 +85,7 @@ struct Device::State {
 
 struct DeviceReport::State {
     Device device;
-    plan::Tally tally;
+    plan::DeviceStats stats;
 };
 
 struct Report::State {
@@ -97,7 +97,7 @@ struct Report::State {
 
 struct Future::State {
     std::weak_ptr<engine::Engine> engine; ///< Gone only once the job has ended, or while the grid waits for it.
-    std::vector<std::shared_ptr<engine::Receipt>> receipts; ///< A collective has several, or none.
+    std::vector<std::shared_ptr<engine::TaskHandle>> handles; ///< A collective has several, or none.
     std::shared_ptr<const detail::DeviceList> devices;
     std::shared_ptr<const source::LineMap> lines = {}; ///< May be null.
 };

@@ -8,9 +8,9 @@
 
 namespace jcl {
 
-using detail::Access;
 using detail::blockOf;
 using detail::Collective;
+using detail::Internals;
 
 struct Team::State {
     /// One side of a collective.
@@ -39,7 +39,7 @@ void Team::State::checkSide(std::string_view what, const Side& side, std::size_t
         if (region.size() != blocks * block)
             throw ArgumentError(fmt::format("{} has {} elements, and needs {}{}", label, region.size(), blocks * block,
                                             blocks > 1 ? fmt::format(": a block of {} for each rank", block) : ""));
-        if (Access::state(region.buffer()).belongsElsewhere(*Access::state(grid).engine))
+        if (Internals::state(region.buffer()).belongsElsewhere(*Internals::state(grid).engine))
             throw ArgumentError(label + " belongs to another grid");
     }
 }
@@ -73,11 +73,11 @@ std::size_t Team::State::check(std::string_view name, const Side& sources, const
 
 /// If all are lost, their ranks run on those that come.
 static std::vector<Device> presentDevicesOf(const Grid& grid) {
-    const std::vector<protocol::DeviceId> present = Access::state(grid).engine->present();
+    const std::vector<protocol::DeviceId> present = Internals::state(grid).engine->present();
     std::vector<Device> devices = grid.devices();
     if (!present.empty())
         std::erase_if(devices, [&](const Device& device) {
-            return !std::ranges::binary_search(present, Access::state(device).id);
+            return !std::ranges::binary_search(present, Internals::state(device).id);
         });
     return devices;
 }
@@ -91,7 +91,7 @@ Team::Team(const Grid& grid, const std::vector<Device>& devices)
     for (const Device& device : devices) {
         if (std::ranges::count(grid.devices(), device) == 0)
             throw ArgumentError(
-                fmt::format("the device {} belongs to another grid", Access::state(device).info.label()));
+                fmt::format("the device {} belongs to another grid", Internals::state(device).info.label()));
     }
 }
 
@@ -106,7 +106,7 @@ const Device& Team::device(std::size_t rank) const {
 }
 
 Future Team::broadcast(const Region& source, const Regions& destinations) const {
-    const State& team = Access::state(*this);
+    const State& team = Internals::state(*this);
     team.check("broadcast", {{source}, false, false}, {destinations.list(), true, false});
     Collective collective(team.grid, team.devices);
     for (std::size_t rank = 0; rank < size(); ++rank) // the planner finds the tree or the pipeline
@@ -115,7 +115,7 @@ Future Team::broadcast(const Region& source, const Regions& destinations) const 
 }
 
 Future Team::scatter(const Region& source, const Regions& destinations) const {
-    const State& team = Access::state(*this);
+    const State& team = Internals::state(*this);
     Collective collective(team.grid, team.devices);
     const auto cuts =
         collective.blocksOf(team.check("scatter", {{source}, false, true}, {destinations.list(), true, false}));
@@ -125,7 +125,7 @@ Future Team::scatter(const Region& source, const Regions& destinations) const {
 }
 
 Future Team::gather(const Regions& sources, const Region& destination, std::size_t root) const {
-    const State& team = Access::state(*this);
+    const State& team = Internals::state(*this);
     Collective collective(team.grid, team.devices);
     const auto cuts = collective.blocksOf(
         team.check("gather", {sources.list(), true, false}, {{destination}, false, true}, {}, root));
@@ -135,7 +135,7 @@ Future Team::gather(const Regions& sources, const Region& destination, std::size
 }
 
 Future Team::allGather(const Regions& sources, const Regions& destinations) const {
-    const State& team = Access::state(*this);
+    const State& team = Internals::state(*this);
     Collective collective(team.grid, team.devices);
     const auto cuts =
         collective.blocksOf(team.check("allGather", {sources.list(), true, false}, {destinations.list(), true, true}));
@@ -146,7 +146,7 @@ Future Team::allGather(const Regions& sources, const Regions& destinations) cons
 }
 
 Future Team::allToAll(const Regions& sources, const Regions& destinations) const {
-    const State& team = Access::state(*this);
+    const State& team = Internals::state(*this);
     Collective collective(team.grid, team.devices);
     const auto cuts =
         collective.blocksOf(team.check("allToAll", {sources.list(), true, true}, {destinations.list(), true, true}));
@@ -161,7 +161,7 @@ Future Team::allToAll(const Regions& sources, const Regions& destinations) const
 }
 
 Future Team::reduce(const Regions& sources, const Region& destination, Operator op, std::size_t root) const {
-    const State& team = Access::state(*this);
+    const State& team = Internals::state(*this);
     team.check("reduce", {sources.list(), true, false}, {{destination}, false, false}, op, root);
     std::vector<Device> devices = team.devices;
     std::vector<Region> rootFirst = sources.list();
@@ -176,7 +176,7 @@ Future Team::reduce(const Regions& sources, const Region& destination, Operator 
 }
 
 Future Team::allReduce(const Regions& sources, const Regions& destinations, Operator op) const {
-    const State& team = Access::state(*this);
+    const State& team = Internals::state(*this);
     team.check("allReduce", {sources.list(), true, false}, {destinations.list(), true, false}, op);
     Collective collective(team.grid, team.devices);
     const auto cuts = collective.sharesOf(sources.list().front());
@@ -188,7 +188,7 @@ Future Team::allReduce(const Regions& sources, const Regions& destinations, Oper
 }
 
 Future Team::reduceScatter(const Regions& sources, const Regions& destinations, Operator op) const {
-    const State& team = Access::state(*this);
+    const State& team = Internals::state(*this);
     Collective collective(team.grid, team.devices);
     const auto cuts = collective.blocksOf(
         team.check("reduceScatter", {sources.list(), true, true}, {destinations.list(), true, false}, op));
@@ -199,7 +199,7 @@ Future Team::reduceScatter(const Regions& sources, const Regions& destinations, 
 }
 
 Future Team::scan(const Regions& sources, const Regions& destinations, Operator op) const {
-    const State& team = Access::state(*this);
+    const State& team = Internals::state(*this);
     team.check("scan", {sources.list(), true, false}, {destinations.list(), true, false}, op);
     Collective collective(team.grid, team.devices);
     const std::vector<Region> sums = collective.combinePrefixes(sources.list(), op);

@@ -59,8 +59,8 @@ std::string textOf(ElementType type, const std::byte* element) {
     });
 }
 
-std::string valueFor(const Parameter& parameter, const Access::ArgumentState& argument) {
-    if (argument.kind == Access::ArgumentState::Kind::Literal)
+std::string valueFor(const Parameter& parameter, const Internals::ArgumentState& argument) {
+    if (argument.kind == Internals::ArgumentState::Kind::Literal)
         return parseLiteral(parameter, argument.value);
     const ElementType given = argument.type;
     const bool scalar = parameter.components == 1;

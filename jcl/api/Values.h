@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 
 // Each that checks throws ArgumentError with the reason alone; the caller names the argument.
 
@@ -13,7 +13,7 @@ std::string nameOf(ElementType type);
 std::string textOf(ElementType type, const std::byte* element);
 
 /// The bytes of a value or a literal, as the parameter takes them.
-std::string valueFor(const protocol::Parameter& parameter, const Access::ArgumentState& argument);
+std::string valueFor(const protocol::Parameter& parameter, const Internals::ArgumentState& argument);
 
 /// Checks that a pointer parameter can point to such elements.
 void checkElements(const protocol::Parameter& parameter, ElementType elements);

@@ -1,6 +1,6 @@
 #include <jcl/cli/CommandLine.h>
 #include <jcl/engine/CentralEngine.h>
-#include <jcl/engine/Sites.h>
+#include <jcl/engine/Endpoints.h>
 #include <jcl/executor/Devices.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/status/Formats.h>
@@ -17,12 +17,13 @@ namespace {
 class Doctor {
 public:
     explicit Doctor(const settings::Settings& settings)
-        : _ground(settings, engine::Ground::User::JobApi), _sites(engine::remoteSites(_ground)) {}
+        : _gridContext(settings, engine::GridContext::User::JobApi), _endpoints(engine::remoteEndpoints(_gridContext)) {
+    }
 
     /// Returns the number of problems.
     std::size_t examine() {
         checkThisMachine();
-        if (_sites.empty())
+        if (_endpoints.empty())
             say("note", "no workers are set, so programs use this machine alone", "To add some, set JCL_WORKERS.");
         else if (checkKey())
             checkWorkers();
@@ -47,7 +48,7 @@ private:
         const std::vector<protocol::DeviceInfo> devices = executor::listDevices();
         for (const protocol::DeviceInfo& device : devices)
             say("ok", fmt::format("this machine has {} ({})", device.name, device.driver));
-        if (devices.empty() && (_sites.empty() || _sites.size() < _ground.settings.workers().size()))
+        if (devices.empty() && (_endpoints.empty() || _endpoints.size() < _gridContext.settings.workers().size()))
             complain("this machine has no OpenCL driver",
                      "Install your GPU's, or for the CPU `apt install pocl-opencl-icd`.");
         else if (devices.empty())
@@ -62,8 +63,9 @@ private:
 
     bool checkKey() {
         try {
-            const std::string fingerprint = _ground.key(false).fingerprint();
-            say("ok", fmt::format("the key in {} has the fingerprint {}", _ground.settings.keyFile(), fingerprint));
+            const std::string fingerprint = _gridContext.key(false).fingerprint();
+            say("ok",
+                fmt::format("the key in {} has the fingerprint {}", _gridContext.settings.keyFile(), fingerprint));
             return true;
         } catch (const SettingsError& error) {
             complain(error.what(), {});
@@ -71,16 +73,16 @@ private:
         }
     }
 
-    static const char* adviceOn(engine::Absence::Cause cause) {
+    static const char* adviceOn(engine::WorkerUnavailable::Cause cause) {
         switch (cause) {
-        case engine::Absence::Cause::Key:
+        case engine::WorkerUnavailable::Cause::Key:
             return "Compare the fingerprint that the worker prints as it starts (`journalctl -u jcl-worker`). Copy one "
                    "key to all with `scp -p`, and restart it.";
-        case engine::Absence::Cause::Version:
+        case engine::WorkerUnavailable::Cause::Version:
             return "`jcl-worker --version` there and `jcl --version` here show which is behind.";
-        case engine::Absence::Cause::Refusal:
+        case engine::WorkerUnavailable::Cause::Refusal:
             return "Start it again once it has ended.";
-        case engine::Absence::Cause::Silence:
+        case engine::WorkerUnavailable::Cause::Silence:
             break;
         }
         return "Check the name. There, run `systemctl status jcl-worker` or `jcl-worker --listen 0.0.0.0`, and open "
@@ -88,12 +90,12 @@ private:
     }
 
     /// It has no link if it cannot be opened.
-    engine::Connections::Device open(engine::Site& site, std::size_t index, protocol::DeviceId id) {
-        engine::Connections::Device device{site.devices()[index]};
-        std::optional<engine::Site::Admission> admission;
+    engine::Connections::Device open(engine::WorkerEndpoint& endpoint, std::size_t index, protocol::DeviceId id) {
+        engine::Connections::Device device{endpoint.devices()[index]};
+        std::optional<engine::WorkerEndpoint::Admission> admission;
         try {
-            admission = site.admit(index, 0);
-            return site.open(std::move(*admission), device.info, id, 2);
+            admission = endpoint.admit(index, 0);
+            return endpoint.open(std::move(*admission), device.info, id, 2);
         } catch (const Error& error) {
             complain(device.info.label() + ": " + error.what(),
                      admission ? "Open the whole range that the worker prints in its firewall, by default 7421-7920, "
@@ -104,21 +106,21 @@ private:
     }
 
     void checkWorkers() {
-        auto reaching = engine::atEach(_sites, [](engine::Site& site) { site.reach(); });
+        auto reaching = engine::atEach(_endpoints, [](engine::WorkerEndpoint& endpoint) { endpoint.reach(); });
         engine::Connections connections;
         auto reached = reaching.begin();
-        for (engine::Site& site : _sites) {
+        for (engine::WorkerEndpoint& endpoint : _endpoints) {
             try {
                 (reached++)->get();
-            } catch (const engine::Absence& absence) {
+            } catch (const engine::WorkerUnavailable& absence) {
                 complain(absence.what(), adviceOn(absence.cause));
             }
-            for (std::size_t i = 0; i < site.devices().size(); ++i) {
-                if (auto device = open(site, i, {connections.devices.size()}); device.link)
+            for (std::size_t i = 0; i < endpoint.devices().size(); ++i) {
+                if (auto device = open(endpoint, i, {connections.devices.size()}); device.link)
                     connections.devices.push_back(std::move(device));
             }
         }
-        engine::CentralEngine engine(_ground.settings, false, true);
+        engine::CentralEngine engine(_gridContext.settings, false, true);
         engine.join(connections);
         checkBuilds(engine);
         checkPeers(engine);
@@ -142,7 +144,7 @@ private:
     void checkPeers(engine::Engine& engine) {
         const std::vector<plan::Member> members = engine.members();
         std::set<std::pair<std::string, std::string>> apart;
-        for (const auto& [one, other] : engine.strangers())
+        for (const auto& [one, other] : engine.unreachablePairs())
             apart.emplace(members[one.value].info.worker, members[other.value].info.worker);
         for (const auto& [one, other] : apart)
             complain(fmt::format("the workers {} and {} cannot reach each other, so their data goes through the client",
@@ -152,8 +154,8 @@ private:
             say("ok", "the workers reach each other");
     }
 
-    engine::Ground _ground;
-    std::list<engine::Site> _sites;
+    engine::GridContext _gridContext;
+    std::list<engine::WorkerEndpoint> _endpoints;
     std::size_t _problems = 0;
 };
 

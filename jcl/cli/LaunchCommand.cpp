@@ -1,7 +1,7 @@
 #include <jcl/Error.h>
 #include <jcl/cli/CommandLine.h>
 #include <jcl/cli/Foreground.h>
-#include <jcl/engine/Absence.h>
+#include <jcl/engine/WorkerUnavailable.h>
 #include <jcl/launch/LocalCluster.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/launch/RemoteCluster.h>
@@ -100,19 +100,19 @@ int launchHere(const CommandLine& line, std::size_t count, const SignalTrap& tra
 }
 
 int launchOnNodes(const CommandLine& line, const settings::Settings& settings, const SignalTrap& trap) {
-    launch::Invitation invitation;
-    invitation.addresses = launch::ownAddresses(line.has("interface") ? line.value("interface") : "");
-    if (line.has("interface") && invitation.addresses.empty())
+    launch::NodeConfig config;
+    config.addresses = launch::ownAddresses(line.has("interface") ? line.value("interface") : "");
+    if (line.has("interface") && config.addresses.empty())
         throw Error(fmt::format("this machine has no address on the interface '{}'", line.value("interface")));
     for (const std::string name : {"cores", "memory", "encrypt", "ports"}) {
         if (line.options().values().contains(name))
-            invitation.flags.push_back(fmt::format("--{}={}", name, settings.text(name)));
+            config.flags.push_back(fmt::format("--{}={}", name, settings.text(name)));
     }
     const bool requiresAll = settings.requiresAll();
-    const launch::RemoteCluster cluster(startersOf(line, {"node"}), invitation, [&] { trap.check(); });
+    const launch::RemoteCluster cluster(startersOf(line, {"node"}), config, [&] { trap.check(); });
     if (cluster.workers().empty() || (requiresAll && !cluster.failures().empty()))
         throw Error(fmt::to_string(fmt::join(cluster.failures(), "\njcl: ")));
-    std::ranges::for_each(cluster.failures(), engine::warnOfAbsence);
+    std::ranges::for_each(cluster.failures(), engine::warnOfUnavailable);
     exportSettings(
         Options().set("workers", fmt::to_string(fmt::join(cluster.workers(), ","))).set("key-file", cluster.keyFile()));
     return runOnGrid(line, trap);

@@ -22,15 +22,15 @@ namespace jcl::cli {
 namespace {
 
 int serveNode(const CommandLine& /*line*/) {
-    std::string line = Poco::Environment::get(launch::invitationVariable, "");
+    std::string line = Poco::Environment::get(launch::configVariable, "");
     const bool hasInput = line.empty();
     if (hasInput)
         std::getline(std::cin, line);
-    const launch::Invitation invitation = launch::Invitation::parse(line);
-    for (const char* clients : {launch::invitationVariable, "JCL_DEVICES", "JCL_WORKERS"})
+    const launch::NodeConfig config = launch::NodeConfig::parse(line);
+    for (const char* clients : {launch::configVariable, "JCL_DEVICES", "JCL_WORKERS"})
         unsetenv(clients);
     const SignalTrap trap;
-    const launch::Node node(invitation, settings::Settings().text("devices"));
+    const launch::Node node(config, settings::Settings().text("devices"));
     std::cout << node.reply().line() << std::flush;
     // It stays even without a worker, since mpirun would end the others too.
     std::array ends{pollfd{hasInput ? STDIN_FILENO : -1, POLLIN, 0}, pollfd{STDOUT_FILENO, 0, 0}};

@@ -1,6 +1,6 @@
 #include <jcl/cli/CommandLine.h>
 #include <jcl/cli/Table.h>
-#include <jcl/engine/Sites.h>
+#include <jcl/engine/Endpoints.h>
 #include <jcl/status/Formats.h>
 
 #include <Poco/JSONString.h>
@@ -20,12 +20,12 @@ struct Sighting {
     std::string absence = {}; ///< Why it has not answered, if so.
 };
 
-std::vector<Sighting> askAll(std::list<engine::Site>& sites) {
-    auto asking = engine::atEach(sites, [](engine::Site& site) {
+std::vector<Sighting> askAll(std::list<engine::WorkerEndpoint>& endpoints) {
+    auto asking = engine::atEach(endpoints, [](engine::WorkerEndpoint& endpoint) {
         try {
-            return Sighting{site.name(), site.status()};
+            return Sighting{endpoint.name(), endpoint.status()};
         } catch (const ConnectionError& error) {
-            return Sighting{site.name(), {}, error.what()};
+            return Sighting{endpoint.name(), {}, error.what()};
         }
     });
     std::vector<Sighting> all;
@@ -71,12 +71,12 @@ std::string statusJson(const std::vector<Sighting>& sightings) {
 
 int showStatus(const CommandLine& line) {
     line.allowOperands(0);
-    engine::Ground ground(settings::Settings(line.options()), engine::Ground::User::JobApi);
-    std::list<engine::Site> sites = engine::remoteSites(ground);
-    if (sites.empty())
-        sites.emplace_back(ground, "127.0.0.1");
+    engine::GridContext gridContext(settings::Settings(line.options()), engine::GridContext::User::JobApi);
+    std::list<engine::WorkerEndpoint> endpoints = engine::remoteEndpoints(gridContext);
+    if (endpoints.empty())
+        endpoints.emplace_back(gridContext, "127.0.0.1");
     for (;; std::this_thread::sleep_for(std::chrono::seconds(1))) {
-        const std::vector<Sighting> sightings = askAll(sites);
+        const std::vector<Sighting> sightings = askAll(endpoints);
         const bool redraws = line.has("watch") && !line.has("json") && isatty(STDOUT_FILENO) != 0;
         fmt::print("{}{}", redraws ? "\033[H\033[2J" : "",
                    line.has("json") ? statusJson(sightings) : statusText(sightings));

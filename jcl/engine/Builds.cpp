@@ -1,7 +1,7 @@
 // How the engine has programs built, and waits for that.
 
 #include <jcl/engine/Engine.h>
-#include <jcl/engine/Historian.h>
+#include <jcl/engine/HistoryWriter.h>
 #include <jcl/plan/Suitability.h>
 
 namespace jcl::engine {
@@ -10,8 +10,8 @@ using protocol::DeviceId;
 using protocol::ProgramSource;
 
 void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std::vector<DeviceId>& devices) {
-    if (_historian && !_planner.remembers(source->id))
-        record(protocol::Recalled{_historian->recall(source->id)});
+    if (_historyWriter && !_planner.remembers(source->id))
+        record(protocol::HistoryLoaded{_historyWriter->recall(source->id)});
     record(protocol::LoadProgram{source, devices});
 }
 

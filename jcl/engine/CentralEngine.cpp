@@ -6,7 +6,7 @@ CentralEngine::CentralEngine(const settings::Settings& settings, bool recovers, 
     : Engine(settings, recovers, expectsWorkers, settings.isOn("history")), _alarmClock([this] { soundAlarms(); }) {}
 
 CentralEngine::~CentralEngine() {
-    close([this] { return _receipts.empty(); });
+    close([this] { return _handles.empty(); });
     _alarmSet.notify_one();
 }
 
@@ -59,27 +59,28 @@ void CentralEngine::waitUntil(Lock& lock, const std::function<bool()>& ready, do
         _progressed.wait_for(lock, std::chrono::duration<double>(limit), ready);
 }
 
-void CentralEngine::await(Receipt& receipt) {
+void CentralEngine::await(TaskHandle& taskHandle) {
     hurry();
-    receipt.await(Receipt::Stage::Ended);
+    taskHandle.await(TaskHandle::Stage::Ended);
 }
 
 /// The calling thread takes the turn itself.
-std::shared_ptr<Receipt> CentralEngine::touchNow(protocol::BufferId buffer, protocol::Interval bytes,
-                                                 protocol::TouchBuffer::Kind kind, const std::function<void()>& turn) {
+std::shared_ptr<TaskHandle> CentralEngine::accessNow(protocol::BufferId buffer, protocol::Interval bytes,
+                                                     protocol::HostAccess::Kind kind,
+                                                     const std::function<void()>& turn) {
     auto order = keepTogether();
     Lock lock(_mutex);
-    auto receipt = newReceipt();
-    record(protocol::TouchBuffer{receipt->task, buffer, bytes, kind}, true);
+    auto taskHandle = newHandle();
+    record(protocol::HostAccess{taskHandle->task, buffer, bytes, kind}, true);
     lock.unlock();
     order.unlock();
-    receipt->await(Receipt::Stage::Turn);
-    if (!receipt->reached(Receipt::Stage::Ended)) {
+    taskHandle->await(TaskHandle::Stage::Turn);
+    if (!taskHandle->reached(TaskHandle::Stage::Ended)) {
         turn();
         lock.lock();
-        ended(protocol::hostDevice, {{receipt->turn}});
+        ended(protocol::hostDevice, {{taskHandle->turn}});
     }
-    return receipt;
+    return taskHandle;
 }
 
 } // namespace jcl::engine

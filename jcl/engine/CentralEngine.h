@@ -14,7 +14,7 @@ public:
     CentralEngine(const settings::Settings& settings, bool recovers, bool expectsWorkers);
     ~CentralEngine() override;
 
-    void await(Receipt& receipt) override;
+    void await(TaskHandle& taskHandle) override;
     [[nodiscard]] double seconds() const override;
 
 private:
@@ -24,8 +24,8 @@ private:
     void hear(protocol::DeviceId device, std::vector<protocol::Completion> completions) override;
     void waitUntil(Lock& lock, const std::function<bool()>& ready, double limit) override;
     void awaitNews(Lock& lock) override { _progressed.wait(lock); }
-    std::shared_ptr<Receipt> touchNow(protocol::BufferId buffer, protocol::Interval bytes,
-                                      protocol::TouchBuffer::Kind kind, const std::function<void()>& turn) override;
+    std::shared_ptr<TaskHandle> accessNow(protocol::BufferId buffer, protocol::Interval bytes,
+                                          protocol::HostAccess::Kind kind, const std::function<void()>& turn) override;
     void soundAlarms();
 
     const std::chrono::steady_clock::time_point _opened = std::chrono::steady_clock::now();

@@ -18,7 +18,7 @@ struct Connections {
         protocol::Properties imageFormats = {}; ///< Only for the OpenCL driver.
     };
 
-    std::shared_ptr<const void> ground; ///< What must outlive the links.
+    std::shared_ptr<const void> gridContext; ///< What must outlive the links.
     std::vector<Device> devices;
 };
 

@@ -1,7 +1,7 @@
 #include <jcl/engine/Connector.h>
 
-#include <jcl/engine/Sites.h>
-#include <jcl/engine/replica/Assembly.h>
+#include <jcl/engine/Endpoints.h>
+#include <jcl/engine/replica/RankDevices.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/settings/DeviceFilter.h>
 #include <jcl/settings/Rations.h>
@@ -27,51 +27,53 @@ transport::Ranks* ranksOfProcess() {
 } // namespace
 
 Connector::Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user)
-    : _ground(std::make_shared<Ground>(settings, user)) {
+    : _gridContext(std::make_shared<GridContext>(settings, user)) {
     // Wrong settings are told before anything starts.
     std::ignore =
         std::tuple(settings::DeviceFilter(settings), settings.cores(), settings.memoryLimit(), settings.encryption(),
                    settings.requiresAll(), settings.recovers(), settings.patienceSeconds(),
                    settings.size("checkpoint-memory"), settings.isOn("history"), settings.isOn("explain"));
     if (transport::Ranks* ranks = ranksOfProcess()) {
-        _assembly = std::make_shared<Assembly>(*ranks, *_ground);
+        _assembly = std::make_shared<RankDevices>(*ranks, *_gridContext);
         choose();
         return;
     }
     for (const std::string& name : workers)
-        _sites.emplace_back(*_ground, name);
-    if (!std::ranges::all_of(_sites, &Site::isLocal))
-        _ground->key(std::ranges::all_of(_sites, &Site::isHere));
-    if (std::ranges::any_of(_sites, &Site::isLocal) && (user == User::Driver || launch::vendorsAreHidden()))
-        _ground->worker.emplace(std::vector{"--cores=" + settings.text("cores"), "--memory=" + settings.text("memory"),
-                                            "--cache=" + settings.cacheFolder()});
+        _endpoints.emplace_back(*_gridContext, name);
+    if (!std::ranges::all_of(_endpoints, &WorkerEndpoint::isLocal))
+        _gridContext->key(std::ranges::all_of(_endpoints, &WorkerEndpoint::isHere));
+    if (std::ranges::any_of(_endpoints, &WorkerEndpoint::isLocal) &&
+        (user == User::Driver || launch::vendorsAreHidden()))
+        _gridContext->worker.emplace(std::vector{"--cores=" + settings.text("cores"),
+                                                 "--memory=" + settings.text("memory"),
+                                                 "--cache=" + settings.cacheFolder()});
     reachAll();
     choose();
 }
 
 void Connector::reachAll() {
     std::vector<std::string> absences;
-    for (std::future<void>& reaching : atEach(_sites, [](Site& site) { site.reach(); })) {
+    for (std::future<void>& reaching : atEach(_endpoints, [](WorkerEndpoint& endpoint) { endpoint.reach(); })) {
         try {
             reaching.get();
         } catch (const ConnectionError& error) {
             absences.emplace_back(error.what());
         }
     }
-    const auto offers = [](const Site& site) { return !site.devices().empty(); };
-    if (!absences.empty() && (_ground->settings.requiresAll() || std::ranges::none_of(_sites, offers)))
+    const auto offers = [](const WorkerEndpoint& endpoint) { return !endpoint.devices().empty(); };
+    if (!absences.empty() && (_gridContext->settings.requiresAll() || std::ranges::none_of(_endpoints, offers)))
         throw ConnectionError(fmt::to_string(fmt::join(absences, "\n")));
-    std::ranges::for_each(absences, warnOfAbsence);
+    std::ranges::for_each(absences, warnOfUnavailable);
 }
 
 void Connector::choose() {
-    const settings::Settings& settings = _ground->settings;
+    const settings::Settings& settings = _gridContext->settings;
     std::vector<protocol::DeviceInfo> offered;
-    std::vector<std::pair<Site*, std::size_t>> origins;
-    for (Site& site : _sites) {
-        for (std::size_t i = 0; i < site.devices().size(); ++i) {
-            offered.push_back(site.devices()[i]);
-            origins.emplace_back(&site, i);
+    std::vector<std::pair<WorkerEndpoint*, std::size_t>> origins;
+    for (WorkerEndpoint& endpoint : _endpoints) {
+        for (std::size_t i = 0; i < endpoint.devices().size(); ++i) {
+            offered.push_back(endpoint.devices()[i]);
+            origins.emplace_back(&endpoint, i);
         }
     }
     for (std::size_t i = 0; _assembly && i < _assembly->devices().size(); ++i) {
@@ -87,19 +89,20 @@ void Connector::choose() {
     _devices.reserve(chosen.size());
     for (const std::size_t i : chosen) {
         _devices.push_back(offered[i]);
-        if (const Site* site = _origins.emplace_back(origins[i]).first; site != nullptr && site->inProcess())
+        if (const WorkerEndpoint* endpoint = _origins.emplace_back(origins[i]).first;
+            endpoint != nullptr && endpoint->inProcess())
             own.push_back(_devices.size() - 1);
     }
     settings::ration(_devices, own, settings);
 }
 
 protocol::Properties Connector::describe(std::size_t device) {
-    const auto [site, index] = _origins.at(device);
-    return _assembly ? _assembly->describe(index) : site->describe(index);
+    const auto [endpoint, index] = _origins.at(device);
+    return _assembly ? _assembly->describe(index) : endpoint->describe(index);
 }
 
 Connections Connector::open(const std::vector<Request>& requests) {
-    Connections result{_ground, {}};
+    Connections result{_gridContext, {}};
     auto links = static_cast<std::size_t>(
         std::ranges::count_if(_origins, [](const auto& origin) { return origin.first && !origin.first->inProcess(); }));
     for (const auto& [device, units] : requests) {
@@ -116,19 +119,20 @@ Connections Connector::open(const std::vector<Request>& requests) {
                                [this](const Request& request) { return _origins[request.device].second; });
         _assembly->open(result.devices, which, {first});
     }
-    const auto openOwn = [&](Site& site) {
+    const auto openOwn = [&](WorkerEndpoint& endpoint) {
         system::bePrompt();
         for (std::size_t i = 0; i < requests.size(); ++i) {
             Connections::Device& device = result.devices[i];
             try {
-                if (const auto [origin, index] = _origins[requests[i].device]; origin == &site)
-                    device = site.open(site.admit(index, requests[i].computeUnits), device.info, {first + i}, links);
+                if (const auto [origin, index] = _origins[requests[i].device]; origin == &endpoint)
+                    device =
+                        endpoint.open(endpoint.admit(index, requests[i].computeUnits), device.info, {first + i}, links);
             } catch (const Error& error) {
                 device.failure = error.what();
             }
         }
     };
-    for (std::future<void>& opening : atEach(_sites, openOwn))
+    for (std::future<void>& opening : atEach(_endpoints, openOwn))
         opening.get();
     return result;
 }
@@ -139,14 +143,14 @@ Connections Connector::openAll() {
     while (requests.size() < _devices.size())
         requests.push_back({requests.size()});
     Connections result = open(requests);
-    const bool mayLack = !_ground->settings.requiresAll() &&
+    const bool mayLack = !_gridContext->settings.requiresAll() &&
                          std::ranges::count(result.devices, nullptr, &Connections::Device::link) < std::ssize(requests);
     for (const Connections::Device& device : result.devices) {
         if (device.link)
             continue;
         const std::string message = fmt::format("{}: {}", device.info.label(), device.failure);
         if (mayLack)
-            warnOfAbsence(message);
+            warnOfUnavailable(message);
         else if (device.info.isLocal())
             throw DeviceError(message);
         else

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <jcl/engine/Site.h>
+#include <jcl/engine/WorkerEndpoint.h>
 
 #include <list>
 
 namespace jcl::engine {
 
-class Assembly;
+class RankDevices;
 
 /// The workers of a grid as it opens, and those of their devices that pass the filter. Not thread-safe.
 class Connector {
 public:
-    using User = Ground::User;
+    using User = GridContext::User;
 
     /// Reaches all the workers at once, each "host[:port]" or "local", and warns of those that do not answer. Throws if
     /// none does, if all are required, or if no device passes. In a replicated program the ranks take their place.
@@ -33,16 +33,16 @@ public:
     Connections openAll();
 
 private:
-    friend class Keeper;
+    friend class Reconnector;
 
     void reachAll();
     void choose();
 
-    std::shared_ptr<Ground> _ground;
-    std::list<Site> _sites;
-    std::shared_ptr<Assembly> _assembly; // null unless the program is replicated, and then there are no sites
+    std::shared_ptr<GridContext> _gridContext;
+    std::list<WorkerEndpoint> _endpoints;
+    std::shared_ptr<RankDevices> _assembly; // null unless the program is replicated, and then there are no sites
     std::vector<protocol::DeviceInfo> _devices;
-    std::vector<std::pair<Site*, std::size_t>> _origins; // of each, with its index there
+    std::vector<std::pair<WorkerEndpoint*, std::size_t>> _origins; // of each, with its index there
     std::uint64_t _opened = 0;
 };
 

@@ -17,13 +17,14 @@ void Dispatcher::addLink(std::shared_ptr<Link> link) {
 }
 
 void Dispatcher::add(protocol::Instruction instruction) {
-    const auto lane =
-        instruction.device == protocol::hostDevice ? std::nullopt : executor::Gate::Lane(instruction.device.value);
-    _gate.add(std::move(instruction), lane);
+    const auto lane = instruction.device == protocol::hostDevice
+                          ? std::nullopt
+                          : executor::DependencyTracker::Lane(instruction.device.value);
+    _dependencies.add(std::move(instruction), lane);
 }
 
 void Dispatcher::abandon(protocol::DeviceId device, protocol::InstructionId id) {
-    if (!_gate.knows(id))
+    if (!_dependencies.knows(id))
         return;
     _abandoned.insert(id);
     Outbox& outbox = _outboxes.at(device.value);
@@ -32,7 +33,7 @@ void Dispatcher::abandon(protocol::DeviceId device, protocol::InstructionId id) 
 }
 
 void Dispatcher::ended(protocol::DeviceId device, protocol::InstructionId id) {
-    _gate.ended(id);
+    _dependencies.ended(id);
     _abandoned.erase(id);
     if (device != protocol::hostDevice) {
         Outbox& outbox = _outboxes[device.value];
@@ -44,14 +45,14 @@ void Dispatcher::ended(protocol::DeviceId device, protocol::InstructionId id) {
 std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
     constexpr std::size_t mostHeld = 64;
     std::vector<protocol::Instruction> own;
-    while (auto instruction = _gate.take()) {
+    while (auto instruction = _dependencies.take()) {
         if (instruction->device == protocol::hostDevice) {
             own.push_back(std::move(*instruction));
             continue;
         }
         // A download ends in the client, so only the client can order what follows it.
         if (!std::holds_alternative<protocol::Download>(instruction->operation))
-            _gate.started(instruction->id);
+            _dependencies.started(instruction->id);
         Outbox& outbox = _outboxes[instruction->device.value];
         if (_abandoned.contains(instruction->id))
             outbox.batch.abandoned.push_back(instruction->id);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/engine/Link.h>
-#include <jcl/executor/Gate.h>
+#include <jcl/executor/DependencyTracker.h>
 
 #include <memory>
 #include <set>
@@ -34,7 +34,7 @@ private:
         bool due = false;
     };
 
-    executor::Gate _gate;
+    executor::DependencyTracker _dependencies;
     std::vector<Outbox> _outboxes;
     std::set<protocol::InstructionId> _abandoned; // an executor forgets one that it does not know yet
     protocol::Epoch _epoch;

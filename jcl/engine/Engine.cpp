@@ -1,8 +1,8 @@
 #include <jcl/engine/Engine.h>
 
 #include <jcl/Error.h>
-#include <jcl/engine/Historian.h>
-#include <jcl/engine/Keeper.h>
+#include <jcl/engine/HistoryWriter.h>
+#include <jcl/engine/Reconnector.h>
 #include <jcl/engine/Tracer.h>
 #include <jcl/system/Remark.h>
 
@@ -15,13 +15,13 @@ namespace jcl::engine {
 using namespace protocol; // NOLINT(google-build-using-namespace): all here is about the log
 
 Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, bool keepsHistory)
-    : _store(std::make_shared<Store>(settings.size("checkpoint-memory"), settings.cacheFolder())),
+    : _store(std::make_shared<SnapshotStore>(settings.size("checkpoint-memory"), settings.cacheFolder())),
       _planner({recovers, settings.patienceSeconds(),
                 [store = _store](std::uint64_t size) { return store->take(size); }, expectsWorkers,
                 settings.isOn("poison")}),
       _tracer(settings.text("trace").empty() ? nullptr : std::make_unique<Tracer>(settings.text("trace"), _planner)),
       _host(_store, listenerFor(hostDevice)), _explains(settings.isOn("explain")),
-      _historian(!keepsHistory ? nullptr : std::make_unique<Historian>(settings.cacheFolder(), [this] {
+      _historyWriter(!keepsHistory ? nullptr : std::make_unique<HistoryWriter>(settings.cacheFolder(), [this] {
           const std::lock_guard lock(_mutex);
           return _planner.takeLearnt();
       })) {}
@@ -38,9 +38,9 @@ Engine::Lock Engine::enter() {
     return Lock(_mutex);
 }
 
-void Engine::employ(std::unique_ptr<Keeper> keeper) {
+void Engine::setReconnector(std::unique_ptr<Reconnector> reconnector) {
     const std::lock_guard lock(_mutex);
-    _keeper = std::move(keeper);
+    _reconnector = std::move(reconnector);
 }
 
 void Engine::join(const Connections& connections, const Joining& joining) {
@@ -51,9 +51,9 @@ void Engine::join(const Connections& connections, const Joining& joining) {
         order.lock();
         lock.lock();
         _dispatcher.dispatch(true);
-        _progressed.wait(lock, [this] { return _receipts.empty(); });
+        _progressed.wait(lock, [this] { return _handles.empty(); });
     }
-    _ground = connections.ground;
+    _gridContext = connections.gridContext;
     for (const Connections::Device& device : connections.devices) {
         const DeviceId id{_planner.members().size()};
         if (_closed)
@@ -85,7 +85,7 @@ Link::Listener Engine::listenerFor(DeviceId device) {
             },
             [this, device](DeviceId peer) {
                 const std::lock_guard lock(_mutex);
-                record(PeersParted{device, peer});
+                record(PeersDisconnected{device, peer});
             },
             [this, device](const Load& load) {
                 const std::lock_guard lock(_mutex);
@@ -101,8 +101,8 @@ void Engine::close(const std::function<bool()>& finished) {
         _closed = true;
         _progressed.notify_all();
     }
-    if (_keeper)
-        _keeper->stop();
+    if (_reconnector)
+        _reconnector->stop();
     _host.close();
     for (const std::shared_ptr<Link>& link : _links)
         link->close();
@@ -128,15 +128,15 @@ void Engine::record(LogEntry::Event event, bool urgent) {
 
 /// A task that runs again after a loss may come here twice. The application gets one turn, and only a sound one.
 void Engine::beginTurn(const Instruction& turn) {
-    Receipt& receipt = *_receipts.at(std::get<HostTurn>(turn.operation).task);
-    if (!_planner.doomed(turn.id) && receipt.turn == InstructionId()) {
-        receipt.turn = turn.id;
-        auto errand = std::exchange(receipt.errand, std::nullopt);
-        if (!errand)
-            return receipt.reach(Receipt::Stage::Turn);
-        if (!errand->brief)
-            return _host.take(turn.id, std::move(errand->work));
-        errand->work();
+    TaskHandle& taskHandle = *_handles.at(std::get<GrantAccess>(turn.operation).task);
+    if (!_planner.hasFailed(turn.id) && taskHandle.turn == InstructionId()) {
+        taskHandle.turn = turn.id;
+        auto callback = std::exchange(taskHandle.callback, std::nullopt);
+        if (!callback)
+            return taskHandle.reach(TaskHandle::Stage::Turn);
+        if (!callback->brief)
+            return _host.take(turn.id, std::move(callback->work));
+        callback->work();
     }
     _taken.push_back({turn.id});
 }
@@ -148,12 +148,12 @@ void Engine::explain(const plan::Outcome& outcome) const {
     system::remark(fmt::format("{}\n  it ran for {:.3f} ms", placement.explain([this](DeviceId device) {
         return _planner.members()[device].info.label();
     }),
-                               1e3 * outcome.tallies.at(placement.device.value).busySeconds));
+                               1e3 * outcome.deviceStats.at(placement.device.value).busySeconds));
 }
 
 void Engine::dispatch(bool urgent) {
     for (Instruction& own : _dispatcher.dispatch(urgent)) {
-        if (const InstructionId id = own.id; std::holds_alternative<HostTurn>(own.operation))
+        if (const InstructionId id = own.id; std::holds_alternative<GrantAccess>(own.operation))
             turnCame(std::move(own));
         else if (_host.run(std::move(own)))
             _taken.push_back({id});
@@ -175,12 +175,12 @@ void Engine::carryOut(double now, bool urgent) {
     for (plan::Outcome& outcome : output.outcomes) {
         if (_explains)
             explain(outcome);
-        const auto receipt = std::move(_receipts.extract(outcome.task).mapped());
-        receipt->outcome = std::move(outcome);
-        receipt->seconds = now - receipt->submittedAt;
-        receipt->recovery = _planner.recovery().since(receipt->recovery);
-        receipt->errand.reset();
-        receipt->reach(Receipt::Stage::Ended);
+        const auto taskHandle = std::move(_handles.extract(outcome.task).mapped());
+        taskHandle->outcome = std::move(outcome);
+        taskHandle->seconds = now - taskHandle->submittedAt;
+        taskHandle->recovery = _planner.recovery().since(taskHandle->recovery);
+        taskHandle->callback.reset();
+        taskHandle->reach(TaskHandle::Stage::Ended);
     }
     constexpr std::size_t mostKept = 4096; // one command on scattered bytes may need far more
     output.instructions.clear();
@@ -208,14 +208,14 @@ void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
     const bool left = !member.lost.empty();
     _dispatcher.advanceEpoch();
     record(MemberLost{device, reason, crashed}, true);
-    if (!_keeper)
+    if (!_reconnector)
         return;
     const double patience = _planner.members().present().empty() ? _planner.patientUntil() - seconds() : 0;
     if (told)
         system::remark(
             fmt::format("{} {}: {}{}", member.info.label(), left ? "has left" : "is lost", member.lost,
                         patience > 0 ? fmt::format("; jobs wait {:.0f} s for another device", patience) : ""));
-    _keeper->lost(device, told);
+    _reconnector->lost(device, told);
 }
 
 BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling) {
@@ -231,17 +231,17 @@ void Engine::dropBuffer(BufferId buffer) {
     keepUp(lock);
 }
 
-std::shared_ptr<Receipt> Engine::newReceipt() {
-    auto receipt = std::make_shared<Receipt>();
-    receipt->task = {++_lastTask.value};
-    receipt->submittedAt = seconds();
-    receipt->recovery = _planner.recovery();
-    _receipts.emplace_hint(_receipts.end(), receipt->task, receipt);
-    return receipt;
+std::shared_ptr<TaskHandle> Engine::newHandle() {
+    auto taskHandle = std::make_shared<TaskHandle>();
+    taskHandle->task = {++_lastTask.value};
+    taskHandle->submittedAt = seconds();
+    taskHandle->recovery = _planner.recovery();
+    _handles.emplace_hint(_handles.end(), taskHandle->task, taskHandle);
+    return taskHandle;
 }
 
-plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer::Kind kind,
-                                   const std::function<void()>& turn) {
+plan::FailurePointer Engine::access(BufferId buffer, Interval bytes, HostAccess::Kind kind,
+                                    const std::function<void()>& turn) {
     std::exception_ptr thrown;
     const auto guarded = [&] {
         try {
@@ -250,61 +250,62 @@ plan::FailurePointer Engine::touch(BufferId buffer, Interval bytes, TouchBuffer:
             thrown = std::current_exception();
         }
     };
-    const auto receipt = touchNow(buffer, bytes, kind, guarded);
-    if (!receipt->reached(Receipt::Stage::Ended))
-        await(*receipt);
+    const auto taskHandle = accessNow(buffer, bytes, kind, guarded);
+    if (!taskHandle->reached(TaskHandle::Stage::Ended))
+        await(*taskHandle);
     if (thrown)
         std::rethrow_exception(thrown);
-    return receipt->outcome.failure;
+    return taskHandle->outcome.failure;
 }
 
 void Engine::awaitRoom(Lock& lock) {
     constexpr std::size_t mostUnfinished = 4096;
-    waitUntil(lock, [this] { return _receipts.size() < mostUnfinished; }, forever);
+    waitUntil(lock, [this] { return _handles.size() < mostUnfinished; }, forever);
 }
 
-std::shared_ptr<Receipt> Engine::touchLater(BufferId buffer, Interval bytes, TouchBuffer::Kind kind,
-                                            std::function<void()> turn) {
+std::shared_ptr<TaskHandle> Engine::accessLater(BufferId buffer, Interval bytes, HostAccess::Kind kind,
+                                                std::function<void()> turn) {
     const auto order = keepTogether();
     std::unique_lock lock(_mutex);
     awaitRoom(lock);
-    auto receipt = newReceipt();
-    receipt->errand = {std::move(turn), bytes.size() <= HostLink::briefBytes};
-    record(TouchBuffer{receipt->task, buffer, bytes, kind});
+    auto taskHandle = newHandle();
+    taskHandle->callback = {std::move(turn), bytes.size() <= HostLink::briefBytes};
+    record(HostAccess{taskHandle->task, buffer, bytes, kind});
     keepUp(lock);
-    return receipt;
+    return taskHandle;
 }
 
-std::shared_ptr<Receipt> Engine::run(Command command) {
+std::shared_ptr<TaskHandle> Engine::run(Command command) {
     const auto order = keepTogether();
     std::unique_lock lock(_mutex);
     awaitRoom(lock);
-    auto receipt = newReceipt();
+    auto taskHandle = newHandle();
     std::visit(
         [&](auto& one) {
-            one.task = receipt->task;
+            one.task = taskHandle->task;
             record(std::move(one));
         },
         command);
     keepUp(lock);
-    return receipt;
+    return taskHandle;
 }
 
-void Engine::cancel(const Receipt& receipt) {
+void Engine::cancel(const TaskHandle& taskHandle) {
     const Lock lock = enter();
-    record(CancelJob{receipt.task}, true);
+    record(CancelJob{taskHandle.task}, true);
 }
 
-double Engine::progress(const Receipt& receipt) {
+double Engine::progress(const TaskHandle& taskHandle) {
     Lock lock = enter();
     refresh(lock);
-    return receipt.reached(Receipt::Stage::Ended) ? receipt.outcome.progress : _planner.progress(receipt.task);
+    return taskHandle.reached(TaskHandle::Stage::Ended) ? taskHandle.outcome.progress
+                                                        : _planner.progress(taskHandle.task);
 }
 
 void Engine::drain() {
     std::unique_lock lock(_mutex);
     _dispatcher.dispatch(true);
-    awaitLast(lock, [this, last = _lastTask] { return _receipts.empty() || _receipts.begin()->first > last; });
+    awaitLast(lock, [this, last = _lastTask] { return _handles.empty() || _handles.begin()->first > last; });
     waitUntil(lock, [this] { return _planner.idle(); }, 10);
 }
 
@@ -314,8 +315,8 @@ void Engine::hurry() {
 }
 
 void Engine::saveHistory() {
-    if (_historian)
-        _historian->save();
+    if (_historyWriter)
+        _historyWriter->save();
 }
 
 std::vector<DeviceId> Engine::present() {
@@ -323,7 +324,7 @@ std::vector<DeviceId> Engine::present() {
     return _planner.members().present();
 }
 
-std::vector<std::pair<DeviceId, DeviceId>> Engine::strangers() {
+std::vector<std::pair<DeviceId, DeviceId>> Engine::unreachablePairs() {
     Lock lock = enter();
     waitUntil(lock, [this] { return !_planner.peers().meeting(); }, forever);
     return _planner.peers().apart();

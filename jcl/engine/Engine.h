@@ -3,15 +3,15 @@
 #include <jcl/engine/Connections.h>
 #include <jcl/engine/Dispatcher.h>
 #include <jcl/engine/HostLink.h>
-#include <jcl/engine/Receipt.h>
+#include <jcl/engine/TaskHandle.h>
 #include <jcl/plan/Planner.h>
 #include <jcl/settings/Settings.h>
 #include <jcl/system/Fork.h>
 
 namespace jcl::engine {
 
-class Historian;
-class Keeper;
+class HistoryWriter;
+class Reconnector;
 class Tracer;
 
 /// Writes the log of one grid, feeds it to the planner, and carries out what comes of it. Thread-safe.
@@ -31,10 +31,10 @@ public:
     void join(const Connections& connections, const Joining& joining = {});
 
     /// Has the keeper bring devices in until the grid closes.
-    void employ(std::unique_ptr<Keeper> keeper);
-    [[nodiscard]] Keeper& keeper() {
+    void setReconnector(std::unique_ptr<Reconnector> reconnector);
+    [[nodiscard]] Reconnector& reconnector() {
         requireOwnProcess();
-        return *_keeper;
+        return *_reconnector;
     }
 
     /// Whether this is a forked child, in which all that needs the devices throws.
@@ -63,19 +63,19 @@ public:
     void dropBuffer(protocol::BufferId buffer);
 
     /// Waits for the application's turn at the bytes, and calls `turn` unless they are spoiled. Returns the failure.
-    plan::FailurePointer touch(protocol::BufferId buffer, protocol::Interval bytes, protocol::TouchBuffer::Kind kind,
-                               const std::function<void()>& turn);
+    plan::FailurePointer access(protocol::BufferId buffer, protocol::Interval bytes, protocol::HostAccess::Kind kind,
+                                const std::function<void()>& turn);
 
     /// The same without waiting: another thread calls `turn`, which must not throw, or call the engine.
-    std::shared_ptr<Receipt> touchLater(protocol::BufferId buffer, protocol::Interval bytes,
-                                        protocol::TouchBuffer::Kind kind, std::function<void()> turn);
+    std::shared_ptr<TaskHandle> accessLater(protocol::BufferId buffer, protocol::Interval bytes,
+                                            protocol::HostAccess::Kind kind, std::function<void()> turn);
 
     /// Gives the command its task, and starts it. Waits only while very many tasks are unfinished.
     using Command = std::variant<protocol::RunJob, protocol::FillBuffer, protocol::CopyBuffers, protocol::CopyBox>;
-    std::shared_ptr<Receipt> run(Command command);
+    std::shared_ptr<TaskHandle> run(Command command);
 
     /// Waits for the task to end.
-    virtual void await(Receipt& receipt) = 0;
+    virtual void await(TaskHandle& taskHandle) = 0;
 
     /// While it is held, no other thread's command comes between this thread's.
     [[nodiscard]] std::unique_lock<std::recursive_mutex> keepTogether() {
@@ -83,8 +83,8 @@ public:
         return std::unique_lock(_order);
     }
 
-    void cancel(const Receipt& receipt);
-    [[nodiscard]] double progress(const Receipt& receipt);
+    void cancel(const TaskHandle& taskHandle);
+    [[nodiscard]] double progress(const TaskHandle& taskHandle);
 
     /// As the program ends: waits for the tasks so far, and then a while for what no task waits for, such as a build on
     /// a slow device.
@@ -93,7 +93,7 @@ public:
     /// Sends what was held back for a batch, since somebody is about to wait.
     void hurry();
 
-    /// For an engine that is never destroyed. See `Historian::save`.
+    /// For an engine that is never destroyed. See `HistoryWriter::save`.
     void saveHistory();
 
     [[nodiscard]] std::vector<plan::Member> members();
@@ -102,7 +102,7 @@ public:
     [[nodiscard]] std::vector<protocol::DeviceId> awaitPresent();
 
     /// Waits until the executors have tried to meet, and returns the pairs that have failed to.
-    [[nodiscard]] std::vector<std::pair<protocol::DeviceId, protocol::DeviceId>> strangers();
+    [[nodiscard]] std::vector<std::pair<protocol::DeviceId, protocol::DeviceId>> unreachablePairs();
 
     [[nodiscard]] bool recovers();
     [[nodiscard]] plan::Recovery recovery();
@@ -119,7 +119,7 @@ protected:
     /// For the destructor of the derived class, since until then the links call it.
     void close(const std::function<bool()>& finished);
 
-    std::shared_ptr<Receipt> newReceipt();
+    std::shared_ptr<TaskHandle> newHandle();
     void record(protocol::LogEntry::Event event, bool urgent = false);
     void beginTurn(const protocol::Instruction& turn);
     void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
@@ -142,8 +142,9 @@ protected:
     /// Before the application looks at the planner's state.
     virtual void refresh(Lock& /*lock*/) {}
     /// Starts the task of `touch`. Called with the lock open.
-    virtual std::shared_ptr<Receipt> touchNow(protocol::BufferId buffer, protocol::Interval bytes,
-                                              protocol::TouchBuffer::Kind kind, const std::function<void()>& turn) = 0;
+    virtual std::shared_ptr<TaskHandle> accessNow(protocol::BufferId buffer, protocol::Interval bytes,
+                                                  protocol::HostAccess::Kind kind,
+                                                  const std::function<void()>& turn) = 0;
 
 private:
     void requireOwnProcess() const;
@@ -158,10 +159,10 @@ private:
     bool findStandIns(std::vector<protocol::DeviceId>& devices, Lock& lock);
 
     const system::ForkDetector _fork;
-    std::shared_ptr<const void> _ground;
+    std::shared_ptr<const void> _gridContext;
     std::vector<std::shared_ptr<Link>> _links;
     std::recursive_mutex _order; // taken before `_mutex`
-    const std::shared_ptr<Store> _store;
+    const std::shared_ptr<SnapshotStore> _store;
 
 protected:
     std::mutex _mutex;
@@ -169,17 +170,17 @@ protected:
     plan::Planner _planner;
     std::unique_ptr<Tracer> _tracer; // null unless a trace is asked for
     Dispatcher _dispatcher;
-    std::map<protocol::TaskId, std::shared_ptr<Receipt>> _receipts;
+    std::map<protocol::TaskId, std::shared_ptr<TaskHandle>> _handles;
     std::vector<protocol::Completion> _taken; // what was over at once, and is not yet in the log
     bool _closed = false;
 
 private:
     HostLink _host;
-    std::unique_ptr<Keeper> _keeper;
+    std::unique_ptr<Reconnector> _reconnector;
     protocol::TaskId _lastTask;
     protocol::BufferId _lastBuffer;
     const bool _explains;
-    std::unique_ptr<Historian> _historian; // null if the history is off
+    std::unique_ptr<HistoryWriter> _historyWriter; // null if the history is off
 };
 
 } // namespace jcl::engine

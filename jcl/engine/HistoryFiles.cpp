@@ -1,6 +1,6 @@
 #include <jcl/engine/HistoryFiles.h>
 
-#include <jcl/engine/Absence.h>
+#include <jcl/engine/WorkerUnavailable.h>
 #include <jcl/plan/Regression.h>
 #include <jcl/protocol/Bytes.h>
 #include <jcl/protocol/Seal.h>
@@ -40,14 +40,14 @@ void transferList(Archive& archive, List& list, std::size_t most, Each each) {
 /// Format 1.
 template <class Archive, class Records> void transferRecords(Archive& archive, Records& records) {
     transferList(archive, records, mostRecords, [&](auto& record) {
-        protocol::KernelPast& past = record.past;
+        protocol::KernelHistory& past = record.past;
         archive & past.kernel & past.device & record.savedAt & past.neglect;
         transferList(archive, past.samples, plan::Regression::mostSamples,
                      [&](protocol::Sample& sample) { archive & sample.point & sample.cost & sample.runs; });
     });
 }
 
-bool makesSense(const protocol::KernelPast& past) {
+bool makesSense(const protocol::KernelHistory& past) {
     const auto isLogarithm = [](double value) { return std::abs(value) < 1000; };
     return past.neglect >= 0 && std::ranges::all_of(past.samples, [&](const protocol::Sample& sample) {
                const std::size_t size = sample.point.size();
@@ -72,7 +72,7 @@ std::vector<HistoryFiles::Record> HistoryFiles::read(protocol::ProgramId program
     try {
         const std::string bytes = size <= mostHistoryBytes ? system::readCached(path) : "";
         if (bytes.empty() && !std::ifstream(path)) {
-            warnOfAbsence(fmt::format("cannot read the history in {}: {}", path.string(), std::strerror(errno)));
+            warnOfUnavailable(fmt::format("cannot read the history in {}: {}", path.string(), std::strerror(errno)));
             return {};
         }
         protocol::WireReader reader(std::as_bytes(std::span(protocol::unsealed(historyMagic, bytes).value_or(""))));
@@ -84,20 +84,20 @@ std::vector<HistoryFiles::Record> HistoryFiles::read(protocol::ProgramId program
         std::erase_if(records, [&](const Record& record) { return record.savedAt + keptSeconds < now; });
         return records;
     } catch (const protocol::WireError&) {
-        warnOfAbsence("the history in " + path.string() + " is damaged");
+        warnOfUnavailable("the history in " + path.string() + " is damaged");
         std::filesystem::remove(path, absent);
         return {};
     }
 }
 
-protocol::ProgramPast HistoryFiles::load(protocol::ProgramId program, std::uint64_t now) const {
-    protocol::ProgramPast past{program};
+protocol::ProgramHistory HistoryFiles::load(protocol::ProgramId program, std::uint64_t now) const {
+    protocol::ProgramHistory past{program};
     for (Record& record : read(program, now))
         past.kernels.push_back(std::move(record.past));
     return past;
 }
 
-void HistoryFiles::merge(const protocol::ProgramPast& past, std::uint64_t now) const {
+void HistoryFiles::merge(const protocol::ProgramHistory& past, std::uint64_t now) const {
     system::makeCacheFolder(_folder);
     const int folder = open(_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     // A program that was stopped may hold the lock for ever. Without it, the worst is that another's news is lost.
@@ -105,7 +105,7 @@ void HistoryFiles::merge(const protocol::ProgramPast& past, std::uint64_t now) c
         usleep(1000);
 
     std::vector<Record> records = read(past.program, now);
-    for (const protocol::KernelPast& kernel : past.kernels) {
+    for (const protocol::KernelHistory& kernel : past.kernels) {
         const auto old = std::ranges::find_if(records, [&](const Record& record) {
             return record.past.kernel == kernel.kernel && record.past.device == kernel.device;
         });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/protocol/Past.h>
+#include <jcl/protocol/KernelHistory.h>
 
 #include <filesystem>
 #include <optional>
@@ -16,14 +16,14 @@ public:
     [[nodiscard]] std::filesystem::path pathOf(protocol::ProgramId program) const;
 
     /// Leaves out what is over 30 days old at `now`, in seconds since 1970. Removes a damaged file, with a warning.
-    [[nodiscard]] protocol::ProgramPast load(protocol::ProgramId program, std::uint64_t now) const;
+    [[nodiscard]] protocol::ProgramHistory load(protocol::ProgramId program, std::uint64_t now) const;
 
     /// Replaces what the file says of the same kernels on the same devices, and keeps the rest.
-    void merge(const protocol::ProgramPast& past, std::uint64_t now) const;
+    void merge(const protocol::ProgramHistory& past, std::uint64_t now) const;
 
 private:
     struct Record {
-        protocol::KernelPast past;
+        protocol::KernelHistory past;
         std::uint64_t savedAt = 0;
     };
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/engine/Link.h>
-#include <jcl/engine/Store.h>
+#include <jcl/engine/SnapshotStore.h>
 #include <jcl/system/TaskPool.h>
 
 #include <optional>
@@ -14,7 +14,7 @@ public:
     /// So many are copied in the time that another thread takes to wake.
     static constexpr std::uint64_t briefBytes = 256 << 10;
 
-    HostLink(std::shared_ptr<Store> store, Link::Listener listener)
+    HostLink(std::shared_ptr<SnapshotStore> store, Link::Listener listener)
         : _store(std::move(store)), _listener(std::move(listener)) {}
 
     /// Returns true if it was brief, and has been done on this thread. The listener is then not called.
@@ -24,7 +24,7 @@ public:
     void close() { _thread.reset(); }
 
 private:
-    const std::shared_ptr<Store> _store;
+    const std::shared_ptr<SnapshotStore> _store;
     const Link::Listener _listener;
     std::optional<system::TaskPool> _thread{1};
 };

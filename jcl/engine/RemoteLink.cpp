@@ -2,7 +2,7 @@
 
 #include <jcl/system/Cores.h>
 #include <jcl/system/Memory.h>
-#include <jcl/system/Vigil.h>
+#include <jcl/system/SpinWait.h>
 #include <transport/Context.h>
 
 #include <Poco/Environment.h>
@@ -64,7 +64,7 @@ std::size_t weightOf(const protocol::Instruction& instruction) {
 
 } // namespace
 
-RemoteLink::RemoteLink(transport::Context& context, const Setup& setup, std::unique_ptr<Conversation> daemon)
+RemoteLink::RemoteLink(transport::Context& context, const Setup& setup, std::unique_ptr<ControlChannel> daemon)
     : _reactor(context.reactor()), _daemon(std::move(daemon)),
       _control(context, {setup.host, setup.ticket.port}, transport::Key(setup.ticket.secret), setup.stop),
       _context(context) {
@@ -93,7 +93,7 @@ void RemoteLink::start(Listener listener) {
     _bulk = std::make_unique<transport::BulkChannel>(_context, std::move(_stripes), _credit,
                                                      [broken](transport::Event event) {
                                                          if (event != transport::Event::Established)
-                                                             broken(std::string(Conversation::lostReason));
+                                                             broken(std::string(ControlChannel::lostReason));
                                                      });
     _control.stream([this](protocol::Message message) { take(std::move(message)); }, broken);
     _daemon->stream([this](const protocol::Message& news) { post([news](RemoteLink& link) { link.hear(news); }); },
@@ -184,7 +184,7 @@ void RemoteLink::take(protocol::Message message) {
     auto* reply = std::get_if<protocol::Completions>(&message);
     if (const auto* refusal = std::get_if<protocol::Refusal>(&message))
         return lose(refusal->reason);
-    if (const auto* parted = std::get_if<protocol::Parted>(&message)) {
+    if (const auto* parted = std::get_if<protocol::PeerDisconnected>(&message)) {
         const std::lock_guard listening(_listening);
         return _listener.parted ? _listener.parted(parted->peer) : void();
     }
@@ -196,7 +196,7 @@ void RemoteLink::take(protocol::Message message) {
     }
     if (reply != nullptr && reply->completions.empty()) {
         _reactor.setSpin(system::spinTime(2));
-        return system::Vigil::rouse();
+        return system::SpinWait::wake();
     }
     std::unique_lock lock(_mutex);
     const bool sound =
@@ -224,7 +224,7 @@ bool RemoteLink::accept(Completion& completion) {
     }
     completion.data.clear();
     completion.seconds = within(completion.seconds, mostSeconds);
-    completion.crowd = within(completion.crowd, mostClients);
+    completion.contention = within(completion.contention, mostClients);
     found->second.answered = true;
     _answers.push_back(std::move(completion));
     return true;
@@ -233,7 +233,7 @@ bool RemoteLink::accept(Completion& completion) {
 void RemoteLink::hear(const protocol::Message& news) {
     if (const auto* ended = std::get_if<protocol::ExecutorEnded>(&news)) {
         decide(*ended);
-        return lose(std::string(Conversation::lostReason));
+        return lose(std::string(ControlChannel::lostReason));
     }
     const std::lock_guard listening(_listening);
     if (std::holds_alternative<protocol::Leaving>(news) && _listener.leaving)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/engine/Conversation.h>
+#include <jcl/engine/ControlChannel.h>
 #include <jcl/engine/Link.h>
 #include <transport/BulkChannel.h>
 
@@ -25,7 +25,7 @@ public:
     };
 
     /// Greets the executor, whose ticket came from `daemon`. Throws ConnectionError with the reason alone.
-    RemoteLink(transport::Context& context, const Setup& setup, std::unique_ptr<Conversation> daemon);
+    RemoteLink(transport::Context& context, const Setup& setup, std::unique_ptr<ControlChannel> daemon);
 
     [[nodiscard]] const protocol::Contact& contact() const { return _contact; }
 
@@ -62,8 +62,8 @@ private:
     void deliver();
 
     transport::Reactor& _reactor;
-    const std::unique_ptr<Conversation> _daemon;
-    Conversation _control;
+    const std::unique_ptr<ControlChannel> _daemon;
+    ControlChannel _control;
     protocol::Contact _contact;
     transport::BulkChannel::Stripes _stripes; // until it starts
     std::size_t _credit = 1;

@@ -32,7 +32,7 @@ public:
     }
 
     [[nodiscard]] double seconds() const {
-        const transport::Aside aside;
+        const transport::Unreplicated aside;
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - _opened).count();
     }
 

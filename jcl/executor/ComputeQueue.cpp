@@ -43,7 +43,7 @@ ComputeQueue::ComputeQueue(const Driver& driver, Report report, std::function<bo
                            std::function<void()> announce)
     : _driver(driver), _report(std::move(report)), _sending(std::move(sending)) {
     if (announce && driver.info.type != DeviceType::Cpu)
-        _herald.emplace(std::move(announce));
+        _earlyWaker.emplace(std::move(announce));
     const auto calling = driver.lock();
     _queue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
     _sideQueue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
@@ -234,12 +234,12 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
         batch.push_back(&step);
     }
     // A run of short launches keeps all awake by itself, and behind waiting steps the device does not run dry.
-    const bool heralded = _herald && _waiting.empty() && std::ranges::any_of(batch, isLong);
+    const bool heralded = _earlyWaker && _waiting.empty() && std::ranges::any_of(batch, isLong);
     const double left = _runningSeconds;
     _reporting = true;
     lock.unlock();
     if (heralded)
-        _herald->expect(left);
+        _earlyWaker->expect(left);
     await(batch);
     _steps -= batch.size();
     std::vector<protocol::Completion> completions;
@@ -251,8 +251,8 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
     _handingOver = batch.back()->awaited;
     _running.erase(_running.begin(), std::next(_running.begin(), std::ssize(batch)));
     _runningSeconds = _running.empty() && !_pumping ? 0 : _runningSeconds - seconds;
-    if (_herald && _running.empty())
-        _herald->cancel();
+    if (_earlyWaker && _running.empty())
+        _earlyWaker->cancel();
     pump(lock);
     lock.unlock();
     _report(std::move(completions));

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/executor/Driver.h>
-#include <jcl/executor/Herald.h>
+#include <jcl/executor/EarlyWaker.h>
 #include <jcl/executor/LaunchShape.h>
 #include <jcl/protocol/Instruction.h>
 
@@ -40,7 +40,7 @@ public:
     };
     using Report = std::function<void(std::vector<protocol::Completion>)>;
 
-    /// `sending` says whether data that others wait for has yet to leave. `announce` is for a `Herald`.
+    /// `sending` says whether data that others wait for has yet to leave. `announce` is for a `EarlyWaker`.
     ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending, std::function<void()> announce);
     ComputeQueue(const ComputeQueue&) = delete;
     ComputeQueue& operator=(const ComputeQueue&) = delete;
@@ -74,7 +74,7 @@ private:
     const Driver& _driver;
     const Report _report;
     const std::function<bool()> _sending;
-    std::optional<Herald> _herald; // none for a CPU, whose cores are awake and needed
+    std::optional<EarlyWaker> _earlyWaker; // none for a CPU, whose cores are awake and needed
     cl::CommandQueue _queue;
     cl::CommandQueue _sideQueue;
     std::optional<LaunchShape> _pilot; // the first of the launches that may overlap; on PoCL it runs alone

@@ -1,8 +1,8 @@
 #include <jcl/executor/Executor.h>
 
 #include <jcl/executor/Building.h>
-#include <jcl/executor/Errands.h>
 #include <jcl/executor/Inbox.h>
+#include <jcl/executor/InlineTransfers.h>
 #include <jcl/executor/Launcher.h>
 #include <jcl/executor/Queries.h>
 #include <jcl/executor/Quirks.h>
@@ -26,11 +26,11 @@ public:
     explicit State(Setup setup)
         : _setup(std::move(setup)), _driver(_setup.device, _setup.computeUnits),
           _shared(quirks::sharesHostMemory(_driver.info)), _staging(_driver),
-          _transfers(_staging, _copiers, _setup.conduit,
+          _transfers(_staging, _copiers, _setup.dataChannel,
                      [this](Completion completion) { ended({std::move(completion)}); }),
           _compute(
               _driver, [this](std::vector<Completion> all) { ended(std::move(all)); },
-              [this] { return _setup.conduit != nullptr && _setup.conduit->posting(); }, _setup.announce) {}
+              [this] { return _setup.dataChannel != nullptr && _setup.dataChannel->posting(); }, _setup.announce) {}
 
     ~State() { silence(); }
 
@@ -50,24 +50,25 @@ public:
     void submit(std::vector<Instruction> instructions, const std::vector<InstructionId>& abandoned) {
         std::unique_lock lock(_mutex);
         for (Instruction& instruction : instructions) {
-            const Gate::Lane lane = queued(instruction.operation) ? Gate::Lane(0) : std::nullopt;
-            if (_gate.knows(instruction.id))
+            const DependencyTracker::Lane lane =
+                queued(instruction.operation) ? DependencyTracker::Lane(0) : std::nullopt;
+            if (_dependencies.knows(instruction.id))
                 continue;
             _inbox.expect(instruction);
-            _gate.add(std::move(instruction), lane);
+            _dependencies.add(std::move(instruction), lane);
         }
         for (const InstructionId id : abandoned) {
-            if (_gate.knows(id))
+            if (_dependencies.knows(id))
                 _abandoned.insert(id);
         }
         startReady();
-        const bool mayReport = _setup.conduit != nullptr && !_setup.inClient; // which is holding its lock
+        const bool mayReport = _setup.dataChannel != nullptr && !_setup.inClient; // which is holding its lock
         const bool due = !_ended.empty() && !_compute.reportsSoon();
         lock.unlock();
         if (due && mayReport)
             ended({});
         else if (due)
-            _chores.post([this] { ended({}); });
+            _deferred.post([this] { ended({}); });
         _compute.kick(mayReport);
     }
 
@@ -88,7 +89,7 @@ private:
             if constexpr (std::is_same_v<Operation, Copy>)
                 return !_shared;
             else if constexpr (std::is_same_v<Operation, Fill>)
-                return !_shared && Errands::suitsDriver(one);
+                return !_shared && InlineTransfers::suitsDriver(one);
             else if constexpr (std::is_same_v<Operation, Send> || std::is_same_v<Operation, Receive>)
                 return !_shared && isPosted(one.bytes);
             else if constexpr (std::is_same_v<Operation, Upload> || std::is_same_v<Operation, Download>)
@@ -134,16 +135,16 @@ private:
             completion.traced = {static_cast<std::uint64_t>(1e9 * (launch ? end - completion.seconds : began.mapped())),
                                  static_cast<std::uint64_t>(1e9 * end)};
         }
-        _gate.ended(completion.id);
+        _dependencies.ended(completion.id);
         _abandoned.erase(completion.id);
         _ended.push_back(std::move(completion));
     }
 
     void startReady() {
-        while (auto instruction = _gate.take()) {
+        while (auto instruction = _dependencies.take()) {
             const InstructionId id = instruction->id;
-            _independent =
-                std::ranges::none_of(instruction->after, [this](InstructionId other) { return _gate.knows(other); });
+            _independent = std::ranges::none_of(instruction->after,
+                                                [this](InstructionId other) { return _dependencies.knows(other); });
             if (instruction->traced)
                 _traced[id] = system::steadySeconds();
             try {
@@ -155,22 +156,22 @@ private:
     }
 
     void push(ComputeQueue::Step step) {
-        _gate.started(step.completion.id);
-        step.awaited = step.awaited || _gate.feedsPeer(step.completion.id);
+        _dependencies.started(step.completion.id);
+        step.awaited = step.awaited || _dependencies.feedsPeer(step.completion.id);
         _compute.push(std::move(step));
     }
 
-    void finish(Completion completion, Errands::Rest rest) {
+    void finish(Completion completion, InlineTransfers::Rest rest) {
         if (!rest)
             return note(std::move(completion));
         rest->completion = std::move(completion);
         push(std::move(*rest));
     }
 
-    [[nodiscard]] Conduit& peers() const {
-        if (_setup.conduit == nullptr)
+    [[nodiscard]] DataChannel& peers() const {
+        if (_setup.dataChannel == nullptr)
             throw DeviceError("a device in the client's process has no peers");
-        return *_setup.conduit;
+        return *_setup.dataChannel;
     }
 
     /// Runs `task(Completion&)` on another thread, without the lock.
@@ -218,7 +219,7 @@ private:
     }
 
     void start(InstructionId id, Allocate allocate) {
-        post(_chores, id, [this, allocate](Completion&) {
+        post(_deferred, id, [this, allocate](Completion&) {
             requireRoom(_windows, _setup.mostWindows, "buffers");
             std::unique_lock lock(_mutex);
             if (const std::uint64_t limit = _setup.memoryLimit; limit != 0 && allocate.used() > limit - _taken)
@@ -237,7 +238,7 @@ private:
         WindowPointer window = std::move(_windows[release.window]);
         _taken -= window ? window->used : 0;
         _windows.erase(release.window);
-        post(_chores, id, [window = std::move(window)](Completion&) mutable { window = nullptr; });
+        post(_deferred, id, [window = std::move(window)](Completion&) mutable { window = nullptr; });
     }
 
     void start(InstructionId id, const Upload& upload) {
@@ -245,7 +246,7 @@ private:
             return _transfers.receive(id, {hostDevice, id}, find(upload.window), upload.bytes, upload.host);
         const auto data = upload.host != nullptr ? std::span(upload.host, upload.bytes.size())
                                                  : std::as_bytes(std::span(upload.inlined));
-        finish({id}, _errands.write(find(upload.window), upload.bytes, data));
+        finish({id}, _inlineTransfers.write(find(upload.window), upload.bytes, data));
     }
 
     void start(InstructionId id, const Download& download) {
@@ -258,26 +259,26 @@ private:
                 completion.data.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
         };
         Completion completion{id};
-        Errands::Rest rest = _errands.read(find(download.window), download.bytes, hand, completion);
+        InlineTransfers::Rest rest = _inlineTransfers.read(find(download.window), download.bytes, hand, completion);
         finish(std::move(completion), std::move(rest));
     }
 
     void start(InstructionId id, const Send& send) {
-        const Conduit::Route route{send.peer, id};
-        Conduit& conduit = peers();
+        const DataChannel::Route route{send.peer, id};
+        DataChannel& dataChannel = peers();
         if (!isPosted(send.bytes))
             return _transfers.send(id, route, find(send.window), send.bytes);
-        const auto hand = [&conduit, route](std::span<const std::byte> bytes, const Completion& completion) {
-            conduit.post(route, bytes, completion.error);
+        const auto hand = [&dataChannel, route](std::span<const std::byte> bytes, const Completion& completion) {
+            dataChannel.post(route, bytes, completion.error);
         };
         try {
             Completion completion{id};
-            Errands::Rest rest = _errands.read(find(send.window), send.bytes, hand, completion);
+            InlineTransfers::Rest rest = _inlineTransfers.read(find(send.window), send.bytes, hand, completion);
             if (rest)
                 rest->awaited = true;
             finish({id}, std::move(rest));
         } catch (const DeviceError& error) { // the peer waits for a word
-            conduit.post(route, {}, error.what());
+            dataChannel.post(route, {}, error.what());
             throw;
         }
     }
@@ -287,21 +288,21 @@ private:
         if (!isPosted(receive.bytes))
             return _transfers.receive(id, {receive.peer, receive.send}, find(receive.window), receive.bytes);
         const std::string bytes = _inbox.take(receive);
-        finish({id}, _errands.write(find(receive.window), receive.bytes, std::as_bytes(std::span(bytes))));
+        finish({id}, _inlineTransfers.write(find(receive.window), receive.bytes, std::as_bytes(std::span(bytes))));
     }
 
-    void start(InstructionId id, Meet meet) {
-        _chores.post([this, id, &conduit = peers(), meet = std::move(meet)] {
+    void start(InstructionId id, ConnectPeer meet) {
+        _deferred.post([this, id, &dataChannel = peers(), meet = std::move(meet)] {
             try {
-                conduit.meet(meet, [this, id](const std::string& error) { ended({{id, 0, error}}); });
+                dataChannel.meet(meet, [this, id](const std::string& error) { ended({{id, 0, error}}); });
             } catch (const std::exception& error) {
                 ended({{id, 0, error.what()}});
             }
         });
     }
 
-    void start(InstructionId id, const Leave& leave) {
-        post(_chores, id, [&conduit = peers(), leave](Completion&) { conduit.leave(leave); });
+    void start(InstructionId id, const DisconnectPeer& leave) {
+        post(_deferred, id, [&dataChannel = peers(), leave](Completion&) { dataChannel.leave(leave); });
         _inbox.leave(leave);
     }
 
@@ -310,15 +311,15 @@ private:
             throw DeviceError("the rows of a copy do not fit its bytes");
         if (_shared && !isSmall(copy.bytes))
             return _transfers.copy(id, find(copy.from), find(copy.to), copy);
-        finish({id}, Errands::copy(find(copy.from), find(copy.to), copy));
+        finish({id}, InlineTransfers::copy(find(copy.from), find(copy.to), copy));
     }
 
     void start(InstructionId id, const Fill& fill) {
         if (fill.pattern.empty())
             throw DeviceError("a fill came without its pattern");
-        if (_shared ? !isSmall(fill.bytes) : !Errands::suitsDriver(fill))
+        if (_shared ? !isSmall(fill.bytes) : !InlineTransfers::suitsDriver(fill))
             return _transfers.fill(id, find(fill.window), fill);
-        finish({id}, Errands::fill(find(fill.window), fill));
+        finish({id}, InlineTransfers::fill(find(fill.window), fill));
     }
 
     void start(InstructionId id, Launch launch) {
@@ -348,7 +349,7 @@ private:
         push(std::move(step));
     }
 
-    void start(InstructionId id, HostTurn /*turn*/) { note({id, 0, "only the client can run this instruction"}); }
+    void start(InstructionId id, GrantAccess /*turn*/) { note({id, 0, "only the client can run this instruction"}); }
 
     bool abandoned(InstructionId id) {
         const std::lock_guard lock(_mutex);
@@ -359,13 +360,13 @@ private:
     const Driver _driver;
     const bool _shared; // its windows lie in the host's memory
     Staging _staging;
-    Errands _errands{_staging};
+    InlineTransfers _inlineTransfers{_staging};
     DeviceMacros _macros{_driver, _setup.cacheFolder}; // for the builder's thread
 
     std::mutex _mutex; // guards the members down to the threads
     std::condition_variable _reported;
-    Gate _gate;
-    Inbox _inbox{_gate};
+    DependencyTracker _dependencies;
+    Inbox _inbox{_dependencies};
     std::map<ProgramId, std::shared_ptr<BuiltProgram>> _programs;
     std::map<WindowId, WindowPointer> _windows;
     std::uint64_t _taken = 0; // by those
@@ -380,7 +381,7 @@ private:
     Transfers _transfers;
     ComputeQueue _compute;
     system::TaskPool _builder{1};
-    system::TaskPool _chores{1};
+    system::TaskPool _deferred{1};
     system::TaskPool _copiers{system::copyThreads()};
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/executor/Conduit.h>
+#include <jcl/executor/DataChannel.h>
 #include <jcl/protocol/Instruction.h>
 
 #include <functional>
@@ -19,7 +19,7 @@ public:
         std::uint64_t computeUnits = 0;
         std::string cacheFolder;
         Report report;
-        Conduit* conduit = nullptr; ///< Null if the client is this process, and it has no peers.
+        DataChannel* dataChannel = nullptr; ///< Null if the client is this process, and it has no peers.
         /// Returns what kernels have printed since its last call. With none, their output stays where it went.
         std::function<std::string()> takePrinted = {};
         std::uint64_t memoryLimit = 0; ///< Of all windows together; 0 is none.

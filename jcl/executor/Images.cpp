@@ -63,7 +63,7 @@ cl::Memory imageFor(const Driver& driver, const cl::CommandQueue& queue, const W
     const auto shape = protocol::unpacked<ImageShape>(argument.value);
     if (shape.type == CL_MEM_OBJECT_IMAGE1D_BUFFER)
         return makeImage(driver, shape, window.viewOf(argument.bytes)(), argument.written);
-    std::optional<Window::Picture>& picture = window.picture;
+    std::optional<Window::DriverImage>& picture = window.picture;
     if (!picture || picture->shape != shape || !allows(picture->image, argument.written))
         picture = {shape, makeImage(driver, shape, nullptr, argument.written), {}};
     if (picture->version != argument.version && goesThroughHost(driver, shape)) {

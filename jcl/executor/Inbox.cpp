@@ -7,9 +7,9 @@ namespace jcl::executor {
 void Inbox::expect(protocol::Instruction& instruction) {
     const auto* receive = std::get_if<protocol::Receive>(&instruction.operation);
     if (receive == nullptr || receive->bytes.size() > protocol::maxPostedBytes || _letters.contains(receive->send) ||
-        _left.contains(receive->peer) || receive->send == instruction.id || _gate.knows(receive->send))
+        _left.contains(receive->peer) || receive->send == instruction.id || _dependencies.knows(receive->send))
         return;
-    _gate.expect(receive->send);
+    _dependencies.expect(receive->send);
     _expected[receive->send] = receive->peer;
     instruction.after.push_back(receive->send);
 }
@@ -17,14 +17,14 @@ void Inbox::expect(protocol::Instruction& instruction) {
 void Inbox::deliver(protocol::InstructionId send, std::string bytes, std::string error) {
     _letters[send] = {std::move(bytes), std::move(error)};
     if (_expected.erase(send) != 0)
-        _gate.ended(send);
+        _dependencies.ended(send);
 }
 
-void Inbox::leave(const protocol::Leave& leave) {
+void Inbox::leave(const protocol::DisconnectPeer& leave) {
     _left[leave.peer] = leave.reason;
     std::erase_if(_expected, [&](const auto& entry) {
         if (entry.second == leave.peer)
-            _gate.ended(entry.first);
+            _dependencies.ended(entry.first);
         return entry.second == leave.peer;
     });
 }

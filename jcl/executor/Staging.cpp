@@ -135,7 +135,7 @@ Staging::Reading Staging::read(const WindowPointer& window, std::size_t offset, 
     return reading;
 }
 
-Conduit::Piece Staging::Reading::take() {
+DataChannel::Piece Staging::Reading::take() {
     if (event() != nullptr)
         event.wait();
     return std::move(piece);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/executor/Conduit.h>
+#include <jcl/executor/DataChannel.h>
 #include <jcl/executor/HostPool.h>
 #include <jcl/executor/Window.h>
 
@@ -32,11 +32,11 @@ public:
 
     /// At most `blockBytes` on their way from a window.
     struct Reading {
-        Conduit::Piece piece;
+        DataChannel::Piece piece;
         cl::Event event = {};
 
         /// Waits until they have arrived.
-        Conduit::Piece take();
+        DataChannel::Piece take();
     };
     [[nodiscard]] Reading read(const WindowPointer& window, std::size_t offset, std::size_t size);
 

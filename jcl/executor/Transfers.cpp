@@ -37,11 +37,11 @@ private:
     std::atomic<std::uint64_t> _next = 0;
 };
 
-Conduit::Done Transfers::reported(protocol::InstructionId id) {
+DataChannel::Done Transfers::reported(protocol::InstructionId id) {
     return [this, id](const std::string& error) { _report({id, 0, error}); };
 }
 
-Conduit::Done Transfers::onceWritten(Conduit::Done done) {
+DataChannel::Done Transfers::onceWritten(DataChannel::Done done) {
     return [this, done = std::move(done)](std::string error) {
         try {
             _staging.finishWrites();
@@ -52,7 +52,7 @@ Conduit::Done Transfers::onceWritten(Conduit::Done done) {
     };
 }
 
-Conduit::Done Transfers::timed(protocol::InstructionId id, Clock::time_point& lastEnd) {
+DataChannel::Done Transfers::timed(protocol::InstructionId id, Clock::time_point& lastEnd) {
     // Transfers queue for one link, so each is timed from the end of the one before.
     return [this, id, &lastEnd, start = Clock::now()](const std::string& error) {
         std::unique_lock lock(_mutex);
@@ -64,10 +64,10 @@ Conduit::Done Transfers::timed(protocol::InstructionId id, Clock::time_point& la
     };
 }
 
-void Transfers::inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, Conduit::Done done) {
+void Transfers::inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, DataChannel::Done done) {
     struct Shared {
         std::function<void(Blocks&)> task;
-        Conduit::Done done;
+        DataChannel::Done done;
         Blocks blocks;
         std::atomic<std::size_t> working;
         std::once_flag failed = {};
@@ -90,16 +90,17 @@ void Transfers::inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, 
     }
 }
 
-void Transfers::receive(protocol::InstructionId id, Conduit::Route route, WindowPointer window,
+void Transfers::receive(protocol::InstructionId id, DataChannel::Route route, WindowPointer window,
                         protocol::Interval bytes, const std::byte* host) {
     const auto sink = [this, bytes, window = std::move(window)](std::uint64_t offset,
                                                                 std::span<const std::byte> piece) {
         const Window& into = existing(window);
         explained([&] { _staging.write(into, into.offsetOf(bytes) + offset, piece); });
     };
-    const Conduit::Done done = onceWritten(route.other == protocol::hostDevice ? timed(id, _lastUpload) : reported(id));
-    if (_conduit != nullptr && host == nullptr)
-        return _conduit->receive(route, bytes.size(), sink, done);
+    const DataChannel::Done done =
+        onceWritten(route.other == protocol::hostDevice ? timed(id, _lastUpload) : reported(id));
+    if (_dataChannel != nullptr && host == nullptr)
+        return _dataChannel->receive(route, bytes.size(), sink, done);
     const auto copy = [sink, host](Blocks& blocks) {
         for (protocol::Interval block; !(block = blocks.next()).empty();)
             sink(block.begin, {host + block.begin, block.size()});
@@ -107,17 +108,17 @@ void Transfers::receive(protocol::InstructionId id, Conduit::Route route, Window
     inBlocks(bytes.size(), copy, done);
 }
 
-void Transfers::send(protocol::InstructionId id, Conduit::Route route, WindowPointer window, protocol::Interval bytes,
-                     std::byte* host) {
+void Transfers::send(protocol::InstructionId id, DataChannel::Route route, WindowPointer window,
+                     protocol::Interval bytes, std::byte* host) {
     const auto read = [this, bytes, window = std::move(window)](std::uint64_t offset, std::size_t size) {
         return _staging.read(window, existing(window).offsetOf(bytes) + offset, size);
     };
-    const Conduit::Done done = route.other == protocol::hostDevice ? timed(id, _lastDownload) : reported(id);
-    if (_conduit != nullptr && host == nullptr) {
+    const DataChannel::Done done = route.other == protocol::hostDevice ? timed(id, _lastDownload) : reported(id);
+    if (_dataChannel != nullptr && host == nullptr) {
         const auto source = [read](std::uint64_t offset, std::size_t size) {
             return explained([&] { return read(offset, size).take(); });
         };
-        return _conduit->send(route, bytes.size(), source, done);
+        return _dataChannel->send(route, bytes.size(), source, done);
     }
     const auto copy = [read, host](Blocks& blocks) {
         // Each block is copied while the next is on its way.

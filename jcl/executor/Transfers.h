@@ -15,15 +15,15 @@ class Transfers {
 public:
     using Report = std::function<void(protocol::Completion)>;
 
-    /// With no `conduit`, the client's memory is this process's. `report` is never called from within a request.
-    Transfers(Staging& staging, system::TaskPool& pool, Conduit* conduit, Report report)
-        : _staging(staging), _pool(pool), _conduit(conduit), _report(std::move(report)) {}
+    /// With no `dataChannel`, the client's memory is this process's. `report` is never called from within a request.
+    Transfers(Staging& staging, system::TaskPool& pool, DataChannel* dataChannel, Report report)
+        : _staging(staging), _pool(pool), _dataChannel(dataChannel), _report(std::move(report)) {}
 
     /// From `host`, or if that is null from the other end of the route.
-    void receive(protocol::InstructionId id, Conduit::Route route, WindowPointer window, protocol::Interval bytes,
+    void receive(protocol::InstructionId id, DataChannel::Route route, WindowPointer window, protocol::Interval bytes,
                  const std::byte* host = nullptr);
     /// Likewise.
-    void send(protocol::InstructionId id, Conduit::Route route, WindowPointer window, protocol::Interval bytes,
+    void send(protocol::InstructionId id, DataChannel::Route route, WindowPointer window, protocol::Interval bytes,
               std::byte* host = nullptr);
 
     /// Between windows in the host's memory. These two throw if a window is null or lacks the bytes.
@@ -35,14 +35,14 @@ private:
     using Clock = std::chrono::steady_clock;
     class Blocks;
 
-    void inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, Conduit::Done done);
-    Conduit::Done reported(protocol::InstructionId id);
-    Conduit::Done timed(protocol::InstructionId id, Clock::time_point& lastEnd);
-    Conduit::Done onceWritten(Conduit::Done done);
+    void inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, DataChannel::Done done);
+    DataChannel::Done reported(protocol::InstructionId id);
+    DataChannel::Done timed(protocol::InstructionId id, Clock::time_point& lastEnd);
+    DataChannel::Done onceWritten(DataChannel::Done done);
 
     Staging& _staging;
     system::TaskPool& _pool;
-    Conduit* const _conduit;
+    DataChannel* const _dataChannel;
     const Report _report;
     std::mutex _mutex;
     Clock::time_point _lastUpload;

@@ -19,12 +19,12 @@ struct Window {
     std::uint64_t used; ///< The memory that it takes.
 
     /// The driver's image of its bytes, once a kernel has taken them for one. Only the launching thread uses it.
-    struct Picture {
+    struct DriverImage {
         protocol::ImageShape shape;
         cl::Memory image;
         protocol::InstructionId version; ///< The last write that it shows.
     };
-    mutable std::optional<Picture> picture = {};
+    mutable std::optional<DriverImage> picture = {};
 
     /// Where `part` begins in the window. Throws unless it lies within.
     [[nodiscard]] std::size_t offsetOf(protocol::Interval part) const {

@@ -107,12 +107,12 @@ void attach(cl_mem handle, cl_device_id deviceHandle) {
     if (!device.isOpen())
         Session::get().open({&device});
     storage.lastUser = device.id();
-    const auto receipt =
+    const auto taskHandle =
         theEngine().run(protocol::CopyBuffers{{}, {{storage.id(), buffer.bytes, storage.id(), 0, device.id(), true}}});
-    theEngine().await(*receipt);
-    if (const plan::FailurePointer failure = receipt->outcome.failure) {
+    theEngine().await(*taskHandle);
+    if (const plan::FailurePointer failure = taskHandle->outcome.failure) {
         buffer.context->report(failure->message);
-        throw Refusal{CL_MEM_OBJECT_ALLOCATION_FAILURE};
+        throw StatusError{CL_MEM_OBJECT_ALLOCATION_FAILURE};
     }
 }
 

@@ -1,8 +1,8 @@
 // Building, compiling and linking. Each waits for the devices, also where a callback would allow it to return sooner.
 
-#include <jcl/icd/Insight.h>
 #include <jcl/icd/Preprocessing.h>
 #include <jcl/icd/Program.h>
+#include <jcl/icd/ProgramAnalysis.h>
 #include <jcl/icd/Session.h>
 #include <jcl/source/Options.h>
 
@@ -59,7 +59,7 @@ void runAlike(const std::vector<Build*>& builds, Step step, cl_int& status) {
     for (const Build* build : builds)
         ids.push_back(devices.emplace_back(build->device)->id());
     const Prepared prepared = prepare(*builds.front()->binary, devices);
-    const auto insight = std::make_shared<Insight>(prepared.source, prepared.lines);
+    const auto analysis = std::make_shared<ProgramAnalysis>(prepared.source, prepared.lines);
     for (Build* build : builds)
         build->source = prepared.source;
     const plan::ProgramBuilds results = devices.front()->isVirtual()
@@ -72,7 +72,7 @@ void runAlike(const std::vector<Build*>& builds, Step step, cl_int& status) {
         build->status = failed ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;
         build->log = !loss.empty() ? loss : prepared.warnings + prepared.lines.translate(result.error + result.log);
         build->signatures = result.signatures;
-        build->insight = insight;
+        build->analysis = analysis;
         if (failed)
             status = result.wrongOptions ? step.wrongOptions : step.failure;
     }

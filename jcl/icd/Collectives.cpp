@@ -13,7 +13,7 @@
 namespace jcl::icd {
 namespace {
 
-using detail::Access;
+using detail::Internals;
 using std::size_t;
 
 /// The buffers of one side of a collective, and how many blocks each has.
@@ -38,18 +38,18 @@ struct Exchange {
     std::vector<Part> sources = {};
     std::vector<Part> destinations = {};
 
-    void operator()(Receipts& receipts) const;
+    void operator()(TaskHandles& handles) const;
 };
 
 Grid gridOfTheEngine() {
     std::vector<protocol::DeviceInfo> devices;
     for (const plan::Member& member : theEngine().members())
         devices.push_back(member.info);
-    return Access::make<Grid>(
+    return Internals::make<Grid>(
         {Session::get().engine(), std::make_shared<detail::DeviceList>(devices), Session::get().programs()});
 }
 
-void Exchange::operator()(Receipts& receipts) const {
+void Exchange::operator()(TaskHandles& handles) const {
     const Grid grid = gridOfTheEngine();
     std::map<const Storage*, AnyBuffer> buffers;
     const auto regionsOf = [&](const std::vector<Part>& parts) {
@@ -57,9 +57,9 @@ void Exchange::operator()(Receipts& receipts) const {
         for (const auto& [memory, bytes] : parts) {
             const Storage& storage = *memory->storage;
             AnyBuffer& buffer = buffers[&storage];
-            if (!Access::pointer(buffer))
-                buffer = Access::wrap<AnyBuffer>(std::make_shared<Access::BufferState>(
-                    type, storage.size - (storage.size % type.size), Access::state(grid), storage.id()));
+            if (!Internals::pointer(buffer))
+                buffer = Internals::wrap<AnyBuffer>(std::make_shared<Internals::BufferState>(
+                    type, storage.size - (storage.size % type.size), Internals::state(grid), storage.id()));
             regions.emplace_back(buffer, bytes.begin / type.size, bytes.size() / type.size);
         }
         return regions;
@@ -68,7 +68,7 @@ void Exchange::operator()(Receipts& receipts) const {
     for (size_t rank = 0; rank < std::max(sources.size(), destinations.size()); ++rank)
         ranks.push_back(grid.devices()[devices[rank % devices.size()].value]);
     const Future future = run(Team(grid, ranks), regionsOf(sources), regionsOf(destinations));
-    receipts = Access::state(future).receipts;
+    handles = Internals::state(future).handles;
 }
 
 ElementType elementTypeOfChannel(cl_channel_type type) {
@@ -82,7 +82,7 @@ ElementType elementTypeOfChannel(cl_channel_type type) {
     case CL_DOUBLE:
         return ElementType::of<double>();
     default:
-        throw Refusal{CL_INVALID_VALUE};
+        throw StatusError{CL_INVALID_VALUE};
     }
 }
 

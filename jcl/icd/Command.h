@@ -9,12 +9,12 @@
 #include <vector>
 
 namespace jcl::engine {
-class Receipt;
+class TaskHandle;
 }
 
 namespace jcl::icd {
 
-using Receipts = std::vector<std::shared_ptr<engine::Receipt>>;
+using TaskHandles = std::vector<std::shared_ptr<engine::TaskHandle>>;
 
 /// The application's own memory that a command touches. The engine does not know of it.
 struct HostUse {
@@ -35,7 +35,7 @@ struct HostUse {
 struct Command {
     cl_command_type type;
     /// Puts its tasks into the engine's log, and adds their receipts. It holds what it needs until then.
-    std::function<void(Receipts&)> start = {};
+    std::function<void(TaskHandles&)> start = {};
     HostUse host = {};
     bool timed = false; ///< It is a kernel whose outcome tells when it ran.
     bool shows = false; ///< It is a kernel that keeps its turn, since its profile or what it prints would show that.

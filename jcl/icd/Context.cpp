@@ -57,7 +57,7 @@ std::string contextInfo(cl_context handle, cl_context_info name) {
     case CL_CONTEXT_PROPERTIES:
         return context.properties;
     default:
-        throw Refusal{CL_INVALID_VALUE};
+        throw StatusError{CL_INVALID_VALUE};
     }
 }
 

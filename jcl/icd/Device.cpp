@@ -86,7 +86,7 @@ void getHostTimer(cl_device_id device, cl_ulong* host) {
     Device::from(device);
     require(host != nullptr, CL_INVALID_VALUE);
     if (theReplica() != nullptr)
-        theReplica()->conferUntil([] { return false; }, 0);
+        theReplica()->runRoundsUntil([] { return false; }, 0);
     *host = nanosecondsOf(theEngine().seconds());
 }
 
@@ -133,7 +133,7 @@ void Device::foundAs(cl_device_type types) const {
                   : types & ((types & CL_DEVICE_TYPE_GPU) != 0 ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
 }
 
-void Device::take(std::shared_ptr<const Seat> seat) {
+void Device::take(std::shared_ptr<const Binding> seat) {
     _seat = std::move(seat);
     _open = _seat != nullptr;
 }

@@ -7,7 +7,7 @@
 namespace jcl::icd {
 
 /// An executor that has joined the engine, or all those of the virtual device.
-struct Seat {
+struct Binding {
     protocol::DeviceId id; ///< For the latter, `hostDevice`.
     protocol::Properties imageFormats;
 };
@@ -42,7 +42,7 @@ public:
     [[nodiscard]] engine::Connector::Request request() const { return {_index, _parent ? _info.computeUnits : 0}; }
     [[nodiscard]] bool isOpen() const { return _open; }
     /// It is open from then on, unless the seat is null.
-    void take(std::shared_ptr<const Seat> seat);
+    void take(std::shared_ptr<const Binding> seat);
 
     // Only once it is open.
     [[nodiscard]] protocol::DeviceId id() const { return _seat->id; }
@@ -60,7 +60,7 @@ private:
     protocol::DeviceInfo _info;
     Answers _answers;
     const Ref<Device> _parent;
-    std::shared_ptr<const Seat> _seat;
+    std::shared_ptr<const Binding> _seat;
     mutable std::atomic<cl_device_type> _types = 0;
     std::atomic<bool> _open = false;
 };

@@ -58,15 +58,15 @@ void Enqueuing::narrow(const protocol::KernelCall& call) const {
 /// A command between a buffer and the application's memory shows that the application moves that buffer's bytes itself.
 void Enqueuing::share(Command& command) const {
     command.start = [shared = std::move(_shared), start = std::move(command.start),
-                     ends = !command.host.addresses.empty()](Receipts& receipts) {
+                     ends = !command.host.addresses.empty()](TaskHandles& handles) {
         for (const SharedUse& use : shared) {
             if (ends)
-                use.storage->sharing->stop(receipts);
+                use.storage->sharing->stop(handles);
             else
-                use.storage->sharing->takeChanges(use.touched, receipts);
+                use.storage->sharing->takeChanges(use.touched, handles);
         }
         if (start)
-            start(receipts);
+            start(handles);
         for (const SharedUse& use : shared)
             use.storage->sharing->noteUse(use.touched, use.written);
     };

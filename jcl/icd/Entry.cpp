@@ -23,13 +23,13 @@ void requireOwnProcess() {
     static std::once_flag said;
     std::call_once(said, complain,
                    "OpenCL is not available in a process that was forked after its parent found the devices");
-    throw Refusal{CL_OUT_OF_RESOURCES};
+    throw StatusError{CL_OUT_OF_RESOURCES};
 }
 
 cl_int currentCode() noexcept {
     try {
         throw;
-    } catch (const Refusal& refusal) {
+    } catch (const StatusError& refusal) {
         return refusal.code;
     } catch (const std::bad_alloc&) {
         return CL_OUT_OF_HOST_MEMORY;

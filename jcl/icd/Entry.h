@@ -16,16 +16,16 @@ namespace jcl::icd {
 // What all entry points share. Each is an ordinary function that throws, which `Entry` gives OpenCL's conventions.
 
 /// The error code with which a call ends.
-struct Refusal {
+struct StatusError {
     cl_int code;
 };
 
 inline void require(bool condition, cl_int code) {
     if (!condition)
-        throw Refusal{code};
+        throw StatusError{code};
 }
 
-/// The code for the exception that is being handled. Says its cause on standard error, unless it is a `Refusal`.
+/// The code for the exception that is being handled. Says its cause on standard error, unless it is a `StatusError`.
 cl_int currentCode() noexcept;
 
 /// Writes a line to standard error.

@@ -59,7 +59,7 @@ std::string eventInfo(cl_event handle, cl_event_info name) {
     case CL_EVENT_REFERENCE_COUNT:
         return event.packedCount();
     default:
-        throw Refusal{CL_INVALID_VALUE};
+        throw StatusError{CL_INVALID_VALUE};
     }
 }
 

@@ -44,18 +44,18 @@ IntervalSet HostSharing::changesIn(Interval bytes, const std::byte* copy) {
     return IntervalSet(std::move(changed));
 }
 
-void HostSharing::take(const IntervalSet& bytes, Receipts& receipts) {
+void HostSharing::take(const IntervalSet& bytes, TaskHandles& handles) {
     constexpr std::size_t mostWrites = 64;
-    Transfers transfers(receipts, protocol::hostDevice);
+    Transfers transfers(handles, protocol::hostDevice);
     for (const Interval run : _on ? bytes.without(_inUse) : IntervalSet()) {
         for (const Interval changed : changesIn(run, _lent.data()).thinned(mostWrites))
             transfers.write(_storage, Rows::of(changed), &_lent[changed.begin], Rows::of(changed).pitches);
     }
 }
 
-void HostSharing::takeChanges(const IntervalSet& touched, Receipts& receipts) {
+void HostSharing::takeChanges(const IntervalSet& touched, TaskHandles& handles) {
     const std::lock_guard lock(_mutex);
-    take(touched, receipts);
+    take(touched, handles);
     _copied = _storage.memory.get() != _lent.data() ? Interval{0, _lent.size()} : _copied.united(touched);
 }
 
@@ -77,7 +77,7 @@ void HostSharing::giveChanges() {
     _inUse = {};
     const std::byte* latest = _storage.memory.get();
     for (const Interval run : _on ? std::exchange(_written, {}) : IntervalSet()) {
-        theEngine().touch(_storage.id(), run, protocol::TouchBuffer::Kind::Read, [&] {
+        theEngine().access(_storage.id(), run, protocol::HostAccess::Kind::Read, [&] {
             const IntervalSet changed = changesIn(run, latest);
             for (const Interval bytes : latest != _lent.data() ? changed : IntervalSet())
                 system::copyChanges(&_lent[bytes.begin], {latest + bytes.begin, bytes.size()});
@@ -100,9 +100,9 @@ void HostSharing::giveAllChanges() {
     list.open -= all.size();
 }
 
-void HostSharing::stop(Receipts& receipts) {
+void HostSharing::stop(TaskHandles& handles) {
     const std::lock_guard lock(_mutex);
-    take(_copied, receipts);
+    take(_copied, handles);
     _on = false;
     _hashes = {};
 }

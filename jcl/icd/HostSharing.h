@@ -20,7 +20,7 @@ public:
     [[nodiscard]] bool isOn() const { return _on; }
 
     /// Before a command that may touch those bytes: gives the buffer what the application has changed of them.
-    void takeChanges(const protocol::IntervalSet& touched, Receipts& receipts);
+    void takeChanges(const protocol::IntervalSet& touched, TaskHandles& handles);
     /// Once that command is in the log. Until the next wait, the buffer has the say on those bytes.
     void noteUse(const protocol::IntervalSet& touched, const protocol::IntervalSet& written);
 
@@ -30,12 +30,12 @@ public:
     static void giveAllChanges();
 
     /// Takes the last changes. From then on only commands move the bytes.
-    void stop(Receipts& receipts);
+    void stop(TaskHandles& handles);
     /// As the storage goes.
     void detach();
 
 private:
-    void take(const protocol::IntervalSet& bytes, Receipts& receipts);
+    void take(const protocol::IntervalSet& bytes, TaskHandles& handles);
     protocol::IntervalSet changesIn(protocol::Interval bytes, const std::byte* copy);
 
     const Storage& _storage;

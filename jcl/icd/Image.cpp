@@ -51,7 +51,7 @@ std::array<std::uint64_t, 3> sizeOf(const cl_image_desc& description) {
     case CL_MEM_OBJECT_IMAGE3D:
         return {description.image_width, description.image_height, description.image_depth};
     default:
-        throw Refusal{CL_INVALID_IMAGE_DESCRIPTOR};
+        throw StatusError{CL_INVALID_IMAGE_DESCRIPTOR};
     }
 }
 
@@ -72,7 +72,7 @@ Image imageOf(const Context& context, const cl_image_format* format, const cl_im
             return image;
         obstacle = own != CL_INVALID_OPERATION ? own : obstacle;
     }
-    throw Refusal{obstacle};
+    throw StatusError{obstacle};
 }
 
 Ref<Memory> imageInBuffer(const Context& context, cl_mem_flags flags, const Image& image, cl_mem handle) {
@@ -177,7 +177,7 @@ std::string imageInfo(cl_mem handle, cl_image_info name) {
     case CL_IMAGE_NUM_SAMPLES:
         return packed<cl_uint>(0);
     default:
-        throw Refusal{CL_INVALID_VALUE};
+        throw StatusError{CL_INVALID_VALUE};
     }
 }
 

@@ -16,7 +16,7 @@ std::vector<Kernel::Variant> variantsOf(const Program& program, const std::strin
         const auto found = std::ranges::find(build.signatures, name, &protocol::Signature::name);
         if (found == build.signatures.end())
             continue;
-        variants.push_back({build.device, build.source, *found, build.members, build.insight});
+        variants.push_back({build.device, build.source, *found, build.members, build.analysis});
         require(std::ranges::equal((*found)->parameters, variants.front().signature->parameters, {}, &Parameter::space,
                                    &Parameter::space),
                 CL_INVALID_KERNEL_DEFINITION);
@@ -160,7 +160,7 @@ const Kernel::Variant& Kernel::variantOn(const Device& device, cl_int code) cons
                 return variant;
         }
     }
-    throw Refusal{code};
+    throw StatusError{code};
 }
 
 std::uint64_t Kernel::localBytes() const {

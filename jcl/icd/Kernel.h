@@ -14,7 +14,7 @@ public:
         Source source;
         std::shared_ptr<const protocol::Signature> signature;
         std::vector<protocol::DeviceId> members; ///< Of the virtual device, those that built it.
-        std::shared_ptr<Insight> insight;
+        std::shared_ptr<ProgramAnalysis> analysis;
     };
 
     struct Argument {

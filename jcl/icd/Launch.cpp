@@ -1,8 +1,8 @@
 // Enqueuing a kernel: a job for the queue's device alone, or for the members of the virtual one.
 
 #include <jcl/icd/Enqueuing.h>
-#include <jcl/icd/Insight.h>
 #include <jcl/icd/Kernel.h>
+#include <jcl/icd/ProgramAnalysis.h>
 #include <jcl/icd/Session.h>
 
 namespace jcl::icd {
@@ -69,14 +69,15 @@ protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& pa
 }
 
 /// `held` has the memory of each of the call's buffers, in order.
-void refine(protocol::KernelCall& call, Insight& insight, const Device& device, const std::vector<Ref<Memory>>& held) {
+void refine(protocol::KernelCall& call, ProgramAnalysis& analysis, const Device& device,
+            const std::vector<Ref<Memory>>& held) {
     const auto isSpread = [](const Ref<Memory>& memory) { return memory->storage->spread.load(); };
     const auto isSharedInput = [&](const Ref<Memory>& memory) {
         return (memory->flags & CL_MEM_READ_ONLY) != 0 && !memory->image &&
                (call.devices.size() > 1 || memory->context->devices.size() > 1);
     };
     const bool split =
-        insight.refine(call, device, std::ranges::any_of(held, isSpread), std::ranges::any_of(held, isSharedInput));
+        analysis.refine(call, device, std::ranges::any_of(held, isSpread), std::ranges::any_of(held, isSharedInput));
     auto memory = held.begin();
     for (const protocol::CallArgument& argument : call.arguments) {
         if (argument.isBuffer() && argument.access.writes())
@@ -131,12 +132,12 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
     }
     if (call.allowsShortcut() && theReplica()->takeShortcut(protocol::RunJob{{}, job}))
         return;
-    refine(*job, *variant.insight, device, held);
+    refine(*job, *variant.analysis, device, held);
     call.narrow(*job);
     const bool timed = job->timed;
     const bool shows = job->keepsTurn();
-    auto start = [job = std::move(job), held = std::move(held)](Receipts& receipts) {
-        receipts.push_back(theEngine().run(protocol::RunJob{{}, job}));
+    auto start = [job = std::move(job), held = std::move(held)](TaskHandles& handles) {
+        handles.push_back(theEngine().run(protocol::RunJob{{}, job}));
     };
     call.submit({.type = type, .start = std::move(start), .timed = timed, .shows = shows});
 }

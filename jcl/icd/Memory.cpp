@@ -89,7 +89,7 @@ std::string memoryInfo(cl_mem handle, cl_mem_info name) {
     case CL_MEM_PROPERTIES:
         return memory.properties;
     default:
-        throw Refusal{CL_INVALID_VALUE};
+        throw StatusError{CL_INVALID_VALUE};
     }
 }
 

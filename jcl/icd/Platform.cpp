@@ -33,7 +33,7 @@ std::string platformInfo(cl_platform_id platform, cl_platform_info name) {
     case CL_PLATFORM_HOST_TIMER_RESOLUTION:
         return packed<cl_ulong>(1);
     default:
-        throw Refusal{CL_INVALID_VALUE};
+        throw StatusError{CL_INVALID_VALUE};
     }
 }
 

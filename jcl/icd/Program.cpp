@@ -47,7 +47,7 @@ cl_program createProgramWithBinary(cl_context handle, cl_uint count, const cl_de
 cl_program createProgramWithBuiltInKernels(cl_context context, cl_uint count, const cl_device_id* devices,
                                            const char* /*names*/) {
     devicesAmong(Context::from(context), count, devices);
-    throw Refusal{CL_INVALID_VALUE}; // no device lists any
+    throw StatusError{CL_INVALID_VALUE}; // no device lists any
 }
 
 template <class Item> auto eachOf(const std::vector<Build>& builds, Item item) {
@@ -85,7 +85,7 @@ std::string programInfo(const Program& program, cl_program_info name) {
     case CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT:
         return packed<cl_bool>(CL_FALSE);
     default:
-        throw Refusal{CL_INVALID_VALUE};
+        throw StatusError{CL_INVALID_VALUE};
     }
 }
 
@@ -117,7 +117,7 @@ std::string buildInfo(cl_program program, cl_device_id device, cl_program_build_
     case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE:
         return packed<size_t>(0);
     default:
-        throw Refusal{CL_INVALID_VALUE};
+        throw StatusError{CL_INVALID_VALUE};
     }
 }
 
@@ -144,7 +144,7 @@ Build Program::buildOn(cl_device_id device) const {
             found != all->end())
             return *found;
     }
-    throw Refusal{CL_INVALID_DEVICE};
+    throw StatusError{CL_INVALID_DEVICE};
 }
 
 void Program::replace(const std::vector<Build>& builds) {

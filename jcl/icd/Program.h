@@ -9,7 +9,7 @@
 
 namespace jcl::icd {
 
-class Insight;
+class ProgramAnalysis;
 
 using Source = std::shared_ptr<const protocol::ProgramSource>;
 
@@ -23,7 +23,7 @@ struct Build {
     Source source = {}; ///< What the device was last given.
     Signatures signatures = {};
     std::vector<protocol::DeviceId> members = {}; ///< Of the virtual device, those that built it.
-    std::shared_ptr<Insight> insight = {};
+    std::shared_ptr<ProgramAnalysis> analysis = {};
 
     [[nodiscard]] cl_program_binary_type binaryType() const;
     [[nodiscard]] bool hasKernels() const {

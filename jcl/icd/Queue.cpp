@@ -49,7 +49,7 @@ std::string queueInfo(cl_command_queue handle, cl_command_queue_info name) {
     case CL_QUEUE_DEVICE_DEFAULT:
         return packed<cl_command_queue>(nullptr);
     default:
-        throw Refusal{name == CL_QUEUE_SIZE ? CL_INVALID_COMMAND_QUEUE : CL_INVALID_VALUE};
+        throw StatusError{name == CL_QUEUE_SIZE ? CL_INVALID_COMMAND_QUEUE : CL_INVALID_VALUE};
     }
 }
 
@@ -98,7 +98,7 @@ Queue::~Queue() = default;
 void Queue::requireDevice() const {
     if (const std::string loss = device->loss(); !loss.empty()) {
         context->report(loss);
-        throw Refusal{CL_OUT_OF_RESOURCES};
+        throw StatusError{CL_OUT_OF_RESOURCES};
     }
 }
 

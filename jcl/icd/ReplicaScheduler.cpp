@@ -4,18 +4,18 @@
 
 namespace jcl::icd {
 
-void ReplicaScheduler::defer(Chore /*kind*/, std::function<void()> chore) {
+void ReplicaScheduler::defer(DeferredWork /*kind*/, std::function<void()> deferred) {
     const std::lock_guard lock(_listing);
-    _chores.push_back(std::move(chore));
+    _deferred.push_back(std::move(deferred));
 }
 
 /// Always returns true.
-bool ReplicaScheduler::doChores() {
-    for (std::unique_lock lock(_listing); !_chores.empty(); lock.lock()) {
-        std::function<void()> chore = std::move(_chores.front());
-        _chores.pop_front();
+bool ReplicaScheduler::runDeferred() {
+    for (std::unique_lock lock(_listing); !_deferred.empty(); lock.lock()) {
+        std::function<void()> deferred = std::move(_deferred.front());
+        _deferred.pop_front();
         lock.unlock();
-        std::exchange(chore, nullptr)();
+        std::exchange(deferred, nullptr)();
     }
     return true;
 }
@@ -23,7 +23,7 @@ bool ReplicaScheduler::doChores() {
 /// A program may wait for a callback without calling the driver, and would then never hear of the event's end.
 void ReplicaScheduler::catchUp() {
     const auto heard = [this] {
-        doChores();
+        runDeferred();
         std::vector<Ref<Event>> done; // released with the lock open
         std::unique_lock lock(_listing);
         const auto rest = std::ranges::stable_partition(_listenedTo, [](const auto& one) { return !one->hasEnded(); });
@@ -34,11 +34,11 @@ void ReplicaScheduler::catchUp() {
         return none || isIdle(); // what is left waits for a user event
     };
     if (!callsBack && !heard()) // the call that made a callback goes on afterwards
-        theReplica()->conferUntil(heard);
+        theReplica()->runRoundsUntil(heard);
 }
 
 /// A replica's clock stands still between its rounds.
-void ReplicaScheduler::correct(Event::Times& times, const engine::Receipt& ended) {
+void ReplicaScheduler::correct(Event::Times& times, const engine::TaskHandle& ended) {
     times.queued = times.submitted = std::max(times.submitted, ended.submittedAt);
 }
 
@@ -68,25 +68,26 @@ bool ReplicaScheduler::set(Event& event, cl_int status) {
 
 void ReplicaScheduler::settle() {
     if (!callsBack)
-        theReplica()->conferUntil([this] { return doChores() && isIdle(); });
+        theReplica()->runRoundsUntil([this] { return runDeferred() && isIdle(); });
 }
 
 cl_int ReplicaScheduler::statusOf(Event& event) {
-    theReplica()->conferUntil([&] { return doChores() && event.hasEnded(); }, 0);
+    theReplica()->runRoundsUntil([&] { return runDeferred() && event.hasEnded(); }, 0);
     return event.status();
 }
 
 /// While it waits only for another thread's user event, the ranks must not count rounds.
 cl_int ReplicaScheduler::await(Event& event) {
     std::unique_lock turn(_turn);
-    while (theReplica()->conferUntil([&] { return doChores() && (event.hasEnded() || isIdle()); }) && !event.hasEnded())
+    while (theReplica()->runRoundsUntil([&] { return runDeferred() && (event.hasEnded() || isIdle()); }) &&
+           !event.hasEnded())
         _userSet.wait(turn);
     turn.unlock();
     return Scheduler::await(event);
 }
 
 void ReplicaScheduler::awaitShortcuts() {
-    theReplica()->conferUntil([this] { return doChores(); });
+    theReplica()->runRoundsUntil([this] { return runDeferred(); });
 }
 
 } // namespace jcl::icd

@@ -16,16 +16,16 @@ public:
     void listen(Event& event, cl_int status, Event::Callback callback, void* userData) override;
 
 private:
-    void defer(Chore kind, std::function<void()> chore) override;
-    void correct(Event::Times& times, const engine::Receipt& ended) override;
+    void defer(DeferredWork kind, std::function<void()> deferred) override;
+    void correct(Event::Times& times, const engine::TaskHandle& ended) override;
     void awaitShortcuts() override;
-    bool doChores();
+    bool runDeferred();
     void catchUp();
 
     std::recursive_mutex _turn; // of a thread that waits, or sets a user event; taken first
     std::condition_variable_any _userSet;
     std::mutex _listing; // taken last
-    std::deque<std::function<void()>> _chores;
+    std::deque<std::function<void()>> _deferred;
     std::vector<Ref<Event>> _listenedTo;
 };
 

@@ -11,8 +11,8 @@ namespace jcl::icd {
 template <class Work>
 Command transferCommand(const Enqueuing& call, cl_command_type type, Work work, HostUse host = {}) {
     return {type,
-            [device = call.queue.device->place(), work = std::move(work)](Receipts& receipts) {
-                Transfers transfers(receipts, device);
+            [device = call.queue.device->place(), work = std::move(work)](TaskHandles& handles) {
+                Transfers transfers(handles, device);
                 work(transfers);
             },
             host};

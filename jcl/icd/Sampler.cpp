@@ -44,7 +44,7 @@ std::string samplerInfo(cl_sampler handle, cl_sampler_info name) {
     case CL_SAMPLER_PROPERTIES:
         return sampler.properties;
     default:
-        throw Refusal{CL_INVALID_VALUE};
+        throw StatusError{CL_INVALID_VALUE};
     }
 }
 

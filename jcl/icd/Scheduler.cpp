@@ -3,7 +3,7 @@
 #include <jcl/icd/HostSharing.h>
 #include <jcl/icd/ReplicaScheduler.h>
 #include <jcl/icd/Session.h>
-#include <jcl/system/Vigil.h>
+#include <jcl/system/SpinWait.h>
 
 namespace jcl::icd {
 
@@ -75,32 +75,32 @@ bool Scheduler::waitsForHostMemory(const Ref<Event>& event) {
 }
 
 void Scheduler::startLater(const Ref<Event>& event) {
-    defer(Chore::Start, [this, event] {
+    defer(DeferredWork::Start, [this, event] {
         Lock lock(_mutex);
         start(event, lock);
     });
 }
 
-void Scheduler::defer(Chore kind, std::function<void()> chore) {
-    if (kind == Chore::Start)
-        _starter.post(std::move(chore));
+void Scheduler::defer(DeferredWork kind, std::function<void()> deferred) {
+    if (kind == DeferredWork::Start)
+        _starter.post(std::move(deferred));
     else
-        Session::get().callBack(std::move(chore));
+        Session::get().callBack(std::move(deferred));
 }
 
 void Scheduler::start(const Ref<Event>& event, Lock& lock) {
     if (waitsForHostMemory(event))
         return;
     event->_times.submitted = event->queue->profiles() ? theEngine().seconds() : 0;
-    const bool doomed = event->_failure != CL_SUCCESS;
+    const bool hasFailed = event->_failure != CL_SUCCESS;
     auto work = std::exchange(event->_command.start, nullptr);
     lock.unlock();
 
-    Receipts receipts;
+    TaskHandles handles;
     cl_int failure = CL_SUCCESS;
     try {
-        if (work && !doomed)
-            work(receipts);
+        if (work && !hasFailed)
+            work(handles);
     } catch (...) {
         failure = currentCode();
     }
@@ -119,18 +119,18 @@ void Scheduler::start(const Ref<Event>& event, Lock& lock) {
         if (!next.awaitsEnd && --next.event->_holds == 0)
             startLater(next.event);
     }
-    event->_open += receipts.size();
-    event->_tasks = receipts.size();
-    _unfinished += receipts.size();
+    event->_open += handles.size();
+    event->_tasks = handles.size();
+    _unfinished += handles.size();
     close(event);
     noteIfRunning(*event);
     lock.unlock();
-    for (const std::shared_ptr<engine::Receipt>& receipt : receipts)
-        receipt->whenEnded([this, event](const engine::Receipt& ended) { taskEnded(event, ended); });
+    for (const std::shared_ptr<engine::TaskHandle>& taskHandle : handles)
+        taskHandle->whenEnded([this, event](const engine::TaskHandle& ended) { taskEnded(event, ended); });
 }
 
-void Scheduler::taskEnded(const Ref<Event>& event, const engine::Receipt& receipt) {
-    const plan::Outcome& outcome = receipt.outcome;
+void Scheduler::taskEnded(const Ref<Event>& event, const engine::TaskHandle& taskHandle) {
+    const plan::Outcome& outcome = taskHandle.outcome;
     if (outcome.failure)
         event->context->report(outcome.failure->message);
     const Lock lock(_mutex);
@@ -138,12 +138,12 @@ void Scheduler::taskEnded(const Ref<Event>& event, const engine::Receipt& receip
         event->_failure = CL_OUT_OF_RESOURCES;
         event->queue->_faulted = true;
     }
-    correct(event->_times, receipt);
+    correct(event->_times, taskHandle);
     if (event->_command.timed) {
         event->_times.started = outcome.startedAt;
         event->_times.ended = outcome.endedAt;
     } else {
-        event->_times.ended = std::max(event->_times.ended, receipt.submittedAt + receipt.seconds);
+        event->_times.ended = std::max(event->_times.ended, taskHandle.submittedAt + taskHandle.seconds);
     }
     --event->_tasks;
     --_unfinished;
@@ -214,7 +214,7 @@ void Scheduler::end(Event& event) {
 void Scheduler::callBack(Event& event, std::function<void()> callback) {
     if (event.queue)
         ++event.queue->_callbacksPosted;
-    defer(Chore::Callback, [this, held = Ref<Event>(&event), callback = std::move(callback)] {
+    defer(DeferredWork::Callback, [this, held = Ref<Event>(&event), callback = std::move(callback)] {
         const bool outer = std::exchange(callsBack, true);
         callback();
         callsBack = outer;
@@ -267,7 +267,7 @@ cl_int Scheduler::await(Event& event) {
     if (!ended()) {
         event._awaited = true;
         theEngine().hurry();
-        system::Vigil::await(_mutex, _ended, ended);
+        system::SpinWait::await(_mutex, _ended, ended);
     }
     return event.status();
 }

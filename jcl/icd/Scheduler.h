@@ -41,11 +41,11 @@ public:
     virtual void listen(Event& event, cl_int status, Event::Callback callback, void* userData);
 
 protected:
-    enum class Chore : std::uint8_t { Start, Callback };
+    enum class DeferredWork : std::uint8_t { Start, Callback };
 
     /// Has it done later, with the lock open. Called under the lock, as is the next.
-    virtual void defer(Chore kind, std::function<void()> chore);
-    virtual void correct(Event::Times& /*times*/, const engine::Receipt& /*ended*/) {}
+    virtual void defer(DeferredWork kind, std::function<void()> deferred);
+    virtual void correct(Event::Times& /*times*/, const engine::TaskHandle& /*ended*/) {}
     virtual void awaitShortcuts() {}
     /// Whether all the tasks that have started have ended.
     bool isIdle();
@@ -59,7 +59,7 @@ private:
     bool waitsForHostMemory(const Ref<Event>& event);
     void start(const Ref<Event>& event, Lock& lock);
     void startLater(const Ref<Event>& event);
-    void taskEnded(const Ref<Event>& event, const engine::Receipt& receipt);
+    void taskEnded(const Ref<Event>& event, const engine::TaskHandle& taskHandle);
     void close(const Ref<Event>& event);
     void end(Event& event);
     void callBack(Event& event, std::function<void()> callback);

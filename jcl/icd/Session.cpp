@@ -1,7 +1,7 @@
 #include <jcl/icd/Session.h>
 
 #include <jcl/engine/ExitGuard.h>
-#include <jcl/engine/Keeper.h>
+#include <jcl/engine/Reconnector.h>
 #include <jcl/icd/Common.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/system/Fork.h>
@@ -90,7 +90,7 @@ void Session::openMembers(Device& device) {
         connections = _connector->openAll();
     } catch (const Error& error) {
         complain(error.what());
-        throw Refusal{CL_DEVICE_NOT_AVAILABLE};
+        throw StatusError{CL_DEVICE_NOT_AVAILABLE};
     }
     std::vector<protocol::Properties> formats;
     for (const engine::Connections::Device& member : connections.devices) {
@@ -99,10 +99,10 @@ void Session::openMembers(Device& device) {
     }
     _engine->join(connections);
     if (_replica == nullptr) {
-        _engine->employ(std::make_unique<engine::Keeper>(*_engine, std::move(*_connector), nullptr));
-        _engine->keeper().start();
+        _engine->setReconnector(std::make_unique<engine::Reconnector>(*_engine, std::move(*_connector), nullptr));
+        _engine->reconnector().start();
     }
-    device.take(std::make_shared<const Seat>(Seat{protocol::hostDevice, commonImageFormats(formats)}));
+    device.take(std::make_shared<const Binding>(Binding{protocol::hostDevice, commonImageFormats(formats)}));
 }
 
 void Session::open(const std::vector<Ref<Device>>& devices) {
@@ -123,22 +123,23 @@ void Session::open(const std::vector<Ref<Device>>& devices) {
         const engine::Connections connections = _connector->open(requests);
         _engine->join(connections);
         for (std::size_t i = 0; i < lacking.size(); ++i)
-            lacking[i]->take(std::make_shared<const Seat>(Seat{{_members++}, connections.devices[i].imageFormats}));
+            lacking[i]->take(
+                std::make_shared<const Binding>(Binding{{_members++}, connections.devices[i].imageFormats}));
     }
     for (const Ref<Device>& device : devices) {
         if (const std::string loss = device->loss(); !loss.empty()) {
             complain(loss);
-            throw Refusal{CL_DEVICE_NOT_AVAILABLE};
+            throw StatusError{CL_DEVICE_NOT_AVAILABLE};
         }
     }
 }
 
-void Session::keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Seat> seat) {
+void Session::keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Binding> seat) {
     const std::lock_guard lock(_sparing);
     _spares.emplace(std::pair(request.device, request.computeUnits), std::move(seat));
 }
 
-std::shared_ptr<const Seat> Session::takeSpare(const engine::Connector::Request& request) {
+std::shared_ptr<const Binding> Session::takeSpare(const engine::Connector::Request& request) {
     for (;;) {
         std::unique_lock lock(_sparing);
         const auto spare = _spares.extract({request.device, request.computeUnits});

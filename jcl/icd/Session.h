@@ -39,7 +39,7 @@ public:
     /// Gives an executor to each that has none. Refuses, and says why, if one cannot be had.
     void open(const std::vector<Ref<Device>>& devices);
     /// Keeps the executor of a sub-device that is gone for the next of its size.
-    void keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Seat> seat);
+    void keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Binding> seat);
 
     /// Calls the application back on a thread that does nothing else, in order.
     void callBack(std::function<void()> callback) { _callbacks->post(std::move(callback)); }
@@ -48,7 +48,7 @@ private:
     Session();
     void survey();
     void openMembers(Device& device);
-    std::shared_ptr<const Seat> takeSpare(const engine::Connector::Request& request);
+    std::shared_ptr<const Binding> takeSpare(const engine::Connector::Request& request);
 
     std::vector<Ref<Device>> _devices;
     std::shared_ptr<engine::Engine> _engine;
@@ -65,7 +65,7 @@ private:
     std::uint64_t _members = 0;
 
     std::mutex _sparing; // may be taken under the engine's lock
-    std::multimap<std::pair<std::size_t, std::uint64_t>, std::shared_ptr<const Seat>> _spares;
+    std::multimap<std::pair<std::size_t, std::uint64_t>, std::shared_ptr<const Binding>> _spares;
 };
 
 inline engine::Engine& theEngine() {

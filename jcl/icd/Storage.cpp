@@ -55,7 +55,7 @@ Storage::~Storage() {
 void Storage::settle() const {
     if (sharing)
         sharing->giveChanges();
-    theEngine().touch(_id, {0, size}, protocol::TouchBuffer::Kind::Write, [] {});
+    theEngine().access(_id, {0, size}, protocol::HostAccess::Kind::Write, [] {});
 }
 
 } // namespace jcl::icd

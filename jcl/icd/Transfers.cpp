@@ -7,7 +7,7 @@ namespace jcl::icd {
 namespace {
 
 using protocol::Interval;
-using Touch = protocol::TouchBuffer::Kind;
+using Touch = protocol::HostAccess::Kind;
 
 /// So that one piece is copied in the client while another travels.
 std::vector<Interval> piecesOf(Interval bytes) {
@@ -32,9 +32,9 @@ void Transfers::read(const Storage& storage, const Rows& rows, std::byte* host, 
         return read(gathered, rows.packedAt(0), host, pitches);
     }
     const auto take = [&](Interval bytes, auto work) {
-        _receipts.push_back(
-            theEngine().touchLater(storage.id(), bytes, Touch::Read,
-                                   [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
+        _handles.push_back(
+            theEngine().accessLater(storage.id(), bytes, Touch::Read,
+                                    [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
     };
     if (Rows{rows.size, 0, pitches}.hasGaps())
         return take(rows.hull(),
@@ -52,7 +52,7 @@ void Transfers::read(const Storage& storage, const Rows& rows, std::byte* host, 
 void Transfers::write(const Storage& storage, const Rows& rows, const std::byte* host, Box::Pitches pitches) {
     if (rows.hasGaps()) {
         const Storage gathered(rows.bytes());
-        _receipts.push_back(theEngine().touchLater(
+        _handles.push_back(theEngine().accessLater(
             gathered.id(), {0, gathered.size}, Touch::Write,
             [memory = gathered.memory, host, box = Box{rows.size, pitches, Box{rows.size}.packed()}] {
                 box.copy(host, memory.get());
@@ -60,9 +60,9 @@ void Transfers::write(const Storage& storage, const Rows& rows, const std::byte*
         return copy(gathered, rows.packedAt(0), storage, rows);
     }
     const auto give = [&](Interval bytes, auto work) {
-        _receipts.push_back(
-            theEngine().touchLater(storage.id(), bytes, Touch::Write,
-                                   [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
+        _handles.push_back(
+            theEngine().accessLater(storage.id(), bytes, Touch::Write,
+                                    [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
         if (bytes.size() > protocol::maxInlineBytes) // fewer travel with the kernel that needs them
             moveToDevice(storage, bytes);
     };
@@ -83,7 +83,7 @@ protocol::DeviceId Transfers::placeFor(const Storage& storage) const {
 void Transfers::copy(const Storage& from, const Rows& source, const Storage& to, const Rows& target) {
     if (&from != &to && !source.hasGaps() && !target.hasGaps()) {
         const protocol::DeviceId device = placeFor(to);
-        _receipts.push_back(theEngine().run(
+        _handles.push_back(theEngine().run(
             protocol::CopyBuffers{{},
                                   {{from.id(), source.hull(), to.id(), target.first,
                                     device != protocol::hostDevice ? std::optional(device) : std::nullopt}}}));
@@ -93,19 +93,19 @@ void Transfers::copy(const Storage& from, const Rows& source, const Storage& to,
         copy(between, source.packedAt(0), to, target);
     } else {
         const protocol::DeviceId device = placeFor(source.hull().size() > target.hull().size() ? from : to);
-        _receipts.push_back(theEngine().run(protocol::CopyBox{{},
-                                                              from.id(),
-                                                              source.first,
-                                                              to.id(),
-                                                              target.first,
-                                                              {source.size, source.pitches, target.pitches},
-                                                              device}));
+        _handles.push_back(theEngine().run(protocol::CopyBox{{},
+                                                             from.id(),
+                                                             source.first,
+                                                             to.id(),
+                                                             target.first,
+                                                             {source.size, source.pitches, target.pitches},
+                                                             device}));
     }
 }
 
 void Transfers::fill(const Storage& storage, const Rows& rows, const std::string& pattern) {
     if (!rows.hasGaps())
-        return _receipts.push_back(theEngine().run(protocol::FillBuffer{{}, storage.id(), rows.hull(), pattern}));
+        return _handles.push_back(theEngine().run(protocol::FillBuffer{{}, storage.id(), rows.hull(), pattern}));
     const Storage filled(rows.bytes());
     fill(filled, rows.packedAt(0), pattern);
     copy(filled, rows.packedAt(0), storage, rows);
@@ -113,16 +113,16 @@ void Transfers::fill(const Storage& storage, const Rows& rows, const std::string
 
 void Transfers::moveToDevice(const Storage& storage, Interval bytes) {
     if (_device != protocol::hostDevice)
-        _receipts.push_back(
+        _handles.push_back(
             theEngine().run(protocol::CopyBuffers{{}, {{storage.id(), bytes, storage.id(), bytes.begin, _device}}}));
 }
 
 void Transfers::moveHome(const Storage& storage, Interval bytes) {
-    _receipts.push_back(theEngine().touchLater(storage.id(), bytes, Touch::Read, [] {}));
+    _handles.push_back(theEngine().accessLater(storage.id(), bytes, Touch::Read, [] {}));
 }
 
 void Transfers::claim(const Storage& storage, Interval bytes) {
-    _receipts.push_back(theEngine().touchLater(storage.id(), bytes, Touch::Write, [] {}));
+    _handles.push_back(theEngine().accessLater(storage.id(), bytes, Touch::Write, [] {}));
 }
 
 } // namespace jcl::icd

@@ -11,7 +11,7 @@ namespace jcl::icd {
 /// Puts the movements of one command into the engine's log. `device` is the place of its queue's.
 class Transfers {
 public:
-    Transfers(Receipts& receipts, protocol::DeviceId device) : _receipts(receipts), _device(device) {}
+    Transfers(TaskHandles& handles, protocol::DeviceId device) : _handles(handles), _device(device) {}
 
     // In the application's memory the rows begin at `host`, and have those pitches.
     void read(const Storage& storage, const Rows& rows, std::byte* host, Box::Pitches pitches);
@@ -31,7 +31,7 @@ public:
 private:
     [[nodiscard]] protocol::DeviceId placeFor(const Storage& storage) const;
 
-    Receipts& _receipts;
+    TaskHandles& _handles;
     const protocol::DeviceId _device;
 };
 

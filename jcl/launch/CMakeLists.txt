@@ -4,6 +4,6 @@ jcl_add_part(jcl_launch
     LIBRARIES Poco::Foundation fmt::fmt)
 
 jcl_add_part(jcl_nodes
-    SOURCES Invitation.cpp Node.cpp RemoteCluster.cpp SlurmJob.cpp Starters.cpp
+    SOURCES NodeConfig.cpp Node.cpp RemoteCluster.cpp SlurmJob.cpp Starters.cpp
     USES jcl_launch
     LIBRARIES Poco::JSON Poco::Net fmt::fmt)

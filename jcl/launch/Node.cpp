@@ -71,16 +71,16 @@ void takeOwnCores() {
         setenv("JCL_CORES", std::to_string(cores).c_str(), 0);
 }
 
-Node::Node(const Invitation& invitation, const std::string& devices) {
+Node::Node(const NodeConfig& config, const std::string& devices) {
     _reply.node = Environment::has(system::rankVariable) ? "rank " + Environment::get(system::rankVariable)
                                                          : Environment::get("SLURMD_NODENAME", Environment::nodeName());
     const int key = memfd_create("key", MFD_CLOEXEC);
     try {
-        if (fchmod(key, S_IRUSR | S_IWUSR) != 0 || write(key, invitation.key.data(), invitation.key.size()) < 0)
+        if (fchmod(key, S_IRUSR | S_IWUSR) != 0 || write(key, config.key.data(), config.key.size()) < 0)
             throw Error("it cannot keep the key");
-        const bool noGpus = invitation.gpusAreGranted && !Environment::has("SLURM_STEP_GPUS");
+        const bool noGpus = config.gpusAreGranted && !Environment::has("SLURM_STEP_GPUS");
         const auto [index, count] = placeOnMachine();
-        WorkerSetup setup{.arguments = invitation.flags, .host = addressFacing(invitation.addresses)};
+        WorkerSetup setup{.arguments = config.flags, .host = addressFacing(config.addresses)};
         setup.arguments.push_back(fmt::format("--key-file=/proc/{}/fd/{}", getpid(), key));
         setup.arguments.push_back(fmt::format("--devices={},share={}/{}", noGpus ? "cpu" : devices, index, count));
         takeOwnCores();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/launch/Invitation.h>
+#include <jcl/launch/NodeConfig.h>
 #include <jcl/launch/WorkerProcess.h>
 
 #include <optional>
@@ -15,7 +15,7 @@ void takeOwnCores();
 class Node {
 public:
     /// `devices` is this machine's own filter. A failure shows in the reply.
-    Node(const Invitation& invitation, const std::string& devices);
+    Node(const NodeConfig& config, const std::string& devices);
 
     [[nodiscard]] const Reply& reply() const { return _reply; }
 

@@ -32,17 +32,17 @@ RemoteCluster::Tools::~Tools() {
     }
 }
 
-RemoteCluster::RemoteCluster(const std::vector<Starter>& starters, Invitation invitation,
+RemoteCluster::RemoteCluster(const std::vector<Starter>& starters, NodeConfig config,
                              const std::function<void()>& check) {
-    std::getline(std::ifstream(keyFile()), invitation.key);
+    std::getline(std::ifstream(keyFile()), config.key);
     for (const Starter& starter : starters) {
-        invitation.gpusAreGranted = starter.gpusAreGranted;
+        config.gpusAreGranted = starter.gpusAreGranted;
         // A session of its own keeps Ctrl-C from the workers, which the command may need to end well.
         system::ChildProcess::Setup setup{.ownSession = true};
         if (!starter.carriesInput)
-            setup.environment[invitationVariable] = invitation.line();
+            setup.environment[configVariable] = config.line();
         _tools.carryInput = starter.carriesInput;
-        _tools.emplace_back(starter.command, setup).write(starter.carriesInput ? invitation.line() : "");
+        _tools.emplace_back(starter.command, setup).write(starter.carriesInput ? config.line() : "");
     }
     const Clock::time_point deadline = Clock::now() + 150s;
     auto tool = _tools.begin();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/launch/Invitation.h>
+#include <jcl/launch/NodeConfig.h>
 #include <jcl/launch/OneTimeKey.h>
 #include <jcl/launch/Starters.h>
 #include <jcl/system/ChildProcess.h>
@@ -14,7 +14,7 @@ namespace jcl::launch {
 class RemoteCluster {
 public:
     /// The starters run `jcl node`. The invitation lacks its key. `check` is called while it waits, and may throw.
-    RemoteCluster(const std::vector<Starter>& starters, Invitation invitation, const std::function<void()>& check);
+    RemoteCluster(const std::vector<Starter>& starters, NodeConfig config, const std::function<void()>& check);
     RemoteCluster(const RemoteCluster&) = delete;
     RemoteCluster& operator=(const RemoteCluster&) = delete;
 

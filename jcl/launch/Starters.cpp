@@ -1,7 +1,7 @@
 #include <jcl/launch/Starters.h>
 
 #include <jcl/Error.h>
-#include <jcl/launch/Invitation.h>
+#include <jcl/launch/NodeConfig.h>
 #include <jcl/launch/SlurmJob.h>
 #include <jcl/system/RankVariables.h>
 
@@ -174,7 +174,7 @@ Starter mpiStarter(std::size_t ranks, const Words& options, const Words& program
             append(command, {"-x", name});
     }
     if (invites) { // a node keeps nothing that it would have to clear away
-        append(command, {"-x", invitationVariable, "--stdin", "none", "--mca", "odls_base_sigkill_timeout", "0"});
+        append(command, {"-x", configVariable, "--stdin", "none", "--mca", "odls_base_sigkill_timeout", "0"});
         starter.carriesInput = false;
     }
     append(command, options);

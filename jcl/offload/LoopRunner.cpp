@@ -1,6 +1,6 @@
 #include <jcl/offload/LoopRunner.h>
 
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 #include <jcl/jcl.h>
 #include <jcl/offload/Combining.h>
 #include <jcl/protocol/Bytes.h>
@@ -131,7 +131,7 @@ void LoopRunner::run(Target& target, Mappings& mappings, std::span<const Place> 
     Job job = jobOf(_variants.programFor(places, numbers), range).balance(target.policy);
     for (std::size_t i = 0; i < arguments.size(); ++i)
         job.arg(i, arguments[i]);
-    detail::Access::state(job).staysInside = true;
+    detail::Internals::state(job).staysInside = true;
     const Future future = target.grid.submit(job);
     memory.bringBack();
     finishReductions(memory, places);

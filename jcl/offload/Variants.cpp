@@ -1,7 +1,7 @@
 #include <jcl/offload/Variants.h>
 
 #include <jcl/access/Analysis.h>
-#include <jcl/api/Access.h>
+#include <jcl/api/Internals.h>
 #include <jcl/protocol/Bytes.h>
 
 #include <fmt/core.h>

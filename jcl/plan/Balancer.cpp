@@ -21,10 +21,10 @@ constexpr double longJobSeconds = 0.01;
 
 /// Devices of one kind are taken to be equally fast, unless their few runs say otherwise clearly. A share that noise
 /// has made too large would stay, since it costs too little for a review to see.
-std::map<DeviceId, double> pooledSpeeds(const World& world, const Roster& roster) {
+std::map<DeviceId, double> pooledSpeeds(const World& world, const EligibleDevices& eligible) {
     std::map<std::pair<std::string_view, std::uint64_t>, std::vector<std::pair<double, DeviceId>>> kinds;
-    for (const Candidate& candidate : roster.suitable()) {
-        if (const Speed speed = world.costs.speed(roster.work().key, candidate.device); speed.known())
+    for (const Candidate& candidate : eligible.suitable()) {
+        if (const Speed speed = world.costs.speed(eligible.work().key, candidate.device); speed.known())
             kinds[{candidate.member->info.name, candidate.member->info.computeUnits}].emplace_back(
                 speed.secondsPerItem(), candidate.device);
     }
@@ -33,7 +33,7 @@ std::map<DeviceId, double> pooledSpeeds(const World& world, const Roster& roster
         std::ranges::sort(speeds);
         const double usual = speeds[(speeds.size() - 1) / 2].first;
         for (const auto& [seconds, device] : speeds) {
-            const auto runs = static_cast<double>(world.costs.speed(roster.work().key, device).runs);
+            const auto runs = static_cast<double>(world.costs.speed(eligible.work().key, device).runs);
             if (std::max(seconds / usual, usual / seconds) < 1 + std::max(0.6 / std::sqrt(1 + runs), 0.08))
                 pooled[device] = usual;
         }
@@ -43,10 +43,10 @@ std::map<DeviceId, double> pooledSpeeds(const World& world, const Roster& roster
 
 } // namespace
 
-Balancer::Balancer(World& world, const Roster& roster, std::map<DeviceId, double> secondsPerItem)
-    : _world(world), _roster(roster), _work(roster.work()),
-      _secondsPerItem(secondsPerItem.empty() ? pooledSpeeds(world, roster) : std::move(secondsPerItem)) {
-    for (const Candidate& candidate : roster.suitable()) {
+Balancer::Balancer(World& world, const EligibleDevices& eligible, std::map<DeviceId, double> secondsPerItem)
+    : _world(world), _eligible(eligible), _work(eligible.work()),
+      _secondsPerItem(secondsPerItem.empty() ? pooledSpeeds(world, eligible) : std::move(secondsPerItem)) {
+    for (const Candidate& candidate : eligible.suitable()) {
         if (const double seconds = secondsPerUnit(candidate.device); seconds > 0)
             _fastest = std::min(_fastest, seconds);
     }
@@ -72,7 +72,7 @@ double Balancer::seconds(const Partition& partition, bool amortized) const {
         const Traffic::View resident = amortized ? Traffic::View::Amortized : Traffic::View::Now;
         const Traffic traffic(_world, _work, device, span, stays({device, span}) ? resident : Traffic::View::Streamed);
         const double computing = static_cast<double>(span.size()) * cautiousSecondsPerUnit(device);
-        const std::uint64_t evictions = stays({device, span}) ? 0 : span.size() / _roster.find(device)->maxUnits;
+        const std::uint64_t evictions = stays({device, span}) ? 0 : span.size() / _eligible.find(device)->maxUnits;
         const auto trips = static_cast<double>((traffic.wholeIn + traffic.slicedIn > 0 ? 2 : 1) + (2 * evictions));
         const double outOnce = amortized && traffic.iterated ? traffic.out : 0;
         moving = std::max(moving, costs.transferSeconds(device, traffic.moving + outOnce));
@@ -131,7 +131,7 @@ Partition Balancer::withinMemory(std::span<const Candidate> known) const {
     return partitionWithin(weights, limits, _work.units);
 }
 
-std::vector<Candidate> Balancer::withoutCrowding(std::span<const Candidate> known) const {
+std::vector<Candidate> Balancer::withoutCopyingCpus(std::span<const Candidate> known) const {
     std::vector<UnitCost> costs;
     for (const Candidate& candidate : known) {
         const Traffic traffic(_world, _work, candidate.device, _work.all(), Traffic::View::Amortized);
@@ -141,7 +141,7 @@ std::vector<Candidate> Balancer::withoutCrowding(std::span<const Candidate> know
     }
     std::vector<Candidate> helpful;
     for (std::size_t i = 0; i < known.size(); ++i) {
-        if (std::ranges::none_of(costs, [&](const UnitCost& other) { return costs[i].crowdsOut(other); }))
+        if (std::ranges::none_of(costs, [&](const UnitCost& other) { return costs[i].yieldsCoresTo(other); }))
             helpful.push_back(known[i]);
     }
     return helpful;
@@ -174,7 +174,7 @@ Partition Balancer::choose(std::span<const Candidate> known, const Partition& la
     if (known.size() == 1)
         return best;
 
-    const std::vector<Candidate> helpful = withoutCrowding(known);
+    const std::vector<Candidate> helpful = withoutCopyingCpus(known);
     known = helpful;
     const auto usable = [&](const Part& part) {
         return std::ranges::count(known, part.device, &Candidate::device) != 0;
@@ -187,7 +187,7 @@ Partition Balancer::choose(std::span<const Candidate> known, const Partition& la
     return best;
 }
 
-bool Balancer::worthDealing(const Partition& partition) const {
+bool Balancer::worthScheduling(const Partition& partition) const {
     const double time = seconds(partition, false);
     if (time < longJobSeconds || _work.units < 16 * partition.size())
         return false;

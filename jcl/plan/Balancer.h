@@ -1,7 +1,7 @@
 #pragma once
 
+#include <jcl/plan/EligibleDevices.h>
 #include <jcl/plan/Partition.h>
-#include <jcl/plan/Roster.h>
 
 #include <limits>
 #include <span>
@@ -12,7 +12,7 @@ namespace jcl::plan {
 class Balancer {
 public:
     /// `secondsPerItem` takes the place of the latest speeds, for the devices in it.
-    Balancer(World& world, const Roster& roster, std::map<DeviceId, double> secondsPerItem = {});
+    Balancer(World& world, const EligibleDevices& eligible, std::map<DeviceId, double> secondsPerItem = {});
 
     /// The partition that should finish first, transfers included: `last` if any, a new one, or a single device.
     /// `independent` says that the job could start at once, so that what is queued on a device counts.
@@ -22,7 +22,7 @@ public:
     [[nodiscard]] double seconds(const Partition& partition, bool amortized) const;
 
     /// Whether dealing beats the partition: the job is long, and would lose little by leaving its data's layout.
-    [[nodiscard]] bool worthDealing(const Partition& partition) const;
+    [[nodiscard]] bool worthScheduling(const Partition& partition) const;
 
     [[nodiscard]] double secondsPerUnit(DeviceId device) const;
 
@@ -30,13 +30,15 @@ private:
     [[nodiscard]] double cautiousSecondsPerUnit(DeviceId device) const;
 
     /// Whether its data can stay on its device.
-    [[nodiscard]] bool stays(const Part& part) const { return part.span.size() <= _roster.find(part.device)->fitUnits; }
-    [[nodiscard]] std::vector<Candidate> withoutCrowding(std::span<const Candidate> known) const;
+    [[nodiscard]] bool stays(const Part& part) const {
+        return part.span.size() <= _eligible.find(part.device)->fitUnits;
+    }
+    [[nodiscard]] std::vector<Candidate> withoutCopyingCpus(std::span<const Candidate> known) const;
     [[nodiscard]] Partition share(std::span<const Candidate> known, bool withTransfers) const;
     [[nodiscard]] Partition withinMemory(std::span<const Candidate> known) const;
 
     World& _world;
-    const Roster& _roster;
+    const EligibleDevices& _eligible;
     const Work& _work;
     const std::map<DeviceId, double> _secondsPerItem;
     double _fastest = std::numeric_limits<double>::infinity(); // seconds for a unit

@@ -4,7 +4,7 @@
 
 namespace jcl::plan {
 
-BoxPlan::BoxPlan(World& world, const CopyBox& command, const Order& given)
+BoxPlan::BoxPlan(World& world, const CopyBox& command, const TrackedCommand& given)
     : Task(command.task, given), _world(world), _command(command),
       _source{command.first, command.first + command.box.reach(command.box.from)},
       _target{command.at, command.at + command.box.reach(command.box.to)} {
@@ -26,10 +26,11 @@ DeviceId BoxPlan::place() const {
         }
         return hostDevice;
     }
-    const bool atHome = _source.size() > _target.size()
-                            ? holds(hostDevice, _command.from, _source)
-                            : holds(hostDevice, _command.to, _target) && !holds(_command.device, _command.to, _target);
-    return atHome || (_world.recovers && !_world.members[_command.device].lost.empty()) ? hostDevice : _command.device;
+    const bool inClient = _source.size() > _target.size() ? holds(hostDevice, _command.from, _source)
+                                                          : holds(hostDevice, _command.to, _target) &&
+                                                                !holds(_command.device, _command.to, _target);
+    return inClient || (_world.recovers && !_world.members[_command.device].lost.empty()) ? hostDevice
+                                                                                          : _command.device;
 }
 
 void BoxPlan::advance() {

@@ -8,7 +8,7 @@ namespace jcl::plan {
 /// A copy of rows. It is one instruction, which reads all from the first row to the last at both ends.
 class BoxPlan final : public Task {
 public:
-    BoxPlan(World& world, const protocol::CopyBox& command, const Order& given);
+    BoxPlan(World& world, const protocol::CopyBox& command, const TrackedCommand& given);
 
     void advance() override;
 

@@ -35,7 +35,7 @@ ChunkPlanner::Requests ChunkPlanner::requestsFor(const Chunk& chunk) {
         if (request.needed.empty())
             continue;
         request.wanted = request.wanted.united(request.needed); // a table may have closed other gaps
-        request.scratch = chunk.tentative && std::ranges::any_of(call.arguments, [&](const CallArgument& other) {
+        request.scratch = chunk.speculative && std::ranges::any_of(call.arguments, [&](const CallArgument& other) {
                               return other.access.buffer == buffer && other.access.writes();
                           });
         if (request.scratch)
@@ -55,17 +55,17 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
             continue;
         // A probe's input, and a share that lay elsewhere, are the price of balancing. A halo travels in any case.
         const BufferRecord& buffer = _world.windows.buffer(request->buffer);
-        const bool used = buffer.jobsSinceTouch > 0;
+        const bool used = buffer.jobsSinceHostAccess > 0;
         const bool moved =
-            used && isSliced(argument) && (chunk.layout == nullptr || buffer.lie.layout.get() != chunk.layout);
+            used && isSliced(argument) && (chunk.layout == nullptr || buffer.bufferLayout.layout.get() != chunk.layout);
         const bool shared = !argument.access.pattern.isLinear() && _work.units > 1;
-        const Errand errand{owner, shared ? _work.call->devices.size() : 1, used && chunk.tentative};
+        const FetchReason reason{owner, shared ? _work.call->devices.size() : 1, used && chunk.speculative};
         FailurePointer spoiled;
         if (moved)
             spoiled = _world.mover.fetch(*request->window, ownBytes(argument.access, _work.range, steps),
                                          {.owner = owner, .repartitions = true});
         if (!spoiled)
-            spoiled = _world.mover.fetch(*request->window, neededBytes(argument.access, _work.range, steps), errand);
+            spoiled = _world.mover.fetch(*request->window, neededBytes(argument.access, _work.range, steps), reason);
         if (spoiled)
             return spoiled;
     }
@@ -90,7 +90,7 @@ LaunchArgument argumentAsWritten(const CallArgument& argument, Parameter::Space 
     return {.value = argument.value};
 }
 
-Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, WindowTable::Access& access) {
+Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, WindowTable::InstructionBuilder& access) {
     const KernelCall& call = *_work.call;
     const Interval steps = _work.stepsOf(chunk.span);
     Launch launch{call.source->id,
@@ -100,7 +100,7 @@ Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, Wind
                   {},
                   chunk.expectedSeconds,
                   call.timed,
-                  _task.order.told};
+                  _task.tracked.reported};
     if (call.source->asWritten())
         launch.range = call.range;
     launch.arguments.reserve(call.arguments.size());
@@ -118,7 +118,7 @@ Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, Wind
             access.reads(*request->window, bytes);
         for (const Interval bytes : writtenBytes(argument.access, _work.range, steps))
             access.writes(*request->window, bytes);
-        for (const Interval span : chunk.homeFirst) {
+        for (const Interval span : chunk.fetchFirst) {
             for (const Interval bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
                 access.follows(*_world.windows.buffer(request->buffer).host, bytes);
         }
@@ -127,7 +127,7 @@ Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, Wind
 }
 
 void ChunkPlanner::useRows(const Chunk& chunk, const Allocator::Request& rows, Launch& launch,
-                           WindowTable::Access& access) {
+                           WindowTable::InstructionBuilder& access) {
     const Reducing& reducing = _work.call->reducing;
     const Interval bytes = rows.needed.hull();
     access.reads(*rows.window, bytes).writes(*rows.window, bytes);
@@ -136,16 +136,16 @@ void ChunkPlanner::useRows(const Chunk& chunk, const Allocator::Request& rows, L
         launch.arguments[object.argument] = {
             .kind = LaunchArgument::Kind::Window, .window = rows.window->id, .bytes = {object.at, bytes.end}};
     if (reducing.generated())
-        launchAsCrew(launch, chunk.candidate.crew);
+        applyGeometry(launch, chunk.candidate.geometry);
 }
 
 std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
     const DeviceId device = chunk.candidate.device;
-    const Owner owner{_task.id(), !chunk.tentative};
-    Partials* partials = _task.partials();
-    Window* parked = partials != nullptr && chunk.tentative ? partials->park(device) : nullptr;
+    const Owner owner{_task.id(), !chunk.speculative};
+    PartialResults* partials = _task.partials();
+    Window* parked = partials != nullptr && chunk.speculative ? partials->park(device) : nullptr;
     const auto rows =
-        partials != nullptr ? std::optional(partials->rowsFor(chunk.candidate, chunk.tentative)) : std::nullopt;
+        partials != nullptr ? std::optional(partials->rowsFor(chunk.candidate, chunk.speculative)) : std::nullopt;
     Requests requests = requestsFor(chunk);
     if (rows)
         requests.push_back(partials->requestFor(*rows));
@@ -155,7 +155,7 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
          std::span(requests).first(_world.safeguards.poisons ? requests.size() - (rows ? 1 : 0) : 0))
         _world.mover.poison(*request.window, owner);
 
-    Started started{{}, {{}, chunk.tentative ? rows : std::nullopt}};
+    Started started{{}, {{}, chunk.speculative ? rows : std::nullopt}};
     for (const Allocator::Request& request : requests) {
         if (request.scratch)
             started.scratch.windows.push_back(request.window->id);
@@ -168,15 +168,15 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
         _task.fail(spoiled);
         return std::nullopt;
     }
-    for (const Interval span : chunk.homeFirst)
-        bringHome(span, _task.id());
+    for (const Interval span : chunk.fetchFirst)
+        fetchResults(span, _task.id());
 
-    WindowTable::Access access(_world.windows, {.kind = Flight::Kind::Launch,
-                                                .device = device,
-                                                .owner = owner,
-                                                .span = chunk.span,
-                                                .expectedSeconds = chunk.expectedSeconds,
-                                                .job = _task.shared_from_this()});
+    WindowTable::InstructionBuilder access(_world.windows, {.kind = PendingInstruction::Kind::Launch,
+                                                            .device = device,
+                                                            .owner = owner,
+                                                            .span = chunk.span,
+                                                            .expectedSeconds = chunk.expectedSeconds,
+                                                            .job = _task.shared_from_this()});
     Launch launch = launchOf(chunk, requests, access);
     if (rows)
         useRows(chunk, requests.back(), launch, access);
@@ -187,7 +187,7 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
     started.launch = access.issue(std::move(launch));
     if (_task.turnOn)
         _world.lastInTurn[*_task.turnOn] = started.launch;
-    if (!chunk.tentative) {
+    if (!chunk.speculative) {
         for (const Allocator::Request& request : requests)
             noteWrites(chunk.span, *request.window);
     }
@@ -203,7 +203,7 @@ void ChunkPlanner::noteWrites(Interval span, const Window& window) {
     }
 }
 
-void ChunkPlanner::bringHome(Interval span, TaskId owner, const std::optional<Claim>& limit) {
+void ChunkPlanner::fetchResults(Interval span, TaskId owner, const std::optional<Claim>& limit) {
     for (const CallArgument& argument : _work.call->arguments) {
         if (!argument.isBuffer() || (limit && limit->buffer != argument.access.buffer))
             continue;
@@ -232,8 +232,8 @@ void ChunkPlanner::discard(const Scratch& scratch) {
         _task.partials()->discard(*scratch.rows);
 }
 
-void ChunkPlanner::stray(DeviceId device, const Scratch& scratch) {
-    ++_world.members[device].strayChunks;
+void ChunkPlanner::orphan(DeviceId device, const Scratch& scratch) {
+    ++_world.members[device].orphanedChunks;
     discard(scratch);
 }
 

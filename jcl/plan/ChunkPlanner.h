@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/plan/Partials.h>
+#include <jcl/plan/PartialResults.h>
 
 namespace jcl::plan {
 
@@ -15,15 +15,15 @@ public:
         Interval span;
         Interval reach; ///< The units that the device may come to run, for which new windows are made.
         double expectedSeconds = 0;
-        bool tentative = false;               ///< Writes to scratch windows, and nothing waits for it.
-        std::vector<Interval> homeFirst = {}; ///< Units whose results must reach the client before it starts.
-        const Layout* layout = nullptr;       ///< That it follows, if any.
+        bool speculative = false;              ///< Writes to scratch windows, and nothing waits for it.
+        std::vector<Interval> fetchFirst = {}; ///< Units whose results must reach the client before it starts.
+        const Layout* layout = nullptr;        ///< That it follows, if any.
     };
 
     /// Where a tentative chunk writes.
     struct Scratch {
         std::vector<WindowId> windows;
-        std::optional<Partials::Rows> rows;
+        std::optional<PartialResults::Rows> rows;
     };
 
     struct Started {
@@ -40,7 +40,7 @@ public:
     [[nodiscard]] bool mayTry(const Candidate& candidate, Interval span);
 
     /// Fetches to the client what these units write, or only what of that lies within `limit`.
-    void bringHome(Interval span, TaskId owner, const std::optional<Claim>& limit = {});
+    void fetchResults(Interval span, TaskId owner, const std::optional<Claim>& limit = {});
 
     /// Makes what a tentative chunk has written the buffers' contents.
     void commit(Interval span, const Scratch& scratch);
@@ -48,15 +48,16 @@ public:
     void discard(const Scratch& scratch);
 
     /// Gives up a tentative chunk that is in flight. All that is still wanted of it is its time.
-    void stray(DeviceId device, const Scratch& scratch);
+    void orphan(DeviceId device, const Scratch& scratch);
 
 private:
     using Requests = std::vector<Allocator::Request>;
 
     Requests requestsFor(const Chunk& chunk);
     FailurePointer fetchInput(const Chunk& chunk, const Requests& requests, Owner owner);
-    Launch launchOf(const Chunk& chunk, const Requests& requests, WindowTable::Access& access);
-    void useRows(const Chunk& chunk, const Allocator::Request& rows, Launch& launch, WindowTable::Access& access);
+    Launch launchOf(const Chunk& chunk, const Requests& requests, WindowTable::InstructionBuilder& access);
+    void useRows(const Chunk& chunk, const Allocator::Request& rows, Launch& launch,
+                 WindowTable::InstructionBuilder& access);
     void noteWrites(Interval span, const Window& window);
 
     World& _world;

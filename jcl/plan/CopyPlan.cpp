@@ -12,14 +12,14 @@ Interval targetOf(const CopyBuffers::Piece& piece, Interval bytes) {
 
 } // namespace
 
-CopyPlan::CopyPlan(World& world, const CopyBuffers& command, const Order& given)
+CopyPlan::CopyPlan(World& world, const CopyBuffers& command, const TrackedCommand& given)
     : Task(command.task, given), _world(world), _pieces(command.pieces) {
-    outcome.tallies.resize(world.members.size());
+    outcome.deviceStats.resize(world.members.size());
     std::map<std::pair<BufferId, bool>, Interval> hulls;
     std::map<BufferId, std::uint64_t> writtenBytes;
     for (const Piece& piece : _pieces) {
         Interval& read = hulls[{piece.from, false}];
-        _takers += read == piece.bytes ? 1 : 0;
+        _receivers += read == piece.bytes ? 1 : 0;
         read = read.hull(piece.bytes);
         if (piece.from == piece.to)
             continue;
@@ -87,7 +87,7 @@ DeviceId CopyPlan::placeFor(const Piece& piece, const Directory::Entry& entry, D
 void CopyPlan::refill(const Piece& piece, const Run& run) {
     const std::uint64_t period = run.filling->size();
     const std::uint64_t turn = ((piece.bytes.begin % period) + period - (piece.at % period)) % period;
-    const Filling filling =
+    const FillPattern filling =
         turn == 0 ? run.filling
                   : std::make_shared<std::string>(run.filling->substr(turn) + run.filling->substr(0, turn));
     _world.windows.buffer(piece.to).directory.filled(targetOf(piece, run.bytes), filling, id(), _world.oldestTask);
@@ -119,7 +119,7 @@ void CopyPlan::copyOn(DeviceId device, const Piece& piece, Interval bytes) {
             request.window = device == hostDevice ? _world.windows.buffer(request.buffer).host : nullptr;
         if (device != hostDevice)
             _world.allocator.place(device, std::span(requests).first(moves ? 1 : 2), owner);
-        if (const auto spoiled = _world.mover.fetch(*requests[0].window, part, {owner, _takers}))
+        if (const auto spoiled = _world.mover.fetch(*requests[0].window, part, {owner, _receivers}))
             return fail(spoiled);
         if (moves)
             continue;

@@ -8,7 +8,7 @@ namespace jcl::plan {
 /// Copies between buffers. Each is made within one device or within the client, after the source has come there.
 class CopyPlan final : public Task {
 public:
-    CopyPlan(World& world, const CopyBuffers& command, const Order& given);
+    CopyPlan(World& world, const CopyBuffers& command, const TrackedCommand& given);
 
     void advance() override;
     void memberLost(DeviceId device, const FailurePointer& failure) override;
@@ -20,7 +20,7 @@ private:
     struct Run {
         Interval bytes;
         DeviceId device;
-        Filling filling;
+        FillPattern filling;
     };
 
     [[nodiscard]] std::vector<Run> runsOf(const Piece& piece);
@@ -31,7 +31,7 @@ private:
 
     World& _world;
     std::vector<Piece> _pieces;
-    std::size_t _takers = 1; // the pieces that have one source
+    std::size_t _receivers = 1; // the pieces that have one source
 };
 
 } // namespace jcl::plan

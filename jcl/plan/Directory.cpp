@@ -9,7 +9,7 @@ bool Directory::Entry::heldBy(WindowId window) const {
     return std::ranges::binary_search(holders, window);
 }
 
-Filling fillingOf(const std::string& pattern) {
+FillPattern fillingOf(const std::string& pattern) {
     const bool plain = pattern.find_first_not_of(pattern.front()) == std::string::npos;
     return std::make_shared<std::string>(plain ? pattern.substr(0, 1) : pattern);
 }
@@ -34,7 +34,7 @@ void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId o
     forgetWriters(oldest);
 }
 
-void Directory::filled(Interval bytes, const Filling& filling, TaskId writer, TaskId oldest) {
+void Directory::filled(Interval bytes, const FillPattern& filling, TaskId writer, TaskId oldest) {
     _mayHaveFilling = true;
     _entries.update(bytes,
                     [&](Interval, Entry& entry) { entry = {.holders = {}, .writer = writer, .filling = filling}; });
@@ -53,9 +53,9 @@ void Directory::reset(Interval bytes, const Entry& entry) {
     _entries.update(bytes, [&](Interval, Entry& old) { old = entry; });
 }
 
-void Directory::giveUpCures() {
+void Directory::makeFailuresFinal() {
     _entries.update({0, UINT64_MAX - 1}, [](Interval, Entry& entry) {
-        if (entry.spoiled && entry.spoiled->curable)
+        if (entry.spoiled && entry.spoiled->recoverable)
             entry.spoiled = makeFailure(entry.spoiled->cause, entry.spoiled->message, entry.spoiled->task);
     });
 }

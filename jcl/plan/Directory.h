@@ -8,10 +8,10 @@
 namespace jcl::plan {
 
 /// What repeats all over a buffer from its first byte on, of which some bytes count.
-using Filling = std::shared_ptr<const std::string>;
+using FillPattern = std::shared_ptr<const std::string>;
 
 /// The pattern is not empty.
-Filling fillingOf(const std::string& pattern);
+FillPattern fillingOf(const std::string& pattern);
 
 /// For each byte of one buffer, which windows will hold its latest value once the plan so far has run.
 class Directory {
@@ -19,9 +19,9 @@ public:
     struct Entry {
         std::vector<WindowId> holders; ///< Sorted. None if the bytes are spoiled, or only a filling so far.
         FailurePointer spoiled = {};
-        TaskId writer = {};   ///< The last one; forgotten some time after it has ended.
-        WindowId origin = {}; ///< Where they were written. It may hold them no longer.
-        Filling filling = {}; ///< If there is one, any window can make its own copy.
+        TaskId writer = {};       ///< The last one; forgotten some time after it has ended.
+        WindowId origin = {};     ///< Where they were written. It may hold them no longer.
+        FillPattern filling = {}; ///< If there is one, any window can make its own copy.
 
         [[nodiscard]] bool heldBy(WindowId window) const;
         bool operator==(const Entry&) const = default;
@@ -40,13 +40,13 @@ public:
     void written(Interval bytes, WindowId window, TaskId writer, TaskId oldest);
 
     /// No window holds the bytes any more, but each can make them.
-    void filled(Interval bytes, const Filling& filling, TaskId writer, TaskId oldest);
+    void filled(Interval bytes, const FillPattern& filling, TaskId writer, TaskId oldest);
 
     /// Whatever was known of the bytes gives way to this.
     void reset(Interval bytes, const Entry& entry);
 
     /// Bytes that a loss has spoiled stay so for good.
-    void giveUpCures();
+    void makeFailuresFinal();
 
     /// The window becomes a holder too.
     void copied(Interval bytes, WindowId window);

@@ -99,9 +99,9 @@ IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId 
         if (call.source->asWritten()) // so that all views share one window
             return Interval{0, argument.access.bufferBytes};
         touched = touched.united(accessedBytes(argument.access, range, steps));
-        for (const Band& stray :
+        for (const Band& orphan :
              argument.access.pattern.reach ? std::span(argument.access.pattern.reach->strays) : std::span<const Band>())
-            touched = touched.united(stray.edgeOf(steps));
+            touched = touched.united(orphan.edgeOf(steps));
     }
     if (!call.signature->splitObstacle.empty()) // nothing moves its pointers
         return Interval{0, touched.hull().end};
@@ -129,7 +129,7 @@ std::string splitObstacle(const KernelCall& call) {
         if (pattern.reach)
             return pattern.reach->obstacle;
         return "it may write all of '" + call.signature->parameters[i].name +
-               (call.doubt.empty() ? "'" : "': " + call.doubt);
+               (call.whyUnknown.empty() ? "'" : "': " + call.whyUnknown);
     }
     return call.signature->splitObstacle;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/plan/Roster.h>
+#include <jcl/plan/EligibleDevices.h>
 
 namespace jcl::plan {
 
@@ -8,13 +8,13 @@ namespace jcl::plan {
 class Forecaster {
 public:
     /// The seconds that a device has been promised to jobs that come first and have not started.
-    struct Promise {
+    struct Reservation {
         double seconds = 0;
         bool unknown = false; ///< It may be far more.
     };
-    using Promises = std::vector<Promise>; ///< By device.
+    using Reservations = std::vector<Reservation>; ///< By device.
 
-    struct Prospect : Forecast {
+    struct Estimate : Forecast {
         double queued = 0;     ///< Until the device has done the work before it.
         double ready = 0;      ///< Until its input has been made.
         double fetching = 0;   ///< To bring that there.
@@ -27,10 +27,11 @@ public:
         [[nodiscard]] double cost() const { return total() + harm; }
     };
 
-    Forecaster(World& world, const Roster& roster, const Task& task) : _world(world), _roster(roster), _task(task) {}
+    Forecaster(World& world, const EligibleDevices& eligible, const Task& task)
+        : _world(world), _eligible(eligible), _task(task) {}
 
     /// For the devices that suit, and those that still build. The job has waited so long for them.
-    [[nodiscard]] std::vector<Prospect> prospects(const Promises& promises, double waited);
+    [[nodiscard]] std::vector<Estimate> estimates(const Reservations& reservations, double waited);
 
 private:
     /// The launch that makes the last of its input.
@@ -39,13 +40,13 @@ private:
         DeviceId device = hostDevice;
     };
 
-    [[nodiscard]] std::vector<Prospect> runs();
+    [[nodiscard]] std::vector<Estimate> runs();
     [[nodiscard]] double powerOf(DeviceId device) const;
     [[nodiscard]] Input input() const;
     [[nodiscard]] double stretchOn(DeviceId device) const { return 1 + _world.members[device].load.duty; }
 
     World& _world;
-    const Roster& _roster;
+    const EligibleDevices& _eligible;
     const Task& _task;
     Point _point;
 };

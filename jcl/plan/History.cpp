@@ -18,8 +18,9 @@ void History::addDevice(const DeviceInfo& info) {
     for (unsigned twin = 0;; ++twin) {
         const std::size_t identity =
             identityOf(fmt::format("{}\n{}\n{}\n{}\n{}", info.host, info.name, info.driver, info.computeUnits, twin));
-        if (std::ranges::none_of(_seats, [&](const Seat& seat) { return seat.present && seat.identity == identity; }))
-            return _seats.push_back({identity});
+        if (std::ranges::none_of(_entries,
+                                 [&](const DeviceEntry& seat) { return seat.present && seat.identity == identity; }))
+            return _entries.push_back({identity});
     }
 }
 
@@ -36,13 +37,13 @@ const History::Track* History::find(const Work& work, DeviceId device) const {
     const auto program = _programs.find(work.key.program);
     if (program == _programs.end())
         return nullptr;
-    const auto track = program->second.tracks.find({work.key.kernel, _seats.at(device.value).identity});
+    const auto track = program->second.tracks.find({work.key.kernel, _entries.at(device.value).identity});
     return track == program->second.tracks.end() ? nullptr : &track->second;
 }
 
 History::Track& History::edit(const Work& work, DeviceId device) {
     const auto [entry, fresh] =
-        use(work.key.program).tracks.try_emplace({work.key.kernel, _seats.at(device.value).identity});
+        use(work.key.program).tracks.try_emplace({work.key.kernel, _entries.at(device.value).identity});
     if (fresh)
         entry->second.kernel = work.call->signature->name;
     entry->second.changed = true;
@@ -61,17 +62,17 @@ void History::ran(const Work& work, DeviceId device, double seconds) {
     ++track.taken;
 }
 
-void History::recall(const ProgramPast& past) {
+void History::recall(const ProgramHistory& past) {
     Program& program = use(past.program);
-    for (const KernelPast& kernel : past.kernels)
+    for (const KernelHistory& kernel : past.kernels)
         program.tracks.try_emplace({hashOfKernel(kernel.kernel), identityOf(kernel.device)},
                                    Track{kernel.kernel, Regression(kernel.samples), kernel.neglect});
 }
 
-std::vector<ProgramPast> History::takeChanged() {
-    std::vector<ProgramPast> changed;
+std::vector<ProgramHistory> History::takeChanged() {
+    std::vector<ProgramHistory> changed;
     for (auto& [id, program] : _programs) {
-        ProgramPast past{id};
+        ProgramHistory past{id};
         for (auto& [key, track] : program.tracks) {
             if (std::exchange(track.changed, false))
                 past.kernels.push_back({track.kernel, _identities[key.second], track.runs.samples(), track.neglect});

@@ -21,7 +21,7 @@ public:
 
     /// For the next `DeviceId`. Of devices that look alike, it takes the history of the first that is absent.
     void addDevice(const DeviceInfo& info);
-    void removeDevice(DeviceId device) { _seats.at(device.value).present = false; }
+    void removeDevice(DeviceId device) { _entries.at(device.value).present = false; }
 
     /// Null if there is none.
     [[nodiscard]] const Track* find(const Work& work, DeviceId device) const;
@@ -35,13 +35,13 @@ public:
     [[nodiscard]] bool knows(ProgramId program) const { return _programs.contains(program); }
 
     /// Tracks that it has already stay as they are.
-    void recall(const ProgramPast& past);
+    void recall(const ProgramHistory& past);
 
     /// The tracks that have changed since the last call.
-    std::vector<ProgramPast> takeChanged();
+    std::vector<ProgramHistory> takeChanged();
 
 private:
-    struct Seat {
+    struct DeviceEntry {
         std::size_t identity;
         bool present = true;
     };
@@ -54,7 +54,7 @@ private:
     Program& use(ProgramId id);
 
     std::vector<std::string> _identities;
-    std::vector<Seat> _seats;
+    std::vector<DeviceEntry> _entries;
     std::map<ProgramId, Program> _programs;
     std::uint64_t _uses = 0;
 };

@@ -1,6 +1,6 @@
 #include <jcl/plan/JobPlan.h>
 
-#include <jcl/plan/Adapter.h>
+#include <jcl/plan/AdaptivePolicy.h>
 #include <jcl/plan/Balancer.h>
 #include <jcl/plan/Footprint.h>
 #include <jcl/plan/Pieces.h>
@@ -10,10 +10,10 @@
 
 namespace jcl::plan {
 
-JobPlan::JobPlan(World& world, const RunJob& command, const Order& given)
+JobPlan::JobPlan(World& world, const RunJob& command, const TrackedCommand& given)
     : Task(command.task, given), _world(world), _call(command.call), _sharesOnly(command.sharesOnly),
-      _submittedAt(world.now), _roster(world, _call, *this) {
-    outcome.tallies.resize(world.members.size());
+      _submittedAt(world.now), _eligible(world, _call, *this) {
+    outcome.deviceStats.resize(world.members.size());
     if (_call->keepsTurn())
         turnOn = _call->anyDevice ? hostDevice : _call->devices.front();
     const Interval steps{0, _call->range.items() == 0 ? 0 : _call->range.steps()};
@@ -34,10 +34,10 @@ JobPlan::JobPlan(World& world, const RunJob& command, const Order& given)
 }
 
 Placer* JobPlan::awaitsPlace() {
-    if (outcome.failure || !order.crash.empty() || _roster.devices().size() == 1 || _call->range.items() == 0)
+    if (outcome.failure || !tracked.crash.empty() || _eligible.devices().size() == 1 || _call->range.items() == 0)
         return nullptr;
-    _roster.update();
-    const bool hasChoice = _roster.suitable().size() + _roster.building().size() > 1;
+    _eligible.update();
+    const bool hasChoice = _eligible.suitable().size() + _eligible.building().size() > 1;
     return hasChoice && placesItself() && !_placer.placed() ? &_placer : nullptr;
 }
 
@@ -50,10 +50,10 @@ void JobPlan::advance() {
     if (planned)
         return;
 
-    _roster.update();
-    if (_roster.suitable().empty()) {
-        if (_roster.building().empty() && !_roster.awaitsDevices())
-            fail(_roster.noneLeft());
+    _eligible.update();
+    if (_eligible.suitable().empty()) {
+        if (_eligible.building().empty() && !_eligible.awaitsDevices())
+            fail(_eligible.noneLeft());
         return;
     }
     if (empty)
@@ -65,17 +65,17 @@ void JobPlan::advance() {
 }
 
 void JobPlan::decide() {
-    if (!_deal)
-        _fit = Fit(_world, work());
+    if (!_dynamic)
+        _mapping = LayoutMapping(_world, work());
     if (placesItself())
         runWhole();
-    else if (!_deal && !_roster.mayDeal() && !_roster.building().empty())
+    else if (!_dynamic && !_eligible.mayRunDynamically() && !_eligible.building().empty())
         return;
-    else if (!_deal && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
+    else if (!_dynamic && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
         decideAdaptively();
-    else if (!_deal && _roster.building().empty())
+    else if (!_dynamic && _eligible.building().empty())
         decideByPolicy();
-    if (_deal && !planned && _deal->advance())
+    if (_dynamic && !planned && _dynamic->advance())
         planned = true;
     if (planned && !_sharesOnly)
         noteUses();
@@ -86,11 +86,11 @@ void JobPlan::noteUses() {
         if (!argument.isBuffer())
             continue;
         BufferRecord& buffer = _world.windows.buffer(argument.access.buffer);
-        buffer.jobsSinceTouch += firstToName(*_call, argument) ? 1 : 0;
+        buffer.jobsSinceHostAccess += firstToName(*_call, argument) ? 1 : 0;
         buffer.changes += argument.access.writes() ? 1 : 0;
     }
     if (!outcome.failure)
-        _fit.apply(_world, work());
+        _mapping.apply(_world, work());
 }
 
 void JobPlan::runWhole() {
@@ -101,44 +101,45 @@ void JobPlan::runWhole() {
 }
 
 void JobPlan::decideAdaptively() {
-    if (!_roster.mayDeal() && !_measured) { // nothing is dealt out, so probes must tell the speeds
+    if (!_eligible.mayRunDynamically() && !_measured) { // nothing is dealt out, so probes must tell the speeds
         const auto known = [this](const Candidate& one) { return _world.costs.speed(work().key, one.device).known(); };
-        _probing = _probing || !std::ranges::all_of(_roster.suitable(), known);
+        _probing = _probing || !std::ranges::all_of(_eligible.suitable(), known);
         const auto shares = _probing ? weights() : std::nullopt;
         if (outcome.failure || (_probing && !shares))
             return;
-        if (!std::ranges::all_of(_roster.suitable(), known))
+        if (!std::ranges::all_of(_eligible.suitable(), known))
             return run(partitionBy(shares.value(), work().units, false));
         _measured = true;
     }
-    Adapter::Decision decision = Adapter(_world, *this, _roster, _fit).decide();
-    if (decision.terms)
-        deal(std::move(*decision.terms));
+    AdaptivePolicy::Decision decision = AdaptivePolicy(_world, *this, _eligible, _mapping).decide();
+    if (decision.setup)
+        runDynamically(std::move(*decision.setup));
     else if (!decision.partition.empty())
         run(decision.partition);
 }
 
-void JobPlan::deal(Deal::Terms terms) {
-    if (!_fit.isPart())
-        _fit = terms.homes.empty() ? Fit() : Fit(_world, work(), terms.homes, false);
-    _deal.emplace(_world, *this, _roster, std::move(terms));
+void JobPlan::runDynamically(DynamicRun::Setup setup) {
+    if (!_mapping.isPart())
+        _mapping =
+            setup.initialParts.empty() ? LayoutMapping() : LayoutMapping(_world, work(), setup.initialParts, false);
+    _dynamic.emplace(_world, *this, _eligible, std::move(setup));
 }
 
-void JobPlan::dealInChunks() {
+void JobPlan::runInChunks() {
     constexpr std::uint64_t chunksPerDevice = 16;
     const Balancing& balancing = _call->balancing;
     const std::uint64_t size =
         std::min(work().units, balancing.chunkSteps != 0
                                    ? divideUp(balancing.chunkSteps, work().unitSteps)
-                                   : divideUp(divideUp(work().units, chunksPerDevice * _roster.suitable().size()),
+                                   : divideUp(divideUp(work().units, chunksPerDevice * _eligible.suitable().size()),
                                               balancing.gpuChunks));
-    deal({{size * std::min(balancing.gpuChunks, divideUp(work().units, size)), size}});
+    runDynamically({{size * std::min(balancing.gpuChunks, divideUp(work().units, size)), size}});
 }
 
 void JobPlan::decideByPolicy() {
     const Balancing& balancing = _call->balancing;
     if (balancing.inChunks() && !_sharesOnly && !_world.members.replicated())
-        return dealInChunks();
+        return runInChunks();
     const auto shares = weights();
     if (!shares || outcome.failure)
         return;
@@ -157,11 +158,11 @@ void JobPlan::decideByPolicy() {
 /// Measured speeds are never quite the same twice, so a layout on the same devices stays until a review ends it.
 Partition JobPlan::steadied(Partition measured) {
     const auto known = [this](const Part& part) { return _world.costs.speed(work().key, part.device).known(); };
-    if (!_fit.exact() || !std::ranges::all_of(measured, known) ||
-        !std::ranges::equal(measured, _fit.partition(work()), {}, &Part::device, &Part::device) ||
-        !_fit.layout()->measured())
+    if (!_mapping.exact() || !std::ranges::all_of(measured, known) ||
+        !std::ranges::equal(measured, _mapping.partition(work()), {}, &Part::device, &Part::device) ||
+        !_mapping.layout()->measured())
         return measured;
-    return _fit.keepOrMove(_world, _roster, [&](const Balancer& balancer) {
+    return _mapping.keepOrMove(_world, _eligible, [&](const Balancer& balancer) {
         std::vector<Weight> speeds;
         for (const Part& part : measured)
             speeds.push_back({part.device, 1 / balancer.secondsPerUnit(part.device)});
@@ -181,17 +182,17 @@ std::optional<std::vector<Weight>> JobPlan::weights() {
     bool measuring = false;
     bool allKnown = true;
     std::vector<Weight> weights;
-    for (const Candidate& candidate : _roster.suitable()) {
+    for (const Candidate& candidate : _eligible.suitable()) {
         const Speed speed = _world.costs.speed(work().key, candidate.device);
         double weight = 1;
         if (!balancing.speeds.empty()) {
             const std::size_t place = std::ranges::find(_call->devices, candidate.device) - _call->devices.begin();
             weight = place < balancing.speeds.size() ? balancing.speeds[place] : 1; // a stand-in has none
-        } else if (measured && _roster.suitable().size() > 1) {
+        } else if (measured && _eligible.suitable().size() > 1) {
             Prober prober(_world, work(), *this);
             if (!speed.known() || !prober.stale(candidate.device))
                 prober.probeIfDue(candidate);
-            measuring = measuring || _world.members[candidate.device].strayChunks > 0;
+            measuring = measuring || _world.members[candidate.device].orphanedChunks > 0;
             allKnown = allKnown && speed.known();
             weight = speed.known() ? 1 / speed.secondsPerItem() : 1;
         }
@@ -208,12 +209,12 @@ std::optional<std::vector<Weight>> JobPlan::weights() {
 
 void JobPlan::run(const Partition& partition) {
     // A job over a part, such as a border, does not decide how all of the data lies.
-    if (!_fit.isPart() && (!_fit.exact() || _fit.partition(work()) != partition))
-        _fit = Fit(_world, work(), partition, true);
+    if (!_mapping.isPart() && (!_mapping.exact() || _mapping.partition(work()) != partition))
+        _mapping = LayoutMapping(_world, work(), partition, true);
     ChunkPlanner chunks(_world, work(), *this);
     for (const auto& [device, span] : partition) {
-        for (ChunkPlanner::Chunk& piece : piecesOf(_world, work(), *_roster.find(device), span)) {
-            piece.layout = _fit.layout();
+        for (ChunkPlanner::Chunk& piece : piecesOf(_world, work(), *_eligible.find(device), span)) {
+            piece.layout = _mapping.layout();
             if (placesItself())
                 piece.expectedSeconds = _placer.expectedSeconds();
             if (!outcome.failure)
@@ -223,9 +224,9 @@ void JobPlan::run(const Partition& partition) {
     planned = true;
 }
 
-void JobPlan::sendHome(const Claim& claim, TaskId reader) {
-    if (_deal)
-        _deal->sendHome(claim, reader);
+void JobPlan::fetchToClient(const Claim& claim, TaskId reader) {
+    if (_dynamic)
+        _dynamic->fetchToClient(claim, reader);
 }
 
 void JobPlan::learn(DeviceId device, std::uint64_t items, double seconds, double ownSeconds) {
@@ -236,55 +237,55 @@ void JobPlan::learn(DeviceId device, std::uint64_t items, double seconds, double
         _world.costs.history.ran(work(), device, ownSeconds / part);
 }
 
-void JobPlan::launchEnded(const Flight& flight, const Completion& completion) {
+void JobPlan::launchEnded(const PendingInstruction& pending, const Completion& completion) {
     const InstructionId id = completion.id;
     const double seconds = completion.seconds;
-    const double ownSeconds = seconds / (1 + completion.crowd);
-    const DeviceId device = flight.device;
-    const std::uint64_t items = work().itemsOf(flight.span);
-    if (flight.doom && !flight.owner.waits && !planned) {
-        if (!owns(*flight.doom))
-            fail(flight.doom);
-        else if (flight.doom->device == device)
-            exclude(device, flight.doom->message);
-        else if (_deal && _deal->isTentative(id)) // the device that was to pass on its input has failed
-            _deal->reseat(device);
+    const double ownSeconds = seconds / (1 + completion.contention);
+    const DeviceId device = pending.device;
+    const std::uint64_t items = work().itemsOf(pending.span);
+    if (pending.failure && !pending.owner.waits && !planned) {
+        if (!owns(*pending.failure))
+            fail(pending.failure);
+        else if (pending.failure->device == device)
+            exclude(device, pending.failure->message);
+        else if (_dynamic && _dynamic->isSpeculative(id)) // the device that was to pass on its input has failed
+            _dynamic->readmit(device);
     }
-    if (!flight.owner.waits && !(_deal && _deal->isTentative(id))) {
-        --_world.members[device].strayChunks;
-        if (seconds > 0 && !flight.doom)
+    if (!pending.owner.waits && !(_dynamic && _dynamic->isSpeculative(id))) {
+        --_world.members[device].orphanedChunks;
+        if (seconds > 0 && !pending.failure)
             learn(device, items, seconds, ownSeconds);
         return;
     }
-    if (flight.doom)
+    if (pending.failure)
         return;
-    for (Tally* tally : {&outcome.tallies[device.value], &_world.members[device].total}) {
-        tally->items += items;
-        tally->busySeconds += seconds;
-        tally->ownSeconds += ownSeconds;
-        tally->predictedSeconds += flight.expectedSeconds;
-        ++tally->chunks;
+    for (DeviceStats* stats : {&outcome.deviceStats[device.value], &_world.members[device].total}) {
+        stats->items += items;
+        stats->busySeconds += seconds;
+        stats->ownSeconds += ownSeconds;
+        stats->predictedSeconds += pending.expectedSeconds;
+        ++stats->chunks;
     }
     _itemsDone += items;
-    if (_deal)
-        _deal->finished(id, flight, seconds);
+    if (_dynamic)
+        _dynamic->finished(id, pending, seconds);
 }
 
 void JobPlan::exclude(DeviceId device, const std::string& reason) {
-    _roster.exclude(device, reason);
-    if (_deal)
-        _deal->dismiss(device);
+    _eligible.exclude(device, reason);
+    if (_dynamic)
+        _dynamic->dismiss(device);
 }
 
 void JobPlan::memberJoined(DeviceId device) {
     if (!planned && _call->anyDevice)
-        _roster.invite(device);
+        _eligible.addDevice(device);
 }
 
 void JobPlan::memberLeaves(DeviceId device, const std::string& reason) {
-    if (planned || _roster.find(device) == nullptr)
+    if (planned || _eligible.find(device) == nullptr)
         return;
-    if (!order.crash.empty()) // the other devices have been turned away, so its trial starts anew
+    if (!tracked.crash.empty()) // the other devices have been turned away, so its trial starts anew
         return fail(makeLoss(reason, id(), device));
     if (_call->reduces())
         _partials.park(device);
@@ -292,18 +293,18 @@ void JobPlan::memberLeaves(DeviceId device, const std::string& reason) {
 }
 
 void JobPlan::memberLost(DeviceId device, const FailurePointer& failure) {
-    const bool onTrialThere = !order.crash.empty() && _roster.find(device) != nullptr;
-    if (outcome.tallies[device.value].items > 0 || onTrialThere)
+    const bool onTrialThere = !tracked.crash.empty() && _eligible.find(device) != nullptr;
+    if (outcome.deviceStats[device.value].items > 0 || onTrialThere)
         fail(failure);
-    else if (!planned && _roster.find(device) != nullptr)
+    else if (!planned && _eligible.find(device) != nullptr)
         exclude(device, _world.members[device].lost);
 }
 
 void JobPlan::spoil() {
     planned = true;
-    if (_deal)
-        _deal->abandon();
-    _world.schedule.doom(_world.schedule.launchesOf(id()), outcome.failure);
+    if (_dynamic)
+        _dynamic->abandon();
+    _world.schedule.fail(_world.schedule.launchesOf(id()), outcome.failure);
     _partials.abandon();
     for (const Reducing::Object& object : _call->reducing.objects) {
         if (!_sharesOnly && _world.windows.hasBuffer(object.buffer))
@@ -320,15 +321,15 @@ void JobPlan::spoil() {
 
 void JobPlan::conclude() {
     _world.worked += _world.now - std::max(_submittedAt, std::exchange(_world.lastJobEnd, _world.now));
-    for (DeviceId device; device.value < outcome.tallies.size(); ++device.value) {
-        Tally& tally = outcome.tallies[device.value];
-        tally.lost = _world.members[device].lost;
-        if (tally.items > 0) {
+    for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
+        DeviceStats& stats = outcome.deviceStats[device.value];
+        stats.lost = _world.members[device].lost;
+        if (stats.items > 0) {
             if (_call->only.empty())
-                learn(device, tally.items, tally.busySeconds, tally.ownSeconds);
-            tally.leftOut.clear();
-        } else if (tally.leftOut.empty()) {
-            tally.leftOut = whyIdle(device);
+                learn(device, stats.items, stats.busySeconds, stats.ownSeconds);
+            stats.leftOut.clear();
+        } else if (stats.leftOut.empty()) {
+            stats.leftOut = whyIdle(device);
         }
     }
 }
@@ -336,11 +337,11 @@ void JobPlan::conclude() {
 std::string JobPlan::whyIdle(DeviceId device) const {
     if (!_world.members[device].lost.empty())
         return _world.members[device].lost;
-    if (std::ranges::count(_roster.devices(), device) == 0)
+    if (std::ranges::count(_eligible.devices(), device) == 0)
         return "it is not one of the job's devices";
     if (_call->range.items() == 0)
         return "the range is empty";
-    if (std::ranges::count(_roster.building(), device) != 0)
+    if (std::ranges::count(_eligible.building(), device) != 0)
         return "it was still building the program";
     if (const std::string obstacle = splitObstacle(*_call); !obstacle.empty())
         return "the job runs unsplit, since " + obstacle;

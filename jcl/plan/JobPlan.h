@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jcl/plan/Deal.h>
-#include <jcl/plan/Fit.h>
+#include <jcl/plan/DynamicRun.h>
+#include <jcl/plan/LayoutMapping.h>
 #include <jcl/plan/Placer.h>
 
 #include <optional>
@@ -11,17 +11,17 @@ namespace jcl::plan {
 /// One job from its command to its outcome: partitioned at once, or dealt out as its chunks end.
 class JobPlan final : public Task {
 public:
-    JobPlan(World& world, const RunJob& command, const Order& given);
+    JobPlan(World& world, const RunJob& command, const TrackedCommand& given);
 
     void advance() override;
     [[nodiscard]] Placer* awaitsPlace() override;
-    void sendHome(const Claim& claim, TaskId reader) override;
-    void launchEnded(const Flight& flight, const Completion& completion) override;
+    void fetchToClient(const Claim& claim, TaskId reader) override;
+    void launchEnded(const PendingInstruction& pending, const Completion& completion) override;
     void memberJoined(DeviceId device) override;
     void memberLeaves(DeviceId device, const std::string& reason) override;
     void memberLost(DeviceId device, const FailurePointer& failure) override;
     void conclude() override;
-    [[nodiscard]] Partials* partials() override { return _call->reduces() ? &_partials : nullptr; }
+    [[nodiscard]] PartialResults* partials() override { return _call->reduces() ? &_partials : nullptr; }
     [[nodiscard]] double progress() const override;
 
 private:
@@ -30,8 +30,8 @@ private:
     void decideByPolicy();
     [[nodiscard]] std::optional<std::vector<Weight>> weights();
     void runWhole();
-    void dealInChunks();
-    void deal(Deal::Terms terms);
+    void runInChunks();
+    void runDynamically(DynamicRun::Setup setup);
     void run(const Partition& partition);
     [[nodiscard]] Partition steadied(Partition measured);
     void noteUses();
@@ -43,18 +43,18 @@ private:
     void spoil() override;
     [[nodiscard]] std::string whyIdle(DeviceId device) const;
 
-    [[nodiscard]] const Work& work() const { return _roster.work(); }
+    [[nodiscard]] const Work& work() const { return _eligible.work(); }
 
     World& _world;
     const std::shared_ptr<const KernelCall> _call;
     const bool _sharesOnly;
     const double _submittedAt;
-    Roster _roster;
-    Partials _partials{_world, *this, _roster};
+    EligibleDevices _eligible;
+    PartialResults _partials{_world, *this, _eligible};
     std::vector<std::shared_ptr<std::byte>> _memory; // which launches in place keep alive
-    Placer _placer{_world, _roster, *this};
-    std::optional<Deal> _deal;
-    Fit _fit;
+    Placer _placer{_world, _eligible, *this};
+    std::optional<DynamicRun> _dynamic;
+    LayoutMapping _mapping;
     std::uint64_t _itemsDone = 0;
     bool _probing = false; // these two only where it may not be dealt
     bool _measured = false;

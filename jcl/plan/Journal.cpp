@@ -5,7 +5,7 @@
 namespace jcl::plan {
 namespace {
 
-using Touch = TouchBuffer::Kind;
+using AccessKind = HostAccess::Kind;
 
 constexpr Interval everything{0, UINT64_MAX - 1};
 constexpr double entryBytes = 1024;
@@ -14,18 +14,19 @@ constexpr double mostWeight = 1 << 30;
 constexpr double leastSeconds = 0.5; // of work between two
 constexpr double workPerFetch = 20;  // so that checkpoints take at most 5%
 
-bool changesNothing(const Order& order) {
-    const auto* job = std::get_if<RunJob>(&order.command);
-    return (job != nullptr && job->sharesOnly) || order.touches(Touch::Read) || order.touches(Touch::Reclaim);
+bool changesNothing(const TrackedCommand& tracked) {
+    const auto* job = std::get_if<RunJob>(&tracked.command);
+    return (job != nullptr && job->sharesOnly) || tracked.isHostAccess(AccessKind::Read) ||
+           tracked.isHostAccess(AccessKind::Reclaim);
 }
 
-bool prints(const Order& order) {
-    const auto* job = std::get_if<RunJob>(&order.command);
+bool prints(const TrackedCommand& tracked) {
+    const auto* job = std::get_if<RunJob>(&tracked.command);
     return job != nullptr && job->call->source->traits.prints;
 }
 
-bool dependsOnOrder(const Order& order) {
-    const auto* job = std::get_if<RunJob>(&order.command);
+bool dependsOnOrder(const TrackedCommand& tracked) {
+    const auto* job = std::get_if<RunJob>(&tracked.command);
     if (job == nullptr)
         return false;
     const auto& functions = job->call->source->traits.orderDependent;
@@ -35,7 +36,7 @@ bool dependsOnOrder(const Order& order) {
 } // namespace
 
 bool Journal::admits(const Task& task) {
-    if (task.order.touches(Touch::Read) || task.order.touches(Touch::Reclaim)) {
+    if (task.tracked.isHostAccess(AccessKind::Read) || task.tracked.isHostAccess(AccessKind::Reclaim)) {
         const Claim& claim = task.claims.front();
         if (const Period period = unrepeatableIn(claim.buffer); period >= _oldest && any(claim, &Mark::written)) {
             _awaited = std::max(_awaited, period);
@@ -46,11 +47,11 @@ bool Journal::admits(const Task& task) {
         _heldForCut = true;
         return false;
     }
-    if (_trying || (!task.order.crash.empty() && !_open.empty()))
+    if (_trying || (!task.tracked.crash.empty() && !_open.empty()))
         return false;
     if (_weight > mostWeight && (_unplanned > 0 || _oldest < _current)) // until a checkpoint can be cut
         return false;
-    if (_muted > 0 && !task.order.told && prints(task.order)) // an executor cannot tell their output apart
+    if (_muted > 0 && !task.tracked.reported && prints(task.tracked)) // an executor cannot tell their output apart
         return false;
     return _reclaimed.empty() ||
            std::ranges::none_of(task.claims, [this](const Claim& claim) { return _reclaimed.contains(claim.buffer); });
@@ -76,10 +77,10 @@ bool Journal::any(const Claim& claim, Period Mark::* use) const {
 
 /// Whether it happens in the client alone, to bytes that no entry depends on. It then only changes the checkpoint.
 bool Journal::bypasses(const Task& task) const {
-    if (const auto* drop = std::get_if<DropBuffer>(&task.order.command))
+    if (const auto* drop = std::get_if<DropBuffer>(&task.tracked.command))
         return !_marks.contains(drop->buffer);
-    if (!std::holds_alternative<TouchBuffer>(task.order.command) &&
-        !std::holds_alternative<FillBuffer>(task.order.command))
+    if (!std::holds_alternative<HostAccess>(task.tracked.command) &&
+        !std::holds_alternative<FillBuffer>(task.tracked.command))
         return false;
     const Claim& claim = task.claims.front();
     return !any(claim, &Mark::written) && (!claim.writes || !any(claim, &Mark::read));
@@ -88,8 +89,9 @@ bool Journal::bypasses(const Task& task) const {
 bool Journal::start(const Task& task) {
     if (!_world.recovers)
         return true;
-    const bool drops = std::holds_alternative<DropBuffer>(task.order.command);
-    if (!bypasses(task) && (drops || task.order.touches(Touch::Write) || task.order.touches(Touch::Reclaim)))
+    const bool drops = std::holds_alternative<DropBuffer>(task.tracked.command);
+    if (!bypasses(task) &&
+        (drops || task.tracked.isHostAccess(AccessKind::Write) || task.tracked.isHostAccess(AccessKind::Reclaim)))
         cutIfFree();
     else
         tend();
@@ -100,17 +102,17 @@ bool Journal::start(const Task& task) {
         return false;
     }
 
-    Entry& entry = _entries.emplace_back(Entry{_current, task.order, task.id()});
+    Entry& entry = _entries.emplace_back(Entry{_current, task.tracked, task.id()});
     _open.emplace_hint(_open.end(), task.id(), Open{&entry});
     _weight += entryBytes;
-    _trying = !task.order.crash.empty();
+    _trying = !task.tracked.crash.empty();
     ++_unplanned;
-    _muted += task.order.told && prints(task.order) ? 1 : 0;
-    if (task.order.touches(Touch::Reclaim)) {
+    _muted += task.tracked.reported && prints(task.tracked) ? 1 : 0;
+    if (task.tracked.isHostAccess(AccessKind::Reclaim)) {
         handOut(task.claims.front(), entry);
         return true;
     }
-    Period unrepeatable = dependsOnOrder(task.order) ? _current : 0;
+    Period unrepeatable = dependsOnOrder(task.tracked) ? _current : 0;
     for (const Claim& claim : task.claims) {
         if (claim.overwrites)
             continue;
@@ -123,7 +125,7 @@ bool Journal::start(const Task& task) {
         markWritten(claim, entry);
         _marks[claim.buffer].unrepeatable = std::max(unrepeatable, unrepeatableIn(claim.buffer));
     }
-    if (task.order.touches(Touch::Read)) {
+    if (task.tracked.isHostAccess(AccessKind::Read)) {
         markSeen(task.claims.front(), task.id());
         entry.source = _marks[task.claims.front().buffer].writer;
     }
@@ -191,12 +193,12 @@ void Journal::planned(const Task& task) {
     if (open == _open.end() || std::exchange(open->second.planned, true))
         return;
     --_unplanned;
-    if (!task.order.touches(Touch::Write))
+    if (!task.tracked.isHostAccess(AccessKind::Write))
         return;
     // The application has its turn only once. The next time, the bytes come from a copy.
     const Claim& claim = task.claims.front();
     const BufferId copy = Snapshot::copyOf(_world, claim.buffer, claim.bytes);
-    open->second.entry->order = {
+    open->second.entry->tracked = {
         CopyBuffers{task.id(), {{copy, {0, claim.bytes.size()}, claim.buffer, claim.bytes.begin}}}, true};
     keepUntilCheckpoint(copy);
 }
@@ -208,20 +210,20 @@ bool Journal::ended(const Task& task) {
     planned(task);
     Entry& entry = *open->second.entry;
     const FailurePointer& failure = task.outcome.failure;
-    if (failure && failure->curable) {
+    if (failure && failure->recoverable) {
         open->second.running = false;
         ++_parked;
         _faulted = true;
         return false;
     }
-    entry.order.told = true;
-    entry.order.failure = failure;
-    entry.order.crash.clear();
+    entry.tracked.reported = true;
+    entry.tracked.failure = failure;
+    entry.tracked.crash.clear();
     _trying = false;
-    _muted -= task.order.told && prints(task.order) ? 1 : 0;
+    _muted -= task.tracked.reported && prints(task.tracked) ? 1 : 0;
     _openBeforeCut -= entry.period < _current ? 1 : 0;
     _open.erase(open);
-    if (task.order.touches(Touch::Reclaim)) {
+    if (task.tracked.isHostAccess(AccessKind::Reclaim)) {
         const Claim& claim = task.claims.front();
         BufferRecord& buffer = _world.windows.buffer(claim.buffer);
         if (!failure) // an earlier job that is yet to fail has no say in it any more
@@ -233,18 +235,18 @@ bool Journal::ended(const Task& task) {
     return true;
 }
 
-Order* Journal::orderOf(TaskId task) {
+TrackedCommand* Journal::commandOf(TaskId task) {
     const auto open = _open.find(task);
-    return open == _open.end() ? nullptr : &open->second.entry->order;
+    return open == _open.end() ? nullptr : &open->second.entry->tracked;
 }
 
 void Journal::watch(const Task& task) {
-    _faulted = _faulted || (task.outcome.failure && task.outcome.failure->curable && _open.contains(task.id()));
+    _faulted = _faulted || (task.outcome.failure && task.outcome.failure->recoverable && _open.contains(task.id()));
 }
 
-void Journal::watch(InstructionId instruction, const Failure& doom) {
+void Journal::watch(InstructionId instruction, const Failure& failure) {
     // The cut may lack these bytes.
-    _faulted = _faulted || (doom.curable && _oldest < _current && instruction > _lastUndone);
+    _faulted = _faulted || (failure.recoverable && _oldest < _current && instruction > _lastUndone);
 }
 
 std::vector<TaskId> Journal::running() const {
@@ -257,60 +259,63 @@ std::vector<TaskId> Journal::running() const {
 }
 
 /// Copies what the read has shown and the client still holds, and adds the commands that put it back.
-void Journal::keepSeen(const Entry& read, std::vector<Order>& restoring) {
-    const auto& touch = std::get<TouchBuffer>(read.order.command);
-    const auto marks = _marks.find(touch.buffer);
+void Journal::keepSeen(const Entry& read, std::vector<TrackedCommand>& restoring) {
+    const auto& hostAccess = std::get<HostAccess>(read.tracked.command);
+    const auto marks = _marks.find(hostAccess.buffer);
     if (marks == _marks.end())
         return;
     std::vector<Interval> seen;
-    marks->second.bytes.update(touch.bytes, [&](Interval run, Mark& mark) {
-        if (mark.seen == TaskId() || mark.seen > touch.task || mark.written < _oldest)
+    marks->second.bytes.update(hostAccess.bytes, [&](Interval run, Mark& mark) {
+        if (mark.seen == TaskId() || mark.seen > hostAccess.task || mark.written < _oldest)
             return;
         seen.push_back(run);
         mark.seen = {};
     });
-    CopyBuffers copy{touch.task, {}};
+    CopyBuffers copy{hostAccess.task, {}};
     for (const Interval run : IntervalSet(std::move(seen)))
-        copy.pieces.push_back({Snapshot::copyOf(_world, touch.buffer, run), {0, run.size()}, touch.buffer, run.begin});
+        copy.pieces.push_back(
+            {Snapshot::copyOf(_world, hostAccess.buffer, run), {0, run.size()}, hostAccess.buffer, run.begin});
     if (!copy.pieces.empty())
         restoring.push_back({copy, true});
     for (const CopyBuffers::Piece& piece : copy.pieces)
         restoring.push_back({DropBuffer{piece.from}});
 }
 
-std::deque<Order> Journal::rollBack() {
-    if (!_world.schedule.flights().empty())
-        _lastUndone = _world.schedule.flights().rbegin()->first;
-    std::map<TaskId, std::vector<Order>> restoring; // by the task that they follow
+std::deque<TrackedCommand> Journal::rollBack() {
+    if (!_world.schedule.allPending().empty())
+        _lastUndone = _world.schedule.allPending().rbegin()->first;
+    std::map<TaskId, std::vector<TrackedCommand>> restoring; // by the task that they follow
     for (const Entry& entry : _entries) {
-        if (entry.order.told && !entry.order.failure && entry.order.touches(Touch::Read))
+        if (entry.tracked.reported && !entry.tracked.failure && entry.tracked.isHostAccess(AccessKind::Read))
             keepSeen(entry, restoring[entry.source]);
     }
-    std::deque<Order> orders;
+    std::deque<TrackedCommand> commands;
     std::map<BufferId, BufferId> standIns; // for memory that the application has taken back
     const auto placeOf = [&](BufferId buffer) { return standIns.contains(buffer) ? standIns[buffer] : buffer; };
     for (; !_entries.empty(); _entries.pop_back()) { // so that the earliest snapshot of a byte prevails
-        auto& [period, order, task, before, source] = _entries.back();
-        const bool tookBack = order.told && order.touches(Touch::Reclaim);
+        auto& [period, tracked, task, before, source] = _entries.back();
+        const bool tookBack = tracked.reported && tracked.isHostAccess(AccessKind::Reclaim);
         if (tookBack) {
-            const TouchBuffer& touch = std::get<TouchBuffer>(order.command);
-            orders.emplace_front().command = DropBuffer{standIns[touch.buffer] = _world.spares.make(touch.bytes.end)};
+            const HostAccess& hostAccess = std::get<HostAccess>(tracked.command);
+            commands.emplace_front().command =
+                DropBuffer{standIns[hostAccess.buffer] = _world.spares.make(hostAccess.bytes.end)};
         }
         for (const Snapshot& snapshot : before) {
-            if (tookBack || !order.touches(Touch::Reclaim)) // otherwise the bytes are as they were, and may be const
+            if (tookBack ||
+                !tracked.isHostAccess(AccessKind::Reclaim)) // otherwise the bytes are as they were, and may be const
                 snapshot.restore(_world, placeOf(snapshot.buffer));
             snapshot.drop(_world);
         }
         if (const auto after = restoring.find(task); after != restoring.end())
-            orders.insert(orders.begin(), after->second.begin(), after->second.end());
-        if (order.told && changesNothing(order))
+            commands.insert(commands.begin(), after->second.begin(), after->second.end());
+        if (tracked.reported && changesNothing(tracked))
             continue;
-        _world.recovery.redoneJobs += std::holds_alternative<RunJob>(order.command) && !order.failure ? 1 : 0;
-        order.rename(standIns);
-        orders.push_front(std::move(order));
+        _world.recovery.redoneJobs += std::holds_alternative<RunJob>(tracked.command) && !tracked.failure ? 1 : 0;
+        tracked.rename(standIns);
+        commands.push_front(std::move(tracked));
     }
     for (auto& [id, buffer] : _world.windows.buffers()) // or the same loss would be met for ever
-        buffer.directory.giveUpCures();
+        buffer.directory.makeFailuresFinal();
     ++_world.recovery.rollbacks;
     _open.clear();
     _marks.clear();
@@ -322,7 +327,7 @@ std::deque<Order> Journal::rollBack() {
     _weight = _weightToLookAt = 0;
     _cutAt = _lookAt = _world.worked;
     _trying = _faulted = false;
-    return orders;
+    return commands;
 }
 
 /// Calls `visitor(BufferRecord&, Interval, const Directory::Entry&)` for what this period has written.
@@ -345,7 +350,7 @@ Journal::Changes Journal::changes() {
         ++all.runs;
         if (entry.filling || entry.holders.empty() || entry.heldBy(buffer.host->id))
             return;
-        all.allHome = false;
+        all.allInClient = false;
         away[_world.windows.at(entry.holders.front()).device] += bytes;
     });
     all.secondsToFetch = _world.costs.transferSeconds(away);
@@ -362,7 +367,7 @@ void Journal::cutIfFree() {
         --_chancesToSkip;
         return;
     }
-    if (const Changes all = changes(); all.allHome)
+    if (const Changes all = changes(); all.allInClient)
         cut();
     else // so that looking costs each command the same, however many came before it
         _chancesToSkip = all.runs / runsPerCommand;
@@ -379,7 +384,7 @@ void Journal::tend() {
     const Changes all = changes();
     if (awaited || _weight > std::max(all.bytes, leastWeight) ||
         _world.worked - _cutAt >= std::max(leastSeconds, workPerFetch * all.secondsToFetch)) {
-        _world.recovery.checkpoints += all.allHome ? 0 : 1;
+        _world.recovery.checkpoints += all.allInClient ? 0 : 1;
         return cut();
     }
     _lookAt = _world.worked + (leastSeconds / 4);
@@ -388,18 +393,18 @@ void Journal::tend() {
 
 void Journal::cut() {
     std::map<BufferRecord*, std::vector<Interval>> wanted;
-    std::vector<BufferRecord*> order; // that does not depend on addresses
+    std::vector<BufferRecord*> tracked; // that does not depend on addresses
     visitChanges([&](BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
-        _faulted = _faulted || (entry.spoiled && entry.spoiled->curable);
+        _faulted = _faulted || (entry.spoiled && entry.spoiled->recoverable);
         if (entry.spoiled || entry.filling)
             return;
         if (wanted[&buffer].empty())
-            order.push_back(&buffer);
+            tracked.push_back(&buffer);
         wanted[&buffer].push_back(run);
     });
     if (_faulted)
         return;
-    for (BufferRecord* buffer : order) {
+    for (BufferRecord* buffer : tracked) {
         const IntervalSet bytes(std::move(wanted[buffer]));
         _world.mover.fetch(*buffer->host, bytes, {});
         for (const Interval run : bytes)
@@ -415,7 +420,7 @@ void Journal::cut() {
 }
 
 void Journal::commitIfEnded() {
-    while (!_fetching.empty() && !_world.schedule.inFlight(_fetching.back()))
+    while (!_fetching.empty() && !_world.schedule.isPending(_fetching.back()))
         _fetching.pop_back();
     if (_faulted || _oldest == _current || _openBeforeCut > 0 || !_fetching.empty())
         return;
@@ -423,7 +428,7 @@ void Journal::commitIfEnded() {
         const Entry& entry = _entries.front();
         for (const Snapshot& snapshot : entry.before)
             snapshot.drop(_world);
-        if (const auto* drop = std::get_if<DropBuffer>(&entry.order.command))
+        if (const auto* drop = std::get_if<DropBuffer>(&entry.tracked.command))
             _world.windows.dropBuffer(drop->buffer);
     }
     _oldest = _current;

@@ -32,12 +32,12 @@ public:
     bool ended(const Task& task);
 
     /// As the task would run again. Null unless it has started, and has not ended for good.
-    [[nodiscard]] Order* orderOf(TaskId task);
+    [[nodiscard]] TrackedCommand* commandOf(TaskId task);
 
     /// Looks at a task that may have failed.
     void watch(const Task& task);
     /// Looks at an instruction that has failed.
-    void watch(InstructionId instruction, const Failure& doom);
+    void watch(InstructionId instruction, const Failure& failure);
 
     /// Whether it is time to roll back. No task may advance until then.
     [[nodiscard]] bool faulted() const { return _faulted; }
@@ -45,7 +45,7 @@ public:
     [[nodiscard]] std::vector<TaskId> running() const;
     [[nodiscard]] bool anyRunning() const { return _open.size() > _parked; }
     /// Restores the buffers, forgets all, and returns the commands to run again.
-    std::deque<Order> rollBack();
+    std::deque<TrackedCommand> rollBack();
 
     /// Cuts a checkpoint if one is due, or lets one take effect.
     void tend();
@@ -57,7 +57,7 @@ private:
 
     struct Entry {
         Period period;
-        Order order;
+        TrackedCommand tracked;
         TaskId task = {};
         std::vector<Snapshot> before = {}; // of what it changes, or hands back to the application
         TaskId source = {};                // of a read: the last task before it that wrote to its buffer
@@ -84,7 +84,7 @@ private:
     struct Changes {
         double bytes = 0;
         double secondsToFetch = 0;
-        bool allHome = true;
+        bool allInClient = true;
         std::size_t runs = 0;
     };
 
@@ -94,7 +94,7 @@ private:
     [[nodiscard]] Period unrepeatableIn(BufferId buffer) const;
     void markRead(const Claim& claim);
     void markSeen(const Claim& claim, TaskId reader);
-    void keepSeen(const Entry& read, std::vector<Order>& restoring);
+    void keepSeen(const Entry& read, std::vector<TrackedCommand>& restoring);
     void markWritten(const Claim& claim, Entry& entry);
     void handOut(const Claim& claim, Entry& entry);
     void keepUntilCheckpoint(BufferId buffer);

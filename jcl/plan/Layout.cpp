@@ -51,12 +51,12 @@ bool Layout::reviewed(const World& world, double gain) {
         startMeasuring(world);
         return false;
     }
-    double doubt = 0;
+    double whyUnknown = 0;
     for (const auto& [device, before] : _before) {
         const Speed now = world.costs.speed(_heaviest, device);
-        doubt = std::max(doubt, now.noise / std::sqrt(now.runs > before.runs ? now.runs - before.runs : 1));
+        whyUnknown = std::max(whyUnknown, now.noise / std::sqrt(now.runs > before.runs ? now.runs - before.runs : 1));
     }
-    return std::exchange(_beaten, true) && gain > leastGain + (3 * doubt);
+    return std::exchange(_beaten, true) && gain > leastGain + (3 * whyUnknown);
 }
 
 } // namespace jcl::plan

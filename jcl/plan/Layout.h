@@ -30,7 +30,7 @@ public:
     bool reviewed(const World& world, double gain);
 
 private:
-    friend class Fit;
+    friend class LayoutMapping;
     void startMeasuring(const World& world);
 
     const std::uint64_t _number;

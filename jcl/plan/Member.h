@@ -12,9 +12,9 @@ namespace jcl::plan {
 struct Member {
     DeviceInfo info;
     Contact contact;
-    std::string lost = {};       ///< Why it takes no more work, if it does not.
-    std::size_t strayChunks = 0; ///< Tentative ones that still run although nobody waits for them.
-    Tally total = {};
+    std::string lost = {};          ///< Why it takes no more work, if it does not.
+    std::size_t orphanedChunks = 0; ///< Tentative ones that still run although nobody waits for them.
+    DeviceStats total = {};
     Load load = {};
     DeviceClock clock = {};
     bool dismissed = false;     ///< The planner has asked to end its executor.

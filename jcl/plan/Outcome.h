@@ -18,7 +18,7 @@ struct Failure {
     std::string message;
     TaskId task;                  ///< The one that it happened to, if any.
     DeviceId device = hostDevice; ///< Where, if on a device.
-    bool curable = false;         ///< It comes of a loss, so running the commands again can undo it.
+    bool recoverable = false;     ///< It comes of a loss, so running the commands again can undo it.
 };
 
 /// Null where nothing failed.
@@ -35,7 +35,7 @@ inline FailurePointer makeLoss(std::string message, TaskId task, DeviceId device
 
 /// The same failure as another task meets it.
 inline FailurePointer passedOn(const Failure& failure, Failure::Cause cause, TaskId task) {
-    return std::make_shared<const Failure>(Failure{cause, failure.message, task, hostDevice, failure.curable});
+    return std::make_shared<const Failure>(Failure{cause, failure.message, task, hostDevice, failure.recoverable});
 }
 
 /// What recovery has done.
@@ -50,7 +50,7 @@ struct Recovery {
 };
 
 /// What one device did, for one task or for all.
-struct Tally {
+struct DeviceStats {
     std::uint64_t items = 0;
     std::uint64_t chunks = 0;
     double busySeconds = 0;
@@ -65,7 +65,7 @@ struct Tally {
     std::string lost; ///< Why, if it is.
 
     /// Adds the counts, and keeps the first reasons.
-    void add(const Tally& other) {
+    void add(const DeviceStats& other) {
         items += other.items;
         chunks += other.chunks;
         busySeconds += other.busySeconds;
@@ -95,10 +95,10 @@ struct Part {
 struct Outcome {
     TaskId task;
     FailurePointer failure;
-    double progress = 0;        ///< The part of a job that ran.
-    std::vector<Tally> tallies; ///< Of a job, by device.
-    std::vector<Part> shares;   ///< Where only they were asked for; in steps.
-    double startedAt = 0;       ///< Of a timed job, by the log's clock.
+    double progress = 0;                  ///< The part of a job that ran.
+    std::vector<DeviceStats> deviceStats; ///< Of a job, by device.
+    std::vector<Part> shares;             ///< Where only they were asked for; in steps.
+    double startedAt = 0;                 ///< Of a timed job, by the log's clock.
     double endedAt = 0;
     Placement placement;
 };

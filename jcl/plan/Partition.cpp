@@ -25,13 +25,14 @@ Partition partsOf(std::span<const Weight> weights, const std::vector<std::uint64
 
 Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool everyone) {
     long double total = 0;
-    std::uint64_t takers = 0;
+    std::uint64_t receivers = 0;
     for (const Weight& weight : weights) {
         total += std::max(weight.weight, 0.0);
-        takers += weight.weight > 0 ? 1 : 0;
+        receivers += weight.weight > 0 ? 1 : 0;
     }
-    const std::uint64_t least = everyone && takers <= units ? 1 : 0;
-    const std::uint64_t sure = units - std::min(units, takers); // so that rounding up to `least` cannot give too many
+    const std::uint64_t least = everyone && receivers <= units ? 1 : 0;
+    const std::uint64_t sure =
+        units - std::min(units, receivers); // so that rounding up to `least` cannot give too many
     std::vector<std::uint64_t> sizes(weights.size());
     using Turn = std::pair<long double, std::size_t>; // when a device would end one more unit
     std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;

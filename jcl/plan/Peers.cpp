@@ -11,17 +11,17 @@ void Peers::joined(DeviceId device) {
         present += _members[{--other.value}].lost.empty() ? 1 : 0;
     for (; other < device; ++other.value) {
         if (_members[other].lost.empty())
-            introduce(device, other);
+            connect(device, other);
     }
 }
 
 Peers::State Peers::stateOf(DeviceId first, DeviceId second) const {
     const auto found = _relations.find(std::minmax(first, second));
-    return found == _relations.end() ? State::Strangers : found->second.state;
+    return found == _relations.end() ? State::Untried : found->second.state;
 }
 
-void Peers::introduce(DeviceId first, DeviceId second) {
-    if (!_members.replicated() && stateOf(first, second) == State::Strangers)
+void Peers::connect(DeviceId first, DeviceId second) {
+    if (!_members.replicated() && stateOf(first, second) == State::Untried)
         callNext(first, second);
 }
 
@@ -37,12 +37,12 @@ void Peers::callNext(DeviceId caller, DeviceId called) {
     Relation& relation = _relations[std::minmax(caller, called)];
     for (; relation.calls < patience.size() && !mayCall(caller, called); ++relation.calls)
         std::swap(caller, called);
-    relation.state = relation.calls < patience.size() ? State::Calling : State::Apart;
-    if (relation.state == State::Apart)
+    relation.state = relation.calls < patience.size() ? State::Calling : State::Unreachable;
+    if (relation.state == State::Unreachable)
         return;
     const double limit = patience.at(relation.calls++) + (10 * (_costs.roundTrip(caller) + _costs.roundTrip(called)));
-    _schedule.issue(Meet{called, _members[called].contact, limit},
-                    {.kind = Flight::Kind::Meet, .device = caller, .peer = called});
+    _schedule.issue(ConnectPeer{called, _members[called].contact, limit},
+                    {.kind = PendingInstruction::Kind::ConnectPeer, .device = caller, .peer = called});
     ++_calls;
 }
 
@@ -57,12 +57,12 @@ void Peers::met(DeviceId first, DeviceId second, bool well) {
 
 void Peers::parted(DeviceId first, DeviceId second) {
     const State state = stateOf(first, second);
-    if (state == State::Strangers || state == State::Apart || state == State::Parted)
+    if (state == State::Untried || state == State::Unreachable || state == State::PeerDisconnected)
         return;
-    _relations[std::minmax(first, second)].state = State::Parted;
+    _relations[std::minmax(first, second)].state = State::PeerDisconnected;
     for (const auto& [device, peer] : {Pair(first, second), Pair(second, first)}) {
         if (!_members[device].gone)
-            _schedule.issue(Leave{peer, "its connection to " + _members[peer].info.label() + " was lost"},
+            _schedule.issue(DisconnectPeer{peer, "its connection to " + _members[peer].info.label() + " was lost"},
                             {.device = device});
     }
 }
@@ -70,7 +70,7 @@ void Peers::parted(DeviceId first, DeviceId second) {
 std::vector<Peers::Pair> Peers::apart() const {
     std::vector<Pair> pairs;
     for (const auto& [pair, relation] : _relations) {
-        if (relation.state == State::Apart)
+        if (relation.state == State::Unreachable)
             pairs.push_back(pair);
     }
     return pairs;

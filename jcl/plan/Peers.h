@@ -16,9 +16,9 @@ public:
     void joined(DeviceId device);
 
     /// Has two devices meet, unless that was tried. They call each other in turn: twice briefly, then patiently.
-    void introduce(DeviceId first, DeviceId second);
+    void connect(DeviceId first, DeviceId second);
 
-    /// The first's `Meet` with the second has ended.
+    /// The first's `ConnectPeer` with the second has ended.
     void met(DeviceId first, DeviceId second, bool well);
 
     /// Both end their transfers with each other, and do not meet again.
@@ -41,11 +41,11 @@ public:
     [[nodiscard]] bool meeting() const { return _calls > 0; }
 
 private:
-    enum class State : std::uint8_t { Strangers, Calling, Direct, Apart, Parted };
+    enum class State : std::uint8_t { Untried, Calling, Direct, Unreachable, PeerDisconnected };
     using Pair = std::pair<DeviceId, DeviceId>; // the lower first
 
     struct Relation {
-        State state = State::Strangers;
+        State state = State::Untried;
         unsigned calls = 0;
     };
 

@@ -1,6 +1,6 @@
 #include <jcl/plan/Placement.h>
 
-#include <jcl/plan/Roster.h>
+#include <jcl/plan/EligibleDevices.h>
 
 #include <fmt/core.h>
 

@@ -14,7 +14,7 @@ double leadOn(const World& world, DeviceId device) {
 } // namespace
 
 bool Placer::placeSome(World& world, std::vector<Placer*> waiting) {
-    Forecaster::Promises promises(world.members.size());
+    Forecaster::Reservations reservations(world.members.size());
     for (Placer* placer : waiting) {
         if (placer->_since)
             continue;
@@ -23,19 +23,20 @@ bool Placer::placeSome(World& world, std::vector<Placer*> waiting) {
             placer->_due =
                 world.now +
                 (patience *
-                 std::ranges::min(placer->_forecaster.prospects(promises, 0), {}, &Prospect::running).running);
+                 std::ranges::min(placer->_forecaster.estimates(reservations, 0), {}, &Estimate::running).running);
     }
     std::ranges::stable_sort(waiting, {}, [](const Placer* placer) { return placer->_due; });
     const std::vector<DeviceId> present = world.members.present();
-    const auto hungry = [&](DeviceId device) {
-        return world.schedule.backlog(device).wait(world.now) + promises[device.value].seconds <= leadOn(world, device);
+    const auto needsWork = [&](DeviceId device) {
+        return world.schedule.backlog(device).wait(world.now) + reservations[device.value].seconds <=
+               leadOn(world, device);
     };
     bool any = false;
     for (Placer* placer : waiting) {
-        if (world.now >= placer->_reviewAt || std::ranges::any_of(present, hungry)) {
-            any = placer->consider(promises, true) || any;
+        if (world.now >= placer->_reviewAt || std::ranges::any_of(present, needsWork)) {
+            any = placer->consider(reservations, true) || any;
         } else {
-            promises[placer->_promise.first.value].seconds += placer->_promise.second;
+            reservations[placer->_reservation.first.value].seconds += placer->_reservation.second;
             world.output.wakeBy(placer->_reviewAt);
         }
     }
@@ -43,9 +44,9 @@ bool Placer::placeSome(World& world, std::vector<Placer*> waiting) {
 }
 
 void Placer::placeNow() {
-    const Work& work = _roster.work();
-    if (_roster.suitable().size() + _roster.building().size() == 1) { // a stream of tiny jobs has no time for more
-        const DeviceId device = _roster.suitable().front().device;
+    const Work& work = _eligible.work();
+    if (_eligible.suitable().size() + _eligible.building().size() == 1) { // a stream of tiny jobs has no time for more
+        const DeviceId device = _eligible.suitable().front().device;
         const Speed speed = _world.costs.speed(work.key, device);
         _expectedSeconds = speed.secondsPerItem() * work.itemsPerUnit();
         if (speed.known() && _expectedSeconds < briefSeconds / 10) {
@@ -53,9 +54,9 @@ void Placer::placeNow() {
             return;
         }
     }
-    Forecaster::Promises promises(_world.members.size());
+    Forecaster::Reservations reservations(_world.members.size());
     _since = _since.value_or(_world.now);
-    consider(promises, false);
+    consider(reservations, false);
 }
 
 void Placer::placeBy(Balancing::Kind policy) {
@@ -65,36 +66,36 @@ void Placer::placeBy(Balancing::Kind policy) {
             _world.schedule.backlog(candidate.device).launches() + candidate.member->load.launches;
         return std::pair(rotates ? 0 : queued, candidate.device.value - _world.lastInRotation.value - 1); // which wraps
     };
-    _task.outcome.placement = {_roster.work().call, std::ranges::min_element(_roster.suitable(), {}, rank)->device,
+    _task.outcome.placement = {_eligible.work().call, std::ranges::min_element(_eligible.suitable(), {}, rank)->device,
                                rotates ? Placement::Reason::Rotation : Placement::Reason::ShortestQueue};
 }
 
-bool Placer::consider(Forecaster::Promises& promises, bool mayWait) {
+bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
     const double waited = _world.now - _since.value_or(0);
-    const std::vector<Prospect> prospects = _forecaster.prospects(promises, waited);
-    const Choice choice = choose(prospects);
-    const Prospect& chosen = *choice.first;
-    _due = _since.value_or(0) + (patience * std::ranges::min(prospects, {}, &Prospect::running).running);
+    const std::vector<Estimate> estimates = _forecaster.estimates(reservations, waited);
+    const Choice choice = choose(estimates);
+    const Estimate& chosen = *choice.first;
+    _due = _since.value_or(0) + (patience * std::ranges::min(estimates, {}, &Estimate::running).running);
 
     const double slack = slackOf(chosen);
     const bool unsure = chosen.building || (mayWait && chosen.blind);
     const bool waits = unsure || (mayWait && slack > 0 && !_world.members.replicated()); // there the program would too
     // Until its input is there, others can have the device.
-    _promise = {chosen.device, waits && chosen.ready > chosen.queued ? 0 : chosen.running};
-    Forecaster::Promise& promise = promises[chosen.device.value];
-    promise.seconds += _promise.second;
+    _reservation = {chosen.device, waits && chosen.ready > chosen.queued ? 0 : chosen.running};
+    Forecaster::Reservation& reservation = reservations[chosen.device.value];
+    reservation.seconds += _reservation.second;
     if (waits) {
         _reviewAt = _world.now + std::max(unsure ? waited / 4 : slack, briefSeconds);
         _world.output.wakeBy(_reviewAt);
         return false;
     }
-    promise.unknown = promise.unknown || chosen.unknown;
-    settle(prospects, choice);
+    reservation.unknown = reservation.unknown || chosen.unknown;
+    settle(estimates, choice);
     return true;
 }
 
 /// For how long the choice can be put off at no cost.
-double Placer::slackOf(const Prospect& chosen) const {
+double Placer::slackOf(const Estimate& chosen) const {
     constexpr double longestChain = 1; // a chain is sent ahead, so that what the application put behind it is seen
     if (chosen.running < briefSeconds || (chosen.follows && chosen.queued < longestChain))
         return 0;
@@ -108,55 +109,55 @@ BufferRecord* Placer::largestBuffer() {
     return largest == _task.claims.end() ? nullptr : &_world.windows.buffer(largest->buffer);
 }
 
-Placer::Choice Placer::choose(const std::vector<Prospect>& prospects) {
+Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     using Reason = Placement::Reason;
     constexpr double leastNeglect = 1;
     constexpr double exploring = 0.02; // the part of a kernel's time that may go into it
-    if (prospects.size() == 1)
-        return {prospects.data(), Reason::Alone};
+    if (estimates.size() == 1)
+        return {estimates.data(), Reason::Alone};
 
     // A move that no single job would pay for is made once staying has cost as much.
     const BufferRecord* data = largestBuffer();
-    const auto discounted = [regret = data != nullptr ? data->regret : 0](const Prospect& prospect) {
-        return prospect.cost() - std::min(regret, prospect.moving);
+    const auto discounted = [regret = data != nullptr ? data->regret : 0](const Estimate& estimate) {
+        return estimate.cost() - std::min(regret, estimate.moving);
     };
-    const Prospect& cheapest = *std::ranges::min_element(prospects, {}, &Prospect::cost);
-    const Prospect& best = *std::ranges::min_element(prospects, {}, discounted);
+    const Estimate& cheapest = *std::ranges::min_element(estimates, {}, &Estimate::cost);
+    const Estimate& best = *std::ranges::min_element(estimates, {}, discounted);
     if (discounted(best) < discounted(cheapest))
         return {&best, Reason::Resettling};
 
-    const auto others = static_cast<double>(prospects.size() - 1);
-    for (const Prospect& other : prospects) {
-        const History::Track* track = _world.costs.history.find(_roster.work(), other.device);
+    const auto others = static_cast<double>(estimates.size() - 1);
+    for (const Estimate& other : estimates) {
+        const History::Track* track = _world.costs.history.find(_eligible.work(), other.device);
         const double loss = other.cost() + other.fetching - cheapest.cost(); // the data may have to come back
         if (&other != &cheapest && !other.building && !other.blind && track != nullptr &&
             track->neglect >= std::max(leastNeglect, others * loss / exploring))
             return {&other, Reason::Exploring};
     }
-    const bool yields = std::ranges::min(prospects, {}, &Prospect::total).total() < cheapest.total();
+    const bool yields = std::ranges::min(estimates, {}, &Estimate::total).total() < cheapest.total();
     return {&cheapest, yields ? Reason::Yielding : Reason::Soonest};
 }
 
-void Placer::settle(const std::vector<Prospect>& prospects, Choice choice) {
+void Placer::settle(const std::vector<Estimate>& estimates, Choice choice) {
     const auto [chosen, reason] = choice;
-    _task.outcome.placement = {_roster.work().call, chosen->device, reason, {prospects.begin(), prospects.end()}};
+    _task.outcome.placement = {_eligible.work().call, chosen->device, reason, {estimates.begin(), estimates.end()}};
     _expectedSeconds = chosen->unknown ? 0 : chosen->running;
     if (reason == Placement::Reason::Alone)
         return;
-    for (const Prospect& prospect : prospects) {
-        History::Track& track = _world.costs.history.edit(_roster.work(), prospect.device);
-        track.neglect = &prospect == chosen ? 0 : track.neglect + _expectedSeconds;
-        track.stale = track.stale || (&prospect == chosen && reason == Placement::Reason::Exploring);
+    for (const Estimate& estimate : estimates) {
+        History::Track& track = _world.costs.history.edit(_eligible.work(), estimate.device);
+        track.neglect = &estimate == chosen ? 0 : track.neglect + _expectedSeconds;
+        track.stale = track.stale || (&estimate == chosen && reason == Placement::Reason::Exploring);
     }
-    noteRegret(prospects, *chosen);
+    noteRegret(estimates, *chosen);
 }
 
-void Placer::noteRegret(const std::vector<Prospect>& prospects, const Prospect& chosen) {
+void Placer::noteRegret(const std::vector<Estimate>& estimates, const Estimate& chosen) {
     BufferRecord* data = largestBuffer();
     if (data == nullptr)
         return;
-    const auto settled = [](const Prospect& prospect) { return prospect.cost() - prospect.moving; };
-    const double lost = settled(chosen) - settled(std::ranges::min(prospects, {}, settled));
+    const auto settled = [](const Estimate& estimate) { return estimate.cost() - estimate.moving; };
+    const double lost = settled(chosen) - settled(std::ranges::min(estimates, {}, settled));
     const Placement::Reason reason = _task.outcome.placement.reason;
     if (reason == Placement::Reason::Resettling || reason == Placement::Reason::Exploring)
         data->regret = 0;

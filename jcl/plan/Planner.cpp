@@ -1,9 +1,9 @@
 #include <jcl/plan/Planner.h>
 
-#include <jcl/plan/Blame.h>
 #include <jcl/plan/BoxPlan.h>
 #include <jcl/plan/BufferPlans.h>
 #include <jcl/plan/CopyPlan.h>
+#include <jcl/plan/CrashIsolation.h>
 #include <jcl/plan/JobPlan.h>
 
 #include <fmt/core.h>
@@ -13,22 +13,23 @@
 namespace jcl::plan {
 namespace {
 
-constexpr std::size_t lookahead = 64;    // commands that may wait while later ones pass them
-constexpr std::size_t maxFlights = 4096; // beyond which no command is begun, or that many for every 32 devices
+constexpr std::size_t lookahead = 64;     // commands that may wait while later ones pass them
+constexpr std::size_t mostPending = 4096; // beyond which no command is begun, or that many for every 32 devices
 
-template <class Command> std::shared_ptr<Task> taskFor(World& world, const Command& command, const Order& order) {
+template <class Command>
+std::shared_ptr<Task> taskFor(World& world, const Command& command, const TrackedCommand& tracked) {
     if constexpr (std::is_same_v<Command, RunJob>)
-        return std::make_shared<JobPlan>(world, command, order);
-    else if constexpr (std::is_same_v<Command, TouchBuffer>)
-        return std::make_shared<TouchPlan>(world, command, order);
+        return std::make_shared<JobPlan>(world, command, tracked);
+    else if constexpr (std::is_same_v<Command, HostAccess>)
+        return std::make_shared<HostAccessPlan>(world, command, tracked);
     else if constexpr (std::is_same_v<Command, FillBuffer>)
-        return std::make_shared<FillPlan>(world, command, order);
+        return std::make_shared<FillPlan>(world, command, tracked);
     else if constexpr (std::is_same_v<Command, CopyBuffers>)
-        return std::make_shared<CopyPlan>(world, command, order);
+        return std::make_shared<CopyPlan>(world, command, tracked);
     else if constexpr (std::is_same_v<Command, CopyBox>)
-        return std::make_shared<BoxPlan>(world, command, order);
+        return std::make_shared<BoxPlan>(world, command, tracked);
     else
-        return std::make_shared<DropPlan>(world, command, order);
+        return std::make_shared<DropPlan>(world, command, tracked);
 }
 
 } // namespace
@@ -42,11 +43,11 @@ void Planner::apply(const LogEntry& entry) {
     for (const TaskId id : overdue) {
         if (const Task* task = find(id))
             cancel(id, fmt::format("the job was cancelled at its time limit of {:g} s",
-                                   std::get<RunJob>(task->order.command).call->limitSeconds));
+                                   std::get<RunJob>(task->tracked.command).call->limitSeconds));
     }
     if (!overdue.empty())
         advance();
-    dismissLeavers();
+    dismissDrained();
 }
 
 /// Whoever took a device's memory may have given it back by now.
@@ -67,16 +68,18 @@ void Planner::take(const LoadProgram& command) {
     _world.programs.load(command.source, command.devices);
 }
 
-void Planner::enter(const Order& order, Tasks::iterator before) {
-    const auto task = std::visit([&](const auto& command) { return taskFor(_world, command, order); }, order.command);
+void Planner::enter(const TrackedCommand& tracked, Tasks::iterator before) {
+    const auto task =
+        std::visit([&](const auto& command) { return taskFor(_world, command, tracked); }, tracked.command);
     _unplanned.insert(before, task);
     if (task->id() == TaskId())
         return;
     _tasks.emplace_hint(_tasks.end(), task->id(), task);
     _world.oldestTask = _tasks.begin()->first;
-    if (order.failure)
-        task->fail(order.failure);
-    else if (const auto* job = std::get_if<RunJob>(&order.command); job && job->call->limitSeconds > 0 && !order.told)
+    if (tracked.failure)
+        task->fail(tracked.failure);
+    else if (const auto* job = std::get_if<RunJob>(&tracked.command);
+             job && job->call->limitSeconds > 0 && !tracked.reported)
         _watchdog.limit(task->id(), job->call->limitSeconds);
 }
 
@@ -86,8 +89,8 @@ void Planner::take(const CancelJob& command) {
 
 void Planner::cancel(TaskId id, const std::string& reason) {
     Task* task = find(id);
-    Order* again = _journal.orderOf(id);
-    if (task != nullptr ? task->order.told : again == nullptr || again->told)
+    TrackedCommand* again = _journal.commandOf(id);
+    if (task != nullptr ? task->tracked.reported : again == nullptr || again->reported)
         return;
     const FailurePointer failure = makeFailure(Failure::Cause::Cancelled, reason, id);
     if (again != nullptr)
@@ -106,8 +109,8 @@ void Planner::take(const MemberJoined& observation) {
             _world.mover.fetch(*buffer.host, buffer.host->bytes, {});
     }
     for (const auto& [id, task] : _tasks) {
-        if (!task->outcome.tallies.empty())
-            task->outcome.tallies.emplace_back();
+        if (!task->outcome.deviceStats.empty())
+            task->outcome.deviceStats.emplace_back();
         task->memberJoined(device);
     }
 }
@@ -125,9 +128,9 @@ void Planner::take(const MemberLost& observation) {
     _world.lastLoss = _world.now;
     if (_world.recovers && !member.dismissed) {
         _world.programs.lost(observation);
-        if (blame(_world, _journal, _tasks, observation)) {
+        if (isolateCrash(_world, _journal, _tasks, observation)) {
             for (const auto& waiting : _unplanned) // the other suspects
-                waiting->order.crash.clear();
+                waiting->tracked.crash.clear();
         }
     }
     const auto failure = member.loss({}, observation.device);
@@ -154,10 +157,10 @@ void Planner::take(const MemberLeaving& observation) {
     _leaving.insert(observation.device);
 }
 
-void Planner::dismissLeavers() {
+void Planner::dismissDrained() {
     std::erase_if(_leaving, [this](DeviceId device) {
-        const auto& flights = _world.schedule.flights();
-        if (std::any_of(flights.rbegin(), flights.rend(), [&](const auto& entry) {
+        const auto& allPending = _world.schedule.allPending();
+        if (std::any_of(allPending.rbegin(), allPending.rend(), [&](const auto& entry) {
                 return entry.second.device == device || entry.second.peer == device;
             }))
             return false;
@@ -166,97 +169,98 @@ void Planner::dismissLeavers() {
     });
 }
 
-void Planner::take(const PeersParted& observation) {
+void Planner::take(const PeersDisconnected& observation) {
     _world.peers.parted(observation.first, observation.second);
 }
 
 void Planner::take(const InstructionsEnded& observation) {
     for (const Completion& completion : observation.completions)
         _world.schedule.report(completion);
-    while (const auto completion = _world.schedule.nextToLand())
-        land(*completion);
+    while (const auto completion = _world.schedule.nextToRetire())
+        retire(*completion);
 }
 
-FailurePointer Planner::failureOf(const Flight& flight, const std::string& error) const {
-    if (flight.device == hostDevice)
-        return makeFailure(Failure::Cause::Device, error, flight.owner.task);
-    const Member& member = _world.members[flight.device];
+FailurePointer Planner::failureOf(const PendingInstruction& pending, const std::string& error) const {
+    if (pending.device == hostDevice)
+        return makeFailure(Failure::Cause::Device, error, pending.owner.task);
+    const Member& member = _world.members[pending.device];
     const std::string message = member.info.label() + ": " + (member.gone ? member.lost : error);
-    if (member.gone || flight.kind == Flight::Kind::Send || flight.kind == Flight::Kind::Receive ||
-        (flight.kind == Flight::Kind::Allocate && _world.recovers))
-        return makeLoss(message, flight.owner.task, flight.device);
-    return makeFailure(Failure::Cause::Device, message, flight.owner.task, flight.device);
+    if (member.gone || pending.kind == PendingInstruction::Kind::Send ||
+        pending.kind == PendingInstruction::Kind::Receive ||
+        (pending.kind == PendingInstruction::Kind::Allocate && _world.recovers))
+        return makeLoss(message, pending.owner.task, pending.device);
+    return makeFailure(Failure::Cause::Device, message, pending.owner.task, pending.device);
 }
 
-void Planner::land(const Completion& completion) {
+void Planner::retire(const Completion& completion) {
     const InstructionId id = completion.id;
-    if (const Flight& flight = _world.schedule.at(id); flight.kind == Flight::Kind::Build) {
+    if (const PendingInstruction& pending = _world.schedule.at(id); pending.kind == PendingInstruction::Kind::Build) {
         _world.programs.built(completion);
-    } else if (flight.kind == Flight::Kind::Meet) {
-        _world.peers.met(flight.device, flight.peer, completion.error.empty());
-    } else if (!completion.error.empty() && !flight.doom) {
-        _world.schedule.doom({id}, failureOf(flight, completion.error));
-        if (flight.kind == Flight::Kind::Allocate && _world.recovers && flight.device != hostDevice) {
-            _world.members[flight.device].refuses(_world.windows.bytesOn(flight.device));
+    } else if (pending.kind == PendingInstruction::Kind::ConnectPeer) {
+        _world.peers.met(pending.device, pending.peer, completion.error.empty());
+    } else if (!completion.error.empty() && !pending.failure) {
+        _world.schedule.fail({id}, failureOf(pending, completion.error));
+        if (pending.kind == PendingInstruction::Kind::Allocate && _world.recovers && pending.device != hostDevice) {
+            _world.members[pending.device].refuses(_world.windows.bytesOn(pending.device));
             _refusedAt = _world.now;
         }
-        if (flight.peer != hostDevice) // the next attempt goes through the client
-            _world.peers.parted(flight.device, flight.peer);
+        if (pending.peer != hostDevice) // the next attempt goes through the client
+            _world.peers.parted(pending.device, pending.peer);
     }
-    const Flight flight = _world.schedule.land(id);
-    if (flight.doom) {
-        forgetEffects(id, flight);
-        _journal.watch(id, *flight.doom);
+    const PendingInstruction pending = _world.schedule.retire(id);
+    if (pending.failure) {
+        forgetEffects(id, pending);
+        _journal.watch(id, *pending.failure);
     } else {
-        countTransfer(flight, completion.seconds);
+        countTransfer(pending, completion.seconds);
     }
-    if (flight.job && completion.endedAt != 0) {
-        Outcome& outcome = flight.job->outcome;
-        const double end = _world.members[flight.device].clock.place(completion.endedAt, _world.now);
+    if (pending.job && completion.endedAt != 0) {
+        Outcome& outcome = pending.job->outcome;
+        const double end = _world.members[pending.device].clock.place(completion.endedAt, _world.now);
         outcome.startedAt = std::min(end - completion.seconds, outcome.endedAt == 0 ? end : outcome.startedAt);
         outcome.endedAt = outcome.endedAt == 0 ? end : std::max(outcome.endedAt, end);
     }
-    if (flight.job)
-        flight.job->launchEnded(flight, completion);
-    if (Task* task = flight.doom ? find(flight.owner.task) : nullptr) {
-        if (flight.owner.waits)
-            task->fail(flight.doom);
+    if (pending.job)
+        pending.job->launchEnded(pending, completion);
+    if (Task* task = pending.failure ? find(pending.owner.task) : nullptr) {
+        if (pending.owner.waits)
+            task->fail(pending.failure);
         _journal.watch(*task);
     }
-    if (flight.owner.waits)
-        concludeIfEnded(flight.owner.task);
+    if (pending.owner.waits)
+        concludeIfEnded(pending.owner.task);
 }
 
-void Planner::countTransfer(const Flight& flight, double seconds) {
-    using Kind = Flight::Kind;
-    const bool inward = flight.kind == Kind::Upload || flight.kind == Kind::Receive;
-    if (!inward && flight.kind != Kind::Download && flight.kind != Kind::Send)
+void Planner::countTransfer(const PendingInstruction& pending, double seconds) {
+    using Kind = PendingInstruction::Kind;
+    const bool inward = pending.kind == Kind::Upload || pending.kind == Kind::Receive;
+    if (!inward && pending.kind != Kind::Download && pending.kind != Kind::Send)
         return;
-    const std::uint64_t bytes = flight.span.size();
-    Tally moved;
+    const std::uint64_t bytes = pending.span.size();
+    DeviceStats moved;
     (inward ? moved.bytesIn : moved.bytesOut) = bytes;
-    moved.bytesRepartitioned = inward && flight.repartitions ? bytes : 0;
-    if (flight.peer == hostDevice) { // only these are timed: one between peers may have waited for either
+    moved.bytesRepartitioned = inward && pending.repartitions ? bytes : 0;
+    if (pending.peer == hostDevice) { // only these are timed: one between peers may have waited for either
         (inward ? moved.bytesFromClient : moved.bytesToClient) = bytes;
-        _world.costs.transferred(flight.device, bytes, seconds, _world.now);
+        _world.costs.transferred(pending.device, bytes, seconds, _world.now);
     }
-    _world.members[flight.device].total.add(moved);
-    if (Task* task = find(flight.owner.task); task != nullptr && !task->outcome.tallies.empty())
-        task->outcome.tallies[flight.device.value].add(moved);
+    _world.members[pending.device].total.add(moved);
+    if (Task* task = find(pending.owner.task); task != nullptr && !task->outcome.deviceStats.empty())
+        task->outcome.deviceStats[pending.device.value].add(moved);
 }
 
-void Planner::forgetEffects(InstructionId id, const Flight& flight) {
-    for (const Effect& effect : flight.effects) {
+void Planner::forgetEffects(InstructionId id, const PendingInstruction& pending) {
+    for (const Effect& effect : pending.effects) {
         Window* window = _world.windows.find(effect.window);
         if (window == nullptr)
             continue;
-        if (flight.kind == Flight::Kind::Allocate) {
-            _world.windows.release(*window, flight.doom);
+        if (pending.kind == PendingInstruction::Kind::Allocate) {
+            _world.windows.release(*window, pending.failure);
             continue;
         }
         window->uses.visit(effect.bytes, [&](Interval run, const Window::Use& use) {
             if (use.writer == id)
-                _world.windows.buffer(effect.buffer).directory.lost(run, effect.window, flight.doom);
+                _world.windows.buffer(effect.buffer).directory.lost(run, effect.window, pending.failure);
         });
     }
 }
@@ -277,7 +281,7 @@ void Planner::advance() {
 bool Planner::rollBack() {
     if (!std::exchange(_interrupted, true)) {
         for (const TaskId id : _journal.running()) {
-            if (Task& task = *find(id); !task.order.touches(TouchBuffer::Kind::Write))
+            if (Task& task = *find(id); !task.tracked.isHostAccess(HostAccess::Kind::Write))
                 task.fail(makeLoss("a device was lost", id, hostDevice));
         }
         _unplanned.remove_if([](const auto& task) { return task->planned; });
@@ -288,8 +292,8 @@ bool Planner::rollBack() {
         return false;
     _interrupted = false;
     const auto first = _unplanned.begin();
-    for (const Order& order : _journal.rollBack())
-        enter(order, first);
+    for (const TrackedCommand& tracked : _journal.rollBack())
+        enter(tracked, first);
     return true;
 }
 
@@ -302,14 +306,14 @@ std::vector<Placer*> Planner::planAll() {
          next != _unplanned.end() && waiting.size() < lookahead && !_journal.faulted();) {
         Task& task = **next;
         if (!task.planned) {
-            if (_world.schedule.size() >= maxFlights * divideUp(_world.members.size() + 1, 33))
+            if (_world.schedule.size() >= mostPending * divideUp(_world.members.size() + 1, 33))
                 return {};
             const auto blocker = std::find_if(waiting.rbegin(), waiting.rend(),
                                               [&](const Task* earlier) { return task.conflicts(*earlier); });
             if (blocker != waiting.rend())
                 task.blockedBy(**blocker);
             else if (!task.started && (trialWaits || !_journal.admits(task)))
-                trialWaits = trialWaits || !task.order.crash.empty();
+                trialWaits = trialWaits || !task.tracked.crash.empty();
             else if (Placer* placer = task.started ? nullptr : task.awaitsPlace())
                 unplaced.push_back(placer);
             else if (std::exchange(task.started, true) || _journal.start(task))
@@ -351,7 +355,7 @@ void Planner::concludeIfEnded(TaskId id) {
     task->conclude();
     task->outcome.progress = task->outcome.failure ? task->progress() : 1;
     _watchdog.ended(id);
-    if (_journal.ended(*task) && !task->order.told)
+    if (_journal.ended(*task) && !task->tracked.reported)
         _world.output.outcomes.push_back(std::move(task->outcome));
     _tasks.erase(id);
     if (!_tasks.empty())

@@ -11,7 +11,7 @@ namespace jcl::plan {
 /// Turns the log into instructions and outcomes. What it gives out depends on the entries alone.
 class Planner {
 public:
-    explicit Planner(Safeguards safeguards = {}) : _world(std::move(safeguards)) {}
+    explicit Planner(PlannerOptions safeguards = {}) : _world(std::move(safeguards)) {}
 
     /// Takes the next entry. What follows from it is added to `output()`.
     void apply(const LogEntry& entry);
@@ -20,7 +20,7 @@ public:
     [[nodiscard]] Output& output() { return _world.output; }
 
     /// Whether the results of an instruction in flight are already known to be worthless.
-    [[nodiscard]] bool doomed(InstructionId id) { return _world.schedule.at(id).doom != nullptr; }
+    [[nodiscard]] bool hasFailed(InstructionId id) { return _world.schedule.at(id).failure != nullptr; }
 
     /// Whether that is known for good. The application's turn has to wait for it.
     [[nodiscard]] bool settled(InstructionId id) const { return !_world.schedule.openInput(id); }
@@ -46,7 +46,7 @@ public:
     [[nodiscard]] bool remembers(ProgramId program) const { return _world.costs.history.knows(program); }
 
     /// What it has learnt since the last call. That has no bearing on the plan.
-    [[nodiscard]] std::vector<ProgramPast> takeLearnt() { return _world.costs.history.takeChanged(); }
+    [[nodiscard]] std::vector<ProgramHistory> takeLearnt() { return _world.costs.history.takeChanged(); }
 
     [[nodiscard]] const Members& members() const { return _world.members; }
 
@@ -59,22 +59,22 @@ private:
     void take(const MemberLost& observation);
     void take(const MemberLeaving& observation);
     void take(const MemberLoaded& observation) { _world.members[observation.device].load = observation.load; }
-    void take(const Recalled& observation) { _world.costs.history.recall(observation.past); }
-    void take(const PeersParted& observation);
+    void take(const HistoryLoaded& observation) { _world.costs.history.recall(observation.past); }
+    void take(const PeersDisconnected& observation);
     void take(const InstructionsEnded& observation);
     void take(const Tick& /*observation*/) {}
 
     using Tasks = std::list<std::shared_ptr<Task>>;
-    void enter(const Order& order, Tasks::iterator before);
+    void enter(const TrackedCommand& tracked, Tasks::iterator before);
     void cancel(TaskId id, const std::string& reason);
-    void dismissLeavers();
+    void dismissDrained();
     void restoreMemory();
     bool rollBack();
     [[nodiscard]] std::vector<Placer*> planAll();
-    void land(const Completion& completion);
-    [[nodiscard]] FailurePointer failureOf(const Flight& flight, const std::string& error) const;
-    void countTransfer(const Flight& flight, double seconds);
-    void forgetEffects(InstructionId id, const Flight& flight);
+    void retire(const Completion& completion);
+    [[nodiscard]] FailurePointer failureOf(const PendingInstruction& pending, const std::string& error) const;
+    void countTransfer(const PendingInstruction& pending, double seconds);
+    void forgetEffects(InstructionId id, const PendingInstruction& pending);
     void advance();
     void refreshPins(const Task& task);
     void concludeIfEnded(TaskId id);

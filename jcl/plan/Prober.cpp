@@ -40,7 +40,7 @@ std::uint64_t Prober::sizeFor(const Candidate& candidate) const {
 
 void Prober::probeIfDue(const Candidate& candidate) {
     if (_work.units == 1 || _work.call->source->traits.prints || _task.outcome.failure ||
-        _world.members[candidate.device].strayChunks > 0)
+        _world.members[candidate.device].orphanedChunks > 0)
         return;
     const std::uint64_t size = sizeFor(candidate);
     if (size == 0)
@@ -51,7 +51,7 @@ void Prober::probeIfDue(const Candidate& candidate) {
     if (!chunks.mayTry(candidate, span))
         return;
     if (const auto started = chunks.start({candidate, span, span, 0, true}))
-        chunks.stray(candidate.device, started->scratch);
+        chunks.orphan(candidate.device, started->scratch);
 }
 
 } // namespace jcl::plan

@@ -15,7 +15,8 @@ std::shared_ptr<const ProgramBuilds> ProgramTable::load(const std::shared_ptr<co
             build->second.ended = true;
             build->second.error = entry.ban;
         } else if (lacking && _members[device].lost.empty()) {
-            const InstructionId id = _schedule.issue(Build{source}, {.kind = Flight::Kind::Build, .device = device});
+            const InstructionId id =
+                _schedule.issue(Build{source}, {.kind = PendingInstruction::Kind::Build, .device = device});
             _building[id] = {source->id, entry.builds, device};
         }
     }
@@ -44,8 +45,8 @@ void ProgramTable::lost(const MemberLost& loss) {
         if (std::get<DeviceId>(building) != loss.device)
             continue;
         Entry& entry = _programs.at(std::get<ProgramId>(building));
-        entry.guilt += loss.crashed ? enough / 2 : 1;
-        if (entry.guilt >= enough)
+        entry.crashes += loss.crashed ? enough / 2 : 1;
+        if (entry.crashes >= enough)
             entry.ban = "building it keeps ending executors, last on " + _members[loss.device].info.label() + ": " +
                         loss.reason;
         return; // an executor builds one at a time

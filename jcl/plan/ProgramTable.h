@@ -45,7 +45,7 @@ private:
         std::shared_ptr<ProgramBuilds> builds = std::make_shared<ProgramBuilds>();
         std::uint64_t lastUsed = 0;
         bool keepsState = false;
-        unsigned guilt = 0;
+        unsigned crashes = 0;
         std::string ban = {}; // why it is not built
     };
     void forgetOne();

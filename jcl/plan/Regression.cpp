@@ -115,7 +115,7 @@ bool Regression::familiar(const Point& point) const {
 }
 
 /// Weighted least squares, which takes in one coordinate at a time while that explains clearly more than noise would.
-Regression::Line Regression::fit(const std::vector<double>& weights) const {
+Regression::Line Regression::mapping(const std::vector<double>& weights) const {
     constexpr double ridge = 0.003; // keeps a coordinate that has hardly varied from explaining anything
     constexpr double leastVariance = 0.03 * 0.03;
     constexpr std::size_t mostSlopes = 4;
@@ -190,7 +190,7 @@ void Regression::refit() const {
         }
         if (!changed)
             return;
-        _line = fit(_weights);
+        _line = mapping(_weights);
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/plan/Work.h>
-#include <jcl/protocol/Past.h>
+#include <jcl/protocol/KernelHistory.h>
 
 #include <optional>
 
@@ -46,7 +46,7 @@ private:
         [[nodiscard]] double at(const Point& point) const;
     };
 
-    [[nodiscard]] Line fit(const std::vector<double>& weights) const;
+    [[nodiscard]] Line mapping(const std::vector<double>& weights) const;
     void refit() const;
     [[nodiscard]] double costAt(const Point& point) const;
     void makeRoom();

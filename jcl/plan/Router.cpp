@@ -56,7 +56,7 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId t
         if (!_peers.direct(holder.device, to))
             continue;
         const Member& member = _members[holder.device];
-        const bool busy = member.info.slowToServe || member.strayChunks > 0;
+        const bool busy = member.info.slowToServe || member.orphanedChunks > 0;
         if (busy && host != nullptr)
             continue;
         constexpr double lastResort = 1e6;
@@ -71,7 +71,7 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, DeviceId t
         return *best;
     Window& last = _table.at(entry.holders.back());
     if (to != hostDevice && last.device != hostDevice)
-        _peers.introduce(to, last.device);
+        _peers.connect(to, last.device);
     return host != nullptr ? *host : _table.at(entry.holders.front());
 }
 

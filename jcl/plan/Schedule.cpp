@@ -4,32 +4,33 @@
 
 namespace jcl::plan {
 
-InstructionId Schedule::issue(Instruction::Operation operation, Flight flight, std::vector<InstructionId> after) {
+InstructionId Schedule::issue(Instruction::Operation operation, PendingInstruction pending,
+                              std::vector<InstructionId> after) {
     const auto trim = [this](std::vector<InstructionId>& ids) {
-        std::erase_if(ids, [this](InstructionId id) { return !inFlight(id); });
+        std::erase_if(ids, [this](InstructionId id) { return !isPending(id); });
         std::ranges::sort(ids);
         ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
     };
-    trim(flight.inputs);
-    after.insert(after.end(), flight.inputs.begin(), flight.inputs.end());
+    trim(pending.inputs);
+    after.insert(after.end(), pending.inputs.begin(), pending.inputs.end());
     trim(after);
-    if (inFlight(flight.partner))
-        flight.inputs.push_back(flight.partner);
-    for (const InstructionId input : flight.inputs) {
-        if (!flight.doom)
-            flight.doom = at(input).doom;
+    if (isPending(pending.partner))
+        pending.inputs.push_back(pending.partner);
+    for (const InstructionId input : pending.inputs) {
+        if (!pending.failure)
+            pending.failure = at(input).failure;
     }
 
     const InstructionId id{++_last.value};
-    _output.instructions.push_back({id, flight.device, std::move(after), std::move(operation)});
-    if (flight.owner.waits)
-        ++_awaited[flight.owner.task];
-    if (flight.kind == Flight::Kind::Launch)
-        _backlogs[flight.device].add(id, flight.expectedSeconds, _now);
+    _output.instructions.push_back({id, pending.device, std::move(after), std::move(operation)});
+    if (pending.owner.waits)
+        ++_awaited[pending.owner.task];
+    if (pending.kind == PendingInstruction::Kind::Launch)
+        _backlogs[pending.device].add(id, pending.expectedSeconds, _now);
     constexpr std::size_t mostRecent = 1 << 18;
     for (; !_recent.empty() && (_recent.front() == nullptr || _recent.size() >= mostRecent); ++_firstRecent)
         _recent.pop_front();
-    if (_recent.emplace_back(&_flights.emplace_hint(_flights.end(), id, std::move(flight))->second)->doom)
+    if (_recent.emplace_back(&_pending.emplace_hint(_pending.end(), id, std::move(pending))->second)->failure)
         abandon(id);
     return id;
 }
@@ -41,33 +42,33 @@ std::size_t Schedule::awaitedBy(TaskId task) const {
 
 std::vector<InstructionId> Schedule::launchesOf(TaskId task) const {
     std::vector<InstructionId> ids;
-    for (const auto& [id, flight] : _flights) {
-        if (flight.kind == Flight::Kind::Launch && flight.owner.waits && flight.owner.task == task)
+    for (const auto& [id, pending] : _pending) {
+        if (pending.kind == PendingInstruction::Kind::Launch && pending.owner.waits && pending.owner.task == task)
             ids.push_back(id);
     }
     return ids;
 }
 
-void Schedule::doom(const std::vector<InstructionId>& ids, const FailurePointer& failure) {
+void Schedule::fail(const std::vector<InstructionId>& ids, const FailurePointer& failure) {
     if (ids.empty())
         return;
-    for (auto& [id, flight] : _flights) {
-        const auto doomed = [this](InstructionId input) { return inFlight(input) && at(input).doom; };
-        if (!flight.doom && (std::ranges::count(ids, id) != 0 || std::ranges::any_of(flight.inputs, doomed))) {
-            flight.doom = failure;
+    for (auto& [id, pending] : _pending) {
+        const auto hasFailed = [this](InstructionId input) { return isPending(input) && at(input).failure; };
+        if (!pending.failure && (std::ranges::count(ids, id) != 0 || std::ranges::any_of(pending.inputs, hasFailed))) {
+            pending.failure = failure;
             abandon(id);
         }
     }
 }
 
 void Schedule::abandon(InstructionId id) {
-    if (const Flight& flight = at(id); flight.kind == Flight::Kind::Launch)
-        _output.abandoned.emplace_back(flight.device, id);
+    if (const PendingInstruction& pending = at(id); pending.kind == PendingInstruction::Kind::Launch)
+        _output.abandoned.emplace_back(pending.device, id);
 }
 
 std::optional<InstructionId> Schedule::openInput(InstructionId id) const {
-    const std::vector<InstructionId>& inputs = _flights.at(id).inputs;
-    const auto open = std::ranges::find_if(inputs, [this](InstructionId input) { return inFlight(input); });
+    const std::vector<InstructionId>& inputs = _pending.at(id).inputs;
+    const auto open = std::ranges::find_if(inputs, [this](InstructionId input) { return isPending(input); });
     return open == inputs.end() ? std::nullopt : std::optional(*open);
 }
 
@@ -75,7 +76,7 @@ void Schedule::report(Completion completion) {
     _reported.push_back(std::move(completion));
 }
 
-std::optional<Completion> Schedule::nextToLand() {
+std::optional<Completion> Schedule::nextToRetire() {
     while (!_reported.empty()) {
         Completion completion = std::move(_reported.front());
         _reported.pop_front();
@@ -87,17 +88,17 @@ std::optional<Completion> Schedule::nextToLand() {
     return std::nullopt;
 }
 
-Flight Schedule::land(InstructionId id) {
-    Flight flight = std::move(_flights.extract(id).mapped());
+PendingInstruction Schedule::retire(InstructionId id) {
+    PendingInstruction pending = std::move(_pending.extract(id).mapped());
     if (id.value >= _firstRecent)
         _recent[id.value - _firstRecent] = nullptr;
     while (auto kept = _kept.extract(id))
         _reported.push_back(std::move(kept.mapped()));
-    if (flight.owner.waits && --_awaited[flight.owner.task] == 0)
-        _awaited.erase(flight.owner.task);
-    if (flight.kind == Flight::Kind::Launch)
-        _backlogs[flight.device].remove(id, _now);
-    return flight;
+    if (pending.owner.waits && --_awaited[pending.owner.task] == 0)
+        _awaited.erase(pending.owner.task);
+    if (pending.kind == PendingInstruction::Kind::Launch)
+        _backlogs[pending.device].remove(id, _now);
+    return pending;
 }
 
 const Backlog& Schedule::backlog(DeviceId device) const {

@@ -25,8 +25,8 @@ struct Owner {
 };
 
 /// An instruction that has been given out and has not ended.
-struct Flight {
-    enum class Kind : std::uint8_t { Other, Build, Allocate, Upload, Download, Send, Receive, Meet, Launch };
+struct PendingInstruction {
+    enum class Kind : std::uint8_t { Other, Build, Allocate, Upload, Download, Send, Receive, ConnectPeer, Launch };
 
     Kind kind = Kind::Other;
     DeviceId device;
@@ -36,8 +36,8 @@ struct Flight {
     DeviceId peer = hostDevice;             ///< The other end of a transfer or a meeting.
     bool repartitions = false;              ///< Of a transfer: it is the price of balancing.
     std::vector<Effect> effects = {};
-    FailurePointer doom = {}; ///< Set once its results are known to be worthless.
-    Interval span = {};       ///< Of a transfer, its bytes; of a launch, its units.
+    FailurePointer failure = {}; ///< Set once its results are known to be worthless.
+    Interval span = {};          ///< Of a transfer, its bytes; of a launch, its units.
     double expectedSeconds = 0;
     std::shared_ptr<std::byte> memory = {}; ///< The client's, which a transfer keeps alive.
     std::shared_ptr<Task> job = {};         ///< Of a launch, which may outlast its outcome.
@@ -48,19 +48,20 @@ class Schedule {
 public:
     Schedule(Output& output, const double& now) : _output(output), _now(now) {}
 
-    /// Gives out an instruction that follows `flight.inputs` and `after`. It inherits the doom of its inputs.
-    InstructionId issue(Instruction::Operation operation, Flight flight, std::vector<InstructionId> after = {});
+    /// Gives out an instruction that follows `pending.inputs` and `after`. It inherits the doom of its inputs.
+    InstructionId issue(Instruction::Operation operation, PendingInstruction pending,
+                        std::vector<InstructionId> after = {});
 
-    [[nodiscard]] bool inFlight(InstructionId id) const {
+    [[nodiscard]] bool isPending(InstructionId id) const {
         return id.value >= _firstRecent ? id <= _last && _recent[id.value - _firstRecent] != nullptr
-                                        : !_flights.empty() && id >= _flights.begin()->first && _flights.contains(id);
+                                        : !_pending.empty() && id >= _pending.begin()->first && _pending.contains(id);
     }
-    [[nodiscard]] std::size_t size() const { return _flights.size(); }
-    [[nodiscard]] Flight& at(InstructionId id) {
-        Flight* recent = id.value >= _firstRecent ? _recent.at(id.value - _firstRecent) : nullptr;
-        return recent != nullptr ? *recent : _flights.at(id);
+    [[nodiscard]] std::size_t size() const { return _pending.size(); }
+    [[nodiscard]] PendingInstruction& at(InstructionId id) {
+        PendingInstruction* recent = id.value >= _firstRecent ? _recent.at(id.value - _firstRecent) : nullptr;
+        return recent != nullptr ? *recent : _pending.at(id);
     }
-    [[nodiscard]] const std::map<InstructionId, Flight>& flights() const { return _flights; }
+    [[nodiscard]] const std::map<InstructionId, PendingInstruction>& allPending() const { return _pending; }
 
     /// The number of instructions that the task waits for.
     [[nodiscard]] std::size_t awaitedBy(TaskId task) const;
@@ -69,7 +70,7 @@ public:
     [[nodiscard]] std::vector<InstructionId> launchesOf(TaskId task) const;
 
     /// Dooms these and all that read their results. Doomed launches are abandoned.
-    void doom(const std::vector<InstructionId>& ids, const FailurePointer& failure);
+    void fail(const std::vector<InstructionId>& ids, const FailurePointer& failure);
 
     /// Tells its executor that a launch need not run.
     void abandon(InstructionId id);
@@ -81,17 +82,17 @@ public:
     void report(Completion completion);
 
     /// The next reported completion whose inputs have all landed. The caller must land it.
-    std::optional<Completion> nextToLand();
+    std::optional<Completion> nextToRetire();
 
-    Flight land(InstructionId id);
+    PendingInstruction retire(InstructionId id);
 
     [[nodiscard]] const Backlog& backlog(DeviceId device) const;
 
 private:
     Output& _output;
     const double& _now;
-    std::map<InstructionId, Flight> _flights;
-    std::deque<Flight*> _recent; // a faster way to the last of them, by id; null once one has landed
+    std::map<InstructionId, PendingInstruction> _pending;
+    std::deque<PendingInstruction*> _recent; // a faster way to the last of them, by id; null once one has landed
     std::uint64_t _firstRecent = 1;
     std::map<TaskId, std::size_t> _awaited;
     std::map<DeviceId, Backlog> _backlogs;

@@ -22,13 +22,13 @@ bool Shortcut::take(const RunJob& command) {
     if (call.anyDevice || !call.source->asWritten() || call.keepsTurn() || builds == nullptr ||
         !builds->contains(device) || !builds->at(device).ended)
         return false;
-    const auto liesThere = [&](const CallArgument& argument) {
+    const auto isPinnedThere = [&](const CallArgument& argument) {
         const Window* pin = pinOf(argument.access.buffer, {0, argument.access.bufferBytes});
         return pin != nullptr && pin->device == device && argument.value.empty(); // an image has a shape
     };
     const auto isBuffer = [](const CallArgument& argument) { return argument.isBuffer(); };
     if (std::ranges::none_of(call.arguments, isBuffer) ||
-        !std::ranges::all_of(call.arguments, [&](const auto& one) { return !one.isBuffer() || liesThere(one); }))
+        !std::ranges::all_of(call.arguments, [&](const auto& one) { return !one.isBuffer() || isPinnedThere(one); }))
         return false;
     if (!isOwn(device))
         return true;

@@ -180,8 +180,8 @@ std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval 
     return bytes;
 }
 
-std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, const Member& member,
-                                           const ProgramBuild& build) {
+std::variant<Candidate, std::string> assess(const Work& work, DeviceId device, const Member& member,
+                                            const ProgramBuild& build) {
     const Signature& wanted = *work.call->signature;
     if (!build.error.empty())
         return "it cannot build the program:\n" + build.error;
@@ -214,8 +214,8 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
         return obstacle;
     if (std::string obstacle = objectsObstacle(reducing, member); !obstacle.empty())
         return obstacle;
-    const Crew crew = crewFor(*work.call, member, signature);
-    const std::uint64_t budget = member.budget() - (crew.rows * reducing.rowBytes);
+    const ReductionGeometry geometry = geometryFor(*work.call, member, signature);
+    const std::uint64_t budget = member.budget() - (geometry.rows * reducing.rowBytes);
     if (std::string obstacle = memoryObstacle(work, member, signature, budget); !obstacle.empty())
         return obstacle;
     const bool roomy = fitsWhole(*work.call, member, budget);
@@ -232,7 +232,7 @@ std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, co
                      fitUnits,
                      &member,
                      roomy ? 0 : member.info.sparsePage,
-                     crew};
+                     geometry};
 }
 
 } // namespace jcl::plan

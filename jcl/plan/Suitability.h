@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jcl/plan/Crew.h>
 #include <jcl/plan/ProgramTable.h>
+#include <jcl/plan/ReductionGeometry.h>
 #include <jcl/plan/Work.h>
 
 #include <variant>
@@ -17,7 +17,7 @@ struct Candidate {
     std::uint64_t fitUnits = 1; ///< Whose data can stay on it.
     const Member* member = nullptr;
     std::uint64_t sparsePage = 0; ///< The device's, if memory is short.
-    Crew crew = {};
+    ReductionGeometry geometry = {};
 };
 
 /// The seconds for one unit on a device; 0 where unknown.
@@ -27,7 +27,7 @@ struct UnitCost {
     double transferring;
 
     /// Whether this is a CPU whose cores do more good by copying for `other`, a GPU beside it that waits for its data.
-    [[nodiscard]] bool crowdsOut(const UnitCost& other) const {
+    [[nodiscard]] bool yieldsCoresTo(const UnitCost& other) const {
         return device->type == DeviceType::Cpu && other.device->type == DeviceType::Gpu &&
                device->worker == other.device->worker && other.computing > 0 && other.transferring > other.computing &&
                computing > 2 * other.transferring;
@@ -41,7 +41,7 @@ const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, co
 std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval span);
 
 /// How the device can run the work, or why it cannot. The build has ended.
-std::variant<Candidate, std::string> judge(const Work& work, DeviceId device, const Member& member,
-                                           const ProgramBuild& build);
+std::variant<Candidate, std::string> assess(const Work& work, DeviceId device, const Member& member,
+                                            const ProgramBuild& build);
 
 } // namespace jcl::plan

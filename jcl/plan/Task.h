@@ -1,14 +1,14 @@
 #pragma once
 
-#include <jcl/plan/Order.h>
 #include <jcl/plan/Schedule.h>
+#include <jcl/plan/TrackedCommand.h>
 
 #include <algorithm>
 #include <memory>
 
 namespace jcl::plan {
 
-class Partials;
+class PartialResults;
 class Placer;
 
 /// Bytes of a buffer that a command may touch. Commands whose claims conflict are planned in their order.
@@ -27,7 +27,7 @@ struct Claim {
 /// A command on its way to an outcome, which comes once it is planned to the end and its instructions have ended.
 class Task : public std::enable_shared_from_this<Task> {
 public:
-    Task(TaskId task, Order given) : order(std::move(given)) { outcome.task = task; }
+    Task(TaskId task, TrackedCommand given) : tracked(std::move(given)) { outcome.task = task; }
     Task(const Task&) = delete;
     Task& operator=(const Task&) = delete;
     virtual ~Task() = default;
@@ -44,10 +44,10 @@ public:
     virtual void blockedBy(Task& /*earlier*/) {}
 
     /// The application is waiting to read these bytes, so results should come home as they are ready.
-    virtual void sendHome(const Claim& /*claim*/, TaskId /*reader*/) {}
+    virtual void fetchToClient(const Claim& /*claim*/, TaskId /*reader*/) {}
 
     /// Its seconds are 0 if the launch did not run.
-    virtual void launchEnded(const Flight& /*flight*/, const Completion& /*completion*/) {}
+    virtual void launchEnded(const PendingInstruction& /*flight*/, const Completion& /*completion*/) {}
 
     virtual void memberJoined(DeviceId /*device*/) {}
     /// What it has begun there will end well. Nothing more may be planned there once this returns.
@@ -58,7 +58,7 @@ public:
     virtual void conclude() {}
 
     /// Null unless it is a job with reduction objects.
-    [[nodiscard]] virtual Partials* partials() { return nullptr; }
+    [[nodiscard]] virtual PartialResults* partials() { return nullptr; }
 
     /// From 0 to 1.
     [[nodiscard]] virtual double progress() const { return 0; }
@@ -83,7 +83,7 @@ public:
                });
     }
 
-    Order order;
+    TrackedCommand tracked;
     Outcome outcome;
     std::vector<Claim> claims;
     std::optional<DeviceId> turnOn; ///< Where it keeps its turn, if it does; `hostDevice` is everywhere.

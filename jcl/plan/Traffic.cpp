@@ -15,7 +15,7 @@ Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span,
         const BufferAccess& access = argument.access;
         const BufferRecord& buffer = world.windows.buffer(access.buffer);
         const DeviceId place = world.worksInPlace(device, access.buffer, *work.call->source) ? hostDevice : device;
-        const double part = 1 / static_cast<double>(std::min(buffer.jobsSinceTouch + 1, horizon));
+        const double part = 1 / static_cast<double>(std::min(buffer.jobsSinceHostAccess + 1, horizon));
         const double weight = amortized ? part : 1;
         const auto missing = [&](const IntervalSet& bytes) {
             return static_cast<double>(world.mover.missingBytes(access.buffer, place, bytes));
@@ -34,12 +34,12 @@ Traffic::Traffic(World& world, const Work& work, DeviceId device, Interval span,
             slicedIn += (own * weight) + (all - own);
             moving += amortized && buffer.changes > 0 ? own * weight : 0;
             iterated = iterated || buffer.changes > 0;
-            resident = resident || buffer.jobsSinceTouch > 0;
+            resident = resident || buffer.jobsSinceHostAccess > 0;
         }
         const auto written =
             static_cast<double>(place != hostDevice ? writtenBytes(access, work.range, steps).size() : 0);
         out += written * weight;
-        homeward += written * part;
+        toClient += written * part;
     }
 }
 

@@ -18,7 +18,7 @@ struct Traffic {
     double slicedIn = 0;   ///< In proportion to the units.
     double moving = 0;     ///< The part of that which is a share leaving another device, and which nothing overlaps.
     double out = 0;        ///< Results, which will have to come home.
-    double homeward = 0;   ///< The same, amortized in any view.
+    double toClient = 0;   ///< The same, amortized in any view.
     bool iterated = false; ///< Jobs have changed some sliced input.
     bool resident = false; ///< Some sliced input has been on the devices since the application last touched it.
 };

@@ -41,18 +41,18 @@ std::vector<TaskId> Watchdog::look() {
     std::set<DeviceId> busy;
     std::set<TaskId> present;
     std::set<TaskId> running;
-    for (const auto& [id, flight] : _world.schedule.flights()) {
-        if (flight.kind != Flight::Kind::Launch)
+    for (const auto& [id, pending] : _world.schedule.allPending()) {
+        if (pending.kind != PendingInstruction::Kind::Launch)
             continue;
-        present.insert(flight.owner.task);
-        if (_world.schedule.openInput(id) || !busy.insert(flight.device).second)
+        present.insert(pending.owner.task);
+        if (_world.schedule.openInput(id) || !busy.insert(pending.device).second)
             continue;
-        running.insert(flight.owner.task);
-        Member& member = _world.members[flight.device];
-        if (const auto stop = _stopping.find(flight.owner.task);
+        running.insert(pending.owner.task);
+        Member& member = _world.members[pending.device];
+        if (const auto stop = _stopping.find(pending.owner.task);
             stop != _stopping.end() && stop->second <= _world.now && !member.gone && !member.info.isLocal() &&
             !std::exchange(member.dismissed, true))
-            _world.output.dismissed.push_back({flight.device, "its executor was ended to stop a cancelled job"});
+            _world.output.dismissed.push_back({pending.device, "its executor was ended to stop a cancelled job"});
     }
     std::erase_if(_stopping, [&](const auto& entry) { return !present.contains(entry.first); });
 

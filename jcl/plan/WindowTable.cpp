@@ -39,17 +39,17 @@ Window& WindowTable::allocate(BufferId buffer, DeviceId device, const IntervalSe
     const std::uint64_t size = extents.size();
     const WindowId id{++_last.value};
     DeviceMemory& memory = _devices[device];
-    while (!memory.releases.empty() && !_schedule.inFlight(memory.releases.front().first)) {
+    while (!memory.releases.empty() && !_schedule.isPending(memory.releases.front().first)) {
         memory.releasingBytes -= memory.releases.front().second;
         memory.releases.pop_front();
     }
     constexpr std::uint64_t tolerated = 128 << 20;
     const bool waits =
         memory.releasingBytes > tolerated || memory.bytes + memory.releasingBytes + size > _members[device].budget();
-    const InstructionId allocation =
-        _schedule.issue(Allocate{id, bytes, bytes.size() - size},
-                        {.kind = Flight::Kind::Allocate, .device = device, .effects = {{buffer, id, bytes}}},
-                        {waits ? memory.lastRelease() : InstructionId()});
+    const InstructionId allocation = _schedule.issue(
+        Allocate{id, bytes, bytes.size() - size},
+        {.kind = PendingInstruction::Kind::Allocate, .device = device, .effects = {{buffer, id, bytes}}},
+        {waits ? memory.lastRelease() : InstructionId()});
     Window& window =
         _windows.emplace(id, Window{id, buffer, device, bytes, extents, allocation, scratch}).first->second;
     memory.bytes += size;
@@ -94,20 +94,20 @@ LaunchArgument WindowTable::argumentFor(const Window& window, Interval touched) 
 }
 
 void WindowTable::forgetEnded(Window::Use& use) const {
-    if (!_schedule.inFlight(use.writer))
+    if (!_schedule.isPending(use.writer))
         use.writer = {};
-    std::erase_if(use.readers, [this](InstructionId reader) { return !_schedule.inFlight(reader); });
+    std::erase_if(use.readers, [this](InstructionId reader) { return !_schedule.isPending(reader); });
 }
 
-WindowTable::Access& WindowTable::Access::reads(Window& window, Interval bytes) {
-    _flight.inputs.reserve(8);
+WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::reads(Window& window, Interval bytes) {
+    _pending.inputs.reserve(8);
     names(window);
-    window.uses.visit(bytes, [&](Interval, const Window::Use& use) { _flight.inputs.push_back(use.writer); });
+    window.uses.visit(bytes, [&](Interval, const Window::Use& use) { _pending.inputs.push_back(use.writer); });
     _reads.emplace_back(&window, bytes);
     return *this;
 }
 
-WindowTable::Access& WindowTable::Access::follows(Window& window, Interval bytes) {
+WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::follows(Window& window, Interval bytes) {
     _after.reserve(16);
     names(window);
     window.uses.visit(bytes, [&](Interval, const Window::Use& use) {
@@ -117,13 +117,13 @@ WindowTable::Access& WindowTable::Access::follows(Window& window, Interval bytes
     return *this;
 }
 
-WindowTable::Access& WindowTable::Access::writes(Window& window, Interval bytes) {
-    _flight.effects.push_back({window.buffer, window.id, bytes});
+WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::writes(Window& window, Interval bytes) {
+    _pending.effects.push_back({window.buffer, window.id, bytes});
     return follows(window, bytes);
 }
 
-InstructionId WindowTable::Access::issue(Instruction::Operation operation) {
-    const InstructionId id = _table._schedule.issue(std::move(operation), std::move(_flight), std::move(_after));
+InstructionId WindowTable::InstructionBuilder::issue(Instruction::Operation operation) {
+    const InstructionId id = _table._schedule.issue(std::move(operation), std::move(_pending), std::move(_after));
     const auto forgetEnded = [this](Window::Use& use) { _table.forgetEnded(use); };
     for (const auto& [window, bytes] : _reads) {
         window->uses.update(bytes, [&](Interval, Window::Use& use) {

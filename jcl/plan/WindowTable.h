@@ -38,7 +38,7 @@ class Layout;
 /// A buffer that is bound to the grid.
 struct BufferRecord {
     /// The layout of the last job that took it in slices, if that had one, and where the layout's steps fall in it.
-    struct Lie {
+    struct BufferLayout {
         std::shared_ptr<Layout> layout;
         double firstByte = 0;
         double bytesPerStep = 0; ///< 0 if they fall in no order.
@@ -49,10 +49,10 @@ struct BufferRecord {
     Directory directory;
     bool bornBlank; ///< The client's memory takes up no room until it is written.
     std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
-    std::uint64_t jobsSinceTouch = 0;                      ///< Since the application last read or wrote it.
+    std::uint64_t jobsSinceHostAccess = 0;                 ///< Since the application last read or wrote it.
     std::uint64_t changes = 0;                             ///< By commands, since the application last wrote it.
     double regret = 0; ///< The seconds that whole jobs have lately lost by not moving it.
-    Lie lie = {};
+    BufferLayout bufferLayout = {};
     Window* pin = nullptr; ///< Covers all of it, is never evicted, and gets whatever is written elsewhere.
 };
 
@@ -98,22 +98,23 @@ public:
     [[nodiscard]] const std::set<WindowId>& windowsOn(DeviceId device) { return _devices[device].windows; }
 
     /// Collects what one instruction does to windows, and issues it in the right order.
-    class Access {
+    class InstructionBuilder {
     public:
-        Access(WindowTable& table, Flight flight) : _table(table), _flight(std::move(flight)) {}
+        InstructionBuilder(WindowTable& table, PendingInstruction pending)
+            : _table(table), _pending(std::move(pending)) {}
         /// Waits for its allocation, whether or not any of its bytes is touched.
-        void names(const Window& window) { _flight.inputs.push_back(window.allocation); }
-        Access& reads(Window& window, Interval bytes);
-        Access& writes(Window& window, Interval bytes);
+        void names(const Window& window) { _pending.inputs.push_back(window.allocation); }
+        InstructionBuilder& reads(Window& window, Interval bytes);
+        InstructionBuilder& writes(Window& window, Interval bytes);
         /// Waits for all uses, as a write does, but changes nothing.
-        Access& follows(Window& window, Interval bytes);
+        InstructionBuilder& follows(Window& window, Interval bytes);
         /// Waits for an instruction that it shares no data with.
         void follows(InstructionId other) { _after.push_back(other); }
         InstructionId issue(Instruction::Operation operation);
 
     private:
         WindowTable& _table;
-        Flight _flight;
+        PendingInstruction _pending;
         std::vector<InstructionId> _after;
         std::vector<std::pair<Window*, Interval>> _reads;
     };

@@ -10,7 +10,7 @@
 namespace jcl::plan {
 
 /// How the planner meets the loss of a device, and its own mistakes.
-struct Safeguards {
+struct PlannerOptions {
     bool recovers = false;
     double patienceSeconds = 0; ///< That a job waits after a loss, if no device is left for it.
     /// Gives memory with any contents for a copy that is seldom read. It must be set if the planner `recovers`.
@@ -21,11 +21,11 @@ struct Safeguards {
 
 /// What the planner knows at one place in the log, apart from its tasks.
 struct World {
-    explicit World(Safeguards given) : safeguards(std::move(given)) {}
+    explicit World(PlannerOptions given) : safeguards(std::move(given)) {}
     World(const World&) = delete;
     World& operator=(const World&) = delete;
 
-    const Safeguards safeguards;
+    const PlannerOptions safeguards;
     bool recovers = safeguards.recovers && safeguards.expectsWorkers;
     Recovery recovery;
     double lastLoss = 0;

@@ -118,7 +118,7 @@ struct Receive {
 };
 
 /// Connects to another executor. If it succeeds, each can send to the other.
-struct Meet {
+struct ConnectPeer {
     DeviceId peer;
     Contact contact;
     double limitSeconds = 0;
@@ -128,7 +128,7 @@ struct Meet {
 };
 
 /// Fails all transfers with another executor, present and future.
-struct Leave {
+struct DisconnectPeer {
     DeviceId peer;
     std::string reason;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & peer & reason; }
@@ -175,15 +175,15 @@ struct Launch {
 };
 
 /// The application's own turn at a buffer's memory. It never leaves the client.
-struct HostTurn {
+struct GrantAccess {
     TaskId task;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & task; }
 };
 
 /// One step of the plan, for one device.
 struct Instruction {
-    using Operation = std::variant<Build, Forget, Allocate, Release, Upload, Download, Copy, Fill, Send, Receive, Meet,
-                                   Leave, Launch, HostTurn>;
+    using Operation = std::variant<Build, Forget, Allocate, Release, Upload, Download, Copy, Fill, Send, Receive,
+                                   ConnectPeer, DisconnectPeer, Launch, GrantAccess>;
 
     InstructionId id;
     DeviceId device;                  ///< It does not travel.
@@ -207,11 +207,11 @@ struct Completion {
     std::string log = {};                   ///< Of a build that succeeded.
     bool wrongOptions = false;              ///< A build failed for its options.
     std::uint64_t endedAt = 0;              ///< Of a timed launch, in nanoseconds of the device's clock.
-    double crowd = 0;     ///< Of a launch: how many other clients kept the device busy meanwhile, on average.
-    Interval traced = {}; ///< When it ran, if that was asked for, in nanoseconds of the executor's clock.
+    double contention = 0; ///< Of a launch: how many other clients kept the device busy meanwhile, on average.
+    Interval traced = {};  ///< When it ran, if that was asked for, in nanoseconds of the executor's clock.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt & crowd & traced;
+        archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt & contention & traced;
     }
 };
 

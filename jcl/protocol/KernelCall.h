@@ -80,11 +80,11 @@ struct KernelCall {
     Balancing balancing;
     Interval only = {}; ///< If not empty, a call that cannot be split runs just these steps.
     Reducing reducing = {};
-    bool timed = false;      ///< Its outcome tells when it ran.
-    bool anyDevice = false;  ///< It may also use devices that join later.
-    bool yields = false;     ///< It runs whole while its devices have other clients.
-    double limitSeconds = 0; ///< Unless 0, it is cancelled once it has run for so long.
-    std::string doubt = {};  ///< Why nothing could be inferred of its bare buffers.
+    bool timed = false;          ///< Its outcome tells when it ran.
+    bool anyDevice = false;      ///< It may also use devices that join later.
+    bool yields = false;         ///< It runs whole while its devices have other clients.
+    double limitSeconds = 0;     ///< Unless 0, it is cancelled once it has run for so long.
+    std::string whyUnknown = {}; ///< Why nothing could be inferred of its bare buffers.
 
     /// Whether its order among such calls on its device shows, even where they share no data.
     [[nodiscard]] bool keepsTurn() const {

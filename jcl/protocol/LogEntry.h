@@ -4,8 +4,8 @@
 #include <jcl/protocol/DeviceInfo.h>
 #include <jcl/protocol/Instruction.h>
 #include <jcl/protocol/KernelCall.h>
+#include <jcl/protocol/KernelHistory.h>
 #include <jcl/protocol/Load.h>
-#include <jcl/protocol/Past.h>
 
 #include <memory>
 #include <optional>
@@ -40,7 +40,7 @@ struct RunJob {
 };
 
 /// Gives the application a turn at some bytes of a buffer, in the client's memory.
-struct TouchBuffer {
+struct HostAccess {
     enum class Kind : std::uint8_t {
         Read,
         Write,
@@ -120,12 +120,12 @@ struct MemberLoaded {
 };
 
 /// What earlier grids have measured.
-struct Recalled {
-    ProgramPast past;
+struct HistoryLoaded {
+    ProgramHistory past;
 };
 
 /// The connection between two executors has broken.
-struct PeersParted {
+struct PeersDisconnected {
     DeviceId first;
     DeviceId second;
 };
@@ -139,9 +139,9 @@ struct Tick {};
 
 /// The planner is a function of the sequence of these alone.
 struct LogEntry {
-    using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, TouchBuffer, FillBuffer, CopyBuffers,
-                               CopyBox, CancelJob, MemberJoined, MemberLost, MemberLeaving, MemberLoaded, Recalled,
-                               PeersParted, InstructionsEnded, Tick>;
+    using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, HostAccess, FillBuffer, CopyBuffers, CopyBox,
+                               CancelJob, MemberJoined, MemberLost, MemberLeaving, MemberLoaded, HistoryLoaded,
+                               PeersDisconnected, InstructionsEnded, Tick>;
 
     double seconds = 0; ///< Since the grid opened.
     Event event;

@@ -113,7 +113,7 @@ struct Completions {
 };
 
 /// Executor to client: its connection to another has broken.
-struct Parted {
+struct PeerDisconnected {
     DeviceId peer;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & peer; }
 };
@@ -130,7 +130,8 @@ struct ExecutorEnded {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & signal & crashed; }
 };
 
-using Message = std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions,
-                             Parted, Describe, Properties, Leaving, ExecutorEnded, Load, AskStatus, WorkerStatus>;
+using Message =
+    std::variant<Refusal, ListDevices, DeviceList, Admit, Ticket, Hello, Stripes, Batch, Completions, PeerDisconnected,
+                 Describe, Properties, Leaving, ExecutorEnded, Load, AskStatus, WorkerStatus>;
 
 } // namespace jcl::protocol

@@ -3,12 +3,12 @@ if(NOT TARGET jcl_fabric)
 endif()
 
 jcl_add_part(jcl_ledger
-    SOURCES Ledger.cpp
+    SOURCES CommandLog.cpp
     USES jcl_protocol
     LIBRARIES fmt::fmt)
 
 # `jcl launch --replicated` preloads it, so that it can take the place of some of the C library's functions.
-add_library(jcl_ranks MODULE Clocks.cpp Council.cpp Files.cpp Input.cpp Output.cpp Process.cpp)
+add_library(jcl_ranks MODULE Clocks.cpp RankConsensus.cpp Files.cpp Input.cpp Output.cpp Process.cpp)
 set_target_properties(jcl_ranks PROPERTIES OUTPUT_NAME jcl-ranks)
 set_source_files_properties(Files.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(jcl_ranks PRIVATE jcl_fabric jcl_ledger jcl_protocol jcl_system Boost::headers fmt::fmt ${CMAKE_DL_LIBS})

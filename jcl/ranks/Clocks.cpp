@@ -1,8 +1,8 @@
 // The clocks and the sources of seeds, which read the same in the main thread of every rank.
 
 #include <jcl/protocol/Bytes.h>
-#include <jcl/ranks/Council.h>
 #include <jcl/ranks/Process.h>
+#include <jcl/ranks/RankConsensus.h>
 
 #include <sys/random.h>
 #include <sys/time.h>
@@ -20,7 +20,7 @@ constexpr std::int64_t billion = 1'000'000'000;
 
 template <class T> T agreed(const char* purpose, T own) {
     return caller() == Caller::MainThread
-               ? protocol::unpacked<T>(Council::get().consult(purpose, protocol::packed(own)))
+               ? protocol::unpacked<T>(RankConsensus::get().consult(purpose, protocol::packed(own)))
                : own;
 }
 
@@ -37,7 +37,7 @@ std::int64_t headStart() {
         utsname names{};
         uname(&names);
         const std::string machine = names.nodename;
-        const bool same = Council::get().consult("the name of the machine", machine) == machine;
+        const bool same = RankConsensus::get().consult("the name of the machine", machine) == machine;
         const std::int64_t first = agreed("a reading of the clock", nanosecondsOn(CLOCK_MONOTONIC));
         return same ? 0 : nanosecondsOn(CLOCK_MONOTONIC) - first;
     }();
@@ -96,7 +96,8 @@ JCL_INSTEAD ssize_t getrandom(void* bytes, size_t size, unsigned flags) {
         return count;
     auto* text = static_cast<char*>(bytes);
     const std::string purpose = "a call for " + std::to_string(size) + " random bytes";
-    return static_cast<ssize_t>(Council::get().consult(purpose, {text, static_cast<size_t>(count)}).copy(text, size));
+    return static_cast<ssize_t>(
+        RankConsensus::get().consult(purpose, {text, static_cast<size_t>(count)}).copy(text, size));
 }
 
 JCL_INSTEAD int getentropy(void* bytes, size_t size) {

@@ -3,8 +3,8 @@
 #undef _FORTIFY_SOURCE // which would define some of these functions
 
 #include <jcl/protocol/Bytes.h>
-#include <jcl/ranks/Council.h>
 #include <jcl/ranks/Process.h>
+#include <jcl/ranks/RankConsensus.h>
 
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -34,12 +34,12 @@ template <class Change> int once(const char* verb, const char* object, Change ch
     if (who == Caller::OtherThread)
         return leads() ? change() : 0;
     const std::string purpose = std::string(verb) + " '" + (object != nullptr ? object : "") + "'";
-    Council::get().exchange(purpose, {});
+    RankConsensus::get().exchange(purpose, {});
     std::array<int, 2> outcome{};
-    if (const transport::Aside aside; leads())
+    if (const transport::Unreplicated aside; leads())
         outcome = {change(), errno};
-    outcome =
-        protocol::unpacked<decltype(outcome)>(Council::get().exchange(purpose, protocol::packed(outcome)).front());
+    outcome = protocol::unpacked<decltype(outcome)>(
+        RankConsensus::get().exchange(purpose, protocol::packed(outcome)).front());
     errno = outcome[1];
     return outcome[0];
 }
@@ -47,7 +47,7 @@ template <class Change> int once(const char* verb, const char* object, Change ch
 /// What the first rank has written must be there before the others look.
 void catchUpWithFiles() {
     if (anyChanged && caller() == Caller::MainThread)
-        Council::get().consult("a look at a file", {});
+        RankConsensus::get().consult("a look at a file", {});
 }
 
 /// Whether it is the /dev/null that stands for a file. That must not be changed, and refuses what the file would take.
@@ -100,7 +100,7 @@ int openAlike(int folder, const char* path, int flags, mode_t mode) {
         file = reads ? privateFile(flags, (flags & O_TRUNC) == 0 ? real(O_RDONLY) : -1)
                      : JCL_REAL(openat)(AT_FDCWD, "/dev/null", O_WRONLY | (flags & O_CLOEXEC));
     if (reads && who == Caller::MainThread)
-        Council::get().exchange("the copying of a file", {});
+        RankConsensus::get().exchange("the copying of a file", {});
     errno = error;
     return file;
 }
@@ -117,7 +117,7 @@ int flagsOf(std::string_view mode) {
 template <class Make> int uniquely(char* name, Make make) {
     const int result = once("the making of", name, make);
     if (caller() == Caller::MainThread)
-        Council::get().exchange("the making of a name", name).front().copy(name, std::strlen(name));
+        RankConsensus::get().exchange("the making of a name", name).front().copy(name, std::strlen(name));
     return result;
 }
 

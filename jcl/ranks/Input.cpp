@@ -45,7 +45,7 @@ std::string readSome(int file) {
 } // namespace
 
 void shareInput(transport::Ranks& ranks) {
-    const transport::Aside aside;
+    const transport::Unreplicated aside;
     auto* pieces = new Pieces(); // these last as long as the process
     auto* channel = ranks
                         .openChannel({[pieces](std::string_view letter) { pieces->put(letter); },

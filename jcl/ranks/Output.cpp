@@ -1,7 +1,7 @@
 #include <jcl/ranks/Output.h>
 
-#include <jcl/ranks/Council.h>
 #include <jcl/ranks/Process.h>
+#include <jcl/ranks/RankConsensus.h>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -36,6 +36,6 @@ void complain(std::string_view text) {
 JCL_INSTEAD ssize_t write(int file, const void* bytes, size_t size) {
     if (file != STDOUT_FILENO || !jcl::ranks::isAside())
         return JCL_REAL(write)(file, bytes, size);
-    jcl::ranks::Council::get().print({static_cast<const char*>(bytes), size});
+    jcl::ranks::RankConsensus::get().print({static_cast<const char*>(bytes), size});
     return static_cast<ssize_t>(size);
 }

@@ -2,9 +2,9 @@
 
 #include <jcl/ranks/Process.h>
 
-#include <jcl/ranks/Council.h>
 #include <jcl/ranks/Input.h>
 #include <jcl/ranks/Output.h>
+#include <jcl/ranks/RankConsensus.h>
 #include <jcl/system/RankVariables.h>
 
 #include <fcntl.h>
@@ -48,12 +48,12 @@ bool isWrapper() {
         complain("jcl: a replicated program cannot replace itself with another\n");
         _exit(1);
     }
-    if (std::cmp_not_equal(Council::get().place().count, numberIn(system::rankCountVariable))) {
+    if (std::cmp_not_equal(RankConsensus::get().place().count, numberIn(system::rankCountVariable))) {
         complain("jcl: the ranks cannot find each other, since mpirun and libmpi.so are of different versions of Open "
                  "MPI; have PATH and LD_LIBRARY_PATH name the same\n");
         _exit(1);
     }
-    shareInput(Council::get());
+    shareInput(RankConsensus::get());
     leader = numberIn(system::rankVariable) == 0;
     if (!leader)
         hideErrors(static_cast<int>(numberIn(system::errorsVariable)));
@@ -76,7 +76,7 @@ void handleAside(int signal, siginfo_t* origin, void* context) {
 
 [[gnu::destructor]] void end() {
     if (std::exchange(replicated, false))
-        Council::get().adjourn(exitStatus);
+        RankConsensus::get().adjourn(exitStatus);
 }
 
 } // namespace
@@ -100,7 +100,7 @@ using namespace jcl::ranks; // NOLINT(google-build-using-namespace): the C libra
 jcl::transport::Ranks* jclRanks() {
     // Not from the constructor, since it would then be called after `end`.
     [[maybe_unused]] static const int watching = on_exit([](int status, void*) { exitStatus = status; }, nullptr);
-    return replicated ? &Council::get() : nullptr;
+    return replicated ? &RankConsensus::get() : nullptr;
 }
 
 void jclStepAside(int step) {

@@ -113,7 +113,7 @@ std::string lineDirective(const std::string& file, std::uint64_t line) {
 }
 
 CppResult runCpp(const SourceFiles& sources, const std::string& preamble) {
-    const transport::Aside aside;
+    const transport::Unreplicated aside;
     if (!mayInclude(sources)) {
         Arguments command = commandFor(sources, "");
         command.insert(command.end(), {"-dD", "-"});
@@ -151,7 +151,7 @@ CppResult runCpp(const SourceFiles& sources, const std::string& preamble) {
 }
 
 std::vector<std::string> includedFromDisk(const SourceFiles& sources, const std::string& preamble) {
-    const transport::Aside aside;
+    const transport::Unreplicated aside;
     Arguments command = commandFor(sources, "");
     command.insert(command.end(), {"-M", "-MG", "-H", "-w", "-fmax-errors=1000", "-"});
     std::istringstream lines(execute(command, sources.folder, preamble + sources.text).messages);

@@ -1,5 +1,5 @@
-add_executable(jcl_worker Board.cpp Daemon.cpp ExecutorPool.cpp ExecutorServer.cpp Lines.cpp Main.cpp Meter.cpp
-    Neighbours.cpp Reporter.cpp StatusServer.cpp WorkerSettings.cpp)
+add_executable(jcl_worker SharedLoadTable.cpp Daemon.cpp ExecutorPool.cpp ExecutorServer.cpp DataConnections.cpp Main.cpp UsageMeter.cpp
+    LoadReporter.cpp Reporter.cpp StatusServer.cpp WorkerSettings.cpp)
 set_target_properties(jcl_worker PROPERTIES OUTPUT_NAME jcl-worker)
 target_link_libraries(jcl_worker PRIVATE
     jcl_executor jcl_launch jcl_plan jcl_settings jcl_status jcl_system jcl_transport Poco::Net Poco::Util

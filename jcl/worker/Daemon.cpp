@@ -34,8 +34,8 @@ transport::Key keyFor(const std::string& path, const transport::Address& address
 
 /// Every setting is handed on, so that a later change to jcl.conf does not reach a running worker's executors.
 std::vector<std::string> commandFor(const settings::Settings& given, std::size_t device, std::uint64_t units,
-                                    int board) {
-    std::vector<std::string> command{"/proc/self/exe", fmt::format("--executor={}:{}:{}", device, units, board)};
+                                    int loadTable) {
+    std::vector<std::string> command{"/proc/self/exe", fmt::format("--executor={}:{}:{}", device, units, loadTable)};
     for (const settings::Setting& setting : settings::table()) {
         if (setting.worker && !given.text(setting.name).empty())
             command.push_back(fmt::format("--{}={}", setting.name, given.text(setting.name)));
@@ -64,8 +64,8 @@ Daemon::Daemon(const Options& flags)
 
     for (const std::size_t index : chosen) {
         const auto command = [this, index, most = all[index].computeUnits,
-                              board = _boards.emplace_back().descriptor()](std::uint64_t units) {
-            return commandFor(_given, index, units == 0 ? most : std::min(units, most), board);
+                              loadTable = _loadTables.emplace_back().descriptor()](std::uint64_t units) {
+            return commandFor(_given, index, units == 0 ? most : std::min(units, most), loadTable);
         };
         _list.devices.emplace_back(all[index]).longestChunk = longestChunk;
         _properties.push_back(executor::describeDevice(index));
@@ -113,7 +113,7 @@ protocol::WorkerStatus Daemon::status() {
     const double now = system::steadySeconds();
     protocol::WorkerStatus status{JCL_VERSION, now - _started, _leaving};
     for (std::size_t i = 0; i < _pools.size(); ++i)
-        _boards[i].describe(
+        _loadTables[i].describe(
             status.devices.emplace_back(protocol::DeviceStatus{_list.devices[i], _pools[i].failure(), _utilisation[i]}),
             now);
     return status;
@@ -122,12 +122,12 @@ protocol::WorkerStatus Daemon::status() {
 void Daemon::sampleLoad(const std::stop_token& stop) {
     std::mutex mutex;
     std::unique_lock lock(mutex);
-    std::vector<double> busy(_boards.size());
+    std::vector<double> busy(_loadTables.size());
     for (double last = system::steadySeconds(); !stop.stop_requested();) {
         std::condition_variable_any().wait_for(lock, stop, std::chrono::seconds(1), [] { return false; });
         const double now = system::steadySeconds();
         for (std::size_t i = 0; i < busy.size(); ++i) {
-            const double seconds = _boards[i].others(now).busySeconds;
+            const double seconds = _loadTables[i].others(now).busySeconds;
             _utilisation[i] = std::clamp((seconds - std::exchange(busy[i], seconds)) / (now - last), 0.0, 1.0);
         }
         last = now;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jcl/worker/Board.h>
 #include <jcl/worker/ExecutorPool.h>
+#include <jcl/worker/SharedLoadTable.h>
 #include <jcl/worker/StatusServer.h>
 #include <jcl/worker/WorkerSettings.h>
 #include <transport/Context.h>
@@ -42,7 +42,7 @@ private:
     std::deque<ExecutorPool> _pools;
 
     const double _started = system::steadySeconds();
-    std::deque<Board> _boards;
+    std::deque<SharedLoadTable> _loadTables;
     std::deque<std::atomic<double>> _utilisation;
     std::jthread _sampler;
     std::optional<StatusServer> _server;

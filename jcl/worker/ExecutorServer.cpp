@@ -5,8 +5,8 @@
 #include <jcl/protocol/Wire.h>
 #include <jcl/status/Formats.h>
 #include <jcl/system/Cores.h>
-#include <jcl/worker/Lines.h>
-#include <jcl/worker/Neighbours.h>
+#include <jcl/worker/DataConnections.h>
+#include <jcl/worker/LoadReporter.h>
 #include <jcl/worker/Reporter.h>
 #include <transport/Context.h>
 
@@ -50,20 +50,20 @@ private:
 /// It is never destroyed: the process exits from under it, and takes a running kernel along.
 class Server {
 public:
-    Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int board)
-        : _board(board), _logsClients(settings.logsClients),
+    Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int loadTable)
+        : _loadTable(loadTable), _logsClients(settings.logsClients),
           _context(transport::Context::stripesFor(system::allowedCores().size())),
-          _control(_context, transport::Socket::Kind::Dealer), _lines(_context, settings),
+          _control(_context, transport::Socket::Kind::ChunkScheduler), _connections(_context, settings),
           _executor({.device = device,
                      .computeUnits = computeUnits,
                      .cacheFolder = settings.cacheFolder,
                      .report =
                          [this](std::vector<protocol::Completion> completions) {
-                             if (_neighbours)
-                                 _neighbours->ended(completions);
+                             if (_loadReporter)
+                                 _loadReporter->ended(completions);
                              _reporter.report(std::move(completions));
                          },
-                     .conduit = &_lines,
+                     .dataChannel = &_connections,
                      .takePrinted = [this] { return _printed.take(); },
                      .memoryLimit = settings.memoryLimit,
                      .announce = [this] { announce(); }}) {
@@ -98,15 +98,15 @@ private:
     }
 
     void greet(const protocol::Hello& hello, const std::string& client) {
-        using Peer = transport::Switchboard::Peer;
-        const protocol::Stripes stripes =
-            _lines.open(hello, client, _key,
-                        {[this](Peer /*peer*/, const transport::BulkChannel::Letter& letter) {
-                             _executor.deliver({letter.id}, letter.bytes, letter.error);
-                         },
-                         [this](Peer peer) { _control.send(protocol::encode(protocol::Parted{{peer}})); }});
-        _neighbours.emplace(_board, hello.client, hello.peerStripes > 0, _context.reactor(),
-                            [this](const protocol::Load& load) { _control.send(protocol::encode(load)); });
+        using Peer = transport::PeerChannels::Peer;
+        const protocol::Stripes stripes = _connections.open(
+            hello, client, _key,
+            {[this](Peer /*peer*/, const transport::BulkChannel::EagerMessage& letter) {
+                 _executor.deliver({letter.id}, letter.bytes, letter.error);
+             },
+             [this](Peer peer) { _control.send(protocol::encode(protocol::PeerDisconnected{{peer}})); }});
+        _loadReporter.emplace(_loadTable, hello.client, hello.peerStripes > 0, _context.reactor(),
+                              [this](const protocol::Load& load) { _control.send(protocol::encode(load)); });
         _client = status::printable(fmt::format("{:.200}, from {},", hello.client, client));
         _greeted = true;
         log("has come");
@@ -130,21 +130,21 @@ private:
         _epoch = batch.epoch;
         _reporter.expect(batch.instructions.size(), _epoch);
         _context.reactor().setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
-        _neighbours->queued(batch.instructions);
+        _loadReporter->queued(batch.instructions);
         _executor.submit(std::move(batch.instructions), batch.abandoned);
     }
 
     const transport::Key _key = transport::Key::generate();
-    const int _board;
+    const int _loadTable;
     const bool _logsClients;
     std::string _client; // for the log
     PrintCapture _printed;
     transport::Context _context;
     transport::Socket _control;
-    Lines _lines;
+    DataConnections _connections;
     Reporter _reporter{_context.reactor(),
                        [this](protocol::Completions message) { _control.send(protocol::encode(std::move(message))); }};
-    std::optional<Neighbours> _neighbours; // once it has been greeted
+    std::optional<LoadReporter> _loadReporter; // once it has been greeted
     executor::Executor _executor;
     std::uint16_t _port = 0;
     std::atomic<bool> _greeted = false;
@@ -153,7 +153,7 @@ private:
 
 } // namespace
 
-void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int board) {
+void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int loadTable) {
     const auto tellDaemon = [](const protocol::Message& message) {
         const std::string line = fmt::format("{:02x}\n", fmt::join(protocol::encode(message), ""));
         if (write(STDIN_FILENO, line.data(), line.size()) < 0) // the same socket; standard output is taken
@@ -168,7 +168,7 @@ void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uin
         executor::startDrivers(device,
                                computeUnits); // and with them the threads that run kernels, which should not be prompt
         system::bePrompt();
-        Server server(settings, device, computeUnits, board);
+        Server server(settings, device, computeUnits, loadTable);
         tellDaemon(server.ticket());
         std::getchar();
         std::this_thread::sleep_for(std::chrono::seconds(30));

@@ -9,6 +9,6 @@ namespace jcl::worker {
 /// Its one line of output is its `Ticket` or a `Refusal`, encoded and in hexadecimal. The end of its input says that
 /// the ticket has been handed out.
 [[noreturn]] void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits,
-                                 int board);
+                                 int loadTable);
 
 } // namespace jcl::worker

@@ -1,4 +1,4 @@
-#include <jcl/ranks/Ledger.h>
+#include <jcl/ranks/CommandLog.h>
 
 #include <gtest/gtest.h>
 
@@ -8,10 +8,10 @@
 namespace jcl::ranks {
 namespace {
 
-TEST(Ledger, NamesTheSameRanksWhicheverTellsItsBytesFirst) {
+TEST(CommandLog, NamesTheSameRanksWhicheverTellsItsBytesFirst) {
     std::array<std::size_t, 4> order{0, 1, 2, 3};
     for (bool more = true; more; more = std::ranges::next_permutation(order).found) {
-        Ledger ledger;
+        CommandLog ledger;
         const std::uint64_t write = ledger.note(1, "a write of", "4 bytes", true);
         for (const std::size_t rank : order) {
             EXPECT_FALSE(ledger.bytesDiffer());
@@ -23,8 +23,8 @@ TEST(Ledger, NamesTheSameRanksWhicheverTellsItsBytesFirst) {
     }
 }
 
-TEST(Ledger, BlamesOtherBytesBeforeTheCommandsThatFollowFromThem) {
-    Ledger ledger;
+TEST(CommandLog, BlamesOtherBytesBeforeTheCommandsThatFollowFromThem) {
+    CommandLog ledger;
     const std::uint64_t write = ledger.note(1, "a write of", "4 bytes", true);
     ledger.compare({.written = {{write, 7}}}, 0, 3);
     ledger.compare({.written = {{write, 8}}}, 2, 3);

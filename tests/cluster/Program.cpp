@@ -242,12 +242,12 @@ void diverge(const std::string& how) {
 } // namespace
 
 int main(int argc, char** argv) {
-    const std::string scene = argc > 1 ? argv[1] : "";
+    const std::string launch = argc > 1 ? argv[1] : "";
     try {
-        (scene == "seeded"   ? seeded
-         : scene == "random" ? shuffled
-         : scene == "events" ? events
-                             : diverge)(argc > 2 ? argv[2] : "");
+        (launch == "seeded"   ? seeded
+         : launch == "random" ? shuffled
+         : launch == "events" ? events
+                              : diverge)(argc > 2 ? argv[2] : "");
     } catch (const std::exception& error) {
         std::cerr << error.what() << '\n';
         return 3;

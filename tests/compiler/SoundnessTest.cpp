@@ -123,7 +123,7 @@ TEST(RandomKernels, TouchOnlyWhatIsInferred) {
         return [&counts, analysis](const RandomKernel& kernel, const HostRun& run) {
             KernelCall call = callOf(kernel);
             const auto inference = analysis->infer(kernel.name, call);
-            ASSERT_NE(inference, nullptr) << analysis->doubtOf(kernel.name);
+            ASSERT_NE(inference, nullptr) << analysis->whyUnknown(kernel.name);
             counts["refuted"] += expectTrueExcess(*inference, call, run) ? 1 : 0;
             EXPECT_TRUE(!inference->overrun() || run.strays) << inference->overrun()->culprit;
             counts["overrun"] += inference->overrun() ? 1 : 0;

@@ -1,9 +1,9 @@
 #include <jcl/executor/BuildCache.h>
+#include <jcl/executor/DependencyTracker.h>
 #include <jcl/executor/Devices.h>
+#include <jcl/executor/EarlyWaker.h>
 #include <jcl/executor/Executor.h>
-#include <jcl/executor/Gate.h>
-#include <jcl/executor/Herald.h>
-#include <jcl/system/Vigil.h>
+#include <jcl/system/SpinWait.h>
 #include <tests/support/Mailbox.h>
 #include <tests/support/TempFolder.h>
 
@@ -16,30 +16,30 @@ using namespace protocol; // NOLINT(google-build-using-namespace)
 using testing::HasSubstr;
 
 TEST(Gates, LetOnlyTheSameLaneFollowWhatHasStarted) {
-    Gate gate;
-    gate.add({{1}, {}, {{99}}, {}}, 0);
-    gate.add({{2}, {}, {{1}}, {}}, 1);
-    gate.add({{3}, {}, {{1}}, {}}, 0);
-    const auto next = [&] { return gate.take().value_or(Instruction()).id.value; };
+    DependencyTracker dependencies;
+    dependencies.add({{1}, {}, {{99}}, {}}, 0);
+    dependencies.add({{2}, {}, {{1}}, {}}, 1);
+    dependencies.add({{3}, {}, {{1}}, {}}, 0);
+    const auto next = [&] { return dependencies.take().value_or(Instruction()).id.value; };
     EXPECT_EQ(next(), 1U);
     EXPECT_EQ(next(), 0U);
-    gate.started({1});
+    dependencies.started({1});
     EXPECT_EQ(next(), 3U);
     EXPECT_EQ(next(), 0U);
-    gate.ended({1});
+    dependencies.ended({1});
     EXPECT_EQ(next(), 2U);
 }
 
 TEST(Heralds, RouseAThreadThatWaitsButNeitherEndItsWaitNorGoOnForEver) {
     std::atomic<int> calls = 0;
-    Herald herald([&] {
+    EarlyWaker herald([&] {
         ++calls;
-        system::Vigil::rouse();
+        system::SpinWait::wake();
     });
     std::mutex mutex;
     std::condition_variable never;
     const auto waitInVain = [&] {
-        EXPECT_FALSE(system::Vigil::await(mutex, never, [] { return false; }, std::chrono::milliseconds(60)));
+        EXPECT_FALSE(system::SpinWait::await(mutex, never, [] { return false; }, std::chrono::milliseconds(60)));
     };
     herald.expect(1);
     waitInVain();
@@ -146,7 +146,7 @@ TEST_F(Instructions, ThatMakeNoSenseFailAndTheExecutorLives) {
     EXPECT_THAT(run(Copy{{2}, {1}, {256, 260}}).error, HasSubstr("could not be allocated"));
     EXPECT_THAT(run(Upload{{1}, {256, 260}}).error, HasSubstr("without its bytes"));
     EXPECT_THAT(run(Launch()).error, HasSubstr("not built"));
-    EXPECT_NE(run(HostTurn()).error, "");
+    EXPECT_NE(run(GrantAccess()).error, "");
 
     const auto source = ProgramSource::of("kernel void clear(global int* word) { *word = 0; }\n");
     ASSERT_EQ(run(Build{std::make_shared<ProgramSource>(source)}).signatures.size(), 1U);

@@ -10,7 +10,7 @@ TEST(Staging, NeverWaitsForBlocksThatALostPeerHolds) {
     driver.info.type = DeviceType::Gpu; // which does not share the host's memory
     Staging staging(driver);
     const WindowPointer window = staging.allocate({{}, {0, 4096}});
-    std::vector<Conduit::Piece> held;
+    std::vector<DataChannel::Piece> held;
     for (std::uint8_t round = 0; round < 50; ++round) {
         staging.write(*window, 0, std::array{std::byte{round}});
         staging.finishWrites();

@@ -18,7 +18,7 @@ Batch batchOfEveryKind() {
         if (auto* build = std::get_if<Build>(&operation))
             build->source = std::make_shared<const ProgramSource>(
                 ProgramSource{{UINT64_MAX}, ProgramSource::Form::Linked, {{{{"text", {"A=1\n"}}}, "-w"}}, "-g"});
-        if (auto* meet = std::get_if<Meet>(&operation))
+        if (auto* meet = std::get_if<ConnectPeer>(&operation))
             meet->contact = {"::1", {80, 81}};
         if (auto* launch = std::get_if<Launch>(&operation))
             launch->arguments = {{.value = "ab"}, {.kind = LaunchArgument::Kind::Image, .window = {3}}};

@@ -19,25 +19,25 @@ cl_int statusOf(const cl::Event& event) {
 
 TEST_F(Events, AUserEventHoldsOnlyThoseThatFollowIt) {
     const cl::Buffer shared = bufferOf({1});
-    cl::UserEvent gate(context);
-    step(queues[0], shared, 10, 0, {gate});
+    cl::UserEvent dependencies(context);
+    step(queues[0], shared, 10, 0, {dependencies});
     const cl::Event behind = step(queues[0], shared, 1, 5);
     step(queues[1], shared, 1, 2).wait(); // enqueued last, on the same buffer
     EXPECT_EQ(statusOf(behind), CL_QUEUED);
-    gate.setStatus(CL_COMPLETE);
-    EXPECT_CODE(CL_INVALID_OPERATION, gate.setStatus(CL_COMPLETE));
+    dependencies.setStatus(CL_COMPLETE);
+    EXPECT_CODE(CL_INVALID_OPERATION, dependencies.setStatus(CL_COMPLETE));
     EXPECT_THAT(contentsOf(shared), ElementsAre(35));
 }
 
 TEST_F(Events, AFailedUserEventFailsAllThatFollowAndRunsNone) {
     const cl::Buffer buffer = bufferOf({1});
-    cl::UserEvent gate(context);
-    cl::Event last = gate;
+    cl::UserEvent dependencies(context);
+    cl::Event last = dependencies;
     for (int i = 0; i < 20'000; ++i)
         last = step(queues[i % 2], buffer, 1, 1, {last});
-    gate.setStatus(-77);
+    dependencies.setStatus(-77);
     EXPECT_CODE(CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST, last.wait());
-    EXPECT_EQ(statusOf(gate), -77);
+    EXPECT_EQ(statusOf(dependencies), -77);
     EXPECT_LT(statusOf(last), 0);
     cl_int value = 0;
     const std::vector failed{last};
@@ -49,8 +49,8 @@ TEST_F(Events, AFailedUserEventFailsAllThatFollowAndRunsNone) {
 TEST_F(Events, OutOfOrderCommandsPassEachOtherButNoBarrier) {
     const cl::CommandQueue queue(context, devices[0], CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
     const cl::Buffer buffer = bufferOf({1});
-    cl::UserEvent gate(context);
-    step(queue, buffer, 10, 0, {gate});
+    cl::UserEvent dependencies(context);
+    step(queue, buffer, 10, 0, {dependencies});
     cl::Event marker;
     queue.enqueueMarkerWithWaitList(nullptr, &marker);
     step(queue, buffer, 1, 2).wait();
@@ -58,7 +58,7 @@ TEST_F(Events, OutOfOrderCommandsPassEachOtherButNoBarrier) {
     const cl::Event behind = step(queue, buffer, 1, 5);
     EXPECT_GT(statusOf(marker), CL_COMPLETE);
     EXPECT_EQ(statusOf(behind), CL_QUEUED);
-    gate.setStatus(CL_COMPLETE);
+    dependencies.setStatus(CL_COMPLETE);
     queue.finish();
     EXPECT_EQ(statusOf(marker), CL_COMPLETE);
     EXPECT_THAT(contentsOf(buffer), ElementsAre(35));
@@ -71,8 +71,8 @@ TEST_F(Events, CallbacksComeInOrderAndMayCallTheDriver) {
         Ints statuses = {};
         std::promise<cl_int> value = {};
     } seen{queues[1], bufferOf({4})};
-    cl::UserEvent gate(context);
-    cl::Event event = step(queues[0], seen.buffer, 2, 0, {gate});
+    cl::UserEvent dependencies(context);
+    cl::Event event = step(queues[0], seen.buffer, 2, 0, {dependencies});
     for (const cl_int status : {CL_COMPLETE, CL_SUBMITTED, CL_RUNNING}) {
         event.setCallback(
             status,
@@ -85,7 +85,7 @@ TEST_F(Events, CallbacksComeInOrderAndMayCallTheDriver) {
             },
             &seen);
     }
-    gate.setStatus(CL_COMPLETE); // and no flush
+    dependencies.setStatus(CL_COMPLETE); // and no flush
     EXPECT_EQ(seen.value.get_future().get(), 8);
     EXPECT_THAT(seen.statuses, ElementsAre(CL_SUBMITTED, CL_RUNNING, CL_COMPLETE));
 }
@@ -177,7 +177,7 @@ class Loss : public TwoDevices {
 protected:
     void lose(std::size_t index, const std::string& body, const std::string& cause,
               const std::function<void()>& meanwhile) {
-        const cl::Device doomed = allDevices().at(index);
+        const cl::Device hasFailed = allDevices().at(index);
         static std::promise<std::string> told;
         static bool once = false;
         told = {};
@@ -186,8 +186,8 @@ protected:
             if (!std::exchange(once, true))
                 told.set_value(cause);
         };
-        context = cl::Context({devices[0], doomed}, nullptr, listener);
-        queues = {{context, devices[0]}, {context, doomed}};
+        context = cl::Context({devices[0], hasFailed}, nullptr, listener);
+        queues = {{context, devices[0]}, {context, hasFailed}};
         program = built("kernel void affine(global int* x, int factor, int term) { *x = factor * *x + term; }"
                         "kernel void end(volatile global int* x, global int* readOnly, constant int* c) { " +
                         body + " }");
@@ -207,9 +207,9 @@ protected:
         EXPECT_CODE(CL_OUT_OF_RESOURCES, step(queues[1], safe, 1, 1));
         EXPECT_CODE(CL_OUT_OF_RESOURCES, queues[1].finish());
         EXPECT_CODE(CL_OUT_OF_RESOURCES, std::ignore = contentsOf(lost));
-        EXPECT_CODE(CL_DEVICE_NOT_AVAILABLE, cl::Context{doomed});
+        EXPECT_CODE(CL_DEVICE_NOT_AVAILABLE, cl::Context{hasFailed});
         EXPECT_CODE(CL_BUILD_PROGRAM_FAILURE, std::ignore = built("kernel void other(int x) {}"));
-        EXPECT_FALSE(doomed.getInfo<CL_DEVICE_AVAILABLE>());
+        EXPECT_FALSE(hasFailed.getInfo<CL_DEVICE_AVAILABLE>());
 
         queues[0].enqueueFillBuffer(lost, 5, 0, 4);
         step(queues[0], lost, 2, 0);

@@ -200,15 +200,15 @@ TEST_F(Buffers, AMapOfTheApplicationsMemoryLiesInIt) {
 TEST_F(Buffers, DestructorsComeLastFirstOnceNoCommandNeedsIt) {
     static std::vector<int> calls;
 
-    cl::UserEvent gate(context);
+    cl::UserEvent dependencies(context);
     {
         cl::Buffer buffer = bufferOf({1});
         buffer.setDestructorCallback([](cl_mem, void*) { calls.push_back(1); });
         buffer.setDestructorCallback([](cl_mem, void*) { calls.push_back(2); });
-        step(queues[0], buffer, 1, 1, {gate});
+        step(queues[0], buffer, 1, 1, {dependencies});
     }
     EXPECT_TRUE(calls.empty());
-    gate.setStatus(CL_COMPLETE);
+    dependencies.setStatus(CL_COMPLETE);
     queues[0].finish();
     EXPECT_THAT(calls, ElementsAre(2, 1));
 }

@@ -310,8 +310,8 @@ TEST_F(Collectives, AllNineHaveMpisMeaning) {
 }
 
 TEST_F(Collectives, TakeTheirTurnInEveryQueue) {
-    cl::UserEvent gate(context);
-    step(queues[2], held[4], 0, 1000, {gate});
+    cl::UserEvent dependencies(context);
+    step(queues[2], held[4], 0, 1000, {dependencies});
     std::array<cl_event, 3> events{};
     const auto allReduce = [&](std::size_t bytes, cl_channel_type type) {
         return clEnqueueAllReduceBuffer(lanes.data(), 3, sources.data(), destinations.data(), offsets.data(), nullptr,
@@ -322,7 +322,7 @@ TEST_F(Collectives, TakeTheirTurnInEveryQueue) {
     EXPECT_EQ(allReduce(8, CL_HALF_FLOAT), CL_INVALID_VALUE);
     const cl_int status = allReduce(8, CL_SIGNED_INT32);
     const std::vector<cl::Event> owned(events.begin(), events.end());
-    gate.setStatus(CL_COMPLETE);
+    dependencies.setStatus(CL_COMPLETE);
     EXPECT_EQ(results(status), std::vector(3, Ints{1100, 1102, 0, 0, 0, 0}));
     EXPECT_EQ(owned[1].getInfo<CL_EVENT_COMMAND_QUEUE>(), queues[1]);
     EXPECT_EQ(owned[1].getInfo<CL_EVENT_COMMAND_TYPE>(), cl_uint{CL_COMMAND_ALLREDUCE_BUFFER});

@@ -53,11 +53,11 @@ protected:
         const std::uint64_t rollbacks = _grid.report().rollbacks();
         const std::vector<int> executors = executorsOf(_cluster->worker(host));
         signalAll(executors, SIGSTOP);
-        const Future doomed = step();
+        const Future hasFailed = step();
         inflict(seed % 4, host, executors);
         if (random() % 4 == 0)
             suspend(0.1 * static_cast<double>(random() % 10));
-        doomed.get();
+        hasFailed.get();
         repair(seed % 4, host, executors);
 
         EXPECT_GT(_grid.report().rollbacks(), rollbacks);

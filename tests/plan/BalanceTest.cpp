@@ -25,7 +25,7 @@ public:
     }
 
     [[nodiscard]] double shareOf(std::size_t device) {
-        return static_cast<double>(run().tallies[device].items) / steps;
+        return static_cast<double>(run().deviceStats[device].items) / steps;
     }
 
     Job job{addBuffer(steps), addBuffer(steps), {0, steps}, AccessMode::Overwrite, 0, {}, 8};
@@ -102,7 +102,7 @@ TEST(Adaptive, LeavesOutAFastDeviceThatIsTooFarAway) {
     Rig rig{{.secondsPerStep = 1e-7, .inPlace = true}, {.secondsPerStep = 1e-8, .roundTrip = 0.05}};
     for (int run = 0; run < 100; ++run)
         rig.run();
-    EXPECT_EQ(rig.run().tallies[1].leftOut, "it would only slow the job");
+    EXPECT_EQ(rig.run().deviceStats[1].leftOut, "it would only slow the job");
 }
 
 TEST(Adaptive, KeepsASlowCpuOutOfTheWayOfAGpuThatWaitsForItsData) {
@@ -114,7 +114,7 @@ TEST(Adaptive, KeepsASlowCpuOutOfTheWayOfAGpuThatWaitsForItsData) {
         double share = 0;
         for (int run = 0; run < 3; ++run) {
             rig.write(rig.job.from, 0, Simulator::Bytes(size));
-            share = static_cast<double>(rig.run().tallies[1].items) / size;
+            share = static_cast<double>(rig.run().deviceStats[1].items) / size;
             rig.await(rig.read(rig.job.to, {0, size}));
         }
         return share;
@@ -128,9 +128,9 @@ TEST(Adaptive, MovesNothingForARepeatedShortJob) {
     rig.job.mode = AccessMode::InOut;
     for (int run = 0; run < 30; ++run)
         rig.run();
-    for (const Tally& tally : rig.run().tallies) {
-        EXPECT_EQ(tally.chunks, 1U);
-        EXPECT_EQ(tally.bytesIn + tally.bytesOut, 0U);
+    for (const DeviceStats& stats : rig.run().deviceStats) {
+        EXPECT_EQ(stats.chunks, 1U);
+        EXPECT_EQ(stats.bytesIn + stats.bytesOut, 0U);
     }
 }
 
@@ -165,8 +165,8 @@ TEST(Policies, GiveTheSharesThatTheyName) {
     EXPECT_EQ(rig.shareOf(0), 0.9);
     rig.job.balancing = {Balancing::Kind::Chunks, {}, 1000};
     const Outcome& dealt = rig.run();
-    EXPECT_EQ(dealt.tallies[0].chunks + dealt.tallies[1].chunks, 40U);
-    EXPECT_NEAR(static_cast<double>(dealt.tallies[0].chunks), 10, 1);
+    EXPECT_EQ(dealt.deviceStats[0].chunks + dealt.deviceStats[1].chunks, 40U);
+    EXPECT_NEAR(static_cast<double>(dealt.deviceStats[0].chunks), 10, 1);
 
     Rig fresh{{3e-5}, {1e-5}};
     fresh.job.balancing = {Balancing::Kind::Proportional};

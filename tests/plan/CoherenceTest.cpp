@@ -102,7 +102,7 @@ private:
     void mishap(DeviceId device) {
         const std::uint64_t choice = below(8);
         if (choice == 0) {
-            grid.apply(PeersParted{device, anyDevice()});
+            grid.apply(PeersDisconnected{device, anyDevice()});
         } else if (_gone.insert(device).second) {
             if (choice == 1)
                 grid.apply(MemberLeaving{device, "it has left"});
@@ -122,7 +122,7 @@ private:
     void reclaimAndChange(RandomCommands& commands) {
         const auto [span, bytes] = commands.anyBytes();
         const BufferId buffer{span.buffer + 1};
-        const TaskId task = grid.read(buffer, {span.begin, span.end}, TouchBuffer::Kind::Reclaim);
+        const TaskId task = grid.read(buffer, {span.begin, span.end}, HostAccess::Kind::Reclaim);
         _reads[task] = bytes;
         while (!grid.hasEnded(task) && step()) {
         }
@@ -152,7 +152,7 @@ private:
     }
 
     void read(Span span, Bytes expected) override {
-        const auto kind = below(3) == 0 ? TouchBuffer::Kind::Reclaim : TouchBuffer::Kind::Read;
+        const auto kind = below(3) == 0 ? HostAccess::Kind::Reclaim : HostAccess::Kind::Read;
         _reads[grid.read({span.buffer + 1}, {span.begin, span.end}, kind)] = std::move(expected);
     }
 
@@ -204,7 +204,7 @@ private:
         if (choice == 0 && !_tasks.empty())
             grid.apply(CancelJob{_tasks[below(_tasks.size())]});
         else if (choice == 1)
-            grid.apply(PeersParted{anyDevice(), anyDevice()});
+            grid.apply(PeersDisconnected{anyDevice(), anyDevice()});
         else if (!_losses && !std::exchange(_lost, true))
             grid.apply(MemberLost{anyDevice(), "it is gone"});
     }

@@ -84,7 +84,7 @@ TEST_F(Faults, ATrialTrustsNoExecutorThatRanTheJobAndMovesOnWhenItsDeviceLeaves)
     EXPECT_FALSE(grid->isUp({1}) || grid->isUp({2})) << "they ran the same kernel, and may be damaged";
     grid->apply(MemberLeaving{{3}, "it has left"});
     ASSERT_EQ(grid->await(job).failure, nullptr);
-    EXPECT_EQ(grid->await(job).tallies[4].items, size);
+    EXPECT_EQ(grid->await(job).deviceStats[4].items, size);
     expectSteps(kept, 1);
 }
 
@@ -206,10 +206,10 @@ TEST_F(Faults, ADeviceThatRefusesMemoryIsLeftOutAndLaterTriedAgain) {
     open({{.refusesMemory = true}, {}});
     const Outcome& outcome = grid->await(step(kept));
     ASSERT_EQ(outcome.failure, nullptr);
-    EXPECT_THAT(outcome.tallies[0].leftOut, HasSubstr("bytes"));
+    EXPECT_THAT(outcome.deviceStats[0].leftOut, HasSubstr("bytes"));
     grid->devices[0].refusesMemory = false;
     grid->runUntil(grid->now + 60);
-    EXPECT_EQ(grid->await(step(kept)).tallies[0].items, size / 2);
+    EXPECT_EQ(grid->await(step(kept)).deviceStats[0].items, size / 2);
     expectSteps(kept, 2);
 }
 
@@ -223,7 +223,7 @@ TEST_F(Faults, AfterAHundredRejoinsAJobIsDealtOutAsOnANewGrid) {
         }
         const Outcome& outcome = grid->await(grid->submit({zeros, kept, all}));
         expectSteps(kept, 1);
-        return outcome.tallies.front().chunks + outcome.tallies.back().chunks;
+        return outcome.deviceStats.front().chunks + outcome.deviceStats.back().chunks;
     };
     const std::uint64_t fresh = chunksAfter(0);
     EXPECT_GT(fresh, 6U);

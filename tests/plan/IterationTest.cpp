@@ -22,23 +22,23 @@ public:
     }
 
     /// Returns what all the devices did in so many steps.
-    Tally advance(int count) {
+    DeviceStats advance(int count) {
         const double start = now;
         std::vector<TaskId> tasks;
         for (int i = 0; i < count; ++i, std::swap(job.from, job.to))
             tasks.push_back(submit(job));
-        Tally sum;
+        DeviceStats sum;
         for (const TaskId task : tasks) {
             EXPECT_EQ(await(task).failure, nullptr);
-            last = await(task).tallies;
-            std::ranges::for_each(last, [&](const Tally& tally) { sum.add(tally); });
+            last = await(task).deviceStats;
+            std::ranges::for_each(last, [&](const DeviceStats& stats) { sum.add(stats); });
         }
         secondsPerStep = (now - start) / count;
         return sum;
     }
 
     Job job{addBuffer(size), addBuffer(size), {0, size}, AccessMode::Overwrite, halo, {}, 8};
-    std::vector<Tally> last;
+    std::vector<DeviceStats> last;
     double secondsPerStep = 0;
 };
 
@@ -63,7 +63,7 @@ TEST(Iteration, MovesOnlyHalosAndNoneThroughTheClient) {
         stencil.job.shape = shape;
         stencil.job.steps.end /= shape == Shape::Planes ? 2 : 1;
         stencil.advance(100);
-        const Tally moved = stencil.advance(200);
+        const DeviceStats moved = stencil.advance(200);
         EXPECT_EQ(moved.bytesIn, Stencil::halo * 2 * borders * 200);
         EXPECT_EQ(moved.bytesFromClient + moved.bytesToClient + moved.bytesRepartitioned, 0U);
     }
@@ -74,8 +74,8 @@ TEST(Iteration, OverAllOfItsInputLoadsEveryLinkAlike) {
     stencil.job.shape = Shape::Whole;
     stencil.job.balancing = {Balancing::Kind::Even};
     stencil.advance(4);
-    for (const Tally& tally : stencil.last)
-        EXPECT_EQ(tally.bytesOut, Stencil::size / 8 * 7);
+    for (const DeviceStats& stats : stencil.last)
+        EXPECT_EQ(stats.bytesOut, Stencil::size / 8 * 7);
 }
 
 TEST(Iteration, KeepsItsPartitionForJobsOnPartsOfItsData) {
@@ -156,7 +156,7 @@ TEST(Iteration, FollowsADeviceThatSlowsIfThatPaysForTheMove) {
         stencil.advance(200);
         stencil.job.balancing = {};
         stencil.devices[1].secondsPerStep *= 4;
-        const Tally moved = stencil.advance(60);
+        const DeviceStats moved = stencil.advance(60);
         EXPECT_EQ(moved.bytesFromClient, 0U);
         EXPECT_LE(moved.bytesIn - moved.bytesRepartitioned, Stencil::halo * 2 * 60);
         return static_cast<double>(stencil.last[1].items) / Stencil::size;
@@ -205,8 +205,8 @@ std::pair<double, std::uint64_t> broadcast(std::size_t devices, std::uint64_t si
     grid.settle();
     const double start = grid.now;
     std::uint64_t sent = 0;
-    for (const Tally& tally : grid.await(grid.copy(pieces)).tallies)
-        sent += tally.bytesFromClient;
+    for (const DeviceStats& stats : grid.await(grid.copy(pieces)).deviceStats)
+        sent += stats.bytesFromClient;
     return {grid.now - start, sent};
 }
 

@@ -136,8 +136,8 @@ TEST(Placement, ThePoliciesForComparisonDoWhatTheyName) {
         }
         std::string places;
         for (const TaskId task : tasks) {
-            const std::vector<Tally>& tallies = grid.await(task).tallies;
-            places += std::to_string(std::ranges::find(tallies, 1000U, &Tally::items) - tallies.begin());
+            const std::vector<DeviceStats>& deviceStats = grid.await(task).deviceStats;
+            places += std::to_string(std::ranges::find(deviceStats, 1000U, &DeviceStats::items) - deviceStats.begin());
         }
         return places;
     };
@@ -158,22 +158,22 @@ TEST(History, LetsASecondGridStartWhereTheFirstEnded) {
     const Simulator::Job learning = stencilOn(first);
     for (int i = 0; i < 3; ++i)
         first.await(first.submit(learning));
-    const std::vector<ProgramPast> learnt = first.takeLearnt();
+    const std::vector<ProgramHistory> learnt = first.takeLearnt();
     ASSERT_EQ(learnt.size(), 1U);
     EXPECT_TRUE(first.takeLearnt().empty());
 
     Placing second{{8e-5}, {1e-5}};
-    second.apply(Recalled{learnt.front()});
+    second.apply(HistoryLoaded{learnt.front()});
     Simulator::Job job = stencilOn(second);
     job.balancing = {Balancing::Kind::Proportional};
     const Outcome& split = second.await(second.submit(job));
-    EXPECT_NEAR(static_cast<double>(split.tallies[0].items), 8000.0 / 9, 40);
+    EXPECT_NEAR(static_cast<double>(split.deviceStats[0].items), 8000.0 / 9, 40);
     EXPECT_EQ(std::ranges::count_if(
                   second.given, [](const Instruction& one) { return std::holds_alternative<Launch>(one.operation); }),
               2); // no probe
     const Outcome& whole = second.await(second.submit(second.fresh(6000)));
     EXPECT_EQ(whole.placement.device.value, 1U);
-    EXPECT_NEAR(whole.tallies[1].predictedSeconds, whole.tallies[1].busySeconds, 0.003);
+    EXPECT_NEAR(whole.deviceStats[1].predictedSeconds, whole.deviceStats[1].busySeconds, 0.003);
 }
 
 TEST(FairTurns, ASplitJobTakesShortOnesOnADeviceThatIsShared) {
@@ -183,9 +183,9 @@ TEST(FairTurns, ASplitJobTakesShortOnesOnADeviceThatIsShared) {
             grid.addBuffer(8000), grid.addBuffer(8000), {0, 8000}, AccessMode::Overwrite, 0, {policy}};
         grid.await(grid.submit(job));
         grid.apply(MemberLoaded{{1}, {.clients = 1}});
-        const std::vector<Tally>& tallies = grid.await(grid.submit(job)).tallies;
-        EXPECT_GT(tallies[0].busySeconds / static_cast<double>(tallies[0].chunks), 0.07);
-        EXPECT_LT(tallies[1].busySeconds / static_cast<double>(tallies[1].chunks), 0.055);
+        const std::vector<DeviceStats>& deviceStats = grid.await(grid.submit(job)).deviceStats;
+        EXPECT_GT(deviceStats[0].busySeconds / static_cast<double>(deviceStats[0].chunks), 0.07);
+        EXPECT_LT(deviceStats[1].busySeconds / static_cast<double>(deviceStats[1].chunks), 0.055);
     }
 }
 

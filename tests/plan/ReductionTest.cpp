@@ -26,7 +26,7 @@ public:
     }
 
     /// The devices forget their copies.
-    void reclaim() { await(read(_data, {0, elements}, TouchBuffer::Kind::Reclaim)); }
+    void reclaim() { await(read(_data, {0, elements}, HostAccess::Kind::Reclaim)); }
 
     const std::uint64_t elements;
     Outcome outcome;
@@ -72,8 +72,8 @@ TEST(Reducing, IterationsSettleAndThenMoveOnlyRowsAlongATree) {
         rig.pass();
         std::vector<std::uint64_t> rowsIn;
         rowsIn.reserve(rig.devices.size());
-        for (const Tally& tally : rig.outcome.tallies)
-            rowsIn.push_back(tally.bytesIn / SimulatedReduction::slots);
+        for (const DeviceStats& stats : rig.outcome.deviceStats)
+            rowsIn.push_back(stats.bytesIn / SimulatedReduction::slots);
         EXPECT_THAT(rowsIn, testing::ElementsAre(3, 0, 1, 0, 2, 0, 1, 0));
     }
 }
@@ -86,7 +86,7 @@ TEST(Reducing, ADeviceThatStallsHoldsUpNeitherItsChunkNorItsEarlierResults) {
         return 1;
     };
     EXPECT_LT(rig.pass(), 0.5);
-    EXPECT_GT(rig.outcome.tallies[1].items, 0U);
+    EXPECT_GT(rig.outcome.deviceStats[1].items, 0U);
     rig.settle();
     EXPECT_GT(rig.now, 10); // so it did stall
 }

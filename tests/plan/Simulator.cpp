@@ -49,7 +49,7 @@ bool isTransfer(const Instruction::Operation& operation) {
 
 } // namespace
 
-Safeguards Simulator::safeguards(bool recovers) {
+PlannerOptions Simulator::safeguards(bool recovers) {
     return {recovers, 60, [](std::uint64_t size) {
                 const auto bytes = std::make_shared<Bytes>(size, 0xEE);
                 return std::shared_ptr<std::byte>(bytes, reinterpret_cast<std::byte*>(bytes->data()));
@@ -153,13 +153,13 @@ TaskId Simulator::run(KernelCall call, bool sharesOnly) {
     return _lastTask;
 }
 
-TaskId Simulator::read(BufferId buffer, Interval bytes, TouchBuffer::Kind kind) {
+TaskId Simulator::read(BufferId buffer, Interval bytes, HostAccess::Kind kind) {
     const TaskId task{++_lastTask.value};
     _turns[task] = [this, task, bytes, data = _buffers[buffer.value - 1]->data()] {
         results[task].assign(data + bytes.begin, data + bytes.end);
     };
-    apply(TouchBuffer{task, buffer, kind == TouchBuffer::Kind::Read ? bytes : Interval{0, memoryOf(buffer).size()},
-                      kind});
+    apply(
+        HostAccess{task, buffer, kind == HostAccess::Kind::Read ? bytes : Interval{0, memoryOf(buffer).size()}, kind});
     return task;
 }
 
@@ -169,7 +169,7 @@ TaskId Simulator::write(BufferId buffer, std::uint64_t offset, Bytes bytes) {
     _turns[task] = [bytes = std::move(bytes), data = _buffers[buffer.value - 1]->data() + offset] {
         std::ranges::copy(bytes, data);
     };
-    apply(TouchBuffer{task, buffer, where, TouchBuffer::Kind::Write});
+    apply(HostAccess{task, buffer, where, HostAccess::Kind::Write});
     return task;
 }
 
@@ -237,7 +237,7 @@ void Simulator::satisfy(InstructionId id) {
     Pending& pending = _pending.at(id);
     if (--pending.awaited > 0)
         return;
-    if (std::holds_alternative<HostTurn>(pending.instruction.operation))
+    if (std::holds_alternative<GrantAccess>(pending.instruction.operation))
         _unsettled.insert(id);
     else
         start(pending.instruction);
@@ -267,7 +267,7 @@ void Simulator::start(const Instruction& instruction) {
     const bool far = instruction.device != hostDevice &&
                      (instruction.after.empty() || std::holds_alternative<Receive>(instruction.operation));
     const double seconds = secondsOf(instruction);
-    const bool meets = std::holds_alternative<Meet>(instruction.operation);
+    const bool meets = std::holds_alternative<ConnectPeer>(instruction.operation);
     const bool staged = instruction.device != hostDevice && devices[instruction.device.value].stages &&
                         isTransfer(instruction.operation);
     double& freeAt = _freeAt[{instruction.device, staged ? std::variant_npos : instruction.operation.index()}];
@@ -372,9 +372,9 @@ Completion Simulator::execute(const Instruction& instruction) {
         built.signatures.insert(built.signatures.begin(), *_signature);
         return built;
     }
-    if (const auto* meet = std::get_if<Meet>(&operation))
+    if (const auto* meet = std::get_if<ConnectPeer>(&operation))
         return {instruction.id, 0, devices[meet->peer.value].takesCalls ? "" : "no answer"};
-    if (const auto* leave = std::get_if<Leave>(&operation))
+    if (const auto* leave = std::get_if<DisconnectPeer>(&operation))
         _left.emplace(device, leave->peer);
     try {
         if (const auto* receive = std::get_if<Receive>(&operation);
@@ -388,7 +388,8 @@ Completion Simulator::execute(const Instruction& instruction) {
             if (devices[device.value].refusesMemory)
                 throw std::runtime_error("out of memory");
             memory.allocate(device, *allocate, devices[device.value].memory);
-        } else if (const auto* turn = std::get_if<HostTurn>(&operation); turn && !_planner.doomed(instruction.id)) {
+        } else if (const auto* turn = std::get_if<GrantAccess>(&operation);
+                   turn && !_planner.hasFailed(instruction.id)) {
             if (const auto taken = _turns.extract(turn->task))
                 taken.mapped()();
         } else if (const auto* launch = std::get_if<Launch>(&operation);

@@ -52,7 +52,7 @@ public:
     /// Each instruction takes up to `jitter` times longer than it should.
     Simulator(std::vector<Device> all, unsigned seed, double jitter = 0, bool recovers = false);
 
-    static Safeguards safeguards(bool recovers);
+    static PlannerOptions safeguards(bool recovers);
 
     DeviceId join(const Device& device);
     /// Cuts it off at once. It goes on for a while, unheard, and the planner learns of it after `delay`.
@@ -69,7 +69,7 @@ public:
     /// None of these waits. A read leaves its bytes in `results`.
     TaskId submit(const Job& job, bool sharesOnly = false);
     TaskId reduce(BufferId from, Interval elements, BufferId object, const Balancing& balancing = {});
-    TaskId read(BufferId buffer, Interval bytes, TouchBuffer::Kind kind = TouchBuffer::Kind::Read);
+    TaskId read(BufferId buffer, Interval bytes, HostAccess::Kind kind = HostAccess::Kind::Read);
     TaskId write(BufferId buffer, std::uint64_t offset, Bytes bytes);
     TaskId fill(BufferId buffer, Interval bytes, const Bytes& pattern);
     TaskId copy(std::vector<CopyBuffers::Piece> pieces);
@@ -87,9 +87,9 @@ public:
     /// Throws if the task can never end.
     const Outcome& await(TaskId task);
 
-    [[nodiscard]] const Tally& totalOf(std::size_t device) const { return _planner.members()[{device}].total; }
+    [[nodiscard]] const DeviceStats& totalOf(std::size_t device) const { return _planner.members()[{device}].total; }
 
-    [[nodiscard]] std::vector<ProgramPast> takeLearnt() { return _planner.takeLearnt(); }
+    [[nodiscard]] std::vector<ProgramHistory> takeLearnt() { return _planner.takeLearnt(); }
 
     /// The windows that the planner keeps for itself.
     [[nodiscard]] std::size_t spareWindows() const { return _planner.spares().windows(); }

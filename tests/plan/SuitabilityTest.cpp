@@ -14,7 +14,7 @@ TEST(Suitability, LeavesOutADeviceWhoseIdsAreTooShortForTheJob) {
         Member member;
         member.info.shortIds = shortIds;
         return std::holds_alternative<Candidate>(
-            judge(Work(call, {1}), {}, member, {true, {}, {}, false, {signature}}));
+            assess(Work(call, {1}), {}, member, {true, {}, {}, false, {signature}}));
     };
     constexpr std::uint64_t limit = std::uint64_t{1} << 32;
     EXPECT_TRUE(fits(limit - 9, 8, true));

@@ -92,14 +92,14 @@ TEST_F(Placed, AJobAvoidsTheDeviceThatAnotherClientKeepsBusy) {
     endless.cancel();
 }
 
-protocol::ProgramPast pastOf(const std::string& kernel, double cost) {
+protocol::ProgramHistory pastOf(const std::string& kernel, double cost) {
     return {{7}, {{kernel, "device", {{{1.5, 2}, cost, 3}}, 0.25}}};
 }
 
 TEST(HistoryOnDisk, ThatOfFormatOneStillOpens) {
-    const protocol::ProgramPast past = HistoryFiles(JCL_SOURCE_DIR "/tests/system/fixtures").load({7}, fixtureTime);
+    const protocol::ProgramHistory past = HistoryFiles(JCL_SOURCE_DIR "/tests/system/fixtures").load({7}, fixtureTime);
     ASSERT_EQ(past.kernels.size(), 2U);
-    const protocol::KernelPast& second = past.kernels[1];
+    const protocol::KernelHistory& second = past.kernels[1];
     EXPECT_EQ(std::tuple(second.kernel, second.device, second.neglect), std::tuple("second", "device", 0.25));
     ASSERT_EQ(second.samples.size(), 1U);
     EXPECT_THAT(second.samples[0].point, testing::ElementsAre(1.5, 2));
@@ -114,7 +114,7 @@ TEST(HistoryOnDisk, ForgetsWhatIsOld) {
     files.merge(pastOf("second", -12.5), fixtureTime + (20 * day));
     EXPECT_EQ(files.load({7}, fixtureTime + (29 * day)).kernels.size(), 2U);
     EXPECT_THAT(files.load({7}, fixtureTime + (31 * day)).kernels,
-                testing::ElementsAre(testing::Field(&protocol::KernelPast::kernel, "second")));
+                testing::ElementsAre(testing::Field(&protocol::KernelHistory::kernel, "second")));
 }
 
 TEST(HistoryOnDisk, ManyWritersAtOnceLoseNothing) {

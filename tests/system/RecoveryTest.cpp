@@ -76,24 +76,24 @@ protected:
 TEST_F(Recovering, DataThatOnlyAKilledOrFrozenWorkerHeldIsMadeAgain) {
     for (const int signal : {SIGKILL, SIGSTOP}) {
         launch::LocalCluster two;
-        const launch::WorkerProcess& doomed = two.add();
+        const launch::WorkerProcess& hasFailed = two.add();
         two.add();
         const Grid grid = Grid::open(two.options());
         const Buffer<std::uint32_t> data(after(0));
         advance(grid, data, 5);
-        const std::vector<int> executors = executorsOf(doomed);
+        const std::vector<int> executors = executorsOf(hasFailed);
         testing::internal::CaptureStderr();
         for (const int process : executors)
             kill(process, SIGSTOP);
         grid.submit(job("advance", data)); // is lost with the worker, even if a checkpoint has just been taken
         if (signal == SIGKILL)
-            kill(doomed.pid(), SIGKILL);
+            kill(hasFailed.pid(), SIGKILL);
 
         const Buffer<std::uint64_t> sum(1);
         const Report report =
             grid.submit(Reduction(program, "count").range(size).args(in(data, slice()), reduce(sum, Operator::Sum)))
                 .get();
-        EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr(doomed.address() + ") is lost: "));
+        EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr(hasFailed.address() + ") is lost: "));
         for (const int process : signal == SIGSTOP ? executors : std::vector<int>())
             kill(process, SIGCONT); // it must not be heard any more
         advance(grid, data, 2);
@@ -110,7 +110,7 @@ TEST_F(Recovering, DataThatOnlyAKilledOrFrozenWorkerHeldIsMadeAgain) {
 
 TEST_F(Recovering, NeedsNeitherMemoryThatWasTakenBackNorRoomInRam) {
     const TempFolder cache;
-    const launch::WorkerProcess& doomed = cluster.add();
+    const launch::WorkerProcess& hasFailed = cluster.add();
     cluster.add();
     const Grid grid =
         Grid::open(cluster.options().set("checkpoint-memory", "0").set("cache", cache.path()).set("inference", "off"));
@@ -124,7 +124,7 @@ TEST_F(Recovering, NeedsNeitherMemoryThatWasTakenBackNorRoomInRam) {
         borrowed.sync();
         std::ranges::fill(lent, 7);
     }
-    kill(doomed.pid(), SIGKILL);
+    kill(hasFailed.pid(), SIGKILL);
     ASSERT_TRUE(eventually([&] { return isLost(grid, 0); }));
     EXPECT_TRUE(data.read() == after(2));
     EXPECT_GE(grid.report().rollbacks() + grid.report().checkpoints(), 1U); // a slow machine may take one first
@@ -143,7 +143,7 @@ TEST_F(Recovering, WhatWasReadStaysTrue) {
         kernel void take(global const uint* list, global uint* out) { out[get_global_id(0)] = list[get_global_id(0)]; })");
     for (const std::string kernel : {"rounds", "appends"}) {
         launch::LocalCluster two;
-        const launch::WorkerProcess& doomed = two.add();
+        const launch::WorkerProcess& hasFailed = two.add();
         two.add();
         const Grid grid = Grid::open(two.options());
         const Buffer<std::uint32_t> count(1);
@@ -152,11 +152,11 @@ TEST_F(Recovering, WhatWasReadStaysTrue) {
         const Buffer<std::uint32_t> taken(size);
         grid.submit(Job(varying.kernel(kernel)).range(size).args(count, list, twin).on(grid.devices()[0]));
         const Words seen = list.read();
-        for (const int process : executorsOf(doomed))
+        for (const int process : executorsOf(hasFailed))
             kill(process, SIGSTOP);
         const Future taking =
             grid.submit(Job(varying.kernel("take")).range(size).args(list, taken).on(grid.devices()[0]));
-        kill(doomed.pid(), SIGKILL);
+        kill(hasFailed.pid(), SIGKILL);
         taking.get();
         EXPECT_GE(grid.report().rollbacks(), 1U);
         EXPECT_TRUE(list.read() == seen) << kernel;
@@ -183,13 +183,13 @@ TEST_F(Recovering, AWorkerThatCannotAllocateIsLeftOut) {
 }
 
 TEST_F(Recovering, WhatWasPrintedIsNotPrintedAgain) {
-    const launch::WorkerProcess& doomed = cluster.add();
+    const launch::WorkerProcess& hasFailed = cluster.add();
     cluster.add();
     const Grid grid = Grid::open(cluster.options());
     const Buffer<std::uint32_t> data(1);
     testing::internal::CaptureStdout();
     grid.submit(job("say", data).on(grid.devices()[0])).get();
-    kill(doomed.pid(), SIGKILL);
+    kill(hasFailed.pid(), SIGKILL);
     grid.submit(job("say", data).on(grid.devices()[0])).wait();
     EXPECT_EQ(testing::internal::GetCapturedStdout(), "said 1\nsaid 2\n");
 }
@@ -312,14 +312,14 @@ TEST_F(Recovering, ADrainedWorkerHandsOverItsDataAndEnds) {
 }
 
 TEST_F(Recovering, TurnedOffItFailsWhatALossTouches) {
-    const launch::WorkerProcess& doomed = cluster.add();
+    const launch::WorkerProcess& hasFailed = cluster.add();
     cluster.add();
     const Grid grid = Grid::open(cluster.options().set("recovery", "off"));
     const Future future = grid.submit(job("forever", Buffer<std::uint32_t>(1)).on(grid.devices()[0]));
     EXPECT_FALSE(future.wait(100ms));
-    const std::vector<int> executors = executorsOf(doomed);
-    kill(doomed.pid(), SIGKILL);
-    EXPECT_ERROR(future.get(), ConnectionError, doomed.address());
+    const std::vector<int> executors = executorsOf(hasFailed);
+    kill(hasFailed.pid(), SIGKILL);
+    EXPECT_ERROR(future.get(), ConnectionError, hasFailed.address());
     for (const int executor : executors) // a zombie has no program either
         EXPECT_TRUE(eventually([&] { return !std::filesystem::exists("/proc/" + std::to_string(executor) + "/exe"); }));
     const Buffer<std::uint32_t> data(after(0));

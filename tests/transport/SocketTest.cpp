@@ -2,7 +2,7 @@
 #include <tests/support/Mailbox.h>
 #include <transport/Context.h>
 #include <transport/Error.h>
-#include <transport/Switchboard.h>
+#include <transport/PeerChannels.h>
 
 #include <cstring>
 #include <random>
@@ -14,7 +14,7 @@ const std::string loopback = "127.0.0.1";
 
 /// A socket whose messages and events the test can wait for.
 struct End {
-    explicit End(Context& context) : socket(context, Socket::Kind::Dealer) {}
+    explicit End(Context& context) : socket(context, Socket::Kind::ChunkScheduler) {}
 
     void start() {
         socket.start(
@@ -89,7 +89,7 @@ TEST_P(Sockets, DropNothingForAReaderThatStalls) {
 }
 
 TEST_P(Sockets, NameAPortThatIsTaken) {
-    Socket other(context, Socket::Kind::Dealer);
+    Socket other(context, Socket::Kind::ChunkScheduler);
     EXPECT_ERROR(other.listen(loopback, {port, port}, key, GetParam()), Error, std::to_string(port));
 }
 
@@ -155,24 +155,24 @@ TEST_P(Bulk, FailsWaitingAndLaterTransfersWhenClosed) {
 
 class Switchboards : public Bulk {
 protected:
-    std::unique_ptr<Switchboard> open(Switchboard::Peer self) {
-        const auto letter = [this, self](Switchboard::Peer peer, const BulkChannel::Letter& one) {
+    std::unique_ptr<PeerChannels> open(PeerChannels::Peer self) {
+        const auto letter = [this, self](PeerChannels::Peer peer, const BulkChannel::EagerMessage& one) {
             news.put(std::to_string(peer) + " to " + std::to_string(self) + ": " + std::to_string(one.bytes.size()) +
                      std::string(one.error));
         };
-        const auto lost = [this](Switchboard::Peer peer) { losses.put(peer); };
-        return std::make_unique<Switchboard>(context, self, loopback, PortRange(), 2, key, GetParam(),
-                                             Switchboard::Handlers{letter, lost});
+        const auto lost = [this](PeerChannels::Peer peer) { losses.put(peer); };
+        return std::make_unique<PeerChannels>(context, self, loopback, PortRange(), 2, key, GetParam(),
+                                              PeerChannels::Handlers{letter, lost});
     }
 
-    std::string call(Switchboard& caller, Switchboard::Peer peer, const Switchboard& called, const Key& given,
+    std::string call(PeerChannels& caller, PeerChannels::Peer peer, const PeerChannels& called, const Key& given,
                      double limit = 10) {
         caller.call(peer, {loopback, called.ports(), given, GetParam()}, std::chrono::duration<double>(limit), note());
         return errors.take();
     }
 
     test::Mailbox<std::string> news;
-    test::Mailbox<Switchboard::Peer> losses;
+    test::Mailbox<PeerChannels::Peer> losses;
 };
 
 TEST_P(Switchboards, KeepSeveralCallersApartAndCarryBothWays) {

@@ -47,7 +47,7 @@ public:
 
     void run() {
         if (!_flow.isReducible())
-            return doubt("it jumps into a loop");
+            return whyUnknown("it jumps into a loop");
         for (_place = 0; _place < _flow.places().size(); ++_place) {
             _expressions.reaches(_place); // in order, which keeps the stack shallow
             for (Value instruction : instructionsOf(_flow.places()[_place].block)) {
@@ -69,9 +69,9 @@ public:
     }
 
 private:
-    void doubt(const std::string& reason) {
-        if (_summary.doubt.reason.empty())
-            _summary.doubt = {_line, reason};
+    void whyUnknown(const std::string& reason) {
+        if (_summary.whyUnknown.reason.empty())
+            _summary.whyUnknown = {_line, reason};
     }
 
     /// `further` is added to the pointer's own offset. The access happens only where `guard` holds.
@@ -89,7 +89,7 @@ private:
         for (Value root : rootsOf(pointer)) {
             if (LLVMIsAGlobalVariable(root) != nullptr) {
                 if (spaceOf(root) == GlobalSpace && LLVMIsGlobalConstant(root) == 0)
-                    doubt("uses a global variable, of which each device has its own");
+                    whyUnknown("uses a global variable, of which each device has its own");
             } else if (std::ranges::count(_buffers, root) + std::ranges::count(_locals, root) != 0) {
                 const NodeId own = _expressions.nodeOf(pointer);
                 const NodeId offset = further ? _graph.apply(Op::Add, own, further()) : own;
@@ -196,10 +196,10 @@ private:
         const Builtin builtin(call);
         const std::string_view name = builtin.name;
         if (name.empty())
-            return doubt("has a call that cannot be followed: it is recursive, too large, or assembly");
+            return whyUnknown("has a call that cannot be followed: it is recursive, too large, or assembly");
         if (!builtin.isOverloaded && !name.starts_with("llvm.") && name != "jcl_keep_" &&
             name != "__translate_sampler_initializer")
-            return doubt("calls " + std::string(name));
+            return whyUnknown("calls " + std::string(name));
         if (name.starts_with("vload") || name.starts_with("vstore"))
             return visitVector(call, name);
         if (name.starts_with("llvm.mem") || name == "async_work_group_copy" || name == "async_work_group_strided_copy")
@@ -263,7 +263,7 @@ access::KernelSummary summarizeKernel(Value function, bool elementwise) {
     access::KernelSummary summary;
     summary.name = nameOf(function);
     AccessFinder(function, elementwise, summary).run();
-    if (!summary.doubt.reason.empty()) {
+    if (!summary.whyUnknown.reason.empty()) {
         summary.accesses.clear();
         summary.loops.clear();
     }

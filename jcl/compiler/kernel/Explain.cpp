@@ -74,8 +74,8 @@ std::string declarationOf(const protocol::BufferAccess& access, const protocol::
 
 std::string explainKernel(const KernelSummary& kernel, const access::Analysis& analysis, const source::LineMap& lines,
                           const Example& example) {
-    if (const std::string doubt = analysis.doubtOf(kernel.name); !doubt.empty())
-        return fmt::format("{} does not split: {}\n", kernel.name, doubt);
+    if (const std::string whyUnknown = analysis.whyUnknown(kernel.name); !whyUnknown.empty())
+        return fmt::format("{} does not split: {}\n", kernel.name, whyUnknown);
     protocol::KernelCall call;
     call.range = exampleRange(kernel, example, analysis.observesGroup(kernel.name));
     const auto extent = [&](const protocol::NdRange::Extent& sizes) {
@@ -132,8 +132,8 @@ std::string explain(const std::string& path, const std::string& options, const E
     const access::Summary summary = summarize(program.text, options, program.lines);
     const access::Analysis analysis({summary}, program.lines);
     if (summary.kernels.empty())
-        throw BuildError(
-            fmt::format("{}: {}", path, summary.doubt.reason.empty() ? "it has no kernel" : summary.doubt.reason));
+        throw BuildError(fmt::format(
+            "{}: {}", path, summary.whyUnknown.reason.empty() ? "it has no kernel" : summary.whyUnknown.reason));
     for (const auto& [name, value] : example.arguments) {
         const auto has = [&name = name](const KernelSummary& kernel) {
             return std::ranges::count(kernel.parameters, name, &KernelSummary::Parameter::name) != 0;

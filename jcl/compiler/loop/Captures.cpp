@@ -248,10 +248,10 @@ void Captures::noteWrites(access::KernelSummary& kernel) const {
             continue;
         Item& item = _outlined.directive.items[buffer->second];
         kernel.parameters[parameter].name = item.name;
-        item.written =
-            !kernel.doubt.reason.empty() || std::ranges::any_of(kernel.accesses, [&](const access::Access& access) {
-                return access.parameter == parameter && access.kind != access::Access::Kind::Read;
-            });
+        item.written = !kernel.whyUnknown.reason.empty() ||
+                       std::ranges::any_of(kernel.accesses, [&](const access::Access& access) {
+                           return access.parameter == parameter && access.kind != access::Access::Kind::Read;
+                       });
         if (item.written && _readOnly.contains(item.name))
             _readOnly.at(item.name).reject(fmt::format(
                 "'{}' is a firstprivate array or struct that the loop changes; declare a copy in the loop", item.name));

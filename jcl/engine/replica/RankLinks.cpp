@@ -2,26 +2,26 @@
 
 namespace jcl::engine {
 
-OwnRankLink::OwnRankLink(std::shared_ptr<Courier> courier, protocol::DeviceId id, bool isCpu,
+OwnRankLink::OwnRankLink(std::shared_ptr<RankTransfers> transfers, protocol::DeviceId id, bool isCpu,
                          executor::Executor::Setup setup)
-    : _courier(std::move(courier)), _id(id), _isCpu(isCpu) {
+    : _transfers(std::move(transfers)), _id(id), _isCpu(isCpu) {
     setup.report = [this](std::vector<protocol::Completion> completions) { ended(std::move(completions)); };
-    setup.conduit = this;
+    setup.dataChannel = this;
     setup.inClient = true;
     _executor = std::make_unique<executor::Executor>(std::move(setup));
-    _courier->setAddressee(_id, {[this](protocol::InstructionId sent, std::span<const std::byte> bytes,
-                                        std::string_view error) { _executor->deliver(sent, bytes, error); },
-                                 [this] { return pace(); }});
+    _transfers->setAddressee(_id, {[this](protocol::InstructionId sent, std::span<const std::byte> bytes,
+                                          std::string_view error) { _executor->deliver(sent, bytes, error); },
+                                   [this] { return pace(); }});
 }
 
 void OwnRankLink::close() {
-    const transport::Aside aside;
+    const transport::Unreplicated aside;
     if (!_executor)
         return;
     // The last completion can end the grid while the thread that brought it is still in here, or in the executor.
-    _courier->setAddressee(_id, {});
+    _transfers->setAddressee(_id, {});
     _executor->silence();
-    _courier->flush();
+    _transfers->flush();
     _executor.reset();
 }
 
@@ -31,7 +31,7 @@ transport::RankChannel::Pace OwnRankLink::pace() const {
 }
 
 void OwnRankLink::send(protocol::Batch batch) {
-    const transport::Aside aside;
+    const transport::Unreplicated aside;
     std::unique_lock lock(_mutex);
     for (const protocol::Instruction& instruction : batch.instructions) {
         if (const auto* download = std::get_if<protocol::Download>(&instruction.operation))
@@ -43,7 +43,7 @@ void OwnRankLink::send(protocol::Batch batch) {
     lock.unlock();
     _executor->submit(std::move(batch.instructions), batch.abandoned);
     if (begins)
-        _courier->channel().nudge();
+        _transfers->channel().nudge();
 }
 
 void OwnRankLink::ended(std::vector<protocol::Completion> completions) {
@@ -52,8 +52,8 @@ void OwnRankLink::ended(std::vector<protocol::Completion> completions) {
         _receives.erase(completion.id);
         const auto download = _downloads.extract(completion.id);
         if (download)
-            _courier->broadcast({_id, completion.id}, download.mapped(),
-                                [this, completion](const std::string&) { _listener.ended({completion}); });
+            _transfers->broadcast({_id, completion.id}, download.mapped(),
+                                  [this, completion](const std::string&) { _listener.ended({completion}); });
         return !download.empty();
     });
     _receiving = !_receives.empty();
@@ -61,28 +61,28 @@ void OwnRankLink::ended(std::vector<protocol::Completion> completions) {
     if (!completions.empty())
         _listener.ended(std::move(completions));
     if (_receiving)
-        _courier->channel().look();
+        _transfers->channel().look();
     else if (pace() == transport::RankChannel::Pace::Idle) // a round may be waiting
-        _courier->channel().nudge();
+        _transfers->channel().nudge();
 }
 
 void OwnRankLink::send(Route route, std::uint64_t size, Source source, Done done) {
-    _courier->send(route, size, std::move(source), _isCpu, std::move(done));
+    _transfers->send(route, size, std::move(source), _isCpu, std::move(done));
 }
 
 void OwnRankLink::receive(Route route, std::uint64_t size, Sink sink, Done done) {
-    _courier->receive(route, size, std::move(sink), std::move(done));
+    _transfers->receive(route, size, std::move(sink), std::move(done));
 }
 
 void OwnRankLink::post(Route route, std::span<const std::byte> bytes, std::string_view error) {
-    _courier->post(route, bytes, error);
+    _transfers->post(route, bytes, error);
 }
 
 void OtherRankLink::send(protocol::Batch batch) {
     for (const protocol::Instruction& instruction : batch.instructions) {
         const auto& download = std::get<protocol::Download>(instruction.operation);
-        _courier->broadcast({_id, instruction.id}, {download.host, download.bytes.size()},
-                            [this, id = instruction.id](const std::string&) { _listener.ended({{id}}); });
+        _transfers->broadcast({_id, instruction.id}, {download.host, download.bytes.size()},
+                              [this, id = instruction.id](const std::string&) { _listener.ended({{id}}); });
     }
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/engine/Link.h>
-#include <jcl/engine/replica/Courier.h>
+#include <jcl/engine/replica/RankTransfers.h>
 #include <jcl/executor/Executor.h>
 
 #include <atomic>
@@ -10,10 +10,11 @@
 namespace jcl::engine {
 
 /// An executor of this rank, on threads of this process. What it downloads goes on to the other ranks.
-class OwnRankLink final : public Link, private executor::Conduit {
+class OwnRankLink final : public Link, private executor::DataChannel {
 public:
     /// Throws DeviceError if the device cannot be opened.
-    OwnRankLink(std::shared_ptr<Courier> courier, protocol::DeviceId id, bool isCpu, executor::Executor::Setup setup);
+    OwnRankLink(std::shared_ptr<RankTransfers> transfers, protocol::DeviceId id, bool isCpu,
+                executor::Executor::Setup setup);
     OwnRankLink(const OwnRankLink&) = delete;
     OwnRankLink& operator=(const OwnRankLink&) = delete;
     ~OwnRankLink() override { close(); }
@@ -31,11 +32,11 @@ private:
     void send(Route route, std::uint64_t size, Source source, Done done) override;
     void receive(Route route, std::uint64_t size, Sink sink, Done done) override;
     void post(Route route, std::span<const std::byte> bytes, std::string_view error) override;
-    [[nodiscard]] bool posting() const override { return _courier->channel().posting(); }
-    void meet(const protocol::Meet& /*meet*/, Done done) override { done({}); } // MPI has done that
-    void leave(const protocol::Leave& /*leave*/) override {}                    // a loss ends the run
+    [[nodiscard]] bool posting() const override { return _transfers->channel().posting(); }
+    void meet(const protocol::ConnectPeer& /*meet*/, Done done) override { done({}); } // MPI has done that
+    void leave(const protocol::DisconnectPeer& /*leave*/) override {}                  // a loss ends the run
 
-    const std::shared_ptr<Courier> _courier;
+    const std::shared_ptr<RankTransfers> _transfers;
     const protocol::DeviceId _id;
     const bool _isCpu;
     Listener _listener;
@@ -49,14 +50,15 @@ private:
 /// A device of another rank. Of its instructions, only downloads concern this one.
 class OtherRankLink final : public Link {
 public:
-    OtherRankLink(std::shared_ptr<Courier> courier, protocol::DeviceId id) : _courier(std::move(courier)), _id(id) {}
+    OtherRankLink(std::shared_ptr<RankTransfers> transfers, protocol::DeviceId id)
+        : _transfers(std::move(transfers)), _id(id) {}
 
     void start(Listener listener) override { _listener = std::move(listener); }
     void send(protocol::Batch batch) override;
     void close() override {}
 
 private:
-    const std::shared_ptr<Courier> _courier;
+    const std::shared_ptr<RankTransfers> _transfers;
     const protocol::DeviceId _id;
     Listener _listener;
 };

@@ -13,7 +13,7 @@ using protocol::Completion;
 using protocol::Instruction;
 
 double Replica::ownSeconds() {
-    const transport::Aside aside;
+    const transport::Unreplicated aside;
     return system::steadySeconds();
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/engine/replica/Witness.h>
+#include <jcl/engine/replica/CommandHasher.h>
 #include <jcl/plan/Shortcut.h>
 
 #include <atomic>
@@ -15,7 +15,7 @@ namespace jcl::engine {
 class Replica {
 public:
     Replica(transport::Ranks& given, const plan::Members& members, bool hashesData)
-        : ranks(given), witness(given, hashesData), _members(members), _rank(given.place().rank) {}
+        : ranks(given), hasher(given, hashesData), _members(members), _rank(given.place().rank) {}
 
     /// Adds to `own` what this rank must run for a planned instruction, which is mostly nothing.
     void admit(protocol::Instruction instruction, std::vector<protocol::Instruction>& own);
@@ -55,7 +55,7 @@ public:
     [[nodiscard]] std::uint64_t openShortcuts() const { return _openShortcuts; }
 
     transport::Ranks& ranks;
-    Witness witness;
+    CommandHasher hasher;
 
 private:
     static constexpr std::uint64_t shortcutBit = std::uint64_t{1} << 63;

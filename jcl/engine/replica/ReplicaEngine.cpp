@@ -14,20 +14,20 @@ ReplicaEngine::ReplicaEngine(const settings::Settings& settings, transport::Rank
 
 /// Another rank may be waiting for this one's part of what no task waits for.
 ReplicaEngine::~ReplicaEngine() {
-    close([this] { return _receipts.empty() && _planner.idle(); });
+    close([this] { return _handles.empty() && _planner.idle(); });
 }
 
 void ReplicaEngine::entering(const protocol::LogEntry::Event& event) {
-    if (!std::visit([this](const auto& one) { return _replica.witness.note(one); }, event))
+    if (!std::visit([this](const auto& one) { return _replica.hasher.note(one); }, event))
         return;
     ++_unseen;
-    if (_receipts.empty() || _receipts.rbegin()->first <= _submitted)
+    if (_handles.empty() || _handles.rbegin()->first <= _submitted)
         return;
-    Receipt& receipt = *_receipts.rbegin()->second; // the command's own
-    _submitted = receipt.task;
-    _replica.submitted(receipt.task);
-    if (receipt.errand)
-        receipt.errand->work = _replica.witness.watching(receipt.task, std::move(receipt.errand->work));
+    TaskHandle& taskHandle = *_handles.rbegin()->second; // the command's own
+    _submitted = taskHandle.task;
+    _replica.submitted(taskHandle.task);
+    if (taskHandle.callback)
+        taskHandle.callback->work = _replica.hasher.watching(taskHandle.task, std::move(taskHandle.callback->work));
 }
 
 /// It needs no alarm, since every round tells the time.
@@ -55,8 +55,8 @@ void ReplicaEngine::hear(protocol::DeviceId /*device*/, std::vector<protocol::Co
         _progressed.notify_all();
 }
 
-void ReplicaEngine::await(Receipt& receipt) {
-    conferUntil([&] { return receipt.reached(Receipt::Stage::Ended); });
+void ReplicaEngine::await(TaskHandle& taskHandle) {
+    runRoundsUntil([&] { return taskHandle.reached(TaskHandle::Stage::Ended); });
 }
 
 void ReplicaEngine::awaitLast(Lock& lock, const std::function<bool()>& ready) {
@@ -64,9 +64,9 @@ void ReplicaEngine::awaitLast(Lock& lock, const std::function<bool()>& ready) {
     waitUntil(lock, [&] { return ready() && _replica.openShortcuts() == 0; }, forever);
 }
 
-void ReplicaEngine::confer(Lock& lock, double patience, bool halfway) {
-    const transport::Aside aside;
-    if (std::exchange(_conferring, true)) // another thread is at it
+void ReplicaEngine::runRound(Lock& lock, double patience, bool halfway) {
+    const transport::Unreplicated aside;
+    if (std::exchange(_inRound, true)) // another thread is at it
         return _progressed.wait(lock);
     _dispatcher.dispatch(true);
     // With nothing to run, it waits in the round. If that ends with no news, all are waiting for a time to come.
@@ -78,32 +78,32 @@ void ReplicaEngine::confer(Lock& lock, double patience, bool halfway) {
     const std::vector<std::string> news = _replica.ranks.exchange("a wait for the devices", own);
     lock.lock();
 
-    _replica.witness.noteRound();
+    _replica.hasher.noteRound();
     Replica::Round round = _replica.pool(news);
     for (const auto& [task, seconds] : round.submissions) {
-        if (const auto found = _receipts.find(task); found != _receipts.end())
+        if (const auto found = _handles.find(task); found != _handles.end())
             found->second->submittedAt = seconds;
     }
-    _conferring = false;
+    _inRound = false;
     _unseen = 0;
     _stalled = round.completions.empty() && _planner.idle() && _planner.hasUnplanned();
     record(protocol::InstructionsEnded{std::move(round.completions)});
 }
 
 /// A round costs every rank its core for a moment, so the longer a wait lasts, the rarer they become.
-bool ReplicaEngine::conferUntil(Lock& lock, const std::function<bool()>& ready, double leastPatience, double limit) {
+bool ReplicaEngine::runRoundsUntil(Lock& lock, const std::function<bool()>& ready, double leastPatience, double limit) {
     constexpr double mostPatience = 0.1;
     for (std::optional<double> began; !ready(); began = began.value_or(_replica.seconds())) {
         const double waited = _replica.seconds() - began.value_or(_replica.seconds());
         if (began && waited >= limit)
             return false;
         const double patience = std::min(std::clamp(waited / 4, leastPatience, mostPatience), limit - waited);
-        confer(lock, std::max(patience, 0.0), leastPatience > promptSeconds);
+        runRound(lock, std::max(patience, 0.0), leastPatience > promptSeconds);
     }
     return true;
 }
 
-bool ReplicaEngine::conferUntil(const std::function<bool()>& ready, double limit) {
+bool ReplicaEngine::runRoundsUntil(const std::function<bool()>& ready, double limit) {
     std::unique_lock lock(_mutex);
     const auto unlocked = [&] {
         if (_replica.openShortcuts() > 0 && limit > 0)
@@ -113,14 +113,14 @@ bool ReplicaEngine::conferUntil(const std::function<bool()>& ready, double limit
         lock.lock();
         return done;
     };
-    return conferUntil(lock, unlocked, promptSeconds, limit);
+    return runRoundsUntil(lock, unlocked, promptSeconds, limit);
 }
 
 /// A command is planned before the next is given, so that all ranks know whether that can be a shortcut.
 void ReplicaEngine::keepUp(Lock& lock) {
     constexpr double patience = 0.05; // the devices have enough to do
     if (_planner.hasUnplanned() || _unseen >= mostUnseen)
-        conferUntil(
+        runRoundsUntil(
             lock,
             [this] {
                 return !_planner.hasUnplanned() && _unseen < mostUnseen && _replica.openShortcuts() < mostUnseen;
@@ -135,7 +135,7 @@ bool ReplicaEngine::takeShortcut(const Command& command) {
     plan::Shortcut shortcut = _planner.shortcut(_replica.ranks.place().rank, _replica.nextShortcut());
     if (_planner.hasUnplanned() || !std::visit([&](const auto& one) { return shortcut.take(one); }, command))
         return false;
-    std::visit([this](const auto& one) { _replica.witness.note(one); }, command);
+    std::visit([this](const auto& one) { _replica.hasher.note(one); }, command);
     ++_unseen;
     std::vector<protocol::Instruction> own;
     _replica.admit(std::move(shortcut.steps), own);

@@ -17,12 +17,12 @@ public:
 
     /// Takes news from all ranks until `ready` holds and the shortcuts have ended, or for so many seconds, but at least
     /// once. Returns whether it holds. `ready` may call the engine.
-    bool conferUntil(const std::function<bool()>& ready, double limit = forever);
+    bool runRoundsUntil(const std::function<bool()>& ready, double limit = forever);
 
     /// Returns false unless the command is a `plan::Shortcut`. That has no task.
     bool takeShortcut(const Command& command);
 
-    void await(Receipt& receipt) override;
+    void await(TaskHandle& taskHandle) override;
     [[nodiscard]] double seconds() const override { return _replica.seconds(); }
 
 private:
@@ -36,25 +36,25 @@ private:
     void hear(protocol::DeviceId device, std::vector<protocol::Completion> completions) override;
 
     void waitUntil(Lock& lock, const std::function<bool()>& ready, double limit) override {
-        conferUntil(lock, ready, promptSeconds, limit);
+        runRoundsUntil(lock, ready, promptSeconds, limit);
     }
-    void awaitNews(Lock& lock) override { confer(lock, 10 * promptSeconds); }
+    void awaitNews(Lock& lock) override { runRound(lock, 10 * promptSeconds); }
     void awaitLast(Lock& lock, const std::function<bool()>& ready) override;
     void keepUp(Lock& lock) override;
-    void refresh(Lock& lock) override { confer(lock, 0); }
-    std::shared_ptr<Receipt> touchNow(protocol::BufferId buffer, protocol::Interval bytes,
-                                      protocol::TouchBuffer::Kind kind, const std::function<void()>& turn) override {
-        return touchLater(buffer, bytes, kind, turn);
+    void refresh(Lock& lock) override { runRound(lock, 0); }
+    std::shared_ptr<TaskHandle> accessNow(protocol::BufferId buffer, protocol::Interval bytes,
+                                          protocol::HostAccess::Kind kind, const std::function<void()>& turn) override {
+        return accessLater(buffer, bytes, kind, turn);
     }
 
-    void confer(Lock& lock, double patience, bool halfway = false);
-    bool conferUntil(Lock& lock, const std::function<bool()>& ready, double leastPatience, double limit);
+    void runRound(Lock& lock, double patience, bool halfway = false);
+    bool runRoundsUntil(Lock& lock, const std::function<bool()>& ready, double leastPatience, double limit);
 
     Replica _replica;
     protocol::TaskId _submitted; // the last that the replica has been told of
     std::uint64_t _unseen = 0;   // commands since its last round
     std::size_t _fewRunning = 0; // of its own instructions, at which it goes to the next round
-    bool _conferring = false;
+    bool _inRound = false;
     bool _stalled = false;
 };
 

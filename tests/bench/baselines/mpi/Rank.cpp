@@ -19,7 +19,7 @@ Rank::Rank(const cl::Device& device, const Launch& launch)
     }
     _firstRow = firstRowOf(_rank);
     _rows = firstRowOf(_rank + 1) - _firstRow;
-    _neighbours = {_rank > 0 ? _rank - 1 : MPI_PROC_NULL, _rank + 1 < ranks ? _rank + 1 : MPI_PROC_NULL};
+    _loadReporter = {_rank > 0 ? _rank - 1 : MPI_PROC_NULL, _rank + 1 < ranks ? _rank + 1 : MPI_PROC_NULL};
     _edges.fill(std::vector<float>(_rowFloats));
     _halos = _edges;
 }
@@ -64,7 +64,7 @@ cl::Event Rank::readEdges() {
     const std::array rows{_firstRow, _firstRow + _rows - 1};
     cl::Event last;
     for (const std::size_t side : {0, 1})
-        if (_neighbours[side] != MPI_PROC_NULL)
+        if (_loadReporter[side] != MPI_PROC_NULL)
             _device.queue().enqueueReadBuffer(_device.output(), CL_FALSE, rows[side] * rowBytes, rowBytes,
                                               _edges[side].data(), nullptr, &last);
     return last;
@@ -74,15 +74,15 @@ void Rank::exchangeEdges() {
     const auto count = static_cast<int>(_rowFloats);
     std::array<MPI_Request, 4> requests{};
     for (const std::size_t side : {0, 1}) {
-        MPI_Irecv(_halos[side].data(), count, MPI_FLOAT, _neighbours[side], 0, MPI_COMM_WORLD, &requests[side]);
-        MPI_Isend(_edges[side].data(), count, MPI_FLOAT, _neighbours[side], 0, MPI_COMM_WORLD, &requests[2 + side]);
+        MPI_Irecv(_halos[side].data(), count, MPI_FLOAT, _loadReporter[side], 0, MPI_COMM_WORLD, &requests[side]);
+        MPI_Isend(_edges[side].data(), count, MPI_FLOAT, _loadReporter[side], 0, MPI_COMM_WORLD, &requests[2 + side]);
     }
     MPI_Waitall(requests.size(), requests.data(), MPI_STATUSES_IGNORE);
 
     const std::size_t rowBytes = _rowFloats * sizeof(float);
     const std::array rows{_firstRow - 1, _firstRow + _rows};
     for (const std::size_t side : {0, 1})
-        if (_neighbours[side] != MPI_PROC_NULL)
+        if (_loadReporter[side] != MPI_PROC_NULL)
             _device.queue().enqueueWriteBuffer(_device.output(), CL_FALSE, rows[side] * rowBytes, rowBytes,
                                                _halos[side].data());
 }

@@ -38,7 +38,7 @@ private:
     std::size_t _firstRow = 0;
     std::size_t _rows = 0;
     int _rank = 0;
-    std::array<int, 2> _neighbours{}; ///< Before and after, as in the next two.
+    std::array<int, 2> _loadReporter{}; ///< Before and after, as in the next two.
     std::array<std::vector<float>, 2> _edges;
     std::array<std::vector<float>, 2> _halos;
     std::vector<int> _offsets; ///< Of each rank's share, in floats.

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <jcl/engine/WorkerUnavailable.h>
+#include <jcl/protocol/Message.h>
+#include <transport/Socket.h>
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <stop_token>
+
+namespace jcl::engine {
+
+/// A control connection to a daemon or an executor: first questions and answers, then perhaps a stream.
+class ControlChannel {
+public:
+    static constexpr std::string_view lostReason =
+        "the connection was lost: the worker has stopped or cannot be reached";
+
+    /// `stop` cuts short the wait for an answer.
+    ControlChannel(transport::Context& context, transport::Address address, const transport::Key& key,
+                   std::stop_token stop);
+
+    /// Throws an Absence with the reason alone, if the answer is another or does not come in time.
+    template <class Answer> Answer ask(const protocol::Message& question, std::chrono::seconds limit) {
+        protocol::Message answer = exchange(question, limit);
+        if (!std::holds_alternative<Answer>(answer))
+            throw WorkerUnavailable(WorkerUnavailable::Cause::Silence, "it gave an answer that was not asked for");
+        return std::get<Answer>(std::move(answer));
+    }
+
+    /// Hands all that was not asked for to these: what has come at once, and the rest on the control reactor. `broken`
+    /// may come more than once, from any thread, and must not block.
+    void stream(std::function<void(protocol::Message)> received, std::function<void(const std::string&)> broken);
+
+    void send(const protocol::Message& message);
+    void close() { _socket->close(); }
+
+private:
+    void connect();
+    protocol::Message exchange(const protocol::Message& question, std::chrono::seconds limit);
+    void take(transport::Bytes bytes);
+    void notice(transport::Event event);
+    void fail(WorkerUnavailable::Cause cause, const std::string& reason);
+
+    transport::Context& _context;
+    const transport::Address _address;
+    const transport::Key _key;
+    const std::stop_token _stop;
+    std::mutex _mutex;
+    std::condition_variable_any _news;
+    std::deque<protocol::Message> _answers;
+    std::string _failure;
+    WorkerUnavailable::Cause _cause = WorkerUnavailable::Cause::Silence;
+    bool _established = false;
+    bool _unreachable = false; // at the last attempt to connect
+    std::function<void(protocol::Message)> _received;
+    std::function<void(const std::string&)> _broken;
+    std::optional<transport::Socket> _socket;
+};
+
+} // namespace jcl::engine

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <jcl/launch/PrivateWorker.h>
+#include <jcl/settings/Settings.h>
+#include <transport/Context.h>
+#include <transport/Key.h>
+
+#include <optional>
+
+namespace jcl::engine {
+
+/// What the connections of one grid share, and what must outlive its links. Thread-safe once it is set up.
+class GridContext {
+public:
+    /// For the OpenCL driver, "local" is a private worker.
+    enum class User : std::uint8_t { JobApi, Driver };
+
+    GridContext(settings::Settings given, User owner) : settings(std::move(given)), user(owner) {}
+
+    /// These are made at the first call. The key is made on disk too, if `mayCreate` and no file was named.
+    transport::Context& context();
+    const transport::Key& key(bool mayCreate);
+
+    const settings::Settings settings;
+    const User user;
+    std::optional<launch::PrivateWorker> worker;
+
+private:
+    std::mutex _mutex;
+    std::optional<transport::Key> _key;
+    std::unique_ptr<transport::Context> _context;
+};
+
+} // namespace jcl::engine

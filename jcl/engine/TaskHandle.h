@@ -1,0 +1,70 @@
+#pragma once
+
+#include <jcl/plan/Outcome.h>
+#include <jcl/system/SpinWait.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <utility>
+
+namespace jcl::engine {
+
+/// Where the application waits for a task. It outlives the engine.
+class TaskHandle {
+public:
+    enum class Stage : std::uint8_t { Running, Turn, Ended };
+
+    protocol::TaskId task;
+    double submittedAt = 0;
+    protocol::InstructionId turn; ///< Once it has had one. A task whose data is spoiled has none.
+    plan::Outcome outcome;        ///< Valid from `Stage::Ended` on.
+    double seconds = 0;           ///< Likewise.
+    plan::Recovery recovery;      ///< Until then the grid's so far; afterwards, what was added meanwhile.
+
+    /// What is to happen in the turn, if the application does not wait for it.
+    struct Callback {
+        std::function<void()> work;
+        bool brief = false;
+    };
+    std::optional<Callback> callback;
+
+    [[nodiscard]] bool reached(Stage stage) const { return _stage >= stage; }
+
+    void reach(Stage stage) {
+        std::unique_lock lock(_mutex);
+        _stage = stage;
+        const Watcher watcher = stage == Stage::Ended ? std::exchange(_watcher, nullptr) : nullptr;
+        lock.unlock();
+        _changed.notify_all();
+        if (watcher)
+            watcher(*this);
+    }
+
+    /// It may be called under the engine's lock, so it must neither wait nor call the engine.
+    using Watcher = std::function<void(const TaskHandle&)>;
+    /// Has one watcher called at the end, which may be at once.
+    void whenEnded(Watcher watcher) {
+        std::unique_lock lock(_mutex);
+        if (!reached(Stage::Ended)) {
+            _watcher = std::move(watcher);
+            return;
+        }
+        lock.unlock();
+        watcher(*this);
+    }
+
+    /// Returns whether the stage was reached in time.
+    bool await(Stage stage, std::chrono::duration<double> limit = system::SpinWait::forever) {
+        return system::SpinWait::await(_mutex, _changed, [&] { return reached(stage); }, limit);
+    }
+
+private:
+    std::mutex _mutex;
+    std::condition_variable _changed;
+    Watcher _watcher;
+    std::atomic<Stage> _stage = Stage::Running;
+};
+
+} // namespace jcl::engine

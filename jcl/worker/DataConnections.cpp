@@ -1,0 +1,82 @@
+#include <jcl/worker/DataConnections.h>
+
+#include <jcl/Error.h>
+#include <transport/Context.h>
+
+namespace jcl::worker {
+namespace {
+
+transport::Protection protectionOf(bool encrypted) {
+    return encrypted ? transport::Protection::Encrypted : transport::Protection::Password;
+}
+
+} // namespace
+
+using transport::BulkChannel;
+
+bool DataConnections::mustEncrypt(const std::string& host) const {
+    return _settings.encryption == settings::Encryption::All ||
+           (_settings.encryption == settings::Encryption::Network && !transport::Address{host}.isLoopback());
+}
+
+protocol::Stripes DataConnections::open(const protocol::Hello& hello, const std::string& client,
+                                        const transport::Key& key, transport::PeerChannels::Handlers handlers) {
+    constexpr std::uint64_t mostPeerStripes = 8;
+    const std::string& host = _settings.address.host;
+    protocol::Stripes stripes;
+    stripes.encrypted = hello.encryptAll || mustEncrypt(client);
+    stripes.ports.resize(std::clamp<std::uint64_t>(hello.maxStripes, 1, _context.stripes()));
+    const transport::Protection protection = protectionOf(stripes.encrypted);
+    _client = std::make_shared<BulkChannel>(
+        _context, BulkChannel::listen(_context, host, _settings.ports, stripes.ports, key, protection),
+        BulkChannel::mostCredit, [](transport::Event) {}); // the client notices, and leaves
+    const transport::Key peerKey = key.derive("peers");
+    _peers.emplace(_context, hello.device.value, host, _settings.ports,
+                   std::min({hello.peerStripes, _context.stripes(), mostPeerStripes}), peerKey, protection,
+                   std::move(handlers));
+    stripes.peerPorts = _peers->ports();
+    stripes.peerSecret = peerKey.secret();
+    return stripes;
+}
+
+std::shared_ptr<BulkChannel> DataConnections::channelTo(protocol::DeviceId other) {
+    auto channel = other == protocol::hostDevice || !_peers ? _client : _peers->channel(other.value);
+    if (!channel)
+        throw DeviceError("it has no connection to the other device");
+    return channel;
+}
+
+void DataConnections::send(Route route, std::uint64_t size, Source source, Done done) {
+    const auto frames = [source = std::move(source)](std::uint64_t offset, std::size_t length) {
+        Piece piece = source(offset, length);
+        return transport::Frame{piece.bytes, std::move(piece.owner)};
+    };
+    channelTo(route.other)->send(route.id.value, size, frames, std::move(done));
+}
+
+void DataConnections::receive(Route route, std::uint64_t size, Sink sink, Done done) {
+    channelTo(route.other)->receive(route.id.value, size, std::move(sink), std::move(done));
+}
+
+void DataConnections::post(Route route, std::span<const std::byte> bytes, std::string_view error) {
+    if (const auto channel = _peers ? _peers->channel(route.other.value) : nullptr)
+        channel->post({route.id.value, bytes, error}, _posted);
+}
+
+void DataConnections::meet(const protocol::ConnectPeer& meet, Done done) {
+    const protocol::Contact& contact = meet.contact;
+    if (!_peers || contact.ports.empty() || !(meet.limitSeconds > 0 && meet.limitSeconds < 3600))
+        throw DeviceError("it cannot meet that device");
+    if (!contact.encrypted && mustEncrypt(contact.host))
+        throw DeviceError("the other device does not encrypt its data");
+    _peers->call(meet.peer.value,
+                 {contact.host, contact.ports, transport::Key(contact.secret), protectionOf(contact.encrypted)},
+                 std::chrono::duration<double>(meet.limitSeconds), std::move(done));
+}
+
+void DataConnections::leave(const protocol::DisconnectPeer& leave) {
+    if (_peers)
+        _peers->hangUp(leave.peer.value, leave.reason.empty() ? "the other device is gone" : leave.reason);
+}
+
+} // namespace jcl::worker

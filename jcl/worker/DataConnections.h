@@ -1,0 +1,40 @@
+#pragma once
+
+#include <jcl/executor/DataChannel.h>
+#include <jcl/protocol/Message.h>
+#include <jcl/worker/WorkerSettings.h>
+#include <transport/PeerChannels.h>
+
+#include <optional>
+
+namespace jcl::worker {
+
+/// An executor's connections for data: to its client, and to its peers.
+class DataConnections final : public executor::DataChannel {
+public:
+    DataConnections(transport::Context& context, const WorkerSettings& settings)
+        : _context(context), _settings(settings) {}
+
+    /// Listens as the client at that host asks. It must precede all else. Throws transport::Error.
+    protocol::Stripes open(const protocol::Hello& hello, const std::string& client, const transport::Key& key,
+                           transport::PeerChannels::Handlers handlers);
+
+    void send(Route route, std::uint64_t size, Source source, Done done) override;
+    void receive(Route route, std::uint64_t size, Sink sink, Done done) override;
+    void post(Route route, std::span<const std::byte> bytes, std::string_view error) override;
+    [[nodiscard]] bool posting() const override { return _posted.use_count() > 1; }
+    void meet(const protocol::ConnectPeer& meet, Done done) override;
+    void leave(const protocol::DisconnectPeer& leave) override;
+
+private:
+    [[nodiscard]] bool mustEncrypt(const std::string& host) const;
+    std::shared_ptr<transport::BulkChannel> channelTo(protocol::DeviceId other);
+
+    transport::Context& _context;
+    const WorkerSettings& _settings;
+    const std::shared_ptr<const int> _posted = std::make_shared<int>(); // held by each letter until it has left
+    std::shared_ptr<transport::BulkChannel> _client;
+    std::optional<transport::PeerChannels> _peers;
+};
+
+} // namespace jcl::worker
