@@ -2,7 +2,7 @@
 
 #include <jcl/access/Loops.h>
 #include <jcl/access/Overrun.h>
-#include <jcl/plan/Footprint.h>
+#include <jcl/plan/geometry/Footprint.h>
 #include <jcl/protocol/Bytes.h>
 
 #include <fmt/core.h>

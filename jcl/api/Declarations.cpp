@@ -1,7 +1,7 @@
 #include <jcl/api/Declarations.h>
 
 #include <jcl/Error.h>
-#include <jcl/plan/Footprint.h>
+#include <jcl/plan/geometry/Footprint.h>
 
 #include <fmt/core.h>
 

@@ -4,17 +4,17 @@
 
 namespace jcl::detail {
 
-void throwIf(const plan::FailurePointer& failure, const source::LineMap& lines) {
+void throwIf(const protocol::FailurePointer& failure, const source::LineMap& lines) {
     if (!failure)
         return;
     switch (failure->cause) {
-    case plan::Failure::Cause::Device:
+    case protocol::Failure::Cause::Device:
         throw DeviceError(lines.translate(failure->message));
-    case plan::Failure::Cause::Connection:
+    case protocol::Failure::Cause::Connection:
         throw ConnectionError(failure->message);
-    case plan::Failure::Cause::Cancelled:
+    case protocol::Failure::Cause::Cancelled:
         throw CancelledError(failure->message);
-    case plan::Failure::Cause::Spoiled:
+    case protocol::Failure::Cause::Spoiled:
         throw SpoiledError("the data is spoiled, because " + failure->message);
     }
 }

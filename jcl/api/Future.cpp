@@ -2,7 +2,7 @@
 #include <jcl/api/Failures.h>
 #include <jcl/api/Internals.h>
 #include <jcl/api/Reports.h>
-#include <jcl/engine/replica/ReplicaEngine.h>
+#include <jcl/engine/replica/RankRounds.h>
 
 namespace jcl {
 
@@ -10,12 +10,12 @@ using detail::Internals;
 using Stage = engine::TaskHandle::Stage;
 
 Report detail::makeReport(double seconds, const std::vector<Device>& devices,
-                          const std::vector<plan::DeviceStats>& deviceStats, const plan::Recovery& recovery,
-                          const source::LineMap& lines, const plan::Placement& placement) {
+                          const std::vector<protocol::DeviceStats>& deviceStats, const protocol::Recovery& recovery,
+                          const source::LineMap& lines, const protocol::Placement& placement) {
     std::vector<DeviceReport> reports;
     reports.reserve(deviceStats.size());
     for (std::size_t i = 0; i < deviceStats.size(); ++i) {
-        plan::DeviceStats stats = deviceStats.at(i);
+        protocol::DeviceStats stats = deviceStats.at(i);
         if (stats.leftOut.find('\n') != std::string::npos) // it has a log
             stats.leftOut = lines.translate(stats.leftOut);
         reports.push_back(Internals::make<DeviceReport>({devices[i], std::move(stats)}));
@@ -28,8 +28,8 @@ Report Future::get() const {
     static const source::LineMap none;
     const source::LineMap& lines = _state->lines ? *_state->lines : none;
     const auto devices = _state->devices->current();
-    std::vector<plan::DeviceStats> deviceStats(_state->handles.empty() ? devices->size() : 0);
-    plan::Recovery recovery;
+    std::vector<protocol::DeviceStats> deviceStats(_state->handles.empty() ? devices->size() : 0);
+    protocol::Recovery recovery;
     double seconds = 0;
     for (const auto& taskHandle : _state->handles) {
         detail::throwIf(taskHandle->outcome.failure, lines);
@@ -45,7 +45,7 @@ Report Future::get() const {
     }
     return detail::makeReport(seconds, *devices, deviceStats, recovery, lines,
                               _state->handles.size() == 1 ? _state->handles.front()->outcome.placement
-                                                          : plan::Placement());
+                                                          : protocol::Placement());
 }
 
 void Future::wait() const {
@@ -58,7 +58,7 @@ bool Future::wait(std::chrono::duration<double> limit) const {
     if (std::ranges::all_of(state.handles, ended))
         return true;
     if (const auto engine = state.engine.lock()) {
-        if (auto* replica = engine::ReplicaEngine::of(engine.get()))
+        if (auto* replica = engine->rounds())
             return replica->runRoundsUntil([&] { return std::ranges::all_of(state.handles, ended); }, limit.count());
         engine->hurry();
     }

@@ -6,7 +6,6 @@
 #include <jcl/api/Listing.h>
 #include <jcl/api/Reports.h>
 #include <jcl/engine/Engine.h>
-#include <jcl/engine/Engines.h>
 #include <jcl/engine/ExitGuard.h>
 #include <jcl/engine/Reconnector.h>
 #include <jcl/executor/Devices.h>
@@ -32,10 +31,10 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     engine::Connector connector(workers, settings, engine::Connector::User::JobApi);
     const engine::Connections connections = connector.openAll();
     auto devices = std::make_shared<detail::DeviceList>(connector.devices());
-    auto engine = engine::makeEngine(settings, settings.recovers(),
-                                     std::ranges::count(workers, protocol::localWorker) < std::ssize(workers));
+    auto engine = engine::Engine::make(settings, settings.recovers(),
+                                       std::ranges::count(workers, protocol::localWorker) < std::ssize(workers));
     engine->join(connections);
-    const bool replicated = engine::ReplicaEngine::of(engine.get()) != nullptr;
+    const bool replicated = engine->rounds() != nullptr;
     if (!replicated) {
         engine->setReconnector(std::make_unique<engine::Reconnector>(
             *engine, std::move(connector), [devices](const auto& info) { devices->add({info}); }));
@@ -68,7 +67,7 @@ const std::vector<Device>& Grid::devices() const& {
 }
 
 std::vector<Device> Grid::add(const std::string& worker) const {
-    if (engine::ReplicaEngine::of(Internals::state(*this).engine.get()) != nullptr)
+    if (Internals::state(*this).engine->rounds() != nullptr)
         throw ArgumentError("no worker can join a replicated program");
     std::vector<Device> added;
     for (const protocol::DeviceId id : Internals::state(*this).engine->reconnector().add(worker))
@@ -102,7 +101,7 @@ std::vector<Share> Grid::shares(const Job& job) const {
 
 Report Grid::report() const {
     const State& grid = Internals::state(*this);
-    std::vector<plan::DeviceStats> deviceStats;
+    std::vector<protocol::DeviceStats> deviceStats;
     for (const plan::Member& member : grid.engine->members()) {
         deviceStats.push_back(member.total);
         deviceStats.back().lost = member.lost;

@@ -1,7 +1,7 @@
 #include <jcl/api/GridProgram.h>
 
 #include <jcl/api/DeviceList.h>
-#include <jcl/plan/ProgramTable.h>
+#include <jcl/plan/memory/ProgramTable.h>
 #include <jcl/source/Steps.h>
 #include <jcl/source/Traits.h>
 

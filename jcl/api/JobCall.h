@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/api/Internals.h>
-#include <jcl/plan/Work.h>
+#include <jcl/plan/geometry/Work.h>
 
 namespace jcl::detail {
 

@@ -1,7 +1,7 @@
 #include <jcl/api/RangeSource.h>
 
 #include <jcl/Error.h>
-#include <jcl/plan/Names.h>
+#include <jcl/plan/geometry/Names.h>
 
 #include <fmt/core.h>
 

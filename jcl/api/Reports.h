@@ -1,14 +1,14 @@
 #pragma once
 
 #include <jcl/Report.h>
-#include <jcl/plan/Outcome.h>
+#include <jcl/protocol/Outcome.h>
 #include <jcl/source/LineMap.h>
 
 namespace jcl::detail {
 
 /// From a tally for each of the first devices. `lines` translates the build logs in them.
-Report makeReport(double seconds, const std::vector<Device>& devices, const std::vector<plan::DeviceStats>& deviceStats,
-                  const plan::Recovery& recovery, const source::LineMap& lines = {},
-                  const plan::Placement& placement = {});
+Report makeReport(double seconds, const std::vector<Device>& devices,
+                  const std::vector<protocol::DeviceStats>& deviceStats, const protocol::Recovery& recovery,
+                  const source::LineMap& lines = {}, const protocol::Placement& placement = {});
 
 } // namespace jcl::detail

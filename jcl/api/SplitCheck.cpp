@@ -5,7 +5,7 @@
 #include <jcl/api/ReductionCheck.h>
 #include <jcl/api/Values.h>
 #include <jcl/engine/Engine.h>
-#include <jcl/plan/Footprint.h>
+#include <jcl/plan/geometry/Footprint.h>
 
 #include <fmt/core.h>
 

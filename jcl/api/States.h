@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/Grid.h>
-#include <jcl/plan/Outcome.h>
+#include <jcl/protocol/Outcome.h>
 #include <jcl/source/SourceFiles.h>
 
 #include <mutex>
@@ -85,14 +85,14 @@ struct Device::State {
 
 struct DeviceReport::State {
     Device device;
-    plan::DeviceStats stats;
+    protocol::DeviceStats stats;
 };
 
 struct Report::State {
     double seconds;
     std::vector<DeviceReport> devices;
-    plan::Recovery recovery;
-    plan::Placement placement;
+    protocol::Recovery recovery;
+    protocol::Placement placement;
 };
 
 struct Future::State {

@@ -1,6 +1,6 @@
 #include <jcl/cli/CommandLine.h>
-#include <jcl/engine/CentralEngine.h>
 #include <jcl/engine/Endpoints.h>
+#include <jcl/engine/Engine.h>
 #include <jcl/executor/Devices.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/status/Formats.h>
@@ -120,7 +120,7 @@ private:
                     connections.devices.push_back(std::move(device));
             }
         }
-        engine::CentralEngine engine(_gridContext.settings, false, true);
+        engine::Engine engine(_gridContext.settings, false, true);
         engine.join(connections);
         checkBuilds(engine);
         checkPeers(engine);

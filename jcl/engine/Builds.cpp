@@ -2,7 +2,7 @@
 
 #include <jcl/engine/Engine.h>
 #include <jcl/engine/HistoryWriter.h>
-#include <jcl/plan/Suitability.h>
+#include <jcl/plan/policy/Suitability.h>
 
 namespace jcl::engine {
 
@@ -13,6 +13,18 @@ void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std:
     if (_historyWriter && !_planner.remembers(source->id))
         record(protocol::HistoryLoaded{_historyWriter->recall(source->id)});
     record(protocol::LoadProgram{source, devices});
+}
+
+/// Waits until one of the pending builds on these devices has ended, or its device is lost.
+void Engine::awaitBuild(Lock& lock, protocol::ProgramId program, const std::vector<DeviceId>& devices) {
+    const auto pending = [&] {
+        const plan::ProgramBuilds* builds = _planner.programs().find(program);
+        return std::ranges::count_if(devices, [&](DeviceId device) {
+            return builds != nullptr && builds->contains(device) && !builds->at(device).ended &&
+                   _planner.members()[device].lost.empty();
+        });
+    };
+    _source->waitUntil(lock, [&, before = pending()] { return pending() != before; }, forever);
 }
 
 /// Returns false if there is no hope of any.
@@ -52,14 +64,14 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
         if (unasked)
             load(source, devices);
         else
-            awaitNews(lock);
+            awaitBuild(lock, source->id, devices);
     }
 }
 
 plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource>& source,
                                        const std::vector<DeviceId>& devices) {
     Lock lock = enter();
-    for (;; awaitNews(lock)) {
+    for (;; awaitBuild(lock, source->id, devices)) {
         if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
             builds == nullptr ||
             !std::ranges::all_of(devices, [&](DeviceId device) { return builds->contains(device); }))

@@ -1,5 +1,8 @@
 #include <jcl/engine/Dispatcher.h>
 
+#include <jcl/engine/PlanLog.h>
+#include <jcl/system/Remark.h>
+
 #include <utility>
 
 namespace jcl::engine {
@@ -17,9 +20,10 @@ void Dispatcher::addLink(std::shared_ptr<Link> link) {
 }
 
 void Dispatcher::add(protocol::Instruction instruction) {
-    const auto lane = instruction.device == protocol::hostDevice
-                          ? std::nullopt
-                          : executor::DependencyTracker::Lane(instruction.device.value);
+    if (_logs)
+        system::remark(describe(instruction));
+    const protocol::Location location = instruction.location;
+    const auto lane = location.isClient() ? std::nullopt : executor::DependencyTracker::Lane(location.device().value);
     _dependencies.add(std::move(instruction), lane);
 }
 
@@ -32,11 +36,11 @@ void Dispatcher::abandon(protocol::DeviceId device, protocol::InstructionId id) 
     outbox.due = true;
 }
 
-void Dispatcher::ended(protocol::DeviceId device, protocol::InstructionId id) {
+void Dispatcher::ended(protocol::Location location, protocol::InstructionId id) {
     _dependencies.ended(id);
     _abandoned.erase(id);
-    if (device != protocol::hostDevice) {
-        Outbox& outbox = _outboxes[device.value];
+    if (!location.isClient()) {
+        Outbox& outbox = _outboxes[location.device().value];
         --outbox.sent;
         outbox.due = outbox.due || !outbox.batch.instructions.empty();
     }
@@ -46,14 +50,14 @@ std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
     constexpr std::size_t mostHeld = 64;
     std::vector<protocol::Instruction> own;
     while (auto instruction = _dependencies.take()) {
-        if (instruction->device == protocol::hostDevice) {
+        if (instruction->location.isClient()) {
             own.push_back(std::move(*instruction));
             continue;
         }
         // A download ends in the client, so only the client can order what follows it.
         if (!std::holds_alternative<protocol::Download>(instruction->operation))
             _dependencies.started(instruction->id);
-        Outbox& outbox = _outboxes[instruction->device.value];
+        Outbox& outbox = _outboxes[instruction->location.device().value];
         if (_abandoned.contains(instruction->id))
             outbox.batch.abandoned.push_back(instruction->id);
         outbox.due = outbox.due || !isShortLaunch(*instruction) ||

@@ -11,6 +11,9 @@ namespace jcl::engine {
 /// Sends each instruction to its executor once all that it waits for elsewhere has ended, in batches. Not thread-safe.
 class Dispatcher {
 public:
+    /// If it `logs`, it describes each instruction on standard error.
+    explicit Dispatcher(bool logs) : _logs(logs) {}
+
     /// For the next `DeviceId`.
     void addLink(std::shared_ptr<Link> link);
 
@@ -19,7 +22,7 @@ public:
 
     void add(protocol::Instruction instruction);
     void abandon(protocol::DeviceId device, protocol::InstructionId id);
-    void ended(protocol::DeviceId device, protocol::InstructionId id);
+    void ended(protocol::Location location, protocol::InstructionId id);
     void advanceEpoch() { ++_epoch.value; }
 
     /// Sends what may go, and returns what the client itself may begin. Unless it is `urgent`, short launches
@@ -34,6 +37,7 @@ private:
         bool due = false;
     };
 
+    const bool _logs;
     executor::DependencyTracker _dependencies;
     std::vector<Outbox> _outboxes;
     std::set<protocol::InstructionId> _abandoned; // an executor forgets one that it does not know yet

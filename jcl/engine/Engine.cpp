@@ -1,4 +1,6 @@
+#include <jcl/engine/DirectCompletions.h>
 #include <jcl/engine/Engine.h>
+#include <jcl/engine/replica/RankRounds.h>
 
 #include <jcl/Error.h>
 #include <jcl/engine/HistoryWriter.h>
@@ -14,19 +16,43 @@ namespace jcl::engine {
 
 using namespace protocol; // NOLINT(google-build-using-namespace): all here is about the log
 
-Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, bool keepsHistory)
-    : _store(std::make_shared<SnapshotStore>(settings.size("checkpoint-memory"), settings.cacheFolder())),
-      _planner({recovers, settings.patienceSeconds(),
-                [store = _store](std::uint64_t size) { return store->take(size); }, expectsWorkers,
-                settings.isOn("poison")}),
-      _tracer(settings.text("trace").empty() ? nullptr : std::make_unique<Tracer>(settings.text("trace"), _planner)),
-      _host(_store, listenerFor(hostDevice)), _explains(settings.isOn("explain")),
-      _historyWriter(!keepsHistory ? nullptr : std::make_unique<HistoryWriter>(settings.cacheFolder(), [this] {
-          const std::lock_guard lock(_mutex);
-          return _planner.takeLearnt();
-      })) {}
+namespace {
 
-Engine::~Engine() = default;
+plan::PlannerOptions optionsFor(const settings::Settings& settings, bool recovers, bool expectsWorkers, bool replicated,
+                                const std::shared_ptr<SnapshotStore>& store) {
+    plan::PlannerOptions options = replicated ? plan::PlannerOptions::forRanks() : plan::PlannerOptions();
+    options.recovers = recovers && !replicated;
+    options.patienceSeconds = settings.patienceSeconds();
+    options.allocate = [store](std::uint64_t size) { return store->take(size); };
+    options.expectsWorkers = expectsWorkers;
+    options.poisons = settings.isOn("poison");
+    return options;
+}
+
+} // namespace
+
+Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, transport::Ranks* ranks)
+    : _store(std::make_shared<SnapshotStore>(settings.size("checkpoint-memory"), settings.cacheFolder())),
+      _planner(optionsFor(settings, recovers, expectsWorkers, ranks != nullptr, _store)),
+      _tracer(settings.text("trace").empty() ? nullptr : std::make_unique<Tracer>(settings.text("trace"), _planner)),
+      _dispatcher(settings.logs("plan")), _host(_store, listenerFor(Location::client())),
+      _explains(settings.isOn("explain")),
+      _historyWriter(ranks != nullptr || !settings.isOn("history")
+                         ? nullptr
+                         : std::make_unique<HistoryWriter>(settings.cacheFolder(), [this] {
+                               const std::lock_guard lock(_mutex);
+                               return _planner.takeLearnt();
+                           })) {
+    if (ranks != nullptr)
+        _source.reset(_rounds = new RankRounds(*this, *ranks, settings));
+    else
+        _source = std::make_unique<DirectCompletions>(*this);
+}
+
+std::shared_ptr<Engine> Engine::make(const settings::Settings& settings, bool recovers, bool expectsWorkers) {
+    return system::makeThreaded<Engine>(settings, recovers, expectsWorkers,
+                                        transport::Ranks::areWanted() ? transport::Ranks::ofProcess() : nullptr);
+}
 
 void Engine::requireOwnProcess() const {
     if (isInherited())
@@ -67,13 +93,15 @@ void Engine::join(const Connections& connections, const Joining& joining) {
         if (!device.link)
             record(MemberLost{id, device.failure});
     }
-    waitUntil(lock, [this] { return _closed || !_planner.peers().meeting(); }, 1);
+    constexpr double mostSeconds = 1; // two peers that need longer have their data relayed by the client meanwhile
+    _source->waitUntil(lock, [this] { return _closed || !_planner.peers().meeting(); }, mostSeconds);
 }
 
-Link::Listener Engine::listenerFor(DeviceId device) {
-    return {[this, device](std::vector<Completion> completions) {
+Link::Listener Engine::listenerFor(Location location) {
+    const DeviceId device = location.device(); // the client's link reports only completions
+    return {[this, location](std::vector<Completion> completions) {
                 const std::lock_guard lock(_mutex);
-                ended(device, std::move(completions));
+                ended(location, std::move(completions));
             },
             [this, device](const std::string& reason, bool crashed) {
                 const std::lock_guard lock(_mutex);
@@ -93,11 +121,13 @@ Link::Listener Engine::listenerFor(DeviceId device) {
             }};
 }
 
-void Engine::close(const std::function<bool()>& finished) {
+Engine::~Engine() {
     {
         std::unique_lock lock(_mutex);
         _dispatcher.dispatch(true);
-        waitUntil(lock, finished, forever);
+        // Another rank may be waiting for this one's part of what no task waits for.
+        _source->waitUntil(
+            lock, [this] { return _handles.empty() && (_rounds == nullptr || _planner.idle()); }, forever);
         _closed = true;
         _progressed.notify_all();
     }
@@ -112,18 +142,28 @@ void Engine::record(LogEntry::Event event, bool urgent) {
     if (_closed)
         return;
     const double now = seconds();
-    entering(event);
+    _source->entering(event);
     if (const auto* news = _tracer ? std::get_if<InstructionsEnded>(&event) : nullptr)
         _tracer->ended(news->completions, now);
     _planner.apply({now, std::move(event)});
     carryOut(now, urgent);
-    while (!_taken.empty()) {
-        for (const Completion& turn : _taken)
-            _dispatcher.ended(hostDevice, turn.id);
-        _planner.apply({now, InstructionsEnded{std::exchange(_taken, {})}});
-        carryOut(now, urgent);
-    }
+    passBrief(urgent);
     _progressed.notify_all();
+}
+
+/// Hands on the completions of what the client has done at once. It is a loop, since each may let another begin.
+void Engine::passBrief(bool urgent) {
+    while (!_taken.empty()) {
+        for (const Completion& completion : _taken)
+            _dispatcher.ended(Location::client(), completion.id);
+        if (auto logged = _source->pass(Location::client(), std::exchange(_taken, {})); logged.empty()) {
+            dispatch(urgent);
+        } else {
+            const double now = seconds();
+            _planner.apply({now, InstructionsEnded{std::move(logged)}});
+            carryOut(now, urgent);
+        }
+    }
 }
 
 /// A task that runs again after a loss may come here twice. The application gets one turn, and only a sound one.
@@ -141,8 +181,8 @@ void Engine::beginTurn(const Instruction& turn) {
     _taken.push_back({turn.id});
 }
 
-void Engine::explain(const plan::Outcome& outcome) const {
-    const plan::Placement& placement = outcome.placement;
+void Engine::explain(const protocol::Outcome& outcome) const {
+    const protocol::Placement& placement = outcome.placement;
     if (!placement.call || outcome.failure || !outcome.shares.empty())
         return;
     system::remark(fmt::format("{}\n  it ran for {:.3f} ms", placement.explain([this](DeviceId device) {
@@ -154,17 +194,24 @@ void Engine::explain(const plan::Outcome& outcome) const {
 void Engine::dispatch(bool urgent) {
     for (Instruction& own : _dispatcher.dispatch(urgent)) {
         if (const InstructionId id = own.id; std::holds_alternative<GrantAccess>(own.operation))
-            turnCame(std::move(own));
+            _grants.push_back(std::move(own));
         else if (_host.run(std::move(own)))
             _taken.push_back({id});
     }
+    // A replica would learn only in a round whether the bytes are sound, so there that shows in the outcome.
+    std::erase_if(_grants, [this](const Instruction& grant) {
+        const bool begins = _rounds != nullptr || _planner.settled(grant.id);
+        if (begins)
+            beginTurn(grant);
+        return begins;
+    });
 }
 
 void Engine::carryOut(double now, bool urgent) {
-    plan::Output& output = _planner.output();
+    protocol::Output& output = _planner.output();
     for (auto next = output.instructions.begin(); _tracer && next != output.instructions.end(); ++next)
         _tracer->issued(*next);
-    admit(output);
+    _source->filter(output);
     for (Instruction& instruction : output.instructions)
         _dispatcher.add(std::move(instruction));
     for (const auto& [device, id] : output.abandoned)
@@ -172,7 +219,7 @@ void Engine::carryOut(double now, bool urgent) {
     dispatch(urgent);
     for (const MemberLost& dismissed : std::exchange(output.dismissed, {}))
         _dispatcher.link(dismissed.device)->dismiss(dismissed.reason);
-    for (plan::Outcome& outcome : output.outcomes) {
+    for (protocol::Outcome& outcome : output.outcomes) {
         if (_explains)
             explain(outcome);
         const auto taskHandle = std::move(_handles.extract(outcome.task).mapped());
@@ -191,12 +238,15 @@ void Engine::carryOut(double now, bool urgent) {
     output.wakeAt.reset();
 }
 
-void Engine::ended(DeviceId device, std::vector<Completion> completions) {
+void Engine::ended(Location location, std::vector<Completion> completions) {
     if (_closed)
         return;
     for (const Completion& completion : completions)
-        _dispatcher.ended(device, completion.id);
-    hear(device, std::move(completions));
+        _dispatcher.ended(location, completion.id);
+    if (auto logged = _source->pass(location, std::move(completions)); !logged.empty())
+        return record(InstructionsEnded{std::move(logged)});
+    dispatch(false);
+    passBrief(false);
 }
 
 void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
@@ -228,7 +278,7 @@ BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size
 void Engine::dropBuffer(BufferId buffer) {
     std::unique_lock lock(_mutex);
     record(DropBuffer{buffer});
-    keepUp(lock);
+    _source->keepUp(lock);
 }
 
 std::shared_ptr<TaskHandle> Engine::newHandle() {
@@ -240,8 +290,8 @@ std::shared_ptr<TaskHandle> Engine::newHandle() {
     return taskHandle;
 }
 
-plan::FailurePointer Engine::access(BufferId buffer, Interval bytes, HostAccess::Kind kind,
-                                    const std::function<void()>& turn) {
+protocol::FailurePointer Engine::access(BufferId buffer, Interval bytes, HostAccess::Kind kind,
+                                        const std::function<void()>& turn) {
     std::exception_ptr thrown;
     const auto guarded = [&] {
         try {
@@ -258,9 +308,38 @@ plan::FailurePointer Engine::access(BufferId buffer, Interval bytes, HostAccess:
     return taskHandle->outcome.failure;
 }
 
+/// The calling thread makes the access itself, except in a replica, which must be free to wait in rounds.
+std::shared_ptr<TaskHandle> Engine::accessNow(BufferId buffer, Interval bytes, HostAccess::Kind kind,
+                                              const std::function<void()>& turn) {
+    if (_rounds != nullptr)
+        return accessLater(buffer, bytes, kind, turn);
+    auto order = keepTogether();
+    Lock lock(_mutex);
+    auto taskHandle = newHandle();
+    record(HostAccess{taskHandle->task, buffer, bytes, kind}, true);
+    lock.unlock();
+    order.unlock();
+    taskHandle->await(TaskHandle::Stage::Turn);
+    if (!taskHandle->reached(TaskHandle::Stage::Ended)) {
+        turn();
+        lock.lock();
+        ended(Location::client(), {{taskHandle->turn}});
+    }
+    return taskHandle;
+}
+
+void Engine::await(TaskHandle& taskHandle) {
+    if (_rounds != nullptr) {
+        _rounds->runRoundsUntil([&] { return taskHandle.reached(TaskHandle::Stage::Ended); });
+    } else {
+        hurry();
+        taskHandle.await(TaskHandle::Stage::Ended);
+    }
+}
+
 void Engine::awaitRoom(Lock& lock) {
     constexpr std::size_t mostUnfinished = 4096;
-    waitUntil(lock, [this] { return _handles.size() < mostUnfinished; }, forever);
+    _source->waitUntil(lock, [this] { return _handles.size() < mostUnfinished; }, forever);
 }
 
 std::shared_ptr<TaskHandle> Engine::accessLater(BufferId buffer, Interval bytes, HostAccess::Kind kind,
@@ -271,7 +350,7 @@ std::shared_ptr<TaskHandle> Engine::accessLater(BufferId buffer, Interval bytes,
     auto taskHandle = newHandle();
     taskHandle->callback = {std::move(turn), bytes.size() <= HostLink::briefBytes};
     record(HostAccess{taskHandle->task, buffer, bytes, kind});
-    keepUp(lock);
+    _source->keepUp(lock);
     return taskHandle;
 }
 
@@ -286,7 +365,7 @@ std::shared_ptr<TaskHandle> Engine::run(Command command) {
             record(std::move(one));
         },
         command);
-    keepUp(lock);
+    _source->keepUp(lock);
     return taskHandle;
 }
 
@@ -297,7 +376,7 @@ void Engine::cancel(const TaskHandle& taskHandle) {
 
 double Engine::progress(const TaskHandle& taskHandle) {
     Lock lock = enter();
-    refresh(lock);
+    _source->waitUntil(lock, [] { return false; }, 0); // a replica hears of progress only in a round
     return taskHandle.reached(TaskHandle::Stage::Ended) ? taskHandle.outcome.progress
                                                         : _planner.progress(taskHandle.task);
 }
@@ -305,8 +384,11 @@ double Engine::progress(const TaskHandle& taskHandle) {
 void Engine::drain() {
     std::unique_lock lock(_mutex);
     _dispatcher.dispatch(true);
-    awaitLast(lock, [this, last = _lastTask] { return _handles.empty() || _handles.begin()->first > last; });
-    waitUntil(lock, [this] { return _planner.idle(); }, 10);
+    const auto finished = [this, last = _lastTask] { return _handles.empty() || _handles.begin()->first > last; };
+    if (_rounds != nullptr)
+        _rounds->finish(lock, finished);
+    _source->waitUntil(lock, finished, forever);
+    _source->waitUntil(lock, [this] { return _planner.idle(); }, 10);
 }
 
 void Engine::hurry() {
@@ -326,7 +408,7 @@ std::vector<DeviceId> Engine::present() {
 
 std::vector<std::pair<DeviceId, DeviceId>> Engine::unreachablePairs() {
     Lock lock = enter();
-    waitUntil(lock, [this] { return !_planner.peers().meeting(); }, forever);
+    _source->waitUntil(lock, [this] { return !_planner.peers().meeting(); }, forever);
     return _planner.peers().apart();
 }
 
@@ -335,7 +417,7 @@ bool Engine::recovers() {
     return _planner.recovers();
 }
 
-plan::Recovery Engine::recovery() {
+protocol::Recovery Engine::recovery() {
     const Lock lock = enter();
     return _planner.recovery();
 }

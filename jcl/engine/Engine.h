@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/engine/CompletionSource.h>
 #include <jcl/engine/Connections.h>
 #include <jcl/engine/Dispatcher.h>
 #include <jcl/engine/HostLink.h>
@@ -7,23 +8,33 @@
 #include <jcl/plan/Planner.h>
 #include <jcl/settings/Settings.h>
 #include <jcl/system/Fork.h>
+#include <transport/Ranks.h>
 
 namespace jcl::engine {
 
 class HistoryWriter;
 class Reconnector;
+class RankRounds;
 class Tracer;
 
 /// Writes the log of one grid, feeds it to the planner, and carries out what comes of it. Thread-safe.
 ///
 /// It plans on the thread that brings the news, the application's or a link's, so that no other has to wake.
-/// How news reaches the log, and so how anybody waits, is left to `CentralEngine` and `ReplicaEngine`.
+/// In a replicated program every rank has one, with `RankRounds` as its source of completions.
 class Engine {
 public:
+    /// With `recovers` false, a loss fails what it touches. Unless it `expectsWorkers`, it keeps nothing for recovery
+    /// until one joins. With `ranks` it is one replica, and never recovers.
+    Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, transport::Ranks* ranks = nullptr);
+    /// The engine for this process, which is a replica if the program is replicated.
+    static std::shared_ptr<Engine> make(const settings::Settings& settings, bool recovers, bool expectsWorkers);
     Engine(const Engine&) = delete;
     Engine& operator=(const Engine&) = delete;
     /// Waits for the unfinished tasks.
-    virtual ~Engine();
+    ~Engine();
+
+    /// Null unless the program is replicated.
+    [[nodiscard]] RankRounds* rounds() const { return _rounds; }
 
     /// The devices take the next ids. Waits briefly for the executors to meet, so that the first jobs need no relay.
     /// `joining` is told of each under the engine's lock, so that no command can name a device too early.
@@ -63,8 +74,8 @@ public:
     void dropBuffer(protocol::BufferId buffer);
 
     /// Waits for the application's turn at the bytes, and calls `turn` unless they are spoiled. Returns the failure.
-    plan::FailurePointer access(protocol::BufferId buffer, protocol::Interval bytes, protocol::HostAccess::Kind kind,
-                                const std::function<void()>& turn);
+    protocol::FailurePointer access(protocol::BufferId buffer, protocol::Interval bytes,
+                                    protocol::HostAccess::Kind kind, const std::function<void()>& turn);
 
     /// The same without waiting: another thread calls `turn`, which must not throw, or call the engine.
     std::shared_ptr<TaskHandle> accessLater(protocol::BufferId buffer, protocol::Interval bytes,
@@ -75,7 +86,7 @@ public:
     std::shared_ptr<TaskHandle> run(Command command);
 
     /// Waits for the task to end.
-    virtual void await(TaskHandle& taskHandle) = 0;
+    void await(TaskHandle& taskHandle);
 
     /// While it is held, no other thread's command comes between this thread's.
     [[nodiscard]] std::unique_lock<std::recursive_mutex> keepTogether() {
@@ -105,56 +116,37 @@ public:
     [[nodiscard]] std::vector<std::pair<protocol::DeviceId, protocol::DeviceId>> unreachablePairs();
 
     [[nodiscard]] bool recovers();
-    [[nodiscard]] plan::Recovery recovery();
+    [[nodiscard]] protocol::Recovery recovery();
 
     /// Why the device is lost. Empty if it is not.
     [[nodiscard]] std::string lossOf(protocol::DeviceId device);
     /// Since the grid opened. For a replica, as of its last round.
-    [[nodiscard]] virtual double seconds() const = 0;
+    [[nodiscard]] double seconds() const { return _source->seconds(); }
 
-protected:
-    using Lock = std::unique_lock<std::mutex>;
-
-    Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, bool keepsHistory);
-    /// For the destructor of the derived class, since until then the links call it.
-    void close(const std::function<bool()>& finished);
+private:
+    friend class DirectCompletions;
+    friend RankRounds;
+    using Lock = CompletionSource::Lock;
 
     std::shared_ptr<TaskHandle> newHandle();
     void record(protocol::LogEntry::Event event, bool urgent = false);
     void beginTurn(const protocol::Instruction& turn);
-    void ended(protocol::DeviceId device, std::vector<protocol::Completion> completions);
+    void ended(protocol::Location location, std::vector<protocol::Completion> completions);
     void lose(protocol::DeviceId device, const std::string& reason, bool crashed);
 
-    // On its way from the log to the devices, and back. All are called under the lock.
-    virtual void entering(const protocol::LogEntry::Event& /*event*/) {}
-    virtual void admit(plan::Output& output) = 0;
-    virtual void dispatch(bool urgent);
-    virtual void turnCame(protocol::Instruction turn) = 0;
-    virtual void hear(protocol::DeviceId device, std::vector<protocol::Completion> completions) = 0;
-
-    // The ways to wait.
-    virtual void waitUntil(Lock& lock, const std::function<bool()>& ready, double limit) = 0;
-    virtual void awaitNews(Lock& lock) = 0;
-    /// The program's last wait.
-    virtual void awaitLast(Lock& lock, const std::function<bool()>& ready) { waitUntil(lock, ready, forever); }
-    /// After each command.
-    virtual void keepUp(Lock& /*lock*/) {}
-    /// Before the application looks at the planner's state.
-    virtual void refresh(Lock& /*lock*/) {}
-    /// Starts the task of `touch`. Called with the lock open.
-    virtual std::shared_ptr<TaskHandle> accessNow(protocol::BufferId buffer, protocol::Interval bytes,
-                                                  protocol::HostAccess::Kind kind,
-                                                  const std::function<void()>& turn) = 0;
-
-private:
+    void dispatch(bool urgent);
+    void passBrief(bool urgent);
+    std::shared_ptr<TaskHandle> accessNow(protocol::BufferId buffer, protocol::Interval bytes,
+                                          protocol::HostAccess::Kind kind, const std::function<void()>& turn);
+    void awaitBuild(Lock& lock, protocol::ProgramId program, const std::vector<protocol::DeviceId>& devices);
     void requireOwnProcess() const;
     /// Takes the lock for the application.
     [[nodiscard]] Lock enter();
-    Link::Listener listenerFor(protocol::DeviceId device);
+    Link::Listener listenerFor(protocol::Location location);
     void awaitRoom(Lock& lock);
     void load(const std::shared_ptr<const protocol::ProgramSource>& source,
               const std::vector<protocol::DeviceId>& devices);
-    void explain(const plan::Outcome& outcome) const;
+    void explain(const protocol::Outcome& outcome) const;
     void carryOut(double now, bool urgent);
     bool findStandIns(std::vector<protocol::DeviceId>& devices, Lock& lock);
 
@@ -164,23 +156,23 @@ private:
     std::recursive_mutex _order; // taken before `_mutex`
     const std::shared_ptr<SnapshotStore> _store;
 
-protected:
     std::mutex _mutex;
     std::condition_variable _progressed;
     plan::Planner _planner;
     std::unique_ptr<Tracer> _tracer; // null unless a trace is asked for
     Dispatcher _dispatcher;
     std::map<protocol::TaskId, std::shared_ptr<TaskHandle>> _handles;
-    std::vector<protocol::Completion> _taken; // what was over at once, and is not yet in the log
+    std::vector<protocol::Completion> _taken;   // what was over at once, and is not yet in the log
+    std::vector<protocol::Instruction> _grants; // whose bytes are here, but not yet known to be sound
     bool _closed = false;
-
-private:
     HostLink _host;
     std::unique_ptr<Reconnector> _reconnector;
     protocol::TaskId _lastTask;
     protocol::BufferId _lastBuffer;
     const bool _explains;
     std::unique_ptr<HistoryWriter> _historyWriter; // null if the history is off
+    RankRounds* _rounds = nullptr;                 // the source, if it is that
+    std::unique_ptr<CompletionSource> _source;
 };
 
 } // namespace jcl::engine

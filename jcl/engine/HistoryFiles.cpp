@@ -1,7 +1,7 @@
 #include <jcl/engine/HistoryFiles.h>
 
 #include <jcl/engine/WorkerUnavailable.h>
-#include <jcl/plan/Regression.h>
+#include <jcl/plan/model/Regression.h>
 #include <jcl/protocol/Bytes.h>
 #include <jcl/protocol/Seal.h>
 #include <jcl/protocol/WireArchive.h>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/plan/Outcome.h>
+#include <jcl/protocol/Outcome.h>
 #include <jcl/system/SpinWait.h>
 
 #include <atomic>
@@ -19,9 +19,9 @@ public:
     protocol::TaskId task;
     double submittedAt = 0;
     protocol::InstructionId turn; ///< Once it has had one. A task whose data is spoiled has none.
-    plan::Outcome outcome;        ///< Valid from `Stage::Ended` on.
+    protocol::Outcome outcome;    ///< Valid from `Stage::Ended` on.
     double seconds = 0;           ///< Likewise.
-    plan::Recovery recovery;      ///< Until then the grid's so far; afterwards, what was added meanwhile.
+    protocol::Recovery recovery;  ///< Until then the grid's so far; afterwards, what was added meanwhile.
 
     /// What is to happen in the turn, if the application does not wait for it.
     struct Callback {

@@ -65,7 +65,9 @@ Tracer::Tracer(const std::string& path, const plan::Planner& planner)
 
 void Tracer::issued(protocol::Instruction& instruction) {
     using namespace protocol; // NOLINT(google-build-using-namespace): all here is about instructions
-    const DeviceId device = instruction.device;
+    if (instruction.location.isClient())
+        return;
+    const DeviceId device = instruction.location.device();
     const auto show = [&](const char* category, std::string name, std::string detail) {
         instruction.traced = true;
         _open.emplace(instruction.id.value, Open{device, category, std::move(name), std::move(detail)});
@@ -89,8 +91,8 @@ void Tracer::issued(protocol::Instruction& instruction) {
         else if constexpr (std::is_same_v<One, Copy> || std::is_same_v<One, Fill>)
             move(std::is_same_v<One, Copy> ? "copy" : "fill", one.bytes);
     };
-    if (device != hostDevice)
-        std::visit(describe, instruction.operation);
+
+    std::visit(describe, instruction.operation);
 }
 
 void Tracer::ended(const std::vector<protocol::Completion>& completions, double now) {

@@ -9,7 +9,7 @@
 
 namespace jcl::executor {
 
-/// The way that data takes between an executor and other processes: its client, which is `hostDevice`, and its peers.
+/// Carries bulk data between an executor and other processes: its client and its peers.
 class DataChannel {
 public:
     /// Bytes, and what keeps them valid.
@@ -20,7 +20,7 @@ public:
 
     /// One transfer. Both ends know it by the same instruction.
     struct Route {
-        protocol::DeviceId other;
+        protocol::Location other;
         protocol::InstructionId id;
     };
 

@@ -243,7 +243,7 @@ private:
 
     void start(InstructionId id, const Upload& upload) {
         if (!isSmall(upload.bytes))
-            return _transfers.receive(id, {hostDevice, id}, find(upload.window), upload.bytes, upload.host);
+            return _transfers.receive(id, {Location::client(), id}, find(upload.window), upload.bytes, upload.host);
         const auto data = upload.host != nullptr ? std::span(upload.host, upload.bytes.size())
                                                  : std::as_bytes(std::span(upload.inlined));
         finish({id}, _inlineTransfers.write(find(upload.window), upload.bytes, data));
@@ -251,7 +251,7 @@ private:
 
     void start(InstructionId id, const Download& download) {
         if (!isSmall(download.bytes))
-            return _transfers.send(id, {hostDevice, id}, find(download.window), download.bytes, download.host);
+            return _transfers.send(id, {Location::client(), id}, find(download.window), download.bytes, download.host);
         const auto hand = [host = download.host](std::span<const std::byte> bytes, Completion& completion) {
             if (host != nullptr)
                 std::ranges::copy(bytes, host);

@@ -97,8 +97,7 @@ void Transfers::receive(protocol::InstructionId id, DataChannel::Route route, Wi
         const Window& into = existing(window);
         explained([&] { _staging.write(into, into.offsetOf(bytes) + offset, piece); });
     };
-    const DataChannel::Done done =
-        onceWritten(route.other == protocol::hostDevice ? timed(id, _lastUpload) : reported(id));
+    const DataChannel::Done done = onceWritten(route.other.isClient() ? timed(id, _lastUpload) : reported(id));
     if (_dataChannel != nullptr && host == nullptr)
         return _dataChannel->receive(route, bytes.size(), sink, done);
     const auto copy = [sink, host](Blocks& blocks) {
@@ -113,7 +112,7 @@ void Transfers::send(protocol::InstructionId id, DataChannel::Route route, Windo
     const auto read = [this, bytes, window = std::move(window)](std::uint64_t offset, std::size_t size) {
         return _staging.read(window, existing(window).offsetOf(bytes) + offset, size);
     };
-    const DataChannel::Done done = route.other == protocol::hostDevice ? timed(id, _lastDownload) : reported(id);
+    const DataChannel::Done done = route.other.isClient() ? timed(id, _lastDownload) : reported(id);
     if (_dataChannel != nullptr && host == nullptr) {
         const auto source = [read](std::uint64_t offset, std::size_t size) {
             return explained([&] { return read(offset, size).take(); });

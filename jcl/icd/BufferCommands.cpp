@@ -106,11 +106,11 @@ void attach(cl_mem handle, cl_device_id deviceHandle) {
         return;
     if (!device.isOpen())
         Session::get().open({&device});
-    storage.lastUser = device.id();
+    storage.lastUser = device.location();
     const auto taskHandle =
         theEngine().run(protocol::CopyBuffers{{}, {{storage.id(), buffer.bytes, storage.id(), 0, device.id(), true}}});
     theEngine().await(*taskHandle);
-    if (const plan::FailurePointer failure = taskHandle->outcome.failure) {
+    if (const protocol::FailurePointer failure = taskHandle->outcome.failure) {
         buffer.context->report(failure->message);
         throw StatusError{CL_MEM_OBJECT_ALLOCATION_FAILURE};
     }

@@ -56,8 +56,8 @@ void runAlike(const std::vector<Build*>& builds, Step step, cl_int& status) {
     Devices devices;
     std::vector<protocol::DeviceId> ids;
     ids.reserve(builds.size());
-    for (const Build* build : builds)
-        ids.push_back(devices.emplace_back(build->device)->id());
+    for (const Build* build : builds) // the virtual device comes alone, so any id will do for its result
+        ids.push_back(devices.emplace_back(build->device)->id().value_or(protocol::DeviceId()));
     const Prepared prepared = prepare(*builds.front()->binary, devices);
     const auto analysis = std::make_shared<ProgramAnalysis>(prepared.source, prepared.lines);
     for (Build* build : builds)
@@ -66,7 +66,7 @@ void runAlike(const std::vector<Build*>& builds, Step step, cl_int& status) {
                                             ? plan::ProgramBuilds{{ids.front(), buildOnMembers(*builds.front())}}
                                             : theEngine().buildOnAll(prepared.source, ids);
     for (Build* build : builds) {
-        const plan::ProgramBuild& result = results.at(build->device->id());
+        const plan::ProgramBuild& result = results.at(build->device->id().value_or(protocol::DeviceId()));
         const std::string loss = build->device->loss();
         const bool failed = !loss.empty() || !result.error.empty();
         build->status = failed ? CL_BUILD_ERROR : CL_BUILD_SUCCESS;

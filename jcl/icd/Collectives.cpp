@@ -115,7 +115,7 @@ void enqueueExchange(cl_command_type type, Exchange exchange, const cl_command_q
             calls.emplace_back(queues[i], waitCount, waitList, events != nullptr ? events + i : nullptr).queue;
         require(queue.context == calls.front().queue.context, CL_INVALID_CONTEXT);
         require(exchange.type != ElementType::of<double>() || queue.device->info().doubles, CL_INVALID_OPERATION);
-        exchange.devices.push_back(queue.device->isVirtual() ? memberFor(i) : queue.device->id());
+        exchange.devices.push_back(queue.device->isVirtual() ? memberFor(i) : queue.device->id().value());
     }
     exchange.sources = partsOf(calls.front(), sources, blockBytes, exchange.type.size);
     exchange.destinations = partsOf(calls.front(), destinations, blockBytes, exchange.type.size);

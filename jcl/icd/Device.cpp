@@ -138,15 +138,15 @@ void Device::take(std::shared_ptr<const Binding> seat) {
     _open = _seat != nullptr;
 }
 
-protocol::DeviceId Device::place() const {
+std::optional<protocol::DeviceId> Device::place() const {
     if (!isVirtual())
         return id();
     const std::vector<protocol::DeviceId> members = theEngine().present();
-    return members.size() == 1 ? members.front() : protocol::hostDevice;
+    return members.size() == 1 ? std::optional(members.front()) : std::nullopt;
 }
 
 std::string Device::loss() const {
-    const std::string reason = _open && !isVirtual() ? theEngine().lossOf(id()) : "";
+    const std::string reason = _open && !isVirtual() ? theEngine().lossOf(id().value()) : "";
     return reason.empty() ? "" : _info.label() + ": " + reason;
 }
 

@@ -8,7 +8,7 @@ namespace jcl::icd {
 
 /// An executor that has joined the engine, or all those of the virtual device.
 struct Binding {
-    protocol::DeviceId id; ///< For the latter, `hostDevice`.
+    std::optional<protocol::DeviceId> id; ///< None for the virtual device.
     protocol::Properties imageFormats;
 };
 
@@ -45,11 +45,16 @@ public:
     void take(std::shared_ptr<const Binding> seat);
 
     // Only once it is open.
-    [[nodiscard]] protocol::DeviceId id() const { return _seat->id; }
+    [[nodiscard]] std::optional<protocol::DeviceId> id() const { return _seat->id; }
     [[nodiscard]] const protocol::Properties& imageFormats() const { return _seat->imageFormats; }
 
-    /// Where its kernels run, and so where data should go. `hostDevice` if that is open.
-    [[nodiscard]] protocol::DeviceId place() const;
+    /// For the virtual device, the client.
+    [[nodiscard]] protocol::Location location() const {
+        return isVirtual() ? protocol::Location::client() : id().value();
+    }
+
+    /// Where its kernels run, and so where data should go. None if that is not yet decided.
+    [[nodiscard]] std::optional<protocol::DeviceId> place() const;
 
     /// Names it and says why it is lost; empty if it is not. The virtual device never is.
     [[nodiscard]] std::string loss() const;

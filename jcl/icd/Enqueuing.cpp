@@ -4,7 +4,7 @@
 #include <jcl/icd/Memory.h>
 #include <jcl/icd/Scheduler.h>
 #include <jcl/icd/Session.h>
-#include <jcl/plan/Footprint.h>
+#include <jcl/plan/geometry/Footprint.h>
 
 namespace jcl::icd {
 

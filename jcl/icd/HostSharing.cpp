@@ -1,7 +1,7 @@
 #include <jcl/icd/HostSharing.h>
 
 #include <jcl/icd/Session.h>
-#include <jcl/plan/Names.h>
+#include <jcl/plan/geometry/Names.h>
 #include <jcl/protocol/Seal.h>
 #include <jcl/system/Memory.h>
 
@@ -46,7 +46,7 @@ IntervalSet HostSharing::changesIn(Interval bytes, const std::byte* copy) {
 
 void HostSharing::take(const IntervalSet& bytes, TaskHandles& handles) {
     constexpr std::size_t mostWrites = 64;
-    Transfers transfers(handles, protocol::hostDevice);
+    Transfers transfers(handles, std::nullopt);
     for (const Interval run : _on ? bytes.without(_inUse) : IntervalSet()) {
         for (const Interval changed : changesIn(run, _lent.data()).thinned(mostWrites))
             transfers.write(_storage, Rows::of(changed), &_lent[changed.begin], Rows::of(changed).pitches);

@@ -59,7 +59,7 @@ protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& pa
     std::ignore = memory.image ? call.image(&memory) : call.buffer(&memory);
     Storage& storage = *memory.storage;
     require(storage.size <= call.queue.device->info().maxAllocationBytes, CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    storage.lastUser = call.queue.device->id();
+    storage.lastUser = call.queue.device->location();
     return {.value = memory.image ? packed(memory.image->shape) : "",
             .access = {storage.id(),
                        storage.size,
@@ -102,11 +102,11 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
                              variant.signature,
                              rangeOf(dimensions, offset, size, group, device, signature),
                              {},
-                             {device.id()},
+                             device.isVirtual() ? variant.members : std::vector{device.id().value()},
                              {}});
     job->timed = call.queue.profiles();
     if (device.isVirtual()) {
-        job->devices = variant.members;
+
         job->anyDevice = true;
         job->balancing.kind = Session::get().placement();
     }

@@ -55,7 +55,7 @@ Prepared prepare(const Binary& binary, const Devices& devices) {
     const Device& shown = *devices.front();
     std::vector<protocol::DeviceId> ids;
     for (const Ref<Device>& device : shown.isVirtual() ? Devices() : devices)
-        ids.push_back(device->id());
+        ids.push_back(device->id().value());
     protocol::ProgramSource source{.form = binary.form,
                                    .linkOptions = source::Options(binary.linkOptions).compilerText()};
     Prepared prepared;

@@ -3,8 +3,8 @@
 #include <jcl/access/Analysis.h>
 #include <jcl/api/Analyst.h>
 #include <jcl/icd/Session.h>
-#include <jcl/plan/Footprint.h>
-#include <jcl/plan/Work.h>
+#include <jcl/plan/geometry/Footprint.h>
+#include <jcl/plan/geometry/Work.h>
 
 namespace jcl::icd {
 namespace {

@@ -130,7 +130,7 @@ void Scheduler::start(const Ref<Event>& event, Lock& lock) {
 }
 
 void Scheduler::taskEnded(const Ref<Event>& event, const engine::TaskHandle& taskHandle) {
-    const plan::Outcome& outcome = taskHandle.outcome;
+    const protocol::Outcome& outcome = taskHandle.outcome;
     if (outcome.failure)
         event->context->report(outcome.failure->message);
     const Lock lock(_mutex);

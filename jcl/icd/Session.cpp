@@ -71,8 +71,8 @@ void Session::survey() {
     answers.reserve(infos.size());
     for (const protocol::DeviceInfo& info : infos)
         answers.push_back(presented(_connector->describe(answers.size()), info, asGpus));
-    _engine = engine::makeEngine(settings, _recovers, true);
-    _replica = engine::ReplicaEngine::of(_engine.get());
+    _engine = engine::Engine::make(settings, _recovers, true);
+    _replica = _engine->rounds();
     _callbacks.emplace(1);
     if (_replica != nullptr)
         engine::drainAtExit(_engine);
@@ -102,7 +102,7 @@ void Session::openMembers(Device& device) {
         _engine->setReconnector(std::make_unique<engine::Reconnector>(*_engine, std::move(*_connector), nullptr));
         _engine->reconnector().start();
     }
-    device.take(std::make_shared<const Binding>(Binding{protocol::hostDevice, commonImageFormats(formats)}));
+    device.take(std::make_shared<const Binding>(Binding{std::nullopt, commonImageFormats(formats)}));
 }
 
 void Session::open(const std::vector<Ref<Device>>& devices) {

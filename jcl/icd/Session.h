@@ -2,7 +2,7 @@
 
 #include <jcl/api/GridProgram.h>
 #include <jcl/engine/Connector.h>
-#include <jcl/engine/Engines.h>
+#include <jcl/engine/replica/RankRounds.h>
 #include <jcl/icd/Device.h>
 #include <jcl/system/TaskPool.h>
 
@@ -21,7 +21,7 @@ public:
     /// Only once there are devices.
     [[nodiscard]] const std::shared_ptr<engine::Engine>& engine() const { return _engine; }
     /// The same in a replicated program, and otherwise null.
-    [[nodiscard]] engine::ReplicaEngine* replica() const { return _replica; }
+    [[nodiscard]] engine::RankRounds* replica() const { return _replica; }
 
     [[nodiscard]] const std::shared_ptr<detail::GridPrograms>& programs() const { return _programs; }
 
@@ -53,7 +53,7 @@ private:
     std::vector<Ref<Device>> _devices;
     std::shared_ptr<engine::Engine> _engine;
     const std::shared_ptr<detail::GridPrograms> _programs = std::make_shared<detail::GridPrograms>();
-    engine::ReplicaEngine* _replica = nullptr;
+    engine::RankRounds* _replica = nullptr;
     std::optional<system::TaskPool> _callbacks;
     protocol::Balancing::Kind _placement = protocol::Balancing::Kind::Adaptive;
     Splitting _splitting = Splitting::Adaptive;
@@ -72,7 +72,7 @@ inline engine::Engine& theEngine() {
     return *Session::get().engine();
 }
 
-inline engine::ReplicaEngine* theReplica() {
+inline engine::RankRounds* theReplica() {
     return Session::get().replica();
 }
 

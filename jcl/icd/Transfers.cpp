@@ -75,24 +75,23 @@ void Transfers::write(const Storage& storage, const Rows& rows, const std::byte*
         });
 }
 
-protocol::DeviceId Transfers::placeFor(const Storage& storage) const {
-    const protocol::DeviceId user = storage.lastUser;
-    return user == protocol::hostDevice || (user != _device && !theEngine().lossOf(user).empty()) ? _device : user;
+std::optional<protocol::DeviceId> Transfers::placeFor(const Storage& storage) const {
+    const protocol::Location user = storage.lastUser;
+    return user.isClient() || (user.device() != _device && !theEngine().lossOf(user.device()).empty()) ? _device
+                                                                                                       : user.device();
 }
 
 void Transfers::copy(const Storage& from, const Rows& source, const Storage& to, const Rows& target) {
     if (&from != &to && !source.hasGaps() && !target.hasGaps()) {
-        const protocol::DeviceId device = placeFor(to);
+
         _handles.push_back(theEngine().run(
-            protocol::CopyBuffers{{},
-                                  {{from.id(), source.hull(), to.id(), target.first,
-                                    device != protocol::hostDevice ? std::optional(device) : std::nullopt}}}));
+            protocol::CopyBuffers{{}, {{from.id(), source.hull(), to.id(), target.first, placeFor(to)}}}));
     } else if (&from == &to && source.hull().overlaps(target.hull())) { // drivers refuse some rows that interleave
         const Storage between(source.bytes());
         copy(from, source, between, source.packedAt(0));
         copy(between, source.packedAt(0), to, target);
     } else {
-        const protocol::DeviceId device = placeFor(source.hull().size() > target.hull().size() ? from : to);
+        const auto device = placeFor(source.hull().size() > target.hull().size() ? from : to);
         _handles.push_back(theEngine().run(protocol::CopyBox{{},
                                                              from.id(),
                                                              source.first,
@@ -112,7 +111,7 @@ void Transfers::fill(const Storage& storage, const Rows& rows, const std::string
 }
 
 void Transfers::moveToDevice(const Storage& storage, Interval bytes) {
-    if (_device != protocol::hostDevice)
+    if (_device)
         _handles.push_back(
             theEngine().run(protocol::CopyBuffers{{}, {{storage.id(), bytes, storage.id(), bytes.begin, _device}}}));
 }

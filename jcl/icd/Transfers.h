@@ -11,7 +11,7 @@ namespace jcl::icd {
 /// Puts the movements of one command into the engine's log. `device` is the place of its queue's.
 class Transfers {
 public:
-    Transfers(TaskHandles& handles, protocol::DeviceId device) : _handles(handles), _device(device) {}
+    Transfers(TaskHandles& handles, std::optional<protocol::DeviceId> device) : _handles(handles), _device(device) {}
 
     // In the application's memory the rows begin at `host`, and have those pitches.
     void read(const Storage& storage, const Rows& rows, std::byte* host, Box::Pitches pitches);
@@ -29,10 +29,10 @@ public:
     void claim(const Storage& storage, protocol::Interval bytes);
 
 private:
-    [[nodiscard]] protocol::DeviceId placeFor(const Storage& storage) const;
+    [[nodiscard]] std::optional<protocol::DeviceId> placeFor(const Storage& storage) const;
 
     TaskHandles& _handles;
-    const protocol::DeviceId _device;
+    const std::optional<protocol::DeviceId> _device;
 };
 
 } // namespace jcl::icd

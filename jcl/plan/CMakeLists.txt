@@ -1,8 +1,13 @@
 jcl_add_part(jcl_plan
-    SOURCES AdaptivePolicy.cpp Allocator.cpp Backlog.cpp Balancer.cpp CrashIsolation.cpp BoxPlan.cpp BufferPlans.cpp ChunkPlanner.cpp
-        CopyPlan.cpp CostModel.cpp ReductionGeometry.cpp DynamicRun.cpp ChunkScheduler.cpp Directory.cpp LayoutMapping.cpp Footprint.cpp Forecaster.cpp
-        History.cpp JobPlan.cpp Journal.cpp Layout.cpp Mover.cpp TrackedCommand.cpp PartialResults.cpp Partition.cpp Peers.cpp
-        Pieces.cpp Placement.cpp Placer.cpp Planner.cpp Prober.cpp ProgramTable.cpp Regression.cpp EligibleDevices.cpp Router.cpp
-        Schedule.cpp Shortcut.cpp Snapshot.cpp SpareBuffers.cpp Suitability.cpp Traffic.cpp Watchdog.cpp WindowTable.cpp Work.cpp
+    SOURCES Planner.cpp commands/BoxPlan.cpp commands/BufferPlans.cpp commands/ChunkPlanner.cpp commands/CopyPlan.cpp
+        commands/DynamicRun.cpp commands/EligibleDevices.cpp commands/JobPlan.cpp commands/PartialResults.cpp
+        commands/Shortcut.cpp commands/TrackedCommand.cpp geometry/Footprint.cpp geometry/Partition.cpp
+        geometry/Work.cpp memory/Allocator.cpp memory/Directory.cpp memory/Mover.cpp memory/Peers.cpp
+        memory/ProgramTable.cpp memory/Router.cpp memory/Schedule.cpp memory/SpareBuffers.cpp memory/WindowTable.cpp
+        model/Backlog.cpp model/CostModel.cpp model/History.cpp model/Regression.cpp policy/AdaptivePolicy.cpp
+        policy/Balancer.cpp policy/ChunkScheduler.cpp policy/Forecaster.cpp policy/Layout.cpp policy/LayoutMapping.cpp
+        policy/Pieces.cpp policy/Placer.cpp policy/Prober.cpp policy/ReductionGeometry.cpp policy/StaticPolicy.cpp
+        policy/Suitability.cpp policy/Traffic.cpp recovery/CrashIsolation.cpp recovery/Journal.cpp recovery/Snapshot.cpp
+        recovery/Watchdog.cpp
     USES jcl_protocol
     LIBRARIES fmt::fmt)

@@ -1,10 +1,9 @@
 #include <jcl/plan/Planner.h>
 
-#include <jcl/plan/BoxPlan.h>
-#include <jcl/plan/BufferPlans.h>
-#include <jcl/plan/CopyPlan.h>
-#include <jcl/plan/CrashIsolation.h>
-#include <jcl/plan/JobPlan.h>
+#include <jcl/plan/commands/BoxPlan.h>
+#include <jcl/plan/commands/BufferPlans.h>
+#include <jcl/plan/commands/CopyPlan.h>
+#include <jcl/plan/recovery/CrashIsolation.h>
 
 #include <fmt/core.h>
 
@@ -16,26 +15,29 @@ namespace {
 constexpr std::size_t lookahead = 64;     // commands that may wait while later ones pass them
 constexpr std::size_t mostPending = 4096; // beyond which no command is begun, or that many for every 32 devices
 
-template <class Command>
-std::shared_ptr<Task> taskFor(World& world, const Command& command, const TrackedCommand& tracked) {
-    if constexpr (std::is_same_v<Command, RunJob>)
-        return std::make_shared<JobPlan>(world, command, tracked);
-    else if constexpr (std::is_same_v<Command, HostAccess>)
-        return std::make_shared<HostAccessPlan>(world, command, tracked);
-    else if constexpr (std::is_same_v<Command, FillBuffer>)
-        return std::make_shared<FillPlan>(world, command, tracked);
-    else if constexpr (std::is_same_v<Command, CopyBuffers>)
-        return std::make_shared<CopyPlan>(world, command, tracked);
-    else if constexpr (std::is_same_v<Command, CopyBox>)
-        return std::make_shared<BoxPlan>(world, command, tracked);
-    else
-        return std::make_shared<DropPlan>(world, command, tracked);
-}
-
 } // namespace
 
+Planner::Planner(PlannerOptions options) : _options(std::move(options)) {
+    _members.recovers = _options.recovers && _options.expectsWorkers;
+    _members.patientUntil = _options.patienceSeconds;
+}
+
+std::shared_ptr<Task> Planner::taskFor(const TrackedCommand& tracked) {
+    if (const auto* job = std::get_if<RunJob>(&tracked.command))
+        return std::make_shared<JobPlan>(_grid, _services, *job, tracked);
+    if (const auto* access = std::get_if<HostAccess>(&tracked.command))
+        return std::make_shared<HostAccessPlan>(_memory, _schedule, _policies, *access, tracked);
+    if (const auto* fill = std::get_if<FillBuffer>(&tracked.command))
+        return std::make_shared<FillPlan>(_memory.windows, *fill, tracked);
+    if (const auto* copy = std::get_if<CopyBuffers>(&tracked.command))
+        return std::make_shared<CopyPlan>(_members, _memory, _policies, *copy, tracked);
+    if (const auto* box = std::get_if<CopyBox>(&tracked.command))
+        return std::make_shared<BoxPlan>(_members, _memory, _policies, *box, tracked);
+    return std::make_shared<DropPlan>(_memory.windows, std::get<DropBuffer>(tracked.command), tracked);
+}
+
 void Planner::apply(const LogEntry& entry) {
-    _world.now = entry.seconds;
+    _clock.now = entry.seconds;
     restoreMemory();
     std::visit([this](const auto& event) { take(event); }, entry.event);
     advance();
@@ -53,29 +55,28 @@ void Planner::apply(const LogEntry& entry) {
 /// Whoever took a device's memory may have given it back by now.
 void Planner::restoreMemory() {
     constexpr double pauseSeconds = 30;
-    if (!_refusedAt || _world.now < *_refusedAt + pauseSeconds || !_tasks.empty())
+    if (!_refusedAt || _clock.now < *_refusedAt + pauseSeconds || !_tasks.empty())
         return;
     _refusedAt.reset();
-    for (const DeviceId device : _world.members.present())
-        _world.members[device].info.memoryBytes += std::exchange(_world.members[device].withheld, 0);
+    for (const DeviceId device : _members.present())
+        _members[device].info.memoryBytes += std::exchange(_members[device].withheld, 0);
 }
 
 void Planner::take(const AddBuffer& command) {
-    _world.windows.addBuffer(command);
+    _memory.windows.addBuffer(command);
 }
 
 void Planner::take(const LoadProgram& command) {
-    _world.programs.load(command.source, command.devices);
+    _programs.load(command.source, command.devices);
 }
 
 void Planner::enter(const TrackedCommand& tracked, Tasks::iterator before) {
-    const auto task =
-        std::visit([&](const auto& command) { return taskFor(_world, command, tracked); }, tracked.command);
+    const auto task = taskFor(tracked);
     _unplanned.insert(before, task);
     if (task->id() == TaskId())
         return;
     _tasks.emplace_hint(_tasks.end(), task->id(), task);
-    _world.oldestTask = _tasks.begin()->first;
+    _memory.windows.setOldestTask(_tasks.begin()->first);
     if (tracked.failure)
         task->fail(tracked.failure);
     else if (const auto* job = std::get_if<RunJob>(&tracked.command);
@@ -101,12 +102,12 @@ void Planner::cancel(TaskId id, const std::string& reason) {
 }
 
 void Planner::take(const MemberJoined& observation) {
-    const DeviceId device = _world.members.add(observation);
-    _world.costs.addDevice(observation.info, observation.roundTripSeconds);
-    _world.peers.joined(device);
-    if (_world.safeguards.recovers && !observation.info.isLocal() && !std::exchange(_world.recovers, true)) {
-        for (auto& [id, buffer] : _world.windows.buffers()) // the first checkpoint
-            _world.mover.fetch(*buffer.host, buffer.host->bytes, {});
+    const DeviceId device = _members.add(observation);
+    _costs.addDevice(observation.info, observation.roundTripSeconds);
+    _memory.peers.joined(device);
+    if (_options.recovers && !observation.info.isLocal() && !std::exchange(_members.recovers, true)) {
+        for (auto& [id, buffer] : _memory.windows.buffers()) // the first checkpoint
+            _memory.mover.fetch(*buffer.host, buffer.host->bytes, {});
     }
     for (const auto& [id, task] : _tasks) {
         if (!task->outcome.deviceStats.empty())
@@ -116,19 +117,19 @@ void Planner::take(const MemberJoined& observation) {
 }
 
 void Planner::take(const MemberLost& observation) {
-    Member& member = _world.members[observation.device];
+    Member& member = _members[observation.device];
     member.gone = true;
-    _world.costs.history.removeDevice(observation.device);
-    _world.peers.lost(observation.device);
+    _costs.history.removeDevice(observation.device);
+    _memory.peers.lost(observation.device);
     _leaving.erase(observation.device);
     if (!member.lost.empty()) // it was leaving, so only its instructions in flight are at stake
         return;
-    member.lost =
-        observation.reason + (observation.crashed && !_world.recovers ? suspectsOn(_world, observation.device) : "");
-    _world.lastLoss = _world.now;
-    if (_world.recovers && !member.dismissed) {
-        _world.programs.lost(observation);
-        if (isolateCrash(_world, _journal, _tasks, observation)) {
+    member.lost = observation.reason +
+                  (observation.crashed && !_members.recovers ? suspectsOn(_schedule, observation.device) : "");
+    _members.patientUntil = _clock.now + _options.patienceSeconds;
+    if (_members.recovers && !member.dismissed) {
+        _programs.lost(observation);
+        if (isolateCrash(_members, _schedule, _journal, _tasks, observation)) {
             for (const auto& waiting : _unplanned) // the other suspects
                 waiting->tracked.crash.clear();
         }
@@ -138,85 +139,85 @@ void Planner::take(const MemberLost& observation) {
         task->memberLost(observation.device, failure);
         _journal.watch(*task);
     }
-    for (const WindowId id : std::set(_world.windows.windowsOn(observation.device)))
-        _world.windows.release(_world.windows.at(id), failure);
+    for (const WindowId id : std::set(_memory.windows.windowsOn(observation.device)))
+        _memory.windows.release(_memory.windows.at(id), failure);
 }
 
 void Planner::take(const MemberLeaving& observation) {
-    Member& member = _world.members[observation.device];
+    Member& member = _members[observation.device];
     if (!member.lost.empty())
         return;
     for (const auto& [id, task] : _tasks) {
         task->memberLeaves(observation.device, observation.reason);
         _journal.watch(*task);
     }
-    for (const WindowId id : std::set(_world.windows.windowsOn(observation.device)))
-        _world.allocator.evict(_world.windows.at(id), {});
+    for (const WindowId id : std::set(_memory.windows.windowsOn(observation.device)))
+        _memory.allocator.evict(_memory.windows.at(id), {});
     member.lost = observation.reason;
-    _world.lastLoss = _world.now;
+    _members.patientUntil = _clock.now + _options.patienceSeconds;
     _leaving.insert(observation.device);
 }
 
 void Planner::dismissDrained() {
     std::erase_if(_leaving, [this](DeviceId device) {
-        const auto& allPending = _world.schedule.allPending();
+        const auto& allPending = _schedule.allPending();
         if (std::any_of(allPending.rbegin(), allPending.rend(), [&](const auto& entry) {
-                return entry.second.device == device || entry.second.peer == device;
+                return entry.second.location == device || entry.second.peer == device;
             }))
             return false;
-        _world.output.dismissed.push_back({device, _world.members[device].lost});
+        _schedule.dismiss(device, _members[device].lost);
         return true;
     });
 }
 
 void Planner::take(const PeersDisconnected& observation) {
-    _world.peers.parted(observation.first, observation.second);
+    _memory.peers.parted(observation.first, observation.second);
 }
 
 void Planner::take(const InstructionsEnded& observation) {
     for (const Completion& completion : observation.completions)
-        _world.schedule.report(completion);
-    while (const auto completion = _world.schedule.nextToRetire())
+        _schedule.report(completion);
+    while (const auto completion = _schedule.nextToRetire())
         retire(*completion);
 }
 
 FailurePointer Planner::failureOf(const PendingInstruction& pending, const std::string& error) const {
-    if (pending.device == hostDevice)
+    if (pending.location.isClient())
         return makeFailure(Failure::Cause::Device, error, pending.owner.task);
-    const Member& member = _world.members[pending.device];
+    const Member& member = _members[pending.location.device()];
     const std::string message = member.info.label() + ": " + (member.gone ? member.lost : error);
     if (member.gone || pending.kind == PendingInstruction::Kind::Send ||
         pending.kind == PendingInstruction::Kind::Receive ||
-        (pending.kind == PendingInstruction::Kind::Allocate && _world.recovers))
-        return makeLoss(message, pending.owner.task, pending.device);
-    return makeFailure(Failure::Cause::Device, message, pending.owner.task, pending.device);
+        (pending.kind == PendingInstruction::Kind::Allocate && _members.recovers))
+        return makeLoss(message, pending.owner.task, pending.location.device());
+    return makeFailure(Failure::Cause::Device, message, pending.owner.task, pending.location.device());
 }
 
 void Planner::retire(const Completion& completion) {
     const InstructionId id = completion.id;
-    if (const PendingInstruction& pending = _world.schedule.at(id); pending.kind == PendingInstruction::Kind::Build) {
-        _world.programs.built(completion);
+    if (const PendingInstruction& pending = _schedule.at(id); pending.kind == PendingInstruction::Kind::Build) {
+        _programs.built(completion);
     } else if (pending.kind == PendingInstruction::Kind::ConnectPeer) {
-        _world.peers.met(pending.device, pending.peer, completion.error.empty());
+        _memory.peers.met(pending.location.device(), pending.peer.device(), completion.error.empty());
     } else if (!completion.error.empty() && !pending.failure) {
-        _world.schedule.fail({id}, failureOf(pending, completion.error));
-        if (pending.kind == PendingInstruction::Kind::Allocate && _world.recovers && pending.device != hostDevice) {
-            _world.members[pending.device].refuses(_world.windows.bytesOn(pending.device));
-            _refusedAt = _world.now;
+        _schedule.fail({id}, failureOf(pending, completion.error));
+        if (pending.kind == PendingInstruction::Kind::Allocate && _members.recovers && !pending.location.isClient()) {
+            _members[pending.location.device()].refuses(_memory.windows.bytesOn(pending.location.device()));
+            _refusedAt = _clock.now;
         }
-        if (pending.peer != hostDevice) // the next attempt goes through the client
-            _world.peers.parted(pending.device, pending.peer);
+        if (!pending.peer.isClient()) // the next attempt goes through the client
+            _memory.peers.parted(pending.location.device(), pending.peer.device());
     }
-    const PendingInstruction pending = _world.schedule.retire(id);
+    const PendingInstruction pending = _schedule.retire(id);
     if (pending.failure) {
-        forgetEffects(id, pending);
+        _memory.windows.undo(id, pending);
         _journal.watch(id, *pending.failure);
     } else {
         countTransfer(pending, completion.seconds);
     }
     if (pending.job && completion.endedAt != 0) {
         Outcome& outcome = pending.job->outcome;
-        const double end = _world.members[pending.device].clock.place(completion.endedAt, _world.now);
+        const double end = _members[pending.location.device()].clock.place(completion.endedAt, _clock.now);
         outcome.startedAt = std::min(end - completion.seconds, outcome.endedAt == 0 ? end : outcome.startedAt);
         outcome.endedAt = outcome.endedAt == 0 ? end : std::max(outcome.endedAt, end);
     }
@@ -240,39 +241,30 @@ void Planner::countTransfer(const PendingInstruction& pending, double seconds) {
     DeviceStats moved;
     (inward ? moved.bytesIn : moved.bytesOut) = bytes;
     moved.bytesRepartitioned = inward && pending.repartitions ? bytes : 0;
-    if (pending.peer == hostDevice) { // only these are timed: one between peers may have waited for either
+    if (pending.peer.isClient()) { // only these are timed: one between peers may have waited for either
         (inward ? moved.bytesFromClient : moved.bytesToClient) = bytes;
-        _world.costs.transferred(pending.device, bytes, seconds, _world.now);
+        _costs.transferred(pending.location.device(), bytes, seconds, _clock.now);
     }
-    _world.members[pending.device].total.add(moved);
+    _members[pending.location.device()].total.add(moved);
     if (Task* task = find(pending.owner.task); task != nullptr && !task->outcome.deviceStats.empty())
-        task->outcome.deviceStats[pending.device.value].add(moved);
-}
-
-void Planner::forgetEffects(InstructionId id, const PendingInstruction& pending) {
-    for (const Effect& effect : pending.effects) {
-        Window* window = _world.windows.find(effect.window);
-        if (window == nullptr)
-            continue;
-        if (pending.kind == PendingInstruction::Kind::Allocate) {
-            _world.windows.release(*window, pending.failure);
-            continue;
-        }
-        window->uses.visit(effect.bytes, [&](Interval run, const Window::Use& use) {
-            if (use.writer == id)
-                _world.windows.buffer(effect.buffer).directory.lost(run, effect.window, pending.failure);
-        });
-    }
+        task->outcome.deviceStats[pending.location.device().value].add(moved);
 }
 
 void Planner::advance() {
     do {
         if (_journal.faulted() && !rollBack())
             return;
-        for (std::vector<Placer*> unplaced = planAll();
-             !unplaced.empty() && !_journal.faulted() && Placer::placeSome(_world, std::move(unplaced));)
-            unplaced = planAll();
-        if (_world.recovers)
+        for (bool placed = true; placed;) {
+            const std::vector<Placer*> waiting = planAll();
+            if (waiting.empty() || _journal.faulted())
+                break;
+            placed = Placer::placeSome(_grid, waiting);
+            for (const Placer* placer : waiting) {
+                if (!placer->placed())
+                    _schedule.wakeBy(placer->reviewAt());
+            }
+        }
+        if (_members.recovers)
             _journal.tend();
     } while (_journal.faulted() || _journal.releases());
 }
@@ -282,7 +274,7 @@ bool Planner::rollBack() {
     if (!std::exchange(_interrupted, true)) {
         for (const TaskId id : _journal.running()) {
             if (Task& task = *find(id); !task.tracked.isHostAccess(HostAccess::Kind::Write))
-                task.fail(makeLoss("a device was lost", id, hostDevice));
+                task.fail(makeLoss("a device was lost", id));
         }
         _unplanned.remove_if([](const auto& task) { return task->planned; });
         for (const TaskId id : _journal.running())
@@ -306,7 +298,7 @@ std::vector<Placer*> Planner::planAll() {
          next != _unplanned.end() && waiting.size() < lookahead && !_journal.faulted();) {
         Task& task = **next;
         if (!task.planned) {
-            if (_world.schedule.size() >= mostPending * divideUp(_world.members.size() + 1, 33))
+            if (_schedule.size() >= mostPending * divideUp(_members.size() + 1, 33))
                 return {};
             const auto blocker = std::find_if(waiting.rbegin(), waiting.rend(),
                                               [&](const Task* earlier) { return task.conflicts(*earlier); });
@@ -335,31 +327,31 @@ std::vector<Placer*> Planner::planAll() {
     return unplaced;
 }
 
-/// In a replicated program no other copy counts afterwards, since a shortcut may change the pinned one unseen.
+/// Brings the pinned windows of the task's buffers up to date.
 void Planner::refreshPins(const Task& task) {
-    for (auto claim = task.claims.begin(); claim != task.claims.end() && _world.anyPins; ++claim) {
-        Window* pin = _world.windows.hasBuffer(claim->buffer) ? _world.windows.buffer(claim->buffer).pin : nullptr;
+    for (const Claim& claim : task.claims) {
+        Window* pin = _memory.windows.pinOf(claim.buffer);
         if (pin == nullptr)
             continue;
-        const Interval bytes = claim->bytes.intersection(pin->bytes);
-        _world.mover.fetch(*pin, bytes, {{task.id(), true}});
-        if (_world.members.replicated())
-            _world.windows.buffer(claim->buffer).directory.keepOnly(bytes, pin->id);
+        const Interval bytes = claim.bytes.intersection(pin->bytes);
+        _memory.mover.fetch(*pin, bytes, {{task.id(), true}});
+        if (_options.pinsAreExclusive)
+            _memory.windows.keepOnly(*pin, bytes);
     }
 }
 
 void Planner::concludeIfEnded(TaskId id) {
     Task* task = find(id);
-    if (task == nullptr || !task->planned || _world.schedule.awaitedBy(id) > 0)
+    if (task == nullptr || !task->planned || _schedule.awaitedBy(id) > 0)
         return;
     task->conclude();
     task->outcome.progress = task->outcome.failure ? task->progress() : 1;
     _watchdog.ended(id);
     if (_journal.ended(*task) && !task->tracked.reported)
-        _world.output.outcomes.push_back(std::move(task->outcome));
+        _output.outcomes.push_back(std::move(task->outcome));
     _tasks.erase(id);
     if (!_tasks.empty())
-        _world.oldestTask = _tasks.begin()->first;
+        _memory.windows.setOldestTask(_tasks.begin()->first);
 }
 
 Task* Planner::find(TaskId id) const {

@@ -25,7 +25,22 @@ using TaskId = Id<struct TaskTag>;               ///< From 1, in the order of th
 using InstructionId = Id<struct InstructionTag>; ///< From 1, in the order of the plan.
 using Epoch = Id<struct EpochTag>;               ///< Advances when a member is lost.
 
-/// The client, where it takes a device's place.
-inline constexpr DeviceId hostDevice{UINT64_MAX};
+/// Where bytes lie or an instruction runs: on a device, or in the client. Devices sort before the client.
+class Location {
+public:
+    /// The client.
+    Location() = default;
+    Location(DeviceId device) : _device(device) {}
+    static Location client() { return {}; }
+
+    [[nodiscard]] bool isClient() const { return *this == client(); }
+    /// Must not be asked of the client.
+    [[nodiscard]] DeviceId device() const { return _device; }
+
+    auto operator<=>(const Location&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
+
+private:
+    DeviceId _device{UINT64_MAX};
+};
 
 } // namespace jcl::protocol

@@ -186,7 +186,7 @@ struct Instruction {
                                    ConnectPeer, DisconnectPeer, Launch, GrantAccess>;
 
     InstructionId id;
-    DeviceId device;                  ///< It does not travel.
+    Location location;                ///< Where it runs. It is not sent.
     std::vector<InstructionId> after; ///< Earlier instructions that must have ended, well or not.
     Operation operation;
     bool traced = false; ///< Its completion is to tell when it ran.

@@ -96,6 +96,10 @@ struct KernelCall {
         const std::string_view name = signature->name;
         return name.substr(reducing.generated() ? std::min(name.size(), Reducing::kernelPrefix.size()) : 0);
     }
+    /// For a message, such as "kernel 'add'".
+    [[nodiscard]] std::string label() const {
+        return (reducing.generated() ? "reduction '" : "kernel '") + std::string(functionName()) + "'";
+    }
     [[nodiscard]] bool reduces() const { return !reducing.objects.empty(); }
 };
 

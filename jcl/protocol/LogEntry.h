@@ -85,7 +85,7 @@ struct CopyBox {
     BufferId to;
     std::uint64_t at = 0;
     Box box;
-    DeviceId device; ///< That makes the copy, unless the data is in the client. With `hostDevice`, one that has it.
+    std::optional<DeviceId> device; ///< Makes the copy, unless the data is in the client. By default, any holder does.
 };
 
 struct CancelJob {

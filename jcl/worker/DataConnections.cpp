@@ -39,8 +39,8 @@ protocol::Stripes DataConnections::open(const protocol::Hello& hello, const std:
     return stripes;
 }
 
-std::shared_ptr<BulkChannel> DataConnections::channelTo(protocol::DeviceId other) {
-    auto channel = other == protocol::hostDevice || !_peers ? _client : _peers->channel(other.value);
+std::shared_ptr<BulkChannel> DataConnections::channelTo(protocol::Location other) {
+    auto channel = other.isClient() || !_peers ? _client : _peers->channel(other.device().value);
     if (!channel)
         throw DeviceError("it has no connection to the other device");
     return channel;
@@ -59,7 +59,7 @@ void DataConnections::receive(Route route, std::uint64_t size, Sink sink, Done d
 }
 
 void DataConnections::post(Route route, std::span<const std::byte> bytes, std::string_view error) {
-    if (const auto channel = _peers ? _peers->channel(route.other.value) : nullptr)
+    if (const auto channel = _peers ? _peers->channel(route.other.device().value) : nullptr)
         channel->post({route.id.value, bytes, error}, _posted);
 }
 

@@ -28,7 +28,7 @@ public:
 
 private:
     [[nodiscard]] bool mustEncrypt(const std::string& host) const;
-    std::shared_ptr<transport::BulkChannel> channelTo(protocol::DeviceId other);
+    std::shared_ptr<transport::BulkChannel> channelTo(protocol::Location other);
 
     transport::Context& _context;
     const WorkerSettings& _settings;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/plan/Backlog.h>
+#include <jcl/plan/model/Backlog.h>
 #include <jcl/protocol/Instruction.h>
 #include <jcl/worker/UsageMeter.h>
 #include <transport/Reactor.h>

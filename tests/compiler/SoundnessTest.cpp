@@ -2,7 +2,7 @@
 
 #include <jcl/access/Analysis.h>
 #include <jcl/compiler/kernel/Summarize.h>
-#include <jcl/plan/Footprint.h>
+#include <jcl/plan/geometry/Footprint.h>
 #include <jcl/protocol/Bytes.h>
 #include <tests/compiler/HostRun.h>
 #include <tests/compiler/Workers.h>

@@ -1,6 +1,6 @@
 // The times here are the simulator's, so they are exact and say nothing of this machine.
 
-#include <jcl/plan/Partition.h>
+#include <jcl/plan/geometry/Partition.h>
 #include <tests/plan/Simulator.h>
 
 #include <gmock/gmock.h>

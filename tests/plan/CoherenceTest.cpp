@@ -284,7 +284,7 @@ TEST(Coherence, TheSameLogGivesTheSamePlan) {
         for (const LogEntry& entry : scenario.grid.log)
             replica.apply(entry);
         const std::vector<Instruction>& again = replica.output().instructions;
-        EXPECT_TRUE(std::ranges::equal(again, scenario.grid.given, {}, &Instruction::device, &Instruction::device));
+        EXPECT_TRUE(std::ranges::equal(again, scenario.grid.given, {}, &Instruction::location, &Instruction::location));
         EXPECT_TRUE(encode(Batch{{}, again, {}}) == encode(Batch{{}, scenario.grid.given, {}}));
     }
 }

@@ -1,4 +1,4 @@
-#include <jcl/plan/Regression.h>
+#include <jcl/plan/model/Regression.h>
 #include <jcl/protocol/Bytes.h>
 #include <tests/support/Seeds.h>
 

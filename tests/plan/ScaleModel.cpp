@@ -29,7 +29,8 @@ constexpr double reportPeriod = 4e-3;       // of a busy executor
 class ScaleRun {
 public:
     explicit ScaleRun(const ScaleModel& model)
-        : _model(model), _lanes(model.nodes), _madeUp(model.nodes), _heardAt(model.nodes) {
+        : _model(model), _planner(model.replicated ? PlannerOptions::forRanks() : PlannerOptions()),
+          _lanes(model.nodes), _madeUp(model.nodes), _heardAt(model.nodes) {
         _signature->name = "k";
         _signature->maxGroupSize = 256;
         _signature->parameters.assign(2, {.name = "", .typeName = "", .space = Parameter::Space::Global});
@@ -135,9 +136,9 @@ private:
         instructions += output.instructions.size();
         std::set<DeviceId> told;
         for (const Instruction& instruction : output.instructions) {
-            if (!_model.replicated || instruction.device == DeviceId())
+            if (!_model.replicated || instruction.location == DeviceId())
                 work(instructionSeconds);
-            if (!_model.replicated && told.insert(instruction.device).second)
+            if (!_model.replicated && told.insert(instruction.location).second)
                 work(messageSeconds);
             start(instruction);
         }
@@ -163,14 +164,14 @@ private:
             seconds += _model.stencilSeconds * static_cast<double>(launch->steps.size()) / rowsPerNode;
         completion.seconds = launch != nullptr ? seconds : 0;
 
-        const std::size_t device = instruction.device.value;
-        if (launch != nullptr || (!isStencil() && instruction.device != hostDevice)) {
+        const std::size_t device = instruction.location.device().value;
+        if (launch != nullptr || (!isStencil() && !instruction.location.isClient())) {
             const double stolen = _stolen - std::exchange(_madeUp[device], _stolen);
             begin = std::max(begin, _lanes[device]) + stolen;
             _lanes[device] = begin + seconds;
         }
         _ends[instruction.id.value] = begin + seconds;
-        _coming.emplace(begin + seconds, std::pair(instruction.device, std::move(completion)));
+        _coming.emplace(begin + seconds, std::pair(instruction.location, std::move(completion)));
     }
 
     /// Waits for the next news, and takes all that has come by then.
@@ -181,7 +182,7 @@ private:
         InstructionsEnded news;
         for (const double until = now; !_coming.empty() && _coming.begin()->first <= until;) {
             auto [device, completion] = std::move(_coming.extract(_coming.begin()).mapped());
-            if (!_model.replicated && device != hostDevice && now > _heardAt[device.value] + reportPeriod) {
+            if (!_model.replicated && !device.isClient() && now > _heardAt[device.value] + reportPeriod) {
                 _heardAt[device.value] = now;
                 work(messageSeconds);
             }

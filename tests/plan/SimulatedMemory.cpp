@@ -7,7 +7,7 @@ namespace jcl::plan {
 
 using namespace protocol; // NOLINT(google-build-using-namespace)
 
-void SimulatedMemory::allocate(DeviceId device, const Allocate& allocate, std::uint64_t limit) {
+void SimulatedMemory::allocate(Location device, const Allocate& allocate, std::uint64_t limit) {
     std::uint64_t taken = allocate.used();
     for (const auto& [id, window] : _windows)
         taken += window.device == device ? window.used : 0;
@@ -16,7 +16,7 @@ void SimulatedMemory::allocate(DeviceId device, const Allocate& allocate, std::u
     _windows[allocate.window] = {device, allocate.bytes, allocate.used(), Bytes(allocate.bytes.size(), 0xAB)};
 }
 
-std::uint8_t* SimulatedMemory::at(DeviceId device, WindowId window, Interval bytes) {
+std::uint8_t* SimulatedMemory::at(Location device, WindowId window, Interval bytes) {
     const auto found = _windows.find(window);
     if (found == _windows.end())
         throw std::runtime_error("no such window");
@@ -27,18 +27,18 @@ std::uint8_t* SimulatedMemory::at(DeviceId device, WindowId window, Interval byt
 
 void SimulatedMemory::move(const Instruction& instruction) {
     const Instruction::Operation& operation = instruction.operation;
-    const DeviceId device = instruction.device;
+    const Location device = instruction.location;
     if (const auto* upload = std::get_if<Upload>(&operation)) {
         std::memcpy(at(device, upload->window, upload->bytes), upload->host, upload->bytes.size());
     } else if (const auto* download = std::get_if<Download>(&operation)) {
         std::memcpy(download->host, at(device, download->window, download->bytes), download->bytes.size());
-    } else if (const auto* copy = std::get_if<Copy>(&operation); copy != nullptr && device == hostDevice) {
+    } else if (const auto* copy = std::get_if<Copy>(&operation); copy != nullptr && device.isClient()) {
         std::memcpy(copy->host, copy->source, copy->bytes.size());
     } else if (copy != nullptr) {
         std::memcpy(at(device, copy->to, copy->destination()), at(device, copy->from, copy->bytes), copy->bytes.size());
     } else if (const auto* fill = std::get_if<Fill>(&operation)) {
         auto* bytes =
-            device == hostDevice ? reinterpret_cast<std::uint8_t*>(fill->host) : at(device, fill->window, fill->bytes);
+            device.isClient() ? reinterpret_cast<std::uint8_t*>(fill->host) : at(device, fill->window, fill->bytes);
         for (std::uint64_t i = 0; i < fill->bytes.size(); ++i)
             bytes[i] = fill->pattern[i % fill->pattern.size()];
     } else if (const auto* send = std::get_if<Send>(&operation)) {
@@ -58,14 +58,14 @@ std::uint8_t& SimulatedMemory::Pointer::operator()(std::uint64_t index) const {
     return memory[index - bytes.begin];
 }
 
-SimulatedMemory::Pointer SimulatedMemory::pointer(DeviceId device, const LaunchArgument& argument) {
+SimulatedMemory::Pointer SimulatedMemory::pointer(Location device, const LaunchArgument& argument) {
     if (argument.kind != LaunchArgument::Kind::Window)
         return {argument.bytes, reinterpret_cast<std::uint8_t*>(argument.host)};
     const Interval bytes = _windows.contains(argument.window) ? _windows[argument.window].bytes : argument.bytes;
     return {bytes, at(device, argument.window, bytes)};
 }
 
-void SimulatedMemory::launch(DeviceId device, const Launch& launch, const test::ModelJob& job, std::uint64_t size,
+void SimulatedMemory::launch(Location device, const Launch& launch, const test::ModelJob& job, std::uint64_t size,
                              int error) {
     const Pointer from = pointer(device, launch.arguments[0]);
     const Pointer to = pointer(device, launch.arguments[1]);

@@ -15,7 +15,7 @@ class SimulatedMemory {
 public:
     using Bytes = std::vector<std::uint8_t>;
 
-    void allocate(protocol::DeviceId device, const protocol::Allocate& allocate, std::uint64_t limit);
+    void allocate(protocol::Location device, const protocol::Allocate& allocate, std::uint64_t limit);
     void release(protocol::WindowId window) { _windows.erase(window); }
 
     /// Runs an instruction that moves bytes. Any other is passed over.
@@ -27,23 +27,23 @@ public:
         std::uint8_t* memory;
         std::uint8_t& operator()(std::uint64_t index) const;
     };
-    Pointer pointer(protocol::DeviceId device, const protocol::LaunchArgument& argument);
+    Pointer pointer(protocol::Location device, const protocol::LaunchArgument& argument);
 
     /// The kernel's buffers have `size`. It takes each byte that it reads for `error` more than it is.
-    void launch(protocol::DeviceId device, const protocol::Launch& launch, const test::ModelJob& job,
+    void launch(protocol::Location device, const protocol::Launch& launch, const test::ModelJob& job,
                 std::uint64_t size, int error);
 
     [[nodiscard]] std::size_t windows() const { return _windows.size(); }
 
 private:
     struct Window {
-        protocol::DeviceId device;
+        protocol::Location device;
         protocol::Interval bytes;
         std::uint64_t used;
         Bytes memory;
     };
 
-    std::uint8_t* at(protocol::DeviceId device, protocol::WindowId window, protocol::Interval bytes);
+    std::uint8_t* at(protocol::Location device, protocol::WindowId window, protocol::Interval bytes);
 
     std::map<protocol::WindowId, Window> _windows;
     std::map<protocol::InstructionId, Bytes> _sent;

@@ -32,7 +32,7 @@ protocol::Interval SimulatedReduction::elementsOf(const Launch& launch) {
     return {numberOf(launch, 2), numberOf(launch, 3)};
 }
 
-void SimulatedReduction::run(SimulatedMemory& memory, protocol::DeviceId device, std::size_t kernel,
+void SimulatedReduction::run(SimulatedMemory& memory, protocol::Location device, std::size_t kernel,
                              const Launch& launch) {
     const auto first = memory.pointer(device, launch.arguments[0]);
     const auto second = memory.pointer(device, launch.arguments[kernel == 1 ? 0 : 1]);

@@ -15,7 +15,7 @@ struct SimulatedReduction {
     static protocol::Interval elementsOf(const protocol::Launch& launch);
 
     /// Runs a launch of the signature with that index.
-    static void run(SimulatedMemory& memory, protocol::DeviceId device, std::size_t kernel,
+    static void run(SimulatedMemory& memory, protocol::Location device, std::size_t kernel,
                     const protocol::Launch& launch);
 
     /// What it should make of the bytes, of which the first is element `first`.

@@ -217,8 +217,8 @@ void Simulator::admit(const Instruction& instruction) {
         const auto earlier = _pending.find(id);
         if (earlier == _pending.end())
             return;
-        direct =
-            direct || (earlier->second.instruction.device == instruction.device && instruction.device != hostDevice);
+        direct = direct ||
+                 (earlier->second.instruction.location == instruction.location && !instruction.location.isClient());
         if (direct && earlier->second.ended)
             return;
         (direct ? earlier->second.onEnd : earlier->second.onReport).push_back(later.instruction.id);
@@ -244,9 +244,9 @@ void Simulator::satisfy(InstructionId id) {
 }
 
 double Simulator::secondsOf(const Instruction& instruction) {
-    if (instruction.device == hostDevice || _abandoned.contains(instruction.id))
+    if (instruction.location.isClient() || _abandoned.contains(instruction.id))
         return 0;
-    const Device& device = devices[instruction.device.value];
+    const Device& device = devices[instruction.location.device().value];
     double seconds = 1e-5;
     if (const auto* upload = std::get_if<Upload>(&instruction.operation))
         seconds = static_cast<double>(upload->bytes.size()) / device.bytesPerSecond;
@@ -264,14 +264,14 @@ double Simulator::secondsOf(const Instruction& instruction) {
 }
 
 void Simulator::start(const Instruction& instruction) {
-    const bool far = instruction.device != hostDevice &&
+    const bool far = !instruction.location.isClient() &&
                      (instruction.after.empty() || std::holds_alternative<Receive>(instruction.operation));
     const double seconds = secondsOf(instruction);
     const bool meets = std::holds_alternative<ConnectPeer>(instruction.operation);
-    const bool staged = instruction.device != hostDevice && devices[instruction.device.value].stages &&
+    const bool staged = !instruction.location.isClient() && devices[instruction.location.device().value].stages &&
                         isTransfer(instruction.operation);
-    double& freeAt = _freeAt[{instruction.device, staged ? std::variant_npos : instruction.operation.index()}];
-    const double arrival = now + (far ? devices[instruction.device.value].roundTrip / 2 : 0);
+    double& freeAt = _freeAt[{instruction.location, staged ? std::variant_npos : instruction.operation.index()}];
+    const double arrival = now + (far ? devices[instruction.location.device().value].roundTrip / 2 : 0);
     freeAt = (meets ? arrival : std::max(freeAt, arrival)) + seconds;
     _future.emplace(freeAt, [this, id = instruction.id, seconds] { end(id, seconds); });
 }
@@ -284,7 +284,8 @@ std::optional<std::size_t> Simulator::jobOf(const Instruction& instruction) {
 
 Simulator::Job::Vice Simulator::viceOf(const Instruction& instruction) const {
     const auto job = jobOf(instruction);
-    return job && !_abandoned.contains(instruction.id) && isUp(instruction.device) ? _jobs[*job].vice : Job::Vice::None;
+    return job && !_abandoned.contains(instruction.id) && isUp(instruction.location.device()) ? _jobs[*job].vice
+                                                                                              : Job::Vice::None;
 }
 
 /// What a dead device has not yet reported fails, once the planner knows of its death.
@@ -293,7 +294,8 @@ void Simulator::report(const Completion& completion) {
         _future.emplace(_suspendedUntil, [this, completion] { report(completion); });
         return;
     }
-    const auto dead = _dead.find(_pending.at(completion.id).instruction.device);
+    const Location location = _pending.at(completion.id).instruction.location;
+    const auto dead = location.isClient() ? _dead.end() : _dead.find(location.device());
     if (dead != _dead.end() && !_planner.members()[dead->first].gone) {
         _future.emplace(std::max(now, dead->second), [this, id = completion.id] { report({id, 0, "lost"}); });
         return;
@@ -305,19 +307,19 @@ void Simulator::report(const Completion& completion) {
 
 void Simulator::end(InstructionId id, double seconds) {
     Pending& pending = _pending.at(id);
-    const DeviceId device = pending.instruction.device;
+    const Location device = pending.instruction.location;
     if (const Job::Vice vice = viceOf(pending.instruction); vice == Job::Vice::NeverEnds) {
-        _endless.emplace(device, id);
+        _endless.emplace(device.device(), id);
         return;
     } else if (vice == Job::Vice::Crashes) {
-        crashed.push_back(device);
-        kill(device, 1e-3, true);
+        crashed.push_back(device.device());
+        kill(device.device(), 1e-3, true);
     }
     Completion completion = execute(pending.instruction);
     completion.seconds = seconds;
     pending.ended = true;
     std::ranges::for_each(pending.onEnd, [this](InstructionId next) { satisfy(next); });
-    const double delay = device == hostDevice ? 0 : devices[device.value].roundTrip / 2;
+    const double delay = device.isClient() ? 0 : devices[device.device().value].roundTrip / 2;
     double& reportedAt = _reportedAt[device];
     reportedAt = std::max(reportedAt, now + (delay * std::uniform_real_distribution(1.0, 1 + (10 * _jitter))(_random)));
     _future.emplace(reportedAt, [this, completion] { report(completion); });
@@ -362,10 +364,10 @@ const Outcome& Simulator::await(TaskId task) {
 
 Completion Simulator::execute(const Instruction& instruction) {
     const Instruction::Operation& operation = instruction.operation;
-    const DeviceId device = instruction.device;
+    const Location device = instruction.location;
     if (const auto* release = std::get_if<Release>(&operation))
         memory.release(release->window);
-    if (device != hostDevice && (!isUp(device) || _planner.members()[device].gone))
+    if (!device.isClient() && (!isUp(device.device()) || _planner.members()[device.device()].gone))
         return {instruction.id, 0, "lost"};
     if (std::holds_alternative<Build>(operation)) {
         Completion built{.id = instruction.id, .signatures = SimulatedReduction::signatures()};
@@ -379,15 +381,15 @@ Completion Simulator::execute(const Instruction& instruction) {
     try {
         if (const auto* receive = std::get_if<Receive>(&operation);
             receive && (_left.contains({device, receive->peer}) || !isUp(receive->peer))) {
-            if (devices[device.value].stages)
+            if (devices[device.device().value].stages)
                 memory.move({instruction.id, device, {}, Fill{receive->window, receive->bytes, "\xCD"}});
             return {instruction.id, 0, "cut off"};
         }
         memory.move(instruction);
         if (const auto* allocate = std::get_if<Allocate>(&operation)) {
-            if (devices[device.value].refusesMemory)
+            if (devices[device.device().value].refusesMemory)
                 throw std::runtime_error("out of memory");
-            memory.allocate(device, *allocate, devices[device.value].memory);
+            memory.allocate(device, *allocate, devices[device.device().value].memory);
         } else if (const auto* turn = std::get_if<GrantAccess>(&operation);
                    turn && !_planner.hasFailed(instruction.id)) {
             if (const auto taken = _turns.extract(turn->task))

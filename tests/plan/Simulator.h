@@ -155,10 +155,10 @@ private:
     std::set<InstructionId> _abandoned;
     std::map<DeviceId, double> _dead; // with the time at which the planner learns of it
     std::multimap<DeviceId, InstructionId> _endless;
-    std::set<std::pair<DeviceId, DeviceId>> _left;
+    std::set<std::pair<Location, DeviceId>> _left;
     std::multimap<double, std::function<void()>> _future;
-    std::map<std::pair<DeviceId, std::size_t>, double> _freeAt; // for each kind of operation
-    std::map<DeviceId, double> _reportedAt;
+    std::map<std::pair<Location, std::size_t>, double> _freeAt; // for each kind of operation
+    std::map<Location, double> _reportedAt;
     std::optional<double> _alarm;
     double _suspendedUntil = 0;
 };

@@ -1,4 +1,4 @@
-#include <jcl/plan/Suitability.h>
+#include <jcl/plan/policy/Suitability.h>
 
 #include <gmock/gmock.h>
 

@@ -4,7 +4,7 @@
 #include <jcl/access/Analysis.h>
 #include <jcl/compiler/kernel/Formula.h>
 #include <jcl/compiler/kernel/Summarize.h>
-#include <jcl/plan/Footprint.h>
+#include <jcl/plan/geometry/Footprint.h>
 #include <jcl/protocol/Bytes.h>
 #include <jcl/source/Preprocessor.h>
 

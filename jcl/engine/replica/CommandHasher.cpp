@@ -100,14 +100,16 @@ bool CommandHasher::note(const protocol::FillBuffer& command) {
 bool CommandHasher::note(const protocol::CopyBuffers& command) {
     for (const protocol::CopyBuffers::Piece& piece : command.pieces) {
         addBuffer(piece.from);
-        add(piece.bytes, piece.to, piece.at, piece.device.value_or(protocol::hostDevice), piece.pins);
+        add(piece.bytes, piece.to, piece.at, piece.device.has_value(), piece.device.value_or(protocol::DeviceId()),
+            piece.pins);
     }
     tell("a copy to buffer", command.pieces.empty() ? "" : std::to_string(command.pieces.front().to.value));
     return true;
 }
 
 bool CommandHasher::note(const protocol::CopyBox& command) {
-    add(command.from, command.first, command.to, command.at, command.box, command.device);
+    add(command.from, command.first, command.to, command.at, command.box, command.device.has_value(),
+        command.device.value_or(protocol::DeviceId()));
     tell("a copy of rows to buffer", std::to_string(command.to.value));
     return true;
 }

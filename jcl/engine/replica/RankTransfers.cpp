@@ -74,9 +74,9 @@ transport::RankChannel::Pace RankTransfers::pace() {
 }
 
 void RankTransfers::post(Route route, std::span<const std::byte> bytes, std::string_view error) {
-    std::string letter = protocol::packed(Envelope{route.other, route.id, error.empty() ? 0U : 1U});
+    std::string letter = protocol::packed(Envelope{route.other.device(), route.id, error.empty() ? 0U : 1U});
     letter += error.empty() ? std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()) : error;
-    _channel->post(rankOf(route.other), std::move(letter));
+    _channel->post(rankOf(route.other.device()), std::move(letter));
 }
 
 void RankTransfers::take(std::string_view letter) {
@@ -135,7 +135,7 @@ void RankTransfers::send(Route route, std::uint64_t size, executor::DataChannel:
             const auto copy = std::make_shared<std::vector<std::byte>>(piece.bytes.begin(), piece.bytes.end());
             piece = {*copy, copy};
         }
-        _channel->send(rankOf(route.other), keyOf(route.id), piece.bytes,
+        _channel->send(rankOf(route.other.device()), keyOf(route.id), piece.bytes,
                        [this, all, owner = piece.owner](bool) mutable { moved(all, [kept = std::move(owner)] {}); });
     };
     stream(size, frameBytes, 3, std::move(move), std::move(done));
@@ -145,7 +145,7 @@ void RankTransfers::receive(Route route, std::uint64_t size, executor::DataChann
     auto move = [this, route, sink = std::make_shared<executor::DataChannel::Sink>(std::move(sink))](
                     Interval bytes, const std::shared_ptr<Stream>& all) {
         const std::shared_ptr<std::byte[]> frame(new std::byte[bytes.size()]); // NOLINT(modernize-avoid-c-arrays)
-        _channel->receive(rankOf(route.other), keyOf(route.id), {frame.get(), bytes.size()},
+        _channel->receive(rankOf(route.other.device()), keyOf(route.id), {frame.get(), bytes.size()},
                           [this, all, sink, frame, bytes](bool whole) mutable {
                               moved(all, [sink = std::move(sink), frame, bytes, whole] {
                                   if (!whole)
@@ -158,7 +158,7 @@ void RankTransfers::receive(Route route, std::uint64_t size, executor::DataChann
 }
 
 void RankTransfers::broadcast(Route route, std::span<std::byte> bytes, Done done) {
-    const std::size_t root = rankOf(route.other);
+    const std::size_t root = rankOf(route.other.device());
     const std::size_t count = _place.count;
     const std::size_t place = (_place.rank + count - root) % count;
     const auto handOn = [=, this](std::span<std::byte> piece, const std::shared_ptr<Stream>& all) {

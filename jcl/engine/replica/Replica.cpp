@@ -18,16 +18,16 @@ double Replica::ownSeconds() {
 }
 
 Replica::Lane& Replica::enterLane(Instruction& instruction, bool shortcut, std::vector<Instruction>& own) {
-    Lane& lane = _lanes[instruction.device];
+    Lane& lane = _lanes[instruction.location];
     if (std::exchange(lane.inShortcuts, shortcut) != shortcut) {
         lane.fence = {shortcutBit + fenceBit + _fences++};
         lane.uses.clear();
-        Instruction& fence = own.emplace_back(Instruction{lane.fence, instruction.device, {}, protocol::Release()});
+        Instruction& fence = own.emplace_back(Instruction{lane.fence, instruction.location, {}, protocol::Release()});
         for (const auto& [id, running] : _running) {
-            if (running.device == instruction.device)
+            if (running.location == instruction.location)
                 fence.after.push_back({id});
         }
-        _running[lane.fence.value] = {instruction.device};
+        _running[lane.fence.value] = {instruction.location};
         ++_ownShortcuts;
     }
     if (_running.contains(lane.fence.value))
@@ -36,35 +36,15 @@ Replica::Lane& Replica::enterLane(Instruction& instruction, bool shortcut, std::
 }
 
 void Replica::admit(Instruction instruction, std::vector<Instruction>& own) {
-    const bool onHost = instruction.device == protocol::hostDevice;
-    const bool here = !onHost && _members[instruction.device].info.rank == _rank;
+    const bool onHost = instruction.location.isClient();
+    const bool here = !onHost && _members[instruction.location.device()].info.rank == _rank;
     const bool everywhere = onHost || std::holds_alternative<protocol::Download>(instruction.operation);
     if (here)
         enterLane(instruction, false, own);
     if (here || everywhere) {
-        _running[instruction.id.value] = {instruction.device, everywhere};
+        _running[instruction.id.value] = {instruction.location, everywhere};
         own.push_back(std::move(instruction));
     }
-}
-
-void Replica::follow(Instruction& instruction, Lane& lane, const plan::Shortcut::Use& use) {
-    const auto forgetEnded = [this](plan::Window::Use& earlier) {
-        earlier.writer = _running.contains(earlier.writer.value) ? earlier.writer : protocol::InstructionId();
-        std::erase_if(earlier.readers, [this](protocol::InstructionId id) { return !_running.contains(id.value); });
-    };
-    plan::RangeMap<plan::Window::Use>& uses = lane.uses[use.window];
-    uses.update(use.bytes, [&](protocol::Interval, plan::Window::Use& earlier) {
-        instruction.after.push_back(earlier.writer);
-        if (use.writes) {
-            instruction.after.insert(instruction.after.end(), earlier.readers.begin(), earlier.readers.end());
-            earlier = {instruction.id, {}};
-            return;
-        }
-        if (earlier.readers.size() == earlier.readers.capacity())
-            forgetEnded(earlier);
-        earlier.readers.push_back(instruction.id);
-    });
-    uses.tidy(forgetEnded);
 }
 
 void Replica::admit(std::vector<plan::Shortcut::Step> steps, std::vector<Instruction>& own) {
@@ -73,17 +53,20 @@ void Replica::admit(std::vector<plan::Shortcut::Step> steps, std::vector<Instruc
     ++_openShortcuts;
     for (auto& [instruction, uses] : steps) {
         Lane& lane = enterLane(instruction, true, own);
-        Running& running = _running[instruction.id.value] = {instruction.device};
-        for (const plan::Shortcut::Use& use : uses)
-            follow(instruction, lane, use);
+        Running& running = _running[instruction.id.value] = {instruction.location};
+        for (const auto& [window, bytes, writes] : uses) {
+            lane.uses[window].addPredecessors(bytes, writes, instruction.after);
+            lane.uses[window].add(instruction.id, bytes, writes,
+                                  [this](protocol::InstructionId id) { return _running.contains(id.value); });
+        }
         std::erase(instruction.after, instruction.id);
         std::ranges::sort(instruction.after);
         instruction.after.erase(std::ranges::unique(instruction.after).begin(), instruction.after.end());
         if (auto* launch = std::get_if<protocol::Launch>(&instruction.operation)) { // short ones go in batches
             if (_ownShortcuts == 0 && _timings.size() > mostTimings)
                 _timings.clear();
-            running.timing =
-                &_timings[{instruction.device.value, launch->program.value, launch->kernel, launch->range.items()}];
+            running.timing = &_timings[{instruction.location.device().value, launch->program.value, launch->kernel,
+                                        launch->range.items()}];
             launch->expectedSeconds = *running.timing;
         }
         ++_ownShortcuts;
@@ -95,7 +78,7 @@ void Replica::ended(Completion completion) {
     const Running running = _running.extract(completion.id.value).mapped();
     const bool planned = completion.id.value < shortcutBit;
     if (completion.fatal || (!planned && !completion.error.empty()))
-        _news.fault = _members[running.device].info.label() + ": " + completion.error;
+        _news.fault = _members[running.location.device()].info.label() + ": " + completion.error;
     if (running.timing != nullptr)
         *running.timing = completion.seconds;
     if (planned)

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/engine/replica/CommandHasher.h>
-#include <jcl/plan/Shortcut.h>
+#include <jcl/plan/commands/Shortcut.h>
 
 #include <atomic>
 #include <unordered_map>
@@ -62,7 +62,7 @@ private:
     static constexpr std::uint64_t fenceBit = shortcutBit >> 1;
 
     struct Running {
-        protocol::DeviceId device;
+        protocol::Location location;
         bool everywhere = false;  // every rank runs it
         double* timing = nullptr; // of a shortcut's launch
     };
@@ -70,7 +70,7 @@ private:
     struct Lane {
         bool inShortcuts = false;
         protocol::InstructionId fence;
-        std::map<protocol::WindowId, plan::RangeMap<plan::Window::Use>> uses; // by shortcuts since then
+        std::map<protocol::WindowId, plan::Uses> uses; // by shortcuts since then
     };
     struct News {
         double seconds = 0;
@@ -87,13 +87,12 @@ private:
 
     [[nodiscard]] static double ownSeconds();
     Lane& enterLane(protocol::Instruction& instruction, bool shortcut, std::vector<protocol::Instruction>& own);
-    void follow(protocol::Instruction& instruction, Lane& lane, const plan::Shortcut::Use& use);
 
     const plan::Members& _members;
     const std::size_t _rank;
     const double _opened = ownSeconds();
     std::unordered_map<std::uint64_t, Running> _running;
-    std::map<protocol::DeviceId, Lane> _lanes;
+    std::map<protocol::Location, Lane> _lanes;
     std::map<std::array<std::uint64_t, 4>, double> _timings; // by device, program, kernel and items
     std::uint64_t _shortcuts = 0;
     std::uint64_t _fences = 0;

@@ -1,0 +1,71 @@
+#include <jcl/plan/commands/BufferPlans.h>
+
+namespace jcl::plan {
+
+using AccessKind = HostAccess::Kind;
+
+HostAccessPlan::HostAccessPlan(Memory& memory, Schedule& schedule, PolicyState& policies, const HostAccess& command,
+                               const TrackedCommand& given)
+    : Task(command.task, given), _memory(memory), _schedule(schedule), _policies(policies), _command(command) {
+    claims.push_back(
+        {command.buffer, command.bytes, command.kind != AccessKind::Read, command.kind == AccessKind::Write});
+}
+
+void HostAccessPlan::blockedBy(Task& earlier) {
+    if (_command.kind != AccessKind::Write)
+        earlier.fetchToClient(claims.front(), id());
+}
+
+void HostAccessPlan::advance() {
+    planned = true;
+    Window& host = *_memory.windows.buffer(_command.buffer).host;
+    const Interval bytes = _command.bytes;
+    const Owner owner{id(), true};
+    if (2 * bytes.size() >= host.bytes.size())
+        _policies.hostAccessed(_command.buffer, _command.kind != AccessKind::Read);
+
+    WindowTable::InstructionBuilder access(_memory.windows, {.owner = owner});
+    if (_command.kind == AccessKind::Write) {
+        access.writes(host, bytes).issue(GrantAccess{id()});
+        _memory.windows.written(host, bytes, id());
+        return;
+    }
+    const FailurePointer spoiled = _memory.mover.fetch(host, bytes, {owner});
+    access.reads(host, bytes);
+    if (_command.kind == AccessKind::Reclaim) {
+        access.follows(host, bytes);
+        _memory.windows.keepOnly(host, bytes);
+    }
+    const InstructionId turn = access.issue(GrantAccess{id()});
+    if (spoiled)
+        _schedule.fail({turn}, spoiled);
+}
+
+/// A filling repeats from the buffer's first byte on.
+static FillPattern fillingFor(const FillBuffer& command) {
+    std::string pattern = command.pattern;
+    std::ranges::rotate(pattern, pattern.end() - static_cast<std::ptrdiff_t>(command.bytes.begin % pattern.size()));
+    return fillingOf(pattern);
+}
+
+FillPlan::FillPlan(WindowTable& windows, const FillBuffer& command, const TrackedCommand& given)
+    : Task(command.task, given), _windows(windows), _filling(fillingFor(command)) {
+    claims.push_back({command.buffer, command.bytes, true, true});
+}
+
+void FillPlan::advance() {
+    planned = true;
+    _windows.filled(claims.front().buffer, claims.front().bytes, _filling, id());
+}
+
+DropPlan::DropPlan(WindowTable& windows, const DropBuffer& command, const TrackedCommand& given)
+    : Task({}, given), _windows(windows) {
+    claims.push_back({command.buffer, {0, UINT64_MAX}, true});
+}
+
+void DropPlan::advance() {
+    planned = true;
+    _windows.dropBuffer(claims.front().buffer);
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <jcl/plan/commands/PartialResults.h>
+#include <jcl/plan/policy/Prober.h>
+
+namespace jcl::plan {
+
+/// For a kernel that has not been rewritten. The window is null unless the argument is a buffer that is touched.
+LaunchArgument argumentAsWritten(const CallArgument& argument, Parameter::Space space, const Window* window);
+
+/// Turns chunks of one job into instructions: windows, the transfers that fill them, and the launch.
+class ChunkPlanner {
+public:
+    /// Where a tentative chunk writes.
+    struct Scratch {
+        std::vector<WindowId> windows;
+        std::optional<PartialResults::Rows> rows;
+    };
+
+    struct Started {
+        InstructionId launch;
+        Scratch scratch;
+    };
+
+    ChunkPlanner(const GridView& grid, Members& members, Schedule& schedule, Memory& memory, const Work& work,
+                 Task& task)
+        : _grid(grid), _members(members), _schedule(schedule), _memory(memory), _work(work), _task(task) {}
+
+    /// Launches nothing, and fails the task, if the chunk's input is spoiled.
+    std::optional<Started> start(const Chunk& chunk);
+
+    /// Starts those of the probes for which there is room, unless the task has failed.
+    void start(const std::vector<Probe>& probes);
+
+    /// Whether the device has room for these units to be tentative.
+    [[nodiscard]] bool mayTry(const Candidate& candidate, Interval span);
+
+    /// Fetches to the client what these units write, or only what of that lies within `limit`.
+    void fetchResults(Interval span, TaskId owner, const std::optional<Claim>& limit = {});
+
+    /// Makes what a tentative chunk has written the buffers' contents.
+    void commit(Interval span, const Scratch& scratch);
+
+    void discard(const Scratch& scratch);
+
+    /// Gives up a tentative chunk that is in flight. All that is still wanted of it is its time.
+    void orphan(DeviceId device, const Scratch& scratch);
+
+private:
+    using Requests = std::vector<Allocator::Request>;
+
+    Requests requestsFor(const Chunk& chunk);
+    FailurePointer fetchInput(const Chunk& chunk, const Requests& requests, Owner owner);
+    Launch launchOf(const Chunk& chunk, const Requests& requests, WindowTable::InstructionBuilder& access);
+    void useRows(const Chunk& chunk, const Allocator::Request& rows, Launch& launch,
+                 WindowTable::InstructionBuilder& access);
+    void noteWrites(Interval span, const Window& window);
+
+    const GridView& _grid;
+    Members& _members;
+    Schedule& _schedule;
+    Memory& _memory;
+    const Work& _work;
+    Task& _task;
+};
+
+} // namespace jcl::plan

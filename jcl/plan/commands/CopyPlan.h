@@ -1,0 +1,41 @@
+#pragma once
+
+#include <jcl/plan/commands/Task.h>
+#include <jcl/plan/memory/Memory.h>
+#include <jcl/plan/policy/PolicyState.h>
+
+namespace jcl::plan {
+
+/// Copies between buffers. Each is made within one device or within the client, after the source has come there.
+class CopyPlan final : public Task {
+public:
+    CopyPlan(const Members& members, Memory& memory, PolicyState& policies, const CopyBuffers& command,
+             const TrackedCommand& given);
+
+    void advance() override;
+    void memberLost(DeviceId device, const FailurePointer& failure) override;
+
+private:
+    using Piece = CopyBuffers::Piece;
+
+    /// Bytes of a piece's source that are all in one state.
+    struct Run {
+        Interval bytes;
+        Location location;
+        FillPattern filling;
+    };
+
+    [[nodiscard]] std::vector<Run> runsOf(const Piece& piece);
+    [[nodiscard]] Location placeFor(const Piece& piece, const Directory::Entry& entry, Location previous) const;
+    void refill(const Piece& piece, const Run& run);
+    void copyOn(Location place, const Piece& piece, Interval bytes);
+    void spoil() override;
+
+    const Members& _members;
+    Memory& _memory;
+    PolicyState& _policies;
+    std::vector<Piece> _pieces;
+    std::size_t _receivers = 1; // the pieces that have one source
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,127 @@
+#include <jcl/plan/commands/DynamicRun.h>
+
+#include <jcl/plan/policy/Traffic.h>
+
+#include <utility>
+
+namespace jcl::plan {
+
+DynamicRun::DynamicRun(const GridView& grid, const JobView& job, Schedule& schedule, ChunkPlanner& chunks,
+                       ChunkScheduler::Setup setup)
+    : _grid(grid), _job(job), _schedule(schedule), _work(job.work()), _chunks(chunks),
+      _scheduler(_work.units, setup.fixed,
+                 !_work.call->source->traits.prints && job.suitable().size() + job.building().size() > 1,
+                 setup.initialParts),
+      _considered(std::move(setup.excluded)), _retried(std::move(setup.retried)) {}
+
+void DynamicRun::addDevice(const Candidate& candidate) {
+    const DeviceId device = candidate.device;
+    const CostModel& costs = _grid.costs;
+    const Traffic traffic(_grid, _work, device, _work.all());
+    const double bytesPerUnit =
+        (traffic.resident ? 0 : std::max(traffic.slicedIn, traffic.out)) / static_cast<double>(_work.units);
+    const double secondsPerItem = _retried.contains(device) ? 0 : costs.speed(_work.key, device).secondsPerItem();
+    _scheduler.join(candidate, secondsPerItem * _work.itemsPerUnit(),
+                    {costs.roundTrip(device), costs.transferSeconds(device, traffic.wholeIn),
+                     costs.transferSeconds(device, bytesPerUnit)});
+    _bytesPerUnit[device] = bytesPerUnit;
+    _considered.insert(device);
+}
+
+bool DynamicRun::advance() {
+    for (const Candidate& candidate : _job.suitable()) {
+        if (!_considered.contains(candidate.device) && _grid.members[candidate.device].orphanedChunks == 0)
+            addDevice(candidate);
+    }
+    if (!_scheduler.hasDevices()) {
+        for (const Candidate& candidate : _job.suitable())
+            addDevice(candidate);
+    }
+    for (;;) {
+        while (auto chunk = _scheduler.next(_grid.clock.now, !_job.building().empty())) {
+            if (chunk->speculative && !_chunks.mayTry(*_job.find(chunk->device), chunk->span)) {
+                _scheduler.commitLast(chunk->device);
+                chunk->speculative = false;
+            }
+            if (!start(*chunk))
+                return false;
+        }
+        const auto straggler = _scheduler.straggler();
+        if (!straggler)
+            break;
+        if (straggler->from > _grid.clock.now) {
+            _schedule.wakeBy(straggler->from);
+            break;
+        }
+        dismiss(straggler->device);
+    }
+    return _scheduler.done();
+}
+
+bool DynamicRun::start(const ChunkScheduler::Chunk& chunk) {
+    const Candidate& candidate = *_job.find(chunk.device);
+    // A device that is on trial may never get another chunk, so it is not given room for all.
+    const bool everywhere = candidate.maxUnits == _work.units && !chunk.speculative;
+    Chunk planned{candidate, chunk.span, everywhere ? _work.all() : chunk.span, chunk.expectedSeconds,
+                  chunk.speculative};
+    if (chunk.speculative) // should it go astray, it may keep its device from giving up earlier results
+        planned.fetchFirst = std::exchange(_results[chunk.device], {});
+    auto started = _chunks.start(planned);
+    if (started && chunk.speculative)
+        _speculative[started->launch] = {chunk.device, std::move(started->scratch)};
+    else if (started)
+        committed(chunk.span);
+    return started.has_value();
+}
+
+void DynamicRun::finished(InstructionId launch, const PendingInstruction& pending, double seconds) {
+    if (const auto chunk = _speculative.extract(launch)) {
+        _chunks.commit(pending.span, chunk.mapped().scratch);
+        committed(pending.span);
+    }
+    _results[pending.location.device()].push_back(pending.span);
+    _scheduler.finished(
+        pending.location.device(), pending.span, seconds, _grid.clock.now,
+        _grid.costs.transferSeconds(pending.location.device(), _bytesPerUnit[pending.location.device()]));
+}
+
+void DynamicRun::dismiss(DeviceId device) {
+    _scheduler.leave(device);
+    std::erase_if(_speculative, [&](const auto& entry) {
+        const auto& [launch, chunk] = entry;
+        if (chunk.device != device)
+            return false;
+        if (_schedule.isPending(launch))
+            _schedule.abandon(launch);
+        _chunks.orphan(device, chunk.scratch);
+        return true;
+    });
+}
+
+void DynamicRun::readmit(DeviceId device) {
+    dismiss(device);
+    _considered.erase(device);
+}
+
+void DynamicRun::abandon() {
+    while (!_speculative.empty())
+        dismiss(_speculative.begin()->second.device);
+}
+
+void DynamicRun::committed(Interval span) {
+    if (!_committed.empty() && _committed.back().end == span.begin)
+        _committed.back().end = span.end;
+    else
+        _committed.push_back(span);
+    for (const auto& [reader, claim] : _awaitedReads)
+        _chunks.fetchResults(span, reader, claim);
+}
+
+void DynamicRun::fetchToClient(const Claim& claim, TaskId reader) {
+    if (!_awaitedReads.emplace(reader, claim).second)
+        return;
+    for (const Interval span : _committed)
+        _chunks.fetchResults(span, reader, claim);
+}
+
+} // namespace jcl::plan

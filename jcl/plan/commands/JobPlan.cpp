@@ -1,0 +1,315 @@
+#include <jcl/plan/commands/JobPlan.h>
+
+#include <jcl/plan/policy/AdaptivePolicy.h>
+
+#include <jcl/plan/geometry/Footprint.h>
+#include <jcl/plan/policy/Pieces.h>
+
+#include <utility>
+
+namespace jcl::plan {
+
+JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob& command, const TrackedCommand& given)
+    : Task(command.task, given), _grid(grid), _services(services), _call(command.call), _sharesOnly(command.sharesOnly),
+      _submittedAt(grid.clock.now), _eligible(grid, services.programs, services.costs, _call, *this) {
+    outcome.deviceStats.resize(grid.members.size());
+    if (_call->keepsTurn())
+        serialQueue = SerialQueue{_call->anyDevice ? std::nullopt : std::optional(_call->devices.front())};
+    const Interval steps{0, _call->range.items() == 0 ? 0 : _call->range.steps()};
+    for (const CallArgument& argument : _call->arguments) {
+        if (!argument.isBuffer())
+            continue;
+        const BufferAccess& access = argument.access;
+        const Interval hull = accessedBytes(access, _call->range, steps).hull();
+        claims.push_back({access.buffer, hull, access.writes() && !_sharesOnly,
+                          access.mode == AccessMode::Overwrite && !_sharesOnly &&
+                              writtenBytes(access, _call->range, steps).size() == hull.size()});
+        _inPlace.push_back(grid.windows.buffer(access.buffer).memory);
+    }
+    for (const Reducing::Object& object : _call->reducing.objects) {
+        claims.push_back({object.buffer, {0, object.bufferBytes}, !_sharesOnly, !_sharesOnly});
+        _inPlace.push_back(grid.windows.buffer(object.buffer).memory);
+    }
+}
+
+Placer* JobPlan::awaitsPlace() {
+    if (outcome.failure || !tracked.crash.empty() || _eligible.devices().size() == 1 || _call->range.items() == 0)
+        return nullptr;
+    _eligible.update();
+    const bool hasChoice = _eligible.suitable().size() + _eligible.building().size() > 1;
+    return hasChoice && placesItself() && !_placer.placed() ? &_placer : nullptr;
+}
+
+void JobPlan::advance() {
+    _begun = true;
+    if (outcome.failure)
+        return spoil();
+    const bool empty = _call->range.items() == 0;
+    planned = empty && (_sharesOnly || !_call->reduces());
+    if (planned)
+        return;
+
+    _eligible.update();
+    if (_eligible.suitable().empty()) {
+        if (_eligible.building().empty() && _eligible.awaitsDevices())
+            _services.schedule.wakeBy(_services.members.patientUntil);
+        else if (_eligible.building().empty())
+            fail(_eligible.noneLeft());
+        return;
+    }
+    if (empty)
+        planned = true;
+    else
+        decide();
+    if (planned && !_sharesOnly && !outcome.failure && _call->reduces())
+        _partials.finish();
+}
+
+void JobPlan::decide() {
+    if (!_dynamic)
+        _mapping = LayoutMapping(_grid, work());
+    if (placesItself())
+        runWhole();
+    else if (!_dynamic && !_eligible.mayRunDynamically(_grid) && !_eligible.building().empty())
+        return;
+    else if (!_dynamic && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
+        decideAdaptively();
+    else if (!_dynamic && _eligible.building().empty())
+        decideByPolicy();
+    if (_dynamic && !planned && _dynamic->advance())
+        planned = true;
+    if (planned && !_sharesOnly)
+        noteUses();
+}
+
+void JobPlan::noteUses() {
+    for (const CallArgument& argument : _call->arguments) {
+        if (!argument.isBuffer())
+            continue;
+        BufferHints& buffer = _services.policies.edit(argument.access.buffer);
+        buffer.jobsSinceHostAccess += firstToName(*_call, argument) ? 1 : 0;
+        buffer.changes += argument.access.writes() ? 1 : 0;
+    }
+    if (!outcome.failure)
+        _mapping.apply(_services.policies, work());
+}
+
+void JobPlan::runWhole() {
+    if (!_placer.placed())
+        _placer.placeNow();
+    if (_placer.placed())
+        run({{_placer.placement.device, work().all()}});
+    else
+        _services.schedule.wakeBy(_placer.reviewAt());
+}
+
+void JobPlan::decideAdaptively() {
+    if (!_eligible.mayRunDynamically(_grid) && !_measured) { // nothing is dealt out, so probes must tell the speeds
+        const auto known = [this](const Candidate& one) {
+            return _services.costs.speed(work().key, one.device).known();
+        };
+        _probing = _probing || !std::ranges::all_of(_eligible.suitable(), known);
+        const auto shares = _probing ? weights() : std::nullopt;
+        if (outcome.failure || (_probing && !shares))
+            return;
+        if (!std::ranges::all_of(_eligible.suitable(), known))
+            return run(partitionBy(shares.value(), work().units, false));
+        _measured = true;
+    }
+    AdaptivePolicy::Decision decision = AdaptivePolicy(_grid, _services.policies, _eligible, _mapping).decide();
+    _chunks.start(decision.probes);
+    if (decision.setup)
+        runDynamically(std::move(*decision.setup));
+    else if (!decision.partition.empty())
+        run(decision.partition);
+}
+
+void JobPlan::runDynamically(ChunkScheduler::Setup setup) {
+    if (!_mapping.isPart())
+        _mapping = setup.initialParts.empty()
+                       ? LayoutMapping()
+                       : LayoutMapping(_grid, _services.policies, work(), setup.initialParts, false);
+    _dynamic.emplace(_grid, _eligible, _services.schedule, _chunks, std::move(setup));
+}
+
+void JobPlan::decideByPolicy() {
+    const Balancing& balancing = _call->balancing;
+    if (balancing.inChunks() && !_sharesOnly && _grid.options.mostDynamicDevices > 0)
+        return runDynamically({fixedChunkSizes(_eligible)});
+    const auto shares = weights();
+    if (!shares || outcome.failure)
+        return;
+    const Partition partition = partitionBy(*shares, work().units, true);
+    if (partition.empty())
+        return fail(
+            makeFailure(Failure::Cause::Device, "every device that can run the job was given a speed of 0", id()));
+    if (!_sharesOnly)
+        return run(balancing.kind == Balancing::Kind::Proportional && balancing.speeds.empty()
+                       ? steadied(_grid, _services.policies, _eligible, _mapping, partition)
+                       : partition);
+    for (const auto& [device, span] : partition)
+        outcome.shares.push_back({device, work().stepsOf(span)});
+    planned = true;
+}
+
+std::optional<std::vector<Weight>> JobPlan::weights() {
+    if (!_call->balancing.takesOneDevice()) {
+        _chunks.start(probesForShares(_grid, _eligible));
+        return weightsFor(_grid, _eligible);
+    }
+    _placer.placeBy(_call->balancing.kind);
+    const DeviceId device = _placer.placement.device;
+    if (!_sharesOnly)
+        _services.policies.nextInRotation = {device.value + 1};
+    return std::vector<Weight>{{device, 1}};
+}
+
+void JobPlan::run(const Partition& partition) {
+    // A job over a part, such as a border, does not decide how all of the data lies.
+    if (!_mapping.isPart() && (!_mapping.exact() || _mapping.partition(work()) != partition))
+        _mapping = LayoutMapping(_grid, _services.policies, work(), partition, true);
+
+    for (const auto& [device, span] : partition) {
+        for (Chunk& piece : piecesOf(_grid, work(), *_eligible.find(device), span)) {
+            piece.layout = _mapping.layout();
+            if (placesItself())
+                piece.expectedSeconds = _placer.expectedSeconds();
+            if (!outcome.failure)
+                _chunks.start(piece);
+        }
+    }
+    planned = true;
+}
+
+void JobPlan::fetchToClient(const Claim& claim, TaskId reader) {
+    if (_dynamic)
+        _dynamic->fetchToClient(claim, reader);
+}
+
+void JobPlan::learn(DeviceId device, std::uint64_t items, double seconds, double ownSeconds) {
+    constexpr double tellingSeconds = 0.002; // a shorter part shows mostly the cost of a launch
+    _services.costs.ran(work().key, device, items, seconds, _services.clock.worked);
+    const double part = static_cast<double>(items) / static_cast<double>(work().range.items());
+    if (ownSeconds >= tellingSeconds || part >= 0.125)
+        _services.costs.history.ran(work(), device, ownSeconds / part);
+}
+
+void JobPlan::launchEnded(const PendingInstruction& pending, const Completion& completion) {
+    const InstructionId id = completion.id;
+    const double seconds = completion.seconds;
+    const double ownSeconds = seconds / (1 + completion.contention);
+    const DeviceId device = pending.location.device();
+    const std::uint64_t items = work().itemsOf(pending.span);
+    if (pending.failure && !pending.owner.waits && !planned) {
+        if (!owns(*pending.failure))
+            fail(pending.failure);
+        else if (pending.failure->device == device)
+            exclude(device, pending.failure->message);
+        else if (_dynamic && _dynamic->isSpeculative(id)) // the device that was to pass on its input has failed
+            _dynamic->readmit(device);
+    }
+    if (!pending.owner.waits && !(_dynamic && _dynamic->isSpeculative(id))) {
+        --_services.members[device].orphanedChunks;
+        if (seconds > 0 && !pending.failure)
+            learn(device, items, seconds, ownSeconds);
+        return;
+    }
+    if (pending.failure)
+        return;
+    for (DeviceStats* stats : {&outcome.deviceStats[device.value], &_services.members[device].total}) {
+        stats->items += items;
+        stats->busySeconds += seconds;
+        stats->ownSeconds += ownSeconds;
+        stats->predictedSeconds += pending.expectedSeconds;
+        ++stats->chunks;
+    }
+    _itemsDone += items;
+    if (_dynamic)
+        _dynamic->finished(id, pending, seconds);
+}
+
+void JobPlan::exclude(DeviceId device, const std::string& reason) {
+    _eligible.exclude(device, reason);
+    if (_dynamic)
+        _dynamic->dismiss(device);
+}
+
+void JobPlan::memberJoined(DeviceId device) {
+    if (!planned && _call->anyDevice)
+        _eligible.addDevice(device);
+}
+
+void JobPlan::memberLeaves(DeviceId device, const std::string& reason) {
+    if (planned || _eligible.find(device) == nullptr)
+        return;
+    if (!tracked.crash.empty()) // the other devices have been turned away, so its trial starts anew
+        return fail(makeLoss(reason, id(), device));
+    if (_call->reduces())
+        _partials.park(device);
+    exclude(device, reason);
+}
+
+void JobPlan::memberLost(DeviceId device, const FailurePointer& failure) {
+    const bool onTrialThere = !tracked.crash.empty() && _eligible.find(device) != nullptr;
+    if (outcome.deviceStats[device.value].items > 0 || onTrialThere)
+        fail(failure);
+    else if (!planned && _eligible.find(device) != nullptr)
+        exclude(device, _services.members[device].lost);
+}
+
+void JobPlan::spoil() {
+    planned = true;
+    if (_dynamic)
+        _dynamic->abandon();
+    _services.schedule.fail(_services.schedule.launchesOf(id()), outcome.failure);
+    _partials.abandon();
+    for (const Reducing::Object& object : _call->reducing.objects) {
+        if (!_sharesOnly)
+            _services.memory.windows.spoil(object.buffer, {0, object.bufferBytes}, id(), outcome.failure);
+    }
+    for (const CallArgument& argument : _call->arguments) {
+        if (!argument.isBuffer() || _sharesOnly || _call->range.items() == 0)
+            continue;
+        for (const Interval bytes : writtenBytes(argument.access, _call->range, {0, _call->range.steps()}))
+            _services.memory.windows.spoil(argument.access.buffer, bytes, id(), outcome.failure);
+    }
+}
+
+void JobPlan::conclude() {
+    _services.clock.jobEnded(_submittedAt);
+    outcome.placement = std::move(_placer.placement);
+    for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
+        DeviceStats& stats = outcome.deviceStats[device.value];
+        stats.lost = _services.members[device].lost;
+        if (stats.items > 0) {
+            if (_call->only.empty())
+                learn(device, stats.items, stats.busySeconds, stats.ownSeconds);
+            stats.leftOut.clear();
+        } else if (stats.leftOut.empty()) {
+            stats.leftOut = whyIdle(device);
+        }
+    }
+}
+
+std::string JobPlan::whyIdle(DeviceId device) const {
+    if (!_services.members[device].lost.empty())
+        return _services.members[device].lost;
+    if (std::ranges::count(_eligible.devices(), device) == 0)
+        return "it is not one of the job's devices";
+    if (_call->range.items() == 0)
+        return "the range is empty";
+    if (std::ranges::count(_eligible.building(), device) != 0)
+        return "it was still building the program";
+    if (const std::string obstacle = splitObstacle(*_call); !obstacle.empty())
+        return "the job runs unsplit, since " + obstacle;
+    if (_call->balancing.takesOneDevice())
+        return "the policy takes one device";
+    return _call->balancing.kind == Balancing::Kind::Adaptive ? "it would only slow the job"
+                                                              : "no work was left for it";
+}
+
+double JobPlan::progress() const {
+    return static_cast<double>(_itemsDone) / static_cast<double>(std::max<std::uint64_t>(_call->range.items(), 1));
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <jcl/plan/commands/DynamicRun.h>
+#include <jcl/plan/policy/LayoutMapping.h>
+#include <jcl/plan/policy/Placer.h>
+#include <jcl/plan/policy/StaticPolicy.h>
+
+#include <optional>
+
+namespace jcl::plan {
+
+/// The parts of the planner that a job changes. `JobPlan` hands each of its helpers only those that it needs.
+struct JobServices {
+    Clock& clock;
+    Members& members;
+    CostModel& costs;
+    Schedule& schedule;
+    ProgramTable& programs;
+    Memory& memory;
+    PolicyState& policies;
+};
+
+/// One job from its command to its outcome: partitioned at once, or dealt out as its chunks end.
+class JobPlan final : public Task {
+public:
+    JobPlan(const GridView& grid, const JobServices& services, const RunJob& command, const TrackedCommand& given);
+
+    void advance() override;
+    [[nodiscard]] Placer* awaitsPlace() override;
+    void fetchToClient(const Claim& claim, TaskId reader) override;
+    void launchEnded(const PendingInstruction& pending, const Completion& completion) override;
+    void memberJoined(DeviceId device) override;
+    void memberLeaves(DeviceId device, const std::string& reason) override;
+    void memberLost(DeviceId device, const FailurePointer& failure) override;
+    void conclude() override;
+    [[nodiscard]] PartialResults* partials() override { return _call->reduces() ? &_partials : nullptr; }
+    [[nodiscard]] double progress() const override;
+
+private:
+    void decide();
+    void decideAdaptively();
+    void decideByPolicy();
+    [[nodiscard]] std::optional<std::vector<Weight>> weights();
+    void runWhole();
+
+    void runDynamically(ChunkScheduler::Setup setup);
+    void run(const Partition& partition);
+
+    void noteUses();
+    void learn(DeviceId device, std::uint64_t items, double seconds, double ownSeconds);
+    [[nodiscard]] bool placesItself() const {
+        return _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly && work().units == 1;
+    }
+    void exclude(DeviceId device, const std::string& reason);
+    void spoil() override;
+    [[nodiscard]] std::string whyIdle(DeviceId device) const;
+
+    [[nodiscard]] const Work& work() const { return _eligible.work(); }
+
+    const GridView& _grid;
+    const JobServices& _services;
+    const std::shared_ptr<const KernelCall> _call;
+    const bool _sharesOnly;
+    const double _submittedAt;
+    EligibleDevices _eligible;
+    PartialResults _partials{_grid.members, _services.memory, _services.policies, *this, _eligible};
+    ChunkPlanner _chunks{_grid, _services.members, _services.schedule, _services.memory, work(), *this};
+    std::vector<std::shared_ptr<std::byte>> _inPlace; // which launches in place keep alive
+    Placer _placer{_grid, _eligible, _services.policies, _services.costs.history};
+    std::optional<DynamicRun> _dynamic;
+    LayoutMapping _mapping;
+    std::uint64_t _itemsDone = 0;
+    bool _probing = false; // these two only where it may not be dealt
+    bool _measured = false;
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <jcl/plan/geometry/Names.h>
+
+#include <span>
+#include <vector>
+
+namespace jcl::plan {
+
+/// Contiguous parts of [0, units), in the order of the devices. None is empty.
+using Partition = std::vector<Part>;
+
+struct Weight {
+    DeviceId device;
+    double weight;
+};
+
+/// Parts in proportion to the weights, rounded so that the last to end does so soonest. With `everyone`, each weight
+/// above 0 gets a unit, while there are enough.
+Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool everyone);
+
+/// Parts in proportion to the weights, as far as each one's limit allows. None if the limits are too low.
+Partition partitionWithin(std::span<const Weight> weights, std::span<const std::uint64_t> limits, std::uint64_t units);
+
+/// When a device could start, and how long it takes for a unit.
+struct Pace {
+    DeviceId device;
+    double start;
+    double secondsPerUnit;
+
+    [[nodiscard]] double unitsBy(double time) const { return std::max(0.0, (time - start) / secondsPerUnit); }
+};
+
+/// The time at which the devices would together have done so many units, if a unit could be divided.
+double finishTogether(std::vector<Pace> paces, double units);
+
+} // namespace jcl::plan

@@ -1,0 +1,91 @@
+#include <jcl/plan/memory/Directory.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace jcl::plan {
+
+bool Directory::Entry::heldBy(WindowId window) const {
+    return std::ranges::binary_search(holders, window);
+}
+
+FillPattern fillingOf(const std::string& pattern) {
+    const bool plain = pattern.find_first_not_of(pattern.front()) == std::string::npos;
+    return std::make_shared<std::string>(plain ? pattern.substr(0, 1) : pattern);
+}
+
+Directory::Directory(WindowId host, const std::string& filling)
+    : _entries(Entry{.holders = {host}, .filling = filling.empty() ? nullptr : fillingOf(filling)}) {}
+
+bool Directory::mayHaveFilling(Interval all) const {
+    if (std::exchange(_mayHaveFilling, false))
+        visit(all, [this](Interval, const Entry& entry) { _mayHaveFilling = _mayHaveFilling || entry.filling; });
+    return _mayHaveFilling;
+}
+
+void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId oldest) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        entry.holders.assign(1, window);
+        entry.spoiled = nullptr;
+        entry.writer = writer;
+        entry.origin = window;
+        entry.filling = nullptr;
+    });
+    forgetWriters(oldest);
+}
+
+void Directory::filled(Interval bytes, const FillPattern& filling, TaskId writer, TaskId oldest) {
+    _mayHaveFilling = true;
+    _entries.update(bytes,
+                    [&](Interval, Entry& entry) { entry = {.holders = {}, .writer = writer, .filling = filling}; });
+    forgetWriters(oldest);
+}
+
+void Directory::forgetWriters(TaskId oldest) {
+    _entries.tidy([&](Entry& entry) {
+        if (entry.writer < oldest)
+            entry.writer = {};
+    });
+}
+
+void Directory::reset(Interval bytes, const Entry& entry) {
+    _mayHaveFilling = _mayHaveFilling || entry.filling;
+    _entries.update(bytes, [&](Interval, Entry& old) { old = entry; });
+}
+
+void Directory::makeFailuresFinal() {
+    _entries.update({0, UINT64_MAX - 1}, [](Interval, Entry& entry) {
+        if (entry.spoiled && entry.spoiled->recoverable)
+            entry.spoiled = makeFailure(entry.spoiled->cause, entry.spoiled->message, entry.spoiled->task);
+    });
+}
+
+void Directory::copied(Interval bytes, WindowId window) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        if (!entry.spoiled && !entry.heldBy(window))
+            entry.holders.insert(std::ranges::lower_bound(entry.holders, window), window);
+    });
+}
+
+void Directory::lost(Interval bytes, WindowId window, const FailurePointer& failure) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        if (std::erase(entry.holders, window) != 0 && entry.holders.empty() && !entry.filling)
+            entry = {.holders = {}, .spoiled = failure, .writer = entry.writer};
+    });
+}
+
+void Directory::keepOnly(Interval bytes, WindowId window) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        if (entry.heldBy(window))
+            entry = {.holders = {window}, .writer = entry.writer};
+    });
+}
+
+void Directory::spoil(Interval bytes, TaskId writer, const FailurePointer& failure) {
+    _entries.update(bytes, [&](Interval, Entry& entry) {
+        if (entry.writer <= writer)
+            entry = {.holders = {}, .spoiled = failure, .writer = writer};
+    });
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,84 @@
+#include <jcl/plan/memory/Peers.h>
+
+#include <array>
+
+namespace jcl::plan {
+
+void Peers::joined(DeviceId device) {
+    constexpr std::size_t neighbours = 32; // the others meet once one has data for another
+    DeviceId other = device;
+    for (std::size_t present = 0; other.value > 0 && present < neighbours;)
+        present += _members[{--other.value}].lost.empty() ? 1 : 0;
+    for (; other < device; ++other.value) {
+        if (_members[other].lost.empty())
+            connect(device, other);
+    }
+}
+
+Peers::State Peers::stateOf(DeviceId first, DeviceId second) const {
+    const auto found = _relations.find(std::minmax(first, second));
+    return found == _relations.end() ? State::Untried : found->second.state;
+}
+
+void Peers::connect(DeviceId first, DeviceId second) {
+    if (!_connected && stateOf(first, second) == State::Untried)
+        callNext(first, second);
+}
+
+bool Peers::mayCall(DeviceId caller, DeviceId called) const {
+    const Member& from = _members[caller];
+    const Member& to = _members[called];
+    return any(caller) && any(called) && from.lost.empty() && to.lost.empty() &&
+           (from.contact.loopback || !to.contact.loopback);
+}
+
+void Peers::callNext(DeviceId caller, DeviceId called) {
+    constexpr std::array patience{0.4, 0.4, 5.0, 5.0};
+    Relation& relation = _relations[std::minmax(caller, called)];
+    for (; relation.calls < patience.size() && !mayCall(caller, called); ++relation.calls)
+        std::swap(caller, called);
+    relation.state = relation.calls < patience.size() ? State::Calling : State::Unreachable;
+    if (relation.state == State::Unreachable)
+        return;
+    const double limit = patience.at(relation.calls++) + (10 * (_costs.roundTrip(caller) + _costs.roundTrip(called)));
+    _schedule.issue(ConnectPeer{called, _members[called].contact, limit},
+                    {.kind = PendingInstruction::Kind::ConnectPeer, .location = caller, .peer = called});
+    ++_calls;
+}
+
+void Peers::met(DeviceId first, DeviceId second, bool well) {
+    --_calls;
+    State& state = _relations[std::minmax(first, second)].state;
+    if (state == State::Calling && well)
+        state = State::Direct;
+    else if (state == State::Calling)
+        callNext(second, first);
+}
+
+void Peers::parted(DeviceId first, DeviceId second) {
+    const State state = stateOf(first, second);
+    if (state == State::Untried || state == State::Unreachable || state == State::PeerDisconnected)
+        return;
+    _relations[std::minmax(first, second)].state = State::PeerDisconnected;
+    for (const auto& [device, peer] : {Pair(first, second), Pair(second, first)}) {
+        if (!_members[device].gone)
+            _schedule.issue(DisconnectPeer{peer, "its connection to " + _members[peer].info.label() + " was lost"},
+                            {.location = device});
+    }
+}
+
+std::vector<Peers::Pair> Peers::apart() const {
+    std::vector<Pair> pairs;
+    for (const auto& [pair, relation] : _relations) {
+        if (relation.state == State::Unreachable)
+            pairs.push_back(pair);
+    }
+    return pairs;
+}
+
+void Peers::lost(DeviceId device) {
+    for (DeviceId other; other.value < _members.size(); ++other.value)
+        parted(device, other);
+}
+
+} // namespace jcl::plan

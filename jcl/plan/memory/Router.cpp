@@ -1,0 +1,86 @@
+#include <jcl/plan/memory/Router.h>
+
+namespace jcl::plan {
+namespace {
+
+constexpr double secondsPerMessage = 20e-6;
+
+} // namespace
+
+void Router::turnTo(TaskId task) {
+    if (task == _task)
+        return;
+    _task = task;
+    _loads.clear();
+    _arrivals.clear();
+    // A link is timed only by what it carries for the client, so most are guesses. Taking one for faster than it is
+    // would give it a double load.
+    _secondsPerByte = 0;
+    for (DeviceId device; device.value < _members.size(); ++device.value)
+        _secondsPerByte = std::max(_secondsPerByte, _costs.transferSeconds(device, 1));
+}
+
+double Router::secondsFor(Interval bytes) const {
+    return secondsPerMessage + (_secondsPerByte * static_cast<double>(bytes.size()));
+}
+
+double Router::arrivalFrom(const Window& source, Interval bytes, DeviceId to) {
+    double start = _loads[source.location].out;
+    source.uses.visit(bytes, [&](Interval, const Uses::Use& use) {
+        if (const auto found = _arrivals.find(use.writer); found != _arrivals.end())
+            start = std::max(start, found->second);
+    });
+    // The small part prefers, among sources that would all keep the destination busy, the one that is ready first.
+    return std::max(start + (_costs.roundTrip(to) / 2), _loads[to].in) + secondsFor(bytes) + (start / 1024);
+}
+
+Window& Router::choose(const Directory::Entry& entry, Interval bytes, Location to, TaskId task, bool spread) {
+    Window* host = nullptr;
+    for (const WindowId id : entry.holders) {
+        Window& holder = _table.at(id);
+        if (holder.location == to)
+            return holder;
+        host = holder.location.isClient() ? &holder : host;
+    }
+
+    // A few of the application's bytes travel with the instruction, which goes anyway.
+    if (host != nullptr &&
+        (_clientIsEverywhere || (bytes.size() <= maxInlineBytes && !_observer.wasChanged(host->buffer))))
+        return *host;
+
+    turnTo(task);
+    Window* best = nullptr;
+    double soonest = 0;
+    for (const WindowId id : entry.holders) {
+        Window& holder = _table.at(id);
+        if (!_peers.direct(holder.location, to))
+            continue;
+        const Member& member = _members[holder.location.device()];
+        const bool busy = member.info.slowToServe || member.orphanedChunks > 0;
+        if (busy && host != nullptr)
+            continue;
+        constexpr double lastResort = 1e6;
+        const double arrival =
+            (id == entry.origin && !spread ? 0 : arrivalFrom(holder, bytes, to.device())) + (busy ? lastResort : 0);
+        if (best == nullptr || arrival < soonest) {
+            best = &holder;
+            soonest = arrival;
+        }
+    }
+    if (best != nullptr)
+        return *best;
+    Window& last = _table.at(entry.holders.back());
+    if (!to.isClient() && !last.location.isClient())
+        _peers.connect(to.device(), last.location.device());
+    return host != nullptr ? *host : _table.at(entry.holders.front());
+}
+
+void Router::booked(const Window& source, Interval bytes, DeviceId to, InstructionId arrival, TaskId task) {
+    turnTo(task);
+    _arrivals[arrival] = arrivalFrom(source, bytes, to);
+    const double seconds = secondsFor(bytes);
+    _loads[source.location].out += seconds;
+    _loads[to].in += seconds;
+}
+
+} // namespace jcl::plan

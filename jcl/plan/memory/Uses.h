@@ -1,0 +1,52 @@
+#pragma once
+
+#include <jcl/plan/geometry/Names.h>
+#include <jcl/plan/geometry/RangeMap.h>
+
+namespace jcl::plan {
+
+/// For each byte of a window, the last instruction to write it and those that have read it since. A new instruction's
+/// dependencies follow from these.
+class Uses {
+public:
+    struct Use {
+        InstructionId writer;
+        std::vector<InstructionId> readers;
+        bool operator==(const Use&) const = default;
+    };
+
+    /// Calls `visitor(Interval, const Use&)` for each run of the bytes.
+    template <class Visitor> void visit(Interval bytes, Visitor visitor) const { _runs.visit(bytes, visitor); }
+
+    /// Adds the instructions that a read or a write of the bytes must follow. Some may have ended.
+    void addPredecessors(Interval bytes, bool writes, std::vector<InstructionId>& after) const {
+        visit(bytes, [&](Interval, const Use& use) {
+            after.push_back(use.writer);
+            if (writes)
+                after.insert(after.end(), use.readers.begin(), use.readers.end());
+        });
+    }
+
+    /// Records a read or a write. Now and then it forgets the instructions for which `isPending(id)` is false.
+    template <class IsPending> void add(InstructionId id, Interval bytes, bool writes, IsPending isPending) {
+        const auto forgetEnded = [&](Use& use) {
+            use.writer = isPending(use.writer) ? use.writer : InstructionId();
+            std::erase_if(use.readers, [&](InstructionId reader) { return !isPending(reader); });
+        };
+        _runs.update(bytes, [&](Interval, Use& use) {
+            if (writes) {
+                use.writer = id;
+                return use.readers.clear();
+            }
+            if (use.readers.size() == use.readers.capacity())
+                forgetEnded(use);
+            use.readers.push_back(id);
+        });
+        _runs.tidy(forgetEnded);
+    }
+
+private:
+    RangeMap<Use> _runs = RangeMap<Use>();
+};
+
+} // namespace jcl::plan

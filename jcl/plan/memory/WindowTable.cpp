@@ -1,0 +1,179 @@
+#include <jcl/plan/memory/WindowTable.h>
+
+#include <utility>
+
+namespace jcl::plan {
+
+void WindowTable::addBuffer(const AddBuffer& command) {
+    const WindowId id{++_last.value};
+    Window& host =
+        _windows.emplace(id, Window{id, command.buffer, Location::client(), {0, command.size}}).first->second;
+    _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.filling),
+                                                  command.filling == std::string(1, '\0')});
+}
+
+BufferId WindowTable::addOwn(std::shared_ptr<std::byte> memory, std::uint64_t size) {
+    addBuffer({{++_lastOwn.value}, std::move(memory), size, std::string(1, '\0')});
+    return _lastOwn;
+}
+
+void WindowTable::clear(BufferId id) {
+    for (auto& [device, windows] : buffer(id).windows) {
+        while (!windows.empty())
+            release(*windows.back());
+    }
+}
+
+void WindowTable::dropBuffer(BufferId id) {
+    clear(id);
+    _windows.erase(buffer(id).host->id);
+    _buffers.erase(id);
+    _observer.dropped(id);
+}
+
+void WindowTable::spoil(BufferId id, Interval bytes, TaskId writer, const FailurePointer& failure) {
+    if (hasBuffer(id))
+        buffer(id).directory.spoil(bytes, writer, failure);
+}
+
+void WindowTable::makeFailuresFinal() {
+    for (auto& [id, record] : _buffers)
+        record.directory.makeFailuresFinal();
+}
+
+void WindowTable::undo(InstructionId id, const PendingInstruction& failed) {
+    for (const Effect& effect : failed.effects) {
+        Window* window = find(effect.window);
+        if (window == nullptr)
+            continue;
+        if (failed.kind == PendingInstruction::Kind::Allocate) {
+            release(*window, failed.failure);
+            continue;
+        }
+        window->uses.visit(effect.bytes, [&](Interval run, const Uses::Use& use) {
+            if (use.writer == id)
+                buffer(effect.buffer).directory.lost(run, effect.window, failed.failure);
+        });
+    }
+}
+
+std::uint64_t WindowTable::missingBytes(BufferId id, Location location, const IntervalSet& bytes) const {
+    const BufferRecord& record = buffer(id);
+    const auto found = location.isClient() ? record.windows.end() : record.windows.find(location.device());
+    const std::span<Window* const> windows = location.isClient()             ? std::span(&record.host, 1)
+                                             : found != record.windows.end() ? std::span(found->second)
+                                                                             : std::span<Window* const>();
+    // The runs of other devices may be many, so where most of the buffer is asked for, only its own are looked at.
+    Interval within = record.host->bytes;
+    if (2 * bytes.size() > within.size() && !record.directory.mayHaveFilling(within)) {
+        within = {};
+        for (const Window* window : windows)
+            within = within.hull(window->bytes);
+    }
+    std::uint64_t missing = bytes.size();
+    for (const Interval part : bytes) {
+        record.directory.visit(part.intersection(within), [&](Interval run, const Directory::Entry& entry) {
+            if (entry.filling || std::ranges::any_of(windows, [&](const Window* one) { return entry.heldBy(one->id); }))
+                missing -= run.size();
+        });
+    }
+    return missing;
+}
+
+Window* WindowTable::find(WindowId id) {
+    const auto found = _windows.find(id);
+    return found == _windows.end() ? nullptr : &found->second;
+}
+
+Window& WindowTable::allocate(BufferId buffer, DeviceId device, const IntervalSet& extents, bool scratch) {
+    const Interval bytes = extents.hull();
+    const std::uint64_t size = extents.size();
+    const WindowId id{++_last.value};
+    DeviceMemory& memory = _devices[device];
+    while (!memory.releases.empty() && !_schedule.isPending(memory.releases.front().first)) {
+        memory.releasingBytes -= memory.releases.front().second;
+        memory.releases.pop_front();
+    }
+    constexpr std::uint64_t tolerated = 128 << 20;
+    const bool waits =
+        memory.releasingBytes > tolerated || memory.bytes + memory.releasingBytes + size > _members[device].budget();
+    const InstructionId allocation = _schedule.issue(
+        Allocate{id, bytes, bytes.size() - size},
+        {.kind = PendingInstruction::Kind::Allocate, .location = device, .effects = {{buffer, id, bytes}}},
+        {waits ? memory.lastRelease() : InstructionId()});
+    Window& window =
+        _windows.emplace(id, Window{id, buffer, device, bytes, extents, allocation, scratch}).first->second;
+    memory.bytes += size;
+    memory.scratchBytes += scratch ? size : 0;
+    memory.windows.insert(id);
+    _buffers.at(buffer).windows[device].push_back(&window);
+    return window;
+}
+
+void WindowTable::keep(Window& window) {
+    if (std::exchange(window.scratch, false))
+        _devices[window.location.device()].scratchBytes -= window.extents.size();
+}
+
+void WindowTable::release(Window& window, const FailurePointer& failure) {
+    keep(window);
+    DeviceMemory& memory = _devices[window.location.device()];
+    std::vector after{window.allocation, memory.lastRelease()};
+    window.uses.addPredecessors(window.bytes, true, after);
+    memory.releases.emplace_back(_schedule.issue(Release{window.id}, {.location = window.location}, std::move(after)),
+                                 window.extents.size());
+    memory.releasingBytes += window.extents.size();
+    memory.bytes -= window.extents.size();
+    memory.windows.erase(window.id);
+
+    BufferRecord& record = buffer(window.buffer);
+    record.pin = record.pin == &window ? nullptr : record.pin;
+    record.directory.lost(window.bytes, window.id, failure);
+    std::erase(record.windows[window.location.device()], &window);
+    _windows.erase(WindowId(window.id));
+}
+
+LaunchArgument WindowTable::argumentFor(const Window& window, Interval touched) {
+    if (!window.location.isClient())
+        return {.kind = LaunchArgument::Kind::Window, .window = window.id};
+    return {.kind = LaunchArgument::Kind::ClientMemory,
+            .bytes = touched,
+            .host = buffer(window.buffer).memory.get() + touched.begin};
+}
+
+WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::reads(Window& window, Interval bytes) {
+    _pending.inputs.reserve(8);
+    names(window);
+    window.uses.addPredecessors(bytes, false, _pending.inputs);
+    _reads.emplace_back(&window, bytes);
+    return *this;
+}
+
+WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::follows(Window& window, Interval bytes) {
+    _after.reserve(16);
+    names(window);
+    window.uses.addPredecessors(bytes, true, _after);
+    return *this;
+}
+
+WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::writes(Window& window, Interval bytes) {
+    _pending.effects.push_back({window.buffer, window.id, bytes});
+    return follows(window, bytes);
+}
+
+InstructionId WindowTable::InstructionBuilder::issue(Instruction::Operation operation) {
+    const InstructionId id = _table._schedule.issue(std::move(operation), std::move(_pending), std::move(_after));
+    const auto isPending = [this](InstructionId other) { return _table._schedule.isPending(other); };
+    for (const auto& [window, bytes] : _reads)
+        window->uses.add(id, bytes, false, isPending);
+    for (const Effect& effect : _table._schedule.at(id).effects) {
+        Window& window = _table.at(effect.window);
+        window.lastWrite = id;
+        if (!window.poisoned.empty())
+            window.poisoned = window.poisoned.without(effect.bytes);
+        window.uses.add(id, effect.bytes, true, isPending);
+    }
+    return id;
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,175 @@
+#pragma once
+
+#include <jcl/plan/memory/Directory.h>
+#include <jcl/plan/memory/Schedule.h>
+#include <jcl/plan/memory/Uses.h>
+#include <jcl/plan/model/Member.h>
+
+#include <deque>
+#include <map>
+#include <set>
+#include <unordered_map>
+#include <vector>
+
+namespace jcl::plan {
+
+/// Memory for some bytes of one buffer, on a device or in the client, and the instructions in flight that use it.
+struct Window {
+
+    WindowId id;
+    BufferId buffer;
+    Location location;
+    Interval bytes;
+    IntervalSet extents = bytes; ///< Those that may be used, and that take memory. Less than all if it is sparse.
+    InstructionId allocation = {};
+    bool scratch = false;       ///< Private to one tentative chunk, and unknown to the directory.
+    std::uint64_t lastUsed = 0; ///< For eviction.
+    InstructionId lastWrite = {};
+    IntervalSet poisoned = {}; ///< And not written since.
+    Uses uses = {};
+};
+
+/// What this folder needs from whoever keeps statistics of buffers.
+class BufferObserver {
+public:
+    virtual ~BufferObserver() = default;
+    virtual void dropped(BufferId buffer) = 0;
+    /// Whether a command has written the buffer since the application last did.
+    [[nodiscard]] virtual bool wasChanged(BufferId buffer) const = 0;
+};
+
+/// A buffer that is bound to the grid.
+struct BufferRecord {
+
+    std::shared_ptr<std::byte> memory;
+    Window* host;
+    Directory directory;
+    bool bornBlank; ///< The client's memory takes up no room until it is written.
+    std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
+
+    Window* pin = nullptr; ///< Covers all of it, is never evicted, and gets whatever is written elsewhere.
+};
+
+/// All buffers and windows, the memory that they take, and the order that their uses must keep.
+class WindowTable {
+public:
+    /// Windows start on a multiple of this, so that a pointer which is moved back by as much stays aligned.
+    static constexpr std::uint64_t alignment = 256;
+
+    WindowTable(const Members& members, Schedule& schedule, BufferObserver& observer)
+        : _members(members), _schedule(schedule), _observer(observer) {}
+
+    void addBuffer(const AddBuffer& command);
+    /// Adds a buffer of the planner's own, whose contents count as zeros.
+    BufferId addOwn(std::shared_ptr<std::byte> memory, std::uint64_t size);
+    /// Releases its windows on the devices, after their uses.
+    void clear(BufferId id);
+    /// The same, and forgets it.
+    void dropBuffer(BufferId id);
+    [[nodiscard]] BufferRecord& buffer(BufferId id) { return _buffers.at(id); }
+    [[nodiscard]] const BufferRecord& buffer(BufferId id) const { return _buffers.at(id); }
+    [[nodiscard]] std::map<BufferId, BufferRecord>& buffers() { return _buffers; }
+    [[nodiscard]] bool hasBuffer(BufferId id) const { return _buffers.contains(id); }
+
+    // These change a buffer's directory, as the functions of `Directory` with the same names describe.
+    void written(const Window& window, Interval bytes, TaskId writer) {
+        buffer(window.buffer).directory.written(bytes, window.id, writer, _oldestTask);
+    }
+    void filled(BufferId id, Interval bytes, const FillPattern& filling, TaskId writer) {
+        buffer(id).directory.filled(bytes, filling, writer, _oldestTask);
+    }
+    void keepOnly(const Window& window, Interval bytes) { buffer(window.buffer).directory.keepOnly(bytes, window.id); }
+    void reset(BufferId id, Interval bytes, const Directory::Entry& entry) { buffer(id).directory.reset(bytes, entry); }
+    /// Does nothing if the buffer has been dropped.
+    void spoil(BufferId id, Interval bytes, TaskId writer, const FailurePointer& failure);
+    void makeFailuresFinal();
+    /// Takes back what a failed instruction was to allocate or write.
+    void undo(InstructionId id, const PendingInstruction& failed);
+    /// All earlier tasks have ended, so the directories may forget them as writers.
+    void setOldestTask(TaskId task) { _oldestTask = task; }
+
+    /// How many of the bytes would have to travel to that location.
+    [[nodiscard]] std::uint64_t missingBytes(BufferId id, Location location, const IntervalSet& bytes) const;
+
+    /// Whether the device works on the buffer right in the client's memory, which must suit the program's types.
+    [[nodiscard]] bool worksInPlace(DeviceId device, BufferId id, const ProgramSource& source) const {
+        return _members[device].info.usesClientMemory && !source.asWritten() &&
+               reinterpret_cast<std::uintptr_t>(buffer(id).memory.get()) % source.traits.alignment == 0;
+    }
+
+    /// Null once it has been released.
+    [[nodiscard]] Window* find(WindowId id);
+    [[nodiscard]] Window& at(WindowId id) { return _windows.at(id); }
+
+    /// Where memory is short, or much of it is about to be freed, it comes after the device's earlier releases.
+    Window& allocate(BufferId buffer, DeviceId device, const IntervalSet& extents, bool scratch);
+
+    /// Comes after the window's uses. What it alone held is spoiled by `failure`.
+    void release(Window& window, const FailurePointer& failure = {});
+
+    void pin(Window& window) {
+        buffer(window.buffer).pin = &window;
+        _anyPins = true;
+    }
+    /// Null if the buffer has none, or has been dropped.
+    [[nodiscard]] Window* pinOf(BufferId id) { return _anyPins && hasBuffer(id) ? buffer(id).pin : nullptr; }
+    [[nodiscard]] bool isPin(const Window& window) { return buffer(window.buffer).pin == &window; }
+
+    /// Makes a scratch window an ordinary one.
+    void keep(Window& window);
+
+    /// A pointer into the window's buffer, for a kernel that touches those bytes.
+    [[nodiscard]] LaunchArgument argumentFor(const Window& window, Interval touched);
+
+    [[nodiscard]] std::uint64_t scratchOn(DeviceId device) { return _devices[device].scratchBytes; }
+    [[nodiscard]] std::uint64_t bytesOn(DeviceId device) { return _devices[device].bytes; }
+    [[nodiscard]] const std::set<WindowId>& windowsOn(DeviceId device) { return _devices[device].windows; }
+
+    /// Collects what one instruction does to windows, and issues it in the right order.
+    class InstructionBuilder {
+    public:
+        InstructionBuilder(WindowTable& table, PendingInstruction pending)
+            : _table(table), _pending(std::move(pending)) {}
+        /// Waits for its allocation, whether or not any of its bytes is touched.
+        void names(const Window& window) { _pending.inputs.push_back(window.allocation); }
+        InstructionBuilder& reads(Window& window, Interval bytes);
+        InstructionBuilder& writes(Window& window, Interval bytes);
+        /// Waits for all uses, as a write does, but changes nothing.
+        InstructionBuilder& follows(Window& window, Interval bytes);
+        /// Waits for an instruction that it shares no data with.
+        void follows(InstructionId other) { _after.push_back(other); }
+        InstructionId issue(Instruction::Operation operation);
+
+    private:
+        WindowTable& _table;
+        PendingInstruction _pending;
+        std::vector<InstructionId> _after;
+        std::vector<std::pair<Window*, Interval>> _reads;
+    };
+
+private:
+    struct DeviceMemory {
+        std::uint64_t bytes = 0;
+        std::uint64_t scratchBytes = 0; // of those
+        std::set<WindowId> windows;
+        std::deque<std::pair<InstructionId, std::uint64_t>> releases; // in flight, each after the one before
+        std::uint64_t releasingBytes = 0;
+
+        [[nodiscard]] InstructionId lastRelease() const {
+            return releases.empty() ? InstructionId() : releases.back().first;
+        }
+    };
+
+    const Members& _members;
+    Schedule& _schedule;
+    BufferObserver& _observer;
+    TaskId _oldestTask;
+    bool _anyPins = false;
+    std::map<BufferId, BufferRecord> _buffers;
+    std::unordered_map<WindowId, Window, WindowId::Hash> _windows;
+    std::map<DeviceId, DeviceMemory> _devices;
+    WindowId _last;
+    BufferId _lastOwn{std::uint64_t{1} << 63}; // far above the application's
+};
+
+} // namespace jcl::plan

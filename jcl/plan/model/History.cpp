@@ -1,0 +1,86 @@
+#include <jcl/plan/model/History.h>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace jcl::plan {
+
+std::size_t History::identityOf(const std::string& name) {
+    const auto index = static_cast<std::size_t>(std::ranges::find(_identities, name) - _identities.begin());
+    if (index == _identities.size())
+        _identities.push_back(name);
+    return index;
+}
+
+void History::addDevice(const DeviceInfo& info) {
+    for (unsigned twin = 0;; ++twin) {
+        const std::size_t identity =
+            identityOf(fmt::format("{}\n{}\n{}\n{}\n{}", info.host, info.name, info.driver, info.computeUnits, twin));
+        if (std::ranges::none_of(_entries,
+                                 [&](const DeviceEntry& seat) { return seat.present && seat.identity == identity; }))
+            return _entries.push_back({identity});
+    }
+}
+
+History::Program& History::use(ProgramId id) {
+    constexpr std::size_t mostPrograms = 1024;
+    if (_programs.size() >= mostPrograms && !knows(id))
+        _programs.erase(std::ranges::min_element(_programs, {}, [](const auto& one) { return one.second.lastUsed; }));
+    Program& program = _programs[id];
+    program.lastUsed = ++_uses;
+    return program;
+}
+
+const History::Track* History::find(const Work& work, DeviceId device) const {
+    const auto program = _programs.find(work.key.program);
+    if (program == _programs.end())
+        return nullptr;
+    const auto track = program->second.tracks.find({work.key.kernel, _entries.at(device.value).identity});
+    return track == program->second.tracks.end() ? nullptr : &track->second;
+}
+
+History::Track& History::edit(const Work& work, DeviceId device) {
+    const auto [entry, fresh] =
+        use(work.key.program).tracks.try_emplace({work.key.kernel, _entries.at(device.value).identity});
+    if (fresh)
+        entry->second.kernel = work.call->signature->name;
+    entry->second.changed = true;
+    return entry->second;
+}
+
+void History::ran(const Work& work, DeviceId device, double seconds) {
+    constexpr std::uint64_t alwaysTaken = 8;
+    constexpr double worthTaking = 0.001;
+    Track& track = edit(work, device);
+    track.skipped += seconds;
+    if (track.taken >= alwaysTaken && track.skipped < worthTaking && !track.stale)
+        return;
+    track.runs.add(pointOf(work), seconds, std::exchange(track.stale, false));
+    track.neglect = track.skipped = 0;
+    ++track.taken;
+}
+
+void History::recall(const ProgramHistory& past) {
+    Program& program = use(past.program);
+    for (const KernelHistory& kernel : past.kernels)
+        program.tracks.try_emplace({hashOfKernel(kernel.kernel), identityOf(kernel.device)},
+                                   Track{kernel.kernel, Regression(kernel.samples), kernel.neglect});
+}
+
+std::vector<ProgramHistory> History::takeChanged() {
+    std::vector<ProgramHistory> changed;
+    for (auto& [id, program] : _programs) {
+        ProgramHistory past{id};
+        for (auto& [key, track] : program.tracks) {
+            if (std::exchange(track.changed, false))
+                past.kernels.push_back({track.kernel, _identities[key.second], track.runs.samples(), track.neglect});
+        }
+        if (!past.kernels.empty())
+            changed.push_back(std::move(past));
+    }
+    return changed;
+}
+
+} // namespace jcl::plan

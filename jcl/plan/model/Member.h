@@ -1,0 +1,80 @@
+#pragma once
+
+#include <jcl/plan/geometry/Names.h>
+#include <jcl/protocol/DeviceClock.h>
+#include <jcl/protocol/Load.h>
+
+#include <deque>
+
+namespace jcl::plan {
+
+/// A device of the grid.
+struct Member {
+    DeviceInfo info;
+    Contact contact;
+    std::string lost = {};          ///< Why it takes no more work, if it does not.
+    std::size_t orphanedChunks = 0; ///< Tentative ones that still run although nobody waits for them.
+    DeviceStats total = {};
+    Load load = {};
+    DeviceClock clock = {};
+    bool dismissed = false;     ///< The planner has asked to end its executor.
+    bool gone = false;          ///< Its executor is. Until then a lost member is leaving.
+    std::uint64_t withheld = 0; ///< From its memory, since it has refused some.
+
+    /// It could not make windows of so many bytes in all, so it is planned with less from now on.
+    void refuses(std::uint64_t bytes) {
+        constexpr std::uint64_t leastUseful = 1 << 20;
+        const std::uint64_t left = std::min(bytes, info.memoryBytes) / 4 * 3;
+        withheld += info.memoryBytes - (left < leastUseful ? 0 : left);
+        info.memoryBytes = left < leastUseful ? 0 : left;
+    }
+
+    /// The seconds that one launch should take at most, for the sake of its owner and its other clients; 0 is any.
+    [[nodiscard]] double longestChunk() const {
+        constexpr double fairTurn = 0.05;
+        const bool ownersIsShorter = info.longestChunk > 0 && info.longestChunk < fairTurn;
+        return load.clients == 0 || ownersIsShorter ? info.longestChunk : fairTurn;
+    }
+
+    /// What its loss means for a task, or with none for all.
+    [[nodiscard]] FailurePointer loss(TaskId task, std::optional<DeviceId> device = {}) const {
+        return makeLoss(info.label() + ": " + lost, task, device);
+    }
+
+    /// The memory that scratch windows may take beyond the budget, since they cannot be evicted.
+    [[nodiscard]] std::uint64_t reserve() const { return info.memoryBytes / 32; }
+
+    /// The memory that windows may take. The driver needs some too.
+    [[nodiscard]] std::uint64_t budget() const { return info.memoryBytes - (2 * reserve()); }
+};
+
+/// By `DeviceId`.
+class Members {
+public:
+    [[nodiscard]] Member& operator[](DeviceId device) { return _members.at(device.value); }
+    [[nodiscard]] const Member& operator[](DeviceId device) const { return _members.at(device.value); }
+    [[nodiscard]] std::size_t size() const { return _members.size(); }
+
+    /// Those that take work.
+    [[nodiscard]] std::vector<DeviceId> present() const {
+        std::vector<DeviceId> devices;
+        for (DeviceId id; id.value < size(); ++id.value) {
+            if ((*this)[id].lost.empty())
+                devices.push_back(id);
+        }
+        return devices;
+    }
+
+    DeviceId add(const MemberJoined& joined) {
+        _members.push_back({joined.info, joined.contact});
+        return {_members.size() - 1};
+    }
+
+    bool recovers = false;   ///< The work of a lost member runs again on the others.
+    double patientUntil = 0; ///< Until then, a job that is left with no device waits for one to join.
+
+private:
+    std::deque<Member> _members; // whose addresses stay
+};
+
+} // namespace jcl::plan

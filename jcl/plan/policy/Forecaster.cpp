@@ -1,0 +1,117 @@
+#include <jcl/plan/policy/Forecaster.h>
+
+#include <jcl/plan/policy/Traffic.h>
+
+namespace jcl::plan {
+
+/// A rough measure of how fast the device should be for the range, for a kernel that it has never run.
+double Forecaster::powerOf(DeviceId device) const {
+    const DeviceInfo& info = _grid.members[device].info;
+    const auto [lanes, slowness] = [&]() -> std::pair<double, double> {
+        if (info.type == DeviceType::Cpu)
+            return {4, 1};
+        return info.type == DeviceType::Other ? std::pair(1.0, 100.0) : std::pair(128.0, 4.0);
+    }();
+    const double width = lanes * static_cast<double>(std::max<std::uint64_t>(info.computeUnits, 1));
+    return std::min(static_cast<double>(_job.work().range.items()), width) / slowness;
+}
+
+/// Where the kernel has never run, it guesses from the device where it has done best for its power.
+std::vector<Forecaster::Estimate> Forecaster::runs() {
+    constexpr double nominalSeconds = 0.005; // of a kernel that has run nowhere, on the most powerful device
+    constexpr double batchedSeconds = 0.001; // below this, a wrong prediction would hold up reports
+    if (_point.empty())
+        _point = pointOf(_job.work());
+    std::vector<Estimate> all;
+    all.reserve(_job.devices().size());
+    double effort = 0;
+    double mostPower = 0;
+    const auto add = [&](DeviceId device, bool building) {
+        Estimate& estimate = all.emplace_back();
+        estimate.device = device;
+        estimate.building = building;
+        const History::Track* track = _grid.costs.history.find(_job.work(), device);
+        estimate.unknown = estimate.guessed = track == nullptr || !track->runs.knows(_point);
+        mostPower = std::max(mostPower, powerOf(device));
+        if (estimate.guessed)
+            return;
+        estimate.running = track->runs.seconds(_point);
+        estimate.unknown = estimate.running < batchedSeconds && !track->runs.familiar(_point);
+        const double own = estimate.running * powerOf(device);
+        effort = effort == 0 ? own : std::min(effort, own);
+    };
+    for (const Candidate& candidate : _job.suitable())
+        add(candidate.device, false);
+    for (const DeviceId device : _job.building())
+        add(device, true);
+    for (Estimate& estimate : all) {
+        if (estimate.guessed)
+            estimate.running = (effort > 0 ? effort : nominalSeconds * mostPower) / powerOf(estimate.device);
+    }
+    return all;
+}
+
+Forecaster::Input Forecaster::input() const {
+    Input last;
+    const auto await = [&](InstructionId id) {
+        if (!_grid.schedule.isPending(id) || _grid.schedule.at(id).kind != PendingInstruction::Kind::Launch)
+            return;
+        const DeviceId device = _grid.schedule.at(id).location.device();
+        const double seconds = _grid.schedule.backlog(device).wait(_grid.clock.now, stretchOn(device), id);
+        if (seconds >= last.seconds)
+            last = {seconds, device};
+    };
+    for (const Claim& claim : _job.claims) {
+        const BufferRecord& buffer = _grid.windows.buffer(claim.buffer);
+        await(buffer.host->lastWrite);
+        for (const auto& [device, windows] : buffer.windows) {
+            for (const Window* window : windows)
+                await(window->bytes.overlaps(claim.bytes) ? window->lastWrite : InstructionId());
+        }
+    }
+    if (_job.serialQueue)
+        await(_grid.schedule.lastIn(*_job.serialQueue));
+    return last;
+}
+
+std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& reservations, double waited) {
+    constexpr double leastBuild = 0.05;
+    constexpr double nuisance = 0.1; // the part of a hidden transfer that counts, since it takes the link and cores
+    constexpr double knockOn = 4;    // another client's kernel that is delayed holds up all that it has behind it
+    const CostModel& costs = _grid.costs;
+    const Work& work = _job.work();
+    const Input made = input();
+    std::vector<Estimate> all = runs();
+    for (Estimate& estimate : all) {
+        const DeviceId device = estimate.device;
+        const Member& member = _grid.members[device];
+        const Backlog& backlog = _grid.schedule.backlog(device);
+        const double own = backlog.wait(_grid.clock.now, stretchOn(device));
+        estimate.queued = own + reservations[device.value].seconds;
+        estimate.blind = backlog.hasUnknown() || reservations[device.value].unknown;
+        estimate.follows = made.device == device && made.seconds >= own;
+        estimate.ready = made.seconds + (made.device && made.device != device ? costs.roundTrip(device) : 0);
+
+        // Nothing can take the job over, so with no history it waits for the kind of device that comes first.
+        const auto before = [&](const Candidate& other) { return member.info.type < other.member->info.type; };
+        if (estimate.building && !(estimate.guessed && std::ranges::all_of(_job.suitable(), before)))
+            estimate.queued += std::max(waited, leastBuild);
+
+        const Traffic traffic(_grid, work, device, work.all());
+        const double bytes = traffic.wholeIn + traffic.slicedIn;
+        estimate.fetching = bytes > 0 ? costs.transferSeconds(device, bytes) + (costs.roundTrip(device) / 2) : 0;
+        const double free = std::max(estimate.queued, estimate.ready);
+        estimate.moving = std::max(estimate.ready + estimate.fetching - free, nuisance * estimate.fetching) +
+                          costs.transferSeconds(device, traffic.toClient) + costs.roundTrip(device);
+
+        // Clients share a device in turns, so it and each of the others delay each other by the shorter one's length.
+        const Load& load = member.load;
+        estimate.harm = std::max(load.duty * estimate.running,
+                                 std::min(static_cast<double>(load.busy) * estimate.running, load.seconds));
+        estimate.waiting = free + estimate.harm;
+        estimate.harm *= knockOn;
+    }
+    return all;
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,167 @@
+#include <jcl/plan/policy/Placer.h>
+
+namespace jcl::plan {
+namespace {
+
+constexpr double briefSeconds = 0.001; // a job that is shorter would lose more by waiting in the client than it gains
+constexpr double patience = 32;        // times its own length, after which no later job goes before it
+
+/// How long before a device runs dry it needs its next job.
+double leadOn(const GridView& grid, DeviceId device) {
+    return 0.004 + (2 * grid.costs.roundTrip(device));
+}
+
+} // namespace
+
+bool Placer::placeSome(const GridView& grid, std::vector<Placer*> waiting) {
+    Forecaster::Reservations reservations(grid.members.size());
+    for (Placer* placer : waiting) {
+        if (placer->_since)
+            continue;
+        placer->_since = grid.clock.now;
+        if (waiting.size() > 1)
+            placer->_due =
+                grid.clock.now +
+                (patience *
+                 std::ranges::min(placer->_forecaster.estimates(reservations, 0), {}, &Estimate::running).running);
+    }
+    std::ranges::stable_sort(waiting, {}, [](const Placer* placer) { return placer->_due; });
+    const std::vector<DeviceId> present = grid.members.present();
+    const auto needsWork = [&](DeviceId device) {
+        return grid.schedule.backlog(device).wait(grid.clock.now) + reservations[device.value].seconds <=
+               leadOn(grid, device);
+    };
+    bool any = false;
+    for (Placer* placer : waiting) {
+        if (grid.clock.now >= placer->_reviewAt || std::ranges::any_of(present, needsWork)) {
+            any = placer->consider(reservations, true) || any;
+        } else {
+            reservations[placer->_reservation.first.value].seconds += placer->_reservation.second;
+        }
+    }
+    return any;
+}
+
+void Placer::placeNow() {
+    const Work& work = _job.work();
+    if (_job.suitable().size() + _job.building().size() == 1) { // a stream of tiny jobs has no time for more
+        const DeviceId device = _job.suitable().front().device;
+        const Speed speed = _grid.costs.speed(work.key, device);
+        _expectedSeconds = speed.secondsPerItem() * work.itemsPerUnit();
+        if (speed.known() && _expectedSeconds < briefSeconds / 10) {
+            placement = {work.call, device};
+            return;
+        }
+    }
+    Forecaster::Reservations reservations(_grid.members.size());
+    _since = _since.value_or(_grid.clock.now);
+    consider(reservations, false);
+}
+
+void Placer::placeBy(Balancing::Kind policy) {
+    const bool rotates = policy == Balancing::Kind::RoundRobin;
+    const auto rank = [&](const Candidate& candidate) {
+        const std::uint64_t queued =
+            _grid.schedule.backlog(candidate.device).launches() + candidate.member->load.launches;
+        return std::pair(rotates ? 0 : queued, candidate.device.value - _state.nextInRotation.value); // which wraps
+    };
+    placement = {_job.work().call, std::ranges::min_element(_job.suitable(), {}, rank)->device,
+                 rotates ? Placement::Reason::Rotation : Placement::Reason::ShortestQueue};
+}
+
+bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
+    const double waited = _grid.clock.now - _since.value_or(0);
+    const std::vector<Estimate> estimates = _forecaster.estimates(reservations, waited);
+    const Choice choice = choose(estimates);
+    const Estimate& chosen = *choice.first;
+    _due = _since.value_or(0) + (patience * std::ranges::min(estimates, {}, &Estimate::running).running);
+
+    const double slack = slackOf(chosen);
+    const bool unsure = chosen.building || (mayWait && chosen.blind);
+    const bool waits = unsure || (mayWait && slack > 0);
+    // Until its input is there, others can have the device.
+    _reservation = {chosen.device, waits && chosen.ready > chosen.queued ? 0 : chosen.running};
+    Forecaster::Reservation& reservation = reservations[chosen.device.value];
+    reservation.seconds += _reservation.second;
+    if (waits) {
+        _reviewAt = _grid.clock.now + std::max(unsure ? waited / 4 : slack, briefSeconds);
+
+        return false;
+    }
+    reservation.unknown = reservation.unknown || chosen.unknown;
+    settle(estimates, choice);
+    return true;
+}
+
+/// For how long the choice can be put off at no cost.
+double Placer::slackOf(const Estimate& chosen) const {
+    constexpr double longestChain = 1; // a chain is sent ahead, so that what the application put behind it is seen
+    if (chosen.running < briefSeconds || (chosen.follows && chosen.queued < longestChain))
+        return 0;
+    const double slack = std::max(chosen.queued - chosen.fetching, chosen.ready) - leadOn(_grid, chosen.device);
+    return std::min({slack, _due - _grid.clock.now, _grid.options.longestDeferral});
+}
+
+BufferHints* Placer::largestBuffer() {
+    const auto largest =
+        std::ranges::max_element(_job.claims, {}, [](const Claim& claim) { return claim.bytes.size(); });
+    return largest == _job.claims.end() ? nullptr : &_state.edit(largest->buffer);
+}
+
+Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
+    using Reason = Placement::Reason;
+    constexpr double leastNeglect = 1;
+    constexpr double exploring = 0.02; // the part of a kernel's time that may go into it
+    if (estimates.size() == 1)
+        return {estimates.data(), Reason::Alone};
+
+    // A move that no single job would pay for is made once staying has cost as much.
+    const BufferHints* data = largestBuffer();
+    const auto discounted = [regret = data != nullptr ? data->regret : 0](const Estimate& estimate) {
+        return estimate.cost() - std::min(regret, estimate.moving);
+    };
+    const Estimate& cheapest = *std::ranges::min_element(estimates, {}, &Estimate::cost);
+    const Estimate& best = *std::ranges::min_element(estimates, {}, discounted);
+    if (discounted(best) < discounted(cheapest))
+        return {&best, Reason::Resettling};
+
+    const auto others = static_cast<double>(estimates.size() - 1);
+    for (const Estimate& other : estimates) {
+        const History::Track* track = _grid.costs.history.find(_job.work(), other.device);
+        const double loss = other.cost() + other.fetching - cheapest.cost(); // the data may have to come back
+        if (&other != &cheapest && !other.building && !other.blind && track != nullptr &&
+            track->neglect >= std::max(leastNeglect, others * loss / exploring))
+            return {&other, Reason::Exploring};
+    }
+    const bool yields = std::ranges::min(estimates, {}, &Estimate::total).total() < cheapest.total();
+    return {&cheapest, yields ? Reason::Yielding : Reason::Soonest};
+}
+
+void Placer::settle(const std::vector<Estimate>& estimates, Choice choice) {
+    const auto [chosen, reason] = choice;
+    placement = {_job.work().call, chosen->device, reason, {estimates.begin(), estimates.end()}};
+    _expectedSeconds = chosen->unknown ? 0 : chosen->running;
+    if (reason == Placement::Reason::Alone)
+        return;
+    for (const Estimate& estimate : estimates) {
+        History::Track& track = _history.edit(_job.work(), estimate.device);
+        track.neglect = &estimate == chosen ? 0 : track.neglect + _expectedSeconds;
+        track.stale = track.stale || (&estimate == chosen && reason == Placement::Reason::Exploring);
+    }
+    noteRegret(estimates, *chosen);
+}
+
+void Placer::noteRegret(const std::vector<Estimate>& estimates, const Estimate& chosen) {
+    BufferHints* data = largestBuffer();
+    if (data == nullptr)
+        return;
+    const auto settled = [](const Estimate& estimate) { return estimate.cost() - estimate.moving; };
+    const double lost = settled(chosen) - settled(std::ranges::min(estimates, {}, settled));
+    const Placement::Reason reason = placement.reason;
+    if (reason == Placement::Reason::Resettling || reason == Placement::Reason::Exploring)
+        data->regret = 0;
+    else
+        data->regret = !chosen.guessed && lost > 0.05 * chosen.running ? data->regret + lost : 0.9 * data->regret;
+}
+
+} // namespace jcl::plan

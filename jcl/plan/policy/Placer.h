@@ -1,0 +1,57 @@
+#pragma once
+
+#include <jcl/plan/policy/Forecaster.h>
+
+namespace jcl::plan {
+
+/// Chooses the device for a job that runs whole. While every device has work, it puts that off: a choice is better
+/// made late, and shorter jobs may then go first.
+class Placer {
+public:
+    /// It counts in the `history` how long each device has been passed over, since that outlasts the grid.
+    Placer(const GridView& grid, const JobView& job, PolicyState& state, History& history)
+        : _grid(grid), _job(job), _state(state), _history(history), _forecaster(grid, job) {}
+
+    /// Gives devices to those of the waiting jobs that should start now. Returns whether there are any.
+    static bool placeSome(const GridView& grid, std::vector<Placer*> waiting);
+
+    /// Whether the job has a device, which can still run it.
+    [[nodiscard]] bool placed() const { return placement.call && _job.find(placement.device) != nullptr; }
+    /// When to try again, if the job is not placed.
+    [[nodiscard]] double reviewAt() const { return _reviewAt; }
+
+    /// For a job that has started. It stays without a device only if it should wait for a build.
+    void placeNow();
+
+    /// By one of the policies that take one device.
+    void placeBy(Balancing::Kind policy);
+
+    /// Of the run, as it was placed. 0 if unknown.
+    [[nodiscard]] double expectedSeconds() const { return _expectedSeconds; }
+
+    Placement placement; ///< The decision.
+
+private:
+    using Estimate = Forecaster::Estimate;
+    using Choice = std::pair<const Estimate*, Placement::Reason>;
+
+    bool consider(Forecaster::Reservations& reservations, bool mayWait);
+    [[nodiscard]] Choice choose(const std::vector<Estimate>& estimates);
+    [[nodiscard]] double slackOf(const Estimate& chosen) const;
+    void settle(const std::vector<Estimate>& estimates, Choice choice);
+    void noteRegret(const std::vector<Estimate>& estimates, const Estimate& chosen);
+    [[nodiscard]] BufferHints* largestBuffer();
+
+    const GridView& _grid;
+    const JobView& _job;
+    PolicyState& _state;
+    History& _history;
+    Forecaster _forecaster;
+    std::optional<double> _since; // when it began to wait for nothing but a device
+    double _due = 0;              // the earlier, the sooner its turn
+    double _reviewAt = 0;
+    std::pair<DeviceId, double> _reservation;
+    double _expectedSeconds = 0;
+};
+
+} // namespace jcl::plan

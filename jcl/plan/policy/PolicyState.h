@@ -1,0 +1,47 @@
+#pragma once
+
+#include <jcl/plan/memory/WindowTable.h>
+
+namespace jcl::plan {
+
+class Layout;
+
+/// How a buffer has been used. It only guides decisions, and never changes a result.
+struct BufferHints {
+    std::uint64_t jobsSinceHostAccess = 0;
+    std::uint64_t changes = 0;           ///< By commands, since the application last wrote the buffer.
+    double regret = 0;                   ///< The seconds that whole jobs have lately lost by not moving the buffer.
+    std::shared_ptr<Layout> layout = {}; ///< That of the last job to take the buffer in slices, if that had one.
+    double firstByte = 0;                ///< Where the layout's first step falls in the buffer.
+    double bytesPerStep = 0;             ///< 0 if the steps fall in no order.
+};
+
+/// What the policies remember from one job to the next.
+class PolicyState final : public BufferObserver {
+public:
+    [[nodiscard]] const BufferHints& hints(BufferId buffer) const {
+        static const BufferHints none;
+        const auto found = _hints.find(buffer);
+        return found != _hints.end() ? found->second : none;
+    }
+    [[nodiscard]] BufferHints& edit(BufferId buffer) { return _hints[buffer]; }
+
+    /// The application has read or written most of the buffer.
+    void hostAccessed(BufferId buffer, bool writes) {
+        BufferHints& hints = edit(buffer);
+        hints.jobsSinceHostAccess = 0;
+        hints.regret = writes ? 0 : hints.regret;
+        hints.changes = writes ? 0 : hints.changes;
+    }
+
+    void dropped(BufferId buffer) override { _hints.erase(buffer); }
+    [[nodiscard]] bool wasChanged(BufferId buffer) const override { return hints(buffer).changes > 0; }
+
+    std::uint64_t layouts = 0; ///< How many have been made.
+    DeviceId nextInRotation;   ///< The device after the last choice of a policy that takes one.
+
+private:
+    std::unordered_map<BufferId, BufferHints, BufferId::Hash> _hints;
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <jcl/plan/geometry/Work.h>
+#include <jcl/plan/memory/ProgramTable.h>
+#include <jcl/plan/policy/ReductionGeometry.h>
+
+#include <variant>
+
+namespace jcl::plan {
+
+/// A device that can run a job.
+struct Candidate {
+    DeviceId device;
+    std::uint64_t kernel = 0;   ///< Its place among the device's signatures.
+    std::uint64_t wave = 1;     ///< The units that keep all of the device busy.
+    std::uint64_t maxUnits = 1; ///< In one chunk, for lack of memory.
+    std::uint64_t fitUnits = 1; ///< Whose data can stay on it.
+    const Member* member = nullptr;
+    std::uint64_t sparsePage = 0; ///< The device's, if memory is short.
+    ReductionGeometry geometry = {};
+};
+
+/// The seconds for one unit on a device; 0 where unknown.
+struct UnitCost {
+    const DeviceInfo* device;
+    double computing;
+    double transferring;
+
+    /// Whether this is a CPU whose cores do more good by copying for `other`, a GPU beside it that waits for its data.
+    [[nodiscard]] bool yieldsCoresTo(const UnitCost& other) const {
+        return device->type == DeviceType::Cpu && other.device->type == DeviceType::Gpu &&
+               device->worker == other.device->worker && other.computing > 0 && other.transferring > other.computing &&
+               computing > 2 * other.transferring;
+    }
+};
+
+/// The call's kernel in a build; null if that failed or lacks it.
+const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, const std::string& name);
+
+/// The memory that a tentative chunk takes in scratch windows.
+std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval span);
+
+/// How the device can run the work, or why it cannot. The build has ended.
+std::variant<Candidate, std::string> assess(const Work& work, DeviceId device, const Member& member,
+                                            const ProgramBuild& build);
+
+} // namespace jcl::plan

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <jcl/protocol/LogEntry.h>
+#include <jcl/protocol/Placement.h>
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace jcl::protocol {
+
+/// Why a task failed, or why data is spoiled.
+struct Failure {
+    enum class Cause : std::uint8_t { Device, Connection, Cancelled, Spoiled };
+
+    Cause cause;
+    std::string message;
+    TaskId task;                         ///< The one that it happened to, if any.
+    std::optional<DeviceId> device = {}; ///< Where, if on a device.
+    bool recoverable = false;            ///< It comes of a loss, so running the commands again can undo it.
+};
+
+/// Null where nothing failed.
+using FailurePointer = std::shared_ptr<const Failure>;
+
+inline FailurePointer makeFailure(Failure::Cause cause, std::string message, TaskId task,
+                                  std::optional<DeviceId> device = {}) {
+    return std::make_shared<const Failure>(Failure{cause, std::move(message), task, device});
+}
+
+inline FailurePointer makeLoss(std::string message, TaskId task, std::optional<DeviceId> device = {}) {
+    return std::make_shared<const Failure>(Failure{Failure::Cause::Connection, std::move(message), task, device, true});
+}
+
+/// The same failure as another task meets it.
+inline FailurePointer passedOn(const Failure& failure, Failure::Cause cause, TaskId task) {
+    return std::make_shared<const Failure>(Failure{cause, failure.message, task, {}, failure.recoverable});
+}
+
+/// What recovery has done.
+struct Recovery {
+    std::uint64_t checkpoints = 0; ///< That had to fetch data.
+    std::uint64_t rollbacks = 0;
+    std::uint64_t redoneJobs = 0;
+
+    [[nodiscard]] Recovery since(const Recovery& before) const {
+        return {checkpoints - before.checkpoints, rollbacks - before.rollbacks, redoneJobs - before.redoneJobs};
+    }
+};
+
+/// What one device did, for one task or for all.
+struct DeviceStats {
+    std::uint64_t items = 0;
+    std::uint64_t chunks = 0;
+    double busySeconds = 0;
+    double ownSeconds = 0;       ///< What that would have been without other clients.
+    double predictedSeconds = 0; ///< Likewise, as foreseen.
+    std::uint64_t bytesIn = 0;
+    std::uint64_t bytesOut = 0;
+    std::uint64_t bytesFromClient = 0;
+    std::uint64_t bytesToClient = 0;
+    std::uint64_t bytesRepartitioned = 0;
+    std::string leftOut;
+    std::string lost; ///< Why, if it is.
+
+    /// Adds the counts, and keeps the first reasons.
+    void add(const DeviceStats& other) {
+        items += other.items;
+        chunks += other.chunks;
+        busySeconds += other.busySeconds;
+        ownSeconds += other.ownSeconds;
+        predictedSeconds += other.predictedSeconds;
+        bytesIn += other.bytesIn;
+        bytesOut += other.bytesOut;
+        bytesFromClient += other.bytesFromClient;
+        bytesToClient += other.bytesToClient;
+        bytesRepartitioned += other.bytesRepartitioned;
+        if (leftOut.empty())
+            leftOut = other.leftOut;
+        if (lost.empty())
+            lost = other.lost;
+    }
+};
+
+/// One device's contiguous share of a job.
+struct Part {
+    DeviceId device;
+    Interval span;
+
+    bool operator==(const Part&) const = default;
+};
+
+/// How a task ended.
+struct Outcome {
+    TaskId task;
+    FailurePointer failure;
+    double progress = 0;                  ///< The part of a job that ran.
+    std::vector<DeviceStats> deviceStats; ///< Of a job, by device.
+    std::vector<Part> shares;             ///< Where only they were asked for; in steps.
+    double startedAt = 0;                 ///< Of a timed job, by the log's clock.
+    double endedAt = 0;
+    Placement placement;
+};
+
+/// What the planner gives out.
+struct Output {
+    std::vector<Instruction> instructions;                     ///< Each comes after those that it depends on.
+    std::vector<std::pair<DeviceId, InstructionId>> abandoned; ///< Launches that need not run.
+    std::vector<Outcome> outcomes;
+    std::vector<MemberLost> dismissed; ///< Asks to end these executors, which are then lost for these reasons.
+    std::optional<double> wakeAt;      ///< Asks for a `Tick` at that time.
+};
+
+} // namespace jcl::protocol
