@@ -8,13 +8,13 @@
 
 namespace jcl::executor {
 
-/// The file in which this machine keeps one program, as built for one device. It can always be made anew, so one that
-/// is damaged, of another version or cannot be written only costs a build.
+/// The cache file of one program, as built for one device. A file that is damaged, is of another version or cannot be
+/// written only costs a new build.
 class BuildCache {
 public:
     struct Entry {
         std::vector<protocol::Signature> signatures;
-        std::string program; ///< The rewritten one: its binary, or its text where the driver has its own cache.
+        std::string program; ///< The rewritten program: a binary, or text if the driver caches binaries.
 
         template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
             archive & signatures & program;
@@ -26,7 +26,7 @@ public:
 
     [[nodiscard]] std::optional<Entry> load() const;
 
-    /// Past 1,000 programs, those that were used least recently go.
+    /// Beyond 1,000 cached programs, the least recently used are deleted.
     void save(const Entry& entry) const;
 
 private:

@@ -66,7 +66,7 @@ void throwLog(const Driver& driver, const cl::Program& program, const cl::Error&
     }
 }
 
-cl::Program patiently(const Driver& driver, const std::function<cl::Program()>& attempt) {
+cl::Program retryOnCacheRace(const Driver& driver, const std::function<cl::Program()>& attempt) {
     for (int attemptsLeft = 4;; --attemptsLeft) {
         try {
             return attempt();
@@ -89,7 +89,7 @@ cl::Program build(const Driver& driver, cl::Program program, const std::string& 
 }
 
 cl::Program buildText(const Driver& driver, const std::string& text, const std::string& options) {
-    return patiently(driver, [&] { return build(driver, {driver.context, text}, options); });
+    return retryOnCacheRace(driver, [&] { return build(driver, {driver.context, text}, options); });
 }
 
 void runForBytes(const Driver& driver, cl::Kernel kernel, std::span<std::byte> result) {

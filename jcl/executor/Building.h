@@ -9,31 +9,31 @@
 
 namespace jcl::executor {
 
-// The calls of a driver's compiler. A failure is a BuildError whose message is the log.
+// Wrappers around the vendor's compiler. A failure throws a BuildError whose message is the build log.
 
-/// The driver refuses the options.
+/// A build failure caused by the options, and not by the source.
 class OptionsError : public BuildError {
 public:
     using BuildError::BuildError;
 };
 
 std::string logOf(const Driver& driver, const cl::Program& program);
-/// Throws what a failed call means. The program may be null.
+/// Throws the OptionsError or BuildError that describes a failed call. `program` may be null.
 [[noreturn]] void throwLog(const Driver& driver, const cl::Program& program, const cl::Error& error);
-/// Calls `attempt` again if it has only lost a race for the driver's cache.
-cl::Program patiently(const Driver& driver, const std::function<cl::Program()>& attempt);
+/// Calls `attempt`, and retries up to four times if its failure may be a race for the driver's cache.
+cl::Program retryOnCacheRace(const Driver& driver, const std::function<cl::Program()>& attempt);
 
 cl::Program build(const Driver& driver, cl::Program program, const std::string& options);
 cl::Program buildText(const Driver& driver, const std::string& text, const std::string& options);
 
-/// Runs one work-item, whose first argument is a buffer like `result`, and waits for its contents.
+/// Runs one work-item with a copy of `result` as its first argument, and reads that buffer back into `result`.
 void runForBytes(const Driver& driver, cl::Kernel kernel, std::span<std::byte> result);
 
-/// In the driver's order.
+/// The program's kernels, in the driver's order.
 std::vector<cl::Kernel> kernelsOf(cl::Program program);
-/// The text, changed where the driver could not otherwise build it with -cl-kernel-arg-info.
+/// Returns `text`, with a filler parameter in each kernel that has none if -cl-kernel-arg-info would otherwise fail.
 std::string describable(const Driver& driver, const std::string& text);
-/// Of a kernel that was built with -cl-kernel-arg-info.
+/// The kernel must have been built with -cl-kernel-arg-info.
 protocol::Signature signatureOf(const Driver& driver, const cl::Kernel& kernel);
 
 } // namespace jcl::executor

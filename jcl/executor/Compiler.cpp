@@ -40,11 +40,11 @@ std::vector<Signature> signaturesOf(const Driver& driver, const Unit& source) {
     return signatures;
 }
 
-/// The rewritten program, or none if that does not build. Fills in the entry.
+/// Returns the rewritten program, or a null program if that does not build. Fills in `entry`.
 cl::Program buildFromSource(const Driver& driver, const Unit& source, BuildCache::Entry& entry) {
     entry.signatures = signaturesOf(driver, source);
     std::string reason;
-    for (const bool pointers : {true, false}) { // one may point to a type that has no size
+    for (const bool pointers : {true, false}) { // a pointer's target type may have no size
         const std::vector<Parameter*> opaque = source::opaqueParameters(entry.signatures, pointers);
         try {
             const std::string text =
@@ -84,7 +84,7 @@ BuiltProgram buildForSplitting(const Driver& driver, const Unit& source, const s
         split = buildFromCache(driver, source, entry->program);
     } else {
         split = buildFromSource(driver, source, entry.emplace());
-        if (split() != nullptr) // a failure may pass, as a lack of memory does
+        if (split() != nullptr) // a failure is not cached: it may be temporary, like a lack of memory
             cache.save(*entry);
     }
     BuiltProgram built{std::move(entry->signatures), {}, source::traitsOf(source.text).prints};

@@ -10,18 +10,18 @@ namespace jcl::executor {
 /// A program that is ready to launch.
 struct BuiltProgram {
     std::vector<protocol::Signature> signatures;
-    std::vector<cl::Kernel> kernels; ///< For each signature the rewritten kernel; with a `splitObstacle`, the original.
+    std::vector<cl::Kernel> kernels; ///< By signature: rewritten, or the original if it has a `splitObstacle`.
     bool prints = false;
     bool asWritten = false;
-    std::string log = {}; ///< Only of a program as written, or of a query for macros.
+    std::string log = {}; ///< Filled only for a program built as written, or for a macro query.
 
-    /// By their modes. They stay, since PoCL reads a sampler while its kernel runs, and holds no reference to it.
+    /// Keyed by their modes. Kept because PoCL reads a sampler while a kernel runs, but holds no reference to it.
     std::map<std::tuple<bool, cl_addressing_mode, cl_filter_mode>, cl::Sampler> samplers = {};
 };
 
-/// Builds a program twice: as it is, for the user's own errors and the signatures, then rewritten for splitting. The
-/// cache in `cacheFolder` spares both. A program as written is built once. Throws an exception whose
-/// message is the log.
+/// Builds a splittable program twice: unchanged, for the user's own errors and the signatures, and then rewritten for
+/// splitting. A hit in the cache in `cacheFolder` replaces both builds. A program of any other form is built once, as
+/// written. Throws an exception whose message is the build log.
 BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, DeviceMacros& macros,
                      const std::string& cacheFolder);
 

@@ -15,7 +15,7 @@ constexpr double queuedSeconds = 0.02;
 constexpr double runSeconds = 0.004;
 constexpr std::size_t runSteps = 128;
 
-/// Whether an event would cost a good part of its time. One that may overlap with others has more to gain from that.
+/// Whether the step is too short to be worth an event. The limit is lower for a step that could gain from overlapping.
 bool suitsRun(const ComputeQueue::Step& step) {
     return step.expectedSeconds < (step.independent ? shortSeconds : 10 * shortSeconds);
 }
@@ -31,7 +31,7 @@ bool hasEnded(const ComputeQueue::Step& step) {
     return status <= CL_COMPLETE;
 }
 
-/// Has the queue wait for the event, if there is one, and clears that. A failure shows in later events.
+/// Makes `queue` wait for `event`, unless that is null, and clears `event`. A failure shows in later events.
 void follow(const cl::CommandQueue& queue, cl::Event& event) {
     if (const cl::Event awaited = std::move(event); awaited() != nullptr)
         clEnqueueBarrierWithWaitList(queue(), 1, &awaited(), nullptr);
@@ -53,7 +53,7 @@ ComputeQueue::ComputeQueue(const Driver& driver, Report report, std::function<bo
 ComputeQueue::~ComputeQueue() {
     const std::lock_guard lock(_mutex);
     _stopping = true;
-    _news.notify_one();
+    _changed.notify_one();
 }
 
 void ComputeQueue::push(Step step) {
@@ -84,7 +84,7 @@ void ComputeQueue::kick(bool mayReport) {
         return;
     lock.unlock();
     _kicked = true;
-    _news.notify_one();
+    _changed.notify_one();
 }
 
 bool ComputeQueue::reportsSoon() {
@@ -93,15 +93,15 @@ bool ComputeQueue::reportsSoon() {
     return !next.empty() && next.front().expectedSeconds < reportSeconds;
 }
 
-/// A long kernel on a CPU can keep the network's threads from their cores for milliseconds. Where peers wait both for
-/// the last step and for this one, nothing hides that delay, so this one starts after the last one's results have left.
+/// Whether to hold `step` back until the previous step's results are sent. A long kernel on a CPU can starve the
+/// network threads for milliseconds, and if peers wait for both steps, nothing hides that delay.
 bool ComputeQueue::yieldsToSends(const Step& step) const {
     return _driver.info.type == DeviceType::Cpu && step.awaited && step.expectedSeconds > reportSeconds &&
            (_handingOver || (!_running.empty() && _running.back().awaited));
 }
 
 void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
-    // A driver that runs kernels while it is waited for would run all that are enqueued.
+    // A single-threaded driver runs all enqueued kernels inside one wait, so it gets only one long step at a time.
     const std::size_t always = _driver.singleThreaded ? 1 : 2;
     while (!_pumping && !_waiting.empty() && !yieldsToSends(_waiting.front()) &&
            (_running.size() < always || _runningSeconds < queuedSeconds)) {
@@ -122,8 +122,8 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
     }
 }
 
-/// The shape of a lone launch that may overlap with those before it.
-std::optional<LaunchShape> ComputeQueue::shapeIfFree(const std::list<Step>& steps) const {
+/// The launch's shape, if `steps` is a single launch that may overlap with earlier launches.
+std::optional<LaunchShape> ComputeQueue::shapeIfIndependent(const std::list<Step>& steps) const {
     const Step& step = steps.front();
     if (steps.size() > 1 || !step.independent || step.expectedSeconds < shortSeconds || _driver.singleThreaded)
         return std::nullopt;
@@ -131,19 +131,20 @@ std::optional<LaunchShape> ComputeQueue::shapeIfFree(const std::list<Step>& step
 }
 
 const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
-    const std::optional<LaunchShape> shape = shapeIfFree(steps);
-    const bool choosy = quirks::isPocl(_driver.info);
-    const bool follows = shape && _pilot && (choosy ? _pilot->covers(*shape) : _pilot->kernel == shape->kernel);
+    const std::optional<LaunchShape> shape = shapeIfIndependent(steps);
+    const bool shapesMatter = quirks::isPocl(_driver.info);
+    const bool follows =
+        shape && _leader && (shapesMatter ? _leader->covers(*shape) : _leader->kernel == shape->kernel);
     if (!follows) {
-        _pilot = shape;
+        _leader = shape;
         _followers = 0;
-        follow(_queue, _lastAside);
+        follow(_queue, _sideQueueEnd);
         return _queue;
     }
-    if (++_followers % 2 == (choosy ? 1 : 0))
+    if (++_followers % 2 == (shapesMatter ? 1 : 0))
         return _queue;
-    if (choosy)
-        follow(_sideQueue, _pilotEnd);
+    if (shapesMatter)
+        follow(_sideQueue, _leaderEnd);
     return _sideQueue;
 }
 
@@ -175,16 +176,16 @@ void ComputeQueue::enqueue(std::list<Step>& steps) {
         last.kernel = nullptr;
     }
     if (last.events.empty())
-        _pilot.reset();
+        _leader.reset();
     else if (&queue == &_sideQueue)
-        _lastAside = last.events.back();
-    else if (_pilot && _followers == 0)
-        _pilotEnd = last.events.back();
+        _sideQueueEnd = last.events.back();
+    else if (_leader && _followers == 0)
+        _leaderEnd = last.events.back();
     clFlush(queue()); // a failure shows in the events
 }
 
 double ComputeQueue::secondsOf(const cl::Event& event) {
-    // Where two launches overlap, the time counts once.
+    // Time in which two launches overlap counts only for the first.
     const cl_ulong start = std::max(event.getProfilingInfo<CL_PROFILING_COMMAND_START>(), _lastEnd);
     _lastEnd = std::max(event.getProfilingInfo<CL_PROFILING_COMMAND_END>(), start + 1);
     return 1e-9 * static_cast<double>(_lastEnd - start);
@@ -193,8 +194,8 @@ double ComputeQueue::secondsOf(const cl::Event& event) {
 void ComputeQueue::await(const std::vector<Step*>& steps) {
     const auto calling = _driver.lock();
     if (!hasEnded(*steps.back()))
-        clWaitForEvents(1, &steps.back()->events.back()()); // one sleep for all
-    for (auto step = steps.begin(), unproven = step; step != steps.end(); ++step) {
+        clWaitForEvents(1, &steps.back()->events.back()()); // sleep once for all the steps
+    for (auto step = steps.begin(), unconfirmed = step; step != steps.end(); ++step) {
         try {
             for (const cl::Event& event : (*step)->events) {
                 if (event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() != CL_COMPLETE)
@@ -203,12 +204,12 @@ void ComputeQueue::await(const std::vector<Step*>& steps) {
                     (!(*step)->timed || &event == (*step)->events.data())) // not an image's copy
                     (*step)->completion.seconds += secondsOf(event);
                 (*step)->completion.endedAt = (*step)->timed ? _lastEnd : 0;
-                unproven = step + 1;
+                unconfirmed = step + 1;
             }
-        } catch (const cl::Error& failure) { // which may be the fault of a step before it that has no event
-            for (unproven = std::min(unproven, step); unproven <= step; ++unproven) {
-                (*unproven)->completion.error = describe(failure);
-                (*unproven)->completion.fatal = true;
+        } catch (const cl::Error& failure) { // an earlier step with no event may be the cause
+            for (unconfirmed = std::min(unconfirmed, step); unconfirmed <= step; ++unconfirmed) {
+                (*unconfirmed)->completion.error = describe(failure);
+                (*unconfirmed)->completion.fatal = true;
             }
         }
     }
@@ -233,12 +234,12 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
         seconds += step.expectedSeconds;
         batch.push_back(&step);
     }
-    // A run of short launches keeps all awake by itself, and behind waiting steps the device does not run dry.
-    const bool heralded = _earlyWaker && _waiting.empty() && std::ranges::any_of(batch, isLong);
+    // Short launches keep the threads awake anyway, and while steps are waiting the device will not become idle.
+    const bool announces = _earlyWaker && _waiting.empty() && std::ranges::any_of(batch, isLong);
     const double left = _runningSeconds;
     _reporting = true;
     lock.unlock();
-    if (heralded)
+    if (announces)
         _earlyWaker->expect(left);
     await(batch);
     _steps -= batch.size();
@@ -277,7 +278,7 @@ void ComputeQueue::run() {
             lock.unlock();
             system::spinUntil([this] { return _kicked.load(); });
             lock.lock();
-            _news.wait(lock, hasWork);
+            _changed.wait(lock, hasWork);
         }
         pump(lock);
         if (!_running.empty() && !_reporting)

@@ -14,50 +14,50 @@
 
 namespace jcl::executor {
 
-/// The device's in-order queue, and a thread that waits on it and reports what has ended, in order. Thread-safe.
+/// The device's in-order command queue, with a thread that reports the steps that end, in order. Thread-safe.
 ///
-/// Long steps are held back, so that they can still be abandoned. Independent launches of one kernel take turns on a
-/// second queue, so that one fills the cores that the end of the other leaves idle. Short ones are enqueued and
-/// reported in runs. An event costs more than a short launch, so in a run only each kernel's last launch is timed, and
-/// stands for the rest.
+/// Long steps are enqueued late, so that they can still be abandoned. Independent launches of one kernel alternate
+/// between two queues, so that each uses the cores that the end of the previous launch leaves idle. Short steps are
+/// enqueued and reported in groups, called runs. An event costs more than a short launch, so a run times only the last
+/// launch of each kernel, and estimates the others from that time.
 class ComputeQueue {
 public:
     struct Step {
-        /// Enqueues the commands, if any. Unless `events` is null it adds theirs. If it throws, the step fails in its
-        /// turn.
+        /// Enqueues the step's OpenCL commands, if any, and appends their events to `events` unless that is null. If it
+        /// throws, the step is reported as failed, in its usual place in the order.
         std::function<void(const cl::CommandQueue&, Events* events)> enqueue;
         protocol::Completion completion = {};
         std::function<void(protocol::Completion&)> finish = {}; ///< Called once the commands have ended.
-        const void* kernel = nullptr;                           ///< Tells kernels apart; null unless it is a launch.
+        const void* kernel = nullptr;                           ///< Identifies the kernel; null if no launch.
         double expectedSeconds = 0;
-        std::optional<protocol::NdRange> independent = {}; ///< Of a launch that need not follow any earlier step.
-        bool awaited = false; ///< A peer waits for it, so its report waits for no later step.
+        std::optional<protocol::NdRange> independent = {}; ///< The range of a launch that depends on no earlier step.
+        bool awaited = false; ///< A peer needs the result, so the report is not grouped with later steps.
 
-        bool timed = false; ///< No other launch is timed in its place.
+        bool timed = false; ///< The launch must be timed itself, and not estimated.
         Events events = {};
-        const Step* sample = nullptr; ///< The launch that is timed in its place.
+        const Step* sample = nullptr; ///< The launch from which this step's time is estimated.
         bool endsRun = false;
     };
     using Report = std::function<void(std::vector<protocol::Completion>)>;
 
-    /// `sending` says whether data that others wait for has yet to leave. `announce` is for a `EarlyWaker`.
+    /// `sending` says whether eager messages to peers are still unsent. `announce` is passed to the `EarlyWaker`.
     ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending, std::function<void()> announce);
     ComputeQueue(const ComputeQueue&) = delete;
     ComputeQueue& operator=(const ComputeQueue&) = delete;
-    /// Runs all the steps first.
+    /// Waits until all steps have run.
     ~ComputeQueue();
 
-    /// Takes a step. It may not start before `kick`.
+    /// Appends a step, which is not guaranteed to start until `kick` is called.
     void push(Step step);
 
-    /// Enqueues what it can on this thread, which saves waking another. With `mayReport`, it also waits briefly for a
-    /// few short steps, and reports them on this thread.
+    /// Enqueues waiting steps on the calling thread, which saves waking the queue's own. With `mayReport`, a few short
+    /// steps are also waited for briefly, and reported on the calling thread.
     void kick(bool mayReport);
 
     /// Whether a report will come within about a millisecond.
     [[nodiscard]] bool reportsSoon();
 
-    /// Whether it has steps that have not ended.
+    /// Whether any step is pending.
     [[nodiscard]] bool busy() const { return _steps > 0; }
 
 private:
@@ -65,7 +65,7 @@ private:
     [[nodiscard]] bool yieldsToSends(const Step& step) const;
     void pump(std::unique_lock<std::mutex>& lock);
     void enqueue(std::list<Step>& steps);
-    [[nodiscard]] std::optional<LaunchShape> shapeIfFree(const std::list<Step>& steps) const;
+    [[nodiscard]] std::optional<LaunchShape> shapeIfIndependent(const std::list<Step>& steps) const;
     const cl::CommandQueue& queueFor(const std::list<Step>& steps);
     double secondsOf(const cl::Event& event);
     void reportOldest(std::unique_lock<std::mutex>& lock);
@@ -74,17 +74,17 @@ private:
     const Driver& _driver;
     const Report _report;
     const std::function<bool()> _sending;
-    std::optional<EarlyWaker> _earlyWaker; // none for a CPU, whose cores are awake and needed
+    std::optional<EarlyWaker> _earlyWaker; // none for a CPU, whose cores are already awake and busy
     cl::CommandQueue _queue;
     cl::CommandQueue _sideQueue;
-    std::optional<LaunchShape> _pilot; // the first of the launches that may overlap; on PoCL it runs alone
+    std::optional<LaunchShape> _leader; // first of a series of launches that may overlap; PoCL runs it alone
     std::size_t _followers = 0;
-    cl::Event _pilotEnd;  // that the side queue does not yet follow
-    cl::Event _lastAside; // that the main queue does not yet follow
+    cl::Event _leaderEnd;    // set until the side queue has been made to wait for it
+    cl::Event _sideQueueEnd; // set until the main queue has been made to wait for it
     cl_ulong _lastEnd = 0;
 
     std::mutex _mutex;
-    std::condition_variable _news;
+    std::condition_variable _changed;
     std::atomic<bool> _kicked = false;
     std::atomic<std::size_t> _steps = 0;
     std::list<Step> _waiting;
@@ -92,7 +92,7 @@ private:
     double _runningSeconds = 0;
     bool _pumping = false;
     bool _reporting = false;
-    bool _handingOver = false; // the results of an awaited step
+    bool _handingOver = false; // an `awaited` step has ended, and its results are being sent
     bool _stopping = false;
     std::jthread _thread;
 };

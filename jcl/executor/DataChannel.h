@@ -12,37 +12,37 @@ namespace jcl::executor {
 /// The way that data takes between an executor and other processes: its client, which is `hostDevice`, and its peers.
 class DataChannel {
 public:
-    /// Bytes, and what keeps them valid.
+    /// Bytes, with an owner that keeps them valid.
     struct Piece {
         std::span<const std::byte> bytes;
         std::shared_ptr<const void> owner;
     };
 
-    /// One transfer. Both ends know it by the same instruction.
+    /// Identifies a transfer: the other end, and an instruction id that both ends use.
     struct Route {
         protocol::DeviceId other;
         protocol::InstructionId id;
     };
 
-    /// These two are called for pieces of at most 1 MiB, from several threads at once, and may throw.
+    /// A source or sink is called for pieces of at most 1 MiB, from several threads at once, and may throw.
     using Source = std::function<Piece(std::uint64_t offset, std::size_t size)>;
     using Sink = std::function<void(std::uint64_t offset, std::span<const std::byte> bytes)>;
-    /// Called once, and not from within the request. Empty is success.
+    /// Called once, and never from inside the call that starts the operation. An empty `error` means success.
     using Done = std::function<void(const std::string& error)>;
 
     virtual ~DataChannel() = default;
 
-    /// These throw if the other is a peer that it has not met.
+    /// Both throw if `route.other` is a peer that is not connected.
     virtual void send(Route route, std::uint64_t size, Source source, Done done) = 0;
     virtual void receive(Route route, std::uint64_t size, Sink sink, Done done) = 0;
 
-    /// Sends a peer a few bytes unasked, or else why not. They reach its `Executor::deliver`.
+    /// Sends a peer an eager message: a few bytes, or the `error` that replaces them. See `Executor::deliver`.
     virtual void post(Route route, std::span<const std::byte> bytes, std::string_view error) = 0;
 
-    /// Whether some of those have yet to leave.
+    /// Whether any eager message is still unsent.
     [[nodiscard]] virtual bool posting() const = 0;
 
-    /// These may wait for a delivery that is running. `meet` may throw.
+    /// Connect to a peer, which may throw, and disconnect from it. Both may wait for a running `Executor::deliver`.
     virtual void meet(const protocol::ConnectPeer& meet, Done done) = 0;
     virtual void leave(const protocol::DisconnectPeer& leave) = 0;
 };

@@ -8,23 +8,23 @@
 
 namespace jcl::executor {
 
-/// Holds instructions until they may start. Not thread-safe.
+/// Holds each instruction back until the instructions that it depends on allow it to start. Not thread-safe.
 ///
-/// A lane keeps order by itself, so an instruction need not wait for the end of one that has started in its own lane.
-/// An instruction that the gate does not know counts as ended.
+/// A lane is an in-order queue, so a dependency in the instruction's own lane need only have started, not ended. A
+/// dependency that the tracker does not know counts as ended.
 class DependencyTracker {
 public:
     using Lane = std::optional<std::uint64_t>;
 
     void add(protocol::Instruction instruction, Lane lane);
-    /// Knows something that happens elsewhere, until it is said to have `ended`.
+    /// Registers an outside event, on which instructions may depend until `ended` is called for it.
     void expect(protocol::InstructionId id) { _nodes.try_emplace(id.value); }
     void started(protocol::InstructionId id);
     void ended(protocol::InstructionId id);
 
     [[nodiscard]] bool knows(protocol::InstructionId id) const { return _nodes.contains(id.value); }
 
-    /// Whether a `Send` waits for its end.
+    /// Whether a `Send` is waiting for this instruction to end.
     [[nodiscard]] bool feedsPeer(protocol::InstructionId id) const;
 
     /// The next instruction that may start.

@@ -25,7 +25,7 @@ Macros DeviceMacros::lookUp(const MacroNames& names, const std::string& options)
     if (!std::ranges::all_of(names, isKnown)) {
         const std::string path = pathFor(options);
         _known.merge(protocol::macrosIn(protocol::unsealed(magic, system::readCached(path)).value_or("")));
-        if (_known.size() > mostKept) // nearly all are programs' own names
+        if (_known.size() > mostKept) // nearly all entries are programs' own identifiers, not macros
             _known.clear();
         std::erase_if(lacking, isKnown);
         if (!lacking.empty()) {
@@ -39,7 +39,7 @@ Macros DeviceMacros::lookUp(const MacroNames& names, const std::string& options)
     return answers;
 }
 
-/// By all that may decide the macros.
+/// The cache file, named by a hash of everything that can affect the macros.
 std::string DeviceMacros::pathFor(const std::string& options) const {
     const protocol::DeviceInfo& info = _driver.info;
     const std::string kind =

@@ -5,13 +5,13 @@
 
 namespace jcl::executor {
 
-/// The macros of one device's compiler. It is asked for each name once, and the answers are kept in the cache folder
-/// for all devices of its kind. Not thread-safe.
+/// The macros that one device's compiler predefines. The compiler is asked once for each name, and the answers are kept
+/// in the cache folder for all devices of the same kind. Not thread-safe.
 class DeviceMacros {
 public:
     DeviceMacros(const Driver& driver, std::string cacheFolder) : _driver(driver), _folder(std::move(cacheFolder)) {}
 
-    /// As they are in a build with these options. Throws what that build would.
+    /// The definitions of `names` in a build with these options. Throws whatever such a build would.
     protocol::Macros lookUp(const protocol::MacroNames& names, const std::string& options);
 
 private:

@@ -5,15 +5,15 @@
 
 namespace jcl::executor {
 
-/// A program as one device reads it.
+/// A program's source, as preprocessed for one device.
 struct DeviceSource {
     struct Unit {
         std::string text;
         std::string options;
     };
 
-    /// Takes the readings that the device's macros call for. Throws BuildError if one is missing or has failed, or the
-    /// texts are too long.
+    /// Picks for each unit the `Reading` (preprocessed text) that matches the device's macros. Throws BuildError if
+    /// none matches, if its preprocessing failed, or if the texts are too long.
     DeviceSource(const protocol::ProgramSource& source, DeviceMacros& macros);
 
     protocol::ProgramSource::Form form;

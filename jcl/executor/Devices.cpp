@@ -24,7 +24,7 @@ DeviceType typeOf(const cl::Device& device) {
         return DeviceType::Accelerator;
     case CL_DEVICE_TYPE_CPU:
         return DeviceType::Cpu;
-    default: // a simulator claims them all
+    default: // a simulator claims to be of every type
         return DeviceType::Other;
     }
 }
@@ -58,7 +58,7 @@ thread_local bool listing = false;
 std::mutex driversMutex;
 std::optional<std::vector<std::string>> ownDrivers;
 
-/// The loader passes a call to whichever driver made its first argument, also one that it has not loaded.
+/// The loader dispatches a call by its first argument, so handles from drivers that JCL loads itself work too.
 std::vector<cl::Platform> findPlatforms() {
     std::vector<cl::Platform> platforms;
     const std::lock_guard lock(driversMutex);
@@ -68,7 +68,7 @@ std::vector<cl::Platform> findPlatforms() {
         cl::Platform::get(&platforms);
         return platforms;
     }
-    std::set<void*> loaded; // one may have several names
+    std::set<void*> loaded; // a library may have several names
     for (const std::string& name : *ownDrivers) {
         void* library = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
         const auto find = reinterpret_cast<void* (*)(const char*)>(library != nullptr && loaded.insert(library).second
@@ -92,7 +92,7 @@ void useDrivers(std::vector<std::string> libraries) {
 }
 
 std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
-    // Some drivers start badly from two threads at once.
+    // Some drivers misbehave if two threads initialize them at once.
     static const auto found = [] {
         const SignalStackKeeper keeper;
         std::vector<cl::Platform> platforms;
@@ -100,7 +100,7 @@ std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
         try {
             platforms = findPlatforms();
         } catch (const cl::Error&) {
-            return all; // the loader's way to say that there is none
+            return all; // the loader reports "no platforms" as an error
         }
         for (const cl::Platform& platform : platforms) {
             try {

@@ -7,22 +7,20 @@
 
 namespace jcl::executor {
 
-/// This machine's OpenCL devices, in the loader's order. JCL's own platform is skipped, as is one that
-/// does not answer.
+/// This machine's OpenCL devices, in the loader's order. Skips JCL's own platform, and platforms whose queries fail.
 std::vector<protocol::DeviceInfo> listDevices();
 
-/// Whether this thread is in the ICD loader for that.
+/// Whether this thread is inside the ICD loader on behalf of `listDevices`.
 bool isListing();
 
-/// The first listing, for a process of JCL's own that will use so many compute units of that device. Where PoCL has a
-/// thread for each of the cores, it pins them: woken beside the network's threads, two often share a core for 10 ms.
+/// Loads the drivers in an executor that will use `computeUnits` of `device`. If PoCL starts one thread for each core,
+/// the threads are pinned: otherwise two that wake beside the network threads often share a core for 10 ms.
 void startDrivers(std::size_t device, std::uint64_t computeUnits);
 
-/// Has `listDevices` load these vendors' libraries, and not ask the ICD loader. It counts only before the first
-/// listing.
+/// Makes `listDevices` load these vendor libraries and bypass the ICD loader. Has no effect after the first listing.
 void useDrivers(std::vector<std::string> libraries);
 
-/// Of the device with that index.
+/// The vendor's answers to the queries about the device with that index in `listDevices()`.
 protocol::Properties describeDevice(std::size_t index);
 
 } // namespace jcl::executor

@@ -10,15 +10,15 @@
 namespace jcl::executor {
 namespace {
 
-/// The lowest number that nobody in this process holds.
-std::shared_ptr<const int> takeSeat() {
+/// The lowest id that is free in this process. It stays taken as long as the pointer lives.
+std::shared_ptr<const int> takeInstanceId() {
     static std::mutex mutex;
-    static std::vector<std::weak_ptr<const int>> seats;
+    static std::vector<std::weak_ptr<const int>> ids;
     const std::lock_guard lock(mutex);
-    const auto vacant = std::ranges::find_if(seats, [](const auto& seat) { return seat.expired(); });
-    auto seat = std::make_shared<const int>(static_cast<int>(vacant - seats.begin()));
-    (vacant == seats.end() ? seats.emplace_back() : *vacant) = seat;
-    return seat;
+    const auto vacant = std::ranges::find_if(ids, [](const auto& id) { return id.expired(); });
+    auto id = std::make_shared<const int>(static_cast<int>(vacant - ids.begin()));
+    (vacant == ids.end() ? ids.emplace_back() : *vacant) = id;
+    return id;
 }
 
 } // namespace
@@ -65,10 +65,10 @@ Driver::Driver(std::size_t index, std::uint64_t computeUnits) {
     if (device != whole && quirks::partsCannotCopyImages(info))
         imageQueue = cl::CommandQueue(context, whole);
     if (quirks::isPocl(info)) { // two grids in one process must not share a program: see LaunchShape
-        _seat = takeSeat();
-        buildOptions = fmt::format(" -DJCL_SEAT={}", *_seat);
+        _instanceId = takeInstanceId();
+        buildOptions = fmt::format(" -DJCL_SEAT={}", *_instanceId);
     }
-    if (info.type == DeviceType::Cpu) // generated kernels ask
+    if (info.type == DeviceType::Cpu) // generated kernels test this macro
         buildOptions += " -DJCL_CPU";
 }
 

@@ -17,13 +17,13 @@ std::string describe(const std::exception& error);
 
 using Events = std::vector<cl::Event>;
 
-/// Where a call should leave its event: in a new last place, or with no `events` nowhere.
+/// The event argument for an OpenCL call: a new last element of `events`, or null if `events` is null.
 inline cl::Event* added(Events* events) {
     return events != nullptr ? &events->emplace_back() : nullptr;
 }
 
-/// Puts the thread's signal stack back. A driver's LLVM replaces it, and AddressSanitizer then aborts as the thread
-/// ends.
+/// A scope guard that restores the thread's signal stack. A driver's LLVM replaces the stack, which makes
+/// AddressSanitizer abort when the thread ends.
 class SignalStackKeeper {
 public:
     SignalStackKeeper() { sigaltstack(nullptr, &_original); }
@@ -35,12 +35,12 @@ private:
     stack_t _original{};
 };
 
-/// One device, opened.
+/// An open OpenCL device: its context, and what must be known to call its vendor's driver.
 struct Driver {
-    /// The device with that index in `listDevices()`, or so many of its compute units.
+    /// Opens the device with that index in `listDevices()`, limited to `computeUnits` if it can be partitioned.
     Driver(std::size_t index, std::uint64_t computeUnits);
 
-    /// To be held during every call of the driver. It locks only for one that needs that.
+    /// Hold the result during every call of the driver. It owns a mutex only if the driver is single-threaded.
     [[nodiscard]] std::unique_lock<std::recursive_mutex> lock() const;
 
     protocol::DeviceInfo info;
@@ -48,10 +48,10 @@ struct Driver {
     cl::Context context;
     cl::CommandQueue imageQueue; ///< Null unless copies of images need a queue of their own.
     bool singleThreaded = false;
-    std::string buildOptions; ///< To add to every program's.
+    std::string buildOptions; ///< Appended to every program's options.
 
 private:
-    std::shared_ptr<const int> _seat;
+    std::shared_ptr<const int> _instanceId;
 };
 
 } // namespace jcl::executor

@@ -14,12 +14,12 @@ EarlyWaker::~EarlyWaker() {
 }
 
 void EarlyWaker::expect(double seconds) {
-    constexpr double wakingSeconds = 600e-6; // of all the threads, this one too
-    constexpr double doubt = 0.05;
+    constexpr double wakingSeconds = 600e-6; // to wake all the threads, including this one
+    constexpr double relativeError = 0.05;
     if (seconds < 150e-6 || seconds > 0.05)
         return cancel();
     const double due = system::steadySeconds() + seconds;
-    const double margin = wakingSeconds + (doubt * seconds);
+    const double margin = wakingSeconds + (relativeError * seconds);
     const std::lock_guard lock(_mutex);
     _from = due - margin;
     _until = due + margin;

@@ -8,17 +8,17 @@
 
 namespace jcl::executor {
 
-/// Says again and again that a device is about to run dry, so that the threads which will carry that news are awake
-/// for it. Waking a thread on an idle core can take 0.2 ms, and the news passes up to four. Thread-safe.
+/// A thread that calls `announce` repeatedly just before a device's work should end, so that the threads which will
+/// carry the completion are awake. There are up to four, and waking each can take 0.2 ms. Thread-safe.
 class EarlyWaker {
 public:
-    /// `announce` is called on a thread of its own.
+    /// `announce` is called on this object's thread.
     explicit EarlyWaker(std::function<void()> announce);
     EarlyWaker(const EarlyWaker&) = delete;
     EarlyWaker& operator=(const EarlyWaker&) = delete;
     ~EarlyWaker();
 
-    /// The work should end in so many seconds. Work that is short or very long gains nothing, and is not announced.
+    /// The work should end in `seconds`. Very short or very long work gains nothing, and is not announced.
     void expect(double seconds);
     void cancel() { _until = 0; }
 

@@ -62,7 +62,7 @@ public:
                 _abandoned.insert(id);
         }
         startReady();
-        const bool mayReport = _setup.dataChannel != nullptr && !_setup.inClient; // which is holding its lock
+        const bool mayReport = _setup.dataChannel != nullptr && !_setup.inClient; // a local client holds its lock
         const bool due = !_ended.empty() && !_compute.reportsSoon();
         lock.unlock();
         if (due && mayReport)
@@ -83,7 +83,7 @@ public:
     }
 
 private:
-    /// Whether it goes through the device's in-order queue.
+    /// Whether the operation goes through the device's in-order queue.
     [[nodiscard]] bool queued(const Instruction::Operation& operation) const {
         const auto isQueued = [this]<class Operation>(const Operation& one) {
             if constexpr (std::is_same_v<Operation, Copy>)
@@ -107,7 +107,7 @@ private:
         std::unique_lock lock(_mutex);
         if (_stopping)
             return;
-        if (!_traced.empty() && !completions.empty() && completions.back().endedAt != 0) // it tells most of the clock
+        if (!_traced.empty() && !completions.empty() && completions.back().endedAt != 0) // best clock sample
             _deviceClock.place(completions.back().endedAt, system::steadySeconds());
         for (Completion& completion : completions)
             note(std::move(completion));
@@ -222,13 +222,13 @@ private:
         post(_deferred, id, [this, allocate](Completion&) {
             requireRoom(_windows, _setup.mostWindows, "buffers");
             std::unique_lock lock(_mutex);
-            if (const std::uint64_t limit = _setup.memoryLimit; limit != 0 && allocate.used() > limit - _taken)
+            if (const std::uint64_t limit = _setup.memoryLimit; limit != 0 && allocate.used() > limit - _usedBytes)
                 throw DeviceError(fmt::format("a client may take {} bytes of its memory, and asked for {} beyond {}",
-                                              limit, allocate.used(), _taken));
+                                              limit, allocate.used(), _usedBytes));
             lock.unlock();
             WindowPointer window = _staging.allocate(allocate);
             lock.lock();
-            _taken += allocate.used();
+            _usedBytes += allocate.used();
             _windows[allocate.window].swap(window);
             lock.unlock();
         });
@@ -236,7 +236,7 @@ private:
 
     void start(InstructionId id, Release release) {
         WindowPointer window = std::move(_windows[release.window]);
-        _taken -= window ? window->used : 0;
+        _usedBytes -= window ? window->used : 0;
         _windows.erase(release.window);
         post(_deferred, id, [window = std::move(window)](Completion&) mutable { window = nullptr; });
     }
@@ -252,14 +252,14 @@ private:
     void start(InstructionId id, const Download& download) {
         if (!isSmall(download.bytes))
             return _transfers.send(id, {hostDevice, id}, find(download.window), download.bytes, download.host);
-        const auto hand = [host = download.host](std::span<const std::byte> bytes, Completion& completion) {
+        const auto reader = [host = download.host](std::span<const std::byte> bytes, Completion& completion) {
             if (host != nullptr)
                 std::ranges::copy(bytes, host);
             else
                 completion.data.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
         };
         Completion completion{id};
-        InlineTransfers::Rest rest = _inlineTransfers.read(find(download.window), download.bytes, hand, completion);
+        InlineTransfers::Rest rest = _inlineTransfers.read(find(download.window), download.bytes, reader, completion);
         finish(std::move(completion), std::move(rest));
     }
 
@@ -268,16 +268,16 @@ private:
         DataChannel& dataChannel = peers();
         if (!isPosted(send.bytes))
             return _transfers.send(id, route, find(send.window), send.bytes);
-        const auto hand = [&dataChannel, route](std::span<const std::byte> bytes, const Completion& completion) {
+        const auto reader = [&dataChannel, route](std::span<const std::byte> bytes, const Completion& completion) {
             dataChannel.post(route, bytes, completion.error);
         };
         try {
             Completion completion{id};
-            InlineTransfers::Rest rest = _inlineTransfers.read(find(send.window), send.bytes, hand, completion);
+            InlineTransfers::Rest rest = _inlineTransfers.read(find(send.window), send.bytes, reader, completion);
             if (rest)
                 rest->awaited = true;
             finish({id}, std::move(rest));
-        } catch (const DeviceError& error) { // the peer waits for a word
+        } catch (const DeviceError& error) { // the peer must get a message even so
             dataChannel.post(route, {}, error.what());
             throw;
         }
@@ -303,7 +303,7 @@ private:
 
     void start(InstructionId id, const DisconnectPeer& leave) {
         post(_deferred, id, [&dataChannel = peers(), leave](Completion&) { dataChannel.leave(leave); });
-        _inbox.leave(leave);
+        _inbox.peerDisconnected(leave);
     }
 
     void start(InstructionId id, const Copy& copy) {
@@ -349,7 +349,7 @@ private:
         push(std::move(step));
     }
 
-    void start(InstructionId id, GrantAccess /*turn*/) { note({id, 0, "only the client can run this instruction"}); }
+    void start(InstructionId id, GrantAccess /*access*/) { note({id, 0, "only the client can run this instruction"}); }
 
     bool abandoned(InstructionId id) {
         const std::lock_guard lock(_mutex);
@@ -358,7 +358,7 @@ private:
 
     const Setup _setup;
     const Driver _driver;
-    const bool _shared; // its windows lie in the host's memory
+    const bool _shared; // the device's windows are in host memory
     Staging _staging;
     InlineTransfers _inlineTransfers{_staging};
     DeviceMacros _macros{_driver, _setup.cacheFolder}; // for the builder's thread
@@ -369,12 +369,12 @@ private:
     Inbox _inbox{_dependencies};
     std::map<ProgramId, std::shared_ptr<BuiltProgram>> _programs;
     std::map<WindowId, WindowPointer> _windows;
-    std::uint64_t _taken = 0; // by those
+    std::uint64_t _usedBytes = 0; // the bytes that `_windows` use
     std::set<InstructionId> _abandoned;
-    std::map<InstructionId, double> _traced; // with when they began
+    std::map<InstructionId, double> _traced; // with their start times
     DeviceClock _deviceClock;
     std::vector<Completion> _ended; // and not yet reported
-    bool _independent = false;      // of the instruction that is starting
+    bool _independent = false;      // the instruction being started has no pending dependency
     bool _reporting = false;
     bool _stopping = false;
 

@@ -8,10 +8,10 @@
 
 namespace jcl::executor {
 
-/// Runs one client's instructions on one device, each as soon as those that it comes after allow. Thread-safe.
+/// Runs one client's instructions on one device, each as soon as its dependencies allow. Thread-safe.
 class Executor {
 public:
-    /// Is called one call at a time, and may call `submit`. Never from within that in the client's process.
+    /// Calls never overlap, and may call `submit`. In the client's process they never come from inside `submit`.
     using Report = std::function<void(std::vector<protocol::Completion>)>;
 
     struct Setup {
@@ -20,13 +20,13 @@ public:
         std::string cacheFolder;
         Report report;
         DataChannel* dataChannel = nullptr; ///< Null if the client is this process, and it has no peers.
-        /// Returns what kernels have printed since its last call. With none, their output stays where it went.
+        /// Returns what kernels have printed since the last call. If unset, their output is not captured.
         std::function<std::string()> takePrinted = {};
-        std::uint64_t memoryLimit = 0; ///< Of all windows together; 0 is none.
+        std::uint64_t memoryLimit = 0; ///< In bytes, for all windows together; 0 is no limit.
         std::size_t mostWindows = 1 << 20;
         std::size_t mostPrograms = 4096;
-        bool inClient = false; ///< The client is this process although it has a conduit.
-        /// Called from any thread, perhaps often, while the last of the work is about to end.
+        bool inClient = false; ///< The client is this process even though `dataChannel` is set.
+        /// Called from any thread, perhaps many times, when the device is about to become idle. See `EarlyWaker`.
         std::function<void()> announce = {};
     };
 
@@ -34,24 +34,24 @@ public:
     explicit Executor(Setup setup);
     Executor(const Executor&) = delete;
     Executor& operator=(const Executor&) = delete;
-    /// Waits for what has started, and drops the rest. Nothing is reported once it has begun.
+    /// Stops reporting, waits for the instructions that have started, and drops the others.
     ~Executor();
 
-    /// Waits for a report that is being made, and makes no more.
+    /// Waits for a report in progress, and suppresses all later reports.
     void silence();
 
     /// Loads the driver's compiler, so that the first real build is quick.
     void warmUp();
-    /// By `Properties::formatQuery`.
+    /// The supported image formats, keyed by `Properties::formatQuery`.
     [[nodiscard]] protocol::Properties imageFormats() const;
 
-    /// Never blocks for long. An instruction that makes no sense ends with an error; one whose id is in use is ignored.
+    /// Never blocks for long. An invalid instruction ends with an error; one whose id is already pending is ignored.
     void submit(std::vector<protocol::Instruction> instructions, const std::vector<protocol::InstructionId>& abandoned);
 
     /// Whether the device has commands to run. Does not block.
     [[nodiscard]] bool computing() const;
 
-    /// Takes what a peer has posted: the bytes of that `Send`, or else why they are missing.
+    /// Accepts a peer's eager message: the bytes of the instruction `send`, or the `error` that replaces them.
     void deliver(protocol::InstructionId send, std::span<const std::byte> bytes, std::string_view error);
 
 private:

@@ -16,7 +16,7 @@ std::shared_ptr<std::byte> HostPool::take(std::size_t size) {
         size = found->first;
         memory = std::move(_kept.extract(found).mapped());
         _keptBytes -= size;
-    } else { // so that keeping never raises the peak
+    } else { // free the kept blocks, so that they never raise the peak memory
         _kept.clear();
         _keptBytes = 0;
         memory = system::allocateZeros(size);

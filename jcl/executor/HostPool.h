@@ -7,8 +7,8 @@
 
 namespace jcl::executor {
 
-/// Host memory for windows. It keeps some that was freed, since fresh pages cost more than the copy that fills them.
-/// Thread-safe. It must outlive what it hands out.
+/// An allocator of host memory for windows. It reuses freed blocks, since faulting in fresh pages costs more than the
+/// copy that fills them. Thread-safe. It must outlive the blocks that it hands out.
 class HostPool {
 public:
     /// The contents are arbitrary.

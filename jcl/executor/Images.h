@@ -5,14 +5,14 @@
 
 namespace jcl::executor {
 
-// An image's pixels lie in a window, like any data. Kernels get a copy in the driver's own form.
+// An image's pixels are stored in a window, like any data. Kernels get a copy, which is an image of the vendor's.
 
-/// The image for a kernel. Enqueues the copy from the window, if that has changed.
+/// The image to pass to a kernel. Enqueues a copy from the window if the window has changed since the last copy.
 cl::Memory imageFor(const Driver& driver, const cl::CommandQueue& queue, const Window& window,
                     const protocol::LaunchArgument& argument);
 
-/// Enqueues the copy to the window of what that launch writes.
-void keepImage(const Driver& driver, const cl::CommandQueue& queue, const Window& window,
-               const protocol::LaunchArgument& argument, protocol::InstructionId launch, Events* events);
+/// Enqueues a copy of the image that `launch` writes back to its window.
+void copyImageBack(const Driver& driver, const cl::CommandQueue& queue, const Window& window,
+                   const protocol::LaunchArgument& argument, protocol::InstructionId launch, Events* events);
 
 } // namespace jcl::executor

@@ -6,21 +6,21 @@
 
 namespace jcl::executor {
 
-/// Keeps what peers send unasked, and holds each small `Receive` at the gate until its bytes are here. Not thread-safe.
+/// Stores peers' eager messages, and holds each small `Receive` back until its message has arrived. Not thread-safe.
 class Inbox {
 public:
     explicit Inbox(DependencyTracker& dependencies) : _dependencies(dependencies) {}
 
-    /// Makes the instruction wait, if it is such a `Receive`. To be called just before it goes to the gate.
+    /// Makes a small `Receive` depend on its message. Call it just before adding the instruction to the tracker.
     void expect(protocol::Instruction& instruction);
 
-    /// With an `error`, the bytes could not be read.
+    /// A non-empty `error` says why the sender could not read the bytes.
     void deliver(protocol::InstructionId send, std::string bytes, std::string error);
 
-    /// Nothing more will come from that peer.
-    void leave(const protocol::DisconnectPeer& leave);
+    /// No more messages will come from that peer, so each `Receive` that waits for one is released, and fails.
+    void peerDisconnected(const protocol::DisconnectPeer& gone);
 
-    /// The bytes of a `Receive` that has passed the gate. Throws if they have not come.
+    /// The bytes for a `Receive` that the tracker has released. Throws if they have not arrived.
     std::string take(const protocol::Receive& receive);
 
 private:
@@ -30,9 +30,9 @@ private:
     };
 
     DependencyTracker& _dependencies;
-    std::map<protocol::InstructionId, EagerMessage> _letters;
+    std::map<protocol::InstructionId, EagerMessage> _messages;
     std::map<protocol::InstructionId, protocol::DeviceId> _expected;
-    std::map<protocol::DeviceId, std::string> _left;
+    std::map<protocol::DeviceId, std::string> _disconnected;
 };
 
 } // namespace jcl::executor

@@ -90,7 +90,7 @@ InlineTransfers::Rest InlineTransfers::fill(const WindowPointer& window, const p
         return std::nullopt;
     }
     return Step{[window, offset, fill](const cl::CommandQueue& queue, Events* events) {
-        // NVIDIA's takes a fill's offset and size for 32 bits with a sign, so a later piece gets a sub-buffer.
+        // NVIDIA's driver truncates a fill's offset and size to signed 32 bits, so later pieces use sub-buffers.
         constexpr std::uint64_t most = 1 << 30;
         for (std::uint64_t at = offset, end = offset + fill.bytes.size(); at < end;) {
             const std::uint64_t origin = at - (at % most);

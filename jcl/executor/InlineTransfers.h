@@ -5,24 +5,24 @@
 
 namespace jcl::executor {
 
-/// Small jobs on windows. In the host's memory each is done at once; otherwise it is a step of the device's queue, in
-/// order with the kernels. All throw if a window is null or lacks the bytes.
+/// Small reads, writes, copies and fills of windows. A window in host memory is handled at once; any other needs a step
+/// of the device's queue, in order with the kernels. All throw if a window is null or lacks the bytes.
 class InlineTransfers {
 public:
-    /// What is left to do, if anything.
+    /// The step that must still be queued, if any.
     using Rest = std::optional<ComputeQueue::Step>;
-    /// Takes the bytes that were read. If the completion has an error, they mean nothing.
+    /// Receives the bytes that were read. They are invalid if the completion has an error.
     using Reader = std::function<void(std::span<const std::byte>, protocol::Completion&)>;
 
     explicit InlineTransfers(Staging& staging) : _staging(staging) {}
 
-    /// At most `maxPostedBytes`.
+    /// `write` and `read` take at most `maxPostedBytes`.
     Rest write(const WindowPointer& window, protocol::Interval bytes, std::span<const std::byte> data);
     Rest read(const WindowPointer& window, protocol::Interval bytes, Reader reader, protocol::Completion& completion);
 
     static Rest copy(const WindowPointer& from, const WindowPointer& to, const protocol::Copy& copy);
 
-    /// Whether a driver can make this fill by itself.
+    /// Whether clEnqueueFillBuffer accepts this fill's pattern and alignment.
     static bool suitsDriver(const protocol::Fill& fill);
     static Rest fill(const WindowPointer& window, const protocol::Fill& fill);
 

@@ -6,10 +6,10 @@
 
 namespace jcl::executor {
 
-/// What decides which compiled variant of a kernel a launch gets.
+/// The properties of a launch that decide which compiled variant of its kernel runs.
 ///
-/// PoCL up to 5 aborts the process when two variants of one kernel run at once. It reuses the variant of the last
-/// launch for any that this one `covers`.
+/// PoCL up to version 5 aborts the process when two variants of one kernel run at once. It reuses the previous launch's
+/// variant for any launch whose shape the previous shape `covers`.
 struct LaunchShape {
     const void* kernel = nullptr;
     protocol::NdRange part;

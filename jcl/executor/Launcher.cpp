@@ -26,7 +26,7 @@ void check(const BuiltProgram& program, const Launch& launch) {
         throw DeviceError("a launch does not fit its kernel or its range");
 }
 
-/// What was made for one launch, and must live until it is enqueued.
+/// Memory objects created for one launch, which must live until the launch is enqueued.
 using Made = std::vector<cl::Memory>;
 
 const cl::Sampler& samplerFor(const Driver& driver, BuiltProgram& program, const LaunchArgument& argument) {
@@ -38,7 +38,7 @@ const cl::Sampler& samplerFor(const Driver& driver, BuiltProgram& program, const
         .first->second;
 }
 
-/// Returns the index of the frame.
+/// Returns the index of the kernel's `source::Frame` argument.
 cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
                      const std::vector<WindowPointer>& windows, Made& made) {
     cl::Kernel& kernel = program.kernels[launch.kernel];
@@ -89,7 +89,6 @@ cl::NDRange extentOf(const NdRange::Extent& extent, std::uint64_t dimensions) {
     return dimensions == 2 ? cl::NDRange(extent[0], extent[1]) : cl::NDRange(extent[0], extent[1], extent[2]);
 }
 
-/// The launch's own range.
 NdRange partOf(const Launch& launch) {
     NdRange part = launch.range;
     part.offset.at(part.last()) += launch.steps.begin;
@@ -125,7 +124,7 @@ void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltPro
             range.hasGroup() ? extentOf(range.group, range.dimensions) : cl::NullRange, nullptr, added(events));
         for (std::size_t i = 0; i < windows.size(); ++i) {
             if (launch.arguments[i].written)
-                keepImage(driver, queue, existing(windows[i]), launch.arguments[i], id, events);
+                copyImageBack(driver, queue, existing(windows[i]), launch.arguments[i], id, events);
         }
         return;
     }
@@ -139,8 +138,8 @@ void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltPro
         kernel.setArg(frameIndex, frame);
     }
 
-    // In each dimension, either the whole groups or the tail. That of the last runs in groups of one: its size varies
-    // from job to job, and some drivers compile anew for each size of group.
+    // One call for each way to choose, in each dimension, the whole groups or the remainder. The last dimension's
+    // remainder runs in groups of one: its size varies by job, and some drivers recompile for each group size.
     for (unsigned tails = 0; tails < 1U << range.dimensions; ++tails) {
         NdRange box = part;
         for (std::size_t d = 0; d < range.dimensions; ++d) {

@@ -17,7 +17,7 @@ template <class Get> void ask(Properties& properties, cl_uint query, Get get) {
         properties.entries.push_back({query, std::move(answer)});
 }
 
-/// Consecutive device queries, and what a device must have for them. Some drivers complain aloud of others.
+/// A range of device queries, and the version or extension that they need. Some drivers print errors for unknown ones.
 struct Family {
     cl_uint first;
     cl_uint last;

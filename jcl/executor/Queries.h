@@ -5,13 +5,13 @@
 
 namespace jcl::executor {
 
-// The vendor's answers that JCL's OpenCL driver passes on. None is a handle or a pointer.
+// The vendor's answers to clGet*Info, which JCL's OpenCL driver passes on. No answer is a handle or a pointer.
 
-/// To the queries of its OpenCL version, and of the extensions that it lists.
+/// Answers the queries of the device's OpenCL version, and of the extensions that the device lists.
 protocol::Properties propertiesOf(const cl::Device& device);
 protocol::Properties propertiesOf(const cl::Kernel& kernel, const cl::Device& device);
 protocol::Properties propertiesOf(const cl::Kernel& kernel, cl_uint parameter);
-/// By `Properties::formatQuery`.
+/// Keyed by `Properties::formatQuery`.
 protocol::Properties imageFormatsOf(const Driver& driver);
 
 } // namespace jcl::executor

@@ -2,7 +2,7 @@
 
 #include <jcl/protocol/DeviceInfo.h>
 
-// What JCL knows of particular drivers.
+// The faults and peculiarities of particular drivers, each as a named predicate.
 
 namespace jcl::executor::quirks {
 
@@ -18,8 +18,8 @@ inline bool isOclgrind(const protocol::DeviceInfo& device) {
     return device.driver.starts_with("Oclgrind");
 }
 
-/// Kernels work right in memory given with CL_MEM_USE_HOST_PTR, however it is aligned, and no map is needed.
-/// They reach all of it, whatever size its buffer is said to have.
+/// Kernels work directly in CL_MEM_USE_HOST_PTR memory of any alignment, and no map is needed. They can reach all of
+/// that memory, even beyond the size that the buffer was created with.
 inline bool sharesHostMemory(const protocol::DeviceInfo& device) {
     return isPocl(device) && device.type == DeviceType::Cpu;
 }
@@ -29,7 +29,7 @@ inline bool binariesAreCostly(const protocol::DeviceInfo& device) {
     return isPocl(device);
 }
 
-/// A build with that log may have failed only because another process built the same text at the same time. PoCL 5 then
+/// The build may have failed only because another process built the same text at the same time. The log of PoCL 5 then
 /// names no error.
 inline bool mayBeCacheRace(const protocol::DeviceInfo& device, std::string_view log) {
     return isPocl(device) && log.find("error") == std::string_view::npos;
@@ -40,12 +40,12 @@ inline bool linksWithParameters(const protocol::DeviceInfo& device) {
     return isPocl(device);
 }
 
-/// It aborts if a sub-device's queue copies between a buffer and an image. The whole device's queue does it right.
+/// The driver aborts if a sub-device's queue copies between a buffer and an image. The root device's queue works.
 inline bool partsCannotCopyImages(const protocol::DeviceInfo& device) {
     return isPocl(device);
 }
 
-/// It refuses to copy between a buffer and an array of 1-D images. Reading and writing one works.
+/// The driver refuses to copy between a buffer and an array of 1-D images. Reading and writing such an array works.
 inline bool cannotCopyRowArrays(const protocol::DeviceInfo& device) {
     return isNvidia(device);
 }
@@ -55,7 +55,7 @@ inline bool takesAnyOrigin(const protocol::DeviceInfo& device) {
     return isNvidia(device);
 }
 
-/// It gives 256 as a kernel's largest group, and runs larger ones.
+/// The driver reports 256 as a kernel's largest work-group size, but runs larger groups.
 inline bool understatesGroups(const protocol::DeviceInfo& device) {
     return isNvidia(device);
 }
@@ -65,7 +65,7 @@ inline bool needsParameters(const protocol::DeviceInfo& device) {
     return isNvidia(device);
 }
 
-/// It reports an access outside a buffer, and leaves it out.
+/// The driver reports an access outside a buffer, and skips the access.
 inline bool checksBounds(const protocol::DeviceInfo& device) {
     return isOclgrind(device);
 }

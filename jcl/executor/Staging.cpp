@@ -13,7 +13,7 @@ Staging::Staging(const Driver& driver) : _driver(driver) {
     if (quirks::sharesHostMemory(driver.info))
         return;
     const auto calling = driver.lock();
-    const std::size_t count = (2 * system::copyThreads()) + 2; // a reader holds two
+    const std::size_t count = (2 * system::copyThreads()) + 2; // each reading thread holds two blocks
     const std::size_t bytes = (count * blockBytes) + (128 * protocol::maxPostedBytes);
     _writes = cl::CommandQueue(driver.context, driver.device);
     _reads = cl::CommandQueue(driver.context, driver.device);
@@ -38,7 +38,7 @@ Staging::~Staging() {
 
 std::shared_ptr<Staging::Block> Staging::borrow() {
     std::unique_lock lock(_mutex);
-    if (_free.empty()) { // frames to a peer that has vanished may hold them all, and the caller carries messages
+    if (_free.empty()) { // never wait: the caller is a network thread, and frames to a dead peer may hold all blocks
         lock.unlock();
         const std::shared_ptr<std::byte> memory = _hostPool.take(blockBytes);
         return {new Block{memory.get()}, [memory](const Block* used) {
@@ -93,7 +93,7 @@ WindowPointer Staging::allocate(const protocol::Allocate& request) {
                 : std::min<std::uint64_t>(system::slackBytes, _driver.info.maxAllocationBytes - used);
         window->buffer = cl::Buffer(_driver.context, CL_MEM_READ_WRITE, bytes.size() + slack);
     }
-    write(*window, 0, std::array<std::byte, 1>()); // drivers allocate at the first use
+    write(*window, 0, std::array<std::byte, 1>()); // drivers allocate lazily, so force it now
     finishWrites();
     return window;
 }

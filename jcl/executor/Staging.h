@@ -9,10 +9,10 @@
 
 namespace jcl::executor {
 
-/// Makes windows, and moves data between them and ordinary memory, beside the kernels. Thread-safe.
+/// Allocates windows, and moves data between them and pageable host memory while kernels run. Thread-safe.
 ///
-/// A GPU reads ordinary memory slowly, so the bytes go through a ring of pinned blocks, while one is free. No call of
-/// the driver blocks, since NVIDIA's then stops the other threads' too.
+/// A GPU reads pageable memory slowly, so the bytes go through a ring of pinned blocks whenever a block is free. Reads
+/// and writes are enqueued as non-blocking, since a blocking call in NVIDIA's driver stalls other threads' calls too.
 class Staging {
 public:
     static constexpr std::size_t blockBytes = std::size_t{2} << 20;
@@ -24,23 +24,23 @@ public:
 
     [[nodiscard]] WindowPointer allocate(const protocol::Allocate& request);
 
-    /// Takes at most `blockBytes`. They may still be on their way when it returns.
+    /// Writes at most `blockBytes`. The write may still be in progress on return.
     void write(const Window& window, std::size_t offset, std::span<const std::byte> bytes);
 
-    /// Waits until all that was written has arrived.
+    /// Waits until all earlier writes have reached the device.
     void finishWrites();
 
-    /// At most `blockBytes` on their way from a window.
+    /// A read in progress, of at most `blockBytes` of a window.
     struct Reading {
         DataChannel::Piece piece;
         cl::Event event = {};
 
-        /// Waits until they have arrived.
+        /// Waits until the bytes have arrived.
         DataChannel::Piece take();
     };
     [[nodiscard]] Reading read(const WindowPointer& window, std::size_t offset, std::size_t size);
 
-    /// `maxPostedBytes` of memory for a small transfer: pinned, while there is enough.
+    /// `maxPostedBytes` of host memory for a small transfer. It is pinned unless all pinned slots are in use.
     [[nodiscard]] std::shared_ptr<std::byte> slot();
 
 private:

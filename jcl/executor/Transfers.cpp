@@ -10,7 +10,7 @@
 namespace jcl::executor {
 namespace {
 
-/// Turns OpenCL's exceptions into ones that explain themselves.
+/// Turns a cl::Error into a DeviceError with a readable message.
 template <class Call> auto explained(Call call) {
     try {
         return call();

@@ -8,25 +8,25 @@
 
 namespace jcl::executor {
 
-/// Runs large transfers in blocks, on several threads and beside the kernels. Thread-safe.
+/// Runs large transfers in blocks, on several threads, while kernels run. Thread-safe.
 ///
-/// A window may be null. The transfer then still runs to its end, which the other side waits for, and fails.
+/// A window may be null. The transfer then fails, but still runs to its end, since the other side is waiting for it.
 class Transfers {
 public:
     using Report = std::function<void(protocol::Completion)>;
 
-    /// With no `dataChannel`, the client's memory is this process's. `report` is never called from within a request.
+    /// With no `dataChannel`, the client is this process. `report` is never called from inside a method of this class.
     Transfers(Staging& staging, system::TaskPool& pool, DataChannel* dataChannel, Report report)
         : _staging(staging), _pool(pool), _dataChannel(dataChannel), _report(std::move(report)) {}
 
-    /// From `host`, or if that is null from the other end of the route.
+    /// Writes the window from `host`, or if that is null from the other end of the route.
     void receive(protocol::InstructionId id, DataChannel::Route route, WindowPointer window, protocol::Interval bytes,
                  const std::byte* host = nullptr);
-    /// Likewise.
+    /// Reads the window into `host`, or if that is null sends it to the other end of the route.
     void send(protocol::InstructionId id, DataChannel::Route route, WindowPointer window, protocol::Interval bytes,
               std::byte* host = nullptr);
 
-    /// Between windows in the host's memory. These two throw if a window is null or lacks the bytes.
+    /// `copy` needs both windows in host memory. `copy` and `fill` throw if a window is null or lacks the bytes.
     void copy(protocol::InstructionId id, const WindowPointer& from, const WindowPointer& to,
               const protocol::Copy& copy);
     void fill(protocol::InstructionId id, const WindowPointer& window, const protocol::Fill& fill);

@@ -14,26 +14,26 @@ namespace jcl::executor {
 /// A device's memory for some bytes of one buffer.
 struct Window {
     protocol::Interval bytes;
-    std::shared_ptr<std::byte> shared; ///< The same memory, where the device works in the host's.
+    std::shared_ptr<std::byte> shared; ///< The host address of `buffer`, if the device works in host memory.
     cl::Buffer buffer;
-    std::uint64_t used; ///< The memory that it takes.
+    std::uint64_t used; ///< The bytes of memory that the window occupies.
 
-    /// The driver's image of its bytes, once a kernel has taken them for one. Only the launching thread uses it.
+    /// The vendor's image of these bytes, once a kernel has used them as an image. Only the launching thread uses it.
     struct DriverImage {
         protocol::ImageShape shape;
         cl::Memory image;
-        protocol::InstructionId version; ///< The last write that it shows.
+        protocol::InstructionId version; ///< The last write that the image contains.
     };
-    mutable std::optional<DriverImage> picture = {};
+    mutable std::optional<DriverImage> cached = {};
 
-    /// Where `part` begins in the window. Throws unless it lies within.
+    /// The offset of `part` in the window. Throws unless the window contains `part`.
     [[nodiscard]] std::size_t offsetOf(protocol::Interval part) const {
         if (part.empty() || !bytes.contains(part))
             throw DeviceError("an instruction reaches outside its window");
         return part.begin - bytes.begin;
     }
 
-    /// The driver's buffer for just those bytes. Empty is all.
+    /// A buffer or sub-buffer for exactly `part`. An empty `part` means the whole window.
     [[nodiscard]] cl::Buffer viewOf(protocol::Interval part) const {
         if (part.empty() || part == bytes)
             return buffer;

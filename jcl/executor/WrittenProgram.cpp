@@ -14,7 +14,7 @@ using Form = protocol::ProgramSource::Form;
 const std::string withParameters = " -cl-kernel-arg-info";
 
 cl::Program compileUnit(const Driver& driver, const std::string& text, const std::string& options) {
-    return patiently(driver, [&] {
+    return retryOnCacheRace(driver, [&] {
         cl::Program unit(driver.context, describable(driver, text));
         try {
             unit.compile((options + withParameters).c_str());
@@ -32,7 +32,7 @@ cl::Program linkUnits(const Driver& driver, const DeviceSource& source) {
     for (const auto& [text, options] : source.units)
         handles.push_back(units.emplace_back(compileUnit(driver, text, options))());
     const std::string options = source.linkOptions + (quirks::linksWithParameters(driver.info) ? withParameters : "");
-    return patiently(driver, [&] {
+    return retryOnCacheRace(driver, [&] {
         cl_int status = CL_SUCCESS; // the bindings would drop the program of a failed link, and so its log
         cl::Program linked(clLinkProgram(driver.context(), 1, &driver.device(), options.c_str(), handles.size(),
                                          handles.data(), nullptr, nullptr, &status));
@@ -42,13 +42,13 @@ cl::Program linkUnits(const Driver& driver, const DeviceSource& source) {
     });
 }
 
-/// The one size that the driver accepts for a struct or a typedef; 0 if it is not that strict.
+/// The only argument size that the driver accepts for a struct or a typedef; 0 if it accepts several.
 std::uint64_t acceptedSize(const Driver& driver, const cl::Kernel& kernel, cl_uint index) {
     const std::vector<std::byte> zeros(driver.device.getInfo<CL_DEVICE_MAX_PARAMETER_SIZE>() + 1);
     const auto accepts = [&](std::size_t size) {
         return clSetKernelArg(kernel(), index, size, zeros.data()) == CL_SUCCESS;
     };
-    for (std::size_t size = 1; size < zeros.size() && !quirks::isOclgrind(driver.info); ++size) { // which prints errors
+    for (std::size_t size = 1; size < zeros.size() && !quirks::isOclgrind(driver.info); ++size) { // it logs refusals
         if (accepts(size))
             return accepts(size + 1) ? 0 : size;
     }
@@ -57,7 +57,7 @@ std::uint64_t acceptedSize(const Driver& driver, const cl::Kernel& kernel, cl_ui
 
 using Names = std::set<std::string, std::less<>>;
 
-/// A driver gives a parameter's type as it was written, and crashes on a sampler that is set as a value.
+/// `sampler_t` and its aliases. Drivers report a type's name as written, and crash if a sampler is set as a value.
 Names samplerTypesIn(const DeviceSource& source) {
     Names names{"sampler_t"};
     for (const auto& unit : source.units)
@@ -80,7 +80,7 @@ protocol::Signature fullSignatureOf(const Driver& driver, cl::Kernel& kernel, co
         if (parameter.space == protocol::Parameter::Space::Value && parameter.size == 0)
             parameter.size = acceptedSize(driver, kernel, i);
     }
-    if (signature.parameters.size() < kernel.getInfo<CL_KERNEL_NUM_ARGS>()) // it has a filler
+    if (signature.parameters.size() < kernel.getInfo<CL_KERNEL_NUM_ARGS>()) // see `describable`
         kernel.setArg(0, cl_int{0});
     return signature;
 }
