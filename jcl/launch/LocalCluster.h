@@ -9,14 +9,13 @@
 
 namespace jcl::launch {
 
-/// Workers on this machine that share a one-time key. The workers and the key go with this object.
+/// A set of workers on this machine that share a one-time key. The destructor stops them and deletes the key.
 class LocalCluster {
 public:
     LocalCluster() = default;
     LocalCluster(const LocalCluster&) = delete;
     LocalCluster& operator=(const LocalCluster&) = delete;
 
-    /// Starts one more worker.
     WorkerProcess& add(WorkerSetup setup = {});
 
     [[nodiscard]] const std::deque<WorkerProcess>& workers() const { return _workers; }

@@ -31,8 +31,8 @@ bool isLinkLocal(const Poco::Net::IPAddress& address) {
     return address.family() == Poco::Net::IPAddress::IPv6 && address.isLinkLocal();
 }
 
-/// The address by which this machine would reach the launcher. One that both have, such as a container bridge's, says
-/// nothing, unless they have all in common.
+/// The address from which this machine would reach the launcher. Addresses that both machines have, such as a container
+/// bridge's, are skipped. If this machine has all of them, it is the launcher's machine.
 std::string addressFacing(const std::vector<std::string>& launcher) {
     const std::vector<std::string> own = ownAddresses();
     bool elsewhere = false;

@@ -7,21 +7,21 @@
 
 namespace jcl::launch {
 
-/// Confines this process, and those that it starts, to its part of the cores: its even share among the MPI ranks on
-/// this machine, unless mpirun has bound it. Under Slurm its CPU device takes no more than were granted.
+/// Confines this process and its children to an equal share of the cores among the MPI ranks on this machine, unless
+/// mpirun has already bound it. Under Slurm, the CPU device uses no more cores than were granted.
 void takeOwnCores();
 
-/// The worker of one node under `jcl launch`. It lives as long as this object.
+/// The worker that `jcl launch` starts on one node. The worker lives as long as this object.
 class Node {
 public:
     /// `devices` is this machine's own filter. A failure shows in the reply.
     Node(const NodeConfig& config, const std::string& devices);
 
-    [[nodiscard]] const Reply& reply() const { return _reply; }
+    [[nodiscard]] const NodeReply& reply() const { return _reply; }
 
 private:
     std::optional<WorkerProcess> _worker;
-    Reply _reply;
+    NodeReply _reply;
 };
 
 } // namespace jcl::launch

@@ -59,7 +59,7 @@ NodeConfig NodeConfig::parse(const std::string& line) {
     });
 }
 
-std::string Reply::line() const {
+std::string NodeReply::line() const {
     Object object;
     object.set("node", node);
     object.set("worker", worker);
@@ -67,10 +67,10 @@ std::string Reply::line() const {
     return lineOf(object);
 }
 
-Reply Reply::parse(const std::string& line) {
+NodeReply NodeReply::parse(const std::string& line) {
     return parsed(line, [](const Object& object) {
-        return Reply{object.getValue<std::string>("node"), object.getValue<std::string>("worker"),
-                     object.getValue<std::string>("failure")};
+        return NodeReply{object.getValue<std::string>("node"), object.getValue<std::string>("worker"),
+                         object.getValue<std::string>("failure")};
     });
 }
 

@@ -8,11 +8,12 @@ namespace jcl::launch {
 // `jcl launch` talks with `jcl node` through the standard input and output that Slurm, MPI or ssh carries, with a line
 // of JSON each way. So the key is on no command line, and in no file on a node.
 
-/// Holds the invitation where the input cannot.
+/// The environment variable that carries the `NodeConfig` where standard input cannot.
 inline constexpr const char* configVariable = "JCL_INVITATION";
 
+/// What `jcl launch` tells a node, so that the node can start its worker.
 struct NodeConfig {
-    std::string key;                    ///< The text of its file.
+    std::string key;                    ///< The text of the key file.
     std::vector<std::string> addresses; ///< Of the launcher's machine.
     std::vector<std::string> flags;     ///< For the worker.
     bool gpusAreGranted = false;
@@ -22,17 +23,18 @@ struct NodeConfig {
     static NodeConfig parse(const std::string& line);
 };
 
-struct Reply {
+/// A node's answer to `NodeConfig`.
+struct NodeReply {
     std::string node;
     std::string worker;  ///< As "host:port". Empty if it has not started.
-    std::string failure; ///< Why not.
+    std::string failure; ///< Why the worker has not started.
 
     [[nodiscard]] std::string line() const;
     /// Throws jcl::Error.
-    static Reply parse(const std::string& line);
+    static NodeReply parse(const std::string& line);
 };
 
-/// This machine's addresses apart from loopback, those of IPv4 first. Unless `interface` is empty, only that one's.
+/// This machine's addresses other than loopback, IPv4 first. A non-empty `interface` limits them to that interface.
 std::vector<std::string> ownAddresses(const std::string& interface = {});
 
 } // namespace jcl::launch

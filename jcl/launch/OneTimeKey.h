@@ -7,7 +7,7 @@
 
 namespace jcl::launch {
 
-/// A key in a file, which goes with this object.
+/// A key in a temporary file, which the destructor deletes.
 class OneTimeKey {
 public:
     explicit OneTimeKey(const transport::Key& key = transport::Key::generate()) { std::ignore = key.save(file()); }

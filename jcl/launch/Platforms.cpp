@@ -25,8 +25,8 @@ const std::string inWorker = "JCL_IN_WORKER";
 
 } // namespace
 
-/// Only a folder suits every loader: of the two variables that can name a library, some read one and some both. It
-/// lies in the cache, since a temporary one would outlast a rank that mpirun kills.
+/// Points the loader at a folder, since loaders differ in which variables may name a library. The folder is in the
+/// cache, because a temporary folder would be left behind when mpirun kills a rank.
 void useJclOnly(const std::string& cacheFolder) {
     const std::string entry = system::installedLibrary("libjcl-opencl.so") + "\n";
     const std::filesystem::path folder =

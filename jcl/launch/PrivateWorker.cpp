@@ -15,7 +15,7 @@ PrivateWorker::PrivateWorker(const std::vector<std::string>& arguments) {
 
     std::promise<std::string> started;
     std::future<std::string> address = started.get_future();
-    _reconnector = std::jthread([setup, started = std::move(started)](const std::stop_token& stop) mutable {
+    _parentThread = std::jthread([setup, started = std::move(started)](const std::stop_token& stop) mutable {
         try {
             const WorkerProcess worker(setup);
             started.set_value(worker.address());

@@ -21,7 +21,7 @@ public:
 private:
     const transport::Key _key = transport::Key::generate();
     transport::Address _address;
-    std::jthread _reconnector; // a worker dies with the thread that started it
+    std::jthread _parentThread; // a worker dies with the thread that started it
 };
 
 } // namespace jcl::launch

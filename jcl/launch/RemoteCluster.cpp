@@ -37,7 +37,7 @@ RemoteCluster::RemoteCluster(const std::vector<Starter>& starters, NodeConfig co
     std::getline(std::ifstream(keyFile()), config.key);
     for (const Starter& starter : starters) {
         config.gpusAreGranted = starter.gpusAreGranted;
-        // A session of its own keeps Ctrl-C from the workers, which the command may need to end well.
+        // A separate session keeps Ctrl-C from the workers, which the user's command may need in order to exit cleanly.
         system::ChildProcess::Setup setup{.ownSession = true};
         if (!starter.carriesInput)
             setup.environment[configVariable] = config.line();
@@ -52,13 +52,13 @@ RemoteCluster::RemoteCluster(const std::vector<Starter>& starters, NodeConfig co
 
 void RemoteCluster::collect(const Starter& starter, system::ChildProcess& tool, Clock::time_point deadline,
                             const std::function<void()>& check) {
-    std::map<std::string, Reply> replies;
+    std::map<std::string, NodeReply> replies;
     for (bool last = false; replies.size() < starter.nodes.size(); check()) {
         if (const auto line = tool.readLine(50ms)) {
             try {
-                const Reply reply = Reply::parse(*line);
+                const NodeReply reply = NodeReply::parse(*line);
                 replies[starter.nodes.size() == 1 ? starter.nodes.front() : reply.node] = reply;
-            } catch (const Error&) { // a shell's greeting, or the tool's own words
+            } catch (const Error&) { // a login banner, or the tool's own output
                 fmt::print(stderr, "{}\n", *line);
             }
         } else if (std::exchange(last, tool.status() || Clock::now() > deadline)) {

@@ -10,10 +10,10 @@
 
 namespace jcl::launch {
 
-/// Workers that Slurm, MPI or ssh has started, with a one-time key. They and the key go with this object.
+/// A set of workers started by Slurm, MPI or ssh, with a one-time key. The destructor stops them and deletes the key.
 class RemoteCluster {
 public:
-    /// The starters run `jcl node`. The invitation lacks its key. `check` is called while it waits, and may throw.
+    /// The starters run `jcl node`. Fills in `config.key`. `check` is called while nodes are awaited, and may throw.
     RemoteCluster(const std::vector<Starter>& starters, NodeConfig config, const std::function<void()>& check);
     RemoteCluster(const RemoteCluster&) = delete;
     RemoteCluster& operator=(const RemoteCluster&) = delete;
@@ -24,7 +24,7 @@ public:
     [[nodiscard]] std::string keyFile() const { return _key.file(); }
 
 private:
-    /// Each node ends once its input does, or its tool.
+    /// The running ssh, srun or mpirun processes. A node ends when its input is closed or its tool ends.
     struct Tools : std::list<system::ChildProcess> {
         ~Tools();
         bool carryInput = true;

@@ -24,14 +24,14 @@ std::istringstream askSlurm(Words command) {
     return std::istringstream(*answer);
 }
 
-/// The whole match and its groups. Empty if there is none.
+/// The whole match and its groups. Empty if the text does not match.
 Words matchOf(const std::string& pattern, const std::string& text) {
     Words groups;
     Poco::RegularExpression(pattern).split(text, groups);
     return groups;
 }
 
-/// Of a text such as "gpu:a100:2(IDX:0,3),nic:1(IDX:0)".
+/// Parses a text such as "gpu:a100:2(IDX:0,3),nic:1(IDX:0)".
 SlurmComponent::Gpus gpusIn(const std::string& resources) {
     SlurmComponent::Gpus gpus;
     for (const std::string& resource : Poco::StringTokenizer(resources, ",")) {
@@ -52,7 +52,7 @@ void findNodes(SlurmComponent& component, const std::map<SlurmComponent::Gpus, s
     std::istringstream lines =
         askSlurm({"sinfo", "--all", "--noheader", "--Node", "--nodes=" + component.list, "--format=%N %G"});
     for (std::string name, resources; lines >> name && std::getline(lines, resources);) {
-        if (std::ranges::count(component.nodes, name, &SlurmComponent::Node::name) == 0) // once for each partition
+        if (std::ranges::count(component.nodes, name, &SlurmComponent::Node::name) == 0) // one line per partition
             component.nodes.push_back({name, granted[name]});
         component.managesGpus = component.managesGpus || resources.find("gpu") != std::string::npos;
     }
@@ -83,7 +83,7 @@ SlurmComponent componentOf(const std::string& record) {
 
 } // namespace
 
-// The job's variables tell only what was asked for, and not how it was spread over the nodes.
+// Asks scontrol, since the job's environment variables tell only what was requested, and not what each node got.
 std::vector<SlurmComponent> presentSlurmJob() {
     const std::string id = Poco::Environment::get("SLURM_JOB_ID", "");
     if (id.empty())

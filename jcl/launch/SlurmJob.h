@@ -10,7 +10,7 @@ namespace jcl::launch {
 
 /// What Slurm has granted to a job, or to one component of a heterogeneous job.
 struct SlurmComponent {
-    using Gpus = std::map<std::string, std::size_t>; ///< By their type, which may be empty. No number is 0.
+    using Gpus = std::map<std::string, std::size_t>; ///< Counts by GPU type, which may be "". No count is 0.
 
     struct Node {
         std::string name;
@@ -18,10 +18,10 @@ struct SlurmComponent {
     };
 
     std::optional<std::string> group; ///< Its number for `--het-group`, if it is one of several.
-    std::string list;                 ///< Of its nodes, in Slurm's short form.
+    std::string list;                 ///< The nodes, in Slurm's short form.
     std::vector<Node> nodes;
     bool managesGpus = false;   ///< Slurm knows of GPUs on its nodes, granted or not.
-    bool namesGpuTypes = false; ///< In its request.
+    bool namesGpuTypes = false; ///< The job's request names GPU types.
 };
 
 /// Asks Slurm about the allocation in which this process runs. Throws jcl::Error if there is none.

@@ -26,7 +26,7 @@ Words variableNames() {
     return names;
 }
 
-/// Runs a command without the variables by which srun would take the job's requests for a task or GPU as the step's.
+/// An `env` prefix that unsets the variables through which srun would apply the job's CPU and GPU requests to a step.
 Words withoutSlurmRequests() {
     constexpr std::array requests{"SLURM_GPUS",     "SLURM_GPU_BIND", "SLURM_NTASKS_PER_", "SLURM_CPUS_PER_",
                                   "SRUN_CPUS_PER_", "SLURM_MEM_PER_", "SLURM_TRES_",       "SLURM_STEP_GPUS"};
@@ -38,7 +38,7 @@ Words withoutSlurmRequests() {
     return command;
 }
 
-/// Nodes that one srun starts on, and its flags for them.
+/// The nodes of one srun call, and its flags for them.
 struct SlurmStep {
     Words nodes;
     Words flags;
@@ -57,8 +57,8 @@ std::string flagFor(const SlurmComponent::Gpus& gpus, bool byType) {
     return "--gpus=" + (byType && gpus.size() > 1 ? types : std::to_string(total));
 }
 
-/// The number of GPUs on each node, if all have as many, of one type. Slurm 22.05 honours `--gpus-per-node` only then,
-/// and `--gpus` only on one node.
+/// The number of GPUs on each node, if all nodes have the same number, of one type. Slurm 22.05 honours
+/// `--gpus-per-node` only then, and `--gpus` only on one node.
 std::optional<std::size_t> gpusPerNode(const SlurmComponent& component) {
     const SlurmComponent::Gpus& gpus = component.nodes.front().gpus;
     if (gpus.size() > 1 || std::ranges::any_of(component.nodes, [&](const auto& node) { return node.gpus != gpus; }))
@@ -66,7 +66,7 @@ std::optional<std::size_t> gpusPerNode(const SlurmComponent& component) {
     return gpus.empty() ? 0 : gpus.begin()->second;
 }
 
-/// A step that names no GPUs gets what the job asked for a task, or none under `--exclusive`, so each names its own.
+/// Each step names its GPUs. Otherwise it would get the job's request for one task, or none under `--exclusive`.
 std::vector<SlurmStep> stepsOf(const SlurmComponent& component) {
     std::vector<SlurmStep> steps;
     if (const std::optional<std::size_t> gpus = gpusPerNode(component)) {
@@ -81,7 +81,7 @@ std::vector<SlurmStep> stepsOf(const SlurmComponent& component) {
     return steps;
 }
 
-/// What goes before mpirun, so that the step which it makes in a Slurm job has all the GPUs of its nodes.
+/// A prefix for mpirun, so that the step that mpirun creates in a Slurm job gets all the GPUs of its nodes.
 Words withSlurmsGpus() {
     std::size_t gpus = 0;
     try {
@@ -156,10 +156,10 @@ std::vector<Starter> slurmStarters(const Words& options, const Words& program) {
     return starters;
 }
 
-Starter mpiStarter(std::size_t ranks, const Words& options, const Words& program, bool invites) {
+Starter mpiStarter(std::size_t ranks, const Words& options, const Words& program, bool sendsConfig) {
     // hwloc would load OpenCL drivers, and in a rank call JCL's from within itself.
     Poco::Environment::set("HWLOC_COMPONENTS", "-opencl");
-    // So that a halo leaves for a rank of the same machine while that computes.
+    // Raises the eager limit, so that a halo can be sent to a rank on the same machine while that rank computes.
     for (const char* limit : {"OMPI_MCA_btl_vader_eager_limit", "OMPI_MCA_btl_vader_max_send_size"})
         setenv(limit, "66560", 0);
     setenv("OMPI_MCA_orte_execute_quiet", "1", 0); // as --quiet, which Open MPI 5 refuses
@@ -173,7 +173,7 @@ Starter mpiStarter(std::size_t ranks, const Words& options, const Words& program
         if (name.starts_with("JCL_") || name == "PATH" || name == "LD_LIBRARY_PATH" || name == "HWLOC_COMPONENTS")
             append(command, {"-x", name});
     }
-    if (invites) { // a node keeps nothing that it would have to clear away
+    if (sendsConfig) { // nodes have nothing to clean up, so mpirun may kill them at once
         append(command, {"-x", configVariable, "--stdin", "none", "--mca", "odls_base_sigkill_timeout", "0"});
         starter.carriesInput = false;
     }

@@ -13,7 +13,7 @@ namespace jcl::launch {
 struct WorkerSetup {
     std::vector<std::string> arguments = {};             ///< Besides --listen.
     std::map<std::string, std::string> environment = {}; ///< Added to this process's.
-    std::vector<int> cores = {};                         ///< Pins it and its executors to these; empty: not pinned.
+    std::vector<int> cores = {};                         ///< The cores to pin it and its executors to, if any.
     std::string host = "127.0.0.1";                      ///< The address that it listens on.
     std::uint16_t port = 0;                              ///< 0 is any free one.
 };

@@ -40,7 +40,7 @@ void saveCached(const fs::path& path, const std::string& bytes) {
     std::error_code ignored;
     const bool fresh = !fs::exists(path, ignored);
     makeCacheFolder(path.parent_path());
-    fs::permissions(path.parent_path(), fs::perms::owner_all, ignored); // it may have been there
+    fs::permissions(path.parent_path(), fs::perms::owner_all, ignored); // it may predate this call
     const fs::path draft = fmt::format("{}.{}", path.string(), gettid());
     if (std::ofstream(draft, std::ios::binary) << bytes << std::flush)
         fs::rename(draft, path, ignored);

@@ -5,14 +5,14 @@
 
 namespace jcl::system {
 
-/// Makes it, and those above it that are missing, for the user alone: it holds others' source. A failure is not told.
+/// Creates the folder and missing parents with mode 0700, since it holds other people's source. Ignores failures.
 void makeCacheFolder(const std::filesystem::path& folder);
 
-/// Its bytes; none if it cannot be read.
+/// The file's contents; empty if it cannot be read.
 std::string readCached(const std::filesystem::path& path);
 
-/// Replaces the file at once, so that readers see all of it or the old one. If it is new, its folder then keeps the
-/// 1,000 newest. A failure leaves things as they were, and is not told.
+/// Replaces the file atomically. If the file is new, all but the 1,000 newest in its folder are deleted. A failure
+/// leaves the old file in place, and is not reported.
 void saveCached(const std::filesystem::path& path, const std::string& bytes);
 
 } // namespace jcl::system

@@ -42,7 +42,7 @@ std::vector<std::string> environmentWith(const std::map<std::string, std::string
     return entries;
 }
 
-/// After a fork, the application would take a fault on each page that it next writes. `become` makes only system calls.
+/// With fork, the application would fault on each page that it next writes. `become` may make only system calls.
 [[gnu::noinline]] pid_t spawn(const std::function<void()>& become) {
     const pid_t pid = vfork(); // NOLINT(bugprone-unsafe-functions): posix_spawn cannot tie it to its parent
     if (pid == 0) {
@@ -71,7 +71,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command, const Setup&
         dup2(ends[1], STDOUT_FILENO);
         if (setup.errors >= 0)
             dup2(setup.errors, STDERR_FILENO);
-        for (const auto& [resource, most] : setup.limits) { // one that is lower already stays
+        for (const auto& [resource, most] : setup.limits) { // fails harmlessly if the hard limit is lower
             const rlimit limit{most, most};
             setrlimit(resource, &limit);
         }

@@ -9,17 +9,17 @@
 
 namespace jcl::system {
 
-/// A program whose standard input and output are a socket to this object. It is killed when this object goes, and
-/// when the thread that started it ends.
+/// A child process whose standard input and output are a socket to this object. The child is killed when this object is
+/// destroyed, or when the thread that started it ends.
 class ChildProcess {
 public:
     struct Setup {
         std::map<std::string, std::string> environment = {}; ///< Added to this process's.
-        std::vector<int> cores = {};                         ///< To pin it to, if any.
+        std::vector<int> cores = {};                         ///< The cores to pin the child to, if any.
         bool ownSession = false;                             ///< The terminal's signals do not reach it.
-        std::string folder = {};                             ///< To start it in, if not this process's.
+        std::string folder = {};                             ///< Its working folder, if not this process's.
         int errors = -1;                                     ///< Its standard error, if not this process's.
-        std::map<int, std::uint64_t> limits = {};            ///< By the resources of setrlimit.
+        std::map<int, std::uint64_t> limits = {};            ///< Keyed by setrlimit's RLIMIT_* values.
     };
 
     /// Throws jcl::Error.
@@ -32,30 +32,29 @@ public:
 
     [[nodiscard]] int pid() const { return _pid; }
 
-    /// Its next line of output, without the end. None if it ends first, or says nothing for `limit`.
+    /// The child's next line of output, without the newline. None if the child ends first, or is silent for `limit`.
     std::optional<std::string> readLine(std::chrono::milliseconds limit);
 
-    /// Gives it all of its input, and returns all of its output. None if `limit` passes first, or the output exceeds
-    /// `mostBytes`.
+    /// Sends the child all of its input, and returns all of its output. None if `limit` passes first, or the output
+    /// exceeds `mostBytes`.
     std::optional<std::string> converse(std::string_view input, std::chrono::milliseconds limit,
                                         std::size_t mostBytes = SIZE_MAX);
 
-    /// Gives it a little input. If it has ended, nothing happens.
+    /// Sends the child a short input. Does nothing if the child has ended.
     void write(std::string_view input) const;
 
-    /// Ends its input.
     void closeInput() const;
 
-    /// Its status as waitpid gives it, if it has ended. Does not wait.
+    /// The status from waitpid, if the child has ended. Does not wait.
     std::optional<int> status();
 
-    /// Sends the signal, unless that is 0, and waits for the end.
+    /// Sends the signal, unless it is 0, and waits until the child ends.
     void stop(int signal);
 
 private:
     int _pid = 0;
     int _socket = -1;
-    std::string _line; // so far
+    std::string _line; // the part of the next line that has been read
     std::optional<int> _status;
 };
 
@@ -69,20 +68,18 @@ public:
     ~CapturedErrors();
 
     [[nodiscard]] int descriptor() const { return _file; }
-    /// All that has been written.
     [[nodiscard]] std::string text() const;
 
 private:
     const int _file;
 };
 
-/// Waits until that child has ended, and leaves it to be reaped. Returns the signal that ended it, or 0.
+/// Waits until the child has ended, without reaping it. Returns the signal that ended it, or 0.
 int awaitSignal(int pid);
 
-/// What a shell makes of a status from waitpid.
+/// Converts a status from waitpid to a shell's exit code.
 int shellStatus(int status);
 
-/// The path of the running program.
 std::string ownProgram();
 
 } // namespace jcl::system

@@ -4,7 +4,7 @@
 
 namespace jcl::system {
 
-/// All processes of a machine read the same.
+/// Seconds on the steady clock, which all processes of a machine share.
 inline double steadySeconds() {
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }

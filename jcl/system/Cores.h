@@ -11,30 +11,30 @@ namespace jcl::system {
 /// The cores that this thread may run on.
 std::vector<int> allowedCores();
 
-/// Those cut into `count` even parts, and of these the one with that index. All of them if they are too few.
+/// Part `index` of the allowed cores, cut into `count` even parts. All allowed cores if there are fewer than `count`.
 std::vector<int> shareOfCores(std::size_t index, std::size_t count);
 
-/// For that thread or this one, and those that it starts. Makes only system calls. Returns whether it could.
+/// Sets the affinity of `thread` (0: the caller), which new threads inherit. Safe after vfork. False if it fails.
 bool confineTo(const std::vector<int>& cores, int thread = 0);
 
 /// The ids of this process's threads that still have the name of the calling one, in ascending order.
 std::vector<int> unnamedThreads();
 
-/// Gives each thread one of the allowed cores for itself, if they are as many.
+/// Pins each thread to a core of its own. Does nothing unless there are as many threads as allowed cores.
 void spreadOverCores(const std::vector<int>& threads);
 
 /// The variables that limit PoCL's threads: before version 4, and since.
 inline constexpr std::array poclThreadVariables{"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"};
 
-/// How long a thread that expects news should poll before it sleeps: the longer, the more cores there are. Not
-/// at all if so many `pollers` would leave no core to those that bring the news.
+/// How long a thread that expects a message should poll before it sleeps. The time grows with the number of cores, and
+/// is 0 if `pollers` polling threads would leave no core for the threads that deliver the message.
 std::chrono::microseconds spinTime(std::size_t pollers = 1);
 
-/// The threads that it takes to copy memory at full speed.
+/// The number of threads needed to copy memory at full speed.
 std::size_t copyThreads();
 
-/// Lets this thread, and those that it starts, run as soon as they wake, even where kernels keep every core busy. It
-/// gets no larger share of the time. Linux before 6.12 ignores it.
+/// Shortens the time slice of this thread and those that it starts, so that they run as soon as they wake, even if
+/// kernels keep every core busy. Their share of the CPU does not grow. Linux before 6.12 ignores it.
 void bePrompt();
 
 /// Polls `ready` for at most `limit`. Returns whether it came true.

@@ -5,7 +5,7 @@
 namespace jcl::system {
 namespace {
 
-std::uint64_t forks = 0; // that have led to this process
+std::uint64_t forks = 0; // the number of forks that have led to this process
 
 } // namespace
 

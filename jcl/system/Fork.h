@@ -5,7 +5,7 @@
 
 namespace jcl::system {
 
-/// Tells the process that made it from one that was forked since, and so has none of its threads.
+/// Detects that the process has forked since construction, and that this is the child, which lacks the threads.
 class ForkDetector {
 public:
     ForkDetector();
@@ -15,7 +15,7 @@ private:
     std::uint64_t _forks;
 };
 
-/// For an object whose destructor waits for its threads: a forked child never destroys it.
+/// Like make_shared, for an object whose destructor joins threads: a forked child, which lacks them, never destroys it.
 template <class Object, class... Arguments> std::shared_ptr<Object> makeThreaded(Arguments&&... arguments) {
     return {new Object(std::forward<Arguments>(arguments)...), [detector = ForkDetector()](const Object* object) {
                 if (!detector.isInChild())

@@ -22,7 +22,7 @@ fs::path ownFolder() {
     return fs::weakly_canonical(*module->l_name != '\0' ? module->l_name : ownProgram()).parent_path();
 }
 
-const fs::path homeFolder = ownFolder(); // before the application can leave the folder that a relative path starts in
+const fs::path homeFolder = ownFolder(); // at load time: the path may be relative, and the application may chdir
 
 std::string findInstalled(const std::string& name, std::initializer_list<const char*> folders) {
     for (const char* folder : folders) {

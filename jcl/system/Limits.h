@@ -9,7 +9,7 @@ namespace jcl::system {
 /// of them limits it.
 std::uint64_t allowedMemory();
 
-/// The least memory limit of this process's control groups and their parents, by `proc` and `sys` in that folder.
+/// The lowest memory limit of this process's control groups and their parents. Reads `proc` and `sys` under `root`.
 std::uint64_t limitOfGroups(const std::filesystem::path& root);
 
 /// Raises the limit on open files as far as this process may.

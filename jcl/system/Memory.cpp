@@ -40,8 +40,8 @@ std::shared_ptr<std::byte> zeros(std::size_t size, int flags) {
         std::memset(memory, 0, size + (2 * slackBytes));
         return {memory + slackBytes, [memory](std::byte*) { ::operator delete(memory, alignment); }};
     }
-    // Huge pages make first touches several times faster. But where two blocks begin alike in them, a CPU takes each
-    // load from one for a load of what was just stored in the other, and a stencil runs several times slower.
+    // Huge pages make first touches several times faster. But if two blocks start at the same offset in them, the CPU
+    // sees false dependencies between stores to one and loads from the other, and a stencil is several times slower.
     constexpr std::size_t stagger = (13 * 4096) + 2304;
     static std::atomic<std::size_t> blocks = 0;
     const std::size_t offset = size < (2 << 20) ? 0 : blocks++ % 16 * stagger;
@@ -80,7 +80,7 @@ void copyMemory(std::byte* destination, std::span<const std::byte> source) {
 }
 
 bool isWritable(const std::byte* address) {
-    std::uint32_t unused = 0; // the system adds 0 to the word, atomically, and answers a fault with an error
+    std::uint32_t unused = 0; // the futex call adds 0 atomically, and returns an error instead of faulting
     return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, reinterpret_cast<std::uintptr_t>(address) / 4 * 4,
                    FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_EQ, 0)) >= 0;
 }

@@ -4,7 +4,7 @@
 
 namespace jcl::system {
 
-/// A temporary folder that only this user can open. It goes with this object.
+/// A temporary folder that only this user can open. The destructor deletes it.
 class PrivateFolder {
 public:
     /// Throws jcl::Error.

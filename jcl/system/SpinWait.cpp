@@ -3,28 +3,28 @@
 namespace jcl::system {
 namespace {
 
-std::mutex watchMutex;
-const SpinWait* onWatch = nullptr;
+std::mutex sleeperMutex;
+const SpinWait* sleeper = nullptr;
 
 } // namespace
 
 SpinWait::SpinWait(std::condition_variable& changed) : _changed(changed) {
-    const std::lock_guard lock(watchMutex);
-    onWatch = this;
+    const std::lock_guard lock(sleeperMutex);
+    sleeper = this;
 }
 
 SpinWait::~SpinWait() {
-    const std::lock_guard lock(watchMutex);
-    if (onWatch == this)
-        onWatch = nullptr;
+    const std::lock_guard lock(sleeperMutex);
+    if (sleeper == this)
+        sleeper = nullptr;
 }
 
-/// A call that is missed costs only time.
+/// The waiter's mutex is not held, so the wake-up may be missed. That costs only time.
 void SpinWait::wake() {
-    const std::lock_guard lock(watchMutex);
-    if (onWatch != nullptr) {
-        onWatch->_roused = true;
-        onWatch->_changed.notify_all();
+    const std::lock_guard lock(sleeperMutex);
+    if (sleeper != nullptr) {
+        sleeper->_woken = true;
+        sleeper->_changed.notify_all();
     }
 }
 

@@ -8,13 +8,13 @@
 
 namespace jcl::system {
 
-/// A thread's wait for a device. It polls first, and again whenever news is said to be near.
+/// A wait on a condition variable that polls before it sleeps, and polls again after `wake`.
 class SpinWait {
 public:
     static constexpr std::chrono::duration<double> forever{1e9}; // more would overflow the clock
 
-    /// Whoever makes `ready` true does so under the mutex, and then notifies. It is also called without the mutex.
-    /// Returns whether it came true in time.
+    /// Waits until `ready()`, and returns false if `limit` passes first. Whoever makes `ready` true must hold the
+    /// mutex, and then notify. `ready` is also called without the mutex.
     template <class Ready>
     static bool await(std::mutex& mutex, std::condition_variable& changed, Ready ready,
                       std::chrono::duration<double> limit = forever) {
@@ -24,13 +24,13 @@ public:
         while (!spinUntil(ready)) {
             const SpinWait spinWait(changed);
             std::unique_lock lock(mutex);
-            if (!changed.wait_until(lock, end, [&] { return ready() || spinWait.roused(); }))
+            if (!changed.wait_until(lock, end, [&] { return ready() || spinWait.woken(); }))
                 return false;
         }
         return true;
     }
 
-    /// Has one of the waiting threads poll, if there is one. More would take the cores of those that bring the news.
+    /// Makes one sleeping waiter, if any, poll. More would take cores from the threads that deliver completions.
     static void wake();
 
     SpinWait(const SpinWait&) = delete;
@@ -41,10 +41,10 @@ private:
 
     explicit SpinWait(std::condition_variable& changed);
     ~SpinWait();
-    [[nodiscard]] bool roused() const { return _roused; }
+    [[nodiscard]] bool woken() const { return _woken; }
 
     std::condition_variable& _changed;
-    mutable std::atomic<bool> _roused = false;
+    mutable std::atomic<bool> _woken = false;
 };
 
 } // namespace jcl::system

@@ -9,7 +9,7 @@
 
 namespace jcl::system {
 
-/// Threads that start tasks in the order of posting. It finishes them all before it goes.
+/// A thread pool that starts tasks in the order of posting. The destructor waits for all posted tasks.
 class TaskPool {
 public:
     explicit TaskPool(std::size_t threads);
