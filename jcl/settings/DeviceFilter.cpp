@@ -15,7 +15,7 @@
 namespace jcl::settings {
 namespace {
 
-/// A driver that cannot be loaded, or cannot write to its cache, shows no device and does not say why.
+/// The likely reason, if any, why no device shows: drivers fail silently if they cannot load or write their cache.
 std::string driversObstacle() {
     const std::string cache = Poco::Environment::get(
         "POCL_CACHE_DIR", Poco::Environment::get("XDG_CACHE_HOME", Poco::Environment::get("HOME", "") + "/.cache"));

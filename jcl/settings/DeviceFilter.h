@@ -15,13 +15,13 @@ public:
     /// Throws SettingsError for a term that it does not know.
     explicit DeviceFilter(const Settings& settings);
 
-    /// Of the devices that pass and are no CPUs, it keeps only every `count`th, from that index on.
+    /// Of the non-CPU devices that pass, keeps only every `count`th, starting at `index`.
     void share(std::size_t index, std::size_t count) { _share = {index, count}; }
 
     /// The indices of the devices that pass, GPUs first and otherwise in their order.
     [[nodiscard]] std::vector<std::size_t> select(const std::vector<protocol::DeviceInfo>& devices) const;
 
-    /// Says that none of `devices` passed, or that there are none and what to install.
+    /// The error message for an empty selection: no device passed, or none was found and what to do about it.
     [[nodiscard]] std::string explainEmpty(const std::vector<protocol::DeviceInfo>& devices) const;
 
 private:

@@ -6,7 +6,7 @@ class OptionSet;
 
 namespace jcl::settings {
 
-/// Adds a flag for each setting of the worker, or else of a client.
+/// Adds a flag for each setting that the worker reads, or if `worker` is false, that a client reads.
 void addOptions(Poco::Util::OptionSet& options, bool worker);
 
 } // namespace jcl::settings

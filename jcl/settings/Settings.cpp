@@ -24,63 +24,70 @@ namespace {
 
 constexpr std::array rows{
     Setting{"workers", "LIST", "", true, false,
-            "The workers to use, as host[:port] separated by commas; 'local' is this process's own devices"},
+            "The workers to use, as host[:port] separated by commas; 'local' is this machine's devices with no worker"},
     Setting{"devices", "FILTER", "", true, true,
             "The devices to use, such as 'gpu' or 'vendor=nvidia,host=node1,doubles,count=2'"},
     Setting{"require", "WHICH", "any", true, false,
-            "'any' opens a grid with the workers that answer, and warns of the others; 'all' needs every one"},
-    Setting{"recovery", "STATE", "on", true, false,
-            "'on' runs again what a lost worker takes with it; 'off' fails it, and keeps no checkpoints"},
-    Setting{"patience", "SECONDS", "30", true, false,
-            "How long after a loss a job waits for a device, if none is left that can run it"},
-    Setting{"checkpoint-memory", "SIZE", "256M", true, false,
-            "The memory for the copies that recovery keeps; the rest go to the cache folder"},
-    Setting{"key-file", "FILE", "", true, true, "The grid's key, if not jcl/key in the XDG configuration folder"},
-    Setting{"encrypt", "WHAT", "network", true, true,
-            "'network' encrypts all that leaves a machine; 'all' also bulk data on loopback; 'control', on a worker "
-            "in a trusted network, leaves bulk data in the clear"},
-    Setting{"cores", "N", "0", true, true,
-            "The cores that this machine's CPU device uses; 0 is all, less those that feed its GPUs"},
-    Setting{"memory", "SIZE", "0", true, true,
-            "The memory that one client may take on each of this machine's devices, such as 512M or 8G; 0 is all"},
-    Setting{"cache", "FOLDER", "", true, true,
-            "Where this machine keeps built programs and the history, if not jcl in the XDG cache folder"},
-    Setting{"present-as", "TYPE", "real", true, false,
-            "'gpu' has the OpenCL driver present every device as a GPU, for programs that take no other"},
-    Setting{"single-device", "STATE", "off", true, false,
-            "'on' has the OpenCL driver show one device, whose kernels run wherever they end first; 'named' also gives "
-            "it the name and vendor of its first member"},
-    Setting{"placement", "POLICY", "adaptive", true, false,
-            "How that device places its kernels: adaptive, or for comparison round-robin or shortest-queue"},
-    Setting{"split", "WHEN", "adaptive", true, false,
-            "When that device, or a program from jclc, splits what is proved to allow it: adaptive, always or never"},
-    Setting{"inference", "STATE", "on", true, false,
-            "'on' has jclc, if it is installed, find what kernels touch; 'off' goes by declarations alone"},
-    Setting{"poison", "STATE", "off", true, false,
-            "'on', for testing, overwrites a device's stale bytes before each launch, so that no kernel finds them "
-            "right by luck"},
-    Setting{"history", "STATE", "on", true, false,
-            "'on' keeps the times of kernels in the cache folder for later runs; 'off' neither reads nor writes them"},
-    Setting{"explain", "STATE", "off", true, false,
-            "'on' says on standard error why each job that runs whole went where it did, and where each loop of a "
-            "program from jclc ran"},
+            "'any' opens a grid with the workers that answer, and warns of the others; 'all' fails if one is missing"},
     Setting{
-        "compare", "WHAT", "all", true, false,
-        "What the ranks of a replicated program compare: 'all', or only 'commands' and not the bytes that it writes"},
+        "recovery", "STATE", "on", true, false,
+        "'on' redoes a lost worker's work on other devices; 'off' fails the affected jobs and keeps no checkpoints"},
+    Setting{"patience", "SECONDS", "30", true, false,
+            "How many seconds after a worker's loss a job waits for a new device, if no remaining device can run it"},
+    Setting{"checkpoint-memory", "SIZE", "256M", true, false,
+            "The client's memory for checkpoint copies of buffers; further copies go to a file in the cache folder"},
+    Setting{"key-file", "FILE", "", true, true,
+            "The file with the grid's secret key; by default jcl/key in the XDG configuration folder"},
+    Setting{"encrypt", "WHAT", "network", true, true,
+            "What to encrypt: 'network' is all traffic between machines; 'all' adds buffer data on loopback; "
+            "'control', set on a worker in a trusted network, leaves buffer data unencrypted"},
+    Setting{"cores", "N", "0", true, true,
+            "The number of cores for this machine's CPU device; 0 is all but a few that are left to drive its GPUs"},
+    Setting{"memory", "SIZE", "0", true, true,
+            "The memory that one client may take on each of this machine's devices, such as 512M or 8G; 0 is no limit"},
+    Setting{"cache", "FOLDER", "", true, true,
+            "The folder for built programs and recorded kernel times; by default jcl in the XDG cache folder"},
+    Setting{"present-as", "TYPE", "real", true, false,
+            "The device type that JCL's OpenCL driver reports: 'real', or 'gpu' for programs that accept only GPUs"},
+    Setting{"single-device", "STATE", "off", true, false,
+            "'on' makes JCL's OpenCL driver show the grid as one virtual device, which runs each kernel where it "
+            "should finish first; 'named' also gives it the name and vendor of the grid's first device"},
+    Setting{"placement", "POLICY", "adaptive", true, false,
+            "How the virtual device of --single-device picks a real device for a kernel: 'adaptive' by predicted "
+            "finishing time, or for comparison 'round-robin' or 'shortest-queue'"},
+    Setting{"split", "WHEN", "adaptive", true, false,
+            "Whether --single-device, or a program from jclc, spreads a kernel that is proved safe to split over "
+            "several devices: 'adaptive' if that should be faster, 'always' in equal shares, or 'never'"},
+    Setting{"inference", "STATE", "on", true, false,
+            "'on' uses jclc, if installed, to infer the elements that kernels access; 'off' uses only declared access"},
+    Setting{"poison", "STATE", "off", true, false,
+            "For testing: before each launch, 'on' overwrites the out-of-date bytes of its buffers on the device, so "
+            "that a missing transfer gives a wrong result"},
+    Setting{"history", "STATE", "on", true, false,
+            "'on' saves measured kernel times in the cache folder and uses them in later runs; 'off' does neither"},
+    Setting{"explain", "STATE", "off", true, false,
+            "'on' prints on standard error how the device of each unsplit job was chosen, and where each loop of a "
+            "program from jclc ran"},
+    Setting{"compare", "WHAT", "all", true, false,
+            "What the ranks of a replicated program compare to detect that they differ: 'all' is the commands and the "
+            "bytes written to buffers; 'commands' skips the bytes"},
     Setting{"trace", "FILE", "", true, false,
             "Where to write a timeline of every kernel and transfer, in the Chrome trace format that Perfetto opens"},
     Setting{"listen", "HOST:PORT", "127.0.0.1:7420", false, true,
-            "Where the worker listens; 0.0.0.0 is every interface, and port 0 any free one of the ports"},
+            "The address on which the worker accepts clients; host 0.0.0.0 is every interface, and port 0 picks a free "
+            "port, from --ports if that is set"},
     Setting{"ports", "A-B", "", false, true,
-            "The ports of the worker's executors, if not the 500 after its own (with port 0, any)"},
+            "The range of TCP ports for the worker's executor processes; by default the 500 after the port of "
+            "--listen, or any if that is 0"},
     Setting{"http", "WHERE", "off", false, true,
-            "'on' shows the worker's status, metrics and health at http://127.0.0.1:7419/; or a PORT on loopback, or "
-            "HOST:PORT"},
-    Setting{"nice", "N", "0", false, true, "Lowers the priority of the worker's executors by so much, from 0 to 19"},
+            "Where the worker serves its status page, metrics and health check: 'off', 'on' for "
+            "http://127.0.0.1:7419/, a PORT on loopback, or HOST:PORT"},
+    Setting{"nice", "N", "0", false, true,
+            "The niceness, 0 to 19, added to the worker's executors to lower their priority"},
     Setting{"chunk", "MS", "0", false, true,
-            "The milliseconds that one launch should take at most, so that a desktop stays responsive; 0 is any"},
-    Setting{"clients", "N", "64", false, true, "The executors that the worker runs on each device at most"},
-    Setting{"log-clients", "STATE", "off", false, true, "'on' has the worker say on standard error who comes and goes"},
+            "The milliseconds that a launch of a split job may take, to keep a desktop responsive; 0 is no limit"},
+    Setting{"clients", "N", "64", false, true, "The most clients that the worker serves on each device at a time"},
+    Setting{"log-clients", "STATE", "off", false, true, "'on' logs clients' arrivals and departures on standard error"},
 };
 
 std::string xdgFolder(const std::string& variable, const std::string& inHome) {
@@ -105,7 +112,7 @@ std::map<std::string, std::string> readFile(const std::string& path) {
         throw SettingsError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
     if (file.peek() == 0xEF)
         file.ignore(3);                                     // a byte order mark
-    const Poco::RegularExpression comment(R"((^|\s+)#.*)"); // POCO knows only those that fill a line
+    const Poco::RegularExpression comment(R"((^|\s+)#.*)"); // POCO knows only whole-line comments
     std::stringstream text;
     for (std::string line; std::getline(file, line);) {
         comment.subst(line, "");

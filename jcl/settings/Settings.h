@@ -20,26 +20,24 @@ struct Setting {
     bool worker;                  ///< Read by jcl-worker.
     std::string_view help;
 
-    /// Whether its flag alone turns it on.
+    /// Whether the flag needs no value to turn the setting on.
     [[nodiscard]] bool isSwitch() const { return fallback == "off"; }
 
     /// The environment variable, such as JCL_KEY_FILE.
     [[nodiscard]] std::string variable() const;
 };
 
-/// Every setting.
 std::span<const Setting> table();
 
 /// The values of the "encrypt" setting.
 enum class Encryption : std::uint8_t { Control, Network, All };
 
-/// The values in force: a flag, else the environment, else jcl.conf, else the default.
+/// The settings in force. Each value comes from a flag, else the environment, else jcl.conf, else the default.
 class Settings {
 public:
     /// Throws SettingsError for an unknown name among the flags or in jcl.conf.
     explicit Settings(const Options& flags = {}) : Settings(flags, true) {}
 
-    /// Ignores jcl.conf.
     static Settings withoutFile(const Options& flags) { return {flags, false}; }
 
     [[nodiscard]] const std::string& text(std::string_view name) const;
@@ -50,7 +48,7 @@ public:
     /// Throws SettingsError saying that the value is wrong, where it came from, and what was `expected`.
     [[noreturn]] void reject(std::string_view name, std::string_view expected) const;
 
-    /// The place of its value among those words, in any case. Throws SettingsError if it is none of them.
+    /// The index of the setting's value in `words`, ignoring case. Throws SettingsError if it is not among them.
     [[nodiscard]] std::size_t choice(std::string_view name, std::initializer_list<std::string_view> words) const;
 
     /// The "workers" setting, which may be empty.
@@ -61,12 +59,12 @@ public:
     /// The "cache" setting, or its default in the XDG cache folder.
     [[nodiscard]] std::string cacheFolder() const;
 
-    /// The cache folder, unless inference is off.
+    /// The cache folder, or "" if inference is off.
     [[nodiscard]] std::string inferenceCache() const { return isOn("inference") ? cacheFolder() : ""; }
 
     [[nodiscard]] std::uint64_t size(std::string_view name) const;                    ///< In bytes.
-    [[nodiscard]] std::uint64_t memoryLimit() const { return size("memory"); }        ///< 0 is none.
-    [[nodiscard]] std::uint64_t cores() const { return number("cores", 0, 1 << 16); } ///< 0 is as many as suit.
+    [[nodiscard]] std::uint64_t memoryLimit() const { return size("memory"); }        ///< 0 is no limit.
+    [[nodiscard]] std::uint64_t cores() const { return number("cores", 0, 1 << 16); } ///< 0 is automatic.
     [[nodiscard]] Encryption encryption() const;
     [[nodiscard]] bool presentsGpus() const { return choice("present-as", {"real", "gpu"}) == 1; }
     [[nodiscard]] bool requiresAll() const { return choice("require", {"any", "all"}) == 1; }

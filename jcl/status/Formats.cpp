@@ -107,7 +107,7 @@ std::string metricsOf(const protocol::WorkerStatus& status) {
 
     begin("client_queued_launches", "The launches that a client has queued, by the kernel of its last.");
     for (const DeviceStatus& device : status.devices) {
-        std::map<std::string, std::uint64_t> queued; // two may have one name
+        std::map<std::string, std::uint64_t> queued; // two clients may have the same name
         for (const ClientStatus& client : device.clients)
             queued[fmt::format("client={},kernel={}", asLabel(client.name), asLabel(client.kernel))] += client.queued;
         for (const auto& [labels, count] : queued)

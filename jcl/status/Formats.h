@@ -4,7 +4,6 @@
 
 namespace jcl::status {
 
-/// One object.
 std::string jsonOf(const protocol::WorkerStatus& status);
 
 /// In Prometheus's text format.
@@ -13,7 +12,7 @@ std::string metricsOf(const protocol::WorkerStatus& status);
 /// Why the worker cannot take a client. Empty if it can.
 std::string illnessOf(const protocol::WorkerStatus& status);
 
-/// Has a '?' for each control character and each byte that is no UTF-8.
+/// Replaces each control character, and each byte that is not valid UTF-8, with '?'.
 std::string printable(const std::string& text);
 
 } // namespace jcl::status
