@@ -6,5 +6,5 @@ jcl_add_part(jcl_transport
 jcl_add_part(jcl_rank_interface SOURCES Ranks.cpp LIBRARIES ${CMAKE_DL_LIBS})
 target_link_libraries(jcl_transport PUBLIC jcl_rank_interface)
 if(MPI_FOUND)
-    jcl_add_part(jcl_fabric SOURCES mpi/MpiTransport.cpp USES jcl_rank_interface LIBRARIES MPI::MPI_CXX Threads::Threads)
+    jcl_add_part(jcl_mpi_transport SOURCES mpi/MpiTransport.cpp USES jcl_rank_interface LIBRARIES MPI::MPI_CXX Threads::Threads)
 endif()

@@ -7,7 +7,7 @@
 namespace jcl::transport {
 namespace {
 
-void stepAside(int step) {
+void changeUnreplicatedDepth(int step) {
     static const auto preloaded = reinterpret_cast<decltype(&jclStepAside)>(dlsym(RTLD_DEFAULT, "jclStepAside"));
     if (preloaded != nullptr)
         preloaded(step);
@@ -34,11 +34,11 @@ Ranks* Ranks::ofProcess() {
 }
 
 Unreplicated::Unreplicated() {
-    stepAside(1);
+    changeUnreplicatedDepth(1);
 }
 
 Unreplicated::~Unreplicated() {
-    stepAside(-1);
+    changeUnreplicatedDepth(-1);
 }
 
 } // namespace jcl::transport

@@ -9,48 +9,48 @@
 
 namespace jcl::transport {
 
-/// Carries data between the ranks of a replicated program. Thread-safe. No callback comes from within a request but
-/// `look`.
+/// A channel for data between the ranks of a replicated program. Thread-safe. Of its methods, only `look` runs
+/// callbacks on the calling thread.
 class RankChannel {
 public:
-    /// How its owner's cores should be used while something is awaited.
+    /// What the channel's owner is doing, which decides how often the channel polls MPI.
     enum class Pace : std::uint8_t {
-        Idle,     ///< No letter is awaited.
-        Awaiting, ///< One is.
+        Idle,     ///< No eager message is expected.
+        Awaiting, ///< An eager message is expected.
         Computing ///< A kernel has the cores, so polling would slow it.
     };
     struct Listener {
-        std::function<void(std::string_view)> letter;
+        std::function<void(std::string_view)> onMessage;
         std::function<Pace()> pace; ///< Must not block.
     };
-    /// Is told whether all the bytes have moved.
+    /// Its argument says whether all the bytes were transferred.
     using Done = std::function<void(bool)>;
 
-    /// Nothing may be on its way.
+    /// No transfer may be in progress.
     virtual ~RankChannel() = default;
 
     /// Messages between two ranks with one key are matched in order. Each has less than 2 GiB.
     virtual void send(std::size_t rank, std::uint64_t key, std::span<const std::byte> bytes, Done done) = 0;
     virtual void receive(std::size_t rank, std::uint64_t key, std::span<std::byte> bytes, Done done) = 0;
 
-    /// Sends a few bytes to that rank's listener.
-    virtual void post(std::size_t rank, std::string letter) = 0;
-    /// Whether some of those have yet to leave.
+    /// Sends an eager message to that rank's listener.
+    virtual void post(std::size_t rank, std::string message) = 0;
+    /// Whether any eager message is still unsent.
     [[nodiscard]] virtual bool posting() const = 0;
 
-    /// The pace may have changed.
+    /// Wakes the polling thread, because the pace may have changed.
     virtual void nudge() = 0;
-    /// The same, but first makes the callbacks that are due on this thread, which saves waking another.
+    /// Polls once on this thread, which saves waking another, and then nudges if an eager message is still expected.
     virtual void look() = 0;
 };
 
-/// The processes that run one program under `jcl launch --replicated`. It lies in a library that is preloaded into
-/// them, so that nothing else needs MPI. Thread-safe.
+/// The processes that run one program under `jcl launch --replicated`. The implementation is in a library that is
+/// preloaded into them, so that nothing else needs MPI. Thread-safe.
 class Ranks {
 public:
-    /// Whether this process runs under that command.
+    /// Whether this process runs under `jcl launch --replicated`.
     static bool areWanted();
-    /// Null if not. Throws transport::Error in a child of the program.
+    /// Null unless `areWanted()`. Throws transport::Error in a child process of the program.
     static Ranks* ofProcess();
 
     struct Place {
@@ -60,12 +60,12 @@ public:
     [[nodiscard]] virtual Place place() const = 0;
     [[nodiscard]] virtual Place placeOnMachine() const = 0;
 
-    /// Notes the next command, which all ranks must give. Returns its number. With `writes`, `noteBytes` follows.
+    /// Records the next command, which all ranks must issue. Returns its number. With `writes`, `noteBytes` follows.
     virtual std::uint64_t note(std::uint64_t hash, const char* kind, std::string_view detail, bool writes) = 0;
     virtual void noteBytes(std::uint64_t command, std::uint64_t hash) = 0;
 
-    /// Returns what each rank has given. If they have come for different purposes, or after different commands, it
-    /// stops them all.
+    /// An all-gather: returns every rank's `mine`. Stops the run if the ranks give different purposes, or have issued
+    /// different commands.
     virtual std::vector<std::string> exchange(std::string_view purpose, std::string_view mine) = 0;
 
     /// Ends the run with that message. Every rank must call it.
@@ -81,7 +81,7 @@ protected:
     ~Ranks() = default;
 };
 
-/// While it lives, this thread and those that it starts read their own clocks and write their own files.
+/// A scope in which this thread, and any thread that it starts, uses the real clocks and files, without other ranks.
 class Unreplicated {
 public:
     Unreplicated();
@@ -92,7 +92,7 @@ public:
 
 } // namespace jcl::transport
 
-// What the preloaded library exports for these.
+// The functions that the preloaded library exports for the classes above.
 extern "C" {
 /// Null in a child of the program.
 [[gnu::visibility("default")]] jcl::transport::Ranks* jclRanks();

@@ -1,4 +1,4 @@
-// The clocks and the sources of seeds, which read the same in the main thread of every rank.
+// Replaces the C library's clocks and sources of random seeds, so that every rank's main thread reads the same values.
 
 #include <jcl/protocol/Bytes.h>
 #include <jcl/ranks/Process.h>
@@ -20,7 +20,7 @@ constexpr std::int64_t billion = 1'000'000'000;
 
 template <class T> T agreed(const char* purpose, T own) {
     return caller() == Caller::MainThread
-               ? protocol::unpacked<T>(RankConsensus::get().consult(purpose, protocol::packed(own)))
+               ? protocol::unpacked<T>(RankConsensus::get().agreeOn(purpose, protocol::packed(own)))
                : own;
 }
 
@@ -30,14 +30,14 @@ std::int64_t nanosecondsOn(clockid_t clock) {
     return (now.tv_sec * billion) + now.tv_nsec;
 }
 
-/// How much longer this machine has been up than the first rank's. Programs hand deadlines on such a clock to the
-/// kernel, so it has to keep its own start.
-std::int64_t headStart() {
+/// How much longer this machine has been up than the first rank's. Programs pass deadlines on the clocks that count
+/// from boot to the Linux kernel, so those clocks must keep this machine's origin.
+std::int64_t uptimeOffset() {
     static const std::int64_t difference = [] {
         utsname names{};
         uname(&names);
         const std::string machine = names.nodename;
-        const bool same = RankConsensus::get().consult("the name of the machine", machine) == machine;
+        const bool same = RankConsensus::get().agreeOn("the name of the machine", machine) == machine;
         const std::int64_t first = agreed("a reading of the clock", nanosecondsOn(CLOCK_MONOTONIC));
         return same ? 0 : nanosecondsOn(CLOCK_MONOTONIC) - first;
     }();
@@ -49,7 +49,7 @@ bool countsFromBoot(clockid_t clock) {
            clock == CLOCK_BOOTTIME;
 }
 
-pid_t programsId = 0; // once the program has asked
+pid_t programsId = 0; // the pid that all ranks report; 0 until the program calls getpid
 
 } // namespace
 } // namespace jcl::ranks
@@ -62,7 +62,7 @@ JCL_INSTEAD int clock_gettime(clockid_t clock, timespec* now) {
     const int result = JCL_REAL(clock_gettime)(clock, now);
     if (result != 0 || caller() != Caller::MainThread)
         return result;
-    const std::int64_t start = countsFromBoot(clock) ? headStart() : 0;
+    const std::int64_t start = countsFromBoot(clock) ? uptimeOffset() : 0;
     const std::string purpose = "a reading of clock " + std::to_string(std::max(clock, -1));
     const std::int64_t time = start + agreed(purpose.c_str(), nanosecondsOn(clock) - start);
     *now = {time / billion, time % billion};
@@ -97,7 +97,7 @@ JCL_INSTEAD ssize_t getrandom(void* bytes, size_t size, unsigned flags) {
     auto* text = static_cast<char*>(bytes);
     const std::string purpose = "a call for " + std::to_string(size) + " random bytes";
     return static_cast<ssize_t>(
-        RankConsensus::get().consult(purpose, {text, static_cast<size_t>(count)}).copy(text, size));
+        RankConsensus::get().agreeOn(purpose, {text, static_cast<size_t>(count)}).copy(text, size));
 }
 
 JCL_INSTEAD int getentropy(void* bytes, size_t size) {
@@ -105,7 +105,7 @@ JCL_INSTEAD int getentropy(void* bytes, size_t size) {
     return result == 0 && caller() == Caller::MainThread && getrandom(bytes, size, 0) < 0 ? -1 : result;
 }
 
-/// libstdc++ would ask the processor.
+/// libstdc++ would use a processor instruction, whose result differs among ranks.
 [[gnu::visibility("default")]] std::random_device::result_type std::random_device::_M_getval() {
     result_type value = 0;
     std::ignore = getrandom(&value, sizeof value, 0);

@@ -12,8 +12,8 @@
 namespace jcl::ranks {
 
 std::uint64_t CommandLog::note(std::uint64_t hash, const char* kind, std::string_view detail, bool writes) {
-    const std::array both{_digest, hash};
-    _digest = protocol::checksumOf({reinterpret_cast<const char*>(both.data()), sizeof both});
+    const std::array both{_runningHash, hash};
+    _runningHash = protocol::checksumOf({reinterpret_cast<const char*>(both.data()), sizeof both});
     _commands.push_back({hash, kind, std::string(detail)});
     const std::uint64_t number = _agreed + _commands.size();
     if (writes)
@@ -21,16 +21,16 @@ std::uint64_t CommandLog::note(std::uint64_t hash, const char* kind, std::string
     return number;
 }
 
-CommandLog::Digest CommandLog::takeBalance() {
-    return {_agreed + _commands.size(), _digest, std::exchange(_written, {})};
+CommandLog::Digest CommandLog::takeDigest() {
+    return {_agreed + _commands.size(), _runningHash, std::exchange(_written, {})};
 }
 
-void CommandLog::compare(const Digest& balance, std::size_t rank, std::size_t ranks) {
-    for (const auto& [command, hash] : balance.written) {
+void CommandLog::compare(const Digest& digest, std::size_t rank, std::size_t ranks) {
+    for (const auto& [command, hash] : digest.written) {
         Write& write = _writes[command];
         std::size_t& lowest = write.lowestRanks.try_emplace(hash, rank).first->second;
         lowest = std::min(lowest, rank);
-        if (++write.told < ranks)
+        if (++write.reported < ranks)
             continue;
         if (write.lowestRanks.size() > 1)
             _bytesDiffer = true;

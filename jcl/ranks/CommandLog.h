@@ -8,7 +8,7 @@
 
 namespace jcl::ranks {
 
-/// The commands that this rank has given, by which the ranks see whether they are still alike. Not thread-safe.
+/// The hashes of the commands that this rank has issued, which ranks compare to detect divergence. Not thread-safe.
 class CommandLog {
 public:
     /// The hash of the bytes that a command has written.
@@ -18,17 +18,17 @@ public:
         template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & command & hash; }
     };
 
-    /// What a rank tells the others at every meeting.
+    /// The summary of its log that a rank sends in every all-gather.
     struct Digest {
         std::uint64_t commands = 0;
-        std::uint64_t digest = 0;
-        std::vector<Written> written = {}; ///< Since the last.
+        std::uint64_t hash = 0;
+        std::vector<Written> written = {}; ///< Since the previous digest.
         template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-            archive & commands & digest & written;
+            archive & commands & hash & written;
         }
     };
 
-    /// A command, as a message names it.
+    /// A command's hash, and its name in error messages.
     struct Entry {
         std::uint64_t hash = 0;
         std::string label;
@@ -39,18 +39,18 @@ public:
     std::uint64_t note(std::uint64_t hash, const char* kind, std::string_view detail, bool writes);
     void noteBytes(Written written) { _written.push_back(written); }
 
-    [[nodiscard]] Digest takeBalance();
-    /// Compares the bytes in one rank's balance with those of the ranks that told theirs before. There are so many.
-    void compare(const Digest& balance, std::size_t rank, std::size_t ranks);
-    /// Holds only once all ranks have told the bytes, so that the message does not depend on which were quickest.
+    [[nodiscard]] Digest takeDigest();
+    /// Compares the hashes of written bytes in the digest of `rank` with other ranks'. `ranks` is the number of ranks.
+    void compare(const Digest& digest, std::size_t rank, std::size_t ranks);
+    /// True only once all ranks have reported the write, so that the error does not depend on which was quickest.
     [[nodiscard]] bool bytesDiffer() const { return _bytesDiffer; }
 
-    /// All ranks have given the same commands up to that one.
+    /// Records that the first `commands` commands are the same on all ranks, and forgets them.
     void agree(std::uint64_t commands);
 
-    /// Those since then.
+    /// The commands that `agree` has not covered yet.
     [[nodiscard]] std::vector<Entry> entries() const;
-    /// Names the first command that differs, given the entries of all ranks, which end with what each is doing now.
+    /// Names the first command that differs. `all` has each rank's `entries()`, followed by what it is doing now.
     [[nodiscard]] std::string firstDifference(const std::vector<std::vector<Entry>>& all) const;
 
 private:
@@ -63,8 +63,8 @@ private:
     };
     struct Write {
         std::string label = {};
-        std::map<std::uint64_t, std::size_t> lowestRanks; // by the hash that they told
-        std::size_t told = 0;
+        std::map<std::uint64_t, std::size_t> lowestRanks; // for each hash, the lowest rank that reported it
+        std::size_t reported = 0;
     };
     struct Difference {
         std::uint64_t command;
@@ -74,10 +74,10 @@ private:
     [[nodiscard]] std::optional<Difference> firstOtherBytes() const;
 
     std::uint64_t _agreed = 0;
-    std::uint64_t _digest = 0;
-    std::vector<Command> _commands; // after those that are agreed
+    std::uint64_t _runningHash = 0;
+    std::vector<Command> _commands; // those after the first `_agreed`
     std::vector<Written> _written;
-    std::map<std::uint64_t, Write> _writes; // whose bytes not all ranks have told alike
+    std::map<std::uint64_t, Write> _writes; // by command, until all ranks have reported the same hash
     bool _bytesDiffer = false;
 };
 

@@ -1,4 +1,4 @@
-// The calls that change files. The first rank makes them, and the others get its result.
+// Replaces the C library's calls that change files. Only the first rank makes them, and the others get its result.
 
 #undef _FORTIFY_SOURCE // which would define some of these functions
 
@@ -24,19 +24,19 @@ namespace {
 
 std::atomic<bool> anyChanged = false;
 
-/// Calls `change`, which returns -1 and sets errno if it fails, on the first rank alone. That waits until all have
-/// come, since they may still be reading the file.
-template <class Change> int once(const char* verb, const char* object, Change change) {
+/// Calls `change`, which returns -1 and sets errno if it fails, on the first rank only. That rank first waits for all
+/// the others, since they may still be reading the file.
+template <class Change> int onFirstRank(const char* verb, const char* object, Change change) {
     const Caller who = caller();
     if (who == Caller::Other)
         return change();
     anyChanged = true;
     if (who == Caller::OtherThread)
-        return leads() ? change() : 0;
+        return isFirstRank() ? change() : 0;
     const std::string purpose = std::string(verb) + " '" + (object != nullptr ? object : "") + "'";
     RankConsensus::get().exchange(purpose, {});
     std::array<int, 2> outcome{};
-    if (const transport::Unreplicated aside; leads())
+    if (const transport::Unreplicated scope; isFirstRank())
         outcome = {change(), errno};
     outcome = protocol::unpacked<decltype(outcome)>(
         RankConsensus::get().exchange(purpose, protocol::packed(outcome)).front());
@@ -44,20 +44,20 @@ template <class Change> int once(const char* verb, const char* object, Change ch
     return outcome[0];
 }
 
-/// What the first rank has written must be there before the others look.
+/// Waits for the first rank, whose writes must be done before another rank reads a file.
 void catchUpWithFiles() {
     if (anyChanged && caller() == Caller::MainThread)
-        RankConsensus::get().consult("a look at a file", {});
+        RankConsensus::get().agreeOn("a look at a file", {});
 }
 
-/// Whether it is the /dev/null that stands for a file. That must not be changed, and refuses what the file would take.
-bool standsIn(int file) {
+/// Whether `file` is the /dev/null that replaces a file here. Calls such as fchmod would change it, or fail on it.
+bool isPlaceholder(int file) {
     struct stat status{};
-    return !leads() && caller() != Caller::Other && fstat(file, &status) == 0 && S_ISCHR(status.st_mode) &&
+    return !isFirstRank() && caller() != Caller::Other && fstat(file, &status) == 0 && S_ISCHR(status.st_mode) &&
            status.st_rdev == makedev(1, 3);
 }
 
-/// A file in memory, with the contents of `original` unless that is -1, which it closes.
+/// An in-memory file with a copy of `original`, or empty if `original` is -1. Closes `original`.
 int privateFile(int flags, int original) {
     const int file = memfd_create("copy", (flags & O_CLOEXEC) != 0 ? MFD_CLOEXEC : 0);
     while (sendfile(file, original, nullptr, 1 << 30) > 0) {
@@ -81,7 +81,7 @@ bool isSpecial(std::string_view path) {
            path.starts_with("/sys/");
 }
 
-/// The other ranks write to nowhere, or to a copy of their own if they may read it back.
+/// Ranks other than the first write to /dev/null, or to a private copy if the file is also opened for reading.
 int openAlike(int folder, const char* path, int flags, mode_t mode) {
     const auto real = [&](int how) { return JCL_REAL(openat)(folder, path, how, mode); };
     const Caller who = path != nullptr ? caller() : Caller::Other;
@@ -93,10 +93,10 @@ int openAlike(int folder, const char* path, int flags, mode_t mode) {
         catchUpWithFiles();
         return real(flags);
     }
-    int file = once("a write to", path, [&] { return real(flags); });
+    int file = onFirstRank("a write to", path, [&] { return real(flags); });
     const int error = errno;
     const bool reads = (flags & O_ACCMODE) != O_WRONLY;
-    if (file >= 0 && !leads())
+    if (file >= 0 && !isFirstRank())
         file = reads ? privateFile(flags, (flags & O_TRUNC) == 0 ? real(O_RDONLY) : -1)
                      : JCL_REAL(openat)(AT_FDCWD, "/dev/null", O_WRONLY | (flags & O_CLOEXEC));
     if (reads && who == Caller::MainThread)
@@ -113,9 +113,9 @@ int flagsOf(std::string_view mode) {
            (has('e') ? O_CLOEXEC : 0);
 }
 
-/// Calls `make`, which fills in the name, on the first rank.
+/// Calls `make`, which fills in `name`, on the first rank, and copies the name to the other ranks.
 template <class Make> int uniquely(char* name, Make make) {
-    const int result = once("the making of", name, make);
+    const int result = onFirstRank("the making of", name, make);
     if (caller() == Caller::MainThread)
         RankConsensus::get().exchange("the making of a name", name).front().copy(name, std::strlen(name));
     return result;
@@ -178,7 +178,7 @@ JCL_INSTEAD FILE* freopen(const char* path, const char* mode, FILE* stream) {
 
 JCL_INSTEAD int mkostemp(char* name, int flags) {
     const int file = uniquely(name, [&] { return JCL_REAL(mkostemp)(name, flags); });
-    return file < 0 || leads() || caller() == Caller::Other ? file : privateFile(flags, -1);
+    return file < 0 || isFirstRank() || caller() == Caller::Other ? file : privateFile(flags, -1);
 }
 
 JCL_INSTEAD int mkstemp(char* name) {
@@ -211,38 +211,38 @@ JCL_INSTEAD int __xstat64(int /*version*/, const char* path, struct stat64* stat
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 JCL_INSTEAD int fsync(int file) {
-    return standsIn(file) ? 0 : JCL_REAL(fsync)(file);
+    return isPlaceholder(file) ? 0 : JCL_REAL(fsync)(file);
 }
 
 JCL_INSTEAD int fdatasync(int file) {
-    return standsIn(file) ? 0 : JCL_REAL(fdatasync)(file);
+    return isPlaceholder(file) ? 0 : JCL_REAL(fdatasync)(file);
 }
 
 JCL_INSTEAD int ftruncate(int file, off_t size) {
-    return standsIn(file) ? 0 : JCL_REAL(ftruncate)(file, size);
+    return isPlaceholder(file) ? 0 : JCL_REAL(ftruncate)(file, size);
 }
 
 JCL_INSTEAD int posix_fallocate(int file, off_t offset, off_t size) {
-    return standsIn(file) ? 0 : JCL_REAL(posix_fallocate)(file, offset, size);
+    return isPlaceholder(file) ? 0 : JCL_REAL(posix_fallocate)(file, offset, size);
 }
 
 JCL_INSTEAD int fchmod(int file, mode_t mode) {
-    return standsIn(file) ? 0 : JCL_REAL(fchmod)(file, mode);
+    return isPlaceholder(file) ? 0 : JCL_REAL(fchmod)(file, mode);
 }
 
 JCL_INSTEAD int fchown(int file, uid_t owner, gid_t group) {
-    return standsIn(file) ? 0 : JCL_REAL(fchown)(file, owner, group);
+    return isPlaceholder(file) ? 0 : JCL_REAL(fchown)(file, owner, group);
 }
 
 JCL_INSTEAD int futimens(int file, const timespec* times) {
-    return standsIn(file) ? 0 : JCL_REAL(futimens)(file, times);
+    return isPlaceholder(file) ? 0 : JCL_REAL(futimens)(file, times);
 }
 
 JCL_INSTEAD int futimes(int file, const timeval* times) {
-    return standsIn(file) ? 0 : JCL_REAL(futimes)(file, times);
+    return isPlaceholder(file) ? 0 : JCL_REAL(futimes)(file, times);
 }
 
-// An offset has 64 bits either way.
+// Offsets have 64 bits with or without the suffix, so these are aliases.
 JCL_INSTEAD [[gnu::alias("open")]] int open64(const char*, int, ...);
 JCL_INSTEAD [[gnu::alias("openat")]] int openat64(int, const char*, int, ...);
 JCL_INSTEAD [[gnu::alias("__open_2")]] int __open64_2(const char*, int);
@@ -255,47 +255,47 @@ JCL_INSTEAD [[gnu::alias("posix_fallocate")]] int posix_fallocate64(int, off64_t
 JCL_INSTEAD [[gnu::alias("mkstemp")]] int mkstemp64(char*);
 
 JCL_INSTEAD int rename(const char* from, const char* to) {
-    return once("a renaming to", to, [&] { return JCL_REAL(rename)(from, to); });
+    return onFirstRank("a renaming to", to, [&] { return JCL_REAL(rename)(from, to); });
 }
 
 JCL_INSTEAD int renameat(int fromFolder, const char* from, int toFolder, const char* to) {
-    return once("a renaming to", to, [&] { return JCL_REAL(renameat)(fromFolder, from, toFolder, to); });
+    return onFirstRank("a renaming to", to, [&] { return JCL_REAL(renameat)(fromFolder, from, toFolder, to); });
 }
 
 JCL_INSTEAD int link(const char* from, const char* to) {
-    return once("a link at", to, [&] { return JCL_REAL(link)(from, to); });
+    return onFirstRank("a link at", to, [&] { return JCL_REAL(link)(from, to); });
 }
 
 JCL_INSTEAD int symlink(const char* from, const char* to) {
-    return once("a link at", to, [&] { return JCL_REAL(symlink)(from, to); });
+    return onFirstRank("a link at", to, [&] { return JCL_REAL(symlink)(from, to); });
 }
 
 JCL_INSTEAD int remove(const char* path) {
-    return once("the removal of", path, [&] { return JCL_REAL(remove)(path); });
+    return onFirstRank("the removal of", path, [&] { return JCL_REAL(remove)(path); });
 }
 
 JCL_INSTEAD int unlink(const char* path) {
-    return once("the removal of", path, [&] { return JCL_REAL(unlink)(path); });
+    return onFirstRank("the removal of", path, [&] { return JCL_REAL(unlink)(path); });
 }
 
 JCL_INSTEAD int unlinkat(int folder, const char* path, int flags) {
-    return once("the removal of", path, [&] { return JCL_REAL(unlinkat)(folder, path, flags); });
+    return onFirstRank("the removal of", path, [&] { return JCL_REAL(unlinkat)(folder, path, flags); });
 }
 
 JCL_INSTEAD int rmdir(const char* path) {
-    return once("the removal of", path, [&] { return JCL_REAL(rmdir)(path); });
+    return onFirstRank("the removal of", path, [&] { return JCL_REAL(rmdir)(path); });
 }
 
 JCL_INSTEAD int mkdir(const char* path, mode_t mode) {
-    return once("the making of", path, [&] { return JCL_REAL(mkdir)(path, mode); });
+    return onFirstRank("the making of", path, [&] { return JCL_REAL(mkdir)(path, mode); });
 }
 
 JCL_INSTEAD int mkdirat(int folder, const char* path, mode_t mode) {
-    return once("the making of", path, [&] { return JCL_REAL(mkdirat)(folder, path, mode); });
+    return onFirstRank("the making of", path, [&] { return JCL_REAL(mkdirat)(folder, path, mode); });
 }
 
 JCL_INSTEAD int system(const char* command) {
-    return once("the command", command, [&] { return JCL_REAL(system)(command); });
+    return onFirstRank("the command", command, [&] { return JCL_REAL(system)(command); });
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name,bugprone-reserved-identifier,readability-identifier-naming)

@@ -15,12 +15,12 @@
 namespace jcl::ranks {
 namespace {
 
-/// Pieces of the input, each behind its number. An empty one is the end.
+/// A queue of pieces of standard input, each prefixed with its sequence number. An empty piece marks the end.
 class Pieces {
 public:
-    void put(std::string_view letter) {
+    void put(std::string_view message) {
         const std::lock_guard lock(_mutex);
-        _pieces.emplace(protocol::unpacked<std::uint64_t>(letter), letter.substr(sizeof(std::uint64_t)));
+        _pieces.emplace(protocol::unpacked<std::uint64_t>(message), message.substr(sizeof(std::uint64_t)));
         _arrived.notify_one();
     }
 
@@ -45,10 +45,10 @@ std::string readSome(int file) {
 } // namespace
 
 void shareInput(transport::Ranks& ranks) {
-    const transport::Unreplicated aside;
+    const transport::Unreplicated scope;
     auto* pieces = new Pieces(); // these last as long as the process
     auto* channel = ranks
-                        .openChannel({[pieces](std::string_view letter) { pieces->put(letter); },
+                        .openChannel({[pieces](std::string_view message) { pieces->put(message); },
                                       [] { return transport::RankChannel::Pace::Idle; }})
                         .release();
     const int original = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

@@ -4,7 +4,7 @@
 
 namespace jcl::ranks {
 
-/// From now on every rank reads the first one's standard input, which alone mpirun feeds. Every rank must call it.
+/// Forwards the first rank's standard input, the only one that mpirun feeds, to all ranks. Every rank must call it.
 void shareInput(transport::Ranks& ranks);
 
 } // namespace jcl::ranks

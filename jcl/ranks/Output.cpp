@@ -31,10 +31,10 @@ void complain(std::string_view text) {
 
 } // namespace jcl::ranks
 
-/// Drivers print for kernels in this way. The text goes to the first rank with the launch's completion.
+/// Captures kernels' printf, which drivers emit with write(). The launch's completion takes it to the first rank.
 // NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
 JCL_INSTEAD ssize_t write(int file, const void* bytes, size_t size) {
-    if (file != STDOUT_FILENO || !jcl::ranks::isAside())
+    if (file != STDOUT_FILENO || !jcl::ranks::isUnreplicated())
         return JCL_REAL(write)(file, bytes, size);
     jcl::ranks::RankConsensus::get().print({static_cast<const char*>(bytes), size});
     return static_cast<ssize_t>(size);

@@ -4,10 +4,10 @@
 
 namespace jcl::ranks {
 
-/// Keeps what the program writes to standard error from now on. `users` is the descriptor of the real one.
+/// Redirects standard error to an in-memory file. `users` is a descriptor for the user's real standard error.
 void hideErrors(int users);
 
-/// Writes to the user's standard error, from any rank. What the program has lately written there unseen comes first.
+/// Writes to the user's standard error, from any rank, after the last 2,000 bytes that `hideErrors` has captured.
 void complain(std::string_view text);
 
 } // namespace jcl::ranks

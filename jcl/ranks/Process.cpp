@@ -1,4 +1,4 @@
-// Which process and which threads are the replicated program's.
+// Tracks which process and which threads belong to the replicated program.
 
 #include <jcl/ranks/Process.h>
 
@@ -22,9 +22,9 @@ namespace jcl::ranks {
 namespace {
 
 bool replicated = false;
-bool leader = false;
+bool firstRank = false;
 int exitStatus = 0;
-[[gnu::tls_model("initial-exec")]] thread_local int asides = 0;
+[[gnu::tls_model("initial-exec")]] thread_local int unreplicated = 0; // the number of open `Unreplicated` scopes
 [[gnu::tls_model("initial-exec")]] thread_local bool isMainThread = false;
 
 long numberIn(const char* variable) {
@@ -32,7 +32,7 @@ long numberIn(const char* variable) {
     return text != nullptr ? std::strtol(text, nullptr, 10) : -1;
 }
 
-/// A process can meet the other ranks only once, so these leave that to the program that they become.
+/// A process can initialize MPI only once, so shells and similar wrappers leave that to the program that they exec.
 bool isWrapper() {
     constexpr std::array wrappers{"sh", "dash", "bash", "zsh", "env", "nice", "numactl", "stdbuf", "taskset"};
     std::array<char, 4096> path{};
@@ -54,43 +54,43 @@ bool isWrapper() {
         _exit(1);
     }
     shareInput(RankConsensus::get());
-    leader = numberIn(system::rankVariable) == 0;
-    if (!leader)
+    firstRank = numberIn(system::rankVariable) == 0;
+    if (!firstRank)
         hideErrors(static_cast<int>(numberIn(system::errorsVariable)));
     pthread_atfork(nullptr, nullptr, [] { replicated = false; });
     replicated = isMainThread = true;
 }
 
-/// The handlers of JCL's side, which run on whichever thread has the signal.
-std::array<struct sigaction, NSIG> asideHandlers;
+/// The signal handlers that JCL, MPI or a driver has installed. They may run on any thread, also the program's.
+std::array<struct sigaction, NSIG> ownHandlers;
 
-void handleAside(int signal, siginfo_t* origin, void* context) {
-    const struct sigaction handler = asideHandlers.at(signal);
-    ++asides;
+void runOwnHandler(int signal, siginfo_t* origin, void* context) {
+    const struct sigaction handler = ownHandlers.at(signal);
+    ++unreplicated;
     if ((handler.sa_flags & SA_SIGINFO) != 0)
         handler.sa_sigaction(signal, origin, context);
     else
         handler.sa_handler(signal);
-    --asides;
+    --unreplicated;
 }
 
 [[gnu::destructor]] void end() {
     if (std::exchange(replicated, false))
-        RankConsensus::get().adjourn(exitStatus);
+        RankConsensus::get().finalize(exitStatus);
 }
 
 } // namespace
 
 Caller caller() {
-    return !replicated || asides > 0 ? Caller::Other : isMainThread ? Caller::MainThread : Caller::OtherThread;
+    return !replicated || unreplicated > 0 ? Caller::Other : isMainThread ? Caller::MainThread : Caller::OtherThread;
 }
 
-bool isAside() {
-    return replicated && asides > 0;
+bool isUnreplicated() {
+    return replicated && unreplicated > 0;
 }
 
-bool leads() {
-    return leader;
+bool isFirstRank() {
+    return firstRank;
 }
 
 } // namespace jcl::ranks
@@ -98,48 +98,48 @@ bool leads() {
 using namespace jcl::ranks; // NOLINT(google-build-using-namespace): the C library's names are global
 
 jcl::transport::Ranks* jclRanks() {
-    // Not from the constructor, since it would then be called after `end`.
+    // Not registered in `begin`, since the handler would then run after `end`.
     [[maybe_unused]] static const int watching = on_exit([](int status, void*) { exitStatus = status; }, nullptr);
     return replicated ? &RankConsensus::get() : nullptr;
 }
 
 void jclStepAside(int step) {
-    asides += step;
+    unreplicated += step;
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 JCL_INSTEAD int pthread_create(pthread_t* thread, const pthread_attr_t* attributes, void* (*body)(void*),
                                void* argument) {
-    if (asides == 0)
+    if (unreplicated == 0)
         return JCL_REAL(pthread_create)(thread, attributes, body, argument);
     using Start = std::pair<void* (*)(void*), void*>;
-    const auto aside = [](void* given) {
+    const auto wrapper = [](void* given) {
         const Start start = *std::unique_ptr<Start>(static_cast<Start*>(given));
-        asides = 1;
+        unreplicated = 1;
         return start.first(start.second);
     };
     auto start = std::make_unique<Start>(body, argument);
-    const int error = JCL_REAL(pthread_create)(thread, attributes, aside, start.get());
+    const int error = JCL_REAL(pthread_create)(thread, attributes, wrapper, start.get());
     if (error == 0)
         std::ignore = start.release();
     return error;
 }
 
-/// LLVM removes its files when the program crashes.
+/// Runs the handlers of JCL, MPI and drivers unreplicated: LLVM's, for example, removes its files after a crash.
 JCL_INSTEAD int sigaction(int signal, const struct sigaction* action, struct sigaction* previous) {
     if (signal <= 0 || signal >= NSIG)
         return JCL_REAL(sigaction)(signal, action, previous);
-    const struct sigaction before = asideHandlers.at(signal);
+    const struct sigaction before = ownHandlers.at(signal);
     struct sigaction wrapped{};
-    if (asides > 0 && action != nullptr && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN) {
-        wrapped = asideHandlers.at(signal) = *action;
-        wrapped.sa_sigaction = handleAside;
+    if (unreplicated > 0 && action != nullptr && action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN) {
+        wrapped = ownHandlers.at(signal) = *action;
+        wrapped.sa_sigaction = runOwnHandler;
         wrapped.sa_flags |= SA_SIGINFO;
         action = &wrapped;
     }
     const int result = JCL_REAL(sigaction)(signal, action, previous);
-    if (result == 0 && previous != nullptr && previous->sa_sigaction == handleAside)
+    if (result == 0 && previous != nullptr && previous->sa_sigaction == runOwnHandler)
         *previous = before;
     return result;
 }

@@ -9,17 +9,17 @@ namespace jcl::ranks {
 /// Who has called a function of the C library.
 enum class Caller : std::uint8_t {
     Other,       ///< JCL, MPI, a driver, or a process that is not replicated.
-    MainThread,  ///< The program's, which is taken to make the same calls on every rank.
-    OtherThread, ///< Another of the program's, whose calls come in no fixed order.
+    MainThread,  ///< The program's main thread, which is assumed to make the same calls on every rank.
+    OtherThread, ///< Another thread of the program, whose calls come in no fixed order.
 };
 
 Caller caller();
 
 /// Whether the caller is JCL, MPI or a driver, in a replicated program.
-bool isAside();
+bool isUnreplicated();
 
-/// Whether this is the first rank, whose writes count.
-bool leads();
+/// Whether this is the first rank, the only one whose writes reach real files.
+bool isFirstRank();
 
 } // namespace jcl::ranks
 
@@ -30,5 +30,5 @@ bool leads();
         return real;                                                                                                   \
     }())
 
-/// Takes that function's place.
+/// Marks a definition that replaces the C library's function.
 #define JCL_INSTEAD extern "C" [[gnu::visibility("default")]]

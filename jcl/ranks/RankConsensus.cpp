@@ -10,21 +10,21 @@
 
 namespace jcl::ranks {
 
-/// What one rank says at a meeting.
-struct RankConsensus::Word {
+/// One rank's part of an all-gather. It is `lenient` if it comes from `agreeOn`, which other ranks need not call.
+struct RankConsensus::Message {
     std::string purpose;
     bool lenient = false;
-    CommandLog::Digest balance;
+    CommandLog::Digest digest;
     std::string value;
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & purpose & lenient & balance & value;
+        archive & purpose & lenient & digest & value;
     }
 };
 
 RankConsensus& RankConsensus::get() {
     static RankConsensus* const consensus = [] {
-        const transport::Unreplicated aside;
+        const transport::Unreplicated scope;
         return new RankConsensus();
     }();
     return *consensus;
@@ -40,56 +40,55 @@ void RankConsensus::noteBytes(std::uint64_t command, std::uint64_t hash) {
     _commandLog.noteBytes({command, hash});
 }
 
-std::vector<RankConsensus::Word> RankConsensus::meet(std::string_view purpose, std::string_view mine, bool lenient) {
+std::vector<RankConsensus::Message> RankConsensus::allGather(std::string_view purpose, std::string_view mine,
+                                                             bool lenient) {
     std::unique_lock lock(_mutex);
-    const Word own{std::string(purpose), lenient, _commandLog.takeBalance(), std::string(mine)};
+    const Message own{std::string(purpose), lenient, _commandLog.takeDigest(), std::string(mine)};
     lock.unlock();
-    const std::vector<std::string> all = _fabric.gather(protocol::wireOf(own));
-    std::vector<Word> words;
-    words.reserve(all.size());
+    const std::vector<std::string> all = _mpi.gather(protocol::wireOf(own));
+    std::vector<Message> messages;
+    messages.reserve(all.size());
     lock.lock();
     for (const std::string& bytes : all) {
-        words.push_back(protocol::fromWire<Word>(bytes));
-        _commandLog.compare(words.back().balance, words.size() - 1, all.size());
+        messages.push_back(protocol::fromWire<Message>(bytes));
+        _commandLog.compare(messages.back().digest, messages.size() - 1, all.size());
     }
-    return words;
+    return messages;
 }
 
 std::vector<std::string> RankConsensus::exchange(std::string_view purpose, std::string_view mine) {
-    const transport::Unreplicated aside;
-    const std::lock_guard meeting(_meeting);
-    std::vector<Word> words = meet(purpose, mine, false);
-    while (std::ranges::any_of(words, &Word::lenient))
-        words = meet(purpose, mine, false);
+    const transport::Unreplicated scope;
+    const std::lock_guard collective(_collectiveMutex);
+    std::vector<Message> messages = allGather(purpose, mine, false);
+    while (std::ranges::any_of(messages, &Message::lenient))
+        messages = allGather(purpose, mine, false);
 
-    const Word& first = words.front();
-    const auto alike = [&](const Word& word) {
-        return word.purpose == first.purpose && word.balance.digest == first.balance.digest;
+    const Message& first = messages.front();
+    const auto alike = [&](const Message& message) {
+        return message.purpose == first.purpose && message.digest.hash == first.digest.hash;
     };
-    if (_commandLog.bytesDiffer() || !std::ranges::all_of(words, alike))
+    if (_commandLog.bytesDiffer() || !std::ranges::all_of(messages, alike))
         diverge(purpose);
     const std::lock_guard lock(_mutex);
-    _commandLog.agree(first.balance.commands);
+    _commandLog.agree(first.digest.commands);
     std::vector<std::string> values;
-    values.reserve(words.size());
-    for (Word& word : words)
-        values.push_back(std::move(word.value));
+    values.reserve(messages.size());
+    for (Message& message : messages)
+        values.push_back(std::move(message.value));
     return values;
 }
 
-std::string RankConsensus::consult(std::string_view purpose, std::string_view mine) {
-    const transport::Unreplicated aside;
-    const std::lock_guard meeting(_meeting);
+std::string RankConsensus::agreeOn(std::string_view purpose, std::string_view mine) {
+    const transport::Unreplicated scope;
+    const std::lock_guard collective(_collectiveMutex);
     for (;;) {
-        std::vector<Word> words = meet(purpose, mine, true);
-        const std::uint64_t commands = words[place().rank].balance.commands;
-        std::erase_if(words, [](const Word& word) { return !word.lenient; });
-        if (std::ranges::any_of(words, [&](const Word& word) { return word.balance.commands < commands; }))
-            continue; // that rank has yet to come this far
-        return std::ranges::find_if(
-                   words,
-                   [&](const Word& word) { return word.balance.commands == commands && word.purpose == purpose; })
-            ->value;
+        std::vector<Message> messages = allGather(purpose, mine, true);
+        const std::uint64_t commands = messages[place().rank].digest.commands;
+        std::erase_if(messages, [](const Message& message) { return !message.lenient; });
+        if (std::ranges::any_of(messages, [&](const Message& message) { return message.digest.commands < commands; }))
+            continue; // wait for a rank that is behind
+        const auto same = [&](const Message& one) { return one.digest.commands == commands && one.purpose == purpose; };
+        return std::ranges::find_if(messages, same)->value;
     }
 }
 
@@ -99,7 +98,7 @@ void RankConsensus::diverge(std::string_view purpose) {
     lock.unlock();
     own.push_back({protocol::checksumOf(purpose), std::string(purpose)});
     std::vector<std::vector<CommandLog::Entry>> all;
-    for (const std::string& bytes : _fabric.gather(protocol::wireOf(own)))
+    for (const std::string& bytes : _mpi.gather(protocol::wireOf(own)))
         all.push_back(protocol::fromWire<std::vector<CommandLog::Entry>>(bytes)); // NOLINT(performance-*)
     lock.lock();
     const std::string reason = _commandLog.firstDifference(all);
@@ -108,19 +107,19 @@ void RankConsensus::diverge(std::string_view purpose) {
 }
 
 void RankConsensus::stop(const std::string& reason) {
-    const transport::Unreplicated aside;
-    const std::lock_guard meeting(_meeting);
+    const transport::Unreplicated scope;
+    const std::lock_guard collective(_collectiveMutex);
     std::fflush(nullptr);
     complain(fmt::format("jcl: rank {}: {}\n", place().rank, reason));
-    _fabric.gather({}); // mpirun kills the others once one has ended
+    _mpi.gather({}); // let all ranks print: mpirun kills the others once one has ended
     _exit(1);
 }
 
 std::unique_ptr<transport::RankChannel> RankConsensus::openChannel(transport::RankChannel::Listener listener) {
-    const transport::Unreplicated aside;
-    const std::lock_guard meeting(_meeting);
+    const transport::Unreplicated scope;
+    const std::lock_guard collective(_collectiveMutex);
     exchange("the opening of a grid", {});
-    return _fabric.openChannel(std::move(listener));
+    return _mpi.openChannel(std::move(listener));
 }
 
 void RankConsensus::print(std::string_view text) {
@@ -133,12 +132,12 @@ std::string RankConsensus::takePrinted() {
     return std::exchange(_printed, {});
 }
 
-void RankConsensus::adjourn(int status) {
-    const transport::Unreplicated aside;
+void RankConsensus::finalize(int status) {
+    const transport::Unreplicated scope;
     std::fflush(nullptr);
     exchange(fmt::format("the end of the program with status {}", status), {});
-    _meeting.lock(); // for good
-    _fabric.leave();
+    _collectiveMutex.lock(); // never unlocked
+    _mpi.leave();
 }
 
 } // namespace jcl::ranks

@@ -36,7 +36,7 @@ Ranks::Place placeIn(MPI_Comm ranks) {
 
 class MpiTransport::State {
 public:
-    /// Is given the status, or null if the request has failed.
+    /// Called with the request's status, or with null if the request has failed.
     using Ended = std::function<void(const MPI_Status*)>;
 
     struct Mailbox {
@@ -57,11 +57,11 @@ public:
         mostTag = *most;
         _poller = std::thread([this, prepare] {
             prepare();
-            keepMoving();
+            pollLoop();
         });
     }
 
-    /// Has `begin(MPI_Request*)` make a request.
+    /// Starts a request through `begin(MPI_Request*)`. `poll` calls `ended` when the request ends.
     template <class Begin> void start(Begin begin, Ended ended) {
         const std::lock_guard lock(_mpi);
         if (_left)
@@ -71,7 +71,7 @@ public:
         _open = _requests.size();
     }
 
-    /// The same, unless the request ends at once. Returns whether it has.
+    /// Like `start`, but returns true, and never calls `ended`, if the request ends at once.
     template <class Begin> bool endsAtOnce(Begin begin, Ended ended) {
         const std::lock_guard lock(_mpi);
         MPI_Request request = MPI_REQUEST_NULL;
@@ -88,7 +88,7 @@ public:
         return over != 0;
     }
 
-    /// As `start`, and waits for its end. It polls for a moment, in case the other ranks are there already.
+    /// Starts a request and waits for it. Polls briefly first, in case the other ranks are already waiting.
     template <class Begin> void run(Begin begin) {
         std::promise<void> promise;
         const std::future<void> ended = promise.get_future();
@@ -138,13 +138,13 @@ public:
     Ranks::Place placeOnMachine;
     std::uint64_t mostTag = 0;
 
-    struct Look {
+    struct PollResult {
         bool moved = false;
         Pace pace = Pace::Awaiting;
     };
 
-    /// Makes the callbacks of what has ended or arrived, unless another thread is at it.
-    Look poll() {
+    /// Runs the callbacks of ended requests and arrived messages, unless a poll is already in progress.
+    PollResult poll() {
         static thread_local bool within = false;
         const auto polling = within ? std::unique_lock<std::mutex>() : std::unique_lock(_polling, std::try_to_lock);
         if (!polling)
@@ -163,10 +163,10 @@ public:
         for (const std::function<void()>& callback : callbacks)
             callback();
         within = false;
-        Look look{!callbacks.empty(), Pace::Idle};
+        PollResult result{!callbacks.empty(), Pace::Idle};
         for (const Mailbox& mailbox : _mailboxes)
-            look.pace = std::max(look.pace, mailbox.listener.pace());
-        return look;
+            result.pace = std::max(result.pace, mailbox.listener.pace());
+        return result;
     }
 
 private:
@@ -201,13 +201,13 @@ private:
                 return;
             int size = 0;
             MPI_Get_count(&status, MPI_BYTE, &size);
-            const auto letter = std::make_shared<std::string>(size, '\0');
-            MPI_Imrecv(letter->data(), size, MPI_BYTE, &message, &_requests.emplace_back(MPI_REQUEST_NULL));
-            _endings.emplace_back([letter, &mailbox](const MPI_Status*) { mailbox.listener.letter(*letter); });
+            const auto text = std::make_shared<std::string>(size, '\0');
+            MPI_Imrecv(text->data(), size, MPI_BYTE, &message, &_requests.emplace_back(MPI_REQUEST_NULL));
+            _endings.emplace_back([text, &mailbox](const MPI_Status*) { mailbox.listener.onMessage(*text); });
         }
     }
 
-    /// MPI cannot wake a thread, so it polls: without pause while news is likely, and rarely beside a kernel.
+    /// The pause between polls, since MPI cannot wake a thread: none just after activity, and long while a kernel runs.
     void rest(Pace pace, Clock::time_point active, std::uint64_t nudges) {
         const Clock::duration idle = Clock::now() - active;
         if (pace == Pace::Computing)
@@ -225,26 +225,26 @@ private:
         --_sleepers;
     }
 
-    void keepMoving() {
+    void pollLoop() {
         std::uint64_t seen = 0;
         for (Clock::time_point active = Clock::now(); !_left;) {
             const std::uint64_t nudges = _nudges;
-            const Look look = poll();
-            if (look.moved || std::exchange(seen, nudges) != nudges)
+            const PollResult result = poll();
+            if (result.moved || std::exchange(seen, nudges) != nudges)
                 active = Clock::now();
-            if (look.moved)
+            if (result.moved)
                 continue;
-            if (look.pace == Pace::Idle && _open == 0) // a letter may come unawaited
+            if (result.pace == Pace::Idle && _open == 0) // an eager message may still come unexpectedly
                 sleep(10ms, nudges);
             else
-                rest(look.pace, active, nudges);
+                rest(result.pace, active, nudges);
         }
     }
 
-    std::mutex _polling; // taken first
+    std::mutex _polling; // locked before `_mpi`
     std::mutex _mpi;
     std::vector<MPI_Request> _requests;
-    std::vector<Ended> _endings; // of those
+    std::vector<Ended> _endings; // one for each request
     std::vector<int> _places;
     std::vector<MPI_Status> _statuses;
     std::list<Mailbox> _mailboxes;
@@ -286,8 +286,8 @@ public:
         _state.nudge();
     }
 
-    void post(std::size_t rank, std::string letter) override {
-        const auto kept = std::make_shared<std::string>(std::move(letter));
+    void post(std::size_t rank, std::string message) override {
+        const auto kept = std::make_shared<std::string>(std::move(message));
         ++*_posting;
         if (_state.endsAtOnce(sending(rank, eagerTag, std::as_bytes(std::span(*kept))),
                               [kept, posting = _posting](const MPI_Status*) { --*posting; }))
@@ -305,7 +305,7 @@ public:
     }
 
 private:
-    /// There are millions of tags, and only thousands of messages on their way.
+    /// Keys do not collide in practice: there are millions of tags, and only thousands of messages in flight.
     [[nodiscard]] int tagOf(std::uint64_t key) const { return static_cast<int>(1 + (key % _state.mostTag)); }
 
     [[nodiscard]] std::function<void(MPI_Request*)> sending(std::size_t rank, int tag,
@@ -334,7 +334,7 @@ Ranks::Place MpiTransport::placeOnMachine() const {
 }
 
 std::vector<std::string> MpiTransport::gather(std::string_view mine) {
-    struct Head { // most messages need no more
+    struct Head { // of fixed size; most messages fit, which saves a second all-gather
         std::uint32_t size = 0;
         std::array<char, 252> bytes{};
     };

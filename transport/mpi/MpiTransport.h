@@ -4,7 +4,7 @@
 
 namespace jcl::transport {
 
-/// This process's place in MPI, and a thread that keeps its messages moving. There is at most one. Thread-safe.
+/// This process's connection to MPI, with a thread that polls for progress. At most one may exist. Thread-safe.
 class MpiTransport {
 public:
     /// Waits for the other ranks. Its thread calls `prepare` first.
@@ -16,13 +16,13 @@ public:
     [[nodiscard]] Ranks::Place place() const;
     [[nodiscard]] Ranks::Place placeOnMachine() const;
 
-    /// What each rank has given. For one thread at a time, on which the callbacks of channels may come meanwhile.
+    /// An all-gather. Only one thread at a time may call it, and channels' callbacks may run on that thread meanwhile.
     std::vector<std::string> gather(std::string_view mine);
 
     /// Every rank must call it.
     std::unique_ptr<RankChannel> openChannel(RankChannel::Listener listener);
 
-    /// Leaves MPI, as every rank must before it ends well. Later requests never end.
+    /// Finalizes MPI, as every rank must before a normal exit. Later requests never complete.
     void leave();
 
 private:
