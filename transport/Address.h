@@ -13,7 +13,7 @@ struct Address {
     /// Reads "host", "host:port", "[IPv6]" or "[IPv6]:port". Throws transport::Error.
     static Address parse(const std::string& text, std::uint16_t defaultPort);
 
-    /// The same with a numeric host. Throws transport::Error for an unknown name.
+    /// This address with its host name resolved to a numeric host. Throws transport::Error for an unknown name.
     [[nodiscard]] Address resolved() const;
 
     /// Whether the host, which must be numeric, is this machine's loopback.

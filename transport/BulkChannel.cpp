@@ -18,8 +18,8 @@ struct BulkChannel::Header {
         Data,
         Failure,
         Greeting,
-        Posted,
-        Regret
+        Eager,
+        EagerError
     }; // NOLINT(performance-enum-size): leaves no padding
     std::uint64_t kind;
     std::uint64_t id;
@@ -29,7 +29,7 @@ struct BulkChannel::Header {
     [[nodiscard]] Bytes bytes() const { return std::as_bytes(std::span(this, 1)); }
 };
 
-/// Shared by the channel, running handlers and frames in flight. The last to let go ends it.
+/// One transfer, shared by the channel, running handlers and frames in flight. Its destructor posts `done`.
 struct BulkChannel::Transfer {
     Transfer(Reactor& reactor, std::uint64_t transferId, std::uint64_t bytes, Done onDone)
         : control(reactor), id(transferId), size(bytes), done(std::move(onDone)) {}
@@ -85,10 +85,10 @@ BulkChannel::Stripes BulkChannel::listen(Context& context, const std::string& ho
 BulkChannel::BulkChannel(Context& context, Stripes stripes, std::size_t credit, Stripe::EventHandler onEvent,
                          EagerHandler onEager)
     : _control(context.reactor()), _stripes(std::move(stripes)), _credit(credit), _onEvent(std::move(onEvent)),
-      _onEager(std::move(onEager)), _openRequests(_stripes.size()), _silent(_stripes.size()) {
+      _onEager(std::move(onEager)), _openRequests(_stripes.size()), _ungreeted(_stripes.size()) {
     for (std::size_t i = 0; i < _stripes.size(); ++i) {
         if (!_stripes[i]->listens())
-            tell(i, {Header::Greeting, 0, 0, 0});
+            sendHeader(i, {Header::Greeting, 0, 0, 0});
         const auto onMessage = [this, i](const Message& message) {
             if (!handle(i, message))
                 _onEvent(Event::Lost);
@@ -100,14 +100,14 @@ BulkChannel::BulkChannel(Context& context, Stripes stripes, std::size_t credit, 
     }
 }
 
-void BulkChannel::tell(std::size_t stripe, const Header& header) {
+void BulkChannel::sendHeader(std::size_t stripe, const Header& header) {
     _stripes[stripe]->send(std::array{header.bytes()});
 }
 
-void BulkChannel::post(const EagerMessage& letter, std::shared_ptr<const void> token) {
-    const bool failed = !letter.error.empty();
-    const Header header{failed ? Header::Regret : Header::Posted, letter.id, 0, 0};
-    const Bytes bytes = failed ? std::as_bytes(std::span(letter.error)) : letter.bytes;
+void BulkChannel::post(const EagerMessage& message, std::shared_ptr<const void> token) {
+    const bool failed = !message.error.empty();
+    const Header header{failed ? Header::EagerError : Header::Eager, message.id, 0, 0};
+    const Bytes bytes = failed ? std::as_bytes(std::span(message.error)) : message.bytes;
     const auto held = std::make_shared<std::pair<std::vector<std::byte>, std::shared_ptr<const void>>>(
         std::vector(bytes.begin(), bytes.end()), std::move(token));
     _stripes.front()->send(std::array{header.bytes()}, Frame{held->first, held});
@@ -148,8 +148,8 @@ void BulkChannel::send(std::uint64_t id, std::uint64_t size, Source source, Done
     const std::lock_guard lock(_mutex);
     if (const auto transfer = enter(_sending, id, size, std::move(done))) {
         transfer->source = std::move(source);
-        if (_silent == 0)
-            tell(0, {Header::Offer, id, 0, size});
+        if (_ungreeted == 0)
+            sendHeader(0, {Header::Offer, id, 0, size});
     }
 }
 
@@ -164,14 +164,14 @@ void BulkChannel::receive(std::uint64_t id, std::uint64_t size, Sink sink, Done 
 }
 
 void BulkChannel::requestFrames() {
-    while (_silent == 0 && !_requesting.empty()) {
+    while (_ungreeted == 0 && !_requesting.empty()) {
         const auto idlest = std::ranges::min_element(_openRequests);
         if (*idlest >= _credit)
             return;
         ++*idlest;
         Transfer& transfer = *_requesting.front();
         const std::uint64_t size = std::min<std::uint64_t>(frameBytes, transfer.size - transfer.requested);
-        tell(idlest - _openRequests.begin(), {Header::Request, transfer.id, transfer.requested, size});
+        sendHeader(idlest - _openRequests.begin(), {Header::Request, transfer.id, transfer.requested, size});
         transfer.requested += size;
         if (transfer.requested == transfer.size)
             _requesting.pop_front();
@@ -187,10 +187,10 @@ bool BulkChannel::handle(std::size_t stripe, const Message& message) {
         return serve(stripe, header);
     if (header.kind == Header::Greeting)
         return greeted(stripe);
-    if ((header.kind == Header::Posted || header.kind == Header::Regret) && _onEager) {
+    if ((header.kind == Header::Eager || header.kind == Header::EagerError) && _onEager) {
         const Bytes payload = message.parts.back();
         const std::string_view text(reinterpret_cast<const char*>(payload.data()), payload.size());
-        _onEager(header.kind == Header::Posted ? EagerMessage{header.id, payload} : EagerMessage{header.id, {}, text});
+        _onEager(header.kind == Header::Eager ? EagerMessage{header.id, payload} : EagerMessage{header.id, {}, text});
         return true;
     }
     if (header.kind != Header::Offer)
@@ -207,14 +207,14 @@ bool BulkChannel::handle(std::size_t stripe, const Message& message) {
 
 bool BulkChannel::greeted(std::size_t stripe) {
     std::unique_lock lock(_mutex);
-    if (_silent == 0)
+    if (_ungreeted == 0)
         return false;
     if (_stripes[stripe]->listens())
-        tell(stripe, {Header::Greeting, 0, 0, 0});
-    if (--_silent > 0)
+        sendHeader(stripe, {Header::Greeting, 0, 0, 0});
+    if (--_ungreeted > 0)
         return true;
     for (const auto& [id, transfer] : _sending)
-        tell(0, {Header::Offer, id, 0, transfer->size});
+        sendHeader(0, {Header::Offer, id, 0, transfer->size});
     requestFrames();
     lock.unlock();
     _onEvent(Event::Established);
@@ -243,7 +243,7 @@ bool BulkChannel::serve(std::size_t stripe, const Header& request) {
     Header reply{Header::Data, request.id, request.offset, request.size};
     try {
         Frame frame = transfer->source(request.offset, request.size);
-        // The frame holds the transfer, and lets go of its own bytes first.
+        // The frame keeps the transfer alive. Its bytes are released first, so `done` comes after their release.
         auto both = std::make_shared<std::pair<std::shared_ptr<Transfer>, std::shared_ptr<const void>>>(
             transfer, std::move(frame.owner));
         _stripes[stripe]->send(std::array{reply.bytes()}, Frame{frame.bytes, std::move(both)});

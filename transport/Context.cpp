@@ -23,8 +23,8 @@ Bytes asBytes(std::string_view text) {
 } // namespace
 
 Context::Context(std::size_t stripes) : _zmq(std::make_unique<zmq::context_t>(static_cast<int>(1 + stripes), 65535)) {
-    // ZeroMQ allocates each frame anew. Once glibc has seen a block this large freed, it keeps such memory at hand,
-    // and does not return and fault in its pages each time.
+    // ZeroMQ allocates each frame anew. Freeing one large block raises glibc's mmap threshold, so that glibc reuses the
+    // frames' memory instead of unmapping it and faulting it in again.
     void* volatile large = std::malloc(stripes > 0 ? 16 << 20 : 1);
     std::free(large);
 
@@ -42,8 +42,8 @@ std::size_t Context::stripesFor(std::size_t cores) {
 }
 
 std::string Context::admit(Credential credential, bool once) {
-    // Without this handler a CURVE server admits every client. A process that never listens gets none, since ZeroMQ
-    // draws from the application's rand() for such a socket.
+    // Without this handler a CURVE server admits every client. It is created only when the process first listens, since
+    // ZeroMQ calls the application's rand() for such a socket.
     std::call_once(_authenticating, [this] {
         _authenticator = std::make_unique<Socket>(*this, Socket::Kind::Reply);
         _authenticator->bindInProcess("zeromq.zap.01");

@@ -18,7 +18,7 @@ namespace jcl::transport {
 
 class Socket;
 
-/// A process's share of ZeroMQ: its threads, and the check of every incoming connection's credentials.
+/// A process's ZeroMQ context, with its threads and the authentication of incoming connections.
 ///
 /// Lane 0 is for control messages. Each further lane is for one stripe of bulk data, with an I/O thread and a reactor
 /// of its own. Every socket must be destroyed before its context.
@@ -32,7 +32,7 @@ public:
     [[nodiscard]] std::size_t stripes() const { return _reactors.size() - 1; }
     [[nodiscard]] Reactor& reactor(std::size_t lane = 0) { return *_reactors.at(lane); }
 
-    /// The stripes that suit a process with so many cores.
+    /// The number of stripes that suits a process with this many cores.
     static std::size_t stripesFor(std::size_t cores);
 
 private:
@@ -44,12 +44,12 @@ private:
         std::set<std::string, std::less<>> admitted = {};
     };
 
-    /// Returns a new ZAP domain, which admits a user only with their credential, and perhaps only once.
+    /// Returns a new ZAP domain, which admits a user only with their credential, and with `once` only one time.
     std::string admit(Credential credential, bool once);
     bool admits(const std::string& domain, std::string_view user, std::string_view credential);
     void authenticate(std::span<const std::span<const std::byte>> request);
 
-    // The reactors outlive ZeroMQ, which posts to them when it lets go of a frame.
+    // The reactors outlive ZeroMQ, which posts to them when it releases a frame.
     std::vector<std::unique_ptr<Reactor>> _reactors;
     std::unique_ptr<zmq::context_t> _zmq;
     std::mutex _mutex;

@@ -4,7 +4,7 @@
 
 namespace jcl::transport {
 
-/// A key, an address or a socket cannot be used. The message names it.
+/// The error for a key, an address or a socket that cannot be used. The message says which.
 class Error : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;

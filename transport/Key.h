@@ -14,7 +14,6 @@ public:
 
     explicit Key(const Secret& secret) : _secret(secret) {}
 
-    /// A new random key.
     static Key generate();
 
     /// Throws transport::Error if the file is missing, is no key, or can be read by others.
@@ -26,7 +25,7 @@ public:
     /// Tells keys apart without revealing them.
     [[nodiscard]] std::string fingerprint() const;
 
-    /// An independent key for one purpose. It does not reveal this one.
+    /// An independent key for one purpose, from which this key cannot be recovered.
     [[nodiscard]] Key derive(std::string_view purpose) const;
 
     [[nodiscard]] const Secret& secret() const { return _secret; }

@@ -15,10 +15,10 @@ constexpr std::chrono::seconds peerPatience{8};
 
 } // namespace
 
-/// One caller's part of a router.
-class PeerChannels::Line final : public Stripe {
+/// The stripe of one incoming connection, on a ROUTER socket that all peers share.
+class PeerChannels::RouterStripe final : public Stripe {
 public:
-    Line(Socket& router, std::string name) : _router(router), _name(std::move(name)) {}
+    RouterStripe(Socket& router, std::string name) : _router(router), _name(std::move(name)) {}
 
     [[nodiscard]] bool listens() const override { return true; }
     void start(MessageHandler onMessage, EventHandler /*onEvent*/) override { _onMessage = std::move(onMessage); }
@@ -51,7 +51,7 @@ private:
 };
 
 /// An attempt to open a channel. Only the control reactor touches it.
-struct PeerChannels::Call {
+struct PeerChannels::Attempt {
     BulkChannel::Done done;
 
     void end(const std::string& error) {
@@ -78,23 +78,23 @@ PeerChannels::~PeerChannels() {
 }
 
 BulkChannel::EagerHandler PeerChannels::eagerHandlerFor(Peer peer) {
-    return [this, peer](const BulkChannel::EagerMessage& letter) { _handlers.letter(peer, letter); };
+    return [this, peer](const BulkChannel::EagerMessage& message) { _handlers.eager(peer, message); };
 }
 
-void PeerChannels::call(Peer peer, const Number& number, std::chrono::duration<double> limit, BulkChannel::Done done) {
-    const std::string name = fmt::format("{} {}", _self, ++_calls); // a password works once for each
+void PeerChannels::connect(Peer peer, const Endpoint& to, std::chrono::duration<double> limit, BulkChannel::Done done) {
+    const std::string name = fmt::format("{} {}", _self, ++_attempts); // each name logs in only once
     BulkChannel::Stripes stripes;
-    for (std::size_t i = 0; i < number.ports.size(); ++i) {
+    for (std::size_t i = 0; i < to.ports.size(); ++i) {
         auto socket = BulkChannel::socketFor(_context, Socket::Kind::ChunkScheduler, i);
         socket->heartbeat(peerPatience);
-        socket->connect({number.host, number.ports[i]}, BulkChannel::keyFor(number.key, i), number.protection, name);
+        socket->connect({to.host, to.ports[i]}, BulkChannel::keyFor(to.key, i), to.protection, name);
         stripes.push_back(std::move(socket));
     }
-    const auto call = std::make_shared<Call>(Call{std::move(done)});
-    const auto onEvent = [this, peer, call, established = std::make_shared<std::atomic<bool>>()](Event event) {
+    const auto attempt = std::make_shared<Attempt>(Attempt{std::move(done)});
+    const auto onEvent = [this, peer, attempt, established = std::make_shared<std::atomic<bool>>()](Event event) {
         if (event == Event::Established) {
             *established = true;
-            _context.reactor().post([call] { call->end({}); });
+            _context.reactor().post([attempt] { attempt->end({}); });
         } else if (*established) {
             _handlers.lost(peer);
         }
@@ -103,11 +103,11 @@ void PeerChannels::call(Peer peer, const Number& number, std::chrono::duration<d
     Entry entry{std::make_shared<BulkChannel>(_context, std::move(stripes), BulkChannel::mostCredit, onEvent,
                                               eagerHandlerFor(peer)),
                 {}};
-    _context.reactor().postAfter(limit, [call, weak = std::weak_ptr(entry.channel)] {
+    _context.reactor().postAfter(limit, [attempt, weak = std::weak_ptr(entry.channel)] {
         const std::string reason = "the other device cannot be reached";
-        if (const auto channel = weak.lock(); call->done && channel)
-            channel->close(reason); // first, since the peer may now call back
-        call->end(reason);
+        if (const auto channel = weak.lock(); attempt->done && channel)
+            channel->close(reason); // before `end`, since the peer may then connect from its side
+        attempt->end(reason);
     });
     std::swap(_entries[peer], entry);
     lock.unlock();
@@ -115,7 +115,7 @@ void PeerChannels::call(Peer peer, const Number& number, std::chrono::duration<d
         entry.channel->close("the connection was replaced");
 }
 
-void PeerChannels::hangUp(Peer peer, const std::string& reason) {
+void PeerChannels::disconnect(Peer peer, const std::string& reason) {
     if (const auto open = channel(peer))
         open->close(reason);
 }
@@ -130,32 +130,32 @@ void PeerChannels::route(std::size_t stripe, const Message& message) {
     const auto* name = reinterpret_cast<const char*>(message.parts.front().data());
     const char* end = name + message.parts.front().size();
     Peer peer = 0;
-    std::uint64_t call = 0;
+    std::uint64_t attempt = 0;
     const char* space = std::from_chars(name, end, peer).ptr;
-    if (message.parts.size() < 2 || space == end || std::from_chars(space + 1, end, call).ec != std::errc())
+    if (message.parts.size() < 2 || space == end || std::from_chars(space + 1, end, attempt).ec != std::errc())
         return;
     Entry replaced;
     std::unique_lock lock(_mutex);
     Entry& entry = _entries[peer];
-    const bool calledOut = entry.channel && entry.lines.empty() && !entry.channel->closed();
-    if (call > entry.call && !calledOut) { // an earlier call may have failed half way
-        replaced = std::exchange(entry, answer(peer, {name, end}));
-        entry.call = call;
+    const bool connectedOut = entry.channel && entry.accepted.empty() && !entry.channel->closed();
+    if (attempt > entry.attempt && !connectedOut) { // an earlier attempt may have failed half way
+        replaced = std::exchange(entry, accept(peer, {name, end}));
+        entry.attempt = attempt;
     }
-    const auto channel = entry.channel; // which owns the line
-    Line* line = entry.lines.empty() || call != entry.call ? nullptr : entry.lines[stripe];
+    const auto channel = entry.channel; // keeps the stripe alive
+    RouterStripe* routerStripe = entry.accepted.empty() || attempt != entry.attempt ? nullptr : entry.accepted[stripe];
     lock.unlock();
-    if (line != nullptr)
-        line->deliver(message);
+    if (routerStripe != nullptr)
+        routerStripe->deliver(message);
 }
 
-PeerChannels::Entry PeerChannels::answer(Peer peer, const std::string& name) {
+PeerChannels::Entry PeerChannels::accept(Peer peer, const std::string& name) {
     Entry entry;
     BulkChannel::Stripes stripes;
     for (const auto& router : _routers) {
-        auto line = std::make_unique<Line>(*router, name);
-        entry.lines.push_back(line.get());
-        stripes.push_back(std::move(line));
+        auto routerStripe = std::make_unique<RouterStripe>(*router, name);
+        entry.accepted.push_back(routerStripe.get());
+        stripes.push_back(std::move(routerStripe));
     }
     const auto onEvent = [this, peer](Event event) {
         if (event != Event::Established)

@@ -7,14 +7,14 @@
 
 namespace jcl::transport {
 
-/// A process's bulk channels to its peers, which have numbers. All that call it share one port for each stripe, and a
-/// channel carries both ways, so it is enough that one of two peers can reach the other. Thread-safe.
+/// A process's bulk channels to its peers, by peer id. Incoming connections share one port for each stripe. A channel
+/// carries data both ways, so it is enough that one of two peers can reach the other. Thread-safe.
 class PeerChannels {
 public:
     using Peer = std::uint64_t;
 
-    /// Where a switchboard listens, and what admits a caller.
-    struct Number {
+    /// Where a peer listens, and the credentials for connecting to it.
+    struct Endpoint {
         std::string host; ///< Numeric.
         std::vector<std::uint16_t> ports;
         Key key;
@@ -23,12 +23,12 @@ public:
 
     /// These run on the stripes' threads.
     struct Handlers {
-        std::function<void(Peer, const BulkChannel::EagerMessage&)> letter;
-        /// At least one end is told. The channel's transfers wait until `hangUp`.
+        std::function<void(Peer, const BulkChannel::EagerMessage&)> eager;
+        /// Called on at least one end of a broken channel. The channel's transfers wait until `disconnect`.
         std::function<void(Peer)> lost;
     };
 
-    /// Listens on so many of the ports. Throws transport::Error.
+    /// Listens on `stripes` ports of the range. Throws transport::Error.
     PeerChannels(Context& context, Peer self, const std::string& host, PortRange range, std::size_t stripes,
                  const Key& key, Protection protection, Handlers handlers);
     PeerChannels(const PeerChannels&) = delete;
@@ -37,27 +37,27 @@ public:
 
     [[nodiscard]] const std::vector<std::uint16_t>& ports() const { return _ports; }
 
-    /// Opens a channel in place of any other to that peer. `done` is called once, on the control reactor; after a
+    /// Opens a channel to `peer`, replacing any earlier channel. `done` is called once, on the control reactor; after a
     /// success both ends have the channel. Throws transport::Error. Not to be called from a handler.
-    void call(Peer peer, const Number& number, std::chrono::duration<double> limit, BulkChannel::Done done);
+    void connect(Peer peer, const Endpoint& to, std::chrono::duration<double> limit, BulkChannel::Done done);
 
     /// Fails the channel's transfers, present and future. Not to be called from a handler.
-    void hangUp(Peer peer, const std::string& reason);
+    void disconnect(Peer peer, const std::string& reason);
 
-    /// Null if there has been none.
+    /// Null if there has never been a channel to that peer.
     [[nodiscard]] std::shared_ptr<BulkChannel> channel(Peer peer);
 
 private:
-    class Line;
-    struct Call;
+    class RouterStripe;
+    struct Attempt;
     struct Entry {
         std::shared_ptr<BulkChannel> channel;
-        std::vector<Line*> lines; // the channel's, if the peer called
-        std::uint64_t call = 0;   // the number of the peer's last call
+        std::vector<RouterStripe*> accepted; // the channel's stripes, if the peer opened it
+        std::uint64_t attempt = 0;           // the sequence number of the peer's last attempt to connect
     };
 
     void route(std::size_t stripe, const Message& message);
-    Entry answer(Peer peer, const std::string& name);
+    Entry accept(Peer peer, const std::string& name);
     BulkChannel::EagerHandler eagerHandlerFor(Peer peer);
 
     Context& _context;
@@ -65,7 +65,7 @@ private:
     const Handlers _handlers;
     std::vector<std::unique_ptr<Socket>> _routers;
     std::vector<std::uint16_t> _ports;
-    std::atomic<std::uint64_t> _calls = 0;
+    std::atomic<std::uint64_t> _attempts = 0;
     std::mutex _mutex;
     std::map<Peer, Entry> _entries;
 };

@@ -11,15 +11,15 @@
 
 namespace jcl::transport {
 
-Reactor::Reactor() : _poller(epoll_create1(EPOLL_CLOEXEC)), _alarm(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
-    watch(_alarm, {});
+Reactor::Reactor() : _poller(epoll_create1(EPOLL_CLOEXEC)), _wakeUp(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
+    watch(_wakeUp, {});
     _thread = std::thread([this] { run(); });
 }
 
 Reactor::~Reactor() {
     post([this] { _stopping = true; });
     _thread.join();
-    close(_alarm);
+    close(_wakeUp);
     close(_poller);
 }
 
@@ -40,7 +40,7 @@ void Reactor::forget(int descriptor) {
 void Reactor::post(Task task) {
     const std::lock_guard lock(_mutex);
     if (_posted.empty())
-        eventfd_write(_alarm, 1);
+        eventfd_write(_wakeUp, 1);
     _posted.push_back(std::move(task));
 }
 
@@ -49,7 +49,7 @@ bool Reactor::runPosted() {
     {
         const std::lock_guard lock(_mutex);
         eventfd_t count = 0;
-        eventfd_read(_alarm, &count);
+        eventfd_read(_wakeUp, &count);
         tasks.swap(_posted);
     }
     for (const Task& task : tasks)
@@ -63,7 +63,7 @@ void Reactor::postAfter(std::chrono::duration<double> delay, Task task) {
     });
 }
 
-/// Returns the milliseconds until the next is due, or -1.
+/// Runs the delayed tasks that are due. Returns the milliseconds until the next is due, or -1.
 int Reactor::runDue() {
     while (!_delayed.empty()) {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(_delayed.begin()->first - Clock::now());
@@ -86,7 +86,7 @@ void Reactor::run() {
         }
         for (const epoll_event& event : std::span(events).first(count)) {
             const int descriptor = event.data.fd;
-            if (descriptor == _alarm) {
+            if (descriptor == _wakeUp) {
                 runPosted();
                 continue;
             }

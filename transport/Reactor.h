@@ -11,7 +11,7 @@
 
 namespace jcl::transport {
 
-/// A thread that runs handlers when their file descriptors are readable, and tasks that are posted to it.
+/// An event loop: a thread that runs handlers when their file descriptors are readable, and runs posted tasks.
 class Reactor {
 public:
     using Task = std::function<void()>;
@@ -33,7 +33,7 @@ public:
     /// Runs `task` once `delay` has passed, unless the reactor has stopped by then.
     void postAfter(std::chrono::duration<double> delay, Task task);
 
-    /// After each event the thread polls for so long before it sleeps, since waking takes longer than a short reply.
+    /// After each event the thread polls for `spin` before it sleeps, since waking takes longer than a short reply.
     void setSpin(std::chrono::microseconds spin) { _spin = spin; }
 
 private:
@@ -45,7 +45,7 @@ private:
 
     std::atomic<std::chrono::microseconds> _spin = std::chrono::microseconds();
     const int _poller;
-    const int _alarm;
+    const int _wakeUp;
     std::mutex _mutex;
     std::map<int, std::shared_ptr<Task>> _handlers;
     std::vector<Task> _posted;

@@ -109,7 +109,7 @@ struct Socket::State : std::enable_shared_from_this<State> {
     bool listening = false;
     int peerDescriptor = -1; // of the last message
     bool routes = false;
-    std::optional<TcpConnection> connection; // to a dealer's peer
+    std::optional<TcpConnection> connection; // to the peer, unless this is a ROUTER socket
     std::chrono::milliseconds beat{};
     int silentBeats = 0;
 
@@ -189,7 +189,7 @@ struct Socket::State : std::enable_shared_from_this<State> {
         });
     }
 
-    /// ZeroMQ's own limits would blame the peer for the time that either process has been suspended.
+    /// Detects a dead peer from TCP's state. ZeroMQ's timers would also count time in which a process is suspended.
     void check() {
         constexpr unsigned mostRetransmissions = 7; // about 25 s
         const std::lock_guard handling(handlerMutex);
@@ -266,14 +266,14 @@ std::uint16_t Socket::listen(const std::string& host, PortRange ports, const Key
             const auto password = [key](std::string_view user) { return passwordOf(key, user); };
             socket.set(option::zap_domain, _state->context.admit(password, true));
         }
-        socket.set(option::handshake_ivl, 5000); // for which a stranger can hold a descriptor and one frame
+        socket.set(option::handshake_ivl, 5000); // bounds how long a stranger holds a descriptor and a frame
         socket.set(option::backlog, 4096);
         // Keep-alive and not heartbeats: a client that is stopped in a debugger is not gone.
         socket.set(option::tcp_keepalive, 1);
         socket.set(option::tcp_keepalive_idle, 10);
         socket.set(option::tcp_keepalive_intvl, 5);
         socket.set(option::tcp_keepalive_cnt, 4);
-        if (_state->routes) // the same patience while data is unacknowledged, for which a dealer has `check`
+        if (_state->routes) // the same limit for unacknowledged data; a DEALER socket uses `check`
             socket.set(option::tcp_maxrt, 30'000);
         for (unsigned port = ports.first; port <= ports.last; ++port) {
             const std::string endpoint = "tcp://" + Address{host, static_cast<std::uint16_t>(port)}.text();
@@ -281,7 +281,7 @@ std::uint16_t Socket::listen(const std::string& host, PortRange ports, const Key
                 const std::string bound = socket.get(option::last_endpoint);
                 return static_cast<std::uint16_t>(std::stoi(bound.substr(bound.rfind(':') + 1)));
             }
-            const int error = zmq_errno() == EAGAIN ? EADDRINUSE : zmq_errno(); // telling the monitor can overwrite it
+            const int error = zmq_errno() == EAGAIN ? EADDRINUSE : zmq_errno(); // a monitor event can overwrite errno
             if (error != EADDRINUSE || port == ports.last)
                 throw zmq::error_t(error);
         }
@@ -340,17 +340,17 @@ void Socket::send(std::span<const Bytes> parts) {
 
 void Socket::send(std::span<const Bytes> parts, Frame frame) {
     // libzmq orders the handover to its thread by means that ThreadSanitizer cannot see, so this atomic repeats it.
-    struct Loan {
+    struct Holder {
         std::shared_ptr<const void> owner;
         std::atomic<bool> made = false;
     };
-    auto* loan = new Loan{std::move(frame.owner)};
-    loan->made = true;
-    const auto repay = [](void* /*data*/, void* hint) {
-        if (auto* due = static_cast<Loan*>(hint); due->made)
-            delete due;
+    auto* holder = new Holder{std::move(frame.owner)};
+    holder->made = true;
+    const auto release = [](void* /*data*/, void* hint) {
+        if (auto* given = static_cast<Holder*>(hint); given->made)
+            delete given;
     };
-    zmq::message_t payload(const_cast<std::byte*>(frame.bytes.data()), frame.bytes.size(), repay, loan);
+    zmq::message_t payload(const_cast<std::byte*>(frame.bytes.data()), frame.bytes.size(), release, holder);
     const std::lock_guard lock(_state->mutex);
     if (!_state->socket)
         return;

@@ -19,13 +19,13 @@ enum class Protection : std::uint8_t {
 
 /// A ZeroMQ socket on which any thread may send, and whose handlers run on a reactor, one at a time.
 ///
-/// It has no high-water mark, so sending never blocks or drops: its users bound what is in flight. A connection that
-/// was `Lost` may have lost its last messages, also those that had arrived, so its user must close it.
+/// It has no high-water mark, so sending never blocks or drops: its users bound what is in flight. After `Lost`, the
+/// last messages may be missing, even some that had reached this machine, so the user must close the socket.
 class Socket final : public Stripe {
 public:
     enum class Kind : std::uint8_t { ChunkScheduler, Router, Reply };
 
-    /// A longer part of a message breaks the connection.
+    /// A message part that exceeds its lane's limit breaks the connection.
     static constexpr std::size_t maxControlBytes = std::size_t{64} << 20;
     static constexpr std::size_t maxBulkBytes = std::size_t{1} << 20;
 
@@ -34,22 +34,22 @@ public:
     Socket& operator=(const Socket&) = delete;
     ~Socket() override;
 
-    /// Makes a peer that is silent for so long `Lost`. A dealer counts only the time in which this process runs. It
-    /// must precede `listen` or `connect`.
+    /// Reports `Lost` if the peer is silent for `patience`. A DEALER socket does not count time in which this process
+    /// is suspended. Call it before `listen` or `connect`.
     void heartbeat(std::chrono::milliseconds patience);
 
-    /// Lowers the limit on a part of a message. It must precede `listen` or `connect`.
+    /// Lowers the size limit for a message part. Call it before `listen` or `connect`.
     void limit(std::size_t bytes);
 
     /// Listens on a numeric host, and returns the port. Throws transport::Error if none of the range is free.
     std::uint16_t listen(const std::string& host, PortRange ports, const Key& key, Protection protection);
 
-    /// Tries once, in the background, to connect to a numeric host. A router knows it by `name`, if it has one.
+    /// Tries once, in the background, to connect to a numeric host. A non-empty `name` is the ZeroMQ routing id.
     void connect(const Address& address, const Key& key, Protection protection, const std::string& name = {});
 
     [[nodiscard]] bool listens() const override;
 
-    /// Messages and events until then are kept.
+    /// Messages and events that arrive before this call are queued.
     void start(MessageHandler onMessage, EventHandler onEvent) override;
     void start(MessageHandler onMessage) { start(std::move(onMessage), {}); }
 

@@ -11,7 +11,7 @@ namespace jcl::transport {
 
 using Bytes = std::span<const std::byte>;
 
-/// Bytes that are sent with no copy. `owner` keeps them valid, and is let go, on any thread, once they have left.
+/// Bytes that are sent with no copy. `owner` keeps them valid, and is released, on any thread, once they are sent.
 struct Frame {
     Bytes bytes;
     std::shared_ptr<const void> owner;
@@ -19,11 +19,11 @@ struct Frame {
 
 /// A received message, valid during its handler.
 struct Message {
-    std::span<const Bytes> parts; ///< On a router, the first names the sender.
+    std::span<const Bytes> parts; ///< On a ROUTER socket, the first part names the sender.
     std::string_view peerHost;    ///< Numeric.
 };
 
-/// What happened to a connection. A listener hears of a loss only from the peer that sent its last message.
+/// What happened to a connection. A listener gets `Lost` only for the peer from which it last received a message.
 enum class Event : std::uint8_t { Established, Unreachable, Refused, Lost };
 
 /// One connection to another process, on which any thread may send. Its handlers run one at a time.
@@ -34,7 +34,7 @@ public:
 
     virtual ~Stripe() = default;
 
-    /// What a listener sends while it has no peer is dropped.
+    /// Whether this is the listening end. What a listener sends before it has a peer is dropped.
     [[nodiscard]] virtual bool listens() const = 0;
 
     /// Starts calling the handlers, which must not throw. `onEvent` may be empty.

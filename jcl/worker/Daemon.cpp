@@ -157,7 +157,7 @@ void Daemon::handle(const transport::Message& request) {
         else
             answer(protocol::Refusal{"the worker does not know that request or that device"});
     } catch (const protocol::WireError& error) {
-        answer(protocol::Refusal{error.what()}); // of another version, the client reads only which one this is
+        answer(protocol::Refusal{error.what()}); // a client of another version reads only this worker's version
     }
 }
 

@@ -9,7 +9,7 @@
 
 namespace jcl::worker {
 
-/// Tells holders of the key which devices there are, and hands each an executor. No job passes through it.
+/// The worker's main process. It lists the devices and hands out executors to key holders. No job passes through it.
 class Daemon {
 public:
     /// Returns once every device has a warm executor. Throws if there is no device, no key or no port.
@@ -18,12 +18,12 @@ public:
     Daemon& operator=(const Daemon&) = delete;
     ~Daemon();
 
-    /// Its devices, its key's fingerprint and its ports. The last line is "Listening on HOST:PORT".
+    /// The start-up text: devices, key fingerprint and ports. The last line is "Listening on HOST:PORT".
     [[nodiscard]] std::string summary() const;
 
-    /// Asks its clients to take their data elsewhere, and admits no more.
+    /// Asks the clients to move their data elsewhere, and admits no new clients.
     void leave();
-    /// Whether none is left.
+    /// Whether no client is left.
     [[nodiscard]] bool idle();
 
 private:

@@ -29,7 +29,7 @@ protocol::Stripes DataConnections::open(const protocol::Hello& hello, const std:
     const transport::Protection protection = protectionOf(stripes.encrypted);
     _client = std::make_shared<BulkChannel>(
         _context, BulkChannel::listen(_context, host, _settings.ports, stripes.ports, key, protection),
-        BulkChannel::mostCredit, [](transport::Event) {}); // the client notices, and leaves
+        BulkChannel::mostCredit, [](transport::Event) {}); // on a failure, the client disconnects
     const transport::Key peerKey = key.derive("peers");
     _peers.emplace(_context, hello.device.value, host, _settings.ports,
                    std::min({hello.peerStripes, _context.stripes(), mostPeerStripes}), peerKey, protection,
@@ -69,14 +69,14 @@ void DataConnections::meet(const protocol::ConnectPeer& meet, Done done) {
         throw DeviceError("it cannot meet that device");
     if (!contact.encrypted && mustEncrypt(contact.host))
         throw DeviceError("the other device does not encrypt its data");
-    _peers->call(meet.peer.value,
-                 {contact.host, contact.ports, transport::Key(contact.secret), protectionOf(contact.encrypted)},
-                 std::chrono::duration<double>(meet.limitSeconds), std::move(done));
+    _peers->connect(meet.peer.value,
+                    {contact.host, contact.ports, transport::Key(contact.secret), protectionOf(contact.encrypted)},
+                    std::chrono::duration<double>(meet.limitSeconds), std::move(done));
 }
 
 void DataConnections::leave(const protocol::DisconnectPeer& leave) {
     if (_peers)
-        _peers->hangUp(leave.peer.value, leave.reason.empty() ? "the other device is gone" : leave.reason);
+        _peers->disconnect(leave.peer.value, leave.reason.empty() ? "the other device is gone" : leave.reason);
 }
 
 } // namespace jcl::worker

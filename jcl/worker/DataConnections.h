@@ -15,7 +15,7 @@ public:
     DataConnections(transport::Context& context, const WorkerSettings& settings)
         : _context(context), _settings(settings) {}
 
-    /// Listens as the client at that host asks. It must precede all else. Throws transport::Error.
+    /// Listens for bulk data as `hello` asks; `client` is the client's host. Call it first. Throws transport::Error.
     protocol::Stripes open(const protocol::Hello& hello, const std::string& client, const transport::Key& key,
                            transport::PeerChannels::Handlers handlers);
 
@@ -32,7 +32,7 @@ private:
 
     transport::Context& _context;
     const WorkerSettings& _settings;
-    const std::shared_ptr<const int> _posted = std::make_shared<int>(); // held by each letter until it has left
+    const std::shared_ptr<const int> _posted = std::make_shared<int>(); // each unsent eager message holds it
     std::shared_ptr<transport::BulkChannel> _client;
     std::optional<transport::PeerChannels> _peers;
 };

@@ -79,7 +79,7 @@ void ExecutorPool::run(const std::stop_token& stop) {
     }
     std::list<Serving> all;
     const std::lock_guard lock(_mutex);
-    all.swap(_serving); // they go once the lock is open
+    all.swap(_serving); // destroyed after the mutex is unlocked, since their watchers lock it
 }
 
 void ExecutorPool::handOver(Spare spare, const Answer& answer) {
@@ -97,11 +97,11 @@ void ExecutorPool::handOver(Spare spare, const Answer& answer) {
 void ExecutorPool::watch(Serving& serving, int pid) {
     constexpr std::array ofKernels{SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT, SIGTRAP};
     const int signal = system::awaitSignal(pid);
-    const protocol::ExecutorEnded news{signal != 0 ? strsignal(signal) : "",
-                                       std::ranges::count(ofKernels, signal) != 0};
-    serving.answer(news);
-    if (news.crashed)
-        Poco::Logger::root().warning(fmt::format("{}: an executor crashed: {}", _label, news.signal));
+    const protocol::ExecutorEnded notice{signal != 0 ? strsignal(signal) : "",
+                                         std::ranges::count(ofKernels, signal) != 0};
+    serving.answer(notice);
+    if (notice.crashed)
+        Poco::Logger::root().warning(fmt::format("{}: an executor crashed: {}", _label, notice.signal));
     const std::lock_guard lock(_mutex);
     serving.ended = true;
     _asked.notify_one();

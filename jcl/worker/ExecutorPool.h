@@ -13,27 +13,27 @@
 
 namespace jcl::worker {
 
-/// The executor processes of one device: those that serve clients, and a warm one for the next. They end with it.
+/// The executor processes of one device: those that serve clients, and a warm spare. They end with the pool.
 class ExecutorPool {
 public:
-    /// Takes a `Ticket` or a `Refusal`, and after a ticket the news of its executor, on any thread.
+    /// Called on any thread with a `Ticket` or a `Refusal`, and after a ticket with `Leaving` or `ExecutorEnded`.
     using Answer = std::function<void(const protocol::Message&)>;
 
-    /// Gives the command that starts an executor on so many compute units; with 0, on all.
+    /// Returns the command line that starts an executor on `units` compute units, or with 0 on all.
     using Command = std::function<std::vector<std::string>(std::uint64_t units)>;
 
-    /// `label` names the device in the log. It serves `most` clients at a time.
+    /// `label` names the device in the log. The pool serves at most `most` clients at a time.
     ExecutorPool(Command command, std::string label, std::size_t most);
 
     /// Waits until the first executor is warm, or has failed.
     void awaitFirst() const { _firstWarm.wait(); }
 
-    /// With `units` other than 0, the executor is started only now.
+    /// Gives a client the warm spare, or if `units` is not 0, starts an executor on that many compute units.
     void admit(std::uint64_t units, Answer answer);
 
-    /// Tells its clients that the worker is leaving, and admits no more.
+    /// Tells the clients that the worker is stopping, and admits no new clients.
     void leave();
-    /// Its executors that have a client.
+    /// The number of executors that have a client.
     [[nodiscard]] std::size_t serving();
     /// Why the last executor did not start. Empty if it did.
     [[nodiscard]] std::string failure();
@@ -53,7 +53,7 @@ private:
         Answer answer;
         bool ended = false;
         std::jthread watcher = {};
-        std::unique_ptr<system::ChildProcess> process = {}; // goes first, which ends the watcher
+        std::unique_ptr<system::ChildProcess> process = {}; // destroyed first, which ends the watcher
     };
 
     void watch(Serving& serving, int pid);

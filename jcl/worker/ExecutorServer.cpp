@@ -47,7 +47,7 @@ private:
     off_t _taken = 0;
 };
 
-/// It is never destroyed: the process exits from under it, and takes a running kernel along.
+/// An executor's server for its one client. Never destroyed: the process calls _exit, which also ends a running kernel.
 class Server {
 public:
     Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int loadTable)
@@ -101,8 +101,8 @@ private:
         using Peer = transport::PeerChannels::Peer;
         const protocol::Stripes stripes = _connections.open(
             hello, client, _key,
-            {[this](Peer /*peer*/, const transport::BulkChannel::EagerMessage& letter) {
-                 _executor.deliver({letter.id}, letter.bytes, letter.error);
+            {[this](Peer /*peer*/, const transport::BulkChannel::EagerMessage& message) {
+                 _executor.deliver({message.id}, message.bytes, message.error);
              },
              [this](Peer peer) { _control.send(protocol::encode(protocol::PeerDisconnected{{peer}})); }});
         _loadReporter.emplace(_loadTable, hello.client, hello.peerStripes > 0, _context.reactor(),
@@ -118,7 +118,7 @@ private:
             Poco::Logger::root().information(fmt::format("{} {}", _client, event));
     }
 
-    /// The client's next batch should find this side awake too.
+    /// Sends an empty report to wake the client's threads, and keeps polling here for the client's next batch.
     void announce() {
         _context.reactor().setSpin(system::spinTime());
         _context.reactor().post([this] { _control.send(protocol::encode(protocol::Completions())); });
@@ -137,14 +137,14 @@ private:
     const transport::Key _key = transport::Key::generate();
     const int _loadTable;
     const bool _logsClients;
-    std::string _client; // for the log
+    std::string _client; // the client's name in the log
     PrintCapture _printed;
     transport::Context _context;
     transport::Socket _control;
     DataConnections _connections;
     Reporter _reporter{_context.reactor(),
                        [this](protocol::Completions message) { _control.send(protocol::encode(std::move(message))); }};
-    std::optional<LoadReporter> _loadReporter; // once it has been greeted
+    std::optional<LoadReporter> _loadReporter; // set once the client has sent `Hello`
     executor::Executor _executor;
     std::uint16_t _port = 0;
     std::atomic<bool> _greeted = false;
@@ -156,17 +156,17 @@ private:
 void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int loadTable) {
     const auto tellDaemon = [](const protocol::Message& message) {
         const std::string line = fmt::format("{:02x}\n", fmt::join(protocol::encode(message), ""));
-        if (write(STDIN_FILENO, line.data(), line.size()) < 0) // the same socket; standard output is taken
+        if (write(STDIN_FILENO, line.data(), line.size()) < 0) // also the daemon's socket; stdout is captured
             _exit(1);
     };
-    for (const int signal : {SIGTERM, SIGINT}) // to a whole group these are the daemon's business
+    for (const int signal : {SIGTERM, SIGINT}) // if sent to the process group, the daemon handles them
         std::signal(signal, SIG_IGN);
     for (const int signal : {SIGILL, SIGBUS, SIGSEGV, SIGSYS}) // POCO's handler would turn each into an abort
         std::signal(signal, SIG_DFL);
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + settings.nice);
     try {
-        executor::startDrivers(device,
-                               computeUnits); // and with them the threads that run kernels, which should not be prompt
+        // The drivers start first, so that the threads that run kernels do not inherit the short time slice.
+        executor::startDrivers(device, computeUnits);
         system::bePrompt();
         Server server(settings, device, computeUnits, loadTable);
         tellDaemon(server.ticket());

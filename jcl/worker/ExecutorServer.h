@@ -4,10 +4,10 @@
 
 namespace jcl::worker {
 
-/// The life of an executor process: opens the device, warms up, serves one client, and exits when that has gone.
+/// The main function of an executor: opens the device, warms up, serves one client, and exits when the client has gone.
 ///
-/// Its one line of output is its `Ticket` or a `Refusal`, encoded and in hexadecimal. The end of its input says that
-/// the ticket has been handed out.
+/// The process writes one line to the daemon: its `Ticket` or a `Refusal`, encoded and in hexadecimal. The daemon
+/// closes the process's input once the ticket has been handed to a client.
 [[noreturn]] void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits,
                                  int loadTable);
 

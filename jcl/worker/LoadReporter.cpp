@@ -7,7 +7,7 @@
 namespace jcl::worker {
 namespace {
 
-/// Whether the client might choose otherwise for the difference.
+/// Whether two loads differ enough to change the client's choice of device.
 bool differs(const protocol::Load& one, const protocol::Load& other) {
     const auto [less, more] = std::minmax(one.seconds, other.seconds);
     return one.clients != other.clients || one.launches != other.launches || more > (2 * less) + 0.002 ||
@@ -33,7 +33,7 @@ void LoadReporter::queued(const std::vector<protocol::Instruction>& instructions
     _loadTable.post(_backlog.launches(), _backlog.wait(now), now);
     if (std::exchange(_watching, true))
         return;
-    _lastLook = _launchBegan;
+    _lastReading = _launchBegan;
     _reactor.post([this] { watch(); });
 }
 
@@ -56,14 +56,14 @@ void LoadReporter::update(double now, const SharedLoadTable::View& view) {
     constexpr double memorySeconds = 0.03;
     constexpr double shortestPeriod = 0.002;
     _loadTable.post(_backlog.launches(), _backlog.wait(now), now);
-    if (now < _lastLook.at + shortestPeriod)
+    if (now < _lastReading.at + shortestPeriod)
         return;
-    _duty += (_lastLook.contention(now, view) - _duty) * (1 - std::exp((_lastLook.at - now) / memorySeconds));
-    _lastLook = {now, view.busySeconds};
+    _duty += (_lastReading.contention(now, view) - _duty) * (1 - std::exp((_lastReading.at - now) / memorySeconds));
+    _lastReading = {now, view.busySeconds};
     protocol::Load load = view.load;
     load.duty = _duty < 0.02 ? 0 : _duty;
-    if (differs(load, _told))
-        _send(_told = load);
+    if (differs(load, _lastSent))
+        _send(_lastSent = load);
 }
 
 void LoadReporter::watch() {
@@ -71,7 +71,7 @@ void LoadReporter::watch() {
     const std::lock_guard lock(_mutex);
     const double now = system::steadySeconds();
     update(now, _loadTable.others(now));
-    const auto period = _told.clients > 0 ? 10ms : 100ms;
+    const auto period = _lastSent.clients > 0 ? 10ms : 100ms;
     _reactor.postAfter(_chooses ? period : 250ms, [this] { watch(); });
 }
 

@@ -10,20 +10,20 @@
 
 namespace jcl::worker {
 
-/// Posts one client's launches on its device's board, and tells that client what the others do there. Thread-safe.
-/// It must outlive the reactor.
+/// Posts one client's launches in the device's `SharedLoadTable`, and tells the client the load from other clients.
+/// Thread-safe. It must outlive the reactor.
 class LoadReporter {
 public:
     using Sender = std::function<void(const protocol::Load&)>;
 
-    /// A client that `chooses` among several devices hears of changes sooner.
+    /// A client that `chooses` among several devices is told of changes sooner.
     LoadReporter(int loadTable, std::string_view client, bool chooses, transport::Reactor& reactor, Sender send)
         : _loadTable(loadTable, client), _chooses(chooses), _reactor(reactor), _send(std::move(send)) {}
 
     /// Nothing is posted or sent before the first call.
     void queued(const std::vector<protocol::Instruction>& instructions);
 
-    /// Gives the launches among them their `contention`.
+    /// Sets `contention` in the completions of launches.
     void ended(std::vector<protocol::Completion>& completions);
 
 private:
@@ -43,13 +43,13 @@ private:
         double at = 0;
         double busySeconds = 0;
 
-        /// How many others have been busy since, on average.
+        /// The average number of other clients that have been busy since this reading.
         [[nodiscard]] double contention(double now, const SharedLoadTable::View& view) const;
     };
     Reading _launchBegan;
-    Reading _lastLook;
+    Reading _lastReading;
     double _duty = 0;
-    protocol::Load _told;
+    protocol::Load _lastSent;
 };
 
 } // namespace jcl::worker

@@ -31,11 +31,11 @@ void drain(Daemon& daemon, const sigset_t& signals) {
     }
 }
 
-/// So that `systemctl start` fails if the worker does.
+/// Tells systemd that the worker is ready, so that `systemctl start` fails if the worker does not get this far.
 void tellSystemd() {
     constexpr std::string_view ready = "READY=1";
     constexpr auto local = Poco::Net::SocketAddress::UNIX_LOCAL;
-    // The variable may be another service's, in which this worker runs.
+    // NOTIFY_SOCKET may be inherited from another service, inside which this worker runs.
     if (Poco::Environment::get("SYSTEMD_EXEC_PID", "") == std::to_string(getpid()) &&
         Poco::Environment::has("NOTIFY_SOCKET"))
         Poco::Net::DatagramSocket(local).sendTo(ready.data(), ready.size(),
@@ -82,8 +82,8 @@ class WorkerApplication final : public Poco::Util::ServerApplication {
                            std::stoi(_executor.substr(_executor.rfind(':') + 1)));
         }
 
-        system::allowAllDescriptors(); // so that strangers cannot take them all
-        // Before any thread starts, so that only the wait below takes these.
+        system::allowAllDescriptors(); // so that unauthenticated connections cannot use them all up
+        // Block these signals before any thread starts, so that only the sigwait below receives them.
         sigset_t requests;
         sigemptyset(&requests);
         for (const int signal : {SIGINT, SIGQUIT, SIGTERM})

@@ -5,15 +5,15 @@
 
 namespace jcl::worker {
 
-/// Sends an executor's completions to its client. While much else is still to run, the client is in no hurry, so they
-/// wait a moment for company: a message costs more than a small step. Thread-safe. It must outlive the reactor.
+/// Sends an executor's completions to its client. While many instructions are pending, completions are batched for up
+/// to 4 ms, since a message costs more than a short instruction. Thread-safe. It must outlive the reactor.
 class Reporter {
 public:
     using Sender = std::function<void(protocol::Completions)>;
 
     Reporter(transport::Reactor& reactor, Sender send) : _reactor(reactor), _send(std::move(send)) {}
 
-    /// The client has sent so many more instructions, in that epoch. Throws if too many would then be unfinished.
+    /// Counts instructions that the client has sent in `epoch`. Throws if too many would then be pending.
     void expect(std::size_t instructions, protocol::Epoch epoch);
 
     void report(std::vector<protocol::Completion> completions);
@@ -25,9 +25,9 @@ private:
     const Sender _send;
     std::mutex _mutex;
     protocol::Epoch _epoch;
-    std::size_t _unfinished = 0;
+    std::size_t _pending = 0;
     std::vector<protocol::Completion> _held;
-    bool _alarmSet = false;
+    bool _flushScheduled = false;
 };
 
 } // namespace jcl::worker

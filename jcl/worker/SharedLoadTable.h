@@ -9,16 +9,16 @@
 
 namespace jcl::worker {
 
-/// Memory that the executors of one device share, where each posts its work for the others to see. An executor that
-/// has died or frozen drops off it within a second. Times are seconds of the steady clock. Not thread-safe.
+/// A table in shared memory, in which each executor of one device posts its load for the others. The load of a dead or
+/// frozen executor expires within a second. Times are seconds of the steady clock. Not thread-safe.
 class SharedLoadTable {
 public:
-    /// For the daemon, which has no place on it. Throws jcl::Error.
+    /// Creates the table for the daemon, which has no slot in it. Throws jcl::Error.
     SharedLoadTable();
-    /// Which its executors inherit.
+    /// The file descriptor that the executors inherit.
     [[nodiscard]] int descriptor() const { return _descriptor; }
 
-    /// Takes a free place for that client, for as long as this process lives. Throws jcl::Error.
+    /// Opens the table in an executor, and takes a free slot until the process ends. Throws jcl::Error.
     SharedLoadTable(int descriptor, std::string_view client);
 
     // These are for the worker's status. Long names are cut.
@@ -28,22 +28,22 @@ public:
     /// Fills in the activity and the clients.
     void describe(protocol::DeviceStatus& device, double now) const;
 
-    /// Must be repeated within a second.
+    /// Posts this client's pending launches and their expected seconds. Expires unless repeated within a second.
     void post(std::uint64_t launches, double seconds, double now);
 
     struct View {
-        protocol::Load load;    ///< Without its duty.
-        double busySeconds = 0; ///< For which the others have had launches, all together and ever.
+        protocol::Load load;    ///< `duty` is not set.
+        double busySeconds = 0; ///< The total time for which other clients have ever had pending launches.
     };
     [[nodiscard]] View others(double now) const;
 
 private:
-    struct Place;
+    struct Slot;
     struct Memory;
 
     int _descriptor;
     Memory* _memory;
-    Place* _own = nullptr;
+    Slot* _own = nullptr;
 };
 
 } // namespace jcl::worker

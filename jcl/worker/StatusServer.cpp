@@ -54,7 +54,7 @@ public:
 
 private:
     [[nodiscard]] Answer answerTo(const HTTPServerRequest& request) const {
-        // A foreign site could otherwise point its own name at this machine, and have a browser here read the status.
+        // Against DNS rebinding: a site could point its name at this machine, and have a browser here read the status.
         static const Poco::RegularExpression ownName(R"((localhost|127(\.\d+){3}|\[::1\])(:\d+)?)");
         if (_loopback && !ownName.match(request.get("Host", "localhost")))
             return {HTTPResponse::HTTP_FORBIDDEN, "ask for it as localhost\n"};
@@ -69,9 +69,9 @@ private:
             return {HTTPResponse::HTTP_OK, status::metricsOf(_status()), "text/plain; version=0.0.4; charset=utf-8"};
         if (path != "/health")
             return {HTTPResponse::HTTP_NOT_FOUND, "there are /, /status.json, /metrics and /health\n"};
-        const std::string illness = status::illnessOf(_status());
-        return illness.empty() ? Answer{HTTPResponse::HTTP_OK, "ok\n"}
-                               : Answer{HTTPResponse::HTTP_SERVICE_UNAVAILABLE, illness + "\n"};
+        const std::string problem = status::illnessOf(_status());
+        return problem.empty() ? Answer{HTTPResponse::HTTP_OK, "ok\n"}
+                               : Answer{HTTPResponse::HTTP_SERVICE_UNAVAILABLE, problem + "\n"};
     }
 
     const std::function<protocol::WorkerStatus()> _status;

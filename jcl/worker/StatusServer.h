@@ -8,10 +8,10 @@
 
 namespace jcl::worker {
 
-/// Shows a worker's status over HTTP, to anybody who can connect. It changes nothing.
+/// A read-only HTTP server that shows a worker's status to anybody who can connect.
 class StatusServer {
 public:
-    /// `status` is called on its threads. Throws SettingsError if it cannot listen.
+    /// `status` is called on the server's threads. Throws SettingsError if the server cannot listen.
     StatusServer(const transport::Address& address, std::function<protocol::WorkerStatus()> status);
     StatusServer(const StatusServer&) = delete;
     StatusServer& operator=(const StatusServer&) = delete;

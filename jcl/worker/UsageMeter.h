@@ -7,7 +7,7 @@
 
 namespace jcl::worker {
 
-/// Posts one client's memory, traffic and kernel on its device's board, for the worker's status. Not thread-safe.
+/// Posts one client's memory, traffic and kernel in the `SharedLoadTable`, for the worker's status. Not thread-safe.
 class UsageMeter {
 public:
     explicit UsageMeter(SharedLoadTable& loadTable) : _loadTable(loadTable) {}

@@ -156,18 +156,19 @@ TEST_P(Bulk, FailsWaitingAndLaterTransfersWhenClosed) {
 class Switchboards : public Bulk {
 protected:
     std::unique_ptr<PeerChannels> open(PeerChannels::Peer self) {
-        const auto letter = [this, self](PeerChannels::Peer peer, const BulkChannel::EagerMessage& one) {
+        const auto eager = [this, self](PeerChannels::Peer peer, const BulkChannel::EagerMessage& one) {
             news.put(std::to_string(peer) + " to " + std::to_string(self) + ": " + std::to_string(one.bytes.size()) +
                      std::string(one.error));
         };
         const auto lost = [this](PeerChannels::Peer peer) { losses.put(peer); };
         return std::make_unique<PeerChannels>(context, self, loopback, PortRange(), 2, key, GetParam(),
-                                              PeerChannels::Handlers{letter, lost});
+                                              PeerChannels::Handlers{eager, lost});
     }
 
     std::string call(PeerChannels& caller, PeerChannels::Peer peer, const PeerChannels& called, const Key& given,
                      double limit = 10) {
-        caller.call(peer, {loopback, called.ports(), given, GetParam()}, std::chrono::duration<double>(limit), note());
+        caller.connect(peer, {loopback, called.ports(), given, GetParam()}, std::chrono::duration<double>(limit),
+                       note());
         return errors.take();
     }
 
@@ -205,7 +206,7 @@ TEST_P(Switchboards, TakeACallBackAfterAFailedCallAndNoticeALoss) {
     first->channel(1)->receive(1, bytes.size(), into(bytes), note());
     second.reset();
     EXPECT_EQ(losses.take(), 1U);
-    first->hangUp(1, "gone");
+    first->disconnect(1, "gone");
     EXPECT_EQ(errors.take(), "gone");
 }
 
