@@ -10,10 +10,10 @@
 
 namespace jcl {
 
-/// A buffer whose element type is known only at run time. `Buffer<T>` is the usual way to one.
+/// A buffer whose element type is known only at run time. Most code uses `Buffer<T>` instead.
 ///
 /// Copies of the handle name the same data. A buffer binds to the first grid that uses it and keeps that grid alive.
-/// Reads, writes, fills and copies take their turn among the jobs submitted so far.
+/// Reads, writes, fills and copies are ordered after the jobs submitted so far.
 class JCL_API AnyBuffer {
 public:
     /// An empty handle, to load from an archive.
@@ -22,9 +22,9 @@ public:
     /// `count` elements, all zeros.
     AnyBuffer(ElementType type, std::size_t count);
 
-    /// Uses the caller's memory with no copy. That memory is JCL's from any job, fill, copy or collective on it until
-    /// `sync()` or the last handle's destructor returns; both bring the results home. No other buffer may borrow it
-    /// while a job writes it.
+    /// Uses the caller's memory with no copy. The caller must leave the memory alone from any job, fill, copy or
+    /// collective on it until `sync()` or the last handle's destructor returns; both copy the results into it. No other
+    /// buffer may borrow the memory while a job writes it.
     static AnyBuffer borrowBytes(ElementType type, std::span<std::byte> memory);
 
     /// Borrows memory that jobs may only read.
@@ -39,15 +39,15 @@ public:
     /// Fills `destination` from byte `offset` on. Waits for the jobs that write those bytes.
     void readBytes(std::span<std::byte> destination, std::size_t offset = 0) const;
 
-    /// Replaces the bytes from `offset` on. Jobs submitted earlier see the old ones.
+    /// Replaces the bytes from `offset` on. Jobs submitted earlier see the old bytes.
     void writeBytes(std::span<const std::byte> source, std::size_t offset = 0);
 
-    /// Sets `count` elements from element `offset` on to `element`, which has the size of one. It does not wait. Each
-    /// device makes its own copy, unless only a part is filled before the buffer is bound. Jobs submitted earlier see
-    /// the old ones.
+    /// Sets `count` elements from element `offset` on to `element`, the bytes of one element, without waiting. Each
+    /// device fills its own copy, unless only a part is filled before the buffer is bound. Jobs submitted earlier see
+    /// the old values.
     void fillBytes(std::span<const std::byte> element, std::size_t offset, std::size_t count);
 
-    /// Waits for the jobs that write the buffer and brings it home. Borrowed memory is then the caller's again.
+    /// Waits for the jobs that write the buffer, and fetches the results. Borrowed memory is then the caller's again.
     void sync() const;
 
     /// Whether both handles name the same data.
@@ -63,7 +63,7 @@ protected:
     /// Throws unless the elements are of that type.
     void expect(ElementType type) const;
 
-    /// `count` elements as bytes. Throws where that overflows.
+    /// The size of `count` elements in bytes. Throws if the size overflows.
     [[nodiscard]] std::size_t bytesOf(std::size_t count) const;
 
 private:

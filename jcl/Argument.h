@@ -12,7 +12,7 @@
 
 namespace jcl {
 
-/// One argument of a job: a value, a buffer with how the kernel touches it, or local memory. An immutable value.
+/// One argument of a job: a value, local memory, or a buffer and how the kernel accesses it. An immutable value.
 class JCL_API Argument {
 public:
     /// A number, vector or struct, copied now. An integer suits any integer parameter that can hold its value.
@@ -23,8 +23,8 @@ public:
     /// A value whose type is known only at run time.
     Argument(ElementType type, std::span<const std::byte> value);
 
-    /// A bare buffer, which the kernel may read and write anywhere. The job runs unsplit, unless jclc proves what it
-    /// touches.
+    /// A bare buffer, which the kernel may read and write anywhere. The job runs unsplit, unless jclc proves which
+    /// elements each part accesses.
     Argument(const AnyBuffer& buffer);
 
 private:
@@ -51,8 +51,8 @@ JCL_API Argument overwrite(const AnyBuffer& buffer, const Pattern& pattern = {})
 /// alone. The combined copies replace the buffer's contents. No other argument of the job may name the buffer.
 JCL_API Argument reduce(const AnyBuffer& buffer, Operator op);
 
-/// The same with the program's own `TYPE function(TYPE, TYPE)`, which is associative and commutative. `identity` is a
-/// value with the size and layout of `TYPE`.
+/// A reduction object that is combined by the program's own `TYPE function(TYPE, TYPE)`, which must be associative and
+/// commutative. `identity` is a value with the size and layout of `TYPE`.
 JCL_API Argument reduce(const AnyBuffer& buffer, const std::string& function, const Argument& identity);
 
 /// Local memory for each work-group: `count` elements of `size` bytes.

@@ -37,7 +37,7 @@ public:
             return Buffer(borrowBytes(ElementType::of<T>(), std::as_bytes(std::span<const T>(memory))));
     }
 
-    /// The same, for a pointer and a count in braces.
+    /// Borrows memory that is given as a pointer and a count in braces.
     static Buffer borrow(std::span<T> memory) {
         return Buffer(borrowBytes(ElementType::of<T>(), std::as_writable_bytes(memory)));
     }
@@ -59,7 +59,7 @@ public:
         writeBytes(std::as_bytes(values), bytesOf(offset));
     }
 
-    /// The same, with the values listed.
+    /// Replaces the elements from `offset` on with the listed values.
     void write(std::initializer_list<T> values, std::size_t offset = 0) {
         write(std::span<const T>(values.begin(), values.size()), offset);
     }

@@ -18,10 +18,10 @@ public:
     /// An empty handle, to assign to.
     Device() = default;
 
-    /// The name that its driver gives it.
+    /// The device's name, as its driver reports it.
     [[nodiscard]] const std::string& name() const;
 
-    /// The vendor that its driver names.
+    /// The device's vendor, as its driver reports it.
     [[nodiscard]] const std::string& vendor() const;
 
     /// Its OpenCL platform and the driver's version.
@@ -36,13 +36,13 @@ public:
     /// The name of its machine.
     [[nodiscard]] const std::string& host() const;
 
-    /// The compute units that JCL uses. A CPU beside a GPU leaves some cores to feed it.
+    /// The compute units that JCL uses. A CPU beside a GPU leaves some cores free for the GPU's transfers.
     [[nodiscard]] std::size_t computeUnits() const;
 
-    /// Its global memory.
+    /// The size of its global memory.
     [[nodiscard]] std::uint64_t memoryBytes() const;
 
-    /// Its local memory for one work-group.
+    /// The size of its local memory for one work-group.
     [[nodiscard]] std::uint64_t localMemoryBytes() const;
 
     /// The most work-items in one work-group.

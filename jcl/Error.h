@@ -32,7 +32,7 @@ public:
     using Error::Error;
 };
 
-/// A call, or a job's range, arguments or declarations, make no sense. Nothing ran and nothing changed.
+/// A call, or a job's range, arguments or declarations, are invalid. Nothing ran and nothing changed.
 class JCL_API ArgumentError : public Error {
 public:
     using Error::Error;
@@ -44,7 +44,7 @@ public:
     using Error::Error;
 };
 
-/// There is no device, none can run the job, or one failed while running it.
+/// There is no device, no device can run the job, or a device failed while running it.
 class JCL_API DeviceError : public Error {
 public:
     using Error::Error;
@@ -53,14 +53,14 @@ public:
 /// `Job::check` found that a job gives another result when it is split.
 class JCL_API CheckError : public Error {
 public:
-    /// The first difference is at that element of that argument's buffer.
+    /// The first difference is at `element` of the buffer of `argument`.
     CheckError(const std::string& message, std::size_t argument, std::size_t element)
         : Error(message), _argument(argument), _element(element) {}
 
     /// The first argument whose buffer differs, counting from 0.
     [[nodiscard]] std::size_t argument() const { return _argument; }
 
-    /// The first element that differs in it.
+    /// The first element that differs in that buffer.
     [[nodiscard]] std::size_t element() const { return _element; }
 
 private:

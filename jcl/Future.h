@@ -13,7 +13,7 @@ public:
     /// An empty handle, to assign to.
     Future() = default;
 
-    /// Waits, then returns the report or throws what went wrong. It may be called again.
+    /// Waits, then returns the report or throws the job's error. It may be called again.
     Report get() const; // NOLINT(modernize-use-nodiscard): also called just for the error
 
     /// Waits until the job has finished, failed or been cancelled.
@@ -25,8 +25,8 @@ public:
     /// The part of the range that has run, from 0 to 1.
     [[nodiscard]] double progress() const;
 
-    /// Ends the job, and spoils what it writes. A job that has ended stays so. A chunk that is running gets a second to
-    /// finish on a worker, and as long as it needs on a device in this process or with the setting "recovery" off.
+    /// Ends the job, unless it has ended, and spoils the data that it writes. A running chunk gets a second to finish
+    /// on a worker, and as long as it needs on a device in this process or with the setting "recovery" off.
     void cancel() const;
 
 private:

@@ -30,24 +30,24 @@ public:
     /// The devices of these workers, each "host[:port]" or "local".
     static Grid connect(const std::vector<std::string>& workers, const Options& options = {});
 
-    /// Brings a worker's devices into the running grid, and returns them. Throws if it does not answer, or has none
-    /// that passes the filter. A grid that had no worker first waits for its jobs.
+    /// Adds a worker's devices to the running grid, and returns them. Throws if the worker does not answer, or has no
+    /// device that passes the filter. A grid that had no worker first waits for its jobs.
     std::vector<Device> add(const std::string& worker) const; // NOLINT(modernize-use-nodiscard): jobs find them
 
     /// The devices that the grid opened with, in a stable order, GPUs first; then those that have joined since. A lost
-    /// device keeps its place, and one that returns is a new one. The list that is returned never changes.
+    /// device stays in the list, and gets a new entry if it returns. A list that has been returned never changes.
     [[nodiscard]] const std::vector<Device>& devices() const&;
     [[nodiscard]] std::vector<Device> devices() const&& {
         return devices();
     } ///< A copy, where the grid is a temporary.
 
-    /// Checks a snapshot of the job and starts it. Jobs are ordered by the data that they share, and otherwise overlap.
-    /// The first job of a program waits here for the build.
+    /// Checks a copy of the job and starts it. Jobs that share data run in order, and others may overlap. The first job
+    /// of a program waits here for the build.
     Future submit(const Job& job) const; // NOLINT(modernize-use-nodiscard): a job runs without its future
 
-    /// The job's range, shared by the devices' measured speeds or by its `even` or `proportional` policy, for those
-    /// who partition by hand. Measuring runs parts of the job on scratch copies, and changes no buffer.
-    /// Borrowed memory is the caller's afterwards.
+    /// Divides the job's range by the devices' measured speeds, or by its `even` or `proportional` policy, for callers
+    /// that partition by hand. Measuring runs parts of the job on scratch copies, and changes no buffer. Borrowed
+    /// memory is the caller's afterwards.
     [[nodiscard]] std::vector<Share> shares(const Job& job) const;
 
     /// The totals of all finished jobs and reads since the grid opened.

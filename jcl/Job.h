@@ -55,20 +55,20 @@ public:
     /// How to share the work. The default is `adaptive()`.
     Job& balance(const Policy& policy);
 
-    /// Cancels the job once it has run for so long, not counting its wait for earlier jobs. Zero is no limit.
+    /// Cancels the job once it has run for `limit`, not counting its wait for earlier jobs. Zero is no limit.
     Job& timeLimit(std::chrono::duration<double> limit);
 
-    /// Tests the declarations: runs the job on copies of its buffers, unsplit and then split with only the declared
-    /// elements at hand, on one device. Throws CheckError where the results differ. It changes no buffer.
+    /// Tests the arguments' declarations. Runs the job on copies of its buffers, on one device: unsplit, and then in
+    /// parts that get only their declared elements. Throws CheckError if the results differ. It changes no buffer.
     void check(const Grid& grid) const;
 
-    /// The same, on the grid that its buffers are bound to, or else on `Grid::open()`.
+    /// Runs the check on the grid that the job's buffers are bound to, or else on `Grid::open()`.
     void check() const;
 
-    /// The kernel that it runs. Of a `Reduction`, the program and the name of the function.
+    /// The job's kernel. For a `Reduction`, it holds the program and the name of the function.
     [[nodiscard]] const Kernel& kernel() const;
 
-    /// The buffer given as that argument: the way to the results of a job that came from an archive.
+    /// The buffer of argument `index`. Use it to read the results of a job that was loaded from an archive.
     [[nodiscard]] AnyBuffer buffer(std::size_t index) const;
 
     /// Saves to, or loads from, any Boost archive, with its program and the current contents of its buffers.

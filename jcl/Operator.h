@@ -4,14 +4,14 @@
 
 namespace jcl {
 
-/// How two numbers combine into one. Integers wrap around, and the last four pass over a NaN. Archives store these
-/// values.
+/// How two numbers combine into one. Integers wrap around, and the last four operators ignore a NaN. Archives store
+/// these values.
 enum class Operator : std::uint8_t {
     Sum,
     Product,
     Min,
     Max,
-    ArgMin, ///< The index that came with the least value; among equals, the lowest. Only for a `Reduction`.
+    ArgMin, ///< The index of the least value; among equals, the lowest index. Only for a `Reduction`.
     ArgMax  ///< The same for the greatest value.
 };
 

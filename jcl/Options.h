@@ -8,7 +8,7 @@ namespace jcl {
 /// Settings for one grid. They take precedence over the environment and jcl.conf.
 class Options {
 public:
-    /// Sets one by its name in jcl.conf, such as "devices" or "key-file". Opening the grid reports a wrong one.
+    /// Sets a setting by its name in jcl.conf, such as "devices" or "key-file". Opening the grid reports errors.
     Options& set(const std::string& name, const std::string& value) {
         _values[name] = value;
         return *this;

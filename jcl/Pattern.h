@@ -20,20 +20,20 @@ public:
     /// Also reads `count` elements on either side, clipped at the buffer's ends.
     [[nodiscard]] Pattern halo(std::size_t count) const;
 
-    /// Also reads so many elements before and after, clipped at the buffer's ends.
+    /// Also reads `before` elements before and `after` elements after, clipped at the buffer's ends.
     [[nodiscard]] Pattern halo(std::size_t before, std::size_t after) const;
 
-    /// What is read beyond one end of the buffer, or of a plane, comes from its other end, as in a periodic grid.
+    /// Reads past one end of the buffer, or of a plane, continue at its other end, as with periodic boundaries.
     [[nodiscard]] Pattern wrap() const;
 
-    /// Repeated in `count` planes that begin `stride` elements apart, as in a structure of arrays. With `wrap`
-    /// they begin at multiples of `stride`: an offset skips whole planes, and the rest of it shifts within each.
+    /// Repeats the pattern in `count` planes that begin `stride` elements apart, as in a structure of arrays. With
+    /// `wrap`, planes begin at multiples of `stride`: an offset skips whole planes, and its remainder shifts in each.
     [[nodiscard]] Pattern planes(std::size_t count, std::size_t stride) const;
 
     /// Shifted by `count` elements.
     [[nodiscard]] Pattern offset(std::ptrdiff_t count) const;
 
-    /// May run past the buffer's ends, where the kernel touches nothing. Otherwise only the last work-group may.
+    /// Lets the pattern pass the buffer's ends, where the kernel must touch nothing. Otherwise only the last group may.
     [[nodiscard]] Pattern clip() const;
 
 private:
@@ -43,7 +43,7 @@ private:
     std::shared_ptr<const State> _state;
 };
 
-/// All of the buffer. Written, it keeps the job unsplit.
+/// All of the buffer. A job that writes a buffer with this pattern runs unsplit.
 JCL_API Pattern whole();
 
 /// Elements [i * count, (i + 1) * count), where i is the global id in the range's last dimension, offset included.

@@ -31,7 +31,7 @@ private:
 /// A job that cannot be split goes to the device where it should end first.
 JCL_API Policy adaptive();
 
-/// Runs each job whole, on the device after the one that the last such job took.
+/// Runs each job whole, and gives successive jobs to successive devices.
 JCL_API Policy roundRobin();
 
 /// Runs each job whole, on the device with the fewest launches queued by all its clients.
@@ -47,8 +47,8 @@ JCL_API Policy proportional(const std::vector<double>& speeds = {});
 /// 0, sixteen chunks for each device.
 JCL_API Policy chunks(std::size_t size = 0);
 
-/// The same, but a GPU takes `factor` adjacent chunks at a time, which spares it launches and small transfers. With a
-/// size of 0, sixteen times `factor` chunks for each device.
+/// Like `chunks`, but a GPU takes `factor` adjacent chunks at a time, which saves launches and small transfers. With a
+/// size of 0, there are sixteen times `factor` chunks for each device.
 JCL_API Policy nonuniform(std::size_t size = 0, std::size_t factor = 8);
 
 } // namespace jcl

@@ -13,8 +13,8 @@ class Kernel;
 
 /// OpenCL C source with its build options and every file that it includes. An immutable, cheap handle.
 ///
-/// The files are copied from this machine's as it is made. A grid preprocesses it with each device's macros, and builds
-/// it, when a job first needs it.
+/// The included files are copied when the program is created. When a job first needs the program, the grid preprocesses
+/// it with each device's macros and builds it.
 class JCL_API Program {
 public:
     /// An empty handle, to load from an archive.

@@ -8,7 +8,7 @@
 
 namespace jcl {
 
-/// Calls an OpenCL C function for each element, which folds values into the slots of one or more reduction objects.
+/// A job that calls an OpenCL C function for each element. The function folds values into reduction objects' slots.
 /// JCL makes the kernel for each kind of device.
 ///
 /// \code
@@ -25,13 +25,13 @@ public:
     /// A reduction with no range and no arguments yet. `Grid::submit` reports a function that the program lacks.
     Reduction(const Program& program, const std::string& function);
 
-    /// The number of elements. With none, every slot gets its identity.
+    /// The number of elements. With 0, every slot gets its identity.
     Reduction& range(std::size_t count);
 
     /// The index of the first element.
     Reduction& offset(std::size_t first);
 
-    /// Replaces all the arguments. Patterns count elements where a job's count global ids.
+    /// Replaces all the arguments. In patterns, the element's index takes the place of the global id.
     template <class... Values> Reduction& args(const Values&... values) {
         _job.args(values...);
         return *this;
@@ -49,14 +49,14 @@ public:
     /// How to share the work. The default is `adaptive()`.
     Reduction& balance(const Policy& policy);
 
-    /// Cancels it once it has run for so long, as `Job::timeLimit` does.
+    /// Cancels the reduction once it has run for `limit`, as `Job::timeLimit` does.
     Reduction& timeLimit(std::chrono::duration<double> limit);
 
-    /// Gives the same bits from run to run on the same devices, at some cost in speed. Shares cannot follow measured
-    /// speeds then: they are those of `even()` or `proportional(speeds)`, and by default go by the devices' sizes.
+    /// Gives the same bits in every run on the same devices, at some cost in speed. Shares then cannot follow measured
+    /// speeds: they come from `even()` or `proportional(speeds)`, or by default from the devices' compute units.
     Reduction& repeatable(bool wanted = true);
 
-    /// The job that runs it, for `Grid::submit`, `Job::check` and `Job::buffer`.
+    /// The job that runs the reduction, for `Grid::submit`, `Job::check` and `Job::buffer`.
     [[nodiscard]] const Job& job() const { return _job; }
     operator const Job&() const { return _job; } ///< \copydoc job()
 

@@ -36,10 +36,10 @@ private:
 /// A list of regions, from braces or from any container of buffers or regions.
 class Regions {
 public:
-    /// The listed ones.
+    /// The listed regions.
     Regions(std::initializer_list<Region> regions) : _regions(regions) {}
 
-    /// Those in the container, in its order.
+    /// The container's buffers or regions, in its order.
     template <std::ranges::input_range Container> Regions(const Container& container) {
         for (const auto& region : container)
             _regions.emplace_back(region);
@@ -52,8 +52,8 @@ private:
     std::vector<Region> _regions;
 };
 
-/// Copies elements, in their turn among the jobs submitted so far, without waiting. It happens where the data lies, so
-/// nothing travels. The regions have the same size and element type, and may overlap.
+/// Copies elements, after the jobs submitted so far, without waiting. The copy is made wherever the source's data is,
+/// so nothing is transferred. The regions must have the same size and element type, and may overlap.
 JCL_API void copy(const Region& from, const Region& to);
 
 } // namespace jcl

@@ -15,16 +15,16 @@ public:
     /// The device.
     [[nodiscard]] const Device& device() const;
 
-    /// The work-items that it ran.
+    /// The work-items that the device ran.
     [[nodiscard]] std::uint64_t items() const;
 
-    /// The chunks in which it ran them.
+    /// The number of chunks in which the device ran them.
     [[nodiscard]] std::uint64_t chunks() const;
 
-    /// The time that those chunks took on it.
+    /// The time that those chunks took.
     [[nodiscard]] double busySeconds() const;
 
-    /// The time that was predicted for them, without other clients. A chunk with no prediction adds nothing.
+    /// The predicted time of those chunks, assuming no other clients. A chunk with no prediction adds nothing.
     [[nodiscard]] double predictedSeconds() const;
 
     /// The bytes copied to it, from anywhere.
@@ -56,7 +56,7 @@ private:
     std::shared_ptr<const State> _state;
 };
 
-/// Who ran what, for how long, and the bytes moved.
+/// Which device ran what, for how long, and the bytes that moved.
 class JCL_API Report {
 public:
     /// An empty handle, to assign to.
@@ -65,16 +65,16 @@ public:
     /// The time from `Grid::submit` until the job finished; for `Grid::report`, since the grid opened.
     [[nodiscard]] double seconds() const;
 
-    /// The checkpoints in that time for which data had to be fetched.
+    /// The checkpoints in that time for which data had to be fetched from devices.
     [[nodiscard]] std::uint64_t checkpoints() const;
 
-    /// How often in that time the grid went back to a checkpoint, after a loss.
+    /// How often in that time the grid rolled back to a checkpoint, after the loss of a device.
     [[nodiscard]] std::uint64_t rollbacks() const;
 
-    /// The jobs that it then began again, whether they had ended or not.
+    /// The jobs that those rollbacks started again, whether they had ended or not.
     [[nodiscard]] std::uint64_t redoneJobs() const;
 
-    /// For people to read: why a job that had to run on one device went where it did. Empty for any other.
+    /// A text that explains the choice of device for a job that had to run whole. Empty for any other job.
     [[nodiscard]] std::string placement() const;
 
     /// An entry for each device of the grid, in the grid's order.

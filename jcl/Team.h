@@ -14,9 +14,9 @@ namespace jcl {
 
 /// Devices of one grid that run collectives, with MPI's meaning. A cheap, thread-safe handle.
 ///
-/// Each device has a rank, its place in the team. A list has one region for each rank, and what a rank receives stays
-/// on its device. A block is the share of one rank: the size of the smaller regions. All regions have one element type.
-/// Sources may overlap destinations. A collective takes its turn among the jobs submitted so far, and does not wait.
+/// A device's rank is its index in the team. A list has one region for each rank, and what a rank receives stays on its
+/// device. A block is one rank's share, and has the size of the smaller regions. All regions have one element type.
+/// Sources may overlap destinations. A collective is ordered after the jobs submitted so far, and does not wait.
 class JCL_API Team {
 public:
     /// An empty handle, to assign to.
@@ -25,7 +25,7 @@ public:
     /// All the grid's devices that are not lost, in its order.
     explicit Team(const Grid& grid);
 
-    /// These devices. One may have several ranks.
+    /// A team of these devices. A device that is listed more than once has several ranks.
     Team(const Grid& grid, const std::vector<Device>& devices);
 
     /// The number of ranks.

@@ -8,7 +8,7 @@
 #define JCL_BY_MIN(k, space, place, value, lock) atomic_min(place, value)
 #define JCL_BY_MAX(k, space, place, value, lock) atomic_max(place, value)
 
-// A sum of 64 bits from atomics of 32, which are faster and which every device has.
+// A 64-bit sum made of 32-bit atomics, which are faster and which every device has.
 #define JCL_BY_HALVES(k, space, place, value, lock)                                                                    \
     {                                                                                                                  \
         const uint low = (uint)value;                                                                                  \
@@ -35,7 +35,7 @@
 #define JCL_BY_SWAP64(k, space, place, value, lock) JCL_BY_SWAP(k, space, place, value, ulong, atom_cmpxchg)
 
 // Only within a work-group. Work-items may run in lockstep, so the holder must unlock inside the loop; `done` is
-// volatile to keep the compiler from moving that after it.
+// volatile to keep the compiler from moving the unlock after the loop.
 #define JCL_BY_LOCK(k, space, place, value, lock)                                                                      \
     for (volatile bool done = false; !done;) {                                                                         \
         if (atomic_xchg(lock, 1) == 0) {                                                                               \

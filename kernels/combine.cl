@@ -1,4 +1,4 @@
-// One step of a collective reduction. TYPE is a number type, and COMBINE a macro of operators.cl.
+// Combines one rank's elements into another's, for a collective. TYPE is a number type, COMBINE from operators.cl.
 
 kernel void combine(global TYPE* into, global const TYPE* from) {
     const size_t i = get_global_id(0);

@@ -1,4 +1,4 @@
-// Where a work-item keeps its copy of one reduction object, whose number stands for each $.
+// Where a work-item keeps its copy of one reduction object. The generator replaces each $ with the object's number.
 //
 // JCL_DECLARE_$ makes the memory in the kernel, and names it jcl_memory_$. jcl_open_$ sets it to the identity,
 // jcl_put_$ folds a value in, and jcl_close_$ combines it into the row. All of a work-group open and close together.
@@ -12,7 +12,7 @@ JCL_INLINE void jcl_flush_$(const jcl_worker* self, ulong slot, jcl_slot_$ value
 #endif
 }
 
-#if JCL_HOME_$ == JCL_PRIVATE && defined(JCL_CPU) // a copy for each lane, so that neighbours can share an instruction
+#if JCL_HOME_$ == JCL_PRIVATE && defined(JCL_CPU) // a copy for each lane, so that the loop can be vectorized
 
 // The lanes of one word of a slot lie side by side.
 #if JCL_KIND_$ == JCL_NUMBER
@@ -103,7 +103,7 @@ JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
     }
 }
 
-#elif JCL_HOME_$ == JCL_LOCAL && !defined(JCL_CPU) // neighbours have other copies, which lie in other banks
+#elif JCL_HOME_$ == JCL_LOCAL && !defined(JCL_CPU) // adjacent work-items use copies in different banks
 
 typedef local jcl_slot_$* jcl_copy_$;
 #define JCL_DECLARE_$ local jcl_slot_$ jcl_memory_$[JCL_SLOTS_$ * JCL_COPIES] __attribute__((aligned(128)));
@@ -163,14 +163,14 @@ JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {
 
 #elif defined(JCL_CPU) && JCL_SLOT_BYTES_$ <= 8 && JCL_SLOTS_$ <= UINT_MAX
 
-// In the row. Two elements may fold into one slot, which would keep them out of one instruction, so each notes its
-// first few folds, and they are made once all lanes have run.
+// The copy is the row itself. Two elements may fold into one slot, which would prevent vectorizing. So each element
+// records its first few folds as notes, which are applied once all lanes have run.
 typedef struct {
     global jcl_slot_$* row;
-    uint* slots; // of the notes; UINT_MAX where there is none
+    uint* slots; // the slot of each note; UINT_MAX for an unused note
     jcl_slot_$* values;
-    uint* count; // the present element's notes
-    uint* most;  // of any lane
+    uint* count; // the number of notes of the current element
+    uint* most; // the largest count of any lane
 } jcl_copy_$;
 #define JCL_DECLARE_$                                                                                                  \
     uint jcl_slots_$[JCL_NOTES * JCL_LANES], jcl_count_$, jcl_most_$ = 0;                                              \
@@ -207,7 +207,7 @@ JCL_INLINE void jcl_settle_$(jcl_copy_$ copy) {
 }
 JCL_INLINE void jcl_close_$(const jcl_worker* self, jcl_copy_$ copy) {}
 
-#else // right in the row
+#else // folds go directly into the row
 
 typedef global jcl_slot_$* jcl_copy_$;
 #define JCL_DECLARE_$ const jcl_copy_$ jcl_memory_$ = jcl_in_row_$(jcl_self.row, 0);

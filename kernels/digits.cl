@@ -1,6 +1,6 @@
-// An exact sum of floats in local memory. GPUs add 32-bit integers atomically in one step, and need a slow loop for a
-// double. The sum is a two's complement number of ten such words, in units of the least float; one more word notes
-// infinities. jcl/source/RowPlan.cpp knows the size.
+// An exact sum of floats in local memory. GPUs add 32-bit integers atomically in one instruction, but need a slow loop
+// for a double. The sum is a two's complement number of ten such words, in units of the smallest float; one more word
+// records infinities. The size must match digitBytes in jcl/source/RowPlan.cpp.
 
 #define JCL_SUM_WORDS 10
 #define JCL_DIGITS (JCL_SUM_WORDS + 1)
@@ -23,8 +23,8 @@ JCL_INLINE void jcl_add_digits(local uint* words, float value) {
         carry = (carry >> 31) + (atomic_add(words + word, (uint)carry) > ~(uint)carry);
 }
 
-// The sum is that of all the digits, each times 2 to the power 32 * word - 149. They are signed, so that the leading
-// ones of a negative number are zeros too.
+// One digit of the sum, whose weight is 2 to the power 32 * word - 149. Digits are signed, so that the leading digits
+// of a negative number are zeros too.
 JCL_INLINE long jcl_digit(local const uint* words, uint word) {
     return (long)(int)words[word] + (word == 0 ? 0 : words[word - 1] >> 31);
 }

@@ -21,8 +21,8 @@ JCL_INLINE void jcl_fill_cache(local uint* cache, global const uint* words, uint
         ((local uchar*)cache)[byte] = ((global const uchar*)words)[byte];
 }
 
-// The offset is always 0. A compiler that knew it would load all of the cache before the first element, and run out of
-// registers.
+// The offset is always 0, but the compiler cannot tell. Otherwise it would load all of the cache before the first
+// element, and run out of registers.
 #if JCL_CACHES && !defined(JCL_CPU)
 #define JCL_CACHED_ARGUMENT(k, i) (const local void*)(jcl_cache_##k + (uint)((i) >> 63) * 32)
 #else
@@ -38,7 +38,7 @@ kernel void JCL_KERNEL(JCL_PARAMETERS, ulong jcl_begin, ulong jcl_end, ulong jcl
 #endif
     JCL_EACH(JCL_DECLARE)
 
-#ifdef JCL_CPU // each work-item has a stretch of its own
+#ifdef JCL_CPU // each work-item takes a contiguous run of elements
     JCL_EACH(JCL_OPEN)
     const ulong jcl_share = (jcl_end - jcl_begin + get_global_size(0) - 1) / get_global_size(0);
     const ulong jcl_first = jcl_begin + get_global_id(0) * jcl_share;
@@ -55,7 +55,7 @@ kernel void JCL_KERNEL(JCL_PARAMETERS, ulong jcl_begin, ulong jcl_end, ulong jcl
         JCL_EACH(JCL_SETTLE)
     }
 
-#else // neighbours read neighbours, and an unrolled tile keeps several loads in flight
+#else // adjacent work-items read adjacent elements, and an unrolled tile keeps several loads in flight
     local ulong16 jcl_tree[JCL_TREE_BYTES / 128];
     local int jcl_locks[JCL_LOCKS];
     jcl_self.lane = get_local_id(0);

@@ -4,7 +4,7 @@
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
-// Integers are tested for NaN too.
+// JCL_MIN and JCL_MAX test integers for NaN too, which Clang warns about.
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wtautological-compare"
 #endif
@@ -16,6 +16,6 @@
 #define JCL_WRAPPING_SUM(T, a, b) ((T)((ulong)(a) + (ulong)(b)))
 #define JCL_WRAPPING_PRODUCT(T, a, b) ((T)((ulong)(a) * (ulong)(b)))
 
-// Unlike fmin and fmax, these are no calls, which would keep a CPU's loop from being vectorized.
+// Macros and not fmin and fmax, because a call would keep a CPU's loop from being vectorized.
 #define JCL_MIN(T, a, b) ((b) < (a) || (a) != (a) ? (b) : (a))
 #define JCL_MAX(T, a, b) ((b) > (a) || (a) != (a) ? (b) : (a))

@@ -1,5 +1,5 @@
-// What the planner does with rows, each a copy of all the reduction objects. JCL_EACH(F) is F(0) F(1) and so on, for
-// each object. A work-item has one slot of each object in one row, and those past the last have nothing to do.
+// The planner's kernels on rows. A row is one copy of all the reduction objects. JCL_EACH(F) is F(0) F(1) and so on,
+// for each object. A work-item handles one slot of each object in one row; surplus work-items do nothing.
 
 #define JCL_PLACE_IN_ROWS(count)                                                                                       \
     const ulong row = get_global_id(0) / JCL_MOST_SLOTS;                                                               \
@@ -21,7 +21,7 @@ kernel void jcl_clear(global char* rows, ulong count) {
         jcl_in_row_##k(into, row)[slot] =                                                                              \
             jcl_gather_##k(jcl_in_row_##k(into, row)[slot], from, first + row, end, count, slot);
 
-// Deals the rows from `first` up to `end` to the first `count` rows of `into`.
+// Merges the rows [first, end) of `from` into the first `count` rows of `into`, round-robin.
 kernel void jcl_merge(global char* into, global char* from, ulong count, ulong first, ulong end) {
     JCL_PLACE_IN_ROWS(count);
     JCL_EACH(JCL_MERGE)

@@ -1,7 +1,7 @@
-// The slots of one reduction object, whose number stands for each $.
+// The slots of one reduction object. The generator replaces each $ with the object's number.
 //
-// jcl_value_$ is what is folded in, jcl_slot_$ what a copy keeps, and jcl_result_$ what the buffer gets. jcl_widen_$
-// and jcl_narrow_$ lead from each to the next.
+// jcl_value_$ is the type that is folded in, jcl_slot_$ the type that a copy keeps, and jcl_result_$ the buffer's type.
+// jcl_widen_$ converts the first to the second, and jcl_narrow_$ the second to the third.
 
 #if JCL_KIND_$ == JCL_NUMBER
 
@@ -11,7 +11,7 @@ JCL_INLINE jcl_slot_$ jcl_combine_$(jcl_slot_$ a, jcl_slot_$ b) { return JCL_OPE
 JCL_INLINE jcl_slot_$ jcl_widen_$(jcl_value_$ value, ulong index) { return value; }
 JCL_INLINE jcl_result_$ jcl_narrow_$(jcl_slot_$ slot) { return slot; }
 
-#elif JCL_KIND_$ == JCL_PAIR // a sum of floats, and what its rounding has lost
+#elif JCL_KIND_$ == JCL_PAIR // a sum of floats, and its rounding error
 
 typedef float2 jcl_slot_$;
 JCL_INLINE float2 jcl_identity_$(void) { return (float2)(0); }
@@ -46,7 +46,7 @@ JCL_INLINE jcl_slot_$ jcl_combine_$(jcl_slot_$ a, jcl_slot_$ b) {
 }
 JCL_INLINE jcl_result_$ jcl_narrow_$(jcl_slot_$ slot) { return slot.index; }
 
-#else // the user's own, whose function jcl_combine_$ already calls
+#else // the user's own type; the generator has defined jcl_combine_$ to call the user's function
 
 typedef jcl_value_$ jcl_slot_$;
 JCL_INLINE jcl_slot_$ jcl_identity_$(void) {

@@ -1,7 +1,7 @@
-// Goes before a program that is to run in parts. A launch's offset makes get_global_id right. The other work-item
-// functions read the frame, so a use of one where no frame was passed fails to compile and gives no wrong value.
+// Precedes a program that runs in chunks. A launch's offset makes get_global_id right. The other work-item functions
+// read the frame, so a call to one where no frame was passed fails to compile instead of giving a wrong value.
 
-// The whole job, and the place in it of one launch. Laid out as jcl::source::Frame.
+// The whole job's range, and where one launch begins in it. Laid out as jcl::source::Frame.
 typedef struct {
     ulong offset[3];
     ulong size[3];

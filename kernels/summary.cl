@@ -1,5 +1,5 @@
-// Goes before a program whose accesses jclc finds. The function of a reduction becomes an ordinary one, which works out
-// all that it folds.
+// Precedes a program that jclc summarizes. A reduction's function becomes an ordinary function, which still evaluates
+// every slot and value that it folds.
 
 struct jcl_slots;
 void jcl_keep_(__private const void* value);

@@ -7,7 +7,7 @@
 
 namespace jcl::protocol {
 
-/// Rows of bytes in slices, as they lie at the two ends of a copy.
+/// The shape of a rectangular copy: its size, and the pitches of its source and its destination.
 struct Box {
     /// The bytes from one row to the next, and from one slice to the next.
     using Pitches = std::array<std::uint64_t, 2>;
@@ -18,10 +18,10 @@ struct Box {
 
     [[nodiscard]] bool exists() const { return size[0] != 0; }
     [[nodiscard]] std::uint64_t bytes() const { return size[0] * size[1] * size[2]; }
-    /// Those with no gaps.
+    /// The pitches of rows that have no gaps.
     [[nodiscard]] Pitches packed() const { return {size[0], size[0] * size[1]}; }
 
-    /// The bytes from its first to its last, at one end. Saturates.
+    /// The distance from the box's first byte to its end, with those pitches. Saturates at UINT64_MAX.
     [[nodiscard]] std::uint64_t reach(const Pitches& pitches) const {
         std::uint64_t rows = 0;
         std::uint64_t slices = 0;
@@ -32,7 +32,7 @@ struct Box {
         return overflows ? UINT64_MAX : sum;
     }
 
-    /// Calls `visitor(from, to)` with the distances of each row from the first.
+    /// Calls `visitor(from, to)` for each row, with its offsets in the source and the destination.
     template <class Visitor> void visitRows(Visitor visitor) const {
         for (std::uint64_t slice = 0; slice < size[2]; ++slice) {
             for (std::uint64_t row = 0; row < size[1]; ++row)
@@ -40,7 +40,6 @@ struct Box {
         }
     }
 
-    /// Copies its rows between two places in memory.
     void copy(const std::byte* source, std::byte* destination) const {
         visitRows([&](std::uint64_t out, std::uint64_t in) { std::memmove(destination + in, source + out, size[0]); });
     }

@@ -7,13 +7,13 @@
 
 namespace jcl::protocol {
 
-/// How other executors reach one. With no ports, they cannot.
+/// How other executors connect to an executor. With no ports, they cannot.
 struct Contact {
     std::string host; ///< Numeric, as the client reaches it.
     std::vector<std::uint16_t> ports;
     std::array<std::uint8_t, 32> secret{};
     bool encrypted = true;
-    bool loopback = false; ///< The host means something only on the client's machine. It does not travel.
+    bool loopback = false; ///< `host` is valid only on the client's machine. Not sent.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & host & ports & secret & encrypted;

@@ -6,11 +6,11 @@
 
 namespace jcl::protocol {
 
-/// Turns the times of a device or an executor into those of whoever hears of them. News comes later than what it tells
-/// of, so the least delay so far is taken for none.
+/// Converts the times of a device or an executor to the receiver's clock. A report always arrives after its event, so
+/// the shortest delay seen so far is taken to be zero.
 class DeviceClock {
 public:
-    /// The time of something that happened at `nanoseconds` on the device, and became known `now`. Never after that.
+    /// The receiver's time of an event at `nanoseconds` that was reported at `now`. It is never later than `now`.
     double place(std::uint64_t nanoseconds, double now) {
         constexpr double mostDrift = 200e-6;
         const bool first = !_origin;

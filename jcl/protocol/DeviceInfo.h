@@ -15,10 +15,10 @@ inline const char* nameOf(DeviceType type) {
     return deviceTypeNames.at(static_cast<std::size_t>(type));
 }
 
-/// Stands for the client's own process where a worker is named.
+/// The name of the worker for devices that run in the client's own process.
 inline constexpr const char* localWorker = "local";
 
-/// That of JCL's own OpenCL driver.
+/// The platform name of JCL's own OpenCL driver.
 inline constexpr const char* platformName = "JCL";
 
 /// What the client knows of a device.
@@ -27,7 +27,7 @@ struct DeviceInfo {
     std::string vendor;
     std::string driver;
     std::string host;
-    std::string worker; ///< As the client names it. It does not travel.
+    std::string worker; ///< The worker's address, as the client names it. Not sent.
     DeviceType type = DeviceType::Other;
     std::uint64_t computeUnits = 1;
     std::uint64_t memoryBytes = 0;
@@ -37,13 +37,13 @@ struct DeviceInfo {
     std::uint64_t maxGroupSize = 1;
     std::array<std::uint64_t, 3> maxGroupExtent{1, 1, 1};
     bool doubles = false;
-    bool longAtomics = false;      ///< It has those of 64 bits.
-    std::uint64_t sparsePage = 0;  ///< Unless 0, the pages of this size that a window does not use take no memory.
-    bool shortIds = false;         ///< Its ids must stay below 2^32.
-    bool slowToServe = false;      ///< Its transfers wait for its kernels.
-    bool usesClientMemory = false; ///< Its kernels can work right in the client's memory. Never true of a remote one.
-    double longestChunk = 0;       ///< Unless 0, the seconds that its owner lets one launch take.
-    std::uint64_t rank = noRank;   ///< In a replicated program, the one that runs it. It does not travel.
+    bool longAtomics = false;      ///< The device has 64-bit atomics.
+    std::uint64_t sparsePage = 0;  ///< Unless 0, a page size: a window's unused pages take no memory.
+    bool shortIds = false;         ///< Work-item ids must stay below 2^32.
+    bool slowToServe = false;      ///< Transfers wait while the device runs a kernel.
+    bool usesClientMemory = false; ///< Kernels can work directly in the client's memory. Never true if remote.
+    double longestChunk = 0;       ///< Unless 0, the seconds that the device's owner allows one launch.
+    std::uint64_t rank = noRank;   ///< In a replicated program, the rank that runs the device. Not sent.
 
     static constexpr std::uint64_t noRank = UINT64_MAX;
 

@@ -6,7 +6,7 @@
 
 namespace jcl::protocol {
 
-/// The value as on the wire.
+/// Encodes the value as it is sent on the wire.
 template <class T> std::string wireOf(const T& value) {
     std::vector<std::byte> bytes;
     WireWriter writer(bytes);
@@ -23,7 +23,7 @@ template <class T> T fromWire(std::string_view bytes) {
     return value;
 }
 
-/// The same under a seal.
+/// Encodes the value for storage, behind a magic and a checksum.
 template <class T> std::string sealedValue(std::string_view magic, const T& value) {
     return sealed(magic, wireOf(value));
 }

@@ -12,11 +12,12 @@ struct ImageShape {
     std::uint64_t type = 0;
     std::uint64_t channelOrder = 0;
     std::uint64_t channelType = 0;
-    std::array<std::uint64_t, 3> size{1, 1, 1}; ///< As a region that covers it gives it: an array's layers come last.
+    std::array<std::uint64_t, 3> size{1, 1, 1}; ///< As in an OpenCL region: an array's layers come last.
 
     bool operator==(const ImageShape&) const = default;
 };
 
+/// The settings of a sampler.
 struct SamplerModes {
     std::uint32_t normalized = 0;
     std::uint32_t addressing = 0;

@@ -13,21 +13,23 @@
 #include <variant>
 #include <vector>
 
-// Intervals of bytes are always in the buffer's terms, not the window's. Pointers to the client's memory do not travel.
+// Byte intervals count from the start of the buffer, not of the window. Pointers to the client's memory are not sent.
 
 namespace jcl::protocol {
 
 /// A transfer up to this size travels inside its instruction or completion.
 inline constexpr std::uint64_t maxInlineBytes = 16 << 10;
 
-/// A `Send` up to this size does not wait to be asked.
+/// A `Send` up to this size does not wait for the receiver's request.
 inline constexpr std::uint64_t maxPostedBytes = 64 << 10;
 
+/// Builds a program on the device.
 struct Build {
     std::shared_ptr<const ProgramSource> source;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & source; }
 };
 
+/// Frees a program's build on the device.
 struct Forget {
     ProgramId program;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & program; }
@@ -37,7 +39,7 @@ struct Forget {
 struct Allocate {
     WindowId window;
     Interval bytes;
-    std::uint64_t unused = 0; ///< So many of them will never be touched. Only where windows may be sparse.
+    std::uint64_t unused = 0; ///< How many of the bytes will never be accessed. Only for sparse windows.
 
     [[nodiscard]] std::uint64_t used() const { return bytes.size() - std::min(unused, bytes.size()); }
 
@@ -46,23 +48,24 @@ struct Allocate {
     }
 };
 
+/// Frees a window.
 struct Release {
     WindowId window;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window; }
 };
 
-/// From the client to a window.
+/// Copies bytes from the client to a window.
 struct Upload {
     WindowId window;
     Interval bytes;
-    const std::byte* host = nullptr; ///< The first of those bytes.
+    const std::byte* host = nullptr; ///< The first of those bytes in the client's memory.
     std::string inlined = {};
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & window & bytes & inlined;
     }
 };
 
-/// From a window to the client.
+/// Copies bytes from a window to the client.
 struct Download {
     WindowId window;
     Interval bytes;
@@ -70,15 +73,15 @@ struct Download {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
 };
 
-/// Between two windows of one device, or within the client's memory.
+/// Copies bytes between two windows of one device, or within the client's memory.
 struct Copy {
     WindowId from;
     WindowId to;
-    Interval bytes;                    ///< Of the source.
-    std::uint64_t at = 0;              ///< Where they go in the destination's buffer, where they overlap no source.
-    const std::byte* source = nullptr; ///< In the client, the first of those bytes.
-    std::byte* host = nullptr;         ///< In the client, where it goes.
-    Box box = {};                      ///< If there is one, only its rows are copied.
+    Interval bytes;                    ///< In the source's buffer.
+    std::uint64_t at = 0;              ///< The offset in the destination's buffer. The ranges do not overlap.
+    const std::byte* source = nullptr; ///< For a copy in the client, the address of the source.
+    std::byte* host = nullptr;         ///< For a copy in the client, the address of the destination.
+    Box box = {};                      ///< If the box exists, only its rows are copied.
 
     [[nodiscard]] Interval destination() const { return {at, at + (box.exists() ? box.reach(box.to) : bytes.size())}; }
 
@@ -87,18 +90,18 @@ struct Copy {
     }
 };
 
-/// Repeats a pattern, which starts anew at the first of the bytes.
+/// Fills bytes with a repeating pattern, which starts at the first of them.
 struct Fill {
     WindowId window;
     Interval bytes;
     std::string pattern;
-    std::byte* host = nullptr; ///< In the client, the first of those bytes.
+    std::byte* host = nullptr; ///< For a fill in the client, the address of the first byte.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & window & bytes & pattern;
     }
 };
 
-/// From a window to another executor.
+/// Sends bytes from a window to another executor.
 struct Send {
     WindowId window;
     Interval bytes;
@@ -106,7 +109,7 @@ struct Send {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes & peer; }
 };
 
-/// From another executor to a window. It waits for its `Send` by itself, so it need not come after it.
+/// Receives bytes from another executor into a window. It waits for its `Send` itself, so `after` need not name that.
 struct Receive {
     WindowId window;
     Interval bytes;
@@ -134,18 +137,19 @@ struct DisconnectPeer {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & peer & reason; }
 };
 
+/// One argument of a `Launch`. Its kind says which fields are used.
 struct LaunchArgument {
     enum class Kind : std::uint8_t { Value, Local, Window, Image, Sampler, Null, ClientMemory };
 
     Kind kind = Kind::Value;
-    std::string value = {}; ///< Of an image, its `ImageShape`; of a sampler, its `SamplerModes`.
+    std::string value = {}; ///< For an image, its `ImageShape`; for a sampler, its `SamplerModes`.
     WindowId window = {};
-    /// Of local memory; the part of the client's memory that the kernel touches; or, in a window's buffer, those to
-    /// whose first the kernel's pointer points. Empty is all of the buffer.
+    /// For local memory, its size. For the client's memory, the part that the kernel accesses. For a window, the part
+    /// of the buffer that the kernel's pointer points to; empty is all of the buffer.
     Interval bytes = {};
-    std::byte* host = nullptr;  ///< The first of those bytes of the client's.
-    InstructionId version = {}; ///< Of an image: the last instruction that wrote to its window.
-    bool written = false;       ///< Of an image: whether the kernel may change it.
+    std::byte* host = nullptr;  ///< For the client's memory, the address of the first of `bytes`.
+    InstructionId version = {}; ///< For an image: the last instruction that wrote to its window.
+    bool written = false;       ///< For an image: whether the kernel may change it.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive.enumeration(kind, Kind::Null);
@@ -155,16 +159,16 @@ struct LaunchArgument {
     }
 };
 
-/// Runs some steps of a range's last dimension, so that the kernel cannot tell that it is a part.
+/// Runs some steps of a range's last dimension. The work-item functions answer as for the whole range.
 struct Launch {
     ProgramId program;
-    std::uint64_t kernel = 0; ///< Its place among the program's signatures on this device.
-    NdRange range;            ///< The whole job's. Its group may leave a tail; with none, the driver chooses.
+    std::uint64_t kernel = 0; ///< The index among the program's signatures on this device.
+    NdRange range;            ///< The whole job's. The group need not divide it; with none, the driver chooses.
     Interval steps;           ///< From 0, whatever the range's offset.
     std::vector<LaunchArgument> arguments;
     double expectedSeconds = 0; ///< 0 if unknown.
-    bool timed = false;         ///< Its own time is wanted, and no estimate.
-    bool quiet = false;         ///< What it prints has been shown before. It does not travel.
+    bool timed = false;         ///< The time must be measured, not estimated.
+    bool quiet = false;         ///< Drop what the kernel prints, which has been shown before. Not sent.
 
     /// Whether it should take no longer than a message.
     [[nodiscard]] bool isBrief() const { return expectedSeconds > 0 && expectedSeconds < 200e-6; }
@@ -174,41 +178,41 @@ struct Launch {
     }
 };
 
-/// The application's own turn at a buffer's memory. It never leaves the client.
+/// Lets the application read or write a buffer's memory in the client. It is never sent.
 struct GrantAccess {
     TaskId task;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & task; }
 };
 
-/// One step of the plan, for one device.
+/// One operation of the plan, for one device.
 struct Instruction {
     using Operation = std::variant<Build, Forget, Allocate, Release, Upload, Download, Copy, Fill, Send, Receive,
                                    ConnectPeer, DisconnectPeer, Launch, GrantAccess>;
 
     InstructionId id;
-    DeviceId device;                  ///< It does not travel.
-    std::vector<InstructionId> after; ///< Earlier instructions that must have ended, well or not.
+    DeviceId device;                  ///< Not sent.
+    std::vector<InstructionId> after; ///< Earlier instructions that must have ended, with success or not.
     Operation operation;
-    bool traced = false; ///< Its completion is to tell when it ran.
+    bool traced = false; ///< The completion must report when the instruction ran.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & id & after & operation & traced;
     }
 };
 
-/// How an instruction ended. Every instruction has exactly one.
+/// How an instruction ended. Every instruction has exactly one completion.
 struct Completion {
     InstructionId id;
-    double seconds = 0;                     ///< Of a launch or a bulk transfer.
-    std::string error = {};                 ///< Empty is success. Of a build, the compiler's log.
+    double seconds = 0;                     ///< The duration of a launch or a bulk transfer.
+    std::string error = {};                 ///< Empty on success. For a failed build, the compiler's log.
     std::string data = {};                  ///< What a launch printed, or a small download's bytes.
-    std::vector<Signature> signatures = {}; ///< Of a build.
+    std::vector<Signature> signatures = {}; ///< The kernels of a build.
     bool fatal = false;                     ///< The error has left the device unusable for this executor.
-    std::string log = {};                   ///< Of a build that succeeded.
-    bool wrongOptions = false;              ///< A build failed for its options.
-    std::uint64_t endedAt = 0;              ///< Of a timed launch, in nanoseconds of the device's clock.
-    double contention = 0; ///< Of a launch: how many other clients kept the device busy meanwhile, on average.
-    Interval traced = {};  ///< When it ran, if that was asked for, in nanoseconds of the executor's clock.
+    std::string log = {};                   ///< The log of a build that succeeded.
+    bool wrongOptions = false;              ///< A build failed because of its options.
+    std::uint64_t endedAt = 0;              ///< When a timed launch ended, in nanoseconds of the device's clock.
+    double contention = 0; ///< How many other clients kept the device busy during a launch, on average.
+    Interval traced = {};  ///< When a traced instruction ran, in nanoseconds of the executor's clock.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt & contention & traced;

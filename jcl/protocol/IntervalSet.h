@@ -6,7 +6,7 @@
 
 namespace jcl::protocol {
 
-/// Sorted intervals that neither touch nor are empty. A single one allocates nothing.
+/// A set of numbers, as sorted intervals that are neither empty nor adjacent. A single interval allocates nothing.
 class IntervalSet {
 public:
     IntervalSet() = default;
@@ -27,7 +27,7 @@ public:
     [[nodiscard]] IntervalSet united(const IntervalSet& other) const;
     [[nodiscard]] IntervalSet without(const IntervalSet& other) const;
 
-    /// A superset of at most so many intervals: the smallest gaps are closed.
+    /// A superset of at most `most` intervals, made by closing the smallest gaps.
     [[nodiscard]] IntervalSet thinned(std::size_t most) const;
 
 private:

@@ -20,7 +20,7 @@ struct AccessPattern {
     enum class Kind : std::uint8_t { Whole, Slice, PerGroup, Ranges };
 
     Kind kind = Kind::Whole;
-    std::uint64_t stride = 0; ///< For each step of the last dimension, or each group of it.
+    std::uint64_t stride = 0; ///< The distance between the slices of two adjacent steps, or of two groups.
     std::int64_t shift = 0;
     std::uint64_t haloBefore = 0;
     std::uint64_t haloAfter = 0;
@@ -28,10 +28,10 @@ struct AccessPattern {
     bool wrap = false;
     std::uint64_t planes = 1;
     std::uint64_t planeStride = 0;                ///< 0 if it has no planes.
-    std::shared_ptr<const RangeTable> table = {}; ///< Of `Ranges`, in a call.
-    std::shared_ptr<const Reach> reach = {};      ///< If inferred, the bytes. The rest then only guides the layout.
+    std::shared_ptr<const RangeTable> table = {}; ///< For `Ranges`, in a `KernelCall`.
+    std::shared_ptr<const Reach> reach = {};      ///< The inferred bytes. If set, the rest only guides the layout.
 
-    /// Whether its place is a linear function of the step.
+    /// Whether the position of the bytes is a linear function of the step.
     [[nodiscard]] bool isLinear() const { return kind == Kind::Slice || kind == Kind::PerGroup; }
     [[nodiscard]] bool hasHalo() const { return haloBefore > 0 || haloAfter > 0 || (reach && reach->hasHalo); }
 };
@@ -44,12 +44,12 @@ struct BufferAccess {
     std::uint64_t bufferBytes = 0;
     AccessMode mode = AccessMode::InOut;
     AccessPattern pattern;
-    Interval view = {}; ///< Unless empty, the bytes that a kernel as written takes for all of the buffer.
+    Interval view = {}; ///< Unless empty, the sub-buffer that the kernel's pointer points to.
 
     [[nodiscard]] bool writes() const { return mode != AccessMode::In; }
 };
 
-/// One argument. Its parameter says which member counts; for a reduction object, none does.
+/// One argument of a call. The parameter's kind says which field is used; a reduction object uses none.
 struct CallArgument {
     std::string value = {}; ///< Also the shape of an image, or the modes of a sampler.
     std::uint64_t localBytes = 0;
@@ -58,13 +58,14 @@ struct CallArgument {
     [[nodiscard]] bool isBuffer() const { return access.buffer != BufferId(); }
 };
 
+/// A job's policy for sharing work among devices.
 struct Balancing {
     enum class Kind : std::uint8_t { Adaptive, Even, Proportional, Chunks, Nonuniform, RoundRobin, ShortestQueue };
 
     Kind kind = Kind::Adaptive;
     std::vector<double> speeds = {}; ///< One for each of the call's devices, or none.
     std::uint64_t chunkSteps = 0;
-    std::uint64_t gpuChunks = 1; ///< That a GPU takes at a time.
+    std::uint64_t gpuChunks = 1; ///< The chunks that a GPU takes at a time.
 
     [[nodiscard]] bool inChunks() const { return kind == Kind::Chunks || kind == Kind::Nonuniform; }
     [[nodiscard]] bool takesOneDevice() const { return kind == Kind::RoundRobin || kind == Kind::ShortestQueue; }
@@ -76,22 +77,22 @@ struct KernelCall {
     std::shared_ptr<const Signature> signature;
     NdRange range;
     std::vector<CallArgument> arguments;
-    std::vector<DeviceId> devices; ///< Those that it may use.
+    std::vector<DeviceId> devices; ///< The devices that the call may use.
     Balancing balancing;
     Interval only = {}; ///< If not empty, a call that cannot be split runs just these steps.
     Reducing reducing = {};
-    bool timed = false;          ///< Its outcome tells when it ran.
-    bool anyDevice = false;      ///< It may also use devices that join later.
-    bool yields = false;         ///< It runs whole while its devices have other clients.
-    double limitSeconds = 0;     ///< Unless 0, it is cancelled once it has run for so long.
-    std::string whyUnknown = {}; ///< Why nothing could be inferred of its bare buffers.
+    bool timed = false;          ///< The outcome must report when the call ran.
+    bool anyDevice = false;      ///< The call may also use devices that join later.
+    bool yields = false;         ///< The call runs unsplit while there is contention on its devices.
+    double limitSeconds = 0;     ///< Unless 0, the call is cancelled once it has run this long.
+    std::string whyUnknown = {}; ///< Why nothing could be inferred about the bare buffers.
 
-    /// Whether its order among such calls on its device shows, even where they share no data.
+    /// Whether such calls must keep their order on a device even with no shared data: the application could see it.
     [[nodiscard]] bool keepsTurn() const {
         return source->asWritten() &&
                ((timed && devices.size() == 1) || source->traits.prints || source->traits.keepsState);
     }
-    /// As the user wrote it: of a generated kernel, that of the function which it calls.
+    /// The name that the user wrote. For a generated kernel, that is the name of the function that it calls.
     [[nodiscard]] std::string_view functionName() const {
         const std::string_view name = signature->name;
         return name.substr(reducing.generated() ? std::min(name.size(), Reducing::kernelPrefix.size()) : 0);

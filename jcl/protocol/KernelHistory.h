@@ -7,22 +7,22 @@
 
 namespace jcl::protocol {
 
-/// The runs of a kernel that had the same size and arguments.
+/// The measured cost of a kernel's runs that had the same size and arguments.
 struct Sample {
     std::vector<double> point; ///< See `plan::pointOf`.
     double cost = 0;           ///< The logarithm of the seconds for one work-item.
     std::uint64_t runs = 1;
 };
 
-/// What is known of one kernel on one device.
+/// The measurements of one kernel on one device.
 struct KernelHistory {
     std::string kernel;
     std::string device;
     std::vector<Sample> samples = {}; ///< The oldest first.
-    double neglect = 0;               ///< The seconds for which the kernel has since run elsewhere.
+    double neglect = 0;               ///< The seconds that the kernel has run elsewhere since it last ran here.
 };
 
-/// The same for the kernels of one program.
+/// The measurements of one program's kernels.
 struct ProgramHistory {
     ProgramId program;
     std::vector<KernelHistory> kernels = {};

@@ -13,21 +13,21 @@
 
 namespace jcl::protocol {
 
-// Commands: what the application asks for. One with a task ends in an outcome.
+// Commands: what the application asks for. A command that has a task ends in an outcome.
 
 /// Binds a buffer, whose contents are in the client's memory.
 struct AddBuffer {
     BufferId buffer;
     std::shared_ptr<std::byte> memory;
     std::uint64_t size = 0;
-    std::string filling = {}; ///< What repeats all over the contents, if that is known.
+    std::string filling = {}; ///< The pattern that fills all of the buffer, if that is known.
 };
 
 struct DropBuffer {
     BufferId buffer;
 };
 
-/// Builds a program on those of these devices that lack it.
+/// Builds a program on each of these devices that has not built it.
 struct LoadProgram {
     std::shared_ptr<const ProgramSource> source;
     std::vector<DeviceId> devices;
@@ -36,15 +36,15 @@ struct LoadProgram {
 struct RunJob {
     TaskId task;
     std::shared_ptr<const KernelCall> call;
-    bool sharesOnly = false; ///< Only find out how it would be partitioned.
+    bool sharesOnly = false; ///< Only compute how the job would be partitioned.
 };
 
-/// Gives the application a turn at some bytes of a buffer, in the client's memory.
+/// Lets the application read or write some bytes of a buffer, in the client's memory.
 struct HostAccess {
     enum class Kind : std::uint8_t {
         Read,
         Write,
-        Reclaim ///< Reads, then forgets the devices' copies, since the application may change its own.
+        Reclaim ///< Reads, then forgets the devices' copies, since the application may change its memory.
     };
 
     TaskId task;
@@ -61,16 +61,16 @@ struct FillBuffer {
     std::string pattern;
 };
 
-/// Copies between buffers. No piece writes what another touches. One within a buffer is onto itself, and only moves
-/// the bytes to its device.
+/// Copies between buffers. No piece writes bytes that another piece accesses. A piece within one buffer must copy bytes
+/// onto themselves, and only moves them to its device.
 struct CopyBuffers {
     struct Piece {
         BufferId from;
         Interval bytes;
         BufferId to;
         std::uint64_t at = 0;
-        std::optional<DeviceId> device = {}; ///< Where the copy should lie. With none, beside the original.
-        bool pins = false; ///< It is all of a buffer onto itself, whose latest copy that device is to keep from now on.
+        std::optional<DeviceId> device = {}; ///< Where the copy should be. With none, where the source is.
+        bool pins = false; ///< The piece is a whole buffer onto itself, and `device` must always keep the latest copy.
     };
 
     TaskId task;
@@ -94,26 +94,27 @@ struct CancelJob {
 
 // Observations: what happened.
 
-/// A device takes the next free id.
+/// A device has joined the grid, and takes the next free id.
 struct MemberJoined {
     DeviceInfo info;
     double roundTripSeconds = 0;
     Contact contact = {};
 };
 
-/// Its instructions still end, each with an error.
+/// A member is lost. Its pending instructions still end, each with an error.
 struct MemberLost {
     DeviceId device;
     std::string reason;
-    bool crashed = false; ///< One of its kernels is to blame.
+    bool crashed = false; ///< One of its kernels crashed the executor.
 };
 
-/// It takes no more work, and asks to be dismissed once its data is elsewhere.
+/// A member takes no more work, and wants to be disconnected once its data is elsewhere.
 struct MemberLeaving {
     DeviceId device;
     std::string reason;
 };
 
+/// The load of a member's other clients has changed.
 struct MemberLoaded {
     DeviceId device;
     Load load;
@@ -137,7 +138,7 @@ struct InstructionsEnded {
 /// Time has passed.
 struct Tick {};
 
-/// The planner is a function of the sequence of these alone.
+/// One command or observation. The planner is a function of the sequence of these entries alone.
 struct LogEntry {
     using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, HostAccess, FillBuffer, CopyBuffers, CopyBox,
                                CancelJob, MemberJoined, MemberLost, MemberLeaving, MemberLoaded, HistoryLoaded,

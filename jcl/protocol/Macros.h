@@ -10,11 +10,11 @@ namespace jcl::protocol {
 
 using MacroNames = std::set<std::string>;
 
-/// What a device's compiler expands some names to. A name that it does not define has no value, and a macro that takes
-/// arguments has its own name.
+/// What a device's compiler expands some names to. An undefined name has no value, and a macro that takes arguments has
+/// its own name as its value.
 using Macros = std::map<std::string, std::optional<std::string>>;
 
-/// A line for each: `NAME=EXPANSION`, or the name alone. In this form they travel, and are cached.
+/// A line for each macro: `NAME=EXPANSION`, or the name alone. Macros are sent and cached in this form.
 std::string linesOf(const Macros& macros);
 Macros macrosIn(std::string_view lines);
 

@@ -14,7 +14,7 @@
 
 namespace jcl::protocol {
 
-/// Raised by any change to what travels. A client and a worker must have the same.
+/// Raise this with any change to the messages. A client and a worker must have the same version.
 inline constexpr std::uint32_t version = 8;
 
 inline constexpr std::uint16_t defaultPort = 7420;
@@ -39,12 +39,12 @@ struct DeviceList {
 /// `ExecutorEnded` may follow.
 struct Admit {
     std::uint64_t device = 0;
-    std::uint64_t computeUnits = 0; ///< Unless 0, it gets only so many.
+    std::uint64_t computeUnits = 0; ///< Unless 0, the executor gets only this many.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & device & computeUnits; }
 };
 
-/// The answer is `Properties`: from a daemon those of one device of the list, from an executor its image formats.
+/// Asks a daemon for the properties of one device, or an executor for its image formats. The answer is `Properties`.
 struct Describe {
     std::uint64_t device = 0;
 
@@ -58,13 +58,13 @@ struct Ticket {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & port & secret; }
 };
 
-/// Client to executor, first of all. The answer is `Stripes`.
+/// Client to executor, as the first message. The answer is `Stripes`.
 struct Hello {
     std::uint64_t maxStripes = 1;
     bool encryptAll = false;
-    DeviceId device = {};          ///< By which its peers know it.
-    std::uint64_t peerStripes = 0; ///< The ports on which to listen for them.
-    std::string client = {};       ///< Its name, for the worker's status.
+    DeviceId device = {};          ///< The id by which other executors know this one.
+    std::uint64_t peerStripes = 0; ///< The number of ports on which to listen for other executors.
+    std::string client = {};       ///< The client's name, for the worker's status.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & maxStripes & encryptAll & device & peerStripes & client;
     }
@@ -81,14 +81,14 @@ struct Stripes {
     }
 };
 
-/// Client to executor. An instruction follows those on the same device that it is `after`. From the first on, the
-/// executor sends a `Load` whenever that has changed.
+/// Client to executor: instructions, each of which waits for those in its `after` that are on the same device. After
+/// the first batch, the executor sends a `Load` whenever the load changes.
 struct Batch {
     Epoch epoch;
     std::vector<Instruction> instructions;
     std::vector<InstructionId> abandoned; ///< Launches that need not run, if they have not started.
 
-    /// Whether the answer should come at once. Polling for it pays only then: beside busy cores, it delays.
+    /// Whether the answer should come at once. Only then is polling worthwhile: on busy cores it causes delays.
     [[nodiscard]] bool isBrief() const {
         return std::ranges::all_of(instructions, [](const Instruction& instruction) {
             const auto* launch = std::get_if<Launch>(&instruction.operation);
@@ -105,28 +105,28 @@ struct Batch {
     }
 };
 
-/// Executor to client, in the order in which the instructions ended. With none, it says that some are about to.
+/// Executor to client: completions, in the order in which they happened. An empty list says that some are due soon.
 struct Completions {
     Epoch epoch; ///< The latest that the executor has seen.
     std::vector<Completion> completions;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & epoch & completions; }
 };
 
-/// Executor to client: its connection to another has broken.
+/// Executor to client: the connection to another executor has broken.
 struct PeerDisconnected {
     DeviceId peer;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & peer; }
 };
 
-/// Daemon to client: it is about to stop.
+/// Daemon to client: the worker is about to stop.
 struct Leaving {
     template <class Archive> void serialize(Archive& /*archive*/, unsigned /*version*/) {}
 };
 
-/// Daemon to client.
+/// Daemon to client: the executor's process has ended.
 struct ExecutorEnded {
-    std::string signal;   ///< That ended it, if one did.
-    bool crashed = false; ///< It was one that a kernel can cause.
+    std::string signal;   ///< The signal that ended it, if any.
+    bool crashed = false; ///< The signal is one that a kernel can cause.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & signal & crashed; }
 };
 

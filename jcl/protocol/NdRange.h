@@ -14,7 +14,7 @@ struct NdRange {
     Extent offset{};
     Extent group{}; ///< Zeros until one is given or chosen.
 
-    /// The dimension along which it splits.
+    /// The dimension along which the job splits.
     [[nodiscard]] std::uint64_t last() const { return dimensions - 1; }
     /// The size of that dimension.
     [[nodiscard]] std::uint64_t steps() const { return size[last()]; }

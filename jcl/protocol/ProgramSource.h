@@ -9,45 +9,44 @@
 
 namespace jcl::protocol {
 
-/// What can be told of a program from its words alone. Each is true in case of doubt.
+/// What a program's tokens alone tell about it. A flag is true unless the tokens rule it out.
 struct SourceTraits {
     bool prints = false;          ///< It may call printf.
-    std::uint64_t alignment = 16; ///< That of the widest vector type that it names.
+    std::uint64_t alignment = 16; ///< The alignment of the widest vector type that it names.
     bool keepsState = false;      ///< It has a variable that outlasts a launch.
     /// The functions whose results may depend on the order in which work-items reach an atomic. An empty name
     /// stands for all.
     std::set<std::string, std::less<>> orderDependent = {};
 };
 
-/// A program's text after preprocessing, for the devices that read it alike.
+/// A program's text as preprocessed for some devices. Devices whose macros give the same text share one reading.
 struct Reading {
     std::string text;
-    /// It is for a device that has all the macros of one of these, each a text from `linesOf`. With none, it is for
-    /// all.
+    /// The reading is for a device whose macros match one of these texts from `linesOf`. With none, it is for all.
     std::vector<std::string> conditions = {};
-    bool failed = false; ///< The text is then the log of the build.
+    bool failed = false; ///< Preprocessing failed, and `text` is the build's log.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & text & conditions & failed;
     }
 };
 
-/// A program that needs no file and no macro of the client's.
+/// A preprocessed program, as it is sent to executors. It needs no file and no macro from the client.
 struct ProgramSource {
-    static constexpr std::size_t maxBytes = std::size_t{16} << 20; ///< Of its files, and of the text for one device.
+    static constexpr std::size_t maxBytes = std::size_t{16} << 20; ///< The limit on its files, and on one reading.
 
-    /// From `Built` to `Linked` they are the OpenCL driver's: nothing is rewritten, and their kernels run whole.
-    /// Its binaries store these values.
+    /// The forms from `Built` to `Linked` are the OpenCL driver's: the text is not rewritten, and kernels run whole.
+    /// The driver's binaries store these values.
     enum class Form : std::uint8_t {
         Splittable,
         Built,
         Compiled, ///< Only to see whether it compiles.
         Library,  ///< Only to see whether its units link.
         Linked,
-        MacroQuery ///< No program: the text names macros, and the log of its build gives them as `linesOf` does.
+        MacroQuery ///< Not a program: the text names macros, and the build's log gives them as `linesOf` does.
     };
 
-    /// What the compiler takes at once. A device gets the first reading that is for it.
+    /// One translation unit. A device builds the first reading whose conditions it meets.
     struct Unit {
         std::vector<Reading> readings;
         std::string options; ///< Without those for the preprocessor.
@@ -57,7 +56,7 @@ struct ProgramSource {
         }
     };
 
-    /// One text for all devices. It has no id yet.
+    /// A program with one text for all devices. It has no id yet.
     static ProgramSource of(std::string text, std::string options = {}, Form form = Form::Splittable) {
         return {.form = form, .units = {{{{std::move(text)}}, std::move(options)}}};
     }
@@ -66,9 +65,8 @@ struct ProgramSource {
     Form form = Form::Splittable;
     std::vector<Unit> units = {}; ///< Only a library or a linked program has more than one.
     std::string linkOptions = {};
-    SourceTraits traits = {}; ///< For the planner. They do not travel.
+    SourceTraits traits = {}; ///< For the planner. Not sent.
 
-    /// Of all readings.
     [[nodiscard]] std::size_t textBytes() const;
     [[nodiscard]] bool asWritten() const { return form != Form::Splittable; }
 
@@ -78,7 +76,7 @@ struct ProgramSource {
     }
 };
 
-/// A hash of all that travels. It names the program's history.
+/// A hash of all the fields that are sent. It also names the program's history.
 ProgramId idOf(const ProgramSource& source);
 
 } // namespace jcl::protocol

@@ -22,7 +22,7 @@ struct Properties {
         return found == entries.end() ? nullptr : &found->answer;
     }
 
-    /// Stands for the list of image formats with those `cl_mem_flags` and that `cl_mem_object_type`.
+    /// The key of the list of image formats for those `cl_mem_flags` and that `cl_mem_object_type`.
     static constexpr std::uint64_t formatQuery(std::uint64_t flags, std::uint64_t type) { return (flags << 32) | type; }
 
     std::vector<Entry> entries;

@@ -4,16 +4,16 @@
 
 namespace jcl::protocol {
 
-/// What a `ranges` pattern touches: the bytes of each segment of a range's steps. Immutable.
+/// The bytes that a `ranges` pattern accesses, for each segment of a range's steps. Immutable.
 class RangeTable {
 public:
-    /// Each segment has `segmentSteps`. Unless it has to be `exact`, it may give more bytes in fewer intervals.
+    /// Each segment has `segmentSteps` steps. Unless `exact`, the table may give more bytes in fewer intervals.
     RangeTable(std::uint64_t segmentSteps, std::vector<IntervalSet> segments, bool exact);
 
     /// The most intervals in a set, where the table is not exact.
     static constexpr std::size_t fewIntervals = 32;
 
-    /// The bytes of all the segments that the steps reach into.
+    /// The bytes of all the segments that the steps overlap.
     [[nodiscard]] IntervalSet bytesOf(Interval steps) const;
 
     [[nodiscard]] std::uint64_t segmentSteps() const { return _segmentSteps; }

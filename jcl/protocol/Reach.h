@@ -14,8 +14,8 @@ inline Position floorDivide(Position dividend, Position divisor) {
     return divisor == 1 ? dividend : (dividend / divisor) - (dividend % divisor < 0 ? 1 : 0);
 }
 
-/// Bytes that move evenly with the step. With i = step / unit, they are those b in `within` for which
-/// stride * i + first <= divisor * b <= stride * i + last.
+/// Bytes whose position is linear in the step. With i = step / unit, they are those b in `within` for which stride * i
+/// + first <= divisor * b <= stride * i + last.
 struct Band {
     Interval indices; ///< The values of i that touch anything.
     std::uint64_t unit = 1;
@@ -25,23 +25,23 @@ struct Band {
     Position last = 0;
     Interval within;
 
-    /// From the first byte of these steps to their last.
+    /// The interval from the first byte of these steps to their last.
     [[nodiscard]] Interval bytesOf(Interval steps) const;
 
-    /// The first or the last byte of `within`, if all of these steps' bytes lie beyond it.
+    /// The first or the last byte of `within`, if all of these steps' bytes lie beyond that end. Otherwise empty.
     [[nodiscard]] Interval edgeOf(Interval steps) const;
 };
 
 IntervalSet bytesOf(const std::vector<Band>& bands, Interval steps);
 
-/// What the compiler has proved of one buffer in one launch. Immutable.
+/// The bytes of one buffer that one launch may access, as jclc has proved them. Immutable.
 struct Reach {
     std::vector<Band> touched; ///< All that may be read or written.
-    std::vector<Band> own;     ///< Of that, what may be written; of a buffer that is only read, all but the halo.
-    /// Those that may leave the buffer, which is their `within`. A window then reaches to that end, where it has slack.
+    std::vector<Band> own;     ///< The part that may be written; for a buffer that is only read, all but the halo.
+    /// Bands that may leave the buffer, which is their `within`. A window then extends to that end, where it has slack.
     std::vector<Band> strays;
-    bool hasHalo = false; ///< A hint for the layout. A step near an end may read beyond its own bytes without it.
-    std::string obstacle; ///< Why it keeps the launch from being split, if it does.
+    bool hasHalo = false; ///< A hint for the layout. Even if false, a step near an end may read beyond its own bytes.
+    std::string obstacle; ///< Why this buffer keeps the launch from being split. Empty if it does not.
 };
 
 } // namespace jcl::protocol

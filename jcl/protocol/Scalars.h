@@ -5,7 +5,7 @@
 
 namespace jcl::protocol {
 
-/// Returns `action(T())` for the C++ type of a number other than half. Throws ArgumentError with `otherwise`.
+/// Returns `action(T())`, where T is the scalar's C++ type. Throws ArgumentError(otherwise) for half and opaque.
 template <class Action> auto withType(Scalar scalar, const char* otherwise, const Action& action) {
     // NOLINTBEGIN(bugprone-branch-clone): the types differ
     switch (scalar) {

@@ -9,7 +9,7 @@ namespace jcl::protocol {
 
 std::uint64_t checksumOf(std::string_view contents);
 
-/// What is stored: the magic, the checksum of the contents, and the contents.
+/// The stored form of some contents: the magic, the checksum of the contents, and the contents.
 std::string sealed(std::string_view magic, const std::string& contents);
 
 /// The contents, unless the bytes have another magic or are damaged.

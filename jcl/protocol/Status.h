@@ -8,7 +8,7 @@ namespace jcl::protocol {
 
 /// What has been done on a device so far.
 struct Activity {
-    double busySeconds = 0; ///< In which launches were queued or running.
+    double busySeconds = 0; ///< The time in which launches were queued or running.
     std::uint64_t launches = 0;
     std::uint64_t bytesIn = 0;
     std::uint64_t bytesOut = 0;
@@ -18,10 +18,10 @@ struct Activity {
     }
 };
 
-/// Its texts are printable UTF-8.
+/// One client of a device, in a worker's status. The texts are printable UTF-8.
 struct ClientStatus {
-    std::string name;   ///< As it calls itself.
-    std::string kernel; ///< The last that it has queued.
+    std::string name;   ///< The name that the client gave.
+    std::string kernel; ///< The last kernel that it has queued.
     std::uint64_t queued = 0;
     std::uint64_t memoryBytes = 0;
     Activity activity = {};
@@ -31,11 +31,12 @@ struct ClientStatus {
     }
 };
 
+/// One device in a worker's status.
 struct DeviceStatus {
     DeviceInfo info;
-    std::string failure = {}; ///< Why its last executor did not start, if so.
+    std::string failure = {}; ///< Why the last executor failed to start. Empty if it started.
     double utilisation = 0;   ///< In the last second, from 0 to 1.
-    Activity activity = {};   ///< Of all its clients since the worker started.
+    Activity activity = {};   ///< The total of all its clients since the worker started.
     std::vector<ClientStatus> clients = {};
 
     [[nodiscard]] std::uint64_t usedBytes() const {
@@ -55,9 +56,10 @@ struct AskStatus {
     template <class Archive> void serialize(Archive& /*archive*/, unsigned /*version*/) {}
 };
 
+/// Daemon to client: what the worker and its devices are doing.
 struct WorkerStatus {
     std::string release;
-    double seconds = 0; ///< Since it started.
+    double seconds = 0; ///< Since the worker started.
     bool leaving = false;
     std::vector<DeviceStatus> devices = {};
 

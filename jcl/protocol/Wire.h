@@ -8,7 +8,7 @@
 
 namespace jcl::protocol {
 
-/// The bytes are no message. Nothing large was allocated on their account.
+/// The bytes are not a valid message. Decoding them has allocated nothing large.
 class WireError : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;

@@ -13,11 +13,12 @@
 #include <string>
 #include <variant>
 
-// Archives for the objects' own `serialize` functions. Boost's binary archives believe every length, enum and bool
-// that they read, and differ between versions; these check each against the bytes that are left.
+// Archives for the objects' own `serialize` functions. Boost's binary archives trust every length, enum and bool that
+// they read, and differ between versions. WireReader checks each value against its range and the bytes left.
 
 namespace jcl::protocol {
 
+/// Encodes values into bytes.
 class WireWriter {
 public:
     explicit WireWriter(std::vector<std::byte>& bytes) : _bytes(bytes) {}
@@ -42,7 +43,7 @@ private:
             boost::serialization::serialize_adl(*this, const_cast<T&>(value), 0);
         }
     }
-    void putByte(const std::byte& byte) { _bytes.push_back(byte); } // that of a temporary is not inlined
+    void putByte(const std::byte& byte) { _bytes.push_back(byte); } // push_back of a temporary is not inlined
     void put(const std::string& text) {
         put(text.size());
         const auto bytes = std::as_bytes(std::span(text));
@@ -73,6 +74,7 @@ private:
     std::vector<std::byte>& _bytes;
 };
 
+/// Decodes values from bytes that need not be trusted. Throws WireError.
 class WireReader {
 public:
     explicit WireReader(std::span<const std::byte> bytes) : _left(bytes) {}
