@@ -66,7 +66,7 @@ bool Analysis::observesGroup(const std::string& kernel) const {
 }
 
 std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, const protocol::KernelCall& call,
-                                                 bool thrifty) const {
+                                                 bool capped) const {
     constexpr std::size_t mostKept = 1024;
     constexpr std::uint64_t many = 64;
     const auto found = _kernels.find(kernel);
@@ -80,7 +80,7 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
     const std::lock_guard lock(_mutex);
     if (const auto known = entry.inferences.find(key); known != entry.inferences.end())
         return known->second;
-    if (thrifty && entry.made >= many)
+    if (capped && entry.made >= many)
         return nullptr;
     if (entry.inferences.size() == mostKept)
         entry.inferences.clear();

@@ -6,7 +6,7 @@
 
 namespace jcl::access {
 
-/// A program's summaries, one for each way that its devices read it, and its kernels' last inferences. Those hold for
+/// A program's summaries, one for each of its readings, and a cache of its kernels' inferences. An inference holds for
 /// all the readings at once. Thread-safe.
 class Analysis {
 public:
@@ -15,19 +15,19 @@ public:
     /// Why nothing is known of the kernel, with the line. Empty if something is.
     [[nodiscard]] std::string whyUnknown(const std::string& kernel) const;
 
-    /// Whether what it touches depends on the size of its work-groups.
+    /// Whether the bytes that the kernel accesses depend on the size of its work-groups.
     [[nodiscard]] bool observesGroup(const std::string& kernel) const;
 
     /// Whether anything is known of the kernel, and no launch of it writes through that parameter.
     [[nodiscard]] bool onlyReads(const std::string& kernel, std::size_t parameter) const;
 
-    /// The line of a `ResultUse` of that parameter. Empty if none is known.
+    /// The "file:line" of a `ResultUse` of that parameter. Empty if none is known.
     [[nodiscard]] std::string resultUseOf(const std::string& kernel, std::size_t parameter) const;
 
-    /// Null if nothing is known. It must not outlive this object. With `thrifty` it is also null for a new kind of
-    /// launch, once the kernel has had many.
+    /// The call's inference, which must not outlive this object. Null if nothing is known. With `capped` it is also
+    /// null if it is not cached and the kernel has had many inferences.
     [[nodiscard]] std::shared_ptr<const Inference> infer(const std::string& kernel, const protocol::KernelCall& call,
-                                                         bool thrifty = false) const;
+                                                         bool capped = false) const;
 
 private:
     struct Entry {

@@ -1,4 +1,4 @@
-// The operators on a path. What is not linear becomes a new variable, within bounds.
+// Path's arithmetic operators. A result that is not linear becomes a new variable, with bounds.
 
 #include <jcl/access/Path.h>
 
@@ -11,13 +11,13 @@ bool isPowerOfTwo(Int number) {
 
 } // namespace
 
-Form Path::calculate(const Node& node) {
+Affine Path::calculate(const Node& node) {
     const NodeId first = node.operands[0];
     switch (node.op) {
     case Op::Add:
     case Op::Subtract: {
-        const Form left = valueOf(first);
-        return fitted(Form::combined(1, left, node.op == Op::Add ? 1 : -1, valueOf(node.operands[1])), node.bits);
+        const Affine left = valueOf(first);
+        return fitted(Affine::combined(1, left, node.op == Op::Add ? 1 : -1, valueOf(node.operands[1])), node.bits);
     }
     case Op::Multiply:
         return multiply(node);
@@ -28,10 +28,10 @@ Form Path::calculate(const Node& node) {
     case Op::ShiftRight:
         return shift(node);
     case Op::BitAnd:
-        return mask(node);
+        return bitAnd(node);
     case Op::BitOr:
     case Op::BitXor:
-        return flip(node);
+        return bitOrXor(node);
     case Op::Resize:
         return node.bits > _launch.kernel.nodes[first].bits ? read(first, node.isSigned)
                                                             : fitted(valueOf(first), node.bits);
@@ -40,18 +40,18 @@ Form Path::calculate(const Node& node) {
     }
 }
 
-/// Keeps the numbers of a form small.
-Form Path::fitted(std::optional<Form> form, unsigned bits) {
+/// Returns the form, or an unknown value of that width if the form's numbers are too large to work with.
+Affine Path::fitted(std::optional<Affine> form, unsigned bits) {
     if (!form || !_points.canHold(*form))
         return anyOf(bits, true, Origin::Wrapped);
     return form->isConstant() ? wrapped(form->constant, bits, true) : std::move(*form);
 }
 
-Form Path::multiply(const Node& node) {
-    const Form left = valueOf(node.operands[0]);
-    const Form right = valueOf(node.operands[1]);
-    const auto times = [&](Int factor, const Form& form) {
-        return fitted(Form::combined(factor, form, 0, {}), node.bits);
+Affine Path::multiply(const Node& node) {
+    const Affine left = valueOf(node.operands[0]);
+    const Affine right = valueOf(node.operands[1]);
+    const auto times = [&](Int factor, const Affine& form) {
+        return fitted(Affine::combined(factor, form, 0, {}), node.bits);
     };
     if (left.isConstant() || right.isConstant())
         return left.isConstant() ? times(left.constant, right) : times(right.constant, left);
@@ -68,11 +68,11 @@ Form Path::multiply(const Node& node) {
 }
 
 /// Rounded down. The divisor is positive.
-Form Path::quotient(const Form& dividend, Int divisor) {
+Affine Path::quotient(const Affine& dividend, Int divisor) {
     constexpr Int fewValues = 3;
     if (dividend.divisor() % divisor == 0) {
-        Form exact = dividend;
-        for (Form::Term& term : exact.terms)
+        Affine exact = dividend;
+        for (Affine::Term& term : exact.terms)
             term.factor /= divisor;
         exact.constant = floorDivide(exact.constant, divisor);
         return exact;
@@ -84,22 +84,22 @@ Form Path::quotient(const Form& dividend, Int divisor) {
     const auto [least, most] = boundsOf(dividend);
     const Bounds bounds{floorDivide(least, divisor), floorDivide(most, divisor)};
     const auto [slope, slopeDivisor] = slopeOf(dividend);
-    Form result =
+    Affine result =
         bounds.most - bounds.least < fewValues // as where an index wraps around a ring
-            ? Form(bounds.least + choose(static_cast<unsigned>(bounds.most - bounds.least + 1)))
+            ? Affine(bounds.least + choose(static_cast<unsigned>(bounds.most - bounds.least + 1)))
             : fresh(bounds, {std::max(originOf(dividend), Origin::Derived),
                              static_cast<long double>(slope) / static_cast<long double>(slopeDivisor * divisor),
                              slope == 0 ? 1 : slopeDivisor * divisor});
-    const Form rest = dividend - (divisor * result);
+    const Affine rest = dividend - (divisor * result);
     _points.require(rest);
     _points.require(divisor - 1 - rest);
     _quotients.emplace_back(dividend, divisor, result);
     return result;
 }
 
-Form Path::divide(const Node& node) {
-    const Form dividend = read(node.operands[0], node.isSigned, true);
-    const Form divisor = read(node.operands[1], node.isSigned);
+Affine Path::divide(const Node& node) {
+    const Affine dividend = read(node.operands[0], node.isSigned, true);
+    const Affine divisor = read(node.operands[1], node.isSigned);
     const Bounds by = boundsOf(divisor);
     if (by.least <= 0)
         return anyOf(node.bits, true, Origin::Data);
@@ -107,7 +107,7 @@ Form Path::divide(const Node& node) {
     const Int sign = bounds.least >= 0 || (bounds.most >= 0 && choose(2) == 0) ? 1 : -1;
     _points.require(sign > 0 ? dividend : -1 - dividend);
     if (by.least == by.most) {
-        const Form result = sign * quotient(sign * dividend, by.least);
+        const Affine result = sign * quotient(sign * dividend, by.least);
         return node.op == Op::Divide ? result : dividend - (by.least * result);
     }
     const Int most = sign > 0 ? bounds.most : -bounds.least;
@@ -115,19 +115,19 @@ Form Path::divide(const Node& node) {
     return sign * fresh({0, node.op == Op::Divide ? most / by.least : std::min(most, by.most - 1)}, meaning);
 }
 
-Form Path::shift(const Node& node) {
+Affine Path::shift(const Node& node) {
     const Bounds count = boundsOf(read(node.operands[1], false));
     if (count.least != count.most || count.most >= node.bits)
         return anyOf(node.bits, true, Origin::Data);
     const Int power = Int{1} << count.most;
     if (node.op == Op::ShiftLeft)
-        return fitted(Form::combined(power, valueOf(node.operands[0]), 0, {}), node.bits);
+        return fitted(Affine::combined(power, valueOf(node.operands[0]), 0, {}), node.bits);
     return quotient(read(node.operands[0], node.isSigned), power);
 }
 
-Form Path::mask(const Node& node) {
-    Form left = valueOf(node.operands[0]);
-    Form right = valueOf(node.operands[1]);
+Affine Path::bitAnd(const Node& node) {
+    Affine left = valueOf(node.operands[0]);
+    Affine right = valueOf(node.operands[1]);
     if (left.isConstant())
         std::swap(left, right);
     if (left.isConstant())
@@ -144,12 +144,12 @@ Form Path::mask(const Node& node) {
 }
 
 /// An `or`, or an `xor`, changes a number by no more than its other operand.
-Form Path::flip(const Node& node) {
-    Form large = valueOf(node.operands[0]);
-    Form small = valueOf(node.operands[1]);
+Affine Path::bitOrXor(const Node& node) {
+    Affine large = valueOf(node.operands[0]);
+    Affine small = valueOf(node.operands[1]);
     if (large.isConstant() && small.isConstant())
         return node.op == Op::BitOr ? large.constant | small.constant : large.constant ^ small.constant;
-    if (node.op == Op::BitXor && small == Form(-1))
+    if (node.op == Op::BitXor && small == Affine(-1))
         return -1 - large;
     Bounds other = boundsOf(large);
     Bounds bounds = boundsOf(small);
@@ -162,7 +162,7 @@ Form Path::flip(const Node& node) {
     const Int common = greatestDivisor(large.divisor(), large.constant);
     if (common == 0 || bounds.most < (common & -common)) // they share no bit
         return fitted(large + small, node.bits);
-    const Form change =
+    const Affine change =
         fresh({node.op == Op::BitOr ? 0 : -bounds.most, bounds.most}, {std::max(originOf(small), Origin::Derived)});
     if (other.least >= 0)
         _points.require(large + change);

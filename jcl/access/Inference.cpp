@@ -27,7 +27,7 @@ Inference::Inference(std::span<const KernelSummary* const> readings, const sourc
     std::deque<LaunchContext> launches;
     for (const KernelSummary* reading : readings) {
         boundLoops(launches.emplace_back(*reading, call));
-        _effort = std::max(_effort, static_cast<double>(call.range.items()) * roundsOf(launches.back()));
+        _effort = std::max(_effort, static_cast<double>(call.range.items()) * iterationsOf(launches.back()));
     }
     for (const protocol::CallArgument& first : call.arguments) {
         if (!plan::firstToName(call, first))
@@ -39,21 +39,21 @@ Inference::Inference(std::span<const KernelSummary* const> readings, const sourc
         }
         if (!std::ranges::all_of(buffer.arguments, [&](std::size_t i) { return _kernel.parameters.at(i).isBuffer; }))
             continue;
-        std::vector<Touch> touches;
+        std::vector<PathFootprint> footprints;
         std::vector<Band> strays;
         for (LaunchContext& launch : launches) {
             for (const Access& access : launch.kernel.accesses) {
                 if (const BufferAccess& named = call.arguments[access.parameter].access;
                     named.buffer == first.access.buffer)
-                    addTouches(launch, access, viewOf(named), touches, strays);
+                    addFootprints(launch, access, viewOf(named), footprints, strays);
             }
         }
-        for (Touch& touch : launches.size() > 1 ? touches : std::span<Touch>())
-            touch.lattice.clear();
-        buffer.usage =
-            usageOf(touches, std::move(strays), call.range, [this](const Access& access) { return describe(access); });
-        std::erase_if(touches, [](const Touch& touch) { return touch.lattice.empty(); });
-        buffer.certain = std::move(touches);
+        for (PathFootprint& footprint : launches.size() > 1 ? footprints : std::span<PathFootprint>())
+            footprint.lattice.clear();
+        buffer.usage = usageOf(footprints, std::move(strays), call.range,
+                               [this](const Access& access) { return describe(access); });
+        std::erase_if(footprints, [](const PathFootprint& footprint) { return footprint.lattice.empty(); });
+        buffer.certain = std::move(footprints);
         _buffers.push_back(std::move(buffer));
     }
     for (LaunchContext& launch : launches) {
@@ -63,14 +63,14 @@ Inference::Inference(std::span<const KernelSummary* const> readings, const sourc
     }
 }
 
-/// Of the first argument that has one, the furthest.
+/// The furthest overrun of the first argument that has any.
 std::optional<Inference::Overrun> Inference::overrunIn(LaunchContext& launch) const {
     const std::vector<protocol::Reducing::Object>& objects = launch.call.reducing.objects;
     std::optional<Overrun> found;
     for (const Access& access : launch.kernel.accesses) {
         const auto object = std::ranges::find(objects, access.parameter, &protocol::Reducing::Object::argument);
         const protocol::CallArgument& argument = launch.call.arguments[access.parameter];
-        if ((object == objects.end() && argument.localBytes == 0 && !launch.suspects.contains(&access)) ||
+        if ((object == objects.end() && argument.localBytes == 0 && !launch.mayOverrun.contains(&access)) ||
             (found && found->argument != access.parameter))
             continue;
         const std::uint64_t size = object != objects.end()   ? object->bufferBytes
@@ -122,7 +122,7 @@ void Inference::declare(KernelCall& call, std::size_t argument) const {
     const Buffer* buffer = find(argument);
     if (buffer == nullptr)
         return;
-    for (const std::size_t i : buffer->arguments) { // they share a window, so one can speak for all
+    for (const std::size_t i : buffer->arguments) { // they share a window, so the first can declare for all
         const Usage& usage = i == buffer->arguments.front() ? buffer->usage : untouched;
         call.arguments[i].access.mode = usage.mode;
         call.arguments[i].access.pattern = usage.pattern;
@@ -135,8 +135,8 @@ std::string Inference::obstacleOf(std::size_t argument) const {
 }
 
 std::optional<Inference::Excess> Inference::excessOf(const KernelCall& call, const Buffer& buffer,
-                                                     const Touch& touch) const {
-    const Band& band = touch.band;
+                                                     const PathFootprint& footprint) const {
+    const Band& band = footprint.band;
     const std::uint64_t group = call.range.hasGroup() ? call.range.group[call.range.last()] : 1;
     const std::uint64_t final = band.indices.end - 1;
     for (const std::uint64_t index : {band.indices.begin, band.indices.begin + (band.indices.size() / 2), final}) {
@@ -149,12 +149,12 @@ std::optional<Inference::Excess> Inference::excessOf(const KernelCall& call, con
                 const BufferAccess& access = call.arguments[i].access;
                 const bool whole = access.pattern.kind == protocol::AccessPattern::Kind::Whole;
                 return access.pattern.reach || (whole && access.writes()) ||
-                       (touch.writes() ? plan::writtenBytes : plan::accessedBytes)(access, call.range,
-                                                                                   {step, step + group})
+                       (footprint.writes() ? plan::writtenBytes : plan::accessedBytes)(access, call.range,
+                                                                                       {step, step + group})
                            .contains(Interval{byte, byte + 1});
             };
             if (std::ranges::none_of(buffer.arguments, declares))
-                return Excess{touch.access->parameter, byte, step, describe(*touch.access)};
+                return Excess{footprint.access->parameter, byte, step, describe(*footprint.access)};
         }
     }
     return std::nullopt;
@@ -162,8 +162,8 @@ std::optional<Inference::Excess> Inference::excessOf(const KernelCall& call, con
 
 std::optional<Inference::Excess> Inference::excessOf(const KernelCall& call) const {
     for (const Buffer& buffer : _buffers) {
-        for (const Touch& touch : buffer.certain) {
-            if (auto excess = excessOf(call, buffer, touch))
+        for (const PathFootprint& footprint : buffer.certain) {
+            if (auto excess = excessOf(call, buffer, footprint))
                 return excess;
         }
     }

@@ -3,14 +3,14 @@
 namespace jcl::access {
 namespace {
 
-/// The values that `form` has where the condition holds, on the paths that `counts`. None if there are too many paths.
+/// The bounds of `form` where the condition holds, on the paths that `counts` accepts. None if paths are too many.
 std::optional<Bounds> valuesOf(
-    LaunchContext& launch, NodeId condition, const std::function<Form(Path&)>& form,
+    LaunchContext& launch, NodeId condition, const std::function<Affine(Path&)>& form,
     const std::function<bool(Bounds)>& counts = [](Bounds) { return true; }) {
     Bounds all;
     const auto visit = [&](Path& path) {
         path.assume(condition);
-        const Form value = form(path);
+        const Affine value = form(path);
         if (path.isDead() || path.points().isEmpty())
             return;
         if (const Bounds bounds = path.points().closely(value); counts(bounds))
@@ -19,7 +19,7 @@ std::optional<Bounds> valuesOf(
     return Path::explore(launch, visit, [&] { all = {}; }) ? std::optional(all) : std::nullopt;
 }
 
-/// A loop that cannot repeat in some round never gets further, whatever wraps around before.
+/// A loop that cannot repeat after some iteration never gets further, even if numbers wrap around before then.
 void boundCounter(LaunchContext& launch, LoopId loop) {
     constexpr Int endless = Int{1} << 40;
     const NodeId repeats = launch.kernel.loops[loop].repeats;
@@ -38,7 +38,7 @@ void boundCounter(LaunchContext& launch, LoopId loop) {
         launch.counters.erase(loop);
 }
 
-/// Bounds that hold on entry, and that a round keeps, hold throughout.
+/// Bounds that hold on entry, and that an iteration preserves, hold throughout.
 void boundCarried(LaunchContext& launch, NodeId id) {
     const Node& node = launch.kernel.nodes[id];
     const auto first = valuesOf(launch, always, [&](Path& path) { return path.read(node.operands[0]); });
@@ -70,15 +70,15 @@ void boundLoops(LaunchContext& launch) {
     }
 }
 
-double roundsOf(const LaunchContext& launch) {
-    constexpr double unknownRounds = 64;
-    std::vector<double> rounds;
+double iterationsOf(const LaunchContext& launch) {
+    constexpr double unknownIterations = 64;
+    std::vector<double> iterations;
     double most = 1;
     for (const Loop& loop : launch.kernel.loops) {
-        const auto known = launch.counters.find(rounds.size());
-        const double own = known == launch.counters.end() ? unknownRounds : static_cast<double>(known->second.most);
-        rounds.push_back(std::max(own, 1.0) * (loop.parent == noLoop ? 1 : rounds[loop.parent]));
-        most = std::max(most, rounds.back());
+        const auto known = launch.counters.find(iterations.size());
+        const double own = known == launch.counters.end() ? unknownIterations : static_cast<double>(known->second.most);
+        iterations.push_back(std::max(own, 1.0) * (loop.parent == noLoop ? 1 : iterations[loop.parent]));
+        most = std::max(most, iterations.back());
     }
     return most;
 }

@@ -4,11 +4,10 @@
 
 namespace jcl::access {
 
-/// Bounds the counter of each loop, and the values that it carries, where it can. Each bound is guessed, and then
-/// proved.
+/// Bounds each loop's counter and carried values, where possible. Each bound is guessed, and then proved.
 void boundLoops(LaunchContext& launch);
 
-/// About how often a work-item runs the innermost of its loops.
-double roundsOf(const LaunchContext& launch);
+/// An estimate of how often a work-item runs the body of its busiest loop.
+double iterationsOf(const LaunchContext& launch);
 
 } // namespace jcl::access

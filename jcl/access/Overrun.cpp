@@ -8,7 +8,7 @@ namespace {
 
 using WorkItem = std::array<Int, Path::idVariables>;
 
-/// The work-items at the corners of those that take the path.
+/// Adds the work-items at the corners of the box of ids that take the path.
 void addCorners(const Path& path, std::set<WorkItem>& items) {
     constexpr std::size_t mostItems = 32;
     for (unsigned corner = 0; corner < 8 && items.size() < mostItems; ++corner) {
@@ -23,14 +23,14 @@ void addCorners(const Path& path, std::set<WorkItem>& items) {
 
 } // namespace
 
-/// A place such as `i / 2`, or one behind a guard of several ids, is not exact for the launch as a whole. It is for a
-/// single work-item, so then those at the corners are tried.
+/// An offset such as `i / 2`, or one behind a guard on several ids, is not exact for the whole launch. It is exact for
+/// a single work-item, so in that case the work-items at the corners are tried one by one.
 std::optional<Int> overrunOf(LaunchContext& launch, const Access& access, std::uint64_t size) {
     std::optional<Int> byte;
-    std::set<WorkItem> suspects;
+    std::set<WorkItem> corners;
     const auto examine = [&](Path& path) {
         path.assume(access.condition);
-        const Form place = path.read(access.offset);
+        const Affine place = path.read(access.offset);
         if (path.isDead() || path.points().isEmpty())
             return;
         const Bounds places = path.points().closely(place);
@@ -39,15 +39,15 @@ std::optional<Int> overrunOf(LaunchContext& launch, const Access& access, std::u
             return;
         if (!path.isExact(access.loop)) {
             if (path.originOf(place) <= Path::Origin::Derived)
-                addCorners(path, suspects);
+                addCorners(path, corners);
         } else if (last >= size) {
             byte = std::max(last, byte.value_or(last));
         } else if (!byte) {
             byte = places.least;
         }
     };
-    Path::explore(launch, examine, [&] { suspects.clear(); });
-    for (const WorkItem& item : std::exchange(suspects, {})) {
+    Path::explore(launch, examine, [&] { corners.clear(); });
+    for (const WorkItem& item : std::exchange(corners, {})) {
         const auto examineItem = [&](Path& path) {
             for (Variable id = 0; id < item.size(); ++id)
                 path.fix(id, item[id]);

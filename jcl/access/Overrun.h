@@ -5,7 +5,7 @@
 namespace jcl::access {
 
 /// A byte outside the first `size` that the access is sure to touch, counted from where its parameter points. None if
-/// there is no proof of one.
+/// no overrun can be proved.
 std::optional<Int> overrunOf(LaunchContext& launch, const Access& access, std::uint64_t size);
 
 } // namespace jcl::access

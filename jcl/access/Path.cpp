@@ -6,7 +6,7 @@
 
 namespace jcl::access {
 
-/// Each path is evaluated from the start, and follows the last one's decisions up to the last that has a case left.
+/// Each path is evaluated from the start. It repeats the previous path's decisions up to the last with an untried case.
 bool Path::explore(LaunchContext& launch, const std::function<void(Path&)>& visit,
                    const std::function<void()>& restart) {
     constexpr unsigned mostPaths = 1024;
@@ -56,8 +56,8 @@ unsigned Path::choose(unsigned count) {
 }
 
 void Path::fix(Variable variable, Int value) {
-    _points.require(Form::of(variable) - value);
-    _points.require(value - Form::of(variable));
+    _points.require(Affine::of(variable) - value);
+    _points.require(value - Affine::of(variable));
 }
 
 Int Path::enumerate(Variable variable) {
@@ -67,25 +67,25 @@ Int Path::enumerate(Variable variable) {
     return value;
 }
 
-Form Path::fresh(Bounds bounds, Meaning meaning) {
+Affine Path::fresh(Bounds bounds, Meaning meaning) {
     if (bounds.least == bounds.most && meaning.origin != Origin::Counter)
         return bounds.least;
     _meanings.push_back(meaning);
-    return Form::of(_points.add(bounds));
+    return Affine::of(_points.add(bounds));
 }
 
-Form Path::anyOf(unsigned bits, bool isSigned, Origin origin) {
+Affine Path::anyOf(unsigned bits, bool isSigned, Origin origin) {
     return fresh(boundsOfType(bits, isSigned), {origin});
 }
 
-Bounds Path::boundsOf(const Form& form) {
+Bounds Path::boundsOf(const Affine& form) {
     _launch.budget -= form.isConstant() ? 0 : 8;
     const Bounds bounds = _points.closely(form);
     _dead = _dead || bounds.empty();
     return bounds.empty() ? Bounds{0, 0} : bounds;
 }
 
-bool Path::liesIn(const Form& form, Bounds bounds) {
+bool Path::liesIn(const Affine& form, Bounds bounds) {
     return bounds.contains(_points.roughly(form)) || bounds.contains(boundsOf(form));
 }
 
@@ -100,7 +100,7 @@ bool Path::isExact(LoopId loop) const {
            std::ranges::all_of(_meanings, [](const Meaning& meaning) { return meaning.origin <= Origin::Counter; });
 }
 
-std::pair<Int, Int> Path::slopeOf(const Form& form) const {
+std::pair<Int, Int> Path::slopeOf(const Affine& form) const {
     constexpr Int mostDivisor = Int{1} << 32;
     long double slope = 0;
     Int divisor = 1;
@@ -118,9 +118,9 @@ std::pair<Int, Int> Path::slopeOf(const Form& form) const {
     return {static_cast<Int>(slope) / common, divisor / common};
 }
 
-Path::Origin Path::originOf(const Form& form) const {
+Path::Origin Path::originOf(const Affine& form) const {
     Origin origin = Origin::Id;
-    for (const Form::Term& term : form.terms)
+    for (const Affine::Term& term : form.terms)
         origin = std::max(origin, _meanings[term.variable].origin);
     return origin;
 }
@@ -166,8 +166,8 @@ void Path::assume(NodeId id, bool truth) {
 }
 
 void Path::compare(const Node& node, bool truth) {
-    const Form left = read(node.operands[0], node.isSigned, true);
-    const Form excess = read(node.operands[1], node.isSigned, true) - left;
+    const Affine left = read(node.operands[0], node.isSigned, true);
+    const Affine excess = read(node.operands[1], node.isSigned, true) - left;
     if (node.op == Op::Less) {
         _points.require(truth ? excess - 1 : 0 - excess);
     } else if (truth) {
@@ -181,10 +181,10 @@ void Path::compare(const Node& node, bool truth) {
 }
 
 /// With `maySplit`, a negative number that is read as unsigned gets a path of its own.
-Form Path::read(NodeId id, bool isSigned, bool maySplit) {
+Affine Path::read(NodeId id, bool isSigned, bool maySplit) {
     const unsigned bits = _launch.kernel.nodes[id].bits;
     const Bounds type = boundsOfType(bits, isSigned);
-    Form form = valueOf(id);
+    Affine form = valueOf(id);
     if (form.isConstant())
         return wrapped(form.constant, bits, isSigned);
     if (_launch.guessing || isDead() || liesIn(form, type))
@@ -202,7 +202,7 @@ Form Path::read(NodeId id, bool isSigned, bool maySplit) {
     return _values[id] = anyOf(bits, isSigned, originOf(form) == Origin::Data ? Origin::Data : Origin::Wrapped);
 }
 
-Form Path::counter(LoopId loop) {
+Affine Path::counter(LoopId loop) {
     if (!_counters.contains(loop)) {
         const auto known = _launch.counters.find(loop);
         _counters[loop] =
@@ -211,17 +211,17 @@ Form Path::counter(LoopId loop) {
     return _counters[loop];
 }
 
-Form Path::valueOf(NodeId id) {
+Affine Path::valueOf(NodeId id) {
     if (const auto known = _values.find(id); known != _values.end())
         return known->second;
     if (isDead())
         return {};
     --_launch.budget;
-    Form form = evaluate(id);
+    Affine form = evaluate(id);
     return _values[id] = std::move(form);
 }
 
-Form Path::evaluate(NodeId id) {
+Affine Path::evaluate(NodeId id) {
     const Node& node = _launch.kernel.nodes[id];
     switch (node.op) {
     case Op::Constant:
@@ -246,17 +246,17 @@ Form Path::evaluate(NodeId id) {
     }
 }
 
-Form Path::argument(const Node& node) const {
+Affine Path::argument(const Node& node) const {
     const std::string_view bytes = _launch.call.arguments.at(node.value >> 32).value;
     const std::size_t at = std::min<std::size_t>(node.value & UINT32_MAX, bytes.size());
     return wrapped(protocol::unpacked<std::uint64_t>(bytes.substr(at)), node.bits, true);
 }
 
-Form Path::workItem(const Node& node) {
+Affine Path::workItem(const Node& node) {
     const protocol::NdRange& range = _launch.call.range;
     const std::size_t d = node.value;
     const auto variable = [this](std::size_t index) {
-        return _points.boundsOf(index).most == 0 ? Form() : Form::of(index);
+        return _points.boundsOf(index).most == 0 ? Affine() : Affine::of(index);
     };
     switch (node.op) {
     case Op::GlobalId:

@@ -11,19 +11,19 @@ Variable Polyhedron::add(Bounds bounds) {
     return static_cast<Variable>(_box.size() - 1);
 }
 
-bool Polyhedron::canHold(const Form& form) const {
+bool Polyhedron::canHold(const Affine& form) const {
     constexpr Int limit = Int{1} << 100;
     return magnitudeOf(form.constant) < limit &&
            std::ranges::all_of(
                form.terms,
-               [&](const Form::Term& term) {
+               [&](const Affine::Term& term) {
                    const Bounds bounds = _box[term.variable];
                    Int product = std::max({magnitudeOf(bounds.least), magnitudeOf(bounds.most), Int{1}});
                    return !__builtin_mul_overflow(product, term.factor, &product) && magnitudeOf(product) < limit;
                });
 }
 
-Bounds Polyhedron::roughly(const Form& form) const {
+Bounds Polyhedron::roughly(const Affine& form) const {
     Bounds sum{form.constant, form.constant};
     for (const auto& [variable, factor] : form.terms) {
         const Bounds bounds = _box[variable];
@@ -33,8 +33,8 @@ Bounds Polyhedron::roughly(const Form& form) const {
     return sum;
 }
 
-/// `slack` is the most that the row can be.
-void Polyhedron::narrow(const Form& row, Int slack) {
+/// Tightens the variables' bounds by one inequality. `slack` is the largest value that the row can have.
+void Polyhedron::narrow(const Affine& row, Int slack) {
     for (const auto& [variable, factor] : row.terms) {
         Bounds& bounds = _box[variable];
         if (factor > 0)
@@ -44,19 +44,19 @@ void Polyhedron::narrow(const Form& row, Int slack) {
     }
 }
 
-void Polyhedron::require(Form form) {
+void Polyhedron::require(Affine form) {
     constexpr std::size_t mostRows = 48;
     if (_empty || !canHold(form)) {
         _lossy = true;
         return;
     }
-    std::erase_if(form.terms, [&](const Form::Term& term) {
+    std::erase_if(form.terms, [&](const Affine::Term& term) {
         const Bounds bounds = _box[term.variable];
         form.constant += bounds.least == bounds.most ? term.factor * bounds.least : 0;
         return bounds.least == bounds.most;
     });
     if (const Int divisor = form.divisor(); divisor > 1) {
-        for (Form::Term& term : form.terms)
+        for (Affine::Term& term : form.terms)
             term.factor /= divisor;
         form.constant = floorDivide(form.constant, divisor);
     }
@@ -67,8 +67,8 @@ void Polyhedron::require(Form form) {
     narrow(form, bounds.most);
     if (form.terms.size() == 1)
         return;
-    if (const auto twin = std::ranges::find(_rows, form.terms, &Form::terms); twin != _rows.end())
-        twin->constant = std::min(twin->constant, form.constant);
+    if (const auto parallel = std::ranges::find(_rows, form.terms, &Affine::terms); parallel != _rows.end())
+        parallel->constant = std::min(parallel->constant, form.constant);
     else if (_rows.size() < mostRows)
         _rows.push_back(std::move(form));
     else
@@ -76,61 +76,61 @@ void Polyhedron::require(Form form) {
 }
 
 void Polyhedron::eliminate(Variable variable) {
-    std::vector<Form> below{Form::of(variable) - _box[variable].least};
-    std::vector<Form> above{_box[variable].most - Form::of(variable)};
-    for (Form& row : std::exchange(_rows, {})) {
+    std::vector<Affine> below{Affine::of(variable) - _box[variable].least};
+    std::vector<Affine> above{_box[variable].most - Affine::of(variable)};
+    for (Affine& row : std::exchange(_rows, {})) {
         const Int factor = row.factorOf(variable);
         (factor == 0 ? _rows : factor > 0 ? below : above).push_back(std::move(row));
     }
-    for (const Form& low : below) {
-        for (const Form& high : above) {
-            if (auto row = Form::combined(-high.factorOf(variable), low, low.factorOf(variable), high))
+    for (const Affine& low : below) {
+        for (const Affine& high : above) {
+            if (auto row = Affine::combined(-high.factorOf(variable), low, low.factorOf(variable), high))
                 require(std::move(*row));
         }
     }
 }
 
-/// Takes first the variables that make the fewest new rows, and among those the ones with small factors: rounding then
-/// loses least.
+/// First eliminates the variables whose factors are all 1 or -1, since rounding then loses nothing. Among equals, it
+/// takes the variable that makes the fewest new rows.
 void Polyhedron::eliminateAllBut(Variable kept) {
     while (!_rows.empty() && !_empty) {
-        struct Tally {
+        struct Occurrences {
             std::size_t below = 0;
             std::size_t above = 0;
             Int factor = 0;
         };
-        std::vector<Tally> tallies(_box.size());
-        for (const Form& row : _rows) {
+        std::vector<Occurrences> counts(_box.size());
+        for (const Affine& row : _rows) {
             for (const auto& [variable, factor] : row.terms) {
-                ++(factor > 0 ? tallies[variable].below : tallies[variable].above);
-                tallies[variable].factor = std::max(tallies[variable].factor, magnitudeOf(factor));
+                ++(factor > 0 ? counts[variable].below : counts[variable].above);
+                counts[variable].factor = std::max(counts[variable].factor, magnitudeOf(factor));
             }
         }
-        const auto best = std::ranges::min_element(tallies, {}, [&](const Tally& tally) {
-            const bool out = tally.factor == 0 || static_cast<Variable>(&tally - tallies.data()) == kept;
-            return std::tuple(out, tally.factor > 1, tally.below * tally.above, tally.factor);
+        const auto best = std::ranges::min_element(counts, {}, [&](const Occurrences& count) {
+            const bool out = count.factor == 0 || static_cast<Variable>(&count - counts.data()) == kept;
+            return std::tuple(out, count.factor > 1, count.below * count.above, count.factor);
         });
-        eliminate(static_cast<Variable>(best - tallies.begin()));
+        eliminate(static_cast<Variable>(best - counts.begin()));
     }
 }
 
-Bounds Polyhedron::closely(const Form& form) const {
+Bounds Polyhedron::closely(const Affine& form) const {
     if (_empty)
         return {};
-    const auto ties = [&](const Form& row) {
+    const auto ties = [&](const Affine& row) {
         return std::ranges::any_of(row.terms,
-                                   [&](const Form::Term& term) { return form.factorOf(term.variable) != 0; });
+                                   [&](const Affine::Term& term) { return form.factorOf(term.variable) != 0; });
     };
     if (std::ranges::none_of(_rows, ties))
         return roughly(form);
     const Int divisor = form.divisor();
-    Form reduced = form - form.constant;
-    for (Form::Term& term : reduced.terms)
+    Affine reduced = form - form.constant;
+    for (Affine::Term& term : reduced.terms)
         term.factor /= divisor;
     Polyhedron copy = *this;
     const Variable target = copy.add(roughly(reduced));
-    copy.require(Form::of(target) - reduced);
-    copy.require(reduced - Form::of(target));
+    copy.require(Affine::of(target) - reduced);
+    copy.require(reduced - Affine::of(target));
     copy.eliminateAllBut(target);
     const auto [least, most] = copy._box[target];
     return copy._empty ? Bounds() : Bounds{(least * divisor) + form.constant, (most * divisor) + form.constant};
@@ -145,7 +145,7 @@ bool Polyhedron::isEmpty() const {
 }
 
 bool Polyhedron::isBox() const {
-    return !_lossy && std::ranges::all_of(_rows, [this](const Form& row) { return roughly(row).least >= 0; });
+    return !_lossy && std::ranges::all_of(_rows, [this](const Affine& row) { return roughly(row).least >= 0; });
 }
 
 } // namespace jcl::access

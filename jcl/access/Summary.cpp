@@ -7,7 +7,7 @@ namespace {
 
 constexpr std::string_view summaryMagic = "jcl-summary-2\n";
 
-/// Format 1, which has no uses of results.
+/// Format 1, which has no `resultUses`.
 struct FirstSummary : Summary {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & kernels & whyUnknown; }
 };

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-// What jclc finds in a program, for any launch. Each place and condition is an expression, in a list of nodes.
-// Programs that jclc has compiled hold one, so its form is a stored format.
+// What jclc finds in a program, for any launch. Each offset and condition is an expression, in a list of nodes.
+// Programs that jclc has compiled hold a summary, so this is a stored format.
 
 namespace jcl::access {
 
@@ -15,13 +15,13 @@ using NodeId = std::uint32_t;
 using LoopId = std::uint32_t;
 inline constexpr LoopId noLoop = UINT32_MAX;
 
-/// Numbers wrap around at their node's width. A node of one bit is a condition.
+/// The operation of a node. Numbers wrap around at their node's width. A node of one bit is a condition.
 enum class Op : std::uint8_t {
     Constant,
     Argument, ///< `value` is the parameter times 2^32, plus a byte within it.
     Unknown,  ///< Any value, but the same wherever it is used. `value` tells it from others.
-    Counter,  ///< The rounds that the loop `value` has finished.
-    Carried,  ///< The first operand on entering the loop `value`; then what the second was in the round before.
+    Counter,  ///< The iterations that the loop `value` has finished.
+    Carried,  ///< The first operand on entering the loop `value`; then the second's value in the previous iteration.
 
     // The work-item functions. `value` is the dimension.
     GlobalId,
@@ -51,10 +51,11 @@ enum class Op : std::uint8_t {
     Choice ///< The second operand, where the first holds, or the fourth, where the third does. Both may.
 };
 
+/// One operation in an expression. Its operands are other nodes of the same kernel.
 struct Node {
     Op op = Op::Constant;
     std::uint8_t bits = 0;
-    bool isSigned = false; ///< How it reads its operands.
+    bool isSigned = false; ///< Whether the operands are read as signed.
     std::uint64_t value = 0;
     std::array<NodeId, 4> operands{};
 
@@ -68,17 +69,18 @@ struct Node {
 inline constexpr NodeId never = 0;
 inline constexpr NodeId always = 1;
 
-/// A loop comes after those around it and before it.
+/// A loop of a kernel. In the list, it comes after the loops that enclose or precede it.
 struct Loop {
     LoopId parent = noLoop;
-    NodeId repeats = always; ///< Holds in each round but the last.
-    bool plain = false;      ///< It ends only at its top.
+    NodeId repeats = always; ///< Holds in each iteration but the last.
+    bool plain = false;      ///< The loop exits only at its top.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & parent & repeats & plain;
     }
 };
 
+/// One read, write or atomic operation through a kernel's parameter.
 struct Access {
     enum class Kind : std::uint8_t { Read, Write, Atomic };
 
@@ -86,8 +88,8 @@ struct Access {
     std::uint32_t parameter = 0;
     NodeId offset = 0; ///< In bytes.
     std::uint64_t size = 1;
-    NodeId condition = always; ///< Holds whenever it happens.
-    LoopId loop = noLoop;      ///< The innermost in whose body it lies.
+    NodeId condition = always; ///< Holds whenever the access happens.
+    LoopId loop = noLoop;      ///< The innermost loop around the access.
     std::uint32_t line = 0;
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
@@ -96,15 +98,15 @@ struct Access {
     }
 };
 
-/// Why nothing is known.
+/// Why nothing is known about a kernel or a program.
 struct WhyUnknown {
-    std::uint32_t line = 0; ///< 0 if none is to blame.
-    std::string reason;     ///< Empty if there is no doubt.
+    std::uint32_t line = 0; ///< 0 if no single line is the cause.
+    std::string reason;     ///< Empty if the summary is valid.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & line & reason; }
 };
 
-/// A kernel, or the function of a reduction, whose index is then the global id and no parameter.
+/// The accesses of a kernel, or of a reduction's element function, whose index is the global id and not a parameter.
 struct KernelSummary {
     struct Parameter {
         std::string name;
@@ -125,8 +127,8 @@ struct KernelSummary {
     }
 };
 
-/// A write that depends on what an atomic on a buffer returns: by its place or, in another buffer, also by its value or
-/// by whether it happens. The buffer can then be no reduction object, whose copies return other values.
+/// A write that depends on what an atomic on a buffer returns: by its offset or, in another buffer, also by its value
+/// or by whether it happens. That buffer cannot be a reduction object, since each copy would return other values.
 struct ResultUse {
     std::string kernel;
     std::uint32_t parameter = 0;
@@ -137,6 +139,7 @@ struct ResultUse {
     }
 };
 
+/// The summaries of all the kernels in one reading of a program.
 struct Summary {
     std::vector<KernelSummary> kernels;
     WhyUnknown whyUnknown;

@@ -11,7 +11,7 @@ std::uint64_t groupStepsOf(const NdRange& range) {
     return range.hasGroup() ? range.group[range.last()] : 1;
 }
 
-/// Widens `wide` to hold the other too, if that adds next to nothing.
+/// Widens `wide` to hold `other` too, if that adds almost no other bytes. Returns whether it did.
 bool absorb(Band& wide, const Band& other) {
     if (wide.unit != other.unit || wide.stride != other.stride || wide.divisor != other.divisor)
         return false;
@@ -33,7 +33,7 @@ Interval stepsOf(const Band& band) {
     return {band.indices.begin * band.unit, band.indices.end * band.unit};
 }
 
-/// Past a limit, the last band grows to hold the new one. Each pair of bands is tested for a collision.
+/// Adds the band, merged with any that it can be. Pairs are tested for collisions, so past a limit the last band grows.
 void addMerged(std::vector<Band>& bands, Band band) {
     constexpr std::size_t mostBands = 80;
     for (std::size_t i = 0; i < bands.size();) {
@@ -72,14 +72,14 @@ bool meetAcrossCut(const Band& before, const Band& after, const NdRange& range) 
         return false;
     const std::uint64_t group = groupStepsOf(range);
     Polyhedron points;
-    const Form cut = group * Form::of(points.add({1, (range.steps() - 1) / group}));
-    const Form byte = Form::of(points.add({shared.begin, shared.end - 1}));
+    const Affine cut = group * Affine::of(points.add({1, (range.steps() - 1) / group}));
+    const Affine byte = Affine::of(points.add({shared.begin, shared.end - 1}));
     for (const bool isBefore : {true, false}) {
         const Band* band = isBefore ? &before : &after;
         for (const bool isFirst : {true, false}) { // a chunk takes all from its first byte to its last
-            const Form index = Form::of(points.add({band->indices.begin, band->indices.end - 1}));
+            const Affine index = Affine::of(points.add({band->indices.begin, band->indices.end - 1}));
             points.require(isBefore ? cut - (band->unit * index) - 1 : (band->unit * index) - cut);
-            const Form offset = (band->divisor * byte) - (band->stride * index);
+            const Affine offset = (band->divisor * byte) - (band->stride * index);
             points.require(isFirst ? offset - band->first : band->last - offset);
         }
     }
@@ -90,17 +90,17 @@ bool collide(const Band& one, const Band& other, const NdRange& range) {
     return meetAcrossCut(one, other, range) || meetAcrossCut(other, one, range);
 }
 
-std::string causeOf(const Touch& touch) {
-    if (touch.origin == Path::Origin::Wrapped)
+std::string causeOf(const PathFootprint& footprint) {
+    if (footprint.origin == Path::Origin::Wrapped)
         return " at a place whose calculation may wrap around";
-    return touch.origin == Path::Origin::Data ? " at a place that is known only as it runs" : "";
+    return footprint.origin == Path::Origin::Data ? " at a place that is known only as it runs" : "";
 }
 
-std::string obstacleOf(const std::vector<Touch>& touches, const protocol::Reach& reach, const NdRange& range,
+std::string obstacleOf(const std::vector<PathFootprint>& footprints, const protocol::Reach& reach, const NdRange& range,
                        const Describer& describe) {
-    for (const Touch& touch : touches) {
-        if (touch.access->kind == Access::Kind::Atomic)
-            return describe(*touch.access);
+    for (const PathFootprint& footprint : footprints) {
+        if (footprint.access->kind == Access::Kind::Atomic)
+            return describe(*footprint.access);
     }
     const auto meets = [&](const Band& band, const std::vector<Band>& others) {
         return std::ranges::any_of(others, [&](const Band& other) { return collide(band, other, range); });
@@ -108,20 +108,20 @@ std::string obstacleOf(const std::vector<Touch>& touches, const protocol::Reach&
     const auto culprit = std::ranges::find_if(reach.own, [&](const Band& band) { return meets(band, reach.touched); });
     if (culprit == reach.own.end())
         return {};
-    const Touch* writer = nullptr;
+    const PathFootprint* writer = nullptr;
     int attemptsLeft = 1000;
-    for (const Touch& touch : touches) {
-        if (!touch.writes() || !touch.band.within.overlaps(culprit->within))
+    for (const PathFootprint& footprint : footprints) {
+        if (!footprint.writes() || !footprint.band.within.overlaps(culprit->within))
             continue;
-        writer = &touch;
-        if (collide(touch.band, touch.band, range))
-            return describe(*touch.access) +
-                   (causeOf(touch).empty() ? " where other work-items may too" : causeOf(touch));
-        for (const Touch& other : touches) {
+        writer = &footprint;
+        if (collide(footprint.band, footprint.band, range))
+            return describe(*footprint.access) +
+                   (causeOf(footprint).empty() ? " where other work-items may too" : causeOf(footprint));
+        for (const PathFootprint& other : footprints) {
             if (--attemptsLeft < 0)
-                return describe(*touch.access) + " in too many places to tell apart";
-            if (collide(touch.band, other.band, range))
-                return describe(*touch.access) + " where, for other work-items, " + describe(*other.access) +
+                return describe(*footprint.access) + " in too many places to tell apart";
+            if (collide(footprint.band, other.band, range))
+                return describe(*footprint.access) + " where, for other work-items, " + describe(*other.access) +
                        causeOf(other);
         }
     }
@@ -143,7 +143,7 @@ Band withoutHalo(Band band) {
     return band;
 }
 
-/// Says how the buffer's bytes go with the steps, for the layout.
+/// Gives the pattern the stride and shift of the leading band, as a guide for the layout.
 void follow(const Band* leading, const NdRange& range, AccessPattern& pattern) {
     pattern.kind = AccessPattern::Kind::Ranges;
     if (leading == nullptr || leading->stride < 0 || leading->divisor != 1)
@@ -158,30 +158,30 @@ void follow(const Band* leading, const NdRange& range, AccessPattern& pattern) {
 
 } // namespace
 
-Usage usageOf(const std::vector<Touch>& touches, std::vector<Band> strays, const NdRange& range,
+Usage usageOf(const std::vector<PathFootprint>& footprints, std::vector<Band> strays, const NdRange& range,
               const Describer& describe) {
     auto reach = std::make_shared<protocol::Reach>();
     reach->strays = std::move(strays);
-    for (const Touch& touch : touches) {
-        if (touch.writes())
-            addMerged(reach->own, touch.band);
+    for (const PathFootprint& footprint : footprints) {
+        if (footprint.writes())
+            addMerged(reach->own, footprint.band);
     }
     reach->touched = reach->own;
-    for (const Touch& touch : touches) {
-        if (!touch.writes())
-            addMerged(reach->touched, touch.band);
+    for (const PathFootprint& footprint : footprints) {
+        if (!footprint.writes())
+            addMerged(reach->touched, footprint.band);
     }
     const Interval all{0, range.steps()};
     const Interval first{0, groupStepsOf(range)};
     const Interval last{range.steps() - first.size(), range.steps()};
     Usage usage{.pattern = {.reach = reach}};
     if (!reach->own.empty()) {
-        const bool reads =
-            !std::ranges::all_of(touches, [](const Touch& touch) { return touch.access->kind == Access::Kind::Write; });
-        usage.mode = reads                                                       ? AccessMode::InOut
-                     : coveredBy(touches).contains(bytesOf(reach->touched, all)) ? AccessMode::Overwrite
-                                                                                 : AccessMode::Out;
-        reach->obstacle = obstacleOf(touches, *reach, range, describe);
+        const bool reads = !std::ranges::all_of(
+            footprints, [](const PathFootprint& footprint) { return footprint.access->kind == Access::Kind::Write; });
+        usage.mode = reads                                                          ? AccessMode::InOut
+                     : coveredBy(footprints).contains(bytesOf(reach->touched, all)) ? AccessMode::Overwrite
+                                                                                    : AccessMode::Out;
+        reach->obstacle = obstacleOf(footprints, *reach, range, describe);
         if (!reach->obstacle.empty())
             return usage;
     } else if (const IntervalSet everything = bytesOf(reach->touched, all);
@@ -190,7 +190,7 @@ Usage usageOf(const std::vector<Touch>& touches, std::vector<Band> strays, const
         reach->own = reach->touched;
         return usage;
     } else if (const Band* leading = leadingIn(reach->touched)) {
-        for (const Band& band : reach->touched) { // its planes
+        for (const Band& band : reach->touched) { // other planes of the leading band
             const auto overlaps = [&](const Band& other) { return other.within.overlaps(band.within); };
             if (&band == leading ||
                 (band.stride == leading->stride && !overlaps(*leading) && std::ranges::none_of(reach->own, overlaps)))

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/access/Touches.h>
+#include <jcl/access/PathFootprint.h>
 
 namespace jcl::access {
 
@@ -10,10 +10,10 @@ struct Usage {
     protocol::AccessPattern pattern; ///< `Whole` if all parts need the same, or it keeps the launch unsplit.
 };
 
-/// Says where an access stands, and of which parameter it is: "k.cl:12 writes 'out'".
+/// Describes an access by its line and its parameter: "k.cl:12 writes 'out'".
 using Describer = std::function<std::string(const Access&)>;
 
-Usage usageOf(const std::vector<Touch>& touches, std::vector<Band> strays, const protocol::NdRange& range,
+Usage usageOf(const std::vector<PathFootprint>& footprints, std::vector<Band> strays, const protocol::NdRange& range,
               const Describer& describe);
 
 } // namespace jcl::access

@@ -32,8 +32,8 @@ struct Bounds {
     bool operator==(const Bounds&) const = default;
 };
 
-/// A constant plus multiples of variables. Its operators do not check for overflow.
-struct Form {
+/// An affine form: a constant plus multiples of variables. Its operators do not check for overflow.
+struct Affine {
     struct Term {
         Variable variable;
         Int factor; ///< Never 0.
@@ -41,21 +41,21 @@ struct Form {
         bool operator==(const Term&) const = default;
     };
 
-    Form(Int number = 0) : constant(number) {}
-    static Form of(Variable variable);
+    Affine(Int number = 0) : constant(number) {}
+    static Affine of(Variable variable);
 
     /// The sum of two multiples. None if a number would overflow.
-    static std::optional<Form> combined(Int oneTimes, const Form& one, Int otherTimes, const Form& other);
+    static std::optional<Affine> combined(Int oneTimes, const Affine& one, Int otherTimes, const Affine& other);
 
     [[nodiscard]] bool isConstant() const { return terms.empty(); }
     [[nodiscard]] Int factorOf(Variable variable) const;
     /// The greatest divisor of the factors; 0 for a constant.
     [[nodiscard]] Int divisor() const;
 
-    friend Form operator+(const Form& one, const Form& other) { return combined(1, one, 1, other).value(); }
-    friend Form operator-(const Form& one, const Form& other) { return combined(1, one, -1, other).value(); }
-    friend Form operator*(Int times, const Form& form) { return combined(times, form, 0, {}).value(); }
-    bool operator==(const Form&) const = default;
+    friend Affine operator+(const Affine& one, const Affine& other) { return combined(1, one, 1, other).value(); }
+    friend Affine operator-(const Affine& one, const Affine& other) { return combined(1, one, -1, other).value(); }
+    friend Affine operator*(Int times, const Affine& form) { return combined(times, form, 0, {}).value(); }
+    bool operator==(const Affine&) const = default;
 
     std::vector<Term> terms; ///< In the order of their variables.
     Int constant;

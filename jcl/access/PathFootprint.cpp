@@ -1,60 +1,60 @@
-#include <jcl/access/Touches.h>
+#include <jcl/access/PathFootprint.h>
 
 namespace jcl::access {
 namespace {
 
-/// A variable that jumps further than all the steps go picks a plane. Each of a few planes gets a band.
-Form inOnePlane(Path& path, Form place) {
+/// A variable whose factor exceeds the span of all the steps selects a plane. Each of a few planes gets its own path.
+Affine inOnePlane(Path& path, Affine place) {
     constexpr Int mostPlanes = 64;
     const auto [stride, divisor] = path.slopeOf(place);
     const Bounds steps = path.points().boundsOf(path.step());
     const Int span = magnitudeOf(stride) * (steps.most - steps.least) / divisor;
     Int planes = 1;
-    for (const auto& [variable, factor] : Form(place).terms) {
+    for (const auto& [variable, factor] : Affine(place).terms) {
         const Bounds bounds = path.points().boundsOf(variable);
         const Int count = bounds.most - bounds.least + 1;
         if (span == 0 || variable == path.step() || magnitudeOf(factor) <= span || count > mostPlanes / planes)
             continue;
         planes *= count;
-        place = place + (factor * (path.enumerate(variable) - Form::of(variable)));
+        place = place + (factor * (path.enumerate(variable) - Affine::of(variable)));
     }
     return place;
 }
 
-void addLattice(const Path& path, const Form& place, Touch& touch) {
-    touch.start = path.points().roughly(place).least;
+void addLattice(const Path& path, const Affine& place, PathFootprint& footprint) {
+    footprint.start = path.points().roughly(place).least;
     for (const auto& [variable, factor] : place.terms) {
         const Bounds bounds = path.points().boundsOf(variable);
         if (bounds.most > bounds.least)
-            touch.lattice.emplace_back(magnitudeOf(factor), bounds.most - bounds.least + 1);
+            footprint.lattice.emplace_back(magnitudeOf(factor), bounds.most - bounds.least + 1);
     }
-    touch.lattice.emplace_back(0, 1);
-    std::ranges::sort(touch.lattice);
+    footprint.lattice.emplace_back(0, 1);
+    std::ranges::sort(footprint.lattice);
 }
 
-std::optional<Touch> touchOn(LaunchContext& launch, Path& path, const Access& access, NodeId condition, Interval view,
-                             std::vector<Band>& strays) {
+std::optional<PathFootprint> footprintOn(LaunchContext& launch, Path& path, const Access& access, NodeId condition,
+                                         Interval view, std::vector<Band>& strays) {
     path.assume(condition);
-    const Form anywhere = path.read(access.offset) + view.begin;
+    const Affine anywhere = path.read(access.offset) + view.begin;
     const bool exact = condition == access.condition && path.isExact(access.loop);
-    const Form place = inOnePlane(path, anywhere);
+    const Affine place = inOnePlane(path, anywhere);
     if (path.isDead() || path.points().isEmpty())
         return std::nullopt;
     const Polyhedron& points = path.points();
     auto [stride, divisor] = path.slopeOf(place);
-    std::optional<Form> rest = Form::combined(divisor, place, -stride, Form::of(path.step()));
+    std::optional<Affine> rest = Affine::combined(divisor, place, -stride, Affine::of(path.step()));
     if (!rest || !points.canHold(*rest)) {
         std::tie(stride, divisor) = std::pair(0, 1);
         rest = place;
     }
-    const Bounds indices = points.closely(Form::of(path.step()));
+    const Bounds indices = points.closely(Affine::of(path.step()));
     const Bounds offsets = points.closely(*rest);
     const Bounds places = points.closely(place);
     const Int begin = std::max<Int>(places.least, view.begin);
     const Int end = std::min<Int>(places.most + access.size, view.end);
     if (!Bounds{view.begin, Int{view.end} - access.size}.contains(places) &&
         path.originOf(place) <= Path::Origin::Derived)
-        launch.suspects.insert(&access);
+        launch.mayOverrun.insert(&access);
     if (indices.empty() || offsets.empty() || places.empty())
         return std::nullopt;
     Band band{{static_cast<std::uint64_t>(indices.least), static_cast<std::uint64_t>(indices.most) + 1},
@@ -73,38 +73,41 @@ std::optional<Touch> touchOn(LaunchContext& launch, Path& path, const Access& ac
         return std::nullopt;
 
     band.within = {static_cast<std::uint64_t>(begin), static_cast<std::uint64_t>(end)};
-    Touch touch{band, &access, path.originOf(place)};
+    PathFootprint footprint{band, &access, path.originOf(place)};
     if (exact && stride == place.factorOf(path.step()))
-        addLattice(path, place, touch);
-    return touch;
+        addLattice(path, place, footprint);
+    return footprint;
 }
 
 } // namespace
 
-void addTouches(LaunchContext& launch, const Access& access, Interval view, std::vector<Touch>& touches,
-                std::vector<Band>& strays) {
-    const std::size_t before = touches.size();
-    const auto restart = [&] { touches.erase(touches.begin() + static_cast<std::ptrdiff_t>(before), touches.end()); };
+void addFootprints(LaunchContext& launch, const Access& access, Interval view, std::vector<PathFootprint>& footprints,
+                   std::vector<Band>& strays) {
+    const std::size_t before = footprints.size();
+    const auto restart = [&] {
+        footprints.erase(footprints.begin() + static_cast<std::ptrdiff_t>(before), footprints.end());
+    };
     for (const NodeId condition : {access.condition, always}) {
         const auto visit = [&](Path& path) {
-            if (auto touch = touchOn(launch, path, access, condition, view, strays))
-                touches.push_back(std::move(*touch));
+            if (auto footprint = footprintOn(launch, path, access, condition, view, strays))
+                footprints.push_back(std::move(*footprint));
         };
         if (Path::explore(launch, visit, restart))
             return;
     }
     restart();
-    touches.push_back(
+    footprints.push_back(
         {{{0, launch.call.range.steps()}, 1, 0, 1, view.begin, view.end, view}, &access, Path::Origin::Data});
 }
 
-/// Writes on one lattice fill it if together they reach from each of its points to the next.
-IntervalSet coveredBy(const std::vector<Touch>& touches) {
+/// Writes on one lattice cover it without gaps if together they reach from each of its points to the next.
+IntervalSet coveredBy(const std::vector<PathFootprint>& footprints) {
     std::map<std::vector<std::pair<Int, Int>>, std::vector<Interval>> cells;
-    for (const Touch& touch : touches) {
-        if (touch.access->kind == Access::Kind::Write && !touch.lattice.empty() &&
-            touch.start == touch.band.within.begin)
-            cells[touch.lattice].push_back({touch.band.within.begin, touch.band.within.begin + touch.access->size});
+    for (const PathFootprint& footprint : footprints) {
+        if (footprint.access->kind == Access::Kind::Write && !footprint.lattice.empty() &&
+            footprint.start == footprint.band.within.begin)
+            cells[footprint.lattice].push_back(
+                {footprint.band.within.begin, footprint.band.within.begin + footprint.access->size});
     }
     std::vector<Interval> covered;
     for (auto& [lattice, pieces] : cells) {

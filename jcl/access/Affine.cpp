@@ -1,4 +1,4 @@
-#include <jcl/access/Form.h>
+#include <jcl/access/Affine.h>
 
 #include <numeric>
 #include <utility>
@@ -13,13 +13,13 @@ Int greatestDivisor(Int one, Int other) {
     return other == 0 ? one : std::gcd(static_cast<std::uint64_t>(one), static_cast<std::uint64_t>(other));
 }
 
-Form Form::of(Variable variable) {
-    Form form;
+Affine Affine::of(Variable variable) {
+    Affine form;
     form.terms.push_back({variable, 1});
     return form;
 }
 
-std::optional<Form> Form::combined(Int oneTimes, const Form& one, Int otherTimes, const Form& other) {
+std::optional<Affine> Affine::combined(Int oneTimes, const Affine& one, Int otherTimes, const Affine& other) {
     bool overflows = false;
     const auto sum = [&](Int first, Int second) {
         overflows = overflows || __builtin_mul_overflow(first, oneTimes, &first) ||
@@ -27,11 +27,11 @@ std::optional<Form> Form::combined(Int oneTimes, const Form& one, Int otherTimes
                     __builtin_add_overflow(first, second, &first);
         return first;
     };
-    Form result(sum(one.constant, other.constant));
+    Affine result(sum(one.constant, other.constant));
     result.terms.reserve(one.terms.size() + other.terms.size());
     auto left = one.terms.begin();
     auto right = other.terms.begin();
-    const auto next = [](const auto& place, const Form& form) {
+    const auto next = [](const auto& place, const Affine& form) {
         return place == form.terms.end() ? UINT32_MAX : place->variable;
     };
     while (left != one.terms.end() || right != other.terms.end()) {
@@ -44,12 +44,12 @@ std::optional<Form> Form::combined(Int oneTimes, const Form& one, Int otherTimes
     return overflows ? std::nullopt : std::optional(std::move(result));
 }
 
-Int Form::factorOf(Variable variable) const {
+Int Affine::factorOf(Variable variable) const {
     const auto found = std::ranges::find(terms, variable, &Term::variable);
     return found == terms.end() ? 0 : found->factor;
 }
 
-Int Form::divisor() const {
+Int Affine::divisor() const {
     Int common = 0;
     for (const Term& term : terms)
         common = greatestDivisor(common, term.factor);
