@@ -33,7 +33,7 @@ AnyBuffer borrowed(ElementType type, std::span<std::byte> memory, Internals::Buf
 AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, std::shared_ptr<std::byte> memory,
                         Memory memoryKind)
     : type(elementType), bytes(byteCount), kind(memoryKind), _memory(std::move(memory)),
-      _filling(kind == Memory::Owned ? 1 : 0, '\0') {}
+      _fillPattern(kind == Memory::Owned ? 1 : 0, '\0') {}
 
 AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, Internals::GridState grid,
                         protocol::BufferId id)
@@ -60,7 +60,7 @@ bool AnyBuffer::State::belongsElsewhere(const engine::Engine& engine) {
 protocol::BufferId AnyBuffer::State::bind(const Internals::GridState& grid) {
     const std::lock_guard lock(_mutex);
     if (!_grid.engine) {
-        _id = grid.engine->addBuffer(_memory, bytes, _filling);
+        _id = grid.engine->addBuffer(_memory, bytes, _fillPattern);
         _grid = grid;
     }
     if (_grid.engine != grid.engine)
@@ -90,11 +90,11 @@ void AnyBuffer::State::fill(protocol::Interval range, std::string pattern) {
         return;
     }
     system::fillMemory({_memory.get() + range.begin, range.size()}, pattern);
-    _filling = kind == Memory::Owned && range.size() == bytes ? std::move(pattern) : "";
+    _fillPattern = kind == Memory::Owned && range.size() == bytes ? std::move(pattern) : "";
 }
 
 void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpose,
-                             const std::function<void(std::byte*)>& turn) {
+                             const std::function<void(std::byte*)>& action) {
     if (offset > bytes || size > bytes - offset)
         throw ArgumentError(
             fmt::format("{} bytes from byte {} on reach past the end of a buffer of {}", size, offset, bytes));
@@ -106,11 +106,12 @@ void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpo
     std::unique_lock lock(_mutex);
     if (!_grid.engine) {
         if (purpose == Purpose::Write)
-            _filling.clear();
-        return turn(_memory.get() + offset);
+            _fillPattern.clear();
+        return action(_memory.get() + offset);
     }
     lock.unlock();
-    detail::throwIf(_grid.engine->access(_id, {offset, offset + size}, purpose, [&] { turn(_memory.get() + offset); }));
+    detail::throwIf(
+        _grid.engine->access(_id, {offset, offset + size}, purpose, [&] { action(_memory.get() + offset); }));
 }
 
 std::vector<std::byte> detail::contentsOf(const AnyBuffer& buffer) {

@@ -13,7 +13,7 @@
 namespace jcl::detail {
 namespace {
 
-/// The elements of so many blocks from `first` on, going round past the last.
+/// The elements of `count` blocks from `first` on, wrapping around after the last block.
 std::array<protocol::Interval, 2> elementsOf(const Collective::Cuts& cuts, std::size_t first, std::size_t count) {
     const std::size_t ranks = cuts.size() - 1;
     const std::size_t end = first + count;
@@ -30,7 +30,7 @@ Kernel combiner(ElementType type, Operator op) {
 
 Collective::Collective(Grid grid, std::vector<Device> devices)
     : _grid(std::move(grid)), _devices(std::move(devices)), _together(Internals::state(_grid).engine->keepTogether()) {
-    if (Internals::state(_grid).engine->recovers()) // other devices stand in
+    if (Internals::state(_grid).engine->recovers()) // other devices take over the ranks of lost ones
         return;
     const std::vector<plan::Member> members = Internals::state(_grid).engine->members();
     for (const Device& device : _devices) {
@@ -87,7 +87,7 @@ std::vector<Region> Collective::accumulators(const std::vector<Region>& sources,
         copies.emplace_back(AnyBuffer(type, source.size()));
         copy(source, copies.back(), copies.size() - 1);
     }
-    if (const Internals::GridState& grid = Internals::state(_grid); sources.size() > 1) // on all at once
+    if (const Internals::GridState& grid = Internals::state(_grid); sources.size() > 1) // build on all devices at once
         grid.engine->build(grid.programs->find(_kernel.program(), grid)->source, _kernel.name(), ids);
     flush();
     return copies;

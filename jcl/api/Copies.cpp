@@ -9,7 +9,7 @@
 namespace jcl {
 
 using detail::Internals;
-using detail::Move;
+using detail::RegionCopy;
 
 namespace {
 
@@ -24,15 +24,15 @@ void note(Extents& extents, const Region& region) {
     extents[&Internals::state(region.buffer())].push_back(bytesIn(region));
 }
 
-bool staysPut(const Move& move) {
+bool staysPut(const RegionCopy& move) {
     return move.from.buffer() == move.to.buffer() && move.from.offset() == move.to.offset();
 }
 
-/// Whether the planner could not take them as they are.
-bool needStaging(const std::vector<Move>& moves) {
+/// Whether the copies must go through temporary buffers, since one stays within a buffer or writes what another reads.
+bool needStaging(const std::vector<RegionCopy>& moves) {
     Extents read;
     Extents written;
-    for (const Move& move : moves) {
+    for (const RegionCopy& move : moves) {
         if (staysPut(move))
             continue;
         if (move.from.buffer() == move.to.buffer())
@@ -45,7 +45,7 @@ bool needStaging(const std::vector<Move>& moves) {
     });
 }
 
-void start(const Internals::GridState& grid, const std::vector<Move>& moves, detail::TaskHandles& handles) {
+void start(const Internals::GridState& grid, const std::vector<RegionCopy>& moves, detail::TaskHandles& handles) {
     protocol::CopyBuffers command;
     for (const auto& [from, to, device] : moves) {
         command.pieces.push_back({Internals::state(from.buffer()).bind(grid), bytesIn(from),
@@ -86,11 +86,12 @@ bool detail::anyOverlap(const std::vector<Region>& regions) {
     return bytes > 0;
 }
 
-void detail::startCopies(const Internals::GridState& grid, std::vector<Move> moves, TaskHandles& handles) {
-    std::erase_if(moves, [](const Move& move) { return move.to.size() == 0 || (staysPut(move) && !move.device); });
+void detail::startCopies(const Internals::GridState& grid, std::vector<RegionCopy> moves, TaskHandles& handles) {
+    std::erase_if(moves,
+                  [](const RegionCopy& move) { return move.to.size() == 0 || (staysPut(move) && !move.device); });
     const auto together = grid.engine->keepTogether();
     if (needStaging(moves)) {
-        std::vector<Move> first = moves;
+        std::vector<RegionCopy> first = moves;
         for (std::size_t i = 0; i < moves.size(); ++i)
             first[i].to = moves[i].from = AnyBuffer(moves[i].to.buffer().elementType(), moves[i].to.size());
         start(grid, first, handles);

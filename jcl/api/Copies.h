@@ -8,22 +8,19 @@ namespace jcl::detail {
 using TaskHandles = std::vector<std::shared_ptr<engine::TaskHandle>>;
 
 /// One copy between regions of the same size and type.
-struct Move {
+struct RegionCopy {
     Region from;
     Region to;
-    std::optional<protocol::DeviceId> device = {}; ///< Where the copy should lie. With none, beside the original.
+    std::optional<protocol::DeviceId> device = {}; ///< Where the copy should be. With none, where the source is.
 };
 
-/// `count` of a region's elements from `offset` on.
 Region partOf(const Region& region, std::size_t offset, std::size_t count);
 
-/// Throws unless the region's buffer can be written.
 void requireWritable(const Region& region);
 
-/// Whether any two share an element.
 bool anyOverlap(const std::vector<Region>& regions);
 
 /// Starts the copies, as if every source were read before any destination is written. No two destinations overlap.
-void startCopies(const Internals::GridState& grid, std::vector<Move> moves, TaskHandles& handles);
+void startCopies(const Internals::GridState& grid, std::vector<RegionCopy> moves, TaskHandles& handles);
 
 } // namespace jcl::detail

@@ -48,36 +48,36 @@ void checkBounds(const BufferAccess& access, std::uint64_t elementSize, const Nd
                                         element(range.steps()), end, advice));
 }
 
-/// Goes through the segments of the tables.
+/// `partsCollide` for accesses with a `ranges` table: compares the bytes of all the segments.
 bool segmentsCollide(const BufferAccess& first, const BufferAccess& second, const NdRange& range) {
-    struct Touch {
+    struct SegmentUse {
         Interval bytes;
         std::uint64_t segment;
         bool writes;
     };
     const std::uint64_t size = (first.pattern.table ? first : second).pattern.table->segmentSteps();
-    std::vector<Touch> touches;
+    std::vector<SegmentUse> uses;
     for (std::uint64_t step = 0; step < range.steps(); step += size) {
         for (const BufferAccess* access : {&first, &second}) {
             for (const Interval bytes :
                  plan::accessedBytes(*access, range, {step, std::min(step + size, range.steps())}))
-                touches.push_back({bytes, step, access->writes()});
+                uses.push_back({bytes, step, access->writes()});
         }
     }
-    std::ranges::sort(touches, {}, [](const Touch& touch) { return touch.bytes.begin; });
-    std::vector<Touch> open;
-    for (const Touch& touch : touches) {
-        std::erase_if(open, [&](const Touch& earlier) { return earlier.bytes.end <= touch.bytes.begin; });
-        if (std::ranges::any_of(open, [&](const Touch& earlier) {
-                return earlier.segment != touch.segment && (earlier.writes || touch.writes);
+    std::ranges::sort(uses, {}, [](const SegmentUse& use) { return use.bytes.begin; });
+    std::vector<SegmentUse> open;
+    for (const SegmentUse& use : uses) {
+        std::erase_if(open, [&](const SegmentUse& earlier) { return earlier.bytes.end <= use.bytes.begin; });
+        if (std::ranges::any_of(open, [&](const SegmentUse& earlier) {
+                return earlier.segment != use.segment && (earlier.writes || use.writes);
             }))
             return true;
-        open.push_back(touch);
+        open.push_back(use);
     }
     return false;
 }
 
-/// Both are linear in the group, so two planes agree everywhere if they do at two places.
+/// Both patterns are linear in the group, so two planes agree for all groups if they agree for two.
 bool planesCollide(const BufferAccess& first, const BufferAccess& second, const NdRange& range) {
     const std::uint64_t unit = range.hasGroup() ? range.group[range.last()] : 1;
     const auto at = [&](const BufferAccess& access, std::uint64_t plane, std::uint64_t step) {

@@ -1,6 +1,6 @@
 #include <jcl/api/Internals.h>
 
-// The handles that only describe something.
+// The accessors of Device, DeviceReport and Report.
 
 namespace jcl {
 

@@ -1,4 +1,4 @@
-#include <jcl/api/DeviceList.h>
+#include <jcl/api/DeviceRegistry.h>
 #include <jcl/api/Failures.h>
 #include <jcl/api/Internals.h>
 #include <jcl/api/Reports.h>
@@ -16,7 +16,7 @@ Report detail::makeReport(double seconds, const std::vector<Device>& devices,
     reports.reserve(deviceStats.size());
     for (std::size_t i = 0; i < deviceStats.size(); ++i) {
         plan::DeviceStats stats = deviceStats.at(i);
-        if (stats.leftOut.find('\n') != std::string::npos) // it has a log
+        if (stats.leftOut.find('\n') != std::string::npos) // it holds a build log
             stats.leftOut = lines.translate(stats.leftOut);
         reports.push_back(Internals::make<DeviceReport>({devices[i], std::move(stats)}));
     }

@@ -1,5 +1,5 @@
 #include <jcl/api/BufferState.h>
-#include <jcl/api/DeviceList.h>
+#include <jcl/api/DeviceRegistry.h>
 #include <jcl/api/Failures.h>
 #include <jcl/api/GridProgram.h>
 #include <jcl/api/JobCall.h>
@@ -31,7 +31,7 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
         throw ArgumentError("the list of workers is empty");
     engine::Connector connector(workers, settings, engine::Connector::User::JobApi);
     const engine::Connections connections = connector.openAll();
-    auto devices = std::make_shared<detail::DeviceList>(connector.devices());
+    auto devices = std::make_shared<detail::DeviceRegistry>(connector.devices());
     auto engine = engine::makeEngine(settings, settings.recovers(),
                                      std::ranges::count(workers, protocol::localWorker) < std::ssize(workers));
     engine->join(connections);
@@ -78,9 +78,9 @@ std::vector<Device> Grid::add(const std::string& worker) const {
 
 Future Grid::submit(const Job& job) const {
     const State& grid = Internals::state(*this);
-    auto [call, lines, refutation] = detail::checkJob(Internals::state(job), grid);
-    if (!refutation.message.empty())
-        throw ArgumentError(refutation.message);
+    auto [call, lines, declarationError] = detail::checkJob(Internals::state(job), grid);
+    if (!declarationError.message.empty())
+        throw ArgumentError(declarationError.message);
     visitBuffers(job, *call, [](Internals::BufferState& buffer, bool written) { buffer.changes += written ? 1 : 0; });
     auto taskHandle = grid.engine->run(protocol::RunJob{{}, std::move(call)});
     return Internals::make<Future>({grid.engine, {std::move(taskHandle)}, grid.devices, std::move(lines)});
@@ -88,7 +88,7 @@ Future Grid::submit(const Job& job) const {
 
 std::vector<Share> Grid::shares(const Job& job) const {
     const State& grid = Internals::state(*this);
-    const auto [call, lines, refutation] = detail::checkJob(Internals::state(job), grid);
+    const auto [call, lines, declarationError] = detail::checkJob(Internals::state(job), grid);
     const auto taskHandle = grid.engine->run(protocol::RunJob{{}, call, true});
     grid.engine->await(*taskHandle);
     visitBuffers(job, *call, [](Internals::BufferState& buffer, bool /*written*/) { buffer.giveBack(); });

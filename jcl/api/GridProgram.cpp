@@ -1,8 +1,8 @@
 #include <jcl/api/GridProgram.h>
 
-#include <jcl/api/DeviceList.h>
+#include <jcl/api/DeviceRegistry.h>
 #include <jcl/plan/ProgramTable.h>
-#include <jcl/source/Steps.h>
+#include <jcl/source/ElementFunctions.h>
 #include <jcl/source/Traits.h>
 
 namespace jcl::detail {
@@ -26,10 +26,10 @@ std::shared_ptr<GridProgram> GridPrograms::find(const Program& program, const In
     made->written = textsOf(readings.unit);
     made->lines = std::move(readings.lines);
     ProgramSource source{.units = {std::move(readings.unit)}};
-    source.traits = source::traitsOf(source); // its reductions have the same
+    source.traits = source::traitsOf(source); // the programs generated for its reductions have the same traits
     for (protocol::Reading& reading : source.units.front().readings) {
-        if (source::Steps::mayBeIn(reading.text))
-            reading.text = source::Steps(reading.text).withoutSteps();
+        if (source::ElementFunctions::mayBeIn(reading.text))
+            reading.text = source::ElementFunctions(reading.text).plainText();
     }
     source.id = protocol::idOf(source);
     made->source = std::make_shared<const ProgramSource>(std::move(source));
@@ -46,16 +46,16 @@ void GridPrograms::forgetOldest() {
 }
 
 std::shared_ptr<const GridProgram> GridPrograms::generate(const Program& program, const GridProgram& own,
-                                                          const source::ReductionTerms& terms,
+                                                          const source::ReductionSpec& spec,
                                                           const source::RowPlan& plan,
                                                           const Internals::GridState& grid) {
     const source::SourceFiles& sources = Internals::state(program).sources;
-    std::exception_ptr unsuited; // it counts only if the reduction suits no device's reading
+    std::exception_ptr unsuited; // thrown only if the reduction suits no device's reading
     Readings readings = _reader.read(*grid.engine, {}, sources.options, [&](const source::MacroLookup& lookUp) {
         source::Preprocessed read = withoutLastingVariables(source::preprocess(sources, lookUp));
         try {
             return read.failed ? read
-                               : source::preprocessGenerated(source::generateReduction(std::move(read), terms, plan),
+                               : source::preprocessGenerated(source::generateReduction(std::move(read), spec, plan),
                                                              sources.options, lookUp);
         } catch (const ArgumentError& error) {
             unsuited = std::current_exception();

@@ -8,28 +8,28 @@
 
 namespace jcl::detail {
 
-/// A program as the devices of one grid read it, and what has been derived from that.
+/// A program as preprocessed for the devices of one grid, and what has been derived from it.
 struct GridProgram {
     std::string name;
     std::shared_ptr<const protocol::ProgramSource> source; ///< Without the functions that only a reduction can run.
     source::LineMap lines;
-    std::vector<std::string> written = {}; ///< Each reading that has not failed, whole. None if it is generated.
+    std::vector<std::string> written = {}; ///< The full text of each reading that has not failed. Empty if generated.
 
-    std::mutex mutex = {}; ///< For the rest.
-    std::map<source::ReductionTerms, std::shared_ptr<const GridProgram>> generated = {};
-    std::map<std::string, source::StepNeeds> needs = {}; ///< By function.
+    std::mutex mutex = {}; ///< Guards the members below.
+    std::map<source::ReductionSpec, std::shared_ptr<const GridProgram>> generated = {};
+    std::map<std::string, source::FunctionNeeds> needs = {}; ///< By function.
     std::shared_future<std::shared_ptr<const access::Analysis>> analysis = {};
 };
 
-/// The programs that one grid has lately read. Thread-safe.
+/// A cache of the programs that one grid has recently preprocessed. Thread-safe.
 class GridPrograms {
 public:
-    /// It is read anew once another device has joined.
+    /// Preprocesses the program, unless it is cached and no device has joined since.
     std::shared_ptr<GridProgram> find(const Program& program, const Internals::GridState& grid);
 
     /// The program with the kernels of a reduction. `own` is what `find` gave for it. Throws ArgumentError.
     std::shared_ptr<const GridProgram> generate(const Program& program, const GridProgram& own,
-                                                const source::ReductionTerms& terms, const source::RowPlan& plan,
+                                                const source::ReductionSpec& spec, const source::RowPlan& plan,
                                                 const Internals::GridState& grid);
 
     [[nodiscard]] ProgramReader& reader() { return _reader; }
@@ -48,7 +48,7 @@ private:
     std::uint64_t _uses = 0;
 };
 
-/// Those that place the lines of its logs.
+/// The program's line map, as a pointer that keeps the program alive.
 inline std::shared_ptr<const source::LineMap> linesOf(const std::shared_ptr<const GridProgram>& program) {
     return {program, &program->lines};
 }

@@ -5,6 +5,7 @@
 
 namespace jcl::detail {
 
+/// Gives the library access to the private state of the public handles.
 struct Internals {
     /// Null for an empty handle.
     template <class Handle> static const auto& pointer(const Handle& handle) { return handle._state; }

@@ -2,13 +2,13 @@
 
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Declarations.h>
-#include <jcl/api/DeviceList.h>
+#include <jcl/api/DeviceRegistry.h>
 #include <jcl/api/JobInference.h>
 #include <jcl/api/Objects.h>
 #include <jcl/api/RangeSource.h>
 #include <jcl/api/Values.h>
 #include <jcl/engine/Engine.h>
-#include <jcl/source/Steps.h>
+#include <jcl/source/ElementFunctions.h>
 
 #include <fmt/format.h>
 
@@ -22,7 +22,7 @@ using protocol::Parameter;
 using JobState = Internals::JobState;
 using ArgumentKind = Internals::ArgumentState::Kind;
 
-/// The grid opened with the `first` of `all`.
+/// The ids of the job's devices. `first` is the number of devices that the grid opened with.
 std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector<Device>& all, std::size_t first) {
     std::vector<protocol::DeviceId> ids;
     for (const Device& device : job.devices ? *job.devices : all) {
@@ -36,14 +36,14 @@ std::vector<protocol::DeviceId> devicesOf(const JobState& job, const std::vector
     if (ids.empty())
         throw ArgumentError("the job's list of devices is empty");
     const std::size_t speeds = job.balancing.speeds.size();
-    if (!job.devices && speeds >= first && speeds < ids.size()) // those that have joined since have none
+    if (!job.devices && speeds >= first && speeds < ids.size()) // devices that joined later have no speed
         ids.resize(speeds);
     if (speeds != 0 && speeds != ids.size())
         throw ArgumentError(fmt::format("the policy needs a speed for each device: {}, not {}", ids.size(), speeds));
     return ids;
 }
 
-/// A repeatable job's shares follow from the devices alone.
+/// The job's policy. A repeatable job's shares must depend on the devices alone, not on timing.
 protocol::Balancing balancingOf(const JobState& job, const std::vector<Device>& devices) {
     using Kind = protocol::Balancing::Kind;
     constexpr double gpuWeight = 16;
@@ -88,7 +88,7 @@ std::shared_ptr<const protocol::Signature> signatureOf(const GridProgram& progra
             }
             throw ArgumentError(fmt::format("{} has no kernel '{}'; it has: {}{}", program.name, kernel,
                                             names.empty() ? "none" : fmt::to_string(fmt::join(names, ", ")),
-                                            std::ranges::any_of(program.written, source::Steps::mayBeIn)
+                                            std::ranges::any_of(program.written, source::ElementFunctions::mayBeIn)
                                                 ? ". A function that takes a jcl_object runs only as a reduction"
                                                 : ""));
         }
@@ -194,12 +194,12 @@ protocol::CallArgument argumentOf(const std::optional<Argument>& given, const Pa
     }
 }
 
-/// `buffers` has a null for each argument that is none.
+/// `buffers` has a null for each argument that is not a buffer.
 void checkCollisions(const KernelCall& call, const std::vector<Internals::BufferState*>& buffers) {
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         const protocol::BufferAccess& access = call.arguments[i].access;
         if (buffers[i] != nullptr && access.writes() && access.pattern.kind == protocol::AccessPattern::Kind::Whole)
-            return; // it has only one part
+            return; // the job runs unsplit
     }
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         const protocol::BufferAccess& access = call.arguments[i].access;
@@ -218,7 +218,7 @@ void checkCollisions(const KernelCall& call, const std::vector<Internals::Buffer
     }
 }
 
-/// Asks the functions of the `ranges` patterns. That has to be about whole groups, so it may fix the group.
+/// Calls the functions of the `ranges` patterns. They are asked about whole groups, so this may fix the group size.
 void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
                const std::vector<Internals::BufferState*>& buffers, const Internals::GridState& grid) {
     protocol::NdRange& range = call->range;
@@ -247,7 +247,7 @@ void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
     }
 }
 
-/// Takes the reduction objects out of `buffers`.
+/// Checks the reduction objects, and replaces them with nulls in `buffers`.
 void checkObjects(const KernelCall& call, const JobState& job, const GridProgram& program,
                   std::vector<Internals::BufferState*>& buffers, engine::Engine& engine) {
     const protocol::Reducing& reducing = call.reducing;
@@ -299,21 +299,21 @@ DeclarationError addArguments(const std::shared_ptr<KernelCall>& shared, const J
     if (call.reduces())
         checkObjects(call, job, program, buffers, *grid.engine);
     addTables(shared, job, buffers, grid);
-    for (std::size_t i = 0; i < buffers.size(); ++i) { // ids for now
+    for (std::size_t i = 0; i < buffers.size(); ++i) { // provisional ids, until the buffers are bound
         if (buffers[i] != nullptr)
             call.arguments[i].access.buffer.value = 1 + (std::ranges::find(buffers, buffers[i]) - buffers.begin());
     }
-    DeclarationError refutation = inference.applyTo(shared);
+    DeclarationError declarationError = inference.applyTo(shared);
     checkCollisions(call, buffers);
     for (protocol::Reducing::Object& object : call.reducing.objects)
         object.buffer = withObjects[object.argument]->bind(grid);
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         if (buffers[i] != nullptr)
             call.arguments[i].access.buffer = buffers[i]->bind(grid);
-        if (call.range.items() == 0) // reduction objects still need a device, but none of this
+        if (call.range.items() == 0) // an empty range needs no data, only a device for its reduction objects
             call.arguments[i].access.bufferBytes = 0;
     }
-    return refutation;
+    return declarationError;
 }
 
 } // namespace
@@ -337,7 +337,7 @@ plan::Work workOf(const std::shared_ptr<const KernelCall>& call, const Internals
 
 CheckedJob checkJob(const JobState& job, const Internals::GridState& grid) {
     const std::lock_guard lock(job.checked.mutex);
-    const DeviceList::Version version = grid.devices->current();
+    const DeviceRegistry::Version version = grid.devices->current();
     const std::vector<Device>& all = *version;
     if (job.checked.result.call && job.checked.grid == grid.devices && job.checked.devices == all.size())
         return job.checked.result;
@@ -360,14 +360,14 @@ CheckedJob checkJob(const JobState& job, const Internals::GridState& grid) {
     call->reducing = runnable.reducing;
     const JobInference inference(job, *own, grid);
     call->signature = signatureOf(*runnable.program, runnable.kernel, call->devices, *grid.engine);
-    DeclarationError refutation = naming([&] {
+    DeclarationError declarationError = naming([&] {
         call->balancing = balancingOf(job, devices);
         call->range = rangeOf(job, *call->signature);
         return addArguments(call, job, *runnable.program, grid, inference);
     });
     job.checked.grid = grid.devices;
     job.checked.devices = all.size();
-    return job.checked.result = {call, linesOf(runnable.program), std::move(refutation)};
+    return job.checked.result = {call, linesOf(runnable.program), std::move(declarationError)};
 }
 
 } // namespace jcl::detail

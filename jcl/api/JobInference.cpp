@@ -1,7 +1,7 @@
 #include <jcl/api/JobInference.h>
 
 #include <jcl/access/Analysis.h>
-#include <jcl/api/Analyst.h>
+#include <jcl/api/Analyze.h>
 #include <jcl/api/BufferState.h>
 #include <jcl/api/JobCall.h>
 
@@ -51,7 +51,7 @@ DeclarationError JobInference::applyTo(const std::shared_ptr<protocol::KernelCal
         return {};
     }
     if (const auto& overrun = inference->overrun()) {
-        if (_job.staysInside)
+        if (_job.isOpenMpLoop)
             return {overrun->culprit + " outside what is mapped"};
         refuse(*call, *overrun);
     }
@@ -91,7 +91,7 @@ void JobInference::refuse(const protocol::KernelCall& call, const access::Infere
         element, element < 0 ? "before its start" : fmt::format("which needs {}", element + 1), betterRangeFor(call)));
 }
 
-/// An array's shape lists x last, and is easily taken for the range.
+/// Suggests the reversed range, if that fits. An array's shape lists x last, and is easily mistaken for the range.
 std::string JobInference::betterRangeFor(protocol::KernelCall call) const {
     protocol::NdRange& range = call.range;
     const auto sizes = std::span(range.size).first(range.dimensions);

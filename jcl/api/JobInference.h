@@ -5,14 +5,14 @@
 
 namespace jcl::detail {
 
-/// Gives a job's bare buffers what jclc proves of them, and tests the job against that.
+/// Declares a job's bare buffers from what jclc proves, and checks the job's own declarations against the proof.
 class JobInference {
 public:
-    /// Has the program analysed, if that could matter, while the caller has it built.
+    /// Starts the program's analysis in the background, if the job could use it, so that it overlaps the build.
     JobInference(const Internals::JobState& job, GridProgram& program, const Internals::GridState& grid);
 
-    /// Arguments of the call that name one buffer have one id. It may fix the call's group. Throws ArgumentError if
-    /// the job must not run at all: it is sure to overrun a buffer, or it uses the value of a reduction object.
+    /// Arguments that name one buffer must have one id. This may fix the call's group size. Throws ArgumentError if the
+    /// job must not run at all: it is sure to overrun a buffer, or it uses the value of a reduction object.
     DeclarationError applyTo(const std::shared_ptr<protocol::KernelCall>& call) const;
 
 private:

@@ -2,7 +2,7 @@
 
 #include <jcl/Export.h>
 
-/// For an installed OpenCL driver of JCL's, which looks it up by name. The ICD loader asks every platform for its
-/// devices as it starts. If that is only for the job API's `local`, the driver must not reach all the workers a second
-/// time.
+/// Whether the job API is listing this machine's devices. JCL's installed OpenCL driver looks this function up by name.
+/// The ICD loader asks every platform for its devices as it starts, and the driver must not then connect to all the
+/// workers a second time.
 extern "C" JCL_API bool jclListsVendors();

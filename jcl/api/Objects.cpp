@@ -20,7 +20,7 @@ bool sumsDoubles(const Internals::ArgumentState& argument) {
            Internals::state(argument.buffer).type.scalar == Scalar::Double;
 }
 
-source::ObjectTerms termsOf(std::size_t index, const Internals::ArgumentState& argument, bool generated) {
+source::ObjectSpec specOf(std::size_t index, const Internals::ArgumentState& argument, bool generated) {
     constexpr std::uint64_t mostBytes = std::uint64_t{1} << 40;
     const Internals::BufferState& buffer = Internals::state(argument.buffer);
     const std::uint64_t slotBytes = argument.function.empty() ? buffer.type.size : argument.value.size();
@@ -42,30 +42,30 @@ source::ObjectTerms termsOf(std::size_t index, const Internals::ArgumentState& a
             argument.op, argument.function,  argument.value};
 }
 
-source::ReductionTerms termsOf(const Internals::JobState& job, const std::vector<Device>& devices) {
-    source::ReductionTerms terms{job.elementwise ? job.kernel.name() : "", {}, {}, job.repeatable};
+source::ReductionSpec specOf(const Internals::JobState& job, const std::vector<Device>& devices) {
+    source::ReductionSpec spec{job.elementwise ? job.kernel.name() : "", {}, {}, job.repeatable};
     for (std::size_t i = 0; i < job.arguments.size(); ++i) {
         const std::optional<Argument>& argument = job.arguments[i];
         try {
             if (argument && Internals::state(*argument).kind == Kind::Object)
-                terms.objects.push_back(termsOf(i, Internals::state(*argument), job.elementwise));
+                spec.objects.push_back(specOf(i, Internals::state(*argument), job.elementwise));
         } catch (const ArgumentError& error) {
             throw ArgumentError(fmt::format("argument {}: {}", i, error.what()));
         }
     }
     for (const Device& device : job.elementwise ? devices : std::vector<Device>()) {
         const protocol::DeviceInfo& info = Internals::state(device).info;
-        terms.doubles = terms.doubles && info.doubles;
+        spec.doubles = spec.doubles && info.doubles;
         if (info.type != DeviceType::Cpu) {
-            terms.longAtomics = terms.longAtomics && info.longAtomics;
-            terms.localBytes = std::min(terms.localBytes, info.localMemoryBytes);
+            spec.longAtomics = spec.longAtomics && info.longAtomics;
+            spec.localBytes = std::min(spec.localBytes, info.localMemoryBytes);
         }
     }
-    return terms;
+    return spec;
 }
 
-/// As the first reading has them that has such a function.
-source::StepNeeds needsIn(std::span<const std::string> texts, const std::string& function) {
+/// The function's needs, from the first reading that has such a function.
+source::FunctionNeeds needsIn(std::span<const std::string> texts, const std::string& function) {
     for (; texts.size() > 1; texts = texts.subspan(1)) {
         try {
             return source::needsOf(texts.front(), function);
@@ -76,11 +76,11 @@ source::StepNeeds needsIn(std::span<const std::string> texts, const std::string&
     return source::needsOf(texts.front(), function);
 }
 
-const source::StepNeeds& needsOf(const Internals::JobState& job, GridProgram& program) {
+const source::FunctionNeeds& needsOf(const Internals::JobState& job, GridProgram& program) {
     const std::string& function = job.kernel.name();
     if (!program.needs.contains(function))
         program.needs.emplace(function, needsIn(program.written, function));
-    const source::StepNeeds& needs = program.needs.at(function);
+    const source::FunctionNeeds& needs = program.needs.at(function);
     const std::uint64_t end =
         (job.offset.empty() ? 0 : job.offset.front()) + (job.range.empty() ? 0 : job.range.front());
     if (end > 0 && end - 1 > needs.mostIndex)
@@ -88,8 +88,8 @@ const source::StepNeeds& needsOf(const Internals::JobState& job, GridProgram& pr
     return needs;
 }
 
-/// A work-group copies all of such a buffer, so all of it must be there.
-std::vector<std::uint64_t> cachedBytesOf(const Internals::JobState& job, const source::StepNeeds& needs) {
+/// The sizes of the `jcl_cached` buffers. A work-group copies all of such a buffer, so it must be declared whole.
+std::vector<std::uint64_t> cachedBytesOf(const Internals::JobState& job, const source::FunctionNeeds& needs) {
     std::vector<std::uint64_t> sizes;
     for (const std::size_t i : needs.cachedArguments) {
         const std::optional<Argument> given = i < job.arguments.size() ? job.arguments[i] : std::nullopt;
@@ -108,29 +108,29 @@ std::vector<std::uint64_t> cachedBytesOf(const Internals::JobState& job, const s
 Runnable runnableOf(const Internals::JobState& job, const std::shared_ptr<GridProgram>& own,
                     const std::vector<Device>& devices, const Internals::GridState& grid) {
     constexpr std::size_t mostKept = 64;
-    source::ReductionTerms terms = termsOf(job, devices);
-    if (terms.objects.empty() && job.elementwise)
+    source::ReductionSpec spec = specOf(job, devices);
+    if (spec.objects.empty() && job.elementwise)
         throw ArgumentError("none of its arguments is made by reduce");
-    if (terms.objects.empty() || own->written.empty()) // its build then tells why it cannot be read
+    if (spec.objects.empty() || own->written.empty()) // the build then reports why preprocessing failed
         return {own, job.kernel.name()};
 
     const std::lock_guard lock(own->mutex);
     if (job.elementwise) {
-        const source::StepNeeds& needs = needsOf(job, *own);
-        terms.cachedBytes = cachedBytesOf(job, needs);
-        for (source::ObjectTerms& object : terms.objects)
+        const source::FunctionNeeds& needs = needsOf(job, *own);
+        spec.cachedBytes = cachedBytesOf(job, needs);
+        for (source::ObjectSpec& object : spec.objects)
             object.widens = sumsDoubles(Internals::state(*job.arguments[object.argument])) &&
                             std::ranges::count(needs.floatObjects, object.argument) != 0;
     }
-    const source::RowPlan plan(terms);
-    auto found = own->generated.find(terms);
+    const source::RowPlan plan(spec);
+    auto found = own->generated.find(spec);
     if (found == own->generated.end()) {
         if (own->generated.size() >= mostKept)
             own->generated.clear();
         found =
-            own->generated.emplace(terms, grid.programs->generate(job.kernel.program(), *own, terms, plan, grid)).first;
+            own->generated.emplace(spec, grid.programs->generate(job.kernel.program(), *own, spec, plan, grid)).first;
     }
-    return {found->second, job.elementwise ? source::kernelFor(terms.function) : job.kernel.name(), plan.reducing};
+    return {found->second, job.elementwise ? source::kernelFor(spec.function) : job.kernel.name(), plan.reducing};
 }
 
 void checkObject(const Internals::ArgumentState& argument, const protocol::Parameter& parameter,

@@ -18,7 +18,7 @@ Pattern made(AccessPattern::Kind kind, std::size_t stride, std::shared_ptr<detai
     return Internals::wrap<Pattern>(state);
 }
 
-/// A copy of the pattern after `change(AccessPattern&)`, which is what `name` does to a linear one.
+/// A copy of the pattern after `change(AccessPattern&)`. Throws for a `ranges` pattern, with `name` in the message.
 template <class Change> Pattern changed(const Pattern& pattern, std::string_view name, Change change) {
     AccessPattern copy = Internals::pointer(pattern) ? Internals::state(pattern).pattern : AccessPattern();
     if (copy.kind == AccessPattern::Kind::Ranges)

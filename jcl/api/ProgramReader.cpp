@@ -14,7 +14,7 @@ using protocol::Macros;
 using protocol::namesOf;
 using protocol::ProgramSource;
 
-/// One program on one list of devices.
+/// Preprocesses one program for one list of devices.
 class ProgramReader::Pass {
 public:
     Pass(ProgramReader& reader, engine::Engine& engine, std::vector<DeviceId> devices, const std::string& options)
@@ -77,7 +77,7 @@ private:
             _readings.warnings = std::move(program.log);
     }
 
-    /// Those of the names that the device has answered for.
+    /// The cached answers of the device for these names. Some may be missing.
     Macros known(DeviceId device, const MacroNames& names) {
         const std::lock_guard lock(_reader._mutex);
         const Macros& all = _reader._known[{device, _options}];
@@ -89,7 +89,7 @@ private:
         return answers;
     }
 
-    /// All devices are asked at once, since the others will need the same.
+    /// Asks all the devices at once, since the others will need the same macros.
     Macros lookUp(DeviceId device, const MacroNames& names) {
         constexpr std::size_t mostKept = 1 << 15;
         Macros answers = known(device, names);
@@ -121,7 +121,7 @@ private:
     const std::vector<DeviceId> _devices;
     const std::string _options;
     std::vector<Macros> _conditions;
-    std::map<std::string, std::size_t> _places; // of the readings, by their texts or logs
+    std::map<std::string, std::size_t> _places; // the index of each reading, by its text or log
     Readings _readings;
     std::uint64_t _lines = 0;
 };

@@ -12,15 +12,14 @@ class Engine;
 
 namespace jcl::detail {
 
-/// A program as some devices read it.
+/// A program's readings for some devices.
 struct Readings {
-    /// Each text begins below the last line of the one before, so that one map serves for all.
+    /// Each text is padded to begin after the last line of the previous text, so that one line map serves all.
     protocol::ProgramSource::Unit unit;
     source::LineMap lines;
     std::string warnings = {};
 };
 
-/// Of the readings that have not failed.
 std::vector<std::string> textsOf(const protocol::ProgramSource::Unit& unit);
 
 /// Preprocesses programs for the devices of one grid, and keeps the macros that it has asked them for. Thread-safe.
@@ -28,8 +27,8 @@ class ProgramReader {
 public:
     using Read = std::function<source::Preprocessed(const source::MacroLookup&)>;
 
-    /// Calls `read` once for each set of answers among the devices, or with none given among those that are present.
-    /// There is always a reading. One device that cannot answer gives its reason when it builds.
+    /// Calls `read` once for each distinct set of macros among `devices`, or among all present devices if that is
+    /// empty. There is always a reading. A device that cannot report its macros gives the reason when it builds.
     Readings read(engine::Engine& engine, const std::vector<protocol::DeviceId>& devices, const std::string& options,
                   const Read& read);
 
@@ -40,11 +39,11 @@ private:
     std::map<std::pair<protocol::DeviceId, std::string>, protocol::Macros> _known; // by device and options
 };
 
-/// Makes it fail if it has a variable that outlasts a launch: each device would have its own, and lose it with a
-/// worker.
+/// Marks the program as failed if it has a variable that outlasts a launch: each device would have its own copy, which
+/// would be lost with its worker.
 source::Preprocessed withoutLastingVariables(source::Preprocessed program);
 
-/// Gives it its id and its traits.
+/// Sets the program's id and traits.
 std::shared_ptr<const protocol::ProgramSource> finished(protocol::ProgramSource source);
 
 } // namespace jcl::detail

@@ -7,7 +7,7 @@
 
 namespace jcl::detail {
 
-/// The function of a `ranges` pattern, and its last answers. Thread-safe.
+/// The function of a `ranges` pattern, and a cache of its answers. Thread-safe.
 class RangeSource {
 public:
     using Function = std::function<std::vector<Range>(Range)>;
@@ -17,7 +17,7 @@ public:
         protocol::Interval ids;
         std::uint64_t segmentSteps = 1;
         std::uint64_t elementSize = 1;
-        std::uint64_t elements = 0; ///< Of the buffer.
+        std::uint64_t elements = 0; ///< The size of the buffer.
         bool clip = false;
         bool exact = false; ///< The job writes the buffer, so no more may be fetched than is named.
 
@@ -26,7 +26,7 @@ public:
 
     explicit RangeSource(Function function) : _function(std::move(function)) {}
 
-    /// The steps that are asked about at a time: a multiple of the range's group, or with none a power of two.
+    /// The steps that one call of the function covers: the group size, or 1 with no group, times a power of two.
     static std::uint64_t segmentStepsOf(const protocol::NdRange& range);
 
     /// Throws ArgumentError with the reason alone if an answer is wrong, and whatever the function throws.

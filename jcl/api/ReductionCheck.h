@@ -4,17 +4,17 @@
 
 namespace jcl::detail {
 
-/// The reduction objects in `Job::check`. Values may meet in any order, so it compares what each part gives with and
-/// without the elements that are not declared.
+/// Checks a job's reduction objects for `Job::check`. Values may be combined in any order, so it compares each part's
+/// result with whole buffers against the same part's result with only its declared elements.
 class ReductionCheck {
 public:
-    /// Gives the call buffers that stand in for the job's objects.
+    /// Replaces the call's reduction objects with scratch buffers.
     ReductionCheck(const Job& job, protocol::KernelCall& call, const Internals::GridState& grid);
 
-    /// Keeps what the job has given unsplit.
+    /// Records the result of the unsplit job.
     void recordUnsplit();
 
-    /// Keeps what the next part has given with all the elements at hand.
+    /// Records the result of the next part, run with whole buffers.
     void record();
 
     struct Difference {
@@ -24,18 +24,18 @@ public:
         std::string other;
     };
 
-    /// Compares what that part has given now.
+    /// Compares the objects' current contents with the recorded result of that part.
     [[nodiscard]] std::optional<Difference> compare(std::size_t part) const;
 
-    /// Compares the recorded parts, combined, with the unsplit job. Only a kernel's own updates of integers with one of
-    /// JCL's operators are compared, since those must agree exactly.
+    /// Compares the recorded parts, combined, with the unsplit job. This applies only to integer objects of the user's
+    /// own kernel with one of JCL's operators, since those must agree exactly.
     [[nodiscard]] std::optional<Difference> compareCombined() const;
 
 private:
     struct Object {
         std::size_t argument;
         AnyBuffer buffer;
-        bool exact;                 // it comes out the same each time, and has no padding
+        bool exact;                 // the result is the same in every run, and has no padding
         std::optional<Operator> op; // only where `compareCombined` applies
         std::vector<std::byte> unsplit = {};
         std::vector<std::vector<std::byte>> parts = {};

@@ -6,7 +6,7 @@
 
 namespace jcl::detail {
 
-/// From a tally for each of the first devices. `lines` translates the build logs in them.
+/// `deviceStats` has an entry for each of the first devices. `lines` translates the build logs in the entries.
 Report makeReport(double seconds, const std::vector<Device>& devices, const std::vector<plan::DeviceStats>& deviceStats,
                   const plan::Recovery& recovery, const source::LineMap& lines = {},
                   const plan::Placement& placement = {});

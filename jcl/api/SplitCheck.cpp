@@ -12,7 +12,7 @@
 #include <cstring>
 #include <numeric>
 
-// Job::check. Every run has whole buffers, so a wrong declaration reads poison and not memory that is not the kernel's.
+// Job::check. Every run has whole buffers, so a wrong declaration makes the kernel read poison, not foreign memory.
 
 namespace jcl {
 namespace {
@@ -23,8 +23,8 @@ using protocol::Interval;
 using protocol::KernelCall;
 using Bytes = std::vector<std::byte>;
 
-/// Other values than the original's. Floats become NaN, which spreads; integers stay small, since they may be indices.
-/// A NaN carries the buffer's `mark`, so that one which has spread can be told from one that was left alone.
+/// Poison: values that differ from the original's. Floats become NaN, which spreads; integers stay small, since they
+/// may be indices. A NaN carries the buffer's `mark`, which tells a NaN that has spread from one that was left alone.
 Bytes poisonFor(const Bytes& original, ElementType type, std::byte mark) {
     const bool floats = type.scalar >= Scalar::Half;
     const std::size_t word = type.scalar != Scalar::Opaque ? type.size : std::gcd(type.size, std::size_t{4});
@@ -37,6 +37,7 @@ Bytes poisonFor(const Bytes& original, ElementType type, std::byte mark) {
     return poison;
 }
 
+/// Runs a job unsplit, and then in parts with poison in all undeclared elements, and compares the results.
 class SplitCheck {
 public:
     SplitCheck(const Job& job, const detail::CheckedJob& checked, const Internals::GridState& grid)
@@ -86,7 +87,7 @@ public:
     }
 
 private:
-    struct Copy {
+    struct Scratch {
         AnyBuffer buffer;
         Bytes original;
         Bytes unsplit = {};
@@ -99,12 +100,12 @@ private:
         protocol::BufferAccess& access = _whole.arguments[index].access;
         const AnyBuffer original = _job.buffer(index);
         const auto [entry, isNew] = _copies.try_emplace(
-            access.buffer, Copy{AnyBuffer(original.elementType(), original.size()), Bytes(access.bufferBytes)});
+            access.buffer, Scratch{AnyBuffer(original.elementType(), original.size()), Bytes(access.bufferBytes)});
         try {
             if (isNew)
                 original.readBytes(entry->second.original);
-        } catch (const SpoiledError&) { // only what the job needs has to be sound
-            forEach(plan::neededBytes, {0, _work.range.steps()}, [&](Copy& copy, Interval bytes) {
+        } catch (const SpoiledError&) { // only the bytes that the job needs must be unspoiled
+            forEach(plan::neededBytes, {0, _work.range.steps()}, [&](Scratch& copy, Interval bytes) {
                 if (&copy == &entry->second)
                     original.readBytes(std::span(copy.original).subspan(bytes.begin, bytes.size()), bytes.begin);
             });
@@ -116,7 +117,7 @@ private:
                   {}};
     }
 
-    /// The first launch chooses the device for all.
+    /// The first launch chooses the device for all later launches.
     void launch(Interval steps) {
         _whole.only = steps;
         _whole.anyDevice = false;
@@ -133,7 +134,7 @@ private:
         launch({});
     }
 
-    /// Calls `action(Copy&, Interval)` for the bytes that `footprint` gives for each argument.
+    /// Calls `action(Scratch&, Interval)` for the bytes that `footprint` gives for each argument.
     template <class Footprint, class Action> void forEach(Footprint footprint, Interval steps, Action action) {
         for (const protocol::CallArgument& argument : _declared->arguments) {
             if (!_copies.contains(argument.access.buffer))
@@ -143,8 +144,8 @@ private:
         }
     }
 
-    /// The bytes should still be poison.
-    static void seekStray(Copy& copy, Interval bytes) {
+    /// Records the first of these bytes that is no longer poison.
+    static void seekStray(Scratch& copy, Interval bytes) {
         if (copy.poison.empty() || copy.stray)
             return;
         Bytes found(bytes.size());
@@ -154,7 +155,7 @@ private:
             copy.stray = bytes.begin + (changed - found.begin());
     }
 
-    /// The steps of each part. The objects of each are kept, so then there are fewer.
+    /// The steps of each part. A job with reduction objects has fewer parts, since each part's objects are kept.
     [[nodiscard]] std::vector<Interval> parts() const {
         const std::uint64_t size = plan::divideUp(_work.units, _whole.reduces() ? 16 : 1024);
         std::vector<Interval> steps;
@@ -163,7 +164,7 @@ private:
         return steps;
     }
 
-    /// Follows the unsplit run.
+    /// Records the reduction objects of the unsplit run, which must come just before, and then those of each part.
     void recordObjects() {
         _objects.recordUnsplit();
         for (auto& [id, copy] : _copies)
@@ -184,8 +185,8 @@ private:
                 copy.poison = poisonFor(copy.original, copy.buffer.elementType(), static_cast<std::byte>(2 * id.value));
             copy.buffer.writeBytes(copy.poison.empty() ? copy.original : copy.poison);
         }
-        const auto restoring = [](Bytes Copy::* contents) {
-            return [contents](Copy& copy, Interval bytes) {
+        const auto restoring = [](Bytes Scratch::* contents) {
+            return [contents](Scratch& copy, Interval bytes) {
                 if (!copy.poison.empty())
                     copy.buffer.writeBytes(std::span(copy.*contents).subspan(bytes.begin, bytes.size()), bytes.begin);
             };
@@ -193,7 +194,7 @@ private:
         std::size_t part = 0;
         for (const Interval steps : parts()) {
             forEach(plan::accessedBytes, steps, seekStray);
-            forEach(plan::neededBytes, steps, restoring(&Copy::original));
+            forEach(plan::neededBytes, steps, restoring(&Scratch::original));
             launch(steps);
             if (const auto found = _objects.compare(part++))
                 fail(found->argument, found->byte,
@@ -201,10 +202,10 @@ private:
                          "is {} for a part of the job, and {} with only that part's declared elements at hand. A "
                          "halo may be too small, or a slice wrong",
                          found->whole, found->other));
-            forEach(plan::writtenBytes, steps, [](Copy& copy, Interval bytes) {
+            forEach(plan::writtenBytes, steps, [](Scratch& copy, Interval bytes) {
                 copy.buffer.readBytes(std::span(copy.split).subspan(bytes.begin, bytes.size()), bytes.begin);
             });
-            forEach(plan::accessedBytes, steps, restoring(&Copy::poison));
+            forEach(plan::accessedBytes, steps, restoring(&Scratch::poison));
         }
         for (auto& [id, copy] : _copies)
             seekStray(copy, {0, copy.poison.size()});
@@ -220,8 +221,8 @@ private:
     void compare(std::size_t index) {
         const protocol::BufferAccess& access = _declared->arguments[index].access;
         const protocol::Parameter& parameter = _declared->signature->parameters[index];
-        Copy& copy = _copies.at(access.buffer);
-        if (access.writes() && copy.poison.empty()) // nothing is promised of it, and its order may vary
+        Scratch& copy = _copies.at(access.buffer);
+        if (access.writes() && copy.poison.empty()) // it is declared whole, and its result may depend on order
             return;
         for (std::size_t at = 0; parameter.components == 3 && at < copy.split.size(); ++at) {
             if (at % parameter.size >= parameter.size / 4 * 3) // such a vector's padding
@@ -240,9 +241,9 @@ private:
     }
 
     std::string_view causeOf(const protocol::BufferAccess& access, Interval bytes) {
-        const Copy& copy = _copies.at(access.buffer);
+        const Scratch& copy = _copies.at(access.buffer);
         bool declared = false;
-        forEach(plan::writtenBytes, {0, _work.range.steps()}, [&](const Copy& other, Interval written) {
+        forEach(plan::writtenBytes, {0, _work.range.steps()}, [&](const Scratch& other, Interval written) {
             declared = declared || (&other == &copy && written.overlaps(bytes));
         });
         if (!declared)
@@ -270,7 +271,7 @@ private:
     const plan::Work _work;
     KernelCall _whole; // on the copies, and with no patterns
     detail::ReductionCheck _objects;
-    std::map<protocol::BufferId, Copy> _copies;
+    std::map<protocol::BufferId, Scratch> _copies;
 };
 
 void checkOn(Job job, const Internals::GridState& grid) {
@@ -282,7 +283,7 @@ void checkOn(Job job, const Internals::GridState& grid) {
     const detail::CheckedJob checked = detail::checkJob(Internals::state(job), grid);
     if (checked.call->range.items() > 0)
         SplitCheck(job, checked, grid).run();
-    if (const auto& [message, argument, element] = checked.refutation; !message.empty())
+    if (const auto& [message, argument, element] = checked.declarationError; !message.empty())
         throw CheckError(message, argument, element);
 }
 

@@ -19,7 +19,7 @@ class TaskHandle;
 } // namespace jcl::engine
 
 namespace jcl::detail {
-class DeviceList;
+class DeviceRegistry;
 class RangeSource;
 class GridPrograms;
 struct GridProgram;
@@ -27,17 +27,18 @@ struct GridProgram;
 /// `analysis`, if given, holds for every device.
 Program makeProgram(source::SourceFiles sources, std::shared_ptr<const access::Analysis> analysis = {});
 
-/// A declaration that is provably too small.
+/// A declaration of an argument that is provably too small.
 struct DeclarationError {
     std::string message; ///< Empty if there is none.
     std::size_t argument = 0;
     std::size_t element = 0;
 };
 
+/// What `checkJob` makes of a job.
 struct CheckedJob {
     std::shared_ptr<const protocol::KernelCall> call;
-    std::shared_ptr<const source::LineMap> lines; ///< Of the program that the call runs.
-    DeclarationError refutation;
+    std::shared_ptr<const source::LineMap> lines; ///< The line map of the program that the call runs.
+    DeclarationError declarationError;
 };
 } // namespace jcl::detail
 
@@ -45,7 +46,7 @@ namespace jcl {
 
 struct Program::State {
     source::SourceFiles sources;
-    std::uint64_t hash;                               ///< Of those.
+    std::uint64_t hash;                               ///< The hash of `sources`.
     std::shared_ptr<const access::Analysis> analysis; ///< Null unless it is known beforehand.
 };
 
@@ -96,16 +97,16 @@ struct Report::State {
 };
 
 struct Future::State {
-    std::weak_ptr<engine::Engine> engine; ///< Gone only once the job has ended, or while the grid waits for it.
+    std::weak_ptr<engine::Engine> engine; ///< Expires only once the job has ended, or while the grid waits for it.
     std::vector<std::shared_ptr<engine::TaskHandle>> handles; ///< A collective has several, or none.
-    std::shared_ptr<const detail::DeviceList> devices;
+    std::shared_ptr<const detail::DeviceRegistry> devices;
     std::shared_ptr<const source::LineMap> lines = {}; ///< May be null.
 };
 
 class Grid::State {
 public:
     std::shared_ptr<engine::Engine> engine;
-    std::shared_ptr<const detail::DeviceList> devices;
+    std::shared_ptr<const detail::DeviceRegistry> devices;
     std::shared_ptr<detail::GridPrograms> programs;
     std::string inferenceCache = {}; ///< Empty if inference is off.
 };
@@ -123,8 +124,8 @@ struct Job::State {
         Checked& operator=(const Checked&) = delete;
 
         std::mutex mutex;
-        std::shared_ptr<const detail::DeviceList> grid;
-        std::size_t devices = 0; ///< That it had.
+        std::shared_ptr<const detail::DeviceRegistry> grid;
+        std::size_t devices = 0; ///< How many devices the grid had.
         detail::CheckedJob result;
     };
 
@@ -137,7 +138,7 @@ struct Job::State {
     protocol::Balancing balancing;
     bool elementwise = false; ///< It is a `Reduction`, and the kernel's name is that of its function.
     bool repeatable = false;
-    bool staysInside = false; ///< Its buffers are the mapped sections of a loop, and an overrun is worded so.
+    bool isOpenMpLoop = false; ///< The job is an OpenMP loop, so an overrun is reported as leaving what is mapped.
     double limitSeconds = 0;
     mutable Checked checked;
 };

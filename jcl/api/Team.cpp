@@ -13,11 +13,11 @@ using detail::Collective;
 using detail::Internals;
 
 struct Team::State {
-    /// One side of a collective.
+    /// The sources or the destinations of a collective.
     struct Side {
         const std::vector<Region>& regions;
-        bool oneEach;   ///< Otherwise there is a single region.
-        bool allBlocks; ///< Each has a block for every rank, and not just one.
+        bool oneEach;   ///< There is a region for each rank, and not a single region.
+        bool allBlocks; ///< Each region has a block for every rank, and not just one block.
     };
 
     Grid grid;
@@ -71,7 +71,7 @@ std::size_t Team::State::check(std::string_view name, const Side& sources, const
     }
 }
 
-/// If all are lost, their ranks run on those that come.
+/// The devices that are not lost. If all are lost, it returns all, and their ranks run on devices that join later.
 static std::vector<Device> presentDevicesOf(const Grid& grid) {
     const std::vector<protocol::DeviceId> present = Internals::state(grid).engine->present();
     std::vector<Device> devices = grid.devices();

@@ -16,7 +16,6 @@ namespace {
 using protocol::isInteger;
 using protocol::Parameter;
 
-/// Calls `visitor` with a zero of the scalar's C++ type.
 template <class Visitor> std::string withType(Scalar scalar, Visitor visitor) {
     return protocol::withType(scalar, "a number cannot be given for this type", visitor);
 }

@@ -2,11 +2,10 @@
 
 #include <jcl/api/Internals.h>
 
-// Each that checks throws ArgumentError with the reason alone; the caller names the argument.
+// The functions that check throw ArgumentError with only the reason; the caller names the argument.
 
 namespace jcl::detail {
 
-/// A number type's name in OpenCL C.
 std::string nameOf(ElementType type);
 
 /// One element's value, for a message.

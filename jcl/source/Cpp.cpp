@@ -22,13 +22,13 @@
 namespace jcl::source {
 namespace {
 
-/// Goes before a name in `#line`. All the names that JCL gives are thus absolute, which tells them from other strings.
+/// Precedes a name in `#line`. It makes all of JCL's file names absolute, which tells them from other strings.
 constexpr std::string_view linePrefix = "/<line>/";
 
 using Arguments = std::vector<std::string>;
 
-/// No dialect of GCC's reads all as Clang's OpenCL C does. The strict one keeps the comma of an empty `, ##__VA_ARGS__`
-/// and has no raw strings, like Clang, but lacks two of its extensions.
+/// No dialect of GCC matches Clang's OpenCL C. Like Clang, strict C99 keeps the comma of an empty `, ##__VA_ARGS__` and
+/// has no raw strings, but it lacks `__VA_OPT__` and `#elifdef`.
 bool needsGnuDialect(const SourceFiles& sources) {
     const auto needs = [](const std::string& text) {
         return std::ranges::any_of(std::array{"__VA_OPT__", "elifdef", "elifndef"},
@@ -78,9 +78,9 @@ CppResult execute(const Arguments& command, const std::string& folder, const std
     CppResult result;
     result.messages = errors.text();
     const auto says = [&](const char* words) { return result.messages.find(words) != std::string::npos; };
-    result.ranAway = !output || says("terminated program") || says("out of memory") || says("memory exhausted");
+    result.hitLimit = !output || says("terminated program") || says("out of memory") || says("memory exhausted");
     // An application that ignores SIGCHLD leaves no status.
-    result.failed = result.ranAway || cpp.status() != 0 || says(": error: ") || says(": fatal error: ");
+    result.failed = result.hitLimit || cpp.status() != 0 || says(": error: ") || says(": fatal error: ");
     result.output = std::move(output).value_or("");
     return result;
 }
@@ -113,7 +113,7 @@ std::string lineDirective(const std::string& file, std::uint64_t line) {
 }
 
 CppResult runCpp(const SourceFiles& sources, const std::string& preamble) {
-    const transport::Unreplicated aside;
+    const transport::Unreplicated unreplicated;
     if (!mayInclude(sources)) {
         Arguments command = commandFor(sources, "");
         command.insert(command.end(), {"-dD", "-"});
@@ -134,11 +134,11 @@ CppResult runCpp(const SourceFiles& sources, const std::string& preamble) {
     }
     const std::string main = copyOf(sources.folder + "/jcl-program.cl");
     writeCopy(main, sources.text);
-    for (const char* name : {"opencl-c.h", "opencl-c-base.h"}) // Clang's own, which a program has had anyway
+    for (const char* name : {"opencl-c.h", "opencl-c-base.h"}) // Clang's own, which every program has anyway
         writeCopy(top + "/vendor/" + name, "");
     writeCopy(top + "/header.gcc", absolutePaths);
     writeCopy(top + "/preamble", preamble);
-    for (const std::string& searched : sources.searchPath) { // an include may lead out of one that has no file
+    for (const std::string& searched : sources.searchPath) { // an include may pass through an empty folder by ".."
         std::error_code ignored;
         std::filesystem::create_directories(copyOf(searched), ignored);
     }
@@ -151,7 +151,7 @@ CppResult runCpp(const SourceFiles& sources, const std::string& preamble) {
 }
 
 std::vector<std::string> includedFromDisk(const SourceFiles& sources, const std::string& preamble) {
-    const transport::Unreplicated aside;
+    const transport::Unreplicated unreplicated;
     Arguments command = commandFor(sources, "");
     command.insert(command.end(), {"-M", "-MG", "-H", "-w", "-fmax-errors=1000", "-"});
     std::istringstream lines(execute(command, sources.folder, preamble + sources.text).messages);

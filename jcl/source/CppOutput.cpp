@@ -17,7 +17,7 @@ namespace {
 constexpr std::string_view standInStart = "jcl_macro_";
 constexpr std::string_view standInEnd = "_jcl_end";
 
-/// Empty unless all of the word is one stand-in.
+/// The macro that the word stands in for. Empty unless all of the word is one stand-in.
 std::string_view macroBehind(std::string_view word) {
     if (!word.starts_with(standInStart) || word.find(standInEnd) + standInEnd.size() != word.size())
         return {};
@@ -31,7 +31,6 @@ void addMacrosWithin(std::string_view text, protocol::MacroNames& names) {
     }
 }
 
-/// Calls `visit(std::string_view)` for each.
 template <class Visit> void forEachLine(std::string_view text, Visit visit) {
     while (!text.empty()) {
         const std::size_t length = std::min(text.find('\n'), text.size());
@@ -49,7 +48,7 @@ bool takesMacros(Tokens line) {
     return directiveOf(line) == "pragma" && line.size() > 3 && line[2].text != "OPENCL" && line[2].text != "STDC";
 }
 
-/// The operands of the pragmas that name a macro, expanded, by where their lines begin in the output.
+/// The expanded operands of the pragmas that name a macro, keyed by where their lines begin in the output.
 std::map<const char*, std::string> expandPragmas(const CppResult& result, const SourceFiles& sources) {
     constexpr std::string_view mark = "jcl_pragma ";
     if (result.output.find("#pragma") == std::string::npos)
@@ -79,7 +78,7 @@ std::map<const char*, std::string> expandPragmas(const CppResult& result, const 
     return expanded;
 }
 
-/// Copies the output's lines, and follows its markers.
+/// Copies cpp's output without its stand-ins, and turns its line markers into a `LineMap`.
 class OutputReader {
 public:
     OutputReader(const CppResult& result, const SourceFiles& sources, const protocol::MacroNames& standIns)
@@ -118,7 +117,7 @@ private:
         for (const Token& token : tokens) {
             if (const std::string_view macro = macroBehind(token.text); !macro.empty()) {
                 edits.replace(token, std::string(macro));
-            } else if (token.text == _quotedFile && _quotedFile.starts_with("\"/")) { // it is left to the device
+            } else if (token.text == _quotedFile && _quotedFile.starts_with("\"/")) { // the device expands it
                 edits.replace(token, "__FILE__");
             } else if (token.text == "\\" && &token != &tokens.back() && (&token + 1)->text.starts_with("U0")) {
                 const std::string_view word = (&token + 1)->text; // GCC spells a letter beyond ASCII as a number
@@ -150,7 +149,7 @@ private:
     std::uint64_t _fileLine = 1;
 };
 
-/// Without the warnings that come of JCL's own way to ask, and GCC's account of how a file came to be included.
+/// cpp's messages, without the warnings that JCL's own options and macros cause, and without "included from" lines.
 std::string userLog(const CppResult& result, const SourceFiles& sources) {
     static const Poco::RegularExpression message(R"(^(.*?)(:\d+(?::\d+)?: (?:fatal error|error|warning|note): .*)$)");
     const bool warns = !Options(sources.options).has("-w");
@@ -204,7 +203,7 @@ Preprocessed finishOutput(const CppResult& result, const SourceFiles& sources, c
     read.failed = result.failed;
     read.expanded = true;
     read.log = userLog(result, sources);
-    if (result.ranAway || read.text.size() > protocol::ProgramSource::maxBytes)
+    if (result.hitLimit || read.text.size() > protocol::ProgramSource::maxBytes)
         return {{},
                 {},
                 fmt::format("{}: error: its macros or includes expand too far: a program may become {} MiB, in a few "

@@ -3,15 +3,15 @@
 #include <jcl/protocol/Macros.h>
 #include <jcl/source/Cpp.h>
 
-// What becomes of the preprocessor's output.
+// Turning cpp's output into the text that a device builds.
 //
-// A device's macro is defined as a *stand-in*, a word that afterwards turns back into the macro's name. So the text
-// does not depend on how a vendor spells FLT_MAX, or renames `sin`. Only a macro whose stand-in gets into a condition,
-// a pasted word or a string must be defined as what it really is.
+// A device's macro is defined as a *stand-in*, a word that is afterwards replaced by the macro's name. So the text does
+// not depend on how a vendor spells FLT_MAX, or renames `sin`. A macro gets its real value only if its stand-in reaches
+// a condition, a pasted word or a string.
 
 namespace jcl::source {
 
-/// A program as one device reads it.
+/// A program as preprocessed for one device.
 struct Preprocessed {
     std::string text; ///< Its only directives are `#pragma` and `#undef`.
     LineMap lines;
@@ -20,17 +20,17 @@ struct Preprocessed {
     bool expanded = false; ///< Macros may have been expanded in it.
 };
 
-/// To go before an expanded text. Clang gives these warnings only for code that does not come from a macro.
+/// Pragmas to put before an expanded text. They turn off warnings that Clang would not give for code from a macro.
 std::string withoutMacroWarnings();
 
 std::string standInFor(std::string_view macro);
 
-/// What a run has shown to be lacking.
+/// The device macros for which a run of cpp turned out to need real values.
 struct MacroNeeds {
     explicit MacroNeeds(const CppResult& result);
 
     protocol::MacroNames evaluated; ///< Conditions took them for 0, since they were not defined.
-    protocol::MacroNames expanded;  ///< Their stand-ins did not do.
+    protocol::MacroNames expanded;  ///< Their stand-ins reached a condition, a pasted word or a string.
 };
 
 /// The text without line markers and stand-ins. `standIns` are the macros that had one.

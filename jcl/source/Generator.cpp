@@ -2,8 +2,8 @@
 
 #include <jcl/Error.h>
 #include <jcl/protocol/Signature.h>
+#include <jcl/source/ElementFunctions.h>
 #include <jcl/source/Operators.h>
-#include <jcl/source/Steps.h>
 #include <jcl/source/TypeNames.h>
 #include <kernels/Embedded.h>
 
@@ -18,8 +18,8 @@ namespace {
 using Kind = ObjectPlan::Kind;
 using protocol::Reducing;
 
-/// Without `const`.
-std::string typeOf(const Steps::Parameter& parameter) {
+/// The parameter's type, without `const`.
+std::string typeOf(const ElementFunctions::Parameter& parameter) {
     std::vector<std::string_view> words;
     for (const Token& token : tokenize(parameter.text)) {
         if (token.text != "const" && token.text != parameter.name)
@@ -28,7 +28,7 @@ std::string typeOf(const Steps::Parameter& parameter) {
     return fmt::to_string(fmt::join(words, " "));
 }
 
-std::uint64_t mostIndexOf(const std::vector<Steps::Parameter>& parameters) {
+std::uint64_t mostIndexOf(const std::vector<ElementFunctions::Parameter>& parameters) {
     static const std::map<std::string, std::uint64_t> limits{
         {"size_t", UINT64_MAX}, {"ulong", UINT64_MAX},    {"unsigned long", UINT64_MAX}, {"long", INT64_MAX},
         {"uint", UINT32_MAX},   {"unsigned", UINT32_MAX}, {"unsigned int", UINT32_MAX},  {"int", INT32_MAX}};
@@ -38,13 +38,14 @@ std::uint64_t mostIndexOf(const std::vector<Steps::Parameter>& parameters) {
     return found->second;
 }
 
+/// Writes the code that goes before and after the user's text in a reduction's program.
 class Generator {
 public:
-    Generator(const std::string& text, const ReductionTerms& terms, const RowPlan& plan)
-        : _terms(terms), _plan(plan), _steps(text) {
-        if (!terms.function.empty())
+    Generator(const std::string& text, const ReductionSpec& spec, const RowPlan& plan)
+        : _spec(spec), _plan(plan), _functions(text) {
+        if (!spec.function.empty())
             takeParameters();
-        for (std::size_t k = 0; k < terms.objects.size(); ++k)
+        for (std::size_t k = 0; k < spec.objects.size(); ++k)
             describe(k);
     }
 
@@ -57,25 +58,25 @@ public:
     }
 
     [[nodiscard]] std::string body() const {
-        return _terms.function.empty() ? _steps.withoutSteps() : _steps.withStep(_terms.function, _folds);
+        return _spec.function.empty() ? _functions.plainText() : _functions.textFor(_spec.function, _folds);
     }
 
     [[nodiscard]] std::string tail() const {
         std::string code = fmt::format("{}{}{}{}", kernels::source("reduction"), kernels::source("operators"),
                                        forEach(kernels::source("slot")), kernels::source("rows"));
-        if (!_terms.function.empty())
+        if (!_spec.function.empty())
             code += fmt::format("{}{}{}{}", kernels::source("atomics"), kernels::source("digits"),
                                 forEach(kernels::source("copies")), kernels::source("elements"));
         return fmt::format("\n{}{}#define JCL_EACH(F) {}\n#define JCL_ROW_BYTES {}UL\n#define JCL_MOST_SLOTS {}UL\n{}",
-                           _objects, _terms.function.empty() ? "" : kernelMacros(), forEach("F($) "),
+                           _objects, _spec.function.empty() ? "" : kernelMacros(), forEach("F($) "),
                            _plan.reducing.rowBytes, _plan.reducing.mostSlots, code);
     }
 
 private:
     void takeParameters() {
-        _parameters = _steps.parametersOf(_terms.function);
+        _parameters = _functions.parametersOf(_spec.function);
         _parameters.erase(_parameters.begin());
-        if (const std::size_t last = _terms.objects.back().argument; last >= _parameters.size())
+        if (const std::size_t last = _spec.objects.back().argument; last >= _parameters.size())
             throw ArgumentError(fmt::format("it takes {} arguments after the index, but was given {} or more",
                                             _parameters.size(), last + 1));
         for (std::size_t i = 0; i < _parameters.size(); ++i) {
@@ -83,7 +84,7 @@ private:
                 throw ArgumentError(
                     fmt::format("argument {} ({}): no kernel can take a {}, whose size varies; use ulong or int", i,
                                 _parameters[i].text, type));
-            const bool given = std::ranges::count(_terms.objects, i, &ObjectTerms::argument) != 0;
+            const bool given = std::ranges::count(_spec.objects, i, &ObjectSpec::argument) != 0;
             if (given == _parameters[i].objectType.empty())
                 throw ArgumentError(fmt::format("argument {} ({}): {}", i, _parameters[i].text,
                                                 given ? "only a jcl_object takes a reduce argument"
@@ -93,18 +94,18 @@ private:
 
     /// The type that the user's combining function takes.
     [[nodiscard]] std::string typeCombinedBy(const std::string& function) const {
-        const std::vector<Steps::Parameter> parameters = _steps.parametersOf(function);
+        const std::vector<ElementFunctions::Parameter> parameters = _functions.parametersOf(function);
         if (parameters.size() != 2 || parameters.front().text.find('*') != std::string::npos)
             throw ArgumentError(fmt::format("'{0}' should have the form 'TYPE {0}(TYPE a, TYPE b)'", function));
         return typeOf(parameters.front());
     }
 
     void describe(std::size_t k) {
-        const ObjectTerms& object = _terms.objects[k];
+        const ObjectSpec& object = _spec.objects[k];
         const ObjectPlan& plan = _plan.objects[k];
         const bool custom = plan.kind == Kind::Custom;
         const std::string result = custom ? typeCombinedBy(object.function) : BuiltinType{object.scalar}.name();
-        const Steps::Parameter* parameter =
+        const ElementFunctions::Parameter* parameter =
             object.argument < _parameters.size() ? &_parameters[object.argument] : nullptr;
         const std::string value =
             parameter != nullptr && (plan.kind >= Kind::Indexed || object.widens) ? parameter->objectType : result;
@@ -113,7 +114,7 @@ private:
             _objects += fmt::format("#define JCL_{}_{} {}\n", name, k, text);
         };
         define("KIND", static_cast<int>(plan.kind));
-        define("HOME", static_cast<int>(plan.home));
+        define("HOME", static_cast<int>(plan.tier));
         define("SLOTS", fmt::format("{}UL", object.slots));
         define("SLOT_BYTES", plan.slotBytes);
         define("AT", fmt::format("{}UL", _plan.reducing.objects[k].at));
@@ -152,8 +153,8 @@ private:
         std::string eachCached;
         std::size_t objects = 0;
         std::size_t cached = 0;
-        for (Steps::Parameter parameter : _parameters) {
-            if (parameter.name == _terms.function) { // it would hide the function
+        for (ElementFunctions::Parameter parameter : _parameters) {
+            if (parameter.name == _spec.function) { // it would hide the function
                 parameter.text.insert(parameter.text.rfind(parameter.name), "_");
                 parameter.name.insert(0, "_");
             }
@@ -165,7 +166,7 @@ private:
             } else if (parameter.cached) {
                 declared.push_back(Poco::replace(parameter.text, "jcl_cached", "const __global"));
                 text += fmt::format("#define JCL_CACHED_{0} {1}\n#define JCL_CACHED_BYTES_{0} {2}\n", cached,
-                                    parameter.name, _terms.cachedBytes.at(cached));
+                                    parameter.name, _spec.cachedBytes.at(cached));
                 eachCached += fmt::format("F({}) ", cached);
                 passed += fmt::format(", JCL_CACHED_ARGUMENT({}, jcl_i)", cached++);
             } else {
@@ -173,12 +174,12 @@ private:
                 passed += ", " + parameter.name;
             }
         }
-        text += fmt::format("#define JCL_STEP(jcl_i) {}(jcl_i{})\n", _terms.function, passed);
+        text += fmt::format("#define JCL_STEP(jcl_i) {}(jcl_i{})\n", _spec.function, passed);
         const auto define = [&](std::string_view name, const auto& value) {
             text += fmt::format("#define JCL_{} {}\n", name, value);
         };
         define("EACH_CACHED(F)", eachCached);
-        define("KERNEL", kernelFor(_terms.function));
+        define("KERNEL", kernelFor(_spec.function));
         define("PARAMETERS", fmt::to_string(fmt::join(declared, ", ")));
 
         define("SHARED_ROWS", _plan.reducing.rows == Reducing::Rows::Shared ? 1 : 0);
@@ -193,17 +194,17 @@ private:
 
     [[nodiscard]] std::string forEach(std::string_view text) const {
         std::string all;
-        for (std::size_t k = 0; k < _terms.objects.size(); ++k)
+        for (std::size_t k = 0; k < _spec.objects.size(); ++k)
             all += Poco::replace(std::string(text), std::string("$"), std::to_string(k));
         return all;
     }
 
-    const ReductionTerms& _terms;
+    const ReductionSpec& _spec;
     const RowPlan& _plan;
-    const Steps _steps;
-    std::vector<Steps::Parameter> _parameters; // after the index
+    const ElementFunctions _functions;
+    std::vector<ElementFunctions::Parameter> _parameters; // after the index
     std::string _head;
-    Steps::Declarations _folds;
+    ElementFunctions::Declarations _folds;
     std::string _objects; // their types and macros
 };
 
@@ -213,9 +214,9 @@ std::string kernelFor(const std::string& function) {
     return std::string(Reducing::kernelPrefix) + function;
 }
 
-StepNeeds needsOf(const std::string& preprocessed, const std::string& function) {
-    const std::vector<Steps::Parameter> parameters = Steps(preprocessed).parametersOf(function);
-    StepNeeds needs{{}, mostIndexOf(parameters), {}};
+FunctionNeeds needsOf(const std::string& preprocessed, const std::string& function) {
+    const std::vector<ElementFunctions::Parameter> parameters = ElementFunctions(preprocessed).parametersOf(function);
+    FunctionNeeds needs{{}, mostIndexOf(parameters), {}};
     for (std::size_t i = 1; i < parameters.size(); ++i) {
         if (parameters[i].cached)
             needs.cachedArguments.push_back(i - 1);
@@ -225,8 +226,8 @@ StepNeeds needsOf(const std::string& preprocessed, const std::string& function) 
     return needs;
 }
 
-Preprocessed generateReduction(Preprocessed program, const ReductionTerms& terms, const RowPlan& plan) {
-    const Generator generator(program.text, terms, plan);
+Preprocessed generateReduction(Preprocessed program, const ReductionSpec& spec, const RowPlan& plan) {
+    const Generator generator(program.text, spec, plan);
     const std::string head = generator.head();
     const std::string text = head + generator.body();
     for (LineMap::Run& run : program.lines.runs)

@@ -5,22 +5,21 @@
 
 namespace jcl::source {
 
-/// The name of the kernel that is generated for a function.
 std::string kernelFor(const std::string& function);
 
-/// What a function for each element asks of its job.
-struct StepNeeds {
-    std::vector<std::size_t> cachedArguments; ///< Those that it takes as `jcl_cached`.
-    std::uint64_t mostIndex;                  ///< That its first parameter can hold.
+/// What a reduction's element function requires of its job.
+struct FunctionNeeds {
+    std::vector<std::size_t> cachedArguments; ///< The arguments that it takes as `jcl_cached`.
+    std::uint64_t mostIndex;                  ///< The largest index that its first parameter can hold.
     std::vector<std::size_t> floatObjects;    ///< The arguments that it takes as `jcl_object(float)`.
 };
 
 /// Throws ArgumentError if the program has no such function, or its first parameter is no index.
-StepNeeds needsOf(const std::string& preprocessed, const std::string& function);
+FunctionNeeds needsOf(const std::string& preprocessed, const std::string& function);
 
-/// The program with the kernels that the planner needs for these objects, and that of the function, if there is one.
-/// That kernel has the function's parameters after the first, with a `global` pointer for each object. What is
-/// added has macros of its own. Throws ArgumentError if the objects do not suit the function.
-Preprocessed generateReduction(Preprocessed program, const ReductionTerms& terms, const RowPlan& plan);
+/// Appends the planner's kernels for these objects to the program, and a kernel for the element function, if any. That
+/// kernel has the function's parameters after the first, with a `global` pointer for each object. The added code must
+/// be preprocessed again. Throws ArgumentError if the objects do not suit the function.
+Preprocessed generateReduction(Preprocessed program, const ReductionSpec& spec, const RowPlan& plan);
 
 } // namespace jcl::source

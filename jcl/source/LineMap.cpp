@@ -16,7 +16,7 @@ std::string LineMap::placeOf(std::uint64_t line) const {
 }
 
 std::string LineMap::translate(const std::string& log) const {
-    // Drivers call the text what they like, but never by the name of a header: those are their own.
+    // Drivers give the text any name, but never one that ends in ".h": such names are their own headers.
     static const Poco::RegularExpression place(R"((?<![^\s=])[^\s:=]+(?<!\.h):(\d{1,9})(?=:\d+))");
     std::string translated;
     std::size_t done = 0;

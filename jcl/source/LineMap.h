@@ -7,7 +7,7 @@
 
 namespace jcl::source {
 
-/// Where the lines of a preprocessed text came from. It stays on the client, so that no file name travels.
+/// Maps the lines of a preprocessed text to the user's files. It stays on the client, so that no file name is sent.
 struct LineMap {
     /// From `line` of the text on, the lines are those of `file`, from `fileLine` on. Both count from 1.
     struct Run {
@@ -16,7 +16,7 @@ struct LineMap {
         std::uint64_t fileLine;
     };
     std::vector<Run> runs;
-    /// The preprocessor's logs, by the words that stand for them in a device's.
+    /// The preprocessor's logs, keyed by the placeholders that stand for them in a device's log.
     std::map<std::string, std::string> logs = {};
 
     /// As "file:line".

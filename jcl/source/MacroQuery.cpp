@@ -15,7 +15,7 @@ using protocol::MacroNames;
 constexpr std::string_view featurePrefix = "jcl_test";
 constexpr std::string_view featureInfix = "_of_";
 
-/// The words of a program's texts, by where they stand. All branches count.
+/// The identifiers in a program's texts, sorted by where they appear. All branches of conditions count.
 struct Words {
     void read(const std::string& source) {
         const std::string text = withoutSplices(source);
@@ -69,7 +69,7 @@ struct Words {
     MacroNames evaluated;
     MacroNames reserved;
     MacroNames capitals;
-    bool pastes = false; // or makes strings
+    bool pastes = false; // a macro uses # or ##
 };
 
 /// The condition under which the name counts as defined, and what it then expands to, as a string in parentheses.

@@ -7,35 +7,35 @@
 
 namespace jcl::source {
 
-/// The names whose meaning on a device may change what a program becomes.
+/// The names whose definitions on a device may change how a program is preprocessed.
 struct MacroUses {
     explicit MacroUses(const SourceFiles& sources, bool withPasted = true);
 
     protocol::MacroNames all;
-    protocol::MacroNames tested; ///< Those of them that stand in a condition.
+    protocol::MacroNames tested; ///< Those that appear in a condition.
 };
 
-/// Whether a device may be asked for it. The names of JCL and of the preprocessor itself mean the same everywhere.
+/// Whether a device may be asked for the name. JCL's names and the preprocessor's own mean the same everywhere.
 bool isDeviceMacro(std::string_view name);
 
-/// Whether it is one of Clang's tests, such as `__has_builtin`.
+/// Whether the name is one of Clang's feature tests, such as `__has_builtin`.
 bool isFeatureTest(std::string_view name);
 
-/// The name that stands for such a test of that operand. It is defined where the test holds.
+/// A macro name that stands for a feature test of that operand. It is defined where the test holds.
 std::string featureName(std::string_view test, std::string_view operand);
 
-/// Is defined where the driver takes `\"` in an option for a quote that stays.
+/// A macro that is defined if the driver keeps `\"` in a build option as a quote in the value.
 inline constexpr const char* escapedQuotesName = "JCL_KEEPS_ESCAPED_QUOTES";
 
-/// A program that tells a device's macros.
+/// A program that reports a device's macros.
 struct MacroProbe {
     explicit MacroProbe(const protocol::MacroNames& names);
 
-    /// Its kernel exists only if one of the names is defined. It takes a `global char*` and that buffer's size as a
-    /// `uint`, and writes a text that ends in a zero.
+    /// The kernel exists only if one of the names is defined. It takes a `global char*` and that buffer's size as a
+    /// `uint`, and writes a null-terminated text.
     static constexpr const char* kernel = "jcl_macros";
 
-    /// Those that are defined, from that text.
+    /// Parses the kernel's text into the macros that are defined.
     static protocol::Macros definedIn(std::string_view written);
 
     std::string text;

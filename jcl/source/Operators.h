@@ -7,10 +7,10 @@
 
 namespace jcl::source {
 
-/// The macro of kernels/operators.cl for numbers of that type. For `ArgMin` and `ArgMax`, the comparison.
+/// The operator's macro in kernels/operators.cl, for that type. For `ArgMin` and `ArgMax`, the comparison.
 std::string_view macroFor(Operator op, Scalar scalar);
 
-/// The identity of any of the other operators, in OpenCL C.
+/// The identity of an operator other than `ArgMin` and `ArgMax`, in OpenCL C.
 std::string identityOf(Operator op, Scalar scalar);
 
 } // namespace jcl::source

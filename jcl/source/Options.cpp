@@ -61,7 +61,7 @@ Options::Options(const std::string& text, bool keepsEscapedQuotes) {
             const std::string value = Poco::trim(word->size() > 2 ? word->substr(2) : *++word);
             if (flag == "-I")
                 folders.push_back(value);
-            else if (flag != "-s") // with which Intel's compiler names the file for a debugger
+            else if (flag != "-s") // -s names the source file for a debugger, in Intel's compiler
                 definitions += directiveFor(flag, value);
         } else if (!needless.match(*word)) {
             forCompiler.push_back(*word);

@@ -27,18 +27,18 @@ public:
 
     explicit Outline(Tokens tokens);
 
-    /// Of each function that the program defines.
+    /// The uses of each function that the program defines.
     [[nodiscard]] const std::map<std::string_view, std::vector<Use>>& uses() const { return _uses; }
 
-    /// The functions that mention a word of that kind, or call one that does.
+    /// The functions that mention a sought word, directly or through other functions that they mention.
     [[nodiscard]] Names reaching(const std::function<bool(std::string_view)>& sought) const;
 
-    /// The same, but a variable that has a function's name is no call of it, and nor is a name in parentheses. With
-    /// `called`, the word itself counts only as a call.
+    /// Like `reaching`, but follows only real calls: not a variable that has a function's name, nor a name in
+    /// parentheses. With `called`, the sought word also counts only where it is called.
     [[nodiscard]] Names calling(const std::function<bool(std::string_view)>& sought, bool called) const;
 
 private:
-    using Users = std::map<std::string_view, Names>; // of each word
+    using Users = std::map<std::string_view, Names>; // for each word, the functions that use it
     static Names spread(const Users& first, const Users& further, const std::function<bool(std::string_view)>& sought);
 
     std::map<std::string_view, std::vector<Use>> _uses;

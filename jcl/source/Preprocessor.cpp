@@ -12,7 +12,7 @@ namespace {
 
 using protocol::MacroNames;
 
-/// Runs cpp until it has had every macro of the device's that counts.
+/// Runs cpp repeatedly, until it has been given every device macro that affects the result.
 class Preprocessor {
 public:
     Preprocessor(const SourceFiles& sources, const MacroUses& uses, const MacroLookup& lookUp)
@@ -24,11 +24,11 @@ public:
     }
 
     Preprocessed run() {
-        constexpr int mostRuns = 32; // each but the last has found a macro that only the one before made matter
+        constexpr int mostRuns = 32; // a run may reveal a macro that matters only because of the previous run
         for (int runs = 1;; ++runs) {
             const std::string preamble = this->preamble();
             const CppResult result = runCpp(*_sources, preamble);
-            if (result.ranAway || (!learnFrom(result) && !(result.failed && findsFiles(preamble))))
+            if (result.hitLimit || (!learnFrom(result) && !(result.failed && findsFiles(preamble))))
                 return finishOutput(result, *_sources, _standIns);
             if (runs == mostRuns)
                 return {{}, {}, _sources->name + ": error: too many of its conditions hide one another\n", true};
@@ -36,7 +36,7 @@ public:
     }
 
 private:
-    /// Returns whether one that is new is defined.
+    /// Looks up the names that are not known yet. Returns whether any of them is defined.
     bool ask(MacroNames names, const MacroNames& tested) {
         std::erase_if(names, [this](const std::string& name) { return _macros.contains(name); });
         bool found = false;
@@ -73,7 +73,7 @@ private:
 
     [[nodiscard]] std::string preamble() const {
         std::string text = lineDirective("<device>", 1);
-        // These would make each build another program.
+        // The real values of these macros would make each build a different program.
         for (const char* name : {"__DATE__", "__TIME__", "__TIMESTAMP__", "__BASE_FILE__", "__FILE_NAME__"})
             text += fmt::format("#undef {0}\n#define {0} {0}\n", name);
         text += "#define __builtin_LINE() __LINE__\n"; // the device's compiler counts other lines
@@ -98,7 +98,7 @@ private:
     MacroNames _standIns;
 };
 
-/// Whether the preprocessor would only take out its comments.
+/// Whether the preprocessor would only remove comments.
 bool isPlain(const SourceFiles& sources) {
     const auto has = [&](const char* text) { return sources.text.find(text) != std::string::npos; };
     return Options(sources.options).definitions.empty() &&

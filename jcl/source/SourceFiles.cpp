@@ -53,13 +53,13 @@ std::string_view fileNameIn(Tokens tokens) {
     return rest.substr(0, rest.find(tokens[0].text[0] == '<' ? '>' : '"'));
 }
 
-/// Copies every file that a directive names, in any branch and from every folder where it could be sought. Which of
-/// them count is left to the preprocessor.
+/// Copies every file that a directive names, in any branch and from every folder where it could be sought. The
+/// preprocessor later decides which of them are used.
 class Collector {
 public:
     explicit Collector(SourceFiles& sources) : _sources(sources), _bytes(sources.bytes()) {}
 
-    /// Returns whether it is new.
+    /// Copies the file, if it exists. Returns whether it is new.
     bool add(const fs::path& given) {
         const fs::path path = given.lexically_normal();
         if (std::error_code unreadable; !fs::is_regular_file(given, unreadable))
@@ -110,7 +110,7 @@ private:
         }
     }
 
-    /// Returns whether it lies on the search path.
+    /// Copies the file that the operand names. Returns whether the file is on the search path.
     bool follow(Tokens operand, const fs::path& folder) {
         const std::string_view name = fileNameIn(operand);
         if (name.empty())
@@ -118,7 +118,7 @@ private:
         return !name.empty() && seek(name, folder);
     }
 
-    /// As a last resort, `<name>` is sought beside the including file too. It then gets quotes, which mean that.
+    /// As a last resort, `<name>` is sought beside the including file too. If found there, it is rewritten as `"name"`.
     void followInclude(Tokens line, const fs::path& folder, std::string& stored) {
         const std::string_view name = fileNameIn(line.subspan(2));
         if (follow(line.subspan(2), folder) || line[2].text != "<" || !isThere(folder / name))
@@ -129,7 +129,7 @@ private:
 
     [[nodiscard]] bool isThere(const fs::path& path) const { return _sources.files.contains(path.lexically_normal()); }
 
-    /// Returns whether it lies on the search path.
+    /// Copies the file from every folder that has it. Returns whether it is on the search path.
     bool seek(std::string_view name, const fs::path& beside) {
         add(beside / name);
         bool found = false;

@@ -26,8 +26,8 @@ bool isGroupWord(std::string_view word) {
            std::ranges::any_of(parts, [&](std::string_view part) { return word.find(part) != std::string_view::npos; });
 }
 
-/// Whether it may tell a work-item's place in its launch, where the rewriting cannot reach: assembly, a vendor's
-/// intrinsic, or a function by its linker's name.
+/// Whether the word may reveal a work-item's position in its launch in a way that cannot be rewritten: assembly, a
+/// vendor's intrinsic, or a function called by its mangled name.
 bool bypassesFrame(std::string_view word) {
     constexpr std::array prefixes{"__asm"sv,           "__nvvm_read"sv,  "__builtin_ptx_"sv, "__builtin_amdgcn_"sv,
                                   "__builtin_r600_"sv, "__ockl_get_"sv,  "__spirv_"sv,       "__builtin_IB_get"sv,
@@ -43,6 +43,7 @@ std::string_view addressSpace(const Parameter& parameter) {
     return parameter.space == Parameter::Space::Global ? "__global" : "";
 }
 
+/// Rewrites the kernels of one preprocessed program for splitting.
 class Rewriter {
 public:
     explicit Rewriter(const std::string& text) : _text(text), _tokens(tokenize(text)), _outline(_tokens) {}
@@ -86,7 +87,7 @@ public:
     }
 
 private:
-    /// A label in a declaration can make any function one that does.
+    /// Whether a declaration has an asm label, which can make any function bypass the frame.
     [[nodiscard]] bool bypassesOutsideFunctions() const {
         const std::vector<std::size_t> partners = partnersOf(_tokens);
         for (std::size_t i = 0; i < _tokens.size(); i = partners[i] + 1) {
@@ -121,7 +122,7 @@ private:
             if (addressSpace(parameter).empty())
                 continue;
             added += use.declares ? fmt::format("ulong jcl_base_{}, ", i) : "0, ";
-            // Through its address, since the pointer itself may be const. NVIDIA misplaces the address of an array.
+            // Change the pointer through its address, since it may be const. NVIDIA gets an array's address wrong.
             const char* move = isArray(parameter, use) ? "{1} = ({0} void*)(({0} char*){1} - jcl_base_{2}); "
                                                        : "*({0} char* __private*)&{1} -= jcl_base_{2}; ";
             if (!parameter.name.empty())
@@ -131,7 +132,7 @@ private:
         append(use, added + (use.declares ? "jcl_frame jcl_frame_" : "jcl_frame_"));
         if (use.body == 0)
             return;
-        std::size_t last = use.body; // of what must come first in a block
+        std::size_t last = use.body; // the last token of the pragmas that must come first in a block
         while (last + 3 < _tokens.size() && _tokens[last + 1].directive != 0 &&
                (_tokens[last + 3].text == "OPENCL" || _tokens[last + 3].text == "STDC")) {
             for (++last; last + 1 < _tokens.size() && _tokens[last + 1].directive == _tokens[last].directive;)

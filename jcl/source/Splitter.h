@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-// A program is rewritten so that a part of a range, on windows of its buffers, behaves as it would in the whole.
+// Rewrites a program so that a chunk of a range, on windows of its buffers, behaves as it would in the whole range.
 //
-// A rewritten kernel takes its own arguments; then a `ulong` for each global or constant pointer, the place in the
-// buffer at which the window begins; then a `Frame`.
+// A rewritten kernel takes its own arguments; then, for each global or constant pointer, a `ulong` with the offset in
+// the buffer at which the window begins; then a `Frame`.
 
 namespace jcl::source {
 
-/// The whole job, and the place in it of one launch. Laid out as in kernels/split.cl.
+/// The whole job's range, and where one launch begins in it. Laid out as in kernels/split.cl.
 struct Frame {
     protocol::NdRange::Extent offset;
     protocol::NdRange::Extent size;
@@ -21,11 +21,10 @@ struct Frame {
     protocol::NdRange::Extent firstGroup;
 };
 
-/// The new name of the kernel with that index.
 std::string splitName(std::size_t kernel);
 
-/// Sets each signature's `observesGroup`. A kernel that cannot be rewritten gets a `splitObstacle`, and has to be taken
-/// from the original. A call that the rewriting misses makes the result fail to build.
+/// Returns the rewritten text, and sets each signature's `observesGroup`. A kernel that cannot be rewritten gets a
+/// `splitObstacle`, and must come from the original program. If the rewriting misses a call, the result fails to build.
 std::string rewriteForSplitting(const std::string& preprocessed, std::vector<protocol::Signature>& signatures);
 
 /// The parameters whose types only the compiler knows: typedefs, structs and enums.
@@ -39,7 +38,7 @@ std::string typeProbeOf(const std::vector<protocol::Parameter*>& parameters);
 
 inline constexpr const char* fillerName = "jcl_filler_";
 
-/// Gives each kernel that has no parameter one named `fillerName`. Every line keeps its number.
+/// Adds a parameter named `fillerName` to each kernel that has none. Every line keeps its number.
 std::string fillEmptyKernels(const std::string& text);
 
 } // namespace jcl::source

@@ -46,7 +46,7 @@ std::size_t blankLength(std::string_view text) {
     return std::isspace(static_cast<unsigned char>(text.front())) != 0 ? 1 : 0;
 }
 
-/// Of C++'s `R"tag(...)tag"`.
+/// The length of a C++ raw string, `R"tag(...)tag"`.
 std::size_t rawStringLength(std::string_view text) {
     const std::string end = ")" + std::string(text.substr(2, text.find('(') - 2)) + '"';
     const std::size_t at = text.find(end);

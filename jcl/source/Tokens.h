@@ -27,7 +27,7 @@ std::vector<Token> tokenize(std::string_view source);
 /// Joins the lines that end in a backslash.
 std::string withoutSplices(const std::string& source);
 
-/// Cuts the tokens into directives and the runs between them.
+/// Divides the tokens into passages: single directives, and the runs of code between them.
 std::vector<Tokens> passagesOf(Tokens tokens);
 
 /// The word after a passage's `#`; empty if it is no directive.

@@ -8,7 +8,7 @@
 namespace jcl::source {
 namespace {
 
-/// Finds the declarations of variables, which is simpler than C makes it: OpenCL has no pointers to functions.
+/// Finds a variable that outlasts a launch. That is simpler than in C, since OpenCL has no pointers to functions.
 class VariableSearch {
 public:
     explicit VariableSearch(Tokens tokens) : _tokens(tokens), _partners(partnersOf(tokens)) {}
@@ -82,7 +82,7 @@ private:
         return !name.empty() && !fixed && !isOther && !isFunction;
     }
 
-    /// Whether the word stands in the brackets that open there.
+    /// Whether the word appears inside the brackets that begin at `open`.
     [[nodiscard]] bool mentions(std::size_t open, std::string_view word) const {
         return std::ranges::count(_tokens.subspan(open, _partners[open] - open), word, &Token::text) != 0;
     }
@@ -93,8 +93,7 @@ private:
     std::set<std::string_view> _fixed{"constant", "__constant", "const", "constexpr", "sampler_t"};
 };
 
-/// The atomics that show their order: those that store, and those whose value is used somewhere. Sums and the like do
-/// not.
+/// The atomics whose order can affect results: those that store, and those whose return value is used somewhere.
 Outline::Names revealingAtomics(Tokens tokens) {
     const std::vector<std::size_t> partners = partnersOf(tokens);
     std::vector<bool> endsPrefix(tokens.size()); // as in `if (a)` and `(void)`, after which a value is dropped
@@ -125,7 +124,7 @@ std::set<std::string, std::less<>> orderDependentIn(Tokens tokens) {
         return {};
     const Outline::Names names =
         Outline(tokens).reaching([&](std::string_view word) { return atomics.contains(word); });
-    // C++ calls what it does not name, so there any function may reach them.
+    // C++ has implicit calls, so there any function may reach the atomics.
     const bool isCxx = std::ranges::any_of(tokens, [](const Token& token) {
         return token.text == "namespace" || token.text == "class" || token.text == "operator" ||
                token.text == "template" || token.text == "::";

@@ -24,7 +24,7 @@ struct BuiltinType {
     [[nodiscard]] std::uint64_t size() const;
 };
 
-/// Adds to `names` those that the text's typedefs give to any of them.
+/// Adds to `names` every name that the text's typedefs give to a type in `names`.
 void addAliases(std::string_view text, std::set<std::string, std::less<>>& names);
 
 } // namespace jcl::source

@@ -4,9 +4,9 @@
 
 namespace jcl::source {
 
-/// A preprocessed program's *steps*: its functions that take a `jcl_object`, or mention `jcl_cached`, or call one that
-/// does. Every edit keeps the numbers of the lines.
-class Steps {
+/// The *element functions* of a preprocessed program: those that take a `jcl_object`, or mention `jcl_cached`, or call
+/// another element function. Every edit keeps the numbers of the lines.
+class ElementFunctions {
 public:
     struct Parameter {
         std::string name;
@@ -18,27 +18,27 @@ public:
         bool operator==(const Parameter&) const = default;
     };
 
-    /// For each object, by its name, what a step that takes it needs to have before it.
+    /// For each reduction object, by name, the declarations that must precede a function that takes it.
     using Declarations = std::map<std::string, std::string>;
 
-    /// Whether the text may have any.
+    /// Whether the text may have any element function.
     static bool mayBeIn(const std::string& text);
 
     /// The text must outlive this object.
-    explicit Steps(const std::string& text);
+    explicit ElementFunctions(const std::string& text);
 
-    /// Of any function. Throws ArgumentError if there is none of that name, or they cannot be told.
+    /// Works for any function. Throws ArgumentError if there is none of that name, or its parameters are unclear.
     [[nodiscard]] std::vector<Parameter> parametersOf(const std::string& function) const;
 
-    /// The text without the steps that need an object, which is plain OpenCL C.
-    [[nodiscard]] std::string withoutSteps() const;
+    /// The text without the functions that need a reduction object, which leaves plain OpenCL C.
+    [[nodiscard]] std::string plainText() const;
 
-    /// The text with only that step and those that it calls. For an object NAME, they take a `jcl_object_NAME` and call
-    /// `jcl_fold_NAME`. Throws ArgumentError if they do what a step may not.
-    [[nodiscard]] std::string withStep(const std::string& function, const Declarations& declarations) const;
+    /// The text with no element functions but `function` and those that it calls. For an object NAME, they take a
+    /// `jcl_object_NAME` and call `jcl_fold_NAME`. Throws ArgumentError if they break the rules for such functions.
+    [[nodiscard]] std::string textFor(const std::string& function, const Declarations& declarations) const;
 
 private:
-    [[nodiscard]] bool isStep(const Outline::Use& use) const;
+    [[nodiscard]] bool isElementFunction(const Outline::Use& use) const;
     [[nodiscard]] std::vector<Parameter> parametersOf(const Outline::Use& use) const;
     [[nodiscard]] static Parameter parameterOf(Tokens tokens, std::string_view function);
     [[nodiscard]] bool isNeeded(const Outline::Use& use, const std::string& function) const;
@@ -49,7 +49,7 @@ private:
     const std::string& _text;
     const std::vector<Token> _tokens;
     const Outline _outline;
-    const Outline::Names _steps;
+    const Outline::Names _functions;
 };
 
 } // namespace jcl::source

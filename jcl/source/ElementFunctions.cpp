@@ -1,4 +1,4 @@
-#include <jcl/source/Steps.h>
+#include <jcl/source/ElementFunctions.h>
 
 #include <jcl/Error.h>
 
@@ -38,19 +38,20 @@ bool isWorkItemWord(std::string_view word) {
 
 } // namespace
 
-bool Steps::mayBeIn(const std::string& text) {
+bool ElementFunctions::mayBeIn(const std::string& text) {
     return text.find(objectWord) != std::string::npos || text.find(cachedWord) != std::string::npos;
 }
 
-Steps::Steps(const std::string& text)
+ElementFunctions::ElementFunctions(const std::string& text)
     : _text(text), _tokens(tokenize(text)), _outline(_tokens),
-      _steps(_outline.calling([](std::string_view word) { return word == objectWord || word == cachedWord; }, false)) {}
+      _functions(
+          _outline.calling([](std::string_view word) { return word == objectWord || word == cachedWord; }, false)) {}
 
-bool Steps::isStep(const Outline::Use& use) const {
-    return use.declares && _steps.contains(_tokens[use.name].text);
+bool ElementFunctions::isElementFunction(const Outline::Use& use) const {
+    return use.declares && _functions.contains(_tokens[use.name].text);
 }
 
-Steps::Parameter Steps::parameterOf(Tokens tokens, std::string_view function) {
+ElementFunctions::Parameter ElementFunctions::parameterOf(Tokens tokens, std::string_view function) {
     Parameter parameter{.name = {}, .text = textOf(tokens), .objectType = {}};
     parameter.cached = std::ranges::count(tokens, cachedWord, &Token::text) != 0;
     int depth = 0;
@@ -70,7 +71,7 @@ Steps::Parameter Steps::parameterOf(Tokens tokens, std::string_view function) {
     return parameter;
 }
 
-std::vector<Steps::Parameter> Steps::parametersOf(const Outline::Use& use) const {
+std::vector<ElementFunctions::Parameter> ElementFunctions::parametersOf(const Outline::Use& use) const {
     const std::string_view function = _tokens[use.name].text;
     std::vector<Parameter> parameters;
     int depth = 0;
@@ -84,7 +85,7 @@ std::vector<Steps::Parameter> Steps::parametersOf(const Outline::Use& use) const
     return parameters;
 }
 
-std::vector<Steps::Parameter> Steps::parametersOf(const std::string& function) const {
+std::vector<ElementFunctions::Parameter> ElementFunctions::parametersOf(const std::string& function) const {
     const auto uses = _outline.uses().find(function);
     if (uses == _outline.uses().end()) {
         std::vector<std::string_view> names;
@@ -103,7 +104,7 @@ std::vector<Steps::Parameter> Steps::parametersOf(const std::string& function) c
     return found.front();
 }
 
-void Steps::remove(const Outline::Use& use, Edits& edits) const {
+void ElementFunctions::remove(const Outline::Use& use, Edits& edits) const {
     for (const Tokens passage : passagesOf(Tokens(_tokens).subspan(use.first, use.last + 1 - use.first))) {
         // Other directives hold beyond the function, and a pragma for a loop cannot stand alone.
         const bool goes = passage.front().directive == 0 ||
@@ -113,7 +114,7 @@ void Steps::remove(const Outline::Use& use, Edits& edits) const {
     }
 }
 
-std::string Steps::withoutSteps() const {
+std::string ElementFunctions::plainText() const {
     Edits edits;
     for (const Token& token : _tokens) {
         if (token.text == cachedWord)
@@ -130,7 +131,7 @@ std::string Steps::withoutSteps() const {
     return edits.applyTo(_text);
 }
 
-bool Steps::isNeeded(const Outline::Use& use, const std::string& function) const {
+bool ElementFunctions::isNeeded(const Outline::Use& use, const std::string& function) const {
     const std::string_view name = _tokens[use.name].text;
     if (name != function &&
         !_outline.calling([&](std::string_view word) { return word == name; }, true).contains(function))
@@ -145,7 +146,7 @@ bool Steps::isNeeded(const Outline::Use& use, const std::string& function) const
     return true;
 }
 
-void Steps::adapt(const Outline::Use& use, const Declarations& declarations, Edits& edits) const {
+void ElementFunctions::adapt(const Outline::Use& use, const Declarations& declarations, Edits& edits) const {
     std::string before;
     for (const Parameter& parameter : parametersOf(use))
         before += parameter.objectType.empty() ? "" : declarations.at(parameter.name);
@@ -164,14 +165,14 @@ void Steps::adapt(const Outline::Use& use, const Declarations& declarations, Edi
     }
 }
 
-void Steps::nameFolds(Edits& edits) const {
+void ElementFunctions::nameFolds(Edits& edits) const {
     for (std::size_t i = 0; i + 2 < _tokens.size(); ++i) {
         if (_tokens[i].text == foldWord && _tokens[i + 1].text == "(" && _tokens[i + 2].isWord())
             edits.replace(_tokens[i], fmt::format("jcl_fold_{}", _tokens[i + 2].text));
     }
 }
 
-std::string Steps::withStep(const std::string& function, const Declarations& declarations) const {
+std::string ElementFunctions::textFor(const std::string& function, const Declarations& declarations) const {
     if (_outline.calling(isWorkItemWord, true).contains(function))
         throw ArgumentError(
             "it uses a barrier or a work-item function, and only its first parameter tells its element");
@@ -179,9 +180,9 @@ std::string Steps::withStep(const std::string& function, const Declarations& dec
     nameFolds(edits);
     for (const auto& [name, uses] : _outline.uses()) {
         for (const Outline::Use& use : uses) {
-            if (isStep(use) && isNeeded(use, function))
+            if (isElementFunction(use) && isNeeded(use, function))
                 adapt(use, declarations, edits);
-            else if (isStep(use))
+            else if (isElementFunction(use))
                 remove(use, edits);
         }
     }

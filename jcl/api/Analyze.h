@@ -4,8 +4,8 @@
 
 namespace jcl::detail {
 
-/// Of a program that devices read as these preprocessed texts. Their summaries come from the cache, or else from jclc,
-/// as a process of its own. If that is missing or fails, the analysis has a doubt that says so.
+/// The analysis of a program whose readings are these texts. Their summaries come from the cache, or else from jclc,
+/// run as a child process. If jclc is missing or fails, the analysis says so in `whyUnknown`.
 std::shared_ptr<const access::Analysis> analysisOf(const std::vector<std::string>& texts, const std::string& options,
                                                    const source::LineMap& lines, const std::string& cacheFolder);
 

@@ -5,19 +5,19 @@
 namespace jcl::detail {
 
 /// A grid's devices by their ids. Thread-safe.
-class DeviceList {
+class DeviceRegistry {
 public:
-    /// It never changes: a device that joins makes another.
+    /// A snapshot of the list, which never changes. A device that joins makes a new version.
     using Version = std::shared_ptr<const std::vector<Device>>;
 
-    explicit DeviceList(const std::vector<protocol::DeviceInfo>& first) : _atFirst(first.size()) { add(first); }
+    explicit DeviceRegistry(const std::vector<protocol::DeviceInfo>& first) : _atFirst(first.size()) { add(first); }
 
     [[nodiscard]] Version current() const {
         const std::lock_guard lock(_mutex);
         return _current;
     }
 
-    /// The same, kept while this object lives.
+    /// The current version, which then stays valid while this object lives.
     [[nodiscard]] const std::vector<Device>& lasting() const {
         const std::lock_guard lock(_mutex);
         if (_kept.empty() || _kept.back() != _current)
@@ -25,7 +25,7 @@ public:
         return *_current;
     }
 
-    /// How many it opened with.
+    /// How many devices the grid opened with.
     [[nodiscard]] std::size_t atFirst() const { return _atFirst; }
 
     void add(const std::vector<protocol::DeviceInfo>& more) {

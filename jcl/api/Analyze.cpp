@@ -1,4 +1,4 @@
-#include <jcl/api/Analyst.h>
+#include <jcl/api/Analyze.h>
 
 #include <jcl/Error.h>
 #include <jcl/protocol/Seal.h>
@@ -14,7 +14,7 @@ namespace {
 
 access::Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder) {
     constexpr std::chrono::seconds limit(10);
-    const transport::Unreplicated aside;
+    const transport::Unreplicated unreplicated;
     try {
         const std::string compiler = system::installedProgram("jclc");
         static const std::uint64_t version = protocol::checksumOf(system::readCached(compiler));
@@ -24,7 +24,7 @@ access::Summary summaryOf(const std::string& text, const std::string& options, c
             return std::move(*cached);
         const std::optional<std::string> answer =
             system::ChildProcess({compiler, "--summarize", options}).converse(text, limit);
-        if (!answer) // not kept, since the machine may only have been busy
+        if (!answer) // not cached, since the machine may only have been busy
             return {{}, {0, fmt::format("jclc takes more than {} s for its program", limit.count())}};
         auto summary = access::decoded(*answer);
         if (!summary)
