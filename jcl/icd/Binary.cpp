@@ -19,7 +19,7 @@ struct FirstBinary {
     };
 
     ProgramSource::Form form = ProgramSource::Form::Built;
-    Unit own; // with units, only the linker's options
+    Unit own; // if there are units, it holds only the linker's options
     std::vector<Unit> units;
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {

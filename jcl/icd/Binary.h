@@ -8,8 +8,8 @@
 
 namespace jcl::icd {
 
-/// What a program's binary holds: its source, with its files and options. So it suits any device. architecture.md gives
-/// the formats.
+/// The contents of a program's binary: its source, files and options, so that it suits any device. architecture.md
+/// gives the formats.
 struct Binary {
     /// Null if the bytes are no binary of the driver's, or are damaged.
     static std::shared_ptr<const Binary> from(std::string_view bytes);

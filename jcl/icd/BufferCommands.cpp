@@ -1,7 +1,7 @@
 // The commands on buffers, apart from maps.
 
 #include <jcl/icd/Platform.h>
-#include <jcl/icd/RowCommands.h>
+#include <jcl/icd/RectCommands.h>
 #include <jcl/icd/Session.h>
 
 #include <bit>
@@ -11,8 +11,8 @@ namespace {
 
 using std::size_t;
 
-/// The rows of a rectangular command, at one end, from the start of its memory.
-Rows rectangleOf(const size_t* origin, const size_t* region, size_t rowPitch, size_t slicePitch) {
+/// The rectangle at one end of a rectangular command, counted from the start of its memory object.
+Rect rectangleOf(const size_t* origin, const size_t* region, size_t rowPitch, size_t slicePitch) {
     constexpr __uint128_t most = __uint128_t{1} << 62;
     require(origin != nullptr && region != nullptr && std::count(region, region + 3, 0) == 0, CL_INVALID_VALUE);
     const __uint128_t row = rowPitch != 0 ? rowPitch : region[0];
@@ -25,8 +25,8 @@ Rows rectangleOf(const size_t* origin, const size_t* region, size_t rowPitch, si
             {static_cast<std::uint64_t>(row), static_cast<std::uint64_t>(slice)}};
 }
 
-/// The same rows in the buffer's storage. Refuses them if they reach outside the buffer.
-Rows within(const Memory& buffer, Rows rows) {
+/// The same rectangle, counted from the start of the storage. Fails if it reaches outside the buffer.
+Rect within(const Memory& buffer, Rect rows) {
     rows.first = buffer.part(rows.first, rows.hull().size()).begin;
     return rows;
 }
@@ -39,8 +39,8 @@ void transferBuffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, siz
     if (size == 0 && offset <= buffer.bytes.size()) // which OpenCL 2.1 began to allow
         call.submit({type}, blocking);
     else
-        enqueueHostCopy(call, type, blocking, buffer, Rows::of(buffer.part(offset, size)), pointer,
-                        Rows::of({0, size}));
+        enqueueHostCopy(call, type, blocking, buffer, Rect::of(buffer.part(offset, size)), pointer,
+                        Rect::of({0, size}));
 }
 
 template <cl_command_type type, class Pointer>
@@ -63,7 +63,7 @@ void copyBuffer(cl_command_queue queue, cl_mem source, cl_mem target, size_t sou
     const protocol::Interval written = to.part(targetOffset, size);
     if (!call.allowsShortcut() || !theReplica()->takeShortcut(protocol::CopyBuffers{
                                       {}, {{from.storage->id(), read, to.storage->id(), written.begin}}}))
-        enqueueCopy(call, CL_COMMAND_COPY_BUFFER, from, Rows::of(read), to, Rows::of(written));
+        enqueueCopy(call, CL_COMMAND_COPY_BUFFER, from, Rect::of(read), to, Rect::of(written));
 }
 
 void copyRectangle(cl_command_queue queue, cl_mem source, cl_mem target, const size_t* sourceOrigin,
@@ -73,8 +73,8 @@ void copyRectangle(cl_command_queue queue, cl_mem source, cl_mem target, const s
     const Enqueuing call(queue, count, waitList, event);
     Memory& from = call.buffer(source);
     Memory& to = call.buffer(target);
-    const Rows read = within(from, rectangleOf(sourceOrigin, region, sourceRowPitch, sourceSlicePitch));
-    const Rows written = within(to, rectangleOf(targetOrigin, region, targetRowPitch, targetSlicePitch));
+    const Rect read = within(from, rectangleOf(sourceOrigin, region, sourceRowPitch, sourceSlicePitch));
+    const Rect written = within(to, rectangleOf(targetOrigin, region, targetRowPitch, targetSlicePitch));
     require(&from != &to || read.pitches[0] == written.pitches[0] || read.pitches[1] == written.pitches[1],
             CL_INVALID_VALUE);
     enqueueCopy(call, CL_COMMAND_COPY_BUFFER_RECT, from, read, to, written);
@@ -92,7 +92,7 @@ void fillBuffer(cl_command_queue queue, cl_mem handle, const void* pattern, size
         call.submit({CL_COMMAND_FILL_BUFFER});
     else if (!call.allowsShortcut() || !theReplica()->takeShortcut(protocol::FillBuffer{
                                            {}, buffer.storage->id(), buffer.part(offset, size), bytes}))
-        enqueueFill(call, CL_COMMAND_FILL_BUFFER, buffer, Rows::of(buffer.part(offset, size)), bytes);
+        enqueueFill(call, CL_COMMAND_FILL_BUFFER, buffer, Rect::of(buffer.part(offset, size)), bytes);
 }
 
 void attach(cl_mem handle, cl_device_id deviceHandle) {
@@ -102,7 +102,7 @@ void attach(cl_mem handle, cl_device_id deviceHandle) {
     require(buffer.context->covers(device), CL_INVALID_DEVICE);
     Storage& storage = *buffer.storage;
     require(storage.size <= device.info().maxAllocationBytes, CL_MEM_OBJECT_ALLOCATION_FAILURE);
-    if (device.isVirtual()) // which has the latest copy in any case
+    if (device.isVirtual()) // the virtual device always has the latest copy
         return;
     if (!device.isOpen())
         Session::get().open({&device});
@@ -128,9 +128,9 @@ void migrate(cl_command_queue queue, cl_uint number, const cl_mem* handles, cl_m
     call.submit(transferCommand(call, CL_COMMAND_MIGRATE_MEM_OBJECTS, [objects, flags](Transfers& transfers) {
         for (const Ref<Memory>& object : objects) {
             if ((flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0) // then nothing has to travel, now or later
-                transfers.fill(*object->storage, Rows::of(object->bytes), {'\0'});
+                transfers.fill(*object->storage, Rect::of(object->bytes), {'\0'});
             else if ((flags & CL_MIGRATE_MEM_OBJECT_HOST) != 0)
-                transfers.moveHome(*object->storage, object->bytes);
+                transfers.moveToClient(*object->storage, object->bytes);
             else
                 transfers.moveToDevice(*object->storage, object->bytes);
         }

@@ -13,8 +13,8 @@ using protocol::ProgramSource;
 using Form = ProgramSource::Form;
 using BuildListener = void(CL_CALLBACK*)(cl_program, void*);
 
-/// The error codes of one of the three.
-struct Step {
+/// The error codes for a build, a compilation or a link.
+struct ErrorCodes {
     cl_int failure;
     cl_int wrongOptions;
 };
@@ -27,7 +27,7 @@ std::vector<Build> chosenBuilds(const Program& program, cl_uint count, const cl_
     return builds.empty() ? *program.builds() : builds;
 }
 
-/// It succeeds if any member does. The others then run none of its kernels.
+/// Builds for the virtual device, which succeeds if any member does. Members that fail run none of the kernels.
 plan::ProgramBuild buildOnMembers(Build& build) {
     const plan::ProgramBuilds results = theEngine().buildOnPresent(build.source);
     if (results.empty())
@@ -51,8 +51,8 @@ plan::ProgramBuild buildOnMembers(Build& build) {
     return common;
 }
 
-/// Has the devices of builds that have one binary and one view of macros work on it, all at once.
-void runAlike(const std::vector<Build*>& builds, Step step, cl_int& status) {
+/// Runs builds that have the same binary and the same `macroViewOf`, on all their devices at once.
+void runAlike(const std::vector<Build*>& builds, ErrorCodes codes, cl_int& status) {
     Devices devices;
     std::vector<protocol::DeviceId> ids;
     ids.reserve(builds.size());
@@ -74,18 +74,18 @@ void runAlike(const std::vector<Build*>& builds, Step step, cl_int& status) {
         build->signatures = result.signatures;
         build->analysis = analysis;
         if (failed)
-            status = result.wrongOptions ? step.wrongOptions : step.failure;
+            status = result.wrongOptions ? codes.wrongOptions : codes.failure;
     }
 }
 
-/// Has the devices work on the builds' binaries. Returns the status of the call.
-cl_int runBuilds(std::vector<Build>& builds, Step step) {
+/// Builds the binaries on their devices. Returns the status of the call.
+cl_int runBuilds(std::vector<Build>& builds, ErrorCodes codes) {
     std::map<std::pair<std::string, std::string>, std::vector<Build*>> groups;
     for (Build& build : builds)
         groups[{builds.size() > 1 ? build.binary->bytes() : "", macroViewOf(*build.device)}].push_back(&build);
     cl_int status = CL_SUCCESS;
     for (const auto& [kind, alike] : groups)
-        runAlike(alike, step, status);
+        runAlike(alike, codes, status);
     return status;
 }
 
@@ -96,15 +96,15 @@ void dropFailed(std::vector<Build>& builds) {
 }
 
 /// Builds or compiles the program's text.
-cl_int runText(const Program& program, std::vector<Build>& builds, Form form, Step step,
+cl_int runText(const Program& program, std::vector<Build>& builds, Form form, ErrorCodes codes,
                const std::map<std::string, std::string>& headers) {
-    cl_int status = step.failure;
+    cl_int status = codes.failure;
     try {
         const auto binary = std::make_shared<Binary>(form);
         binary->units.push_back(source::collectFiles(*program.text, "<source>", builds.front().options, headers));
         for (Build& build : builds)
             build.binary = binary;
-        status = runBuilds(builds, step);
+        status = runBuilds(builds, codes);
     } catch (const Error& error) {
         for (Build& build : builds)
             build = {build.device, nullptr, CL_BUILD_ERROR, build.options, error.what()};
@@ -138,18 +138,18 @@ void rebuild(Program& program, std::vector<Build> builds, const char* options, B
 
 void buildProgram(cl_program handle, cl_uint count, const cl_device_id* devices, const char* options,
                   BuildListener listener, void* userData) {
-    constexpr Step step{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS};
+    constexpr ErrorCodes codes{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS};
     Program& program = Program::from(handle);
     const std::vector<Build> chosen = chosenBuilds(program, count, devices);
     require(program.text || std::ranges::count(chosen, nullptr, &Build::binary) == 0, CL_INVALID_BINARY);
     rebuild(program, chosen, options, listener, userData, [&](std::vector<Build>& builds) {
         if (program.text)
-            return runText(program, builds, Form::Built, step, {});
+            return runText(program, builds, Form::Built, codes, {});
         for (Build& build : builds) { // a binary keeps the options that it was made with
             if (build.binaryType() != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
                 build.binary = std::make_shared<Binary>(Form::Linked, build.binary->units);
         }
-        return runBuilds(builds, step);
+        return runBuilds(builds, codes);
     });
 }
 
@@ -171,7 +171,7 @@ void compileProgram(cl_program handle, cl_uint count, const cl_device_id* device
     });
 }
 
-/// What linking the inputs means on one device. Null if none of them is for it.
+/// The binary that links the inputs on one device. Null if none of the inputs is for that device.
 std::shared_ptr<const Binary> linkedOn(Device& device, std::span<const cl_program> inputs, const std::string& options) {
     Binary linked{source::Options(options).has("-create-library") ? Form::Library : Form::Linked, {}, options};
     std::size_t found = 0;

@@ -1,9 +1,9 @@
-// SnuCL's collectives, as those of a jcl::Team whose buffers stand for the driver's.
+// SnuCL's collectives. They run on a jcl::Team, with buffers that wrap the driver's.
 
 #include <CL/cl_ext_snucl.h>
 #include <jcl/Team.h>
 #include <jcl/api/BufferState.h>
-#include <jcl/api/DeviceList.h>
+#include <jcl/api/DeviceRegistry.h>
 #include <jcl/api/States.h>
 #include <jcl/icd/Enqueuing.h>
 #include <jcl/icd/Memory.h>
@@ -46,7 +46,7 @@ Grid gridOfTheEngine() {
     for (const plan::Member& member : theEngine().members())
         devices.push_back(member.info);
     return Internals::make<Grid>(
-        {Session::get().engine(), std::make_shared<detail::DeviceList>(devices), Session::get().programs()});
+        {Session::get().engine(), std::make_shared<detail::DeviceRegistry>(devices), Session::get().programs()});
 }
 
 void Exchange::operator()(TaskHandles& handles) const {
@@ -104,7 +104,7 @@ protocol::DeviceId memberFor(size_t rank) {
     return members.empty() ? protocol::DeviceId() : members[rank % members.size()];
 }
 
-/// It takes its turn in every queue: it follows a marker in each, and each queue's event follows it.
+/// Orders the collective in every queue: it follows a marker in each, and each queue's event follows it.
 void enqueueExchange(cl_command_type type, Exchange exchange, const cl_command_queue* queues, const Side& sources,
                      const Side& destinations, size_t blockBytes, cl_uint waitCount, const cl_event* waitList,
                      cl_event* events) {
@@ -126,10 +126,10 @@ void enqueueExchange(cl_command_type type, Exchange exchange, const cl_command_q
         require(std::none_of(exchange.destinations.begin(), part, overlaps), CL_MEM_COPY_OVERLAP);
     }
 
-    std::vector<Ref<Event>> turns;
+    std::vector<Ref<Event>> markers;
     for (size_t i = 1; i < calls.size(); ++i)
         calls.front().awaited.push_back(
-            turns.emplace_back(Enqueuing(queues[i], 0, nullptr, nullptr).submit({type})).get());
+            markers.emplace_back(Enqueuing(queues[i], 0, nullptr, nullptr).submit({type})).get());
     const bool combines = exchange.type.size > 1; // and so may have to build its kernel
     const Ref<Event> all = calls.front().submit({.type = type, .start = std::move(exchange), .slow = combines});
     for (size_t i = 1; i < calls.size(); ++i) {

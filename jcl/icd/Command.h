@@ -16,11 +16,11 @@ namespace jcl::icd {
 
 using TaskHandles = std::vector<std::shared_ptr<engine::TaskHandle>>;
 
-/// The application's own memory that a command touches. The engine does not know of it.
+/// The application's own memory that a command accesses. The engine does not track such memory.
 struct HostUse {
     protocol::Interval addresses;
     bool writes = false;
-    std::shared_ptr<std::byte> owner = {}; ///< Keeps memory that the driver has lent, until the command ends.
+    std::shared_ptr<std::byte> owner = {}; ///< Keeps the memory of a map alive until the command ends.
 
     static HostUse of(const void* first, std::uint64_t size, bool written) {
         const auto address = reinterpret_cast<std::uintptr_t>(first);
@@ -34,13 +34,13 @@ struct HostUse {
 /// An enqueued call whose arguments have been checked.
 struct Command {
     cl_command_type type;
-    /// Puts its tasks into the engine's log, and adds their receipts. It holds what it needs until then.
+    /// Puts the command's tasks into the engine's log, and adds their handles. It keeps their objects alive until then.
     std::function<void(TaskHandles&)> start = {};
     HostUse host = {};
-    bool timed = false; ///< It is a kernel whose outcome tells when it ran.
-    bool shows = false; ///< It is a kernel that keeps its turn, since its profile or what it prints would show that.
-    bool slow = false;  ///< Starting it may wait for a device.
-    std::shared_ptr<const void> watched = {}; ///< Holds its objects whose destruction the application would see.
+    bool timed = false;   ///< A kernel whose outcome reports when it ran.
+    bool ordered = false; ///< A kernel that must keep its order, since its profile or output would show a change.
+    bool slow = false;    ///< `start` may wait for a device.
+    std::shared_ptr<const void> watched = {}; ///< Keeps alive the objects that have destructor callbacks.
 };
 
 } // namespace jcl::icd

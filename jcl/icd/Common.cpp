@@ -29,7 +29,6 @@ std::string_view nameIn(const cl_name_version& one) {
     return {one.name, strnlen(one.name, sizeof one.name)};
 }
 
-/// Combines two numbers of one width.
 template <class Combine> std::string combined(const std::string& one, const std::string& other, Combine combine) {
     return packed<std::uint64_t>(combine(unpacked<std::uint64_t>(one), unpacked<std::uint64_t>(other)))
         .substr(0, one.size());

@@ -8,17 +8,17 @@
 
 namespace jcl::icd {
 
-// What the members of the virtual device have in common. Each list has at least one.
+// What the members of the virtual device have in common. Each list must have at least one member.
 
-/// `members` are as they would be presented. If it is `named`, it passes for the first, and otherwise for none.
+/// `members` come from `presented`. With `named`, the device takes the first member's name and vendor, else JCL's.
 Answers commonAnswers(const std::vector<Answers>& members, bool named);
 
-/// The limits in it are those of the common answers.
+/// Its limits match those of `commonAnswers`.
 protocol::DeviceInfo commonInfo(const std::vector<protocol::DeviceInfo>& members);
 
 protocol::Properties commonImageFormats(const std::vector<protocol::Properties>& members);
 
-/// The first's kernels, with limits that hold on each member that has them.
+/// The first member's kernels, with limits that hold on each member that has them.
 using Signatures = std::vector<std::shared_ptr<const protocol::Signature>>;
 Signatures commonSignatures(const std::vector<Signatures>& members);
 

@@ -8,7 +8,7 @@
 namespace jcl::icd {
 namespace {
 
-/// Checks them, and returns them as they were given.
+/// Checks the properties, and returns them as they were given.
 std::string contextProperties(const cl_context_properties* properties, Context::Listener listener, void* userData) {
     const PropertyList<cl_context_properties> list(properties, {CL_CONTEXT_PLATFORM, CL_CONTEXT_INTEROP_USER_SYNC},
                                                    CL_INVALID_PROPERTY);
@@ -70,7 +70,7 @@ void setContextDestructor(cl_context handle, void(CL_CALLBACK* callback)(cl_cont
 } // namespace
 
 Context::~Context() {
-    for (std::function<void()>& callback : _farewells | std::views::reverse)
+    for (std::function<void()>& callback : _destructorCallbacks | std::views::reverse)
         Session::get().callBack(std::move(callback)); // this may be a thread of the engine's
 }
 
@@ -98,7 +98,7 @@ void Context::report(const std::string& cause) {
 
 void Context::whenDestroyed(std::function<void()> callback) {
     const std::lock_guard lock(_mutex);
-    _farewells.push_back(std::move(callback));
+    _destructorCallbacks.push_back(std::move(callback));
 }
 
 void addContextCalls(cl_icd_dispatch& table) {

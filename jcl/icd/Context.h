@@ -7,17 +7,17 @@
 
 namespace jcl::icd {
 
-/// Any devices of the grid. All contexts share the one engine.
+/// An OpenCL context, with any devices of the grid. All contexts share one engine.
 class Context : public Object<Context, _cl_context, CL_INVALID_CONTEXT> {
 public:
     using Listener = void(CL_CALLBACK*)(const char*, const void*, std::size_t, void*);
 
-    /// The devices are open. `properties` are as they were given.
+    /// The devices must be open. `given` is the list of properties, as the application gave it.
     Context(Devices members, std::string given, Listener listener, void* userData)
         : devices(std::move(members)), properties(std::move(given)), _listener(listener), _userData(userData) {}
     ~Context();
 
-    /// Whether it is one of its devices, or a part of one.
+    /// Whether `device` is one of the context's devices, or a sub-device of one.
     [[nodiscard]] bool covers(const Device& device) const;
     /// Whether `test(const Device&)` holds for any of its devices.
     template <class Test> [[nodiscard]] bool any(Test test) const {
@@ -25,7 +25,7 @@ public:
     }
     [[nodiscard]] bool hasImages() const;
 
-    /// Tells the application's listener why a command failed, or else standard error. It does not repeat itself.
+    /// Tells the application's listener, or else standard error, why a command failed. A repeated cause is skipped.
     void report(const std::string& cause);
     void whenDestroyed(std::function<void()> callback);
 
@@ -37,7 +37,7 @@ private:
     void* const _userData;
     std::mutex _mutex;
     std::string _lastCause;
-    std::vector<std::function<void()>> _farewells;
+    std::vector<std::function<void()>> _destructorCallbacks;
 };
 
 } // namespace jcl::icd

@@ -76,7 +76,7 @@ void createSubDevices(cl_device_id handle, const cl_device_partition_property* p
         *count = parts.size();
 }
 
-/// The grid's own devices are not counted.
+/// Retains or releases a sub-device. Root devices have no reference count.
 template <void (*change)(cl_device_id)> void countSubDevice(cl_device_id handle) {
     if (Device::from(handle).parent() != nullptr)
         change(handle);
@@ -157,8 +157,8 @@ Devices devicesOfType(cl_device_type type) {
     Devices found;
     for (const Ref<Device>& device : Session::get().devices()) {
         const cl_device_type standing = device == Session::get().devices().front() ? CL_DEVICE_TYPE_DEFAULT : 0;
-        const cl_device_type guises = device->isVirtual() ? CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU : 0;
-        if (((device->get<cl_device_type>(CL_DEVICE_TYPE) | standing | guises) & type) != 0)
+        const cl_device_type extraTypes = device->isVirtual() ? CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU : 0;
+        if (((device->get<cl_device_type>(CL_DEVICE_TYPE) | standing | extraTypes) & type) != 0)
             found.push_back(device);
     }
     require(!found.empty(), CL_DEVICE_NOT_FOUND);

@@ -55,7 +55,7 @@ void Enqueuing::narrow(const protocol::KernelCall& call) const {
     }
 }
 
-/// A command between a buffer and the application's memory shows that the application moves that buffer's bytes itself.
+/// A read, write or map shows that the application moves the buffer's bytes itself, so such a command ends the sharing.
 void Enqueuing::share(Command& command) const {
     command.start = [shared = std::move(_shared), start = std::move(command.start),
                      ends = !command.host.addresses.empty()](TaskHandles& handles) {

@@ -6,33 +6,33 @@
 
 namespace jcl::icd {
 
-/// The arguments that every clEnqueue... has, checked.
+/// The checked arguments that every clEnqueue... call has, and the means to submit its command.
 class Enqueuing {
 public:
-    /// Refuses if the queue's device is lost.
+    /// Fails if the queue's device is lost.
     Enqueuing(cl_command_queue handle, cl_uint count, const cl_event* waitList, cl_event* event);
 
     /// A memory object of the queue's context.
     [[nodiscard]] Memory& memory(cl_mem handle) const;
-    /// One that is no image, and whose origin suits the device.
+    /// A memory object that is not an image, and whose origin is aligned for the device.
     [[nodiscard]] Memory& buffer(cl_mem handle) const;
-    /// One that the device can hold.
+    /// An image that the device can hold.
     [[nodiscard]] Memory& image(cl_mem handle) const;
 
-    /// Says that the command touches no other bytes than the kernel's footprint.
+    /// Limits the bytes that `HostSharing` checks for this command to the kernel's footprint.
     void narrow(const protocol::KernelCall& call) const;
 
-    /// Whether the command might be a `plan::Shortcut`: no event tells of it, and it waits for none.
+    /// Whether the command might be a `plan::Shortcut`: it returns no event, and waits for none.
     [[nodiscard]] bool allowsShortcut() const;
 
-    /// Hands its event out, if that is wanted. A blocking call is refused if the command fails.
+    /// Submits the command, and returns its event if the application asked. A blocking call fails if the command does.
     Ref<Event> submit(Command command, cl_bool blocking = CL_FALSE) const; // NOLINT(modernize-use-nodiscard)
 
     Queue& queue;
     std::vector<Event*> awaited;
 
 private:
-    /// Of a storage whose lent memory acts as shared.
+    /// The command's use of a storage that has a `HostSharing`.
     struct SharedUse {
         std::shared_ptr<Storage> storage;
         protocol::IntervalSet touched;

@@ -29,8 +29,8 @@ void requireOwnProcess() {
 cl_int currentCode() noexcept {
     try {
         throw;
-    } catch (const StatusError& refusal) {
-        return refusal.code;
+    } catch (const StatusError& failure) {
+        return failure.code;
     } catch (const std::bad_alloc&) {
         return CL_OUT_OF_HOST_MEMORY;
     } catch (const std::exception& error) {

@@ -13,9 +13,9 @@
 
 namespace jcl::icd {
 
-// What all entry points share. Each is an ordinary function that throws, which `Entry` gives OpenCL's conventions.
+// What all entry points share. Each is an ordinary function that throws, and `Entry` adapts it to OpenCL's conventions.
 
-/// The error code with which a call ends.
+/// An exception that makes an OpenCL call fail with this error code.
 struct StatusError {
     cl_int code;
 };
@@ -25,7 +25,7 @@ inline void require(bool condition, cl_int code) {
         throw StatusError{code};
 }
 
-/// The code for the exception that is being handled. Says its cause on standard error, unless it is a `StatusError`.
+/// The code for the exception that is being handled. Prints its cause on standard error, unless it is a `StatusError`.
 cl_int currentCode() noexcept;
 
 /// Writes a line to standard error.
@@ -37,7 +37,7 @@ void requireOwnProcess();
 
 template <auto function> struct Entry;
 
-/// One that returns only its status.
+/// For an entry point that returns only its status.
 template <class... Parameters, void (*function)(Parameters...)> struct Entry<function> {
     static cl_int CL_API_CALL call(Parameters... arguments) noexcept {
         try {
@@ -50,7 +50,7 @@ template <class... Parameters, void (*function)(Parameters...)> struct Entry<fun
     }
 };
 
-/// One that returns a handle or a pointer, and leaves its status in a last parameter.
+/// For an entry point that returns a handle or a pointer, and leaves its status in a last parameter.
 template <class Result, class... Parameters, Result* (*function)(Parameters...)> struct Entry<function> {
     static Result* CL_API_CALL call(Parameters... arguments, cl_int* status) noexcept {
         cl_int unwanted = 0;
@@ -69,10 +69,10 @@ template <class Result, class... Parameters, Result* (*function)(Parameters...)>
 
 template <auto function> inline constexpr auto entry = &Entry<function>::call;
 
-/// Hands the answer to a query over, as every clGet...Info does.
+/// Copies the answer to a query out, as every clGet...Info does.
 void reply(std::string_view answer, std::size_t room, void* value, std::size_t* size);
 
-/// A query whose `answer(handle, others...)` gives the bytes.
+/// Makes a clGet...Info function from `answer(handle, others...)`, which returns the bytes.
 template <auto answer> struct Query;
 template <class... Parameters, std::string (*answer)(Parameters...)> struct Query<answer> {
     static void call(Parameters... arguments, std::size_t room, void* value, std::size_t* size) {
@@ -83,18 +83,18 @@ template <auto answer> inline constexpr auto query = entry<&Query<answer>::call>
 
 using protocol::packed;
 
-/// As an answer: with its terminator.
+/// The text with its null terminator, as a query returns it.
 inline std::string packedText(std::string_view text) {
     return std::string(text) + '\0';
 }
 
-/// A count and a pointer of which both or neither are given.
+/// The list as a span. Fails with `code` unless both or neither of the pointer and the count are given.
 template <class T> std::span<T> listOf(T* items, cl_uint count, cl_int code) {
     require((items == nullptr) == (count == 0), code);
     return {items, count};
 }
 
-/// Hands a list over, as clGetDeviceIDs does: as much as there is room for.
+/// Copies a list out, as clGetDeviceIDs does: as much as there is room for.
 template <class T> void replyList(const std::vector<T>& all, cl_uint room, T* items, cl_uint* count) {
     if (items != nullptr)
         std::copy_n(all.begin(), std::min<std::size_t>(room, all.size()), items);
@@ -102,10 +102,10 @@ template <class T> void replyList(const std::vector<T>& all, cl_uint room, T* it
         *count = all.size();
 }
 
-/// A list of names and values that ends in 0, which may be null.
+/// An OpenCL property list: names and values that end in 0. The list may be null.
 template <class T> class PropertyList {
 public:
-    /// Refuses with `code` a name that is not `known`, or that comes twice.
+    /// Fails with `code` for a name that is not `known`, or that comes twice.
     PropertyList(const T* list, std::initializer_list<T> known, cl_int code) {
         for (; list != nullptr && *list != 0; list += 2) {
             require(std::ranges::count(known, *list) != 0 && find(*list) == nullptr, code);
@@ -119,7 +119,6 @@ public:
         const T* value = find(name);
         return value != nullptr ? *value : fallback;
     }
-    /// As it was given.
     [[nodiscard]] std::string bytes() const { return packed(_words); }
 
 private:

@@ -5,12 +5,12 @@
 
 namespace jcl::icd {
 
-/// A command from its enqueuing to its end, or a user event. The `Scheduler` moves it on.
+/// An OpenCL event: a command from its enqueuing to its end, or a user event. The `Scheduler` changes its status.
 class Event : public Object<Event, _cl_event, CL_INVALID_EVENT> {
 public:
     using Callback = void(CL_CALLBACK*)(cl_event, cl_int, void*);
 
-    /// By the engine's clock.
+    /// Profiling times, in seconds of the engine's clock.
     struct Times {
         double queued = 0;
         double submitted = 0;
@@ -25,7 +25,7 @@ public:
 
     [[nodiscard]] cl_int status() const { return _status; }
     [[nodiscard]] bool hasEnded() const { return _status <= CL_COMPLETE; }
-    /// Once it has ended.
+    /// Valid once the event has ended.
     [[nodiscard]] const Times& times() const { return _times; }
 
     const Ref<Context> context;
@@ -37,8 +37,8 @@ private:
 
     struct Dependant {
         Ref<Event> event;
-        bool awaitsEnd;       // before it may start; otherwise it is enough that this one is in the log
-        bool inherits = true; // a failure
+        bool awaitsEnd;       // it starts only after this event ends; otherwise once this event is in the log
+        bool inherits = true; // it fails if this event fails
     };
     struct Listener {
         cl_int status;
@@ -48,14 +48,14 @@ private:
 
     std::atomic<cl_int> _status = CL_QUEUED;
     Command _command;
-    std::size_t _holds = 0; // what must happen before it starts
-    std::size_t _open = 1;  // and before it ends: its start, its tasks, and the ends of those that it follows
-    std::size_t _tasks = 0; // that have not ended
+    std::size_t _startWaits = 0; // how many things must happen before it starts
+    std::size_t _endWaits = 1;   // and before it ends: its start, its tasks, and the ends of the events it follows
+    std::size_t _tasks = 0;      // its tasks that have not ended
     bool _logged = false;
     std::atomic<bool> _awaited = false;
     cl_int _failure = CL_SUCCESS;
     Times _times;
-    double _earliest = 0; // the last end among those that it follows
+    double _earliest = 0; // the latest end among the events that it follows
     std::vector<Dependant> _dependants;
     std::vector<Listener> _listeners;
     std::list<Ref<Event>>::iterator _place; // in its queue

@@ -13,23 +13,23 @@ using protocol::IntervalSet;
 
 constexpr std::uint64_t sharedPage = 4096;
 
-/// Those that commands have used since the last wait. It is never destroyed.
+/// The list of the sharings that commands have used since the last wait. It is never destroyed.
 struct SharedInUse {
     static SharedInUse& get() {
         static auto* const list = new SharedInUse();
         return *list;
     }
 
-    std::recursive_mutex giving; // so that no wait ends while another thread still gives what it should see
+    std::recursive_mutex giving; // so that no wait ends while another thread still copies changes that it should see
     std::mutex mutex;
     std::vector<std::weak_ptr<HostSharing>> all;
-    std::atomic<std::size_t> open = 0; // those in the list, and those being given
+    std::atomic<std::size_t> open = 0; // the sharings in the list, and those whose changes are being copied
 };
 
 } // namespace
 
-/// Those of the bytes that may differ, in this copy of the buffer, from what both sides last had. It notes their
-/// hashes. A part of a page has none, and so always counts.
+/// The bytes that may differ, in this copy of the buffer, from what both sides last had. Records their new hashes. A
+/// partial page has no hash, and so always counts as changed.
 IntervalSet HostSharing::changesIn(Interval bytes, const std::byte* copy) {
     _hashes.resize(plan::divideUp(_lent.size(), sharedPage));
     std::vector<Interval> changed;
@@ -49,7 +49,7 @@ void HostSharing::take(const IntervalSet& bytes, TaskHandles& handles) {
     Transfers transfers(handles, protocol::hostDevice);
     for (const Interval run : _on ? bytes.without(_inUse) : IntervalSet()) {
         for (const Interval changed : changesIn(run, _lent.data()).thinned(mostWrites))
-            transfers.write(_storage, Rows::of(changed), &_lent[changed.begin], Rows::of(changed).pitches);
+            transfers.write(_storage, Rect::of(changed), &_lent[changed.begin], Rect::of(changed).pitches);
     }
 }
 

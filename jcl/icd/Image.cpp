@@ -8,7 +8,7 @@ namespace {
 
 using std::size_t;
 
-/// Those that the device has and that JCL can lay out.
+/// The image formats that the device supports and that JCL can lay out.
 std::vector<cl_image_format> formatsOn(const Device& device, cl_mem_flags access, cl_mem_object_type type) {
     const std::string* listed = device.imageFormats().find(protocol::Properties::formatQuery(access, type));
     auto formats = protocol::unpackedList<cl_image_format>(listed != nullptr ? *listed : "");
@@ -20,7 +20,7 @@ bool lists(const std::vector<cl_image_format>& formats, const cl_image_format& f
     return std::ranges::any_of(formats, [&](const cl_image_format& other) { return packed(other) == packed(format); });
 }
 
-/// As the limits of `type` name them.
+/// The device's largest image of that type, in each dimension.
 std::array<std::uint64_t, 3> largestOn(const Device& device, std::uint64_t type) {
     const auto limit = [&](cl_device_info name) { return device.get<size_t>(name); };
     switch (type) {
@@ -55,7 +55,7 @@ std::array<std::uint64_t, 3> sizeOf(const cl_image_desc& description) {
     }
 }
 
-/// One that some device of the context can hold.
+/// Checks the description of an image. Fails unless some device of the context can hold it.
 Image imageOf(const Context& context, const cl_image_format* format, const cl_image_desc* description) {
     require(format != nullptr && pixelBytesOf(*format) != 0, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
     require(description != nullptr && description->num_mip_levels == 0 && description->num_samples == 0,
@@ -84,7 +84,7 @@ Ref<Memory> imageInBuffer(const Context& context, cl_mem_flags flags, const Imag
 
 Ref<Memory> imageOfItsOwn(Context& context, cl_mem_flags flags, const Image& image, void* pointer,
                           Box::Pitches pitches) {
-    const Rows rows = image.rows();
+    const Rect rows = image.rows();
     std::vector<std::byte> gathered(pointer != nullptr && pitches != rows.pitches ? rows.bytes() : 0);
     if (!gathered.empty())
         Box{rows.size, pitches, rows.pitches}.copy(static_cast<const std::byte*>(pointer), gathered.data());
@@ -212,7 +212,7 @@ cl_int Image::obstacleOn(const Device& device) const {
     return has(CL_MEM_READ_ONLY) || has(CL_MEM_WRITE_ONLY) ? CL_SUCCESS : CL_IMAGE_FORMAT_NOT_SUPPORTED;
 }
 
-Rows rowsOf(const Memory& image, const size_t* origin, const size_t* region) {
+Rect rowsOf(const Memory& image, const size_t* origin, const size_t* region) {
     require(origin != nullptr && region != nullptr, CL_INVALID_VALUE);
     const std::array<std::uint64_t, 3>& size = image.image->shape.size;
     for (size_t d = 0; d < size.size(); ++d)

@@ -1,7 +1,7 @@
-// The commands on images, apart from maps. To them an image is rows of bytes.
+// The commands on images, apart from maps. They treat an image as rows of bytes.
 
 #include <jcl/icd/Pixels.h>
-#include <jcl/icd/RowCommands.h>
+#include <jcl/icd/RectCommands.h>
 
 namespace jcl::icd {
 namespace {
@@ -14,7 +14,7 @@ void transferImage(cl_command_queue queue, cl_mem handle, cl_bool blocking, cons
                    cl_event* event) {
     const Enqueuing call(queue, count, waitList, event);
     Memory& memory = call.image(handle);
-    const Rows rows = rowsOf(memory, origin, region);
+    const Rect rows = rowsOf(memory, origin, region);
     enqueueHostCopy(call, type, blocking, memory, rows, pointer,
                     {rows.size, 0, memory.image->pitchesFor(rows.size, rowPitch, slicePitch, CL_INVALID_VALUE)});
 }
@@ -38,7 +38,7 @@ void copyImageToBuffer(cl_command_queue queue, cl_mem source, cl_mem target, con
     Memory& image = call.image(source);
     Memory& buffer = call.buffer(target);
     require(image.parent != &buffer, CL_INVALID_MEM_OBJECT);
-    const Rows rows = rowsOf(image, origin, region);
+    const Rect rows = rowsOf(image, origin, region);
     enqueueCopy(call, CL_COMMAND_COPY_IMAGE_TO_BUFFER, image, rows, buffer,
                 rows.packedAt(buffer.part(offset, rows.bytes()).begin));
 }
@@ -49,7 +49,7 @@ void copyBufferToImage(cl_command_queue queue, cl_mem source, cl_mem target, siz
     Memory& buffer = call.buffer(source);
     Memory& image = call.image(target);
     require(image.parent != &buffer, CL_INVALID_MEM_OBJECT);
-    const Rows rows = rowsOf(image, origin, region);
+    const Rect rows = rowsOf(image, origin, region);
     enqueueCopy(call, CL_COMMAND_COPY_BUFFER_TO_IMAGE, buffer, rows.packedAt(buffer.part(offset, rows.bytes()).begin),
                 image, rows);
 }

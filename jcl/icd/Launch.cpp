@@ -135,11 +135,11 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
     refine(*job, *variant.analysis, device, held);
     call.narrow(*job);
     const bool timed = job->timed;
-    const bool shows = job->keepsTurn();
+    const bool ordered = job->keepsTurn();
     auto start = [job = std::move(job), held = std::move(held)](TaskHandles& handles) {
         handles.push_back(theEngine().run(protocol::RunJob{{}, job}));
     };
-    call.submit({.type = type, .start = std::move(start), .timed = timed, .shows = shows});
+    call.submit({.type = type, .start = std::move(start), .timed = timed, .ordered = ordered});
 }
 
 void enqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waitList, cl_event* event) {

@@ -1,6 +1,6 @@
-// Maps. That of a buffer lends its storage's face; that of an image, a copy of its rows.
+// Maps. A buffer's map points into its storage's `mapMemory`; an image's map points to a copy of its rows.
 
-#include <jcl/icd/RowCommands.h>
+#include <jcl/icd/RectCommands.h>
 #include <jcl/system/Memory.h>
 
 namespace jcl::icd {
@@ -22,19 +22,19 @@ void* mapBuffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_
     const Ref<Memory> buffer(&call.buffer(handle));
     const protocol::Interval bytes = buffer->part(offset, size);
     const bool writes = checkMap(*buffer, flags);
-    std::byte* pointer = buffer->storage->face().get() + bytes.begin;
-    const Rows rows = Rows::of(bytes);
+    std::byte* pointer = buffer->storage->mapMemory().get() + bytes.begin;
+    const Rect rows = Rect::of(bytes);
     const auto work = [buffer, rows, pointer, flags](Transfers& transfers) {
         Storage& storage = *buffer->storage;
         if (flags != CL_MAP_WRITE_INVALIDATE_REGION)
             transfers.read(storage, rows, pointer, rows.pitches);
-        else if (storage.face() == storage.memory)
+        else if (storage.mapMemory() == storage.memory)
             transfers.claim(storage, rows.hull());
     };
     Command command = transferCommand(call, CL_COMMAND_MAP_BUFFER, work, HostUse::of(pointer, size, true));
-    command.host.owner = buffer->storage->face();
+    command.host.owner = buffer->storage->mapMemory();
     call.submit(std::move(command), blocking);
-    buffer->noteMapping({pointer, writes, rows, rows.pitches, buffer->storage->face()});
+    buffer->noteMapping({pointer, writes, rows, rows.pitches, buffer->storage->mapMemory()});
     return pointer;
 }
 
@@ -82,7 +82,7 @@ void unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count, 
             transfers.write(*memory->storage, mapping.rows, static_cast<const std::byte*>(mapping.pointer),
                             mapping.pitches);
     };
-    // It counts as writing, so that it waits for commands that still read the mapped bytes.
+    // An unmap counts as writing, so that it waits for commands that still read the mapped bytes.
     HostUse use = HostUse::of(pointer, Box{mapping.rows.size}.reach(mapping.pitches), true);
     use.owner = mapping.memory;
     call.submit(transferCommand(call, CL_COMMAND_UNMAP_MEM_OBJECT, work, use));

@@ -56,7 +56,7 @@ cl_mem createSubBuffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_type 
 void releaseMemory(cl_mem handle) {
     const Memory& memory = Memory::from(handle);
     const std::shared_ptr<Storage> lent = memory.hostPointer != nullptr ? memory.storage : nullptr;
-    if (memory.isWatched()) // it may wait for the callback without calling the driver
+    if (memory.isWatched()) // the application may wait for the callback without calling the driver
         Scheduler::get().settle();
     Memory::release(handle);
     if (lent.use_count() == 1)
@@ -138,7 +138,7 @@ Memory::Memory(Memory& whole, cl_mem_flags given, protocol::Interval part)
 Memory::~Memory() {
     if (!parent && _watched) // the callbacks may free the application's memory
         storage->settle();
-    for (const std::function<void()>& callback : _farewells | std::views::reverse)
+    for (const std::function<void()>& callback : _destructorCallbacks | std::views::reverse)
         callback();
 }
 
@@ -155,7 +155,7 @@ void Memory::requireHostAccess(bool reads, bool writes) const {
 
 void Memory::whenDestroyed(std::function<void()> callback) {
     const std::lock_guard lock(_mutex);
-    _farewells.push_back(std::move(callback));
+    _destructorCallbacks.push_back(std::move(callback));
     _watched = true;
 }
 

@@ -14,7 +14,7 @@ const cl_icd_dispatch& dispatchTable();
 /// What a handle points to. The ICD loader reads its first word.
 struct Handle {
     const cl_icd_dispatch* dispatch = &dispatchTable();
-    std::atomic<cl_int> tag = 0; ///< The error for a bad handle of its type; 0 once it is gone.
+    std::atomic<cl_int> tag = 0; ///< The error code for a bad handle of its type, as a type tag; 0 once destroyed.
 };
 
 } // namespace jcl::icd
@@ -33,7 +33,7 @@ struct _cl_event : jcl::icd::Handle {};
 
 namespace jcl::icd {
 
-/// A reference that the application does not count.
+/// The driver's own reference to an object. It is not part of the reference count that the application sees.
 template <class T> using Ref = boost::intrusive_ptr<T>;
 
 /// The base of an OpenCL object, which lives while the application or a `Ref` holds it.
@@ -42,7 +42,7 @@ public:
     Object(const Object&) = delete; // NOLINT(bugprone-crtp-constructor-accessibility): it is deleted
     Object& operator=(const Object&) = delete;
 
-    /// Refuses with `code` what is no such object.
+    /// The object behind the handle. Fails with `code` if the handle is not an object of this type.
     static Derived& from(Base* handle, cl_int code = invalid) {
         require(handle != nullptr && handle->dispatch == &dispatchTable() && handle->tag == invalid, code);
         return *static_cast<Derived*>(handle);
@@ -63,7 +63,6 @@ public:
         intrusive_ptr_release(&object);
     }
 
-    // Answers to queries.
     [[nodiscard]] std::string packedCount() const { return packed(_handedOut.load()); }
     [[nodiscard]] std::string packedHandle() const { return packed<const Base*>(this); }
 

@@ -6,7 +6,7 @@ namespace jcl::icd {
 
 cl_platform_id thePlatform();
 
-/// Null stands for it too.
+/// Accepts JCL's platform, or null.
 inline void checkPlatform(cl_platform_id platform) {
     require(platform == nullptr || platform == thePlatform(), CL_INVALID_PLATFORM);
 }

@@ -15,7 +15,7 @@ bool lists(const Device& device, cl_device_info query, std::string_view name) {
     });
 }
 
-/// Whether the macro would tell of something that the host is not shown.
+/// Whether the macro would reveal something that the driver does not report to the application.
 bool isHidden(const Device& device, const std::string& name) {
     if (name.starts_with("cl_") || name.starts_with("cles_"))
         return !name.starts_with("cl_clang_") && !lists(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, name);

@@ -5,18 +5,18 @@
 
 namespace jcl::icd {
 
-/// A binary as some devices read it.
+/// A binary as preprocessed for some devices.
 struct Prepared {
     std::shared_ptr<const protocol::ProgramSource> source;
-    source::LineMap lines; ///< It places no line of a program that has several units.
+    source::LineMap lines; ///< It maps no lines if the program has several units.
     std::string warnings;
 };
 
-/// What of a device's answers decides its kernels' macros. Devices for which it is equal can be prepared for together.
+/// The device's answers that decide which macros its kernels see. Devices with equal views can be prepared together.
 std::string macroViewOf(const Device& device);
 
-/// Preprocesses it with the macros of those devices, or of the virtual one's members. But a kernel sees only the
-/// extensions, the features and the version that its host sees.
+/// Preprocesses the binary with the macros of those devices, or of the virtual device's members. A kernel sees only the
+/// extensions, the features and the version that the driver reports to the application.
 Prepared prepare(const Binary& binary, const Devices& devices);
 
 } // namespace jcl::icd

@@ -12,7 +12,7 @@
 namespace jcl::icd {
 namespace {
 
-/// The extensions and features that live in kernels, in image formats or in queries that are passed on.
+/// Whether an extension or feature works through JCL: those of kernels, image formats and forwarded queries do.
 bool works(std::string_view name) {
     static const std::set<std::string_view> names{"cl_khr_3d_image_writes",
                                                   "cl_khr_byte_addressable_store",
@@ -119,9 +119,9 @@ void presentAbsences(Answers& answers) {
     }
 }
 
-/// A device of OpenCL 2, or of one after 3.0, becomes one of 3.0, in which what it now lacks is optional.
+/// Reports a device of OpenCL 2.x, or of a version after 3.0, as 3.0, where the features that JCL lacks are optional.
 void presentVersion(Answers& answers) {
-    constexpr std::size_t digits = std::size("OpenCL"); // where they begin
+    constexpr std::size_t digits = std::size("OpenCL"); // where the version's digits begin
     std::string version =
         Poco::trim(std::string(answers[CL_DEVICE_VERSION].c_str())); // NOLINT(readability-redundant-string-cstr)
     version.resize(std::max(version.size(), digits + 3), '0');
@@ -138,7 +138,7 @@ void presentVersion(Answers& answers) {
     answers[CL_DEVICE_OPENCL_C_ALL_VERSIONS] = packed(languages);
     if (std::string& language = answers[CL_DEVICE_OPENCL_C_VERSION]; language.starts_with("OpenCL C 3."))
         language[std::strlen("OpenCL C 3.")] = '0';
-    // Programs keep binaries by the device's name and versions, and JCL's are not the vendor's.
+    // Programs cache binaries by the device's name and versions, and JCL's binaries differ from the vendor's.
     answers[CL_DEVICE_VERSION] = packedText(version + " via JCL");
     std::string& driver = answers[CL_DRIVER_VERSION];
     driver = packedText(driver.substr(0, driver.find('\0')) + " via JCL");

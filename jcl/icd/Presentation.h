@@ -10,10 +10,10 @@ namespace jcl::icd {
 /// The answers to a device's queries.
 using Answers = std::map<std::uint64_t, std::string>;
 
-/// The vendor's answers, less all that does not work through JCL.
+/// The answers that the driver reports for a device: the vendor's, without all that does not work through JCL.
 Answers presented(const protocol::Properties& vendors, const protocol::DeviceInfo& info, bool asGpu);
 
-/// Those of a sub-device with so many of the compute units.
+/// The answers for a sub-device with that many compute units.
 Answers partOf(Answers whole, std::uint64_t computeUnits);
 
 } // namespace jcl::icd

@@ -93,7 +93,7 @@ void getProgramInfo(cl_program handle, cl_program_info name, size_t room, void* 
     const Program& program = Program::from(handle);
     if (name != CL_PROGRAM_BINARIES)
         return reply(programInfo(program, name), room, value, size);
-    // Here the application gives a list of places.
+    // For this query the application gives a list of pointers to write the binaries to.
     const Program::Builds builds = program.builds();
     const size_t bytes = builds->size() * sizeof(char*);
     require(value == nullptr || room >= bytes, CL_INVALID_VALUE);

@@ -13,7 +13,7 @@ class ProgramAnalysis;
 
 using Source = std::shared_ptr<const protocol::ProgramSource>;
 
-/// A program on one of its devices.
+/// The state of a program's build for one of its devices.
 struct Build {
     Ref<Device> device;
     std::shared_ptr<const Binary> binary = {}; ///< Null if it has none.
@@ -22,7 +22,7 @@ struct Build {
     std::string log = {};
     Source source = {}; ///< What the device was last given.
     Signatures signatures = {};
-    std::vector<protocol::DeviceId> members = {}; ///< Of the virtual device, those that built it.
+    std::vector<protocol::DeviceId> members = {}; ///< For the virtual device, the members that built it.
     std::shared_ptr<ProgramAnalysis> analysis = {};
 
     [[nodiscard]] cl_program_binary_type binaryType() const;
@@ -31,7 +31,7 @@ struct Build {
     }
 };
 
-/// A program. Its builds are values that are replaced whole, so that other threads can read them. Thread-safe.
+/// An OpenCL program. Its builds are values that are replaced whole, so that other threads can read them. Thread-safe.
 class Program : public Object<Program, _cl_program, CL_INVALID_PROGRAM> {
 public:
     using Builds = std::shared_ptr<const std::vector<Build>>;
@@ -42,24 +42,24 @@ public:
           _builds(std::make_shared<const std::vector<Build>>(std::move(builds))) {}
 
     [[nodiscard]] Builds builds() const;
-    /// Its build for that device. Refuses a device that is not its own.
+    /// The build for that device. Fails if the device is not one of the program's.
     [[nodiscard]] Build buildOn(cl_device_id device) const;
-    /// Replaces the builds of the same devices. Refuses to begin one while another is running, or there are kernels.
+    /// Replaces the builds of the same devices. Fails if a build begins while another is running, or kernels exist.
     void replace(const std::vector<Build>& builds);
 
     const Ref<Context> context;
     const std::optional<std::string> text;
-    std::atomic<std::size_t> kernels = 0; ///< That have been made from it, and live.
+    std::atomic<std::size_t> kernels = 0; ///< How many of its kernel objects exist.
 
 private:
     mutable std::mutex _mutex;
     Builds _builds;
 };
 
-/// The names of the kernels of the first build that has any. Refuses if none is an executable.
+/// The names of the kernels of the first build that has any. Fails if no build is an executable.
 std::vector<std::string> kernelNamesOf(const std::vector<Build>& builds);
 
-/// Some of the context's devices, or if none are listed all of them.
+/// The listed devices, which must be the context's; or all the context's devices if none are listed.
 Devices devicesAmong(const Context& context, cl_uint count, const cl_device_id* handles);
 
 } // namespace jcl::icd

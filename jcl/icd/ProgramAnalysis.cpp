@@ -1,7 +1,7 @@
 #include <jcl/icd/ProgramAnalysis.h>
 
 #include <jcl/access/Analysis.h>
-#include <jcl/api/Analyst.h>
+#include <jcl/api/Analyze.h>
 #include <jcl/icd/Session.h>
 #include <jcl/plan/Footprint.h>
 #include <jcl/plan/Work.h>
@@ -27,7 +27,7 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
     const Session& session = Session::get();
     const bool always = session.splitting() == Session::Splitting::Always;
     const protocol::ProgramSource::Unit& unit = _source->units.front();
-    // Parts on members that read the program differently would together give what no device does.
+    // Splitting among members with different readings would give a result that no single device gives.
     const bool maySplit = session.splitting() != Session::Splitting::Never && device.isVirtual() &&
                           std::ranges::count(unit.readings, false, &protocol::Reading::failed) == 1 &&
                           call.devices.size() > 1 &&
@@ -60,49 +60,49 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
     return false;
 }
 
-/// Leaves the call as it is, unless it succeeds.
-bool ProgramAnalysis::split(KernelCall& call, const Device& device, bool anyhow) {
+/// Makes the call splittable, and returns true; or leaves it unchanged. With `force`, even a small call is split.
+bool ProgramAnalysis::split(KernelCall& call, const Device& device, bool force) {
     constexpr double worthABuild = 1 << 22;
     const std::string& kernel = call.signature->name;
-    const auto trial = std::make_shared<KernelCall>(call);
+    const auto candidate = std::make_shared<KernelCall>(call);
     if (!call.range.hasGroup() && _analysis->observesGroup(kernel)) {
         plan::GroupLimits limits{call.signature->maxGroupSize};
         limits.include(device.info());
-        trial->range.group = plan::Work(trial, limits).range.group;
+        candidate->range.group = plan::Work(candidate, limits).range.group;
     }
-    const auto inference = _analysis->infer(kernel, *trial, !anyhow && !_wasSplit[kernel]);
-    if (!inference || (!anyhow && inference->effort() < worthABuild) ||
-        trial->range.steps() <= std::max<std::uint64_t>(trial->range.group[trial->range.last()], 1))
+    const auto inference = _analysis->infer(kernel, *candidate, !force && !_wasSplit[kernel]);
+    if (!inference || (!force && inference->effort() < worthABuild) ||
+        candidate->range.steps() <= std::max<std::uint64_t>(candidate->range.group[candidate->range.last()], 1))
         return false;
-    declareAll(*inference, *trial);
-    for (std::size_t i = 0; i < trial->arguments.size(); ++i) {
-        const protocol::BufferAccess& access = trial->arguments[i].access;
-        if (trial->arguments[i].isBuffer() &&
+    declareAll(*inference, *candidate);
+    for (std::size_t i = 0; i < candidate->arguments.size(); ++i) {
+        const protocol::BufferAccess& access = candidate->arguments[i].access;
+        if (candidate->arguments[i].isBuffer() &&
             (!access.pattern.reach || !access.view.empty() || !inference->obstacleOf(i).empty()))
             return false;
     }
-    trial->signature = splittable(*trial, device);
-    if (!trial->signature)
+    candidate->signature = splittable(*candidate, device);
+    if (!candidate->signature)
         return false;
-    trial->source = _twin;
-    trial->yields = true;
+    candidate->source = _splitSource;
+    candidate->yields = true;
     if (Session::get().splitting() == Session::Splitting::Always)
-        std::tie(trial->balancing.kind, trial->yields) = std::pair(protocol::Balancing::Kind::Even, false);
-    call = std::move(*trial);
+        std::tie(candidate->balancing.kind, candidate->yields) = std::pair(protocol::Balancing::Kind::Even, false);
+    call = std::move(*candidate);
     return true;
 }
 
-/// The kernel as it is built for splitting. Null if that cannot run the call.
+/// The kernel's signature in the build for splitting. Null if that build cannot run the call.
 std::shared_ptr<const protocol::Signature> ProgramAnalysis::splittable(const KernelCall& call, const Device& device) {
-    if (!_twin) {
-        _twin = detail::finished({.units = _source->units});
-        for (const auto& [member, build] : theEngine().buildOnPresent(_twin)) {
+    if (!_splitSource) {
+        _splitSource = detail::finished({.units = _source->units});
+        for (const auto& [member, build] : theEngine().buildOnPresent(_splitSource)) {
             for (const auto& signature : build.signatures)
-                _twinKernels.emplace(signature->name, signature);
+                _splitKernels.emplace(signature->name, signature);
         }
     }
-    const auto found = _twinKernels.find(call.signature->name);
-    if (found == _twinKernels.end())
+    const auto found = _splitKernels.find(call.signature->name);
+    if (found == _splitKernels.end())
         return nullptr;
     const protocol::Signature& signature = *found->second;
     std::uint64_t localBytes = signature.localBytes;

@@ -8,7 +8,7 @@ namespace jcl::icd {
 
 class Event;
 
-/// A command queue. It only orders events; the data that commands share orders their work.
+/// An OpenCL command queue. It orders only events; the engine orders the work by the data that commands share.
 class Queue : public Object<Queue, _cl_command_queue, CL_INVALID_COMMAND_QUEUE> {
 public:
     /// `given` is the list of properties, if there was one.
@@ -18,7 +18,7 @@ public:
     [[nodiscard]] bool isInOrder() const { return (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0; }
     [[nodiscard]] bool profiles() const { return (flags & CL_QUEUE_PROFILING_ENABLE) != 0; }
 
-    /// Refuses, and has the context say why, if its device is lost.
+    /// Fails if the queue's device is lost, and reports the cause through the context.
     void requireDevice() const;
 
     const Ref<Context> context;
@@ -30,11 +30,11 @@ private:
     friend class Scheduler; // whose lock guards these
 
     std::list<Ref<Event>> _pending;
-    Event* _fence = nullptr; // the pending one that all later ones follow
-    double _fenceEnd = 0;    // of the last such that has ended
+    Event* _fence = nullptr; // the pending event that all later events follow
+    double _fenceEnd = 0;    // when the last fence that has ended did so
     std::uint64_t _callbacksPosted = 0;
     std::uint64_t _callbacksMade = 0;
-    bool _faulted = false; // the grid has failed a command since the last clFinish
+    bool _faulted = false; // a command has failed in the grid since the last clFinish
 };
 
 } // namespace jcl::icd

@@ -20,11 +20,11 @@ bool ReplicaScheduler::runDeferred() {
     return true;
 }
 
-/// A program may wait for a callback without calling the driver, and would then never hear of the event's end.
+/// Waits for the events that have callbacks. A program may wait for a callback without calling the driver again.
 void ReplicaScheduler::catchUp() {
     const auto heard = [this] {
         runDeferred();
-        std::vector<Ref<Event>> done; // released with the lock open
+        std::vector<Ref<Event>> done; // released outside the lock
         std::unique_lock lock(_listing);
         const auto rest = std::ranges::stable_partition(_listenedTo, [](const auto& one) { return !one->hasEnded(); });
         std::ranges::move(rest, std::back_inserter(done));

@@ -4,8 +4,8 @@
 
 namespace jcl::icd {
 
-/// In a replicated program all must happen in one order, so what the scheduler's threads would do is done before the
-/// application's call returns, and every wait is a round of the ranks.
+/// The scheduler of a replicated program, where all ranks must do everything in one order. So deferred work runs before
+/// the application's call returns, not on other threads, and every wait is a round of the ranks.
 class ReplicaScheduler final : public Scheduler {
 public:
     void submit(const Ref<Event>& event, std::span<Event* const> waitList) override;
@@ -22,7 +22,7 @@ private:
     bool runDeferred();
     void catchUp();
 
-    std::recursive_mutex _turn; // of a thread that waits, or sets a user event; taken first
+    std::recursive_mutex _turn; // held by a thread that waits, or sets a user event; taken first
     std::condition_variable_any _userSet;
     std::mutex _listing; // taken last
     std::deque<std::function<void()>> _deferred;

@@ -19,12 +19,12 @@ void Scheduler::follow(const Ref<Event>& event, Event& earlier) {
         event->_earliest = std::max(event->_earliest, earlier._times.ended);
         return;
     }
-    // The planner keeps the turns of kernels that show, but only on one device.
-    const bool keepsTurn = earlier._command.shows && earlier.queue->device == event->queue->device;
-    const bool awaitsEnd = event->_command.shows && !keepsTurn;
+    // The planner keeps ordered kernels in order, but only within one device.
+    const bool keepsOrder = earlier._command.ordered && earlier.queue->device == event->queue->device;
+    const bool awaitsEnd = event->_command.ordered && !keepsOrder;
     earlier._dependants.push_back({event, awaitsEnd});
-    event->_holds += awaitsEnd || !earlier._logged ? 1 : 0;
-    ++event->_open;
+    event->_startWaits += awaitsEnd || !earlier._logged ? 1 : 0;
+    ++event->_endWaits;
 }
 
 void Scheduler::submit(const Ref<Event>& event, std::span<Event* const> waitList) {
@@ -46,9 +46,9 @@ void Scheduler::submit(const Ref<Event>& event, std::span<Event* const> waitList
         queue._fence = event.get();
     event->_place = queue._pending.insert(queue._pending.end(), event);
 
-    if (event->_holds == 0 && event->_command.slow)
+    if (event->_startWaits == 0 && event->_command.slow)
         startLater(event);
-    else if (event->_holds == 0)
+    else if (event->_startWaits == 0)
         start(event, lock);
 }
 
@@ -57,7 +57,7 @@ bool Scheduler::isClear(const Queue& queue) {
     return queue._fence == nullptr || (queue._fence->_logged && queue._fence->_failure == CL_SUCCESS);
 }
 
-/// Has it wait for a running command that touches the same memory of the application's, if there is one.
+/// Makes the command wait for a running command that conflicts with it in the application's memory, if there is one.
 bool Scheduler::waitsForHostMemory(const Ref<Event>& event) {
     const HostUse& use = event->_command.host;
     if (use.addresses.empty())
@@ -69,8 +69,8 @@ bool Scheduler::waitsForHostMemory(const Ref<Event>& event) {
         return false;
     }
     (*rival)->_dependants.push_back({event, true, false});
-    ++event->_holds;
-    ++event->_open;
+    ++event->_startWaits;
+    ++event->_endWaits;
     return true;
 }
 
@@ -116,10 +116,10 @@ void Scheduler::start(const Ref<Event>& event, Lock& lock) {
     for (const Event::Dependant& next : event->_dependants) {
         if (next.inherits && event->_failure != CL_SUCCESS)
             next.event->_failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
-        if (!next.awaitsEnd && --next.event->_holds == 0)
+        if (!next.awaitsEnd && --next.event->_startWaits == 0)
             startLater(next.event);
     }
-    event->_open += handles.size();
+    event->_endWaits += handles.size();
     event->_tasks = handles.size();
     _unfinished += handles.size();
     close(event);
@@ -152,13 +152,13 @@ void Scheduler::taskEnded(const Ref<Event>& event, const engine::TaskHandle& tas
 
 /// A command counts as running once it waits for nothing but its own tasks.
 void Scheduler::noteIfRunning(Event& event) {
-    if (event._tasks > 0 && event._open == event._tasks)
+    if (event._tasks > 0 && event._endWaits == event._tasks)
         announce(event, CL_RUNNING);
 }
 
-/// Notes one of the things that its end waits for. Ends all that can.
+/// Counts off one of the things that the event's end waits for. Ends the event and its dependants where they can.
 void Scheduler::close(const Ref<Event>& event) {
-    if (--event->_open > 0)
+    if (--event->_endWaits > 0)
         return;
     std::vector<Ref<Event>> more;
     for (Ref<Event> ending = event; ending;) {
@@ -168,9 +168,9 @@ void Scheduler::close(const Ref<Event>& event) {
             if (next.inherits && ending->_failure != CL_SUCCESS && later._failure == CL_SUCCESS)
                 later._failure = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
             later._earliest = std::max(later._earliest, ending->_times.ended);
-            if ((next.awaitsEnd || !ending->_logged) && --later._holds == 0)
+            if ((next.awaitsEnd || !ending->_logged) && --later._startWaits == 0)
                 startLater(next.event);
-            if (--later._open == 0)
+            if (--later._endWaits == 0)
                 more.push_back(std::move(next.event));
             else
                 noteIfRunning(later);
@@ -182,11 +182,11 @@ void Scheduler::close(const Ref<Event>& event) {
 }
 
 void Scheduler::end(Event& event) {
-    // A kernel keeps its length. Anything else lasts from when it could start.
+    // A timed kernel keeps its measured duration. Any other command lasts from when it could have started.
     Event::Times& times = event._times;
     const double length = times.ended - times.started;
     double earliest = event._earliest;
-    if (event._command.timed && !event._command.shows) // it may have run beside those before it, and has ended by now
+    if (event._command.timed && !event._command.ordered) // it may have run beside those before it, and has ended by now
         earliest = std::min(earliest, theEngine().seconds() - length);
     times.started = std::max({times.started, times.submitted, earliest});
     times.ended = event._command.timed ? times.started + length : std::max(times.ended, times.started);
@@ -210,7 +210,7 @@ void Scheduler::end(Event& event) {
         _ended.notify_all();
 }
 
-/// Holds the event until then, and has `finish` wait for it.
+/// Posts the callback. Keeps the event alive until the callback has run, and makes `finish` wait for it.
 void Scheduler::callBack(Event& event, std::function<void()> callback) {
     if (event.queue)
         ++event.queue->_callbacksPosted;

@@ -7,12 +7,12 @@
 
 namespace jcl::icd {
 
-/// Gives commands the order of their queues and events. There is one, which is never destroyed. Thread-safe.
+/// Orders commands as their queues and events require. There is one scheduler, which is never destroyed. Thread-safe.
 ///
-/// The engine orders the commands in its log by the buffers that they share. So a command starts, and goes into the
-/// log, as soon as those that it follows are there; it need not wait for their end. Its event does.
+/// The engine orders the commands in its log by the buffers that they share. So a command starts, by entering the log,
+/// as soon as the commands that it follows are in the log. Only its event waits for their ends.
 ///
-/// The engine calls it under its own lock, so it calls the engine only with its lock open.
+/// The engine calls the scheduler under the engine's lock, so under its own lock the scheduler only reads the clock.
 class Scheduler {
 public:
     static Scheduler& get();
@@ -26,12 +26,12 @@ public:
     /// Whether a command with no wait list could start at once.
     bool isClear(const Queue& queue);
 
-    /// Its status, with the latest news.
+    /// The event's status, brought up to date.
     virtual cl_int statusOf(Event& event) { return event.status(); }
-    /// Waits for its end, and returns its status.
+    /// Waits for the event's end, and returns its status.
     virtual cl_int await(Event& event);
-    /// Waits for the queue's commands so far, and their callbacks. Returns false if the grid has failed one since the
-    /// last call.
+    /// Waits for the queue's commands so far, and their callbacks. Returns false if a command has failed in the grid
+    /// since the last call.
     bool finish(Queue& queue);
 
     /// In a replicated program, waits for all commands that can run. Otherwise it does nothing.
@@ -43,7 +43,7 @@ public:
 protected:
     enum class DeferredWork : std::uint8_t { Start, Callback };
 
-    /// Has it done later, with the lock open. Called under the lock, as is the next.
+    /// Runs `deferred` later, outside the lock. This function and `correct` are called under the lock.
     virtual void defer(DeferredWork kind, std::function<void()> deferred);
     virtual void correct(Event::Times& /*times*/, const engine::TaskHandle& /*ended*/) {}
     virtual void awaitShortcuts() {}
@@ -68,8 +68,8 @@ private:
 
     std::mutex _mutex;
     std::condition_variable _ended;
-    std::deque<Event*> _inHostMemory; // those that have started and not ended
-    std::size_t _unfinished = 0;      // tasks
+    std::deque<Event*> _inHostMemory; // the running commands that access the application's memory
+    std::size_t _unfinished = 0;      // the tasks that have started and not ended
     system::TaskPool _starter{1};
 };
 

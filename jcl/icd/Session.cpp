@@ -50,13 +50,13 @@ Session& Session::get() {
 Session::Session() {
     refuseChildren();
     try {
-        survey();
+        findDevices();
     } catch (const std::exception& error) {
         complain(error.what());
     }
 }
 
-void Session::survey() {
+void Session::findDevices() {
     const settings::Settings settings;
     const bool asGpus = settings.presentsGpus();
     const std::size_t form = settings.choice("single-device", {"off", "on", "named"});
@@ -134,14 +134,14 @@ void Session::open(const std::vector<Ref<Device>>& devices) {
     }
 }
 
-void Session::keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Binding> seat) {
-    const std::lock_guard lock(_sparing);
-    _spares.emplace(std::pair(request.device, request.computeUnits), std::move(seat));
+void Session::keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Binding> binding) {
+    const std::lock_guard lock(_sparesMutex);
+    _spares.emplace(std::pair(request.device, request.computeUnits), std::move(binding));
 }
 
 std::shared_ptr<const Binding> Session::takeSpare(const engine::Connector::Request& request) {
     for (;;) {
-        std::unique_lock lock(_sparing);
+        std::unique_lock lock(_sparesMutex);
         const auto spare = _spares.extract({request.device, request.computeUnits});
         lock.unlock();
         if (!spare)

@@ -8,13 +8,13 @@
 
 namespace jcl::icd {
 
-/// The grid behind the platform. There is one for the process, which is never destroyed, since the application's static
+/// The grid behind the platform. The process has one session, which is never destroyed, since the application's static
 /// objects may call the driver as it exits. Thread-safe.
 class Session {
 public:
     /// Whether there should be a platform. Reads the settings, and no more.
     static bool isWanted();
-    /// The first call reaches the workers. If that fails, it says why, and there are no devices.
+    /// The first call connects to the workers. If that fails, it prints why, and there are no devices.
     static Session& get();
 
     [[nodiscard]] const std::vector<Ref<Device>>& devices() const { return _devices; }
@@ -33,20 +33,20 @@ public:
     /// Empty if inference is off.
     [[nodiscard]] const std::string& inferenceCache() const { return _inferenceCache; }
 
-    /// Whether the engine goes back to checkpoints, and so needs the client's copy of a buffer for itself.
+    /// Whether the engine rolls back to checkpoints, and so needs the client's copy of a buffer for itself.
     [[nodiscard]] bool recovers() const { return _recovers; }
 
-    /// Gives an executor to each that has none. Refuses, and says why, if one cannot be had.
+    /// Starts an executor for each device that has none. Fails, and prints why, if one cannot be started.
     void open(const std::vector<Ref<Device>>& devices);
-    /// Keeps the executor of a sub-device that is gone for the next of its size.
-    void keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Binding> seat);
+    /// Keeps the executor of a destroyed sub-device for the next sub-device of that size.
+    void keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Binding> binding);
 
     /// Calls the application back on a thread that does nothing else, in order.
     void callBack(std::function<void()> callback) { _callbacks->post(std::move(callback)); }
 
 private:
     Session();
-    void survey();
+    void findDevices();
     void openMembers(Device& device);
     std::shared_ptr<const Binding> takeSpare(const engine::Connector::Request& request);
 
@@ -64,7 +64,7 @@ private:
     std::optional<engine::Connector> _connector;
     std::uint64_t _members = 0;
 
-    std::mutex _sparing; // may be taken under the engine's lock
+    std::mutex _sparesMutex; // may be taken under the engine's lock
     std::multimap<std::pair<std::size_t, std::uint64_t>, std::shared_ptr<const Binding>> _spares;
 };
 
@@ -76,7 +76,7 @@ inline engine::ReplicaEngine* theReplica() {
     return Session::get().replica();
 }
 
-/// A time of the engine's, as the application gets it.
+/// Converts a time on the engine's clock to what the application gets.
 inline cl_ulong nanosecondsOf(double seconds) {
     return static_cast<cl_ulong>(seconds * 1e9);
 }

@@ -30,7 +30,7 @@ Storage::Storage(std::span<std::byte> lent, bool shared)
                                                                             : unowned(lent)),
       sharing(shared ? std::make_shared<HostSharing>(*this, lent) : nullptr),
       _id(theEngine().addBuffer(memory, size, {})), _original(memory.get() != lent.data() ? lent.data() : nullptr),
-      _face(unowned(lent)) {}
+      _mapMemory(unowned(lent)) {}
 
 protocol::BufferId Storage::id() const {
     if (_original != nullptr)
@@ -38,12 +38,12 @@ protocol::BufferId Storage::id() const {
     return _id;
 }
 
-const std::shared_ptr<std::byte>& Storage::face() {
-    std::call_once(_faced, [this] {
-        if (_face == nullptr)
-            _face = Session::get().recovers() ? system::allocateUnreserved(size) : memory;
+const std::shared_ptr<std::byte>& Storage::mapMemory() {
+    std::call_once(_mapMemoryMade, [this] {
+        if (_mapMemory == nullptr)
+            _mapMemory = Session::get().recovers() ? system::allocateUnreserved(size) : memory;
     });
-    return _face;
+    return _mapMemory;
 }
 
 Storage::~Storage() {

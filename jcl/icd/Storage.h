@@ -11,30 +11,30 @@ namespace jcl::icd {
 
 class HostSharing;
 
-/// A buffer of the engine's, with the client's copy of its bytes.
+/// A buffer in the engine, with the client's copy of its bytes. A memory object and its sub-buffers share one storage.
 class Storage {
 public:
     /// Zeros, or else a copy of `contents`, which has that size.
     explicit Storage(std::uint64_t bytes, const void* contents = nullptr);
-    /// Takes the application's memory for its face. With `shared`, that gets a `HostSharing`.
+    /// Uses the application's memory as `mapMemory`. With `shared`, that memory gets a `HostSharing`.
     Storage(std::span<std::byte> lent, bool shared);
     Storage(const Storage&) = delete;
     Storage& operator=(const Storage&) = delete;
     ~Storage();
 
-    /// For a command. What the application has lent counts as it is at the first call.
+    /// The buffer's id, for a command. If lent memory must be copied, the first call copies it.
     [[nodiscard]] protocol::BufferId id() const;
 
-    /// The memory that a map lends. It is the client's copy itself, unless that is part of a checkpoint, or the
-    /// lent memory is protected.
-    [[nodiscard]] const std::shared_ptr<std::byte>& face();
+    /// The memory that a map points into. It is the client's copy itself, unless checkpoints need that copy, or the
+    /// lent memory is write-protected.
+    [[nodiscard]] const std::shared_ptr<std::byte>& mapMemory();
 
-    /// Whether the address is that byte's in the memory that was lent, and that is not the client's copy.
+    /// Whether `address` is that byte's address in the lent memory, where that is separate from the client's copy.
     [[nodiscard]] bool isOriginal(const std::byte* address, std::uint64_t byte) const {
         return _original != nullptr && address == _original + byte;
     }
 
-    /// Waits until no command so far will touch the client's copy or the face.
+    /// Waits until no command so far will access the client's copy or `mapMemory`.
     void settle() const;
 
     const std::uint64_t size;
@@ -44,14 +44,14 @@ public:
     std::atomic<protocol::DeviceId> lastUser = protocol::hostDevice;
     /// Whether the last kernel that wrote it may have been split.
     std::atomic<bool> spread = false;
-    std::shared_ptr<HostSharing> sharing; ///< Null unless the loan is shared.
+    std::shared_ptr<HostSharing> sharing; ///< Null unless lent memory acts as shared.
 
 private:
     const protocol::BufferId _id;
-    const std::byte* const _original = nullptr; // lent, and to be copied
+    const std::byte* const _original = nullptr; // the lent memory, if it is separate from the client's copy
     mutable std::once_flag _copied;
-    std::once_flag _faced;
-    std::shared_ptr<std::byte> _face;
+    std::once_flag _mapMemoryMade;
+    std::shared_ptr<std::byte> _mapMemory;
 };
 
 } // namespace jcl::icd

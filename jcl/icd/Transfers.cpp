@@ -7,9 +7,9 @@ namespace jcl::icd {
 namespace {
 
 using protocol::Interval;
-using Touch = protocol::HostAccess::Kind;
+using AccessKind = protocol::HostAccess::Kind;
 
-/// So that one piece is copied in the client while another travels.
+/// Divides a transfer, so that one piece is copied in the client while another travels.
 std::vector<Interval> piecesOf(Interval bytes) {
     const std::uint64_t size = std::max<std::uint64_t>(16 << 20, (bytes.size() / 64) & ~std::uint64_t{4095});
     std::vector<Interval> pieces;
@@ -25,7 +25,7 @@ void copyUnlessSame(std::byte* destination, const std::byte* source, std::size_t
 
 } // namespace
 
-void Transfers::read(const Storage& storage, const Rows& rows, std::byte* host, Box::Pitches pitches) {
+void Transfers::read(const Storage& storage, const Rect& rows, std::byte* host, Box::Pitches pitches) {
     if (rows.hasGaps()) { // only the rows travel
         const Storage gathered(rows.bytes());
         copy(storage, rows, gathered, rows.packedAt(0));
@@ -33,10 +33,10 @@ void Transfers::read(const Storage& storage, const Rows& rows, std::byte* host, 
     }
     const auto take = [&](Interval bytes, auto work) {
         _handles.push_back(
-            theEngine().accessLater(storage.id(), bytes, Touch::Read,
+            theEngine().accessLater(storage.id(), bytes, AccessKind::Read,
                                     [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
     };
-    if (Rows{rows.size, 0, pitches}.hasGaps())
+    if (Rect{rows.size, 0, pitches}.hasGaps())
         return take(rows.hull(),
                     [box = Box{rows.size, rows.pitches, pitches}, host](const std::byte* own) { box.copy(own, host); });
     for (const Interval piece : piecesOf(rows.hull()))
@@ -49,11 +49,11 @@ void Transfers::read(const Storage& storage, const Rows& rows, std::byte* host, 
         });
 }
 
-void Transfers::write(const Storage& storage, const Rows& rows, const std::byte* host, Box::Pitches pitches) {
+void Transfers::write(const Storage& storage, const Rect& rows, const std::byte* host, Box::Pitches pitches) {
     if (rows.hasGaps()) {
         const Storage gathered(rows.bytes());
         _handles.push_back(theEngine().accessLater(
-            gathered.id(), {0, gathered.size}, Touch::Write,
+            gathered.id(), {0, gathered.size}, AccessKind::Write,
             [memory = gathered.memory, host, box = Box{rows.size, pitches, Box{rows.size}.packed()}] {
                 box.copy(host, memory.get());
             }));
@@ -61,12 +61,12 @@ void Transfers::write(const Storage& storage, const Rows& rows, const std::byte*
     }
     const auto give = [&](Interval bytes, auto work) {
         _handles.push_back(
-            theEngine().accessLater(storage.id(), bytes, Touch::Write,
+            theEngine().accessLater(storage.id(), bytes, AccessKind::Write,
                                     [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
-        if (bytes.size() > protocol::maxInlineBytes) // fewer travel with the kernel that needs them
+        if (bytes.size() > protocol::maxInlineBytes) // fewer bytes travel with the kernel that needs them
             moveToDevice(storage, bytes);
     };
-    if (Rows{rows.size, 0, pitches}.hasGaps())
+    if (Rect{rows.size, 0, pitches}.hasGaps())
         return give(rows.hull(),
                     [box = Box{rows.size, pitches, rows.pitches}, host](std::byte* own) { box.copy(host, own); });
     for (const Interval piece : piecesOf(rows.hull()))
@@ -80,7 +80,7 @@ protocol::DeviceId Transfers::placeFor(const Storage& storage) const {
     return user == protocol::hostDevice || (user != _device && !theEngine().lossOf(user).empty()) ? _device : user;
 }
 
-void Transfers::copy(const Storage& from, const Rows& source, const Storage& to, const Rows& target) {
+void Transfers::copy(const Storage& from, const Rect& source, const Storage& to, const Rect& target) {
     if (&from != &to && !source.hasGaps() && !target.hasGaps()) {
         const protocol::DeviceId device = placeFor(to);
         _handles.push_back(theEngine().run(
@@ -103,7 +103,7 @@ void Transfers::copy(const Storage& from, const Rows& source, const Storage& to,
     }
 }
 
-void Transfers::fill(const Storage& storage, const Rows& rows, const std::string& pattern) {
+void Transfers::fill(const Storage& storage, const Rect& rows, const std::string& pattern) {
     if (!rows.hasGaps())
         return _handles.push_back(theEngine().run(protocol::FillBuffer{{}, storage.id(), rows.hull(), pattern}));
     const Storage filled(rows.bytes());
@@ -117,12 +117,12 @@ void Transfers::moveToDevice(const Storage& storage, Interval bytes) {
             theEngine().run(protocol::CopyBuffers{{}, {{storage.id(), bytes, storage.id(), bytes.begin, _device}}}));
 }
 
-void Transfers::moveHome(const Storage& storage, Interval bytes) {
-    _handles.push_back(theEngine().accessLater(storage.id(), bytes, Touch::Read, [] {}));
+void Transfers::moveToClient(const Storage& storage, Interval bytes) {
+    _handles.push_back(theEngine().accessLater(storage.id(), bytes, AccessKind::Read, [] {}));
 }
 
 void Transfers::claim(const Storage& storage, Interval bytes) {
-    _handles.push_back(theEngine().accessLater(storage.id(), bytes, Touch::Write, [] {}));
+    _handles.push_back(theEngine().accessLater(storage.id(), bytes, AccessKind::Write, [] {}));
 }
 
 } // namespace jcl::icd

@@ -1,31 +1,31 @@
 #pragma once
 
 #include <jcl/icd/Command.h>
-#include <jcl/icd/Rows.h>
+#include <jcl/icd/Rect.h>
 #include <jcl/icd/Storage.h>
 
 #include <string>
 
 namespace jcl::icd {
 
-/// Puts the movements of one command into the engine's log. `device` is the place of its queue's.
+/// Puts one command's data movements into the engine's log. `device` is the `Device::place` of its queue's device.
 class Transfers {
 public:
     Transfers(TaskHandles& handles, protocol::DeviceId device) : _handles(handles), _device(device) {}
 
     // In the application's memory the rows begin at `host`, and have those pitches.
-    void read(const Storage& storage, const Rows& rows, std::byte* host, Box::Pitches pitches);
-    void write(const Storage& storage, const Rows& rows, const std::byte* host, Box::Pitches pitches);
+    void read(const Storage& storage, const Rect& rows, std::byte* host, Box::Pitches pitches);
+    void write(const Storage& storage, const Rect& rows, const std::byte* host, Box::Pitches pitches);
 
     /// The rows have one size, and do not overlap.
-    void copy(const Storage& from, const Rows& source, const Storage& to, const Rows& target);
+    void copy(const Storage& from, const Rect& source, const Storage& to, const Rect& target);
     /// Every row holds the pattern a whole number of times.
-    void fill(const Storage& storage, const Rows& rows, const std::string& pattern);
+    void fill(const Storage& storage, const Rect& rows, const std::string& pattern);
 
     void moveToDevice(const Storage& storage, protocol::Interval bytes);
     /// Brings the bytes into the client's copy.
-    void moveHome(const Storage& storage, protocol::Interval bytes);
-    /// Waits for those who use the client's copy of the bytes, and makes that the latest.
+    void moveToClient(const Storage& storage, protocol::Interval bytes);
+    /// Waits for the commands that use the client's copy of the bytes, and makes that copy the only valid one.
     void claim(const Storage& storage, protocol::Interval bytes);
 
 private:

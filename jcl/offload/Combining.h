@@ -5,13 +5,12 @@
 
 namespace jcl::offload {
 
-/// Of a number of that type.
 ElementType typeOf(Scalar scalar);
 
-/// The buffer as the object of that item of a directive.
+/// The `reduce` argument for a reduction item of a directive, with `buffer` as its object.
 Argument objectFor(const Item& item, std::size_t index, const AnyBuffer& buffer);
 
-/// Combines each of the results with what the program's variable has held.
+/// Combines each of the results into `held`, the previous value of the program's variable.
 void combine(const Item& item, std::span<std::byte> held, std::span<const std::byte> results);
 
 } // namespace jcl::offload

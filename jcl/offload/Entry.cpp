@@ -14,7 +14,7 @@
 namespace jcl::offload {
 namespace {
 
-/// What the bounds of this thread's next loop have read of the device's memory.
+/// Copies of the device's memory that the bounds of this thread's next loop have read.
 thread_local std::list<std::vector<std::byte>> viewedBytes;
 
 Target openTarget() {
@@ -24,40 +24,42 @@ Target openTarget() {
             settings.isOn("explain")};
 }
 
-/// The first loop opens the grid. Mappings may be older, but must not keep it open past its own static objects.
-void runLoop(const Directive& directive, Mappings& mappings, std::span<const Place> places, const long long* bounds) {
+/// The first loop opens the grid. The mappings may be older, so they are closed before the grid's statics end.
+void runLoop(const Directive& directive, Mappings& mappings, std::span<const Section> sections,
+             const long long* bounds) {
     mappings.requireOpen();
     static Target target = openTarget();
     static const std::shared_ptr<Mappings> closing(&mappings, std::mem_fn(&Mappings::close));
     static std::map<const Directive*, LoopRunner> runners;
     viewedBytes.clear();
-    runners.try_emplace(&directive, directive).first->second.run(target, mappings, places, bounds);
+    runners.try_emplace(&directive, directive).first->second.run(target, mappings, sections, bounds);
 }
 
-void carryOut(const Directive& directive, Mappings& mappings, std::span<const Place> places, const long long* bounds) {
+void carryOut(const Directive& directive, Mappings& mappings, std::span<const Section> sections,
+              const long long* bounds) {
     using Kind = Directive::Kind;
-    for (std::size_t i = 0; i < places.size(); ++i) {
-        if (places[i].end < places[i].begin)
+    for (std::size_t i = 0; i < sections.size(); ++i) {
+        if (sections[i].end < sections[i].begin)
             throw ArgumentError(fmt::format("the section of '{}' has a negative length", directive.items[i].name));
     }
     if (directive.kind == Kind::Loop)
-        return runLoop(directive, mappings, places, bounds);
+        return runLoop(directive, mappings, sections, bounds);
     if (directive.kind == Kind::Exit)
-        return mappings.exit(directive.items, places);
+        return mappings.exit(directive.items, sections);
 
     // Sections of one directive may lie within each other, so the largest comes first.
-    std::vector<std::size_t> order(places.size());
+    std::vector<std::size_t> order(sections.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return places[i].bytes().size(); });
+    std::ranges::stable_sort(order, std::greater(), [&](std::size_t i) { return sections[i].bytes().size(); });
     const auto action = directive.kind == Kind::Enter    ? &Mappings::enter
                         : directive.kind == Kind::Update ? &Mappings::update
                                                          : &Mappings::declare;
     for (const std::size_t i : order)
-        (mappings.*action)(directive.items[i], places[i]);
+        (mappings.*action)(directive.items[i], sections[i]);
 }
 
 const Directive& directiveAt(std::string_view description) {
-    static auto& known = *new std::map<const char*, Directive>(); // for exit handlers too
+    static auto& known = *new std::map<const char*, Directive>(); // never destroyed, since exit handlers use it
     if (!known.contains(description.data())) {
         const std::optional<Directive> directive = directiveIn(description);
         if (!directive)
@@ -82,37 +84,37 @@ extern "C" JCL_API void jclOffload(const char* description, unsigned long size, 
     withMappings(where, [&](Mappings& mappings) {
         const Directive& directive = directiveAt({description, size});
         where = fmt::format("{}:{}", directive.file, directive.line);
-        std::vector<Place> places(directive.items.size());
-        for (std::size_t i = 0; i < places.size(); ++i) {
-            places[i] = {bytesAt(addresses[3 * i]), bytesAt(addresses[(3 * i) + 1]), bytesAt(addresses[(3 * i) + 2])};
+        std::vector<Section> sections(directive.items.size());
+        for (std::size_t i = 0; i < sections.size(); ++i) {
+            sections[i] = {bytesAt(addresses[3 * i]), bytesAt(addresses[(3 * i) + 1]), bytesAt(addresses[(3 * i) + 2])};
             if (const Item& item = directive.items[i]; item.role == Item::Role::Value)
-                places[i].end = places[i].begin + typeOf(item.scalar).size;
+                sections[i].end = sections[i].begin + typeOf(item.scalar).size;
         }
-        carryOut(directive, mappings, places, bounds);
+        carryOut(directive, mappings, sections, bounds);
     });
 }
 
-/// Whether the directive at `where` is for the grid, when it names that device.
+/// Whether the directive at `where` runs on the grid, given the device number that it names.
 extern "C" JCL_API int jclOffloadIsGrid(int device, const char* where) {
     bool answer = false;
     withMappings(where, [&](Mappings& /*mappings*/) { answer = isGrid(device); });
     return answer ? 1 : 0;
 }
 
-/// Where the host can read, until its next loop, what the device has at that address. A size of 0 asks for all of the
-/// mapping. What is not mapped is read where it lies.
+/// Returns the address of a host copy of what the device has at `address`, valid until the next loop. A size of 0 asks
+/// for all of the mapping. An address that is not mapped is returned as it is.
 extern "C" JCL_API const void* jclOffloadView(const void* address, unsigned long size, const char* where) {
     withMappings(where, [&](Mappings& mappings) {
         mappings.requireOpen();
         const Item item{.name = "the loop's bound"};
-        const Place place{bytesAt(address), bytesAt(address), bytesAt(address) + size};
-        const Mapping* mapping = size != 0 ? mappings.holding(item, place) : mappings.behind(item, place);
+        const Section section{bytesAt(address), bytesAt(address), bytesAt(address) + size};
+        const Mapping* mapping = size != 0 ? mappings.holding(item, section) : mappings.pointedInto(item, section);
         if (mapping == nullptr)
             return;
-        const std::span<std::byte> bytes = size != 0 ? place.bytes() : mapping->bytes;
+        const std::span<std::byte> bytes = size != 0 ? section.bytes() : mapping->bytes;
         std::vector<std::byte>& copy = viewedBytes.emplace_back(bytes.size());
         mapping->buffer.readBytes(copy, bytes.data() - mapping->bytes.data());
-        address = copy.data() + (place.base - bytes.data());
+        address = copy.data() + (section.base - bytes.data());
     });
     return address;
 }

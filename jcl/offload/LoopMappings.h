@@ -7,19 +7,19 @@
 namespace jcl::offload {
 
 /// The device's memory during one run of a loop: what earlier directives have mapped, and what the loop maps itself.
-/// The latter is the program's own memory, borrowed, wherever the program cannot tell that from a copy.
+/// The loop's own mappings borrow the program's memory, wherever the program cannot tell that from a copy.
 class LoopMappings {
 public:
     /// The arguments must outlive this object. Throws ArgumentError for a pointer to what is not mapped.
-    LoopMappings(Mappings& earlier, std::span<const Item> items, std::span<const Place> places);
+    LoopMappings(Mappings& earlier, std::span<const Item> items, std::span<const Section> sections);
 
-    /// For a pointer or a copy: its buffer, and the distance from the start of that to its base.
+    /// For a pointer or a copy: its buffer, and the offset of its base in that buffer.
     std::pair<AnyBuffer, std::int64_t> bufferOf(std::size_t index);
 
-    /// Waits for what comes back of the loop's own mappings.
+    /// Waits for the results in the loop's own mappings, and puts them in the program's memory.
     void bringBack() const;
 
-    /// After that, changes the item's bytes as the loop would have changed the device's.
+    /// Changes the item's bytes as the loop would have changed them on the device. Call `bringBack` first.
     void change(std::size_t index, const std::function<void(std::span<std::byte>)>& action);
 
 private:
@@ -30,9 +30,9 @@ private:
 
     Mappings& _earlier;
     std::span<const Item> _items;
-    std::span<const Place> _places;
+    std::span<const Section> _sections;
     std::vector<std::size_t> _unmapped; // the items whose bytes no earlier directive has mapped
-    std::vector<Mapping> _own;          // of those; a buffer is made when it is first asked for
+    std::vector<Mapping> _own;          // the mappings of those items; a buffer is made when it is first asked for
     std::vector<Mapping*> _pointees;    // by item
 };
 

@@ -40,14 +40,14 @@ void explain(const Directive& directive, const Report& report) {
 
 } // namespace
 
-std::uint64_t LoopRunner::addObject(std::size_t index, const Place& place, std::vector<Argument>& arguments) {
+std::uint64_t LoopRunner::addObject(std::size_t index, const Section& section, std::vector<Argument>& arguments) {
     const Item& item = _directive.items[index];
     const ElementType type = typeOf(item.scalar);
-    const std::size_t slots = std::max<std::size_t>(place.bytes().size() / type.size, 1);
+    const std::size_t slots = std::max<std::size_t>(section.bytes().size() / type.size, 1);
     if (!_objects.contains(index) || _objects[index].size() != slots)
         _objects[index] = AnyBuffer(type, slots);
     arguments.push_back(objectFor(item, index, _objects[index]));
-    const std::int64_t first = (place.begin - place.base) / static_cast<std::int64_t>(type.size);
+    const std::int64_t first = (section.begin - section.base) / static_cast<std::int64_t>(type.size);
     arguments.emplace_back(first);
     return static_cast<std::uint64_t>(first);
 }
@@ -61,29 +61,29 @@ Job LoopRunner::jobOf(const Program& program, const std::vector<std::size_t>& ra
                                : job.range(range[2], range[1], range[0]);
 }
 
-void LoopRunner::finishReductions(LoopMappings& memory, std::span<const Place> places) const {
+void LoopRunner::finishReductions(LoopMappings& memory, std::span<const Section> sections) const {
     for (const auto& object : _objects) {
         const std::size_t index = object.first;
-        std::vector<std::byte> results(places[index].bytes().size());
+        std::vector<std::byte> results(sections[index].bytes().size());
         object.second.readBytes(results);
         memory.change(index, [&](std::span<std::byte> held) { combine(_directive.items[index], held, results); });
     }
 }
 
-void LoopRunner::finishCounters(LoopMappings& memory, std::span<const Place> places, const long long* bounds,
+void LoopRunner::finishCounters(LoopMappings& memory, std::span<const Section> sections, const long long* bounds,
                                 const std::vector<std::size_t>& counts) const {
     std::size_t level = 0;
-    for (std::size_t i = 0; i < places.size(); ++i) {
+    for (std::size_t i = 0; i < sections.size(); ++i) {
         if (_directive.items[i].role != Role::Counter)
             continue;
         const std::uint64_t last = bounds[3 * level] + (counts.at(level) * bounds[(3 * level) + 2]);
         ++level;
-        if (!places[i].bytes().empty())
+        if (!sections[i].bytes().empty())
             memory.change(i, [&](std::span<std::byte> held) { std::memcpy(held.data(), &last, held.size()); });
     }
 }
 
-void LoopRunner::run(Target& target, Mappings& mappings, std::span<const Place> places, const long long* bounds) {
+void LoopRunner::run(Target& target, Mappings& mappings, std::span<const Section> sections, const long long* bounds) {
     std::vector<std::size_t> counts;
     std::vector<Argument> arguments;
     counts.reserve(_directive.loops.size());
@@ -93,10 +93,10 @@ void LoopRunner::run(Target& target, Mappings& mappings, std::span<const Place> 
         arguments.insert(arguments.end(), {std::int64_t{own[0]}, std::int64_t{own[2]}, std::uint64_t{counts.back()}});
     }
     const auto moveAlways = [&](Item::Motion motion) {
-        for (std::size_t i = 0; i < places.size(); ++i) {
+        for (std::size_t i = 0; i < sections.size(); ++i) {
             const Item& item = _directive.items[i];
             if (item.always && (motion == Item::Motion::To ? item.goesTo() : item.comesBack()))
-                mappings.update({.name = item.name, .motion = motion}, places[i]);
+                mappings.update({.name = item.name, .motion = motion}, sections[i]);
         }
     };
     moveAlways(Item::Motion::To);
@@ -104,14 +104,14 @@ void LoopRunner::run(Target& target, Mappings& mappings, std::span<const Place> 
     if (total == 0)
         return moveAlways(Item::Motion::From);
 
-    LoopMappings memory(mappings, _directive.items, places);
+    LoopMappings memory(mappings, _directive.items, sections);
     std::vector<std::size_t> range = counts;
-    std::vector<std::uint64_t> numbers(places.size());
-    for (std::size_t i = 0; i < places.size(); ++i) {
-        const std::span<const std::byte> bytes = places[i].bytes();
+    std::vector<std::uint64_t> numbers(sections.size());
+    for (std::size_t i = 0; i < sections.size(); ++i) {
+        const std::span<const std::byte> bytes = sections[i].bytes();
         if (const Item& item = _directive.items[i]; item.role == Role::Value) {
             arguments.emplace_back(typeOf(item.scalar), bytes);
-            numbers[i] = protocol::unpacked<std::uint64_t>(places[i].chars());
+            numbers[i] = protocol::unpacked<std::uint64_t>(sections[i].chars());
         } else if (item.role == Role::Size) {
             arguments.emplace_back(bytes.size());
         } else if (item.role == Role::Pointer || item.role == Role::Copy) {
@@ -120,7 +120,7 @@ void LoopRunner::run(Target& target, Mappings& mappings, std::span<const Place> 
             arguments.emplace_back(distance);
             numbers[i] = static_cast<std::uint64_t>(distance) % Item::vectorBytes;
         } else if (item.role == Role::Reduction) {
-            numbers[i] = addObject(i, places[i], arguments);
+            numbers[i] = addObject(i, sections[i], arguments);
         } else if (item.role == Role::Chunk) {
             const long long given = bounds[3 * counts.size()];
             numbers[i] = given > 0 ? std::min<std::uint64_t>(given, total) : total;
@@ -128,14 +128,14 @@ void LoopRunner::run(Target& target, Mappings& mappings, std::span<const Place> 
             range = {((total - 1) / numbers[i]) + 1};
         }
     }
-    Job job = jobOf(_variants.programFor(places, numbers), range).balance(target.policy);
+    Job job = jobOf(_variants.programFor(sections, numbers), range).balance(target.policy);
     for (std::size_t i = 0; i < arguments.size(); ++i)
         job.arg(i, arguments[i]);
-    detail::Internals::state(job).staysInside = true;
+    detail::Internals::state(job).isOpenMpLoop = true;
     const Future future = target.grid.submit(job);
     memory.bringBack();
-    finishReductions(memory, places);
-    finishCounters(memory, places, bounds, counts);
+    finishReductions(memory, sections);
+    finishCounters(memory, sections, bounds, counts);
     moveAlways(Item::Motion::From);
     if (target.explains)
         explain(_directive, future.get());

@@ -19,14 +19,14 @@ public:
     /// The directive must outlive this object.
     explicit LoopRunner(const Directive& directive) : _directive(directive), _variants(directive) {}
 
-    void run(Target& target, Mappings& mappings, std::span<const Place> places, const long long* bounds);
+    void run(Target& target, Mappings& mappings, std::span<const Section> sections, const long long* bounds);
 
 private:
-    /// Returns the item's fixable number.
-    std::uint64_t addObject(std::size_t index, const Place& place, std::vector<Argument>& arguments);
+    /// Adds the arguments of a reduction item. Returns the item's fixable number.
+    std::uint64_t addObject(std::size_t index, const Section& section, std::vector<Argument>& arguments);
     [[nodiscard]] Job jobOf(const Program& program, const std::vector<std::size_t>& range) const;
-    void finishReductions(LoopMappings& memory, std::span<const Place> places) const;
-    void finishCounters(LoopMappings& memory, std::span<const Place> places, const long long* bounds,
+    void finishReductions(LoopMappings& memory, std::span<const Section> sections) const;
+    void finishCounters(LoopMappings& memory, std::span<const Section> sections, const long long* bounds,
                         const std::vector<std::size_t>& counts) const;
 
     const Directive& _directive;

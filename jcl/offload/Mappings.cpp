@@ -9,13 +9,13 @@ namespace jcl::offload {
 namespace {
 
 /// Writes only where the program's bytes differ, since they may be constants.
-void readDifferences(const Mapping& mapping, const Place& place) {
+void readDifferences(const Mapping& mapping, const Section& section) {
     constexpr std::size_t blockBytes = std::size_t{1} << 22;
-    const std::span<std::byte> bytes = place.bytes();
+    const std::span<std::byte> bytes = section.bytes();
     std::vector<std::byte> block;
     for (std::size_t done = 0; done < bytes.size(); done += block.size()) {
         block.resize(std::min(blockBytes, bytes.size() - done));
-        mapping.buffer.readBytes(block, mapping.offsetOf(place) + done);
+        mapping.buffer.readBytes(block, mapping.offsetOf(section) + done);
         if (std::memcmp(&bytes[done], block.data(), block.size()) != 0)
             std::memcpy(&bytes[done], block.data(), block.size());
     }
@@ -23,69 +23,70 @@ void readDifferences(const Mapping& mapping, const Place& place) {
 
 } // namespace
 
-Mapping* Mappings::holding(const Item& item, const Place& place) {
-    const auto found = std::ranges::find_if(_all, [&](const Mapping& one) { return place.overlaps(one.bytes); });
-    if (found == _all.end() || place.begin == place.end)
+Mapping* Mappings::holding(const Item& item, const Section& section) {
+    const auto found = std::ranges::find_if(_all, [&](const Mapping& one) { return section.overlaps(one.bytes); });
+    if (found == _all.end() || section.begin == section.end)
         return nullptr;
-    if (place.begin < found->bytes.data() || place.end > found->bytes.data() + found->bytes.size())
+    if (section.begin < found->bytes.data() || section.end > found->bytes.data() + found->bytes.size())
         throw ArgumentError("only a part of '" + item.name + "' is mapped by an earlier directive");
     return &*found;
 }
 
-Mapping* Mappings::behind(const Item& item, const Place& place) {
-    if (std::ranges::count_if(_all, [&](const Mapping& one) { return place.overlaps(one.bytes); }) > 1)
+Mapping* Mappings::pointedInto(const Item& item, const Section& section) {
+    if (std::ranges::count_if(_all, [&](const Mapping& one) { return section.overlaps(one.bytes); }) > 1)
         throw ArgumentError("several parts of '" + item.name + "' are mapped; name the loop's own in a map");
     Mapping* last = nullptr;
     for (Mapping& one : _all) {
-        if (Place{place.base, place.base, place.base + 1}.overlaps(one.bytes))
+        if (Section{section.base, section.base, section.base + 1}.overlaps(one.bytes))
             return &one;
-        last = place.overlaps(one.bytes) || one.bases.contains(place.base) ? &one : last;
+        last = section.overlaps(one.bytes) || one.bases.contains(section.base) ? &one : last;
     }
     return last;
 }
 
-void Mappings::enter(const Item& item, const Place& place) {
-    if (place.begin == place.end)
+void Mappings::enter(const Item& item, const Section& section) {
+    if (section.begin == section.end)
         return;
-    Mapping* mapping = holding(item, place);
+    Mapping* mapping = holding(item, section);
     if (mapping == nullptr)
-        mapping = &_all.emplace_back(Mapping{place.bytes(), {ElementType::of<std::uint8_t>(), place.bytes().size()}});
-    // What a loop leaves alone comes back as it was. Those bytes travel only if it may.
+        mapping =
+            &_all.emplace_back(Mapping{section.bytes(), {ElementType::of<std::uint8_t>(), section.bytes().size()}});
+    // `from` copies in too, so that unwritten bytes come back unchanged. They travel only if a loop may not write them.
     if (mapping->uses++ == 0 ? item.motion != Item::Motion::Alloc : item.always && item.goesTo())
-        update({.name = item.name, .motion = Item::Motion::To}, place);
-    mapping->bases.insert(place.base);
+        update({.name = item.name, .motion = Item::Motion::To}, section);
+    mapping->bases.insert(section.base);
 }
 
-void Mappings::exit(std::span<const Item> items, std::span<const Place> places) {
+void Mappings::exit(std::span<const Item> items, std::span<const Section> sections) {
     for (std::size_t i = 0; i < items.size(); ++i) {
-        if (Mapping* mapping = holding(items[i], places[i]);
+        if (Mapping* mapping = holding(items[i], sections[i]);
             mapping != nullptr && mapping->uses > 0 && !mapping->lasting)
             mapping->uses = items[i].motion == Item::Motion::Delete ? 0 : mapping->uses - 1;
     }
     for (std::size_t i = 0; i < items.size(); ++i) {
-        const Mapping* mapping = holding(items[i], places[i]);
+        const Mapping* mapping = holding(items[i], sections[i]);
         if (mapping != nullptr && items[i].comesBack() && (items[i].always || mapping->uses == 0))
-            update({.name = items[i].name, .motion = Item::Motion::From}, places[i]);
+            update({.name = items[i].name, .motion = Item::Motion::From}, sections[i]);
     }
     _all.remove_if([](const Mapping& one) { return one.uses == 0; });
 }
 
-void Mappings::update(const Item& item, const Place& place) {
-    Mapping* mapping = holding(item, place);
+void Mappings::update(const Item& item, const Section& section) {
+    Mapping* mapping = holding(item, section);
     if (mapping == nullptr)
         return;
     requireOpen();
     if (item.goesTo())
-        mapping->buffer.writeBytes(place.bytes(), mapping->offsetOf(place));
+        mapping->buffer.writeBytes(section.bytes(), mapping->offsetOf(section));
     else if (mapping->changed)
-        mapping->buffer.readBytes(place.bytes(), mapping->offsetOf(place));
+        mapping->buffer.readBytes(section.bytes(), mapping->offsetOf(section));
     else
-        readDifferences(*mapping, place);
+        readDifferences(*mapping, section);
 }
 
-void Mappings::declare(const Item& item, const Place& place) {
-    enter(item, place);
-    if (Mapping* mapping = holding(item, place))
+void Mappings::declare(const Item& item, const Section& section) {
+    enter(item, section);
+    if (Mapping* mapping = holding(item, section))
         mapping->lasting = true;
 }
 

@@ -8,8 +8,8 @@
 
 namespace jcl::offload {
 
-/// Where an item lies in the program's memory.
-struct Place {
+/// Where an item lies in the program's memory: its base pointer, and the bytes of its array section.
+struct Section {
     std::byte* base;
     std::byte* begin;
     std::byte* end;
@@ -25,36 +25,36 @@ struct Place {
 struct Mapping {
     std::span<std::byte> bytes;
     AnyBuffer buffer;
-    std::set<std::byte*> bases = {}; ///< The pointers through which it was mapped. They may lie outside it.
+    std::set<std::byte*> bases = {}; ///< The pointers through which it was mapped. They may lie outside the bytes.
     std::size_t uses = 0;
     bool changed = false; ///< A loop may have written the buffer.
     bool lasting = false; ///< No directive unmaps it.
 
-    [[nodiscard]] std::size_t offsetOf(const Place& place) const { return place.begin - bytes.data(); }
+    [[nodiscard]] std::size_t offsetOf(const Section& section) const { return section.begin - bytes.data(); }
 };
 
 /// OpenMP's device data environment. Each buffer is a copy, since the program may change its own memory meanwhile.
 /// Errors are ArgumentErrors that name the item.
 class Mappings {
 public:
-    void enter(const Item& item, const Place& place);
-    /// All the items of a directive at once, since several may name one mapping.
-    void exit(std::span<const Item> items, std::span<const Place> places);
-    void update(const Item& item, const Place& place);
+    void enter(const Item& item, const Section& section);
+    /// Takes all the items of a directive at once, since several may name one mapping.
+    void exit(std::span<const Item> items, std::span<const Section> sections);
+    void update(const Item& item, const Section& section);
     /// Maps the bytes until `remove`, whatever directives say. They are copied if the item goes to the device.
-    void declare(const Item& item, const Place& place);
-    /// Whether there was such a mapping that begins there.
+    void declare(const Item& item, const Section& section);
+    /// Removes the mapping from `declare` that begins there. Returns whether there was one.
     bool remove(const std::byte* begin);
-    /// As the program ends: frees the buffers. The mappings stay, for its exit handlers to remove.
+    /// Frees the buffers as the program ends. The mappings stay, so that exit handlers can remove them.
     void close();
-    /// Throws once it is closed.
+    /// Throws after `close`.
     void requireOpen() const;
 
-    /// The one that holds the bytes; null if none holds any.
-    [[nodiscard]] Mapping* holding(const Item& item, const Place& place);
-    /// The one into which the base points, or else the last that overlaps the bytes or was mapped through the base.
+    /// The mapping that holds the bytes; null if none holds any. Throws if a mapping holds only some.
+    [[nodiscard]] Mapping* holding(const Item& item, const Section& section);
+    /// The mapping into which the base points, or else the last that overlaps the bytes or was mapped through the base.
     /// Throws if several overlap the bytes.
-    [[nodiscard]] Mapping* behind(const Item& item, const Place& place);
+    [[nodiscard]] Mapping* pointedInto(const Item& item, const Section& section);
 
 private:
     std::list<Mapping> _all;

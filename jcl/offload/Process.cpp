@@ -27,7 +27,7 @@ bool isGrid(int device) {
 
 void withMappings(const std::string& where, const std::function<void(Mappings&)>& action) {
     static std::mutex mutex;
-    static Mappings& mappings = *new Mappings(); // for exit handlers too
+    static Mappings& mappings = *new Mappings(); // never destroyed, since exit handlers use it
     try {
         const std::lock_guard lock(mutex);
         return action(mappings);

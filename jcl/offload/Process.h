@@ -15,8 +15,8 @@ int deviceCount();
 /// Whether the number is the grid's and not the host's. Throws ArgumentError if it is neither's.
 bool isGrid(int device);
 
-/// Runs the action while no other thread runs one. A failure is printed after `where`, as that is by then, and ends the
-/// program: OpenMP has no way to tell it.
+/// Runs the action under the process's one lock. OpenMP cannot report a failure, so a failure is printed after `where`,
+/// which the action may have changed, and ends the program.
 void withMappings(const std::string& where, const std::function<void(Mappings&)>& action);
 
 } // namespace jcl::offload

@@ -12,38 +12,38 @@
 namespace jcl::offload {
 namespace {
 
-Place placeAt(const void* address, std::size_t offset, std::size_t size) {
+Section sectionAt(const void* address, std::size_t offset, std::size_t size) {
     std::byte* base = static_cast<std::byte*>(const_cast<void*>(address));
     return {base, base + offset, base + offset + size};
 }
 
 void* allocateOnGrid(Mappings& mappings, std::size_t size) {
-    // The byte to spare keeps a pointer to the end from being one to the next allocation.
+    // The spare byte keeps a pointer to the end from pointing into the next allocation.
     void* range = mmap(nullptr, size + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (range == MAP_FAILED)
         return nullptr;
-    mappings.declare({.name = "the memory", .motion = Item::Motion::Alloc}, placeAt(range, 0, size));
+    mappings.declare({.name = "the memory", .motion = Item::Motion::Alloc}, sectionAt(range, 0, size));
     return range;
 }
 
 void freeOnGrid(Mappings& mappings, void* address) {
-    const Place place = placeAt(address, 0, 1);
-    const Mapping* mapping = mappings.holding({}, place);
+    const Section section = sectionAt(address, 0, 1);
+    const Mapping* mapping = mappings.holding({}, section);
     const std::size_t size = mapping != nullptr ? mapping->bytes.size() : 0;
-    if (!mappings.remove(place.begin))
+    if (!mappings.remove(section.begin))
         throw ArgumentError("the address is not from omp_target_alloc");
     munmap(address, size + 1);
 }
 
-Mapping& mappingAt(Mappings& mappings, const char* name, const Place& place) {
+Mapping& mappingAt(Mappings& mappings, const char* name, const Section& section) {
     mappings.requireOpen();
-    Mapping* mapping = mappings.holding({.name = name}, place);
+    Mapping* mapping = mappings.holding({.name = name}, section);
     if (mapping == nullptr)
         throw ArgumentError(std::string("'") + name + "' is no address on the device");
     return *mapping;
 }
 
-void copyBetween(Mappings& mappings, const Place& to, bool toGrid, const Place& from, bool fromGrid) {
+void copyBetween(Mappings& mappings, const Section& to, bool toGrid, const Section& from, bool fromGrid) {
     std::vector<std::byte> passing(toGrid && fromGrid ? to.bytes().size() : 0);
     if (fromGrid) {
         const Mapping& source = mappingAt(mappings, "src", from);
@@ -96,7 +96,7 @@ JCL_API int jclOffload_omp_target_memcpy(void* to, const void* from, std::size_t
                                          std::size_t fromOffset, int toDevice, int fromDevice) {
     withMappings("omp_target_memcpy", [&](Mappings& mappings) {
         if (size != 0)
-            copyBetween(mappings, placeAt(to, toOffset, size), isGrid(toDevice), placeAt(from, fromOffset, size),
+            copyBetween(mappings, sectionAt(to, toOffset, size), isGrid(toDevice), sectionAt(from, fromOffset, size),
                         isGrid(fromDevice));
     });
     return 0;
@@ -105,7 +105,7 @@ JCL_API int jclOffload_omp_target_memcpy(void* to, const void* from, std::size_t
 JCL_API int jclOffload_omp_target_is_present(const void* address, int device) {
     bool present = false;
     withMappings("omp_target_is_present", [&](Mappings& mappings) {
-        present = !isGrid(device) || mappings.holding({}, placeAt(address, 0, 1)) != nullptr;
+        present = !isGrid(device) || mappings.holding({}, sectionAt(address, 0, 1)) != nullptr;
     });
     return present ? 1 : 0;
 }

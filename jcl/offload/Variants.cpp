@@ -14,8 +14,8 @@ Variants::Variants(const Directive& directive)
                                                    source::LineMap{{{1, directive.file, 1}}})),
       _seen(directive.items.size()) {}
 
-/// Two iterations in a row, on arrays that are apart and long enough.
-protocol::KernelCall Variants::sampleCall(std::span<const Place> places) const {
+/// A call with two consecutive iterations, on arrays that are distinct and long enough.
+protocol::KernelCall Variants::sampleCall(std::span<const Section> sections) const {
     constexpr std::uint64_t plenty = std::uint64_t{1} << 40;
     protocol::KernelCall call;
     const auto add = [&](std::uint64_t number) { call.arguments.push_back({protocol::packed(number)}); };
@@ -25,12 +25,12 @@ protocol::KernelCall Variants::sampleCall(std::span<const Place> places) const {
         add(1);
         add(&loop == &_directive.loops.back() ? 2 : 1);
     }
-    for (std::size_t i = 0; i < places.size(); ++i) {
+    for (std::size_t i = 0; i < sections.size(); ++i) {
         const Item::Role role = _directive.items[i].role;
         if (role == Item::Role::Value) {
-            call.arguments.push_back({std::string(places[i].chars())});
+            call.arguments.push_back({std::string(sections[i].chars())});
         } else if (role == Item::Role::Size) {
-            add(places[i].bytes().size());
+            add(sections[i].bytes().size());
         } else if (role == Item::Role::Chunk) {
             add(1);
         } else if (role != Item::Role::Map && role != Item::Role::Counter) {
@@ -43,14 +43,14 @@ protocol::KernelCall Variants::sampleCall(std::span<const Place> places) const {
     return call;
 }
 
-/// Whether an iteration has few rounds and few bytes of its own. Many bytes become as many gathers, which take a CPU's
-/// driver long to build and gain nothing.
-bool Variants::isShort(std::span<const Place> places) const {
-    constexpr double fewRounds = 512;
+/// Whether an iteration has short inner loops and few bytes of its own, and so is worth unrolling. Many bytes become as
+/// many gathers, which take a CPU's driver long to build and gain nothing.
+bool Variants::isShort(std::span<const Section> sections) const {
+    constexpr double fewIterations = 512;
     constexpr std::uint64_t fewBytes = 256;
-    protocol::KernelCall call = sampleCall(places);
+    protocol::KernelCall call = sampleCall(sections);
     const auto inference = _analysis->infer(_directive.kernel(), call);
-    if (!inference || inference->effort() > 2 * fewRounds)
+    if (!inference || inference->effort() > 2 * fewIterations)
         return false;
     std::uint64_t bytes = 0;
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
@@ -61,12 +61,12 @@ bool Variants::isShort(std::span<const Place> places) const {
     return bytes <= fewBytes;
 }
 
-const Program& Variants::programFor(std::span<const Place> places, std::span<const std::uint64_t> numbers) {
+const Program& Variants::programFor(std::span<const Section> sections, std::span<const std::uint64_t> numbers) {
     constexpr std::uint64_t small = 4096;
     constexpr std::size_t mostValues = 2;
     std::string options = _directive.options + " -w";
     bool allFixed = true;
-    for (std::size_t i = 0; i < places.size(); ++i) {
+    for (std::size_t i = 0; i < sections.size(); ++i) {
         if (!_directive.items[i].fixable)
             continue;
         const std::uint64_t value = numbers[i];
@@ -80,7 +80,7 @@ const Program& Variants::programFor(std::span<const Place> places, std::span<con
     if (isNew)
         program->second =
             detail::makeProgram(source::collectFiles(_directive.source, "<source>",
-                                                     options + (allFixed && isShort(places) ? " -DUNROLL=1" : "")),
+                                                     options + (allFixed && isShort(sections) ? " -DUNROLL=1" : "")),
                                 _analysis);
     return program->second;
 }

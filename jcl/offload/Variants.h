@@ -15,22 +15,22 @@ struct KernelCall;
 
 namespace jcl::offload {
 
-/// A loop's program, built for the small numbers of its fixable items. A number that keeps changing is left open.
+/// A loop's programs, specialized for small values of its fixable items. A value that keeps changing stays a parameter.
 class Variants {
 public:
     /// The directive must outlive this object.
     explicit Variants(const Directive& directive);
 
     /// `numbers` has one for each item.
-    const Program& programFor(std::span<const Place> places, std::span<const std::uint64_t> numbers);
+    const Program& programFor(std::span<const Section> sections, std::span<const std::uint64_t> numbers);
 
 private:
-    [[nodiscard]] protocol::KernelCall sampleCall(std::span<const Place> places) const;
-    [[nodiscard]] bool isShort(std::span<const Place> places) const;
+    [[nodiscard]] protocol::KernelCall sampleCall(std::span<const Section> sections) const;
+    [[nodiscard]] bool isShort(std::span<const Section> sections) const;
 
     const Directive& _directive;
     std::shared_ptr<const access::Analysis> _analysis;
-    std::vector<std::set<std::uint64_t>> _seen; // of each item
+    std::vector<std::set<std::uint64_t>> _seen; // the values that each item has had
     std::map<std::string, Program> _programs;   // by their options
 };
 

@@ -1,14 +1,14 @@
-#include <jcl/icd/Rows.h>
+#include <jcl/icd/Rect.h>
 
 #include <algorithm>
 
 namespace jcl::icd {
 
-bool Rows::overlaps(const Rows& other) const {
+bool Rect::overlaps(const Rect& other) const {
     if (!hull().overlaps(other.hull()))
         return false;
     // Both lists of rows ascend.
-    const auto rowOf = [](const Rows& rows, std::uint64_t index) {
+    const auto rowOf = [](const Rect& rows, std::uint64_t index) {
         const std::uint64_t begin =
             rows.first + (index % rows.size[1] * rows.pitches[0]) + (index / rows.size[1] * rows.pitches[1]);
         return protocol::Interval{begin, begin + rows.size[0]};

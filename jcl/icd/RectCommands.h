@@ -7,7 +7,7 @@ namespace jcl::icd {
 
 // The commands that buffers and images share, once their rows are known.
 
-/// A command whose start is `work(Transfers&)`.
+/// A command that starts by calling `work(Transfers&)`.
 template <class Work>
 Command transferCommand(const Enqueuing& call, cl_command_type type, Work work, HostUse host = {}) {
     return {type,
@@ -18,10 +18,10 @@ Command transferCommand(const Enqueuing& call, cl_command_type type, Work work, 
             host};
 }
 
-/// Between `rows` and those of the same size from `pointer + host.first` on, in the direction of `Pointer`'s constness.
+/// Copies between `rows` and the rectangle `host` at `pointer`. It writes `memory` if `Pointer` is const, else reads.
 template <class Pointer>
-void enqueueHostCopy(const Enqueuing& call, cl_command_type type, cl_bool blocking, Memory& memory, const Rows& rows,
-                     Pointer* pointer, const Rows& host) {
+void enqueueHostCopy(const Enqueuing& call, cl_command_type type, cl_bool blocking, Memory& memory, const Rect& rows,
+                     Pointer* pointer, const Rect& host) {
     constexpr bool writes = std::is_const_v<Pointer>;
     require(pointer != nullptr, CL_INVALID_VALUE);
     memory.requireHostAccess(!writes, writes);
@@ -35,8 +35,8 @@ void enqueueHostCopy(const Enqueuing& call, cl_command_type type, cl_bool blocki
     call.submit(transferCommand(call, type, work, HostUse::of(first, host.hull().size(), !writes)), blocking);
 }
 
-inline void enqueueCopy(const Enqueuing& call, cl_command_type type, Memory& from, const Rows& source, Memory& to,
-                        const Rows& target) {
+inline void enqueueCopy(const Enqueuing& call, cl_command_type type, Memory& from, const Rect& source, Memory& to,
+                        const Rect& target) {
     require(from.storage != to.storage || !source.overlaps(target), CL_MEM_COPY_OVERLAP);
     call.submit(transferCommand(
         call, type, [from = Ref<Memory>(&from), source, to = Ref<Memory>(&to), target](Transfers& transfers) {
@@ -44,7 +44,7 @@ inline void enqueueCopy(const Enqueuing& call, cl_command_type type, Memory& fro
         }));
 }
 
-inline void enqueueFill(const Enqueuing& call, cl_command_type type, Memory& memory, const Rows& rows,
+inline void enqueueFill(const Enqueuing& call, cl_command_type type, Memory& memory, const Rect& rows,
                         std::string pattern) {
     call.submit(transferCommand(
         call, type, [held = Ref<Memory>(&memory), rows, pattern = std::move(pattern)](Transfers& transfers) {
