@@ -6,7 +6,7 @@
 
 namespace jcl::detail {
 
-/// From a tally for each of the first devices. `lines` translates the build logs in them.
+/// `deviceStats` has an entry for each of the first devices. `lines` translates the build logs in the entries.
 Report makeReport(double seconds, const std::vector<Device>& devices,
                   const std::vector<protocol::DeviceStats>& deviceStats, const protocol::Recovery& recovery,
                   const source::LineMap& lines = {}, const protocol::Placement& placement = {});
