@@ -63,7 +63,7 @@ BulkChannel::Stripes BulkChannel::connect(Context& context, const std::string& h
                                           Protection protection) {
     Stripes stripes;
     for (std::size_t i = 0; i < ports.size(); ++i) {
-        auto socket = socketFor(context, Socket::Kind::ChunkScheduler, i);
+        auto socket = socketFor(context, Socket::Kind::Dealer, i);
         socket->connect({host, ports[i]}, keyFor(key, i), protection);
         stripes.push_back(std::move(socket));
     }
@@ -75,7 +75,7 @@ BulkChannel::Stripes BulkChannel::listen(Context& context, const std::string& ho
     // A port for each: connections that arrive together on one port would share an I/O thread.
     Stripes stripes;
     for (std::size_t i = 0; i < ports.size(); ++i) {
-        auto socket = socketFor(context, Socket::Kind::ChunkScheduler, i);
+        auto socket = socketFor(context, Socket::Kind::Dealer, i);
         ports[i] = socket->listen(host, range, keyFor(key, i), protection);
         stripes.push_back(std::move(socket));
     }

@@ -85,7 +85,7 @@ void PeerChannels::connect(Peer peer, const Endpoint& to, std::chrono::duration<
     const std::string name = fmt::format("{} {}", _self, ++_attempts); // each name logs in only once
     BulkChannel::Stripes stripes;
     for (std::size_t i = 0; i < to.ports.size(); ++i) {
-        auto socket = BulkChannel::socketFor(_context, Socket::Kind::ChunkScheduler, i);
+        auto socket = BulkChannel::socketFor(_context, Socket::Kind::Dealer, i);
         socket->heartbeat(peerPatience);
         socket->connect({to.host, to.ports[i]}, BulkChannel::keyFor(to.key, i), to.protection, name);
         stripes.push_back(std::move(socket));

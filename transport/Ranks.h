@@ -34,12 +34,12 @@ public:
     virtual void receive(std::size_t rank, std::uint64_t key, std::span<std::byte> bytes, Done done) = 0;
 
     /// Sends an eager message to that rank's listener.
-    virtual void post(std::size_t rank, std::string message) = 0;
+    virtual void sendEager(std::size_t rank, std::string message) = 0;
     /// Whether any eager message is still unsent.
-    [[nodiscard]] virtual bool posting() const = 0;
+    [[nodiscard]] virtual bool sendingEager() const = 0;
 
     /// Wakes the polling thread, because the pace may have changed.
-    virtual void nudge() = 0;
+    virtual void wake() = 0;
     /// Polls once on this thread, which saves waking another, and then nudges if an eager message is still expected.
     virtual void look() = 0;
 };

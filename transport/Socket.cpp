@@ -45,7 +45,7 @@ std::string passwordOf(const Key& key, std::string_view user) {
 
 zmq::socket_type typeOf(Socket::Kind kind) {
     switch (kind) {
-    case Socket::Kind::ChunkScheduler:
+    case Socket::Kind::Dealer:
         return zmq::socket_type::dealer;
     case Socket::Kind::Router:
         return zmq::socket_type::router;

@@ -23,7 +23,7 @@ enum class Protection : std::uint8_t {
 /// last messages may be missing, even some that had reached this machine, so the user must close the socket.
 class Socket final : public Stripe {
 public:
-    enum class Kind : std::uint8_t { ChunkScheduler, Router, Reply };
+    enum class Kind : std::uint8_t { Dealer, Router, Reply };
 
     /// A message part that exceeds its lane's limit breaks the connection.
     static constexpr std::size_t maxControlBytes = std::size_t{64} << 20;

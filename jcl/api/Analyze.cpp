@@ -23,7 +23,7 @@ access::Summary summaryOf(const std::string& text, const std::string& options, c
         if (auto cached = access::decoded(system::readCached(path)))
             return std::move(*cached);
         const std::optional<std::string> answer =
-            system::ChildProcess({compiler, "--summarize", options}).converse(text, limit);
+            system::ChildProcess({compiler, "--summarize", options}).communicate(text, limit);
         if (!answer) // not cached, since the machine may only have been busy
             return {{}, {0, fmt::format("jclc takes more than {} s for its program", limit.count())}};
         auto summary = access::decoded(*answer);

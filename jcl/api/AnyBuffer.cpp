@@ -93,8 +93,8 @@ void AnyBuffer::State::fill(protocol::Interval range, std::string pattern) {
     _fillPattern = kind == Memory::Owned && range.size() == bytes ? std::move(pattern) : "";
 }
 
-void AnyBuffer::State::touch(std::size_t offset, std::size_t size, Purpose purpose,
-                             const std::function<void(std::byte*)>& action) {
+void AnyBuffer::State::hostAccess(std::size_t offset, std::size_t size, Purpose purpose,
+                                  const std::function<void(std::byte*)>& action) {
     if (offset > bytes || size > bytes - offset)
         throw ArgumentError(
             fmt::format("{} bytes from byte {} on reach past the end of a buffer of {}", size, offset, bytes));
@@ -142,14 +142,14 @@ std::size_t AnyBuffer::size() const {
 }
 
 void AnyBuffer::readBytes(std::span<std::byte> destination, std::size_t offset) const {
-    Internals::state(*this).touch(offset, destination.size(), Purpose::Read, [&](const std::byte* memory) {
+    Internals::state(*this).hostAccess(offset, destination.size(), Purpose::Read, [&](const std::byte* memory) {
         system::copyMemory(destination.data(), {memory, destination.size()});
     });
 }
 
 void AnyBuffer::writeBytes(std::span<const std::byte> source, std::size_t offset) {
-    Internals::state(*this).touch(offset, source.size(), Purpose::Write,
-                                  [&](std::byte* memory) { system::copyMemory(memory, source); });
+    Internals::state(*this).hostAccess(offset, source.size(), Purpose::Write,
+                                       [&](std::byte* memory) { system::copyMemory(memory, source); });
 }
 
 void AnyBuffer::fillBytes(std::span<const std::byte> element, std::size_t offset, std::size_t count) {
@@ -165,8 +165,8 @@ void AnyBuffer::fillBytes(std::span<const std::byte> element, std::size_t offset
 
 void AnyBuffer::sync() const {
     State& state = Internals::state(*this);
-    state.touch(0, state.bytes, state.kind == State::Memory::Owned ? Purpose::Read : Purpose::Reclaim,
-                [](std::byte*) {});
+    state.hostAccess(0, state.bytes, state.kind == State::Memory::Owned ? Purpose::Read : Purpose::Reclaim,
+                     [](std::byte*) {});
 }
 
 void AnyBuffer::expect(ElementType type) const {

@@ -36,8 +36,8 @@ std::uint64_t editionOf(const AnyBuffer& buffer) {
     Internals::BufferState& state = Internals::state(buffer);
     std::uint64_t edition = state.changes;
     if (state.kind != Internals::BufferState::Memory::Owned) // its owner changes it unseen
-        state.touch(0, state.bytes, protocol::HostAccess::Kind::Read,
-                    [&](const std::byte* memory) { edition = XXH3_64bits(memory, state.bytes); });
+        state.hostAccess(0, state.bytes, protocol::HostAccess::Kind::Read,
+                         [&](const std::byte* memory) { edition = XXH3_64bits(memory, state.bytes); });
     return edition;
 }
 
@@ -258,8 +258,8 @@ void AnyBuffer::transfer(detail::Archive& archive) {
             const AnyBuffer buffer = fields.loading ? AnyBuffer(type, count) : *this;
             State& state = *buffer._state;
             using Purpose = protocol::HostAccess::Kind;
-            state.touch(0, state.bytes, fields.loading ? Purpose::Write : Purpose::Read,
-                        [&](std::byte* memory) { fields.bytes(memory, state.bytes); });
+            state.hostAccess(0, state.bytes, fields.loading ? Purpose::Write : Purpose::Read,
+                             [&](std::byte* memory) { fields.bytes(memory, state.bytes); });
             if (fields.loading)
                 *this = buffer;
         });

@@ -35,8 +35,8 @@ public:
     void fill(protocol::Interval range, std::string pattern);
 
     /// Calls `action` with the bytes' address, after earlier commands. Throws if they are out of range or spoiled.
-    void touch(std::size_t offset, std::size_t size, protocol::HostAccess::Kind purpose,
-               const std::function<void(std::byte*)>& action);
+    void hostAccess(std::size_t offset, std::size_t size, protocol::HostAccess::Kind purpose,
+                    const std::function<void(std::byte*)>& action);
 
     /// Hands borrowed memory back to its owner, spoiled or not.
     void giveBack();

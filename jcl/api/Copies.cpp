@@ -116,9 +116,9 @@ void copy(const Region& from, const Region& to) {
     }
     const std::size_t size = bytesIn(from).size();
     const std::byte* bytes = nullptr;
-    source.touch(bytesIn(from).begin, size, Purpose::Read, [&](const std::byte* memory) { bytes = memory; });
-    destination.touch(bytesIn(to).begin, size, Purpose::Write,
-                      [&](std::byte* memory) { system::copyMemory(memory, {bytes, size}); });
+    source.hostAccess(bytesIn(from).begin, size, Purpose::Read, [&](const std::byte* memory) { bytes = memory; });
+    destination.hostAccess(bytesIn(to).begin, size, Purpose::Write,
+                           [&](std::byte* memory) { system::copyMemory(memory, {bytes, size}); });
 }
 
 } // namespace jcl

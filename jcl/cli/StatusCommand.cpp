@@ -39,7 +39,7 @@ std::string statusText(const std::vector<Sighting>& sightings) {
     std::string problems;
     bool anyClient = false;
     for (const auto& [worker, status, absence] : sightings) {
-        if (const std::string illness = status::illnessOf(status); !absence.empty() || !illness.empty())
+        if (const std::string illness = status::problemOf(status); !absence.empty() || !illness.empty())
             problems +=
                 "\n" + status::printable(absence.empty() ? fmt::format("worker {}: {}", worker, illness) : absence);
         for (const protocol::DeviceStatus& device : status.devices) {

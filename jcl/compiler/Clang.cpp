@@ -11,7 +11,7 @@ namespace jcl::compiler {
 
 std::optional<std::string> runProgram(const std::vector<std::string>& command, const std::string& input, int errors) {
     system::ChildProcess program(command, {.errors = errors});
-    std::optional<std::string> output = program.converse(input, std::chrono::hours(1));
+    std::optional<std::string> output = program.communicate(input, std::chrono::hours(1));
     if (output)
         program.stop(0);
     if (const auto status = program.status(); status && WIFSIGNALED(*status))

@@ -11,7 +11,7 @@ using protocol::ProgramSource;
 
 void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std::vector<DeviceId>& devices) {
     if (_historyWriter && !_planner.remembers(source->id))
-        record(protocol::HistoryLoaded{_historyWriter->recall(source->id)});
+        record(protocol::HistoryLoaded{_historyWriter->loadHistory(source->id)});
     record(protocol::LoadProgram{source, devices});
 }
 

@@ -4,7 +4,7 @@
 #include <jcl/engine/replica/RankDevices.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/settings/DeviceFilter.h>
-#include <jcl/settings/Rations.h>
+#include <jcl/settings/DeviceLimits.h>
 #include <jcl/system/Cores.h>
 #include <transport/Error.h>
 
@@ -93,7 +93,7 @@ void Connector::choose() {
             endpoint != nullptr && endpoint->inProcess())
             own.push_back(_devices.size() - 1);
     }
-    settings::ration(_devices, own, settings);
+    settings::applyLimits(_devices, own, settings);
 }
 
 protocol::Properties Connector::describe(std::size_t device) {
@@ -120,7 +120,7 @@ Connections Connector::open(const std::vector<Request>& requests) {
         _assembly->open(result.devices, which, {first});
     }
     const auto openOwn = [&](WorkerEndpoint& endpoint) {
-        system::bePrompt();
+        system::useShortTimeSlice();
         for (std::size_t i = 0; i < requests.size(); ++i) {
             Connections::Device& device = result.devices[i];
             try {

@@ -15,7 +15,7 @@ ControlChannel::ControlChannel(transport::Context& context, transport::Address a
 }
 
 void ControlChannel::connect() {
-    _socket.emplace(_context, transport::Socket::Kind::ChunkScheduler);
+    _socket.emplace(_context, transport::Socket::Kind::Dealer);
     _socket->heartbeat(std::chrono::seconds(4));
     _socket->connect(_address, _key, transport::Protection::Encrypted);
     _socket->start([this](const transport::Message& message) { take(message.parts.back()); },
@@ -42,7 +42,7 @@ protocol::Message ControlChannel::exchange(const protocol::Message& question, st
             send(question);
             lock.lock();
         }
-        _news.wait_for(lock, _stop, slice, hasNews);
+        _message.wait_for(lock, _stop, slice, hasNews);
     }
     if (!hasNews())
         _failure = fmt::format("{} at that address within {} s",
@@ -82,7 +82,7 @@ void ControlChannel::take(transport::Bytes bytes) {
         return _received(std::move(message));
     }
     _answers.push_back(std::move(message));
-    _news.notify_one();
+    _message.notify_one();
 }
 
 void ControlChannel::notice(transport::Event event) {
@@ -103,7 +103,7 @@ void ControlChannel::fail(WorkerUnavailable::Cause cause, const std::string& rea
     const std::lock_guard lock(_mutex);
     if (_failure.empty())
         std::tie(_cause, _failure) = std::pair(cause, reason);
-    _news.notify_one();
+    _message.notify_one();
     if (_broken)
         _broken(reason);
 }

@@ -50,7 +50,7 @@ private:
     const transport::Key _key;
     const std::stop_token _stop;
     std::mutex _mutex;
-    std::condition_variable_any _news;
+    std::condition_variable_any _message;
     std::deque<protocol::Message> _answers;
     std::string _failure;
     WorkerUnavailable::Cause _cause = WorkerUnavailable::Cause::Silence;

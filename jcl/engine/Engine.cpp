@@ -94,7 +94,7 @@ void Engine::join(const Connections& connections, const Joining& joining) {
             record(MemberLost{id, device.failure});
     }
     constexpr double mostSeconds = 1; // two peers that need longer have their data relayed by the client meanwhile
-    _source->waitUntil(lock, [this] { return _closed || !_planner.peers().meeting(); }, mostSeconds);
+    _source->waitUntil(lock, [this] { return _closed || !_planner.peers().connecting(); }, mostSeconds);
 }
 
 Link::Listener Engine::listenerFor(Location location) {
@@ -117,7 +117,7 @@ Link::Listener Engine::listenerFor(Location location) {
             },
             [this, device](const Load& load) {
                 const std::lock_guard lock(_mutex);
-                record(MemberLoaded{device, load});
+                record(MemberLoadChanged{device, load});
             }};
 }
 
@@ -153,10 +153,10 @@ void Engine::record(LogEntry::Event event, bool urgent) {
 
 /// Hands on the completions of what the client has done at once. It is a loop, since each may let another begin.
 void Engine::passBrief(bool urgent) {
-    while (!_taken.empty()) {
-        for (const Completion& completion : _taken)
+    while (!_endedAtOnce.empty()) {
+        for (const Completion& completion : _endedAtOnce)
             _dispatcher.ended(Location::client(), completion.id);
-        if (auto logged = _source->pass(Location::client(), std::exchange(_taken, {})); logged.empty()) {
+        if (auto logged = _source->pass(Location::client(), std::exchange(_endedAtOnce, {})); logged.empty()) {
             dispatch(urgent);
         } else {
             const double now = seconds();
@@ -167,18 +167,18 @@ void Engine::passBrief(bool urgent) {
 }
 
 /// A task that runs again after a loss may come here twice. The application gets one turn, and only a sound one.
-void Engine::beginTurn(const Instruction& turn) {
-    TaskHandle& taskHandle = *_handles.at(std::get<GrantAccess>(turn.operation).task);
-    if (!_planner.hasFailed(turn.id) && taskHandle.turn == InstructionId()) {
-        taskHandle.turn = turn.id;
+void Engine::grantAccess(const Instruction& grant) {
+    TaskHandle& taskHandle = *_handles.at(std::get<GrantAccess>(grant.operation).task);
+    if (!_planner.hasFailed(grant.id) && taskHandle.grant == InstructionId()) {
+        taskHandle.grant = grant.id;
         auto callback = std::exchange(taskHandle.callback, std::nullopt);
         if (!callback)
-            return taskHandle.reach(TaskHandle::Stage::Turn);
+            return taskHandle.reach(TaskHandle::Stage::Granted);
         if (!callback->brief)
-            return _host.take(turn.id, std::move(callback->work));
+            return _host.take(grant.id, std::move(callback->work));
         callback->work();
     }
-    _taken.push_back({turn.id});
+    _endedAtOnce.push_back({grant.id});
 }
 
 void Engine::explain(const protocol::Outcome& outcome) const {
@@ -196,13 +196,13 @@ void Engine::dispatch(bool urgent) {
         if (const InstructionId id = own.id; std::holds_alternative<GrantAccess>(own.operation))
             _grants.push_back(std::move(own));
         else if (_host.run(std::move(own)))
-            _taken.push_back({id});
+            _endedAtOnce.push_back({id});
     }
     // A replica would learn only in a round whether the bytes are sound, so there that shows in the outcome.
     std::erase_if(_grants, [this](const Instruction& grant) {
         const bool begins = _rounds != nullptr || _planner.settled(grant.id);
         if (begins)
-            beginTurn(grant);
+            grantAccess(grant);
         return begins;
     });
 }
@@ -268,10 +268,10 @@ void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
     _reconnector->lost(device, told);
 }
 
-BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling) {
+BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string fillPattern) {
     const Lock lock = enter();
     ++_lastBuffer.value;
-    record(AddBuffer{_lastBuffer, std::move(memory), size, std::move(filling)});
+    record(AddBuffer{_lastBuffer, std::move(memory), size, std::move(fillPattern)});
     return _lastBuffer;
 }
 
@@ -291,11 +291,11 @@ std::shared_ptr<TaskHandle> Engine::newHandle() {
 }
 
 protocol::FailurePointer Engine::access(BufferId buffer, Interval bytes, HostAccess::Kind kind,
-                                        const std::function<void()>& turn) {
+                                        const std::function<void()>& work) {
     std::exception_ptr thrown;
     const auto guarded = [&] {
         try {
-            turn();
+            work();
         } catch (...) {
             thrown = std::current_exception();
         }
@@ -310,20 +310,20 @@ protocol::FailurePointer Engine::access(BufferId buffer, Interval bytes, HostAcc
 
 /// The calling thread makes the access itself, except in a replica, which must be free to wait in rounds.
 std::shared_ptr<TaskHandle> Engine::accessNow(BufferId buffer, Interval bytes, HostAccess::Kind kind,
-                                              const std::function<void()>& turn) {
+                                              const std::function<void()>& work) {
     if (_rounds != nullptr)
-        return accessLater(buffer, bytes, kind, turn);
+        return accessLater(buffer, bytes, kind, work);
     auto order = keepTogether();
     Lock lock(_mutex);
     auto taskHandle = newHandle();
     record(HostAccess{taskHandle->task, buffer, bytes, kind}, true);
     lock.unlock();
     order.unlock();
-    taskHandle->await(TaskHandle::Stage::Turn);
+    taskHandle->await(TaskHandle::Stage::Granted);
     if (!taskHandle->reached(TaskHandle::Stage::Ended)) {
-        turn();
+        work();
         lock.lock();
-        ended(Location::client(), {{taskHandle->turn}});
+        ended(Location::client(), {{taskHandle->grant}});
     }
     return taskHandle;
 }
@@ -343,12 +343,12 @@ void Engine::awaitRoom(Lock& lock) {
 }
 
 std::shared_ptr<TaskHandle> Engine::accessLater(BufferId buffer, Interval bytes, HostAccess::Kind kind,
-                                                std::function<void()> turn) {
+                                                std::function<void()> work) {
     const auto order = keepTogether();
     std::unique_lock lock(_mutex);
     awaitRoom(lock);
     auto taskHandle = newHandle();
-    taskHandle->callback = {std::move(turn), bytes.size() <= HostLink::briefBytes};
+    taskHandle->callback = {std::move(work), bytes.size() <= HostLink::briefBytes};
     record(HostAccess{taskHandle->task, buffer, bytes, kind});
     _source->keepUp(lock);
     return taskHandle;
@@ -408,8 +408,8 @@ std::vector<DeviceId> Engine::present() {
 
 std::vector<std::pair<DeviceId, DeviceId>> Engine::unreachablePairs() {
     Lock lock = enter();
-    _source->waitUntil(lock, [this] { return !_planner.peers().meeting(); }, forever);
-    return _planner.peers().apart();
+    _source->waitUntil(lock, [this] { return !_planner.peers().connecting(); }, forever);
+    return _planner.peers().unreachable();
 }
 
 bool Engine::recovers() {

@@ -70,16 +70,16 @@ public:
     /// after as long a wait for one as a job's.
     plan::ProgramBuilds buildOnPresent(const std::shared_ptr<const protocol::ProgramSource>& source);
 
-    protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string filling);
+    protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string fillPattern);
     void dropBuffer(protocol::BufferId buffer);
 
-    /// Waits for the application's turn at the bytes, and calls `turn` unless they are spoiled. Returns the failure.
+    /// Waits for the application's turn at the bytes, and calls `work` unless they are spoiled. Returns the failure.
     protocol::FailurePointer access(protocol::BufferId buffer, protocol::Interval bytes,
-                                    protocol::HostAccess::Kind kind, const std::function<void()>& turn);
+                                    protocol::HostAccess::Kind kind, const std::function<void()>& work);
 
-    /// The same without waiting: another thread calls `turn`, which must not throw, or call the engine.
+    /// The same without waiting: another thread calls `work`, which must not throw, or call the engine.
     std::shared_ptr<TaskHandle> accessLater(protocol::BufferId buffer, protocol::Interval bytes,
-                                            protocol::HostAccess::Kind kind, std::function<void()> turn);
+                                            protocol::HostAccess::Kind kind, std::function<void()> work);
 
     /// Gives the command its task, and starts it. Waits only while very many tasks are unfinished.
     using Command = std::variant<protocol::RunJob, protocol::FillBuffer, protocol::CopyBuffers, protocol::CopyBox>;
@@ -130,14 +130,14 @@ private:
 
     std::shared_ptr<TaskHandle> newHandle();
     void record(protocol::LogEntry::Event event, bool urgent = false);
-    void beginTurn(const protocol::Instruction& turn);
+    void grantAccess(const protocol::Instruction& grant);
     void ended(protocol::Location location, std::vector<protocol::Completion> completions);
     void lose(protocol::DeviceId device, const std::string& reason, bool crashed);
 
     void dispatch(bool urgent);
     void passBrief(bool urgent);
     std::shared_ptr<TaskHandle> accessNow(protocol::BufferId buffer, protocol::Interval bytes,
-                                          protocol::HostAccess::Kind kind, const std::function<void()>& turn);
+                                          protocol::HostAccess::Kind kind, const std::function<void()>& work);
     void awaitBuild(Lock& lock, protocol::ProgramId program, const std::vector<protocol::DeviceId>& devices);
     void requireOwnProcess() const;
     /// Takes the lock for the application.
@@ -162,8 +162,8 @@ private:
     std::unique_ptr<Tracer> _tracer; // null unless a trace is asked for
     Dispatcher _dispatcher;
     std::map<protocol::TaskId, std::shared_ptr<TaskHandle>> _handles;
-    std::vector<protocol::Completion> _taken;   // what was over at once, and is not yet in the log
-    std::vector<protocol::Instruction> _grants; // whose bytes are here, but not yet known to be sound
+    std::vector<protocol::Completion> _endedAtOnce; // what was over at once, and is not yet in the log
+    std::vector<protocol::Instruction> _grants;     // whose bytes are here, but not yet known to be sound
     bool _closed = false;
     HostLink _host;
     std::unique_ptr<Reconnector> _reconnector;

@@ -14,7 +14,7 @@ namespace jcl::engine {
 
 transport::Context& GridContext::context() {
     const auto start = [] {
-        system::bePrompt();
+        system::useShortTimeSlice();
         system::allowAllDescriptors(); // each device takes up to 40
         return std::make_unique<transport::Context>(transport::Context::stripesFor(system::allowedCores().size()));
     };

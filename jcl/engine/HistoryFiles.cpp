@@ -41,7 +41,7 @@ void transferList(Archive& archive, List& list, std::size_t most, Each each) {
 template <class Archive, class Records> void transferRecords(Archive& archive, Records& records) {
     transferList(archive, records, mostRecords, [&](auto& record) {
         protocol::KernelHistory& past = record.past;
-        archive & past.kernel & past.device & record.savedAt & past.neglect;
+        archive & past.kernel & past.device & record.savedAt & past.secondsElsewhere;
         transferList(archive, past.samples, plan::Regression::mostSamples,
                      [&](protocol::Sample& sample) { archive & sample.point & sample.cost & sample.runs; });
     });
@@ -49,7 +49,7 @@ template <class Archive, class Records> void transferRecords(Archive& archive, R
 
 bool makesSense(const protocol::KernelHistory& past) {
     const auto isLogarithm = [](double value) { return std::abs(value) < 1000; };
-    return past.neglect >= 0 && std::ranges::all_of(past.samples, [&](const protocol::Sample& sample) {
+    return past.secondsElsewhere >= 0 && std::ranges::all_of(past.samples, [&](const protocol::Sample& sample) {
                const std::size_t size = sample.point.size();
                return size > 0 && size <= plan::Regression::mostCoordinates &&
                       size == past.samples.front().point.size() && isLogarithm(sample.cost) &&

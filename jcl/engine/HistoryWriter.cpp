@@ -7,7 +7,7 @@ namespace jcl::engine {
 HistoryWriter::HistoryWriter(const std::string& cache, Source source)
     : _files(cache), _source(std::move(source)), _thread([this](const std::stop_token& stop) { run(stop); }) {}
 
-protocol::ProgramHistory HistoryWriter::recall(protocol::ProgramId program) const {
+protocol::ProgramHistory HistoryWriter::loadHistory(protocol::ProgramId program) const {
     return _files.load(program, std::time(nullptr));
 }
 

@@ -17,7 +17,7 @@ public:
 
     HistoryWriter(const std::string& cache, Source source);
 
-    [[nodiscard]] protocol::ProgramHistory recall(protocol::ProgramId program) const;
+    [[nodiscard]] protocol::ProgramHistory loadHistory(protocol::ProgramId program) const;
 
     /// Waits at most a second, so that it is safe while the process exits, whatever locks are held.
     void save();

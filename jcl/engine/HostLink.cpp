@@ -23,10 +23,10 @@ bool HostLink::run(protocol::Instruction instruction) {
     return bytes.size() <= briefBytes;
 }
 
-void HostLink::take(protocol::InstructionId turn, std::function<void()> work) {
-    _thread->post([this, turn, work = std::move(work)] {
+void HostLink::take(protocol::InstructionId grant, std::function<void()> work) {
+    _thread->post([this, grant, work = std::move(work)] {
         work();
-        _listener.ended({{turn}});
+        _listener.ended({{grant}});
     });
 }
 

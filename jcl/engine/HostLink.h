@@ -19,8 +19,8 @@ public:
 
     /// Returns true if it was brief, and has been done on this thread. The listener is then not called.
     bool run(protocol::Instruction instruction);
-    /// Takes a turn in the application's place.
-    void take(protocol::InstructionId turn, std::function<void()> work);
+    /// Takes a grant in the application's place.
+    void take(protocol::InstructionId grant, std::function<void()> work);
     void close() { _thread.reset(); }
 
 private:

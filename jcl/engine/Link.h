@@ -17,7 +17,7 @@ public:
         /// Its worker is about to stop.
         std::function<void()> leaving;
         /// The executor's connection to that peer has broken.
-        std::function<void(protocol::DeviceId peer)> parted;
+        std::function<void(protocol::DeviceId peer)> peerDisconnected;
 
         std::function<void(const protocol::Load&)> loaded;
     };

@@ -17,10 +17,10 @@ Reconnector::Reconnector(Engine& engine, Connector connector, Engine::Joining jo
     for (WorkerEndpoint& endpoint : _connector._endpoints) {
         if (endpoint.inProcess())
             continue;
-        WorkerState& post = _posts.emplace_back(WorkerState{&endpoint});
+        WorkerState& post = _workers.emplace_back(WorkerState{&endpoint});
         for (protocol::DeviceId id; id.value < _connector._origins.size(); ++id.value) {
             if (const auto [origin, index] = _connector._origins[id.value]; origin == &endpoint)
-                post.seats[index] = id;
+                post.deviceIds[index] = id;
         }
     }
 }
@@ -29,7 +29,7 @@ void Reconnector::start() {
     const std::vector<plan::Member> members = _engine.members();
     {
         const std::lock_guard lock(_mutex);
-        for (WorkerState& post : _posts) {
+        for (WorkerState& post : _workers) {
             if (!post.caller.joinable() && post.endpoint->devices().empty())
                 want(post, true);
         }
@@ -45,16 +45,17 @@ void Reconnector::stop() {
         const std::lock_guard lock(_mutex);
         _stopped = true;
     }
-    for (WorkerState& post : _posts)
+    for (WorkerState& post : _workers)
         post.caller.request_stop();
-    for (WorkerState& post : _posts)
+    for (WorkerState& post : _workers)
         post.caller = {};
 }
 
 void Reconnector::lost(protocol::DeviceId device, bool told) {
     const std::lock_guard lock(_mutex);
-    for (WorkerState& post : _posts) {
-        if (std::erase_if(post.seats, [&](const auto& seat) { return seat.second == device; }) != 0)
+    for (WorkerState& post : _workers) {
+        if (std::erase_if(post.deviceIds, [&](const auto& connectDevice) { return connectDevice.second == device; }) !=
+            0)
             want(post, told);
     }
 }
@@ -69,7 +70,7 @@ void Reconnector::want(WorkerState& post, bool missed) {
 
 void Reconnector::keep(WorkerState& post, const std::stop_token& stop) {
     constexpr auto shortestPause = 100ms;
-    system::bePrompt();
+    system::useShortTimeSlice();
     std::unique_lock lock(_mutex);
     for (auto pause = shortestPause; _wanted.wait(lock, stop, [&] { return post.wanting; }) && !_stopped;) {
         const auto began = std::chrono::steady_clock::now();
@@ -86,7 +87,7 @@ void Reconnector::keep(WorkerState& post, const std::stop_token& stop) {
         post.failure = std::move(failure);
         ++post.attempts;
         _wanted.notify_all();
-        if (post.added && post.attempts == 1 && post.seats.empty())
+        if (post.added && post.attempts == 1 && post.deviceIds.empty())
             return;
         post.wanting = post.wanting || !filled;
         pause = filled ? shortestPause : std::min(2 * pause, 2000ms);
@@ -107,15 +108,15 @@ bool Reconnector::passes(const protocol::DeviceInfo& info) {
 void Reconnector::fill(WorkerState& post, const std::stop_token& stop) {
     WorkerEndpoint& endpoint = *post.endpoint;
     endpoint.reach(stop);
-    const auto seated = [&](std::size_t index) {
+    const auto isConnected = [&](std::size_t index) {
         const std::lock_guard lock(_mutex);
-        return post.seats.contains(index);
+        return post.deviceIds.contains(index);
     };
     std::exception_ptr failure; // of one device, which must not keep the others out
     for (std::size_t index = 0; index < endpoint.devices().size(); ++index) {
         try {
-            if (!seated(index) && passes(endpoint.devices()[index]))
-                seat(post, index);
+            if (!isConnected(index) && passes(endpoint.devices()[index]))
+                connectDevice(post, index);
         } catch (const std::runtime_error&) {
             failure = std::current_exception();
         }
@@ -124,7 +125,7 @@ void Reconnector::fill(WorkerState& post, const std::stop_token& stop) {
         std::rethrow_exception(failure);
 }
 
-void Reconnector::seat(WorkerState& post, std::size_t index) {
+void Reconnector::connectDevice(WorkerState& post, std::size_t index) {
     WorkerEndpoint& endpoint = *post.endpoint;
     WorkerEndpoint::Admission admission = endpoint.admit(index, 0);
     const std::lock_guard joining(_joining);
@@ -135,7 +136,7 @@ void Reconnector::seat(WorkerState& post, std::size_t index) {
                                   {endpoint.open(std::move(admission), endpoint.devices()[index], id, links)}};
     {
         const std::lock_guard lock(_mutex);
-        post.seats[index] = id;
+        post.deviceIds[index] = id;
         if (std::exchange(post.missed, false))
             system::remark(endpoint.devices()[index].label() + " has joined");
     }
@@ -148,7 +149,8 @@ std::vector<protocol::DeviceId> Reconnector::add(const std::string& worker) {
     if (endpoint.isLocal())
         throw ArgumentError("this process's own devices can join a grid only as it opens");
     std::unique_lock lock(_mutex);
-    if (std::ranges::any_of(_posts, [&](const WorkerState& post) { return post.endpoint->name() == endpoint.name(); }))
+    if (std::ranges::any_of(_workers,
+                            [&](const WorkerState& post) { return post.endpoint->name() == endpoint.name(); }))
         throw ArgumentError(fmt::format("the worker {} is one of the grid's already", endpoint.name()));
     lock.unlock();
     _connector._gridContext->key(endpoint.isHere());
@@ -158,18 +160,18 @@ std::vector<protocol::DeviceId> Reconnector::add(const std::string& worker) {
 
     lock.lock();
     WorkerState& post =
-        _posts.emplace_back(WorkerState{&_connector._endpoints.emplace_back(std::move(endpoint)), true});
+        _workers.emplace_back(WorkerState{&_connector._endpoints.emplace_back(std::move(endpoint)), true});
     want(post, false);
     _wanted.wait(lock, [&] { return post.attempts > 0; });
-    if (post.seats.empty()) { // so the worker is not called again, and may be added again
+    if (post.deviceIds.empty()) { // so the worker is not called again, and may be added again
         const std::string failure = fmt::format("worker {}: {}", post.endpoint->name(), post.failure);
         _connector._endpoints.remove_if([&](const WorkerEndpoint& one) { return &one == post.endpoint; });
-        _posts.pop_back(); // its caller has let go of the lock for good
+        _workers.pop_back(); // its caller has let go of the lock for good
         throw ConnectionError(failure);
     }
     std::vector<protocol::DeviceId> ids;
-    ids.reserve(post.seats.size());
-    for (const auto& [index, id] : post.seats)
+    ids.reserve(post.deviceIds.size());
+    for (const auto& [index, id] : post.deviceIds)
         ids.push_back(id);
     return ids;
 }

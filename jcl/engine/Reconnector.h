@@ -28,8 +28,9 @@ public:
 private:
     struct WorkerState {
         WorkerEndpoint* endpoint;
-        bool added = false;                                   // it is given up if its first attempt seats nobody
-        std::map<std::size_t, protocol::DeviceId> seats = {}; // of its devices that are not lost, by their index there
+        bool added = false; // it is given up if its first attempt seats nobody
+        std::map<std::size_t, protocol::DeviceId> deviceIds =
+            {}; // of its devices that are not lost, by their index there
         bool wanting = false;
         bool missed = false; // by the user
         std::size_t attempts = 0;
@@ -40,7 +41,7 @@ private:
     void want(WorkerState& post, bool missed);
     void keep(WorkerState& post, const std::stop_token& stop);
     void fill(WorkerState& post, const std::stop_token& stop);
-    void seat(WorkerState& post, std::size_t index);
+    void connectDevice(WorkerState& post, std::size_t index);
     [[nodiscard]] bool passes(const protocol::DeviceInfo& info);
 
     Engine& _engine;
@@ -50,7 +51,7 @@ private:
     std::mutex _joining; // then this one, and then the engine's
     std::mutex _mutex;   // last
     std::condition_variable_any _wanted;
-    std::list<WorkerState> _posts;
+    std::list<WorkerState> _workers;
     bool _stopped = false;
 };
 

@@ -184,9 +184,9 @@ void RemoteLink::take(protocol::Message message) {
     auto* reply = std::get_if<protocol::Completions>(&message);
     if (const auto* refusal = std::get_if<protocol::Refusal>(&message))
         return lose(refusal->reason);
-    if (const auto* parted = std::get_if<protocol::PeerDisconnected>(&message)) {
+    if (const auto* peerDisconnected = std::get_if<protocol::PeerDisconnected>(&message)) {
         const std::lock_guard listening(_listening);
-        return _listener.parted ? _listener.parted(parted->peer) : void();
+        return _listener.peerDisconnected ? _listener.peerDisconnected(peerDisconnected->peer) : void();
     }
     if (auto* load = std::get_if<protocol::Load>(&message)) {
         load->seconds = within(load->seconds, mostSeconds);

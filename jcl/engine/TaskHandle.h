@@ -14,14 +14,14 @@ namespace jcl::engine {
 /// Where the application waits for a task. It outlives the engine.
 class TaskHandle {
 public:
-    enum class Stage : std::uint8_t { Running, Turn, Ended };
+    enum class Stage : std::uint8_t { Running, Granted, Ended };
 
     protocol::TaskId task;
     double submittedAt = 0;
-    protocol::InstructionId turn; ///< Once it has had one. A task whose data is spoiled has none.
-    protocol::Outcome outcome;    ///< Valid from `Stage::Ended` on.
-    double seconds = 0;           ///< Likewise.
-    protocol::Recovery recovery;  ///< Until then the grid's so far; afterwards, what was added meanwhile.
+    protocol::InstructionId grant; ///< Once it has had one. A task whose data is spoiled has none.
+    protocol::Outcome outcome;     ///< Valid from `Stage::Ended` on.
+    double seconds = 0;            ///< Likewise.
+    protocol::Recovery recovery;   ///< Until then the grid's so far; afterwards, what was added meanwhile.
 
     /// What is to happen in the turn, if the application does not wait for it.
     struct Callback {

@@ -37,14 +37,14 @@ public:
     virtual void receive(Route route, std::uint64_t size, Sink sink, Done done) = 0;
 
     /// Sends a peer an eager message: a few bytes, or the `error` that replaces them. See `Executor::deliver`.
-    virtual void post(Route route, std::span<const std::byte> bytes, std::string_view error) = 0;
+    virtual void sendEager(Route route, std::span<const std::byte> bytes, std::string_view error) = 0;
 
     /// Whether any eager message is still unsent.
-    [[nodiscard]] virtual bool posting() const = 0;
+    [[nodiscard]] virtual bool sendingEager() const = 0;
 
     /// Connect to a peer, which may throw, and disconnect from it. Both may wait for a running `Executor::deliver`.
-    virtual void meet(const protocol::ConnectPeer& meet, Done done) = 0;
-    virtual void leave(const protocol::DisconnectPeer& leave) = 0;
+    virtual void connectPeer(const protocol::ConnectPeer& connectPeer, Done done) = 0;
+    virtual void disconnectPeer(const protocol::DisconnectPeer& disconnectPeer) = 0;
 };
 
 } // namespace jcl::executor

@@ -50,7 +50,7 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
     info.usesClientMemory = quirks::sharesHostMemory(info);
     info.sparsePage = info.usesClientMemory ? sysconf(_SC_PAGESIZE) : 0;
     info.shortIds = quirks::hasShortIds(info);
-    info.slowToServe = quirks::isSingleThreaded(info);
+    info.kernelsBlockTransfers = quirks::isSingleThreaded(info);
     return info;
 }
 

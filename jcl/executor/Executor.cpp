@@ -30,7 +30,8 @@ public:
                      [this](Completion completion) { ended({std::move(completion)}); }),
           _compute(
               _driver, [this](std::vector<Completion> all) { ended(std::move(all)); },
-              [this] { return _setup.dataChannel != nullptr && _setup.dataChannel->posting(); }, _setup.announce) {}
+              [this] { return _setup.dataChannel != nullptr && _setup.dataChannel->sendingEager(); }, _setup.announce) {
+    }
 
     ~State() { silence(); }
 
@@ -91,7 +92,7 @@ private:
             else if constexpr (std::is_same_v<Operation, Fill>)
                 return !_shared && InlineTransfers::suitsDriver(one);
             else if constexpr (std::is_same_v<Operation, Send> || std::is_same_v<Operation, Receive>)
-                return !_shared && isPosted(one.bytes);
+                return !_shared && isEager(one.bytes);
             else if constexpr (std::is_same_v<Operation, Upload> || std::is_same_v<Operation, Download>)
                 return !_shared && isSmall(one.bytes);
             else
@@ -100,7 +101,7 @@ private:
         return std::visit(isQueued, operation);
     }
 
-    static bool isPosted(Interval bytes) { return bytes.size() <= maxPostedBytes; }
+    static bool isEager(Interval bytes) { return bytes.size() <= maxEagerBytes; }
     static bool isSmall(Interval bytes) { return bytes.size() <= maxInlineBytes; }
 
     void ended(std::vector<Completion> completions) {
@@ -266,10 +267,10 @@ private:
     void start(InstructionId id, const Send& send) {
         const DataChannel::Route route{send.peer, id};
         DataChannel& dataChannel = peers();
-        if (!isPosted(send.bytes))
+        if (!isEager(send.bytes))
             return _transfers.send(id, route, find(send.window), send.bytes);
         const auto reader = [&dataChannel, route](std::span<const std::byte> bytes, const Completion& completion) {
-            dataChannel.post(route, bytes, completion.error);
+            dataChannel.sendEager(route, bytes, completion.error);
         };
         try {
             Completion completion{id};
@@ -278,32 +279,33 @@ private:
                 rest->awaited = true;
             finish({id}, std::move(rest));
         } catch (const DeviceError& error) { // the peer must get a message even so
-            dataChannel.post(route, {}, error.what());
+            dataChannel.sendEager(route, {}, error.what());
             throw;
         }
     }
 
     void start(InstructionId id, const Receive& receive) {
         std::ignore = peers();
-        if (!isPosted(receive.bytes))
+        if (!isEager(receive.bytes))
             return _transfers.receive(id, {receive.peer, receive.send}, find(receive.window), receive.bytes);
         const std::string bytes = _inbox.take(receive);
         finish({id}, _inlineTransfers.write(find(receive.window), receive.bytes, std::as_bytes(std::span(bytes))));
     }
 
-    void start(InstructionId id, ConnectPeer meet) {
-        _deferred.post([this, id, &dataChannel = peers(), meet = std::move(meet)] {
+    void start(InstructionId id, ConnectPeer connectPeer) {
+        _deferred.post([this, id, &dataChannel = peers(), connectPeer = std::move(connectPeer)] {
             try {
-                dataChannel.meet(meet, [this, id](const std::string& error) { ended({{id, 0, error}}); });
+                dataChannel.connectPeer(connectPeer, [this, id](const std::string& error) { ended({{id, 0, error}}); });
             } catch (const std::exception& error) {
                 ended({{id, 0, error.what()}});
             }
         });
     }
 
-    void start(InstructionId id, const DisconnectPeer& leave) {
-        post(_deferred, id, [&dataChannel = peers(), leave](Completion&) { dataChannel.leave(leave); });
-        _inbox.peerDisconnected(leave);
+    void start(InstructionId id, const DisconnectPeer& disconnectPeer) {
+        post(_deferred, id,
+             [&dataChannel = peers(), disconnectPeer](Completion&) { dataChannel.disconnectPeer(disconnectPeer); });
+        _inbox.peerDisconnected(disconnectPeer);
     }
 
     void start(InstructionId id, const Copy& copy) {

@@ -6,7 +6,7 @@ namespace jcl::executor {
 
 void Inbox::expect(protocol::Instruction& instruction) {
     const auto* receive = std::get_if<protocol::Receive>(&instruction.operation);
-    if (receive == nullptr || receive->bytes.size() > protocol::maxPostedBytes || _messages.contains(receive->send) ||
+    if (receive == nullptr || receive->bytes.size() > protocol::maxEagerBytes || _messages.contains(receive->send) ||
         _disconnected.contains(receive->peer) || receive->send == instruction.id || _dependencies.knows(receive->send))
         return;
     _dependencies.expect(receive->send);

@@ -16,7 +16,7 @@ public:
 
     explicit InlineTransfers(Staging& staging) : _staging(staging) {}
 
-    /// `write` and `read` take at most `maxPostedBytes`.
+    /// `write` and `read` take at most `maxEagerBytes`.
     Rest write(const WindowPointer& window, protocol::Interval bytes, std::span<const std::byte> data);
     Rest read(const WindowPointer& window, protocol::Interval bytes, Reader reader, protocol::Completion& completion);
 

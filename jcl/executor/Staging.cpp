@@ -14,7 +14,7 @@ Staging::Staging(const Driver& driver) : _driver(driver) {
         return;
     const auto calling = driver.lock();
     const std::size_t count = (2 * system::copyThreads()) + 2; // each reading thread holds two blocks
-    const std::size_t bytes = (count * blockBytes) + (128 * protocol::maxPostedBytes);
+    const std::size_t bytes = (count * blockBytes) + (128 * protocol::maxEagerBytes);
     _writes = cl::CommandQueue(driver.context, driver.device);
     _reads = cl::CommandQueue(driver.context, driver.device);
     _pinned = cl::Buffer(driver.context, CL_MEM_ALLOC_HOST_PTR, bytes);
@@ -23,7 +23,7 @@ Staging::Staging(const Driver& driver) : _driver(driver) {
     _blocks.reserve(count);
     for (std::size_t i = 0; i < count; ++i)
         _free.push_back(&_blocks.emplace_back(Block{memory + (i * blockBytes)}));
-    for (std::size_t at = count * blockBytes; at < bytes; at += protocol::maxPostedBytes)
+    for (std::size_t at = count * blockBytes; at < bytes; at += protocol::maxEagerBytes)
         _slots.push_back(memory + at);
 }
 
@@ -61,7 +61,7 @@ std::shared_ptr<Staging::Block> Staging::borrow() {
 std::shared_ptr<std::byte> Staging::slot() {
     const std::lock_guard lock(_mutex);
     if (_slots.empty())
-        return system::allocateZeros(protocol::maxPostedBytes);
+        return system::allocateZeros(protocol::maxEagerBytes);
     std::byte* memory = _slots.back();
     _slots.pop_back();
     return {memory, [this](std::byte* returned) {

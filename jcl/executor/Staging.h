@@ -40,7 +40,7 @@ public:
     };
     [[nodiscard]] Reading read(const WindowPointer& window, std::size_t offset, std::size_t size);
 
-    /// `maxPostedBytes` of host memory for a small transfer. It is pinned unless all pinned slots are in use.
+    /// `maxEagerBytes` of host memory for a small transfer. It is pinned unless all pinned slots are in use.
     [[nodiscard]] std::shared_ptr<std::byte> slot();
 
 private:

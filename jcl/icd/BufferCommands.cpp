@@ -125,7 +125,7 @@ void migrate(cl_command_queue queue, cl_uint number, const cl_mem* handles, cl_m
     std::vector<Ref<Memory>> objects;
     for (cl_mem handle : listOf(handles, number, CL_INVALID_VALUE))
         objects.emplace_back(&call.memory(handle));
-    call.submit(transferCommand(call, CL_COMMAND_MIGRATE_MEM_OBJECTS, [objects, flags](Transfers& transfers) {
+    call.submit(transferCommand(call, CL_COMMAND_MIGRATE_MEM_OBJECTS, [objects, flags](CommandTransfers& transfers) {
         for (const Ref<Memory>& object : objects) {
             if ((flags & CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED) != 0) // then nothing has to travel, now or later
                 transfers.fill(*object->storage, Rect::of(object->bytes), {'\0'});

@@ -20,15 +20,15 @@ struct ErrorCodes {
 };
 
 /// The program's builds for the listed devices, or all.
-std::vector<Build> chosenBuilds(const Program& program, cl_uint count, const cl_device_id* devices) {
-    std::vector<Build> builds;
+std::vector<DeviceBuild> chosenBuilds(const Program& program, cl_uint count, const cl_device_id* devices) {
+    std::vector<DeviceBuild> builds;
     for (cl_device_id device : listOf(devices, count, CL_INVALID_VALUE))
         builds.push_back(program.buildOn(device));
     return builds.empty() ? *program.builds() : builds;
 }
 
 /// Builds for the virtual device, which succeeds if any member does. Members that fail run none of the kernels.
-plan::ProgramBuild buildOnMembers(Build& build) {
+plan::ProgramBuild buildOnMembers(DeviceBuild& build) {
     const plan::ProgramBuilds results = theEngine().buildOnPresent(build.source);
     if (results.empty())
         return {true, "every member of the virtual device is lost", {}, false, {}};
@@ -52,20 +52,20 @@ plan::ProgramBuild buildOnMembers(Build& build) {
 }
 
 /// Runs builds that have the same binary and the same `macroViewOf`, on all their devices at once.
-void runAlike(const std::vector<Build*>& builds, ErrorCodes codes, cl_int& status) {
+void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, cl_int& status) {
     Devices devices;
     std::vector<protocol::DeviceId> ids;
     ids.reserve(builds.size());
-    for (const Build* build : builds) // the virtual device comes alone, so any id will do for its result
+    for (const DeviceBuild* build : builds) // the virtual device comes alone, so any id will do for its result
         ids.push_back(devices.emplace_back(build->device)->id().value_or(protocol::DeviceId()));
     const Prepared prepared = prepare(*builds.front()->binary, devices);
     const auto analysis = std::make_shared<ProgramAnalysis>(prepared.source, prepared.lines);
-    for (Build* build : builds)
+    for (DeviceBuild* build : builds)
         build->source = prepared.source;
     const plan::ProgramBuilds results = devices.front()->isVirtual()
                                             ? plan::ProgramBuilds{{ids.front(), buildOnMembers(*builds.front())}}
                                             : theEngine().buildOnAll(prepared.source, ids);
-    for (Build* build : builds) {
+    for (DeviceBuild* build : builds) {
         const plan::ProgramBuild& result = results.at(build->device->id().value_or(protocol::DeviceId()));
         const std::string loss = build->device->loss();
         const bool failed = !loss.empty() || !result.error.empty();
@@ -79,9 +79,9 @@ void runAlike(const std::vector<Build*>& builds, ErrorCodes codes, cl_int& statu
 }
 
 /// Builds the binaries on their devices. Returns the status of the call.
-cl_int runBuilds(std::vector<Build>& builds, ErrorCodes codes) {
-    std::map<std::pair<std::string, std::string>, std::vector<Build*>> groups;
-    for (Build& build : builds)
+cl_int runBuilds(std::vector<DeviceBuild>& builds, ErrorCodes codes) {
+    std::map<std::pair<std::string, std::string>, std::vector<DeviceBuild*>> groups;
+    for (DeviceBuild& build : builds)
         groups[{builds.size() > 1 ? build.binary->bytes() : "", macroViewOf(*build.device)}].push_back(&build);
     cl_int status = CL_SUCCESS;
     for (const auto& [kind, alike] : groups)
@@ -90,23 +90,23 @@ cl_int runBuilds(std::vector<Build>& builds, ErrorCodes codes) {
 }
 
 /// A build that failed leaves no binary.
-void dropFailed(std::vector<Build>& builds) {
-    for (Build& build : builds)
+void dropFailed(std::vector<DeviceBuild>& builds) {
+    for (DeviceBuild& build : builds)
         build.binary = build.status == CL_BUILD_SUCCESS ? build.binary : nullptr;
 }
 
 /// Builds or compiles the program's text.
-cl_int runText(const Program& program, std::vector<Build>& builds, Form form, ErrorCodes codes,
+cl_int runText(const Program& program, std::vector<DeviceBuild>& builds, Form form, ErrorCodes codes,
                const std::map<std::string, std::string>& headers) {
     cl_int status = codes.failure;
     try {
         const auto binary = std::make_shared<Binary>(form);
         binary->units.push_back(source::collectFiles(*program.text, "<source>", builds.front().options, headers));
-        for (Build& build : builds)
+        for (DeviceBuild& build : builds)
             build.binary = binary;
         status = runBuilds(builds, codes);
     } catch (const Error& error) {
-        for (Build& build : builds)
+        for (DeviceBuild& build : builds)
             build = {build.device, nullptr, CL_BUILD_ERROR, build.options, error.what()};
     }
     dropFailed(builds);
@@ -115,11 +115,11 @@ cl_int runText(const Program& program, std::vector<Build>& builds, Form form, Er
 
 /// Marks the builds as running, has `work(builds)` give their results, and tells the listener.
 template <class Work>
-void rebuild(Program& program, std::vector<Build> builds, const char* options, BuildListener listener, void* userData,
-             Work work) {
+void rebuild(Program& program, std::vector<DeviceBuild> builds, const char* options, BuildListener listener,
+             void* userData, Work work) {
     const Ref<Program> held(&program); // the listener may release it
     require(listener != nullptr || userData == nullptr, CL_INVALID_VALUE);
-    for (Build& build : builds)
+    for (DeviceBuild& build : builds)
         build = {build.device, build.binary, CL_BUILD_IN_PROGRESS, options != nullptr ? options : ""};
     program.replace(builds);
     cl_int status = CL_SUCCESS;
@@ -127,7 +127,7 @@ void rebuild(Program& program, std::vector<Build> builds, const char* options, B
         status = work(builds);
     } catch (...) {
         status = currentCode();
-        for (Build& build : builds)
+        for (DeviceBuild& build : builds)
             build.status = CL_BUILD_ERROR;
     }
     program.replace(builds);
@@ -140,12 +140,12 @@ void buildProgram(cl_program handle, cl_uint count, const cl_device_id* devices,
                   BuildListener listener, void* userData) {
     constexpr ErrorCodes codes{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_BUILD_OPTIONS};
     Program& program = Program::from(handle);
-    const std::vector<Build> chosen = chosenBuilds(program, count, devices);
-    require(program.text || std::ranges::count(chosen, nullptr, &Build::binary) == 0, CL_INVALID_BINARY);
-    rebuild(program, chosen, options, listener, userData, [&](std::vector<Build>& builds) {
+    const std::vector<DeviceBuild> chosen = chosenBuilds(program, count, devices);
+    require(program.text || std::ranges::count(chosen, nullptr, &DeviceBuild::binary) == 0, CL_INVALID_BINARY);
+    rebuild(program, chosen, options, listener, userData, [&](std::vector<DeviceBuild>& builds) {
         if (program.text)
             return runText(program, builds, Form::Built, codes, {});
-        for (Build& build : builds) { // a binary keeps the options that it was made with
+        for (DeviceBuild& build : builds) { // a binary keeps the options that it was made with
             if (build.binaryType() != CL_PROGRAM_BINARY_TYPE_EXECUTABLE)
                 build.binary = std::make_shared<Binary>(Form::Linked, build.binary->units);
         }
@@ -157,7 +157,7 @@ void compileProgram(cl_program handle, cl_uint count, const cl_device_id* device
                     cl_uint headerCount, const cl_program* headers, const char** names, BuildListener listener,
                     void* userData) {
     Program& program = Program::from(handle);
-    const std::vector<Build> chosen = chosenBuilds(program, count, devices);
+    const std::vector<DeviceBuild> chosen = chosenBuilds(program, count, devices);
     listOf(headers, headerCount, CL_INVALID_VALUE);
     std::map<std::string, std::string> texts;
     for (const char*& name : listOf(names, headerCount, CL_INVALID_VALUE)) {
@@ -165,7 +165,7 @@ void compileProgram(cl_program handle, cl_uint count, const cl_device_id* device
         texts.try_emplace(name, Program::from(headers[&name - names]).text.value_or(""));
     }
     require(program.text.has_value(), CL_INVALID_OPERATION);
-    rebuild(program, chosen, options, listener, userData, [&](std::vector<Build>& builds) {
+    rebuild(program, chosen, options, listener, userData, [&](std::vector<DeviceBuild>& builds) {
         return runText(program, builds, Form::Compiled, {CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_COMPILER_OPTIONS},
                        texts);
     });
@@ -177,7 +177,7 @@ std::shared_ptr<const Binary> linkedOn(Device& device, std::span<const cl_progra
     std::size_t found = 0;
     for (cl_program input : inputs) {
         const Program::Builds builds = Program::from(input).builds();
-        for (const Build& build : *builds) {
+        for (const DeviceBuild& build : *builds) {
             if (build.device != &device || !build.binary)
                 continue;
             require(build.status != CL_BUILD_IN_PROGRESS && build.binaryType() != CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
@@ -202,16 +202,16 @@ cl_program CL_API_CALL linkProgram(cl_context handle, cl_uint count, const cl_de
         requireOwnProcess();
         Context& context = Context::from(handle);
         require(inputCount > 0 && inputs != nullptr && (listener != nullptr || userData == nullptr), CL_INVALID_VALUE);
-        std::vector<Build> all;
+        std::vector<DeviceBuild> all;
         for (const Ref<Device>& device : devicesAmong(context, count, devices))
             all.push_back({device, linkedOn(*device, {inputs, inputCount}, options != nullptr ? options : "")});
-        std::vector<Build> chosen;
+        std::vector<DeviceBuild> chosen;
         std::ranges::copy_if(all, std::back_inserter(chosen),
-                             [](const Build& build) { return build.binary != nullptr; });
+                             [](const DeviceBuild& build) { return build.binary != nullptr; });
         require(!chosen.empty(), CL_INVALID_OPERATION);
         program = new Program(context, std::move(all));
         program->handOut();
-        rebuild(*program, chosen, options, listener, userData, [](std::vector<Build>& builds) {
+        rebuild(*program, chosen, options, listener, userData, [](std::vector<DeviceBuild>& builds) {
             const cl_int linked = runBuilds(builds, {CL_LINK_PROGRAM_FAILURE, CL_INVALID_LINKER_OPTIONS});
             dropFailed(builds);
             return linked;

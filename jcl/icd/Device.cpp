@@ -109,7 +109,7 @@ Device::Device(Device& parent, std::uint64_t computeUnits, const std::string& pa
 
 Device::~Device() {
     if (_open)
-        Session::get().keepSpare(request(), _seat);
+        Session::get().keepSpare(request(), _binding);
 }
 
 const std::string& Device::answer(cl_device_info name) const {
@@ -133,9 +133,9 @@ void Device::foundAs(cl_device_type types) const {
                   : types & ((types & CL_DEVICE_TYPE_GPU) != 0 ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
 }
 
-void Device::take(std::shared_ptr<const Binding> seat) {
-    _seat = std::move(seat);
-    _open = _seat != nullptr;
+void Device::take(std::shared_ptr<const Binding> binding) {
+    _binding = std::move(binding);
+    _open = _binding != nullptr;
 }
 
 std::optional<protocol::DeviceId> Device::place() const {

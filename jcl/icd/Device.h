@@ -42,11 +42,11 @@ public:
     [[nodiscard]] engine::Connector::Request request() const { return {_index, _parent ? _info.computeUnits : 0}; }
     [[nodiscard]] bool isOpen() const { return _open; }
     /// It is open from then on, unless the seat is null.
-    void take(std::shared_ptr<const Binding> seat);
+    void take(std::shared_ptr<const Binding> binding);
 
     // Only once it is open.
-    [[nodiscard]] std::optional<protocol::DeviceId> id() const { return _seat->id; }
-    [[nodiscard]] const protocol::Properties& imageFormats() const { return _seat->imageFormats; }
+    [[nodiscard]] std::optional<protocol::DeviceId> id() const { return _binding->id; }
+    [[nodiscard]] const protocol::Properties& imageFormats() const { return _binding->imageFormats; }
 
     /// For the virtual device, the client.
     [[nodiscard]] protocol::Location location() const {
@@ -65,7 +65,7 @@ private:
     protocol::DeviceInfo _info;
     Answers _answers;
     const Ref<Device> _parent;
-    std::shared_ptr<const Binding> _seat;
+    std::shared_ptr<const Binding> _binding;
     mutable std::atomic<cl_device_type> _types = 0;
     std::atomic<bool> _open = false;
 };

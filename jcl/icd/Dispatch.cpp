@@ -1,6 +1,8 @@
 // The table through which the ICD loader calls the driver. No entry that a program can reach is null.
 
+#include <jcl/icd/CallLog.h>
 #include <jcl/icd/Object.h>
+#include <jcl/settings/Settings.h>
 
 #include <tuple>
 
@@ -27,6 +29,14 @@ template <class... Slots> void declineAll(Slots&... slots) {
     (decline(slots), ...);
 }
 
+bool logsCalls() {
+    try {
+        return settings::Settings().logs("api");
+    } catch (const Error&) { // the search for devices reports it
+        return false;
+    }
+}
+
 cl_icd_dispatch makeTable() {
     cl_icd_dispatch table{};
     for (const auto add : {addPlatformCalls, addDeviceCalls, addContextCalls, addQueueCalls, addEventCalls,
@@ -49,6 +59,8 @@ cl_icd_dispatch makeTable() {
                table.clEnqueueAcquireEGLObjectsKHR, table.clEnqueueReleaseEGLObjectsKHR,
                table.clCreateEventFromEGLSyncKHR);
     table.clGetPipeInfo = [](cl_mem, cl_pipe_info, size_t, void*, size_t*) -> cl_int { return CL_INVALID_MEM_OBJECT; };
+    if (logsCalls())
+        logAllCalls(table);
     return table;
 }
 

@@ -46,7 +46,7 @@ IntervalSet HostSharing::changesIn(Interval bytes, const std::byte* copy) {
 
 void HostSharing::take(const IntervalSet& bytes, TaskHandles& handles) {
     constexpr std::size_t mostWrites = 64;
-    Transfers transfers(handles, std::nullopt);
+    CommandTransfers transfers(handles, std::nullopt);
     for (const Interval run : _on ? bytes.without(_inUse) : IntervalSet()) {
         for (const Interval changed : changesIn(run, _lent.data()).thinned(mostWrites))
             transfers.write(_storage, Rect::of(changed), &_lent[changed.begin], Rect::of(changed).pitches);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/icd/Transfers.h>
+#include <jcl/icd/CommandTransfers.h>
 #include <jcl/protocol/IntervalSet.h>
 
 #include <mutex>

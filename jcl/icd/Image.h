@@ -1,7 +1,7 @@
 #pragma once
 
+#include <jcl/icd/CommandTransfers.h>
 #include <jcl/icd/Device.h>
-#include <jcl/icd/Transfers.h>
 #include <jcl/protocol/Imaging.h>
 
 namespace jcl::icd {

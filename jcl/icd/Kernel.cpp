@@ -10,9 +10,9 @@ using std::size_t;
 
 std::vector<Kernel::Variant> variantsOf(const Program& program, const std::string& name) {
     const Program::Builds builds = program.builds();
-    require(std::ranges::any_of(*builds, &Build::hasKernels), CL_INVALID_PROGRAM_EXECUTABLE);
+    require(std::ranges::any_of(*builds, &DeviceBuild::hasKernels), CL_INVALID_PROGRAM_EXECUTABLE);
     std::vector<Kernel::Variant> variants;
-    for (const Build& build : *builds) {
+    for (const DeviceBuild& build : *builds) {
         const auto found = std::ranges::find(build.signatures, name, &protocol::Signature::name);
         if (found == build.signatures.end())
             continue;

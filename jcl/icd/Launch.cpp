@@ -135,7 +135,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
     refine(*job, *variant.analysis, device, held);
     call.narrow(*job);
     const bool timed = job->timed;
-    const bool ordered = job->keepsTurn();
+    const bool ordered = job->keepsOrder();
     auto start = [job = std::move(job), held = std::move(held)](TaskHandles& handles) {
         handles.push_back(theEngine().run(protocol::RunJob{{}, job}));
     };

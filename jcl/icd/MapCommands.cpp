@@ -24,7 +24,7 @@ void* mapBuffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_
     const bool writes = checkMap(*buffer, flags);
     std::byte* pointer = buffer->storage->mapMemory().get() + bytes.begin;
     const Rect rows = Rect::of(bytes);
-    const auto work = [buffer, rows, pointer, flags](Transfers& transfers) {
+    const auto work = [buffer, rows, pointer, flags](CommandTransfers& transfers) {
         Storage& storage = *buffer->storage;
         if (flags != CL_MAP_WRITE_INVALIDATE_REGION)
             transfers.read(storage, rows, pointer, rows.pitches);
@@ -57,7 +57,7 @@ void* mapImage(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_f
     }
     mapping.pointer = first;
 
-    const auto work = [memory, mapping, first, flags](Transfers& transfers) {
+    const auto work = [memory, mapping, first, flags](CommandTransfers& transfers) {
         if (flags != CL_MAP_WRITE_INVALIDATE_REGION)
             transfers.read(*memory->storage, mapping.rows, first, mapping.pitches);
     };
@@ -77,7 +77,7 @@ void unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count, 
     const Enqueuing call(queue, count, waitList, event);
     const Ref<Memory> memory(&call.memory(handle));
     const Memory::Mapping mapping = memory->takeMapping(pointer);
-    const auto work = [memory, mapping](Transfers& transfers) {
+    const auto work = [memory, mapping](CommandTransfers& transfers) {
         if (mapping.writes)
             transfers.write(*memory->storage, mapping.rows, static_cast<const std::byte*>(mapping.pointer),
                             mapping.pitches);

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <jcl/icd/CommandTransfers.h>
 #include <jcl/icd/Context.h>
 #include <jcl/icd/Image.h>
-#include <jcl/icd/Transfers.h>
 
 #include <map>
 #include <optional>

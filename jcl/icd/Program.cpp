@@ -18,7 +18,7 @@ cl_program createProgramWithSource(cl_context handle, cl_uint count, const char*
         // Many programs count the terminator.
         text.append(strings[i], strnlen(strings[i], lengths != nullptr && lengths[i] != 0 ? lengths[i] : SIZE_MAX / 2));
     }
-    std::vector<Build> builds;
+    std::vector<DeviceBuild> builds;
     for (const Ref<Device>& device : context.devices)
         builds.push_back({device});
     return (new Program(context, std::move(builds), std::move(text)))->handOut();
@@ -28,7 +28,7 @@ cl_program createProgramWithBinary(cl_context handle, cl_uint count, const cl_de
                                    const unsigned char** binaries, cl_int* statuses) {
     Context& context = Context::from(handle);
     require(count > 0 && lengths != nullptr && binaries != nullptr, CL_INVALID_VALUE);
-    std::vector<Build> builds;
+    std::vector<DeviceBuild> builds;
     cl_int worst = CL_SUCCESS;
     for (const Ref<Device>& device : devicesAmong(context, count, devices)) {
         const size_t i = builds.size();
@@ -50,13 +50,13 @@ cl_program createProgramWithBuiltInKernels(cl_context context, cl_uint count, co
     throw StatusError{CL_INVALID_VALUE}; // no device lists any
 }
 
-template <class Item> auto eachOf(const std::vector<Build>& builds, Item item) {
-    std::vector<std::invoke_result_t<Item, const Build&>> items;
+template <class Item> auto eachOf(const std::vector<DeviceBuild>& builds, Item item) {
+    std::vector<std::invoke_result_t<Item, const DeviceBuild&>> items;
     std::ranges::transform(builds, std::back_inserter(items), item);
     return items;
 }
 
-std::string binaryOrNone(const Build& build) {
+std::string binaryOrNone(const DeviceBuild& build) {
     return build.binary ? build.binary->bytes() : "";
 }
 
@@ -70,13 +70,13 @@ std::string programInfo(const Program& program, cl_program_info name) {
     case CL_PROGRAM_NUM_DEVICES:
         return packed<cl_uint>(builds->size());
     case CL_PROGRAM_DEVICES:
-        return packed(eachOf(*builds, [](const Build& build) -> cl_device_id { return build.device.get(); }));
+        return packed(eachOf(*builds, [](const DeviceBuild& build) -> cl_device_id { return build.device.get(); }));
     case CL_PROGRAM_SOURCE:
         return packedText(program.text.value_or(""));
     case CL_PROGRAM_IL:
         return {};
     case CL_PROGRAM_BINARY_SIZES:
-        return packed(eachOf(*builds, [](const Build& build) { return binaryOrNone(build).size(); }));
+        return packed(eachOf(*builds, [](const DeviceBuild& build) { return binaryOrNone(build).size(); }));
     case CL_PROGRAM_NUM_KERNELS:
         return packed(kernelNamesOf(*builds).size());
     case CL_PROGRAM_KERNEL_NAMES:
@@ -104,7 +104,7 @@ void getProgramInfo(cl_program handle, cl_program_info name, size_t room, void* 
 }
 
 std::string buildInfo(cl_program program, cl_device_id device, cl_program_build_info name) {
-    const Build build = Program::from(program).buildOn(device);
+    const DeviceBuild build = Program::from(program).buildOn(device);
     switch (name) {
     case CL_PROGRAM_BUILD_STATUS:
         return packed(build.status);
@@ -123,7 +123,7 @@ std::string buildInfo(cl_program program, cl_device_id device, cl_program_build_
 
 } // namespace
 
-cl_program_binary_type Build::binaryType() const {
+cl_program_binary_type DeviceBuild::binaryType() const {
     using Form = protocol::ProgramSource::Form;
     if (!binary)
         return CL_PROGRAM_BINARY_TYPE_NONE;
@@ -137,30 +137,31 @@ Program::Builds Program::builds() const {
     return _builds;
 }
 
-Build Program::buildOn(cl_device_id device) const {
+DeviceBuild Program::buildOn(cl_device_id device) const {
     const Builds all = builds();
     for (const Device* whole = &Device::from(device); whole != nullptr; whole = whole->parent()) {
-        if (const auto found = std::ranges::find(*all, whole, [](const Build& build) { return build.device.get(); });
+        if (const auto found =
+                std::ranges::find(*all, whole, [](const DeviceBuild& build) { return build.device.get(); });
             found != all->end())
             return *found;
     }
     throw StatusError{CL_INVALID_DEVICE};
 }
 
-void Program::replace(const std::vector<Build>& builds) {
+void Program::replace(const std::vector<DeviceBuild>& builds) {
     const std::lock_guard lock(_mutex);
-    std::vector<Build> all = *_builds;
-    for (const Build& build : builds) {
+    std::vector<DeviceBuild> all = *_builds;
+    for (const DeviceBuild& build : builds) {
         const bool begins = build.status == CL_BUILD_IN_PROGRESS;
-        const auto old = std::ranges::find(*_builds, build.device, &Build::device);
+        const auto old = std::ranges::find(*_builds, build.device, &DeviceBuild::device);
         require(!begins || (kernels == 0 && old->status != CL_BUILD_IN_PROGRESS), CL_INVALID_OPERATION);
         all[old - _builds->begin()] = build;
     }
-    _builds = std::make_shared<const std::vector<Build>>(std::move(all));
+    _builds = std::make_shared<const std::vector<DeviceBuild>>(std::move(all));
 }
 
-std::vector<std::string> kernelNamesOf(const std::vector<Build>& builds) {
-    const auto build = std::ranges::find_if(builds, &Build::hasKernels);
+std::vector<std::string> kernelNamesOf(const std::vector<DeviceBuild>& builds) {
+    const auto build = std::ranges::find_if(builds, &DeviceBuild::hasKernels);
     require(build != builds.end(), CL_INVALID_PROGRAM_EXECUTABLE);
     std::vector<std::string> names;
     std::ranges::transform(build->signatures, std::back_inserter(names), &protocol::Signature::name);

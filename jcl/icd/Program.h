@@ -14,7 +14,7 @@ class ProgramAnalysis;
 using Source = std::shared_ptr<const protocol::ProgramSource>;
 
 /// The state of a program's build for one of its devices.
-struct Build {
+struct DeviceBuild {
     Ref<Device> device;
     std::shared_ptr<const Binary> binary = {}; ///< Null if it has none.
     cl_build_status status = CL_BUILD_NONE;
@@ -34,18 +34,18 @@ struct Build {
 /// An OpenCL program. Its builds are values that are replaced whole, so that other threads can read them. Thread-safe.
 class Program : public Object<Program, _cl_program, CL_INVALID_PROGRAM> {
 public:
-    using Builds = std::shared_ptr<const std::vector<Build>>;
+    using Builds = std::shared_ptr<const std::vector<DeviceBuild>>;
 
     /// There is a build for each of its devices. `given` is its text, unless it comes from binaries or from linking.
-    Program(Context& owner, std::vector<Build> builds, std::optional<std::string> given = {})
+    Program(Context& owner, std::vector<DeviceBuild> builds, std::optional<std::string> given = {})
         : context(&owner), text(std::move(given)),
-          _builds(std::make_shared<const std::vector<Build>>(std::move(builds))) {}
+          _builds(std::make_shared<const std::vector<DeviceBuild>>(std::move(builds))) {}
 
     [[nodiscard]] Builds builds() const;
     /// The build for that device. Fails if the device is not one of the program's.
-    [[nodiscard]] Build buildOn(cl_device_id device) const;
+    [[nodiscard]] DeviceBuild buildOn(cl_device_id device) const;
     /// Replaces the builds of the same devices. Fails if a build begins while another is running, or kernels exist.
-    void replace(const std::vector<Build>& builds);
+    void replace(const std::vector<DeviceBuild>& builds);
 
     const Ref<Context> context;
     const std::optional<std::string> text;
@@ -57,7 +57,7 @@ private:
 };
 
 /// The names of the kernels of the first build that has any. Fails if no build is an executable.
-std::vector<std::string> kernelNamesOf(const std::vector<Build>& builds);
+std::vector<std::string> kernelNamesOf(const std::vector<DeviceBuild>& builds);
 
 /// The listed devices, which must be the context's; or all the context's devices if none are listed.
 Devices devicesAmong(const Context& context, cl_uint count, const cl_device_id* handles);

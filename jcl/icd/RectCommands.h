@@ -7,12 +7,12 @@ namespace jcl::icd {
 
 // The commands that buffers and images share, once their rows are known.
 
-/// A command that starts by calling `work(Transfers&)`.
+/// A command that starts by calling `work(CommandTransfers&)`.
 template <class Work>
 Command transferCommand(const Enqueuing& call, cl_command_type type, Work work, HostUse host = {}) {
     return {type,
             [device = call.queue.device->place(), work = std::move(work)](TaskHandles& handles) {
-                Transfers transfers(handles, device);
+                CommandTransfers transfers(handles, device);
                 work(transfers);
             },
             host};
@@ -26,7 +26,7 @@ void enqueueHostCopy(const Enqueuing& call, cl_command_type type, cl_bool blocki
     require(pointer != nullptr, CL_INVALID_VALUE);
     memory.requireHostAccess(!writes, writes);
     auto* first = static_cast<std::conditional_t<writes, const std::byte, std::byte>*>(pointer) + host.first;
-    const auto work = [held = Ref<Memory>(&memory), rows, first, pitches = host.pitches](Transfers& transfers) {
+    const auto work = [held = Ref<Memory>(&memory), rows, first, pitches = host.pitches](CommandTransfers& transfers) {
         if constexpr (writes)
             transfers.write(*held->storage, rows, first, pitches);
         else
@@ -39,7 +39,7 @@ inline void enqueueCopy(const Enqueuing& call, cl_command_type type, Memory& fro
                         const Rect& target) {
     require(from.storage != to.storage || !source.overlaps(target), CL_MEM_COPY_OVERLAP);
     call.submit(transferCommand(
-        call, type, [from = Ref<Memory>(&from), source, to = Ref<Memory>(&to), target](Transfers& transfers) {
+        call, type, [from = Ref<Memory>(&from), source, to = Ref<Memory>(&to), target](CommandTransfers& transfers) {
             transfers.copy(*from->storage, source, *to->storage, target);
         }));
 }
@@ -47,7 +47,7 @@ inline void enqueueCopy(const Enqueuing& call, cl_command_type type, Memory& fro
 inline void enqueueFill(const Enqueuing& call, cl_command_type type, Memory& memory, const Rect& rows,
                         std::string pattern) {
     call.submit(transferCommand(
-        call, type, [held = Ref<Memory>(&memory), rows, pattern = std::move(pattern)](Transfers& transfers) {
+        call, type, [held = Ref<Memory>(&memory), rows, pattern = std::move(pattern)](CommandTransfers& transfers) {
             transfers.fill(*held->storage, rows, pattern);
         }));
 }

@@ -58,7 +58,7 @@ void ReplicaScheduler::listen(Event& event, cl_int status, Event::Callback callb
 
 bool ReplicaScheduler::set(Event& event, cl_int status) {
     const Ref<Event> held(&event);
-    const std::lock_guard turn(_turn);
+    const std::lock_guard waiting(_waitMutex);
     if (!Scheduler::set(event, status))
         return false;
     catchUp();
@@ -78,11 +78,11 @@ cl_int ReplicaScheduler::statusOf(Event& event) {
 
 /// While it waits only for another thread's user event, the ranks must not count rounds.
 cl_int ReplicaScheduler::await(Event& event) {
-    std::unique_lock turn(_turn);
+    std::unique_lock waiting(_waitMutex);
     while (theReplica()->runRoundsUntil([&] { return runDeferred() && (event.hasEnded() || isIdle()); }) &&
            !event.hasEnded())
-        _userSet.wait(turn);
-    turn.unlock();
+        _userSet.wait(waiting);
+    waiting.unlock();
     return Scheduler::await(event);
 }
 

@@ -22,7 +22,7 @@ private:
     bool runDeferred();
     void catchUp();
 
-    std::recursive_mutex _turn; // held by a thread that waits, or sets a user event; taken first
+    std::recursive_mutex _waitMutex; // held by a thread that waits, or sets a user event; taken first
     std::condition_variable_any _userSet;
     std::mutex _listing; // taken last
     std::deque<std::function<void()>> _deferred;

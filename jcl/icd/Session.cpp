@@ -33,7 +33,7 @@ bool Session::isWanted() {
     static const bool wanted = [] {
         try {
             return transport::Ranks::areWanted() ||
-                   (!launch::servesVendors() && !settings::Settings().workers().empty());
+                   (!launch::isJclPlatformOff() && !settings::Settings().workers().empty());
         } catch (const Error& error) {
             complain(error.what());
             return false;

@@ -77,7 +77,7 @@ void useVendorsOnly() {
     }
 }
 
-bool servesVendors() {
+bool isJclPlatformOff() {
     return Environment::has(inWorker);
 }
 

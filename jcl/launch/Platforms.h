@@ -22,6 +22,6 @@ std::vector<std::string> hiddenDrivers();
 void useVendorsOnly();
 
 /// Whether `useVendorsOnly` has turned JCL's platform off.
-bool servesVendors();
+bool isJclPlatformOff();
 
 } // namespace jcl::launch

@@ -18,7 +18,7 @@ namespace {
 
 std::istringstream askSlurm(Words command) {
     command.front() = toolNamed(command.front(), "slurm-client");
-    const auto answer = system::ChildProcess(command).converse({}, std::chrono::minutes(1));
+    const auto answer = system::ChildProcess(command).communicate({}, std::chrono::minutes(1));
     if (!answer)
         throw Error(command.front() + " has not answered in a minute");
     return std::istringstream(*answer);

@@ -171,7 +171,7 @@ void Planner::dismissDrained() {
 }
 
 void Planner::take(const PeersDisconnected& observation) {
-    _memory.peers.parted(observation.first, observation.second);
+    _memory.peers.disconnected(observation.first, observation.second);
 }
 
 void Planner::take(const InstructionsEnded& observation) {
@@ -198,7 +198,7 @@ void Planner::retire(const Completion& completion) {
     if (const PendingInstruction& pending = _schedule.at(id); pending.kind == PendingInstruction::Kind::Build) {
         _programs.built(completion);
     } else if (pending.kind == PendingInstruction::Kind::ConnectPeer) {
-        _memory.peers.met(pending.location.device(), pending.peer.device(), completion.error.empty());
+        _memory.peers.connectEnded(pending.location.device(), pending.peer.device(), completion.error.empty());
     } else if (!completion.error.empty() && !pending.failure) {
         _schedule.fail({id}, failureOf(pending, completion.error));
         if (pending.kind == PendingInstruction::Kind::Allocate && _members.recovers && !pending.location.isClient()) {
@@ -206,7 +206,7 @@ void Planner::retire(const Completion& completion) {
             _refusedAt = _clock.now;
         }
         if (!pending.peer.isClient()) // the next attempt goes through the client
-            _memory.peers.parted(pending.location.device(), pending.peer.device());
+            _memory.peers.disconnected(pending.location.device(), pending.peer.device());
     }
     const PendingInstruction pending = _schedule.retire(id);
     if (pending.failure) {

@@ -61,8 +61,8 @@ private:
     void take(const MemberJoined& observation);
     void take(const MemberLost& observation);
     void take(const MemberLeaving& observation);
-    void take(const MemberLoaded& observation) { _members[observation.device].load = observation.load; }
-    void take(const HistoryLoaded& observation) { _costs.history.recall(observation.past); }
+    void take(const MemberLoadChanged& observation) { _members[observation.device].load = observation.load; }
+    void take(const HistoryLoaded& observation) { _costs.history.loadHistory(observation.past); }
     void take(const PeersDisconnected& observation);
     void take(const InstructionsEnded& observation);
     void take(const Tick& /*observation*/) {}

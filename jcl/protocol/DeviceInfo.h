@@ -37,13 +37,13 @@ struct DeviceInfo {
     std::uint64_t maxGroupSize = 1;
     std::array<std::uint64_t, 3> maxGroupExtent{1, 1, 1};
     bool doubles = false;
-    bool longAtomics = false;      ///< The device has 64-bit atomics.
-    std::uint64_t sparsePage = 0;  ///< Unless 0, a page size: a window's unused pages take no memory.
-    bool shortIds = false;         ///< Work-item ids must stay below 2^32.
-    bool slowToServe = false;      ///< Transfers wait while the device runs a kernel.
-    bool usesClientMemory = false; ///< Kernels can work directly in the client's memory. Never true if remote.
-    double longestChunk = 0;       ///< Unless 0, the seconds that the device's owner allows one launch.
-    std::uint64_t rank = noRank;   ///< In a replicated program, the rank that runs the device. Not sent.
+    bool longAtomics = false;           ///< The device has 64-bit atomics.
+    std::uint64_t sparsePage = 0;       ///< Unless 0, a page size: a window's unused pages take no memory.
+    bool shortIds = false;              ///< Work-item ids must stay below 2^32.
+    bool kernelsBlockTransfers = false; ///< Transfers wait while the device runs a kernel.
+    bool usesClientMemory = false;      ///< Kernels can work directly in the client's memory. Never true if remote.
+    double longestChunk = 0;            ///< Unless 0, the seconds that the device's owner allows one launch.
+    std::uint64_t rank = noRank;        ///< In a replicated program, the rank that runs the device. Not sent.
 
     static constexpr std::uint64_t noRank = UINT64_MAX;
 
@@ -57,7 +57,7 @@ struct DeviceInfo {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & name & vendor & driver & host & computeUnits & memoryBytes & maxAllocationBytes & localMemoryBytes &
             maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & longAtomics & sparsePage & shortIds &
-            slowToServe & longestChunk;
+            kernelsBlockTransfers & longestChunk;
         archive.enumeration(type, DeviceType::Other);
     }
 };

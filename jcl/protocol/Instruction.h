@@ -21,7 +21,7 @@ namespace jcl::protocol {
 inline constexpr std::uint64_t maxInlineBytes = 16 << 10;
 
 /// A `Send` up to this size does not wait for the receiver's request.
-inline constexpr std::uint64_t maxPostedBytes = 64 << 10;
+inline constexpr std::uint64_t maxEagerBytes = 64 << 10;
 
 /// Builds a program on the device.
 struct Build {

@@ -88,7 +88,7 @@ struct KernelCall {
     std::string whyUnknown = {}; ///< Why nothing could be inferred about the bare buffers.
 
     /// Whether such calls must keep their order on a device even with no shared data: the application could see it.
-    [[nodiscard]] bool keepsTurn() const {
+    [[nodiscard]] bool keepsOrder() const {
         return source->asWritten() &&
                ((timed && devices.size() == 1) || source->traits.prints || source->traits.keepsState);
     }

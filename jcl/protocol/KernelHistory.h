@@ -19,7 +19,7 @@ struct KernelHistory {
     std::string kernel;
     std::string device;
     std::vector<Sample> samples = {}; ///< The oldest first.
-    double neglect = 0;               ///< The seconds that the kernel has run elsewhere since it last ran here.
+    double secondsElsewhere = 0;      ///< The seconds that the kernel has run elsewhere since it last ran here.
 };
 
 /// The measurements of one program's kernels.

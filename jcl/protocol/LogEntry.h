@@ -20,7 +20,7 @@ struct AddBuffer {
     BufferId buffer;
     std::shared_ptr<std::byte> memory;
     std::uint64_t size = 0;
-    std::string filling = {}; ///< The pattern that fills all of the buffer, if that is known.
+    std::string fillPattern = {}; ///< The pattern that fills all of the buffer, if that is known.
 };
 
 struct DropBuffer {
@@ -115,7 +115,7 @@ struct MemberLeaving {
 };
 
 /// The load of a member's other clients has changed.
-struct MemberLoaded {
+struct MemberLoadChanged {
     DeviceId device;
     Load load;
 };
@@ -141,7 +141,7 @@ struct Tick {};
 /// One command or observation. The planner is a function of the sequence of these entries alone.
 struct LogEntry {
     using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, HostAccess, FillBuffer, CopyBuffers, CopyBox,
-                               CancelJob, MemberJoined, MemberLost, MemberLeaving, MemberLoaded, HistoryLoaded,
+                               CancelJob, MemberJoined, MemberLost, MemberLeaving, MemberLoadChanged, HistoryLoaded,
                                PeersDisconnected, InstructionsEnded, Tick>;
 
     double seconds = 0; ///< Since the grid opened.

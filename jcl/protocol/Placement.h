@@ -20,7 +20,7 @@ struct Forecast {
 
 /// Where a job ran whole, and why.
 struct Placement {
-    enum class Reason : std::uint8_t { Alone, Soonest, Yielding, Resettling, Exploring, Rotation, ShortestQueue };
+    enum class Reason : std::uint8_t { Alone, Soonest, Yielding, Migrating, Exploring, Rotation, ShortestQueue };
 
     std::shared_ptr<const KernelCall> call = {}; ///< Null if no single device was chosen.
     DeviceId device = {};

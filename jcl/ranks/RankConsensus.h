@@ -40,7 +40,7 @@ private:
     std::vector<Message> allGather(std::string_view purpose, std::string_view mine, bool lenient);
     [[noreturn]] void diverge(std::string_view purpose);
 
-    transport::MpiTransport _mpi{system::bePrompt};
+    transport::MpiTransport _mpi{system::useShortTimeSlice};
     std::recursive_mutex _collectiveMutex; // locked before `_mutex`
     std::mutex _mutex;
     CommandLog _commandLog;

@@ -71,6 +71,9 @@ constexpr std::array rows{
     Setting{"compare", "WHAT", "all", true, false,
             "What the ranks of a replicated program compare to detect that they differ: 'all' is the commands and the "
             "bytes written to buffers; 'commands' skips the bytes"},
+    Setting{"log", "TOPICS", "", true, false,
+            "What to write to standard error: 'api' for each OpenCL call with its result, 'plan' for each instruction "
+            "with those that it waits for, or 'api,plan'"},
     Setting{"trace", "FILE", "", true, false,
             "Where to write a timeline of every kernel and transfer, in the Chrome trace format that Perfetto opens"},
     Setting{"listen", "HOST:PORT", "127.0.0.1:7420", false, true,
@@ -190,6 +193,15 @@ std::vector<std::string> Settings::workers() const {
     using Poco::StringTokenizer;
     const StringTokenizer listed(text("workers"), ",", StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY);
     return {listed.begin(), listed.end()};
+}
+
+bool Settings::logs(std::string_view topic) const {
+    using Poco::StringTokenizer;
+    const StringTokenizer topics(Poco::toLower(text("log")), ",",
+                                 StringTokenizer::TOK_TRIM | StringTokenizer::TOK_IGNORE_EMPTY);
+    if (topics.count("api") + topics.count("plan") != topics.count())
+        reject("log", "api, plan or api,plan");
+    return topics.has(std::string(topic));
 }
 
 std::size_t Settings::choice(std::string_view name, std::initializer_list<std::string_view> words) const {

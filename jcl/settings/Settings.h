@@ -53,6 +53,8 @@ public:
 
     /// The "workers" setting, which may be empty.
     [[nodiscard]] std::vector<std::string> workers() const;
+    /// Whether the "log" setting lists the topic.
+    [[nodiscard]] bool logs(std::string_view topic) const;
     /// The "key-file" setting, or its default in the XDG configuration folder.
     [[nodiscard]] std::string keyFile() const;
 

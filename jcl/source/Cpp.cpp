@@ -72,7 +72,7 @@ CppResult execute(const Arguments& command, const std::string& folder, const std
          .folder = folder,
          .errors = errors.descriptor(),
          .limits = {{RLIMIT_CPU, cpuSeconds}, {RLIMIT_AS, mostMemory}, {RLIMIT_FSIZE, mostBytes}, {RLIMIT_CORE, 0}}});
-    std::optional<std::string> output = cpp.converse(input, patience, mostBytes);
+    std::optional<std::string> output = cpp.communicate(input, patience, mostBytes);
     if (output)
         cpp.stop(0);
     CppResult result;

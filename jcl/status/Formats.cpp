@@ -38,7 +38,7 @@ std::string printable(const std::string& text) {
     return result;
 }
 
-std::string illnessOf(const protocol::WorkerStatus& status) {
+std::string problemOf(const protocol::WorkerStatus& status) {
     for (const DeviceStatus& device : status.devices) {
         if (!device.failure.empty())
             return device.info.name + ": " + device.failure;
@@ -67,7 +67,7 @@ std::string jsonOf(const protocol::WorkerStatus& status) {
                         .set("clients", clients));
     }
     Object object(Poco::JSON_PRESERVE_KEY_ORDER);
-    object.set("version", status.release).set("seconds", status.seconds).set("problem", illnessOf(status));
+    object.set("version", status.release).set("seconds", status.seconds).set("problem", problemOf(status));
     std::ostringstream text;
     object.set("devices", devices).stringify(text);
     return text.str();
@@ -88,7 +88,7 @@ std::string metricsOf(const protocol::WorkerStatus& status) {
             text += fmt::format("jcl_{}{{{}}} {}\n", name, labelsOf(device), value(device));
     };
     begin("healthy", "Whether the worker can take a client.");
-    text += fmt::format("jcl_healthy{{version={}}} {:d}\n", asLabel(status.release), illnessOf(status).empty());
+    text += fmt::format("jcl_healthy{{version={}}} {:d}\n", asLabel(status.release), problemOf(status).empty());
     ofDevices("device_clients", "The clients that have an executor.", [](auto& one) { return one.clients.size(); });
     ofDevices("device_utilisation_ratio", "The part of the last second in which launches were queued or running.",
               [](auto& one) { return one.utilisation; });

@@ -10,7 +10,7 @@ std::string jsonOf(const protocol::WorkerStatus& status);
 std::string metricsOf(const protocol::WorkerStatus& status);
 
 /// Why the worker cannot take a client. Empty if it can.
-std::string illnessOf(const protocol::WorkerStatus& status);
+std::string problemOf(const protocol::WorkerStatus& status);
 
 /// Replaces each control character, and each byte that is not valid UTF-8, with '?'.
 std::string printable(const std::string& text);

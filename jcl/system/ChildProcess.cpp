@@ -110,8 +110,8 @@ std::optional<std::string> ChildProcess::readLine(std::chrono::milliseconds limi
     }
 }
 
-std::optional<std::string> ChildProcess::converse(std::string_view input, std::chrono::milliseconds limit,
-                                                  std::size_t mostBytes) {
+std::optional<std::string> ChildProcess::communicate(std::string_view input, std::chrono::milliseconds limit,
+                                                     std::size_t mostBytes) {
     const auto deadline = std::chrono::steady_clock::now() + limit;
     std::string output;
     std::vector<char> block(1 << 16);

@@ -37,8 +37,8 @@ public:
 
     /// Sends the child all of its input, and returns all of its output. None if `limit` passes first, or the output
     /// exceeds `mostBytes`.
-    std::optional<std::string> converse(std::string_view input, std::chrono::milliseconds limit,
-                                        std::size_t mostBytes = SIZE_MAX);
+    std::optional<std::string> communicate(std::string_view input, std::chrono::milliseconds limit,
+                                           std::size_t mostBytes = SIZE_MAX);
 
     /// Sends the child a short input. Does nothing if the child has ended.
     void write(std::string_view input) const;

@@ -64,7 +64,7 @@ std::chrono::microseconds spinTime(std::size_t pollers) {
     return std::chrono::microseconds(cores <= pollers ? 0 : std::min<std::size_t>(cores * 50, 400));
 }
 
-void bePrompt() {
+void useShortTimeSlice() {
     struct { // the kernel's sched_attr, which glibc does not declare
         std::uint32_t size, policy;
         std::uint64_t flags;

@@ -35,7 +35,7 @@ std::size_t copyThreads();
 
 /// Shortens the time slice of this thread and those that it starts, so that they run as soon as they wake, even if
 /// kernels keep every core busy. Their share of the CPU does not grow. Linux before 6.12 ignores it.
-void bePrompt();
+void useShortTimeSlice();
 
 /// Polls `ready` for at most `limit`. Returns whether it came true.
 template <class Predicate> bool spinUntil(Predicate ready, std::chrono::microseconds limit = spinTime()) {

@@ -4,7 +4,7 @@
 #include <jcl/executor/Devices.h>
 #include <jcl/protocol/Wire.h>
 #include <jcl/settings/DeviceFilter.h>
-#include <jcl/settings/Rations.h>
+#include <jcl/settings/DeviceLimits.h>
 #include <transport/Error.h>
 
 #include <fmt/core.h>
@@ -60,7 +60,7 @@ Daemon::Daemon(const Options& flags)
     const std::vector<std::size_t> chosen = filter.select(all);
     if (chosen.empty())
         throw DeviceError(filter.explainEmpty(all));
-    settings::ration(all, chosen, _given);
+    settings::applyLimits(all, chosen, _given);
 
     for (const std::size_t index : chosen) {
         const auto command = [this, index, most = all[index].computeUnits,
@@ -85,10 +85,10 @@ Daemon::~Daemon() {
     _socket.close();
 }
 
-void Daemon::leave() {
+void Daemon::disconnectPeer() {
     _leaving = true;
     for (ExecutorPool& pool : _pools)
-        pool.leave();
+        pool.disconnectPeer();
 }
 
 bool Daemon::idle() {

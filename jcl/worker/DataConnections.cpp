@@ -58,25 +58,26 @@ void DataConnections::receive(Route route, std::uint64_t size, Sink sink, Done d
     channelTo(route.other)->receive(route.id.value, size, std::move(sink), std::move(done));
 }
 
-void DataConnections::post(Route route, std::span<const std::byte> bytes, std::string_view error) {
+void DataConnections::sendEager(Route route, std::span<const std::byte> bytes, std::string_view error) {
     if (const auto channel = _peers ? _peers->channel(route.other.device().value) : nullptr)
         channel->post({route.id.value, bytes, error}, _posted);
 }
 
-void DataConnections::meet(const protocol::ConnectPeer& meet, Done done) {
-    const protocol::Contact& contact = meet.contact;
-    if (!_peers || contact.ports.empty() || !(meet.limitSeconds > 0 && meet.limitSeconds < 3600))
+void DataConnections::connectPeer(const protocol::ConnectPeer& connectPeer, Done done) {
+    const protocol::Contact& contact = connectPeer.contact;
+    if (!_peers || contact.ports.empty() || !(connectPeer.limitSeconds > 0 && connectPeer.limitSeconds < 3600))
         throw DeviceError("it cannot meet that device");
     if (!contact.encrypted && mustEncrypt(contact.host))
         throw DeviceError("the other device does not encrypt its data");
-    _peers->connect(meet.peer.value,
+    _peers->connect(connectPeer.peer.value,
                     {contact.host, contact.ports, transport::Key(contact.secret), protectionOf(contact.encrypted)},
-                    std::chrono::duration<double>(meet.limitSeconds), std::move(done));
+                    std::chrono::duration<double>(connectPeer.limitSeconds), std::move(done));
 }
 
-void DataConnections::leave(const protocol::DisconnectPeer& leave) {
+void DataConnections::disconnectPeer(const protocol::DisconnectPeer& disconnectPeer) {
     if (_peers)
-        _peers->disconnect(leave.peer.value, leave.reason.empty() ? "the other device is gone" : leave.reason);
+        _peers->disconnect(disconnectPeer.peer.value,
+                           disconnectPeer.reason.empty() ? "the other device is gone" : disconnectPeer.reason);
 }
 
 } // namespace jcl::worker

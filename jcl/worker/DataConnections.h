@@ -21,10 +21,10 @@ public:
 
     void send(Route route, std::uint64_t size, Source source, Done done) override;
     void receive(Route route, std::uint64_t size, Sink sink, Done done) override;
-    void post(Route route, std::span<const std::byte> bytes, std::string_view error) override;
-    [[nodiscard]] bool posting() const override { return _posted.use_count() > 1; }
-    void meet(const protocol::ConnectPeer& meet, Done done) override;
-    void leave(const protocol::DisconnectPeer& leave) override;
+    void sendEager(Route route, std::span<const std::byte> bytes, std::string_view error) override;
+    [[nodiscard]] bool sendingEager() const override { return _posted.use_count() > 1; }
+    void connectPeer(const protocol::ConnectPeer& connectPeer, Done done) override;
+    void disconnectPeer(const protocol::DisconnectPeer& disconnectPeer) override;
 
 private:
     [[nodiscard]] bool mustEncrypt(const std::string& host) const;

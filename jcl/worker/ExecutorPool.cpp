@@ -55,7 +55,7 @@ std::string ExecutorPool::failure() {
     return _failure;
 }
 
-void ExecutorPool::leave() {
+void ExecutorPool::disconnectPeer() {
     const std::lock_guard lock(_mutex);
     _leaving = true;
     for (const Serving& serving : _serving)

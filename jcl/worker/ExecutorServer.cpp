@@ -53,7 +53,7 @@ public:
     Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int loadTable)
         : _loadTable(loadTable), _logsClients(settings.logsClients),
           _context(transport::Context::stripesFor(system::allowedCores().size())),
-          _control(_context, transport::Socket::Kind::ChunkScheduler), _connections(_context, settings),
+          _control(_context, transport::Socket::Kind::Dealer), _connections(_context, settings),
           _executor({.device = device,
                      .computeUnits = computeUnits,
                      .cacheFolder = settings.cacheFolder,
@@ -167,7 +167,7 @@ void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uin
     try {
         // The drivers start first, so that the threads that run kernels do not inherit the short time slice.
         executor::startDrivers(device, computeUnits);
-        system::bePrompt();
+        system::useShortTimeSlice();
         Server server(settings, device, computeUnits, loadTable);
         tellDaemon(server.ticket());
         std::getchar();

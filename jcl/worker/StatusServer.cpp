@@ -69,7 +69,7 @@ private:
             return {HTTPResponse::HTTP_OK, status::metricsOf(_status()), "text/plain; version=0.0.4; charset=utf-8"};
         if (path != "/health")
             return {HTTPResponse::HTTP_NOT_FOUND, "there are /, /status.json, /metrics and /health\n"};
-        const std::string problem = status::illnessOf(_status());
+        const std::string problem = status::problemOf(_status());
         return problem.empty() ? Answer{HTTPResponse::HTTP_OK, "ok\n"}
                                : Answer{HTTPResponse::HTTP_SERVICE_UNAVAILABLE, problem + "\n"};
     }

@@ -96,11 +96,11 @@ TEST(Placement, CountsWhatOtherClientsHaveQueued) {
     Placing grid{{1e-5}, {1.5e-5}};
     grid.teach(1000);
     EXPECT_EQ(grid.deviceOf(grid.fresh(1000)), 0U);
-    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.0005}});
+    grid.apply(MemberLoadChanged{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.0005}});
     EXPECT_EQ(grid.deviceOf(grid.fresh(1000)), 0U);
-    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.002}});
+    grid.apply(MemberLoadChanged{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 0.002}});
     EXPECT_EQ(grid.await(grid.submit(grid.fresh(1000))).placement.reason, Reason::Yielding);
-    grid.apply(MemberLoaded{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 5}});
+    grid.apply(MemberLoadChanged{{0}, {.clients = 1, .launches = 1, .busy = 1, .seconds = 5}});
     EXPECT_EQ(grid.await(grid.submit(grid.fresh(1000))).placement.reason, Reason::Soonest);
     EXPECT_EQ(grid.deviceOf(grid.fresh(1000)), 1U);
 }
@@ -182,7 +182,7 @@ TEST(FairTurns, ASplitJobTakesShortOnesOnADeviceThatIsShared) {
         const Simulator::Job job{
             grid.addBuffer(8000), grid.addBuffer(8000), {0, 8000}, AccessMode::Overwrite, 0, {policy}};
         grid.await(grid.submit(job));
-        grid.apply(MemberLoaded{{1}, {.clients = 1}});
+        grid.apply(MemberLoadChanged{{1}, {.clients = 1}});
         const std::vector<DeviceStats>& deviceStats = grid.await(grid.submit(job)).deviceStats;
         EXPECT_GT(deviceStats[0].busySeconds / static_cast<double>(deviceStats[0].chunks), 0.07);
         EXPECT_LT(deviceStats[1].busySeconds / static_cast<double>(deviceStats[1].chunks), 0.055);

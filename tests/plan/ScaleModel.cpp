@@ -18,7 +18,7 @@ constexpr std::uint64_t rowsPerNode = 256;
 constexpr double latency = 20e-6;
 constexpr double secondsPerByte = 1 / 1.25e9;
 // What a device needs for any instruction.
-constexpr double errandSeconds = 10e-6;
+constexpr double transferSeconds = 10e-6;
 // A host's work outside the planner.
 constexpr double eventSeconds = 5e-6;       // for an OpenCL command that gets an event
 constexpr double checkSeconds = 1e-6;       // for one that is checked, hashed and dropped
@@ -114,7 +114,7 @@ private:
         work(taken ? checkSeconds + (own * instructionSeconds) : eventSeconds);
         if (!taken)
             return give(command);
-        _lanes[0] = std::max(_lanes[0], now) + (own * errandSeconds) + _stolen - std::exchange(_madeUp[0], _stolen);
+        _lanes[0] = std::max(_lanes[0], now) + (own * transferSeconds) + _stolen - std::exchange(_madeUp[0], _stolen);
         instructions += shortcut.steps.size();
     }
 
@@ -134,7 +134,7 @@ private:
                 throw std::runtime_error(outcome.failure->message);
         }
         instructions += output.instructions.size();
-        std::set<DeviceId> told;
+        std::set<Location> told;
         for (const Instruction& instruction : output.instructions) {
             if (!_model.replicated || instruction.location == DeviceId())
                 work(instructionSeconds);
@@ -154,7 +154,7 @@ private:
         for (const InstructionId id : instruction.after)
             follow(id, 0);
         Completion completion{instruction.id};
-        double seconds = errandSeconds;
+        double seconds = transferSeconds;
         const auto* launch = std::get_if<Launch>(&instruction.operation);
         if (const auto* receive = std::get_if<Receive>(&instruction.operation))
             follow(receive->send, latency + (secondsPerByte * static_cast<double>(receive->bytes.size())));
@@ -182,8 +182,8 @@ private:
         InstructionsEnded news;
         for (const double until = now; !_coming.empty() && _coming.begin()->first <= until;) {
             auto [device, completion] = std::move(_coming.extract(_coming.begin()).mapped());
-            if (!_model.replicated && !device.isClient() && now > _heardAt[device.value] + reportPeriod) {
-                _heardAt[device.value] = now;
+            if (!_model.replicated && !device.isClient() && now > _heardAt[device.device().value] + reportPeriod) {
+                _heardAt[device.device().value] = now;
                 work(messageSeconds);
             }
             _ends.erase(completion.id.value);
@@ -206,7 +206,7 @@ private:
     std::vector<double> _madeUp; // of `_stolen`, by each
     std::vector<double> _heardAt;
     std::unordered_map<std::uint64_t, double> _ends;
-    std::multimap<double, std::pair<DeviceId, Completion>> _coming;
+    std::multimap<double, std::pair<Location, Completion>> _coming;
     std::uint64_t _tasks = 0;
     std::uint64_t _steps = 0;
     double _stolen = 0; // by hosts from each device so far

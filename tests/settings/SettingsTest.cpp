@@ -1,6 +1,6 @@
 #include <jcl/Error.h>
 #include <jcl/settings/DeviceFilter.h>
-#include <jcl/settings/Rations.h>
+#include <jcl/settings/DeviceLimits.h>
 #include <jcl/system/Limits.h>
 #include <tests/support/Expect.h>
 #include <tests/support/TempFolder.h>
@@ -23,11 +23,11 @@ TEST_F(Configuration, CoresAreLeftToFeedAGpuUnlessTheUserSays) {
     devices[0].type = DeviceType::Cpu;
     devices[1].type = DeviceType::Gpu;
     devices[0].computeUnits = devices[1].computeUnits = 4096;
-    ration(devices, {0, 1}, Settings(Options().set("cores", "4000")));
+    applyLimits(devices, {0, 1}, Settings(Options().set("cores", "4000")));
     EXPECT_EQ(devices[0].computeUnits, 4000U);
-    ration(devices, {0}, Settings());
+    applyLimits(devices, {0}, Settings());
     const std::uint64_t alone = devices[0].computeUnits;
-    ration(devices, {0, 1}, Settings());
+    applyLimits(devices, {0, 1}, Settings());
     EXPECT_LT(devices[0].computeUnits, std::max<std::uint64_t>(alone, 2));
     EXPECT_EQ(devices[1].computeUnits, 4096U);
 }

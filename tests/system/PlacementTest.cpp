@@ -100,7 +100,7 @@ TEST(HistoryOnDisk, ThatOfFormatOneStillOpens) {
     const protocol::ProgramHistory past = HistoryFiles(JCL_SOURCE_DIR "/tests/system/fixtures").load({7}, fixtureTime);
     ASSERT_EQ(past.kernels.size(), 2U);
     const protocol::KernelHistory& second = past.kernels[1];
-    EXPECT_EQ(std::tuple(second.kernel, second.device, second.neglect), std::tuple("second", "device", 0.25));
+    EXPECT_EQ(std::tuple(second.kernel, second.device, second.secondsElsewhere), std::tuple("second", "device", 0.25));
     ASSERT_EQ(second.samples.size(), 1U);
     EXPECT_THAT(second.samples[0].point, testing::ElementsAre(1.5, 2));
     EXPECT_EQ(std::tuple(second.samples[0].cost, second.samples[0].runs), std::tuple(-12.5, 3U));

@@ -147,7 +147,7 @@ TEST_F(Workers, AnswerNonsenseAndLive) {
     const std::string address = cluster.add().address();
     transport::Context context(0);
     Mailbox<protocol::Message> answers;
-    transport::Socket client(context, transport::Socket::Kind::ChunkScheduler);
+    transport::Socket client(context, transport::Socket::Kind::Dealer);
     client.connect(transport::Address::parse(address, 0), transport::Key::load(cluster.keyFile()),
                    transport::Protection::Encrypted);
     client.start([&](const transport::Message& message) { answers.put(protocol::decode(message.parts[0])); });
@@ -165,7 +165,7 @@ TEST_F(Workers, RefuseMoreInstructionsThanMayBeQueued) {
     Mailbox<protocol::Message> answers;
     std::list<transport::Socket> sockets;
     const auto call = [&](const transport::Address& to, const transport::Key& key) {
-        transport::Socket& socket = sockets.emplace_back(context, transport::Socket::Kind::ChunkScheduler);
+        transport::Socket& socket = sockets.emplace_back(context, transport::Socket::Kind::Dealer);
         socket.connect(to, key, transport::Protection::Encrypted);
         socket.start([&](const transport::Message& message) { answers.put(protocol::decode(message.parts[0])); });
     };

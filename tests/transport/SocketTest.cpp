@@ -14,7 +14,7 @@ const std::string loopback = "127.0.0.1";
 
 /// A socket whose messages and events the test can wait for.
 struct End {
-    explicit End(Context& context) : socket(context, Socket::Kind::ChunkScheduler) {}
+    explicit End(Context& context) : socket(context, Socket::Kind::Dealer) {}
 
     void start() {
         socket.start(
@@ -89,7 +89,7 @@ TEST_P(Sockets, DropNothingForAReaderThatStalls) {
 }
 
 TEST_P(Sockets, NameAPortThatIsTaken) {
-    Socket other(context, Socket::Kind::ChunkScheduler);
+    Socket other(context, Socket::Kind::Dealer);
     EXPECT_ERROR(other.listen(loopback, {port, port}, key, GetParam()), Error, std::to_string(port));
 }
 

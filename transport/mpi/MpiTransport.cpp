@@ -99,11 +99,11 @@ public:
         for (const Clock::time_point end = Clock::now() + 50us; !isOver() && Clock::now() < end;)
             poll();
         if (!isOver())
-            nudge();
+            wake();
         ended.wait();
     }
 
-    void nudge() {
+    void wake() {
         ++_nudges;
         if (_sleepers == 0)
             return;
@@ -128,7 +128,7 @@ public:
 
     void leave() {
         _left = true;
-        nudge();
+        wake();
         _poller.join();
         const std::lock_guard lock(_mpi);
         MPI_Finalize();
@@ -268,7 +268,7 @@ public:
     void send(std::size_t rank, std::uint64_t key, std::span<const std::byte> bytes, Done done) override {
         _state.start(sending(rank, tagOf(key), bytes),
                      [done = std::move(done)](const MPI_Status* status) { done(status != nullptr); });
-        _state.nudge();
+        _state.wake();
     }
 
     void receive(std::size_t rank, std::uint64_t key, std::span<std::byte> bytes, Done done) override {
@@ -283,25 +283,25 @@ public:
                     MPI_Get_count(status, MPI_BYTE, &received);
                 done(received == size);
             });
-        _state.nudge();
+        _state.wake();
     }
 
-    void post(std::size_t rank, std::string message) override {
+    void sendEager(std::size_t rank, std::string message) override {
         const auto kept = std::make_shared<std::string>(std::move(message));
         ++*_posting;
         if (_state.endsAtOnce(sending(rank, eagerTag, std::as_bytes(std::span(*kept))),
-                              [kept, posting = _posting](const MPI_Status*) { --*posting; }))
+                              [kept, sendingEager = _posting](const MPI_Status*) { --*sendingEager; }))
             --*_posting;
         else
-            _state.nudge();
+            _state.wake();
     }
 
-    [[nodiscard]] bool posting() const override { return *_posting > 0; }
-    void nudge() override { _state.nudge(); }
+    [[nodiscard]] bool sendingEager() const override { return *_posting > 0; }
+    void wake() override { _state.wake(); }
 
     void look() override {
         if (_state.poll().pace == Pace::Awaiting)
-            _state.nudge();
+            _state.wake();
     }
 
 private:

@@ -38,8 +38,8 @@ std::uint64_t CommandHasher::tell(const char* kind, std::string_view detail, boo
 
 bool CommandHasher::note(const protocol::AddBuffer& command) {
     _memory[command.buffer] = {command.memory, command.size};
-    add(command.size, command.filling,
-        _hashesData && command.filling.empty() ? hashOf(command.memory.get(), {0, command.size}) : 0);
+    add(command.size, command.fillPattern,
+        _hashesData && command.fillPattern.empty() ? hashOf(command.memory.get(), {0, command.size}) : 0);
     tell("the making of buffer", fmt::format("{} of {} bytes", command.buffer.value, command.size));
     return true;
 }
@@ -120,12 +120,12 @@ bool CommandHasher::note(const protocol::CancelJob& command) {
     return true;
 }
 
-std::function<void()> CommandHasher::watching(protocol::TaskId task, std::function<void()> turn) {
+std::function<void()> CommandHasher::watching(protocol::TaskId task, std::function<void()> work) {
     auto write = _writes.extract(task);
     if (!write)
-        return turn;
-    return [&ranks = _ranks, turn = std::move(turn), write = std::move(write.mapped())] {
-        turn();
+        return work;
+    return [&ranks = _ranks, work = std::move(work), write = std::move(write.mapped())] {
+        work();
         ranks.noteBytes(write.command, hashOf(write.memory.get(), write.bytes));
     };
 }

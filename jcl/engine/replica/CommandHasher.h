@@ -30,7 +30,7 @@ public:
     template <class Observation> bool note(const Observation& /*observation*/) { return false; }
 
     /// The same turn, which also tells what it has written if its task is a write.
-    std::function<void()> watching(protocol::TaskId task, std::function<void()> turn);
+    std::function<void()> watching(protocol::TaskId task, std::function<void()> work);
 
 private:
     struct Memory {

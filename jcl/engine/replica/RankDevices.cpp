@@ -6,7 +6,7 @@
 #include <jcl/launch/Platforms.h>
 #include <jcl/protocol/Encoding.h>
 #include <jcl/settings/DeviceFilter.h>
-#include <jcl/settings/Rations.h>
+#include <jcl/settings/DeviceLimits.h>
 #include <jcl/system/Cores.h>
 
 #include <future>
@@ -30,7 +30,7 @@ std::string nameOfRank(std::size_t rank) {
 template <class Start> auto promptly(Start start) {
     return std::async(std::launch::async,
                       [&] {
-                          system::bePrompt();
+                          system::useShortTimeSlice();
                           return start();
                       })
         .get();
@@ -62,7 +62,7 @@ std::vector<RankDevices::Offer> RankDevices::ownOffers() const {
     settings::DeviceFilter filter(settings);
     filter.share(_ranks.placeOnMachine().rank, _ranks.placeOnMachine().count);
     const std::vector<std::size_t> chosen = filter.select(all);
-    settings::ration(all, chosen, settings);
+    settings::applyLimits(all, chosen, settings);
 
     std::vector<Offer> offers;
     offers.reserve(chosen.size());

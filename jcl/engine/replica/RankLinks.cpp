@@ -43,7 +43,7 @@ void OwnRankLink::send(protocol::Batch batch) {
     lock.unlock();
     _executor->submit(std::move(batch.instructions), batch.abandoned);
     if (begins)
-        _transfers->channel().nudge();
+        _transfers->channel().wake();
 }
 
 void OwnRankLink::ended(std::vector<protocol::Completion> completions) {
@@ -63,7 +63,7 @@ void OwnRankLink::ended(std::vector<protocol::Completion> completions) {
     if (_receiving)
         _transfers->channel().look();
     else if (pace() == transport::RankChannel::Pace::Idle) // a round may be waiting
-        _transfers->channel().nudge();
+        _transfers->channel().wake();
 }
 
 void OwnRankLink::send(Route route, std::uint64_t size, Source source, Done done) {
@@ -74,8 +74,8 @@ void OwnRankLink::receive(Route route, std::uint64_t size, Sink sink, Done done)
     _transfers->receive(route, size, std::move(sink), std::move(done));
 }
 
-void OwnRankLink::post(Route route, std::span<const std::byte> bytes, std::string_view error) {
-    _transfers->post(route, bytes, error);
+void OwnRankLink::sendEager(Route route, std::span<const std::byte> bytes, std::string_view error) {
+    _transfers->sendEager(route, bytes, error);
 }
 
 void OtherRankLink::send(protocol::Batch batch) {

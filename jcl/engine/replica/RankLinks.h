@@ -31,10 +31,10 @@ private:
 
     void send(Route route, std::uint64_t size, Source source, Done done) override;
     void receive(Route route, std::uint64_t size, Sink sink, Done done) override;
-    void post(Route route, std::span<const std::byte> bytes, std::string_view error) override;
-    [[nodiscard]] bool posting() const override { return _transfers->channel().posting(); }
-    void meet(const protocol::ConnectPeer& /*meet*/, Done done) override { done({}); } // MPI has done that
-    void leave(const protocol::DisconnectPeer& /*leave*/) override {}                  // a loss ends the run
+    void sendEager(Route route, std::span<const std::byte> bytes, std::string_view error) override;
+    [[nodiscard]] bool sendingEager() const override { return _transfers->channel().sendingEager(); }
+    void connectPeer(const protocol::ConnectPeer& /*meet*/, Done done) override { done({}); } // MPI has done that
+    void disconnectPeer(const protocol::DisconnectPeer& /*leave*/) override {}                // a loss ends the run
 
     const std::shared_ptr<RankTransfers> _transfers;
     const protocol::DeviceId _id;

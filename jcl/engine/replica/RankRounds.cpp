@@ -56,7 +56,7 @@ void RankRounds::runRound(Lock& lock, double patience, bool halfway) {
     _fewRunning = halfway ? _replica.running() / 2 : 0;
     _engine._progressed.wait_for(lock, std::chrono::duration<double>(patience),
                                  [this] { return _replica.running() <= _fewRunning && !_stalled; });
-    const std::string own = _replica.takeNews();
+    const std::string own = _replica.takeMessage();
     lock.unlock();
     const std::vector<std::string> news = _replica.ranks.exchange("a wait for the devices", own);
     lock.lock();

@@ -73,10 +73,10 @@ transport::RankChannel::Pace RankTransfers::pace() {
     return slowest;
 }
 
-void RankTransfers::post(Route route, std::span<const std::byte> bytes, std::string_view error) {
+void RankTransfers::sendEager(Route route, std::span<const std::byte> bytes, std::string_view error) {
     std::string letter = protocol::packed(Envelope{route.other.device(), route.id, error.empty() ? 0U : 1U});
     letter += error.empty() ? std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()) : error;
-    _channel->post(rankOf(route.other.device()), std::move(letter));
+    _channel->sendEager(rankOf(route.other.device()), std::move(letter));
 }
 
 void RankTransfers::take(std::string_view letter) {

@@ -32,7 +32,7 @@ public:
     // is not ready.
     void send(Route route, std::uint64_t size, executor::DataChannel::Source source, bool lasting, Done done);
     void receive(Route route, std::uint64_t size, executor::DataChannel::Sink sink, Done done);
-    void post(Route route, std::span<const std::byte> bytes, std::string_view error);
+    void sendEager(Route route, std::span<const std::byte> bytes, std::string_view error);
 
     /// Gives every rank the bytes of the route's device's rank, along a tree. Each calls it for its own memory.
     void broadcast(Route route, std::span<std::byte> bytes, Done done);

@@ -78,24 +78,24 @@ void Replica::ended(Completion completion) {
     const Running running = _running.extract(completion.id.value).mapped();
     const bool planned = completion.id.value < shortcutBit;
     if (completion.fatal || (!planned && !completion.error.empty()))
-        _news.fault = _members[running.location.device()].info.label() + ": " + completion.error;
+        _message.fault = _members[running.location.device()].info.label() + ": " + completion.error;
     if (running.timing != nullptr)
         *running.timing = completion.seconds;
     if (planned)
-        (running.everywhere ? _news.everywhere : _news.own).push_back(std::move(completion));
+        (running.everywhere ? _message.everywhere : _message.own).push_back(std::move(completion));
     else
         --_ownShortcuts;
 }
 
-std::string Replica::takeNews() {
-    _news.seconds = ownSeconds() - _opened;
-    _news.openShortcuts = _ownShortcuts;
+std::string Replica::takeMessage() {
+    _message.seconds = ownSeconds() - _opened;
+    _message.openShortcuts = _ownShortcuts;
     if (_rank == 0)
-        _news.submissions.swap(_submissions);
+        _message.submissions.swap(_submissions);
     _submissions.clear();
-    for (Submission& submission : _news.submissions)
+    for (Submission& submission : _message.submissions)
         submission.seconds -= _opened;
-    return protocol::wireOf(std::exchange(_news, {}));
+    return protocol::wireOf(std::exchange(_message, {}));
 }
 
 Replica::Round Replica::pool(const std::vector<std::string>& news) {
@@ -103,7 +103,7 @@ Replica::Round Replica::pool(const std::vector<std::string>& news) {
     std::deque<Completion> completions;
     _openShortcuts = 0;
     for (const std::string& said : news) {
-        auto one = protocol::fromWire<News>(said);
+        auto one = protocol::fromWire<RoundMessage>(said);
         if (!one.fault.empty())
             ranks.stop(one.fault);
         if (&said == news.data()) {

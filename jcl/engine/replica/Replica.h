@@ -35,7 +35,7 @@ public:
     void submitted(protocol::TaskId task) { _submissions.push_back({task, ownSeconds()}); }
 
     /// What this rank says in a round.
-    [[nodiscard]] std::string takeNews();
+    [[nodiscard]] std::string takeMessage();
 
     struct Submission {
         protocol::TaskId task;
@@ -72,7 +72,7 @@ private:
         protocol::InstructionId fence;
         std::map<protocol::WindowId, plan::Uses> uses; // by shortcuts since then
     };
-    struct News {
+    struct RoundMessage {
         double seconds = 0;
         std::uint64_t openShortcuts = 0;
         std::string fault;
@@ -98,7 +98,7 @@ private:
     std::uint64_t _fences = 0;
     std::uint64_t _ownShortcuts = 0; // that are running
     std::uint64_t _openShortcuts = 0;
-    News _news;
+    RoundMessage _message;
     std::vector<Submission> _submissions;
     std::map<protocol::InstructionId, std::pair<std::size_t, protocol::Completion>> _partly; // ended on so many ranks
     std::atomic<double> _seconds = 0;

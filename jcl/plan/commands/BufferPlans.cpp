@@ -42,20 +42,20 @@ void HostAccessPlan::advance() {
 }
 
 /// A filling repeats from the buffer's first byte on.
-static FillPattern fillingFor(const FillBuffer& command) {
+static FillPattern fillPatternFor(const FillBuffer& command) {
     std::string pattern = command.pattern;
     std::ranges::rotate(pattern, pattern.end() - static_cast<std::ptrdiff_t>(command.bytes.begin % pattern.size()));
-    return fillingOf(pattern);
+    return fillPatternOf(pattern);
 }
 
 FillPlan::FillPlan(WindowTable& windows, const FillBuffer& command, const TrackedCommand& given)
-    : Task(command.task, given), _windows(windows), _filling(fillingFor(command)) {
+    : Task(command.task, given), _windows(windows), _fillPattern(fillPatternFor(command)) {
     claims.push_back({command.buffer, command.bytes, true, true});
 }
 
 void FillPlan::advance() {
     planned = true;
-    _windows.filled(claims.front().buffer, claims.front().bytes, _filling, id());
+    _windows.filled(claims.front().buffer, claims.front().bytes, _fillPattern, id());
 }
 
 DropPlan::DropPlan(WindowTable& windows, const DropBuffer& command, const TrackedCommand& given)

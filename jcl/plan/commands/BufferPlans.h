@@ -31,7 +31,7 @@ public:
 
 private:
     WindowTable& _windows;
-    FillPattern _filling;
+    FillPattern _fillPattern;
 };
 
 /// Frees a buffer's windows once no earlier command needs them. It has no outcome.

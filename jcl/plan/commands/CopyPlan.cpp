@@ -50,7 +50,7 @@ void CopyPlan::advance() {
             continue;
         }
         for (const Run& run : runsOf(*piece)) {
-            if (run.filling)
+            if (run.fillPattern)
                 refill(*piece, run);
             else
                 copyOn(run.location, *piece, run.bytes);
@@ -67,8 +67,8 @@ std::vector<CopyPlan::Run> CopyPlan::runsOf(const Piece& piece) {
     std::vector<Run> runs;
     _memory.windows.buffer(piece.from).directory.visit(piece.bytes, [&](Interval bytes, const Directory::Entry& entry) {
         const Location place = placeFor(piece, entry, runs.empty() ? Location::client() : runs.back().location);
-        if (runs.empty() || runs.back().location != place || runs.back().filling != entry.filling)
-            runs.push_back({bytes, place, entry.filling});
+        if (runs.empty() || runs.back().location != place || runs.back().fillPattern != entry.fillPattern)
+            runs.push_back({bytes, place, entry.fillPattern});
         runs.back().bytes.end = bytes.end;
     });
     return runs;
@@ -87,12 +87,12 @@ Location CopyPlan::placeFor(const Piece& piece, const Directory::Entry& entry, L
 }
 
 void CopyPlan::refill(const Piece& piece, const Run& run) {
-    const std::uint64_t period = run.filling->size();
+    const std::uint64_t period = run.fillPattern->size();
     const std::uint64_t turn = ((piece.bytes.begin % period) + period - (piece.at % period)) % period;
-    const FillPattern filling =
-        turn == 0 ? run.filling
-                  : std::make_shared<std::string>(run.filling->substr(turn) + run.filling->substr(0, turn));
-    _memory.windows.filled(piece.to, targetOf(piece, run.bytes), filling, id());
+    const FillPattern fillPattern =
+        turn == 0 ? run.fillPattern
+                  : std::make_shared<std::string>(run.fillPattern->substr(turn) + run.fillPattern->substr(0, turn));
+    _memory.windows.filled(piece.to, targetOf(piece, run.bytes), fillPattern, id());
 }
 
 void CopyPlan::copyOn(Location place, const Piece& piece, Interval bytes) {

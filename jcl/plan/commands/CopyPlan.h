@@ -22,7 +22,7 @@ private:
     struct Run {
         Interval bytes;
         Location location;
-        FillPattern filling;
+        FillPattern fillPattern;
     };
 
     [[nodiscard]] std::vector<Run> runsOf(const Piece& piece);

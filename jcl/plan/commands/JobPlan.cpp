@@ -13,7 +13,7 @@ JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob
     : Task(command.task, given), _grid(grid), _services(services), _call(command.call), _sharesOnly(command.sharesOnly),
       _submittedAt(grid.clock.now), _eligible(grid, services.programs, services.costs, _call, *this) {
     outcome.deviceStats.resize(grid.members.size());
-    if (_call->keepsTurn())
+    if (_call->keepsOrder())
         serialQueue = SerialQueue{_call->anyDevice ? std::nullopt : std::optional(_call->devices.front())};
     const Interval steps{0, _call->range.items() == 0 ? 0 : _call->range.steps()};
     for (const CallArgument& argument : _call->arguments) {

@@ -19,7 +19,7 @@ bool Shortcut::take(const RunJob& command) {
     const KernelCall& call = *command.call;
     const DeviceId device = call.devices.front();
     const ProgramBuilds* builds = _programs.find(call.source->id);
-    if (call.anyDevice || !call.source->asWritten() || call.keepsTurn() || builds == nullptr ||
+    if (call.anyDevice || !call.source->asWritten() || call.keepsOrder() || builds == nullptr ||
         !builds->contains(device) || !builds->at(device).ended)
         return false;
     const auto isPinnedThere = [&](const CallArgument& argument) {

@@ -17,7 +17,7 @@ struct Claim {
     }
 };
 
-/// Kernels that run in the order of submission even if they share no data. See `KernelCall::keepsTurn`.
+/// Kernels that run in the order of submission even if they share no data. See `KernelCall::keepsOrder`.
 struct SerialQueue {
     std::optional<DeviceId> device; ///< None for the queue of the kernels that may run on any device.
 

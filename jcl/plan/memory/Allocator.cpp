@@ -89,7 +89,7 @@ Window& Allocator::create(DeviceId device, const Request& request, Owner owner) 
 std::vector<Interval> Allocator::heldBy(const Window& window, bool alone) {
     std::vector<Interval> held;
     _table.buffer(window.buffer).directory.visit(window.bytes, [&](Interval run, const Directory::Entry& entry) {
-        if (!entry.heldBy(window.id) || (alone && (entry.holders.size() > 1 || entry.filling)))
+        if (!entry.heldBy(window.id) || (alone && (entry.holders.size() > 1 || entry.fillPattern)))
             return;
         if (held.empty() || held.back().end != run.begin)
             held.push_back(run);

@@ -9,18 +9,18 @@ bool Directory::Entry::heldBy(WindowId window) const {
     return std::ranges::binary_search(holders, window);
 }
 
-FillPattern fillingOf(const std::string& pattern) {
+FillPattern fillPatternOf(const std::string& pattern) {
     const bool plain = pattern.find_first_not_of(pattern.front()) == std::string::npos;
     return std::make_shared<std::string>(plain ? pattern.substr(0, 1) : pattern);
 }
 
-Directory::Directory(WindowId host, const std::string& filling)
-    : _entries(Entry{.holders = {host}, .filling = filling.empty() ? nullptr : fillingOf(filling)}) {}
+Directory::Directory(WindowId host, const std::string& fillPattern)
+    : _entries(Entry{.holders = {host}, .fillPattern = fillPattern.empty() ? nullptr : fillPatternOf(fillPattern)}) {}
 
-bool Directory::mayHaveFilling(Interval all) const {
-    if (std::exchange(_mayHaveFilling, false))
-        visit(all, [this](Interval, const Entry& entry) { _mayHaveFilling = _mayHaveFilling || entry.filling; });
-    return _mayHaveFilling;
+bool Directory::mayHaveFill(Interval all) const {
+    if (std::exchange(_mayHaveFill, false))
+        visit(all, [this](Interval, const Entry& entry) { _mayHaveFill = _mayHaveFill || entry.fillPattern; });
+    return _mayHaveFill;
 }
 
 void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId oldest) {
@@ -29,15 +29,15 @@ void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId o
         entry.spoiled = nullptr;
         entry.writer = writer;
         entry.origin = window;
-        entry.filling = nullptr;
+        entry.fillPattern = nullptr;
     });
     forgetWriters(oldest);
 }
 
-void Directory::filled(Interval bytes, const FillPattern& filling, TaskId writer, TaskId oldest) {
-    _mayHaveFilling = true;
-    _entries.update(bytes,
-                    [&](Interval, Entry& entry) { entry = {.holders = {}, .writer = writer, .filling = filling}; });
+void Directory::filled(Interval bytes, const FillPattern& fillPattern, TaskId writer, TaskId oldest) {
+    _mayHaveFill = true;
+    _entries.update(
+        bytes, [&](Interval, Entry& entry) { entry = {.holders = {}, .writer = writer, .fillPattern = fillPattern}; });
     forgetWriters(oldest);
 }
 
@@ -49,7 +49,7 @@ void Directory::forgetWriters(TaskId oldest) {
 }
 
 void Directory::reset(Interval bytes, const Entry& entry) {
-    _mayHaveFilling = _mayHaveFilling || entry.filling;
+    _mayHaveFill = _mayHaveFill || entry.fillPattern;
     _entries.update(bytes, [&](Interval, Entry& old) { old = entry; });
 }
 
@@ -69,7 +69,7 @@ void Directory::copied(Interval bytes, WindowId window) {
 
 void Directory::lost(Interval bytes, WindowId window, const FailurePointer& failure) {
     _entries.update(bytes, [&](Interval, Entry& entry) {
-        if (std::erase(entry.holders, window) != 0 && entry.holders.empty() && !entry.filling)
+        if (std::erase(entry.holders, window) != 0 && entry.holders.empty() && !entry.fillPattern)
             entry = {.holders = {}, .spoiled = failure, .writer = entry.writer};
     });
 }

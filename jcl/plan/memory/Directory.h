@@ -11,7 +11,7 @@ namespace jcl::plan {
 using FillPattern = std::shared_ptr<const std::string>;
 
 /// The pattern is not empty.
-FillPattern fillingOf(const std::string& pattern);
+FillPattern fillPatternOf(const std::string& pattern);
 
 /// For each byte of one buffer, which windows will hold its latest value once the plan so far has run.
 class Directory {
@@ -19,22 +19,22 @@ public:
     struct Entry {
         std::vector<WindowId> holders; ///< Sorted. None if the bytes are spoiled, or only a filling so far.
         FailurePointer spoiled = {};
-        TaskId writer = {};       ///< The last one; forgotten some time after it has ended.
-        WindowId origin = {};     ///< Where they were written. It may hold them no longer.
-        FillPattern filling = {}; ///< If there is one, any window can make its own copy.
+        TaskId writer = {};           ///< The last one; forgotten some time after it has ended.
+        WindowId origin = {};         ///< Where they were written. It may hold them no longer.
+        FillPattern fillPattern = {}; ///< If there is one, any window can make its own copy.
 
         [[nodiscard]] bool heldBy(WindowId window) const;
         bool operator==(const Entry&) const = default;
     };
 
-    /// `filling` is empty unless the contents are one.
-    Directory(WindowId host, const std::string& filling);
+    /// `fillPattern` is empty unless the contents are one.
+    Directory(WindowId host, const std::string& fillPattern);
 
     /// Calls `visitor(Interval, const Entry&)` for each run of the bytes.
     template <class Visitor> void visit(Interval bytes, Visitor visitor) const { _entries.visit(bytes, visitor); }
 
     /// False only if none of the buffer's bytes, which are those, is a filling.
-    [[nodiscard]] bool mayHaveFilling(Interval all) const;
+    [[nodiscard]] bool mayHaveFill(Interval all) const;
 
 private:
     friend class Mover;
@@ -44,7 +44,7 @@ private:
     void written(Interval bytes, WindowId window, TaskId writer, TaskId oldest);
 
     /// No window holds the bytes any more, but each can make them.
-    void filled(Interval bytes, const FillPattern& filling, TaskId writer, TaskId oldest);
+    void filled(Interval bytes, const FillPattern& fillPattern, TaskId writer, TaskId oldest);
 
     /// Whatever was known of the bytes gives way to this.
     void reset(Interval bytes, const Entry& entry);
@@ -67,7 +67,7 @@ private:
     void forgetWriters(TaskId oldest);
 
     RangeMap<Entry> _entries;
-    mutable bool _mayHaveFilling = true;
+    mutable bool _mayHaveFill = true;
 };
 
 } // namespace jcl::plan

@@ -15,7 +15,7 @@ bool Mover::spreads(const Window& destination, const IntervalSet& bytes, std::si
     std::set<Location> makers;
     for (const Interval part : bytes) {
         _table.buffer(destination.buffer).directory.visit(part, [&](Interval, const Directory::Entry& entry) {
-            if (!entry.filling && !entry.heldBy(destination.id))
+            if (!entry.fillPattern && !entry.heldBy(destination.id))
                 makers.insert(entry.heldBy(entry.origin) ? _table.at(entry.origin).location : Location::client());
         });
     }
@@ -50,13 +50,14 @@ FailurePointer Mover::route(Window& destination, Interval bytes, const FetchReas
         if (entry.spoiled) {
             spoiled = passedOn(*entry.spoiled, Failure::Cause::Spoiled, task);
         } else if (!entry.heldBy(destination.id)) {
-            Window* source =
-                entry.filling ? nullptr : &_router.choose(entry, run, destination.location, task, reason.receivers > 1);
-            if (!moves.empty() && moves.back().source == source && moves.back().filling == entry.filling &&
+            Window* source = entry.fillPattern
+                                 ? nullptr
+                                 : &_router.choose(entry, run, destination.location, task, reason.receivers > 1);
+            if (!moves.empty() && moves.back().source == source && moves.back().fillPattern == entry.fillPattern &&
                 moves.back().bytes.end == run.begin)
                 moves.back().bytes.end = run.end;
             else
-                moves.push_back({source, entry.filling, run});
+                moves.push_back({source, entry.fillPattern, run});
         }
     });
     return spoiled;
@@ -65,7 +66,7 @@ FailurePointer Mover::route(Window& destination, Interval bytes, const FetchReas
 void Mover::carry(const Move& move, Window& destination, const FetchReason& reason) {
     Window* source = move.source;
     if (source == nullptr)
-        fill(*move.filling, destination, move.bytes, reason.owner);
+        fill(*move.fillPattern, destination, move.bytes, reason.owner);
     for (const Interval piece : source != nullptr ? asWritten(*source, move.bytes) : std::vector<Interval>()) {
         if (source->location == destination.location) {
             copy(*source, piece, destination, piece.begin, reason.owner);
@@ -97,9 +98,10 @@ std::vector<Interval> Mover::asWritten(const Window& source, Interval bytes) con
     return pieces;
 }
 
-void Mover::fill(const std::string& filling, Window& destination, Interval bytes, Owner owner) {
-    Fill fill{destination.id, bytes, filling};
-    std::ranges::rotate(fill.pattern, fill.pattern.begin() + static_cast<std::ptrdiff_t>(bytes.begin % filling.size()));
+void Mover::fill(const std::string& fillPattern, Window& destination, Interval bytes, Owner owner) {
+    Fill fill{destination.id, bytes, fillPattern};
+    std::ranges::rotate(fill.pattern,
+                        fill.pattern.begin() + static_cast<std::ptrdiff_t>(bytes.begin % fillPattern.size()));
     PendingInstruction pending{.location = destination.location, .owner = owner};
     if (destination.location.isClient()) {
         pending.memory = _table.buffer(destination.buffer).memory;

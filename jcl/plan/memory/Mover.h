@@ -31,14 +31,14 @@ public:
 private:
     struct Move {
         Window* source; // null for a filling
-        FillPattern filling;
+        FillPattern fillPattern;
         Interval bytes;
     };
 
     [[nodiscard]] bool spreads(const Window& destination, const IntervalSet& bytes, std::size_t receivers);
     FailurePointer route(Window& destination, Interval bytes, const FetchReason& reason, std::vector<Move>& moves);
     void carry(const Move& move, Window& destination, const FetchReason& reason);
-    void fill(const std::string& filling, Window& destination, Interval bytes, Owner owner);
+    void fill(const std::string& fillPattern, Window& destination, Interval bytes, Owner owner);
     void upload(Window& destination, Interval bytes, const FetchReason& reason);
     void download(Window& source, Interval bytes, Owner owner);
     void pass(Window& source, Window& destination, Interval bytes, const FetchReason& reason);

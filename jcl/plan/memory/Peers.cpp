@@ -22,44 +22,45 @@ Peers::State Peers::stateOf(DeviceId first, DeviceId second) const {
 
 void Peers::connect(DeviceId first, DeviceId second) {
     if (!_connected && stateOf(first, second) == State::Untried)
-        callNext(first, second);
+        tryNext(first, second);
 }
 
-bool Peers::mayCall(DeviceId caller, DeviceId called) const {
+bool Peers::mayConnect(DeviceId caller, DeviceId called) const {
     const Member& from = _members[caller];
     const Member& to = _members[called];
     return any(caller) && any(called) && from.lost.empty() && to.lost.empty() &&
            (from.contact.loopback || !to.contact.loopback);
 }
 
-void Peers::callNext(DeviceId caller, DeviceId called) {
+void Peers::tryNext(DeviceId caller, DeviceId called) {
     constexpr std::array patience{0.4, 0.4, 5.0, 5.0};
     Relation& relation = _relations[std::minmax(caller, called)];
-    for (; relation.calls < patience.size() && !mayCall(caller, called); ++relation.calls)
+    for (; relation.attempts < patience.size() && !mayConnect(caller, called); ++relation.attempts)
         std::swap(caller, called);
-    relation.state = relation.calls < patience.size() ? State::Calling : State::Unreachable;
+    relation.state = relation.attempts < patience.size() ? State::Connecting : State::Unreachable;
     if (relation.state == State::Unreachable)
         return;
-    const double limit = patience.at(relation.calls++) + (10 * (_costs.roundTrip(caller) + _costs.roundTrip(called)));
+    const double limit =
+        patience.at(relation.attempts++) + (10 * (_costs.roundTrip(caller) + _costs.roundTrip(called)));
     _schedule.issue(ConnectPeer{called, _members[called].contact, limit},
                     {.kind = PendingInstruction::Kind::ConnectPeer, .location = caller, .peer = called});
-    ++_calls;
+    ++_attempts;
 }
 
-void Peers::met(DeviceId first, DeviceId second, bool well) {
-    --_calls;
+void Peers::connectEnded(DeviceId first, DeviceId second, bool well) {
+    --_attempts;
     State& state = _relations[std::minmax(first, second)].state;
-    if (state == State::Calling && well)
+    if (state == State::Connecting && well)
         state = State::Direct;
-    else if (state == State::Calling)
-        callNext(second, first);
+    else if (state == State::Connecting)
+        tryNext(second, first);
 }
 
-void Peers::parted(DeviceId first, DeviceId second) {
+void Peers::disconnected(DeviceId first, DeviceId second) {
     const State state = stateOf(first, second);
-    if (state == State::Untried || state == State::Unreachable || state == State::PeerDisconnected)
+    if (state == State::Untried || state == State::Unreachable || state == State::Disconnected)
         return;
-    _relations[std::minmax(first, second)].state = State::PeerDisconnected;
+    _relations[std::minmax(first, second)].state = State::Disconnected;
     for (const auto& [device, peer] : {Pair(first, second), Pair(second, first)}) {
         if (!_members[device].gone)
             _schedule.issue(DisconnectPeer{peer, "its connection to " + _members[peer].info.label() + " was lost"},
@@ -67,7 +68,7 @@ void Peers::parted(DeviceId first, DeviceId second) {
     }
 }
 
-std::vector<Peers::Pair> Peers::apart() const {
+std::vector<Peers::Pair> Peers::unreachable() const {
     std::vector<Pair> pairs;
     for (const auto& [pair, relation] : _relations) {
         if (relation.state == State::Unreachable)
@@ -78,7 +79,7 @@ std::vector<Peers::Pair> Peers::apart() const {
 
 void Peers::lost(DeviceId device) {
     for (DeviceId other; other.value < _members.size(); ++other.value)
-        parted(device, other);
+        disconnected(device, other);
 }
 
 } // namespace jcl::plan

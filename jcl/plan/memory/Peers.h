@@ -20,10 +20,10 @@ public:
     void connect(DeviceId first, DeviceId second);
 
     /// The first's `ConnectPeer` with the second has ended.
-    void met(DeviceId first, DeviceId second, bool well);
+    void connectEnded(DeviceId first, DeviceId second, bool well);
 
     /// Both end their transfers with each other, and do not meet again.
-    void parted(DeviceId first, DeviceId second);
+    void disconnected(DeviceId first, DeviceId second);
     void lost(DeviceId device);
 
     [[nodiscard]] bool direct(Location first, Location second) const {
@@ -36,30 +36,30 @@ public:
     }
 
     /// Those that have called each other in vain.
-    [[nodiscard]] std::vector<std::pair<DeviceId, DeviceId>> apart() const;
+    [[nodiscard]] std::vector<std::pair<DeviceId, DeviceId>> unreachable() const;
 
     /// Whether some are trying to meet.
-    [[nodiscard]] bool meeting() const { return _calls > 0; }
+    [[nodiscard]] bool connecting() const { return _attempts > 0; }
 
 private:
-    enum class State : std::uint8_t { Untried, Calling, Direct, Unreachable, PeerDisconnected };
+    enum class State : std::uint8_t { Untried, Connecting, Direct, Unreachable, Disconnected };
     using Pair = std::pair<DeviceId, DeviceId>; // the lower first
 
     struct Relation {
         State state = State::Untried;
-        unsigned calls = 0;
+        unsigned attempts = 0;
     };
 
     [[nodiscard]] State stateOf(DeviceId first, DeviceId second) const;
-    [[nodiscard]] bool mayCall(DeviceId caller, DeviceId called) const;
-    void callNext(DeviceId caller, DeviceId called);
+    [[nodiscard]] bool mayConnect(DeviceId caller, DeviceId called) const;
+    void tryNext(DeviceId caller, DeviceId called);
 
     const bool _connected;
     const Members& _members;
     Schedule& _schedule;
     const CostModel& _costs;
     std::map<Pair, Relation> _relations;
-    std::size_t _calls = 0;
+    std::size_t _attempts = 0;
 };
 
 } // namespace jcl::plan

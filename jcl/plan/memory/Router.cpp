@@ -56,7 +56,7 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, Location t
         if (!_peers.direct(holder.location, to))
             continue;
         const Member& member = _members[holder.location.device()];
-        const bool busy = member.info.slowToServe || member.orphanedChunks > 0;
+        const bool busy = member.info.kernelsBlockTransfers || member.orphanedChunks > 0;
         if (busy && host != nullptr)
             continue;
         constexpr double lastResort = 1e6;

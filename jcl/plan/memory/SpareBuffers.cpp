@@ -26,7 +26,7 @@ void SpareBuffers::giveBack(DeviceId device, BufferId buffer) {
     const BufferRecord& record = _table.buffer(buffer);
     if (record.host->bytes.size() > mostBytes)
         return _table.dropBuffer(buffer);
-    static const FillPattern zeros = fillingOf(std::string(1, '\0'));
+    static const FillPattern zeros = fillPatternOf(std::string(1, '\0'));
     _table.filled(buffer, record.host->bytes, zeros, {}); // so that an eviction has nothing to save
     std::vector<BufferId>& kept = _kept[device];
     kept.push_back(buffer);

@@ -1,5 +1,6 @@
 #include <jcl/plan/memory/WindowTable.h>
 
+#include <span>
 #include <utility>
 
 namespace jcl::plan {
@@ -8,8 +9,8 @@ void WindowTable::addBuffer(const AddBuffer& command) {
     const WindowId id{++_last.value};
     Window& host =
         _windows.emplace(id, Window{id, command.buffer, Location::client(), {0, command.size}}).first->second;
-    _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.filling),
-                                                  command.filling == std::string(1, '\0')});
+    _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.fillPattern),
+                                                  command.fillPattern == std::string(1, '\0')});
 }
 
 BufferId WindowTable::addOwn(std::shared_ptr<std::byte> memory, std::uint64_t size) {
@@ -65,7 +66,7 @@ std::uint64_t WindowTable::missingBytes(BufferId id, Location location, const In
                                                                              : std::span<Window* const>();
     // The runs of other devices may be many, so where most of the buffer is asked for, only its own are looked at.
     Interval within = record.host->bytes;
-    if (2 * bytes.size() > within.size() && !record.directory.mayHaveFilling(within)) {
+    if (2 * bytes.size() > within.size() && !record.directory.mayHaveFill(within)) {
         within = {};
         for (const Window* window : windows)
             within = within.hull(window->bytes);
@@ -73,7 +74,8 @@ std::uint64_t WindowTable::missingBytes(BufferId id, Location location, const In
     std::uint64_t missing = bytes.size();
     for (const Interval part : bytes) {
         record.directory.visit(part.intersection(within), [&](Interval run, const Directory::Entry& entry) {
-            if (entry.filling || std::ranges::any_of(windows, [&](const Window* one) { return entry.heldBy(one->id); }))
+            if (entry.fillPattern ||
+                std::ranges::any_of(windows, [&](const Window* one) { return entry.heldBy(one->id); }))
                 missing -= run.size();
         });
     }

@@ -44,7 +44,7 @@ struct BufferRecord {
     std::shared_ptr<std::byte> memory;
     Window* host;
     Directory directory;
-    bool bornBlank; ///< The client's memory takes up no room until it is written.
+    bool startsAsZeros; ///< The client's memory takes up no room until it is written.
     std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
 
     Window* pin = nullptr; ///< Covers all of it, is never evicted, and gets whatever is written elsewhere.
@@ -75,8 +75,8 @@ public:
     void written(const Window& window, Interval bytes, TaskId writer) {
         buffer(window.buffer).directory.written(bytes, window.id, writer, _oldestTask);
     }
-    void filled(BufferId id, Interval bytes, const FillPattern& filling, TaskId writer) {
-        buffer(id).directory.filled(bytes, filling, writer, _oldestTask);
+    void filled(BufferId id, Interval bytes, const FillPattern& fillPattern, TaskId writer) {
+        buffer(id).directory.filled(bytes, fillPattern, writer, _oldestTask);
     }
     void keepOnly(const Window& window, Interval bytes) { buffer(window.buffer).directory.keepOnly(bytes, window.id); }
     void reset(BufferId id, Interval bytes, const Directory::Entry& entry) { buffer(id).directory.reset(bytes, entry); }

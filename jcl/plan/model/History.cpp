@@ -19,7 +19,7 @@ void History::addDevice(const DeviceInfo& info) {
         const std::size_t identity =
             identityOf(fmt::format("{}\n{}\n{}\n{}\n{}", info.host, info.name, info.driver, info.computeUnits, twin));
         if (std::ranges::none_of(_entries,
-                                 [&](const DeviceEntry& seat) { return seat.present && seat.identity == identity; }))
+                                 [&](const DeviceEntry& slot) { return slot.present && slot.identity == identity; }))
             return _entries.push_back({identity});
     }
 }
@@ -58,15 +58,15 @@ void History::ran(const Work& work, DeviceId device, double seconds) {
     if (track.taken >= alwaysTaken && track.skipped < worthTaking && !track.stale)
         return;
     track.runs.add(pointOf(work), seconds, std::exchange(track.stale, false));
-    track.neglect = track.skipped = 0;
+    track.secondsElsewhere = track.skipped = 0;
     ++track.taken;
 }
 
-void History::recall(const ProgramHistory& past) {
+void History::loadHistory(const ProgramHistory& past) {
     Program& program = use(past.program);
     for (const KernelHistory& kernel : past.kernels)
         program.tracks.try_emplace({hashOfKernel(kernel.kernel), identityOf(kernel.device)},
-                                   Track{kernel.kernel, Regression(kernel.samples), kernel.neglect});
+                                   Track{kernel.kernel, Regression(kernel.samples), kernel.secondsElsewhere});
 }
 
 std::vector<ProgramHistory> History::takeChanged() {
@@ -75,7 +75,8 @@ std::vector<ProgramHistory> History::takeChanged() {
         ProgramHistory past{id};
         for (auto& [key, track] : program.tracks) {
             if (std::exchange(track.changed, false))
-                past.kernels.push_back({track.kernel, _identities[key.second], track.runs.samples(), track.neglect});
+                past.kernels.push_back(
+                    {track.kernel, _identities[key.second], track.runs.samples(), track.secondsElsewhere});
         }
         if (!past.kernels.empty())
             changed.push_back(std::move(past));

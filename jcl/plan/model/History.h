@@ -12,10 +12,10 @@ public:
     struct Track {
         std::string kernel;
         Regression runs = Regression();
-        double neglect = 0;      ///< The seconds for which the kernel has run elsewhere since its last turn here.
-        bool stale = false;      ///< Its next run here is meant to tell whether the others still hold.
-        std::uint64_t taken = 0; ///< The runs that this grid has added.
-        double skipped = 0;      ///< The seconds of those that it has left out since.
+        double secondsElsewhere = 0; ///< The seconds for which the kernel has run elsewhere since its last turn here.
+        bool stale = false;          ///< Its next run here is meant to tell whether the others still hold.
+        std::uint64_t taken = 0;     ///< The runs that this grid has added.
+        double skipped = 0;          ///< The seconds of those that it has left out since.
         bool changed = false;
     };
 
@@ -35,7 +35,7 @@ public:
     [[nodiscard]] bool knows(ProgramId program) const { return _programs.contains(program); }
 
     /// Tracks that it has already stay as they are.
-    void recall(const ProgramHistory& past);
+    void loadHistory(const ProgramHistory& past);
 
     /// The tracks that have changed since the last call.
     std::vector<ProgramHistory> takeChanged();

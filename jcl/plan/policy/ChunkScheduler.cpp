@@ -79,7 +79,7 @@ void ChunkScheduler::leave(DeviceId device) {
     _devices.erase(_devices.begin() + (queue - _devices.data()));
 }
 
-bool ChunkScheduler::inTheWay(const DeviceQueue& queue) const {
+bool ChunkScheduler::slowsTheJob(const DeviceQueue& queue) const {
     double rate = 0;
     double slowerRate = 0;
     bool yields = false;
@@ -109,7 +109,7 @@ std::uint64_t ChunkScheduler::sizeFor(const DeviceQueue& queue, double now, bool
     if (queue.secondsPerUnit() == 0)
         return queue.running.empty() || queue.trusted ? std::min(wave, divideUp(_units, _devices.size())) : 0;
 
-    if (inTheWay(queue))
+    if (slowsTheJob(queue))
         return 0;
 
     const Pace mine = queue.pace(now);
@@ -117,7 +117,7 @@ std::uint64_t ChunkScheduler::sizeFor(const DeviceQueue& queue, double now, bool
     double othersSoonest = std::numeric_limits<double>::infinity();
     double rate = 1 / mine.secondsPerUnit;
     for (const DeviceQueue& other : _devices) {
-        if (&other == &queue || other.secondsPerUnit() == 0 || inTheWay(other))
+        if (&other == &queue || other.secondsPerUnit() == 0 || slowsTheJob(other))
             continue;
         paces.push_back(other.pace(now));
         othersSoonest = std::min(othersSoonest, paces.back().start + other.secondsFor(1));

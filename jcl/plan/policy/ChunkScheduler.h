@@ -93,7 +93,7 @@ private:
         [[nodiscard]] Pace pace(double now) const;
     };
     [[nodiscard]] std::uint64_t sizeFor(const DeviceQueue& queue, double now, bool cautious) const;
-    [[nodiscard]] bool inTheWay(const DeviceQueue& queue) const;
+    [[nodiscard]] bool slowsTheJob(const DeviceQueue& queue) const;
     [[nodiscard]] bool mayBeOutrun(const DeviceQueue& queue,
                                    double now) const; // by a device that is still on its first chunk
     [[nodiscard]] bool risky(const DeviceQueue& queue, double expectedSeconds, bool cautious) const;

@@ -110,7 +110,7 @@ BufferHints* Placer::largestBuffer() {
 
 Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     using Reason = Placement::Reason;
-    constexpr double leastNeglect = 1;
+    constexpr double leastElsewhere = 1;
     constexpr double exploring = 0.02; // the part of a kernel's time that may go into it
     if (estimates.size() == 1)
         return {estimates.data(), Reason::Alone};
@@ -123,14 +123,14 @@ Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     const Estimate& cheapest = *std::ranges::min_element(estimates, {}, &Estimate::cost);
     const Estimate& best = *std::ranges::min_element(estimates, {}, discounted);
     if (discounted(best) < discounted(cheapest))
-        return {&best, Reason::Resettling};
+        return {&best, Reason::Migrating};
 
     const auto others = static_cast<double>(estimates.size() - 1);
     for (const Estimate& other : estimates) {
         const History::Track* track = _grid.costs.history.find(_job.work(), other.device);
         const double loss = other.cost() + other.fetching - cheapest.cost(); // the data may have to come back
         if (&other != &cheapest && !other.building && !other.blind && track != nullptr &&
-            track->neglect >= std::max(leastNeglect, others * loss / exploring))
+            track->secondsElsewhere >= std::max(leastElsewhere, others * loss / exploring))
             return {&other, Reason::Exploring};
     }
     const bool yields = std::ranges::min(estimates, {}, &Estimate::total).total() < cheapest.total();
@@ -145,7 +145,7 @@ void Placer::settle(const std::vector<Estimate>& estimates, Choice choice) {
         return;
     for (const Estimate& estimate : estimates) {
         History::Track& track = _history.edit(_job.work(), estimate.device);
-        track.neglect = &estimate == chosen ? 0 : track.neglect + _expectedSeconds;
+        track.secondsElsewhere = &estimate == chosen ? 0 : track.secondsElsewhere + _expectedSeconds;
         track.stale = track.stale || (&estimate == chosen && reason == Placement::Reason::Exploring);
     }
     noteRegret(estimates, *chosen);
@@ -158,7 +158,7 @@ void Placer::noteRegret(const std::vector<Estimate>& estimates, const Estimate& 
     const auto settled = [](const Estimate& estimate) { return estimate.cost() - estimate.moving; };
     const double lost = settled(chosen) - settled(std::ranges::min(estimates, {}, settled));
     const Placement::Reason reason = placement.reason;
-    if (reason == Placement::Reason::Resettling || reason == Placement::Reason::Exploring)
+    if (reason == Placement::Reason::Migrating || reason == Placement::Reason::Exploring)
         data->regret = 0;
     else
         data->regret = !chosen.guessed && lost > 0.05 * chosen.running ? data->regret + lost : 0.9 * data->regret;

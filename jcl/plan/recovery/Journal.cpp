@@ -184,7 +184,7 @@ void Journal::handOut(const Claim& claim, Entry& entry) {
 void Journal::keepUntilCheckpoint(BufferId buffer) {
     _entries.push_back({_current, {DropBuffer{buffer}}});
     const BufferRecord& record = _memory.windows.buffer(buffer);
-    const bool onlyAddresses = record.bornBlank && record.host->lastWrite == InstructionId(); // as with a temporary
+    const bool onlyAddresses = record.startsAsZeros && record.host->lastWrite == InstructionId(); // as with a temporary
     _weight += entryBytes + (static_cast<double>(record.host->bytes.size()) / (onlyAddresses ? 1024 : 1));
     _marks.erase(buffer);
     _memory.windows.clear(buffer);
@@ -350,7 +350,7 @@ Journal::Changes Journal::changes() {
         const auto bytes = static_cast<double>(run.size());
         all.bytes += bytes;
         ++all.runs;
-        if (entry.filling || entry.holders.empty() || entry.heldBy(buffer.host->id))
+        if (entry.fillPattern || entry.holders.empty() || entry.heldBy(buffer.host->id))
             return;
         all.allInClient = false;
         away[_memory.windows.at(entry.holders.front()).location.device()] += bytes;
@@ -398,7 +398,7 @@ void Journal::cut() {
     std::vector<BufferRecord*> tracked; // that does not depend on addresses
     visitChanges([&](BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
         _faulted = _faulted || (entry.spoiled && entry.spoiled->recoverable);
-        if (entry.spoiled || entry.filling)
+        if (entry.spoiled || entry.fillPattern)
             return;
         if (wanted[&buffer].empty())
             tracked.push_back(&buffer);

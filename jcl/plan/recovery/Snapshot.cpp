@@ -5,8 +5,8 @@ namespace jcl::plan {
 std::vector<Snapshot> Snapshot::take(Memory& memory, const PlannerOptions& options, BufferId buffer, Interval bytes,
                                      bool copied) {
     constexpr std::uint64_t mostBytes = 16 << 20; // so that results can replace one piece while the next is copied
-    constexpr std::uint64_t leastFilling =
-        1 << 10; // a shorter one is copied, so that it does not cut its neighbours apart
+    constexpr std::uint64_t leastFill = 1
+                                        << 10; // a shorter one is copied, so that it does not cut its neighbours apart
     static const FailurePointer unwritten = makeFailure(Failure::Cause::Spoiled, "a lost device held it", {});
     std::vector<Snapshot> all;
     if (!copied) {
@@ -16,9 +16,9 @@ std::vector<Snapshot> Snapshot::take(Memory& memory, const PlannerOptions& optio
     }
     std::vector<Interval> held;
     memory.windows.buffer(buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
-        if (entry.spoiled || (entry.filling && run.size() >= leastFilling)) {
+        if (entry.spoiled || (entry.fillPattern && run.size() >= leastFill)) {
             all.push_back({buffer, run});
-            all.back()._state = {.holders = {}, .spoiled = entry.spoiled, .filling = entry.filling};
+            all.back()._state = {.holders = {}, .spoiled = entry.spoiled, .fillPattern = entry.fillPattern};
         } else {
             held.push_back(run);
         }

@@ -9,9 +9,10 @@
 namespace jcl::icd {
 
 /// Puts one command's data movements into the engine's log. `device` is the `Device::place` of its queue's device.
-class Transfers {
+class CommandTransfers {
 public:
-    Transfers(TaskHandles& handles, std::optional<protocol::DeviceId> device) : _handles(handles), _device(device) {}
+    CommandTransfers(TaskHandles& handles, std::optional<protocol::DeviceId> device)
+        : _handles(handles), _device(device) {}
 
     // In the application's memory the rows begin at `host`, and have those pitches.
     void read(const Storage& storage, const Rect& rows, std::byte* host, Box::Pitches pitches);

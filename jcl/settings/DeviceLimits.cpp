@@ -1,4 +1,4 @@
-#include <jcl/settings/Rations.h>
+#include <jcl/settings/DeviceLimits.h>
 
 #include <jcl/system/Cores.h>
 #include <jcl/system/Limits.h>
@@ -7,8 +7,8 @@
 
 namespace jcl::settings {
 
-void ration(std::vector<protocol::DeviceInfo>& devices, const std::vector<std::size_t>& used,
-            const Settings& settings) {
+void applyLimits(std::vector<protocol::DeviceInfo>& devices, const std::vector<std::size_t>& used,
+                 const Settings& settings) {
     std::uint64_t cores = settings.cores();
     if (cores == 0) {
         // A GPU's driver spins while it waits, and its transfers need a core at short notice.

@@ -1,4 +1,4 @@
-#include <jcl/icd/Transfers.h>
+#include <jcl/icd/CommandTransfers.h>
 
 #include <jcl/icd/Session.h>
 #include <jcl/system/Memory.h>
@@ -25,7 +25,7 @@ void copyUnlessSame(std::byte* destination, const std::byte* source, std::size_t
 
 } // namespace
 
-void Transfers::read(const Storage& storage, const Rect& rows, std::byte* host, Box::Pitches pitches) {
+void CommandTransfers::read(const Storage& storage, const Rect& rows, std::byte* host, Box::Pitches pitches) {
     if (rows.hasGaps()) { // only the rows travel
         const Storage gathered(rows.bytes());
         copy(storage, rows, gathered, rows.packedAt(0));
@@ -49,7 +49,7 @@ void Transfers::read(const Storage& storage, const Rect& rows, std::byte* host, 
         });
 }
 
-void Transfers::write(const Storage& storage, const Rect& rows, const std::byte* host, Box::Pitches pitches) {
+void CommandTransfers::write(const Storage& storage, const Rect& rows, const std::byte* host, Box::Pitches pitches) {
     if (rows.hasGaps()) {
         const Storage gathered(rows.bytes());
         _handles.push_back(theEngine().accessLater(
@@ -75,13 +75,13 @@ void Transfers::write(const Storage& storage, const Rect& rows, const std::byte*
         });
 }
 
-std::optional<protocol::DeviceId> Transfers::placeFor(const Storage& storage) const {
+std::optional<protocol::DeviceId> CommandTransfers::placeFor(const Storage& storage) const {
     const protocol::Location user = storage.lastUser;
     return user.isClient() || (user.device() != _device && !theEngine().lossOf(user.device()).empty()) ? _device
                                                                                                        : user.device();
 }
 
-void Transfers::copy(const Storage& from, const Rect& source, const Storage& to, const Rect& target) {
+void CommandTransfers::copy(const Storage& from, const Rect& source, const Storage& to, const Rect& target) {
     if (&from != &to && !source.hasGaps() && !target.hasGaps()) {
 
         _handles.push_back(theEngine().run(
@@ -102,7 +102,7 @@ void Transfers::copy(const Storage& from, const Rect& source, const Storage& to,
     }
 }
 
-void Transfers::fill(const Storage& storage, const Rect& rows, const std::string& pattern) {
+void CommandTransfers::fill(const Storage& storage, const Rect& rows, const std::string& pattern) {
     if (!rows.hasGaps())
         return _handles.push_back(theEngine().run(protocol::FillBuffer{{}, storage.id(), rows.hull(), pattern}));
     const Storage filled(rows.bytes());
@@ -110,17 +110,17 @@ void Transfers::fill(const Storage& storage, const Rect& rows, const std::string
     copy(filled, rows.packedAt(0), storage, rows);
 }
 
-void Transfers::moveToDevice(const Storage& storage, Interval bytes) {
+void CommandTransfers::moveToDevice(const Storage& storage, Interval bytes) {
     if (_device)
         _handles.push_back(
             theEngine().run(protocol::CopyBuffers{{}, {{storage.id(), bytes, storage.id(), bytes.begin, _device}}}));
 }
 
-void Transfers::moveToClient(const Storage& storage, Interval bytes) {
+void CommandTransfers::moveToClient(const Storage& storage, Interval bytes) {
     _handles.push_back(theEngine().accessLater(storage.id(), bytes, AccessKind::Read, [] {}));
 }
 
-void Transfers::claim(const Storage& storage, Interval bytes) {
+void CommandTransfers::claim(const Storage& storage, Interval bytes) {
     _handles.push_back(theEngine().accessLater(storage.id(), bytes, AccessKind::Write, [] {}));
 }
 
