@@ -124,7 +124,7 @@ void Session::open(const std::vector<Ref<Device>>& devices) {
         _engine->join(connections);
         for (std::size_t i = 0; i < lacking.size(); ++i)
             lacking[i]->take(
-                std::make_shared<const Binding>(Binding{{_members++}, connections.devices[i].imageFormats}));
+                std::make_shared<const Binding>(Binding{protocol::DeviceId{_members++}, connections.devices[i].imageFormats}));
     }
     for (const Ref<Device>& device : devices) {
         if (const std::string loss = device->loss(); !loss.empty()) {
@@ -146,7 +146,7 @@ std::shared_ptr<const Binding> Session::takeSpare(const engine::Connector::Reque
         lock.unlock();
         if (!spare)
             return nullptr;
-        if (_engine->lossOf(spare.mapped()->id).empty())
+        if (_engine->lossOf(spare.mapped()->id.value()).empty())
             return spare.mapped();
     }
 }
