@@ -27,7 +27,7 @@ void Engine::awaitBuild(Lock& lock, protocol::ProgramId program, const std::vect
     _source->waitUntil(lock, [&, before = pending()] { return pending() != before; }, forever);
 }
 
-/// Returns false if there is no hope of any.
+/// Adds all present members to `devices`, or else waits for one to join. Returns false once the time to wait is over.
 bool Engine::findStandIns(std::vector<DeviceId>& devices, Lock& lock) {
     if (const std::vector<DeviceId> present = _planner.members().present(); !present.empty()) {
         devices.insert(devices.end(), present.begin(), present.end());

@@ -7,8 +7,8 @@
 
 namespace jcl::engine {
 
-/// How completions and time reach an engine's log: as they come (`DirectCompletions`), or in rounds among the ranks of
-/// a replicated program (`RankRounds`). All but `seconds` is called under the engine's lock.
+/// The interface through which completions and time reach an engine's log: as they come (`DirectCompletions`), or in
+/// rounds among ranks (`RankRounds`). Every function but `seconds` is called under the engine's lock.
 class CompletionSource {
 public:
     using Lock = std::unique_lock<std::mutex>;

@@ -12,7 +12,7 @@ struct Connections {
     struct Device {
         protocol::DeviceInfo info;
         std::shared_ptr<Link> link = {}; ///< Null if the device could not be opened.
-        std::string failure = {};        ///< Why not.
+        std::string failure = {};        ///< Why it could not.
         double roundTripSeconds = 0;
         protocol::Contact contact = {};
         protocol::Properties imageFormats = {}; ///< Only for the OpenCL driver.

@@ -28,13 +28,13 @@ transport::Ranks* ranksOfProcess() {
 
 Connector::Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user)
     : _gridContext(std::make_shared<GridContext>(settings, user)) {
-    // Wrong settings are told before anything starts.
+    // Invalid settings are reported before anything starts.
     std::ignore =
         std::tuple(settings::DeviceFilter(settings), settings.cores(), settings.memoryLimit(), settings.encryption(),
                    settings.requiresAll(), settings.recovers(), settings.patienceSeconds(),
                    settings.size("checkpoint-memory"), settings.isOn("history"), settings.isOn("explain"));
     if (transport::Ranks* ranks = ranksOfProcess()) {
-        _assembly = std::make_shared<RankDevices>(*ranks, *_gridContext);
+        _rankDevices = std::make_shared<RankDevices>(*ranks, *_gridContext);
         choose();
         return;
     }
@@ -52,18 +52,18 @@ Connector::Connector(const std::vector<std::string>& workers, const settings::Se
 }
 
 void Connector::reachAll() {
-    std::vector<std::string> absences;
+    std::vector<std::string> failures;
     for (std::future<void>& reaching : atEach(_endpoints, [](WorkerEndpoint& endpoint) { endpoint.reach(); })) {
         try {
             reaching.get();
         } catch (const ConnectionError& error) {
-            absences.emplace_back(error.what());
+            failures.emplace_back(error.what());
         }
     }
     const auto offers = [](const WorkerEndpoint& endpoint) { return !endpoint.devices().empty(); };
-    if (!absences.empty() && (_gridContext->settings.requiresAll() || std::ranges::none_of(_endpoints, offers)))
-        throw ConnectionError(fmt::to_string(fmt::join(absences, "\n")));
-    std::ranges::for_each(absences, warnOfUnavailable);
+    if (!failures.empty() && (_gridContext->settings.requiresAll() || std::ranges::none_of(_endpoints, offers)))
+        throw ConnectionError(fmt::to_string(fmt::join(failures, "\n")));
+    std::ranges::for_each(failures, warnOfUnavailable);
 }
 
 void Connector::choose() {
@@ -76,8 +76,8 @@ void Connector::choose() {
             origins.emplace_back(&endpoint, i);
         }
     }
-    for (std::size_t i = 0; _assembly && i < _assembly->devices().size(); ++i) {
-        offered.push_back(_assembly->devices()[i]);
+    for (std::size_t i = 0; _rankDevices && i < _rankDevices->devices().size(); ++i) {
+        offered.push_back(_rankDevices->devices()[i]);
         origins.emplace_back(nullptr, i);
     }
     const settings::DeviceFilter filter(settings);
@@ -98,7 +98,7 @@ void Connector::choose() {
 
 protocol::Properties Connector::describe(std::size_t device) {
     const auto [endpoint, index] = _origins.at(device);
-    return _assembly ? _assembly->describe(index) : endpoint->describe(index);
+    return _rankDevices ? _rankDevices->describe(index) : endpoint->describe(index);
 }
 
 Connections Connector::open(const std::vector<Request>& requests) {
@@ -113,11 +113,11 @@ Connections Connector::open(const std::vector<Request>& requests) {
         }
     }
     const std::uint64_t first = std::exchange(_opened, _opened + requests.size());
-    if (_assembly) {
+    if (_rankDevices) {
         std::vector<std::size_t> which;
         std::ranges::transform(requests, std::back_inserter(which),
                                [this](const Request& request) { return _origins[request.device].second; });
-        _assembly->open(result.devices, which, {first});
+        _rankDevices->open(result.devices, which, {first});
     }
     const auto openOwn = [&](WorkerEndpoint& endpoint) {
         system::useShortTimeSlice();

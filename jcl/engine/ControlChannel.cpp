@@ -33,18 +33,18 @@ protocol::Message ControlChannel::exchange(const protocol::Message& question, st
     lock.unlock();
     send(question);
     lock.lock();
-    constexpr std::chrono::milliseconds slice(250); // of which a suspension takes only one
-    const auto hasNews = [this] { return !_answers.empty() || !_failure.empty(); };
-    for (auto left = limit / slice; left > 0 && !hasNews() && !_stop.stop_requested(); --left) {
+    constexpr std::chrono::milliseconds slice(250); // waiting in slices, a suspended process loses only one
+    const auto hasResult = [this] { return !_answers.empty() || !_failure.empty(); };
+    for (auto left = limit / slice; left > 0 && !hasResult() && !_stop.stop_requested(); --left) {
         if (std::exchange(_unreachable, false)) { // the worker may be starting
             lock.unlock();
             connect();
             send(question);
             lock.lock();
         }
-        _message.wait_for(lock, _stop, slice, hasNews);
+        _message.wait_for(lock, _stop, slice, hasResult);
     }
-    if (!hasNews())
+    if (!hasResult())
         _failure = fmt::format("{} at that address within {} s",
                                _established ? "no answer came from the program" : "no worker answered", limit.count());
     if (_answers.empty())

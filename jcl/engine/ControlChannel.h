@@ -13,7 +13,7 @@
 
 namespace jcl::engine {
 
-/// A control connection to a daemon or an executor: first questions and answers, then perhaps a stream.
+/// A control connection to a worker or an executor. It carries requests and replies, and later perhaps a stream.
 class ControlChannel {
 public:
     static constexpr std::string_view lostReason =
@@ -23,7 +23,7 @@ public:
     ControlChannel(transport::Context& context, transport::Address address, const transport::Key& key,
                    std::stop_token stop);
 
-    /// Throws an Absence with the reason alone, if the answer is another or does not come in time.
+    /// Throws WorkerUnavailable, with the bare reason, if the answer has another type or does not come in time.
     template <class Answer> Answer ask(const protocol::Message& question, std::chrono::seconds limit) {
         protocol::Message answer = exchange(question, limit);
         if (!std::holds_alternative<Answer>(answer))
@@ -31,8 +31,8 @@ public:
         return std::get<Answer>(std::move(answer));
     }
 
-    /// Hands all that was not asked for to these: what has come at once, and the rest on the control reactor. `broken`
-    /// may come more than once, from any thread, and must not block.
+    /// Passes all further messages to `received`: queued ones at once, and later ones on the control reactor. `broken`
+    /// may be called more than once, from any thread, and must not block.
     void stream(std::function<void(protocol::Message)> received, std::function<void(const std::string&)> broken);
 
     void send(const protocol::Message& message);

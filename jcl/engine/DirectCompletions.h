@@ -7,8 +7,8 @@
 
 namespace jcl::engine {
 
-/// For a program that runs once: completions enter the log as they come, and a timer adds the ticks that the planner
-/// asks for.
+/// The source of completions in a program that is not replicated. Completions enter the log as they come, and a timer
+/// adds the ticks that the planner asks for.
 class DirectCompletions final : public CompletionSource {
 public:
     explicit DirectCompletions(Engine& engine) : _engine(engine), _timer([this] { runTimer(); }) {}

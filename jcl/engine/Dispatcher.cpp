@@ -47,7 +47,7 @@ void Dispatcher::ended(protocol::Location location, protocol::InstructionId id) 
 }
 
 std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
-    constexpr std::size_t mostHeld = 64;
+    constexpr std::size_t mostHeld = 64; // short launches held back for one batch
     std::vector<protocol::Instruction> own;
     while (auto instruction = _dependencies.take()) {
         if (instruction->location.isClient()) {

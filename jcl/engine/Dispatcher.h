@@ -11,10 +11,10 @@ namespace jcl::engine {
 /// Sends each instruction to its executor once all that it waits for elsewhere has ended, in batches. Not thread-safe.
 class Dispatcher {
 public:
-    /// If it `logs`, it describes each instruction on standard error.
+    /// With `logs`, each instruction is described on standard error.
     explicit Dispatcher(bool logs) : _logs(logs) {}
 
-    /// For the next `DeviceId`.
+    /// Adds the link of the next `DeviceId`.
     void addLink(std::shared_ptr<Link> link);
 
     /// Null if the device could not be opened.
@@ -25,22 +25,22 @@ public:
     void ended(protocol::Location location, protocol::InstructionId id);
     void advanceEpoch() { ++_epoch.value; }
 
-    /// Sends what may go, and returns what the client itself may begin. Unless it is `urgent`, short launches
-    /// wait for company while their device is busy; its next completion sends them.
+    /// Sends the instructions that are ready, and returns those that the client itself may begin. Unless `urgent`,
+    /// short launches are held back for a batch while their device is busy; its next completion sends them.
     std::vector<protocol::Instruction> dispatch(bool urgent);
 
 private:
     struct Outbox {
         std::shared_ptr<Link> link;
         protocol::Batch batch = {};
-        std::size_t sent = 0; // and not ended
+        std::size_t sent = 0; // instructions sent and not ended
         bool due = false;
     };
 
     const bool _logs;
     executor::DependencyTracker _dependencies;
     std::vector<Outbox> _outboxes;
-    std::set<protocol::InstructionId> _abandoned; // an executor forgets one that it does not know yet
+    std::set<protocol::InstructionId> _abandoned; // sent again with the launch, since executors ignore unknown ids
     protocol::Epoch _epoch;
 };
 

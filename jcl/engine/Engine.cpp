@@ -1,16 +1,16 @@
-#include <jcl/engine/DirectCompletions.h>
 #include <jcl/engine/Engine.h>
-#include <jcl/engine/replica/RankRounds.h>
 
 #include <jcl/Error.h>
+#include <jcl/engine/DirectCompletions.h>
 #include <jcl/engine/HistoryWriter.h>
 #include <jcl/engine/Reconnector.h>
 #include <jcl/engine/Tracer.h>
+#include <jcl/engine/replica/RankRounds.h>
 #include <jcl/system/Remark.h>
 
-#include <utility>
-
 #include <fmt/core.h>
+
+#include <utility>
 
 namespace jcl::engine {
 
@@ -125,7 +125,7 @@ Engine::~Engine() {
     {
         std::unique_lock lock(_mutex);
         _dispatcher.dispatch(true);
-        // Another rank may be waiting for this one's part of what no task waits for.
+        // Another rank may need this rank's part of an instruction that no task waits for.
         _source->waitUntil(
             lock, [this] { return _handles.empty() && (_rounds == nullptr || _planner.idle()); }, forever);
         _closed = true;
@@ -143,15 +143,15 @@ void Engine::record(LogEntry::Event event, bool urgent) {
         return;
     const double now = seconds();
     _source->entering(event);
-    if (const auto* news = _tracer ? std::get_if<InstructionsEnded>(&event) : nullptr)
-        _tracer->ended(news->completions, now);
+    if (const auto* entry = _tracer ? std::get_if<InstructionsEnded>(&event) : nullptr)
+        _tracer->ended(entry->completions, now);
     _planner.apply({now, std::move(event)});
     carryOut(now, urgent);
     passBrief(urgent);
     _progressed.notify_all();
 }
 
-/// Hands on the completions of what the client has done at once. It is a loop, since each may let another begin.
+/// Passes on the completions of work that the client did inline. It loops, since each may let more such work begin.
 void Engine::passBrief(bool urgent) {
     while (!_endedAtOnce.empty()) {
         for (const Completion& completion : _endedAtOnce)
@@ -166,7 +166,7 @@ void Engine::passBrief(bool urgent) {
     }
 }
 
-/// A task that runs again after a loss may come here twice. The application gets one turn, and only a sound one.
+/// A task that runs again after a loss may come here twice. Access is granted once, and never to spoiled data.
 void Engine::grantAccess(const Instruction& grant) {
     TaskHandle& taskHandle = *_handles.at(std::get<GrantAccess>(grant.operation).task);
     if (!_planner.hasFailed(grant.id) && taskHandle.grant == InstructionId()) {
@@ -198,7 +198,7 @@ void Engine::dispatch(bool urgent) {
         else if (_host.run(std::move(own)))
             _endedAtOnce.push_back({id});
     }
-    // A replica would learn only in a round whether the bytes are sound, so there that shows in the outcome.
+    // A replica learns only in a round whether the bytes are spoiled, so it grants at once and the outcome tells.
     std::erase_if(_grants, [this](const Instruction& grant) {
         const bool begins = _rounds != nullptr || _planner.settled(grant.id);
         if (begins)
@@ -253,7 +253,7 @@ void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
     const plan::Member& member = _planner.members()[device];
     if (member.gone)
         return;
-    // What a kernel has caused, its job's error tells.
+    // A loss that a kernel has caused is reported by that job's error instead.
     const bool told = !crashed && !member.dismissed && !_closed && _planner.recovers();
     const bool left = !member.lost.empty();
     _dispatcher.advanceEpoch();
@@ -338,7 +338,7 @@ void Engine::await(TaskHandle& taskHandle) {
 }
 
 void Engine::awaitRoom(Lock& lock) {
-    constexpr std::size_t mostUnfinished = 4096;
+    constexpr std::size_t mostUnfinished = 4096; // tasks; slows down an application that submits faster than they end
     _source->waitUntil(lock, [this] { return _handles.size() < mostUnfinished; }, forever);
 }
 

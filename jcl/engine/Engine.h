@@ -17,14 +17,14 @@ class Reconnector;
 class RankRounds;
 class Tracer;
 
-/// Writes the log of one grid, feeds it to the planner, and carries out what comes of it. Thread-safe.
+/// Writes the log of one grid, feeds it to the planner, and carries out the planner's output. Thread-safe.
 ///
-/// It plans on the thread that brings the news, the application's or a link's, so that no other has to wake.
-/// In a replicated program every rank has one, with `RankRounds` as its source of completions.
+/// Planning runs on the thread that brings the entry, the application's or a link's, so that no other thread has to
+/// wake. In a replicated program every rank has an engine, with `RankRounds` as its source of completions.
 class Engine {
 public:
-    /// With `recovers` false, a loss fails what it touches. Unless it `expectsWorkers`, it keeps nothing for recovery
-    /// until one joins. With `ranks` it is one replica, and never recovers.
+    /// Without `recovers`, a loss fails the tasks that it affects. Without `expectsWorkers`, nothing is kept for
+    /// recovery until a worker joins. With `ranks`, the engine is one replica, and never recovers.
     Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, transport::Ranks* ranks = nullptr);
     /// The engine for this process, which is a replica if the program is replicated.
     static std::shared_ptr<Engine> make(const settings::Settings& settings, bool recovers, bool expectsWorkers);
@@ -36,48 +36,48 @@ public:
     /// Null unless the program is replicated.
     [[nodiscard]] RankRounds* rounds() const { return _rounds; }
 
-    /// The devices take the next ids. Waits briefly for the executors to meet, so that the first jobs need no relay.
-    /// `joining` is told of each under the engine's lock, so that no command can name a device too early.
+    /// Adds the devices under the next ids. Waits briefly for their executors to connect, so that the first jobs need
+    /// no relay. `joining` is called for each under the engine's lock, so that no command can name a device too early.
     using Joining = std::function<void(const protocol::DeviceInfo&)>;
     void join(const Connections& connections, const Joining& joining = {});
 
-    /// Has the keeper bring devices in until the grid closes.
+    /// The reconnector brings devices in until the grid closes.
     void setReconnector(std::unique_ptr<Reconnector> reconnector);
     [[nodiscard]] Reconnector& reconnector() {
         requireOwnProcess();
         return *_reconnector;
     }
 
-    /// Whether this is a forked child, in which all that needs the devices throws.
+    /// Whether this is a forked child, in which every call that needs the devices throws.
     [[nodiscard]] bool isInherited() const { return _fork.isInChild(); }
 
     static constexpr double forever = 1e9; ///< Seconds.
 
     /// What is known of a program on some devices once one of them has built `kernel`, or none will.
     struct Builds {
-        std::shared_ptr<const protocol::Signature> signature; ///< Null if none will.
-        plan::ProgramBuilds byDevice;                         ///< Given only then.
+        std::shared_ptr<const protocol::Signature> signature; ///< Null if no device will build the kernel.
+        plan::ProgramBuilds byDevice;                         ///< Set only if `signature` is null.
     };
-    /// If all the devices are lost and the grid recovers, it adds those that stand in, and waits a while for some.
+    /// If all `devices` are lost and the grid recovers, adds the other members to them, or waits a while for one.
     Builds build(const std::shared_ptr<const protocol::ProgramSource>& source, const std::string& kernel,
                  std::vector<protocol::DeviceId>& devices);
 
-    /// Waits until each of the devices has built it, has failed to, or is lost.
+    /// Waits until each of the devices has built the program, has failed to, or is lost.
     plan::ProgramBuilds buildOnAll(const std::shared_ptr<const protocol::ProgramSource>& source,
                                    const std::vector<protocol::DeviceId>& devices);
 
-    /// The same on the devices that are present, and those alone are in the result. It is empty if there are none,
-    /// after as long a wait for one as a job's.
+    /// Like `buildOnAll` for the present members, which alone are in the result. If there are none, waits for one as
+    /// long as a job would, and then returns an empty result.
     plan::ProgramBuilds buildOnPresent(const std::shared_ptr<const protocol::ProgramSource>& source);
 
     protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string fillPattern);
     void dropBuffer(protocol::BufferId buffer);
 
-    /// Waits for the application's turn at the bytes, and calls `work` unless they are spoiled. Returns the failure.
+    /// Waits for a host access to the bytes, and calls `work` unless they are spoiled. Returns the failure, if any.
     protocol::FailurePointer access(protocol::BufferId buffer, protocol::Interval bytes,
                                     protocol::HostAccess::Kind kind, const std::function<void()>& work);
 
-    /// The same without waiting: another thread calls `work`, which must not throw, or call the engine.
+    /// Like `access`, but does not wait: any thread may call `work`, which must not throw or call the engine.
     std::shared_ptr<TaskHandle> accessLater(protocol::BufferId buffer, protocol::Interval bytes,
                                             protocol::HostAccess::Kind kind, std::function<void()> work);
 
@@ -88,7 +88,7 @@ public:
     /// Waits for the task to end.
     void await(TaskHandle& taskHandle);
 
-    /// While it is held, no other thread's command comes between this thread's.
+    /// While the returned lock is held, no other thread's command comes between this thread's commands.
     [[nodiscard]] std::unique_lock<std::recursive_mutex> keepTogether() {
         requireOwnProcess();
         return std::unique_lock(_order);
@@ -109,10 +109,10 @@ public:
 
     [[nodiscard]] std::vector<plan::Member> members();
     [[nodiscard]] std::vector<protocol::DeviceId> present();
-    /// The same, but if there are none and the grid recovers, after as long a wait for one as a job's.
+    /// Like `present`, but if there are no members and the grid recovers, waits for one as long as a job would.
     [[nodiscard]] std::vector<protocol::DeviceId> awaitPresent();
 
-    /// Waits until the executors have tried to meet, and returns the pairs that have failed to.
+    /// Waits until the executors have tried to connect to each other, and returns the pairs that have failed.
     [[nodiscard]] std::vector<std::pair<protocol::DeviceId, protocol::DeviceId>> unreachablePairs();
 
     [[nodiscard]] bool recovers();
@@ -140,7 +140,7 @@ private:
                                           protocol::HostAccess::Kind kind, const std::function<void()>& work);
     void awaitBuild(Lock& lock, protocol::ProgramId program, const std::vector<protocol::DeviceId>& devices);
     void requireOwnProcess() const;
-    /// Takes the lock for the application.
+    /// Takes the lock for a call from the application. Throws in a forked child.
     [[nodiscard]] Lock enter();
     Link::Listener listenerFor(protocol::Location location);
     void awaitRoom(Lock& lock);
@@ -162,8 +162,8 @@ private:
     std::unique_ptr<Tracer> _tracer; // null unless a trace is asked for
     Dispatcher _dispatcher;
     std::map<protocol::TaskId, std::shared_ptr<TaskHandle>> _handles;
-    std::vector<protocol::Completion> _endedAtOnce; // what was over at once, and is not yet in the log
-    std::vector<protocol::Instruction> _grants;     // whose bytes are here, but not yet known to be sound
+    std::vector<protocol::Completion> _endedAtOnce; // of work that the client did inline; not yet in the log
+    std::vector<protocol::Instruction> _grants;     // whose bytes are here, but whose inputs may yet fail
     bool _closed = false;
     HostLink _host;
     std::unique_ptr<Reconnector> _reconnector;
@@ -171,7 +171,7 @@ private:
     protocol::BufferId _lastBuffer;
     const bool _explains;
     std::unique_ptr<HistoryWriter> _historyWriter; // null if the history is off
-    RankRounds* _rounds = nullptr;                 // the source, if it is that
+    RankRounds* _rounds = nullptr;                 // `_source`, in a replicated program
     std::unique_ptr<CompletionSource> _source;
 };
 

@@ -7,7 +7,7 @@ namespace jcl::engine {
 class Engine;
 
 /// Makes the main thread wait for the engine's unfinished work when it exits, before any static object is destroyed.
-/// A driver in this process crashes if its own are destroyed under it, and they go before a static grid does.
+/// An OpenCL driver in this process crashes if its static objects are destroyed while it works, and they go first.
 void drainAtExit(std::weak_ptr<Engine> engine);
 
 } // namespace jcl::engine

@@ -9,7 +9,7 @@
 
 namespace jcl::engine {
 
-/// What the connections of one grid share, and what must outlive its links. Thread-safe once it is set up.
+/// The state that the connections of one grid share, which must outlive its links. Thread-safe once it is set up.
 class GridContext {
 public:
     /// For the OpenCL driver, "local" is a private worker.
@@ -17,7 +17,7 @@ public:
 
     GridContext(settings::Settings given, User owner) : settings(std::move(given)), user(owner) {}
 
-    /// These are made at the first call. The key is made on disk too, if `mayCreate` and no file was named.
+    /// Both are created at the first call. A missing key file is created too, if `mayCreate` and no file was named.
     transport::Context& context();
     const transport::Key& key(bool mayCreate);
 

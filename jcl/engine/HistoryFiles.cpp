@@ -100,7 +100,7 @@ protocol::ProgramHistory HistoryFiles::load(protocol::ProgramId program, std::ui
 void HistoryFiles::merge(const protocol::ProgramHistory& past, std::uint64_t now) const {
     system::makeCacheFolder(_folder);
     const int folder = open(_folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    // A program that was stopped may hold the lock for ever. Without it, the worst is that another's news is lost.
+    // A stopped program may hold the lock for ever. Without the lock, at worst another program's update is lost.
     for (int attempt = 0; attempt < 500 && flock(folder, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; ++attempt)
         usleep(1000);
 

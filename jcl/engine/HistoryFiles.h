@@ -7,8 +7,8 @@
 
 namespace jcl::engine {
 
-/// The history on disk: a file for each program, whose format architecture.md gives. Any number of threads and
-/// processes may use one folder at once.
+/// Reads and writes the history on disk: a file for each program, in the format that architecture.md gives. Any number
+/// of threads and processes may use one folder at once.
 class HistoryFiles {
 public:
     explicit HistoryFiles(const std::filesystem::path& cache) : _folder(cache / "history-1") {}

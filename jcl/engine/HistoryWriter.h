@@ -9,10 +9,10 @@
 
 namespace jcl::engine {
 
-/// Saves what a grid learns, on a thread of its own: every few seconds, when asked, and when it goes. Thread-safe.
+/// Saves a grid's kernel timings on its own thread: every few seconds, on request, and on destruction. Thread-safe.
 class HistoryWriter {
 public:
-    /// Gives what has been learnt since its last call.
+    /// Returns the timings that have changed since the last call.
     using Source = std::function<std::vector<protocol::ProgramHistory>()>;
 
     HistoryWriter(const std::string& cache, Source source);

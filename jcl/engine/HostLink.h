@@ -11,15 +11,15 @@ namespace jcl::engine {
 /// Runs the fills and copies within the client's own memory, in order, on a thread of its own.
 class HostLink {
 public:
-    /// So many are copied in the time that another thread takes to wake.
+    /// So many bytes are copied in the time that another thread takes to wake.
     static constexpr std::uint64_t briefBytes = 256 << 10;
 
     HostLink(std::shared_ptr<SnapshotStore> store, Link::Listener listener)
         : _store(std::move(store)), _listener(std::move(listener)) {}
 
-    /// Returns true if it was brief, and has been done on this thread. The listener is then not called.
+    /// Returns true if the instruction was brief, and has been run on this thread. The listener is then not called.
     bool run(protocol::Instruction instruction);
-    /// Takes a grant in the application's place.
+    /// Runs `work` on the link's thread, and then reports the instruction `grant` as ended.
     void take(protocol::InstructionId grant, std::function<void()> work);
     void close() { _thread.reset(); }
 

@@ -7,7 +7,7 @@
 
 namespace jcl::engine {
 
-/// An executor on threads of this process.
+/// The link to an executor that runs on threads of this process.
 class LocalLink final : public Link {
 public:
     /// Throws DeviceError if the device cannot be opened.

@@ -17,10 +17,10 @@ Reconnector::Reconnector(Engine& engine, Connector connector, Engine::Joining jo
     for (WorkerEndpoint& endpoint : _connector._endpoints) {
         if (endpoint.inProcess())
             continue;
-        WorkerState& post = _workers.emplace_back(WorkerState{&endpoint});
+        WorkerState& state = _workers.emplace_back(WorkerState{&endpoint});
         for (protocol::DeviceId id; id.value < _connector._origins.size(); ++id.value) {
             if (const auto [origin, index] = _connector._origins[id.value]; origin == &endpoint)
-                post.deviceIds[index] = id;
+                state.deviceIds[index] = id;
         }
     }
 }
@@ -29,9 +29,9 @@ void Reconnector::start() {
     const std::vector<plan::Member> members = _engine.members();
     {
         const std::lock_guard lock(_mutex);
-        for (WorkerState& post : _workers) {
-            if (!post.caller.joinable() && post.endpoint->devices().empty())
-                want(post, true);
+        for (WorkerState& state : _workers) {
+            if (!state.thread.joinable() && state.endpoint->devices().empty())
+                requestAttempt(state, true);
         }
     }
     for (protocol::DeviceId id; id.value < members.size(); ++id.value) {
@@ -45,57 +45,56 @@ void Reconnector::stop() {
         const std::lock_guard lock(_mutex);
         _stopped = true;
     }
-    for (WorkerState& post : _workers)
-        post.caller.request_stop();
-    for (WorkerState& post : _workers)
-        post.caller = {};
+    for (WorkerState& state : _workers)
+        state.thread.request_stop();
+    for (WorkerState& state : _workers)
+        state.thread = {};
 }
 
 void Reconnector::lost(protocol::DeviceId device, bool told) {
     const std::lock_guard lock(_mutex);
-    for (WorkerState& post : _workers) {
-        if (std::erase_if(post.deviceIds, [&](const auto& connectDevice) { return connectDevice.second == device; }) !=
-            0)
-            want(post, told);
+    for (WorkerState& state : _workers) {
+        if (std::erase_if(state.deviceIds, [&](const auto& entry) { return entry.second == device; }) != 0)
+            requestAttempt(state, told);
     }
 }
 
-void Reconnector::want(WorkerState& post, bool missed) {
-    post.missed = post.missed || missed;
-    post.wanting = true;
-    if (!_stopped && !post.caller.joinable())
-        post.caller = std::jthread([this, &post](const std::stop_token& stop) { keep(post, stop); });
-    _wanted.notify_all();
+void Reconnector::requestAttempt(WorkerState& state, bool missed) {
+    state.missed = state.missed || missed;
+    state.attemptDue = true;
+    if (!_stopped && !state.thread.joinable())
+        state.thread = std::jthread([this, &state](const std::stop_token& stop) { retryLoop(state, stop); });
+    _changed.notify_all();
 }
 
-void Reconnector::keep(WorkerState& post, const std::stop_token& stop) {
+void Reconnector::retryLoop(WorkerState& state, const std::stop_token& stop) {
     constexpr auto shortestPause = 100ms;
     system::useShortTimeSlice();
     std::unique_lock lock(_mutex);
-    for (auto pause = shortestPause; _wanted.wait(lock, stop, [&] { return post.wanting; }) && !_stopped;) {
+    for (auto pause = shortestPause; _changed.wait(lock, stop, [&] { return state.attemptDue; }) && !_stopped;) {
         const auto began = std::chrono::steady_clock::now();
-        post.wanting = false;
+        state.attemptDue = false;
         lock.unlock();
         std::string failure;
         try {
-            fill(post, stop);
+            connectMissing(state, stop);
         } catch (const std::runtime_error& error) {
             failure = error.what();
         }
         lock.lock();
-        const bool filled = failure.empty();
-        post.failure = std::move(failure);
-        ++post.attempts;
-        _wanted.notify_all();
-        if (post.added && post.attempts == 1 && post.deviceIds.empty())
+        const bool succeeded = failure.empty();
+        state.failure = std::move(failure);
+        ++state.attempts;
+        _changed.notify_all();
+        if (state.added && state.attempts == 1 && state.deviceIds.empty())
             return;
-        post.wanting = post.wanting || !filled;
-        pause = filled ? shortestPause : std::min(2 * pause, 2000ms);
-        _wanted.wait_until(lock, stop, began + pause, [] { return false; });
+        state.attemptDue = state.attemptDue || !succeeded;
+        pause = succeeded ? shortestPause : std::min(2 * pause, 2000ms);
+        _changed.wait_until(lock, stop, began + pause, [] { return false; });
     }
 }
 
-/// Whether the filter takes it beside the devices that the grid has.
+/// Whether the device filter accepts the device in addition to the grid's present members.
 bool Reconnector::passes(const protocol::DeviceInfo& info) {
     std::vector<protocol::DeviceInfo> all{info};
     for (const plan::Member& member : _engine.members()) {
@@ -105,18 +104,18 @@ bool Reconnector::passes(const protocol::DeviceInfo& info) {
     return settings::DeviceFilter(_connector._gridContext->settings).select(all).size() == all.size();
 }
 
-void Reconnector::fill(WorkerState& post, const std::stop_token& stop) {
-    WorkerEndpoint& endpoint = *post.endpoint;
+void Reconnector::connectMissing(WorkerState& state, const std::stop_token& stop) {
+    WorkerEndpoint& endpoint = *state.endpoint;
     endpoint.reach(stop);
     const auto isConnected = [&](std::size_t index) {
         const std::lock_guard lock(_mutex);
-        return post.deviceIds.contains(index);
+        return state.deviceIds.contains(index);
     };
     std::exception_ptr failure; // of one device, which must not keep the others out
     for (std::size_t index = 0; index < endpoint.devices().size(); ++index) {
         try {
             if (!isConnected(index) && passes(endpoint.devices()[index]))
-                connectDevice(post, index);
+                connectDevice(state, index);
         } catch (const std::runtime_error&) {
             failure = std::current_exception();
         }
@@ -125,8 +124,8 @@ void Reconnector::fill(WorkerState& post, const std::stop_token& stop) {
         std::rethrow_exception(failure);
 }
 
-void Reconnector::connectDevice(WorkerState& post, std::size_t index) {
-    WorkerEndpoint& endpoint = *post.endpoint;
+void Reconnector::connectDevice(WorkerState& state, std::size_t index) {
+    WorkerEndpoint& endpoint = *state.endpoint;
     WorkerEndpoint::Admission admission = endpoint.admit(index, 0);
     const std::lock_guard joining(_joining);
     const std::vector<plan::Member> members = _engine.members();
@@ -136,8 +135,8 @@ void Reconnector::connectDevice(WorkerState& post, std::size_t index) {
                                   {endpoint.open(std::move(admission), endpoint.devices()[index], id, links)}};
     {
         const std::lock_guard lock(_mutex);
-        post.deviceIds[index] = id;
-        if (std::exchange(post.missed, false))
+        state.deviceIds[index] = id;
+        if (std::exchange(state.missed, false))
             system::remark(endpoint.devices()[index].label() + " has joined");
     }
     _engine.join(connections, _onJoining);
@@ -150,7 +149,7 @@ std::vector<protocol::DeviceId> Reconnector::add(const std::string& worker) {
         throw ArgumentError("this process's own devices can join a grid only as it opens");
     std::unique_lock lock(_mutex);
     if (std::ranges::any_of(_workers,
-                            [&](const WorkerState& post) { return post.endpoint->name() == endpoint.name(); }))
+                            [&](const WorkerState& state) { return state.endpoint->name() == endpoint.name(); }))
         throw ArgumentError(fmt::format("the worker {} is one of the grid's already", endpoint.name()));
     lock.unlock();
     _connector._gridContext->key(endpoint.isHere());
@@ -159,19 +158,19 @@ std::vector<protocol::DeviceId> Reconnector::add(const std::string& worker) {
         throw DeviceError(settings::DeviceFilter(_connector._gridContext->settings).explainEmpty(endpoint.devices()));
 
     lock.lock();
-    WorkerState& post =
+    WorkerState& state =
         _workers.emplace_back(WorkerState{&_connector._endpoints.emplace_back(std::move(endpoint)), true});
-    want(post, false);
-    _wanted.wait(lock, [&] { return post.attempts > 0; });
-    if (post.deviceIds.empty()) { // so the worker is not called again, and may be added again
-        const std::string failure = fmt::format("worker {}: {}", post.endpoint->name(), post.failure);
-        _connector._endpoints.remove_if([&](const WorkerEndpoint& one) { return &one == post.endpoint; });
-        _workers.pop_back(); // its caller has let go of the lock for good
+    requestAttempt(state, false);
+    _changed.wait(lock, [&] { return state.attempts > 0; });
+    if (state.deviceIds.empty()) { // so the worker is not contacted again, and may be added again
+        const std::string failure = fmt::format("worker {}: {}", state.endpoint->name(), state.failure);
+        _connector._endpoints.remove_if([&](const WorkerEndpoint& one) { return &one == state.endpoint; });
+        _workers.pop_back(); // its thread has released the lock for good
         throw ConnectionError(failure);
     }
     std::vector<protocol::DeviceId> ids;
-    ids.reserve(post.deviceIds.size());
-    for (const auto& [index, id] : post.deviceIds)
+    ids.reserve(state.deviceIds.size());
+    for (const auto& [index, id] : state.deviceIds)
         ids.push_back(id);
     return ids;
 }

@@ -14,12 +14,12 @@ public:
     /// Takes over the connector, all of whose devices have joined the engine.
     Reconnector(Engine& engine, Connector connector, Engine::Joining joining);
 
-    /// Begins to call the workers that are missing. The engine must tell it of losses by now.
+    /// Begins to contact the missing workers. From now on the engine must report losses through `lost`.
     void start();
-    /// It calls the engine no more once this returns.
+    /// Once this returns, the reconnector no longer calls the engine.
     void stop();
 
-    /// Does not block, or call the engine. If the user has been `told`, the worker's return is told too.
+    /// Does not block or call the engine. If the user was `told` of the loss, the worker's return is announced too.
     void lost(protocol::DeviceId device, bool told = true);
 
     /// Returns the ids of the worker's devices. Throws if it does not answer, or has none for the grid.
@@ -28,20 +28,19 @@ public:
 private:
     struct WorkerState {
         WorkerEndpoint* endpoint;
-        bool added = false; // it is given up if its first attempt seats nobody
-        std::map<std::size_t, protocol::DeviceId> deviceIds =
-            {}; // of its devices that are not lost, by their index there
-        bool wanting = false;
-        bool missed = false; // by the user
+        bool added = false; // by `add`; it is given up if its first attempt connects no device
+        std::map<std::size_t, protocol::DeviceId> deviceIds = {}; // of its devices that are not lost, by their index
+        bool attemptDue = false;
+        bool missed = false; // the user was told of its absence
         std::size_t attempts = 0;
-        std::string failure = {}; // of the last
-        std::jthread caller = {};
+        std::string failure = {}; // of the last attempt
+        std::jthread thread = {};
     };
 
-    void want(WorkerState& post, bool missed);
-    void keep(WorkerState& post, const std::stop_token& stop);
-    void fill(WorkerState& post, const std::stop_token& stop);
-    void connectDevice(WorkerState& post, std::size_t index);
+    void requestAttempt(WorkerState& state, bool missed);
+    void retryLoop(WorkerState& state, const std::stop_token& stop);
+    void connectMissing(WorkerState& state, const std::stop_token& stop);
+    void connectDevice(WorkerState& state, std::size_t index);
     [[nodiscard]] bool passes(const protocol::DeviceInfo& info);
 
     Engine& _engine;
@@ -50,7 +49,7 @@ private:
     std::mutex _adding;  // taken first
     std::mutex _joining; // then this one, and then the engine's
     std::mutex _mutex;   // last
-    std::condition_variable_any _wanted;
+    std::condition_variable_any _changed;
     std::list<WorkerState> _workers;
     bool _stopped = false;
 };

@@ -23,7 +23,7 @@ using protocol::Completion;
 
 namespace {
 
-/// The planner would take any number that comes from a worker for the truth.
+/// Clamps a number from a worker, since the planner would trust any value.
 double within(double value, double most) {
     return std::isnan(value) ? 0 : std::clamp(value, 0.0, most);
 }
@@ -50,7 +50,7 @@ void print(std::string text, transport::BulkChannel::Done done) {
     });
 }
 
-/// Roughly the bytes that it takes in a message.
+/// Roughly the bytes that the instruction takes in a message.
 std::size_t weightOf(const protocol::Instruction& instruction) {
     std::size_t bytes = 256 + (8 * instruction.after.size());
     if (const auto* upload = std::get_if<protocol::Upload>(&instruction.operation))
@@ -96,8 +96,9 @@ void RemoteLink::start(Listener listener) {
                                                              broken(std::string(ControlChannel::lostReason));
                                                      });
     _control.stream([this](protocol::Message message) { take(std::move(message)); }, broken);
-    _daemon->stream([this](const protocol::Message& news) { post([news](RemoteLink& link) { link.hear(news); }); },
-                    [this](const std::string&) { post([](RemoteLink& link) { link.decide({}); }); });
+    _daemon->stream(
+        [this](const protocol::Message& notice) { post([notice](RemoteLink& link) { link.takeFromDaemon(notice); }); },
+        [this](const std::string&) { post([](RemoteLink& link) { link.decide({}); }); });
 }
 
 void RemoteLink::post(std::function<void(RemoteLink&)> task) {
@@ -230,13 +231,13 @@ bool RemoteLink::accept(Completion& completion) {
     return true;
 }
 
-void RemoteLink::hear(const protocol::Message& news) {
-    if (const auto* ended = std::get_if<protocol::ExecutorEnded>(&news)) {
+void RemoteLink::takeFromDaemon(const protocol::Message& notice) {
+    if (const auto* ended = std::get_if<protocol::ExecutorEnded>(&notice)) {
         decide(*ended);
         return lose(std::string(ControlChannel::lostReason));
     }
     const std::lock_guard listening(_listening);
-    if (std::holds_alternative<protocol::Leaving>(news) && _listener.leaving)
+    if (std::holds_alternative<protocol::Leaving>(notice) && _listener.leaving)
         _listener.leaving();
 }
 

@@ -10,26 +10,26 @@
 
 namespace jcl::engine {
 
-/// An executor in a worker: instructions go over its control connection, large transfers over its stripes.
+/// The link to an executor in a worker. Instructions use a control connection, and large transfers a `BulkChannel`.
 ///
-/// A transfer ends when the executor has said so and the client's memory is done with. Completions keep their order.
+/// A transfer ends once the executor reports it and the client's memory is no longer used. Completions stay in order.
 class RemoteLink final : public Link, public std::enable_shared_from_this<RemoteLink> {
 public:
     struct Setup {
         std::string host; ///< Numeric.
         protocol::Ticket ticket;
         bool encryptAll = false;
-        std::size_t links = 1; ///< To all the workers, which share the memory for frames on their way.
+        std::size_t links = 1; ///< How many links the grid has. They share the memory for frames in transit.
         protocol::DeviceId device = {};
         std::stop_token stop = {};
     };
 
-    /// Greets the executor, whose ticket came from `daemon`. Throws ConnectionError with the reason alone.
+    /// Connects to the executor whose ticket came from `daemon`. Throws ConnectionError with the bare reason.
     RemoteLink(transport::Context& context, const Setup& setup, std::unique_ptr<ControlChannel> daemon);
 
     [[nodiscard]] const protocol::Contact& contact() const { return _contact; }
 
-    /// Asks the executor, before `start`. Throws ConnectionError with the reason alone.
+    /// Asks the executor; only before `start`. Throws ConnectionError with the bare reason.
     [[nodiscard]] protocol::Properties imageFormats() {
         return _control.ask<protocol::Properties>(protocol::Describe(), std::chrono::seconds(4));
     }
@@ -42,7 +42,7 @@ public:
 private:
     struct Pending {
         std::span<std::byte> destination = {}; // of a small download
-        bool moving = false;                   // its bytes, or what it has printed
+        bool moving = false;                   // its bytes or its printed output are still in transit
         bool answered = false;
         bool quiet = false;
         std::string error = {};
@@ -55,7 +55,7 @@ private:
     // These run on the control reactor.
     void take(protocol::Message message);
     bool accept(protocol::Completion& completion);
-    void hear(const protocol::Message& news);
+    void takeFromDaemon(const protocol::Message& notice);
     void lose(const std::string& reason);
     void decide(protocol::ExecutorEnded verdict);
     void announce();
@@ -65,7 +65,7 @@ private:
     const std::unique_ptr<ControlChannel> _daemon;
     ControlChannel _control;
     protocol::Contact _contact;
-    transport::BulkChannel::Stripes _stripes; // until it starts
+    transport::BulkChannel::Stripes _stripes; // until `start`
     std::size_t _credit = 1;
     transport::Context& _context;
     std::unique_ptr<transport::BulkChannel> _bulk;
@@ -77,7 +77,7 @@ private:
     std::deque<protocol::Completion> _answers;
     protocol::Epoch _epoch;
     std::string _lost;
-    // These belong to the control reactor. After a loss all waits for the daemon to say how the executor ended.
+    // These belong to the control reactor. After a loss, completions wait for the worker to say how the executor ended.
     std::optional<protocol::ExecutorEnded> _verdict;
     bool _announced = false;
 };

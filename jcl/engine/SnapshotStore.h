@@ -20,7 +20,7 @@ public:
     /// The contents are arbitrary. If the folder has no room, the block is in RAM after all.
     [[nodiscard]] std::shared_ptr<std::byte> take(std::size_t size);
 
-    /// Copies to any memory, and to a block in the file without making it resident.
+    /// Copies to any memory. A block in the file is written without making it resident.
     void copy(std::byte* destination, std::span<const std::byte> source);
 
 private:

@@ -11,19 +11,19 @@
 
 namespace jcl::engine {
 
-/// Where the application waits for a task. It outlives the engine.
+/// The handle through which the application waits for a task. It may outlive the engine.
 class TaskHandle {
 public:
     enum class Stage : std::uint8_t { Running, Granted, Ended };
 
     protocol::TaskId task;
     double submittedAt = 0;
-    protocol::InstructionId grant; ///< Once it has had one. A task whose data is spoiled has none.
+    protocol::InstructionId grant; ///< Of a host access, once granted. A task with spoiled data gets none.
     protocol::Outcome outcome;     ///< Valid from `Stage::Ended` on.
     double seconds = 0;            ///< Likewise.
-    protocol::Recovery recovery;   ///< Until then the grid's so far; afterwards, what was added meanwhile.
+    protocol::Recovery recovery;   ///< The grid's counts at submission; from the end on, their growth since.
 
-    /// What is to happen in the turn, if the application does not wait for it.
+    /// The work of a host access that the application does not wait for.
     struct Callback {
         std::function<void()> work;
         bool brief = false;
@@ -42,9 +42,9 @@ public:
             watcher(*this);
     }
 
-    /// It may be called under the engine's lock, so it must neither wait nor call the engine.
+    /// A watcher may be called under the engine's lock, so it must neither wait nor call the engine.
     using Watcher = std::function<void(const TaskHandle&)>;
-    /// Has one watcher called at the end, which may be at once.
+    /// Sets the one watcher that is called when the task ends, or at once if it has ended.
     void whenEnded(Watcher watcher) {
         std::unique_lock lock(_mutex);
         if (!reached(Stage::Ended)) {

@@ -14,7 +14,7 @@
 
 namespace jcl::engine {
 
-/// It is whole JSON after every `flush`, since a program may end at any time.
+/// A trace file. It is valid JSON after every `flush`, since a program may end at any time.
 class Tracer::File {
 public:
     static std::shared_ptr<File> named(const std::string& path) {
@@ -96,7 +96,7 @@ void Tracer::issued(protocol::Instruction& instruction) {
 }
 
 void Tracer::ended(const std::vector<protocol::Completion>& completions, double now) {
-    for (const protocol::Completion& completion : completions) { // the latest tells most of a clock
+    for (const protocol::Completion& completion : completions) { // the latest one best dates the device's clock
         if (const auto open = _open.find(completion.id.value); open != _open.end() && completion.traced.end != 0)
             _rows[open->second.device].clock.place(completion.traced.end, now);
     }

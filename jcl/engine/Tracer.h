@@ -13,7 +13,7 @@ public:
     /// Throws SettingsError if the file cannot be written.
     Tracer(const std::string& path, const plan::Planner& planner);
 
-    /// Asks for its times, if they are to be shown.
+    /// Asks the executor to time the instruction, if it belongs in the trace.
     void issued(protocol::Instruction& instruction);
     /// `now` is by the grid's clock.
     void ended(const std::vector<protocol::Completion>& completions, double now);

@@ -26,12 +26,12 @@ WorkerEndpoint::WorkerEndpoint(GridContext& gridContext, const std::string& name
 bool WorkerEndpoint::isHere() const {
     try {
         return isLocal() || _given.resolved().isLoopback();
-    } catch (const transport::Error&) { // `reach` tells of that
+    } catch (const transport::Error&) { // `reach` reports the error
         return false;
     }
 }
 
-std::unique_ptr<ControlChannel> WorkerEndpoint::call() {
+std::unique_ptr<ControlChannel> WorkerEndpoint::connectToDaemon() {
     return std::make_unique<ControlChannel>(_gridContext.context(), _address, *_key, _stop);
 }
 
@@ -39,12 +39,13 @@ void WorkerEndpoint::atDaemon(const std::function<void(ControlChannel&)>& ask) {
     _key = isLocal() ? &_gridContext.worker->key() : &_gridContext.key(false);
     try {
         _address = isLocal() ? _gridContext.worker->address() : _given.resolved();
-        ask(*call());
-    } catch (const WorkerUnavailable& absence) {
+        ask(*connectToDaemon());
+    } catch (const WorkerUnavailable& unavailable) {
         const std::string hint = fmt::format(": it is no jcl-worker, or its key is not the one in {} (fingerprint {})",
                                              _gridContext.settings.keyFile(), _key->fingerprint());
-        throw WorkerUnavailable(absence.cause, fmt::format("worker {}: {}{}", _name, absence.what(),
-                                                           absence.cause == WorkerUnavailable::Cause::Key ? hint : ""));
+        throw WorkerUnavailable(unavailable.cause,
+                                fmt::format("worker {}: {}{}", _name, unavailable.what(),
+                                            unavailable.cause == WorkerUnavailable::Cause::Key ? hint : ""));
     } catch (const std::runtime_error& error) {
         throw WorkerUnavailable(WorkerUnavailable::Cause::Silence, fmt::format("worker {}: {}", _name, error.what()));
     }
@@ -80,7 +81,7 @@ protocol::WorkerStatus WorkerEndpoint::status() {
 
 protocol::Properties WorkerEndpoint::describe(std::size_t device) {
     try {
-        return call()->ask<protocol::Properties>(protocol::Describe{device}, 4s);
+        return connectToDaemon()->ask<protocol::Properties>(protocol::Describe{device}, 4s);
     } catch (const ConnectionError& error) {
         throw ConnectionError(fmt::format("worker {}: {}", _name, error.what()));
     }
@@ -89,7 +90,7 @@ protocol::Properties WorkerEndpoint::describe(std::size_t device) {
 WorkerEndpoint::Admission WorkerEndpoint::admit(std::size_t device, std::uint64_t computeUnits) {
     Admission admission{device};
     if (!inProcess()) {
-        admission.daemon = call();
+        admission.daemon = connectToDaemon();
         admission.daemon->ask<protocol::DeviceList>(protocol::ListDevices(), 4s); // it may have gone since
         // The worker may have to warm an executor up.
         admission.ticket = admission.daemon->ask<protocol::Ticket>(protocol::Admit{device, computeUnits}, 150s);

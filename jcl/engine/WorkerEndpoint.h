@@ -6,27 +6,27 @@
 
 namespace jcl::engine {
 
-/// A worker, or this process. One thread uses it at a time.
+/// Lists and opens the devices of one worker, or of this process. Only one thread may use it at a time.
 class WorkerEndpoint {
 public:
     /// `name` is "host[:port]" or "local". Throws SettingsError if it is neither.
     WorkerEndpoint(GridContext& gridContext, const std::string& name);
 
-    /// In its usual form.
+    /// Normalized: "host:port" or "local".
     [[nodiscard]] const std::string& name() const { return _name; }
     [[nodiscard]] bool isLocal() const { return _name == protocol::localWorker; }
     [[nodiscard]] bool inProcess() const { return isLocal() && !_gridContext.worker; }
-    /// Whether it is known to be on this machine.
+    /// Whether the worker is known to be on this machine.
     [[nodiscard]] bool isHere() const;
 
-    /// Asks it afresh for its devices. Throws an Absence. `stop` cuts this and all later waits short.
+    /// Asks the worker afresh for its devices. Throws WorkerUnavailable. `stop` cuts this and all later waits short.
     void reach(std::stop_token stop = {});
-    /// As of the last time that it was reached.
+    /// As of the last `reach`.
     [[nodiscard]] const std::vector<protocol::DeviceInfo>& devices() const { return _devices; }
-    /// Of a worker's device. Throws ConnectionError.
+    /// The OpenCL properties of a worker's device. Throws ConnectionError.
     [[nodiscard]] protocol::Properties describe(std::size_t device);
 
-    /// Of a worker. Throws ConnectionError.
+    /// Only for a worker. Throws ConnectionError.
     [[nodiscard]] protocol::WorkerStatus status();
 
     /// An executor that waits for its client.
@@ -35,14 +35,14 @@ public:
         std::unique_ptr<ControlChannel> daemon = {}; ///< Null in this process.
         protocol::Ticket ticket = {};
     };
-    /// This may take long. Unless 0, the executor gets only so many compute units. Throws jcl::Error.
+    /// Asks for an executor, which may take long. `computeUnits` limits it, unless 0. Throws jcl::Error.
     Admission admit(std::size_t device, std::uint64_t computeUnits);
-    /// Connects to it as `id`, one of about so many `links`. Throws jcl::Error.
+    /// Connects to the executor as device `id`. The grid will have about so many `links`. Throws jcl::Error.
     Connections::Device open(Admission admission, const protocol::DeviceInfo& info, protocol::DeviceId id,
                              std::size_t links);
 
 private:
-    [[nodiscard]] std::unique_ptr<ControlChannel> call();
+    [[nodiscard]] std::unique_ptr<ControlChannel> connectToDaemon();
     void atDaemon(const std::function<void(ControlChannel&)>& ask);
 
     GridContext& _gridContext;

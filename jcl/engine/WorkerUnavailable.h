@@ -6,7 +6,7 @@
 
 namespace jcl::engine {
 
-/// Why a worker or an executor gives no answer that can be used.
+/// The error when a worker or an executor gives no usable answer.
 class WorkerUnavailable : public ConnectionError {
 public:
     enum class Cause : std::uint8_t { Silence, Key, Version, Refusal };

@@ -6,14 +6,14 @@
 
 namespace jcl::icd {
 
-/// An executor that has joined the engine, or all those of the virtual device.
+/// A device's link to the engine: one executor that has joined it, or all the executors of the virtual device.
 struct Binding {
     std::optional<protocol::DeviceId> id; ///< None for the virtual device.
     protocol::Properties imageFormats;
 };
 
-/// A device of the grid, a part of one, or the virtual device, which stands for all. It gets its executors with its
-/// first context.
+/// An OpenCL device: a member of the grid, a sub-device of one, or the virtual device, which stands for all members. It
+/// gets its executors with its first context.
 class Device : public Object<Device, _cl_device_id, CL_INVALID_DEVICE> {
 public:
     static constexpr std::size_t virtualIndex = SIZE_MAX;
@@ -29,19 +29,19 @@ public:
 
     /// Null unless it is a sub-device.
     [[nodiscard]] Device* parent() const { return _parent.get(); }
-    /// Refuses a query that it does not know.
+    /// Fails for a query that the device does not know.
     [[nodiscard]] const std::string& answer(cl_device_info name) const;
     template <class T> [[nodiscard]] T get(cl_device_info name) const { return protocol::unpacked<T>(answer(name)); }
 
-    /// The virtual device answers a request for a CPU or for a GPU, whatever its members are. So it has each type that
-    /// it has been handed out as, or has told; and until then that of its members.
+    /// The virtual device matches a request for a CPU or for a GPU, whatever its members are. So it has every type that
+    /// it has been returned as or has reported; until then it has the type of its members.
     [[nodiscard]] cl_device_type type() const;
-    /// Notes that it is handed out for a request of these types.
+    /// Records that the device was returned for a request of these types.
     void foundAs(cl_device_type types) const;
 
     [[nodiscard]] engine::Connector::Request request() const { return {_index, _parent ? _info.computeUnits : 0}; }
     [[nodiscard]] bool isOpen() const { return _open; }
-    /// It is open from then on, unless the seat is null.
+    /// Opens the device, unless `binding` is null.
     void take(std::shared_ptr<const Binding> binding);
 
     // Only once it is open.
@@ -56,7 +56,7 @@ public:
     /// Where its kernels run, and so where data should go. None if that is not yet decided.
     [[nodiscard]] std::optional<protocol::DeviceId> place() const;
 
-    /// Names it and says why it is lost; empty if it is not. The virtual device never is.
+    /// The device's name and why it is lost; empty if it is not. The virtual device is never lost.
     [[nodiscard]] std::string loss() const;
     [[nodiscard]] bool isLost() const { return !loss().empty(); }
 

@@ -20,7 +20,7 @@ public:
     [[nodiscard]] const std::vector<Ref<Device>>& devices() const { return _devices; }
     /// Only once there are devices.
     [[nodiscard]] const std::shared_ptr<engine::Engine>& engine() const { return _engine; }
-    /// The same in a replicated program, and otherwise null.
+    /// The engine's rounds in a replicated program, and otherwise null.
     [[nodiscard]] engine::RankRounds* replica() const { return _replica; }
 
     [[nodiscard]] const std::shared_ptr<detail::GridPrograms>& programs() const { return _programs; }

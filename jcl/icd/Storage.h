@@ -40,9 +40,9 @@ public:
     const std::uint64_t size;
     const std::shared_ptr<std::byte> memory;
 
-    /// Where a kernel last used it, and so where copies into it should lie. The client stands for no one device.
+    /// Where a kernel last used the buffer, and so where copies into it should go. The client means no one device.
     std::atomic<protocol::Location> lastUser = protocol::Location::client();
-    /// Whether the last kernel that wrote it may have been split.
+    /// Whether the last kernel that wrote the buffer may have been split.
     std::atomic<bool> spread = false;
     std::shared_ptr<HostSharing> sharing; ///< Null unless lent memory acts as shared.
 

@@ -13,7 +13,7 @@ namespace jcl::plan {
 namespace {
 
 constexpr std::size_t lookahead = 64;     // commands that may wait while later ones pass them
-constexpr std::size_t mostPending = 4096; // beyond which no command is begun, or that many for every 32 devices
+constexpr std::size_t mostPending = 4096; // per 32 devices; beyond so many instructions, planning pauses
 
 } // namespace
 
@@ -52,7 +52,7 @@ void Planner::apply(const LogEntry& entry) {
     dismissDrained();
 }
 
-/// Whoever took a device's memory may have given it back by now.
+/// Lifts the limits set after failed allocations, since whoever took the devices' memory may have freed it by now.
 void Planner::restoreMemory() {
     constexpr double pauseSeconds = 30;
     if (!_refusedAt || _clock.now < *_refusedAt + pauseSeconds || !_tasks.empty())
@@ -122,7 +122,7 @@ void Planner::take(const MemberLost& observation) {
     _costs.history.removeDevice(observation.device);
     _memory.peers.lost(observation.device);
     _leaving.erase(observation.device);
-    if (!member.lost.empty()) // it was leaving, so only its instructions in flight are at stake
+    if (!member.lost.empty()) // it was leaving, so only its pending instructions are at stake
         return;
     member.lost = observation.reason +
                   (observation.crashed && !_members.recovers ? suspectsOn(_schedule, observation.device) : "");
@@ -130,7 +130,7 @@ void Planner::take(const MemberLost& observation) {
     if (_members.recovers && !member.dismissed) {
         _programs.lost(observation);
         if (isolateCrash(_members, _schedule, _journal, _tasks, observation)) {
-            for (const auto& waiting : _unplanned) // the other suspects
+            for (const auto& waiting : _unplanned) // the other suspects are cleared
                 waiting->tracked.crash.clear();
         }
     }
@@ -241,7 +241,7 @@ void Planner::countTransfer(const PendingInstruction& pending, double seconds) {
     DeviceStats moved;
     (inward ? moved.bytesIn : moved.bytesOut) = bytes;
     moved.bytesRepartitioned = inward && pending.repartitions ? bytes : 0;
-    if (pending.peer.isClient()) { // only these are timed: one between peers may have waited for either
+    if (pending.peer.isClient()) { // a transfer between peers is not timed: it may have waited for either
         (inward ? moved.bytesFromClient : moved.bytesToClient) = bytes;
         _costs.transferred(pending.location.device(), bytes, seconds, _clock.now);
     }
@@ -265,11 +265,11 @@ void Planner::advance() {
             }
         }
         if (_members.recovers)
-            _journal.tend();
+            _journal.checkpointIfDue();
     } while (_journal.faulted() || _journal.releases());
 }
 
-/// Stops the tasks that have started. Once they have ended, has all since the checkpoint run again, and returns true.
+/// Stops the started tasks. Once they have ended, requeues every command since the checkpoint and returns true.
 bool Planner::rollBack() {
     if (!std::exchange(_interrupted, true)) {
         for (const TaskId id : _journal.running()) {
@@ -289,11 +289,11 @@ bool Planner::rollBack() {
     return true;
 }
 
-/// Returns the jobs that lack nothing but a device.
+/// Advances every task that can advance. Returns the placers of the jobs that wait only for a device.
 std::vector<Placer*> Planner::planAll() {
     std::vector<Placer*> unplaced;
     std::vector<Task*> waiting;
-    bool trialWaits = false; // for the tasks that have started, so no others may
+    bool suspectWaits = false; // a crash suspect waits for the started tasks, so no other task may start
     for (auto next = _unplanned.begin();
          next != _unplanned.end() && waiting.size() < lookahead && !_journal.faulted();) {
         Task& task = **next;
@@ -304,8 +304,8 @@ std::vector<Placer*> Planner::planAll() {
                                               [&](const Task* earlier) { return task.conflicts(*earlier); });
             if (blocker != waiting.rend())
                 task.blockedBy(**blocker);
-            else if (!task.started && (trialWaits || !_journal.admits(task)))
-                trialWaits = trialWaits || !task.tracked.crash.empty();
+            else if (!task.started && (suspectWaits || !_journal.admits(task)))
+                suspectWaits = suspectWaits || !task.tracked.crash.empty();
             else if (Placer* placer = task.started ? nullptr : task.awaitsPlace())
                 unplaced.push_back(placer);
             else if (std::exchange(task.started, true) || _journal.start(task))

@@ -9,24 +9,24 @@
 
 namespace jcl::plan {
 
-/// Turns the log into instructions and outcomes. What it gives out depends on the entries alone.
+/// Turns the log into instructions and outcomes. Its output depends only on the log's entries.
 class Planner {
 public:
     explicit Planner(PlannerOptions options = {});
 
-    /// Takes the next entry. What follows from it is added to `output()`.
+    /// Applies the next entry, and appends the resulting instructions and outcomes to `output()`.
     void apply(const LogEntry& entry);
 
-    /// The caller takes from here.
+    /// The caller removes what it has handled.
     [[nodiscard]] Output& output() { return _output; }
 
-    /// Whether the results of an instruction in flight are already known to be worthless.
+    /// Whether a pending instruction is already known to have failed, itself or through an input.
     [[nodiscard]] bool hasFailed(InstructionId id) const { return _schedule.at(id).failure != nullptr; }
 
-    /// Whether that is known for good. The application's turn has to wait for it.
+    /// Whether all the instruction's inputs have retired, so that `hasFailed` is final. A host access waits for this.
     [[nodiscard]] bool settled(InstructionId id) const { return !_schedule.openInput(id); }
 
-    /// Of a job that has not ended, from 0 to 1.
+    /// The fraction of an unfinished job that has run.
     [[nodiscard]] double progress(TaskId task) const {
         const Task* found = find(task);
         return found != nullptr ? found->progress() : 0;
@@ -34,12 +34,12 @@ public:
 
     [[nodiscard]] bool idle() const { return _schedule.size() == 0; }
     [[nodiscard]] bool hasUnplanned() const { return !_unplanned.empty(); }
-    /// It has no bearing on the plan.
+    /// Starts a shortcut for that rank. Shortcuts do not change the planner's state.
     [[nodiscard]] Shortcut shortcut(std::uint64_t rank, InstructionId first) {
         return {_members, _memory.windows, _programs, rank, first};
     }
     [[nodiscard]] bool recovers() const { return _members.recovers; }
-    /// Whether it would begin to recover if a worker joined. It must have no unfinished task then.
+    /// Whether recovery would begin if a worker joined. No task may be unfinished when that worker joins.
     [[nodiscard]] bool awaitsWorker() const { return _options.recovers && !_members.recovers; }
     [[nodiscard]] const Recovery& recovery() const { return _journal.recovery(); }
     [[nodiscard]] double patientUntil() const { return _members.patientUntil; }
@@ -48,7 +48,7 @@ public:
     [[nodiscard]] const SpareBuffers& spares() const { return _memory.spares; }
     [[nodiscard]] bool remembers(ProgramId program) const { return _costs.history.knows(program); }
 
-    /// What it has learnt since the last call. That has no bearing on the plan.
+    /// The kernel timings that have changed since the last call. Taking them does not affect the plan.
     [[nodiscard]] std::vector<ProgramHistory> takeLearnt() { return _costs.history.takeChanged(); }
 
     [[nodiscard]] const Members& members() const { return _members; }
@@ -99,8 +99,8 @@ private:
     Watchdog _watchdog{_options, _clock, _members, _schedule};
     std::set<DeviceId> _leaving;
     std::optional<double> _refusedAt;               // when a device last refused memory
-    bool _interrupted = false;                      // the running tasks are, for a rollback
-    std::map<TaskId, std::shared_ptr<Task>> _tasks; // that have no outcome yet
+    bool _interrupted = false;                      // the running tasks were stopped for a rollback
+    std::map<TaskId, std::shared_ptr<Task>> _tasks; // those without an outcome yet
     Tasks _unplanned;                               // in the order of the log
 };
 

@@ -5,7 +5,7 @@
 
 namespace jcl::protocol {
 
-/// A number that names one kind of thing, and cannot be mixed up with another kind's.
+/// An identifier of one kind of thing. The tag keeps ids of different kinds from being mixed up.
 template <class Tag> struct Id {
     std::uint64_t value = 0;
 
@@ -34,7 +34,7 @@ public:
     static Location client() { return {}; }
 
     [[nodiscard]] bool isClient() const { return *this == client(); }
-    /// Must not be asked of the client.
+    /// Must not be called for the client.
     [[nodiscard]] DeviceId device() const { return _device; }
 
     auto operator<=>(const Location&) const = default; // NOLINT(modernize-use-nullptr): a false alarm

@@ -13,7 +13,7 @@
 
 namespace jcl::protocol {
 
-// Commands: what the application asks for. A command that has a task ends in an outcome.
+// Commands: what the application asks for. Each command with a `TaskId` ends in an `Outcome`.
 
 /// Binds a buffer, whose contents are in the client's memory.
 struct AddBuffer {
@@ -62,14 +62,14 @@ struct FillBuffer {
 };
 
 /// Copies between buffers. No piece writes bytes that another piece accesses. A piece within one buffer must copy bytes
-/// onto themselves, and only moves them to its device.
+/// onto themselves; its only effect is to bring those bytes to its device.
 struct CopyBuffers {
     struct Piece {
         BufferId from;
         Interval bytes;
         BufferId to;
         std::uint64_t at = 0;
-        std::optional<DeviceId> device = {}; ///< Where the copy should be. With none, where the source is.
+        std::optional<DeviceId> device = {}; ///< Where the copy is made; by default, where the source is.
         bool pins = false; ///< The piece is a whole buffer onto itself, and `device` must always keep the latest copy.
     };
 
@@ -114,13 +114,13 @@ struct MemberLeaving {
     std::string reason;
 };
 
-/// The load of a member's other clients has changed.
+/// The contention on a member, which is the load from its other clients, has changed.
 struct MemberLoadChanged {
     DeviceId device;
     Load load;
 };
 
-/// What earlier grids have measured.
+/// The kernel timings that earlier grids saved for a program.
 struct HistoryLoaded {
     ProgramHistory past;
 };

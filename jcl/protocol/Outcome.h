@@ -16,9 +16,9 @@ struct Failure {
 
     Cause cause;
     std::string message;
-    TaskId task;                         ///< The one that it happened to, if any.
-    std::optional<DeviceId> device = {}; ///< Where, if on a device.
-    bool recoverable = false;            ///< It comes of a loss, so running the commands again can undo it.
+    TaskId task;                         ///< The task in which it arose, if any.
+    std::optional<DeviceId> device = {}; ///< The device on which it arose, if any.
+    bool recoverable = false;            ///< A loss caused it, so a rollback can undo it.
 };
 
 /// Null where nothing failed.
@@ -33,14 +33,14 @@ inline FailurePointer makeLoss(std::string message, TaskId task, std::optional<D
     return std::make_shared<const Failure>(Failure{Failure::Cause::Connection, std::move(message), task, device, true});
 }
 
-/// The same failure as another task meets it.
+/// A copy of the failure for a task that it has spread to.
 inline FailurePointer passedOn(const Failure& failure, Failure::Cause cause, TaskId task) {
     return std::make_shared<const Failure>(Failure{cause, failure.message, task, {}, failure.recoverable});
 }
 
-/// What recovery has done.
+/// Counts of the work that recovery has done.
 struct Recovery {
-    std::uint64_t checkpoints = 0; ///< That had to fetch data.
+    std::uint64_t checkpoints = 0; ///< Only those that had to fetch data from devices.
     std::uint64_t rollbacks = 0;
     std::uint64_t redoneJobs = 0;
 
@@ -54,15 +54,15 @@ struct DeviceStats {
     std::uint64_t items = 0;
     std::uint64_t chunks = 0;
     double busySeconds = 0;
-    double ownSeconds = 0;       ///< What that would have been without other clients.
-    double predictedSeconds = 0; ///< Likewise, as foreseen.
+    double ownSeconds = 0;       ///< `busySeconds` as it would have been without contention.
+    double predictedSeconds = 0; ///< The prediction for the same chunks.
     std::uint64_t bytesIn = 0;
     std::uint64_t bytesOut = 0;
     std::uint64_t bytesFromClient = 0;
     std::uint64_t bytesToClient = 0;
     std::uint64_t bytesRepartitioned = 0;
-    std::string leftOut;
-    std::string lost; ///< Why, if it is.
+    std::string leftOut; ///< Why the device got no work, if it got none.
+    std::string lost;    ///< Why the device is lost, if it is.
 
     /// Adds the counts, and keeps the first reasons.
     void add(const DeviceStats& other) {
@@ -95,20 +95,20 @@ struct Part {
 struct Outcome {
     TaskId task;
     FailurePointer failure;
-    double progress = 0;                  ///< The part of a job that ran.
+    double progress = 0;                  ///< The fraction of a job that ran.
     std::vector<DeviceStats> deviceStats; ///< Of a job, by device.
-    std::vector<Part> shares;             ///< Where only they were asked for; in steps.
+    std::vector<Part> shares;             ///< In steps. Only for `RunJob::sharesOnly`.
     double startedAt = 0;                 ///< Of a timed job, by the log's clock.
     double endedAt = 0;
     Placement placement;
 };
 
-/// What the planner gives out.
+/// What the planner asks the engine to do.
 struct Output {
-    std::vector<Instruction> instructions;                     ///< Each comes after those that it depends on.
+    std::vector<Instruction> instructions;                     ///< Each is listed after its dependencies.
     std::vector<std::pair<DeviceId, InstructionId>> abandoned; ///< Launches that need not run.
     std::vector<Outcome> outcomes;
-    std::vector<MemberLost> dismissed; ///< Asks to end these executors, which are then lost for these reasons.
+    std::vector<MemberLost> dismissed; ///< Executors to end, each with the reason to report for its loss.
     std::optional<double> wakeAt;      ///< Asks for a `Tick` at that time.
 };
 

@@ -7,7 +7,7 @@
 
 namespace jcl::protocol {
 
-/// The seconds until a job would end on one device.
+/// The predicted seconds until a job would end on one device.
 struct Forecast {
     DeviceId device;
     double waiting = 0; ///< For its input, and for other work on the device.

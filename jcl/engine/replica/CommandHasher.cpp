@@ -29,7 +29,7 @@ void CommandHasher::addBuffer(protocol::BufferId buffer) {
         add(hashOf(_memory.at(buffer).bytes.get(), {0, _memory.at(buffer).size}));
 }
 
-std::uint64_t CommandHasher::tell(const char* kind, std::string_view detail, bool writes) {
+std::uint64_t CommandHasher::finishCommand(const char* kind, std::string_view detail, bool writes) {
     add(_rounds);
     const std::uint64_t hash = hashOf(_words.data(), {0, _words.size()}) ^ protocol::checksumOf(kind);
     _words.clear();
@@ -40,7 +40,7 @@ bool CommandHasher::note(const protocol::AddBuffer& command) {
     _memory[command.buffer] = {command.memory, command.size};
     add(command.size, command.fillPattern,
         _hashesData && command.fillPattern.empty() ? hashOf(command.memory.get(), {0, command.size}) : 0);
-    tell("the making of buffer", fmt::format("{} of {} bytes", command.buffer.value, command.size));
+    finishCommand("the making of buffer", fmt::format("{} of {} bytes", command.buffer.value, command.size));
     return true;
 }
 
@@ -48,13 +48,13 @@ bool CommandHasher::note(const protocol::DropBuffer& command) {
     _memory.erase(command.buffer);
     _reclaimed.erase(command.buffer);
     add(command.buffer);
-    tell("the release of buffer", std::to_string(command.buffer.value));
+    finishCommand("the release of buffer", std::to_string(command.buffer.value));
     return true;
 }
 
 bool CommandHasher::note(const protocol::LoadProgram& command) {
     add(command.source->id, command.devices);
-    tell("the build of a program");
+    finishCommand("the build of a program");
     return true;
 }
 
@@ -73,7 +73,7 @@ bool CommandHasher::note(const protocol::RunJob& command) {
     }
     for (const protocol::Reducing::Object& object : call.reducing.objects)
         add(object.buffer);
-    tell("a launch of", call.signature->name);
+    finishCommand("a launch of", call.signature->name);
     return true;
 }
 
@@ -81,9 +81,9 @@ bool CommandHasher::note(const protocol::HostAccess& command) {
     using Kind = protocol::HostAccess::Kind;
     const bool writes = command.kind == Kind::Write;
     add(command.buffer, command.bytes, numberOf(command.kind));
-    const std::uint64_t number =
-        tell(writes ? "a write of" : "a read of",
-             fmt::format("{} bytes of buffer {}", command.bytes.size(), command.buffer.value), writes && _hashesData);
+    const std::uint64_t number = finishCommand(
+        writes ? "a write of" : "a read of",
+        fmt::format("{} bytes of buffer {}", command.bytes.size(), command.buffer.value), writes && _hashesData);
     if (writes && _hashesData)
         _writes[command.task] = {number, _memory.at(command.buffer).bytes, command.bytes};
     if (command.kind == Kind::Reclaim && _hashesData)
@@ -93,7 +93,7 @@ bool CommandHasher::note(const protocol::HostAccess& command) {
 
 bool CommandHasher::note(const protocol::FillBuffer& command) {
     add(command.buffer, command.bytes, command.pattern);
-    tell("a fill of buffer", std::to_string(command.buffer.value));
+    finishCommand("a fill of buffer", std::to_string(command.buffer.value));
     return true;
 }
 
@@ -103,20 +103,20 @@ bool CommandHasher::note(const protocol::CopyBuffers& command) {
         add(piece.bytes, piece.to, piece.at, piece.device.has_value(), piece.device.value_or(protocol::DeviceId()),
             piece.pins);
     }
-    tell("a copy to buffer", command.pieces.empty() ? "" : std::to_string(command.pieces.front().to.value));
+    finishCommand("a copy to buffer", command.pieces.empty() ? "" : std::to_string(command.pieces.front().to.value));
     return true;
 }
 
 bool CommandHasher::note(const protocol::CopyBox& command) {
     add(command.from, command.first, command.to, command.at, command.box, command.device.has_value(),
         command.device.value_or(protocol::DeviceId()));
-    tell("a copy of rows to buffer", std::to_string(command.to.value));
+    finishCommand("a copy of rows to buffer", std::to_string(command.to.value));
     return true;
 }
 
 bool CommandHasher::note(const protocol::CancelJob& command) {
     add(command.task);
-    tell("the cancelling of a job");
+    finishCommand("the cancelling of a job");
     return true;
 }
 

@@ -8,16 +8,16 @@
 
 namespace jcl::engine {
 
-/// Tells the ranks' ledger the hash of each command of one grid. Not thread-safe.
+/// Hashes each command of one grid, so that the ranks can check that they all gave the same commands. Not thread-safe.
 class CommandHasher {
 public:
-    /// Unless it `hashesData`, what the application writes may differ unseen.
+    /// Without `hashesData`, the ranks may write different data into buffers unnoticed.
     CommandHasher(transport::Ranks& ranks, bool hashesData) : _ranks(ranks), _hashesData(hashesData) {}
 
-    /// Another thread's command must come on the same side of it on every rank.
+    /// The count of rounds is hashed too: another thread's command must fall on the same side of a round on every rank.
     void noteRound() { ++_rounds; }
 
-    /// These return whether it is a command. Observations are the same on all ranks anyway.
+    /// These return whether the entry is a command. Observations are the same on all ranks anyway.
     bool note(const protocol::AddBuffer& command);
     bool note(const protocol::DropBuffer& command);
     bool note(const protocol::LoadProgram& command);
@@ -29,7 +29,7 @@ public:
     bool note(const protocol::CancelJob& command);
     template <class Observation> bool note(const Observation& /*observation*/) { return false; }
 
-    /// The same turn, which also tells what it has written if its task is a write.
+    /// Wraps the work of a host access so that, if the access is a write, the written bytes are hashed too.
     std::function<void()> watching(protocol::TaskId task, std::function<void()> work);
 
 private:
@@ -45,7 +45,7 @@ private:
 
     template <class... Values> void add(const Values&... values);
     void addBuffer(protocol::BufferId buffer);
-    std::uint64_t tell(const char* kind, std::string_view detail = {}, bool writes = false);
+    std::uint64_t finishCommand(const char* kind, std::string_view detail = {}, bool writes = false);
 
     transport::Ranks& _ranks;
     const bool _hashesData;

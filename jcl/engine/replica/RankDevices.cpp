@@ -26,7 +26,7 @@ std::string nameOfRank(std::size_t rank) {
     return "rank " + std::to_string(rank);
 }
 
-/// The threads that `start` starts should not wait behind kernels, but the program's own is left as it is.
+/// Runs `start` on a thread with a short time slice, which the threads that it starts inherit. The caller's is kept.
 template <class Start> auto promptly(Start start) {
     return std::async(std::launch::async,
                       [&] {

@@ -19,7 +19,7 @@ public:
         return _offers.at(device).properties;
     }
 
-    /// Gives each its link or its failure. They are these of `devices()`, and take the ids from `first` on.
+    /// Gives each of `opened` its link or its failure. `which` indexes `devices()`; the ids run from `first` on.
     void open(std::vector<Connections::Device>& opened, const std::vector<std::size_t>& which,
               protocol::DeviceId first);
 

@@ -9,9 +9,9 @@ OwnRankLink::OwnRankLink(std::shared_ptr<RankTransfers> transfers, protocol::Dev
     setup.dataChannel = this;
     setup.inClient = true;
     _executor = std::make_unique<executor::Executor>(std::move(setup));
-    _transfers->setAddressee(_id, {[this](protocol::InstructionId sent, std::span<const std::byte> bytes,
-                                          std::string_view error) { _executor->deliver(sent, bytes, error); },
-                                   [this] { return pace(); }});
+    _transfers->setLocalExecutor(_id, {[this](protocol::InstructionId sent, std::span<const std::byte> bytes,
+                                              std::string_view error) { _executor->deliver(sent, bytes, error); },
+                                       [this] { return pace(); }});
 }
 
 void OwnRankLink::close() {
@@ -19,7 +19,7 @@ void OwnRankLink::close() {
     if (!_executor)
         return;
     // The last completion can end the grid while the thread that brought it is still in here, or in the executor.
-    _transfers->setAddressee(_id, {});
+    _transfers->setLocalExecutor(_id, {});
     _executor->silence();
     _transfers->flush();
     _executor.reset();

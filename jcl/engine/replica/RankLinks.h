@@ -9,7 +9,7 @@
 
 namespace jcl::engine {
 
-/// An executor of this rank, on threads of this process. What it downloads goes on to the other ranks.
+/// The link to an executor of this rank, on threads of this process. Its downloads are broadcast to the other ranks.
 class OwnRankLink final : public Link, private executor::DataChannel {
 public:
     /// Throws DeviceError if the device cannot be opened.
@@ -33,8 +33,8 @@ private:
     void receive(Route route, std::uint64_t size, Sink sink, Done done) override;
     void sendEager(Route route, std::span<const std::byte> bytes, std::string_view error) override;
     [[nodiscard]] bool sendingEager() const override { return _transfers->channel().sendingEager(); }
-    void connectPeer(const protocol::ConnectPeer& /*meet*/, Done done) override { done({}); } // MPI has done that
-    void disconnectPeer(const protocol::DisconnectPeer& /*leave*/) override {}                // a loss ends the run
+    void connectPeer(const protocol::ConnectPeer& /*peer*/, Done done) override { done({}); } // MPI has done that
+    void disconnectPeer(const protocol::DisconnectPeer& /*peer*/) override {}                 // a loss ends the run
 
     const std::shared_ptr<RankTransfers> _transfers;
     const protocol::DeviceId _id;
@@ -47,7 +47,7 @@ private:
     std::unique_ptr<executor::Executor> _executor;
 };
 
-/// A device of another rank. Of its instructions, only downloads concern this one.
+/// The link to a device of another rank. It gets only that device's downloads, and receives their broadcasts.
 class OtherRankLink final : public Link {
 public:
     OtherRankLink(std::shared_ptr<RankTransfers> transfers, protocol::DeviceId id)

@@ -3,7 +3,7 @@
 namespace jcl::engine {
 namespace {
 
-/// After so many commands the ranks meet, and a rank may have so many shortcuts to run.
+/// The most commands between two rounds, and the most shortcuts that a rank may have left to run.
 constexpr std::uint64_t mostUnseen = 4096;
 
 } // namespace
@@ -25,7 +25,7 @@ void RankRounds::entering(const protocol::LogEntry::Event& event) {
         taskHandle.callback->work = _replica.hasher.watching(taskHandle.task, std::move(taskHandle.callback->work));
 }
 
-/// It needs no alarm, since every round tells the time.
+/// `wakeAt` is ignored, since every round advances the log's clock.
 void RankRounds::filter(protocol::Output& output) {
     std::vector<protocol::Instruction> own;
     for (protocol::Instruction& instruction : output.instructions)
@@ -49,20 +49,20 @@ void RankRounds::finish(Lock& lock, const std::function<bool()>& ready) {
 
 void RankRounds::runRound(Lock& lock, double patience, bool halfway) {
     const transport::Unreplicated aside;
-    if (std::exchange(_inRound, true)) // another thread is at it
+    if (std::exchange(_inRound, true)) // another thread is running a round
         return _engine._progressed.wait(lock);
     _engine._dispatcher.dispatch(true);
-    // With nothing to run, it waits in the round. If that ends with no news, all are waiting for a time to come.
+    // A rank with nothing to run waits in the exchange. If a round brings no completion, all wait for time to pass.
     _fewRunning = halfway ? _replica.running() / 2 : 0;
     _engine._progressed.wait_for(lock, std::chrono::duration<double>(patience),
                                  [this] { return _replica.running() <= _fewRunning && !_stalled; });
     const std::string own = _replica.takeMessage();
     lock.unlock();
-    const std::vector<std::string> news = _replica.ranks.exchange("a wait for the devices", own);
+    const std::vector<std::string> messages = _replica.ranks.exchange("a wait for the devices", own);
     lock.lock();
 
     _replica.hasher.noteRound();
-    Replica::Round round = _replica.pool(news);
+    Replica::Round round = _replica.merge(messages);
     for (const auto& [task, seconds] : round.submissions) {
         if (const auto found = _engine._handles.find(task); found != _engine._handles.end())
             found->second->submittedAt = seconds;
@@ -99,7 +99,7 @@ bool RankRounds::runRoundsUntil(const std::function<bool()>& ready, double limit
     return runRoundsUntil(lock, unlocked, promptSeconds, limit);
 }
 
-/// A command is planned before the next is given, so that all ranks know whether that can be a shortcut.
+/// Each command is planned before the next is given, so that all ranks know whether the next can be a shortcut.
 void RankRounds::keepUp(Lock& lock) {
     constexpr double patience = 0.05; // the devices have enough to do
     if (_engine._planner.hasUnplanned() || _unseen >= mostUnseen)
@@ -125,9 +125,8 @@ bool RankRounds::takeShortcut(const Engine::Command& command) {
     _replica.admit(std::move(shortcut.steps), own);
     for (protocol::Instruction& instruction : own)
         _engine._dispatcher.add(std::move(instruction));
-    if (!own.empty()) {
+    if (!own.empty())
         _engine.dispatch(false);
-    }
     keepUp(lock);
     return true;
 }

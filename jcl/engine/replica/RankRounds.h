@@ -5,17 +5,17 @@
 
 namespace jcl::engine {
 
-/// The source of completions in a replicated program. The log moves on only in rounds, while the program is in a call
-/// that waits, and all ranks must make the same calls. As a filter, it keeps only this rank's instructions.
+/// The source of completions in a replicated program. Completions enter the log only in rounds, while the program is in
+/// a call that waits, so all ranks must make the same calls. `filter` keeps only this rank's instructions.
 class RankRounds final : public CompletionSource {
 public:
     RankRounds(Engine& engine, transport::Ranks& ranks, const settings::Settings& settings);
 
-    /// Runs rounds until `ready` holds and the shortcuts have ended, or for so many seconds, but at least one. Returns
-    /// whether `ready` holds. It is called without the engine's lock, and so is `ready`.
+    /// Runs rounds until `ready` holds and the shortcuts have ended, or for `limit` seconds but at least one round.
+    /// Returns whether `ready` holds. Must be called without the engine's lock, and calls `ready` without it.
     bool runRoundsUntil(const std::function<bool()>& ready, double limit = Engine::forever);
 
-    /// Returns false unless the command is a `plan::Shortcut`. That has no task.
+    /// Runs the command as a `plan::Shortcut`, which has no task. Returns false if the command must be planned.
     bool takeShortcut(const Engine::Command& command);
 
     /// The program's last wait, which all ranks must reach together.
@@ -39,9 +39,9 @@ private:
 
     Engine& _engine;
     Replica _replica;
-    protocol::TaskId _submitted; // the last that the replica has been told of
-    std::uint64_t _unseen = 0;   // commands since its last round
-    std::size_t _fewRunning = 0; // of its own instructions, at which it goes to the next round
+    protocol::TaskId _submitted; // the last task that the replica has been told of
+    std::uint64_t _unseen = 0;   // commands since the last round
+    std::size_t _fewRunning = 0; // the rank joins the round once only so many of its instructions run
     bool _inRound = false;
     bool _stalled = false;
 };

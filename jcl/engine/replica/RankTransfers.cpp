@@ -17,17 +17,17 @@ constexpr const char* notSent = "the other rank could not send the data";
 struct Envelope {
     protocol::DeviceId to;
     protocol::InstructionId send;
-    std::uint64_t failed; // the rest then says why
+    std::uint64_t failed; // if set, the rest of the message says why
 };
 
-/// Its highest bit tells a shortcut from a planned instruction.
+/// Rotates the id, whose highest bit tells a shortcut from a planned instruction.
 std::uint64_t keyOf(protocol::InstructionId id) {
     return std::rotl(id.value, 1);
 }
 
 } // namespace
 
-/// One transfer, in pieces. It belongs to the courier's thread.
+/// One transfer, in pieces. Only `_thread` uses it.
 struct RankTransfers::Stream {
     Mover move;
     Done done;
@@ -39,7 +39,7 @@ struct RankTransfers::Stream {
 
 RankTransfers::RankTransfers(transport::Ranks& ranks)
     : _place(ranks.place()),
-      _channel(ranks.openChannel({[this](std::string_view letter) { take(letter); }, [this] { return pace(); }})) {}
+      _channel(ranks.openChannel({[this](std::string_view message) { take(message); }, [this] { return pace(); }})) {}
 
 void RankTransfers::addDevice(std::size_t rank) {
     const std::lock_guard lock(_listing);
@@ -51,12 +51,12 @@ std::size_t RankTransfers::rankOf(protocol::DeviceId device) {
     return _ranks.at(device.value);
 }
 
-void RankTransfers::setAddressee(protocol::DeviceId device, LocalExecutor addressee) {
+void RankTransfers::setLocalExecutor(protocol::DeviceId device, LocalExecutor local) {
     const std::lock_guard lock(_delivering);
-    if (addressee.deliver)
-        _addressees[device] = std::move(addressee);
+    if (local.deliver)
+        _localExecutors[device] = std::move(local);
     else
-        _addressees.erase(device);
+        _localExecutors.erase(device);
 }
 
 void RankTransfers::flush() {
@@ -68,23 +68,23 @@ void RankTransfers::flush() {
 transport::RankChannel::Pace RankTransfers::pace() {
     const std::lock_guard lock(_delivering);
     auto slowest = transport::RankChannel::Pace::Idle;
-    for (const auto& [device, addressee] : _addressees)
-        slowest = std::max(slowest, addressee.pace());
+    for (const auto& [device, local] : _localExecutors)
+        slowest = std::max(slowest, local.pace());
     return slowest;
 }
 
 void RankTransfers::sendEager(Route route, std::span<const std::byte> bytes, std::string_view error) {
-    std::string letter = protocol::packed(Envelope{route.other.device(), route.id, error.empty() ? 0U : 1U});
-    letter += error.empty() ? std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()) : error;
-    _channel->sendEager(rankOf(route.other.device()), std::move(letter));
+    std::string message = protocol::packed(Envelope{route.other.device(), route.id, error.empty() ? 0U : 1U});
+    message += error.empty() ? std::string_view(reinterpret_cast<const char*>(bytes.data()), bytes.size()) : error;
+    _channel->sendEager(rankOf(route.other.device()), std::move(message));
 }
 
-void RankTransfers::take(std::string_view letter) {
-    const auto envelope = protocol::unpacked<Envelope>(letter);
-    letter.remove_prefix(sizeof envelope);
+void RankTransfers::take(std::string_view message) {
+    const auto envelope = protocol::unpacked<Envelope>(message);
+    message.remove_prefix(sizeof envelope);
     const std::lock_guard lock(_delivering);
-    if (const auto found = _addressees.find(envelope.to); found != _addressees.end())
-        found->second.deliver(envelope.send, std::as_bytes(std::span(letter)), envelope.failed != 0 ? letter : "");
+    if (const auto found = _localExecutors.find(envelope.to); found != _localExecutors.end())
+        found->second.deliver(envelope.send, std::as_bytes(std::span(message)), envelope.failed != 0 ? message : "");
 }
 
 /// `move` must lead to one call of `moved` for each piece.
@@ -161,7 +161,7 @@ void RankTransfers::broadcast(Route route, std::span<std::byte> bytes, Done done
     const std::size_t root = rankOf(route.other.device());
     const std::size_t count = _place.count;
     const std::size_t place = (_place.rank + count - root) % count;
-    const auto handOn = [=, this](std::span<std::byte> piece, const std::shared_ptr<Stream>& all) {
+    const auto forward = [=, this](std::span<std::byte> piece, const std::shared_ptr<Stream>& all) {
         // A rank hands on to those whose places differ from its own in one higher bit.
         const std::shared_ptr<void> sends(nullptr, [this, all](void*) { moved(all); });
         for (std::size_t step = std::bit_ceil(place + 1); place + step < count; step *= 2)
@@ -170,9 +170,9 @@ void RankTransfers::broadcast(Route route, std::span<std::byte> bytes, Done done
     const auto move = [=, this](Interval part, const std::shared_ptr<Stream>& all) {
         const std::span piece = bytes.subspan(part.begin, part.size());
         if (place == 0)
-            return handOn(piece, all);
+            return forward(piece, all);
         _channel->receive((root + place - std::bit_floor(place)) % count, keyOf(route.id), piece,
-                          [handOn, piece, all](bool) { handOn(piece, all); });
+                          [forward, piece, all](bool) { forward(piece, all); });
     };
     stream(bytes.size(), 4 * frameBytes, 1, move, std::move(done)); // two pieces could arrive out of order
 }

@@ -25,8 +25,8 @@ public:
 
     /// The device with the next id is that rank's.
     void addDevice(std::size_t rank);
-    /// With an empty one, its calls have ended once this returns.
-    void setAddressee(protocol::DeviceId device, LocalExecutor addressee);
+    /// Sets the executor that receives a device's eager messages. An empty one removes it, and waits for its calls.
+    void setLocalExecutor(protocol::DeviceId device, LocalExecutor local);
 
     // As in `DataChannel`. Unless the source's pieces are `lasting`, they are copied, so that none is held while a peer
     // is not ready.
@@ -34,7 +34,7 @@ public:
     void receive(Route route, std::uint64_t size, executor::DataChannel::Sink sink, Done done);
     void sendEager(Route route, std::span<const std::byte> bytes, std::string_view error);
 
-    /// Gives every rank the bytes of the route's device's rank, along a tree. Each calls it for its own memory.
+    /// Broadcasts the bytes along a tree, from the rank of the route's device. Every rank calls it with its own memory.
     void broadcast(Route route, std::span<std::byte> bytes, Done done);
 
     /// Waits until the calls of `Done` that have begun have returned.
@@ -50,14 +50,14 @@ private:
     void stream(std::uint64_t size, std::uint64_t pieceBytes, std::size_t atOnce, Mover move, Done done);
     void moveNext(const std::shared_ptr<Stream>& stream);
     void moved(const std::shared_ptr<Stream>& stream, std::function<void()> last = {});
-    void take(std::string_view letter);
+    void take(std::string_view message);
     [[nodiscard]] transport::RankChannel::Pace pace();
 
     const transport::Ranks::Place _place;
     std::mutex _listing;
     std::vector<std::size_t> _ranks; // by device
     std::mutex _delivering;
-    std::map<protocol::DeviceId, LocalExecutor> _addressees;
+    std::map<protocol::DeviceId, LocalExecutor> _localExecutors;
     std::unique_ptr<transport::RankChannel> _channel;
     system::TaskPool _thread{1}; // which keeps each stream's pieces in order
 };

@@ -3,7 +3,6 @@
 #include <jcl/protocol/Encoding.h>
 #include <jcl/system/Clock.h>
 
-#include <chrono>
 #include <cstdio>
 #include <utility>
 
@@ -98,15 +97,15 @@ std::string Replica::takeMessage() {
     return protocol::wireOf(std::exchange(_message, {}));
 }
 
-Replica::Round Replica::pool(const std::vector<std::string>& news) {
+Replica::Round Replica::merge(const std::vector<std::string>& messages) {
     Round round;
     std::deque<Completion> completions;
     _openShortcuts = 0;
-    for (const std::string& said : news) {
-        auto one = protocol::fromWire<RoundMessage>(said);
+    for (const std::string& message : messages) {
+        auto one = protocol::fromWire<RoundMessage>(message);
         if (!one.fault.empty())
             ranks.stop(one.fault);
-        if (&said == news.data()) {
+        if (&message == messages.data()) {
             _seconds = one.seconds;
             round.submissions = std::move(one.submissions);
         }
@@ -122,13 +121,13 @@ Replica::Round Replica::pool(const std::vector<std::string>& news) {
             const protocol::InstructionId id = completion.id;
             auto& [count, kept] = _partly[id];
             if (count++ == 0 || completion.seconds > 0 || !completion.error.empty() ||
-                completion.traced.end != 0) // that of a download's device
+                completion.traced.end != 0) // prefer the completion from the download's own device
                 kept = std::move(completion);
-            if (count == news.size())
+            if (count == messages.size())
                 completions.push_back(std::move(_partly.extract(id).mapped().second));
         }
     }
-    // So that each finds its inputs landed. Completions are slow to move.
+    // Sorts by id, so that each completion's inputs retire before it. Sorts pointers, as completions are slow to move.
     std::vector<std::pair<protocol::InstructionId, Completion*>> order;
     order.reserve(completions.size());
     for (Completion& completion : completions)

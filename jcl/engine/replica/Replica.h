@@ -8,10 +8,10 @@
 
 namespace jcl::engine {
 
-/// One rank's part in the plan that all ranks make, and its news of that part. Not thread-safe.
+/// Tracks one rank's part of the plan that all ranks make, and the completions of that part. Not thread-safe.
 ///
-/// The planners stay alike because their logs do. A rank orders its own instructions by their real ends, but its log
-/// hears of ends only in *rounds*, where the ranks pool their news and take the first one's clock.
+/// The ranks' planners stay alike because their logs do. A rank orders its own instructions by their real ends, but
+/// completions enter its log only in rounds, in which the ranks exchange them and take the first rank's clock.
 class Replica {
 public:
     Replica(transport::Ranks& given, const plan::Members& members, bool hashesData)
@@ -20,21 +20,21 @@ public:
     /// Adds to `own` what this rank must run for a planned instruction, which is mostly nothing.
     void admit(protocol::Instruction instruction, std::vector<protocol::Instruction>& own);
 
-    /// The first id of the next shortcut. Every rank must take it, or none.
+    /// The first id of the next shortcut. Either every rank takes a shortcut, or none does.
     [[nodiscard]] protocol::InstructionId nextShortcut() const {
         return {shortcutBit + (_shortcuts * plan::Shortcut::ids)};
     }
-    /// Adds this rank's part of it to `own`.
+    /// Adds this rank's part of a shortcut to `own`.
     void admit(std::vector<plan::Shortcut::Step> steps, std::vector<protocol::Instruction>& own);
 
-    /// One of those has ended.
+    /// Reports that an instruction which `admit` added has ended.
     void ended(protocol::Completion completion);
     [[nodiscard]] std::size_t running() const { return _running.size(); }
 
     /// A task has entered the log.
     void submitted(protocol::TaskId task) { _submissions.push_back({task, ownSeconds()}); }
 
-    /// What this rank says in a round.
+    /// This rank's message for the next round.
     [[nodiscard]] std::string takeMessage();
 
     struct Submission {
@@ -43,15 +43,15 @@ public:
         template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & task & seconds; }
     };
     struct Round {
-        std::vector<protocol::Completion> completions; ///< Of what has now ended on all the ranks that run it.
+        std::vector<protocol::Completion> completions; ///< Those that have now ended on every rank that runs them.
         std::vector<Submission> submissions;           ///< Since the last round.
     };
-    /// Takes what all have said. Stops the run if a device has failed beyond a command's outcome.
-    Round pool(const std::vector<std::string>& news);
+    /// Merges the messages of all ranks. Stops the run after a failure that no command's outcome can report.
+    Round merge(const std::vector<std::string>& messages);
 
     /// The first rank's clock in the last round.
     [[nodiscard]] double seconds() const { return _seconds; }
-    /// The most shortcuts' instructions that a rank may still have to run, as far as all ranks know.
+    /// An upper bound, known to all ranks, on the instructions of shortcuts that any rank still has to run.
     [[nodiscard]] std::uint64_t openShortcuts() const { return _openShortcuts; }
 
     transport::Ranks& ranks;
@@ -66,11 +66,11 @@ private:
         bool everywhere = false;  // every rank runs it
         double* timing = nullptr; // of a shortcut's launch
     };
-    /// Planned instructions and shortcuts know nothing of each other, so on a device they take turns.
+    /// Planned instructions and shortcuts know nothing of each other, so on each device a fence separates them.
     struct Lane {
         bool inShortcuts = false;
         protocol::InstructionId fence;
-        std::map<protocol::WindowId, plan::Uses> uses; // by shortcuts since then
+        std::map<protocol::WindowId, plan::Uses> uses; // by shortcuts since the fence
     };
     struct RoundMessage {
         double seconds = 0;

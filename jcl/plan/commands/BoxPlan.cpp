@@ -12,7 +12,7 @@ BoxPlan::BoxPlan(const Members& members, Memory& memory, PolicyState& policies, 
     claims = {{command.from, _source, false}, {command.to, _target, true}};
 }
 
-/// The client, if the end with more bytes is there and no device's copy of it is outdated by that.
+/// Where to copy. The client is preferred if it holds the larger of the two spans and no device's copy gets outdated.
 Location BoxPlan::place() const {
     const auto holds = [this](Location device, BufferId buffer, Interval bytes) {
         return _memory.windows.missingBytes(buffer, device, bytes) == 0;

@@ -6,7 +6,7 @@
 
 namespace jcl::plan {
 
-/// A copy of rows. It is one instruction, which reads all from the first row to the last at both ends.
+/// Plans a `CopyBox` as one instruction, which depends on all bytes from the first row to the last in both buffers.
 class BoxPlan final : public Task {
 public:
     BoxPlan(const Members& members, Memory& memory, PolicyState& policies, const protocol::CopyBox& command,

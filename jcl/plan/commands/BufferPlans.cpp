@@ -36,12 +36,12 @@ void HostAccessPlan::advance() {
         access.follows(host, bytes);
         _memory.windows.keepOnly(host, bytes);
     }
-    const InstructionId turn = access.issue(GrantAccess{id()});
+    const InstructionId grant = access.issue(GrantAccess{id()});
     if (spoiled)
-        _schedule.fail({turn}, spoiled);
+        _schedule.fail({grant}, spoiled);
 }
 
-/// A filling repeats from the buffer's first byte on.
+/// The command's pattern, rotated so that it repeats from the buffer's first byte on.
 static FillPattern fillPatternFor(const FillBuffer& command) {
     std::string pattern = command.pattern;
     std::ranges::rotate(pattern, pattern.end() - static_cast<std::ptrdiff_t>(command.bytes.begin % pattern.size()));

@@ -6,7 +6,7 @@
 
 namespace jcl::plan {
 
-/// The application's turn at a buffer: brings the bytes home, and orders the turn among their other uses.
+/// Plans a host access: fetches the bytes to the client, and orders the access among their other uses.
 class HostAccessPlan final : public Task {
 public:
     HostAccessPlan(Memory& memory, Schedule& schedule, PolicyState& policies, const HostAccess& command,
@@ -22,7 +22,7 @@ private:
     const HostAccess _command;
 };
 
-/// A fill. It changes only the directory: a window makes the bytes when it needs them.
+/// Plans a fill. Only the directory changes: a window is filled later, when it needs the bytes.
 class FillPlan final : public Task {
 public:
     FillPlan(WindowTable& windows, const FillBuffer& command, const TrackedCommand& given);

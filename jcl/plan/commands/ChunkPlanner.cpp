@@ -15,7 +15,7 @@ const Allocator::Request* requestOf(const std::vector<Allocator::Request>& reque
 
 } // namespace
 
-bool ChunkPlanner::mayTry(const Candidate& candidate, Interval span) {
+bool ChunkPlanner::hasScratchFor(const Candidate& candidate, Interval span) {
     return _memory.windows.scratchOn(candidate.device) + scratchFor(_work, candidate, span) <=
            _members[candidate.device].reserve();
 }
@@ -53,7 +53,7 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
         const Allocator::Request* request = requestOf(requests, argument);
         if (request == nullptr || argument.access.mode == AccessMode::Overwrite)
             continue;
-        // A probe's input, and a share that lay elsewhere, are the price of balancing. A halo travels in any case.
+        // Moving a probe's input or a relocated share counts as repartitioning. A halo would move in any case.
         const BufferHints& buffer = _grid.policies.hints(request->buffer);
         const bool used = buffer.jobsSinceHostAccess > 0;
         const bool moved =
@@ -196,7 +196,7 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
 
 void ChunkPlanner::start(const std::vector<Probe>& probes) {
     for (const auto& [candidate, span] : probes) {
-        if (_task.outcome.failure || !mayTry(candidate, span))
+        if (_task.outcome.failure || !hasScratchFor(candidate, span))
             continue;
         if (const auto started = start(Chunk{candidate, span, span, 0, true}))
             orphan(candidate.device, started->scratch);

@@ -5,13 +5,13 @@
 
 namespace jcl::plan {
 
-/// For a kernel that has not been rewritten. The window is null unless the argument is a buffer that is touched.
+/// The argument for a kernel that was not rewritten. `window` is null unless the argument is a buffer that is touched.
 LaunchArgument argumentAsWritten(const CallArgument& argument, Parameter::Space space, const Window* window);
 
 /// Turns chunks of one job into instructions: windows, the transfers that fill them, and the launch.
 class ChunkPlanner {
 public:
-    /// Where a tentative chunk writes.
+    /// The private memory that a speculative chunk writes to.
     struct Scratch {
         std::vector<WindowId> windows;
         std::optional<PartialResults::Rows> rows;
@@ -32,18 +32,18 @@ public:
     /// Starts those of the probes for which there is room, unless the task has failed.
     void start(const std::vector<Probe>& probes);
 
-    /// Whether the device has room for these units to be tentative.
-    [[nodiscard]] bool mayTry(const Candidate& candidate, Interval span);
+    /// Whether the device has the scratch memory to run these units speculatively.
+    [[nodiscard]] bool hasScratchFor(const Candidate& candidate, Interval span);
 
-    /// Fetches to the client what these units write, or only what of that lies within `limit`.
+    /// Fetches to the client the bytes that these units write; with a `limit`, only those within it.
     void fetchResults(Interval span, TaskId owner, const std::optional<Claim>& limit = {});
 
-    /// Makes what a tentative chunk has written the buffers' contents.
+    /// Makes a speculative chunk's results the contents of its buffers.
     void commit(Interval span, const Scratch& scratch);
 
     void discard(const Scratch& scratch);
 
-    /// Gives up a tentative chunk that is in flight. All that is still wanted of it is its time.
+    /// Discards the results of a pending speculative chunk. Only its timing is still used.
     void orphan(DeviceId device, const Scratch& scratch);
 
 private:

@@ -43,7 +43,7 @@ void CopyPlan::advance() {
             continue;
         if (lost)
             piece->device.reset();
-        if (piece->pins) { // the planner fills it
+        if (piece->pins) { // `Planner::refreshPins` fetches its contents
             std::array requests{Allocator::Request{piece->from, piece->bytes, piece->bytes}};
             _memory.allocator.place(piece->device.value(), requests, {id(), true});
             _memory.windows.pin(*requests[0].window);
@@ -88,10 +88,11 @@ Location CopyPlan::placeFor(const Piece& piece, const Directory::Entry& entry, L
 
 void CopyPlan::refill(const Piece& piece, const Run& run) {
     const std::uint64_t period = run.fillPattern->size();
-    const std::uint64_t turn = ((piece.bytes.begin % period) + period - (piece.at % period)) % period;
+    const std::uint64_t rotation = ((piece.bytes.begin % period) + period - (piece.at % period)) % period;
     const FillPattern fillPattern =
-        turn == 0 ? run.fillPattern
-                  : std::make_shared<std::string>(run.fillPattern->substr(turn) + run.fillPattern->substr(0, turn));
+        rotation == 0
+            ? run.fillPattern
+            : std::make_shared<std::string>(run.fillPattern->substr(rotation) + run.fillPattern->substr(0, rotation));
     _memory.windows.filled(piece.to, targetOf(piece, run.bytes), fillPattern, id());
 }
 

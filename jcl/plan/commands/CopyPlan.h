@@ -6,7 +6,7 @@
 
 namespace jcl::plan {
 
-/// Copies between buffers. Each is made within one device or within the client, after the source has come there.
+/// Plans a `CopyBuffers`. Each copy is made within one location, after its source has been fetched there.
 class CopyPlan final : public Task {
 public:
     CopyPlan(const Members& members, Memory& memory, PolicyState& policies, const CopyBuffers& command,
@@ -18,7 +18,7 @@ public:
 private:
     using Piece = CopyBuffers::Piece;
 
-    /// Bytes of a piece's source that are all in one state.
+    /// Adjacent bytes of a piece's source that are copied at one location and have one fill pattern, or none.
     struct Run {
         Interval bytes;
         Location location;
@@ -35,7 +35,7 @@ private:
     Memory& _memory;
     PolicyState& _policies;
     std::vector<Piece> _pieces;
-    std::size_t _receivers = 1; // the pieces that have one source
+    std::size_t _receivers = 1; // how many pieces read the same source bytes
 };
 
 } // namespace jcl::plan

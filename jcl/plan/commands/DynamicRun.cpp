@@ -39,7 +39,7 @@ bool DynamicRun::advance() {
     }
     for (;;) {
         while (auto chunk = _scheduler.next(_grid.clock.now, !_job.building().empty())) {
-            if (chunk->speculative && !_chunks.mayTry(*_job.find(chunk->device), chunk->span)) {
+            if (chunk->speculative && !_chunks.hasScratchFor(*_job.find(chunk->device), chunk->span)) {
                 _scheduler.commitLast(chunk->device);
                 chunk->speculative = false;
             }
@@ -60,11 +60,11 @@ bool DynamicRun::advance() {
 
 bool DynamicRun::start(const ChunkScheduler::Chunk& chunk) {
     const Candidate& candidate = *_job.find(chunk.device);
-    // A device that is on trial may never get another chunk, so it is not given room for all.
+    // After a speculative chunk the device may never get another, so its windows do not cover the whole job.
     const bool everywhere = candidate.maxUnits == _work.units && !chunk.speculative;
     Chunk planned{candidate, chunk.span, everywhere ? _work.all() : chunk.span, chunk.expectedSeconds,
                   chunk.speculative};
-    if (chunk.speculative) // should it go astray, it may keep its device from giving up earlier results
+    if (chunk.speculative) // if orphaned, the chunk could block the download of the device's earlier results
         planned.fetchFirst = std::exchange(_results[chunk.device], {});
     auto started = _chunks.start(planned);
     if (started && chunk.speculative)

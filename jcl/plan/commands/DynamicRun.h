@@ -7,30 +7,30 @@
 
 namespace jcl::plan {
 
-/// Carries out a dealer's decisions for one job: seats devices, starts their chunks, commits or recalls them.
+/// Carries out a `ChunkScheduler`'s decisions for one job: adds devices, and starts, commits or orphans their chunks.
 class DynamicRun {
 public:
     DynamicRun(const GridView& grid, const JobView& job, Schedule& schedule, ChunkPlanner& chunks,
                ChunkScheduler::Setup setup);
 
-    /// Starts the chunks that should start now. Returns whether every unit is in a chunk that counts.
+    /// Starts the chunks that are due. Returns whether every unit is in a chunk that is not speculative.
     bool advance();
 
     [[nodiscard]] bool isSpeculative(InstructionId launch) const { return _speculative.contains(launch); }
 
-    /// A launch that is not astray has ended well.
+    /// Reports that a launch succeeded. Not called for orphaned chunks.
     void finished(InstructionId launch, const PendingInstruction& pending, double seconds);
 
-    /// Takes the device off the table. Its tentative chunks go astray, and back into the queue.
+    /// Gives the device no more chunks. Its speculative chunks are orphaned, and their units are queued again.
     void dismiss(DeviceId device);
 
-    /// The same, but the device comes back once they have ended.
+    /// Like `dismiss`, but the device is added again once its orphaned chunks have ended.
     void readmit(DeviceId device);
 
-    /// Gives up all tentative chunks.
+    /// Orphans all speculative chunks.
     void abandon();
 
-    /// From now on, and for those so far, each chunk's part of these bytes comes home as it ends.
+    /// Fetches each chunk's part of these bytes to the client as the chunk ends. This includes earlier chunks.
     void fetchToClient(const Claim& claim, TaskId reader);
 
 private:
@@ -49,12 +49,12 @@ private:
     const Work& _work;
     ChunkPlanner& _chunks;
     ChunkScheduler _scheduler;
-    std::set<DeviceId> _considered; // seated, benched or dismissed
+    std::set<DeviceId> _considered; // added, excluded or dismissed
     const std::set<DeviceId> _retried;
     std::map<DeviceId, double> _bytesPerUnit;
     std::map<InstructionId, Speculative> _speculative;
     std::vector<Interval> _committed;
-    std::map<DeviceId, std::vector<Interval>> _results; // that may lie only there
+    std::map<DeviceId, std::vector<Interval>> _results; // units whose results may be on that device alone
     std::map<TaskId, Claim> _awaitedReads;
 };
 

@@ -29,7 +29,7 @@ void EligibleDevices::addAllPresent() {
         addDevice(device);
 }
 
-/// Why the device is out whatever its build says. Empty if it is not.
+/// Why the member is excluded regardless of its build. Empty if it is not.
 std::string EligibleDevices::exclusionOf(const Member& member) const {
     if (member.lost.empty() && !_tracked.crash.empty() && (member.info.isLocal() || !_suitable.empty()))
         return "the job may have crashed a device, so it runs on one worker alone";

@@ -5,18 +5,18 @@
 
 namespace jcl::plan {
 
-/// Which of a job's devices can run it, as their builds come in. It notes in the outcome why one cannot.
+/// Tracks which of a job's devices can run it, as their builds end. The outcome gets the reason for each that cannot.
 class EligibleDevices : public JobView {
 public:
-    /// A job on trial gets one device only, and none in the client's process.
+    /// A job that is suspected of a crash gets only one device, and never one in the client's process.
     EligibleDevices(const GridView& grid, ProgramTable& programs, CostModel& costs,
                     std::shared_ptr<const KernelCall> call, Task& owner);
 
-    /// Adds a device to those of the job, unless it is one.
+    /// Adds a device to the job's devices, unless it is already among them.
     void addDevice(DeviceId device);
 
-    /// Judges the devices whose builds have ended. The first call fixes `work()`. If a loss leaves the job no device
-    /// and the planner recovers, the others stand in.
+    /// Assesses the devices whose builds have ended. The first call fixes `work()`. If a loss leaves the job no device
+    /// and recovery is on, all other members are added.
     void update();
 
     [[nodiscard]] const ProgramBuild& buildOn(DeviceId device) const { return _builds->at(device); }
@@ -26,7 +26,7 @@ public:
     /// Whether it is still worth waiting for a lost device to return.
     [[nodiscard]] bool awaitsDevices() const;
 
-    /// Says why each device is left out.
+    /// The failure of a job that no device can run. Its message gives the reason for each device.
     [[nodiscard]] FailurePointer noneLeft() const;
 
 private:

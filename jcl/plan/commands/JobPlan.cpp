@@ -1,8 +1,7 @@
 #include <jcl/plan/commands/JobPlan.h>
 
-#include <jcl/plan/policy/AdaptivePolicy.h>
-
 #include <jcl/plan/geometry/Footprint.h>
+#include <jcl/plan/policy/AdaptivePolicy.h>
 #include <jcl/plan/policy/Pieces.h>
 
 #include <utility>
@@ -104,7 +103,7 @@ void JobPlan::runWhole() {
 }
 
 void JobPlan::decideAdaptively() {
-    if (!_eligible.mayRunDynamically(_grid) && !_measured) { // nothing is dealt out, so probes must tell the speeds
+    if (!_eligible.mayRunDynamically(_grid) && !_measured) { // so probes must measure the speeds
         const auto known = [this](const Candidate& one) {
             return _services.costs.speed(work().key, one.device).known();
         };
@@ -165,7 +164,7 @@ std::optional<std::vector<Weight>> JobPlan::weights() {
 }
 
 void JobPlan::run(const Partition& partition) {
-    // A job over a part, such as a border, does not decide how all of the data lies.
+    // A job over a part of the data, such as a border, does not set the layout of all of it.
     if (!_mapping.isPart() && (!_mapping.exact() || _mapping.partition(work()) != partition))
         _mapping = LayoutMapping(_grid, _services.policies, work(), partition, true);
 
@@ -242,7 +241,7 @@ void JobPlan::memberJoined(DeviceId device) {
 void JobPlan::memberLeaves(DeviceId device, const std::string& reason) {
     if (planned || _eligible.find(device) == nullptr)
         return;
-    if (!tracked.crash.empty()) // the other devices have been turned away, so its trial starts anew
+    if (!tracked.crash.empty()) // a crash suspect has excluded all other devices, so it must start again
         return fail(makeLoss(reason, id(), device));
     if (_call->reduces())
         _partials.park(device);
@@ -250,8 +249,8 @@ void JobPlan::memberLeaves(DeviceId device, const std::string& reason) {
 }
 
 void JobPlan::memberLost(DeviceId device, const FailurePointer& failure) {
-    const bool onTrialThere = !tracked.crash.empty() && _eligible.find(device) != nullptr;
-    if (outcome.deviceStats[device.value].items > 0 || onTrialThere)
+    const bool suspectThere = !tracked.crash.empty() && _eligible.find(device) != nullptr;
+    if (outcome.deviceStats[device.value].items > 0 || suspectThere)
         fail(failure);
     else if (!planned && _eligible.find(device) != nullptr)
         exclude(device, _services.members[device].lost);

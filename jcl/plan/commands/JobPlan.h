@@ -20,7 +20,7 @@ struct JobServices {
     PolicyState& policies;
 };
 
-/// One job from its command to its outcome: partitioned at once, or dealt out as its chunks end.
+/// Plans one job, which is either partitioned at once or scheduled dynamically.
 class JobPlan final : public Task {
 public:
     JobPlan(const GridView& grid, const JobServices& services, const RunJob& command, const TrackedCommand& given);
@@ -65,12 +65,12 @@ private:
     EligibleDevices _eligible;
     PartialResults _partials{_grid.members, _services.memory, _services.policies, *this, _eligible};
     ChunkPlanner _chunks{_grid, _services.members, _services.schedule, _services.memory, work(), *this};
-    std::vector<std::shared_ptr<std::byte>> _inPlace; // which launches in place keep alive
+    std::vector<std::shared_ptr<std::byte>> _inPlace; // keeps the client's memory alive for in-place launches
     Placer _placer{_grid, _eligible, _services.policies, _services.costs.history};
     std::optional<DynamicRun> _dynamic;
     LayoutMapping _mapping;
     std::uint64_t _itemsDone = 0;
-    bool _probing = false; // these two only where it may not be dealt
+    bool _probing = false; // used, like `_measured`, only without dynamic scheduling
     bool _measured = false;
 };
 

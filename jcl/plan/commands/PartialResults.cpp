@@ -6,7 +6,7 @@
 namespace jcl::plan {
 namespace {
 
-/// The rows that one work-item merges in turn. A GPU's rows take two launches.
+/// How many rows one work-item merges. A GPU's rows take two launches.
 constexpr std::uint64_t fanIn = 48;
 
 } // namespace
@@ -39,7 +39,7 @@ FailurePointer PartialResults::prepare(const Rows& rows, Window& window, Owner o
 void PartialResults::launch(const Rows& on, const char* kernel, std::uint64_t count, const std::vector<Use>& uses,
                             std::initializer_list<std::uint64_t> numbers, Owner owner) {
     constexpr double leastSeconds = 10e-6;
-    constexpr double bytesPerSecond = 10e9;
+    constexpr double bytesPerSecond = 10e9; // a guess, used only to predict the launch's time
     const DeviceId device = on.place.device;
     const ProgramBuild& build = _eligible.buildOn(device);
     const auto* signature = findKernel(build, kernel);
@@ -71,7 +71,7 @@ void PartialResults::launch(const Rows& on, const char* kernel, std::uint64_t co
     access.issue(std::move(launch));
 }
 
-/// Finds the windows, and fills the first so many. Returns whether all is sound.
+/// Finds a window for each request, and fetches the first `inputs` of them. Returns false if any data is spoiled.
 bool PartialResults::fetch(std::span<Allocator::Request> requests, std::size_t inputs, DeviceId device) {
     if (!_spoiled && !_members[device].lost.empty())
         _spoiled = _members[device].loss(_task.id());
@@ -191,7 +191,7 @@ void PartialResults::writeObjects(Rows rows) {
         for (const Reducing::Object& object : reducing().objects) {
             Window& host = *_memory.windows.buffer(object.buffer).host;
             BufferHints& buffer = _policies.edit(object.buffer);
-            // The application read the last result, so it will want this one: a small one comes with the news.
+            // The application read the last result, so it will want this one. A small one rides on the completion.
             if (buffer.jobsSinceHostAccess == 0 && object.bufferBytes <= maxInlineBytes)
                 _memory.mover.fetch(host, host.bytes, {{_task.id(), false}});
             ++buffer.jobsSinceHostAccess;

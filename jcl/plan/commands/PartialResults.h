@@ -7,10 +7,10 @@
 
 namespace jcl::plan {
 
-/// The partial results of a job that has reduction objects, from the rows that its chunks fill to the objects' buffers.
+/// Keeps a reduction's partial results, and merges them into the buffers of the reduction objects.
 ///
-/// Rows lie in the planner's own buffers, so they travel and are evicted like any data. A device's chunks share one set
-/// of rows, but a tentative chunk has its own.
+/// A row is one copy of all the job's reduction objects. Rows lie in the planner's own buffers, so they move and are
+/// evicted like any data. A device's chunks share one set of rows, but a speculative chunk has its own.
 class PartialResults {
 public:
     /// Some rows in a buffer, on the device that made them.
@@ -25,30 +25,30 @@ public:
                    const EligibleDevices& eligible)
         : _members(members), _memory(memory), _policies(policies), _task(task), _eligible(eligible) {}
 
-    /// The rows for a chunk. Those of a tentative one must come back to `commit` or `discard`.
+    /// The rows for a chunk. A speculative chunk's rows must later be passed to `commit` or `discard`.
     Rows rowsFor(const Candidate& candidate, bool speculative);
 
     [[nodiscard]] Allocator::Request requestFor(const Rows& rows) const;
 
-    /// Has the rows ready in their window. Returns the cause if they are spoiled.
+    /// Fetches the rows into their window, or clears them if they are new. Returns the cause if they are spoiled.
     FailurePointer prepare(const Rows& rows, Window& window, Owner owner);
 
-    /// Sends the device's results so far to the client, before it leaves or runs a tentative chunk that could hold them
-    /// up. Returns the window to which they go, if there are any.
+    /// Sends the device's results so far to the client, before the device leaves or runs a speculative chunk that could
+    /// block the download. Returns the client's window for them, or null if there are none.
     Window* park(DeviceId device);
 
     void commit(const Rows& rows);
     void discard(const Rows& rows);
 
-    /// Merges all along a tree of the devices, and writes the objects' buffers.
+    /// Merges all rows along a tree of the devices, and writes the objects' buffers.
     void finish();
 
-    /// Gives up all that is not tentative.
+    /// Discards all rows except those of speculative chunks.
     void abandon();
 
 private:
     struct Holdings {
-        std::optional<Rows> open; // that chunks go on filling
+        std::optional<Rows> open; // still being added to by chunks
         std::optional<Rows> sum;
         bool parked = false; // the client has `sum` too
     };
@@ -58,7 +58,7 @@ private:
     void absorb(Rows& into, Rows from);
     void writeObjects(Rows rows);
 
-    /// A pointer of a kernel, and the bytes behind it.
+    /// A pointer argument of a kernel, and how many bytes the kernel touches through it.
     struct Use {
         Window* window;
         std::uint64_t bytes;
@@ -79,7 +79,7 @@ private:
     Task& _task;
     const EligibleDevices& _eligible;
     std::map<DeviceId, Holdings> _holdings;
-    FailurePointer _spoiled; // what some rows have met; the job fails with it once nothing is half done
+    FailurePointer _spoiled; // set if rows are spoiled; the job fails with it at the end of `finish`
 };
 
 } // namespace jcl::plan

@@ -5,7 +5,7 @@
 
 namespace jcl::plan {
 
-/// Null unless the buffer is pinned, and those bytes are sound.
+/// The buffer's pinned window. Null if there is none, or if it does not hold all of the bytes.
 const Window* Shortcut::pinOf(BufferId buffer, Interval bytes) const {
     const BufferRecord& record = _windows.buffer(buffer);
     const Window* pin = record.pin;

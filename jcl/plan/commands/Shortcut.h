@@ -5,8 +5,8 @@
 
 namespace jcl::plan {
 
-/// A command of a replicated program that touches only pinned buffers. It changes nothing in the directory, so it needs
-/// no plan, and the ranks that have no part in it need not know of it.
+/// Turns a replicated program's command that touches only pinned buffers directly into instructions. Such a command
+/// changes nothing in the directory, so it needs no plan, and only the ranks that run it do any work for it.
 class Shortcut {
 public:
     /// Bytes of a pinned window that an instruction touches.
@@ -16,14 +16,14 @@ public:
         bool writes;
     };
     struct Step {
-        Instruction instruction; ///< It is after nothing so far.
+        Instruction instruction; ///< Its dependencies are not filled in yet.
         std::vector<Use> uses;
     };
 
-    /// So many ids are set aside for each.
+    /// The instruction ids reserved for each shortcut.
     static constexpr std::uint64_t ids = 2;
 
-    /// For the devices of that rank. Its instructions take the ids from `first` on.
+    /// Makes only the instructions for the devices of `rank`. They take the ids from `first` on.
     Shortcut(const Members& members, const WindowTable& windows, const ProgramTable& programs, std::uint64_t rank,
              InstructionId first)
         : _members(members), _windows(windows), _programs(programs), _rank(rank), _first(first) {}
@@ -34,7 +34,7 @@ public:
     bool take(const FillBuffer& command);
     static bool take(const CopyBox& /*command*/) { return false; }
 
-    std::vector<Step> steps; ///< That rank's part.
+    std::vector<Step> steps; ///< The instructions that the rank must run.
 
 private:
     [[nodiscard]] const Window* pinOf(BufferId buffer, Interval bytes) const;

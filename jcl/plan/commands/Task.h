@@ -11,7 +11,7 @@ namespace jcl::plan {
 class PartialResults;
 class Placer;
 
-/// A command on its way to an outcome, which comes once it is planned to the end and its instructions have ended.
+/// A command being planned or run. Its outcome comes once it is fully planned and its instructions have retired.
 class Task : public std::enable_shared_from_this<Task> {
 public:
     Task(TaskId task, TrackedCommand given) : tracked(std::move(given)) { outcome.task = task; }
@@ -21,23 +21,23 @@ public:
 
     [[nodiscard]] TaskId id() const { return outcome.task; }
 
-    /// Plans as much as can be now. No earlier command with a conflicting claim is still unplanned.
+    /// Plans as much as possible now. Called only when every earlier command with a conflicting claim is planned.
     virtual void advance() = 0;
 
-    /// Null unless it is a job that should get a device before it starts. Nothing else is in its way.
+    /// The placer of a job that needs a device before it starts, or null. Called only when no earlier task blocks it.
     [[nodiscard]] virtual Placer* awaitsPlace() { return nullptr; }
 
-    /// It has to wait for `earlier`, the last of those in its way.
+    /// Reports that the task must wait for `earlier`, the last of the tasks that it conflicts with.
     virtual void blockedBy(Task& /*earlier*/) {}
 
-    /// The application is waiting to read these bytes, so results should come home as they are ready.
+    /// The application waits to read these bytes, so results should be fetched to the client as they become ready.
     virtual void fetchToClient(const Claim& /*claim*/, TaskId /*reader*/) {}
 
-    /// Its seconds are 0 if the launch did not run.
-    virtual void launchEnded(const PendingInstruction& /*flight*/, const Completion& /*completion*/) {}
+    /// The completion's seconds are 0 if the launch did not run.
+    virtual void launchEnded(const PendingInstruction& /*pending*/, const Completion& /*completion*/) {}
 
     virtual void memberJoined(DeviceId /*device*/) {}
-    /// What it has begun there will end well. Nothing more may be planned there once this returns.
+    /// Instructions already issued to the device will still run. No more may be planned there once this returns.
     virtual void memberLeaves(DeviceId /*device*/, const std::string& /*reason*/) {}
     virtual void memberLost(DeviceId /*device*/, const FailurePointer& /*failure*/) {}
 
@@ -47,10 +47,10 @@ public:
     /// Null unless it is a job with reduction objects.
     [[nodiscard]] virtual PartialResults* partials() { return nullptr; }
 
-    /// From 0 to 1.
+    /// The fraction that has run.
     [[nodiscard]] virtual double progress() const { return 0; }
 
-    /// Keeps the first failure. One that happened to another task means that this one met spoiled data.
+    /// Keeps only the first failure. A failure that arose in another task is recorded as spoiled input.
     void fail(const FailurePointer& failure) {
         if (outcome.failure)
             return;

@@ -11,17 +11,17 @@ struct TrackedCommand {
     using Command = std::variant<DropBuffer, RunJob, HostAccess, FillBuffer, CopyBuffers, CopyBox>;
 
     Command command;
-    bool reported = false;       ///< Its outcome has been given out.
-    FailurePointer failure = {}; ///< That another attempt would not cure.
-    std::string crash = {};      ///< Of a job that is on trial: how a device crashed while it may have run there.
-    unsigned losses = 0;         ///< Of devices on which it had instructions.
+    bool reported = false;       ///< Its outcome has been delivered.
+    FailurePointer failure = {}; ///< A failure that another attempt would not cure.
+    std::string crash = {};      ///< Set if the job is a crash suspect: describes the crash.
+    unsigned losses = 0;         ///< How many devices were lost while it had instructions on them.
 
     [[nodiscard]] bool isHostAccess(HostAccess::Kind kind) const {
         const auto* hostAccess = std::get_if<HostAccess>(&command);
         return hostAccess != nullptr && hostAccess->kind == kind;
     }
 
-    /// Has the command name other buffers in the place of some.
+    /// Replaces the command's buffers as the map says. Buffers that are not in the map stay.
     void rename(const std::map<BufferId, BufferId>& names);
 };
 

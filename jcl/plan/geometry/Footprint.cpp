@@ -99,9 +99,9 @@ IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId 
         if (call.source->asWritten()) // so that all views share one window
             return Interval{0, argument.access.bufferBytes};
         touched = touched.united(accessedBytes(argument.access, range, steps));
-        for (const Band& orphan :
+        for (const Band& stray :
              argument.access.pattern.reach ? std::span(argument.access.pattern.reach->strays) : std::span<const Band>())
-            touched = touched.united(orphan.edgeOf(steps));
+            touched = touched.united(stray.edgeOf(steps));
     }
     if (!call.signature->splitObstacle.empty()) // nothing moves its pointers
         return Interval{0, touched.hull().end};

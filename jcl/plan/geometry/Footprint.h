@@ -4,36 +4,35 @@
 
 namespace jcl::plan {
 
-// The bytes that some steps of a job touch through one argument. A `perGroup` pattern needs the range's group.
+// Footprints: the bytes that a job's steps touch through one argument. A `perGroup` pattern needs the range's group.
 
 /// Where the bytes of a step begin in the first plane, without halo and before clipping. Only for a linear pattern.
 Position positionOf(const AccessPattern& pattern, const NdRange& range, std::uint64_t step);
 
-/// The bytes of one plane, to which its slices are clipped; with no planes, those of the buffer. A plane
-/// begins with its first slice, but one that wraps at a multiple of the stride.
+/// The bytes of one plane, to which its slices are clipped; with no planes, the whole buffer. A plane begins at its
+/// first slice, or, if the pattern wraps, at a multiple of the plane stride.
 Interval planeOf(const BufferAccess& access, const NdRange& range, std::uint64_t plane);
 
 /// The bytes that are the steps' own, without halo.
 IntervalSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
-/// The bytes that must be there beforehand. That includes those written, unless they are all overwritten.
+/// The bytes that must be valid before the launch. These include the written bytes, unless all are overwritten.
 IntervalSet neededBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
 IntervalSet writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
-/// Those that are needed or written.
+/// The bytes that are needed or written.
 IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
-/// The least window that will do for all that the steps touch of one buffer, through any argument. A kernel has one
-/// pointer, so that includes the gaps, unless it can leave out unused pages: those of `sparsePage` bytes, if that is
-/// not 0.
+/// The smallest window for all that the steps touch of one buffer, through any argument. A kernel has one pointer, so
+/// the window includes the gaps. If `sparsePage` is not 0, untouched pages of that size are left out.
 IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId buffer, Interval steps,
                          std::uint64_t sparsePage);
 
 /// Whether this is the first of the call's arguments to name its buffer.
 bool firstToName(const KernelCall& call, const CallArgument& argument);
 
-/// Whether it is a buffer of which each part of the job takes its own share.
+/// Whether the argument is a buffer of which each chunk takes its own slice.
 inline bool isSliced(const CallArgument& argument) {
     return argument.isBuffer() && argument.access.pattern.kind != AccessPattern::Kind::Whole;
 }

@@ -4,7 +4,7 @@
 
 namespace jcl::plan {
 
-// The planner is written in the protocol's words.
+// The planner uses the protocol's types throughout.
 using namespace protocol; // NOLINT(google-build-using-namespace)
 
 /// `count / size`, rounded up.

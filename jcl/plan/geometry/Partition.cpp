@@ -31,22 +31,22 @@ Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool
         receivers += weight.weight > 0 ? 1 : 0;
     }
     const std::uint64_t least = everyone && receivers <= units ? 1 : 0;
-    const std::uint64_t sure =
-        units - std::min(units, receivers); // so that rounding up to `least` cannot give too many
+    // The units that are shared out at once: few enough that rounding up to `least` cannot give too many.
+    const std::uint64_t sure = units - std::min(units, receivers);
     std::vector<std::uint64_t> sizes(weights.size());
-    using Turn = std::pair<long double, std::size_t>; // when a device would end one more unit
-    std::priority_queue<Turn, std::vector<Turn>, std::greater<>> turns;
+    using NextEnd = std::pair<long double, std::size_t>; // when a device would end one more unit
+    std::priority_queue<NextEnd, std::vector<NextEnd>, std::greater<>> nextEnds;
     for (std::size_t i = 0; i < weights.size(); ++i) {
         if (weights[i].weight <= 0)
             continue;
         sizes[i] = std::max(least, static_cast<std::uint64_t>(weights[i].weight / total * sure));
         units -= sizes[i];
-        turns.emplace(static_cast<long double>(sizes[i] + 1) / weights[i].weight, i);
+        nextEnds.emplace(static_cast<long double>(sizes[i] + 1) / weights[i].weight, i);
     }
-    for (; units > 0 && !turns.empty(); --units) {
-        const std::size_t i = turns.top().second;
-        turns.pop();
-        turns.emplace(static_cast<long double>(++sizes[i] + 1) / weights[i].weight, i);
+    for (; units > 0 && !nextEnds.empty(); --units) {
+        const std::size_t i = nextEnds.top().second;
+        nextEnds.pop();
+        nextEnds.emplace(static_cast<long double>(++sizes[i] + 1) / weights[i].weight, i);
     }
     return partsOf(weights, sizes);
 }

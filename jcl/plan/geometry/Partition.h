@@ -15,11 +15,11 @@ struct Weight {
     double weight;
 };
 
-/// Parts in proportion to the weights, rounded so that the last to end does so soonest. With `everyone`, each weight
-/// above 0 gets a unit, while there are enough.
+/// Parts in proportion to the weights, rounded so that the last device finishes as early as possible. With `everyone`,
+/// each weight above 0 gets at least one unit, if there are enough units.
 Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool everyone);
 
-/// Parts in proportion to the weights, as far as each one's limit allows. None if the limits are too low.
+/// Parts in proportion to the weights, but none above its limit. Empty if the limits are too low.
 Partition partitionWithin(std::span<const Weight> weights, std::span<const std::uint64_t> limits, std::uint64_t units);
 
 /// When a device could start, and how long it takes for a unit.
@@ -31,7 +31,7 @@ struct Pace {
     [[nodiscard]] double unitsBy(double time) const { return std::max(0.0, (time - start) / secondsPerUnit); }
 };
 
-/// The time at which the devices would together have done so many units, if a unit could be divided.
+/// The time at which the devices would together finish `units`, if units could be divided.
 double finishTogether(std::vector<Pace> paces, double units);
 
 } // namespace jcl::plan

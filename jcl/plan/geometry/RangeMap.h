@@ -7,7 +7,7 @@
 
 namespace jcl::plan {
 
-/// A value for every byte, kept as runs of equal values that are changed in place.
+/// A map from every byte offset to a value, stored as runs of equal values that are changed in place.
 template <class Value> class RangeMap {
 public:
     using Interval = protocol::Interval;

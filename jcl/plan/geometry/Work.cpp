@@ -16,8 +16,8 @@ std::uint64_t largestDivisor(std::uint64_t size, std::uint64_t most, std::uint64
     return divisor;
 }
 
-/// Few distinct groups come out, since some drivers compile a kernel anew for each. Unless it has to be `exact`, a
-/// group need not divide the range: that keeps a range of prime size from running in groups of one.
+/// Chooses among few distinct group sizes, since some drivers recompile a kernel for each. Unless it has to be `exact`,
+/// a group need not divide the range: that keeps a range of prime size from running in groups of one.
 NdRange::Extent chooseGroup(const NdRange& range, bool exact, std::uint64_t maxItems,
                             const NdRange::Extent& maxExtent) {
     constexpr std::uint64_t warp = 32;
@@ -56,9 +56,8 @@ Work::Work(std::shared_ptr<const KernelCall> kernelCall, const GroupLimits& limi
             chooseGroup(range, needsExactGroup(*call), std::max<std::uint64_t>(limits.items, 1), limits.extent);
     unitSteps = splitObstacle(*call).empty() ? range.group[range.last()] : range.steps();
     for (const CallArgument& argument : call->arguments) {
-        if (const auto& table = argument.access.pattern.table)
-            unitSteps =
-                std::max(unitSteps, table->segmentSteps()); // a multiple of the group, or a power of two like it
+        if (const auto& table = argument.access.pattern.table) // a segment is a multiple of the group, or a power of 2
+            unitSteps = std::max(unitSteps, table->segmentSteps());
     }
     units = divideUp(range.steps(), unitSteps);
     for (std::size_t i = 0; i < call->arguments.size(); ++i) {

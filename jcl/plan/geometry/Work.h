@@ -10,7 +10,7 @@ inline std::uint64_t hashOfKernel(const std::string& name) {
     return std::hash<std::string>()(name);
 }
 
-/// Jobs whose speeds are taken to be alike: those of one kernel, and of about the same size.
+/// Identifies jobs whose speeds are assumed alike: those of one kernel, and of about the same size.
 struct SpeedKey {
     ProgramId program;
     std::uint64_t kernel = 0; ///< A hash of its name.
@@ -32,7 +32,7 @@ inline bool needsExactGroup(const KernelCall& call) {
     return !call.reducing.generated() && (call.signature->observesGroup || !call.signature->splitObstacle.empty());
 }
 
-/// A job as so many equal units, the smallest parts into which it splits: one layer of work-groups, or all of it.
+/// A job divided into equal units. A unit is one layer of work-groups, or the whole range if the job cannot split.
 struct Work {
     Work() = default;
 
@@ -44,7 +44,7 @@ struct Work {
     std::uint64_t unitSteps = 1;
     std::uint64_t units = 0;
     SpeedKey key;
-    unsigned magnitude = 0; ///< The bits of its whole-number arguments, which often set how long a kernel loops.
+    unsigned magnitude = 0; ///< The summed bit widths of the integer arguments, which often bound loops.
 
     [[nodiscard]] Interval all() const { return {0, units}; }
     [[nodiscard]] Interval stepsOf(Interval span) const {

@@ -27,7 +27,7 @@ void Allocator::place(DeviceId device, std::span<Request> requests, Owner owner)
             continue;
         if (generous > member.budget()) {
             request.wanted = request.needed;
-            if (request.window != nullptr && !_table.isPin(*request.window) &&
+            if (request.window != nullptr && !_windows.isPin(*request.window) &&
                 request.window->extents.size() > aligned(request.needed).size())
                 request.window = nullptr;
         }
@@ -41,10 +41,11 @@ void Allocator::place(DeviceId device, std::span<Request> requests, Owner owner)
 }
 
 Window* Allocator::existing(DeviceId device, const Request& request) {
-    if (Window* pin = _table.buffer(request.buffer).pin; pin != nullptr && pin->location == device && !request.scratch)
+    if (Window* pin = _windows.buffer(request.buffer).pin;
+        pin != nullptr && pin->location == device && !request.scratch)
         return pin;
     Window* best = nullptr;
-    for (Window* window : _table.buffer(request.buffer).windows[device]) {
+    for (Window* window : _windows.buffer(request.buffer).windows[device]) {
         if (!request.scratch && !window->scratch && window->extents.contains(request.needed) &&
             (best == nullptr || window->extents.size() > best->extents.size()))
             best = window;
@@ -54,41 +55,42 @@ Window* Allocator::existing(DeviceId device, const Request& request) {
 
 Window& Allocator::create(DeviceId device, const Request& request, Owner owner) {
     const Member& member = _members[device];
-    const std::vector<Window*>& siblings = _table.buffer(request.buffer).windows[device];
+    const std::vector<Window*>& siblings = _windows.buffer(request.buffer).windows[device];
     IntervalSet bytes = aligned(request.wanted);
 
     // A share that moves a little grows its window, so that it soon stops needing new ones.
-    // Many scattered ones become a single window, since each is visited here.
+    // Many scattered windows are merged into one, since this loop visits each of them.
     constexpr std::size_t mostWindows = 32;
     IntervalSet grown =
-        siblings.size() >= mostWindows && !request.scratch ? _table.buffer(request.buffer).host->bytes : bytes;
+        siblings.size() >= mostWindows && !request.scratch ? _windows.buffer(request.buffer).host->bytes : bytes;
     for (Window* sibling : std::vector(siblings)) {
         if (sibling->scratch || request.scratch)
             continue;
         if (2 * sibling->bytes.intersection(bytes.hull()).size() > sibling->bytes.size())
             grown = grown.hull().hull(sibling->bytes);
         if (heldBy(*sibling, false).empty())
-            _table.release(*sibling);
+            _windows.release(*sibling);
     }
-    if (grown.size() <= member.info.maxAllocationBytes && _table.bytesOn(device) + grown.size() <= member.budget() / 2)
+    if (grown.size() <= member.info.maxAllocationBytes &&
+        _windows.bytesOn(device) + grown.size() <= member.budget() / 2)
         bytes = grown;
 
     makeRoom(device, bytes.size(), owner);
-    Window& window = _table.allocate(request.buffer, device, bytes, request.scratch);
+    Window& window = _windows.allocate(request.buffer, device, bytes, request.scratch);
     window.lastUsed = _now;
     for (Window* sibling : std::vector(siblings)) {
         if (sibling == &window || sibling->scratch || window.scratch || !bytes.contains(sibling->extents))
             continue;
         for (const Interval held : heldBy(*sibling, false))
             _mover.fetch(window, held, {owner});
-        _table.release(*sibling);
+        _windows.release(*sibling);
     }
     return window;
 }
 
 std::vector<Interval> Allocator::heldBy(const Window& window, bool alone) {
     std::vector<Interval> held;
-    _table.buffer(window.buffer).directory.visit(window.bytes, [&](Interval run, const Directory::Entry& entry) {
+    _windows.buffer(window.buffer).directory.visit(window.bytes, [&](Interval run, const Directory::Entry& entry) {
         if (!entry.heldBy(window.id) || (alone && (entry.holders.size() > 1 || entry.fillPattern)))
             return;
         if (held.empty() || held.back().end != run.begin)
@@ -99,11 +101,11 @@ std::vector<Interval> Allocator::heldBy(const Window& window, bool alone) {
 }
 
 void Allocator::makeRoom(DeviceId device, std::uint64_t bytes, Owner owner) {
-    while (_table.bytesOn(device) + bytes > _members[device].budget()) {
+    while (_windows.bytesOn(device) + bytes > _members[device].budget()) {
         Window* oldest = nullptr;
-        for (const WindowId id : _table.windowsOn(device)) {
-            Window& window = _table.at(id);
-            if (!window.scratch && !_table.isPin(window) &&
+        for (const WindowId id : _windows.windowsOn(device)) {
+            Window& window = _windows.at(id);
+            if (!window.scratch && !_windows.isPin(window) &&
                 window.lastUsed < (oldest != nullptr ? oldest->lastUsed : _now))
                 oldest = &window;
         }
@@ -115,8 +117,8 @@ void Allocator::makeRoom(DeviceId device, std::uint64_t bytes, Owner owner) {
 
 void Allocator::evict(Window& window, TaskId task) {
     for (const Interval held : heldBy(window, true))
-        _mover.fetch(*_table.buffer(window.buffer).host, held, {{task, false}});
-    _table.release(window);
+        _mover.fetch(*_windows.buffer(window.buffer).host, held, {{task, false}});
+    _windows.release(window);
 }
 
 } // namespace jcl::plan

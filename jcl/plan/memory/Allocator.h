@@ -6,7 +6,7 @@
 
 namespace jcl::plan {
 
-/// Finds a chunk its windows on a device: reuses, grows, or evicts what was used least recently.
+/// Finds the windows that a chunk needs on a device. It reuses or grows windows, and evicts the least recently used.
 class Allocator {
 public:
     struct Request {
@@ -14,16 +14,16 @@ public:
         IntervalSet needed; ///< With gaps only where windows may be sparse.
         IntervalSet wanted; ///< What a new window should cover, since later chunks will need it.
         bool scratch = false;
-        Window* window = nullptr; ///< The answer.
+        Window* window = nullptr; ///< The result of `place`.
     };
 
     Allocator(const Members& members, WindowTable& table, Mover& mover)
-        : _members(members), _table(table), _mover(mover) {}
+        : _members(members), _windows(table), _mover(mover) {}
 
-    /// Answers the requests that have no window yet, at most one for a buffer. What they need must fit together.
+    /// Gives a window to each request that has none. A buffer may occur only once, and the needed bytes must all fit.
     void place(DeviceId device, std::span<Request> requests, Owner owner);
 
-    /// Brings home what the window alone holds, and releases it.
+    /// Fetches to the client the bytes that only this window holds, and releases the window.
     void evict(Window& window, TaskId task);
 
 private:
@@ -33,9 +33,9 @@ private:
     void makeRoom(DeviceId device, std::uint64_t bytes, Owner owner);
 
     const Members& _members;
-    WindowTable& _table;
+    WindowTable& _windows;
     Mover& _mover;
-    std::uint64_t _now = 0; // counts the calls; a window that was used now is not evicted
+    std::uint64_t _now = 0; // counts calls of `place`; windows used in the current call are not evicted
 };
 
 } // namespace jcl::plan

@@ -7,33 +7,33 @@
 
 namespace jcl::plan {
 
-/// What repeats all over a buffer from its first byte on, of which some bytes count.
+/// The pattern of a fill, aligned as if it repeated from the buffer's first byte on.
 using FillPattern = std::shared_ptr<const std::string>;
 
-/// The pattern is not empty.
+/// `pattern` must not be empty.
 FillPattern fillPatternOf(const std::string& pattern);
 
-/// For each byte of one buffer, which windows will hold its latest value once the plan so far has run.
+/// Records, for each byte of one buffer, which windows will hold its latest value once the plan so far has run.
 class Directory {
 public:
     struct Entry {
-        std::vector<WindowId> holders; ///< Sorted. None if the bytes are spoiled, or only a filling so far.
+        std::vector<WindowId> holders; ///< Sorted. Empty if spoiled, or filled and not yet written to any window.
         FailurePointer spoiled = {};
-        TaskId writer = {};           ///< The last one; forgotten some time after it has ended.
-        WindowId origin = {};         ///< Where they were written. It may hold them no longer.
-        FillPattern fillPattern = {}; ///< If there is one, any window can make its own copy.
+        TaskId writer = {};           ///< The last writer; forgotten some time after it has ended.
+        WindowId origin = {};         ///< The window in which the bytes were written. It may no longer hold them.
+        FillPattern fillPattern = {}; ///< If set, any window can produce the bytes without a transfer.
 
         [[nodiscard]] bool heldBy(WindowId window) const;
         bool operator==(const Entry&) const = default;
     };
 
-    /// `fillPattern` is empty unless the contents are one.
+    /// `fillPattern` is empty unless the buffer's initial contents repeat it.
     Directory(WindowId host, const std::string& fillPattern);
 
     /// Calls `visitor(Interval, const Entry&)` for each run of the bytes.
     template <class Visitor> void visit(Interval bytes, Visitor visitor) const { _entries.visit(bytes, visitor); }
 
-    /// False only if none of the buffer's bytes, which are those, is a filling.
+    /// False only if no byte has a fill pattern. `all` must be the whole buffer.
     [[nodiscard]] bool mayHaveFill(Interval all) const;
 
 private:
@@ -43,13 +43,13 @@ private:
     /// The window becomes the only holder. Tasks before `oldest` have ended.
     void written(Interval bytes, WindowId window, TaskId writer, TaskId oldest);
 
-    /// No window holds the bytes any more, but each can make them.
+    /// No window holds the bytes any more, but any window can produce them from the pattern.
     void filled(Interval bytes, const FillPattern& fillPattern, TaskId writer, TaskId oldest);
 
-    /// Whatever was known of the bytes gives way to this.
+    /// Replaces the bytes' entries with `entry`.
     void reset(Interval bytes, const Entry& entry);
 
-    /// Bytes that a loss has spoiled stay so for good.
+    /// Marks the bytes that a loss has spoiled as no longer recoverable.
     void makeFailuresFinal();
 
     /// The window becomes a holder too.
@@ -58,7 +58,7 @@ private:
     /// The window is no holder any more. Bytes that it alone held are spoiled.
     void lost(Interval bytes, WindowId window, const FailurePointer& failure);
 
-    /// All other holders and any filling are forgotten, where the window is one.
+    /// Where the window holds the bytes, forgets all other holders and any fill pattern.
     void keepOnly(Interval bytes, WindowId window);
 
     /// Spoils the bytes, except those that a task after `writer` has written.

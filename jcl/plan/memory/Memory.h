@@ -5,7 +5,7 @@
 
 namespace jcl::plan {
 
-/// The parts of this folder, put together. They alone change which window holds which bytes.
+/// The parts of the planner that manage memory. They alone change which window holds which bytes.
 struct Memory {
     Memory(const PlannerOptions& options, const Members& members, const CostModel& costs, Schedule& schedule,
            BufferObserver& observer)

@@ -7,16 +7,16 @@ namespace jcl::plan {
 
 using InstructionBuilder = WindowTable::InstructionBuilder;
 
-/// Whether the devices should pass the bytes on. Where most of them have a part that all the others need, they gain
-/// nothing by that, since every link is busy already.
+/// Whether the receivers should pass the bytes on to each other. That gains nothing if most of them wrote a part that
+/// all the others need, since every link is then busy already.
 bool Mover::spreads(const Window& destination, const IntervalSet& bytes, std::size_t receivers) {
     if (receivers == 1 || !_peers.any(destination.location))
         return false;
     std::set<Location> makers;
     for (const Interval part : bytes) {
-        _table.buffer(destination.buffer).directory.visit(part, [&](Interval, const Directory::Entry& entry) {
+        _windows.buffer(destination.buffer).directory.visit(part, [&](Interval, const Directory::Entry& entry) {
             if (!entry.fillPattern && !entry.heldBy(destination.id))
-                makers.insert(entry.heldBy(entry.origin) ? _table.at(entry.origin).location : Location::client());
+                makers.insert(entry.heldBy(entry.origin) ? _windows.at(entry.origin).location : Location::client());
         });
     }
     return !makers.empty() && (2 * makers.size() < receivers || makers.contains(Location::client()));
@@ -24,7 +24,7 @@ bool Mover::spreads(const Window& destination, const IntervalSet& bytes, std::si
 
 FailurePointer Mover::fetch(Window& destination, const IntervalSet& bytes, FetchReason reason) {
     constexpr std::uint64_t leastPiece = 256 << 10;
-    constexpr std::uint64_t mostPieces = 64;
+    constexpr std::uint64_t mostPieces = 64; // in which data for many receivers is pipelined
     reason.receivers = spreads(destination, bytes, reason.receivers) ? reason.receivers : 1;
     const std::uint64_t piece =
         reason.receivers > 1 ? std::max(leastPiece, divideUp(bytes.size(), mostPieces)) : UINT64_MAX;
@@ -46,7 +46,7 @@ FailurePointer Mover::fetch(Window& destination, const IntervalSet& bytes, Fetch
 FailurePointer Mover::route(Window& destination, Interval bytes, const FetchReason& reason, std::vector<Move>& moves) {
     const TaskId task = reason.owner.task;
     FailurePointer spoiled;
-    _table.buffer(destination.buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
+    _windows.buffer(destination.buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
         if (entry.spoiled) {
             spoiled = passedOn(*entry.spoiled, Failure::Cause::Spoiled, task);
         } else if (!entry.heldBy(destination.id)) {
@@ -80,11 +80,11 @@ void Mover::carry(const Move& move, Window& destination, const FetchReason& reas
         }
     }
     if (!destination.scratch)
-        _table.buffer(destination.buffer).directory.copied(move.bytes, destination.id);
+        _windows.buffer(destination.buffer).directory.copied(move.bytes, destination.id);
 }
 
-/// A piece for each writer in flight, so that early results travel while later ones are computed, and a writer that
-/// fails spoils only its own.
+/// Cuts the bytes into a piece for each pending writer, so that early results travel while later ones are computed, and
+/// a writer that fails spoils only its own piece.
 std::vector<Interval> Mover::asWritten(const Window& source, Interval bytes) const {
     std::vector<Interval> pieces;
     InstructionId previous;
@@ -104,16 +104,16 @@ void Mover::fill(const std::string& fillPattern, Window& destination, Interval b
                         fill.pattern.begin() + static_cast<std::ptrdiff_t>(bytes.begin % fillPattern.size()));
     PendingInstruction pending{.location = destination.location, .owner = owner};
     if (destination.location.isClient()) {
-        pending.memory = _table.buffer(destination.buffer).memory;
+        pending.memory = _windows.buffer(destination.buffer).memory;
         fill.host = pending.memory.get() + bytes.begin;
     }
-    InstructionBuilder(_table, std::move(pending)).writes(destination, bytes).issue(std::move(fill));
+    InstructionBuilder(_windows, std::move(pending)).writes(destination, bytes).issue(std::move(fill));
 }
 
 void Mover::poison(Window& window, Owner owner) {
     std::vector<Interval> stale;
     for (const Interval extent : !window.location.isClient() ? window.extents : IntervalSet()) {
-        _table.buffer(window.buffer).directory.visit(extent, [&](Interval run, const Directory::Entry& entry) {
+        _windows.buffer(window.buffer).directory.visit(extent, [&](Interval run, const Directory::Entry& entry) {
             if (!entry.heldBy(window.id))
                 stale.push_back(run);
         });
@@ -129,25 +129,25 @@ void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint6
     PendingInstruction pending{.location = destination.location, .owner = owner};
     if (destination.location.isClient()) {
         const auto both = std::make_shared<std::array<std::shared_ptr<std::byte>, 2>>(
-            std::array{_table.buffer(source.buffer).memory, _table.buffer(destination.buffer).memory});
+            std::array{_windows.buffer(source.buffer).memory, _windows.buffer(destination.buffer).memory});
         copy.source = both->front().get() + bytes.begin;
         copy.host = both->back().get() + at;
         pending.memory = {both, copy.host};
     }
-    InstructionBuilder access(_table, std::move(pending));
+    InstructionBuilder access(_windows, std::move(pending));
     if (box.exists() && copy.destination().size() > box.bytes()) // the bytes between the rows stay
         access.reads(destination, copy.destination());
     access.reads(source, bytes).writes(destination, copy.destination()).issue(copy);
 }
 
 void Mover::upload(Window& destination, Interval bytes, const FetchReason& reason) {
-    const BufferRecord& buffer = _table.buffer(destination.buffer);
-    const InstructionId id = InstructionBuilder(_table, {.kind = PendingInstruction::Kind::Upload,
-                                                         .location = destination.location,
-                                                         .owner = reason.owner,
-                                                         .repartitions = reason.repartitions,
-                                                         .span = bytes,
-                                                         .memory = buffer.memory})
+    const BufferRecord& buffer = _windows.buffer(destination.buffer);
+    const InstructionId id = InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Upload,
+                                                           .location = destination.location,
+                                                           .owner = reason.owner,
+                                                           .repartitions = reason.repartitions,
+                                                           .span = bytes,
+                                                           .memory = buffer.memory})
                                  .reads(*buffer.host, bytes)
                                  .writes(destination, bytes)
                                  .issue(Upload{destination.id, bytes, buffer.memory.get() + bytes.begin});
@@ -156,12 +156,12 @@ void Mover::upload(Window& destination, Interval bytes, const FetchReason& reaso
 }
 
 void Mover::download(Window& source, Interval bytes, Owner owner) {
-    BufferRecord& buffer = _table.buffer(source.buffer);
-    InstructionBuilder(_table, {.kind = PendingInstruction::Kind::Download,
-                                .location = source.location,
-                                .owner = owner,
-                                .span = bytes,
-                                .memory = buffer.memory})
+    BufferRecord& buffer = _windows.buffer(source.buffer);
+    InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Download,
+                                  .location = source.location,
+                                  .owner = owner,
+                                  .span = bytes,
+                                  .memory = buffer.memory})
         .reads(source, bytes)
         .writes(*buffer.host, bytes)
         .issue(Download{source.id, bytes, buffer.memory.get() + bytes.begin});
@@ -169,20 +169,20 @@ void Mover::download(Window& source, Interval bytes, Owner owner) {
 }
 
 void Mover::pass(Window& source, Window& destination, Interval bytes, const FetchReason& reason) {
-    const InstructionId send = InstructionBuilder(_table, {.kind = PendingInstruction::Kind::Send,
-                                                           .location = source.location,
-                                                           .owner = reason.owner,
-                                                           .peer = destination.location,
-                                                           .span = bytes})
+    const InstructionId send = InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Send,
+                                                             .location = source.location,
+                                                             .owner = reason.owner,
+                                                             .peer = destination.location,
+                                                             .span = bytes})
                                    .reads(source, bytes)
                                    .issue(Send{source.id, bytes, destination.location.device()});
-    const InstructionId receive = InstructionBuilder(_table, {.kind = PendingInstruction::Kind::Receive,
-                                                              .location = destination.location,
-                                                              .owner = reason.owner,
-                                                              .partner = send,
-                                                              .peer = source.location,
-                                                              .repartitions = reason.repartitions,
-                                                              .span = bytes})
+    const InstructionId receive = InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Receive,
+                                                                .location = destination.location,
+                                                                .owner = reason.owner,
+                                                                .partner = send,
+                                                                .peer = source.location,
+                                                                .repartitions = reason.repartitions,
+                                                                .span = bytes})
                                       .writes(destination, bytes)
                                       .issue(Receive{destination.id, bytes, source.location.device(), send});
     if (reason.receivers > 1)

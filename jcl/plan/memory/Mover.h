@@ -7,30 +7,29 @@ namespace jcl::plan {
 /// Why bytes are fetched.
 struct FetchReason {
     Owner owner;
-    std::size_t receivers =
-        1; ///< The devices that will want them. For several, they come in pieces that can be passed on.
-    bool repartitions = false; ///< It is the price of balancing, and is counted apart.
+    std::size_t receivers = 1; ///< How many devices will want the bytes. Several may pass them on in pieces.
+    bool repartitions = false; ///< The transfer is due to balancing, and is counted separately.
 };
 
-/// Brings the bytes that a window lacks: from its own device, from a peer, or else from or through the client.
+/// Issues the transfers for the bytes that a window lacks: within its device, from a peer, or via the client.
 class Mover {
 public:
     Mover(Schedule& schedule, WindowTable& table, const Peers& peers, Router router)
-        : _schedule(schedule), _table(table), _peers(peers), _router(std::move(router)) {}
+        : _schedule(schedule), _windows(table), _peers(peers), _router(std::move(router)) {}
 
     /// Copies what `destination` lacks of the bytes. Returns the cause if some are spoiled.
     FailurePointer fetch(Window& destination, const IntervalSet& bytes, FetchReason reason);
 
-    /// Copies between two windows of one device, or of the client. The directory is the caller's to change.
+    /// Copies between two windows of one location. The caller must update the directory.
     void copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner,
               const protocol::Box& box = {});
 
-    /// Overwrites the bytes of a device's window that are not the latest.
+    /// For tests: overwrites the stale bytes of a device's window.
     void poison(Window& window, Owner owner);
 
 private:
     struct Move {
-        Window* source; // null for a filling
+        Window* source; // null for a fill
         FillPattern fillPattern;
         Interval bytes;
     };
@@ -45,7 +44,7 @@ private:
     [[nodiscard]] std::vector<Interval> asWritten(const Window& source, Interval bytes) const;
 
     Schedule& _schedule;
-    WindowTable& _table;
+    WindowTable& _windows;
     const Peers& _peers;
     Router _router;
 };

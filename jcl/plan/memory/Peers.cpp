@@ -5,7 +5,7 @@
 namespace jcl::plan {
 
 void Peers::joined(DeviceId device) {
-    constexpr std::size_t neighbours = 32; // the others meet once one has data for another
+    constexpr std::size_t neighbours = 32; // other pairs connect once one has data for the other
     DeviceId other = device;
     for (std::size_t present = 0; other.value > 0 && present < neighbours;)
         present += _members[{--other.value}].lost.empty() ? 1 : 0;
@@ -25,32 +25,32 @@ void Peers::connect(DeviceId first, DeviceId second) {
         tryNext(first, second);
 }
 
-bool Peers::mayConnect(DeviceId caller, DeviceId called) const {
-    const Member& from = _members[caller];
-    const Member& to = _members[called];
-    return any(caller) && any(called) && from.lost.empty() && to.lost.empty() &&
+bool Peers::mayConnect(DeviceId initiator, DeviceId target) const {
+    const Member& from = _members[initiator];
+    const Member& to = _members[target];
+    return any(initiator) && any(target) && from.lost.empty() && to.lost.empty() &&
            (from.contact.loopback || !to.contact.loopback);
 }
 
-void Peers::tryNext(DeviceId caller, DeviceId called) {
-    constexpr std::array patience{0.4, 0.4, 5.0, 5.0};
-    Relation& relation = _relations[std::minmax(caller, called)];
-    for (; relation.attempts < patience.size() && !mayConnect(caller, called); ++relation.attempts)
-        std::swap(caller, called);
-    relation.state = relation.attempts < patience.size() ? State::Connecting : State::Unreachable;
+void Peers::tryNext(DeviceId initiator, DeviceId target) {
+    constexpr std::array timeouts{0.4, 0.4, 5.0, 5.0};
+    Relation& relation = _relations[std::minmax(initiator, target)];
+    for (; relation.attempts < timeouts.size() && !mayConnect(initiator, target); ++relation.attempts)
+        std::swap(initiator, target);
+    relation.state = relation.attempts < timeouts.size() ? State::Connecting : State::Unreachable;
     if (relation.state == State::Unreachable)
         return;
     const double limit =
-        patience.at(relation.attempts++) + (10 * (_costs.roundTrip(caller) + _costs.roundTrip(called)));
-    _schedule.issue(ConnectPeer{called, _members[called].contact, limit},
-                    {.kind = PendingInstruction::Kind::ConnectPeer, .location = caller, .peer = called});
+        timeouts.at(relation.attempts++) + (10 * (_costs.roundTrip(initiator) + _costs.roundTrip(target)));
+    _schedule.issue(ConnectPeer{target, _members[target].contact, limit},
+                    {.kind = PendingInstruction::Kind::ConnectPeer, .location = initiator, .peer = target});
     ++_attempts;
 }
 
-void Peers::connectEnded(DeviceId first, DeviceId second, bool well) {
+void Peers::connectEnded(DeviceId first, DeviceId second, bool succeeded) {
     --_attempts;
     State& state = _relations[std::minmax(first, second)].state;
-    if (state == State::Connecting && well)
+    if (state == State::Connecting && succeeded)
         state = State::Direct;
     else if (state == State::Connecting)
         tryNext(second, first);

@@ -7,22 +7,22 @@
 
 namespace jcl::plan {
 
-/// Which executors can send to each other. Nothing waits for two to meet: until they have, the client relays.
+/// Tracks which executors can send directly to each other. Until two are connected, the client relays their data.
 class Peers {
 public:
     Peers(const PlannerOptions& options, const Members& members, Schedule& schedule, const CostModel& costs)
         : _connected(options.peersAreConnected), _members(members), _schedule(schedule), _costs(costs) {}
 
-    /// Has it meet the members that joined just before it.
+    /// Connects the device to the members that joined just before it.
     void joined(DeviceId device);
 
-    /// Has two devices meet, unless that was tried. They call each other in turn: twice briefly, then patiently.
+    /// Connects two devices, unless that was tried. They try alternately: with a short timeout, then a long one.
     void connect(DeviceId first, DeviceId second);
 
-    /// The first's `ConnectPeer` with the second has ended.
-    void connectEnded(DeviceId first, DeviceId second, bool well);
+    /// Reports that the `ConnectPeer` from `first` to `second` has ended.
+    void connectEnded(DeviceId first, DeviceId second, bool succeeded);
 
-    /// Both end their transfers with each other, and do not meet again.
+    /// Both devices end their transfers with each other, and never connect again.
     void disconnected(DeviceId first, DeviceId second);
     void lost(DeviceId device);
 
@@ -30,15 +30,15 @@ public:
         return any(first) && any(second) && (_connected || stateOf(first.device(), second.device()) == State::Direct);
     }
 
-    /// Whether it could have any peer.
+    /// Whether the location could have any peer.
     [[nodiscard]] bool any(Location location) const {
         return !location.isClient() && (_connected || !_members[location.device()].contact.ports.empty());
     }
 
-    /// Those that have called each other in vain.
+    /// The pairs for which every attempt to connect has failed.
     [[nodiscard]] std::vector<std::pair<DeviceId, DeviceId>> unreachable() const;
 
-    /// Whether some are trying to meet.
+    /// Whether any attempt to connect is pending.
     [[nodiscard]] bool connecting() const { return _attempts > 0; }
 
 private:
@@ -51,8 +51,8 @@ private:
     };
 
     [[nodiscard]] State stateOf(DeviceId first, DeviceId second) const;
-    [[nodiscard]] bool mayConnect(DeviceId caller, DeviceId called) const;
-    void tryNext(DeviceId caller, DeviceId called);
+    [[nodiscard]] bool mayConnect(DeviceId initiator, DeviceId target) const;
+    void tryNext(DeviceId initiator, DeviceId target);
 
     const bool _connected;
     const Members& _members;

@@ -8,11 +8,11 @@
 
 namespace jcl::plan {
 
-/// One program on one device.
+/// The state of one program's build on one device.
 struct ProgramBuild {
     bool ended = false;
-    std::string error; ///< With the log. Empty unless it failed.
-    std::string log;   ///< Otherwise.
+    std::string error; ///< Includes the build log. Empty unless the build failed.
+    std::string log;   ///< The log of a successful build.
     bool wrongOptions = false;
     std::vector<std::shared_ptr<const Signature>> signatures;
 };
@@ -20,15 +20,15 @@ struct ProgramBuild {
 /// One program on the devices that have been asked to build it.
 using ProgramBuilds = std::map<DeviceId, ProgramBuild>;
 
-/// The programs that the executors hold. Past a limit, the one that was used least recently is forgotten,
-/// unless it has variables of its own.
+/// Tracks the programs that the executors hold. Past a limit, the least recently used program is forgotten, unless it
+/// has program-scope variables.
 class ProgramTable {
 public:
     static constexpr std::size_t limit = 256;
 
     ProgramTable(const Members& members, Schedule& schedule) : _members(members), _schedule(schedule) {}
 
-    /// Starts the builds that are lacking. The program is not forgotten while the result is held.
+    /// Starts the missing builds. The program is not forgotten while the caller holds the result.
     std::shared_ptr<const ProgramBuilds> load(const std::shared_ptr<const ProgramSource>& source,
                                               const std::vector<DeviceId>& devices);
 
@@ -37,7 +37,7 @@ public:
 
     void built(const Completion& completion);
 
-    /// The program that the device was building is built nowhere any more, once that has happened too often.
+    /// Counts the loss against the program that the device was building. After too many, that program is banned.
     void lost(const MemberLost& loss);
 
 private:
@@ -46,7 +46,7 @@ private:
         std::uint64_t lastUsed = 0;
         bool keepsState = false;
         unsigned crashes = 0;
-        std::string ban = {}; // why it is not built
+        std::string ban = {}; // why no device may build it any more
     };
     void forgetOne();
 

@@ -7,14 +7,14 @@ constexpr double secondsPerMessage = 20e-6;
 
 } // namespace
 
-void Router::turnTo(TaskId task) {
+void Router::switchTask(TaskId task) {
     if (task == _task)
         return;
     _task = task;
     _loads.clear();
     _arrivals.clear();
-    // A link is timed only by what it carries for the client, so most are guesses. Taking one for faster than it is
-    // would give it a double load.
+    // Only transfers to and from the client are timed, so most rates are guesses. All links are given the slowest rate,
+    // since a link that is wrongly taken to be fast would get a double load.
     _secondsPerByte = 0;
     for (DeviceId device; device.value < _members.size(); ++device.value)
         _secondsPerByte = std::max(_secondsPerByte, _costs.transferSeconds(device, 1));
@@ -30,29 +30,29 @@ double Router::arrivalFrom(const Window& source, Interval bytes, DeviceId to) {
         if (const auto found = _arrivals.find(use.writer); found != _arrivals.end())
             start = std::max(start, found->second);
     });
-    // The small part prefers, among sources that would all keep the destination busy, the one that is ready first.
+    // The last term breaks ties: of sources that would all keep the destination busy, the one ready first wins.
     return std::max(start + (_costs.roundTrip(to) / 2), _loads[to].in) + secondsFor(bytes) + (start / 1024);
 }
 
 Window& Router::choose(const Directory::Entry& entry, Interval bytes, Location to, TaskId task, bool spread) {
     Window* host = nullptr;
     for (const WindowId id : entry.holders) {
-        Window& holder = _table.at(id);
+        Window& holder = _windows.at(id);
         if (holder.location == to)
             return holder;
         host = holder.location.isClient() ? &holder : host;
     }
 
-    // A few of the application's bytes travel with the instruction, which goes anyway.
+    // A few bytes that the application wrote travel inside the instruction, which is sent anyway.
     if (host != nullptr &&
         (_clientIsEverywhere || (bytes.size() <= maxInlineBytes && !_observer.wasChanged(host->buffer))))
         return *host;
 
-    turnTo(task);
+    switchTask(task);
     Window* best = nullptr;
     double soonest = 0;
     for (const WindowId id : entry.holders) {
-        Window& holder = _table.at(id);
+        Window& holder = _windows.at(id);
         if (!_peers.direct(holder.location, to))
             continue;
         const Member& member = _members[holder.location.device()];
@@ -69,14 +69,14 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, Location t
     }
     if (best != nullptr)
         return *best;
-    Window& last = _table.at(entry.holders.back());
+    Window& last = _windows.at(entry.holders.back());
     if (!to.isClient() && !last.location.isClient())
         _peers.connect(to.device(), last.location.device());
-    return host != nullptr ? *host : _table.at(entry.holders.front());
+    return host != nullptr ? *host : _windows.at(entry.holders.front());
 }
 
 void Router::booked(const Window& source, Interval bytes, DeviceId to, InstructionId arrival, TaskId task) {
-    turnTo(task);
+    switchTask(task);
     _arrivals[arrival] = arrivalFrom(source, bytes, to);
     const double seconds = secondsFor(bytes);
     _loads[source.location].out += seconds;

@@ -7,19 +7,19 @@ namespace jcl::plan {
 
 /// Chooses the holder from which some bytes should come.
 ///
-/// Of the peers that hold them, or will, it takes the one from which they should arrive first, given what the same task
-/// has asked of each link so far. So small data spreads along a tree, and large data, in pieces, along a pipeline.
+/// Among the peers that hold or will hold the bytes, it takes the one that should deliver them first, given the same
+/// task's earlier transfers. So small data spreads along a tree, and large data, in pieces, along a pipeline.
 class Router {
 public:
     Router(const PlannerOptions& options, const Members& members, WindowTable& table, Peers& peers,
            const CostModel& costs, const BufferObserver& observer)
-        : _clientIsEverywhere(options.clientIsEverywhere), _members(members), _table(table), _peers(peers),
+        : _clientIsEverywhere(options.clientIsEverywhere), _members(members), _windows(table), _peers(peers),
           _costs(costs), _observer(observer) {}
 
-    /// One of the entry's holders. Unless the bytes are to `spread`, the device that wrote them comes first.
+    /// Returns one of the entry's holders. Unless `spread` is set, the window that wrote the bytes is preferred.
     Window& choose(const Directory::Entry& entry, Interval bytes, Location to, TaskId task, bool spread);
 
-    /// Notes a transfer to a device, which ends with that instruction.
+    /// Records a transfer to a device, which ends with the instruction `arrival`.
     void booked(const Window& source, Interval bytes, DeviceId to, InstructionId arrival, TaskId task);
 
 private:
@@ -29,13 +29,13 @@ private:
         double out = 0;
     };
 
-    void turnTo(TaskId task);
+    void switchTask(TaskId task);
     [[nodiscard]] double secondsFor(Interval bytes) const;
     [[nodiscard]] double arrivalFrom(const Window& source, Interval bytes, DeviceId to);
 
     const bool _clientIsEverywhere;
     const Members& _members;
-    WindowTable& _table;
+    WindowTable& _windows;
     Peers& _peers;
     const CostModel& _costs;
     const BufferObserver& _observer;

@@ -22,34 +22,34 @@ class Task;
 /// The task on whose behalf an instruction runs.
 struct Owner {
     TaskId task = {};
-    bool waits = false; ///< Whether the task waits for it, and fails with it.
+    bool waits = false; ///< Whether the task waits for the instruction, and fails with it.
 };
 
-/// An instruction that has been given out and has not ended.
+/// An instruction that has been issued and has not retired.
 struct PendingInstruction {
     enum class Kind : std::uint8_t { Other, Build, Allocate, Upload, Download, Send, Receive, ConnectPeer, Launch };
 
     Kind kind = Kind::Other;
     Location location = {};
     Owner owner = {};
-    std::vector<InstructionId> inputs = {}; ///< Those whose results it reads.
-    InstructionId partner = {};             ///< Of a `Receive`, its `Send`: an input that it does not come after.
-    Location peer = {};                     ///< The other end of a transfer or a meeting.
-    bool repartitions = false;              ///< Of a transfer: it is the price of balancing.
+    std::vector<InstructionId> inputs = {}; ///< The instructions whose results it reads.
+    InstructionId partner = {};             ///< A `Receive`'s `Send`: an input, though the two run at once.
+    Location peer = {};                     ///< The other end of a transfer or of a `ConnectPeer`.
+    bool repartitions = false;              ///< The transfer is due to balancing.
     std::vector<Effect> effects = {};
-    FailurePointer failure = {}; ///< Set once its results are known to be worthless.
+    FailurePointer failure = {}; ///< Set once it, or an input, is known to have failed.
     Interval span = {};          ///< Of a transfer, its bytes; of a launch, its units.
     double expectedSeconds = 0;
-    std::shared_ptr<std::byte> memory = {}; ///< The client's, which a transfer keeps alive.
-    std::shared_ptr<Task> job = {};         ///< Of a launch, which may outlast its outcome.
+    std::shared_ptr<std::byte> memory = {}; ///< Keeps the client's memory alive during a transfer.
+    std::shared_ptr<Task> job = {};         ///< A launch's task. The launch may outlast the task's outcome.
 };
 
-/// The instructions in flight, and how a failure spreads among them.
+/// Issues and retires instructions, and spreads failures among the pending ones.
 class Schedule {
 public:
     Schedule(Output& output, const Clock& clock) : _output(output), _clock(clock) {}
 
-    /// Gives out an instruction that follows `pending.inputs` and `after`. It inherits the doom of its inputs.
+    /// Issues an instruction that follows `pending.inputs` and `after`. It inherits the failure of any input.
     InstructionId issue(Instruction::Operation operation, PendingInstruction pending,
                         std::vector<InstructionId> after = {});
 
@@ -70,19 +70,19 @@ public:
     /// The launches that the task waits for.
     [[nodiscard]] std::vector<InstructionId> launchesOf(TaskId task) const;
 
-    /// Dooms these and all that read their results. Doomed launches are abandoned.
+    /// Marks these instructions, and all that read their results, as failed. Failed launches are abandoned.
     void fail(const std::vector<InstructionId>& ids, const FailurePointer& failure);
 
     /// Tells its executor that a launch need not run.
     void abandon(InstructionId id);
 
-    /// One of its inputs that has not landed, and so may yet turn out to have failed.
+    /// An input of the instruction that has not retired, and so may yet turn out to have failed.
     [[nodiscard]] std::optional<InstructionId> openInput(InstructionId id) const;
 
-    /// Executors report apart, so news of an instruction may come before that of a failed input. It is kept till then.
+    /// Queues a completion until its inputs have retired: another executor may yet report that an input failed.
     void report(Completion completion);
 
-    /// The next reported completion whose inputs have all landed. The caller must land it.
+    /// The next reported completion whose inputs have all retired. The caller must `retire` it.
     std::optional<Completion> nextToRetire();
 
     PendingInstruction retire(InstructionId id);
@@ -104,12 +104,12 @@ private:
     Output& _output;
     const Clock& _clock;
     std::map<InstructionId, PendingInstruction> _pending;
-    std::deque<PendingInstruction*> _recent; // a faster way to the last of them, by id; null once one has landed
+    std::deque<PendingInstruction*> _recent; // a fast index of the latest, by id; null once retired
     std::uint64_t _firstRecent = 1;
     std::map<TaskId, std::size_t> _awaited;
     std::map<DeviceId, Backlog> _backlogs;
     std::deque<Completion> _reported;
-    std::multimap<InstructionId, Completion> _kept; // by an input that is in flight
+    std::multimap<InstructionId, Completion> _kept; // by the pending input that each waits for
     std::map<SerialQueue, InstructionId> _lastIn;
     InstructionId _last;
 };

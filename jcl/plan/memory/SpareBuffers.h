@@ -4,25 +4,25 @@
 
 namespace jcl::plan {
 
-/// The planner's own buffers. A few are kept with their windows, since a GPU takes long to allocate.
+/// Provides the planner's own buffers. A few are kept for reuse with their windows, since GPUs allocate slowly.
 class SpareBuffers {
 public:
-    explicit SpareBuffers(WindowTable& table) : _table(table) {}
+    explicit SpareBuffers(WindowTable& table) : _windows(table) {}
 
-    /// A buffer with any contents, for use mostly on that device.
+    /// A buffer with arbitrary contents, for use mostly on that device.
     BufferId take(DeviceId device, std::uint64_t size);
 
-    /// A new buffer, which is the caller's to drop.
+    /// A new buffer, which the caller must drop.
     BufferId make(std::uint64_t size);
 
-    /// Instructions that use it may still be in flight.
+    /// Instructions that use the buffer may still be pending.
     void giveBack(DeviceId device, BufferId buffer);
 
-    /// The windows that the kept buffers have on devices.
+    /// How many windows the kept buffers have on devices.
     [[nodiscard]] std::size_t windows() const;
 
 private:
-    WindowTable& _table;
+    WindowTable& _windows;
     std::map<DeviceId, std::vector<BufferId>> _kept; // the oldest first
 };
 

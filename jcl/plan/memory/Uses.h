@@ -5,8 +5,8 @@
 
 namespace jcl::plan {
 
-/// For each byte of a window, the last instruction to write it and those that have read it since. A new instruction's
-/// dependencies follow from these.
+/// Records, for each byte of a window, the last instruction to write it and those that have read it since. A new
+/// instruction's dependencies follow from these.
 class Uses {
 public:
     struct Use {

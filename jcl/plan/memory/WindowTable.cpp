@@ -64,7 +64,7 @@ std::uint64_t WindowTable::missingBytes(BufferId id, Location location, const In
     const std::span<Window* const> windows = location.isClient()             ? std::span(&record.host, 1)
                                              : found != record.windows.end() ? std::span(found->second)
                                                                              : std::span<Window* const>();
-    // The runs of other devices may be many, so where most of the buffer is asked for, only its own are looked at.
+    // The directory may have many runs, so for a large request only the span of this location's windows is visited.
     Interval within = record.host->bytes;
     if (2 * bytes.size() > within.size() && !record.directory.mayHaveFill(within)) {
         within = {};
@@ -96,7 +96,7 @@ Window& WindowTable::allocate(BufferId buffer, DeviceId device, const IntervalSe
         memory.releasingBytes -= memory.releases.front().second;
         memory.releases.pop_front();
     }
-    constexpr std::uint64_t tolerated = 128 << 20;
+    constexpr std::uint64_t tolerated = 128 << 20; // bytes awaiting release that an allocation need not wait for
     const bool waits =
         memory.releasingBytes > tolerated || memory.bytes + memory.releasingBytes + size > _members[device].budget();
     const InstructionId allocation = _schedule.issue(

@@ -13,23 +13,22 @@
 
 namespace jcl::plan {
 
-/// Memory for some bytes of one buffer, on a device or in the client, and the instructions in flight that use it.
+/// A location's memory for part of a buffer, and the pending instructions that use it.
 struct Window {
-
     WindowId id;
     BufferId buffer;
     Location location;
     Interval bytes;
-    IntervalSet extents = bytes; ///< Those that may be used, and that take memory. Less than all if it is sparse.
+    IntervalSet extents = bytes; ///< The bytes that take memory and may be used; fewer if it is sparse.
     InstructionId allocation = {};
-    bool scratch = false;       ///< Private to one tentative chunk, and unknown to the directory.
+    bool scratch = false;       ///< Private to one speculative chunk, and unknown to the directory.
     std::uint64_t lastUsed = 0; ///< For eviction.
     InstructionId lastWrite = {};
-    IntervalSet poisoned = {}; ///< And not written since.
+    IntervalSet poisoned = {}; ///< For tests: bytes that `Mover::poison` overwrote, and nothing since.
     Uses uses = {};
 };
 
-/// What this folder needs from whoever keeps statistics of buffers.
+/// The interface through which the memory classes reach the policies' per-buffer state.
 class BufferObserver {
 public:
     virtual ~BufferObserver() = default;
@@ -40,17 +39,16 @@ public:
 
 /// A buffer that is bound to the grid.
 struct BufferRecord {
-
     std::shared_ptr<std::byte> memory;
     Window* host;
     Directory directory;
     bool startsAsZeros; ///< The client's memory takes up no room until it is written.
     std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
 
-    Window* pin = nullptr; ///< Covers all of it, is never evicted, and gets whatever is written elsewhere.
+    Window* pin = nullptr; ///< Covers the whole buffer, is never evicted, and is refreshed after each command.
 };
 
-/// All buffers and windows, the memory that they take, and the order that their uses must keep.
+/// Owns all buffers and windows, counts the memory that they take, and orders the instructions that use them.
 class WindowTable {
 public:
     /// Windows start on a multiple of this, so that a pointer which is moved back by as much stays aligned.
@@ -62,9 +60,9 @@ public:
     void addBuffer(const AddBuffer& command);
     /// Adds a buffer of the planner's own, whose contents count as zeros.
     BufferId addOwn(std::shared_ptr<std::byte> memory, std::uint64_t size);
-    /// Releases its windows on the devices, after their uses.
+    /// Releases the buffer's windows on the devices, after their uses.
     void clear(BufferId id);
-    /// The same, and forgets it.
+    /// Like `clear`, and then forgets the buffer.
     void dropBuffer(BufferId id);
     [[nodiscard]] BufferRecord& buffer(BufferId id) { return _buffers.at(id); }
     [[nodiscard]] const BufferRecord& buffer(BufferId id) const { return _buffers.at(id); }
@@ -83,7 +81,7 @@ public:
     /// Does nothing if the buffer has been dropped.
     void spoil(BufferId id, Interval bytes, TaskId writer, const FailurePointer& failure);
     void makeFailuresFinal();
-    /// Takes back what a failed instruction was to allocate or write.
+    /// Removes from the directory what a failed instruction was to allocate or write.
     void undo(InstructionId id, const PendingInstruction& failed);
     /// All earlier tasks have ended, so the directories may forget them as writers.
     void setOldestTask(TaskId task) { _oldestTask = task; }
@@ -91,27 +89,27 @@ public:
     /// How many of the bytes would have to travel to that location.
     [[nodiscard]] std::uint64_t missingBytes(BufferId id, Location location, const IntervalSet& bytes) const;
 
-    /// Whether the device works on the buffer right in the client's memory, which must suit the program's types.
+    /// Whether the device uses the buffer directly in the client's memory, which must be aligned for the program.
     [[nodiscard]] bool worksInPlace(DeviceId device, BufferId id, const ProgramSource& source) const {
         return _members[device].info.usesClientMemory && !source.asWritten() &&
                reinterpret_cast<std::uintptr_t>(buffer(id).memory.get()) % source.traits.alignment == 0;
     }
 
-    /// Null once it has been released.
+    /// Null once the window has been released.
     [[nodiscard]] Window* find(WindowId id);
     [[nodiscard]] Window& at(WindowId id) { return _windows.at(id); }
 
-    /// Where memory is short, or much of it is about to be freed, it comes after the device's earlier releases.
+    /// If memory is short, or much is about to be freed, the allocation waits for the device's earlier releases.
     Window& allocate(BufferId buffer, DeviceId device, const IntervalSet& extents, bool scratch);
 
-    /// Comes after the window's uses. What it alone held is spoiled by `failure`.
+    /// The release follows the window's uses. Bytes that only this window held are spoiled by `failure`.
     void release(Window& window, const FailurePointer& failure = {});
 
     void pin(Window& window) {
         buffer(window.buffer).pin = &window;
         _anyPins = true;
     }
-    /// Null if the buffer has none, or has been dropped.
+    /// Null if the buffer has no pinned window, or has been dropped.
     [[nodiscard]] Window* pinOf(BufferId id) { return _anyPins && hasBuffer(id) ? buffer(id).pin : nullptr; }
     [[nodiscard]] bool isPin(const Window& window) { return buffer(window.buffer).pin == &window; }
 
@@ -125,18 +123,18 @@ public:
     [[nodiscard]] std::uint64_t bytesOn(DeviceId device) { return _devices[device].bytes; }
     [[nodiscard]] const std::set<WindowId>& windowsOn(DeviceId device) { return _devices[device].windows; }
 
-    /// Collects what one instruction does to windows, and issues it in the right order.
+    /// Collects what one instruction does to windows, and issues it with the dependencies that follow.
     class InstructionBuilder {
     public:
         InstructionBuilder(WindowTable& table, PendingInstruction pending)
             : _table(table), _pending(std::move(pending)) {}
-        /// Waits for its allocation, whether or not any of its bytes is touched.
+        /// Waits for the window's allocation, even if none of its bytes is touched.
         void names(const Window& window) { _pending.inputs.push_back(window.allocation); }
         InstructionBuilder& reads(Window& window, Interval bytes);
         InstructionBuilder& writes(Window& window, Interval bytes);
         /// Waits for all uses, as a write does, but changes nothing.
         InstructionBuilder& follows(Window& window, Interval bytes);
-        /// Waits for an instruction that it shares no data with.
+        /// Waits for another instruction, without reading its results.
         void follows(InstructionId other) { _after.push_back(other); }
         InstructionId issue(Instruction::Operation operation);
 
@@ -150,9 +148,9 @@ public:
 private:
     struct DeviceMemory {
         std::uint64_t bytes = 0;
-        std::uint64_t scratchBytes = 0; // of those
+        std::uint64_t scratchBytes = 0; // included in `bytes`
         std::set<WindowId> windows;
-        std::deque<std::pair<InstructionId, std::uint64_t>> releases; // in flight, each after the one before
+        std::deque<std::pair<InstructionId, std::uint64_t>> releases; // pending; each follows the one before
         std::uint64_t releasingBytes = 0;
 
         [[nodiscard]] InstructionId lastRelease() const {
@@ -169,7 +167,7 @@ private:
     std::unordered_map<WindowId, Window, WindowId::Hash> _windows;
     std::map<DeviceId, DeviceMemory> _devices;
     WindowId _last;
-    BufferId _lastOwn{std::uint64_t{1} << 63}; // far above the application's
+    BufferId _lastOwn{std::uint64_t{1} << 63}; // far above the application's ids
 };
 
 } // namespace jcl::plan

@@ -29,7 +29,7 @@ bool Backlog::remove(InstructionId id, double now) {
 }
 
 double Backlog::wait(double now, double stretch, InstructionId last) const {
-    constexpr double leastUnknown = 0.001;
+    constexpr double leastUnknown = 0.001; // seconds assumed for a launch with no prediction
     const auto end = std::ranges::upper_bound(_launches, last, {}, &Entry::id);
     if (end == _launches.begin())
         return 0;

@@ -78,7 +78,7 @@ double CostModel::transferSeconds(const std::map<DeviceId, double>& bytes) const
 }
 
 void CostModel::transferred(DeviceId device, std::uint64_t bytes, double seconds, double now) {
-    constexpr std::uint64_t aboveLatency = 256 << 10;
+    constexpr std::uint64_t aboveLatency = 256 << 10; // a smaller transfer shows mostly the link's latency
     constexpr double kept = 0.9;
     if (bytes < aboveLatency || seconds <= 0)
         return;

@@ -51,8 +51,8 @@ History::Track& History::edit(const Work& work, DeviceId device) {
 }
 
 void History::ran(const Work& work, DeviceId device, double seconds) {
-    constexpr std::uint64_t alwaysTaken = 8;
-    constexpr double worthTaking = 0.001;
+    constexpr std::uint64_t alwaysTaken = 8; // runs of a kernel, however short they are
+    constexpr double worthTaking = 0.001;    // seconds of skipped runs, after which one is taken
     Track& track = edit(work, device);
     track.skipped += seconds;
     if (track.taken >= alwaysTaken && track.skipped < worthTaking && !track.stale)

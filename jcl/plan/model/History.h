@@ -6,35 +6,35 @@
 
 namespace jcl::plan {
 
-/// The past runs of each kernel on each device, in terms that mean the same to a later grid.
+/// The past runs of each kernel on each device, keyed so that a later grid can use them.
 class History {
 public:
     struct Track {
         std::string kernel;
         Regression runs = Regression();
-        double secondsElsewhere = 0; ///< The seconds for which the kernel has run elsewhere since its last turn here.
-        bool stale = false;          ///< Its next run here is meant to tell whether the others still hold.
+        double secondsElsewhere = 0; ///< How long the kernel has run on other devices since it last ran on this one.
+        bool stale = false;          ///< The next run here is meant to tell whether the older samples still hold.
         std::uint64_t taken = 0;     ///< The runs that this grid has added.
-        double skipped = 0;          ///< The seconds of those that it has left out since.
+        double skipped = 0;          ///< The seconds of the runs left out since the last one that was added.
         bool changed = false;
     };
 
-    /// For the next `DeviceId`. Of devices that look alike, it takes the history of the first that is absent.
+    /// Adds the next `DeviceId`. Among identical devices, it gets the first history that no present member uses.
     void addDevice(const DeviceInfo& info);
     void removeDevice(DeviceId device) { _entries.at(device.value).present = false; }
 
-    /// Null if there is none.
+    /// Null if the kernel has no track on the device.
     [[nodiscard]] const Track* find(const Work& work, DeviceId device) const;
 
-    /// Makes one if need be, and takes it to be changed.
+    /// Creates the track if need be, and marks it as changed.
     Track& edit(const Work& work, DeviceId device);
 
-    /// The device would take so long for all of the work. Most very short runs are left out, to save time.
+    /// Records that the device would take `seconds` for all the work. Most very short runs are skipped, to save time.
     void ran(const Work& work, DeviceId device, double seconds);
 
     [[nodiscard]] bool knows(ProgramId program) const { return _programs.contains(program); }
 
-    /// Tracks that it has already stay as they are.
+    /// Adds saved tracks. Tracks that are already present stay as they are.
     void loadHistory(const ProgramHistory& past);
 
     /// The tracks that have changed since the last call.

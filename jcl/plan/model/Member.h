@@ -12,16 +12,16 @@ namespace jcl::plan {
 struct Member {
     DeviceInfo info;
     Contact contact;
-    std::string lost = {};          ///< Why it takes no more work, if it does not.
-    std::size_t orphanedChunks = 0; ///< Tentative ones that still run although nobody waits for them.
+    std::string lost = {};          ///< Why it takes no more work; empty while it does.
+    std::size_t orphanedChunks = 0; ///< Speculative chunks that still run although nobody waits for them.
     DeviceStats total = {};
     Load load = {};
     DeviceClock clock = {};
     bool dismissed = false;     ///< The planner has asked to end its executor.
-    bool gone = false;          ///< Its executor is. Until then a lost member is leaving.
-    std::uint64_t withheld = 0; ///< From its memory, since it has refused some.
+    bool gone = false;          ///< Its executor has ended. A member that is lost but not gone is leaving.
+    std::uint64_t withheld = 0; ///< Bytes taken off `info.memoryBytes` because an allocation failed.
 
-    /// It could not make windows of so many bytes in all, so it is planned with less from now on.
+    /// Reports that allocation failed with `bytes` of windows in all. The planner then assumes less memory.
     void refuses(std::uint64_t bytes) {
         constexpr std::uint64_t leastUseful = 1 << 20;
         const std::uint64_t left = std::min(bytes, info.memoryBytes) / 4 * 3;
@@ -29,14 +29,14 @@ struct Member {
         info.memoryBytes = left < leastUseful ? 0 : left;
     }
 
-    /// The seconds that one launch should take at most, for the sake of its owner and its other clients; 0 is any.
+    /// The most seconds that a launch should take, for the sake of the device's owner and other clients; 0 is no limit.
     [[nodiscard]] double longestChunk() const {
-        constexpr double fairTurn = 0.05;
-        const bool ownersIsShorter = info.longestChunk > 0 && info.longestChunk < fairTurn;
-        return load.clients == 0 || ownersIsShorter ? info.longestChunk : fairTurn;
+        constexpr double fairSliceSeconds = 0.05; // the limit while the device has other clients
+        const bool ownersIsShorter = info.longestChunk > 0 && info.longestChunk < fairSliceSeconds;
+        return load.clients == 0 || ownersIsShorter ? info.longestChunk : fairSliceSeconds;
     }
 
-    /// What its loss means for a task, or with none for all.
+    /// The failure that the member's loss causes in a task. With an empty `task`, it applies to every task.
     [[nodiscard]] FailurePointer loss(TaskId task, std::optional<DeviceId> device = {}) const {
         return makeLoss(info.label() + ": " + lost, task, device);
     }
@@ -48,14 +48,14 @@ struct Member {
     [[nodiscard]] std::uint64_t budget() const { return info.memoryBytes - (2 * reserve()); }
 };
 
-/// By `DeviceId`.
+/// All devices that have ever joined the grid, by `DeviceId`.
 class Members {
 public:
     [[nodiscard]] Member& operator[](DeviceId device) { return _members.at(device.value); }
     [[nodiscard]] const Member& operator[](DeviceId device) const { return _members.at(device.value); }
     [[nodiscard]] std::size_t size() const { return _members.size(); }
 
-    /// Those that take work.
+    /// The members that take work.
     [[nodiscard]] std::vector<DeviceId> present() const {
         std::vector<DeviceId> devices;
         for (DeviceId id; id.value < size(); ++id.value) {
@@ -74,7 +74,7 @@ public:
     double patientUntil = 0; ///< Until then, a job that is left with no device waits for one to join.
 
 private:
-    std::deque<Member> _members; // whose addresses stay
+    std::deque<Member> _members; // a deque, so that addresses stay valid
 };
 
 } // namespace jcl::plan

@@ -7,22 +7,22 @@
 
 namespace jcl::plan {
 
-/// What the planner is told of its grid beforehand. The defaults suit a client with workers, and no recovery.
+/// The planner's fixed settings. The defaults suit a client with workers, and no recovery.
 struct PlannerOptions {
     bool recovers = false;
     double patienceSeconds = 0; ///< How long a job waits after a loss, if no device is left for it.
-    /// Gives memory for a snapshot, with any contents. It must be set if the planner `recovers`.
+    /// Allocates memory for a snapshot, with arbitrary contents. Required if the planner `recovers`.
     std::function<std::shared_ptr<std::byte>(std::uint64_t size)> allocate = {};
     bool expectsWorkers = false; ///< Otherwise recovery begins only when a worker joins.
     bool poisons = false;        ///< For tests: before a launch, the stale bytes of its windows are overwritten.
 
     std::size_t mostDynamicDevices = 32; ///< Dynamic scheduling weighs every device for each chunk. 0 turns it off.
-    double longestDeferral = std::numeric_limits<double>::infinity(); ///< Of the choice of a whole job's device.
+    double longestDeferral = std::numeric_limits<double>::infinity(); ///< Of choosing an unsplit job's device.
     double longestTick = 0.2;        ///< A longer gap in the log is taken for a suspension of the client.
     bool overlapsCpuHalos = true;    ///< A CPU's share may be cut into an interior and edges, as any other device's.
     bool peersAreConnected = false;  ///< From the start, every device can send to every other.
-    bool clientIsEverywhere = false; ///< Each device has the client's memory beside it.
-    bool pinsAreExclusive = false;   ///< Pinned windows change behind the planner's back, so no other copy counts.
+    bool clientIsEverywhere = false; ///< Every rank has a copy of the client's memory.
+    bool pinsAreExclusive = false;   ///< Shortcuts change pinned windows unseen, so no other copy is valid.
 
     /// For a replicated program. Completions come only in rounds, for which the program has to wait, and each rank
     /// plans for all devices on the cores that run its kernels.

@@ -61,7 +61,7 @@ double Regression::Line::at(const Point& point) const {
 }
 
 void Regression::add(const Point& point, double seconds, bool stale) {
-    constexpr double step = 0.4;
+    constexpr double step = 0.4;       // how far a repeated run moves its sample
     constexpr std::size_t settled = 8; // samples, from which on a surprise is less likely the fit's fault
     if (!knows(point))
         _samples.clear();
@@ -70,8 +70,8 @@ void Regression::add(const Point& point, double seconds, bool stale) {
     double shift = 0;
     if (familiar(point) && (stale || _samples.size() >= settled))
         shift = surprise * (stale ? 0.8 : 0.25);
-    // Surprises have a bias, since slow runs count little. Over a long series whose argument creeps, as a counter does,
-    // it would carry the samples elsewhere ever further off.
+    // Surprises are biased, since slow runs count little. Over a long series whose argument creeps, as a counter does,
+    // that bias would shift the distant samples further and further.
     const auto isNear = [&](const Sample& other) { return areNear(other.point, point); };
     bool creeps = !stale && std::ranges::any_of(_samples, isNear);
     if (const auto same = std::ranges::find(_samples, point, &Sample::point); same != _samples.end()) {
@@ -89,7 +89,7 @@ void Regression::add(const Point& point, double seconds, bool stale) {
     _line.reset();
 }
 
-/// A sample with a later one beside it goes first, so that many runs of one size do not push out the other sizes.
+/// Drops a sample that is near a later one, if any is, so that many runs of one size do not push out the other sizes.
 void Regression::makeRoom() {
     if (_samples.size() < mostSamples)
         return;
@@ -114,8 +114,8 @@ bool Regression::familiar(const Point& point) const {
     return any([&](const Sample& sample) { return point[0] >= sample.point[0] - std::log(2.01); });
 }
 
-/// Weighted least squares, which takes in one coordinate at a time while that explains clearly more than noise would.
-Regression::Line Regression::mapping(const std::vector<double>& weights) const {
+/// Weighted least squares. Adds one coordinate at a time, as long as each explains clearly more than noise would.
+Regression::Line Regression::fit(const std::vector<double>& weights) const {
     constexpr double ridge = 0.003; // keeps a coordinate that has hardly varied from explaining anything
     constexpr double leastVariance = 0.03 * 0.03;
     constexpr std::size_t mostSlopes = 4;
@@ -175,8 +175,8 @@ Regression::Line Regression::mapping(const std::vector<double>& weights) const {
 }
 
 void Regression::refit() const {
-    constexpr double kept = 0.9; // of a sample's weight, with each later one
-    constexpr double usualDelay = 0.1;
+    constexpr double kept = 0.9;       // of a sample's weight, with each later one
+    constexpr double usualDelay = 0.1; // a run that is about 10% slower than the fit counts half
     _weights.resize(_samples.size());
     for (int round = 0; round < 4; ++round) {
         double recency = 1;
@@ -190,7 +190,7 @@ void Regression::refit() const {
         }
         if (!changed)
             return;
-        _line = mapping(_weights);
+        _line = fit(_weights);
     }
 }
 

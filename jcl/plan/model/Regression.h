@@ -7,14 +7,14 @@
 
 namespace jcl::plan {
 
-/// What the length of a run may depend on, in logarithms: the items, the first dimension, the items of a group, and
-/// the first 16 scalar arguments. Stored histories hold these.
+/// The logarithms of what a run's time may depend on: the number of work-items, the size of the first dimension, the
+/// size of a work-group, and the first 16 scalar arguments. Stored histories contain points.
 using Point = std::vector<double>;
 Point pointOf(const Work& work);
 
-/// The time of one kernel on one device, as a product of powers of the few coordinates that prove to matter.
-/// Near a past run, that run counts more than the fit. Recent runs count most. One that was much slower than the others
-/// suggest counts little until it is repeated, since all that disturbs a run slows it.
+/// Predicts the time of one kernel on one device, as a product of powers of the few coordinates that prove to matter.
+/// Near a past run, that run counts more than the fit. Recent runs count most. An unexpectedly slow run counts little
+/// until it is repeated, since disturbances only ever slow a run.
 class Regression {
 public:
     static constexpr std::size_t mostSamples = 24;
@@ -22,18 +22,18 @@ public:
 
     explicit Regression(std::vector<Sample> samples = {}) : _samples(std::move(samples)) {}
 
-    /// If the others are `stale`, most of the surprise is put down to the device, and so changes them too.
+    /// If the older samples are `stale`, most of the prediction's error is put down to the device, and shifts them too.
     void add(const Point& point, double seconds, bool stale);
 
-    /// Whether it can predict for points like this at all.
+    /// Whether there are samples with as many coordinates as the point.
     [[nodiscard]] bool knows(const Point& point) const {
         return !_samples.empty() && _samples.back().point.size() == point.size();
     }
 
-    /// Whether it can, and no coordinate is far beyond those that it has seen.
+    /// Whether it `knows` the point, and no coordinate is far beyond those of the samples.
     [[nodiscard]] bool familiar(const Point& point) const;
 
-    /// Only if it `knows`.
+    /// The predicted time. Requires `knows(point)`.
     [[nodiscard]] double seconds(const Point& point) const;
 
     [[nodiscard]] const std::vector<Sample>& samples() const { return _samples; }
@@ -46,7 +46,7 @@ private:
         [[nodiscard]] double at(const Point& point) const;
     };
 
-    [[nodiscard]] Line mapping(const std::vector<double>& weights) const;
+    [[nodiscard]] Line fit(const std::vector<double>& weights) const;
     void refit() const;
     [[nodiscard]] double costAt(const Point& point) const;
     void makeRoom();

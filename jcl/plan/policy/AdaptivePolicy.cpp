@@ -1,7 +1,6 @@
 #include <jcl/plan/policy/AdaptivePolicy.h>
 
 #include <jcl/plan/geometry/Footprint.h>
-
 #include <jcl/plan/policy/Traffic.h>
 
 namespace jcl::plan {
@@ -42,7 +41,7 @@ AdaptivePolicy::Decision AdaptivePolicy::choose() {
     })};
 }
 
-/// What the history tells is a good start for a deal, but the devices may be busier or slower today.
+/// Speeds from the history only seed dynamic scheduling, since the devices may be busier or slower today.
 AdaptivePolicy::Decision AdaptivePolicy::whileUnknown() {
     if (!independent()) // the job before may tell the speeds, and a chunk that waits for input would seem slow
         return {};
@@ -88,7 +87,7 @@ AdaptivePolicy::Decision AdaptivePolicy::anew() {
     return {.setup = std::move(setup)};
 }
 
-/// Probes the devices that take no part: the benched ones of a deal, or else those outside the partition.
+/// Probes the devices that take no part: the `excluded` ones if given, or else those outside the partition.
 void AdaptivePolicy::probe(const Balancer& balancer, const Partition& partition, const std::set<DeviceId>* excluded) {
     constexpr double worthProbingSeconds = 0.0005;
     if (partition.size() == _job.suitable().size() || balancer.seconds(partition, false) <= worthProbingSeconds)
@@ -101,7 +100,7 @@ void AdaptivePolicy::probe(const Balancer& balancer, const Partition& partition,
     }
 }
 
-/// Whether it reads what jobs keep changing, or reduces data that the devices have.
+/// Whether the job reads data that jobs keep changing, or reduces data that is already on the devices.
 bool AdaptivePolicy::iterates() const {
     return std::ranges::any_of(_work.call->arguments, [&](const CallArgument& argument) {
         const BufferAccess& access = argument.access;

@@ -8,17 +8,17 @@
 
 namespace jcl::plan {
 
-/// The adaptive policy: decides whether a job keeps its data's layout, gets a new partition, or is dealt out.
+/// The default policy. Decides whether a job keeps its data's layout, is repartitioned, or is scheduled dynamically.
 class AdaptivePolicy {
 public:
-    /// With neither a partition nor terms, it is too early to tell.
+    /// If it has neither a partition nor a setup, the job must wait and ask again.
     struct Decision {
         Partition partition = {};
         std::optional<ChunkScheduler::Setup> setup = {};
         std::vector<Probe> probes = {}; ///< To start before the job's own chunks.
     };
 
-    /// `mapping` is the job's. A review may change it.
+    /// `mapping` belongs to the job. A review of the layout may change it.
     AdaptivePolicy(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping);
 
     Decision decide();
@@ -41,7 +41,7 @@ private:
     std::vector<Candidate> _known;
     LayoutMapping& _mapping;
     std::vector<Probe> _probes;
-    Partition _last; // the layout's, if all its devices can run the job
+    Partition _last; // the layout's partition, if all its devices can run the job
 };
 
 } // namespace jcl::plan

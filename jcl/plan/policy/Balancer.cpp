@@ -11,16 +11,16 @@
 namespace jcl::plan {
 namespace {
 
-/// A gain below this part of the time is not worth another device or another partition: predictions err by as much.
+/// A gain below this fraction of the time is not worth another device or another partition: predictions err by as much.
 constexpr double margin = 0.02;
 constexpr double secondsPerPart = 20e-6;   // the client's own work
 constexpr double secondsPerMerge = 400e-6; // two launches and a transfer, each waking a thread
 constexpr double minor = 10;               // times slower than the fastest device
 constexpr double streamingBias = 2;
-constexpr double longJobSeconds = 0.01;
+constexpr double longJobSeconds = 0.01; // a shorter job is never scheduled dynamically
 
-/// Devices of one kind are taken to be equally fast, unless their few runs say otherwise clearly. A share that noise
-/// has made too large would stay, since it costs too little for a review to see.
+/// Devices of one kind are assumed equally fast, unless their runs clearly differ. Otherwise a share that noise has
+/// made too large would stay, since it costs too little for a review to notice.
 std::map<DeviceId, double> pooledSpeeds(const GridView& grid, const JobView& job) {
     std::map<std::pair<std::string_view, std::uint64_t>, std::vector<std::pair<double, DeviceId>>> kinds;
     for (const Candidate& candidate : job.suitable()) {
@@ -58,7 +58,7 @@ double Balancer::secondsPerUnit(DeviceId device) const {
            (given != _secondsPerItem.end() ? given->second : _grid.costs.speed(_work.key, device).secondsPerItem());
 }
 
-/// A minor device gains the job only its small share, and whenever it is late it costs all of the delay.
+/// Raises a very slow device's time by twice its relative error: it gains the job little, but can delay all of it.
 double Balancer::cautiousSecondsPerUnit(DeviceId device) const {
     const double seconds = secondsPerUnit(device);
     return seconds * (seconds > minor * _fastest ? 1 + (2 * _grid.costs.speed(_work.key, device).noise) : 1);
@@ -67,7 +67,7 @@ double Balancer::cautiousSecondsPerUnit(DeviceId device) const {
 double Balancer::seconds(const Partition& partition, bool amortized) const {
     const CostModel& costs = _grid.costs;
     double slowest = 0;
-    double moving = 0; // the job's part of what travels once for many, while all wait
+    double moving = 0; // this job's share of transfers that serve many jobs, and that all devices wait for
     for (const auto& [device, span] : partition) {
         const Traffic::View resident = amortized ? Traffic::View::Amortized : Traffic::View::Now;
         const Traffic traffic(_grid, _work, device, span, stays({device, span}) ? resident : Traffic::View::Streamed);
@@ -126,7 +126,7 @@ Partition Balancer::withinMemory(std::span<const Candidate> known) const {
     std::vector<std::uint64_t> limits;
     for (const Candidate& candidate : known) {
         weights.push_back({candidate.device, 1 / secondsPerUnit(candidate.device)});
-        limits.push_back(candidate.fitUnits - (candidate.fitUnits / 16)); // windows that take turns all need a halo
+        limits.push_back(candidate.fitUnits - (candidate.fitUnits / 16)); // leaves room for halos
     }
     return partitionWithin(weights, limits, _work.units);
 }

@@ -8,20 +8,20 @@
 
 namespace jcl::plan {
 
-/// The adaptive policy's choice for one job, among devices whose speeds are known.
+/// Predicts the times of a job's partitions and chooses the fastest, among devices whose speeds are known.
 class Balancer {
 public:
-    /// `secondsPerItem` takes the place of the latest speeds, for the devices in it.
+    /// `secondsPerItem` overrides the latest speeds of the devices that it lists.
     Balancer(const GridView& grid, const JobView& job, std::map<DeviceId, double> secondsPerItem = {});
 
     /// The partition that should finish first, transfers included: `last` if any, a new one, or a single device.
     /// `independent` says that the job could start at once, so that what is queued on a device counts.
     [[nodiscard]] Partition choose(std::span<const Candidate> known, const Partition& last, bool independent) const;
 
-    /// How long it should take.
+    /// The predicted time of the job with that partition.
     [[nodiscard]] double seconds(const Partition& partition, bool amortized) const;
 
-    /// Whether dealing beats the partition: the job is long, and would lose little by leaving its data's layout.
+    /// Whether dynamic scheduling beats the partition: the job is long, and moving its data would cost little.
     [[nodiscard]] bool worthScheduling(const Partition& partition) const;
 
     [[nodiscard]] double secondsPerUnit(DeviceId device) const;
@@ -29,7 +29,7 @@ public:
 private:
     [[nodiscard]] double cautiousSecondsPerUnit(DeviceId device) const;
 
-    /// Whether its data can stay on its device.
+    /// Whether all of the part's data fits on its device.
     [[nodiscard]] bool stays(const Part& part) const { return part.span.size() <= _job.find(part.device)->fitUnits; }
     [[nodiscard]] std::vector<Candidate> withoutCopyingCpus(std::span<const Candidate> known) const;
     [[nodiscard]] Partition share(std::span<const Candidate> known, bool withTransfers) const;

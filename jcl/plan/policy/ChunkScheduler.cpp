@@ -7,12 +7,12 @@
 namespace jcl::plan {
 namespace {
 
-constexpr std::size_t mostInFlight = 3;
+constexpr std::size_t mostPendingChunks = 3;
 constexpr double shortestSeconds = 0.001; // below this a chunk's overhead shows
 constexpr double longestSeconds = 0.25;   // so that progress is seen and a cancel is prompt
 constexpr double cautiousSeconds = 0.02;  // while a device that is still unknown may be far faster
-constexpr double growth = 4;
-constexpr double negligibleShare = 0.02; // less than a wrong guess at its speed may cost
+constexpr double growth = 4;              // the most by which a chunk exceeds the last that ended
+constexpr double negligibleShare = 0.02;  // a device with a smaller share gains less than misjudging it may cost
 
 } // namespace
 
@@ -32,7 +32,7 @@ double ChunkScheduler::DeviceQueue::secondsFor(std::uint64_t units) const {
 
 /// Two transfers share a link and may end together, so a link that sets the pace needs a third to stay full.
 std::size_t ChunkScheduler::DeviceQueue::depth() const {
-    return cost().computing > 0 && transfer.secondsPerUnit > cost().computing ? mostInFlight : 2;
+    return cost().computing > 0 && transfer.secondsPerUnit > cost().computing ? mostPendingChunks : 2;
 }
 
 Pace ChunkScheduler::DeviceQueue::pace(double now) const {
@@ -130,7 +130,7 @@ std::uint64_t ChunkScheduler::sizeFor(const DeviceQueue& queue, double now, bool
     paces.push_back(mine);
     const double fair = mine.unitsBy(finishTogether(paces, queued));
 
-    // A quarter of what is left for it, and a small part of its whole share: the work may be uneven.
+    // At most a quarter of the device's remaining share and a 16th of its whole share, since the work may be uneven.
     const double least = std::max(shortestSeconds, 8 * queue.transfer.roundTrip) / mine.secondsPerUnit;
     const double share = static_cast<double>(_units) / (mine.secondsPerUnit * rate);
     double size = std::max(std::min(fair / 4, share / 16), std::min(least, fair));
@@ -180,12 +180,12 @@ bool ChunkScheduler::risky(const DeviceQueue& queue, double expectedSeconds, boo
 }
 
 std::optional<ChunkScheduler::Chunk> ChunkScheduler::next(double now, bool othersMayJoin) {
-    for (std::size_t busy = 0; busy < mostInFlight && _queued > 0; ++busy) {
+    for (std::size_t busy = 0; busy < mostPendingChunks && _queued > 0; ++busy) {
         for (DeviceQueue& queue : _devices) {
             const bool cautious = othersMayJoin || mayBeOutrun(queue, now);
             const std::uint64_t wanted =
                 queue.running.size() == busy && busy < queue.depth() ? sizeFor(queue, now, cautious) : 0;
-            // A chunk that is recalled must not stand before one that counts.
+            // A speculative chunk runs alone on its device: if orphaned, it would delay the chunks behind it.
             const bool speculative = _mayRunTwice && risky(queue, queue.secondsFor(wanted), cautious);
             if (wanted == 0 || (busy > 0 && (speculative || queue.running.back().speculative)))
                 continue;

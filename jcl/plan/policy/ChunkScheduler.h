@@ -10,12 +10,12 @@
 
 namespace jcl::plan {
 
-/// Deals a job out chunk by chunk, with each device's next chunk already on its way.
+/// Schedules a job dynamically: hands out chunks as earlier ones end, with each device's next chunk already issued.
 ///
-/// The chunks come from one queue; or, where the data already lies on the devices, each takes from its own part first
-/// and then from the end of another's.
-/// Chunks grow while a device's speed becomes known and shrink towards the end, so that all finish together. A chunk
-/// that might take far too long is tentative: it counts only when it has ended, and can be recalled until then.
+/// The chunks come from one queue. If the data already lies on the devices, each device takes from its own part first,
+/// and then from the end of another's. Chunks grow while a device's speed becomes known and shrink towards the end, so
+/// that all devices finish together. A chunk that might take far too long is speculative: its results count only once
+/// it has ended, and until then its units can be given to another device.
 class ChunkScheduler {
 public:
     struct Chunk {
@@ -25,20 +25,20 @@ public:
         double expectedSeconds = 0; ///< 0 if unknown.
     };
 
-    /// What it takes to bring a device its data.
+    /// The cost of bringing a device its data.
     struct Transfer {
         double roundTrip = 0;
         double fixedSeconds = 0;
         double secondsPerUnit = 0;
     };
 
-    /// Of chunks, in units; 0 where the dealer chooses.
+    /// Chunk sizes in units; 0 lets the scheduler choose.
     struct Sizes {
         std::uint64_t gpu = 0;
         std::uint64_t other = 0;
     };
 
-    /// How a job is to be handed out.
+    /// The policy's parameters for scheduling one job.
     struct Setup {
         Sizes fixed = {};
         Partition initialParts = {};      ///< Where the data lies, if on the devices.
@@ -46,31 +46,31 @@ public:
         std::set<DeviceId> retried = {};  ///< These start as if their speeds were unknown.
     };
 
-    /// With `fixed` sizes no chunk is tentative. None is either unless the job `mayRunTwice`.
+    /// Chunks can be speculative only if the job `mayRunTwice` and the sizes are not `fixed`.
     ChunkScheduler(std::uint64_t units, Sizes fixed, bool mayRunTwice, const Partition& initialParts);
 
     /// `secondsPerUnit` is 0 if unknown.
     void join(const Candidate& candidate, double secondsPerUnit, Transfer transfer);
-    /// Its tentative chunks go back to the queue.
+    /// The units of the device's speculative chunks go back to the queue.
     void leave(DeviceId device);
     [[nodiscard]] bool hasDevices() const { return !_devices.empty(); }
 
     /// The next chunk to start, if any should be now. `othersMayJoin` keeps the chunks short.
     std::optional<Chunk> next(double now, bool othersMayJoin);
 
-    /// Makes the device's last chunk count from now on.
+    /// Makes the device's last chunk non-speculative.
     void commitLast(DeviceId device) { find(device)->running.back().speculative = false; }
 
     void finished(DeviceId device, Interval span, double seconds, double now, double transferSecondsPerUnit);
 
-    /// The device that holds up the end with a tentative chunk, and the time from which another should take over.
+    /// A device whose speculative chunk delays the end of the job, and the time from which another should take over.
     struct Straggler {
         DeviceId device;
         double from;
     };
     [[nodiscard]] std::optional<Straggler> straggler() const;
 
-    /// Whether every unit is in a chunk that counts.
+    /// Whether every unit is in a chunk that is not speculative.
     [[nodiscard]] bool done() const;
 
 private:
@@ -79,9 +79,9 @@ private:
         Transfer transfer;
         Speed speed = {}; // in units, from this job alone
         double priorSecondsPerUnit = 0;
-        bool trusted = false; // a GPU whose data is near: its first two waves count, so that it never idles
+        bool trusted = false; // a GPU whose data is near: its first two chunks are not speculative, lest it idle
         std::deque<Chunk> running = {};
-        double since = 0; // when the first of them could start
+        double since = 0; // when the first running chunk could start
         std::uint64_t unitsDone = 0;
         std::optional<DeviceId> source = {}; // whose part its last chunk came from
         std::size_t samplingChunks = 0;      // the chunks yet to end before its speed in that part is known
@@ -89,13 +89,13 @@ private:
         [[nodiscard]] UnitCost cost() const;
         [[nodiscard]] double secondsPerUnit() const;
         [[nodiscard]] double secondsFor(std::uint64_t units) const;
-        [[nodiscard]] std::size_t depth() const; // the chunks that it may have in flight
+        [[nodiscard]] std::size_t depth() const; // how many chunks it may have pending
         [[nodiscard]] Pace pace(double now) const;
     };
     [[nodiscard]] std::uint64_t sizeFor(const DeviceQueue& queue, double now, bool cautious) const;
     [[nodiscard]] bool slowsTheJob(const DeviceQueue& queue) const;
-    [[nodiscard]] bool mayBeOutrun(const DeviceQueue& queue,
-                                   double now) const; // by a device that is still on its first chunk
+    /// Whether a device that is still on its first chunk may prove faster.
+    [[nodiscard]] bool mayBeOutrun(const DeviceQueue& queue, double now) const;
     [[nodiscard]] bool risky(const DeviceQueue& queue, double expectedSeconds, bool cautious) const;
     Interval take(DeviceQueue& queue, std::uint64_t most);
     DeviceQueue* find(DeviceId device);
@@ -104,7 +104,7 @@ private:
     const Sizes _fixed;
     const bool _mayRunTwice;
     struct Unassigned {
-        std::optional<DeviceId> device; // that has the data, if any does
+        std::optional<DeviceId> device; // the device that has the data, if any
         Interval span;
     };
     std::deque<Unassigned> _queue;

@@ -16,7 +16,7 @@ double Forecaster::powerOf(DeviceId device) const {
     return std::min(static_cast<double>(_job.work().range.items()), width) / slowness;
 }
 
-/// Where the kernel has never run, it guesses from the device where it has done best for its power.
+/// Predicts the run times. For a device with no history, scales from the device that has done best for its power.
 std::vector<Forecaster::Estimate> Forecaster::runs() {
     constexpr double nominalSeconds = 0.005; // of a kernel that has run nowhere, on the most powerful device
     constexpr double batchedSeconds = 0.001; // below this, a wrong prediction would hold up reports
@@ -75,9 +75,9 @@ Forecaster::Input Forecaster::input() const {
 }
 
 std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& reservations, double waited) {
-    constexpr double leastBuild = 0.05;
-    constexpr double nuisance = 0.1; // the part of a hidden transfer that counts, since it takes the link and cores
-    constexpr double knockOn = 4;    // another client's kernel that is delayed holds up all that it has behind it
+    constexpr double leastBuild = 0.05; // seconds that an unfinished build is assumed to need yet
+    constexpr double nuisance = 0.1;    // the fraction of a hidden transfer that counts: it takes the link and cores
+    constexpr double knockOn = 4;       // delaying another client's kernel also delays all that is queued behind it
     const CostModel& costs = _grid.costs;
     const Work& work = _job.work();
     const Input made = input();
@@ -92,7 +92,7 @@ std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& rese
         estimate.follows = made.device == device && made.seconds >= own;
         estimate.ready = made.seconds + (made.device && made.device != device ? costs.roundTrip(device) : 0);
 
-        // Nothing can take the job over, so with no history it waits for the kind of device that comes first.
+        // A placed job cannot move, so with no history it waits for the build on the preferred type of device.
         const auto before = [&](const Candidate& other) { return member.info.type < other.member->info.type; };
         if (estimate.building && !(estimate.guessed && std::ranges::all_of(_job.suitable(), before)))
             estimate.queued += std::max(waited, leastBuild);
@@ -104,7 +104,7 @@ std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& rese
         estimate.moving = std::max(estimate.ready + estimate.fetching - free, nuisance * estimate.fetching) +
                           costs.transferSeconds(device, traffic.toClient) + costs.roundTrip(device);
 
-        // Clients share a device in turns, so it and each of the others delay each other by the shorter one's length.
+        // Clients take turns on a device, so this job and each other launch delay each other by the shorter one's time.
         const Load& load = member.load;
         estimate.harm = std::max(load.duty * estimate.running,
                                  std::min(static_cast<double>(load.busy) * estimate.running, load.seconds));

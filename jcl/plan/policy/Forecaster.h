@@ -4,36 +4,36 @@
 
 namespace jcl::plan {
 
-/// Foresees when a job that runs whole would end on each of its devices.
+/// Predicts when a job that runs unsplit would end on each of its devices.
 class Forecaster {
 public:
-    /// The seconds that a device has been promised to jobs that come first and have not started.
+    /// The time on a device that is reserved for jobs that go first and have not started.
     struct Reservation {
         double seconds = 0;
-        bool unknown = false; ///< It may be far more.
+        bool unknown = false; ///< The real time may be far longer.
     };
     using Reservations = std::vector<Reservation>; ///< By device.
 
     struct Estimate : Forecast {
-        double queued = 0;     ///< Until the device has done the work before it.
-        double ready = 0;      ///< Until its input has been made.
-        double fetching = 0;   ///< To bring that there.
-        double harm = 0;       ///< What its delaying other clients counts for.
+        double queued = 0;     ///< Seconds until the device has finished earlier work.
+        double ready = 0;      ///< Seconds until the job's input has been computed.
+        double fetching = 0;   ///< Seconds to bring the input to the device.
+        double harm = 0;       ///< The penalty for delaying other clients.
         bool building = false; ///< The device does not have the program yet.
         bool unknown = false;  ///< `running` may be far off.
-        bool blind = false;    ///< So may `queued`.
-        bool follows = false;  ///< The last launch on the device makes its input.
+        bool blind = false;    ///< `queued` may be far off.
+        bool follows = false;  ///< The last launch on the device computes the job's input.
 
         [[nodiscard]] double cost() const { return total() + harm; }
     };
 
     Forecaster(const GridView& grid, const JobView& job) : _grid(grid), _job(job) {}
 
-    /// For the devices that suit, and those that still build. The job has waited so long for them.
+    /// An estimate for each device that is suitable or still building. `waited` is how long the job has waited so far.
     [[nodiscard]] std::vector<Estimate> estimates(const Reservations& reservations, double waited);
 
 private:
-    /// The launch that makes the last of its input.
+    /// When and where the last of the job's input will have been computed.
     struct Input {
         double seconds = 0;
         std::optional<DeviceId> device = {};
@@ -46,7 +46,6 @@ private:
 
     const GridView& _grid;
     const JobView& _job;
-
     Point _point;
 };
 

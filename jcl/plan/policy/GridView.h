@@ -6,7 +6,7 @@
 
 namespace jcl::plan {
 
-/// What a policy may read of the grid. It cannot change any of it, and returns its decision to the job's `JobPlan`.
+/// The read-only view of the grid that a policy gets. A policy returns its decision to the job's `JobPlan`.
 struct GridView {
     const PlannerOptions& options;
     const Clock& clock;

@@ -7,18 +7,18 @@
 
 namespace jcl::plan {
 
-/// What a policy may read of one job. `EligibleDevices` keeps it up to date.
+/// The read-only view of one job that a policy gets. `EligibleDevices` keeps it up to date.
 class JobView {
 public:
     JobView(TaskId id, const std::vector<Claim>& itsClaims, const std::optional<SerialQueue>& itsQueue)
         : task(id), claims(itsClaims), serialQueue(itsQueue) {}
 
     [[nodiscard]] const Work& work() const { return _work; }
-    /// All that the job may use.
+    /// All devices that the job may use.
     [[nodiscard]] const std::vector<DeviceId>& devices() const { return _devices; }
-    /// Those that have built the program and can run the job, by id.
+    /// The devices that have built the program and can run the job, sorted by id.
     [[nodiscard]] const std::vector<Candidate>& suitable() const { return _suitable; }
-    /// Those that are still building the program.
+    /// The devices that are still building the program.
     [[nodiscard]] const std::vector<DeviceId>& building() const { return _building; }
 
     /// Null unless the device is suitable.
@@ -27,7 +27,7 @@ public:
         return found == _suitable.end() || found->device != device ? nullptr : &*found;
     }
 
-    /// Whether the adaptive policy may hand the job out chunk by chunk.
+    /// Whether the job has few enough devices for the adaptive policy to schedule it dynamically.
     [[nodiscard]] bool mayRunDynamically(const GridView& grid) const {
         const auto isPresent = [&](DeviceId device) { return grid.members[device].lost.empty(); };
         return std::cmp_less_equal(std::ranges::count_if(_devices, isPresent), grid.options.mostDynamicDevices);
@@ -48,11 +48,11 @@ protected:
 struct Chunk {
     Candidate candidate;
     Interval span;
-    Interval reach; ///< The units that the device may come to run, for which new windows are made.
+    Interval reach; ///< The units that the device may later run. New windows are made to cover them.
     double expectedSeconds = 0;
     bool speculative = false;              ///< It writes to scratch windows, and nothing waits for it.
     std::vector<Interval> fetchFirst = {}; ///< Units whose results must reach the client before it starts.
-    const Layout* layout = nullptr;        ///< The one that it follows, if any.
+    const Layout* layout = nullptr;        ///< The layout that the chunk follows, if any.
 };
 
 } // namespace jcl::plan

@@ -15,8 +15,8 @@ Layout::Layout(const GridView& grid, std::uint64_t number, const Work& work, con
 }
 
 bool Layout::dueForReview(const GridView& grid, const Work& work, double seconds, bool part) {
-    constexpr double longestPeriod = 0.1;
-    _heaviestSeconds *= 0.99; // that kernel may have run for the last time
+    constexpr double longestPeriod = 0.1; // seconds of work between two reviews
+    _heaviestSeconds *= 0.99;             // that kernel may have run for the last time
     const double weight = part ? seconds / 4 : seconds;
     if ((work.key != _heaviest || part != _heaviestIsPart) && weight <= 1.5 * _heaviestSeconds)
         return false;
@@ -51,12 +51,13 @@ bool Layout::reviewed(const GridView& grid, double gain) {
         startMeasuring(grid);
         return false;
     }
-    double whyUnknown = 0;
+    double standardError = 0;
     for (const auto& [device, before] : _before) {
         const Speed now = grid.costs.speed(_heaviest, device);
-        whyUnknown = std::max(whyUnknown, now.noise / std::sqrt(now.runs > before.runs ? now.runs - before.runs : 1));
+        standardError =
+            std::max(standardError, now.noise / std::sqrt(now.runs > before.runs ? now.runs - before.runs : 1));
     }
-    return std::exchange(_beaten, true) && gain > leastGain + (3 * whyUnknown);
+    return std::exchange(_beaten, true) && gain > leastGain + (3 * standardError);
 }
 
 } // namespace jcl::plan

@@ -5,28 +5,28 @@
 
 namespace jcl::plan {
 
-/// How the slices of some buffers lie on the devices: the partition of the job that made it, in that job's steps.
+/// How the slices of some buffers lie on the devices: the partition of the job that created the layout, in its steps.
 ///
-/// Jobs that iterate keep it. It is reviewed now and then, at the kernel that takes longest.
+/// Iterating jobs keep the layout. It is reviewed now and then, using the times of the kernel that takes longest.
 class Layout {
 public:
-    /// It is not `exact` where a dealer may have left it.
+    /// The layout is not `exact` if dynamic scheduling may have departed from the partition.
     Layout(const GridView& grid, std::uint64_t number, const Work& work, const Partition& partition, bool exact);
 
     [[nodiscard]] bool exact() const { return _exact; }
 
-    /// Whether measured speeds have chosen it.
+    /// Whether the partition came from measured speeds.
     [[nodiscard]] bool measured() const { return _measured; }
 
-    /// Notes a job that should take so long. Returns whether it is time to look for a better partition. A job over a
-    /// `part` of the layout has a say only if it takes far longer than those over all of it.
+    /// Records a job that should take `seconds`. Returns whether it is time to look for a better partition. A job over
+    /// only a `part` of the layout matters only if it takes far longer than the jobs over all of it.
     bool dueForReview(const GridView& grid, const Work& work, double seconds, bool part);
 
-    /// The seconds per item of its devices since the last review that it passed.
+    /// Each device's seconds per item, since the last review that found no better partition.
     [[nodiscard]] std::map<DeviceId, double> speeds(const GridView& grid) const;
 
-    /// Ends a review, in which another partition promised to save that part of the time. Returns whether to give up
-    /// the layout: only if that is more than noise explains, and the last review found a better one too.
+    /// Ends a review in which another partition promised to save the fraction `gain` of the time. Returns whether to
+    /// give up the layout: only if the gain exceeds the noise, and the previous review found a better partition too.
     bool reviewed(const GridView& grid, double gain);
 
 private:
@@ -43,7 +43,7 @@ private:
     double _reviewedAt;
     SpeedKey _heaviest;
     double _heaviestSeconds = 0;
-    std::map<DeviceId, Speed> _before; // of that kernel
+    std::map<DeviceId, Speed> _before; // the speeds of `_heaviest` when measuring began
     bool _heaviestIsPart = false;
     bool _beaten = false;
 };

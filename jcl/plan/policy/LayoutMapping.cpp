@@ -87,7 +87,7 @@ Partition LayoutMapping::keepOrMove(const GridView& grid, PolicyState& state, co
 void LayoutMapping::apply(PolicyState& state, const Work& work) const {
     if (work.units == 1)
         return;
-    // Kernels with other groups can agree only on cuts that suit the largest.
+    // Kernels with different work-groups can share only the cuts that suit the largest group.
     if (_layout && work.unitSteps > _layout->_unitSteps && _first == 0 && work.range.steps() == _layout->_steps &&
         !isPart() && work.units >= 32 * _layout->_parts.size()) {
         _layout->_parts = partition(work);

@@ -7,15 +7,15 @@
 
 namespace jcl::plan {
 
-/// Where a job's steps fall in a layout, whatever its range and its slices. It may have none.
+/// Maps a job's steps onto a layout, whatever the job's range and slices. A mapping may have no layout.
 class LayoutMapping {
 public:
     LayoutMapping() = default;
 
-    /// In the newest layout of the job's sliced buffers that covers most of the job.
+    /// Maps onto the newest layout of the job's sliced buffers that covers most of the job.
     LayoutMapping(const GridView& grid, const Work& work);
 
-    /// In a new layout of that partition.
+    /// Maps onto a new layout with that partition.
     LayoutMapping(const GridView& grid, PolicyState& state, const Work& work, const Partition& partition, bool exact);
 
     [[nodiscard]] const Layout* layout() const { return _layout.get(); }
@@ -27,18 +27,18 @@ public:
     /// Each device gets the units whose data it has. Empty if there is no layout.
     [[nodiscard]] Partition partition(const Work& work) const;
 
-    /// The partition for a job that keeps the layout, unless a review is due and the one that `propose` gives wins it.
-    /// The fit then becomes that of a new layout.
+    /// Returns the layout's partition for the job, unless a review is due and the partition from `propose` wins it. The
+    /// mapping then changes to a new layout with the proposed partition.
     Partition keepOrMove(const GridView& grid, PolicyState& state, const JobView& job,
                          const std::function<Partition(const Balancer&)>& propose);
 
-    /// Gives the job's sliced buffers the layout, or none.
+    /// Records the layout, or that there is none, in the hints of the job's sliced buffers.
     void apply(PolicyState& state, const Work& work) const;
 
 private:
     std::shared_ptr<Layout> _layout;
     double _first = 0;  // the job's first step, in the layout's steps
-    double _length = 0; // of all its steps, likewise
+    double _length = 0; // the job's length, in the layout's steps
 };
 
 } // namespace jcl::plan

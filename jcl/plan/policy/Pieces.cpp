@@ -29,10 +29,10 @@ std::uint64_t pieceSize(const GridView& grid, const Work& work, const Candidate&
     return std::min(divideUp(divideUp(span.size(), pieces), candidate.wave) * candidate.wave, most);
 }
 
-/// The share less its thin edges, if only those wait for data. Otherwise all of it.
+/// The share without its thin edges, if only the edges wait for data. Otherwise the whole share.
 Interval interiorOf(const GridView& grid, const Work& work, const Candidate& candidate, Interval share,
                     double seconds) {
-    constexpr double worthTwoLaunches = 300e-6;
+    constexpr double worthTwoLaunches = 300e-6; // seconds; a shorter share does not repay launching its edges apart
     const auto waits = [&](Interval span) {
         const Traffic traffic(grid, work, candidate.device, span);
         return traffic.wholeIn + traffic.slicedIn > 0;
@@ -51,7 +51,7 @@ Interval interiorOf(const GridView& grid, const Work& work, const Candidate& can
     return share;
 }
 
-/// What new windows should cover. With room to spare, a share can move a little without needing others.
+/// The units that new windows should cover. The slack lets a share move a little without needing new windows.
 Interval reachOf(const Work& work, const Candidate& candidate, Interval share) {
     const std::uint64_t spare = candidate.fitUnits == work.units ? UINT64_MAX : (candidate.fitUnits - share.size()) / 3;
     const std::uint64_t slack = std::min(divideUp(share.size(), 8), spare);

@@ -4,7 +4,7 @@ namespace jcl::plan {
 namespace {
 
 constexpr double briefSeconds = 0.001; // a job that is shorter would lose more by waiting in the client than it gains
-constexpr double patience = 32;        // times its own length, after which no later job goes before it
+constexpr double patience = 32;        // after waiting so many times its own length, a job is passed by no later one
 
 /// How long before a device runs dry it needs its next job.
 double leadOn(const GridView& grid, DeviceId device) {
@@ -79,7 +79,7 @@ bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
     const double slack = slackOf(chosen);
     const bool unsure = chosen.building || (mayWait && chosen.blind);
     const bool waits = unsure || (mayWait && slack > 0);
-    // Until its input is there, others can have the device.
+    // Until the job's input is ready, other jobs can have the device.
     _reservation = {chosen.device, waits && chosen.ready > chosen.queued ? 0 : chosen.running};
     Forecaster::Reservation& reservation = reservations[chosen.device.value];
     reservation.seconds += _reservation.second;
@@ -110,12 +110,12 @@ BufferHints* Placer::largestBuffer() {
 
 Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     using Reason = Placement::Reason;
-    constexpr double leastElsewhere = 1;
-    constexpr double exploring = 0.02; // the part of a kernel's time that may go into it
+    constexpr double leastElsewhere = 1; // seconds of running elsewhere before a device is tried again
+    constexpr double exploring = 0.02;   // the fraction of a kernel's time that may go into trying other devices
     if (estimates.size() == 1)
         return {estimates.data(), Reason::Alone};
 
-    // A move that no single job would pay for is made once staying has cost as much.
+    // A move that no single job would pay for is made once staying has cost as much as the move.
     const BufferHints* data = largestBuffer();
     const auto discounted = [regret = data != nullptr ? data->regret : 0](const Estimate& estimate) {
         return estimate.cost() - std::min(regret, estimate.moving);

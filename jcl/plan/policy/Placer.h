@@ -4,11 +4,11 @@
 
 namespace jcl::plan {
 
-/// Chooses the device for a job that runs whole. While every device has work, it puts that off: a choice is better
-/// made late, and shorter jobs may then go first.
+/// Chooses the device for a job that runs unsplit. While every device has work, the choice is deferred: a late choice
+/// is better informed, and shorter jobs may then go first.
 class Placer {
 public:
-    /// It counts in the `history` how long each device has been passed over, since that outlasts the grid.
+    /// The time for which each device has been passed over is kept in the `history`, so that it outlasts the grid.
     Placer(const GridView& grid, const JobView& job, PolicyState& state, History& history)
         : _grid(grid), _job(job), _state(state), _history(history), _forecaster(grid, job) {}
 
@@ -20,13 +20,13 @@ public:
     /// When to try again, if the job is not placed.
     [[nodiscard]] double reviewAt() const { return _reviewAt; }
 
-    /// For a job that has started. It stays without a device only if it should wait for a build.
+    /// Places a job that has started. The job stays without a device only if it should wait for a build.
     void placeNow();
 
-    /// By one of the policies that take one device.
+    /// Places the job by round robin or by the shortest queue.
     void placeBy(Balancing::Kind policy);
 
-    /// Of the run, as it was placed. 0 if unknown.
+    /// The predicted time of the run on the chosen device; 0 if unknown.
     [[nodiscard]] double expectedSeconds() const { return _expectedSeconds; }
 
     Placement placement; ///< The decision.
@@ -47,8 +47,8 @@ private:
     PolicyState& _state;
     History& _history;
     Forecaster _forecaster;
-    std::optional<double> _since; // when it began to wait for nothing but a device
-    double _due = 0;              // the earlier, the sooner its turn
+    std::optional<double> _since; // when the job began to wait only for a device
+    double _due = 0;              // waiting jobs are placed in the order of this time
     double _reviewAt = 0;
     std::pair<DeviceId, double> _reservation;
     double _expectedSeconds = 0;

@@ -10,10 +10,10 @@ class Layout;
 struct BufferHints {
     std::uint64_t jobsSinceHostAccess = 0;
     std::uint64_t changes = 0;           ///< By commands, since the application last wrote the buffer.
-    double regret = 0;                   ///< The seconds that whole jobs have lately lost by not moving the buffer.
-    std::shared_ptr<Layout> layout = {}; ///< That of the last job to take the buffer in slices, if that had one.
+    double regret = 0;                   ///< The seconds that unsplit jobs have lately lost by not moving the buffer.
+    std::shared_ptr<Layout> layout = {}; ///< The layout of the last job that sliced the buffer, if it had one.
     double firstByte = 0;                ///< Where the layout's first step falls in the buffer.
-    double bytesPerStep = 0;             ///< 0 if the steps fall in no order.
+    double bytesPerStep = 0;             ///< 0 if the job's access pattern was not linear.
 };
 
 /// What the policies remember from one job to the next.
@@ -37,8 +37,8 @@ public:
     void dropped(BufferId buffer) override { _hints.erase(buffer); }
     [[nodiscard]] bool wasChanged(BufferId buffer) const override { return hints(buffer).changes > 0; }
 
-    std::uint64_t layouts = 0; ///< How many have been made.
-    DeviceId nextInRotation;   ///< The device after the last choice of a policy that takes one.
+    std::uint64_t layouts = 0; ///< How many layouts have been created.
+    DeviceId nextInRotation;   ///< The device after the last choice by round robin or shortest queue.
 
 private:
     std::unordered_map<BufferId, BufferHints, BufferId::Hash> _hints;

@@ -6,7 +6,7 @@ namespace jcl::plan {
 namespace {
 
 constexpr double reliableSeconds = 0.002; // a shorter run shows mostly the cost of a launch
-constexpr std::uint64_t probeGrowth = 8;
+constexpr std::uint64_t probeGrowth = 8;  // from a probe that was too short to the next
 
 } // namespace
 

@@ -15,7 +15,7 @@ class Prober {
 public:
     Prober(const GridView& grid, const Work& work) : _grid(grid), _work(work) {}
 
-    /// Whether so much work has been done since its speed was measured that measuring again costs next to nothing.
+    /// Whether so much work has been done since the device was timed that timing it again costs next to nothing.
     [[nodiscard]] bool stale(DeviceId device) const;
 
     /// Adds a probe if the device is idle, and its speed is unknown, stale, or from too short a run.

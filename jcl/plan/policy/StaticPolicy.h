@@ -11,10 +11,10 @@ namespace jcl::plan {
 /// The probes that should start now, if the job's shares are to follow measured speeds.
 std::vector<Probe> probesForShares(const GridView& grid, const JobView& job);
 
-/// The weight of each suitable device's share. None while a probe that it needs is running.
+/// The weight of each suitable device's share. None while a needed probe is still running.
 std::optional<std::vector<Weight>> weightsFor(const GridView& grid, const JobView& job);
 
-/// Measured speeds are never quite the same twice, so a layout on the same devices is kept until a review ends it.
+/// Returns `measured`, or else the layout's partition on the same devices until a review ends it: speeds always jitter.
 Partition steadied(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
                    Partition measured);
 

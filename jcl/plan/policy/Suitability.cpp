@@ -18,8 +18,8 @@ struct Need {
     std::size_t largestArgument = 0;
 };
 
-/// Spans among which one needs no less than any chunk of so many units. With a table, that may be anywhere; with
-/// bands, also where one begins or ends.
+/// Sample spans, one of which needs at least as much memory as any chunk of `units`. With a table, the worst chunk may
+/// be anywhere; with bands, it may also be where a band begins or ends.
 std::vector<Interval> samplesOf(const Work& work, std::uint64_t units) {
     const std::uint64_t last = work.units - units;
     const auto isTable = [](const CallArgument& argument) { return argument.access.pattern.table != nullptr; };
@@ -67,7 +67,7 @@ Need needOf(const Work& work, const DeviceInfo& device, std::uint64_t units) {
     return need;
 }
 
-/// Whether the buffers fit as they are, which is quick to tell.
+/// Whether the whole buffers fit, which is quick to check.
 bool fitsWhole(const KernelCall& call, const Member& member, std::uint64_t budget) {
     std::uint64_t total = 0;
     for (const CallArgument& argument : call.arguments) {

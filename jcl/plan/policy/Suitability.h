@@ -11,12 +11,12 @@ namespace jcl::plan {
 /// A device that can run a job.
 struct Candidate {
     DeviceId device;
-    std::uint64_t kernel = 0;   ///< Its place among the device's signatures.
+    std::uint64_t kernel = 0;   ///< The kernel's index among the signatures of the device's build.
     std::uint64_t wave = 1;     ///< The units that keep all of the device busy.
-    std::uint64_t maxUnits = 1; ///< In one chunk, for lack of memory.
-    std::uint64_t fitUnits = 1; ///< Whose data can stay on it.
+    std::uint64_t maxUnits = 1; ///< The most units in one chunk, as limited by memory.
+    std::uint64_t fitUnits = 1; ///< The most units whose data fits on the device at once.
     const Member* member = nullptr;
-    std::uint64_t sparsePage = 0; ///< The device's, if memory is short.
+    std::uint64_t sparsePage = 0; ///< The page size for sparse windows; 0 unless memory is short.
     ReductionGeometry geometry = {};
 };
 
@@ -34,10 +34,10 @@ struct UnitCost {
     }
 };
 
-/// The call's kernel in a build; null if that failed or lacks it.
+/// The signature of the named kernel in a build; null if the build failed or lacks the kernel.
 const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, const std::string& name);
 
-/// The memory that a tentative chunk takes in scratch windows.
+/// The memory that a speculative chunk takes in scratch windows.
 std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval span);
 
 /// How the device can run the work, or why it cannot. The build has ended.

@@ -8,7 +8,8 @@ Traffic::Traffic(const GridView& grid, const Work& work, DeviceId device, Interv
     const bool amortized = view == View::Amortized;
     constexpr std::uint64_t horizon = 1024; // a move is amortized over the jobs so far on its buffer, up to so many
     const Interval steps = work.stepsOf(span);
-    wholeIn = static_cast<double>(work.call->reducing.rowBytes); // it goes out, but once for any share
+    wholeIn =
+        static_cast<double>(work.call->reducing.rowBytes); // a row travels out, not in, but likewise once per share
     for (const CallArgument& argument : work.call->arguments) {
         if (!argument.isBuffer())
             continue;

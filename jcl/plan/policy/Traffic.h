@@ -16,9 +16,9 @@ struct Traffic {
 
     double wholeIn = 0;    ///< Needed by every chunk.
     double slicedIn = 0;   ///< In proportion to the units.
-    double moving = 0;     ///< The part of that which is a share leaving another device, and which nothing overlaps.
-    double out = 0;        ///< Results, which will have to come home.
-    double toClient = 0;   ///< The same, amortized in any view.
+    double moving = 0;     ///< The part of `slicedIn` that is a share leaving another device; nothing hides it.
+    double out = 0;        ///< Results, which will have to be fetched to the client.
+    double toClient = 0;   ///< Like `out`, but amortized in every view.
     bool iterated = false; ///< Jobs have changed some sliced input.
     bool resident = false; ///< Some sliced input has been on the devices since the application last touched it.
 };

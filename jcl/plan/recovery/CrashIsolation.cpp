@@ -7,7 +7,7 @@
 namespace jcl::plan {
 namespace {
 
-/// A kernel that writes astray need not crash. It may as well have damaged an executor, which then hangs or errs later.
+/// A kernel that writes out of bounds need not crash: it may have damaged other executors, which then fail later.
 void replaceExecutorsOf(Members& members, Schedule& schedule, const Task& suspect, const std::string& label) {
     std::set<DeviceId> devices;
     for (DeviceId device; device.value < suspect.outcome.deviceStats.size(); ++device.value) {
@@ -29,11 +29,11 @@ void replaceExecutorsOf(Members& members, Schedule& schedule, const Task& suspec
 
 bool isolateCrash(Members& members, Schedule& schedule, Journal& journal,
                   const std::map<TaskId, std::shared_ptr<Task>>& tasks, const MemberLost& loss) {
-    constexpr unsigned mostLosses = 10; // a system that is short of memory kills an executor, and no kernel crashes
+    constexpr unsigned mostLosses = 10; // a system short of memory can kill executors without any crash
     const Member& member = members[loss.device];
     const std::string cause = member.info.label() + ": " + loss.reason;
     std::set<TaskId> present;
-    std::set<TaskId> launched; // some of which may have ended, and left a chunk astray
+    std::set<TaskId> launched; // may include tasks that have ended and left an orphaned chunk
     for (const auto& [id, pending] : schedule.allPending()) {
         if (pending.location == loss.device)
             present.insert(pending.owner.task);
@@ -41,7 +41,7 @@ bool isolateCrash(Members& members, Schedule& schedule, Journal& journal,
             launched.insert(pending.owner.task);
     }
 
-    bool convicted = false;
+    bool crashedTwice = false;
     for (const TaskId id : present) {
         TrackedCommand* tracked = journal.commandOf(id);
         if (tracked == nullptr || tracked->failure || !tasks.contains(id))
@@ -53,7 +53,7 @@ bool isolateCrash(Members& members, Schedule& schedule, Journal& journal,
             tracked->failure =
                 makeFailure(Failure::Cause::Device,
                             fmt::format("{} crashed a device twice\n  {}\n  {}", label, tracked->crash, cause), id);
-            convicted = true;
+            crashedTwice = true;
         } else if (++tracked->losses >= mostLosses) {
             tracked->failure = makeFailure(
                 Failure::Cause::Connection,
@@ -67,11 +67,11 @@ bool isolateCrash(Members& members, Schedule& schedule, Journal& journal,
         if (tracked->failure || suspect)
             tasks.at(id)->fail(tracked->failure ? tracked->failure : member.loss(id));
     }
-    return convicted;
+    return crashedTwice;
 }
 
 std::string suspectsOn(const Schedule& schedule, DeviceId device) {
-    constexpr std::size_t mostNamed = 4; // it runs them in order, and reports soon
+    constexpr std::size_t mostNamed = 4; // an executor runs launches in order, and reports soon
     std::vector<std::string> labels;
     for (const auto& [id, pending] : schedule.allPending()) {
         const auto* job =

@@ -8,11 +8,11 @@ namespace {
 using AccessKind = HostAccess::Kind;
 
 constexpr Interval everything{0, UINT64_MAX - 1};
-constexpr double entryBytes = 1024;
+constexpr double entryBytes = 1024;      // the weight of one entry
 constexpr double leastWeight = 16 << 20; // that forces a checkpoint
-constexpr double mostWeight = 1 << 30;
-constexpr double leastSeconds = 0.5; // of work between two
-constexpr double workPerFetch = 20;  // so that checkpoints take at most 5%
+constexpr double mostWeight = 1 << 30;   // beyond which new tasks wait for a checkpoint
+constexpr double leastSeconds = 0.5;     // of work between two checkpoints
+constexpr double workPerFetch = 20;      // so that checkpoints take at most 5%
 
 bool changesNothing(const TrackedCommand& tracked) {
     const auto* job = std::get_if<RunJob>(&tracked.command);
@@ -47,7 +47,7 @@ bool Journal::admits(const Task& task) {
         _heldForCut = true;
         return false;
     }
-    if (_trying || (!task.tracked.crash.empty() && !_open.empty()))
+    if (_suspectRuns || (!task.tracked.crash.empty() && !_open.empty()))
         return false;
     if (_weight > mostWeight && (_unplanned > 0 || _oldest < _current)) // until a checkpoint can be cut
         return false;
@@ -75,7 +75,7 @@ bool Journal::any(const Claim& claim, Period Mark::* use) const {
     return found;
 }
 
-/// Whether it happens in the client alone, to bytes that no entry depends on. It then only changes the checkpoint.
+/// Whether the task runs in the client alone, on bytes that no entry depends on. It then only changes the checkpoint.
 bool Journal::bypasses(const Task& task) const {
     if (const auto* drop = std::get_if<DropBuffer>(&task.tracked.command))
         return !_marks.contains(drop->buffer);
@@ -94,7 +94,7 @@ bool Journal::start(const Task& task) {
         (drops || task.tracked.isHostAccess(AccessKind::Write) || task.tracked.isHostAccess(AccessKind::Reclaim)))
         cutIfFree();
     else
-        tend();
+        checkpointIfDue();
     if (bypasses(task))
         return true;
     if (drops) {
@@ -105,11 +105,11 @@ bool Journal::start(const Task& task) {
     Entry& entry = _entries.emplace_back(Entry{_current, task.tracked, task.id()});
     _open.emplace_hint(_open.end(), task.id(), Open{&entry});
     _weight += entryBytes;
-    _trying = !task.tracked.crash.empty();
+    _suspectRuns = !task.tracked.crash.empty();
     ++_unplanned;
     _muted += task.tracked.reported && prints(task.tracked) ? 1 : 0;
     if (task.tracked.isHostAccess(AccessKind::Reclaim)) {
-        handOut(task.claims.front(), entry);
+        snapshotReclaimed(task.claims.front(), entry);
         return true;
     }
     Period unrepeatable = dependsOnOrder(task.tracked) ? _current : 0;
@@ -132,7 +132,7 @@ bool Journal::start(const Task& task) {
     return true;
 }
 
-/// Whether a replay from either living period would begin by needing the byte as it is now.
+/// Whether a replay from the start of either live period would need the byte's present value.
 bool Journal::isInput(const Mark& mark) const {
     return (mark.read == _current && mark.written < _current) || (mark.read >= _oldest && mark.written < _oldest);
 }
@@ -170,8 +170,8 @@ void Journal::markWritten(const Claim& claim, Entry& entry) {
         marks.bytes.update(claim.bytes, [this](Interval, Mark& mark) { mark = {mark.read, _current}; });
 }
 
-/// The application may change or free the memory, so the entries so far will run again on other memory.
-void Journal::handOut(const Claim& claim, Entry& entry) {
+/// The application may change or free reclaimed memory, so a rollback will run the earlier entries on a copy.
+void Journal::snapshotReclaimed(const Claim& claim, Entry& entry) {
     _reclaimed.insert(claim.buffer);
     _marks[claim.buffer].bytes.visit(everything, [&](Interval run, const Mark& mark) {
         _weight += std::max(mark.read, mark.written) >= _oldest ? static_cast<double>(run.size()) : 0;
@@ -197,7 +197,7 @@ void Journal::planned(const Task& task) {
     --_unplanned;
     if (!task.tracked.isHostAccess(AccessKind::Write))
         return;
-    // The application has its turn only once. The next time, the bytes come from a copy.
+    // A host access is granted only once. After a rollback, the written bytes come from a copy.
     const Claim& claim = task.claims.front();
     const BufferId copy = Snapshot::copyOf(_memory, _options, claim.buffer, claim.bytes);
     open->second.entry->tracked = {
@@ -221,13 +221,13 @@ bool Journal::ended(const Task& task) {
     entry.tracked.reported = true;
     entry.tracked.failure = failure;
     entry.tracked.crash.clear();
-    _trying = false;
+    _suspectRuns = false;
     _muted -= task.tracked.reported && prints(task.tracked) ? 1 : 0;
     _openBeforeCut -= entry.period < _current ? 1 : 0;
     _open.erase(open);
     if (task.tracked.isHostAccess(AccessKind::Reclaim)) {
         const Claim& claim = task.claims.front();
-        if (!failure) // an earlier job that is yet to fail has no say in it any more
+        if (!failure) // an earlier job that fails later must not spoil these bytes
             _memory.windows.written(*_memory.windows.buffer(claim.buffer).host, claim.bytes, task.id());
         _reclaimed.erase(claim.buffer);
         _marks.erase(claim.buffer);
@@ -259,7 +259,7 @@ std::vector<TaskId> Journal::running() const {
     return tasks;
 }
 
-/// Copies what the read has shown and the client still holds, and adds the commands that put it back.
+/// Copies the bytes that the application read and the client still holds, and adds the commands that put them back.
 void Journal::keepSeen(const Entry& read, std::vector<TrackedCommand>& restoring) {
     const auto& hostAccess = std::get<HostAccess>(read.tracked.command);
     const auto marks = _marks.find(hostAccess.buffer);
@@ -304,8 +304,8 @@ std::deque<TrackedCommand> Journal::rollBack() {
                 DropBuffer{standIns[hostAccess.buffer] = _memory.spares.make(hostAccess.bytes.end)};
         }
         for (const Snapshot& snapshot : before) {
-            if (tookBack ||
-                !tracked.isHostAccess(AccessKind::Reclaim)) // otherwise the bytes are as they were, and may be const
+            // The bytes of an unfinished reclaim are unchanged, and may be const.
+            if (tookBack || !tracked.isHostAccess(AccessKind::Reclaim))
                 snapshot.restore(_memory, placeOf(snapshot.buffer));
             snapshot.drop(_memory);
         }
@@ -317,7 +317,7 @@ std::deque<TrackedCommand> Journal::rollBack() {
         tracked.rename(standIns);
         commands.push_front(std::move(tracked));
     }
-    _memory.windows.makeFailuresFinal(); // or the same loss would be met for ever
+    _memory.windows.makeFailuresFinal(); // or the same loss would cause rollbacks for ever
     ++_recovery.rollbacks;
     _open.clear();
     _marks.clear();
@@ -328,7 +328,7 @@ std::deque<TrackedCommand> Journal::rollBack() {
     _unplanned = _muted = _parked = _openBeforeCut = 0;
     _weight = _weightToLookAt = 0;
     _cutAt = _lookAt = _clock.worked;
-    _trying = _faulted = false;
+    _suspectRuns = _faulted = false;
     return commands;
 }
 
@@ -375,7 +375,7 @@ void Journal::cutIfFree() {
         _chancesToSkip = all.runs / runsPerCommand;
 }
 
-void Journal::tend() {
+void Journal::checkpointIfDue() {
     commitIfEnded();
     if (_faulted || _oldest < _current || _unplanned > 0)
         return;
@@ -395,18 +395,18 @@ void Journal::tend() {
 
 void Journal::cut() {
     std::map<BufferRecord*, std::vector<Interval>> wanted;
-    std::vector<BufferRecord*> tracked; // that does not depend on addresses
+    std::vector<BufferRecord*> order; // which must not depend on addresses
     visitChanges([&](BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
         _faulted = _faulted || (entry.spoiled && entry.spoiled->recoverable);
         if (entry.spoiled || entry.fillPattern)
             return;
         if (wanted[&buffer].empty())
-            tracked.push_back(&buffer);
+            order.push_back(&buffer);
         wanted[&buffer].push_back(run);
     });
     if (_faulted)
         return;
-    for (BufferRecord* buffer : tracked) {
+    for (BufferRecord* buffer : order) {
         const IntervalSet bytes(std::move(wanted[buffer]));
         _memory.mover.fetch(*buffer->host, bytes, {});
         for (const Interval run : bytes)

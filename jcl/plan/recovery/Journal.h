@@ -7,16 +7,16 @@
 
 namespace jcl::plan {
 
-/// The commands since the last checkpoint, in the order in which they started, and what they need to run again.
+/// Records the commands since the last checkpoint, in the order in which they started, for a rollback to redo.
 ///
-/// At a checkpoint the client holds all data. A byte stays there until a command changes it; just before that, a
-/// snapshot keeps it, unless no command has read it. A checkpoint is *cut* in plan order, which closes a period, and
-/// takes effect once that period's commands and downloads have ended. So at most two periods are alive.
+/// At a checkpoint the client holds all data. Just before a command first changes a byte that a command has read, a
+/// snapshot saves the byte. A period is the commands between two checkpoints. A checkpoint is *cut* in plan order, and
+/// takes effect once its period's commands and downloads have ended. So at most two periods are alive.
 ///
-/// What the application has read stays true. A kernel that depends on the order of its atomics would give other
-/// results the next time, so none of them is shown, nor anything made from them, before a checkpoint holds them all.
-/// Other kernels differ at most in rounding, and a rollback puts the bytes that were read back over theirs as soon as
-/// they have run, so that all later commands see what the application saw.
+/// A rollback never contradicts what the application has read. A kernel that depends on the order of its atomics would
+/// give other results the next time, so reads of its results, or of anything made from them, wait for a checkpoint.
+/// Other kernels differ at most in rounding: once they have run again, the bytes that the application read are copied
+/// back over their results, so that all later commands see what the application saw.
 class Journal {
 public:
     Journal(const PlannerOptions& options, const Clock& clock, const Members& members, const CostModel& costs,
@@ -25,35 +25,35 @@ public:
 
     [[nodiscard]] const Recovery& recovery() const { return _recovery; }
 
-    /// Whether the task may start now. If it needs a checkpoint first, `tend` will take one.
+    /// Whether the task may start now. If it needs a checkpoint first, `checkpointIfDue` will take one.
     [[nodiscard]] bool admits(const Task& task);
 
-    /// Precedes the task's first `advance`. Returns false if it should not run: a buffer is then dropped later.
+    /// Call before the task's first `advance`. Returns false for a drop that must wait until the next checkpoint.
     bool start(const Task& task);
-    /// Of a task that has started.
+    /// Reports that a started task is fully planned.
     void planned(const Task& task);
     /// Returns false if the task will run again.
     bool ended(const Task& task);
 
-    /// As the task would run again. Null unless it has started, and has not ended for good.
+    /// The command as it would run again. Null unless the task has started and has not ended for good.
     [[nodiscard]] TrackedCommand* commandOf(TaskId task);
 
-    /// Looks at a task that may have failed.
+    /// Requests a rollback if the task has a recoverable failure.
     void watch(const Task& task);
-    /// Looks at an instruction that has failed.
+    /// Requests a rollback if the failed instruction may have been fetching data for a checkpoint.
     void watch(InstructionId instruction, const Failure& failure);
 
     /// Whether it is time to roll back. No task may advance until then.
     [[nodiscard]] bool faulted() const { return _faulted; }
-    /// The tasks that have to end first.
+    /// The tasks that must end before the rollback.
     [[nodiscard]] std::vector<TaskId> running() const;
     [[nodiscard]] bool anyRunning() const { return _open.size() > _parked; }
-    /// Restores the buffers, forgets all, and returns the commands to run again.
+    /// Restores the buffers, clears the journal, and returns the commands to run again.
     std::deque<TrackedCommand> rollBack();
 
     /// Cuts a checkpoint if one is due, or lets one take effect.
-    void tend();
-    /// Whether a task that `admits` has held back for a checkpoint should ask again. It is true once.
+    void checkpointIfDue();
+    /// Whether tasks that `admits` held back for a checkpoint should ask again. Returns true only once each time.
     [[nodiscard]] bool releases();
 
 private:
@@ -63,21 +63,21 @@ private:
         Period period;
         TrackedCommand tracked;
         TaskId task = {};
-        std::vector<Snapshot> before = {}; // of what it changes, or hands back to the application
+        std::vector<Snapshot> before = {}; // of the bytes that the command changes or reclaims
         TaskId source = {};                // of a read: the last task before it that wrote to its buffer
     };
     /// The last periods in which a byte was used.
     struct Mark {
         Period read = 0;
         Period written = 0;
-        TaskId seen = {}; // by the first read of the application's since it was written
+        TaskId seen = {}; // the application's first read since the byte was written
         bool operator==(const Mark&) const = default;
     };
     struct Marks {
         RangeMap<Mark> bytes = RangeMap<Mark>();
         Period last = 0;
-        TaskId writer = {};      // the last one
-        Period unrepeatable = 0; // the last one with a job that its contents depend on, and that would not repeat them
+        TaskId writer = {};      // the last task that wrote the buffer
+        Period unrepeatable = 0; // the last period in which an order-dependent job affected the contents
     };
     struct Open {
         Entry* entry;
@@ -100,7 +100,7 @@ private:
     void markSeen(const Claim& claim, TaskId reader);
     void keepSeen(const Entry& read, std::vector<TrackedCommand>& restoring);
     void markWritten(const Claim& claim, Entry& entry);
-    void handOut(const Claim& claim, Entry& entry);
+    void snapshotReclaimed(const Claim& claim, Entry& entry);
     void keepUntilCheckpoint(BufferId buffer);
     template <class Visitor> void visitChanges(Visitor visitor);
     Changes changes();
@@ -116,25 +116,25 @@ private:
     Memory& _memory;
     Recovery _recovery;
     std::deque<Entry> _entries;
-    std::map<TaskId, Open> _open; // whose outcomes are not known
+    std::map<TaskId, Open> _open; // the started tasks whose outcomes are not final
     std::map<BufferId, Marks> _marks;
-    std::set<BufferId> _reclaimed; // by a task that is open
+    std::set<BufferId> _reclaimed; // by an open task
     Period _oldest = 1;
     Period _current = 1;
-    Period _awaited = 0;            // whose end a read waits for
-    std::size_t _chancesToSkip = 0; // for a free cut
+    Period _awaited = 0;            // the period whose end a read waits for
+    std::size_t _chancesToSkip = 0; // calls of `cutIfFree` that will not look
     std::size_t _unplanned = 0;
-    std::size_t _muted = 0;  // open jobs whose output has been shown before
+    std::size_t _muted = 0;  // open jobs whose printed output has been shown before
     std::size_t _parked = 0; // open, and no longer running
     std::size_t _openBeforeCut = 0;
-    std::vector<InstructionId> _fetching; // for the cut
-    InstructionId _lastUndone;            // the last one that was in flight at a rollback, and that no cut needs
+    std::vector<InstructionId> _fetching; // the instructions that the cut waits for
+    InstructionId _lastUndone;            // the last one pending at a rollback; no cut needs those up to it
     double _weight = 0;                   // roughly the bytes that this period has added
     double _weightToLookAt = 0;
-    double _cutAt = 0; // by the clock of work
+    double _cutAt = 0; // by `Clock::worked`
     double _lookAt = 0;
-    bool _heldForCut = false; // a task is, so that nothing puts off the cut that is awaited
-    bool _trying = false;
+    bool _heldForCut = false;  // a task is held back, so that it cannot delay the awaited cut
+    bool _suspectRuns = false; // a crash suspect is running, so no other task may start
     bool _faulted = false;
 };
 

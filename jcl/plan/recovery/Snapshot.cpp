@@ -5,8 +5,7 @@ namespace jcl::plan {
 std::vector<Snapshot> Snapshot::take(Memory& memory, const PlannerOptions& options, BufferId buffer, Interval bytes,
                                      bool copied) {
     constexpr std::uint64_t mostBytes = 16 << 20; // so that results can replace one piece while the next is copied
-    constexpr std::uint64_t leastFill = 1
-                                        << 10; // a shorter one is copied, so that it does not cut its neighbours apart
+    constexpr std::uint64_t leastFill = 1 << 10;  // a shorter fill is copied, so that it does not split its neighbours
     static const FailurePointer unwritten = makeFailure(Failure::Cause::Spoiled, "a lost device held it", {});
     std::vector<Snapshot> all;
     if (!copied) {
@@ -36,7 +35,7 @@ BufferId Snapshot::copyOf(Memory& memory, const PlannerOptions& options, BufferI
     const BufferId id = memory.windows.addOwn(options.allocate(bytes.size()), bytes.size());
     const BufferRecord& copy = memory.windows.buffer(id);
     Window& source = *memory.windows.buffer(buffer).host;
-    memory.mover.fetch(source, bytes, {}); // has work only for a filling, or if a download has failed
+    memory.mover.fetch(source, bytes, {}); // has work only for a fill, or if a download has failed
     memory.mover.copy(source, bytes, *copy.host, 0, {});
     memory.windows.written(*copy.host, copy.host->bytes, {});
     return id;

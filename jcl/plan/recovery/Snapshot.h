@@ -4,18 +4,18 @@
 
 namespace jcl::plan {
 
-/// What some bytes of a buffer hold at one place in the plan, kept in the client.
+/// A copy, kept in the client, of what some bytes of a buffer hold at one point in the plan.
 class Snapshot {
 public:
-    /// With `copied` false the contents do not matter, and come back spoiled. Otherwise the client must be a holder of
-    /// all that is neither spoiled nor a filling.
+    /// If `copied` is false the contents do not matter, and are restored as spoiled. Otherwise the client must hold
+    /// every byte that is not spoiled and has no fill pattern.
     static std::vector<Snapshot> take(Memory& memory, const PlannerOptions& options, BufferId buffer, Interval bytes,
                                       bool copied);
 
     /// Copies the client's bytes, once they are there, into a new buffer of the planner's own.
     static BufferId copyOf(Memory& memory, const PlannerOptions& options, BufferId buffer, Interval bytes);
 
-    /// Puts the bytes into that buffer, which may be another of the same size.
+    /// Puts the bytes back into `into`, which is the original buffer or another of the same size.
     void restore(Memory& memory, BufferId into) const;
 
     /// Frees its copy, after the instructions that use it.
@@ -27,8 +27,8 @@ public:
 private:
     Snapshot(BufferId of, Interval run) : buffer(of), bytes(run) {}
 
-    BufferId _copy;          // if it has one
-    Directory::Entry _state; // otherwise
+    BufferId _copy;          // holds the bytes, if they were copied
+    Directory::Entry _state; // otherwise, their fill pattern or failure
 };
 
 } // namespace jcl::plan

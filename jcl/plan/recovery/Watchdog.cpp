@@ -6,7 +6,7 @@ namespace jcl::plan {
 namespace {
 
 constexpr double lookSeconds = 0.05;
-constexpr double graceSeconds = 1;
+constexpr double graceSeconds = 1; // for a cancelled job's launches to end before their executor is ended
 
 } // namespace
 

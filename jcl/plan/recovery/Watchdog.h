@@ -6,7 +6,7 @@
 
 namespace jcl::plan {
 
-/// Finds the jobs that have run past their limits, and the executors that are stuck in a cancelled one.
+/// Finds the jobs that have run past their time limits, and the executors that are stuck in a cancelled job.
 ///
 /// A job counts as running while one of its launches is the oldest on its device, and has its input.
 class Watchdog {
@@ -18,7 +18,7 @@ public:
     void cancelled(TaskId task);
     void ended(TaskId task) { _left.erase(task); }
 
-    /// Returns the jobs whose time is up, and asks to dismiss executors. It wants ticks while it has anything to watch.
+    /// Returns the jobs whose time is up, and dismisses stuck executors. Asks for ticks while anything is watched.
     std::vector<TaskId> look();
 
 private:
@@ -28,8 +28,8 @@ private:
     const Clock& _clock;
     Members& _members;
     Schedule& _schedule;
-    std::map<TaskId, double> _left;     // of each job's limit
-    std::map<TaskId, double> _stopping; // with the time until which its launches may end by themselves
+    std::map<TaskId, double> _left;     // the seconds left of each job's limit
+    std::map<TaskId, double> _stopping; // cancelled jobs, each with the end of its grace period
     double _lookedAt = 0;
 };
 
