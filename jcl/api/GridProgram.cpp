@@ -1,7 +1,6 @@
 #include <jcl/api/GridProgram.h>
 
 #include <jcl/api/DeviceRegistry.h>
-#include <jcl/plan/memory/ProgramTable.h>
 #include <jcl/source/ElementFunctions.h>
 #include <jcl/source/Traits.h>
 
@@ -36,7 +35,8 @@ std::shared_ptr<GridProgram> GridPrograms::find(const Program& program, const In
 
     lock.lock();
     _entries[state.hash] = {made, devices, ++_uses};
-    if (_entries.size() > plan::ProgramTable::limit)
+    constexpr std::size_t mostKept = 256; // as many as the executors keep built
+    if (_entries.size() > mostKept)
         forgetOldest();
     return made;
 }

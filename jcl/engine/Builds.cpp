@@ -33,7 +33,7 @@ bool Engine::findStandIns(std::vector<DeviceId>& devices, Lock& lock) {
         devices.insert(devices.end(), present.begin(), present.end());
         return true;
     }
-    const std::chrono::duration<double> left(_planner.patientUntil() - seconds());
+    const std::chrono::duration<double> left(_planner.awaitDevicesUntil() - seconds());
     _progressed.wait_for(lock, left);
     return left.count() > 0;
 }

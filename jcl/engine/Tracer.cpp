@@ -32,7 +32,7 @@ public:
     }
 
     [[nodiscard]] double seconds() const {
-        const transport::Unreplicated aside;
+        const transport::Unreplicated unreplicated;
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - _opened).count();
     }
 

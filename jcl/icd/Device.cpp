@@ -85,8 +85,8 @@ template <void (*change)(cl_device_id)> void countSubDevice(cl_device_id handle)
 void getHostTimer(cl_device_id device, cl_ulong* host) {
     Device::from(device);
     require(host != nullptr, CL_INVALID_VALUE);
-    if (theReplica() != nullptr)
-        theReplica()->runRoundsUntil([] { return false; }, 0);
+    if (theRounds() != nullptr)
+        theRounds()->runRoundsUntil([] { return false; }, 0);
     *host = nanosecondsOf(theEngine().seconds());
 }
 
@@ -133,7 +133,7 @@ void Device::foundAs(cl_device_type types) const {
                   : types & ((types & CL_DEVICE_TYPE_GPU) != 0 ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_CPU);
 }
 
-void Device::take(std::shared_ptr<const Binding> binding) {
+void Device::bind(std::shared_ptr<const Binding> binding) {
     _binding = std::move(binding);
     _open = _binding != nullptr;
 }

@@ -42,7 +42,7 @@ public:
     [[nodiscard]] engine::Connector::Request request() const { return {_index, _parent ? _info.computeUnits : 0}; }
     [[nodiscard]] bool isOpen() const { return _open; }
     /// Opens the device, unless `binding` is null.
-    void take(std::shared_ptr<const Binding> binding);
+    void bind(std::shared_ptr<const Binding> binding);
 
     // Only once it is open.
     [[nodiscard]] std::optional<protocol::DeviceId> id() const { return _binding->id; }

@@ -73,7 +73,7 @@ void Enqueuing::share(Command& command) const {
 }
 
 bool Enqueuing::allowsShortcut() const {
-    return theReplica() != nullptr && _event == nullptr && awaited.empty() && _shared.empty() &&
+    return theRounds() != nullptr && _event == nullptr && awaited.empty() && _shared.empty() &&
            Scheduler::get().isClear(queue);
 }
 

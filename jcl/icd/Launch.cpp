@@ -130,7 +130,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
         call.submit({type});
         return;
     }
-    if (call.allowsShortcut() && theReplica()->takeShortcut(protocol::RunJob{{}, job}))
+    if (call.allowsShortcut() && theRounds()->takeShortcut(protocol::RunJob{{}, job}))
         return;
     refine(*job, *variant.analysis, device, held);
     call.narrow(*job);

@@ -34,7 +34,7 @@ void ReplicaScheduler::catchUp() {
         return none || isIdle(); // what is left waits for a user event
     };
     if (!callsBack && !heard()) // the call that made a callback goes on afterwards
-        theReplica()->runRoundsUntil(heard);
+        theRounds()->runRoundsUntil(heard);
 }
 
 /// A replica's clock stands still between its rounds.
@@ -68,18 +68,18 @@ bool ReplicaScheduler::set(Event& event, cl_int status) {
 
 void ReplicaScheduler::settle() {
     if (!callsBack)
-        theReplica()->runRoundsUntil([this] { return runDeferred() && isIdle(); });
+        theRounds()->runRoundsUntil([this] { return runDeferred() && isIdle(); });
 }
 
 cl_int ReplicaScheduler::statusOf(Event& event) {
-    theReplica()->runRoundsUntil([&] { return runDeferred() && event.hasEnded(); }, 0);
+    theRounds()->runRoundsUntil([&] { return runDeferred() && event.hasEnded(); }, 0);
     return event.status();
 }
 
 /// While it waits only for another thread's user event, the ranks must not count rounds.
 cl_int ReplicaScheduler::await(Event& event) {
     std::unique_lock waiting(_waitMutex);
-    while (theReplica()->runRoundsUntil([&] { return runDeferred() && (event.hasEnded() || isIdle()); }) &&
+    while (theRounds()->runRoundsUntil([&] { return runDeferred() && (event.hasEnded() || isIdle()); }) &&
            !event.hasEnded())
         _userSet.wait(waiting);
     waiting.unlock();
@@ -87,7 +87,7 @@ cl_int ReplicaScheduler::await(Event& event) {
 }
 
 void ReplicaScheduler::awaitShortcuts() {
-    theReplica()->runRoundsUntil([this] { return runDeferred(); });
+    theRounds()->runRoundsUntil([this] { return runDeferred(); });
 }
 
 } // namespace jcl::icd

@@ -72,9 +72,9 @@ void Session::findDevices() {
     for (const protocol::DeviceInfo& info : infos)
         answers.push_back(presented(_connector->describe(answers.size()), info, asGpus));
     _engine = engine::Engine::make(settings, _recovers, true);
-    _replica = _engine->rounds();
+    _rounds = _engine->rounds();
     _callbacks.emplace(1);
-    if (_replica != nullptr)
+    if (_rounds != nullptr)
         engine::drainAtExit(_engine);
     else
         saveHistoryAtExit();
@@ -98,11 +98,11 @@ void Session::openMembers(Device& device) {
             formats.push_back(member.imageFormats);
     }
     _engine->join(connections);
-    if (_replica == nullptr) {
+    if (_rounds == nullptr) {
         _engine->setReconnector(std::make_unique<engine::Reconnector>(*_engine, std::move(*_connector), nullptr));
         _engine->reconnector().start();
     }
-    device.take(std::make_shared<const Binding>(Binding{std::nullopt, commonImageFormats(formats)}));
+    device.bind(std::make_shared<const Binding>(Binding{std::nullopt, commonImageFormats(formats)}));
 }
 
 void Session::open(const std::vector<Ref<Device>>& devices) {
@@ -113,7 +113,7 @@ void Session::open(const std::vector<Ref<Device>>& devices) {
     std::vector<engine::Connector::Request> requests;
     for (const Ref<Device>& device : devices) {
         if (!device->isOpen())
-            device->take(takeSpare(device->request()));
+            device->bind(takeSpare(device->request()));
         if (!device->isOpen()) {
             lacking.push_back(device.get());
             requests.push_back(device->request());
@@ -123,8 +123,8 @@ void Session::open(const std::vector<Ref<Device>>& devices) {
         const engine::Connections connections = _connector->open(requests);
         _engine->join(connections);
         for (std::size_t i = 0; i < lacking.size(); ++i)
-            lacking[i]->take(
-                std::make_shared<const Binding>(Binding{protocol::DeviceId{_members++}, connections.devices[i].imageFormats}));
+            lacking[i]->bind(std::make_shared<const Binding>(
+                Binding{protocol::DeviceId{_members++}, connections.devices[i].imageFormats}));
     }
     for (const Ref<Device>& device : devices) {
         if (const std::string loss = device->loss(); !loss.empty()) {

@@ -21,7 +21,7 @@ public:
     /// Only once there are devices.
     [[nodiscard]] const std::shared_ptr<engine::Engine>& engine() const { return _engine; }
     /// The engine's rounds in a replicated program, and otherwise null.
-    [[nodiscard]] engine::RankRounds* replica() const { return _replica; }
+    [[nodiscard]] engine::RankRounds* rounds() const { return _rounds; }
 
     [[nodiscard]] const std::shared_ptr<detail::GridPrograms>& programs() const { return _programs; }
 
@@ -53,7 +53,7 @@ private:
     std::vector<Ref<Device>> _devices;
     std::shared_ptr<engine::Engine> _engine;
     const std::shared_ptr<detail::GridPrograms> _programs = std::make_shared<detail::GridPrograms>();
-    engine::RankRounds* _replica = nullptr;
+    engine::RankRounds* _rounds = nullptr;
     std::optional<system::TaskPool> _callbacks;
     protocol::Balancing::Kind _placement = protocol::Balancing::Kind::Adaptive;
     Splitting _splitting = Splitting::Adaptive;
@@ -72,8 +72,8 @@ inline engine::Engine& theEngine() {
     return *Session::get().engine();
 }
 
-inline engine::RankRounds* theReplica() {
-    return Session::get().replica();
+inline engine::RankRounds* theRounds() {
+    return Session::get().rounds();
 }
 
 /// Converts a time on the engine's clock to what the application gets.

@@ -19,7 +19,7 @@ constexpr std::size_t mostPending = 4096; // per 32 devices; beyond so many inst
 
 Planner::Planner(PlannerOptions options) : _options(std::move(options)) {
     _members.recovers = _options.recovers && _options.expectsWorkers;
-    _members.patientUntil = _options.patienceSeconds;
+    _members.awaitDevicesUntil = _options.patienceSeconds;
 }
 
 std::shared_ptr<Task> Planner::taskFor(const TrackedCommand& tracked) {
@@ -126,7 +126,7 @@ void Planner::take(const MemberLost& observation) {
         return;
     member.lost = observation.reason +
                   (observation.crashed && !_members.recovers ? suspectsOn(_schedule, observation.device) : "");
-    _members.patientUntil = _clock.now + _options.patienceSeconds;
+    _members.awaitDevicesUntil = _clock.now + _options.patienceSeconds;
     if (_members.recovers && !member.dismissed) {
         _programs.lost(observation);
         if (isolateCrash(_members, _schedule, _journal, _tasks, observation)) {
@@ -154,7 +154,7 @@ void Planner::take(const MemberLeaving& observation) {
     for (const WindowId id : std::set(_memory.windows.windowsOn(observation.device)))
         _memory.allocator.evict(_memory.windows.at(id), {});
     member.lost = observation.reason;
-    _members.patientUntil = _clock.now + _options.patienceSeconds;
+    _members.awaitDevicesUntil = _clock.now + _options.patienceSeconds;
     _leaving.insert(observation.device);
 }
 

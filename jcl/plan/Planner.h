@@ -42,7 +42,7 @@ public:
     /// Whether recovery would begin if a worker joined. No task may be unfinished when that worker joins.
     [[nodiscard]] bool awaitsWorker() const { return _options.recovers && !_members.recovers; }
     [[nodiscard]] const Recovery& recovery() const { return _journal.recovery(); }
-    [[nodiscard]] double patientUntil() const { return _members.patientUntil; }
+    [[nodiscard]] double awaitDevicesUntil() const { return _members.awaitDevicesUntil; }
     [[nodiscard]] const Peers& peers() const { return _memory.peers; }
     [[nodiscard]] const ProgramTable& programs() const { return _programs; }
     [[nodiscard]] const SpareBuffers& spares() const { return _memory.spares; }

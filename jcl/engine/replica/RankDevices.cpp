@@ -40,7 +40,7 @@ template <class Start> auto promptly(Start start) {
 
 RankDevices::RankDevices(transport::Ranks& ranks, const GridContext& gridContext)
     : _ranks(ranks), _gridContext(gridContext) {
-    const transport::Unreplicated aside;
+    const transport::Unreplicated unreplicated;
     const std::vector<std::string> all = ranks.exchange("the listing of the devices", protocol::wireOf(ownOffers()));
     for (std::size_t rank = 0; rank < all.size(); ++rank) {
         for (Offer& offer : protocol::fromWire<std::vector<Offer>>(all[rank])) {
@@ -76,7 +76,7 @@ std::vector<RankDevices::Offer> RankDevices::ownOffers() const {
 
 void RankDevices::open(std::vector<Connections::Device>& opened, const std::vector<std::size_t>& which,
                        protocol::DeviceId first) {
-    const transport::Unreplicated aside;
+    const transport::Unreplicated unreplicated;
     std::vector<Opening> own;
     for (std::size_t i = 0; i < opened.size(); ++i) {
         Connections::Device& device = opened[i];

@@ -15,7 +15,7 @@ OwnRankLink::OwnRankLink(std::shared_ptr<RankTransfers> transfers, protocol::Dev
 }
 
 void OwnRankLink::close() {
-    const transport::Unreplicated aside;
+    const transport::Unreplicated unreplicated;
     if (!_executor)
         return;
     // The last completion can end the grid while the thread that brought it is still in here, or in the executor.
@@ -31,7 +31,7 @@ transport::RankChannel::Pace OwnRankLink::pace() const {
 }
 
 void OwnRankLink::send(protocol::Batch batch) {
-    const transport::Unreplicated aside;
+    const transport::Unreplicated unreplicated;
     std::unique_lock lock(_mutex);
     for (const protocol::Instruction& instruction : batch.instructions) {
         if (const auto* download = std::get_if<protocol::Download>(&instruction.operation))

@@ -48,7 +48,7 @@ void RankRounds::finish(Lock& lock, const std::function<bool()>& ready) {
 }
 
 void RankRounds::runRound(Lock& lock, double patience, bool halfway) {
-    const transport::Unreplicated aside;
+    const transport::Unreplicated unreplicated;
     if (std::exchange(_inRound, true)) // another thread is running a round
         return _engine._progressed.wait(lock);
     _engine._dispatcher.dispatch(true);

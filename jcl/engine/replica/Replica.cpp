@@ -12,7 +12,7 @@ using protocol::Completion;
 using protocol::Instruction;
 
 double Replica::ownSeconds() {
-    const transport::Unreplicated aside;
+    const transport::Unreplicated unreplicated;
     return system::steadySeconds();
 }
 

@@ -86,7 +86,7 @@ void EligibleDevices::exclude(DeviceId device, std::string reason) {
 }
 
 bool EligibleDevices::awaitsDevices() const {
-    return _grid.members.recovers && _grid.clock.now < _grid.members.patientUntil &&
+    return _grid.members.recovers && _grid.clock.now < _grid.members.awaitDevicesUntil &&
            std::ranges::any_of(_devices, [this](DeviceId device) { return !_grid.members[device].lost.empty(); });
 }
 

@@ -51,7 +51,7 @@ void JobPlan::advance() {
     _eligible.update();
     if (_eligible.suitable().empty()) {
         if (_eligible.building().empty() && _eligible.awaitsDevices())
-            _services.schedule.wakeBy(_services.members.patientUntil);
+            _services.schedule.wakeBy(_services.members.awaitDevicesUntil);
         else if (_eligible.building().empty())
             fail(_eligible.noneLeft());
         return;

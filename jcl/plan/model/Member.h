@@ -70,8 +70,8 @@ public:
         return {_members.size() - 1};
     }
 
-    bool recovers = false;   ///< The work of a lost member runs again on the others.
-    double patientUntil = 0; ///< Until then, a job that is left with no device waits for one to join.
+    bool recovers = false;        ///< The work of a lost member runs again on the others.
+    double awaitDevicesUntil = 0; ///< Until then, a job that is left with no device waits for one to join.
 
 private:
     std::deque<Member> _members; // a deque, so that addresses stay valid
