@@ -193,10 +193,10 @@ void Engine::explain(const protocol::Outcome& outcome) const {
 
 void Engine::dispatch(bool urgent) {
     for (Instruction& own : _dispatcher.dispatch(urgent)) {
-        if (const InstructionId id = own.id; std::holds_alternative<GrantAccess>(own.operation))
+        if (std::holds_alternative<GrantAccess>(own.operation))
             _grants.push_back(std::move(own));
-        else if (_host.run(std::move(own)))
-            _endedAtOnce.push_back({id});
+        else if (auto completion = _host.run(std::move(own)))
+            _endedAtOnce.push_back(std::move(*completion));
     }
     // A replica learns only in a round whether the bytes are spoiled, so it grants at once and the outcome tells.
     std::erase_if(_grants, [this](const Instruction& grant) {

@@ -4,7 +4,11 @@
 
 namespace jcl::engine {
 
-bool HostLink::run(protocol::Instruction instruction) {
+std::optional<protocol::Completion> HostLink::run(protocol::Instruction instruction) {
+    if (const auto* copy = std::get_if<protocol::Copy>(&instruction.operation); copy != nullptr && copy->compares) {
+        const bool equal = std::equal(copy->host, copy->host + copy->bytes.size(), copy->source);
+        return protocol::Completion{.id = instruction.id, .error = equal ? "" : "the bytes differ"};
+    }
     const auto* filled = std::get_if<protocol::Fill>(&instruction.operation);
     const protocol::Interval bytes =
         filled != nullptr ? filled->bytes : std::get<protocol::Copy>(instruction.operation).bytes;
@@ -16,11 +20,12 @@ bool HostLink::run(protocol::Instruction instruction) {
         else
             _store->copy(copy.host, {copy.source, copy.bytes.size()});
     };
-    if (bytes.size() <= briefBytes)
-        work();
-    else
+    if (bytes.size() > briefBytes) {
         take(instruction.id, work);
-    return bytes.size() <= briefBytes;
+        return std::nullopt;
+    }
+    work();
+    return protocol::Completion{instruction.id};
 }
 
 void HostLink::take(protocol::InstructionId grant, std::function<void()> work) {

@@ -17,8 +17,8 @@ public:
     HostLink(std::shared_ptr<SnapshotStore> store, Link::Listener listener)
         : _store(std::move(store)), _listener(std::move(listener)) {}
 
-    /// Returns true if the instruction was brief, and has been run on this thread. The listener is then not called.
-    bool run(protocol::Instruction instruction);
+    /// Returns the completion if the instruction was brief and has run on this thread. The listener is then not called.
+    std::optional<protocol::Completion> run(protocol::Instruction instruction);
     /// Runs `work` on the link's thread, and then reports the instruction `grant` as ended.
     void take(protocol::InstructionId grant, std::function<void()> work);
     void close() { _thread.reset(); }

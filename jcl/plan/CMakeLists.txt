@@ -7,7 +7,8 @@ jcl_add_part(jcl_plan
         model/Backlog.cpp model/CostModel.cpp model/History.cpp model/Regression.cpp policy/AdaptivePolicy.cpp
         policy/Balancer.cpp policy/ChunkScheduler.cpp policy/Forecaster.cpp policy/Layout.cpp policy/LayoutMapping.cpp
         policy/Pieces.cpp policy/Placer.cpp policy/Prober.cpp policy/ReductionGeometry.cpp policy/StaticPolicy.cpp
-        policy/Suitability.cpp policy/Traffic.cpp recovery/CrashIsolation.cpp recovery/Journal.cpp recovery/Snapshot.cpp
+        policy/Suitability.cpp policy/Traffic.cpp recovery/CrashIsolation.cpp recovery/Journal.cpp recovery/JournalCheckpoints.cpp
+        recovery/JournalReads.cpp recovery/Snapshot.cpp
         recovery/Watchdog.cpp
     USES jcl_protocol
     LIBRARIES fmt::fmt)

@@ -33,6 +33,8 @@ std::shared_ptr<Task> Planner::taskFor(const TrackedCommand& tracked) {
         return std::make_shared<CopyPlan>(_members, _memory, _policies, *copy, tracked);
     if (const auto* box = std::get_if<CopyBox>(&tracked.command))
         return std::make_shared<BoxPlan>(_members, _memory, _policies, *box, tracked);
+    if (const auto* read = std::get_if<VerifyRead>(&tracked.command))
+        return std::make_shared<VerifyPlan>(_memory, _schedule, *read, tracked);
     return std::make_shared<DropPlan>(_memory.windows, std::get<DropBuffer>(tracked.command), tracked);
 }
 
@@ -273,7 +275,9 @@ void Planner::advance() {
 bool Planner::rollBack() {
     if (!std::exchange(_interrupted, true)) {
         for (const TaskId id : _journal.running()) {
-            if (Task& task = *find(id); !task.tracked.isHostAccess(HostAccess::Kind::Write))
+            // A read or a write ends by itself, so that its outcome tells whether the application has made it.
+            if (Task& task = *find(id); !task.tracked.isHostAccess(HostAccess::Kind::Write) &&
+                                        !task.tracked.isHostAccess(HostAccess::Kind::Read))
                 task.fail(makeLoss("a device was lost", id));
         }
         _unplanned.remove_if([](const auto& task) { return task->planned; });

@@ -82,6 +82,7 @@ struct Copy {
     const std::byte* source = nullptr; ///< For a copy in the client, the address of the source.
     std::byte* host = nullptr;         ///< For a copy in the client, the address of the destination.
     Box box = {};                      ///< If the box exists, only its rows are copied.
+    bool compares = false;             ///< Only in the client: nothing is copied, and it fails if the bytes differ.
 
     [[nodiscard]] Interval destination() const { return {at, at + (box.exists() ? box.reach(box.to) : bytes.size())}; }
 

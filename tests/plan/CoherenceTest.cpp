@@ -16,8 +16,9 @@ class Scenario : RandomCommands::Grid {
 public:
     /// With `losses` the planner recovers, devices are killed, leave and join between any two steps, and the
     /// client is suspended.
-    Scenario(unsigned seed, bool withFaults, bool losses = false)
-        : _random(seed), _faults(withFaults), _losses(losses), grid(makeDevices(), seed, 3, losses) {
+    Scenario(unsigned seed, bool withFaults, bool losses = false, bool checkpointsAreCostly = false)
+        : _random(seed), _faults(withFaults), _losses(losses),
+          grid(makeDevices(), seed, 3, losses, checkpointsAreCostly) {
         for (std::size_t i = 0; i < RandomCommands::buffers; ++i)
             grid.addBuffer(size);
         _object = grid.addBuffer(SimulatedReduction::slots);
@@ -232,7 +233,7 @@ Recovery sweep(bool withFaults, bool losses = false, unsigned usual = 2000) {
     Recovery all;
     for (const unsigned seed : jcl::test::seeds(usual)) {
         SCOPED_TRACE(seed);
-        Scenario scenario(seed, withFaults, losses);
+        Scenario scenario(seed, withFaults, losses, seed % 2 == 1);
         EXPECT_NO_THROW(scenario.play());
         all.checkpoints += scenario.grid.recovery().checkpoints;
         all.rollbacks += scenario.grid.recovery().rollbacks;

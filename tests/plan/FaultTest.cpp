@@ -16,8 +16,8 @@ protected:
     static constexpr std::uint64_t size = 4000;
     static constexpr Interval all{0, size};
 
-    void open(std::vector<Simulator::Device> devices) {
-        grid.emplace(std::move(devices), 1, 0, true);
+    void open(std::vector<Simulator::Device> devices, bool checkpointsAreCostly = false) {
+        grid.emplace(std::move(devices), 1, 0, true, checkpointsAreCostly);
         for (BufferId* buffer : {&zeros, &kept, &other})
             *buffer = grid->addBuffer(size);
     }
@@ -185,6 +185,25 @@ TEST_F(Faults, AnOrderDependentJobNeverRunsAgainOnceAnythingMadeFromItWasRead) {
         grid->kill({1}, 0);
         expectSteps(kept, 1);
         EXPECT_EQ(grid->recovery().redoneJobs, orderDependent ? 0U : 1U);
+    }
+}
+
+TEST_F(Faults, ATinyReadSparesACostlyCheckpointAndTheReplayMustThenGiveItAgain) {
+    for (const bool differs : {false, true}) {
+        open({{}, {}}, true);
+        if (differs)
+            grid->finalRuns[0] = 0;
+        grid->submit(
+            {.from = zeros, .to = kept, .steps = all, .balancing = {Balancing::Kind::Even}, .orderDependent = true});
+        ASSERT_EQ(grid->await(grid->read(kept, {0, 4})).failure, nullptr);
+        grid->settle();
+        EXPECT_EQ(grid->recovery().checkpoints, 0U);
+        grid->kill({1}, 0);
+        const FailurePointer failure = grid->await(grid->read(kept, {size - 4, size})).failure;
+        EXPECT_THAT(failure ? failure->message : "right", HasSubstr(differs ? "gave other results" : "right"));
+        EXPECT_EQ(grid->recovery().redoneJobs, 1U);
+        if (!differs)
+            expectSteps(kept, 1);
     }
 }
 

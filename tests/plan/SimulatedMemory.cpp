@@ -33,7 +33,10 @@ void SimulatedMemory::move(const Instruction& instruction) {
     } else if (const auto* download = std::get_if<Download>(&operation)) {
         std::memcpy(download->host, at(device, download->window, download->bytes), download->bytes.size());
     } else if (const auto* copy = std::get_if<Copy>(&operation); copy != nullptr && device.isClient()) {
-        std::memcpy(copy->host, copy->source, copy->bytes.size());
+        if (!copy->compares)
+            std::memcpy(copy->host, copy->source, copy->bytes.size());
+        else if (std::memcmp(copy->host, copy->source, copy->bytes.size()) != 0)
+            throw std::runtime_error("the bytes differ");
     } else if (copy != nullptr) {
         std::memcpy(at(device, copy->to, copy->destination()), at(device, copy->from, copy->bytes), copy->bytes.size());
     } else if (const auto* fill = std::get_if<Fill>(&operation)) {

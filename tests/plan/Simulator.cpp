@@ -56,8 +56,13 @@ PlannerOptions Simulator::safeguards(bool recovers) {
             }};
 }
 
-Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter, bool recovers)
-    : _planner(safeguards(recovers)), _random(seed), _jitter(jitter) {
+Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter, bool recovers, bool checkpointsAreCostly)
+    : _planner([&] {
+          PlannerOptions options = safeguards(recovers);
+          options.spareCheckpointSeconds -= checkpointsAreCostly ? 1e9 : 0;
+          return options;
+      }()),
+      _random(seed), _jitter(jitter) {
     _signature->name = "k";
     _signature->maxGroupSize = 256;
     _signature->parameters.resize(3);

@@ -50,7 +50,8 @@ public:
     using Bytes = SimulatedMemory::Bytes;
 
     /// Each instruction takes up to `jitter` times longer than it should.
-    Simulator(std::vector<Device> all, unsigned seed, double jitter = 0, bool recovers = false);
+    Simulator(std::vector<Device> all, unsigned seed, double jitter = 0, bool recovers = false,
+              bool checkpointsAreCostly = false);
 
     static PlannerOptions safeguards(bool recovers);
 

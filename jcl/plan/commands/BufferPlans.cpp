@@ -68,4 +68,21 @@ void DropPlan::advance() {
     _windows.dropBuffer(claims.front().buffer);
 }
 
+VerifyPlan::VerifyPlan(Memory& memory, Schedule& schedule, const VerifyRead& command, const TrackedCommand& given)
+    : Task(command.task, given), _memory(memory), _schedule(schedule), _command(command) {
+    claims = {{command.buffer, command.bytes, false}, {command.seen, {0, command.bytes.size()}, false}};
+    isBarrier = true;
+}
+
+void VerifyPlan::advance() {
+    if (!std::exchange(_begun, true) && !outcome.failure) {
+        Window& host = *_memory.windows.buffer(_command.buffer).host;
+        if (const FailurePointer spoiled = _memory.mover.fetch(host, _command.bytes, {{id(), true}}))
+            fail(spoiled);
+        else
+            _memory.mover.compare(host, _command.bytes, *_memory.windows.buffer(_command.seen).host, {id(), true});
+    }
+    planned = outcome.failure || _schedule.awaitedBy(id()) == 0;
+}
+
 } // namespace jcl::plan

@@ -45,4 +45,20 @@ private:
     WindowTable& _windows;
 };
 
+/// Compares a buffer's bytes with those that the application once read. It stays unplanned until it has the answer, so
+/// that nothing later is shown before then.
+class VerifyPlan final : public Task {
+public:
+    VerifyPlan(Memory& memory, Schedule& schedule, const VerifyRead& command, const TrackedCommand& given);
+
+    void advance() override;
+
+private:
+    void spoil() override { planned = true; }
+
+    Memory& _memory;
+    Schedule& _schedule;
+    const VerifyRead _command;
+};
+
 } // namespace jcl::plan

@@ -64,7 +64,8 @@ public:
     }
 
     [[nodiscard]] bool conflicts(const Task& other) const {
-        return (serialQueue && serialQueue == other.serialQueue) || std::ranges::any_of(claims, [&](const Claim& mine) {
+        return other.isBarrier || (serialQueue && serialQueue == other.serialQueue) ||
+               std::ranges::any_of(claims, [&](const Claim& mine) {
                    return std::ranges::any_of(other.claims,
                                               [&](const Claim& theirs) { return mine.conflicts(theirs); });
                });
@@ -76,6 +77,7 @@ public:
     std::optional<SerialQueue> serialQueue;
     bool started = false; ///< `advance` has been called.
     bool planned = false;
+    bool isBarrier = false; ///< No later task may start until this one is planned.
 
 protected:
     /// Starts nothing more, and spoils what the task writes.

@@ -6,9 +6,17 @@
 
 namespace jcl::plan {
 
+/// Takes the place of a read in a replay, and fails unless the bytes equal those that the application got.
+struct VerifyRead {
+    TaskId task;
+    BufferId buffer;
+    Interval bytes;
+    BufferId seen; ///< Holds just those bytes.
+};
+
 /// A command, with what is known of it from earlier attempts.
 struct TrackedCommand {
-    using Command = std::variant<DropBuffer, RunJob, HostAccess, FillBuffer, CopyBuffers, CopyBox>;
+    using Command = std::variant<DropBuffer, RunJob, HostAccess, FillBuffer, CopyBuffers, CopyBox, VerifyRead>;
 
     Command command;
     bool reported = false;       ///< Its outcome has been delivered.

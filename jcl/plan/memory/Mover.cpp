@@ -124,9 +124,10 @@ void Mover::poison(Window& window, Owner owner) {
     window.poisoned = all;
 }
 
-void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner, const Box& box) {
-    Copy copy{.from = source.id, .to = destination.id, .bytes = bytes, .at = at, .box = box};
-    PendingInstruction pending{.location = destination.location, .owner = owner};
+/// A copy in the client gets its addresses, whose memory `pending` then keeps alive.
+Copy Mover::copyFor(const Window& source, Interval bytes, const Window& destination, std::uint64_t at,
+                    PendingInstruction& pending) {
+    Copy copy{.from = source.id, .to = destination.id, .bytes = bytes, .at = at};
     if (destination.location.isClient()) {
         const auto both = std::make_shared<std::array<std::shared_ptr<std::byte>, 2>>(
             std::array{_windows.buffer(source.buffer).memory, _windows.buffer(destination.buffer).memory});
@@ -134,6 +135,20 @@ void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint6
         copy.host = both->back().get() + at;
         pending.memory = {both, copy.host};
     }
+    return copy;
+}
+
+void Mover::compare(Window& source, Interval bytes, Window& expected, Owner owner) {
+    PendingInstruction pending{.owner = owner};
+    Copy copy = copyFor(source, bytes, expected, 0, pending);
+    copy.compares = true;
+    InstructionBuilder(_windows, std::move(pending)).reads(source, bytes).reads(expected, expected.bytes).issue(copy);
+}
+
+void Mover::copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner, const Box& box) {
+    PendingInstruction pending{.location = destination.location, .owner = owner};
+    Copy copy = copyFor(source, bytes, destination, at, pending);
+    copy.box = box;
     InstructionBuilder access(_windows, std::move(pending));
     if (box.exists() && copy.destination().size() > box.bytes()) // the bytes between the rows stay
         access.reads(destination, copy.destination());

@@ -24,10 +24,15 @@ public:
     void copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner,
               const protocol::Box& box = {});
 
+    /// Issues an instruction that fails unless the bytes equal all of `expected`. Both windows are the client's.
+    void compare(Window& source, Interval bytes, Window& expected, Owner owner);
+
     /// For tests: overwrites the stale bytes of a device's window.
     void poison(Window& window, Owner owner);
 
 private:
+    Copy copyFor(const Window& source, Interval bytes, const Window& destination, std::uint64_t at,
+                 PendingInstruction& pending);
     struct Move {
         Window* source; // null for a fill
         FillPattern fillPattern;

@@ -13,8 +13,9 @@ struct PlannerOptions {
     double patienceSeconds = 0; ///< How long a job waits after a loss, if no device is left for it.
     /// Allocates memory for a snapshot, with arbitrary contents. Required if the planner `recovers`.
     std::function<std::shared_ptr<std::byte>(std::uint64_t size)> allocate = {};
-    bool expectsWorkers = false; ///< Otherwise recovery begins only when a worker joins.
-    bool poisons = false;        ///< For tests: before a launch, the stale bytes of its windows are overwritten.
+    bool expectsWorkers = false;          ///< Otherwise recovery begins only when a worker joins.
+    double spareCheckpointSeconds = 0.25; ///< What tiny reads may cost in checkpoints, beyond their 5% of the time.
+    bool poisons = false; ///< For tests: before a launch, the stale bytes of its windows are overwritten.
 
     std::size_t mostDynamicDevices = 32; ///< Dynamic scheduling weighs every device for each chunk. 0 turns it off.
     double longestDeferral = std::numeric_limits<double>::infinity(); ///< Of choosing an unsplit job's device.

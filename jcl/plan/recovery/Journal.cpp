@@ -7,12 +7,9 @@ namespace {
 
 using AccessKind = HostAccess::Kind;
 
-constexpr Interval everything{0, UINT64_MAX - 1};
-constexpr double entryBytes = 1024;      // the weight of one entry
-constexpr double leastWeight = 16 << 20; // that forces a checkpoint
-constexpr double mostWeight = 1 << 30;   // beyond which new tasks wait for a checkpoint
-constexpr double leastSeconds = 0.5;     // of work between two checkpoints
-constexpr double workPerFetch = 20;      // so that checkpoints take at most 5%
+constexpr double entryBytes = 1024; // the weight of one entry
+
+constexpr double mostWeight = 1 << 30; // beyond which new tasks wait for a checkpoint
 
 bool changesNothing(const TrackedCommand& tracked) {
     const auto* job = std::get_if<RunJob>(&tracked.command);
@@ -36,13 +33,8 @@ bool dependsOnOrder(const TrackedCommand& tracked) {
 } // namespace
 
 bool Journal::admits(const Task& task) {
-    if (task.tracked.isHostAccess(AccessKind::Read) || task.tracked.isHostAccess(AccessKind::Reclaim)) {
-        const Claim& claim = task.claims.front();
-        if (const Period period = unrepeatableIn(claim.buffer); period >= _oldest && any(claim, &Mark::written)) {
-            _awaited = std::max(_awaited, period);
-            return false;
-        }
-    }
+    if (!admitsRead(task))
+        return false;
     if (_awaited == _current) {
         _heldForCut = true;
         return false;
@@ -125,10 +117,8 @@ bool Journal::start(const Task& task) {
         markWritten(claim, entry);
         _marks[claim.buffer].unrepeatable = std::max(unrepeatable, unrepeatableIn(claim.buffer));
     }
-    if (task.tracked.isHostAccess(AccessKind::Read)) {
-        markSeen(task.claims.front(), task.id());
-        entry.source = _marks[task.claims.front().buffer].writer;
-    }
+    if (task.tracked.isHostAccess(AccessKind::Read))
+        startRead(task, entry);
     return true;
 }
 
@@ -146,16 +136,11 @@ void Journal::markRead(const Claim& claim) {
         marks.bytes.update(claim.bytes, [this](Interval, Mark& mark) { mark.read = _current; });
 }
 
-void Journal::markSeen(const Claim& claim, TaskId reader) {
-    _marks[claim.buffer].bytes.update(claim.bytes, [&](Interval, Mark& mark) {
-        if (mark.written >= _oldest && mark.seen == TaskId())
-            mark.seen = reader;
-    });
-}
-
 void Journal::markWritten(const Claim& claim, Entry& entry) {
     Marks& marks = _marks[claim.buffer];
     marks.writer = entry.task;
+    if (!_unverified.empty())
+        _rewritten.insert(claim.buffer);
     marks.last = _current;
     bool fresh = false;
     marks.bytes.visit(claim.bytes, [&](Interval run, const Mark& mark) {
@@ -195,13 +180,17 @@ void Journal::planned(const Task& task) {
     if (open == _open.end() || std::exchange(open->second.planned, true))
         return;
     --_unplanned;
-    if (!task.tracked.isHostAccess(AccessKind::Write))
+    Entry& entry = *open->second.entry;
+    if (!task.tracked.isHostAccess(AccessKind::Write) && !entry.seen)
         return;
-    // A host access is granted only once. After a rollback, the written bytes come from a copy.
+    // A host access is granted only once, so a replay needs a copy of its bytes.
     const Claim& claim = task.claims.front();
     const BufferId copy = Snapshot::copyOf(_memory, _options, claim.buffer, claim.bytes);
-    open->second.entry->tracked = {
-        CopyBuffers{task.id(), {{copy, {0, claim.bytes.size()}, claim.buffer, claim.bytes.begin}}}, true};
+    if (entry.seen)
+        entry.seen = copy;
+    else
+        entry.tracked = {CopyBuffers{task.id(), {{copy, {0, claim.bytes.size()}, claim.buffer, claim.bytes.begin}}},
+                         true};
     keepUntilCheckpoint(copy);
 }
 
@@ -225,6 +214,8 @@ bool Journal::ended(const Task& task) {
     _muted -= task.tracked.reported && prints(task.tracked) ? 1 : 0;
     _openBeforeCut -= entry.period < _current ? 1 : 0;
     _open.erase(open);
+    if (std::holds_alternative<VerifyRead>(task.tracked.command))
+        verified(task.id(), failure);
     if (task.tracked.isHostAccess(AccessKind::Reclaim)) {
         const Claim& claim = task.claims.front();
         if (!failure) // an earlier job that fails later must not spoil these bytes
@@ -259,44 +250,15 @@ std::vector<TaskId> Journal::running() const {
     return tasks;
 }
 
-/// Copies the bytes that the application read and the client still holds, and adds the commands that put them back.
-void Journal::keepSeen(const Entry& read, std::vector<TrackedCommand>& restoring) {
-    const auto& hostAccess = std::get<HostAccess>(read.tracked.command);
-    const auto marks = _marks.find(hostAccess.buffer);
-    if (marks == _marks.end())
-        return;
-    std::vector<Interval> seen;
-    marks->second.bytes.update(hostAccess.bytes, [&](Interval run, Mark& mark) {
-        if (mark.seen == TaskId() || mark.seen > hostAccess.task || mark.written < _oldest)
-            return;
-        seen.push_back(run);
-        mark.seen = {};
-    });
-    CopyBuffers copy{hostAccess.task, {}};
-    for (const Interval run : IntervalSet(std::move(seen)))
-        copy.pieces.push_back({Snapshot::copyOf(_memory, _options, hostAccess.buffer, run),
-                               {0, run.size()},
-                               hostAccess.buffer,
-                               run.begin});
-    if (!copy.pieces.empty())
-        restoring.push_back({copy, true});
-    for (const CopyBuffers::Piece& piece : copy.pieces)
-        restoring.push_back({DropBuffer{piece.from}});
-}
-
 std::deque<TrackedCommand> Journal::rollBack() {
     if (!_schedule.allPending().empty())
         _lastUndone = _schedule.allPending().rbegin()->first;
-    std::map<TaskId, std::vector<TrackedCommand>> restoring; // by the task that they follow
-    for (const Entry& entry : _entries) {
-        if (entry.tracked.reported && !entry.tracked.failure && entry.tracked.isHostAccess(AccessKind::Read))
-            keepSeen(entry, restoring[entry.source]);
-    }
+    const std::map<TaskId, std::vector<TrackedCommand>> restoring = prepareReads();
     std::deque<TrackedCommand> commands;
     std::map<BufferId, BufferId> standIns; // for memory that the application has taken back
     const auto placeOf = [&](BufferId buffer) { return standIns.contains(buffer) ? standIns[buffer] : buffer; };
     for (; !_entries.empty(); _entries.pop_back()) { // so that the earliest snapshot of a byte prevails
-        auto& [period, tracked, task, before, source] = _entries.back();
+        auto& [period, tracked, task, before, source, seen] = _entries.back();
         const bool tookBack = tracked.reported && tracked.isHostAccess(AccessKind::Reclaim);
         if (tookBack) {
             const HostAccess& hostAccess = std::get<HostAccess>(tracked.command);
@@ -330,110 +292,6 @@ std::deque<TrackedCommand> Journal::rollBack() {
     _cutAt = _lookAt = _clock.worked;
     _suspectRuns = _faulted = false;
     return commands;
-}
-
-/// Calls `visitor(BufferRecord&, Interval, const Directory::Entry&)` for what this period has written.
-template <class Visitor> void Journal::visitChanges(Visitor visitor) {
-    for (const auto& [id, marks] : _marks) {
-        BufferRecord& buffer = _memory.windows.buffer(id);
-        marks.bytes.visit(everything, [&](Interval bytes, const Mark& mark) {
-            if (mark.written == _current)
-                buffer.directory.visit(bytes, [&](Interval run, const auto& entry) { visitor(buffer, run, entry); });
-        });
-    }
-}
-
-Journal::Changes Journal::changes() {
-    Changes all;
-    std::map<DeviceId, double> away;
-    visitChanges([&](const BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
-        const auto bytes = static_cast<double>(run.size());
-        all.bytes += bytes;
-        ++all.runs;
-        if (entry.fillPattern || entry.holders.empty() || entry.heldBy(buffer.host->id))
-            return;
-        all.allInClient = false;
-        away[_memory.windows.at(entry.holders.front()).location.device()] += bytes;
-    });
-    all.secondsToFetch = _costs.transferSeconds(away);
-    return all;
-}
-
-void Journal::cutIfFree() {
-    constexpr std::size_t mostBuffers = 64; // since each is looked at
-    constexpr std::size_t runsPerCommand = 16;
-    commitIfEnded();
-    if (_faulted || _oldest < _current || !_open.empty() || _marks.size() > mostBuffers)
-        return;
-    if (_chancesToSkip > 0) {
-        --_chancesToSkip;
-        return;
-    }
-    if (const Changes all = changes(); all.allInClient)
-        cut();
-    else // so that looking costs each command the same, however many came before it
-        _chancesToSkip = all.runs / runsPerCommand;
-}
-
-void Journal::checkpointIfDue() {
-    commitIfEnded();
-    if (_faulted || _oldest < _current || _unplanned > 0)
-        return;
-    const bool awaited = _awaited == _current;
-    if (!awaited && (_entries.empty() || (_clock.worked < std::max(_lookAt, _cutAt + leastSeconds) &&
-                                          _weight < std::max(_weightToLookAt, leastWeight))))
-        return;
-    const Changes all = changes();
-    if (awaited || _weight > std::max(all.bytes, leastWeight) ||
-        _clock.worked - _cutAt >= std::max(leastSeconds, workPerFetch * all.secondsToFetch)) {
-        _recovery.checkpoints += all.allInClient ? 0 : 1;
-        return cut();
-    }
-    _lookAt = _clock.worked + (leastSeconds / 4);
-    _weightToLookAt = _weight + (leastWeight / 4);
-}
-
-void Journal::cut() {
-    std::map<BufferRecord*, std::vector<Interval>> wanted;
-    std::vector<BufferRecord*> order; // which must not depend on addresses
-    visitChanges([&](BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
-        _faulted = _faulted || (entry.spoiled && entry.spoiled->recoverable);
-        if (entry.spoiled || entry.fillPattern)
-            return;
-        if (wanted[&buffer].empty())
-            order.push_back(&buffer);
-        wanted[&buffer].push_back(run);
-    });
-    if (_faulted)
-        return;
-    for (BufferRecord* buffer : order) {
-        const IntervalSet bytes(std::move(wanted[buffer]));
-        _memory.mover.fetch(*buffer->host, bytes, {});
-        for (const Interval run : bytes)
-            buffer->host->uses.visit(run, [this](Interval, const Uses::Use& use) { _fetching.push_back(use.writer); });
-    }
-    ++_current;
-    _openBeforeCut = _open.size();
-    _chancesToSkip = 0;
-    _weight = _weightToLookAt = 0;
-    _cutAt = _clock.worked;
-    commitIfEnded();
-}
-
-void Journal::commitIfEnded() {
-    while (!_fetching.empty() && !_schedule.isPending(_fetching.back()))
-        _fetching.pop_back();
-    if (_faulted || _oldest == _current || _openBeforeCut > 0 || !_fetching.empty())
-        return;
-    for (; !_entries.empty() && _entries.front().period < _current; _entries.pop_front()) {
-        const Entry& entry = _entries.front();
-        for (const Snapshot& snapshot : entry.before)
-            snapshot.drop(_memory);
-        if (const auto* drop = std::get_if<DropBuffer>(&entry.tracked.command))
-            _memory.windows.dropBuffer(drop->buffer);
-    }
-    _oldest = _current;
-    std::erase_if(_marks, [this](const auto& marks) { return marks.second.last < _oldest; });
 }
 
 } // namespace jcl::plan

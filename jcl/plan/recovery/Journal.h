@@ -15,6 +15,8 @@ namespace jcl::plan {
 ///
 /// A rollback never contradicts what the application has read. A kernel that depends on the order of its atomics would
 /// give other results the next time, so reads of its results, or of anything made from them, wait for a checkpoint.
+/// Programs poll counters and flags too often for that, so a tiny read whose checkpoint would be costly is *verified*
+/// instead: a replay must give the same bytes, or else all that it has written is spoiled.
 /// Other kernels differ at most in rounding: once they have run again, the bytes that the application read are copied
 /// back over their results, so that all later commands see what the application saw.
 class Journal {
@@ -58,6 +60,9 @@ public:
 
 private:
     using Period = std::uint64_t;
+    using AccessKind = HostAccess::Kind;
+    static constexpr Interval everything{0, UINT64_MAX - 1};
+    static constexpr double workPerFetch = 20; // so that checkpoints take at most 5%
 
     struct Entry {
         Period period;
@@ -65,6 +70,7 @@ private:
         TaskId task = {};
         std::vector<Snapshot> before = {}; // of the bytes that the command changes or reclaims
         TaskId source = {};                // of a read: the last task before it that wrote to its buffer
+        std::optional<BufferId> seen = {}; // of a read to be verified: a copy of its bytes, once it is planned
     };
     /// The last periods in which a byte was used.
     struct Mark {
@@ -96,6 +102,11 @@ private:
     [[nodiscard]] bool bypasses(const Task& task) const;
     [[nodiscard]] bool isInput(const Mark& mark) const;
     [[nodiscard]] Period unrepeatableIn(BufferId buffer) const;
+    [[nodiscard]] bool showsUnrepeatable(const Task& task) const;
+    bool admitsRead(const Task& task);
+    void startRead(const Task& task, Entry& entry);
+    void verified(TaskId task, const FailurePointer& failure);
+    std::map<TaskId, std::vector<TrackedCommand>> prepareReads();
     void markRead(const Claim& claim);
     void markSeen(const Claim& claim, TaskId reader);
     void keepSeen(const Entry& read, std::vector<TrackedCommand>& restoring);
@@ -119,6 +130,9 @@ private:
     std::map<TaskId, Open> _open; // the started tasks whose outcomes are not final
     std::map<BufferId, Marks> _marks;
     std::set<BufferId> _reclaimed; // by an open task
+    std::set<TaskId> _unverified;  // reads that the replay has yet to verify
+    std::set<BufferId> _rewritten; // by the replay meanwhile
+    double _secondsForReads = 0;   // that the checkpoints for reads should have taken
     Period _oldest = 1;
     Period _current = 1;
     Period _awaited = 0;            // the period whose end a read waits for

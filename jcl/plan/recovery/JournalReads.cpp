@@ -1,0 +1,102 @@
+// How the journal keeps a rollback from contradicting what the application has read.
+
+#include <jcl/plan/recovery/Journal.h>
+
+namespace jcl::plan {
+
+/// Whether the task reads bytes that a replay might not give again.
+bool Journal::showsUnrepeatable(const Task& task) const {
+    return (task.tracked.isHostAccess(AccessKind::Read) || task.tracked.isHostAccess(AccessKind::Reclaim)) &&
+           unrepeatableIn(task.claims.front().buffer) >= _oldest && any(task.claims.front(), &Mark::written);
+}
+
+bool Journal::admitsRead(const Task& task) {
+    constexpr std::uint64_t tinyBytes = 256; // counters and flags, which seldom depend on the order as lists do
+    if (!showsUnrepeatable(task))
+        return true;
+    const Claim& claim = task.claims.front();
+    const Period period = unrepeatableIn(claim.buffer);
+    if (task.tracked.isHostAccess(AccessKind::Read) && claim.bytes.size() <= tinyBytes && _awaited < period &&
+        (period < _current || _secondsForReads + changes().secondsToFetch >
+                                  _options.spareCheckpointSeconds + (_clock.worked / workPerFetch)))
+        return true;
+    _awaited = std::max(_awaited, period);
+    return false;
+}
+
+void Journal::startRead(const Task& task, Entry& entry) {
+    if (showsUnrepeatable(task)) {
+        entry.seen.emplace();
+        return;
+    }
+    markSeen(task.claims.front(), task.id());
+    entry.source = _marks[task.claims.front().buffer].writer;
+}
+
+void Journal::markSeen(const Claim& claim, TaskId reader) {
+    _marks[claim.buffer].bytes.update(claim.bytes, [&](Interval, Mark& mark) {
+        if (mark.written >= _oldest && mark.seen == TaskId())
+            mark.seen = reader;
+    });
+}
+
+/// Copies the bytes that the application read and the client still holds, and adds the commands that put them back.
+void Journal::keepSeen(const Entry& read, std::vector<TrackedCommand>& restoring) {
+    const auto& hostAccess = std::get<HostAccess>(read.tracked.command);
+    const auto marks = _marks.find(hostAccess.buffer);
+    if (marks == _marks.end())
+        return;
+    std::vector<Interval> seen;
+    marks->second.bytes.update(hostAccess.bytes, [&](Interval run, Mark& mark) {
+        if (mark.seen == TaskId() || mark.seen > hostAccess.task || mark.written < _oldest)
+            return;
+        seen.push_back(run);
+        mark.seen = {};
+    });
+    CopyBuffers copy{hostAccess.task, {}};
+    for (const Interval run : IntervalSet(std::move(seen)))
+        copy.pieces.push_back({Snapshot::copyOf(_memory, _options, hostAccess.buffer, run),
+                               {0, run.size()},
+                               hostAccess.buffer,
+                               run.begin});
+    if (!copy.pieces.empty())
+        restoring.push_back({copy, true});
+    for (const CopyBuffers::Piece& piece : copy.pieces)
+        restoring.push_back({DropBuffer{piece.from}});
+}
+
+/// Turns the reads that are to be verified into such commands. Returns the commands that put back the bytes of the
+/// other reads, by the task that they follow.
+std::map<TaskId, std::vector<TrackedCommand>> Journal::prepareReads() {
+    std::map<TaskId, std::vector<TrackedCommand>> restoring;
+    for (Entry& entry : _entries) {
+        TrackedCommand& tracked = entry.tracked;
+        if (tracked.reported && !tracked.failure && tracked.isHostAccess(AccessKind::Read)) {
+            const auto read = std::get<HostAccess>(tracked.command);
+            if (entry.seen)
+                tracked.command = VerifyRead{read.task, read.buffer, read.bytes, *entry.seen};
+            else
+                keepSeen(entry, restoring[entry.source]);
+        }
+        if (std::holds_alternative<VerifyRead>(tracked.command))
+            _unverified.insert(entry.task);
+    }
+    return restoring;
+}
+
+void Journal::verified(TaskId task, const FailurePointer& failure) {
+    if (failure) {
+        const FailurePointer cause =
+            makeFailure(Failure::Cause::Connection,
+                        "a device was lost, and its work cannot be redone: a kernel that depends on the order of its "
+                        "atomics gave other results than the program has already read",
+                        {});
+        for (const BufferId buffer : _rewritten)
+            _memory.windows.spoil(buffer, everything, {UINT64_MAX}, cause);
+    }
+    _unverified.erase(task);
+    if (_unverified.empty())
+        _rewritten.clear();
+}
+
+} // namespace jcl::plan
