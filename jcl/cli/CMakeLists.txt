@@ -1,7 +1,4 @@
-jcl_add_part(jcl_signal_trap SOURCES SignalTrap.cpp)
-
 add_subdirectory(bench)
-add_subdirectory(data)
 add_subdirectory(job)
 
 add_executable(jcl_command
@@ -11,7 +8,7 @@ add_executable(jcl_command
 set_target_properties(jcl_command PROPERTIES OUTPUT_NAME jcl)
 target_compile_definitions(jcl_command PRIVATE JCL_COMMAND_VERSION="${PROJECT_VERSION}")
 target_link_libraries(jcl_command PRIVATE
-    jcl_bench jcl_engine jcl_job_file jcl_launch jcl_nodes jcl_settings jcl_signal_trap jcl_status jcl_transport
+    jcl_bench jcl_data jcl_engine jcl_job_file jcl_launch jcl_nodes jcl_settings jcl_status jcl_transport
     Poco::JSON Poco::Util fmt::fmt)
 add_dependencies(jcl_command jcl_driver jcl_worker)
 if(TARGET jcl_ranks)

@@ -14,7 +14,7 @@
 
 namespace jcl::cli {
 
-int runProgram(std::vector<std::string> words, const SignalTrap& trap) {
+int runProgram(std::vector<std::string> words, const data::SignalTrap& trap) {
     std::vector<char*> argv;
     argv.reserve(words.size() + 1);
     for (std::string& word : words)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/cli/SignalTrap.h>
+#include <jcl/data/SignalTrap.h>
 
 #include <string>
 #include <vector>
@@ -8,6 +8,6 @@
 namespace jcl::cli {
 
 /// Runs a program with this process's files and signals, and returns its status as a shell gives it.
-int runProgram(std::vector<std::string> words, const SignalTrap& trap);
+int runProgram(std::vector<std::string> words, const data::SignalTrap& trap);
 
 } // namespace jcl::cli

@@ -84,12 +84,12 @@ std::vector<launch::Starter> startersOf(const CommandLine& line, Words arguments
     return launch::sshStarters({hosts.begin(), hosts.end()}, options, arguments);
 }
 
-int runOnGrid(const CommandLine& line, const SignalTrap& trap) {
+int runOnGrid(const CommandLine& line, const data::SignalTrap& trap) {
     launch::useJclOnly(settings::Settings().cacheFolder());
     return runProgram(line.operands(), trap);
 }
 
-int launchHere(const CommandLine& line, std::size_t count, const SignalTrap& trap) {
+int launchHere(const CommandLine& line, std::size_t count, const data::SignalTrap& trap) {
     launch::LocalCluster cluster;
     for (std::size_t i = 0; i < count; ++i) {
         cluster.add({.cores = system::shareOfCores(i, count)});
@@ -99,7 +99,7 @@ int launchHere(const CommandLine& line, std::size_t count, const SignalTrap& tra
     return runOnGrid(line, trap);
 }
 
-int launchOnNodes(const CommandLine& line, const settings::Settings& settings, const SignalTrap& trap) {
+int launchOnNodes(const CommandLine& line, const settings::Settings& settings, const data::SignalTrap& trap) {
     launch::NodeConfig config;
     config.addresses = launch::ownAddresses(line.has("interface") ? line.value("interface") : "");
     if (line.has("interface") && config.addresses.empty())
@@ -118,7 +118,7 @@ int launchOnNodes(const CommandLine& line, const settings::Settings& settings, c
     return runOnGrid(line, trap);
 }
 
-int launchReplicated(const CommandLine& line, const SignalTrap& trap) {
+int launchReplicated(const CommandLine& line, const data::SignalTrap& trap) {
     std::ignore = system::installedLibrary("libjcl-ranks.so");
     Words arguments{"rank", "--"};
     arguments.insert(arguments.end(), line.operands().begin(), line.operands().end());
@@ -132,7 +132,7 @@ int launchProgram(const CommandLine& line) {
     const settings::Settings settings(line.options());
     exportSettings(line.options());
 
-    const SignalTrap trap;
+    const data::SignalTrap trap;
     if (line.has("replicated"))
         return launchReplicated(line, trap);
     if (way == "local" || (way.empty() && settings.workers().empty()))

@@ -1,6 +1,6 @@
 #include <jcl/cli/CommandLine.h>
-#include <jcl/cli/SignalTrap.h>
 #include <jcl/cli/job/Suggestion.h>
+#include <jcl/data/SignalTrap.h>
 
 #include <fmt/core.h>
 
@@ -69,7 +69,7 @@ int statusOf(const std::vector<std::string>& words) {
         if (std::fflush(stdout) != 0)
             throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
         return status;
-    } catch (const SignalTrap::Interrupted& interrupted) {
+    } catch (const data::SignalTrap::Interrupted& interrupted) {
         // Dying of the signal, and not just exiting, also stops the shell script that runs this.
         std::signal(interrupted.signal, SIG_DFL);
         std::raise(interrupted.signal);

@@ -29,7 +29,7 @@ int serveNode(const CommandLine& /*line*/) {
     const launch::NodeConfig config = launch::NodeConfig::parse(line);
     for (const char* clients : {launch::configVariable, "JCL_DEVICES", "JCL_WORKERS"})
         unsetenv(clients);
-    const SignalTrap trap;
+    const data::SignalTrap trap;
     const launch::Node node(config, settings::Settings().text("devices"));
     std::cout << node.reply().line() << std::flush;
     // It stays even without a worker, since mpirun would end the others too.
@@ -44,7 +44,7 @@ int runRank(const CommandLine& line) {
     const std::string rank = Environment::get(system::rankVariable, "");
     if (rank.empty() || line.operands().empty())
         throw UsageError("this is for `jcl launch --mpi N --replicated`, with Open MPI");
-    const SignalTrap trap;
+    const data::SignalTrap trap;
     launch::takeOwnCores();
     launch::useJclOnly(settings::Settings().cacheFolder());
     const std::string preloaded = Environment::get("LD_PRELOAD", "");

@@ -1,9 +1,9 @@
 #include "Input.h"
 
-#include <jcl/cli/data/DataFile.h>
-#include <jcl/cli/data/Types.h>
+#include <jcl/data/DataFile.h>
 
 #include <algorithm>
+#include <array>
 #include <stdexcept>
 
 namespace sample {
@@ -17,16 +17,13 @@ jcl::data::Array load(const std::string& path) {
     if (array.layout().type != jcl::Scalar::Half)
         return array;
     jcl::data::Array floats({jcl::Scalar::Float, array.layout().shape});
-    std::ranges::transform(array.as<jcl::data::Half>(), floats.as<float>().begin(),
-                           [](jcl::data::Half half) { return static_cast<float>(static_cast<double>(half)); });
+    std::array<double, 1024> piece = {};
+    for (std::size_t first = 0, count = array.layout().count(); first < count; first += piece.size()) {
+        const std::span values(piece.data(), std::min(piece.size(), count - first));
+        array.read(values, first);
+        std::ranges::copy(values, &floats.as<float>()[first]);
+    }
     return floats;
-}
-
-void widen(const jcl::data::Array& array, std::size_t first, std::span<double> values) {
-    jcl::data::withType(array.layout().type, [&]<class T>(T /*zero*/) {
-        const std::span elements(reinterpret_cast<const T*>(array.bytes().data()) + first, values.size());
-        std::ranges::transform(elements, values.begin(), [](T one) { return static_cast<double>(one); });
-    });
 }
 
 } // namespace sample

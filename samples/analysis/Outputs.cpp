@@ -1,7 +1,7 @@
 #include "Outputs.h"
 
-#include <jcl/cli/SignalTrap.h>
-#include <jcl/cli/data/DataFile.h>
+#include <jcl/data/DataFile.h>
+#include <jcl/data/SignalTrap.h>
 
 #include <fmt/core.h>
 
@@ -36,7 +36,7 @@ void checkOutputs(const Command& command, const std::vector<std::string>& output
 }
 
 void save(const Command& command, const std::map<std::string, Result>& results) try {
-    const jcl::cli::SignalTrap trap;
+    const jcl::data::SignalTrap trap;
     std::list<jcl::data::PendingFile> files;
     for (const auto& [flag, result] : results) {
         if (!command.has(flag))
@@ -52,7 +52,7 @@ void save(const Command& command, const std::map<std::string, Result>& results) 
     trap.release();
     for (const jcl::data::PendingFile& file : files)
         fmt::print("Saved {}\n", file.path());
-} catch (const jcl::cli::SignalTrap::Interrupted& interruption) {
+} catch (const jcl::data::SignalTrap::Interrupted& interruption) {
     std::raise(interruption.signal); // The drafts are gone by now.
 }
 

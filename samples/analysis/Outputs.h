@@ -2,7 +2,7 @@
 
 #include "Command.h"
 
-#include <jcl/cli/data/Layout.h>
+#include <jcl/data/Layout.h>
 
 #include <map>
 #include <span>

@@ -17,7 +17,7 @@ template <class Use> void forRows(const jcl::data::Array& array, const Table& ta
     std::vector<double> row(table.columns);
     for (std::size_t index = 0, seen = 0; index < table.kept.size(); ++index) {
         if (table.kept[index] && seen++ % step == 0) {
-            widen(array, index * row.size(), row);
+            array.read(row, index * row.size());
             use(row);
         }
     }
@@ -27,7 +27,7 @@ std::vector<bool> finiteRows(const jcl::data::Array& array, std::size_t columns)
     std::vector<bool> finite(array.layout().count() / columns);
     std::vector<double> row(columns);
     for (std::size_t index = 0; index < finite.size(); ++index) {
-        widen(array, index * columns, row);
+        array.read(row, index * columns);
         finite[index] = std::ranges::all_of(row, [](double number) { return std::isfinite(number); });
     }
     return finite;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/cli/data/Layout.h>
+#include <jcl/data/Layout.h>
 
 #include <cstdint>
 #include <span>

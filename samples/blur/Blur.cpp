@@ -2,7 +2,7 @@
 
 #include "../common/Sample.h"
 
-#include <jcl/cli/data/DataFile.h>
+#include <jcl/data/DataFile.h>
 #include <jcl/jcl.h>
 
 namespace {

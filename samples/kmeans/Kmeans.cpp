@@ -5,7 +5,7 @@
 #include "Lloyd.h"
 #include "Seeding.h"
 
-#include <jcl/cli/data/DataFile.h>
+#include <jcl/data/DataFile.h>
 
 #include <fmt/core.h>
 
@@ -37,7 +37,7 @@ std::vector<double> loadCentres(const std::string& path, const Table& table, std
     checkClusters(shape[0], table);
 
     std::vector<double> centres(array.layout().count());
-    sample::widen(array, 0, centres);
+    array.read(centres);
     for (std::size_t i = 0; i < centres.size(); ++i) {
         if (!std::isfinite(centres[i]))
             throw std::runtime_error(path + " holds a NaN or an infinity");

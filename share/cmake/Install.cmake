@@ -19,7 +19,7 @@ function(jcl_install_man_page target name component summary)
     install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT ${component})
 endfunction()
 
-install(TARGETS jcl jcl_snucl EXPORT jclTargets LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
+install(TARGETS jcl jcl_data_shared jcl_snucl EXPORT jclTargets LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
 install(TARGETS jcl_worker jcl_command jcl_driver
     RUNTIME COMPONENT runtime LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT runtime)
 jcl_install_man_page(jcl_command jcl runtime "run OpenCL jobs on the devices of many machines at once")
@@ -43,6 +43,8 @@ install(FILES ${shared}/package/jcl-worker.service ${shared}/package/jcl-nvidia.
 
 file(GLOB public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/jcl/*.h)
 install(FILES ${public_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jcl COMPONENT development)
+install(FILES jcl/data/Array.h jcl/data/DataFile.h jcl/data/Layout.h jcl/data/PendingFile.h jcl/data/SignalTrap.h
+    DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/jcl/data COMPONENT development)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/jcl/icd/snucl/CL TYPE INCLUDE COMPONENT development)
 # A program that was written against one release works with every later one.
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/jclConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

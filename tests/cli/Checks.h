@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/Error.h>
-#include <jcl/cli/data/DataFile.h>
+#include <jcl/data/DataFile.h>
 #include <tests/support/TempFolder.h>
 
 #include <gmock/gmock.h>

@@ -1,7 +1,7 @@
 // Any bytes in a .npy file are a jcl::Error, or an array that can be written and read back unchanged.
 
 #include <jcl/Error.h>
-#include <jcl/cli/data/Npy.h>
+#include <jcl/data/Npy.h>
 #include <tests/support/TempFolder.h>
 
 #include <algorithm>

@@ -1,7 +1,7 @@
 // The samples, as users run them, on workers that are killed, frozen, cut off, or behind a lossy network.
 
 #include <jcl/cli/bench/Timing.h>
-#include <jcl/cli/data/DataFile.h>
+#include <jcl/data/DataFile.h>
 #include <tests/support/Executors.h>
 #include <tests/support/NetworkCluster.h>
 #include <tests/support/RunCommand.h>

@@ -1,6 +1,6 @@
 #include <tests/samples/References.h>
 
-#include <jcl/cli/data/DataFile.h>
+#include <jcl/data/DataFile.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,8 +1,8 @@
 #include <jcl/cli/job/Element.h>
 
 #include <jcl/Error.h>
-#include <jcl/cli/data/Layout.h>
-#include <jcl/cli/data/Types.h>
+#include <jcl/data/Layout.h>
+#include <jcl/data/Types.h>
 
 #include <fmt/core.h>
 

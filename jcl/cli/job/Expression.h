@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jcl/cli/data/Layout.h>
 #include <jcl/cli/job/Number.h>
+#include <jcl/data/Layout.h>
 
 #include <string>
 #include <string_view>

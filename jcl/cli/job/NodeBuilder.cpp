@@ -1,7 +1,7 @@
 #include <jcl/cli/job/Node.h>
 
-#include <jcl/cli/data/InputFile.h>
 #include <jcl/cli/job/Number.h>
+#include <jcl/data/InputFile.h>
 
 #include <Poco/JSON/Parser.h>
 #include <Poco/UTF8String.h>

@@ -1,8 +1,8 @@
 #include <jcl/cli/job/Outputs.h>
 
 #include <jcl/Error.h>
-#include <jcl/cli/SignalTrap.h>
-#include <jcl/cli/data/DataFile.h>
+#include <jcl/data/DataFile.h>
+#include <jcl/data/SignalTrap.h>
 
 #include <fmt/core.h>
 
@@ -55,7 +55,7 @@ std::vector<std::string> Outputs::saveAll(std::size_t rounds) const {
 }
 
 void Outputs::tryPaths(std::size_t mostRounds) const {
-    const SignalTrap trap;
+    const data::SignalTrap trap;
     std::map<std::string, const Output*> savers;
     for (const Output& output : _outputs) {
         const Node& place = *output.named->save;
@@ -79,7 +79,7 @@ void Outputs::tryPaths(std::size_t mostRounds) const {
 }
 
 std::vector<std::string> Outputs::save(std::size_t rounds, bool all) const {
-    const SignalTrap trap;
+    const data::SignalTrap trap;
     std::deque<data::PendingFile> files;
     for (const Output& output : _outputs) {
         if (!all && !output.isDueAfter(rounds))

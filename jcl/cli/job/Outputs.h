@@ -11,7 +11,7 @@ namespace jcl::cli {
 /// The buffers that a job file saves, at its end and every so many rounds.
 ///
 /// A save replaces no file until all of its files are written. Temporary files exist only inside these functions,
-/// where a signal throws SignalTrap::Interrupted; at other times it may simply end the process.
+/// where a signal throws data::SignalTrap::Interrupted; at other times it may simply end the process.
 class Outputs {
 public:
     /// Tries every path. Mistakes throw JobFileError.

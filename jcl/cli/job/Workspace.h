@@ -2,9 +2,9 @@
 
 #include <jcl/AnyBuffer.h>
 #include <jcl/Policy.h>
-#include <jcl/cli/data/DataFile.h>
 #include <jcl/cli/job/Expression.h>
 #include <jcl/cli/job/Node.h>
+#include <jcl/data/DataFile.h>
 
 #include <map>
 #include <optional>

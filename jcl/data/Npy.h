@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jcl/cli/data/Array.h>
-#include <jcl/cli/data/InputFile.h>
+#include <jcl/data/Array.h>
+#include <jcl/data/InputFile.h>
 
 #include <string>
 

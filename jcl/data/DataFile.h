@@ -4,8 +4,8 @@
 /// Arrays in files. A name's ending gives the format: .npy, a picture, or bare elements. Others are refused.
 /// Failures are exceptions under jcl::Error that name the file.
 
-#include <jcl/cli/data/Array.h>
-#include <jcl/cli/data/PendingFile.h>
+#include <jcl/data/Array.h>
+#include <jcl/data/PendingFile.h>
 
 #include <functional>
 #include <optional>
@@ -31,17 +31,17 @@ struct Expected {
 using Source = std::function<void(std::span<std::byte>, std::size_t)>;
 
 /// Whether the name is that of a .npy file or a picture, which give their own type and shape.
-bool describesItself(const std::string& path);
+JCL_API bool describesItself(const std::string& path);
 
-Array load(const std::string& path, const Expected& expected = {});
+JCL_API Array load(const std::string& path, const Expected& expected = {});
 
 /// Throws unless the format of `path` can hold such an array.
-void checkFormat(const std::string& path, const Layout& layout, const RawEndings& raw = {});
+JCL_API void checkFormat(const std::string& path, const Layout& layout, const RawEndings& raw = {});
 
 /// Writes an array that `source` gives a few MiB at a time, and closes the file. The caller commits it.
-void write(PendingFile& file, const Layout& layout, const Source& source, const RawEndings& raw = {});
+JCL_API void write(PendingFile& file, const Layout& layout, const Source& source, const RawEndings& raw = {});
 
 /// Saves an array, whole or not at all.
-void save(const std::string& path, const Layout& layout, std::span<const std::byte> bytes);
+JCL_API void save(const std::string& path, const Layout& layout, std::span<const std::byte> bytes);
 
 } // namespace jcl::data

@@ -4,8 +4,8 @@
 /// The formats of pictures. Each decoder takes a file and all its `bytes`, and gives its samples as they are stored:
 /// [height, width, 1 to 4] of uint8 or uint16, from the top left. It throws FileError rather than give a part of them.
 
-#include <jcl/cli/data/Array.h>
-#include <jcl/cli/data/InputFile.h>
+#include <jcl/data/Array.h>
+#include <jcl/data/InputFile.h>
 
 #include <string>
 #include <string_view>

@@ -1,9 +1,9 @@
-#include <jcl/cli/SignalTrap.h>
+#include <jcl/data/SignalTrap.h>
 
 #include <atomic>
 #include <cerrno>
 
-namespace jcl::cli {
+namespace jcl::data {
 namespace {
 
 std::atomic<int> caught = 0;
@@ -61,4 +61,4 @@ void SignalTrap::restore() const {
         ::sigaction(signals[i], &_previous[i], nullptr);
 }
 
-} // namespace jcl::cli
+} // namespace jcl::data

@@ -1,7 +1,7 @@
 // libpng's error handlers must not return. These throw, through its frames.
 
 #include <jcl/Error.h>
-#include <jcl/cli/data/Codecs.h>
+#include <jcl/data/Codecs.h>
 
 #include <png.h>
 

@@ -1,4 +1,4 @@
-#include <jcl/cli/data/Orientation.h>
+#include <jcl/data/Orientation.h>
 
 #include <cstddef>
 

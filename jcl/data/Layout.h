@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/ElementType.h>
+#include <jcl/Error.h>
 
 #include <cstddef>
 #include <string>
@@ -13,7 +14,7 @@ namespace jcl::data {
 using Shape = std::vector<std::size_t>;
 
 /// The type and shape of an array.
-struct Layout {
+struct JCL_API Layout {
     Scalar type = Scalar::UInt8;
     Shape shape;
 
@@ -30,12 +31,12 @@ struct Layout {
 };
 
 /// NumPy's name for a type, such as "float32".
-std::string_view typeName(Scalar type);
+JCL_API std::string_view typeName(Scalar type);
 
 /// The bytes in one number of that type.
-std::size_t typeSize(Scalar type);
+JCL_API std::size_t typeSize(Scalar type);
 
 /// The type that NumPy calls `name`. Throws jcl::Error, listing the names, if there is none.
-Scalar typeNamed(std::string_view name);
+JCL_API Scalar typeNamed(std::string_view name);
 
 } // namespace jcl::data

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/cli/data/Layout.h>
+#include <jcl/data/Layout.h>
 
 #include <cstddef>
 #include <memory>
@@ -9,7 +9,7 @@
 namespace jcl::data {
 
 /// An array in this process's memory, aligned so that a local device can use it with no copy.
-class Array {
+class JCL_API Array {
 public:
     /// All zeros. Throws jcl::Error if this machine cannot hold it.
     explicit Array(Layout layout);
@@ -27,12 +27,15 @@ public:
         return {reinterpret_cast<T*>(_memory.get()), _layout.bytes() / sizeof(T)};
     }
 
+    /// Fills `values` with the elements from `first` on, converted from the layout's type. That many must exist.
+    void read(std::span<double> values, std::size_t first = 0) const;
+
 private:
     Layout _layout;
     std::shared_ptr<std::byte> _memory;
 };
 
 /// Throws jcl::Error, saying that `what` is too large, if `bytes` exceed this machine's memory and swap.
-void requireMemory(std::size_t bytes, const std::string& what);
+JCL_API void requireMemory(std::size_t bytes, const std::string& what);
 
 } // namespace jcl::data

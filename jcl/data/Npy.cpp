@@ -1,4 +1,4 @@
-#include <jcl/cli/data/Npy.h>
+#include <jcl/data/Npy.h>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

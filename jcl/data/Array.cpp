@@ -1,6 +1,6 @@
-#include <jcl/cli/data/Array.h>
+#include <jcl/data/Array.h>
 
-#include <jcl/Error.h>
+#include <jcl/data/Types.h>
 #include <jcl/system/Memory.h>
 
 #include <fmt/core.h>
@@ -14,6 +14,13 @@ namespace jcl::data {
 Array::Array(Layout layout) : _layout(std::move(layout)) {
     requireMemory(_layout.bytes(), _layout.text());
     _memory = system::allocateZeros(_layout.bytes());
+}
+
+void Array::read(std::span<double> values, std::size_t first) const {
+    withType(_layout.type, [&]<class T>(T /*zero*/) {
+        const std::span elements(reinterpret_cast<const T*>(_memory.get()) + first, values.size());
+        std::ranges::transform(elements, values.begin(), [](T element) { return static_cast<double>(element); });
+    });
 }
 
 void requireMemory(std::size_t bytes, const std::string& what) {

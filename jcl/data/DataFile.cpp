@@ -1,9 +1,9 @@
-#include <jcl/cli/data/DataFile.h>
+#include <jcl/data/DataFile.h>
 
 #include <jcl/Error.h>
-#include <jcl/cli/data/Codecs.h>
-#include <jcl/cli/data/Npy.h>
-#include <jcl/cli/data/Picture.h>
+#include <jcl/data/Codecs.h>
+#include <jcl/data/Npy.h>
+#include <jcl/data/Picture.h>
 
 #include <fmt/core.h>
 

@@ -1,7 +1,7 @@
 // BMP and TGA, which have no checksums and no more than 8 bits a sample. stb decodes them, and is kept from the forms
 // that it misreads.
 
-#include <jcl/cli/data/Codecs.h>
+#include <jcl/data/Codecs.h>
 
 #include <stb_image.h>
 

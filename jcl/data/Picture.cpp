@@ -1,8 +1,8 @@
-#include <jcl/cli/data/Picture.h>
+#include <jcl/data/Picture.h>
 
 #include <jcl/Error.h>
-#include <jcl/cli/data/Codecs.h>
-#include <jcl/cli/data/Orientation.h>
+#include <jcl/data/Codecs.h>
+#include <jcl/data/Orientation.h>
 
 #include <fmt/core.h>
 #include <stb_image_write.h>

@@ -1,4 +1,4 @@
-#include <jcl/cli/data/Layout.h>
+#include <jcl/data/Layout.h>
 
 #include <jcl/Error.h>
 

@@ -1,6 +1,6 @@
 // libjpeg's error handler must not return. This one throws, through its frames.
 
-#include <jcl/cli/data/Codecs.h>
+#include <jcl/data/Codecs.h>
 
 #include <array>
 #include <cstdio>

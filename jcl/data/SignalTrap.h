@@ -1,13 +1,15 @@
 #pragma once
 
+#include <jcl/Export.h>
+
 #include <array>
 #include <csignal>
 
-namespace jcl::cli {
+namespace jcl::data {
 
 /// While it lives, the signals that would end the process wait for `check`, so that destructors can clean up.
 /// There is one at a time. A signal that the process ignores stays ignored.
-class SignalTrap {
+class JCL_API SignalTrap {
 public:
     /// Thrown for `main`, which then dies of the signal.
     struct Interrupted {
@@ -36,4 +38,4 @@ private:
     std::array<struct sigaction, signals.size()> _previous = {};
 };
 
-} // namespace jcl::cli
+} // namespace jcl::data

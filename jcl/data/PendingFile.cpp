@@ -1,4 +1,4 @@
-#include <jcl/cli/data/PendingFile.h>
+#include <jcl/data/PendingFile.h>
 
 #include <jcl/Error.h>
 

@@ -1,4 +1,4 @@
-#include <jcl/cli/data/InputFile.h>
+#include <jcl/data/InputFile.h>
 
 #include <jcl/Error.h>
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <jcl/Export.h>
+
 #include <cstddef>
 #include <span>
 #include <string>
@@ -8,7 +10,7 @@ namespace jcl::data {
 
 /// A file that appears whole or not at all: it is written under a hidden name in the same folder until `commit`.
 /// Every failure is a FileError that names it.
-class PendingFile {
+class JCL_API PendingFile {
 public:
     /// Throws unless `path` can be written. A file that it replaces keeps its permissions, and a link its target.
     explicit PendingFile(std::string path);
