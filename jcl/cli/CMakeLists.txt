@@ -1,3 +1,4 @@
+# These two use the job API, and leave it to each program to link one copy of it: jcl_api or the library.
 add_subdirectory(bench)
 add_subdirectory(job)
 
@@ -7,9 +8,11 @@ add_executable(jcl_command
     StatusCommand.cpp Table.cpp)
 set_target_properties(jcl_command PROPERTIES OUTPUT_NAME jcl)
 target_compile_definitions(jcl_command PRIVATE JCL_COMMAND_VERSION="${PROJECT_VERSION}")
+# Some commands use the engine's private classes, so the program contains the API and does not load libjcl.
 target_link_libraries(jcl_command PRIVATE
-    jcl_bench jcl_data jcl_engine jcl_job_file jcl_launch jcl_nodes jcl_settings jcl_status jcl_transport
+    jcl_api jcl_bench jcl_data jcl_engine jcl_job_file jcl_launch jcl_nodes jcl_settings jcl_status jcl_transport
     Poco::JSON Poco::Util fmt::fmt)
+target_link_options(jcl_command PRIVATE LINKER:--export-dynamic-symbol=jclListsVendors) # see api/Listing.h
 add_dependencies(jcl_command jcl_driver jcl_worker)
 if(TARGET jcl_ranks)
     add_dependencies(jcl_command jcl_ranks)

@@ -18,7 +18,7 @@ jcl_add_part(jcl_bench_workloads
     SOURCES workloads/BlackScholes.cpp workloads/Blobs.cpp workloads/Lloyd.cpp workloads/Mandelbrot.cpp
         workloads/Matmul.cpp workloads/NBody.cpp workloads/Noise.cpp workloads/Saxpy.cpp workloads/Stencil.cpp workloads/Tile.cpp
         workloads/Workload.cpp
-    USES jcl_bench jcl_system
+    USES jcl_bench jcl jcl_system
     LIBRARIES fmt::fmt)
 target_include_directories(jcl_bench_workloads PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 

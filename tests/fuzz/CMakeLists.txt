@@ -14,19 +14,12 @@ jcl_add_fuzz_program(npy_fuzzer NpyFuzzer.cpp jcl_data jcl_test_support -fsaniti
 jcl_add_fuzz_program(wire_fuzzer WireFuzzer.cpp jcl_protocol -fsanitize=fuzzer)
 jcl_add_fuzz_program(wire_seeds WireSeeds.cpp jcl_protocol)
 
-function(jcl_unlink target library)
-    foreach(property LINK_LIBRARIES INTERFACE_LINK_LIBRARIES)
-        get_target_property(libraries ${target} ${property})
-        list(REMOVE_ITEM libraries ${library})
-        set_target_properties(${target} PROPERTIES ${property} "${libraries}")
-    endforeach()
-endfunction()
-
 # Reading a job needs no engine, which is most of what there is to compile. So its fuzzer has the API alone, and a call
 # to the engine crashes at address 0. Nothing else that uses the API can be linked in such a build.
 if(JCL_FUZZ)
-    jcl_unlink(jcl_job_file jcl)
-    jcl_unlink(jcl_api jcl_engine)
+    get_target_property(libraries jcl_api LINK_LIBRARIES)
+    list(REMOVE_ITEM libraries jcl_engine)
+    set_target_properties(jcl_api PROPERTIES LINK_LIBRARIES "${libraries}" INTERFACE_LINK_LIBRARIES "${libraries}")
     target_link_libraries(job_fuzzer PRIVATE jcl_api)
     target_link_options(job_fuzzer PRIVATE -no-pie LINKER:--unresolved-symbols=ignore-all)
 endif()

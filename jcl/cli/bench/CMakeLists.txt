@@ -1,4 +1,3 @@
 jcl_add_part(jcl_bench
     SOURCES Figures.cpp GridRoute.cpp Measures.cpp Timing.cpp
-    USES jcl
     LIBRARIES jcl_kernels fmt::fmt)

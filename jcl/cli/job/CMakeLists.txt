@@ -1,5 +1,5 @@
 jcl_add_part(jcl_job_file
     SOURCES Arguments.cpp DataSteps.cpp Element.cpp Expression.cpp JobFile.cpp KernelStep.cpp Node.cpp NodeBuilder.cpp
             Number.cpp Outputs.cpp Patterns.cpp SavePath.cpp Suggestion.cpp Until.cpp Workspace.cpp
-    USES jcl jcl_data
+    USES jcl_data
     LIBRARIES fmt::fmt Poco::JSON)
