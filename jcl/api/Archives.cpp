@@ -8,7 +8,7 @@
 #include <map>
 
 // How programs, kernels, buffers and jobs lie in an archive. Each handle begins with the format's version; a later
-// JCL goes on reading the earlier ones. tests/api/fixtures has an archive of each version.
+// JCL goes on reading every released one. tests/api/fixtures has an archive of each version.
 
 namespace jcl {
 
@@ -16,7 +16,8 @@ using detail::Internals;
 
 namespace {
 
-constexpr std::uint64_t archiveVersion = 4; // 2 adds reductions, 3 time limits, and 4 a program's files
+constexpr std::uint64_t oldestArchiveVersion = 3;
+constexpr std::uint64_t archiveVersion = 4; // differs from 3 only in how it stores a program's files
 
 constexpr std::uint64_t emptyHandle = UINT64_MAX;
 
@@ -50,10 +51,10 @@ class Fields {
 public:
     explicit Fields(detail::Archive& archive) : loading(archive.loading()), _archive(archive) {
         _archive.number("jcl_format", version);
-        if (version == 0 || version > archiveVersion)
-            throw FileError(
-                fmt::format("the archive has format {}, and this JCL reads up to {}: it is damaged or newer", version,
-                            archiveVersion));
+        if (version < oldestArchiveVersion || version > archiveVersion)
+            throw FileError(fmt::format("the archive has format {}, and this JCL reads {} to {}: it is damaged or {}",
+                                        version, oldestArchiveVersion, archiveVersion,
+                                        version > archiveVersion ? "newer" : "older than JCL 0.1.0"));
     }
 
     template <class T> void number(const char* name, T& value, T most) {
@@ -198,7 +199,7 @@ void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Ar
         argument = Internals::make<Argument>(std::move(state));
 }
 
-/// Up to version 3 the text has its includes in place, and a list tells where its lines came from.
+/// In version 3 the text has its includes in place, and a list tells where its lines came from.
 void placeLines(Fields& fields, source::SourceFiles& sources) {
     source::LineMap lines;
     fields.list(lines.runs, SIZE_MAX, [&](source::LineMap::Run& run) {
@@ -282,16 +283,12 @@ void Job::transfer(detail::Archive& archive) {
             fields.bits("speed", speed);
             Fields::require(speed >= 0 && speed <= std::numeric_limits<double>::max(), "speed");
         });
-        if (fields.version >= 2) {
-            fields.bits("gpu_chunks", balancing.gpuChunks);
-            Fields::require(balancing.gpuChunks > 0, "gpu_chunks");
-            fields.number("reduction", state->elementwise, true);
-            fields.number("repeatable", state->repeatable, true);
-        }
-        if (fields.version >= 3) {
-            fields.bits("time_limit", state->limitSeconds);
-            Fields::require(state->limitSeconds >= 0, "time_limit");
-        }
+        fields.bits("gpu_chunks", balancing.gpuChunks);
+        Fields::require(balancing.gpuChunks > 0, "gpu_chunks");
+        fields.number("reduction", state->elementwise, true);
+        fields.number("repeatable", state->repeatable, true);
+        fields.bits("time_limit", state->limitSeconds);
+        Fields::require(state->limitSeconds >= 0, "time_limit");
         if (fields.loading)
             _state = state;
     });

@@ -60,8 +60,8 @@ TEST_F(Archives, OfEveryKindGiveBackRunnableJobsThatStillShare) {
     loadAndRun<archive::xml_iarchive>(save<archive::xml_oarchive>());
 }
 
-TEST_F(Archives, OfVersion1Open) {
-    loadAndRun<archive::text_iarchive>(readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version1.txt"));
+TEST_F(Archives, OfVersion3Open) {
+    loadAndRun<archive::text_iarchive>(readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version3-jobs.txt"));
 }
 
 TEST_F(Archives, KeepWrapAndPlanesButRefuseAFunction) {
@@ -72,7 +72,7 @@ TEST_F(Archives, KeepWrapAndPlanesButRefuseAFunction) {
     job.args(in(Buffer<int>(counting(8)), slice().halo(0, 1).wrap().planes(2, 4)), out(Buffer<int>(4), slice()));
     std::ostringstream saved;
     archive::text_oarchive(saved) << job;
-    for (const std::string& text : {saved.str(), readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version1-planes.txt")}) {
+    for (const std::string& text : {saved.str(), readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version3-planes.txt")}) {
         std::istringstream stream(text);
         archive::text_iarchive(stream) >> job;
         grid.submit(job);
@@ -82,7 +82,7 @@ TEST_F(Archives, KeepWrapAndPlanesButRefuseAFunction) {
     EXPECT_ERROR(archive::text_oarchive(saved) << job, ArgumentError, "cannot be archived");
 }
 
-TEST_F(Archives, KeepReductionsAndThoseOfVersion2StillRun) {
+TEST_F(Archives, KeepReductionsAndThoseOfVersion3StillRun) {
     const Program program = Program::fromSource(R"(
         int both(int a, int b) { return a & b; }
         void f(size_t i, global const int* x, jcl_object(int) top, jcl_object(int) bits) {
@@ -96,7 +96,8 @@ TEST_F(Archives, KeepReductionsAndThoseOfVersion2StillRun) {
                   reduce(Buffer<int>(1), "both", -1));
     std::ostringstream saved;
     archive::text_oarchive(saved, archive::no_header) << reduction.balance(nonuniform(1, 2)).repeatable();
-    for (const std::string& text : {saved.str(), readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version2.txt")}) {
+    for (const std::string& text :
+         {saved.str(), readFile(JCL_SOURCE_DIR "/tests/api/fixtures/version3-reduction.txt")}) {
         std::istringstream stream(text);
         archive::text_iarchive(stream, archive::no_header) >> reduction;
         EXPECT_ERROR(grid.submit(reduction), ArgumentError, "it is repeatable, and its policy depends on timing");
@@ -170,7 +171,7 @@ TEST_F(Archives, KeepEachStateOfABufferAndDoNotHoldIt) {
     EXPECT_EQ(loaded, none);
 }
 
-TEST_F(Archives, ThatAreCutShortOrNewerLeaveTheHandleAsItWas) {
+TEST_F(Archives, ThatAreCutShortOrOfAnotherFormatLeaveTheHandleAsItWas) {
     std::ostringstream saved;
     const Buffer<int> original(counting(100));
     archive::binary_oarchive(saved, archive::no_header) << original;
@@ -183,6 +184,11 @@ TEST_F(Archives, ThatAreCutShortOrNewerLeaveTheHandleAsItWas) {
     std::string newer = saved.str();
     newer[newer.find('\4')] = 5;
     EXPECT_ERROR(load(newer, kept), FileError, "format 5");
+    for (const char format : {1, 2}) {
+        std::string older = saved.str();
+        older[older.find('\4')] = format;
+        EXPECT_ERROR(load(older, kept), FileError, "reads 3 to 4: it is damaged or older than JCL 0.1.0");
+    }
     EXPECT_THAT(kept.read(), testing::ElementsAre(1, 2));
 
     Buffer<float> other{3};
