@@ -10,7 +10,7 @@ class CommandLine;
 /// A flag of one command.
 struct Flag {
     std::string_view name;
-    std::string_view placeholder; ///< Stands for the value; empty if it takes none.
+    std::string_view placeholder; ///< What the help calls its value. Empty for a flag that takes none.
     std::string_view help;
     bool repeatable = false;
 };
@@ -19,13 +19,13 @@ struct Flag {
 struct Command {
     std::string_view name;
     std::string_view usage;
-    std::string_view summary; ///< Empty for one that only `jcl launch` runs.
+    std::string_view summary; ///< Empty for an internal command, which only `jcl launch` runs.
     std::vector<Flag> flags;
 
     /// Returns the exit status, or throws.
     int (*run)(const CommandLine&);
 
-    /// The one setting that it takes as a flag; if empty, it takes all of a client's.
+    /// The only setting that the command accepts as a flag. If empty, it accepts every client setting.
     std::string_view onlySetting = {};
 
     /// Whether its operands are another program's command line, so that its own flags end at the first.

@@ -27,10 +27,10 @@ public:
 
     [[nodiscard]] bool has(const std::string& flag) const { return _flags.contains(flag); }
 
-    /// The value of a flag that it has.
+    /// The value of a flag, which must have been given.
     [[nodiscard]] const std::string& value(const std::string& flag) const { return _flags.at(flag).front(); }
 
-    /// Of a repeatable flag.
+    /// The values of a repeatable flag.
     [[nodiscard]] std::vector<std::string> values(const std::string& flag) const {
         return has(flag) ? _flags.at(flag) : std::vector<std::string>();
     }

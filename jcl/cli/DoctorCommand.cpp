@@ -89,7 +89,7 @@ private:
                "its port in the firewall.";
     }
 
-    /// It has no link if it cannot be opened.
+    /// Connects to a worker's device. On failure it reports the problem, and the result has no link.
     engine::Connections::Device open(engine::WorkerEndpoint& endpoint, std::size_t index, protocol::DeviceId id) {
         engine::Connections::Device device{endpoint.devices()[index]};
         std::optional<engine::WorkerEndpoint::Admission> admission;

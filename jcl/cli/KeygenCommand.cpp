@@ -12,14 +12,14 @@
 namespace jcl::cli {
 namespace {
 
-/// The old key stays until the new one is whole.
+/// The old key stays until the new one is completely written.
 void replace(const transport::Key& key, const std::string& path) {
-    const std::string draft = path + "." + key.fingerprint();
-    if (!key.save(draft))
-        throw FileError(fmt::format("cannot write {}: it exists", draft));
-    if (std::rename(draft.c_str(), path.c_str()) != 0) {
+    const std::string temporary = path + "." + key.fingerprint();
+    if (!key.save(temporary))
+        throw FileError(fmt::format("cannot write {}: it exists", temporary));
+    if (std::rename(temporary.c_str(), path.c_str()) != 0) {
         const int cause = errno;
-        std::remove(draft.c_str());
+        std::remove(temporary.c_str());
         throw FileError(fmt::format("cannot replace {}: {}", path, std::strerror(cause)));
     }
 }

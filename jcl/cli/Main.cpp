@@ -39,7 +39,7 @@ Command commandNamed(const std::string& name) {
     throw UsageError(unknownName("command", name, names));
 }
 
-/// `helpTopic` becomes the command line whose --help explains a UsageError.
+/// Sets `helpTopic` to the command whose --help the user should read after a UsageError.
 int dispatch(std::span<const std::string> words, std::string& helpTopic) {
     if (words.empty()) {
         fmt::print(stderr, "{}", overview());

@@ -32,7 +32,7 @@ int serveNode(const CommandLine& /*line*/) {
     const data::SignalTrap trap;
     const launch::Node node(config, settings::Settings().text("devices"));
     std::cout << node.reply().line() << std::flush;
-    // It stays even without a worker, since mpirun would end the others too.
+    // Keep running even if no worker started: mpirun ends all the nodes when one exits.
     std::array ends{pollfd{hasInput ? STDIN_FILENO : -1, POLLIN, 0}, pollfd{STDOUT_FILENO, 0, 0}};
     while (poll(ends.data(), ends.size(), 200) <= 0)
         trap.check();
@@ -58,7 +58,7 @@ int runRank(const CommandLine& line) {
         dup2(nowhere, STDERR_FILENO);
     }
     const int status = runProgram(line.operands(), trap);
-    // The others have been told to stop if one of these has ended it.
+    // SIGTERM and SIGINT mean that all the ranks were told to stop, so they are not reported as a loss.
     if (const int signal = status - 128; signal > 0 && signal < NSIG && signal != SIGTERM && signal != SIGINT)
         dprintf(errors, "jcl: rank %s on %s is lost: %s\n", rank.c_str(), Environment::nodeName().c_str(),
                 strsignal(signal));

@@ -7,7 +7,7 @@ namespace jcl::cli {
 
 Runner::Runner(Grid grid, JobFile& file, bool check) : _grid(std::move(grid)), _file(file), _check(check) {
     if (_file.until())
-        _outcome.until = Until::Verdict();
+        _outcome.until = Until::Result();
 }
 
 Runner::~Runner() {
@@ -17,12 +17,12 @@ Runner::~Runner() {
 
 Outcome Runner::run() {
     const auto began = std::chrono::steady_clock::now();
-    _file.rehearse([&](const Step& step) { step.validate(_grid); });
+    _file.dryRun([&](const Step& step) { step.validate(_grid); });
     start(_file.setup(), {});
     for (bool ended = false; !ended;) {
         const std::size_t round = _outcome.rounds++;
         start(_file.steps(), round);
-        ended = endsAfter(round); // comes first, so that a NaN replaces no checkpoint
+        ended = endsAfter(round); // before saving, so that a NaN does not overwrite a good file
         const bool finalSaveIsNext = ended && _file.finish().empty();
         if (!finalSaveIsNext && _file.outputs().areDueAfter(_outcome.rounds))
             savePeriodically();
@@ -39,7 +39,7 @@ Outcome Runner::run() {
 
 void Runner::start(const JobFile::Steps& steps, Round round) {
     constexpr std::size_t mostRunning = 512; // keeps memory flat however large "repeat" is
-    constexpr std::size_t checkedRuns = 2;   // the second has the first's results, and the other side of a swap
+    constexpr std::size_t checkedRuns = 2;   // the second sees the first's results, and swapped buffers
     const std::size_t ordinal = round.value_or(0) + 1;
     for (const JobFile::Entry& entry : steps) {
         const std::size_t position = _position++;
@@ -63,14 +63,14 @@ void Runner::start(const JobFile::Steps& steps, Round round) {
 
 bool Runner::endsAfter(std::size_t round) {
     if (const auto& until = _file.until(); until && until->isDueAfter(round + 1)) {
-        awaitAllBut(0); // a failed step is the better error
+        awaitAllBut(0); // if a step failed, report that rather than its effect on the condition
         _file.during(round, [&] { _outcome.until = until->test(); });
     }
     return round + 1 == _file.repeat() || (_outcome.until && _outcome.until->met);
 }
 
 void Runner::savePeriodically() {
-    awaitAllBut(0); // only a sound state is saved, and only the save moves bytes meanwhile
+    awaitAllBut(0); // so that nothing is saved after a failure, and the bytes counted are the save's
     const Report before = _grid.report();
     _outcome.periodicSaves += _file.outputs().saveDue(_outcome.rounds);
     const Report after = _grid.report();

@@ -9,7 +9,7 @@
 
 namespace jcl::cli {
 
-/// Runs a job file on a grid, far enough ahead that the devices never wait for the next step.
+/// Runs a job file on a grid, submitting steps far enough ahead that the devices never wait for the next.
 class Runner {
 public:
     /// `file` must outlive it. With `check`, the first runs of each step have their declarations tested.
@@ -30,7 +30,7 @@ private:
         Future future;
         const Node* step;
         Round round;
-        std::size_t position; ///< The steps before it in the whole run, skipped ones too.
+        std::size_t position; ///< How many steps precede it in the whole run, including skipped ones.
     };
 
     void start(const JobFile::Steps& steps, Round round);

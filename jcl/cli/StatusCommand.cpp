@@ -14,34 +14,33 @@
 namespace jcl::cli {
 namespace {
 
-struct Sighting {
+struct WorkerReply {
     std::string worker;
     protocol::WorkerStatus status = {};
-    std::string absence = {}; ///< Why it has not answered, if so.
+    std::string error = {}; ///< Why the worker did not answer. Empty if it did.
 };
 
-std::vector<Sighting> askAll(std::list<engine::WorkerEndpoint>& endpoints) {
+std::vector<WorkerReply> askAll(std::list<engine::WorkerEndpoint>& endpoints) {
     auto asking = engine::atEach(endpoints, [](engine::WorkerEndpoint& endpoint) {
         try {
-            return Sighting{endpoint.name(), endpoint.status()};
+            return WorkerReply{endpoint.name(), endpoint.status()};
         } catch (const ConnectionError& error) {
-            return Sighting{endpoint.name(), {}, error.what()};
+            return WorkerReply{endpoint.name(), {}, error.what()};
         }
     });
-    std::vector<Sighting> all;
-    std::ranges::transform(asking, std::back_inserter(all), &std::future<Sighting>::get);
+    std::vector<WorkerReply> all;
+    std::ranges::transform(asking, std::back_inserter(all), &std::future<WorkerReply>::get);
     return all;
 }
 
-std::string statusText(const std::vector<Sighting>& sightings) {
+std::string statusText(const std::vector<WorkerReply>& replies) {
     Table devices({"Worker", "Device", "Load", "Memory", "Received", "Sent", "Clients"}, 2);
     Table clients({"Client", "Worker", "Device", "Kernel", "Queued", "Busy", "Memory"}, 4);
     std::string problems;
     bool anyClient = false;
-    for (const auto& [worker, status, absence] : sightings) {
-        if (const std::string illness = status::problemOf(status); !absence.empty() || !illness.empty())
-            problems +=
-                "\n" + status::printable(absence.empty() ? fmt::format("worker {}: {}", worker, illness) : absence);
+    for (const auto& [worker, status, error] : replies) {
+        if (const std::string problem = status::problemOf(status); !error.empty() || !problem.empty())
+            problems += "\n" + status::printable(error.empty() ? fmt::format("worker {}: {}", worker, problem) : error);
         for (const protocol::DeviceStatus& device : status.devices) {
             const std::string name = status::printable(device.info.name);
             devices.add({worker, name, fmt::format("{:.0f}%", 100 * device.utilisation),
@@ -58,14 +57,14 @@ std::string statusText(const std::vector<Sighting>& sightings) {
     return devices.text() + (anyClient ? "\n" + clients.text() : "") + problems + (problems.empty() ? "" : "\n");
 }
 
-std::string statusJson(const std::vector<Sighting>& sightings) {
+std::string statusJson(const std::vector<WorkerReply>& replies) {
     std::vector<std::string> workers;
-    workers.reserve(sightings.size());
-    for (const auto& [worker, status, absence] : sightings)
+    workers.reserve(replies.size());
+    for (const auto& [worker, status, error] : replies)
         workers.push_back(
             fmt::format(R"({{"worker":{},"{}":{}}})", Poco::toJSON(worker, Poco::JSON_WRAP_STRINGS),
-                        absence.empty() ? "status" : "error",
-                        absence.empty() ? status::jsonOf(status) : Poco::toJSON(absence, Poco::JSON_WRAP_STRINGS)));
+                        error.empty() ? "status" : "error",
+                        error.empty() ? status::jsonOf(status) : Poco::toJSON(error, Poco::JSON_WRAP_STRINGS)));
     return fmt::format("{{\"workers\":[{}]}}\n", fmt::join(workers, ","));
 }
 
@@ -76,12 +75,12 @@ int showStatus(const CommandLine& line) {
     if (endpoints.empty())
         endpoints.emplace_back(gridContext, "127.0.0.1");
     for (;; std::this_thread::sleep_for(std::chrono::seconds(1))) {
-        const std::vector<Sighting> sightings = askAll(endpoints);
+        const std::vector<WorkerReply> replies = askAll(endpoints);
         const bool redraws = line.has("watch") && !line.has("json") && isatty(STDOUT_FILENO) != 0;
         fmt::print("{}{}", redraws ? "\033[H\033[2J" : "",
-                   line.has("json") ? statusJson(sightings) : statusText(sightings));
+                   line.has("json") ? statusJson(replies) : statusText(replies));
         if (!line.has("watch") || std::fflush(stdout) != 0)
-            return std::ranges::all_of(sightings, &std::string::empty, &Sighting::absence) ? 0 : 1;
+            return std::ranges::all_of(replies, &std::string::empty, &WorkerReply::error) ? 0 : 1;
     }
 }
 

@@ -1,5 +1,5 @@
-// BMP and TGA, which have no checksums and no more than 8 bits a sample. stb decodes them, and is kept from the forms
-// that it misreads.
+// BMP and TGA, which have no checksums and no more than 8 bits a sample. stb decodes them; the variants that it
+// misreads are converted or refused first.
 
 #include <jcl/data/Codecs.h>
 
@@ -12,38 +12,38 @@ namespace jcl::data {
 namespace {
 
 /// Feeds stb, and notices when it wants more than there is: it would fill a truncated picture with black.
-struct Feed {
+struct StbInput {
     std::string_view rest;
     int readAhead = 0; ///< The size of stb's own buffer, the first thing that it fills. That may come up short.
-    bool starved = false;
+    bool truncated = false;
 
     static int read(void* self, char* destination, int size) {
-        Feed& feed = *static_cast<Feed*>(self);
-        if (feed.readAhead == 0)
-            feed.readAhead = size;
-        const auto count = static_cast<int>(feed.rest.copy(destination, static_cast<std::size_t>(size)));
-        feed.starved |= count < size && (count == 0 || size != feed.readAhead);
+        StbInput& input = *static_cast<StbInput*>(self);
+        if (input.readAhead == 0)
+            input.readAhead = size;
+        const auto count = static_cast<int>(input.rest.copy(destination, static_cast<std::size_t>(size)));
+        input.truncated |= count < size && (count == 0 || size != input.readAhead);
         skip(self, count);
         return count;
     }
 
     static void skip(void* self, int count) {
-        std::string_view& rest = static_cast<Feed*>(self)->rest;
+        std::string_view& rest = static_cast<StbInput*>(self)->rest;
         rest.remove_prefix(std::min(static_cast<std::size_t>(count), rest.size()));
     }
 
-    static int atEnd(void* self) { return static_cast<Feed*>(self)->rest.empty() ? 1 : 0; }
+    static int atEnd(void* self) { return static_cast<StbInput*>(self)->rest.empty() ? 1 : 0; }
 };
 
 Array decodeWithStb(const InputFile& file, std::string_view bytes) {
-    Feed feed{bytes};
-    const stbi_io_callbacks callbacks{Feed::read, Feed::skip, Feed::atEnd};
+    StbInput input{bytes};
+    const stbi_io_callbacks callbacks{StbInput::read, StbInput::skip, StbInput::atEnd};
     int width = 0;
     int height = 0;
     int channels = 0;
     const std::unique_ptr<stbi_uc, decltype(&stbi_image_free)> decoded(
-        stbi_load_from_callbacks(&callbacks, &feed, &width, &height, &channels, 0), stbi_image_free);
-    if (feed.starved)
+        stbi_load_from_callbacks(&callbacks, &input, &width, &height, &channels, 0), stbi_image_free);
+    if (input.truncated)
         file.fail("is truncated");
     if (!decoded)
         refusePicture(file, stbi_failure_reason() ? stbi_failure_reason() : "");
@@ -54,7 +54,7 @@ Array decodeWithStb(const InputFile& file, std::string_view bytes) {
     return samples;
 }
 
-/// A field of the header, least byte first.
+/// A field of the header, little-endian.
 std::size_t headerField(const InputFile& file, std::size_t offset, std::size_t size) {
     std::size_t value = 0;
     for (const std::string field = file.text(offset, size); size > 0; --size)
@@ -62,7 +62,7 @@ std::size_t headerField(const InputFile& file, std::size_t offset, std::size_t s
     return value;
 }
 
-/// An OS/2 bitmap with the header and the palette of a Windows one. stb would lose its last four colours.
+/// Converts an OS/2 bitmap's header and palette to the Windows form, since stb would lose the last four colours.
 std::string asWindowsBitmap(const InputFile& file, std::string_view bytes) {
     constexpr std::size_t oldPalette = 26;
     constexpr std::size_t newPalette = 54;

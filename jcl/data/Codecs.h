@@ -2,7 +2,7 @@
 
 /// \file
 /// The formats of pictures. Each decoder takes a file and all its `bytes`, and gives its samples as they are stored:
-/// [height, width, 1 to 4] of uint8 or uint16, from the top left. It throws FileError rather than give a part of them.
+/// [height, width, 1 to 4] of uint8 or uint16, from the top left. It throws FileError rather than return only some.
 
 #include <jcl/data/Array.h>
 #include <jcl/data/InputFile.h>
@@ -22,7 +22,7 @@ Array decodeTga(const InputFile& file, std::string_view bytes);
 /// From [height, width, 1 to 4] of uint8 or uint16.
 std::string encodePng(const Array& samples);
 
-/// Throws FileError, which says that the file is no sound picture, and why.
+/// Throws FileError, which says that the file is not a valid picture, and why.
 [[noreturn]] inline void refusePicture(const InputFile& file, const std::string& cause) {
     file.fail("cannot be read as a picture (" + cause + ")");
 }

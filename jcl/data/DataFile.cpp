@@ -14,7 +14,7 @@
 namespace jcl::data {
 namespace {
 
-constexpr std::string_view bareEnding = ".bin";
+constexpr std::string_view rawEnding = ".bin";
 
 std::string lowered(std::string text) {
     for (char& letter : text)
@@ -30,12 +30,12 @@ bool isDeclaredRaw(const std::string& path, const RawEndings& raw) {
     return std::ranges::count(raw, endingOf(path), lowered) != 0;
 }
 
-/// The ending of the file's format, which is `bareEnding` for all bare elements. An unknown format would give nonsense
-/// as those, and no error.
+/// The ending of the file's format, which is `rawEnding` for all raw binary. An unknown ending is refused, since
+/// reading another format as raw binary would silently give nonsense.
 std::string formatOf(const std::string& path, const RawEndings& raw) {
     std::string ending = endingOf(path);
-    if (ending == bareEnding || ending == ".raw" || isDeclaredRaw(path, raw))
-        return std::string(bareEnding);
+    if (ending == rawEnding || ending == ".raw" || isDeclaredRaw(path, raw))
+        return std::string(rawEnding);
     if (!describesItself(path))
         throw FileError(fmt::format(
             R"({}: JCL does not read or write {}; use .npy, .png, .jpg, .bmp, .tga, or .bin for raw binary. If this )"

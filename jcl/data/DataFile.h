@@ -1,7 +1,7 @@
 #pragma once
 
 /// \file
-/// Arrays in files. A name's ending gives the format: .npy, a picture, or bare elements. Others are refused.
+/// Arrays in files. A name's ending gives the format: .npy, a picture, or raw binary. Others are refused.
 /// Failures are exceptions under jcl::Error that name the file.
 
 #include <jcl/data/Array.h>
@@ -14,7 +14,7 @@
 
 namespace jcl::data {
 
-/// The endings besides .bin and .raw, with their dots, that mean bare elements. An empty one is for names with none.
+/// The endings besides .bin and .raw, with their dots, that mean raw binary. "" matches a name with no ending.
 using RawEndings = std::vector<std::string>;
 
 /// What the caller knows of a file's contents. What the file does not say comes from here, and what it does say must
@@ -23,11 +23,11 @@ struct Expected {
     std::optional<Scalar> type = {};
     std::optional<Shape> shape = {};
     std::size_t channels = 0;                 ///< 1 to 4, or 0 for any.
-    std::optional<std::size_t> freeAxis = {}; ///< The index of a size in `shape` that the file decides.
+    std::optional<std::size_t> freeAxis = {}; ///< The axis of `shape` whose size is taken from the file.
     RawEndings raw = {};
 };
 
-/// Fills its first argument with an array's bytes, from the offset in its second on.
+/// `source(piece, offset)` fills `piece` with an array's bytes from `offset` on.
 using Source = std::function<void(std::span<std::byte>, std::size_t)>;
 
 /// Whether the name is that of a .npy file or a picture, which give their own type and shape.

@@ -1,4 +1,4 @@
-// libjpeg's error handler must not return. This one throws, through its frames.
+// libjpeg's error handler must not return. This one throws, and the exception unwinds through libjpeg.
 
 #include <jcl/data/Codecs.h>
 

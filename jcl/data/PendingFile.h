@@ -22,7 +22,7 @@ public:
 
     [[nodiscard]] const std::string& path() const { return _path; }
 
-    /// The absolute path with links resolved, by which two names for one file are told.
+    /// The absolute path with links resolved, so that two names for one file compare equal.
     [[nodiscard]] const std::string& target() const { return _target; }
 
     void append(std::span<const std::byte> bytes);

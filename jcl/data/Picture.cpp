@@ -18,7 +18,7 @@ namespace {
 /// stb counts bytes in an int.
 constexpr std::size_t mostBytes = std::size_t{1} << 30;
 
-/// By what the file holds, whatever its name. TGA alone has no signature; its second byte is 0 or 1.
+/// The format is told by the contents and not the name. TGA alone has no signature; its second byte is 0 or 1.
 Array decodePicture(const InputFile& file, std::string_view bytes) {
     if (bytes.size() < pngSignature.size())
         file.fail("is truncated");

@@ -21,7 +21,7 @@ void checkPicture(const std::string& path, PictureFormat format, const Layout& l
 /// The samples of a picture, for an array that `checkPicture` accepts.
 Layout samplesFor(const Layout& layout);
 
-/// Makes the elements of `type` in `source` the picture's samples from `first` on; floats are clamped to [0, 1].
+/// Converts the elements of `type` in `source` to the picture's samples from `first` on; floats are clamped to [0, 1].
 void toSamples(Scalar type, std::span<const std::byte> source, std::size_t first, Array& picture);
 
 /// The bytes of a picture file, from samples as `samplesFor` lays them out.

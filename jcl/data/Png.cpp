@@ -1,4 +1,4 @@
-// libpng's error handlers must not return. These throw, through its frames.
+// libpng's error handlers must not return. These throw, and the exception unwinds through libpng.
 
 #include <jcl/Error.h>
 #include <jcl/data/Codecs.h>
@@ -11,7 +11,7 @@
 namespace jcl::data {
 namespace {
 
-/// The defaults are lower than what JCL saves.
+/// libpng's default limits on a picture's size are lower than what JCL may save.
 constexpr png_uint_32 mostPngSide = 1U << 28;
 
 struct PngHandles {

@@ -7,11 +7,11 @@
 
 namespace jcl::data {
 
-/// While it lives, the signals that would end the process wait for `check`, so that destructors can clean up.
-/// There is one at a time. A signal that the process ignores stays ignored.
+/// While it lives, signals that would end the process are delayed until `check` throws, so that destructors can clean
+/// up. Only one may exist at a time. A signal that the process ignores stays ignored.
 class JCL_API SignalTrap {
 public:
-    /// Thrown for `main`, which then dies of the signal.
+    /// Whoever catches this should raise the signal again, to end the process.
     struct Interrupted {
         int signal;
     };
@@ -24,7 +24,7 @@ public:
     /// Throws Interrupted if a signal has come.
     void check() const;
 
-    /// Ends the trap, then does as `check`, so that no signal is lost to a process that goes on.
+    /// Restores the previous handlers and then calls `check`. The destructor alone would drop a pending signal.
     void release() const;
 
     /// Sends the signal that has come, and all later ones, to a child in this process group; with 0, to nobody.

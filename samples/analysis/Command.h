@@ -26,7 +26,7 @@ public:
 
     [[nodiscard]] bool has(const std::string& flag) const { return _values.contains(flag); }
 
-    /// The value of a flag that it has.
+    /// The value of a flag, which must have been given.
     [[nodiscard]] const std::string& text(const std::string& flag) const { return _values.at(flag); }
 
     [[nodiscard]] std::size_t whole(const std::string& flag, std::size_t fallback, std::size_t least,

@@ -9,7 +9,7 @@
 namespace sample {
 
 jcl::data::Array load(const std::string& path) {
-    // Bare elements need a type, which nothing here could give.
+    // Raw binary needs a type, and these programs have no flag for one.
     if (!jcl::data::describesItself(path))
         throw std::runtime_error(path + ": the name must end in .npy, .png, .jpg, .bmp or .tga");
 

@@ -53,7 +53,7 @@ void save(const Command& command, const std::map<std::string, Result>& results) 
     for (const jcl::data::PendingFile& file : files)
         fmt::print("Saved {}\n", file.path());
 } catch (const jcl::data::SignalTrap::Interrupted& interruption) {
-    std::raise(interruption.signal); // The drafts are gone by now.
+    std::raise(interruption.signal); // The temporary files are removed by now.
 }
 
 } // namespace sample

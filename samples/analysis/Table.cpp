@@ -49,18 +49,19 @@ std::vector<double> originsOf(const jcl::data::Array& array, const Table& table,
 }
 
 /// Each column's greatest distance from its origin.
-std::vector<double> reachesOf(const jcl::data::Array& array, const Table& table) {
-    std::vector<double> reaches(table.columns);
+std::vector<double> spreadsOf(const jcl::data::Array& array, const Table& table) {
+    std::vector<double> spreads(table.columns);
     forRows(array, table, 1, [&](const std::vector<double>& row) {
         for (std::size_t column = 0; column < row.size(); ++column)
-            reaches[column] = std::max(reaches[column], std::abs(row[column] - table.origins[column]));
+            spreads[column] = std::max(spreads[column], std::abs(row[column] - table.origins[column]));
     });
-    return reaches;
+    return spreads;
 }
 
-/// Brings `reach` to about 2^30. That leaves a float room for 2^60 such squares, and for the square of 2^-90 of it.
-double unitFor(double reach) {
-    return reach == 0 ? 1 : std::max(std::ldexp(1.0, std::ilogb(reach) - 30), std::numeric_limits<double>::min());
+/// The unit in which `spread` is about 2^30. A float can then hold the sum of 2^60 such squares, and also the square of
+/// a distance 2^90 times smaller.
+double unitFor(double spread) {
+    return spread == 0 ? 1 : std::max(std::ldexp(1.0, std::ilogb(spread) - 30), std::numeric_limits<double>::min());
 }
 
 } // namespace
@@ -81,12 +82,12 @@ Table Table::load(const std::string& path, Units units) {
                    table.kept.size());
 
     table.origins = originsOf(array, table, rows);
-    const std::vector<double> reaches = reachesOf(array, table);
-    const double greatest = std::ranges::max(reaches);
+    const std::vector<double> spreads = spreadsOf(array, table);
+    const double greatest = std::ranges::max(spreads);
     if (!std::isfinite(greatest))
         throw std::runtime_error(fmt::format("the numbers of {} lie too far apart for float64", path));
-    for (const double reach : reaches)
-        table.units.push_back(unitFor(units == Units::Common ? greatest : reach));
+    for (const double spread : spreads)
+        table.units.push_back(unitFor(units == Units::Common ? greatest : spread));
 
     jcl::data::requireMemory(array.bytes().size() + rows * table.columns * sizeof(float), path);
     table.values.reserve(rows * table.columns);

@@ -30,7 +30,7 @@ double total(global const double* sums, int n, local double* scratch) {
     return groupSum(sum, scratch);
 }
 
-// Past this, further rounds must change nothing, for they would divide zero by zero.
+// Once this holds, further rounds must change nothing, since they would divide zero by zero.
 bool isSolved(global const double* scalars) {
     return scalars[RR] <= 1e-60 * scalars[BB];
 }

@@ -79,7 +79,7 @@ void Lloyd::refill(std::vector<double>& sums, std::vector<std::uint64_t>& counts
         const auto index = static_cast<std::size_t>(elementOf(_farthest, 0));
         const std::span<const float> point = _table.row(index);
 
-        // The mean of equal points may miss them by a rounding. Clusters would hand such points round for ever.
+        // The mean of equal points may differ from them by rounding. Moving such a point would repeat for ever.
         const double rounding = 0x1p-44 * std::inner_product(point.begin(), point.end(), point.begin(), 0.0);
         if (elementOf(_distances, index) <= rounding)
             return;
@@ -90,7 +90,7 @@ void Lloyd::refill(std::vector<double>& sums, std::vector<std::uint64_t>& counts
             sums[donor * point.size() + d] -= point[d];
             sums[empty * point.size() + d] = point[d];
         }
-        counts[donor] -= counts[donor] > 0; // Unlike devices may disagree about a point between two centres.
+        counts[donor] -= counts[donor] > 0; // Different devices may disagree about a point between two centres.
         counts[empty] = 1;
     }
 }

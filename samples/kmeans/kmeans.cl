@@ -34,7 +34,7 @@ int nearest(global const float* point, jcl_cached float16* centres, float* dista
 
 #else
 
-// The same for loops that are too long for that: a point meets a whole block in a few vector instructions.
+// The same for loops too long to unroll: a few vector instructions compare a point with a whole block.
 int nearest(global const float* point, jcl_cached float16* centres, float* distance) {
     const int16 lanes = (int16)(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     float16 least;

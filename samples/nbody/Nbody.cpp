@@ -66,7 +66,7 @@ void nbody(const sample::Arguments& arguments) {
         energy += places[i][3] * std::pow(std::hypot(speeds[i][0], speeds[i][1], speeds[i][2]), 2) / 2;
     std::printf("The kinetic energy is %.6g.\n", energy);
 
-    // Checking more than some bodies in the last step would be the whole job again.
+    // Only some bodies of the last step are checked, since checking all would repeat the whole job.
     const std::size_t stride = count / 100 + 1;
     for (std::size_t i = 0; i < count; i += stride) {
         for (std::size_t axis = 0; axis < 3; ++axis) {

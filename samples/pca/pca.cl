@@ -1,8 +1,8 @@
 // The mean and the covariance of a table. Build with -DD=<columns> -DROWS=<a multiple of 8>.
 //
-// An element is a block of ROWS rows, stored column by column. It folds once where its rows would fold ROWS times, and
-// only its own few terms are added in floats. Zeros pad the last block. Each element starts at another slot, so that a
-// GPU's work-items do not all wait for the same one.
+// An element is a block of ROWS rows, stored column by column. It calls jcl_fold once for all its rows, and only those few
+// terms are added in floats. Zeros pad the last block. Each element starts at another slot, so that a GPU's
+// work-items do not all wait for the same one.
 
 #define VECTORS (ROWS / 8) // in one column of a block
 #define PAIRS (D * (D / 2 + 1))

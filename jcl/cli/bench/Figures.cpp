@@ -12,7 +12,7 @@
 namespace jcl::cli {
 namespace {
 
-/// The standard size, unless the device is too small for it, or it or its link would need more than two seconds.
+/// The size of a bulk transfer: the standard one, or less if it does not fit or would take over two seconds.
 std::size_t bulkBytesFor(const Device& device, GridRoute& route) {
     const auto most = std::min<std::size_t>(Measures::standardBulkBytes, device.memoryBytes() / 4);
     const Calibration calibration{.least = std::min<std::size_t>(most, 64 << 10), .most = most, .seconds = 2};

@@ -20,7 +20,7 @@ void GridRoute::launch() {
 }
 
 void GridRoute::finish() {
-    _last.get(); // The launches share the word, so the last one ends last.
+    _last.get(); // All launches write the same buffer, so they finish in order.
 }
 
 std::uint32_t GridRoute::read() {

@@ -7,7 +7,7 @@
 
 namespace jcl::cli {
 
-/// The route to one device of a grid, through the job API.
+/// Reaches one device of a grid through the job API.
 class GridRoute : public Route {
 public:
     GridRoute(Grid grid, const Device& device);

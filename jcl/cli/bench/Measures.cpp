@@ -18,7 +18,7 @@ void expect(const char* measure, std::uint32_t found, std::uint32_t expected) {
         throw DeviceError(fmt::format("wrong result in {}: {} where {} was expected", measure, found, expected));
 }
 
-/// Reading the word back also keeps the write out of the time that follows.
+/// Reading the word back waits for the write, so that it is not part of the next measurement.
 void clear(Route& route) {
     route.write(0);
     expect("a write", route.read(), 0);

@@ -14,10 +14,10 @@ namespace jcl::cli {
 /// the device computed. A wrong result throws DeviceError.
 class Measures {
 public:
-    /// The size at which bulk figures can be compared.
+    /// The usual size of a bulk transfer. Rates are comparable only at equal sizes.
     static constexpr std::size_t standardBulkBytes = std::size_t{128} << 20;
 
-    /// Adds one to every word, by way of the device.
+    /// Sends the words to the device, increments each there, and reads them back.
     using RoundTrip = std::function<void(std::span<std::uint32_t>)>;
 
     explicit Measures(std::size_t bulkBytes);

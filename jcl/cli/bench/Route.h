@@ -4,7 +4,8 @@
 
 namespace jcl::cli {
 
-/// A way to one word on a device, and to a one-item kernel that adds one to it. Calls take effect in order.
+/// The API under measurement, such as JCL or plain OpenCL. It holds one 32-bit word on a device, and a kernel of one
+/// work-item that increments it. Calls take effect in order.
 class Route {
 public:
     Route() = default;
@@ -21,7 +22,7 @@ public:
     /// Waits for every launch.
     virtual void finish() = 0;
 
-    /// Waits for the word.
+    /// Reads the word, and waits for the result.
     virtual std::uint32_t read() = 0;
 };
 

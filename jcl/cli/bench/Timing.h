@@ -22,9 +22,9 @@ struct Contender {
 /// Runs contenders in turn, round after round, so that a change in the machine's load falls on all of them.
 struct Rounds {
     int warmUp = 1;       ///< Rounds that do not count.
-    int least = 3;        ///< Counted rounds, however long they take.
-    int most = 15;        ///< Counted rounds, however short they are.
-    double seconds = 1;   ///< No round beyond the least starts unless it should end within this time of the first.
+    int least = 3;        ///< The minimum number of counted rounds.
+    int most = 15;        ///< The maximum number of counted rounds.
+    double seconds = 1;   ///< After `least` rounds, another starts only if all should fit in this time.
     bool verbose = false; ///< Prints every sample.
 
     /// Each contender's median seconds.

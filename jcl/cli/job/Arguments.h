@@ -10,7 +10,7 @@ namespace jcl::cli {
 /// One item of a step's "args", with its numbers worked out.
 struct StepArgument {
     const NamedBuffer* buffer;      ///< Null for a value or local memory.
-    std::function<Argument()> bind; ///< The argument, with the data that the buffer's name means at the time.
+    std::function<Argument()> bind; ///< Makes the argument. Swaps may change its buffer between calls.
 };
 
 /// Mistakes throw JobFileError.

@@ -41,7 +41,7 @@ private:
     std::size_t _toOffset = 0;
 };
 
-/// Exchanges the data that two names mean.
+/// Exchanges the buffers that two names refer to, without copying.
 class SwapStep : public Step {
 public:
     SwapStep(const Node& node, Workspace& workspace);

@@ -54,7 +54,7 @@ private:
         }
     }
 
-    /// The names in it may have expressions of their own, so the stack must hold many times this depth.
+    /// Low, because each name in an expression may have an expression of its own, nested on the same stack.
     Number factor() {
         constexpr std::size_t deepest = 32;
         if (_depth++ > deepest)

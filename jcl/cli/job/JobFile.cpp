@@ -32,7 +32,7 @@ private:
 
 Node readRoot(const std::string& path) {
     Node root = Node::read(path);
-    // A later version may have other keys, so its number is the better error.
+    // Checked before the keys, since a later version may have keys that this one does not know.
     const Node* version = root.find("version");
     if (version && version->kind() != Node::Kind::Number)
         version->fail("expected the number 1");
@@ -71,7 +71,7 @@ std::size_t readRepeat(const Node& root, Workspace& workspace) {
 std::unique_ptr<Step> readStep(const Node& node, Workspace& workspace, const Program& program, const Policy& policy) {
     constexpr std::array kinds{"kernel", "reduction", "fill", "copy", "swap"};
     const auto given = std::ranges::count_if(kinds, [&](const char* kind) { return node.find(kind) != nullptr; });
-    if (given == 0) // a misspelt kind is the better error
+    if (given == 0) // report a misspelt key rather than a missing one
         node.allowOnly({"kernel", "reduction", "fill", "copy", "swap", "range", "group", "offset", "args", "repeatable",
                         "value", "count", "to", "toOffset", "timeLimit", "every"});
     if (given != 1)
@@ -98,28 +98,28 @@ JobFile::JobFile(const std::string& path, const Overrides& overrides) try
     _setup = readSteps("setup", program, overrides.balance);
     _steps = readSteps("steps", program, overrides.balance);
     _finish = readSteps("finish", program, overrides.balance);
-    rehearse([](Step& /*step*/) {});
+    dryRun([](Step& /*step*/) {});
 } catch (const fs::filesystem_error& error) {
     throw JobFileError(fmt::format("{}: {}", path, error.what()));
 }
 
-void JobFile::rehearse(const std::function<void(Step&)>& action) {
-    const auto rehearseIn = [&](std::optional<std::size_t> round, Step& step) {
+void JobFile::dryRun(const std::function<void(Step&)>& action) {
+    const auto prepareIn = [&](std::optional<std::size_t> round, Step& step) {
         during(round, [&] {
             step.prepare();
             action(step);
         });
     };
     for (const Entry& entry : _setup)
-        rehearseIn({}, *entry.step);
+        prepareIn({}, *entry.step);
     for (const Entry& entry : _steps) {
         const std::size_t runs = _repeat / entry.every;
         for (const std::size_t run : std::set<std::size_t>{1, 2, runs})
             if (run >= 1 && run <= runs)
-                rehearseIn(run * entry.every - 1, *entry.step);
+                prepareIn(run * entry.every - 1, *entry.step);
     }
     for (const Entry& entry : _finish)
-        rehearseIn({}, *entry.step);
+        prepareIn({}, *entry.step);
 }
 
 JobFile::Steps JobFile::readSteps(std::string_view key, const Program& program, const Policy& policy) {

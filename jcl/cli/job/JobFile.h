@@ -15,7 +15,7 @@ namespace jcl::cli {
 /// A job file, checked as far as it can be without a device, with its program read and its data loaded.
 class JobFile {
 public:
-    /// A step, which runs in the last of each `every` rounds.
+    /// A step, which runs in every `every`th round, counting from 1.
     struct Entry {
         std::unique_ptr<Step> step;
         std::size_t every;
@@ -33,14 +33,14 @@ public:
     [[nodiscard]] const Steps& steps() const { return _steps; }
     [[nodiscard]] const Steps& finish() const { return _finish; }
 
-    /// The most rounds.
+    /// The number of rounds, unless `until` ends them early.
     [[nodiscard]] std::size_t repeat() const { return _repeat; }
 
     [[nodiscard]] const std::optional<Until>& until() const { return _until; }
     [[nodiscard]] const Outputs& outputs() const { return _outputs; }
     [[nodiscard]] const Workspace& workspace() const { return _workspace; }
 
-    /// Calls `action` in a round, or outside the rounds. The errors of any round but the first name it.
+    /// Calls `action` with `round` as the current round, or with none. After the first round, errors get its number.
     template <class Action> void during(std::optional<std::size_t> round, const Action& action) {
         _workspace.setRound(round);
         try {
@@ -50,9 +50,9 @@ public:
         }
     }
 
-    /// Prepares every step and passes it to `action`. One that repeats comes as in its first two rounds and its last,
-    /// where nearly every mistake with `round` shows.
-    void rehearse(const std::function<void(Step&)>& action);
+    /// Prepares every step and passes it to `action`. A repeated step is prepared for its first two runs and its
+    /// last, which reveal nearly every mistake in an expression that uses `round`.
+    void dryRun(const std::function<void(Step&)>& action);
 
 private:
     Steps readSteps(std::string_view key, const Program& program, const Policy& policy);

@@ -30,14 +30,14 @@ bool isRepeatable(const Node& node) {
     return repeatable && repeatable->boolean();
 }
 
-Job bareKernel(const Node& node, const Program& program) {
+Job kernelJob(const Node& node, const Program& program) {
     if (const Node* repeatable = node.find("repeatable"))
         repeatable->fail(R"(is for a "reduction" step; a kernel decides its own order)");
     node.allowOnly({"kernel", "range", "group", "offset", "args", "timeLimit", "every"});
     return Job(program.kernel(node.at("kernel").text()));
 }
 
-Job bareReduction(const Node& node, const Program& program) {
+Job reductionJob(const Node& node, const Program& program) {
     if (const Node* group = node.find("group"))
         group->fail("a reduction has no work-groups of its own; JCL chooses them for each device");
     node.allowOnly({"reduction", "range", "offset", "args", "repeatable", "timeLimit", "every"});
@@ -52,11 +52,11 @@ Job bareReduction(const Node& node, const Program& program) {
 
 KernelStep::KernelStep(const Node& node, Workspace& workspace, const Program& program, const Policy& policy)
     : Step(node), _workspace(workspace) {
-    _bare = (node.find("reduction") ? bareReduction(node, program) : bareKernel(node, program)).balance(policy);
+    _baseJob = (node.find("reduction") ? reductionJob(node, program) : kernelJob(node, program)).balance(policy);
     if (const Node* limit = node.find("timeLimit"))
-        limit->attempt([&] { _bare.timeLimit(std::chrono::duration<double>(workspace.number(*limit).toDouble())); });
+        limit->attempt([&] { _baseJob.timeLimit(std::chrono::duration<double>(workspace.number(*limit).toDouble())); });
     std::size_t uses = workspace.roundUses();
-    setSizes(_bare);
+    setSizes(_baseJob);
     _sizesVary = workspace.roundUses() != uses;
     if (const Node* arguments = node.find("args")) {
         for (const Node& argument : arguments->items()) {
@@ -69,12 +69,12 @@ KernelStep::KernelStep(const Node& node, Workspace& workspace, const Program& pr
 }
 
 void KernelStep::prepare() {
-    constexpr std::size_t mostJobs = 64; // many swaps can take very long to come round
-    auto found = std::ranges::find_if(_jobs, [&](const Job& job) { return hasPresentBuffers(job); });
+    constexpr std::size_t mostJobs = 64; // swaps can arrange the buffers in very many ways
+    auto found = std::ranges::find_if(_jobs, [&](const Job& job) { return hasCurrentBuffers(job); });
     if (found == _jobs.end()) {
         if (_jobs.size() == mostJobs)
             _jobs.pop_back();
-        found = _jobs.insert(_jobs.end(), _bare);
+        found = _jobs.insert(_jobs.end(), _baseJob);
         for (std::size_t i = 0; i < _arguments.size(); ++i)
             setArgument(*found, i, _arguments[i]);
     }
@@ -86,8 +86,8 @@ void KernelStep::prepare() {
 }
 
 void KernelStep::validate(const Grid& grid) const {
-    // Even shares need no measuring, so this only builds the program and holds the job against it. A repeatable step
-    // never measures, and keeps its policy so that one which it refuses shows now.
+    // With even shares nothing is timed, so this only builds the program and checks the job against its kernel. A
+    // repeatable step is never timed, and keeps its own policy so that an unsuitable one is reported now.
     const Job job = isRepeatable(node()) ? *_job : Job(*_job).balance(even());
     std::ignore = node().attempt([&] { return grid.shares(job); });
 }
@@ -125,7 +125,7 @@ const Node& KernelStep::argumentNode(std::size_t index) const {
     return node().at("args").items().at(index);
 }
 
-bool KernelStep::hasPresentBuffers(const Job& job) const {
+bool KernelStep::hasCurrentBuffers(const Job& job) const {
     for (std::size_t i = 0; i < _arguments.size(); ++i)
         if (_arguments[i].buffer && job.buffer(i) != _arguments[i].buffer->buffer)
             return false;

@@ -7,8 +7,8 @@
 
 namespace jcl::cli {
 
-/// Runs a kernel or a reduction. An unchanged job is the cheapest to submit, so it keeps one for each way in which
-/// swaps have arranged its buffers, and sets again only what depends on `round`.
+/// Runs a kernel or a reduction. An unchanged Job is the cheapest to submit, so the step caches one for each
+/// arrangement of its buffers that swaps produce, and updates only what depends on `round`.
 class KernelStep : public Step {
 public:
     KernelStep(const Node& node, Workspace& workspace, const Program& program, const Policy& policy);
@@ -22,10 +22,10 @@ private:
     void setSizes(Job& job);
     void setArgument(Job& job, std::size_t index, const StepArgument& argument) const;
     [[nodiscard]] const Node& argumentNode(std::size_t index) const;
-    [[nodiscard]] bool hasPresentBuffers(const Job& job) const;
+    [[nodiscard]] bool hasCurrentBuffers(const Job& job) const;
 
     Workspace& _workspace;
-    Job _bare; ///< Has no arguments.
+    Job _baseJob; ///< What each cached job starts as: everything but the arguments.
     bool _sizesVary = false;
     std::vector<StepArgument> _arguments;
     std::vector<std::size_t> _varyingArguments;

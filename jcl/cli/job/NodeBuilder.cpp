@@ -21,11 +21,11 @@ public:
 
     Node take() { return std::move(*_root); }
 
-    /// Where in the tree the parser has come to.
+    /// The parser's current place in the tree.
     [[nodiscard]] const std::string& position() const { return _position; }
 
-    /// The line of `json` at which the parser has stopped. It counts none, so this skips the tokens that it has
-    /// reported.
+    /// The line of `json` at which the parser has stopped. POCO counts no lines, so this skips as many tokens as
+    /// it has reported.
     [[nodiscard]] std::size_t lineIn(std::string_view json) const {
         constexpr std::string_view blanks = " \t\r\n";
         json = json.substr(0, json.find_last_not_of(blanks) + 1);
@@ -63,7 +63,7 @@ public:
         _key = key;
         passToken(':');
         const std::string path = pathOf(nextPlace());
-        constexpr std::size_t longest = 512; // every value below has a copy
+        constexpr std::size_t longest = 512; // every nested value stores a copy of this text
         if (path.size() > longest)
             _open.back()->fail(fmt::format("a key is too long: with those above it, it has over {} bytes", longest));
         _position = " at " + path;
@@ -158,7 +158,7 @@ std::string quoteLongIntegers(std::string_view json) {
     return result;
 }
 
-/// The parser's complaint, or the usual cause of the byte that it stopped at.
+/// The parser's message, or a likelier cause if the byte at which it stopped suggests one.
 std::string explain(const std::string& complaint) {
     constexpr std::string_view prefix = "unexpected byte '";
     if (complaint.starts_with("invalid UTF-8"))

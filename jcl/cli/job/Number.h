@@ -8,14 +8,14 @@
 namespace jcl::cli {
 
 /// A job file's number: an exact integer that fits int64 or uint64, or else a double that is no NaN.
-/// What has no such result throws ArgumentError, as does arithmetic whose result is infinite.
+/// An operation throws ArgumentError if its result is neither, as does arithmetic whose result is infinite.
 class Number {
 public:
     __extension__ using Integer = __int128;
 
     static Number integer(Integer value);
 
-    /// A whole `value` becomes an integer, where a double holds every integer of its size.
+    /// A whole `value` becomes an integer, unless it is so large that doubles skip integers there.
     static Number real(double value);
 
     static Number infinity();
@@ -30,7 +30,7 @@ public:
 
     [[nodiscard]] double toDouble() const { return _integer ? static_cast<double>(*_integer) : _real; }
 
-    /// The same, with every digit of an integer.
+    /// The same, but exact for every integer.
     [[nodiscard]] long double toLongDouble() const { return _integer ? static_cast<long double>(*_integer) : _real; }
 
     /// Decimal text that loses nothing.

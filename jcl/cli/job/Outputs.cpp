@@ -28,7 +28,7 @@ Outputs::Outputs(Workspace& workspace, std::size_t mostRounds) {
             continue;
         const Output& output = _outputs.emplace_back(Output{&named, SavePath(named.savePath, mostRounds),
                                                             named.saveEvery ? workspace.size(*named.saveEvery, 1) : 0});
-        // A misspelt mark would otherwise keep only the last of a series.
+        // With a misspelt {round}, each save would silently overwrite the one before.
         const std::string given = SavePath(named.save->text(), mostRounds).after(0);
         const std::string file = std::filesystem::path(given).filename();
         if (output.every != 0 && (file.find('{') != std::string::npos || given.find("{round}") != std::string::npos))

@@ -14,19 +14,19 @@ namespace jcl::cli {
 /// where a signal throws data::SignalTrap::Interrupted; at other times it may simply end the process.
 class Outputs {
 public:
-    /// Tries every path. Mistakes throw JobFileError.
+    /// Checks that every path can be written. Mistakes throw JobFileError.
     Outputs(Workspace& workspace, std::size_t mostRounds);
 
-    /// Whether a periodic save is due once so many rounds have run.
+    /// Whether a periodic save is due after that many rounds.
     [[nodiscard]] bool areDueAfter(std::size_t rounds) const;
 
     /// Saves the buffers that are due then. Returns the number of files.
     [[nodiscard]] std::size_t saveDue(std::size_t rounds) const;
 
-    /// Brings every one home.
+    /// Waits until all the buffers are in host memory.
     void sync() const;
 
-    /// Saves every one, after the last round. Returns the paths.
+    /// Saves all the buffers, after the last round. Returns the paths.
     [[nodiscard]] std::vector<std::string> saveAll(std::size_t rounds) const;
 
 private:

@@ -11,7 +11,7 @@ public:
     /// Numbers are padded to the length of `mostRounds`, so that the names sort.
     SavePath(const std::string& path, std::size_t mostRounds);
 
-    /// The path once so many rounds have run.
+    /// The path after that many rounds.
     [[nodiscard]] std::string after(std::size_t rounds) const;
 
     /// Whether `path` is this one, or one of the series.
@@ -24,7 +24,7 @@ private:
     [[nodiscard]] bool hasName(const std::string& name) const;
 
     std::string _folder;
-    std::vector<std::string> _pieces; ///< Of the file's name, between the numbers.
+    std::vector<std::string> _pieces; ///< The file's name, split at each {round}.
     std::size_t _digits;
 };
 

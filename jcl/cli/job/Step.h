@@ -15,10 +15,10 @@ public:
     Step& operator=(const Step&) = delete;
     virtual ~Step() = default;
 
-    /// Gives errors their place.
+    /// The step's JSON, which gives errors their place in the file.
     [[nodiscard]] const Node& node() const { return _node; }
 
-    /// Works out what it does in the workspace's present round, with the data that the names now mean.
+    /// Evaluates the step for the workspace's current round, with the buffers that its names now refer to.
     virtual void prepare() {}
 
     /// Throws what `start` would, and runs nothing.

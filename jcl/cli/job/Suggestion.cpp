@@ -32,7 +32,7 @@ std::string unknownName(std::string_view what, std::string_view name, const std:
     const std::string start = fmt::format("unknown {} \"{}\"", what, name);
     if (known.empty())
         return start + "; there are none";
-    constexpr std::size_t longest = 64; // a distance takes the product of two lengths
+    constexpr std::size_t longest = 64; // the time for a distance is the product of the two lengths
     if (name.size() <= longest) {
         const auto nearest = std::ranges::min(known, {}, [&](std::string_view each) { return distance(name, each); });
         if (distance(name, nearest) <= std::min<std::size_t>(2, name.size() / 2))

@@ -25,7 +25,7 @@ Until::Until(const Node& node, Workspace& workspace) : _node(node) {
         node.fail(R"(has both "below" and "above"; choose one)");
 }
 
-Until::Verdict Until::test() const {
+Until::Result Until::test() const {
     std::vector<std::byte> bytes(data::typeSize(_named->layout.type));
     _node.attempt([&] { _named->buffer.readBytes(bytes, _index * bytes.size()); });
     const long double value = decodeElement(_named->layout.type, bytes);

@@ -10,7 +10,7 @@ namespace jcl::cli {
 class Until {
 public:
     /// What a test found.
-    struct Verdict {
+    struct Result {
         bool met = false;
         std::string text = "it was never tested"; ///< Such as "residual[0] is 0.25".
     };
@@ -18,11 +18,11 @@ public:
     /// Mistakes throw JobFileError.
     Until(const Node& node, Workspace& workspace);
 
-    /// Whether it is tested once so many rounds have run.
+    /// Whether it is tested after that many rounds.
     [[nodiscard]] bool isDueAfter(std::size_t rounds) const { return rounds % _every == 0; }
 
     /// Waits for the element. A NaN throws JobFileError, since no further round is likely to mend it.
-    [[nodiscard]] Verdict test() const;
+    [[nodiscard]] Result test() const;
 
 private:
     const Node& _node;

@@ -76,7 +76,7 @@ data::RawEndings readEndings(const Node& node) {
 
 } // namespace
 
-/// Marks a name as being resolved, so that a circle is an error and not endless.
+/// Marks a name as being resolved, so that a circular definition is an error and no endless recursion.
 class Workspace::Visit {
 public:
     Visit(std::vector<std::string>& visiting, const std::string& name) : _visiting(visiting) {

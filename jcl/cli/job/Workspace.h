@@ -14,7 +14,7 @@
 
 namespace jcl::cli {
 
-/// What flags replace in a job file. The maps go by the name of a buffer or parameter.
+/// What flags replace in a job file. The maps are keyed by the name of a buffer or parameter.
 struct Overrides {
     std::map<std::string, std::string> load = {};
     std::map<std::string, std::string> save = {};
@@ -26,7 +26,7 @@ struct Overrides {
 struct NamedBuffer {
     std::string name;
     data::Layout layout;
-    AnyBuffer buffer;           ///< The data that the name means now. No copy may outlive the workspace.
+    AnyBuffer buffer;           ///< Swap steps exchange it. No copy of the handle may outlive the workspace.
     const Node* save = nullptr; ///< Where its save path is given, in the file or by a flag.
     std::string savePath = {};  ///< That path, from the working folder.
     const Node* saveEvery = nullptr;
@@ -42,7 +42,7 @@ public:
     /// Sets what `round` means in expressions. With none, it is an error.
     void setRound(std::optional<std::size_t> round) { _round = round; }
 
-    /// How often an expression has used `round`. What leaves this count alone is the same in every round.
+    /// How often an expression has used `round`. An evaluation that does not raise this is the same in every round.
     [[nodiscard]] std::size_t roundUses() const { return _roundUses; }
 
     /// The value of a number or an expression.
@@ -91,11 +91,11 @@ private:
     Definitions _loadFlags;
     Definitions _saveFlags;
     std::map<std::string, Number> _parameters;
-    std::map<std::string, data::Array> _loaded; ///< Lent to `_buffers`, so it outlives them.
+    std::map<std::string, data::Array> _loaded; ///< `_buffers` borrow this memory, so it must outlive them.
     std::map<std::string, NamedBuffer> _buffers;
     std::map<std::string, const Node*> _writers; ///< The first place that changes each buffer.
     std::set<std::string> _constants;
-    std::vector<std::string> _visiting; ///< The names being resolved, each for the one before.
+    std::vector<std::string> _visiting; ///< The stack of names that are being resolved.
     std::size_t _totalBytes = 0;
     std::optional<std::size_t> _round;
     std::size_t _roundUses = 0;
