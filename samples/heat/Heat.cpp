@@ -35,7 +35,7 @@ void heat(const sample::Arguments& arguments) {
                     .range(width, height)
                     .args(jcl::in(plate, row), jcl::overwrite(pixels, jcl::slice(3 * width)), width));
     // Reading waits for all the steps, and throws if one has failed.
-    sample::Picture{static_cast<int>(width), static_cast<int>(height), 3, pixels.read()}.save(output);
+    sample::savePng(output, width, height, pixels.read());
     sample::printShares(grid.report());
     std::printf("Saved %s\n", output.c_str());
 }

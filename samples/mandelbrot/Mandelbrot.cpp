@@ -26,7 +26,7 @@ void mandelbrot(const sample::Arguments& arguments) {
             .args(jcl::overwrite(pixels, jcl::slice(3 * width)), width, height, centreX, centreY, span, iterations);
     sample::printShares(grid.submit(job).get());
 
-    sample::Picture{static_cast<int>(width), static_cast<int>(height), 3, pixels.read()}.save(output);
+    sample::savePng(output, width, height, pixels.read());
     std::printf("Saved %s\n", output.c_str());
 }
 

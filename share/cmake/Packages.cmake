@@ -25,7 +25,7 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_NAME libjcl-dev)
 set(CPACK_DEBIAN_DEVELOPMENT_DESCRIPTION "The headers, and the files for CMake and pkg-config.")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "${base}, libboost-serialization-dev, ocl-icd-opencl-dev")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_RECOMMENDS "g++, pkg-config")
-set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS "cmake, libeigen3-dev, libfmt-dev, libstb-dev") # for the samples
+set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_SUGGESTS "cmake, libeigen3-dev, libfmt-dev") # for the samples
 
 if(TARGET jclc)
     list(APPEND CPACK_COMPONENTS_ALL compiler)

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <fstream>
 #include <iterator>
 
 namespace jcl::test {
@@ -94,7 +95,7 @@ TEST_P(SampleJobFiles, BlurOfTheShippedPicture) {
 }
 
 TEST_P(SampleJobFiles, BlurOfPicturesSmallerThanItsRadius) {
-    for (const sample::Picture& source : {noise(37, 5, 4), noise(1, 23, 1)}) {
+    for (const Picture& source : {noise(37, 5, 4), noise(1, 23, 1)}) {
         source.save(file("in.png"));
         ASSERT_TRUE(succeeds(
             "blur", {"--load=source=" + file("in.png"), "--save=result=" + file("out.png"), "--set=radius=6"}));

@@ -81,7 +81,7 @@ TEST_P(SamplePrograms, Mandelbrot) {
 }
 
 TEST_P(SamplePrograms, Blur) {
-    const sample::Picture source = noise(53, 41, 3);
+    const Picture source = noise(53, 41, 3);
     source.save(file("in.png"));
     expectSuccess({"sample-blur", file("in.png"), file("out.png"), "3"}, "Saved " + file("out.png"));
     EXPECT_TRUE(isBlurred(loadPicture(file("out.png")), source, 3));

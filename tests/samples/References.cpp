@@ -3,26 +3,32 @@
 #include <jcl/data/DataFile.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <complex>
 #include <random>
 
 namespace jcl::test {
 
-sample::Picture loadPicture(const std::string& path) {
+void Picture::save(const std::string& path) const {
+    const std::array shape{height, width, channels};
+    data::save(path, {Scalar::UInt8, data::Shape(shape.begin(), shape.end())}, std::as_bytes(std::span(bytes)));
+}
+
+Picture loadPicture(const std::string& path) {
     data::Array array = data::load(path, {Scalar::UInt8});
     const auto size = [&](std::size_t axis) { return static_cast<int>(array.layout().shape.at(axis)); };
     const std::span<const std::uint8_t> samples = array.as<std::uint8_t>();
     return {size(1), size(0), size(2), {samples.begin(), samples.end()}};
 }
 
-sample::Picture noise(int width, int height, int channels) {
-    sample::Picture picture{width, height, channels, std::vector<std::uint8_t>(width * height * channels)};
+Picture noise(int width, int height, int channels) {
+    Picture picture{width, height, channels, std::vector<std::uint8_t>(width * height * channels)};
     std::generate(picture.bytes.begin(), picture.bytes.end(), std::mt19937(1));
     return picture;
 }
 
-testing::AssertionResult isBlurred(const sample::Picture& result, const sample::Picture& source, int radius) {
+testing::AssertionResult isBlurred(const Picture& result, const Picture& source, int radius) {
     if (result.width != source.width || result.height != source.height || result.channels != source.channels)
         return testing::AssertionFailure() << "the shape changed";
     for (int i = 0; i < std::ssize(source.bytes); ++i) {
@@ -45,7 +51,7 @@ testing::AssertionResult isBlurred(const sample::Picture& result, const sample::
     return testing::AssertionSuccess();
 }
 
-testing::AssertionResult isMandelbrot(const sample::Picture& picture, int width, int height, const View& view) {
+testing::AssertionResult isMandelbrot(const Picture& picture, int width, int height, const View& view) {
     if (picture.width != width || picture.height != height || picture.channels != 3)
         return testing::AssertionFailure() << "the shape is wrong";
     int wrong = 0;
@@ -122,7 +128,7 @@ std::vector<double> heated(int width, int height, int steps) {
     return plate;
 }
 
-testing::AssertionResult isHeated(const sample::Picture& picture, int width, int height, int steps) {
+testing::AssertionResult isHeated(const Picture& picture, int width, int height, int steps) {
     if (picture.width != width || picture.height != height || picture.channels != 3)
         return testing::AssertionFailure() << "the shape is wrong";
     const std::vector<double> plate = heated(width, height, steps);

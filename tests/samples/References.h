@@ -2,21 +2,29 @@
 
 // What the sample kernels must give, in plain C++ and double precision.
 
-#include <samples/common/Picture.h>
-
 #include <gtest/gtest.h>
 
+#include <cstdint>
 #include <vector>
 
 namespace jcl::test {
 
-sample::Picture loadPicture(const std::string& path);
+struct Picture {
+    int width;
+    int height;
+    int channels;
+    std::vector<std::uint8_t> bytes;
+
+    void save(const std::string& path) const;
+};
+
+Picture loadPicture(const std::string& path);
 
 /// A picture of noise, in which any misplaced pixel shows.
-sample::Picture noise(int width, int height, int channels);
+Picture noise(int width, int height, int channels);
 
 /// Whether `result` is `source` blurred, up to rounding.
-testing::AssertionResult isBlurred(const sample::Picture& result, const sample::Picture& source, int radius);
+testing::AssertionResult isBlurred(const Picture& result, const Picture& source, int radius);
 
 /// The part of the plane that a Mandelbrot picture shows.
 struct View {
@@ -27,7 +35,7 @@ struct View {
 };
 
 /// Whether exactly the set's points are black, but for a few on its border, where rounding decides.
-testing::AssertionResult isMandelbrot(const sample::Picture& picture, int width, int height, const View& view);
+testing::AssertionResult isMandelbrot(const Picture& picture, int width, int height, const View& view);
 
 /// The product of matrices of shapes [m, k] and [k, n].
 std::vector<double> product(const std::vector<float>& a, const std::vector<float>& b, std::size_t k);
@@ -48,7 +56,7 @@ Bodies moved(const std::vector<float>& positions, const std::vector<float>& velo
 std::vector<double> heated(int width, int height, int steps);
 
 /// Whether the picture shows that plate, up to rounding.
-testing::AssertionResult isHeated(const sample::Picture& picture, int width, int height, int steps);
+testing::AssertionResult isHeated(const Picture& picture, int width, int height, int steps);
 
 /// The x of A x = b, by elimination, for a positive definite A in CSR form.
 std::vector<double> solution(const std::vector<int>& starts, const std::vector<int>& columns,
