@@ -29,10 +29,10 @@ int serveNode(const CommandLine& /*line*/) {
     const launch::NodeConfig config = launch::NodeConfig::parse(line);
     for (const char* clients : {launch::configVariable, "JCL_DEVICES", "JCL_WORKERS"})
         unsetenv(clients);
-    const SignalTrap trap;
+    const data::SignalTrap trap;
     const launch::Node node(config, settings::Settings().text("devices"));
     std::cout << node.reply().line() << std::flush;
-    // It stays even without a worker, since mpirun would end the others too.
+    // Keep running even if no worker started: mpirun ends all the nodes when one exits.
     std::array ends{pollfd{hasInput ? STDIN_FILENO : -1, POLLIN, 0}, pollfd{STDOUT_FILENO, 0, 0}};
     while (poll(ends.data(), ends.size(), 200) <= 0)
         trap.check();
@@ -44,7 +44,7 @@ int runRank(const CommandLine& line) {
     const std::string rank = Environment::get(system::rankVariable, "");
     if (rank.empty() || line.operands().empty())
         throw UsageError("this is for `jcl launch --mpi N --replicated`, with Open MPI");
-    const SignalTrap trap;
+    const data::SignalTrap trap;
     launch::takeOwnCores();
     launch::useJclOnly(settings::Settings().cacheFolder());
     const std::string preloaded = Environment::get("LD_PRELOAD", "");
@@ -58,7 +58,7 @@ int runRank(const CommandLine& line) {
         dup2(nowhere, STDERR_FILENO);
     }
     const int status = runProgram(line.operands(), trap);
-    // The others have been told to stop if one of these has ended it.
+    // SIGTERM and SIGINT mean that all the ranks were told to stop, so they are not reported as a loss.
     if (const int signal = status - 128; signal > 0 && signal < NSIG && signal != SIGTERM && signal != SIGINT)
         dprintf(errors, "jcl: rank %s on %s is lost: %s\n", rank.c_str(), Environment::nodeName().c_str(),
                 strsignal(signal));

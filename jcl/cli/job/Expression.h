@@ -1,7 +1,7 @@
 #pragma once
 
-#include <jcl/cli/data/Layout.h>
 #include <jcl/cli/job/Number.h>
+#include <jcl/data/Layout.h>
 
 #include <string>
 #include <string_view>
@@ -19,7 +19,7 @@ public:
 /// The value of arithmetic such as "roundUp(src.shape[0], tile) / 2". Throws ArgumentError if it has none.
 Number evaluate(std::string_view expression, Names& names);
 
-/// Whether an expression, or the C preprocessor, can take `text` for a name.
+/// Whether `text` is an identifier, in an expression and for the C preprocessor.
 bool isIdentifier(std::string_view text);
 
 } // namespace jcl::cli

@@ -1,8 +1,8 @@
-#include <jcl/cli/data/Picture.h>
+#include <jcl/data/Picture.h>
 
 #include <jcl/Error.h>
-#include <jcl/cli/data/Codecs.h>
-#include <jcl/cli/data/Orientation.h>
+#include <jcl/data/Codecs.h>
+#include <jcl/data/Orientation.h>
 
 #include <fmt/core.h>
 #include <stb_image_write.h>
@@ -18,7 +18,7 @@ namespace {
 /// stb counts bytes in an int.
 constexpr std::size_t mostBytes = std::size_t{1} << 30;
 
-/// By what the file holds, whatever its name. TGA alone has no signature; its second byte is 0 or 1.
+/// The format is told by the contents and not the name. TGA alone has no signature; its second byte is 0 or 1.
 Array decodePicture(const InputFile& file, std::string_view bytes) {
     if (bytes.size() < pngSignature.size())
         file.fail("is truncated");
