@@ -3,7 +3,7 @@ project(jcl VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "The OpenCL devices of man
 
 option(JCL_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(JCL_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
-option(JCL_BUILD_COMPILER "Build jclc, if Clang and LLVM 15 are there" ON)
+option(JCL_BUILD_COMPILER "Build jclc, if Clang and LLVM 15 or later are there" ON)
 option(JCL_BUILD_REPLICATED "Build replicated mode, if Open MPI is there" ON)
 option(JCL_WERROR "Treat warnings as errors" OFF)
 

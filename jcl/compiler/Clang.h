@@ -1,10 +1,15 @@
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace jcl::compiler {
+
+/// Newer Clangs make errors of these warnings, even with -w. Device compilers and the host's may well accept the code.
+inline constexpr std::array lenientFlags{"-Wno-implicit-function-declaration", "-Wno-implicit-int",
+                                         "-Wno-incompatible-pointer-types"};
 
 /// Runs a program on `input`, and returns its output. None if it fails; it has then said why on standard error,
 /// or on the descriptor `errors`.

@@ -28,10 +28,11 @@ set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_RECOMMENDS "g++, pkg-config")
 
 if(TARGET jclc)
     list(APPEND CPACK_COMPONENTS_ALL compiler)
+    get_target_property(llvm_version jclc JCL_LLVM_VERSION)
 endif()
 set(CPACK_DEBIAN_COMPILER_PACKAGE_NAME jcl-compiler)
 set(CPACK_DEBIAN_COMPILER_DESCRIPTION "jclc, which compiles C for a grid and finds how kernels can be split.")
-set(CPACK_DEBIAN_COMPILER_PACKAGE_DEPENDS "libjcl-dev (= ${PROJECT_VERSION}), clang-15, gcc")
+set(CPACK_DEBIAN_COMPILER_PACKAGE_DEPENDS "libjcl-dev (= ${PROJECT_VERSION}), clang-${llvm_version}, gcc")
 
 if(TARGET jcl_ranks)
     list(APPEND CPACK_COMPONENTS_ALL mpi)

@@ -1,5 +1,5 @@
 if(NOT TARGET jclc)
-    message(FATAL_ERROR "The tests need jclc, and so Clang and LLVM 15")
+    message(FATAL_ERROR "The tests need jclc, and so Clang and LLVM 15 or later, with their headers")
 endif()
 
 jcl_add_test(compiler_test SOURCES HostRun.cpp InferenceTest.cpp LoopTest.cpp RandomKernel.cpp SamplesTest.cpp SoundnessTest.cpp

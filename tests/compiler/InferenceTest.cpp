@@ -69,6 +69,43 @@ TEST(Explain, TellsWhichKernelsSplitAndWhyNot) {
             << body;
 }
 
+TEST(Explain, KnowsTheElementsOfBuiltInFunctions) {
+    // The type that `a` points to, a body, and what is said of it.
+    const std::vector<std::array<std::string, 3>> cases{
+        {"short", "vstore3(vload3(i, a), i, a);", "writes 6 bytes at 6 * id0"},
+        {"half", "vstore_half4((float4)1, i, a);", "writes 8 bytes at 8 * id0"},
+        {"half", "vstorea_half3(vloada_half3(i, a), i, a);", "reads 6 bytes at 8 * id0"},
+        {"float3", "local float3 l[1]; async_work_group_copy(a + i, l, 1, 0);", "writes 16 bytes at 16 * id0"},
+        {"uchar16", "local uchar16 l[1]; async_work_group_copy(l, a + i, 1, 0);", "reads 16 bytes at 16 * id0"},
+        {"double2", "sincos((double2)1, a + i);", "writes 16 bytes at 16 * id0"},
+        {"int2", "frexp((double2)1, a + i);", "writes 8 bytes at 8 * id0"},
+        {"long", "atom_inc(a + i);", "uses an atomic on 8 bytes at 8 * id0"},
+        {"atomic_uint", "atomic_store(a + i, 1);", "uses an atomic on 4 bytes at 4 * id0"},
+        {"void", "((global short*)a)[i] = 1;", "writes 2 bytes at 2 * id0"}};
+    for (const auto& [type, body, said] : cases)
+        EXPECT_THAT(explained(fmt::format("kernel void k(global {}* a) {{ int i = get_global_id(0); {} }}", type, body),
+                              {"-cl-std=CL2.0"}),
+                    HasSubstr(said))
+            << body;
+}
+
+TEST(Explain, TellsImagesAndSamplersFromBuffers) {
+    const std::string said = explained(R"(typedef image2d_t Picture;
+        typedef struct { float4 value; } image_t;
+        kernel void k(read_only Picture picture, sampler_t given, constant int* unused, global image_t* a) {
+            const sampler_t own = CLK_FILTER_NEAREST;
+            a[get_global_id(0)].value = read_imagef(picture, given, (int2)0) + read_imagef(picture, own, (int2)0); })");
+    EXPECT_THAT(said, AllOf(HasSubstr("k splits"), HasSubstr("unused: untouched"), HasSubstr("a: overwrite, 16 bytes"),
+                            testing::Not(HasSubstr("picture:")), testing::Not(HasSubstr("given:"))));
+}
+
+TEST(Explain, NumbersLoopsInTheOrderOfTheSource) {
+    EXPECT_THAT(explained(R"(kernel void k(global char* a, int n) {
+        for (int i = 0; i < n; ++i) for (int j = 0; j < n; ++j) a[j] = 0;
+        for (int i = 0; i < n; ++i) a[i] = 1; })"),
+                AllOf(HasSubstr(":2 writes 1 byte at round2"), HasSubstr(":3 writes 1 byte at round3")));
+}
+
 TEST(Explain, TakesTheLaunchAndFieldsOfArguments) {
     const std::string text = R"(typedef struct { float unused; int width; } Shape;
         kernel void k(global short* a, Shape shape) { a[get_global_id(1) * shape.width + get_global_id(0)] = VALUE; })";

@@ -140,6 +140,17 @@ TEST_F(CLoops, AreNeverLeftToTheHostUnasked) {
     }
 }
 
+TEST_F(CLoops, AreJudgedAlikeByEachVersionOfClang) {
+    const auto compiled = [this](const std::string& text) {
+        return runCommand(
+            {jclc, "-Wno-incompatible-pointer-types", "-c", folder.write("p.c", text), "-o", folder.path() / "p.o"});
+    };
+    const std::string loop = "\n#pragma omp target parallel for\nfor (int i = 0; i < 9; ++i) a[i].x = i; }";
+    EXPECT_EQ(compiled("struct { int x; } a[9]; void g(int*); void f(void) { void (*p)(char*) = g;" + loop).err, "");
+    EXPECT_THAT(compiled("struct { int x; union { int y; }; } a[9]; void f(void) {" + loop).err,
+                HasSubstr("has a bit-field or a member with no name"));
+}
+
 TEST_F(CLoops, FindTheirSectionsOnGpusHoweverTheyAreAligned) {
     launch::LocalCluster gpus;
     for (int i = 0; i < 2; ++i)

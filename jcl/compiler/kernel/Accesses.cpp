@@ -9,12 +9,19 @@ namespace {
 
 using Deed = access::Access::Kind;
 
-/// The built-in functions that store one more result through a pointer.
-constexpr std::array<std::string_view, 6> withSecondResult{"fract", "frexp", "lgamma_r", "modf", "remquo", "sincos"};
+/// The type of the second result that a built-in function stores through a pointer. Null if it stores none.
+Type secondResultOf(Value call, std::string_view name) {
+    Type first = LLVMTypeOf(call);
+    if (name == "fract" || name == "modf" || name == "sincos")
+        return first;
+    if (name != "frexp" && name != "lgamma_r" && name != "remquo")
+        return nullptr;
+    Type integer = LLVMInt32TypeInContext(LLVMGetTypeContext(first));
+    return lanesOf(first) == 1 ? integer : LLVMVectorType(integer, lanesOf(first));
+}
 
-/// Images, samplers and events are pointers too.
 bool isBuffer(Value parameter) {
-    return isPointer(parameter) && !pointsTo(parameter, "opencl.") &&
+    return isPointer(parameter) && !isOpenClObject(parameter) &&
            (spaceOf(parameter) == GlobalSpace || spaceOf(parameter) == ConstantSpace);
 }
 
@@ -77,7 +84,7 @@ private:
     /// `further` is added to the pointer's own offset. The access happens only where `guard` holds.
     void note(Deed kind, Value pointer, std::uint64_t size, const std::function<NodeId()>& further = {},
               NodeId guard = access::always) {
-        if (spaceOf(pointer) == PrivateSpace || pointsTo(pointer, "opencl.") || size == 0)
+        if (spaceOf(pointer) == PrivateSpace || spaceOf(pointer) == ReductionObjectSpace || size == 0)
             return;
         const access::LoopId inner = _flow.places()[_place].loop;
         const access::LoopId loop = _flow.isHeader(_place) ? _flow.loops()[inner].parent : inner;
@@ -94,7 +101,8 @@ private:
                 const NodeId own = _expressions.nodeOf(pointer);
                 const NodeId offset = further ? _graph.apply(Op::Add, own, further()) : own;
                 add(root, offset, _graph.both(guard, _expressions.comesFrom(pointer, root)));
-            } else if (spaceOf(root) != PrivateSpace && spaceOf(root) != LocalSpace && spaceOf(pointer) != LocalSpace) {
+            } else if (spaceOf(root) != PrivateSpace && spaceOf(root) != LocalSpace && spaceOf(pointer) != LocalSpace &&
+                       !isOpenClObject(root)) { // a pointer of unknown origin may point into any buffer
                 for (Value buffer : _buffers) {
                     if ((spaceOf(buffer) == ConstantSpace) == (spaceOf(root) == ConstantSpace))
                         add(buffer, _graph.unknown(64), access::always);
@@ -163,8 +171,10 @@ private:
         const bool stores = name.starts_with("vstore");
         Value index = LLVMGetOperand(call, stores ? 1 : 0);
         Value pointer = LLVMGetOperand(call, stores ? 2 : 1);
-        const std::uint64_t element = _expressions.sizeOf(pointeeOf(pointer));
-        const unsigned lanes = lanesOf(LLVMTypeOf(stores ? LLVMGetOperand(call, 0) : call));
+        Type data = LLVMTypeOf(stores ? LLVMGetOperand(call, 0) : call);
+        const unsigned lanes = lanesOf(data);
+        const std::uint64_t element =
+            name.find("_half") != std::string_view::npos ? 2 : _expressions.storedSizeOf(data) / lanes;
         const bool padded = lanes == 3 && name.find("a_half") != std::string_view::npos;
         note(stores ? Deed::Write : Deed::Read, pointer, element * lanes, [&] {
             const NodeId count = _expressions.nodeOf(index);
@@ -172,15 +182,14 @@ private:
         });
     }
 
-    /// Its operands are the destination, the source, and a count.
-    void visitCopy(Value call, bool ofBytes, bool strided) {
+    /// Its operands are the destination, the source, and a count of elements of `element` bytes.
+    void visitCopy(Value call, bool ofBytes, std::uint64_t element, bool strided) {
         Value count = LLVMGetOperand(call, 2);
         for (const unsigned i : {0, 1}) {
             Value pointer = LLVMGetOperand(call, i);
             const Deed kind = i == 0 ? Deed::Write : Deed::Read;
             if (!isPointer(pointer))
                 continue;
-            const std::uint64_t element = _expressions.sizeOf(pointeeOf(pointer));
             if (ofBytes && LLVMIsAConstantInt(count) != nullptr) {
                 note(kind, pointer, LLVMConstIntGetZExtValue(count));
                 continue;
@@ -202,16 +211,18 @@ private:
             return whyUnknown("calls " + std::string(name));
         if (name.starts_with("vload") || name.starts_with("vstore"))
             return visitVector(call, name);
-        if (name.starts_with("llvm.mem") || name == "async_work_group_copy" || name == "async_work_group_strided_copy")
-            return visitCopy(call, !builtin.isOverloaded, name.ends_with("strided_copy"));
+        if (name.starts_with("llvm.mem"))
+            return visitCopy(call, true, 1, false);
+        if (builtin.pointeeSize != 0 && (name == "async_work_group_copy" || name == "async_work_group_strided_copy"))
+            return visitCopy(call, false, builtin.pointeeSize, name.ends_with("strided_copy"));
         for (unsigned i = 0; i < LLVMGetNumArgOperands(call) && name != "prefetch"; ++i) {
             Value pointer = LLVMGetOperand(call, i);
             if (!isPointer(pointer))
                 continue;
-            if (name.starts_with("atom")) {
-                note(Deed::Atomic, pointer, _expressions.sizeOf(pointeeOf(pointer)));
-            } else if (std::ranges::count(withSecondResult, name) != 0) {
-                note(Deed::Write, pointer, _expressions.sizeOf(pointeeOf(pointer)));
+            if (name.starts_with("atom") && builtin.pointeeSize != 0) {
+                note(Deed::Atomic, pointer, builtin.pointeeSize);
+            } else if (Type result = secondResultOf(call, name)) {
+                note(Deed::Write, pointer, _expressions.sizeOf(result));
             } else {
                 noteAnywhere(Deed::Read, pointer);
                 if (spaceOf(pointer) != ConstantSpace)

@@ -40,7 +40,7 @@ NodeId Expressions::passes(std::size_t from, std::size_t to) {
     NodeId matches = access::never; // a case that leads there, or with the default one that leads elsewhere
     for (unsigned i = 1; i < LLVMGetNumSuccessors(end); ++i) {
         if ((LLVMGetSuccessor(end, i) == target) != isDefault)
-            matches = _graph.either(matches, _graph.apply(Op::Equal, subject, nodeOf(LLVMGetOperand(end, 2 * i))));
+            matches = _graph.either(matches, _graph.apply(Op::Equal, subject, nodeOf(caseValueOf(end, i))));
     }
     return _graph.both(before, isDefault ? _graph.negation(matches) : matches);
 }

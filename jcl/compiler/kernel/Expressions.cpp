@@ -159,7 +159,7 @@ NodeId Expressions::compare(Value instruction, unsigned lane) {
 
 NodeId Expressions::displacementOf(Value address) {
     NodeId sum = _graph.constant(64, 0);
-    Type type = pointeeOf(LLVMGetOperand(address, 0));
+    Type type = LLVMGetGEPSourceElementType(address);
     for (int i = 1; i < LLVMGetNumOperands(address); ++i) {
         Value index = LLVMGetOperand(address, i);
         NodeId term = 0;

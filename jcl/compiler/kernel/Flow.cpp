@@ -1,85 +1,83 @@
+// The only file that includes LLVM's C++ headers, which are slow to compile and to lint.
+
 #include <jcl/compiler/kernel/Flow.h>
+
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/IR/Instructions.h>
 
 #include <algorithm>
 #include <set>
 
 namespace jcl::compiler {
 
+/// A function's graph with each block's successors reversed. Its reverse postorder then follows the source: `then`
+/// comes before `else`, and a loop's body before what follows the loop.
+struct SourceOrder {
+    const llvm::BasicBlock* entry;
+};
+
+} // namespace jcl::compiler
+
+// NOLINTBEGIN(readability-identifier-naming): the names are LLVM's
+template <> struct llvm::GraphTraits<jcl::compiler::SourceOrder> {
+    using NodeRef = const BasicBlock*;
+
+    /// std::reverse_iterator would need a default constructor, which LLVM's iterator lacks.
+    struct ChildIteratorType {
+        const_succ_iterator next;
+
+        NodeRef operator*() const { return *--const_succ_iterator(next); }
+        ChildIteratorType operator++(int) { return {next--}; }
+        bool operator==(const ChildIteratorType& other) const { return next == other.next; }
+    };
+
+    static NodeRef getEntryNode(jcl::compiler::SourceOrder graph) { return graph.entry; }
+    static ChildIteratorType child_begin(NodeRef block) { return {succ_end(block)}; }
+    static ChildIteratorType child_end(NodeRef block) { return {succ_begin(block)}; }
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace jcl::compiler {
+
 using access::noLoop;
 
 Flow::Flow(Value function) {
-    number(LLVMGetEntryBasicBlock(function));
-    findDominators();
-    for (std::size_t place = 0; place < _places.size() && _reducible; ++place)
-        findLoop(place);
-    for (std::size_t place = 0; place < _places.size(); ++place) {
-        for (auto loop = _places[place].loop; loop != noLoop; loop = _loops[loop].parent) {
-            const auto stays = [&](std::size_t next) { return isIn(next, loop); };
-            if (place != _loops[loop].header && !std::ranges::all_of(_places[place].successors, stays))
-                _loops[loop].plain = false;
-        }
+    llvm::Function& body = *llvm::unwrap<llvm::Function>(function);
+    const llvm::DominatorTree dominators(body);
+    const llvm::LoopInfo loops(dominators);
+    const llvm::ReversePostOrderTraversal<SourceOrder> order({&body.getEntryBlock()});
+    _reducible = !llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, loops);
+    for (const llvm::BasicBlock* block : order) {
+        _numbers.emplace(llvm::wrap(block), _places.size());
+        _places.push_back({llvm::wrap(block)});
     }
-}
 
-/// In reverse postorder.
-void Flow::number(Block entry) {
-    const auto endOf = [](Block block) { return LLVMGetBasicBlockTerminator(block); };
-    std::set seen{entry};
-    for (std::vector stack{std::pair(entry, LLVMGetNumSuccessors(endOf(entry)))}; !stack.empty();) {
-        auto& [block, left] = stack.back();
-        if (left == 0) {
-            _places.push_back({block});
-            stack.pop_back();
-        } else if (Block next = LLVMGetSuccessor(endOf(block), --left); seen.insert(next).second) {
-            stack.emplace_back(next, LLVMGetNumSuccessors(endOf(next)));
-        }
-    }
-    std::ranges::reverse(_places);
-    for (const Place& place : _places)
-        _numbers.emplace(place.block, _numbers.size());
-    for (std::size_t from = 0; from < _places.size(); ++from) {
-        Value end = endOf(_places[from].block);
-        for (unsigned i = 0; i < LLVMGetNumSuccessors(end); ++i) {
-            const std::size_t to = _numbers.at(LLVMGetSuccessor(end, i));
-            if (std::ranges::count(_places[from].successors, to) != 0)
+    std::map<const llvm::Loop*, access::LoopId> loopIds{{nullptr, noLoop}};
+    for (const llvm::BasicBlock* block : order) {
+        const std::size_t number = _numbers.at(llvm::wrap(block));
+        Place& info = _places[number];
+        for (const llvm::BasicBlock* successor : llvm::successors(block)) {
+            const std::size_t to = _numbers.at(llvm::wrap(successor));
+            if (std::ranges::count(info.successors, to) != 0)
                 continue;
-            _places[from].successors.push_back(to);
-            _places[to].predecessors.push_back(from);
+            info.successors.push_back(to);
+            _places[to].predecessors.push_back(number);
         }
-    }
-}
-
-/// Edges that lead back change nothing, unless the flow is irreducible.
-void Flow::findDominators() {
-    for (std::size_t place = 1; place < _places.size(); ++place) {
-        std::size_t common = _places[place].predecessors.front();
-        for (std::size_t other : _places[place].predecessors) {
-            while (other < place && other != common) {
-                std::size_t& later = other > common ? other : common;
-                later = _places[later].dominator;
-            }
+        if (const llvm::DomTreeNode* dominator = dominators.getNode(block)->getIDom())
+            info.dominator = _numbers.at(llvm::wrap(dominator->getBlock()));
+        const llvm::Loop* loop = loops.getLoopFor(block);
+        if (loops.isLoopHeader(block)) {
+            llvm::SmallVector<llvm::BasicBlock*> exiting;
+            loop->getExitingBlocks(exiting);
+            loopIds.emplace(loop, _loops.size());
+            _loops.push_back(
+                {number, loopIds.at(loop->getParentLoop()), std::ranges::count(exiting, block) == std::ssize(exiting)});
         }
-        _places[place].dominator = common;
-    }
-}
-
-void Flow::findLoop(std::size_t header) {
-    std::vector<std::size_t> body;
-    std::ranges::copy_if(_places[header].predecessors, std::back_inserter(body),
-                         [&](std::size_t from) { return from >= header; });
-    if (body.empty())
-        return;
-    const auto loop = static_cast<access::LoopId>(_loops.size());
-    _loops.push_back({header, _places[header].loop});
-    _places[header].loop = loop;
-    while (!body.empty()) {
-        const std::size_t place = body.back();
-        body.pop_back();
-        _reducible = _reducible && place >= header;
-        if (_places[place].loop == loop || !_reducible)
-            continue;
-        _places[place].loop = loop;
-        std::ranges::copy(_places[place].predecessors, std::back_inserter(body));
+        info.loop = loopIds.at(loop);
     }
 }
 
@@ -115,6 +113,10 @@ bool Flow::followsDominator(std::size_t place) const {
         }
     }
     return true;
+}
+
+Value caseValueOf(Value instruction, unsigned successor) {
+    return llvm::wrap((llvm::unwrap<llvm::SwitchInst>(instruction)->case_begin() + (successor - 1))->getCaseValue());
 }
 
 } // namespace jcl::compiler

@@ -25,7 +25,7 @@ public:
 
     explicit Flow(Value function);
 
-    /// Whether each loop has one entry. Otherwise no loops are known.
+    /// Whether each loop has one entry. Otherwise `loops()` is incomplete.
     [[nodiscard]] bool isReducible() const { return _reducible; }
     [[nodiscard]] const std::vector<Place>& places() const { return _places; }
     [[nodiscard]] const std::vector<Loop>& loops() const { return _loops; }
@@ -38,14 +38,13 @@ public:
     [[nodiscard]] bool followsDominator(std::size_t place) const;
 
 private:
-    void number(Block entry);
-    void findDominators();
-    void findLoop(std::size_t header);
-
     std::vector<Place> _places;
     std::map<Block, std::size_t> _numbers;
     std::vector<Loop> _loops;
     bool _reducible = true;
 };
+
+/// The constant for which a switch goes to that successor. Successor 0 is the default, and has none.
+Value caseValueOf(Value instruction, unsigned successor);
 
 } // namespace jcl::compiler

@@ -2,10 +2,12 @@
 
 #include <llvm-c/Core.h>
 
+#include <memory>
 #include <string>
 #include <vector>
 
-// Conveniences for LLVM's C interface, which compiles many times faster than its classes. Pointers are typed.
+// Conveniences for LLVM's C interface, which compiles many times faster than its C++ classes.
+// Pointers are opaque: only the instruction or built-in function that uses one tells what it points to.
 
 namespace jcl::compiler {
 
@@ -13,8 +15,19 @@ using Value = LLVMValueRef;
 using Block = LLVMBasicBlockRef;
 using Type = LLVMTypeRef;
 
-/// SPIR's address spaces.
-enum Space : unsigned { PrivateSpace, GlobalSpace, ConstantSpace, LocalSpace, GenericSpace };
+/// SPIR's address spaces, and one that marks the pointers that are declared with `jcl_object`.
+enum Space : unsigned {
+    PrivateSpace,
+    GlobalSpace,
+    ConstantSpace,
+    LocalSpace,
+    GenericSpace,
+    ReductionObjectSpace = 100
+};
+
+template <class Handle> auto owned(Handle handle, void (*dispose)(Handle)) {
+    return std::unique_ptr<std::remove_pointer_t<Handle>, void (*)(Handle)>(handle, dispose);
+}
 
 /// The elements of one of LLVM's lists.
 template <class Element, class Owner>
@@ -47,16 +60,8 @@ inline unsigned spaceOf(Value pointer) {
     return LLVMGetPointerAddressSpace(LLVMTypeOf(pointer));
 }
 
-inline Type pointeeOf(Value pointer) {
-    return LLVMGetElementType(LLVMTypeOf(pointer));
-}
-
-/// Whether it points to a struct whose name begins so.
-inline bool pointsTo(Value value, std::string_view prefix) {
-    const char* name =
-        isPointer(value) && isA(pointeeOf(value), LLVMStructTypeKind) ? LLVMGetStructName(pointeeOf(value)) : nullptr;
-    return name != nullptr && std::string_view(name).starts_with(prefix);
-}
+/// Whether the value is an image, a sampler or a pipe. Up to LLVM 16 these have the same type as a buffer.
+bool isOpenClObject(Value value);
 
 /// Of an instruction or a constant expression; LLVMUserOp1 for anything else.
 inline LLVMOpcode opcodeOf(Value value) {
@@ -84,6 +89,7 @@ struct Builtin {
     std::string_view name; ///< Without mangling.
     bool isSigned = false; ///< Its first parameter is a signed integer, or a vector of them.
     bool isOverloaded = false;
+    unsigned pointeeSize = 0; ///< In bytes, if its first parameter points to a number or a vector. Otherwise 0.
 };
 
 } // namespace jcl::compiler

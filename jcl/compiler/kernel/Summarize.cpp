@@ -12,22 +12,19 @@
 #include <fmt/format.h>
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Transforms/PassBuilder.h>
+#include <llvm/Config/llvm-config.h>
 
 #include <algorithm>
 #include <iostream>
-#include <memory>
 #include <sstream>
 
 namespace jcl::compiler {
 namespace {
 
-template <class Handle> auto owned(Handle handle, void (*dispose)(Handle)) {
-    return std::unique_ptr<std::remove_pointer_t<Handle>, void (*)(Handle)>(handle, dispose);
-}
-
 std::vector<std::string> argumentsFor(const std::string& options, std::initializer_list<std::string> more) {
     std::vector<std::string> arguments{"-x", "cl", "--target=spir64", "-cl-std=CL1.2", "-D__OPENCL_VERSION__=120",
                                        "-w"};
+    arguments.insert(arguments.end(), lenientFlags.begin(), lenientFlags.end());
     for (const std::string& option : source::Options(options).forCompiler) {
         if (option.starts_with("-cl-std=CL") || option == "-cl-single-precision-constant")
             arguments.push_back(option);
@@ -65,13 +62,13 @@ std::uint64_t markForInlining(Value function, std::map<Value, std::uint64_t>& si
 
 bool isStep(Value function) {
     const std::vector<Value> parameters = listOf(function, LLVMGetFirstParam, LLVMGetNextParam);
-    return std::ranges::any_of(parameters, [](Value one) { return pointsTo(one, "struct.jcl_slots"); }) &&
+    return std::ranges::any_of(parameters,
+                               [](Value one) { return isPointer(one) && spaceOf(one) == ReductionObjectSpace; }) &&
            bitsOf(LLVMTypeOf(parameters.front())) != 0;
 }
 
 access::Summary summarizeBitcode(const std::string& bitcode) {
     const auto context = owned(LLVMContextCreate(), LLVMContextDispose);
-    LLVMContextSetOpaquePointers(context.get(), 0);
     const auto buffer =
         owned(LLVMCreateMemoryBufferWithMemoryRange(bitcode.data(), bitcode.size(), "", 0), LLVMDisposeMemoryBuffer);
     LLVMModuleRef module = nullptr;
@@ -118,13 +115,20 @@ access::Summary summarize(const std::string& text, const std::string& options, c
         return {{}, {0, "its program is built with -cl-opt-disable, and may then load what it does not use"}};
 
     // No optimization: it would take what the specification leaves undefined to be impossible.
-    const auto arguments =
-        argumentsFor(options, {"-c", "-emit-llvm", "-O1", "-gline-tables-only", "-fno-discard-value-names",
-                               "-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-Xclang",
-                               "-disable-lifetime-markers", "-Xclang", "-no-opaque-pointers"});
+    auto arguments = argumentsFor(options, {"-c", "-emit-llvm", "-O1", "-gline-tables-only", "-fno-discard-value-names",
+                                            "-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-Xclang",
+                                            "-disable-lifetime-markers"});
+    if (LLVM_VERSION_MAJOR == 15) // where the default is the distribution's choice
+        arguments.insert(arguments.begin(), {"-Xclang", "-opaque-pointers"});
+    if (LLVM_VERSION_MAJOR >= 17) // they would be those of the preprocessed text
+        arguments.insert(arguments.begin(), "-fno-diagnostics-show-line-numbers");
+    // With opaque pointers, only its address space can tell a reduction object from another pointer.
+    const std::string prelude = fmt::format(
+        "{}\n#undef jcl_object\n#define jcl_object(TYPE) __attribute__((address_space({}))) struct jcl_slots*",
+        kernels::source("summary"), unsigned{ReductionObjectSpace});
     const system::CapturedErrors errors;
-    const auto bitcode = runClang(
-        arguments, fmt::format("{}\n#line 1 \"program\"\n{}", kernels::source("summary"), text), errors.descriptor());
+    const auto bitcode =
+        runClang(arguments, fmt::format("{}\n#line 1 \"program\"\n{}", prelude, text), errors.descriptor());
     std::cerr << lines.translate(errors.text());
     return bitcode ? summarizeBitcode(*bitcode) : access::Summary{{}, {0, "Clang does not compile its program"}};
 }

@@ -1,5 +1,6 @@
 #include <jcl/compiler/loop/Ast.h>
 
+#include <jcl/compiler/Clang.h>
 #include <jcl/source/Tokens.h>
 
 #include <fmt/core.h>
@@ -53,6 +54,11 @@ std::string taken(CXString text) {
     std::string copy = letters != nullptr ? letters : "";
     clang_disposeString(text);
     return copy;
+}
+
+std::string Syntax::name() const {
+    const std::string spelling = taken(clang_getCursorSpelling(_cursor));
+    return spelling.ends_with(')') ? "" : spelling; // some versions of libclang say "(anonymous at FILE:LINE)"
 }
 
 std::size_t Syntax::begin() const {
@@ -188,6 +194,7 @@ Unit::Unit(const std::string& text, const std::vector<std::string>& flags)
                                        "-D_Float32x=double",
                                        "-D_Float64x=long double",
                                        "-D_Float128=long double"};
+    arguments.insert(arguments.end(), lenientFlags.begin(), lenientFlags.end());
     std::ranges::transform(flags, std::back_inserter(arguments), &std::string::c_str);
     CXUnsavedFile file{unitName, _text.data(), _text.size()};
     _unit = {clang_parseTranslationUnit(_index.get(), unitName, arguments.data(), static_cast<int>(arguments.size()),

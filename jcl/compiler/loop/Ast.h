@@ -29,7 +29,8 @@ public:
     [[nodiscard]] const Unit& unit() const { return *_unit; }
     [[nodiscard]] CXCursorKind kind() const { return clang_getCursorKind(_cursor); }
     [[nodiscard]] bool is(CXCursorKind kind) const { return this->kind() == kind; }
-    [[nodiscard]] std::string name() const { return taken(clang_getCursorSpelling(_cursor)); }
+    /// Empty if it has none.
+    [[nodiscard]] std::string name() const;
     /// With no typedefs. A parameter that is written as an array keeps that type.
     [[nodiscard]] CXType type() const { return clang_getCanonicalType(clang_getCursorType(_cursor)); }
 
