@@ -11,10 +11,10 @@ message(STATUS "jclc uses LLVM ${llvm_version}: ${llvm_clang}")
 jcl_add_part(jcl_compiler
     SOURCES Clang.cpp kernel/Accesses.cpp kernel/AtomicResults.cpp kernel/Branches.cpp kernel/Builtins.cpp
         kernel/Explain.cpp kernel/Expressions.cpp kernel/Flow.cpp kernel/Formula.cpp kernel/Graph.cpp kernel/Ir.cpp
-        kernel/Summarize.cpp loop/Ast.cpp loop/Atomics.cpp loop/Bounds.cpp loop/Calls.cpp loop/Captures.cpp
-        loop/Driver.cpp loop/FileScope.cpp loop/Folds.cpp loop/Inner.cpp loop/Nest.cpp loop/Outliner.cpp loop/Pragma.cpp
-        loop/PragmaLine.cpp loop/Refusals.cpp loop/Regions.cpp loop/Threads.cpp loop/Translator.cpp loop/Types.cpp
-        loop/Uses.cpp loop/Writer.cpp
+        kernel/Summarize.cpp loop/AddressSpaces.cpp loop/Ast.cpp loop/Atomics.cpp loop/Bounds.cpp loop/Calls.cpp
+        loop/Captures.cpp loop/Driver.cpp loop/FileScope.cpp loop/Folds.cpp loop/Inner.cpp loop/Nest.cpp
+        loop/Outliner.cpp loop/Pragma.cpp loop/PragmaLine.cpp loop/Refusals.cpp loop/Threads.cpp loop/Translator.cpp
+        loop/Types.cpp loop/Uses.cpp loop/Writer.cpp
     USES jcl_access jcl_directive jcl_system
     LIBRARIES jcl_kernels Poco::Foundation ${llvm_libraries} fmt::fmt)
 target_include_directories(jcl_compiler SYSTEM PRIVATE ${llvm_headers})

@@ -11,9 +11,8 @@ namespace jcl::compiler {
 inline constexpr std::array lenientFlags{"-Wno-implicit-function-declaration", "-Wno-implicit-int",
                                          "-Wno-incompatible-pointer-types"};
 
-/// Runs a program on `input`, and returns its output. None if it fails; it has then said why on standard error,
-/// or on the descriptor `errors`.
-/// Throws jcl::Error if it is killed, which says nothing of the input.
+/// Runs a program on `input`, and returns its output. None if it fails; its messages go to standard error, or to the
+/// descriptor `errors`. Throws jcl::Error if a signal ends it, since that does not show that the input is wrong.
 std::optional<std::string> runProgram(const std::vector<std::string>& command, const std::string& input = {},
                                       int errors = -1);
 

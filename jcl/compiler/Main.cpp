@@ -85,7 +85,8 @@ void explainFile(Arguments words) {
 
 int run(Arguments words) {
     const auto has = [&](const char* flag) { return std::ranges::count(words, flag) != 0; };
-    if (words.size() == 2 && words[0] == "--summarize") { // for JCL itself, whose caller's output is not ours
+    if (words.size() == 2 &&
+        words[0] == "--summarize") { // run by the library, inside a program whose stderr is not ours
         if (std::freopen("/dev/null", "w", stderr) == nullptr)
             return 1;
         std::cout << access::encoded(summarize({std::istreambuf_iterator<char>(std::cin), {}}, words[1]));

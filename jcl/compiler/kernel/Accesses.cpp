@@ -7,7 +7,7 @@
 namespace jcl::compiler {
 namespace {
 
-using Deed = access::Access::Kind;
+using AccessKind = access::Access::Kind;
 
 /// The type of the second result that a built-in function stores through a pointer. Null if it stores none.
 Type secondResultOf(Value call, std::string_view name) {
@@ -25,14 +25,14 @@ bool isBuffer(Value parameter) {
            (spaceOf(parameter) == GlobalSpace || spaceOf(parameter) == ConstantSpace);
 }
 
-/// Whether the value soon reaches an instruction that a compiler must keep.
-bool isNeeded(Value value, int depth = 0) {
+/// Whether a short chain of uses leads to a store, a branch or a void call, so that the value is not dead code.
+bool isLive(Value value, int depth = 0) {
     return depth < 12 && std::ranges::any_of(
                              listOf(value, LLVMGetFirstUse, LLVMGetNextUse),
                              [&](LLVMUseRef use) {
                                  Value user = LLVMGetUser(use);
                                  return isA(LLVMTypeOf(user), LLVMVoidTypeKind) ||
-                                        isNeeded(user, depth + (LLVMGetNextUse(use) != nullptr ? 3 : 1));
+                                        isLive(user, depth + (LLVMGetNextUse(use) != nullptr ? 3 : 1));
                              });
 }
 
@@ -54,52 +54,53 @@ public:
 
     void run() {
         if (!_flow.isReducible())
-            return whyUnknown("it jumps into a loop");
-        for (_place = 0; _place < _flow.places().size(); ++_place) {
-            _expressions.reaches(_place); // in order, which keeps the stack shallow
-            for (Value instruction : instructionsOf(_flow.places()[_place].block)) {
+            return giveUp("it jumps into a loop");
+        for (_block = 0; _block < _flow.blocks().size(); ++_block) {
+            _expressions.conditionOf(_block); // computed in block order, which keeps its recursion shallow
+            for (Value instruction : instructionsOf(_flow.blocks()[_block].handle)) {
                 const unsigned line = LLVMGetDebugLocLine(instruction);
                 _line = line != 0 ? line : _line;
-                _droppable = (opcodeOf(instruction) == LLVMLoad || Builtin(instruction).name.starts_with("vload")) &&
-                             !isNeeded(instruction);
+                _maybeDead = (opcodeOf(instruction) == LLVMLoad || Builtin(instruction).name.starts_with("vload")) &&
+                             !isLive(instruction);
                 visit(instruction);
             }
         }
         for (const Flow::Loop& loop : _flow.loops()) {
             NodeId repeats = access::never;
-            for (const std::size_t from : _flow.places()[loop.header].predecessors)
-                repeats =
-                    from >= loop.header ? _graph.either(repeats, _expressions.passes(from, loop.header)) : repeats;
+            for (const std::size_t from : _flow.blocks()[loop.header].predecessors)
+                repeats = from >= loop.header ? _graph.either(repeats, _expressions.edgeCondition(from, loop.header))
+                                              : repeats;
             _summary.loops.push_back({loop.parent, repeats, loop.plain});
         }
         _expressions.finish();
     }
 
 private:
-    void whyUnknown(const std::string& reason) {
+    void giveUp(const std::string& reason) {
         if (_summary.whyUnknown.reason.empty())
             _summary.whyUnknown = {_line, reason};
     }
 
-    /// `further` is added to the pointer's own offset. The access happens only where `guard` holds.
-    void note(Deed kind, Value pointer, std::uint64_t size, const std::function<NodeId()>& further = {},
-              NodeId guard = access::always) {
+    /// Records an access of `size` bytes to each parameter that the pointer may point into. `extraOffset` is added to
+    /// the pointer's offset. The access happens only where `guard` holds.
+    void record(AccessKind kind, Value pointer, std::uint64_t size, const std::function<NodeId()>& extraOffset = {},
+                NodeId guard = access::always) {
         if (spaceOf(pointer) == PrivateSpace || spaceOf(pointer) == ReductionObjectSpace || size == 0)
             return;
-        const access::LoopId inner = _flow.places()[_place].loop;
-        const access::LoopId loop = _flow.isHeader(_place) ? _flow.loops()[inner].parent : inner;
+        const access::LoopId inner = _flow.blocks()[_block].loop;
+        const access::LoopId loop = _flow.isHeader(_block) ? _flow.loops()[inner].parent : inner;
         const auto add = [&](Value buffer, NodeId offset, NodeId condition) {
-            condition = _droppable ? _graph.both(condition, _graph.unknown(1)) : condition;
+            condition = _maybeDead ? _graph.both(condition, _graph.unknown(1)) : condition;
             _summary.accesses.push_back({kind, _expressions.indexOf(buffer), offset, size,
-                                         _graph.both(_expressions.reaches(_place), condition), loop, _line});
+                                         _graph.both(_expressions.conditionOf(_block), condition), loop, _line});
         };
         for (Value root : rootsOf(pointer)) {
             if (LLVMIsAGlobalVariable(root) != nullptr) {
                 if (spaceOf(root) == GlobalSpace && LLVMIsGlobalConstant(root) == 0)
-                    whyUnknown("uses a global variable, of which each device has its own");
+                    giveUp("uses a global variable, of which each device has its own");
             } else if (std::ranges::count(_buffers, root) + std::ranges::count(_locals, root) != 0) {
                 const NodeId own = _expressions.nodeOf(pointer);
-                const NodeId offset = further ? _graph.apply(Op::Add, own, further()) : own;
+                const NodeId offset = extraOffset ? _graph.apply(Op::Add, own, extraOffset()) : own;
                 add(root, offset, _graph.both(guard, _expressions.comesFrom(pointer, root)));
             } else if (spaceOf(root) != PrivateSpace && spaceOf(root) != LocalSpace && spaceOf(pointer) != LocalSpace &&
                        !isOpenClObject(root)) { // a pointer of unknown origin may point into any buffer
@@ -111,19 +112,21 @@ private:
         }
     }
 
-    void noteAnywhere(Deed kind, Value pointer) {
-        note(kind, pointer, 1, [this] { return _graph.unknown(64); });
+    void recordAnywhere(AccessKind kind, Value pointer) {
+        record(kind, pointer, 1, [this] { return _graph.unknown(64); });
     }
 
-    /// A run of so many elements, each `stride` bytes after the last. Only its end is noted as certain.
-    void noteRun(Deed kind, Value pointer, Value count, std::uint64_t size, const std::function<NodeId()>& stride) {
+    /// Records `count` elements, `stride` bytes apart, as one access at an unknown index below `count`. A write of the
+    /// last element is also recorded by itself: it is certain, so it can prove an overrun.
+    void recordElements(AccessKind kind, Value pointer, Value count, std::uint64_t size,
+                        const std::function<NodeId()>& stride) {
         const NodeId length = _graph.resize(_expressions.nodeOf(count), 64, false);
         const auto end = [&] {
             return _graph.apply(Op::Multiply, stride(), _graph.apply(Op::Subtract, length, _graph.constant(64, 1)));
         };
-        if (kind == Deed::Write) // a compiler may drop what is read and not used
-            note(kind, pointer, size, end, _graph.apply(Op::Less, _graph.constant(64, 0), length));
-        note(kind, pointer, size, [&] {
+        if (kind == AccessKind::Write) // a compiler may drop what is read and not used
+            record(kind, pointer, size, end, _graph.apply(Op::Less, _graph.constant(64, 0), length));
+        record(kind, pointer, size, [&] {
             const NodeId index = _graph.unknown(64);
             const NodeId inside = _graph.both(_graph.apply(Op::Less, _graph.constant(64, UINT64_MAX), index),
                                               _graph.apply(Op::Less, index, length));
@@ -136,14 +139,14 @@ private:
         int observed = LLVMGetNumOperands(instruction);
         switch (opcodeOf(instruction)) {
         case LLVMLoad:
-            return note(Deed::Read, operand(0), _expressions.storedSizeOf(LLVMTypeOf(instruction)));
+            return record(AccessKind::Read, operand(0), _expressions.storedSizeOf(LLVMTypeOf(instruction)));
         case LLVMStore:
-            note(Deed::Write, operand(1), _expressions.storedSizeOf(LLVMTypeOf(operand(0))));
+            record(AccessKind::Write, operand(1), _expressions.storedSizeOf(LLVMTypeOf(operand(0))));
             observed = 1;
             break;
         case LLVMAtomicRMW:
         case LLVMAtomicCmpXchg:
-            return noteAnywhere(Deed::Atomic, operand(0));
+            return recordAnywhere(AccessKind::Atomic, operand(0));
         case LLVMCall:
             return visitCall(instruction);
         case LLVMICmp:
@@ -159,10 +162,11 @@ private:
         default:
             break;
         }
-        // A pointer's own value, such as whether it is null, is right only if the device has all of the buffer.
+        // Any other use sees the address itself, as a test for null does. That is only right if the device has the
+        // whole buffer, so it counts as a read at an unknown offset.
         for (int i = 0; i < observed; ++i) {
             if (isPointer(operand(i)) && LLVMIsAConstant(operand(i)) == nullptr)
-                noteAnywhere(Deed::Read, operand(i));
+                recordAnywhere(AccessKind::Read, operand(i));
         }
     }
 
@@ -176,7 +180,7 @@ private:
         const std::uint64_t element =
             name.find("_half") != std::string_view::npos ? 2 : _expressions.storedSizeOf(data) / lanes;
         const bool padded = lanes == 3 && name.find("a_half") != std::string_view::npos;
-        note(stores ? Deed::Write : Deed::Read, pointer, element * lanes, [&] {
+        record(stores ? AccessKind::Write : AccessKind::Read, pointer, element * lanes, [&] {
             const NodeId count = _expressions.nodeOf(index);
             return _graph.apply(Op::Multiply, _graph.constant(64, element * (padded ? 4 : lanes)), count);
         });
@@ -187,14 +191,14 @@ private:
         Value count = LLVMGetOperand(call, 2);
         for (const unsigned i : {0, 1}) {
             Value pointer = LLVMGetOperand(call, i);
-            const Deed kind = i == 0 ? Deed::Write : Deed::Read;
+            const AccessKind kind = i == 0 ? AccessKind::Write : AccessKind::Read;
             if (!isPointer(pointer))
                 continue;
             if (ofBytes && LLVMIsAConstantInt(count) != nullptr) {
-                note(kind, pointer, LLVMConstIntGetZExtValue(count));
+                record(kind, pointer, LLVMConstIntGetZExtValue(count));
                 continue;
             }
-            noteRun(kind, pointer, count, element, [&] {
+            recordElements(kind, pointer, count, element, [&] {
                 const NodeId size = _graph.constant(64, element);
                 return strided ? _graph.apply(Op::Multiply, size, _expressions.nodeOf(LLVMGetOperand(call, 3))) : size;
             });
@@ -205,10 +209,10 @@ private:
         const Builtin builtin(call);
         const std::string_view name = builtin.name;
         if (name.empty())
-            return whyUnknown("has a call that cannot be followed: it is recursive, too large, or assembly");
+            return giveUp("has a call that cannot be followed: it is recursive, too large, or assembly");
         if (!builtin.isOverloaded && !name.starts_with("llvm.") && name != "jcl_keep_" &&
             name != "__translate_sampler_initializer")
-            return whyUnknown("calls " + std::string(name));
+            return giveUp("calls " + std::string(name));
         if (name.starts_with("vload") || name.starts_with("vstore"))
             return visitVector(call, name);
         if (name.starts_with("llvm.mem"))
@@ -220,13 +224,13 @@ private:
             if (!isPointer(pointer))
                 continue;
             if (name.starts_with("atom") && builtin.pointeeSize != 0) {
-                note(Deed::Atomic, pointer, builtin.pointeeSize);
+                record(AccessKind::Atomic, pointer, builtin.pointeeSize);
             } else if (Type result = secondResultOf(call, name)) {
-                note(Deed::Write, pointer, _expressions.sizeOf(result));
+                record(AccessKind::Write, pointer, _expressions.sizeOf(result));
             } else {
-                noteAnywhere(Deed::Read, pointer);
+                recordAnywhere(AccessKind::Read, pointer);
                 if (spaceOf(pointer) != ConstantSpace)
-                    noteAnywhere(Deed::Write, pointer);
+                    recordAnywhere(AccessKind::Write, pointer);
             }
         }
     }
@@ -237,9 +241,9 @@ private:
     Expressions _expressions;
     std::vector<Value> _buffers;
     std::vector<Value> _locals; // the parameters for local memory, whose accesses can only show an overrun
-    std::size_t _place = 0;
+    std::size_t _block = 0;
     std::uint32_t _line = 0;
-    bool _droppable = false; // the instruction loads what may not be used, so it is not sure to happen
+    bool _maybeDead = false; // the instruction is a load that may be dead code, so it is not sure to happen
 };
 
 /// Drops the nodes that no access or loop needs, so that a launch depends on few of its arguments.

@@ -5,8 +5,8 @@
 
 namespace jcl::compiler {
 
-/// Of a function whose calls are inlined, and whose variables are in registers. With `elementwise` it is that of a
-/// reduction.
+/// Finds a function's memory accesses. Its calls must be inlined, and its variables in registers. `elementwise` says
+/// that it is a reduction's function, whose first parameter is the element's index.
 access::KernelSummary summarizeKernel(Value function, bool elementwise);
 
 } // namespace jcl::compiler

@@ -25,21 +25,22 @@ Value destinationOf(Value instruction) {
     return writes ? LLVMGetOperand(instruction, 0) : nullptr;
 }
 
-/// Follows what the atomics on one buffer return, through values, branches, and private and local memory.
+/// Taint analysis: follows the results of the atomics on one buffer through values, branches, and private and local
+/// memory.
 class ResultTracer {
 public:
     ResultTracer(const Flow& flow, Value buffer, std::set<Value> results)
         : _flow(flow), _buffer(buffer), _dependent(std::move(results)) {}
 
-    /// Null if there is none.
+    /// The first write that depends on such a result, or null.
     Value firstUse() {
         for (std::size_t known = 0; known != _dependent.size();) {
             known = _dependent.size();
-            std::vector<bool> decided; // for each place: a result decides whether it runs
-            for (const Flow::Place& place : _flow.places()) {
-                decided.push_back(isDecided(decided));
-                for (Value instruction : instructionsOf(place.block)) {
-                    if (isUse(instruction, decided.back()))
+            std::vector<bool> controlled; // for each block: whether it is control-dependent on a result
+            for (const Flow::BlockInfo& block : _flow.blocks()) {
+                controlled.push_back(isControlDependent(controlled));
+                for (Value instruction : instructionsOf(block.handle)) {
+                    if (isUse(instruction, controlled.back()))
                         return instruction;
                 }
             }
@@ -48,23 +49,24 @@ public:
     }
 
 private:
-    /// Of the place after the `earlier` ones.
-    [[nodiscard]] bool isDecided(const std::vector<bool>& earlier) const {
-        const std::size_t place = earlier.size();
-        const bool maybe = std::ranges::any_of(_flow.places()[place].predecessors, [&](std::size_t from) {
-            return from < place &&
-                   (earlier[from] || _dependent.contains(LLVMGetBasicBlockTerminator(_flow.places()[from].block)));
+    /// `earlier` has the answers for all blocks before the one in question.
+    [[nodiscard]] bool isControlDependent(const std::vector<bool>& earlier) const {
+        const std::size_t block = earlier.size();
+        const bool maybe = std::ranges::any_of(_flow.blocks()[block].predecessors, [&](std::size_t from) {
+            return from < block &&
+                   (earlier[from] || _dependent.contains(LLVMGetBasicBlockTerminator(_flow.blocks()[from].handle)));
         });
-        return maybe && (!_flow.followsDominator(place) || earlier[_flow.places()[place].dominator]);
+        return maybe && (!_flow.runsWithDominator(block) || earlier[_flow.blocks()[block].dominator]);
     }
 
-    /// A variable in memory is dependent as a whole, and with it each pointer into it and each load.
-    bool isUse(Value instruction, bool decided) {
+    /// Propagates dependence through the instruction, and says whether it is an access::ResultUse. A store makes a
+    /// whole variable dependent, and with it each pointer into it and each load from it.
+    bool isUse(Value instruction, bool controlled) {
         for (int i = 0; i < LLVMGetNumOperands(instruction); ++i) {
             if (isDependent(LLVMGetOperand(instruction, i)))
                 _dependent.insert(instruction);
         }
-        Value pointer = decided || _dependent.contains(instruction) ? destinationOf(instruction) : nullptr;
+        Value pointer = controlled || _dependent.contains(instruction) ? destinationOf(instruction) : nullptr;
         for (Value root : pointer != nullptr ? rootsOf(pointer) : std::vector<Value>()) {
             if (spaceOf(root) == PrivateSpace || spaceOf(root) == LocalSpace) {
                 if (_dependent.contains(instruction))
@@ -91,8 +93,8 @@ private:
 std::vector<access::ResultUse> resultUsesOf(Value kernel) {
     const Flow flow(kernel);
     std::map<Value, std::set<Value>> results;
-    for (const Flow::Place& place : flow.places()) {
-        for (Value instruction : instructionsOf(place.block)) {
+    for (const Flow::BlockInfo& block : flow.blocks()) {
+        for (Value instruction : instructionsOf(block.handle)) {
             if (!isAtomicOperation(instruction) || LLVMGetFirstUse(instruction) == nullptr)
                 continue;
             for (Value root : rootsOf(LLVMGetOperand(instruction, 0)))

@@ -1,4 +1,4 @@
-// The expressions that come of control flow: when a block runs, what a phi is, and what a loop counts.
+// The part of Expressions for control flow: the conditions of blocks, phis, and induction variables.
 
 #include <jcl/compiler/kernel/Expressions.h>
 
@@ -6,28 +6,28 @@
 
 namespace jcl::compiler {
 
-std::size_t Expressions::placeOf(Value instruction) const {
-    return _flow.placeOf(LLVMGetInstructionParent(instruction)).value();
+std::size_t Expressions::blockOf(Value instruction) const {
+    return _flow.numberOf(LLVMGetInstructionParent(instruction)).value();
 }
 
-NodeId Expressions::reaches(std::size_t place) {
-    if (_reaches[place])
-        return *_reaches[place];
-    NodeId condition = place == 0 ? access::always : access::never;
-    if (place > 0 && _flow.followsDominator(place)) {
-        condition = reaches(_flow.places()[place].dominator);
+NodeId Expressions::conditionOf(std::size_t block) {
+    if (_conditions[block])
+        return *_conditions[block];
+    NodeId condition = block == 0 ? access::always : access::never;
+    if (block > 0 && _flow.runsWithDominator(block)) {
+        condition = conditionOf(_flow.blocks()[block].dominator);
     } else {
-        for (const std::size_t from : _flow.places()[place].predecessors)
-            condition = from < place ? _graph.either(condition, passes(from, place)) : condition;
+        for (const std::size_t from : _flow.blocks()[block].predecessors)
+            condition = from < block ? _graph.either(condition, edgeCondition(from, block)) : condition;
     }
-    return _reaches[place].emplace(condition);
+    return _conditions[block].emplace(condition);
 }
 
-NodeId Expressions::passes(std::size_t from, std::size_t to) {
-    const NodeId before = reaches(from);
-    Value end = LLVMGetBasicBlockTerminator(_flow.places()[from].block);
-    Block target = _flow.places()[to].block;
-    if (_flow.places()[from].successors.size() == 1)
+NodeId Expressions::edgeCondition(std::size_t from, std::size_t to) {
+    const NodeId before = conditionOf(from);
+    Value end = LLVMGetBasicBlockTerminator(_flow.blocks()[from].handle);
+    Block target = _flow.blocks()[to].handle;
+    if (_flow.blocks()[from].successors.size() == 1)
         return before;
     if (opcodeOf(end) == LLVMBr) {
         const NodeId condition = nodeOf(LLVMGetCondition(end));
@@ -37,7 +37,7 @@ NodeId Expressions::passes(std::size_t from, std::size_t to) {
         return _graph.both(before, _graph.unknown(1));
     const bool isDefault = LLVMGetSuccessor(end, 0) == target;
     const NodeId subject = nodeOf(LLVMGetOperand(end, 0));
-    NodeId matches = access::never; // a case that leads there, or with the default one that leads elsewhere
+    NodeId matches = access::never; // the cases that go to the target; if that is the default, the other cases
     for (unsigned i = 1; i < LLVMGetNumSuccessors(end); ++i) {
         if ((LLVMGetSuccessor(end, i) == target) != isDefault)
             matches = _graph.either(matches, _graph.apply(Op::Equal, subject, nodeOf(caseValueOf(end, i))));
@@ -45,22 +45,22 @@ NodeId Expressions::passes(std::size_t from, std::size_t to) {
     return _graph.both(before, isDefault ? _graph.negation(matches) : matches);
 }
 
-/// The values that come by the edges that lead forward, or else by those that lead back.
-NodeId Expressions::merge(Value phi, bool fromBehind, const std::function<NodeId(Value)>& valueOf) {
-    const std::size_t place = placeOf(phi);
-    std::vector<std::pair<std::size_t, NodeId>> ways;
+/// A choice among the phi's incoming values: those of its back edges, or else those of its forward edges.
+NodeId Expressions::merge(Value phi, bool backEdges, const std::function<NodeId(Value)>& valueOf) {
+    const std::size_t block = blockOf(phi);
+    std::vector<std::pair<std::size_t, NodeId>> incoming;
     for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i) {
-        if (const auto from = _flow.placeOf(LLVMGetIncomingBlock(phi, i)); from && (*from >= place) == fromBehind)
-            ways.emplace_back(*from, valueOf(LLVMGetIncomingValue(phi, i)));
+        if (const auto from = _flow.numberOf(LLVMGetIncomingBlock(phi, i)); from && (*from >= block) == backEdges)
+            incoming.emplace_back(*from, valueOf(LLVMGetIncomingValue(phi, i)));
     }
-    if (std::ranges::all_of(ways, [&](const auto& way) { return way.second == ways.front().second; }))
-        return ways.front().second;
-    NodeId merged = ways.front().second;
-    NodeId condition = passes(ways.front().first, place);
-    for (std::size_t i = 1; i < ways.size(); ++i) {
-        const NodeId other = passes(ways[i].first, place);
-        const NodeId chosen = _graph.choice(condition, merged, other, ways[i].second);
-        const bool holdsConditions = chosen != merged && chosen != ways[i].second;
+    if (std::ranges::all_of(incoming, [&](const auto& edge) { return edge.second == incoming.front().second; }))
+        return incoming.front().second;
+    NodeId merged = incoming.front().second;
+    NodeId condition = edgeCondition(incoming.front().first, block);
+    for (std::size_t i = 1; i < incoming.size(); ++i) {
+        const NodeId other = edgeCondition(incoming[i].first, block);
+        const NodeId chosen = _graph.choice(condition, merged, other, incoming[i].second);
+        const bool holdsConditions = chosen != merged && chosen != incoming[i].second;
         condition = holdsConditions ? access::always : _graph.either(condition, other);
         merged = chosen;
     }
@@ -68,7 +68,7 @@ NodeId Expressions::merge(Value phi, bool fromBehind, const std::function<NodeId
 }
 
 bool Expressions::isInvariant(Value value, access::LoopId loop, unsigned& budget) const {
-    if (LLVMIsAInstruction(value) == nullptr || !_flow.isIn(placeOf(value), loop))
+    if (LLVMIsAInstruction(value) == nullptr || !_flow.isIn(blockOf(value), loop))
         return LLVMIsUndef(value) == 0;
     const LLVMOpcode opcode = opcodeOf(value);
     const std::string_view function = Builtin(value).name;
@@ -83,7 +83,7 @@ bool Expressions::isInvariant(Value value, access::LoopId loop, unsigned& budget
     return true;
 }
 
-/// By how much the value exceeds the phi, in the phi's width, if that is the same in each round.
+/// `value - phi` in the phi's width, if that is loop-invariant.
 std::optional<NodeId> Expressions::stepOf(Value value, Value phi, access::LoopId loop, unsigned depth) {
     const auto widthOf = [](Value one) { return isPointer(one) ? 64 : bitsOf(LLVMTypeOf(one)); };
     const unsigned bits = widthOf(phi);
@@ -109,33 +109,34 @@ std::optional<NodeId> Expressions::stepOf(Value value, Value phi, access::LoopId
     const std::optional<NodeId> step = inner(moving);
     if (!step)
         return std::nullopt;
-    const NodeId more = opcode == LLVMGetElementPtr ? displacementOf(value) : nodeOf(LLVMGetOperand(value, 1 - moving));
+    const NodeId more = opcode == LLVMGetElementPtr ? gepOffsetOf(value) : nodeOf(LLVMGetOperand(value, 1 - moving));
     return _graph.apply(opcode == LLVMSub ? Op::Subtract : Op::Add, *step, _graph.resize(more, bits, true));
 }
 
-NodeId Expressions::inLoop(Value phi, unsigned lane) {
-    const std::size_t place = placeOf(phi);
-    const access::LoopId loop = _flow.places()[place].loop;
+/// An induction variable becomes `first + step * iteration`. Any other phi of a loop's header becomes a carried node.
+NodeId Expressions::headerPhi(Value phi, unsigned lane) {
+    const std::size_t block = blockOf(phi);
+    const access::LoopId loop = _flow.blocks()[block].loop;
     const NodeId first = merge(phi, false, [&](Value one) { return nodeOf(one, lane); });
     const unsigned bits = _graph[first].bits;
     if (bits == 1)
         return _graph.unknown(1);
     std::vector<std::optional<NodeId>> steps;
     for (unsigned i = 0; i < LLVMCountIncoming(phi); ++i) {
-        if (const auto from = _flow.placeOf(LLVMGetIncomingBlock(phi, i)); from && *from >= place)
+        if (const auto from = _flow.numberOf(LLVMGetIncomingBlock(phi, i)); from && *from >= block)
             steps.push_back(stepOf(LLVMGetIncomingValue(phi, i), phi, loop));
     }
     if (steps.front() && std::ranges::count(steps, steps.front()) == std::ssize(steps)) {
-        const NodeId rounds = _graph.resize(_graph.leaf(Op::Counter, 64, loop), bits, false);
-        return _graph.apply(Op::Add, first, _graph.apply(Op::Multiply, *steps.front(), rounds));
+        const NodeId iteration = _graph.resize(_graph.leaf(Op::Counter, 64, loop), bits, false);
+        return _graph.apply(Op::Add, first, _graph.apply(Op::Multiply, *steps.front(), iteration));
     }
-    return std::get<0>(_uncarried.emplace_back(_graph.carried(loop, first), phi, lane));
+    return std::get<0>(_pendingPhis.emplace_back(_graph.carried(loop, first), phi, lane));
 }
 
 void Expressions::finish() {
-    while (!_uncarried.empty()) {
-        const auto [id, phi, lane] = _uncarried.back();
-        _uncarried.pop_back();
+    while (!_pendingPhis.empty()) {
+        const auto [id, phi, lane] = _pendingPhis.back();
+        _pendingPhis.pop_back();
         _graph.carry(id, merge(phi, true, [this, lane = lane](Value one) { return nodeOf(one, lane); }));
     }
 }

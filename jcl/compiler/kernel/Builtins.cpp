@@ -1,4 +1,4 @@
-// The values of OpenCL's own functions.
+// The part of Expressions for the results of OpenCL's built-in functions.
 
 #include <jcl/compiler/kernel/Expressions.h>
 
@@ -61,7 +61,7 @@ NodeId Expressions::call(Value instruction, unsigned lane, unsigned bits) {
     if (name == "clamp")
         return _graph.least(_graph.greatest(x, y, isSigned), z, isSigned);
 
-    const auto fits = [&](NodeId factor) { // otherwise the product is the vendor's choice
+    const auto fits = [&](NodeId factor) { // beyond 24 bits the product is implementation-defined
         const NodeId shifted = _graph.apply(Op::Add, factor, _graph.constant(bits, isSigned ? 1 << 23 : 0));
         return _graph.apply(Op::Less, shifted, _graph.constant(bits, 1 << 24), false);
     };

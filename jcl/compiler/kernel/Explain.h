@@ -7,7 +7,7 @@
 
 namespace jcl::compiler {
 
-/// The launch for which to judge kernels. What it leaves out gets an example's value.
+/// The launch for which to judge kernels. Sizes and arguments that it leaves out are 1024.
 struct Example {
     std::vector<std::uint64_t> range;
     std::vector<std::uint64_t> group;

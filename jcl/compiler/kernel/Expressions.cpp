@@ -6,16 +6,16 @@
 namespace jcl::compiler {
 namespace {
 
-bool movesPointer(Value value) {
+bool isGepOrCast(Value value) {
     const LLVMOpcode opcode = opcodeOf(value);
     return opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
 }
 
-/// Whether nothing changes what it points to.
+/// Whether the pointer, and all that is derived from it, is only loaded or copied from.
 bool isOnlyRead(Value pointer) {
     return std::ranges::all_of(listOf(pointer, LLVMGetFirstUse, LLVMGetNextUse), [&](LLVMUseRef use) {
         Value user = LLVMGetUser(use);
-        return opcodeOf(user) == LLVMLoad || (movesPointer(user) && isOnlyRead(user)) ||
+        return opcodeOf(user) == LLVMLoad || (isGepOrCast(user) && isOnlyRead(user)) ||
                (Builtin(user).name.starts_with("llvm.memcpy") && LLVMGetOperand(user, 0) != pointer);
     });
 }
@@ -36,16 +36,16 @@ std::optional<std::pair<Op, bool>> operatorOf(LLVMOpcode opcode) {
 std::vector<Value> rootsOf(Value pointer) {
     std::vector<Value> roots;
     std::set<Value> seen;
-    for (std::vector open{pointer}; !open.empty();) {
-        Value value = open.back();
-        open.pop_back();
+    for (std::vector worklist{pointer}; !worklist.empty();) {
+        Value value = worklist.back();
+        worklist.pop_back();
         if (!seen.insert(value).second)
             continue;
-        if (movesPointer(value)) {
-            open.push_back(LLVMGetOperand(value, 0));
+        if (isGepOrCast(value)) {
+            worklist.push_back(LLVMGetOperand(value, 0));
         } else if (opcodeOf(value) == LLVMPHI || opcodeOf(value) == LLVMSelect) {
             for (int i = opcodeOf(value) == LLVMSelect ? 1 : 0; i < LLVMGetNumOperands(value); ++i)
-                open.push_back(LLVMGetOperand(value, i));
+                worklist.push_back(LLVMGetOperand(value, i));
         } else if (LLVMIsNull(value) == 0 && LLVMIsUndef(value) == 0) {
             roots.push_back(value);
         }
@@ -55,7 +55,7 @@ std::vector<Value> rootsOf(Value pointer) {
 
 Expressions::Expressions(Value function, bool elementwise, const Flow& flow, Graph& graph)
     : _function(function), _elementwise(elementwise), _flow(flow), _graph(graph),
-      _layout(LLVMGetModuleDataLayout(LLVMGetGlobalParent(function))), _reaches(flow.places().size()) {}
+      _layout(LLVMGetModuleDataLayout(LLVMGetGlobalParent(function))), _conditions(flow.blocks().size()) {}
 
 std::uint32_t Expressions::indexOf(Value parameter) const {
     std::uint32_t index = 0;
@@ -65,12 +65,12 @@ std::uint32_t Expressions::indexOf(Value parameter) const {
 }
 
 NodeId Expressions::nodeOf(Value value, unsigned lane) {
-    constexpr unsigned mostDepth = 1000;
+    constexpr unsigned maxDepth = 1000;
     const std::pair key(value, lanesOf(LLVMTypeOf(value)) == 1 ? 0 : lane);
     if (const auto found = _nodes.find(key); found != _nodes.end())
         return found->second;
     const unsigned bits = isPointer(value) ? 64 : bitsOf(LLVMTypeOf(value));
-    const NodeId id = ++_depth > mostDepth ? _graph.unknown(bits) : translate(value, key.second, bits);
+    const NodeId id = ++_depth > maxDepth ? _graph.unknown(bits) : translate(value, key.second, bits);
     --_depth;
     return LLVMIsUndef(value) != 0 ? id : _nodes[key] = id;
 }
@@ -109,7 +109,7 @@ NodeId Expressions::translate(Value value, unsigned lane, unsigned bits) {
         return isPointer(value) ? operand(0) : _graph.unknown(bits);
     case LLVMGetElementPtr: {
         const NodeId base = operand(0);
-        return _graph.apply(Op::Add, base, displacementOf(value));
+        return _graph.apply(Op::Add, base, gepOffsetOf(value));
     }
     case LLVMICmp:
         return compare(value, lane);
@@ -118,7 +118,7 @@ NodeId Expressions::translate(Value value, unsigned lane, unsigned bits) {
         return _graph.select(operands[0], operands[1], operands[2]);
     }
     case LLVMPHI:
-        return _flow.isHeader(placeOf(value)) ? inLoop(value, lane)
+        return _flow.isHeader(blockOf(value)) ? headerPhi(value, lane)
                                               : merge(value, false, [&](Value one) { return nodeOf(one, lane); });
     case LLVMLoad:
         return load(value, lane, bits);
@@ -157,7 +157,7 @@ NodeId Expressions::compare(Value instruction, unsigned lane) {
     return isAmong({LLVMIntNE, LLVMIntUGE, LLVMIntSGE, LLVMIntULE, LLVMIntSLE}) ? _graph.negation(plain) : plain;
 }
 
-NodeId Expressions::displacementOf(Value address) {
+NodeId Expressions::gepOffsetOf(Value address) {
     NodeId sum = _graph.constant(64, 0);
     Type type = LLVMGetGEPSourceElementType(address);
     for (int i = 1; i < LLVMGetNumOperands(address); ++i) {
@@ -178,15 +178,16 @@ NodeId Expressions::displacementOf(Value address) {
     return sum;
 }
 
-/// Only a field of a struct that is passed by value is known.
+/// A loaded value is unknown, unless it is a field of a by-value struct argument that the function never changes.
 NodeId Expressions::load(Value instruction, unsigned lane, unsigned bits) {
     Value pointer = LLVMGetOperand(instruction, 0);
     const std::vector<Value> roots = rootsOf(pointer);
     if (isPointer(instruction) || roots.size() != 1 || LLVMIsAArgument(roots[0]) == nullptr ||
         spaceOf(roots[0]) != PrivateSpace || !isOnlyRead(roots[0]))
         return _graph.unknown(bits);
-    const access::Node place = _graph[nodeOf(pointer)];
-    return place.op == Op::Constant ? argument(roots[0], place.value + (lane * bits / 8), bits) : _graph.unknown(bits);
+    const access::Node offset = _graph[nodeOf(pointer)];
+    return offset.op == Op::Constant ? argument(roots[0], offset.value + (lane * bits / 8), bits)
+                                     : _graph.unknown(bits);
 }
 
 NodeId Expressions::pickLane(Value instruction, unsigned lane, unsigned bits) {
@@ -206,7 +207,7 @@ NodeId Expressions::pickLane(Value instruction, unsigned lane, unsigned bits) {
 }
 
 NodeId Expressions::comesFrom(Value pointer, Value parameter) {
-    while (movesPointer(pointer))
+    while (isGepOrCast(pointer))
         pointer = LLVMGetOperand(pointer, 0);
     const std::vector<Value> roots = rootsOf(pointer);
     if (const bool may = std::ranges::count(roots, parameter) != 0; !may || roots.size() == 1)
@@ -216,7 +217,7 @@ NodeId Expressions::comesFrom(Value pointer, Value parameter) {
         return found->second;
     const auto source = [&](Value one) { return comesFrom(one, parameter); };
     if (opcodeOf(pointer) == LLVMPHI)
-        return _sources[key] = _flow.isHeader(placeOf(pointer)) ? _graph.unknown(1) : merge(pointer, false, source);
+        return _sources[key] = _flow.isHeader(blockOf(pointer)) ? _graph.unknown(1) : merge(pointer, false, source);
     const std::array operands{nodeOf(LLVMGetOperand(pointer, 0)), source(LLVMGetOperand(pointer, 1)),
                               source(LLVMGetOperand(pointer, 2))};
     return _sources[key] = _graph.select(operands[0], operands[1], operands[2]);

@@ -52,20 +52,20 @@ Flow::Flow(Value function) {
     const llvm::ReversePostOrderTraversal<SourceOrder> order({&body.getEntryBlock()});
     _reducible = !llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(order, loops);
     for (const llvm::BasicBlock* block : order) {
-        _numbers.emplace(llvm::wrap(block), _places.size());
-        _places.push_back({llvm::wrap(block)});
+        _numbers.emplace(llvm::wrap(block), _blocks.size());
+        _blocks.push_back({llvm::wrap(block)});
     }
 
     std::map<const llvm::Loop*, access::LoopId> loopIds{{nullptr, noLoop}};
     for (const llvm::BasicBlock* block : order) {
         const std::size_t number = _numbers.at(llvm::wrap(block));
-        Place& info = _places[number];
+        BlockInfo& info = _blocks[number];
         for (const llvm::BasicBlock* successor : llvm::successors(block)) {
             const std::size_t to = _numbers.at(llvm::wrap(successor));
             if (std::ranges::count(info.successors, to) != 0)
                 continue;
             info.successors.push_back(to);
-            _places[to].predecessors.push_back(number);
+            _blocks[to].predecessors.push_back(number);
         }
         if (const llvm::DomTreeNode* dominator = dominators.getNode(block)->getIDom())
             info.dominator = _numbers.at(llvm::wrap(dominator->getBlock()));
@@ -81,35 +81,35 @@ Flow::Flow(Value function) {
     }
 }
 
-std::optional<std::size_t> Flow::placeOf(Block block) const {
+std::optional<std::size_t> Flow::numberOf(Block block) const {
     const auto found = _numbers.find(block);
     return found == _numbers.end() ? std::nullopt : std::optional(found->second);
 }
 
-bool Flow::isIn(std::size_t place, access::LoopId loop) const {
-    access::LoopId around = _places[place].loop;
+bool Flow::isIn(std::size_t block, access::LoopId loop) const {
+    access::LoopId around = _blocks[block].loop;
     while (around != noLoop && around != loop)
         around = _loops[around].parent;
     return around == loop;
 }
 
-bool Flow::isHeader(std::size_t place) const {
-    return _places[place].loop != noLoop && _loops[_places[place].loop].header == place;
+bool Flow::isHeader(std::size_t block) const {
+    return _blocks[block].loop != noLoop && _loops[_blocks[block].loop].header == block;
 }
 
-/// A way back to the top of a loop around both counts as an end: the next round is another matter.
-bool Flow::followsDominator(std::size_t place) const {
-    std::set seen{place, _places[place].dominator};
-    for (std::vector open{_places[place].dominator}; !open.empty();) {
-        const std::size_t from = open.back();
-        open.pop_back();
-        if (_places[from].successors.empty())
+/// Searches for a path from the dominator that avoids the block, and returns or takes a back edge of an enclosing loop.
+bool Flow::runsWithDominator(std::size_t block) const {
+    std::set seen{block, _blocks[block].dominator};
+    for (std::vector worklist{_blocks[block].dominator}; !worklist.empty();) {
+        const std::size_t from = worklist.back();
+        worklist.pop_back();
+        if (_blocks[from].successors.empty())
             return false;
-        for (const std::size_t to : _places[from].successors) {
-            if (to <= from && to != place && isIn(place, _places[to].loop))
+        for (const std::size_t to : _blocks[from].successors) {
+            if (to <= from && to != block && isIn(block, _blocks[to].loop))
                 return false;
             if (seen.insert(to).second)
-                open.push_back(to);
+                worklist.push_back(to);
         }
     }
     return true;

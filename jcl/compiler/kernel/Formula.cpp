@@ -15,7 +15,7 @@ class FormulaWriter {
 public:
     explicit FormulaWriter(const access::KernelSummary& kernel) : _kernel(kernel) {}
 
-    /// In brackets, if its operator binds less than `binding`.
+    /// In parentheses, if its operator's precedence is below `binding`.
     std::string write(NodeId id, int binding = 0) {
         const Node& node = _kernel.nodes[id];
         const auto [first, second, third, fourth] = node.operands;

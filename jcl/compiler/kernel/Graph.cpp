@@ -13,14 +13,14 @@ Graph::Graph(std::vector<access::Node>& nodes) : _nodes(nodes) {
 }
 
 NodeId Graph::make(const access::Node& node) {
-    constexpr unsigned mostDepth = 300;
+    constexpr unsigned maxDepth = 300;
     const auto key = std::tuple(node.op, unsigned{node.bits}, node.isSigned, node.value, node.operands);
     if (const auto found = _made.find(key); found != _made.end())
         return found->second;
     unsigned depth = 1;
     for (const NodeId operand : node.operands)
         depth = std::max(depth, operand < _depths.size() ? _depths[operand] + 1 : 1);
-    if (depth > mostDepth)
+    if (depth > maxDepth)
         return _made[key] = unknown(node.bits);
     _nodes.push_back(node);
     _depths.push_back(depth);

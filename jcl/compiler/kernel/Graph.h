@@ -9,7 +9,7 @@ namespace jcl::compiler {
 using access::NodeId;
 using access::Op;
 
-/// Makes the nodes of a kernel. Equal ones are made once, and one that would be too deep to evaluate is unknown.
+/// Builds a kernel's expression graph. Equal nodes are shared, and one that would be too deep to evaluate is unknown.
 class Graph {
 public:
     explicit Graph(std::vector<access::Node>& nodes);
@@ -19,13 +19,13 @@ public:
     NodeId leaf(Op op, unsigned bits, std::uint64_t value = 0);
     NodeId constant(unsigned bits, std::uint64_t value);
     NodeId unknown(unsigned bits) { return leaf(Op::Unknown, bits, _nodes.size()); }
-    /// It needs `carry` later.
+    /// A variable that a loop changes. `carry` must later give its value in the next iteration.
     NodeId carried(access::LoopId loop, NodeId first);
     void carry(NodeId id, NodeId next) { _nodes[id].operands[1] = next; }
 
     /// Any operator on two numbers of one width.
     NodeId apply(Op op, NodeId left, NodeId right, bool isSigned = true);
-    /// Also to and from a condition.
+    /// Truncates or extends, also to and from the one bit of a condition.
     NodeId resize(NodeId id, unsigned bits, bool isSigned);
 
     NodeId negation(NodeId condition);

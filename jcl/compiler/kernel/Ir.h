@@ -16,7 +16,7 @@ using Block = LLVMBasicBlockRef;
 using Type = LLVMTypeRef;
 
 /// SPIR's address spaces, and one that marks the pointers that are declared with `jcl_object`.
-enum Space : unsigned {
+enum SpirAddressSpace : unsigned {
     PrivateSpace,
     GlobalSpace,
     ConstantSpace,
@@ -63,14 +63,14 @@ inline unsigned spaceOf(Value pointer) {
 /// Whether the value is an image, a sampler or a pipe. Up to LLVM 16 these have the same type as a buffer.
 bool isOpenClObject(Value value);
 
-/// Of an instruction or a constant expression; LLVMUserOp1 for anything else.
+/// The opcode of an instruction or a constant expression; LLVMUserOp1 for any other value.
 inline LLVMOpcode opcodeOf(Value value) {
     if (LLVMIsAConstantExpr(value) != nullptr)
         return LLVMGetConstOpcode(value);
     return LLVMIsAInstruction(value) != nullptr ? LLVMGetInstructionOpcode(value) : LLVMUserOp1;
 }
 
-/// Of an integer, or of a vector's integers. 0 for any other type, and past 64.
+/// The width of an integer type, or of an integer vector's elements. 0 for other types, and for widths over 64.
 inline unsigned bitsOf(Type type) {
     if (isA(type, LLVMVectorTypeKind))
         type = LLVMGetElementType(type);

@@ -34,21 +34,22 @@ std::vector<std::string> argumentsFor(const std::string& options, std::initializ
     return arguments;
 }
 
-/// Marks for inlining each function that is then not too large. Returns its instructions, with those of its calls.
+/// Marks the function and its callees `alwaysinline`, except those that are recursive or would grow too large. Returns
+/// its number of instructions after inlining.
 std::uint64_t markForInlining(Value function, std::map<Value, std::uint64_t>& sizes) {
-    constexpr std::uint64_t mostInstructions = 100000;
-    if (const auto [known, isNew] = sizes.try_emplace(function, mostInstructions); !isNew)
+    constexpr std::uint64_t maxInstructions = 100000;
+    if (const auto [known, isNew] = sizes.try_emplace(function, maxInstructions); !isNew)
         return known->second;
     std::uint64_t size = 0;
     for (Block block : listOf(function, LLVMGetFirstBasicBlock, LLVMGetNextBasicBlock)) {
         for (Value instruction : instructionsOf(block)) {
             Value called =
                 opcodeOf(instruction) == LLVMCall ? LLVMIsAFunction(LLVMGetCalledValue(instruction)) : nullptr;
-            size = std::min(size + 1 + (called != nullptr ? markForInlining(called, sizes) : 0), mostInstructions);
+            size = std::min(size + 1 + (called != nullptr ? markForInlining(called, sizes) : 0), maxInstructions);
         }
     }
     const auto kindOf = [](std::string_view name) { return LLVMGetEnumAttributeKindForName(name.data(), name.size()); };
-    if (size == mostInstructions) { // what is left of it is one call that cannot be followed
+    if (size == maxInstructions) { // it stays a call, so nothing is inferred of its callers
         LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kindOf("alwaysinline"));
     } else if (size > 0) {
         LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kindOf("noinline"));
@@ -60,7 +61,7 @@ std::uint64_t markForInlining(Value function, std::map<Value, std::uint64_t>& si
     return sizes[function] = size;
 }
 
-bool isStep(Value function) {
+bool isReductionFunction(Value function) {
     const std::vector<Value> parameters = listOf(function, LLVMGetFirstParam, LLVMGetNextParam);
     return std::ranges::any_of(parameters,
                                [](Value one) { return isPointer(one) && spaceOf(one) == ReductionObjectSpace; }) &&
@@ -80,7 +81,7 @@ access::Summary summarizeBitcode(const std::string& bitcode) {
     std::map<Value, std::uint64_t> sizes;
     for (Value function : listOf(module, LLVMGetFirstFunction, LLVMGetNextFunction)) {
         if (LLVMCountBasicBlocks(function) == 0 ||
-            (LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv && !isStep(function)))
+            (LLVMGetFunctionCallConv(function) != LLVMSPIRKERNELCallConv && !isReductionFunction(function)))
             continue;
         LLVMSetLinkage(function, LLVMExternalLinkage);
         markForInlining(function, sizes);
@@ -91,8 +92,8 @@ access::Summary summarizeBitcode(const std::string& bitcode) {
         throw Error("LLVM lacks a pass");
     summary.kernels.reserve(entries.size());
     for (Value function : entries) {
-        summary.kernels.push_back(summarizeKernel(function, isStep(function)));
-        if (!isStep(function))
+        summary.kernels.push_back(summarizeKernel(function, isReductionFunction(function)));
+        if (!isReductionFunction(function))
             std::ranges::copy(resultUsesOf(function), std::back_inserter(summary.resultUses));
     }
     return summary;
@@ -114,7 +115,7 @@ access::Summary summarize(const std::string& text, const std::string& options, c
     if (options.find("-cl-opt-disable") != std::string::npos)
         return {{}, {0, "its program is built with -cl-opt-disable, and may then load what it does not use"}};
 
-    // No optimization: it would take what the specification leaves undefined to be impossible.
+    // No optimization passes: they assume that undefined behaviour, such as signed overflow, never happens.
     auto arguments = argumentsFor(options, {"-c", "-emit-llvm", "-O1", "-gline-tables-only", "-fno-discard-value-names",
                                             "-femit-all-decls", "-Xclang", "-disable-llvm-passes", "-Xclang",
                                             "-disable-lifetime-markers"});

@@ -6,10 +6,11 @@
 
 namespace jcl::compiler {
 
-/// Those that Clang defines for such a program. They stand for a device's where there is none to ask.
+/// The macros that Clang predefines with these build options. They stand in for a device's where there is no device.
 protocol::Macros clangMacros(const std::string& options);
 
-/// Of a preprocessed OpenCL C program. Clang's errors go to standard error, in the terms of `lines`.
+/// Finds the accesses of a preprocessed OpenCL C program. Clang's errors go to standard error, with the original files
+/// and lines from `lines`.
 access::Summary summarize(const std::string& text, const std::string& options, const source::LineMap& lines = {});
 
 } // namespace jcl::compiler

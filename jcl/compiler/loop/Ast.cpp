@@ -24,7 +24,7 @@ std::string withoutSpaces(std::string text) {
     return text;
 }
 
-/// Blanks the pragmas that only advise on a loop, which GCC passes on unread and with their macros unexpanded.
+/// Blanks loop hints such as `#pragma unroll N`. GCC leaves their macros unexpanded, so Clang could not parse them.
 std::string withoutLoopHints(const std::string& text) {
     static const std::set<std::string_view> hints{"unroll", "nounroll", "unroll_and_jam", "nounroll_and_jam", "loop"};
     std::string kept = text;
@@ -49,31 +49,31 @@ std::string stringLiteralOf(std::string_view bytes) {
     return '"' + literal + '"';
 }
 
-std::string taken(CXString text) {
+std::string toString(CXString text) {
     const char* letters = clang_getCString(text);
     std::string copy = letters != nullptr ? letters : "";
     clang_disposeString(text);
     return copy;
 }
 
-std::string Syntax::name() const {
-    const std::string spelling = taken(clang_getCursorSpelling(_cursor));
+std::string AstNode::name() const {
+    const std::string spelling = toString(clang_getCursorSpelling(_cursor));
     return spelling.ends_with(')') ? "" : spelling; // some versions of libclang say "(anonymous at FILE:LINE)"
 }
 
-std::size_t Syntax::begin() const {
+std::size_t AstNode::begin() const {
     return offsetOf(clang_getRangeStart(clang_getCursorExtent(_cursor)));
 }
 
-std::size_t Syntax::end() const {
+std::size_t AstNode::end() const {
     return offsetOf(clang_getRangeEnd(clang_getCursorExtent(_cursor)));
 }
 
-std::string Syntax::text() const {
+std::string AstNode::text() const {
     return _unit->between(begin(), end());
 }
 
-std::vector<Syntax> Syntax::children() const {
+std::vector<AstNode> AstNode::children() const {
     std::vector<CXCursor> cursors;
     clang_visitChildren(
         _cursor,
@@ -83,48 +83,48 @@ std::vector<Syntax> Syntax::children() const {
             return CXChildVisit_Continue;
         },
         &cursors);
-    std::vector<Syntax> found;
+    std::vector<AstNode> found;
     found.reserve(cursors.size());
     for (const CXCursor& cursor : cursors)
         found.emplace_back(*_unit, cursor);
     return found;
 }
 
-std::vector<Syntax> Syntax::all() const {
-    std::vector<Syntax> found;
+std::vector<AstNode> AstNode::subtree() const {
+    std::vector<AstNode> found;
     for (std::vector open{*this}; !open.empty();) {
-        const std::vector<Syntax> below = found.emplace_back(open.back()).children();
+        const std::vector<AstNode> below = found.emplace_back(open.back()).children();
         open.pop_back();
         open.insert(open.end(), below.rbegin(), below.rend());
     }
     return found;
 }
 
-std::vector<Syntax> Syntax::reached() const {
-    std::vector<Syntax> found = all();
-    std::set<Syntax> functions;
+std::vector<AstNode> AstNode::subtreeWithCallees() const {
+    std::vector<AstNode> found = subtree();
+    std::set<AstNode> functions;
     for (std::size_t i = 0; i < found.size(); ++i) {
         const auto callee = found[i].is(CXCursor_CallExpr) ? found[i].declaration().definition() : std::nullopt;
         if (callee && callee->is(CXCursor_FunctionDecl) && functions.insert(*callee).second)
-            std::ranges::copy(callee->all(), std::back_inserter(found));
+            std::ranges::copy(callee->subtree(), std::back_inserter(found));
     }
     return found;
 }
 
-bool Syntax::isVariable() const {
+bool AstNode::isVariable() const {
     return is(CXCursor_DeclRefExpr) && (declaration().is(CXCursor_VarDecl) || declaration().is(CXCursor_ParmDecl));
 }
 
-Syntax Syntax::bare() const {
+AstNode AstNode::stripped() const {
     if (!is(CXCursor_ParenExpr) && !is(CXCursor_UnexposedExpr))
         return *this;
-    const std::vector<Syntax> below = children();
+    const std::vector<AstNode> below = children();
     return below.size() == 1 && type().kind != CXType_Dependent && (is(CXCursor_ParenExpr) || below[0].contains(*this))
-               ? below[0].bare()
+               ? below[0].stripped()
                : *this;
 }
 
-std::string Syntax::op() const {
+std::string AstNode::op() const {
     if (is(CXCursor_BinaryOperator) || is(CXCursor_CompoundAssignOperator))
         return withoutSpaces(_unit->between(child(0).end(), child(1).begin()));
     if (!is(CXCursor_UnaryOperator))
@@ -132,46 +132,47 @@ std::string Syntax::op() const {
     return withoutSpaces(_unit->between(begin(), child(0).begin()) + _unit->between(child(0).end(), end()));
 }
 
-std::optional<Syntax> Syntax::changed() const {
+std::optional<AstNode> AstNode::assignedOperand() const {
     const std::string sign = op();
     return is(CXCursor_CompoundAssignOperator) || sign == "=" || sign == "++" || sign == "--"
-               ? std::optional(child(0).bare())
+               ? std::optional(child(0).stripped())
                : std::nullopt;
 }
 
-std::optional<Syntax> Syntax::changeOf(const Syntax& variable) const {
-    for (const Syntax& node : all()) {
-        if ((node.changed() || (node.is(CXCursor_UnaryOperator) && node.op() == "&")) && node.child(0).names(variable))
+std::optional<AstNode> AstNode::changeOf(const AstNode& variable) const {
+    for (const AstNode& node : subtree()) {
+        if ((node.assignedOperand() || (node.is(CXCursor_UnaryOperator) && node.op() == "&")) &&
+            node.child(0).refersTo(variable))
             return node;
     }
     return std::nullopt;
 }
 
-Syntax Syntax::declaration() const {
+AstNode AstNode::declaration() const {
     return {*_unit, clang_getCanonicalCursor(clang_getCursorReferenced(_cursor))};
 }
 
-std::optional<Syntax> Syntax::definition() const {
+std::optional<AstNode> AstNode::definition() const {
     const CXCursor found = clang_getCursorDefinition(_cursor);
-    return clang_Cursor_isNull(found) != 0 ? std::nullopt : std::optional(Syntax(*_unit, found));
+    return clang_Cursor_isNull(found) != 0 ? std::nullopt : std::optional(AstNode(*_unit, found));
 }
 
-std::optional<Syntax> Syntax::initializer() const {
+std::optional<AstNode> AstNode::initializer() const {
     const CXCursor found = clang_Cursor_getVarDeclInitializer(_cursor);
-    return clang_Cursor_isNull(found) != 0 ? std::nullopt : std::optional(Syntax(*_unit, found));
+    return clang_Cursor_isNull(found) != 0 ? std::nullopt : std::optional(AstNode(*_unit, found));
 }
 
-bool Syntax::names(const Syntax& variable) const {
-    return bare().is(CXCursor_DeclRefExpr) && bare().declaration() == variable;
+bool AstNode::refersTo(const AstNode& variable) const {
+    return stripped().is(CXCursor_DeclRefExpr) && stripped().declaration() == variable;
 }
 
-std::array<std::optional<Syntax>, 3> Syntax::clauses() const {
-    std::array<std::optional<Syntax>, 3> found;
-    std::vector<Syntax> parts = children();
+std::array<std::optional<AstNode>, 3> AstNode::forClauses() const {
+    std::array<std::optional<AstNode>, 3> found;
+    std::vector<AstNode> parts = children();
     parts.pop_back();
     std::size_t index = 0;
     std::size_t done = begin();
-    for (const Syntax& part : parts) {
+    for (const AstNode& part : parts) {
         index += std::ranges::count(_unit->between(done, part.begin()), ';');
         found.at(index) = part;
         done = part.end() - (part.is(CXCursor_DeclStmt) ? 1 : 0); // which has its own semicolon
@@ -179,13 +180,13 @@ std::array<std::optional<Syntax>, 3> Syntax::clauses() const {
     return found;
 }
 
-void Syntax::reject(const std::string& reason) const {
+void AstNode::reject(const std::string& reason) const {
     _unit->reject(begin(), reason);
 }
 
-Unit::Unit(const std::string& text, const std::vector<std::string>& flags)
+TranslationUnit::TranslationUnit(const std::string& text, const std::vector<std::string>& flags)
     : _text(withoutLoopHints(text)), _index(clang_createIndex(0, 0), clang_disposeIndex) {
-    // The headers have been read for GCC, whose own types Clang lacks.
+    // The system's headers were preprocessed for GCC, and use its built-in types, which Clang lacks.
     std::vector<const char*> arguments{"-undef",
                                        "-w",
                                        "-ferror-limit=0",
@@ -207,11 +208,11 @@ Unit::Unit(const std::string& text, const std::vector<std::string>& flags)
         const CXSourceLocation location = clang_getDiagnosticLocation(diagnostic.get());
         if (clang_getDiagnosticSeverity(diagnostic.get()) >= CXDiagnostic_Error &&
             clang_Location_isInSystemHeader(location) == 0)
-            reject(offsetOf(location), "for Clang, " + taken(clang_getDiagnosticSpelling(diagnostic.get())));
+            reject(offsetOf(location), "for Clang, " + toString(clang_getDiagnosticSpelling(diagnostic.get())));
     }
 }
 
-std::string Unit::between(std::size_t begin, std::size_t end) const {
+std::string TranslationUnit::between(std::size_t begin, std::size_t end) const {
     std::string line;
     const char* last = nullptr;
     for (const source::Token& token :
@@ -224,22 +225,22 @@ std::string Unit::between(std::size_t begin, std::size_t end) const {
     return line;
 }
 
-std::pair<std::string, unsigned> Unit::placeOf(std::size_t offset) const {
+std::pair<std::string, unsigned> TranslationUnit::locationOf(std::size_t offset) const {
     CXString file;
     unsigned line = 0;
     clang_getPresumedLocation(clang_getLocationForOffset(_unit.get(), clang_getFile(_unit.get(), unitName), offset),
                               &file, &line, nullptr);
-    return {taken(file), line};
+    return {toString(file), line};
 }
 
-std::vector<Syntax> Unit::declarations() const {
-    return Syntax(*this, clang_getTranslationUnitCursor(_unit.get())).children();
+std::vector<AstNode> TranslationUnit::declarations() const {
+    return AstNode(*this, clang_getTranslationUnitCursor(_unit.get())).children();
 }
 
-Syntax Unit::statementAfter(std::size_t offset) const {
-    std::vector<Syntax> nodes = declarations();
+AstNode TranslationUnit::statementAfter(std::size_t offset) const {
+    std::vector<AstNode> nodes = declarations();
     for (;;) {
-        const auto next = std::ranges::find_if(nodes, [&](const Syntax& node) { return node.end() > offset; });
+        const auto next = std::ranges::find_if(nodes, [&](const AstNode& node) { return node.end() > offset; });
         if (next == nodes.end() || (next->begin() >= offset && !between(offset, next->begin()).empty()))
             reject(offset, "Clang cannot read the statement of this directive");
         if (next->begin() >= offset)
@@ -248,8 +249,8 @@ Syntax Unit::statementAfter(std::size_t offset) const {
     }
 }
 
-void Unit::reject(std::size_t offset, const std::string& reason) const {
-    const auto [file, line] = placeOf(offset);
+void TranslationUnit::reject(std::size_t offset, const std::string& reason) const {
+    const auto [file, line] = locationOf(offset);
     throw Untranslatable(fmt::format("{}:{}: error: {}", file, line, reason));
 }
 

@@ -13,86 +13,88 @@
 
 namespace jcl::compiler {
 
-std::string taken(CXString text);
+/// Also disposes of the CXString.
+std::string toString(CXString text);
 
-/// In C.
+/// A C string literal with these bytes.
 std::string stringLiteralOf(std::string_view bytes);
 
-class Unit;
+class TranslationUnit;
 
-/// A declaration, statement or expression of a unit. A cheap handle.
-class Syntax {
+/// A declaration, statement or expression: a libclang cursor, and cheap to copy.
+class AstNode {
 public:
-    Syntax(const Unit& unit, CXCursor cursor) : _unit(&unit), _cursor(cursor) {}
+    AstNode(const TranslationUnit& unit, CXCursor cursor) : _unit(&unit), _cursor(cursor) {}
 
     [[nodiscard]] CXCursor cursor() const { return _cursor; }
-    [[nodiscard]] const Unit& unit() const { return *_unit; }
+    [[nodiscard]] const TranslationUnit& unit() const { return *_unit; }
     [[nodiscard]] CXCursorKind kind() const { return clang_getCursorKind(_cursor); }
     [[nodiscard]] bool is(CXCursorKind kind) const { return this->kind() == kind; }
     /// Empty if it has none.
     [[nodiscard]] std::string name() const;
-    /// With no typedefs. A parameter that is written as an array keeps that type.
+    /// The canonical type. A parameter that is written as an array keeps that type.
     [[nodiscard]] CXType type() const { return clang_getCanonicalType(clang_getCursorType(_cursor)); }
 
-    /// Places in the unit's text.
+    /// Offsets in the unit's text.
     [[nodiscard]] std::size_t begin() const;
     [[nodiscard]] std::size_t end() const;
-    [[nodiscard]] bool contains(const Syntax& other) const { return begin() <= other.begin() && other.end() <= end(); }
+    [[nodiscard]] bool contains(const AstNode& other) const { return begin() <= other.begin() && other.end() <= end(); }
     [[nodiscard]] std::string text() const;
 
-    /// Without attributes and the names of types.
-    [[nodiscard]] std::vector<Syntax> children() const;
-    [[nodiscard]] Syntax child(std::size_t index) const { return children().at(index); }
-    /// Itself and all below it, in the order of the text.
-    [[nodiscard]] std::vector<Syntax> all() const;
-    /// The same, and the bodies of the file's functions that it calls, however indirectly.
-    [[nodiscard]] std::vector<Syntax> reached() const;
+    /// Without attributes and references to types.
+    [[nodiscard]] std::vector<AstNode> children() const;
+    [[nodiscard]] AstNode child(std::size_t index) const { return children().at(index); }
+    /// This node and its descendants, in source order.
+    [[nodiscard]] std::vector<AstNode> subtree() const;
+    /// The same, plus the definitions of the functions that it calls, directly or not.
+    [[nodiscard]] std::vector<AstNode> subtreeWithCallees() const;
 
     /// Whether it is an expression that names a variable or a parameter.
     [[nodiscard]] bool isVariable() const;
-    /// An expression without its brackets and implicit conversions.
-    [[nodiscard]] Syntax bare() const;
-    /// Of a unary, binary or assigning operator. Otherwise empty.
+    /// The expression without its outer parentheses and implicit conversions.
+    [[nodiscard]] AstNode stripped() const;
+    /// The spelling of a unary, binary or assignment operator. Empty for other nodes.
     [[nodiscard]] std::string op() const;
     /// What it assigns to, increments or decrements.
-    [[nodiscard]] std::optional<Syntax> changed() const;
+    [[nodiscard]] std::optional<AstNode> assignedOperand() const;
     /// The first expression within it that changes the variable, or takes its address.
-    [[nodiscard]] std::optional<Syntax> changeOf(const Syntax& variable) const;
+    [[nodiscard]] std::optional<AstNode> changeOf(const AstNode& variable) const;
     /// The first declaration of what it declares or names.
-    [[nodiscard]] Syntax declaration() const;
-    [[nodiscard]] std::optional<Syntax> definition() const;
-    [[nodiscard]] std::optional<Syntax> initializer() const;
-    /// Whether, when bare, it names that variable.
-    [[nodiscard]] bool names(const Syntax& variable) const;
+    [[nodiscard]] AstNode declaration() const;
+    [[nodiscard]] std::optional<AstNode> definition() const;
+    [[nodiscard]] std::optional<AstNode> initializer() const;
+    /// Whether it is that variable, apart from parentheses and implicit conversions.
+    [[nodiscard]] bool refersTo(const AstNode& variable) const;
     /// The three clauses of a `for`.
-    [[nodiscard]] std::array<std::optional<Syntax>, 3> clauses() const;
+    [[nodiscard]] std::array<std::optional<AstNode>, 3> forClauses() const;
 
     [[noreturn]] void reject(const std::string& reason) const;
 
-    bool operator==(const Syntax& other) const { return clang_equalCursors(_cursor, other._cursor) != 0; }
-    bool operator<(const Syntax& other) const { return _cursor.data[0] < other._cursor.data[0]; } ///< For declarations.
+    bool operator==(const AstNode& other) const { return clang_equalCursors(_cursor, other._cursor) != 0; }
+    /// Orders declarations only.
+    bool operator<(const AstNode& other) const { return _cursor.data[0] < other._cursor.data[0]; }
 
 private:
-    const Unit* _unit;
+    const TranslationUnit* _unit;
     CXCursor _cursor;
 };
 
 /// A C file as the host's compiler has preprocessed it, parsed with no regard to OpenMP.
-class Unit {
+class TranslationUnit {
 public:
     /// Throws Untranslatable if Clang finds an error outside the system's headers.
-    Unit(const std::string& text, const std::vector<std::string>& flags);
+    TranslationUnit(const std::string& text, const std::vector<std::string>& flags);
 
-    /// Everything in it has the place that it had in the given text.
+    /// Its offsets are those of the text that the constructor was given.
     [[nodiscard]] const std::string& text() const { return _text; }
-    /// That part of it on one line, without directives.
+    /// That part of the text on one line, without preprocessor directives.
     [[nodiscard]] std::string between(std::size_t begin, std::size_t end) const;
-    /// The user's file and line.
-    [[nodiscard]] std::pair<std::string, unsigned> placeOf(std::size_t offset) const;
-    /// Those at file scope.
-    [[nodiscard]] std::vector<Syntax> declarations() const;
-    /// The statement that begins first after that place. Throws Untranslatable unless only directives lie between.
-    [[nodiscard]] Syntax statementAfter(std::size_t offset) const;
+    /// The original file and line, by the line markers.
+    [[nodiscard]] std::pair<std::string, unsigned> locationOf(std::size_t offset) const;
+    /// The declarations at file scope.
+    [[nodiscard]] std::vector<AstNode> declarations() const;
+    /// The first statement after that offset. Throws Untranslatable unless only directives lie between.
+    [[nodiscard]] AstNode statementAfter(std::size_t offset) const;
 
     [[noreturn]] void reject(std::size_t offset, const std::string& reason) const;
 

@@ -10,14 +10,14 @@ namespace jcl::compiler {
 
 struct Writer::Atomic {
     struct Step {
-        std::string sign;              ///< "=" replaces the value.
-        std::optional<Syntax> operand; ///< None stands for 1.
-        bool leads = false;            ///< The operand stands on the left.
+        std::string sign;               ///< "=" replaces the value.
+        std::optional<AstNode> operand; ///< None stands for 1.
+        bool leads = false;             ///< The operand stands on the left.
     };
 
-    Syntax place;
+    AstNode lvalue;
     std::vector<Step> steps;
-    std::optional<Syntax> captured = {};
+    std::optional<AstNode> captured = {};
     bool capturesOld = false;
 };
 
@@ -32,35 +32,35 @@ std::string atomicFunctionFor(const std::string& sign) {
 
 } // namespace
 
-Writer::Atomic Writer::atomicUpdate(const Syntax& node) {
-    const std::optional<Syntax> place = node.changed();
-    if (!place)
+Writer::Atomic Writer::atomicUpdate(const AstNode& node) {
+    const std::optional<AstNode> lvalue = node.assignedOperand();
+    if (!lvalue)
         node.reject("jclc cannot make this statement atomic");
     const std::string sign = node.op();
     if (node.is(CXCursor_UnaryOperator))
-        return {*place, {{sign.substr(1), {}}}, {}, node.begin() == node.child(0).begin()};
+        return {*lvalue, {{sign.substr(1), {}}}, {}, node.begin() == node.child(0).begin()};
     if (sign != "=")
-        return {*place, {{sign.substr(0, sign.size() - 1), node.child(1)}}};
-    const Syntax value = node.child(1).bare();
-    if (value.is(CXCursor_BinaryOperator) && isSame(value.child(1), *place))
-        return {*place, {{value.op(), value.child(0), true}}};
-    Atomic update{*place, {}};
-    Syntax rest = value;
-    for (; rest.is(CXCursor_BinaryOperator); rest = rest.child(0).bare())
+        return {*lvalue, {{sign.substr(0, sign.size() - 1), node.child(1)}}};
+    const AstNode value = node.child(1).stripped();
+    if (value.is(CXCursor_BinaryOperator) && isSame(value.child(1), *lvalue))
+        return {*lvalue, {{value.op(), value.child(0), true}}};
+    Atomic update{*lvalue, {}};
+    AstNode rest = value;
+    for (; rest.is(CXCursor_BinaryOperator); rest = rest.child(0).stripped())
         update.steps.insert(update.steps.begin(), {rest.op(), rest.child(1)});
-    if (!isSame(rest, *place))
+    if (!isSame(rest, *lvalue))
         update.steps = {{"=", node.child(1)}};
     return update;
 }
 
-Writer::Atomic Writer::atomicCapture(const Syntax& node) {
+Writer::Atomic Writer::atomicCapture(const AstNode& node) {
     if (!node.is(CXCursor_CompoundStmt)) {
-        Atomic update = atomicUpdate(node.bare().child(1).bare());
-        update.captured = node.bare().child(0);
+        Atomic update = atomicUpdate(node.stripped().child(1).stripped());
+        update.captured = node.stripped().child(0);
         return update;
     }
-    const Syntax first = node.child(0).bare();
-    const Syntax second = node.child(1).bare();
+    const AstNode first = node.child(0).stripped();
+    const AstNode second = node.child(1).stripped();
     const bool readsFirst = first.op() == "=" && isSame(first.child(1), second.child(0));
     Atomic update = atomicUpdate(readsFirst ? second : first);
     update.captured = (readsFirst ? first : second).child(0);
@@ -70,32 +70,32 @@ Writer::Atomic Writer::atomicCapture(const Syntax& node) {
 
 std::string Writer::atomic(const InnerDirective& directive) {
     static const std::set<std::string> known{"atomic", "update", "capture", "read", "write", "relaxed"};
-    const Syntax& node = directive.statement;
-    if (_library.alone)
+    const AstNode& node = directive.statement;
+    if (_preamble.singleThreaded)
         return statement(node);
     for (const std::string& word : directive.line.words) {
         if (!known.contains(word))
             node.unit().reject(directive.line.begin, fmt::format("jclc lacks 'atomic' with '{}' within a loop", word));
     }
-    if (directive.line.has("read") || directive.line.has("write")) // a device loads and stores a number at once
+    if (directive.line.has("read") || directive.line.has("write")) // a scalar load or store is atomic on a device
         return statement(node);
-    const Atomic update = directive.line.has("capture") ? atomicCapture(node) : atomicUpdate(node.bare());
-    return regionOf(update.place) == Region::Global ? exchange(update) : statement(node);
+    const Atomic update = directive.line.has("capture") ? atomicCapture(node) : atomicUpdate(node.stripped());
+    return addressSpaceOf(update.lvalue) == AddressSpace::Global ? exchange(update) : statement(node);
 }
 
 std::string Writer::exchange(const Atomic& update) {
-    const CXType type = update.place.type();
+    const CXType type = update.lvalue.type();
     const long long size = clang_Type_getSizeOf(type);
     if (scalarOf(type) == Scalar::Opaque || size < 4)
-        update.place.reject("a device's atomic updates take numbers of 32 or 64 bits");
-    _library.usesLongAtomics = _library.usesLongAtomics || size == 8;
+        update.lvalue.reject("a device's atomic updates take numbers of 32 or 64 bits");
+    _preamble.usesLongAtomics = _preamble.usesLongAtomics || size == 8;
     const auto declared = [&](CXType of, const std::string& name) {
-        return _library.types.declare(of, name, update.place);
+        return _preamble.types.declare(of, name, update.lvalue);
     };
     const char* bits = size == 8 ? "ulong" : "uint";
     const char* prefix = size == 8 ? "atom" : "atomic";
     std::string text = fmt::format("volatile global {0}* place = (volatile global {0}*)&{1};\n{2}, after;\n", bits,
-                                   expression(update.place), declared(type, "before"));
+                                   expression(update.lvalue), declared(type, "before"));
     std::string value = "before";
     std::string operand;
     for (std::size_t i = 0; i < update.steps.size(); ++i) {
@@ -107,7 +107,7 @@ std::string Writer::exchange(const Atomic& update) {
             sign == "=" ? operand : fmt::format("({} {} {})", leads ? operand : value, sign, leads ? value : operand);
     }
     const Atomic::Step& step = update.steps.front();
-    // On 64 bits, all but sums would take another extension.
+    // On 64 bits, all but add and sub would need another extension.
     const bool direct = update.steps.size() == 1 && !step.leads && !isFloating(type) &&
                         !(step.operand && isFloating(step.operand->type())) && !atomicFunctionFor(step.sign).empty() &&
                         (size == 4 || step.sign == "+" || step.sign == "-");

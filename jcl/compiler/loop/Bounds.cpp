@@ -7,7 +7,7 @@
 namespace jcl::compiler {
 namespace {
 
-bool isBitField(const Syntax& node) {
+bool isBitField(const AstNode& node) {
     return node.is(CXCursor_MemberRefExpr) && clang_Cursor_isBitField(node.declaration().cursor()) != 0;
 }
 
@@ -19,8 +19,8 @@ bool pointsToData(CXType type) {
 } // namespace
 
 std::string Bounds::of(const Nest::Level& level) {
-    const auto as = [this](CXType type, const Syntax& value) { // the user's own name for an enum would do too
-        return fmt::format("({})({})", type.kind == CXType_Enum ? "int" : taken(clang_getTypeSpelling(type)),
+    const auto as = [this](CXType type, const AstNode& value) { // the user's own name for an enum would do too
+        return fmt::format("({})({})", type.kind == CXType_Enum ? "int" : toString(clang_getTypeSpelling(type)),
                            valueOf(value));
     };
     return fmt::format("{}, {}, {}(long long)({})", as(level.variable.type(), level.first),
@@ -28,16 +28,16 @@ std::string Bounds::of(const Nest::Level& level) {
                        level.step ? valueOf(*level.step) : "1");
 }
 
-std::string Bounds::valueOf(const Syntax& expression) {
+std::string Bounds::valueOf(const AstNode& expression) {
     if (literalOf(expression))
         return expression.text();
     checkCalls(expression);
     return rewritten(expression, true);
 }
 
-/// A function sees the device's values only through its arguments.
-void Bounds::checkCalls(const Syntax& expression) const {
-    for (const Syntax& node : expression.reached()) {
+/// Only a call's arguments are redirected to the device's data, so a callee that reads such data itself is rejected.
+void Bounds::checkCalls(const AstNode& expression) const {
+    for (const AstNode& node : expression.subtreeWithCallees()) {
         if (expression.contains(node))
             continue;
         const bool global = node.isVariable() &&
@@ -52,17 +52,17 @@ void Bounds::checkCalls(const Syntax& expression) const {
     }
 }
 
-bool Bounds::mayBeMapped(const Syntax& lvalue) const {
-    const Syntax node = lvalue.bare();
+bool Bounds::mayBeMapped(const AstNode& lvalue) const {
+    const AstNode node = lvalue.stripped();
     if (node.isVariable()) {
-        const Syntax variable = node.declaration();
+        const AstNode variable = node.declaration();
         return clang_Cursor_getStorageClass(variable.cursor()) != CX_SC_Register &&
                (scalarOf(node.type()) != Scalar::Opaque ? _file.isMapped(variable, _pragma)
                                                         : !_pragma.fromHost.contains(node.name()));
     }
     if (!node.is(CXCursor_MemberRefExpr) && !node.is(CXCursor_ArraySubscriptExpr))
         return node.is(CXCursor_UnaryOperator) && node.op() == "*";
-    const Syntax base = node.child(0).bare();
+    const AstNode base = node.child(0).stripped();
     return base.type().kind == CXType_Pointer || (base.isVariable() && isPointer(base.declaration())) ||
            mayBeMapped(base);
 }
@@ -72,21 +72,21 @@ std::string Bounds::viewOf(const std::string& pointer, const std::string& size) 
     return fmt::format("((__typeof__(&*({0})))jclOffloadView({0}, {1}, {2}))", pointer, size, _where);
 }
 
-std::string Bounds::rewritten(const Syntax& node, bool isRead) {
+std::string Bounds::rewritten(const AstNode& node, bool isRead) {
     if (node.is(CXCursor_UnaryExpr)) // sizeof
         return node.text();
-    const bool wraps = !(node.bare() == node);
+    const bool wraps = !(node.stripped() == node);
     const bool locates = (node.is(CXCursor_MemberRefExpr) && !isBitField(node) && !isAddress(node.child(0).type())) ||
-                         (node.is(CXCursor_UnaryOperator) && node.op() == "&") || node.changed();
+                         (node.is(CXCursor_UnaryOperator) && node.op() == "&") || node.assignedOperand();
     std::string text;
     std::size_t done = node.begin();
     bool isFirst = true;
-    for (const Syntax& part : node.children()) {
+    for (const AstNode& part : node.children()) {
         if (part.begin() < done)
             continue;
         const std::string own = rewritten(part, wraps ? isRead : !(locates && isFirst));
         const bool passes =
-            (isBitField(node) || (node.is(CXCursor_CallExpr) && !isFirst)) && pointsToData(part.bare().type());
+            (isBitField(node) || (node.is(CXCursor_CallExpr) && !isFirst)) && pointsToData(part.stripped().type());
         text += fmt::format("{} {} ", node.unit().between(done, part.begin()), passes ? viewOf(own, "0") : own);
         done = part.end();
         isFirst = false;

@@ -13,18 +13,19 @@ public:
     Bounds(const Pragma& pragma, const FileScope& file, std::string where)
         : _pragma(pragma), _file(file), _where(std::move(where)) {}
 
-    /// Its first value, its bound and its step.
+    /// C for the loop's first value, bound and step, with commas between.
     std::string of(const Nest::Level& level);
 
-    /// Whether any so far may read the device's memory.
+    /// Whether any bound written so far may read the device's memory.
     [[nodiscard]] bool readDevice() const { return _readDevice; }
 
 private:
-    std::string valueOf(const Syntax& expression);
-    void checkCalls(const Syntax& expression) const;
-    [[nodiscard]] bool mayBeMapped(const Syntax& lvalue) const;
-    /// Unless it `isRead`, only the expression's place matters.
-    std::string rewritten(const Syntax& node, bool isRead);
+    std::string valueOf(const AstNode& expression);
+    void checkCalls(const AstNode& expression) const;
+    [[nodiscard]] bool mayBeMapped(const AstNode& lvalue) const;
+    /// The expression with its reads of mapped data redirected to the device's. Unless `isRead`, only its address
+    /// is used.
+    std::string rewritten(const AstNode& node, bool isRead);
     std::string viewOf(const std::string& pointer, const std::string& size);
 
     const Pragma& _pragma;

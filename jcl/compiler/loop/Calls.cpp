@@ -1,4 +1,4 @@
-// What a body takes from the rest of its file: functions, those of math.h, and constant variables.
+// The part of Writer for what a body uses from outside: the file's functions, those of math.h, and constants.
 
 #include <jcl/compiler/loop/Writer.h>
 
@@ -29,8 +29,8 @@ std::string openClNameOf(const std::string& name) {
     return {};
 }
 
-std::vector<Syntax> argumentsOf(const Syntax& node) {
-    std::vector<Syntax> arguments;
+std::vector<AstNode> argumentsOf(const AstNode& node) {
+    std::vector<AstNode> arguments;
     const int count = std::max(clang_Cursor_getNumArguments(node.cursor()), 0);
     arguments.reserve(count);
     for (int i = 0; i < count; ++i)
@@ -53,8 +53,8 @@ bool asksForThreads(const std::string& function) {
     return threadAnswers().contains(function);
 }
 
-std::string Writer::call(const Syntax& node) {
-    const Syntax callee = node.child(0).bare();
+std::string Writer::call(const AstNode& node) {
+    const AstNode callee = node.child(0).stripped();
     if (!callee.is(CXCursor_DeclRefExpr) || !callee.declaration().is(CXCursor_FunctionDecl))
         node.reject("a device cannot call through a pointer");
     std::string called = callee.name();
@@ -63,19 +63,19 @@ std::string Writer::call(const Syntax& node) {
         return "0";
     if (asksForThreads(called))
         return threadAnswers().at(called);
-    const std::optional<Syntax> definition = callee.declaration().definition();
+    const std::optional<AstNode> definition = callee.declaration().definition();
     if (!definition)
         return mathCall(node, called);
     const std::string name = function(node, *definition).name;
     std::vector<std::string> texts;
     std::ranges::transform(argumentsOf(node), std::back_inserter(texts),
-                           [this](const Syntax& one) { return expression(one); });
+                           [this](const AstNode& one) { return expression(one); });
     return fmt::format("{}({})", name, fmt::join(texts, ", "));
 }
 
-/// OpenCL chooses a function by its arguments, so they get the types that C gives them.
-std::string Writer::mathCall(const Syntax& node, std::string name) {
-    const std::vector<Syntax> arguments = argumentsOf(node);
+/// OpenCL's functions are overloaded, so each argument is cast to the type of the C function's parameter.
+std::string Writer::mathCall(const AstNode& node, std::string name) {
+    const std::vector<AstNode> arguments = argumentsOf(node);
     if (constexpr std::string_view prefix = "__builtin_"; name.starts_with(prefix)) {
         name.erase(0, prefix.size());
         if (const auto literal = hasEffects(node) && !name.starts_with("nan") ? std::nullopt : literalOf(node))
@@ -90,84 +90,86 @@ std::string Writer::mathCall(const Syntax& node, std::string name) {
             fmt::format("'{}' is neither defined in this file nor a function of math.h that devices have", name));
     std::vector<std::string> texts;
     texts.reserve(arguments.size());
-    for (const Syntax& argument : arguments) {
+    for (const AstNode& argument : arguments) {
         const std::string type =
-            isAddress(argument.type()) ? "" : "(" + _library.types.declare(argument.type(), {}, argument) + ")";
+            isAddress(argument.type()) ? "" : "(" + _preamble.types.declare(argument.type(), {}, argument) + ")";
         texts.push_back(type + expression(argument));
     }
-    return fmt::format("(({}){}({}))", _library.types.declare(node.type(), {}, node), openClNameOf(name),
+    return fmt::format("(({}){}({}))", _preamble.types.declare(node.type(), {}, node), openClNameOf(name),
                        fmt::join(texts, ", "));
 }
 
-const Library::Function& Writer::function(const Syntax& node, const Syntax& definition) {
-    const std::vector<Syntax> arguments = argumentsOf(node);
-    const std::vector<Syntax> parameters = argumentsOf(definition);
+const Preamble::Function& Writer::function(const AstNode& node, const AstNode& definition) {
+    const std::vector<AstNode> arguments = argumentsOf(node);
+    const std::vector<AstNode> parameters = argumentsOf(definition);
     if (arguments.size() != parameters.size() ||
         (!parameters.empty() && clang_Cursor_isVariadic(definition.cursor()) != 0))
         node.reject(fmt::format("'{}' takes a varying number of arguments", definition.name()));
-    std::vector<Region> regions;
+    std::vector<AddressSpace> spaces;
     std::vector<std::string> macros;
-    const Syntax body = definition.children().back();
+    const AstNode body = definition.children().back();
     for (std::size_t i = 0; i < arguments.size(); ++i) {
-        regions.push_back(isAddress(parameters[i].type()) ? pointsInto(arguments[i]) : Region::Any);
-        const auto given = arguments[i].bare().is(CXCursor_DeclRefExpr)
-                               ? _bindings.find(arguments[i].bare().declaration())
+        spaces.push_back(isAddress(parameters[i].type()) ? pointsInto(arguments[i]) : AddressSpace::Any);
+        const auto given = arguments[i].stripped().is(CXCursor_DeclRefExpr)
+                               ? _bindings.find(arguments[i].stripped().declaration())
                                : _bindings.end();
         const bool kept = given != _bindings.end() && given->first.type().kind == parameters[i].type().kind &&
                           !body.changeOf(parameters[i].declaration());
         macros.push_back(kept ? given->second.macro : "");
     }
-    const auto [entry, isNew] = _library.functions.try_emplace(
-        {definition, regions, macros},
-        Library::Function{fmt::format("{}_{}", definition.name(), _library.functions.size()), {}});
-    Library::Function& written = entry->second;
+    const auto [entry, isNew] = _preamble.functions.try_emplace(
+        {definition, spaces, macros},
+        Preamble::Function{fmt::format("{}_{}", definition.name(), _preamble.functions.size()), {}});
+    Preamble::Function& written = entry->second;
     if (!isNew && !written.result)
         node.reject(fmt::format("'{}' is recursive, which a device does not allow", definition.name()));
     if (!isNew)
         return written;
 
-    std::map<Syntax, Binding> bindings;
+    std::map<AstNode, Binding> bindings;
     std::vector<std::string> declarations;
-    std::string fixings;
+    std::string specializations;
     for (std::size_t i = 0; i < parameters.size(); ++i) {
-        const Syntax& parameter = parameters[i];
+        const AstNode& parameter = parameters[i];
         const std::string name = deviceName(parameter.name());
         const bool points = isAddress(parameter.type());
-        bindings[parameter.declaration()] = {name, Region::Private, points ? std::optional(regions[i]) : std::nullopt};
+        bindings[parameter.declaration()] = {name, AddressSpace::Private,
+                                             points ? std::optional(spaces[i]) : std::nullopt};
         bindings[parameter.declaration()].macro = macros[i];
-        fixings += bindings[parameter.declaration()].fixing();
+        specializations += bindings[parameter.declaration()].specialization();
         declarations.push_back(
-            points ? _library.types.declarePointer(elementOf(parameter.type()), name, parameter, regions[i])
-                   : _library.types.declare(parameter.type(), name, parameter));
+            points ? _preamble.types.declarePointer(elementOf(parameter.type()), name, parameter, spaces[i])
+                   : _preamble.types.declare(parameter.type(), name, parameter));
     }
-    Writer writer(_library, body, std::move(bindings), directivesIn(body, body.begin(), _library.alone));
-    const std::string text = "{\n" + fixings + writer.statement(body) + "}\n";
-    std::vector<Syntax> results;
-    for (const Syntax& one : body.all()) {
+    Writer writer(_preamble, body, std::move(bindings), directivesIn(body, body.begin(), _preamble.singleThreaded));
+    const std::string text = "{\n" + specializations + writer.statement(body) + "}\n";
+    std::vector<AstNode> results;
+    for (const AstNode& one : body.subtree()) {
         if (one.is(CXCursor_ReturnStmt) && isAddress(node.type()))
             results.push_back(one.child(0));
     }
-    written.result = writer.common(results);
+    written.result = writer.commonSpaceOf(results);
     const std::string head = fmt::format("{}({})", written.name,
                                          declarations.empty() ? "void" : fmt::to_string(fmt::join(declarations, ", ")));
-    _library.text += fmt::format("__attribute__((always_inline)) {}\n{}",
-                                 _library.types.declare(node.type(), head, definition, *written.result), text);
+    _preamble.text += fmt::format("__attribute__((always_inline)) {}\n{}",
+                                  _preamble.types.declare(node.type(), head, definition, *written.result), text);
     return written;
 }
 
-std::string Writer::table(const Syntax& variable, const Syntax& user) {
-    if (const auto known = _library.tables.find(variable); known != _library.tables.end())
+std::string Writer::table(const AstNode& variable, const AstNode& user) {
+    if (const auto known = _preamble.tables.find(variable); known != _preamble.tables.end())
         return known->second;
-    const std::optional<Syntax> definition = variable.definition();
+    const std::optional<AstNode> definition = variable.definition();
     if (!definition || !definition->initializer() || clang_isConstQualifiedType(definition->type()) == 0 ||
         definition->type().kind == CXType_Pointer)
         user.reject(fmt::format(
             "'{}' is a static or global variable that is not a constant of this file; pass it as an argument",
             variable.name()));
     const std::string value = expression(*definition->initializer());
-    const std::string name = fmt::format("{}_t{}", variable.name(), _library.tables.size());
-    _library.text += fmt::format("constant {} = {};\n", _library.types.declare(definition->type(), name, user), value);
-    return _library.tables[variable] = name;
+    const std::string name = fmt::format("{}_t{}", variable.name(), _preamble.tables.size());
+    _preamble.text +=
+        fmt::format("constant {} = {};\n", _preamble.types.declare(definition->type(), name, user), value);
+    return _preamble.tables[variable] = name;
 }
 
 } // namespace jcl::compiler

@@ -12,49 +12,49 @@ namespace jcl::compiler {
 class Captures {
 public:
     /// The arguments must outlive this object.
-    Captures(const Pragma& pragma, const FileScope& file, const Uses& uses, Library& library, Outlined& outlined)
-        : _pragma(pragma), _file(file), _uses(uses), _library(library), _outlined(outlined) {}
+    Captures(const Pragma& pragma, const FileScope& file, const Uses& uses, Preamble& preamble, Outlined& outlined)
+        : _pragma(pragma), _file(file), _uses(uses), _preamble(preamble), _outlined(outlined) {}
 
-    /// Takes the variable as if a clause named it.
-    void addMapped(const Syntax& variable) { addPointer(variable); }
-    void addPrivate(const Syntax& variable);
-    /// Takes all that has no binding yet.
+    /// These capture the variable as if a `map` or a `private` clause named it.
+    void addMapped(const AstNode& variable) { addPointer(variable); }
+    void addPrivate(const AstNode& variable);
+    /// Captures every used variable that has no binding yet.
     void addAll();
-    /// For the writer of the body, before it writes.
+    /// Call it before the body is written.
     void declarePrivates(Writer& writer);
-    /// After it has written.
+    /// Call it after the body is written. A reduced array of doubles that only gets floats becomes an object of floats.
     void narrowSums();
     /// Notes which pointers are written through, and gives the summary's buffers the user's names. Rejects a write
     /// where each thread should have its own copy.
     void noteWrites(access::KernelSummary& kernel) const;
 
-    std::map<Syntax, Binding> bindings;
+    std::map<AstNode, Binding> bindings;
     std::vector<std::string> parameters;
     std::string prologue;
     std::string epilogue;
     bool reduces = false;
 
 private:
-    bool addMember(const Syntax& use);
-    void add(const Syntax& use);
-    void checkCarried(const Syntax& use) const;
-    void addValue(const Syntax& use);
-    std::string storedAs(CXType type, const std::string& name, const Syntax& use);
-    void addBuffer(const offload::Item& item, const std::string& places, const std::string& name);
-    Binding typed(const Syntax& use, CXType type, bool points, const std::string& name);
-    void addPointer(const Syntax& use);
-    void addRows(const Syntax& use);
-    void addReduction(const Syntax& use, const Pragma::Entry& entry);
+    bool addMember(const AstNode& use);
+    void add(const AstNode& use);
+    void checkCarried(const AstNode& use) const;
+    void addValue(const AstNode& use);
+    std::string storedAs(CXType type, const std::string& name, const AstNode& use);
+    void addBuffer(const offload::Item& item, const std::string& addresses, const std::string& name);
+    Binding typed(const AstNode& use, CXType type, bool points, const std::string& name);
+    void addPointer(const AstNode& use);
+    void addRows(const AstNode& use);
+    void addReduction(const AstNode& use, const Pragma::Entry& entry);
 
     const Pragma& _pragma;
     const FileScope& _file;
     const Uses& _uses;
-    Library& _library;
+    Preamble& _preamble;
     Outlined& _outlined;
-    std::vector<Syntax> _privates;
+    std::vector<AstNode> _privates;
     std::map<std::string, Binding> _members;       // by their spellings
     std::map<std::string, std::size_t> _buffers;   // the items, by their parameters' names
-    std::map<std::string, Syntax> _readOnly;       // the firstprivate arrays and structs that threads share, by name
+    std::map<std::string, AstNode> _readOnly;      // the firstprivate arrays and structs that threads share, by name
     std::map<std::string, std::size_t> _arraySums; // the objects that sum doubles, with their parameters
 };
 

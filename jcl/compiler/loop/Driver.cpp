@@ -21,7 +21,7 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-/// A C compiler's command line, sorted.
+/// A C compiler's command line, split into what each of jclc's runs of the compiler needs.
 struct CompilerCommand {
     explicit CompilerCommand(std::span<const std::string> words) {
         static const std::set<std::string> takeValues{
@@ -54,7 +54,8 @@ struct CompilerCommand {
         }
     }
 
-    /// The run that lists them has no -o, from which the compiler would take these names.
+    /// The -M options for a source. The run that writes dependencies has no -o, so the file and the target that the
+    /// compiler would derive from it are spelled out.
     [[nodiscard]] Words dependenciesOf(const std::string& source) const {
         const auto has = [&](const char* flag) {
             return std::ranges::any_of(dependencies, [&](const std::string& word) { return word.starts_with(flag); });
@@ -73,11 +74,11 @@ struct CompilerCommand {
     Words flags{"-fopenmp"};
     Words dependencies;
     Words last{"-fopenmp", "-w"};     ///< For the run on the translated files. The first run has given the warnings.
-    std::vector<std::size_t> sources; ///< Their places in that.
+    std::vector<std::size_t> sources; ///< The indices of the C files in `last`.
     Words others;                     ///< The files that are not C.
     std::string output;
     bool links = true;
-    bool preprocesses = false; ///< And does no more.
+    bool preprocesses = false; ///< It only preprocesses.
 };
 
 /// Options that make a program call JCL's routines in the place of OpenMP's.
@@ -123,15 +124,15 @@ bool compileAndLink(const std::string& compiler, std::span<const std::string> wo
     }
     const system::PrivateFolder folder;
     bool offloads = false;
-    for (const std::size_t place : command.sources) {
-        std::string& path = command.last[place];
+    for (const std::size_t index : command.sources) {
+        std::string& path = command.last[index];
         const auto text = run({command.flags, command.dependenciesOf(path), {"-fsyntax-only", path}})
                               ? run({command.flags, macros, {"-w", "-E", path}})
                               : std::nullopt;
         if (!text)
             return false;
         const fs::path translated =
-            folder.path() / std::to_string(place) / fs::path(path).filename().replace_extension(".i");
+            folder.path() / std::to_string(index) / fs::path(path).filename().replace_extension(".i");
         fs::create_directory(translated.parent_path());
         const std::string result = translate(*text, command.flags);
         offloads = offloads || result != *text;

@@ -5,8 +5,8 @@
 
 namespace jcl::compiler {
 
-/// Does what the C compiler would do with these words, but for the translation of its C files. Returns whether all went
-/// well; if not, the compiler has said why. Throws jcl::Error.
+/// Runs the C compiler with this command line, after translating the C files in it. Returns whether that succeeded;
+/// if not, the compiler has said why. Throws jcl::Error.
 bool compileAndLink(const std::string& compiler, std::span<const std::string> words);
 
 } // namespace jcl::compiler

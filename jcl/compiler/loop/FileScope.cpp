@@ -13,7 +13,7 @@ struct DeclaredNames {
         std::vector<std::size_t> open;
         for (const PragmaLine& line : lines) {
             if (line.first == "end" && line.has("target") && !open.empty()) {
-                stretches.emplace_back(open.back(), line.begin);
+                spans.emplace_back(open.back(), line.begin);
                 open.pop_back();
             } else if (declaresTarget(line) && (line.first == "begin" || line.clauses.empty())) {
                 open.push_back(line.end);
@@ -28,16 +28,16 @@ struct DeclaredNames {
             (clause.name == "link" ? linked : listed).insert(textOf(cut(list, ",")));
     }
 
-    [[nodiscard]] bool has(const Syntax& variable) const {
+    [[nodiscard]] bool has(const AstNode& variable) const {
         return listed.contains(variable.name()) || linked.contains(variable.name()) ||
-               std::ranges::any_of(stretches, [&](const auto& stretch) {
-                   return stretch.first <= variable.begin() && variable.begin() < stretch.second;
+               std::ranges::any_of(spans, [&](const auto& span) {
+                   return span.first <= variable.begin() && variable.begin() < span.second;
                });
     }
 
     std::set<std::string> listed;
     std::set<std::string> linked; ///< They are on the device only while they are mapped.
-    std::vector<std::pair<std::size_t, std::size_t>> stretches;
+    std::vector<std::pair<std::size_t, std::size_t>> spans;
 };
 
 } // namespace
@@ -46,7 +46,7 @@ bool declaresTarget(const PragmaLine& line) {
     return (line.first == "declare" && line.second == "target") || (line.first == "begin" && line.has("target"));
 }
 
-FileScope::FileScope(const Unit& unit, std::span<const PragmaLine> lines) {
+FileScope::FileScope(const TranslationUnit& unit, std::span<const PragmaLine> lines) {
     for (const PragmaLine& line : lines) {
         if (line.first != "target")
             continue;
@@ -59,27 +59,27 @@ FileScope::FileScope(const Unit& unit, std::span<const PragmaLine> lines) {
         readDeclarations(unit, lines);
 }
 
-void FileScope::readDeclarations(const Unit& unit, std::span<const PragmaLine> lines) {
+void FileScope::readDeclarations(const TranslationUnit& unit, std::span<const PragmaLine> lines) {
     const DeclaredNames names(lines);
-    std::vector<Syntax> variables = unit.declarations();
-    std::erase_if(variables, [](const Syntax& one) {
+    std::vector<AstNode> variables = unit.declarations();
+    std::erase_if(variables, [](const AstNode& one) {
         return !one.is(CXCursor_VarDecl) || clang_isConstQualifiedType(one.type()) != 0 ||
                one.type().kind == CXType_Pointer;
     });
-    for (const Syntax& variable : variables) {
+    for (const AstNode& variable : variables) {
         if (names.has(variable))
             _declared.insert(variable.declaration());
     }
-    for (const Syntax& variable : variables) {
+    for (const AstNode& variable : variables) {
         const bool defines = clang_Cursor_getStorageClass(variable.cursor()) != CX_SC_Extern || variable.initializer();
         if (defines && declares(variable.declaration()) && !names.linked.contains(variable.name()))
-            _residents.push_back(variable);
+            _deviceGlobals.push_back(variable);
     }
 }
 
-bool FileScope::isMapped(const Syntax& variable, const Pragma& pragma) const {
+bool FileScope::isMapped(const AstNode& variable, const Pragma& pragma) const {
     return !pragma.fromHost.contains(variable.name()) &&
-           (pragma.mapsNumbers || declares(variable) ||
+           (pragma.mapsScalars || declares(variable) ||
             pragma.find(variable.name(), offload::Item::Role::Map) != nullptr);
 }
 

@@ -4,26 +4,26 @@
 
 namespace jcl::compiler {
 
-/// What all the directives of a file say, for each of them.
+/// What each directive needs to know about the file's other directives.
 class FileScope {
 public:
-    FileScope(const Unit& unit, std::span<const PragmaLine> lines);
+    FileScope(const TranslationUnit& unit, std::span<const PragmaLine> lines);
 
     /// Whether `declare target` names the variable, and it is neither a constant nor a pointer.
-    [[nodiscard]] bool declares(const Syntax& variable) const { return _declared.contains(variable); }
-    /// Those of them that this file defines, and that are on the device from the start.
-    [[nodiscard]] const std::vector<Syntax>& residents() const { return _residents; }
+    [[nodiscard]] bool declares(const AstNode& variable) const { return _declared.contains(variable); }
+    /// The `declare target` variables that this file defines, and that are on the device from the start.
+    [[nodiscard]] const std::vector<AstNode>& deviceGlobals() const { return _deviceGlobals; }
     /// Whether a map names a member of that name, which may then lie apart from the rest of its struct.
     [[nodiscard]] bool mapsMember(const std::string& name) const { return _members.contains(name); }
 
-    /// Whether a number is the device's own in that region, and not a copy of the host's.
-    [[nodiscard]] bool isMapped(const Syntax& variable, const Pragma& pragma) const;
+    /// Whether a scalar is mapped in that region, rather than passed by value.
+    [[nodiscard]] bool isMapped(const AstNode& variable, const Pragma& pragma) const;
 
 private:
-    void readDeclarations(const Unit& unit, std::span<const PragmaLine> lines);
+    void readDeclarations(const TranslationUnit& unit, std::span<const PragmaLine> lines);
 
-    std::set<Syntax> _declared;
-    std::vector<Syntax> _residents;
+    std::set<AstNode> _declared;
+    std::vector<AstNode> _deviceGlobals;
     std::set<std::string> _members;
 };
 

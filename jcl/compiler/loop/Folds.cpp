@@ -10,11 +10,11 @@ using offload::Combiner;
 
 struct Writer::Update {
     struct Term {
-        std::optional<Syntax> value; ///< None stands for 1.
+        std::optional<AstNode> value; ///< None stands for 1.
         bool subtracts = false;
     };
 
-    Syntax slot;
+    AstNode slot;
     Combiner combiner;
     std::vector<Term> terms;
 };
@@ -29,7 +29,7 @@ std::optional<Combiner> combinerOf(const std::string& sign) {
     return combiners.contains(sign) ? std::optional(combiners.at(sign)) : std::nullopt;
 }
 
-/// Whether values keep their order as they become slots.
+/// Whether converting from the value's type to the slot's preserves order.
 bool keepsOrder(CXType value, CXType slot) {
     const auto isSigned = [](CXType type) { return static_cast<int>(scalarOf(type)) % 2 == 1; };
     return isFloating(slot) || value.kind == slot.kind ||
@@ -50,29 +50,29 @@ std::string identityOf(Combiner combiner, Scalar scalar) {
     return combiner == Combiner::BitAnd ? "-1" : combiner == Combiner::Product || combiner == Combiner::And ? "1" : "0";
 }
 
-/// Null unless it is a number in a reduced array.
-const Binding* Writer::objectOf(const Syntax& element) const {
-    Syntax base = element.bare();
+/// The binding of the reduced array of which this is a scalar element, or null.
+const Binding* Writer::objectOf(const AstNode& element) const {
+    AstNode base = element.stripped();
     if (scalarOf(base.type()) == Scalar::Opaque)
         return nullptr;
     while (base.is(CXCursor_ArraySubscriptExpr))
-        base = base.child(0).bare();
+        base = base.child(0).stripped();
     const auto found = base.is(CXCursor_DeclRefExpr) ? _bindings.find(base.declaration()) : _bindings.end();
     return found != _bindings.end() && found->second.combiner ? &found->second : nullptr;
 }
 
-bool Writer::isSame(const Syntax& one, const Syntax& other) {
-    const auto plain = [](const Syntax& node) {
-        std::string text = node.bare().text();
+bool Writer::isSame(const AstNode& one, const AstNode& other) {
+    const auto plain = [](const AstNode& node) {
+        std::string text = node.stripped().text();
         std::erase(text, ' ');
         return text;
     };
     return plain(one) == plain(other) && !hasEffects(one);
 }
 
-/// `value` replaces the slot where the condition has that truth.
-std::optional<Writer::Update> Writer::extreme(const Syntax& slot, const Syntax& condition, const Syntax& value,
-                                              bool ifTrue) {
+/// Matches a minimum or a maximum: `value` replaces the slot where the comparison `condition` equals `ifTrue`.
+std::optional<Writer::Update> Writer::minOrMax(const AstNode& slot, const AstNode& condition, const AstNode& value,
+                                               bool ifTrue) {
     const std::string sign = condition.op();
     if (sign != "<" && sign != "<=" && sign != ">" && sign != ">=")
         return std::nullopt;
@@ -83,11 +83,11 @@ std::optional<Writer::Update> Writer::extreme(const Syntax& slot, const Syntax& 
     return std::nullopt;
 }
 
-std::optional<Writer::Update> Writer::assignment(const Syntax& slot, const Syntax& value) {
-    std::vector<Syntax> parts = value.children();
+std::optional<Writer::Update> Writer::assignment(const AstNode& slot, const AstNode& value) {
+    std::vector<AstNode> parts = value.children();
     if (value.is(CXCursor_ConditionalOperator)) {
         const bool ifTrue = isSame(parts[2], slot);
-        return isSame(parts[ifTrue ? 2 : 1], slot) ? extreme(slot, parts[0].bare(), parts[ifTrue ? 1 : 2], ifTrue)
+        return isSame(parts[ifTrue ? 2 : 1], slot) ? minOrMax(slot, parts[0].stripped(), parts[ifTrue ? 1 : 2], ifTrue)
                                                    : std::nullopt;
     }
     const bool calls = value.is(CXCursor_CallExpr) && !value.declaration().definition();
@@ -100,8 +100,8 @@ std::optional<Writer::Update> Writer::assignment(const Syntax& slot, const Synta
         std::optional<Update> update;
         if (isSame(parts[side], slot))
             update = Update{slot, *combiner, {}};
-        else if (*combiner < Combiner::And) // there an earlier term may guard a later one
-            update = assignment(slot, parts[side].bare());
+        else if (*combiner < Combiner::And) // not for && and ||, which short-circuit
+            update = assignment(slot, parts[side].stripped());
         if (update && update->combiner == combiner) {
             update->terms.push_back({parts[1 - side], sign == "-"});
             return update;
@@ -110,20 +110,20 @@ std::optional<Writer::Update> Writer::assignment(const Syntax& slot, const Synta
     return std::nullopt;
 }
 
-std::optional<Writer::Update> Writer::updateIn(const Syntax& node) {
+std::optional<Writer::Update> Writer::updateIn(const AstNode& node) {
     if (node.is(CXCursor_IfStmt) && node.children().size() == 2) {
-        Syntax then = node.child(1);
-        then = (then.is(CXCursor_CompoundStmt) && then.children().size() == 1 ? then.child(0) : then).bare();
+        AstNode then = node.child(1);
+        then = (then.is(CXCursor_CompoundStmt) && then.children().size() == 1 ? then.child(0) : then).stripped();
         return then.op() == "=" && objectOf(then.child(0)) != nullptr
-                   ? extreme(then.child(0).bare(), node.child(0).bare(), then.child(1), true)
+                   ? minOrMax(then.child(0).stripped(), node.child(0).stripped(), then.child(1), true)
                    : std::nullopt;
     }
-    const std::optional<Syntax> slot = node.changed();
+    const std::optional<AstNode> slot = node.assignedOperand();
     if (!slot || objectOf(*slot) == nullptr)
         return std::nullopt;
     const std::string sign = node.op();
     if (sign == "=")
-        return assignment(*slot, node.child(1).bare());
+        return assignment(*slot, node.child(1).stripped());
     const std::optional<Combiner> combiner = combinerOf(sign.substr(0, sign.size() - 1));
     if (!combiner)
         return std::nullopt;
@@ -131,28 +131,28 @@ std::optional<Writer::Update> Writer::updateIn(const Syntax& node) {
     return Update{*slot, *combiner, {{value, sign[0] == '-'}}};
 }
 
-std::optional<std::string> Writer::fold(const Syntax& node) {
-    const std::optional<Update> update = updateIn(node.bare());
+std::optional<std::string> Writer::fold(const AstNode& node) {
+    const std::optional<Update> update = updateIn(node.stripped());
     if (!update || update->combiner != objectOf(update->slot)->combiner)
         return std::nullopt;
     const Binding& object = *objectOf(update->slot);
     const CXType type = update->slot.type();
     std::string index = "-" + object.firstSlot;
-    for (Syntax part = update->slot; part.is(CXCursor_ArraySubscriptExpr); part = part.child(0).bare())
+    for (AstNode part = update->slot; part.is(CXCursor_ArraySubscriptExpr); part = part.child(0).stripped())
         index += fmt::format(" + {}L * {}", clang_Type_getSizeOf(part.type()) / clang_Type_getSizeOf(type),
                              expression(part.child(1)));
     std::string folds;
     for (const auto& [value, subtracts] : update->terms) {
-        if (value && update->combiner <= Combiner::Product && !isFloating(type) && isFloating(value->bare().type()))
+        if (value && update->combiner <= Combiner::Product && !isFloating(type) && isFloating(value->stripped().type()))
             node.reject("an integer would be rounded after each update; convert the value first");
         if ((update->combiner == Combiner::Min || update->combiner == Combiner::Max) &&
-            !keepsOrder(value->bare().type(), type))
+            !keepsOrder(value->stripped().type(), type))
             node.reject("the value may not fit the array's elements; convert it first");
-        if (!value || scalarOf(value->bare().type()) != Scalar::Float)
-            _library.wideObjects.insert(object.text);
+        if (!value || scalarOf(value->stripped().type()) != Scalar::Float)
+            _preamble.wideObjects.insert(object.text);
         folds +=
             fmt::format("{{ const {} = {}{}; jcl_fold({}, slot, {}value); }} ",
-                        _library.types.declare(type, "value", node), update->combiner >= Combiner::And ? "0 != " : "",
+                        _preamble.types.declare(type, "value", node), update->combiner >= Combiner::And ? "0 != " : "",
                         value ? expression(*value) : "1", object.text, subtracts ? "-" : "");
     }
     return fmt::format("{{ const long slot = {}; {}}}\n", index, folds);

@@ -11,11 +11,11 @@ namespace {
 
 using Test = offload::Directive::Loop::Test;
 
-/// The host's compiler has checked its form.
-Nest::Level levelOf(const Syntax& loop) {
-    const auto [start, condition, advance] = loop.clauses();
+/// The host's compiler has checked that the loop has OpenMP's canonical form.
+Nest::Level levelOf(const AstNode& loop) {
+    const auto [start, condition, advance] = loop.forClauses();
     const bool declares = start.value().is(CXCursor_DeclStmt);
-    const Syntax variable = (declares ? start->child(0) : start->bare().child(0).bare()).declaration();
+    const AstNode variable = (declares ? start->child(0) : start->stripped().child(0).stripped()).declaration();
     if (scalarOf(variable.type()) == Scalar::Opaque)
         loop.reject("the loop's variable has to be an integer");
 
@@ -24,20 +24,20 @@ Nest::Level levelOf(const Syntax& loop) {
                                                                     {">", {Test::Above, Test::Below}},
                                                                     {">=", {Test::DownTo, Test::UpTo}},
                                                                     {"!=", {Test::Unequal, Test::Unequal}}};
-    const Syntax test = condition.value().bare();
-    const bool leads = test.child(0).names(variable);
+    const AstNode test = condition.value().stripped();
+    const bool leads = test.child(0).refersTo(variable);
     if (scalarOf(test.child(0).type()) == Scalar::Opaque || isFloating(test.child(0).type()))
         loop.reject("the loop's bound has to be an integer");
 
-    Syntax change = advance.value().bare();
-    change = change.op() == "=" ? change.child(1).bare() : change;
-    if (std::ranges::none_of(change.children(), [&](const Syntax& part) { return part.names(variable); }))
+    AstNode change = advance.value().stripped();
+    change = change.op() == "=" ? change.child(1).stripped() : change;
+    if (std::ranges::none_of(change.children(), [&](const AstNode& part) { return part.refersTo(variable); }))
         loop.reject(fmt::format("write the loop's step as {} += STEP", variable.name()));
-    const std::optional<Syntax> step = change.is(CXCursor_UnaryOperator)
-                                           ? std::nullopt
-                                           : std::optional(change.child(change.child(0).names(variable) ? 1 : 0));
+    const std::optional<AstNode> step = change.is(CXCursor_UnaryOperator)
+                                            ? std::nullopt
+                                            : std::optional(change.child(change.child(0).refersTo(variable) ? 1 : 0));
     return {variable,
-            declares ? variable.initializer().value() : start->bare().child(1),
+            declares ? variable.initializer().value() : start->stripped().child(1),
             test.child(leads ? 1 : 0),
             step,
             change.op().starts_with('-'),
@@ -46,17 +46,17 @@ Nest::Level levelOf(const Syntax& loop) {
 
 } // namespace
 
-Nest::Nest(const Syntax& loop, std::size_t depth) : body(loop) {
-    constexpr std::size_t mostDimensions = 3;
-    while (levels.size() < std::min(depth, mostDimensions)) {
-        Syntax inner = body;
+Nest::Nest(const AstNode& loop, std::size_t depth) : body(loop) {
+    constexpr std::size_t maxDimensions = 3;
+    while (levels.size() < std::min(depth, maxDimensions)) {
+        AstNode inner = body;
         while (inner.is(CXCursor_CompoundStmt) && inner.children().size() == 1)
             inner = inner.child(0);
         if (!inner.is(CXCursor_ForStmt))
             return;
-        for (const std::optional<Syntax>& clause : inner.clauses()) {
-            for (const Syntax& part : clause.value().all()) {
-                if (std::ranges::any_of(levels, [&](const Level& outer) { return part.names(outer.variable); }))
+        for (const std::optional<AstNode>& clause : inner.forClauses()) {
+            for (const AstNode& part : clause.value().subtree()) {
+                if (std::ranges::any_of(levels, [&](const Level& outer) { return part.refersTo(outer.variable); }))
                     return;
             }
         }

@@ -23,8 +23,8 @@ std::string withoutLineMarks(const std::string& text) {
 }
 
 /// The first routine by which the region asks for its threads or teams. Empty if it does not.
-std::string threadQueryIn(const Syntax& statement) {
-    for (const Syntax& node : statement.reached()) {
+std::string threadQueryIn(const AstNode& statement) {
+    for (const AstNode& node : statement.subtreeWithCallees()) {
         if (node.is(CXCursor_CallExpr) && asksForThreads(node.name()))
             return node.name();
     }
@@ -35,17 +35,17 @@ std::string threadQueryIn(const Syntax& statement) {
 /// the whole statement. The last is a team of one thread, which OpenMP always allows.
 class Outliner {
 public:
-    Outliner(const Syntax& statement, const Pragma& pragma, const FileScope& file, Outlined& outlined)
+    Outliner(const AstNode& statement, const Pragma& pragma, const FileScope& file, Outlined& outlined)
         : _statement(statement), _pragma(pragma), _file(file), _outlined(outlined), _query(threadQueryIn(statement)),
           _chunk(_query.empty() ? pragma.threads.chunk(pragma.words) : "0"),
-          _nest(statement, _chunk == "0" ? 0 : pragma.collapse), _library{.alone = _chunk == "0"},
-          _uses(_nest.body, directivesIn(_nest.body, pragma.end, _library.alone)),
-          _captures(pragma, file, _uses, _library, outlined) {}
+          _nest(statement, _chunk == "0" ? 0 : pragma.collapse), _preamble{.singleThreaded = _chunk == "0"},
+          _uses(_nest.body, directivesIn(_nest.body, pragma.end, _preamble.singleThreaded)),
+          _captures(pragma, file, _uses, _preamble, outlined) {}
 
     std::string write() {
         addLevels();
         _captures.addAll();
-        Writer writer(_library, _nest.body, _captures.bindings, _uses.directives());
+        Writer writer(_preamble, _nest.body, _captures.bindings, _uses.directives());
         _captures.declarePrivates(writer);
         const std::string body = "do {\n" + writer.statement(_nest.body) + "} while (0);\n";
         _captures.narrowSums();
@@ -57,10 +57,10 @@ public:
         if (reduces)
             parameters.insert(parameters.begin(), "size_t index");
         return fmt::format("{}{}{}{}{}void {}({}) {{\n{}{}}}\n",
-                           _library.types.usesDoubles() ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
-                           _library.usesLongAtomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
-                                                    : "",
-                           _library.types.definitions(), _library.text, reduces ? "" : "kernel ",
+                           _preamble.types.usesDoubles() ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" : "",
+                           _preamble.usesLongAtomics ? "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+                                                     : "",
+                           _preamble.types.definitions(), _preamble.text, reduces ? "" : "kernel ",
                            _outlined.directive.kernel(), fmt::join(parameters, ", "), work, _captures.epilogue);
     }
 
@@ -72,7 +72,7 @@ private:
     [[nodiscard]] std::string warning() const {
         if (!_query.empty() && _pragma.threads.chunk(_pragma.words) != "0")
             return fmt::format("one thread runs this loop, since it calls '{}'", _query);
-        if (!_library.alone || _pragma.hasLoop())
+        if (!_preamble.singleThreaded || _pragma.hasLoop())
             return {};
         const auto within = [this](const char* word) {
             return std::ranges::any_of(_uses.directives(),
@@ -103,47 +103,49 @@ private:
         }
         if (!_pragma.hasLoop())
             return;
-        const std::vector<Syntax> counters = countersOf(_statement, _pragma.collapse);
+        const std::vector<AstNode> counters = countersOf(_statement, _pragma.collapse);
         for (std::size_t i = 0; i < counters.size(); ++i)
             addCounter(counters[i], i < _nest.levels.size());
     }
 
     /// Whether the program sees the value that the loop leaves in its variable.
-    [[nodiscard]] bool outlasts(const Syntax& counter) const {
+    [[nodiscard]] bool isLiveOut(const AstNode& counter) const {
         const bool keeps = _pragma.words.contains("simd") || _pragma.words.contains("loop");
         return keeps && !_statement.contains(counter) && !_pragma.privates.contains(counter.name()) &&
                clang_Cursor_getStorageClass(counter.cursor()) != CX_SC_Register &&
                (_pragma.oneLine || _file.isMapped(counter, _pragma));
     }
 
-    /// The library works out the last value of a level's variable. Any other is the body's to change.
-    void addCounter(const Syntax& counter, bool isLevel) {
+    /// The runtime library computes the last value of a parallel loop's variable. Any other counter is the body's own.
+    void addCounter(const AstNode& counter, bool isLevel) {
         if (isLevel) {
             _outlined.add({.name = counter.name(), .role = Item::Role::Counter},
-                          outlasts(counter) ? fmt::format("&{0}, &{0}, &{0} + 1", counter.name()) : "0, 0, 0");
-        } else if (outlasts(counter) && _library.alone) {
+                          isLiveOut(counter) ? fmt::format("&{0}, &{0}, &{0} + 1", counter.name()) : "0, 0, 0");
+        } else if (isLiveOut(counter) && _preamble.singleThreaded) {
             _captures.addMapped(counter);
-        } else if (outlasts(counter) && _pragma.words.contains("simd")) {
+        } else if (isLiveOut(counter) && _pragma.words.contains("simd")) {
             _statement.reject(fmt::format("with simd, declare '{}' in its loop", counter.name()));
         } else if (!_statement.contains(counter)) {
             _captures.addPrivate(counter);
         }
     }
 
-    /// Declares the loops' variables. `ordinal` counts all iterations, and is used up; with none they follow the ids.
+    /// Declares the loops' variables. They come from `ordinal`, a variable with the flattened iteration number, which
+    /// the code overwrites. If that is empty, they come from the global ids.
     std::string counters(const std::string& ordinal) {
         std::string text;
         for (std::size_t i = _nest.levels.size(); i-- > 0;) {
             const Nest::Level& level = _nest.levels[i];
-            const std::string round = ordinal.empty() ? fmt::format("get_global_id({})", _nest.levels.size() - 1 - i)
-                                      : i == 0        ? ordinal
-                                                      : fmt::format("({} % count{})", ordinal, i);
+            const std::string iteration = ordinal.empty()
+                                              ? fmt::format("get_global_id({})", _nest.levels.size() - 1 - i)
+                                          : i == 0 ? ordinal
+                                                   : fmt::format("({} % count{})", ordinal, i);
             const std::optional<std::string> step = level.step ? literalOf(*level.step) : "1";
             text += fmt::format(
                 "{} = {} + {} * (long){};\n",
-                _library.types.declare(level.variable.type(), deviceName(level.variable.name()), _statement),
+                _preamble.types.declare(level.variable.type(), deviceName(level.variable.name()), _statement),
                 literalOf(level.first).value_or(fmt::format("first{}", i)),
-                step ? (level.descends ? "-(long)" : "(long)") + *step : fmt::format("step{}", i), round);
+                step ? (level.descends ? "-(long)" : "(long)") + *step : fmt::format("step{}", i), iteration);
             text += !ordinal.empty() && i > 0 ? fmt::format("{} /= count{};\n", ordinal, i) : "";
         }
         return text;
@@ -158,31 +160,32 @@ private:
                            _captures.reduces ? "index" : "get_global_id(0)", total, counters("ordinal"), body);
     }
 
-    const Syntax _statement;
+    const AstNode _statement;
     const Pragma& _pragma;
     const FileScope& _file;
     Outlined& _outlined;
     const std::string _query;
     const std::string _chunk;
     const Nest _nest;
-    Library _library;
+    Preamble _preamble;
     const Uses _uses;
     Captures _captures;
 };
 
 } // namespace
 
-std::size_t Outlined::add(const Item& item, const std::string& itsPlaces) {
+std::size_t Outlined::add(const Item& item, const std::string& itsAddresses) {
     directive.items.push_back(item);
-    places.push_back(itsPlaces);
-    return places.size() - 1;
+    addresses.push_back(itsAddresses);
+    return addresses.size() - 1;
 }
 
 std::string Outlined::where() const {
     return stringLiteralOf(fmt::format("{}:{}", directive.file, directive.line));
 }
 
-void outline(const Syntax& statement, const Pragma& pragma, const FileScope& file, bool contracts, Outlined& outlined) {
+void outline(const AstNode& statement, const Pragma& pragma, const FileScope& file, bool contracts,
+             Outlined& outlined) {
     Outliner outliner(statement, pragma, file, outlined);
     const std::string text = (contracts ? "" : "#pragma OPENCL FP_CONTRACT OFF\n") + outliner.write();
     offload::Directive& directive = outlined.directive;

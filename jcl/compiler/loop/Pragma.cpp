@@ -34,8 +34,8 @@ std::size_t baseLengthOf(Tokens tokens) {
     return length;
 }
 
-/// OpenMP has a section lie in one piece.
-std::string placesOf(const std::string& base, Tokens subscripts) {
+/// C for the base, begin and end of a variable or an array section. OpenMP requires a section to be contiguous.
+std::string addressesOf(const std::string& base, Tokens subscripts) {
     if (subscripts.empty())
         return fmt::format("&{0}, &{0}, &{0} + 1", base);
     std::string first = base;
@@ -59,12 +59,11 @@ std::string placesOf(const std::string& base, Tokens subscripts) {
 
 class ClauseReader {
 public:
-    ClauseReader(const Unit& unit, const PragmaLine& line, Pragma& pragma)
+    ClauseReader(const TranslationUnit& unit, const PragmaLine& line, Pragma& pragma)
         : _unit(unit), _offset(line.begin), _onTarget(line.first == "target"), _pragma(pragma) {}
 
     void read(const PragmaLine::Clause& clause) {
-        // They leave the choice to the implementation, or say what holds anyway: a device's address is one that is
-        // mapped.
+        // These are hints, or say what holds anyway: a device pointer is just a mapped host address.
         static const std::set<std::string> harmless{"proc_bind",     "simdlen",       "safelen", "aligned",
                                                     "nontemporal",   "order",         "bind",    "shared",
                                                     "is_device_ptr", "use_device_ptr"};
@@ -118,7 +117,7 @@ private:
             _unit.reject(_offset, "collapse takes a plain number");
     }
 
-    /// That of `simd` changes nothing.
+    /// Reads an `if` clause. One for `simd` is ignored.
     void readCondition(Tokens inside) {
         const Tokens modifiers = cutModifiers(inside);
         const std::string_view construct = !modifiers.empty() ? modifiers.front().text
@@ -143,7 +142,7 @@ private:
         static const std::set<std::string> usual{"firstprivate:scalar", "tofrom:aggregate"};
         const std::string text = withoutGaps(clause.inside);
         if (text == "tofrom:scalar")
-            _pragma.mapsNumbers = true;
+            _pragma.mapsScalars = true;
         else if (!usual.contains(text) && !text.starts_with("none") && !text.starts_with("default"))
             _unit.reject(_offset, fmt::format("jclc lacks '{}'; name the variables in a map", clause.text));
     }
@@ -189,11 +188,11 @@ private:
                 _unit.reject(_offset, fmt::format("jclc cannot map '{}'; name a variable, a member or a section of one",
                                                   textOf(tokens)));
             _pragma.entries.push_back(
-                {item, base.size() < tokens.size(), _onTarget, placesOf(textOf(base), tokens.subspan(base.size()))});
+                {item, base.size() < tokens.size(), _onTarget, addressesOf(textOf(base), tokens.subspan(base.size()))});
         }
     }
 
-    const Unit& _unit;
+    const TranslationUnit& _unit;
     const std::size_t _offset;
     const bool _onTarget;
     Pragma& _pragma;
@@ -214,7 +213,7 @@ Pragma::Kind kindOf(const PragmaLine& line) {
     return kinds.contains(line.second) ? kinds.at(line.second) : Pragma::Kind::Region;
 }
 
-Pragma::Pragma(const Unit& unit, std::span<const PragmaLine> lines)
+Pragma::Pragma(const TranslationUnit& unit, std::span<const PragmaLine> lines)
     : end(lines.back().end), oneLine(lines.size() == 1) {
     for (const PragmaLine& line : lines) {
         words.insert(line.words.begin(), line.words.end());

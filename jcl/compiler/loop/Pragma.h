@@ -6,21 +6,21 @@
 
 namespace jcl::compiler {
 
-/// The clauses of a directive that the host's compiler has found right.
+/// The parsed clauses of a directive, which the host's compiler has already checked.
 struct Pragma {
-    /// Of one that begins with `target`.
+    /// The kinds of directive that begin with `target`.
     enum class Kind : std::uint8_t { Region, Data, EnterData, ExitData, Update };
 
     /// An entry of a clause: a variable or a member, or a section of one.
     struct Entry {
         offload::Item item;
         bool isSection;
-        bool onTarget;      ///< It stands on the line of `target`.
-        std::string places; ///< C for its base, begin and end.
+        bool onTarget;         ///< It stands on the line of `target`.
+        std::string addresses; ///< C for its base, begin and end.
     };
 
     /// Several lines make one combined directive. Throws Untranslatable for a clause that jclc lacks.
-    Pragma(const Unit& unit, std::span<const PragmaLine> lines);
+    Pragma(const TranslationUnit& unit, std::span<const PragmaLine> lines);
 
     /// Whether the statement that follows is its loop.
     [[nodiscard]] bool hasLoop() const;
@@ -36,9 +36,9 @@ struct Pragma {
     std::set<std::string> privates;
     std::set<std::string> firstPrivates;
     std::set<std::string> lastPrivates;
-    std::set<std::string> fromHost; ///< The firstprivates of `target` itself, whatever the device has of them.
-    bool mapsNumbers = false;       ///< Also those that no map names.
-    std::string condition;          ///< C for whether it concerns a device at all. Empty if it always does.
+    std::set<std::string> fromHost; ///< The firstprivates of `target` itself: the host's values, even if mapped.
+    bool mapsScalars = false;       ///< Scalars are mapped even if no map names them.
+    std::string condition;          ///< C for the `if` clause of `target`. Empty if there is none.
     std::string device = "omp_get_default_device()";
     std::string dependences; ///< Its `depend` clauses.
 };

@@ -12,7 +12,7 @@ namespace jcl::compiler {
 namespace {
 
 /// The file and the line, by the text's line markers.
-std::string placeIn(const std::string& text, std::size_t offset, std::string file) {
+std::string locationIn(const std::string& text, std::size_t offset, std::string file) {
     static const std::regex marker(R"re(^# (\d+) "(.*)")re");
     std::istringstream lines(text.substr(0, text.rfind('\n', offset) + 1));
     unsigned long number = 1;
@@ -26,11 +26,12 @@ std::string placeIn(const std::string& text, std::size_t offset, std::string fil
     return fmt::format("{}:{}", file, number);
 }
 
-[[noreturn]] void refuseAt(const std::string& place, const std::string& reason) {
-    throw Untranslatable(fmt::format("{}: error: {}", place, reason));
+[[noreturn]] void refuseAt(const std::string& location, const std::string& reason) {
+    throw Untranslatable(fmt::format("{}: error: {}", location, reason));
 }
 
-/// Empty if it has all of the line. A mapper or a variant matters only to a file that `offloads`.
+/// The feature of this line that jclc does not support, or empty. Mappers and variants matter only if the file
+/// offloads.
 std::string lackedIn(const PragmaLine& line, bool offloads) {
     for (const char* word : {"unified_shared_memory", "unified_address", "self_maps"}) {
         if (line.first == "requires" && line.has(word))
@@ -56,9 +57,9 @@ void refuseWhatIsLacking(const std::string& text) {
     const bool offloads = std::ranges::count(lines, "target", &PragmaLine::first) != 0;
     for (const PragmaLine& line : lines) {
         const std::string lacked = lackedIn(line, offloads);
-        const std::string place = lacked.empty() ? "" : placeIn(text, line.begin, {});
-        if (!lacked.empty() && place.find("/omp.h:") == std::string::npos) // Clang's has variants of its own routines
-            refuseAt(place, fmt::format("jclc lacks '{}'", lacked));
+        const std::string location = lacked.empty() ? "" : locationIn(text, line.begin, {});
+        if (!lacked.empty() && location.find("/omp.h:") == std::string::npos) // Clang's omp.h declares variants
+            refuseAt(location, fmt::format("jclc lacks '{}'", lacked));
     }
 
     static const std::set<std::string_view> lacked{
@@ -70,7 +71,7 @@ void refuseWhatIsLacking(const std::string& text) {
         if (token.directive != 0 && token.text.starts_with('"'))
             inHeader = token.text.ends_with("/omp.h\"");
         else if (!inHeader && lacked.contains(token.text))
-            refuseAt(placeIn(text, token.begin() - text.data(), {}), fmt::format("jclc lacks '{}'", token.text));
+            refuseAt(locationIn(text, token.begin() - text.data(), {}), fmt::format("jclc lacks '{}'", token.text));
     }
 }
 
@@ -80,7 +81,7 @@ void refuseTargets(const std::string& text, const std::string& path) {
     std::size_t offset = 0;
     for (std::string line; std::getline(lines, line); offset += line.size() + 1) {
         if (line.find_first_of("#$") != std::string::npos && std::regex_search(line.substr(0, 200), directive))
-            refuseAt(placeIn(text, offset, path),
+            refuseAt(locationIn(text, offset, path),
                      "jclc takes 'target' only in C, and this would stay on the host; move it to a .c file");
     }
 }

@@ -2,14 +2,14 @@
 
 #include <string>
 
-// What would silently miss the grid if it were left to the host's compiler. These throw Untranslatable.
+// These throw Untranslatable for offloading that the host's compiler would accept, and silently run on the host.
 
 namespace jcl::compiler {
 
-/// For a preprocessed file that jclc translates: the directives and routines for devices that it lacks.
+/// Refuses the device directives and routines that jclc does not support, in a preprocessed C file.
 void refuseWhatIsLacking(const std::string& text);
 
-/// For the text of a file that it does not translate: every directive for a device.
+/// Refuses every `target` directive, in a file that jclc does not translate, such as C++ or Fortran.
 void refuseTargets(const std::string& text, const std::string& path);
 
 } // namespace jcl::compiler

@@ -7,15 +7,15 @@
 namespace jcl::compiler {
 namespace {
 
-// These write C, and work out what is known already.
+// These write C expressions, and fold constants.
 
-std::string bareOf(source::Tokens tokens) {
+std::string withoutParentheses(source::Tokens tokens) {
     while (tokens.size() > 2 && tokens.front().text == "(" && findOutside(tokens.subspan(1), ")") == tokens.size() - 2)
         tokens = tokens.subspan(1, tokens.size() - 2);
     return textOf(tokens);
 }
 
-/// A value that is not given equals nothing.
+/// An absent value is unequal to every number.
 std::string equality(const std::string& value, const std::string& number) {
     if (std::ranges::all_of(value, [](char letter) { return letter >= '0' && letter <= '9'; }))
         return value == number ? "1" : "0";
@@ -34,17 +34,17 @@ bool Threads::read(const PragmaLine::Clause& clause) {
     source::Tokens inside = clause.inside;
     cutModifiers(inside);
     if (clause.name == "num_teams") {
-        teams = bareOf(inside);
+        teams = withoutParentheses(inside);
     } else if (clause.name == "num_threads") {
-        count = bareOf(inside);
+        count = withoutParentheses(inside);
     } else if (clause.name == "thread_limit") {
-        limit = bareOf(inside);
+        limit = withoutParentheses(inside);
     } else if (clause.name == "schedule") {
         isStatic = textOf(cut(inside, ",")) == "static";
-        threadChunk = bareOf(inside);
+        threadChunk = withoutParentheses(inside);
     } else if (clause.name == "dist_schedule") {
         cut(inside, ",");
-        teamChunk = bareOf(inside);
+        teamChunk = withoutParentheses(inside);
     } else {
         return false;
     }
@@ -59,7 +59,7 @@ std::string Threads::chunk(const std::set<std::string>& words) const {
         words.contains("parallel") && words.contains("for")
             ? choice(equality(count, "1"), "1", choice(equality(limit, "1"), "1", equality(parallelIf, "0")))
             : "1";
-    // A thread's chunks begin anew in each of its team's, so one thread takes all of that.
+    // Thread chunks restart within each team chunk, so with both, one work-item runs the whole team chunk.
     const std::string ofThread = threadChunk.empty() ? "1"
                                  : teamChunk.empty() ? threadChunk
                                                      : choice(equality(threadChunk, "1"), "1", teamChunk);

@@ -6,14 +6,14 @@
 
 namespace jcl::compiler {
 
-/// What a directive says of its teams and threads, as C; empty where it says nothing. The grid takes as many as it
-/// likes, but keeps the order of the iterations that these clauses give to one thread.
+/// A directive's clauses on teams and threads, as C expressions; empty where absent. The grid ignores their numbers,
+/// but runs in order the iterations that they give to one thread.
 struct Threads {
-    /// Whether it is a clause of these.
+    /// Reads the clause if it is one of these, and returns whether it was.
     bool read(const PragmaLine::Clause& clause);
 
     /// C for how many iterations in a row one thread runs, under a directive of those words. 0 stands for all. It is
-    /// just "0" or "1" where that is known.
+    /// the literal "0" or "1" where that is known at compile time.
     [[nodiscard]] std::string chunk(const std::set<std::string>& words) const;
 
     /// Whether they say which thread runs which iterations.

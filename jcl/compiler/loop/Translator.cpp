@@ -13,29 +13,29 @@ namespace {
 using Kind = offload::Directive::Kind;
 using Lines = std::span<const PragmaLine>;
 
-std::string listOfPlaces(const Outlined& outlined) {
-    return fmt::format("{{{}{}0}}", fmt::join(outlined.places, ", "), outlined.places.empty() ? "" : ", ");
+std::string listOfAddresses(const Outlined& outlined) {
+    return fmt::format("{{{}{}0}}", fmt::join(outlined.addresses, ", "), outlined.addresses.empty() ? "" : ", ");
 }
 
-/// `places` is C for an array, if the places have been worked out before.
-std::string callFor(const Outlined& outlined, Kind kind, const std::string& places = {}) {
+/// C that calls the library for a directive. `addresses` names an array, if the addresses have been evaluated earlier.
+std::string callFor(const Outlined& outlined, Kind kind, const std::string& addresses = {}) {
     offload::Directive directive = outlined.directive;
     directive.kind = kind;
     const std::string bytes = offload::encoded(directive);
     return fmt::format("jclOffload({}, {}, {}, (const long long[]){{{}{}0}})", stringLiteralOf(bytes), bytes.size(),
-                       places.empty() ? "(const void* const[])" + listOfPlaces(outlined) : places,
+                       addresses.empty() ? "(const void* const[])" + listOfAddresses(outlined) : addresses,
                        fmt::join(outlined.bounds, ", "), outlined.bounds.empty() ? "" : ", ");
 }
 
-/// Of the lines from a `target` on, how many make one combined directive: those that follow it at once, or as all that
-/// a block holds. Also gives the statement of that directive.
-std::pair<std::size_t, Syntax> combinedAt(const Unit& unit, Lines lines) {
-    Syntax statement = unit.statementAfter(lines.front().end);
+/// How many lines, starting at a `target`, form one combined directive, and its statement. A line joins if it follows
+/// directly, or is the only thing in a nested block.
+std::pair<std::size_t, AstNode> combinedAt(const TranslationUnit& unit, Lines lines) {
+    AstNode statement = unit.statementAfter(lines.front().end);
     std::size_t count = 1;
     for (;
          count < lines.size() && sharesWork(lines[count].first) && std::ranges::all_of(lines[count].words, sharesWork);
          ++count) {
-        Syntax inner = statement;
+        AstNode inner = statement;
         while (inner.begin() < lines[count].begin && inner.is(CXCursor_CompoundStmt) && inner.children().size() == 1)
             inner = inner.child(0);
         const auto follows = [&](const PragmaLine& line) {
@@ -48,7 +48,7 @@ std::pair<std::size_t, Syntax> combinedAt(const Unit& unit, Lines lines) {
     return {count, statement};
 }
 
-/// A map's list without its members, which the host shares anyway and on some of which GCC 12 crashes.
+/// A map's list without struct members. The host needs no map for them, and GCC 12 crashes on some.
 std::string variablesIn(source::Tokens list) {
     std::string kept;
     while (!list.empty()) {
@@ -59,8 +59,8 @@ std::string variablesIn(source::Tokens list) {
     return kept;
 }
 
-/// The line as the host carries it out, once `if` and `device` have been evaluated. The compiler has already checked
-/// what `default(none)` demands of the line as it was written.
+/// The directive for the host fallback, where `if` and `device` have already been evaluated. `default(none)` is
+/// dropped, since the compiler has checked it on the original.
 std::string lineForHost(const PragmaLine& line) {
     std::string text = fmt::format("#pragma omp {}", fmt::join(line.words, " "));
     for (const PragmaLine::Clause& clause : line.clauses) {
@@ -80,16 +80,16 @@ std::string lineForHost(const PragmaLine& line) {
 /// Writes what takes the place of one `target` line.
 class Replacement {
 public:
-    Replacement(const Unit& unit, Lines lines) : _unit(unit), _line(lines.front()), _pragma(unit, lines) {
-        std::tie(_outlined.directive.file, _outlined.directive.line) = unit.placeOf(_line.begin);
+    Replacement(const TranslationUnit& unit, Lines lines) : _unit(unit), _line(lines.front()), _pragma(unit, lines) {
+        std::tie(_outlined.directive.file, _outlined.directive.line) = unit.locationOf(_line.begin);
         for (const Pragma::Entry& entry : _pragma.entries) {
             if (entry.item.role == offload::Item::Role::Map)
-                _outlined.add(entry.item, entry.places);
+                _outlined.add(entry.item, entry.addresses);
         }
     }
 
     /// The statement stays where it is, as the branch for the host.
-    std::string ofRegion(const Syntax& statement, const FileScope& file, bool contracts, bool warns) {
+    std::string ofRegion(const AstNode& statement, const FileScope& file, bool contracts, bool warns) {
         for (const std::string& word : _line.words) {
             if (word != "target" && !sharesWork(word))
                 _unit.reject(_line.begin, fmt::format("jclc lacks the clause '{}'", word));
@@ -114,7 +114,7 @@ public:
             _unit.reject(_line.begin, "jclc lacks 'depend' on a data region");
         return fmt::format("for (const void *jcl_places[] = {}, *jcl_used = {} ? ({}, jcl_places) : 0, *jcl_open = "
                            "jcl_places; jcl_open; jcl_used ? {} : (void)0, jcl_open = 0)",
-                           listOfPlaces(_outlined), isGrid(_pragma.condition),
+                           listOfAddresses(_outlined), isGrid(_pragma.condition),
                            callFor(_outlined, Kind::Enter, "jcl_places"), callFor(_outlined, Kind::Exit, "jcl_places"));
     }
 
@@ -128,12 +128,13 @@ private:
                            _pragma.device, _outlined.where());
     }
 
-    /// Begins a new line of the text that is the directive's line of the file.
+    /// A line marker that gives the following text the directive's own line number.
     [[nodiscard]] std::string sameLine() const {
         return fmt::format("\n# {} {}\n", _outlined.directive.line, stringLiteralOf(_outlined.directive.file));
     }
 
-    /// The statement waits for the host's tasks on which it depends. It is never deferred, which `nowait` allows.
+    /// Wraps the statement in an undeferred task, so that it honours `depend`. `nowait` permits deferring, but does not
+    /// require it.
     [[nodiscard]] std::string task(const std::string& statement) const {
         if (_pragma.dependences.empty())
             return statement;
@@ -141,36 +142,36 @@ private:
                            statement);
     }
 
-    /// The bounds are read before the call, but have to see what it always sends.
+    /// The bounds are evaluated before the launch, but must see the data of `map(always, to)`. So that is sent first.
     [[nodiscard]] std::string refreshForBounds() const {
         Outlined update{{.file = _outlined.directive.file, .line = _outlined.directive.line}};
         for (const Pragma::Entry& entry : _pragma.entries) {
             if (_outlined.boundsReadDevice && entry.item.always && entry.item.goesTo())
-                update.add({.name = entry.item.name, .motion = offload::Item::Motion::To}, entry.places);
+                update.add({.name = entry.item.name, .motion = offload::Item::Motion::To}, entry.addresses);
         }
-        return update.places.empty() ? "" : callFor(update, Kind::Update) + "; ";
+        return update.addresses.empty() ? "" : callFor(update, Kind::Update) + "; ";
     }
 
-    const Unit& _unit;
+    const TranslationUnit& _unit;
     const PragmaLine& _line;
     const Pragma _pragma;
     Outlined _outlined{};
 };
 
 /// A function that puts the file's `declare target` variables on the device before the program's constructors run.
-std::string residentsOf(const Unit& unit, const FileScope& file) {
-    if (file.residents().empty())
+std::string deviceGlobalsConstructor(const TranslationUnit& unit, const FileScope& file) {
+    if (file.deviceGlobals().empty())
         return {};
     Outlined outlined{};
-    std::tie(outlined.directive.file, outlined.directive.line) = unit.placeOf(file.residents().front().begin());
-    for (const Syntax& variable : file.residents())
+    std::tie(outlined.directive.file, outlined.directive.line) = unit.locationOf(file.deviceGlobals().front().begin());
+    for (const AstNode& variable : file.deviceGlobals())
         outlined.add({.name = variable.name(), .motion = offload::Item::Motion::To},
                      fmt::format("&{0}, &{0}, &{0} + 1", variable.name()));
     return fmt::format("\n__attribute__((constructor(101))) static void jcl_declare(void) {{ {}; }}\n",
                        callFor(outlined, Kind::Declare));
 }
 
-/// Those of a C compiler's that change what a text means.
+/// The C compiler's flags that change what the source means, which libclang therefore needs too.
 std::vector<std::string> meaningfulAmong(const std::vector<std::string>& flags) {
     std::vector<std::string> meaningful;
     std::ranges::copy_if(flags, std::back_inserter(meaningful), [](const std::string& flag) {
@@ -191,7 +192,7 @@ std::string translate(const std::string& preprocessed, const std::vector<std::st
     const auto has = [&](const char* flag) { return std::ranges::count(flags, flag) != 0; };
     if (offloads && (has("-fwrapv") || has("-fno-strict-overflow")))
         throw ArgumentError("a device does not promise that signed numbers wrap around, as -fwrapv asks");
-    const Unit unit(preprocessed, meaningfulAmong(flags));
+    const TranslationUnit unit(preprocessed, meaningfulAmong(flags));
     const FileScope file(unit, lines);
     const bool contracts = has("-ffp-contract=fast") || has("-ffast-math") || has("-Ofast");
     std::size_t done = preprocessed.find('\n') + 1; // the first line names the file
@@ -215,7 +216,7 @@ std::string translate(const std::string& preprocessed, const std::vector<std::st
                                                                     : Kind::Exit);
         }
     }
-    return text.append(preprocessed, done) + residentsOf(unit, file);
+    return text.append(preprocessed, done) + deviceGlobalsConstructor(unit, file);
 }
 
 } // namespace jcl::compiler

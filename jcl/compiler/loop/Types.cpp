@@ -14,7 +14,7 @@ CXType withoutEnum(CXType type) {
 }
 
 std::string spellingOf(CXType type) {
-    return taken(clang_getTypeSpelling(type));
+    return toString(clang_getTypeSpelling(type));
 }
 
 const char* nameOf(Scalar scalar) {
@@ -23,7 +23,7 @@ const char* nameOf(Scalar scalar) {
     return names.at(static_cast<std::size_t>(scalar));
 }
 
-/// Were it laid out as OpenCL lays it out.
+/// The alignment that OpenCL gives the type.
 long long naturalAlignmentOf(CXType type) {
     while (isArray(type))
         type = elementOf(type);
@@ -32,12 +32,12 @@ long long naturalAlignmentOf(CXType type) {
 
 } // namespace
 
-const char* qualifierOf(Region region) {
+const char* qualifierOf(AddressSpace space) {
     constexpr std::array qualifiers{"", "", "global ", "constant "};
-    return qualifiers.at(static_cast<std::size_t>(region));
+    return qualifiers.at(static_cast<std::size_t>(space));
 }
 
-bool isPointer(const Syntax& variable) {
+bool isPointer(const AstNode& variable) {
     return variable.type().kind == CXType_Pointer || (isArray(variable.type()) && variable.is(CXCursor_ParmDecl));
 }
 
@@ -73,7 +73,7 @@ Scalar scalarOf(CXType type) {
     return found == scalars.end() ? Scalar::Opaque : found->second;
 }
 
-std::optional<std::string> literalOf(const Syntax& expression) {
+std::optional<std::string> literalOf(const AstNode& expression) {
     const Scalar scalar = scalarOf(expression.type());
     const std::shared_ptr<void> result(clang_Cursor_Evaluate(expression.cursor()), clang_EvalResult_dispose);
     if (!result || scalar == Scalar::Opaque)
@@ -92,15 +92,15 @@ std::optional<std::string> literalOf(const Syntax& expression) {
     return fmt::format("(({}){})", nameOf(scalar), std::isnan(value) ? "NAN" : value < 0 ? "-INFINITY" : "INFINITY");
 }
 
-std::string Types::declare(CXType type, const std::string& name, const Syntax& user, Region region) {
-    return type.kind == CXType_Pointer ? declarePointer(elementOf(type), name, user, region) : plain(type, name, user);
+std::string Types::declare(CXType type, const std::string& name, const AstNode& user, AddressSpace space) {
+    return type.kind == CXType_Pointer ? declarePointer(elementOf(type), name, user, space) : plain(type, name, user);
 }
 
-std::string Types::declarePointer(CXType pointee, const std::string& name, const Syntax& user, Region region) {
-    return qualifierOf(region) + plain(pointee, isArray(pointee) ? "(*" + name + ")" : "*" + name, user);
+std::string Types::declarePointer(CXType pointee, const std::string& name, const AstNode& user, AddressSpace space) {
+    return qualifierOf(space) + plain(pointee, isArray(pointee) ? "(*" + name + ")" : "*" + name, user);
 }
 
-std::string Types::plain(CXType type, const std::string& declarator, const Syntax& user) {
+std::string Types::plain(CXType type, const std::string& declarator, const AstNode& user) {
     note(type);
     if (type.kind == CXType_ConstantArray)
         return plain(elementOf(type), fmt::format("{}[{}]", declarator, clang_getArraySize(type)), user);
@@ -120,8 +120,8 @@ std::string Types::plain(CXType type, const std::string& declarator, const Synta
     user.reject("a device has no type " + spellingOf(type));
 }
 
-std::string Types::record(CXType type, const Syntax& user) {
-    const Syntax declaration(user.unit(), clang_getTypeDeclaration(type));
+std::string Types::record(CXType type, const AstNode& user) {
+    const AstNode declaration(user.unit(), clang_getTypeDeclaration(type));
     if (const auto known = _records.find(declaration); known != _records.end())
         return known->second;
     std::vector<CXCursor> fields;
@@ -139,10 +139,10 @@ std::string Types::record(CXType type, const Syntax& user) {
     long long alignment = 1;
     bool natural = !fields.empty();
     for (const CXCursor& cursor : fields) {
-        const Syntax field(user.unit(), cursor);
+        const AstNode field(user.unit(), cursor);
         if (clang_Cursor_isBitField(cursor) != 0 || field.name().empty())
             user.reject(spellingOf(type) + " has a bit-field or a member with no name");
-        const std::string member = deviceName(field.name()); // a pointer keeps its place, but cannot be used
+        const std::string member = deviceName(field.name()); // a pointer only keeps the layout, and cannot be used
         body += "    " + (field.type().kind == CXType_Pointer ? "ulong " + member : plain(field.type(), member, user)) +
                 ";\n";
         alignment = std::max(alignment, naturalAlignmentOf(field.type()));

@@ -7,50 +7,51 @@
 
 namespace jcl::compiler {
 
-/// Where something lies on a device. A null pointer points to `Any`.
-enum class Region : std::uint8_t { Any, Private, Global, Constant };
+/// An OpenCL address space. `Any` is that of a null pointer, which fits each.
+enum class AddressSpace : std::uint8_t { Any, Private, Global, Constant };
 
-/// As it stands before a type in OpenCL C.
-const char* qualifierOf(Region region);
+/// Its qualifier in OpenCL C, with a trailing space. Empty for private memory.
+const char* qualifierOf(AddressSpace space);
 
 bool isArray(CXType type);
 bool isOfVaryingSize(CXType type);
-/// A pointer, or an array, which becomes one.
+/// Whether it is a pointer, or an array, which decays to one.
 bool isAddress(CXType type);
-/// Of a variable. A parameter that is written as an array is one.
-bool isPointer(const Syntax& variable);
-/// What it points to, or holds.
+/// Whether the variable is a pointer. That includes a parameter that is written as an array.
+bool isPointer(const AstNode& variable);
+/// A pointer's pointee, or an array's element.
 CXType elementOf(CXType type);
-/// `Opaque` for what is no number that devices have. A _Bool is a byte.
+/// `Opaque` unless it is a scalar type that devices have. A _Bool is a byte.
 Scalar scalarOf(CXType type);
 bool isFloating(CXType type);
 
-/// The user's name on a device, where it cannot meet a word of OpenCL's or of JCL's.
+/// An identifier of the user's as the kernel spells it, so that it cannot collide with OpenCL's or JCL's.
 inline std::string deviceName(const std::string& name) {
     return name + "_";
 }
 
 /// The value of a constant number, as OpenCL C with its type. None if it is no constant.
-std::optional<std::string> literalOf(const Syntax& expression);
+std::optional<std::string> literalOf(const AstNode& expression);
 
-/// Writes C's types in OpenCL C. What has no equal there is rejected at `user`.
+/// Writes C's types in OpenCL C. A type with no equivalent is rejected, at the location of `user`.
 class Types {
 public:
-    /// Declares the name, which may be empty. `region` is where a pointer points.
-    std::string declare(CXType type, const std::string& name, const Syntax& user, Region region = Region::Private);
+    /// Declares the name, which may be empty. `space` is the address space that a pointer points into.
+    std::string declare(CXType type, const std::string& name, const AstNode& user,
+                        AddressSpace space = AddressSpace::Private);
     /// Declares a pointer to the type.
-    std::string declarePointer(CXType pointee, const std::string& name, const Syntax& user, Region region);
+    std::string declarePointer(CXType pointee, const std::string& name, const AstNode& user, AddressSpace space);
 
-    /// Of the structs that have been named.
+    /// The definitions of the structs and unions that have been used so far.
     [[nodiscard]] const std::string& definitions() const { return _definitions; }
     [[nodiscard]] bool usesDoubles() const { return _doubles; }
     void note(CXType type) { _doubles = _doubles || type.kind == CXType_Double; }
 
 private:
-    std::string plain(CXType type, const std::string& declarator, const Syntax& user);
-    std::string record(CXType type, const Syntax& user);
+    std::string plain(CXType type, const std::string& declarator, const AstNode& user);
+    std::string record(CXType type, const AstNode& user);
 
-    std::map<Syntax, std::string> _records;
+    std::map<AstNode, std::string> _records;
     std::string _definitions;
     bool _doubles = false;
 };

@@ -4,42 +4,41 @@
 
 namespace jcl::compiler {
 
-/// How the body of a target region uses the variables from outside it. What an inner directive has made its own does
-/// not count.
+/// How the body of a target region uses the variables from outside it. Variables that an inner directive makes private
+/// do not count.
 class Uses {
 public:
-    Uses(const Syntax& body, std::vector<InnerDirective> directives);
+    Uses(const AstNode& body, std::vector<InnerDirective> directives);
 
     /// The expressions that name such variables, in the order of the text.
-    [[nodiscard]] const std::vector<Syntax>& all() const { return _uses; }
+    [[nodiscard]] const std::vector<AstNode>& all() const { return _uses; }
     [[nodiscard]] const std::vector<InnerDirective>& directives() const { return _directives; }
 
     /// Whether it names an inner directive's copy of the variable.
-    [[nodiscard]] bool isCopy(const Syntax& use) const;
-    /// The members that are taken of it in a row: `a.b` and `a.b->c` for the `a` in `a.b->c[0]`.
-    [[nodiscard]] std::vector<Syntax> membersOf(const Syntax& use) const;
+    [[nodiscard]] bool isCopy(const AstNode& use) const;
+    /// The chain of member accesses on it: `a.b` and `a.b->c` for the `a` in `a.b->c[0]`.
+    [[nodiscard]] std::vector<AstNode> membersOf(const AstNode& use) const;
     /// The first expression that changes the variable, or takes its address.
-    [[nodiscard]] std::optional<Syntax> changeOf(const Syntax& variable) const;
-    /// The same for a member, as it is spelled.
-    [[nodiscard]] std::optional<Syntax> changeOfMember(const Syntax& member) const;
-    /// The first change of the variable, unless that gives it a value that owes nothing to its last. `use` is its
-    /// first.
-    [[nodiscard]] std::optional<Syntax> carrying(const Syntax& use) const;
-    /// Whether the body gives it a value before it reads it, as far as the text plainly shows. `use` is its first.
-    [[nodiscard]] bool isTemporary(const Syntax& use) const;
-    /// Whether it bounds a loop or goes to a function of the file, and does not change.
-    [[nodiscard]] bool steers(const Syntax& variable) const;
+    [[nodiscard]] std::optional<AstNode> changeOf(const AstNode& variable) const;
+    /// The same for a member, which is matched by its spelling.
+    [[nodiscard]] std::optional<AstNode> changeOfMember(const AstNode& member) const;
+    /// The variable's first change, unless that overwrites it before any read. `use` is its first use.
+    [[nodiscard]] std::optional<AstNode> loopCarriedChange(const AstNode& use) const;
+    /// Whether the body is sure to assign the variable before each read. `use` is its first use.
+    [[nodiscard]] bool isTemporary(const AstNode& use) const;
+    /// Whether it never changes, and is in a loop's condition or is passed to a function of this file.
+    [[nodiscard]] bool isWorthSpecializing(const AstNode& variable) const;
 
 private:
-    [[nodiscard]] bool isPrivate(const Syntax& use) const;
+    [[nodiscard]] bool isPrivate(const AstNode& use) const;
 
-    const Syntax _body;
-    const std::vector<Syntax> _nodes;
+    const AstNode _body;
+    const std::vector<AstNode> _nodes;
     const std::vector<InnerDirective> _directives;
-    std::vector<Syntax> _uses;
+    std::vector<AstNode> _uses;
 };
 
-/// As a map would name it.
-std::string spellingOfMember(const Syntax& member);
+/// A member access as a `map` clause would spell it.
+std::string spellingOfMember(const AstNode& member);
 
 } // namespace jcl::compiler

@@ -13,18 +13,18 @@ constexpr const char* vectorized = "#if UNROLL\n#pragma unroll\n#elif defined(JC
                                    "#pragma clang loop vectorize(enable) unroll(disable)\n#endif\n";
 
 /// Whether it is an element whose last index is the counter, or that plus something else.
-bool movesWith(const Syntax& element, const Syntax& counter) {
+bool movesWith(const AstNode& element, const AstNode& counter) {
     if (!element.is(CXCursor_ArraySubscriptExpr))
         return false;
-    const Syntax index = element.child(1).bare();
-    const auto isCounter = [&](const Syntax& part) { return part.is(CXCursor_DeclRefExpr) && part.names(counter); };
-    return std::ranges::count_if(element.all(), isCounter) == 1 &&
-           (index.names(counter) ||
-            (index.op() == "+" && (index.child(0).names(counter) || index.child(1).names(counter))));
+    const AstNode index = element.child(1).stripped();
+    const auto isCounter = [&](const AstNode& part) { return part.is(CXCursor_DeclRefExpr) && part.refersTo(counter); };
+    return std::ranges::count_if(element.subtree(), isCounter) == 1 &&
+           (index.refersTo(counter) ||
+            (index.op() == "+" && (index.child(0).refersTo(counter) || index.child(1).refersTo(counter))));
 }
 
-/// Of a binary operator: a higher one binds more tightly. 0 for an assignment, and for what is no such operator.
-int precedenceOf(const Syntax& node) {
+/// A binary operator's precedence; higher binds more tightly. 0 for assignments and all other nodes.
+int precedenceOf(const AstNode& node) {
     static const std::map<std::string, int> levels{
         {",", 1}, {"||", 2}, {"&&", 3}, {"|", 4},  {"^", 5},  {"&", 6},  {"==", 7}, {"!=", 7}, {"<", 8}, {"<=", 8},
         {">", 8}, {">=", 8}, {"<<", 9}, {">>", 9}, {"+", 10}, {"-", 10}, {"*", 11}, {"/", 11}, {"%", 11}};
@@ -32,7 +32,7 @@ int precedenceOf(const Syntax& node) {
     return level != levels.end() ? level->second : 0;
 }
 
-[[noreturn]] void rejectKind(const Syntax& node) {
+[[noreturn]] void rejectKind(const AstNode& node) {
     constexpr std::size_t shown = 40;
     const std::string text = node.text();
     node.reject(fmt::format("jclc cannot translate '{}{}'", text.substr(0, shown), text.size() > shown ? "..." : ""));
@@ -40,64 +40,64 @@ int precedenceOf(const Syntax& node) {
 
 } // namespace
 
-bool hasEffects(const Syntax& expression) {
-    return std::ranges::any_of(expression.all(), [](const Syntax& node) {
-        return node.changed() ||
-               (node.is(CXCursor_CallExpr) && std::ranges::any_of(node.children(), [&](const Syntax& argument) {
+bool hasEffects(const AstNode& expression) {
+    return std::ranges::any_of(expression.subtree(), [](const AstNode& node) {
+        return node.assignedOperand() ||
+               (node.is(CXCursor_CallExpr) && std::ranges::any_of(node.children(), [&](const AstNode& argument) {
                     return argument.begin() > node.begin() && isAddress(argument.type());
                 }));
     });
 }
 
-Writer::Writer(Library& library, Syntax body, std::map<Syntax, Binding> bindings,
+Writer::Writer(Preamble& preamble, AstNode body, std::map<AstNode, Binding> bindings,
                std::vector<InnerDirective> directives)
-    : _library(library), _body(body), _bindings(std::move(bindings)), _directives(std::move(directives)) {}
+    : _preamble(preamble), _body(body), _bindings(std::move(bindings)), _directives(std::move(directives)) {}
 
-std::string Writer::statement(const Syntax& node) {
-    const auto [file, line] = node.unit().placeOf(node.begin());
-    const std::string place = fmt::format("#line {} {:?}\n", line, file);
+std::string Writer::statement(const AstNode& node) {
+    const auto [file, line] = node.unit().locationOf(node.begin());
+    const std::string lineMarker = fmt::format("#line {} {:?}\n", line, file);
     const auto next = std::ranges::find_if(
         _directives, [&](const InnerDirective& one) { return one.statement.begin() == node.begin(); });
     if (next != _directives.end()) {
         const InnerDirective directive = std::move(*next);
         _directives.erase(next);
-        return place + directed(directive);
+        return lineMarker + innerDirective(directive);
     }
     if (const std::optional<std::string> folded = fold(node))
-        return place + *folded;
+        return lineMarker + *folded;
     if (clang_isExpression(node.kind()) != 0)
-        return place + expression(node) + ";\n";
+        return lineMarker + expression(node) + ";\n";
     switch (node.kind()) {
     case CXCursor_CompoundStmt:
         return block(node);
     case CXCursor_DeclStmt: {
         std::string text;
-        for (const Syntax& one : node.children())
-            text += one.is(CXCursor_VarDecl) ? place + declaration(one) : "";
+        for (const AstNode& one : node.children())
+            text += one.is(CXCursor_VarDecl) ? lineMarker + declaration(one) : "";
         return text;
     }
     case CXCursor_ForStmt:
         return forLoop(node);
     case CXCursor_ReturnStmt:
-        return fmt::format("{}return {};\n", place, node.children().empty() ? "" : expression(node.child(0)));
+        return fmt::format("{}return {};\n", lineMarker, node.children().empty() ? "" : expression(node.child(0)));
     case CXCursor_BreakStmt:
     case CXCursor_ContinueStmt:
     case CXCursor_NullStmt:
         return node.text() + ";\n";
     default:
-        return place + branching(node);
+        return lineMarker + branching(node);
     }
 }
 
-/// Clang leaves out a statement that uses a declaration which it could not read.
-std::string Writer::block(const Syntax& node) {
+/// Clang omits a statement that uses a declaration which it could not parse, so gaps between statements are errors.
+std::string Writer::block(const AstNode& node) {
     std::string text = "{\n";
     std::size_t done = node.begin() + 1;
-    const auto passTo = [&](std::size_t place) {
-        if (node.unit().between(done, place).find_first_not_of("; ") != std::string::npos)
+    const auto passTo = [&](std::size_t offset) {
+        if (node.unit().between(done, offset).find_first_not_of("; ") != std::string::npos)
             node.unit().reject(done, "Clang cannot read the next statement");
     };
-    for (const Syntax& one : node.children()) {
+    for (const AstNode& one : node.children()) {
         passTo(one.begin());
         text += statement(one);
         done = one.end();
@@ -106,29 +106,32 @@ std::string Writer::block(const Syntax& node) {
     return text + "}\n";
 }
 
-std::string Writer::declaration(const Syntax& variable) {
-    if (clang_Cursor_hasVarDeclGlobalStorage(variable.cursor()) != 0) // it is judged where it is used
+std::string Writer::declaration(const AstNode& variable) {
+    if (clang_Cursor_hasVarDeclGlobalStorage(variable.cursor()) != 0) // a static one is handled where it is used
         return {};
     const std::string name = deviceName(variable.name());
     _bindings[variable.declaration()] = {name};
-    const std::optional<Syntax> value = variable.initializer();
-    const Region target = variable.type().kind == CXType_Pointer ? targetOf(variable.declaration()) : Region::Private;
-    return fmt::format("{}{};\n", _library.types.declare(variable.type(), name, variable, target),
+    const std::optional<AstNode> value = variable.initializer();
+    const AddressSpace target =
+        variable.type().kind == CXType_Pointer ? targetOf(variable.declaration()) : AddressSpace::Private;
+    return fmt::format("{}{};\n", _preamble.types.declare(variable.type(), name, variable, target),
                        value ? " = " + expression(*value) : "");
 }
 
-/// A loop that is told to vectorize may add its terms in another order, so no two rounds may change one number.
-bool Writer::changesOwnElements(const Syntax& body, const Syntax& step) const {
-    const std::optional<Syntax> counter = step.bare().changed();
-    return counter && counter->is(CXCursor_DeclRefExpr) && std::ranges::all_of(body.all(), [&](const Syntax& part) {
-               const std::optional<Syntax> changed = part.changed();
+/// Whether each iteration changes only its own array elements. Only such a loop is told to vectorize, since that hint
+/// also lets the compiler reorder a floating-point sum.
+bool Writer::changesOwnElements(const AstNode& body, const AstNode& step) const {
+    const std::optional<AstNode> counter = step.stripped().assignedOperand();
+    return counter && counter->is(CXCursor_DeclRefExpr) &&
+           std::ranges::all_of(body.subtree(), [&](const AstNode& part) {
+               const std::optional<AstNode> changed = part.assignedOperand();
                return !part.is(CXCursor_ForStmt) && !part.is(CXCursor_CallExpr) &&
                       (!changed || (movesWith(*changed, counter->declaration()) && objectOf(*changed) == nullptr));
            });
 }
 
-std::string Writer::forLoop(const Syntax& node) {
-    const auto [start, test, step] = node.clauses();
+std::string Writer::forLoop(const AstNode& node) {
+    const auto [start, test, step] = node.forClauses();
     std::string text = "{\n" + (start ? statement(*start) : "");
     text +=
         fmt::format("{}for (; {}; ", step && changesOwnElements(node.children().back(), *step) ? vectorized : unrolled,
@@ -137,8 +140,8 @@ std::string Writer::forLoop(const Syntax& node) {
     return text + statement(node.children().back()) + "}\n}\n";
 }
 
-std::string Writer::branching(const Syntax& node) {
-    const std::vector<Syntax> parts = node.children();
+std::string Writer::branching(const AstNode& node) {
+    const std::vector<AstNode> parts = node.children();
     const auto braced = [&](std::size_t i) { return "{\n" + statement(parts[i]) + "}\n"; };
     const auto head = [&](const char* word, std::size_t i) {
         return fmt::format("{} ({}) ", word, expression(parts[i]));
@@ -166,12 +169,12 @@ std::string Writer::branching(const Syntax& node) {
     }
 }
 
-/// The conversions that C makes unasked are OpenCL's too.
-std::string Writer::expression(const Syntax& given) {
-    const Syntax node = given.bare();
-    _library.types.note(given.type());
-    _library.types.note(node.type());
-    const std::vector<Syntax> parts = node.children();
+/// Implicit conversions are not written out, since OpenCL C has the same ones.
+std::string Writer::expression(const AstNode& given) {
+    const AstNode node = given.stripped();
+    _preamble.types.note(given.type());
+    _preamble.types.note(node.type());
+    const std::vector<AstNode> parts = node.children();
     switch (node.kind()) {
     case CXCursor_IntegerLiteral:
     case CXCursor_FloatingLiteral:
@@ -183,7 +186,7 @@ std::string Writer::expression(const Syntax& given) {
     case CXCursor_DeclRefExpr:
         return variable(node);
     case CXCursor_MemberRefExpr:
-        if (const auto member = _library.members.find({node.begin(), node.end()}); member != _library.members.end())
+        if (const auto member = _preamble.members.find({node.begin(), node.end()}); member != _preamble.members.end())
             return member->second;
         if (parts.empty())
             rejectKind(node);
@@ -201,7 +204,7 @@ std::string Writer::expression(const Syntax& given) {
         return cast(node);
     case CXCursor_InitListExpr: {
         std::string list;
-        for (const Syntax& part : parts)
+        for (const AstNode& part : parts)
             list += (list.empty() ? "" : ", ") + expression(part);
         return "{" + (list.empty() ? "0" : list) + "}";
     }
@@ -210,23 +213,23 @@ std::string Writer::expression(const Syntax& given) {
     }
 }
 
-std::string Writer::operation(const Syntax& node) {
-    const std::vector<Syntax> parts = node.children();
+std::string Writer::operation(const AstNode& node) {
+    const std::vector<AstNode> parts = node.children();
     const std::string sign = node.op();
     if ((sign.empty() && !node.is(CXCursor_ConditionalOperator)) || sign.starts_with("__"))
         rejectKind(node);
     if (node.type().kind != CXType_Void && !isAddress(node.type()))
-        _library.types.declare(node.type(), {}, node);
+        _preamble.types.declare(node.type(), {}, node);
     std::vector<std::string> texts;
-    std::ranges::transform(parts, std::back_inserter(texts), [this](const Syntax& part) { return expression(part); });
-    // The links of a chain lose their brackets, since compilers limit their depth.
-    if (const int level = precedenceOf(node); level != 0 && level == precedenceOf(parts[0].bare()))
+    std::ranges::transform(parts, std::back_inserter(texts), [this](const AstNode& part) { return expression(part); });
+    // A chain such as a + b + c gets no inner parentheses, since compilers limit their depth.
+    if (const int level = precedenceOf(node); level != 0 && level == precedenceOf(parts[0].stripped()))
         texts[0] = texts[0].substr(1, texts[0].size() - 2);
     if (node.is(CXCursor_ConditionalOperator)) {
-        if (parts[2].bare().is(CXCursor_ConditionalOperator))
+        if (parts[2].stripped().is(CXCursor_ConditionalOperator))
             texts[2] = texts[2].substr(1, texts[2].size() - 2);
         if (isAddress(node.type()))
-            common({parts[1], parts[2]});
+            commonSpaceOf({parts[1], parts[2]});
         return fmt::format("({}{} ? {} : {})", isFloating(parts[0].type()) ? "0 != " : "", texts[0], texts[1],
                            texts[2]);
     }
@@ -234,16 +237,16 @@ std::string Writer::operation(const Syntax& node) {
         return node.begin() < parts[0].begin() ? fmt::format("({}{})", sign, texts[0])
                                                : fmt::format("({}{})", texts[0], sign);
     if (sign != "," && sign != "&&" && sign != "||" && isAddress(parts[0].type()) && isAddress(parts[1].type()))
-        common(parts);
+        commonSpaceOf(parts);
     return fmt::format("({} {} {})", texts[0], sign, texts[1]);
 }
 
-std::string Writer::subscript(const Syntax& node) {
+std::string Writer::subscript(const AstNode& node) {
     if (!isOfVaryingSize(node.type()))
         return expression(node.child(0)).append("[").append(expression(node.child(1))).append("]");
-    std::vector<Syntax> indices;
-    Syntax base = node;
-    for (; base.is(CXCursor_ArraySubscriptExpr); base = base.child(0).bare())
+    std::vector<AstNode> indices;
+    AstNode base = node;
+    for (; base.is(CXCursor_ArraySubscriptExpr); base = base.child(0).stripped())
         indices.insert(indices.begin(), base.child(1));
     const auto binding = base.is(CXCursor_DeclRefExpr) ? _bindings.find(base.declaration()) : _bindings.end();
     if (binding == _bindings.end() || binding->second.rowSizes.size() != indices.size())
@@ -251,12 +254,12 @@ std::string Writer::subscript(const Syntax& node) {
     std::string row = binding->second.text;
     for (std::size_t i = 0; i < indices.size(); ++i)
         row += fmt::format(" + {} * {}", binding->second.rowSizes[i], expression(indices[i]));
-    return fmt::format("(({})({}))", _library.types.declarePointer(elementOf(node.type()), {}, node, Region::Global),
-                       row);
+    return fmt::format("(({})({}))",
+                       _preamble.types.declarePointer(elementOf(node.type()), {}, node, AddressSpace::Global), row);
 }
 
-std::string Writer::variable(const Syntax& node) {
-    const Syntax declared = node.declaration();
+std::string Writer::variable(const AstNode& node) {
+    const AstNode declared = node.declaration();
     if (const auto binding = _bindings.find(declared); binding != _bindings.end()) {
         if (binding->second.combiner)
             node.reject(
@@ -275,17 +278,17 @@ std::string Writer::variable(const Syntax& node) {
     return table(declared, node);
 }
 
-std::string Writer::cast(const Syntax& node) {
-    const Syntax operand = node.children().back();
+std::string Writer::cast(const AstNode& node) {
+    const AstNode operand = node.children().back();
     if (const auto literal = operand.type().kind == CXType_LongDouble ? literalOf(node) : std::nullopt)
         return *literal; // as GCC writes DBL_MAX
     const bool toPointer = node.type().kind == CXType_Pointer;
-    if (toPointer && pointsInto(node) == Region::Any)
+    if (toPointer && pointsInto(node) == AddressSpace::Any)
         return "0";
     if (!toPointer && isAddress(operand.type()) && node.is(CXCursor_CStyleCastExpr) && node.type().kind != CXType_Void)
         node.reject("an address is another on each device, so it cannot become a number");
     const std::string type =
-        _library.types.declare(node.type(), {}, node, toPointer ? pointsInto(node) : Region::Private);
+        _preamble.types.declare(node.type(), {}, node, toPointer ? pointsInto(node) : AddressSpace::Private);
     return fmt::format("(({}){})", type, expression(operand));
 }
 
