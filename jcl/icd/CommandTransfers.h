@@ -4,6 +4,7 @@
 #include <jcl/icd/Rect.h>
 #include <jcl/icd/Storage.h>
 
+#include <optional>
 #include <string>
 
 namespace jcl::icd {
