@@ -131,6 +131,16 @@ TEST_F(JclCommand, RunsOnEmptyData) {
     EXPECT_EQ(data::load(at("out.npy")).layout().text(), "float32 [0]");
 }
 
+TEST_F(JclCommand, LogsEachInstructionWithThoseThatItWaitsFor) {
+    saveValues<float>(at("x.npy"), {2}, {1, 2});
+    const Words run{"run", writeJob("twice"), "--load", "x=" + at("x.npy")};
+    EXPECT_THAT(jcl(run, {{"JCL_LOG", "plan"}}).err,
+                AllOf(testing::ContainsRegex("#[0-9]+ on device 0: launch steps .*, after #[0-9]+"),
+                      HasSubstr("download bytes 0 to 8 of window")));
+    EXPECT_THAT(jcl(run).err, Not(HasSubstr("launch steps")));
+    EXPECT_THAT(jcl(run, {{"JCL_LOG", "plans"}}).err, HasSubstr("'plans' from JCL_LOG is wrong"));
+}
+
 TEST_F(JclCommand, PrintfStaysOutOfTheJson) {
     EXPECT_THAT(jcl({"run", writeJob("talk")}).out, HasSubstr("hello 42\n"));
     const auto result = jcl({"run", writeJob("talk"), "--json"});

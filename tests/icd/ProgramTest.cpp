@@ -86,6 +86,13 @@ TEST(Installed, LocalIsAWorkerThatDoesNotServeJcl) {
     EXPECT_THAT(result.out, testing::AllOf(HasSubstr("CL_DEVICE_TYPE_CPU"), Not(HasSubstr("JCL/1"))));
 }
 
+TEST(Installed, LogsEachCallWithItsResult) {
+    const CommandResult result = besidePocl({"clinfo", "-l"}, {{"JCL_WORKERS", "local"}, {"JCL_LOG", "api"}});
+    EXPECT_THAT(result.err,
+                testing::ContainsRegex(R"(jcl: clGetDeviceIDs\(0x[0-9a-f]+, [0-9]+, 0, NULL, 0x[0-9a-f]+\) = 0)"));
+    EXPECT_EQ(result.out, besidePocl({"clinfo", "-l"}, {{"JCL_WORKERS", "local"}}).out);
+}
+
 TEST(Installed, AWrongSettingIsToldAndHarmsNoOtherPlatform) {
     const CommandResult result = besidePocl({"clinfo", "-l"}, {{"JCL_WORKERS", "local"}, {"JCL_PRESENT_AS", "fpga"}});
     EXPECT_EQ(result.status, 0);
