@@ -277,7 +277,7 @@ void Job::transfer(detail::Archive& archive) {
         fields.list(state->arguments, State::mostArguments,
                     [&](std::optional<Argument>& argument) { transferArgument(fields, archive, argument); });
         protocol::Balancing& balancing = state->balancing;
-        fields.number("policy", balancing.kind, protocol::Balancing::Kind::ShortestQueue);
+        fields.number("policy", balancing.kind, protocol::Balancing::lastKind);
         fields.bits("chunk", balancing.chunkSteps);
         fields.list(balancing.speeds, SIZE_MAX, [&](double& speed) {
             fields.bits("speed", speed);

@@ -34,9 +34,9 @@ Collective::Collective(Grid grid, std::vector<Device> devices)
         return;
     const std::vector<plan::Member> members = Internals::state(_grid).engine->members();
     for (const Device& device : _devices) {
-        if (const plan::Member& member = members[Internals::state(device).id.value]; !member.lost.empty())
+        if (const plan::Member& member = members[Internals::state(device).id.value]; !member.isPresent())
             throw ConnectionError(
-                fmt::format("a device of the team is lost: {}: {}", member.info.label(), member.lost));
+                fmt::format("a device of the team is lost: {}: {}", member.info.label(), member.whyAbsent));
     }
 }
 

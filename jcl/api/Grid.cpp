@@ -104,9 +104,9 @@ Report Grid::report() const {
     std::vector<protocol::DeviceStats> deviceStats;
     for (const plan::Member& member : grid.engine->members()) {
         deviceStats.push_back(member.total);
-        deviceStats.back().lost = member.lost;
+        deviceStats.back().lost = member.whyAbsent;
         if (member.total.items == 0)
-            deviceStats.back().leftOut = member.lost.empty() ? "no job has used it" : member.lost;
+            deviceStats.back().leftOut = member.isPresent() ? "no job has used it" : member.whyAbsent;
     }
     return detail::makeReport(grid.engine->seconds(), *grid.devices->current(), deviceStats, grid.engine->recovery());
 }

@@ -48,7 +48,7 @@ protocol::Balancing balancingOf(const JobState& job, const std::vector<Device>& 
     using Kind = protocol::Balancing::Kind;
     constexpr double gpuWeight = 16;
     protocol::Balancing balancing = job.balancing;
-    if (!job.repeatable || balancing.kind == Kind::Even || !balancing.speeds.empty())
+    if (!job.repeatable || !balancing.dependsOnTiming())
         return balancing;
     if (balancing.kind != Kind::Adaptive)
         throw ArgumentError(
@@ -75,8 +75,8 @@ std::shared_ptr<const protocol::Signature> signatureOf(const GridProgram& progra
     std::string losses;
     for (const protocol::DeviceId device : devices) {
         const plan::Member& member = members[device.value];
-        if (!member.lost.empty()) {
-            losses += fmt::format("\n  {}: {}", member.info.label(), member.lost);
+        if (!member.isPresent()) {
+            losses += fmt::format("\n  {}: {}", member.info.label(), member.whyAbsent);
             continue;
         }
         const plan::ProgramBuild& build = builds.byDevice.at(device);

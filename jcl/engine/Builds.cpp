@@ -21,7 +21,7 @@ void Engine::awaitBuild(Lock& lock, protocol::ProgramId program, const std::vect
         const plan::ProgramBuilds* builds = _planner.programs().find(program);
         return std::ranges::count_if(devices, [&](DeviceId device) {
             return builds != nullptr && builds->contains(device) && !builds->at(device).ended &&
-                   _planner.members()[device].lost.empty();
+                   _planner.members()[device].isPresent();
         });
     };
     _source->waitUntil(lock, [&, before = pending()] { return pending() != before; }, forever);
@@ -49,14 +49,14 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
             const bool asked = builds != nullptr && builds->contains(device);
             if (const auto* signature = asked ? plan::findKernel(builds->at(device), kernel) : nullptr)
                 return {*signature, {}};
-            if (_planner.members()[device].lost.empty()) {
+            if (_planner.members()[device].isPresent()) {
                 unasked = unasked || !asked;
                 open = open || !asked || !builds->at(device).ended;
             }
         }
         if (!open) {
             Builds none{nullptr, builds != nullptr ? *builds : plan::ProgramBuilds()};
-            const auto lost = [this](DeviceId device) { return !_planner.members()[device].lost.empty(); };
+            const auto lost = [this](DeviceId device) { return !_planner.members()[device].isPresent(); };
             if (_planner.recovers() && std::ranges::all_of(devices, lost) && findStandIns(devices, lock))
                 continue;
             return none;
@@ -78,7 +78,7 @@ plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource
             load(source, devices);
         const plan::ProgramBuilds& builds = *_planner.programs().find(source->id);
         if (std::ranges::all_of(devices, [&](DeviceId device) {
-                return builds.at(device).ended || !_planner.members()[device].lost.empty();
+                return builds.at(device).ended || !_planner.members()[device].isPresent();
             }))
             return builds;
     }
@@ -97,7 +97,7 @@ plan::ProgramBuilds Engine::buildOnPresent(const std::shared_ptr<const ProgramSo
         std::vector<DeviceId> devices;
         Lock lock = enter();
         std::erase_if(builds, [this](const auto& build) {
-            return !build.second.ended || !_planner.members()[build.first].lost.empty();
+            return !build.second.ended || !_planner.members()[build.first].isPresent();
         });
         if (!builds.empty() || !findStandIns(devices, lock))
             return builds;

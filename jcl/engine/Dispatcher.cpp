@@ -68,7 +68,6 @@ std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
         if (!std::exchange(outbox.due, false) && (!urgent || outbox.batch.instructions.empty()))
             continue;
         outbox.sent += outbox.batch.instructions.size();
-        outbox.batch.epoch = _epoch;
         outbox.link->send(std::exchange(outbox.batch, {}));
     }
     return own;

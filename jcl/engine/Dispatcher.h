@@ -23,7 +23,6 @@ public:
     void add(protocol::Instruction instruction);
     void abandon(protocol::DeviceId device, protocol::InstructionId id);
     void ended(protocol::Location location, protocol::InstructionId id);
-    void advanceEpoch() { ++_epoch.value; }
 
     /// Sends the instructions that are ready, and returns those that the client itself may begin. Unless `urgent`,
     /// short launches are held back for a batch while their device is busy; its next completion sends them.
@@ -41,7 +40,6 @@ private:
     executor::DependencyTracker _dependencies;
     std::vector<Outbox> _outboxes;
     std::set<protocol::InstructionId> _abandoned; // sent again with the launch, since executors ignore unknown ids
-    protocol::Epoch _epoch;
 };
 
 } // namespace jcl::engine

@@ -251,19 +251,18 @@ void Engine::ended(Location location, std::vector<Completion> completions) {
 
 void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
     const plan::Member& member = _planner.members()[device];
-    if (member.gone)
+    if (member.lost)
         return;
     // A loss that a kernel has caused is reported by that job's error instead.
     const bool told = !crashed && !member.dismissed && !_closed && _planner.recovers();
-    const bool left = !member.lost.empty();
-    _dispatcher.advanceEpoch();
+    const bool left = !member.isPresent();
     record(MemberLost{device, reason, crashed}, true);
     if (!_reconnector)
         return;
     const double patience = _planner.members().present().empty() ? _planner.awaitDevicesUntil() - seconds() : 0;
     if (told)
         system::remark(
-            fmt::format("{} {}: {}{}", member.info.label(), left ? "has left" : "is lost", member.lost,
+            fmt::format("{} {}: {}{}", member.info.label(), left ? "has left" : "is lost", member.whyAbsent,
                         patience > 0 ? fmt::format("; jobs wait {:.0f} s for another device", patience) : ""));
     _reconnector->lost(device, told);
 }
@@ -424,7 +423,7 @@ protocol::Recovery Engine::recovery() {
 
 std::string Engine::lossOf(DeviceId device) {
     const Lock lock = enter();
-    return _planner.members()[device].lost;
+    return _planner.members()[device].whyAbsent;
 }
 
 std::vector<plan::Member> Engine::members() {

@@ -35,7 +35,7 @@ void Reconnector::start() {
         }
     }
     for (protocol::DeviceId id; id.value < members.size(); ++id.value) {
-        if (members[id.value].gone)
+        if (members[id.value].lost)
             lost(id);
     }
 }
@@ -98,7 +98,7 @@ void Reconnector::retryLoop(WorkerState& state, const std::stop_token& stop) {
 bool Reconnector::passes(const protocol::DeviceInfo& info) {
     std::vector<protocol::DeviceInfo> all{info};
     for (const plan::Member& member : _engine.members()) {
-        if (member.lost.empty())
+        if (member.isPresent())
             all.push_back(member.info);
     }
     return settings::DeviceFilter(_connector._gridContext->settings).select(all).size() == all.size();

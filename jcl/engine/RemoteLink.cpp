@@ -98,7 +98,7 @@ void RemoteLink::start(Listener listener) {
     _control.stream([this](protocol::Message message) { take(std::move(message)); }, broken);
     _daemon->stream(
         [this](const protocol::Message& notice) { post([notice](RemoteLink& link) { link.takeFromDaemon(notice); }); },
-        [this](const std::string&) { post([](RemoteLink& link) { link.decide({}); }); });
+        [this](const std::string&) { post([](RemoteLink& link) { link.setVerdict({}); }); });
 }
 
 void RemoteLink::post(std::function<void(RemoteLink&)> task) {
@@ -110,9 +110,8 @@ void RemoteLink::post(std::function<void(RemoteLink&)> task) {
 
 void RemoteLink::send(protocol::Batch batch) {
     const std::lock_guard lock(_mutex);
-    _epoch = batch.epoch;
     _reactor.setSpin(batch.isBrief() ? system::spinTime(2) : std::chrono::microseconds()); // the application polls too
-    protocol::Batch part{batch.epoch, {}, {}};
+    protocol::Batch part;
     std::size_t bytes = 0;
     for (protocol::Instruction& instruction : batch.instructions) {
         Pending& pending = _pending.emplace_hint(_pending.end(), instruction.id, Pending())->second;
@@ -125,7 +124,7 @@ void RemoteLink::send(protocol::Batch batch) {
         bytes += weightOf(instruction);
         part.instructions.push_back(std::move(instruction));
         if (bytes > transport::Socket::maxControlBytes / 8) {
-            _control.send(std::exchange(part, {batch.epoch, {}, {}}));
+            _control.send(std::exchange(part, {}));
             bytes = 0;
         }
     }
@@ -200,9 +199,9 @@ void RemoteLink::take(protocol::Message message) {
         return system::SpinWait::wake();
     }
     std::unique_lock lock(_mutex);
-    const bool sound =
-        reply != nullptr && reply->epoch <= _epoch &&
-        std::ranges::all_of(reply->completions, [this](Completion& completion) { return accept(completion); });
+    const bool sound = reply != nullptr && std::ranges::all_of(reply->completions, [this](Completion& completion) {
+                           return accept(completion);
+                       });
     lock.unlock();
     if (sound)
         deliver();
@@ -233,7 +232,7 @@ bool RemoteLink::accept(Completion& completion) {
 
 void RemoteLink::takeFromDaemon(const protocol::Message& notice) {
     if (const auto* ended = std::get_if<protocol::ExecutorEnded>(&notice)) {
-        decide(*ended);
+        setVerdict(*ended);
         return lose(std::string(ControlChannel::lostReason));
     }
     const std::lock_guard listening(_listening);
@@ -243,7 +242,7 @@ void RemoteLink::takeFromDaemon(const protocol::Message& notice) {
 
 void RemoteLink::dismiss(const std::string& reason) {
     post([reason](RemoteLink& link) {
-        link.decide({});
+        link.setVerdict({});
         link.lose(reason);
     });
 }
@@ -261,21 +260,21 @@ void RemoteLink::lose(const std::string& reason) {
     }
     _control.close();
     _bulk->close(reason);
-    announce();
+    reportLoss();
     _reactor.postAfter(std::chrono::milliseconds(400), [self = weak_from_this()] {
         if (const auto link = self.lock())
-            link->decide({});
+            link->setVerdict({});
     });
 }
 
-void RemoteLink::decide(protocol::ExecutorEnded verdict) {
+void RemoteLink::setVerdict(protocol::ExecutorEnded verdict) {
     if (!_verdict)
         _verdict = std::move(verdict);
-    announce();
+    reportLoss();
 }
 
-void RemoteLink::announce() {
-    if (_lost.empty() || !_verdict || std::exchange(_announced, true))
+void RemoteLink::reportLoss() {
+    if (_lost.empty() || !_verdict || std::exchange(_reported, true))
         return;
     _daemon->close();
     std::string reason = _lost;
@@ -294,7 +293,7 @@ void RemoteLink::deliver() {
     std::vector<Completion> completions;
     {
         const std::lock_guard lock(_mutex);
-        if (!_lost.empty() && !_announced)
+        if (!_lost.empty() && !_reported)
             return;
         completions.reserve(_answers.size());
         for (; !_answers.empty(); _answers.pop_front()) {

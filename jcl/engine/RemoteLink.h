@@ -56,9 +56,12 @@ private:
     void take(protocol::Message message);
     bool accept(protocol::Completion& completion);
     void takeFromDaemon(const protocol::Message& notice);
+    /// Closes the connections, and queues an error for each pending instruction.
     void lose(const std::string& reason);
-    void decide(protocol::ExecutorEnded verdict);
-    void announce();
+    /// Notes how the executor ended. The verdict is empty if the daemon has not said so in time.
+    void setVerdict(protocol::ExecutorEnded verdict);
+    /// Once there is both a loss and a verdict, tells the listener, and then delivers the errors.
+    void reportLoss();
     void deliver();
 
     transport::Reactor& _reactor;
@@ -75,11 +78,10 @@ private:
     std::mutex _mutex;
     std::map<protocol::InstructionId, Pending> _pending;
     std::deque<protocol::Completion> _answers;
-    protocol::Epoch _epoch;
     std::string _lost;
     // These belong to the control reactor. After a loss, completions wait for the worker to say how the executor ended.
     std::optional<protocol::ExecutorEnded> _verdict;
-    bool _announced = false;
+    bool _reported = false;
 };
 
 } // namespace jcl::engine

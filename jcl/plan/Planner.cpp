@@ -120,14 +120,14 @@ void Planner::take(const MemberJoined& observation) {
 
 void Planner::take(const MemberLost& observation) {
     Member& member = _members[observation.device];
-    member.gone = true;
+    member.lost = true;
     _costs.history.removeDevice(observation.device);
     _memory.peers.lost(observation.device);
     _leaving.erase(observation.device);
-    if (!member.lost.empty()) // it was leaving, so only its pending instructions are at stake
+    if (!member.isPresent()) // it was leaving, so only its pending instructions are at stake
         return;
-    member.lost = observation.reason +
-                  (observation.crashed && !_members.recovers ? suspectsOn(_schedule, observation.device) : "");
+    member.whyAbsent = observation.reason +
+                       (observation.crashed && !_members.recovers ? suspectsOn(_schedule, observation.device) : "");
     _members.awaitDevicesUntil = _clock.now + _options.patienceSeconds;
     if (_members.recovers && !member.dismissed) {
         _programs.lost(observation);
@@ -147,7 +147,7 @@ void Planner::take(const MemberLost& observation) {
 
 void Planner::take(const MemberLeaving& observation) {
     Member& member = _members[observation.device];
-    if (!member.lost.empty())
+    if (!member.isPresent())
         return;
     for (const auto& [id, task] : _tasks) {
         task->memberLeaves(observation.device, observation.reason);
@@ -155,7 +155,7 @@ void Planner::take(const MemberLeaving& observation) {
     }
     for (const WindowId id : std::set(_memory.windows.windowsOn(observation.device)))
         _memory.allocator.evict(_memory.windows.at(id), {});
-    member.lost = observation.reason;
+    member.whyAbsent = observation.reason;
     _members.awaitDevicesUntil = _clock.now + _options.patienceSeconds;
     _leaving.insert(observation.device);
 }
@@ -167,7 +167,7 @@ void Planner::dismissDrained() {
                 return entry.second.location == device || entry.second.peer == device;
             }))
             return false;
-        _schedule.dismiss(device, _members[device].lost);
+        _schedule.dismiss(device, _members[device].whyAbsent);
         return true;
     });
 }
@@ -187,11 +187,11 @@ FailurePointer Planner::failureOf(const PendingInstruction& pending, const std::
     if (pending.location.isClient())
         return makeFailure(Failure::Cause::Device, error, pending.owner.task);
     const Member& member = _members[pending.location.device()];
-    const std::string message = member.info.label() + ": " + (member.gone ? member.lost : error);
-    if (member.gone || pending.kind == PendingInstruction::Kind::Send ||
+    const std::string message = member.info.label() + ": " + (member.lost ? member.whyAbsent : error);
+    if (member.lost || pending.kind == PendingInstruction::Kind::Send ||
         pending.kind == PendingInstruction::Kind::Receive ||
         (pending.kind == PendingInstruction::Kind::Allocate && _members.recovers))
-        return makeLoss(message, pending.owner.task, pending.location.device());
+        return makeRecoverable(message, pending.owner.task, pending.location.device());
     return makeFailure(Failure::Cause::Device, message, pending.owner.task, pending.location.device());
 }
 
@@ -278,7 +278,7 @@ bool Planner::rollBack() {
             // A read or a write ends by itself, so that its outcome tells whether the application has made it.
             if (Task& task = *find(id); !task.tracked.isHostAccess(HostAccess::Kind::Write) &&
                                         !task.tracked.isHostAccess(HostAccess::Kind::Read))
-                task.fail(makeLoss("a device was lost", id));
+                task.fail(makeRecoverable("a device was lost", id));
         }
         _unplanned.remove_if([](const auto& task) { return task->planned; });
         for (const TaskId id : _journal.running())

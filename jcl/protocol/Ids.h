@@ -23,7 +23,6 @@ using BufferId = Id<struct BufferTag>;           ///< From 1.
 using WindowId = Id<struct WindowTag>;           ///< From 1.
 using TaskId = Id<struct TaskTag>;               ///< From 1, in the order of the log.
 using InstructionId = Id<struct InstructionTag>; ///< From 1, in the order of the plan.
-using Epoch = Id<struct EpochTag>;               ///< Advances when a member is lost.
 
 /// Where bytes lie or an instruction runs: on a device, or in the client. Devices sort before the client.
 class Location {

@@ -15,7 +15,7 @@
 namespace jcl::protocol {
 
 /// Raise this with any change to the messages. A client and a worker must have the same version.
-inline constexpr std::uint32_t version = 8;
+inline constexpr std::uint32_t version = 9;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 
@@ -84,7 +84,6 @@ struct Stripes {
 /// Client to executor: instructions, each of which waits for those in its `after` that are on the same device. After
 /// the first batch, the executor sends a `Load` whenever the load changes.
 struct Batch {
-    Epoch epoch;
     std::vector<Instruction> instructions;
     std::vector<InstructionId> abandoned; ///< Launches that need not run, if they have not started.
 
@@ -101,15 +100,14 @@ struct Batch {
     }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & epoch & instructions & abandoned;
+        archive & instructions & abandoned;
     }
 };
 
 /// Executor to client: completions, in the order in which they happened. An empty list says that some are due soon.
 struct Completions {
-    Epoch epoch; ///< The latest that the executor has seen.
     std::vector<Completion> completions;
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & epoch & completions; }
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & completions; }
 };
 
 /// Executor to client: the connection to another executor has broken.

@@ -29,7 +29,7 @@ inline FailurePointer makeFailure(Failure::Cause cause, std::string message, Tas
     return std::make_shared<const Failure>(Failure{cause, std::move(message), task, device});
 }
 
-inline FailurePointer makeLoss(std::string message, TaskId task, std::optional<DeviceId> device = {}) {
+inline FailurePointer makeRecoverable(std::string message, TaskId task, std::optional<DeviceId> device = {}) {
     return std::make_shared<const Failure>(Failure{Failure::Cause::Connection, std::move(message), task, device, true});
 }
 

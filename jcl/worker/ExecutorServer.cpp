@@ -125,10 +125,7 @@ private:
     }
 
     void run(protocol::Batch batch) {
-        if (batch.epoch < _epoch)
-            return;
-        _epoch = batch.epoch;
-        _reporter.expect(batch.instructions.size(), _epoch);
+        _reporter.expect(batch.instructions.size());
         _context.reactor().setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
         _loadReporter->queued(batch.instructions);
         _executor.submit(std::move(batch.instructions), batch.abandoned);
@@ -148,7 +145,6 @@ private:
     executor::Executor _executor;
     std::uint16_t _port = 0;
     std::atomic<bool> _greeted = false;
-    protocol::Epoch _epoch;
 };
 
 } // namespace

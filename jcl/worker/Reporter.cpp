@@ -7,13 +7,12 @@
 
 namespace jcl::worker {
 
-void Reporter::expect(std::size_t instructions, protocol::Epoch epoch) {
+void Reporter::expect(std::size_t instructions) {
     constexpr std::size_t most = 1 << 20;
     const std::lock_guard lock(_mutex);
     if (instructions > most - _pending)
         throw Error("a client may have " + std::to_string(most) + " instructions queued");
     _pending += instructions;
-    _epoch = epoch;
 }
 
 void Reporter::report(std::vector<protocol::Completion> completions) {
@@ -45,7 +44,7 @@ void Reporter::report(std::vector<protocol::Completion> completions) {
 
 void Reporter::flush() {
     if (!_held.empty())
-        _send({_epoch, std::exchange(_held, {})});
+        _send({std::exchange(_held, {})});
 }
 
 } // namespace jcl::worker

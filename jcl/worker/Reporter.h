@@ -13,8 +13,8 @@ public:
 
     Reporter(transport::Reactor& reactor, Sender send) : _reactor(reactor), _send(std::move(send)) {}
 
-    /// Counts instructions that the client has sent in `epoch`. Throws if too many would then be pending.
-    void expect(std::size_t instructions, protocol::Epoch epoch);
+    /// Counts instructions that the client has sent. Throws if too many would then be pending.
+    void expect(std::size_t instructions);
 
     void report(std::vector<protocol::Completion> completions);
 
@@ -24,7 +24,6 @@ private:
     transport::Reactor& _reactor;
     const Sender _send;
     std::mutex _mutex;
-    protocol::Epoch _epoch;
     std::size_t _pending = 0;
     std::vector<protocol::Completion> _held;
     bool _flushScheduled = false;

@@ -13,7 +13,7 @@ template <class... Kinds> std::vector<std::variant<Kinds...>> oneOfEach(const st
 }
 
 Batch batchOfEveryKind() {
-    Batch batch{{2}, {}, {{1}}};
+    Batch batch{{}, {{1}}};
     for (Instruction::Operation& operation : oneOfEach(Instruction::Operation())) {
         if (auto* build = std::get_if<Build>(&operation))
             build->source = std::make_shared<const ProgramSource>(
@@ -35,7 +35,7 @@ std::vector<Message> seeds() {
     std::vector<Message> messages = oneOfEach(Message());
     messages.insert(messages.end(), {batchOfEveryKind(), properties, DeviceList{{DeviceInfo()}},
                                      Stripes{.ports = {80, 65535}, .peerPorts = {81}},
-                                     Completions{{2}, {{.id = {1}, .seconds = 0.25, .signatures = {signature}}}}});
+                                     Completions{{{.id = {1}, .seconds = 0.25, .signatures = {signature}}}}});
     return messages;
 }
 

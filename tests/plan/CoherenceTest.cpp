@@ -286,7 +286,7 @@ TEST(Coherence, TheSameLogGivesTheSamePlan) {
             replica.apply(entry);
         const std::vector<Instruction>& again = replica.output().instructions;
         EXPECT_TRUE(std::ranges::equal(again, scenario.grid.given, {}, &Instruction::location, &Instruction::location));
-        EXPECT_TRUE(encode(Batch{{}, again, {}}) == encode(Batch{{}, scenario.grid.given, {}}));
+        EXPECT_TRUE(encode(Batch{again, {}}) == encode(Batch{scenario.grid.given, {}}));
     }
 }
 

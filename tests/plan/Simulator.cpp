@@ -301,7 +301,7 @@ void Simulator::report(const Completion& completion) {
     }
     const Location location = _pending.at(completion.id).instruction.location;
     const auto dead = location.isClient() ? _dead.end() : _dead.find(location.device());
-    if (dead != _dead.end() && !_planner.members()[dead->first].gone) {
+    if (dead != _dead.end() && !_planner.members()[dead->first].lost) {
         _future.emplace(std::max(now, dead->second), [this, id = completion.id] { report({id, 0, "lost"}); });
         return;
     }
@@ -372,7 +372,7 @@ Completion Simulator::execute(const Instruction& instruction) {
     const Location device = instruction.location;
     if (const auto* release = std::get_if<Release>(&operation))
         memory.release(release->window);
-    if (!device.isClient() && (!isUp(device.device()) || _planner.members()[device.device()].gone))
+    if (!device.isClient() && (!isUp(device.device()) || _planner.members()[device.device()].lost))
         return {instruction.id, 0, "lost"};
     if (std::holds_alternative<Build>(operation)) {
         Completion built{.id = instruction.id, .signatures = SimulatedReduction::signatures()};

@@ -17,8 +17,7 @@ Encoded sampleBatch() {
                         0.25};
     const auto source = std::make_shared<const ProgramSource>(
         ProgramSource{.id = {UINT64_MAX}, .units = {{{{"text", {"A=1\n"}}}, "-w"}}});
-    return encode(Batch{{2},
-                        {{{1}, {}, {}, Build{source}},
+    return encode(Batch{{{{1}, {}, {}, Build{source}},
                          {{2}, {}, {{1}}, launch},
                          {{3}, {}, {}, Fill{{3}, {0, 9}, "ab"}},
                          {{4}, {}, {}, ConnectPeer{{1}, {"::1", {80, 81}}, 2}},
@@ -77,7 +76,7 @@ TEST(Wire, RefusesANumberBeyond64Bits) {
 TEST(Wire, NeverCarriesAPointerOfTheClient) {
     Launch launch;
     launch.arguments.push_back({.kind = LaunchArgument::Kind::ClientMemory});
-    EXPECT_THROW(decode(encode(Batch{{}, {{{1}, {}, {}, launch}}, {}})), WireError);
+    EXPECT_THROW(decode(encode(Batch{{{{1}, {}, {}, launch}}, {}})), WireError);
 }
 
 TEST(Wire, NamesAnotherVersion) {

@@ -31,7 +31,7 @@ Location BoxPlan::place() const {
     const bool inClient = _source.size() > _target.size()
                               ? holds(Location::client(), _command.from, _source)
                               : holds(Location::client(), _command.to, _target) && !holds(asked, _command.to, _target);
-    return inClient || (_members.recovers && !_members[asked].lost.empty()) ? Location::client() : asked;
+    return inClient || (_members.recovers && !_members[asked].isPresent()) ? Location::client() : asked;
 }
 
 void BoxPlan::advance() {
@@ -39,7 +39,7 @@ void BoxPlan::advance() {
     if (outcome.failure)
         return spoil();
     const Location at = place();
-    if (!at.isClient() && !_members[at.device()].lost.empty())
+    if (!at.isClient() && !_members[at.device()].isPresent())
         return fail(_members[at.device()].loss(id()));
 
     const Owner owner{id(), true};

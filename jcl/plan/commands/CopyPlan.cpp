@@ -34,7 +34,7 @@ CopyPlan::CopyPlan(const Members& members, Memory& memory, PolicyState& policies
 
 void CopyPlan::advance() {
     for (auto piece = _pieces.begin(); piece != _pieces.end() && !outcome.failure; ++piece) {
-        const bool lost = piece->device && !_members[*piece->device].lost.empty();
+        const bool lost = piece->device && !_members[*piece->device].isPresent();
         if (lost && !_members.recovers) {
             fail(_members[*piece->device].loss(id()));
             break;

@@ -31,9 +31,9 @@ void EligibleDevices::addAllPresent() {
 
 /// Why the member is excluded regardless of its build. Empty if it is not.
 std::string EligibleDevices::exclusionOf(const Member& member) const {
-    if (member.lost.empty() && !_tracked.crash.empty() && (member.info.isLocal() || !_suitable.empty()))
+    if (member.isPresent() && !_tracked.crash.empty() && (member.info.isLocal() || !_suitable.empty()))
         return "the job may have crashed a device, so it runs on one worker alone";
-    return member.lost;
+    return member.whyAbsent;
 }
 
 void EligibleDevices::fixWork() {
@@ -87,7 +87,7 @@ void EligibleDevices::exclude(DeviceId device, std::string reason) {
 
 bool EligibleDevices::awaitsDevices() const {
     return _grid.members.recovers && _grid.clock.now < _grid.members.awaitDevicesUntil &&
-           std::ranges::any_of(_devices, [this](DeviceId device) { return !_grid.members[device].lost.empty(); });
+           std::ranges::any_of(_devices, [this](DeviceId device) { return !_grid.members[device].isPresent(); });
 }
 
 FailurePointer EligibleDevices::noneLeft() const {
@@ -96,7 +96,7 @@ FailurePointer EligibleDevices::noneLeft() const {
     for (const DeviceId device : _devices) {
         const Member& member = _grid.members[device];
         message += fmt::format("\n  {}: {}", member.info.label(), _outcome.deviceStats[device.value].leftOut);
-        allLost = allLost && !member.lost.empty();
+        allLost = allLost && !member.isPresent();
     }
     return makeFailure(allLost ? Failure::Cause::Connection : Failure::Cause::Device, message, _outcome.task);
 }

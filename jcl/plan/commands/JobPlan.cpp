@@ -36,7 +36,7 @@ Placer* JobPlan::awaitsPlace() {
         return nullptr;
     _eligible.update();
     const bool hasChoice = _eligible.suitable().size() + _eligible.building().size() > 1;
-    return hasChoice && placesItself() && !_placer.placed() ? &_placer : nullptr;
+    return hasChoice && isPlacedWhole() && !_placer.placed() ? &_placer : nullptr;
 }
 
 void JobPlan::advance() {
@@ -65,16 +65,18 @@ void JobPlan::advance() {
 }
 
 void JobPlan::decide() {
-    if (!_dynamic)
+    if (!_dynamic) { // once dynamic scheduling has begun, it only has to advance
         _mapping = LayoutMapping(_grid, work());
-    if (placesItself())
-        runWhole();
-    else if (!_dynamic && !_eligible.mayRunDynamically(_grid) && !_eligible.building().empty())
-        return;
-    else if (!_dynamic && _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
-        decideAdaptively();
-    else if (!_dynamic && _eligible.building().empty())
-        decideByPolicy();
+        const bool built = _eligible.building().empty();
+        if (isPlacedWhole())
+            runWhole();
+        else if (!built && !_eligible.mayRunDynamically(_grid))
+            return; // only dynamic scheduling can take in a device whose build ends later
+        else if (_call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
+            decideAdaptively();
+        else if (built)
+            decideStatically();
+    }
     if (_dynamic && !planned && _dynamic->advance())
         planned = true;
     if (planned && !_sharesOnly)
@@ -131,7 +133,7 @@ void JobPlan::runDynamically(ChunkScheduler::Setup setup) {
     _dynamic.emplace(_grid, _eligible, _services.schedule, _chunks, std::move(setup));
 }
 
-void JobPlan::decideByPolicy() {
+void JobPlan::decideStatically() {
     const Balancing& balancing = _call->balancing;
     if (balancing.inChunks() && !_sharesOnly && _grid.options.mostDynamicDevices > 0)
         return runDynamically({fixedChunkSizes(_eligible)});
@@ -171,7 +173,7 @@ void JobPlan::run(const Partition& partition) {
     for (const auto& [device, span] : partition) {
         for (Chunk& piece : piecesOf(_grid, work(), *_eligible.find(device), span)) {
             piece.layout = _mapping.layout();
-            if (placesItself())
+            if (isPlacedWhole())
                 piece.expectedSeconds = _placer.expectedSeconds();
             if (!outcome.failure)
                 _chunks.start(piece);
@@ -242,7 +244,7 @@ void JobPlan::memberLeaves(DeviceId device, const std::string& reason) {
     if (planned || _eligible.find(device) == nullptr)
         return;
     if (!tracked.crash.empty()) // a crash suspect has excluded all other devices, so it must start again
-        return fail(makeLoss(reason, id(), device));
+        return fail(makeRecoverable(reason, id(), device));
     if (_call->reduces())
         _partials.park(device);
     exclude(device, reason);
@@ -253,7 +255,7 @@ void JobPlan::memberLost(DeviceId device, const FailurePointer& failure) {
     if (outcome.deviceStats[device.value].items > 0 || suspectThere)
         fail(failure);
     else if (!planned && _eligible.find(device) != nullptr)
-        exclude(device, _services.members[device].lost);
+        exclude(device, _services.members[device].whyAbsent);
 }
 
 void JobPlan::spoil() {
@@ -279,7 +281,7 @@ void JobPlan::conclude() {
     outcome.placement = std::move(_placer.placement);
     for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
         DeviceStats& stats = outcome.deviceStats[device.value];
-        stats.lost = _services.members[device].lost;
+        stats.lost = _services.members[device].whyAbsent;
         if (stats.items > 0) {
             if (_call->only.empty())
                 learn(device, stats.items, stats.busySeconds, stats.ownSeconds);
@@ -291,8 +293,8 @@ void JobPlan::conclude() {
 }
 
 std::string JobPlan::whyIdle(DeviceId device) const {
-    if (!_services.members[device].lost.empty())
-        return _services.members[device].lost;
+    if (!_services.members[device].isPresent())
+        return _services.members[device].whyAbsent;
     if (std::ranges::count(_eligible.devices(), device) == 0)
         return "it is not one of the job's devices";
     if (_call->range.items() == 0)

@@ -37,9 +37,10 @@ public:
     [[nodiscard]] double progress() const override;
 
 private:
+    /// Called at every `advance` until the job is planned, since a policy may wait for builds, probes or chunks.
     void decide();
     void decideAdaptively();
-    void decideByPolicy();
+    void decideStatically();
     [[nodiscard]] std::optional<std::vector<Weight>> weights();
     void runWhole();
 
@@ -48,7 +49,7 @@ private:
 
     void noteUses();
     void learn(DeviceId device, std::uint64_t items, double seconds, double ownSeconds);
-    [[nodiscard]] bool placesItself() const {
+    [[nodiscard]] bool isPlacedWhole() const {
         return _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly && work().units == 1;
     }
     void exclude(DeviceId device, const std::string& reason);

@@ -73,7 +73,7 @@ void PartialResults::launch(const Rows& on, const char* kernel, std::uint64_t co
 
 /// Finds a window for each request, and fetches the first `inputs` of them. Returns false if any data is spoiled.
 bool PartialResults::fetch(std::span<Allocator::Request> requests, std::size_t inputs, DeviceId device) {
-    if (!_spoiled && !_members[device].lost.empty())
+    if (!_spoiled && !_members[device].isPresent())
         _spoiled = _members[device].loss(_task.id());
     if (!_spoiled)
         _memory.allocator.place(device, requests, awaited());
@@ -145,11 +145,11 @@ void PartialResults::finish() {
         close(holdings);
         const Member& member = _members[device];
         if (holdings.sum)
-            (holdings.parked && (member.orphanedChunks > 0 || !member.lost.empty()) ? stranded : sums)
+            (holdings.parked && (member.orphanedChunks > 0 || !member.isPresent()) ? stranded : sums)
                 .push_back(*holdings.sum);
     }
     _holdings.clear();
-    const auto stays = [this](const Rows& rows) { return _members[rows.place.device].lost.empty(); };
+    const auto stays = [this](const Rows& rows) { return _members[rows.place.device].isPresent(); };
     if (sums.empty() && std::ranges::all_of(stranded, stays))
         sums.swap(stranded);
     if (sums.empty()) { // there were no elements, or their devices have left

@@ -33,7 +33,7 @@ FailurePointer Mover::fetch(Window& destination, const IntervalSet& bytes, Fetch
         while (!left.empty()) {
             const Interval next{left.begin, left.begin + std::min(left.size(), piece)};
             std::vector<Move> moves;
-            if (FailurePointer failure = route(destination, next, reason, moves))
+            if (FailurePointer failure = findSources(destination, next, reason, moves))
                 spoiled = std::move(failure);
             for (const Move& move : moves)
                 carry(move, destination, reason);
@@ -43,7 +43,8 @@ FailurePointer Mover::fetch(Window& destination, const IntervalSet& bytes, Fetch
     return spoiled;
 }
 
-FailurePointer Mover::route(Window& destination, Interval bytes, const FetchReason& reason, std::vector<Move>& moves) {
+FailurePointer Mover::findSources(Window& destination, Interval bytes, const FetchReason& reason,
+                                  std::vector<Move>& moves) {
     const TaskId task = reason.owner.task;
     FailurePointer spoiled;
     _windows.buffer(destination.buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {

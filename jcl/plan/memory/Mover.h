@@ -40,7 +40,10 @@ private:
     };
 
     [[nodiscard]] bool spreads(const Window& destination, const IntervalSet& bytes, std::size_t receivers);
-    FailurePointer route(Window& destination, Interval bytes, const FetchReason& reason, std::vector<Move>& moves);
+    /// Adds a move from the router's choice of holder for each run of bytes that `destination` lacks.
+    FailurePointer findSources(Window& destination, Interval bytes, const FetchReason& reason,
+                               std::vector<Move>& moves);
+    /// Chooses the route: a fill, a copy within the location, a transfer between peers, or through the client.
     void carry(const Move& move, Window& destination, const FetchReason& reason);
     void fill(const std::string& fillPattern, Window& destination, Interval bytes, Owner owner);
     void upload(Window& destination, Interval bytes, const FetchReason& reason);

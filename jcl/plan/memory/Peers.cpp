@@ -8,9 +8,9 @@ void Peers::joined(DeviceId device) {
     constexpr std::size_t neighbours = 32; // other pairs connect once one has data for the other
     DeviceId other = device;
     for (std::size_t present = 0; other.value > 0 && present < neighbours;)
-        present += _members[{--other.value}].lost.empty() ? 1 : 0;
+        present += _members[{--other.value}].isPresent() ? 1 : 0;
     for (; other < device; ++other.value) {
-        if (_members[other].lost.empty())
+        if (_members[other].isPresent())
             connect(device, other);
     }
 }
@@ -28,7 +28,7 @@ void Peers::connect(DeviceId first, DeviceId second) {
 bool Peers::mayConnect(DeviceId initiator, DeviceId target) const {
     const Member& from = _members[initiator];
     const Member& to = _members[target];
-    return any(initiator) && any(target) && from.lost.empty() && to.lost.empty() &&
+    return any(initiator) && any(target) && from.isPresent() && to.isPresent() &&
            (from.contact.loopback || !to.contact.loopback);
 }
 
@@ -62,7 +62,7 @@ void Peers::disconnected(DeviceId first, DeviceId second) {
         return;
     _relations[std::minmax(first, second)].state = State::Disconnected;
     for (const auto& [device, peer] : {Pair(first, second), Pair(second, first)}) {
-        if (!_members[device].gone)
+        if (!_members[device].lost)
             _schedule.issue(DisconnectPeer{peer, "its connection to " + _members[peer].info.label() + " was lost"},
                             {.location = device});
     }

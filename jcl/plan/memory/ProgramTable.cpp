@@ -14,7 +14,7 @@ std::shared_ptr<const ProgramBuilds> ProgramTable::load(const std::shared_ptr<co
         if (lacking && !entry.ban.empty()) {
             build->second.ended = true;
             build->second.error = entry.ban;
-        } else if (lacking && _members[device].lost.empty()) {
+        } else if (lacking && _members[device].isPresent()) {
             const InstructionId id =
                 _schedule.issue(Build{source}, {.kind = PendingInstruction::Kind::Build, .location = device});
             _building[id] = {source->id, entry.builds, device};

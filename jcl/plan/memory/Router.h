@@ -5,10 +5,14 @@
 
 namespace jcl::plan {
 
-/// Chooses the holder from which some bytes should come.
+/// Chooses the holder from which some bytes should come. It prefers, in this order:
 ///
-/// Among the peers that hold or will hold the bytes, it takes the one that should deliver them first, given the same
-/// task's earlier transfers. So small data spreads along a tree, and large data, in pieces, along a pipeline.
+/// 1. a window at the same location;
+/// 2. the client, for a few bytes that no job has changed;
+/// 3. a connected peer. That is the one which wrote the bytes or, if several devices need them, the one that should
+///    deliver first, given the same task's earlier transfers. So small data spreads along a tree, and large data, in
+///    pieces, along a pipeline. A peer whose kernels hold up transfers is passed over if the client has the bytes;
+/// 4. the client, and lastly any holder, through the client.
 class Router {
 public:
     Router(const PlannerOptions& options, const Members& members, WindowTable& table, Peers& peers,

@@ -12,14 +12,16 @@ namespace jcl::plan {
 struct Member {
     DeviceInfo info;
     Contact contact;
-    std::string lost = {};          ///< Why it takes no more work; empty while it does.
+    std::string whyAbsent = {};     ///< Why it takes no more work; empty while it does.
     std::size_t orphanedChunks = 0; ///< Speculative chunks that still run although nobody waits for them.
     DeviceStats total = {};
     Load load = {};
     DeviceClock clock = {};
     bool dismissed = false;     ///< The planner has asked to end its executor.
-    bool gone = false;          ///< Its executor has ended. A member that is lost but not gone is leaving.
+    bool lost = false;          ///< Its executor has ended. A member that is absent but not lost is leaving.
     std::uint64_t withheld = 0; ///< Bytes taken off `info.memoryBytes` because an allocation failed.
+
+    [[nodiscard]] bool isPresent() const { return whyAbsent.empty(); }
 
     /// Reports that allocation failed with `bytes` of windows in all. The planner then assumes less memory.
     void refuses(std::uint64_t bytes) {
@@ -38,7 +40,7 @@ struct Member {
 
     /// The failure that the member's loss causes in a task. With an empty `task`, it applies to every task.
     [[nodiscard]] FailurePointer loss(TaskId task, std::optional<DeviceId> device = {}) const {
-        return makeLoss(info.label() + ": " + lost, task, device);
+        return makeRecoverable(info.label() + ": " + whyAbsent, task, device);
     }
 
     /// The memory that scratch windows may take beyond the budget, since they cannot be evicted.
@@ -59,7 +61,7 @@ public:
     [[nodiscard]] std::vector<DeviceId> present() const {
         std::vector<DeviceId> devices;
         for (DeviceId id; id.value < size(); ++id.value) {
-            if ((*this)[id].lost.empty())
+            if ((*this)[id].isPresent())
                 devices.push_back(id);
         }
         return devices;

@@ -29,7 +29,7 @@ public:
 
     /// Whether the job has few enough devices for the adaptive policy to schedule it dynamically.
     [[nodiscard]] bool mayRunDynamically(const GridView& grid) const {
-        const auto isPresent = [&](DeviceId device) { return grid.members[device].lost.empty(); };
+        const auto isPresent = [&](DeviceId device) { return grid.members[device].isPresent(); };
         return std::cmp_less_equal(std::ranges::count_if(_devices, isPresent), grid.options.mostDynamicDevices);
     }
 

@@ -6,10 +6,8 @@
 namespace jcl::plan {
 
 Layout::Layout(const GridView& grid, std::uint64_t number, const Work& work, const Partition& partition, bool exact)
-    : _number(number), _exact(exact),
-      _measured(work.call->balancing.kind != Balancing::Kind::Even && work.call->balancing.speeds.empty()),
-      _steps(work.range.steps()), _unitSteps(work.unitSteps), _madeAt(grid.clock.worked),
-      _reviewedAt(grid.clock.worked), _heaviest(work.key) {
+    : _number(number), _exact(exact), _measured(work.call->balancing.dependsOnTiming()), _steps(work.range.steps()),
+      _unitSteps(work.unitSteps), _madeAt(grid.clock.worked), _reviewedAt(grid.clock.worked), _heaviest(work.key) {
     for (const auto& [device, span] : partition)
         _parts.push_back({device, work.stepsOf(span)});
 }

@@ -4,8 +4,7 @@ namespace jcl::plan {
 namespace {
 
 bool followsSpeeds(const JobView& job) {
-    const Balancing& balancing = job.work().call->balancing;
-    return balancing.kind != Balancing::Kind::Even && balancing.speeds.empty() && job.suitable().size() > 1;
+    return job.work().call->balancing.dependsOnTiming() && job.suitable().size() > 1;
 }
 
 } // namespace

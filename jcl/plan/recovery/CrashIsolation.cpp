@@ -20,7 +20,7 @@ void replaceExecutorsOf(Members& members, Schedule& schedule, const Task& suspec
     }
     for (const DeviceId device : devices) {
         Member& member = members[device];
-        if (member.lost.empty() && !member.info.isLocal() && !std::exchange(member.dismissed, true))
+        if (member.isPresent() && !member.info.isLocal() && !std::exchange(member.dismissed, true))
             schedule.dismiss(device, "its executor was ended, since " + label + " may have crashed another");
     }
 }

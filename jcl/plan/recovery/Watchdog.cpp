@@ -48,7 +48,7 @@ std::vector<TaskId> Watchdog::look() {
         running.insert(pending.owner.task);
         Member& member = _members[pending.location.device()];
         if (const auto stop = _stopping.find(pending.owner.task);
-            stop != _stopping.end() && stop->second <= _clock.now && !member.gone && !member.info.isLocal() &&
+            stop != _stopping.end() && stop->second <= _clock.now && !member.lost && !member.info.isLocal() &&
             !std::exchange(member.dismissed, true))
             _schedule.dismiss(pending.location.device(), "its executor was ended to stop a cancelled job");
     }
