@@ -22,7 +22,6 @@ namespace jcl::detail {
 class DeviceRegistry;
 class RangeSource;
 class GridPrograms;
-struct GridProgram;
 
 /// `analysis`, if given, holds for every device.
 Program makeProgram(source::SourceFiles sources, std::shared_ptr<const access::Analysis> analysis = {});

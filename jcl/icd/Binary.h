@@ -4,7 +4,6 @@
 #include <jcl/source/SourceFiles.h>
 
 #include <memory>
-#include <optional>
 
 namespace jcl::icd {
 

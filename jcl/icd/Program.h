@@ -3,7 +3,6 @@
 #include <jcl/icd/Binary.h>
 #include <jcl/icd/Common.h>
 #include <jcl/icd/Context.h>
-#include <jcl/protocol/Signature.h>
 
 #include <optional>
 

@@ -1,7 +1,6 @@
 #include <jcl/source/Generator.h>
 
 #include <jcl/Error.h>
-#include <jcl/protocol/Signature.h>
 #include <jcl/source/ElementFunctions.h>
 #include <jcl/source/Operators.h>
 #include <jcl/source/TypeNames.h>
