@@ -70,10 +70,6 @@ Region detail::partOf(const Region& region, std::size_t offset, std::size_t coun
     return {region.buffer(), region.offset() + offset, count};
 }
 
-void detail::requireWritable(const Region& region) {
-    Internals::state(region.buffer()).requireWritable();
-}
-
 bool detail::anyOverlap(const std::vector<Region>& regions) {
     Extents extents;
     std::uint64_t bytes = 0;

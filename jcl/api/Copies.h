@@ -16,8 +16,6 @@ struct RegionCopy {
 
 Region partOf(const Region& region, std::size_t offset, std::size_t count);
 
-void requireWritable(const Region& region);
-
 bool anyOverlap(const std::vector<Region>& regions);
 
 /// Starts the copies, as if every source were read before any destination is written. No two destinations overlap.

@@ -37,12 +37,8 @@ std::shared_ptr<GridProgram> GridPrograms::find(const Program& program, const In
     _entries[state.hash] = {made, devices, ++_uses};
     constexpr std::size_t mostKept = 256; // as many as the executors keep built
     if (_entries.size() > mostKept)
-        forgetOldest();
+        _entries.erase(std::ranges::min_element(_entries, {}, [](const auto& entry) { return entry.second.lastUsed; }));
     return made;
-}
-
-void GridPrograms::forgetOldest() {
-    _entries.erase(std::ranges::min_element(_entries, {}, [](const auto& entry) { return entry.second.lastUsed; }));
 }
 
 std::shared_ptr<const GridProgram> GridPrograms::generate(const Program& program, const GridProgram& own,

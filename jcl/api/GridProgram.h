@@ -40,17 +40,11 @@ private:
         std::size_t devices = 0;
         std::uint64_t lastUsed = 0;
     };
-    void forgetOldest();
 
     ProgramReader _reader;
     std::mutex _mutex;
     std::map<std::uint64_t, Entry> _entries; // by the hash of the files
     std::uint64_t _uses = 0;
 };
-
-/// The program's line map, as a pointer that keeps the program alive.
-inline std::shared_ptr<const source::LineMap> linesOf(const std::shared_ptr<const GridProgram>& program) {
-    return {program, &program->lines};
-}
 
 } // namespace jcl::detail

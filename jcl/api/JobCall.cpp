@@ -367,7 +367,8 @@ CheckedJob checkJob(const JobState& job, const Internals::GridState& grid) {
     });
     job.checked.grid = grid.devices;
     job.checked.devices = all.size();
-    return job.checked.result = {call, linesOf(runnable.program), std::move(declarationError)};
+    const std::shared_ptr<const source::LineMap> lines(runnable.program, &runnable.program->lines); // owns the program
+    return job.checked.result = {call, lines, std::move(declarationError)};
 }
 
 } // namespace jcl::detail

@@ -10,14 +10,6 @@ using protocol::AccessPattern;
 
 namespace {
 
-Pattern made(AccessPattern::Kind kind, std::size_t stride, std::shared_ptr<detail::RangeSource> ranges = {}) {
-    const auto state = std::make_shared<Internals::PatternState>();
-    state->pattern.kind = kind;
-    state->pattern.stride = stride;
-    state->ranges = std::move(ranges);
-    return Internals::wrap<Pattern>(state);
-}
-
 /// A copy of the pattern after `change(AccessPattern&)`. Throws for a `ranges` pattern, with `name` in the message.
 template <class Change> Pattern changed(const Pattern& pattern, std::string_view name, Change change) {
     AccessPattern copy = Internals::pointer(pattern) ? Internals::state(pattern).pattern : AccessPattern();
@@ -72,17 +64,18 @@ Pattern whole() {
 }
 
 Pattern slice(std::size_t count) {
-    return made(AccessPattern::Kind::Slice, count);
+    return Internals::make<Pattern>({{.kind = AccessPattern::Kind::Slice, .stride = count}});
 }
 
 Pattern perGroup(std::size_t count) {
-    return made(AccessPattern::Kind::PerGroup, count);
+    return Internals::make<Pattern>({{.kind = AccessPattern::Kind::PerGroup, .stride = count}});
 }
 
 Pattern ranges(std::function<std::vector<Range>(Range ids)> function) {
     if (!function)
         throw ArgumentError("a ranges pattern needs a function");
-    return made(AccessPattern::Kind::Ranges, 0, std::make_shared<detail::RangeSource>(std::move(function)));
+    return Internals::make<Pattern>(
+        {{.kind = AccessPattern::Kind::Ranges}, std::make_shared<detail::RangeSource>(std::move(function))});
 }
 
 } // namespace jcl

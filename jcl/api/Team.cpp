@@ -58,7 +58,8 @@ std::size_t Team::State::check(std::string_view name, const Side& sources, const
         const std::size_t block = smaller.regions.front().size() / (smaller.allBlocks ? ranks : 1);
         checkSide("source", sources, block, type);
         checkSide("destination", destinations, block, type);
-        std::ranges::for_each(destinations.regions, detail::requireWritable);
+        for (const Region& region : destinations.regions)
+            Internals::state(region.buffer()).requireWritable();
         if (detail::anyOverlap(destinations.regions))
             throw ArgumentError("two destinations overlap");
         if (root >= ranks)
