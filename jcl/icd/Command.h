@@ -22,9 +22,9 @@ struct HostUse {
     bool writes = false;
     std::shared_ptr<std::byte> owner = {}; ///< Keeps the memory of a map alive until the command ends.
 
-    static HostUse of(const void* first, std::uint64_t size, bool written) {
+    static HostUse of(const void* first, std::uint64_t size, bool written, std::shared_ptr<std::byte> kept = {}) {
         const auto address = reinterpret_cast<std::uintptr_t>(first);
-        return {{address, address + size}, written};
+        return {{address, address + size}, written, std::move(kept)};
     }
     [[nodiscard]] bool conflicts(const HostUse& other) const {
         return (writes || other.writes) && addresses.overlaps(other.addresses);

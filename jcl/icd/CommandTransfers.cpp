@@ -23,6 +23,12 @@ void copyUnlessSame(std::byte* destination, const std::byte* source, std::size_t
         system::copyMemory(destination, {source, size});
 }
 
+/// A host access that calls `work` with the address of the bytes in the client's copy.
+template <class Work> auto accessLater(const Storage& storage, Interval bytes, AccessKind kind, Work work) {
+    return theEngine().accessLater(storage.id(), bytes, kind,
+                                   [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); });
+}
+
 } // namespace
 
 void CommandTransfers::read(const Storage& storage, const Rect& rows, std::byte* host, Box::Pitches pitches) {
@@ -32,9 +38,7 @@ void CommandTransfers::read(const Storage& storage, const Rect& rows, std::byte*
         return read(gathered, rows.packedAt(0), host, pitches);
     }
     const auto take = [&](Interval bytes, auto work) {
-        _handles.push_back(
-            theEngine().accessLater(storage.id(), bytes, AccessKind::Read,
-                                    [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
+        _handles.push_back(accessLater(storage, bytes, AccessKind::Read, work));
     };
     if (Rect{rows.size, 0, pitches}.hasGaps())
         return take(rows.hull(),
@@ -52,17 +56,13 @@ void CommandTransfers::read(const Storage& storage, const Rect& rows, std::byte*
 void CommandTransfers::write(const Storage& storage, const Rect& rows, const std::byte* host, Box::Pitches pitches) {
     if (rows.hasGaps()) {
         const Storage gathered(rows.bytes());
-        _handles.push_back(theEngine().accessLater(
-            gathered.id(), {0, gathered.size}, AccessKind::Write,
-            [memory = gathered.memory, host, box = Box{rows.size, pitches, Box{rows.size}.packed()}] {
-                box.copy(host, memory.get());
-            }));
+        const Box box{rows.size, pitches, Box{rows.size}.packed()};
+        _handles.push_back(accessLater(gathered, {0, gathered.size}, AccessKind::Write,
+                                       [box, host](std::byte* own) { box.copy(host, own); }));
         return copy(gathered, rows.packedAt(0), storage, rows);
     }
     const auto give = [&](Interval bytes, auto work) {
-        _handles.push_back(
-            theEngine().accessLater(storage.id(), bytes, AccessKind::Write,
-                                    [memory = storage.memory, bytes, work] { work(memory.get() + bytes.begin); }));
+        _handles.push_back(accessLater(storage, bytes, AccessKind::Write, work));
         if (bytes.size() > protocol::maxInlineBytes) // fewer bytes travel with the kernel that needs them
             moveToDevice(storage, bytes);
     };

@@ -25,10 +25,6 @@ template <class T, class Same> std::string intersection(const std::string& list,
     return packed(kept);
 }
 
-std::string_view nameIn(const cl_name_version& one) {
-    return {one.name, strnlen(one.name, sizeof one.name)};
-}
-
 template <class Combine> std::string combined(const std::string& one, const std::string& other, Combine combine) {
     return packed<std::uint64_t>(combine(unpacked<std::uint64_t>(one), unpacked<std::uint64_t>(other)))
         .substr(0, one.size());

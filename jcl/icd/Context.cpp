@@ -2,6 +2,7 @@
 
 #include <jcl/icd/Platform.h>
 #include <jcl/icd/Session.h>
+#include <jcl/system/Remark.h>
 
 #include <ranges>
 
@@ -91,7 +92,7 @@ void Context::report(const std::string& cause) {
     if (std::exchange(_lastCause, cause) == cause)
         return;
     if (_listener == nullptr)
-        return complain(cause);
+        return system::remark(cause);
     Session::get().callBack(
         [listener = _listener, userData = _userData, cause] { listener(cause.c_str(), nullptr, 0, userData); });
 }

@@ -21,7 +21,7 @@ void requireOwnProcess() {
     if (!sinceDevices || !sinceDevices->isInChild())
         return;
     static std::once_flag said;
-    std::call_once(said, complain,
+    std::call_once(said, system::remark,
                    "OpenCL is not available in a process that was forked after its parent found the devices");
     throw StatusError{CL_OUT_OF_RESOURCES};
 }
@@ -34,13 +34,9 @@ cl_int currentCode() noexcept {
     } catch (const std::bad_alloc&) {
         return CL_OUT_OF_HOST_MEMORY;
     } catch (const std::exception& error) {
-        complain(error.what());
+        system::remark(error.what());
         return CL_OUT_OF_RESOURCES;
     }
-}
-
-void complain(std::string_view message) {
-    system::remark(message);
 }
 
 void reply(std::string_view answer, std::size_t room, void* value, std::size_t* size) {

@@ -28,9 +28,6 @@ inline void require(bool condition, cl_int code) {
 /// The code for the exception that is being handled. Prints its cause on standard error, unless it is a `StatusError`.
 cl_int currentCode() noexcept;
 
-/// Writes a line to standard error.
-void complain(std::string_view message);
-
 /// From now on, calls fail in a forked child, which has none of the driver's threads and connections.
 void refuseChildren();
 void requireOwnProcess();

@@ -170,9 +170,9 @@ std::uint64_t Kernel::localBytes() const {
     return bytes;
 }
 
-const std::string& answerIn(const protocol::Properties& properties, cl_uint name, cl_int code) {
+const std::string& answerIn(const protocol::Properties& properties, cl_uint name) {
     const std::string* answer = properties.find(name);
-    require(answer != nullptr, code);
+    require(answer != nullptr, CL_INVALID_VALUE);
     return *answer;
 }
 

@@ -40,7 +40,7 @@ public:
     std::vector<Argument> arguments;
 };
 
-/// The vendor's answer about a parameter or a kernel. Fails with `code` if the vendor gave none.
-const std::string& answerIn(const protocol::Properties& properties, cl_uint name, cl_int code = CL_INVALID_VALUE);
+/// The vendor's answer about a parameter or a kernel. Fails if the vendor gave none.
+const std::string& answerIn(const protocol::Properties& properties, cl_uint name);
 
 } // namespace jcl::icd

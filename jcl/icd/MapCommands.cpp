@@ -31,9 +31,8 @@ void* mapBuffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_
         else if (storage.mapMemory() == storage.memory)
             transfers.claim(storage, rows.hull());
     };
-    Command command = transferCommand(call, CL_COMMAND_MAP_BUFFER, work, HostUse::of(pointer, size, true));
-    command.host.owner = buffer->storage->mapMemory();
-    call.submit(std::move(command), blocking);
+    const HostUse use = HostUse::of(pointer, size, true, buffer->storage->mapMemory());
+    call.submit(transferCommand(call, CL_COMMAND_MAP_BUFFER, work, use), blocking);
     buffer->noteMapping({pointer, writes, rows, rows.pitches, buffer->storage->mapMemory()});
     return pointer;
 }
@@ -61,10 +60,8 @@ void* mapImage(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_f
         if (flags != CL_MAP_WRITE_INVALIDATE_REGION)
             transfers.read(*memory->storage, mapping.rows, first, mapping.pitches);
     };
-    Command command = transferCommand(call, CL_COMMAND_MAP_IMAGE, work,
-                                      HostUse::of(first, Box{mapping.rows.size}.reach(mapping.pitches), true));
-    command.host.owner = mapping.memory;
-    call.submit(std::move(command), blocking);
+    const HostUse use = HostUse::of(first, Box{mapping.rows.size}.reach(mapping.pitches), true, mapping.memory);
+    call.submit(transferCommand(call, CL_COMMAND_MAP_IMAGE, work, use), blocking);
     *rowPitch = mapping.pitches[0];
     if (slicePitch != nullptr)
         *slicePitch = image.toldSlicePitch(mapping.pitches);
@@ -83,8 +80,7 @@ void unmap(cl_command_queue queue, cl_mem handle, void* pointer, cl_uint count, 
                             mapping.pitches);
     };
     // An unmap counts as writing, so that it waits for commands that still read the mapped bytes.
-    HostUse use = HostUse::of(pointer, Box{mapping.rows.size}.reach(mapping.pitches), true);
-    use.owner = mapping.memory;
+    const HostUse use = HostUse::of(pointer, Box{mapping.rows.size}.reach(mapping.pitches), true, mapping.memory);
     call.submit(transferCommand(call, CL_COMMAND_UNMAP_MEM_OBJECT, work, use));
 }
 

@@ -4,15 +4,11 @@
 #include <jcl/icd/Session.h>
 #include <jcl/source/Options.h>
 
-#include <cstring>
-
 namespace jcl::icd {
 namespace {
 
 bool lists(const Device& device, cl_device_info query, std::string_view name) {
-    return std::ranges::any_of(protocol::unpackedList<cl_name_version>(device.answer(query)), [&](const auto& one) {
-        return name == std::string_view(one.name, strnlen(one.name, sizeof one.name));
-    });
+    return std::ranges::count(protocol::unpackedList<cl_name_version>(device.answer(query)), name, nameIn) != 0;
 }
 
 /// Whether the macro would reveal something that the driver does not report to the application.

@@ -61,8 +61,7 @@ bool works(std::string_view name) {
 
 void keepWorking(std::string& list) {
     auto names = protocol::unpackedList<cl_name_version>(list);
-    std::erase_if(names,
-                  [](const cl_name_version& one) { return !works({one.name, strnlen(one.name, sizeof one.name)}); });
+    std::erase_if(names, [](const cl_name_version& one) { return !works(nameIn(one)); });
     list = packed(names);
 }
 
@@ -78,20 +77,17 @@ void presentExtensions(Answers& answers) {
         cl_name_version& listed = versioned.emplace_back(cl_name_version{CL_MAKE_VERSION(1, 0, 0), {}});
         name.copy(listed.name, sizeof listed.name - 1);
         for (const cl_name_version& known : vendors)
-            listed.version =
-                std::strncmp(known.name, listed.name, sizeof known.name) == 0 ? known.version : listed.version;
+            listed.version = nameIn(known) == name ? known.version : listed.version;
     }
     answers[CL_DEVICE_EXTENSIONS] = packedText(text);
     answers[CL_DEVICE_EXTENSIONS_WITH_VERSION] = packed(versioned);
     keepWorking(answers[CL_DEVICE_OPENCL_C_FEATURES]);
 }
 
-/// Gives 0 to queries of that type; with `missingOnly`, where the vendor gave nothing.
-template <class T> void zero(Answers& answers, std::initializer_list<cl_uint> queries, bool missingOnly = false) {
-    for (const cl_uint name : queries) {
-        if (!missingOnly || !answers.contains(name))
-            answers[name] = packed(T{});
-    }
+/// Gives 0 to queries of that type.
+template <class T> void zero(Answers& answers, std::initializer_list<cl_uint> queries) {
+    for (const cl_uint name : queries)
+        answers[name] = packed(T{});
 }
 
 void presentAbsences(Answers& answers) {
@@ -145,11 +141,11 @@ void presentVersion(Answers& answers) {
     answers[CL_DEVICE_NUMERIC_VERSION] =
         packed<cl_version>(CL_MAKE_VERSION(version[digits] - '0', version[digits + 2] - '0', 0));
     answers.try_emplace(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, packed<std::size_t>(1));
-    zero<cl_uint>(answers,
-                  {CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT,
-                   CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT,
-                   CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT},
-                  true);
+    for (const cl_uint name :
+         {CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT,
+          CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT,
+          CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT})
+        answers.try_emplace(name, packed<cl_uint>(0));
 }
 
 } // namespace

@@ -3,6 +3,9 @@
 #include <jcl/protocol/DeviceInfo.h>
 #include <jcl/protocol/Properties.h>
 
+#include <CL/cl.h>
+
+#include <cstring>
 #include <map>
 
 namespace jcl::icd {
@@ -15,5 +18,9 @@ Answers presented(const protocol::Properties& vendors, const protocol::DeviceInf
 
 /// The answers for a sub-device with that many compute units.
 Answers partOf(Answers whole, std::uint64_t computeUnits);
+
+inline std::string_view nameIn(const cl_name_version& one) {
+    return {one.name, strnlen(one.name, sizeof one.name)};
+}
 
 } // namespace jcl::icd

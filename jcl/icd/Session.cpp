@@ -5,6 +5,7 @@
 #include <jcl/icd/Common.h>
 #include <jcl/launch/Platforms.h>
 #include <jcl/system/Fork.h>
+#include <jcl/system/Remark.h>
 #include <transport/Ranks.h>
 
 #include <cstdlib>
@@ -35,7 +36,7 @@ bool Session::isWanted() {
             return transport::Ranks::areWanted() ||
                    (!launch::isJclPlatformOff() && !settings::Settings().workers().empty());
         } catch (const Error& error) {
-            complain(error.what());
+            system::remark(error.what());
             return false;
         }
     }();
@@ -52,7 +53,7 @@ Session::Session() {
     try {
         findDevices();
     } catch (const std::exception& error) {
-        complain(error.what());
+        system::remark(error.what());
     }
 }
 
@@ -89,7 +90,7 @@ void Session::openMembers(Device& device) {
     try {
         connections = _connector->openAll();
     } catch (const Error& error) {
-        complain(error.what());
+        system::remark(error.what());
         throw StatusError{CL_DEVICE_NOT_AVAILABLE};
     }
     std::vector<protocol::Properties> formats;
@@ -128,7 +129,7 @@ void Session::open(const std::vector<Ref<Device>>& devices) {
     }
     for (const Ref<Device>& device : devices) {
         if (const std::string loss = device->loss(); !loss.empty()) {
-            complain(loss);
+            system::remark(loss);
             throw StatusError{CL_DEVICE_NOT_AVAILABLE};
         }
     }
