@@ -3,7 +3,6 @@
 #include <transport/BulkChannel.h>
 
 #include <chrono>
-#include <optional>
 
 namespace jcl::transport {
 

@@ -8,7 +8,6 @@
 
 #include <fmt/core.h>
 
-#include <future>
 #include <list>
 
 namespace jcl::cli {

@@ -14,7 +14,6 @@
 
 #include <charconv>
 #include <cstdlib>
-#include <optional>
 
 namespace jcl::cli {
 namespace {

@@ -9,7 +9,6 @@
 #include <jcl/system/RankVariables.h>
 
 #include <Poco/Environment.h>
-#include <fmt/core.h>
 
 #include <fcntl.h>
 #include <poll.h>

@@ -7,7 +7,6 @@
 #include <Poco/JSON/Object.h>
 #include <fmt/core.h>
 
-#include <array>
 #include <numeric>
 #include <sstream>
 

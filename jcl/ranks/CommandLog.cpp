@@ -1,6 +1,5 @@
 #include <jcl/ranks/CommandLog.h>
 
-#include <jcl/protocol/Bytes.h>
 #include <jcl/protocol/Seal.h>
 
 #include <fmt/core.h>

@@ -200,7 +200,6 @@ JCL_INSTEAD int stat64(const char* path, struct stat64* status) {
 }
 
 // Libraries that were built for glibc before 2.33, such as conda's libstdc++, call these instead.
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming)
 JCL_INSTEAD int __xstat(int /*version*/, const char* path, struct stat* status) {
     return stat(path, status);
 }
@@ -208,7 +207,6 @@ JCL_INSTEAD int __xstat(int /*version*/, const char* path, struct stat* status) 
 JCL_INSTEAD int __xstat64(int /*version*/, const char* path, struct stat64* status) {
     return stat64(path, status);
 }
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 JCL_INSTEAD int fsync(int file) {
     return isPlaceholder(file) ? 0 : JCL_REAL(fsync)(file);

@@ -7,13 +7,11 @@
 #include <jcl/ranks/RankConsensus.h>
 #include <jcl/system/RankVariables.h>
 
-#include <fcntl.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <utility>

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
-#include <climits>
 #include <condition_variable>
-#include <cstring>
 #include <future>
 #include <list>
 #include <mutex>
