@@ -110,17 +110,15 @@ std::string CommandLine::help(const Command& command) {
 }
 
 std::map<std::string, std::string> CommandLine::assignments(const std::string& flag) const {
-    std::map<std::string, std::string> values;
-    if (!has(flag))
-        return values;
-    for (const std::string& text : _flags.at(flag)) {
+    std::map<std::string, std::string> assigned;
+    for (const std::string& text : values(flag)) {
         const std::size_t equals = text.find('=');
         if (equals == std::string::npos || equals == 0 || equals + 1 == text.size())
             throw UsageError(fmt::format("--{} takes NAME=VALUE, not \"{}\"", flag, text));
-        if (!values.emplace(text.substr(0, equals), text.substr(equals + 1)).second)
+        if (!assigned.emplace(text.substr(0, equals), text.substr(equals + 1)).second)
             throw UsageError(fmt::format("--{} names \"{}\" twice", flag, text.substr(0, equals)));
     }
-    return values;
+    return assigned;
 }
 
 void CommandLine::allowOperands(std::size_t count) const {

@@ -14,12 +14,8 @@
 
 namespace jcl::cli {
 
-int runProgram(std::vector<std::string> words, const data::SignalTrap& trap) {
-    std::vector<char*> argv;
-    argv.reserve(words.size() + 1);
-    for (std::string& word : words)
-        argv.push_back(word.data());
-    argv.push_back(nullptr);
+int runProgram(const std::vector<std::string>& words, const data::SignalTrap& trap) {
+    const std::vector<char*> argv = system::pointersTo(words);
 
     pid_t child = 0;
     if (const int error = ::posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ); error != 0) {

@@ -8,6 +8,6 @@
 namespace jcl::cli {
 
 /// Runs a program with this process's open files, forwards signals to it, and returns its status as a shell would.
-int runProgram(std::vector<std::string> words, const data::SignalTrap& trap);
+int runProgram(const std::vector<std::string>& words, const data::SignalTrap& trap);
 
 } // namespace jcl::cli

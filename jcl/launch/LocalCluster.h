@@ -12,10 +12,6 @@ namespace jcl::launch {
 /// A set of workers on this machine that share a one-time key. The destructor stops them and deletes the key.
 class LocalCluster {
 public:
-    LocalCluster() = default;
-    LocalCluster(const LocalCluster&) = delete;
-    LocalCluster& operator=(const LocalCluster&) = delete;
-
     WorkerProcess& add(WorkerSetup setup = {});
 
     [[nodiscard]] const std::deque<WorkerProcess>& workers() const { return _workers; }

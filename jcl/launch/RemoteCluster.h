@@ -15,8 +15,6 @@ class RemoteCluster {
 public:
     /// The starters run `jcl node`. Fills in `config.key`. `check` is called while nodes are awaited, and may throw.
     RemoteCluster(const std::vector<Starter>& starters, NodeConfig config, const std::function<void()>& check);
-    RemoteCluster(const RemoteCluster&) = delete;
-    RemoteCluster& operator=(const RemoteCluster&) = delete;
 
     /// For each node that has no worker, its name and the reason.
     [[nodiscard]] const Words& failures() const { return _failures; }

@@ -22,15 +22,6 @@
 namespace jcl::system {
 namespace {
 
-std::vector<char*> pointersTo(const std::vector<std::string>& words) {
-    std::vector<char*> pointers;
-    pointers.reserve(words.size() + 1);
-    for (const std::string& word : words)
-        pointers.push_back(const_cast<char*>(word.c_str()));
-    pointers.push_back(nullptr);
-    return pointers;
-}
-
 std::vector<std::string> environmentWith(const std::map<std::string, std::string>& additions) {
     std::vector<std::string> entries;
     for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -176,6 +167,15 @@ std::string CapturedErrors::text() const {
     std::string text(std::max<off_t>(lseek(_file, 0, SEEK_END), 0), '\0');
     text.resize(std::max<ssize_t>(pread(_file, text.data(), text.size(), 0), 0));
     return text;
+}
+
+std::vector<char*> pointersTo(const std::vector<std::string>& words) {
+    std::vector<char*> pointers;
+    pointers.reserve(words.size() + 1);
+    for (const std::string& word : words)
+        pointers.push_back(const_cast<char*>(word.c_str()));
+    pointers.push_back(nullptr);
+    return pointers;
 }
 
 int awaitSignal(int pid) {

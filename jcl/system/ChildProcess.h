@@ -74,6 +74,9 @@ private:
     const int _file;
 };
 
+/// The words as exec takes them, with a null pointer last. They must outlive the result.
+std::vector<char*> pointersTo(const std::vector<std::string>& words);
+
 /// Waits until the child has ended, without reaping it. Returns the signal that ended it, or 0.
 int awaitSignal(int pid);
 

@@ -24,7 +24,7 @@ public:
         while (!spinUntil(ready)) {
             const SpinWait spinWait(changed);
             std::unique_lock lock(mutex);
-            if (!changed.wait_until(lock, end, [&] { return ready() || spinWait.woken(); }))
+            if (!changed.wait_until(lock, end, [&] { return ready() || spinWait._woken; }))
                 return false;
         }
         return true;
@@ -41,7 +41,6 @@ private:
 
     explicit SpinWait(std::condition_variable& changed);
     ~SpinWait();
-    [[nodiscard]] bool woken() const { return _woken; }
 
     std::condition_variable& _changed;
     mutable std::atomic<bool> _woken = false;

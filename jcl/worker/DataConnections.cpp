@@ -40,7 +40,7 @@ protocol::Stripes DataConnections::open(const protocol::Hello& hello, const std:
 }
 
 std::shared_ptr<BulkChannel> DataConnections::channelTo(protocol::Location other) {
-    auto channel = other.isClient() || !_peers ? _client : _peers->channel(other.device().value);
+    auto channel = other.isClient() ? _client : _peers->channel(other.device().value);
     if (!channel)
         throw DeviceError("it has no connection to the other device");
     return channel;
@@ -59,13 +59,13 @@ void DataConnections::receive(Route route, std::uint64_t size, Sink sink, Done d
 }
 
 void DataConnections::sendEager(Route route, std::span<const std::byte> bytes, std::string_view error) {
-    if (const auto channel = _peers ? _peers->channel(route.other.device().value) : nullptr)
+    if (const auto channel = _peers->channel(route.other.device().value))
         channel->post({route.id.value, bytes, error}, _posted);
 }
 
 void DataConnections::connectPeer(const protocol::ConnectPeer& connectPeer, Done done) {
     const protocol::Contact& contact = connectPeer.contact;
-    if (!_peers || contact.ports.empty() || !(connectPeer.limitSeconds > 0 && connectPeer.limitSeconds < 3600))
+    if (contact.ports.empty() || !(connectPeer.limitSeconds > 0 && connectPeer.limitSeconds < 3600))
         throw DeviceError("it cannot meet that device");
     if (!contact.encrypted && mustEncrypt(contact.host))
         throw DeviceError("the other device does not encrypt its data");
@@ -75,9 +75,8 @@ void DataConnections::connectPeer(const protocol::ConnectPeer& connectPeer, Done
 }
 
 void DataConnections::disconnectPeer(const protocol::DisconnectPeer& disconnectPeer) {
-    if (_peers)
-        _peers->disconnect(disconnectPeer.peer.value,
-                           disconnectPeer.reason.empty() ? "the other device is gone" : disconnectPeer.reason);
+    _peers->disconnect(disconnectPeer.peer.value,
+                       disconnectPeer.reason.empty() ? "the other device is gone" : disconnectPeer.reason);
 }
 
 } // namespace jcl::worker

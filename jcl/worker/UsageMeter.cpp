@@ -35,7 +35,7 @@ void UsageMeter::queued(const protocol::Instruction& instruction) {
 
 void UsageMeter::ended(const protocol::Completion& completion) {
     if (const auto transfer = _transfers.extract(completion.id); transfer && completion.error.empty())
-        _loadTable.count({.bytesIn = transfer.mapped().bytesIn, .bytesOut = transfer.mapped().bytesOut});
+        _loadTable.count(transfer.mapped());
     if (const auto build = _builds.extract(completion.id); build && completion.error.empty()) {
         std::vector<std::string>& names = _kernels[build.mapped()] = {};
         std::ranges::transform(completion.signatures, std::back_inserter(names), &protocol::Signature::name);

@@ -16,13 +16,8 @@ public:
     void ended(const protocol::Completion& completion);
 
 private:
-    struct Transfer {
-        std::uint64_t bytesIn = 0;
-        std::uint64_t bytesOut = 0;
-    };
-
     SharedLoadTable& _loadTable;
-    std::map<protocol::InstructionId, Transfer> _transfers;
+    std::map<protocol::InstructionId, protocol::Activity> _transfers;
     std::map<protocol::InstructionId, protocol::ProgramId> _builds;
     std::map<protocol::ProgramId, std::vector<std::string>> _kernels;
     std::map<protocol::WindowId, std::uint64_t> _windows;

@@ -3,6 +3,7 @@
 #include <jcl/Error.h>
 #include <jcl/cli/job/Suggestion.h>
 
+#include <Poco/Ascii.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -10,12 +11,8 @@
 namespace jcl::cli {
 namespace {
 
-bool isDigit(char letter) {
-    return letter >= '0' && letter <= '9';
-}
-
 bool isNameLetter(char letter) {
-    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') || letter == '_' || isDigit(letter);
+    return Poco::Ascii::isAlphaNumeric(letter) || letter == '_';
 }
 
 /// Evaluates by recursive descent, one function for each level of precedence.
@@ -71,7 +68,7 @@ private:
             return factor();
         if (accept('('))
             return sumBefore(')');
-        if (!_rest.empty() && (isDigit(_rest[0]) || _rest[0] == '.'))
+        if (!_rest.empty() && (Poco::Ascii::isDigit(_rest[0]) || _rest[0] == '.'))
             return number();
         const std::string word = name("a number or a name");
         if (accept('('))
@@ -174,7 +171,7 @@ Number evaluate(std::string_view expression, Names& names) {
 }
 
 bool isIdentifier(std::string_view text) {
-    return !text.empty() && !isDigit(text[0]) && std::ranges::all_of(text, isNameLetter);
+    return !text.empty() && !Poco::Ascii::isDigit(text[0]) && std::ranges::all_of(text, isNameLetter);
 }
 
 } // namespace jcl::cli
