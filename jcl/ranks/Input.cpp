@@ -63,7 +63,7 @@ void shareInput(transport::Ranks& ranks) {
         for (std::uint64_t number = 0;; ++number) {
             const std::string piece = place.rank == 0 ? readSome(original) : pieces->take(number);
             for (std::size_t rank = 1; place.rank == 0 && rank < place.count; ++rank)
-                channel->post(rank, protocol::packed(number) + piece);
+                channel->sendEager(rank, protocol::packed(number) + piece);
             if (piece.empty() || write(pipe, piece.data(), piece.size()) < 0)
                 break;
         }
