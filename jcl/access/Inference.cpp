@@ -137,7 +137,7 @@ std::string Inference::obstacleOf(std::size_t argument) const {
 std::optional<Inference::Excess> Inference::excessOf(const KernelCall& call, const Buffer& buffer,
                                                      const PathFootprint& footprint) const {
     const Band& band = footprint.band;
-    const std::uint64_t group = call.range.hasGroup() ? call.range.group[call.range.last()] : 1;
+    const std::uint64_t group = call.range.groupSteps();
     const std::uint64_t final = band.indices.end - 1;
     for (const std::uint64_t index : {band.indices.begin, band.indices.begin + (band.indices.size() / 2), final}) {
         const std::uint64_t step = index * band.unit / group * group;

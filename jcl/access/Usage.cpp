@@ -7,10 +7,6 @@ using protocol::AccessMode;
 using protocol::AccessPattern;
 using protocol::NdRange;
 
-std::uint64_t groupStepsOf(const NdRange& range) {
-    return range.hasGroup() ? range.group[range.last()] : 1;
-}
-
 /// Widens `wide` to hold `other` too, if that adds almost no other bytes. Returns whether it did.
 bool absorb(Band& wide, const Band& other) {
     if (wide.unit != other.unit || wide.stride != other.stride || wide.divisor != other.divisor)
@@ -70,7 +66,7 @@ bool meetAcrossCut(const Band& before, const Band& after, const NdRange& range) 
     const Interval shared = before.within.intersection(after.within);
     if (shared.empty())
         return false;
-    const std::uint64_t group = groupStepsOf(range);
+    const std::uint64_t group = range.groupSteps();
     Polyhedron points;
     const Affine cut = group * Affine::of(points.add({1, (range.steps() - 1) / group}));
     const Affine byte = Affine::of(points.add({shared.begin, shared.end - 1}));
@@ -172,7 +168,7 @@ Usage usageOf(const std::vector<PathFootprint>& footprints, std::vector<Band> st
             addMerged(reach->touched, footprint.band);
     }
     const Interval all{0, range.steps()};
-    const Interval first{0, groupStepsOf(range)};
+    const Interval first{0, range.groupSteps()};
     const Interval last{range.steps() - first.size(), range.steps()};
     Usage usage{.pattern = {.reach = reach}};
     if (!reach->own.empty()) {

@@ -79,7 +79,7 @@ bool segmentsCollide(const BufferAccess& first, const BufferAccess& second, cons
 
 /// Both patterns are linear in the group, so two planes agree for all groups if they agree for two.
 bool planesCollide(const BufferAccess& first, const BufferAccess& second, const NdRange& range) {
-    const std::uint64_t unit = range.hasGroup() ? range.group[range.last()] : 1;
+    const std::uint64_t unit = range.groupSteps();
     const auto at = [&](const BufferAccess& access, std::uint64_t plane, std::uint64_t step) {
         return plan::positionOf(access.pattern, range, step) +
                (static_cast<plan::Position>(plane) * access.pattern.planeStride);

@@ -15,7 +15,7 @@ using protocol::RangeTable;
 
 std::uint64_t RangeSource::segmentStepsOf(const protocol::NdRange& range) {
     constexpr std::uint64_t mostSegments = 1024;
-    const std::uint64_t group = range.hasGroup() ? range.group[range.last()] : 1;
+    const std::uint64_t group = range.groupSteps();
     return group * std::bit_ceil(plan::divideUp(range.steps(), group * mostSegments));
 }
 

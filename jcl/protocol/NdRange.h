@@ -24,6 +24,7 @@ struct NdRange {
     [[nodiscard]] std::uint64_t items() const { return size[0] * size[1] * size[2]; }
     [[nodiscard]] bool hasGroup() const { return group[0] != 0; }
     [[nodiscard]] std::uint64_t groupItems() const { return group[0] * group[1] * group[2]; }
+    [[nodiscard]] std::uint64_t groupSteps() const { return hasGroup() ? group[last()] : 1; }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & dimensions & size & offset & group;

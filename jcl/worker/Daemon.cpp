@@ -85,10 +85,10 @@ Daemon::~Daemon() {
     _socket.close();
 }
 
-void Daemon::disconnectPeer() {
+void Daemon::announceStop() {
     _leaving = true;
     for (ExecutorPool& pool : _pools)
-        pool.disconnectPeer();
+        pool.announceStop();
 }
 
 bool Daemon::idle() {

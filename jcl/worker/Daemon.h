@@ -22,7 +22,7 @@ public:
     [[nodiscard]] std::string summary() const;
 
     /// Asks the clients to move their data elsewhere, and admits no new clients.
-    void disconnectPeer();
+    void announceStop();
     /// Whether no client is left.
     [[nodiscard]] bool idle();
 

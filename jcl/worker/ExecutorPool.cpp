@@ -55,7 +55,7 @@ std::string ExecutorPool::failure() {
     return _failure;
 }
 
-void ExecutorPool::disconnectPeer() {
+void ExecutorPool::announceStop() {
     const std::lock_guard lock(_mutex);
     _leaving = true;
     for (const Serving& serving : _serving)

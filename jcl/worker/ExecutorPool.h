@@ -32,7 +32,7 @@ public:
     void admit(std::uint64_t units, Answer answer);
 
     /// Tells the clients that the worker is stopping, and admits no new clients.
-    void disconnectPeer();
+    void announceStop();
     /// The number of executors that have a client.
     [[nodiscard]] std::size_t serving();
     /// Why the last executor did not start. Empty if it did.

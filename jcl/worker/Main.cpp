@@ -26,7 +26,7 @@ namespace {
 void drain(Daemon& daemon, const sigset_t& signals) {
     constexpr timespec moment{0, 20'000'000};
     const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(25); // Slurm kills after 30
-    daemon.disconnectPeer();
+    daemon.announceStop();
     while (!daemon.idle() && std::chrono::steady_clock::now() < end && sigtimedwait(&signals, nullptr, &moment) < 0) {
     }
 }
