@@ -130,7 +130,7 @@ void Reconnector::connectDevice(WorkerState& state, std::size_t index) {
     const std::lock_guard joining(_joining);
     const std::vector<plan::Member> members = _engine.members();
     const protocol::DeviceId id{members.size()};
-    const std::size_t links = 1 + std::ranges::count(members, false, &plan::Member::gone);
+    const std::size_t links = 1 + std::ranges::count(members, false, &plan::Member::lost);
     const Connections connections{_connector._gridContext,
                                   {endpoint.open(std::move(admission), endpoint.devices()[index], id, links)}};
     {

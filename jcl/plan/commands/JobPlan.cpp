@@ -110,7 +110,7 @@ void JobPlan::decideAdaptively() {
             return _services.costs.speed(work().key, one.device).known();
         };
         _probing = _probing || !std::ranges::all_of(_eligible.suitable(), known);
-        const auto shares = _probing ? weights() : std::nullopt;
+        const auto shares = _probing ? decideWeights() : std::nullopt;
         if (outcome.failure || (_probing && !shares))
             return;
         if (!std::ranges::all_of(_eligible.suitable(), known))
@@ -137,7 +137,7 @@ void JobPlan::decideStatically() {
     const Balancing& balancing = _call->balancing;
     if (balancing.inChunks() && !_sharesOnly && _grid.options.mostDynamicDevices > 0)
         return runDynamically({fixedChunkSizes(_eligible)});
-    const auto shares = weights();
+    const auto shares = decideWeights();
     if (!shares || outcome.failure)
         return;
     const Partition partition = partitionBy(*shares, work().units, true);
@@ -153,7 +153,7 @@ void JobPlan::decideStatically() {
     planned = true;
 }
 
-std::optional<std::vector<Weight>> JobPlan::weights() {
+std::optional<std::vector<Weight>> JobPlan::decideWeights() {
     if (!_call->balancing.takesOneDevice()) {
         _chunks.start(probesForShares(_grid, _eligible));
         return weightsFor(_grid, _eligible);
@@ -250,6 +250,7 @@ void JobPlan::memberLeaves(DeviceId device, const std::string& reason) {
     exclude(device, reason);
 }
 
+/// Finished chunks are lost with the device. Those that still run fail the job later, through their completions.
 void JobPlan::memberLost(DeviceId device, const FailurePointer& failure) {
     const bool suspectThere = !tracked.crash.empty() && _eligible.find(device) != nullptr;
     if (outcome.deviceStats[device.value].items > 0 || suspectThere)

@@ -41,7 +41,8 @@ private:
     void decide();
     void decideAdaptively();
     void decideStatically();
-    [[nodiscard]] std::optional<std::vector<Weight>> weights();
+    /// Starts the probes that the weights need, and returns none until those have ended.
+    [[nodiscard]] std::optional<std::vector<Weight>> decideWeights();
     void runWhole();
 
     void runDynamically(ChunkScheduler::Setup setup);

@@ -54,9 +54,9 @@ bool Journal::releases() {
            (std::exchange(_heldForCut, false) || (_awaited < _oldest && std::exchange(_awaited, 0) != 0));
 }
 
-Journal::Period Journal::unrepeatableIn(BufferId buffer) const {
+Journal::Period Journal::orderDependentIn(BufferId buffer) const {
     const auto marks = _marks.find(buffer);
-    return marks == _marks.end() ? 0 : marks->second.unrepeatable;
+    return marks == _marks.end() ? 0 : marks->second.orderDependent;
 }
 
 bool Journal::any(const Claim& claim, Period Mark::* use) const {
@@ -104,18 +104,18 @@ bool Journal::start(const Task& task) {
         snapshotReclaimed(task.claims.front(), entry);
         return true;
     }
-    Period unrepeatable = dependsOnOrder(task.tracked) ? _current : 0;
+    Period orderDependent = dependsOnOrder(task.tracked) ? _current : 0;
     for (const Claim& claim : task.claims) {
         if (claim.overwrites)
             continue;
         markRead(claim);
-        unrepeatable = std::max(unrepeatable, unrepeatableIn(claim.buffer));
+        orderDependent = std::max(orderDependent, orderDependentIn(claim.buffer));
     }
     for (const Claim& claim : task.claims) {
         if (!claim.writes)
             continue;
         markWritten(claim, entry);
-        _marks[claim.buffer].unrepeatable = std::max(unrepeatable, unrepeatableIn(claim.buffer));
+        _marks[claim.buffer].orderDependent = std::max(orderDependent, orderDependentIn(claim.buffer));
     }
     if (task.tracked.isHostAccess(AccessKind::Read))
         startRead(task, entry);

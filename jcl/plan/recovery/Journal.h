@@ -82,8 +82,8 @@ private:
     struct Marks {
         RangeMap<Mark> bytes = RangeMap<Mark>();
         Period last = 0;
-        TaskId writer = {};      // the last task that wrote the buffer
-        Period unrepeatable = 0; // the last period in which an order-dependent job affected the contents
+        TaskId writer = {};        // the last task that wrote the buffer
+        Period orderDependent = 0; // the last period in which an order-dependent job affected the contents
     };
     struct Open {
         Entry* entry;
@@ -101,8 +101,8 @@ private:
     [[nodiscard]] bool any(const Claim& claim, Period Mark::* use) const;
     [[nodiscard]] bool bypasses(const Task& task) const;
     [[nodiscard]] bool isInput(const Mark& mark) const;
-    [[nodiscard]] Period unrepeatableIn(BufferId buffer) const;
-    [[nodiscard]] bool showsUnrepeatable(const Task& task) const;
+    [[nodiscard]] Period orderDependentIn(BufferId buffer) const;
+    [[nodiscard]] bool showsOrder(const Task& task) const;
     bool admitsRead(const Task& task);
     void startRead(const Task& task, Entry& entry);
     void verified(TaskId task, const FailurePointer& failure);

@@ -5,17 +5,17 @@
 namespace jcl::plan {
 
 /// Whether the task reads bytes that a replay might not give again.
-bool Journal::showsUnrepeatable(const Task& task) const {
+bool Journal::showsOrder(const Task& task) const {
     return (task.tracked.isHostAccess(AccessKind::Read) || task.tracked.isHostAccess(AccessKind::Reclaim)) &&
-           unrepeatableIn(task.claims.front().buffer) >= _oldest && any(task.claims.front(), &Mark::written);
+           orderDependentIn(task.claims.front().buffer) >= _oldest && any(task.claims.front(), &Mark::written);
 }
 
 bool Journal::admitsRead(const Task& task) {
     constexpr std::uint64_t tinyBytes = 256; // counters and flags, which seldom depend on the order as lists do
-    if (!showsUnrepeatable(task))
+    if (!showsOrder(task))
         return true;
     const Claim& claim = task.claims.front();
-    const Period period = unrepeatableIn(claim.buffer);
+    const Period period = orderDependentIn(claim.buffer);
     if (task.tracked.isHostAccess(AccessKind::Read) && claim.bytes.size() <= tinyBytes && _awaited < period &&
         (period < _current || _secondsForReads + changes().secondsToFetch >
                                   _options.spareCheckpointSeconds + (_clock.worked / workPerFetch)))
@@ -25,7 +25,7 @@ bool Journal::admitsRead(const Task& task) {
 }
 
 void Journal::startRead(const Task& task, Entry& entry) {
-    if (showsUnrepeatable(task)) {
+    if (showsOrder(task)) {
         entry.seen.emplace();
         return;
     }
