@@ -4,7 +4,6 @@
 struct jcl_slots;
 void jcl_keep_(__private const void* value);
 
-#define jcl_object(TYPE) __private struct jcl_slots*
 #define jcl_cached __global const
 #define JCL_KEEP(value) ({ __auto_type jcl_kept_ = ((void)0, (value)); jcl_keep_(&jcl_kept_); })
 #define jcl_fold(object, slot, ...) JCL_KEEP((JCL_KEEP(slot), __VA_ARGS__))

@@ -124,9 +124,9 @@ access::Summary summarize(const std::string& text, const std::string& options, c
     if (LLVM_VERSION_MAJOR >= 17) // they would be those of the preprocessed text
         arguments.insert(arguments.begin(), "-fno-diagnostics-show-line-numbers");
     // With opaque pointers, only its address space can tell a reduction object from another pointer.
-    const std::string prelude = fmt::format(
-        "{}\n#undef jcl_object\n#define jcl_object(TYPE) __attribute__((address_space({}))) struct jcl_slots*",
-        kernels::source("summary"), unsigned{ReductionObjectSpace});
+    const std::string prelude =
+        fmt::format("{}\n#define jcl_object(TYPE) __attribute__((address_space({}))) struct jcl_slots*",
+                    kernels::source("summary"), unsigned{ReductionObjectSpace});
     const system::CapturedErrors errors;
     const auto bitcode =
         runClang(arguments, fmt::format("{}\n#line 1 \"program\"\n{}", prelude, text), errors.descriptor());
