@@ -29,6 +29,14 @@ plan::PlannerOptions optionsFor(const settings::Settings& settings, bool recover
     return options;
 }
 
+/// Empties a list for its next use, and frees it if it has grown large, as a command on scattered bytes makes it do.
+template <class Item> void recycle(std::vector<Item>& list) {
+    constexpr std::size_t mostKeptBytes = 1 << 18;
+    list.clear();
+    if (list.capacity() * sizeof(Item) > mostKeptBytes)
+        list.shrink_to_fit();
+}
+
 } // namespace
 
 Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, transport::Ranks* ranks)
@@ -229,12 +237,9 @@ void Engine::carryOut(double now, bool urgent) {
         taskHandle->callback.reset();
         taskHandle->reach(TaskHandle::Stage::Ended);
     }
-    constexpr std::size_t mostKept = 4096; // one command on scattered bytes may need far more
-    output.instructions.clear();
-    if (output.instructions.capacity() > mostKept)
-        output.instructions.shrink_to_fit();
+    recycle(output.instructions);
+    recycle(output.outcomes);
     output.abandoned.clear();
-    output.outcomes.clear();
     output.wakeAt.reset();
 }
 

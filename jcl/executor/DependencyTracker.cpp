@@ -33,6 +33,9 @@ void DependencyTracker::ended(protocol::InstructionId id) {
     const auto node = _nodes.extract(id.value);
     for (Node* dependant : node.mapped().dependants)
         satisfy(*dependant);
+    constexpr std::size_t mostIdleBuckets = 1 << 14; // one command on scattered bytes may need far more
+    if (_nodes.empty() && _nodes.bucket_count() > mostIdleBuckets)
+        _nodes.rehash(0);
 }
 
 bool DependencyTracker::feedsPeer(protocol::InstructionId id) const {

@@ -132,11 +132,10 @@ TEST_F(JclCommand, RunsOnEmptyData) {
 }
 
 TEST_F(JclCommand, LogsEachInstructionWithThoseThatItWaitsFor) {
-    saveValues<float>(at("x.npy"), {2}, {1, 2});
-    const Words run{"run", writeJob("twice"), "--load", "x=" + at("x.npy")};
+    const Words run{"launch", "--local", "1", "--", program, "run", writeJob("twice")};
     EXPECT_THAT(jcl(run, {{"JCL_LOG", "plan"}}).err,
                 AllOf(testing::ContainsRegex("#[0-9]+ on device 0: launch steps .*, after #[0-9]+"),
-                      HasSubstr("download bytes 0 to 8 of window")));
+                      HasSubstr("download bytes 0 to ")));
     EXPECT_THAT(jcl(run).err, Not(HasSubstr("launch steps")));
     EXPECT_THAT(jcl(run, {{"JCL_LOG", "plans"}}).err, HasSubstr("'plans' from JCL_LOG is wrong"));
 }

@@ -81,8 +81,8 @@ TEST(Wire, NeverCarriesAPointerOfTheClient) {
 
 TEST(Wire, NamesAnotherVersion) {
     Encoded bytes = encode(ListDevices());
-    bytes[4] = std::byte{9};
-    EXPECT_ERROR(decode(bytes), VersionError, "protocol version 9");
+    bytes[4] = std::byte{99};
+    EXPECT_ERROR(decode(bytes), VersionError, "protocol version 99");
 }
 
 TEST(Wire, MeetsDamageWithAnErrorOrAMessageNoLonger) {

@@ -112,6 +112,7 @@ void Journal::commitIfEnded() {
             _memory.windows.dropBuffer(drop->buffer);
     }
     _oldest = _current;
+    _fetching.shrink_to_fit();
     std::erase_if(_marks, [this](const auto& marks) { return marks.second.last < _oldest; });
 }
 
