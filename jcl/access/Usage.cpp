@@ -112,7 +112,9 @@ std::string obstacleOf(const std::vector<PathFootprint>& footprints, const proto
         writer = &footprint;
         if (collide(footprint.band, footprint.band, range))
             return describe(*footprint.access) +
-                   (causeOf(footprint).empty() ? " where other work-items may too" : causeOf(footprint));
+                   (causeOf(footprint).empty()
+                        ? " where other work-items may too, or between the places that they write"
+                        : causeOf(footprint));
         for (const PathFootprint& other : footprints) {
             if (--attemptsLeft < 0)
                 return describe(*footprint.access) + " in too many places to tell apart";

@@ -10,9 +10,11 @@
 namespace jcl::icd {
 namespace {
 
-/// A pointer is shown as its address, since the application may have passed any.
+/// A pointer is shown as its address, except that a `const char*` in OpenCL is always a name or options.
 template <class Value> std::string argumentText(Value value) {
-    if constexpr (std::is_pointer_v<Value>)
+    if constexpr (std::is_same_v<Value, const char*>)
+        return value == nullptr ? "NULL" : fmt::format("{:?}", value);
+    else if constexpr (std::is_pointer_v<Value>)
         return value == nullptr ? "NULL" : fmt::format("{:#x}", reinterpret_cast<std::uintptr_t>(value));
     else
         return fmt::to_string(value);

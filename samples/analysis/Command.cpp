@@ -17,7 +17,7 @@ template <class Number> bool parse(std::string_view text, Number& value) {
 int Command::run(int argc, char** argv, const char* usage, const char* summary, std::vector<Flag> flags,
                  void (*body)(const Command&)) {
     flags.push_back(
-        {"--balance", "POLICY", "a policy as for jcl run, such as adaptive (the default), even or nonuniform"});
+        {"--balance", "POLICY", "a policy as for jcl run, such as adaptive (the default), even or shortest-queue"});
     flags.push_back({"--repeatable", "", "give the same bits in every run on the same devices"});
     flags.push_back({"--help", "", "print this text"});
     return statusOf(usage, [&] {

@@ -90,6 +90,7 @@ TEST(Installed, LogsEachCallWithItsResult) {
     const CommandResult result = besidePocl({"clinfo", "-l"}, {{"JCL_WORKERS", "local"}, {"JCL_LOG", "api"}});
     EXPECT_THAT(result.err,
                 testing::ContainsRegex(R"(jcl: clGetDeviceIDs\(0x[0-9a-f]+, [0-9]+, 0, NULL, 0x[0-9a-f]+\) = 0)"));
+    EXPECT_THAT(result.err, HasSubstr(R"(clGetExtensionFunctionAddress("clIcdGetPlatformIDsKHR"))"));
     EXPECT_EQ(result.out, besidePocl({"clinfo", "-l"}, {{"JCL_WORKERS", "local"}}).out);
 }
 

@@ -62,7 +62,7 @@ private:
     const GridView& _grid;
     const JobServices& _services;
     const std::shared_ptr<const KernelCall> _call;
-    const bool _sharesOnly;
+    const bool _sharesOnly; // the application only asks how the job would be divided, so nothing runs
     const double _submittedAt;
     EligibleDevices _eligible;
     PartialResults _partials{_grid.members, _services.memory, _services.policies, *this, _eligible};
