@@ -230,7 +230,11 @@ read -r _; exit 0)sh");
         EXPECT_EQ(result.out, granted) << result.err;
         slurm.awaitIdle();
     }
+}
 
+TEST_F(Launch, ARankHasAllTheGpusThatSlurmGranted) {
+    const Slurm slurm(*network);
+    environment["SLURM_CONF"] = slurm.configuration();
     const CommandResult ranks =
         runCommand({"salloc", "--nodelist=n1", "--ntasks=3", "--gpus-per-task=1", built("jcl"), "launch", "--mpi=1",
                     "--replicated", "--", "sh", "-c", "echo $SLURM_STEP_GPUS"},
