@@ -218,9 +218,7 @@ read -r _; exit 0)sh");
         {{"--nodes=2", "--ntasks=5", "--gpus-per-task=1"}, "cpus2-gpus2\ncpus3-gpus3\n"},
         {{"--nodelist=n[0-1]", "--exclusive", "--gres=gpu:1"}, "cpus4-gpus3\ncpus4-gpus3\n"},
         {{"--nodes=3", "--exclusive"}, "cpus4-gpus3\ncpus4-gpus3\ncpus4-gpus3\n"},
-        {{"--nodes=1", "--gres=gpu:a:2,gpu:b:1"}, "cpus1-gpus3\n"},
-        {{"--nodes=1", "--ntasks=2", "--gpus-per-task=a:1", ":", "--nodes=2", "--cpus-per-task=3"},
-         "cpus2-gpus2\ncpus3-gpus0\ncpus3-gpus0\n"}};
+        {{"--nodes=1", "--gres=gpu:a:2,gpu:b:1"}, "cpus1-gpus3\n"}};
     for (auto [command, granted] : cases) {
         SCOPED_TRACE(testing::PrintToString(command));
         command.insert(command.begin(), "salloc");
@@ -230,6 +228,17 @@ read -r _; exit 0)sh");
         EXPECT_EQ(result.out, granted) << result.err;
         slurm.awaitIdle();
     }
+
+    // A heterogeneous job always queues, and under load Slurm may revoke such a job from `salloc` as it starts.
+    const std::string output = folder.write("output", "");
+    const std::string batch = script("batch", built("jcl") + " launch --slurm --remote-jcl " + node +
+                                                  R"( -- sh -c 'echo "$JCL_WORKERS"' | tr , '\n' | sort)");
+    const CommandResult result = runCommand({"sbatch", "--output=" + output, "--nodes=1", "--ntasks=2",
+                                             "--gpus-per-task=a:1", ":", "--nodes=2", "--cpus-per-task=3", batch},
+                                            environment);
+    ASSERT_EQ(result.status, 0) << result.err;
+    EXPECT_TRUE(eventually([&] { return readFile(output) == "cpus2-gpus2\ncpus3-gpus0\ncpus3-gpus0\n"; }))
+        << readFile(output);
 }
 
 TEST_F(Launch, ARankHasAllTheGpusThatSlurmGranted) {

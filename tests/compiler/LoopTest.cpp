@@ -17,8 +17,12 @@ class CLoops : public testing::Test {
 protected:
     [[nodiscard]] std::string built(const std::string& compiler, const std::string& source) const {
         std::string program = folder.path() / std::filesystem::path(compiler).filename();
-        const CommandResult result =
-            runCommand({compiler, "-O1", "-Wall", "-Werror", "-fopenmp", source, "-o", program, "-lm"});
+        std::vector<std::string> command{compiler, "-O1", "-Wall", "-Werror", "-fopenmp", source, "-o", program, "-lm"};
+#ifdef __SANITIZE_ADDRESS__
+        if (compiler == jclc) // ASan crashes as it starts if only libjcl loads it, after libm
+            command.emplace_back("-fsanitize=address");
+#endif
+        const CommandResult result = runCommand(command);
         EXPECT_EQ(result.status, 0) << result.err;
         return program;
     }
