@@ -86,7 +86,7 @@ bool Journal::start(const Task& task) {
         (drops || task.tracked.isHostAccess(AccessKind::Write) || task.tracked.isHostAccess(AccessKind::Reclaim)))
         cutIfFree();
     else
-        checkpointIfDue();
+        checkpointIfDue(&task);
     if (bypasses(task))
         return true;
     if (drops) {

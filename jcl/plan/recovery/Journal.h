@@ -53,8 +53,9 @@ public:
     /// Restores the buffers, clears the journal, and returns the commands to run again.
     std::deque<TrackedCommand> rollBack();
 
-    /// Cuts a checkpoint if one is due, or lets one take effect.
-    void checkpointIfDue();
+    /// Cuts a checkpoint if one is due, or lets one take effect. While tasks run, a cut that no read waits for is put
+    /// off until the `next` task starts, since that may overwrite much of what it would fetch.
+    void checkpointIfDue(const Task* next = nullptr);
     /// Whether tasks that `admits` held back for a checkpoint should ask again. Returns true only once each time.
     [[nodiscard]] bool releases();
 
@@ -62,7 +63,8 @@ private:
     using Period = std::uint64_t;
     using AccessKind = HostAccess::Kind;
     static constexpr Interval everything{0, UINT64_MAX - 1};
-    static constexpr double workPerFetch = 20; // so that checkpoints take at most 5%
+    static constexpr std::size_t runsPerCommand = 16; // that a search of the changes may visit, on average
+    static constexpr double workPerFetch = 20;        // so that checkpoints take at most 5%
 
     struct Entry {
         Period period;
@@ -103,6 +105,7 @@ private:
     [[nodiscard]] bool isInput(const Mark& mark) const;
     [[nodiscard]] Period orderDependentIn(BufferId buffer) const;
     [[nodiscard]] bool showsOrder(const Task& task) const;
+    bool isCheckpointCostly();
     bool admitsRead(const Task& task);
     void startRead(const Task& task, Entry& entry);
     void verified(TaskId task, const FailurePointer& failure);
@@ -113,10 +116,10 @@ private:
     void markWritten(const Claim& claim, Entry& entry);
     void snapshotReclaimed(const Claim& claim, Entry& entry);
     void keepUntilCheckpoint(BufferId buffer);
-    template <class Visitor> void visitChanges(Visitor visitor);
-    Changes changes();
+    template <class Visitor> void visitChanges(const Task* next, Visitor visitor);
+    Changes changes(const Task* next = nullptr);
     void cutIfFree();
-    void cut();
+    void cut(const Task* next = nullptr);
     void commitIfEnded();
 
     const PlannerOptions& _options;
@@ -129,10 +132,11 @@ private:
     std::deque<Entry> _entries;
     std::map<TaskId, Open> _open; // the started tasks whose outcomes are not final
     std::map<BufferId, Marks> _marks;
-    std::set<BufferId> _reclaimed; // by an open task
-    std::set<TaskId> _unverified;  // reads that the replay has yet to verify
-    std::set<BufferId> _rewritten; // by the replay meanwhile
-    double _secondsForReads = 0;   // that the checkpoints for reads should have taken
+    std::set<BufferId> _reclaimed;  // by an open task
+    std::set<TaskId> _unverified;   // reads that the replay has yet to verify
+    std::set<BufferId> _rewritten;  // by the replay meanwhile
+    std::size_t _readsToVerify = 0; // the next tiny reads, for which a checkpoint will not be priced
+    double _secondsForReads = 0;    // that the checkpoints for reads should have taken
     Period _oldest = 1;
     Period _current = 1;
     Period _awaited = 0;            // the period whose end a read waits for

@@ -8,23 +8,35 @@ namespace {
 constexpr double leastWeight = 16 << 20; // that forces a checkpoint
 constexpr double leastSeconds = 0.5;     // of work between two checkpoints
 
+Interval overwrittenBy(const Task& task, BufferId buffer) {
+    const auto claim = std::ranges::find(task.claims, buffer, &Claim::buffer);
+    const bool only = std::ranges::count(task.claims, buffer, &Claim::buffer) == 1;
+    return only && claim->overwrites && std::holds_alternative<RunJob>(task.tracked.command) ? claim->bytes
+                                                                                             : Interval();
+}
+
 } // namespace
 
-/// Calls `visitor(BufferRecord&, Interval, const Directory::Entry&)` for what this period has written.
-template <class Visitor> void Journal::visitChanges(Visitor visitor) {
+/// Calls `visitor(BufferRecord&, Interval, const Directory::Entry&)` for what this period has written, except for
+/// bytes that `next` overwrites without reading them: no replay will need those.
+template <class Visitor> void Journal::visitChanges(const Task* next, Visitor visitor) {
     for (const auto& [id, marks] : _marks) {
         BufferRecord& buffer = _memory.windows.buffer(id);
-        marks.bytes.visit(everything, [&](Interval bytes, const Mark& mark) {
-            if (mark.written == _current)
-                buffer.directory.visit(bytes, [&](Interval run, const auto& entry) { visitor(buffer, run, entry); });
-        });
+        const IntervalSet unneeded = next != nullptr ? overwrittenBy(*next, id) : Interval();
+        for (const Interval part : IntervalSet(everything).without(unneeded)) {
+            marks.bytes.visit(part, [&](Interval bytes, const Mark& mark) {
+                if (mark.written == _current)
+                    buffer.directory.visit(bytes,
+                                           [&](Interval run, const auto& entry) { visitor(buffer, run, entry); });
+            });
+        }
     }
 }
 
-Journal::Changes Journal::changes() {
+Journal::Changes Journal::changes(const Task* next) {
     Changes all;
     std::map<DeviceId, double> away;
-    visitChanges([&](const BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
+    visitChanges(next, [&](const BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
         const auto bytes = static_cast<double>(run.size());
         all.bytes += bytes;
         ++all.runs;
@@ -39,7 +51,7 @@ Journal::Changes Journal::changes() {
 
 void Journal::cutIfFree() {
     constexpr std::size_t mostBuffers = 64; // since each is looked at
-    constexpr std::size_t runsPerCommand = 16;
+
     commitIfEnded();
     if (_faulted || _oldest < _current || !_open.empty() || _marks.size() > mostBuffers)
         return;
@@ -53,29 +65,31 @@ void Journal::cutIfFree() {
         _chancesToSkip = all.runs / runsPerCommand;
 }
 
-void Journal::checkpointIfDue() {
+void Journal::checkpointIfDue(const Task* next) {
     commitIfEnded();
-    if (_faulted || _oldest < _current || _unplanned > 0)
-        return;
     const bool awaited = _awaited == _current;
+    if (_faulted || _oldest < _current || _unplanned > 0 || (!awaited && next == nullptr && !_open.empty()))
+        return;
     if (!awaited && (_entries.empty() || (_clock.worked < std::max(_lookAt, _cutAt + leastSeconds) &&
                                           _weight < std::max(_weightToLookAt, leastWeight))))
         return;
-    const Changes all = changes();
+    const Changes all = changes(next);
+    // Until the first checkpoint, links are judged by uploads, whose times include the first touch of each page.
+    const double spacing = workPerFetch * all.secondsToFetch / (_recovery.checkpoints == 0 ? 2 : 1);
     if (awaited || _weight > std::max(all.bytes, leastWeight) ||
-        _clock.worked - _cutAt >= std::max(leastSeconds, workPerFetch * all.secondsToFetch)) {
+        _clock.worked - _cutAt >= std::max(leastSeconds, spacing)) {
         _secondsForReads += awaited ? all.secondsToFetch : 0;
         _recovery.checkpoints += all.allInClient ? 0 : 1;
-        return cut();
+        return cut(next);
     }
     _lookAt = _clock.worked + (leastSeconds / 4);
     _weightToLookAt = _weight + (leastWeight / 4);
 }
 
-void Journal::cut() {
+void Journal::cut(const Task* next) {
     std::map<BufferRecord*, std::vector<Interval>> wanted;
     std::vector<BufferRecord*> order; // which must not depend on addresses
-    visitChanges([&](BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
+    visitChanges(next, [&](BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
         _faulted = _faulted || (entry.spoiled && entry.spoiled->recoverable);
         if (entry.spoiled || entry.fillPattern)
             return;
@@ -93,7 +107,7 @@ void Journal::cut() {
     }
     ++_current;
     _openBeforeCut = _open.size();
-    _chancesToSkip = 0;
+    _chancesToSkip = _readsToVerify = 0;
     _weight = _weightToLookAt = 0;
     _cutAt = _clock.worked;
     commitIfEnded();

@@ -10,6 +10,18 @@ bool Journal::showsOrder(const Task& task) const {
            orderDependentIn(task.claims.front().buffer) >= _oldest && any(task.claims.front(), &Mark::written);
 }
 
+bool Journal::isCheckpointCostly() {
+    if (_readsToVerify > 0) {
+        --_readsToVerify;
+        return true;
+    }
+    const Changes all = changes();
+    if (_secondsForReads + all.secondsToFetch <= _options.spareCheckpointSeconds + (_clock.worked / workPerFetch))
+        return false;
+    _readsToVerify = all.runs / runsPerCommand;
+    return true;
+}
+
 bool Journal::admitsRead(const Task& task) {
     constexpr std::uint64_t tinyBytes = 256; // counters and flags, which seldom depend on the order as lists do
     if (!showsOrder(task))
@@ -17,8 +29,7 @@ bool Journal::admitsRead(const Task& task) {
     const Claim& claim = task.claims.front();
     const Period period = orderDependentIn(claim.buffer);
     if (task.tracked.isHostAccess(AccessKind::Read) && claim.bytes.size() <= tinyBytes && _awaited < period &&
-        (period < _current || _secondsForReads + changes().secondsToFetch >
-                                  _options.spareCheckpointSeconds + (_clock.worked / workPerFetch)))
+        (period < _current || isCheckpointCostly()))
         return true;
     _awaited = std::max(_awaited, period);
     return false;

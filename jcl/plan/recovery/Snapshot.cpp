@@ -1,11 +1,22 @@
 #include <jcl/plan/recovery/Snapshot.h>
 
 namespace jcl::plan {
+namespace {
+
+BufferId copyAsItIs(Memory& memory, const PlannerOptions& options, Window& source, Interval bytes) {
+    const BufferId id = memory.windows.addOwn(options.allocate(bytes.size()), bytes.size());
+    Window& copy = *memory.windows.buffer(id).host;
+    memory.mover.copy(source, bytes, copy, 0, {});
+    memory.windows.written(copy, copy.bytes, {});
+    return id;
+}
+
+} // namespace
 
 std::vector<Snapshot> Snapshot::take(Memory& memory, const PlannerOptions& options, BufferId buffer, Interval bytes,
                                      bool copied) {
     constexpr std::uint64_t mostBytes = 16 << 20; // so that results can replace one piece while the next is copied
-    constexpr std::uint64_t leastFill = 1 << 10;  // a shorter fill is copied, so that it does not split its neighbours
+    constexpr std::uint64_t leastGap = 1 << 10;   // a shorter fill does not split the copy of its neighbours
     static const FailurePointer unwritten = makeFailure(Failure::Cause::Spoiled, "a lost device held it", {});
     std::vector<Snapshot> all;
     if (!copied) {
@@ -14,31 +25,36 @@ std::vector<Snapshot> Snapshot::take(Memory& memory, const PlannerOptions& optio
         return all;
     }
     std::vector<Interval> held;
-    memory.windows.buffer(buffer).directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
-        if (entry.spoiled || (entry.fillPattern && run.size() >= leastFill)) {
-            all.push_back({buffer, run});
-            all.back()._state = {.holders = {}, .spoiled = entry.spoiled, .fillPattern = entry.fillPattern};
+    std::vector<Interval> spanned;
+    std::vector<Snapshot> states; // restored after the copies, which may span them
+    const BufferRecord& record = memory.windows.buffer(buffer);
+    record.directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
+        if (entry.spoiled || entry.fillPattern) {
+            states.push_back({buffer, run});
+            states.back()._state = {.holders = {}, .spoiled = entry.spoiled, .fillPattern = entry.fillPattern};
         } else {
             held.push_back(run);
         }
+        if (!entry.spoiled && (!entry.fillPattern || run.size() < leastGap))
+            spanned.push_back(run);
     });
-    for (const Interval run : IntervalSet(std::move(held))) {
+    if (held.empty())
+        return states;
+    memory.mover.fetch(*record.host, IntervalSet(std::move(held)), {}); // has work only if a download has failed
+    for (const Interval run : IntervalSet(std::move(spanned))) {
         for (std::uint64_t first = run.begin; first < run.end; first += mostBytes) {
             all.push_back({buffer, {first, std::min(first + mostBytes, run.end)}});
-            all.back()._copy = copyOf(memory, options, buffer, all.back().bytes);
+            all.back()._copy = copyAsItIs(memory, options, *record.host, all.back().bytes);
         }
     }
+    std::ranges::move(states, std::back_inserter(all));
     return all;
 }
 
 BufferId Snapshot::copyOf(Memory& memory, const PlannerOptions& options, BufferId buffer, Interval bytes) {
-    const BufferId id = memory.windows.addOwn(options.allocate(bytes.size()), bytes.size());
-    const BufferRecord& copy = memory.windows.buffer(id);
     Window& source = *memory.windows.buffer(buffer).host;
     memory.mover.fetch(source, bytes, {}); // has work only for a fill, or if a download has failed
-    memory.mover.copy(source, bytes, *copy.host, 0, {});
-    memory.windows.written(*copy.host, copy.host->bytes, {});
-    return id;
+    return copyAsItIs(memory, options, source, bytes);
 }
 
 void Snapshot::restore(Memory& memory, BufferId into) const {
