@@ -23,8 +23,8 @@ public:
     /// A value whose type is known only at run time.
     Argument(ElementType type, std::span<const std::byte> value);
 
-    /// A bare buffer, which the kernel may read and write anywhere. The job runs unsplit, unless jclc proves which
-    /// elements each part accesses.
+    /// A bare buffer, which the kernel may read and write anywhere. The job runs unsplit, unless jclc finds that its
+    /// parts write different elements, or that their writes can be merged.
     Argument(const AnyBuffer& buffer);
 
 private:

@@ -14,7 +14,8 @@ namespace jcl {
 
 class Grid;
 
-/// One kernel over one range, with its arguments. It splits along the last dimension of its range.
+/// One kernel over one range, with its arguments. It splits along the last dimension of its range, or along another
+/// that suits its data if it has bare buffers and no slices.
 ///
 /// A cheap handle. A copy shares the buffers, and is not affected by later changes to the original.
 class JCL_API Job {

@@ -1,6 +1,6 @@
 # Every .cl file here goes into the library as text.
 set(entries "")
-foreach(name atomics bench combine copies digits elements operators reduction rows slot split summary)
+foreach(name atomics bench combine copies digits elements merge operators reduction rows slot split summary)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${name}.cl)
     file(READ ${name}.cl text)
     string(APPEND entries "{\"${name}\", R\"opencl(${text})opencl\"},\n")

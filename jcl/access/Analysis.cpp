@@ -88,4 +88,35 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
     return entry.inferences[std::move(key)] = std::make_shared<Inference>(entry.readings, _lines, call);
 }
 
+std::shared_ptr<const Inference> Analysis::cutAndInfer(const std::string& kernel, protocol::KernelCall& call,
+                                                       bool capped) const {
+    constexpr double clearlyBetter = 0.8; // so that kernels on the same data agree
+    protocol::NdRange& range = call.range;
+    const auto inferAlong = [&](std::uint64_t dimension) {
+        range.cutAlong = dimension;
+        return infer(kernel, call, capped);
+    };
+    std::shared_ptr<const Inference> best;
+    std::uint64_t bestCut = range.dimensions - 1;
+    for (std::uint64_t d = range.dimensions; d-- > 0 && (!best || !best->isIdeal());) {
+        const auto inference = range.size[d] > std::max<std::uint64_t>(range.group[d], 1) ? inferAlong(d) : nullptr;
+        if (inference && (!best || inference->cost() < clearlyBetter * best->cost()))
+            std::tie(best, bestCut) = std::pair(inference, d);
+    }
+    range.cutAlong = bestCut;
+    return best ? best : inferAlong(bestCut);
+}
+
+std::shared_ptr<const protocol::Indirection>
+Analysis::indirectionOf(const std::string& kernel, const std::shared_ptr<const Inference>& inference) const {
+    constexpr std::uint64_t fewInferences = 16;
+    const std::lock_guard lock(_mutex);
+    if (inference->indirectReads() == nullptr || _kernels.at(kernel).made > fewInferences)
+        return nullptr;
+    return std::make_shared<protocol::Indirection>(protocol::Indirection{
+        inference->indirectReads()->sources(), [self = shared_from_this(), inference](const auto& bounds) {
+            return inference->indirectReads()->narrow(bounds);
+        }});
+}
+
 } // namespace jcl::access

@@ -8,7 +8,7 @@ namespace jcl::access {
 
 /// A program's summaries, one for each of its readings, and a cache of its kernels' inferences. An inference holds for
 /// all the readings at once. Thread-safe.
-class Analysis {
+class Analysis : public std::enable_shared_from_this<Analysis> {
 public:
     Analysis(std::vector<Summary> summaries, source::LineMap lines);
 
@@ -28,6 +28,15 @@ public:
     /// null if it is not cached and the kernel has had many inferences.
     [[nodiscard]] std::shared_ptr<const Inference> infer(const std::string& kernel, const protocol::KernelCall& call,
                                                          bool capped = false) const;
+
+    /// Like `infer`, but first sets the dimension along which the call is best cut.
+    [[nodiscard]] std::shared_ptr<const Inference> cutAndInfer(const std::string& kernel, protocol::KernelCall& call,
+                                                               bool capped = false) const;
+
+    /// The call's `indirection`, which keeps this object alive. Null if it has none, or if the kernel's launches differ
+    /// so often that working it out would not pay.
+    [[nodiscard]] std::shared_ptr<const protocol::Indirection>
+    indirectionOf(const std::string& kernel, const std::shared_ptr<const Inference>& inference) const;
 
 private:
     struct Entry {

@@ -1,4 +1,5 @@
 #include <jcl/access/Inference.h>
+#include <jcl/access/Lists.h>
 
 #include <jcl/access/Loops.h>
 #include <jcl/access/Overrun.h>
@@ -7,19 +8,14 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <deque>
 
 namespace jcl::access {
-namespace {
 
 using protocol::BufferAccess;
 using protocol::KernelCall;
-
-Interval viewOf(const BufferAccess& access) {
-    return access.view.empty() ? Interval{0, access.bufferBytes} : access.view;
-}
-
-} // namespace
+using protocol::Merging;
 
 Inference::Inference(std::span<const KernelSummary* const> readings, const source::LineMap& lines,
                      const KernelCall& call)
@@ -56,11 +52,77 @@ Inference::Inference(std::span<const KernelSummary* const> readings, const sourc
         buffer.certain = std::move(footprints);
         _buffers.push_back(std::move(buffer));
     }
+    findLists(launches);
     for (LaunchContext& launch : launches) {
         _overrun = overrunIn(launch);
         if (!_overrun)
             break;
     }
+
+    KernelCall declared{.source = {},
+                        .signature = {},
+                        .range = call.range,
+                        .arguments = call.arguments,
+                        .devices = {},
+                        .balancing = {}};
+    for (std::size_t i = 0; i < call.arguments.size(); ++i)
+        declare(declared, i);
+    rateCut(declared);
+    if (launches.size() == 1)
+        _indirectReads = std::make_unique<IndirectReads>(_kernel, std::move(declared));
+    if (_indirectReads && _indirectReads->sources().empty())
+        _indirectReads = nullptr;
+}
+
+/// If several parts draw from one counter, each counts from 0. So all that is written at its numbers must be lists.
+void Inference::findLists(std::deque<LaunchContext>& launches) {
+    const auto change = [this](std::size_t argument, const auto& edit) {
+        Usage& usage = _buffers[find(argument) - _buffers.data()].usage;
+        const auto reach = std::make_shared<protocol::Reach>(*usage.pattern.reach);
+        edit(*reach);
+        usage.pattern = {.reach = reach};
+    };
+    for (LaunchContext& launch : launches) {
+        for (const Access& write : launch.kernel.accesses) {
+            const Access* atomic = counterOf(launch.kernel, write);
+            const Buffer* counter = atomic != nullptr ? find(atomic->parameter) : nullptr;
+            const Buffer* list = find(write.parameter);
+            if (counter == nullptr || counter->usage.pattern.reach->merging.way != Merging::Way::Combined ||
+                (list != nullptr && list->usage.pattern.reach->merging.way == Merging::Way::Appended))
+                continue;
+            const auto merging =
+                list != nullptr && launches.size() == 1 ? asList(launch, write.parameter) : std::nullopt;
+            change(merging ? write.parameter : atomic->parameter, [&](protocol::Reach& reach) {
+                reach.merging = merging.value_or(Merging());
+                (merging ? reach.whyMerged : reach.obstacle) =
+                    describe(write) + " where the atomic at " + _lines.placeOf(atomic->line) + " says";
+                reach.obstacle = merging ? "" : reach.obstacle + ", and not as the equal entries of one list";
+            });
+        }
+    }
+}
+
+void Inference::rateCut(const KernelCall& declared) {
+    constexpr std::uint64_t parts = 4;
+    constexpr std::uint64_t manyUnits = 16;
+    const protocol::NdRange& range = declared.range;
+    const std::uint64_t units = range.steps() / range.groupSteps();
+    const std::uint64_t size = plan::divideUp(units, parts);
+    const Interval part{size * range.groupSteps(), std::min(2 * size, units) * range.groupSteps()};
+    _cost = 1;
+    _isIdeal = units >= manyUnits;
+    for (const protocol::CallArgument& argument : declared.arguments) {
+        const BufferAccess& access = argument.access;
+        if (!access.pattern.reach)
+            continue;
+        const protocol::StridedSet bytes = plan::accessedBytes(access, range, part);
+        // Later kernels are likeliest to cut a buffer into plain slices, so written rows weigh more than read ones.
+        const double ofRows = access.writes() ? 3 : 1.5;
+        const double weight = access.merging() != nullptr ? 4 : bytes.isPlain() ? 1 : ofRows;
+        _cost += access.pattern.reach->obstacle.empty() ? weight * static_cast<double>(bytes.size()) : HUGE_VAL;
+        _isIdeal = _isIdeal && (!access.writes() || (weight == 1 && access.pattern.reach->obstacle.empty()));
+    }
+    _cost *= units > 1 ? 1 + (static_cast<double>(parts) / static_cast<double>(units)) : HUGE_VAL;
 }
 
 /// The furthest overrun of the first argument that has any.
@@ -141,8 +203,10 @@ std::optional<Inference::Excess> Inference::excessOf(const KernelCall& call, con
     const std::uint64_t final = band.indices.end - 1;
     for (const std::uint64_t index : {band.indices.begin, band.indices.begin + (band.indices.size() / 2), final}) {
         const std::uint64_t step = index * band.unit / group * group;
-        for (const Int place : {(band.stride * index) + band.first, (band.stride * index) + band.last}) {
-            if (place < band.within.begin || place >= band.within.end)
+        const Int first = (band.stride * index) + band.first;
+        const Int last = (band.stride * index) + band.last;
+        for (const Int place : {first, last, last + (band.pitch * (band.rows - 1))}) {
+            if (place < band.within.begin || place >= band.hull().end)
                 continue;
             const auto byte = static_cast<std::uint64_t>(place);
             const auto declares = [&](std::size_t i) {
@@ -151,6 +215,7 @@ std::optional<Inference::Excess> Inference::excessOf(const KernelCall& call, con
                 return access.pattern.reach || (whole && access.writes()) ||
                        (footprint.writes() ? plan::writtenBytes : plan::accessedBytes)(access, call.range,
                                                                                        {step, step + group})
+                           .flat()
                            .contains(Interval{byte, byte + 1});
             };
             if (std::ranges::none_of(buffer.arguments, declares))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/access/IndirectReads.h>
 #include <jcl/access/Usage.h>
 #include <jcl/source/LineMap.h>
 
@@ -44,6 +45,13 @@ public:
 
     [[nodiscard]] const std::optional<Overrun>& overrun() const { return _overrun; }
 
+    /// A measure of the bytes that a split along the launch's cut would move, to compare with other cuts.
+    [[nodiscard]] double cost() const { return _cost; }
+    /// Whether no other cut could be better: the parts are many, and each writes its own bytes, which have no gaps.
+    [[nodiscard]] bool isIdeal() const { return _isIdeal; }
+    /// Null unless bounds of the values in some buffers would narrow the reads of others.
+    [[nodiscard]] const IndirectReads* indirectReads() const { return _indirectReads.get(); }
+
     /// A rough count of the operations of all work-items.
     [[nodiscard]] double effort() const { return _effort; }
 
@@ -53,6 +61,8 @@ private:
         std::vector<PathFootprint> certain;
         Usage usage;
     };
+    void findLists(std::deque<LaunchContext>& launches);
+    void rateCut(const protocol::KernelCall& declared);
     [[nodiscard]] const Buffer* find(std::size_t argument) const;
     [[nodiscard]] std::optional<Excess> excessOf(const protocol::KernelCall& call, const Buffer& buffer,
                                                  const PathFootprint& footprint) const;
@@ -64,6 +74,9 @@ private:
     std::vector<Buffer> _buffers; // except those that hold an image
     std::optional<Overrun> _overrun;
     double _effort = 0;
+    double _cost = 0;
+    bool _isIdeal = true;
+    std::unique_ptr<IndirectReads> _indirectReads;
 };
 
 } // namespace jcl::access

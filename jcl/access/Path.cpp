@@ -31,20 +31,21 @@ bool Path::explore(LaunchContext& launch, const std::function<void(Path&)>& visi
 }
 
 Path::Path(LaunchContext& launch, std::vector<Decision>& decisions, bool grouped)
-    : _launch(launch), _decisions(decisions), _grouped(grouped), _step(2 * launch.call.range.last()) {
+    : _launch(launch), _decisions(decisions), _grouped(grouped), _step(2 * launch.call.range.cut()) {
     const protocol::NdRange& range = launch.call.range;
     for (std::size_t d = 0; d < range.size.size(); ++d) {
         const Int group = grouped ? range.group[d] : 1;
-        _points.add({0, (range.size[d] / group) - 1});
+        const protocol::Interval ids = d == range.cut() ? launch.steps : protocol::Interval{0, range.size[d]};
+        _points.add({ids.begin / group, (ids.end / group) - 1});
         _points.add({0, group - 1});
-        _meanings.push_back({Origin::Id, d == range.last() ? 1.0L : 0.0L});
+        _meanings.push_back({Origin::Id, d == range.cut() ? 1.0L : 0.0L});
         _meanings.push_back({Origin::Id});
     }
     _launch.budget -= 16;
 }
 
 std::uint64_t Path::unit() const {
-    return _grouped ? _launch.call.range.group[_launch.call.range.last()] : 1;
+    return _grouped ? _launch.call.range.group[_launch.call.range.cut()] : 1;
 }
 
 unsigned Path::choose(unsigned count) {
@@ -58,6 +59,19 @@ unsigned Path::choose(unsigned count) {
 void Path::fix(Variable variable, Int value) {
     _points.require(Affine::of(variable) - value);
     _points.require(value - Affine::of(variable));
+}
+
+Variable Path::bind(NodeId id, Bounds bounds) {
+    _meanings.push_back({Origin::Id});
+    const Variable variable = _points.add(bounds);
+    _values[id] = Affine::of(variable);
+    return variable;
+}
+
+bool Path::varies(LoopId loop) const {
+    while (loop != noLoop && !_counters.contains(loop))
+        loop = _launch.kernel.loops[loop].parent;
+    return _usesIds || loop != noLoop;
 }
 
 Int Path::enumerate(Variable variable) {
@@ -199,7 +213,10 @@ Affine Path::read(NodeId id, bool isSigned, bool maySplit) {
             return form;
         }
     }
-    return _values[id] = anyOf(bits, isSigned, originOf(form) == Origin::Data ? Origin::Data : Origin::Wrapped);
+    // Wrapping around keeps the low bits, which tell an offset's alignment.
+    const Int step = greatestDivisor(form.divisor(), 16);
+    const Origin origin = originOf(form) == Origin::Data ? Origin::Data : Origin::Wrapped;
+    return _values[id] = (step * fresh({type.least / step, type.most / step}, {origin})) + (form.constant & (step - 1));
 }
 
 Affine Path::counter(LoopId loop) {
@@ -230,6 +247,15 @@ Affine Path::evaluate(NodeId id) {
         return argument(node);
     case Op::Counter:
         return counter(node.value);
+    case Op::Lookup:
+        return lookUp(node);
+    case Op::Load:
+        return load(node);
+    case Op::AnyRound: {
+        const auto known = _launch.counters.find(static_cast<LoopId>(node.value));
+        return known != _launch.counters.end() ? fresh(known->second, {Origin::Derived})
+                                               : anyOf(64, false, Origin::Data);
+    }
     case Op::Carried:
         if (const auto known = _launch.carried.find(id); known != _launch.carried.end())
             return fresh(known->second, {Origin::Derived});
@@ -246,6 +272,42 @@ Affine Path::evaluate(NodeId id) {
     }
 }
 
+/// Each of a few entries gets a path of its own, so that it stays tied to its index. Otherwise they are only bounded.
+Affine Path::lookUp(const Node& node) {
+    constexpr Int fewEntries = 64;
+    const std::string_view table = _launch.kernel.tables.at(node.value);
+    const Affine offset = read(node.operands[0]);
+    const auto [least, most] = boundsOf(offset);
+    const Int size = node.bits / 8;
+    const Int distance = std::max<Int>(offset.divisor(), 1);
+    const auto entryAt = [&](Int at) {
+        return wrapped(protocol::unpacked<std::uint64_t>(table.substr(static_cast<std::size_t>(at))), node.bits, true);
+    };
+    const bool isInside = least >= 0 && most + size <= table.size();
+    if (isInside && originOf(offset) <= Origin::Derived && (most - least) / distance < fewEntries) {
+        const Int at = least + (distance * choose(static_cast<unsigned>((most - least) / distance) + 1));
+        _points.require(offset - at);
+        _points.require(at - offset);
+        return entryAt(at);
+    }
+    if (originOf(offset) <= Origin::Derived && !isInside) // it may really be read outside, which gives anything
+        return anyOf(node.bits, true, Origin::Data);
+    Bounds values;
+    const Int step = greatestDivisor(distance, size);
+    const Int first = least >= 0 ? least : least - (floorDivide(least, step) * step);
+    for (Int at = first; at <= most && at + size <= table.size(); at += step)
+        values = values.hull({entryAt(at), entryAt(at)});
+    _launch.budget -= static_cast<std::int64_t>(table.size() / 64);
+    _guarded = false;
+    return values.empty() ? anyOf(node.bits, true, Origin::Data) : fresh(values, {Origin::Data});
+}
+
+Affine Path::load(const Node& node) {
+    const Bounds values =
+        _launch.valuesAt ? _launch.valuesAt(node.value >> 32, boundsOf(read(node.operands[0])), node.bits) : Bounds();
+    return values.empty() ? anyOf(node.bits, true, Origin::Data) : fresh(values, {Origin::Data});
+}
+
 Affine Path::argument(const Node& node) const {
     const std::string_view bytes = _launch.call.arguments.at(node.value >> 32).value;
     const std::size_t at = std::min<std::size_t>(node.value & UINT32_MAX, bytes.size());
@@ -255,6 +317,7 @@ Affine Path::argument(const Node& node) const {
 Affine Path::workItem(const Node& node) {
     const protocol::NdRange& range = _launch.call.range;
     const std::size_t d = node.value;
+    _usesIds = _usesIds || node.op <= Op::GroupId;
     const auto variable = [this](std::size_t index) {
         return _points.boundsOf(index).most == 0 ? Affine() : Affine::of(index);
     };

@@ -16,9 +16,12 @@ struct LaunchContext {
     const protocol::KernelCall& call;
     std::map<LoopId, Bounds> counters = {};
     std::map<NodeId, Bounds> carried = {};
-    std::set<const Access*> mayOverrun = {}; ///< May leave their buffers, at offsets that no data decides.
-    bool guessing = false;                   ///< Assume that no number wraps around.
-    std::int64_t budget = 400000;            ///< The nodes that may still be evaluated.
+    std::set<const Access*> mayOverrun = {};            ///< May leave their buffers, at offsets that no data decides.
+    bool guessing = false;                              ///< Assume that no number wraps around.
+    std::int64_t budget = 400000;                       ///< The nodes that may still be evaluated.
+    protocol::Interval steps = {0, call.range.steps()}; ///< The part of the launch that is examined, in whole groups.
+    /// If set, bounds the integers of so many bits at those offsets from a parameter. Empty bounds say nothing.
+    std::function<Bounds(std::size_t parameter, Bounds offsets, unsigned bits)> valuesAt = {};
 };
 
 /// One choice for every branch in some expressions. On a path, each expression is linear in ids and other variables.
@@ -41,6 +44,11 @@ public:
     /// The node's value as a signed or unsigned number.
     Affine read(NodeId id, bool isSigned = true, bool maySplit = false);
     Affine counter(LoopId loop);
+    /// Makes an unknown node a new variable, which takes all the values within the bounds.
+    Variable bind(NodeId id, Bounds bounds);
+    /// Whether the path has depended on an id, or on the counter of that loop or of one around it.
+    [[nodiscard]] bool varies(LoopId loop) const;
+
     /// Keeps the points at which the variable has that value.
     void fix(Variable variable, Int value);
     /// Forks the path for each value of the variable, and returns this path's value.
@@ -51,7 +59,7 @@ public:
     /// Whether every point within the variables' bounds really occurs, in the body of that loop.
     [[nodiscard]] bool isExact(LoopId loop) const;
 
-    /// The variable that counts the steps of the last dimension from 0, `unit()` at a time.
+    /// The variable that counts the steps from 0, `unit()` at a time.
     [[nodiscard]] Variable step() const { return _step; }
     [[nodiscard]] std::uint64_t unit() const;
     /// About how much the form grows with `step()`, as a fraction.
@@ -82,6 +90,8 @@ private:
     Affine evaluate(NodeId id);
     [[nodiscard]] Affine argument(const Node& node) const;
     Affine workItem(const Node& node);
+    Affine lookUp(const Node& node);
+    Affine load(const Node& node);
 
     // In Arithmetic.cpp.
     Affine calculate(const Node& node);
@@ -98,6 +108,7 @@ private:
     std::size_t _decided = 0;
     const bool _grouped; // the id variables are group ids and local ids, not global ids
     bool _needsGroups = false;
+    bool _usesIds = false;
     bool _dead = false;
     bool _guarded = true; // no condition was ignored
 

@@ -3,22 +3,54 @@
 namespace jcl::access {
 namespace {
 
-/// A variable whose factor exceeds the span of all the steps selects a plane. Each of a few planes gets its own path.
-Affine inOnePlane(Path& path, Affine place) {
-    constexpr Int mostPlanes = 64;
+/// An offset as a place in a first row, which repeats in more rows.
+struct Rows {
+    Affine place;
+    Int pitch = 0;
+    Int count = 1;
+};
+
+/// Sees the terms as the number of a row. None unless the rows lie apart, and all within the bounds.
+std::optional<Rows> asRows(const Path& path, const Affine& place, const Affine& terms, Int span, Bounds within) {
+    constexpr Int leastPitch = 256; // narrower rows cost more to keep track of than to move
+    const Int pitch = terms.divisor();
+    const Bounds starts = path.points().closely(terms);
+    const Affine first = place - terms + starts.least;
+    const Bounds places = path.points().closely(first);
+    if (pitch <= span || pitch < leastPitch || starts.empty() ||
+        !within.contains({places.least, places.most + (starts.most - starts.least)}))
+        return std::nullopt;
+    return Rows{first, pitch, ((starts.most - starts.least) / pitch) + 1};
+}
+
+/// A variable whose factor exceeds the span of all the steps selects a row, as in a column or a structure of arrays.
+/// Variables that would leave many rows unused between theirs get a path for each of their values, if those are few.
+Rows inRows(Path& path, Affine place, Bounds within) {
+    constexpr Int fewRows = 8;
     const auto [stride, divisor] = path.slopeOf(place);
     const Bounds steps = path.points().boundsOf(path.step());
     const Int span = magnitudeOf(stride) * (steps.most - steps.least) / divisor;
-    Int planes = 1;
-    for (const auto& [variable, factor] : Affine(place).terms) {
-        const Bounds bounds = path.points().boundsOf(variable);
-        const Int count = bounds.most - bounds.least + 1;
-        if (span == 0 || variable == path.step() || magnitudeOf(factor) <= span || count > mostPlanes / planes)
-            continue;
-        planes *= count;
-        place = place + (factor * (path.enumerate(variable) - Affine::of(variable)));
+    const auto valuesOf = [&](const Affine::Term& term) {
+        return path.points().boundsOf(term.variable).most - path.points().boundsOf(term.variable).least + 1;
+    };
+    Affine terms;
+    std::ranges::copy_if(place.terms, std::back_inserter(terms.terms), [&](const Affine::Term& term) {
+        return span != 0 && term.variable != path.step() && magnitudeOf(term.factor) > span && valuesOf(term) > 1;
+    });
+    for (Int pathsLeft = 64; !terms.isConstant() && !path.isDead();) {
+        double used = 1;
+        for (const Affine::Term& term : terms.terms)
+            used *= static_cast<double>(valuesOf(term));
+        const Affine::Term fewest = *std::ranges::min_element(terms.terms, {}, valuesOf);
+        const std::optional<Rows> rows = asRows(path, place, terms, span, within);
+        if (valuesOf(fewest) > pathsLeft || (rows && rows->count > fewRows && static_cast<double>(rows->count) <= used))
+            return rows.value_or(Rows{place});
+        pathsLeft /= valuesOf(fewest);
+        const Affine term = fewest.factor * Affine::of(fewest.variable);
+        place = place - term + (fewest.factor * path.enumerate(fewest.variable));
+        terms = terms - term;
     }
-    return place;
+    return {place};
 }
 
 void addLattice(const Path& path, const Affine& place, PathFootprint& footprint) {
@@ -37,7 +69,7 @@ std::optional<PathFootprint> footprintOn(LaunchContext& launch, Path& path, cons
     path.assume(condition);
     const Affine anywhere = path.read(access.offset) + view.begin;
     const bool exact = condition == access.condition && path.isExact(access.loop);
-    const Affine place = inOnePlane(path, anywhere);
+    const auto [place, pitch, rows] = inRows(path, anywhere, {view.begin, Int{view.end} - access.size});
     if (path.isDead() || path.points().isEmpty())
         return std::nullopt;
     const Polyhedron& points = path.points();
@@ -73,9 +105,13 @@ std::optional<PathFootprint> footprintOn(LaunchContext& launch, Path& path, cons
         return std::nullopt;
 
     band.within = {static_cast<std::uint64_t>(begin), static_cast<std::uint64_t>(end)};
-    PathFootprint footprint{band, &access, path.originOf(place)};
+    band.pitch = static_cast<std::uint64_t>(pitch);
+    band.rows = static_cast<std::uint64_t>(rows);
+    PathFootprint footprint{band, &access, path.originOf(anywhere)};
+    const Int aligned = std::min<Int>(access.alignment, access.size);
+    footprint.misaligned = anywhere.divisor() % aligned != 0 || anywhere.constant % aligned != 0;
     if (exact && stride == place.factorOf(path.step()))
-        addLattice(path, place, footprint);
+        addLattice(path, anywhere, footprint);
     return footprint;
 }
 
@@ -109,13 +145,23 @@ IntervalSet coveredBy(const std::vector<PathFootprint>& footprints) {
             cells[footprint.lattice].push_back(
                 {footprint.band.within.begin, footprint.band.within.begin + footprint.access->size});
     }
+    constexpr Int mostRows = 1 << 16;
     std::vector<Interval> covered;
     for (auto& [lattice, pieces] : cells) {
         for (const Interval cell : IntervalSet(std::move(pieces))) {
             Int length = cell.size();
-            for (const auto& [factor, count] : lattice)
-                length += factor <= length ? factor * (count - 1) : 0;
-            covered.push_back({cell.begin, static_cast<std::uint64_t>(std::min<Int>(cell.begin + length, UINT64_MAX))});
+            std::pair<Int, Int> rows{0, 1}; // of the first factor that leaves gaps
+            for (const auto& [factor, count] : lattice) {
+                if (factor <= length && rows.second == 1)
+                    length += factor * (count - 1);
+                else if (rows.second == 1 || factor == rows.first * rows.second)
+                    rows = {rows.second == 1 ? factor : rows.first, rows.second * count};
+            }
+            for (Int row = 0; row < std::min(rows.second, mostRows); ++row) {
+                const Int first = cell.begin + (row * rows.first);
+                covered.push_back({static_cast<std::uint64_t>(std::min<Int>(first, UINT64_MAX)),
+                                   static_cast<std::uint64_t>(std::min<Int>(first + length, UINT64_MAX))});
+            }
         }
     }
     return IntervalSet(std::move(covered));

@@ -5,11 +5,30 @@
 namespace jcl::access {
 namespace {
 
-constexpr std::string_view summaryMagic = "jcl-summary-2\n";
+constexpr std::string_view summaryMagic = "jcl-summary-3\n";
 
-/// Format 1, which has no `resultUses`.
-struct FirstSummary : Summary {
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & kernels & whyUnknown; }
+// Formats 1 and 2 have no tables, and say nothing on which merging could rest. Format 1 also lacks `resultUses`.
+
+struct EarlyAccess : Access {
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { serializeBeforeFormat3(archive); }
+};
+
+struct EarlyKernel : KernelSummary {
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        std::vector<EarlyAccess> early;
+        archive & name & parameters & nodes & loops & early & whyUnknown;
+        accesses.assign(early.begin(), early.end());
+    }
+};
+
+template <int format> struct EarlySummary : Summary {
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        std::vector<EarlyKernel> early;
+        archive & early & whyUnknown;
+        if (format == 2)
+            archive & resultUses;
+        kernels.assign(early.begin(), early.end());
+    }
 };
 
 } // namespace
@@ -19,8 +38,10 @@ std::string encoded(const Summary& summary) {
 }
 
 std::optional<Summary> decoded(std::string_view bytes) {
-    if (auto first = protocol::unsealedValue<FirstSummary>("jcl-summary-1\n", bytes))
-        return Summary{std::move(first->kernels), std::move(first->whyUnknown)};
+    if (auto first = protocol::unsealedValue<EarlySummary<1>>("jcl-summary-1\n", bytes))
+        return first;
+    if (auto second = protocol::unsealedValue<EarlySummary<2>>("jcl-summary-2\n", bytes))
+        return second;
     return protocol::unsealedValue<Summary>(summaryMagic, bytes);
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <jcl/protocol/Merging.h>
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -48,7 +50,10 @@ enum class Op : std::uint8_t {
     Equal,
     Not,
     Both,
-    Choice ///< The second operand, where the first holds, or the fourth, where the third does. Both may.
+    Choice, ///< The second operand, where the first holds, or the fourth, where the third does. Both may.
+    Lookup, ///< The integer in the table `value`, at the byte that the operand gives.
+    Load, ///< The integer in a buffer, at that byte. `value` is its parameter times 2^32, plus a tag as for `Unknown`.
+    AnyRound ///< The counter of a loop in any of its iterations. `value` is the loop, plus a tag times 2^32.
 };
 
 /// One operation in an expression. Its operands are other nodes of the same kernel.
@@ -60,7 +65,7 @@ struct Node {
     std::array<NodeId, 4> operands{};
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive.enumeration(op, Op::Choice);
+        archive.enumeration(op, Op::AnyRound);
         archive & bits & isSigned & value & operands;
     }
 };
@@ -91,10 +96,20 @@ struct Access {
     NodeId condition = always; ///< Holds whenever the access happens.
     LoopId loop = noLoop;      ///< The innermost loop around the access.
     std::uint32_t line = 0;
+    std::uint8_t width = 0;     ///< Of the numbers that a write stores. 0 if unknown, which rules out merging.
+    std::uint8_t alignment = 1; ///< At most 16.
+    protocol::Combiner combiner = protocol::Combiner::None; ///< Of an atomic that only combines, or hands out tickets.
+    bool polls = false;                                     ///< A read that could be waiting for another work-group.
+    NodeId ticket = never; ///< Of an atomic that numbers the entries of lists, its result. Its writes have the same.
 
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+    template <class Archive> void serializeBeforeFormat3(Archive& archive) {
         archive.enumeration(kind, Kind::Atomic);
         archive & parameter & offset & size & condition & loop & line;
+    }
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        serializeBeforeFormat3(archive);
+        archive.enumeration(combiner, protocol::Combiner::Xor);
+        archive & width & alignment & polls & ticket;
     }
 };
 
@@ -121,9 +136,10 @@ struct KernelSummary {
     std::vector<Loop> loops;
     std::vector<Access> accesses;
     WhyUnknown whyUnknown;
+    std::vector<std::string> tables = {}; ///< The bytes of constant arrays.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & name & parameters & nodes & loops & accesses & whyUnknown;
+        archive & name & parameters & nodes & loops & accesses & whyUnknown & tables;
     }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <jcl/access/PathFootprint.h>
+#include <jcl/access/Collisions.h>
 
 namespace jcl::access {
 
@@ -9,9 +9,6 @@ struct Usage {
     protocol::AccessMode mode = protocol::AccessMode::In;
     protocol::AccessPattern pattern; ///< `Whole` if all parts need the same, or it keeps the launch unsplit.
 };
-
-/// Describes an access by its line and its parameter: "k.cl:12 writes 'out'".
-using Describer = std::function<std::string(const Access&)>;
 
 Usage usageOf(const std::vector<PathFootprint>& footprints, std::vector<Band> strays, const protocol::NdRange& range,
               const Describer& describe);

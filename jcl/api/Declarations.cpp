@@ -31,7 +31,7 @@ void checkBounds(const BufferAccess& access, std::uint64_t elementSize, const Nd
     const auto element = [&](std::uint64_t step) { return plan::positionOf(pattern, range, step) / elementSize; };
     const auto fitsBelow = [&](plan::Position end) {
         return element(range.steps()) <= end ||
-               (range.hasGroup() && element(range.steps() - range.group[range.last()]) < end);
+               (range.hasGroup() && element(range.steps() - range.group[range.cut()]) < end);
     };
     constexpr std::string_view advice = "add clip if the kernel stays inside";
     const std::uint64_t count = access.bufferBytes / elementSize;
@@ -60,7 +60,7 @@ bool segmentsCollide(const BufferAccess& first, const BufferAccess& second, cons
     for (std::uint64_t step = 0; step < range.steps(); step += size) {
         for (const BufferAccess* access : {&first, &second}) {
             for (const Interval bytes :
-                 plan::accessedBytes(*access, range, {step, std::min(step + size, range.steps())}))
+                 plan::accessedBytes(*access, range, {step, std::min(step + size, range.steps())}).flat())
                 uses.push_back({bytes, step, access->writes()});
         }
     }
@@ -89,14 +89,13 @@ bool planesCollide(const BufferAccess& first, const BufferAccess& second, const 
         return std::pair(std::max<plan::Position>(at(access, plane, 0), within.begin),
                          std::min<plan::Position>(at(access, plane, range.steps()), within.end));
     };
-    for (std::uint64_t i = 0; i < first.pattern.planes; ++i) {
-        for (std::uint64_t j = 0; j < second.pattern.planes; ++j) {
-            const auto [begin, end] = bounds(first, i);
-            const auto [otherBegin, otherEnd] = bounds(second, j);
-            if (std::max(begin, otherBegin) < std::min(end, otherEnd) &&
-                (at(first, i, 0) != at(second, j, 0) || at(first, i, unit) != at(second, j, unit)))
-                return true;
-        }
+    for (std::uint64_t i = 0, j = 0; i < first.pattern.planes && j < second.pattern.planes;) { // both ascend
+        const auto [begin, end] = bounds(first, i);
+        const auto [otherBegin, otherEnd] = bounds(second, j);
+        if (std::max(begin, otherBegin) < std::min(end, otherEnd) &&
+            (at(first, i, 0) != at(second, j, 0) || at(first, i, unit) != at(second, j, unit)))
+            return true;
+        ++(end < otherEnd ? i : j);
     }
     return false;
 }
@@ -138,7 +137,7 @@ bool mayClaimTooMuch(const BufferAccess& access, const NdRange& range) {
 bool partsCollide(const BufferAccess& first, const BufferAccess& second, const NdRange& range) {
     const Interval steps{0, range.steps()};
     if (range.items() == 0 || (!first.writes() && !second.writes()) ||
-        !plan::accessedBytes(first, range, steps).overlaps(plan::accessedBytes(second, range, steps)))
+        !plan::accessedBytes(first, range, steps).flat().overlaps(plan::accessedBytes(second, range, steps).flat()))
         return false;
     if (first.pattern.table || second.pattern.table)
         return segmentsCollide(first, second, range);

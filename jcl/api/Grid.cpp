@@ -87,15 +87,14 @@ Future Grid::submit(const Job& job) const {
 
 std::vector<Share> Grid::shares(const Job& job) const {
     const State& grid = Internals::state(*this);
-    const auto [call, lines, declarationError] = detail::checkJob(Internals::state(job), grid);
+    const auto [call, lines, declarationError] = detail::checkJob(Internals::state(job), grid, true);
     const auto taskHandle = grid.engine->run(protocol::RunJob{{}, call, true});
     grid.engine->await(*taskHandle);
     visitBuffers(job, *call, [](Internals::BufferState& buffer, bool /*written*/) { buffer.giveBack(); });
     detail::throwIf(taskHandle->outcome.failure, *lines);
     std::vector<Share> shares;
     for (const auto& [device, steps] : taskHandle->outcome.shares)
-        shares.emplace_back(devices()[device.value], call->range.offset[call->range.last()] + steps.begin,
-                            steps.size());
+        shares.emplace_back(devices()[device.value], call->range.offset[call->range.cut()] + steps.begin, steps.size());
     return shares;
 }
 

@@ -198,7 +198,8 @@ protocol::CallArgument argumentOf(const std::optional<Argument>& given, const Pa
 void checkCollisions(const KernelCall& call, const std::vector<Internals::BufferState*>& buffers) {
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         const protocol::BufferAccess& access = call.arguments[i].access;
-        if (buffers[i] != nullptr && access.writes() && access.pattern.kind == protocol::AccessPattern::Kind::Whole)
+        if (buffers[i] != nullptr && access.writes() && access.pattern.kind == protocol::AccessPattern::Kind::Whole &&
+            access.merging() == nullptr)
             return; // the job runs unsplit
     }
     for (std::size_t i = 0; i < buffers.size(); ++i) {
@@ -232,7 +233,7 @@ void addTables(const std::shared_ptr<KernelCall>& call, const JobState& job,
         bool written = false;
         for (std::size_t j = 0; j < buffers.size(); ++j)
             written = written || (buffers[j] == buffers[i] && call->arguments[j].access.writes());
-        const std::uint64_t first = range.offset[range.last()];
+        const std::uint64_t first = range.offset[range.cut()];
         const std::uint64_t size = buffers[i]->type.size;
         try {
             pattern.table = Internals::state(*argument).ranges->table({{first, first + range.steps()},
@@ -272,7 +273,7 @@ void checkObjects(const KernelCall& call, const JobState& job, const GridProgram
 
 DeclarationError addArguments(const std::shared_ptr<KernelCall>& shared, const JobState& job,
                               const GridProgram& program, const Internals::GridState& grid,
-                              const JobInference& inference) {
+                              const JobInference& inference, bool forShares) {
     KernelCall& call = *shared;
     const std::size_t added = call.reducing.generated() ? protocol::Reducing::addedParameters : 0;
     const auto parameters = std::span(call.signature->parameters).first(call.signature->parameters.size() - added);
@@ -303,7 +304,7 @@ DeclarationError addArguments(const std::shared_ptr<KernelCall>& shared, const J
         if (buffers[i] != nullptr)
             call.arguments[i].access.buffer.value = 1 + (std::ranges::find(buffers, buffers[i]) - buffers.begin());
     }
-    DeclarationError declarationError = inference.applyTo(shared);
+    DeclarationError declarationError = inference.applyTo(shared, forShares);
     checkCollisions(call, buffers);
     for (protocol::Reducing::Object& object : call.reducing.objects)
         object.buffer = withObjects[object.argument]->bind(grid);
@@ -335,11 +336,11 @@ plan::Work workOf(const std::shared_ptr<const KernelCall>& call, const Internals
     return {call, limits};
 }
 
-CheckedJob checkJob(const JobState& job, const Internals::GridState& grid) {
+CheckedJob checkJob(const JobState& job, const Internals::GridState& grid, bool forShares) {
     const std::lock_guard lock(job.checked.mutex);
     const DeviceRegistry::Version version = grid.devices->current();
     const std::vector<Device>& all = *version;
-    if (job.checked.result.call && job.checked.grid == grid.devices && job.checked.devices == all.size())
+    if (!forShares && job.checked.result.call && job.checked.grid == grid.devices && job.checked.devices == all.size())
         return job.checked.result;
 
     const auto naming = [&](auto action) {
@@ -363,12 +364,15 @@ CheckedJob checkJob(const JobState& job, const Internals::GridState& grid) {
     DeclarationError declarationError = naming([&] {
         call->balancing = balancingOf(job, devices);
         call->range = rangeOf(job, *call->signature);
-        return addArguments(call, job, *runnable.program, grid, inference);
+        return addArguments(call, job, *runnable.program, grid, inference, forShares);
     });
+    const std::shared_ptr<const source::LineMap> lines(runnable.program, &runnable.program->lines); // owns the program
+    CheckedJob checked{call, lines, std::move(declarationError)};
+    if (forShares)
+        return checked;
     job.checked.grid = grid.devices;
     job.checked.devices = all.size();
-    const std::shared_ptr<const source::LineMap> lines(runnable.program, &runnable.program->lines); // owns the program
-    return job.checked.result = {call, lines, std::move(declarationError)};
+    return job.checked.result = std::move(checked);
 }
 
 } // namespace jcl::detail

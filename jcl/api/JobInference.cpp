@@ -1,4 +1,5 @@
 #include <jcl/api/JobInference.h>
+#include <jcl/plan/geometry/Footprint.h>
 
 #include <jcl/access/Analysis.h>
 #include <jcl/api/Analyze.h>
@@ -20,9 +21,11 @@ JobInference::JobInference(const Internals::JobState& job, GridProgram& program,
         hasBuffers = hasBuffers || argument.isBuffer();
         if (argument.kind == Kind::BareBuffer)
             _bare.push_back(i);
-        _declares = _declares ||
-                    (argument.kind == Kind::Buffer && (argument.mode == protocol::AccessMode::In ||
-                                                       argument.pattern.kind != protocol::AccessPattern::Kind::Whole));
+        const bool isSliced =
+            argument.kind == Kind::Buffer && argument.pattern.kind != protocol::AccessPattern::Kind::Whole;
+        _declaresSlices = _declaresSlices || isSliced;
+        _declares =
+            _declares || isSliced || (argument.kind == Kind::Buffer && argument.mode == protocol::AccessMode::In);
     }
     if (grid.inferenceCache.empty() || !hasBuffers)
         return;
@@ -37,7 +40,7 @@ JobInference::JobInference(const Internals::JobState& job, GridProgram& program,
     _analysis = program.analysis;
 }
 
-DeclarationError JobInference::applyTo(const std::shared_ptr<protocol::KernelCall>& call) const {
+DeclarationError JobInference::applyTo(const std::shared_ptr<protocol::KernelCall>& call, bool forShares) const {
     if (!_analysis.valid() || call->range.items() == 0)
         return {};
     const access::Analysis& analysis = *_analysis.get();
@@ -45,7 +48,9 @@ DeclarationError JobInference::applyTo(const std::shared_ptr<protocol::KernelCal
     checkObjects(*call);
     if (!_bare.empty() && !call->range.hasGroup() && !_job.elementwise && analysis.observesGroup(kernel))
         call->range.group = workOf(call, _grid).range.group;
-    const auto inference = analysis.infer(kernel, *call, _bare.empty());
+    // Slices, chunk sizes and shares count in the last dimension.
+    const bool isFree = !_bare.empty() && !_declaresSlices && call->balancing.chunkSteps == 0 && !forShares;
+    const auto inference = isFree ? analysis.cutAndInfer(kernel, *call) : analysis.infer(kernel, *call, _bare.empty());
     if (!inference) {
         call->whyUnknown = _bare.empty() ? "" : analysis.whyUnknown(kernel);
         return {};
@@ -57,6 +62,8 @@ DeclarationError JobInference::applyTo(const std::shared_ptr<protocol::KernelCal
     }
     for (const std::size_t i : _bare)
         inference->declare(*call, i);
+    if (!_bare.empty() && call->devices.size() > 1 && plan::splitObstacle(*call).empty())
+        call->indirection = analysis.indirectionOf(kernel, inference);
     const auto excess = _declares ? inference->excessOf(*call) : std::nullopt;
     if (!excess)
         return {};
@@ -64,7 +71,7 @@ DeclarationError JobInference::applyTo(const std::shared_ptr<protocol::KernelCal
     return {fmt::format("{}: {}: its declaration is too small: for the {} {}, {} at element {}", labelOf(_job),
                         labelOf(*call, excess->argument),
                         call->range.hasGroup() ? "group that begins with the id" : "id",
-                        excess->step + call->range.offset[call->range.last()], excess->culprit, element),
+                        excess->step + call->range.offset[call->range.cut()], excess->culprit, element),
             excess->argument, element};
 }
 

@@ -37,11 +37,21 @@ Bytes poisonFor(const Bytes& original, ElementType type, std::byte mark) {
     return poison;
 }
 
+/// A merged buffer has no declaration to check, and its result may depend on the order. So the job stays whole.
+std::shared_ptr<const KernelCall> withoutMerging(KernelCall call) {
+    call.indirection = nullptr;
+    for (protocol::CallArgument& argument : call.arguments) {
+        if (argument.access.merging() != nullptr)
+            argument.access.pattern = {};
+    }
+    return std::make_shared<const KernelCall>(std::move(call));
+}
+
 /// Runs a job unsplit, and then in parts with poison in all undeclared elements, and compares the results.
 class SplitCheck {
 public:
     SplitCheck(const Job& job, const detail::CheckedJob& checked, const Internals::GridState& grid)
-        : _job(job), _grid(grid), _lines(checked.lines), _declared(checked.call),
+        : _job(job), _grid(grid), _lines(checked.lines), _declared(withoutMerging(*checked.call)),
           _work(detail::workOf(_declared, grid)), _whole(*_declared), _objects(job, _whole, grid) {
         _whole.range = _work.range;
         _whole.balancing = {};
@@ -139,7 +149,7 @@ private:
         for (const protocol::CallArgument& argument : _declared->arguments) {
             if (!_copies.contains(argument.access.buffer))
                 continue;
-            for (const Interval bytes : footprint(argument.access, _work.range, steps))
+            for (const Interval bytes : footprint(argument.access, _work.range, steps).flat())
                 action(_copies.at(argument.access.buffer), bytes);
         }
     }

@@ -50,7 +50,7 @@ struct Program::State {
 };
 
 struct Pattern::State {
-    static constexpr std::size_t mostPlanes = 1024;
+    static constexpr std::size_t mostPlanes = 1 << 24;
 
     protocol::AccessPattern pattern; ///< In elements.
     std::shared_ptr<detail::RangeSource> ranges = {};

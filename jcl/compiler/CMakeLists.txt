@@ -10,7 +10,7 @@ message(STATUS "jclc uses LLVM ${llvm_version}: ${llvm_clang}")
 
 jcl_add_part(jcl_compiler
     SOURCES Clang.cpp kernel/Accesses.cpp kernel/AtomicResults.cpp kernel/Branches.cpp kernel/Builtins.cpp
-        kernel/Explain.cpp kernel/Expressions.cpp kernel/Flow.cpp kernel/Formula.cpp kernel/Graph.cpp kernel/Ir.cpp
+        kernel/Combiners.cpp kernel/Loads.cpp kernel/Tickets.cpp kernel/Explain.cpp kernel/Expressions.cpp kernel/Flow.cpp kernel/Formula.cpp kernel/Graph.cpp kernel/Ir.cpp
         kernel/Summarize.cpp loop/AddressSpaces.cpp loop/Ast.cpp loop/Atomics.cpp loop/Bounds.cpp loop/Calls.cpp
         loop/Captures.cpp loop/Driver.cpp loop/FileScope.cpp loop/Folds.cpp loop/Inner.cpp loop/Nest.cpp
         loop/Outliner.cpp loop/Pragma.cpp loop/PragmaLine.cpp loop/Refusals.cpp loop/Threads.cpp loop/Translator.cpp

@@ -1,6 +1,6 @@
 jcl_add_part(jcl_engine
     SOURCES WorkerUnavailable.cpp Builds.cpp DirectCompletions.cpp PlanLog.cpp Connector.cpp ControlChannel.cpp Dispatcher.cpp Engine.cpp ExitGuard.cpp GridContext.cpp HistoryWriter.cpp
-        HistoryFiles.cpp HostLink.cpp Reconnector.cpp
+        HistoryFiles.cpp HostLink.cpp KernelReport.cpp Reconnector.cpp
         RemoteLink.cpp WorkerEndpoint.cpp SnapshotStore.cpp Tracer.cpp
         replica/RankDevices.cpp replica/RankTransfers.cpp replica/RankLinks.cpp replica/Replica.cpp replica/RankRounds.cpp
         replica/CommandHasher.cpp

@@ -1,4 +1,5 @@
 #include <jcl/engine/Engine.h>
+#include <jcl/engine/KernelReport.h>
 
 #include <jcl/Error.h>
 #include <jcl/engine/DirectCompletions.h>
@@ -25,6 +26,7 @@ plan::PlannerOptions optionsFor(const settings::Settings& settings, bool recover
     options.patienceSeconds = settings.patienceSeconds();
     options.allocate = [store](std::uint64_t size) { return store->take(size); };
     options.expectsWorkers = expectsWorkers;
+    options.reports = settings.reportFile().has_value();
     options.poisons = settings.isOn("poison");
     return options;
 }
@@ -51,6 +53,8 @@ Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWo
                                const std::lock_guard lock(_mutex);
                                return _planner.takeLearnt();
                            })) {
+    if (const auto file = settings.reportFile(); file && (ranks == nullptr || ranks->place().rank == 0))
+        _report = &KernelReport::to(*file);
     if (ranks != nullptr)
         _source.reset(_rounds = new RankRounds(*this, *ranks, settings));
     else
@@ -230,6 +234,8 @@ void Engine::carryOut(double now, bool urgent) {
     for (protocol::Outcome& outcome : output.outcomes) {
         if (_explains)
             explain(outcome);
+        if (_report != nullptr)
+            _report->add(outcome, _planner.members());
         const auto taskHandle = std::move(_handles.extract(outcome.task).mapped());
         taskHandle->outcome = std::move(outcome);
         taskHandle->seconds = now - taskHandle->submittedAt;

@@ -13,6 +13,7 @@
 namespace jcl::engine {
 
 class HistoryWriter;
+class KernelReport;
 class Reconnector;
 class RankRounds;
 class Tracer;
@@ -170,6 +171,7 @@ private:
     protocol::TaskId _lastTask;
     protocol::BufferId _lastBuffer;
     const bool _explains;
+    KernelReport* _report = nullptr;               // null unless one is asked for
     std::unique_ptr<HistoryWriter> _historyWriter; // null if the history is off
     RankRounds* _rounds = nullptr;                 // `_source`, in a replicated program
     std::unique_ptr<CompletionSource> _source;

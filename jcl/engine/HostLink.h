@@ -8,7 +8,7 @@
 
 namespace jcl::engine {
 
-/// Runs the fills and copies within the client's own memory, in order, on a thread of its own.
+/// Runs the fills, copies and searches within the client's own memory, in order, on a thread of its own.
 class HostLink {
 public:
     /// So many bytes are copied in the time that another thread takes to wake.

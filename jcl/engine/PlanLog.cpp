@@ -8,10 +8,14 @@ namespace {
 using namespace protocol; // NOLINT(google-build-using-namespace): all here is about instructions
 
 struct OperationText {
-    static std::string bytesOf(WindowId window, Interval bytes) {
-        return fmt::format("bytes {} to {} of window {}", bytes.begin, bytes.end, window.value);
+    static std::string bytesOf(WindowId window, const Strided& bytes) {
+        return fmt::format("bytes {} to {}{} of window {}", bytes.begin, bytes.begin + bytes.length,
+                           bytes.isPlain() ? "" : fmt::format(" in {} rows {} apart", bytes.count, bytes.pitch),
+                           window.value);
     }
 
+    std::string operator()(const Peek& one) const { return "peek at " + bytesOf(one.window, one.bytes); }
+    std::string operator()(const FindBounds& one) const { return fmt::format("find the bounds of {} bytes", one.size); }
     std::string operator()(const Build& one) const { return fmt::format("build program {:x}", one.source->id.value); }
     std::string operator()(const Forget& one) const { return fmt::format("forget program {:x}", one.program.value); }
     std::string operator()(const Allocate& one) const { return "allocate " + bytesOf(one.window, one.bytes); }

@@ -72,7 +72,7 @@ void Tracer::issued(protocol::Instruction& instruction) {
         instruction.traced = true;
         _open.emplace(instruction.id.value, Open{device, category, std::move(name), std::move(detail)});
     };
-    const auto move = [&](std::string name, Interval bytes) {
+    const auto move = [&](std::string name, const Strided& bytes) {
         show("transfer", std::move(name), fmt::format(R"("bytes":{})", bytes.size()));
     };
     const auto describe = [&]<class One>(const One& one) {

@@ -87,7 +87,7 @@ private:
     /// Whether the operation goes through the device's in-order queue.
     [[nodiscard]] bool queued(const Instruction::Operation& operation) const {
         const auto isQueued = [this]<class Operation>(const Operation& one) {
-            if constexpr (std::is_same_v<Operation, Copy>)
+            if constexpr (std::is_same_v<Operation, Copy> || std::is_same_v<Operation, Peek>)
                 return !_shared;
             else if constexpr (std::is_same_v<Operation, Fill>)
                 return !_shared && InlineTransfers::suitsDriver(one);
@@ -101,8 +101,8 @@ private:
         return std::visit(isQueued, operation);
     }
 
-    static bool isEager(Interval bytes) { return bytes.size() <= maxEagerBytes; }
-    static bool isSmall(Interval bytes) { return bytes.size() <= maxInlineBytes; }
+    static bool isEager(const Strided& bytes) { return bytes.size() <= maxEagerBytes; }
+    static bool isSmall(const Strided& bytes) { return bytes.size() <= maxInlineBytes; }
 
     void ended(std::vector<Completion> completions) {
         std::unique_lock lock(_mutex);
@@ -264,6 +264,17 @@ private:
         finish(std::move(completion), std::move(rest));
     }
 
+    void start(InstructionId id, const Peek& peek) {
+        if (!isSmall(peek.bytes))
+            throw DeviceError("too many bytes were asked for");
+        const auto reader = [](std::span<const std::byte> bytes, Completion& completion) {
+            completion.answer.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+        };
+        Completion completion{id};
+        InlineTransfers::Rest rest = _inlineTransfers.read(find(peek.window), peek.bytes, reader, completion);
+        finish(std::move(completion), std::move(rest));
+    }
+
     void start(InstructionId id, const Send& send) {
         const DataChannel::Route route{send.peer, id};
         DataChannel& dataChannel = peers();
@@ -330,7 +341,10 @@ private:
         auto program = found == _programs.end() ? nullptr : found->second;
         ComputeQueue::Step step{.enqueue = {}, .completion = {id}};
         step.expectedSeconds = launch.expectedSeconds > 0 ? launch.expectedSeconds : unknownSeconds;
-        step.independent = _independent && program && !program->asWritten ? singleCallOf(launch) : std::nullopt;
+        const bool copiesImages =
+            std::ranges::count(launch.arguments, LaunchArgument::Kind::Image, &LaunchArgument::kind) != 0;
+        if (_independent && program && !program->asWritten && !copiesImages)
+            step.independent = singleCallOf(launch);
         step.timed = launch.timed || _traced.contains(id);
         if (program && launch.kernel < program->kernels.size())
             step.kernel = &program->kernels[launch.kernel];
@@ -351,7 +365,9 @@ private:
         push(std::move(step));
     }
 
-    void start(InstructionId id, GrantAccess /*access*/) { note({id, 0, "only the client can run this instruction"}); }
+    void start(InstructionId id, const std::variant<GrantAccess, FindBounds>& /*operation*/) {
+        note({id, 0, "only the client can run this instruction"});
+    }
 
     bool abandoned(InstructionId id) {
         const std::lock_guard lock(_mutex);

@@ -20,36 +20,38 @@ std::array<std::size_t, 3> originOf(std::size_t offset, const protocol::Box::Pit
 
 } // namespace
 
-InlineTransfers::Rest InlineTransfers::write(const WindowPointer& window, protocol::Interval bytes,
+InlineTransfers::Rest InlineTransfers::write(const WindowPointer& window, const protocol::Strided& bytes,
                                              std::span<const std::byte> data) {
-    const std::size_t offset = existing(window).offsetOf(bytes);
+    std::ignore = existing(window).offsetOf(bytes.hull());
     const std::size_t size = data.size();
     if (size != bytes.size())
         throw DeviceError("a transfer came without its bytes");
     if (window->shared) {
-        std::memcpy(window->shared.get() + offset, data.data(), size);
+        window->scatter({bytes}, data.data());
         return std::nullopt;
     }
     const auto slot = _staging.slot();
     std::memcpy(slot.get(), data.data(), size);
-    return Step{[window, offset, size, slot](const cl::CommandQueue& queue, Events* events) {
-        queue.enqueueWriteBuffer(window->buffer, CL_FALSE, offset, size, slot.get(), nullptr, added(events));
+    return Step{[window, bytes, slot](const cl::CommandQueue& queue, Events* events) {
+        window->enqueueWrite(queue, {bytes}, slot.get(), false, added(events));
     }};
 }
 
-InlineTransfers::Rest InlineTransfers::read(const WindowPointer& window, protocol::Interval bytes, Reader reader,
+InlineTransfers::Rest InlineTransfers::read(const WindowPointer& window, const protocol::Strided& bytes, Reader reader,
                                             protocol::Completion& completion) {
-    const std::size_t offset = existing(window).offsetOf(bytes);
+    const std::size_t offset = existing(window).offsetOf(bytes.hull());
     const std::size_t size = bytes.size();
     if (window->shared) {
-        reader({window->shared.get() + offset, size}, completion);
+        std::vector<std::byte> packed(bytes.isPlain() ? 0 : size);
+        if (!packed.empty())
+            window->gather({bytes}, packed.data());
+        reader({packed.empty() ? window->shared.get() + offset : packed.data(), size}, completion);
         return std::nullopt;
     }
     const auto slot = _staging.slot();
     return Step{.enqueue =
-                    [window, offset, size, slot](const cl::CommandQueue& queue, Events* events) {
-                        queue.enqueueReadBuffer(window->buffer, CL_FALSE, offset, size, slot.get(), nullptr,
-                                                added(events));
+                    [window, bytes, slot](const cl::CommandQueue& queue, Events* events) {
+                        window->enqueueRead(queue, {bytes}, slot.get(), false, added(events));
                     },
                 .finish = [slot, size, reader = std::move(reader)](
                               protocol::Completion& ended) { reader({slot.get(), size}, ended); }};
@@ -80,13 +82,16 @@ InlineTransfers::Rest InlineTransfers::copy(const WindowPointer& from, const Win
 
 bool InlineTransfers::suitsDriver(const protocol::Fill& fill) {
     const std::size_t period = fill.pattern.size();
-    return std::has_single_bit(period) && period <= 128 && (fill.bytes.begin | fill.bytes.end) % period == 0;
+    return std::has_single_bit(period) && period <= 128 && fill.bytes.isPlain() &&
+           (fill.bytes.begin | fill.bytes.length) % period == 0;
 }
 
 InlineTransfers::Rest InlineTransfers::fill(const WindowPointer& window, const protocol::Fill& fill) {
-    const std::size_t offset = existing(window).offsetOf(fill.bytes);
+    const std::size_t offset = existing(window).offsetOf(fill.bytes.hull());
     if (window->shared) {
-        system::fillMemory({window->shared.get() + offset, fill.bytes.size()}, fill.pattern);
+        for (std::uint64_t row = 0; row < fill.bytes.count; ++row)
+            system::fillMemory({window->shared.get() + offset + (row * fill.bytes.pitch), fill.bytes.length},
+                               fill.pattern);
         return std::nullopt;
     }
     return Step{[window, offset, fill](const cl::CommandQueue& queue, Events* events) {

@@ -17,8 +17,9 @@ public:
     explicit InlineTransfers(Staging& staging) : _staging(staging) {}
 
     /// `write` and `read` take at most `maxEagerBytes`.
-    Rest write(const WindowPointer& window, protocol::Interval bytes, std::span<const std::byte> data);
-    Rest read(const WindowPointer& window, protocol::Interval bytes, Reader reader, protocol::Completion& completion);
+    Rest write(const WindowPointer& window, const protocol::Strided& bytes, std::span<const std::byte> data);
+    Rest read(const WindowPointer& window, const protocol::Strided& bytes, Reader reader,
+              protocol::Completion& completion);
 
     static Rest copy(const WindowPointer& from, const WindowPointer& to, const protocol::Copy& copy);
 

@@ -17,7 +17,7 @@ using protocol::NdRange;
 void check(const BuiltProgram& program, const Launch& launch) {
     const NdRange& range = launch.range;
     const auto wholeGroups = [&] {
-        return std::ranges::count(range.group, 0) == 0 && launch.steps.begin % range.group[range.last()] == 0;
+        return std::ranges::count(range.group, 0) == 0 && launch.steps.begin % range.group[range.cut()] == 0;
     };
     if (launch.kernel >= program.kernels.size() ||
         launch.arguments.size() != program.signatures[launch.kernel].parameters.size() || range.dimensions < 1 ||
@@ -65,7 +65,7 @@ cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltP
                 setPointer(i, window.buffer(), window.bytes.begin - argument.bytes.begin);
             break;
         case LaunchArgument::Kind::Image:
-            setPointer(i, made.emplace_back(imageFor(driver, queue, existing(windows[i]), argument))(), 0);
+            kernel.setArg(i, made.emplace_back(imageFor(driver, queue, existing(windows[i]), argument)));
             break;
         case LaunchArgument::Kind::Sampler:
             kernel.setArg(i, samplerFor(driver, program, argument));
@@ -91,15 +91,15 @@ cl::NDRange extentOf(const NdRange::Extent& extent, std::uint64_t dimensions) {
 
 NdRange partOf(const Launch& launch) {
     NdRange part = launch.range;
-    part.offset.at(part.last()) += launch.steps.begin;
-    part.size.at(part.last()) = launch.steps.size();
+    part.offset.at(part.cut()) += launch.steps.begin;
+    part.size.at(part.cut()) = launch.steps.size();
     return part;
 }
 
 } // namespace
 
 std::optional<NdRange> singleCallOf(const Launch& launch) {
-    if (launch.range.last() >= launch.range.size.size())
+    if (launch.range.dimensions - 1 >= launch.range.size.size())
         return std::nullopt;
     const NdRange part = partOf(launch);
     for (std::size_t d = 0; d < part.size.size(); ++d) {
@@ -109,52 +109,59 @@ std::optional<NdRange> singleCallOf(const Launch& launch) {
     return part;
 }
 
-void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,
-                   protocol::InstructionId id, const Launch& launch, const std::vector<WindowPointer>& windows,
-                   Events* events) {
-    check(program, launch);
-    const NdRange& range = launch.range;
-    const bool split = program.signatures[launch.kernel].splitObstacle.empty();
-    cl::Kernel& kernel = program.kernels[launch.kernel];
-    Made made;
-    const cl_uint frameIndex = setArguments(driver, queue, program, launch, windows, made);
-    if (program.asWritten) {
-        queue.enqueueNDRangeKernel(
-            kernel, extentOf(range.offset, range.dimensions), extentOf(range.size, range.dimensions),
-            range.hasGroup() ? extentOf(range.group, range.dimensions) : cl::NullRange, nullptr, added(events));
-        for (std::size_t i = 0; i < windows.size(); ++i) {
-            if (launch.arguments[i].written)
-                copyImageBack(driver, queue, existing(windows[i]), launch.arguments[i], id, events);
-        }
-        return;
-    }
+namespace {
 
-    const NdRange part = partOf(launch);
-    if (split) {
-        source::Frame frame{range.offset, range.size, {}, {}};
-        for (std::size_t d = 0; d < frame.groups.size(); ++d)
-            frame.groups[d] = range.size[d] / range.group[d];
-        frame.firstGroup[range.last()] = launch.steps.begin / range.group[range.last()];
-        kernel.setArg(frameIndex, frame);
-    }
-
-    // One call for each way to choose, in each dimension, the whole groups or the remainder. The last dimension's
+void enqueuePart(const cl::CommandQueue& queue, const cl::Kernel& kernel, const NdRange& part, Events* events) {
+    // One call for each way to choose, in each dimension, the whole groups or the remainder. The cut dimension's
     // remainder runs in groups of one: its size varies by job, and some drivers recompile for each group size.
-    for (unsigned tails = 0; tails < 1U << range.dimensions; ++tails) {
+    for (unsigned tails = 0; tails < 1U << part.dimensions; ++tails) {
         NdRange box = part;
-        for (std::size_t d = 0; d < range.dimensions; ++d) {
+        for (std::size_t d = 0; d < part.dimensions; ++d) {
             const std::uint64_t tail = part.size[d] % part.group[d];
             box.size[d] -= tail;
             if ((tails >> d & 1) != 0) {
                 box.offset[d] += box.size[d];
                 box.size[d] = tail;
-                box.group[d] = d == range.last() ? 1 : tail;
+                box.group[d] = d == part.cut() ? 1 : tail;
             }
         }
         if (box.items() == 0)
             continue;
         queue.enqueueNDRangeKernel(kernel, extentOf(box.offset, box.dimensions), extentOf(box.size, box.dimensions),
                                    extentOf(box.group, box.dimensions), nullptr, added(events));
+    }
+}
+
+source::Frame frameOf(const Launch& launch) {
+    const NdRange& range = launch.range;
+    source::Frame frame{range.offset, range.size, {}, {}};
+    for (std::size_t d = 0; d < frame.groups.size(); ++d)
+        frame.groups[d] = range.size[d] / range.group[d];
+    frame.firstGroup[range.cut()] = launch.steps.begin / range.group[range.cut()];
+    return frame;
+}
+
+} // namespace
+
+void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,
+                   protocol::InstructionId id, const Launch& launch, const std::vector<WindowPointer>& windows,
+                   Events* events) {
+    check(program, launch);
+    const NdRange& range = launch.range;
+    cl::Kernel& kernel = program.kernels[launch.kernel];
+    Made made;
+    const cl_uint frameIndex = setArguments(driver, queue, program, launch, windows, made);
+    if (program.signatures[launch.kernel].splitObstacle.empty())
+        kernel.setArg(frameIndex, frameOf(launch));
+    if (program.asWritten)
+        queue.enqueueNDRangeKernel(
+            kernel, extentOf(range.offset, range.dimensions), extentOf(range.size, range.dimensions),
+            range.hasGroup() ? extentOf(range.group, range.dimensions) : cl::NullRange, nullptr, added(events));
+    else
+        enqueuePart(queue, kernel, partOf(launch), events);
+    for (std::size_t i = 0; i < windows.size(); ++i) {
+        if (launch.arguments[i].written)
+            copyImageBack(driver, queue, existing(windows[i]), launch.arguments[i], id, events);
     }
 }
 

@@ -93,22 +93,20 @@ WindowPointer Staging::allocate(const protocol::Allocate& request) {
                 : std::min<std::uint64_t>(system::slackBytes, _driver.info.maxAllocationBytes - used);
         window->buffer = cl::Buffer(_driver.context, CL_MEM_READ_WRITE, bytes.size() + slack);
     }
-    write(*window, 0, std::array<std::byte, 1>()); // drivers allocate lazily, so force it now
+    constexpr std::byte zero{};
+    write(*window, {{bytes.begin, bytes.begin + 1}}, &zero); // drivers allocate lazily, so force it now
     finishWrites();
     return window;
 }
 
-void Staging::write(const Window& window, std::size_t offset, std::span<const std::byte> bytes) {
-    if (window.shared) {
-        std::memcpy(window.shared.get() + offset, bytes.data(), bytes.size());
-        return;
-    }
+void Staging::write(const Window& window, const Portion& portion, const std::byte* bytes) {
+    if (window.shared)
+        return window.scatter(portion, bytes);
     const auto block = borrow();
-    std::memcpy(block->memory, bytes.data(), bytes.size());
+    std::memcpy(block->memory, bytes, portion.packed.size());
     const auto calling = _driver.lock();
     const bool blocking = _driver.singleThreaded;
-    _writes.enqueueWriteBuffer(window.buffer, blocking ? CL_TRUE : CL_FALSE, offset, bytes.size(), block->memory,
-                               nullptr, blocking ? nullptr : &block->sent);
+    window.enqueueWrite(_writes, portion, block->memory, blocking, blocking ? nullptr : &block->sent);
     _writes.flush();
 }
 
@@ -121,15 +119,20 @@ void Staging::finishWrites() {
     marker.wait();
 }
 
-Staging::Reading Staging::read(const WindowPointer& window, std::size_t offset, std::size_t size) {
-    if (window->shared)
-        return {{{window->shared.get() + offset, size}, window}};
+Staging::Reading Staging::read(const WindowPointer& window, const Portion& portion) {
+    const std::size_t size = portion.packed.size();
+    if (existing(window).shared && portion.all.isPlain())
+        return {{{window->shared.get() + window->offsetOf(portion.all.hull()) + portion.packed.begin, size}, window}};
+    if (window->shared) {
+        const auto packed = std::make_shared<std::vector<std::byte>>(size);
+        window->gather(portion, packed->data());
+        return {{*packed, packed}};
+    }
     const auto block = borrow();
     Reading reading{{{block->memory, size}, block}};
     const auto calling = _driver.lock();
     const bool blocking = _driver.singleThreaded;
-    _reads.enqueueReadBuffer(window->buffer, blocking ? CL_TRUE : CL_FALSE, offset, size, block->memory, nullptr,
-                             blocking ? nullptr : &block->sent);
+    window->enqueueRead(_reads, portion, block->memory, blocking, blocking ? nullptr : &block->sent);
     _reads.flush();
     reading.event = block->sent;
     return reading;

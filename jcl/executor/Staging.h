@@ -25,7 +25,7 @@ public:
     [[nodiscard]] WindowPointer allocate(const protocol::Allocate& request);
 
     /// Writes at most `blockBytes`. The write may still be in progress on return.
-    void write(const Window& window, std::size_t offset, std::span<const std::byte> bytes);
+    void write(const Window& window, const Portion& portion, const std::byte* bytes);
 
     /// Waits until all earlier writes have reached the device.
     void finishWrites();
@@ -38,7 +38,7 @@ public:
         /// Waits until the bytes have arrived.
         DataChannel::Piece take();
     };
-    [[nodiscard]] Reading read(const WindowPointer& window, std::size_t offset, std::size_t size);
+    [[nodiscard]] Reading read(const WindowPointer& window, const Portion& portion);
 
     /// `maxEagerBytes` of host memory for a small transfer. It is pinned unless all pinned slots are in use.
     [[nodiscard]] std::shared_ptr<std::byte> slot();

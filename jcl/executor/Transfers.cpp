@@ -91,11 +91,10 @@ void Transfers::inBlocks(std::uint64_t size, std::function<void(Blocks&)> task, 
 }
 
 void Transfers::receive(protocol::InstructionId id, DataChannel::Route route, WindowPointer window,
-                        protocol::Interval bytes, const std::byte* host) {
+                        const protocol::Strided& bytes, const std::byte* host) {
     const auto sink = [this, bytes, window = std::move(window)](std::uint64_t offset,
                                                                 std::span<const std::byte> piece) {
-        const Window& into = existing(window);
-        explained([&] { _staging.write(into, into.offsetOf(bytes) + offset, piece); });
+        explained([&] { _staging.write(existing(window), {bytes, {offset, offset + piece.size()}}, piece.data()); });
     };
     const DataChannel::Done done = onceWritten(route.other.isClient() ? timed(id, _lastUpload) : reported(id));
     if (_dataChannel != nullptr && host == nullptr)
@@ -108,9 +107,9 @@ void Transfers::receive(protocol::InstructionId id, DataChannel::Route route, Wi
 }
 
 void Transfers::send(protocol::InstructionId id, DataChannel::Route route, WindowPointer window,
-                     protocol::Interval bytes, std::byte* host) {
+                     const protocol::Strided& bytes, std::byte* host) {
     const auto read = [this, bytes, window = std::move(window)](std::uint64_t offset, std::size_t size) {
-        return _staging.read(window, existing(window).offsetOf(bytes) + offset, size);
+        return _staging.read(window, {bytes, {offset, offset + size}});
     };
     const DataChannel::Done done = route.other.isClient() ? timed(id, _lastDownload) : reported(id);
     if (_dataChannel != nullptr && host == nullptr) {
@@ -151,15 +150,15 @@ void Transfers::copy(protocol::InstructionId id, const WindowPointer& from, cons
 }
 
 void Transfers::fill(protocol::InstructionId id, const WindowPointer& window, const protocol::Fill& fill) {
-    const auto task = [this, window, offset = existing(window).offsetOf(fill.bytes),
-                       pattern = fill.pattern](Blocks& blocks) {
+    const auto task = [this, window, offset = existing(window).offsetOf(fill.bytes.hull()), fill](Blocks& blocks) {
+        const bool inPlace = window->shared && fill.bytes.isPlain();
         std::vector<std::byte> made;
         for (protocol::Interval block; !(block = blocks.next()).empty();) {
-            made.resize(window->shared ? 0 : block.size());
-            std::byte* memory = window->shared ? window->shared.get() + offset + block.begin : made.data();
-            system::fillMemory({memory, block.size()}, pattern, block.begin);
-            if (!window->shared)
-                _staging.write(*window, offset + block.begin, made);
+            made.resize(inPlace ? 0 : block.size());
+            std::byte* memory = inPlace ? window->shared.get() + offset + block.begin : made.data();
+            system::fillMemory({memory, block.size()}, fill.pattern, block.begin);
+            if (!inPlace)
+                _staging.write(*window, {fill.bytes, block}, made.data());
         }
     };
     inBlocks(fill.bytes.size(), task, onceWritten(reported(id)));

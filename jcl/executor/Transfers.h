@@ -20,11 +20,11 @@ public:
         : _staging(staging), _pool(pool), _dataChannel(dataChannel), _report(std::move(report)) {}
 
     /// Writes the window from `host`, or if that is null from the other end of the route.
-    void receive(protocol::InstructionId id, DataChannel::Route route, WindowPointer window, protocol::Interval bytes,
-                 const std::byte* host = nullptr);
+    void receive(protocol::InstructionId id, DataChannel::Route route, WindowPointer window,
+                 const protocol::Strided& bytes, const std::byte* host = nullptr);
     /// Reads the window into `host`, or if that is null sends it to the other end of the route.
-    void send(protocol::InstructionId id, DataChannel::Route route, WindowPointer window, protocol::Interval bytes,
-              std::byte* host = nullptr);
+    void send(protocol::InstructionId id, DataChannel::Route route, WindowPointer window,
+              const protocol::Strided& bytes, std::byte* host = nullptr);
 
     /// `copy` needs both windows in host memory. `copy` and `fill` throw if a window is null or lacks the bytes.
     void copy(protocol::InstructionId id, const WindowPointer& from, const WindowPointer& to,

@@ -5,11 +5,18 @@
 #include <jcl/protocol/Ids.h>
 #include <jcl/protocol/Imaging.h>
 #include <jcl/protocol/Interval.h>
+#include <jcl/protocol/Strided.h>
 
 #include <memory>
 #include <optional>
 
 namespace jcl::executor {
+
+/// A part of the bytes of a transfer.
+struct Portion {
+    protocol::Strided all;
+    protocol::Interval packed = {0, all.size()}; ///< Its place among them, when they are packed.
+};
 
 /// A device's memory for some bytes of one buffer.
 struct Window {
@@ -32,6 +39,15 @@ struct Window {
             throw DeviceError("an instruction reaches outside its window");
         return part.begin - bytes.begin;
     }
+
+    // These move a portion between the window and packed memory, and throw unless the window contains it. The first two
+    // are for a window in host memory. `event` may be null, and gets the last command's.
+    void gather(const Portion& portion, std::byte* to) const;
+    void scatter(const Portion& portion, const std::byte* from) const;
+    void enqueueRead(const cl::CommandQueue& queue, const Portion& portion, std::byte* to, bool blocking,
+                     cl::Event* event) const;
+    void enqueueWrite(const cl::CommandQueue& queue, const Portion& portion, const std::byte* from, bool blocking,
+                      cl::Event* event) const;
 
     /// A buffer or sub-buffer for exactly `part`. An empty `part` means the whole window.
     [[nodiscard]] cl::Buffer viewOf(protocol::Interval part) const {

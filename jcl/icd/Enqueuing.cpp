@@ -49,8 +49,8 @@ void Enqueuing::narrow(const protocol::KernelCall& call) const {
         for (const protocol::CallArgument& argument : call.arguments) {
             if (argument.access.buffer != use.storage->id())
                 continue;
-            use.touched = use.touched.united(plan::accessedBytes(argument.access, call.range, steps));
-            use.written = use.written.united(plan::writtenBytes(argument.access, call.range, steps));
+            use.touched = use.touched.united(plan::accessedBytes(argument.access, call.range, steps).flat());
+            use.written = use.written.united(plan::writtenBytes(argument.access, call.range, steps).flat());
         }
     }
 }

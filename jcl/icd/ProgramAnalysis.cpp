@@ -1,10 +1,17 @@
+#include <jcl/icd/Kernel.h>
 #include <jcl/icd/ProgramAnalysis.h>
+#include <jcl/protocol/Bytes.h>
+#include <jcl/protocol/Imaging.h>
 
 #include <jcl/access/Analysis.h>
 #include <jcl/api/Analyze.h>
 #include <jcl/icd/Session.h>
 #include <jcl/plan/geometry/Footprint.h>
 #include <jcl/plan/geometry/Work.h>
+
+#include <fmt/core.h>
+
+#include <bit>
 
 namespace jcl::icd {
 namespace {
@@ -19,19 +26,81 @@ void declareAll(const access::Inference& inference, KernelCall& call) {
     }
 }
 
+/// Why the call's device, range or settings rule out a split, whatever its kernel does. Empty if they do not.
+std::string_view generalObstacle(const KernelCall& call, const Device& device) {
+    constexpr std::uint64_t manyItems = 256;
+    const Session& session = Session::get();
+    if (!device.isVirtual())
+        return "the program chose its device; only the virtual device of --single-device splits kernels";
+    if (call.devices.size() == 1)
+        return "it has one device";
+    if (session.splitting() == Session::Splitting::Never || session.inferenceCache().empty())
+        return "splitting or inference is turned off";
+    if (call.source->form != protocol::ProgramSource::Form::Built)
+        return "its program is linked from compiled parts";
+    // Splitting among members with different readings would give a result that no single device gives.
+    if (std::ranges::count(call.source->units.front().readings, false, &protocol::Reading::failed) != 1)
+        return "the devices' macros make its program differ between them";
+    if (session.splitting() == Session::Splitting::Always)
+        return {};
+    if (call.balancing.takesOneDevice())
+        return "the placement takes one device";
+    return call.range.items() < manyItems ? "it has too few work-items" : "";
+}
+
+/// Nothing is inferred of images, so all of one that is written is merged, by pixels. Returns why that cannot be.
+std::string mergeImage(KernelCall& call, std::size_t index) {
+    const protocol::Parameter& parameter = call.signature->parameters[index];
+    protocol::BufferAccess& access = call.arguments[index].access;
+    const auto& size = protocol::unpacked<protocol::ImageShape>(call.arguments[index].value).size;
+    const std::uint64_t pixel = access.bufferBytes / (size[0] * size[1] * size[2]);
+    const auto bufferOf = [](const CallArgument& argument) { return argument.access.buffer; };
+    if (protocol::unpacked<cl_uint>(answerIn(parameter.properties, CL_KERNEL_ARG_ACCESS_QUALIFIER)) !=
+            CL_KERNEL_ARG_ACCESS_WRITE_ONLY ||
+        std::ranges::count(call.arguments, access.buffer, bufferOf) > 1)
+        return fmt::format("it may both read and write the image '{}'", parameter.name);
+    if (!access.view.empty() || !std::has_single_bit(pixel) || pixel > 16)
+        return fmt::format("the pixels of the image '{}' cannot be merged", parameter.name);
+    const protocol::Interval all{0, access.bufferBytes};
+    const protocol::Band band{{0, call.range.steps()}, 1, 0, 1, all.begin, all.end, all};
+    access.pattern.reach = std::make_shared<protocol::Reach>(
+        protocol::Reach{{band},
+                        {band},
+                        {},
+                        false,
+                        "",
+                        {.way = protocol::Merging::Way::Merged, .width = pixel, .bytes = all},
+                        "it is an image"});
+    return {};
+}
+
+/// Why the call's declared buffers keep it whole. Empty if they do not.
+std::string bufferObstacle(KernelCall& call) {
+    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+        const protocol::BufferAccess& access = call.arguments[i].access;
+        if (!call.arguments[i].isBuffer() || !access.writes())
+            continue;
+        std::string obstacle =
+            access.pattern.reach ? access.pattern.reach->obstacle
+            : call.signature->parameters[i].isForImages()
+                ? mergeImage(call, i)
+                : fmt::format("'{}' is also the memory of an image", call.signature->parameters[i].name);
+        if (!obstacle.empty())
+            return obstacle;
+    }
+    return {};
+}
+
 } // namespace
 
 bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput) {
     constexpr std::uint64_t largeBytes = 256 << 10;
-    constexpr std::uint64_t manyItems = 256;
     const Session& session = Session::get();
-    const bool always = session.splitting() == Session::Splitting::Always;
     const protocol::ProgramSource::Unit& unit = _source->units.front();
-    // Splitting among members with different readings would give a result that no single device gives.
-    const bool maySplit = session.splitting() != Session::Splitting::Never && device.isVirtual() &&
-                          std::ranges::count(unit.readings, false, &protocol::Reading::failed) == 1 &&
-                          call.devices.size() > 1 &&
-                          (always || (call.range.items() >= manyItems && !call.balancing.takesOneDevice()));
+    const std::string_view obstacle = generalObstacle(call, device);
+    const bool maySplit = obstacle.empty();
+    if (session.reports())
+        call.whyWhole = obstacle;
     const auto isLarge = [](const CallArgument& argument) { return argument.access.bufferBytes >= largeBytes; };
     const bool narrows = maySplit || std::ranges::any_of(call.arguments, isLarge);
     if (session.inferenceCache().empty() || _source->form != protocol::ProgramSource::Form::Built ||
@@ -43,7 +112,8 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
         _analysis = detail::analysisOf(detail::textsOf(unit), unit.options, _lines, session.inferenceCache());
     const std::string kernel = call.signature->name;
     if (maySplit) {
-        _wasSplit[kernel] = split(call, device, always || onSpreadData);
+        call.whyWhole = split(call, device, onSpreadData);
+        _wasSplit[kernel] = call.whyWhole.empty();
         if (_wasSplit[kernel])
             return true;
     }
@@ -55,14 +125,15 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
         if (_analysis->onlyReads(kernel, i))
             call.arguments[i].access.mode = protocol::AccessMode::In;
     }
-    if (maySplit)
-        call.whyUnknown = _analysis->whyUnknown(kernel);
+
     return false;
 }
 
-/// Makes the call splittable, and returns true; or leaves it unchanged. With `force`, even a small call is split.
-bool ProgramAnalysis::split(KernelCall& call, const Device& device, bool force) {
+/// Makes the call splittable, or leaves it unchanged and says why. A small call is split only if it is `onSpreadData`.
+std::string ProgramAnalysis::split(KernelCall& call, const Device& device, bool onSpreadData) {
     constexpr double worthABuild = 1 << 22;
+    constexpr double worthAMergedByte = 4;
+    const bool always = Session::get().splitting() == Session::Splitting::Always;
     const std::string& kernel = call.signature->name;
     const auto candidate = std::make_shared<KernelCall>(call);
     if (!call.range.hasGroup() && _analysis->observesGroup(kernel)) {
@@ -70,30 +141,31 @@ bool ProgramAnalysis::split(KernelCall& call, const Device& device, bool force) 
         limits.include(device.info());
         candidate->range.group = plan::Work(candidate, limits).range.group;
     }
-    const auto inference = _analysis->infer(kernel, *candidate, !force && !_wasSplit[kernel]);
-    if (!inference || (!force && inference->effort() < worthABuild) ||
-        candidate->range.steps() <= std::max<std::uint64_t>(candidate->range.group[candidate->range.last()], 1))
-        return false;
+    const auto inference = _analysis->cutAndInfer(kernel, *candidate, !always && !onSpreadData && !_wasSplit[kernel]);
+    if (const std::string unknown = inference ? "" : _analysis->whyUnknown(kernel); !inference)
+        return unknown.empty() ? "its many earlier launches with other arguments did not split" : unknown;
+    if (candidate->range.steps() <= candidate->range.groupSteps())
+        return "it has one work-group";
     declareAll(*inference, *candidate);
-    for (std::size_t i = 0; i < candidate->arguments.size(); ++i) {
-        const protocol::BufferAccess& access = candidate->arguments[i].access;
-        if (candidate->arguments[i].isBuffer() &&
-            (!access.pattern.reach || !access.view.empty() || !inference->obstacleOf(i).empty()))
-            return false;
-    }
-    candidate->signature = splittable(*candidate, device);
-    if (!candidate->signature)
-        return false;
-    candidate->source = _splitSource;
+    if (std::string obstacle = bufferObstacle(*candidate); !obstacle.empty())
+        return obstacle;
+    if (const auto copied = static_cast<double>(plan::workingCopyBytes(*candidate, candidate->range));
+        !always && (!onSpreadData || copied > 0) &&
+        inference->effort() < std::max(worthABuild, worthAMergedByte * copied))
+        return copied > 0 ? "it does too little work to be worth merging"
+                          : "it does too little work to be worth splitting";
+    if (std::string obstacle = useSplitBuild(*candidate, device); !obstacle.empty())
+        return obstacle;
+    candidate->indirection = _analysis->indirectionOf(kernel, inference);
     candidate->yields = true;
-    if (Session::get().splitting() == Session::Splitting::Always)
+    if (always)
         std::tie(candidate->balancing.kind, candidate->yields) = std::pair(protocol::Balancing::Kind::Even, false);
     call = std::move(*candidate);
-    return true;
+    return {};
 }
 
-/// The kernel's signature in the build for splitting. Null if that build cannot run the call.
-std::shared_ptr<const protocol::Signature> ProgramAnalysis::splittable(const KernelCall& call, const Device& device) {
+/// Changes the call to the build for splitting, or says why that build cannot run it.
+std::string ProgramAnalysis::useSplitBuild(KernelCall& call, const Device& device) {
     if (!_splitSource) {
         _splitSource = detail::finished({.units = _source->units});
         for (const auto& [member, build] : theEngine().buildOnPresent(_splitSource)) {
@@ -103,18 +175,25 @@ std::shared_ptr<const protocol::Signature> ProgramAnalysis::splittable(const Ker
     }
     const auto found = _splitKernels.find(call.signature->name);
     if (found == _splitKernels.end())
-        return nullptr;
+        return "its program does not build for splitting";
     const protocol::Signature& signature = *found->second;
+    if (!signature.splitObstacle.empty())
+        return signature.splitObstacle;
     std::uint64_t localBytes = signature.localBytes;
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         const protocol::Parameter& parameter = call.signature->parameters[i];
         localBytes += call.arguments[i].localBytes;
-        if (parameter.isForImages() || (parameter.space == protocol::Parameter::Space::Constant &&
-                                        call.arguments[i].access.bufferBytes > device.info().maxConstantBytes))
-            return nullptr;
+        if (parameter.space != signature.parameters.at(i).space)
+            return fmt::format("the type of '{}' is not recognized in the build for splitting", parameter.name);
+        if (parameter.space == protocol::Parameter::Space::Constant &&
+            call.arguments[i].access.bufferBytes > device.info().maxConstantBytes)
+            return fmt::format("'{}' exceeds the constant memory of some device", parameter.name);
     }
-    const bool fits = localBytes <= device.info().localMemoryBytes && call.range.groupItems() <= signature.maxGroupSize;
-    return fits && signature.splitObstacle.empty() ? found->second : nullptr;
+    if (localBytes > device.info().localMemoryBytes || call.range.groupItems() > signature.maxGroupSize)
+        return "its work-group or its local memory is too large for the build for splitting";
+    call.signature = found->second;
+    call.source = _splitSource;
+    return {};
 }
 
 } // namespace jcl::icd

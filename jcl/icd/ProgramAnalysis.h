@@ -24,8 +24,8 @@ public:
     bool refine(protocol::KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput);
 
 private:
-    bool split(protocol::KernelCall& call, const Device& device, bool force);
-    std::shared_ptr<const protocol::Signature> splittable(const protocol::KernelCall& call, const Device& device);
+    std::string split(protocol::KernelCall& call, const Device& device, bool onSpreadData);
+    std::string useSplitBuild(protocol::KernelCall& call, const Device& device);
 
     const Source _source;
     const source::LineMap _lines;

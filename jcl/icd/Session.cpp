@@ -65,6 +65,7 @@ void Session::findDevices() {
     _placement = placementOf(settings);
     _splitting = static_cast<Splitting>(settings.choice("split", {"adaptive", "always", "never"}));
     _inferenceCache = settings.inferenceCache();
+    _reports = settings.reportFile().has_value();
     _recovers = single && settings.recovers() && !transport::Ranks::areWanted();
     _connector.emplace(settings.workers(), settings, engine::Connector::User::Driver);
     const std::vector<protocol::DeviceInfo>& infos = _connector->devices();

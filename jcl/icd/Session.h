@@ -30,6 +30,7 @@ public:
 
     enum class Splitting : std::uint8_t { Adaptive, Always, Never };
     [[nodiscard]] Splitting splitting() const { return _splitting; }
+    [[nodiscard]] bool reports() const { return _reports; }
     /// Empty if inference is off.
     [[nodiscard]] const std::string& inferenceCache() const { return _inferenceCache; }
 
@@ -59,6 +60,7 @@ private:
     Splitting _splitting = Splitting::Adaptive;
     std::string _inferenceCache;
     bool _recovers = false;
+    bool _reports = false;
 
     std::mutex _opening;
     std::optional<engine::Connector> _connector;

@@ -1,5 +1,5 @@
 jcl_add_part(jcl_plan
-    SOURCES Planner.cpp commands/BoxPlan.cpp commands/BufferPlans.cpp commands/ChunkPlanner.cpp commands/CopyPlan.cpp
+    SOURCES Planner.cpp commands/BoxPlan.cpp commands/BufferPlans.cpp commands/BufferSteps.cpp commands/IndexBounds.cpp commands/JoinedList.cpp commands/MergeProgram.cpp commands/MergedBuffer.cpp commands/WorkingCopies.cpp commands/ChunkPlanner.cpp commands/CopyPlan.cpp
         commands/DynamicRun.cpp commands/EligibleDevices.cpp commands/JobPlan.cpp commands/PartialResults.cpp
         commands/Shortcut.cpp commands/TrackedCommand.cpp geometry/Footprint.cpp geometry/Partition.cpp
         geometry/Work.cpp memory/Allocator.cpp memory/Directory.cpp memory/Mover.cpp memory/Peers.cpp
@@ -11,4 +11,4 @@ jcl_add_part(jcl_plan
         recovery/JournalReads.cpp recovery/Snapshot.cpp
         recovery/Watchdog.cpp
     USES jcl_protocol
-    LIBRARIES fmt::fmt)
+    LIBRARIES jcl_kernels fmt::fmt)

@@ -216,6 +216,8 @@ void Planner::retire(const Completion& completion) {
         _journal.watch(id, *pending.failure);
     } else {
         countTransfer(pending, completion.seconds);
+        if (pending.answer)
+            *pending.answer = completion.answer;
     }
     if (pending.job && completion.endedAt != 0) {
         Outcome& outcome = pending.job->outcome;
@@ -248,8 +250,11 @@ void Planner::countTransfer(const PendingInstruction& pending, double seconds) {
         _costs.transferred(pending.location.device(), bytes, seconds, _clock.now);
     }
     _members[pending.location.device()].total.add(moved);
-    if (Task* task = find(pending.owner.task); task != nullptr && !task->outcome.deviceStats.empty())
+    Task* task = find(pending.owner.task);
+    if (task != nullptr && !task->outcome.deviceStats.empty())
         task->outcome.deviceStats[pending.location.device().value].add(moved);
+    if (task != nullptr && _options.reports && pending.kind != Kind::Send)
+        task->outcome.bytesMoved[pending.owner.buffer] += bytes;
 }
 
 void Planner::advance() {

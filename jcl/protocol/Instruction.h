@@ -7,6 +7,7 @@
 #include <jcl/protocol/NdRange.h>
 #include <jcl/protocol/ProgramSource.h>
 #include <jcl/protocol/Signature.h>
+#include <jcl/protocol/Strided.h>
 
 #include <memory>
 #include <string>
@@ -57,8 +58,8 @@ struct Release {
 /// Copies bytes from the client to a window.
 struct Upload {
     WindowId window;
-    Interval bytes;
-    const std::byte* host = nullptr; ///< The first of those bytes in the client's memory.
+    Strided bytes;
+    const std::byte* host = nullptr; ///< Those bytes in the client's memory, packed.
     std::string inlined = {};
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & window & bytes & inlined;
@@ -68,8 +69,8 @@ struct Upload {
 /// Copies bytes from a window to the client.
 struct Download {
     WindowId window;
-    Interval bytes;
-    std::byte* host = nullptr; ///< Where the first of those bytes goes.
+    Strided bytes;
+    std::byte* host = nullptr; ///< Where those bytes go, packed.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
 };
 
@@ -91,10 +92,10 @@ struct Copy {
     }
 };
 
-/// Fills bytes with a repeating pattern, which starts at the first of them.
+/// Fills bytes with a repeating pattern, which starts at the first of them. Several rows each hold whole patterns.
 struct Fill {
     WindowId window;
-    Interval bytes;
+    Strided bytes;
     std::string pattern;
     std::byte* host = nullptr; ///< For a fill in the client, the address of the first byte.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
@@ -105,7 +106,7 @@ struct Fill {
 /// Sends bytes from a window to another executor.
 struct Send {
     WindowId window;
-    Interval bytes;
+    Strided bytes;
     DeviceId peer;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes & peer; }
 };
@@ -113,7 +114,7 @@ struct Send {
 /// Receives bytes from another executor into a window. It waits for its `Send` itself, so `after` need not name that.
 struct Receive {
     WindowId window;
-    Interval bytes;
+    Strided bytes;
     DeviceId peer;
     InstructionId send;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
@@ -160,7 +161,7 @@ struct LaunchArgument {
     }
 };
 
-/// Runs some steps of a range's last dimension. The work-item functions answer as for the whole range.
+/// Runs some steps of a range. The work-item functions answer as for the whole range.
 struct Launch {
     ProgramId program;
     std::uint64_t kernel = 0; ///< The index among the program's signatures on this device.
@@ -179,6 +180,21 @@ struct Launch {
     }
 };
 
+/// Brings at most `maxInlineBytes` of a window to the planner, as the answer in its completion.
+struct Peek {
+    WindowId window;
+    Interval bytes;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
+};
+
+/// Answers with the `ValueBounds` of a buffer in the client's memory. It is never sent.
+struct FindBounds {
+    const std::byte* host = nullptr;
+    std::uint64_t size = 0;
+    std::uint64_t width = 0;
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & size & width; }
+};
+
 /// Lets the application read or write a buffer's memory in the client. It is never sent.
 struct GrantAccess {
     TaskId task;
@@ -188,7 +204,7 @@ struct GrantAccess {
 /// One operation of the plan, for one device.
 struct Instruction {
     using Operation = std::variant<Build, Forget, Allocate, Release, Upload, Download, Copy, Fill, Send, Receive,
-                                   ConnectPeer, DisconnectPeer, Launch, GrantAccess>;
+                                   ConnectPeer, DisconnectPeer, Launch, GrantAccess, Peek, FindBounds>;
 
     InstructionId id;
     Location location;                ///< Where it runs. Not sent.
@@ -212,11 +228,13 @@ struct Completion {
     std::string log = {};                   ///< The log of a build that succeeded.
     bool wrongOptions = false;              ///< A build failed because of its options.
     std::uint64_t endedAt = 0;              ///< When a timed launch ended, in nanoseconds of the device's clock.
-    double contention = 0; ///< How many other clients kept the device busy during a launch, on average.
-    Interval traced = {};  ///< When a traced instruction ran, in nanoseconds of the executor's clock.
+    double contention = 0;   ///< How many other clients kept the device busy during a launch, on average.
+    Interval traced = {};    ///< When a traced instruction ran, in nanoseconds of the executor's clock.
+    std::string answer = {}; ///< What a `Peek` or a `FindBounds` has found.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt & contention & traced;
+        archive & id & seconds & error & data & signatures & fatal & log & wrongOptions & endedAt & contention &
+            traced & answer;
     }
 };
 

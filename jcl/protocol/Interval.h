@@ -5,7 +5,7 @@
 
 namespace jcl::protocol {
 
-/// The numbers in [begin, end): bytes of a buffer, or steps of a range's last dimension.
+/// The numbers in [begin, end): bytes of a buffer, or steps of a range.
 struct Interval {
     std::uint64_t begin = 0;
     std::uint64_t end = 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/protocol/Ids.h>
+#include <jcl/protocol/Indirection.h>
 #include <jcl/protocol/NdRange.h>
 #include <jcl/protocol/ProgramSource.h>
 #include <jcl/protocol/RangeTable.h>
@@ -47,6 +48,10 @@ struct BufferAccess {
     Interval view = {}; ///< Unless empty, the sub-buffer that the kernel's pointer points to.
 
     [[nodiscard]] bool writes() const { return mode != AccessMode::In; }
+    /// Null unless the parts of a split launch must write to copies of the buffer.
+    [[nodiscard]] const Merging* merging() const {
+        return pattern.reach && pattern.reach->merging.way != Merging::Way::Proved ? &pattern.reach->merging : nullptr;
+    }
 };
 
 /// One argument of a call. The parameter's kind says which field is used; a reduction object uses none.
@@ -90,6 +95,8 @@ struct KernelCall {
     bool yields = false;         ///< The call runs unsplit while there is contention on its devices.
     double limitSeconds = 0;     ///< Unless 0, the call is cancelled once it has run this long.
     std::string whyUnknown = {}; ///< Why nothing could be inferred about the bare buffers.
+    std::string whyWhole = {};   ///< Why the OpenCL driver did not let the call split.
+    std::shared_ptr<const Indirection> indirection = {};
 
     /// Whether such calls must keep their order on a device even with no shared data: the application could see it.
     [[nodiscard]] bool keepsOrder() const {
@@ -106,6 +113,9 @@ struct KernelCall {
         return (reducing.generated() ? "reduction '" : "kernel '") + std::string(functionName()) + "'";
     }
     [[nodiscard]] bool reduces() const { return !reducing.objects.empty(); }
+    [[nodiscard]] bool merges() const {
+        return std::ranges::any_of(arguments, [](const CallArgument& one) { return one.access.merging() != nullptr; });
+    }
 };
 
 } // namespace jcl::protocol

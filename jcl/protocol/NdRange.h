@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -14,20 +15,20 @@ struct NdRange {
     Extent offset{};
     Extent group{}; ///< Zeros until one is given or chosen.
 
+    std::uint64_t cutAlong = 2; ///< The dimension along which the job splits, or else its last, if it has fewer.
+
     /// The dimension along which the job splits.
-    [[nodiscard]] std::uint64_t last() const { return dimensions - 1; }
+    [[nodiscard]] std::uint64_t cut() const { return std::min(cutAlong, dimensions - 1); }
     /// The size of that dimension.
-    [[nodiscard]] std::uint64_t steps() const { return size[last()]; }
-    [[nodiscard]] std::uint64_t itemsPerStep() const {
-        return (dimensions > 1 ? size[0] : 1) * (dimensions > 2 ? size[1] : 1);
-    }
+    [[nodiscard]] std::uint64_t steps() const { return size[cut()]; }
+    [[nodiscard]] std::uint64_t itemsPerStep() const { return size[(cut() + 1) % 3] * size[(cut() + 2) % 3]; }
     [[nodiscard]] std::uint64_t items() const { return size[0] * size[1] * size[2]; }
     [[nodiscard]] bool hasGroup() const { return group[0] != 0; }
     [[nodiscard]] std::uint64_t groupItems() const { return group[0] * group[1] * group[2]; }
-    [[nodiscard]] std::uint64_t groupSteps() const { return hasGroup() ? group[last()] : 1; }
+    [[nodiscard]] std::uint64_t groupSteps() const { return hasGroup() ? group[cut()] : 1; }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & dimensions & size & offset & group;
+        archive & dimensions & size & offset & group & cutAlong;
     }
 };
 

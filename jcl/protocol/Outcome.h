@@ -3,6 +3,7 @@
 #include <jcl/protocol/LogEntry.h>
 #include <jcl/protocol/Placement.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -101,6 +102,8 @@ struct Outcome {
     double startedAt = 0;                 ///< Of a timed job, by the log's clock.
     double endedAt = 0;
     Placement placement;
+    std::shared_ptr<const KernelCall> call;       ///< Of a job, if the planner `reports`.
+    std::map<BufferId, std::uint64_t> bytesMoved; ///< Likewise, of any task: the bytes that travelled for it.
 };
 
 /// What the planner asks the engine to do.

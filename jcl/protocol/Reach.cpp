@@ -2,7 +2,7 @@
 
 namespace jcl::protocol {
 
-Interval Band::bytesOf(Interval steps) const {
+Strided Band::bytesOf(Interval steps) const {
     const Interval span = indices.intersection({steps.begin / unit, (steps.end + unit - 1) / unit});
     if (steps.empty() || span.empty())
         return {};
@@ -11,8 +11,10 @@ Interval Band::bytesOf(Interval steps) const {
     const auto clipped = [this](Position byte) {
         return static_cast<std::uint64_t>(std::clamp<Position>(byte, within.begin, within.end));
     };
-    return {clipped(-floorDivide(-(std::min(one, other) + first), divisor)),
-            clipped(floorDivide(std::max(one, other) + last, divisor) + 1)};
+    return {{clipped(-floorDivide(-(std::min(one, other) + first), divisor)),
+             clipped(floorDivide(std::max(one, other) + last, divisor) + 1)},
+            pitch,
+            rows};
 }
 
 Interval Band::edgeOf(Interval steps) const {
@@ -27,14 +29,14 @@ Interval Band::edgeOf(Interval steps) const {
                                                                      : Interval();
 }
 
-IntervalSet bytesOf(const std::vector<Band>& bands, Interval steps) {
+StridedSet bytesOf(const std::vector<Band>& bands, Interval steps) {
     if (bands.size() == 1)
         return bands.front().bytesOf(steps);
-    std::vector<Interval> bytes;
+    std::vector<Strided> bytes;
     bytes.reserve(bands.size());
     for (const Band& band : bands)
         bytes.push_back(band.bytesOf(steps));
-    return IntervalSet(std::move(bytes));
+    return StridedSet(bytes);
 }
 
 } // namespace jcl::protocol

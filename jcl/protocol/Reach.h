@@ -1,6 +1,7 @@
 #pragma once
 
-#include <jcl/protocol/IntervalSet.h>
+#include <jcl/protocol/Merging.h>
+#include <jcl/protocol/StridedSet.h>
 
 #include <string>
 
@@ -24,15 +25,20 @@ struct Band {
     Position first = 0;
     Position last = 0;
     Interval within;
+    std::uint64_t pitch = 0; ///< Those bytes repeat at this distance, in so many `rows`.
+    std::uint64_t rows = 1;
 
-    /// The interval from the first byte of these steps to their last.
-    [[nodiscard]] Interval bytesOf(Interval steps) const;
+    /// In each row, the interval from the first byte of these steps to their last.
+    [[nodiscard]] Strided bytesOf(Interval steps) const;
+
+    /// From the first byte of the first row to the end of the last.
+    [[nodiscard]] Interval hull() const { return {within.begin, within.end + (pitch * (rows - 1))}; }
 
     /// The first or the last byte of `within`, if all of these steps' bytes lie beyond that end. Otherwise empty.
     [[nodiscard]] Interval edgeOf(Interval steps) const;
 };
 
-IntervalSet bytesOf(const std::vector<Band>& bands, Interval steps);
+StridedSet bytesOf(const std::vector<Band>& bands, Interval steps);
 
 /// The bytes of one buffer that one launch may access, as jclc has proved them. Immutable.
 struct Reach {
@@ -42,6 +48,8 @@ struct Reach {
     std::vector<Band> strays;
     bool hasHalo = false; ///< A hint for the layout. Even if false, a step near an end may read beyond its own bytes.
     std::string obstacle; ///< Why this buffer keeps the launch from being split. Empty if it does not.
+    Merging merging;
+    std::string whyMerged; ///< Why the writes are not proved apart, if the launch can be split even so.
 };
 
 } // namespace jcl::protocol

@@ -56,7 +56,7 @@ constexpr std::array rows{
             "How the virtual device of --single-device picks a real device for a kernel: 'adaptive' by predicted "
             "finishing time, or for comparison 'round-robin' or 'shortest-queue'"},
     Setting{"split", "WHEN", "adaptive", true, false,
-            "Whether --single-device, or a program from jclc, spreads a kernel that is proved safe to split over "
+            "Whether --single-device, or a program from jclc, spreads a kernel that is safe to split over "
             "several devices: 'adaptive' if that should be faster, 'always' in equal shares, or 'never'"},
     Setting{"inference", "STATE", "on", true, false,
             "'on' uses jclc, if installed, to infer the elements that kernels access; 'off' uses only declared access"},
@@ -68,6 +68,9 @@ constexpr std::array rows{
     Setting{"explain", "STATE", "off", true, false,
             "'on' prints on standard error how the device of each unsplit job was chosen, and where each loop of a "
             "program from jclc ran"},
+    Setting{"report", "WHERE", "off", true, false,
+            "'on' prints on standard error, at exit, each kernel's time, how it was split or why not, and the bytes "
+            "that its arguments moved; FILE.json writes that to a file"},
     Setting{"compare", "WHAT", "all", true, false,
             "What the ranks of a replicated program compare to detect that they differ: 'all' is the commands and the "
             "bytes written to buffers; 'commands' skips the bytes"},
@@ -209,6 +212,13 @@ std::size_t Settings::choice(std::string_view name, std::initializer_list<std::s
     if (found == words.end())
         reject(name, fmt::format("{} or {}", fmt::join(words.begin(), words.end() - 1, ", "), words.end()[-1]));
     return found - words.begin();
+}
+
+std::optional<std::string> Settings::reportFile() const {
+    const std::string given = Poco::toLower(text("report"));
+    if (given != "on" && given != "off" && !given.ends_with(".json"))
+        reject("report", "on, off, or a file that ends in .json");
+    return given == "off" ? std::nullopt : std::optional(given == "on" ? "" : text("report"));
 }
 
 std::string Settings::keyFile() const {

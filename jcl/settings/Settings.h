@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -55,6 +56,9 @@ public:
     [[nodiscard]] std::vector<std::string> workers() const;
     /// Whether the "log" setting lists the topic.
     [[nodiscard]] bool logs(std::string_view topic) const;
+    /// Where the "report" goes: a file, or "" for standard error. None if it is off.
+    [[nodiscard]] std::optional<std::string> reportFile() const;
+
     /// The "key-file" setting, or its default in the XDG configuration folder.
     [[nodiscard]] std::string keyFile() const;
 

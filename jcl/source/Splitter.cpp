@@ -56,9 +56,7 @@ public:
         for (std::size_t i = 0; i < signatures.size(); ++i) {
             Signature& signature = signatures[i];
             const auto uses = _outline.uses().find(signature.name);
-            if (std::ranges::any_of(signature.parameters, &Parameter::isForImages))
-                signature.splitObstacle = "it takes an image, a sampler or a pipe";
-            else if (uses == _outline.uses().end())
+            if (uses == _outline.uses().end())
                 signature.splitObstacle = "its definition was not found";
             else if (allBypass || bypassing.contains(signature.name))
                 signature.splitObstacle = "it uses assembly or a vendor's built-in, which may tell its work-group";

@@ -83,7 +83,7 @@ TEST_F(Patterns, ThatMakeNoSenseAreRefused) {
     EXPECT_ERROR(submit(in(data), out(other, always({{0, 64}}))), ArgumentError, "its ranges overlap");
     EXPECT_ERROR(submit(in(other, always({{63, 70}})), result), ArgumentError, "overlap in one buffer");
     EXPECT_ERROR(std::ignore = always({}).halo(1), ArgumentError, "takes no halo");
-    EXPECT_ERROR(std::ignore = slice().planes(0, 1), ArgumentError, "1 to 1024 planes");
+    EXPECT_ERROR(std::ignore = slice().planes(0, 1), ArgumentError, "1 to 16777216 planes");
     EXPECT_THROW(submit(in(data, ranges([](Range) -> std::vector<Range> { throw std::domain_error("mine"); })), result),
                  std::domain_error);
     EXPECT_EQ(other.read(), counting(200));

@@ -1,5 +1,6 @@
 # The kernels go into the programs, so that they run wherever they are copied with the library and the worker.
-set(kernelFiles workloads/noise.cl workloads/stencil.cl workloads/sum.cl baselines/bandwidth.cl baselines/lloyd.cl
+set(kernelFiles workloads/noise.cl workloads/stencil.cl workloads/sum.cl workloads/undeclared.cl
+    baselines/bandwidth.cl baselines/lloyd.cl
     baselines/sklearn_lloyd.py)
 list(TRANSFORM kernelFiles PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 foreach(sample saxpy mandelbrot blackscholes nbody kmeans matmul pca)
@@ -39,7 +40,7 @@ jcl_add_part(jcl_bench_baselines
 add_executable(jcl-benchmarks
     Main.cpp Balance.cpp Broadcast.cpp Compiled.cpp Crowd.cpp Driver.cpp Gpu.cpp Halos.cpp KMeans.cpp Memory.cpp Mpi.cpp Outside.cpp Overhead.cpp
     Placement.cpp Policies.cpp Prediction.cpp Recovery.cpp Replicated.cpp Resident.cpp Scale.cpp SlowDevice.cpp
-    Streaming.cpp Sum.cpp Virtual.cpp WithCpu.cpp)
+    Streaming.cpp Sum.cpp Undeclared.cpp Virtual.cpp WithCpu.cpp)
 target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines jcl_simulator fmt::fmt Poco::Foundation)
 target_compile_definitions(jcl-benchmarks PRIVATE JCL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(jcl-benchmarks jcl_command)

@@ -81,7 +81,7 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
           haloBenchmarks,     mpiBenchmarks,        residentBenchmarks,   streamingBenchmarks, broadcastBenchmarks,
           kMeansBenchmarks,   sumBenchmarks,        policyBenchmarks,     withCpuBenchmarks,   driverBenchmarks,
           recoveryBenchmarks, crowdBenchmarks,      predictionBenchmarks, placementBenchmarks, virtualBenchmarks,
-          outsideBenchmarks,  compiledBenchmarks,   replicatedBenchmarks, scaleBenchmarks})
+          outsideBenchmarks,  compiledBenchmarks,   replicatedBenchmarks, scaleBenchmarks,     undeclaredBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;

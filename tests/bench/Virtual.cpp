@@ -14,6 +14,7 @@
 
 #include <future>
 #include <list>
+#include <set>
 #include <thread>
 
 namespace jcl::benchmarks {
@@ -163,6 +164,35 @@ void splitProgram(const Context& context, const std::string& name, std::size_t i
         {"  what the host allows: a native one on each at once", "rounds/s", 1 / crowded, 1 / seconds[1]});
 }
 
+void photonProgram(const Context& context) {
+    const std::vector<launch::WorkerSetup> places =
+        equalWorkers(std::clamp<std::size_t>(system::allowedCores().size(), 2, 4), 3);
+    launch::LocalCluster cluster;
+    std::set<int> cores;
+    for (const launch::WorkerSetup& place : places) {
+        cluster.add(place);
+        cores.insert(place.cores.begin(), place.cores.end());
+    }
+    const OneVirtualDevice device(cluster);
+    const test::TempFolder vendors;
+    vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
+    const std::size_t photons = context.quick ? 1 << 16 : cores.size() << 18;
+    PlainProgram split(device.environment(), "photons", photons);
+    split.run(1);
+    PlainProgram native({"OCL_ICD_VENDORS=" + vendors.path().string() + "/",
+                         fmt::format("{}={}", system::poclThreadVariables[0], cores.size()), "taskset", "--cpu-list",
+                         fmt::to_string(fmt::join(cores, ","))},
+                        "photons", photons);
+    const std::vector<double> seconds = context.rounds(10).medians(
+        {{"split", [&] { return split.run(1); }}, {"native", [&] { return native.run(1); }}});
+    if (split.checksum() != native.checksum())
+        throw std::runtime_error("wrong result: it is not the native one");
+    context.table().note(
+        fmt::format("{} workers of {} cores, {} photons", places.size(), places.front().cores.size(), photons));
+    context.table().add({"speed, against the same cores as one native device", "runs/s", 1 / seconds[0], 1 / seconds[1],
+                         Target::ratioAtLeast(0.85)});
+}
+
 } // namespace
 
 std::vector<Benchmark> virtualBenchmarks() {
@@ -175,6 +205,7 @@ std::vector<Benchmark> virtualBenchmarks() {
         splitting("nbody", 16384, 8),
         splitting("mandelbrot", 1024 * 1024, 1),
         splitting("stencil", 4096 * 4096, 60),
+        {"virtual-photons", "a Monte Carlo kernel with a tally and a list, on up to 4 workers", photonProgram},
         {"virtual-programs", "the throughput of eight programs at once on unequal workers", manyPrograms},
         {"virtual-start", "how soon a short program has its result, on an NVIDIA GPU or else the CPU", shortProgram}};
 }

@@ -25,7 +25,8 @@ constexpr const char* hostMacros = R"(
         overflows = 1;
         return op >> 1 == 1 ? (size_t)x + y : op >> 1 == 2 ? (size_t)x - y : (size_t)x * y;
     }
-    #define kernel
+    #define fixed static const
+#define kernel
     #define global
     #define get_global_id(d) ids[0][d]
     #define get_local_id(d) ids[1][d]

@@ -54,11 +54,17 @@ TEST(Explain, TellsWhichKernelsSplitAndWhyNot) {
         {"a[(uchar)i] = 1;", "k.cl:2 writes 'a' at a place whose calculation may wrap around"},
         {"a[i * 4194304] = 1;", "may wrap around"},
         {"int x = a[i + 1];\na[i] = x;", "k.cl:2 reads 'a'"},
-        {"atomic_inc(a + i);", "k.cl:2 uses an atomic on 'a'"},
-        {"global int* p[2] = {a, b}; p[t[i]][i] = 1;", "does not split"},
-        {"if (b != 0) b[i] = 0;", "does not split"},
+        {"atomic_inc(a + i);", "a: inOut, 4 bytes"},
+        {"for (int y = 0; y < 5000; ++y) a[y * n + i] = 0;", "a: overwrite, 4 bytes for each id0 in each of 5000 rows"},
+        {"const int to[] = {-1, 0, 1}; for (int q = 0; q < 3; ++q) a[i] += b[(i + to[q] + n) % n];",
+         "b: in, 4 bytes for each id0, and a halo"},
+        {"int at[4]; for (int k = 0; k < 4; ++k) at[k] = k * n + i; for (int k = 0; k < 4; ++k) a[at[k]] = k;",
+         "a: out, 4 bytes"},
+        {"for (int j = t[i]; j < t[i + 1]; ++j) a[i] += b[j];", "the values in 't' narrow"},
+        {"global int* p[2] = {a, b}; p[t[i]][i] = 1;", "t: inOut, merged"},
+        {"if (b != 0) b[i] = 0;", "b: inOut, merged"},
         {"printf(\"%d\", i);", "k.cl:2 calls printf"},
-        {"if (n > 3) goto in; for (; i < n; ++i) { in: a[i] = 0; }", "it jumps into a loop"},
+        {"if (n > 3) goto in; for (; i < n; ++i) { in: a[i] = 0; }", "a: out, merged"},
     };
     for (const auto& [body, said] : cases)
         EXPECT_THAT(
@@ -80,7 +86,7 @@ TEST(Explain, KnowsTheElementsOfBuiltInFunctions) {
         {"double2", "sincos((double2)1, a + i);", "writes 16 bytes at 16 * id0"},
         {"int2", "frexp((double2)1, a + i);", "writes 8 bytes at 8 * id0"},
         {"long", "atom_inc(a + i);", "uses an atomic on 8 bytes at 8 * id0"},
-        {"atomic_uint", "atomic_store(a + i, 1);", "uses an atomic on 4 bytes at 4 * id0"},
+        {"atomic_uint", "atomic_load(a + i);", "uses an atomic on 4 bytes at 4 * id0"},
         {"void", "((global short*)a)[i] = 1;", "writes 2 bytes at 2 * id0"}};
     for (const auto& [type, body, said] : cases)
         EXPECT_THAT(explained(fmt::format("kernel void k(global {}* a) {{ int i = get_global_id(0); {} }}", type, body),
@@ -99,6 +105,26 @@ TEST(Explain, TellsImagesAndSamplersFromBuffers) {
                             testing::Not(HasSubstr("picture:")), testing::Not(HasSubstr("given:"))));
 }
 
+TEST(Explain, CutsAlongTheDimensionThatSuitsTheData) {
+    const std::string text = R"(
+        kernel void byX(global int* a, int n) { a[get_global_id(0) * n + get_global_id(1)] += 1; }
+        kernel void byY(global int* a, int n) { a[get_global_id(1) * n + get_global_id(0)] += 1; })";
+    EXPECT_THAT(explained(text, {"--range", "1024x1024"}),
+                AllOf(HasSubstr("byX splits along dimension 0 with"), HasSubstr("byY splits with")));
+    EXPECT_THAT(explained(text, {"--range", "1024x1x1"}), HasSubstr("byY splits along dimension 0"));
+}
+
+TEST(Explain, KnowsWhatAKernelTooLargeToInlineWrites) {
+    std::string text = "void f0(global int* to, global int* from) { to[from[1]] = *from; }\n";
+    for (int level = 1; level < 30; ++level)
+        text += fmt::format("void f{0}(global int* to, global int* from) {{ f{1}(to, from); f{1}(to + 1, from); }}\n",
+                            level, level - 1);
+    EXPECT_THAT(
+        explained(text +
+                  "kernel void k(global int* a, global int* b, global int* c) { f29(a, b); c[get_global_id(0)] = 0; }"),
+        AllOf(HasSubstr("a: out, merged"), HasSubstr("b: in,"), HasSubstr("c: overwrite, 4 bytes")));
+}
+
 TEST(Explain, NumbersLoopsInTheOrderOfTheSource) {
     EXPECT_THAT(explained(R"(kernel void k(global char* a, int n) {
         for (int i = 0; i < n; ++i) for (int j = 0; j < n; ++j) a[j] = 0;
@@ -114,7 +140,7 @@ TEST(Explain, TakesTheLaunchAndFieldsOfArguments) {
                       HasSubstr("a: overwrite, 1280 bytes for each id1"),
                       HasSubstr("k.cl:2 writes 2 bytes at 2 * (id1 * shape@4 + id0)")));
     EXPECT_THAT(explained(text, {"-D", "VALUE", "--range", "640x480", "--arg", "shape=639"}),
-                HasSubstr("k does not split"));
+                HasSubstr("a: out, merged"));
 }
 
 TEST(Explain, TakesTheBranchesThatClangsOwnMacrosChoose) {
@@ -180,10 +206,7 @@ TEST_F(BareBuffers, CountAsOneWhereTheyAreOne) {
     EXPECT_EQ(devicesUsedIn(gridOfThree().submit(job.args(x, x, 0)).get()), 3);
     EXPECT_EQ(devicesUsedIn(gridOfThree().submit(job.args(in(x, slice()), x, 0)).get()), 3);
     EXPECT_EQ(x.read().front(), 2);
-    const Report report = gridOfThree().submit(job.args(x, x, 1)).get();
-    EXPECT_EQ(devicesUsedIn(report), 1);
-    EXPECT_THAT(report.devices(), testing::Contains(testing::Property(&DeviceReport::leftOut,
-                                                                      HasSubstr("<source>:2 writes 'to' where"))));
+    EXPECT_EQ(devicesUsedIn(gridOfThree().submit(job.args(x, x, 1)).get()), 3) << "it races, and is merged";
 }
 
 TEST_F(BareBuffers, SplitBehindGuardsAndTestsOfTheirDevicesMacros) {
@@ -354,6 +377,15 @@ TEST(ReductionObjects, ThatAreListsFailTheCheckWithoutInference) {
     Job job =
         Job(program.kernel("k0")).range(64).group(4).args(reduce(count, Operator::Sum), reduce(list, Operator::Sum));
     EXPECT_ERROR(job.check(grid), CheckError, "when the parts' copies are combined");
+}
+
+TEST(Summaries, OfFormat3KeepOpening) {
+    const access::Summary summary =
+        access::decoded(readFile(JCL_SOURCE_DIR "/tests/compiler/fixtures/version3.summary"))
+            .value_or(access::Summary());
+    EXPECT_THAT(summary.kernels.at(0).tables, testing::ElementsAre("\1\2"));
+    EXPECT_EQ(summary.kernels.at(0).accesses.at(0).combiner, protocol::Combiner::Add);
+    EXPECT_EQ(summary.kernels.at(0).accesses.at(1).ticket, summary.kernels.at(0).accesses.at(0).ticket);
 }
 
 TEST(Summaries, OfFormat2KeepOpening) {

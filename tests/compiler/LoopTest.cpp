@@ -203,7 +203,7 @@ TEST_F(CLoops, OfTheFirstReleaseStillRun) {
     EXPECT_THAT(result.err, HasSubstr(": 30 iterations"));
 }
 
-TEST_F(CLoops, RunWholeWhereTheyCannotSplit) {
+TEST_F(CLoops, AreMergedWhereTheirWritesAreNotProved) {
     const CommandResult result = onWorkers(built(jclc, folder.write("it's here.c", "\xEF\xBB\xBF"
                                                                                    R"c(int main(void) {
         int to[90] = {0}, where[90], found = 0;
@@ -215,7 +215,7 @@ TEST_F(CLoops, RunWholeWhereTheyCannotSplit) {
         }
         return to[14] + found; })c")));
     EXPECT_EQ(result.status, 5);
-    EXPECT_THAT(result.err, HasSubstr("it's here.c:6 writes 'to' at a place that is known only as it runs"));
+    EXPECT_THAT(result.err, HasSubstr("it's here.c:4: 30 iterations on"));
 }
 
 TEST_F(CLoops, FailOnASectionThatIsTooShort) {

@@ -99,6 +99,9 @@ private:
                       "choose(?, @, @)",
                       "mad24(@ & 255, m, @)",
                       "near(@, #)",
+                      "table[(uint)@ % 5]",
+                      "table[# - 1]",
+                      "viaArray(@, m, @ & 3)",
                       "(int)(?)"},
                      depth);
     }
@@ -127,8 +130,10 @@ private:
                           "if (n == 7) count(O + @);"},
                          3);
         return among({"if (?) $", "if (?) $", "if (?) $ else $", "for (int J = 0; J < m; ++J) $",
-                      "for (int J = -1; J <= 1; ++J) $", "for (int J = i; J < n; J += get_global_size(0)) $",
-                      "for (uint J = m; J > 0; --J) $", "for (size_t J = @ & 15; J < (size_t)(@ & 31); J += #) $",
+                      "for (int J = -1; J <= 1; ++J) $", "for (int J = 0; J < 12; ++J) write(O + 80 * J + x + #, s);",
+                      "for (int J = 0; J < 12; ++J) s += read(P + 80 * J + @);",
+                      "for (int J = i; J < n; J += get_global_size(0)) $", "for (uint J = m; J > 0; --J) $",
+                      "for (size_t J = @ & 15; J < (size_t)(@ & 31); J += #) $",
                       "for (int J = 0; J != m; ++J) { if (?) continue; $ }", "for (int J = m; J > 0; J >>= 1) $",
                       "for (int J = 1; J < n; J *= 2) { $ if (?) break; }", "for (uchar J = 253; J != 2; ++J) $",
                       "{ int J = @ % 7; do $ while (++J < #); }",
@@ -140,7 +145,10 @@ private:
 
     std::mt19937& _random;
     std::vector<std::string> _variables{"i", "i", "i", "x", "x", "y", "z", "n", "m"};
-    std::string_view _habit = below(2) == 0 ? "own" : below(2) == 0 ? "own + (@ & 1)" : "own + 400 * (@ & 1)";
+    std::string_view _habit = below(2) == 0   ? "own"
+                              : below(2) == 0 ? "own + (@ & 1)"
+                              : below(2) == 0 ? "own + 400 * (@ & 1)"
+                                              : "own + 64 * (int)((uint)@ % 13)";
     unsigned _made = 0;
 };
 
@@ -152,6 +160,7 @@ const char* const RandomKernel::openClMacros = R"(
     #define read4(i, p) ({ int4 v = vload4(i, p); (uint)v.x + v.y + v.z + v.w; })
     #define write2(i, p, v) vstore2((int2)(v), i, p)
     #define count(p) atomic_inc(p)
+#define fixed constant
 )";
 
 RandomKernel::RandomKernel(unsigned seed) : name(fmt::format("k{}", seed)) {
@@ -181,6 +190,10 @@ RandomKernel::RandomKernel(unsigned seed) : name(fmt::format("k{}", seed)) {
         #define pick(p, q, c) ((c) ? (p) : (q))
         #define near near{0}
         #define edge edge{0}
+#define table table{0}
+#define viaArray viaArray{0}
+fixed int table[5] = {{3, -1, 0, 17, 3}};
+int viaArray(int x, int by, int at) {{ int all[4] = {{0}}; for (int k = 1; k < 4; ++k) all[k] = x + k * by; return all[at]; }}
         int edge(int x, int n) {{ if (x == 0) return 1; if (x == n - 1) return 1; if (x > n) return 0; return 0; }}
         int near(int x, int by) {{ if (x < by) return x + by; return x - by; }}
         kernel void {0}(global int* a, global int* b, global int* c, global int* t, int n, int m) {{
@@ -194,8 +207,10 @@ RandomKernel::RandomKernel(unsigned seed) : name(fmt::format("k{}", seed)) {
         }}
         #undef near
         #undef edge
+#undef table
+#undef viaArray
     )",
-        name, groups ? "const int l = get_local_id(0), g = get_group_id(" + std::to_string(range.last()) + ");" : "",
+        name, groups ? "const int l = get_local_id(0), g = get_group_id(" + std::to_string(range.cut()) + ");" : "",
         own, body, upTo(2) == 1 ? "write(c + own, s);" : "");
 }
 

@@ -59,7 +59,7 @@ KernelCall callOf(const RandomKernel& kernel) {
 }
 
 std::uint64_t unitOf(const KernelCall& call) {
-    return call.range.hasGroup() ? call.range.group[call.range.last()] : 1;
+    return call.range.hasGroup() ? call.range.group[call.range.cut()] : 1;
 }
 
 Interval unitAround(const KernelCall& call, std::uint64_t step) {
@@ -70,7 +70,8 @@ void expectWithinRanges(const KernelCall& call, const HostRun& run) {
     for (const HostRun::Access& real : run.accesses) {
         const BufferAccess& access = call.arguments[real.buffer].access; // the first that names it
         const IntervalSet bytes =
-            (real.writes ? plan::writtenBytes : plan::neededBytes)(access, call.range, unitAround(call, real.step));
+            (real.writes ? plan::writtenBytes : plan::neededBytes)(access, call.range, unitAround(call, real.step))
+                .flat();
         ASSERT_TRUE(bytes.contains(Interval{real.begin, real.end}))
             << "step " << real.step << (real.writes ? " writes " : " reads ") << real.begin << " of buffer "
             << real.buffer;
@@ -84,16 +85,16 @@ void expectOverwritten(const KernelCall& call, std::size_t buffer, const HostRun
             written.push_back({real.begin, real.end});
     }
     EXPECT_TRUE(IntervalSet(written).contains(
-        plan::writtenBytes(call.arguments[buffer].access, call.range, {0, call.range.steps()})));
+        plan::writtenBytes(call.arguments[buffer].access, call.range, {0, call.range.steps()}).flat()));
 }
 
 void expectApart(const KernelCall& call, const BufferAccess& access) {
     for (std::uint64_t cut = unitOf(call); cut < call.range.steps(); cut += unitOf(call)) {
         const std::array<Interval, 2> sides{{{0, cut}, {cut, call.range.steps()}}};
         for (const std::size_t side : {0, 1}) {
-            const IntervalSet touched = plan::accessedBytes(access, call.range, sides[side]);
-            ASSERT_TRUE(touched.contains(plan::ownBytes(access, call.range, sides[side])));
-            ASSERT_FALSE(touched.overlaps(plan::writtenBytes(access, call.range, sides[1 - side])))
+            const IntervalSet touched = plan::accessedBytes(access, call.range, sides[side]).flat();
+            ASSERT_TRUE(touched.contains(plan::ownBytes(access, call.range, sides[side]).flat()));
+            ASSERT_FALSE(touched.overlaps(plan::writtenBytes(access, call.range, sides[1 - side]).flat()))
                 << "at step " << cut;
         }
     }
@@ -130,14 +131,14 @@ TEST(RandomKernels, TouchOnlyWhatIsInferred) {
             bool splits = true;
             for (std::size_t i = 0; i < RandomKernel::buffers; ++i) {
                 inference->declare(call, i);
-                splits = splits && inference->obstacleOf(i).empty();
+                splits = splits && inference->obstacleOf(i).empty() && !call.merges();
             }
             expectWithinRanges(call, run);
             for (std::size_t i = 0; i < RandomKernel::buffers; ++i) {
                 if (call.arguments[i].access.mode == AccessMode::Overwrite && !run.strays)
                     expectOverwritten(call, i, run);
                 counts["overwritten"] += call.arguments[i].access.mode == AccessMode::Overwrite ? 1 : 0;
-                if (inference->obstacleOf(i).empty())
+                if (inference->obstacleOf(i).empty() && call.arguments[i].access.merging() == nullptr)
                     expectApart(call, call.arguments[i].access);
             }
             counts["split, with writes"] +=

@@ -3,6 +3,6 @@ add_executable(differential_program
 target_include_directories(differential_program PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(differential_program PRIVATE jcl_opencl PkgConfig::xxHash fmt::fmt)
 
-jcl_add_test(differential_test SOURCES DifferentialTest.cpp Runs.cpp USES jcl_test_support fmt::fmt)
+jcl_add_test(differential_test SOURCES DifferentialTest.cpp Runs.cpp USES jcl_launch jcl_test_support fmt::fmt)
 add_dependencies(differential_test differential_program jclc jcl_command jcl_driver)
 set_tests_properties(differential_test PROPERTIES COST 40)

@@ -17,7 +17,7 @@ Devices::Devices(const std::vector<Kernel>& program) {
     context = cl::Context(devices, nullptr, printComplaint);
     for (const cl::Device& device : devices)
         queues.emplace_back(context, device);
-    const cl::Program built(context, sourceOf(program));
+    cl::Program built(context, sourceOf(program));
     try {
         built.build();
     } catch (const cl::BuildError& error) {
@@ -25,8 +25,10 @@ Devices::Devices(const std::vector<Kernel>& program) {
             fmt::print(stderr, "{}\n", log);
         throw;
     }
-    for (const Kernel& kernel : program)
-        kernels.emplace_back(built, kernel.name.c_str());
+    std::vector<cl::Kernel> all;
+    built.createKernels(&all);
+    for (const cl::Kernel& kernel : all)
+        kernels[kernel.getInfo<CL_KERNEL_FUNCTION_NAME>()] = kernel;
 }
 
 } // namespace jcl::differential

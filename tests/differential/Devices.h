@@ -4,6 +4,8 @@
 
 #include <CL/opencl.hpp>
 
+#include <map>
+
 namespace jcl::differential {
 
 /// A context with all devices of the first platform, a queue for each, and a program's kernels. What the driver tells
@@ -13,7 +15,7 @@ struct Devices {
 
     cl::Context context;
     std::vector<cl::CommandQueue> queues;
-    std::vector<cl::Kernel> kernels;
+    std::map<std::string, cl::Kernel> kernels;
 };
 
 } // namespace jcl::differential

@@ -3,14 +3,19 @@
 // JCL_TEST_FIRST and JCL_TEST_CASES choose the seeds; start a long run directly, since ctest limits the time.
 // OCL_ICD_VENDORS chooses the vendor on both sides, and Runs.h has the variables that choose more.
 
+#include <jcl/launch/LocalCluster.h>
 #include <tests/differential/Runs.h>
+#include <tests/support/Executors.h>
 #include <tests/support/Seeds.h>
 #include <tests/support/Vendors.h>
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <condition_variable>
+#include <csignal>
 #include <sstream>
+#include <thread>
 
 namespace jcl::differential {
 namespace {
@@ -111,6 +116,33 @@ TEST(Differential, WithForcedSplitting) {
     expectAsNatively(throughJcl(forcedSplit), nativeOutcomes());
 }
 
+TEST(Differential, WithForcedSplittingAndLostWorkers) {
+    launch::LocalCluster cluster;
+    while (cluster.workers().size() < 3)
+        cluster.add({.environment = natively().environment});
+    Way way = throughJcl(forcedSplit);
+    const auto local = std::ranges::find(way.words, "--local");
+    way.words.erase(local, local + 2);
+    way.environment.insert(
+        {{"JCL_WORKERS", cluster.options().values().at("workers")}, {"JCL_KEY_FILE", cluster.keyFile()}});
+    const Outcomes& all = nativeOutcomes();
+    const Outcomes some(all.begin(), std::next(all.begin(), std::ssize(all) / 3));
+    std::atomic<std::size_t> kills = 0;
+    const std::jthread killer([&](const std::stop_token& stop) {
+        std::mutex mutex;
+        std::unique_lock lock(mutex);
+        std::condition_variable_any never;
+        // The first worker stays, and the others get time to rejoin and build.
+        for (std::size_t turn = 0;
+             !never.wait_for(lock, stop, std::chrono::seconds(2), [&] { return stop.stop_requested(); }); ++turn) {
+            for (const int executor : test::executorsOf(cluster.workers()[1 + (turn % 2)]))
+                kills += kill(executor, SIGKILL) == 0 ? 1 : 0;
+        }
+    });
+    expectAsNatively(way, some);
+    fmt::print("{} executors were killed\n", kills.load());
+}
+
 TEST(Sequences, RunOnUnlikeMembers) {
     const test::Vendors vendors(true, true);
     const Timeline timeline;
@@ -134,6 +166,8 @@ TEST(Sequences, UseBothDevicesAndSplitWhenForced) {
         EXPECT_GE(timeline.count({"from device"}), seeds / 2);
         if (flags == forcedSplit) {
             EXPECT_GE(timeline.laterParts(), seeds);
+            EXPECT_GE(timeline.count({"jcl_apply_changes"}), seeds / 2);
+            EXPECT_GE(timeline.count({"jcl_combine_copy"}), seeds / 4);
         }
     }
 }

@@ -19,12 +19,16 @@ bool Kernel::needsGroup() const {
            std::ranges::any_of(parameters, [](const Parameter& one) { return one.pattern->is(Pattern::Grouped); });
 }
 
+bool Kernel::has(std::string_view Pattern::* statements) const {
+    return std::ranges::any_of(parameters, [&](const Parameter& one) { return !(one.pattern->*statements).empty(); });
+}
+
 bool Kernel::isLong() const {
     return std::ranges::any_of(parameters, [](const Parameter& one) { return one.pattern == &longPattern(); });
 }
 
 std::vector<Kernel> kernelsOf(unsigned program) {
-    constexpr std::size_t count = 14; // with two readers each, enough for the longer list of patterns
+    constexpr std::size_t count = 18; // enough for all patterns
     Random random(~std::uint64_t{program});
     Deck reading(readingPatterns());
     Deck writing(writingPatterns());
@@ -37,8 +41,12 @@ std::vector<Kernel> kernelsOf(unsigned program) {
             kernel.parameters.push_back(parameterFor(reading.deal(random), false, random));
         if (k % 3 == 0)
             kernel.parameters.push_back(parameterFor(longPattern(), false, random));
-        for (int i = 0; i < (k % 5 == 2 ? 2 : 1); ++i)
-            kernel.parameters.push_back(parameterFor(writing.deal(random), true, random));
+        for (int i = 0; i < (k % 2 == 0 ? 2 : 1); ++i) {
+            const Pattern& pattern = writing.deal(random);
+            if (pattern.is(Pattern::List))
+                kernel.parameters.push_back(parameterFor(counterPattern(), true, random));
+            kernel.parameters.push_back(parameterFor(pattern, true, random));
+        }
         if (k % 7 == 5)
             kernel.tile = k < 7 ? Kernel::Tile::Declared : Kernel::Tile::Argument;
         if (!kernel.needsGroup() && random.oneIn(2))

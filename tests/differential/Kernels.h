@@ -33,6 +33,8 @@ struct Kernel {
 
     [[nodiscard]] bool needsGroup() const;
     [[nodiscard]] bool isLong() const;
+    /// For `before` and `after`: whether it has a companion with that word after its name, and the same parameters.
+    [[nodiscard]] bool has(std::string_view Pattern::* statements) const;
 };
 
 /// The kernels of a program. Between them they have every pattern.

@@ -61,7 +61,13 @@ const std::vector<Pattern>& readingPatterns() {
         {"take(&v, vload4(i, $).s0); take(&v, vload4(i, $).s3);", perItem<4>},
         {"take(&v, $[g]);", perItem<1>, Pattern::Grouped},
 
+        {"for (int k = 0; k < 11; ++k) take(&v, $[k * n + i]);", perItem<11>},
+        {"for (int k = 0; k < 3; ++k) take(&v, $[(i + steps[k] + n) % n]);", perItem<1>},
+        {"int far = i + stride; take(&v, $[far >= n ? far - n : far]);",
+         [](const Scalars& s) { return s.n() + s.stride; }},
+        {"{ int at[3]; for (int k = 0; k < 3; ++k) at[k] = i + k * shift; take(&v, $[at[v % 3]]); }", shifted<2>},
         // Places that depend on data.
+        {"take(&v, $[i + (uchar)$[i]]);", perItem<1, 255>},
         {"take(&v, $[(uint)$[i] % (uint)n]);", perItem<1>},
         {"take(&v, $[4 * i + (v & 3)]);", perItem<4>},
 
@@ -94,8 +100,38 @@ const std::vector<Pattern>& writingPatterns() {
 
         {"atomic_add($ + v % (uint)(shift + 1), v);", upToShift, Pattern::Atomic},
         {"atomic_xor($ + i / stride, v);", perItem<1>, Pattern::Atomic},
+        {"atomic_min((global int*)$ + v % (uint)(shift + 1), v);", upToShift, Pattern::Atomic},
+        {"atomic_max($ + v % (uint)(shift + 1), v);", upToShift, Pattern::Atomic},
+        // Columns.
+        {"for (int k = 0; k < 11; ++k) $[k * n + i] = v + k;", perItem<11>, Pattern::Dense},
+        {"for (int k = 0; k < 10; ++k) $[k * (n + shift) + i] += v;",
+         [](const Scalars& s) { return 10 * (s.n() + s.shift); }},
+        // Writes that are merged: neighbours from different parts, a flag, and a race.
+        {"$[i < (n + 1) / 2 ? 2 * i : 2 * (i - (n + 1) / 2) + 1] = v;", perItem<1>, Pattern::Dense},
+        {"if (v % 64 == 0) $[shift] = salt;", upToShift},
+        {"$[v % (uint)(shift + 1)] = 1u << i % 32;", upToShift, Pattern::Atomic,
+         "for (int k = 0; k <= shift; ++k) $[k] = 0;", "for (int k = 0; k <= shift; ++k) $[k] = popcount($[k]);"},
+        // Float sums of small whole numbers, which are exact in any order.
+        {"{ volatile global uint* at = $ + v % (uint)(shift + 1); uint old; do old = *at; "
+         "while (atomic_cmpxchg(at, old, as_uint(as_float(old) + (v >> 29))) != old); }",
+         upToShift, Pattern::Atomic, "for (int k = 0; k <= shift; ++k) $[k] = as_uint((float)k);"},
+        {"{ global float* at = (global float*)$ + v % (uint)(shift + 1); float more = 1 + (v >> 29); "
+         "while ((more = atomic_xchg(at, atomic_xchg(at, 0.0f) + more)) != 0) {} }",
+         upToShift, Pattern::Atomic, "for (int k = 0; k <= shift; ++k) $[k] = as_uint((float)k);"},
+        // A list that is often full. Unless it is, the sum of its entries is defined too.
+        {"if (v & 3) { uint k = atomic_inc(#); if (k < bound) { $[3 * k] = v; $[3 * k + 1] = ~v; } }",
+         [](const Scalars& s) { return 3 * s.bound; }, Pattern::Atomic | Pattern::List, "*# = stride;",
+         "uint sum = 0; for (uint k = stride; k < min(*#, (uint)bound); ++k) "
+         "{ sum += $[3 * k]; $[3 * k + 1] ^= $[3 * k]; $[3 * k] = 0; } if (*# <= bound) *# += sum;"},
+        // The groups talk, so the kernel must stay whole.
+        {"if (atomic_inc($) == bound / 2) $[1] = salt;", perItem<0, 2>, Pattern::Atomic, "*$ = 0;"},
     };
     return patterns;
+}
+
+const Pattern& counterPattern() {
+    static const Pattern pattern{"", perItem<0, 1>, Pattern::Atomic};
+    return pattern;
 }
 
 const Pattern& longPattern() {

@@ -172,9 +172,9 @@ private:
         _queue->enqueueUnmapMemObject(buffer(memory), lent, nullptr, newEvent());
     }
 
-    void enqueue(const Launch& launch) {
+    const cl::Kernel& withArguments(const Launch& launch, const char* suffix) {
         const Kernel& kernel = _kernels[launch.kernel];
-        cl::Kernel& built = _devices.kernels[launch.kernel];
+        cl::Kernel& built = _devices.kernels.at(kernel.name + suffix);
         cl_uint next = 0;
         for (std::size_t i = 0; i < launch.arguments.size(); ++i) {
             const auto& [memory, bytes] = launch.arguments[i];
@@ -186,11 +186,21 @@ private:
             built.setArg(next++, static_cast<cl_uint>(value));
         if (kernel.tile == Kernel::Tile::Argument)
             built.setArg(next, cl::Local(sizeof(cl_uint) * launch.group[0] * launch.group[1] * launch.group[2]));
+        return built;
+    }
+
+    void enqueue(const Launch& launch) {
+        const Kernel& kernel = _kernels[launch.kernel];
+        if (kernel.has(&Pattern::before))
+            _queue->enqueueNDRangeKernel(withArguments(launch, "before"), cl::NullRange, 1, 1, &_waits, newEvent());
         const auto unlessZero = [&](const Triple& sizes) {
             return sizes == Triple{} ? cl::NullRange : rangeOf(sizes, kernel.dimensions);
         };
-        _queue->enqueueNDRangeKernel(built, unlessZero(launch.offset), rangeOf(launch.size, kernel.dimensions),
-                                     unlessZero(launch.group), &_waits, newEvent());
+        _queue->enqueueNDRangeKernel(withArguments(launch, ""), unlessZero(launch.offset),
+                                     rangeOf(launch.size, kernel.dimensions), unlessZero(launch.group), &_waits,
+                                     newEvent());
+        if (kernel.has(&Pattern::after))
+            _queue->enqueueNDRangeKernel(withArguments(launch, "after"), cl::NullRange, 1, 1, nullptr, newEvent());
         if (_blocks == CL_TRUE)
             _queue->finish();
     }

@@ -6,7 +6,8 @@ namespace jcl::differential {
 namespace {
 
 /// Every bit that is read has a say in the low bits, which may be all that is written.
-constexpr std::string_view preamble = R"(void take(uint* v, ulong value) {
+constexpr std::string_view preamble = R"(constant int steps[] = {-1, 0, 1};
+void take(uint* v, ulong value) {
     uint mixed = (*v ^ (uint)value ^ (uint)(value >> 32)) * 2654435761u + 1;
     *v = mixed ^ mixed >> 15;
 }
@@ -31,8 +32,8 @@ char letterOf(std::size_t parameter) {
     return static_cast<char>('p' + parameter);
 }
 
-std::string headOf(const Kernel& kernel) {
-    std::string text = fmt::format("\nkernel void {}(", kernel.name);
+std::string headOf(const Kernel& kernel, std::string_view suffix = "") {
+    std::string text = fmt::format("\nkernel void {}{}(", kernel.name, suffix);
     for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
         const Parameter& parameter = kernel.parameters[i];
         text += fmt::format("global {0}{1}* {2}Base, int {2}At, ", parameter.isConst ? "const " : "", typeOf(parameter),
@@ -67,16 +68,16 @@ std::string placeOf(const Kernel& kernel) {
     return text;
 }
 
-std::string statementsOf(const Kernel& kernel, bool writing) {
+std::string statementsOf(const Kernel& kernel, bool writing, std::string_view Pattern::* statements = &Pattern::code) {
     std::string text;
     for (std::size_t i = 0; i < kernel.parameters.size(); ++i) {
         const Parameter& parameter = kernel.parameters[i];
-        if (parameter.writes != writing || parameter.pattern->code.empty())
+        if (parameter.writes != writing)
             continue;
         text += fmt::format("    global {0}{1}* {2} = (global {0}{1}*){2}Base + {2}At;\n    ", writing ? "" : "const ",
                             typeOf(parameter), letterOf(i));
-        for (const char letter : parameter.pattern->code)
-            text += letter == '$' ? letterOf(i) : letter;
+        for (const char letter : parameter.pattern->*statements)
+            text += letter == '$' ? letterOf(i) : letter == '#' ? letterOf(i - 1) : letter;
         text += '\n';
     }
     return text;
@@ -91,6 +92,10 @@ std::string sourceOf(const std::vector<Kernel>& kernels) {
         if (kernel.tile != Kernel::Tile::None)
             text += trade;
         text += statementsOf(kernel, true) + "}\n";
+        for (const auto& [suffix, statements] : {std::pair("before", &Pattern::before), {"after", &Pattern::after}}) {
+            if (kernel.has(statements))
+                text += headOf(kernel, suffix) + statementsOf(kernel, true, statements) + "}\n";
+        }
     }
     return text;
 }

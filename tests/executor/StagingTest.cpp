@@ -12,9 +12,9 @@ TEST(Staging, NeverWaitsForBlocksThatALostPeerHolds) {
     const WindowPointer window = staging.allocate({{}, {0, 4096}});
     std::vector<DataChannel::Piece> held;
     for (std::uint8_t round = 0; round < 50; ++round) {
-        staging.write(*window, 0, std::array{std::byte{round}});
+        staging.write(*window, {{0, 1}}, std::array{std::byte{round}}.data());
         staging.finishWrites();
-        EXPECT_EQ(held.emplace_back(staging.read(window, 0, 1).take()).bytes[0], std::byte{round});
+        EXPECT_EQ(held.emplace_back(staging.read(window, {{0, 1}}).take()).bytes[0], std::byte{round});
     }
 }
 

@@ -102,7 +102,7 @@ TEST_F(Virtual, SplitsALongKernelThatAllowsItAndNoOther) {
             int i = get_group_id(0) * get_local_size(0) + get_local_id(0);
             to[i] = slowly(from[max(i - 1, 0)]);
         }
-        kernel void far(global int* from, global int* to) { to[from[get_global_id(0)]] = slowly(0); })");
+        kernel void far(global int* from, global int* to) { to[get_global_id(0)] = slowly(atomic_or(from, 0)); })");
     cl::CommandQueue queue(context, devices[0], CL_QUEUE_PROFILING_ENABLE);
     const std::array buffers{bufferOf(counting(count)), bufferOf(Ints(count))};
     const auto run = [&](const char* name, int from) {
@@ -124,6 +124,45 @@ TEST_F(Virtual, SplitsALongKernelThatAllowsItAndNoOther) {
             expected[i] = expected[i] * 3 % 1001;
     }
     EXPECT_EQ(contentsOf(buffers[0]), expected);
+}
+
+TEST_F(Virtual, SplitsKernelsOnImagesAndSubBuffers) {
+    constexpr std::size_t side = 128;
+    const cl::Program two = built(R"(
+        int slowly(int x) { for (int i = 0; i < 2000; ++i) x = x * 3 % 1001; return x; }
+        kernel void mirror(read_only image2d_t from, sampler_t sampler, write_only image2d_t to) {
+            int2 at = (int2)(get_global_id(0), get_global_id(1));
+            if (at.x > 0)
+                write_imagei(to, at.yx, slowly(read_imagei(from, sampler, at).x));
+        }
+        kernel void scatter(global int* to) { to[get_global_id(0) * 5 % 8192] = slowly(get_global_id(0)); })");
+    const auto slowly = [](std::size_t x) {
+        for (int i = 0; i < 2000; ++i)
+            x = x * 3 % 1001;
+        return static_cast<cl_int>(x);
+    };
+    Ints pixels = counting(side * side);
+    const cl::Image2D from(context, CL_MEM_COPY_HOST_PTR, {CL_R, CL_SIGNED_INT32}, side, side, 0, pixels.data());
+    const cl::Image2D to(context, CL_MEM_COPY_HOST_PTR, {CL_R, CL_SIGNED_INT32}, side, side, 0, pixels.data());
+    cl::Buffer all = bufferOf(pixels);
+    const cl_buffer_region region{4096, 8192 * sizeof(cl_int)};
+    const cl::Buffer part = all.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
+    EXPECT_THAT(workersUsedBy([&] { // it tells only of kernels that cannot split
+                    cl::KernelFunctor<cl::Image2D, cl::Sampler, cl::Image2D>(two, "mirror")(
+                        {queues[0], {side, side}}, from,
+                        cl::Sampler(context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST), to);
+                    cl::KernelFunctor<cl::Buffer>(two, "scatter")({queues[0], 8192}, part).wait();
+                    queues[0].enqueueReadImage(to, CL_TRUE, {}, {side, side, 1}, 0, 0, pixels.data());
+                }),
+                testing::IsEmpty());
+    Ints expected = counting(side * side);
+    for (std::size_t i = side; i < expected.size(); ++i)
+        expected[i] = slowly((i % side * side) + (i / side));
+    EXPECT_EQ(pixels, expected);
+    expected = counting(side * side);
+    for (std::size_t i = 0; i < 8192; ++i)
+        expected[1024 + (i * 5 % 8192)] = slowly(i);
+    EXPECT_EQ(contentsOf(all), expected);
 }
 
 TEST_F(Virtual, KeepsWhatKernelsWriteToAReadOnlyBuffer) {

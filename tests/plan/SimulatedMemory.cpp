@@ -28,30 +28,46 @@ std::uint8_t* SimulatedMemory::at(Location device, WindowId window, Interval byt
 void SimulatedMemory::move(const Instruction& instruction) {
     const Instruction::Operation& operation = instruction.operation;
     const Location device = instruction.location;
+    const auto write = [&](WindowId window, const Strided& bytes, const void* packed) {
+        for (std::uint64_t row = 0; row < bytes.count; ++row)
+            std::memcpy(at(device, window, bytes.row(row)), static_cast<const char*>(packed) + (row * bytes.length),
+                        bytes.length);
+    };
+    const auto read = [&](WindowId window, const Strided& bytes, void* packed) {
+        for (std::uint64_t row = 0; row < bytes.count; ++row)
+            std::memcpy(static_cast<char*>(packed) + (row * bytes.length), at(device, window, bytes.row(row)),
+                        bytes.length);
+    };
     if (const auto* upload = std::get_if<Upload>(&operation)) {
-        std::memcpy(at(device, upload->window, upload->bytes), upload->host, upload->bytes.size());
+        write(upload->window, upload->bytes, upload->host);
     } else if (const auto* download = std::get_if<Download>(&operation)) {
-        std::memcpy(download->host, at(device, download->window, download->bytes), download->bytes.size());
-    } else if (const auto* copy = std::get_if<Copy>(&operation); copy != nullptr && device.isClient()) {
-        if (!copy->compares)
-            std::memcpy(copy->host, copy->source, copy->bytes.size());
-        else if (std::memcmp(copy->host, copy->source, copy->bytes.size()) != 0)
+        read(download->window, download->bytes, download->host);
+    } else if (const auto* copy = std::get_if<Copy>(&operation)) {
+        const auto* from =
+            device.isClient() ? copy->source : reinterpret_cast<std::byte*>(at(device, copy->from, copy->bytes));
+        auto* to =
+            device.isClient() ? copy->host : reinterpret_cast<std::byte*>(at(device, copy->to, copy->destination()));
+        if (copy->box.exists())
+            copy->box.copy(from, to);
+        else if (!copy->compares)
+            std::memcpy(to, from, copy->bytes.size());
+        else if (std::memcmp(to, from, copy->bytes.size()) != 0)
             throw std::runtime_error("the bytes differ");
-    } else if (copy != nullptr) {
-        std::memcpy(at(device, copy->to, copy->destination()), at(device, copy->from, copy->bytes), copy->bytes.size());
     } else if (const auto* fill = std::get_if<Fill>(&operation)) {
+        const Strided& rows = fill->bytes;
         auto* bytes =
-            device.isClient() ? reinterpret_cast<std::uint8_t*>(fill->host) : at(device, fill->window, fill->bytes);
-        for (std::uint64_t i = 0; i < fill->bytes.size(); ++i)
-            bytes[i] = fill->pattern[i % fill->pattern.size()];
+            device.isClient() ? reinterpret_cast<std::uint8_t*>(fill->host) : at(device, fill->window, rows.hull());
+        for (std::uint64_t i = 0; i < rows.size(); ++i)
+            bytes[(i / rows.length * rows.pitch) + (i % rows.length)] = fill->pattern[i % fill->pattern.size()];
     } else if (const auto* send = std::get_if<Send>(&operation)) {
-        const std::uint8_t* bytes = at(device, send->window, send->bytes);
-        _sent[instruction.id].assign(bytes, bytes + send->bytes.size());
+        Bytes bytes(send->bytes.size());
+        read(send->window, send->bytes, bytes.data());
+        _sent[instruction.id] = std::move(bytes);
     } else if (const auto* receive = std::get_if<Receive>(&operation)) {
         const auto sent = _sent.extract(receive->send);
         if (!sent)
             throw std::runtime_error("nothing came");
-        std::ranges::copy(sent.mapped(), at(device, receive->window, receive->bytes));
+        write(receive->window, receive->bytes, sent.mapped().data());
     }
 }
 

@@ -5,8 +5,8 @@
 
 namespace jcl::compiler {
 
-/// Finds a function's memory accesses. Its calls must be inlined, and its variables in registers. `elementwise` says
-/// that it is a reduction's function, whose first parameter is the element's index.
+/// Finds a function's memory accesses. Its variables must be in registers, and its calls should be inlined.
+/// `elementwise` says that it is a reduction's function, whose first parameter is the element's index.
 access::KernelSummary summarizeKernel(Value function, bool elementwise);
 
 } // namespace jcl::compiler

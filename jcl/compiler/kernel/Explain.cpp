@@ -63,12 +63,17 @@ std::string declarationOf(const protocol::BufferAccess& access, const protocol::
     const char* mode = modes.at(static_cast<std::size_t>(access.mode));
     if (pattern.reach->touched.empty())
         return "untouched";
+
+    if (const protocol::Merging* merging = access.merging())
+        return fmt::format("{}, {}: {}", mode, merging->name(), pattern.reach->whyMerged);
     if (pattern.kind == protocol::AccessPattern::Kind::Whole)
         return fmt::format("{}, {}", mode, access.writes() ? "on one device" : "the same for all parts");
     if (!pattern.isLinear())
         return fmt::format("{}, each part its own ranges", mode);
     const bool perGroup = pattern.kind == protocol::AccessPattern::Kind::PerGroup;
-    return fmt::format("{}, {} bytes for each {}{}{}", mode, pattern.stride, perGroup ? "group" : "id", range.last(),
+    const std::uint64_t rows = std::ranges::max(pattern.reach->own, {}, &protocol::Band::rows).rows;
+    return fmt::format("{}, {} bytes for each {}{}{}{}", mode, pattern.stride, perGroup ? "group" : "id", range.cut(),
+                       rows > 1 ? fmt::format(" in each of {} rows", rows) : "",
                        pattern.hasHalo() ? ", and a halo" : "");
 }
 
@@ -101,8 +106,8 @@ std::string explainKernel(const KernelSummary& kernel, const access::Analysis& a
         }
         launch += used ? fmt::format(", {} = {}", parameter.name, value) : "";
     }
-    const auto inference = analysis.infer(kernel.name, call);
-    std::string obstacle;
+    const auto inference = analysis.cutAndInfer(kernel.name, call);
+    std::string obstacle = call.range.steps() > call.range.groupSteps() ? "" : "it has one work-group";
     std::string details;
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         if (!call.arguments[i].isBuffer())
@@ -112,8 +117,16 @@ std::string explainKernel(const KernelSummary& kernel, const access::Analysis& a
         details += fmt::format("  {}: {}\n{}", kernel.parameters[i].name,
                                declarationOf(call.arguments[i].access, call.range), accessesOf(kernel, i, lines));
     }
-    return fmt::format("{} {} with {}{}\n{}", kernel.name, obstacle.empty() ? "splits" : "does not split", launch,
-                       obstacle.empty() ? "" : ": " + obstacle, details);
+    for (const auto& source : inference->indirectReads() != nullptr ? inference->indirectReads()->sources()
+                                                                    : std::vector<protocol::Indirection::Source>())
+        details +=
+            fmt::format("  the values in '{}' narrow what is read at them\n", kernel.parameters[source.argument].name);
+    const bool alongLast = call.range.cut() + 1 == call.range.dimensions;
+    return fmt::format("{} {} with {}{}\n{}", kernel.name,
+                       !obstacle.empty() ? "does not split"
+                       : alongLast       ? "splits"
+                                         : fmt::format("splits along dimension {}", call.range.cut()),
+                       launch, obstacle.empty() ? "" : ": " + obstacle, details);
 }
 
 } // namespace

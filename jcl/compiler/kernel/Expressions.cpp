@@ -6,21 +6,7 @@
 namespace jcl::compiler {
 namespace {
 
-bool isGepOrCast(Value value) {
-    const LLVMOpcode opcode = opcodeOf(value);
-    return opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
-}
-
-/// Whether the pointer, and all that is derived from it, is only loaded or copied from.
-bool isOnlyRead(Value pointer) {
-    return std::ranges::all_of(listOf(pointer, LLVMGetFirstUse, LLVMGetNextUse), [&](LLVMUseRef use) {
-        Value user = LLVMGetUser(use);
-        return opcodeOf(user) == LLVMLoad || (isGepOrCast(user) && isOnlyRead(user)) ||
-               (Builtin(user).name.starts_with("llvm.memcpy") && LLVMGetOperand(user, 0) != pointer);
-    });
-}
-
-std::optional<std::pair<Op, bool>> operatorOf(LLVMOpcode opcode) {
+std::optional<std::pair<Op, bool>> binaryOperatorOf(LLVMOpcode opcode) {
     static const std::map<LLVMOpcode, std::pair<Op, bool>> operators{
         {LLVMAdd, {Op::Add, true}},          {LLVMSub, {Op::Subtract, true}},  {LLVMMul, {Op::Multiply, true}},
         {LLVMSDiv, {Op::Divide, true}},      {LLVMUDiv, {Op::Divide, false}},  {LLVMSRem, {Op::Remainder, true}},
@@ -86,6 +72,8 @@ NodeId Expressions::argument(Value parameter, std::uint64_t at, unsigned bits) {
 NodeId Expressions::translate(Value value, unsigned lane, unsigned bits) {
     if (LLVMIsAConstantInt(value) != nullptr)
         return _graph.constant(bits, LLVMConstIntGetZExtValue(value));
+    if (LLVMIsAGlobalVariable(value) != nullptr || LLVMIsAAllocaInst(value) != nullptr)
+        return _graph.constant(bits, 0);
     if (LLVMIsAArgument(value) != nullptr)
         return isPointer(value) ? _graph.constant(bits, 0) : argument(value, lane * bits / 8, bits);
     if (Value element = LLVMIsAConstant(value) != nullptr && lanesOf(LLVMTypeOf(value)) > 1
@@ -94,7 +82,7 @@ NodeId Expressions::translate(Value value, unsigned lane, unsigned bits) {
         return nodeOf(element);
     const LLVMOpcode opcode = opcodeOf(value);
     const auto operand = [&](unsigned i) { return nodeOf(LLVMGetOperand(value, i), lane); };
-    if (const auto known = operatorOf(opcode)) {
+    if (const auto known = binaryOperatorOf(opcode)) {
         const NodeId left = operand(0);
         return _graph.apply(known->first, left, operand(1), known->second);
     }
@@ -176,18 +164,6 @@ NodeId Expressions::gepOffsetOf(Value address) {
         sum = _graph.apply(Op::Add, sum, term);
     }
     return sum;
-}
-
-/// A loaded value is unknown, unless it is a field of a by-value struct argument that the function never changes.
-NodeId Expressions::load(Value instruction, unsigned lane, unsigned bits) {
-    Value pointer = LLVMGetOperand(instruction, 0);
-    const std::vector<Value> roots = rootsOf(pointer);
-    if (isPointer(instruction) || roots.size() != 1 || LLVMIsAArgument(roots[0]) == nullptr ||
-        spaceOf(roots[0]) != PrivateSpace || !isOnlyRead(roots[0]))
-        return _graph.unknown(bits);
-    const access::Node offset = _graph[nodeOf(pointer)];
-    return offset.op == Op::Constant ? argument(roots[0], offset.value + (lane * bits / 8), bits)
-                                     : _graph.unknown(bits);
 }
 
 NodeId Expressions::pickLane(Value instruction, unsigned lane, unsigned bits) {

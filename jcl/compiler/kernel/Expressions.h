@@ -38,6 +38,9 @@ private:
     NodeId compare(Value instruction, unsigned lane);
     NodeId gepOffsetOf(Value address);
     NodeId load(Value instruction, unsigned lane, unsigned bits);
+    NodeId lookUp(Value variable, NodeId offset, unsigned bits);
+    NodeId stored(Value array, Value instruction, NodeId offset, unsigned bits);
+    std::optional<std::pair<NodeId, NodeId>> writtenBy(Value writer, NodeId offset, unsigned bits);
     NodeId pickLane(Value instruction, unsigned lane, unsigned bits);
     NodeId call(Value instruction, unsigned lane, unsigned bits);
     NodeId workItem(const Builtin& builtin, Value instruction, unsigned bits);
@@ -55,6 +58,7 @@ private:
     LLVMTargetDataRef _layout;
     std::map<std::pair<Value, unsigned>, NodeId> _nodes;
     std::map<std::pair<Value, Value>, NodeId> _sources;
+    std::map<Value, std::string> _tables; // empty for a variable that is no table of integers
     std::vector<std::optional<NodeId>> _conditions;
     std::vector<std::tuple<NodeId, Value, unsigned>> _pendingPhis;
     unsigned _depth = 0;

@@ -29,7 +29,12 @@ public:
             return (node.value & UINT32_MAX) == 0 ? name : fmt::format("{}@{}", name, node.value & UINT32_MAX);
         }
         case Op::Unknown:
+        case Op::Load:
             return "?";
+        case Op::Lookup:
+            return fmt::format("table({})", write(first));
+        case Op::AnyRound:
+            return fmt::format("anyRound{}", (node.value & UINT32_MAX) + 1);
         case Op::Counter:
             return fmt::format("round{}", node.value + 1);
         case Op::Carried:

@@ -2,12 +2,14 @@
 
 #include <jcl/access/Path.h>
 
+#include <algorithm>
+
 namespace jcl::compiler {
 
 using access::always;
 using access::never;
 
-Graph::Graph(std::vector<access::Node>& nodes) : _nodes(nodes) {
+Graph::Graph(access::KernelSummary& kernel) : _nodes(kernel.nodes), _tables(kernel.tables) {
     constant(1, 0);
     constant(1, 1);
 }
@@ -37,6 +39,32 @@ NodeId Graph::constant(unsigned bits, std::uint64_t value) {
 
 bool Graph::isConstant(NodeId id, std::uint64_t value) const {
     return _nodes[id].op == Op::Constant && _nodes[id].value == value;
+}
+
+NodeId Graph::lookUp(const std::string& table, NodeId offset, unsigned bits) {
+    const auto index = static_cast<std::size_t>(std::ranges::find(_tables, table) - _tables.begin());
+    if (index == _tables.size())
+        _tables.push_back(table);
+    return make({Op::Lookup, static_cast<std::uint8_t>(bits), false, index, {offset}});
+}
+
+void Graph::moveToAnyRound(std::span<NodeId> ids) {
+    std::map<NodeId, NodeId> moved{{never, never}};
+    for (NodeId& id : ids)
+        id = inAnyRound(id, moved);
+}
+
+NodeId Graph::inAnyRound(NodeId id, std::map<NodeId, NodeId>& moved) {
+    if (const auto known = moved.find(id); known != moved.end())
+        return known->second;
+    access::Node node = _nodes[id];
+    if (node.op == Op::Unknown || node.op == Op::Carried)
+        return moved[id] = unknown(node.bits);
+    if (node.op == Op::Counter || node.op == Op::AnyRound)
+        return moved[id] = leaf(Op::AnyRound, node.bits, (_nodes.size() << 32) + (node.value & UINT32_MAX));
+    for (NodeId& operand : node.operands)
+        operand = inAnyRound(operand, moved);
+    return moved[id] = node.op == Op::Load ? loaded(node.value >> 32, node.operands[0], node.bits) : make(node);
 }
 
 NodeId Graph::carried(access::LoopId loop, NodeId first) {

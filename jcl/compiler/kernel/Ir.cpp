@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <tuple>
 
 namespace jcl::compiler {
 namespace {
@@ -39,10 +40,10 @@ bool startsWithOneOf(std::string_view text, std::string_view letters) {
     return text.find_first_of(letters) == 0;
 }
 
-/// For example, "PU3AS1VU7_Atomici" is `global volatile _Atomic int*`, and gives 4.
-unsigned pointeeSizeOf(std::string_view mangled) {
+/// For example, "PU3AS1VU7_Atomici" is `global volatile _Atomic int*`, and gives 4 and 'i'.
+std::pair<unsigned, char> pointeeOf(std::string_view mangled) {
     if (!skipPrefix(mangled, "P"))
-        return 0;
+        return {};
     while (startsWithOneOf(mangled, "UrVK")) { // qualifiers
         if (skipPrefix(mangled, "U"))
             readIdentifier(mangled);
@@ -55,7 +56,7 @@ unsigned pointeeSizeOf(std::string_view mangled) {
                           : startsWithOneOf(mangled, "ijf")                             ? 4
                           : startsWithOneOf(mangled, "lmd")                             ? 8
                                                                                         : 0;
-    return size * (lanes == 3 ? 4 : lanes);
+    return {size * (lanes == 3 ? 4 : lanes), size == 0 ? '\0' : mangled.front()};
 }
 
 } // namespace
@@ -86,6 +87,26 @@ bool isOpenClObject(Value value) {
            describedBy("kernel_arg_type_qual") == "pipe";
 }
 
+std::vector<Value> usersOf(Value value) {
+    std::vector<Value> users;
+    std::ranges::transform(listOf(value, LLVMGetFirstUse, LLVMGetNextUse), std::back_inserter(users), LLVMGetUser);
+    return users;
+}
+
+bool hasEffect(Value instruction) {
+    const LLVMOpcode opcode = opcodeOf(instruction);
+    if (isA(LLVMTypeOf(instruction), LLVMVoidTypeKind) || opcode == LLVMAtomicRMW || opcode == LLVMAtomicCmpXchg)
+        return true;
+    if (opcode != LLVMCall)
+        return false;
+    const std::string_view name = Builtin(instruction).name;
+    for (unsigned i = 0; i < LLVMGetNumArgOperands(instruction) && !name.starts_with("vload"); ++i) {
+        if (isPointer(LLVMGetOperand(instruction, i)) && !isOpenClObject(LLVMGetOperand(instruction, i)))
+            return true;
+    }
+    return name.empty() || (name.find("_group_") != std::string_view::npos && !name.starts_with("get_"));
+}
+
 Builtin::Builtin(Value call) {
     Value function = opcodeOf(call) == LLVMCall ? LLVMIsAFunction(LLVMGetCalledValue(call)) : nullptr;
     if (function == nullptr || LLVMCountBasicBlocks(function) != 0)
@@ -96,7 +117,7 @@ Builtin::Builtin(Value call) {
     if (!isOverloaded)
         return;
     name = readIdentifier(rest);
-    pointeeSize = pointeeSizeOf(rest);
+    std::tie(pointeeSize, pointee) = pointeeOf(rest);
     readLanes(rest);
     isSigned = startsWithOneOf(rest, "casil");
 }

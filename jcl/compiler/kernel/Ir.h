@@ -90,6 +90,17 @@ struct Builtin {
     bool isSigned = false; ///< Its first parameter is a signed integer, or a vector of them.
     bool isOverloaded = false;
     unsigned pointeeSize = 0; ///< In bytes, if its first parameter points to a number or a vector. Otherwise 0.
+    char pointee = 0;         ///< The mangled letter of that number's type, such as 'j' for `uint`.
 };
+
+inline bool isGepOrCast(Value value) {
+    const LLVMOpcode opcode = opcodeOf(value);
+    return opcode == LLVMGetElementPtr || opcode == LLVMBitCast || opcode == LLVMAddrSpaceCast;
+}
+
+std::vector<Value> usersOf(Value value);
+
+/// Whether the instruction may do more than compute a value: write, branch or synchronize.
+bool hasEffect(Value instruction);
 
 } // namespace jcl::compiler

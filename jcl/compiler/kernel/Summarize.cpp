@@ -49,7 +49,7 @@ std::uint64_t markForInlining(Value function, std::map<Value, std::uint64_t>& si
         }
     }
     const auto kindOf = [](std::string_view name) { return LLVMGetEnumAttributeKindForName(name.data(), name.size()); };
-    if (size == maxInstructions) { // it stays a call, so nothing is inferred of its callers
+    if (size == maxInstructions) { // it stays a call, whose offsets are unknown
         LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kindOf("alwaysinline"));
     } else if (size > 0) {
         LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kindOf("noinline"));

@@ -20,6 +20,15 @@ bool ChunkPlanner::hasScratchFor(const Candidate& candidate, Interval span) {
            _members[candidate.device].reserve();
 }
 
+bool ChunkPlanner::worksInPlace(DeviceId device, BufferId buffer) const {
+    const auto needsWindow = [&](const CallArgument& argument) { // a buffer's value is the shape of its image
+        return argument.access.buffer == buffer && (!argument.access.view.empty() || !argument.value.empty() ||
+                                                    (_copies == nullptr && argument.access.merging() != nullptr));
+    };
+    return _memory.windows.worksInPlace(device, buffer, *_work.call->source) &&
+           std::ranges::none_of(_work.call->arguments, needsWindow);
+}
+
 ChunkPlanner::Requests ChunkPlanner::requestsFor(const Chunk& chunk) {
     const KernelCall& call = *_work.call;
     const DeviceId device = chunk.candidate.device;
@@ -40,7 +49,7 @@ ChunkPlanner::Requests ChunkPlanner::requestsFor(const Chunk& chunk) {
                           });
         if (request.scratch)
             request.wanted = request.needed;
-        else if (_memory.windows.worksInPlace(device, buffer, *call.source))
+        else if (worksInPlace(device, buffer))
             request.window = _memory.windows.buffer(buffer).host;
         requests.push_back(request);
     }
@@ -72,7 +81,7 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
     return nullptr;
 }
 
-LaunchArgument argumentAsWritten(const CallArgument& argument, Parameter::Space space, const Window* window) {
+LaunchArgument launchArgumentOf(const CallArgument& argument, Parameter::Space space, const Window* window) {
     using Kind = LaunchArgument::Kind;
     if (space == Parameter::Space::Sampler)
         return {.kind = Kind::Sampler, .value = argument.value};
@@ -108,18 +117,18 @@ Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, Wind
         const Allocator::Request* request = requestOf(requests, argument);
         const Parameter::Space space = call.signature->parameters[launch.arguments.size()].space;
         launch.arguments.push_back(
-            request != nullptr && !call.source->asWritten()
+            request != nullptr && request->window->location.isClient()
                 ? _memory.windows.argumentFor(*request->window, request->needed.hull())
-                : argumentAsWritten(argument, space, request != nullptr ? request->window : nullptr));
+                : launchArgumentOf(argument, space, request != nullptr ? request->window : nullptr));
         if (request == nullptr)
             continue;
         access.names(*request->window);
-        for (const Interval bytes : neededBytes(argument.access, _work.range, steps))
+        for (const Strided& bytes : neededBytes(argument.access, _work.range, steps))
             access.reads(*request->window, bytes);
-        for (const Interval bytes : writtenBytes(argument.access, _work.range, steps))
+        for (const Strided& bytes : writtenBytes(argument.access, _work.range, steps))
             access.writes(*request->window, bytes);
         for (const Interval span : chunk.fetchFirst) {
-            for (const Interval bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
+            for (const Strided& bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
                 access.follows(*_memory.windows.buffer(request->buffer).host, bytes);
         }
     }
@@ -140,6 +149,12 @@ void ChunkPlanner::useRows(const Chunk& chunk, const Allocator::Request& rows, L
 }
 
 std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
+    if (_copies != nullptr && _copies->inUse() && !chunk.speculative) { // a probe's results are dropped anyway
+        const Work* onCopies = _copies->prepare(chunk);
+        return onCopies == nullptr
+                   ? std::nullopt
+                   : ChunkPlanner(_grid, _members, _schedule, _memory, *onCopies, _task, nullptr).start(chunk);
+    }
     const DeviceId device = chunk.candidate.device;
     const Owner owner{_task.id(), !chunk.speculative};
     PartialResults* partials = _task.partials();
@@ -207,18 +222,20 @@ void ChunkPlanner::noteWrites(Interval span, const Window& window) {
     for (const CallArgument& argument : _work.call->arguments) {
         if (argument.access.buffer != window.buffer)
             continue;
-        for (const Interval bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
+        for (const Strided& bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
             _memory.windows.written(window, bytes, _task.id());
     }
 }
 
 void ChunkPlanner::fetchResults(Interval span, TaskId owner, const std::optional<Claim>& limit) {
     for (const CallArgument& argument : _work.call->arguments) {
-        if (!argument.isBuffer() || (limit && limit->buffer != argument.access.buffer))
+        if (!argument.isBuffer() || (limit && limit->buffer != argument.access.buffer) ||
+            argument.access.merging() != nullptr)
             continue;
-        for (const Interval bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
-            _memory.mover.fetch(*_memory.windows.buffer(argument.access.buffer).host,
-                                limit ? bytes.intersection(limit->bytes) : bytes, {{owner, false}});
+        Window& host = *_memory.windows.buffer(argument.access.buffer).host;
+        for (const Strided& bytes : writtenBytes(argument.access, _work.range, _work.stepsOf(span)))
+            bytes.visitWithin(limit ? limit->bytes : host.bytes,
+                              [&](const Strided& some) { _memory.mover.fetch(host, some, {{owner, false}}); });
     }
 }
 

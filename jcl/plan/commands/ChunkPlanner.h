@@ -1,12 +1,14 @@
 #pragma once
 
 #include <jcl/plan/commands/PartialResults.h>
+#include <jcl/plan/commands/WorkingCopies.h>
 #include <jcl/plan/policy/Prober.h>
 
 namespace jcl::plan {
 
-/// The argument for a kernel that was not rewritten. `window` is null unless the argument is a buffer that is touched.
-LaunchArgument argumentAsWritten(const CallArgument& argument, Parameter::Space space, const Window* window);
+/// The argument for a kernel that works on the device's windows. `window` is null unless the argument is a buffer that
+/// is touched.
+LaunchArgument launchArgumentOf(const CallArgument& argument, Parameter::Space space, const Window* window);
 
 /// Turns chunks of one job into instructions: windows, the transfers that fill them, and the launch.
 class ChunkPlanner {
@@ -23,8 +25,9 @@ public:
     };
 
     ChunkPlanner(const GridView& grid, Members& members, Schedule& schedule, Memory& memory, const Work& work,
-                 Task& task)
-        : _grid(grid), _members(members), _schedule(schedule), _memory(memory), _work(work), _task(task) {}
+                 Task& task, WorkingCopies* copies)
+        : _grid(grid), _members(members), _schedule(schedule), _memory(memory), _work(work), _task(task),
+          _copies(copies) {}
 
     /// Launches nothing, and fails the task, if the chunk's input is spoiled.
     std::optional<Started> start(const Chunk& chunk);
@@ -49,6 +52,7 @@ public:
 private:
     using Requests = std::vector<Allocator::Request>;
 
+    [[nodiscard]] bool worksInPlace(DeviceId device, BufferId buffer) const;
     Requests requestsFor(const Chunk& chunk);
     FailurePointer fetchInput(const Chunk& chunk, const Requests& requests, Owner owner);
     Launch launchOf(const Chunk& chunk, const Requests& requests, WindowTable::InstructionBuilder& access);
@@ -62,6 +66,7 @@ private:
     Memory& _memory;
     const Work& _work;
     Task& _task;
+    WorkingCopies* const _copies; // null if `_work` is on the copies already
 };
 
 } // namespace jcl::plan

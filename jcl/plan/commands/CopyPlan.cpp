@@ -65,12 +65,13 @@ void CopyPlan::advance() {
 
 std::vector<CopyPlan::Run> CopyPlan::runsOf(const Piece& piece) {
     std::vector<Run> runs;
-    _memory.windows.buffer(piece.from).directory.visit(piece.bytes, [&](Interval bytes, const Directory::Entry& entry) {
-        const Location place = placeFor(piece, entry, runs.empty() ? Location::client() : runs.back().location);
-        if (runs.empty() || runs.back().location != place || runs.back().fillPattern != entry.fillPattern)
-            runs.push_back({bytes, place, entry.fillPattern});
-        runs.back().bytes.end = bytes.end;
-    });
+    _memory.windows.buffer(piece.from)
+        .directory.visitInOrder(piece.bytes, [&](Interval bytes, const Directory::Entry& entry) {
+            const Location place = placeFor(piece, entry, runs.empty() ? Location::client() : runs.back().location);
+            if (runs.empty() || runs.back().location != place || runs.back().fillPattern != entry.fillPattern)
+                runs.push_back({bytes, place, entry.fillPattern});
+            runs.back().bytes.end = bytes.end;
+        });
     return runs;
 }
 

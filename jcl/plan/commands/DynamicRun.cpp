@@ -10,7 +10,8 @@ DynamicRun::DynamicRun(const GridView& grid, const JobView& job, Schedule& sched
                        ChunkScheduler::Setup setup)
     : _grid(grid), _job(job), _schedule(schedule), _work(job.work()), _chunks(chunks),
       _scheduler(_work.units, setup.fixed,
-                 !_work.call->source->traits.prints && job.suitable().size() + job.building().size() > 1,
+                 !_work.call->source->traits.prints && !_work.merges() &&
+                     job.suitable().size() + job.building().size() > 1,
                  setup.initialParts),
       _considered(std::move(setup.excluded)), _retried(std::move(setup.retried)) {}
 

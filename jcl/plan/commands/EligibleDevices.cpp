@@ -45,7 +45,11 @@ void EligibleDevices::fixWork() {
     }
     _work = Work(_call, limits);
     const auto isShared = [this](DeviceId device) { return _grid.members[device].load.duty > 0.25; };
-    if (_call->yields && std::ranges::any_of(_devices, isShared)) { // whole kernels side by side move less data
+    const auto canMerge = [this](DeviceId device) {
+        return _grid.members[device].isPresent() && hasRoomToMerge(_work, _grid.members[device]);
+    };
+    if ((_call->yields && std::ranges::any_of(_devices, isShared)) || // whole kernels side by side move less data
+        (_work.merges() && std::ranges::count_if(_devices, canMerge) < 2)) {
         _work.unitSteps = _work.range.steps();
         _work.units = 1;
     }

@@ -12,6 +12,9 @@ public:
     EligibleDevices(const GridView& grid, ProgramTable& programs, CostModel& costs,
                     std::shared_ptr<const KernelCall> call, Task& owner);
 
+    /// Replaces the call by one with narrower footprints. Only before the first `update`.
+    void narrow(std::shared_ptr<const KernelCall> call) { _call = std::move(call); }
+
     /// Adds a device to the job's devices, unless it is already among them.
     void addDevice(DeviceId device);
 
@@ -38,7 +41,7 @@ private:
     const GridView& _grid;
     ProgramTable& _programs;
     CostModel& _costs;
-    const std::shared_ptr<const KernelCall> _call;
+    std::shared_ptr<const KernelCall> _call;
     const std::shared_ptr<const ProgramBuilds> _builds;
     Outcome& _outcome;
     const TrackedCommand& _tracked;

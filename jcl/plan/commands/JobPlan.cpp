@@ -32,7 +32,8 @@ JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob
 }
 
 Placer* JobPlan::awaitsPlace() {
-    if (outcome.failure || !tracked.crash.empty() || _eligible.devices().size() == 1 || _call->range.items() == 0)
+    if (outcome.failure || !tracked.crash.empty() || _eligible.devices().size() == 1 || _call->range.items() == 0 ||
+        _call->indirection)
         return nullptr;
     _eligible.update();
     const bool hasChoice = _eligible.suitable().size() + _eligible.building().size() > 1;
@@ -45,7 +46,7 @@ void JobPlan::advance() {
         return spoil();
     const bool empty = _call->range.items() == 0;
     planned = empty && (_sharesOnly || !_call->reduces());
-    if (planned)
+    if (planned || !narrowByIndices())
         return;
 
     _eligible.update();
@@ -56,12 +57,28 @@ void JobPlan::advance() {
             fail(_eligible.noneLeft());
         return;
     }
-    if (empty)
-        planned = true;
-    else
-        decide();
-    if (planned && !_sharesOnly && !outcome.failure && _call->reduces())
-        _partials.finish();
+    if (!_issued) {
+        if (empty)
+            planned = true;
+        else
+            decide();
+        _issued = planned;
+        if (planned && !_sharesOnly && !outcome.failure && _call->reduces())
+            _partials.finish();
+    }
+    if (_issued && _copies.inUse() && !outcome.failure)
+        planned = _copies.putTogether() || outcome.failure;
+}
+
+bool JobPlan::narrowByIndices() {
+    if (!_call->indirection || _sharesOnly)
+        return true;
+    if (!_indices)
+        _indices.emplace(_services.memory, _services.schedule, id(), _call);
+    const auto narrowed = _indices->narrowed();
+    if (narrowed)
+        _eligible.narrow(_call = narrowed);
+    return narrowed != nullptr;
 }
 
 void JobPlan::decide() {
@@ -130,6 +147,8 @@ void JobPlan::runDynamically(ChunkScheduler::Setup setup) {
         _mapping = setup.initialParts.empty()
                        ? LayoutMapping()
                        : LayoutMapping(_grid, _services.policies, work(), setup.initialParts, false);
+    if (work().merges())
+        _copies.begin();
     _dynamic.emplace(_grid, _eligible, _services.schedule, _chunks, std::move(setup));
 }
 
@@ -170,6 +189,8 @@ void JobPlan::run(const Partition& partition) {
     if (!_mapping.isPart() && (!_mapping.exact() || _mapping.partition(work()) != partition))
         _mapping = LayoutMapping(_grid, _services.policies, work(), partition, true);
 
+    if (work().merges() && partition.size() > 1)
+        _copies.begin();
     for (const auto& [device, span] : partition) {
         for (Chunk& piece : piecesOf(_grid, work(), *_eligible.find(device), span)) {
             piece.layout = _mapping.layout();
@@ -265,6 +286,7 @@ void JobPlan::spoil() {
         _dynamic->abandon();
     _services.schedule.fail(_services.schedule.launchesOf(id()), outcome.failure);
     _partials.abandon();
+    _copies.abandon();
     for (const Reducing::Object& object : _call->reducing.objects) {
         if (!_sharesOnly)
             _services.memory.windows.spoil(object.buffer, {0, object.bufferBytes}, id(), outcome.failure);
@@ -272,13 +294,15 @@ void JobPlan::spoil() {
     for (const CallArgument& argument : _call->arguments) {
         if (!argument.isBuffer() || _sharesOnly || _call->range.items() == 0)
             continue;
-        for (const Interval bytes : writtenBytes(argument.access, _call->range, {0, _call->range.steps()}))
+        for (const Strided& bytes : writtenBytes(argument.access, _call->range, {0, _call->range.steps()}))
             _services.memory.windows.spoil(argument.access.buffer, bytes, id(), outcome.failure);
     }
 }
 
 void JobPlan::conclude() {
     _services.clock.jobEnded(_submittedAt);
+    if (_grid.options.reports && !_sharesOnly && _call->range.items() > 0)
+        outcome.call = _call;
     outcome.placement = std::move(_placer.placement);
     for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
         DeviceStats& stats = outcome.deviceStats[device.value];
@@ -306,6 +330,8 @@ std::string JobPlan::whyIdle(DeviceId device) const {
         return "the job runs unsplit, since " + obstacle;
     if (_call->balancing.takesOneDevice())
         return "the policy takes one device";
+    if (_call->merges() && work().units == 1 && work().range.steps() > work().range.groupSteps())
+        return "the job runs unsplit, since no two free devices have room for a copy of what it writes";
     return _call->balancing.kind == Balancing::Kind::Adaptive ? "it would only slow the job"
                                                               : "no work was left for it";
 }

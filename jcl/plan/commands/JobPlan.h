@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/plan/commands/DynamicRun.h>
+#include <jcl/plan/commands/IndexBounds.h>
 #include <jcl/plan/policy/LayoutMapping.h>
 #include <jcl/plan/policy/Placer.h>
 #include <jcl/plan/policy/StaticPolicy.h>
@@ -37,6 +38,8 @@ public:
     [[nodiscard]] double progress() const override;
 
 private:
+    /// Returns false while the bounds of the call's indices are being found.
+    bool narrowByIndices();
     /// Called at every `advance` until the job is planned, since a policy may wait for builds, probes or chunks.
     void decide();
     void decideAdaptively();
@@ -61,17 +64,20 @@ private:
 
     const GridView& _grid;
     const JobServices& _services;
-    const std::shared_ptr<const KernelCall> _call;
+    std::shared_ptr<const KernelCall> _call;
     const bool _sharesOnly; // the application only asks how the job would be divided, so nothing runs
     const double _submittedAt;
     EligibleDevices _eligible;
     PartialResults _partials{_grid.members, _services.memory, _services.policies, *this, _eligible};
-    ChunkPlanner _chunks{_grid, _services.members, _services.schedule, _services.memory, work(), *this};
+    WorkingCopies _copies{_grid.members, _services.programs, _services.memory, _eligible, *this};
+    ChunkPlanner _chunks{_grid, _services.members, _services.schedule, _services.memory, work(), *this, &_copies};
+    std::optional<IndexBounds> _indices;
     std::vector<std::shared_ptr<std::byte>> _inPlace; // keeps the client's memory alive for in-place launches
     Placer _placer{_grid, _eligible, _services.policies, _services.costs.history};
     std::optional<DynamicRun> _dynamic;
     LayoutMapping _mapping;
     std::uint64_t _itemsDone = 0;
+    bool _issued = false;  // all its chunks are
     bool _probing = false; // used, like `_measured`, only without dynamic scheduling
     bool _measured = false;
 };

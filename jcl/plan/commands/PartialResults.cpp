@@ -38,20 +38,18 @@ FailurePointer PartialResults::prepare(const Rows& rows, Window& window, Owner o
 
 void PartialResults::launch(const Rows& on, const char* kernel, std::uint64_t count, const std::vector<Use>& uses,
                             std::initializer_list<std::uint64_t> numbers, Owner owner) {
-    constexpr double leastSeconds = 10e-6;
-    constexpr double bytesPerSecond = 10e9; // a guess, used only to predict the launch's time
     const DeviceId device = on.place.device;
     const ProgramBuild& build = _eligible.buildOn(device);
     const auto* signature = findKernel(build, kernel);
     const std::uint64_t group = groupWithin(64, on.place.member->info, **signature);
     const std::uint64_t items = divideUp(count * reducing().mostSlots, group) * group;
-    const double speed = bytesPerSecond * (on.place.member->info.type == DeviceType::Gpu ? 50 : 1);
+
     Launch launch{_eligible.work().call->source->id,
                   static_cast<std::uint64_t>(signature - build.signatures.data()),
                   {.size = {items, 1, 1}, .group = {group, 1, 1}},
                   {0, items},
                   {},
-                  leastSeconds + (static_cast<double>(bytesOf(on)) / speed)};
+                  secondsToTouch(bytesOf(on), on.place.member->info)};
     WindowTable::InstructionBuilder access(_memory.windows, {.kind = PendingInstruction::Kind::Launch,
                                                              .location = device,
                                                              .owner = owner,

@@ -9,7 +9,7 @@ namespace jcl::plan {
 const Window* Shortcut::pinOf(BufferId buffer, Interval bytes) const {
     const BufferRecord& record = _windows.buffer(buffer);
     const Window* pin = record.pin;
-    record.directory.visit(bytes, [&](Interval, const Directory::Entry& entry) {
+    record.directory.visit(bytes, [&](const Strided&, const Directory::Entry& entry) {
         pin = pin != nullptr && entry.heldBy(pin->id) ? pin : nullptr;
     });
     return pin;
@@ -41,7 +41,7 @@ bool Shortcut::take(const RunJob& command) {
     for (const CallArgument& argument : call.arguments) {
         const Window* pin = argument.isBuffer() ? _windows.buffer(argument.access.buffer).pin : nullptr;
         launch.arguments.push_back(
-            argumentAsWritten(argument, call.signature->parameters[launch.arguments.size()].space, pin));
+            launchArgumentOf(argument, call.signature->parameters[launch.arguments.size()].space, pin));
         if (pin != nullptr)
             uses.push_back({pin->id, pin->bytes, argument.access.writes()});
     }

@@ -22,23 +22,23 @@ void addWrapped(Position begin, Position end, Interval period, std::vector<Inter
     bytes.push_back(clipped(period.begin, last - size, period));
 }
 
-IntervalSet bytesOf(const BufferAccess& access, const NdRange& range, Interval steps, std::uint64_t before,
-                    std::uint64_t after) {
+StridedSet bytesOf(const BufferAccess& access, const NdRange& range, Interval steps, std::uint64_t before,
+                   std::uint64_t after) {
     const AccessPattern& pattern = access.pattern;
     const Interval all{0, access.bufferBytes};
     if (steps.empty())
         return {};
-    if (!access.view.empty())
-        return access.view;
+    if (pattern.table)
+        return pattern.table->bytesOf(steps);
     if (!pattern.isLinear())
-        return pattern.table ? pattern.table->bytesOf(steps) : all;
+        return access.view.empty() ? all : access.view;
     const Position begin = positionOf(pattern, range, steps.begin);
     const Position end = positionOf(pattern, range, steps.end);
     if (pattern.planeStride == 0 && !pattern.wrap)
         return clipped(begin - before, end + after, all);
 
-    std::vector<Interval> bytes;
-    for (std::uint64_t plane = 0; plane < pattern.planes; ++plane) {
+    const auto inPlane = [&](std::uint64_t plane) {
+        std::vector<Interval> bytes;
         const Position shift = static_cast<Position>(plane) * pattern.planeStride;
         if (pattern.wrap) {
             addWrapped(begin + shift - before, end + shift + after, planeOf(access, range, plane), bytes);
@@ -47,15 +47,36 @@ IntervalSet bytesOf(const BufferAccess& access, const NdRange& range, Interval s
             bytes.push_back(
                 clipped(static_cast<Position>(own.begin) - before, static_cast<Position>(own.end) + after, all));
         }
+        return IntervalSet(std::move(bytes));
+    };
+    // Only planes near the buffer's ends are clipped, so all between two planes that look alike do too.
+    std::vector<Strided> bytes;
+    for (std::uint64_t low = 0, high = pattern.planes; low < high;) {
+        const IntervalSet first = inPlane(low);
+        const IntervalSet last = inPlane(high - 1);
+        const std::uint64_t distance = (high - 1 - low) * pattern.planeStride;
+        if (std::ranges::equal(first, last,
+                               [&](Interval one, Interval other) {
+                                   return other == Interval{one.begin + distance, one.end + distance};
+                               }) &&
+            (!first.empty() || low + 1 == high)) {
+            for (const Interval row : first)
+                bytes.emplace_back(row, pattern.planeStride, high - low);
+            break;
+        }
+        const bool peelsFirst = first.size() < last.size();
+        bytes.insert(bytes.end(), (peelsFirst ? first : last).begin(), (peelsFirst ? first : last).end());
+        low += peelsFirst ? 1 : 0;
+        high -= peelsFirst ? 0 : 1;
     }
-    return IntervalSet(std::move(bytes));
+    return StridedSet(bytes);
 }
 
 } // namespace
 
 Position positionOf(const AccessPattern& pattern, const NdRange& range, std::uint64_t step) {
-    const std::uint64_t index = pattern.kind == AccessPattern::Kind::PerGroup ? step / range.group[range.last()]
-                                                                              : step + range.offset[range.last()];
+    const std::uint64_t index = pattern.kind == AccessPattern::Kind::PerGroup ? step / range.group[range.cut()]
+                                                                              : step + range.offset[range.cut()];
     return (static_cast<Position>(index) * pattern.stride) + pattern.shift;
 }
 
@@ -70,21 +91,21 @@ Interval planeOf(const BufferAccess& access, const NdRange& range, std::uint64_t
     return clipped(begin, begin + stride, all);
 }
 
-IntervalSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+StridedSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
     if (access.pattern.reach)
         return bytesOf(access.pattern.reach->own, steps);
     return bytesOf(access, range, steps, 0, 0);
 }
 
-IntervalSet neededBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
-    return access.mode == AccessMode::Overwrite ? IntervalSet() : accessedBytes(access, range, steps);
+StridedSet neededBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+    return access.mode == AccessMode::Overwrite ? StridedSet() : accessedBytes(access, range, steps);
 }
 
-IntervalSet writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
-    return access.writes() ? ownBytes(access, range, steps) : IntervalSet();
+StridedSet writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+    return access.writes() ? ownBytes(access, range, steps) : StridedSet();
 }
 
-IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
+StridedSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps) {
     if (access.pattern.reach)
         return bytesOf(access.pattern.reach->touched, steps);
     return bytesOf(access, range, steps, access.pattern.haloBefore, access.pattern.haloAfter);
@@ -98,7 +119,8 @@ IntervalSet touchedBytes(const KernelCall& call, const NdRange& range, BufferId 
             continue;
         if (call.source->asWritten()) // so that all views share one window
             return Interval{0, argument.access.bufferBytes};
-        touched = touched.united(accessedBytes(argument.access, range, steps));
+        const StridedSet accessed = accessedBytes(argument.access, range, steps);
+        touched = touched.united(sparsePage == 0 ? accessed.hull() : accessed.flat());
         for (const Band& stray :
              argument.access.pattern.reach ? std::span(argument.access.pattern.reach->strays) : std::span<const Band>())
             touched = touched.united(stray.edgeOf(steps));
@@ -120,11 +142,27 @@ bool firstToName(const KernelCall& call, const CallArgument& argument) {
            });
 }
 
+std::uint64_t workingCopyBytes(const KernelCall& call, const NdRange& range) {
+    std::uint64_t bytes = 0;
+    for (const CallArgument& argument : call.arguments) {
+        if (argument.access.merging() != nullptr)
+            bytes += touchedBytes(call, range, argument.access.buffer, {0, range.steps()}, 0).size();
+    }
+    return bytes;
+}
+
 std::string splitObstacle(const KernelCall& call) {
+    if (!call.whyWhole.empty())
+        return call.whyWhole;
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         const CallArgument& argument = call.arguments[i];
         const AccessPattern& pattern = argument.access.pattern;
-        if (!argument.isBuffer() || !argument.access.writes() || pattern.kind != AccessPattern::Kind::Whole)
+        if (const Merging* list = argument.access.merging();
+            list != nullptr && list->way == Merging::Way::Appended &&
+            call.arguments[list->counterArgument].access.merging() == nullptr)
+            return "it appends through a counter that is declared: " + pattern.reach->whyMerged;
+        if (!argument.isBuffer() || !argument.access.writes() || pattern.kind != AccessPattern::Kind::Whole ||
+            argument.access.merging() != nullptr)
             continue;
         if (pattern.reach)
             return pattern.reach->obstacle;

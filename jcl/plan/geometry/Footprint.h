@@ -14,15 +14,15 @@ Position positionOf(const AccessPattern& pattern, const NdRange& range, std::uin
 Interval planeOf(const BufferAccess& access, const NdRange& range, std::uint64_t plane);
 
 /// The bytes that are the steps' own, without halo.
-IntervalSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps);
+StridedSet ownBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
 /// The bytes that must be valid before the launch. These include the written bytes, unless all are overwritten.
-IntervalSet neededBytes(const BufferAccess& access, const NdRange& range, Interval steps);
+StridedSet neededBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
-IntervalSet writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps);
+StridedSet writtenBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
 /// The bytes that are needed or written.
-IntervalSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps);
+StridedSet accessedBytes(const BufferAccess& access, const NdRange& range, Interval steps);
 
 /// The smallest window for all that the steps touch of one buffer, through any argument. A kernel has one pointer, so
 /// the window includes the gaps. If `sparsePage` is not 0, untouched pages of that size are left out.
@@ -36,6 +36,9 @@ bool firstToName(const KernelCall& call, const CallArgument& argument);
 inline bool isSliced(const CallArgument& argument) {
     return argument.isBuffer() && argument.access.pattern.kind != AccessPattern::Kind::Whole;
 }
+
+/// The size of the copies that one device needs to run any parts of a call that merges.
+std::uint64_t workingCopyBytes(const KernelCall& call, const NdRange& range);
 
 /// Why the call can only run as one launch. Empty if it can be split.
 std::string splitObstacle(const KernelCall& call);

@@ -27,10 +27,10 @@ public:
         if (range.empty())
             return;
         const auto first = split(range.begin);
-        const auto last = split(range.end);
+        const auto last = range.end == UINT64_MAX ? _runs.end() : split(range.end);
         for (auto run = first; run != last; ++run)
             change(Interval{run->first, endOf(run)}, run->second);
-        join(first == _runs.begin() ? first : std::prev(first), std::next(last));
+        join(first == _runs.begin() ? first : std::prev(first), last == _runs.end() ? last : std::next(last));
     }
 
     /// Applies `simplify(Value&)` to everything, but only each time the number of runs has doubled.
@@ -42,6 +42,9 @@ public:
         join(_runs.begin(), _runs.end());
         _tidyAt = (2 * _runs.size()) + 16;
     }
+
+    [[nodiscard]] std::size_t runs() const { return _runs.size(); }
+    bool operator==(const RangeMap& other) const { return _runs == other._runs; }
 
 private:
     using Runs = std::map<std::uint64_t, Value>; // by first byte; each ends where the next begins

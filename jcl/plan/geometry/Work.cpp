@@ -25,10 +25,12 @@ NdRange::Extent chooseGroup(const NdRange& range, bool exact, std::uint64_t maxI
         std::bit_floor(std::clamp<std::uint64_t>(range.items() / 64, 1, std::min<std::uint64_t>(256, maxItems)));
     NdRange::Extent group{1, 1, 1};
     for (std::uint64_t d = 0; d < range.dimensions; ++d) {
-        const std::uint64_t most = std::min({budget, maxExtent[d], range.size[d]});
+        const bool cutEarly = d == range.cut() && d + 1 < range.dimensions; // and would use up the budget
+        const std::uint64_t most =
+            std::min({budget, maxExtent[d], cutEarly ? std::max<std::uint64_t>(range.size[d] / 32, 1) : range.size[d]});
         const std::uint64_t divisor = largestDivisor(range.size[d], most, 1);
         const std::uint64_t inWarps = largestDivisor(range.size[d], most, warp);
-        if (!exact && d == range.last())
+        if (!exact && d == range.cut())
             group[d] = std::bit_floor(most);
         else if (inWarps != 0)
             group[d] = inWarps;
@@ -54,10 +56,11 @@ Work::Work(std::shared_ptr<const KernelCall> kernelCall, const GroupLimits& limi
     if (!range.hasGroup())
         range.group =
             chooseGroup(range, needsExactGroup(*call), std::max<std::uint64_t>(limits.items, 1), limits.extent);
-    unitSteps = splitObstacle(*call).empty() ? range.group[range.last()] : range.steps();
+    unitSteps = splitObstacle(*call).empty() ? range.group[range.cut()] : range.steps();
     for (const CallArgument& argument : call->arguments) {
-        if (const auto& table = argument.access.pattern.table) // a segment is a multiple of the group, or a power of 2
-            unitSteps = std::max(unitSteps, table->segmentSteps());
+        const auto& table = argument.access.pattern.table;
+        if (table && table->segmentSteps() % unitSteps == 0)
+            unitSteps = table->segmentSteps();
     }
     units = divideUp(range.steps(), unitSteps);
     for (std::size_t i = 0; i < call->arguments.size(); ++i) {

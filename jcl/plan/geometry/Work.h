@@ -46,6 +46,8 @@ struct Work {
     SpeedKey key;
     unsigned magnitude = 0; ///< The summed bit widths of the integer arguments, which often bound loops.
 
+    /// Whether devices that share the job must work on copies of some buffers.
+    [[nodiscard]] bool merges() const { return units > 1 && call->merges(); }
     [[nodiscard]] Interval all() const { return {0, units}; }
     [[nodiscard]] Interval stepsOf(Interval span) const {
         return {std::min(span.begin * unitSteps, range.steps()), std::min(span.end * unitSteps, range.steps())};

@@ -81,23 +81,20 @@ Window& Allocator::create(DeviceId device, const Request& request, Owner owner) 
     for (Window* sibling : std::vector(siblings)) {
         if (sibling == &window || sibling->scratch || window.scratch || !bytes.contains(sibling->extents))
             continue;
-        for (const Interval held : heldBy(*sibling, false))
-            _mover.fetch(window, held, {owner});
+        _mover.fetch(window, heldBy(*sibling, false), {owner});
         _windows.release(*sibling);
     }
     return window;
 }
 
-std::vector<Interval> Allocator::heldBy(const Window& window, bool alone) {
-    std::vector<Interval> held;
-    _windows.buffer(window.buffer).directory.visit(window.bytes, [&](Interval run, const Directory::Entry& entry) {
-        if (!entry.heldBy(window.id) || (alone && (entry.holders.size() > 1 || entry.fillPattern)))
-            return;
-        if (held.empty() || held.back().end != run.begin)
-            held.push_back(run);
-        held.back().end = run.end;
-    });
-    return held;
+StridedSet Allocator::heldBy(const Window& window, bool alone) {
+    std::vector<Strided> held;
+    _windows.buffer(window.buffer)
+        .directory.visit(window.bytes, [&](const Strided& run, const Directory::Entry& entry) {
+            if (entry.heldBy(window.id) && (!alone || (entry.holders.size() == 1 && !entry.fillPattern)))
+                held.push_back(run);
+        });
+    return StridedSet(held);
 }
 
 void Allocator::makeRoom(DeviceId device, std::uint64_t bytes, Owner owner) {
@@ -116,8 +113,7 @@ void Allocator::makeRoom(DeviceId device, std::uint64_t bytes, Owner owner) {
 }
 
 void Allocator::evict(Window& window, TaskId task) {
-    for (const Interval held : heldBy(window, true))
-        _mover.fetch(*_windows.buffer(window.buffer).host, held, {{task, false}});
+    _mover.fetch(*_windows.buffer(window.buffer).host, heldBy(window, true), {{task, false}});
     _windows.release(window);
 }
 

@@ -29,7 +29,7 @@ public:
 private:
     Window* existing(DeviceId device, const Request& request);
     Window& create(DeviceId device, const Request& request, Owner owner);
-    std::vector<Interval> heldBy(const Window& window, bool alone);
+    StridedSet heldBy(const Window& window, bool alone);
     void makeRoom(DeviceId device, std::uint64_t bytes, Owner owner);
 
     const Members& _members;

@@ -19,12 +19,13 @@ Directory::Directory(WindowId host, const std::string& fillPattern)
 
 bool Directory::mayHaveFill(Interval all) const {
     if (std::exchange(_mayHaveFill, false))
-        visit(all, [this](Interval, const Entry& entry) { _mayHaveFill = _mayHaveFill || entry.fillPattern; });
+        visit(all, [this](const Strided&, const Entry& entry) { _mayHaveFill = _mayHaveFill || entry.fillPattern; });
     return _mayHaveFill;
 }
 
-void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId oldest) {
-    _entries.update(bytes, [&](Interval, Entry& entry) {
+void Directory::written(const Strided& bytes, WindowId window, TaskId writer, TaskId oldest) {
+    ++_version;
+    _entries.update(bytes, [&](Entry& entry) {
         entry.holders.assign(1, window);
         entry.spoiled = nullptr;
         entry.writer = writer;
@@ -34,10 +35,11 @@ void Directory::written(Interval bytes, WindowId window, TaskId writer, TaskId o
     forgetWriters(oldest);
 }
 
-void Directory::filled(Interval bytes, const FillPattern& fillPattern, TaskId writer, TaskId oldest) {
+void Directory::filled(const Strided& bytes, const FillPattern& fillPattern, TaskId writer, TaskId oldest) {
+    ++_version;
     _mayHaveFill = true;
-    _entries.update(
-        bytes, [&](Interval, Entry& entry) { entry = {.holders = {}, .writer = writer, .fillPattern = fillPattern}; });
+    _entries.update(bytes,
+                    [&](Entry& entry) { entry = {.holders = {}, .writer = writer, .fillPattern = fillPattern}; });
     forgetWriters(oldest);
 }
 
@@ -49,40 +51,43 @@ void Directory::forgetWriters(TaskId oldest) {
 }
 
 void Directory::reset(Interval bytes, const Entry& entry) {
+    ++_version;
     _mayHaveFill = _mayHaveFill || entry.fillPattern;
-    _entries.update(bytes, [&](Interval, Entry& old) { old = entry; });
+    _entries.update(bytes, [&](Entry& old) { old = entry; });
 }
 
 void Directory::makeFailuresFinal() {
-    _entries.update({0, UINT64_MAX - 1}, [](Interval, Entry& entry) {
+    _entries.update({0, UINT64_MAX / 2}, [](Entry& entry) {
         if (entry.spoiled && entry.spoiled->recoverable)
             entry.spoiled = makeFailure(entry.spoiled->cause, entry.spoiled->message, entry.spoiled->task);
     });
 }
 
-void Directory::copied(Interval bytes, WindowId window) {
-    _entries.update(bytes, [&](Interval, Entry& entry) {
+void Directory::copied(const Strided& bytes, WindowId window) {
+    _entries.update(bytes, [&](Entry& entry) {
         if (!entry.spoiled && !entry.heldBy(window))
             entry.holders.insert(std::ranges::lower_bound(entry.holders, window), window);
     });
 }
 
-void Directory::lost(Interval bytes, WindowId window, const FailurePointer& failure) {
-    _entries.update(bytes, [&](Interval, Entry& entry) {
+void Directory::lost(const Strided& bytes, WindowId window, const FailurePointer& failure) {
+    _entries.update(bytes, [&](Entry& entry) {
         if (std::erase(entry.holders, window) != 0 && entry.holders.empty() && !entry.fillPattern)
             entry = {.holders = {}, .spoiled = failure, .writer = entry.writer};
     });
 }
 
 void Directory::keepOnly(Interval bytes, WindowId window) {
-    _entries.update(bytes, [&](Interval, Entry& entry) {
+    ++_version;
+    _entries.update(bytes, [&](Entry& entry) {
         if (entry.heldBy(window))
             entry = {.holders = {window}, .writer = entry.writer};
     });
 }
 
-void Directory::spoil(Interval bytes, TaskId writer, const FailurePointer& failure) {
-    _entries.update(bytes, [&](Interval, Entry& entry) {
+void Directory::spoil(const Strided& bytes, TaskId writer, const FailurePointer& failure) {
+    ++_version;
+    _entries.update(bytes, [&](Entry& entry) {
         if (entry.writer <= writer)
             entry = {.holders = {}, .spoiled = failure, .writer = writer};
     });

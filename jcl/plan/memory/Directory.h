@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/plan/geometry/Names.h>
-#include <jcl/plan/geometry/RangeMap.h>
+#include <jcl/plan/geometry/StridedMap.h>
 
 #include <vector>
 
@@ -30,8 +30,15 @@ public:
     /// `fillPattern` is empty unless the buffer's initial contents repeat it.
     Directory(WindowId host, const std::string& fillPattern);
 
-    /// Calls `visitor(Interval, const Entry&)` for each run of the bytes.
-    template <class Visitor> void visit(Interval bytes, Visitor visitor) const { _entries.visit(bytes, visitor); }
+    /// Calls `visitor(const Strided&, const Entry&)` for each piece of the bytes.
+    template <class Visitor> void visit(const Strided& bytes, Visitor visitor) const { _entries.visit(bytes, visitor); }
+    /// Calls `visitor(Interval, const Entry&)` for each run of the bytes, which for columns takes far longer.
+    template <class Visitor> void visitInOrder(Interval bytes, Visitor visitor) const {
+        _entries.visitInOrder(bytes, visitor);
+    }
+
+    /// Changes whenever the buffer's contents may.
+    [[nodiscard]] std::uint64_t version() const { return _version; }
 
     /// False only if no byte has a fill pattern. `all` must be the whole buffer.
     [[nodiscard]] bool mayHaveFill(Interval all) const;
@@ -41,10 +48,10 @@ private:
     friend class WindowTable;
 
     /// The window becomes the only holder. Tasks before `oldest` have ended.
-    void written(Interval bytes, WindowId window, TaskId writer, TaskId oldest);
+    void written(const Strided& bytes, WindowId window, TaskId writer, TaskId oldest);
 
     /// No window holds the bytes any more, but any window can produce them from the pattern.
-    void filled(Interval bytes, const FillPattern& fillPattern, TaskId writer, TaskId oldest);
+    void filled(const Strided& bytes, const FillPattern& fillPattern, TaskId writer, TaskId oldest);
 
     /// Replaces the bytes' entries with `entry`.
     void reset(Interval bytes, const Entry& entry);
@@ -53,20 +60,21 @@ private:
     void makeFailuresFinal();
 
     /// The window becomes a holder too.
-    void copied(Interval bytes, WindowId window);
+    void copied(const Strided& bytes, WindowId window);
 
     /// The window is no holder any more. Bytes that it alone held are spoiled.
-    void lost(Interval bytes, WindowId window, const FailurePointer& failure);
+    void lost(const Strided& bytes, WindowId window, const FailurePointer& failure);
 
     /// Where the window holds the bytes, forgets all other holders and any fill pattern.
     void keepOnly(Interval bytes, WindowId window);
 
     /// Spoils the bytes, except those that a task after `writer` has written.
-    void spoil(Interval bytes, TaskId writer, const FailurePointer& failure);
+    void spoil(const Strided& bytes, TaskId writer, const FailurePointer& failure);
 
     void forgetWriters(TaskId oldest);
 
-    RangeMap<Entry> _entries;
+    StridedMap<Entry> _entries;
+    std::uint64_t _version = 0;
     mutable bool _mayHaveFill = true;
 };
 

@@ -18,11 +18,14 @@ public:
         : _schedule(schedule), _windows(table), _peers(peers), _router(std::move(router)) {}
 
     /// Copies what `destination` lacks of the bytes. Returns the cause if some are spoiled.
-    FailurePointer fetch(Window& destination, const IntervalSet& bytes, FetchReason reason);
+    FailurePointer fetch(Window& destination, const StridedSet& bytes, FetchReason reason);
 
     /// Copies between two windows of one location. The caller must update the directory.
     void copy(Window& source, Interval bytes, Window& destination, std::uint64_t at, Owner owner,
               const protocol::Box& box = {});
+
+    /// The same for rows, of which both sides have as many, and as long. Rows that lie packed may be given as one.
+    void copy(Window& source, const Strided& from, Window& destination, const Strided& to, Owner owner);
 
     /// Issues an instruction that fails unless the bytes equal all of `expected`. Both windows are the client's.
     void compare(Window& source, Interval bytes, Window& expected, Owner owner);
@@ -36,20 +39,21 @@ private:
     struct Move {
         Window* source; // null for a fill
         FillPattern fillPattern;
-        Interval bytes;
+        Strided bytes;
     };
 
-    [[nodiscard]] bool spreads(const Window& destination, const IntervalSet& bytes, std::size_t receivers);
+    [[nodiscard]] bool spreads(const Window& destination, const StridedSet& bytes, std::size_t receivers);
     /// Adds a move from the router's choice of holder for each run of bytes that `destination` lacks.
-    FailurePointer findSources(Window& destination, Interval bytes, const FetchReason& reason,
+    FailurePointer findSources(Window& destination, const Strided& bytes, const FetchReason& reason,
                                std::vector<Move>& moves);
     /// Chooses the route: a fill, a copy within the location, a transfer between peers, or through the client.
     void carry(const Move& move, Window& destination, const FetchReason& reason);
-    void fill(const std::string& fillPattern, Window& destination, Interval bytes, Owner owner);
-    void upload(Window& destination, Interval bytes, const FetchReason& reason);
-    void download(Window& source, Interval bytes, Owner owner);
-    void pass(Window& source, Window& destination, Interval bytes, const FetchReason& reason);
-    [[nodiscard]] std::vector<Interval> asWritten(const Window& source, Interval bytes) const;
+    void transfer(Window& source, Window& destination, const Strided& bytes, const FetchReason& reason);
+    void fill(const std::string& fillPattern, Window& destination, const Strided& bytes, Owner owner);
+    void upload(Window& destination, const Strided& bytes, const FetchReason& reason);
+    void download(Window& source, const Strided& bytes, Owner owner);
+    void pass(Window& source, Window& destination, const Strided& bytes, const FetchReason& reason);
+    [[nodiscard]] std::vector<Strided> asWritten(const Window& source, const Strided& bytes) const;
 
     Schedule& _schedule;
     WindowTable& _windows;

@@ -20,13 +20,13 @@ void Router::switchTask(TaskId task) {
         _secondsPerByte = std::max(_secondsPerByte, _costs.transferSeconds(device, 1));
 }
 
-double Router::secondsFor(Interval bytes) const {
+double Router::secondsFor(const Strided& bytes) const {
     return secondsPerMessage + (_secondsPerByte * static_cast<double>(bytes.size()));
 }
 
-double Router::arrivalFrom(const Window& source, Interval bytes, DeviceId to) {
+double Router::arrivalFrom(const Window& source, const Strided& bytes, DeviceId to) {
     double start = _loads[source.location].out;
-    source.uses.visit(bytes, [&](Interval, const Uses::Use& use) {
+    source.uses.visit(bytes, [&](const Strided&, const Uses::Use& use) {
         if (const auto found = _arrivals.find(use.writer); found != _arrivals.end())
             start = std::max(start, found->second);
     });
@@ -34,7 +34,7 @@ double Router::arrivalFrom(const Window& source, Interval bytes, DeviceId to) {
     return std::max(start + (_costs.roundTrip(to) / 2), _loads[to].in) + secondsFor(bytes) + (start / 1024);
 }
 
-Window& Router::choose(const Directory::Entry& entry, Interval bytes, Location to, TaskId task, bool spread) {
+Window& Router::choose(const Directory::Entry& entry, const Strided& bytes, Location to, TaskId task, bool spread) {
     Window* host = nullptr;
     for (const WindowId id : entry.holders) {
         Window& holder = _windows.at(id);
@@ -75,7 +75,7 @@ Window& Router::choose(const Directory::Entry& entry, Interval bytes, Location t
     return host != nullptr ? *host : _windows.at(entry.holders.front());
 }
 
-void Router::booked(const Window& source, Interval bytes, DeviceId to, InstructionId arrival, TaskId task) {
+void Router::booked(const Window& source, const Strided& bytes, DeviceId to, InstructionId arrival, TaskId task) {
     switchTask(task);
     _arrivals[arrival] = arrivalFrom(source, bytes, to);
     const double seconds = secondsFor(bytes);

@@ -21,10 +21,10 @@ public:
           _costs(costs), _observer(observer) {}
 
     /// Returns one of the entry's holders. Unless `spread` is set, the window that wrote the bytes is preferred.
-    Window& choose(const Directory::Entry& entry, Interval bytes, Location to, TaskId task, bool spread);
+    Window& choose(const Directory::Entry& entry, const Strided& bytes, Location to, TaskId task, bool spread);
 
     /// Records a transfer to a device, which ends with the instruction `arrival`.
-    void booked(const Window& source, Interval bytes, DeviceId to, InstructionId arrival, TaskId task);
+    void booked(const Window& source, const Strided& bytes, DeviceId to, InstructionId arrival, TaskId task);
 
 private:
     /// The seconds for which the task keeps a link busy.
@@ -34,8 +34,8 @@ private:
     };
 
     void switchTask(TaskId task);
-    [[nodiscard]] double secondsFor(Interval bytes) const;
-    [[nodiscard]] double arrivalFrom(const Window& source, Interval bytes, DeviceId to);
+    [[nodiscard]] double secondsFor(const Strided& bytes) const;
+    [[nodiscard]] double arrivalFrom(const Window& source, const Strided& bytes, DeviceId to);
 
     const bool _clientIsEverywhere;
     const Members& _members;

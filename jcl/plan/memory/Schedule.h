@@ -14,7 +14,7 @@ namespace jcl::plan {
 struct Effect {
     BufferId buffer;
     WindowId window;
-    Interval bytes;
+    Strided bytes;
 };
 
 class Task;
@@ -22,7 +22,8 @@ class Task;
 /// The task on whose behalf an instruction runs.
 struct Owner {
     TaskId task = {};
-    bool waits = false; ///< Whether the task waits for the instruction, and fails with it.
+    bool waits = false;   ///< Whether the task waits for the instruction, and fails with it.
+    BufferId buffer = {}; ///< For the report: the application's buffer that a transfer serves.
 };
 
 /// An instruction that has been issued and has not retired.
@@ -38,10 +39,11 @@ struct PendingInstruction {
     bool repartitions = false;              ///< The transfer is due to balancing.
     std::vector<Effect> effects = {};
     FailurePointer failure = {}; ///< Set once it, or an input, is known to have failed.
-    Interval span = {};          ///< Of a transfer, its bytes; of a launch, its units.
+    Interval span = {};          ///< Of a transfer, its packed bytes; of a launch, its units.
     double expectedSeconds = 0;
     std::shared_ptr<std::byte> memory = {}; ///< Keeps the client's memory alive during a transfer.
     std::shared_ptr<Task> job = {};         ///< A launch's task. The launch may outlast the task's outcome.
+    std::shared_ptr<std::optional<std::string>> answer = {}; ///< Gets the completion's answer, unless it fails.
 };
 
 /// Issues and retires instructions, and spreads failures among the pending ones.

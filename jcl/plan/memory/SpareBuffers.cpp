@@ -1,5 +1,7 @@
 #include <jcl/plan/memory/SpareBuffers.h>
 
+#include <numeric>
+
 namespace jcl::plan {
 
 BufferId SpareBuffers::take(DeviceId device, std::uint64_t size) {
@@ -11,26 +13,21 @@ BufferId SpareBuffers::take(DeviceId device, std::uint64_t size) {
         kept.erase(found);
         return buffer;
     }
-    return make(size);
-}
-
-BufferId SpareBuffers::make(std::uint64_t size) {
-    // Pages that no transfer touches take no memory.
-    const auto memory = std::make_shared_for_overwrite<std::byte[]>(size); // NOLINT(*-avoid-c-arrays)
-    return _windows.addOwn({memory, memory.get()}, size);
+    return _windows.addOwn(size);
 }
 
 void SpareBuffers::giveBack(DeviceId device, BufferId buffer) {
-    constexpr std::size_t mostKept = 8;
-    constexpr std::uint64_t mostBytes = 32 << 20;
+    constexpr std::size_t mostKept = 12;
+    constexpr std::uint64_t mostBytes = 1 << 30;
     const BufferRecord& record = _windows.buffer(buffer);
-    if (record.host->bytes.size() > mostBytes)
-        return _windows.dropBuffer(buffer);
     static const FillPattern zeros = fillPatternOf(std::string(1, '\0'));
     _windows.filled(buffer, record.host->bytes, zeros, {}); // so that an eviction has nothing to save
     std::vector<BufferId>& kept = _kept[device];
     kept.push_back(buffer);
-    if (kept.size() > mostKept) {
+    const auto addSize = [this](std::uint64_t sum, BufferId id) {
+        return sum + _windows.buffer(id).host->bytes.size();
+    };
+    while (kept.size() > mostKept || std::accumulate(kept.begin(), kept.end(), std::uint64_t{0}, addSize) > mostBytes) {
         _windows.dropBuffer(kept.front());
         kept.erase(kept.begin());
     }

@@ -9,11 +9,8 @@ class SpareBuffers {
 public:
     explicit SpareBuffers(WindowTable& table) : _windows(table) {}
 
-    /// A buffer with arbitrary contents, for use mostly on that device.
+    /// A buffer that devices see as zeros, for use mostly on that device.
     BufferId take(DeviceId device, std::uint64_t size);
-
-    /// A new buffer, which the caller must drop.
-    BufferId make(std::uint64_t size);
 
     /// Instructions that use the buffer may still be pending.
     void giveBack(DeviceId device, BufferId buffer);

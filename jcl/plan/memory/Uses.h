@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/plan/geometry/Names.h>
-#include <jcl/plan/geometry/RangeMap.h>
+#include <jcl/plan/geometry/StridedMap.h>
 
 namespace jcl::plan {
 
@@ -15,12 +15,12 @@ public:
         bool operator==(const Use&) const = default;
     };
 
-    /// Calls `visitor(Interval, const Use&)` for each run of the bytes.
-    template <class Visitor> void visit(Interval bytes, Visitor visitor) const { _runs.visit(bytes, visitor); }
+    /// Calls `visitor(const Strided&, const Use&)` for each piece of the bytes.
+    template <class Visitor> void visit(const Strided& bytes, Visitor visitor) const { _runs.visit(bytes, visitor); }
 
     /// Adds the instructions that a read or a write of the bytes must follow. Some may have ended.
-    void addPredecessors(Interval bytes, bool writes, std::vector<InstructionId>& after) const {
-        visit(bytes, [&](Interval, const Use& use) {
+    void addPredecessors(const Strided& bytes, bool writes, std::vector<InstructionId>& after) const {
+        visit(bytes, [&](const Strided&, const Use& use) {
             after.push_back(use.writer);
             if (writes)
                 after.insert(after.end(), use.readers.begin(), use.readers.end());
@@ -28,12 +28,12 @@ public:
     }
 
     /// Records a read or a write. Now and then it forgets the instructions for which `isPending(id)` is false.
-    template <class IsPending> void add(InstructionId id, Interval bytes, bool writes, IsPending isPending) {
+    template <class IsPending> void add(InstructionId id, const Strided& bytes, bool writes, IsPending isPending) {
         const auto forgetEnded = [&](Use& use) {
             use.writer = isPending(use.writer) ? use.writer : InstructionId();
             std::erase_if(use.readers, [&](InstructionId reader) { return !isPending(reader); });
         };
-        _runs.update(bytes, [&](Interval, Use& use) {
+        _runs.update(bytes, [&](Use& use) {
             if (writes) {
                 use.writer = id;
                 return use.readers.clear();
@@ -46,7 +46,7 @@ public:
     }
 
 private:
-    RangeMap<Use> _runs = RangeMap<Use>();
+    StridedMap<Use> _runs = StridedMap<Use>();
 };
 
 } // namespace jcl::plan

@@ -18,6 +18,11 @@ BufferId WindowTable::addOwn(std::shared_ptr<std::byte> memory, std::uint64_t si
     return _lastOwn;
 }
 
+BufferId WindowTable::addOwn(std::uint64_t size) {
+    const auto memory = std::make_shared_for_overwrite<std::byte[]>(size); // NOLINT(*-avoid-c-arrays)
+    return addOwn({memory, memory.get()}, size);
+}
+
 void WindowTable::clear(BufferId id) {
     for (auto& [device, windows] : buffer(id).windows) {
         while (!windows.empty())
@@ -32,7 +37,7 @@ void WindowTable::dropBuffer(BufferId id) {
     _observer.dropped(id);
 }
 
-void WindowTable::spoil(BufferId id, Interval bytes, TaskId writer, const FailurePointer& failure) {
+void WindowTable::spoil(BufferId id, const Strided& bytes, TaskId writer, const FailurePointer& failure) {
     if (hasBuffer(id))
         buffer(id).directory.spoil(bytes, writer, failure);
 }
@@ -51,14 +56,14 @@ void WindowTable::undo(InstructionId id, const PendingInstruction& failed) {
             release(*window, failed.failure);
             continue;
         }
-        window->uses.visit(effect.bytes, [&](Interval run, const Uses::Use& use) {
+        window->uses.visit(effect.bytes, [&](const Strided& run, const Uses::Use& use) {
             if (use.writer == id)
                 buffer(effect.buffer).directory.lost(run, effect.window, failed.failure);
         });
     }
 }
 
-std::uint64_t WindowTable::missingBytes(BufferId id, Location location, const IntervalSet& bytes) const {
+std::uint64_t WindowTable::missingBytes(BufferId id, Location location, const StridedSet& bytes) const {
     const BufferRecord& record = buffer(id);
     const auto found = location.isClient() ? record.windows.end() : record.windows.find(location.device());
     const std::span<Window* const> windows = location.isClient()             ? std::span(&record.host, 1)
@@ -72,13 +77,12 @@ std::uint64_t WindowTable::missingBytes(BufferId id, Location location, const In
             within = within.hull(window->bytes);
     }
     std::uint64_t missing = bytes.size();
-    for (const Interval part : bytes) {
-        record.directory.visit(part.intersection(within), [&](Interval run, const Directory::Entry& entry) {
-            if (entry.fillPattern ||
-                std::ranges::any_of(windows, [&](const Window* one) { return entry.heldBy(one->id); }))
-                missing -= run.size();
-        });
-    }
+    const auto count = [&](const Strided& run, const Directory::Entry& entry) {
+        if (entry.fillPattern || std::ranges::any_of(windows, [&](const Window* one) { return entry.heldBy(one->id); }))
+            missing -= run.size();
+    };
+    for (const Strided& part : bytes)
+        part.visitWithin(within, [&](const Strided& piece) { record.directory.visit(piece, count); });
     return missing;
 }
 
@@ -143,7 +147,7 @@ LaunchArgument WindowTable::argumentFor(const Window& window, Interval touched) 
             .host = buffer(window.buffer).memory.get() + touched.begin};
 }
 
-WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::reads(Window& window, Interval bytes) {
+WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::reads(Window& window, const Strided& bytes) {
     _pending.inputs.reserve(8);
     names(window);
     window.uses.addPredecessors(bytes, false, _pending.inputs);
@@ -151,14 +155,14 @@ WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::reads(Window& 
     return *this;
 }
 
-WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::follows(Window& window, Interval bytes) {
+WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::follows(Window& window, const Strided& bytes) {
     _after.reserve(16);
     names(window);
     window.uses.addPredecessors(bytes, true, _after);
     return *this;
 }
 
-WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::writes(Window& window, Interval bytes) {
+WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::writes(Window& window, const Strided& bytes) {
     _pending.effects.push_back({window.buffer, window.id, bytes});
     return follows(window, bytes);
 }
@@ -172,7 +176,7 @@ InstructionId WindowTable::InstructionBuilder::issue(Instruction::Operation oper
         Window& window = _table.at(effect.window);
         window.lastWrite = id;
         if (!window.poisoned.empty())
-            window.poisoned = window.poisoned.without(effect.bytes);
+            window.poisoned = window.poisoned.without(StridedSet(effect.bytes).flat());
         window.uses.add(id, effect.bytes, true, isPending);
     }
     return id;

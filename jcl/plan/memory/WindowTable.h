@@ -46,6 +46,15 @@ struct BufferRecord {
     std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
 
     Window* pin = nullptr; ///< Covers the whole buffer, is never evicted, and is refreshed after each command.
+
+    /// What is known of a buffer that serves as indices, for one version of its directory.
+    struct Indices {
+        std::uint64_t version = 0;
+        std::uint64_t width = 0;
+        std::uint64_t jobs = 0; ///< That have used this version.
+        std::shared_ptr<const ValueBounds> bounds = {};
+    };
+    std::optional<Indices> indices = {};
 };
 
 /// Owns all buffers and windows, counts the memory that they take, and orders the instructions that use them.
@@ -60,6 +69,9 @@ public:
     void addBuffer(const AddBuffer& command);
     /// Adds a buffer of the planner's own, whose contents count as zeros.
     BufferId addOwn(std::shared_ptr<std::byte> memory, std::uint64_t size);
+    /// The same, with memory that is not initialized. Pages that no transfer touches take up no room.
+    BufferId addOwn(std::uint64_t size);
+
     /// Releases the buffer's windows on the devices, after their uses.
     void clear(BufferId id);
     /// Like `clear`, and then forgets the buffer.
@@ -70,7 +82,7 @@ public:
     [[nodiscard]] bool hasBuffer(BufferId id) const { return _buffers.contains(id); }
 
     // These change a buffer's directory, as the functions of `Directory` with the same names describe.
-    void written(const Window& window, Interval bytes, TaskId writer) {
+    void written(const Window& window, const Strided& bytes, TaskId writer) {
         buffer(window.buffer).directory.written(bytes, window.id, writer, _oldestTask);
     }
     void filled(BufferId id, Interval bytes, const FillPattern& fillPattern, TaskId writer) {
@@ -79,7 +91,7 @@ public:
     void keepOnly(const Window& window, Interval bytes) { buffer(window.buffer).directory.keepOnly(bytes, window.id); }
     void reset(BufferId id, Interval bytes, const Directory::Entry& entry) { buffer(id).directory.reset(bytes, entry); }
     /// Does nothing if the buffer has been dropped.
-    void spoil(BufferId id, Interval bytes, TaskId writer, const FailurePointer& failure);
+    void spoil(BufferId id, const Strided& bytes, TaskId writer, const FailurePointer& failure);
     void makeFailuresFinal();
     /// Removes from the directory what a failed instruction was to allocate or write.
     void undo(InstructionId id, const PendingInstruction& failed);
@@ -87,7 +99,7 @@ public:
     void setOldestTask(TaskId task) { _oldestTask = task; }
 
     /// How many of the bytes would have to travel to that location.
-    [[nodiscard]] std::uint64_t missingBytes(BufferId id, Location location, const IntervalSet& bytes) const;
+    [[nodiscard]] std::uint64_t missingBytes(BufferId id, Location location, const StridedSet& bytes) const;
 
     /// Whether the device uses the buffer directly in the client's memory, which must be aligned for the program.
     [[nodiscard]] bool worksInPlace(DeviceId device, BufferId id, const ProgramSource& source) const {
@@ -130,10 +142,10 @@ public:
             : _table(table), _pending(std::move(pending)) {}
         /// Waits for the window's allocation, even if none of its bytes is touched.
         void names(const Window& window) { _pending.inputs.push_back(window.allocation); }
-        InstructionBuilder& reads(Window& window, Interval bytes);
-        InstructionBuilder& writes(Window& window, Interval bytes);
+        InstructionBuilder& reads(Window& window, const Strided& bytes);
+        InstructionBuilder& writes(Window& window, const Strided& bytes);
         /// Waits for all uses, as a write does, but changes nothing.
-        InstructionBuilder& follows(Window& window, Interval bytes);
+        InstructionBuilder& follows(Window& window, const Strided& bytes);
         /// Waits for another instruction, without reading its results.
         void follows(InstructionId other) { _after.push_back(other); }
         InstructionId issue(Instruction::Operation operation);
@@ -142,7 +154,7 @@ public:
         WindowTable& _table;
         PendingInstruction _pending;
         std::vector<InstructionId> _after;
-        std::vector<std::pair<Window*, Interval>> _reads;
+        std::vector<std::pair<Window*, Strided>> _reads;
     };
 
 private:

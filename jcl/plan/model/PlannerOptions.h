@@ -15,6 +15,7 @@ struct PlannerOptions {
     std::function<std::shared_ptr<std::byte>(std::uint64_t size)> allocate = {};
     bool expectsWorkers = false;          ///< Otherwise recovery begins only when a worker joins.
     double spareCheckpointSeconds = 0.25; ///< What tiny reads may cost in checkpoints, beyond their 5% of the time.
+    bool reports = false;                 ///< Outcomes tell their calls, and the bytes that each buffer moved.
     bool poisons = false; ///< For tests: before a launch, the stale bytes of its windows are overwritten.
 
     std::size_t mostDynamicDevices = 32; ///< Dynamic scheduling weighs every device for each chunk. 0 turns it off.

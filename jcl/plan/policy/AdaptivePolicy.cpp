@@ -115,9 +115,10 @@ bool AdaptivePolicy::iterates() const {
 bool AdaptivePolicy::independent() const {
     bool waits = false;
     for (const Claim& claim : _job.claims) {
-        _grid.windows.buffer(claim.buffer).directory.visit(claim.bytes, [&](Interval, const Directory::Entry& entry) {
-            waits = waits || (entry.writer != _job.task && _grid.schedule.awaitedBy(entry.writer) > 0);
-        });
+        _grid.windows.buffer(claim.buffer)
+            .directory.visit(claim.bytes, [&](const Strided&, const Directory::Entry& entry) {
+                waits = waits || (entry.writer != _job.task && _grid.schedule.awaitedBy(entry.writer) > 0);
+            });
     }
     return !waits;
 }

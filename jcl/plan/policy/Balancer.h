@@ -27,6 +27,7 @@ public:
     [[nodiscard]] double secondsPerUnit(DeviceId device) const;
 
 private:
+    [[nodiscard]] double mergeSeconds(const Partition& partition) const;
     [[nodiscard]] double cautiousSecondsPerUnit(DeviceId device) const;
 
     /// Whether all of the part's data fits on its device.

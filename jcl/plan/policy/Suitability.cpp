@@ -180,6 +180,15 @@ std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval 
     return bytes;
 }
 
+bool hasRoomToMerge(const Work& work, const Member& member) {
+    const std::uint64_t copies = workingCopyBytes(*work.call, work.range);
+    return copies <= member.info.maxAllocationBytes && copies + needOf(work, member.info, 1).total <= member.budget();
+}
+
+double secondsToTouch(std::uint64_t bytes, const DeviceInfo& device) {
+    return 10e-6 + (static_cast<double>(bytes) / (device.type == DeviceType::Gpu ? 500e9 : 10e9));
+}
+
 std::variant<Candidate, std::string> assess(const Work& work, DeviceId device, const Member& member,
                                             const ProgramBuild& build) {
     const Signature& wanted = *work.call->signature;
@@ -215,7 +224,11 @@ std::variant<Candidate, std::string> assess(const Work& work, DeviceId device, c
     if (std::string obstacle = objectsObstacle(reducing, member); !obstacle.empty())
         return obstacle;
     const ReductionGeometry geometry = geometryFor(*work.call, member, signature);
-    const std::uint64_t budget = member.budget() - (geometry.rows * reducing.rowBytes);
+    const std::uint64_t copies = work.merges() ? workingCopyBytes(*work.call, work.range) : 0;
+    if (copies > 0 && !hasRoomToMerge(work, member))
+        return fmt::format("it has no room for a copy of the {} bytes that several devices may write", copies);
+    const std::uint64_t budget =
+        member.budget() - std::min(member.budget(), copies + (geometry.rows * reducing.rowBytes));
     if (std::string obstacle = memoryObstacle(work, member, signature, budget); !obstacle.empty())
         return obstacle;
     const bool roomy = fitsWhole(*work.call, member, budget);

@@ -40,6 +40,12 @@ const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, co
 /// The memory that a speculative chunk takes in scratch windows.
 std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval span);
 
+/// Whether the member has the memory for its copies of the buffers that the work merges, and for a chunk.
+bool hasRoomToMerge(const Work& work, const Member& member);
+
+/// A guess of the time of a kernel that does little more than touch so many bytes.
+double secondsToTouch(std::uint64_t bytes, const DeviceInfo& device);
+
 /// How the device can run the work, or why it cannot. The build has ended.
 std::variant<Candidate, std::string> assess(const Work& work, DeviceId device, const Member& member,
                                             const ProgramBuild& build);

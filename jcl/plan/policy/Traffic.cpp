@@ -19,12 +19,12 @@ Traffic::Traffic(const GridView& grid, const Work& work, DeviceId device, Interv
             grid.windows.worksInPlace(device, access.buffer, *work.call->source) ? Location::client() : device;
         const double part = 1 / static_cast<double>(std::min(buffer.jobsSinceHostAccess + 1, horizon));
         const double weight = amortized ? part : 1;
-        const auto missing = [&](const IntervalSet& bytes) {
+        const auto missing = [&](const StridedSet& bytes) {
             return static_cast<double>(grid.windows.missingBytes(access.buffer, place, bytes));
         };
 
         // What a part needs beyond its own bytes travels again after each job that writes it.
-        const IntervalSet needed = neededBytes(access, work.range, steps);
+        const StridedSet needed = neededBytes(access, work.range, steps);
         const double all = missing(needed);
         if (access.pattern.kind == AccessPattern::Kind::Whole) {
             const bool changing = grid.windows.missingBytes(access.buffer, Location::client(), needed) > 0;

@@ -27,7 +27,8 @@ bool dependsOnOrder(const TrackedCommand& tracked) {
     if (job == nullptr)
         return false;
     const auto& functions = job->call->source->traits.orderDependent;
-    return functions.contains(job->call->functionName()) || functions.contains("");
+    return job->call->merges() || // which of two racing parts wins depends on the partition
+           functions.contains(job->call->functionName()) || functions.contains("");
 }
 
 } // namespace
@@ -263,7 +264,7 @@ std::deque<TrackedCommand> Journal::rollBack() {
         if (tookBack) {
             const HostAccess& hostAccess = std::get<HostAccess>(tracked.command);
             commands.emplace_front().command =
-                DropBuffer{standIns[hostAccess.buffer] = _memory.spares.make(hostAccess.bytes.end)};
+                DropBuffer{standIns[hostAccess.buffer] = _memory.windows.addOwn(hostAccess.bytes.end)};
         }
         for (const Snapshot& snapshot : before) {
             // The bytes of an unfinished reclaim are unchanged, and may be const.

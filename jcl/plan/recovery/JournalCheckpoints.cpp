@@ -17,7 +17,7 @@ Interval overwrittenBy(const Task& task, BufferId buffer) {
 
 } // namespace
 
-/// Calls `visitor(BufferRecord&, Interval, const Directory::Entry&)` for what this period has written, except for
+/// Calls `visitor(BufferRecord&, const Strided&, const Directory::Entry&)` for what this period has written, except for
 /// bytes that `next` overwrites without reading them: no replay will need those.
 template <class Visitor> void Journal::visitChanges(const Task* next, Visitor visitor) {
     for (const auto& [id, marks] : _marks) {
@@ -27,7 +27,7 @@ template <class Visitor> void Journal::visitChanges(const Task* next, Visitor vi
             marks.bytes.visit(part, [&](Interval bytes, const Mark& mark) {
                 if (mark.written == _current)
                     buffer.directory.visit(bytes,
-                                           [&](Interval run, const auto& entry) { visitor(buffer, run, entry); });
+                                           [&](const Strided& run, const auto& entry) { visitor(buffer, run, entry); });
             });
         }
     }
@@ -36,7 +36,7 @@ template <class Visitor> void Journal::visitChanges(const Task* next, Visitor vi
 Journal::Changes Journal::changes(const Task* next) {
     Changes all;
     std::map<DeviceId, double> away;
-    visitChanges(next, [&](const BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
+    visitChanges(next, [&](const BufferRecord& buffer, const Strided& run, const Directory::Entry& entry) {
         const auto bytes = static_cast<double>(run.size());
         all.bytes += bytes;
         ++all.runs;
@@ -87,9 +87,9 @@ void Journal::checkpointIfDue(const Task* next) {
 }
 
 void Journal::cut(const Task* next) {
-    std::map<BufferRecord*, std::vector<Interval>> wanted;
+    std::map<BufferRecord*, std::vector<Strided>> wanted;
     std::vector<BufferRecord*> order; // which must not depend on addresses
-    visitChanges(next, [&](BufferRecord& buffer, Interval run, const Directory::Entry& entry) {
+    visitChanges(next, [&](BufferRecord& buffer, const Strided& run, const Directory::Entry& entry) {
         _faulted = _faulted || (entry.spoiled && entry.spoiled->recoverable);
         if (entry.spoiled || entry.fillPattern)
             return;
@@ -100,10 +100,11 @@ void Journal::cut(const Task* next) {
     if (_faulted)
         return;
     for (BufferRecord* buffer : order) {
-        const IntervalSet bytes(std::move(wanted[buffer]));
+        const StridedSet bytes(wanted[buffer]);
         _memory.mover.fetch(*buffer->host, bytes, {});
-        for (const Interval run : bytes)
-            buffer->host->uses.visit(run, [this](Interval, const Uses::Use& use) { _fetching.push_back(use.writer); });
+        for (const Strided& run : bytes)
+            buffer->host->uses.visit(run,
+                                     [this](const Strided&, const Uses::Use& use) { _fetching.push_back(use.writer); });
     }
     ++_current;
     _openBeforeCut = _open.size();

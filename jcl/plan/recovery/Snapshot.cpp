@@ -28,7 +28,7 @@ std::vector<Snapshot> Snapshot::take(Memory& memory, const PlannerOptions& optio
     std::vector<Interval> spanned;
     std::vector<Snapshot> states; // restored after the copies, which may span them
     const BufferRecord& record = memory.windows.buffer(buffer);
-    record.directory.visit(bytes, [&](Interval run, const Directory::Entry& entry) {
+    record.directory.visitInOrder(bytes, [&](Interval run, const Directory::Entry& entry) {
         if (entry.spoiled || entry.fillPattern) {
             states.push_back({buffer, run});
             states.back()._state = {.holders = {}, .spoiled = entry.spoiled, .fillPattern = entry.fillPattern};
@@ -62,7 +62,7 @@ void Snapshot::restore(Memory& memory, BufferId into) const {
     if (_copy == BufferId())
         return memory.windows.reset(into, bytes, _state);
     const BufferRecord& copy = memory.windows.buffer(_copy);
-    copy.directory.visit(copy.host->bytes, [&](Interval run, const Directory::Entry& entry) {
+    copy.directory.visitInOrder(copy.host->bytes, [&](Interval run, const Directory::Entry& entry) {
         const Interval place{bytes.begin + run.begin, bytes.begin + run.end};
         if (entry.spoiled)
             return memory.windows.reset(into, place, {.holders = {}, .spoiled = entry.spoiled});

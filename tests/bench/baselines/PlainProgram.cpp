@@ -49,6 +49,36 @@ void serveRuns(const cl::Device& device, Workload& workload) {
     }
 }
 
+void servePhotons(const cl::Device& device, std::size_t photons) {
+    const cl::Context context(device);
+    const cl::CommandQueue queue(context);
+    cl::Kernel kernel = build(context, sampleSource("undeclared"), "photons");
+    std::vector<cl_uint> tally(64 * 64 * 64);
+    std::vector<cl_ulong> list(photons / 16);
+    cl_uint count = 0;
+    const std::array sizes{tally.size() * sizeof(cl_uint), sizeof count, list.size() * sizeof(cl_ulong)};
+    std::vector<cl::Buffer> buffers;
+    for (cl_uint i = 0; i < sizes.size(); ++i)
+        kernel.setArg(i, buffers.emplace_back(context, CL_MEM_READ_WRITE, sizes[i]));
+    kernel.setArg(3, static_cast<cl_uint>(list.size()));
+    for (std::size_t rounds = 0; std::cin >> rounds;) {
+        const double seconds = cli::secondsOf([&] {
+            for (std::size_t round = 0; round < rounds; ++round) {
+                for (const std::size_t i : {0, 1})
+                    queue.enqueueFillBuffer(buffers[i], cl_uint{0}, 0, sizes[i]);
+                queue.enqueueNDRangeKernel(kernel, cl::NullRange, photons, 64);
+                queue.enqueueReadBuffer(buffers[0], CL_FALSE, 0, sizes[0], tally.data());
+                queue.enqueueReadBuffer(buffers[1], CL_TRUE, 0, sizes[1], &count);
+                if (count == 0 || count > list.size())
+                    throw std::runtime_error("the list of photons is empty or full");
+                queue.enqueueReadBuffer(buffers[2], CL_TRUE, 0, count * sizeof(cl_ulong), list.data());
+            }
+        });
+        std::sort(list.begin(), list.begin() + count);
+        fmt::print("{} {}\n", seconds, protocol::checksumOf(protocol::packed(tally) + protocol::packed(list)));
+    }
+}
+
 std::vector<std::string> asPlainProgram(std::vector<std::string> words, const std::string& name, std::size_t items) {
     words.insert(words.end(), {system::ownProgram(), PlainProgram::serverFlag, name, std::to_string(items)});
     return words;
@@ -60,7 +90,9 @@ void PlainProgram::serve(const std::string& name, std::size_t items) {
     Subprocess::limitLife(lifeSeconds);
     const cl::Device device = firstDevice();
     const std::size_t side = wholeGroups(static_cast<std::size_t>(std::sqrt(items)), Stencil::group);
-    if (name == "nbody" || name == "stencil")
+    if (name == "photons")
+        servePhotons(device, items);
+    else if (name == "nbody" || name == "stencil")
         serveSteps(device, *(name == "nbody" ? makeNBody(items) : std::make_unique<Stencil>(side, side)));
     else
         serveRuns(device, *(name == "matmul" ? makeMatmul(items) : makeMandelbrot(items)));

@@ -66,5 +66,6 @@ std::vector<Benchmark> outsideBenchmarks();
 std::vector<Benchmark> compiledBenchmarks();
 std::vector<Benchmark> replicatedBenchmarks();
 std::vector<Benchmark> scaleBenchmarks();
+std::vector<Benchmark> undeclaredBenchmarks();
 
 } // namespace jcl::benchmarks

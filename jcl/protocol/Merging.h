@@ -1,0 +1,46 @@
+#pragma once
+
+#include <jcl/protocol/Interval.h>
+
+#include <array>
+#include <vector>
+
+namespace jcl::protocol {
+
+/// The operator of an atomic whose copies can be combined. Summaries and kernels/merge.cl use these values.
+enum class Combiner : std::uint8_t { None, Add, AddFloat, Min, Max, UnsignedMin, UnsignedMax, And, Or, Xor };
+
+/// How the parts of a launch share a buffer that they write. Unless their writes are proved apart, each device works on
+/// a copy, and the copies are put together afterwards.
+struct Merging {
+    enum class Way : std::uint8_t {
+        Proved,
+        Merged,   ///< A copy starts with the old contents. The elements that differ from those are taken.
+        Combined, ///< A copy starts with the combiner's identity, and is combined with the old contents.
+        Appended  ///< A copy is a list that starts empty. The lists are joined.
+    };
+
+    /// Bytes that each entry of a list has: entry k has `length` of them at `first + k * stride`, if k < `room`.
+    struct Field {
+        std::uint64_t first;
+        std::uint64_t length;
+        std::uint64_t stride;
+        std::uint64_t room;
+        auto operator<=>(const Field&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
+    };
+
+    Way way = Way::Proved;
+    Combiner combiner = Combiner::None;
+    std::uint64_t width = 0; ///< Of an element, or of a list's counter.
+    Interval bytes = {};     ///< All that may be written, in whole elements.
+
+    std::size_t counterArgument = 0; ///< Of a list: the argument whose buffer has its counter, which is combined.
+    std::uint64_t counterAt = 0;
+    std::vector<Field> fields = {};
+
+    [[nodiscard]] const char* name() const {
+        return std::array{"proved", "merged", "combined", "appended"}.at(static_cast<std::size_t>(way));
+    }
+};
+
+} // namespace jcl::protocol
