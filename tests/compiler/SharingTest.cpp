@@ -219,6 +219,26 @@ TEST(Lists, AreJoinedBehindTheOldEntriesAndWithinTheirBound) {
     }
 }
 
+TEST(Sharing, GivesOneDevicesResultUnderEveryPolicy) {
+    constexpr int items = 1 << 15;
+    Job job = evenJobOf("global int* count, global int* list, global uint* slow",
+                        "uint x = i; for (int k = 0; k < 3000; ++k) x = x * x + 1; slow[i * 5 % 32768] += x | 1; "
+                        "list[atomic_inc(count)] = i;",
+                        items);
+    std::optional<std::vector<std::uint32_t>> first;
+    for (const Policy& policy : {adaptive(), adaptive(), chunks(), proportional(), roundRobin()}) {
+        const Buffer<int> count(1);
+        const Buffer<int> list(items);
+        const Buffer<std::uint32_t> slow(items);
+        gridOfThree().submit(job.args(count, list, slow).balance(policy)).get();
+        std::vector<int> all = list.read();
+        std::ranges::sort(all);
+        EXPECT_EQ(all, ascending<int>(items));
+        EXPECT_THAT(count.read(), ElementsAre(items));
+        EXPECT_EQ(slow.read(), first ? *first : first.emplace(slow.read()));
+    }
+}
+
 TEST(Sharing, GivesOneDevicesResultWhenWorkersAreLostOrLeave) {
     for (const int signal : {SIGKILL, SIGTERM}) {
         launch::LocalCluster cluster;

@@ -32,6 +32,12 @@ public:
     /// Launches nothing, and fails the task, if the chunk's input is spoiled.
     std::optional<Started> start(const Chunk& chunk);
 
+    /// Call once, before chunks go to a second device.
+    void shareBuffers() {
+        if (_work.merges())
+            _copies->begin();
+    }
+
     /// Starts those of the probes for which there is room, unless the task has failed.
     void start(const std::vector<Probe>& probes);
 

@@ -13,7 +13,7 @@ DynamicRun::DynamicRun(const GridView& grid, const JobView& job, Schedule& sched
                  !_work.call->source->traits.prints && !_work.merges() &&
                      job.suitable().size() + job.building().size() > 1,
                  setup.initialParts),
-      _considered(std::move(setup.excluded)), _retried(std::move(setup.retried)) {}
+      _considered(std::move(setup.excluded)), _retried(std::move(setup.retried)), _startsAlone(setup.startsAlone) {}
 
 void DynamicRun::addDevice(const Candidate& candidate) {
     const DeviceId device = candidate.device;
@@ -27,17 +27,43 @@ void DynamicRun::addDevice(const Candidate& candidate) {
                      costs.transferSeconds(device, bytesPerUnit)});
     _bytesPerUnit[device] = bytesPerUnit;
     _considered.insert(device);
+    if (++_added == 2) // so far the chunks have simply followed each other
+        _chunks.shareBuffers();
 }
 
-bool DynamicRun::advance() {
+bool DynamicRun::repaysMerging(DeviceId device) const {
+    const std::size_t devices = _scheduler.devices() + 1;
+    const Interval share{0, divideUp(_work.units, devices)};
+    const Traffic traffic(_grid, _work, device, share);
+    const MergeCost merge(_grid, _work, device, share);
+    const double cost =
+        merge.own + merge.travelling + _grid.costs.transferSeconds(device, traffic.wholeIn + traffic.slicedIn);
+    return _scheduler.secondsLeft() / static_cast<double>(devices) > cost;
+}
+
+void DynamicRun::addDevices() {
+    const auto isFree = [this](const Candidate& one) {
+        return !_considered.contains(one.device) && one.member->orphanedChunks == 0;
+    };
+    if (_startsAlone && _added == 0) {
+        addDevice(*std::ranges::min_element(_job.suitable(), {}, [&](const Candidate& one) {
+            const Traffic traffic(_grid, _work, one.device, _work.all());
+            return std::tuple(!isFree(one), one.member->info.type != DeviceType::Gpu,
+                              traffic.wholeIn + traffic.slicedIn);
+        }));
+    }
     for (const Candidate& candidate : _job.suitable()) {
-        if (!_considered.contains(candidate.device) && _grid.members[candidate.device].orphanedChunks == 0)
+        if (isFree(candidate) && (!_startsAlone || repaysMerging(candidate.device)))
             addDevice(candidate);
     }
-    if (!_scheduler.hasDevices()) {
+    if (_scheduler.devices() == 0) {
         for (const Candidate& candidate : _job.suitable())
             addDevice(candidate);
     }
+}
+
+bool DynamicRun::advance() {
+    addDevices();
     for (;;) {
         while (auto chunk = _scheduler.next(_grid.clock.now, !_job.building().empty())) {
             if (chunk->speculative && !_chunks.hasScratchFor(*_job.find(chunk->device), chunk->span)) {

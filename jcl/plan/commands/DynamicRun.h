@@ -39,6 +39,8 @@ private:
         ChunkPlanner::Scratch scratch;
     };
 
+    void addDevices();
+    [[nodiscard]] bool repaysMerging(DeviceId device) const;
     void addDevice(const Candidate& candidate);
     bool start(const ChunkScheduler::Chunk& chunk);
     void committed(Interval span);
@@ -51,6 +53,8 @@ private:
     ChunkScheduler _scheduler;
     std::set<DeviceId> _considered; // added, excluded or dismissed
     const std::set<DeviceId> _retried;
+    const bool _startsAlone;
+    std::size_t _added = 0;
     std::map<DeviceId, double> _bytesPerUnit;
     std::map<InstructionId, Speculative> _speculative;
     std::vector<Interval> _committed;

@@ -147,8 +147,6 @@ void JobPlan::runDynamically(ChunkScheduler::Setup setup) {
         _mapping = setup.initialParts.empty()
                        ? LayoutMapping()
                        : LayoutMapping(_grid, _services.policies, work(), setup.initialParts, false);
-    if (work().merges())
-        _copies.begin();
     _dynamic.emplace(_grid, _eligible, _services.schedule, _chunks, std::move(setup));
 }
 
@@ -189,8 +187,8 @@ void JobPlan::run(const Partition& partition) {
     if (!_mapping.isPart() && (!_mapping.exact() || _mapping.partition(work()) != partition))
         _mapping = LayoutMapping(_grid, _services.policies, work(), partition, true);
 
-    if (work().merges() && partition.size() > 1)
-        _copies.begin();
+    if (partition.size() > 1)
+        _chunks.shareBuffers();
     for (const auto& [device, span] : partition) {
         for (Chunk& piece : piecesOf(_grid, work(), *_eligible.find(device), span)) {
             piece.layout = _mapping.layout();

@@ -4,6 +4,8 @@
 namespace jcl::plan {
 
 bool JoinedList::putTogether(const StandIn& standIn) {
+    if (_copies.empty())
+        return true;
     if (!_old) {
         const Interval counter{_merging.counterAt, _merging.counterAt + _merging.width};
         _old = _steps.peek(standIn(_copies.begin()->first), {_counter.buffer(), counter});

@@ -13,8 +13,7 @@ public:
     WorkingCopies(const Members& members, ProgramTable& programs, Memory& memory, const JobView& job, Task& task)
         : _members(members), _programs(programs), _memory(memory), _job(job), _task(task) {}
 
-    /// Call before the first chunk, if the job merges and may run on several devices. Chunks on one device simply
-    /// follow each other on the buffers themselves.
+    /// Later chunks run on copies. Those so far have followed each other on the buffers themselves, as on one device.
     void begin();
     [[nodiscard]] bool inUse() const { return !_buffers.empty(); }
 

@@ -45,7 +45,7 @@ AdaptivePolicy::Decision AdaptivePolicy::choose() {
 AdaptivePolicy::Decision AdaptivePolicy::whileUnknown() {
     if (!independent()) // the job before may tell the speeds, and a chunk that waits for input would seem slow
         return {};
-    return {.setup = ChunkScheduler::Setup{.initialParts = initialParts()}};
+    return {.setup = ChunkScheduler::Setup{.initialParts = initialParts(), .startsAlone = _work.merges()}};
 }
 
 Partition AdaptivePolicy::initialParts() const {

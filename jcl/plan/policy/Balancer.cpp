@@ -64,30 +64,15 @@ double Balancer::cautiousSecondsPerUnit(DeviceId device) const {
     return seconds * (seconds > minor * _fastest ? 1 + (2 * _grid.costs.speed(_work.key, device).noise) : 1);
 }
 
-/// The time to make the working copies and put them together. It assumes the worst: that the parts' changes interleave.
 double Balancer::mergeSeconds(const Partition& partition) const {
-    constexpr std::uint64_t passes = 4; // to copy, count, pack and apply
     if (!_work.merges() || partition.size() == 1)
         return 0;
     double longest = 0;
-    double travelling = 0; // all of it passes the link of one owner
+    double travelling = 0; // all of it may pass the link of one owner
     for (const auto& [device, span] : partition) {
-        double own = 2 * (secondsPerMerge + _grid.costs.roundTrip(device));
-        for (const CallArgument& argument : _work.call->arguments) {
-            const Merging* merging = argument.access.merging();
-            if (merging == nullptr)
-                continue;
-            const std::uint64_t bytes = writtenBytes(argument.access, _work.range, _work.stepsOf(span)).hull().size();
-            const double share = static_cast<double>(span.size()) / static_cast<double>(_work.units);
-            const bool returns =
-                merging->way == Merging::Way::Merged && _grid.policies.wasChanged(argument.access.buffer);
-            own += secondsToTouch(passes * bytes, _grid.members[device].info);
-            if (device != partition.front().device)
-                travelling += _grid.costs.transferSeconds(
-                    device, static_cast<double>(bytes) *
-                                ((merging->way == Merging::Way::Combined ? 1 : share) + (returns ? 1 : 0)));
-        }
-        longest = std::max(longest, own);
+        const MergeCost cost(_grid, _work, device, span);
+        longest = std::max(longest, cost.own);
+        travelling += device != partition.front().device ? cost.travelling : 0;
     }
     return longest + travelling;
 }

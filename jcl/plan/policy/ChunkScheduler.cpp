@@ -79,6 +79,13 @@ void ChunkScheduler::leave(DeviceId device) {
     _devices.erase(_devices.begin() + (queue - _devices.data()));
 }
 
+double ChunkScheduler::secondsLeft() const {
+    double rate = 0;
+    for (const DeviceQueue& queue : _devices)
+        rate += queue.secondsPerUnit() > 0 ? 1 / queue.secondsPerUnit() : 0;
+    return rate > 0 ? static_cast<double>(_queued) / rate : 0;
+}
+
 bool ChunkScheduler::slowsTheJob(const DeviceQueue& queue) const {
     double rate = 0;
     double slowerRate = 0;

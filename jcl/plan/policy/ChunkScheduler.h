@@ -44,6 +44,7 @@ public:
         Partition initialParts = {};      ///< Where the data lies, if on the devices.
         std::set<DeviceId> excluded = {}; ///< These take no part while any other can.
         std::set<DeviceId> retried = {};  ///< These start as if their speeds were unknown.
+        bool startsAlone = false; ///< Further devices join only once the job proves long enough to repay a merge.
     };
 
     /// Chunks can be speculative only if the job `mayRunTwice` and the sizes are not `fixed`.
@@ -53,7 +54,9 @@ public:
     void join(const Candidate& candidate, double secondsPerUnit, Transfer transfer);
     /// The units of the device's speculative chunks go back to the queue.
     void leave(DeviceId device);
-    [[nodiscard]] bool hasDevices() const { return !_devices.empty(); }
+    [[nodiscard]] std::size_t devices() const { return _devices.size(); }
+    /// How long the present devices should need for the units that are not handed out yet. 0 if that is unknown.
+    [[nodiscard]] double secondsLeft() const;
 
     /// The next chunk to start, if any should be now. `othersMayJoin` keeps the chunks short.
     std::optional<Chunk> next(double now, bool othersMayJoin);

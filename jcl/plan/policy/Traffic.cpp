@@ -1,3 +1,4 @@
+#include <jcl/plan/policy/Suitability.h>
 #include <jcl/plan/policy/Traffic.h>
 
 #include <jcl/plan/geometry/Footprint.h>
@@ -42,6 +43,23 @@ Traffic::Traffic(const GridView& grid, const Work& work, DeviceId device, Interv
             static_cast<double>(!place.isClient() ? writtenBytes(access, work.range, steps).size() : 0);
         out += written * weight;
         toClient += written * part;
+    }
+}
+
+MergeCost::MergeCost(const GridView& grid, const Work& work, DeviceId device, Interval span) {
+    constexpr double secondsPerStage = 400e-6; // launches and a transfer, each waking a thread
+    constexpr std::uint64_t passes = 4;        // to copy, count, pack and apply
+    const double share = static_cast<double>(span.size()) / static_cast<double>(work.units);
+    own = 2 * (secondsPerStage + grid.costs.roundTrip(device));
+    for (const CallArgument& argument : work.call->arguments) {
+        const Merging* merging = argument.access.merging();
+        if (merging == nullptr)
+            continue;
+        const std::uint64_t bytes = writtenBytes(argument.access, work.range, work.stepsOf(span)).hull().size();
+        const bool returns = merging->way == Merging::Way::Merged && grid.policies.wasChanged(argument.access.buffer);
+        const double changed = merging->way == Merging::Way::Combined ? 1 : share;
+        own += secondsToTouch(passes * bytes, grid.members[device].info);
+        travelling += grid.costs.transferSeconds(device, static_cast<double>(bytes) * (changed + (returns ? 1 : 0)));
     }
 }
 

@@ -23,4 +23,13 @@ struct Traffic {
     bool resident = false; ///< Some sliced input has been on the devices since the application last touched it.
 };
 
+/// The seconds that merging adds if a device runs some units of a job beside other devices. It assumes the worst: that
+/// their changes interleave.
+struct MergeCost {
+    MergeCost(const GridView& grid, const Work& work, DeviceId device, Interval span);
+
+    double own = 0;        ///< To make the device's copies and to scan them.
+    double travelling = 0; ///< For its changes, and for the merged buffer's return if jobs keep changing that.
+};
+
 } // namespace jcl::plan
