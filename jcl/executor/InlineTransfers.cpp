@@ -68,6 +68,17 @@ InlineTransfers::Rest InlineTransfers::copy(const WindowPointer& from, const Win
         std::memmove(to->shared.get() + destination, from->shared.get() + source, size);
     if (to->shared)
         return std::nullopt;
+    if (const protocol::Box& box = copy.box; box.size[1] > 1 && box.size[2] == 1) {
+        // NVIDIA's driver wants a whole pitch to follow the start of the last row, so that row goes alone.
+        return Step{[=](const cl::CommandQueue& queue, Events* events) {
+            const std::uint64_t rows = box.size[1] - 1;
+            queue.enqueueCopyBufferRect(from->buffer, to->buffer, originOf(source, {box.from[0], SIZE_MAX}),
+                                        originOf(destination, {box.to[0], SIZE_MAX}), {box.size[0], rows, 1},
+                                        box.from[0], 0, box.to[0], 0);
+            queue.enqueueCopyBuffer(from->buffer, to->buffer, source + (rows * box.from[0]),
+                                    destination + (rows * box.to[0]), box.size[0], nullptr, added(events));
+        }};
+    }
     if (copy.box.exists() && copy.box.bytes() > copy.box.size[0]) {
         return Step{[=, box = copy.box](const cl::CommandQueue& queue, Events* events) {
             queue.enqueueCopyBufferRect(from->buffer, to->buffer, originOf(source, box.from),

@@ -24,13 +24,12 @@ template <class Visitor> void visitPieces(const Window& window, const Portion& p
 template <class Plain, class Rect>
 void visitCommands(const Window& window, const Portion& portion, Plain plain, Rect rect) {
     visitPieces(window, portion, [&](const Strided& piece, std::size_t done) {
-        if (piece.isPlain())
-            return plain(piece.begin, piece.length, done);
-        protocol::visitRectangles(piece, piece.pitch, [&](const protocol::Rectangle& area) { // none passes a row's end
-            rect(std::array<std::size_t, 3>{area.columns.begin, area.rows.begin, 0},
-                 std::array<std::size_t, 3>{area.columns.size(), area.rows.size(), 1}, piece, done);
-            done += area.columns.size();
-        });
+        // NVIDIA's driver wants a whole pitch to follow the start of a rectangle's last row, so that row goes alone.
+
+        plain(piece.row(piece.count - 1).begin, piece.length, done + piece.size() - piece.length);
+        if (!piece.isPlain())
+            rect(std::array<std::size_t, 3>{piece.begin % piece.pitch, piece.begin / piece.pitch, 0},
+                 std::array<std::size_t, 3>{piece.length, piece.count - 1, 1}, piece, done);
     });
 }
 

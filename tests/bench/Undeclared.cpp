@@ -216,10 +216,8 @@ double secondsToCopy(const Context& context, const std::string& device, std::siz
 }
 
 /// Two workers share one device, and so take turns: each pays half of the difference to a kernel that is proved.
-void undeclaredMerge(const Context& context) {
+void mergeCost(const Context& context, bool gpu, std::size_t items) {
     constexpr std::size_t group = 256;
-    const bool gpu = NativeDevice::hasGpu();
-    const std::size_t items = context.quick ? 1 << 18 : gpu ? 1 << 27 : 1 << 24;
     launch::LocalCluster cluster;
     while (cluster.workers().size() < 2)
         cluster.add(workerFor(gpu ? DeviceType::Gpu : DeviceType::Cpu));
@@ -242,6 +240,13 @@ void undeclaredMerge(const Context& context) {
     context.table().add({"a merge, for each device, against a copy", "ms", 1e3 * (seconds[1] - seconds[0]) / 2,
                          1e3 * secondsToCopy(context, grid.devices().front().name(), items * sizeof(int)),
                          Target::ratioAtMost(4).onlyIf(gpu)});
+}
+
+void undeclaredMerge(const Context& context) {
+    const bool gpu = NativeDevice::hasGpu();
+    mergeCost(context, gpu, context.quick ? 1 << 18 : gpu ? 1 << 27 : 1 << 24);
+    if (gpu && !context.quick)
+        mergeCost(context, gpu, 1 << 29);
 }
 
 } // namespace

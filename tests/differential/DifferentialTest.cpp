@@ -44,9 +44,9 @@ void expectAsNatively(const Way& way, const Outcomes& native) {
     std::vector<unsigned> wrong;
     std::vector<unsigned> failed;
     for (const auto& [seed, outcome] : outcomesOf(way, native.begin()->first, native.rbegin()->first + 1)) {
-        ASSERT_EQ(native.at(seed).failure, "") << "natively, with seed " << seed;
+        EXPECT_EQ(native.at(seed).failure, "") << "natively, with seed " << seed;
         const std::string difference = differenceOf(native.at(seed), outcome);
-        if (difference.empty())
+        if (difference.empty() || !native.at(seed).failure.empty())
             continue;
         std::vector<unsigned>& alike = outcome.failure.empty() ? wrong : failed;
         alike.push_back(seed);

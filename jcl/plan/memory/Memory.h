@@ -11,7 +11,7 @@ struct Memory {
            BufferObserver& observer)
         : windows(members, schedule, observer), peers(options, members, schedule, costs),
           mover(schedule, windows, peers, Router(options, members, windows, peers, costs, observer)),
-          allocator(members, windows, mover), spares(windows) {}
+          allocator(members, windows, mover), spares(members, windows) {}
     Memory(const Memory&) = delete;
     Memory& operator=(const Memory&) = delete;
 

@@ -18,7 +18,7 @@ BufferId SpareBuffers::take(DeviceId device, std::uint64_t size) {
 
 void SpareBuffers::giveBack(DeviceId device, BufferId buffer) {
     constexpr std::size_t mostKept = 12;
-    constexpr std::uint64_t mostBytes = 1 << 30;
+    const std::uint64_t mostBytes = _members[device].budget() / 8;
     const BufferRecord& record = _windows.buffer(buffer);
     static const FillPattern zeros = fillPatternOf(std::string(1, '\0'));
     _windows.filled(buffer, record.host->bytes, zeros, {}); // so that an eviction has nothing to save

@@ -7,7 +7,7 @@ namespace jcl::plan {
 /// Provides the planner's own buffers. A few are kept for reuse with their windows, since GPUs allocate slowly.
 class SpareBuffers {
 public:
-    explicit SpareBuffers(WindowTable& table) : _windows(table) {}
+    SpareBuffers(const Members& members, WindowTable& table) : _members(members), _windows(table) {}
 
     /// A buffer that devices see as zeros, for use mostly on that device.
     BufferId take(DeviceId device, std::uint64_t size);
@@ -19,6 +19,7 @@ public:
     [[nodiscard]] std::size_t windows() const;
 
 private:
+    const Members& _members;
     WindowTable& _windows;
     std::map<DeviceId, std::vector<BufferId>> _kept; // the oldest first
 };
