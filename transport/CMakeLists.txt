@@ -1,5 +1,6 @@
 jcl_add_part(jcl_transport
     SOURCES Address.cpp BulkChannel.cpp Context.cpp Key.cpp Reactor.cpp Socket.cpp PeerChannels.cpp TcpConnection.cpp
+        LocalConnection.cpp Ring.cpp RingStripe.cpp
     LIBRARIES PkgConfig::ZeroMQ Poco::Foundation Poco::Net fmt::fmt Threads::Threads)
 
 # Apart from the rest, so that a program which uses only these needs no ZeroMQ.

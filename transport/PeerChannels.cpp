@@ -1,6 +1,7 @@
 #include <transport/PeerChannels.h>
 
 #include <transport/Context.h>
+#include <transport/Error.h>
 
 #include <fmt/core.h>
 
@@ -12,6 +13,15 @@ namespace {
 
 /// Long enough for a frame to cross a slow link that many share.
 constexpr std::chrono::seconds peerPatience{8};
+
+/// The peer and the number of its attempt, from the name under which it connects. The number is 0 if that is not valid.
+std::pair<PeerChannels::Peer, std::uint64_t> attemptIn(std::string_view name) {
+    std::pair<PeerChannels::Peer, std::uint64_t> numbers;
+    const char* end = name.data() + name.size();
+    if (const char* space = std::from_chars(name.data(), end, numbers.first).ptr; space != end)
+        std::from_chars(space + 1, end, numbers.second);
+    return numbers;
+}
 
 } // namespace
 
@@ -77,12 +87,29 @@ PeerChannels::~PeerChannels() {
         router->close();
 }
 
-BulkChannel::EagerHandler PeerChannels::eagerHandlerFor(Peer peer) {
-    return [this, peer](const BulkChannel::EagerMessage& message) { _handlers.eager(peer, message); };
+/// A loss counts only once the channel is established. Until then the connecting end's attempt just fails.
+std::shared_ptr<BulkChannel> PeerChannels::channelOn(BulkChannel::Stripes stripes, Peer peer,
+                                                     std::function<void()> established) {
+    const auto onEvent = [this, peer, established = std::move(established),
+                          works = std::make_shared<std::atomic<bool>>()](Event event) {
+        if (event == Event::Established) {
+            *works = true;
+            established();
+        } else if (*works) {
+            _handlers.lost(peer);
+        }
+    };
+    return std::make_shared<BulkChannel>(
+        _context, std::move(stripes), BulkChannel::mostCredit, onEvent,
+        [this, peer](const BulkChannel::EagerMessage& message) { _handlers.eager(peer, message); });
 }
 
-void PeerChannels::connect(Peer peer, const Endpoint& to, std::chrono::duration<double> limit, BulkChannel::Done done) {
-    const std::string name = fmt::format("{} {}", _self, ++_attempts); // each name logs in only once
+BulkChannel::Stripes PeerChannels::stripesTo(const Endpoint& to, std::chrono::duration<double> limit) {
+    const auto newName = [this] { return fmt::format("{} {}", _self, ++_attempts); }; // each name logs in only once
+    if (auto local =
+            LocalConnection::open(_context, to.localAddress, to.key, {newName(), false, to.ports.size()}, limit))
+        return std::move(local->stripes);
+    const std::string name = newName();
     BulkChannel::Stripes stripes;
     for (std::size_t i = 0; i < to.ports.size(); ++i) {
         auto socket = BulkChannel::socketFor(_context, Socket::Kind::Dealer, i);
@@ -90,19 +117,15 @@ void PeerChannels::connect(Peer peer, const Endpoint& to, std::chrono::duration<
         socket->connect({to.host, to.ports[i]}, BulkChannel::keyFor(to.key, i), to.protection, name);
         stripes.push_back(std::move(socket));
     }
+    return stripes;
+}
+
+void PeerChannels::connect(Peer peer, const Endpoint& to, std::chrono::duration<double> limit, BulkChannel::Done done) {
+    BulkChannel::Stripes stripes = stripesTo(to, limit);
     const auto attempt = std::make_shared<Attempt>(Attempt{std::move(done)});
-    const auto onEvent = [this, peer, attempt, established = std::make_shared<std::atomic<bool>>()](Event event) {
-        if (event == Event::Established) {
-            *established = true;
-            _context.reactor().post([attempt] { attempt->end({}); });
-        } else if (*established) {
-            _handlers.lost(peer);
-        }
-    };
+    const auto established = [this, attempt] { _context.reactor().post([attempt] { attempt->end({}); }); };
     std::unique_lock lock(_mutex); // so that the channel is known before it is established
-    Entry entry{std::make_shared<BulkChannel>(_context, std::move(stripes), BulkChannel::mostCredit, onEvent,
-                                              eagerHandlerFor(peer)),
-                {}};
+    Entry entry{channelOn(std::move(stripes), peer, established), {}};
     _context.reactor().postAfter(limit, [attempt, weak = std::weak_ptr(entry.channel)] {
         const std::string reason = "the other device cannot be reached";
         if (const auto channel = weak.lock(); attempt->done && channel)
@@ -127,19 +150,16 @@ std::shared_ptr<BulkChannel> PeerChannels::channel(Peer peer) {
 }
 
 void PeerChannels::route(std::size_t stripe, const Message& message) {
-    const auto* name = reinterpret_cast<const char*>(message.parts.front().data());
-    const char* end = name + message.parts.front().size();
-    Peer peer = 0;
-    std::uint64_t attempt = 0;
-    const char* space = std::from_chars(name, end, peer).ptr;
-    if (message.parts.size() < 2 || space == end || std::from_chars(space + 1, end, attempt).ec != std::errc())
+    const std::string_view name(reinterpret_cast<const char*>(message.parts.front().data()),
+                                message.parts.front().size());
+    const auto [peer, attempt] = attemptIn(name);
+    if (message.parts.size() < 2 || attempt == 0)
         return;
     Entry replaced;
     std::unique_lock lock(_mutex);
     Entry& entry = _entries[peer];
-    const bool connectedOut = entry.channel && entry.accepted.empty() && !entry.channel->closed();
-    if (attempt > entry.attempt && !connectedOut) { // an earlier attempt may have failed half way
-        replaced = std::exchange(entry, accept(peer, {name, end}));
+    if (entry.yieldsTo(attempt)) {
+        replaced = std::exchange(entry, acceptOnRouters(peer, std::string(name)));
         entry.attempt = attempt;
     }
     const auto channel = entry.channel; // keeps the stripe alive
@@ -149,7 +169,16 @@ void PeerChannels::route(std::size_t stripe, const Message& message) {
         routerStripe->deliver(message);
 }
 
-PeerChannels::Entry PeerChannels::accept(Peer peer, const std::string& name) {
+void PeerChannels::accept(const std::string& name, LocalConnection connection) {
+    const auto [peer, attempt] = attemptIn(name);
+    Entry replaced;
+    const std::lock_guard lock(_mutex);
+    if (!_entries[peer].yieldsTo(attempt))
+        throw Error("there is a connection already");
+    replaced = std::exchange(_entries[peer], {channelOn(std::move(connection.stripes), peer, [] {}), {}, attempt});
+}
+
+PeerChannels::Entry PeerChannels::acceptOnRouters(Peer peer, const std::string& name) {
     Entry entry;
     BulkChannel::Stripes stripes;
     for (const auto& router : _routers) {
@@ -157,12 +186,7 @@ PeerChannels::Entry PeerChannels::accept(Peer peer, const std::string& name) {
         entry.accepted.push_back(routerStripe.get());
         stripes.push_back(std::move(routerStripe));
     }
-    const auto onEvent = [this, peer](Event event) {
-        if (event != Event::Established)
-            _handlers.lost(peer);
-    };
-    entry.channel = std::make_shared<BulkChannel>(_context, std::move(stripes), BulkChannel::mostCredit, onEvent,
-                                                  eagerHandlerFor(peer));
+    entry.channel = channelOn(std::move(stripes), peer, [] {});
     return entry;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <transport/BulkChannel.h>
+#include <transport/LocalConnection.h>
 
 #include <chrono>
 
@@ -18,6 +19,7 @@ public:
         std::vector<std::uint16_t> ports;
         Key key;
         Protection protection;
+        std::string localAddress = {}; ///< Of its `LocalListener`, which is tried first.
     };
 
     /// These run on the stripes' threads.
@@ -40,6 +42,10 @@ public:
     /// success both ends have the channel. Throws transport::Error. Not to be called from a handler.
     void connect(Peer peer, const Endpoint& to, std::chrono::duration<double> limit, BulkChannel::Done done);
 
+    /// Takes a connection that a peer has made through this process's `LocalListener`, with this object's key. On the
+    /// control reactor. Throws transport::Error.
+    void accept(const std::string& name, LocalConnection connection);
+
     /// Fails the channel's transfers, present and future. Not to be called from a handler.
     void disconnect(Peer peer, const std::string& reason);
 
@@ -52,12 +58,18 @@ private:
     struct Entry {
         std::shared_ptr<BulkChannel> channel;
         std::vector<RouterStripe*> accepted; // the channel's stripes, if the peer opened it
-        std::uint64_t attempt = 0;           // the sequence number of the peer's last attempt to connect
+        std::uint64_t attempt = 0; // the sequence number of the peer's last attempt to connect; 0 if this end connected
+
+        /// An earlier attempt of the peer's may have failed half way.
+        [[nodiscard]] bool yieldsTo(std::uint64_t later) const {
+            return later > attempt && (!channel || attempt != 0 || channel->closed());
+        }
     };
 
     void route(std::size_t stripe, const Message& message);
-    Entry accept(Peer peer, const std::string& name);
-    BulkChannel::EagerHandler eagerHandlerFor(Peer peer);
+    Entry acceptOnRouters(Peer peer, const std::string& name);
+    [[nodiscard]] BulkChannel::Stripes stripesTo(const Endpoint& to, std::chrono::duration<double> limit);
+    std::shared_ptr<BulkChannel> channelOn(BulkChannel::Stripes stripes, Peer peer, std::function<void()> established);
 
     Context& _context;
     const Peer _self;

@@ -32,9 +32,15 @@ void Reactor::watch(int descriptor, Task handler) {
 }
 
 void Reactor::forget(int descriptor) {
+    decltype(_handlers)::node_type handler; // released after the lock
     const std::lock_guard lock(_mutex);
     epoll_ctl(_poller, EPOLL_CTL_DEL, descriptor, nullptr);
-    _handlers.erase(descriptor);
+    handler = _handlers.extract(descriptor);
+}
+
+void Reactor::mute(int descriptor, bool muted) const {
+    epoll_event event{.events = muted ? 0U : EPOLLIN, .data = {.fd = descriptor}};
+    epoll_ctl(_poller, EPOLL_CTL_MOD, descriptor, &event);
 }
 
 void Reactor::post(Task task) {
@@ -76,14 +82,9 @@ int Reactor::runDue() {
 
 void Reactor::run() {
     std::array<epoll_event, 32> events{};
-    Clock::time_point sleepAt;
+
     while (!_stopping) {
-        const int limit = runDue();
-        const int count = epoll_wait(_poller, events.data(), events.size(), Clock::now() < sleepAt ? 0 : limit);
-        if (count <= 0) {
-            std::this_thread::yield();
-            continue;
-        }
+        const int count = std::max(epoll_wait(_poller, events.data(), events.size(), runDue()), 0);
         for (const epoll_event& event : std::span(events).first(count)) {
             const int descriptor = event.data.fd;
             if (descriptor == _wakeUp) {
@@ -99,7 +100,6 @@ void Reactor::run() {
             if (handler)
                 (*handler)();
         }
-        sleepAt = Clock::now() + _spin.load();
     }
     while (runPosted()) {
     }

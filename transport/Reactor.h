@@ -1,6 +1,5 @@
 #pragma once
 
-#include <atomic>
 #include <chrono>
 #include <functional>
 #include <map>
@@ -27,14 +26,14 @@ public:
     void watch(int descriptor, Task handler);
     void forget(int descriptor);
 
+    /// Stops calling the handler of a descriptor that is watched, or goes on.
+    void mute(int descriptor, bool muted) const;
+
     /// Runs `task` soon, in the order of posting. Safe from any thread, under any lock.
     void post(Task task);
 
     /// Runs `task` once `delay` has passed, unless the reactor has stopped by then.
     void postAfter(std::chrono::duration<double> delay, Task task);
-
-    /// After each event the thread polls for `spin` before it sleeps, since waking takes longer than a short reply.
-    void setSpin(std::chrono::microseconds spin) { _spin = spin; }
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -43,7 +42,6 @@ private:
     int runDue();
     bool runPosted();
 
-    std::atomic<std::chrono::microseconds> _spin = std::chrono::microseconds();
     const int _poller;
     const int _wakeUp;
     std::mutex _mutex;

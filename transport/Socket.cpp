@@ -118,6 +118,7 @@ struct Socket::State : std::enable_shared_from_this<State> {
     zmq::socket_t monitor;
     bool started = false;
     bool draining = false;
+    int pollers = 0;
 
     /// Must precede the first bind or connect, so that no event is missed.
     void prepare(const std::string& host) {
@@ -131,14 +132,15 @@ struct Socket::State : std::enable_shared_from_this<State> {
         socket.set(option::ipv6, host.find(':') != std::string::npos);
     }
 
-    void drainMessages() {
+    /// Returns whether there were any.
+    bool drainMessages() {
         const std::lock_guard handling(handlerMutex);
-        for (;;) {
+        for (bool any = false;; any = true) {
             {
                 const std::lock_guard lock(mutex);
                 draining = socket && receiveAll(socket, received);
                 if (!draining)
-                    return;
+                    return any;
             }
             parts.clear();
             for (const zmq::message_t& part : received)
@@ -207,8 +209,14 @@ struct Socket::State : std::enable_shared_from_this<State> {
     void put(zmq::message_t message, bool more) {
         const auto flags = zmq::send_flags::dontwait | (more ? zmq::send_flags::sndmore : zmq::send_flags::none);
         uninterrupted([&] { return socket.send(message, flags); });
-        // Sending can swallow the signal on the socket's descriptor that a message has arrived.
-        if (!more && started && !draining &&
+        if (!more)
+            drainLater();
+    }
+
+    /// Any call on the socket can swallow the signal on its descriptor that a message has arrived. Call with `mutex`
+    /// held.
+    void drainLater() {
+        if (started && !draining && pollers == 0 &&
             (uninterrupted([&] { return socket.get(option::events); }) & ZMQ_POLLIN) != 0)
             reactor.post([self = shared_from_this()] { self->drainMessages(); });
     }
@@ -357,6 +365,25 @@ void Socket::send(std::span<const Bytes> parts, Frame frame) {
     for (const Bytes part : parts)
         _state->put(zmq::message_t(part.data(), part.size()), true);
     _state->put(std::move(payload), false);
+}
+
+void Socket::beginPolling() {
+    const std::lock_guard lock(_state->mutex);
+    if (_state->pollers++ == 0 && _state->socket)
+        _state->reactor.mute(_state->socket.get(option::fd), true);
+}
+
+bool Socket::poll() {
+    const std::unique_lock handling(_state->handlerMutex, std::try_to_lock);
+    return handling && _state->drainMessages();
+}
+
+void Socket::endPolling() {
+    const std::lock_guard lock(_state->mutex);
+    if (--_state->pollers > 0 || !_state->socket)
+        return;
+    _state->reactor.mute(_state->socket.get(option::fd), false);
+    _state->drainLater();
 }
 
 void Socket::close() {

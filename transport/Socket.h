@@ -57,6 +57,10 @@ public:
     void send(Bytes message) { send(std::span(&message, 1)); }
     void send(std::span<const Bytes> parts, Frame frame) override;
 
+    void beginPolling() override;
+    bool poll() override;
+    void endPolling() override;
+
     /// Drops what is unsent.
     void close() override;
 

@@ -46,6 +46,14 @@ public:
     /// Sends a copy of `parts`, then `frame` itself.
     virtual void send(std::span<const Bytes> parts, Frame frame) = 0;
 
+    /// From `beginPolling` to `endPolling`, a thread takes the messages itself, and the reactor is not woken for them.
+    /// Several threads may do so at once. These do nothing on a stripe that shares its connection.
+    virtual void beginPolling() {}
+    virtual void endPolling() {}
+
+    /// Runs the handler on this thread, if a message waits and no handler is running. Returns whether it did.
+    virtual bool poll() { return false; }
+
     /// Waits for a running handler, unless called from it; none runs afterwards.
     virtual void close() = 0;
 };

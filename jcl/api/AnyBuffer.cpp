@@ -3,6 +3,7 @@
 #include <jcl/api/Failures.h>
 #include <jcl/engine/Engine.h>
 #include <jcl/system/Memory.h>
+#include <jcl/system/SharedMemory.h>
 
 #include <fmt/core.h>
 
@@ -60,6 +61,11 @@ bool AnyBuffer::State::belongsElsewhere(const engine::Engine& engine) {
 protocol::BufferId AnyBuffer::State::bind(const Internals::GridState& grid) {
     const std::lock_guard lock(_mutex);
     if (!_grid.engine) {
+        if (kind == Memory::Owned && grid.engine->sharesMemory() && !grid.engine->isInherited()) {
+            const bool isZeros = _fillPattern == std::string(1, '\0');
+            if (auto shared = isZeros ? system::allocateShared(bytes) : system::moveToShared({_memory.get(), bytes}))
+                _memory = std::move(shared);
+        }
         _id = grid.engine->addBuffer(_memory, bytes, _fillPattern);
         _grid = grid;
     }

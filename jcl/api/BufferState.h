@@ -47,7 +47,7 @@ public:
     const Memory kind;
 
 private:
-    const std::shared_ptr<std::byte> _memory;
+    std::shared_ptr<std::byte> _memory; // private until the buffer is bound, so that a forked child has its own
     std::mutex _mutex;
     std::string _fillPattern; // until the buffer is bound, the pattern that fills all of it, if known
     detail::Internals::GridState _grid;

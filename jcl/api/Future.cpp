@@ -3,6 +3,7 @@
 #include <jcl/api/Internals.h>
 #include <jcl/api/Reports.h>
 #include <jcl/engine/replica/RankRounds.h>
+#include <jcl/system/Clock.h>
 
 namespace jcl {
 
@@ -57,14 +58,14 @@ bool Future::wait(std::chrono::duration<double> limit) const {
     const auto ended = [](const auto& taskHandle) { return taskHandle->reached(Stage::Ended); };
     if (std::ranges::all_of(state.handles, ended))
         return true;
-    if (const auto engine = state.engine.lock()) {
-        if (auto* replica = engine->rounds())
-            return replica->runRoundsUntil([&] { return std::ranges::all_of(state.handles, ended); }, limit.count());
-        engine->hurry();
-    }
-    const auto start = std::chrono::steady_clock::now();
+    const auto engine = state.engine.lock();
+    const double seconds = std::min(limit.count(), engine::Engine::forever);
+    if (engine && engine->rounds() != nullptr)
+        return engine->rounds()->runRoundsUntil([&] { return std::ranges::all_of(state.handles, ended); }, seconds);
+    const double end = system::steadySeconds() + seconds;
     return std::ranges::all_of(state.handles, [&](const auto& taskHandle) {
-        return taskHandle->await(Stage::Ended, limit - (std::chrono::steady_clock::now() - start));
+        const double left = end - system::steadySeconds();
+        return engine ? engine->await(*taskHandle, Stage::Ended, left) : taskHandle->sleepUntil(Stage::Ended, left);
     });
 }
 

@@ -31,7 +31,7 @@ Connector::Connector(const std::vector<std::string>& workers, const settings::Se
     // Invalid settings are reported before anything starts.
     std::ignore =
         std::tuple(settings::DeviceFilter(settings), settings.cores(), settings.memoryLimit(), settings.encryption(),
-                   settings.requiresAll(), settings.recovers(), settings.patienceSeconds(),
+                   settings.sharesMemory(), settings.requiresAll(), settings.recovers(), settings.patienceSeconds(),
                    settings.size("checkpoint-memory"), settings.isOn("history"), settings.isOn("explain"));
     if (transport::Ranks* ranks = ranksOfProcess()) {
         _rankDevices = std::make_shared<RankDevices>(*ranks, *_gridContext);

@@ -15,15 +15,24 @@ ControlChannel::ControlChannel(transport::Context& context, transport::Address a
 }
 
 void ControlChannel::connect() {
-    _socket.emplace(_context, transport::Socket::Kind::Dealer);
+    _socket = std::make_unique<transport::Socket>(_context, transport::Socket::Kind::Dealer);
     _socket->heartbeat(std::chrono::seconds(4));
     _socket->connect(_address, _key, transport::Protection::Encrypted);
-    _socket->start([this](const transport::Message& message) { take(message.parts.back()); },
-                   [this](transport::Event event) { notice(event); });
+    start(*_socket);
+}
+
+void ControlChannel::start(transport::Stripe& stripe) {
+    stripe.start([this](const transport::Message& message) { take(message.parts.back()); },
+                 [this](transport::Event event) { notice(event); });
 }
 
 void ControlChannel::send(const protocol::Message& message) {
-    _socket->send(protocol::encode(message));
+    stripe().send(std::array{transport::Bytes(protocol::encode(message))});
+}
+
+void ControlChannel::close() {
+    _socket->close();
+    stripe().close();
 }
 
 protocol::Message ControlChannel::exchange(const protocol::Message& question, std::chrono::seconds limit) {
@@ -57,7 +66,10 @@ protocol::Message ControlChannel::exchange(const protocol::Message& question, st
 }
 
 void ControlChannel::stream(std::function<void(protocol::Message)> received,
-                            std::function<void(const std::string&)> broken) {
+                            std::function<void(const std::string&)> broken, std::unique_ptr<transport::Stripe> rings) {
+    _rings = std::move(rings);
+    if (_rings)
+        start(*_rings);
     const std::lock_guard lock(_mutex);
     _received = std::move(received);
     _broken = std::move(broken);

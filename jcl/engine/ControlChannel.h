@@ -33,13 +33,19 @@ public:
 
     /// Passes all further messages to `received`: queued ones at once, and later ones on the control reactor. `broken`
     /// may be called more than once, from any thread, and must not block.
-    void stream(std::function<void(protocol::Message)> received, std::function<void(const std::string&)> broken);
+    /// With `rings`, messages go through those from now on, and the socket still notices a silent peer.
+    void stream(std::function<void(protocol::Message)> received, std::function<void(const std::string&)> broken,
+                std::unique_ptr<transport::Stripe> rings = {});
+
+    /// Where messages go. Polling it calls `received` on the polling thread.
+    [[nodiscard]] transport::Stripe& stripe() { return _rings ? *_rings : *_socket; }
 
     void send(const protocol::Message& message);
-    void close() { _socket->close(); }
+    void close();
 
 private:
     void connect();
+    void start(transport::Stripe& stripe);
     protocol::Message exchange(const protocol::Message& question, std::chrono::seconds limit);
     void take(transport::Bytes bytes);
     void notice(transport::Event event);
@@ -58,7 +64,8 @@ private:
     bool _unreachable = false; // at the last attempt to connect
     std::function<void(protocol::Message)> _received;
     std::function<void(const std::string&)> _broken;
-    std::optional<transport::Socket> _socket;
+    std::unique_ptr<transport::Socket> _socket;
+    std::unique_ptr<transport::Stripe> _rings;
 };
 
 } // namespace jcl::engine

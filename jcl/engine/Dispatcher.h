@@ -20,6 +20,9 @@ public:
     /// Null if the device could not be opened.
     [[nodiscard]] Link* link(protocol::DeviceId device) const { return _outboxes.at(device.value).link.get(); }
 
+    /// Whether the device has instructions that have not ended.
+    [[nodiscard]] bool isBusy(protocol::DeviceId device) const { return _outboxes[device.value].sent > 0; }
+
     void add(protocol::Instruction instruction);
     void abandon(protocol::DeviceId device, protocol::InstructionId id);
     void ended(protocol::Location location, protocol::InstructionId id);

@@ -8,6 +8,7 @@
 #include <jcl/engine/Tracer.h>
 #include <jcl/engine/replica/RankRounds.h>
 #include <jcl/system/Remark.h>
+#include <jcl/system/SharedMemory.h>
 
 #include <fmt/core.h>
 
@@ -98,6 +99,7 @@ void Engine::join(const Connections& connections, const Joining& joining) {
             return;
         if (joining)
             joining(device.info);
+        _sharesMemory = _sharesMemory || device.info.sharesMemory;
         _dispatcher.addLink(device.link);
         if (device.link)
             _links.emplace_back(device.link)->start(listenerFor(id));
@@ -281,7 +283,8 @@ void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
 BufferId Engine::addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string fillPattern) {
     const Lock lock = enter();
     ++_lastBuffer.value;
-    record(AddBuffer{_lastBuffer, std::move(memory), size, std::move(fillPattern)});
+    const bool shared = system::findShared(memory.get()).has_value();
+    record(AddBuffer{_lastBuffer, std::move(memory), size, std::move(fillPattern), shared});
     return _lastBuffer;
 }
 
@@ -292,7 +295,7 @@ void Engine::dropBuffer(BufferId buffer) {
 }
 
 std::shared_ptr<TaskHandle> Engine::newHandle() {
-    auto taskHandle = std::make_shared<TaskHandle>();
+    auto taskHandle = makePooled<TaskHandle>();
     taskHandle->task = {++_lastTask.value};
     taskHandle->submittedAt = seconds();
     taskHandle->recovery = _planner.recovery();
@@ -329,22 +332,13 @@ std::shared_ptr<TaskHandle> Engine::accessNow(BufferId buffer, Interval bytes, H
     record(HostAccess{taskHandle->task, buffer, bytes, kind}, true);
     lock.unlock();
     order.unlock();
-    taskHandle->await(TaskHandle::Stage::Granted);
+    await(*taskHandle, TaskHandle::Stage::Granted);
     if (!taskHandle->reached(TaskHandle::Stage::Ended)) {
         work();
         lock.lock();
         ended(Location::client(), {{taskHandle->grant}});
     }
     return taskHandle;
-}
-
-void Engine::await(TaskHandle& taskHandle) {
-    if (_rounds != nullptr) {
-        _rounds->runRoundsUntil([&] { return taskHandle.reached(TaskHandle::Stage::Ended); });
-    } else {
-        hurry();
-        taskHandle.await(TaskHandle::Stage::Ended);
-    }
 }
 
 void Engine::awaitRoom(Lock& lock) {

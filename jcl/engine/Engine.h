@@ -71,6 +71,9 @@ public:
     /// long as a job would, and then returns an empty result.
     plan::ProgramBuilds buildOnPresent(const std::shared_ptr<const protocol::ProgramSource>& source);
 
+    /// Whether the client's copy of a new buffer should be in shared memory.
+    [[nodiscard]] bool sharesMemory() const { return _sharesMemory; }
+
     protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string fillPattern);
     void dropBuffer(protocol::BufferId buffer);
 
@@ -86,8 +89,13 @@ public:
     using Command = std::variant<protocol::RunJob, protocol::FillBuffer, protocol::CopyBuffers, protocol::CopyBox>;
     std::shared_ptr<TaskHandle> run(Command command);
 
-    /// Waits for the task to end.
-    void await(TaskHandle& taskHandle);
+    /// Returns whether the task reaches the stage within `limit` seconds.
+    bool await(TaskHandle& taskHandle, TaskHandle::Stage stage = TaskHandle::Stage::Ended, double limit = forever);
+
+    /// Waits until `ready` holds, for at most `limit` seconds, and returns whether it does. Around the time when the
+    /// devices should answer, this thread polls their links and plans what follows. Otherwise it calls
+    /// `sleep(seconds)`, which must wait for the same condition, and return it.
+    bool wait(const std::function<bool()>& ready, const std::function<bool(double)>& sleep, double limit = forever);
 
     /// While the returned lock is held, no other thread's command comes between this thread's commands.
     [[nodiscard]] std::unique_lock<std::recursive_mutex> keepTogether() {
@@ -102,7 +110,7 @@ public:
     /// a slow device.
     void drain();
 
-    /// Sends what was held back for a batch, since somebody is about to wait.
+    /// Sends what was held back for a batch.
     void hurry();
 
     /// For an engine that is never destroyed. See `HistoryWriter::save`.
@@ -162,10 +170,11 @@ private:
     plan::Planner _planner;
     std::unique_ptr<Tracer> _tracer; // null unless a trace is asked for
     Dispatcher _dispatcher;
-    std::map<protocol::TaskId, std::shared_ptr<TaskHandle>> _handles;
+    protocol::PooledMap<protocol::TaskId, std::shared_ptr<TaskHandle>> _handles;
     std::vector<protocol::Completion> _endedAtOnce; // of work that the client did inline; not yet in the log
     std::vector<protocol::Instruction> _grants;     // whose bytes are here, but whose inputs may yet fail
     bool _closed = false;
+    std::atomic<bool> _sharesMemory = false;
     HostLink _host;
     std::unique_ptr<Reconnector> _reconnector;
     protocol::TaskId _lastTask;

@@ -9,7 +9,7 @@ namespace jcl::engine {
 /// The client's connection to one executor. Each instruction sent gets one completion, even if the executor is lost.
 class Link {
 public:
-    /// Its functions are called on the link's threads, and never from within `send`.
+    /// Its functions are called on the link's threads or from `poll`, and never from within `send`.
     struct Listener {
         std::function<void(std::vector<protocol::Completion>)> ended;
         /// Called before the completions that fail because of the loss.
@@ -29,6 +29,11 @@ public:
 
     /// Does not block.
     virtual void send(protocol::Batch batch) = 0;
+
+    /// Between these, a thread calls `poll` to read the executor's answers itself. Several threads may.
+    virtual void beginPolling() {}
+    virtual void endPolling() {}
+    virtual void poll() {}
 
     /// Ends the executor, if it is a process of its own. `lost` is then called with that reason. Does not block.
     virtual void dismiss(const std::string& /*reason*/) {}

@@ -1,9 +1,9 @@
 #include <jcl/engine/RemoteLink.h>
 
-#include <jcl/system/Cores.h>
+#include <jcl/system/Limits.h>
 #include <jcl/system/Memory.h>
-#include <jcl/system/SpinWait.h>
 #include <transport/Context.h>
+#include <transport/LocalConnection.h>
 
 #include <Poco/Environment.h>
 #include <fmt/core.h>
@@ -70,17 +70,31 @@ RemoteLink::RemoteLink(transport::Context& context, const Setup& setup, std::uni
       _context(context) {
     // With many peers, one connection to each keeps the links busy.
     const std::uint64_t peerStripes = setup.links < 2 ? 0 : std::clamp<std::uint64_t>(8 / (setup.links - 1), 1, 4);
-    const auto stripes = _control.ask<protocol::Stripes>(
-        protocol::Hello{context.stripes(), setup.encryptAll, setup.device, peerStripes, ownName()},
-        std::chrono::seconds(4));
-    if (stripes.ports.empty() || stripes.ports.size() > context.stripes() || stripes.peerPorts.size() > peerStripes ||
-        (setup.encryptAll && !stripes.encrypted))
+    const transport::Key key(setup.ticket.secret);
+    const std::string localAddress = setup.sharesMemory ? setup.ticket.localAddress : "";
+    auto shared = std::make_unique<MappedBlocks>();
+    auto local = transport::LocalConnection::open(context, localAddress, key,
+                                                  {protocol::clientName, true, context.stripes(), shared->files()},
+                                                  std::chrono::seconds(2));
+    const auto stripes =
+        _control.ask<protocol::Stripes>(protocol::Hello{context.stripes(), setup.encryptAll, setup.device, peerStripes,
+                                                        ownName(), local.has_value(), system::allowedMemory()},
+                                        std::chrono::seconds(4));
+    if (stripes.ports.empty() != local.has_value() || stripes.ports.size() > context.stripes() ||
+        stripes.peerPorts.size() > peerStripes || (setup.encryptAll && !stripes.encrypted) ||
+        (stripes.mapsBuffers && !local))
         throw ConnectionError("it offered connections that were not asked for");
-    _stripes = transport::BulkChannel::connect(context, setup.host, stripes.ports, transport::Key(setup.ticket.secret),
-                                               stripes.encrypted ? transport::Protection::Encrypted
-                                                                 : transport::Protection::Password);
-    _contact = {setup.host, stripes.peerPorts, stripes.peerSecret, stripes.encrypted,
-                transport::Address{setup.host}.isLoopback()};
+    if (local) {
+        _rings = std::move(local->control);
+        _stripes = std::move(local->stripes);
+        _shared = stripes.mapsBuffers ? std::move(shared) : nullptr;
+    } else {
+        _stripes = transport::BulkChannel::connect(context, setup.host, stripes.ports, key,
+                                                   stripes.encrypted ? transport::Protection::Encrypted
+                                                                     : transport::Protection::Password);
+    }
+    _contact = {setup.host,        stripes.peerPorts, stripes.peerSecret,
+                stripes.encrypted, localAddress,      transport::Address{setup.host}.isLoopback()};
     constexpr std::size_t framesOnTheirWay = 256;
     _credit = std::clamp<std::size_t>(framesOnTheirWay / (setup.links * _stripes.size()), 1,
                                       transport::BulkChannel::mostCredit);
@@ -88,14 +102,14 @@ RemoteLink::RemoteLink(transport::Context& context, const Setup& setup, std::uni
 
 void RemoteLink::start(Listener listener) {
     _listener = std::move(listener);
-    const auto broken = [this](const std::string& reason) { post([reason](RemoteLink& link) { link.lose(reason); }); };
+    const auto broken = [this](const std::string& reason) { loseLater(reason); };
     const std::lock_guard lock(_mutex);
     _bulk = std::make_unique<transport::BulkChannel>(_context, std::move(_stripes), _credit,
                                                      [broken](transport::Event event) {
                                                          if (event != transport::Event::Established)
                                                              broken(std::string(ControlChannel::lostReason));
                                                      });
-    _control.stream([this](protocol::Message message) { take(std::move(message)); }, broken);
+    _control.stream([this](protocol::Message message) { take(std::move(message)); }, broken, std::move(_rings));
     _daemon->stream(
         [this](const protocol::Message& notice) { post([notice](RemoteLink& link) { link.takeFromDaemon(notice); }); },
         [this](const std::string&) { post([](RemoteLink& link) { link.setVerdict({}); }); });
@@ -108,37 +122,56 @@ void RemoteLink::post(std::function<void(RemoteLink&)> task) {
     });
 }
 
+void RemoteLink::loseLater(const std::string& reason) {
+    post([reason](RemoteLink& link) { link.lose(reason); });
+}
+
 void RemoteLink::send(protocol::Batch batch) {
     const std::lock_guard lock(_mutex);
-    _reactor.setSpin(batch.isBrief() ? system::spinTime(2) : std::chrono::microseconds()); // the application polls too
-    protocol::Batch part;
+
     std::size_t bytes = 0;
     for (protocol::Instruction& instruction : batch.instructions) {
-        Pending& pending = _pending.emplace_hint(_pending.end(), instruction.id, Pending())->second;
-        if (!_lost.empty()) {
-            pending.answered = true;
+        Pending& pending =
+            _pending.emplace_hint(_pending.end(), instruction.id, Pending{.answered = !_lost.empty()})->second;
+        if (pending.answered)
             _answers.push_back({instruction.id, 0, _lost});
-            continue;
-        }
-        prepare(instruction, pending);
+        else
+            prepare(instruction, pending);
         bytes += weightOf(instruction);
-        part.instructions.push_back(std::move(instruction));
-        if (bytes > transport::Socket::maxControlBytes / 8) {
-            _control.send(std::exchange(part, {}));
-            bytes = 0;
+    }
+    if (!_lost.empty())
+        return post([](RemoteLink& link) { link.deliver(); });
+    if (_shared)
+        batch.freed = _shared->takeFreed();
+    constexpr std::size_t mostBytes = transport::Socket::maxControlBytes / 8;
+    if (bytes > mostBytes) {
+        bytes = 0;
+        for (protocol::Instruction& instruction : std::exchange(batch.instructions, {})) {
+            bytes += weightOf(instruction);
+            batch.instructions.push_back(std::move(instruction));
+            if (bytes > mostBytes) {
+                _control.send(protocol::Batch{std::exchange(batch.instructions, {}), {}});
+                bytes = 0;
+            }
         }
     }
-    part.abandoned = std::move(batch.abandoned);
-    if (_lost.empty())
-        _control.send(std::move(part));
-    else
-        post([](RemoteLink& link) { link.deliver(); });
+    _control.send(std::move(batch));
 }
 
 void RemoteLink::prepare(protocol::Instruction& instruction, Pending& pending) {
-    if (const auto* launch = std::get_if<protocol::Launch>(&instruction.operation)) {
+    const auto isShared = [this](auto& transfer) {
+        if (_shared) // even a small upload, since a kernel that is still queued there may write its bytes
+            transfer.shared = _shared->addressOf(transfer.host);
+        return !transfer.shared.block.empty();
+    };
+    if (auto* launch = std::get_if<protocol::Launch>(&instruction.operation)) {
         pending.quiet = launch->quiet;
-    } else if (auto* upload = std::get_if<protocol::Upload>(&instruction.operation)) {
+        for (protocol::LaunchArgument& argument : launch->arguments) {
+            if (argument.host != nullptr)
+                argument.shared = _shared->addressOf(argument.host);
+        }
+    } else if (auto* upload = std::get_if<protocol::Upload>(&instruction.operation);
+               upload != nullptr && !isShared(*upload)) {
         const std::span bytes(upload->host, upload->bytes.size());
         pending.moving = bytes.size() > protocol::maxInlineBytes;
         if (!pending.moving) {
@@ -151,7 +184,8 @@ void RemoteLink::prepare(protocol::Instruction& instruction, Pending& pending) {
                 return transport::Frame{bytes.subspan(offset, size), {}};
             },
             whenMoved(instruction.id));
-    } else if (const auto* download = std::get_if<protocol::Download>(&instruction.operation)) {
+    } else if (auto* download = std::get_if<protocol::Download>(&instruction.operation);
+               download != nullptr && !isShared(*download)) {
         const std::span bytes(download->host, download->bytes.size());
         pending.moving = bytes.size() > protocol::maxInlineBytes;
         if (!pending.moving) {
@@ -183,7 +217,7 @@ transport::BulkChannel::Done RemoteLink::whenMoved(protocol::InstructionId id) {
 void RemoteLink::take(protocol::Message message) {
     auto* reply = std::get_if<protocol::Completions>(&message);
     if (const auto* refusal = std::get_if<protocol::Refusal>(&message))
-        return lose(refusal->reason);
+        return loseLater(refusal->reason);
     if (const auto* peerDisconnected = std::get_if<protocol::PeerDisconnected>(&message)) {
         const std::lock_guard listening(_listening);
         return _listener.peerDisconnected ? _listener.peerDisconnected(peerDisconnected->peer) : void();
@@ -194,10 +228,7 @@ void RemoteLink::take(protocol::Message message) {
         const std::lock_guard listening(_listening);
         return _listener.loaded ? _listener.loaded(*load) : void();
     }
-    if (reply != nullptr && reply->completions.empty()) {
-        _reactor.setSpin(system::spinTime(2));
-        return system::SpinWait::wake();
-    }
+
     std::unique_lock lock(_mutex);
     const bool sound = reply != nullptr && std::ranges::all_of(reply->completions, [this](Completion& completion) {
                            return accept(completion);
@@ -206,7 +237,7 @@ void RemoteLink::take(protocol::Message message) {
     if (sound)
         deliver();
     else
-        lose("its executor broke the protocol");
+        loseLater("its executor broke the protocol");
 }
 
 bool RemoteLink::accept(Completion& completion) {
@@ -232,6 +263,7 @@ bool RemoteLink::accept(Completion& completion) {
 
 void RemoteLink::takeFromDaemon(const protocol::Message& notice) {
     if (const auto* ended = std::get_if<protocol::ExecutorEnded>(&notice)) {
+        _hasEnded = true;
         setVerdict(*ended);
         return lose(std::string(ControlChannel::lostReason));
     }
@@ -277,6 +309,8 @@ void RemoteLink::reportLoss() {
     if (_lost.empty() || !_verdict || std::exchange(_reported, true))
         return;
     _daemon->close();
+    if (_shared && !_hasEnded)
+        _shared->revoke();
     std::string reason = _lost;
     if (!_verdict->signal.empty())
         reason = (_verdict->crashed ? "its executor crashed (" : "its executor was ended (") + _verdict->signal + ")";
@@ -319,6 +353,9 @@ void RemoteLink::close() {
     _daemon->close();
     if (_bulk)
         _bulk->close("the grid was closed");
+    const std::lock_guard lock(_mutex);
+    if (_shared && !_pending.empty())
+        _shared->revoke();
 }
 
 } // namespace jcl::engine

@@ -2,15 +2,16 @@
 
 #include <jcl/engine/ControlChannel.h>
 #include <jcl/engine/Link.h>
+#include <jcl/engine/MappedBlocks.h>
 #include <transport/BulkChannel.h>
 
-#include <deque>
-#include <map>
 #include <optional>
 
 namespace jcl::engine {
 
-/// The link to an executor in a worker. Instructions use a control connection, and large transfers a `BulkChannel`.
+/// The link to an executor in a worker. Instructions use a control connection, and large transfers a `BulkChannel`. On
+/// one machine both run over rings in shared memory, and the executor itself moves the bytes of buffers that are
+/// shared.
 ///
 /// A transfer ends once the executor reports it and the client's memory is no longer used. Completions stay in order.
 class RemoteLink final : public Link, public std::enable_shared_from_this<RemoteLink> {
@@ -19,7 +20,8 @@ public:
         std::string host; ///< Numeric.
         protocol::Ticket ticket;
         bool encryptAll = false;
-        std::size_t links = 1; ///< How many links the grid has. They share the memory for frames in transit.
+        bool sharesMemory = false; ///< If the executor is on this machine.
+        std::size_t links = 1;     ///< How many links the grid has. They share the memory for frames in transit.
         protocol::DeviceId device = {};
         std::stop_token stop = {};
     };
@@ -29,6 +31,9 @@ public:
 
     [[nodiscard]] const protocol::Contact& contact() const { return _contact; }
 
+    /// Whether instructions may point into shared buffers.
+    [[nodiscard]] bool sharesBuffers() const { return _shared != nullptr; }
+
     /// Asks the executor; only before `start`. Throws ConnectionError with the bare reason.
     [[nodiscard]] protocol::Properties imageFormats() {
         return _control.ask<protocol::Properties>(protocol::Describe(), std::chrono::seconds(4));
@@ -36,6 +41,9 @@ public:
 
     void start(Listener listener) override;
     void send(protocol::Batch batch) override;
+    void beginPolling() override { _control.stripe().beginPolling(); }
+    void endPolling() override { _control.stripe().endPolling(); }
+    void poll() override { _control.stripe().poll(); }
     void dismiss(const std::string& reason) override;
     void close() override;
 
@@ -52,9 +60,11 @@ private:
     transport::BulkChannel::Done whenMoved(protocol::InstructionId id);
     void post(std::function<void(RemoteLink&)> task);
 
-    // These run on the control reactor.
     void take(protocol::Message message);
     bool accept(protocol::Completion& completion);
+    void loseLater(const std::string& reason);
+
+    // These run on the control reactor.
     void takeFromDaemon(const protocol::Message& notice);
     /// Closes the connections, and queues an error for each pending instruction.
     void lose(const std::string& reason);
@@ -68,7 +78,9 @@ private:
     const std::unique_ptr<ControlChannel> _daemon;
     ControlChannel _control;
     protocol::Contact _contact;
-    transport::BulkChannel::Stripes _stripes; // until `start`
+    transport::BulkChannel::Stripes _stripes;  // until `start`
+    std::unique_ptr<transport::Stripe> _rings; // for control; likewise
+    std::unique_ptr<MappedBlocks> _shared;
     std::size_t _credit = 1;
     transport::Context& _context;
     std::unique_ptr<transport::BulkChannel> _bulk;
@@ -76,11 +88,12 @@ private:
     std::mutex _listening; // held while the listener is called; taken before `_mutex`
     Listener _listener;
     std::mutex _mutex;
-    std::map<protocol::InstructionId, Pending> _pending;
-    std::deque<protocol::Completion> _answers;
+    protocol::PooledMap<protocol::InstructionId, Pending> _pending;
+    protocol::PooledDeque<protocol::Completion> _answers;
     std::string _lost;
     // These belong to the control reactor. After a loss, completions wait for the worker to say how the executor ended.
     std::optional<protocol::ExecutorEnded> _verdict;
+    bool _hasEnded = false; // the daemon has said so
     bool _reported = false;
 };
 

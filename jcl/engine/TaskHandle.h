@@ -1,7 +1,6 @@
 #pragma once
 
 #include <jcl/protocol/Outcome.h>
-#include <jcl/system/SpinWait.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -56,8 +55,9 @@ public:
     }
 
     /// Returns whether the stage was reached in time.
-    bool await(Stage stage, std::chrono::duration<double> limit = system::SpinWait::forever) {
-        return system::SpinWait::await(_mutex, _changed, [&] { return reached(stage); }, limit);
+    bool sleepUntil(Stage stage, double seconds) {
+        std::unique_lock lock(_mutex);
+        return _changed.wait_for(lock, std::chrono::duration<double>(seconds), [&] { return reached(stage); });
     }
 
 private:

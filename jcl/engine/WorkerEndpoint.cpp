@@ -108,12 +108,18 @@ Connections::Device WorkerEndpoint::open(Admission admission, const protocol::De
     }
     try {
         const bool encryptAll = _gridContext.settings.encryption() == settings::Encryption::All;
-        const auto link = std::make_shared<RemoteLink>(
-            _gridContext.context(), RemoteLink::Setup{_address.host, admission.ticket, encryptAll, links, id, _stop},
-            std::move(admission.daemon));
+        const auto link =
+            std::make_shared<RemoteLink>(_gridContext.context(),
+                                         RemoteLink::Setup{_address.host, admission.ticket, encryptAll,
+                                                           _gridContext.settings.sharesMemory(), links, id, _stop},
+                                         std::move(admission.daemon));
         if (_gridContext.user == GridContext::User::Driver)
             device.imageFormats = link->imageFormats();
         device.contact = link->contact();
+        device.info.sharesMemory = link->sharesBuffers();
+        device.info.usesHostMemory = info.usesHostMemory && link->sharesBuffers();
+        if (link->sharesBuffers())
+            device.roundTripSeconds = nearRoundTripSeconds;
         device.link = link;
         return device;
     } catch (const std::runtime_error& error) {

@@ -52,7 +52,8 @@ private:
     const transport::Key* _key = nullptr;
     std::stop_token _stop;
     std::vector<protocol::DeviceInfo> _devices;
-    double _roundTripSeconds = 20e-6;
+    static constexpr double nearRoundTripSeconds = 20e-6; // within the process, or through shared memory
+    double _roundTripSeconds = nearRoundTripSeconds;
 };
 
 } // namespace jcl::engine

@@ -20,10 +20,6 @@ bool suitsRun(const ComputeQueue::Step& step) {
     return step.expectedSeconds < (step.independent ? shortSeconds : 10 * shortSeconds);
 }
 
-bool isLong(const ComputeQueue::Step* step) {
-    return step->expectedSeconds >= shortSeconds;
-}
-
 bool hasEnded(const ComputeQueue::Step& step) {
     cl_int status = CL_COMPLETE;
     if (!step.events.empty())
@@ -39,11 +35,9 @@ void follow(const cl::CommandQueue& queue, cl::Event& event) {
 
 } // namespace
 
-ComputeQueue::ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending,
-                           std::function<void()> announce)
+ComputeQueue::ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending)
     : _driver(driver), _report(std::move(report)), _sending(std::move(sending)) {
-    if (announce && driver.info.type != DeviceType::Cpu)
-        _earlyWaker.emplace(std::move(announce));
+
     const auto calling = driver.lock();
     _queue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
     _sideQueue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
@@ -53,6 +47,7 @@ ComputeQueue::ComputeQueue(const Driver& driver, Report report, std::function<bo
 ComputeQueue::~ComputeQueue() {
     const std::lock_guard lock(_mutex);
     _stopping = true;
+    _polled = false;
     _changed.notify_one();
 }
 
@@ -62,34 +57,47 @@ void ComputeQueue::push(Step step) {
     ++_steps;
 }
 
-void ComputeQueue::kick(bool mayReport) {
+void ComputeQueue::kick() {
     std::unique_lock lock(_mutex);
     if (_waiting.empty())
         return;
-    const bool brief = mayReport && _running.empty() && _waiting.size() <= 4 && !_reporting;
     if (!_driver.singleThreaded)
         pump(lock);
-    if (brief && !_reporting && !_running.empty() && _runningSeconds < shortSeconds) {
-        _reporting = true;
-        const Step& last = _running.back();
-        lock.unlock();
-        const bool ended = system::spinUntil([&] { return hasEnded(last); },
-                                             std::max(system::spinTime(), std::chrono::microseconds(150)));
-        lock.lock();
-        _reporting = false;
-        if (ended && &_running.back() == &last)
-            reportOldest(lock);
-    }
-    if (_running.empty() && _waiting.empty())
+    wakeIfNeeded(lock);
+}
+
+void ComputeQueue::wakeIfNeeded(std::unique_lock<std::mutex>& lock) {
+    if (_polled || (_running.empty() && _waiting.empty()))
         return;
     lock.unlock();
     _kicked = true;
     _changed.notify_one();
 }
 
+void ComputeQueue::setPolled(bool polled) {
+    std::unique_lock lock(_mutex);
+    _polled = polled && !_driver.singleThreaded;
+    _everPolled = true;
+    wakeIfNeeded(lock);
+}
+
+bool ComputeQueue::poll() {
+    if (!busy())
+        return false;
+    std::unique_lock lock(_mutex);
+    if (!_polled || _reporting)
+        return false;
+    pump(lock);
+    const auto last = std::ranges::find(_running, true, &Step::endsRun);
+    if (_reporting || last == _running.end() || !hasEnded(*last))
+        return false;
+    reportOldest(lock, true);
+    return true;
+}
+
 bool ComputeQueue::reportsSoon() {
     const std::lock_guard lock(_mutex);
-    const std::list<Step>& next = _running.empty() && !_pumping ? _waiting : _running;
+    const Steps& next = _running.empty() && !_pumping ? _waiting : _running;
     return !next.empty() && next.front().expectedSeconds < reportSeconds;
 }
 
@@ -105,7 +113,7 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
     const std::size_t always = _driver.singleThreaded ? 1 : 2;
     while (!_pumping && !_waiting.empty() && !yieldsToSends(_waiting.front()) &&
            (_running.size() < always || _runningSeconds < queuedSeconds)) {
-        std::list<Step> steps;
+        Steps steps;
         double seconds = 0;
         do {
             seconds += _waiting.front().expectedSeconds;
@@ -123,14 +131,14 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
 }
 
 /// The launch's shape, if `steps` is a single launch that may overlap with earlier launches.
-std::optional<LaunchShape> ComputeQueue::shapeIfIndependent(const std::list<Step>& steps) const {
+std::optional<LaunchShape> ComputeQueue::shapeIfIndependent(const Steps& steps) const {
     const Step& step = steps.front();
     if (steps.size() > 1 || !step.independent || step.expectedSeconds < shortSeconds || _driver.singleThreaded)
         return std::nullopt;
     return LaunchShape{step.kernel, *step.independent};
 }
 
-const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
+const cl::CommandQueue& ComputeQueue::queueFor(const Steps& steps) {
     const std::optional<LaunchShape> shape = shapeIfIndependent(steps);
     const bool shapesMatter = quirks::isPocl(_driver.info);
     const bool follows =
@@ -148,7 +156,7 @@ const cl::CommandQueue& ComputeQueue::queueFor(const std::list<Step>& steps) {
     return _sideQueue;
 }
 
-void ComputeQueue::enqueue(std::list<Step>& steps) {
+void ComputeQueue::enqueue(Steps& steps) {
     std::vector<const Step*> samples;
     for (Step& step : steps | std::views::reverse) {
         const auto sample = std::ranges::find(samples, step.kernel, &Step::kernel);
@@ -224,23 +232,21 @@ void ComputeQueue::await(const std::vector<Step*>& steps) {
     }
 }
 
-void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
+/// Reports some runs together, or with `onlyOne` just the first, which saves a poller from waiting.
+void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock, bool onlyOne) {
     std::vector<Step*> batch;
     double seconds = 0;
     for (Step& step : _running) {
         if (!batch.empty() && batch.back()->endsRun &&
-            (batch.back()->awaited || seconds + step.expectedSeconds > reportSeconds || batch.size() >= runSteps))
+            (onlyOne || batch.back()->awaited || seconds + step.expectedSeconds > reportSeconds ||
+             batch.size() >= runSteps))
             break;
         seconds += step.expectedSeconds;
         batch.push_back(&step);
     }
-    // Short launches keep the threads awake anyway, and while steps are waiting the device will not become idle.
-    const bool announces = _earlyWaker && _waiting.empty() && std::ranges::any_of(batch, isLong);
-    const double left = _runningSeconds;
     _reporting = true;
     lock.unlock();
-    if (announces)
-        _earlyWaker->expect(left);
+
     await(batch);
     _steps -= batch.size();
     std::vector<protocol::Completion> completions;
@@ -252,8 +258,7 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
     _handingOver = batch.back()->awaited;
     _running.erase(_running.begin(), std::next(_running.begin(), std::ssize(batch)));
     _runningSeconds = _running.empty() && !_pumping ? 0 : _runningSeconds - seconds;
-    if (_earlyWaker && _running.empty())
-        _earlyWaker->cancel();
+
     pump(lock);
     lock.unlock();
     _report(std::move(completions));
@@ -270,16 +275,16 @@ void ComputeQueue::reportOldest(std::unique_lock<std::mutex>& lock) {
 void ComputeQueue::run() {
     std::unique_lock lock(_mutex);
     const auto hasWork = [this] {
-        return !_reporting && (!_running.empty() || (!_pumping && (_stopping || !_waiting.empty())));
+        return !_polled && !_reporting && (!_running.empty() || (!_pumping && (_stopping || !_waiting.empty())));
     };
     for (;;) {
         _kicked = false;
-        if (!hasWork()) {
+        if (!hasWork() && !_everPolled) { // then nobody else polls for the next batch
             lock.unlock();
             system::spinUntil([this] { return _kicked.load(); });
             lock.lock();
-            _changed.wait(lock, hasWork);
         }
+        _changed.wait(lock, hasWork);
         pump(lock);
         if (!_running.empty() && !_reporting)
             reportOldest(lock);

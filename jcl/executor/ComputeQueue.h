@@ -1,14 +1,12 @@
 #pragma once
 
 #include <jcl/executor/Driver.h>
-#include <jcl/executor/EarlyWaker.h>
 #include <jcl/executor/LaunchShape.h>
 #include <jcl/protocol/Instruction.h>
 
 #include <atomic>
 #include <condition_variable>
 #include <functional>
-#include <list>
 #include <optional>
 #include <thread>
 
@@ -40,8 +38,8 @@ public:
     };
     using Report = std::function<void(std::vector<protocol::Completion>)>;
 
-    /// `sending` says whether eager messages to peers are still unsent. `announce` is passed to the `EarlyWaker`.
-    ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending, std::function<void()> announce);
+    /// `sending` says whether eager messages to peers are still unsent.
+    ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending);
     ComputeQueue(const ComputeQueue&) = delete;
     ComputeQueue& operator=(const ComputeQueue&) = delete;
     /// Waits until all steps have run.
@@ -50,9 +48,14 @@ public:
     /// Appends a step, which is not guaranteed to start until `kick` is called.
     void push(Step step);
 
-    /// Enqueues waiting steps on the calling thread, which saves waking the queue's own. With `mayReport`, a few short
-    /// steps are also waited for briefly, and reported on the calling thread.
-    void kick(bool mayReport);
+    /// Enqueues waiting steps on the calling thread, which saves waking the queue's own.
+    void kick();
+
+    /// While the queue is polled, its own thread leaves the reports to `poll`.
+    void setPolled(bool polled);
+
+    /// Reports the oldest steps on the calling thread, if they have ended. Returns whether it did.
+    bool poll();
 
     /// Whether a report will come within about a millisecond.
     [[nodiscard]] bool reportsSoon();
@@ -61,20 +64,23 @@ public:
     [[nodiscard]] bool busy() const { return _steps > 0; }
 
 private:
+    using Steps = protocol::PooledList<Step>;
+
     void run();
     [[nodiscard]] bool yieldsToSends(const Step& step) const;
     void pump(std::unique_lock<std::mutex>& lock);
-    void enqueue(std::list<Step>& steps);
-    [[nodiscard]] std::optional<LaunchShape> shapeIfIndependent(const std::list<Step>& steps) const;
-    const cl::CommandQueue& queueFor(const std::list<Step>& steps);
+    void enqueue(Steps& steps);
+    [[nodiscard]] std::optional<LaunchShape> shapeIfIndependent(const Steps& steps) const;
+    const cl::CommandQueue& queueFor(const Steps& steps);
     double secondsOf(const cl::Event& event);
-    void reportOldest(std::unique_lock<std::mutex>& lock);
+    void reportOldest(std::unique_lock<std::mutex>& lock, bool onlyOne = false);
     void await(const std::vector<Step*>& steps);
+    void wakeIfNeeded(std::unique_lock<std::mutex>& lock);
 
     const Driver& _driver;
     const Report _report;
     const std::function<bool()> _sending;
-    std::optional<EarlyWaker> _earlyWaker; // none for a CPU, whose cores are already awake and busy
+
     cl::CommandQueue _queue;
     cl::CommandQueue _sideQueue;
     std::optional<LaunchShape> _leader; // first of a series of launches that may overlap; PoCL runs it alone
@@ -87,9 +93,11 @@ private:
     std::condition_variable _changed;
     std::atomic<bool> _kicked = false;
     std::atomic<std::size_t> _steps = 0;
-    std::list<Step> _waiting;
-    std::list<Step> _running;
+    Steps _waiting;
+    Steps _running;
     double _runningSeconds = 0;
+    bool _polled = false;
+    bool _everPolled = false;
     bool _pumping = false;
     bool _reporting = false;
     bool _handingOver = false; // an `awaited` step has ended, and its results are being sent

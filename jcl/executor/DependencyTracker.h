@@ -36,11 +36,13 @@ private:
         bool started = false;
         std::size_t awaited = 0;
         protocol::Instruction instruction = {};
-        std::vector<Node*> dependants = {};
+        protocol::PooledVector<Node*> dependants = {};
     };
     void satisfy(Node& node);
 
-    std::unordered_map<std::uint64_t, Node> _nodes;
+    std::unordered_map<std::uint64_t, Node, std::hash<std::uint64_t>, std::equal_to<>,
+                       protocol::PooledAllocator<std::pair<const std::uint64_t, Node>>>
+        _nodes;
     std::deque<Node*> _ready;
 };
 

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <dlfcn.h>
+#include <fmt/core.h>
 #include <set>
 #include <unistd.h>
 
@@ -47,8 +48,8 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
     const std::string extensions = device.getInfo<CL_DEVICE_EXTENSIONS>();
     info.doubles = extensions.find("cl_khr_fp64") != std::string::npos;
     info.longAtomics = extensions.find("cl_khr_int64_base_atomics") != std::string::npos;
-    info.usesClientMemory = quirks::sharesHostMemory(info);
-    info.sparsePage = info.usesClientMemory ? sysconf(_SC_PAGESIZE) : 0;
+    info.usesHostMemory = quirks::sharesHostMemory(info);
+    info.sparsePage = info.usesHostMemory ? sysconf(_SC_PAGESIZE) : 0;
     info.shortIds = quirks::hasShortIds(info);
     info.kernelsBlockTransfers = quirks::isSingleThreaded(info);
     return info;
@@ -63,8 +64,16 @@ std::vector<cl::Platform> findPlatforms() {
     std::vector<cl::Platform> platforms;
     const std::lock_guard lock(driversMutex);
     if (!ownDrivers) {
+        // Some loaders cut this list short in the environment itself, so that an executor would inherit only its first
+        // name.
+        const std::string variable = "OCL_ICD_FILENAMES";
+        const std::string names = Poco::Environment::get(variable, "");
         listing = true;
-        const std::shared_ptr<void> done(nullptr, [](void*) { listing = false; });
+        const std::shared_ptr<void> done(nullptr, [&](void*) {
+            listing = false;
+            if (Poco::Environment::get(variable, "") != names)
+                Poco::Environment::set(variable, names);
+        });
         cl::Platform::get(&platforms);
         return platforms;
     }
@@ -82,13 +91,6 @@ std::vector<cl::Platform> findPlatforms() {
                                    [](cl_platform_id handle) { return cl::Platform(handle); });
     }
     return platforms;
-}
-
-} // namespace
-
-void useDrivers(std::vector<std::string> libraries) {
-    const std::lock_guard lock(driversMutex);
-    ownDrivers = std::move(libraries);
 }
 
 std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
@@ -119,6 +121,21 @@ std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
     return found;
 }
 
+} // namespace
+
+void useDrivers(std::vector<std::string> libraries) {
+    const std::lock_guard lock(driversMutex);
+    ownDrivers = std::move(libraries);
+}
+
+std::pair<cl::Device, protocol::DeviceInfo> findDevice(std::size_t index) {
+    const auto all = findDevices();
+    if (index >= all.size())
+        throw std::runtime_error(
+            fmt::format("OpenCL lists {} devices in this process, so device {} is missing", all.size(), index));
+    return all[index];
+}
+
 std::vector<protocol::DeviceInfo> listDevices() {
     std::vector<protocol::DeviceInfo> devices;
     for (const auto& [device, info] : findDevices())
@@ -128,7 +145,7 @@ std::vector<protocol::DeviceInfo> listDevices() {
 
 void startDrivers(std::size_t device, std::uint64_t computeUnits) {
     const std::vector<int> before = system::unnamedThreads();
-    const protocol::DeviceInfo info = listDevices().at(device);
+    const protocol::DeviceInfo info = findDevice(device).second;
     std::vector<int> started;
     std::ranges::set_difference(system::unnamedThreads(), before, std::back_inserter(started));
     if (quirks::sharesHostMemory(info) && computeUnits == started.size())
@@ -140,7 +157,7 @@ bool isListing() {
 }
 
 protocol::Properties describeDevice(std::size_t index) {
-    return propertiesOf(findDevices().at(index).first);
+    return propertiesOf(findDevice(index).first);
 }
 
 } // namespace jcl::executor

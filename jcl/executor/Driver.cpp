@@ -48,7 +48,7 @@ std::string describe(const std::exception& error) {
 
 Driver::Driver(std::size_t index, std::uint64_t computeUnits) {
     const SignalStackKeeper keeper;
-    std::tie(device, info) = findDevices().at(index);
+    std::tie(device, info) = findDevice(index);
     singleThreaded = quirks::isSingleThreaded(info);
     const auto calling = lock();
     const cl::Device whole = device;

@@ -9,8 +9,8 @@
 
 namespace jcl::executor {
 
-/// The devices behind `listDevices()`.
-std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices();
+/// The device with that index in `listDevices()`. Throws if there is none.
+std::pair<cl::Device, protocol::DeviceInfo> findDevice(std::size_t index);
 
 /// Names the failed call and its cause, if the exception is OpenCL's.
 std::string describe(const std::exception& error);

@@ -30,8 +30,7 @@ public:
                      [this](Completion completion) { ended({std::move(completion)}); }),
           _compute(
               _driver, [this](std::vector<Completion> all) { ended(std::move(all)); },
-              [this] { return _setup.dataChannel != nullptr && _setup.dataChannel->sendingEager(); }, _setup.announce) {
-    }
+              [this] { return _setup.dataChannel != nullptr && _setup.dataChannel->sendingEager(); }) {}
 
     ~State() { silence(); }
 
@@ -70,10 +69,10 @@ public:
             ended({});
         else if (due)
             _deferred.post([this] { ended({}); });
-        _compute.kick(mayReport);
+        _compute.kick();
     }
 
-    [[nodiscard]] bool computing() const { return _compute.busy(); }
+    [[nodiscard]] ComputeQueue& compute() { return _compute; }
 
     void deliver(InstructionId send, std::span<const std::byte> bytes, std::string_view error) {
         {
@@ -114,7 +113,7 @@ private:
             note(std::move(completion));
         startReady();
         lock.unlock();
-        _compute.kick(false);
+        _compute.kick();
 
         lock.lock();
         while (!_reporting && !_ended.empty() && !_stopping) {
@@ -350,7 +349,7 @@ private:
             step.kernel = &program->kernels[launch.kernel];
         if (program && program->prints && _setup.takePrinted)
             step.finish = [this](Completion& completion) { completion.data = _setup.takePrinted(); };
-        std::vector<WindowPointer> windows;
+        protocol::PooledVector<WindowPointer> windows;
         windows.reserve(launch.arguments.size());
         for (const LaunchArgument& argument : launch.arguments)
             windows.push_back(argument.window != WindowId() ? find(argument.window) : nullptr);
@@ -429,8 +428,16 @@ void Executor::silence() {
     _state->silence();
 }
 
+void Executor::setPolled(bool polled) {
+    _state->compute().setPolled(polled);
+}
+
+bool Executor::poll() {
+    return _state->compute().poll();
+}
+
 bool Executor::computing() const {
-    return _state->computing();
+    return _state->compute().busy();
 }
 
 void Executor::deliver(InstructionId send, std::span<const std::byte> bytes, std::string_view error) {

@@ -26,8 +26,6 @@ public:
         std::size_t mostWindows = 1 << 20;
         std::size_t mostPrograms = 4096;
         bool inClient = false; ///< The client is this process even though `dataChannel` is set.
-        /// Called from any thread, perhaps many times, when the device is about to become idle. See `EarlyWaker`.
-        std::function<void()> announce = {};
     };
 
     /// Throws DeviceError if the device cannot be opened.
@@ -47,6 +45,10 @@ public:
 
     /// Never blocks for long. An invalid instruction ends with an error; one whose id is already pending is ignored.
     void submit(std::vector<protocol::Instruction> instructions, const std::vector<protocol::InstructionId>& abandoned);
+
+    /// While it is polled, what ends on the device is reported only from `poll`, which returns whether there was any.
+    void setPolled(bool polled);
+    bool poll();
 
     /// Whether the device has commands to run. Does not block.
     [[nodiscard]] bool computing() const;

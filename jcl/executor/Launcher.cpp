@@ -4,6 +4,7 @@
 #include <jcl/protocol/Bytes.h>
 #include <jcl/protocol/Imaging.h>
 #include <jcl/source/Splitter.h>
+#include <jcl/system/SharedMemory.h>
 
 #include <algorithm>
 
@@ -40,7 +41,7 @@ const cl::Sampler& samplerFor(const Driver& driver, BuiltProgram& program, const
 
 /// Returns the index of the kernel's `source::Frame` argument.
 cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
-                     const std::vector<WindowPointer>& windows, Made& made) {
+                     const protocol::PooledVector<WindowPointer>& windows, Made& made) {
     cl::Kernel& kernel = program.kernels[launch.kernel];
     const bool split = program.signatures[launch.kernel].splitObstacle.empty();
     auto nextAdded = static_cast<cl_uint>(launch.arguments.size());
@@ -74,6 +75,7 @@ cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltP
             setPointer(i, nullptr, 0);
             break;
         case LaunchArgument::Kind::ClientMemory:
+            system::preferHugePages({argument.host, argument.bytes.size()});
             made.push_back(cl::Buffer(driver.context, CL_MEM_USE_HOST_PTR,
                                       std::min(argument.bytes.size(), driver.info.maxAllocationBytes), argument.host));
             setPointer(i, made.back()(), argument.bytes.begin);
@@ -144,8 +146,8 @@ source::Frame frameOf(const Launch& launch) {
 } // namespace
 
 void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,
-                   protocol::InstructionId id, const Launch& launch, const std::vector<WindowPointer>& windows,
-                   Events* events) {
+                   protocol::InstructionId id, const Launch& launch,
+                   const protocol::PooledVector<WindowPointer>& windows, Events* events) {
     check(program, launch);
     const NdRange& range = launch.range;
     cl::Kernel& kernel = program.kernels[launch.kernel];

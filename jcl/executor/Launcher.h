@@ -15,6 +15,6 @@ std::optional<protocol::NdRange> singleCallOf(const protocol::Launch& launch);
 /// Only one thread at a time may launch a program's kernels.
 void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,
                    protocol::InstructionId id, const protocol::Launch& launch,
-                   const std::vector<WindowPointer>& windows, Events* events);
+                   const protocol::PooledVector<WindowPointer>& windows, Events* events);
 
 } // namespace jcl::executor

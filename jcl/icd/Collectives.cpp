@@ -68,7 +68,7 @@ void Exchange::operator()(TaskHandles& handles) const {
     for (size_t rank = 0; rank < std::max(sources.size(), destinations.size()); ++rank)
         ranks.push_back(grid.devices()[devices[rank % devices.size()].value]);
     const Future future = run(Team(grid, ranks), regionsOf(sources), regionsOf(destinations));
-    handles = Internals::state(future).handles;
+    std::ranges::move(Internals::state(future).handles, std::back_inserter(handles));
 }
 
 ElementType elementTypeOfChannel(cl_channel_type type) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/protocol/Interval.h>
+#include <jcl/protocol/Pooled.h>
 
 #include <CL/cl.h>
 
@@ -14,7 +15,7 @@ class TaskHandle;
 
 namespace jcl::icd {
 
-using TaskHandles = std::vector<std::shared_ptr<engine::TaskHandle>>;
+using TaskHandles = protocol::PooledVector<std::shared_ptr<engine::TaskHandle>>;
 
 /// The application's own memory that a command accesses. The engine does not track such memory.
 struct HostUse {

@@ -23,6 +23,9 @@ public:
     /// A user event.
     explicit Event(Context& owner) : context(&owner), type(CL_COMMAND_USER), _status(CL_SUBMITTED), _command{type} {}
 
+    static void* operator new(std::size_t bytes) { return protocol::takePooled(bytes); }
+    static void operator delete(void* block) { protocol::givePooled(block, sizeof(Event)); }
+
     [[nodiscard]] cl_int status() const { return _status; }
     [[nodiscard]] bool hasEnded() const { return _status <= CL_COMPLETE; }
     /// Valid once the event has ended.
@@ -52,13 +55,13 @@ private:
     std::size_t _endWaits = 1;   // and before it ends: its start, its tasks, and the ends of the events it follows
     std::size_t _tasks = 0;      // its tasks that have not ended
     bool _logged = false;
-    std::atomic<bool> _awaited = false;
+    bool _awaited = false; // a thread may be asleep until it ends
     cl_int _failure = CL_SUCCESS;
     Times _times;
     double _earliest = 0; // the latest end among the events that it follows
-    std::vector<Dependant> _dependants;
+    protocol::PooledVector<Dependant> _dependants;
     std::vector<Listener> _listeners;
-    std::list<Ref<Event>>::iterator _place; // in its queue
+    protocol::PooledList<Ref<Event>>::iterator _place; // in its queue
 };
 
 } // namespace jcl::icd

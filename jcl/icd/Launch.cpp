@@ -70,7 +70,7 @@ protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& pa
 
 /// `held` has the memory of each of the call's buffers, in order.
 void refine(protocol::KernelCall& call, ProgramAnalysis& analysis, const Device& device,
-            const std::vector<Ref<Memory>>& held) {
+            const protocol::PooledVector<Ref<Memory>>& held) {
     const auto isSpread = [](const Ref<Memory>& memory) { return memory->storage->spread.load(); };
     const auto isSharedInput = [&](const Ref<Memory>& memory) {
         return (memory->flags & CL_MEM_READ_ONLY) != 0 && !memory->image &&
@@ -97,7 +97,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
     const protocol::Signature& signature = *variant.signature;
     require(std::ranges::all_of(kernel.arguments, &Kernel::Argument::isSet), CL_INVALID_KERNEL_ARGS);
 
-    auto job = std::make_shared<protocol::KernelCall>(
+    auto job = protocol::makePooled<protocol::KernelCall>(
         protocol::KernelCall{variant.source,
                              variant.signature,
                              rangeOf(dimensions, offset, size, group, device, signature),
@@ -114,7 +114,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
     const std::uint64_t localBytes = kernel.localBytes();
     const std::uint64_t slack = localBytes == 0 ? protocol::Signature::localSlack : 0;
     require(localBytes + signature.localBytes <= device.info().localMemoryBytes + slack, CL_OUT_OF_RESOURCES);
-    std::vector<Ref<Memory>> held;
+    protocol::PooledVector<Ref<Memory>> held;
     job->arguments.reserve(kernel.arguments.size());
     for (const Kernel::Argument& argument : kernel.arguments) {
         if (argument.memory == nullptr) {

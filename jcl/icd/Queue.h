@@ -1,8 +1,7 @@
 #pragma once
 
 #include <jcl/icd/Context.h>
-
-#include <list>
+#include <jcl/protocol/Pooled.h>
 
 namespace jcl::icd {
 
@@ -29,7 +28,7 @@ public:
 private:
     friend class Scheduler; // whose lock guards these
 
-    std::list<Ref<Event>> _pending;
+    protocol::PooledList<Ref<Event>> _pending;
     Event* _fence = nullptr; // the pending event that all later events follow
     double _fenceEnd = 0;    // when the last fence that has ended did so
     std::uint64_t _callbacksPosted = 0;

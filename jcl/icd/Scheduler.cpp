@@ -3,7 +3,6 @@
 #include <jcl/icd/HostSharing.h>
 #include <jcl/icd/ReplicaScheduler.h>
 #include <jcl/icd/Session.h>
-#include <jcl/system/SpinWait.h>
 
 namespace jcl::icd {
 
@@ -125,8 +124,8 @@ void Scheduler::start(const Ref<Event>& event, Lock& lock) {
     close(event);
     noteIfRunning(*event);
     lock.unlock();
-    for (const std::shared_ptr<engine::TaskHandle>& taskHandle : handles)
-        taskHandle->whenEnded([this, event](const engine::TaskHandle& ended) { taskEnded(event, ended); });
+    for (const std::shared_ptr<engine::TaskHandle>& taskHandle : handles) // its queue holds the event until they end
+        taskHandle->whenEnded([this, held = event.get()](const engine::TaskHandle& ended) { taskEnded(held, ended); });
 }
 
 void Scheduler::taskEnded(const Ref<Event>& event, const engine::TaskHandle& taskHandle) {
@@ -160,7 +159,7 @@ void Scheduler::noteIfRunning(Event& event) {
 void Scheduler::close(const Ref<Event>& event) {
     if (--event->_endWaits > 0)
         return;
-    std::vector<Ref<Event>> more;
+    protocol::PooledVector<Ref<Event>> more;
     for (Ref<Event> ending = event; ending;) {
         end(*ending);
         for (Event::Dependant& next : std::exchange(ending->_dependants, {})) {
@@ -265,18 +264,20 @@ bool Scheduler::isIdle() {
 cl_int Scheduler::await(Event& event) {
     const auto ended = [&] { return event.hasEnded(); };
     if (!ended()) {
-        event._awaited = true;
-        theEngine().hurry();
-        system::SpinWait::await(_mutex, _ended, ended);
+        theEngine().wait(ended, [&](double seconds) {
+            Lock lock(_mutex);
+            event._awaited = true;
+            return _ended.wait_for(lock, std::chrono::duration<double>(seconds), ended);
+        });
     }
     return event.status();
 }
 
 bool Scheduler::finish(Queue& queue) {
     Lock lock(_mutex);
-    const std::vector<Ref<Event>> pending(queue.isInOrder() && !queue._pending.empty() ? std::prev(queue._pending.end())
-                                                                                       : queue._pending.begin(),
-                                          queue._pending.end());
+    const protocol::PooledVector<Ref<Event>> pending(
+        queue.isInOrder() && !queue._pending.empty() ? std::prev(queue._pending.end()) : queue._pending.begin(),
+        queue._pending.end());
     lock.unlock();
     std::for_each(pending.rbegin(), pending.rend(), [this](const Ref<Event>& event) { await(*event); });
     awaitShortcuts();

@@ -20,6 +20,12 @@ protocol::Balancing::Kind placementOf(const settings::Settings& settings) {
     return kinds.at(settings.choice("placement", {"adaptive", "round-robin", "shortest-queue"}));
 }
 
+bool areAlike(const std::vector<protocol::DeviceInfo>& devices) {
+    return std::ranges::all_of(devices, [&first = devices.front()](const protocol::DeviceInfo& device) {
+        return device.name == first.name && device.vendor == first.vendor && device.driver == first.driver;
+    });
+}
+
 void saveHistoryAtExit() {
     static const system::ForkDetector detector;
     std::atexit([] {
@@ -81,7 +87,8 @@ void Session::findDevices() {
     else
         saveHistoryAtExit();
     if (single)
-        _devices.emplace_back(new Device(Device::virtualIndex, commonInfo(infos), commonAnswers(answers, form == 2)));
+        _devices.emplace_back(
+            new Device(Device::virtualIndex, commonInfo(infos), commonAnswers(answers, form == 2 || areAlike(infos))));
     for (std::size_t i = 0; i < infos.size() && !single; ++i)
         _devices.emplace_back(new Device(i, infos[i], std::move(answers[i])));
 }

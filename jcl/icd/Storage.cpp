@@ -3,12 +3,15 @@
 #include <jcl/icd/HostSharing.h>
 #include <jcl/icd/Session.h>
 #include <jcl/system/Memory.h>
+#include <jcl/system/SharedMemory.h>
 
 namespace jcl::icd {
 namespace {
 
 std::shared_ptr<std::byte> clientCopy(std::uint64_t size, const void* contents) {
-    std::shared_ptr<std::byte> memory = system::allocateUnreserved(size);
+    std::shared_ptr<std::byte> memory = theEngine().sharesMemory() ? system::allocateShared(size) : nullptr;
+    if (!memory)
+        memory = system::allocateUnreserved(size);
     if (contents != nullptr)
         system::copyMemory(memory.get(), {static_cast<const std::byte*>(contents), size});
     return memory;
@@ -26,7 +29,7 @@ Storage::Storage(std::uint64_t bytes, const void* contents)
 
 Storage::Storage(std::span<std::byte> lent, bool shared)
     : size(lent.size()),
-      memory(!system::isWritable(&lent.back()) || Session::get().recovers() ? system::allocateUnreserved(size)
+      memory(!system::isWritable(&lent.back()) || Session::get().recovers() ? clientCopy(size, nullptr)
                                                                             : unowned(lent)),
       sharing(shared ? std::make_shared<HostSharing>(*this, lent) : nullptr),
       _id(theEngine().addBuffer(memory, size, {})), _original(memory.get() != lent.data() ? lent.data() : nullptr),

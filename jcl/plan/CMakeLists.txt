@@ -6,7 +6,7 @@ jcl_add_part(jcl_plan
         memory/ProgramTable.cpp memory/Router.cpp memory/Schedule.cpp memory/SpareBuffers.cpp memory/WindowTable.cpp
         model/Backlog.cpp model/CostModel.cpp model/History.cpp model/Regression.cpp policy/AdaptivePolicy.cpp
         policy/Balancer.cpp policy/ChunkScheduler.cpp policy/Forecaster.cpp policy/Layout.cpp policy/LayoutMapping.cpp
-        policy/Pieces.cpp policy/Placer.cpp policy/Prober.cpp policy/ReductionGeometry.cpp policy/StaticPolicy.cpp
+        policy/Pieces.cpp policy/Placer.cpp policy/PlanCache.cpp policy/Prober.cpp policy/ReductionGeometry.cpp policy/StaticPolicy.cpp
         policy/Suitability.cpp policy/Traffic.cpp recovery/CrashIsolation.cpp recovery/Journal.cpp recovery/JournalCheckpoints.cpp
         recovery/JournalReads.cpp recovery/Snapshot.cpp
         recovery/Watchdog.cpp

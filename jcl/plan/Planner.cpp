@@ -24,18 +24,18 @@ Planner::Planner(PlannerOptions options) : _options(std::move(options)) {
 
 std::shared_ptr<Task> Planner::taskFor(const TrackedCommand& tracked) {
     if (const auto* job = std::get_if<RunJob>(&tracked.command))
-        return std::make_shared<JobPlan>(_grid, _services, *job, tracked);
+        return makePooled<JobPlan>(_grid, _services, *job, tracked);
     if (const auto* access = std::get_if<HostAccess>(&tracked.command))
-        return std::make_shared<HostAccessPlan>(_memory, _schedule, _policies, *access, tracked);
+        return makePooled<HostAccessPlan>(_memory, _schedule, _policies, *access, tracked);
     if (const auto* fill = std::get_if<FillBuffer>(&tracked.command))
-        return std::make_shared<FillPlan>(_memory.windows, *fill, tracked);
+        return makePooled<FillPlan>(_memory.windows, *fill, tracked);
     if (const auto* copy = std::get_if<CopyBuffers>(&tracked.command))
-        return std::make_shared<CopyPlan>(_members, _memory, _policies, *copy, tracked);
+        return makePooled<CopyPlan>(_members, _memory, _policies, *copy, tracked);
     if (const auto* box = std::get_if<CopyBox>(&tracked.command))
-        return std::make_shared<BoxPlan>(_members, _memory, _policies, *box, tracked);
+        return makePooled<BoxPlan>(_members, _memory, _policies, *box, tracked);
     if (const auto* read = std::get_if<VerifyRead>(&tracked.command))
-        return std::make_shared<VerifyPlan>(_memory, _schedule, *read, tracked);
-    return std::make_shared<DropPlan>(_memory.windows, std::get<DropBuffer>(tracked.command), tracked);
+        return makePooled<VerifyPlan>(_memory, _schedule, *read, tracked);
+    return makePooled<DropPlan>(_memory.windows, std::get<DropBuffer>(tracked.command), tracked);
 }
 
 void Planner::apply(const LogEntry& entry) {
@@ -301,7 +301,7 @@ bool Planner::rollBack() {
 /// Advances every task that can advance. Returns the placers of the jobs that wait only for a device.
 std::vector<Placer*> Planner::planAll() {
     std::vector<Placer*> unplaced;
-    std::vector<Task*> waiting;
+    PooledVector<Task*> waiting;
     bool suspectWaits = false; // a crash suspect waits for the started tasks, so no other task may start
     for (auto next = _unplanned.begin();
          next != _unplanned.end() && waiting.size() < lookahead && !_journal.faulted();) {

@@ -5,8 +5,6 @@
 #include <jcl/plan/recovery/Journal.h>
 #include <jcl/plan/recovery/Watchdog.h>
 
-#include <list>
-
 namespace jcl::plan {
 
 /// Turns the log into instructions and outcomes. Its output depends only on the log's entries.
@@ -32,6 +30,7 @@ public:
         return found != nullptr ? found->progress() : 0;
     }
 
+    [[nodiscard]] const Backlog& backlog(DeviceId device) const { return _schedule.backlog(device); }
     [[nodiscard]] bool idle() const { return _schedule.size() == 0; }
     [[nodiscard]] bool hasUnplanned() const { return !_unplanned.empty(); }
     /// Starts a shortcut for that rank. Shortcuts do not change the planner's state.
@@ -67,7 +66,7 @@ private:
     void take(const InstructionsEnded& observation);
     void take(const Tick& /*observation*/) {}
 
-    using Tasks = std::list<std::shared_ptr<Task>>;
+    using Tasks = PooledList<std::shared_ptr<Task>>;
     void enter(const TrackedCommand& tracked, Tasks::iterator before);
     [[nodiscard]] std::shared_ptr<Task> taskFor(const TrackedCommand& tracked);
     void cancel(TaskId id, const std::string& reason);
@@ -90,18 +89,19 @@ private:
     Members _members;
     CostModel _costs;
     PolicyState _policies;
+    PlanCache _plans;
     Schedule _schedule{_output, _clock};
     ProgramTable _programs{_members, _schedule};
     Memory _memory{_options, _members, _costs, _schedule, _policies};
     const GridView _grid{_options, _clock, _members, _costs, _schedule, _memory.windows, _policies};
-    const JobServices _services{_clock, _members, _costs, _schedule, _programs, _memory, _policies};
+    const JobServices _services{_clock, _members, _costs, _schedule, _programs, _memory, _policies, _plans};
     Journal _journal{_options, _clock, _members, _costs, _schedule, _memory};
     Watchdog _watchdog{_options, _clock, _members, _schedule};
     std::set<DeviceId> _leaving;
-    std::optional<double> _refusedAt;               // when a device last refused memory
-    bool _interrupted = false;                      // the running tasks were stopped for a rollback
-    std::map<TaskId, std::shared_ptr<Task>> _tasks; // those without an outcome yet
-    Tasks _unplanned;                               // in the order of the log
+    std::optional<double> _refusedAt;                // when a device last refused memory
+    bool _interrupted = false;                       // the running tasks were stopped for a rollback
+    PooledMap<TaskId, std::shared_ptr<Task>> _tasks; // those without an outcome yet
+    Tasks _unplanned;                                // in the order of the log
 };
 
 } // namespace jcl::plan

@@ -13,10 +13,11 @@ struct Contact {
     std::vector<std::uint16_t> ports;
     std::array<std::uint8_t, 32> secret{};
     bool encrypted = true;
-    bool loopback = false; ///< `host` is valid only on the client's machine. Not sent.
+    std::string localAddress = {}; ///< As in its `Ticket`.
+    bool loopback = false;         ///< `host` is valid only on the client's machine. Not sent.
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & host & ports & secret & encrypted;
+        archive & host & ports & secret & encrypted & localAddress;
     }
 };
 

@@ -41,7 +41,8 @@ struct DeviceInfo {
     std::uint64_t sparsePage = 0;       ///< Unless 0, a page size: a window's unused pages take no memory.
     bool shortIds = false;              ///< Work-item ids must stay below 2^32.
     bool kernelsBlockTransfers = false; ///< Transfers wait while the device runs a kernel.
-    bool usesClientMemory = false;      ///< Kernels can work directly in the client's memory. Never true if remote.
+    bool usesHostMemory = false;        ///< Kernels can work directly in any memory of the executor's process.
+    bool sharesMemory = false;          ///< The executor maps the client's shared buffers. Not sent.
     double longestChunk = 0;            ///< Unless 0, the seconds that the device's owner allows one launch.
     std::uint64_t rank = noRank;        ///< In a replicated program, the rank that runs the device. Not sent.
 
@@ -57,7 +58,7 @@ struct DeviceInfo {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & name & vendor & driver & host & computeUnits & memoryBytes & maxAllocationBytes & localMemoryBytes &
             maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & longAtomics & sparsePage & shortIds &
-            kernelsBlockTransfers & longestChunk;
+            kernelsBlockTransfers & usesHostMemory & longestChunk;
         archive.enumeration(type, DeviceType::Other);
     }
 };

@@ -5,6 +5,7 @@
 #include <jcl/protocol/Ids.h>
 #include <jcl/protocol/Interval.h>
 #include <jcl/protocol/NdRange.h>
+#include <jcl/protocol/Pooled.h>
 #include <jcl/protocol/ProgramSource.h>
 #include <jcl/protocol/Signature.h>
 #include <jcl/protocol/Strided.h>
@@ -23,6 +24,14 @@ inline constexpr std::uint64_t maxInlineBytes = 16 << 10;
 
 /// A `Send` up to this size does not wait for the receiver's request.
 inline constexpr std::uint64_t maxEagerBytes = 64 << 10;
+
+/// An address in the memory that the client shares with the executor, which stands for a pointer.
+struct SharedAddress {
+    Interval block; ///< In the client's file. Empty if there is no such address.
+    std::uint64_t offset = 0;
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & block & offset; }
+};
 
 /// Builds a program on the device.
 struct Build {
@@ -61,8 +70,9 @@ struct Upload {
     Strided bytes;
     const std::byte* host = nullptr; ///< Those bytes in the client's memory, packed.
     std::string inlined = {};
+    SharedAddress shared = {};
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & window & bytes & inlined;
+        archive & window & bytes & inlined & shared;
     }
 };
 
@@ -71,7 +81,11 @@ struct Download {
     WindowId window;
     Strided bytes;
     std::byte* host = nullptr; ///< Where those bytes go, packed.
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & window & bytes; }
+    SharedAddress shared = {};
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & window & bytes & shared;
+    }
 };
 
 /// Copies bytes between two windows of one device, or within the client's memory.
@@ -146,18 +160,21 @@ struct LaunchArgument {
     Kind kind = Kind::Value;
     std::string value = {}; ///< For an image, its `ImageShape`; for a sampler, its `SamplerModes`.
     WindowId window = {};
-    /// For local memory, its size. For the client's memory, the part that the kernel accesses. For a window, the part
-    /// of the buffer that the kernel's pointer points to; empty is all of the buffer.
+    /// For local memory, its size. For the client's memory, the part that the kernel accesses, counted from its
+    /// pointer. For a window, the part of the buffer that the kernel's pointer points to; empty is all of the buffer.
     Interval bytes = {};
     std::byte* host = nullptr;  ///< For the client's memory, the address of the first of `bytes`.
     InstructionId version = {}; ///< For an image: the last instruction that wrote to its window.
     bool written = false;       ///< For an image: whether the kernel may change it.
+    SharedAddress shared = {};
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive.enumeration(kind, Kind::Null);
+        archive.enumeration(kind, Kind::ClientMemory);
         archive & value & window & bytes;
         if (kind == Kind::Image)
             archive & version & written;
+        if (kind == Kind::ClientMemory)
+            archive & shared;
     }
 };
 
@@ -167,7 +184,7 @@ struct Launch {
     std::uint64_t kernel = 0; ///< The index among the program's signatures on this device.
     NdRange range;            ///< The whole job's. The group need not divide it; with none, the driver chooses.
     Interval steps;           ///< From 0, whatever the range's offset.
-    std::vector<LaunchArgument> arguments;
+    PooledVector<LaunchArgument> arguments;
     double expectedSeconds = 0; ///< 0 if unknown.
     bool timed = false;         ///< The time must be measured, not estimated.
     bool quiet = false;         ///< Drop what the kernel prints, which has been shown before. Not sent.
@@ -201,14 +218,16 @@ struct GrantAccess {
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & task; }
 };
 
+using InstructionIds = PooledVector<InstructionId>;
+
 /// One operation of the plan, for one device.
 struct Instruction {
     using Operation = std::variant<Build, Forget, Allocate, Release, Upload, Download, Copy, Fill, Send, Receive,
                                    ConnectPeer, DisconnectPeer, Launch, GrantAccess, Peek, FindBounds>;
 
     InstructionId id;
-    Location location;                ///< Where it runs. Not sent.
-    std::vector<InstructionId> after; ///< Earlier instructions that must have ended, with success or not.
+    Location location;    ///< Where it runs. Not sent.
+    InstructionIds after; ///< Earlier instructions that must have ended, with success or not.
     Operation operation;
     bool traced = false; ///< The completion must report when the instruction ran.
 

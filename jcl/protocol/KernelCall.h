@@ -35,6 +35,7 @@ struct AccessPattern {
     /// Whether the position of the bytes is a linear function of the step.
     [[nodiscard]] bool isLinear() const { return kind == Kind::Slice || kind == Kind::PerGroup; }
     [[nodiscard]] bool hasHalo() const { return haloBefore > 0 || haloAfter > 0 || (reach && reach->hasHalo); }
+    bool operator==(const AccessPattern&) const = default;
 };
 
 enum class AccessMode : std::uint8_t { In, Out, InOut, Overwrite };
@@ -47,6 +48,7 @@ struct BufferAccess {
     AccessPattern pattern;
     Interval view = {}; ///< Unless empty, the sub-buffer that the kernel's pointer points to.
 
+    bool operator==(const BufferAccess&) const = default;
     [[nodiscard]] bool writes() const { return mode != AccessMode::In; }
     /// Null unless the parts of a split launch must write to copies of the buffer.
     [[nodiscard]] const Merging* merging() const {

@@ -21,6 +21,7 @@ struct AddBuffer {
     std::shared_ptr<std::byte> memory;
     std::uint64_t size = 0;
     std::string fillPattern = {}; ///< The pattern that fills all of the buffer, if that is known.
+    bool shared = false;          ///< Executors on this machine can map the memory.
 };
 
 struct DropBuffer {

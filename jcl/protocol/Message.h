@@ -15,7 +15,7 @@
 namespace jcl::protocol {
 
 /// Raise this with any change to the messages. A client and a worker must have the same version.
-inline constexpr std::uint32_t version = 10;
+inline constexpr std::uint32_t version = 11;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 
@@ -55,8 +55,15 @@ struct Describe {
 struct Ticket {
     std::uint16_t port = 0;
     std::array<std::uint8_t, 32> secret{};
-    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & port & secret; }
+    std::string localAddress = {}; ///< Where a client on its machine can share memory with it. May be empty.
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & port & secret & localAddress;
+    }
 };
+
+/// The name under which a client connects to a ticket's `localAddress`.
+inline constexpr const char* clientName = "client";
 
 /// Client to executor, as the first message. The answer is `Stripes`.
 struct Hello {
@@ -65,19 +72,22 @@ struct Hello {
     DeviceId device = {};          ///< The id by which other executors know this one.
     std::uint64_t peerStripes = 0; ///< The number of ports on which to listen for other executors.
     std::string client = {};       ///< The client's name, for the worker's status.
+    bool usesRings = false; ///< The client has connected to the ticket's `localAddress`, for batches and bulk data.
+    std::uint64_t allowedMemory = 0; ///< The client's limit, if it has handed over its shared memory there.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & maxStripes & encryptAll & device & peerStripes & client;
+        archive & maxStripes & encryptAll & device & peerStripes & client & usesRings & allowedMemory;
     }
 };
 
-/// The executor's ports for bulk data.
+/// The executor's ports for bulk data. With rings there are none for the client.
 struct Stripes {
     std::vector<std::uint16_t> ports;
     bool encrypted = true;
     std::vector<std::uint16_t> peerPorts = {};
     std::array<std::uint8_t, 32> peerSecret{};
+    bool mapsBuffers = false; ///< Instructions may have a `SharedAddress`.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & ports & encrypted & peerPorts & peerSecret;
+        archive & ports & encrypted & peerPorts & peerSecret & mapsBuffers;
     }
 };
 
@@ -85,7 +95,8 @@ struct Stripes {
 /// the first batch, the executor sends a `Load` whenever the load changes.
 struct Batch {
     std::vector<Instruction> instructions;
-    std::vector<InstructionId> abandoned; ///< Launches that need not run, if they have not started.
+    std::vector<InstructionId> abandoned;  ///< Launches that need not run, if they have not started.
+    std::vector<std::uint64_t> freed = {}; ///< The offsets of shared blocks that no pending or later instruction names.
 
     /// Whether the answer should come at once. Only then is polling worthwhile: on busy cores it causes delays.
     [[nodiscard]] bool isBrief() const {
@@ -100,11 +111,11 @@ struct Batch {
     }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & instructions & abandoned;
+        archive & instructions & abandoned & freed;
     }
 };
 
-/// Executor to client: completions, in the order in which they happened. An empty list says that some are due soon.
+/// Executor to client: completions, in the order in which they happened.
 struct Completions {
     std::vector<Completion> completions;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) { archive & completions; }

@@ -27,6 +27,7 @@ struct NdRange {
     [[nodiscard]] std::uint64_t groupItems() const { return group[0] * group[1] * group[2]; }
     [[nodiscard]] std::uint64_t groupSteps() const { return hasGroup() ? group[cut()] : 1; }
 
+    bool operator==(const NdRange&) const = default;
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
         archive & dimensions & size & offset & group & cutAlong;
     }

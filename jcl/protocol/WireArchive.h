@@ -24,11 +24,14 @@ public:
     explicit WireWriter(std::vector<std::byte>& bytes) : _bytes(bytes) {}
 
     template <class T> WireWriter& operator&(const T& value) {
+        ++_depth;
         put(value);
+        if (--_depth == 0)
+            flush();
         return *this;
     }
 
-    template <class Enum> void enumeration(Enum value, Enum /*last*/) { put(static_cast<std::uint64_t>(value)); }
+    template <class Enum> void enumeration(Enum value, Enum /*last*/) { *this& static_cast<std::uint64_t>(value); }
 
 private:
     template <class T> void put(const T& value) {
@@ -36,16 +39,26 @@ private:
             put(std::bit_cast<std::uint64_t>(value));
         } else if constexpr (std::is_unsigned_v<T>) {
             std::uint64_t rest = value; // seven bits a byte, low ones first
+            if (_used + 10 > _recent.size())
+                flush();
+            std::size_t used = _used;
             for (; rest >= 0x80; rest >>= 7)
-                putByte(static_cast<std::byte>(rest | 0x80));
-            putByte(static_cast<std::byte>(rest));
+                _recent[used++] = static_cast<std::byte>(rest | 0x80);
+            _recent[used] = static_cast<std::byte>(rest);
+            _used = used + 1;
         } else {
             boost::serialization::serialize_adl(*this, const_cast<T&>(value), 0);
         }
     }
-    void putByte(const std::byte& byte) { _bytes.push_back(byte); } // push_back of a temporary is not inlined
+    void flush() {
+        _bytes.insert(_bytes.end(), _recent.data(), _recent.data() + _used);
+        _used = 0;
+    }
     void put(const std::string& text) {
         put(text.size());
+        if (text.empty())
+            return;
+        flush();
         const auto bytes = std::as_bytes(std::span(text));
         _bytes.insert(_bytes.end(), bytes.begin(), bytes.end());
     }
@@ -53,7 +66,7 @@ private:
         for (const T& value : values)
             put(value);
     }
-    template <class T> void put(const std::vector<T>& values) {
+    template <class T, class Allocator> void put(const std::vector<T, Allocator>& values) {
         put(values.size());
         for (const T& value : values)
             put(value);
@@ -72,6 +85,9 @@ private:
     }
 
     std::vector<std::byte>& _bytes;
+    std::array<std::byte, 256> _recent{}; // appending byte by byte would take most of the time
+    std::size_t _used = 0;
+    std::size_t _depth = 0;
 };
 
 /// Decodes values from bytes that need not be trusted. Throws WireError.
@@ -103,6 +119,11 @@ private:
         return taken;
     }
     std::uint64_t number(std::uint64_t most) {
+        if (_left.empty() || static_cast<std::uint64_t>(_left.front()) > std::min<std::uint64_t>(most, 0x7F))
+            return longNumber(most);
+        return static_cast<std::uint64_t>(take(1).front());
+    }
+    std::uint64_t longNumber(std::uint64_t most) {
         std::uint64_t value = 0;
         for (unsigned shift = 0; shift < 64; shift += 7) {
             const auto byte = static_cast<std::uint64_t>(take(1).front());
@@ -127,13 +148,14 @@ private:
     }
     void get(std::string& text) {
         const auto bytes = take(number(UINT64_MAX));
-        text.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+        if (!bytes.empty() || !text.empty())
+            text.assign(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     }
     template <class T, std::size_t Count> void get(std::array<T, Count>& values) {
         for (T& value : values)
             get(value);
     }
-    template <class T> void get(std::vector<T>& values) {
+    template <class T, class Allocator> void get(std::vector<T, Allocator>& values) {
         const std::uint64_t count = number(_left.size());
         values.clear();
         values.reserve(std::min<std::uint64_t>(count, 256)); // the rest grows only as elements prove to be there

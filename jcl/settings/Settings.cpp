@@ -41,6 +41,9 @@ constexpr std::array rows{
     Setting{"encrypt", "WHAT", "network", true, true,
             "What to encrypt: 'network' is all traffic between machines; 'all' adds buffer data on loopback; "
             "'control', set on a worker in a trusted network, leaves buffer data unencrypted"},
+    Setting{"shared-memory", "STATE", "on", true, true,
+            "'on' connects a client and the executors on one machine through shared memory; 'off', like 'encrypt all', "
+            "uses sockets there too"},
     Setting{"cores", "N", "0", true, true,
             "The number of cores for this machine's CPU device; 0 is all but a few that are left to drive its GPUs"},
     Setting{"memory", "SIZE", "0", true, true,
@@ -245,6 +248,10 @@ std::uint64_t Settings::size(std::string_view name) const {
 Encryption Settings::encryption() const {
     constexpr std::array kinds{Encryption::Network, Encryption::All, Encryption::Control};
     return kinds.at(choice("encrypt", {"network", "all", "control"}));
+}
+
+bool Settings::sharesMemory() const {
+    return isOn("shared-memory") && encryption() != Encryption::All;
 }
 
 } // namespace jcl::settings

@@ -72,6 +72,7 @@ public:
     [[nodiscard]] std::uint64_t memoryLimit() const { return size("memory"); }        ///< 0 is no limit.
     [[nodiscard]] std::uint64_t cores() const { return number("cores", 0, 1 << 16); } ///< 0 is automatic.
     [[nodiscard]] Encryption encryption() const;
+    [[nodiscard]] bool sharesMemory() const;
     [[nodiscard]] bool presentsGpus() const { return choice("present-as", {"real", "gpu"}) == 1; }
     [[nodiscard]] bool requiresAll() const { return choice("require", {"any", "all"}) == 1; }
     [[nodiscard]] bool isOn(std::string_view name) const { return choice(name, {"on", "off"}) == 0; }

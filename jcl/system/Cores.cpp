@@ -59,9 +59,9 @@ void spreadOverCores(const std::vector<int>& threads) {
         confineTo({cores[i]}, threads[i]);
 }
 
-std::chrono::microseconds spinTime(std::size_t pollers) {
+std::chrono::microseconds spinTime() {
     static const std::size_t cores = allowedCores().size();
-    return std::chrono::microseconds(cores <= pollers ? 0 : std::min<std::size_t>(cores * 50, 400));
+    return std::chrono::microseconds(cores == 1 ? 0 : std::min<std::size_t>(cores * 50, 400));
 }
 
 void useShortTimeSlice() {

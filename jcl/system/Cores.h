@@ -26,9 +26,9 @@ void spreadOverCores(const std::vector<int>& threads);
 /// The variables that limit PoCL's threads: before version 4, and since.
 inline constexpr std::array poclThreadVariables{"POCL_MAX_PTHREAD_COUNT", "POCL_CPU_MAX_CU_COUNT"};
 
-/// How long a thread that expects a message should poll before it sleeps. The time grows with the number of cores, and
-/// is 0 if `pollers` polling threads would leave no core for the threads that deliver the message.
-std::chrono::microseconds spinTime(std::size_t pollers = 1);
+/// How long a thread for which a message is due should poll before it sleeps. The time grows with the number of cores,
+/// and is 0 if there is only one.
+std::chrono::microseconds spinTime();
 
 /// The number of threads needed to copy memory at full speed.
 std::size_t copyThreads();

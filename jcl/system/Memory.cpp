@@ -1,7 +1,8 @@
 #include <jcl/system/Memory.h>
 
 #include <jcl/Error.h>
-#include <jcl/system/Cores.h>
+#include <jcl/system/SharedMemory.h>
+#include <jcl/system/TaskPool.h>
 
 #include <fmt/format.h>
 
@@ -20,14 +21,13 @@
 namespace jcl::system {
 namespace {
 
-/// The margins take no memory until they are touched.
 std::shared_ptr<std::byte> mapped(std::size_t size, int flags, int advice) {
-    constexpr std::size_t margin = 64 << 10;
-    const std::size_t all = size + std::min(2 * margin, SIZE_MAX - size);
+
+    const std::size_t all = size + std::min(2 * marginBytes, SIZE_MAX - size);
     void* memory = mmap(nullptr, all, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     if (memory == MAP_FAILED)
         throw Error(fmt::format("cannot allocate {} bytes: {}", size, std::strerror(errno)));
-    std::byte* block = static_cast<std::byte*>(memory) + margin;
+    std::byte* block = static_cast<std::byte*>(memory) + marginBytes;
     madvise(block, size, advice);
     return {block, [memory, all](std::byte*) { munmap(memory, all); }};
 }
@@ -40,16 +40,18 @@ std::shared_ptr<std::byte> zeros(std::size_t size, int flags) {
         std::memset(memory, 0, size + (2 * slackBytes));
         return {memory + slackBytes, [memory](std::byte*) { ::operator delete(memory, alignment); }};
     }
-    // Huge pages make first touches several times faster. But if two blocks start at the same offset in them, the CPU
-    // sees false dependencies between stores to one and loads from the other, and a stencil is several times slower.
-    constexpr std::size_t stagger = (13 * 4096) + 2304;
-    static std::atomic<std::size_t> blocks = 0;
-    const std::size_t offset = size < (2 << 20) ? 0 : blocks++ % 16 * stagger;
-    const std::shared_ptr<std::byte> memory = mapped(offset + size, flags, MADV_HUGEPAGE);
+    const std::size_t offset = staggerFor(size);
+    const std::shared_ptr<std::byte> memory = mapped(offset + size, flags, MADV_HUGEPAGE); // first touches are faster
     return {memory, memory.get() + offset};
 }
 
 } // namespace
+
+std::size_t staggerFor(std::size_t size) {
+    constexpr std::size_t step = (13 * 4096) + 2304;
+    static std::atomic<std::size_t> blocks = 0;
+    return size < hugePageBytes ? 0 : blocks++ % (mostStagger / step) * step;
+}
 
 std::shared_ptr<std::byte> allocateZeros(std::size_t size) {
     return zeros(size, 0);
@@ -64,19 +66,23 @@ std::shared_ptr<std::byte> allocateSparse(std::size_t size) {
 }
 
 void copyMemory(std::byte* destination, std::span<const std::byte> source) {
-    constexpr std::size_t bytesWorthAThread = 4 << 20;
-    const std::less<const std::byte*> before;
-    if (before(destination, source.data() + source.size()) && before(source.data(), destination + source.size())) {
+
+    const std::less<const std::byte*> precedes;
+    if (precedes(destination, source.data() + source.size()) && precedes(source.data(), destination + source.size())) {
         std::memmove(destination, source.data(), source.size());
         return;
     }
-    const std::size_t threads = std::clamp<std::size_t>(source.size() / bytesWorthAThread, 1, copyThreads());
-    const std::size_t part = source.size() / threads;
-    std::vector<std::jthread> helpers;
-    for (std::size_t i = 0; i + 1 < threads; ++i)
-        helpers.emplace_back([=] { std::memcpy(destination + (i * part), source.data() + (i * part), part); });
-    const std::size_t rest = (threads - 1) * part;
-    std::memcpy(destination + rest, source.data() + rest, source.size() - rest);
+    if (source.size() < 2 * hugePageBytes) {
+        preferHugePages({destination, source.size()});
+        std::memcpy(destination, source.data(), source.size());
+        return;
+    }
+    const std::size_t before = reinterpret_cast<std::uintptr_t>(destination) % hugePageBytes; // a page for each thread
+    inParallel(((before + source.size() - 1) / hugePageBytes) + 1, [&](std::size_t page) {
+        const std::size_t begin = std::max(page * hugePageBytes, before) - before;
+        const std::size_t end = std::min(((page + 1) * hugePageBytes) - before, source.size());
+        streamMemory(destination + begin, source.subspan(begin, end - begin));
+    });
 }
 
 bool isWritable(const std::byte* address) {
@@ -98,6 +104,7 @@ void copyChanges(std::byte* destination, std::span<const std::byte> source) {
 
 void fillMemory(std::span<std::byte> destination, std::string_view pattern, std::size_t phase) {
     constexpr std::size_t cached = 32 << 10;
+    preferHugePages(destination);
     std::size_t done = 0;
     for (; done < std::min(pattern.size(), destination.size()); ++done)
         destination[done] = static_cast<std::byte>(pattern[(phase + done) % pattern.size()]);
@@ -109,14 +116,25 @@ void fillMemory(std::span<std::byte> destination, std::string_view pattern, std:
 }
 
 void streamMemory(std::byte* destination, std::span<const std::byte> source) {
+    preferHugePages({destination, source.size()});
 #ifdef __SSE2__
     constexpr std::size_t line = 64;
+    constexpr std::size_t ahead = 2048;
     const std::size_t head = std::min(source.size(), -reinterpret_cast<std::uintptr_t>(destination) % line);
     destination = std::ranges::copy(source.first(head), destination).out;
     for (source = source.subspan(head); source.size() >= line; source = source.subspan(line), destination += line) {
-        for (std::size_t i = 0; i < line / sizeof(__m128i); ++i)
-            _mm_stream_si128(reinterpret_cast<__m128i*>(destination) + i,
-                             _mm_loadu_si128(reinterpret_cast<const __m128i*>(source.data()) + i));
+        // All loads come first: one that follows a store to a similar address would wait for memory.
+        const auto* from = reinterpret_cast<const __m128i*>(source.data());
+        const __m128i first = _mm_loadu_si128(from);
+        const __m128i second = _mm_loadu_si128(from + 1);
+        const __m128i third = _mm_loadu_si128(from + 2);
+        const __m128i fourth = _mm_loadu_si128(from + 3);
+        __builtin_prefetch(source.data() + std::min(ahead, source.size()));
+        auto* to = reinterpret_cast<__m128i*>(destination);
+        _mm_stream_si128(to, first);
+        _mm_stream_si128(to + 1, second);
+        _mm_stream_si128(to + 2, third);
+        _mm_stream_si128(to + 3, fourth);
     }
     _mm_sfence();
 #endif

@@ -11,6 +11,17 @@ namespace jcl::system {
 /// which the vendors' allocations tolerate.
 inline constexpr std::size_t slackBytes = 256;
 
+/// The padding of a large block, which takes no memory until it is touched. A whole number of pages on any machine.
+inline constexpr std::size_t marginBytes = 64 << 10;
+
+inline constexpr std::size_t hugePageBytes = 2 << 20;
+
+/// The offset at which the next block of that size should start, at most `mostStagger`. If two blocks start alike in
+/// huge pages, the CPU sees false dependencies between stores to one and loads from the other, and a stencil is several
+/// times slower.
+std::size_t staggerFor(std::size_t size);
+inline constexpr std::size_t mostStagger = 1 << 20;
+
 /// Zeroed memory, aligned for any OpenCL type. Pages of a large block cost nothing until they are touched.
 /// Throws jcl::Error if the system refuses.
 std::shared_ptr<std::byte> allocateZeros(std::size_t size);

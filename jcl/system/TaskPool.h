@@ -30,4 +30,8 @@ private:
     std::vector<std::jthread> _threads;
 };
 
+/// Calls `task` with each index below `count`, on this thread and on the process's threads for copying memory. `task`
+/// must not throw.
+void inParallel(std::size_t count, const std::function<void(std::size_t)>& task);
+
 } // namespace jcl::system

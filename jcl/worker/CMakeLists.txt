@@ -1,4 +1,4 @@
-add_executable(jcl_worker SharedLoadTable.cpp Daemon.cpp ExecutorPool.cpp ExecutorServer.cpp DataConnections.cpp Main.cpp UsageMeter.cpp
+add_executable(jcl_worker BatchPoller.cpp ClientMemory.cpp SharedLoadTable.cpp Daemon.cpp ExecutorPool.cpp ExecutorServer.cpp DataConnections.cpp Main.cpp UsageMeter.cpp
     LoadReporter.cpp Reporter.cpp StatusServer.cpp WorkerSettings.cpp)
 set_target_properties(jcl_worker PROPERTIES OUTPUT_NAME jcl-worker)
 target_link_libraries(jcl_worker PRIVATE

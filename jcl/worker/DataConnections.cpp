@@ -2,6 +2,7 @@
 
 #include <jcl/Error.h>
 #include <transport/Context.h>
+#include <transport/Error.h>
 
 namespace jcl::worker {
 namespace {
@@ -14,28 +15,52 @@ transport::Protection protectionOf(bool encrypted) {
 
 using transport::BulkChannel;
 
+DataConnections::DataConnections(transport::Context& context, const WorkerSettings& settings, const transport::Key& key)
+    : _context(context), _settings(settings), _key(key) {
+    if (settings.sharesMemory)
+        _listener.emplace(
+            context, [this](const std::string& name) { return name == protocol::clientName ? _key : _peerKey; },
+            std::bind_front(&DataConnections::accept, this));
+}
+
+void DataConnections::accept(const std::string& name, transport::LocalConnection connection) {
+    if (name != protocol::clientName && _peers)
+        _peers->accept(name, std::move(connection));
+    else if (name == protocol::clientName && !_client && connection.control)
+        _localClient = std::move(connection);
+    else
+        throw transport::Error("a connection came out of turn");
+}
+
 bool DataConnections::mustEncrypt(const std::string& host) const {
     return _settings.encryption == settings::Encryption::All ||
            (_settings.encryption == settings::Encryption::Network && !transport::Address{host}.isLoopback());
 }
 
 protocol::Stripes DataConnections::open(const protocol::Hello& hello, const std::string& client,
-                                        const transport::Key& key, transport::PeerChannels::Handlers handlers) {
+                                        transport::PeerChannels::Handlers handlers) {
     constexpr std::uint64_t mostPeerStripes = 8;
     const std::string& host = _settings.address.host;
     protocol::Stripes stripes;
     stripes.encrypted = hello.encryptAll || mustEncrypt(client);
-    stripes.ports.resize(std::clamp<std::uint64_t>(hello.maxStripes, 1, _context.stripes()));
+    if (hello.usesRings && !_localClient.control)
+        throw transport::Error("the client has not connected through shared memory");
+    if (!hello.usesRings) {
+        _localClient = {}; // it may have given up just before this end accepted
+        stripes.ports.resize(std::clamp<std::uint64_t>(hello.maxStripes, 1, _context.stripes()));
+    }
     const transport::Protection protection = protectionOf(stripes.encrypted);
     _client = std::make_shared<BulkChannel>(
-        _context, BulkChannel::listen(_context, host, _settings.ports, stripes.ports, key, protection),
+        _context,
+        hello.usesRings ? std::move(_localClient.stripes)
+                        : BulkChannel::listen(_context, host, _settings.ports, stripes.ports, _key, protection),
         BulkChannel::mostCredit, [](transport::Event) {}); // on a failure, the client disconnects
-    const transport::Key peerKey = key.derive("peers");
+
     _peers.emplace(_context, hello.device.value, host, _settings.ports,
-                   std::min({hello.peerStripes, _context.stripes(), mostPeerStripes}), peerKey, protection,
+                   std::min({hello.peerStripes, _context.stripes(), mostPeerStripes}), _peerKey, protection,
                    std::move(handlers));
     stripes.peerPorts = _peers->ports();
-    stripes.peerSecret = peerKey.secret();
+    stripes.peerSecret = _peerKey.secret();
     return stripes;
 }
 
@@ -70,7 +95,8 @@ void DataConnections::connectPeer(const protocol::ConnectPeer& connectPeer, Done
     if (!contact.encrypted && mustEncrypt(contact.host))
         throw DeviceError("the other device does not encrypt its data");
     _peers->connect(connectPeer.peer.value,
-                    {contact.host, contact.ports, transport::Key(contact.secret), protectionOf(contact.encrypted)},
+                    {contact.host, contact.ports, transport::Key(contact.secret), protectionOf(contact.encrypted),
+                     _listener ? contact.localAddress : ""},
                     std::chrono::duration<double>(connectPeer.limitSeconds), std::move(done));
 }
 

@@ -5,6 +5,9 @@
 #include <jcl/protocol/Wire.h>
 #include <jcl/status/Formats.h>
 #include <jcl/system/Cores.h>
+#include <jcl/system/Limits.h>
+#include <jcl/worker/BatchPoller.h>
+#include <jcl/worker/ClientMemory.h>
 #include <jcl/worker/DataConnections.h>
 #include <jcl/worker/LoadReporter.h>
 #include <jcl/worker/Reporter.h>
@@ -51,9 +54,9 @@ private:
 class Server {
 public:
     Server(const WorkerSettings& settings, std::size_t device, std::uint64_t computeUnits, int loadTable)
-        : _loadTable(loadTable), _logsClients(settings.logsClients),
+        : _loadTable(loadTable), _settings(settings),
           _context(transport::Context::stripesFor(system::allowedCores().size())),
-          _control(_context, transport::Socket::Kind::Dealer), _connections(_context, settings),
+          _control(_context, transport::Socket::Kind::Dealer), _connections(_context, settings, _key),
           _executor({.device = device,
                      .computeUnits = computeUnits,
                      .cacheFolder = settings.cacheFolder,
@@ -61,27 +64,35 @@ public:
                          [this](std::vector<protocol::Completion> completions) {
                              if (_loadReporter)
                                  _loadReporter->ended(completions);
-                             _reporter.report(std::move(completions));
+                             if (_reporter.report(std::move(completions)) && _poller)
+                                 _poller->answeredAll();
                          },
                      .dataChannel = &_connections,
                      .takePrinted = [this] { return _printed.take(); },
-                     .memoryLimit = settings.memoryLimit,
-                     .announce = [this] { announce(); }}) {
+                     .memoryLimit = settings.memoryLimit}) {
         _executor.warmUp();
         _port = _control.listen(settings.address.host, settings.ports, _key, Protection::Encrypted);
-        _control.start([this](const transport::Message& message) { handle(message); },
-                       [this](transport::Event event) {
-                           if (event != transport::Event::Lost)
-                               return;
-                           log("has gone");
-                           _exit(0);
-                       });
+        serve(_control);
     }
 
-    [[nodiscard]] protocol::Ticket ticket() const { return {_port, _key.secret()}; }
+    [[nodiscard]] protocol::Ticket ticket() const { return {_port, _key.secret(), _connections.localAddress()}; }
     [[nodiscard]] bool greeted() const { return _greeted; }
 
 private:
+    void serve(transport::Stripe& stripe) {
+        stripe.start([this](const transport::Message& message) { handle(message); },
+                     [this](transport::Event event) {
+                         if (event != transport::Event::Lost)
+                             return;
+                         log("has gone");
+                         _exit(0);
+                     });
+    }
+
+    void send(const protocol::Message& message) {
+        _batches.load()->send(std::array{transport::Bytes(protocol::encode(message))});
+    }
+
     void handle(const transport::Message& received) {
         try {
             protocol::Message message = protocol::decode(received.parts.front());
@@ -93,20 +104,28 @@ private:
                 return greet(*hello, std::string(received.peerHost));
             throw protocol::WireError("a message came out of turn");
         } catch (const std::exception& error) {
-            _control.send(protocol::encode(protocol::Refusal{error.what()}));
+            send(protocol::Refusal{error.what()});
         }
     }
 
     void greet(const protocol::Hello& hello, const std::string& client) {
         using Peer = transport::PeerChannels::Peer;
-        const protocol::Stripes stripes = _connections.open(
-            hello, client, _key,
-            {[this](Peer /*peer*/, const transport::BulkChannel::EagerMessage& message) {
-                 _executor.deliver({message.id}, message.bytes, message.error);
-             },
-             [this](Peer peer) { _control.send(protocol::encode(protocol::PeerDisconnected{{peer}})); }});
+        protocol::Stripes stripes =
+            _connections.open(hello, client,
+                              {[this](Peer /*peer*/, const transport::BulkChannel::EagerMessage& message) {
+                                   _executor.deliver({message.id}, message.bytes, message.error);
+                               },
+                               [this](Peer peer) { send(protocol::PeerDisconnected{{peer}}); }});
         _loadReporter.emplace(_loadTable, hello.client, hello.peerStripes > 0, _context.reactor(),
-                              [this](const protocol::Load& load) { _control.send(protocol::encode(load)); });
+                              [this](const protocol::Load& load) { send(load); });
+        if (transport::LocalConnection& local = _connections.localClient(); hello.usesRings) {
+            // The pages that this process touches first count against its limits, which the client's plan would ignore.
+            const std::uint64_t allowed = _settings.memoryLimit != 0 ? 0 : system::allowedMemory();
+            stripes.mapsBuffers = allowed >= hello.allowedMemory && _clientMemory.adopt(std::move(local.files));
+            _batches = local.control.get();
+            serve(*local.control);
+        }
+        _poller.emplace(_context.reactor(), *_batches, _executor);
         _client = status::printable(fmt::format("{:.200}, from {},", hello.client, client));
         _greeted = true;
         log("has come");
@@ -114,35 +133,32 @@ private:
     }
 
     void log(const char* event) const {
-        if (_logsClients && _greeted)
+        if (_settings.logsClients && _greeted)
             Poco::Logger::root().information(fmt::format("{} {}", _client, event));
-    }
-
-    /// Sends an empty report to wake the client's threads, and keeps polling here for the client's next batch.
-    void announce() {
-        _context.reactor().setSpin(system::spinTime());
-        _context.reactor().post([this] { _control.send(protocol::encode(protocol::Completions())); });
     }
 
     void run(protocol::Batch batch) {
         _reporter.expect(batch.instructions.size());
-        _context.reactor().setSpin(batch.isBrief() ? system::spinTime() : std::chrono::microseconds());
+        _clientMemory.resolve(batch);
+        _poller->received(batch.isBrief());
         _loadReporter->queued(batch.instructions);
         _executor.submit(std::move(batch.instructions), batch.abandoned);
     }
 
     const transport::Key _key = transport::Key::generate();
     const int _loadTable;
-    const bool _logsClients;
+    const WorkerSettings& _settings;
     std::string _client; // the client's name in the log
     PrintCapture _printed;
     transport::Context _context;
     transport::Socket _control;
+    std::atomic<transport::Stripe*> _batches = &_control; // on which they come, and are answered
     DataConnections _connections;
-    Reporter _reporter{_context.reactor(),
-                       [this](protocol::Completions message) { _control.send(protocol::encode(std::move(message))); }};
+    ClientMemory _clientMemory;
+    Reporter _reporter{_context.reactor(), [this](protocol::Completions message) { send(std::move(message)); }};
     std::optional<LoadReporter> _loadReporter; // set once the client has sent `Hello`
     executor::Executor _executor;
+    std::optional<BatchPoller> _poller; // likewise
     std::uint16_t _port = 0;
     std::atomic<bool> _greeted = false;
 };

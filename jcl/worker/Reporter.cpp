@@ -15,7 +15,7 @@ void Reporter::expect(std::size_t instructions) {
     _pending += instructions;
 }
 
-void Reporter::report(std::vector<protocol::Completion> completions) {
+bool Reporter::report(std::vector<protocol::Completion> completions) {
     constexpr std::size_t manyPending = 48;
     constexpr std::chrono::milliseconds delay{4};
     const std::lock_guard lock(_mutex);
@@ -32,14 +32,14 @@ void Reporter::report(std::vector<protocol::Completion> completions) {
         }
     }
     if (urgent || _held.size() > _pending)
-        return flush();
-    if (std::exchange(_flushScheduled, true))
-        return;
-    _reactor.postAfter(delay, [this] {
-        const std::lock_guard flushing(_mutex);
-        _flushScheduled = false;
         flush();
-    });
+    else if (!std::exchange(_flushScheduled, true))
+        _reactor.postAfter(delay, [this] {
+            const std::lock_guard flushing(_mutex);
+            _flushScheduled = false;
+            flush();
+        });
+    return _pending == 0;
 }
 
 void Reporter::flush() {

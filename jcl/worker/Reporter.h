@@ -16,7 +16,8 @@ public:
     /// Counts instructions that the client has sent. Throws if too many would then be pending.
     void expect(std::size_t instructions);
 
-    void report(std::vector<protocol::Completion> completions);
+    /// Returns whether none is pending any more.
+    bool report(std::vector<protocol::Completion> completions);
 
 private:
     void flush();

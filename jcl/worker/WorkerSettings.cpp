@@ -50,8 +50,8 @@ transport::PortRange portsOf(const settings::Settings& settings, unsigned own) {
 
 WorkerSettings::WorkerSettings(const settings::Settings& settings)
     : address(addressOf(settings, "listen", settings.text("listen"), protocol::defaultPort)),
-      ports(portsOf(settings, address.port)), encryption(settings.encryption()), cacheFolder(settings.cacheFolder()),
-      nice(static_cast<int>(settings.number("nice", 0, 19))), memoryLimit(settings.memoryLimit()),
-      logsClients(settings.isOn("log-clients")), http(httpOf(settings)) {}
+      ports(portsOf(settings, address.port)), encryption(settings.encryption()), sharesMemory(settings.sharesMemory()),
+      cacheFolder(settings.cacheFolder()), nice(static_cast<int>(settings.number("nice", 0, 19))),
+      memoryLimit(settings.memoryLimit()), logsClients(settings.isOn("log-clients")), http(httpOf(settings)) {}
 
 } // namespace jcl::worker

@@ -14,6 +14,7 @@ struct WorkerSettings {
     transport::Address address; ///< Numeric.
     transport::PortRange ports; ///< For the executors.
     settings::Encryption encryption;
+    bool sharesMemory;
     std::string cacheFolder;
     int nice;
     std::uint64_t memoryLimit;

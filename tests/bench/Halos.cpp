@@ -26,7 +26,7 @@ void haloTraffic(const Context& context) {
     for (const launch::WorkerSetup& setup : equalWorkers(haloWorkers))
         cluster.add(setup);
     Stencil stencil(size, size);
-    GridSimulation simulation(Grid::open(cluster.options()), stencil.launch());
+    GridSimulation simulation(Grid::open(cluster.options().set("shared-memory", "off")), stencil.launch());
 
     simulation.step();
     std::vector<Future> later(steps - 1);

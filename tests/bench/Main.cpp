@@ -128,9 +128,9 @@ bool runApart(const Benchmark& benchmark, std::vector<std::string> flags, std::s
 }
 
 int run(const std::vector<std::string>& arguments) {
-    if (arguments.size() == 2 && arguments[0] == BareHop::serverFlag) {
+    if (arguments.size() == 3 && arguments[0] == BareHop::serverFlag) {
         Subprocess::limitLife(lifeSeconds);
-        BareHop::serve(arguments[1]);
+        BareHop::serve(arguments[1], arguments[2]);
     }
     if (arguments.size() == 3 && arguments[0] == OpenClProgram::serverFlag) {
         OpenClProgram::serve(arguments[1], std::stoul(arguments[2]));

@@ -28,25 +28,20 @@ void outsidePrograms(const Context& context, bool gpu) {
     Subprocess script("env", words);
 
     double count = 0;
-    double plainSum = 0;
-    double namedSum = 0;
+    double sum = 0;
     for (; const auto line = script.nextLine(); ++count) {
         double native = 0;
-        double plain = 0;
-        double named = 0;
+        double through = 0;
         std::string name;
         std::istringstream fields(*line);
-        std::getline(fields >> native >> plain >> named >> std::ws, name);
-        table.add({name + ", time against native", "", native / plain});
-        table.add({"  under its member's name", "", native / named});
-        plainSum += native / plain;
-        namedSum += native / named;
+        std::getline(fields >> native >> through >> std::ws, name);
+        table.add({name + ", time against native", "", native / through});
+        sum += native / through;
     }
     if (script.wait() != 0 || count == 0)
         throw std::runtime_error("an outside program has failed");
     table.note(fmt::format("{} programs are installed, of clpeak's two, CLBlast's three and hashcat", count));
-    table.add({"mean time, against native", "", plainSum / count, {}, Target::atMost(1.03)});
-    table.add({"  under its member's name", "", namedSum / count, {}, Target::atMost(1.03)});
+    table.add({"mean time, against native", "", sum / count, {}, Target::atMost(1.03)});
 }
 
 } // namespace

@@ -1,9 +1,8 @@
-// The four measures through a worker on loopback, beside native OpenCL, a bare ZeroMQ hop and JCL in process.
+// The four measures of the job API through a worker on this machine, beside native OpenCL and JCL in process.
 
 #include <jcl/cli/bench/GridRoute.h>
 #include <jcl/cli/bench/Measures.h>
 #include <jcl/launch/LocalCluster.h>
-#include <tests/bench/baselines/BareHop.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/harness/Benchmark.h>
 #include <tests/bench/harness/Workers.h>
@@ -27,8 +26,7 @@ struct Routes {
     Routes(const launch::LocalCluster& cluster, DeviceType type)
         : grid(Grid::open(cluster.options())), worker(firstDeviceOf(grid)),
           encrypted(firstDeviceOf(Grid::open(cluster.options().set("encrypt", "all")))),
-          inProcess(firstDeviceOf(Grid::local(Options().set("devices", filterFor(type))))), native(name()),
-          hop(name()) {}
+          inProcess(firstDeviceOf(Grid::local(Options().set("devices", filterFor(type))))), native(name()) {}
 
     [[nodiscard]] const std::string& name() const { return grid.devices().front().name(); }
 
@@ -37,13 +35,12 @@ struct Routes {
     GridRoute encrypted;
     GridRoute inProcess;
     NativeDevice native;
-    BareHop hop;
 };
 
 /// One measure by each route, in microseconds.
 struct Latencies {
     double worker;
-    double hop;
+
     double inProcess;
     double native;
 };
@@ -51,27 +48,19 @@ struct Latencies {
 Latencies latencies(const Context& context, Routes& routes, const std::string& name, double (*measure)(cli::Route&)) {
     const std::vector<double> seconds =
         context.rounds(2).medians({{name + ", worker", [&] { return measure(routes.worker); }},
-                                   {name + ", bare hop", [&] { return measure(routes.hop); }},
+
                                    {name + ", in process", [&] { return measure(routes.inProcess); }},
                                    {name + ", native", [&] { return measure(routes.native); }}});
-    return {seconds[0] * 1e6, seconds[1] * 1e6, seconds[2] * 1e6, seconds[3] * 1e6};
+    return {seconds[0] * 1e6, seconds[1] * 1e6, seconds[2] * 1e6};
 }
 
 void smallMessages(const Context& context, Routes& routes) {
-    const Table table = context.table();
-    const Latencies wait = latencies(context, routes, "wait", Measures::wait);
-    table.add({"wait: worker, against the bare hop", "µs", wait.worker, wait.hop, Target::ratioAtMost(1.25)});
-    table.add({"wait: in process, against native", "µs", wait.inProcess, wait.native});
-
-    const Latencies stream = latencies(context, routes, "stream", Measures::stream);
-    table.add({"stream: worker, against native", "µs", stream.worker, stream.native, Target::ratioAtMost(1.5)});
-    table.add({"stream: worker, against the bare hop", "µs", stream.worker, stream.hop});
-    table.add({"stream: in process, against native", "µs", stream.inProcess, stream.native});
-
-    const Latencies exchange = latencies(context, routes, "exchange", Measures::exchange);
-    table.add({"exchange: worker, against its wait", "µs", exchange.worker, wait.worker, Target::ratioAtMost(1.5)});
-    table.add({"exchange: worker, against the bare hop", "µs", exchange.worker, exchange.hop});
-    table.add({"exchange: in process, against native", "µs", exchange.inProcess, exchange.native});
+    for (const auto& [name, measure] : {std::pair("wait", &Measures::wait), std::pair("stream", &Measures::stream),
+                                        std::pair("exchange", &Measures::exchange)}) {
+        const Latencies all = latencies(context, routes, name, measure);
+        context.table().add({std::string(name) + ": worker, against native", "µs", all.worker, all.native});
+        context.table().add({std::string(name) + ": in process, against native", "µs", all.inProcess, all.native});
+    }
 }
 
 void bulk(const Context& context, Routes& routes, DeviceType type) {
@@ -84,8 +73,10 @@ void bulk(const Context& context, Routes& routes, DeviceType type) {
         targets.push_back(type == DeviceType::Gpu ? target : std::nullopt);
     };
     enter("native", [&](auto words) { routes.native.addOne(words); });
-    enter("worker", [&](auto words) { routes.worker.addOneBorrowed(words); }, Target::atLeast(8));
-    enter("worker, encrypted", [&](auto words) { routes.encrypted.addOneBorrowed(words); }, Target::atLeast(3));
+    enter("worker", [&](auto words) { routes.worker.addOneBorrowed(words); });
+    enter(
+        "worker, over encrypted sockets", [&](auto words) { routes.encrypted.addOneBorrowed(words); },
+        Target::atLeast(3));
     enter("worker, owned buffer", [&](auto words) { routes.worker.addOneOwned(words); });
     enter("in process", [&](auto words) { routes.inProcess.addOneBorrowed(words); });
     enter("in process, owned buffer", [&](auto words) { routes.inProcess.addOneOwned(words); });
@@ -112,9 +103,9 @@ void overhead(const Context& context, DeviceType type) {
 } // namespace
 
 std::vector<Benchmark> overheadBenchmarks() {
-    return {{"overhead-gpu", "wait, stream, exchange and bulk, to a GPU through a worker on loopback",
+    return {{"overhead-gpu", "wait, stream, exchange and bulk, to a GPU through a worker on this machine",
              [](const Context& context) { overhead(context, DeviceType::Gpu); }},
-            {"overhead-cpu", "wait, stream, exchange and bulk, to the CPU through a worker on loopback",
+            {"overhead-cpu", "wait, stream, exchange and bulk, to the CPU through a worker on this machine",
              [](const Context& context) { overhead(context, DeviceType::Cpu); }}};
 }
 

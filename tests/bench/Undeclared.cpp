@@ -111,7 +111,8 @@ void undeclaredTraffic(const Context& context) {
     launch::LocalCluster cluster;
     while (cluster.workers().size() < sharingWorkers)
         cluster.add(workerFor(DeviceType::Cpu));
-    const Options options = cluster.options().set("recovery", "off");
+    const Options options =
+        cluster.options().set("recovery", "off").set("shared-memory", "off"); // or nothing would move
     const Grid all = Grid::open(options);
     const Grid one = Grid::connect({cluster.workers().front().address()}, options);
     const std::vector<Mapping> split = mappingsFor(context);

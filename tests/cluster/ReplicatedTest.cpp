@@ -39,6 +39,7 @@ protected:
 };
 
 TEST_F(Replicated, SamplesGiveTheOutputOfACentralHost) {
+    unsigned turn = 0; // JCL_TEST_CASES=3 gives each sample every number of ranks
     const std::string samples = JCL_SOURCE_DIR "/samples/";
     for (Words command :
          std::vector<Words>{{"saxpy", "10007"},
@@ -56,9 +57,11 @@ TEST_F(Replicated, SamplesGiveTheOutputOfACentralHost) {
                             {"openmp-kmeans", "20000"},
                             {"openmp-pca", "100"}}) {
         SCOPED_TRACE(command[0]);
+        ++turn;
         command[0] = built("sample-" + command[0]);
         const auto central = resultsOf(launch({"--local", "2"}, command));
-        for (const int ranks : {1, 2, 4}) {
+        for (const unsigned seed : seeds(1)) {
+            const int ranks = std::array{2, 4, 1}.at((turn + seed) % 3);
             const auto [text, saved] = resultsOf(on(ranks, command));
             EXPECT_EQ(text, central.first) << ranks << " ranks";
             EXPECT_TRUE(saved == central.second) << ranks << " ranks";

@@ -47,7 +47,8 @@ TEST_P(UndeclaredSamples, SplitAlikeAndSaveTheSame) {
                                        folder.write("job.json", text),
                                        "--json",
                                        "--balance=even",
-                                       "--recovery=off"};
+                                       "--recovery=off",
+                                       "--shared-memory=off"};
         words.insert(words.end(), GetParam().begin() + 1, GetParam().end());
         const CommandResult result = runCommand(
             words, {{"JCL_WORKERS", options.values().at("workers")}, {"JCL_KEY_FILE", threeWorkers().keyFile()}});

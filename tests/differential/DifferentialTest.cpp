@@ -116,6 +116,12 @@ TEST(Differential, WithForcedSplitting) {
     expectAsNatively(throughJcl(forcedSplit), nativeOutcomes());
 }
 
+TEST(Differential, WithForcedSplittingOverSockets) {
+    Way way = throughJcl(forcedSplit);
+    way.environment["JCL_SHARED_MEMORY"] = "off";
+    expectAsNatively(way, nativeOutcomes());
+}
+
 TEST(Differential, WithForcedSplittingAndLostWorkers) {
     launch::LocalCluster cluster;
     while (cluster.workers().size() < 3)

@@ -1,9 +1,7 @@
 #include <jcl/executor/BuildCache.h>
 #include <jcl/executor/DependencyTracker.h>
 #include <jcl/executor/Devices.h>
-#include <jcl/executor/EarlyWaker.h>
 #include <jcl/executor/Executor.h>
-#include <jcl/system/SpinWait.h>
 #include <tests/support/Mailbox.h>
 #include <tests/support/TempFolder.h>
 
@@ -28,30 +26,6 @@ TEST(Gates, LetOnlyTheSameLaneFollowWhatHasStarted) {
     EXPECT_EQ(next(), 0U);
     dependencies.ended({1});
     EXPECT_EQ(next(), 2U);
-}
-
-TEST(Heralds, RouseAThreadThatWaitsButNeitherEndItsWaitNorGoOnForEver) {
-    std::atomic<int> calls = 0;
-    EarlyWaker herald([&] {
-        ++calls;
-        system::SpinWait::wake();
-    });
-    std::mutex mutex;
-    std::condition_variable never;
-    const auto waitInVain = [&] {
-        EXPECT_FALSE(system::SpinWait::await(mutex, never, [] { return false; }, std::chrono::milliseconds(60)));
-    };
-    herald.expect(1);
-    waitInVain();
-    EXPECT_EQ(calls, 0);
-    for (int i = 0; i < 1000 && calls == 0; ++i) { // on a busy machine it may oversleep
-        herald.expect(0.04);
-        waitInVain();
-    }
-    const int made = calls;
-    EXPECT_GT(made, 0);
-    waitInVain();
-    EXPECT_LE(calls, made + 1);
 }
 
 TEST(Cache, GivesBackAnEntryUnlessItIsAnothersOrDamaged) {

@@ -11,6 +11,7 @@ endfunction()
 
 jcl_add_fuzz_program(job_fuzzer JobFuzzer.cpp jcl_job_file jcl_test_support -fsanitize=fuzzer)
 jcl_add_fuzz_program(npy_fuzzer NpyFuzzer.cpp jcl_data jcl_test_support -fsanitize=fuzzer)
+jcl_add_fuzz_program(ring_fuzzer RingFuzzer.cpp jcl_protocol jcl_transport -fsanitize=fuzzer)
 jcl_add_fuzz_program(wire_fuzzer WireFuzzer.cpp jcl_protocol -fsanitize=fuzzer)
 jcl_add_fuzz_program(wire_seeds WireSeeds.cpp jcl_protocol)
 

@@ -42,8 +42,8 @@ TEST_F(Virtual, IsTheOnlyDeviceWhateverIsAskedFor) {
     EXPECT_EQ(devices[0].getInfo<CL_DEVICE_TYPE>(), CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)
         << "it is what it was found as";
     EXPECT_EQ(allDevices().size(), 1U);
-    EXPECT_EQ(devices[0].getInfo<CL_DEVICE_NAME>(), "JCL virtual device");
-    EXPECT_EQ(devices[0].getInfo<CL_DEVICE_VENDOR>(), "JCL");
+    EXPECT_THAT(devices[0].getInfo<CL_DEVICE_NAME>(), testing::ContainsRegex("^(pthread|cpu)-")); // as its members are
+    EXPECT_NE(devices[0].getInfo<CL_DEVICE_VENDOR>(), "JCL");
     EXPECT_EQ(devices[0].getInfo<CL_DEVICE_PARTITION_MAX_SUB_DEVICES>(), 0U);
     EXPECT_THAT(devices[0].getInfo<CL_DEVICE_EXTENSIONS>(), HasSubstr("cl_khr_fp64"));
 }

@@ -60,11 +60,25 @@ protected:
         for (const auto check : {Network::obstacle, Network::obstacleToDropping})
             if (const auto obstacle = check())
                 GTEST_SKIP() << *obstacle;
-        _cluster.emplace(std::vector<launch::WorkerSetup>(workers, {.arguments = {"--cores=1"}}));
     }
 
+    /// The rounds take turns among so many kinds of fault. Workers that are `together` share memory with the client.
+    void play(bool together, unsigned kinds) {
+        _cluster.emplace(std::vector<launch::WorkerSetup>(workers, {.arguments = {"--cores=1"}}), together);
+        std::vector<Sample> all = samples();
+        for (const unsigned seed : seeds(kinds)) { // usually one for each kind, on the first two samples
+            Sample& sample = all[seed % (seed < kinds ? 2 : all.size())];
+            SCOPED_TRACE(fmt::format("round {}: {}", seed, fmt::join(sample.command, " ")));
+            const double seconds = cli::secondsOf([&] { round(sample, seed, seed % kinds); });
+            fmt::print("Round {} took {:.1f} s; {} so far say that they went back to a checkpoint\n", seed, seconds,
+                       _rolledBack);
+            std::fflush(stdout);
+        }
+    }
+
+private:
     /// Runs the sample with one kind of fault, on one worker or on two.
-    void round(Sample& sample, unsigned seed) {
+    void round(Sample& sample, unsigned seed, unsigned kind) {
         _random.seed(seed);
         if (sample.right.empty()) {
             run(sample, "even"); // which fills the workers' caches
@@ -79,7 +93,7 @@ protected:
         };
         for (std::size_t faults = 1 + below(2), host = below(workers); faults > 0; --faults, ++host) {
             pause(0.8 * sample.seconds);
-            inflict(seed % 4, host % workers);
+            inflict(kind, host % workers);
         }
         pause(12);
         repair();
@@ -90,9 +104,6 @@ protected:
             ASSERT_NEAR(found[i], sample.right[i], sample.tolerance * largest) << "element " << i;
     }
 
-    int rolledBack = 0; // of the rounds whose sample says so
-
-private:
     std::size_t below(std::size_t limit) { return _random() % limit; }
 
     std::vector<double> run(const Sample& sample, const std::string& policy) {
@@ -109,7 +120,7 @@ private:
         const CommandResult result =
             runCommand(command, {{"JCL_WORKERS", settings.at("workers")}, {"JCL_KEY_FILE", settings.at("key-file")}});
         EXPECT_EQ(result.status, 0) << result.err;
-        rolledBack += result.out.find("Returns to a checkpoint") != std::string::npos ? 1 : 0;
+        _rolledBack += result.out.find("Returns to a checkpoint") != std::string::npos ? 1 : 0;
         data::Array array = data::load(path);
         const auto widened = [](auto values) { return std::vector<double>(values.begin(), values.end()); };
         if (array.layout().type == Scalar::Float)
@@ -153,21 +164,17 @@ private:
 
     std::optional<NetworkCluster> _cluster;
     std::mt19937 _random;
+    int _rolledBack = 0; // of the rounds whose sample says so
     std::vector<int> _frozen;
     std::vector<std::size_t> _killed;
 };
 
 TEST_F(Chaos, EveryRoundGivesTheRightAnswer) {
-    constexpr unsigned usual = 4; // one for each kind of fault, on the first two samples
-    std::vector<Sample> all = samples();
-    for (const unsigned seed : seeds(usual)) {
-        Sample& sample = all[seed % (seed < usual ? 2 : all.size())];
-        SCOPED_TRACE(fmt::format("round {}: {}", seed, fmt::join(sample.command, " ")));
-        const double seconds = cli::secondsOf([&] { round(sample, seed); });
-        fmt::print("Round {} took {:.1f} s; {} so far say that they went back to a checkpoint\n", seed, seconds,
-                   rolledBack);
-        std::fflush(stdout);
-    }
+    play(false, 4);
+}
+
+TEST_F(Chaos, AlsoThroughSharedMemory) {
+    play(true, 2);
 }
 
 } // namespace

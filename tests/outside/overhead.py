@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """For jcl-benchmarks: outside programs natively, and on the virtual device through one local worker.
 
-Prints a line for each: the rates that it reports natively, with single-device=on and with =named, and then its name.
+Prints a line for each: the rates that it reports natively and on the virtual device, and then its name.
 OCL_ICD_VENDORS should name one driver, so that both sides use the same device.
 """
 
@@ -42,11 +42,11 @@ def main():
     parser.add_argument("jcl", help="the path of the jcl command")
     parser.add_argument("--large", action="store_true", help="sizes for a large GPU")
     parser.add_argument("--only", default="", help="only the programs whose names match this expression")
-    parser.add_argument("--rounds", type=int, default=1, help="of a native run and one on each form of the device")
+    parser.add_argument("--rounds", type=int, default=1, help="of a native run and one on the virtual device")
     flags = parser.parse_args()
 
     with launched(flags.jcl, 1, []) as virtual:
-        sides = {"native": os.environ} | {form: virtual | {"JCL_SINGLE_DEVICE": form} for form in ("on", "named")}
+        sides = {"native": os.environ, "virtual": virtual | {"JCL_SINGLE_DEVICE": "on"}}
         for name, command, pattern in programs(flags.large):
             if not re.search(flags.only, name) or not shutil.which(command[0]):
                 continue

@@ -19,6 +19,8 @@ public:
     Scenario(unsigned seed, bool withFaults, bool losses = false, bool checkpointsAreCostly = false)
         : _random(seed), _faults(withFaults), _losses(losses),
           grid(makeDevices(), seed, 3, losses, checkpointsAreCostly) {
+        if (seed % 2 == 1)
+            grid.privateBuffers.insert({1 + (seed / 2 % RandomCommands::buffers)});
         for (std::size_t i = 0; i < RandomCommands::buffers; ++i)
             grid.addBuffer(size);
         _object = grid.addBuffer(SimulatedReduction::slots);
@@ -197,6 +199,13 @@ private:
         if (below(16) == 0)
             _tasks.push_back(grid.submit(job, true));
         _tasks.push_back(grid.submit(job));
+        // Such a job gives the same again, and may then reuse its plan.
+        const bool repeats = job.mode == AccessMode::Overwrite && from != to && !job.orderDependent;
+        for (std::uint64_t left = repeats ? below(4) : 0; left > 0; --left) {
+            for (std::uint64_t steps = below(60); steps > 0 && step();)
+                --steps;
+            _tasks.push_back(grid.submit(job));
+        }
     }
 
     void fault() {

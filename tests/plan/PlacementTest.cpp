@@ -105,6 +105,33 @@ TEST(Placement, CountsWhatOtherClientsHaveQueued) {
     EXPECT_EQ(grid.deviceOf(grid.fresh(1000)), 1U);
 }
 
+TEST(Placement, ReusesAShortJobsPlanUntilItsDataMovesItAgesOrItsDeviceGoes) {
+    constexpr std::uint64_t steps = 100'000;
+    Placing grid{{.secondsPerStep = 1e-9, .bytesPerSecond = 1e11, .roundTrip = 1e-5},
+                 {.secondsPerStep = 2e-9, .bytesPerSecond = 1e11, .roundTrip = 1e-5}};
+    grid.teach(steps);
+    const Simulator::Job job = grid.fresh(steps);
+    const auto isReused = [&] { // nothing is forecast then
+        const Outcome& outcome = grid.await(grid.submit(job));
+        EXPECT_EQ(outcome.failure, nullptr);
+        EXPECT_EQ(outcome.deviceStats[outcome.placement.device.value].items, steps);
+        return outcome.placement.forecasts.empty();
+    };
+    EXPECT_FALSE(isReused());
+    EXPECT_TRUE(isReused());
+    grid.await(grid.write(job.from, 0, Simulator::Bytes(4, 1)));
+    EXPECT_TRUE(isReused());
+    grid.await(grid.write(job.from, 0, Simulator::Bytes(steps, 1)));
+    EXPECT_FALSE(isReused());
+    EXPECT_TRUE(isReused());
+    grid.suspend(1);
+    EXPECT_FALSE(isReused());
+
+    const std::uint64_t device = grid.deviceOf(job);
+    grid.apply(MemberLeaving{{device}, "it was asked to"});
+    EXPECT_EQ(grid.deviceOf(job), 1 - device);
+}
+
 TEST(Placement, LetsAShortJobPassLongOnesThatWait) {
     Placing grid{{1e-4}, {1e-4}};
     grid.teach(1000);

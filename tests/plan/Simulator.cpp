@@ -79,11 +79,11 @@ DeviceId Simulator::join(const Device& device) {
     info.computeUnits = device.computeUnits;
     info.maxGroupSize = 256;
     info.maxGroupExtent = {256, 256, 256};
-    info.usesClientMemory = device.inPlace;
+    info.usesHostMemory = info.sharesMemory = device.inPlace;
     info.sparsePage = device.sparseWindows ? 16 : 0;
     info.longestChunk = device.longestChunk;
     Contact contact;
-    contact.ports.resize(device.hasPeers && !device.inPlace ? 1 : 0);
+    contact.ports.resize(device.hasPeers ? 1 : 0);
     const MemberJoined joined{info, device.roundTrip, contact};
     devices.push_back(device);
     apply(joined);
@@ -107,7 +107,11 @@ void Simulator::suspend(double seconds) {
 
 BufferId Simulator::addBuffer(std::uint64_t size) {
     const auto& bytes = _buffers.emplace_back(std::make_shared<Bytes>(size));
-    apply(AddBuffer{{_buffers.size()}, {bytes, reinterpret_cast<std::byte*>(bytes->data())}, size, std::string(1, 0)});
+    apply(AddBuffer{{_buffers.size()},
+                    {bytes, reinterpret_cast<std::byte*>(bytes->data())},
+                    size,
+                    std::string(1, 0),
+                    !privateBuffers.contains({_buffers.size()})});
     return {_buffers.size()};
 }
 

@@ -97,6 +97,7 @@ public:
 
     std::vector<Device> devices;
     std::function<double(std::uint64_t step)> difficulty = {};
+    std::set<BufferId> privateBuffers; ///< Those in which not even a device that is `inPlace` can work.
     double now = 0;
     std::vector<DeviceId> crashed;
     std::map<TaskId, Bytes> results;

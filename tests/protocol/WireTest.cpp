@@ -75,8 +75,12 @@ TEST(Wire, RefusesANumberBeyond64Bits) {
 
 TEST(Wire, NeverCarriesAPointerOfTheClient) {
     Launch launch;
-    launch.arguments.push_back({.kind = LaunchArgument::Kind::ClientMemory});
-    EXPECT_THROW(decode(encode(Batch{{{{1}, {}, {}, launch}}, {}})), WireError);
+    std::byte memory{};
+    launch.arguments.push_back({.kind = LaunchArgument::Kind::ClientMemory, .host = &memory, .shared = {{0, 9}, 5}});
+    const auto batch = std::get<Batch>(decode(encode(Batch{{{{1}, {}, {}, launch}}, {}})));
+    const LaunchArgument& argument = std::get<Launch>(batch.instructions.at(0).operation).arguments.at(0);
+    EXPECT_EQ(argument.host, nullptr);
+    EXPECT_EQ(argument.shared.offset, 5U);
 }
 
 TEST(Wire, NamesAnotherVersion) {

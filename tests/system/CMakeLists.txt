@@ -1,6 +1,6 @@
 jcl_add_test(system_test
     SOURCES ClientTest.cpp CollectiveTest.cpp PlacementTest.cpp RecoveryTest.cpp ReductionTest.cpp ResidentTest.cpp
-        SplitTest.cpp WorkerTest.cpp
+        SharedMemoryTest.cpp SplitTest.cpp WorkerTest.cpp
     USES jcl jcl_engine jcl_launch jcl_protocol jcl_transport jcl_test_support)
 add_dependencies(system_test jcl_worker jcl_command jcl_disguise)
 target_compile_definitions(system_test PRIVATE JCL_DISGUISE="$<TARGET_FILE:jcl_disguise>")

@@ -14,8 +14,9 @@ class Collectives : public testing::Test {
 protected:
     static void SetUpTestSuite() {
         cluster = std::make_unique<launch::LocalCluster>();
-        for (int i = 0; i < 3; ++i)
-            cluster->add();
+        cluster->add({{"--memory=1G"}}); // a worker with a limit keeps copies of its own, and does not compute in place
+        cluster->add({{"--memory=1G"}});
+        cluster->add({{"--shared-memory=off"}});
         grid = Grid::open(cluster->options().set("workers", cluster->options().values().at("workers") + ",local"));
     }
 

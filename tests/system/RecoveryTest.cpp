@@ -112,8 +112,11 @@ TEST_F(Recovering, NeedsNeitherMemoryThatWasTakenBackNorRoomInRam) {
     const TempFolder cache;
     const launch::WorkerProcess& hasFailed = cluster.add();
     cluster.add();
-    const Grid grid =
-        Grid::open(cluster.options().set("checkpoint-memory", "0").set("cache", cache.path()).set("inference", "off"));
+    const Grid grid = Grid::open(cluster.options()
+                                     .set("checkpoint-memory", "0")
+                                     .set("cache", cache.path())
+                                     .set("inference", "off")
+                                     .set("shared-memory", "off"));
     const Buffer<std::uint32_t> data(size);
     {
         Words lent = after(0);
@@ -168,7 +171,7 @@ TEST_F(Recovering, WhatWasReadStaysTrue) {
 TEST_F(Recovering, AWorkerThatCannotAllocateIsLeftOut) {
     const launch::WorkerProcess& poor = cluster.add();
     cluster.add();
-    const Grid grid = Grid::open(cluster.options());
+    const Grid grid = Grid::open(cluster.options().set("shared-memory", "off")); // or it would allocate nothing
     advance(grid, Buffer<std::uint32_t>(size), 1);
     for (const int process : executorsOf(poor)) {
         rlim_t pages = 0;

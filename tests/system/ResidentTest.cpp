@@ -158,7 +158,7 @@ TEST_F(Resident, AlsoWhereAllTheDevicesTogetherAreTooSmall) {
 }
 
 TEST_F(Resident, HalosGoStraightFromWorkerToWorker) {
-    const Grid grid = open(3);
+    const Grid grid = open(3, {"--memory=1G"}); // with no limit, they would compute in the client's memory
     for (const std::uint64_t halo : {1, 65536, 65537}) {
         const Report report = stencil(grid, {0, 6 * 65536, ModelJob::Mode::InOut, halo, ModelJob::Shape::Wrap}, 6);
         for (const DeviceReport& part : report.devices()) {
@@ -176,7 +176,7 @@ TEST_F(Resident, EachWorkerHoldsOnlyItsWindow) {
 }
 
 TEST_F(Resident, WhatEveryWorkerReadsLeavesTheClientOnce) {
-    const Grid grid = open(3);
+    const Grid grid = open(3, {"--shared-memory=off"});
     const Buffer<std::uint8_t> from(std::vector<std::uint8_t>(3 << 20, 1));
     const Buffer<std::uint8_t> to(from.size());
     const Job job = jobOf({0, 4096, ModelJob::Mode::Overwrite, 0, ModelJob::Shape::Whole}, from, to).balance(even());

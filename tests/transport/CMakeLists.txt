@@ -1,1 +1,1 @@
-jcl_add_test(transport_test SOURCES KeyTest.cpp SocketTest.cpp USES jcl_transport jcl_test_support)
+jcl_add_test(transport_test SOURCES KeyTest.cpp RingTest.cpp SocketTest.cpp USES jcl_transport jcl_test_support)

@@ -31,7 +31,8 @@ Location BoxPlan::place() const {
     const bool inClient = _source.size() > _target.size()
                               ? holds(Location::client(), _command.from, _source)
                               : holds(Location::client(), _command.to, _target) && !holds(asked, _command.to, _target);
-    return inClient || (_members.recovers && !_members[asked].isPresent()) ? Location::client() : asked;
+    const bool reached = _memory.windows.reaches(asked, _source.size() > _target.size() ? _command.from : _command.to);
+    return inClient || reached || (_members.recovers && !_members[asked].isPresent()) ? Location::client() : asked;
 }
 
 void BoxPlan::advance() {

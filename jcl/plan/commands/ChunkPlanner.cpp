@@ -8,9 +8,16 @@ namespace jcl::plan {
 
 namespace {
 
-const Allocator::Request* requestOf(const std::vector<Allocator::Request>& requests, const CallArgument& argument) {
+const Allocator::Request* requestOf(std::span<const Allocator::Request> requests, const CallArgument& argument) {
     const auto found = std::ranges::find(requests, argument.access.buffer, &Allocator::Request::buffer);
     return found == requests.end() ? nullptr : &*found;
+}
+
+/// The bytes of the client's memory that the argument's memory object covers. Only a program that is rewritten for
+/// splitting can move its pointer back from there.
+Interval inPlaceBytes(const KernelCall& call, const CallArgument& argument, Interval touched) {
+    const Interval all = argument.access.view.empty() ? Interval{0, argument.access.bufferBytes} : argument.access.view;
+    return call.source->asWritten() || !touched.overlaps(all) ? all : touched.intersection(all);
 }
 
 } // namespace
@@ -22,8 +29,8 @@ bool ChunkPlanner::hasScratchFor(const Candidate& candidate, Interval span) {
 
 bool ChunkPlanner::worksInPlace(DeviceId device, BufferId buffer) const {
     const auto needsWindow = [&](const CallArgument& argument) { // a buffer's value is the shape of its image
-        return argument.access.buffer == buffer && (!argument.access.view.empty() || !argument.value.empty() ||
-                                                    (_copies == nullptr && argument.access.merging() != nullptr));
+        return argument.access.buffer == buffer &&
+               (!argument.value.empty() || (_copies == nullptr && argument.access.merging() != nullptr));
     };
     return _memory.windows.worksInPlace(device, buffer, *_work.call->source) &&
            std::ranges::none_of(_work.call->arguments, needsWindow);
@@ -118,7 +125,8 @@ Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, Wind
         const Parameter::Space space = call.signature->parameters[launch.arguments.size()].space;
         launch.arguments.push_back(
             request != nullptr && request->window->location.isClient()
-                ? _memory.windows.argumentFor(*request->window, request->needed.hull())
+                ? _memory.windows.argumentFor(*request->window, inPlaceBytes(call, argument, request->needed.hull()),
+                                              argument.access.view.begin)
                 : launchArgumentOf(argument, space, request != nullptr ? request->window : nullptr));
         if (request == nullptr)
             continue;

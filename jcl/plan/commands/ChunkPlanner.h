@@ -56,7 +56,7 @@ public:
     void orphan(DeviceId device, const Scratch& scratch);
 
 private:
-    using Requests = std::vector<Allocator::Request>;
+    using Requests = PooledVector<Allocator::Request>;
 
     [[nodiscard]] bool worksInPlace(DeviceId device, BufferId buffer) const;
     Requests requestsFor(const Chunk& chunk);

@@ -77,7 +77,7 @@ std::vector<CopyPlan::Run> CopyPlan::runsOf(const Piece& piece) {
 
 Location CopyPlan::placeFor(const Piece& piece, const Directory::Entry& entry, Location previous) const {
     if (piece.device)
-        return _members[*piece.device].info.usesClientMemory ? Location::client() : *piece.device;
+        return _memory.windows.reaches(*piece.device, piece.to) ? Location::client() : *piece.device;
     Location place = Location::client();
     for (const WindowId holder : entry.holders) {
         const Location other = _memory.windows.at(holder).location;

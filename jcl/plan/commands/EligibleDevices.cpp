@@ -10,10 +10,17 @@ EligibleDevices::EligibleDevices(const GridView& grid, ProgramTable& programs, C
                                  std::shared_ptr<const KernelCall> call, Task& owner)
     : JobView(owner.id(), owner.claims, owner.serialQueue), _grid(grid), _programs(programs), _costs(costs),
       _call(std::move(call)), _builds(programs.load(_call->source, _call->devices)), _outcome(owner.outcome),
-      _tracked(owner.tracked) {
+      _tracked(owner.tracked) {}
+
+void EligibleDevices::listDevices() {
     _building = _devices = _call->devices;
-    if (_call->anyDevice && _devices.size() < grid.members.size())
+    if (_call->anyDevice && _devices.size() < _grid.members.size())
         addAllPresent();
+}
+
+void EligibleDevices::reuse(const Work& earlier) {
+    _work = earlier;
+    _work.call = _call;
 }
 
 void EligibleDevices::addDevice(DeviceId device) {

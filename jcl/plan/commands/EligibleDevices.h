@@ -12,6 +12,10 @@ public:
     EligibleDevices(const GridView& grid, ProgramTable& programs, CostModel& costs,
                     std::shared_ptr<const KernelCall> call, Task& owner);
 
+    /// One of these comes first: the call's devices are listed to be assessed, or an earlier job's work is taken over.
+    void listDevices();
+    void reuse(const Work& earlier);
+
     /// Replaces the call by one with narrower footprints. Only before the first `update`.
     void narrow(std::shared_ptr<const KernelCall> call) { _call = std::move(call); }
 

@@ -11,6 +11,10 @@ namespace jcl::plan {
 JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob& command, const TrackedCommand& given)
     : Task(command.task, given), _grid(grid), _services(services), _call(command.call), _sharesOnly(command.sharesOnly),
       _submittedAt(grid.clock.now), _eligible(grid, services.programs, services.costs, _call, *this) {
+    if (!_sharesOnly && given.crash.empty())
+        _reused = services.plans.find(*_call);
+    if (!_reused)
+        _eligible.listDevices();
     outcome.deviceStats.resize(grid.members.size());
     if (_call->keepsOrder())
         serialQueue = SerialQueue{_call->anyDevice ? std::nullopt : std::optional(_call->devices.front())};
@@ -31,9 +35,29 @@ JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob
     }
 }
 
+bool JobPlan::reusesPlan() {
+    if (_reused && !PlanCache::holds(_grid, *_reused, claims)) {
+        _reused.reset();
+        _eligible.listDevices();
+    }
+    return _reused != nullptr;
+}
+
+void JobPlan::runAsBefore() {
+    _eligible.reuse(_reused->work);
+    const DeviceId device = _reused->candidate.device;
+    if (work().units == 1)
+        _placer.placement = {_call, device, _reused->reason};
+    const double secondsPerItem = _services.costs.speed(work().key, device).secondsPerItem();
+    _chunks.start(Chunk{_reused->candidate, work().all(), work().all(),
+                        secondsPerItem * static_cast<double>(_call->range.items())});
+    planned = true;
+    noteUses();
+}
+
 Placer* JobPlan::awaitsPlace() {
-    if (outcome.failure || !tracked.crash.empty() || _eligible.devices().size() == 1 || _call->range.items() == 0 ||
-        _call->indirection)
+    if (reusesPlan() || outcome.failure || !tracked.crash.empty() || _eligible.devices().size() == 1 ||
+        _call->range.items() == 0 || _call->indirection)
         return nullptr;
     _eligible.update();
     const bool hasChoice = _eligible.suitable().size() + _eligible.building().size() > 1;
@@ -44,6 +68,8 @@ void JobPlan::advance() {
     _begun = true;
     if (outcome.failure)
         return spoil();
+    if (_reused) // `awaitsPlace` has just checked it
+        return runAsBefore();
     const bool empty = _call->range.items() == 0;
     planned = empty && (_sharesOnly || !_call->reduces());
     if (planned || !narrowByIndices())
@@ -108,7 +134,7 @@ void JobPlan::noteUses() {
         buffer.jobsSinceHostAccess += firstToName(*_call, argument) ? 1 : 0;
         buffer.changes += argument.access.writes() ? 1 : 0;
     }
-    if (!outcome.failure)
+    if (!outcome.failure && !_reused)
         _mapping.apply(_services.policies, work());
 }
 
@@ -196,6 +222,8 @@ void JobPlan::run(const Partition& partition) {
                 piece.expectedSeconds = _placer.expectedSeconds();
             if (!outcome.failure)
                 _chunks.start(piece);
+            if (piece.span == work().all() && _eligible.building().empty() && tracked.crash.empty())
+                _services.plans.add(_grid, work(), piece.candidate, _placer.placement.reason);
         }
     }
     planned = true;
@@ -255,7 +283,7 @@ void JobPlan::exclude(DeviceId device, const std::string& reason) {
 }
 
 void JobPlan::memberJoined(DeviceId device) {
-    if (!planned && _call->anyDevice)
+    if (!planned && !_reused && _call->anyDevice)
         _eligible.addDevice(device);
 }
 
@@ -318,7 +346,8 @@ void JobPlan::conclude() {
 std::string JobPlan::whyIdle(DeviceId device) const {
     if (!_services.members[device].isPresent())
         return _services.members[device].whyAbsent;
-    if (std::ranges::count(_eligible.devices(), device) == 0)
+    if (_reused ? !_call->anyDevice && std::ranges::count(_call->devices, device) == 0
+                : std::ranges::count(_eligible.devices(), device) == 0)
         return "it is not one of the job's devices";
     if (_call->range.items() == 0)
         return "the range is empty";

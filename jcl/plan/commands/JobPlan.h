@@ -4,6 +4,7 @@
 #include <jcl/plan/commands/IndexBounds.h>
 #include <jcl/plan/policy/LayoutMapping.h>
 #include <jcl/plan/policy/Placer.h>
+#include <jcl/plan/policy/PlanCache.h>
 #include <jcl/plan/policy/StaticPolicy.h>
 
 #include <optional>
@@ -19,6 +20,7 @@ struct JobServices {
     ProgramTable& programs;
     Memory& memory;
     PolicyState& policies;
+    PlanCache& plans;
 };
 
 /// Plans one job, which is either partitioned at once or scheduled dynamically.
@@ -38,6 +40,10 @@ public:
     [[nodiscard]] double progress() const override;
 
 private:
+    /// Whether the job still follows an earlier one's plan. If not, it is planned like any other from now on.
+    bool reusesPlan();
+    void runAsBefore();
+
     /// Returns false while the bounds of the call's indices are being found.
     bool narrowByIndices();
     /// Called at every `advance` until the job is planned, since a policy may wait for builds, probes or chunks.
@@ -72,7 +78,8 @@ private:
     WorkingCopies _copies{_grid.members, _services.programs, _services.memory, _eligible, *this};
     ChunkPlanner _chunks{_grid, _services.members, _services.schedule, _services.memory, work(), *this, &_copies};
     std::optional<IndexBounds> _indices;
-    std::vector<std::shared_ptr<std::byte>> _inPlace; // keeps the client's memory alive for in-place launches
+    std::shared_ptr<const PlanCache::Plan> _reused;    // unless it is null, `_eligible` lists no devices
+    PooledVector<std::shared_ptr<std::byte>> _inPlace; // keeps the client's memory alive for in-place launches
     Placer _placer{_grid, _eligible, _services.policies, _services.costs.history};
     std::optional<DynamicRun> _dynamic;
     LayoutMapping _mapping;

@@ -73,7 +73,7 @@ public:
 
     TrackedCommand tracked;
     Outcome outcome;
-    std::vector<Claim> claims;
+    Claims claims;
     std::optional<SerialQueue> serialQueue;
     bool started = false; ///< `advance` has been called.
     bool planned = false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/plan/geometry/Names.h>
+#include <jcl/protocol/Pooled.h>
 
 namespace jcl::plan {
 
@@ -23,5 +24,7 @@ struct SerialQueue {
 
     auto operator<=>(const SerialQueue&) const = default; // NOLINT(modernize-use-nullptr): a false alarm
 };
+
+using Claims = protocol::PooledVector<Claim>;
 
 } // namespace jcl::plan

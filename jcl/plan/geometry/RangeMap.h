@@ -1,9 +1,9 @@
 #pragma once
 
 #include <jcl/protocol/Interval.h>
+#include <jcl/protocol/Pooled.h>
 
 #include <iterator>
-#include <map>
 
 namespace jcl::plan {
 
@@ -47,7 +47,7 @@ public:
     bool operator==(const RangeMap& other) const { return _runs == other._runs; }
 
 private:
-    using Runs = std::map<std::uint64_t, Value>; // by first byte; each ends where the next begins
+    using Runs = protocol::PooledMap<std::uint64_t, Value>; // by first byte; each ends where the next begins
     using Iterator = typename Runs::iterator;
 
     [[nodiscard]] std::uint64_t endOf(typename Runs::const_iterator run) const {

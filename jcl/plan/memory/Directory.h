@@ -17,7 +17,8 @@ FillPattern fillPatternOf(const std::string& pattern);
 class Directory {
 public:
     struct Entry {
-        std::vector<WindowId> holders; ///< Sorted. Empty if spoiled, or filled and not yet written to any window.
+        protocol::PooledVector<WindowId>
+            holders; ///< Sorted. Empty if spoiled, or filled and not yet written to any window.
         FailurePointer spoiled = {};
         TaskId writer = {};           ///< The last writer; forgotten some time after it has ended.
         WindowId origin = {};         ///< The window in which the bytes were written. It may no longer hold them.

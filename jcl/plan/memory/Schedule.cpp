@@ -4,9 +4,8 @@
 
 namespace jcl::plan {
 
-InstructionId Schedule::issue(Instruction::Operation operation, PendingInstruction pending,
-                              std::vector<InstructionId> after) {
-    const auto trim = [this](std::vector<InstructionId>& ids) {
+InstructionId Schedule::issue(Instruction::Operation operation, PendingInstruction pending, InstructionIds after) {
+    const auto trim = [this](InstructionIds& ids) {
         std::erase_if(ids, [this](InstructionId id) { return !isPending(id); });
         std::ranges::sort(ids);
         ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
@@ -67,7 +66,7 @@ void Schedule::abandon(InstructionId id) {
 }
 
 std::optional<InstructionId> Schedule::openInput(InstructionId id) const {
-    const std::vector<InstructionId>& inputs = _pending.at(id).inputs;
+    const InstructionIds& inputs = at(id).inputs;
     const auto open = std::ranges::find_if(inputs, [this](InstructionId input) { return isPending(input); });
     return open == inputs.end() ? std::nullopt : std::optional(*open);
 }

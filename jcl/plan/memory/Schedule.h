@@ -33,11 +33,11 @@ struct PendingInstruction {
     Kind kind = Kind::Other;
     Location location = {};
     Owner owner = {};
-    std::vector<InstructionId> inputs = {}; ///< The instructions whose results it reads.
-    InstructionId partner = {};             ///< A `Receive`'s `Send`: an input, though the two run at once.
-    Location peer = {};                     ///< The other end of a transfer or of a `ConnectPeer`.
-    bool repartitions = false;              ///< The transfer is due to balancing.
-    std::vector<Effect> effects = {};
+    InstructionIds inputs = {}; ///< The instructions whose results it reads.
+    InstructionId partner = {}; ///< A `Receive`'s `Send`: an input, though the two run at once.
+    Location peer = {};         ///< The other end of a transfer or of a `ConnectPeer`.
+    bool repartitions = false;  ///< The transfer is due to balancing.
+    PooledVector<Effect> effects = {};
     FailurePointer failure = {}; ///< Set once it, or an input, is known to have failed.
     Interval span = {};          ///< Of a transfer, its packed bytes; of a launch, its units.
     double expectedSeconds = 0;
@@ -52,8 +52,7 @@ public:
     Schedule(Output& output, const Clock& clock) : _output(output), _clock(clock) {}
 
     /// Issues an instruction that follows `pending.inputs` and `after`. It inherits the failure of any input.
-    InstructionId issue(Instruction::Operation operation, PendingInstruction pending,
-                        std::vector<InstructionId> after = {});
+    InstructionId issue(Instruction::Operation operation, PendingInstruction pending, InstructionIds after = {});
 
     [[nodiscard]] bool isPending(InstructionId id) const {
         return id.value >= _firstRecent ? id <= _last && _recent[id.value - _firstRecent] != nullptr
@@ -64,7 +63,7 @@ public:
         const PendingInstruction* recent = id.value >= _firstRecent ? _recent.at(id.value - _firstRecent) : nullptr;
         return recent != nullptr ? *recent : _pending.at(id);
     }
-    [[nodiscard]] const std::map<InstructionId, PendingInstruction>& allPending() const { return _pending; }
+    [[nodiscard]] const PooledMap<InstructionId, PendingInstruction>& allPending() const { return _pending; }
 
     /// The number of instructions that the task waits for.
     [[nodiscard]] std::size_t awaitedBy(TaskId task) const;
@@ -105,12 +104,12 @@ public:
 private:
     Output& _output;
     const Clock& _clock;
-    std::map<InstructionId, PendingInstruction> _pending;
+    PooledMap<InstructionId, PendingInstruction> _pending;
     std::deque<PendingInstruction*> _recent; // a fast index of the latest, by id; null once retired
     std::uint64_t _firstRecent = 1;
-    std::map<TaskId, std::size_t> _awaited;
+    PooledMap<TaskId, std::size_t> _awaited;
     std::map<DeviceId, Backlog> _backlogs;
-    std::deque<Completion> _reported;
+    PooledDeque<Completion> _reported;
     std::multimap<InstructionId, Completion> _kept; // by the pending input that each waits for
     std::map<SerialQueue, InstructionId> _lastIn;
     InstructionId _last;

@@ -2,6 +2,7 @@
 
 #include <jcl/plan/geometry/Names.h>
 #include <jcl/plan/geometry/StridedMap.h>
+#include <jcl/protocol/Instruction.h>
 
 namespace jcl::plan {
 
@@ -11,7 +12,7 @@ class Uses {
 public:
     struct Use {
         InstructionId writer;
-        std::vector<InstructionId> readers;
+        protocol::InstructionIds readers;
         bool operator==(const Use&) const = default;
     };
 
@@ -19,7 +20,7 @@ public:
     template <class Visitor> void visit(const Strided& bytes, Visitor visitor) const { _runs.visit(bytes, visitor); }
 
     /// Adds the instructions that a read or a write of the bytes must follow. Some may have ended.
-    void addPredecessors(const Strided& bytes, bool writes, std::vector<InstructionId>& after) const {
+    void addPredecessors(const Strided& bytes, bool writes, protocol::InstructionIds& after) const {
         visit(bytes, [&](const Strided&, const Use& use) {
             after.push_back(use.writer);
             if (writes)

@@ -10,7 +10,7 @@ void WindowTable::addBuffer(const AddBuffer& command) {
     Window& host =
         _windows.emplace(id, Window{id, command.buffer, Location::client(), {0, command.size}}).first->second;
     _buffers.emplace(command.buffer, BufferRecord{command.memory, &host, Directory(id, command.fillPattern),
-                                                  command.fillPattern == std::string(1, '\0')});
+                                                  command.fillPattern == std::string(1, '\0'), command.shared});
 }
 
 BufferId WindowTable::addOwn(std::shared_ptr<std::byte> memory, std::uint64_t size) {
@@ -86,6 +86,11 @@ std::uint64_t WindowTable::missingBytes(BufferId id, Location location, const St
     return missing;
 }
 
+bool WindowTable::reaches(DeviceId device, BufferId id) const {
+    const DeviceInfo& info = _members[device].info;
+    return info.usesHostMemory && (info.sharesMemory ? buffer(id).shared && buffer(id).pin == nullptr : info.isLocal());
+}
+
 Window* WindowTable::find(WindowId id) {
     const auto found = _windows.find(id);
     return found == _windows.end() ? nullptr : &found->second;
@@ -124,7 +129,7 @@ void WindowTable::keep(Window& window) {
 void WindowTable::release(Window& window, const FailurePointer& failure) {
     keep(window);
     DeviceMemory& memory = _devices[window.location.device()];
-    std::vector after{window.allocation, memory.lastRelease()};
+    InstructionIds after{window.allocation, memory.lastRelease()};
     window.uses.addPredecessors(window.bytes, true, after);
     memory.releases.emplace_back(_schedule.issue(Release{window.id}, {.location = window.location}, std::move(after)),
                                  window.extents.size());
@@ -139,11 +144,11 @@ void WindowTable::release(Window& window, const FailurePointer& failure) {
     _windows.erase(WindowId(window.id));
 }
 
-LaunchArgument WindowTable::argumentFor(const Window& window, Interval touched) {
+LaunchArgument WindowTable::argumentFor(const Window& window, Interval touched, std::uint64_t origin) {
     if (!window.location.isClient())
         return {.kind = LaunchArgument::Kind::Window, .window = window.id};
     return {.kind = LaunchArgument::Kind::ClientMemory,
-            .bytes = touched,
+            .bytes = {touched.begin - origin, touched.end - origin},
             .host = buffer(window.buffer).memory.get() + touched.begin};
 }
 

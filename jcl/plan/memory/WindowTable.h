@@ -43,6 +43,7 @@ struct BufferRecord {
     Window* host;
     Directory directory;
     bool startsAsZeros; ///< The client's memory takes up no room until it is written.
+    bool shared;        ///< Executors on this machine can map that memory.
     std::map<DeviceId, std::vector<Window*>> windows = {}; ///< On the devices.
 
     Window* pin = nullptr; ///< Covers the whole buffer, is never evicted, and is refreshed after each command.
@@ -101,9 +102,12 @@ public:
     /// How many of the bytes would have to travel to that location.
     [[nodiscard]] std::uint64_t missingBytes(BufferId id, Location location, const StridedSet& bytes) const;
 
-    /// Whether the device uses the buffer directly in the client's memory, which must be aligned for the program.
+    /// Whether the device can use the buffer directly in the client's memory.
+    [[nodiscard]] bool reaches(DeviceId device, BufferId id) const;
+
+    /// Whether that program does so, for which the memory must be aligned.
     [[nodiscard]] bool worksInPlace(DeviceId device, BufferId id, const ProgramSource& source) const {
-        return _members[device].info.usesClientMemory && !source.asWritten() &&
+        return reaches(device, id) &&
                reinterpret_cast<std::uintptr_t>(buffer(id).memory.get()) % source.traits.alignment == 0;
     }
 
@@ -128,8 +132,9 @@ public:
     /// Makes a scratch window an ordinary one.
     void keep(Window& window);
 
-    /// A pointer into the window's buffer, for a kernel that touches those bytes.
-    [[nodiscard]] LaunchArgument argumentFor(const Window& window, Interval touched);
+    /// A pointer into the window's buffer, for a kernel that touches those bytes. In the client, it points to byte
+    /// `origin`.
+    [[nodiscard]] LaunchArgument argumentFor(const Window& window, Interval touched, std::uint64_t origin = 0);
 
     [[nodiscard]] std::uint64_t scratchOn(DeviceId device) { return _devices[device].scratchBytes; }
     [[nodiscard]] std::uint64_t bytesOn(DeviceId device) { return _devices[device].bytes; }
@@ -153,8 +158,8 @@ public:
     private:
         WindowTable& _table;
         PendingInstruction _pending;
-        std::vector<InstructionId> _after;
-        std::vector<std::pair<Window*, Strided>> _reads;
+        InstructionIds _after;
+        PooledVector<std::pair<Window*, Strided>> _reads;
     };
 
 private:

@@ -24,7 +24,8 @@ void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
 void CostModel::addDevice(const DeviceInfo& info, double roundTripSeconds) {
     // A guess that weighs as much as one frame, so that the first real transfers outweigh it.
     constexpr double guessedBytes = 1 << 20;
-    _links.push_back({roundTripSeconds, guessedBytes, guessedBytes / (info.worker == localWorker ? 10e9 : 1e9)});
+    _links.push_back(
+        {roundTripSeconds, guessedBytes, guessedBytes / (info.isLocal() || info.sharesMemory ? 10e9 : 1e9)});
     history.addDevice(info);
 }
 

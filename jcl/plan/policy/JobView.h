@@ -10,7 +10,7 @@ namespace jcl::plan {
 /// The read-only view of one job that a policy gets. `EligibleDevices` keeps it up to date.
 class JobView {
 public:
-    JobView(TaskId id, const std::vector<Claim>& itsClaims, const std::optional<SerialQueue>& itsQueue)
+    JobView(TaskId id, const Claims& itsClaims, const std::optional<SerialQueue>& itsQueue)
         : task(id), claims(itsClaims), serialQueue(itsQueue) {}
 
     [[nodiscard]] const Work& work() const { return _work; }
@@ -34,7 +34,7 @@ public:
     }
 
     const TaskId task;
-    const std::vector<Claim>& claims;
+    const Claims& claims;
     const std::optional<SerialQueue>& serialQueue;
 
 protected:

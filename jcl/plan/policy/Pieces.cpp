@@ -29,13 +29,28 @@ std::uint64_t pieceSize(const GridView& grid, const Work& work, const Candidate&
     return std::min(divideUp(divideUp(span.size(), pieces), candidate.wave) * candidate.wave, most);
 }
 
+/// Whether the units read bytes in place that another device has yet to write.
+bool awaitsOthers(const GridView& grid, const Work& work, DeviceId device, Interval span) {
+    bool awaits = false;
+    const auto note = [&](const Strided&, const Uses::Use& use) {
+        awaits = awaits || (grid.schedule.isPending(use.writer) && grid.schedule.at(use.writer).location != device);
+    };
+    for (const CallArgument& argument : work.call->arguments) {
+        if (!argument.isBuffer() || !grid.windows.worksInPlace(device, argument.access.buffer, *work.call->source))
+            continue;
+        for (const Strided& bytes : neededBytes(argument.access, work.range, work.stepsOf(span)))
+            grid.windows.buffer(argument.access.buffer).host->uses.visit(bytes, note);
+    }
+    return awaits;
+}
+
 /// The share without its thin edges, if only the edges wait for data. Otherwise the whole share.
 Interval interiorOf(const GridView& grid, const Work& work, const Candidate& candidate, Interval share,
                     double seconds) {
     constexpr double worthTwoLaunches = 300e-6; // seconds; a shorter share does not repay launching its edges apart
     const auto waits = [&](Interval span) {
         const Traffic traffic(grid, work, candidate.device, span);
-        return traffic.wholeIn + traffic.slicedIn > 0;
+        return traffic.wholeIn + traffic.slicedIn > 0 || awaitsOthers(grid, work, candidate.device, span);
     };
 
     if (!grid.options.overlapsCpuHalos && candidate.member->info.type == DeviceType::Cpu)

@@ -28,7 +28,7 @@ void replaceExecutorsOf(Members& members, Schedule& schedule, const Task& suspec
 } // namespace
 
 bool isolateCrash(Members& members, Schedule& schedule, Journal& journal,
-                  const std::map<TaskId, std::shared_ptr<Task>>& tasks, const MemberLost& loss) {
+                  const PooledMap<TaskId, std::shared_ptr<Task>>& tasks, const MemberLost& loss) {
     constexpr unsigned mostLosses = 10; // a system short of memory can kill executors without any crash
     const Member& member = members[loss.device];
     const std::string cause = member.info.label() + ": " + loss.reason;

@@ -85,7 +85,7 @@ bool Journal::start(const Task& task) {
     const bool drops = std::holds_alternative<DropBuffer>(task.tracked.command);
     if (!bypasses(task) &&
         (drops || task.tracked.isHostAccess(AccessKind::Write) || task.tracked.isHostAccess(AccessKind::Reclaim)))
-        cutIfFree();
+        cutIfFree(task);
     else
         checkpointIfDue(&task);
     if (bypasses(task))
@@ -223,7 +223,7 @@ bool Journal::ended(const Task& task) {
             _memory.windows.written(*_memory.windows.buffer(claim.buffer).host, claim.bytes, task.id());
         _reclaimed.erase(claim.buffer);
         _marks.erase(claim.buffer);
-        cutIfFree();
+        cutIfFree(task);
     }
     return true;
 }

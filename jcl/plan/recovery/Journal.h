@@ -96,6 +96,7 @@ private:
     struct Changes {
         double bytes = 0;
         double secondsToFetch = 0;
+        double bytesInPlace = 0; ///< Written in the client's memory. After a checkpoint, each needs a new snapshot.
         bool allInClient = true;
         std::size_t runs = 0;
     };
@@ -118,7 +119,7 @@ private:
     void keepUntilCheckpoint(BufferId buffer);
     template <class Visitor> void visitChanges(const Task* next, Visitor visitor);
     Changes changes(const Task* next = nullptr);
-    void cutIfFree();
+    void cutIfFree(const Task& task);
     void cut(const Task* next = nullptr);
     void commitIfEnded();
 
@@ -129,8 +130,8 @@ private:
     const Schedule& _schedule;
     Memory& _memory;
     Recovery _recovery;
-    std::deque<Entry> _entries;
-    std::map<TaskId, Open> _open; // the started tasks whose outcomes are not final
+    PooledDeque<Entry> _entries;
+    PooledMap<TaskId, Open> _open; // the started tasks whose outcomes are not final
     std::map<BufferId, Marks> _marks;
     std::set<BufferId> _reclaimed;  // by an open task
     std::set<TaskId> _unverified;   // reads that the replay has yet to verify

@@ -6,7 +6,8 @@ namespace jcl::plan {
 namespace {
 
 constexpr double leastWeight = 16 << 20; // that forces a checkpoint
-constexpr double leastSeconds = 0.5;     // of work between two checkpoints
+constexpr double snapshotBytesPerSecond = 3e9;
+constexpr double leastSeconds = 0.5; // of work between two checkpoints
 
 Interval overwrittenBy(const Task& task, BufferId buffer) {
     const auto claim = std::ranges::find(task.claims, buffer, &Claim::buffer);
@@ -17,8 +18,8 @@ Interval overwrittenBy(const Task& task, BufferId buffer) {
 
 } // namespace
 
-/// Calls `visitor(BufferRecord&, const Strided&, const Directory::Entry&)` for what this period has written, except for
-/// bytes that `next` overwrites without reading them: no replay will need those.
+/// Calls `visitor(BufferRecord&, const Strided&, const Directory::Entry&, const Mark&)` for what this period has
+/// written, except for bytes that `next` overwrites without reading them: no replay will need those.
 template <class Visitor> void Journal::visitChanges(const Task* next, Visitor visitor) {
     for (const auto& [id, marks] : _marks) {
         BufferRecord& buffer = _memory.windows.buffer(id);
@@ -26,8 +27,8 @@ template <class Visitor> void Journal::visitChanges(const Task* next, Visitor vi
         for (const Interval part : IntervalSet(everything).without(unneeded)) {
             marks.bytes.visit(part, [&](Interval bytes, const Mark& mark) {
                 if (mark.written == _current)
-                    buffer.directory.visit(bytes,
-                                           [&](const Strided& run, const auto& entry) { visitor(buffer, run, entry); });
+                    buffer.directory.visit(
+                        bytes, [&](const Strided& run, const auto& entry) { visitor(buffer, run, entry, mark); });
             });
         }
     }
@@ -36,20 +37,25 @@ template <class Visitor> void Journal::visitChanges(const Task* next, Visitor vi
 Journal::Changes Journal::changes(const Task* next) {
     Changes all;
     std::map<DeviceId, double> away;
-    visitChanges(next, [&](const BufferRecord& buffer, const Strided& run, const Directory::Entry& entry) {
-        const auto bytes = static_cast<double>(run.size());
-        all.bytes += bytes;
-        ++all.runs;
-        if (entry.fillPattern || entry.holders.empty() || entry.heldBy(buffer.host->id))
-            return;
-        all.allInClient = false;
-        away[_memory.windows.at(entry.holders.front()).location.device()] += bytes;
-    });
-    all.secondsToFetch = _costs.transferSeconds(away);
+    visitChanges(
+        next, [&](const BufferRecord& buffer, const Strided& run, const Directory::Entry& entry, const Mark& mark) {
+            const auto bytes = static_cast<double>(run.size());
+            all.bytes += bytes;
+            ++all.runs;
+            if (entry.origin == buffer.host->id && mark.seen == TaskId()) // reading them has cost as much already
+                all.bytesInPlace += bytes;
+            if (entry.fillPattern || entry.holders.empty() || entry.heldBy(buffer.host->id))
+                return;
+            all.allInClient = false;
+            away[_memory.windows.at(entry.holders.front()).location.device()] += bytes;
+        });
+    all.secondsToFetch = _costs.transferSeconds(away) + (all.bytesInPlace / snapshotBytesPerSecond);
     return all;
 }
 
-void Journal::cutIfFree() {
+/// Cuts if nothing has to be fetched, and the snapshots that may follow cost about what the task would add to the
+/// journal.
+void Journal::cutIfFree(const Task& task) {
     constexpr std::size_t mostBuffers = 64; // since each is looked at
 
     commitIfEnded();
@@ -59,7 +65,11 @@ void Journal::cutIfFree() {
         --_chancesToSkip;
         return;
     }
-    if (const Changes all = changes(); all.allInClient)
+    constexpr double cheapBytes = 64 << 10;
+    const Claim& claim = task.claims.front();
+    const auto saved =
+        static_cast<double>(claim.bytes.intersection(_memory.windows.buffer(claim.buffer).host->bytes).size());
+    if (const Changes all = changes(); all.allInClient && all.bytesInPlace <= cheapBytes + (4 * saved))
         cut();
     else // so that looking costs each command the same, however many came before it
         _chancesToSkip = all.runs / runsPerCommand;
@@ -89,7 +99,7 @@ void Journal::checkpointIfDue(const Task* next) {
 void Journal::cut(const Task* next) {
     std::map<BufferRecord*, std::vector<Strided>> wanted;
     std::vector<BufferRecord*> order; // which must not depend on addresses
-    visitChanges(next, [&](BufferRecord& buffer, const Strided& run, const Directory::Entry& entry) {
+    visitChanges(next, [&](BufferRecord& buffer, const Strided& run, const Directory::Entry& entry, const Mark&) {
         _faulted = _faulted || (entry.spoiled && entry.spoiled->recoverable);
         if (entry.spoiled || entry.fillPattern)
             return;

@@ -1,5 +1,6 @@
 #include <tests/bench/baselines/BareHop.h>
 
+#include <jcl/system/Cores.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/harness/Subprocess.h>
 
@@ -33,7 +34,10 @@ std::string makeKeys(zmq::socket_t& socket) {
 
 template <class T> T receive(zmq::socket_t& socket) {
     T value{};
-    if (!socket.recv(zmq::mutable_buffer(&value, sizeof value)))
+    const zmq::mutable_buffer into(&value, sizeof value);
+    if (!system::spinUntil([&] { return socket.recv(into, zmq::recv_flags::dontwait).has_value(); },
+                           std::chrono::milliseconds(1)) &&
+        !socket.recv(into))
         throw std::runtime_error("the bare hop's server does not answer");
     return value;
 }
@@ -47,13 +51,13 @@ struct BareHop::State {
     Request pending = {};
 };
 
-void BareHop::serve(const std::string& deviceName) {
+void BareHop::serve(const std::string& deviceName, const std::string& host) {
     NativeDevice device(deviceName);
     zmq::context_t context;
     zmq::socket_t socket(context, zmq::socket_type::dealer);
     socket.set(zmq::sockopt::curve_server, true);
     const std::string publicKey = makeKeys(socket);
-    socket.bind("tcp://127.0.0.1:*");
+    socket.bind("tcp://" + host + ":*");
     fmt::print("{}\n{}\n", socket.get(zmq::sockopt::last_endpoint), publicKey);
 
     for (;;) {
@@ -71,7 +75,12 @@ void BareHop::serve(const std::string& deviceName) {
     }
 }
 
-BareHop::BareHop(const std::string& deviceName) : _state(new State{Subprocess({serverFlag, deviceName})}) {
+BareHop::BareHop(const std::string& deviceName, const test::Network& network, std::size_t host) {
+    const auto start = [&] {
+        const test::Namespace::Visit there = network.visit(host);
+        return Subprocess({serverFlag, deviceName, test::Network::address(host)});
+    };
+    _state.reset(new State{start()});
     zmq::socket_t& socket = _state->socket;
     const std::string address = _state->server.readLine();
     socket.set(zmq::sockopt::curve_serverkey, _state->server.readLine());

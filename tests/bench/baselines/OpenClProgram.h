@@ -20,6 +20,7 @@ public:
 
     [[nodiscard]] const std::string& platform() const { return _platform; }
     [[nodiscard]] const std::string& device() const { return _device; }
+    [[nodiscard]] int pid() const { return _process.value().pid(); }
 
     /// The seconds of one sample of "wait", "stream", "exchange" or "bulk". Throws if it takes over 12 s.
     double measure(const std::string& name);

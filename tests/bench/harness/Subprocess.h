@@ -18,7 +18,9 @@ public:
 
     /// None at the end of its output.
     std::optional<std::string> nextLine() { return _process.readLine(std::chrono::hours(1)); }
-    /// Throws there.
+    [[nodiscard]] int pid() const { return _process.pid(); }
+
+    /// Throws at the end of its output.
     std::string readLine();
 
     void writeLine(const std::string& line) const { _process.write(line + '\n'); }
