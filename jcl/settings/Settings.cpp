@@ -54,7 +54,7 @@ constexpr std::array rows{
             "The device type that JCL's OpenCL driver reports: 'real', or 'gpu' for programs that accept only GPUs"},
     Setting{"single-device", "STATE", "off", true, false,
             "'on' makes JCL's OpenCL driver show the grid as one virtual device, which runs each kernel where it "
-            "should finish first; 'named' also gives it the name and vendor of the grid's first device"},
+            "should finish first; 'named' gives it the first device's name even if the others differ"},
     Setting{"placement", "POLICY", "adaptive", true, false,
             "How the virtual device of --single-device picks a real device for a kernel: 'adaptive' by predicted "
             "finishing time, or for comparison 'round-robin' or 'shortest-queue'"},
