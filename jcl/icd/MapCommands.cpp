@@ -1,7 +1,9 @@
 // Maps. A buffer's map points into its storage's `mapMemory`; an image's map points to a copy of its rows.
 
 #include <jcl/icd/RectCommands.h>
+#include <jcl/system/ForkCopies.h>
 #include <jcl/system/Memory.h>
+#include <jcl/system/SharedMemory.h>
 
 namespace jcl::icd {
 namespace {
@@ -33,7 +35,8 @@ void* mapBuffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_
     };
     const HostUse use = HostUse::of(pointer, size, true, buffer->storage->mapMemory());
     call.submit(transferCommand(call, CL_COMMAND_MAP_BUFFER, work, use), blocking);
-    buffer->noteMapping({pointer, writes, rows, rows.pitches, buffer->storage->mapMemory()});
+    buffer->noteMapping({pointer, writes, rows, rows.pitches, buffer->storage->mapMemory(),
+                         system::findShared(pointer) ? system::copyOnFork({pointer, size}) : nullptr});
     return pointer;
 }
 

@@ -18,7 +18,8 @@ public:
         bool writes;
         Rect rows; ///< In the storage.
         Box::Pitches pitches = {};
-        std::shared_ptr<std::byte> memory = {}; ///< Owns the mapped bytes, unless the application does.
+        std::shared_ptr<std::byte> memory = {};  ///< Owns the mapped bytes, unless the application does.
+        std::shared_ptr<void> copiedOnFork = {}; ///< Set if executors share those bytes.
     };
 
     /// An object that is all of a new storage.

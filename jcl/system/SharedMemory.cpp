@@ -65,7 +65,7 @@ public:
         if (room == MAP_FAILED)
             return nullptr;
         std::byte* first = static_cast<std::byte*>(room) + (-reinterpret_cast<std::uintptr_t>(room) % unit);
-        const std::shared_ptr<std::byte> memory(first, [this, room, reserved](const std::byte* address) {
+        std::shared_ptr<std::byte> memory(first, [this, room, reserved](const std::byte* address) {
             if (!_fork.isInChild()) {
                 const std::lock_guard lock(_mutex);
                 _mappings.erase(address);

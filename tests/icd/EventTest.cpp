@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <future>
+#include <sys/wait.h>
 #include <thread>
 #include <utility>
 
@@ -114,6 +115,21 @@ TEST_F(Events, CallsInAForkedChildFailAtOnce) {
         _exit(codeOf([&] { step(queues[0], bufferOf({1}), 1, 1).wait(); }) == CL_OUT_OF_RESOURCES ? 0 : 1);
     };
     EXPECT_EXIT(finish(), testing::ExitedWithCode(0), "forked after its parent");
+}
+
+TEST_F(Events, AForkedChildHasItsOwnCopyOfAMap) {
+    constexpr std::size_t words = 1 << 18;
+    const cl::Buffer buffer = bufferOf(Ints(words, 7));
+    auto* mapped = static_cast<cl_uint*>(queues[0].enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_WRITE, 4, 4 * (words - 1)));
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(std::exchange(mapped[0], 1) == 7 && mapped[words - 2] == 7 ? 0 : 1);
+    mapped[words - 2] = 8;
+    int status = -1;
+    waitpid(child, &status, 0);
+    EXPECT_EQ(status, 0);
+    EXPECT_EQ(mapped[0], 7U);
+    queues[0].enqueueUnmapMemObject(buffer, mapped);
 }
 
 TEST_F(Events, ProfilesOfTwoDevicesLieOnOneClock) {
