@@ -17,6 +17,25 @@ void addConjuncts(const KernelSummary& kernel, NodeId condition, std::set<NodeId
     }
 }
 
+/// The writes that one atomic's result places.
+struct Site {
+    Fields fields;
+    std::vector<std::pair<Merging::Field, std::set<NodeId>>> conditions; // of each write
+
+    /// Whether a counter that starts below 0 could place entries, as in `list[atomic_inc(top) + 1]`. The devices' lists
+    /// begin at 0, and could not be joined then. It cannot if another write would then lie before the buffer.
+    [[nodiscard]] bool mayStartBelowZero(Interval view) const {
+        const auto hasRoomBefore = [&](const auto& write) {
+            return write.first.first >= view.begin + write.first.stride;
+        };
+        return std::ranges::any_of(conditions, [&](const auto& write) {
+            return hasRoomBefore(write) && std::ranges::none_of(conditions, [&](const auto& other) {
+                       return !hasRoomBefore(other) && std::ranges::includes(write.second, other.second);
+                   });
+        });
+    }
+};
+
 /// The field that `place` sweeps for each entry, if its other variables leave no gaps.
 std::optional<Merging::Field> fieldAt(const Polyhedron& points, const Affine& place, Variable entry, Int length,
                                       Interval view) {
@@ -40,15 +59,17 @@ std::optional<Merging::Field> fieldAt(const Polyhedron& points, const Affine& pl
 
 /// Adds the write's field, unless it never happens. Beyond the atomic's own condition, the write may depend only on
 /// the entry's number and on loops that begin after the atomic.
-bool addField(LaunchContext& launch, const Access& atomic, const Access& write, Fields& fields) {
+bool addField(LaunchContext& launch, const Access& atomic, const Access& write, Site& site) {
     std::set<NodeId> given;
     std::set<NodeId> needed;
     addConjuncts(launch.kernel, atomic.condition, given);
     addConjuncts(launch.kernel, write.condition, needed);
     const Interval view = viewOf(launch.call.arguments[write.parameter].access);
+    constexpr std::uint64_t usualBytes = 256 << 20; // in a far larger buffer, `3 * k` could wrap around
+    const std::uint64_t size = view.size() == unknownBufferBytes ? usualBytes : view.size();
     std::vector<std::optional<Merging::Field>> found;
     const auto visit = [&](Path& path) {
-        const Variable entry = path.bind(atomic.ticket, {0, std::min<Int>(view.size() / write.size, INT32_MAX)});
+        const Variable entry = path.bind(atomic.ticket, {0, std::min<Int>(size / write.size, INT32_MAX)});
         for (const NodeId condition : needed) {
             if (!given.contains(condition))
                 path.assume(condition);
@@ -65,7 +86,8 @@ bool addField(LaunchContext& launch, const Access& atomic, const Access& write, 
     for (const std::optional<Merging::Field>& field : found) {
         if (!field)
             return false;
-        fields.insert(*field);
+        site.fields.insert(*field);
+        site.conditions.emplace_back(*field, needed);
     }
     return true;
 }
@@ -116,7 +138,7 @@ const Access* counterOf(const KernelSummary& kernel, const Access& write) {
 std::optional<Merging> asList(LaunchContext& launch, std::size_t argument) {
     const std::vector<protocol::CallArgument>& arguments = launch.call.arguments;
     const auto bufferOf = [&](const Access& access) { return arguments[access.parameter].access.buffer; };
-    std::map<const Access*, Fields> sites; // by the atomics
+    std::map<const Access*, Site> sites; // by the atomics
     for (const Access& access : launch.kernel.accesses) {
         if (bufferOf(access) != arguments[argument].access.buffer)
             continue;
@@ -125,16 +147,19 @@ std::optional<Merging> asList(LaunchContext& launch, std::size_t argument) {
             return std::nullopt;
     }
     std::erase_if(sites, [&](const auto& site) { return bytesOf(launch, *site.first).empty(); });
-    if (sites.empty())
+    const Interval view = viewOf(arguments[argument].access);
+    if (sites.empty() ||
+        std::ranges::any_of(sites, [&](const auto& site) { return site.second.mayStartBelowZero(view); }))
         return std::nullopt;
 
-    const auto& [first, fields] = *sites.begin();
+    const Access* first = sites.begin()->first;
+    const Fields& fields = sites.begin()->second.fields;
     const Interval counter = bytesOf(launch, *first);
     for (const Access& access : launch.kernel.accesses) { // all that moves the counter must write an entry
         const auto site = sites.find(&access);
         const Interval bytes = bufferOf(access) == bufferOf(*first) ? bytesOf(launch, access) : Interval();
         if (site == sites.end() ? bytes.overlaps(counter)
-                                : bytes != counter || bytes.size() != access.size || site->second != fields)
+                                : bytes != counter || bytes.size() != access.size || site->second.fields != fields)
             return std::nullopt;
     }
     for (const Merging::Field& field : fields) {
@@ -143,7 +168,7 @@ std::optional<Merging> asList(LaunchContext& launch, std::size_t argument) {
     }
     return Merging{.way = Merging::Way::Appended,
                    .width = counter.size(),
-                   .bytes = viewOf(arguments[argument].access),
+                   .bytes = view,
                    .counterArgument =
                        static_cast<std::size_t>(std::ranges::find(arguments, bufferOf(*first),
                                                                   [](const auto& one) { return one.access.buffer; }) -

@@ -17,6 +17,9 @@ using NodeId = std::uint32_t;
 using LoopId = std::uint32_t;
 inline constexpr LoopId noLoop = UINT32_MAX;
 
+/// The size of every buffer in a launch that is only explained.
+inline constexpr std::uint64_t unknownBufferBytes = std::uint64_t{1} << 48;
+
 /// The operation of a node. Numbers wrap around at their node's width. A node of one bit is a condition.
 enum class Op : std::uint8_t {
     Constant,

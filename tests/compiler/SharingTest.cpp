@@ -90,6 +90,9 @@ TEST(Sharing, IsChosenByWhatTheKernelDoes) {
         {"int k = atomic_inc(a); int kept = 0; if (k < n) { b[k] = i; kept = 1; } t[i] = kept;", talks},
         {"int k = atomic_inc(a); if (k < n && t[i]) b[k] = i;", noList},
         {"int k = atomic_inc(a); if (k < i) b[k] = i;", noList},
+        {"int k = atomic_inc(a); b[3 * k] = i; b[3 * k + 2] = -i;", "b: out, appended"},
+        {"int k = atomic_inc(a); if (k < 100) { b[k] = i; b[100 + k] = -i; }", "b: out, appended"},
+        {"int k = atomic_inc(a); if (k < 100) { if (k >= 0) b[k] = i; b[200 + k] = -i; }", noList},
         {"int k = atomic_inc(a); if (k < n) b[k] = b[k + 1] = i;", noList},
         {"int k = atomic_inc(a + t[i]); if (k < n) b[k] = i;", noList},
         {"int k = atomic_inc(a); if (k < n) b[k] = i; if (t[i]) atomic_inc(a);", noList},
@@ -129,6 +132,23 @@ TEST(Merging, LeavesOnePartsValueWhereTheyRace) {
         evenJobOf("global uint4* out", "*out = (uint4)(i / 64 == 0, i / 64 == 1, 256 << i / 64, 0);", 192).args(out));
     EXPECT_THAT(out.read(),
                 testing::AnyOf(ElementsAre(1, 0, 256, 0), ElementsAre(0, 1, 512, 0), ElementsAre(0, 0, 1024, 0)));
+}
+
+TEST(Merging, KeepsTheLanesOfOneVectorThatDifferentPartsWrite) {
+    for (const char* type : {"int3", "int4"}) {
+        const Buffer<int> out(4 * 64);
+        runSplit(evenJobOf(fmt::format("global {}* v", type),
+                           "if (i < 64) v[i].x = 1; else if (i < 128) v[i - 64].y += 2; else v[i - 128].z = 3;", 192)
+                     .args(out));
+        const std::vector<int> found = out.read();
+        for (std::size_t i = 0; i < found.size(); i += 4)
+            EXPECT_THAT(std::span(found).subspan(i, 3), ElementsAre(1, 2, 3)) << type;
+    }
+    const Buffer<int> out(4 * 64);
+    runSplit(evenJobOf("global int4* v",
+                       "if (i < 64) v[i].lo = (int2)(1); else if (i >= 128) v[i - 128].hi = (int2)(1);", 192)
+                 .args(out));
+    EXPECT_THAT(out.read(), Each(1));
 }
 
 TEST(Merging, MovesLittleIfThePartsTurnOutToWriteApart) {
@@ -219,6 +239,18 @@ TEST(Lists, AreJoinedBehindTheOldEntriesAndWithinTheirBound) {
     }
 }
 
+TEST(Lists, WhoseCounterStartsBelowZeroLoseNoEntry) {
+    for (const char* body : {"list[atomic_inc(top) + 1] = i;", "list[atomic_inc((global uint*)top) + 1] = i;"}) {
+        const Buffer<int> list(std::vector(960, -1));
+        gridOfThree()
+            .submit(evenJobOf("global int* top, global int* list", body, 960).args(Buffer<int>{-1}, list))
+            .get();
+        std::vector<int> found = list.read();
+        std::ranges::sort(found);
+        EXPECT_EQ(found, ascending<int>(960)) << body;
+    }
+}
+
 TEST(Sharing, GivesOneDevicesResultUnderEveryPolicy) {
     constexpr int items = 1 << 15;
     Job job = evenJobOf("global int* count, global int* list, global uint* slow",
@@ -281,7 +313,7 @@ TEST(Report, SaysHowEachKernelWasSplitOrWhyNot) {
         "steps": [{"kernel": "count", "range": [4096], "args": ["in", "out"]},
                   {"kernel": "draw", "range": [4096], "args": ["out", "in"]}]})");
     const auto run = [&](const std::string& flag) {
-        return runCommand({JCL_BIN_DIR "/jcl", "run", job, flag, "--balance", "even", "--key-file",
+        return runCommand({std::string(JCL_BIN_DIR "/jcl"), "run", job, flag, "--balance", "even", "--key-file",
                            threeWorkers().keyFile(), "--workers", threeWorkers().options().values().at("workers")});
     };
     EXPECT_THAT(run("--report").err,

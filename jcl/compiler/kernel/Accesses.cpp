@@ -30,6 +30,18 @@ bool isBuffer(Value parameter) {
            (spaceOf(parameter) == GlobalSpace || spaceOf(parameter) == ConstantSpace);
 }
 
+/// Whether a vector that is stored keeps some lanes that were loaded from the same place, as `v[i].x = 1` does. Such a
+/// store must be merged by lanes, since another work-item may write the other lanes.
+bool keepsLanes(Value stored, Value pointer, int depth = 0) {
+    constexpr int deepest = 5; // one assignment takes fewer steps
+    const LLVMOpcode opcode = opcodeOf(stored);
+    if (opcode == LLVMLoad)
+        return depth > 0 && LLVMGetOperand(stored, 0) == pointer;
+    return depth < deepest && (opcode == LLVMInsertElement || opcode == LLVMShuffleVector) &&
+           (keepsLanes(LLVMGetOperand(stored, 0), pointer, depth + 1) ||
+            keepsLanes(LLVMGetOperand(stored, 1), pointer, depth + 1));
+}
+
 /// Whether a short chain of uses leads to a store, a branch or a void call, so that the value is not dead code.
 bool isLive(Value value, int depth = 0) {
     return depth < 12 && std::ranges::any_of(
@@ -234,12 +246,15 @@ private:
             _manner.polls =
                 LLVMGetVolatile(instruction) != 0 || LLVMGetOrdering(instruction) != LLVMAtomicOrderingNotAtomic;
             return record(AccessKind::Read, operand(0), _expressions.storedSizeOf(LLVMTypeOf(instruction)));
-        case LLVMStore:
-            setWidth(_expressions.storedSizeOf(LLVMTypeOf(operand(0))) / lanesOf(LLVMTypeOf(operand(0))),
-                     LLVMGetAlignment(instruction));
-            record(AccessKind::Write, operand(1), _expressions.storedSizeOf(LLVMTypeOf(operand(0))));
+        case LLVMStore: {
+            const std::uint64_t size = _expressions.storedSizeOf(LLVMTypeOf(operand(0)));
+            const std::uint64_t lane = size / lanesOf(LLVMTypeOf(operand(0)));
+            const std::uint64_t alignment = LLVMGetAlignment(instruction);
+            setWidth(lane, keepsLanes(operand(0), operand(1)) ? std::min(lane, alignment) : alignment);
+            record(AccessKind::Write, operand(1), size);
             observed = 1;
             break;
+        }
         case LLVMAtomicRMW:
         case LLVMAtomicCmpXchg:
             return recordAnywhere(AccessKind::Atomic, operand(0));

@@ -6,7 +6,6 @@
 namespace jcl::compiler {
 namespace {
 
-using protocol::Combiner;
 using Values = std::set<Value>;
 
 bool isCall(Value value, std::string_view ending) {
@@ -198,30 +197,32 @@ bool isUnused(Value value) {
     return true;
 }
 
-Combiner operatorOf(const Builtin& atomic) {
+protocol::Combiner operatorOf(const Builtin& atomic) {
     std::string_view name = atomic.name;
     name.remove_suffix(name.ends_with("_explicit") ? std::string_view("_explicit").size() : 0);
     const bool isSigned = atomic.pointee == 'i' || atomic.pointee == 'l';
     if (!name.starts_with("atom") || (!isSigned && atomic.pointee != 'j' && atomic.pointee != 'm'))
-        return Combiner::None;
-    const std::map<std::string_view, Combiner> operators{{"add", Combiner::Add},
-                                                         {"sub", Combiner::Add},
-                                                         {"inc", Combiner::Add},
-                                                         {"dec", Combiner::Add},
-                                                         {"and", Combiner::And},
-                                                         {"or", Combiner::Or},
-                                                         {"xor", Combiner::Xor},
-                                                         {"min", isSigned ? Combiner::Min : Combiner::UnsignedMin},
-                                                         {"max", isSigned ? Combiner::Max : Combiner::UnsignedMax}};
+        return protocol::Combiner::None;
+    const std::map<std::string_view, protocol::Combiner> operators{
+        {"add", protocol::Combiner::Add},
+        {"sub", protocol::Combiner::Add},
+        {"inc", protocol::Combiner::Add},
+        {"dec", protocol::Combiner::Add},
+        {"and", protocol::Combiner::And},
+        {"or", protocol::Combiner::Or},
+        {"xor", protocol::Combiner::Xor},
+        {"min", isSigned ? protocol::Combiner::Min : protocol::Combiner::UnsignedMin},
+        {"max", isSigned ? protocol::Combiner::Max : protocol::Combiner::UnsignedMax}};
     const auto found = operators.find(name.substr(name.rfind('_') + 1));
-    return found != operators.end() ? found->second : Combiner::None;
+    return found != operators.end() ? found->second : protocol::Combiner::None;
 }
 
-std::map<Value, Combiner> combinersIn(const Flow& flow) {
-    std::map<Value, Combiner> combiners;
+std::map<Value, protocol::Combiner> combinersIn(const Flow& flow) {
+    std::map<Value, protocol::Combiner> combiners;
     for (const Flow::BlockInfo& block : flow.blocks()) {
         for (Value instruction : instructionsOf(block.handle)) {
-            if (const Combiner own = operatorOf(Builtin(instruction)); own != Combiner::None && isUnused(instruction))
+            if (const protocol::Combiner own = operatorOf(Builtin(instruction));
+                own != protocol::Combiner::None && isUnused(instruction))
                 combiners[instruction] = own;
             Values floats;
             if (isCall(instruction, "_cmpxchg") && flow.isReducible())
@@ -229,7 +230,7 @@ std::map<Value, Combiner> combinersIn(const Flow& flow) {
             else if (isCall(instruction, "_xchg") && flow.isReducible())
                 floats = exchangeLoopAt(flow, instruction);
             for (Value part : floats)
-                combiners[part] = Combiner::AddFloat;
+                combiners[part] = protocol::Combiner::AddFloat;
         }
     }
     return combiners;

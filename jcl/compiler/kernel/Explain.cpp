@@ -94,7 +94,7 @@ std::string explainKernel(const KernelSummary& kernel, const access::Analysis& a
         const std::int64_t value = given != example.arguments.end() ? given->second : exampleSize;
         protocol::CallArgument& argument = call.arguments.emplace_back();
         if (parameter.isBuffer)
-            argument.access = {{index + 1}, std::uint64_t{1} << 48, {}, {}};
+            argument.access = {{index + 1}, access::unknownBufferBytes, {}, {}};
         bool used = false;
         for (const access::Node& node : kernel.nodes) { // each field of a struct or a vector gets the value
             if (node.op != access::Op::Argument || node.value >> 32 != index)
