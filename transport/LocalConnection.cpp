@@ -225,9 +225,11 @@ struct LocalListener::State : std::enable_shared_from_this<State> {
     /// Returns whether the handshake goes on.
     bool answer(Caller& caller, Packet packet) {
         const std::lock_guard lock(mutex);
-        if (handler && caller.name)
+        if (handler && caller.name) {
             connect(caller.socket, *caller.name, std::move(packet));
-        if (!handler || caller.name || packet.bytes.size() < proofBytes)
+            return false;
+        }
+        if (!handler || packet.bytes.size() < proofBytes)
             return false;
         const std::string name = packet.bytes.substr(proofBytes);
         const Key key = keys(name);

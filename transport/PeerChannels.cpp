@@ -15,7 +15,7 @@ namespace {
 constexpr std::chrono::seconds peerPatience{8};
 
 /// The peer and the number of its attempt, from the name under which it connects. The number is 0 if that is not valid.
-std::pair<PeerChannels::Peer, std::uint64_t> attemptIn(std::string_view name) {
+std::pair<PeerChannels::Peer, std::uint64_t> attemptIn(const std::string& name) {
     std::pair<PeerChannels::Peer, std::uint64_t> numbers;
     const char* end = name.data() + name.size();
     if (const char* space = std::from_chars(name.data(), end, numbers.first).ptr; space != end)
@@ -152,7 +152,7 @@ std::shared_ptr<BulkChannel> PeerChannels::channel(Peer peer) {
 void PeerChannels::route(std::size_t stripe, const Message& message) {
     const std::string_view name(reinterpret_cast<const char*>(message.parts.front().data()),
                                 message.parts.front().size());
-    const auto [peer, attempt] = attemptIn(name);
+    const auto [peer, attempt] = attemptIn(std::string(name));
     if (message.parts.size() < 2 || attempt == 0)
         return;
     Entry replaced;

@@ -135,6 +135,9 @@ void KernelReport::writeJson() {
         std::vector<std::string> manners;
         std::vector<std::string> devices;
         std::vector<std::string> arguments;
+        manners.reserve(kernel->manners.size());
+        devices.reserve(kernel->items.size());
+        arguments.reserve(kernel->arguments.size());
         for (const auto& [manner, launches] : kernel->manners)
             manners.push_back(fmt::format(R"({{"launches":{},"seconds":{},{}}})", launches.count, launches.seconds,
                                           manner.first ? fmt::format(R"("dimension":{})", *manner.first)

@@ -5,8 +5,6 @@
 #include <transport/Error.h>
 #include <transport/Ring.h>
 
-#include <fuzzer/FuzzedDataProvider.h>
-
 #include <algorithm>
 #include <cstdlib>
 
@@ -15,7 +13,18 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
     using namespace jcl::transport;
     constexpr std::size_t capacity = 256;
     constexpr std::size_t mostBytes = 1000;
-    FuzzedDataProvider input(bytes, size);
+    std::span input = std::as_bytes(std::span(bytes, size));
+    const auto take = [&](std::size_t count) {
+        const Bytes taken = input.first(std::min(count, input.size()));
+        input = input.subspan(taken.size());
+        return taken;
+    };
+    const auto number = [&](std::size_t width) {
+        std::uint64_t value = 0;
+        for (const std::byte byte : take(width))
+            value = (value << 8) | std::to_integer<std::uint64_t>(byte);
+        return value;
+    };
     Ring::Header header{};
     std::vector<std::byte> data(2 * capacity);
     const Ring ring{&header, data.data(), capacity};
@@ -37,17 +46,16 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
         reader.release();
     };
     const auto damage = [&](std::atomic<std::uint64_t>& count) {
-        count = input.ConsumeBool() ? input.ConsumeIntegral<std::uint64_t>()
-                                    : count + input.ConsumeIntegral<std::int16_t>();
+        count = number(1) % 2 == 0 ? number(8) : count + number(2) - 0x8000;
     };
     try {
-        while (input.remaining_bytes() > 0) {
-            switch (input.ConsumeIntegralInRange(0, 5)) {
-            case 0:
-                writer.add(
-                    {input.ConsumeBytes<std::byte>(input.ConsumeIntegralInRange<std::size_t>(0, 2 * capacity)), {}},
-                    input.ConsumeBool());
+        while (!input.empty()) {
+            switch (number(1) % 6) {
+            case 0: {
+                const bool isLast = number(1) % 2 == 0;
+                writer.add({take(number(2) % (2 * capacity)), {}}, isLast);
                 break;
+            }
             case 1:
                 writer.flush(released);
                 break;
@@ -61,8 +69,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
                 damage(header.read);
                 break;
             default:
-                data[input.ConsumeIntegralInRange<std::size_t>(0, data.size() - 1)] =
-                    std::byte{input.ConsumeIntegral<std::uint8_t>()};
+                data[number(2) % data.size()] = static_cast<std::byte>(number(1));
             }
         }
     } catch (const Error&) { // NOLINT(bugprone-empty-catch): the connection would end here

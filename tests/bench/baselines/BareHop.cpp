@@ -45,6 +45,8 @@ template <class T> T receive(zmq::socket_t& socket) {
 } // namespace
 
 struct BareHop::State {
+    explicit State(const std::vector<std::string>& arguments) : server(arguments) {}
+
     Subprocess server;
     zmq::context_t context{};
     zmq::socket_t socket{context, zmq::socket_type::dealer};
@@ -76,11 +78,11 @@ void BareHop::serve(const std::string& deviceName, const std::string& host) {
 }
 
 BareHop::BareHop(const std::string& deviceName, const test::Network& network, std::size_t host) {
-    const auto start = [&] {
+    {
         const test::Namespace::Visit there = network.visit(host);
-        return Subprocess({serverFlag, deviceName, test::Network::address(host)});
-    };
-    _state.reset(new State{start()});
+        _state =
+            std::make_unique<State>(std::vector<std::string>{serverFlag, deviceName, test::Network::address(host)});
+    }
     zmq::socket_t& socket = _state->socket;
     const std::string address = _state->server.readLine();
     socket.set(zmq::sockopt::curve_serverkey, _state->server.readLine());
