@@ -2,6 +2,7 @@
 
 #include <jcl/engine/Engine.h>
 #include <jcl/engine/HistoryWriter.h>
+#include <jcl/plan/policy/RunTimes.h>
 #include <jcl/plan/policy/Suitability.h>
 
 namespace jcl::engine {
@@ -13,6 +14,14 @@ void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std:
     if (_historyWriter && !_planner.remembers(source->id))
         record(protocol::HistoryLoaded{_historyWriter->loadHistory(source->id)});
     record(protocol::LoadProgram{source, devices});
+}
+
+const plan::ProgramBuilds& Engine::ensureLoaded(const std::shared_ptr<const ProgramSource>& source,
+                                                const std::vector<DeviceId>& devices) {
+    if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
+        builds == nullptr || !std::ranges::all_of(devices, [&](DeviceId device) { return builds->contains(device); }))
+        load(source, devices);
+    return *_planner.programs().find(source->id);
 }
 
 /// Waits until one of the pending builds on these devices has ended, or its device is lost.
@@ -72,11 +81,7 @@ plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource
                                        const std::vector<DeviceId>& devices) {
     Lock lock = enter();
     for (;; awaitBuild(lock, source->id, devices)) {
-        if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
-            builds == nullptr ||
-            !std::ranges::all_of(devices, [&](DeviceId device) { return builds->contains(device); }))
-            load(source, devices);
-        const plan::ProgramBuilds& builds = *_planner.programs().find(source->id);
+        const plan::ProgramBuilds& builds = ensureLoaded(source, devices);
         if (std::ranges::all_of(devices, [&](DeviceId device) {
                 return builds.at(device).ended || !_planner.members()[device].isPresent();
             }))
@@ -92,17 +97,44 @@ std::vector<DeviceId> Engine::awaitPresent() {
     return devices;
 }
 
-plan::ProgramBuilds Engine::buildOnPresent(const std::shared_ptr<const ProgramSource>& source) {
-    for (plan::ProgramBuilds builds;;) {
+plan::SplitOutlook Engine::outlookOf(const std::shared_ptr<const protocol::KernelCall>& call, double patience) {
+    Lock lock = enter();
+    if (patience > 0) {
+        _dispatcher.dispatch(true);
+        _source->waitUntil(
+            lock, [&] { return _handles.empty() || _planner.outlookOf(call).measuredSeconds() > 0; }, patience);
+    }
+    return _planner.outlookOf(call);
+}
+
+bool Engine::buildBehind(const std::shared_ptr<const ProgramSource>& source) {
+    const Lock lock = enter();
+    const std::vector<DeviceId> devices = _planner.members().present();
+    const plan::ProgramBuilds& builds = ensureLoaded(source, devices);
+    return std::ranges::all_of(devices, [&](DeviceId device) { return builds.at(device).ended; });
+}
+
+plan::ProgramBuilds Engine::buildOnBest(const std::shared_ptr<const ProgramSource>& source) {
+    Lock lock = enter();
+    const auto powerOf = [this](DeviceId device) { return plan::powerOf(_planner.members()[device].info, UINT64_MAX); };
+    for (;;) {
         std::vector<DeviceId> devices;
-        Lock lock = enter();
-        std::erase_if(builds, [this](const auto& build) {
-            return !build.second.ended || !_planner.members()[build.first].isPresent();
-        });
-        if (!builds.empty() || !findStandIns(devices, lock))
+        if (!findStandIns(devices, lock))
+            return {};
+        if (devices.empty())
+            continue;
+        const plan::ProgramBuilds& all = ensureLoaded(source, devices);
+        const double most = powerOf(std::ranges::max(devices, {}, powerOf));
+        plan::ProgramBuilds builds;
+        bool suffices = false;
+        for (const DeviceId device : devices) {
+            const plan::ProgramBuild& build = builds[device] = all.at(device);
+            suffices =
+                suffices || (build.ended && build.error.empty() && powerOf(device) == most && _rounds == nullptr);
+        }
+        if (suffices || std::ranges::all_of(builds, [](const auto& build) { return build.second.ended; }))
             return builds;
-        lock.unlock();
-        builds = buildOnAll(source, devices);
+        awaitBuild(lock, source->id, devices);
     }
 }
 

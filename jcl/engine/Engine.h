@@ -67,9 +67,16 @@ public:
     plan::ProgramBuilds buildOnAll(const std::shared_ptr<const protocol::ProgramSource>& source,
                                    const std::vector<protocol::DeviceId>& devices);
 
-    /// Like `buildOnAll` for the present members, which alone are in the result. If there are none, waits for one as
-    /// long as a job would, and then returns an empty result.
-    plan::ProgramBuilds buildOnPresent(const std::shared_ptr<const protocol::ProgramSource>& source);
+    /// Like `buildOnAll` for the present members, which alone are in the result, but returns as soon as one of the most
+    /// powerful kind has succeeded. If there are none, waits for one as long as a job would, and then returns an empty
+    /// result.
+    plan::ProgramBuilds buildOnBest(const std::shared_ptr<const protocol::ProgramSource>& source);
+
+    /// Waits up to `patience` seconds for an earlier launch to show the kernel's time, while any command is unfinished.
+    plan::SplitOutlook outlookOf(const std::shared_ptr<const protocol::KernelCall>& call, double patience);
+
+    /// Starts the builds that the present members lack, and returns whether all have ended.
+    bool buildBehind(const std::shared_ptr<const protocol::ProgramSource>& source);
 
     /// Whether the client's copy of a new buffer should be in shared memory.
     [[nodiscard]] bool sharesMemory() const { return _sharesMemory; }
@@ -155,6 +162,8 @@ private:
     void awaitRoom(Lock& lock);
     void load(const std::shared_ptr<const protocol::ProgramSource>& source,
               const std::vector<protocol::DeviceId>& devices);
+    const plan::ProgramBuilds& ensureLoaded(const std::shared_ptr<const protocol::ProgramSource>& source,
+                                            const std::vector<protocol::DeviceId>& devices);
     void explain(const protocol::Outcome& outcome) const;
     void carryOut(double now, bool urgent);
     bool findStandIns(std::vector<protocol::DeviceId>& devices, Lock& lock);

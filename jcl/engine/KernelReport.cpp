@@ -72,12 +72,20 @@ void KernelReport::add(const protocol::Outcome& outcome, const plan::Members& me
         double seconds = 0;
         std::size_t devices = 0;
         for (protocol::DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
-            if (const protocol::DeviceStats& stats = outcome.deviceStats[device.value]; stats.items > 0) {
-                kernel.items[fmt::format("device {}: {}", device.value, members[device].info.label())] += stats.items;
+            const protocol::DeviceStats& stats = outcome.deviceStats[device.value];
+            const std::string name = fmt::format("device {}: {}", device.value, members[device].info.label());
+            _aloneSeconds[name] += stats.aloneSeconds;
+            _aloneLaunches[name] += stats.aloneSeconds > 0 ? 1 : 0;
+            if (stats.items == 0 && std::ranges::count(call.devices, device) != 0)
+                kernel.leftOut[name] = stats.leftOut.substr(0, stats.leftOut.find(":\n"));
+            if (stats.items > 0) {
+                kernel.items[name] += stats.items;
                 seconds = std::max(seconds, stats.busySeconds);
                 ++devices;
             }
         }
+        _elapsedSeconds += outcome.elapsedSeconds;
+        _launches += devices > 0 ? 1 : 0;
         const Manner manner = devices > 1 ? Manner(call.range.cut(), "")
                                           : Manner(std::nullopt, outcome.failure ? "it failed" : whyWhole(call));
         for (Launches* launches : {&kernel.all, &kernel.manners[manner]})
@@ -107,6 +115,15 @@ std::vector<std::pair<std::string, const KernelReport::Kernel*>> KernelReport::l
     return all;
 }
 
+std::optional<std::pair<std::string, double>> KernelReport::bestAlone() const {
+    std::optional<std::pair<std::string, double>> best;
+    for (const auto& [device, seconds] : _aloneSeconds) {
+        if (_aloneLaunches.at(device) >= _launches && _launches > 0 && (!best || seconds < best->second))
+            best = {device, seconds};
+    }
+    return best;
+}
+
 std::string KernelReport::text() const {
     std::string text = "report of the kernels, the longest first";
     const auto line = std::back_inserter(text);
@@ -122,11 +139,21 @@ std::string KernelReport::text() const {
             items += static_cast<double>(some);
         for (const auto& [device, some] : kernel->items)
             fmt::format_to(line, "\n  {:.0f}% on {}", 100 * static_cast<double>(some) / items, device);
+        for (const auto& [device, reason] : kernel->leftOut) {
+            if (!kernel->items.contains(device) && !reason.starts_with("the job runs unsplit"))
+                fmt::format_to(line, "\n  none on {}: {}", device, reason);
+        }
         for (const auto& [index, argument] : kernel->arguments)
             fmt::format_to(line, "\n  '{}' moved {}{}", argument.name, sizeText(argument.bytes),
                            argument.sharing.empty() ? "" : fmt::format(", {}: {}", argument.sharing, argument.reason));
     }
-    return text + "\nreads, copies and all else moved " + sizeText(_otherBytes);
+    text += "\nreads, copies and all else moved " + sizeText(_otherBytes);
+    if (const auto best = bestAlone())
+        fmt::format_to(
+            line,
+            "\nall launches took {:.3f} ms, with their transfers\nalone, they would compute for about {:.3f} ms on {}",
+            1e3 * _elapsedSeconds, 1e3 * best->second, best->first);
+    return text;
 }
 
 void KernelReport::writeJson() {
@@ -155,8 +182,11 @@ void KernelReport::writeJson() {
                         jsonOf(name), kernel->all.count, kernel->all.seconds, fmt::join(manners, ","),
                         fmt::join(devices, ","), fmt::join(arguments, ",")));
     }
-    if (!(_file << fmt::format("{{\"version\":1,\"otherBytes\":{},\"kernels\":[\n{}\n]}}\n", _otherBytes,
-                               fmt::join(kernels, ",\n"))
+    const auto best = bestAlone();
+    const std::string alone =
+        best ? fmt::format(R"("bestAlone":{{"name":{},"seconds":{}}},)", jsonOf(best->first), best->second) : "";
+    if (!(_file << fmt::format("{{\"version\":1,\"seconds\":{},{}\"otherBytes\":{},\"kernels\":[\n{}\n]}}\n",
+                               _elapsedSeconds, alone, _otherBytes, fmt::join(kernels, ",\n"))
                 << std::flush))
         system::remark(fmt::format("cannot write the report: {}", std::strerror(errno)));
 }

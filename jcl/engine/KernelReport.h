@@ -36,11 +36,14 @@ private:
         Launches all;
         std::map<Manner, Launches> manners;
         std::map<std::string, std::uint64_t> items; // by device
+        std::map<std::string, std::string> leftOut; // by device: the last reason
         std::map<std::size_t, Argument> arguments;
     };
 
     explicit KernelReport(const std::string& path);
     [[nodiscard]] std::vector<std::pair<std::string, const Kernel*>> longestFirst() const;
+    /// The device that would have been fastest alone, among those that could have run every launch.
+    [[nodiscard]] std::optional<std::pair<std::string, double>> bestAlone() const;
     [[nodiscard]] std::string text() const;
     void writeJson();
 
@@ -48,6 +51,10 @@ private:
     std::ofstream _file;
     std::map<std::pair<std::string, std::vector<std::string>>, Kernel> _kernels; // by its own and its parameters' names
     std::uint64_t _otherBytes = 0;
+    double _elapsedSeconds = 0;
+    std::map<std::string, double> _aloneSeconds; // by device
+    std::map<std::string, std::uint64_t> _aloneLaunches;
+    std::uint64_t _launches = 0;
 };
 
 } // namespace jcl::engine

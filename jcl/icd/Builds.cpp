@@ -1,9 +1,10 @@
-// Building, compiling and linking. Each waits for the devices, also where a callback would allow it to return sooner.
+// Building, compiling and linking. Each waits for its result, also where a callback would allow it to return sooner.
 
 #include <jcl/icd/Preprocessing.h>
 #include <jcl/icd/Program.h>
 #include <jcl/icd/ProgramAnalysis.h>
 #include <jcl/icd/Session.h>
+#include <jcl/plan/policy/RunTimes.h>
 #include <jcl/source/Options.h>
 
 namespace jcl::icd {
@@ -27,26 +28,28 @@ std::vector<DeviceBuild> chosenBuilds(const Program& program, cl_uint count, con
     return builds.empty() ? *program.builds() : builds;
 }
 
-/// Builds for the virtual device, which succeeds if any member does. Members that fail run none of the kernels.
+/// Builds for the virtual device, which succeeds if any member does. Members that fail, now or later, run none of the
+/// kernels. So that they do not depend on who is done first, the kernels' limits are those of the most powerful member.
 plan::ProgramBuild buildOnMembers(DeviceBuild& build) {
-    const plan::ProgramBuilds results = theEngine().buildOnPresent(build.source);
+    const plan::ProgramBuilds results = theEngine().buildOnBest(build.source);
     if (results.empty())
         return {true, "every member of the virtual device is lost", {}, false, {}};
-    std::vector<Signatures> signatures;
+    const std::vector<plan::Member> members = theEngine().members();
+    const plan::ProgramBuild* best = &results.begin()->second;
+    double mostPower = 0;
     for (const auto& [member, result] : results) {
         if (!result.error.empty())
             continue;
         build.members.push_back(member);
-        signatures.push_back(result.signatures);
+        if (const double power = plan::powerOf(members[member.value].info, UINT64_MAX);
+            result.ended && power > mostPower)
+            std::tie(best, mostPower) = std::pair(&result, power);
     }
-    if (signatures.empty())
-        return results.begin()->second;
-    plan::ProgramBuild common = results.at(build.members.front());
-    common.signatures = commonSignatures(signatures);
+    plan::ProgramBuild common = *best;
+    common.signatures = withinLimits(best->signatures, build.device->info());
     for (const auto& [member, result] : results) {
-        if (!result.error.empty())
-            common.log += "\nwarning: it will not run on " + theEngine().members()[member.value].info.label() + ":\n" +
-                          result.error;
+        if (!result.error.empty() && common.error.empty())
+            common.log += "\nwarning: it will not run on " + members[member.value].info.label() + ":\n" + result.error;
     }
     return common;
 }
@@ -62,9 +65,13 @@ void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, cl_int&
     const auto analysis = std::make_shared<ProgramAnalysis>(prepared.source, prepared.lines);
     for (DeviceBuild* build : builds)
         build->source = prepared.source;
+    const auto began = std::chrono::steady_clock::now();
+    if (devices.front()->isVirtual())
+        analysis->beginInference();
     const plan::ProgramBuilds results = devices.front()->isVirtual()
                                             ? plan::ProgramBuilds{{ids.front(), buildOnMembers(*builds.front())}}
                                             : theEngine().buildOnAll(prepared.source, ids);
+    analysis->built(std::chrono::steady_clock::now() - began);
     for (DeviceBuild* build : builds) {
         const plan::ProgramBuild& result = results.at(build->device->id().value_or(protocol::DeviceId()));
         const std::string loss = build->device->loss();

@@ -105,22 +105,6 @@ void makeNeutral(Answers& answers) {
         answers[name] = packedText(answers[name].substr(0, length) + " JCL");
 }
 
-void narrow(protocol::Signature& signature, const protocol::Signature& other) {
-    signature.maxGroupSize = std::min(signature.maxGroupSize, other.maxGroupSize);
-    signature.localBytes = std::max(signature.localBytes, other.localBytes);
-    for (std::size_t i = 0; i < std::min(signature.parameters.size(), other.parameters.size()); ++i) {
-        std::uint64_t& size = signature.parameters[i].size;
-        size = size != 0 ? size : other.parameters[i].size;
-    }
-    for (auto& [query, answer] : signature.properties.entries) {
-        const std::string* others = other.properties.find(query);
-        if (others != nullptr && query == CL_KERNEL_WORK_GROUP_SIZE)
-            answer = lesser(answer, *others);
-        else if (others != nullptr && query >= CL_KERNEL_LOCAL_MEM_SIZE && query <= CL_KERNEL_PRIVATE_MEM_SIZE)
-            answer = greater(answer, *others);
-    }
-}
-
 } // namespace
 
 Answers commonAnswers(const std::vector<Answers>& members, bool named) {
@@ -172,19 +156,19 @@ protocol::Properties commonImageFormats(const std::vector<protocol::Properties>&
     return common;
 }
 
-Signatures commonSignatures(const std::vector<Signatures>& members) {
-    Signatures common;
-    common.reserve(members.front().size());
-    for (const auto& first : members.front()) {
-        auto signature = std::make_shared<protocol::Signature>(*first);
-        for (const Signatures& member : members) {
-            if (const auto same = std::ranges::find(member, first->name, &protocol::Signature::name);
-                same != member.end())
-                narrow(*signature, **same);
+Signatures withinLimits(const Signatures& kernels, const protocol::DeviceInfo& common) {
+    Signatures limited;
+    limited.reserve(kernels.size());
+    for (const auto& kernel : kernels) {
+        auto signature = std::make_shared<protocol::Signature>(*kernel);
+        signature->maxGroupSize = std::min(signature->maxGroupSize, common.maxGroupSize);
+        for (auto& [query, answer] : signature->properties.entries) {
+            if (query == CL_KERNEL_WORK_GROUP_SIZE)
+                answer = lesser(answer, packed<std::size_t>(common.maxGroupSize));
         }
-        common.push_back(std::move(signature));
+        limited.push_back(std::move(signature));
     }
-    return common;
+    return limited;
 }
 
 } // namespace jcl::icd

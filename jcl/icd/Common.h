@@ -18,8 +18,9 @@ protocol::DeviceInfo commonInfo(const std::vector<protocol::DeviceInfo>& members
 
 protocol::Properties commonImageFormats(const std::vector<protocol::Properties>& members);
 
-/// The first member's kernels, with limits that hold on each member that has them.
 using Signatures = std::vector<std::shared_ptr<const protocol::Signature>>;
-Signatures commonSignatures(const std::vector<Signatures>& members);
+
+/// One member's kernels, with work-groups no larger than the virtual device's.
+Signatures withinLimits(const Signatures& kernels, const protocol::DeviceInfo& common);
 
 } // namespace jcl::icd

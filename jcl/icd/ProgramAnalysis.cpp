@@ -93,10 +93,29 @@ std::string bufferObstacle(KernelCall& call) {
 
 } // namespace
 
+void ProgramAnalysis::infer() {
+    const protocol::ProgramSource::Unit& unit = _source->units.front();
+    if (!_analysis)
+        _analysis = detail::analysisOf(detail::textsOf(unit), unit.options, _lines, Session::get().inferenceCache());
+}
+
+void ProgramAnalysis::beginInference() {
+    Session& session = Session::get();
+    if (session.inferenceCache().empty() || session.splitting() == Session::Splitting::Never ||
+        theRounds() != nullptr || _source->form != protocol::ProgramSource::Form::Built ||
+        theEngine().present().size() < 2)
+        return;
+    session.runBehind([weak = weak_from_this()] {
+        if (const auto self = weak.lock()) {
+            const std::lock_guard lock(self->_mutex);
+            self->infer();
+        }
+    });
+}
+
 bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput) {
     constexpr std::uint64_t largeBytes = 256 << 10;
     const Session& session = Session::get();
-    const protocol::ProgramSource::Unit& unit = _source->units.front();
     const std::string_view obstacle = generalObstacle(call, device);
     const bool maySplit = obstacle.empty();
     if (session.reports())
@@ -108,13 +127,11 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
         return false;
 
     const std::lock_guard lock(_mutex);
-    if (!_analysis)
-        _analysis = detail::analysisOf(detail::textsOf(unit), unit.options, _lines, session.inferenceCache());
+    infer();
     const std::string kernel = call.signature->name;
     if (maySplit) {
         call.whyWhole = split(call, device, onSpreadData);
-        _wasSplit[kernel] = call.whyWhole.empty();
-        if (_wasSplit[kernel])
+        if (call.whyWhole.empty())
             return true;
     }
     if (const auto inference = narrows ? _analysis->infer(kernel, call, true) : nullptr) {
@@ -131,8 +148,6 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
 
 /// Makes the call splittable, or leaves it unchanged and says why. A small call is split only if it is `onSpreadData`.
 std::string ProgramAnalysis::split(KernelCall& call, const Device& device, bool onSpreadData) {
-    constexpr double worthABuild = 1 << 22;
-    constexpr double worthAMergedByte = 4;
     const bool always = Session::get().splitting() == Session::Splitting::Always;
     const std::string& kernel = call.signature->name;
     const auto candidate = std::make_shared<KernelCall>(call);
@@ -141,7 +156,8 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, bool 
         limits.include(device.info());
         candidate->range.group = plan::Work(candidate, limits).range.group;
     }
-    const auto inference = _analysis->cutAndInfer(kernel, *candidate, !always && !onSpreadData && !_wasSplit[kernel]);
+    const auto inference = _analysis->cutAndInfer(
+        kernel, *candidate, !std::exchange(_kernels[kernel].wasWorthSplitting, false) && !always && !onSpreadData);
     if (const std::string unknown = inference ? "" : _analysis->whyUnknown(kernel); !inference)
         return unknown.empty() ? "its many earlier launches with other arguments did not split" : unknown;
     if (candidate->range.steps() <= candidate->range.groupSteps())
@@ -149,11 +165,11 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, bool 
     declareAll(*inference, *candidate);
     if (std::string obstacle = bufferObstacle(*candidate); !obstacle.empty())
         return obstacle;
-    if (const auto copied = static_cast<double>(plan::workingCopyBytes(*candidate, candidate->range));
-        !always && (!onSpreadData || copied > 0) &&
-        inference->effort() < std::max(worthABuild, worthAMergedByte * copied))
-        return copied > 0 ? "it does too little work to be worth merging"
-                          : "it does too little work to be worth splitting";
+    const auto copied = static_cast<double>(plan::workingCopyBytes(*candidate, candidate->range));
+    if (std::string reason =
+            always || (onSpreadData && copied == 0) ? "" : whyNotWorthIt(call, inference->effort(), copied);
+        !reason.empty())
+        return reason;
     if (std::string obstacle = useSplitBuild(*candidate, device); !obstacle.empty())
         return obstacle;
     candidate->indirection = _analysis->indirectionOf(kernel, inference);
@@ -164,14 +180,60 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, bool 
     return {};
 }
 
+/// A program may enqueue all its launches before the first has ended. So a kernel's second launch waits a little for
+/// the first one's time, while the device is busy anyway.
+plan::SplitOutlook ProgramAnalysis::outlookOf(const KernelCall& call) {
+    constexpr double patienceSeconds = 0.25;
+    constexpr double worthWaiting = 0.05;
+    const std::shared_ptr<const KernelCall> unowned(std::shared_ptr<void>(), &call);
+    plan::SplitOutlook outlook = theEngine().outlookOf(unowned, 0);
+    if (++_kernels[call.signature->name].launches == 2 && !_splitBuilt && outlook.measuredSeconds() == 0 &&
+        outlook.savedOf(1) >= worthWaiting)
+        return theEngine().outlookOf(unowned, patienceSeconds);
+    return outlook;
+}
+
+/// Why the launch does not repay a split, or its program the build for splitting; empty if both do. That build is made
+/// once the other members would have saved its time.
+std::string ProgramAnalysis::whyNotWorthIt(const KernelCall& call, double rounds, double mergedBytes) {
+    constexpr double worthASplit = 1 << 22; // rounds of an innermost loop
+    constexpr double worthAMergedByte = 4;
+    const plan::SplitOutlook outlook = outlookOf(call);
+    rounds = std::max(rounds, outlook.measuredSeconds() * outlook.roundsPerSecond());
+    if (rounds < std::max(worthASplit, worthAMergedByte * mergedBytes))
+        return mergedBytes > 0 ? "it does too little work to be worth merging"
+                               : "it does too little work to be worth splitting";
+    _kernels[call.signature->name].wasWorthSplitting = true;
+    if (_splitBuilt || theRounds() != nullptr) // the ranks' clocks differ
+        return {};
+
+    const double now = theEngine().seconds();
+    const double seconds =
+        outlook.measuredSeconds() > 0 ? outlook.measuredSeconds() : rounds / outlook.roundsPerSecond();
+    _busyUntil = std::max(_busyUntil, now) + seconds;
+    _savedSeconds += seconds * outlook.savedOf(seconds);
+    if (_savedSeconds < _buildSeconds)
+        return "its program has not run for long enough to repay a build for splitting";
+    // Waiting for the build costs little if the devices have that much to do.
+    return theEngine().buildBehind(splitSource()) || _busyUntil - now > _buildSeconds
+               ? ""
+               : "its build for splitting was not ready";
+}
+
+const Source& ProgramAnalysis::splitSource() {
+    if (!_splitSource)
+        _splitSource = detail::finished({.units = _source->units});
+    return _splitSource;
+}
+
 /// Changes the call to the build for splitting, or says why that build cannot run it.
 std::string ProgramAnalysis::useSplitBuild(KernelCall& call, const Device& device) {
-    if (!_splitSource) {
-        _splitSource = detail::finished({.units = _source->units});
-        for (const auto& [member, build] : theEngine().buildOnPresent(_splitSource)) {
+    if (!_splitBuilt) {
+        for (const auto& [member, build] : theEngine().buildOnBest(splitSource())) {
             for (const auto& signature : build.signatures)
                 _splitKernels.emplace(signature->name, signature);
         }
+        _splitBuilt = true;
     }
     const auto found = _splitKernels.find(call.signature->name);
     if (found == _splitKernels.end())

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <jcl/icd/Program.h>
+#include <jcl/plan/policy/SplitOutlook.h>
 #include <jcl/protocol/KernelCall.h>
 
+#include <atomic>
+#include <chrono>
 #include <map>
 #include <mutex>
 
@@ -12,11 +15,19 @@ class Analysis;
 
 namespace jcl::icd {
 
-/// What jclc proves of a built program, and a second build of the program for splitting. Each is made when a launch
-/// first needs it. Thread-safe.
-class ProgramAnalysis {
+/// What jclc proves of a built program, and a second build of the program for splitting. Thread-safe.
+class ProgramAnalysis : public std::enable_shared_from_this<ProgramAnalysis> {
 public:
     ProgramAnalysis(Source source, source::LineMap lines) : _source(std::move(source)), _lines(std::move(lines)) {}
+
+    /// Runs jclc beside the vendors' compilers, if kernels may be split. Otherwise it runs when a launch needs it.
+    void beginInference();
+
+    /// Tells how long the program took to build, which the build for splitting will about take again.
+    void built(std::chrono::duration<double> time) {
+        constexpr double leastSeconds = 0.02; // this build may have been loaded already, and that one is not
+        _buildSeconds = std::max(time.count(), leastSeconds);
+    }
 
     /// Narrows the call's buffers to the bytes that it accesses, and lets the virtual device split it where that may
     /// pay. `onSpreadData`: a split kernel has written one of the buffers. `onSharedInput`: one of them is read-only,
@@ -24,16 +35,29 @@ public:
     bool refine(protocol::KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput);
 
 private:
+    struct KernelUse {
+        std::uint64_t launches = 0;     // that could split
+        bool wasWorthSplitting = false; // the last launch
+    };
+
+    void infer();
+    plan::SplitOutlook outlookOf(const protocol::KernelCall& call);
+    std::string whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes);
+    const Source& splitSource();
     std::string split(protocol::KernelCall& call, const Device& device, bool onSpreadData);
     std::string useSplitBuild(protocol::KernelCall& call, const Device& device);
 
     const Source _source;
     const source::LineMap _lines;
+    std::atomic<double> _buildSeconds = 0;
     std::mutex _mutex;
     std::shared_ptr<const access::Analysis> _analysis;
+    double _busyUntil = 0;    // by the engine's clock: when the launches that were worth splitting should end
+    double _savedSeconds = 0; // what splitting would have saved those
     Source _splitSource;
+    bool _splitBuilt = false;
     std::map<std::string, std::shared_ptr<const protocol::Signature>> _splitKernels;
-    std::map<std::string, bool> _wasSplit; // whether each kernel's last launch was split
+    std::map<std::string, KernelUse> _kernels;
 };
 
 } // namespace jcl::icd

@@ -45,6 +45,9 @@ public:
     /// Calls the application back on a thread that does nothing else, in order.
     void callBack(std::function<void()> callback) { _callbacks->post(std::move(callback)); }
 
+    /// Runs work that nothing need wait for, one at a time. Only for the virtual device.
+    void runBehind(std::function<void()> work) { _background->post(std::move(work)); }
+
 private:
     Session();
     void findDevices();
@@ -56,6 +59,7 @@ private:
     const std::shared_ptr<detail::GridPrograms> _programs = std::make_shared<detail::GridPrograms>();
     engine::RankRounds* _rounds = nullptr;
     std::optional<system::TaskPool> _callbacks;
+    std::optional<system::TaskPool> _background;
     protocol::Balancing::Kind _placement = protocol::Balancing::Kind::Adaptive;
     Splitting _splitting = Splitting::Adaptive;
     std::string _inferenceCache;

@@ -28,7 +28,7 @@ std::shared_ptr<Task> Planner::taskFor(const TrackedCommand& tracked) {
     if (const auto* access = std::get_if<HostAccess>(&tracked.command))
         return makePooled<HostAccessPlan>(_memory, _schedule, _policies, *access, tracked);
     if (const auto* fill = std::get_if<FillBuffer>(&tracked.command))
-        return makePooled<FillPlan>(_memory.windows, *fill, tracked);
+        return makePooled<FillPlan>(_memory.windows, _policies, *fill, tracked);
     if (const auto* copy = std::get_if<CopyBuffers>(&tracked.command))
         return makePooled<CopyPlan>(_members, _memory, _policies, *copy, tracked);
     if (const auto* box = std::get_if<CopyBox>(&tracked.command))
@@ -39,7 +39,9 @@ std::shared_ptr<Task> Planner::taskFor(const TrackedCommand& tracked) {
 }
 
 void Planner::apply(const LogEntry& entry) {
+    _clock.busy += _tasks.empty() ? 0 : entry.seconds - _clock.now;
     _clock.now = entry.seconds;
+    _policies.unfinishedCommands = _tasks.size();
     restoreMemory();
     std::visit([this](const auto& event) { take(event); }, entry.event);
     advance();
@@ -52,6 +54,7 @@ void Planner::apply(const LogEntry& entry) {
     if (!overdue.empty())
         advance();
     dismissDrained();
+    _linkProbes.advance();
 }
 
 /// Lifts the limits set after failed allocations, since whoever took the devices' memory may have freed it by now.
@@ -105,7 +108,7 @@ void Planner::cancel(TaskId id, const std::string& reason) {
 
 void Planner::take(const MemberJoined& observation) {
     const DeviceId device = _members.add(observation);
-    _costs.addDevice(observation.info, observation.roundTripSeconds);
+    _costs.addDevice(observation, _options.linksAreFast);
     _memory.peers.joined(device);
     if (_options.recovers && !observation.info.isLocal() && !std::exchange(_members.recovers, true)) {
         for (auto& [id, buffer] : _memory.windows.buffers()) // the first checkpoint
@@ -211,6 +214,8 @@ void Planner::retire(const Completion& completion) {
             _memory.peers.disconnected(pending.location.device(), pending.peer.device());
     }
     const PendingInstruction pending = _schedule.retire(id);
+    if (_linkProbes.retired(pending))
+        return;
     if (pending.failure) {
         _memory.windows.undo(id, pending);
         _journal.watch(id, *pending.failure);
@@ -300,6 +305,7 @@ bool Planner::rollBack() {
 
 /// Advances every task that can advance. Returns the placers of the jobs that wait only for a device.
 std::vector<Placer*> Planner::planAll() {
+    _policies.unplannedCommands = _unplanned.size();
     std::vector<Placer*> unplaced;
     PooledVector<Task*> waiting;
     bool suspectWaits = false; // a crash suspect waits for the started tasks, so no other task may start

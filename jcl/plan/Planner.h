@@ -1,7 +1,9 @@
 #pragma once
 
 #include <jcl/plan/commands/JobPlan.h>
+#include <jcl/plan/commands/LinkProbes.h>
 #include <jcl/plan/commands/Shortcut.h>
+#include <jcl/plan/policy/SplitOutlook.h>
 #include <jcl/plan/recovery/Journal.h>
 #include <jcl/plan/recovery/Watchdog.h>
 
@@ -31,7 +33,9 @@ public:
     }
 
     [[nodiscard]] const Backlog& backlog(DeviceId device) const { return _schedule.backlog(device); }
-    [[nodiscard]] bool idle() const { return _schedule.size() == 0; }
+    [[nodiscard]] SplitOutlook outlookOf(const std::shared_ptr<const KernelCall>& call) const { return {_grid, call}; }
+
+    [[nodiscard]] bool idle() const { return _schedule.size() == 0 || _linkProbes.areAllThatIsPending(); }
     [[nodiscard]] bool hasUnplanned() const { return !_unplanned.empty(); }
     /// Starts a shortcut for that rank. Shortcuts do not change the planner's state.
     [[nodiscard]] Shortcut shortcut(std::uint64_t rank, InstructionId first) {
@@ -96,6 +100,7 @@ private:
     const GridView _grid{_options, _clock, _members, _costs, _schedule, _memory.windows, _policies};
     const JobServices _services{_clock, _members, _costs, _schedule, _programs, _memory, _policies, _plans};
     Journal _journal{_options, _clock, _members, _costs, _schedule, _memory};
+    LinkProbes _linkProbes{_clock, _members, _costs, _schedule, _memory};
     Watchdog _watchdog{_options, _clock, _members, _schedule};
     std::set<DeviceId> _leaving;
     std::optional<double> _refusedAt;                // when a device last refused memory

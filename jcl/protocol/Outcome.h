@@ -57,6 +57,7 @@ struct DeviceStats {
     double busySeconds = 0;
     double ownSeconds = 0;       ///< `busySeconds` as it would have been without contention.
     double predictedSeconds = 0; ///< The prediction for the same chunks.
+    double aloneSeconds = 0;     ///< If the planner `reports`: the prediction for all of a job on this device.
     std::uint64_t bytesIn = 0;
     std::uint64_t bytesOut = 0;
     std::uint64_t bytesFromClient = 0;
@@ -101,6 +102,7 @@ struct Outcome {
     std::vector<Part> shares;             ///< In steps. Only for `RunJob::sharesOnly`.
     double startedAt = 0;                 ///< Of a timed job, by the log's clock.
     double endedAt = 0;
+    double elapsedSeconds = 0; ///< Of a job: from its submission, or the end of the job before, to its end.
     Placement placement;
     std::shared_ptr<const KernelCall> call;       ///< Of a job, if the planner `reports`.
     std::map<BufferId, std::uint64_t> bytesMoved; ///< Likewise, of any task: the bytes that travelled for it.

@@ -10,9 +10,9 @@
 #include <tests/bench/baselines/OpenClProgram.h>
 #include <tests/bench/harness/Benchmark.h>
 #include <tests/bench/harness/MemoryWatch.h>
+#include <tests/bench/harness/OneVirtualDevice.h>
 #include <tests/bench/harness/Workers.h>
 #include <tests/support/NetworkCluster.h>
-#include <tests/support/TempFolder.h>
 
 #include <fmt/core.h>
 
@@ -31,19 +31,19 @@ std::size_t bulkBytesFor(const Context& context) {
 class ThroughDriver {
 public:
     ThroughDriver(const Context& context, DeviceType type, const Options& options)
-        : program(command(options), filterFor(type), bulkBytesFor(context)) {
+        : _device(options), program(command(), filterFor(type), bulkBytesFor(context)) {
         if (program.platform().find("JCL") == std::string::npos)
             throw std::runtime_error("the program ran on " + program.platform());
     }
 
 private:
-    [[nodiscard]] std::vector<std::string> command(const Options& options) const {
-        _vendors.write("jcl.icd", system::installedLibrary("libjcl-opencl.so"));
-        return {"env", "OCL_ICD_VENDORS=" + _vendors.path().string() + "/", "JCL_SINGLE_DEVICE=on",
-                "JCL_KEY_FILE=" + options.values().at("key-file"), "JCL_WORKERS=" + options.values().at("workers")};
+    [[nodiscard]] std::vector<std::string> command() const {
+        std::vector<std::string> words = _device.environment();
+        words.insert(words.begin(), "env");
+        return words;
     }
 
-    test::TempFolder _vendors;
+    const OneVirtualDevice _device;
 
 public:
     OpenClProgram program;

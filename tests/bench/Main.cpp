@@ -33,6 +33,7 @@ A wrong result or a failure gives a non-zero status. A missed target does not.
   --oclgrind=PATH  Oclgrind's liboclgrind-rt-icd.so
   --pocl-remote=FOLDER  where PoCL-Remote is installed, with bin/pocld and etc/OpenCL/vendors
   --seconds=N      how long "crowd" runs (20)
+  --programs=N     how many "loops" simulates (1000)
   --plot=FILE      where "scale" draws its figures, as SVG
   --here           run in this process, with no header: for a profiler
 )";
@@ -66,6 +67,8 @@ CommandLine parse(const std::vector<std::string>& arguments) {
             line.context.poclRemote = argument.substr(argument.find('=') + 1);
         else if (argument.starts_with("--plot="))
             line.context.plot = argument.substr(argument.find('=') + 1);
+        else if (argument.starts_with("--programs="))
+            line.context.programs = std::stoul(argument.substr(argument.find('=') + 1));
         else if (argument.starts_with("--seconds="))
             line.context.crowdSeconds = std::stod(argument.substr(argument.find('=') + 1));
         else if (argument.starts_with('-'))
@@ -81,7 +84,8 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
           haloBenchmarks,     mpiBenchmarks,        residentBenchmarks,   streamingBenchmarks, broadcastBenchmarks,
           kMeansBenchmarks,   sumBenchmarks,        policyBenchmarks,     withCpuBenchmarks,   driverBenchmarks,
           recoveryBenchmarks, crowdBenchmarks,      predictionBenchmarks, placementBenchmarks, virtualBenchmarks,
-          outsideBenchmarks,  compiledBenchmarks,   replicatedBenchmarks, scaleBenchmarks,     undeclaredBenchmarks})
+          outsideBenchmarks,  compiledBenchmarks,   replicatedBenchmarks, scaleBenchmarks,     undeclaredBenchmarks,
+          linkBenchmarks,     loopBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;

@@ -1,11 +1,11 @@
 // Plain OpenCL programs on the virtual device.
 
 #include <jcl/system/Cores.h>
-#include <jcl/system/Installation.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/PlainProgram.h>
 #include <tests/bench/baselines/SpinProgram.h>
 #include <tests/bench/harness/Benchmark.h>
+#include <tests/bench/harness/OneVirtualDevice.h>
 #include <tests/bench/harness/UnequalCluster.h>
 #include <tests/bench/harness/Workers.h>
 #include <tests/support/TempFolder.h>
@@ -20,25 +20,6 @@
 namespace jcl::benchmarks {
 namespace {
 
-/// The environment in which a program sees these workers as one device.
-class OneVirtualDevice {
-public:
-    explicit OneVirtualDevice(const launch::LocalCluster& cluster) : _cluster(cluster) {
-        _folder.write("vendors/jcl.icd", system::installedLibrary("libjcl-opencl.so"));
-    }
-
-    [[nodiscard]] std::vector<std::string> environment(const std::string& placement = "adaptive",
-                                                       const std::string& worker = {}) const {
-        return {"OCL_ICD_VENDORS=" + _folder.path().string() + "/vendors/", "JCL_KEY_FILE=" + _cluster.keyFile(),
-                "JCL_WORKERS=" + (worker.empty() ? _cluster.options().values().at("workers") : worker),
-                "JCL_SINGLE_DEVICE=on", "JCL_PLACEMENT=" + placement};
-    }
-
-private:
-    const launch::LocalCluster& _cluster;
-    test::TempFolder _folder;
-};
-
 double summedRate(std::list<SpinProgram>& programs, double turns, double seconds) {
     for (SpinProgram& program : programs)
         program.start(turns, seconds);
@@ -52,7 +33,7 @@ void manyPrograms(const Context& context) {
     if (system::allowedCores().size() < (context.quick ? 2 : 15)) // a busy loop would get less beside more programs
         return context.table().notMeasured("throughput", "it needs 15 cores");
     const UnequalCluster cluster;
-    const OneVirtualDevice device(cluster.workers());
+    const OneVirtualDevice device(cluster.workers().options());
     const double seconds = context.quick ? 0.05 : 1;
     const auto started = [&](const std::string& placement) {
         std::list<SpinProgram> programs;
@@ -101,7 +82,7 @@ void shortProgram(const Context& context) {
     const bool gpu = NativeDevice::hasGpu();
     launch::LocalCluster cluster;
     cluster.add(workerFor(gpu ? DeviceType::Gpu : DeviceType::Cpu));
-    const OneVirtualDevice device(cluster);
+    const OneVirtualDevice device(cluster.options());
     const test::TempFolder vendors; // so that the native program loads one driver only
     if (gpu)
         vendors.write("gpu.icd", "libnvidia-opencl.so.1");
@@ -124,7 +105,7 @@ void splitProgram(const Context& context, const std::string& name, std::size_t i
     launch::LocalCluster cluster;
     for (const launch::WorkerSetup& place : places)
         cluster.add(place);
-    const OneVirtualDevice device(cluster);
+    const OneVirtualDevice device(cluster.options());
     const test::TempFolder vendors;
     vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
     items = context.quick ? std::min<std::size_t>(items / 8, 1 << 16) : items;
@@ -173,7 +154,7 @@ void photonProgram(const Context& context) {
         cluster.add(place);
         cores.insert(place.cores.begin(), place.cores.end());
     }
-    const OneVirtualDevice device(cluster);
+    const OneVirtualDevice device(cluster.options());
     const test::TempFolder vendors;
     vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
     const std::size_t photons = context.quick ? 1 << 16 : cores.size() << 18;

@@ -318,7 +318,8 @@ TEST(Report, SaysHowEachKernelWasSplitOrWhyNot) {
     };
     EXPECT_THAT(run("--report").err,
                 AllOf(HasSubstr("count: 1 launch, "), HasSubstr("1 split along dimension 0"),
-                      HasSubstr("bytes, combined: "), HasSubstr("k.cl:2 uses an atomic on 'out', through")));
+                      HasSubstr("alone, they would compute for about "), HasSubstr("bytes, combined: "),
+                      HasSubstr("k.cl:2 uses an atomic on 'out', through")));
     const std::string path = folder.path() / "report.json";
     ASSERT_EQ(run("--report=" + path).status, 0);
     const auto kernels =

@@ -6,6 +6,7 @@
 #include <tests/support/Vendors.h>
 
 #include <csignal>
+#include <ranges>
 
 namespace jcl::test {
 namespace {
@@ -33,6 +34,11 @@ protected:
                 used.push_back(&worker);
         }
         return used;
+    }
+
+    /// Repeats the work until its kernels have repaid the build for splitting. The driver tells only of unsplit ones.
+    static bool comesToSplit(const std::function<void()>& work) {
+        return std::ranges::any_of(std::views::iota(0, 2000), [&](int) { return workersUsedBy(work).empty(); });
     }
 };
 
@@ -110,12 +116,13 @@ TEST_F(Virtual, SplitsALongKernelThatAllowsItAndNoOther) {
     };
     EXPECT_THAT(workersUsedBy([&] { run("far", 0).wait(); }), testing::SizeIs(1)); // it tells only of whole kernels
     cl::Event last;
-    EXPECT_THAT(workersUsedBy([&] {
-                    for (int step = 0; step < 4; ++step)
-                        last = run("near", step % 2);
-                    last.wait();
-                }),
-                testing::IsEmpty());
+    const auto fourSteps = [&] {
+        queue.enqueueWriteBuffer(buffers[0], CL_TRUE, 0, count * sizeof(int), counting(count).data());
+        for (int step = 0; step < 4; ++step)
+            last = run("near", step % 2);
+        last.wait();
+    };
+    EXPECT_TRUE(comesToSplit(fourSteps));
     EXPECT_LT(last.getProfilingInfo<CL_PROFILING_COMMAND_START>(), last.getProfilingInfo<CL_PROFILING_COMMAND_END>());
     Ints expected(count);
     for (int i = 0; i < count; ++i) {
@@ -147,14 +154,18 @@ TEST_F(Virtual, SplitsKernelsOnImagesAndSubBuffers) {
     cl::Buffer all = bufferOf(pixels);
     const cl_buffer_region region{4096, 8192 * sizeof(cl_int)};
     const cl::Buffer part = all.createSubBuffer(0, CL_BUFFER_CREATE_TYPE_REGION, &region);
-    EXPECT_THAT(workersUsedBy([&] { // it tells only of kernels that cannot split
-                    cl::KernelFunctor<cl::Image2D, cl::Sampler, cl::Image2D>(two, "mirror")(
-                        {queues[0], {side, side}}, from,
-                        cl::Sampler(context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST), to);
-                    cl::KernelFunctor<cl::Buffer>(two, "scatter")({queues[0], 8192}, part).wait();
-                    queues[0].enqueueReadImage(to, CL_TRUE, {}, {side, side, 1}, 0, 0, pixels.data());
-                }),
-                testing::IsEmpty());
+    const auto both = [&] {
+        cl::KernelFunctor<cl::Image2D, cl::Sampler, cl::Image2D>(two, "mirror")(
+            {queues[0], {side, side}}, from, cl::Sampler(context, CL_FALSE, CL_ADDRESS_NONE, CL_FILTER_NEAREST), to);
+        cl::KernelFunctor<cl::Buffer>(two, "scatter")({queues[0], 8192}, part).wait();
+        queues[0].enqueueReadImage(to, CL_TRUE, {}, {side, side, 1}, 0, 0, pixels.data());
+    };
+    const Ints old = pixels;
+    EXPECT_TRUE(comesToSplit([&] {
+        queues[0].enqueueWriteImage(to, CL_TRUE, {}, {side, side, 1}, 0, 0, old.data());
+        queues[0].enqueueWriteBuffer(all, CL_TRUE, 0, old.size() * sizeof(cl_int), old.data());
+        both();
+    }));
     Ints expected = counting(side * side);
     for (std::size_t i = side; i < expected.size(); ++i)
         expected[i] = slowly((i % side * side) + (i / side));
@@ -190,6 +201,7 @@ TEST_F(Virtual, KeepsTheAnswerThroughMapsAndTheLossOfEachWorkerThatItUses) {
                              cl::Buffer(context, CL_MEM_USE_HOST_PTR, count * sizeof(cl_int), lent.data())};
     std::ranges::fill(lent, 1); // as programs do, though OpenCL promises nothing for it
     cl_int expected = 1;
+    int victim = 0;
     for (int round = 0; round < 2; ++round) {
         for (const cl::Buffer& buffer : buffers) {
             step(queues[0], buffer, 3, 1);
@@ -202,9 +214,12 @@ TEST_F(Virtual, KeepsTheAnswerThroughMapsAndTheLossOfEachWorkerThatItUses) {
             step(queues[0], buffers[1], 2, 0);
             step(queues[0], buffers[0], 2, 0).wait();
         });
-        ASSERT_FALSE(used.empty());
-        kill(used.front()->pid(), SIGKILL);
-        system::awaitSignal(used.front()->pid());
+        // A busy machine can make the steps seem long enough to split. They then use every worker.
+        const auto& all = cluster().workers();
+        const int other = all.front().pid() != victim ? all.front().pid() : all.back().pid();
+        victim = used.empty() ? other : used.front()->pid();
+        kill(victim, SIGKILL);
+        system::awaitSignal(victim);
         expected = 2 * ((3 * expected) + 11);
         for (const cl::Buffer& buffer : buffers)
             EXPECT_THAT(contentsOf(buffer), Each(expected));

@@ -64,7 +64,8 @@ protected:
 
     /// The rounds take turns among so many kinds of fault. Workers that are `together` share memory with the client.
     void play(bool together, unsigned kinds) {
-        _cluster.emplace(std::vector<launch::WorkerSetup>(workers, {.arguments = {"--cores=1"}}), together);
+        _cluster.emplace(std::vector<launch::WorkerSetup>(workers, {.arguments = {"--cores=1"}}),
+                         together ? workers : 0);
         std::vector<Sample> all = samples();
         for (const unsigned seed : seeds(kinds)) { // usually one for each kind, on the first two samples
             Sample& sample = all[seed % (seed < kinds ? 2 : all.size())];

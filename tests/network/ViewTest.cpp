@@ -30,7 +30,9 @@ protected:
     void SetUp() override {
         if (const auto obstacle = Network::obstacleToDropping())
             GTEST_SKIP() << *obstacle;
-        cluster.emplace(std::vector<launch::WorkerSetup>{{.arguments = {"--http"}}, {}});
+        // Devices with so little memory get no probes of their links, which would add to the bytes.
+        cluster.emplace(std::vector<launch::WorkerSetup>{{.arguments = {"--http", "--memory=64M"}},
+                                                         {.arguments = {"--memory=64M"}}});
     }
 
     [[nodiscard]] CommandResult jcl(std::vector<std::string> words,

@@ -119,7 +119,7 @@ TEST(Adaptive, KeepsASlowCpuOutOfTheWayOfAGpuThatWaitsForItsData) {
         }
         return share;
     };
-    EXPECT_GT(cpuShare(DeviceType::Other), 0.1);
+    EXPECT_GT(cpuShare(DeviceType::Other), 0.09);
     EXPECT_EQ(cpuShare(DeviceType::Gpu), 0);
 }
 

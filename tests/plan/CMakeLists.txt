@@ -1,7 +1,7 @@
-jcl_add_part(jcl_simulator SOURCES Arrivals.cpp ScaleModel.cpp SimulatedMemory.cpp SimulatedReduction.cpp Simulator.cpp USES jcl_plan)
+jcl_add_part(jcl_simulator SOURCES Arrivals.cpp LoopPrograms.cpp ScaleModel.cpp SimulatedMemory.cpp SimulatedReduction.cpp Simulator.cpp USES jcl_plan)
 
 jcl_add_test(plan_test
-    SOURCES BalanceTest.cpp FaultTest.cpp IterationTest.cpp PlacementTest.cpp ReductionTest.cpp RegressionTest.cpp StridedTest.cpp
+    SOURCES BalanceTest.cpp FaultTest.cpp IterationTest.cpp LoopTest.cpp PlacementTest.cpp ReductionTest.cpp RegressionTest.cpp StridedTest.cpp
         SuitabilityTest.cpp
     USES jcl_simulator)
 

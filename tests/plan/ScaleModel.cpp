@@ -29,7 +29,7 @@ constexpr double reportPeriod = 4e-3;       // of a busy executor
 class ScaleRun {
 public:
     explicit ScaleRun(const ScaleModel& model)
-        : _model(model), _planner(model.replicated ? PlannerOptions::forRanks() : PlannerOptions()),
+        : _model(model), _planner(model.replicated ? PlannerOptions::forRanks() : PlannerOptions{.linksAreFast = true}),
           _lanes(model.nodes), _madeUp(model.nodes), _heardAt(model.nodes) {
         _signature->name = "k";
         _signature->maxGroupSize = 256;

@@ -56,13 +56,17 @@ PlannerOptions Simulator::safeguards(bool recovers) {
             }};
 }
 
+Simulator::Simulator(PlannerOptions options, unsigned seed, double jitter)
+    : _planner(std::move(options)), _random(seed), _jitter(jitter) {}
+
 Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter, bool recovers, bool checkpointsAreCostly)
-    : _planner([&] {
-          PlannerOptions options = safeguards(recovers);
-          options.spareCheckpointSeconds -= checkpointsAreCostly ? 1e9 : 0;
-          return options;
-      }()),
-      _random(seed), _jitter(jitter) {
+    : Simulator(
+          [&] {
+              PlannerOptions options = safeguards(recovers);
+              options.spareCheckpointSeconds -= checkpointsAreCostly ? 1e9 : 0;
+              return options;
+          }(),
+          seed, jitter) {
     _signature->name = "k";
     _signature->maxGroupSize = 256;
     _signature->parameters.resize(3);
@@ -83,6 +87,7 @@ DeviceId Simulator::join(const Device& device) {
     info.sparsePage = device.sparseWindows ? 16 : 0;
     info.longestChunk = device.longestChunk;
     Contact contact;
+    contact.loopback = !device.isRemote;
     contact.ports.resize(device.hasPeers ? 1 : 0);
     const MemberJoined joined{info, device.roundTrip, contact};
     devices.push_back(device);
@@ -193,12 +198,13 @@ TaskId Simulator::copy(std::vector<CopyBuffers::Piece> pieces) {
 }
 
 void Simulator::apply(LogEntry::Event event) {
-    _planner.apply(log.emplace_back(LogEntry{now, std::move(event)}));
+    const LogEntry entry{now, std::move(event)};
+    _planner.apply(keepsLog ? log.emplace_back(entry) : entry);
     const Output output = std::exchange(_planner.output(), {});
     for (const auto& [device, id] : output.abandoned)
         _abandoned.insert(id);
     for (const Instruction& instruction : output.instructions)
-        admit(given.emplace_back(instruction));
+        admit(keepsLog ? given.emplace_back(instruction) : instruction);
     for (const Instruction& instruction : output.instructions)
         satisfy(instruction.id);
     std::erase_if(_unsettled, [this](InstructionId turn) {
@@ -269,26 +275,30 @@ double Simulator::secondsOf(const Instruction& instruction) {
         for (std::uint64_t step = steps.begin; step < steps.end && launch->kernel <= 1; ++step)
             seconds += device.secondsPerStep * (difficulty ? difficulty(step) : 1);
     }
-    return seconds * std::uniform_real_distribution(1.0, 1 + _jitter)(_random);
+    return jittered(seconds);
 }
 
 void Simulator::start(const Instruction& instruction) {
     const bool far = !instruction.location.isClient() &&
                      (instruction.after.empty() || std::holds_alternative<Receive>(instruction.operation));
     const double seconds = secondsOf(instruction);
+    const double arrival = now + (far ? devices[instruction.location.device().value].roundTrip / 2 : 0);
+    _future.emplace(reserve(instruction, arrival, seconds), [this, id = instruction.id, seconds] { end(id, seconds); });
+}
+
+double Simulator::reserve(const Instruction& instruction, double arrival, double seconds) {
     const bool meets = std::holds_alternative<ConnectPeer>(instruction.operation);
     const bool staged = !instruction.location.isClient() && devices[instruction.location.device().value].stages &&
                         isTransfer(instruction.operation);
     double& freeAt = _freeAt[{instruction.location, staged ? std::variant_npos : instruction.operation.index()}];
-    const double arrival = now + (far ? devices[instruction.location.device().value].roundTrip / 2 : 0);
-    freeAt = (meets ? arrival : std::max(freeAt, arrival)) + seconds;
-    _future.emplace(freeAt, [this, id = instruction.id, seconds] { end(id, seconds); });
+    return freeAt = (meets ? arrival : std::max(freeAt, arrival)) + seconds;
 }
 
 std::optional<std::size_t> Simulator::jobOf(const Instruction& instruction) {
     const auto* launch = std::get_if<Launch>(&instruction.operation);
-    return launch != nullptr && launch->kernel == 0 ? std::optional(std::stoul(launch->arguments[2].value))
-                                                    : std::nullopt;
+    return launch != nullptr && launch->kernel == 0 && launch->arguments.size() == 3
+               ? std::optional(std::stoul(launch->arguments[2].value))
+               : std::nullopt;
 }
 
 Simulator::Job::Vice Simulator::viceOf(const Instruction& instruction) const {

@@ -28,7 +28,8 @@ public:
         double secondsPerLaunch = 1e-5;
         const char* worker = "";
         double longestChunk = 0;
-        bool stages = false; ///< Its transfers take turns, and one that is cut off leaves a part of its bytes.
+        bool stages = false;   ///< Its transfers take turns, and one that is cut off leaves a part of its bytes.
+        bool isRemote = false; ///< It is on a machine of its own, and not on the client's.
     };
 
     /// See `test::ModelJob`.
@@ -52,6 +53,10 @@ public:
     /// Each instruction takes up to `jitter` times longer than it should.
     Simulator(std::vector<Device> all, unsigned seed, double jitter = 0, bool recovers = false,
               bool checkpointsAreCostly = false);
+
+    Simulator(const Simulator&) = delete;
+    Simulator& operator=(const Simulator&) = delete;
+    virtual ~Simulator() = default;
 
     static PlannerOptions safeguards(bool recovers);
 
@@ -112,6 +117,21 @@ public:
     /// The `lastRuns` of an earlier play of the same commands. Any other run of those jobs then gives other results.
     Runs finalRuns;
 
+protected:
+    /// With no devices yet.
+    Simulator(PlannerOptions options, unsigned seed, double jitter);
+
+    virtual double secondsOf(const Instruction& instruction);
+    /// When an instruction ends that could start at `arrival`, if it takes turns with others.
+    virtual double reserve(const Instruction& instruction, double arrival, double seconds);
+    virtual Completion execute(const Instruction& instruction);
+
+    TaskId newTask() { return {++_lastTask.value}; }
+    double jittered(double seconds) { return seconds * std::uniform_real_distribution(1.0, 1 + _jitter)(_random); }
+    [[nodiscard]] bool isAbandoned(InstructionId id) const { return _abandoned.contains(id); }
+
+    bool keepsLog = true; ///< In `log` and `given`.
+
 private:
     struct Pending {
         Instruction instruction;
@@ -138,8 +158,6 @@ private:
     void satisfy(InstructionId id);
     void start(const Instruction& instruction);
     void end(InstructionId id, double seconds);
-    double secondsOf(const Instruction& instruction);
-    Completion execute(const Instruction& instruction);
 
     Planner _planner;
     std::mt19937 _random;

@@ -9,9 +9,9 @@ namespace jcl::test {
 /// on the client's host, so that the grids which it opens are too.
 class NetworkCluster {
 public:
-    /// With `together`, all workers are on the client's host instead.
-    explicit NetworkCluster(const std::vector<launch::WorkerSetup>& workers, bool together = false)
-        : _together(together), _client(workers.size()), _network(_client + 1), _visit(_network.visit(_client)),
+    /// The first `near` workers are on the client's host instead.
+    explicit NetworkCluster(const std::vector<launch::WorkerSetup>& workers, std::size_t near = 0)
+        : _near(near), _client(workers.size()), _network(_client + 1), _visit(_network.visit(_client)),
           _setups(workers), _current(workers.size()) {
         for (std::size_t i = 0; i < workers.size(); ++i)
             start(i);
@@ -21,9 +21,9 @@ public:
     /// Starts the host's worker again, once the last has ended.
     void start(std::size_t host) {
         launch::WorkerSetup setup = _setups.at(host);
-        const std::size_t place = _together ? _client : host;
+        const std::size_t place = host < _near ? _client : host;
         setup.host = Network::address(place);
-        setup.port = _together ? 7420 + (1000 * host) : 7420;
+        setup.port = host < _near ? 7420 + (1000 * host) : 7420;
         const Namespace::Visit there = _network.visit(place);
         _current[host] = &_cluster.add(setup);
     }
@@ -39,7 +39,7 @@ public:
     [[nodiscard]] Options options() const { return _options; }
 
 private:
-    bool _together;
+    std::size_t _near;
     std::size_t _client;
     Network _network;
     Namespace::Visit _visit;

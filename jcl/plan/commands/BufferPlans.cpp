@@ -24,6 +24,8 @@ void HostAccessPlan::advance() {
     if (2 * bytes.size() >= host.bytes.size())
         _policies.hostAccessed(_command.buffer, _command.kind != AccessKind::Read);
 
+    _policies.loop.planned({_command.kind == AccessKind::Read ? PastCommand::Kind::Read : PastCommand::Kind::Write,
+                            _command.buffer, bytes});
     WindowTable::InstructionBuilder access(_memory.windows, {.owner = owner});
     if (_command.kind == AccessKind::Write) {
         access.writes(host, bytes).issue(GrantAccess{id()});
@@ -48,14 +50,15 @@ static FillPattern fillPatternFor(const FillBuffer& command) {
     return fillPatternOf(pattern);
 }
 
-FillPlan::FillPlan(WindowTable& windows, const FillBuffer& command, const TrackedCommand& given)
-    : Task(command.task, given), _windows(windows), _fillPattern(fillPatternFor(command)) {
+FillPlan::FillPlan(WindowTable& windows, PolicyState& policies, const FillBuffer& command, const TrackedCommand& given)
+    : Task(command.task, given), _windows(windows), _policies(policies), _fillPattern(fillPatternFor(command)) {
     claims.push_back({command.buffer, command.bytes, true, true});
 }
 
 void FillPlan::advance() {
     planned = true;
     _windows.filled(claims.front().buffer, claims.front().bytes, _fillPattern, id());
+    _policies.loop.planned({PastCommand::Kind::Fill, claims.front().buffer, claims.front().bytes});
 }
 
 DropPlan::DropPlan(WindowTable& windows, const DropBuffer& command, const TrackedCommand& given)

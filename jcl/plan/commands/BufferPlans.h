@@ -25,12 +25,13 @@ private:
 /// Plans a fill. Only the directory changes: a window is filled later, when it needs the bytes.
 class FillPlan final : public Task {
 public:
-    FillPlan(WindowTable& windows, const FillBuffer& command, const TrackedCommand& given);
+    FillPlan(WindowTable& windows, PolicyState& policies, const FillBuffer& command, const TrackedCommand& given);
 
     void advance() override;
 
 private:
     WindowTable& _windows;
+    PolicyState& _policies;
     FillPattern _fillPattern;
 };
 

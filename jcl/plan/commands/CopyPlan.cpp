@@ -49,6 +49,9 @@ void CopyPlan::advance() {
             _memory.windows.pin(*requests[0].window);
             continue;
         }
+        if (piece->from != piece->to)
+            _policies.loop.planned(
+                {PastCommand::Kind::Copy, piece->to, targetOf(*piece, piece->bytes), piece->from, piece->bytes.begin});
         for (const Run& run : runsOf(*piece)) {
             if (run.fillPattern)
                 refill(*piece, run);

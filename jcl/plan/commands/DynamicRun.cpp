@@ -1,5 +1,6 @@
 #include <jcl/plan/commands/DynamicRun.h>
 
+#include <jcl/plan/policy/RunTimes.h>
 #include <jcl/plan/policy/Traffic.h>
 
 #include <utility>
@@ -9,18 +10,24 @@ namespace jcl::plan {
 DynamicRun::DynamicRun(const GridView& grid, const JobView& job, Schedule& schedule, ChunkPlanner& chunks,
                        ChunkScheduler::Setup setup)
     : _grid(grid), _job(job), _schedule(schedule), _work(job.work()), _chunks(chunks),
-      _scheduler(_work.units, setup.fixed,
+      _scheduler(grid.options.tuning, _work.units, setup.fixed,
                  !_work.call->source->traits.prints && !_work.merges() &&
                      job.suitable().size() + job.building().size() > 1,
                  setup.initialParts),
-      _considered(std::move(setup.excluded)), _retried(std::move(setup.retried)), _startsAlone(setup.startsAlone) {}
+      _considered(std::move(setup.excluded)), _retried(std::move(setup.retried)), _included(std::move(setup.included)),
+      _startsAlone(setup.startsAlone) {
+    for (const Part& part : setup.initialParts)
+        _holders.insert(part.device);
+}
 
 void DynamicRun::addDevice(const Candidate& candidate) {
     const DeviceId device = candidate.device;
     const CostModel& costs = _grid.costs;
     const Traffic traffic(_grid, _work, device, _work.all());
-    const double bytesPerUnit =
-        (traffic.resident ? 0 : std::max(traffic.slicedIn, traffic.out)) / static_cast<double>(_work.units);
+    const double bytesPerUnit = (traffic.resident && (_holders.contains(device) || traffic.secondsOverNetwork() == 0)
+                                     ? 0
+                                     : std::max(traffic.slicedIn, traffic.out)) /
+                                static_cast<double>(_work.units);
     const double secondsPerItem = _retried.contains(device) ? 0 : costs.speed(_work.key, device).secondsPerItem();
     _scheduler.join(candidate, secondsPerItem * _work.itemsPerUnit(),
                     {costs.roundTrip(device), costs.transferSeconds(device, traffic.wholeIn),
@@ -31,29 +38,38 @@ void DynamicRun::addDevice(const Candidate& candidate) {
         _chunks.shareBuffers();
 }
 
-bool DynamicRun::repaysMerging(DeviceId device) const {
+bool DynamicRun::repays(DeviceId device) const {
+    if (!_startsAlone || _included.contains(device) || _holders.contains(device))
+        return true;
     const std::size_t devices = _scheduler.devices() + 1;
     const Interval share{0, divideUp(_work.units, devices)};
     const Traffic traffic(_grid, _work, device, share);
-    const MergeCost merge(_grid, _work, device, share);
-    const double cost =
-        merge.own + merge.travelling + _grid.costs.transferSeconds(device, traffic.wholeIn + traffic.slicedIn);
-    return _scheduler.secondsLeft() / static_cast<double>(devices) > cost;
+    double cost = traffic.secondsOverNetwork();
+    if (_work.merges()) {
+        const MergeCost merge(_grid, _work, device, share);
+        cost = merge.own + traffic.seconds(merge.changedBytes + traffic.wholeIn + traffic.slicedIn);
+    }
+    if (_grid.costs.machineOf(device) != CostModel::clientsMachine)
+        cost += 2 * _grid.costs.roundTrip(device);
+    return cost == 0 || _scheduler.secondsLeft() / static_cast<double>(devices) > cost;
 }
 
 void DynamicRun::addDevices() {
     const auto isFree = [this](const Candidate& one) {
         return !_considered.contains(one.device) && one.member->orphanedChunks == 0;
     };
-    if (_startsAlone && _added == 0) {
+    const auto isGiven = [this](const Candidate& one) {
+        return _included.contains(one.device) || _holders.contains(one.device);
+    };
+    if (_startsAlone && _added == 0 && std::ranges::none_of(_job.suitable(), isGiven)) {
         addDevice(*std::ranges::min_element(_job.suitable(), {}, [&](const Candidate& one) {
             const Traffic traffic(_grid, _work, one.device, _work.all());
-            return std::tuple(!isFree(one), one.member->info.type != DeviceType::Gpu,
-                              traffic.wholeIn + traffic.slicedIn);
+            return std::tuple(!isFree(one), traffic.secondsOverNetwork(),
+                              -powerOf(one.member->info, _work.range.items()), traffic.wholeIn + traffic.slicedIn);
         }));
     }
     for (const Candidate& candidate : _job.suitable()) {
-        if (isFree(candidate) && (!_startsAlone || repaysMerging(candidate.device)))
+        if (isFree(candidate) && repays(candidate.device))
             addDevice(candidate);
     }
     if (_scheduler.devices() == 0) {

@@ -40,7 +40,7 @@ private:
     };
 
     void addDevices();
-    [[nodiscard]] bool repaysMerging(DeviceId device) const;
+    [[nodiscard]] bool repays(DeviceId device) const;
     void addDevice(const Candidate& candidate);
     bool start(const ChunkScheduler::Chunk& chunk);
     void committed(Interval span);
@@ -53,6 +53,8 @@ private:
     ChunkScheduler _scheduler;
     std::set<DeviceId> _considered; // added, excluded or dismissed
     const std::set<DeviceId> _retried;
+    const std::set<DeviceId> _included;
+    std::set<DeviceId> _holders; // of the initial parts
     const bool _startsAlone;
     std::size_t _added = 0;
     std::map<DeviceId, double> _bytesPerUnit;

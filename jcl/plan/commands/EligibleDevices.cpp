@@ -8,7 +8,7 @@ namespace jcl::plan {
 
 EligibleDevices::EligibleDevices(const GridView& grid, ProgramTable& programs, CostModel& costs,
                                  std::shared_ptr<const KernelCall> call, Task& owner)
-    : JobView(owner.id(), owner.claims, owner.serialQueue), _grid(grid), _programs(programs), _costs(costs),
+    : JobView(grid, owner.id(), owner.claims, owner.serialQueue), _grid(grid), _programs(programs), _costs(costs),
       _call(std::move(call)), _builds(programs.load(_call->source, _call->devices)), _outcome(owner.outcome),
       _tracked(owner.tracked) {}
 

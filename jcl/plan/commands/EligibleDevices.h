@@ -30,6 +30,11 @@ public:
 
     void exclude(DeviceId device, std::string reason);
 
+    /// Whether nothing is known to keep the device from running the job.
+    [[nodiscard]] bool couldRun(DeviceId device) const {
+        return find(device) != nullptr || std::ranges::count(_building, device) != 0;
+    }
+
     /// Whether it is still worth waiting for a lost device to return.
     [[nodiscard]] bool awaitsDevices() const;
 

@@ -3,6 +3,7 @@
 #include <jcl/plan/geometry/Footprint.h>
 #include <jcl/plan/policy/AdaptivePolicy.h>
 #include <jcl/plan/policy/Pieces.h>
+#include <jcl/plan/policy/RunTimes.h>
 
 #include <utility>
 
@@ -10,7 +11,7 @@ namespace jcl::plan {
 
 JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob& command, const TrackedCommand& given)
     : Task(command.task, given), _grid(grid), _services(services), _call(command.call), _sharesOnly(command.sharesOnly),
-      _submittedAt(grid.clock.now), _eligible(grid, services.programs, services.costs, _call, *this) {
+      _eligible(grid, services.programs, services.costs, _call, *this) {
     if (!_sharesOnly && given.crash.empty())
         _reused = services.plans.find(*_call);
     if (!_reused)
@@ -61,7 +62,10 @@ Placer* JobPlan::awaitsPlace() {
         return nullptr;
     _eligible.update();
     const bool hasChoice = _eligible.suitable().size() + _eligible.building().size() > 1;
-    return hasChoice && isPlacedWhole() && !_placer.placed() ? &_placer : nullptr;
+    if (!hasChoice || !isPlacedWhole() || _placer.placed())
+        return nullptr;
+    _services.policies.loop.review(_grid, _services.policies, _eligible, _mapping);
+    return &_placer;
 }
 
 void JobPlan::advance() {
@@ -134,8 +138,13 @@ void JobPlan::noteUses() {
         buffer.jobsSinceHostAccess += firstToName(*_call, argument) ? 1 : 0;
         buffer.changes += argument.access.writes() ? 1 : 0;
     }
-    if (!outcome.failure && !_reused)
+    if (outcome.failure)
+        return;
+    LoopPolicy& loop = _services.policies.loop;
+    if (!_reused && !loop.keepsUnsplit(work()))
         _mapping.apply(_services.policies, work());
+    if (isPriced())
+        loop.planned({.work = work(), .afterWait = _eligible.afterWait});
 }
 
 void JobPlan::runWhole() {
@@ -162,6 +171,8 @@ void JobPlan::decideAdaptively() {
     }
     AdaptivePolicy::Decision decision = AdaptivePolicy(_grid, _services.policies, _eligible, _mapping).decide();
     _chunks.start(decision.probes);
+    if (decision.askAt)
+        _services.schedule.wakeBy(*decision.askAt);
     if (decision.setup)
         runDynamically(std::move(*decision.setup));
     else if (!decision.partition.empty())
@@ -170,9 +181,8 @@ void JobPlan::decideAdaptively() {
 
 void JobPlan::runDynamically(ChunkScheduler::Setup setup) {
     if (!_mapping.isPart())
-        _mapping = setup.initialParts.empty()
-                       ? LayoutMapping()
-                       : LayoutMapping(_grid, _services.policies, work(), setup.initialParts, false);
+        _mapping = setup.initialParts.empty() ? LayoutMapping()
+                                              : LayoutMapping(_services.policies, work(), setup.initialParts, false);
     _dynamic.emplace(_grid, _eligible, _services.schedule, _chunks, std::move(setup));
 }
 
@@ -189,7 +199,7 @@ void JobPlan::decideStatically() {
             makeFailure(Failure::Cause::Device, "every device that can run the job was given a speed of 0", id()));
     if (!_sharesOnly)
         return run(balancing.kind == Balancing::Kind::Proportional && balancing.speeds.empty()
-                       ? steadied(_grid, _services.policies, _eligible, _mapping, partition)
+                       ? steadied(_grid, _eligible, _mapping, partition)
                        : partition);
     for (const auto& [device, span] : partition)
         outcome.shares.push_back({device, work().stepsOf(span)});
@@ -211,7 +221,7 @@ std::optional<std::vector<Weight>> JobPlan::decideWeights() {
 void JobPlan::run(const Partition& partition) {
     // A job over a part of the data, such as a border, does not set the layout of all of it.
     if (!_mapping.isPart() && (!_mapping.exact() || _mapping.partition(work()) != partition))
-        _mapping = LayoutMapping(_grid, _services.policies, work(), partition, true);
+        _mapping = LayoutMapping(_services.policies, work(), partition, true);
 
     if (partition.size() > 1)
         _chunks.shareBuffers();
@@ -326,10 +336,13 @@ void JobPlan::spoil() {
 }
 
 void JobPlan::conclude() {
-    _services.clock.jobEnded(_submittedAt);
+    outcome.elapsedSeconds = _services.clock.jobEnded(_eligible.submittedAt);
     if (_grid.options.reports && !_sharesOnly && _call->range.items() > 0)
         outcome.call = _call;
     outcome.placement = std::move(_placer.placement);
+    if (isPriced())
+        _services.policies.loop.ended(
+            std::ranges::max_element(outcome.deviceStats, {}, &DeviceStats::busySeconds)->busySeconds);
     for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
         DeviceStats& stats = outcome.deviceStats[device.value];
         stats.lost = _services.members[device].whyAbsent;
@@ -340,6 +353,12 @@ void JobPlan::conclude() {
         } else if (stats.leftOut.empty()) {
             stats.leftOut = whyIdle(device);
         }
+    }
+    if (outcome.call && work().call) {
+        const RunTimes times(_grid, work());
+        for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value)
+            outcome.deviceStats[device.value].aloneSeconds =
+                _eligible.couldRun(device) || _reused ? times.on(device) : 0;
     }
 }
 

@@ -62,6 +62,11 @@ private:
     [[nodiscard]] bool isPlacedWhole() const {
         return _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly && work().units == 1;
     }
+    /// Whether the job is one of those for which a loop's strategy is chosen.
+    [[nodiscard]] bool isPriced() const {
+        return _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly && _grid.members.size() > 1 &&
+               (_call->anyDevice || _call->devices.size() > 1);
+    }
     void exclude(DeviceId device, const std::string& reason);
     void spoil() override;
     [[nodiscard]] std::string whyIdle(DeviceId device) const;
@@ -72,7 +77,7 @@ private:
     const JobServices& _services;
     std::shared_ptr<const KernelCall> _call;
     const bool _sharesOnly; // the application only asks how the job would be divided, so nothing runs
-    const double _submittedAt;
+
     EligibleDevices _eligible;
     PartialResults _partials{_grid.members, _services.memory, _services.policies, *this, _eligible};
     WorkingCopies _copies{_grid.members, _services.programs, _services.memory, _eligible, *this};

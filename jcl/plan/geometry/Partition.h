@@ -2,6 +2,7 @@
 
 #include <jcl/plan/geometry/Names.h>
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -9,6 +10,11 @@ namespace jcl::plan {
 
 /// Contiguous parts of [0, units), in the order of the devices. None is empty.
 using Partition = std::vector<Part>;
+
+/// The partition must not be empty.
+inline const Part& largestOf(const Partition& parts) {
+    return *std::ranges::max_element(parts, {}, [](const Part& part) { return part.span.size(); });
+}
 
 struct Weight {
     DeviceId device;

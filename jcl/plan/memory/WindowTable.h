@@ -114,6 +114,7 @@ public:
     /// Null once the window has been released.
     [[nodiscard]] Window* find(WindowId id);
     [[nodiscard]] Window& at(WindowId id) { return _windows.at(id); }
+    [[nodiscard]] const Window& at(WindowId id) const { return _windows.at(id); }
 
     /// If memory is short, or much is about to be freed, the allocation waits for the device's earlier releases.
     Window& allocate(BufferId buffer, DeviceId device, const IntervalSet& extents, bool scratch);

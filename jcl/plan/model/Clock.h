@@ -9,9 +9,15 @@ namespace jcl::plan {
 struct Clock {
     double now = 0;
     double worked = 0; ///< The total time during which jobs have run. Measured speeds age by this clock.
+    double busy = 0;   ///< The total time during which any command has been unfinished.
     double lastJobEnd = 0;
 
-    void jobEnded(double submittedAt) { worked += now - std::max(submittedAt, std::exchange(lastJobEnd, now)); }
+    /// Returns the seconds by which the job adds to `worked`.
+    double jobEnded(double submittedAt) {
+        const double seconds = now - std::max(submittedAt, std::exchange(lastJobEnd, now));
+        worked += seconds;
+        return seconds;
+    }
 };
 
 } // namespace jcl::plan

@@ -7,8 +7,17 @@ namespace jcl::plan {
 void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
     constexpr double kept = 0.6;
     constexpr double clockStep = 1e-7;
+    constexpr double steadilyKept = 0.97;
+    constexpr double staleSeconds = 1;
+    constexpr int enoughSurprises = 3;
     lastItems = moreItems;
     lastSeconds = std::max(moreSeconds, clockStep);
+    const double ratio = known() ? lastSeconds / (meanSecondsPerItem() * static_cast<double>(lastItems)) : 1;
+    const int side = ratio > 1 ? 1 : -1;
+    const bool surprising = std::max(ratio, 1 / ratio) > 1.05 + std::min(3 * noise, 0.45);
+    surprises = !surprising ? 0 : side + (surprises * side > 0 ? surprises : 0);
+    const bool changed = std::abs(surprises) >= enoughSurprises ||
+                         (surprising && (runs < 3 || now - measuredAt > staleSeconds + (2 * lastSeconds)));
     if (known())
         noise +=
             (std::min(std::abs((lastSeconds / (secondsPerItem() * static_cast<double>(lastItems))) - 1), 1.0) - noise) /
@@ -17,15 +26,28 @@ void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
     items = (items * kept) + static_cast<double>(lastItems);
     seconds = (seconds * kept) + lastSeconds;
     measuredAt = now;
-    allItems += static_cast<double>(lastItems);
-    allSeconds += lastSeconds;
+    const double steady = changed ? 0 : steadilyKept;
+    steadyItems = (steadyItems * steady) + static_cast<double>(lastItems);
+    steadySeconds = (steadySeconds * steady) + lastSeconds;
+    steadyRuns = (steadyRuns * steady) + 1;
+    surprises = changed ? 0 : surprises;
 }
 
-void CostModel::addDevice(const DeviceInfo& info, double roundTripSeconds) {
+void CostModel::addDevice(const MemberJoined& joined, bool isFast) {
+    const DeviceInfo& info = joined.info;
+    const bool sharesMemory = info.isLocal() || info.sharesMemory;
+    const bool isNear = sharesMemory || joined.contact.loopback;
+    const bool hasHost = !isNear && !joined.contact.host.empty();
+    const std::size_t rate =
+        hasHost ? _ratesOfHosts.try_emplace(joined.contact.host, _rates.size()).first->second : _rates.size();
     // A guess that weighs as much as one frame, so that the first real transfers outweigh it.
     constexpr double guessedBytes = 1 << 20;
-    _links.push_back(
-        {roundTripSeconds, guessedBytes, guessedBytes / (info.isLocal() || info.sharesMemory ? 10e9 : 1e9)});
+    const double secondsPerByte = sharesMemory ? 1 / 10e9 : isNear || isFast ? 1 / 1e9 : slowSecondsPerByte;
+    if (rate == _rates.size())
+        _rates.push_back({guessedBytes, guessedBytes * secondsPerByte, isNear || isFast});
+    if (!isNear)
+        _cardSecondsPerByte = std::min(_cardSecondsPerByte, secondsPerByte);
+    _linkOf.push_back({joined.roundTripSeconds, isNear ? clientsMachine : rate + 1, rate});
     history.addDevice(info);
 }
 
@@ -64,8 +86,8 @@ void CostModel::expect(const Work& work, const std::vector<DeviceId>& devices, d
 }
 
 double CostModel::transferSeconds(DeviceId device, double bytes) const {
-    const Link& link = _links.at(device.value);
-    return bytes * link.seconds / link.bytes;
+    const Rate& rate = _rates[_linkOf.at(device.value).rate];
+    return bytes * rate.seconds / rate.bytes;
 }
 
 double CostModel::transferSeconds(const std::map<DeviceId, double>& bytes) const {
@@ -78,15 +100,30 @@ double CostModel::transferSeconds(const std::map<DeviceId, double>& bytes) const
     return _summedSeconds > 0 ? std::max(longest, sum * _busySeconds / _summedSeconds) : sum;
 }
 
+/// The links of a large grid are taken to be like the slowest of the first few, and are not probed.
+void CostModel::inferRates(Rate measured) {
+    constexpr std::size_t enough = 8;
+    _slowestSecondsPerByte = std::max(_slowestSecondsPerByte, measured.seconds / measured.bytes);
+    if (++_ratesMeasured < enough)
+        return;
+    for (Rate& rate : _rates)
+        rate = rate.known ? rate : Rate{rate.bytes, rate.bytes * _slowestSecondsPerByte, true};
+}
+
 void CostModel::transferred(DeviceId device, std::uint64_t bytes, double seconds, double now) {
     constexpr std::uint64_t aboveLatency = 256 << 10; // a smaller transfer shows mostly the link's latency
     constexpr double kept = 0.9;
     if (bytes < aboveLatency || seconds <= 0)
         return;
-    Link& link = _links.at(device.value);
-    link.bytes = (link.bytes * kept) + static_cast<double>(bytes);
-    link.seconds = (link.seconds * kept) + seconds;
-    const double keptOfAll = 1 - ((1 - kept) / static_cast<double>(_links.size()));
+    Rate& rate = _rates[_linkOf.at(device.value).rate];
+    const bool isFirst = !rate.known;
+    const double old = isFirst ? 0 : kept;
+    rate = {(rate.bytes * old) + static_cast<double>(bytes), (rate.seconds * old) + seconds, true};
+    if (machineOf(device) != clientsMachine)
+        _cardSecondsPerByte = std::min(_cardSecondsPerByte, rate.seconds / rate.bytes);
+    if (isFirst)
+        inferRates(rate);
+    const double keptOfAll = 1 - ((1 - kept) / static_cast<double>(_linkOf.size()));
     _summedSeconds = (_summedSeconds * keptOfAll) + seconds;
     _busySeconds = (_busySeconds * keptOfAll) + std::min(seconds, now - _lastTransferEnd);
     _lastTransferEnd = now;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <jcl/plan/model/History.h>
+#include <jcl/protocol/LogEntry.h>
 
+#include <cmath>
 #include <map>
 #include <vector>
 
@@ -16,18 +18,30 @@ struct Speed {
     double measuredAt = 0;
     double noise = 0.1;     ///< The usual relative difference between a run and its prediction.
     std::uint64_t runs = 0; ///< In this grid. With none, what is known comes from the history.
-    double allItems = 0;    ///< Of all runs.
-    double allSeconds = 0;
+    double steadyItems = 0; ///< Like `items`, but of many runs, since the speed last changed.
+    double steadySeconds = 0;
+    double steadyRuns = 0;
+    int surprises = 0; ///< How many runs in a row were far slower than the mean, or if negative far faster.
 
     [[nodiscard]] bool known() const { return items > 0; }
     [[nodiscard]] double secondsPerItem() const { return known() ? seconds / items : 0; }
+    /// Hardly follows noise, but does follow a lasting change.
+    [[nodiscard]] double meanSecondsPerItem() const {
+        return steadyItems > 0 ? steadySeconds / steadyItems : secondsPerItem();
+    }
+    /// The relative standard error of that mean.
+    [[nodiscard]] double error() const { return noise / std::sqrt(std::max(steadyRuns, 1.0)); }
+
     void add(std::uint64_t moreItems, double moreSeconds, double now);
 };
 
 /// The measured speeds of each kind of job on each device, and the measured rate of each device's link.
 class CostModel {
 public:
-    void addDevice(const DeviceInfo& info, double roundTripSeconds);
+    static constexpr std::size_t clientsMachine = 0;
+
+    /// With `isFast`, a link to another machine is assumed to be as fast as one within the client's.
+    void addDevice(const MemberJoined& joined, bool isFast);
 
     [[nodiscard]] Speed speed(const SpeedKey& key, DeviceId device) const;
     void ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now);
@@ -36,8 +50,17 @@ public:
     /// then take far longer. If the job is new or its speeds were forgotten, takes speeds from the history.
     void expect(const Work& work, const std::vector<DeviceId>& devices, double now);
 
-    [[nodiscard]] double roundTrip(DeviceId device) const { return _links.at(device.value).roundTrip; }
+    [[nodiscard]] double roundTrip(DeviceId device) const { return _linkOf.at(device.value).roundTrip; }
     [[nodiscard]] double transferSeconds(DeviceId device, double bytes) const;
+    /// The devices of one machine share its network card.
+    [[nodiscard]] std::size_t machineOf(DeviceId device) const { return _linkOf.at(device.value).machine; }
+
+    /// The time that bytes take the client's own card, which is at least as fast as the best link has been.
+    [[nodiscard]] double secondsOnOwnCard(double bytes) const { return bytes * _cardSecondsPerByte; }
+
+    /// False while the link to another machine is only assumed to be slow.
+    [[nodiscard]] bool isLinkKnown(DeviceId device) const { return _rates[_linkOf.at(device.value).rate].known; }
+
     /// The time for simultaneous transfers between the client and several devices, given how past ones overlapped.
     [[nodiscard]] double transferSeconds(const std::map<DeviceId, double>& bytes) const;
     /// Records a transfer that has ended `now`.
@@ -48,13 +71,27 @@ public:
 private:
     static constexpr std::size_t limit = 1 << 16; // entries in each table
 
-    struct Link {
-        double roundTrip;
+    static constexpr double slowSecondsPerByte = 8 / 100e6;
+
+    struct Rate {
         double bytes;
         double seconds;
+        bool known;
+    };
+    struct Link {
+        double roundTrip;
+        std::size_t machine;
+        std::size_t rate; // the devices of another machine share one
     };
 
-    std::vector<Link> _links;
+    void inferRates(Rate measured);
+
+    std::vector<Link> _linkOf;
+    std::vector<Rate> _rates;
+    std::map<std::string, std::size_t> _ratesOfHosts;
+    std::size_t _ratesMeasured = 0;    // to other machines
+    double _slowestSecondsPerByte = 0; // among those, at first
+    double _cardSecondsPerByte = slowSecondsPerByte;
     double _summedSeconds = 0; // of recent transfers
     double _busySeconds = 0;   // during which any of them was under way
     double _lastTransferEnd = 0;

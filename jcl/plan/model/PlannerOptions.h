@@ -5,6 +5,8 @@
 #include <limits>
 #include <memory>
 
+#include <jcl/plan/model/Tuning.h>
+
 namespace jcl::plan {
 
 /// The planner's fixed settings. The defaults suit a client with workers, and no recovery.
@@ -26,6 +28,9 @@ struct PlannerOptions {
     bool clientIsEverywhere = false; ///< Every rank has a copy of the client's memory.
     bool pinsAreExclusive = false;   ///< Shortcuts change pinned windows unseen, so no other copy is valid.
 
+    bool linksAreFast = false; ///< A link to another machine is not probed, and is taken to be fast until it is used.
+    Tuning tuning = {};
+
     /// For a replicated program. Completions come only in rounds, for which the program has to wait, and each rank
     /// plans for all devices on the cores that run its kernels.
     static PlannerOptions forRanks() {
@@ -35,7 +40,8 @@ struct PlannerOptions {
                 .overlapsCpuHalos = false,
                 .peersAreConnected = true,
                 .clientIsEverywhere = true,
-                .pinsAreExclusive = true};
+                .pinsAreExclusive = true,
+                .linksAreFast = true};
     }
 };
 

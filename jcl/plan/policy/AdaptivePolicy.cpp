@@ -1,103 +1,177 @@
 #include <jcl/plan/policy/AdaptivePolicy.h>
 
 #include <jcl/plan/geometry/Footprint.h>
+#include <jcl/plan/policy/StrategySearch.h>
 #include <jcl/plan/policy/Traffic.h>
 
 namespace jcl::plan {
 
-AdaptivePolicy::AdaptivePolicy(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping)
-    : _grid(grid), _state(state), _job(job), _work(job.work()), _mapping(mapping) {}
-
 AdaptivePolicy::Decision AdaptivePolicy::decide() {
-    Decision decision = choose();
-    decision.probes = std::move(_probes);
-    return decision;
-}
-
-AdaptivePolicy::Decision AdaptivePolicy::choose() {
     const std::vector<Candidate>& suitable = _job.suitable();
     const bool alone = suitable.size() + _job.building().size() == 1;
+    if (alone && (speedOn(suitable.front().device).known() || _work.units < 8 * suitable.front().wave))
+        return {{{suitable.front().device, _work.all()}}};
     if (!alone && farAhead())
         return {};
-    std::ranges::copy_if(suitable, std::back_inserter(_known), [&](const Candidate& candidate) {
-        return _grid.costs.speed(_work.key, candidate.device).known();
-    });
-    if (alone && (!_known.empty() || _work.units < 8 * suitable.front().wave))
-        return {{{suitable.front().device, _work.all()}}};
+    if (const double until = awaitsNearerUntil(); until > _grid.clock.now)
+        return {.askAt = until};
+
     _last = _mapping.partition(_work);
     if (std::ranges::any_of(_last, [&](const Part& part) { return _job.find(part.device) == nullptr; }))
         _last.clear();
-    const auto measured = [&](const Candidate& candidate) {
-        return _grid.costs.speed(_work.key, candidate.device).runs > 0;
-    };
-    if (std::ranges::none_of(_known, measured))
+    if (std::ranges::none_of(suitable, [&](const Candidate& one) { return speedOn(one.device).runs > 0; }))
         return whileUnknown();
-    const auto known = [&](const Part& part) { return _grid.costs.speed(_work.key, part.device).known(); };
-    if (_last.empty() || !_mapping.exact() || !iterates() || !std::ranges::all_of(_last, known))
-        return anew();
-    return {_mapping.keepOrMove(_grid, _state, _job, [this](const Balancer& balancer) {
-        probe(balancer, _last, nullptr);
-        return balancer.choose(_known, _last, false);
-    })};
+
+    _state.loop.review(_grid, _state, _job, _mapping);
+    const Partition planned = _state.loop.partitionFor(_job, _mapping);
+    const bool wouldQueue = // while another device may be free
+        planned.size() == 1 && _grid.schedule.backlog(planned.front().device).launches() > 0 && !iterates() &&
+        independent();
+    return carryOut(planned.empty() || wouldQueue ? earliestFinish() : planned);
+}
+
+/// A device that is still building is waited for, but no longer than the data would take to reach the others.
+double AdaptivePolicy::awaitsNearerUntil() const {
+    if (_job.building().empty())
+        return 0;
+    const auto secondsTo = [this](DeviceId device) {
+        return Traffic(_grid, _work, device, _work.all()).secondsOverNetwork();
+    };
+    const auto suitables = [&](const Candidate& candidate) { return secondsTo(candidate.device); };
+    return _job.submittedAt + suitables(std::ranges::min(_job.suitable(), {}, suitables)) -
+           secondsTo(std::ranges::min(_job.building(), {}, secondsTo));
 }
 
 /// Speeds from the history only seed dynamic scheduling, since the devices may be busier or slower today.
-AdaptivePolicy::Decision AdaptivePolicy::whileUnknown() {
+AdaptivePolicy::Decision AdaptivePolicy::whileUnknown() const {
     if (!independent()) // the job before may tell the speeds, and a chunk that waits for input would seem slow
         return {};
-    return {.setup = ChunkScheduler::Setup{.initialParts = initialParts(), .startsAlone = _work.merges()}};
+    return {.setup = ChunkScheduler::Setup{.initialParts = initialParts(), .startsAlone = true}};
 }
 
+/// More steps will likely follow a job with halos or a reduction, and should find their data in one piece. It is spread
+/// over the devices that it reaches about as fast as the nearest.
 Partition AdaptivePolicy::initialParts() const {
     const auto hasHalo = [](const CallArgument& argument) { return argument.access.pattern.hasHalo(); };
     if (iterates() && !_last.empty())
         return _last;
     if (!_work.call->reduces() && std::ranges::none_of(_work.call->arguments, hasHalo))
         return {};
-    std::vector<Weight> weights; // more steps will likely follow, and should find their data in one piece
+    std::vector<Weight> weights;
+    std::map<DeviceId, double> distances;
+    double nearest = std::numeric_limits<double>::infinity();
     for (const DeviceId device : _job.devices()) {
-        if (_job.find(device) != nullptr || std::ranges::count(_job.building(), device) != 0)
-            weights.push_back({device, static_cast<double>(_grid.members[device].info.computeUnits)});
+        if (_job.find(device) == nullptr && std::ranges::count(_job.building(), device) == 0)
+            continue;
+        weights.push_back({device, static_cast<double>(_grid.members[device].info.computeUnits)});
+        nearest =
+            std::min(nearest, distances[device] = Traffic(_grid, _work, device, _work.all()).secondsOverNetwork());
     }
-    const auto speedOf = [this](const Weight& weight) { return _grid.costs.speed(_work.key, weight.device); };
-    if (std::ranges::all_of(weights, &Speed::known, speedOf)) {
+    std::erase_if(weights, [&](const Weight& weight) {
+        return distances[weight.device] > (2 * nearest) + _grid.options.tuning.leastStake;
+    });
+    if (std::ranges::all_of(weights, [this](const Weight& weight) { return speedOn(weight.device).known(); })) {
         for (Weight& weight : weights)
-            weight.weight = 1 / speedOf(weight).secondsPerItem();
+            weight.weight = 1 / speedOn(weight.device).secondsPerItem();
     }
     return partitionBy(weights, _work.units, false);
 }
 
-AdaptivePolicy::Decision AdaptivePolicy::anew() {
-    const Balancer balancer(_grid, _job);
-    const Partition partition = balancer.choose(_known, _last, independent());
-    const Prober prober(_grid, _work);
-    ChunkScheduler::Setup setup;
-    for (const Candidate& candidate : _known) {
-        if (std::ranges::count(partition, candidate.device, &Part::device) == 0)
-            (partition.size() > 1 && prober.stale(candidate.device) ? setup.retried : setup.excluded)
-                .insert(candidate.device);
-    }
-    const bool dynamic = _job.suitable().size() + _job.building().size() - setup.excluded.size() > 1 && !iterates() &&
-                         _job.mayRunDynamically(_grid) && balancer.worthScheduling(partition);
-    probe(balancer, partition, dynamic ? &setup.excluded : nullptr);
-    if (!dynamic)
-        return {partition};
-    if (_work.call->reduces() || Traffic(_grid, _work, partition.front().device, partition.front().span).resident)
-        setup.initialParts = partition;
-    return {.setup = std::move(setup)};
+Partition AdaptivePolicy::earliestFinish() const {
+    const double margin = _grid.options.tuning.margin;
+    const bool startsAtOnce = independent();
+    const auto cost = [&](const StrategySearch::Priced& priced) {
+        const Partition& parts = priced.strategy.parts;
+        double queued = 0;
+        for (const Part& part : parts)
+            queued = std::max(queued, startsAtOnce ? _grid.schedule.backlog(part.device).seconds() : 0);
+        const double overrun = _state.loop.account.overrun(parts.size(), _grid.clock.busy);
+        return queued + overrun +
+               (priced.seconds(1) * (1 + (priced.splits() ? margin : 0) - (parts == _last ? margin : 0)));
+    };
+    const PastCommand next{.work = _work, .afterWait = true};
+    StrategySearch search(_grid, _job, next, {}, cost);
+    if (!_last.empty() && std::ranges::all_of(_last, [&](const Part& part) { return speedOn(part.device).known(); }))
+        search.price({_last.front().device, _last});
+    return std::ranges::min_element(search.search(), {}, cost)->strategy.parts;
 }
 
-/// Probes the devices that take no part: the `excluded` ones if given, or else those outside the partition.
-void AdaptivePolicy::probe(const Balancer& balancer, const Partition& partition, const std::set<DeviceId>* excluded) {
-    constexpr double worthProbingSeconds = 0.0005;
-    if (partition.size() == _job.suitable().size() || balancer.seconds(partition, false) <= worthProbingSeconds)
-        return;
+AdaptivePolicy::Decision AdaptivePolicy::carryOut(const Partition& partition) {
+    if (partition.size() == _job.suitable().size() && iterates())
+        return {partition};
+    const Prober prober(_grid, _work);
+    ChunkScheduler::Setup setup{.startsAlone = true};
+    std::set<DeviceId> idle;
     for (const Candidate& candidate : _job.suitable()) {
-        const bool idle = excluded != nullptr ? excluded->contains(candidate.device)
-                                              : std::ranges::count(partition, candidate.device, &Part::device) == 0;
-        if (idle && _grid.schedule.backlog(candidate.device).launches() == 0)
-            Prober(_grid, _work).addIfDue(candidate, _probes);
+        const DeviceId device = candidate.device;
+        if (std::ranges::count(partition, device, &Part::device) != 0) {
+            setup.included.insert(device);
+            continue;
+        }
+        idle.insert(device);
+        if (speedOn(device).known())
+            (partition.size() > 1 && prober.stale(device) ? setup.retried : setup.excluded).insert(device);
     }
+    if (_job.suitable().size() + _job.building().size() - setup.excluded.size() == 1 || iterates() ||
+        !_job.mayRunDynamically(_grid) || !worthScheduling(partition))
+        return {partition,
+                {},
+                secondsOf(partition) > _grid.options.tuning.shortestProbed ? probesOf(idle) : std::vector<Probe>()};
+    if (_work.call->reduces() || Traffic(_grid, _work, partition.front().device, partition.front().span).resident)
+        setup.initialParts = partition;
+    return {{}, setup, probesOf(setup.excluded)};
+}
+
+double AdaptivePolicy::secondsOf(const Partition& partition) const {
+    double seconds = 0;
+    for (const auto& [device, span] : partition)
+        seconds = std::max(seconds, speedOn(device).secondsPerItem() * static_cast<double>(_work.itemsOf(span)));
+    return seconds;
+}
+
+/// Whether dynamic scheduling beats the partition: the job is long, and moving its data would cost little.
+bool AdaptivePolicy::worthScheduling(const Partition& partition) const {
+    double time = secondsOf(partition);
+    for (const auto& [device, span] : partition)
+        time = std::max(time, _grid.costs.transferSeconds(device, Traffic(_grid, _work, device, span).slicedIn));
+    if (time < _grid.options.tuning.shortestDynamic || _work.units < 16 * partition.size())
+        return false;
+    return std::ranges::all_of(partition, [&](const Part& part) {
+        // Input that no job has changed may be copied: it then lies on both devices for the next time.
+        std::uint64_t changed = 0;
+        for (const CallArgument& argument : _work.call->arguments) {
+            if (isSliced(argument))
+                changed +=
+                    _grid.windows.missingBytes(argument.access.buffer, Location::client(),
+                                               neededBytes(argument.access, _work.range, _work.stepsOf(part.span)));
+        }
+        const CostModel& costs = _grid.costs;
+        return costs.transferSeconds(part.device, 2 * static_cast<double>(changed)) +
+                   (2 * costs.roundTrip(part.device)) <
+               0.05 * time;
+    });
+}
+
+/// Later jobs wait while a probe's input crosses the network, so the account pays for that.
+std::vector<Probe> AdaptivePolicy::probesOf(const std::set<DeviceId>& idle) {
+    std::vector<Probe> probes;
+    Account& account = _state.loop.account;
+    for (const DeviceId device : idle) {
+        const auto probe = _grid.schedule.backlog(device).launches() == 0
+                               ? Prober(_grid, _work).dueOn(*_job.find(device))
+                               : std::nullopt;
+        if (!probe)
+            continue;
+        const Traffic traffic(_grid, _work, device, probe->span);
+        const double seconds = _state.loop.isPromising(device, _work) && !speedOn(device).known()
+                                   ? 0
+                                   : traffic.secondsOverNetwork(traffic.wholeIn + traffic.slicedIn);
+        if (seconds > 0 && seconds > account.credit(_grid.options.tuning, _grid.clock.busy))
+            continue;
+        account.add(-seconds);
+        probes.push_back(*probe);
+    }
+    return probes;
 }
 
 /// Whether the job reads data that jobs keep changing, or reduces data that is already on the devices.
@@ -127,7 +201,7 @@ bool AdaptivePolicy::farAhead() const {
     // Shares that were fixed long before they run could not follow a change of speed.
     return std::ranges::any_of(_job.suitable(), [&](const Candidate& candidate) {
         const Backlog& backlog = _grid.schedule.backlog(candidate.device);
-        return backlog.launches() >= 8 && backlog.seconds() > 0.1;
+        return backlog.launches() >= 3 && backlog.seconds() > 0.1;
     });
 }
 

@@ -8,11 +8,6 @@ namespace jcl::plan {
 namespace {
 
 constexpr std::size_t mostPendingChunks = 3;
-constexpr double shortestSeconds = 0.001; // below this a chunk's overhead shows
-constexpr double longestSeconds = 0.25;   // so that progress is seen and a cancel is prompt
-constexpr double cautiousSeconds = 0.02;  // while a device that is still unknown may be far faster
-constexpr double growth = 4;              // the most by which a chunk exceeds the last that ended
-constexpr double negligibleShare = 0.02;  // a device with a smaller share gains less than misjudging it may cost
 
 } // namespace
 
@@ -44,8 +39,9 @@ Pace ChunkScheduler::DeviceQueue::pace(double now) const {
     return {candidate.device, start, secondsPerUnit()};
 }
 
-ChunkScheduler::ChunkScheduler(std::uint64_t units, Sizes fixed, bool mayRunTwice, const Partition& initialParts)
-    : _units(units), _fixed(fixed), _mayRunTwice(mayRunTwice && fixed.other == 0), _queued(units) {
+ChunkScheduler::ChunkScheduler(const Tuning& tuning, std::uint64_t units, Sizes fixed, bool mayRunTwice,
+                               const Partition& initialParts)
+    : _tuning(tuning), _units(units), _fixed(fixed), _mayRunTwice(mayRunTwice && fixed.other == 0), _queued(units) {
     for (const auto& [device, span] : initialParts)
         _queue.push_back({device, span});
     if (initialParts.empty())
@@ -63,7 +59,7 @@ void ChunkScheduler::join(const Candidate& candidate, double secondsPerUnit, Tra
         {.candidate = candidate,
          .transfer = transfer,
          .priorSecondsPerUnit = secondsPerUnit,
-         .trusted = candidate.member->info.type == DeviceType::Gpu && transfer.fixedSeconds < cautiousSeconds});
+         .trusted = candidate.member->info.type == DeviceType::Gpu && transfer.fixedSeconds < _tuning.cautiousChunk});
 }
 
 void ChunkScheduler::leave(DeviceId device) {
@@ -98,7 +94,7 @@ bool ChunkScheduler::slowsTheJob(const DeviceQueue& queue) const {
     }
     // A first short chunk shows mostly the cost of a launch.
     return (yields && queue.unitsDone > 16 * queue.candidate.wave) ||
-           (queue.speed.lastSeconds > cautiousSeconds && slowerRate < negligibleShare * rate);
+           (queue.speed.lastSeconds > _tuning.cautiousChunk && slowerRate < _tuning.margin * rate);
 }
 
 bool ChunkScheduler::mayBeOutrun(const DeviceQueue& queue, double now) const {
@@ -138,13 +134,14 @@ std::uint64_t ChunkScheduler::sizeFor(const DeviceQueue& queue, double now, bool
     const double fair = mine.unitsBy(finishTogether(paces, queued));
 
     // At most a quarter of the device's remaining share and a 16th of its whole share, since the work may be uneven.
-    const double least = std::max(shortestSeconds, 8 * queue.transfer.roundTrip) / mine.secondsPerUnit;
+    const double least = std::max(_tuning.shortestChunk, 8 * queue.transfer.roundTrip) / mine.secondsPerUnit;
     const double share = static_cast<double>(_units) / (mine.secondsPerUnit * rate);
     double size = std::max(std::min(fair / 4, share / 16), std::min(least, fair));
-    size = std::min(size, (cautious ? cautiousSeconds : longestSeconds) / mine.secondsPerUnit);
+    size = std::min(size, (cautious ? _tuning.cautiousChunk : _tuning.longestChunk) / mine.secondsPerUnit);
     if (const double allowed = queue.candidate.member->longestChunk(); allowed > 0)
         size = std::min(size, allowed / mine.secondsPerUnit);
-    size = std::min(size, queue.speed.known() ? growth * static_cast<double>(queue.speed.lastItems) : least);
+    size =
+        std::min(size, queue.speed.known() ? _tuning.chunkGrowth * static_cast<double>(queue.speed.lastItems) : least);
     return std::max<std::uint64_t>(static_cast<std::uint64_t>(size) / wave, 1) * wave;
 }
 
@@ -182,7 +179,7 @@ bool ChunkScheduler::risky(const DeviceQueue& queue, double expectedSeconds, boo
     const auto farAhead = [&](const DeviceQueue& other) {
         return other.unitsDone > 16 * (queue.unitsDone + queue.candidate.wave);
     };
-    return expectedSeconds == 0 || (cautious && expectedSeconds > 4 * cautiousSeconds) ||
+    return expectedSeconds == 0 || (cautious && expectedSeconds > 4 * _tuning.cautiousChunk) ||
            std::ranges::any_of(_devices, farAhead);
 }
 

@@ -2,6 +2,7 @@
 
 #include <jcl/plan/geometry/Partition.h>
 #include <jcl/plan/model/CostModel.h>
+#include <jcl/plan/model/Tuning.h>
 #include <jcl/plan/policy/Suitability.h>
 
 #include <deque>
@@ -44,11 +45,15 @@ public:
         Partition initialParts = {};      ///< Where the data lies, if on the devices.
         std::set<DeviceId> excluded = {}; ///< These take no part while any other can.
         std::set<DeviceId> retried = {};  ///< These start as if their speeds were unknown.
-        bool startsAlone = false; ///< Further devices join only once the job proves long enough to repay a merge.
+        /// Any but the `included` devices, and those with initial parts, join only once the job proves long enough to
+        /// repay their merging and their transfers over the network.
+        bool startsAlone = false;
+        std::set<DeviceId> included = {};
     };
 
     /// Chunks can be speculative only if the job `mayRunTwice` and the sizes are not `fixed`.
-    ChunkScheduler(std::uint64_t units, Sizes fixed, bool mayRunTwice, const Partition& initialParts);
+    ChunkScheduler(const Tuning& tuning, std::uint64_t units, Sizes fixed, bool mayRunTwice,
+                   const Partition& initialParts);
 
     /// `secondsPerUnit` is 0 if unknown.
     void join(const Candidate& candidate, double secondsPerUnit, Transfer transfer);
@@ -103,6 +108,7 @@ private:
     Interval take(DeviceQueue& queue, std::uint64_t most);
     DeviceQueue* find(DeviceId device);
 
+    const Tuning& _tuning;
     const std::uint64_t _units;
     const Sizes _fixed;
     const bool _mayRunTwice;

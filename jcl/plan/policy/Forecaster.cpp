@@ -1,27 +1,18 @@
 #include <jcl/plan/policy/Forecaster.h>
 
+#include <jcl/plan/policy/RunTimes.h>
 #include <jcl/plan/policy/Traffic.h>
 
 namespace jcl::plan {
 
-/// A rough measure of how fast the device should be for the range, for a kernel that it has never run.
-double Forecaster::powerOf(DeviceId device) const {
-    const DeviceInfo& info = _grid.members[device].info;
-    const auto [lanes, slowness] = [&]() -> std::pair<double, double> {
-        if (info.type == DeviceType::Cpu)
-            return {4, 1};
-        return info.type == DeviceType::Other ? std::pair(1.0, 100.0) : std::pair(128.0, 4.0);
-    }();
-    const double width = lanes * static_cast<double>(std::max<std::uint64_t>(info.computeUnits, 1));
-    return std::min(static_cast<double>(_job.work().range.items()), width) / slowness;
-}
-
 /// Predicts the run times. For a device with no history, scales from the device that has done best for its power.
 std::vector<Forecaster::Estimate> Forecaster::runs() {
-    constexpr double nominalSeconds = 0.005; // of a kernel that has run nowhere, on the most powerful device
     constexpr double batchedSeconds = 0.001; // below this, a wrong prediction would hold up reports
     if (_point.empty())
         _point = pointOf(_job.work());
+    const auto powerOf = [this](DeviceId device) {
+        return plan::powerOf(_grid.members[device].info, _job.work().range.items());
+    };
     std::vector<Estimate> all;
     all.reserve(_job.devices().size());
     double effort = 0;
@@ -46,7 +37,8 @@ std::vector<Forecaster::Estimate> Forecaster::runs() {
         add(device, true);
     for (Estimate& estimate : all) {
         if (estimate.guessed)
-            estimate.running = (effort > 0 ? effort : nominalSeconds * mostPower) / powerOf(estimate.device);
+            estimate.running =
+                (effort > 0 ? effort : _grid.options.tuning.nominalSeconds * mostPower) / powerOf(estimate.device);
     }
     return all;
 }
@@ -77,7 +69,6 @@ Forecaster::Input Forecaster::input() const {
 std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& reservations, double waited) {
     constexpr double leastBuild = 0.05; // seconds that an unfinished build is assumed to need yet
     constexpr double nuisance = 0.1;    // the fraction of a hidden transfer that counts: it takes the link and cores
-    constexpr double knockOn = 4;       // delaying another client's kernel also delays all that is queued behind it
     const CostModel& costs = _grid.costs;
     const Work& work = _job.work();
     const Input made = input();
@@ -99,7 +90,8 @@ std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& rese
 
         const Traffic traffic(_grid, work, device, work.all());
         const double bytes = traffic.wholeIn + traffic.slicedIn;
-        estimate.fetching = bytes > 0 ? costs.transferSeconds(device, bytes) + (costs.roundTrip(device) / 2) : 0;
+        estimate.fetching = bytes > 0 ? traffic.seconds(bytes) + (costs.roundTrip(device) / 2) : 0;
+        estimate.returning = traffic.secondsOverNetwork(traffic.out);
         const double free = std::max(estimate.queued, estimate.ready);
         estimate.moving = std::max(estimate.ready + estimate.fetching - free, nuisance * estimate.fetching) +
                           costs.transferSeconds(device, traffic.toClient) + costs.roundTrip(device);
@@ -109,7 +101,7 @@ std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& rese
         estimate.harm = std::max(load.duty * estimate.running,
                                  std::min(static_cast<double>(load.busy) * estimate.running, load.seconds));
         estimate.waiting = free + estimate.harm;
-        estimate.harm *= knockOn;
+        estimate.harm *= _grid.options.tuning.knockOn;
     }
     return all;
 }

@@ -10,8 +10,9 @@ namespace jcl::plan {
 /// The read-only view of one job that a policy gets. `EligibleDevices` keeps it up to date.
 class JobView {
 public:
-    JobView(TaskId id, const Claims& itsClaims, const std::optional<SerialQueue>& itsQueue)
-        : task(id), claims(itsClaims), serialQueue(itsQueue) {}
+    JobView(const GridView& grid, TaskId id, const Claims& itsClaims, const std::optional<SerialQueue>& itsQueue)
+        : task(id), claims(itsClaims), serialQueue(itsQueue), submittedAt(grid.clock.now),
+          afterWait(grid.policies.unfinishedCommands == 0) {}
 
     [[nodiscard]] const Work& work() const { return _work; }
     /// All devices that the job may use.
@@ -36,6 +37,8 @@ public:
     const TaskId task;
     const Claims& claims;
     const std::optional<SerialQueue>& serialQueue;
+    const double submittedAt;
+    const bool afterWait; ///< All earlier commands had ended by then.
 
 protected:
     Work _work;

@@ -23,7 +23,7 @@ std::uint64_t pieceSize(const GridView& grid, const Work& work, const Candidate&
 
     // The end of each launch may idle the device for the time of a wave, which has to stay a small part of all.
     const std::uint64_t waves = span.size() / candidate.wave;
-    const double stretch = seconds > 0 ? 1 + (grid.costs.transferSeconds(candidate.device, bytes) / seconds) : 1;
+    const double stretch = seconds > 0 ? 1 + (traffic.seconds(bytes) / seconds) : 1;
     const double affordable = stretch * static_cast<double>(waves) / 64;
     const auto pieces = static_cast<std::uint64_t>(std::max({1.0, std::min(overlapping, affordable), showingProgress}));
     return std::min(divideUp(divideUp(span.size(), pieces), candidate.wave) * candidate.wave, most);
@@ -47,7 +47,6 @@ bool awaitsOthers(const GridView& grid, const Work& work, DeviceId device, Inter
 /// The share without its thin edges, if only the edges wait for data. Otherwise the whole share.
 Interval interiorOf(const GridView& grid, const Work& work, const Candidate& candidate, Interval share,
                     double seconds) {
-    constexpr double worthTwoLaunches = 300e-6; // seconds; a shorter share does not repay launching its edges apart
     const auto waits = [&](Interval span) {
         const Traffic traffic(grid, work, candidate.device, span);
         return traffic.wholeIn + traffic.slicedIn > 0 || awaitsOthers(grid, work, candidate.device, span);
@@ -55,7 +54,8 @@ Interval interiorOf(const GridView& grid, const Work& work, const Candidate& can
 
     if (!grid.options.overlapsCpuHalos && candidate.member->info.type == DeviceType::Cpu)
         return share;
-    if (seconds < worthTwoLaunches || share.size() < 16 * candidate.wave || work.call->reduces() || !waits(share))
+    if (seconds < grid.options.tuning.shortestOverlap || share.size() < 16 * candidate.wave || work.call->reduces() ||
+        !waits(share))
         return share;
     for (std::uint64_t edge = 1; 8 * edge <= share.size(); edge *= 2) {
         const Interval inner{share.begin + edge, share.end - edge};

@@ -3,9 +3,6 @@
 namespace jcl::plan {
 namespace {
 
-constexpr double briefSeconds = 0.001; // a job that is shorter would lose more by waiting in the client than it gains
-constexpr double patience = 32;        // after waiting so many times its own length, a job is passed by no later one
-
 /// How long before a device runs dry it needs its next job.
 double leadOn(const GridView& grid, DeviceId device) {
     return 0.004 + (2 * grid.costs.roundTrip(device));
@@ -22,7 +19,7 @@ bool Placer::placeSome(const GridView& grid, std::vector<Placer*> waiting) {
         if (waiting.size() > 1)
             placer->_due =
                 grid.clock.now +
-                (patience *
+                (grid.options.tuning.patience *
                  std::ranges::min(placer->_forecaster.estimates(reservations, 0), {}, &Estimate::running).running);
     }
     std::ranges::stable_sort(waiting, {}, [](const Placer* placer) { return placer->_due; });
@@ -48,7 +45,7 @@ void Placer::placeNow() {
         const DeviceId device = _job.suitable().front().device;
         const Speed speed = _grid.costs.speed(work.key, device);
         _expectedSeconds = speed.secondsPerItem() * work.itemsPerUnit();
-        if (speed.known() && _expectedSeconds < briefSeconds / 10) {
+        if (speed.known() && _expectedSeconds < _grid.options.tuning.briefSeconds / 10) {
             placement = {work.call, device};
             return;
         }
@@ -74,7 +71,8 @@ bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
     const std::vector<Estimate> estimates = _forecaster.estimates(reservations, waited);
     const Choice choice = choose(estimates);
     const Estimate& chosen = *choice.first;
-    _due = _since.value_or(0) + (patience * std::ranges::min(estimates, {}, &Estimate::running).running);
+    _due = _since.value_or(0) +
+           (_grid.options.tuning.patience * std::ranges::min(estimates, {}, &Estimate::running).running);
 
     const double slack = slackOf(chosen);
     const bool unsure = chosen.building || (mayWait && chosen.blind);
@@ -84,7 +82,7 @@ bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
     Forecaster::Reservation& reservation = reservations[chosen.device.value];
     reservation.seconds += _reservation.second;
     if (waits) {
-        _reviewAt = _grid.clock.now + std::max(unsure ? waited / 4 : slack, briefSeconds);
+        _reviewAt = _grid.clock.now + std::max(unsure ? waited / 4 : slack, _grid.options.tuning.briefSeconds);
 
         return false;
     }
@@ -96,41 +94,36 @@ bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
 /// For how long the choice can be put off at no cost.
 double Placer::slackOf(const Estimate& chosen) const {
     constexpr double longestChain = 1; // a chain is sent ahead, so that what the application put behind it is seen
-    if (chosen.running < briefSeconds || (chosen.follows && chosen.queued < longestChain))
+    if (chosen.running < _grid.options.tuning.briefSeconds || (chosen.follows && chosen.queued < longestChain))
         return 0;
     const double slack = std::max(chosen.queued - chosen.fetching, chosen.ready) - leadOn(_grid, chosen.device);
     return std::min({slack, _due - _grid.clock.now, _grid.options.longestDeferral});
 }
 
-BufferHints* Placer::largestBuffer() {
-    const auto largest =
-        std::ranges::max_element(_job.claims, {}, [](const Claim& claim) { return claim.bytes.size(); });
-    return largest == _job.claims.end() ? nullptr : &_state.edit(largest->buffer);
-}
-
 Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     using Reason = Placement::Reason;
     constexpr double leastElsewhere = 1; // seconds of running elsewhere before a device is tried again
-    constexpr double exploring = 0.02;   // the fraction of a kernel's time that may go into trying other devices
     if (estimates.size() == 1)
         return {estimates.data(), Reason::Alone};
 
-    // A move that no single job would pay for is made once staying has cost as much as the move.
-    const BufferHints* data = largestBuffer();
-    const auto discounted = [regret = data != nullptr ? data->regret : 0](const Estimate& estimate) {
-        return estimate.cost() - std::min(regret, estimate.moving);
+    // The loop's strategy has priced the move to its home for all its jobs. Results made elsewhere must come there.
+    const std::optional<DeviceId> home = _state.loop.homeFor(_job.work());
+    const auto inLoop = [&](const Estimate& estimate) {
+        if (estimate.device != home)
+            return estimate.cost() + (home ? estimate.returning : 0);
+        return estimate.cost() - (_state.loop.isMoving() ? estimate.moving : 0);
     };
-    const Estimate& cheapest = *std::ranges::min_element(estimates, {}, &Estimate::cost);
-    const Estimate& best = *std::ranges::min_element(estimates, {}, discounted);
-    if (discounted(best) < discounted(cheapest))
-        return {&best, Reason::Migrating};
+    const Estimate& cheapest = *std::ranges::min_element(estimates, {}, inLoop);
+    if (cheapest.device == home && cheapest.cost() > std::ranges::min(estimates, {}, &Estimate::cost).cost())
+        return {&cheapest, Reason::Migrating};
 
     const auto others = static_cast<double>(estimates.size() - 1);
     for (const Estimate& other : estimates) {
         const History::Track* track = _grid.costs.history.find(_job.work(), other.device);
-        const double loss = other.cost() + other.fetching - cheapest.cost(); // the data may have to come back
+        const double loss =
+            other.cost() + other.fetching + other.returning - cheapest.cost(); // the data may have to come back
         if (&other != &cheapest && !other.building && !other.blind && track != nullptr &&
-            track->secondsElsewhere >= std::max(leastElsewhere, others * loss / exploring))
+            track->secondsElsewhere >= std::max(leastElsewhere, others * loss / _grid.options.tuning.exploring))
             return {&other, Reason::Exploring};
     }
     const bool yields = std::ranges::min(estimates, {}, &Estimate::total).total() < cheapest.total();
@@ -148,20 +141,6 @@ void Placer::settle(const std::vector<Estimate>& estimates, Choice choice) {
         track.secondsElsewhere = &estimate == chosen ? 0 : track.secondsElsewhere + _expectedSeconds;
         track.stale = track.stale || (&estimate == chosen && reason == Placement::Reason::Exploring);
     }
-    noteRegret(estimates, *chosen);
-}
-
-void Placer::noteRegret(const std::vector<Estimate>& estimates, const Estimate& chosen) {
-    BufferHints* data = largestBuffer();
-    if (data == nullptr)
-        return;
-    const auto settled = [](const Estimate& estimate) { return estimate.cost() - estimate.moving; };
-    const double lost = settled(chosen) - settled(std::ranges::min(estimates, {}, settled));
-    const Placement::Reason reason = placement.reason;
-    if (reason == Placement::Reason::Migrating || reason == Placement::Reason::Exploring)
-        data->regret = 0;
-    else
-        data->regret = !chosen.guessed && lost > 0.05 * chosen.running ? data->regret + lost : 0.9 * data->regret;
 }
 
 } // namespace jcl::plan

@@ -9,7 +9,7 @@ namespace jcl::plan {
 class Placer {
 public:
     /// The time for which each device has been passed over is kept in the `history`, so that it outlasts the grid.
-    Placer(const GridView& grid, const JobView& job, PolicyState& state, History& history)
+    Placer(const GridView& grid, const JobView& job, const PolicyState& state, History& history)
         : _grid(grid), _job(job), _state(state), _history(history), _forecaster(grid, job) {}
 
     /// Gives devices to those of the waiting jobs that should start now. Returns whether there are any.
@@ -39,12 +39,10 @@ private:
     [[nodiscard]] Choice choose(const std::vector<Estimate>& estimates);
     [[nodiscard]] double slackOf(const Estimate& chosen) const;
     void settle(const std::vector<Estimate>& estimates, Choice choice);
-    void noteRegret(const std::vector<Estimate>& estimates, const Estimate& chosen);
-    [[nodiscard]] BufferHints* largestBuffer();
 
     const GridView& _grid;
     const JobView& _job;
-    PolicyState& _state;
+    const PolicyState& _state;
     History& _history;
     Forecaster _forecaster;
     std::optional<double> _since; // when the job began to wait only for a device

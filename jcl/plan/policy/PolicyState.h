@@ -1,16 +1,16 @@
 #pragma once
 
 #include <jcl/plan/memory/WindowTable.h>
+#include <jcl/plan/policy/LoopPolicy.h>
 
 namespace jcl::plan {
 
-class Layout;
+struct Layout;
 
 /// How a buffer has been used. It only guides decisions, and never changes a result.
 struct BufferHints {
     std::uint64_t jobsSinceHostAccess = 0;
     std::uint64_t changes = 0;           ///< By commands, since the application last wrote the buffer.
-    double regret = 0;                   ///< The seconds that unsplit jobs have lately lost by not moving the buffer.
     std::shared_ptr<Layout> layout = {}; ///< The layout of the last job that sliced the buffer, if it had one.
     double firstByte = 0;                ///< Where the layout's first step falls in the buffer.
     double bytesPerStep = 0;             ///< 0 if the job's access pattern was not linear.
@@ -30,13 +30,15 @@ public:
     void hostAccessed(BufferId buffer, bool writes) {
         BufferHints& hints = edit(buffer);
         hints.jobsSinceHostAccess = 0;
-        hints.regret = writes ? 0 : hints.regret;
         hints.changes = writes ? 0 : hints.changes;
     }
 
     void dropped(BufferId buffer) override { _hints.erase(buffer); }
     [[nodiscard]] bool wasChanged(BufferId buffer) const override { return hints(buffer).changes > 0; }
 
+    LoopPolicy loop;
+    std::size_t unplannedCommands = 0;
+    std::size_t unfinishedCommands = 0;
     std::uint64_t layouts = 0; ///< How many layouts have been created.
     DeviceId nextInRotation;   ///< The device after the last choice by round robin or shortest queue.
 

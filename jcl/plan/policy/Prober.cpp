@@ -38,14 +38,14 @@ std::uint64_t Prober::sizeFor(const Candidate& candidate) const {
     return std::max(candidate.wave, static_cast<std::uint64_t>(std::min(enough, static_cast<double>(most))));
 }
 
-void Prober::addIfDue(const Candidate& candidate, std::vector<Probe>& probes) const {
+std::optional<Probe> Prober::dueOn(const Candidate& candidate) const {
     if (_work.units == 1 || _work.call->source->traits.prints || _grid.members[candidate.device].orphanedChunks > 0)
-        return;
+        return std::nullopt;
     const std::uint64_t size = sizeFor(candidate);
     if (size == 0)
-        return;
+        return std::nullopt;
     const std::uint64_t first = (_work.units - size) / 2; // the edges of a range are often easier than the rest
-    probes.push_back({candidate, {first, first + size}});
+    return Probe{candidate, {first, first + size}};
 }
 
 } // namespace jcl::plan

@@ -18,8 +18,8 @@ public:
     /// Whether so much work has been done since the device was timed that timing it again costs next to nothing.
     [[nodiscard]] bool stale(DeviceId device) const;
 
-    /// Adds a probe if the device is idle, and its speed is unknown, stale, or from too short a run.
-    void addIfDue(const Candidate& candidate, std::vector<Probe>& probes) const;
+    /// A probe if the device is idle, and its speed is unknown, stale, or from too short a run.
+    [[nodiscard]] std::optional<Probe> dueOn(const Candidate& candidate) const;
 
 private:
     [[nodiscard]] std::uint64_t sizeFor(const Candidate& candidate) const;

@@ -1,3 +1,4 @@
+#include <jcl/plan/policy/RunTimes.h>
 #include <jcl/plan/policy/StaticPolicy.h>
 
 namespace jcl::plan {
@@ -13,9 +14,11 @@ std::vector<Probe> probesForShares(const GridView& grid, const JobView& job) {
     const Prober prober(grid, job.work());
     std::vector<Probe> probes;
     for (const Candidate& candidate : job.suitable()) {
-        if (followsSpeeds(job) &&
-            (!grid.costs.speed(job.work().key, candidate.device).known() || !prober.stale(candidate.device)))
-            prober.addIfDue(candidate, probes);
+        if (!followsSpeeds(job) ||
+            (grid.costs.speed(job.work().key, candidate.device).known() && prober.stale(candidate.device)))
+            continue;
+        if (const auto probe = prober.dueOn(candidate))
+            probes.push_back(*probe);
     }
     return probes;
 }
@@ -37,20 +40,28 @@ std::optional<std::vector<Weight>> weightsFor(const GridView& grid, const JobVie
     return weights;
 }
 
-Partition steadied(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
-                   Partition measured) {
+Partition steadied(const GridView& grid, const JobView& job, const LayoutMapping& mapping, Partition measured) {
     const Work& work = job.work();
     const auto known = [&](const Part& part) { return grid.costs.speed(work.key, part.device).known(); };
-    if (!mapping.exact() || !std::ranges::all_of(measured, known) ||
-        !std::ranges::equal(measured, mapping.partition(work), {}, &Part::device, &Part::device) ||
-        !mapping.layout()->measured())
+    Partition last = mapping.partition(work);
+    if (!mapping.exact() || !mapping.layout()->measured || !std::ranges::all_of(measured, known) ||
+        !std::ranges::equal(measured, last, {}, &Part::device, &Part::device))
         return measured;
-    return mapping.keepOrMove(grid, state, job, [&](const Balancer& balancer) {
-        std::vector<Weight> speeds;
-        for (const Part& part : measured)
-            speeds.push_back({part.device, 1 / balancer.secondsPerUnit(part.device)});
-        return partitionBy(speeds, work.units, true);
-    });
+    const RunTimes times(grid, work);
+    std::vector<Weight> speeds;
+    double error = 0;
+    for (const Part& part : measured) {
+        speeds.push_back({part.device, 1 / times.on(part.device)});
+        error = std::max(error, times.error(part.device));
+    }
+    const auto secondsOf = [&](const Partition& partition) {
+        double slowest = 0;
+        for (const auto& [device, span] : partition)
+            slowest = std::max(slowest, times.on(device) * static_cast<double>(span.size()));
+        return slowest;
+    };
+    Partition best = partitionBy(speeds, work.units, true);
+    return secondsOf(best) * (1 + grid.options.tuning.margin + (2 * error)) < secondsOf(last) ? best : last;
 }
 
 ChunkScheduler::Sizes fixedChunkSizes(const JobView& job) {

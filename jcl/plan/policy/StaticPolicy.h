@@ -14,9 +14,9 @@ std::vector<Probe> probesForShares(const GridView& grid, const JobView& job);
 /// The weight of each suitable device's share. None while a needed probe is still running.
 std::optional<std::vector<Weight>> weightsFor(const GridView& grid, const JobView& job);
 
-/// Returns `measured`, or else the layout's partition on the same devices until a review ends it: speeds always jitter.
-Partition steadied(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
-                   Partition measured);
+/// Returns `measured`, or else the layout's partition on the same devices if that is about as good: speeds always
+/// jitter.
+Partition steadied(const GridView& grid, const JobView& job, const LayoutMapping& mapping, Partition measured);
 
 ChunkScheduler::Sizes fixedChunkSizes(const JobView& job);
 

@@ -4,23 +4,27 @@
 
 namespace jcl::plan {
 
-/// The bytes that would move if a device ran some units of a job.
-struct Traffic {
-    enum class View : std::uint8_t {
-        Now,
-        Amortized, ///< A move that later jobs will profit from counts less, the longer its buffer has been in use.
-        Streamed   ///< The device can keep none of the slices.
-    };
+/// The bytes that would move if a device ran some units of a job now.
+class Traffic {
+public:
+    Traffic(const GridView& grid, const Work& work, DeviceId device, Interval span);
 
-    Traffic(const GridView& grid, const Work& work, DeviceId device, Interval span, View view = View::Now);
+    /// The seconds for so many bytes to come to the device from the input's place, if that takes the network. Else 0.
+    [[nodiscard]] double secondsOverNetwork(double bytes) const { return bytes * _networkSecondsPerByte; }
+    [[nodiscard]] double secondsOverNetwork() const { return secondsOverNetwork(wholeIn + slicedIn + out); }
+
+    /// The seconds for any bytes to come to the device from the input's place, or to go back.
+    [[nodiscard]] double seconds(double bytes) const { return bytes * _secondsPerByte; }
 
     double wholeIn = 0;    ///< Needed by every chunk.
     double slicedIn = 0;   ///< In proportion to the units.
-    double moving = 0;     ///< The part of `slicedIn` that is a share leaving another device; nothing hides it.
-    double out = 0;        ///< Results, which will have to be fetched to the client.
-    double toClient = 0;   ///< Like `out`, but amortized in every view.
-    bool iterated = false; ///< Jobs have changed some sliced input.
+    double out = 0;        ///< Results, which may have to come back.
+    double toClient = 0;   ///< Like `out`, but less for each job that has used the buffer since the application did.
     bool resident = false; ///< Some sliced input has been on the devices since the application last touched it.
+
+private:
+    double _secondsPerByte;
+    double _networkSecondsPerByte = 0;
 };
 
 /// The seconds that merging adds if a device runs some units of a job beside other devices. It assumes the worst: that
@@ -28,8 +32,8 @@ struct Traffic {
 struct MergeCost {
     MergeCost(const GridView& grid, const Work& work, DeviceId device, Interval span);
 
-    double own = 0;        ///< To make the device's copies and to scan them.
-    double travelling = 0; ///< For its changes, and for the merged buffer's return if jobs keep changing that.
+    double own = 0;          ///< To make the device's copies and to scan them.
+    double changedBytes = 0; ///< Which travel to the device that merges them.
 };
 
 } // namespace jcl::plan

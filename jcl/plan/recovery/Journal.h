@@ -64,7 +64,6 @@ private:
     using AccessKind = HostAccess::Kind;
     static constexpr Interval everything{0, UINT64_MAX - 1};
     static constexpr std::size_t runsPerCommand = 16; // that a search of the changes may visit, on average
-    static constexpr double workPerFetch = 20;        // so that checkpoints take at most 5%
 
     struct Entry {
         Period period;

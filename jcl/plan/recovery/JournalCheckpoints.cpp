@@ -7,7 +7,6 @@ namespace {
 
 constexpr double leastWeight = 16 << 20; // that forces a checkpoint
 constexpr double snapshotBytesPerSecond = 3e9;
-constexpr double leastSeconds = 0.5; // of work between two checkpoints
 
 Interval overwrittenBy(const Task& task, BufferId buffer) {
     const auto claim = std::ranges::find(task.claims, buffer, &Claim::buffer);
@@ -80,19 +79,20 @@ void Journal::checkpointIfDue(const Task* next) {
     const bool awaited = _awaited == _current;
     if (_faulted || _oldest < _current || _unplanned > 0 || (!awaited && next == nullptr && !_open.empty()))
         return;
-    if (!awaited && (_entries.empty() || (_clock.worked < std::max(_lookAt, _cutAt + leastSeconds) &&
-                                          _weight < std::max(_weightToLookAt, leastWeight))))
+    if (!awaited &&
+        (_entries.empty() || (_clock.worked < std::max(_lookAt, _cutAt + _options.tuning.checkpointSeconds) &&
+                              _weight < std::max(_weightToLookAt, leastWeight))))
         return;
     const Changes all = changes(next);
     // Until the first checkpoint, links are judged by uploads, whose times include the first touch of each page.
-    const double spacing = workPerFetch * all.secondsToFetch / (_recovery.checkpoints == 0 ? 2 : 1);
+    const double spacing = all.secondsToFetch / _options.tuning.checkpointShare / (_recovery.checkpoints == 0 ? 2 : 1);
     if (awaited || _weight > std::max(all.bytes, leastWeight) ||
-        _clock.worked - _cutAt >= std::max(leastSeconds, spacing)) {
+        _clock.worked - _cutAt >= std::max(_options.tuning.checkpointSeconds, spacing)) {
         _secondsForReads += awaited ? all.secondsToFetch : 0;
         _recovery.checkpoints += all.allInClient ? 0 : 1;
         return cut(next);
     }
-    _lookAt = _clock.worked + (leastSeconds / 4);
+    _lookAt = _clock.worked + (_options.tuning.checkpointSeconds / 4);
     _weightToLookAt = _weight + (leastWeight / 4);
 }
 

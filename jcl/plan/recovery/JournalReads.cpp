@@ -16,7 +16,8 @@ bool Journal::isCheckpointCostly() {
         return true;
     }
     const Changes all = changes();
-    if (_secondsForReads + all.secondsToFetch <= _options.spareCheckpointSeconds + (_clock.worked / workPerFetch))
+    if (_secondsForReads + all.secondsToFetch <=
+        _options.spareCheckpointSeconds + (_clock.worked * _options.tuning.checkpointShare))
         return false;
     _readsToVerify = all.runs / runsPerCommand;
     return true;

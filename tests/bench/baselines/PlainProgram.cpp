@@ -79,6 +79,36 @@ void servePhotons(const cl::Device& device, std::size_t photons) {
     }
 }
 
+/// A cheap kernel that can split takes turns with one that cannot, on the same data.
+void serveSerial(const cl::Device& device, std::size_t items) {
+    constexpr const char* source = R"(
+        kernel void mix(global uint* x) {
+            uint v = x[get_global_id(0)];
+            for (int i = 0; i < 8; ++i) v = v * 1664525 + 1013904223 ^ v >> 13;
+            x[get_global_id(0)] = v;
+        }
+        kernel void chain(global uint* x, uint n) { for (uint i = 1; i < n; ++i) x[i] += x[i - 1] * x[i - 1] >> 3; })";
+    const cl::Context context(device);
+    const cl::CommandQueue queue(context);
+    cl::Kernel mix = build(context, source, "mix");
+    cl::Kernel chain(mix.getInfo<CL_KERNEL_PROGRAM>(), "chain");
+    std::vector<cl_uint> words(items, 1);
+    const cl::Buffer buffer(context, words.begin(), words.end(), false);
+    mix.setArg(0, buffer);
+    chain.setArg(0, buffer);
+    chain.setArg(1, static_cast<cl_uint>(items));
+    for (std::size_t rounds = 0; std::cin >> rounds;) {
+        const double seconds = cli::secondsOf([&] {
+            for (std::size_t round = 0; round < rounds; ++round) {
+                queue.enqueueNDRangeKernel(mix, cl::NullRange, items, 64);
+                queue.enqueueNDRangeKernel(chain, cl::NullRange, 1, 1);
+            }
+            queue.enqueueReadBuffer(buffer, CL_TRUE, 0, items * sizeof(cl_uint), words.data());
+        });
+        fmt::print("{} {}\n", seconds, protocol::checksumOf(protocol::packed(words)));
+    }
+}
+
 std::vector<std::string> asPlainProgram(std::vector<std::string> words, const std::string& name, std::size_t items) {
     words.insert(words.end(), {system::ownProgram(), PlainProgram::serverFlag, name, std::to_string(items)});
     return words;
@@ -92,6 +122,8 @@ void PlainProgram::serve(const std::string& name, std::size_t items) {
     const std::size_t side = wholeGroups(static_cast<std::size_t>(std::sqrt(items)), Stencil::group);
     if (name == "photons")
         servePhotons(device, items);
+    else if (name == "serial")
+        serveSerial(device, items);
     else if (name == "nbody" || name == "stencil")
         serveSteps(device, *(name == "nbody" ? makeNBody(items) : std::make_unique<Stencil>(side, side)));
     else

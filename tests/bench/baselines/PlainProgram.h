@@ -6,6 +6,7 @@ namespace jcl::benchmarks {
 
 /// A program that runs one kernel over its whole range on the first OpenCL device. For "matmul" and "mandelbrot", a
 /// round writes the input, runs, and reads the result. For "nbody" and "stencil" it is a step on data that stays there.
+/// For "serial" it is two kernels, of which one cannot split.
 class PlainProgram {
 public:
     /// The flag with which this program becomes that one.

@@ -16,7 +16,8 @@ struct Context {
     std::string oclgrind;        ///< The path of Oclgrind's driver.
     std::string poclRemote = {}; ///< The folder in which PoCL-Remote is installed, if it is.
     double crowdSeconds = 20;
-    std::string plot = {}; ///< The file for the picture of "scale", if any.
+    std::size_t programs = 1000; ///< That "loops" simulates.
+    std::string plot = {};       ///< The file for the picture of "scale", if any.
 
     [[nodiscard]] Table table() const { return Table(!quick); }
 
@@ -67,5 +68,7 @@ std::vector<Benchmark> compiledBenchmarks();
 std::vector<Benchmark> replicatedBenchmarks();
 std::vector<Benchmark> scaleBenchmarks();
 std::vector<Benchmark> undeclaredBenchmarks();
+std::vector<Benchmark> linkBenchmarks();
+std::vector<Benchmark> loopBenchmarks();
 
 } // namespace jcl::benchmarks

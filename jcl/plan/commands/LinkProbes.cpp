@@ -1,0 +1,108 @@
+#include <jcl/plan/commands/LinkProbes.h>
+
+#include <array>
+
+namespace jcl::plan {
+namespace {
+
+// The probes of one link double in size until one is telling.
+constexpr std::uint64_t leastProbeBytes = 128 << 10;
+constexpr std::uint64_t mostProbeBytes = 2 << 20;
+
+/// Whether a probe was long enough, and about as fast as the one before. The first may be slowed by what it wakes, and
+/// the next few may gain from a burst that the link allows.
+bool isTelling(double seconds, double secondsBefore) {
+    constexpr double longSeconds = 0.008;
+    const bool agrees = seconds > 1.6 * secondsBefore && seconds < 2.5 * secondsBefore;
+    return secondsBefore > 0 && seconds >= (agrees ? 1 : 8) * longSeconds;
+}
+
+} // namespace
+
+bool LinkProbes::loadsNetwork(const PendingInstruction& pending) const {
+    using Kind = PendingInstruction::Kind;
+    const bool transfers = pending.kind == Kind::Upload || pending.kind == Kind::Download ||
+                           pending.kind == Kind::Send || pending.kind == Kind::Receive;
+    return transfers && pending.span.size() > maxInlineBytes &&
+           _costs.machineOf(pending.location.device()) != CostModel::clientsMachine;
+}
+
+bool LinkProbes::isNetworkLoaded() const {
+    return std::ranges::any_of(_schedule.allPending(),
+                               [this](const auto& entry) { return loadsNetwork(entry.second); });
+}
+
+/// A network that is never idle is timed all the same, which can only make a link seem slower.
+bool LinkProbes::isPatient() const {
+    constexpr double patienceSeconds = 0.3;
+    return _clock.now < _wantedSince.value_or(_clock.now) + patienceSeconds;
+}
+
+bool LinkProbes::retired(const PendingInstruction& pending) {
+    if (!_probe)
+        return false;
+    if (pending.owner.buffer != _probe->buffer) {
+        _probe->disturbed = _probe->disturbed || loadsNetwork(pending);
+        return false;
+    }
+    if (pending.kind != PendingInstruction::Kind::Upload)
+        return false;
+    const Probe probe = *std::exchange(_probe, std::nullopt);
+    const double taken = _clock.now - probe.began;
+    const double seconds = std::max(taken - (2 * _costs.roundTrip(probe.device)), taken / 2);
+    _memory.windows.dropBuffer(probe.buffer);
+    if (pending.failure)
+        ++_next.value;
+    else if ((probe.disturbed || isNetworkLoaded()) && isPatient())
+        _pausedUntil = _clock.now + (4 * taken);
+    else if (probe.bytes < mostProbeBytes && !isTelling(seconds, probe.secondsBefore))
+        start(probe.device, 2 * probe.bytes, seconds);
+    else
+        _costs.transferred(probe.device, probe.bytes, seconds, _clock.now);
+    return true;
+}
+
+bool LinkProbes::areAllThatIsPending() const {
+    return _probe && std::ranges::all_of(_schedule.allPending(), [this](const auto& entry) {
+               const PendingInstruction& pending = entry.second;
+               return pending.owner.buffer == _probe->buffer || pending.kind == PendingInstruction::Kind::Allocate ||
+                      (pending.kind == PendingInstruction::Kind::Other && pending.effects.empty());
+           });
+}
+
+void LinkProbes::advance() {
+    constexpr double pauseSeconds = 0.02;
+    const auto needsProbe = [this](DeviceId device) {
+        return _members[device].isPresent() && !_costs.isLinkKnown(device) &&
+               _members[device].budget() > 64 * mostProbeBytes;
+    };
+    if (_probe || _members.size() == 1)
+        return;
+    while (_next.value < _members.size() && !needsProbe(_next)) {
+        ++_next.value;
+        _wantedSince.reset();
+    }
+    if (_next.value == _members.size() || _clock.now < _pausedUntil)
+        return;
+    _wantedSince = _wantedSince.value_or(_clock.now);
+    if (isPatient() && isNetworkLoaded())
+        _pausedUntil = _clock.now + pauseSeconds;
+    else
+        start(_next, leastProbeBytes, 0);
+}
+
+void LinkProbes::start(DeviceId device, std::uint64_t bytes, double secondsBefore) {
+    if (!_members[device].isPresent())
+        return;
+    const auto zeros = std::make_shared<std::vector<std::byte>>(bytes);
+    const BufferId buffer = _memory.windows.addOwn({zeros, zeros->data()}, bytes);
+    const Interval all{0, bytes};
+    const Owner owner{.buffer = buffer};
+    _memory.windows.written(*_memory.windows.buffer(buffer).host, all, {});
+    std::array requests{Allocator::Request{buffer, all, all}};
+    _memory.allocator.place(device, requests, owner);
+    _memory.mover.fetch(*requests[0].window, all, {owner});
+    _probe = {device, buffer, bytes, _clock.now, secondsBefore};
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+
+namespace jcl::plan {
+
+/// The constants of the adaptive policy. None changes a result. `jcl-benchmarks tuning-simulated` varies the main ones.
+struct Tuning {
+    // Choosing a strategy.
+    double margin = 0.02;       ///< A smaller gain is not worth another device or partition: predictions err as much.
+    double stake = 0.03;        ///< The fraction of the time so far that splits and probes may lose.
+    double leastStake = 0.002;  ///< Seconds that they may lose from the start, so that cheap ones need not wait.
+    double reviewSeconds = 0.1; ///< Between two reviews of a loop that is not new.
+    double reviewShare = 0.01;  ///< The most of the time that reviews may take.
+    double secondsPerPart = 20e-6;   ///< The client's own work for one more device.
+    double secondsPerStage = 400e-6; ///< Of a merge or a reduction: launches and a transfer, each waking a thread.
+    double slowFactor = 10; ///< A device this much slower than the best gains a job little, but can delay all of it.
+    double streamingFactor = 2;      ///< Data that does not fit costs more than its bytes show.
+    double shortestSplit = 100e-6;   ///< Seconds of a job or a round, below which no split is priced.
+    double shortestProbed = 500e-6;  ///< Seconds of a job, below which no other device is timed for it.
+    double shortestOverlap = 300e-6; ///< Seconds of a share, below which its edges do not repay a launch of their own.
+
+    // Checkpoints, which a strategy that leaves results on the devices has to pay for.
+    double checkpointShare = 0.05;  ///< The most of the time that they take.
+    double checkpointSeconds = 0.5; ///< The least work between two.
+
+    // Dynamic scheduling.
+    double shortestDynamic = 0.01; ///< Seconds of a job whose speeds are known.
+    double shortestChunk = 0.001;  ///< Seconds, below which a chunk's overhead shows.
+    double longestChunk = 0.25;    ///< Seconds, so that progress is seen and a cancel is prompt.
+    double cautiousChunk = 0.02;   ///< Seconds, while a device that is still unknown may be far faster.
+    double chunkGrowth = 4;        ///< The most by which a chunk exceeds the last that ended.
+
+    // Placing unsplit jobs.
+    double briefSeconds = 0.001;   ///< A shorter job would lose more by waiting in the client than it gains.
+    double patience = 32;          ///< After waiting so many times its own length, a job is passed by no later one.
+    double nominalSeconds = 0.005; ///< Of a kernel that has run nowhere, on the most powerful device.
+    double exploring = 0.02;       ///< The fraction of a kernel's time that may go into trying other devices.
+    double knockOn = 4;            ///< Delaying another client's kernel also delays all that is queued behind it.
+};
+
+} // namespace jcl::plan

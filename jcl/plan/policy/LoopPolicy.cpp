@@ -1,0 +1,174 @@
+#include <jcl/plan/policy/LoopPolicy.h>
+
+#include <jcl/plan/policy/LayoutMapping.h>
+#include <jcl/plan/policy/StrategySearch.h>
+
+namespace jcl::plan {
+namespace {
+
+bool isJob(const PastCommand* command) {
+    return command->kind == PastCommand::Kind::Job;
+}
+
+bool differOnlyInShares(const Strategy& one, const Strategy& other) {
+    return one.home == other.home && one.unsplit == other.unsplit &&
+           std::ranges::equal(one.parts, other.parts, {}, &Part::device, &Part::device);
+}
+
+} // namespace
+
+Partition LoopPolicy::partitionFor(const JobView& job, const LayoutMapping& mapping) const {
+    const Work& work = job.work();
+    if (!homeFor(work))
+        return {};
+    Partition parts;
+    if (work.units == 1 || keepsUnsplit(work) || _weights.size() == 1)
+        parts = {{_home, work.all()}};
+    else if (mapping.exact() && (mapping.layout()->number >= _firstLayout || mapping.isPart()))
+        parts = mapping.partition(work);
+    else
+        parts = partitionBy(_weights, work.units, false);
+    const bool usable = std::ranges::all_of(parts, [&](const Part& part) { return job.find(part.device) != nullptr; });
+    return usable ? parts : Partition();
+}
+
+/// Whether the job is about the longest that can split, or none can. If not, the review waits for that one.
+bool LoopPolicy::leads(const GridView& grid, const PastCommand& job, const std::vector<const PastCommand*>& loop) {
+    const auto weightOf = [&](const PastCommand* command) {
+        return command->work.units > 1 ? RunTimes(grid, command->work).least() : 0;
+    };
+    const PastCommand* longest = std::ranges::max(loop, {}, weightOf);
+    if (weightOf(&job) >= 0.7 * weightOf(longest) || (_leader && _recent.count() >= _waitsUntil))
+        return true;
+    if (!_leader)
+        _waitsUntil = _recent.count() + RecentCommands::capacity;
+    _leader = longest->kernel();
+    return false;
+}
+
+/// Compares what the last period really took with its prediction.
+void LoopPolicy::settle(const GridView& grid) {
+    if (!_period.isSteady || _period.jobs == 0)
+        return;
+    const double now = grid.clock.busy;
+    const auto jobs = static_cast<double>(_period.jobs);
+    const double overrun = ((now - _period.began - _period.kernelSeconds) / jobs) - _period.otherSecondsPerJob;
+    account.overran(_weights.size(), overrun, now);
+    if (_weights.size() > 1)
+        account.add(jobs * (_period.gainPerJob - account.overrun(_weights.size(), now) + account.overrun(1, now)));
+}
+
+void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping) {
+    const Work& work = job.work();
+    const double now = grid.clock.busy;
+    const std::size_t kernel = PastCommand::kernelOf(work);
+    const bool isDue =
+        now >= (homeFor(work) ? _reviewAt : _earliestReview) || _members != grid.members.size() ||
+        std::ranges::any_of(_weights, [&](const Weight& one) { return !grid.members[one.device].isPresent(); });
+    if (!isDue || (_leader && *_leader != kernel && _recent.count() < _waitsUntil))
+        return;
+    const PastCommand next{.work = work, .afterWait = job.afterWait};
+    const std::vector<const PastCommand*> loop = _recent.loopFrom(next);
+    if (loop.empty() || RunTimes(grid, work).least() == 0 || !leads(grid, next, loop))
+        return;
+    _leader.reset();
+    if (!_kernels.contains(kernel)) {
+        _firstCommand = _recent.count() - loop.size();
+        _began = now;
+        _period = {};
+    }
+    settle(grid);
+    choose(grid, state, job, mapping, loop);
+}
+
+void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
+                        const std::vector<const PastCommand*>& loop) {
+    using Priced = StrategySearch::Priced;
+    const Tuning& tuning = grid.options.tuning;
+    const Work& work = job.work();
+    const double now = grid.clock.busy;
+    const auto length = static_cast<double>(loop.size());
+    const auto jobs = static_cast<double>(std::ranges::count_if(loop, isJob));
+    const double certain = std::max(1.0, static_cast<double>(state.unplannedCommands) / length);
+    const double expected = certain + (static_cast<double>(_recent.count() - _firstCommand) / length);
+    const auto secondsOf = [&](const Priced& priced, double rounds) {
+        const double checkpoints =
+            grid.members.recovers ? std::min(tuning.checkpointShare, priced.gather / tuning.checkpointSeconds) : 0;
+        return priced.seconds(rounds) + (rounds * std::max(checkpoints * priced.later,
+                                                           jobs * account.overrun(priced.strategy.parts.size(), now)));
+    };
+    const auto cost = [&](const Priced& priced) {
+        return secondsOf(priced, expected) * (priced.splits() ? 1 + tuning.margin : 1);
+    };
+
+    const PastCommand next{.work = work, .afterWait = job.afterWait};
+    StrategySearch search(grid, job, next, loop, cost);
+    const Priced* current = nullptr;
+    Partition parts = partitionFor(job, mapping);
+    const auto isTimed = [&](const Part& part) {
+        return job.find(part.device) && grid.costs.speed(work.key, part.device).known();
+    };
+    if (parts.empty() && mapping.exact() && std::ranges::all_of(mapping.partition(work), isTimed))
+        parts = mapping.partition(work);
+    if (!parts.empty()) {
+        const bool keepsHome = homeFor(work) && std::ranges::count(parts, _home, &Part::device) != 0;
+        current = &search.price({keepsHome ? _home : largestOf(parts).device, parts,
+                                 keepsHome && parts.size() > 1 ? _unsplit : std::set<std::size_t>()});
+    }
+    const std::deque<Priced>& all = search.search();
+    if (all.empty())
+        return;
+
+    double safest = std::numeric_limits<double>::infinity();
+    double alone = safest;
+    for (const Priced& priced : all) {
+        safest = std::min(safest, &priced == current || !priced.splits() ? secondsOf(priced, certain) : safest);
+        alone = std::min(alone, priced.splits() ? alone : priced.later);
+    }
+    const auto stakeOf = [&](const Priced& priced) {
+        return priced.splits() && &priced != current ? std::max(secondsOf(priced, certain) - safest, 0.0) : 0;
+    };
+    const auto handicapped = [&](const Priced& priced) { // a change must beat the noise of the measurements
+        if (stakeOf(priced) > std::max(account.credit(tuning, now), 0.0))
+            return std::numeric_limits<double>::infinity();
+        if (current == nullptr || &priced == current)
+            return cost(priced);
+        double error = 0;
+        for (const Part& part : priced.strategy.parts)
+            error = std::max(error, search.times().error(part.device));
+        return cost(priced) *
+               (1 + tuning.margin + (differOnlyInShares(priced.strategy, current->strategy) ? 2 * error : 0));
+    };
+    const Priced& best = *std::ranges::min_element(all, {}, handicapped);
+    account.add(-stakeOf(best));
+
+    _promising = {search.mostPromising(cost(best) / (1 + (5 * tuning.margin))), work.key};
+
+    const Strategy& strategy = best.strategy;
+    if (&best != current || !homeFor(work)) {
+        _movesUntil = _recent.count() + (2 * loop.size());
+        _jobsUntilMoved = _jobsPlanned + static_cast<std::uint64_t>(jobs);
+        _firstLayout = state.layouts + 1;
+        mapping = LayoutMapping(state, work, strategy.parts, true);
+    }
+    _home = strategy.home;
+    _unsplit = strategy.unsplit;
+    _weights.clear();
+    for (const auto& [device, span] : strategy.parts)
+        _weights.push_back({device, static_cast<double>(span.size())});
+    _kernels.clear();
+    for (const PastCommand* command : loop)
+        _kernels.insert(command->kernel());
+    _members = grid.members.size();
+    _period = {now,
+               0,
+               0,
+               (best.later - best.kernels) / jobs,
+               std::max(alone - best.later, 0.0) / jobs,
+               _jobsEnded >= _jobsUntilMoved};
+    // A young loop rests on few measurements.
+    _earliestReview = now + (search.ownSeconds() / tuning.reviewShare);
+    _reviewAt = std::max(now + std::min(tuning.reviewSeconds, now - _began), _earliestReview);
+}
+
+} // namespace jcl::plan

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <jcl/plan/policy/Account.h>
+#include <jcl/plan/policy/RecentCommands.h>
+#include <jcl/plan/policy/Strategy.h>
+
+#include <optional>
+
+namespace jcl::plan {
+
+struct GridView;
+class JobView;
+class LayoutMapping;
+class PolicyState;
+
+/// Chooses one strategy for all the jobs of the loop that the application repeats, and reviews it now and then.
+///
+/// A loop is expected to go on for as long as it has so far, and as its queued commands say. Leaving a single device
+/// is a bet on that, and is made only if the account could bear the loss should the loop end first.
+class LoopPolicy {
+public:
+    /// Records a command that has been planned.
+    void planned(PastCommand command) {
+        _jobsPlanned += command.kind == PastCommand::Kind::Job ? 1 : 0;
+        _recent.add(std::move(command));
+    }
+
+    /// Records a job that has ended, with the time of its slowest device.
+    void ended(double kernelSeconds) {
+        ++_jobsEnded;
+        ++_period.jobs;
+        _period.kernelSeconds += kernelSeconds;
+    }
+
+    /// Reviews the strategy if that is due. If the partition changes, so does `mapping`.
+    void review(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping);
+
+    /// Empty unless the job belongs to the loop, and can run on the strategy's devices.
+    [[nodiscard]] Partition partitionFor(const JobView& job, const LayoutMapping& mapping) const;
+
+    /// Whether the strategy keeps this job at home, while its data may be split for others.
+    [[nodiscard]] bool keepsUnsplit(const Work& work) const { return _unsplit.contains(PastCommand::kernelOf(work)); }
+
+    /// None unless the job belongs to the loop.
+    [[nodiscard]] std::optional<DeviceId> homeFor(const Work& work) const {
+        return _kernels.contains(PastCommand::kernelOf(work)) ? std::optional(_home) : std::nullopt;
+    }
+
+    /// Whether the home is so new that the loop's data may not be there yet.
+    [[nodiscard]] bool isMoving() const { return _recent.count() < _movesUntil; }
+
+    /// Whether the device seems so much better than the strategy that a first probe of this job is worth any cost.
+    [[nodiscard]] bool isPromising(DeviceId device, const Work& work) const {
+        return device == _promising.first && work.key == _promising.second;
+    }
+
+    Account account;
+
+private:
+    /// What has happened since the last review, and what that review predicted.
+    struct Period {
+        double began = 0;
+        std::uint64_t jobs = 0;
+        double kernelSeconds = 0;
+        double otherSecondsPerJob = 0; // predicted
+        double gainPerJob = 0;         // against the best single device
+        bool isSteady = false;         // the last move had ended before it
+    };
+
+    bool leads(const GridView& grid, const PastCommand& job, const std::vector<const PastCommand*>& loop);
+    void settle(const GridView& grid);
+    void choose(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
+                const std::vector<const PastCommand*>& loop);
+
+    RecentCommands _recent;
+    std::set<std::size_t> _kernels; // of the loop
+    std::uint64_t _firstCommand = 0;
+    double _began = 0;
+    double _reviewAt = 0;
+    double _earliestReview = 0;         // for a kernel that is new to the loop
+    std::size_t _members = 0;           // at the last review
+    std::optional<std::size_t> _leader; // the kernel for which a review that is due waits
+    std::uint64_t _waitsUntil = 0;
+    Period _period;
+    std::uint64_t _jobsPlanned = 0;
+    std::uint64_t _jobsEnded = 0;
+    std::uint64_t _jobsUntilMoved = 0;
+
+    DeviceId _home;
+    std::vector<Weight> _weights;
+    std::set<std::size_t> _unsplit;
+    std::uint64_t _firstLayout = 0; // older layouts do not follow the strategy
+    std::uint64_t _movesUntil = 0;
+    std::pair<std::optional<DeviceId>, SpeedKey> _promising;
+};
+
+} // namespace jcl::plan

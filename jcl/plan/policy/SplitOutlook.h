@@ -1,0 +1,31 @@
+#pragma once
+
+#include <jcl/plan/policy/GridView.h>
+
+namespace jcl::plan {
+
+/// A rough idea of what splitting would save a call that runs whole, for deciding whether to build it for splitting.
+class SplitOutlook {
+public:
+    SplitOutlook(const GridView& grid, const std::shared_ptr<const KernelCall>& call);
+
+    /// The call's time on its best device. 0 if no device has run its kernel.
+    [[nodiscard]] double measuredSeconds() const { return _seconds; }
+
+    /// How many rounds of an innermost loop the most powerful device runs in a second, at a guess.
+    [[nodiscard]] double roundsPerSecond() const;
+
+    /// The fraction of a call of so many seconds that the other devices would save.
+    [[nodiscard]] double savedOf(double seconds) const;
+
+private:
+    struct Helper {
+        double power;
+        double networkSeconds; // for all the call's buffers
+    };
+
+    double _seconds = 0;
+    std::vector<Helper> _devices; // the most powerful first
+};
+
+} // namespace jcl::plan

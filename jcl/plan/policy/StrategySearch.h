@@ -1,0 +1,68 @@
+#pragma once
+
+#include <jcl/plan/policy/SequenceCost.h>
+
+#include <deque>
+#include <functional>
+
+namespace jcl::plan {
+
+/// Prices the promising strategies for a job, or for a loop that goes on with that job.
+class StrategySearch {
+public:
+    struct Priced {
+        Strategy strategy;
+        double first = 0;   ///< The seconds of the next round, from where the data lies now.
+        double later = 0;   ///< Of each later round.
+        double kernels = 0; ///< The part of `later` in which kernels run.
+        double gather = 0;  ///< To bring the results to the client in the end.
+        std::vector<double> loads = {};
+
+        [[nodiscard]] bool splits() const { return strategy.parts.size() > 1; }
+        [[nodiscard]] double seconds(double rounds) const { return first + ((rounds - 1) * later) + gather; }
+    };
+    /// What the search minimizes.
+    using Cost = std::function<double(const Priced&)>;
+
+    /// `loop` is empty, or as `RecentCommands::loopFrom(next)` gives it. `next` describes the job.
+    StrategySearch(const GridView& grid, const JobView& job, const PastCommand& next,
+                   const std::vector<const PastCommand*>& loop, Cost cost);
+
+    const Priced& price(const Strategy& strategy);
+
+    /// Prices single devices, and splits among the devices that have been timed. Returns all that was priced so far.
+    const std::deque<Priced>& search();
+
+    /// The device that has not been timed, and by a guess would alone cost least, if less than that.
+    std::optional<DeviceId> mostPromising(double costToBeat);
+
+    [[nodiscard]] const RunTimes& times() const { return _next.times; }
+
+    /// About how long the search has taken.
+    [[nodiscard]] double ownSeconds() const;
+
+private:
+    using Devices = std::vector<DeviceId>;
+
+    Priced priceAnew(const Strategy& strategy);
+    [[nodiscard]] Devices helpers() const;
+    [[nodiscard]] Strategy strategyFor(std::vector<Weight> weights) const;
+    const Priced& balance(const Devices& devices);
+    const Priced* bestSplit(Devices devices);
+    void keepWithinMemory(const Devices& devices);
+    bool tryUnsplit(const Priced* best);
+
+    const GridView& _grid;
+    const JobView& _job;
+    const Cost _cost;
+    SequenceCost::Command _next;
+    std::vector<SequenceCost::Command> _loop;
+    SequenceCost::Holdings _holdings;
+    std::deque<Priced> _priced;
+    Devices _homes;                           // the best first
+    std::map<DeviceId, double> _secondsAlone; // of a round on each of those
+    std::set<std::size_t> _unsplit;
+    std::uint64_t _visits = 0;
+};
+
+} // namespace jcl::plan

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <jcl/plan/model/Tuning.h>
+
+#include <string>
+#include <vector>
+
+// Seeded programs on seeded grids, which the real planner runs against simulated time. No byte is computed.
+
+namespace jcl::plan {
+
+struct LoopProgram {
+    struct Device {
+        double slowness;       ///< Against the fastest device.
+        double bytesPerSecond; ///< 0 if it computes in the client's memory.
+        bool isRemote;
+        std::uint64_t computeUnits; ///< All that the planner is told of its speed.
+    };
+    struct Kernel {
+        enum class Kind : std::uint8_t { Map, Stencil, AllPairs, Scatter, Serial } kind;
+        double seconds; ///< On the fastest device.
+        std::size_t from;
+        std::size_t to;
+    };
+
+    std::vector<Device> devices;
+    std::vector<Kernel> kernels; ///< One round of the loop.
+    std::uint64_t bufferBytes = 0;
+    std::size_t rounds = 0;
+    std::size_t readEvery = 0; ///< After so many rounds the application reads `readBytes` of results. 0 is never.
+    std::uint64_t readBytes = 0;
+
+    /// Two to five devices, with speeds up to 100 apart, compute units that are off by up to a factor of 2, and links
+    /// from 100 Mbit/s to shared memory. One to four kernels, which take 1 to 4 s in all on the fastest device.
+    static LoopProgram ofSeed(unsigned seed);
+
+    [[nodiscard]] std::string text() const;
+};
+
+/// The seconds from the first write to the last read, with recovery on.
+struct LoopTimes {
+    double firstRun;  ///< Of the default policy, with no history.
+    double secondRun; ///< With the history of the first.
+};
+LoopTimes adaptiveSeconds(const LoopProgram& program, const Tuning& tuning = {});
+
+double bestAloneSeconds(const LoopProgram& program);
+
+/// Searches the sets of the fastest and of the nearest devices, with shares by speed, for all kernels or the longest.
+/// Each set has at least two devices.
+double bestFixedSeconds(const LoopProgram& program);
+
+} // namespace jcl::plan

@@ -1,0 +1,74 @@
+// Whole programs under the default policy. The times are the simulator's, so they say nothing of this machine.
+
+#include <tests/plan/LoopPrograms.h>
+#include <tests/support/Seeds.h>
+
+namespace jcl::plan {
+namespace {
+
+using LoopKernel = LoopProgram::Kernel::Kind;
+
+constexpr double gigabit = 1e9 / 8;
+constexpr LoopProgram::Device nearDevice{1, 0, false, 4};
+
+double slowerRunOf(const LoopProgram& program) {
+    const LoopTimes times = adaptiveSeconds(program);
+    return std::max(times.firstRun, times.secondRun) / bestAloneSeconds(program);
+}
+
+TEST(Loops, AreNotSplitIfTheNextKernelMustGatherTheirData) {
+    for (const double rate : {gigabit, gigabit / 10}) {
+        const LoopProgram program{{nearDevice, {1, rate, true, 4}},
+                                  {{LoopKernel::Map, 0.002, 0, 1}, {LoopKernel::Serial, 0.009, 1, 0}},
+                                  4 << 20,
+                                  300};
+        EXPECT_LT(slowerRunOf(program), 1.04) << rate;
+    }
+}
+
+TEST(Loops, AreNotSplitIfTheApplicationReadsAllOfEachRound) {
+    const LoopProgram program{
+        {nearDevice, {1, gigabit, true, 4}}, {{LoopKernel::Map, 0.01, 0, 1}}, 4 << 20, 200, 1, 4 << 20};
+    EXPECT_LT(slowerRunOf(program), 1.04);
+}
+
+TEST(Loops, ThatExchangeOnlyHalosGainFromAWorkerBehindAGigabit) {
+    const LoopProgram program{{nearDevice, {1, gigabit, true, 4}},
+                              {{LoopKernel::Stencil, 0.02, 0, 1}, {LoopKernel::Stencil, 0.02, 1, 0}},
+                              4 << 20,
+                              200};
+    EXPECT_LT(slowerRunOf(program), 0.6);
+}
+
+TEST(Loops, SplitALongKernelAndLeaveACheapOneThatMergesAtHome) {
+    const LoopProgram program{{nearDevice, {1, gigabit, true, 4}},
+                              {{LoopKernel::AllPairs, 0.05, 0, 1}, {LoopKernel::Scatter, 0.0002, 1, 0}},
+                              128 << 10,
+                              100};
+    EXPECT_LT(slowerRunOf(program), 0.62);
+}
+
+TEST(Loops, MoveToAFarFasterDeviceBehindASlowLink) {
+    const LoopProgram program{{{30, 0, false, 2}, {1, gigabit / 10, true, 64}},
+                              {{LoopKernel::AllPairs, 0.01, 0, 1}, {LoopKernel::Serial, 0.01, 1, 0}},
+                              1 << 20,
+                              400,
+                              1,
+                              4};
+    EXPECT_LT(slowerRunOf(program), 1.25); // two rounds run on the near device
+}
+
+TEST(Loops, LoseLittleToAnyDevicesThatAreAddedToTheBestAndNearest) {
+    for (const unsigned seed : test::seeds(60)) {
+        LoopProgram program = LoopProgram::ofSeed(seed);
+        program.devices.front() = {1, 0, false, 100};
+        const LoopTimes times = adaptiveSeconds(program);
+        program.devices.resize(1);
+        const double alone = bestAloneSeconds(program);
+        EXPECT_LT(std::max(times.firstRun, times.secondRun), 1.05 * std::max(alone, 1.0))
+            << seed << ": " << LoopProgram::ofSeed(seed).text();
+    }
+}
+
+} // namespace
+} // namespace jcl::plan
