@@ -157,6 +157,15 @@ TEST(Partitions, OfFewUnitsDoNotMagnifySmallDifferences) {
         EXPECT_EQ(part.span.size(), 8U);
 }
 
+TEST(Partitions, CoverTheRangeWhenATimeIsZeroOrUnknown) {
+    constexpr double infinite = std::numeric_limits<double>::infinity();
+    constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
+    const std::vector<Weight> instant{{{0}, infinite}, {{1}, 5}, {{2}, infinite}};
+    EXPECT_EQ(partitionBy(instant, 64, false), (Partition{{{0}, {0, 32}}, {{2}, {32, 64}}}));
+    const std::vector<Weight> partly{{{0}, unknown}, {{1}, 5}};
+    EXPECT_EQ(partitionBy(partly, 64, false), (Partition{{{1}, {0, 64}}}));
+}
+
 TEST(Policies, GiveTheSharesThatTheyName) {
     Rig rig{{3e-5}, {1e-5}};
     rig.job.balancing = {Balancing::Kind::Even};

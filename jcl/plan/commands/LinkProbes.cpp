@@ -38,6 +38,11 @@ bool LinkProbes::isPatient() const {
     return _clock.now < _wantedSince.value_or(_clock.now) + patienceSeconds;
 }
 
+void LinkProbes::skipDevice() {
+    ++_next.value;
+    _wantedSince.reset();
+}
+
 bool LinkProbes::retired(const PendingInstruction& pending) {
     if (!_probe)
         return false;
@@ -51,14 +56,16 @@ bool LinkProbes::retired(const PendingInstruction& pending) {
     const double taken = _clock.now - probe.began;
     const double seconds = std::max(taken - (2 * _costs.roundTrip(probe.device)), taken / 2);
     _memory.windows.dropBuffer(probe.buffer);
-    if (pending.failure)
-        ++_next.value;
-    else if ((probe.disturbed || isNetworkLoaded()) && isPatient())
+    if (pending.failure) {
+        skipDevice();
+    } else if ((probe.disturbed || isNetworkLoaded()) && isPatient()) {
         _pausedUntil = _clock.now + (4 * taken);
-    else if (probe.bytes < mostProbeBytes && !isTelling(seconds, probe.secondsBefore))
+    } else if (probe.bytes < mostProbeBytes && !isTelling(seconds, probe.secondsBefore)) {
         start(probe.device, 2 * probe.bytes, seconds);
-    else
+    } else {
         _costs.transferred(probe.device, probe.bytes, seconds, _clock.now);
+        skipDevice();
+    }
     return true;
 }
 
@@ -78,10 +85,8 @@ void LinkProbes::advance() {
     };
     if (_probe || _members.size() == 1)
         return;
-    while (_next.value < _members.size() && !needsProbe(_next)) {
-        ++_next.value;
-        _wantedSince.reset();
-    }
+    while (_next.value < _members.size() && !needsProbe(_next))
+        skipDevice();
     if (_next.value == _members.size() || _clock.now < _pausedUntil)
         return;
     _wantedSince = _wantedSince.value_or(_clock.now);

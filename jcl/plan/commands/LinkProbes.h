@@ -32,6 +32,7 @@ private:
     [[nodiscard]] bool loadsNetwork(const PendingInstruction& pending) const;
     [[nodiscard]] bool isNetworkLoaded() const;
     [[nodiscard]] bool isPatient() const;
+    void skipDevice();
     void start(DeviceId device, std::uint64_t bytes, double secondsBefore);
 
     const Clock& _clock;

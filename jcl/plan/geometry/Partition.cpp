@@ -24,10 +24,17 @@ Partition partsOf(std::span<const Weight> weights, const std::vector<std::uint64
 } // namespace
 
 Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool everyone) {
+    const auto isInfinite = [](const Weight& weight) { return std::isinf(weight.weight) && weight.weight > 0; };
+    if (std::ranges::any_of(weights, isInfinite)) {
+        std::vector<Weight> finite;
+        for (const Weight& weight : weights)
+            finite.push_back({weight.device, isInfinite(weight) ? 1.0 : 0.0});
+        return partitionBy(finite, units, everyone);
+    }
     long double total = 0;
     std::uint64_t receivers = 0;
     for (const Weight& weight : weights) {
-        total += std::max(weight.weight, 0.0);
+        total += weight.weight > 0 ? weight.weight : 0;
         receivers += weight.weight > 0 ? 1 : 0;
     }
     const std::uint64_t least = everyone && receivers <= units ? 1 : 0;
@@ -37,7 +44,7 @@ Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool
     using NextEnd = std::pair<long double, std::size_t>; // when a device would end one more unit
     std::priority_queue<NextEnd, std::vector<NextEnd>, std::greater<>> nextEnds;
     for (std::size_t i = 0; i < weights.size(); ++i) {
-        if (weights[i].weight <= 0)
+        if (weights[i].weight <= 0 || std::isnan(weights[i].weight))
             continue;
         sizes[i] = std::max(least, static_cast<std::uint64_t>(weights[i].weight / total * sure));
         units -= sizes[i];

@@ -22,7 +22,7 @@ struct Weight {
 };
 
 /// Parts in proportion to the weights, rounded so that the last device finishes as early as possible. With `everyone`,
-/// each weight above 0 gets at least one unit, if there are enough units.
+/// each weight above 0 gets at least one unit, if there are enough units. Infinite weights share all equally.
 Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool everyone);
 
 /// Parts in proportion to the weights, but none above its limit. Empty if the limits are too low.

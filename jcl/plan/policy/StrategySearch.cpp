@@ -219,7 +219,8 @@ const std::deque<StrategySearch::Priced>& StrategySearch::search() {
     for (const DeviceId device : _homes) {
         const Priced& alone = price({device, {{device, work.all()}}});
         costs[device] = _cost(alone);
-        _secondsAlone[device] = _loop.empty() ? alone.seconds(1) : alone.later;
+        // The loop's jobs cost nothing if the only devices that ran them have left.
+        _secondsAlone[device] = _loop.empty() || alone.later == 0 ? alone.seconds(1) : alone.later;
     }
     std::ranges::stable_sort(_homes, {}, [&](DeviceId device) { return costs[device]; });
 

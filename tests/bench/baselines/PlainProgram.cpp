@@ -82,7 +82,7 @@ void servePhotons(const cl::Device& device, std::size_t photons) {
 /// A cheap kernel that can split takes turns with one that cannot, on the same data.
 void serveSerial(const cl::Device& device, std::size_t items) {
     constexpr const char* source = R"(
-        kernel void mix(global uint* x) {
+        kernel void scramble(global uint* x) {
             uint v = x[get_global_id(0)];
             for (int i = 0; i < 8; ++i) v = v * 1664525 + 1013904223 ^ v >> 13;
             x[get_global_id(0)] = v;
@@ -90,17 +90,17 @@ void serveSerial(const cl::Device& device, std::size_t items) {
         kernel void chain(global uint* x, uint n) { for (uint i = 1; i < n; ++i) x[i] += x[i - 1] * x[i - 1] >> 3; })";
     const cl::Context context(device);
     const cl::CommandQueue queue(context);
-    cl::Kernel mix = build(context, source, "mix");
-    cl::Kernel chain(mix.getInfo<CL_KERNEL_PROGRAM>(), "chain");
+    cl::Kernel scramble = build(context, source, "scramble");
+    cl::Kernel chain(scramble.getInfo<CL_KERNEL_PROGRAM>(), "chain");
     std::vector<cl_uint> words(items, 1);
     const cl::Buffer buffer(context, words.begin(), words.end(), false);
-    mix.setArg(0, buffer);
+    scramble.setArg(0, buffer);
     chain.setArg(0, buffer);
     chain.setArg(1, static_cast<cl_uint>(items));
     for (std::size_t rounds = 0; std::cin >> rounds;) {
         const double seconds = cli::secondsOf([&] {
             for (std::size_t round = 0; round < rounds; ++round) {
-                queue.enqueueNDRangeKernel(mix, cl::NullRange, items, 64);
+                queue.enqueueNDRangeKernel(scramble, cl::NullRange, items, 64);
                 queue.enqueueNDRangeKernel(chain, cl::NullRange, 1, 1);
             }
             queue.enqueueReadBuffer(buffer, CL_TRUE, 0, items * sizeof(cl_uint), words.data());
