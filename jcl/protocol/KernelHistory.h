@@ -14,7 +14,8 @@ struct Sample {
     std::uint64_t runs = 1;
 };
 
-/// The measurements of one kernel on one device.
+/// The measurements of one kernel on one device. With no device, one sample has the number of all the kernel's jobs in
+/// the last grid, and as its point the logarithm of the first one's work-items.
 struct KernelHistory {
     std::string kernel;
     std::string device;

@@ -18,7 +18,7 @@ using plan::LoopProgram;
 struct SweptProgram {
     LoopProgram program;
     double alone = 0;
-    double fixed = 0; // the best of all fixed layouts
+    double fixed = 0; // the best of all fixed layouts, or 0 if they were not searched
     plan::LoopTimes times = {};
 };
 
@@ -38,11 +38,14 @@ void onAllCores(std::vector<SweptProgram>& programs, const std::function<void(Sw
 /// Those of so many seeds that take a second or more on the best device alone.
 std::vector<SweptProgram> longPrograms(std::size_t seeds) {
     std::vector<SweptProgram> programs;
+    programs.reserve(seeds);
     for (unsigned seed = 0; seed < seeds; ++seed)
         programs.push_back({LoopProgram::ofSeed(seed)});
-    onAllCores(programs, [](SweptProgram& one) {
+    constexpr std::ptrdiff_t searched = 300; // seeds, which are plenty for a median: the search takes most of the time
+    onAllCores(programs, [&](SweptProgram& one) {
         one.alone = plan::bestAloneSeconds(one.program);
-        one.fixed = one.alone < 1 ? 0 : std::min(one.alone, plan::bestFixedSeconds(one.program));
+        if (one.alone >= 1 && &one - programs.data() < searched)
+            one.fixed = std::min(one.alone, plan::bestFixedSeconds(one.program));
     });
     std::erase_if(programs, [](const SweptProgram& one) { return one.alone < 1; });
     return programs;
@@ -52,14 +55,16 @@ std::vector<double> sortedRatios(const std::vector<SweptProgram>& programs, doub
                                  double SweptProgram::* baseline) {
     std::vector<double> ratios;
     ratios.reserve(programs.size());
-    for (const SweptProgram& one : programs)
-        ratios.push_back(one.times.*run / one.*baseline);
+    for (const SweptProgram& one : programs) {
+        if (one.*baseline > 0)
+            ratios.push_back(one.times.*run / one.*baseline);
+    }
     std::ranges::sort(ratios);
     return ratios;
 }
 
-double percentSlower(const std::vector<double>& ratios) {
-    return 100.0 * static_cast<double>(ratios.end() - std::ranges::upper_bound(ratios, 1.05)) /
+double percentAbove(const std::vector<double>& ratios, double limit) {
+    return 100.0 * static_cast<double>(ratios.end() - std::ranges::upper_bound(ratios, limit)) /
            static_cast<double>(ratios.size());
 }
 
@@ -79,7 +84,8 @@ void sweepLoops(const Context& context) {
                    alone.back(),
                    {},
                    Target::atMost(1.05)});
-        table.add({"  the programs that take over 1.05 times that", "%", percentSlower(alone)});
+        table.add({"  the programs that take over 1.05 times that", "%", percentAbove(alone, 1.05)});
+        table.add({"  over 1.2 times", "%", percentAbove(alone, 1.2)});
         table.add(
             {"  the median, against the best fixed layout", "", fixed[fixed.size() / 2], {}, Target::atMost(1.1)});
     }

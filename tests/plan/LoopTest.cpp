@@ -58,6 +58,28 @@ TEST(Loops, MoveToAFarFasterDeviceBehindASlowLink) {
     EXPECT_LT(slowerRunOf(program), 1.25); // two rounds run on the near device
 }
 
+TEST(Loops, MoveAtOnceIfTheHistorySaysThatTheyLastLongEnough) {
+    const LoopProgram program{{{3, 0, false, 21}, {1, gigabit, true, 62}},
+                              {{LoopKernel::Map, 0.005, 0, 1}, {LoopKernel::Serial, 0.002, 1, 0}},
+                              32 << 20,
+                              250,
+                              1,
+                              4};
+    const LoopTimes times = adaptiveSeconds(program);
+    EXPECT_LT(times.secondRun, 1.05 * bestAloneSeconds(program));
+    EXPECT_LT(times.secondRun, 0.8 * times.firstRun);
+}
+
+TEST(Loops, StartOnTheMostPowerfulOfDevicesThatAreEquallyFar) {
+    const LoopProgram program{{{6, gigabit, true, 12}, {3, gigabit, true, 20}, {1, gigabit, true, 64}},
+                              {{LoopKernel::Map, 0.001, 0, 1}, {LoopKernel::Serial, 0.001, 1, 0}},
+                              32 << 20,
+                              400,
+                              10,
+                              4};
+    EXPECT_LT(slowerRunOf(program), 1.05);
+}
+
 TEST(Loops, LoseLittleToAnyDevicesThatAreAddedToTheBestAndNearest) {
     for (const unsigned seed : test::seeds(60)) {
         LoopProgram program = LoopProgram::ofSeed(seed);

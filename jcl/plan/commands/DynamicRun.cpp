@@ -62,10 +62,16 @@ void DynamicRun::addDevices() {
         return _included.contains(one.device) || _holders.contains(one.device);
     };
     if (_startsAlone && _added == 0 && std::ranges::none_of(_job.suitable(), isGiven)) {
+        const auto distanceOf = [&](const Candidate& one) {
+            return std::pair(!isFree(one), Traffic(_grid, _work, one.device, _work.all()).secondsOverNetwork());
+        };
+        const double nearest = distanceOf(std::ranges::min(_job.suitable(), {}, distanceOf)).second;
         addDevice(*std::ranges::min_element(_job.suitable(), {}, [&](const Candidate& one) {
             const Traffic traffic(_grid, _work, one.device, _work.all());
-            return std::tuple(!isFree(one), traffic.secondsOverNetwork(),
-                              -powerOf(one.member->info, _work.range.items()), traffic.wholeIn + traffic.slicedIn);
+            const double seconds = traffic.secondsOverNetwork();
+            return std::tuple(!isFree(one), !_grid.options.tuning.isAboutAsNear(seconds, nearest),
+                              -powerOf(one.member->info, _work.range.items()), seconds,
+                              traffic.wholeIn + traffic.slicedIn);
         }));
     }
     for (const Candidate& candidate : _job.suitable()) {

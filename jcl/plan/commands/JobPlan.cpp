@@ -143,8 +143,10 @@ void JobPlan::noteUses() {
     LoopPolicy& loop = _services.policies.loop;
     if (!_reused && !loop.keepsUnsplit(work()))
         _mapping.apply(_services.policies, work());
-    if (isPriced())
+    if (isPriced()) {
         loop.planned({.work = work(), .afterWait = _eligible.afterWait});
+        _services.costs.history.count(work());
+    }
 }
 
 void JobPlan::runWhole() {

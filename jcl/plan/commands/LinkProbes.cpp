@@ -1,5 +1,7 @@
 #include <jcl/plan/commands/LinkProbes.h>
 
+#include <jcl/plan/policy/RunTimes.h>
+
 #include <array>
 
 namespace jcl::plan {
@@ -38,8 +40,8 @@ bool LinkProbes::isPatient() const {
     return _clock.now < _wantedSince.value_or(_clock.now) + patienceSeconds;
 }
 
-void LinkProbes::skipDevice() {
-    ++_next.value;
+void LinkProbes::finish(DeviceId device) {
+    std::erase(_unprobed, device);
     _wantedSince.reset();
 }
 
@@ -57,14 +59,14 @@ bool LinkProbes::retired(const PendingInstruction& pending) {
     const double seconds = std::max(taken - (2 * _costs.roundTrip(probe.device)), taken / 2);
     _memory.windows.dropBuffer(probe.buffer);
     if (pending.failure) {
-        skipDevice();
+        finish(probe.device);
     } else if ((probe.disturbed || isNetworkLoaded()) && isPatient()) {
         _pausedUntil = _clock.now + (4 * taken);
     } else if (probe.bytes < mostProbeBytes && !isTelling(seconds, probe.secondsBefore)) {
         start(probe.device, 2 * probe.bytes, seconds);
     } else {
         _costs.transferred(probe.device, probe.bytes, seconds, _clock.now);
-        skipDevice();
+        finish(probe.device);
     }
     return true;
 }
@@ -85,15 +87,19 @@ void LinkProbes::advance() {
     };
     if (_probe || _members.size() == 1)
         return;
-    while (_next.value < _members.size() && !needsProbe(_next))
-        skipDevice();
-    if (_next.value == _members.size() || _clock.now < _pausedUntil)
+    for (; _listed < _members.size(); ++_listed) {
+        const auto power = [this](DeviceId device) { return powerOf(_members[device].info, UINT64_MAX); };
+        _unprobed.insert(std::ranges::lower_bound(_unprobed, power({_listed}), {}, power), {_listed});
+    }
+    while (!_unprobed.empty() && !needsProbe(_unprobed.back()))
+        finish(_unprobed.back());
+    if (_unprobed.empty() || _clock.now < _pausedUntil)
         return;
     _wantedSince = _wantedSince.value_or(_clock.now);
     if (isPatient() && isNetworkLoaded())
         _pausedUntil = _clock.now + pauseSeconds;
     else
-        start(_next, leastProbeBytes, 0);
+        start(_unprobed.back(), leastProbeBytes, 0);
 }
 
 void LinkProbes::start(DeviceId device, std::uint64_t bytes, double secondsBefore) {

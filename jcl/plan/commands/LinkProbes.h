@@ -32,7 +32,7 @@ private:
     [[nodiscard]] bool loadsNetwork(const PendingInstruction& pending) const;
     [[nodiscard]] bool isNetworkLoaded() const;
     [[nodiscard]] bool isPatient() const;
-    void skipDevice();
+    void finish(DeviceId device);
     void start(DeviceId device, std::uint64_t bytes, double secondsBefore);
 
     const Clock& _clock;
@@ -41,7 +41,8 @@ private:
     const Schedule& _schedule;
     Memory& _memory;
 
-    DeviceId _next;                     // the devices before it need no probe
+    std::size_t _listed = 0;            // members
+    std::vector<DeviceId> _unprobed;    // the most powerful last, since it goes first
     std::optional<double> _wantedSince; // a probe of that device
     double _pausedUntil = 0;
     std::optional<Probe> _probe;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 namespace jcl::plan {
@@ -62,11 +63,33 @@ void History::ran(const Work& work, DeviceId device, double seconds) {
     ++track.taken;
 }
 
+void History::count(const Work& work) {
+    JobCount& jobs = use(work.key.program).counts[work.key.kernel];
+    if (jobs.now.runs++ == 0) {
+        jobs.kernel = work.call->signature->name;
+        jobs.now.point = {std::log1p(static_cast<double>(work.range.items()))};
+    }
+    jobs.changed = true;
+}
+
+std::uint64_t History::jobsToCome(const Work& work) const {
+    const auto program = _programs.find(work.key.program);
+    if (program == _programs.end() || !program->second.counts.contains(work.key.kernel))
+        return 0;
+    const JobCount& jobs = program->second.counts.at(work.key.kernel);
+    return jobs.now.point == jobs.before.point && jobs.now.runs < jobs.before.runs ? jobs.before.runs - jobs.now.runs
+                                                                                   : 0;
+}
+
 void History::loadHistory(const ProgramHistory& past) {
     Program& program = use(past.program);
-    for (const KernelHistory& kernel : past.kernels)
-        program.tracks.try_emplace({hashOfKernel(kernel.kernel), identityOf(kernel.device)},
-                                   Track{kernel.kernel, Regression(kernel.samples), kernel.secondsElsewhere});
+    for (const KernelHistory& kernel : past.kernels) {
+        if (kernel.device.empty() && !kernel.samples.empty())
+            program.counts[hashOfKernel(kernel.kernel)].before = kernel.samples.front();
+        else
+            program.tracks.try_emplace({hashOfKernel(kernel.kernel), identityOf(kernel.device)},
+                                       Track{kernel.kernel, Regression(kernel.samples), kernel.secondsElsewhere});
+    }
 }
 
 std::vector<ProgramHistory> History::takeChanged() {
@@ -77,6 +100,10 @@ std::vector<ProgramHistory> History::takeChanged() {
             if (std::exchange(track.changed, false))
                 past.kernels.push_back(
                     {track.kernel, _identities[key.second], track.runs.samples(), track.secondsElsewhere});
+        }
+        for (auto& [kernel, jobs] : program.counts) {
+            if (std::exchange(jobs.changed, false))
+                past.kernels.push_back({jobs.kernel, "", {jobs.now}});
         }
         if (!past.kernels.empty())
             changed.push_back(std::move(past));

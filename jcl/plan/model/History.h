@@ -32,6 +32,12 @@ public:
     /// Records that the device would take `seconds` for all the work. Most very short runs are skipped, to save time.
     void ran(const Work& work, DeviceId device, double seconds);
 
+    /// Counts a job, wherever it runs.
+    void count(const Work& work);
+
+    /// How many more jobs of the kernel the last grid ran than this one has so far. 0 if they began at another size.
+    [[nodiscard]] std::uint64_t jobsToCome(const Work& work) const;
+
     [[nodiscard]] bool knows(ProgramId program) const { return _programs.contains(program); }
 
     /// Adds saved tracks. Tracks that are already present stay as they are.
@@ -45,7 +51,14 @@ private:
         std::size_t identity;
         bool present = true;
     };
+    struct JobCount {
+        std::string kernel;
+        Sample now = {{}, 0, 0};
+        Sample before = {{}, 0, 0};
+        bool changed = false;
+    };
     struct Program {
+        std::map<std::uint64_t, JobCount> counts;                      // by the kernel's hash
         std::map<std::pair<std::uint64_t, std::size_t>, Track> tracks; // by the kernel's hash and the identity
         std::uint64_t lastUsed = 0;
     };

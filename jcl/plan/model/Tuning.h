@@ -37,6 +37,11 @@ struct Tuning {
     double nominalSeconds = 0.005; ///< Of a kernel that has run nowhere, on the most powerful device.
     double exploring = 0.02;       ///< The fraction of a kernel's time that may go into trying other devices.
     double knockOn = 4;            ///< Delaying another client's kernel also delays all that is queued behind it.
+
+    /// Whether two transfers differ by no more than the timings of equal links do.
+    [[nodiscard]] bool isAboutAsNear(double seconds, double nearest) const {
+        return seconds <= (1.3 * nearest) + leastStake;
+    }
 };
 
 } // namespace jcl::plan

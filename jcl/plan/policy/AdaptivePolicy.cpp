@@ -68,7 +68,7 @@ Partition AdaptivePolicy::initialParts() const {
             std::min(nearest, distances[device] = Traffic(_grid, _work, device, _work.all()).secondsOverNetwork());
     }
     std::erase_if(weights, [&](const Weight& weight) {
-        return distances[weight.device] > (2 * nearest) + _grid.options.tuning.leastStake;
+        return !_grid.options.tuning.isAboutAsNear(distances[weight.device], nearest);
     });
     if (std::ranges::all_of(weights, [this](const Weight& weight) { return speedOn(weight.device).known(); })) {
         for (Weight& weight : weights)

@@ -90,7 +90,11 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     const auto length = static_cast<double>(loop.size());
     const auto jobs = static_cast<double>(std::ranges::count_if(loop, isJob));
     const double certain = std::max(1.0, static_cast<double>(state.unplannedCommands) / length);
-    const double expected = certain + (static_cast<double>(_recent.count() - _firstCommand) / length);
+    const auto perRound =
+        static_cast<double>(std::ranges::count(loop, PastCommand::kernelOf(work), &PastCommand::kernel));
+    const double expected =
+        std::max(certain + (static_cast<double>(_recent.count() - _firstCommand) / length),
+                 static_cast<double>(grid.costs.history.jobsToCome(work)) / std::max(perRound, 1.0));
     const auto secondsOf = [&](const Priced& priced, double rounds) {
         const double checkpoints =
             grid.members.recovers ? std::min(tuning.checkpointShare, priced.gather / tuning.checkpointSeconds) : 0;
@@ -128,8 +132,12 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     const auto stakeOf = [&](const Priced& priced) {
         return priced.splits() && &priced != current ? std::max(secondsOf(priced, certain) - safest, 0.0) : 0;
     };
+    // A split may risk as much as the move to another single device that would be made in its place.
+    const Priced& otherwise = *std::ranges::min_element(
+        all, {}, [&](const Priced& priced) { return std::pair(priced.splits() && &priced != current, cost(priced)); });
+    const double mostStake = std::max({account.credit(tuning, now), secondsOf(otherwise, certain) - safest, 0.0});
     const auto handicapped = [&](const Priced& priced) { // a change must beat the noise of the measurements
-        if (stakeOf(priced) > std::max(account.credit(tuning, now), 0.0))
+        if (stakeOf(priced) > mostStake)
             return std::numeric_limits<double>::infinity();
         if (current == nullptr || &priced == current)
             return cost(priced);
