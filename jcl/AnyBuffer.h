@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <memory>
 #include <span>
+#include <string>
 
 namespace jcl {
 
@@ -19,7 +20,7 @@ public:
     /// An empty handle, to load from an archive.
     AnyBuffer() = default;
 
-    /// `count` elements, all zeros.
+    /// `count` elements, all zeros. If this process is short of memory, their home is a temporary file.
     AnyBuffer(ElementType type, std::size_t count);
 
     /// Uses the caller's memory with no copy. The caller must leave the memory alone from any job, fill, copy or
@@ -29,6 +30,20 @@ public:
 
     /// Borrows memory that jobs may only read.
     static AnyBuffer borrowBytes(ElementType type, std::span<const std::byte> memory);
+
+    /// Takes over `bytes` of memory, which nothing else may change from now on.
+    static AnyBuffer adoptBytes(ElementType type, std::shared_ptr<std::byte> memory, std::size_t bytes);
+
+    /// Takes over memory that jobs may only read.
+    static AnyBuffer adoptBytes(ElementType type, const std::shared_ptr<const std::byte>& memory, std::size_t bytes);
+
+    /// A buffer whose home is a file, of any size: a .npy file, or else raw elements. The file is borrowed, as memory
+    /// is by `borrowBytes`: jobs change it in place, and it has their results once `sync()` or the last handle's
+    /// destructor returns. If it is write-protected, jobs may only read it. Throws FileError.
+    static AnyBuffer mapFile(ElementType type, const std::string& path);
+
+    /// The same, but a file that does not exist is made, of `count` zeros. One that does must have that many elements.
+    static AnyBuffer mapFile(ElementType type, const std::string& path, std::size_t count);
 
     /// The type of an element.
     [[nodiscard]] ElementType elementType() const;

@@ -55,6 +55,13 @@ JCL_API Argument reduce(const AnyBuffer& buffer, Operator op);
 /// commutative. `identity` is a value with the size and layout of `TYPE`.
 JCL_API Argument reduce(const AnyBuffer& buffer, const std::string& function, const Argument& identity);
 
+/// Like `reduce`, but the combined copies are combined with the buffer's contents too, so that jobs add up in one
+/// buffer. `ArgMin` and `ArgMax` are refused, since the buffer keeps only their indices.
+JCL_API Argument accumulate(const AnyBuffer& buffer, Operator op);
+
+/// The same, with the program's own function.
+JCL_API Argument accumulate(const AnyBuffer& buffer, const std::string& function, const Argument& identity);
+
 /// Local memory for each work-group: `count` elements of `size` bytes.
 JCL_API Argument localBytes(std::size_t count, std::size_t size = 1);
 

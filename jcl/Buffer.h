@@ -42,6 +42,14 @@ public:
         return Buffer(borrowBytes(ElementType::of<T>(), std::as_writable_bytes(memory)));
     }
 
+    /// A buffer whose home is a file; see `AnyBuffer::mapFile`.
+    static Buffer map(const std::string& path) { return Buffer(mapFile(ElementType::of<T>(), path)); }
+
+    /// The same, but a file that does not exist is made, of `count` zeros.
+    static Buffer map(const std::string& path, std::size_t count) {
+        return Buffer(mapFile(ElementType::of<T>(), path, count));
+    }
+
     /// All the elements, once the jobs that write them have finished.
     [[nodiscard]] std::vector<T> read() const {
         std::vector<T> values(size());

@@ -1,3 +1,3 @@
-foreach(part system protocol status settings source plan executor launch access engine api offload icd worker ranks data cli compiler)
+foreach(part system protocol status settings source plan executor launch access engine data api offload icd worker ranks cli compiler)
     add_subdirectory(${part})
 endforeach()

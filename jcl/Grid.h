@@ -50,6 +50,10 @@ public:
     /// memory is the caller's afterwards.
     [[nodiscard]] std::vector<Share> shares(const Job& job) const;
 
+    /// The names that the job's kernel gives its arguments, in order. It checks the job as `submit` does, and runs
+    /// nothing.
+    [[nodiscard]] std::vector<std::string> argumentNames(const Job& job) const;
+
     /// The totals of all finished jobs and reads since the grid opened.
     [[nodiscard]] Report report() const;
 

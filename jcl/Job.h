@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstddef>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace jcl {
@@ -71,6 +72,13 @@ public:
 
     /// The buffer of argument `index`. Use it to read the results of a job that was loaded from an archive.
     [[nodiscard]] AnyBuffer buffer(std::size_t index) const;
+
+    /// Writes the job as one file, with its program and the current contents of its buffers, for `load` or `jcl run`.
+    /// The file appears whole or not at all. It holds what an archive would.
+    void save(const std::string& path) const;
+
+    /// Reads a job that `save` wrote. Throws FileError if the file is damaged or of another kind.
+    static Job load(const std::string& path);
 
     /// Saves to, or loads from, any Boost archive, with its program and the current contents of its buffers.
     template <class Boost> void serialize(Boost& archive, unsigned /*version*/) {

@@ -23,6 +23,9 @@ public:
     /// Reads a source file. Includes are sought beside the including file, then in each `-I` folder of `options`.
     static Program fromFile(const std::string& path, const std::string& options = {});
 
+    /// The same, but relative `-I` folders start from `folder`, and not from the working folder.
+    static Program fromFile(const std::string& path, const std::string& options, const std::string& folder);
+
     /// Takes source text. Includes are sought in the working folder, then in each `-I` folder of `options`.
     static Program fromSource(std::string_view source, const std::string& options = {});
 
@@ -31,6 +34,9 @@ public:
 
     /// The path given to `fromFile`, or "<source>".
     [[nodiscard]] const std::string& name() const;
+
+    /// A hash of the text, the options and the included files' contents, wherever the files lie.
+    [[nodiscard]] std::uint64_t fingerprint() const;
 
     /// Saves to, or loads from, any Boost archive.
     template <class Boost> void serialize(Boost& archive, unsigned /*version*/) {

@@ -28,11 +28,16 @@ kernel void jcl_merge(global char* into, global char* from, ulong count, ulong f
 }
 
 #define JCL_RESULT(k) , global jcl_result_##k* result_##k
+#define JCL_ACCUMULATES(k) , ulong accumulates_##k
 #define JCL_FINISH(k)                                                                                                  \
-    if (slot < JCL_SLOTS_##k)                                                                                          \
-        result_##k[slot] = jcl_narrow_##k(jcl_gather_##k(jcl_in_row_##k(rows, 0)[slot], rows, 1, count, 1, slot));
+    if (slot < JCL_SLOTS_##k) {                                                                                        \
+        jcl_slot_##k all = jcl_gather_##k(jcl_in_row_##k(rows, 0)[slot], rows, 1, count, 1, slot);                     \
+        if (accumulates_##k)                                                                                           \
+            all = jcl_combine_##k(jcl_restore_##k(result_##k[slot]), all);                                             \
+        result_##k[slot] = jcl_narrow_##k(all);                                                                        \
+    }
 
-kernel void jcl_finish(global char* rows JCL_EACH(JCL_RESULT), ulong count) {
+kernel void jcl_finish(global char* rows JCL_EACH(JCL_RESULT), ulong count JCL_EACH(JCL_ACCUMULATES)) {
     JCL_PLACE_IN_ROWS(1);
     JCL_EACH(JCL_FINISH)
 }

@@ -1,7 +1,7 @@
 // The slots of one reduction object. The generator replaces each $ with the object's number.
 //
 // jcl_value_$ is the type that is folded in, jcl_slot_$ the type that a copy keeps, and jcl_result_$ the buffer's type.
-// jcl_widen_$ converts the first to the second, and jcl_narrow_$ the second to the third.
+// jcl_widen_$ converts the first to the second, jcl_narrow_$ the second to the third, and jcl_restore_$ back.
 
 #if JCL_KIND_$ == JCL_NUMBER
 
@@ -10,6 +10,7 @@ JCL_INLINE jcl_slot_$ jcl_identity_$(void) { return JCL_IDENTITY_$; }
 JCL_INLINE jcl_slot_$ jcl_combine_$(jcl_slot_$ a, jcl_slot_$ b) { return JCL_OPERATOR_$(jcl_slot_$, a, b); }
 JCL_INLINE jcl_slot_$ jcl_widen_$(jcl_value_$ value, ulong index) { return value; }
 JCL_INLINE jcl_result_$ jcl_narrow_$(jcl_slot_$ slot) { return slot; }
+JCL_INLINE jcl_slot_$ jcl_restore_$(jcl_result_$ result) { return result; }
 
 #elif JCL_KIND_$ == JCL_PAIR // a sum of floats, and its rounding error
 
@@ -24,6 +25,7 @@ JCL_INLINE float2 jcl_combine_$(float2 a, float2 b) {
 }
 JCL_INLINE float2 jcl_widen_$(float value, ulong index) { return (float2)(value, 0); }
 JCL_INLINE float jcl_narrow_$(float2 slot) { return slot.x; }
+JCL_INLINE float2 jcl_restore_$(float result) { return (float2)(result, 0); }
 
 #elif JCL_KIND_$ == JCL_INDEXED // JCL_OPERATOR_$ is < or >
 
@@ -45,6 +47,7 @@ JCL_INLINE jcl_slot_$ jcl_combine_$(jcl_slot_$ a, jcl_slot_$ b) {
     return a;
 }
 JCL_INLINE jcl_result_$ jcl_narrow_$(jcl_slot_$ slot) { return slot.index; }
+JCL_INLINE jcl_slot_$ jcl_restore_$(jcl_result_$ result) { return jcl_identity_$(); } // it cannot accumulate
 
 #else // the user's own type; the generator has defined jcl_combine_$ to call the user's function
 
@@ -58,6 +61,7 @@ JCL_INLINE jcl_slot_$ jcl_identity_$(void) {
 }
 JCL_INLINE jcl_slot_$ jcl_widen_$(jcl_value_$ value, ulong index) { return value; }
 JCL_INLINE jcl_result_$ jcl_narrow_$(jcl_slot_$ slot) { return slot; }
+JCL_INLINE jcl_slot_$ jcl_restore_$(jcl_result_$ result) { return result; }
 
 #endif
 

@@ -66,9 +66,8 @@ bool Analysis::observesGroup(const std::string& kernel) const {
 }
 
 std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, const protocol::KernelCall& call,
-                                                 bool capped) const {
+                                                 std::uint64_t most) const {
     constexpr std::size_t mostKept = 1024;
-    constexpr std::uint64_t many = 64;
     const auto found = _kernels.find(kernel);
     if (found == _kernels.end() || call.range.items() == 0)
         return nullptr;
@@ -80,7 +79,7 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
     const std::lock_guard lock(_mutex);
     if (const auto known = entry.inferences.find(key); known != entry.inferences.end())
         return known->second;
-    if (capped && entry.made >= many)
+    if (entry.made >= most)
         return nullptr;
     if (entry.inferences.size() == mostKept)
         entry.inferences.clear();
@@ -89,12 +88,12 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
 }
 
 std::shared_ptr<const Inference> Analysis::cutAndInfer(const std::string& kernel, protocol::KernelCall& call,
-                                                       bool capped) const {
+                                                       std::uint64_t most) const {
     constexpr double clearlyBetter = 0.8; // so that kernels on the same data agree
     protocol::NdRange& range = call.range;
     const auto inferAlong = [&](std::uint64_t dimension) {
         range.cutAlong = dimension;
-        return infer(kernel, call, capped);
+        return infer(kernel, call, most);
     };
     std::shared_ptr<const Inference> best;
     std::uint64_t bestCut = range.dimensions - 1;

@@ -10,6 +10,9 @@ namespace jcl::access {
 /// all the readings at once. Thread-safe.
 class Analysis : public std::enable_shared_from_this<Analysis> {
 public:
+    /// The usual `most` for an inference that is unlikely to save much.
+    static constexpr std::uint64_t manyInferences = 64;
+
     Analysis(std::vector<Summary> summaries, source::LineMap lines);
 
     /// Why nothing is known of the kernel, with the line. Empty if something is.
@@ -24,14 +27,14 @@ public:
     /// The "file:line" of a `ResultUse` of that parameter. Empty if none is known.
     [[nodiscard]] std::string resultUseOf(const std::string& kernel, std::size_t parameter) const;
 
-    /// The call's inference, which must not outlive this object. Null if nothing is known. With `capped` it is also
-    /// null if it is not cached and the kernel has had many inferences.
+    /// The call's inference, which must not outlive this object. Null if nothing is known. It is also null if it is not
+    /// cached, and the kernel has had `most` inferences.
     [[nodiscard]] std::shared_ptr<const Inference> infer(const std::string& kernel, const protocol::KernelCall& call,
-                                                         bool capped = false) const;
+                                                         std::uint64_t most = UINT64_MAX) const;
 
     /// Like `infer`, but first sets the dimension along which the call is best cut.
     [[nodiscard]] std::shared_ptr<const Inference> cutAndInfer(const std::string& kernel, protocol::KernelCall& call,
-                                                               bool capped = false) const;
+                                                               std::uint64_t most = UINT64_MAX) const;
 
     /// The call's `indirection`, which keeps this object alive. Null if it has none, or if the kernel's launches differ
     /// so often that working it out would not pay.

@@ -2,6 +2,7 @@
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Failures.h>
 #include <jcl/engine/Engine.h>
+#include <jcl/system/FileMemory.h>
 #include <jcl/system/Memory.h>
 #include <jcl/system/SharedMemory.h>
 
@@ -22,11 +23,12 @@ std::size_t checkedBytes(ElementType type, std::size_t count) {
     return count * type.size;
 }
 
-AnyBuffer borrowed(ElementType type, std::span<std::byte> memory, Internals::BufferState::Memory kind) {
+AnyBuffer bufferOn(ElementType type, std::span<std::byte> memory, Internals::BufferState::Memory kind,
+                   const std::shared_ptr<const void>& owner = {}) {
     if (type.size == 0 || memory.size() % type.size != 0)
         throw ArgumentError(fmt::format("{} bytes are no whole number of elements of {}", memory.size(), type.size));
-    const std::shared_ptr<std::byte> unowned(std::shared_ptr<void>(), memory.data());
-    return Internals::wrap<AnyBuffer>(std::make_shared<Internals::BufferState>(type, memory.size(), unowned, kind));
+    const std::shared_ptr<std::byte> first(owner, memory.data());
+    return Internals::wrap<AnyBuffer>(std::make_shared<Internals::BufferState>(type, memory.size(), first, kind));
 }
 
 } // namespace
@@ -34,7 +36,7 @@ AnyBuffer borrowed(ElementType type, std::span<std::byte> memory, Internals::Buf
 AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, std::shared_ptr<std::byte> memory,
                         Memory memoryKind)
     : type(elementType), bytes(byteCount), kind(memoryKind), _memory(std::move(memory)),
-      _fillPattern(kind == Memory::Owned ? 1 : 0, '\0') {}
+      _fillPattern(kind <= Memory::Spilled ? 1 : 0, '\0') {}
 
 AnyBuffer::State::State(ElementType elementType, std::size_t byteCount, Internals::GridState grid,
                         protocol::BufferId id)
@@ -49,7 +51,7 @@ AnyBuffer::State::~State() {
 }
 
 void AnyBuffer::State::giveBack() {
-    if (_grid.engine && kind != Memory::Owned)
+    if (_grid.engine && isLent())
         _grid.engine->access(_id, {0, bytes}, Purpose::Reclaim, [] {});
 }
 
@@ -64,7 +66,7 @@ protocol::BufferId AnyBuffer::State::bind(const Internals::GridState& grid) {
         if (kind == Memory::Owned && grid.engine->sharesMemory() && !grid.engine->isInherited()) {
             const bool isZeros = _fillPattern == std::string(1, '\0');
             if (auto shared = isZeros ? system::allocateShared(bytes) : system::moveToShared({_memory.get(), bytes}))
-                _memory = std::move(shared);
+                _memory = system::countedAsHome(shared, bytes);
         }
         _id = grid.engine->addBuffer(_memory, bytes, _fillPattern);
         _grid = grid;
@@ -80,8 +82,8 @@ Internals::GridState AnyBuffer::State::grid() {
 }
 
 void AnyBuffer::State::requireWritable() const {
-    if (kind == Memory::BorrowedReadOnly)
-        throw ArgumentError("a buffer that borrows const memory cannot be written");
+    if (isReadOnly())
+        throw ArgumentError("a buffer that borrows const memory cannot be written, nor one of a write-protected file");
 }
 
 void AnyBuffer::State::fill(protocol::Interval range, std::string pattern) {
@@ -96,7 +98,7 @@ void AnyBuffer::State::fill(protocol::Interval range, std::string pattern) {
         return;
     }
     system::fillMemory({_memory.get() + range.begin, range.size()}, pattern);
-    _fillPattern = kind == Memory::Owned && range.size() == bytes ? std::move(pattern) : "";
+    _fillPattern = !isLent() && range.size() == bytes ? std::move(pattern) : "";
 }
 
 void AnyBuffer::State::hostAccess(std::size_t offset, std::size_t size, Purpose purpose,
@@ -128,15 +130,26 @@ std::vector<std::byte> detail::contentsOf(const AnyBuffer& buffer) {
 
 AnyBuffer::AnyBuffer(ElementType type, std::size_t count) {
     const std::size_t bytes = checkedBytes(type, count);
-    _state = std::make_shared<State>(type, bytes, system::allocateZeros(bytes), State::Memory::Owned);
+    system::Home home = system::allocateHome(bytes);
+    _state = std::make_shared<State>(type, bytes, std::move(home.memory),
+                                     home.isInFile ? State::Memory::Spilled : State::Memory::Owned);
 }
 
 AnyBuffer AnyBuffer::borrowBytes(ElementType type, std::span<std::byte> memory) {
-    return borrowed(type, memory, State::Memory::Borrowed);
+    return bufferOn(type, memory, State::Memory::Borrowed);
 }
 
 AnyBuffer AnyBuffer::borrowBytes(ElementType type, std::span<const std::byte> memory) {
-    return borrowed(type, {const_cast<std::byte*>(memory.data()), memory.size()}, State::Memory::BorrowedReadOnly);
+    return bufferOn(type, {const_cast<std::byte*>(memory.data()), memory.size()}, State::Memory::BorrowedReadOnly);
+}
+
+AnyBuffer AnyBuffer::adoptBytes(ElementType type, std::shared_ptr<std::byte> memory, std::size_t bytes) {
+    const std::span all(memory.get(), bytes);
+    return bufferOn(type, all, State::Memory::Adopted, std::move(memory));
+}
+
+AnyBuffer AnyBuffer::adoptBytes(ElementType type, const std::shared_ptr<const std::byte>& memory, std::size_t bytes) {
+    return bufferOn(type, {const_cast<std::byte*>(memory.get()), bytes}, State::Memory::AdoptedReadOnly, memory);
 }
 
 ElementType AnyBuffer::elementType() const {
@@ -171,8 +184,7 @@ void AnyBuffer::fillBytes(std::span<const std::byte> element, std::size_t offset
 
 void AnyBuffer::sync() const {
     State& state = Internals::state(*this);
-    state.hostAccess(0, state.bytes, state.kind == State::Memory::Owned ? Purpose::Read : Purpose::Reclaim,
-                     [](std::byte*) {});
+    state.hostAccess(0, state.bytes, state.isLent() ? Purpose::Reclaim : Purpose::Read, [](std::byte*) {});
 }
 
 void AnyBuffer::expect(ElementType type) const {

@@ -1,5 +1,6 @@
 #include <jcl/api/BufferState.h>
 #include <jcl/api/Internals.h>
+#include <jcl/api/SavedJob.h>
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -36,7 +37,7 @@ template <class Handle> struct Registry {
 std::uint64_t editionOf(const AnyBuffer& buffer) {
     Internals::BufferState& state = Internals::state(buffer);
     std::uint64_t edition = state.changes;
-    if (state.kind != Internals::BufferState::Memory::Owned) // its owner changes it unseen
+    if (state.isLent()) // its owner changes it unseen
         state.hostAccess(0, state.bytes, protocol::HostAccess::Kind::Read,
                          [&](const std::byte* memory) { edition = XXH3_64bits(memory, state.bytes); });
     return edition;
@@ -70,6 +71,8 @@ public:
         value = std::bit_cast<T>(wide);
     }
 
+    [[nodiscard]] std::uint64_t bytesLeft() const { return detail::bytesLeftIn(_archive); }
+
     void bytes(void* data, std::size_t size) {
         if (size > 0)
             _archive.bytes("bytes", data, size);
@@ -77,7 +80,7 @@ public:
 
     void text(std::string& text) {
         std::size_t size = text.size();
-        number("length", size, protocol::ProgramSource::maxBytes);
+        number("length", size, std::min<std::size_t>(protocol::ProgramSource::maxBytes, bytesLeft()));
         text.resize(size);
         bytes(text.data(), size);
     }
@@ -176,13 +179,18 @@ void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Ar
     if (!present)
         return;
     Internals::ArgumentState state = argument ? Internals::state(*argument) : Internals::ArgumentState{Kind::Value};
-    fields.number("kind", state.kind, Kind::Object);
+    constexpr unsigned accumulated = static_cast<unsigned>(Kind::Object) + 1;
+    unsigned kind = state.accumulates ? accumulated : static_cast<unsigned>(state.kind);
+    fields.number("kind", kind, accumulated);
+    state.accumulates = kind == accumulated;
+    state.kind = state.accumulates ? Kind::Object : static_cast<Kind>(kind);
     if (state.kind == Kind::Object) {
         Internals::transfer(state.buffer, archive);
         fields.number("operator", state.op, Operator::ArgMax);
         fields.text(state.function);
         fields.text(state.value);
         Fields::require(state.function.empty() == state.value.empty(), "length");
+        Fields::require(!state.accumulates || state.op < Operator::ArgMin, "operator");
     } else if (state.isBuffer()) {
         Internals::transfer(state.buffer, archive);
         fields.number("mode", state.mode, protocol::AccessMode::Overwrite);
@@ -195,6 +203,7 @@ void transferArgument(Fields& fields, detail::Archive& archive, std::optional<Ar
         fields.text(state.value);
         Fields::require(state.kind == Kind::Literal || state.value.size() == state.type.size, "length");
     }
+    Fields::require(!state.isBuffer() || state.buffer != AnyBuffer(), "id");
     if (fields.loading)
         argument = Internals::make<Argument>(std::move(state));
 }
@@ -255,7 +264,7 @@ void AnyBuffer::transfer(detail::Archive& archive) {
             ElementType type = fields.loading ? ElementType() : elementType();
             std::uint64_t count = size();
             fields.type(type);
-            fields.number("count", count, (std::uint64_t{1} << 46) / type.size);
+            fields.number("count", count, std::min(std::uint64_t{1} << 46, fields.bytesLeft()) / type.size);
             const AnyBuffer buffer = fields.loading ? AnyBuffer(type, count) : *this;
             State& state = *buffer._state;
             using Purpose = protocol::HostAccess::Kind;
@@ -272,6 +281,7 @@ void Job::transfer(detail::Archive& archive) {
         const auto state =
             fields.loading ? std::make_shared<State>() : std::make_shared<State>(Internals::state(*this));
         Internals::transfer(state->kernel, archive);
+        Fields::require(Internals::pointer(state->kernel.program()) != nullptr, "id");
         for (State::Extent* extent : {&state->range, &state->group, &state->offset})
             fields.list(*extent, 3, [&](std::uint64_t& size) { fields.bits("extent", size); });
         fields.list(state->arguments, State::mostArguments,

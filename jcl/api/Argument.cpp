@@ -21,6 +21,12 @@ Argument declared(const AnyBuffer& buffer, AccessMode mode, const Pattern& patte
     return Internals::make<Argument>(std::move(state));
 }
 
+Argument accumulating(const Argument& object) {
+    Internals::ArgumentState state = Internals::state(object);
+    state.accumulates = true;
+    return Internals::make<Argument>(std::move(state));
+}
+
 } // namespace
 
 Argument::Argument(ElementType type, std::span<const std::byte> value)
@@ -87,6 +93,16 @@ Argument reduce(const AnyBuffer& buffer, const std::string& function, const Argu
     state.value = std::move(bytes);
     state.function = function;
     return Internals::make<Argument>(std::move(state));
+}
+
+Argument accumulate(const AnyBuffer& buffer, Operator op) {
+    if (op == Operator::ArgMin || op == Operator::ArgMax)
+        throw ArgumentError("ArgMin and ArgMax cannot accumulate, since the buffer has no values to compare with");
+    return accumulating(reduce(buffer, op));
+}
+
+Argument accumulate(const AnyBuffer& buffer, const std::string& function, const Argument& identity) {
+    return accumulating(reduce(buffer, function, identity));
 }
 
 Argument localBytes(std::size_t count, std::size_t size) {

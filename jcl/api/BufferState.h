@@ -11,7 +11,8 @@ namespace jcl {
 /// A buffer's memory in the client, and its binding to a grid. Thread-safe.
 class AnyBuffer::State {
 public:
-    enum class Memory : std::uint8_t { Owned, Borrowed, BorrowedReadOnly, Foreign };
+    /// Only `Owned` memory may move, to where workers share it. `Spilled` memory is JCL's too, but in a file.
+    enum class Memory : std::uint8_t { Owned, Spilled, Adopted, AdoptedReadOnly, Borrowed, BorrowedReadOnly, Foreign };
 
     State(ElementType elementType, std::size_t byteCount, std::shared_ptr<std::byte> memory, Memory memoryKind);
     /// Wraps a buffer that the OpenCL driver has bound and will drop. It can be used only in jobs and copies.
@@ -28,6 +29,12 @@ public:
 
     /// The grid that the buffer is bound to. Its engine is null if there is none.
     [[nodiscard]] detail::Internals::GridState grid();
+
+    /// Whether the application may see and change the memory between commands.
+    [[nodiscard]] bool isLent() const { return kind >= Memory::Borrowed; }
+    [[nodiscard]] bool isReadOnly() const {
+        return kind == Memory::AdoptedReadOnly || kind == Memory::BorrowedReadOnly;
+    }
 
     void requireWritable() const;
 

@@ -2,8 +2,8 @@
 add_library(jcl_api OBJECT
     Analyze.cpp AnyBuffer.cpp Archives.cpp Argument.cpp Collective.cpp Copies.cpp Declarations.cpp Descriptions.cpp Failures.cpp
     Future.cpp Grid.cpp GridProgram.cpp Job.cpp JobCall.cpp JobInference.cpp ReductionCheck.cpp Objects.cpp Pattern.cpp Policy.cpp
-    Program.cpp ProgramReader.cpp RangeSource.cpp Reduction.cpp SplitCheck.cpp Team.cpp Values.cpp)
-target_link_libraries(jcl_api PUBLIC jcl_access jcl_engine jcl_kernels jcl_source jcl_system Poco::Foundation PkgConfig::xxHash fmt::fmt)
+    Program.cpp ProgramReader.cpp MappedBuffer.cpp RangeSource.cpp Reduction.cpp SavedJob.cpp SplitCheck.cpp Team.cpp Values.cpp)
+target_link_libraries(jcl_api PUBLIC jcl_access jcl_engine jcl_kernels jcl_sealed_file jcl_source jcl_system Poco::Foundation PkgConfig::xxHash fmt::fmt)
 
 add_library(jcl SHARED)
 add_library(jcl::jcl ALIAS jcl)

@@ -21,7 +21,9 @@ template <class Visitor> void visitBuffers(const Job& job, const protocol::Kerne
     for (std::size_t i = 0; i < Internals::state(job).arguments.size(); ++i) {
         if (const auto& argument = Internals::state(job).arguments[i];
             argument && Internals::state(*argument).isBuffer())
-            visitor(Internals::state(Internals::state(*argument).buffer), call.arguments[i].access.writes());
+            visitor(Internals::state(Internals::state(*argument).buffer),
+                    call.arguments[i].access.writes() ||
+                        Internals::state(*argument).kind == Internals::ArgumentState::Kind::Object);
     }
 }
 
@@ -96,6 +98,14 @@ std::vector<Share> Grid::shares(const Job& job) const {
     for (const auto& [device, steps] : taskHandle->outcome.shares)
         shares.emplace_back(devices()[device.value], call->range.offset[call->range.cut()] + steps.begin, steps.size());
     return shares;
+}
+
+std::vector<std::string> Grid::argumentNames(const Job& job) const {
+    const auto call = detail::checkJob(Internals::state(job), Internals::state(*this)).call;
+    std::vector<std::string> names(Internals::state(job).arguments.size());
+    for (std::size_t i = 0; i < names.size(); ++i)
+        names[i] = call->signature->parameters[i].name;
+    return names;
 }
 
 Report Grid::report() const {

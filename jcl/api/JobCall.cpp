@@ -145,13 +145,14 @@ protocol::BufferAccess accessOf(const Internals::ArgumentState& argument, const 
     if (buffer.belongsElsewhere(engine))
         throw ArgumentError("its buffer belongs to another grid");
     const bool constant = parameter.space == Parameter::Space::Constant;
-    const bool readOnly = buffer.kind == Internals::BufferState::Memory::BorrowedReadOnly;
+    const bool readOnly = buffer.isReadOnly();
     protocol::BufferAccess access{{}, buffer.bytes, argument.mode, argument.pattern};
     if (argument.kind == ArgumentKind::BareBuffer && constant)
         access.mode = protocol::AccessMode::In;
     if (access.writes() && (constant || readOnly))
         throw ArgumentError(constant ? "constant memory cannot be written; declare it as in"
-                                     : "its buffer borrows const memory, which cannot be written; declare it as in");
+                                     : "its buffer borrows const memory or a write-protected file, which cannot be "
+                                       "written; declare it as in");
     access.pattern = checkPattern(access, buffer.type.size, range);
     if (access.mode == protocol::AccessMode::Overwrite && mayClaimTooMuch(access, range))
         access.mode = protocol::AccessMode::Out;
@@ -306,8 +307,11 @@ DeclarationError addArguments(const std::shared_ptr<KernelCall>& shared, const J
     }
     DeclarationError declarationError = inference.applyTo(shared, forShares);
     checkCollisions(call, buffers);
-    for (protocol::Reducing::Object& object : call.reducing.objects)
+    for (protocol::Reducing::Object& object : call.reducing.objects) {
         object.buffer = withObjects[object.argument]->bind(grid);
+        if (const std::optional<Argument>& argument = job.arguments[object.argument])
+            object.accumulates = Internals::state(*argument).accumulates;
+    }
     for (std::size_t i = 0; i < buffers.size(); ++i) {
         if (buffers[i] != nullptr)
             call.arguments[i].access.buffer = buffers[i]->bind(grid);

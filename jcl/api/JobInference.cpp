@@ -50,7 +50,9 @@ DeclarationError JobInference::applyTo(const std::shared_ptr<protocol::KernelCal
         call->range.group = workOf(call, _grid).range.group;
     // Slices, chunk sizes and shares count in the last dimension.
     const bool isFree = !_bare.empty() && !_declaresSlices && call->balancing.chunkSteps == 0 && !forShares;
-    const auto inference = isFree ? analysis.cutAndInfer(kernel, *call) : analysis.infer(kernel, *call, _bare.empty());
+    const auto inference =
+        isFree ? analysis.cutAndInfer(kernel, *call)
+               : analysis.infer(kernel, *call, _bare.empty() ? access::Analysis::manyInferences : UINT64_MAX);
     if (!inference) {
         call->whyUnknown = _bare.empty() ? "" : analysis.whyUnknown(kernel);
         return {};

@@ -1,5 +1,9 @@
 #include <jcl/api/Internals.h>
+#include <jcl/protocol/Bytes.h>
 #include <jcl/protocol/Encoding.h>
+
+#include <algorithm>
+#include <filesystem>
 
 namespace jcl {
 
@@ -12,12 +16,25 @@ Program Program::fromFile(const std::string& path, const std::string& options) {
     return detail::makeProgram(source::collectFiles(source::readSource(path), path, options));
 }
 
+Program Program::fromFile(const std::string& path, const std::string& options, const std::string& folder) {
+    return detail::makeProgram(source::collectFiles(source::readSource(path), path, options, {}, folder));
+}
+
 Program Program::fromSource(std::string_view source, const std::string& options) {
     return detail::makeProgram(source::collectFiles(std::string(source), "<source>", options));
 }
 
 Kernel Program::kernel(const std::string& name) const {
     return {*this, name};
+}
+
+std::uint64_t Program::fingerprint() const {
+    const source::SourceFiles& sources = detail::Internals::state(*this).sources;
+    std::vector<std::uint64_t> hashes{protocol::checksumOf(sources.text), protocol::checksumOf(sources.options)};
+    for (const auto& [path, text] : sources.files)
+        hashes.push_back(protocol::checksumOf(std::filesystem::path(path).filename().string() + '/' + text));
+    std::sort(hashes.begin() + 2, hashes.end());
+    return protocol::checksumOf(protocol::packed(hashes));
 }
 
 const std::string& Program::name() const {

@@ -42,6 +42,7 @@ ReductionCheck::ReductionCheck(const Job& job, protocol::KernelCall& call, const
         _objects.push_back({object.argument, AnyBuffer(type, argument.buffer.size()), exact,
                             folds ? std::optional(argument.op) : std::nullopt});
         object.buffer = Internals::state(_objects.back().buffer).bind(grid);
+        object.accumulates = false; // each run of the check stands alone
     }
 }
 

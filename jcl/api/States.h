@@ -74,6 +74,7 @@ struct Argument::State {
     std::shared_ptr<detail::RangeSource> ranges = {};
     Operator op = Operator::Sum;
     std::string function = {}; ///< If not empty, it takes the place of `op`.
+    bool accumulates = false;  ///< An object whose old contents count.
 
     [[nodiscard]] bool isBuffer() const { return kind >= Kind::Buffer; }
 };

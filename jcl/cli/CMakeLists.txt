@@ -3,9 +3,9 @@ add_subdirectory(bench)
 add_subdirectory(job)
 
 add_executable(jcl_command
-    BenchCommand.cpp CommandLine.cpp DevicesCommand.cpp DoctorCommand.cpp Foreground.cpp KeygenCommand.cpp
-    LaunchCommand.cpp Main.cpp NodeCommands.cpp ProgressBar.cpp Reports.cpp ReservedOutput.cpp RunCommand.cpp Runner.cpp
-    StatusCommand.cpp Table.cpp)
+    Batch.cpp BenchCommand.cpp Checkpoints.cpp CommandLine.cpp DevicesCommand.cpp DoctorCommand.cpp Foreground.cpp
+    KeygenCommand.cpp LaunchCommand.cpp Main.cpp NodeCommands.cpp Progress.cpp Reports.cpp ReservedOutput.cpp
+    RunCommand.cpp Runner.cpp SavedJobRun.cpp StatusCommand.cpp Table.cpp)
 set_target_properties(jcl_command PROPERTIES OUTPUT_NAME jcl)
 target_compile_definitions(jcl_command PRIVATE JCL_COMMAND_VERSION="${PROJECT_VERSION}")
 # Some commands use the engine's private classes, so the program contains the API and does not load libjcl.

@@ -20,7 +20,7 @@ struct Command {
     std::string_view name;
     std::string_view usage;
     std::string_view summary; ///< Empty for an internal command, which only `jcl launch` runs.
-    std::vector<Flag> flags;
+    std::vector<Flag> flags;  ///< POCO needs each name before those that begin with it.
 
     /// Returns the exit status, or throws.
     int (*run)(const CommandLine&);

@@ -12,6 +12,7 @@
 #include <Poco/StringTokenizer.h>
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdlib>
 

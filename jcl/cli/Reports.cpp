@@ -7,7 +7,6 @@
 #include <Poco/JSON/Object.h>
 #include <fmt/core.h>
 
-#include <numeric>
 #include <sstream>
 
 namespace jcl::cli {
@@ -44,15 +43,23 @@ std::string trafficText(const Outcome& outcome) {
     std::string text = fmt::format("Moved {} from the client, {} to it and {} between devices", formatBytes(fromClient),
                                    formatBytes(toClient), formatBytes(between));
     if (repartitioned != 0)
-        text += fmt::format("; {} of it to set the shares", formatBytes(repartitioned));
+        text += fmt::format("\n{} of that was to set the shares", formatBytes(repartitioned));
+    std::uint64_t periodic = 0;
+    for (const auto& [device, bytes] : outcome.periodicBytes)
+        periodic += bytes;
     if (outcome.periodicSaves != 0)
         text += fmt::format("\nPeriodic saves: {}, with {} of what went to the client", outcome.periodicSaves,
-                            formatBytes(std::reduce(outcome.periodicBytes.begin(), outcome.periodicBytes.end())));
+                            formatBytes(periodic));
     return text + "\n";
 }
 
 std::string roundsText(const Outcome& outcome) {
-    const std::string rounds = fmt::format("Ran {} round{}", outcome.rounds, outcome.rounds == 1 ? "" : "s");
+    if (outcome.files != 0)
+        return fmt::format("Ran {} of {} files, and saved {}\n", outcome.files - outcome.skipped.size(), outcome.files,
+                           outcome.saved.size());
+    std::string rounds = fmt::format("Ran {} round{}", outcome.rounds, outcome.rounds == 1 ? "" : "s");
+    if (outcome.resumedAfter)
+        rounds += fmt::format(", {} of them before the checkpoint", *outcome.resumedAfter);
     if (!outcome.until)
         return outcome.rounds == 1 ? "" : rounds + "\n";
     return fmt::format("{}{}: {}\n", rounds,
@@ -146,7 +153,7 @@ std::string outcomeText(const Outcome& outcome) {
     if (outcome.checks != 0)
         notes += fmt::format("Checks passed: {}\n", outcome.checks);
     notes += fmt::format("Finished in {:.3f} s\n", outcome.seconds);
-    for (const std::string& path : outcome.saved)
+    for (const std::string& path : outcome.files == 0 ? outcome.saved : std::vector<std::string>())
         notes += fmt::format("Saved {}\n", path);
     return table.text() + notes;
 }
@@ -159,7 +166,8 @@ std::string outcomeJson(const Outcome& outcome) {
         object.set("bytes_in", part.bytesIn()).set("bytes_out", part.bytesOut());
         object.set("bytes_from_client", part.bytesFromClient()).set("bytes_to_client", part.bytesToClient());
         object.set("bytes_repartitioned", part.bytesRepartitioned());
-        object.set("bytes_periodic_saves", outcome.periodicBytes.at(devices.size()));
+        const auto periodic = outcome.periodicBytes.find(devices.size());
+        object.set("bytes_periodic_saves", periodic != outcome.periodicBytes.end() ? periodic->second : 0);
         if (!part.leftOut().empty())
             object.set("left_out", part.leftOut());
         if (!part.lost().empty())
@@ -171,6 +179,14 @@ std::string outcomeJson(const Outcome& outcome) {
         saved.add(path);
     Object root(Poco::JSON_PRESERVE_KEY_ORDER);
     root.set("seconds", outcome.seconds).set("rounds", outcome.rounds);
+    if (outcome.resumedAfter)
+        root.set("resumed_after", *outcome.resumedAfter);
+    if (outcome.files != 0) {
+        Object skipped;
+        for (const auto& [file, error] : outcome.skipped)
+            skipped.set(file, error);
+        root.set("files", outcome.files).set("skipped", skipped);
+    }
     if (outcome.until)
         root.set("until_met", outcome.until->met);
     root.set("checks", outcome.checks).set("periodic_saves", outcome.periodicSaves);

@@ -1,11 +1,13 @@
 #include <jcl/cli/Runner.h>
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
 namespace jcl::cli {
 
-Runner::Runner(Grid grid, JobFile& file, bool check) : _grid(std::move(grid)), _file(file), _check(check) {
+Runner::Runner(Grid grid, JobFile& file, Progress& progress, Setup setup)
+    : _grid(std::move(grid)), _file(file), _progress(progress), _setup(setup) {
     if (_file.until())
         _outcome.until = Until::Result();
 }
@@ -17,24 +19,99 @@ Runner::~Runner() {
 
 Outcome Runner::run() {
     const auto began = std::chrono::steady_clock::now();
-    _file.dryRun([&](const Step& step) { step.validate(_grid); });
-    start(_file.setup(), {});
-    for (bool ended = false; !ended;) {
-        const std::size_t round = _outcome.rounds++;
-        start(_file.steps(), round);
-        ended = endsAfter(round); // before saving, so that a NaN does not overwrite a good file
-        const bool finalSaveIsNext = ended && _file.finish().empty();
-        if (!finalSaveIsNext && _file.outputs().areDueAfter(_outcome.rounds))
-            savePeriodically();
+    if (_setup.checkpoints && _setup.checkpoints->resumed()) {
+        const RunState& resumed = *_setup.checkpoints->resumed();
+        _outcome.resumedAfter = _outcome.rounds = resumed.rounds;
+        _outcome.periodicSaves = resumed.periodicSaves;
+        _outcome.until = resumed.until;
+        _position = _file.setup().size() + (resumed.rounds * _file.steps().size());
+        if (resumed.isFinished) {
+            _progress.say("this run has finished already; leave out --resume to run it again");
+            _outcome.report = _grid.report();
+            return _outcome;
+        }
     }
+    _progress.enter("building");
+    _file.dryRun([&](const Step& step) { step.validate(_grid); });
+    _progress.run({"rounds", _file.repeat(), _file.until().has_value()}, _outcome.rounds);
+    runRounds();
     start(_file.finish(), {});
     awaitAllBut(0);
+    _progress.enter("saving");
     _file.outputs().sync();
     _outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
     _outcome.saved = _file.outputs().saveAll(_outcome.rounds);
+    if (_setup.checkpoints) {
+        RunState finished = state();
+        finished.isFinished = true;
+        _setup.checkpoints->saved(_outcome.saved);
+        _setup.checkpoints->take(finished, true);
+    }
     _outcome.report = _grid.report();
-    _outcome.periodicBytes.resize(_outcome.report.devices().size());
     return _outcome;
+}
+
+void Runner::runRounds() {
+    _runningSince = std::chrono::steady_clock::now();
+    if (_setup.checkpoints)
+        _setup.trap->postpone(true);
+    const std::shared_ptr<void> ending(nullptr, [this](void*) {
+        if (_setup.checkpoints)
+            _setup.trap->postpone(false);
+    });
+    if (!_outcome.resumedAfter)
+        start(_file.setup(), {});
+    if (_setup.checkpoints && _setup.checkpoints->isNeededAtOnce()) {
+        awaitAllBut(0);
+        _setup.checkpoints->take(state(), true);
+    }
+    while (!haveRoundsEnded()) {
+        const std::size_t round = _outcome.rounds++;
+        start(_file.steps(), round);
+        testUntil(round); // before saving, so that a NaN does not overwrite a good file
+        const bool finalSaveIsNext = haveRoundsEnded() && _file.finish().empty();
+        if (!finalSaveIsNext && _file.outputs().areDueAfter(_outcome.rounds))
+            savePeriodically();
+        if (_setup.checkpoints)
+            checkpointIfDue();
+    }
+}
+
+bool Runner::haveRoundsEnded() const {
+    return _outcome.rounds == _file.repeat() || (_outcome.until && _outcome.until->met);
+}
+
+RunState Runner::state() const {
+    return {_outcome.rounds, _outcome.periodicSaves, _outcome.until};
+}
+
+/// A signal waits for all that is queued, and Slurm does not wait long. So only a few seconds of work are.
+void Runner::limitQueue() {
+    constexpr double queuedSeconds = 2;
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - _runningSince;
+    const auto most =
+        static_cast<std::size_t>(queuedSeconds * static_cast<double>(_stepsEnded) / std::max(elapsed.count(), 0.1));
+    const auto inLastRound =
+        static_cast<std::size_t>(std::find_if(_running.rbegin(), _running.rend(),
+                                              [this](const Running& one) { return one.round != _outcome.rounds - 1; }) -
+                                 _running.rbegin());
+    if (haveRoundsEnded())
+        awaitAllBut(0);
+    else if (_running.size() > std::max(most, inLastRound))
+        awaitAllBut(std::max(most / 4 * 3, inLastRound));
+}
+
+void Runner::checkpointIfDue() {
+    limitQueue();
+    if (!_setup.trap->hasSignal() && (haveRoundsEnded() || !_setup.checkpoints->isDue()))
+        return;
+    awaitAllBut(0);
+    const bool stops = _setup.trap->hasSignal();
+    _setup.checkpoints->take(state(), stops);
+    if (stops) {
+        _setup.trap->postpone(false);
+        _setup.trap->check();
+    }
 }
 
 void Runner::start(const JobFile::Steps& steps, Round round) {
@@ -45,7 +122,7 @@ void Runner::start(const JobFile::Steps& steps, Round round) {
         const std::size_t position = _position++;
         if (ordinal % entry.every != 0)
             continue;
-        const bool check = _check && ordinal / entry.every <= checkedRuns;
+        const bool check = _setup.checks && ordinal / entry.every <= checkedRuns;
         if (check)
             awaitAllBut(0);
         else if (_running.size() == mostRunning)
@@ -61,21 +138,22 @@ void Runner::start(const JobFile::Steps& steps, Round round) {
     }
 }
 
-bool Runner::endsAfter(std::size_t round) {
+void Runner::testUntil(std::size_t round) {
     if (const auto& until = _file.until(); until && until->isDueAfter(round + 1)) {
         awaitAllBut(0); // if a step failed, report that rather than its effect on the condition
         _file.during(round, [&] { _outcome.until = until->test(); });
     }
-    return round + 1 == _file.repeat() || (_outcome.until && _outcome.until->met);
 }
 
 void Runner::savePeriodically() {
     awaitAllBut(0); // so that nothing is saved after a failure, and the bytes counted are the save's
     const Report before = _grid.report();
-    _outcome.periodicSaves += _file.outputs().saveDue(_outcome.rounds);
+    const std::vector<std::string> paths = _file.outputs().saveDue(_outcome.rounds);
+    _outcome.periodicSaves += paths.size();
+    if (_setup.checkpoints)
+        _setup.checkpoints->saved(paths);
     const Report after = _grid.report();
-    _outcome.periodicBytes.resize(before.devices().size());
-    for (std::size_t i = 0; i < _outcome.periodicBytes.size(); ++i)
+    for (std::size_t i = 0; i < before.devices().size(); ++i)
         _outcome.periodicBytes[i] += after.devices()[i].bytesToClient() - before.devices()[i].bytesToClient();
 }
 
@@ -84,11 +162,19 @@ void Runner::awaitAllBut(std::size_t count) {
                        static_cast<double>(_file.setup().size() + _file.finish().size());
     for (; _running.size() > count; _running.pop_front()) {
         const Running& oldest = _running.front();
-        _bar.show(static_cast<double>(oldest.position) / all);
-        while (!oldest.future.wait(ProgressBar::interval))
-            _bar.show((static_cast<double>(oldest.position) + oldest.future.progress()) / all);
+        const auto position = static_cast<double>(oldest.position);
+        _progress.reach(oldest.round.value_or(0), position / all);
+        while (!oldest.future.wait(Progress::interval)) {
+            _progress.reach(0, (position + oldest.future.progress()) / all);
+            if (_setup.checkpoints && _setup.trap->hasSignal() && !std::exchange(_hasToldOfSignal, true))
+                _progress.say(
+                    "stopping at a checkpoint, once the queued rounds have run; another Ctrl-C stops at once");
+        }
         _file.during(oldest.round, [&] { oldest.step->attempt([&] { oldest.future.get(); }); });
+        ++_stepsEnded;
     }
+    if (_running.empty() && _position >= _file.setup().size() + (_outcome.rounds * _file.steps().size()))
+        _progress.reach(_outcome.rounds, 0);
 }
 
 } // namespace jcl::cli

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <jcl/Grid.h>
+#include <jcl/cli/Checkpoints.h>
 #include <jcl/cli/Outcome.h>
-#include <jcl/cli/ProgressBar.h>
-#include <jcl/cli/job/JobFile.h>
+#include <jcl/data/SignalTrap.h>
 
 #include <deque>
 
@@ -12,15 +12,22 @@ namespace jcl::cli {
 /// Runs a job file on a grid, submitting steps far enough ahead that the devices never wait for the next.
 class Runner {
 public:
-    /// `file` must outlive it. With `check`, the first runs of each step have their declarations tested.
-    Runner(Grid grid, JobFile& file, bool check);
+    struct Setup {
+        bool checks = false;                ///< The first runs of each step have their declarations tested.
+        Checkpoints* checkpoints = nullptr; ///< With these, a signal that `trap` catches waits for a checkpoint.
+        const data::SignalTrap* trap = nullptr;
+    };
+
+    /// All that it is given must outlive it.
+    Runner(Grid grid, JobFile& file, Progress& progress, Setup setup);
     Runner(const Runner&) = delete;
     Runner& operator=(const Runner&) = delete;
 
     /// Cancels what a failure has left running.
     ~Runner();
 
-    /// Returns once the results are saved. The first step to fail throws JobFileError with its place.
+    /// Returns once the results are saved. The first step to fail throws JobFileError with its place, and a signal
+    /// data::SignalTrap::Interrupted.
     Outcome run();
 
 private:
@@ -34,16 +41,24 @@ private:
     };
 
     void start(const JobFile::Steps& steps, Round round);
-    bool endsAfter(std::size_t round);
+    void runRounds();
+    void testUntil(std::size_t round);
+    [[nodiscard]] bool haveRoundsEnded() const;
+    [[nodiscard]] RunState state() const;
+    void checkpointIfDue();
+    void limitQueue();
     void savePeriodically();
     void awaitAllBut(std::size_t count);
 
     Grid _grid;
     JobFile& _file;
-    bool _check;
-    ProgressBar _bar;
+    Progress& _progress;
+    const Setup _setup;
     std::deque<Running> _running;
     std::size_t _position = 0;
+    std::size_t _stepsEnded = 0;
+    std::chrono::steady_clock::time_point _runningSince;
+    bool _hasToldOfSignal = false;
     Outcome _outcome;
 };
 

@@ -1,12 +1,25 @@
 #include <jcl/cli/Table.h>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <utility>
 
 namespace jcl::cli {
+namespace {
+
+/// Leaves out the middle, since the names of devices differ at both ends.
+std::string shortened(const std::string& text, std::size_t most) {
+    const std::size_t kept = (most - 3) / 2;
+    return text.size() <= most ? text : text.substr(0, kept) + "..." + text.substr(text.size() - kept);
+}
+
+} // namespace
 
 Table::Table(std::vector<std::string> headings, std::size_t textColumns)
     : _rows{std::move(headings)}, _textColumns(textColumns) {}
@@ -15,20 +28,48 @@ void Table::add(std::vector<std::string> row) {
     _rows.push_back(std::move(row));
 }
 
-std::string Table::text() const {
-    std::vector<std::size_t> widths(_rows.front().size());
-    for (const auto& row : _rows)
-        for (std::size_t i = 0; i < widths.size(); ++i)
-            widths[i] = std::max(widths[i], row.at(i).size());
-    std::string result;
-    for (const auto& row : _rows) {
-        for (std::size_t i = 0; i < widths.size(); ++i) {
-            const std::string padding(widths[i] - row[i].size(), ' ');
-            result += i < _textColumns ? row[i] + padding : padding + row[i];
-            result += i + 1 < widths.size() ? "  " : "\n";
+/// Those columns of each row.
+std::vector<std::string> Table::linesOf(std::size_t first, std::size_t end) const {
+    std::vector<std::string> lines(_rows.size());
+    for (std::size_t column = first; column < end; ++column) {
+        std::size_t width = 0;
+        for (const auto& row : _rows)
+            width = std::max(width, row.at(column).size());
+        for (std::size_t i = 0; i < _rows.size(); ++i) {
+            const std::string& cell = _rows[i][column];
+            const std::string padding(width - cell.size(), ' ');
+            lines[i] += (column > first ? "  " : "") + (column < _textColumns ? cell + padding : padding + cell);
         }
     }
+    return lines;
+}
+
+std::string Table::text() const {
+    const std::size_t most = terminalWidth(STDOUT_FILENO);
+    const std::size_t columns = _rows.front().size();
+    const std::vector<std::string> whole = linesOf(0, columns);
+    if (whole.front().size() <= most)
+        return fmt::format("{}\n", fmt::join(whole, "\n"));
+
+    constexpr std::size_t leastName = 12;
+    const std::vector<std::string> numbers = linesOf(_textColumns, columns);
+    std::string result;
+    for (std::size_t i = 0; i < _rows.size(); ++i) {
+        std::string rest;
+        for (std::size_t column = 1; column < _textColumns; ++column)
+            rest += "  " + _rows[i][column];
+        result += shortened(_rows[i].front(), std::max(most - std::min(most, rest.size()), leastName)) + rest + "\n";
+        result += numbers[i].empty() ? "" : "  " + numbers[i] + "\n";
+    }
     return result;
+}
+
+std::size_t terminalWidth(int descriptor) {
+    constexpr std::size_t usual = 80;
+    winsize size = {};
+    if (::ioctl(descriptor, TIOCGWINSZ, &size) != 0)
+        return SIZE_MAX;
+    return size.ws_col > 0 ? size.ws_col : usual;
 }
 
 std::string formatBytes(std::uint64_t bytes) {

@@ -1,7 +1,7 @@
 #include <jcl/data/Array.h>
 
 #include <jcl/data/Types.h>
-#include <jcl/system/Memory.h>
+#include <jcl/system/FileMemory.h>
 
 #include <fmt/core.h>
 
@@ -11,10 +11,10 @@
 
 namespace jcl::data {
 
-Array::Array(Layout layout) : _layout(std::move(layout)) {
-    requireMemory(_layout.bytes(), _layout.text());
-    _memory = system::allocateZeros(_layout.bytes());
-}
+Array::Array(Layout layout) : _layout(std::move(layout)), _memory(system::allocateHome(_layout.bytes()).memory) {}
+
+Array::Array(Layout layout, std::shared_ptr<std::byte> readOnly)
+    : _layout(std::move(layout)), _memory(std::move(readOnly)), _isReadOnly(true) {}
 
 void Array::read(std::span<double> values, std::size_t first) const {
     withType(_layout.type, [&]<class T>(T /*zero*/) {

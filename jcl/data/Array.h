@@ -11,8 +11,10 @@ namespace jcl::data {
 /// An array in this process's memory, aligned so that a local device can use it with no copy.
 class JCL_API Array {
 public:
-    /// All zeros. Throws jcl::Error if this machine cannot hold it.
+    /// All zeros, in a temporary file if memory is short. Throws jcl::Error if this machine cannot hold it.
     explicit Array(Layout layout);
+    /// Elements that must not be written, such as those of a mapped file.
+    Array(Layout layout, std::shared_ptr<std::byte> readOnly);
     Array(Array&&) = default;
     Array& operator=(Array&&) = default;
 
@@ -21,6 +23,10 @@ public:
     /// The elements. Moving the array does not move them.
     [[nodiscard]] std::span<std::byte> bytes() { return {_memory.get(), _layout.bytes()}; }
     [[nodiscard]] std::span<const std::byte> bytes() const { return {_memory.get(), _layout.bytes()}; }
+
+    /// Shares the ownership of the elements.
+    [[nodiscard]] const std::shared_ptr<std::byte>& memory() const { return _memory; }
+    [[nodiscard]] bool isReadOnly() const { return _isReadOnly; }
 
     /// The elements as `T`, which the caller matches to the layout's type.
     template <class T> [[nodiscard]] std::span<T> as() {
@@ -33,6 +39,7 @@ public:
 private:
     Layout _layout;
     std::shared_ptr<std::byte> _memory;
+    bool _isReadOnly = false;
 };
 
 /// Throws jcl::Error, saying that `what` is too large, if `bytes` exceed this machine's memory and swap.

@@ -2,6 +2,7 @@
 
 #include <jcl/Error.h>
 #include <jcl/data/Codecs.h>
+#include <jcl/data/Conversion.h>
 #include <jcl/data/Npy.h>
 #include <jcl/data/Picture.h>
 
@@ -58,7 +59,7 @@ std::optional<PictureFormat> pictureFormat(const std::string& ending) {
 
 Array readRaw(const InputFile& file, const Expected& expected) {
     const std::string start = file.text(0, std::min(file.size(), pngSignature.size()));
-    if ((start == pngSignature || start.starts_with("\x93NUMPY")) && !isDeclaredRaw(file.path(), expected.raw))
+    if ((start == pngSignature || beginsLikeNpy(file)) && !isDeclaredRaw(file.path(), expected.raw))
         file.fail(fmt::format("is a {0} file, and no raw binary; rename it to end in {0}",
                               start == pngSignature ? ".png" : ".npy"));
     if (!expected.type)
@@ -74,20 +75,24 @@ Array readRaw(const InputFile& file, const Expected& expected) {
         file.fail(fmt::format("is {}: {} needs {} bytes, and it has {}",
                               file.size() < layout.bytes() ? "truncated" : "too long", layout.text(), layout.bytes(),
                               file.size()));
-    Array array(layout);
-    file.read(array.bytes(), 0);
-    return array;
+    return file.array(layout, 0, expected.mayMap);
+}
+
+Array readConverted(const InputFile& file, const Expected& expected) {
+    if (!expected.type || *expected.type == describeNpy(file).layout.type)
+        return readNpy(file, expected.mayMap);
+    return converted(readNpy(file, true), *expected.type);
 }
 
 Array read(const InputFile& file, const std::string& ending, const Expected& expected) {
     try {
         if (ending == ".npy")
-            return readNpy(file);
+            return readConverted(file, expected);
         if (pictureFormat(ending))
             return readPicture(file, expected.type, expected.channels);
         return readRaw(file, expected);
-    } catch (const ArgumentError& impossibleSize) {
-        file.fail(impossibleSize.what());
+    } catch (const ArgumentError& impossible) {
+        file.fail(impossible.what());
     }
 }
 

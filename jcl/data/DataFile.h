@@ -18,13 +18,14 @@ namespace jcl::data {
 using RawEndings = std::vector<std::string>;
 
 /// What the caller knows of a file's contents. What the file does not say comes from here, and what it does say must
-/// agree, except that a picture is converted to float32 and `channels`.
+/// agree, except that a .npy file is converted to `type`, and a picture to float32 and `channels`.
 struct Expected {
     std::optional<Scalar> type = {};
     std::optional<Shape> shape = {};
     std::size_t channels = 0;                 ///< 1 to 4, or 0 for any.
     std::optional<std::size_t> freeAxis = {}; ///< The axis of `shape` whose size is taken from the file.
     RawEndings raw = {};
+    bool mayMap = false; ///< A large file may give an array that `isReadOnly`, and takes no memory.
 };
 
 /// `source(piece, offset)` fills `piece` with an array's bytes from `offset` on.

@@ -1,6 +1,7 @@
 #include <jcl/data/InputFile.h>
 
 #include <jcl/Error.h>
+#include <jcl/system/FileMemory.h>
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -46,6 +47,23 @@ std::string InputFile::text(std::size_t offset, std::size_t count) const {
     std::string result(count, '\0');
     read(std::as_writable_bytes(std::span(result)), offset);
     return result;
+}
+
+std::shared_ptr<std::byte> InputFile::map(std::size_t offset, std::size_t count) const {
+    try {
+        return system::mapFile(_descriptor, offset, count, false);
+    } catch (const Error& error) {
+        fail(error.what());
+    }
+}
+
+Array InputFile::array(const Layout& layout, std::size_t offset, bool mayMap) const {
+    constexpr std::size_t leastMapped = 64 << 20;
+    if (mayMap && layout.bytes() >= leastMapped && offset % typeSize(layout.type) == 0)
+        return {layout, map(offset, layout.bytes())};
+    Array array(layout);
+    read(array.bytes(), offset);
+    return array;
 }
 
 void InputFile::fail(const std::string& cause) const {

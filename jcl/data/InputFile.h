@@ -1,5 +1,7 @@
 #pragma once
 
+#include <jcl/data/Array.h>
+
 #include <cstddef>
 #include <span>
 #include <string>
@@ -22,6 +24,12 @@ public:
 
     /// The `count` bytes from `offset` on.
     [[nodiscard]] std::string text(std::size_t offset, std::size_t count) const;
+
+    /// The `count` bytes from `offset` on, as memory that cannot be written. They must exist.
+    [[nodiscard]] std::shared_ptr<std::byte> map(std::size_t offset, std::size_t count) const;
+
+    /// The array whose elements begin at `offset`. With `mayMap`, a large one is mapped instead of read.
+    [[nodiscard]] Array array(const Layout& layout, std::size_t offset, bool mayMap) const;
 
     /// Throws FileError with the path and `cause`.
     [[noreturn]] void fail(const std::string& cause) const;

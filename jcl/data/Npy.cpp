@@ -166,10 +166,7 @@ void readTransposed(const InputFile& file, const Header& header, std::size_t siz
     }
 }
 
-} // namespace
-
-Array readNpy(const InputFile& file) {
-    const Header header = readHeader(file);
+NpyContents contentsOf(const InputFile& file, const Header& header) {
     Layout layout{header.type.type, header.shape};
     if (header.type.complex)
         layout.shape.push_back(2);
@@ -182,6 +179,25 @@ Array readNpy(const InputFile& file) {
     if (present >= layout.bytes() + magic.size() &&
         file.text(header.dataOffset + layout.bytes(), magic.size()) == magic)
         file.fail("holds several arrays; save each in a file of its own");
+    const bool isTransposed = header.fortranOrder && header.shape.size() > 1;
+    return {layout, header.dataOffset, !isTransposed && !header.swapped};
+}
+
+} // namespace
+
+NpyContents describeNpy(const InputFile& file) {
+    return contentsOf(file, readHeader(file));
+}
+
+bool beginsLikeNpy(const InputFile& file) {
+    return file.size() >= magic.size() && file.text(0, magic.size()) == magic;
+}
+
+Array readNpy(const InputFile& file, bool mayMap) {
+    const Header header = readHeader(file);
+    const auto [layout, offset, isNative] = contentsOf(file, header);
+    if (isNative)
+        return file.array(layout, offset, mayMap);
 
     Array array(layout);
     const std::span<std::byte> bytes = array.bytes();

@@ -5,6 +5,8 @@
 #include <fmt/core.h>
 
 #include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -35,7 +37,11 @@ PendingFile::PendingFile(std::string path) : _path(std::move(path)) {
         _descriptor = ::open(_temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (_descriptor < 0 && errno != EEXIST)
             fail(errno == ENOENT ? "its folder does not exist" : std::strerror(errno));
+        if (struct stat now = {}; _descriptor >= 0 && ::flock(_descriptor, LOCK_EX) == 0 &&
+                                  ::fstat(_descriptor, &now) == 0 && now.st_nlink == 0)
+            ::close(std::exchange(_descriptor, -1)); // it was taken for abandoned before it was locked
     }
+    _lock = ::fcntl(_descriptor, F_DUPFD_CLOEXEC, 0);
     if (exists)
         ::fchmod(_descriptor, old.st_mode & 0777U);
 }
@@ -45,6 +51,7 @@ PendingFile::~PendingFile() {
         ::close(_descriptor);
     if (!_temporary.empty())
         ::unlink(_temporary.c_str());
+    ::close(_lock);
 }
 
 void PendingFile::append(std::span<const std::byte> bytes) {
@@ -54,6 +61,21 @@ void PendingFile::append(std::span<const std::byte> bytes) {
             fail(std::strerror(errno));
         bytes = bytes.subspan(static_cast<std::size_t>(count));
     }
+}
+
+void PendingFile::overwrite(std::size_t offset, std::span<const std::byte> bytes) {
+    if (::pwrite(_descriptor, bytes.data(), bytes.size(), static_cast<off_t>(offset)) != std::ssize(bytes))
+        fail(std::strerror(errno));
+}
+
+void PendingFile::extendTo(std::size_t size) {
+    if (const int error = size > 0 ? ::posix_fallocate(_descriptor, 0, static_cast<off_t>(size)) : 0)
+        fail(std::strerror(error));
+}
+
+void PendingFile::flush() {
+    if (::fsync(_descriptor) != 0)
+        fail(std::strerror(errno));
 }
 
 void PendingFile::close() {
@@ -66,6 +88,18 @@ void PendingFile::commit() {
     if (::rename(_temporary.c_str(), _target.c_str()) != 0)
         fail(std::strerror(errno));
     _temporary.clear();
+}
+
+void PendingFile::removeAbandoned(const std::string& folder) {
+    std::error_code unlisted;
+    for (const std::filesystem::path& path : std::filesystem::directory_iterator(folder, unlisted)) {
+        if (::fnmatch(".jcl-[0-9]*-[0-9]*.tmp", path.filename().c_str(), 0) != 0)
+            continue;
+        const int file = ::open(path.c_str(), O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+        if (::flock(file, LOCK_EX | LOCK_NB) == 0)
+            ::unlink(path.c_str());
+        ::close(file);
+    }
 }
 
 void PendingFile::fail(const std::string& cause) const {

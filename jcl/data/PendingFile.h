@@ -27,11 +27,23 @@ public:
 
     void append(std::span<const std::byte> bytes);
 
+    /// Replaces bytes that have been appended.
+    void overwrite(std::size_t offset, std::span<const std::byte> bytes);
+
+    /// Adds zeros up to that size, with room for them on the disk.
+    void extendTo(std::size_t size);
+
+    /// Waits until the disk has all that was written.
+    void flush();
+
     /// Ends the writing. A network file system may only now report a full disk.
     void close();
 
     /// Closes the file and gives it its name.
     void commit();
+
+    /// Removes the hidden files that killed processes have left in a folder.
+    static void removeAbandoned(const std::string& folder);
 
 private:
     [[noreturn]] void fail(const std::string& cause) const;
@@ -40,6 +52,7 @@ private:
     std::string _target;
     std::string _temporary;
     int _descriptor = -1;
+    int _lock = -1; ///< Held while the hidden file exists, to show that it is not abandoned.
 };
 
 } // namespace jcl::data

@@ -5,6 +5,7 @@
 
 #include <jcl/access/Analysis.h>
 #include <jcl/api/Analyze.h>
+#include <jcl/icd/BuildTimes.h>
 #include <jcl/icd/Session.h>
 #include <jcl/plan/geometry/Footprint.h>
 #include <jcl/plan/geometry/Work.h>
@@ -99,13 +100,51 @@ void ProgramAnalysis::infer() {
         _analysis = detail::analysisOf(detail::textsOf(unit), unit.options, _lines, Session::get().inferenceCache());
 }
 
-void ProgramAnalysis::beginInference() {
-    Session& session = Session::get();
-    if (session.inferenceCache().empty() || session.splitting() == Session::Splitting::Never ||
-        theRounds() != nullptr || _source->form != protocol::ProgramSource::Form::Built ||
-        theEngine().present().size() < 2)
+bool ProgramAnalysis::maySplitLater() const {
+    const Session& session = Session::get();
+    return !session.inferenceCache().empty() && session.splitting() != Session::Splitting::Never &&
+           theRounds() == nullptr && _source->form == protocol::ProgramSource::Form::Built &&
+           theEngine().present().size() > 1;
+}
+
+void ProgramAnalysis::built(std::chrono::duration<double> time) {
+    _buildSeconds = time.count();
+    if (maySplitLater())
+        BuildTimes(Session::get().inferenceCache()).add(_source->id, time.count());
+}
+
+/// If it has been built before, the vendor probably has it as ready as it had this program.
+double ProgramAnalysis::splitBuildSeconds() {
+    constexpr double leastSeconds = 0.02; // this program may have been loaded already, and that one is not
+    if (!_splitBuildSeconds) {
+        const BuildTimes times(Session::get().inferenceCache());
+        _splitBuildSeconds = std::max({leastSeconds, _buildSeconds.load(),
+                                       times.longest(splitSource()->id) > 0 ? 0 : times.longest(_source->id)});
+    }
+    return *_splitBuildSeconds;
+}
+
+/// How many inferences a kernel may have had for one more to be worth it, if that is only likely to save little.
+std::uint64_t ProgramAnalysis::mostInferences(const std::string& kernel) {
+
+    constexpr unsigned enoughSlow = 3; // one may be slow by chance
+    return _kernels[kernel].slowInferences >= enoughSlow ? 0 : access::Analysis::manyInferences;
+}
+
+void ProgramAnalysis::timeInference(const KernelCall& call, std::chrono::steady_clock::time_point began) {
+    constexpr double noticeableSeconds = 0.001;
+    constexpr double mostShare = 0.1;
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    if (seconds < noticeableSeconds || theRounds() != nullptr) // the ranks' clocks differ
         return;
-    session.runBehind([weak = weak_from_this()] {
+    const double running = theEngine().outlookOf({std::shared_ptr<void>(), &call}, 0).measuredSeconds();
+    _kernels[call.signature->name].slowInferences += running > 0 && seconds > mostShare * running ? 1 : 0;
+}
+
+void ProgramAnalysis::beginInference() {
+    if (!maySplitLater())
+        return;
+    Session::get().runBehind([weak = weak_from_this()] {
         if (const auto self = weak.lock()) {
             const std::lock_guard lock(self->_mutex);
             self->infer();
@@ -134,7 +173,10 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
         if (call.whyWhole.empty())
             return true;
     }
-    if (const auto inference = narrows ? _analysis->infer(kernel, call, true) : nullptr) {
+    const auto began = std::chrono::steady_clock::now();
+    const auto inference = narrows ? _analysis->infer(kernel, call, mostInferences(kernel)) : nullptr;
+    timeInference(call, began);
+    if (inference) {
         declareAll(*inference, call);
         return false;
     }
@@ -156,8 +198,11 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, bool 
         limits.include(device.info());
         candidate->range.group = plan::Work(candidate, limits).range.group;
     }
+    const bool seemsWorthIt = std::exchange(_kernels[kernel].wasWorthSplitting, false) && mostInferences(kernel) > 0;
+    const auto began = std::chrono::steady_clock::now();
     const auto inference = _analysis->cutAndInfer(
-        kernel, *candidate, !std::exchange(_kernels[kernel].wasWorthSplitting, false) && !always && !onSpreadData);
+        kernel, *candidate, seemsWorthIt || always || onSpreadData ? UINT64_MAX : mostInferences(kernel));
+    timeInference(call, began);
     if (const std::string unknown = inference ? "" : _analysis->whyUnknown(kernel); !inference)
         return unknown.empty() ? "its many earlier launches with other arguments did not split" : unknown;
     if (candidate->range.steps() <= candidate->range.groupSteps())
@@ -212,10 +257,10 @@ std::string ProgramAnalysis::whyNotWorthIt(const KernelCall& call, double rounds
         outlook.measuredSeconds() > 0 ? outlook.measuredSeconds() : rounds / outlook.roundsPerSecond();
     _busyUntil = std::max(_busyUntil, now) + seconds;
     _savedSeconds += seconds * outlook.savedOf(seconds);
-    if (_savedSeconds < _buildSeconds)
+    if (_savedSeconds < splitBuildSeconds())
         return "its program has not run for long enough to repay a build for splitting";
     // Waiting for the build costs little if the devices have that much to do.
-    return theEngine().buildBehind(splitSource()) || _busyUntil - now > _buildSeconds
+    return theEngine().buildBehind(splitSource()) || _busyUntil - now > splitBuildSeconds()
                ? ""
                : "its build for splitting was not ready";
 }
@@ -233,6 +278,7 @@ std::string ProgramAnalysis::useSplitBuild(KernelCall& call, const Device& devic
             for (const auto& signature : build.signatures)
                 _splitKernels.emplace(signature->name, signature);
         }
+        BuildTimes(Session::get().inferenceCache()).add(splitSource()->id, std::max(_buildSeconds.load(), 0.001));
         _splitBuilt = true;
     }
     const auto found = _splitKernels.find(call.signature->name);

@@ -24,10 +24,7 @@ public:
     void beginInference();
 
     /// Tells how long the program took to build, which the build for splitting will about take again.
-    void built(std::chrono::duration<double> time) {
-        constexpr double leastSeconds = 0.02; // this build may have been loaded already, and that one is not
-        _buildSeconds = std::max(time.count(), leastSeconds);
-    }
+    void built(std::chrono::duration<double> time);
 
     /// Narrows the call's buffers to the bytes that it accesses, and lets the virtual device split it where that may
     /// pay. `onSpreadData`: a split kernel has written one of the buffers. `onSharedInput`: one of them is read-only,
@@ -38,9 +35,14 @@ private:
     struct KernelUse {
         std::uint64_t launches = 0;     // that could split
         bool wasWorthSplitting = false; // the last launch
+        unsigned slowInferences = 0;    // that took long beside the kernel itself
     };
 
     void infer();
+    [[nodiscard]] bool maySplitLater() const;
+    std::uint64_t mostInferences(const std::string& kernel);
+    void timeInference(const protocol::KernelCall& call, std::chrono::steady_clock::time_point began);
+    double splitBuildSeconds();
     plan::SplitOutlook outlookOf(const protocol::KernelCall& call);
     std::string whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes);
     const Source& splitSource();
@@ -54,6 +56,7 @@ private:
     std::shared_ptr<const access::Analysis> _analysis;
     double _busyUntil = 0;    // by the engine's clock: when the launches that were worth splitting should end
     double _savedSeconds = 0; // what splitting would have saved those
+    std::optional<double> _splitBuildSeconds;
     Source _splitSource;
     bool _splitBuilt = false;
     std::map<std::string, std::shared_ptr<const protocol::Signature>> _splitKernels;

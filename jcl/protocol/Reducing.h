@@ -28,6 +28,7 @@ struct Reducing {
         std::uint64_t at; ///< The object's offset in a row.
         std::uint64_t bufferBytes;
         BufferId buffer = {};
+        bool accumulates = false; ///< The result is combined with the buffer's old contents.
     };
 
     /// What gets a row of its own. On a CPU, each work-item of a generated kernel has one, whatever this says.

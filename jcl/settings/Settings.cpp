@@ -35,7 +35,8 @@ constexpr std::array rows{
     Setting{"patience", "SECONDS", "30", true, false,
             "How many seconds after a worker's loss a job waits for a new device, if no remaining device can run it"},
     Setting{"checkpoint-memory", "SIZE", "256M", true, false,
-            "The client's memory for checkpoint copies of buffers; further copies go to a file in the cache folder"},
+            "The client's memory for checkpoint copies of buffers, at most an eighth of what it may use; further "
+            "copies go to a file in the cache folder"},
     Setting{"key-file", "FILE", "", true, true,
             "The file with the grid's secret key; by default jcl/key in the XDG configuration folder"},
     Setting{"encrypt", "WHAT", "network", true, true,

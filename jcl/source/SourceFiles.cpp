@@ -169,7 +169,7 @@ std::string readSource(const std::string& path) {
 }
 
 SourceFiles collectFiles(const std::string& text, const std::string& name, const std::string& options,
-                         const std::map<std::string, std::string>& headers) {
+                         const std::map<std::string, std::string>& headers, const std::string& base) {
     SourceFiles sources{name, cleaned(text, name), options};
     Options parsed(options, true);
     if (!mayInclude(sources))
@@ -177,7 +177,8 @@ SourceFiles collectFiles(const std::string& text, const std::string& name, const
     sources.folder = normalFolder(fs::path(name).parent_path());
     if (!headers.empty())
         sources.searchPath.push_back(sources.folder);
-    std::ranges::transform(parsed.folders, std::back_inserter(sources.searchPath), normalFolder);
+    for (const std::string& folder : parsed.folders)
+        sources.searchPath.push_back(normalFolder(fs::path(base) / folder));
     sources.searchPath.push_back(sources.folder);
     for (const auto& [header, contents] : headers)
         sources.files.try_emplace((fs::path(sources.folder) / header).lexically_normal(), cleaned(contents, header));

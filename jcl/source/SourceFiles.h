@@ -33,9 +33,9 @@ struct SourceFiles {
 std::string readSource(const std::string& path);
 
 /// Copies the files that the text may include. `name` is the text's path, or a name in the working folder. `headers`
-/// are texts by name, and take precedence over files. Throws FileError.
+/// are texts by name, and take precedence over files. Relative `-I` folders start from `base`. Throws FileError.
 SourceFiles collectFiles(const std::string& text, const std::string& name, const std::string& options,
-                         const std::map<std::string, std::string>& headers = {});
+                         const std::map<std::string, std::string>& headers = {}, const std::string& base = {});
 
 /// Adds the files that the text includes after `preamble`. Returns whether any is new. Throws FileError.
 bool collectIncluded(SourceFiles& sources, const std::string& preamble);

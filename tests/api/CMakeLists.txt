@@ -1,5 +1,6 @@
 jcl_add_test(api_test
-    SOURCES ArchiveTest.cpp ArgumentTest.cpp CheckTest.cpp JobTest.cpp PatternTest.cpp ProgramTest.cpp ReductionTest.cpp
+    SOURCES ArchiveTest.cpp ArgumentTest.cpp CheckTest.cpp JobTest.cpp MappedTest.cpp PatternTest.cpp ProgramTest.cpp
+            ReductionTest.cpp
     USES jcl jcl_test_support Boost::serialization)
 
 add_executable(exit_test ExitTest.cpp)

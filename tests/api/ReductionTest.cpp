@@ -19,6 +19,45 @@ protected:
     const Argument sum = reduce(ints, Operator::Sum);
 };
 
+TEST_F(Steps, AccumulateOnceIntoWhatTheirBuffersHeld) {
+    const Buffer<std::int8_t> least{-3, 100};
+    const Buffer<float> floats{0.5F};
+    const Buffer<double> wide{0x1p40};
+    const Buffer<int> bits{1 << 20};
+    for (int batch = 0; batch < 3; ++batch)
+        run(R"(int either(int a, int b) { return a | b; }
+               void f(size_t i, int batch, jcl_object(char) least, jcl_object(float) floats, jcl_object(float) wide,
+                      jcl_object(int) bits, jcl_object(int) last) {
+                   jcl_fold(least, i % 2, i + batch);
+                   jcl_fold(floats, 0, i);
+                   jcl_fold(wide, 0, 0.25f);
+                   jcl_fold(bits, 0, 1 << batch);
+                   jcl_fold(last, 0, batch);
+               })",
+            batch, accumulate(least, Operator::Min), accumulate(floats, Operator::Sum), accumulate(wide, Operator::Sum),
+            accumulate(bits, "either", 0), sum);
+    EXPECT_THAT(least.read(), testing::ElementsAre(-3, 1));
+    EXPECT_EQ(floats.read()[0], 135.5F);
+    EXPECT_EQ(wide.read()[0], 0x1p40 + 7.5);
+    EXPECT_EQ(bits.read()[0], (1 << 20) + 7);
+    EXPECT_EQ(ints.read()[0], 20);
+    EXPECT_ERROR(accumulate(Buffer<std::int64_t>(1), Operator::ArgMin), ArgumentError, "cannot accumulate");
+}
+
+TEST_F(Steps, OfAnOrdinaryKernelAccumulateAndPassTheCheck) {
+    const Buffer<int> bins{10, 20};
+    const Job job =
+        Job(Program::fromSource("kernel void k(global int* bins) { atomic_inc(bins + get_global_id(0) % 2); }")
+                .kernel("k"))
+            .range(64)
+            .args(accumulate(bins, Operator::Sum))
+            .balance(even());
+    job.check(grid);
+    grid.submit(job);
+    grid.submit(job);
+    EXPECT_THAT(bins.read(), testing::ElementsAre(74, 84));
+}
+
 TEST_F(Steps, MayUseHelpersMacrosAndBranchesBesideOtherStepsAndKernels) {
     const Program program = Program::fromSource(R"(
         #define NUMBER int

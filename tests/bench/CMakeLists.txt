@@ -39,9 +39,9 @@ jcl_add_part(jcl_bench_baselines
 
 add_executable(jcl-benchmarks
     Main.cpp Balance.cpp Broadcast.cpp Compiled.cpp Crowd.cpp Driver.cpp Gpu.cpp Halos.cpp KMeans.cpp Links.cpp Loops.cpp Memory.cpp Mpi.cpp Outside.cpp Overhead.cpp
-    Placement.cpp Policies.cpp Prediction.cpp Recovery.cpp Replicated.cpp Resident.cpp Scale.cpp SlowDevice.cpp
-    Streaming.cpp Sum.cpp Undeclared.cpp Virtual.cpp WithCpu.cpp)
-target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines jcl_simulator fmt::fmt Poco::Foundation)
+    Placement.cpp Policies.cpp Prediction.cpp Recovery.cpp Replicated.cpp Resident.cpp Runs.cpp Scale.cpp
+    SlowDevice.cpp Streaming.cpp Sum.cpp Undeclared.cpp Virtual.cpp WithCpu.cpp)
+target_link_libraries(jcl-benchmarks PRIVATE jcl_bench_baselines jcl_data jcl_simulator fmt::fmt Poco::Foundation)
 target_compile_definitions(jcl-benchmarks PRIVATE JCL_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 add_dependencies(jcl-benchmarks jcl_command)
 

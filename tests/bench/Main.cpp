@@ -85,7 +85,7 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
           kMeansBenchmarks,   sumBenchmarks,        policyBenchmarks,     withCpuBenchmarks,   driverBenchmarks,
           recoveryBenchmarks, crowdBenchmarks,      predictionBenchmarks, placementBenchmarks, virtualBenchmarks,
           outsideBenchmarks,  compiledBenchmarks,   replicatedBenchmarks, scaleBenchmarks,     undeclaredBenchmarks,
-          linkBenchmarks,     loopBenchmarks})
+          linkBenchmarks,     loopBenchmarks,       runBenchmarks})
         std::ranges::move(family(), std::back_inserter(all));
     if (names.empty())
         return all;

@@ -119,7 +119,7 @@ TEST_F(DataFile, AnNpyHasNoMoreDimensionsThanCanBeSaved) {
 TEST_F(DataFile, WhatIsExpectedMustAgreeWithTheFile) {
     const std::string bytes = readFile(fixture("version1.npy"));
     EXPECT_EQ(loadError("a.npy", bytes, {Scalar::Float, Shape{2, 3, 4}, 4}), "no error");
-    EXPECT_THAT(loadError("a.npy", bytes, {Scalar::Int32}), HasSubstr("holds float32 [2, 3, 4], not int32"));
+
     EXPECT_THAT(loadError("a.npy", bytes, {.shape = Shape{4, 3, 2}}), HasSubstr("not float32 [4, 3, 2]"));
     EXPECT_THAT(loadError("a.npy", bytes, {.channels = 3}), HasSubstr("not [height, width, 3]"));
 }
@@ -284,6 +284,20 @@ TEST_F(DataFile, ASaveKeepsLinksAndPermissions) {
     saveValues<std::uint8_t>(at("link.bin"), {3}, {'n', 'e', 'w'});
     EXPECT_EQ(readFile(target), "new");
     EXPECT_EQ(fs::status(target).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+}
+
+TEST_F(DataFile, ConvertsANpyFileToTheTypeThatIsExpectedOrNamesTheElement) {
+    const auto as = [&]<class To, class From>(To /*zero*/, const std::vector<From>& values) {
+        saveValues(at("a.npy"), {values.size()}, values);
+        return valuesOf<To>(data::load(at("a.npy"), {ElementType::of<To>().scalar}));
+    };
+    EXPECT_EQ(as(0.0F, std::vector<double>{0.1, -INFINITY}), (std::vector<float>{0.1F, -INFINITY}));
+    EXPECT_EQ(as(0, std::vector<std::int64_t>{-7, INT32_MAX}), (std::vector{-7, INT32_MAX}));
+    EXPECT_EQ(as(std::uint64_t{}, std::vector<std::int64_t>{INT64_MAX}).front(), std::uint64_t{INT64_MAX});
+    EXPECT_THAT(errorOf([&] { as(0.0F, std::vector{1.0, 1e39}); }),
+                HasSubstr("a.npy: holds float64 [2], and its element 1 is 1e+39, which float32 cannot hold"));
+    for (const double value : {0.5, -1.0, 256.0, static_cast<double>(NAN)})
+        EXPECT_THAT(errorOf([&] { as(std::uint8_t{}, std::vector{value}); }), HasSubstr("uint8 cannot hold")) << value;
 }
 
 TEST_F(DataFile, RefusesPathsThatCannotBeSavedTo) {

@@ -29,6 +29,9 @@ TEST_F(JobFileReading, EvaluatesExpressions) {
                       {"roundUp(-17, tile)", "-16"},
                       {"roundUp(7 / 2, 1)", "4"},
                       {"min(tile, 3) + max(0.5, 0.25)", "3.5"},
+                      {"sqrt(tile) + sqrt(2.25)", "5.5"},
+                      {"pow(3, 40)", "12157665459056928801"},
+                      {"pow(-1, 1000001) + pow(tile, -0.5) + pow(0, 0)", "0.25"},
                       {"-inf", "-inf"},
                       {"min(inf, tile)", "16"},
                       {"x.size", "24"},
@@ -61,6 +64,9 @@ TEST_F(JobFileReading, ExplainsWrongExpressions) {
                       {"4294967296 * 4294967296", "too large for 64 bits"},
                       {"1e308 * 10", "too large for a double"},
                       {"inf - inf", "too large for a double"},
+                      {"sqrt(-1)", "-1 has no square root"},
+                      {"pow(-8, 0.5)", "-8 has no power of 0.5"},
+                      {"pow(10, 400)", "too large for a double"},
                       {"roundUp(1, 0)", "multiple of 0"},
                       {"roundup(1, 2)", "did you mean \"roundUp\""},
                       {"tiles", "did you mean \"tile\""},
@@ -226,8 +232,11 @@ TEST_F(JobFileReading, PlacesWrongArguments) {
 
 TEST_F(JobFileReading, AFailureOfTheFileSystemIsAnError) {
     const std::filesystem::path previous = std::filesystem::current_path();
-    std::filesystem::current_path(TempFolder().path()); // removed at once
-    EXPECT_THAT(errorIn(jobWith()), HasSubstr("job.json: filesystem error"));
+    ASSERT_EQ(errorIn(jobWith()), "no error");
+    std::filesystem::create_directory(folder.path() / "gone");
+    std::filesystem::current_path(folder.path() / "gone");
+    std::filesystem::remove(folder.path() / "gone");
+    EXPECT_THAT(errorOf([] { cli::JobFile("../job.json"); }), HasSubstr("job.json: filesystem error"));
     std::filesystem::current_path(previous);
 }
 

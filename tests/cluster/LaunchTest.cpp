@@ -273,6 +273,34 @@ JCL_WORKERS=${JCL_WORKERS%%,*} exec "$@")");
     expectAllGone();
 }
 
+TEST_F(Launch, TheRecipeForARestartGoesOnInANewAllocation) {
+    const Slurm slurm(*network);
+    environment["SLURM_CONF"] = slurm.configuration();
+    environment["PATH"] = std::string(JCL_BIN_DIR ":") + std::getenv("PATH");
+    const std::string page = readFile(JCL_SOURCE_DIR "/share/doc/recipes.md");
+    for (const std::string name : {"heat.cl", "heat.json", "heat.sbatch"}) {
+        const std::size_t begin = page.find('\n', page.find("```", page.find("`" + name + "`:"))) + 1;
+        folder.write(name, page.substr(begin, page.find("```", begin) - begin));
+    }
+    const auto inFolder = [&](const std::string& command) {
+        return runCommand({"sh", "-ec", "cd \"$0\"; " + command, folder.path()}, environment);
+    };
+    ASSERT_EQ(inFolder(R"sh(/usr/bin/python3 -c "import numpy as np; np.save('block.npy', np.random.rand(40, 30, 20))"
+        jcl run heat.json --set rounds=20000 --save u=unbroken.npy
+        sed -i 's/--resume/& --checkpoint-every 0/' heat.sbatch
+        sbatch --parsable --nodelist=n[0-1] --output=first heat.sbatch >id
+        until [ -e state/checkpoint ]; do sleep 0.01; done
+        scancel --batch --signal=TERM $(cat id)
+        sbatch --wait --dependency=afterany:$(cat id) --nodelist=n[0-1] --output=second heat.sbatch
+        cmp unbroken.npy warm.npy)sh")
+                  .status,
+              0)
+        << inFolder("cat first second").out;
+    EXPECT_THAT(readFile(folder.path() / "first"), testing::HasSubstr("--resume goes on from the checkpoint"));
+    EXPECT_THAT(readFile(folder.path() / "second"), testing::HasSubstr("of them before the checkpoint"));
+    expectAllGone();
+}
+
 TEST_F(Launch, MistakesAreNamed) {
     const std::vector<std::pair<Words, std::string>> cases{
         {{"--slurm"}, "works inside an allocation"},

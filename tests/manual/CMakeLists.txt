@@ -39,3 +39,5 @@ target_include_directories(manual_loop PRIVATE ${blocks})
 add_test(NAME manual.reference WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
     COMMAND sh -c "(cat share/Doxyfile; echo 'OUTPUT_DIRECTORY = \"${PROJECT_BINARY_DIR}\"') | doxygen -")
 add_test(NAME manual.layers COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/layers.py)
+add_test(NAME manual.recipes COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/recipes.py $<TARGET_FILE_DIR:jcl_command>)
+set_tests_properties(manual.recipes PROPERTIES ENVIRONMENT_MODIFICATION "${JCL_TEST_ENVIRONMENT}")

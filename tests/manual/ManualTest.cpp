@@ -42,7 +42,7 @@ TEST_F(Manual, AJobRunsAndGoesThroughAnArchive) {
         std::stringstream& in = out;
         jcl::Job first = job;
         jcl::Job second = job;
-#include <api-5.inc>
+#include <api-6.inc>
         EXPECT_THAT(result, ElementsAre(14, 28));
     }
 }
@@ -71,6 +71,15 @@ TEST_F(Manual, ATeamAddsUp) {
     jcl::Job count = jobOf("(global const int* x, global int* bins) { *bins += *x; }", 1);
 #include <api-4.inc>
     EXPECT_THAT(bins[0].read(), ElementsAre(5));
+}
+
+TEST_F(Manual, FilesAreMapped) {
+    const jcl::test::TempFolder folder;
+    std::filesystem::current_path(folder.path());
+    jcl::Buffer<float>::map("field.npy", 2).write({1, 2});
+    jcl::Job smooth = jobOf("(global const float* a, global float* b) { b[i] = a[i] / 2; }", 2);
+#include <api-5.inc>
+    EXPECT_THAT(jcl::Buffer<float>::map("result.npy").read(), ElementsAre(0.5F, 1));
 }
 
 TEST_F(Manual, AReductionCounts) {

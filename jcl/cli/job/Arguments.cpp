@@ -104,25 +104,31 @@ Argument readIdentity(const Node& node, const NamedBuffer& named, Workspace& wor
     return {ElementType{isList ? Scalar::Opaque : named.layout.type, bytes.size()}, bytes};
 }
 
-StepArgument readReduce(const Node& node, Workspace& workspace) {
+/// `kind` is "reduce" or "accumulate".
+StepArgument readReduce(const Node& node, std::string_view kind, Workspace& workspace) {
+    const bool keeps = kind == "accumulate";
     for (const std::string_view key : patternKeys)
         if (node.find(key))
-            node.fail(fmt::format(R"("reduce" covers its whole buffer, so it takes no "{}")", key));
-    const NamedBuffer* named = &workspace.written(node.at("reduce"));
+            node.fail(fmt::format(R"("{}" covers its whole buffer, so it takes no "{}")", kind, key));
+    const NamedBuffer* named = &workspace.written(node.at(kind));
     const Node* op = node.find("op");
     const Node* combine = node.find("combine");
     if (op && combine)
         node.fail(R"(has both "op" and "combine"; choose one)");
     if (!op && !combine)
-        node.fail(R"("reduce" needs an "op", such as "sum", or your own function as "combine", with its "identity")");
+        node.fail(fmt::format(
+            R"("{}" needs an "op", such as "sum", or your own function as "combine", with its "identity")", kind));
     if (op && node.find("identity"))
         node.fail(R"(an "op" has its own identity; "identity" goes with "combine")");
     if (op)
-        return {named, [named, op = readOperator(*op)] { return reduce(named->buffer, op); }};
+        return {named, [named, keeps, op = readOperator(*op)] {
+                    return keeps ? accumulate(named->buffer, op) : reduce(named->buffer, op);
+                }};
     if (!isIdentifier(combine->text()))
         combine->fail("expected the name of a function in the program");
-    return {named, [named, combine, identity = readIdentity(node.at("identity"), *named, workspace)] {
-                return reduce(named->buffer, combine->text(), identity);
+    return {named, [named, keeps, combine, identity = readIdentity(node.at("identity"), *named, workspace)] {
+                return keeps ? accumulate(named->buffer, combine->text(), identity)
+                             : reduce(named->buffer, combine->text(), identity);
             }};
 }
 
@@ -131,7 +137,7 @@ StepArgument unbound(const Argument& argument) {
 }
 
 StepArgument readObject(const Node& node, Workspace& workspace) {
-    std::vector<std::string_view> keys{"in", "out", "inOut", "overwrite", "reduce", "local", "struct"};
+    std::vector<std::string_view> keys{"in", "out", "inOut", "overwrite", "reduce", "accumulate", "local", "struct"};
     std::ranges::copy(reduceKeys, std::back_inserter(keys));
     std::ranges::copy(patternKeys, std::back_inserter(keys));
     node.allowOnly(keys);
@@ -144,13 +150,15 @@ StepArgument readObject(const Node& node, Workspace& workspace) {
         return unbound(readStruct(*fields, workspace));
 
     const auto isGiven = [&](const Mode& mode) { return node.find(mode.key) != nullptr; };
-    if (std::ranges::count_if(modes, isGiven) != (node.find("reduce") ? 0 : 1))
-        node.fail(R"(needs exactly one of "in", "out", "inOut", "overwrite", "reduce", "local" and "struct")");
-    if (node.find("reduce"))
-        return readReduce(node, workspace);
+    if (std::ranges::count_if(modes, isGiven) + (node.find("reduce") ? 1 : 0) + (node.find("accumulate") ? 1 : 0) != 1)
+        node.fail(
+            R"(needs exactly one of "in", "out", "inOut", "overwrite", "reduce", "accumulate", "local" and "struct")");
+    for (const std::string_view kind : {"reduce", "accumulate"})
+        if (node.find(kind))
+            return readReduce(node, kind, workspace);
     for (const std::string_view key : reduceKeys)
         if (node.find(key))
-            node.fail(fmt::format(R"("{}" goes only with "reduce")", key));
+            node.fail(fmt::format(R"("{}" goes only with "reduce" or "accumulate")", key));
     const Mode& mode = *std::ranges::find_if(modes, isGiven);
     const Node& name = node.at(mode.key);
     const NamedBuffer* named = mode.key == "in" ? &workspace.buffer(name) : &workspace.written(name);

@@ -90,13 +90,17 @@ private:
     }
 
     Number call(const std::string& function) {
-        const std::vector<std::string_view> functions{"floor", "max", "min", "roundUp"};
+        const std::vector<std::string_view> functions{"floor", "max", "min", "pow", "roundUp", "sqrt"};
         if (std::ranges::find(functions, function) == functions.end())
             throw ArgumentError(unknownName("function", function, functions));
         if (function == "floor")
             return sumBefore(')').floor();
+        if (function == "sqrt")
+            return sumBefore(')').sqrt();
         const Number first = sumBefore(',');
         const Number second = sumBefore(')');
+        if (function == "pow")
+            return first.pow(second);
         if (function == "roundUp")
             return first.roundUp(second);
         return function == "min" ? std::min(first, second) : std::max(first, second);

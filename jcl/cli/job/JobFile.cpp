@@ -15,36 +15,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Changes the working folder while it lives.
-class WorkingFolder {
-public:
-    explicit WorkingFolder(const fs::path& folder) { fs::current_path(folder); }
-    WorkingFolder(const WorkingFolder&) = delete;
-    WorkingFolder& operator=(const WorkingFolder&) = delete;
-    ~WorkingFolder() {
-        std::error_code gone;
-        fs::current_path(_previous, gone);
-    }
-
-private:
-    fs::path _previous = fs::current_path();
-};
-
-Node readRoot(const std::string& path) {
-    Node root = Node::read(path);
-    // Checked before the keys, since a later version may have keys that this one does not know.
-    const Node* version = root.find("version");
-    if (version && version->kind() != Node::Kind::Number)
-        version->fail("expected the number 1");
-    if (version && !version->isNumber(1))
-        version->fail(fmt::format("this jcl reads job files of version 1, not {}", version->expression()));
-    root.allowOnly(
-        {"version", "description", "parameters", "program", "buffers", "setup", "steps", "finish", "repeat", "until"});
-    if (!version)
-        root.fail(R"(the key "version" is missing; add "version": 1)");
-    return root;
-}
-
 Program readProgram(const Node& node, Workspace& workspace, const fs::path& folder) {
     node.allowOnly({"file", "options", "defines"});
     const Node* given = node.find("options");
@@ -57,8 +27,8 @@ Program readProgram(const Node& node, Workspace& workspace, const fs::path& fold
         }
     }
     const std::string file = fs::absolute(workspace.path(node.at("file")));
-    const WorkingFolder forIncludeFolders(folder);
-    return node.attempt([&] { return Program::fromFile(file, options); });
+
+    return node.attempt([&] { return Program::fromFile(file, options, folder); });
 }
 
 std::size_t readRepeat(const Node& root, Workspace& workspace) {
@@ -87,17 +57,32 @@ std::unique_ptr<Step> readStep(const Node& node, Workspace& workspace, const Pro
 
 } // namespace
 
+Node JobFile::readRoot(const std::string& path) {
+    Node root = Node::read(path);
+    // Checked before the keys, since a later version may have keys that this one does not know.
+    const Node* version = root.find("version");
+    if (version && version->kind() != Node::Kind::Number)
+        version->fail("expected the number 1");
+    if (version && !version->isNumber(1))
+        version->fail(fmt::format("this jcl reads job files of version 1, not {}", version->expression()));
+    root.allowOnly(
+        {"version", "description", "parameters", "program", "buffers", "setup", "steps", "finish", "repeat", "until"});
+    if (!version)
+        root.fail(R"(the key "version" is missing; add "version": 1)");
+    return root;
+}
+
 JobFile::JobFile(const std::string& path, const Overrides& overrides) try
     : _root(readRoot(path)), _workspace(_root, fs::path(path).parent_path(), overrides),
       _repeat(readRepeat(_root, _workspace)), _outputs(_workspace, _repeat) {
-    const Program program = readProgram(_root.at("program"), _workspace, fs::absolute(path).parent_path());
+    _program = readProgram(_root.at("program"), _workspace, fs::absolute(path).parent_path());
     if (const Node& steps = _root.at("steps"); steps.items().empty())
         steps.fail("needs at least one step");
     if (const Node* until = _root.find("until"))
         _until.emplace(*until, _workspace);
-    _setup = readSteps("setup", program, overrides.balance);
-    _steps = readSteps("steps", program, overrides.balance);
-    _finish = readSteps("finish", program, overrides.balance);
+    _setup = readSteps("setup", _program, overrides.balance);
+    _steps = readSteps("steps", _program, overrides.balance);
+    _finish = readSteps("finish", _program, overrides.balance);
     dryRun([](Step& /*step*/) {});
 } catch (const fs::filesystem_error& error) {
     throw JobFileError(fmt::format("{}: {}", path, error.what()));

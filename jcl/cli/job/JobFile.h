@@ -28,6 +28,12 @@ public:
     JobFile(const JobFile&) = delete;
     JobFile& operator=(const JobFile&) = delete;
 
+    /// Reads the JSON, and checks only its version and its top level.
+    static Node readRoot(const std::string& path);
+
+    [[nodiscard]] const Node& root() const { return _root; }
+    [[nodiscard]] const Program& program() const { return _program; }
+
     /// What runs before the rounds, in each, and after them.
     [[nodiscard]] const Steps& setup() const { return _setup; }
     [[nodiscard]] const Steps& steps() const { return _steps; }
@@ -39,6 +45,7 @@ public:
     [[nodiscard]] const std::optional<Until>& until() const { return _until; }
     [[nodiscard]] const Outputs& outputs() const { return _outputs; }
     [[nodiscard]] const Workspace& workspace() const { return _workspace; }
+    [[nodiscard]] Workspace& workspace() { return _workspace; }
 
     /// Calls `action` with `round` as the current round, or with none. After the first round, errors get its number.
     template <class Action> void during(std::optional<std::size_t> round, const Action& action) {
@@ -62,6 +69,7 @@ private:
     std::size_t _repeat;
     Outputs _outputs;
     std::optional<Until> _until;
+    Program _program;
     Steps _setup;
     Steps _steps;
     Steps _finish;

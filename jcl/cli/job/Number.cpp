@@ -107,6 +107,25 @@ Number Number::roundUp(const Number& step) const {
     return step.exactWith(step, *_integer - rest + (rest > 0 ? *step._integer : 0));
 }
 
+Number Number::sqrt() const {
+    if (toDouble() < 0)
+        throw ArgumentError(fmt::format("{} has no square root", text()));
+    return real(std::sqrt(toDouble()));
+}
+
+Number Number::pow(const Number& exponent) const {
+    const double rough = std::pow(toDouble(), exponent.toDouble());
+    if (std::isnan(rough) || (toDouble() == 0 && exponent.toDouble() < 0))
+        throw ArgumentError(fmt::format("{} has no power of {}", text(), exponent.text()));
+    if (!_integer || !exponent._integer || *exponent._integer < 0 || rough >= 0x1p64 || rough <= -0x1p63)
+        return real(rough);
+    constexpr Integer most = 64; // beyond it the base is 0, 1 or -1, so only the exponent's parity matters
+    Integer result = 1;
+    for (Integer left = std::min(*exponent._integer, most + (*exponent._integer % 2)); left > 0; --left)
+        result *= *_integer;
+    return exactWith(exponent, result);
+}
+
 Number Number::operator-() const {
     if (isFinite())
         return _integer ? exactWith(*this, -*_integer) : real(-_real);

@@ -45,6 +45,11 @@ public:
     /// The least multiple of `step` that is not below it.
     [[nodiscard]] Number roundUp(const Number& step) const;
 
+    [[nodiscard]] Number sqrt() const;
+
+    /// Exact if both are integers and `exponent` is not negative, as far as 64 bits go.
+    [[nodiscard]] Number pow(const Number& exponent) const;
+
     Number operator-() const;
     Number operator+(const Number& other) const;
     Number operator-(const Number& other) const;

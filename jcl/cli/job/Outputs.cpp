@@ -1,13 +1,13 @@
 #include <jcl/cli/job/Outputs.h>
 
 #include <jcl/Error.h>
-#include <jcl/data/DataFile.h>
+#include <jcl/cli/job/BufferFiles.h>
 #include <jcl/data/SignalTrap.h>
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <deque>
+
 #include <filesystem>
 
 namespace jcl::cli {
@@ -26,13 +26,15 @@ Outputs::Outputs(Workspace& workspace, std::size_t mostRounds) {
             named.saveEvery->fail(fmt::format(R"(needs "save" beside it, or --save {}=FILE)", name));
         if (!named.save)
             continue;
-        const Output& output = _outputs.emplace_back(Output{&named, SavePath(named.savePath, mostRounds),
-                                                            named.saveEvery ? workspace.size(*named.saveEvery, 1) : 0});
+        const Output& output = _outputs.emplace_back(
+            Output{&named, named.save->series(mostRounds), named.saveEvery ? workspace.size(*named.saveEvery, 1) : 0});
         // With a misspelt {round}, each save would silently overwrite the one before.
-        const std::string given = SavePath(named.save->text(), mostRounds).after(0);
+        const std::string given = GivenPath{named.save->place, {}, named.save->stem ? std::optional("") : std::nullopt}
+                                      .series(mostRounds)
+                                      .after(0);
         const std::string file = std::filesystem::path(given).filename();
         if (output.every != 0 && (file.find('{') != std::string::npos || given.find("{round}") != std::string::npos))
-            named.save->fail("only {round} numbers the files, and only in the file's own name");
+            named.save->place.fail("only {round} numbers the files, and only in the file's own name");
     }
     tryPaths(mostRounds);
 }
@@ -41,8 +43,8 @@ bool Outputs::areDueAfter(std::size_t rounds) const {
     return std::ranges::any_of(_outputs, [&](const Output& output) { return output.isDueAfter(rounds); });
 }
 
-std::size_t Outputs::saveDue(std::size_t rounds) const {
-    return save(rounds, false).size();
+std::vector<std::string> Outputs::saveDue(std::size_t rounds) const {
+    return save(rounds, false);
 }
 
 void Outputs::sync() const {
@@ -54,11 +56,35 @@ std::vector<std::string> Outputs::saveAll(std::size_t rounds) const {
     return save(rounds, true);
 }
 
+std::vector<std::string> Outputs::existing() const {
+    std::vector<std::string> paths;
+    for (const Output& output : _outputs)
+        std::ranges::move(output.path.existing(), std::back_inserter(paths));
+    return paths;
+}
+
+bool Outputs::replace(const std::string& path) const {
+    std::error_code missing;
+    return std::ranges::any_of(existing(),
+                               [&](const std::string& old) { return std::filesystem::equivalent(old, path, missing); });
+}
+
+bool Outputs::existAfter(std::size_t rounds) const {
+    return std::ranges::all_of(
+        _outputs, [&](const Output& output) { return std::filesystem::exists(output.path.after(rounds)); });
+}
+
+void Outputs::removeAbandoned() const {
+    for (const Output& output : _outputs)
+        data::PendingFile::removeAbandoned(
+            std::filesystem::weakly_canonical(std::filesystem::absolute(output.path.after(0))).parent_path());
+}
+
 void Outputs::tryPaths(std::size_t mostRounds) const {
     const data::SignalTrap trap;
     std::map<std::string, const Output*> savers;
     for (const Output& output : _outputs) {
-        const Node& place = *output.named->save;
+        const Node& place = output.named->save->place;
         std::vector<std::string> paths = output.path.existing();
         paths.push_back(output.path.after(mostRounds));
         for (const std::string& path : paths) {
@@ -74,32 +100,17 @@ void Outputs::tryPaths(std::size_t mostRounds) const {
     for (const auto& [target, output] : savers)
         for (const Output& other : _outputs)
             if (&other != output && other.path.includes(target))
-                output->named->save->fail(
+                output->named->save->place.fail(
                     fmt::format("the buffer \"{}\" is also saved to {}", other.named->name, target));
 }
 
 std::vector<std::string> Outputs::save(std::size_t rounds, bool all) const {
-    const data::SignalTrap trap;
-    std::deque<data::PendingFile> files;
+    std::vector<BufferFile> files;
     for (const Output& output : _outputs) {
-        if (!all && !output.isDueAfter(rounds))
-            continue;
-        data::write(
-            files.emplace_back(output.path.after(rounds)), output.named->layout,
-            [&](std::span<std::byte> piece, std::size_t offset) {
-                trap.check();
-                output.named->buffer.readBytes(piece, offset);
-            },
-            output.named->raw);
+        if (all || output.isDueAfter(rounds))
+            files.push_back({output.named->buffer, output.named->layout, output.path.after(rounds), output.named->raw});
     }
-    trap.check();
-    std::vector<std::string> paths;
-    for (data::PendingFile& file : files) {
-        file.commit();
-        paths.push_back(file.path());
-    }
-    trap.release();
-    return paths;
+    return saveTogether(files);
 }
 
 } // namespace jcl::cli

@@ -20,14 +20,26 @@ public:
     /// Whether a periodic save is due after that many rounds.
     [[nodiscard]] bool areDueAfter(std::size_t rounds) const;
 
-    /// Saves the buffers that are due then. Returns the number of files.
-    [[nodiscard]] std::size_t saveDue(std::size_t rounds) const;
+    /// Saves the buffers that are due then. Returns the paths.
+    [[nodiscard]] std::vector<std::string> saveDue(std::size_t rounds) const;
 
     /// Waits until all the buffers are in host memory.
     void sync() const;
 
     /// Saves all the buffers, after the last round. Returns the paths.
     [[nodiscard]] std::vector<std::string> saveAll(std::size_t rounds) const;
+
+    /// The files that a save could replace.
+    [[nodiscard]] std::vector<std::string> existing() const;
+
+    /// Whether a save may replace that file.
+    [[nodiscard]] bool replace(const std::string& path) const;
+
+    /// Whether all the files of a last save after that many rounds exist.
+    [[nodiscard]] bool existAfter(std::size_t rounds) const;
+
+    /// Removes what killed runs have left half written in the files' folders.
+    void removeAbandoned() const;
 
 private:
     struct Output {

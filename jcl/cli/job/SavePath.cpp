@@ -1,5 +1,6 @@
 #include <jcl/cli/job/SavePath.h>
 
+#include <Poco/String.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -17,6 +18,12 @@ SavePath::SavePath(const std::string& path, std::size_t mostRounds)
     _pieces.push_back(path.substr(start));
 }
 
+void SavePath::replace(const std::string& mark, const std::string& text) {
+    Poco::replaceInPlace(_folder, mark, text);
+    for (std::string& piece : _pieces)
+        Poco::replaceInPlace(piece, mark, text);
+}
+
 std::string SavePath::after(std::size_t rounds) const {
     return fmt::format("{}{}", _folder, fmt::join(_pieces, fmt::format("{:0{}}", rounds, _digits)));
 }
@@ -30,6 +37,8 @@ bool SavePath::includes(const std::string& path) const {
 std::vector<std::string> SavePath::existing() const {
     std::vector<std::string> paths;
     std::error_code unlisted;
+    if (_pieces.size() == 1 && std::filesystem::exists(after(0), unlisted))
+        paths.push_back(after(0));
     if (_pieces.size() > 1)
         for (const auto& entry : std::filesystem::directory_iterator(_folder + ".", unlisted))
             if (const std::string name = entry.path().filename(); hasName(name))

@@ -11,13 +11,16 @@ public:
     /// Numbers are padded to the length of `mostRounds`, so that the names sort.
     SavePath(const std::string& path, std::size_t mostRounds);
 
+    /// Replaces each `mark` with text that is taken as it is.
+    void replace(const std::string& mark, const std::string& text);
+
     /// The path after that many rounds.
     [[nodiscard]] std::string after(std::size_t rounds) const;
 
     /// Whether `path` is this one, or one of the series.
     [[nodiscard]] bool includes(const std::string& path) const;
 
-    /// The files of the series that exist.
+    /// Its file, or those of the series, that exist.
     [[nodiscard]] std::vector<std::string> existing() const;
 
 private:

@@ -6,7 +6,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <filesystem>
+
 #include <utility>
 
 namespace jcl::cli {
@@ -29,17 +29,11 @@ std::vector<std::string_view> namesIn(const std::map<std::string, Node>& definit
     return names;
 }
 
-/// The values of one flag as nodes, whose place is the flag. Each must name one of `definitions`.
-std::map<std::string, Node> flagNodes(std::string_view flag, const std::map<std::string, std::string>& values,
-                                      const std::map<std::string, Node>& definitions, std::string_view what) {
-    std::map<std::string, Node> nodes;
-    for (const auto& [name, value] : values) {
-        const Node node(fmt::format("--{} {}", flag, name), Node::Kind::String, value);
-        if (!definitions.contains(name))
-            node.fail(unknownName(what, name, namesIn(definitions)));
-        nodes.emplace(name, node);
-    }
-    return nodes;
+AnyBuffer bufferOn(const data::Array& array) {
+    const ElementType type = array.layout().elementType();
+    const std::size_t bytes = array.layout().bytes();
+    return array.isReadOnly() ? AnyBuffer::adoptBytes(type, std::shared_ptr<const std::byte>(array.memory()), bytes)
+                              : AnyBuffer::adoptBytes(type, array.memory(), bytes);
 }
 
 /// Only a literal -1 leaves a size to the file, so that an expression that comes out negative stays an error.
@@ -98,9 +92,7 @@ private:
 
 Workspace::Workspace(const Node& root, std::string folder, const Overrides& overrides)
     : _folder(std::move(folder)), _parameterNodes(membersOf(root.find("parameters"))),
-      _bufferNodes(membersOf(root.find("buffers"))),
-      _loadFlags(flagNodes("load", overrides.load, _bufferNodes, "buffer")),
-      _saveFlags(flagNodes("save", overrides.save, _bufferNodes, "buffer")) {
+      _bufferNodes(membersOf(root.find("buffers"))), _paths(root, _folder, overrides) {
     for (const auto& [name, node] : _parameterNodes) {
         if (!isIdentifier(name))
             node.fail("a parameter's name has letters, digits and underscores, and starts with no digit");
@@ -109,8 +101,12 @@ Workspace::Workspace(const Node& root, std::string folder, const Overrides& over
     }
     for (const auto& [name, node] : _bufferNodes)
         node.allowOnly({"load", "save", "saveEvery", "type", "shape", "like", "channels", "raw"});
-    for (const auto& [name, node] : flagNodes("set", overrides.set, _parameterNodes, "parameter"))
+    for (const auto& [name, value] : overrides.set) {
+        const Node node("--set " + name, Node::Kind::String, value);
+        if (!_parameterNodes.contains(name))
+            node.fail(unknownName("parameter", name, namesIn(_parameterNodes)));
         _parameterNodes.at(name) = node;
+    }
 
     for (const auto& entry : _parameterNodes)
         Workspace::parameter(entry.first);
@@ -140,9 +136,7 @@ std::vector<std::size_t> Workspace::sizes(const Node& node, std::size_t least) {
 }
 
 std::string Workspace::path(const Node& node) const {
-    if (node.text().empty())
-        node.fail("the path is empty");
-    return std::filesystem::path(_folder) / node.text();
+    return GivenPath{node, _folder}.path();
 }
 
 bool Workspace::namesBuffer(const Node& node) const {
@@ -155,21 +149,33 @@ const NamedBuffer& Workspace::buffer(const Node& node) {
 }
 
 NamedBuffer& Workspace::written(const Node& node) {
-    NamedBuffer& named = _buffers.at(buffer(node).name);
-    if (_constants.contains(named.name))
+    const std::string& name = buffer(node).name;
+    if (_constants.contains(name))
         refuseWriter(node);
-    _writers.try_emplace(named.name, &node);
+    _writers.try_emplace(name, &node);
+    return *node.attempt([&] { return &writable(name); });
+}
+
+NamedBuffer& Workspace::writable(const std::string& name) {
+    NamedBuffer& named = _buffers.at(name);
+    if (named.loaded && named.loaded->isReadOnly()) {
+        data::Array copy(named.layout);
+        std::ranges::copy(std::as_const(*named.loaded).bytes(), copy.bytes().begin());
+        named.buffer = bufferOn(copy);
+        named.loaded = std::move(copy);
+    }
     return named;
 }
 
 const data::Array& Workspace::constant(const Node& node) {
-    const std::string& name = buffer(node).name;
-    if (!_loaded.contains(name))
+    const NamedBuffer& named = buffer(node);
+    const std::string& name = named.name;
+    if (!named.loaded)
         node.fail(fmt::format(R"({0} must come from a file; add "load", or give --load {0}=FILE)", name));
     if (_writers.contains(name))
         refuseWriter(*_writers.at(name));
     _constants.insert(name);
-    return _loaded.at(name);
+    return *named.loaded;
 }
 
 Number Workspace::parameter(const std::string& name) {
@@ -213,8 +219,7 @@ NamedBuffer& Workspace::resolve(const std::string& name) {
 }
 
 NamedBuffer Workspace::makeBuffer(const std::string& name, const Node& definition) {
-    const bool byFlag = _loadFlags.contains(name);
-    const Node* load = byFlag ? &_loadFlags.at(name) : definition.find("load");
+    const GivenPath* load = _paths.loads.contains(name) ? &_paths.loads.at(name) : nullptr;
     data::Expected expected;
     if (const Node* like = definition.find("like")) {
         const data::Layout& model = buffer(*like).layout;
@@ -233,8 +238,10 @@ NamedBuffer Workspace::makeBuffer(const std::string& name, const Node& definitio
     named.name = name;
     named.raw = expected.raw;
     if (load) {
-        _loaded.emplace(name, load->attempt([&] { return data::load(byFlag ? load->text() : path(*load), expected); }));
-        named.layout = _loaded.at(name).layout();
+        expected.mayMap = true;
+        named.loadPath = load->path();
+        named.loaded = load->place.attempt([&] { return data::load(named.loadPath, expected); });
+        named.layout = named.loaded->layout();
     } else if (expected.channels != 0) {
         definition.fail(fmt::format(R"("channels" is for a picture; add "load", or give --load {}=FILE)", name));
     } else if (expected.type && expected.shape) {
@@ -243,16 +250,8 @@ NamedBuffer Workspace::makeBuffer(const std::string& name, const Node& definitio
         definition.fail(fmt::format(R"(needs "load", "like", or "type" and "shape"; or give --load {}=FILE)", name));
     }
 
-    const data::Layout& layout = named.layout;
-    data::requireMemory(layout.bytes(), layout.text());
-    data::requireMemory(_totalBytes += layout.bytes(), "with this buffer the job");
-    named.buffer = load ? AnyBuffer::borrowBytes(layout.elementType(), _loaded.at(name).bytes())
-                        : AnyBuffer(layout.elementType(), layout.count());
-
-    const bool savedByFlag = _saveFlags.contains(name);
-    named.save = savedByFlag ? &_saveFlags.at(name) : definition.find("save");
-    if (named.save)
-        named.savePath = savedByFlag ? named.save->text() : path(*named.save);
+    named.buffer = named.loaded ? bufferOn(*named.loaded) : AnyBuffer(named.layout.elementType(), named.layout.count());
+    named.save = _paths.saves.contains(name) ? &_paths.saves.at(name) : nullptr;
     named.saveEvery = definition.find("saveEvery");
     return named;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/AnyBuffer.h>
-#include <jcl/Policy.h>
+#include <jcl/cli/job/BufferPaths.h>
 #include <jcl/cli/job/Expression.h>
 #include <jcl/cli/job/Node.h>
 #include <jcl/data/DataFile.h>
@@ -14,21 +14,14 @@
 
 namespace jcl::cli {
 
-/// What flags replace in a job file. The maps are keyed by the name of a buffer or parameter.
-struct Overrides {
-    std::map<std::string, std::string> load = {};
-    std::map<std::string, std::string> save = {};
-    std::map<std::string, std::string> set = {};
-    Policy balance = {};
-};
-
 /// One of a job file's buffers.
 struct NamedBuffer {
     std::string name;
     data::Layout layout;
-    AnyBuffer buffer;           ///< Swap steps exchange it. No copy of the handle may outlive the workspace.
-    const Node* save = nullptr; ///< Where its save path is given, in the file or by a flag.
-    std::string savePath = {};  ///< That path, from the working folder.
+    AnyBuffer buffer;                       ///< Swap steps exchange it.
+    std::optional<data::Array> loaded = {}; ///< The memory that `buffer` began with, if it came from a file.
+    std::string loadPath = {};
+    const GivenPath* save = nullptr;
     const Node* saveEvery = nullptr;
     data::RawEndings raw = {};
 };
@@ -69,11 +62,19 @@ public:
     /// The same, for a step that changes it.
     NamedBuffer& written(const Node& node);
 
+    /// A buffer that can be changed: one that maps its file gets a copy.
+    NamedBuffer& writable(const std::string& name);
+
+    /// Whether any step may change the buffer.
+    [[nodiscard]] bool isWritten(const std::string& name) const { return _writers.contains(name); }
+
     /// The loaded contents of the buffer that a string names, which no step may then change.
     const data::Array& constant(const Node& node);
 
     /// All the buffers, by name.
     [[nodiscard]] const std::map<std::string, NamedBuffer>& buffers() const { return _buffers; }
+
+    [[nodiscard]] const std::map<std::string, Number>& parameters() const { return _parameters; }
 
 private:
     using Definitions = std::map<std::string, Node>;
@@ -88,15 +89,14 @@ private:
     std::string _folder;
     Definitions _parameterNodes;
     Definitions _bufferNodes;
-    Definitions _loadFlags;
-    Definitions _saveFlags;
+    BufferPaths _paths;
     std::map<std::string, Number> _parameters;
-    std::map<std::string, data::Array> _loaded; ///< `_buffers` borrow this memory, so it must outlive them.
+
     std::map<std::string, NamedBuffer> _buffers;
     std::map<std::string, const Node*> _writers; ///< The first place that changes each buffer.
     std::set<std::string> _constants;
     std::vector<std::string> _visiting; ///< The stack of names that are being resolved.
-    std::size_t _totalBytes = 0;
+
     std::optional<std::size_t> _round;
     std::size_t _roundUses = 0;
 };

@@ -72,7 +72,7 @@ bool CommandHasher::note(const protocol::RunJob& command) {
             numberOf(pattern.shift), pattern.haloBefore, pattern.haloAfter, pattern.planes, pattern.reach != nullptr);
     }
     for (const protocol::Reducing::Object& object : call.reducing.objects)
-        add(object.buffer);
+        add(object.buffer, object.accumulates);
     finishCommand("a launch of", call.signature->name);
     return true;
 }

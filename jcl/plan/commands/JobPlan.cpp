@@ -31,7 +31,7 @@ JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob
         _inPlace.push_back(grid.windows.buffer(access.buffer).memory);
     }
     for (const Reducing::Object& object : _call->reducing.objects) {
-        claims.push_back({object.buffer, {0, object.bufferBytes}, !_sharesOnly, !_sharesOnly});
+        claims.push_back({object.buffer, {0, object.bufferBytes}, !_sharesOnly, !_sharesOnly && !object.accumulates});
         _inPlace.push_back(grid.windows.buffer(object.buffer).memory);
     }
 }

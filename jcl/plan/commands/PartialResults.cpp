@@ -37,7 +37,7 @@ FailurePointer PartialResults::prepare(const Rows& rows, Window& window, Owner o
 }
 
 void PartialResults::launch(const Rows& on, const char* kernel, std::uint64_t count, const std::vector<Use>& uses,
-                            std::initializer_list<std::uint64_t> numbers, Owner owner) {
+                            const std::vector<std::uint64_t>& numbers, Owner owner) {
     const DeviceId device = on.place.device;
     const ProgramBuild& build = _eligible.buildOn(device);
     const auto* signature = findKernel(build, kernel);
@@ -180,12 +180,18 @@ void PartialResults::writeObjects(Rows rows) {
         requests.push_back(
             {object.buffer, bytes, bytes, false, inPlace ? _memory.windows.buffer(object.buffer).host : nullptr});
     }
-    if (fetch(requests, 1, device)) {
-        std::vector<Use> uses;
-        uses.reserve(requests.size());
-        for (const Allocator::Request& request : requests)
-            uses.push_back({request.window, request.needed.size(), uses.empty(), !uses.empty()});
-        launch(rows, Reducing::finishKernel, 1, uses, {rows.count}, awaited());
+    fetch(requests, 1, device);
+    std::vector<Use> uses{{requests[0].window, requests[0].needed.size(), true, false}};
+    std::vector<std::uint64_t> numbers{rows.count};
+    for (const Reducing::Object& object : reducing().objects) {
+        const Allocator::Request& request = requests[uses.size()];
+        if (object.accumulates && !_spoiled)
+            _spoiled = _memory.mover.fetch(*request.window, request.needed, {awaited()});
+        uses.push_back({request.window, object.bufferBytes, object.accumulates, true});
+        numbers.push_back(object.accumulates ? 1 : 0);
+    }
+    if (!_spoiled) {
+        launch(rows, Reducing::finishKernel, 1, uses, numbers, awaited());
         for (const Reducing::Object& object : reducing().objects) {
             Window& host = *_memory.windows.buffer(object.buffer).host;
             BufferHints& buffer = _policies.edit(object.buffer);

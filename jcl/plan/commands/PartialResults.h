@@ -67,7 +67,7 @@ private:
     };
     bool fetch(std::span<Allocator::Request> requests, std::size_t inputs, DeviceId device);
     void launch(const Rows& on, const char* kernel, std::uint64_t count, const std::vector<Use>& uses,
-                std::initializer_list<std::uint64_t> numbers, Owner owner);
+                const std::vector<std::uint64_t>& numbers, Owner owner);
 
     [[nodiscard]] const Reducing& reducing() const { return _eligible.work().call->reducing; }
     [[nodiscard]] std::uint64_t bytesOf(const Rows& rows) const { return rows.count * reducing().rowBytes; }

@@ -70,5 +70,6 @@ std::vector<Benchmark> scaleBenchmarks();
 std::vector<Benchmark> undeclaredBenchmarks();
 std::vector<Benchmark> linkBenchmarks();
 std::vector<Benchmark> loopBenchmarks();
+std::vector<Benchmark> runBenchmarks();
 
 } // namespace jcl::benchmarks

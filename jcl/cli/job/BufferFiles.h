@@ -1,0 +1,19 @@
+#pragma once
+
+#include <jcl/AnyBuffer.h>
+#include <jcl/data/DataFile.h>
+
+namespace jcl::cli {
+
+/// A buffer, and the data file that is to get it.
+struct BufferFile {
+    AnyBuffer buffer;
+    data::Layout layout;
+    std::string path;
+    data::RawEndings raw = {};
+};
+
+/// Replaces no file until all are written, and returns their paths. A signal throws data::SignalTrap::Interrupted.
+std::vector<std::string> saveTogether(const std::vector<BufferFile>& files);
+
+} // namespace jcl::cli

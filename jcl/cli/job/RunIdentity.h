@@ -1,0 +1,19 @@
+#pragma once
+
+#include <jcl/cli/job/JobFile.h>
+
+#include <map>
+
+namespace jcl::cli {
+
+/// All that decides a run's results: for each part, such as "the parameter radius", its value or "#" and a hash. Where
+/// the files lie and how the JSON is laid out do not count.
+using RunIdentity = std::map<std::string, std::string>;
+
+/// Call before anything runs. Of an input that the run's own saves replace, only the type and shape count.
+RunIdentity identityOf(const JobFile& file);
+
+/// A list of what differs, as a phrase. Empty if nothing does.
+std::string differences(const RunIdentity& then, const RunIdentity& now);
+
+} // namespace jcl::cli
