@@ -16,6 +16,17 @@
 #include <utility>
 
 namespace jcl::data {
+namespace {
+
+/// False if `removeAbandoned` has found the file first. Most ranks of a replicated program get /dev/null instead.
+bool lockNewFile(int descriptor) {
+    const bool isTaken = ::flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    struct stat status = {};
+    ::fstat(descriptor, &status);
+    return !S_ISREG(status.st_mode) || (!isTaken && status.st_nlink > 0);
+}
+
+} // namespace
 
 PendingFile::PendingFile(std::string path) : _path(std::move(path)) {
     struct stat old = {};
@@ -37,9 +48,8 @@ PendingFile::PendingFile(std::string path) : _path(std::move(path)) {
         _descriptor = ::open(_temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (_descriptor < 0 && errno != EEXIST)
             fail(errno == ENOENT ? "its folder does not exist" : std::strerror(errno));
-        if (struct stat now = {}; _descriptor >= 0 && ::flock(_descriptor, LOCK_EX) == 0 &&
-                                  ::fstat(_descriptor, &now) == 0 && now.st_nlink == 0)
-            ::close(std::exchange(_descriptor, -1)); // it was taken for abandoned before it was locked
+        if (_descriptor >= 0 && !lockNewFile(_descriptor))
+            ::close(std::exchange(_descriptor, -1));
     }
     _lock = ::fcntl(_descriptor, F_DUPFD_CLOEXEC, 0);
     if (exists)
@@ -74,7 +84,7 @@ void PendingFile::extendTo(std::size_t size) {
 }
 
 void PendingFile::flush() {
-    if (::fsync(_descriptor) != 0)
+    if (::fsync(_descriptor) != 0 && errno != EINVAL) // which means that it is on no disk
         fail(std::strerror(errno));
 }
 

@@ -278,7 +278,8 @@ std::string ProgramAnalysis::useSplitBuild(KernelCall& call, const Device& devic
             for (const auto& signature : build.signatures)
                 _splitKernels.emplace(signature->name, signature);
         }
-        BuildTimes(Session::get().inferenceCache()).add(splitSource()->id, std::max(_buildSeconds.load(), 0.001));
+        if (maySplitLater())
+            BuildTimes(Session::get().inferenceCache()).add(splitSource()->id, std::max(_buildSeconds.load(), 0.001));
         _splitBuilt = true;
     }
     const auto found = _splitKernels.find(call.signature->name);
