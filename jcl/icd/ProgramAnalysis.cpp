@@ -20,6 +20,12 @@ namespace {
 using protocol::CallArgument;
 using protocol::KernelCall;
 
+constexpr double noticeableSeconds = 0.001;
+
+double secondsSince(std::chrono::steady_clock::time_point began) {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+}
+
 void declareAll(const access::Inference& inference, KernelCall& call) {
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         if (plan::firstToName(call, call.arguments[i]))
@@ -132,13 +138,36 @@ std::uint64_t ProgramAnalysis::mostInferences(const std::string& kernel) {
 }
 
 void ProgramAnalysis::timeInference(const KernelCall& call, std::chrono::steady_clock::time_point began) {
-    constexpr double noticeableSeconds = 0.001;
+
     constexpr double mostShare = 0.1;
-    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
+    const double seconds = secondsSince(began);
     if (seconds < noticeableSeconds || theRounds() != nullptr) // the ranks' clocks differ
         return;
     const double running = theEngine().outlookOf({std::shared_ptr<void>(), &call}, 0).measuredSeconds();
     _kernels[call.signature->name].slowInferences += running > 0 && seconds > mostShare * running ? 1 : 0;
+}
+
+/// Null once the kernel's indices have changed so often that following them costs a noticeable part of its time.
+std::shared_ptr<const protocol::Indirection>
+ProgramAnalysis::ifWorthIt(const KernelCall& call, std::shared_ptr<const protocol::Indirection> indirection) {
+    constexpr unsigned leastCount = 3; // indices that never change take one for each buffer that takes turns
+    constexpr double mostShare = 0.02;
+    KernelUse& use = _kernels[call.signature->name];
+    const auto launches = static_cast<double>(++use.indirectLaunches);
+    if (use.narrowings->count >= leastCount &&
+        use.narrowings->seconds >
+            mostShare * launches * theEngine().outlookOf({std::shared_ptr<void>(), &call}, 0).measuredSeconds())
+        return nullptr;
+    return std::make_shared<protocol::Indirection>(
+        protocol::Indirection{indirection->sources, [indirection, narrowings = use.narrowings](const auto& bounds) {
+                                  const auto began = std::chrono::steady_clock::now();
+                                  auto narrowed = indirection->narrow(bounds);
+                                  if (const double seconds = secondsSince(began); seconds > noticeableSeconds) {
+                                      ++narrowings->count;
+                                      narrowings->seconds += seconds;
+                                  }
+                                  return narrowed;
+                              }});
 }
 
 void ProgramAnalysis::beginInference() {
@@ -218,6 +247,8 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, bool 
     if (std::string obstacle = useSplitBuild(*candidate, device); !obstacle.empty())
         return obstacle;
     candidate->indirection = _analysis->indirectionOf(kernel, inference);
+    if (candidate->indirection && !always && theRounds() == nullptr)
+        candidate->indirection = ifWorthIt(*candidate, candidate->indirection);
     candidate->yields = true;
     if (always)
         std::tie(candidate->balancing.kind, candidate->yields) = std::pair(protocol::Balancing::Kind::Even, false);

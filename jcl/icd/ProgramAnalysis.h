@@ -32,7 +32,14 @@ public:
     bool refine(protocol::KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput);
 
 private:
+    /// The times that the planner has bounded a kernel's reads by new values of its indices, and taken long for it.
+    struct Narrowings {
+        std::atomic<unsigned> count = 0;
+        std::atomic<double> seconds = 0;
+    };
     struct KernelUse {
+        std::shared_ptr<Narrowings> narrowings = std::make_shared<Narrowings>();
+        std::uint64_t indirectLaunches = 0;
         std::uint64_t launches = 0;     // that could split
         bool wasWorthSplitting = false; // the last launch
         unsigned slowInferences = 0;    // that took long beside the kernel itself
@@ -42,6 +49,8 @@ private:
     [[nodiscard]] bool maySplitLater() const;
     std::uint64_t mostInferences(const std::string& kernel);
     void timeInference(const protocol::KernelCall& call, std::chrono::steady_clock::time_point began);
+    std::shared_ptr<const protocol::Indirection> ifWorthIt(const protocol::KernelCall& call,
+                                                           std::shared_ptr<const protocol::Indirection> indirection);
     double splitBuildSeconds();
     plan::SplitOutlook outlookOf(const protocol::KernelCall& call);
     std::string whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes);

@@ -20,6 +20,16 @@ constexpr std::size_t mostPending = 4096; // per 32 devices; beyond so many inst
 Planner::Planner(PlannerOptions options) : _options(std::move(options)) {
     _members.recovers = _options.recovers && _options.expectsWorkers;
     _members.awaitDevicesUntil = _options.patienceSeconds;
+    _policies.countUnplanned = [this](const std::function<bool(const KernelCall&)>& belongs) {
+        constexpr std::size_t mostLookedAt = 256; // and the rest are taken to be like those
+        std::size_t count = 0;
+        for (auto task = _unplanned.begin(); task != _unplanned.end() && count < mostLookedAt; ++task, ++count) {
+            if (const auto* job = std::get_if<RunJob>(&(*task)->tracked.command);
+                job != nullptr && !belongs(*job->call))
+                return count;
+        }
+        return _unplanned.size();
+    };
 }
 
 std::shared_ptr<Task> Planner::taskFor(const TrackedCommand& tracked) {
@@ -305,7 +315,6 @@ bool Planner::rollBack() {
 
 /// Advances every task that can advance. Returns the placers of the jobs that wait only for a device.
 std::vector<Placer*> Planner::planAll() {
-    _policies.unplannedCommands = _unplanned.size();
     std::vector<Placer*> unplaced;
     PooledVector<Task*> waiting;
     bool suspectWaits = false; // a crash suspect waits for the started tasks, so no other task may start

@@ -89,7 +89,12 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     const double now = grid.clock.busy;
     const auto length = static_cast<double>(loop.size());
     const auto jobs = static_cast<double>(std::ranges::count_if(loop, isJob));
-    const double certain = std::max(1.0, static_cast<double>(state.unplannedCommands) / length);
+    const std::size_t queued = state.countUnplanned([&](const KernelCall& call) {
+        return std::ranges::any_of(loop, [&](const PastCommand* command) {
+            return isJob(command) && command->work.call->signature->name == call.signature->name;
+        });
+    });
+    const double certain = std::max(1.0, static_cast<double>(queued) / length);
     const auto perRound =
         static_cast<double>(std::ranges::count(loop, PastCommand::kernelOf(work), &PastCommand::kernel));
     const double expected =

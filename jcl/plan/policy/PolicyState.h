@@ -3,6 +3,8 @@
 #include <jcl/plan/memory/WindowTable.h>
 #include <jcl/plan/policy/LoopPolicy.h>
 
+#include <functional>
+
 namespace jcl::plan {
 
 struct Layout;
@@ -37,7 +39,8 @@ public:
     [[nodiscard]] bool wasChanged(BufferId buffer) const override { return hints(buffer).changes > 0; }
 
     LoopPolicy loop;
-    std::size_t unplannedCommands = 0;
+    /// Counts the commands that wait to be planned, up to the first job that the predicate rejects.
+    std::function<std::size_t(const std::function<bool(const KernelCall&)>&)> countUnplanned;
     std::size_t unfinishedCommands = 0;
     std::uint64_t layouts = 0; ///< How many layouts have been created.
     DeviceId nextInRotation;   ///< The device after the last choice by round robin or shortest queue.
