@@ -16,8 +16,9 @@ public:
     /// The same as `adaptive()`.
     Policy() = default;
 
-    /// Reads "adaptive", "round-robin", "shortest-queue", "even", "proportional", "chunks" or "nonuniform". The last
-    /// three may have their arguments after a colon: "proportional:1,2.5", "chunks:4096", "nonuniform:4096,8".
+    /// Reads "adaptive", "earliest-finish", "round-robin", "shortest-queue", "even", "proportional", "chunks" or
+    /// "nonuniform". The last three may have their arguments after a colon: "proportional:1,2.5", "chunks:4096",
+    /// "nonuniform:4096,8".
     static Policy parse(const std::string& text);
 
 private:
@@ -30,6 +31,10 @@ private:
 /// The default. Counts transfer time, follows changing speeds, and leaves out a device that would only slow the job.
 /// A job that cannot be split goes to the device where it should end first.
 JCL_API Policy adaptive();
+
+/// For many independent jobs at a time: runs each whole, on the device where it should end first. Only a job whose
+/// buffers would fill over half of some device is split.
+JCL_API Policy earliestFinish();
 
 /// Runs each job whole, and gives successive jobs to successive devices.
 JCL_API Policy roundRobin();

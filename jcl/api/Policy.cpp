@@ -16,6 +16,10 @@ Policy adaptive() {
     return {};
 }
 
+Policy earliestFinish() {
+    return Internals::make<Policy>({{.kind = Balancing::Kind::Adaptive, .chunkSteps = UINT64_MAX}});
+}
+
 Policy roundRobin() {
     return Internals::make<Policy>({{.kind = Balancing::Kind::RoundRobin}});
 }
@@ -49,7 +53,7 @@ Policy nonuniform(std::size_t size, std::size_t factor) {
 Policy Policy::parse(const std::string& text) {
     const auto wrong = [&] {
         return ArgumentError(fmt::format(
-            "'{}' is no policy; there are adaptive, round-robin, shortest-queue, even, proportional, "
+            "'{}' is no policy; there are adaptive, earliest-finish, round-robin, shortest-queue, even, proportional, "
             "proportional:SPEED,SPEED..., chunks, chunks:SIZE, nonuniform, nonuniform:SIZE and nonuniform:SIZE,FACTOR",
             text));
     };
@@ -61,6 +65,8 @@ Policy Policy::parse(const std::string& text) {
     };
     if (text == "adaptive")
         return adaptive();
+    if (text == "earliest-finish")
+        return earliestFinish();
     if (text == "round-robin")
         return roundRobin();
     if (text == "shortest-queue")

@@ -18,7 +18,9 @@ namespace {
 
 Policy policyOf(const CommandLine& line) {
     try {
-        return line.has("balance") ? Policy::parse(line.value("balance")) : adaptive();
+        if (line.has("balance"))
+            return Policy::parse(line.value("balance"));
+        return line.has("each") ? earliestFinish() : adaptive();
     } catch (const Error& error) {
         throw UsageError(fmt::format("--balance: {}", error.what()));
     }
@@ -111,7 +113,7 @@ Command runCommand() {
             "Runs a job file or a saved job, and shows each device's share",
             {{"balance", "POLICY",
               "How to share the work: adaptive (the default), even, proportional[:SPEED,...], chunks[:SIZE], "
-              "nonuniform[:SIZE[,FACTOR]], round-robin or shortest-queue"},
+              "nonuniform[:SIZE[,FACTOR]], earliest-finish (the default with --each), round-robin or shortest-queue"},
              {"load", "NAME=FILE", "Fills the buffer NAME from FILE", true},
              {"save", "NAME=FILE", "Saves the buffer NAME to FILE", true},
              {"set", "NAME=VALUE", "Gives the parameter NAME another value", true},

@@ -84,7 +84,7 @@ void PendingFile::extendTo(std::size_t size) {
 }
 
 void PendingFile::flush() {
-    if (::fsync(_descriptor) != 0 && errno != EINVAL) // which means that it is on no disk
+    if (::fsync(_lock) != 0 && errno != EINVAL) // which means that it is on no disk
         fail(std::strerror(errno));
 }
 

@@ -76,6 +76,8 @@ struct Balancing {
     std::uint64_t chunkSteps = 0;
     std::uint64_t gpuChunks = 1; ///< The chunks that a GPU takes at a time.
 
+    /// Whether the adaptive policy is to make one chunk of a job whose data fits on its devices.
+    [[nodiscard]] bool prefersWhole() const { return kind == Kind::Adaptive && chunkSteps != 0; }
     /// Whether the shares depend on measured times. Otherwise no probe runs, and a job may be repeatable.
     [[nodiscard]] bool dependsOnTiming() const { return kind != Kind::Even && speeds.empty(); }
     [[nodiscard]] bool inChunks() const { return kind == Kind::Chunks || kind == Kind::Nonuniform; }

@@ -118,7 +118,7 @@ void checkpointCost(const Context& context) {
 
 void beyondMemory(const Context& context) {
     constexpr std::size_t rounds = 4;
-    const std::size_t height = context.quick ? 64 : 1 << 14;
+    const std::size_t height = context.quick ? 64 : 1 << 15;
     const std::size_t width = context.quick ? 64 : 1 << 15;
     std::optional<MemoryGroup> group;
     if (!context.quick && !group.emplace(512 << 20).exists())

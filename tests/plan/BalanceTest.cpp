@@ -166,6 +166,15 @@ TEST(Partitions, CoverTheRangeWhenATimeIsZeroOrUnknown) {
     EXPECT_EQ(partitionBy(partly, 64, false), (Partition{{{1}, {0, 64}}}));
 }
 
+TEST(Policies, EarliestFinishGivesAllOfAJobToOneOfEqualDevices) {
+    Rig rig{{1e-5}, {1e-5}};
+    rig.job.balancing = {Balancing::Kind::Adaptive, {}, UINT64_MAX};
+    for (int i = 0; i < 3; ++i) {
+        const double share = rig.shareOf(0);
+        EXPECT_TRUE(share == 0 || share == 1) << share;
+    }
+}
+
 TEST(Policies, GiveTheSharesThatTheyName) {
     Rig rig{{3e-5}, {1e-5}};
     rig.job.balancing = {Balancing::Kind::Even};

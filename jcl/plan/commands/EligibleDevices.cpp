@@ -55,7 +55,15 @@ void EligibleDevices::fixWork() {
     const auto canMerge = [this](DeviceId device) {
         return _grid.members[device].isPresent() && hasRoomToMerge(_work, _grid.members[device]);
     };
-    if ((_call->yields && std::ranges::any_of(_devices, isShared)) || // whole kernels side by side move less data
+    const auto hasRoom = [this](DeviceId device) {
+        std::uint64_t bytes = 0;
+        for (const CallArgument& argument : _call->arguments)
+            bytes += argument.access.bufferBytes;
+        const Member& member = _grid.members[device];
+        return !member.isPresent() || bytes <= std::min(member.budget() / 2, member.info.maxAllocationBytes);
+    };
+    if ((_call->balancing.prefersWhole() && std::ranges::all_of(_devices, hasRoom)) ||
+        (_call->yields && std::ranges::any_of(_devices, isShared)) || // whole kernels side by side move less data
         (_work.merges() && std::ranges::count_if(_devices, canMerge) < 2)) {
         _work.unitSteps = _work.range.steps();
         _work.units = 1;
