@@ -3,6 +3,7 @@
 #include <jcl/Error.h>
 #include <jcl/cli/job/BufferFiles.h>
 #include <jcl/data/SignalTrap.h>
+#include <jcl/system/FileMemory.h>
 
 #include <fmt/core.h>
 
@@ -48,8 +49,10 @@ std::vector<std::string> Outputs::saveDue(std::size_t rounds) const {
 }
 
 void Outputs::sync() const {
-    for (const Output& output : _outputs)
-        output.named->buffer.sync();
+    for (const Output& output : _outputs) {
+        if (output.named->layout.bytes() < system::usableMemory() / 2)
+            output.named->buffer.sync();
+    }
 }
 
 std::vector<std::string> Outputs::saveAll(std::size_t rounds) const {

@@ -23,7 +23,7 @@ public:
     /// Saves the buffers that are due then. Returns the paths.
     [[nodiscard]] std::vector<std::string> saveDue(std::size_t rounds) const;
 
-    /// Waits until all the buffers are in host memory.
+    /// Waits until the buffers are in host memory, except those that would not stay there until they are saved.
     void sync() const;
 
     /// Saves all the buffers, after the last round. Returns the paths.
