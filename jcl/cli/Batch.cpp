@@ -21,6 +21,8 @@ std::vector<std::string> filesMatching(const std::string& pattern) {
     ::glob(pattern.c_str(), GLOB_BRACE | GLOB_TILDE, nullptr, &found);
     std::vector<std::string> files(found.gl_pathv, found.gl_pathv + found.gl_pathc);
     ::globfree(&found);
+    std::ranges::sort(files);
+    files.erase(std::ranges::unique(files).begin(), files.end()); // two choices in braces may match one file
     if (files.empty())
         throw FileError(fmt::format("--each: no file matches {}", pattern));
     return files;
@@ -55,6 +57,7 @@ void Batch::checkPaths() {
             _inputs.insert(fileKeyOf(path.path()));
     }
     std::map<std::string, const std::string*> makers;
+    std::set<fs::path> folders;
     for (const std::string& file : _files) {
         for (const auto& [buffer, path] : BufferPaths(_root, folder, overridesFor(file)).saves) {
             if (!path.hasStem())
@@ -62,6 +65,8 @@ void Batch::checkPaths() {
                                             "one before; give --save {}='out/{{stem}}{}'",
                                             buffer, fs::path(path.path()).extension().string()));
             const std::string key = fileKeyOf(path.series(1).after(0));
+            if (const fs::path home = fs::path(key).parent_path(); folders.insert(home).second)
+                data::PendingFile::removeAbandoned(home);
             if (_inputs.contains(key))
                 path.place.fail(fmt::format("the result of {} would replace the input {}", file, path.path()));
             if (const std::string& other = *makers.emplace(key, &file).first->second; &other != &file)
@@ -71,6 +76,8 @@ void Batch::checkPaths() {
 }
 
 Outcome Batch::runOne(const Grid& grid, const std::string& file) const {
+    if (fs::path(file).stem() == "." || fs::path(file).stem() == "..")
+        throw FileError("its stem would name another folder; rename it");
     const Overrides overrides = overridesFor(file);
     for (const auto& [buffer, path] : BufferPaths(_root, fs::path(_jobPath).parent_path(), overrides).saves) {
         std::error_code toldOnSaving;

@@ -44,21 +44,21 @@ void flushFile(const std::string& path) {
 
 Checkpoints::Checkpoints(Setup setup, JobFile& job, Progress& progress)
     : _setup(std::move(setup)), _path(fs::path(_setup.folder) / "checkpoint"), _job(job), _progress(progress),
-      _lock(lockFolder(_setup.folder)), _identity(identityOf(job)) {
+      _lock(lockFolder(_setup.folder)), _identity(identityOf(job)), _replaced(job, _setup.folder) {
     constexpr double guessedBytesPerSecond = 300e6;
     double bytes = 0;
     for (const auto& [name, named] : job.workspace().buffers()) {
-        const bool isReplaced = named.loaded && job.outputs().replace(named.loadPath);
-        _replacesInput = _replacesInput || isReplaced;
-        if (isReplaced || job.workspace().isWritten(name)) {
+        if (_replaced.contains(name) || job.workspace().isWritten(name)) {
             _kept.push_back(&job.workspace().writable(name));
             bytes += static_cast<double>(named.layout.bytes());
         }
     }
     data::PendingFile::removeAbandoned(_setup.folder);
-    job.outputs().removeAbandoned();
+
     if (fs::exists(_path))
         resume();
+    if (!_resumed)
+        _replaced.clear();
     if (_setup.resumes && !_resumed)
         progress.say(fmt::format("{} has nothing to resume, so the run starts from its beginning", _setup.folder));
     scheduleAfter(Seconds(bytes / guessedBytesPerSecond));
@@ -70,7 +70,9 @@ void Checkpoints::resume() {
     if (!_setup.resumes && !state.isFinished)
         throw FileError(fmt::format("{} has a checkpoint after {} rounds; add --resume to go on from it, or delete it",
                                     _path, state.rounds));
-    if (const std::string changed = differences(file.identity, _identity); _setup.resumes && !changed.empty())
+    RunIdentity identity = _identity;
+    _replaced.overlookOwnSaves(identity, file.identity);
+    if (const std::string changed = differences(file.identity, identity); _setup.resumes && !changed.empty())
         throw FileError(fmt::format("{} is of another run: {}", _path, changed));
     if (state.isFinished && (!_setup.resumes || !_job.outputs().existAfter(state.rounds))) {
         fs::remove(_path);
@@ -82,6 +84,7 @@ void Checkpoints::resume() {
     if (state.rounds > _job.repeat() || (!state.isFinished && !std::ranges::all_of(_kept, isThere)))
         throw FileError(_path + ": is damaged: it does not fit the job");
     _resumed = state;
+    _identity = std::move(identity);
     if (state.isFinished)
         return;
     for (NamedBuffer* named : _kept)

@@ -2,6 +2,7 @@
 
 #include <jcl/cli/Progress.h>
 #include <jcl/cli/job/CheckpointFile.h>
+#include <jcl/cli/job/ReplacedInputs.h>
 
 #include <future>
 
@@ -25,9 +26,14 @@ public:
     [[nodiscard]] const std::optional<RunState>& resumed() const { return _resumed; }
 
     /// Whether the run will replace an input of its own, and so could not start again without a checkpoint.
-    [[nodiscard]] bool isNeededAtOnce() const { return _replacesInput && !_resumed; }
+    [[nodiscard]] bool isNeededAtOnce() const { return !_replaced.empty() && !_resumed; }
 
     [[nodiscard]] bool isDue();
+
+    /// Must see each file that the run saves.
+    [[nodiscard]] BeforeCommit watchSaves() {
+        return [this](const data::PendingFile& file) { _replaced.aboutToCommit(file); };
+    }
 
     /// Adds files that the disk must have before the next checkpoint counts, since a resumed run would not save them.
     void saved(const std::vector<std::string>& paths);
@@ -50,9 +56,10 @@ private:
     JobFile& _job;
     Progress& _progress;
     const std::shared_ptr<void> _lock;
-    const RunIdentity _identity;
+    RunIdentity _identity;
+    ReplacedInputs _replaced;
     std::vector<NamedBuffer*> _kept;
-    bool _replacesInput = false;
+
     std::optional<RunState> _resumed;
     std::vector<std::string> _unflushed;
     std::chrono::time_point<Clock, Seconds> _dueAt;

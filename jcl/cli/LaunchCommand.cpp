@@ -92,7 +92,8 @@ int runOnGrid(const CommandLine& line, const data::SignalTrap& trap) {
 int launchHere(const CommandLine& line, std::size_t count, const data::SignalTrap& trap) {
     launch::LocalCluster cluster;
     for (std::size_t i = 0; i < count; ++i) {
-        cluster.add({.cores = system::shareOfCores(i, count)});
+        // After a Ctrl-C, the program may still need its workers to save its state.
+        cluster.add({.cores = system::shareOfCores(i, count), .ownSession = true});
         trap.check();
     }
     exportSettings(cluster.options());

@@ -5,6 +5,8 @@
 #include <jcl/protocol/DeviceInfo.h>
 
 #include <Poco/JSON/Object.h>
+#include <Poco/TextConverter.h>
+#include <Poco/UTF8Encoding.h>
 #include <fmt/core.h>
 
 #include <sstream>
@@ -26,7 +28,10 @@ Object identity(const Device& device) {
 std::string textOf(const Object& object) {
     std::ostringstream text;
     object.stringify(text);
-    return text.str() + "\n";
+    std::string valid; // a file's name may be any bytes
+    const Poco::UTF8Encoding utf8;
+    Poco::TextConverter(utf8, utf8).convert(text.str(), valid);
+    return valid + "\n";
 }
 
 std::string trafficText(const Outcome& outcome) {

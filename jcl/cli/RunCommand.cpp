@@ -74,6 +74,8 @@ Outcome outcomeOf(const CommandLine& line) {
         return batch.run(openGrid(line, progress), progress);
     }
     JobFile job(path, overrides);
+    if (!transport::Ranks::areWanted()) // the ranks would see different locks
+        job.outputs().removeAbandoned();
     std::optional<Checkpoints> checkpoints;
     if (line.has("checkpoint"))
         checkpoints.emplace(checkpointsOf(line), job, progress);

@@ -40,7 +40,7 @@ Outcome Runner::run() {
     _progress.enter("saving");
     _file.outputs().sync();
     _outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-    _outcome.saved = _file.outputs().saveAll(_outcome.rounds);
+    _outcome.saved = _file.outputs().saveAll(_outcome.rounds, beforeCommit());
     if (_setup.checkpoints) {
         RunState finished = state();
         finished.isFinished = true;
@@ -79,6 +79,10 @@ void Runner::runRounds() {
 
 bool Runner::haveRoundsEnded() const {
     return _outcome.rounds == _file.repeat() || (_outcome.until && _outcome.until->met);
+}
+
+BeforeCommit Runner::beforeCommit() const {
+    return _setup.checkpoints ? _setup.checkpoints->watchSaves() : BeforeCommit();
 }
 
 RunState Runner::state() const {
@@ -148,7 +152,7 @@ void Runner::testUntil(std::size_t round) {
 void Runner::savePeriodically() {
     awaitAllBut(0); // so that nothing is saved after a failure, and the bytes counted are the save's
     const Report before = _grid.report();
-    const std::vector<std::string> paths = _file.outputs().saveDue(_outcome.rounds);
+    const std::vector<std::string> paths = _file.outputs().saveDue(_outcome.rounds, beforeCommit());
     _outcome.periodicSaves += paths.size();
     if (_setup.checkpoints)
         _setup.checkpoints->saved(paths);

@@ -45,6 +45,7 @@ private:
     void testUntil(std::size_t round);
     [[nodiscard]] bool haveRoundsEnded() const;
     [[nodiscard]] RunState state() const;
+    [[nodiscard]] BeforeCommit beforeCommit() const;
     void checkpointIfDue();
     void limitQueue();
     void savePeriodically();

@@ -53,12 +53,11 @@ std::string Table::text() const {
 
     constexpr std::size_t leastName = 12;
     const std::vector<std::string> numbers = linesOf(_textColumns, columns);
+    const std::vector<std::string> rest = linesOf(1, _textColumns);
+    const std::size_t width = std::max(most - std::min(most, rest.front().size() + 2), leastName);
     std::string result;
     for (std::size_t i = 0; i < _rows.size(); ++i) {
-        std::string rest;
-        for (std::size_t column = 1; column < _textColumns; ++column)
-            rest += "  " + _rows[i][column];
-        result += shortened(_rows[i].front(), std::max(most - std::min(most, rest.size()), leastName)) + rest + "\n";
+        result += fmt::format("{:<{}}  {}\n", shortened(_rows[i].front(), width), width, rest[i]);
         result += numbers[i].empty() ? "" : "  " + numbers[i] + "\n";
     }
     return result;

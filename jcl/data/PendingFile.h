@@ -25,6 +25,9 @@ public:
     /// The absolute path with links resolved, so that two names for one file compare equal.
     [[nodiscard]] const std::string& target() const { return _target; }
 
+    /// Where it lies until it is committed.
+    [[nodiscard]] const std::string& temporary() const { return _temporary; }
+
     void append(std::span<const std::byte> bytes);
 
     /// Replaces bytes that have been appended.

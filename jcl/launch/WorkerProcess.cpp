@@ -21,7 +21,8 @@ std::vector<std::string> commandFor(const WorkerSetup& setup) {
 
 } // namespace
 
-WorkerProcess::WorkerProcess(const WorkerSetup& setup) : _process(commandFor(setup), {setup.environment, setup.cores}) {
+WorkerProcess::WorkerProcess(const WorkerSetup& setup)
+    : _process(commandFor(setup), {setup.environment, setup.cores, setup.ownSession}) {
     constexpr std::string_view ready = "Listening on ";
     while (const auto line = _process.readLine(std::chrono::minutes(2))) {
         if (line->starts_with(ready)) {

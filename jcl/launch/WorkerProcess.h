@@ -16,6 +16,7 @@ struct WorkerSetup {
     std::vector<int> cores = {};                         ///< The cores to pin it and its executors to, if any.
     std::string host = "127.0.0.1";                      ///< The address that it listens on.
     std::uint16_t port = 0;                              ///< 0 is any free one.
+    bool ownSession = false;                             ///< The terminal's signals do not reach it.
 };
 
 /// A jcl-worker that lives as long as this object, and never longer than the thread that started it.

@@ -44,8 +44,10 @@ TEST_F(Batches, NameAndSkipABadFileAndTakeNamesAsText) {
     addInput("a b {round} {stem}.v2.npy", {1});
     folder.write("in/broken.npy", "no array");
     addInput("c.npy", {3});
+    folder.write("in/latin\xe9.npy", "");
     const CommandResult result = run("out/{stem}.npy", {"--json"});
     EXPECT_EQ(result.status, 1);
+    EXPECT_EQ(result.out.find('\xe9'), std::string::npos);
     EXPECT_THAT(result.err, HasSubstr("skipped " + at("in/broken.npy")));
     EXPECT_THAT(parse(result.out)->getObject("skipped")->getValue<std::string>(at("in/broken.npy")),
                 HasSubstr("is not a .npy file"));

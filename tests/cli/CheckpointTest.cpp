@@ -133,7 +133,7 @@ TEST_F(Checkpointed, ASignalWithNoCheckpointsTellsTheRound) {
                 testing::ContainsRegex("interrupted after [1-9][0-9]+ of 1000000000 rounds\n"));
 }
 
-TEST_F(Checkpointed, ARunThatReplacesItsInputGoesOnToo) {
+TEST_F(Checkpointed, ARunThatReplacesItsInputTellsItsOwnSavesFromANewInput) {
     const Words flags{"--set=rounds=9000", "--checkpoint-every=1000", "--resume", "--save=a=" + at("start.npy")};
     ASSERT_EQ(runCommand(commandWith(flags)).status, 0);
     const std::string unbroken = readFile(at("start.npy"));
@@ -144,7 +144,12 @@ TEST_F(Checkpointed, ARunThatReplacesItsInputGoesOnToo) {
     while (!run.status() && readFile(at("start.npy")) == input)
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
     run.stop(SIGKILL);
+    const std::string own = readFile(at("start.npy"));
+    writeInput(1);
+    EXPECT_THAT(runCommand(commandWith(flags)).err, HasSubstr("the input of a has changed"));
+    folder.write("start.npy", own);
     EXPECT_EQ(runCommand(commandWith(flags)).status, 0);
+    EXPECT_THAT(runCommand(commandWith(flags)).err, HasSubstr("has finished already"));
     EXPECT_TRUE(readFile(at("start.npy")) == unbroken);
 }
 

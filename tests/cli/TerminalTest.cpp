@@ -38,6 +38,15 @@ TEST_F(Terminal, TablesFit) {
     }
 }
 
+TEST_F(Terminal, CtrlCLeavesLaunchedWorkersRunningUntilTheCheckpoint) {
+    writeJob("twice");
+    const std::string shown = shownBy("launch --local 2 -- " + std::string(program) +
+                                          " run job.json --set rounds=1e9 --checkpoint state --checkpoint-every 1000",
+                                      until(" left ") + R"(; printf '\003'; )" + until("Script done"));
+    EXPECT_THAT(shown, HasSubstr("--resume goes on from the checkpoint"));
+    EXPECT_THAT(shown, testing::Not(HasSubstr("lost")));
+}
+
 TEST_F(Terminal, ShowsTheTimeLeftAndAtCtrlCTheRound) {
     writeJob("twice");
     const std::string shown =

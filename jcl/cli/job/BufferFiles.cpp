@@ -6,7 +6,7 @@
 
 namespace jcl::cli {
 
-std::vector<std::string> saveTogether(const std::vector<BufferFile>& files) {
+std::vector<std::string> saveTogether(const std::vector<BufferFile>& files, const BeforeCommit& before) {
     const data::SignalTrap trap;
     std::deque<data::PendingFile> pending;
     for (const BufferFile& file : files) {
@@ -15,6 +15,8 @@ std::vector<std::string> saveTogether(const std::vector<BufferFile>& files) {
             file.buffer.readBytes(piece, offset);
         };
         data::write(pending.emplace_back(file.path), file.layout, source, file.raw);
+        if (before)
+            before(pending.back());
     }
     trap.check();
     std::vector<std::string> paths;

@@ -13,7 +13,10 @@ struct BufferFile {
     data::RawEndings raw = {};
 };
 
+/// Sees each file when it is whole, before any is committed.
+using BeforeCommit = std::function<void(const data::PendingFile&)>;
+
 /// Replaces no file until all are written, and returns their paths. A signal throws data::SignalTrap::Interrupted.
-std::vector<std::string> saveTogether(const std::vector<BufferFile>& files);
+std::vector<std::string> saveTogether(const std::vector<BufferFile>& files, const BeforeCommit& before = {});
 
 } // namespace jcl::cli

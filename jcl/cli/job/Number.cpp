@@ -117,7 +117,7 @@ Number Number::pow(const Number& exponent) const {
     const double rough = std::pow(toDouble(), exponent.toDouble());
     if (std::isnan(rough) || (toDouble() == 0 && exponent.toDouble() < 0))
         throw ArgumentError(fmt::format("{} has no power of {}", text(), exponent.text()));
-    if (!_integer || !exponent._integer || *exponent._integer < 0 || rough >= 0x1p64 || rough <= -0x1p63)
+    if (!_integer || !exponent._integer || *exponent._integer < 0 || rough >= 0x1p64 || rough < -0x1p63)
         return real(rough);
     constexpr Integer most = 64; // beyond it the base is 0, 1 or -1, so only the exponent's parity matters
     Integer result = 1;

@@ -1,7 +1,7 @@
 #include <jcl/cli/job/Outputs.h>
 
 #include <jcl/Error.h>
-#include <jcl/cli/job/BufferFiles.h>
+
 #include <jcl/data/SignalTrap.h>
 #include <jcl/system/FileMemory.h>
 
@@ -44,8 +44,8 @@ bool Outputs::areDueAfter(std::size_t rounds) const {
     return std::ranges::any_of(_outputs, [&](const Output& output) { return output.isDueAfter(rounds); });
 }
 
-std::vector<std::string> Outputs::saveDue(std::size_t rounds) const {
-    return save(rounds, false);
+std::vector<std::string> Outputs::saveDue(std::size_t rounds, const BeforeCommit& before) const {
+    return save(rounds, false, before);
 }
 
 void Outputs::sync() const {
@@ -55,8 +55,8 @@ void Outputs::sync() const {
     }
 }
 
-std::vector<std::string> Outputs::saveAll(std::size_t rounds) const {
-    return save(rounds, true);
+std::vector<std::string> Outputs::saveAll(std::size_t rounds, const BeforeCommit& before) const {
+    return save(rounds, true, before);
 }
 
 std::vector<std::string> Outputs::existing() const {
@@ -107,13 +107,13 @@ void Outputs::tryPaths(std::size_t mostRounds) const {
                     fmt::format("the buffer \"{}\" is also saved to {}", other.named->name, target));
 }
 
-std::vector<std::string> Outputs::save(std::size_t rounds, bool all) const {
+std::vector<std::string> Outputs::save(std::size_t rounds, bool all, const BeforeCommit& before) const {
     std::vector<BufferFile> files;
     for (const Output& output : _outputs) {
         if (all || output.isDueAfter(rounds))
             files.push_back({output.named->buffer, output.named->layout, output.path.after(rounds), output.named->raw});
     }
-    return saveTogether(files);
+    return saveTogether(files, before);
 }
 
 } // namespace jcl::cli

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/cli/job/BufferFiles.h>
 #include <jcl/cli/job/SavePath.h>
 #include <jcl/cli/job/Workspace.h>
 
@@ -21,13 +22,13 @@ public:
     [[nodiscard]] bool areDueAfter(std::size_t rounds) const;
 
     /// Saves the buffers that are due then. Returns the paths.
-    [[nodiscard]] std::vector<std::string> saveDue(std::size_t rounds) const;
+    [[nodiscard]] std::vector<std::string> saveDue(std::size_t rounds, const BeforeCommit& before) const;
 
     /// Waits until the buffers are in host memory, except those that would not stay there until they are saved.
     void sync() const;
 
     /// Saves all the buffers, after the last round. Returns the paths.
-    [[nodiscard]] std::vector<std::string> saveAll(std::size_t rounds) const;
+    [[nodiscard]] std::vector<std::string> saveAll(std::size_t rounds, const BeforeCommit& before) const;
 
     /// The files that a save could replace.
     [[nodiscard]] std::vector<std::string> existing() const;
@@ -51,7 +52,7 @@ private:
     };
 
     void tryPaths(std::size_t mostRounds) const;
-    [[nodiscard]] std::vector<std::string> save(std::size_t rounds, bool all) const;
+    [[nodiscard]] std::vector<std::string> save(std::size_t rounds, bool all, const BeforeCommit& before) const;
 
     std::vector<Output> _outputs;
 };

@@ -38,6 +38,10 @@ std::string canonicalText(const Node& node) {
 
 } // namespace
 
+std::string inputPartOf(const std::string& buffer) {
+    return "the input of " + buffer;
+}
+
 RunIdentity identityOf(const JobFile& file) {
     RunIdentity identity{{"the program", hashText(file.program().fingerprint())}};
     for (const Node& part : file.root().members()) {
@@ -52,10 +56,8 @@ RunIdentity identityOf(const JobFile& file) {
         if (!named.loaded)
             continue;
         const std::span<const std::byte> bytes = std::as_const(*named.loaded).bytes();
-        identity["the input of " + name] =
-            hashText(file.outputs().replace(named.loadPath)
-                         ? 0
-                         : protocol::checksumOf({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
+        identity[inputPartOf(name)] =
+            hashText(protocol::checksumOf({reinterpret_cast<const char*>(bytes.data()), bytes.size()}));
     }
     return identity;
 }

@@ -10,7 +10,10 @@ namespace jcl::cli {
 /// the files lie and how the JSON is laid out do not count.
 using RunIdentity = std::map<std::string, std::string>;
 
-/// Call before anything runs. Of an input that the run's own saves replace, only the type and shape count.
+/// The part that stands for what a buffer has loaded.
+std::string inputPartOf(const std::string& buffer);
+
+/// Call before anything runs.
 RunIdentity identityOf(const JobFile& file);
 
 /// A list of what differs, as a phrase. Empty if nothing does.
