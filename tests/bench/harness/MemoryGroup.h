@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <filesystem>
 #include <fstream>
 #include <unistd.h>
@@ -17,7 +19,7 @@ public:
             if (!controllers.empty() && controllers != "memory") // versions 2 and 1
                 continue;
             const std::filesystem::path folder =
-                "/sys/fs/cgroup/" + controllers + group + "/jcl-" + std::to_string(getpid());
+                fmt::format("/sys/fs/cgroup/{}{}/jcl-{}", controllers, group, getpid());
             std::error_code refused;
             std::filesystem::create_directory(folder, refused);
             std::fstream limit(folder / (controllers.empty() ? "memory.max" : "memory.limit_in_bytes"));
