@@ -43,7 +43,7 @@ std::string EligibleDevices::exclusionOf(const Member& member) const {
     return member.whyAbsent;
 }
 
-void EligibleDevices::fixWork() {
+void EligibleDevices::fixWork(bool mayChooseWhole) {
     GroupLimits limits{_call->signature->maxGroupSize};
     for (const DeviceId device : _devices) {
         limits.include(_grid.members[device].info);
@@ -62,9 +62,10 @@ void EligibleDevices::fixWork() {
         const Member& member = _grid.members[device];
         return !member.isPresent() || bytes <= std::min(member.budget() / 2, member.info.maxAllocationBytes);
     };
-    if ((_call->balancing.prefersWhole() && std::ranges::all_of(_devices, hasRoom)) ||
-        (_call->yields && std::ranges::any_of(_devices, isShared)) || // whole kernels side by side move less data
-        (_work.merges() && std::ranges::count_if(_devices, canMerge) < 2)) {
+    // Whole kernels side by side move less data.
+    _isWholeByChoice = mayChooseWhole && ((_call->balancing.prefersWhole() && std::ranges::all_of(_devices, hasRoom)) ||
+                                          (_call->yields && std::ranges::any_of(_devices, isShared)));
+    if (_isWholeByChoice || (_work.merges() && std::ranges::count_if(_devices, canMerge) < 2)) {
         _work.unitSteps = _work.range.steps();
         _work.units = 1;
     }
@@ -73,11 +74,16 @@ void EligibleDevices::fixWork() {
 
 void EligibleDevices::update() {
     if (!_work.call)
-        fixWork();
+        fixWork(true);
     assessBuilt();
     const auto out = [this](DeviceId device) { return !exclusionOf(_grid.members[device]).empty(); };
     if (_grid.members.recovers && _suitable.empty() && _building.empty() && std::ranges::any_of(_devices, out)) {
         addAllPresent();
+        assessBuilt();
+    }
+    if (_isWholeByChoice && _suitable.empty() && _building.empty()) { // the devices that are left may hold it in chunks
+        fixWork(false);
+        _building = _devices;
         assessBuilt();
     }
 }

@@ -42,7 +42,7 @@ public:
     [[nodiscard]] FailurePointer noneLeft() const;
 
 private:
-    void fixWork();
+    void fixWork(bool mayChooseWhole);
     void addAllPresent();
     void assessBuilt();
     [[nodiscard]] std::string exclusionOf(const Member& member) const;
@@ -54,6 +54,7 @@ private:
     const std::shared_ptr<const ProgramBuilds> _builds;
     Outcome& _outcome;
     const TrackedCommand& _tracked;
+    bool _isWholeByChoice = false;
 };
 
 } // namespace jcl::plan

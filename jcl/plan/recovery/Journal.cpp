@@ -148,7 +148,7 @@ void Journal::markWritten(const Claim& claim, Entry& entry) {
         fresh = fresh || mark.seen != TaskId();
         if (mark.written == _current)
             return;
-        std::ranges::move(Snapshot::take(_memory, _options, claim.buffer, run, isInput(mark)),
+        std::ranges::move(Snapshot::take(_memory, _schedule, _options, claim.buffer, run, isInput(mark)),
                           std::back_inserter(entry.before));
         fresh = true;
     });
@@ -162,7 +162,7 @@ void Journal::snapshotReclaimed(const Claim& claim, Entry& entry) {
     _marks[claim.buffer].bytes.visit(everything, [&](Interval run, const Mark& mark) {
         _weight += std::max(mark.read, mark.written) >= _oldest ? static_cast<double>(run.size()) : 0;
         if (isInput(mark))
-            std::ranges::move(Snapshot::take(_memory, _options, claim.buffer, run, true),
+            std::ranges::move(Snapshot::take(_memory, _schedule, _options, claim.buffer, run, true),
                               std::back_inserter(entry.before));
     });
 }

@@ -13,8 +13,8 @@ BufferId copyAsItIs(Memory& memory, const PlannerOptions& options, Window& sourc
 
 } // namespace
 
-std::vector<Snapshot> Snapshot::take(Memory& memory, const PlannerOptions& options, BufferId buffer, Interval bytes,
-                                     bool copied) {
+std::vector<Snapshot> Snapshot::take(Memory& memory, const Schedule& schedule, const PlannerOptions& options,
+                                     BufferId buffer, Interval bytes, bool copied) {
     constexpr std::uint64_t mostBytes = 16 << 20; // so that results can replace one piece while the next is copied
     constexpr std::uint64_t leastGap = 1 << 10;   // a shorter fill does not split the copy of its neighbours
     static const FailurePointer unwritten = makeFailure(Failure::Cause::Spoiled, "a lost device held it", {});
@@ -28,6 +28,16 @@ std::vector<Snapshot> Snapshot::take(Memory& memory, const PlannerOptions& optio
     std::vector<Interval> spanned;
     std::vector<Snapshot> states; // restored after the copies, which may span them
     const BufferRecord& record = memory.windows.buffer(buffer);
+    // The client's bytes under a fill are stale. If an instruction still writes them and fails, so would the copy.
+    const auto maySpan = [&](Interval fill) {
+        if (fill.size() >= leastGap)
+            return false;
+        bool isWritten = false;
+        record.host->uses.visit(fill, [&](const Strided&, const Uses::Use& use) {
+            isWritten = isWritten || schedule.isPending(use.writer);
+        });
+        return !isWritten;
+    };
     record.directory.visitInOrder(bytes, [&](Interval run, const Directory::Entry& entry) {
         if (entry.spoiled || entry.fillPattern) {
             states.push_back({buffer, run});
@@ -35,7 +45,7 @@ std::vector<Snapshot> Snapshot::take(Memory& memory, const PlannerOptions& optio
         } else {
             held.push_back(run);
         }
-        if (!entry.spoiled && (!entry.fillPattern || run.size() < leastGap))
+        if (!entry.spoiled && (!entry.fillPattern || maySpan(run)))
             spanned.push_back(run);
     });
     if (held.empty())

@@ -9,8 +9,8 @@ class Snapshot {
 public:
     /// If `copied` is false the contents do not matter, and are restored as spoiled. Otherwise the client must hold
     /// every byte that is not spoiled and has no fill pattern.
-    static std::vector<Snapshot> take(Memory& memory, const PlannerOptions& options, BufferId buffer, Interval bytes,
-                                      bool copied);
+    static std::vector<Snapshot> take(Memory& memory, const Schedule& schedule, const PlannerOptions& options,
+                                      BufferId buffer, Interval bytes, bool copied);
 
     /// Copies the client's bytes, once they are there, into a new buffer of the planner's own.
     static BufferId copyOf(Memory& memory, const PlannerOptions& options, BufferId buffer, Interval bytes);
