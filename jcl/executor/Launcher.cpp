@@ -1,6 +1,7 @@
 #include <jcl/executor/Launcher.h>
 
 #include <jcl/executor/Images.h>
+#include <jcl/executor/Quirks.h>
 #include <jcl/protocol/Bytes.h>
 #include <jcl/protocol/Imaging.h>
 #include <jcl/source/Splitter.h>
@@ -134,6 +135,19 @@ void enqueuePart(const cl::CommandQueue& queue, const cl::Kernel& kernel, const 
     }
 }
 
+bool isBufferImage(const LaunchArgument& argument) {
+    return argument.kind == LaunchArgument::Kind::Image &&
+           protocol::unpacked<protocol::ImageShape>(argument.value).type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+}
+
+/// Releases the objects once all that is in the queue has ended.
+void keepUntilDone(const cl::CommandQueue& queue, Made made) {
+    cl::Event done;
+    queue.enqueueMarkerWithWaitList(nullptr, &done);
+    done.setCallback(
+        CL_COMPLETE, [](cl_event, cl_int, void* kept) { delete static_cast<Made*>(kept); }, new Made(std::move(made)));
+}
+
 source::Frame frameOf(const Launch& launch) {
     const NdRange& range = launch.range;
     source::Frame frame{range.offset, range.size, {}, {}};
@@ -165,6 +179,8 @@ void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltPro
         if (launch.arguments[i].written)
             copyImageBack(driver, queue, existing(windows[i]), launch.arguments[i], id, events);
     }
+    if (std::ranges::any_of(launch.arguments, isBufferImage) && quirks::dropsBufferImages(driver.info))
+        keepUntilDone(queue, std::move(made));
 }
 
 } // namespace jcl::executor

@@ -45,6 +45,11 @@ inline bool partsCannotCopyImages(const protocol::DeviceInfo& device) {
     return isPocl(device);
 }
 
+/// A launch retains the buffer behind an image of a buffer, and not the image, which it goes on to read.
+inline bool dropsBufferImages(const protocol::DeviceInfo& device) {
+    return isPocl(device);
+}
+
 /// The driver refuses to copy between a buffer and an array of 1-D images. Reading and writing such an array works.
 inline bool cannotCopyRowArrays(const protocol::DeviceInfo& device) {
     return isNvidia(device);
