@@ -40,11 +40,29 @@ const cl::Sampler& samplerFor(const Driver& driver, BuiltProgram& program, const
         .first->second;
 }
 
+/// The memory object for a buffer argument of a program that is built as written.
+cl::Buffer viewFor(const Driver& driver, const cl::CommandQueue& queue, const Launch& launch,
+                   const LaunchArgument& argument, bool constant, const Window& window) {
+    const auto overlaps = [&](const LaunchArgument& other) {
+        return other.window == argument.window && other.bytes != argument.bytes && other.bytes != window.bytes &&
+               other.bytes.overlaps(argument.bytes);
+    };
+    if (argument.bytes == window.bytes || !quirks::crashesOnOverlappingViews(driver.info) ||
+        std::ranges::none_of(launch.arguments, overlaps))
+        return window.viewOf(argument.bytes);
+    if (!constant)
+        return window.viewOf({argument.bytes.begin, window.bytes.end});
+    const cl::Buffer copy(driver.context, CL_MEM_READ_ONLY, argument.bytes.size()); // constant memory cannot grow
+    queue.enqueueCopyBuffer(window.buffer, copy, window.offsetOf(argument.bytes), 0, argument.bytes.size());
+    return copy;
+}
+
 /// Returns the index of the kernel's `source::Frame` argument.
 cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
                      const protocol::PooledVector<WindowPointer>& windows, Made& made) {
     cl::Kernel& kernel = program.kernels[launch.kernel];
-    const bool split = program.signatures[launch.kernel].splitObstacle.empty();
+    const protocol::Signature& signature = program.signatures[launch.kernel];
+    const bool split = signature.splitObstacle.empty();
     auto nextAdded = static_cast<cl_uint>(launch.arguments.size());
     const auto setPointer = [&](cl_uint index, cl_mem memory, cl_ulong base) {
         kernel.setArg(index, sizeof(cl_mem), static_cast<const void*>(&memory));
@@ -61,10 +79,12 @@ cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltP
             kernel.setArg(i, cl::Local(argument.bytes.size()));
             break;
         case LaunchArgument::Kind::Window:
-            if (const Window& window = existing(windows[i]); program.asWritten && !argument.bytes.empty())
-                setPointer(i, made.emplace_back(window.viewOf(argument.bytes))(), 0);
-            else
+            if (const Window& window = existing(windows[i]); program.asWritten && !argument.bytes.empty()) {
+                const bool constant = signature.parameters[i].space == protocol::Parameter::Space::Constant;
+                setPointer(i, made.emplace_back(viewFor(driver, queue, launch, argument, constant, window))(), 0);
+            } else {
                 setPointer(i, window.buffer(), window.bytes.begin - argument.bytes.begin);
+            }
             break;
         case LaunchArgument::Kind::Image:
             kernel.setArg(i, made.emplace_back(imageFor(driver, queue, existing(windows[i]), argument)));

@@ -60,6 +60,11 @@ inline bool takesAnyOrigin(const protocol::DeviceInfo& device) {
     return isNvidia(device);
 }
 
+/// A launch may crash the driver if two sub-buffers of one buffer overlap, unless both reach the buffer's end.
+inline bool crashesOnOverlappingViews(const protocol::DeviceInfo& device) {
+    return isNvidia(device);
+}
+
 /// The driver reports 256 as a kernel's largest work-group size, but runs larger groups.
 inline bool understatesGroups(const protocol::DeviceInfo& device) {
     return isNvidia(device);
