@@ -50,7 +50,7 @@ protocol::Balancing balancingOf(const JobState& job, const std::vector<Device>& 
     protocol::Balancing balancing = job.balancing;
     if (!job.repeatable || !balancing.dependsOnTiming())
         return balancing;
-    if (balancing.kind != Kind::Adaptive)
+    if (!balancing.isAdaptive())
         throw ArgumentError(
             "it is repeatable, and its policy depends on timing; use even, or proportional with speeds");
     balancing.kind = Kind::Proportional;

@@ -17,7 +17,7 @@ Policy adaptive() {
 }
 
 Policy earliestFinish() {
-    return Internals::make<Policy>({{.kind = Balancing::Kind::Adaptive, .chunkSteps = UINT64_MAX}});
+    return Internals::make<Policy>({{.kind = Balancing::Kind::EarliestFinish}});
 }
 
 Policy roundRobin() {

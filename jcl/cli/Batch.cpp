@@ -95,7 +95,7 @@ Outcome Batch::runOne(const Grid& grid, const std::string& file) const {
 }
 
 Outcome Batch::run(const Grid& grid, Progress& progress) const {
-    constexpr std::size_t mostAtOnce = 16;
+    constexpr std::size_t mostAtOnce = 32;
     const auto began = std::chrono::steady_clock::now();
     Outcome all{.files = _files.size()};
     std::mutex mutex;
@@ -125,9 +125,10 @@ Outcome Batch::run(const Grid& grid, Progress& progress) const {
             progress.reach(done, static_cast<double>(done) / static_cast<double>(_files.size()));
         }
     };
-    // Enough that the cores decode and encode some files while each device computes another.
+    // Enough that the cores decode and encode some files while others travel to each device, run there and come back.
+    // A far device gets work only while the near ones have a queue.
     std::vector<std::future<void>> threads(
-        std::min({system::allowedCores().size() + grid.devices().size(), mostAtOnce, _files.size()}));
+        std::min({system::allowedCores().size() + (3 * grid.devices().size()), mostAtOnce, _files.size()}));
     progress.run({"files", _files.size()}, 0);
     for (std::future<void>& thread : threads)
         thread = std::async(std::launch::async, work);

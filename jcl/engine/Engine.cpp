@@ -102,6 +102,7 @@ void Engine::join(const Connections& connections, const Joining& joining) {
         if (joining)
             joining(device.info);
         _sharesMemory = _sharesMemory || device.info.sharesMemory;
+        _isAllNear = _isAllNear && (device.info.isLocal() || device.info.sharesMemory || device.contact.loopback);
         _dispatcher.addLink(device.link);
         if (device.link)
             _links.emplace_back(device.link)->start(listenerFor(id));

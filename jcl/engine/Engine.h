@@ -81,6 +81,9 @@ public:
     /// Whether the client's copy of a new buffer should be in shared memory.
     [[nodiscard]] bool sharesMemory() const { return _sharesMemory; }
 
+    /// Whether no member has been on another machine.
+    [[nodiscard]] bool isAllNear() const { return _isAllNear; }
+
     protocol::BufferId addBuffer(std::shared_ptr<std::byte> memory, std::uint64_t size, std::string fillPattern);
     void dropBuffer(protocol::BufferId buffer);
 
@@ -184,6 +187,7 @@ private:
     std::vector<protocol::Instruction> _grants;     // whose bytes are here, but whose inputs may yet fail
     bool _closed = false;
     std::atomic<bool> _sharesMemory = false;
+    std::atomic<bool> _isAllNear = true;
     HostLink _host;
     std::unique_ptr<Reconnector> _reconnector;
     protocol::TaskId _lastTask;

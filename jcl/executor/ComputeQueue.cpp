@@ -1,6 +1,7 @@
 #include <jcl/executor/ComputeQueue.h>
 
 #include <jcl/executor/Quirks.h>
+#include <jcl/system/Clock.h>
 #include <jcl/system/Cores.h>
 
 #include <algorithm>
@@ -37,10 +38,10 @@ void follow(const cl::CommandQueue& queue, cl::Event& event) {
 
 ComputeQueue::ComputeQueue(const Driver& driver, Report report, std::function<bool()> sending)
     : _driver(driver), _report(std::move(report)), _sending(std::move(sending)) {
-
     const auto calling = driver.lock();
     _queue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
     _sideQueue = cl::CommandQueue(driver.context, driver.device, CL_QUEUE_PROFILING_ENABLE);
+    _untimedQueue = cl::CommandQueue(driver.context, driver.device);
     _thread = std::jthread([this] { run(); });
 }
 
@@ -61,7 +62,7 @@ void ComputeQueue::kick() {
     std::unique_lock lock(_mutex);
     if (_waiting.empty())
         return;
-    if (!_driver.singleThreaded)
+    if (!_driver.singleThreaded && !(getenv("HAND") && _waiting.size() > 8 && !_polled))
         pump(lock);
     wakeIfNeeded(lock);
 }
@@ -122,8 +123,9 @@ void ComputeQueue::pump(std::unique_lock<std::mutex>& lock) {
                  suitsRun(steps.back()) && suitsRun(_waiting.front()));
         _runningSeconds += seconds;
         _pumping = true;
+        const bool isIdle = _running.empty();
         lock.unlock();
-        enqueue(steps);
+        enqueue(steps, isIdle);
         lock.lock();
         _pumping = false;
         _running.splice(_running.end(), steps);
@@ -138,7 +140,20 @@ std::optional<LaunchShape> ComputeQueue::shapeIfIndependent(const Steps& steps) 
     return LaunchShape{step.kernel, *step.independent};
 }
 
+/// Making one queue wait for another is slow, so the untimed one is entered only while the device is idle. Now and then
+/// it is not, so that a kernel which has become faster is noticed.
+bool ComputeQueue::goesUntimed(const Steps& steps, bool isIdle) {
+    constexpr std::size_t timedEvery = 16;
+    if (_driver.singleThreaded ||
+        std::ranges::any_of(steps, [](const Step& one) { return one.timed || !suitsRun(one); }))
+        return false;
+    if (!isIdle)
+        return _untimedEnd() != nullptr;
+    return steps.back().kernel == nullptr || ++_untimedStarts % timedEvery != 0;
+}
+
 const cl::CommandQueue& ComputeQueue::queueFor(const Steps& steps) {
+    follow(_queue, _untimedEnd);
     const std::optional<LaunchShape> shape = shapeIfIndependent(steps);
     const bool shapesMatter = quirks::isPocl(_driver.info);
     const bool follows =
@@ -156,9 +171,14 @@ const cl::CommandQueue& ComputeQueue::queueFor(const Steps& steps) {
     return _sideQueue;
 }
 
-void ComputeQueue::enqueue(Steps& steps) {
+void ComputeQueue::enqueue(Steps& steps, bool isIdle) {
+    const bool untimed = goesUntimed(steps, isIdle);
     std::vector<const Step*> samples;
     for (Step& step : steps | std::views::reverse) {
+        if (untimed) {
+            step.completion.seconds = step.expectedSeconds;
+            step.kernel = nullptr;
+        }
         const auto sample = std::ranges::find(samples, step.kernel, &Step::kernel);
         if (sample != samples.end() && !step.timed)
             step.sample = *sample;
@@ -168,7 +188,13 @@ void ComputeQueue::enqueue(Steps& steps) {
     Step& last = steps.back();
     last.endsRun = true;
     const auto calling = _driver.lock();
-    const cl::CommandQueue& queue = queueFor(steps);
+    if (isIdle) // so nothing is left to follow
+        _untimedEnd = _sideQueueEnd = cl::Event();
+    if (untimed) {
+        _leader.reset();
+        last.enqueuedAt = system::steadySeconds();
+    }
+    const cl::CommandQueue& queue = untimed ? _untimedQueue : queueFor(steps);
     for (Step& step : steps) {
         const bool observed = step.endsRun || (step.kernel != nullptr && step.sample == nullptr);
         try {
@@ -185,6 +211,8 @@ void ComputeQueue::enqueue(Steps& steps) {
     }
     if (last.events.empty())
         _leader.reset();
+    else if (untimed)
+        _untimedEnd = last.events.back();
     else if (&queue == &_sideQueue)
         _sideQueueEnd = last.events.back();
     else if (_leader && _followers == 0)
@@ -197,6 +225,25 @@ double ComputeQueue::secondsOf(const cl::Event& event) {
     const cl_ulong start = std::max(event.getProfilingInfo<CL_PROFILING_COMMAND_START>(), _lastEnd);
     _lastEnd = std::max(event.getProfilingInfo<CL_PROFILING_COMMAND_END>(), start + 1);
     return 1e-9 * static_cast<double>(_lastEnd - start);
+}
+
+/// If untimed runs took far longer than predicted, their launches are blamed. They are then no longer short, and so are
+/// timed again.
+void ComputeQueue::estimateUntimed(std::span<Step* const> steps) {
+    constexpr double secondsToWake = 500e-6;
+    constexpr double secondsPerStep = 50e-6;
+    const double now = system::steadySeconds();
+    const double began = std::max(std::exchange(_awaitedAt, now), steps.back()->enqueuedAt);
+    if (steps.back()->enqueuedAt == 0)
+        return;
+    double expected = 0;
+    for (const Step* step : steps)
+        expected += step->expectedSeconds;
+    const double taken = now - began - secondsToWake - (secondsPerStep * static_cast<double>(steps.size()));
+    for (Step* step : steps) {
+        if (step->kernel == nullptr && expected > 0 && taken > 2 * expected)
+            step->completion.seconds *= taken / expected;
+    }
 }
 
 void ComputeQueue::await(const std::vector<Step*>& steps) {
@@ -221,6 +268,7 @@ void ComputeQueue::await(const std::vector<Step*>& steps) {
             }
         }
     }
+    estimateUntimed(steps);
     for (Step* step : steps) {
         if (const Step* sample = step->sample)
             step->completion.seconds = sample->completion.seconds * step->expectedSeconds / sample->expectedSeconds;

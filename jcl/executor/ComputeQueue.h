@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <functional>
 #include <optional>
+#include <span>
 #include <thread>
 
 namespace jcl::executor {
@@ -17,7 +18,8 @@ namespace jcl::executor {
 /// Long steps are enqueued late, so that they can still be abandoned. Independent launches of one kernel alternate
 /// between two queues, so that each uses the cores that the end of the previous launch leaves idle. Short steps are
 /// enqueued and reported in groups, called runs. An event costs more than a short launch, so a run times only the last
-/// launch of each kernel, and estimates the others from that time.
+/// launch of each kernel, and estimates the others from that time. Timing can double the wait for a short launch, so
+/// most runs go to a queue that takes no times, and report the client's own predictions unless they end too late.
 class ComputeQueue {
 public:
     struct Step {
@@ -35,6 +37,7 @@ public:
         Events events = {};
         const Step* sample = nullptr; ///< The launch from which this step's time is estimated.
         bool endsRun = false;
+        double enqueuedAt = 0; ///< By the host's clock. Set only at the end of a run that is not timed.
     };
     using Report = std::function<void(std::vector<protocol::Completion>)>;
 
@@ -69,12 +72,14 @@ private:
     void run();
     [[nodiscard]] bool yieldsToSends(const Step& step) const;
     void pump(std::unique_lock<std::mutex>& lock);
-    void enqueue(Steps& steps);
+    void enqueue(Steps& steps, bool isIdle);
     [[nodiscard]] std::optional<LaunchShape> shapeIfIndependent(const Steps& steps) const;
+    [[nodiscard]] bool goesUntimed(const Steps& steps, bool isIdle);
     const cl::CommandQueue& queueFor(const Steps& steps);
     double secondsOf(const cl::Event& event);
     void reportOldest(std::unique_lock<std::mutex>& lock, bool onlyOne = false);
     void await(const std::vector<Step*>& steps);
+    void estimateUntimed(std::span<Step* const> steps);
     void wakeIfNeeded(std::unique_lock<std::mutex>& lock);
 
     const Driver& _driver;
@@ -83,6 +88,10 @@ private:
 
     cl::CommandQueue _queue;
     cl::CommandQueue _sideQueue;
+    cl::CommandQueue _untimedQueue;
+    cl::Event _untimedEnd; // set while the last run is in that queue
+    std::size_t _untimedStarts = 0;
+    double _awaitedAt = 0;
     std::optional<LaunchShape> _leader; // first of a series of launches that may overlap; PoCL runs it alone
     std::size_t _followers = 0;
     cl::Event _leaderEnd;    // set until the side queue has been made to wait for it

@@ -61,8 +61,8 @@ void copyBuffer(cl_command_queue queue, cl_mem source, cl_mem target, size_t sou
     Memory& to = call.buffer(target);
     const protocol::Interval read = from.part(sourceOffset, size);
     const protocol::Interval written = to.part(targetOffset, size);
-    if (!call.allowsShortcut() || !theRounds()->takeShortcut(protocol::CopyBuffers{
-                                      {}, {{from.storage->id(), read, to.storage->id(), written.begin}}}))
+    if (!call.mayRepeat() ||
+        !theRounds()->repeat(protocol::CopyBuffers{{}, {{from.storage->id(), read, to.storage->id(), written.begin}}}))
         enqueueCopy(call, CL_COMMAND_COPY_BUFFER, from, Rect::of(read), to, Rect::of(written));
 }
 
@@ -90,8 +90,8 @@ void fillBuffer(cl_command_queue queue, cl_mem handle, const void* pattern, size
     const std::string bytes(static_cast<const char*>(pattern), patternSize);
     if (size == 0 && offset <= buffer.bytes.size())
         call.submit({CL_COMMAND_FILL_BUFFER});
-    else if (!call.allowsShortcut() || !theRounds()->takeShortcut(protocol::FillBuffer{
-                                           {}, buffer.storage->id(), buffer.part(offset, size), bytes}))
+    else if (!call.mayRepeat() ||
+             !theRounds()->repeat(protocol::FillBuffer{{}, buffer.storage->id(), buffer.part(offset, size), bytes}))
         enqueueFill(call, CL_COMMAND_FILL_BUFFER, buffer, Rect::of(buffer.part(offset, size)), bytes);
 }
 
@@ -107,6 +107,7 @@ void attach(cl_mem handle, cl_device_id deviceHandle) {
     if (!device.isOpen())
         Session::get().open({&device});
     storage.lastUser = device.location();
+    storage.attachedTo = &device;
     const auto taskHandle =
         theEngine().run(protocol::CopyBuffers{{}, {{storage.id(), buffer.bytes, storage.id(), 0, device.id(), true}}});
     theEngine().await(*taskHandle);

@@ -120,8 +120,12 @@ void CommandTransfers::moveToClient(const Storage& storage, Interval bytes) {
     _handles.push_back(theEngine().accessLater(storage.id(), bytes, AccessKind::Read, [] {}));
 }
 
-void CommandTransfers::claim(const Storage& storage, Interval bytes) {
-    _handles.push_back(theEngine().accessLater(storage.id(), bytes, AccessKind::Write, [] {}));
+void CommandTransfers::lend(const Storage& storage, Interval bytes, bool discards) {
+    const bool recovers = Session::get().recovers();
+    if (discards && recovers) // a write would make the journal keep a copy
+        fill(storage, Rect::of(bytes), {'\0'});
+    const AccessKind kind = recovers ? AccessKind::Map : discards ? AccessKind::Write : AccessKind::Read;
+    _handles.push_back(theEngine().accessLater(storage.id(), bytes, kind, [] {}));
 }
 
 } // namespace jcl::icd

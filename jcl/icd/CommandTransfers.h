@@ -27,8 +27,8 @@ public:
     void moveToDevice(const Storage& storage, protocol::Interval bytes);
     /// Brings the bytes into the client's copy.
     void moveToClient(const Storage& storage, protocol::Interval bytes);
-    /// Waits for the commands that use the client's copy of the bytes, and makes that copy the only valid one.
-    void claim(const Storage& storage, protocol::Interval bytes);
+    /// Readies the client's copy of the bytes for the application's own use. With `discards`, nothing is fetched.
+    void lend(const Storage& storage, protocol::Interval bytes, bool discards);
 
 private:
     [[nodiscard]] std::optional<protocol::DeviceId> placeFor(const Storage& storage) const;

@@ -72,7 +72,7 @@ void Enqueuing::share(Command& command) const {
     };
 }
 
-bool Enqueuing::allowsShortcut() const {
+bool Enqueuing::mayRepeat() const {
     return theRounds() != nullptr && _event == nullptr && awaited.empty() && _shared.empty() &&
            Scheduler::get().isClear(queue);
 }

@@ -22,8 +22,8 @@ public:
     /// Limits the bytes that `HostSharing` checks for this command to the kernel's footprint.
     void narrow(const protocol::KernelCall& call) const;
 
-    /// Whether the command might be a `plan::Shortcut`: it returns no event, and waits for none.
-    [[nodiscard]] bool allowsShortcut() const;
+    /// Whether the command may try `RankRounds::repeat`: it returns no event, and waits for none.
+    [[nodiscard]] bool mayRepeat() const;
 
     /// Submits the command, and returns its event if the application asked. A blocking call fails if the command does.
     Ref<Event> submit(Command command, cl_bool blocking = CL_FALSE) const; // NOLINT(modernize-use-nodiscard)

@@ -130,9 +130,12 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
         call.submit({type});
         return;
     }
-    if (call.allowsShortcut() && theRounds()->takeShortcut(protocol::RunJob{{}, job}))
+    // Inference could save no transfer of attached buffers, and would make launches differ that can share a plan.
+    const auto isAttached = [&](const Ref<Memory>& memory) { return memory->storage->attachedTo == &device; };
+    if (held.empty() || !std::ranges::all_of(held, isAttached))
+        refine(*job, *variant.analysis, device, held);
+    if (call.mayRepeat() && theRounds()->repeat(protocol::RunJob{{}, job}))
         return;
-    refine(*job, *variant.analysis, device, held);
     call.narrow(*job);
     const bool timed = job->timed;
     const bool ordered = job->keepsOrder();

@@ -24,18 +24,19 @@ void* mapBuffer(cl_command_queue queue, cl_mem handle, cl_bool blocking, cl_map_
     const Ref<Memory> buffer(&call.buffer(handle));
     const protocol::Interval bytes = buffer->part(offset, size);
     const bool writes = checkMap(*buffer, flags);
-    std::byte* pointer = buffer->storage->mapMemory().get() + bytes.begin;
+    const std::shared_ptr<std::byte> block = buffer->storage->mapMemory(bytes, writes);
+    std::byte* pointer = block.get() + bytes.begin;
     const Rect rows = Rect::of(bytes);
-    const auto work = [buffer, rows, pointer, flags](CommandTransfers& transfers) {
-        Storage& storage = *buffer->storage;
-        if (flags != CL_MAP_WRITE_INVALIDATE_REGION)
-            transfers.read(storage, rows, pointer, rows.pitches);
-        else if (storage.mapMemory() == storage.memory)
-            transfers.claim(storage, rows.hull());
+    const auto work = [buffer, rows, pointer, flags,
+                       direct = block == buffer->storage->memory](CommandTransfers& transfers) {
+        const bool discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
+        if (direct)
+            transfers.lend(*buffer->storage, rows.hull(), discards);
+        else if (!discards)
+            transfers.read(*buffer->storage, rows, pointer, rows.pitches);
     };
-    const HostUse use = HostUse::of(pointer, size, true, buffer->storage->mapMemory());
-    call.submit(transferCommand(call, CL_COMMAND_MAP_BUFFER, work, use), blocking);
-    buffer->noteMapping({pointer, writes, rows, rows.pitches, buffer->storage->mapMemory(),
+    call.submit(transferCommand(call, CL_COMMAND_MAP_BUFFER, work, HostUse::of(pointer, size, true, block)), blocking);
+    buffer->noteMapping({pointer, writes, rows, rows.pitches, block,
                          system::findShared(pointer) ? system::copyOnFork({pointer, size}) : nullptr});
     return pointer;
 }

@@ -20,12 +20,6 @@ namespace {
 using protocol::CallArgument;
 using protocol::KernelCall;
 
-constexpr double noticeableSeconds = 0.001;
-
-double secondsSince(std::chrono::steady_clock::time_point began) {
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-}
-
 void declareAll(const access::Inference& inference, KernelCall& call) {
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         if (plan::firstToName(call, call.arguments[i]))
@@ -101,9 +95,14 @@ std::string bufferObstacle(KernelCall& call) {
 } // namespace
 
 void ProgramAnalysis::infer() {
-    const protocol::ProgramSource::Unit& unit = _source->units.front();
-    if (!_analysis)
-        _analysis = detail::analysisOf(detail::textsOf(unit), unit.options, _lines, Session::get().inferenceCache());
+    if (_analysis.valid())
+        return;
+    const auto task = std::make_shared<std::packaged_task<Analysis()>>([source = _source, lines = _lines] {
+        const protocol::ProgramSource::Unit& unit = source->units.front();
+        return detail::analysisOf(detail::textsOf(unit), unit.options, lines, Session::get().inferenceCache());
+    });
+    _analysis = task->get_future();
+    Session::get().runBehind([task] { (*task)(); });
 }
 
 bool ProgramAnalysis::maySplitLater() const {
@@ -130,55 +129,10 @@ double ProgramAnalysis::splitBuildSeconds() {
     return *_splitBuildSeconds;
 }
 
-/// How many inferences a kernel may have had for one more to be worth it, if that is only likely to save little.
-std::uint64_t ProgramAnalysis::mostInferences(const std::string& kernel) {
-
-    constexpr unsigned enoughSlow = 3; // one may be slow by chance
-    return _kernels[kernel].slowInferences >= enoughSlow ? 0 : access::Analysis::manyInferences;
-}
-
-void ProgramAnalysis::timeInference(const KernelCall& call, std::chrono::steady_clock::time_point began) {
-
-    constexpr double mostShare = 0.1;
-    const double seconds = secondsSince(began);
-    if (seconds < noticeableSeconds || theRounds() != nullptr) // the ranks' clocks differ
-        return;
-    const double running = theEngine().outlookOf({std::shared_ptr<void>(), &call}, 0).measuredSeconds();
-    _kernels[call.signature->name].slowInferences += running > 0 && seconds > mostShare * running ? 1 : 0;
-}
-
-/// Null once the kernel's indices have changed so often that following them costs a noticeable part of its time.
-std::shared_ptr<const protocol::Indirection>
-ProgramAnalysis::ifWorthIt(const KernelCall& call, std::shared_ptr<const protocol::Indirection> indirection) {
-    constexpr unsigned leastCount = 3; // indices that never change take one for each buffer that takes turns
-    constexpr double mostShare = 0.02;
-    KernelUse& use = _kernels[call.signature->name];
-    const auto launches = static_cast<double>(++use.indirectLaunches);
-    if (use.narrowings->count >= leastCount &&
-        use.narrowings->seconds >
-            mostShare * launches * theEngine().outlookOf({std::shared_ptr<void>(), &call}, 0).measuredSeconds())
-        return nullptr;
-    return std::make_shared<protocol::Indirection>(
-        protocol::Indirection{indirection->sources, [indirection, narrowings = use.narrowings](const auto& bounds) {
-                                  const auto began = std::chrono::steady_clock::now();
-                                  auto narrowed = indirection->narrow(bounds);
-                                  if (const double seconds = secondsSince(began); seconds > noticeableSeconds) {
-                                      ++narrowings->count;
-                                      narrowings->seconds += seconds;
-                                  }
-                                  return narrowed;
-                              }});
-}
-
 void ProgramAnalysis::beginInference() {
-    if (!maySplitLater())
-        return;
-    Session::get().runBehind([weak = weak_from_this()] {
-        if (const auto self = weak.lock()) {
-            const std::lock_guard lock(self->_mutex);
-            self->infer();
-        }
-    });
+    const std::lock_guard lock(_mutex);
+    if (maySplitLater())
+        infer();
 }
 
 bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput) {
@@ -196,102 +150,89 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
 
     const std::lock_guard lock(_mutex);
     infer();
-    const std::string kernel = call.signature->name;
+    constexpr std::chrono::milliseconds timeToReadCache(5);
+    const bool mayGoAhead =
+        device.isVirtual() && session.splitting() != Session::Splitting::Always && theRounds() == nullptr;
+    if (mayGoAhead &&
+        _analysis.wait_for(std::exchange(_hasWaited, true) ? std::chrono::milliseconds() : timeToReadCache) !=
+            std::future_status::ready &&
+        !SplitBudget::awaitsInference(call, maySplit, device.info().maxAllocationBytes)) {
+        if (maySplit)
+            call.whyWhole = "its inference had not ended";
+        return false;
+    }
+    const access::Analysis& analysis = *_analysis.get();
+    const SplitBudget::Allowance allowance = _budget.allowanceFor(call);
     if (maySplit) {
-        call.whyWhole = split(call, device, onSpreadData);
+        call.whyWhole = split(call, device, allowance, onSpreadData);
         if (call.whyWhole.empty())
             return true;
     }
-    const auto began = std::chrono::steady_clock::now();
-    const auto inference = narrows ? _analysis->infer(kernel, call, mostInferences(kernel)) : nullptr;
-    timeInference(call, began);
-    if (inference) {
+    const std::string& kernel = call.signature->name;
+    const auto inference = allowance.overhead->time([&] {
+        return narrows ? analysis.infer(kernel, call, allowance.infers ? access::Analysis::manyInferences : 0)
+                       : nullptr;
+    });
+    if (inference)
         declareAll(*inference, call);
-        return false;
-    }
-    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-        if (_analysis->onlyReads(kernel, i))
+    for (std::size_t i = 0; !inference && i < call.arguments.size(); ++i) {
+        if (analysis.onlyReads(kernel, i))
             call.arguments[i].access.mode = protocol::AccessMode::In;
     }
-
     return false;
 }
 
 /// Makes the call splittable, or leaves it unchanged and says why. A small call is split only if it is `onSpreadData`.
-std::string ProgramAnalysis::split(KernelCall& call, const Device& device, bool onSpreadData) {
+std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const SplitBudget::Allowance& allowance,
+                                   bool onSpreadData) {
+    const access::Analysis& analysis = *_analysis.get();
     const bool always = Session::get().splitting() == Session::Splitting::Always;
     const std::string& kernel = call.signature->name;
     const auto candidate = std::make_shared<KernelCall>(call);
-    if (!call.range.hasGroup() && _analysis->observesGroup(kernel)) {
+    if (!call.range.hasGroup() && analysis.observesGroup(kernel)) {
         plan::GroupLimits limits{call.signature->maxGroupSize};
         limits.include(device.info());
         candidate->range.group = plan::Work(candidate, limits).range.group;
     }
-    const bool seemsWorthIt = std::exchange(_kernels[kernel].wasWorthSplitting, false) && mostInferences(kernel) > 0;
-    const auto began = std::chrono::steady_clock::now();
-    const auto inference = _analysis->cutAndInfer(
-        kernel, *candidate, seemsWorthIt || always || onSpreadData ? UINT64_MAX : mostInferences(kernel));
-    timeInference(call, began);
-    if (const std::string unknown = inference ? "" : _analysis->whyUnknown(kernel); !inference)
+    const bool isUnlimited = always || onSpreadData || (allowance.wasWorthSplitting && allowance.infers);
+    const std::uint64_t most = isUnlimited ? UINT64_MAX : allowance.infers ? access::Analysis::manyInferences : 0;
+    const auto inference = allowance.overhead->time([&] { return analysis.cutAndInfer(kernel, *candidate, most); });
+    if (const std::string unknown = inference ? "" : analysis.whyUnknown(kernel); !inference)
         return unknown.empty() ? "its many earlier launches with other arguments did not split" : unknown;
     if (candidate->range.steps() <= candidate->range.groupSteps())
         return "it has one work-group";
     declareAll(*inference, *candidate);
-    if (std::string obstacle = bufferObstacle(*candidate); !obstacle.empty())
-        return obstacle;
+    std::string obstacle = bufferObstacle(*candidate);
     const auto copied = static_cast<double>(plan::workingCopyBytes(*candidate, candidate->range));
-    if (std::string reason =
-            always || (onSpreadData && copied == 0) ? "" : whyNotWorthIt(call, inference->effort(), copied);
-        !reason.empty())
-        return reason;
-    if (std::string obstacle = useSplitBuild(*candidate, device); !obstacle.empty())
+    if (obstacle.empty() && !always && !(onSpreadData && copied == 0)) {
+        obstacle = _budget.whyNotWorthIt(call, inference->effort(), copied, _splitBuilt);
+        obstacle = obstacle.empty() ? whyNotBuilt() : obstacle;
+    }
+    obstacle = obstacle.empty() ? useSplitBuild(*candidate, device) : obstacle;
+    if (!obstacle.empty())
         return obstacle;
-    candidate->indirection = _analysis->indirectionOf(kernel, inference);
-    if (candidate->indirection && !always && theRounds() == nullptr)
-        candidate->indirection = ifWorthIt(*candidate, candidate->indirection);
-    candidate->yields = true;
+    if (const auto indirection = always || allowance.infers ? analysis.indirectionOf(kernel, inference) : nullptr) {
+        const auto narrow = [indirection, overhead = allowance.overhead](const auto& bounds) {
+            return overhead->time([&] { return indirection->narrow(bounds); });
+        };
+        candidate->indirection =
+            std::make_shared<protocol::Indirection>(protocol::Indirection{indirection->sources, narrow});
+    }
+    candidate->yields = !always;
     if (always)
-        std::tie(candidate->balancing.kind, candidate->yields) = std::pair(protocol::Balancing::Kind::Even, false);
+        candidate->balancing.kind = protocol::Balancing::Kind::Even;
     call = std::move(*candidate);
     return {};
 }
 
-/// A program may enqueue all its launches before the first has ended. So a kernel's second launch waits a little for
-/// the first one's time, while the device is busy anyway.
-plan::SplitOutlook ProgramAnalysis::outlookOf(const KernelCall& call) {
-    constexpr double patienceSeconds = 0.25;
-    constexpr double worthWaiting = 0.05;
-    const std::shared_ptr<const KernelCall> unowned(std::shared_ptr<void>(), &call);
-    plan::SplitOutlook outlook = theEngine().outlookOf(unowned, 0);
-    if (++_kernels[call.signature->name].launches == 2 && !_splitBuilt && outlook.measuredSeconds() == 0 &&
-        outlook.savedOf(1) >= worthWaiting)
-        return theEngine().outlookOf(unowned, patienceSeconds);
-    return outlook;
-}
-
-/// Why the launch does not repay a split, or its program the build for splitting; empty if both do. That build is made
-/// once the other members would have saved its time.
-std::string ProgramAnalysis::whyNotWorthIt(const KernelCall& call, double rounds, double mergedBytes) {
-    constexpr double worthASplit = 1 << 22; // rounds of an innermost loop
-    constexpr double worthAMergedByte = 4;
-    const plan::SplitOutlook outlook = outlookOf(call);
-    rounds = std::max(rounds, outlook.measuredSeconds() * outlook.roundsPerSecond());
-    if (rounds < std::max(worthASplit, worthAMergedByte * mergedBytes))
-        return mergedBytes > 0 ? "it does too little work to be worth merging"
-                               : "it does too little work to be worth splitting";
-    _kernels[call.signature->name].wasWorthSplitting = true;
+/// The build for splitting is made once the other members would have saved its time.
+std::string ProgramAnalysis::whyNotBuilt() {
     if (_splitBuilt || theRounds() != nullptr) // the ranks' clocks differ
         return {};
-
-    const double now = theEngine().seconds();
-    const double seconds =
-        outlook.measuredSeconds() > 0 ? outlook.measuredSeconds() : rounds / outlook.roundsPerSecond();
-    _busyUntil = std::max(_busyUntil, now) + seconds;
-    _savedSeconds += seconds * outlook.savedOf(seconds);
-    if (_savedSeconds < splitBuildSeconds())
+    if (!_budget.hasSaved(splitBuildSeconds()))
         return "its program has not run for long enough to repay a build for splitting";
     // Waiting for the build costs little if the devices have that much to do.
-    return theEngine().buildBehind(splitSource()) || _busyUntil - now > splitBuildSeconds()
+    return theEngine().buildBehind(splitSource()) || _budget.busySeconds() > splitBuildSeconds()
                ? ""
                : "its build for splitting was not ready";
 }

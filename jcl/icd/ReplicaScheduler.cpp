@@ -86,7 +86,7 @@ cl_int ReplicaScheduler::await(Event& event) {
     return Scheduler::await(event);
 }
 
-void ReplicaScheduler::awaitShortcuts() {
+void ReplicaScheduler::awaitRepeats() {
     theRounds()->runRoundsUntil([this] { return runDeferred(); });
 }
 

@@ -18,7 +18,7 @@ public:
 private:
     void defer(DeferredWork kind, std::function<void()> deferred) override;
     void correct(Event::Times& times, const engine::TaskHandle& ended) override;
-    void awaitShortcuts() override;
+    void awaitRepeats() override;
     bool runDeferred();
     void catchUp();
 

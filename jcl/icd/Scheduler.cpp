@@ -280,7 +280,7 @@ bool Scheduler::finish(Queue& queue) {
         queue._pending.end());
     lock.unlock();
     std::for_each(pending.rbegin(), pending.rend(), [this](const Ref<Event>& event) { await(*event); });
-    awaitShortcuts();
+    awaitRepeats();
     lock.lock();
     _ended.wait(lock, [&, due = queue._callbacksPosted] { return callsBack || queue._callbacksMade >= due; });
     return !std::exchange(queue._faulted, false);

@@ -46,7 +46,7 @@ protected:
     /// Runs `deferred` later, outside the lock. This function and `correct` are called under the lock.
     virtual void defer(DeferredWork kind, std::function<void()> deferred);
     virtual void correct(Event::Times& /*times*/, const engine::TaskHandle& /*ended*/) {}
-    virtual void awaitShortcuts() {}
+    virtual void awaitRepeats() {}
     /// Whether all the tasks that have started have ended.
     bool isIdle();
 

@@ -82,8 +82,7 @@ void Session::findDevices() {
     _engine = engine::Engine::make(settings, _recovers, true);
     _rounds = _engine->rounds();
     _callbacks.emplace(1);
-    if (single)
-        _background.emplace(1);
+    _background.emplace(1);
     if (_rounds != nullptr)
         engine::drainAtExit(_engine);
     else

@@ -45,7 +45,7 @@ public:
     /// Calls the application back on a thread that does nothing else, in order.
     void callBack(std::function<void()> callback) { _callbacks->post(std::move(callback)); }
 
-    /// Runs work that nothing need wait for, one at a time. Only for the virtual device.
+    /// Runs work that nothing need wait for, one at a time.
     void runBehind(std::function<void()> work) { _background->post(std::move(work)); }
 
 private:

@@ -33,7 +33,7 @@ Storage::Storage(std::span<std::byte> lent, bool shared)
                                                                             : unowned(lent)),
       sharing(shared ? std::make_shared<HostSharing>(*this, lent) : nullptr),
       _id(theEngine().addBuffer(memory, size, {})), _original(memory.get() != lent.data() ? lent.data() : nullptr),
-      _mapMemory(unowned(lent)) {}
+      _lent(unowned(lent)) {}
 
 protocol::BufferId Storage::id() const {
     if (_original != nullptr)
@@ -41,12 +41,17 @@ protocol::BufferId Storage::id() const {
     return _id;
 }
 
-const std::shared_ptr<std::byte>& Storage::mapMemory() {
-    std::call_once(_mapMemoryMade, [this] {
-        if (_mapMemory == nullptr)
-            _mapMemory = Session::get().recovers() ? system::allocateUnreserved(size) : memory;
-    });
-    return _mapMemory;
+/// The journal can give up only a whole buffer, and takes its next checkpoint sooner for it. That costs more than a
+/// copy if the buffer is small, or if it is only read while checkpoints cross a network.
+const std::shared_ptr<std::byte>& Storage::mapMemory(protocol::Interval bytes, bool writes) {
+    constexpr std::uint64_t leastBytes = 64 << 10;
+    if (_lent)
+        return _lent;
+    if (!Session::get().recovers() ||
+        (bytes.size() == size && size >= leastBytes && (writes || theEngine().isAllNear())))
+        return memory;
+    std::call_once(_secondBlockMade, [this] { _secondBlock = system::allocateUnreserved(size); });
+    return _secondBlock;
 }
 
 Storage::~Storage() {

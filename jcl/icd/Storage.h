@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/protocol/Ids.h>
+#include <jcl/protocol/Interval.h>
 
 #include <atomic>
 #include <memory>
@@ -9,6 +10,7 @@
 
 namespace jcl::icd {
 
+class Device;
 class HostSharing;
 
 /// A buffer in the engine, with the client's copy of its bytes. A memory object and its sub-buffers share one storage.
@@ -16,7 +18,7 @@ class Storage {
 public:
     /// Zeros, or else a copy of `contents`, which has that size.
     explicit Storage(std::uint64_t bytes, const void* contents = nullptr);
-    /// Uses the application's memory as `mapMemory`. With `shared`, that memory gets a `HostSharing`.
+    /// Maps point into the application's memory, which is *lent*. With `shared`, that memory gets a `HostSharing`.
     Storage(std::span<std::byte> lent, bool shared);
     Storage(const Storage&) = delete;
     Storage& operator=(const Storage&) = delete;
@@ -25,9 +27,9 @@ public:
     /// The buffer's id, for a command. If lent memory must be copied, the first call copies it.
     [[nodiscard]] protocol::BufferId id() const;
 
-    /// The memory that a map points into. It is the client's copy itself, unless checkpoints need that copy, or the
-    /// lent memory is write-protected.
-    [[nodiscard]] const std::shared_ptr<std::byte>& mapMemory();
+    /// The memory that a map of these bytes points into: the lent memory if there is any, and otherwise the client's
+    /// copy where recovery can do without it, or else a second block.
+    [[nodiscard]] const std::shared_ptr<std::byte>& mapMemory(protocol::Interval bytes, bool writes);
 
     /// Whether `address` is that byte's address in the lent memory, where that is separate from the client's copy.
     [[nodiscard]] bool isOriginal(const std::byte* address, std::uint64_t byte) const {
@@ -42,6 +44,8 @@ public:
 
     /// Where a kernel last used the buffer, and so where copies into it should go. The client means no one device.
     std::atomic<protocol::Location> lastUser = protocol::Location::client();
+    /// Null unless the application has attached the buffer to a device.
+    std::atomic<const Device*> attachedTo = nullptr;
     /// Whether the last kernel that wrote the buffer may have been split.
     std::atomic<bool> spread = false;
     std::shared_ptr<HostSharing> sharing; ///< Null unless lent memory acts as shared.
@@ -50,8 +54,9 @@ private:
     const protocol::BufferId _id;
     const std::byte* const _original = nullptr; // the lent memory, if it is separate from the client's copy
     mutable std::once_flag _copied;
-    std::once_flag _mapMemoryMade;
-    std::shared_ptr<std::byte> _mapMemory;
+    const std::shared_ptr<std::byte> _lent = {};
+    std::once_flag _secondBlockMade;
+    std::shared_ptr<std::byte> _secondBlock;
 };
 
 } // namespace jcl::icd

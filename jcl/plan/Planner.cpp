@@ -38,9 +38,9 @@ std::shared_ptr<Task> Planner::taskFor(const TrackedCommand& tracked) {
     if (const auto* access = std::get_if<HostAccess>(&tracked.command))
         return makePooled<HostAccessPlan>(_memory, _schedule, _policies, *access, tracked);
     if (const auto* fill = std::get_if<FillBuffer>(&tracked.command))
-        return makePooled<FillPlan>(_memory.windows, _policies, *fill, tracked);
+        return makePooled<FillPlan>(_memory, _policies, _plans, *fill, tracked);
     if (const auto* copy = std::get_if<CopyBuffers>(&tracked.command))
-        return makePooled<CopyPlan>(_members, _memory, _policies, *copy, tracked);
+        return makePooled<CopyPlan>(_members, _memory, _policies, _plans, *copy, tracked);
     if (const auto* box = std::get_if<CopyBox>(&tracked.command))
         return makePooled<BoxPlan>(_members, _memory, _policies, *box, tracked);
     if (const auto* read = std::get_if<VerifyRead>(&tracked.command))

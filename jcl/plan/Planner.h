@@ -2,7 +2,6 @@
 
 #include <jcl/plan/commands/JobPlan.h>
 #include <jcl/plan/commands/LinkProbes.h>
-#include <jcl/plan/commands/Shortcut.h>
 #include <jcl/plan/policy/SplitOutlook.h>
 #include <jcl/plan/recovery/Journal.h>
 #include <jcl/plan/recovery/Watchdog.h>
@@ -37,9 +36,11 @@ public:
 
     [[nodiscard]] bool idle() const { return _schedule.size() == 0 || _linkProbes.areAllThatIsPending(); }
     [[nodiscard]] bool hasUnplanned() const { return !_unplanned.empty(); }
-    /// Starts a shortcut for that rank. Shortcuts do not change the planner's state.
-    [[nodiscard]] Shortcut shortcut(std::uint64_t rank, InstructionId first) {
-        return {_members, _memory.windows, _programs, rank, first};
+    /// The plan of an earlier command, if this one repeats it, could start now, and would change no holder. A rank may
+    /// then issue its instructions without entering the command in the log.
+    [[nodiscard]] std::shared_ptr<const PlanCache::Plan> planToRepeat(const PlanCache::Command& command) const {
+        auto plan = hasUnplanned() ? nullptr : _plans.find(command);
+        return plan && _plans.changesNoHolder(*plan) ? plan : nullptr;
     }
     [[nodiscard]] bool recovers() const { return _members.recovers; }
     /// Whether recovery would begin if a worker joined. No task may be unfinished when that worker joins.
@@ -93,11 +94,11 @@ private:
     Members _members;
     CostModel _costs;
     PolicyState _policies;
-    PlanCache _plans;
     Schedule _schedule{_output, _clock};
     ProgramTable _programs{_members, _schedule};
     Memory _memory{_options, _members, _costs, _schedule, _policies};
     const GridView _grid{_options, _clock, _members, _costs, _schedule, _memory.windows, _policies};
+    PlanCache _plans{_grid, _programs};
     const JobServices _services{_clock, _members, _costs, _schedule, _programs, _memory, _policies, _plans};
     Journal _journal{_options, _clock, _members, _costs, _schedule, _memory};
     LinkProbes _linkProbes{_clock, _members, _costs, _schedule, _memory};

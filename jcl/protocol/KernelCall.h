@@ -68,16 +68,25 @@ struct CallArgument {
 /// A job's policy for sharing work among devices.
 struct Balancing {
     /// Archives store these numbers, so a new kind goes at the end, and becomes `lastKind`.
-    enum class Kind : std::uint8_t { Adaptive, Even, Proportional, Chunks, Nonuniform, RoundRobin, ShortestQueue };
-    static constexpr Kind lastKind = Kind::ShortestQueue;
+    enum class Kind : std::uint8_t {
+        Adaptive,
+        Even,
+        Proportional,
+        Chunks,
+        Nonuniform,
+        RoundRobin,
+        ShortestQueue,
+        EarliestFinish
+    };
+    static constexpr Kind lastKind = Kind::EarliestFinish;
 
     Kind kind = Kind::Adaptive;
     std::vector<double> speeds = {}; ///< One for each of the call's devices, or none.
     std::uint64_t chunkSteps = 0;
     std::uint64_t gpuChunks = 1; ///< The chunks that a GPU takes at a time.
 
-    /// Whether the adaptive policy is to make one chunk of a job whose data fits on its devices.
-    [[nodiscard]] bool prefersWhole() const { return kind == Kind::Adaptive && chunkSteps != 0; }
+    /// `EarliestFinish` differs from `Adaptive` only in making one chunk of a job whose data fits on its devices.
+    [[nodiscard]] bool isAdaptive() const { return kind == Kind::Adaptive || kind == Kind::EarliestFinish; }
     /// Whether the shares depend on measured times. Otherwise no probe runs, and a job may be repeatable.
     [[nodiscard]] bool dependsOnTiming() const { return kind != Kind::Even && speeds.empty(); }
     [[nodiscard]] bool inChunks() const { return kind == Kind::Chunks || kind == Kind::Nonuniform; }

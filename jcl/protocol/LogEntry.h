@@ -45,7 +45,8 @@ struct HostAccess {
     enum class Kind : std::uint8_t {
         Read,
         Write,
-        Reclaim ///< Reads, then forgets the devices' copies, since the application may change its memory.
+        Reclaim, ///< Reads, then forgets the devices' copies, since the application may change its memory.
+        Map      ///< Like `Reclaim`, but the devices keep their copies: a `Write` follows any change.
     };
 
     TaskId task;

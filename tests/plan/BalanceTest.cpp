@@ -168,7 +168,7 @@ TEST(Partitions, CoverTheRangeWhenATimeIsZeroOrUnknown) {
 
 TEST(Policies, EarliestFinishGivesAllOfAJobToOneOfEqualDevices) {
     Rig rig{{1e-5}, {1e-5}};
-    rig.job.balancing = {Balancing::Kind::Adaptive, {}, UINT64_MAX};
+    rig.job.balancing = {Balancing::Kind::EarliestFinish};
     for (int i = 0; i < 3; ++i) {
         const double share = rig.shareOf(0);
         EXPECT_TRUE(share == 0 || share == 1) << share;

@@ -155,7 +155,9 @@ private:
     }
 
     void read(Span span, Bytes expected) override {
-        const auto kind = below(3) == 0 ? HostAccess::Kind::Reclaim : HostAccess::Kind::Read;
+        const auto kind = below(3) != 0   ? HostAccess::Kind::Read
+                          : below(2) == 0 ? HostAccess::Kind::Reclaim
+                                          : HostAccess::Kind::Map;
         _reads[grid.read({span.buffer + 1}, {span.begin, span.end}, kind)] = std::move(expected);
     }
 
@@ -171,7 +173,7 @@ private:
     }
 
     Balancing anyPolicy() {
-        return {.kind = static_cast<Balancing::Kind>(below(2) == 0 ? 0 : below(7)),
+        return {.kind = static_cast<Balancing::Kind>(below(2) == 0 ? 0 : below(8)),
                 .chunkSteps = below(2) * (50 + below(500)),
                 .gpuChunks = 1 + below(3)};
     }

@@ -106,16 +106,17 @@ private:
 
     /// As the OpenCL driver does. The first rank stands for all.
     template <class Command> void enqueue(const Command& command) {
-        Shortcut shortcut = _planner.shortcut(0, {});
-        bool taken = false;
+        std::shared_ptr<const PlanCache::Plan> taken;
         if (_model.replicated)
-            timed([&] { taken = shortcut.take(command); });
-        const auto own = static_cast<double>(shortcut.steps.size());
+            timed([&] { taken = _planner.planToRepeat(command); });
+        const std::size_t steps =
+            taken ? std::ranges::count(taken->instructions, Location(DeviceId()), &RecordedInstruction::location) : 0;
+        const auto own = static_cast<double>(steps);
         work(taken ? checkSeconds + (own * instructionSeconds) : eventSeconds);
         if (!taken)
             return give(command);
         _lanes[0] = std::max(_lanes[0], now) + (own * transferSeconds) + _stolen - std::exchange(_madeUp[0], _stolen);
-        instructions += shortcut.steps.size();
+        instructions += steps;
     }
 
     template <class Command> void give(Command command) {

@@ -3,7 +3,7 @@
 namespace jcl::engine {
 namespace {
 
-/// The most commands between two rounds, and the most shortcuts that a rank may have left to run.
+/// The most commands between two rounds, and the most repeats that a rank may have left to run.
 constexpr std::uint64_t mostUnseen = 4096;
 
 } // namespace
@@ -44,7 +44,7 @@ std::vector<protocol::Completion> RankRounds::pass(protocol::Location /*location
 
 void RankRounds::finish(Lock& lock, const std::function<bool()>& ready) {
     _replica.ranks.note(0, "the end of the program", {}, false);
-    waitUntil(lock, [&] { return ready() && _replica.openShortcuts() == 0; }, Engine::forever);
+    waitUntil(lock, [&] { return ready() && _replica.openRepeats() == 0; }, Engine::forever);
 }
 
 void RankRounds::runRound(Lock& lock, double patience, bool halfway) {
@@ -89,7 +89,7 @@ bool RankRounds::runRoundsUntil(Lock& lock, const std::function<bool()>& ready, 
 bool RankRounds::runRoundsUntil(const std::function<bool()>& ready, double limit) {
     std::unique_lock lock(_engine._mutex);
     const auto unlocked = [&] {
-        if (_replica.openShortcuts() > 0 && limit > 0)
+        if (_replica.openRepeats() > 0 && limit > 0)
             return false;
         lock.unlock();
         const bool done = ready();
@@ -99,30 +99,30 @@ bool RankRounds::runRoundsUntil(const std::function<bool()>& ready, double limit
     return runRoundsUntil(lock, unlocked, promptSeconds, limit);
 }
 
-/// Each command is planned before the next is given, so that all ranks know whether the next can be a shortcut.
+/// Each command is planned before the next is given, so that all ranks know whether the next can be a repeat.
 void RankRounds::keepUp(Lock& lock) {
     constexpr double patience = 0.05; // the devices have enough to do
     if (_engine._planner.hasUnplanned() || _unseen >= mostUnseen)
         runRoundsUntil(
             lock,
             [this] {
-                return !_engine._planner.hasUnplanned() && _unseen < mostUnseen &&
-                       _replica.openShortcuts() < mostUnseen;
+                return !_engine._planner.hasUnplanned() && _unseen < mostUnseen && _replica.openRepeats() < mostUnseen;
             },
             patience, Engine::forever);
 }
 
-bool RankRounds::takeShortcut(const Engine::Command& command) {
+bool RankRounds::repeat(const plan::PlanCache::Command& command) {
     if (_engine._tracer) // the rank that writes the trace would not hear of it
         return false;
     std::unique_lock lock(_engine._mutex);
-    plan::Shortcut shortcut = _engine._planner.shortcut(_replica.ranks.place().rank, _replica.nextShortcut());
-    if (_engine._planner.hasUnplanned() || !std::visit([&](const auto& one) { return shortcut.take(one); }, command))
+    const auto plan = _engine._planner.planToRepeat(command);
+    if (!plan)
         return false;
     std::visit([this](const auto& one) { _replica.hasher.note(one); }, command);
     ++_unseen;
+    const auto* job = std::get_if<protocol::RunJob>(&command);
     std::vector<protocol::Instruction> own;
-    _replica.admit(std::move(shortcut.steps), own);
+    _replica.admit(*plan, job != nullptr ? job->call.get() : nullptr, own);
     for (protocol::Instruction& instruction : own)
         _engine._dispatcher.add(std::move(instruction));
     if (!own.empty())

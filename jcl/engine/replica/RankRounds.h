@@ -11,12 +11,12 @@ class RankRounds final : public CompletionSource {
 public:
     RankRounds(Engine& engine, transport::Ranks& ranks, const settings::Settings& settings);
 
-    /// Runs rounds until `ready` holds and the shortcuts have ended, or for `limit` seconds but at least one round.
+    /// Runs rounds until `ready` holds and the repeats have ended, or for `limit` seconds but at least one round.
     /// Returns whether `ready` holds. Must be called without the engine's lock, and calls `ready` without it.
     bool runRoundsUntil(const std::function<bool()>& ready, double limit = Engine::forever);
 
-    /// Runs the command as a `plan::Shortcut`, which has no task. Returns false if the command must be planned.
-    bool takeShortcut(const Engine::Command& command);
+    /// Runs the command by an earlier one's plan, with no task. Returns false if the command must enter the log.
+    bool repeat(const plan::PlanCache::Command& command);
 
     /// The program's last wait, which all ranks must reach together.
     void finish(Lock& lock, const std::function<bool()>& ready);

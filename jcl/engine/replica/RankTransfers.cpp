@@ -20,7 +20,7 @@ struct Envelope {
     std::uint64_t failed; // if set, the rest of the message says why
 };
 
-/// Rotates the id, whose highest bit tells a shortcut from a planned instruction.
+/// Rotates the id, whose highest bit tells a repeat from a planned instruction.
 std::uint64_t keyOf(protocol::InstructionId id) {
     return std::rotl(id.value, 1);
 }

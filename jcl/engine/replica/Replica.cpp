@@ -16,10 +16,10 @@ double Replica::ownSeconds() {
     return system::steadySeconds();
 }
 
-Replica::Lane& Replica::enterLane(Instruction& instruction, bool shortcut, std::vector<Instruction>& own) {
+Replica::Lane& Replica::enterLane(Instruction& instruction, bool repeat, std::vector<Instruction>& own) {
     Lane& lane = _lanes[instruction.location];
-    if (std::exchange(lane.inShortcuts, shortcut) != shortcut) {
-        lane.fence = {shortcutBit + fenceBit + _fences++};
+    if (std::exchange(lane.inRepeats, repeat) != repeat) {
+        lane.fence = {repeatBit + fenceBit + _fences++};
         lane.uses.clear();
         Instruction& fence = own.emplace_back(Instruction{lane.fence, instruction.location, {}, protocol::Release()});
         for (const auto& [id, running] : _running) {
@@ -27,7 +27,7 @@ Replica::Lane& Replica::enterLane(Instruction& instruction, bool shortcut, std::
                 fence.after.push_back({id});
         }
         _running[lane.fence.value] = {instruction.location};
-        ++_ownShortcuts;
+        ++_ownRepeats;
     }
     if (_running.contains(lane.fence.value))
         instruction.after.push_back(lane.fence);
@@ -46,11 +46,18 @@ void Replica::admit(Instruction instruction, std::vector<Instruction>& own) {
     }
 }
 
-void Replica::admit(std::vector<plan::Shortcut::Step> steps, std::vector<Instruction>& own) {
+void Replica::admit(const plan::PlanCache::Plan& plan, const protocol::KernelCall* call,
+                    std::vector<Instruction>& own) {
     constexpr std::size_t mostTimings = 4096;
-    ++_shortcuts;
-    ++_openShortcuts;
-    for (auto& [instruction, uses] : steps) {
+    const std::uint64_t first = repeatBit + (_repeats++ * plan::PlanCache::mostInstructions); // alike on all ranks
+    ++_openRepeats;
+    for (std::size_t i = 0; i < plan.instructions.size(); ++i) {
+        const auto& [location, operation, uses] = plan.instructions[i];
+        if (_members[location.device()].info.rank != _rank)
+            continue;
+        Instruction instruction{{first + i}, location, {}, plan.operation(i, call)};
+        if (auto* receive = std::get_if<protocol::Receive>(&instruction.operation))
+            receive->send = {first};
         Lane& lane = enterLane(instruction, true, own);
         Running& running = _running[instruction.id.value] = {instruction.location};
         for (const auto& [window, bytes, writes] : uses) {
@@ -62,20 +69,20 @@ void Replica::admit(std::vector<plan::Shortcut::Step> steps, std::vector<Instruc
         std::ranges::sort(instruction.after);
         instruction.after.erase(std::ranges::unique(instruction.after).begin(), instruction.after.end());
         if (auto* launch = std::get_if<protocol::Launch>(&instruction.operation)) { // short ones go in batches
-            if (_ownShortcuts == 0 && _timings.size() > mostTimings)
+            if (_ownRepeats == 0 && _timings.size() > mostTimings)
                 _timings.clear();
             running.timing = &_timings[{instruction.location.device().value, launch->program.value, launch->kernel,
                                         launch->range.items()}];
             launch->expectedSeconds = *running.timing;
         }
-        ++_ownShortcuts;
+        ++_ownRepeats;
         own.push_back(std::move(instruction));
     }
 }
 
 void Replica::ended(Completion completion) {
     const Running running = _running.extract(completion.id.value).mapped();
-    const bool planned = completion.id.value < shortcutBit;
+    const bool planned = completion.id.value < repeatBit;
     if (completion.fatal || (!planned && !completion.error.empty()))
         _message.fault = _members[running.location.device()].info.label() + ": " + completion.error;
     if (running.timing != nullptr)
@@ -83,12 +90,12 @@ void Replica::ended(Completion completion) {
     if (planned)
         (running.everywhere ? _message.everywhere : _message.own).push_back(std::move(completion));
     else
-        --_ownShortcuts;
+        --_ownRepeats;
 }
 
 std::string Replica::takeMessage() {
     _message.seconds = ownSeconds() - _opened;
-    _message.openShortcuts = _ownShortcuts;
+    _message.openRepeats = _ownRepeats;
     if (_rank == 0)
         _message.submissions.swap(_submissions);
     _submissions.clear();
@@ -100,7 +107,7 @@ std::string Replica::takeMessage() {
 Replica::Round Replica::merge(const std::vector<std::string>& messages) {
     Round round;
     std::deque<Completion> completions;
-    _openShortcuts = 0;
+    _openRepeats = 0;
     for (const std::string& message : messages) {
         auto one = protocol::fromWire<RoundMessage>(message);
         if (!one.fault.empty())
@@ -109,7 +116,7 @@ Replica::Round Replica::merge(const std::vector<std::string>& messages) {
             _seconds = one.seconds;
             round.submissions = std::move(one.submissions);
         }
-        _openShortcuts = std::max(_openShortcuts, one.openShortcuts);
+        _openRepeats = std::max(_openRepeats, one.openRepeats);
         for (Completion& completion : one.own) {
             if (!completion.data.empty()) {
                 std::fwrite(completion.data.data(), 1, completion.data.size(), stdout);

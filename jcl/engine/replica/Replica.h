@@ -1,7 +1,7 @@
 #pragma once
 
 #include <jcl/engine/replica/CommandHasher.h>
-#include <jcl/plan/commands/Shortcut.h>
+#include <jcl/plan/commands/PlanCache.h>
 
 #include <atomic>
 #include <unordered_map>
@@ -20,12 +20,10 @@ public:
     /// Adds to `own` what this rank must run for a planned instruction, which is mostly nothing.
     void admit(protocol::Instruction instruction, std::vector<protocol::Instruction>& own);
 
-    /// The first id of the next shortcut. Either every rank takes a shortcut, or none does.
-    [[nodiscard]] protocol::InstructionId nextShortcut() const {
-        return {shortcutBit + (_shortcuts * plan::Shortcut::ids)};
-    }
-    /// Adds this rank's part of a shortcut to `own`.
-    void admit(std::vector<plan::Shortcut::Step> steps, std::vector<protocol::Instruction>& own);
+    /// The same for a *repeat*: a command that reuses a plan, and stays out of the log. `call` is null unless it is a
+    /// job.
+    void admit(const plan::PlanCache::Plan& plan, const protocol::KernelCall* call,
+               std::vector<protocol::Instruction>& own);
 
     /// Reports that an instruction which `admit` added has ended.
     void ended(protocol::Completion completion);
@@ -51,42 +49,42 @@ public:
 
     /// The first rank's clock in the last round.
     [[nodiscard]] double seconds() const { return _seconds; }
-    /// An upper bound, known to all ranks, on the instructions of shortcuts that any rank still has to run.
-    [[nodiscard]] std::uint64_t openShortcuts() const { return _openShortcuts; }
+    /// An upper bound, known to all ranks, on the instructions of repeats that any rank still has to run.
+    [[nodiscard]] std::uint64_t openRepeats() const { return _openRepeats; }
 
     transport::Ranks& ranks;
     CommandHasher hasher;
 
 private:
-    static constexpr std::uint64_t shortcutBit = std::uint64_t{1} << 63;
-    static constexpr std::uint64_t fenceBit = shortcutBit >> 1;
+    static constexpr std::uint64_t repeatBit = std::uint64_t{1} << 63;
+    static constexpr std::uint64_t fenceBit = repeatBit >> 1;
 
     struct Running {
         protocol::Location location;
         bool everywhere = false;  // every rank runs it
-        double* timing = nullptr; // of a shortcut's launch
+        double* timing = nullptr; // of a repeat's launch
     };
-    /// Planned instructions and shortcuts know nothing of each other, so on each device a fence separates them.
+    /// Planned instructions and repeats know nothing of each other, so on each device a fence separates them.
     struct Lane {
-        bool inShortcuts = false;
+        bool inRepeats = false;
         protocol::InstructionId fence;
-        std::map<protocol::WindowId, plan::Uses> uses; // by shortcuts since the fence
+        std::map<protocol::WindowId, plan::Uses> uses; // by repeats since the fence
     };
     struct RoundMessage {
         double seconds = 0;
-        std::uint64_t openShortcuts = 0;
+        std::uint64_t openRepeats = 0;
         std::string fault;
         std::vector<protocol::Completion> own;
         std::vector<protocol::Completion> everywhere;
         std::vector<Submission> submissions;
 
         template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-            archive & seconds & openShortcuts & fault & own & everywhere & submissions;
+            archive & seconds & openRepeats & fault & own & everywhere & submissions;
         }
     };
 
     [[nodiscard]] static double ownSeconds();
-    Lane& enterLane(protocol::Instruction& instruction, bool shortcut, std::vector<protocol::Instruction>& own);
+    Lane& enterLane(protocol::Instruction& instruction, bool repeat, std::vector<protocol::Instruction>& own);
 
     const plan::Members& _members;
     const std::size_t _rank;
@@ -94,10 +92,10 @@ private:
     std::unordered_map<std::uint64_t, Running> _running;
     std::map<protocol::Location, Lane> _lanes;
     std::map<std::array<std::uint64_t, 4>, double> _timings; // by device, program, kernel and items
-    std::uint64_t _shortcuts = 0;
+    std::uint64_t _repeats = 0;
     std::uint64_t _fences = 0;
-    std::uint64_t _ownShortcuts = 0; // that are running
-    std::uint64_t _openShortcuts = 0;
+    std::uint64_t _ownRepeats = 0; // that are running
+    std::uint64_t _openRepeats = 0;
     RoundMessage _message;
     std::vector<Submission> _submissions;
     std::map<protocol::InstructionId, std::pair<std::size_t, protocol::Completion>> _partly; // ended on so many ranks

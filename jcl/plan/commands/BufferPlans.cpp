@@ -21,11 +21,10 @@ void HostAccessPlan::advance() {
     Window& host = *_memory.windows.buffer(_command.buffer).host;
     const Interval bytes = _command.bytes;
     const Owner owner{id(), true};
+    const bool writes = _command.kind == AccessKind::Write || _command.kind == AccessKind::Reclaim;
     if (2 * bytes.size() >= host.bytes.size())
-        _policies.hostAccessed(_command.buffer, _command.kind != AccessKind::Read);
-
-    _policies.loop.planned({_command.kind == AccessKind::Read ? PastCommand::Kind::Read : PastCommand::Kind::Write,
-                            _command.buffer, bytes});
+        _policies.hostAccessed(_command.buffer, writes);
+    _policies.loop.planned({writes ? PastCommand::Kind::Write : PastCommand::Kind::Read, _command.buffer, bytes});
     WindowTable::InstructionBuilder access(_memory.windows, {.owner = owner});
     if (_command.kind == AccessKind::Write) {
         access.writes(host, bytes).issue(GrantAccess{id()});
@@ -34,10 +33,10 @@ void HostAccessPlan::advance() {
     }
     const FailurePointer spoiled = _memory.mover.fetch(host, bytes, {owner});
     access.reads(host, bytes);
-    if (_command.kind == AccessKind::Reclaim) {
+    if (tracked.lendsMemory())
         access.follows(host, bytes);
+    if (_command.kind == AccessKind::Reclaim)
         _memory.windows.keepOnly(host, bytes);
-    }
     const InstructionId grant = access.issue(GrantAccess{id()});
     if (spoiled)
         _schedule.fail({grant}, spoiled);
@@ -50,15 +49,21 @@ static FillPattern fillPatternFor(const FillBuffer& command) {
     return fillPatternOf(pattern);
 }
 
-FillPlan::FillPlan(WindowTable& windows, PolicyState& policies, const FillBuffer& command, const TrackedCommand& given)
-    : Task(command.task, given), _windows(windows), _policies(policies), _fillPattern(fillPatternFor(command)) {
+FillPlan::FillPlan(Memory& memory, PolicyState& policies, PlanCache& plans, const FillBuffer& command,
+                   const TrackedCommand& given)
+    : Task(command.task, given), _memory(memory), _policies(policies), _plans(plans),
+      _fillPattern(fillPatternFor(command)) {
     claims.push_back({command.buffer, command.bytes, true, true});
 }
 
 void FillPlan::advance() {
     planned = true;
-    _windows.filled(claims.front().buffer, claims.front().bytes, _fillPattern, id());
-    _policies.loop.planned({PastCommand::Kind::Fill, claims.front().buffer, claims.front().bytes});
+    const Claim& claim = claims.front();
+    _memory.windows.filled(claim.buffer, claim.bytes, _fillPattern, id());
+    _policies.loop.planned({PastCommand::Kind::Fill, claim.buffer, claim.bytes});
+    if (Window* pin = _plans.wantsPinned() ? _memory.windows.pinOf(claim.buffer) : nullptr)
+        _plans.add(
+            {tracked.command, _memory.windows.record([&] { _memory.mover.fetch(*pin, claim.bytes, {{id(), true}}); })});
 }
 
 DropPlan::DropPlan(WindowTable& windows, const DropBuffer& command, const TrackedCommand& given)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/plan/commands/PlanCache.h>
 #include <jcl/plan/commands/Task.h>
 #include <jcl/plan/memory/Memory.h>
 #include <jcl/plan/policy/PolicyState.h>
@@ -25,13 +26,15 @@ private:
 /// Plans a fill. Only the directory changes: a window is filled later, when it needs the bytes.
 class FillPlan final : public Task {
 public:
-    FillPlan(WindowTable& windows, PolicyState& policies, const FillBuffer& command, const TrackedCommand& given);
+    FillPlan(Memory& memory, PolicyState& policies, PlanCache& plans, const FillBuffer& command,
+             const TrackedCommand& given);
 
     void advance() override;
 
 private:
-    WindowTable& _windows;
+    Memory& _memory;
     PolicyState& _policies;
+    PlanCache& _plans;
     FillPattern _fillPattern;
 };
 

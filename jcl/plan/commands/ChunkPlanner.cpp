@@ -20,6 +20,25 @@ Interval inPlaceBytes(const KernelCall& call, const CallArgument& argument, Inte
     return call.source->asWritten() || !touched.overlaps(all) ? all : touched.intersection(all);
 }
 
+/// `window` is null unless the argument is a buffer that is touched.
+LaunchArgument launchArgumentOf(const CallArgument& argument, Parameter::Space space, const Window* window) {
+    using Kind = LaunchArgument::Kind;
+    if (space == Parameter::Space::Sampler)
+        return {.kind = Kind::Sampler, .value = argument.value};
+    if (window != nullptr)
+        return {.kind = space == Parameter::Space::Image ? Kind::Image : Kind::Window,
+                .value = argument.value,
+                .window = window->id,
+                .bytes = argument.access.view,
+                .version = window->lastWrite,
+                .written = space == Parameter::Space::Image && argument.access.writes()};
+    if (argument.isBuffer() || space == Parameter::Space::Global || space == Parameter::Space::Constant)
+        return {.kind = Kind::Null};
+    if (argument.localBytes != 0)
+        return {.kind = Kind::Local, .bytes = {0, argument.localBytes}};
+    return {.value = argument.value};
+}
+
 } // namespace
 
 bool ChunkPlanner::hasScratchFor(const Candidate& candidate, Interval span) {
@@ -86,24 +105,6 @@ FailurePointer ChunkPlanner::fetchInput(const Chunk& chunk, const Requests& requ
             return spoiled;
     }
     return nullptr;
-}
-
-LaunchArgument launchArgumentOf(const CallArgument& argument, Parameter::Space space, const Window* window) {
-    using Kind = LaunchArgument::Kind;
-    if (space == Parameter::Space::Sampler)
-        return {.kind = Kind::Sampler, .value = argument.value};
-    if (window != nullptr)
-        return {.kind = space == Parameter::Space::Image ? Kind::Image : Kind::Window,
-                .value = argument.value,
-                .window = window->id,
-                .bytes = argument.access.view,
-                .version = window->lastWrite,
-                .written = space == Parameter::Space::Image && argument.access.writes()};
-    if (argument.isBuffer() || space == Parameter::Space::Global || space == Parameter::Space::Constant)
-        return {.kind = Kind::Null};
-    if (argument.localBytes != 0)
-        return {.kind = Kind::Local, .bytes = {0, argument.localBytes}};
-    return {.value = argument.value};
 }
 
 Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, WindowTable::InstructionBuilder& access) {
@@ -194,27 +195,72 @@ std::optional<ChunkPlanner::Started> ChunkPlanner::start(const Chunk& chunk) {
     for (const Interval span : chunk.fetchFirst)
         fetchResults(span, _task.id());
 
-    WindowTable::InstructionBuilder access(_memory.windows, {.kind = PendingInstruction::Kind::Launch,
-                                                             .location = device,
-                                                             .owner = owner,
-                                                             .span = chunk.span,
-                                                             .expectedSeconds = chunk.expectedSeconds,
-                                                             .job = _task.shared_from_this()});
+    WindowTable::InstructionBuilder access = builderFor(device, owner, chunk.span, chunk.expectedSeconds);
     Launch launch = launchOf(chunk, requests, access);
     if (rows)
         useRows(chunk, requests.back(), launch, access);
     if (parked != nullptr)
         access.follows(*parked, parked->bytes);
-    if (_task.serialQueue)
-        access.follows(_schedule.lastIn(*_task.serialQueue));
-    started.launch = access.issue(std::move(launch));
-    if (_task.serialQueue)
-        _schedule.append(*_task.serialQueue, started.launch);
+    started.launch = issue(access, std::move(launch));
     if (!chunk.speculative) {
         for (const Allocator::Request& request : requests)
             noteWrites(chunk.span, *request.window);
     }
     return started;
+}
+
+WindowTable::InstructionBuilder ChunkPlanner::builderFor(DeviceId device, Owner owner, Interval span,
+                                                         double expectedSeconds) {
+    return {_memory.windows,
+            {.kind = PendingInstruction::Kind::Launch,
+             .location = device,
+             .owner = owner,
+             .span = span,
+             .expectedSeconds = expectedSeconds,
+             .job = _task.shared_from_this()}};
+}
+
+InstructionId ChunkPlanner::issue(WindowTable::InstructionBuilder& access, Instruction::Operation launch) {
+    if (_task.serialQueue)
+        access.follows(_schedule.lastIn(*_task.serialQueue));
+    const InstructionId id = access.issue(std::move(launch));
+    if (_task.serialQueue)
+        _schedule.append(*_task.serialQueue, id);
+    return id;
+}
+
+void ChunkPlanner::repeat(const PlanCache::Plan& plan, double expectedSeconds) {
+    const RecordedInstruction& earlier = plan.instructions.front();
+    const Owner owner{_task.id(), true};
+    for (const auto& [id, bytes, writes] : earlier.uses) {
+        Window& window = _memory.windows.at(id);
+        _memory.allocator.touch(window);
+        if (_grid.options.poisons)
+            _memory.mover.poison(window, owner);
+        if (const FailurePointer spoiled = writes ? nullptr : _memory.mover.fetch(window, bytes, {owner}))
+            return _task.fail(spoiled);
+    }
+
+    Instruction::Operation operation = plan.operation(0, _work.call.get());
+    auto& launch = std::get<Launch>(operation);
+    launch.expectedSeconds = expectedSeconds;
+    launch.quiet = _task.tracked.reported;
+    for (LaunchArgument& argument : launch.arguments) {
+        if (argument.kind == LaunchArgument::Kind::Image)
+            argument.version = _memory.windows.at(argument.window).lastWrite;
+    }
+    WindowTable::InstructionBuilder access = builderFor(earlier.location.device(), owner, _work.all(), expectedSeconds);
+    for (const auto& [id, bytes, writes] : earlier.uses) {
+        if (writes)
+            access.writes(_memory.windows.at(id), bytes);
+        else
+            access.reads(_memory.windows.at(id), bytes);
+    }
+    issue(access, std::move(operation));
+    for (const auto& [id, bytes, writes] : earlier.uses) {
+        if (writes)
+            _memory.windows.written(_memory.windows.at(id), bytes, _task.id());
+    }
 }
 
 void ChunkPlanner::start(const std::vector<Probe>& probes) {

@@ -1,14 +1,11 @@
 #pragma once
 
 #include <jcl/plan/commands/PartialResults.h>
+#include <jcl/plan/commands/PlanCache.h>
 #include <jcl/plan/commands/WorkingCopies.h>
 #include <jcl/plan/policy/Prober.h>
 
 namespace jcl::plan {
-
-/// The argument for a kernel that works on the device's windows. `window` is null unless the argument is a buffer that
-/// is touched.
-LaunchArgument launchArgumentOf(const CallArgument& argument, Parameter::Space space, const Window* window);
 
 /// Turns chunks of one job into instructions: windows, the transfers that fill them, and the launch.
 class ChunkPlanner {
@@ -31,6 +28,9 @@ public:
 
     /// Launches nothing, and fails the task, if the chunk's input is spoiled.
     std::optional<Started> start(const Chunk& chunk);
+
+    /// Like `start`, for all of a job that repeats the one of that plan.
+    void repeat(const PlanCache::Plan& plan, double expectedSeconds);
 
     /// Call once, before chunks go to a second device.
     void shareBuffers() {
@@ -64,6 +64,8 @@ private:
     Launch launchOf(const Chunk& chunk, const Requests& requests, WindowTable::InstructionBuilder& access);
     void useRows(const Chunk& chunk, const Allocator::Request& rows, Launch& launch,
                  WindowTable::InstructionBuilder& access);
+    WindowTable::InstructionBuilder builderFor(DeviceId device, Owner owner, Interval span, double expectedSeconds);
+    InstructionId issue(WindowTable::InstructionBuilder& access, Instruction::Operation launch);
     void noteWrites(Interval span, const Window& window);
 
     const GridView& _grid;

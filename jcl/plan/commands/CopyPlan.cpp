@@ -12,9 +12,10 @@ Interval targetOf(const CopyBuffers::Piece& piece, Interval bytes) {
 
 } // namespace
 
-CopyPlan::CopyPlan(const Members& members, Memory& memory, PolicyState& policies, const CopyBuffers& command,
-                   const TrackedCommand& given)
-    : Task(command.task, given), _members(members), _memory(memory), _policies(policies), _pieces(command.pieces) {
+CopyPlan::CopyPlan(const Members& members, Memory& memory, PolicyState& policies, PlanCache& plans,
+                   const CopyBuffers& command, const TrackedCommand& given)
+    : Task(command.task, given), _members(members), _memory(memory), _policies(policies), _plans(plans),
+      _pieces(command.pieces) {
     outcome.deviceStats.resize(members.size());
     std::map<std::pair<BufferId, bool>, Interval> hulls;
     std::map<BufferId, std::uint64_t> writtenBytes;
@@ -52,6 +53,8 @@ void CopyPlan::advance() {
         if (piece->from != piece->to)
             _policies.loop.planned(
                 {PastCommand::Kind::Copy, piece->to, targetOf(*piece, piece->bytes), piece->from, piece->bytes.begin});
+        if (copyBetweenPins(*piece))
+            continue;
         for (const Run& run : runsOf(*piece)) {
             if (run.fillPattern)
                 refill(*piece, run);
@@ -64,6 +67,30 @@ void CopyPlan::advance() {
         _policies.edit(claim.buffer).changes += claim.writes ? 1 : 0;
     if (outcome.failure)
         spoil();
+}
+
+bool CopyPlan::copyBetweenPins(const Piece& piece) {
+    Window* from = _memory.windows.pinOf(piece.from);
+    Window* to = _memory.windows.pinOf(piece.to);
+    if (from == nullptr || to == nullptr || from == to ||
+        (from->location != to->location && !_memory.peers.direct(from->location, to->location)))
+        return false;
+    const Owner owner{id(), true, piece.from};
+    if (const auto spoiled = _memory.mover.fetch(*from, piece.bytes, {owner})) {
+        fail(spoiled);
+        return true;
+    }
+    const Interval target = targetOf(piece, piece.bytes);
+    auto instructions = _memory.windows.record([&] {
+        if (from->location == to->location)
+            _memory.mover.copy(*from, piece.bytes, *to, piece.at, owner);
+        else
+            _memory.mover.pass(*from, piece.bytes, *to, target, {owner});
+    });
+    _memory.windows.written(*to, target, id());
+    if (_plans.wantsPinned() && _pieces.size() == 1)
+        _plans.add({tracked.command, std::move(instructions)});
+    return true;
 }
 
 std::vector<CopyPlan::Run> CopyPlan::runsOf(const Piece& piece) {

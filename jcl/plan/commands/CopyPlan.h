@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/plan/commands/PlanCache.h>
 #include <jcl/plan/commands/Task.h>
 #include <jcl/plan/memory/Memory.h>
 #include <jcl/plan/policy/PolicyState.h>
@@ -9,8 +10,8 @@ namespace jcl::plan {
 /// Plans a `CopyBuffers`. Each copy is made within one location, after its source has been fetched there.
 class CopyPlan final : public Task {
 public:
-    CopyPlan(const Members& members, Memory& memory, PolicyState& policies, const CopyBuffers& command,
-             const TrackedCommand& given);
+    CopyPlan(const Members& members, Memory& memory, PolicyState& policies, PlanCache& plans,
+             const CopyBuffers& command, const TrackedCommand& given);
 
     void advance() override;
     void memberLost(DeviceId device, const FailurePointer& failure) override;
@@ -25,6 +26,8 @@ private:
         FillPattern fillPattern;
     };
 
+    /// Copies straight from one pinned window into another, and returns whether it could.
+    bool copyBetweenPins(const Piece& piece);
     [[nodiscard]] std::vector<Run> runsOf(const Piece& piece);
     [[nodiscard]] Location placeFor(const Piece& piece, const Directory::Entry& entry, Location previous) const;
     void refill(const Piece& piece, const Run& run);
@@ -34,6 +37,7 @@ private:
     const Members& _members;
     Memory& _memory;
     PolicyState& _policies;
+    PlanCache& _plans;
     std::vector<Piece> _pieces;
     std::size_t _receivers = 1; // how many pieces read the same source bytes
 };

@@ -63,7 +63,8 @@ void EligibleDevices::fixWork(bool mayChooseWhole) {
         return !member.isPresent() || bytes <= std::min(member.budget() / 2, member.info.maxAllocationBytes);
     };
     // Whole kernels side by side move less data.
-    _isWholeByChoice = mayChooseWhole && ((_call->balancing.prefersWhole() && std::ranges::all_of(_devices, hasRoom)) ||
+    const bool prefersWhole = _call->balancing.kind == Balancing::Kind::EarliestFinish;
+    _isWholeByChoice = mayChooseWhole && ((prefersWhole && std::ranges::all_of(_devices, hasRoom)) ||
                                           (_call->yields && std::ranges::any_of(_devices, isShared)));
     if (_isWholeByChoice || (_work.merges() && std::ranges::count_if(_devices, canMerge) < 2)) {
         _work.unitSteps = _work.range.steps();

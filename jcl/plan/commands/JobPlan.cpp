@@ -12,8 +12,8 @@ namespace jcl::plan {
 JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob& command, const TrackedCommand& given)
     : Task(command.task, given), _grid(grid), _services(services), _call(command.call), _sharesOnly(command.sharesOnly),
       _eligible(grid, services.programs, services.costs, _call, *this) {
-    if (!_sharesOnly && given.crash.empty())
-        _reused = services.plans.find(*_call);
+    if (given.crash.empty())
+        _reused = services.plans.find(given.command);
     if (!_reused)
         _eligible.listDevices();
     outcome.deviceStats.resize(grid.members.size());
@@ -37,7 +37,7 @@ JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob
 }
 
 bool JobPlan::reusesPlan() {
-    if (_reused && !PlanCache::holds(_grid, *_reused, claims)) {
+    if (_reused && !_services.plans.holds(*_reused)) {
         _reused.reset();
         _eligible.listDevices();
     }
@@ -46,12 +46,11 @@ bool JobPlan::reusesPlan() {
 
 void JobPlan::runAsBefore() {
     _eligible.reuse(_reused->work);
-    const DeviceId device = _reused->candidate.device;
+    const DeviceId device = _reused->instructions.front().location.device();
     if (work().units == 1)
         _placer.placement = {_call, device, _reused->reason};
     const double secondsPerItem = _services.costs.speed(work().key, device).secondsPerItem();
-    _chunks.start(Chunk{_reused->candidate, work().all(), work().all(),
-                        secondsPerItem * static_cast<double>(_call->range.items())});
+    _chunks.repeat(*_reused, secondsPerItem * static_cast<double>(_call->range.items()));
     planned = true;
     noteUses();
 }
@@ -104,7 +103,7 @@ bool JobPlan::narrowByIndices() {
     if (!_call->indirection || _sharesOnly)
         return true;
     if (!_indices)
-        _indices.emplace(_services.memory, _services.schedule, id(), _call);
+        _indices = std::make_unique<IndexBounds>(_services.memory, _services.schedule, id(), _call);
     const auto narrowed = _indices->narrowed();
     if (narrowed)
         _eligible.narrow(_call = narrowed);
@@ -119,7 +118,7 @@ void JobPlan::decide() {
             runWhole();
         else if (!built && !_eligible.mayRunDynamically(_grid))
             return; // only dynamic scheduling can take in a device whose build ends later
-        else if (_call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly)
+        else if (_call->balancing.isAdaptive() && !_sharesOnly)
             decideAdaptively();
         else if (built)
             decideStatically();
@@ -185,7 +184,7 @@ void JobPlan::runDynamically(ChunkScheduler::Setup setup) {
     if (!_mapping.isPart())
         _mapping = setup.initialParts.empty() ? LayoutMapping()
                                               : LayoutMapping(_services.policies, work(), setup.initialParts, false);
-    _dynamic.emplace(_grid, _eligible, _services.schedule, _chunks, std::move(setup));
+    _dynamic = std::make_unique<DynamicRun>(_grid, _eligible, _services.schedule, _chunks, std::move(setup));
 }
 
 void JobPlan::decideStatically() {
@@ -232,13 +231,22 @@ void JobPlan::run(const Partition& partition) {
             piece.layout = _mapping.layout();
             if (isPlacedWhole())
                 piece.expectedSeconds = _placer.expectedSeconds();
-            if (!outcome.failure)
+            if (outcome.failure)
+                break;
+            if (piece.span == work().all() && _eligible.building().empty() && tracked.crash.empty() &&
+                _placer.placement.reason != Placement::Reason::Exploring && _services.plans.wants(work(), device))
+                startAndRemember(piece);
+            else
                 _chunks.start(piece);
-            if (piece.span == work().all() && _eligible.building().empty() && tracked.crash.empty())
-                _services.plans.add(_grid, work(), piece.candidate, _placer.placement.reason);
         }
     }
     planned = true;
+}
+
+void JobPlan::startAndRemember(const Chunk& whole) {
+    const auto issued = _services.memory.windows.record([&] { _chunks.start(whole); });
+    if (!outcome.failure) // then the launch comes last, after the transfers that this job alone needed
+        _services.plans.add({RunJob{{}, _call}, {issued.back()}, work(), _placer.placement.reason});
 }
 
 void JobPlan::fetchToClient(const Claim& claim, TaskId reader) {
@@ -380,8 +388,7 @@ std::string JobPlan::whyIdle(DeviceId device) const {
         return "the policy takes one device";
     if (_call->merges() && work().units == 1 && work().range.steps() > work().range.groupSteps())
         return "the job runs unsplit, since no two free devices have room for a copy of what it writes";
-    return _call->balancing.kind == Balancing::Kind::Adaptive ? "it would only slow the job"
-                                                              : "no work was left for it";
+    return _call->balancing.isAdaptive() ? "it would only slow the job" : "no work was left for it";
 }
 
 double JobPlan::progress() const {

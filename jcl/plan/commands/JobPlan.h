@@ -4,7 +4,6 @@
 #include <jcl/plan/commands/IndexBounds.h>
 #include <jcl/plan/policy/LayoutMapping.h>
 #include <jcl/plan/policy/Placer.h>
-#include <jcl/plan/policy/PlanCache.h>
 #include <jcl/plan/policy/StaticPolicy.h>
 
 #include <optional>
@@ -56,15 +55,16 @@ private:
 
     void runDynamically(ChunkScheduler::Setup setup);
     void run(const Partition& partition);
+    void startAndRemember(const Chunk& whole);
 
     void noteUses();
     void learn(DeviceId device, std::uint64_t items, double seconds, double ownSeconds);
     [[nodiscard]] bool isPlacedWhole() const {
-        return _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly && work().units == 1;
+        return _call->balancing.isAdaptive() && !_sharesOnly && work().units == 1;
     }
     /// Whether the job is one of those for which a loop's strategy is chosen.
     [[nodiscard]] bool isPriced() const {
-        return _call->balancing.kind == Balancing::Kind::Adaptive && !_sharesOnly && _grid.members.size() > 1 &&
+        return _call->balancing.isAdaptive() && !_sharesOnly && _grid.members.size() > 1 &&
                (_call->anyDevice || _call->devices.size() > 1);
     }
     void exclude(DeviceId device, const std::string& reason);
@@ -82,11 +82,11 @@ private:
     PartialResults _partials{_grid.members, _services.memory, _services.policies, *this, _eligible};
     WorkingCopies _copies{_grid.members, _services.programs, _services.memory, _eligible, *this};
     ChunkPlanner _chunks{_grid, _services.members, _services.schedule, _services.memory, work(), *this, &_copies};
-    std::optional<IndexBounds> _indices;
+    std::unique_ptr<IndexBounds> _indices;
     std::shared_ptr<const PlanCache::Plan> _reused;    // unless it is null, `_eligible` lists no devices
     PooledVector<std::shared_ptr<std::byte>> _inPlace; // keeps the client's memory alive for in-place launches
     Placer _placer{_grid, _eligible, _services.policies, _services.costs.history};
-    std::optional<DynamicRun> _dynamic;
+    std::unique_ptr<DynamicRun> _dynamic;
     LayoutMapping _mapping;
     std::uint64_t _itemsDone = 0;
     bool _issued = false;  // all its chunks are

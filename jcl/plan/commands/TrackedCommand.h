@@ -29,6 +29,11 @@ struct TrackedCommand {
         return hostAccess != nullptr && hostAccess->kind == kind;
     }
 
+    /// Whether the application goes on to use the client's memory of a buffer, which no rollback may then touch.
+    [[nodiscard]] bool lendsMemory() const {
+        return isHostAccess(HostAccess::Kind::Reclaim) || isHostAccess(HostAccess::Kind::Map);
+    }
+
     /// Replaces the command's buffers as the map says. Buffers that are not in the map stay.
     void rename(const std::map<BufferId, BufferId>& names);
 };

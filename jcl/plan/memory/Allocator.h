@@ -23,6 +23,9 @@ public:
     /// Gives a window to each request that has none. A buffer may occur only once, and the needed bytes must all fit.
     void place(DeviceId device, std::span<Request> requests, Owner owner);
 
+    /// Counts as a use of the window, which puts off its eviction.
+    void touch(Window& window) { window.lastUsed = ++_now; }
+
     /// Fetches to the client the bytes that only this window holds, and releases the window.
     void evict(Window& window, TaskId task);
 

@@ -43,6 +43,14 @@ void Directory::filled(const Strided& bytes, const FillPattern& fillPattern, Tas
     forgetWriters(oldest);
 }
 
+void Directory::vouch(Interval bytes, WindowId window, TaskId writer) {
+    _entries.update(bytes, [&](Entry& entry) {
+        if (!entry.heldBy(window))
+            entry = {.holders = {window}, .origin = window};
+        entry.writer = writer;
+    });
+}
+
 void Directory::forgetWriters(TaskId oldest) {
     _entries.tidy([&](Entry& entry) {
         if (entry.writer < oldest)

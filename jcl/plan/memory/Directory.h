@@ -54,6 +54,9 @@ private:
     /// No window holds the bytes any more, but any window can produce them from the pattern.
     void filled(const Strided& bytes, const FillPattern& fillPattern, TaskId writer, TaskId oldest);
 
+    /// Like `written`, for bytes that have not changed, so the other holders stay.
+    void vouch(Interval bytes, WindowId window, TaskId writer);
+
     /// Replaces the bytes' entries with `entry`.
     void reset(Interval bytes, const Entry& entry);
 

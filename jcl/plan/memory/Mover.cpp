@@ -107,7 +107,7 @@ void Mover::transfer(Window& source, Window& destination, const Strided& bytes, 
     if (source.location == destination.location)
         return copy(source, bytes, destination, bytes, reason.owner);
     if (_peers.direct(source.location, destination.location))
-        return pass(source, destination, bytes, reason);
+        return pass(source, bytes, destination, bytes, reason);
     if (!source.location.isClient())
         download(source, bytes, reason.owner);
     if (!destination.location.isClient())
@@ -247,25 +247,26 @@ void Mover::download(Window& source, const Strided& bytes, Owner owner) {
     buffer.directory.copied(bytes, buffer.host->id);
 }
 
-void Mover::pass(Window& source, Window& destination, const Strided& bytes, const FetchReason& reason) {
+void Mover::pass(Window& source, const Strided& from, Window& destination, const Strided& to,
+                 const FetchReason& reason) {
     const InstructionId send = InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Send,
                                                              .location = source.location,
                                                              .owner = reason.owner,
                                                              .peer = destination.location,
-                                                             .span = {0, bytes.size()}})
-                                   .reads(source, bytes)
-                                   .issue(Send{source.id, bytes, destination.location.device()});
+                                                             .span = {0, from.size()}})
+                                   .reads(source, from)
+                                   .issue(Send{source.id, from, destination.location.device()});
     const InstructionId receive = InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Receive,
                                                                 .location = destination.location,
                                                                 .owner = reason.owner,
                                                                 .partner = send,
                                                                 .peer = source.location,
                                                                 .repartitions = reason.repartitions,
-                                                                .span = {0, bytes.size()}})
-                                      .writes(destination, bytes)
-                                      .issue(Receive{destination.id, bytes, source.location.device(), send});
+                                                                .span = {0, to.size()}})
+                                      .writes(destination, to)
+                                      .issue(Receive{destination.id, to, source.location.device(), send});
     if (reason.receivers > 1)
-        _router.booked(source, bytes, destination.location.device(), receive, reason.owner.task);
+        _router.booked(source, from, destination.location.device(), receive, reason.owner.task);
 }
 
 } // namespace jcl::plan

@@ -27,6 +27,9 @@ public:
     /// The same for rows, of which both sides have as many, and as long. Rows that lie packed may be given as one.
     void copy(Window& source, const Strided& from, Window& destination, const Strided& to, Owner owner);
 
+    /// Like `copy`, between two devices that are peers.
+    void pass(Window& source, const Strided& from, Window& destination, const Strided& to, const FetchReason& reason);
+
     /// Issues an instruction that fails unless the bytes equal all of `expected`. Both windows are the client's.
     void compare(Window& source, Interval bytes, Window& expected, Owner owner);
 
@@ -52,7 +55,7 @@ private:
     void fill(const std::string& fillPattern, Window& destination, const Strided& bytes, Owner owner);
     void upload(Window& destination, const Strided& bytes, const FetchReason& reason);
     void download(Window& source, const Strided& bytes, Owner owner);
-    void pass(Window& source, Window& destination, const Strided& bytes, const FetchReason& reason);
+
     [[nodiscard]] std::vector<Strided> asWritten(const Window& source, const Strided& bytes) const;
 
     Schedule& _schedule;

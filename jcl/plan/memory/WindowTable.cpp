@@ -96,6 +96,11 @@ Window* WindowTable::find(WindowId id) {
     return found == _windows.end() ? nullptr : &found->second;
 }
 
+const Window* WindowTable::find(WindowId id) const {
+    const auto found = _windows.find(id);
+    return found == _windows.end() ? nullptr : &found->second;
+}
+
 Window& WindowTable::allocate(BufferId buffer, DeviceId device, const IntervalSet& extents, bool scratch) {
     const Interval bytes = extents.hull();
     const std::uint64_t size = extents.size();
@@ -173,6 +178,14 @@ WindowTable::InstructionBuilder& WindowTable::InstructionBuilder::writes(Window&
 }
 
 InstructionId WindowTable::InstructionBuilder::issue(Instruction::Operation operation) {
+    if (_table._recording) {
+        RecordedInstruction& recorded =
+            _table._recording->emplace_back(RecordedInstruction{_pending.location, operation, {}});
+        for (const auto& [window, bytes] : _reads)
+            recorded.uses.push_back({window->id, bytes, false});
+        for (const Effect& effect : _pending.effects)
+            recorded.uses.push_back({effect.window, effect.bytes, true});
+    }
     const InstructionId id = _table._schedule.issue(std::move(operation), std::move(_pending), std::move(_after));
     const auto isPending = [this](InstructionId other) { return _table._schedule.isPending(other); };
     for (const auto& [window, bytes] : _reads)

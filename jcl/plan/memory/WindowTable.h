@@ -9,6 +9,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 namespace jcl::plan {
@@ -26,6 +27,19 @@ struct Window {
     InstructionId lastWrite = {};
     IntervalSet poisoned = {}; ///< For tests: bytes that `Mover::poison` overwrote, and nothing since.
     Uses uses = {};
+};
+
+/// An instruction as it was issued, with the bytes that it touches, so that it can be issued again.
+struct RecordedInstruction {
+    struct Use {
+        WindowId window;
+        Strided bytes;
+        bool writes;
+    };
+
+    Location location;
+    Instruction::Operation operation;
+    std::vector<Use> uses;
 };
 
 /// The interface through which the memory classes reach the policies' per-buffer state.
@@ -90,6 +104,9 @@ public:
         buffer(id).directory.filled(bytes, fillPattern, writer, _oldestTask);
     }
     void keepOnly(const Window& window, Interval bytes) { buffer(window.buffer).directory.keepOnly(bytes, window.id); }
+    void vouch(const Window& window, Interval bytes, TaskId writer) {
+        buffer(window.buffer).directory.vouch(bytes, window.id, writer);
+    }
     void reset(BufferId id, Interval bytes, const Directory::Entry& entry) { buffer(id).directory.reset(bytes, entry); }
     /// Does nothing if the buffer has been dropped.
     void spoil(BufferId id, const Strided& bytes, TaskId writer, const FailurePointer& failure);
@@ -113,6 +130,7 @@ public:
 
     /// Null once the window has been released.
     [[nodiscard]] Window* find(WindowId id);
+    [[nodiscard]] const Window* find(WindowId id) const;
     [[nodiscard]] Window& at(WindowId id) { return _windows.at(id); }
     [[nodiscard]] const Window& at(WindowId id) const { return _windows.at(id); }
 
@@ -140,6 +158,13 @@ public:
     [[nodiscard]] std::uint64_t scratchOn(DeviceId device) { return _devices[device].scratchBytes; }
     [[nodiscard]] std::uint64_t bytesOn(DeviceId device) { return _devices[device].bytes; }
     [[nodiscard]] const std::set<WindowId>& windowsOn(DeviceId device) { return _devices[device].windows; }
+
+    /// Calls `plan`, and returns the instructions that it has issued through an `InstructionBuilder`.
+    template <class Plan> std::vector<RecordedInstruction> record(Plan plan) {
+        _recording.emplace();
+        plan();
+        return *std::exchange(_recording, std::nullopt);
+    }
 
     /// Collects what one instruction does to windows, and issues it with the dependencies that follow.
     class InstructionBuilder {
@@ -181,6 +206,7 @@ private:
     BufferObserver& _observer;
     TaskId _oldestTask;
     bool _anyPins = false;
+    std::optional<std::vector<RecordedInstruction>> _recording;
     std::map<BufferId, BufferRecord> _buffers;
     std::unordered_map<WindowId, Window, WindowId::Hash> _windows;
     std::map<DeviceId, DeviceMemory> _devices;

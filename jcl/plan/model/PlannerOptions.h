@@ -26,7 +26,7 @@ struct PlannerOptions {
     bool overlapsCpuHalos = true;    ///< A CPU's share may be cut into an interior and edges, as any other device's.
     bool peersAreConnected = false;  ///< From the start, every device can send to every other.
     bool clientIsEverywhere = false; ///< Every rank has a copy of the client's memory.
-    bool pinsAreExclusive = false;   ///< Shortcuts change pinned windows unseen, so no other copy is valid.
+    bool pinsAreExclusive = false;   ///< Repeated commands change pinned windows unseen, so no other copy is valid.
 
     bool linksAreFast = false; ///< A link to another machine is not probed, and is taken to be fast until it is used.
     Tuning tuning = {};

@@ -68,7 +68,7 @@ Forecaster::Input Forecaster::input() const {
 
 std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& reservations, double waited) {
     constexpr double leastBuild = 0.05; // seconds that an unfinished build is assumed to need yet
-    constexpr double nuisance = 0.1;    // the fraction of a hidden transfer that counts: it takes the link and cores
+    constexpr double nuisance = 0.1;    // the fraction of a hidden transfer that counts: it takes cores
     const CostModel& costs = _grid.costs;
     const Work& work = _job.work();
     const Input made = input();
@@ -93,7 +93,9 @@ std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& rese
         estimate.fetching = bytes > 0 ? traffic.seconds(bytes) + (costs.roundTrip(device) / 2) : 0;
         estimate.returning = traffic.secondsOverNetwork(traffic.out);
         const double free = std::max(estimate.queued, estimate.ready);
-        estimate.moving = std::max(estimate.ready + estimate.fetching - free, nuisance * estimate.fetching) +
+        // The network is shared, so a transfer over it delays others even where this job has the time.
+        estimate.moving = std::max({estimate.ready + estimate.fetching - free, nuisance * estimate.fetching,
+                                    traffic.secondsOverNetwork(bytes)}) +
                           costs.transferSeconds(device, traffic.toClient) + costs.roundTrip(device);
 
         // Clients take turns on a device, so this job and each other launch delay each other by the shorter one's time.

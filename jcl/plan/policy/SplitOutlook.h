@@ -15,6 +15,9 @@ public:
     /// How many rounds of an innermost loop the most powerful device runs in a second, at a guess.
     [[nodiscard]] double roundsPerSecond() const;
 
+    /// Whether one of the most powerful devices is on the client's machine.
+    [[nodiscard]] bool isBestNear() const { return !_devices.empty() && _devices.front().networkSeconds == 0; }
+
     /// The fraction of a call of so many seconds that the other devices would save.
     [[nodiscard]] double savedOf(double seconds) const;
 

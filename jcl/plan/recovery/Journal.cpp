@@ -13,8 +13,7 @@ constexpr double mostWeight = 1 << 30; // beyond which new tasks wait for a chec
 
 bool changesNothing(const TrackedCommand& tracked) {
     const auto* job = std::get_if<RunJob>(&tracked.command);
-    return (job != nullptr && job->sharesOnly) || tracked.isHostAccess(AccessKind::Read) ||
-           tracked.isHostAccess(AccessKind::Reclaim);
+    return (job != nullptr && job->sharesOnly) || tracked.isHostAccess(AccessKind::Read) || tracked.lendsMemory();
 }
 
 bool prints(const TrackedCommand& tracked) {
@@ -83,8 +82,7 @@ bool Journal::start(const Task& task) {
     if (!_members.recovers)
         return true;
     const bool drops = std::holds_alternative<DropBuffer>(task.tracked.command);
-    if (!bypasses(task) &&
-        (drops || task.tracked.isHostAccess(AccessKind::Write) || task.tracked.isHostAccess(AccessKind::Reclaim)))
+    if (!bypasses(task) && (drops || task.tracked.isHostAccess(AccessKind::Write) || task.tracked.lendsMemory()))
         cutIfFree(task);
     else
         checkpointIfDue(&task);
@@ -101,7 +99,7 @@ bool Journal::start(const Task& task) {
     _suspectRuns = !task.tracked.crash.empty();
     ++_unplanned;
     _muted += task.tracked.reported && prints(task.tracked) ? 1 : 0;
-    if (task.tracked.isHostAccess(AccessKind::Reclaim)) {
+    if (task.tracked.lendsMemory()) {
         snapshotReclaimed(task.claims.front(), entry);
         return true;
     }
@@ -217,10 +215,14 @@ bool Journal::ended(const Task& task) {
     _open.erase(open);
     if (std::holds_alternative<VerifyRead>(task.tracked.command))
         verified(task.id(), failure);
-    if (task.tracked.isHostAccess(AccessKind::Reclaim)) {
+    if (task.tracked.lendsMemory()) {
         const Claim& claim = task.claims.front();
-        if (!failure) // an earlier job that fails later must not spoil these bytes
-            _memory.windows.written(*_memory.windows.buffer(claim.buffer).host, claim.bytes, task.id());
+        // An earlier job that fails later must not spoil these bytes.
+        const Window& host = *_memory.windows.buffer(claim.buffer).host;
+        if (!failure && task.tracked.isHostAccess(AccessKind::Map))
+            _memory.windows.vouch(host, claim.bytes, task.id());
+        else if (!failure)
+            _memory.windows.written(host, claim.bytes, task.id());
         _reclaimed.erase(claim.buffer);
         _marks.erase(claim.buffer);
         cutIfFree(task);
@@ -260,7 +262,7 @@ std::deque<TrackedCommand> Journal::rollBack() {
     const auto placeOf = [&](BufferId buffer) { return standIns.contains(buffer) ? standIns[buffer] : buffer; };
     for (; !_entries.empty(); _entries.pop_back()) { // so that the earliest snapshot of a byte prevails
         auto& [period, tracked, task, before, source, seen] = _entries.back();
-        const bool tookBack = tracked.reported && tracked.isHostAccess(AccessKind::Reclaim);
+        const bool tookBack = tracked.reported && tracked.lendsMemory();
         if (tookBack) {
             const HostAccess& hostAccess = std::get<HostAccess>(tracked.command);
             commands.emplace_front().command =
@@ -268,7 +270,7 @@ std::deque<TrackedCommand> Journal::rollBack() {
         }
         for (const Snapshot& snapshot : before) {
             // The bytes of an unfinished reclaim are unchanged, and may be const.
-            if (tookBack || !tracked.isHostAccess(AccessKind::Reclaim))
+            if (tookBack || !tracked.lendsMemory())
                 snapshot.restore(_memory, placeOf(snapshot.buffer));
             snapshot.drop(_memory);
         }

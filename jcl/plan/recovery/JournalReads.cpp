@@ -6,7 +6,7 @@ namespace jcl::plan {
 
 /// Whether the task reads bytes that a replay might not give again.
 bool Journal::showsOrder(const Task& task) const {
-    return (task.tracked.isHostAccess(AccessKind::Read) || task.tracked.isHostAccess(AccessKind::Reclaim)) &&
+    return (task.tracked.isHostAccess(AccessKind::Read) || task.tracked.lendsMemory()) &&
            orderDependentIn(task.claims.front().buffer) >= _oldest && any(task.claims.front(), &Mark::written);
 }
 

@@ -1,0 +1,73 @@
+#include <jcl/icd/SplitBudget.h>
+
+#include <jcl/icd/Session.h>
+
+#include <utility>
+
+namespace jcl::icd {
+namespace {
+
+plan::SplitOutlook outlookFor(const protocol::KernelCall& call, double patience = 0) {
+    return theEngine().outlookOf({std::shared_ptr<void>(), &call}, patience);
+}
+
+} // namespace
+
+void SplitBudget::Overhead::add(double seconds) {
+    constexpr double noticeableSeconds = 0.001;
+    if (seconds < noticeableSeconds || theRounds() != nullptr) // the ranks' clocks differ
+        return;
+    ++_count;
+    _seconds += seconds;
+}
+
+SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& call) {
+    constexpr unsigned leastCount = 4; // one may be slow by chance, and buffers that take turns need one each
+    constexpr double mostShare = 0.03;
+    KernelUse& use = _kernels[call.signature->name];
+    const auto launches = static_cast<double>(++use.launches);
+    const double running = use.overhead->_count >= leastCount ? outlookFor(call).measuredSeconds() : 0;
+    return {use.overhead, running == 0 || use.overhead->_seconds <= mostShare * launches * running,
+            std::exchange(use.wasWorthSplitting, false)};
+}
+
+std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes,
+                                       bool isBuilt) {
+    constexpr double worthASplit = 1 << 22;
+    constexpr double worthAMergedByte = 4;
+    constexpr double patienceSeconds = 0.25;
+    constexpr double worthWaiting = 0.05;
+    KernelUse& use = _kernels[call.signature->name];
+    // A program may enqueue all its launches before the first has ended. So a kernel's second launch waits a little for
+    // the first one's time, while the device is busy anyway.
+    plan::SplitOutlook outlook = outlookFor(call);
+    if (++use.splittable == 2 && !isBuilt && outlook.measuredSeconds() == 0 && outlook.savedOf(1) >= worthWaiting)
+        outlook = outlookFor(call, patienceSeconds);
+    rounds = std::max(rounds, outlook.measuredSeconds() * outlook.roundsPerSecond());
+    if (rounds < std::max(worthASplit, worthAMergedByte * mergedBytes))
+        return mergedBytes > 0 ? "it does too little work to be worth merging"
+                               : "it does too little work to be worth splitting";
+    use.wasWorthSplitting = true;
+    const double seconds =
+        outlook.measuredSeconds() > 0 ? outlook.measuredSeconds() : rounds / outlook.roundsPerSecond();
+    _busyUntil = std::max(_busyUntil, theEngine().seconds()) + seconds;
+    _savedSeconds += seconds * outlook.savedOf(seconds);
+    return {};
+}
+
+double SplitBudget::busySeconds() const {
+    return _busyUntil - theEngine().seconds();
+}
+
+/// A launch cannot be split once it runs, and it may be the program's only one. With no footprints, all of its buffers
+/// also travel to its device, and must fit there.
+bool SplitBudget::awaitsInference(const protocol::KernelCall& call, bool maySplit, std::uint64_t deviceBytes) {
+    constexpr double worthWaiting = 0.2;
+    std::uint64_t bytes = 0;
+    for (const protocol::CallArgument& argument : call.arguments)
+        bytes += argument.access.bufferBytes;
+    const plan::SplitOutlook outlook = outlookFor(call);
+    return (maySplit && outlook.savedOf(1) >= worthWaiting) || !outlook.isBestNear() || bytes > deviceBytes / 4;
+}
+
+} // namespace jcl::icd

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <jcl/plan/policy/SplitOutlook.h>
+
+#include <atomic>
+#include <chrono>
+#include <map>
+
+namespace jcl::icd {
+
+/// Decides what the driver may spend on splitting one program's kernels: inference for each new launch, and a second
+/// build. Each must be repaid by the time that the kernels take. Not thread-safe.
+class SplitBudget {
+public:
+    /// The client's noticeable times for one kernel's footprints. Thread-safe, since the planner narrows footprints
+    /// too.
+    class Overhead {
+    public:
+        template <class Work> auto time(Work work) {
+            const auto began = std::chrono::steady_clock::now();
+            auto result = work();
+            add(std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
+            return result;
+        }
+
+    private:
+        friend SplitBudget;
+        void add(double seconds);
+
+        std::atomic<unsigned> _count = 0;
+        std::atomic<double> _seconds = 0;
+    };
+
+    /// What the call's kernel may spend now.
+    struct Allowance {
+        std::shared_ptr<Overhead> overhead;
+        bool infers;            ///< Whether new footprints are still worth finding.
+        bool wasWorthSplitting; ///< The kernel's last launch.
+    };
+    /// Call once for each launch.
+    Allowance allowanceFor(const protocol::KernelCall& call);
+
+    /// Why the launch does not repay a split; empty if it does. `rounds` counts those of its innermost loops.
+    std::string whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes, bool isBuilt);
+
+    /// Whether splitting would have saved so many seconds on the launches that were worth it.
+    [[nodiscard]] bool hasSaved(double seconds) const { return _savedSeconds >= seconds; }
+    /// For how long those launches should yet keep the devices busy.
+    [[nodiscard]] double busySeconds() const;
+
+    /// Whether a launch on the virtual device could lose much by running before `jclc` has ended.
+    [[nodiscard]] static bool awaitsInference(const protocol::KernelCall& call, bool maySplit,
+                                              std::uint64_t deviceBytes);
+
+private:
+    struct KernelUse {
+        std::shared_ptr<Overhead> overhead = std::make_shared<Overhead>();
+        std::uint64_t launches = 0;
+        std::uint64_t splittable = 0; // among those
+        bool wasWorthSplitting = false;
+    };
+
+    std::map<std::string, KernelUse> _kernels;
+    double _busyUntil = 0; // by the engine's clock
+    double _savedSeconds = 0;
+};
+
+} // namespace jcl::icd
