@@ -83,7 +83,6 @@ std::optional<protocol::DeviceId> CommandTransfers::placeFor(const Storage& stor
 
 void CommandTransfers::copy(const Storage& from, const Rect& source, const Storage& to, const Rect& target) {
     if (&from != &to && !source.hasGaps() && !target.hasGaps()) {
-
         _handles.push_back(theEngine().run(
             protocol::CopyBuffers{{}, {{from.id(), source.hull(), to.id(), target.first, placeFor(to)}}}));
     } else if (&from == &to && source.hull().overlaps(target.hull())) { // drivers refuse some rows that interleave

@@ -106,7 +106,6 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
                              {}});
     job->timed = call.queue.profiles();
     if (device.isVirtual()) {
-
         job->anyDevice = true;
         job->balancing.kind = Session::get().placement();
     }

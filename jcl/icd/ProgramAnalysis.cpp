@@ -46,7 +46,9 @@ std::string_view generalObstacle(const KernelCall& call, const Device& device) {
         return {};
     if (call.balancing.takesOneDevice())
         return "the placement takes one device";
-    return call.range.items() < manyItems ? "it has too few work-items" : "";
+    if (call.range.items() < manyItems)
+        return "it has too few work-items";
+    return SplitBudget::hasHelpers(call) ? "" : "the other members are too weak to add much";
 }
 
 /// Nothing is inferred of images, so all of one that is written is merged, by pixels. Returns why that cannot be.

@@ -59,6 +59,10 @@ double SplitBudget::busySeconds() const {
     return _busyUntil - theEngine().seconds();
 }
 
+bool SplitBudget::hasHelpers(const protocol::KernelCall& call) {
+    return outlookFor(call).savedOf(engine::Engine::forever) >= plan::Tuning().margin;
+}
+
 /// A launch cannot be split once it runs, and it may be the program's only one. With no footprints, all of its buffers
 /// also travel to its device, and must fit there.
 bool SplitBudget::awaitsInference(const protocol::KernelCall& call, bool maySplit, std::uint64_t deviceBytes) {

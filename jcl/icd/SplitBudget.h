@@ -48,6 +48,9 @@ public:
     /// For how long those launches should yet keep the devices busy.
     [[nodiscard]] double busySeconds() const;
 
+    /// Whether the other members could add so much to the most powerful one that a split is worth looking into.
+    [[nodiscard]] static bool hasHelpers(const protocol::KernelCall& call);
+
     /// Whether a launch on the virtual device could lose much by running before `jclc` has ended.
     [[nodiscard]] static bool awaitsInference(const protocol::KernelCall& call, bool maySplit,
                                               std::uint64_t deviceBytes);

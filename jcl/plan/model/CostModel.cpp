@@ -87,7 +87,10 @@ void CostModel::expect(const Work& work, const std::vector<DeviceId>& devices, d
 
 double CostModel::transferSeconds(DeviceId device, double bytes) const {
     const Rate& rate = _rates[_linkOf.at(device.value).rate];
-    return bytes * rate.seconds / rate.bytes;
+    const double secondsPerByte = rate.seconds / rate.bytes;
+    // Copying within the client's machine is faster than its network card, whatever was guessed.
+    const bool isGuessedNear = machineOf(device) == clientsMachine && !rate.measured;
+    return bytes * (isGuessedNear ? std::min(secondsPerByte, _cardSecondsPerByte / 2) : secondsPerByte);
 }
 
 double CostModel::transferSeconds(const std::map<DeviceId, double>& bytes) const {
@@ -118,7 +121,7 @@ void CostModel::transferred(DeviceId device, std::uint64_t bytes, double seconds
     Rate& rate = _rates[_linkOf.at(device.value).rate];
     const bool isFirst = !rate.known;
     const double old = isFirst ? 0 : kept;
-    rate = {(rate.bytes * old) + static_cast<double>(bytes), (rate.seconds * old) + seconds, true};
+    rate = {(rate.bytes * old) + static_cast<double>(bytes), (rate.seconds * old) + seconds, true, true};
     if (machineOf(device) != clientsMachine)
         _cardSecondsPerByte = std::min(_cardSecondsPerByte, rate.seconds / rate.bytes);
     if (isFirst)

@@ -77,6 +77,7 @@ private:
         double bytes;
         double seconds;
         bool known;
+        bool measured = false;
     };
     struct Link {
         double roundTrip;

@@ -113,10 +113,11 @@ AdaptivePolicy::Decision AdaptivePolicy::carryOut(const Partition& partition) {
             (partition.size() > 1 && prober.stale(device) ? setup.retried : setup.excluded).insert(device);
     }
     if (_job.suitable().size() + _job.building().size() - setup.excluded.size() == 1 || iterates() ||
-        !_job.mayRunDynamically(_grid) || !worthScheduling(partition))
-        return {partition,
-                {},
-                secondsOf(partition) > _grid.options.tuning.shortestProbed ? probesOf(idle) : std::vector<Probe>()};
+        !_job.mayRunDynamically(_grid) || !worthScheduling(partition)) {
+        if (secondsOf(partition) <= _grid.options.tuning.shortestProbed) // the rest of its loop may be longer
+            std::erase_if(idle, [this](DeviceId device) { return !_state.loop.isPromising(device, _work); });
+        return {partition, {}, probesOf(idle)};
+    }
     if (_work.call->reduces() || Traffic(_grid, _work, partition.front().device, partition.front().span).resident)
         setup.initialParts = partition;
     return {{}, setup, probesOf(setup.excluded)};

@@ -97,9 +97,9 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     const double certain = std::max(1.0, static_cast<double>(queued) / length);
     const auto perRound =
         static_cast<double>(std::ranges::count(loop, PastCommand::kernelOf(work), &PastCommand::kernel));
-    const double expected =
-        std::max(certain + (static_cast<double>(_recent.count() - _firstCommand) / length),
-                 static_cast<double>(grid.costs.history.jobsToCome(work)) / std::max(perRound, 1.0));
+    const double remembered = static_cast<double>(grid.costs.history.jobsToCome(work)) / std::max(perRound, 1.0);
+    const double past = static_cast<double>(_recent.count() - _firstCommand) / length;
+    const double expected = remembered > 0 ? std::max(certain, remembered) : certain + past;
     const auto secondsOf = [&](const Priced& priced, double rounds) {
         const double checkpoints =
             grid.members.recovers ? std::min(tuning.checkpointShare, priced.gather / tuning.checkpointSeconds) : 0;

@@ -15,8 +15,8 @@ class PolicyState;
 
 /// Chooses one strategy for all the jobs of the loop that the application repeats, and reviews it now and then.
 ///
-/// A loop is expected to go on for as long as it has so far, and as its queued commands say, or else as long as in the
-/// history. Leaving a single device is a bet on that, and is made only if the account could bear the loss should the
+/// A loop is expected to go on for as long as in the history, or else for its queued commands and then as long as it
+/// has so far. Leaving a single device is a bet on that, and is made only if the account could bear the loss should the
 /// loop end first.
 class LoopPolicy {
 public:

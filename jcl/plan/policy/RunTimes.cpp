@@ -35,8 +35,11 @@ RunTimes::RunTimes(const GridView& grid, const Work& work, const RunTimes* simil
     for (DeviceId device; device.value < _times.size() && effort > 0; ++device.value) {
         Time& time = _times[device.value];
         const double guess = effort / powerOf(grid.members[device].info, work.range.items());
-        if (time.seconds > 0)
-            time.correction = time.seconds / guess;
+        const Speed speed = grid.costs.speed(work.key, device);
+        const bool showsLaunch = speed.known() && speed.lastSeconds < grid.options.tuning.briefSeconds &&
+                                 speed.lastItems < work.range.items();
+        if (time.seconds > 0) // a brief part only proves that the device is not slower than it seemed
+            time.correction = showsLaunch ? std::min(time.seconds / guess, 1.0) : time.seconds / guess;
         else
             time = {guess * (similar != nullptr ? similar->_times[device.value].correction : 1), historysError};
         if (grid.members[device].isPresent())
