@@ -48,15 +48,10 @@ void reserveBlocks(const data::InputFile& file, int descriptor) {
 
 void createZeros(const std::string& path, ElementType type, std::size_t count) {
     data::PendingFile file(path);
-    std::string header;
-    if (isNamedNpy(path)) {
-        data::Layout layout{type.scalar == Scalar::Opaque ? Scalar::UInt8 : type.scalar, {count}};
-        if (const std::size_t parts = type.size / data::typeSize(layout.type); parts != 1)
-            layout.shape.push_back(parts);
-        header = data::npyHeader(layout);
-    }
+    const data::Layout layout = data::Layout::of(type, count);
+    const std::string header = isNamedNpy(path) ? data::npyHeader(layout) : "";
     file.append(std::as_bytes(std::span(header)));
-    file.extendTo(header.size() + data::Layout{Scalar::UInt8, {count, type.size}}.bytes());
+    file.extendTo(header.size() + layout.bytes());
     file.commit();
 }
 

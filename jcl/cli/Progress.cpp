@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <cmath>
-#include <condition_variable>
 #include <utility>
 
 namespace jcl::cli {
@@ -28,24 +27,17 @@ std::string durationText(double seconds) {
 
 } // namespace
 
-Progress::Progress(bool shown) {
-    if (!shown || ::isatty(STDERR_FILENO) != 1)
-        return;
-    _drawing = std::jthread([this](const std::stop_token& stop) {
-        std::condition_variable_any timer;
-        std::unique_lock lock(_mutex);
-        while (!timer.wait_for(lock, stop, interval, [&] { return stop.stop_requested(); })) {
-            // The cursor rests at the left, so that a kernel's printf overwrites the bar and does not follow it.
-            show(line().substr(0, terminalWidth(STDERR_FILENO) - 1) + "\033[K\r");
-            _isDrawn = true;
-        }
-    });
-}
+Progress::Progress(bool shown) : _isShown(shown && ::isatty(STDERR_FILENO) == 1) {}
 
 Progress::~Progress() {
-    const std::lock_guard lock(_mutex);
-    _drawing.request_stop();
     erase();
+}
+
+void Progress::draw() {
+    const std::lock_guard lock(_mutex);
+    if (_isShown) // the cursor rests at the left, so that a kernel's printf overwrites the bar and does not follow it
+        show(line().substr(0, terminalWidth(STDERR_FILENO) - 1) + "\033[K\r");
+    _isDrawn = _isShown;
 }
 
 void Progress::erase() {
@@ -101,7 +93,7 @@ void Progress::setAdvice(std::string advice) {
 
 void Progress::sayInterrupted() {
     const std::lock_guard lock(_mutex);
-    _drawing.request_stop();
+    _isShown = false;
     erase();
     const std::string position = _extent.total == 0
                                      ? fmt::format("while {}", _phase)

@@ -3,7 +3,6 @@
 #include <chrono>
 #include <mutex>
 #include <string>
-#include <thread>
 
 namespace jcl::cli {
 
@@ -27,6 +26,9 @@ public:
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress();
+
+    /// Call at each `interval`.
+    void draw();
 
     /// Begins a phase, such as "connecting". It must outlive this.
     void enter(std::string_view phase);
@@ -60,8 +62,8 @@ private:
     double _firstFraction = 0;
     Clock::time_point _runningSince;
     std::string _advice;
+    bool _isShown;
     bool _isDrawn = false;
-    std::jthread _drawing;
 };
 
 } // namespace jcl::cli

@@ -1,8 +1,8 @@
 #include <jcl/cli/Batch.h>
 #include <jcl/cli/CommandLine.h>
-#include <jcl/cli/Interruption.h>
 #include <jcl/cli/Reports.h>
 #include <jcl/cli/ReservedOutput.h>
+#include <jcl/cli/RunWatcher.h>
 #include <jcl/cli/Runner.h>
 #include <jcl/cli/SavedJobRun.h>
 #include <transport/Ranks.h>
@@ -57,7 +57,7 @@ Outcome outcomeOf(const CommandLine& line) {
                               policyOf(line)};
     const bool checks = line.has("check");
     Progress progress(true);
-    const Interruption interruption(progress);
+    const RunWatcher watcher(progress);
     if (isSavedJob(path)) {
         refuseFlags(line, {"load", "set", "each", "checkpoint"}, "is for a job file, and not for a saved job");
         Job job = Job::load(path);
@@ -80,7 +80,7 @@ Outcome outcomeOf(const CommandLine& line) {
     if (line.has("checkpoint"))
         checkpoints.emplace(checkpointsOf(line), job, progress);
     return Runner(openGrid(line, progress), job, progress,
-                  {checks, checkpoints ? &*checkpoints : nullptr, &interruption.trap()})
+                  {checks, checkpoints ? &*checkpoints : nullptr, &watcher.trap()})
         .run();
 }
 

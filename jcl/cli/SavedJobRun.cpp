@@ -13,16 +13,6 @@
 namespace jcl::cli {
 namespace {
 
-/// A vector's components, or a struct's bytes, are a second dimension.
-data::Layout layoutOf(const AnyBuffer& buffer) {
-    const ElementType type = buffer.elementType();
-    const bool hasNumbers = type.scalar != Scalar::Opaque && type.size % data::typeSize(type.scalar) == 0;
-    data::Layout layout{hasNumbers ? type.scalar : Scalar::UInt8, {buffer.size()}};
-    if (const std::size_t parts = type.size / data::typeSize(layout.type); parts != 1)
-        layout.shape.push_back(parts);
-    return layout;
-}
-
 AnyBuffer bufferNamed(const Job& job, const std::vector<std::string>& names, const std::string& name) {
     for (std::size_t i = 0; i < names.size(); ++i) {
         if (name == names[i] || name == std::to_string(i))
@@ -39,7 +29,8 @@ std::vector<BufferFile> filesOf(const Job& job, const std::vector<std::string>& 
     for (const auto& [name, path] : saves) {
         try {
             const AnyBuffer buffer = bufferNamed(job, names, name);
-            data::checkFormat(path, files.emplace_back(BufferFile{buffer, layoutOf(buffer), path}).layout);
+            files.push_back({buffer, data::Layout::of(buffer.elementType(), buffer.size()), path});
+            data::checkFormat(path, files.back().layout);
             if (!targets.insert(data::PendingFile(path).target()).second)
                 throw ArgumentError("another argument is also saved to " + path);
         } catch (const Error& error) {

@@ -5,8 +5,6 @@
 
 #include <fmt/core.h>
 
-#include <sys/sysinfo.h>
-
 #include <utility>
 
 namespace jcl::data {
@@ -24,9 +22,7 @@ void Array::read(std::span<double> values, std::size_t first) const {
 }
 
 void requireMemory(std::size_t bytes, const std::string& what) {
-    struct sysinfo machine = {};
-    ::sysinfo(&machine);
-    const std::size_t total = (machine.totalram + machine.totalswap) * machine.mem_unit;
+    const std::size_t total = system::machineMemory(true);
     constexpr double gibibyte = 1 << 30;
     if (bytes > total)
         throw ArgumentError(fmt::format("{} is too large: it needs {:.1f} GiB of memory, and this machine has {:.1f}",

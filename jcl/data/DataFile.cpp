@@ -96,22 +96,20 @@ Array read(const InputFile& file, const std::string& ending, const Expected& exp
     }
 }
 
-/// Calls `use` with each piece of the array and the index of its first element.
-template <class Use> void forEachPiece(const Layout& layout, const Source& source, const Use& use) {
-    const std::size_t total = layout.bytes();
-    std::vector<std::byte> memory(std::min(total, std::size_t{8} << 20));
-    for (std::size_t offset = 0; offset < total; offset += memory.size()) {
-        const auto piece = std::span(memory).first(std::min(memory.size(), total - offset));
-        source(piece, offset);
-        use(piece, offset / typeSize(layout.type));
-    }
-}
-
 void append(PendingFile& file, const std::string& bytes) {
     file.append(std::as_bytes(std::span(bytes)));
 }
 
 } // namespace
+
+void forEachPiece(std::size_t bytes, const Source& source, const Source& use) {
+    std::vector<std::byte> memory(std::min(bytes, std::size_t{8} << 20));
+    for (std::size_t offset = 0; offset < bytes; offset += memory.size()) {
+        const auto piece = std::span(memory).first(std::min(memory.size(), bytes - offset));
+        source(piece, offset);
+        use(piece, offset);
+    }
+}
 
 bool describesItself(const std::string& path) {
     const std::string ending = endingOf(path);
@@ -146,14 +144,15 @@ void write(PendingFile& file, const Layout& layout, const Source& source, const 
     const std::string ending = formatOf(file.path(), raw);
     if (const auto format = pictureFormat(ending)) {
         Array samples(samplesFor(layout));
-        forEachPiece(layout, source, [&](std::span<const std::byte> piece, std::size_t first) {
-            toSamples(layout.type, piece, first, samples);
+        forEachPiece(layout.bytes(), source, [&](std::span<const std::byte> piece, std::size_t offset) {
+            toSamples(layout.type, piece, offset / typeSize(layout.type), samples);
         });
         append(file, encodePicture(*format, samples));
     } else {
         if (ending == ".npy")
             append(file, npyHeader(layout));
-        forEachPiece(layout, source, [&](std::span<const std::byte> piece, std::size_t) { file.append(piece); });
+        forEachPiece(layout.bytes(), source,
+                     [&](std::span<const std::byte> piece, std::size_t) { file.append(piece); });
     }
     file.close();
 }

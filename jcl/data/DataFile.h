@@ -31,6 +31,9 @@ struct Expected {
 /// `source(piece, offset)` fills `piece` with an array's bytes from `offset` on.
 using Source = std::function<void(std::span<std::byte>, std::size_t)>;
 
+/// Calls `use` with a few MiB at a time of the bytes that `source` gives, in order.
+JCL_API void forEachPiece(std::size_t bytes, const Source& source, const Source& use);
+
 /// Whether the name is that of a .npy file or a picture, which give their own type and shape.
 JCL_API bool describesItself(const std::string& path);
 

@@ -39,6 +39,14 @@ const NamedType& describe(Scalar type) {
 
 } // namespace
 
+Layout Layout::of(ElementType element, std::size_t count) {
+    const bool hasNumbers = element.scalar != Scalar::Opaque && element.size % typeSize(element.scalar) == 0;
+    Layout layout{hasNumbers ? element.scalar : Scalar::UInt8, {count}};
+    if (const std::size_t parts = element.size / typeSize(layout.type); parts != 1)
+        layout.shape.push_back(parts);
+    return layout;
+}
+
 std::size_t Layout::count() const {
     if (std::ranges::find(shape, 0U) != shape.end())
         return 0;

@@ -18,6 +18,9 @@ struct JCL_API Layout {
     Scalar type = Scalar::UInt8;
     Shape shape;
 
+    /// Of a buffer. A vector's components, or a struct's bytes, are a second dimension.
+    static Layout of(ElementType element, std::size_t count);
+
     bool operator==(const Layout&) const = default;
 
     /// The number of elements. Throws jcl::Error where the array could not be addressed.

@@ -44,8 +44,7 @@ template <class Item> void recycle(std::vector<Item>& list) {
 } // namespace
 
 Engine::Engine(const settings::Settings& settings, bool recovers, bool expectsWorkers, transport::Ranks* ranks)
-    : _store(std::make_shared<SnapshotStore>(std::min(settings.size("checkpoint-memory"), system::usableMemory() / 8),
-                                             settings.cacheFolder())),
+    : _store(std::make_shared<SnapshotStore>(std::min(settings.size("checkpoint-memory"), system::usableMemory() / 8))),
       _planner(optionsFor(settings, recovers, expectsWorkers, ranks != nullptr, _store)),
       _tracer(settings.text("trace").empty() ? nullptr : std::make_unique<Tracer>(settings.text("trace"), _planner)),
       _dispatcher(settings.logs("plan")), _host(_store, listenerFor(Location::client())),

@@ -14,7 +14,6 @@ namespace jcl::engine {
 namespace {
 
 std::string whyWhole(const protocol::KernelCall& call) {
-
     if (std::string obstacle = plan::splitObstacle(call); !obstacle.empty())
         return obstacle;
     if (call.devices.size() == 1)
@@ -61,7 +60,6 @@ KernelReport::KernelReport(const std::string& path) {
 }
 
 void KernelReport::add(const protocol::Outcome& outcome, const plan::Members& members) {
-
     const std::lock_guard lock(_mutex);
     std::map<protocol::BufferId, std::uint64_t> moved = outcome.bytesMoved;
     if (outcome.call) {

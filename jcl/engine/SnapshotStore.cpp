@@ -1,11 +1,10 @@
 #include <jcl/engine/SnapshotStore.h>
 
-#include <jcl/system/CacheFile.h>
+#include <jcl/system/FileMemory.h>
 #include <jcl/system/Memory.h>
 
 #include <bit>
 #include <fcntl.h>
-#include <filesystem>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -37,10 +36,8 @@ std::shared_ptr<std::byte> SnapshotStore::take(std::size_t size) {
 }
 
 std::shared_ptr<std::byte> SnapshotStore::takeFromFile(std::size_t size) {
-    if (_file < 0) {
-        system::makeCacheFolder(_folder);
-        _file = open(_folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-    }
+    if (_file < 0)
+        _file = system::openScratchFile();
     const std::size_t step = std::max(std::bit_floor(size) / 8, leastSpilled); // few sizes, so that they are used again
     size = (size + step - 1) / step * step;
     if (!_free.contains(size)) {

@@ -3,21 +3,19 @@
 #include <jcl/executor/HostPool.h>
 
 #include <span>
-#include <string>
 
 namespace jcl::engine {
 
-/// Memory for the copies that recovery keeps: up to a limit in RAM, and beyond it in a file without a name.
+/// Memory for the copies that recovery keeps: up to a limit in RAM, and beyond it in a scratch file.
 /// Thread-safe.
 class SnapshotStore : public std::enable_shared_from_this<SnapshotStore> {
 public:
-    SnapshotStore(std::uint64_t memoryLimit, std::string folder)
-        : _memoryLimit(memoryLimit), _folder(std::move(folder)) {}
+    explicit SnapshotStore(std::uint64_t memoryLimit) : _memoryLimit(memoryLimit) {}
     SnapshotStore(const SnapshotStore&) = delete;
     SnapshotStore& operator=(const SnapshotStore&) = delete;
     ~SnapshotStore();
 
-    /// The contents are arbitrary. If the folder has no room, the block is in RAM after all.
+    /// The contents are arbitrary. If the file has no room, the block is in RAM after all.
     [[nodiscard]] std::shared_ptr<std::byte> take(std::size_t size);
 
     /// Copies to any memory. A block in the file is written without making it resident.
@@ -31,7 +29,6 @@ private:
     std::shared_ptr<std::byte> takeFromFile(std::size_t size);
 
     const std::uint64_t _memoryLimit;
-    const std::string _folder;
     executor::HostPool _pool;
     std::mutex _mutex;
     std::uint64_t _inMemory = 0;

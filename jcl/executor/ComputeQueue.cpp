@@ -62,7 +62,7 @@ void ComputeQueue::kick() {
     std::unique_lock lock(_mutex);
     if (_waiting.empty())
         return;
-    if (!_driver.singleThreaded && !(getenv("HAND") && _waiting.size() > 8 && !_polled))
+    if (!_driver.singleThreaded)
         pump(lock);
     wakeIfNeeded(lock);
 }

@@ -36,7 +36,7 @@ constexpr std::array rows{
             "How many seconds after a worker's loss a job waits for a new device, if no remaining device can run it"},
     Setting{"checkpoint-memory", "SIZE", "256M", true, false,
             "The client's memory for checkpoint copies of buffers, at most an eighth of what it may use; further "
-            "copies go to a file in the cache folder"},
+            "copies go to a file in $TMPDIR or /var/tmp"},
     Setting{"key-file", "FILE", "", true, true,
             "The file with the grid's secret key; by default jcl/key in the XDG configuration folder"},
     Setting{"encrypt", "WHAT", "network", true, true,

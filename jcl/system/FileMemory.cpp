@@ -19,12 +19,6 @@ namespace {
 
 std::atomic<std::uint64_t> homeBytesInMemory = 0;
 
-std::uint64_t machineMemory(bool withSwap) {
-    struct sysinfo machine = {};
-    sysinfo(&machine);
-    return (machine.totalram + (withSwap ? machine.totalswap : 0)) * machine.mem_unit;
-}
-
 /// The rest is for the code, a driver's compiler, transfers and the copies that recovery keeps.
 std::uint64_t memoryForHomes() {
     constexpr std::uint64_t leastRest = 384 << 20;
@@ -46,16 +40,22 @@ std::uint64_t freeBytesIn(const std::string& folder) {
 
 /// Null if the folder has no room. All blocks are reserved now, since a write to a full disk would raise SIGBUS.
 std::shared_ptr<std::byte> allocateInFile(const std::string& folder, std::size_t size) {
-    std::string name = folder + "/jcl-XXXXXX";
-    const int file = size < freeBytesIn(folder) / 10 * 9 ? mkostemp(name.data(), O_CLOEXEC) : -1;
+    const int file = size < freeBytesIn(folder) / 10 * 9 ? openScratchFile() : -1;
     if (file < 0)
         return nullptr;
-    unlink(name.c_str());
     const std::shared_ptr<void> closing(nullptr, [file](void*) { close(file); });
     return posix_fallocate(file, 0, static_cast<off_t>(size)) == 0 ? mapFile(file, 0, size, true) : nullptr;
 }
 
 } // namespace
+
+int openScratchFile() {
+    std::string name = scratchFolder() + "/jcl-XXXXXX";
+    const int file = mkostemp(name.data(), O_CLOEXEC);
+    if (file >= 0)
+        unlink(name.c_str());
+    return file;
+}
 
 std::shared_ptr<std::byte> mapFile(int descriptor, std::uint64_t offset, std::size_t size, bool writable) {
     if (size == 0)
@@ -81,6 +81,12 @@ std::shared_ptr<std::byte> mapFile(int descriptor, std::uint64_t offset, std::si
     return memory;
 }
 
+std::uint64_t machineMemory(bool withSwap) {
+    struct sysinfo machine = {};
+    sysinfo(&machine);
+    return (machine.totalram + (withSwap ? machine.totalswap : 0)) * machine.mem_unit;
+}
+
 std::uint64_t usableMemory() {
     static const std::uint64_t usable = std::min(machineMemory(false), allowedMemory());
     return usable;
@@ -100,8 +106,7 @@ Home allocateHome(std::size_t size) {
             all > most)
             throw ArgumentError(fmt::format(
                 "the data is too large: it needs {:.1f} GiB, this process has {:.1f} GiB of memory for it, and no file "
-                "of "
-                "{:.1f} GiB can be made in {}, which has {:.1f} GiB free; TMPDIR names another folder",
+                "of {:.1f} GiB can be made in {}, which has {:.1f} GiB free; TMPDIR names another folder",
                 static_cast<double>(all) / gibibyte, static_cast<double>(most) / gibibyte,
                 static_cast<double>(size) / gibibyte, folder, static_cast<double>(freeBytesIn(folder)) / gibibyte));
     }

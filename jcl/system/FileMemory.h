@@ -11,6 +11,11 @@ namespace jcl::system {
 /// file. Throws jcl::Error.
 std::shared_ptr<std::byte> mapFile(int descriptor, std::uint64_t offset, std::size_t size, bool writable);
 
+/// Opens a new file without a name in $TMPDIR or /var/tmp, for what does not fit in memory. Returns -1 if it cannot.
+int openScratchFile();
+
+std::uint64_t machineMemory(bool withSwap);
+
 /// The machine's memory, or less if this process is limited.
 std::uint64_t usableMemory();
 
@@ -19,8 +24,8 @@ struct Home {
     bool isInFile = false;
 };
 
-/// Zeros, for all of a buffer. Once the homes of this process would take most of its memory, a large one lies in a file
-/// without a name, in $TMPDIR or /var/tmp. Throws ArgumentError if there is no room there either.
+/// Zeros, for all of a buffer. Once the homes of this process would take most of its memory, a large one lies in a
+/// scratch file. Throws ArgumentError if there is no room there either.
 Home allocateHome(std::size_t size);
 
 /// The same memory, which counts among the homes while it lives.

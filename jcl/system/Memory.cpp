@@ -22,7 +22,6 @@ namespace jcl::system {
 namespace {
 
 std::shared_ptr<std::byte> mapped(std::size_t size, int flags, int advice) {
-
     const std::size_t all = size + std::min(2 * marginBytes, SIZE_MAX - size);
     void* memory = mmap(nullptr, all, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | flags, -1, 0);
     if (memory == MAP_FAILED)
@@ -66,7 +65,6 @@ std::shared_ptr<std::byte> allocateSparse(std::size_t size) {
 }
 
 void copyMemory(std::byte* destination, std::span<const std::byte> source) {
-
     const std::less<const std::byte*> precedes;
     if (precedes(destination, source.data() + source.size()) && precedes(source.data(), destination + source.size())) {
         std::memmove(destination, source.data(), source.size());

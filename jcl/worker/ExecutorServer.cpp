@@ -140,7 +140,7 @@ private:
     void run(protocol::Batch batch) {
         _reporter.expect(batch.instructions.size());
         _clientMemory.resolve(batch);
-        _poller->received(batch.isBrief() && !(getenv("HAND") && batch.instructions.size() > 8));
+        _poller->received(batch.isBrief());
         _loadReporter->queued(batch.instructions);
         _executor.submit(std::move(batch.instructions), batch.abandoned);
     }

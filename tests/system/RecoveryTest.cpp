@@ -109,14 +109,9 @@ TEST_F(Recovering, DataThatOnlyAKilledOrFrozenWorkerHeldIsMadeAgain) {
 }
 
 TEST_F(Recovering, NeedsNeitherMemoryThatWasTakenBackNorRoomInRam) {
-    const TempFolder cache;
     const launch::WorkerProcess& hasFailed = cluster.add();
     cluster.add();
-    const Grid grid = Grid::open(cluster.options()
-                                     .set("checkpoint-memory", "0")
-                                     .set("cache", cache.path())
-                                     .set("inference", "off")
-                                     .set("shared-memory", "off"));
+    const Grid grid = Grid::open(cluster.options().set("checkpoint-memory", "0").set("shared-memory", "off"));
     const Buffer<std::uint32_t> data(size);
     {
         Words lent = after(0);
@@ -131,7 +126,6 @@ TEST_F(Recovering, NeedsNeitherMemoryThatWasTakenBackNorRoomInRam) {
     ASSERT_TRUE(eventually([&] { return isLost(grid, 0); }));
     EXPECT_TRUE(data.read() == after(2));
     EXPECT_GE(grid.report().rollbacks() + grid.report().checkpoints(), 1U); // a slow machine may take one first
-    EXPECT_TRUE(std::filesystem::is_empty(cache.path()));
 }
 
 // Each executor has its own addresses, so these kernels never repeat their results.

@@ -1,4 +1,5 @@
 #include <jcl/cli/job/CheckpointFile.h>
+#include <jcl/data/DataFile.h>
 
 namespace jcl::cli {
 
@@ -21,7 +22,6 @@ CheckpointFile::CheckpointFile(const std::string& path) : _file(path, checkpoint
 
 void CheckpointFile::write(data::SealedWriter& file, const RunIdentity& identity, const RunState& state,
                            const std::map<std::string, AnyBuffer>& buffers) {
-    constexpr std::size_t pieceBytes = 8 << 20;
     file.number(identity.size());
     for (const auto& [part, value] : identity) {
         file.text(part);
@@ -36,16 +36,12 @@ void CheckpointFile::write(data::SealedWriter& file, const RunIdentity& identity
     }
     file.number(state.isFinished ? 1 : 0);
     file.number(buffers.size());
-    std::vector<std::byte> piece;
     for (const auto& [name, buffer] : buffers) {
         const std::size_t size = buffer.size() * buffer.elementType().size;
         file.text(name);
         file.number(size);
-        for (std::size_t done = 0; done < size; done += piece.size()) {
-            piece.resize(std::min(pieceBytes, size - done));
-            buffer.readBytes(piece, done);
-            file.bytes(piece);
-        }
+        data::forEachPiece(size, std::bind_front(&AnyBuffer::readBytes, buffer),
+                           [&](std::span<const std::byte> piece, std::size_t) { file.bytes(piece); });
     }
 }
 

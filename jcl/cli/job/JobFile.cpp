@@ -80,9 +80,9 @@ JobFile::JobFile(const std::string& path, const Overrides& overrides) try
         steps.fail("needs at least one step");
     if (const Node* until = _root.find("until"))
         _until.emplace(*until, _workspace);
-    _setup = readSteps("setup", _program, overrides.balance);
-    _steps = readSteps("steps", _program, overrides.balance);
-    _finish = readSteps("finish", _program, overrides.balance);
+    _setup = readSteps("setup", overrides.balance);
+    _steps = readSteps("steps", overrides.balance);
+    _finish = readSteps("finish", overrides.balance);
     dryRun([](Step& /*step*/) {});
 } catch (const fs::filesystem_error& error) {
     throw JobFileError(fmt::format("{}: {}", path, error.what()));
@@ -107,7 +107,7 @@ void JobFile::dryRun(const std::function<void(Step&)>& action) {
         prepareIn({}, *entry.step);
 }
 
-JobFile::Steps JobFile::readSteps(std::string_view key, const Program& program, const Policy& policy) {
+JobFile::Steps JobFile::readSteps(std::string_view key, const Policy& policy) {
     Steps steps;
     const Node* list = _root.find(key);
     if (!list)
@@ -118,7 +118,7 @@ JobFile::Steps JobFile::readSteps(std::string_view key, const Program& program, 
             given->fail(fmt::format(R"("{}" runs once, so its steps have no "every")", key));
         const std::size_t every = given ? _workspace.size(*given, 1) : 1;
         _workspace.setRound(key == "steps" ? std::optional(every - 1) : std::nullopt);
-        steps.push_back({node.attempt([&] { return readStep(node, _workspace, program, policy); }), every});
+        steps.push_back({node.attempt([&] { return readStep(node, _workspace, _program, policy); }), every});
         _workspace.setRound({});
     }
     return steps;

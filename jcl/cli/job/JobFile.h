@@ -62,7 +62,7 @@ public:
     void dryRun(const std::function<void(Step&)>& action);
 
 private:
-    Steps readSteps(std::string_view key, const Program& program, const Policy& policy);
+    Steps readSteps(std::string_view key, const Policy& policy);
 
     Node _root;
     Workspace _workspace;

@@ -7,21 +7,24 @@
 
 namespace jcl::cli {
 
-/// While it lives, a signal that would end the process first says how far the run has come. The process still ends at
-/// once, whatever its threads wait for, unless another `SignalTrap` has files to remove or the signal is postponed.
-class Interruption {
+/// While it lives, the progress is drawn, and a signal that would end the process first says how far the run has come.
+/// The process still ends at once, whatever its threads wait for, unless another `SignalTrap` has files to remove or
+/// the signal is postponed.
+class RunWatcher {
 public:
-    explicit Interruption(Progress& progress)
+    explicit RunWatcher(Progress& progress)
         : _progress(progress), _watching([this](const std::stop_token& stop) {
               std::mutex mutex;
               std::unique_lock lock(mutex);
               std::condition_variable_any timer;
-              while (!timer.wait_for(lock, stop, std::chrono::milliseconds(50), [&] { return stop.stop_requested(); }))
+              while (!timer.wait_for(lock, stop, Progress::interval, [&] { return stop.stop_requested(); })) {
                   endIfDue();
+                  _progress.draw();
+              }
           }) {}
-    Interruption(const Interruption&) = delete;
-    Interruption& operator=(const Interruption&) = delete;
-    ~Interruption() { endIfDue(); }
+    RunWatcher(const RunWatcher&) = delete;
+    RunWatcher& operator=(const RunWatcher&) = delete;
+    ~RunWatcher() { endIfDue(); }
 
     [[nodiscard]] const data::SignalTrap& trap() const { return _trap; }
 
