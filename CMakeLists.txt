@@ -5,6 +5,7 @@ option(JCL_BUILD_TESTS "Build the tests and benchmarks" OFF)
 option(JCL_BUILD_SAMPLES "Build the samples" ${PROJECT_IS_TOP_LEVEL})
 option(JCL_BUILD_COMPILER "Build jclc, if Clang and LLVM 15 or later are there" ON)
 option(JCL_BUILD_REPLICATED "Build replicated mode, if Open MPI is there" ON)
+option(JCL_BUILD_PYTHON "Build the Python package, as pip does through jcl/python" OFF)
 option(JCL_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)

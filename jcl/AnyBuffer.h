@@ -3,6 +3,7 @@
 #include <jcl/Archive.h>
 #include <jcl/ElementType.h>
 #include <jcl/Export.h>
+#include <jcl/Future.h>
 
 #include <cstddef>
 #include <memory>
@@ -64,6 +65,10 @@ public:
 
     /// Waits for the jobs that write the buffer, and fetches the results. Borrowed memory is then the caller's again.
     void sync() const;
+
+    /// Begins to fetch `size` bytes from `offset` on, so that reading them need not wait once the future has ended. For
+    /// all of a buffer, that is a `sync()` which does not wait.
+    [[nodiscard]] Future fetchBytes(std::size_t offset, std::size_t size) const;
 
     /// Whether both handles name the same data.
     bool operator==(const AnyBuffer& other) const { return _state == other._state; }

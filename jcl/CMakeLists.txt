@@ -1,3 +1,6 @@
 foreach(part system protocol status settings source plan executor launch access engine data api offload icd worker ranks cli compiler)
     add_subdirectory(${part})
 endforeach()
+if(JCL_BUILD_PYTHON)
+    add_subdirectory(python)
+endif()

@@ -3,6 +3,7 @@
 #include <jcl/Report.h>
 
 #include <chrono>
+#include <functional>
 #include <memory>
 
 namespace jcl {
@@ -21,6 +22,10 @@ public:
 
     /// Waits at most `limit`. Returns whether the job has ended.
     [[nodiscard]] bool wait(std::chrono::duration<double> limit) const;
+
+    /// Has `callback` called once the job has ended, or at once if it has. It may run on any thread and under the
+    /// grid's lock, so it must only pass the news on: it must not wait, throw or use the grid.
+    void whenEnded(std::function<void()> callback) const;
 
     /// The part of the range that has run, from 0 to 1.
     [[nodiscard]] double progress() const;

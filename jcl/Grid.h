@@ -54,6 +54,10 @@ public:
     /// nothing.
     [[nodiscard]] std::vector<std::string> argumentNames(const Job& job) const;
 
+    /// The process's exit waits for the jobs that run in it, since their driver would crash as it is torn down. After
+    /// this call it does not, for any grid so far. It is for a caller that will then end the process with `_exit`.
+    static void abandonAtExit();
+
     /// The totals of all finished jobs and reads since the grid opened.
     [[nodiscard]] Report report() const;
 

@@ -1,5 +1,6 @@
 #include <jcl/Region.h>
 #include <jcl/api/BufferState.h>
+#include <jcl/api/DeviceRegistry.h>
 #include <jcl/api/Failures.h>
 #include <jcl/engine/Engine.h>
 #include <jcl/system/FileMemory.h>
@@ -101,11 +102,15 @@ void AnyBuffer::State::fill(protocol::Interval range, std::string pattern) {
     _fillPattern = !isLent() && range.size() == bytes ? std::move(pattern) : "";
 }
 
-void AnyBuffer::State::hostAccess(std::size_t offset, std::size_t size, Purpose purpose,
-                                  const std::function<void(std::byte*)>& action) {
+void AnyBuffer::State::requireWithin(std::size_t offset, std::size_t size) const {
     if (offset > bytes || size > bytes - offset)
         throw ArgumentError(
             fmt::format("{} bytes from byte {} on reach past the end of a buffer of {}", size, offset, bytes));
+}
+
+void AnyBuffer::State::hostAccess(std::size_t offset, std::size_t size, Purpose purpose,
+                                  const std::function<void(std::byte*)>& action) {
+    requireWithin(offset, size);
     if (purpose == Purpose::Write)
         requireWritable();
     if (size == 0)
@@ -185,6 +190,19 @@ void AnyBuffer::fillBytes(std::span<const std::byte> element, std::size_t offset
 void AnyBuffer::sync() const {
     State& state = Internals::state(*this);
     state.hostAccess(0, state.bytes, state.isLent() ? Purpose::Reclaim : Purpose::Read, [](std::byte*) {});
+}
+
+Future AnyBuffer::fetchBytes(std::size_t offset, std::size_t size) const {
+    State& state = Internals::state(*this);
+    state.requireWithin(offset, size);
+    const Internals::GridState grid = state.grid();
+    if (!grid.engine || size == 0)
+        return Internals::make<Future>(
+            {{}, {}, std::make_shared<detail::DeviceRegistry>(std::vector<protocol::DeviceInfo>()), {}});
+    const Purpose purpose = state.isLent() && size == state.bytes ? Purpose::Reclaim : Purpose::Read;
+    auto taskHandle = grid.engine->accessLater(state.bind(grid), {offset, offset + size}, purpose, [] {});
+    grid.engine->hurry();
+    return Internals::make<Future>({grid.engine, {std::move(taskHandle)}, grid.devices, {}});
 }
 
 void AnyBuffer::expect(ElementType type) const {

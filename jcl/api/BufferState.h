@@ -37,6 +37,7 @@ public:
     }
 
     void requireWritable() const;
+    void requireWithin(std::size_t offset, std::size_t size) const;
 
     /// Repeats the pattern over the bytes, after the commands submitted so far.
     void fill(protocol::Interval range, std::string pattern);

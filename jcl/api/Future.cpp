@@ -69,6 +69,12 @@ bool Future::wait(std::chrono::duration<double> limit) const {
     });
 }
 
+void Future::whenEnded(std::function<void()> callback) const {
+    const std::shared_ptr<void> last(nullptr, [callback = std::move(callback)](void*) { callback(); });
+    for (const auto& taskHandle : Internals::state(*this).handles)
+        taskHandle->whenEnded([last](const engine::TaskHandle&) {}); // a watcher is dropped once it has been called
+}
+
 double Future::progress() const {
     const State& state = Internals::state(*this);
     const auto engine = state.engine.lock();

@@ -108,6 +108,10 @@ std::vector<std::string> Grid::argumentNames(const Job& job) const {
     return names;
 }
 
+void Grid::abandonAtExit() {
+    engine::forgetAtExit();
+}
+
 Report Grid::report() const {
     const State& grid = Internals::state(*this);
     std::vector<protocol::DeviceStats> deviceStats;

@@ -1,7 +1,3 @@
-include(Llvm.cmake)
-if(JCL_BUILD_COMPILER)
-    jcl_find_llvm()
-endif()
 if(NOT llvm_version)
     cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL jcl_report_missing_compiler)
     return()

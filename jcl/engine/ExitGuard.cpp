@@ -43,6 +43,11 @@ bool guardThisThread() {
 
 } // namespace
 
+void forgetAtExit() {
+    const std::lock_guard lock(engines().mutex);
+    engines().all.clear();
+}
+
 void drainAtExit(std::weak_ptr<Engine> engine) {
     const std::lock_guard lock(engines().mutex);
     std::erase_if(engines().all, [](const std::weak_ptr<Engine>& weak) { return weak.expired(); });

@@ -10,4 +10,7 @@ class Engine;
 /// An OpenCL driver in this process crashes if its static objects are destroyed while it works, and they go first.
 void drainAtExit(std::weak_ptr<Engine> engine);
 
+/// Undoes all earlier calls of `drainAtExit`.
+void forgetAtExit();
+
 } // namespace jcl::engine

@@ -43,11 +43,15 @@ public:
 
     /// A watcher may be called under the engine's lock, so it must neither wait nor call the engine.
     using Watcher = std::function<void(const TaskHandle&)>;
-    /// Sets the one watcher that is called when the task ends, or at once if it has ended.
+    /// Adds a watcher that is called when the task ends, or at once if it has ended.
     void whenEnded(Watcher watcher) {
         std::unique_lock lock(_mutex);
         if (!reached(Stage::Ended)) {
-            _watcher = std::move(watcher);
+            _watcher =
+                !_watcher ? std::move(watcher) : [first = std::move(_watcher), watcher](const TaskHandle& ended) {
+                    first(ended);
+                    watcher(ended);
+                };
             return;
         }
         lock.unlock();

@@ -3,6 +3,13 @@
 
 set(JCL_CLANG "" CACHE STRING "The clang whose LLVM jclc uses, such as clang-19. Empty for the newest complete one")
 
+# Debian 12's default LLVM is too old.
+set(jcl_llvm_packages "clang libclang-dev llvm-dev")
+cmake_host_system_information(RESULT distribution QUERY DISTRIB_ID DISTRIB_VERSION_ID)
+if(distribution STREQUAL "debian;12")
+    set(jcl_llvm_packages "clang-15 libclang-15-dev llvm-15-dev")
+endif()
+
 # If that clang's installation is complete and newer than llvm_version, sets llvm_version, llvm_clang, llvm_headers and
 # llvm_libraries. Others are passed over, such as the runtime libraries that PoCL brings.
 function(jcl_try_llvm name)
@@ -51,8 +58,7 @@ function(jcl_report_missing_compiler)
         "cannot be compiled for the grid.")
     if(JCL_BUILD_COMPILER)
         string(CONCAT remedy "To get jclc, install Clang, LLVM and libclang 15 or later with their headers, and run "
-            "CMake again. The packages are clang, llvm-dev and libclang-dev, or on Debian 12 clang-15, llvm-15-dev and "
-            "libclang-15-dev.")
+            "CMake again. On Debian or Ubuntu, the packages are ${jcl_llvm_packages}.")
         message(WARNING "${text}\n${remedy}")
     else()
         set(remedy "To get jclc, run CMake with -DJCL_BUILD_COMPILER=ON.")

@@ -1,0 +1,94 @@
+"""Futures of jobs and collectives."""
+
+import concurrent.futures
+import contextlib
+import math
+import os
+import threading
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from . import _core
+from ._errors import CancelledError, Error
+from ._loans import Loan, release_all
+from ._reports import Report
+from ._watcher import when_ended
+
+_starting = threading.RLock()
+os.register_at_fork(before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release)
+
+
+class Future(concurrent.futures.Future[Report]):
+    """A submitted job or collective, whose result is its `Report`. Dropping it neither waits nor cancels."""
+
+    # Most futures of a loop are never looked at, so the base class is set up only when its state is first needed.
+    def __init__(self, pending: _core.Pending, loans: Sequence[tuple[Loan, bool]] = ()) -> None:
+        self._pending = pending
+        self._loans = loans
+        if loans:
+            self._start()
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            self._start()
+            return object.__getattribute__(self, name)
+
+    def _start(self) -> None:
+        with _starting:
+            if "_process" in self.__dict__:
+                return
+            self._process = os.getpid()
+            base: concurrent.futures.Future[Report] = concurrent.futures.Future()
+            base.set_running_or_notify_cancel()
+            self.__dict__.update(base.__dict__)
+        if self._loans:
+            when_ended(self._pending, lambda: release_all(self._loans, self._settle))
+        elif self._pending.wait(0):
+            self._settle()
+        else:
+            when_ended(self._pending, self._settle)
+
+    def _settle(self, failure: Error | None = None) -> None:
+        """`failure` tells why an array lacks its results."""
+        self._loans = ()
+        with contextlib.suppress(concurrent.futures.InvalidStateError):  # another thread was first
+            try:
+                report = Report(self._pending.get())
+            except Error as error:
+                return self.set_exception(error)
+            return self.set_exception(failure) if failure else self.set_result(report)
+
+    def _wait(self, timeout: float | None) -> float | None:
+        """Waits on this thread, which hears of the end sooner than another could tell it. Returns the time left."""
+        if self._loans:
+            self._pending.wait(0)  # raises in a forked child
+            return timeout
+        if self._pending.wait(math.inf if timeout is None else timeout):
+            self._start()
+            if not self.done():
+                self._settle()
+        return 0
+
+    def result(self, timeout: float | None = None) -> Report:
+        """Waits for the job, and for its NumPy arrays to hold their results. Raises the job's error."""
+        return super().result(self._wait(timeout))
+
+    def exception(self, timeout: float | None = None) -> BaseException | None:
+        """Waits as `result` does, and returns the job's error, if any."""
+        return super().exception(self._wait(timeout))
+
+    def cancel(self) -> bool:
+        """Ends the job even if it runs, which spoils the data that it writes. False if it has ended otherwise."""
+        if self._pending.wait(0):
+            return self.cancelled()
+        self._pending.cancel()
+        return True
+
+    def cancelled(self) -> bool:
+        """Whether the job has ended by `cancel` or at its time limit."""
+        return self._pending.wait(0) and isinstance(self.exception(), CancelledError)
+
+    def progress(self) -> float:
+        """The part of the range that has run, from 0 to 1."""
+        return self._pending.progress()

@@ -1,0 +1,96 @@
+"""NumPy arrays as arguments."""
+
+import gc
+import weakref
+
+import numpy as np
+import pytest
+
+import jcl
+
+
+@pytest.fixture(scope="module", params=["workers", "in process"])
+def anywhere(request, grid):
+    return grid if request.param == "workers" else jcl.Grid.local()
+
+
+def test_an_array_holds_its_results_and_may_then_be_changed(anywhere, program):
+    x = np.ones((30, 50), "f4")
+    anywhere.submit(program.kernel("scale"), range=1500, args=[3.0, x]).result()
+    assert (x == 3).all()
+    x += 1
+    anywhere.submit(program.kernel("scale"), range=1500, args=[2.0, x]).result()
+    assert (x == 8).all()
+
+
+def test_jobs_on_one_array_keep_their_order(anywhere, program):
+    x, y = np.ones(5000, "f4"), np.zeros(5000, "f4")
+    futures = [anywhere.submit(program.kernel("add"), range=5000, args=[jcl.in_(x), y[:]]) for _ in range(200)]
+    futures[0].result()
+    assert (y == 200).all()
+
+
+def test_jobs_on_overlapping_views_do_too(anywhere, program):
+    x, expected = np.ones(100, "f4"), np.ones(100, "f4")
+    futures = []
+    for begin, end in np.sort(np.random.default_rng(3).integers(101, size=(30, 2))):
+        futures.append(anywhere.submit(program.kernel("scale"), range=end - begin, args=[2, x[begin:end]]))
+        expected[begin:end] *= 2
+    for future in futures:
+        future.result()
+    np.testing.assert_array_equal(x, expected)
+
+
+def test_one_array_may_be_two_arguments(anywhere, program):
+    x = np.ones(64, "f4")
+    anywhere.submit(program.kernel("add"), range=64, args=[x, x]).result()
+    assert (x == 2).all()
+
+
+def test_an_array_lives_as_long_as_its_job_and_no_longer(grid, program):
+    x = np.ones(1 << 20, "f4")
+    alive = weakref.ref(x)
+    future = grid.submit(program.kernel("scale"), range=x.size, args=[2, x])
+    del x
+    future.result()
+    grid.submit(program.kernel("scale"), range=1, args=[2, np.ones(1, "f4")]).result()  # the same thread ends both
+    gc.collect()
+    assert alive() is None
+
+
+def read_only(array):
+    array.flags.writeable = False
+    return array
+
+
+@pytest.mark.parametrize(
+    ("array", "message"),
+    [
+        (np.ones(16, "f4")[::2], r"argument 1 \(y\).* not contiguous"),
+        (np.ones((2, 4), "f4", order="F"), r"argument 1 \(y\).* not contiguous"),
+        (read_only(np.ones(8, "f4")), r"argument 1 \(y\).* read-only"),
+        (np.ones(8), r"argument 1 \(float\* y\).* double"),
+        (np.ones(8, ">f4"), "argument 1.* byte order"),
+        (np.ones(8, object), "argument 1.* dtype object"),
+        ([1.0] * 8, r"argument 1 \(float\* y\)"),
+        ("text", "argument 1.* str"),
+    ],
+)
+def test_an_unfit_array_is_named(grid, program, array, message):
+    x = np.ones(8, "f4")
+    with pytest.raises(jcl.ArgumentError, match=f"kernel 'add': {message}"):
+        grid.submit(program.kernel("add"), range=8, args=[x, array])
+    grid.submit(program.kernel("scale"), range=4, args=[2, x[:4]]).result()  # so the refused job has let go of it
+    assert x.tolist() == [2] * 4 + [1] * 4
+
+
+def test_a_read_only_array_may_be_declared_as_input(grid, program):
+    y = np.zeros(8, "f4")
+    grid.submit(program.kernel("add"), range=8, args=[jcl.in_(read_only(np.ones(8, "f4"))), y]).result()
+    assert (y == 1).all()
+
+
+def test_views_that_overlap_in_one_job_are_refused(grid, program):
+    x = np.ones(9, "f4")
+    with pytest.raises(jcl.ArgumentError, match=r"argument 1 \(y\).* overlaps that of argument 0"):
+        grid.submit(program.kernel("add"), range=8, args=[x[:-1], x[1:]])
