@@ -22,7 +22,10 @@ template <class Visitor> std::string withType(Scalar scalar, Visitor visitor) {
 
 std::string parseNumber(Scalar scalar, std::string_view text) {
     return withType(scalar, [&](auto value) {
-        const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+        if (std::is_floating_point_v<decltype(value)> && error == std::errc::result_out_of_range &&
+            std::abs(std::strtod(std::string(text).c_str(), nullptr)) < 1)
+            error = {}; // too small for the type, so zero, as in C
         if (error != std::errc() || end != text.data() + text.size())
             throw ArgumentError(fmt::format("the type {} cannot hold '{}'", source::BuiltinType{scalar}.name(), text));
         return protocol::packed(value);

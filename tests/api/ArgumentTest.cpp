@@ -43,7 +43,7 @@ private:
 TEST_F(Arguments, OfEveryKindArriveOnEveryDevice) {
     grid.submit(mixed().balance(even()));
     EXPECT_THAT(result.read(), ElementsAre(117.75F, 217.75F));
-    grid.submit(mixed().arg(0, literal("255")).arg(1, literal("1e1")).arg(2, literal("0, 0, 0, -4")));
+    grid.submit(mixed().arg(0, literal("255")).arg(1, literal("1e1")).arg(2, literal("1e-60, 0, 0, -4")));
     EXPECT_THAT(result.read(), ElementsAre(371.25F, 471.25F));
 }
 

@@ -1,6 +1,8 @@
 """NumPy arrays as arguments."""
 
 import gc
+import sys
+import threading
 import weakref
 
 import numpy as np
@@ -94,3 +96,54 @@ def test_views_that_overlap_in_one_job_are_refused(grid, program):
     x = np.ones(9, "f4")
     with pytest.raises(jcl.ArgumentError, match=r"argument 1 \(y\).* overlaps that of argument 0"):
         grid.submit(program.kernel("add"), range=8, args=[x[:-1], x[1:]])
+
+
+def test_complex_numbers_must_have_their_parameters_precision(grid):
+    source = "kernel void add(float2 z, global float2* x) { x[get_global_id(0)] += z; }"
+    add = jcl.Program.from_source(source).kernel("add")
+    x = np.ones(4, "c8")
+    grid.submit(add, range=4, args=[1 + 2j, x]).result()
+    assert (x == 2 + 2j).all()
+    for wrong in np.ones(4, "c16"), jcl.Buffer(x, "c16"), jcl.in_out(jcl.Buffer(x, "c16"), jcl.slice()):
+        with pytest.raises(jcl.ArgumentError, match="a buffer of float2, but was given one of double"):
+            grid.submit(add, range=4, args=[1j, wrong])
+
+
+def test_a_callback_may_wait_for_arrays(anywhere, program):
+    x, scale = np.ones(8, "f4"), program.kernel("scale")
+    ended = threading.Event()
+
+    def go_on(_):
+        anywhere.submit(scale, range=8, args=[2, x])
+        anywhere.submit(scale, range=4, args=[2, x[:4]]).result()
+        ended.set()
+
+    anywhere.submit(scale, range=8, args=[2, x]).add_done_callback(go_on)
+    assert ended.wait(60)
+    assert x.tolist() == [8] * 4 + [4] * 4
+
+
+def test_an_array_can_be_used_again_after_ctrl_c_at_any_step(anywhere, program):
+    scale = program.kernel("scale")
+
+    def is_interrupted_at(step, x):
+        def count(frame, event, _):
+            nonlocal step
+            if event in ("call", "c_return") and "/jcl/_" in frame.f_code.co_filename and (step := step - 1) == 0:
+                raise KeyboardInterrupt
+
+        try:
+            sys.setprofile(count)
+            anywhere.submit(scale, range=64, args=[1, x]).result()
+        except KeyboardInterrupt:
+            return True
+        finally:
+            sys.setprofile(None)
+        return False
+
+    x, step = np.ones(64, "f4"), 1
+    while is_interrupted_at(step, x):
+        anywhere.submit(scale, range=32, args=[-1, x[:32]]).result(30)
+        assert x[0] == (-1) ** step
+        step += 1
+    assert step > 20

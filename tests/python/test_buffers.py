@@ -1,3 +1,4 @@
+import concurrent.futures
 import pickle
 
 import numpy as np
@@ -94,3 +95,11 @@ def test_collectives(grid):
     ]:
         start().result()
         assert [result.read().tolist() for result in results] == expected
+
+
+def test_threads_may_write_different_columns():
+    table = jcl.Buffer.zeros((20000, 4), "i4")
+    with concurrent.futures.ThreadPoolExecutor(4) as pool:
+        for value in range(1, 20):
+            list(pool.map(table.__setitem__, [np.s_[:, column] for column in range(4)], [value] * 4))
+            assert (table.read() == value).all()

@@ -16,6 +16,7 @@ _libraries.load()
 
 from . import _exit
 from ._arguments import (
+    Argument,
     Declaration,
     Local,
     Pattern,
@@ -52,6 +53,7 @@ from ._reports import Device, DeviceReport, Report
 from ._team import Team
 
 __all__ = [
+    "Argument",
     "ArgumentError",
     "Buffer",
     "BuildError",
@@ -95,7 +97,7 @@ __all__ = [
 ]
 
 # Pickles and tracebacks name the package, and not its private modules.
-for _name in __all__:
+for _name in set(__all__) - {"Argument"}:
     globals()[_name].__module__ = __name__
 
 atexit.register(_exit.prepare)

@@ -4,19 +4,19 @@ import dataclasses
 import functools
 import numbers
 from collections.abc import Callable, Sequence
-from typing import Any, TypeAlias
+from typing import Any, SupportsIndex, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _core
-from ._buffer import Buffer
+from ._buffer import Buffer, Region
 from ._core import Operator
-from ._elements import Array, element_type
+from ._elements import Array, element_type, size_of, sizes_of
 from ._errors import ArgumentError
 
 Data: TypeAlias = Buffer | Array
-Value: TypeAlias = int | float | np.generic | Sequence[int | float] | Array
+Value: TypeAlias = complex | np.generic | Sequence[int | float] | Array
 _Steps: TypeAlias = tuple[tuple[Any, ...], ...]
 
 
@@ -37,17 +37,17 @@ class Pattern:
             self._derived = {}
         return self._derived.get(step) or self._derived.setdefault(step, Pattern((*self._steps, step)))
 
-    def halo(self, before: int, after: int | None = None) -> "Pattern":
+    def halo(self, before: SupportsIndex, after: SupportsIndex | None = None) -> "Pattern":
         """Also reads that many elements on either side, up to the buffer's ends."""
-        return self._then("halo", before, before if after is None else after)
+        return self._then("halo", size_of("halo", before), size_of("halo", before if after is None else after))
 
     def wrap(self) -> "Pattern":
         """A read beyond one end of the buffer, or of a plane, comes from its other end."""
         return self._then("wrap")
 
-    def planes(self, count: int, stride: int) -> "Pattern":
+    def planes(self, count: SupportsIndex, stride: SupportsIndex) -> "Pattern":
         """Repeats the pattern in `count` planes that begin `stride` elements apart."""
-        return self._then("planes", count, stride)
+        return self._then("planes", size_of("count", count), size_of("stride", stride))
 
     def offset(self, count: int) -> "Pattern":
         """Shifted by `count` elements, which may be negative."""
@@ -68,20 +68,27 @@ def whole() -> Pattern:
 
 
 @functools.lru_cache
-def slice(count: int = 1) -> Pattern:
+def slice(count: SupportsIndex = 1) -> Pattern:
     """The `count` elements from `i * count` on, where `i` is the global id in the range's last dimension."""
-    return Pattern((("slice", count),))
+    return Pattern((("slice", size_of("count", count)),))
 
 
 @functools.lru_cache
-def per_group(count: int = 1) -> Pattern:
+def per_group(count: SupportsIndex = 1) -> Pattern:
     """Like `slice`, where `i` is the group's id."""
-    return Pattern((("per_group", count),))
+    return Pattern((("per_group", size_of("count", count)),))
 
 
 def ranges(function: Callable[[int, int], Sequence[tuple[int, int]]]) -> Pattern:
     """Any other pattern: `function(begin, end)` lists the elements of those ids, as pairs of a begin and an end."""
-    return Pattern((("ranges", function),))
+    return Pattern((("ranges", functools.partial(_pairs, function)),))
+
+
+def _pairs(function: Callable[[int, int], Any], begin: int, end: int) -> list[tuple[int, ...]]:
+    pairs = [sizes_of("result of a ranges function", pair) for pair in function(begin, end)]
+    if any(len(pair) != 2 for pair in pairs):
+        raise ArgumentError("a ranges function returns a list of pairs, such as [(begin, end)]")
+    return pairs
 
 
 _WHOLE = whole()
@@ -100,11 +107,13 @@ class Declaration:
     @property
     def _argument(self) -> _core.Argument:
         """Like a buffer, and unlike an array, a declared buffer needs no more to be an argument."""
-        if not isinstance(self.data, Buffer):
+        if not hasattr(self.data, "_argument") or not isinstance(self.data, Buffer):
             raise AttributeError("_argument")
         return self.argument(self.data._handle)
 
     def argument(self, buffer: _core.Buffer) -> _core.Argument:
+        if not isinstance(self.pattern, Pattern):
+            raise ArgumentError(f"{self.pattern!r} is no pattern, such as jcl.slice()")
         if self.op is None:
             made: _core.Argument = getattr(_core.Argument, self.mode)(buffer, self.pattern._handle)
             return made
@@ -156,9 +165,9 @@ class Local:
     size: int
 
 
-def local(count: int, dtype: DTypeLike = np.uint8) -> Local:
+def local(count: SupportsIndex, dtype: DTypeLike = np.uint8) -> Local:
     """Local memory for each work-group: `count` elements of `dtype`."""
-    return Local(count, np.dtype(dtype).itemsize)
+    return Local(size_of("count", count), np.dtype(dtype).itemsize)
 
 
 Argument: TypeAlias = Data | Declaration | Local | Value
@@ -169,6 +178,8 @@ def _text_of(number: object) -> str:
         return str(int(number))
     if isinstance(number, numbers.Real):
         return repr(float(number))
+    if isinstance(number, complex | np.complexfloating):
+        return f"{_text_of(number.real)},{_text_of(number.imag)}"
     raise ArgumentError(f"it cannot be a {type(number).__name__}; give a number, a jcl.Buffer or a NumPy array")
 
 
@@ -176,8 +187,10 @@ def value_of(value: object) -> _core.Argument:
     """A number, or a tuple for a vector, takes the type of its parameter. Any other value must have its size."""
     if isinstance(value, Local):
         return _core.Argument.local(value.count, value.size)
+    if isinstance(value, Region):
+        raise ArgumentError("a region is for copies and collectives; a kernel takes the whole buffer")
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
-    if isinstance(value, np.void | np.complexfloating | np.float16):
+    if isinstance(value, np.void | np.float16):
         return _core.Argument.value(element_type(value.dtype), value.tobytes())
     return _core.Argument.literal(",".join(map(_text_of, value if isinstance(value, tuple | list) else [value])))

@@ -1,8 +1,8 @@
 """Arrays whose data stays on the devices."""
 
 import math
-import operator
 import os
+import threading
 import weakref
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, SupportsIndex, TypeAlias
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _core
-from ._elements import Array, bytes_of, element_type
+from ._elements import Array, bytes_of, element_type, size_of, sizes_of
 from ._errors import ArgumentError, FileError
 from ._watcher import when_ended
 
@@ -25,13 +25,6 @@ os.register_at_fork(after_in_child=mapped.clear)
 def _unmap(handle: _core.Buffer) -> None:
     if handle in mapped:
         when_ended(handle.fetch(), lambda: mapped.discard(handle))
-
-
-def _sizes(shape: Shape) -> tuple[int, ...]:
-    sizes = tuple(map(operator.index, shape if isinstance(shape, Sequence) else [shape]))
-    if any(size < 0 for size in sizes):
-        raise ArgumentError(f"the shape {sizes} has a negative size")
-    return sizes
 
 
 def sync(handle: _core.Buffer) -> None:
@@ -57,7 +50,9 @@ class Buffer:
 
     def _hold(self, handle: _core.Buffer, shape: tuple[int, ...], dtype: np.dtype[Any]) -> "Buffer":
         self._handle = handle
-        self._argument = _core.Argument.bare(handle)
+        self._writing = threading.RLock()
+        if dtype.kind != "c":  # see Grid._check_complex
+            self._argument = _core.Argument.bare(handle)
         self.shape = shape
         self.dtype = dtype
         return self
@@ -66,7 +61,7 @@ class Buffer:
     def zeros(cls, shape: Shape, dtype: DTypeLike) -> "Buffer":
         """A buffer of zeros, which take no memory in the client and do not travel."""
         element = np.dtype(dtype)
-        sizes = _sizes(shape) + element.shape
+        sizes = sizes_of("shape", shape) + element.shape
         handle = _core.Buffer.zeros(element_type(element.base), math.prod(sizes))
         return cls.__new__(cls)._hold(handle, sizes, element.base)
 
@@ -78,7 +73,7 @@ class Buffer:
         results after `sync()`, or once the program has ended without an exception.
         """
         name = os.fspath(path)
-        sizes = None if shape is None else _sizes(shape)
+        sizes = None if shape is None else sizes_of("shape", shape)
         if name.lower().endswith(".npy"):
             try:
                 if dtype is not None and sizes is not None and not os.path.exists(name):
@@ -114,11 +109,12 @@ class Buffer:
 
     def write(self, values: ArrayLike) -> None:
         """Replaces the contents, as `array[...] = values` would. Jobs submitted earlier see the old ones."""
-        self._write(values, self.shape, 0)
+        self[...] = values
 
     def fill(self, value: Any) -> None:
         """Sets every element, without waiting and with no transfer."""
-        self._handle.fill(bytes_of(np.array(value, self.dtype)), 0, self.size)
+        with self._writing:
+            self._handle.fill(bytes_of(np.array(value, self.dtype)), 0, self.size)
 
     def sync(self) -> None:
         """Waits for the jobs that write the buffer, and fetches the results. A mapped file is then up to date."""
@@ -126,16 +122,12 @@ class Buffer:
 
     def region(self, offset: int, count: int) -> "Region":
         """`count` elements from `offset` on, in C order, for `copy` or a collective."""
-        return Region(self, offset, count)
+        return Region(self, size_of("offset", offset), size_of("count", count))
 
     def _read(self, shape: tuple[int, ...], first: int) -> Array:
         array = np.empty(shape, self.dtype)
         self._handle.read(bytes_of(array), first * self.dtype.itemsize)
         return array
-
-    def _write(self, values: ArrayLike, shape: tuple[int, ...], first: int) -> None:
-        array = np.ascontiguousarray(np.broadcast_to(np.asarray(values, self.dtype), shape))
-        self._handle.write(bytes_of(array), first * self.dtype.itemsize)
 
     def _rows(self, key: Any) -> tuple[tuple[int, ...], int, Any]:
         """The shape and the first element of the rows that an index touches, and the index within those rows."""
@@ -158,13 +150,20 @@ class Buffer:
         return self._read(shape, first)[within]
 
     def __setitem__(self, key: Any, values: ArrayLike) -> None:
+        """An index that leaves gaps reads its rows, and writes them back whole."""
         shape, first, within = self._rows(key)
-        plain = isinstance(key, int | np.integer) or (isinstance(key, slice) and key.step in (None, 1))
-        if key is Ellipsis or (plain and not isinstance(key, bool)):
-            return self._write(values, shape, first)
-        rows = self._read(shape, first)
-        rows[within] = values
-        self._write(rows, shape, first)
+        is_row = isinstance(key, int | np.integer) and not isinstance(key, bool)
+        has_gaps = not (key is Ellipsis or is_row or (isinstance(key, slice) and key.step in (None, 1)))
+        with self._writing:
+            if not has_gaps and isinstance(values, np.ndarray) and values.shape == shape and shape:
+                rows = np.ascontiguousarray(values, self.dtype)
+            else:
+                rows = self._read(shape, first) if has_gaps else np.empty(shape, self.dtype)
+                rows[within] = values
+            self._handle.write(bytes_of(rows), first * self.dtype.itemsize)
+
+    def __bool__(self) -> bool:
+        return bool(self.read())
 
     def __len__(self) -> int:
         if not self.shape:

@@ -1,6 +1,7 @@
 """NumPy's types and arrays, as the library takes them."""
 
 import functools
+import operator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,4 +26,19 @@ def element_type(dtype: np.dtype[Any]) -> _core.ElementType:
 
 def bytes_of(array: Array) -> NDArray[np.uint8]:
     """A view of the memory of an array in C order."""
-    return array.reshape(-1).view(np.uint8)
+    return np.asarray(array).reshape(-1).view(np.uint8)
+
+
+def size_of(name: str, given: Any) -> int:
+    """A count or a position, as the library takes it."""
+    try:
+        if 0 <= (size := operator.index(given)) < 2**64:
+            return size
+    except TypeError:
+        raise ArgumentError(f"the {name} takes integers, and not {given!r}") from None
+    raise ArgumentError(f"the {name} cannot be {given!r}")
+
+
+def sizes_of(name: str, given: Any) -> tuple[int, ...]:
+    """Of one size, or of several."""
+    return tuple(size_of(name, size) for size in (given if np.iterable(given) else [given]))

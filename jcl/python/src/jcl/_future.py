@@ -5,14 +5,14 @@ import contextlib
 import math
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import CancelledError, Error
-from ._loans import Loan, release_all
+from ._loans import Claim
 from ._reports import Report
-from ._watcher import when_ended
+from ._watcher import Condition, call_aside, when_ended
 
 _starting = threading.RLock()
 os.register_at_fork(before=_starting.acquire, after_in_parent=_starting.release, after_in_child=_starting.release)
@@ -22,10 +22,10 @@ class Future(concurrent.futures.Future[Report]):
     """A submitted job or collective, whose result is its `Report`. Dropping it neither waits nor cancels."""
 
     # Most futures of a loop are never looked at, so the base class is set up only when its state is first needed.
-    def __init__(self, pending: _core.Pending, loans: Sequence[tuple[Loan, bool]] = ()) -> None:
+    def __init__(self, pending: _core.Pending, claim: Claim | None = None) -> None:
         self._pending = pending
-        self._loans = loans
-        if loans:
+        self._claim = claim
+        if claim:
             self._start()
 
     if not TYPE_CHECKING:
@@ -36,14 +36,14 @@ class Future(concurrent.futures.Future[Report]):
 
     def _start(self) -> None:
         with _starting:
-            if "_process" in self.__dict__:
+            if "_condition" in self.__dict__:
                 return
-            self._process = os.getpid()
+
             base: concurrent.futures.Future[Report] = concurrent.futures.Future()
             base.set_running_or_notify_cancel()
-            self.__dict__.update(base.__dict__)
-        if self._loans:
-            when_ended(self._pending, lambda: release_all(self._loans, self._settle))
+            self.__dict__.update(base.__dict__, _condition=Condition())
+        if self._claim:
+            self._claim.end(self._settle)
         elif self._pending.wait(0):
             self._settle()
         else:
@@ -51,7 +51,7 @@ class Future(concurrent.futures.Future[Report]):
 
     def _settle(self, failure: Error | None = None) -> None:
         """`failure` tells why an array lacks its results."""
-        self._loans = ()
+        self._claim = None
         with contextlib.suppress(concurrent.futures.InvalidStateError):  # another thread was first
             try:
                 report = Report(self._pending.get())
@@ -61,7 +61,7 @@ class Future(concurrent.futures.Future[Report]):
 
     def _wait(self, timeout: float | None) -> float | None:
         """Waits on this thread, which hears of the end sooner than another could tell it. Returns the time left."""
-        if self._loans:
+        if self._claim:
             self._pending.wait(0)  # raises in a forked child
             return timeout
         if self._pending.wait(math.inf if timeout is None else timeout):
@@ -79,7 +79,7 @@ class Future(concurrent.futures.Future[Report]):
         return super().exception(self._wait(timeout))
 
     def cancel(self) -> bool:
-        """Ends the job even if it runs, which spoils the data that it writes. False if it has ended otherwise."""
+        """Ends the job soon, even if it runs, which spoils the data that it writes. False if it has ended otherwise."""
         if self._pending.wait(0):
             return self.cancelled()
         self._pending.cancel()
@@ -87,7 +87,17 @@ class Future(concurrent.futures.Future[Report]):
 
     def cancelled(self) -> bool:
         """Whether the job has ended by `cancel` or at its time limit."""
-        return self._pending.wait(0) and isinstance(self.exception(), CancelledError)
+        try:
+            if self._pending.wait(0):
+                self._pending.get()
+        except Error as error:
+            return isinstance(error, CancelledError)
+        return False
+
+    def add_done_callback(self, fn: Callable[["Future"], object]) -> None:
+        """Calls `fn(self)` at once if the future is done, and else later, on one thread that runs all callbacks."""
+        is_done = self.done()
+        super().add_done_callback(lambda _: fn(self) if is_done else call_aside(lambda: fn(self)))
 
     def progress(self) -> float:
         """The part of the range that has run, from 0 to 1."""

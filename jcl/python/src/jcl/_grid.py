@@ -7,12 +7,11 @@ from typing import NamedTuple, Unpack
 
 from . import _core
 from ._arguments import Argument
-from ._buffer import Buffer
 from ._elements import Array
 from ._errors import ArgumentError, Error
 from ._future import Future
 from ._job import BadArgument, Extent, Job, JobOptions, Kernel, SavedJob, handle_of, ready_arguments
-from ._loans import Loan, open_loans, release_all
+from ._loans import Claim, Loan, open_loans
 from ._reports import Device, Report, Table, device_of, size_text
 
 Setting = str | int | float | bool | os.PathLike[str]
@@ -80,6 +79,8 @@ class Grid:
     ) -> Future:
         """Starts a job, which is given whole, or as a kernel and the parameters of `Job`.
 
+        The options are `group`, `offset`, `devices`, `policy` and `time_limit`; see `JobOptions`.
+
         Jobs that share data run in order. The first job of a program waits here for its build. A NumPy array is used in
         place: leave it alone until the future is done, and it then holds the results.
         """
@@ -89,11 +90,14 @@ class Grid:
             if (ready := ready_arguments(args)) is not None:
                 return Future(self._handle.submit(handle_of(work, range, ready, options)))
             work = Job(work, range, args, **options)
+        elif not isinstance(work, Job | SavedJob):
+            raise ArgumentError(f"submit takes a job or `program.kernel(name)`, and not a {type(work).__name__}")
         elif range is not None or args or options:
             raise ArgumentError("a job has its range, arguments and options already")
         if isinstance(work, SavedJob):
             return Future(self._handle.submit(work._handle))
         try:
+            self._check_complex(work)
             return self._lend_and_submit(work)
         except BadArgument as error:
             raise self._named(work, error) from None
@@ -128,23 +132,26 @@ class Grid:
             wanted[index] = self._loan(index, array, is_written, wanted)
         buffers = {index: loan.buffer for index, loan in wanted.items()}
         lent = [(index, is_written) for index, array, is_written in arrays if array.size > 0]
-        loans = []
-        for (index, is_written), loan in zip(lent, open_loans.take([wanted[index] for index, _ in lent]), strict=True):
-            buffers[index] = loan.buffer
-            loans.append((loan, is_written))
+        claim = Claim()
         try:
-            pending = self._handle.submit(job._handle(buffers))
+            open_loans.take(claim, [(wanted[index], is_written) for index, is_written in lent])
+            buffers.update((index, loan.buffer) for (index, _), (loan, _) in zip(lent, claim.loans, strict=True))
+            return Future(claim.submit(self._handle, job._handle(buffers)), claim if lent else None)
         except BaseException:
-            release_all(loans, lambda _: None)
+            claim.end()
             raise
-        return Future(pending, loans)
+
+    def _check_complex(self, job: Job) -> None:
+        """The library knows only the size of a complex number, so once for a kernel it is shown their parts."""
+        if (types := job._complex_types()) and types not in job.kernel._suited:
+            self._handle.argument_names(job._with_parts(types)._blank())
+            job.kernel._suited.add(types)
 
     def _named(self, job: Job, error: BadArgument) -> ArgumentError:
         """The library tells the parameters' names only of a job that is otherwise right."""
         name = ""
         with contextlib.suppress(Error):
-            zeros = job._stand_ins(lambda array: Buffer.zeros(array.size, array.dtype))
-            name = f" ({self._handle.argument_names(job._handle(zeros))[error.index]})"
+            name = f" ({self._handle.argument_names(job._blank())[error.index]})"
         return ArgumentError(f"kernel '{job.kernel.name}': argument {error.index}{name}: {error.cause}")
 
     def _table(self) -> Table:

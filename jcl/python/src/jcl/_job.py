@@ -1,7 +1,7 @@
 """Programs, their kernels, and jobs."""
 
+import copy
 import dataclasses
-import operator
 import os
 from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex, TypeAlias, TypedDict, Unpack
@@ -11,11 +11,16 @@ import numpy as np
 from . import _core
 from ._arguments import Argument, Declaration, value_of
 from ._buffer import Buffer, flat_buffer
-from ._elements import Array, element_type
+from ._elements import Array, element_type, sizes_of
 from ._errors import ArgumentError
-from ._reports import Device
+from ._reports import Device, handles_of
 
 Extent: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
+_Types: TypeAlias = tuple[tuple[int, np.dtype[Any]], ...]  # each with its argument's index
+
+
+def _joined(options: str | Sequence[str]) -> str:
+    return options if isinstance(options, str) else " ".join(options)
 
 
 class Program:
@@ -25,14 +30,14 @@ class Program:
         self._handle = handle
 
     @staticmethod
-    def from_source(text: str, options: str = "") -> "Program":
+    def from_source(text: str, options: str | Sequence[str] = "") -> "Program":
         """Includes are sought in the working folder, then in each `-I` folder of `options`."""
-        return Program(_core.Program.from_source(text, options))
+        return Program(_core.Program.from_source(text, _joined(options)))
 
     @staticmethod
-    def from_file(path: str | os.PathLike[str], options: str = "") -> "Program":
+    def from_file(path: str | os.PathLike[str], options: str | Sequence[str] = "") -> "Program":
         """Includes are sought beside the including file, then in each `-I` folder of `options`."""
-        return Program(_core.Program.from_file(os.fspath(path), options))
+        return Program(_core.Program.from_file(os.fspath(path), _joined(options)))
 
     @property
     def name(self) -> str:
@@ -64,21 +69,24 @@ class Kernel:
     program: Program
     name: str
     repeatable: bool | None = None  # None unless it is a reduction
+    _suited: set[_Types] = dataclasses.field(default_factory=set, repr=False, compare=False)
 
 
 class JobOptions(TypedDict, total=False):
-    """What a job may have besides its range and its arguments."""
+    """What a job may have besides its range and its arguments. None stands for the default.
 
-    group: Extent
-    """The size of a work-group, which must divide the range. By default JCL chooses."""
-    offset: Extent
-    """The first global id in each dimension."""
-    devices: Device | Sequence[Device]
-    """Runs on these only."""
-    policy: str
-    """How to share the work: "adaptive", the default, "even", "proportional:1,3", "chunks:4096" and so on."""
-    time_limit: float
-    """Cancels the job once it has run for so many seconds."""
+    group: the size of a work-group, which must divide the range. By default JCL chooses.
+    offset: the first global id in each dimension.
+    devices: runs on these only.
+    policy: how to share the work: "adaptive", the default, "even", "proportional:1,3", "chunks:4096" and so on.
+    time_limit: cancels the job once it has run for so many seconds.
+    """
+
+    group: Extent | None
+    offset: Extent | None
+    devices: Device | Sequence[Device] | None
+    policy: str | None
+    time_limit: float | None
 
 
 _OPTIONS = frozenset(JobOptions.__annotations__)
@@ -87,12 +95,8 @@ _OPTIONS = frozenset(JobOptions.__annotations__)
 def _extent(name: str, given: Extent) -> Sequence[int]:
     if type(given) is int and 0 <= given < 2**64:
         return (given,)
-    try:
-        sizes = [operator.index(size) for size in (given if isinstance(given, Sequence) else [given])]
-    except TypeError:
-        raise ArgumentError(f"the {name} must be one to three integers, and is {given!r}") from None
-    if not sizes or not all(0 <= size < 2**64 for size in sizes):
-        raise ArgumentError(f"the {name} cannot be {given!r}")
+    if not (sizes := sizes_of(name, given)):
+        raise ArgumentError(f"the {name} needs one to three integers")
     return sizes
 
 
@@ -114,35 +118,48 @@ def handle_of(kernel: Kernel, range: Extent, arguments: list[_core.Argument | fl
         return _core.Job.make(program, kernel.name, kernel.repeatable, extent, (), (), arguments)
     if not _OPTIONS.issuperset(options):
         raise TypeError(f"a job has no option '{min(options.keys() - _OPTIONS)}'; there are {sorted(_OPTIONS)}")
-    group = _extent("group", options["group"]) if "group" in options else ()
-    offset = _extent("offset", options["offset"]) if "offset" in options else ()
+    group = () if (given := options.get("group")) is None else _extent("group", given)
+    offset = () if (given := options.get("offset")) is None else _extent("offset", given)
     handle = _core.Job.make(program, kernel.name, kernel.repeatable, extent, group, offset, arguments)
-    if "devices" in options:
-        devices = options["devices"]
-        handle.on([one._handle for one in ([devices] if isinstance(devices, Device) else devices)])
-    if "policy" in options:
-        handle.balance(options["policy"])
-    if "time_limit" in options:
-        handle.time_limit(options["time_limit"])
+    if (devices := options.get("devices")) is not None:
+        handle.on(handles_of(devices))
+    if (policy := options.get("policy")) is not None:
+        handle.balance(policy)
+    if (seconds := options.get("time_limit")) is not None:
+        handle.time_limit(seconds)
     return handle
 
 
 def ready_arguments(args: Sequence[Any]) -> list[_core.Argument | float] | None:
     """None unless all are buffers or Python's own numbers, as in most loops, which need no conversion."""
+    if type(args) is not list and type(args) is not tuple:
+        return None
     try:
         return [one if type(one) is int or type(one) is float else one._argument for one in args]
     except (AttributeError, ArgumentError):
         return None
 
 
+def _data_of(argument: Argument) -> Argument:
+    return argument.data if isinstance(argument, Declaration) else argument
+
+
 class Job:
     """One kernel over one range, with its arguments. The range has one to three dimensions, x first."""
 
     def __init__(self, kernel: Kernel, range: Extent, args: Sequence[Argument] = (), **options: Unpack[JobOptions]):
+        if isinstance(args, np.ndarray | Buffer | Declaration):
+            raise ArgumentError("args is a list of arguments, even if there is only one")
         self.kernel = kernel
         self.range = range
-        self.args = args
+        self.args = list(args)
         self.options = options
+
+    def __copy__(self) -> "Job":
+        return Job(self.kernel, self.range, self.args, **self.options)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Job":
+        return Job(self.kernel, self.range, copy.deepcopy(self.args, memo), **self.options)
 
     def __getstate__(self) -> dict[str, object]:
         """A pickle, like an archive, does not keep the choice of devices."""
@@ -161,7 +178,7 @@ class Job:
         """The NumPy arrays among the arguments, each with its index and whether the kernel may write it."""
         found = []
         for index, argument in enumerate(self.args):
-            data = argument.data if type(argument) is Declaration else argument
+            data = _data_of(argument)
             if isinstance(data, np.ndarray) and (data.ndim > 0 or data is not argument):
                 found.append((index, data, type(argument) is not Declaration or argument.mode != "in_"))
         return found
@@ -183,6 +200,28 @@ class Job:
     def _copies(self) -> dict[int, _core.Buffer]:
         return self._stand_ins(Buffer)
 
+    def _blank(self) -> _core.Job:
+        """With zeros for its arrays, to be checked and not run."""
+        return self._handle(self._stand_ins(lambda array: Buffer.zeros(array.size, array.dtype)))
+
+    def _complex_types(self) -> _Types:
+        """Of its complex data, but for reductions, whose functions name their type."""
+        plain = (None if isinstance(one, Declaration) and one.op else _data_of(one) for one in self.args)
+        return tuple(
+            (index, data.dtype)
+            for index, data in enumerate(plain)
+            if isinstance(data, Buffer | np.ndarray) and data.dtype.kind == "c" and (data.ndim or type(data) is Buffer)
+        )
+
+    def _with_parts(self, types: _Types) -> "Job":
+        """With real zeros in place of that complex data."""
+        job = copy.copy(self)
+        for index, dtype in types:
+            given = self.args[index]
+            parts = Buffer.zeros(2 * getattr(_data_of(given), "size", 0), np.finfo(dtype).dtype)
+            job.args[index] = dataclasses.replace(given, data=parts) if isinstance(given, Declaration) else parts
+        return job
+
     def _handle(self, arrays: dict[int, _core.Buffer]) -> _core.Job:
         """`arrays` has a buffer for each of `_arrays`."""
         arguments: list[_core.Argument | float] = []
@@ -195,7 +234,7 @@ class Job:
 
     @staticmethod
     def _convert(given: Argument, array: _core.Buffer | None) -> _core.Argument:
-        data = given.data if isinstance(given, Declaration) else given
+        data = _data_of(given)
         buffer = data._handle if isinstance(data, Buffer) else array
         if not isinstance(given, Declaration):
             return value_of(given) if buffer is None else _core.Argument.bare(buffer)

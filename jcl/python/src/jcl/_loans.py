@@ -2,17 +2,19 @@
 
 An array is lent to the library as one borrowed buffer from its first job until its last has ended, so that jobs on it
 keep their order, and its data stays on the devices between them.
+
+Ctrl-C can raise between any two steps of the main thread. So a job's claim notes each step before it is taken, and can
+be ended more than once.
 """
 
 import bisect
 import os
-import threading
 from collections.abc import Callable, Sequence
 
 from . import _core
 from ._elements import Array, bytes_of, element_type
 from ._errors import Error
-from ._watcher import when_ended
+from ._watcher import Condition, when_ended
 
 Waiter = Callable[[Error | None], object]
 
@@ -24,18 +26,18 @@ class Loan:
         self.end: int = self.begin + array.nbytes
         self.key = (grid, self.begin, self.end, array.dtype, array.flags.writeable)
         self.buffer = _core.Buffer.borrow(element_type(array.dtype), bytes_of(array), array.flags.writeable)
-        self._jobs = 0
+        self._claims: set[Claim] = set()
         self._fetches = 0
         self._waiters: list[Waiter] = []
 
     def overlaps(self, other: "Loan") -> bool:
         return self.begin < other.end and other.begin < self.end
 
-    def release(self, waiter: Waiter, awaits_others: bool) -> None:
+    def release(self, claim: "Claim", waiter: Waiter, awaits_others: bool) -> None:
         """A job on the array has ended. Calls `waiter` once the array has its results and is the program's again."""
         with open_loans.changed:
-            self._jobs -= 1
-            is_last = self._jobs == 0
+            self._claims.discard(claim)
+            is_last = not self._claims
             self._fetches += is_last
             if is_last or awaits_others:
                 self._waiters.append(waiter)
@@ -48,7 +50,7 @@ class Loan:
     def _fetched(self, fetch: _core.Pending) -> None:
         with open_loans.changed:
             self._fetches -= 1
-            if self._jobs or self._fetches:
+            if self._claims or self._fetches:
                 return
             open_loans.remove(self)
         failure = None
@@ -64,31 +66,31 @@ class OpenLoans:
     """No two of them overlap."""
 
     def __init__(self) -> None:
-        self.changed = threading.Condition()
+        self.changed = Condition()
         self.loans: list[Loan] = []  # by address
 
     def _rival_of(self, loan: Loan) -> Loan | None:
         index = bisect.bisect_left(self.loans, loan.end, key=lambda other: other.begin)
         return self.loans[index - 1] if index > 0 and self.loans[index - 1].overlaps(loan) else None
 
-    def take(self, wanted: Sequence[Loan]) -> list[Loan]:
-        """The loans for one job, each of which must be released. Waits for jobs on other views of the same memory."""
+    def take(self, claim: "Claim", wanted: Sequence[tuple[Loan, bool]]) -> None:
+        """Gives the claim its loans. Waits for jobs on other views of the same memory."""
         with self.changed:
-            self.changed.wait_for(lambda: all((self._rival_of(loan) or loan).key == loan.key for loan in wanted))
-            taken = []
-            for loan in wanted:
-                taken.append(self._rival_of(loan) or loan)
-                taken[-1]._jobs += 1
-                if taken[-1] is loan:
+            self.changed.wait_for(lambda: all((self._rival_of(loan) or loan).key == loan.key for loan, _ in wanted))
+            for loan, is_written in wanted:
+                taken = self._rival_of(loan) or loan
+                claim.loans.append((taken, is_written))
+                taken._claims.add(claim)
+                if taken is loan:
                     bisect.insort(self.loans, loan, key=lambda other: other.begin)
-            return taken
 
     def remove(self, loan: Loan) -> None:
-        del self.loans[bisect.bisect_left(self.loans, loan.begin, key=lambda other: other.begin)]
+        if self._rival_of(loan) is loan:
+            del self.loans[bisect.bisect_left(self.loans, loan.begin, key=lambda other: other.begin)]
         self.changed.notify_all()
 
     def forget(self) -> None:
-        self.changed = threading.Condition()
+        self.changed = Condition()
         self.loans = []
 
 
@@ -96,17 +98,32 @@ open_loans = OpenLoans()
 os.register_at_fork(after_in_child=open_loans.forget)
 
 
-def release_all(loans: Sequence[tuple[Loan, bool]], then: Waiter) -> None:
-    """Releases each loan, and calls `then` with the first failure once all have answered. There must be some."""
-    failures: list[Error | None] = []
-    lock = threading.Lock()
+class Claim:
+    """One job's hold on its arrays, each with whether the job may write it."""
 
-    def answered(failure: Error | None) -> None:
-        with lock:
+    def __init__(self) -> None:
+        self.loans: list[tuple[Loan, bool]] = []
+        self._submitted: list[_core.Pending] = []
+
+    def submit(self, grid: _core.Grid, job: _core.Job) -> _core.Pending:
+        self._submitted.extend(map(grid.submit, [job]))  # no bytecode, and so no Ctrl-C, comes between the two
+        return self._submitted[0]
+
+    def end(self, then: Waiter = lambda _: None) -> None:
+        """Releases the loans once the job, if any, has ended, and calls `then` with their first failure."""
+        if self._submitted:
+            when_ended(self._submitted[0], lambda: self._release(then))
+        else:
+            self._release(then)
+
+    def _release(self, then: Waiter) -> None:
+        loans, self.loans = self.loans, []
+        failures: list[Error | None] = []
+
+        def answered(failure: Error | None) -> None:
             failures.append(failure)
-            if len(failures) < len(loans):
-                return
-        then(next(filter(None, failures), None))
+            if len(failures) == len(loans):
+                then(next(filter(None, failures), None))
 
-    for loan, is_written in loans:
-        loan.release(answered, is_written)
+        for loan, is_written in loans:
+            loan.release(self, answered, is_written)

@@ -3,10 +3,11 @@
 import dataclasses
 import functools
 import html
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from . import _core
+from ._errors import ArgumentError
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,6 +60,13 @@ class Device:
 
 def device_of(handle: _core.Device) -> Device:
     return Device(**handle.describe(), _handle=handle)
+
+
+def handles_of(devices: Device | Sequence[Device]) -> list[_core.Device]:
+    listed = list(devices) if isinstance(devices, Iterable) else [devices]
+    if not all(isinstance(one, Device) for one in listed):
+        raise ArgumentError(f"devices come from grid.devices, unlike {devices!r}")
+    return [one._handle for one in listed]
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,7 +8,7 @@ from ._buffer import Buffer, Region, region_of
 from ._core import Operator
 from ._future import Future
 from ._grid import Grid
-from ._reports import Device, device_of
+from ._reports import Device, device_of, handles_of
 
 Part: TypeAlias = Buffer | Region
 
@@ -25,7 +25,7 @@ class Team:
     """
 
     def __init__(self, grid: Grid, devices: Sequence[Device] | None = None) -> None:
-        self._handle = _core.Team.make(grid._handle, None if devices is None else [one._handle for one in devices])
+        self._handle = _core.Team.make(grid._handle, None if devices is None else handles_of(devices))
         self.devices = [device_of(self._handle.device(rank)) for rank in range(self._handle.size())]
 
     def __len__(self) -> int:
