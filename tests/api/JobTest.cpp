@@ -1,5 +1,6 @@
 #include <tests/api/LocalGrid.h>
 
+#include <latch>
 #include <thread>
 
 namespace jcl::test {
@@ -22,6 +23,32 @@ TEST_F(Jobs, ReportWhoRanWhatAndTheBytesMoved) {
     EXPECT_EQ(report.devices()[1].bytesIn(), 1024U);
     EXPECT_GT(report.devices()[1].busySeconds(), 0);
     EXPECT_EQ(grid.report().devices()[1].bytesOut(), 1024U);
+}
+
+TEST_F(Jobs, ReportTheTimeOfAKernelThatHasBecomeSlow) {
+    const Buffer<int> data(1);
+    const auto spin = [&](unsigned rounds) {
+        return grid.submit(Job(basics.kernel("spin")).range(1).args(rounds, inOut(data, slice())).on(pocl)).get();
+    };
+    for (int i = 0; i < 40; ++i)
+        spin(1);
+    const Report slow = spin(1U << 27);
+    EXPECT_GT(slow.devices()[0].busySeconds(), slow.seconds() / 20);
+}
+
+TEST_F(Jobs, AFetchCallsBackOnceTheBytesAreHere) {
+    const Buffer<int> data(counting(100));
+    grid.submit(add(5, data).on(oclgrind));
+    const Future fetch = data.fetchBytes(40, 8);
+    const auto called = std::make_shared<std::latch>(2);
+    fetch.whenEnded([called] { called->count_down(); });
+    fetch.get();
+    fetch.whenEnded([called] { called->count_down(); });
+    called->wait();
+    EXPECT_EQ(grid.report().devices()[1].bytesToClient(), 8U);
+    std::vector<int> part(2);
+    data.read(part, 10);
+    EXPECT_THAT(part, ElementsAre(15, 16));
 }
 
 TEST_F(Jobs, ReadsAndWritesTakeTheirTurns) {

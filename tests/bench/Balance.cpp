@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <atomic>
 #include <future>
+#include <span>
 
 namespace jcl::benchmarks {
 namespace {
@@ -39,7 +40,9 @@ public:
         std::vector<cli::Contender> contenders = eachAlone();
         const std::size_t devices = contenders.size();
         contenders.push_back({"each alone, all at the same time", allAtOnce(contenders)});
-        contenders.push_back({"together, even shares", runOf(_reference, {.policy = even()}, _items / 2)});
+        for (const std::string policy : {"even", "proportional", "chunks", "nonuniform"})
+            contenders.push_back({"together, " + policy, runOf(_reference, {.policy = Policy::parse(policy)}, _items)});
+        const std::size_t adaptive = contenders.size();
         const Run together = runOf(_tested, {}, _items);
         contenders.push_back({"together, repeated", [&] { return cli::median({together(), together(), together()}); }});
         if (_work.sample == "mandelbrot") // which has no input to prepare
@@ -54,12 +57,15 @@ public:
                 sum += row.figure;
             else
                 row.baseline = sum;
-            if (i > devices + 1)
-                row.target = Target::ratioAtLeast(0.92);
+            if (i >= adaptive)
+                row.target = Target::ratioAtLeast(0.95);
             table.add(row);
             if (row.target)
                 table.add({"  the same, against all at the same time", row.unit, row.figure, 1 / seconds[devices]});
         }
+        const double bestFixed = std::ranges::min(std::span(seconds).first(adaptive).subspan(devices + 1));
+        table.add({"adaptive, against the best fixed policy", "M items/s", 1 / seconds[adaptive], 1 / bestFixed,
+                   Target::ratioAtLeast(0.97)});
         for (const auto& check : _checks)
             check();
     }

@@ -195,6 +195,12 @@ TEST_F(Checkpointed, OneOfVersion1StillResumes) {
     EXPECT_THAT(valuesOf<int>(data::load(at("old/sums.npy"))), testing::ElementsAre(45, 55));
 }
 
+TEST_F(Checkpointed, OneOfVersion1StillKnowsItsOwnSave) {
+    fs::copy(fixture("checkpoint-1-replaced-input"), at("old"), fs::copy_options::recursive);
+    EXPECT_THAT(jcl({"run", at("old/job.json"), "--checkpoint", at("old"), "--resume"}).err,
+                HasSubstr("has finished already"));
+}
+
 TEST_F(Checkpointed, WrongFlagsAreNamed) {
     EXPECT_THAT(jcl({"run", at("job.json"), "--resume"}).err, HasSubstr("--resume needs --checkpoint DIR"));
     EXPECT_THAT(runCommand(commandWith({"--checkpoint-every=5m"})).err, AllOf(HasSubstr("seconds"), HasSubstr("5m")));

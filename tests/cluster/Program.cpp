@@ -131,10 +131,11 @@ void shuffled(const std::string& seed) {
         const std::size_t x = below(buffers.size());
         const std::size_t y = (x + 1 + below(buffers.size() - 1)) % buffers.size();
         const cl::CommandQueue& queue = grid.queues[below(8) != 0 ? homes[x] : below(grid.queues.size())];
-        const std::size_t count = 1 + below(size);
-        const std::size_t from = below(size - count + 1);
-        const std::size_t to = below(size - count + 1);
-        const auto value = static_cast<cl_uint>(generator());
+        const bool isUsual = below(2) == 0; // so that commands repeat, and reuse their plans
+        const std::size_t count = isUsual ? size / 2 : 1 + below(size);
+        const std::size_t from = isUsual ? count : below(size - count + 1);
+        const std::size_t to = isUsual ? 0 : below(size - count + 1);
+        const auto value = static_cast<cl_uint>(isUsual ? below(2) : generator());
         cl::Event event;
         cl::Event* wanted = below(16) == 0 ? &event : nullptr;
         if (const std::size_t kind = below(40); kind < 16) {

@@ -227,6 +227,21 @@ TEST_F(Virtual, KeepsTheAnswerThroughMapsAndTheLossOfEachWorkerThatItUses) {
     EXPECT_NO_THROW(std::ignore = built("kernel void later(int x) {}"));
 }
 
+TEST_F(Virtual, KeepsWhatIsWrittenToAMapWhileItsWorkerIsLost) {
+    constexpr std::size_t count = 20'000;
+    const cl::Buffer buffer = bufferOf(Ints(count, 1));
+    const auto used = workersUsedBy([&] { step(queues[0], buffer, 3, 1).wait(); });
+    auto* mapped = static_cast<cl_int*>(
+        queues[0].enqueueMapBuffer(buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, count * sizeof(cl_int)));
+    const int victim = (used.empty() ? &cluster().workers().front() : used.front())->pid();
+    kill(victim, SIGKILL);
+    system::awaitSignal(victim);
+    std::for_each(mapped, mapped + count, [](cl_int& value) { value += 10; });
+    queues[0].enqueueUnmapMemObject(buffer, mapped);
+    step(queues[0], buffer, 2, 0);
+    EXPECT_THAT(contentsOf(buffer), Each(28));
+}
+
 TEST_F(Virtual, AKernelThatCrashesFailsAndTheProgramGoesOn) {
     const cl::Buffer kept = bufferOf({1});
     step(queues[0], kept, 5, 0);
