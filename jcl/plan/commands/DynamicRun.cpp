@@ -109,6 +109,10 @@ bool DynamicRun::advance() {
 
 bool DynamicRun::start(const ChunkScheduler::Chunk& chunk) {
     const Candidate& candidate = *_job.find(chunk.device);
+    // A device that ends its build would wait for a chunk that runs on the merged buffers themselves.
+    if (_work.merges() && chunk.expectedSeconds > 4 * _grid.options.tuning.cautiousChunk &&
+        std::ranges::any_of(_job.building(), [this](DeviceId device) { return repays(device); }))
+        _chunks.shareBuffers();
     // After a speculative chunk the device may never get another, so its windows do not cover the whole job.
     const bool everywhere = candidate.maxUnits == _work.units && !chunk.speculative;
     Chunk planned{candidate, chunk.span, everywhere ? _work.all() : chunk.span, chunk.expectedSeconds,

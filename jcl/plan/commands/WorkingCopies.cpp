@@ -6,6 +6,8 @@
 namespace jcl::plan {
 
 void WorkingCopies::begin() {
+    if (inUse())
+        return;
     const std::vector<CallArgument>& arguments = _job.work().call->arguments;
     const auto isList = [](const BufferAccess& access) { return access.merging()->way == Merging::Way::Appended; };
     for (const CallArgument& argument : arguments) {
