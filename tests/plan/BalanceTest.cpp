@@ -1,6 +1,7 @@
 // The times here are the simulator's, so they are exact and say nothing of this machine.
 
 #include <jcl/plan/geometry/Partition.h>
+#include <jcl/plan/policy/ChunkScheduler.h>
 #include <tests/plan/Simulator.h>
 
 #include <gmock/gmock.h>
@@ -138,6 +139,16 @@ TEST(Adaptive, DoesWithoutADeviceThatRefusesMemory) {
     Rig rig{{.refusesMemory = true}, {}};
     for (int run = 0; run < 3; ++run)
         EXPECT_EQ(rig.shareOf(1), 1);
+}
+
+TEST(Adaptive, QueuesNoSecondLongChunkWhileAnotherDeviceBuilds) {
+    const Tuning tuning;
+    const Member member{};
+    ChunkScheduler scheduler(tuning, 4, {}, false, {});
+    scheduler.join({.device = {0}, .maxUnits = 4, .member = &member}, 1.5, {});
+    EXPECT_TRUE(scheduler.next(0, true));
+    EXPECT_FALSE(scheduler.next(0, true));
+    EXPECT_TRUE(scheduler.next(0, false));
 }
 
 TEST(Windows, StayFewForManyScatteredJobs) {

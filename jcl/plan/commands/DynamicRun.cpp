@@ -110,7 +110,7 @@ bool DynamicRun::advance() {
 bool DynamicRun::start(const ChunkScheduler::Chunk& chunk) {
     const Candidate& candidate = *_job.find(chunk.device);
     // A device that ends its build would wait for a chunk that runs on the merged buffers themselves.
-    if (_work.merges() && chunk.expectedSeconds > 4 * _grid.options.tuning.cautiousChunk &&
+    if (_work.merges() && chunk.expectedSeconds > _grid.options.tuning.longChunk &&
         std::ranges::any_of(_job.building(), [this](DeviceId device) { return repays(device); }))
         _chunks.shareBuffers();
     // After a speculative chunk the device may never get another, so its windows do not cover the whole job.

@@ -29,6 +29,7 @@ struct Tuning {
     double shortestChunk = 0.001;  ///< Seconds, below which a chunk's overhead shows.
     double longestChunk = 0.25;    ///< Seconds, so that progress is seen and a cancel is prompt.
     double cautiousChunk = 0.02;   ///< Seconds, while a device that is still unknown may be far faster.
+    double longChunk = 0.08;       ///< Seconds, above which a chunk must not keep such a device from its share.
     double chunkGrowth = 4;        ///< The most by which a chunk exceeds the last that ended.
 
     // Placing unsplit jobs.

@@ -179,7 +179,7 @@ bool ChunkScheduler::risky(const DeviceQueue& queue, double expectedSeconds, boo
     const auto farAhead = [&](const DeviceQueue& other) {
         return other.unitsDone > 16 * (queue.unitsDone + queue.candidate.wave);
     };
-    return expectedSeconds == 0 || (cautious && expectedSeconds > 4 * _tuning.cautiousChunk) ||
+    return expectedSeconds == 0 || (cautious && expectedSeconds > _tuning.longChunk) ||
            std::ranges::any_of(_devices, farAhead);
 }
 
@@ -187,8 +187,10 @@ std::optional<ChunkScheduler::Chunk> ChunkScheduler::next(double now, bool other
     for (std::size_t busy = 0; busy < mostPendingChunks && _queued > 0; ++busy) {
         for (DeviceQueue& queue : _devices) {
             const bool cautious = othersMayJoin || mayBeOutrun(queue, now);
+            // A chunk that queued behind a long one would gain little, and be lost to a device that is about to join.
+            const std::size_t depth = othersMayJoin && queue.secondsFor(1) > _tuning.longChunk ? 1 : queue.depth();
             const std::uint64_t wanted =
-                queue.running.size() == busy && busy < queue.depth() ? sizeFor(queue, now, cautious) : 0;
+                queue.running.size() == busy && busy < depth ? sizeFor(queue, now, cautious) : 0;
             // A speculative chunk runs alone on its device: if orphaned, it would delay the chunks behind it.
             const bool speculative = _mayRunTwice && risky(queue, queue.secondsFor(wanted), cautious);
             if (wanted == 0 || (busy > 0 && (speculative || queue.running.back().speculative)))
