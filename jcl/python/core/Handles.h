@@ -48,7 +48,7 @@ inline Region regionOf(const RegionTuple& region) {
 
 /// Drivers' names and logs need not be UTF-8.
 inline nb::str textOf(std::string_view text) {
-    return nb::steal<nb::str>(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+    return nb::steal<nb::str>(PyUnicode_DecodeUTF8(std::to_address(text.begin()), std::ssize(text), "replace"));
 }
 
 template <class Object> nb::bytes archiveOf(const Object& object) {
