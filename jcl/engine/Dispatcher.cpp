@@ -60,7 +60,9 @@ std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
         Outbox& outbox = _outboxes[instruction->location.device().value];
         if (_abandoned.contains(instruction->id))
             outbox.batch.abandoned.push_back(instruction->id);
-        outbox.due = outbox.due || !isShortLaunch(*instruction) ||
+        // A held launch goes once a sent instruction ends. One that was planned after it may be waiting for it.
+        outbox.latest = std::max(outbox.latest, instruction->id);
+        outbox.due = outbox.due || !isShortLaunch(*instruction) || instruction->id != outbox.latest ||
                      outbox.batch.instructions.size() + 1 >= std::min(outbox.sent, mostHeld);
         outbox.batch.instructions.push_back(std::move(*instruction));
     }

@@ -37,6 +37,7 @@ private:
         protocol::Batch batch = {};
         std::size_t sent = 0; // instructions sent and not ended
         bool due = false;
+        protocol::InstructionId latest = {}; // of those that were sent or are held
     };
 
     const bool _logs;
