@@ -32,7 +32,7 @@ public:
     /// Like `start`, for all of a job that repeats the one of that plan.
     void repeat(const PlanCache::Plan& plan, double expectedSeconds);
 
-    /// Call once, before chunks go to a second device.
+    /// Call before chunks go to a second device. Later calls do nothing.
     void shareBuffers() {
         if (_work.merges())
             _copies->begin();
