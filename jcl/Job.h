@@ -8,6 +8,7 @@
 #include <chrono>
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -31,16 +32,19 @@ public:
     Job& range(std::size_t x);
     Job& range(std::size_t x, std::size_t y);                ///< \copydoc range(std::size_t)
     Job& range(std::size_t x, std::size_t y, std::size_t z); ///< \copydoc range(std::size_t)
+    Job& range(std::span<const std::size_t> sizes);          ///< \copydoc range(std::size_t)
 
     /// The size of a work-group, which must divide the range. With none, JCL chooses.
     Job& group(std::size_t x);
     Job& group(std::size_t x, std::size_t y);                ///< \copydoc group(std::size_t)
     Job& group(std::size_t x, std::size_t y, std::size_t z); ///< \copydoc group(std::size_t)
+    Job& group(std::span<const std::size_t> sizes);          ///< \copydoc group(std::size_t)
 
     /// The first global id in each dimension.
     Job& offset(std::size_t x);
     Job& offset(std::size_t x, std::size_t y);                ///< \copydoc offset(std::size_t)
     Job& offset(std::size_t x, std::size_t y, std::size_t z); ///< \copydoc offset(std::size_t)
+    Job& offset(std::span<const std::size_t> sizes);          ///< \copydoc offset(std::size_t)
 
     /// Replaces all the arguments.
     template <class... Values> Job& args(const Values&... values) { return setArguments({Argument(values)...}); }

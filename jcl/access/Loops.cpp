@@ -1,5 +1,7 @@
 #include <jcl/access/Loops.h>
 
+#include <utility>
+
 namespace jcl::access {
 namespace {
 
@@ -63,9 +65,12 @@ void boundLoops(LaunchContext& launch) {
     const std::vector<Node>& nodes = launch.kernel.nodes;
     for (LoopId loop = 0; loop < launch.kernel.loops.size(); ++loop) {
         boundCounter(launch, loop);
-        for (NodeId id = 0; id < nodes.size(); ++id) {
-            if (nodes[id].op == Op::Carried && nodes[id].value == loop)
-                boundCarried(launch, id);
+        // One value may be taken from another that is bounded only after it.
+        for (std::size_t known = SIZE_MAX; std::exchange(known, launch.carried.size()) != launch.carried.size();) {
+            for (NodeId id = 0; id < nodes.size(); ++id) {
+                if (nodes[id].op == Op::Carried && nodes[id].value == loop && !launch.carried.contains(id))
+                    boundCarried(launch, id);
+            }
         }
     }
 }

@@ -39,7 +39,7 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     const bool replicated = engine->rounds() != nullptr;
     if (!replicated) {
         engine->setReconnector(std::make_unique<engine::Reconnector>(
-            *engine, std::move(connector), [devices](const auto& info) { devices->add({info}); }));
+            *engine, std::move(connector), [devices](const auto& joined) { devices->add({joined.info}); }));
         engine->reconnector().start();
     }
     if (replicated || std::ranges::count(*devices->current(), protocol::localWorker, &Device::worker) != 0)

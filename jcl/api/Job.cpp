@@ -19,49 +19,63 @@ Job::State& Job::edit() {
     return *_state;
 }
 
-Job& Job::range(std::size_t x) {
-    edit().range = {x};
+static void requireDimensions(const char* name, std::size_t count) {
+    if (count < 1 || count > 3)
+        throw ArgumentError(fmt::format("{} has {} dimensions, and must have one to three", name, count));
+}
+
+Job& Job::range(std::span<const std::size_t> sizes) {
+    requireDimensions("the range", sizes.size());
+    edit().range.assign(sizes.begin(), sizes.end());
     return *this;
+}
+
+Job& Job::range(std::size_t x) {
+    return range(std::array{x});
 }
 
 Job& Job::range(std::size_t x, std::size_t y) {
-    edit().range = {x, y};
-    return *this;
+    return range(std::array{x, y});
 }
 
 Job& Job::range(std::size_t x, std::size_t y, std::size_t z) {
-    edit().range = {x, y, z};
+    return range(std::array{x, y, z});
+}
+
+Job& Job::group(std::span<const std::size_t> sizes) {
+    requireDimensions("the group", sizes.size());
+    edit().group.assign(sizes.begin(), sizes.end());
     return *this;
 }
 
 Job& Job::group(std::size_t x) {
-    edit().group = {x};
-    return *this;
+    return group(std::array{x});
 }
 
 Job& Job::group(std::size_t x, std::size_t y) {
-    edit().group = {x, y};
-    return *this;
+    return group(std::array{x, y});
 }
 
 Job& Job::group(std::size_t x, std::size_t y, std::size_t z) {
-    edit().group = {x, y, z};
+    return group(std::array{x, y, z});
+}
+
+Job& Job::offset(std::span<const std::size_t> sizes) {
+    requireDimensions("the offset", sizes.size());
+    edit().offset.assign(sizes.begin(), sizes.end());
     return *this;
 }
 
 Job& Job::offset(std::size_t x) {
-    edit().offset = {x};
-    return *this;
+    return offset(std::array{x});
 }
 
 Job& Job::offset(std::size_t x, std::size_t y) {
-    edit().offset = {x, y};
-    return *this;
+    return offset(std::array{x, y});
 }
 
 Job& Job::offset(std::size_t x, std::size_t y, std::size_t z) {
-    edit().offset = {x, y, z};
-    return *this;
+    return offset(std::array{x, y, z});
 }
 
 Job& Job::setArguments(const std::vector<Argument>& values) {

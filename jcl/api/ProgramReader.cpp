@@ -52,6 +52,7 @@ public:
 
     Readings take() {
         _readings.unit.options = _options;
+        _readings.devices = _devices;
         return std::move(_readings);
     }
 
@@ -133,6 +134,18 @@ std::vector<std::string> textsOf(const ProgramSource::Unit& unit) {
             all.push_back(reading.text);
     }
     return all;
+}
+
+void shareReadings(ProgramSource::Unit& unit, const ProgramSource::Unit& other) {
+    const auto unpadded = [](std::string_view text) {
+        return text.substr(std::min(text.find_first_not_of('\n'), text.size()));
+    };
+    for (const protocol::Reading& theirs : other.readings) {
+        for (protocol::Reading& own : unit.readings) {
+            if (!own.failed && !own.conditions.empty() && unpadded(own.text) == unpadded(theirs.text))
+                own.conditions.insert(own.conditions.end(), theirs.conditions.begin(), theirs.conditions.end());
+        }
+    }
 }
 
 Readings ProgramReader::read(engine::Engine& engine, const std::vector<DeviceId>& devices, const std::string& options,

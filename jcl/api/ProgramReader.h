@@ -18,9 +18,13 @@ struct Readings {
     protocol::ProgramSource::Unit unit;
     source::LineMap lines;
     std::string warnings = {};
+    std::vector<protocol::DeviceId> devices = {}; ///< Those that were asked.
 };
 
 std::vector<std::string> textsOf(const protocol::ProgramSource::Unit& unit);
+
+/// Adds the conditions of the readings in `other` to those of the unit that have the same text.
+void shareReadings(protocol::ProgramSource::Unit& unit, const protocol::ProgramSource::Unit& other);
 
 /// Preprocesses programs for the devices of one grid, and keeps the macros that it has asked them for. Thread-safe.
 class ProgramReader {

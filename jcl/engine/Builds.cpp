@@ -24,6 +24,27 @@ const plan::ProgramBuilds& Engine::ensureLoaded(const std::shared_ptr<const Prog
     return *_planner.programs().find(source->id);
 }
 
+/// Takes a build whose device was absent when its program was preprocessed, and sends it once that is made up for. The
+/// planner sees only a slow build: it issues nothing that follows one before it has ended.
+bool Engine::holdsForReading(protocol::Instruction& instruction) {
+    const auto* build = std::get_if<protocol::Build>(&instruction.operation);
+    if (build == nullptr || !build->source->late ||
+        std::ranges::count(build->source->late->served, instruction.location.device()) != 0)
+        return false;
+    if (!_lateReader)
+        _lateReader.emplace(1);
+    _lateReader->post([this, held = std::move(instruction)]() mutable {
+        std::shared_ptr<const ProgramSource>& source = std::get<protocol::Build>(held.operation).source;
+        const auto extended = std::make_shared<ProgramSource>(*source);
+        source->late->extend(held.location.device(), extended->units);
+        source = extended;
+        const std::lock_guard lock(_mutex);
+        _dispatcher.add(std::move(held));
+        _dispatcher.dispatch(true);
+    });
+    return true;
+}
+
 /// Waits until one of the pending builds on these devices has ended, or its device is lost.
 void Engine::awaitBuild(Lock& lock, protocol::ProgramId program, const std::vector<DeviceId>& devices) {
     const auto pending = [&] {

@@ -3,6 +3,7 @@
 #include <jcl/engine/Endpoints.h>
 #include <jcl/engine/replica/RankDevices.h>
 #include <jcl/launch/Platforms.h>
+#include <jcl/plan/policy/RunTimes.h>
 #include <jcl/settings/DeviceFilter.h>
 #include <jcl/settings/DeviceLimits.h>
 #include <jcl/system/Cores.h>
@@ -137,14 +138,49 @@ Connections Connector::open(const std::vector<Request>& requests) {
     return result;
 }
 
-Connections Connector::openAll() {
+bool Connector::isWeak(std::size_t device) const {
+    const auto powerOf = [this](std::size_t index) { return plan::powerOf(_devices[index], UINT64_MAX); };
+    for (std::size_t other = 0; other < _devices.size(); ++other) {
+        if (powerOf(other) > plan::Tuning().slowFactor * powerOf(device) &&
+            (_origins[other].first == _origins[device].first || _origins[other].first->isHere()))
+            return true;
+    }
+    return false;
+}
+
+/// Returns the number of the others.
+std::size_t Connector::moveWeakToEnd() {
+    std::size_t others = _devices.size();
+    for (std::size_t index = others; index-- > 0;) {
+        const auto moveBehindOthers = [&](auto& list) {
+            const auto place = list.begin() + static_cast<std::ptrdiff_t>(index);
+            std::rotate(place, place + 1, list.begin() + static_cast<std::ptrdiff_t>(others));
+        };
+        if (!isWeak(index))
+            continue;
+        moveBehindOthers(_devices);
+        moveBehindOthers(_origins);
+        --others;
+    }
+    return others;
+}
+
+Connections Connector::openAll(bool defersWeak) {
     _opened = 0; // after a call that threw
-    std::vector<Request> requests;
-    while (requests.size() < _devices.size())
-        requests.push_back({requests.size()});
-    Connections result = open(requests);
-    const bool mayLack = !_gridContext->settings.requiresAll() &&
-                         std::ranges::count(result.devices, nullptr, &Connections::Device::link) < std::ssize(requests);
+    const auto openUpTo = [this](std::size_t end) {
+        std::vector<Request> requests;
+        while (_opened + requests.size() < end)
+            requests.push_back({_opened + requests.size()});
+        return open(requests);
+    };
+    Connections result = openUpTo(defersWeak && !_rankDevices ? moveWeakToEnd() : _devices.size());
+    const auto failures = [&] { return std::ranges::count(result.devices, nullptr, &Connections::Device::link); };
+    if (failures() > 0 && _opened < _devices.size())
+        std::ranges::copy(openUpTo(_devices.size()).devices, std::back_inserter(result.devices));
+    for (; _devices.size() > _opened; _devices.pop_back(), _origins.pop_back())
+        _deferring.insert(_origins.back().first);
+
+    const bool mayLack = !_gridContext->settings.requiresAll() && failures() < std::ssize(result.devices);
     for (const Connections::Device& device : result.devices) {
         if (device.link)
             continue;

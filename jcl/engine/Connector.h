@@ -3,6 +3,7 @@
 #include <jcl/engine/WorkerEndpoint.h>
 
 #include <list>
+#include <set>
 
 namespace jcl::engine {
 
@@ -30,19 +31,25 @@ public:
     /// Gets an executor for each request. They must join an engine in this order, after all that were opened before.
     Connections open(const std::vector<Request>& requests);
     /// Opens `devices()`. Throws if none can be opened, or one cannot and all are required.
-    Connections openAll();
+    ///
+    /// With `defersWeak`, those that are far weaker than one that is as near are taken out of `devices()` instead, and
+    /// left to the `Reconnector`. Opening them would cost a short program more than they could save it.
+    Connections openAll(bool defersWeak = false);
 
 private:
     friend class Reconnector;
 
     void reachAll();
     void choose();
+    [[nodiscard]] bool isWeak(std::size_t device) const;
+    std::size_t moveWeakToEnd();
 
     std::shared_ptr<GridContext> _gridContext;
     std::list<WorkerEndpoint> _endpoints;
     std::shared_ptr<RankDevices> _rankDevices; // null unless replicated; there are then no endpoints
     std::vector<protocol::DeviceInfo> _devices;
     std::vector<std::pair<WorkerEndpoint*, std::size_t>> _origins; // each device's endpoint and index there
+    std::set<const WorkerEndpoint*> _deferring;                    // the endpoints that have deferred devices
     std::uint64_t _opened = 0;
 };
 

@@ -99,7 +99,8 @@ void Engine::join(const Connections& connections, const Joining& joining) {
         if (_closed)
             return;
         if (joining)
-            joining(device.info);
+            joining(device);
+        _hasSeveralMembers = id.value > 0;
         _sharesMemory = _sharesMemory || device.info.sharesMemory;
         _isAllNear = _isAllNear && (device.info.isLocal() || device.info.sharesMemory || device.contact.loopback);
         _dispatcher.addLink(device.link);
@@ -228,8 +229,10 @@ void Engine::carryOut(double now, bool urgent) {
     for (auto next = output.instructions.begin(); _tracer && next != output.instructions.end(); ++next)
         _tracer->issued(*next);
     _source->filter(output);
-    for (Instruction& instruction : output.instructions)
-        _dispatcher.add(std::move(instruction));
+    for (Instruction& instruction : output.instructions) {
+        if (!holdsForReading(instruction))
+            _dispatcher.add(std::move(instruction));
+    }
     for (const auto& [device, id] : output.abandoned)
         _dispatcher.abandon(device, id);
     dispatch(urgent);

@@ -8,6 +8,7 @@
 #include <jcl/plan/Planner.h>
 #include <jcl/settings/Settings.h>
 #include <jcl/system/Fork.h>
+#include <jcl/system/TaskPool.h>
 #include <transport/Ranks.h>
 
 namespace jcl::engine {
@@ -39,7 +40,7 @@ public:
 
     /// Adds the devices under the next ids. Waits briefly for their executors to connect, so that the first jobs need
     /// no relay. `joining` is called for each under the engine's lock, so that no command can name a device too early.
-    using Joining = std::function<void(const protocol::DeviceInfo&)>;
+    using Joining = std::function<void(const Connections::Device&)>;
     void join(const Connections& connections, const Joining& joining = {});
 
     /// The reconnector brings devices in until the grid closes.
@@ -80,6 +81,9 @@ public:
 
     /// Whether the client's copy of a new buffer should be in shared memory.
     [[nodiscard]] bool sharesMemory() const { return _sharesMemory; }
+
+    /// Whether a second member has ever joined.
+    [[nodiscard]] bool hasSeveralMembers() const { return _hasSeveralMembers; }
 
     /// Whether no member has been on another machine.
     [[nodiscard]] bool isAllNear() const { return _isAllNear; }
@@ -167,6 +171,7 @@ private:
               const std::vector<protocol::DeviceId>& devices);
     const plan::ProgramBuilds& ensureLoaded(const std::shared_ptr<const protocol::ProgramSource>& source,
                                             const std::vector<protocol::DeviceId>& devices);
+    bool holdsForReading(protocol::Instruction& instruction);
     void explain(const protocol::Outcome& outcome) const;
     void carryOut(double now, bool urgent);
     bool findStandIns(std::vector<protocol::DeviceId>& devices, Lock& lock);
@@ -188,6 +193,7 @@ private:
     bool _closed = false;
     std::atomic<bool> _sharesMemory = false;
     std::atomic<bool> _isAllNear = true;
+    std::atomic<bool> _hasSeveralMembers = false;
     HostLink _host;
     std::unique_ptr<Reconnector> _reconnector;
     protocol::TaskId _lastTask;
@@ -197,6 +203,7 @@ private:
     std::unique_ptr<HistoryWriter> _historyWriter; // null if the history is off
     RankRounds* _rounds = nullptr;                 // `_source`, in a replicated program
     std::unique_ptr<CompletionSource> _source;
+    std::optional<system::TaskPool> _lateReader; // started on demand
 };
 
 } // namespace jcl::engine

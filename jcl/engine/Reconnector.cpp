@@ -18,6 +18,7 @@ Reconnector::Reconnector(Engine& engine, Connector connector, Engine::Joining jo
         if (endpoint.inProcess())
             continue;
         WorkerState& state = _workers.emplace_back(WorkerState{&endpoint});
+        state.deferred = _connector._deferring.contains(&endpoint);
         for (protocol::DeviceId id; id.value < _connector._origins.size(); ++id.value) {
             if (const auto [origin, index] = _connector._origins[id.value]; origin == &endpoint)
                 state.deviceIds[index] = id;
@@ -30,8 +31,8 @@ void Reconnector::start() {
     {
         const std::lock_guard lock(_mutex);
         for (WorkerState& state : _workers) {
-            if (!state.thread.joinable() && state.endpoint->devices().empty())
-                requestAttempt(state, true);
+            if (!state.thread.joinable() && (state.deferred || state.endpoint->devices().empty()))
+                requestAttempt(state, !state.deferred);
         }
     }
     for (protocol::DeviceId id; id.value < members.size(); ++id.value) {
@@ -51,8 +52,21 @@ void Reconnector::stop() {
         state.thread = {};
 }
 
+bool Reconnector::joinDeferred() {
+    const auto isMissing = [](const WorkerState& state) { return state.deferred && state.attempts == 0; };
+    std::unique_lock lock(_mutex);
+    if (std::ranges::none_of(_workers, isMissing))
+        return false;
+    _defers = false;
+    _changed.notify_all();
+    _changed.wait(lock, [&] { return std::ranges::none_of(_workers, isMissing); });
+    return true;
+}
+
 void Reconnector::lost(protocol::DeviceId device, bool told) {
     const std::lock_guard lock(_mutex);
+    _defers = false;
+    _changed.notify_all();
     for (WorkerState& state : _workers) {
         if (std::erase_if(state.deviceIds, [&](const auto& entry) { return entry.second == device; }) != 0)
             requestAttempt(state, told);
@@ -69,8 +83,10 @@ void Reconnector::requestAttempt(WorkerState& state, bool missed) {
 
 void Reconnector::retryLoop(WorkerState& state, const std::stop_token& stop) {
     constexpr auto shortestPause = 100ms;
+    constexpr auto deferral = 1s; // by then the cost of opening a device hardly shows
     system::useShortTimeSlice();
     std::unique_lock lock(_mutex);
+    _changed.wait_for(lock, stop, deferral, [&] { return !state.deferred || !_defers; });
     for (auto pause = shortestPause; _changed.wait(lock, stop, [&] { return state.attemptDue; }) && !_stopped;) {
         const auto began = std::chrono::steady_clock::now();
         state.attemptDue = false;

@@ -8,7 +8,7 @@
 namespace jcl::engine {
 
 /// Brings workers into a running grid: those that were absent or lost, as soon as they answer, and those that are
-/// added. Thread-safe.
+/// added. Deferred devices join after a while, or as soon as a member is lost. Thread-safe.
 class Reconnector {
 public:
     /// Takes over the connector, all of whose devices have joined the engine.
@@ -22,6 +22,9 @@ public:
     /// Does not block or call the engine. If the user was `told` of the loss, the worker's return is announced too.
     void lost(protocol::DeviceId device, bool told = true);
 
+    /// Waits until the deferred devices have joined or failed to. Returns whether any was still missing.
+    bool joinDeferred();
+
     /// Returns the ids of the worker's devices. Throws if it does not answer, or has none for the grid.
     std::vector<protocol::DeviceId> add(const std::string& worker);
 
@@ -31,7 +34,8 @@ private:
         bool added = false; // by `add`; it is given up if its first attempt connects no device
         std::map<std::size_t, protocol::DeviceId> deviceIds = {}; // of its devices that are not lost, by their index
         bool attemptDue = false;
-        bool missed = false; // the user was told of its absence
+        bool deferred = false; // its first attempt is for deferred devices
+        bool missed = false;   // the user was told of its absence
         std::size_t attempts = 0;
         std::string failure = {}; // of the last attempt
         std::jthread thread = {};
@@ -51,6 +55,7 @@ private:
     std::mutex _mutex;   // last
     std::condition_variable_any _changed;
     std::list<WorkerState> _workers;
+    bool _defers = true;
     bool _stopped = false;
 };
 

@@ -20,8 +20,7 @@ DeviceSource::DeviceSource(const protocol::ProgramSource& source, DeviceMacros& 
             return one.conditions.empty() || std::ranges::any_of(one.conditions, holds);
         });
         if (reading == unit.readings.end())
-            throw BuildError(
-                "it joined after the program was preprocessed, and has other macros than the devices before it");
+            throw BuildError("it joined after the program was built, and has other macros than the devices before it");
         if (reading->failed)
             throw BuildError(reading->text);
         bytes += units.emplace_back(Unit{reading->text, unit.options}).text.size();

@@ -22,8 +22,17 @@ double BuildTimes::longest(protocol::ProgramId program) const {
 void BuildTimes::add(protocol::ProgramId program, double seconds) const {
     if (seconds <= longest(program))
         return;
-    system::makeCacheFolder(_folder);
+
     system::saveCached(pathOf(program), fmt::format("{:.0f}\n", (1e3 * seconds) + 1));
+}
+
+void BuildTimes::markRepaid(protocol::ProgramId program) const {
+    system::saveCached(pathOf(program) += ".repaid", "");
+}
+
+bool BuildTimes::takeRepaid(protocol::ProgramId program) const {
+    std::error_code ignored;
+    return std::filesystem::remove(pathOf(program) += ".repaid", ignored);
 }
 
 } // namespace jcl::icd

@@ -17,6 +17,11 @@ public:
 
     void add(protocol::ProgramId program, double seconds) const;
 
+    /// Records that this run has repaid the program's build for splitting.
+    void markRepaid(protocol::ProgramId program) const;
+    /// Whether the last run did. It answers so only once, since this run may have less to do.
+    [[nodiscard]] bool takeRepaid(protocol::ProgramId program) const;
+
 private:
     [[nodiscard]] std::filesystem::path pathOf(protocol::ProgramId program) const;
 

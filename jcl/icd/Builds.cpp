@@ -61,7 +61,7 @@ void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, cl_int&
     ids.reserve(builds.size());
     for (const DeviceBuild* build : builds) // the virtual device comes alone, so any id will do for its result
         ids.push_back(devices.emplace_back(build->device)->id().value_or(protocol::DeviceId()));
-    const Prepared prepared = prepare(*builds.front()->binary, devices);
+    const Prepared prepared = prepare(builds.front()->binary, devices);
     const auto analysis = std::make_shared<ProgramAnalysis>(prepared.source, prepared.lines);
     for (DeviceBuild* build : builds)
         build->source = prepared.source;
@@ -93,7 +93,7 @@ cl_int runBuilds(std::vector<DeviceBuild>& builds, ErrorCodes codes) {
     cl_int status = CL_SUCCESS;
     for (const auto& [kind, alike] : groups)
         runAlike(alike, codes, status);
-    return status;
+    return status != CL_SUCCESS && Session::get().joinDeferred() ? runBuilds(builds, codes) : status;
 }
 
 /// A build that failed leaves no binary.

@@ -31,6 +31,22 @@ template <class Work> auto accessLater(const Storage& storage, Interval bytes, A
 
 } // namespace
 
+/// The application's memory is the home of a buffer for as long as the copy takes.
+bool CommandTransfers::transfersDirectly(const Storage& storage, Interval bytes, const std::byte* host, bool writes) {
+    constexpr std::uint64_t leastBytes = 1 << 20; // fewer are copied sooner than the planner could add a buffer
+    if (!_direct || bytes.size() < leastBytes || storage.isLent() || host == storage.memory.get() + bytes.begin)
+        return false;
+    const protocol::BufferId borrowed =
+        theEngine().addBuffer({std::shared_ptr<void>(), const_cast<std::byte*>(host)}, bytes.size(), {});
+    using Piece = protocol::CopyBuffers::Piece;
+    Piece piece = writes ? Piece{borrowed, {0, bytes.size()}, storage.id(), bytes.begin, _device}
+                         : Piece{storage.id(), bytes, borrowed};
+    piece.direct = true;
+    _handles.push_back(theEngine().run(protocol::CopyBuffers{{}, {piece}}));
+    theEngine().dropBuffer(borrowed);
+    return true;
+}
+
 void CommandTransfers::read(const Storage& storage, const Rect& rows, std::byte* host, Box::Pitches pitches) {
     if (rows.hasGaps()) { // only the rows travel
         const Storage gathered(rows.bytes());
@@ -43,6 +59,8 @@ void CommandTransfers::read(const Storage& storage, const Rect& rows, std::byte*
     if (Rect{rows.size, 0, pitches}.hasGaps())
         return take(rows.hull(),
                     [box = Box{rows.size, rows.pitches, pitches}, host](const std::byte* own) { box.copy(own, host); });
+    if (transfersDirectly(storage, rows.hull(), host, false))
+        return;
     for (const Interval piece : piecesOf(rows.hull()))
         take(piece, [place = host + (piece.begin - rows.first), piece,
                      lent = storage.isOriginal(host, rows.first)](const std::byte* own) {
@@ -69,6 +87,8 @@ void CommandTransfers::write(const Storage& storage, const Rect& rows, const std
     if (Rect{rows.size, 0, pitches}.hasGaps())
         return give(rows.hull(),
                     [box = Box{rows.size, pitches, rows.pitches}, host](std::byte* own) { box.copy(host, own); });
+    if (transfersDirectly(storage, rows.hull(), host, true))
+        return;
     for (const Interval piece : piecesOf(rows.hull()))
         give(piece, [place = host + (piece.begin - rows.first), piece](std::byte* own) {
             copyUnlessSame(own, place, piece.size());

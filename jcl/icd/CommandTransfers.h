@@ -10,10 +10,11 @@
 namespace jcl::icd {
 
 /// Puts one command's data movements into the engine's log. `device` is the `Device::place` of its queue's device.
+/// With `direct`, large reads and writes go between that device and the application's memory, not the client's copy.
 class CommandTransfers {
 public:
-    CommandTransfers(TaskHandles& handles, std::optional<protocol::DeviceId> device)
-        : _handles(handles), _device(device) {}
+    CommandTransfers(TaskHandles& handles, std::optional<protocol::DeviceId> device, bool direct = false)
+        : _handles(handles), _device(device), _direct(direct) {}
 
     // In the application's memory the rows begin at `host`, and have those pitches.
     void read(const Storage& storage, const Rect& rows, std::byte* host, Box::Pitches pitches);
@@ -32,9 +33,11 @@ public:
 
 private:
     [[nodiscard]] std::optional<protocol::DeviceId> placeFor(const Storage& storage) const;
+    bool transfersDirectly(const Storage& storage, protocol::Interval bytes, const std::byte* host, bool writes);
 
     TaskHandles& _handles;
     const std::optional<protocol::DeviceId> _device;
+    const bool _direct;
 };
 
 } // namespace jcl::icd

@@ -138,6 +138,10 @@ void Device::bind(std::shared_ptr<const Binding> binding) {
     _open = _binding != nullptr;
 }
 
+const protocol::Properties& Device::imageFormats() const {
+    return isVirtual() ? Session::get().commonFormats() : _binding->imageFormats;
+}
+
 std::optional<protocol::DeviceId> Device::place() const {
     if (!isVirtual())
         return id();

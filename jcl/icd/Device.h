@@ -9,7 +9,8 @@ namespace jcl::icd {
 /// A device's link to the engine: one executor that has joined it, or all the executors of the virtual device.
 struct Binding {
     std::optional<protocol::DeviceId> id; ///< None for the virtual device.
-    protocol::Properties imageFormats;
+    protocol::Properties imageFormats;    ///< Likewise.
+    bool usesSockets = false;             ///< Its data travels through sockets, which can take any memory.
 };
 
 /// An OpenCL device: a member of the grid, a sub-device of one, or the virtual device, which stands for all members. It
@@ -46,7 +47,9 @@ public:
 
     // Only once it is open.
     [[nodiscard]] std::optional<protocol::DeviceId> id() const { return _binding->id; }
-    [[nodiscard]] const protocol::Properties& imageFormats() const { return _binding->imageFormats; }
+    [[nodiscard]] const protocol::Properties& imageFormats() const;
+
+    [[nodiscard]] bool usesSockets() const { return _binding->usesSockets; }
 
     /// For the virtual device, the client.
     [[nodiscard]] protocol::Location location() const {

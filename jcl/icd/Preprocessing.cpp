@@ -40,6 +40,30 @@ protocol::Macros asPresented(const Device& device, const protocol::MacroNames& n
     return macros;
 }
 
+detail::Readings readingsOf(const source::SourceFiles& unit, const Device& shown,
+                            const std::vector<protocol::DeviceId>& devices) {
+    return Session::get().programs()->reader().read(
+        theEngine(), devices, unit.options, [&](const source::MacroLookup& lookUp) {
+            source::Preprocessed read = source::preprocess(
+                unit, [&](const protocol::MacroNames& names) { return asPresented(shown, names, lookUp); });
+            return shown.isVirtual() ? detail::withoutLastingVariables(std::move(read)) : read;
+        });
+}
+
+/// A member that joins later must get the same text as another, since only those texts have been analyzed.
+auto lateReadingOf(const std::shared_ptr<const Binary>& binary, const Device& shown,
+                   std::vector<protocol::DeviceId> served) {
+    const auto extend = [binary, &shown](protocol::DeviceId member, std::vector<protocol::ProgramSource::Unit>& units) {
+        try {
+            for (std::size_t i = 0; i < units.size(); ++i)
+                detail::shareReadings(units[i], readingsOf(binary->units[i], shown, {member}).unit);
+        } catch (const std::runtime_error&) { // NOLINT(bugprone-empty-catch): its build finds no reading, and says so
+        }
+    };
+    return std::make_shared<const protocol::ProgramSource::LateReading>(
+        protocol::ProgramSource::LateReading{std::move(served), extend});
+}
+
 } // namespace
 
 std::string macroViewOf(const Device& device) {
@@ -47,25 +71,22 @@ std::string macroViewOf(const Device& device) {
            device.answer(CL_DEVICE_EXTENSIONS) + device.answer(CL_DEVICE_OPENCL_C_FEATURES);
 }
 
-Prepared prepare(const Binary& binary, const Devices& devices) {
+Prepared prepare(const std::shared_ptr<const Binary>& binary, const Devices& devices) {
     const Device& shown = *devices.front();
     std::vector<protocol::DeviceId> ids;
     for (const Ref<Device>& device : shown.isVirtual() ? Devices() : devices)
         ids.push_back(device->id().value());
-    protocol::ProgramSource source{.form = binary.form,
-                                   .linkOptions = source::Options(binary.linkOptions).compilerText()};
+    protocol::ProgramSource source{.form = binary->form,
+                                   .linkOptions = source::Options(binary->linkOptions).compilerText()};
     Prepared prepared;
-    for (const source::SourceFiles& unit : binary.units) {
-        detail::Readings readings = Session::get().programs()->reader().read(
-            theEngine(), ids, unit.options, [&](const source::MacroLookup& lookUp) {
-                source::Preprocessed read = source::preprocess(
-                    unit, [&](const protocol::MacroNames& names) { return asPresented(shown, names, lookUp); });
-                return shown.isVirtual() ? detail::withoutLastingVariables(std::move(read)) : read;
-            });
+    for (const source::SourceFiles& unit : binary->units) {
+        detail::Readings readings = readingsOf(unit, shown, ids);
+        if (shown.isVirtual() && !source.late)
+            source.late = lateReadingOf(binary, shown, readings.devices);
         source.units.push_back(std::move(readings.unit));
         prepared.lines.logs.merge(readings.lines.logs);
         prepared.warnings += readings.warnings;
-        if (binary.units.size() == 1)
+        if (binary->units.size() == 1)
             prepared.lines.runs = std::move(readings.lines.runs);
     }
     prepared.source = detail::finished(std::move(source));

@@ -17,6 +17,6 @@ std::string macroViewOf(const Device& device);
 
 /// Preprocesses the binary with the macros of those devices, or of the virtual device's members. A kernel sees only the
 /// extensions, the features and the version that the driver reports to the application.
-Prepared prepare(const Binary& binary, const Devices& devices);
+Prepared prepare(const std::shared_ptr<const Binary>& binary, const Devices& devices);
 
 } // namespace jcl::icd

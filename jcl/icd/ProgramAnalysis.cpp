@@ -33,7 +33,7 @@ std::string_view generalObstacle(const KernelCall& call, const Device& device) {
     const Session& session = Session::get();
     if (!device.isVirtual())
         return "the program chose its device; only the virtual device of --single-device splits kernels";
-    if (call.devices.size() == 1)
+    if (!theEngine().hasSeveralMembers())
         return "it has one device";
     if (session.splitting() == Session::Splitting::Never || session.inferenceCache().empty())
         return "splitting or inference is turned off";
@@ -116,8 +116,14 @@ bool ProgramAnalysis::maySplitLater() const {
 
 void ProgramAnalysis::built(std::chrono::duration<double> time) {
     _buildSeconds = time.count();
-    if (maySplitLater())
-        BuildTimes(Session::get().inferenceCache()).add(_source->id, time.count());
+    if (!maySplitLater())
+        return;
+    const BuildTimes times(Session::get().inferenceCache());
+    times.add(_source->id, time.count());
+    const std::lock_guard lock(_mutex);
+    _splitBuildStarted = times.takeRepaid(_source->id);
+    if (_splitBuildStarted)
+        theEngine().buildBehind(splitSource());
 }
 
 /// If it has been built before, the vendor probably has it as ready as it had this program.
@@ -137,6 +143,23 @@ void ProgramAnalysis::beginInference() {
         infer();
 }
 
+/// Whether jclc has ended, after as long a wait as the launch is worth.
+bool ProgramAnalysis::hasSummary(const KernelCall& call, const Device& device, bool maySplit) {
+    constexpr std::chrono::milliseconds timeToReadCache(5);
+    constexpr std::chrono::seconds patience(1); // for all of a program's launches together
+    if (!_firstNeeded)
+        _firstNeeded = std::chrono::steady_clock::now();
+    const auto endsWithin = [this](auto time) {
+        return _analysis.wait_until(*_firstNeeded + time) == std::future_status::ready;
+    };
+    std::uint64_t bytes = 0; // with no footprints, all of them must fit on one device
+    for (const CallArgument& argument : call.arguments)
+        bytes += argument.access.bufferBytes;
+    return !device.isVirtual() || Session::get().splitting() == Session::Splitting::Always || theRounds() != nullptr ||
+           bytes > device.info().maxAllocationBytes / 4 || endsWithin(timeToReadCache) ||
+           (SplitBudget::awaitsInference(call, maySplit) && endsWithin(patience));
+}
+
 bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput) {
     constexpr std::uint64_t largeBytes = 256 << 10;
     const Session& session = Session::get();
@@ -152,13 +175,7 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
 
     const std::lock_guard lock(_mutex);
     infer();
-    constexpr std::chrono::milliseconds timeToReadCache(5);
-    const bool mayGoAhead =
-        device.isVirtual() && session.splitting() != Session::Splitting::Always && theRounds() == nullptr;
-    if (mayGoAhead &&
-        _analysis.wait_for(std::exchange(_hasWaited, true) ? std::chrono::milliseconds() : timeToReadCache) !=
-            std::future_status::ready &&
-        !SplitBudget::awaitsInference(call, maySplit, device.info().maxAllocationBytes)) {
+    if (!hasSummary(call, device, maySplit)) {
         if (maySplit)
             call.whyWhole = "its inference had not ended";
         return false;
@@ -229,9 +246,15 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const
 
 /// The build for splitting is made once the other members would have saved its time.
 std::string ProgramAnalysis::whyNotBuilt() {
-    if (_splitBuilt || theRounds() != nullptr) // the ranks' clocks differ
+    if (theRounds() != nullptr) // the ranks' clocks differ
         return {};
-    if (!_budget.hasSaved(splitBuildSeconds()))
+    if (!_repaid && _budget.hasSaved(splitBuildSeconds())) {
+        _repaid = _splitBuildStarted = true;
+        BuildTimes(Session::get().inferenceCache()).markRepaid(_source->id);
+    }
+    if (_splitBuilt)
+        return {};
+    if (!_splitBuildStarted)
         return "its program has not run for long enough to repay a build for splitting";
     // Waiting for the build costs little if the devices have that much to do.
     return theEngine().buildBehind(splitSource()) || _budget.busySeconds() > splitBuildSeconds()
@@ -241,7 +264,7 @@ std::string ProgramAnalysis::whyNotBuilt() {
 
 const Source& ProgramAnalysis::splitSource() {
     if (!_splitSource)
-        _splitSource = detail::finished({.units = _source->units});
+        _splitSource = detail::finished({.units = _source->units, .late = _source->late});
     return _splitSource;
 }
 

@@ -24,7 +24,8 @@ public:
     /// Runs jclc beside the vendors' compilers, if kernels may be split. Otherwise it runs when a launch needs it.
     void beginInference();
 
-    /// Tells how long the program took to build, which the build for splitting will about take again.
+    /// Tells how long the program took to build, which the build for splitting will about take again. That build starts
+    /// now if the program's last run repaid it.
     void built(std::chrono::duration<double> time);
 
     /// Narrows the call's buffers to the bytes that it accesses, and lets the virtual device split it where that may
@@ -39,6 +40,7 @@ private:
     [[nodiscard]] bool maySplitLater() const;
     double splitBuildSeconds();
     std::string whyNotBuilt();
+    bool hasSummary(const protocol::KernelCall& call, const Device& device, bool maySplit);
     const Source& splitSource();
     std::string split(protocol::KernelCall& call, const Device& device, const SplitBudget::Allowance& allowance,
                       bool onSpreadData);
@@ -49,10 +51,12 @@ private:
     std::atomic<double> _buildSeconds = 0;
     std::mutex _mutex;
     std::shared_future<Analysis> _analysis;
-    bool _hasWaited = false;
+    std::optional<std::chrono::steady_clock::time_point> _firstNeeded; // of the analysis
     SplitBudget _budget;
     std::optional<double> _splitBuildSeconds;
     Source _splitSource;
+    bool _splitBuildStarted = false;
+    bool _repaid = false;
     bool _splitBuilt = false;
     std::map<std::string, std::shared_ptr<const protocol::Signature>> _splitKernels;
 };

@@ -10,9 +10,11 @@ namespace jcl::icd {
 /// A command that starts by calling `work(CommandTransfers&)`.
 template <class Work>
 Command transferCommand(const Enqueuing& call, cl_command_type type, Work work, HostUse host = {}) {
+    // The client's copy would serve other devices, and recovery.
+    const bool direct = call.queue.device->usesSockets() && call.queue.context->devices.size() == 1;
     return {type,
-            [device = call.queue.device->place(), work = std::move(work)](TaskHandles& handles) {
-                CommandTransfers transfers(handles, device);
+            [device = call.queue.device->place(), direct, work = std::move(work)](TaskHandles& handles) {
+                CommandTransfers transfers(handles, device, direct);
                 work(transfers);
             },
             host};

@@ -92,27 +92,43 @@ void Session::findDevices() {
             new Device(Device::virtualIndex, commonInfo(infos), commonAnswers(answers, form == 2 || areAlike(infos))));
     for (std::size_t i = 0; i < infos.size() && !single; ++i)
         _devices.emplace_back(new Device(i, infos[i], std::move(answers[i])));
+    _defersWeak =
+        _splitting != Splitting::Always && _placement == protocol::Balancing::Kind::Adaptive && !settings.requiresAll();
 }
 
 void Session::openMembers(Device& device) {
     engine::Connections connections;
     try {
-        connections = _connector->openAll();
+        connections = _connector->openAll(_defersWeak);
     } catch (const Error& error) {
         system::remark(error.what());
         throw StatusError{CL_DEVICE_NOT_AVAILABLE};
     }
-    std::vector<protocol::Properties> formats;
-    for (const engine::Connections::Device& member : connections.devices) {
-        if (member.link)
-            formats.push_back(member.imageFormats);
-    }
-    _engine->join(connections);
+    const auto joining = [this](const engine::Connections::Device& member) {
+        const std::lock_guard lock(_formatsMutex);
+        if (member.link && !_commonFormats)
+            _memberFormats.push_back(member.imageFormats);
+    };
+    _engine->join(connections, joining);
     if (_rounds == nullptr) {
-        _engine->setReconnector(std::make_unique<engine::Reconnector>(*_engine, std::move(*_connector), nullptr));
+        _engine->setReconnector(std::make_unique<engine::Reconnector>(*_engine, std::move(*_connector), joining));
         _engine->reconnector().start();
+        _reconnector = &_engine->reconnector();
     }
-    device.bind(std::make_shared<const Binding>(Binding{std::nullopt, commonImageFormats(formats)}));
+    device.bind(std::make_shared<const Binding>());
+}
+
+bool Session::joinDeferred() {
+    engine::Reconnector* reconnector = _reconnector;
+    return reconnector != nullptr && reconnector->joinDeferred();
+}
+
+const protocol::Properties& Session::commonFormats() {
+    joinDeferred();
+    const std::lock_guard lock(_formatsMutex);
+    if (!_commonFormats)
+        _commonFormats = commonImageFormats(std::exchange(_memberFormats, {}));
+    return *_commonFormats;
 }
 
 void Session::open(const std::vector<Ref<Device>>& devices) {
@@ -134,7 +150,8 @@ void Session::open(const std::vector<Ref<Device>>& devices) {
         _engine->join(connections);
         for (std::size_t i = 0; i < lacking.size(); ++i)
             lacking[i]->bind(std::make_shared<const Binding>(
-                Binding{protocol::DeviceId{_members++}, connections.devices[i].imageFormats}));
+                Binding{protocol::DeviceId{_members++}, connections.devices[i].imageFormats,
+                        !connections.devices[i].info.sharesMemory && _rounds == nullptr}));
     }
     for (const Ref<Device>& device : devices) {
         if (const std::string loss = device->loss(); !loss.empty()) {

@@ -39,6 +39,11 @@ public:
 
     /// Starts an executor for each device that has none. Fails, and prints why, if one cannot be started.
     void open(const std::vector<Ref<Device>>& devices);
+    /// Waits for the virtual device's weak members, which otherwise join later. Returns whether any was missing.
+    bool joinDeferred();
+    /// The image formats that all members of the virtual device have, including the weak ones.
+    const protocol::Properties& commonFormats();
+
     /// Keeps the executor of a destroyed sub-device for the next sub-device of that size.
     void keepSpare(const engine::Connector::Request& request, std::shared_ptr<const Binding> binding);
 
@@ -65,10 +70,16 @@ private:
     std::string _inferenceCache;
     bool _recovers = false;
     bool _reports = false;
+    bool _defersWeak = false;
 
     std::mutex _opening;
     std::optional<engine::Connector> _connector;
     std::uint64_t _members = 0;
+    std::atomic<engine::Reconnector*> _reconnector = nullptr;
+
+    std::mutex _formatsMutex; // may be taken under the engine's lock
+    std::vector<protocol::Properties> _memberFormats;
+    std::optional<protocol::Properties> _commonFormats;
 
     std::mutex _sparesMutex; // may be taken under the engine's lock
     std::multimap<std::pair<std::size_t, std::uint64_t>, std::shared_ptr<const Binding>> _spares;

@@ -64,14 +64,11 @@ bool SplitBudget::hasHelpers(const protocol::KernelCall& call) {
 }
 
 /// A launch cannot be split once it runs, and it may be the program's only one. With no footprints, all of its buffers
-/// also travel to its device, and must fit there.
-bool SplitBudget::awaitsInference(const protocol::KernelCall& call, bool maySplit, std::uint64_t deviceBytes) {
+/// also travel to its device.
+bool SplitBudget::awaitsInference(const protocol::KernelCall& call, bool maySplit) {
     constexpr double worthWaiting = 0.2;
-    std::uint64_t bytes = 0;
-    for (const protocol::CallArgument& argument : call.arguments)
-        bytes += argument.access.bufferBytes;
     const plan::SplitOutlook outlook = outlookFor(call);
-    return (maySplit && outlook.savedOf(1) >= worthWaiting) || !outlook.isBestNear() || bytes > deviceBytes / 4;
+    return (maySplit && outlook.savedOf(1) >= worthWaiting) || !outlook.isBestNear();
 }
 
 } // namespace jcl::icd

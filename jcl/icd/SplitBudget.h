@@ -52,8 +52,7 @@ public:
     [[nodiscard]] static bool hasHelpers(const protocol::KernelCall& call);
 
     /// Whether a launch on the virtual device could lose much by running before `jclc` has ended.
-    [[nodiscard]] static bool awaitsInference(const protocol::KernelCall& call, bool maySplit,
-                                              std::uint64_t deviceBytes);
+    [[nodiscard]] static bool awaitsInference(const protocol::KernelCall& call, bool maySplit);
 
 private:
     struct KernelUse {

@@ -31,6 +31,8 @@ public:
     /// copy where recovery can do without it, or else a second block.
     [[nodiscard]] const std::shared_ptr<std::byte>& mapMemory(protocol::Interval bytes, bool writes);
 
+    [[nodiscard]] bool isLent() const { return _lent != nullptr; }
+
     /// Whether `address` is that byte's address in the lent memory, where that is separate from the client's copy.
     [[nodiscard]] bool isOriginal(const std::byte* address, std::uint64_t byte) const {
         return _original != nullptr && address == _original + byte;

@@ -63,6 +63,7 @@ struct CallArgument {
     BufferAccess access = {};
 
     [[nodiscard]] bool isBuffer() const { return access.buffer != BufferId(); }
+    [[nodiscard]] bool isImage() const { return isBuffer() && !value.empty(); }
 };
 
 /// A job's policy for sharing work among devices.

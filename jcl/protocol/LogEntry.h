@@ -73,6 +73,9 @@ struct CopyBuffers {
         std::uint64_t at = 0;
         std::optional<DeviceId> device = {}; ///< Where the copy is made; by default, where the source is.
         bool pins = false; ///< The piece is a whole buffer onto itself, and `device` must always keep the latest copy.
+        /// `to`, or with a `device` then `from`, stays in the client. Its bytes travel without a stop in the client's
+        /// copy of the other buffer.
+        bool direct = false;
     };
 
     TaskId task;

@@ -3,6 +3,8 @@
 #include <jcl/protocol/Ids.h>
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <set>
 #include <string>
 #include <vector>
@@ -66,6 +68,14 @@ struct ProgramSource {
     std::vector<Unit> units = {}; ///< Only a library or a linked program has more than one.
     std::string linkOptions = {};
     SourceTraits traits = {}; ///< For the planner. Not sent.
+
+    /// How a device that was absent when the program was preprocessed comes to share one of its readings.
+    struct LateReading {
+        std::vector<DeviceId> served; ///< The devices that need none.
+        /// Adds the device's conditions to the readings that have its text. It waits for the device's macros.
+        std::function<void(DeviceId, std::vector<Unit>&)> extend;
+    };
+    std::shared_ptr<const LateReading> late = {}; ///< For the engine, and may be null. Not sent.
 
     [[nodiscard]] std::size_t textBytes() const;
     [[nodiscard]] bool asWritten() const { return form != Form::Splittable; }

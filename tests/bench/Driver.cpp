@@ -144,6 +144,7 @@ void driverHere(const Context& context, DeviceType type) {
 
     const std::chrono::duration<double> idle(context.quick ? 0.1 : 2);
     const std::vector all{driver.program.pid(), worker.pid(), executor};
+    std::this_thread::sleep_for(idle / 4); // a thread of NVIDIA's driver spins for a moment after the last command
     const double before = cpuSecondsOf(all);
     std::this_thread::sleep_for(idle);
     table.add({"idle: the client, the daemon and the executor",

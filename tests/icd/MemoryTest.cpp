@@ -32,6 +32,39 @@ TEST_F(Buffers, OverlappingSubBuffersOnTwoDevicesShowInTheirOrder) {
     EXPECT_EQ(contentsOf(whole), expected);
 }
 
+/// Through sockets, these go straight to and from the application's memory.
+TEST_F(Buffers, LargeReadsAndWritesOfOneDeviceMixWithSmallOnesAndFills) {
+    constexpr std::size_t count = 1 << 21;
+    constexpr std::size_t word = sizeof(cl_int);
+    context = cl::Context(devices[0]);
+    queues = {cl::CommandQueue(context)};
+    program = built("kernel void twice(global int* x) { x[get_global_id(0)] *= 2; }");
+    const cl::Buffer buffer(context, 0, count * word);
+    Ints expected(count);
+    std::mt19937 random(5); // NOLINT(cert-msc32-c,cert-msc51-cpp)
+    for (cl_int round = 0; round < 60; ++round) {
+        const std::size_t first = random() % (count / 2);
+        const std::size_t size = 1 + (random() % (round % 7 < 5 ? count / 2 : 5000));
+        const std::span part = std::span(expected).subspan(first, size);
+        Ints values = counting(size, round);
+        if (round % 4 == 0) {
+            queues[0].enqueueWriteBuffer(buffer, CL_TRUE, first * word, size * word, values.data());
+            std::ranges::copy(values, part.begin());
+            std::ranges::fill(values, -1); // the memory is the application's again
+        } else if (round % 4 == 1) {
+            cl::KernelFunctor<cl::Buffer>(program, "twice")({queues[0], first, size, cl::NullRange}, buffer);
+            std::ranges::for_each(part, [](cl_int& value) { value *= 2; });
+        } else if (round % 4 == 2) {
+            queues[0].enqueueFillBuffer(buffer, round, first * word, ((size / 8) + 1) * word);
+            std::ranges::fill(part.first((size / 8) + 1), round);
+        } else {
+            queues[0].enqueueReadBuffer(buffer, CL_TRUE, first * word, size * word, values.data());
+            ASSERT_TRUE(std::ranges::equal(values, part)) << "round " << round;
+        }
+    }
+    EXPECT_TRUE(contentsOf(buffer) == expected);
+}
+
 /// Random commands on both queues, each after the one before, beside the same on plain vectors.
 class RandomCommands : public TwoDevices, public testing::WithParamInterface<unsigned> {
 protected:

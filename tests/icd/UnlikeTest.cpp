@@ -1,4 +1,4 @@
-// A virtual device of one member with doubles, and a GPU without.
+// Virtual devices of unlike members. A process has one grid, so each test runs in a process of its own.
 
 #include <jcl/launch/LocalCluster.h>
 #include <jcl/launch/Platforms.h>
@@ -7,38 +7,118 @@
 #include <CL/opencl.hpp>
 #include <gmock/gmock.h>
 
+#include <csignal>
+#include <thread>
+
 namespace jcl::test {
 namespace {
 
-TEST(UnlikeMembers, GiveKernelsTheExtensionsThatTheHostSees) {
-    launch::LocalCluster cluster;
-    cluster.add();
-    cluster.add({.environment = {{"LD_PRELOAD", JCL_DISGUISE}, {"DISGUISE", "plain"}}});
-    setenv("JCL_WORKERS", cluster.options().values().at("workers").c_str(), 1);
-    setenv("JCL_KEY_FILE", cluster.keyFile().c_str(), 1);
-    setenv("JCL_SINGLE_DEVICE", "on", 1);
-    setenv("JCL_PLACEMENT", "round-robin", 1);
-    const TempFolder cache;
-    launch::useJclOnly(cache.path());
+using testing::Each;
+using testing::HasSubstr;
 
-    const cl::Context context(CL_DEVICE_TYPE_ALL);
-    ASSERT_THAT(context.getInfo<CL_CONTEXT_DEVICES>()[0].getInfo<CL_DEVICE_EXTENSIONS>(),
-                testing::Not(testing::HasSubstr("fp64")));
-    const cl::Program program(context, R"(
-        #ifdef cl_khr_fp64
-        typedef double real;
-        #else
-        typedef float real;
-        #endif
-        kernel void next(global real* x) { x[get_global_id(0)] += 1; })",
-                              true);
-    std::vector<float> values(64);
-    cl::CommandQueue queue(context);
-    const cl::Buffer buffer(context, CL_MEM_COPY_HOST_PTR, values.size() * sizeof(float), values.data());
-    for (int round = 0; round < 4; ++round)
-        cl::KernelFunctor<cl::Buffer>(program, "next")({queue, values.size()}, buffer);
-    queue.enqueueReadBuffer(buffer, CL_TRUE, 0, values.size() * sizeof(float), values.data());
-    EXPECT_THAT(values, testing::Each(4.0F));
+/// A GPU without doubles, and a CPU with a sixteenth of its power or less, which defines the macro WEAK.
+class UnlikeMembers {
+public:
+    explicit UnlikeMembers(const char* placement = "adaptive") {
+        gpu = _cluster
+                  .add({.environment = {{"LD_PRELOAD", JCL_DISGUISE},
+                                        {"DISGUISE", "plain"},
+                                        {"POCL_MAX_PTHREAD_COUNT", "2"}}})
+                  .pid();
+        _cluster.add({.arguments = {"--cores=1"}, .environment = {{"POCL_EXTRA_BUILD_FLAGS", "-DWEAK"}}});
+        setenv("JCL_WORKERS", _cluster.options().values().at("workers").c_str(), 1);
+        setenv("JCL_KEY_FILE", _cluster.keyFile().c_str(), 1);
+        setenv("JCL_SINGLE_DEVICE", "on", 1);
+        setenv("JCL_PLACEMENT", placement, 1);
+        setenv("JCL_EXPLAIN", "on", 1);
+        launch::useJclOnly(_cache.path());
+        context = cl::Context(CL_DEVICE_TYPE_ALL);
+        queue = cl::CommandQueue(context);
+        _buffer = cl::Buffer(context, 0, count * sizeof(float));
+    }
+
+    /// `head` must define the type `real`.
+    void build(const std::string& head) {
+        _program = {context, head + "\nkernel void next(global real* x) { x[get_global_id(0)] += 1; }", true};
+    }
+
+    /// Adds one to each value. Returns the driver's account of where that could run.
+    std::string next() {
+        testing::internal::CaptureStderr();
+        cl::KernelFunctor<cl::Buffer>(_program, "next")({queue, count}, _buffer).wait();
+        return testing::internal::GetCapturedStderr();
+    }
+
+    [[nodiscard]] std::vector<float> values() const {
+        std::vector<float> all(count);
+        queue.enqueueReadBuffer(_buffer, CL_TRUE, 0, count * sizeof(float), all.data());
+        return all;
+    }
+
+    [[nodiscard]] std::string addressOfWeak() const { return _cluster.workers().back().address(); }
+
+    int gpu = 0;
+    cl::Context context;
+    cl::CommandQueue queue;
+
+private:
+    static constexpr std::size_t count = 64;
+    launch::LocalCluster _cluster;
+    TempFolder _cache;
+    cl::Buffer _buffer;
+    cl::Program _program;
+};
+
+void inOwnProcess(void (*test)()) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    EXPECT_EXIT((test(), std::exit(testing::Test::HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), "");
+}
+
+constexpr const char* sameTextForBoth = "#ifdef WEAK\n#define UNUSED\n#endif\ntypedef float real;";
+
+TEST(UnlikeMembersDeathTest, GiveKernelsTheExtensionsThatTheHostSees) {
+    inOwnProcess([] {
+        UnlikeMembers grid("round-robin");
+        ASSERT_THAT(grid.context.getInfo<CL_CONTEXT_DEVICES>()[0].getInfo<CL_DEVICE_EXTENSIONS>(),
+                    testing::Not(HasSubstr("fp64")));
+        grid.build("#ifdef cl_khr_fp64\ntypedef double real;\n#else\ntypedef float real;\n#endif");
+        for (int round = 0; round < 4; ++round)
+            grid.next();
+        EXPECT_THAT(grid.values(), Each(4.0F));
+    });
+}
+
+TEST(UnlikeMembersDeathTest, AWeakOneJoinsBehindTheProgramAndBuildsWhatWasBuiltBefore) {
+    inOwnProcess([] {
+        UnlikeMembers grid;
+        grid.build(sameTextForBoth);
+        int rounds = 1;
+        for (; rounds < 600 && !testing::Value(grid.next(), HasSubstr(grid.addressOfWeak() + "): ")); ++rounds)
+            std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        EXPECT_LT(rounds, 600);
+        EXPECT_THAT(grid.values(), Each(static_cast<float>(rounds)));
+    });
+}
+
+TEST(UnlikeMembersDeathTest, AWeakOneStandsInAtOnce) {
+    inOwnProcess([] {
+        UnlikeMembers grid;
+        grid.build(sameTextForBoth);
+        grid.next();
+        kill(grid.gpu, SIGKILL);
+        system::awaitSignal(grid.gpu);
+        grid.next();
+        EXPECT_THAT(grid.values(), Each(2.0F));
+    });
+}
+
+TEST(UnlikeMembersDeathTest, AWeakOneRunsWhatOnlyItCanBuild) {
+    inOwnProcess([] {
+        UnlikeMembers grid;
+        grid.build("#ifdef WEAK\ntypedef float real;\n#endif");
+        grid.next();
+        EXPECT_THAT(grid.values(), Each(1.0F));
+    });
 }
 
 } // namespace

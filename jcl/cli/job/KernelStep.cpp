@@ -10,21 +10,6 @@
 namespace jcl::cli {
 namespace {
 
-/// Calls `set` with the one to three sizes in `node`.
-template <class Set> void withSizes(const Node& node, Workspace& workspace, std::size_t least, const Set& set) {
-    const std::vector<std::size_t> sizes = workspace.sizes(node, least);
-    node.attempt([&] {
-        if (sizes.size() == 1)
-            set(sizes[0]);
-        else if (sizes.size() == 2)
-            set(sizes[0], sizes[1]);
-        else if (sizes.size() == 3)
-            set(sizes[0], sizes[1], sizes[2]);
-        else
-            node.fail(fmt::format("expected one to three sizes, not {}", sizes.size()));
-    });
-}
-
 bool isRepeatable(const Node& node) {
     const Node* repeatable = node.find("repeatable");
     return repeatable && repeatable->boolean();
@@ -110,11 +95,15 @@ std::optional<Future> KernelStep::start(const Grid& grid) {
 }
 
 void KernelStep::setSizes(Job& job) {
-    withSizes(node().at("range"), _workspace, 0, [&](auto... sizes) { job.range(sizes...); });
-    if (const Node* group = node().find("group"))
-        withSizes(*group, _workspace, 1, [&](auto... sizes) { job.group(sizes...); });
-    if (const Node* offset = node().find("offset"))
-        withSizes(*offset, _workspace, 0, [&](auto... sizes) { job.offset(sizes...); });
+    const auto set = [&](const Node* given, std::size_t least, Job& (Job::*setter)(std::span<const std::size_t>)) {
+        if (given == nullptr)
+            return;
+        const std::vector<std::size_t> sizes = _workspace.sizes(*given, least);
+        given->attempt([&] { (job.*setter)(sizes); });
+    };
+    set(&node().at("range"), 0, &Job::range);
+    set(node().find("group"), 1, &Job::group);
+    set(node().find("offset"), 0, &Job::offset);
 }
 
 void KernelStep::setArgument(Job& job, std::size_t index, const StepArgument& argument) const {

@@ -47,9 +47,9 @@ bool ChunkPlanner::hasScratchFor(const Candidate& candidate, Interval span) {
 }
 
 bool ChunkPlanner::worksInPlace(DeviceId device, BufferId buffer) const {
-    const auto needsWindow = [&](const CallArgument& argument) { // a buffer's value is the shape of its image
+    const auto needsWindow = [&](const CallArgument& argument) {
         return argument.access.buffer == buffer &&
-               (!argument.value.empty() || (_copies == nullptr && argument.access.merging() != nullptr));
+               (argument.isImage() || (_copies == nullptr && argument.access.merging() != nullptr));
     };
     return _memory.windows.worksInPlace(device, buffer, *_work.call->source) &&
            std::ranges::none_of(_work.call->arguments, needsWindow);

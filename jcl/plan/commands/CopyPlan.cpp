@@ -1,6 +1,7 @@
 #include <jcl/plan/commands/CopyPlan.h>
 
 #include <array>
+#include <utility>
 
 namespace jcl::plan {
 namespace {
@@ -55,6 +56,10 @@ void CopyPlan::advance() {
                 {PastCommand::Kind::Copy, piece->to, targetOf(*piece, piece->bytes), piece->from, piece->bytes.begin});
         if (copyBetweenPins(*piece))
             continue;
+        if (piece->direct && !piece->device) {
+            download(*piece);
+            continue;
+        }
         for (const Run& run : runsOf(*piece)) {
             if (run.fillPattern)
                 refill(*piece, run);
@@ -91,6 +96,30 @@ bool CopyPlan::copyBetweenPins(const Piece& piece) {
     if (_plans.wantsPinned() && _pieces.size() == 1)
         _plans.add({tracked.command, std::move(instructions)});
     return true;
+}
+
+/// Long runs that only a device holds go straight to the destination, and the rest through the client's copy.
+void CopyPlan::download(const Piece& piece) {
+    constexpr std::uint64_t longRun = 256 << 10;
+    const BufferRecord& from = _memory.windows.buffer(piece.from);
+    std::vector<std::pair<Interval, WindowId>> runs;
+    from.directory.visitInOrder(piece.bytes, [&](Interval bytes, const Directory::Entry& entry) {
+        const bool isAway = !entry.spoiled && !entry.holders.empty() && !entry.heldBy(from.host->id);
+        if (const WindowId holder = isAway ? entry.holders.front() : from.host->id;
+            runs.empty() || runs.back().second != holder)
+            runs.emplace_back(bytes, holder);
+        runs.back().first.end = bytes.end;
+    });
+    Window& host = *_memory.windows.buffer(piece.to).host;
+    std::uint64_t done = piece.bytes.begin;
+    for (const auto& [bytes, holder] : runs) {
+        if (holder == from.host->id || bytes.size() < longRun)
+            continue;
+        copyOn(Location::client(), piece, {std::exchange(done, bytes.end), bytes.begin});
+        _memory.mover.downloadTo(_memory.windows.at(holder), bytes, host, targetOf(piece, bytes), {id(), true});
+        _memory.windows.written(host, targetOf(piece, bytes), id());
+    }
+    copyOn(Location::client(), piece, {done, piece.bytes.end});
 }
 
 std::vector<CopyPlan::Run> CopyPlan::runsOf(const Piece& piece) {
@@ -149,6 +178,13 @@ void CopyPlan::copyOn(Location place, const Piece& piece, Interval bytes) {
             piece.device && !place.isClient() && (moves || to.host->bytes.size() <= most) ? to.host->bytes : target;
         std::array requests{Allocator::Request{piece.from, part, moves ? room : part},
                             Allocator::Request{piece.to, target, room}};
+        if (piece.direct && !place.isClient()) {
+            _memory.allocator.place(place.device(), std::span(requests).last(1), owner);
+            _memory.mover.uploadFrom(*_memory.windows.buffer(piece.from).host, part, *requests[1].window, target,
+                                     {owner});
+            _memory.windows.written(*requests[1].window, target, id());
+            continue;
+        }
         for (Allocator::Request& request : requests)
             request.window = place.isClient() ? _memory.windows.buffer(request.buffer).host : nullptr;
         if (!place.isClient())

@@ -28,6 +28,7 @@ private:
 
     /// Copies straight from one pinned window into another, and returns whether it could.
     bool copyBetweenPins(const Piece& piece);
+    void download(const Piece& piece);
     [[nodiscard]] std::vector<Run> runsOf(const Piece& piece);
     [[nodiscard]] Location placeFor(const Piece& piece, const Directory::Entry& entry, Location previous) const;
     void refill(const Piece& piece, const Run& run);

@@ -120,10 +120,10 @@ bool PlanCache::changesNoHolder(const Plan& plan) const {
             });
         return holds;
     };
-    const auto isImage = [](const CallArgument& argument) { return argument.isBuffer() && !argument.value.empty(); };
+
     if (const KernelCall* call = plan.work.call.get();
-        call != nullptr &&
-        (call->anyDevice || call->keepsOrder() || std::ranges::any_of(call->arguments, isImage) || !isBuilt(plan)))
+        call != nullptr && (call->anyDevice || call->keepsOrder() ||
+                            std::ranges::any_of(call->arguments, &CallArgument::isImage) || !isBuilt(plan)))
         return false;
     return std::ranges::all_of(plan.instructions, [&](const RecordedInstruction& instruction) {
         return !instruction.uses.empty() && std::ranges::all_of(instruction.uses, isPinned);

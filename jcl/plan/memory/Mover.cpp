@@ -207,21 +207,39 @@ void Mover::copy(Window& source, const Strided& from, Window& destination, const
     InstructionBuilder(_windows, std::move(pending)).reads(source, from).writes(destination, to).issue(copy);
 }
 
+InstructionId Mover::uploadFrom(Window& host, Interval packed, Window& destination, const Strided& bytes,
+                                const FetchReason& reason) {
+    const std::shared_ptr<std::byte>& memory = _windows.buffer(host.buffer).memory;
+    return InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Upload,
+                                         .location = destination.location,
+                                         .owner = reason.owner,
+                                         .repartitions = reason.repartitions,
+                                         .span = packed,
+                                         .memory = memory})
+        .reads(host, packed)
+        .writes(destination, bytes)
+        .issue(Upload{destination.id, bytes, memory.get() + packed.begin});
+}
+
+void Mover::downloadTo(Window& source, const Strided& bytes, Window& host, Interval packed, Owner owner) {
+    const std::shared_ptr<std::byte>& memory = _windows.buffer(host.buffer).memory;
+    InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Download,
+                                  .location = source.location,
+                                  .owner = owner,
+                                  .span = packed,
+                                  .memory = memory})
+        .reads(source, bytes)
+        .writes(host, packed)
+        .issue(Download{source.id, bytes, memory.get() + packed.begin});
+}
+
 void Mover::upload(Window& destination, const Strided& bytes, const FetchReason& reason) {
     Window& host = *_windows.buffer(destination.buffer).host;
     const BufferRecord& from = _windows.buffer(bytes.isPlain() ? destination.buffer : _windows.addOwn(bytes.size()));
     const Interval packed = bytes.isPlain() ? bytes.row(0) : from.host->bytes;
     if (!bytes.isPlain())
         copy(host, bytes, *from.host, packed, reason.owner);
-    const InstructionId id = InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Upload,
-                                                           .location = destination.location,
-                                                           .owner = reason.owner,
-                                                           .repartitions = reason.repartitions,
-                                                           .span = packed,
-                                                           .memory = from.memory})
-                                 .reads(*from.host, packed)
-                                 .writes(destination, bytes)
-                                 .issue(Upload{destination.id, bytes, from.memory.get() + packed.begin});
+    const InstructionId id = uploadFrom(*from.host, packed, destination, bytes, reason);
     if (!bytes.isPlain())
         _windows.dropBuffer(from.host->buffer);
     if (reason.receivers > 1)
@@ -232,14 +250,7 @@ void Mover::download(Window& source, const Strided& bytes, Owner owner) {
     BufferRecord& buffer = _windows.buffer(source.buffer);
     const BufferRecord& to = bytes.isPlain() ? buffer : _windows.buffer(_windows.addOwn(bytes.size()));
     const Interval packed = bytes.isPlain() ? bytes.row(0) : to.host->bytes;
-    InstructionBuilder(_windows, {.kind = PendingInstruction::Kind::Download,
-                                  .location = source.location,
-                                  .owner = owner,
-                                  .span = packed,
-                                  .memory = to.memory})
-        .reads(source, bytes)
-        .writes(*to.host, packed)
-        .issue(Download{source.id, bytes, to.memory.get() + packed.begin});
+    downloadTo(source, bytes, *to.host, packed, owner);
     if (!bytes.isPlain()) {
         copy(*to.host, packed, *buffer.host, bytes, owner);
         _windows.dropBuffer(to.host->buffer);

@@ -27,6 +27,11 @@ public:
     /// The same for rows, of which both sides have as many, and as long. Rows that lie packed may be given as one.
     void copy(Window& source, const Strided& from, Window& destination, const Strided& to, Owner owner);
 
+    /// Like `copy`, between a window of the client's, where the bytes lie packed, and a device's.
+    InstructionId uploadFrom(Window& host, Interval packed, Window& destination, const Strided& bytes,
+                             const FetchReason& reason);
+    void downloadTo(Window& source, const Strided& bytes, Window& host, Interval packed, Owner owner);
+
     /// Like `copy`, between two devices that are peers.
     void pass(Window& source, const Strided& from, Window& destination, const Strided& to, const FetchReason& reason);
 

@@ -7,28 +7,18 @@ namespace {
 
 using Extent = std::vector<std::size_t>;
 
-/// Calls the overload of `set` for that many dimensions, unless there are none.
-template <class Set> void setExtent(const char* name, const Extent& extent, Set set) {
-    if (extent.size() == 1)
-        set(extent[0]);
-    else if (extent.size() == 2)
-        set(extent[0], extent[1]);
-    else if (extent.size() == 3)
-        set(extent[0], extent[1], extent[2]);
-    else if (!extent.empty())
-        throw ArgumentError(std::string(name) + " has " + std::to_string(extent.size()) +
-                            " dimensions, and may have 3");
-}
-
 /// A `repeatable` of None asks for a kernel, and any other for a reduction.
 JobHandle makeJob(const Program& program, const std::string& name, std::optional<bool> repeatable, const Extent& range,
                   const Extent& group, const Extent& offset, const nb::list& arguments) {
     JobHandle handle{{},
                      repeatable ? Reduction(program, name).repeatable(*repeatable).job() : Job(program.kernel(name))};
     Job& job = handle.job;
-    setExtent("the range", range, [&](auto... sizes) { job.range(sizes...); });
-    setExtent("the group", group, [&](auto... sizes) { job.group(sizes...); });
-    setExtent("the offset", offset, [&](auto... sizes) { job.offset(sizes...); });
+    if (!range.empty())
+        job.range(range);
+    if (!group.empty())
+        job.group(group);
+    if (!offset.empty())
+        job.offset(offset);
     handle.owners.reserve(arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
         const nb::object given = arguments[i];
