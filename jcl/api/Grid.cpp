@@ -36,6 +36,7 @@ Grid openGrid(const std::vector<std::string>& workers, const settings::Settings&
     auto engine = engine::Engine::make(settings, settings.recovers(),
                                        std::ranges::count(workers, protocol::localWorker) < std::ssize(workers));
     engine->join(connections);
+    engine->awaitPeers();
     const bool replicated = engine->rounds() != nullptr;
     if (!replicated) {
         engine->setReconnector(std::make_unique<engine::Reconnector>(

@@ -128,9 +128,18 @@ plan::SplitOutlook Engine::outlookOf(const std::shared_ptr<const protocol::Kerne
     return _planner.outlookOf(call);
 }
 
-bool Engine::buildBehind(const std::shared_ptr<const ProgramSource>& source) {
+bool Engine::buildBehind(const std::shared_ptr<const ProgramSource>& source, bool sparesBusiest) {
     const Lock lock = enter();
-    const std::vector<DeviceId> devices = _planner.members().present();
+    std::vector<DeviceId> devices = _planner.members().present();
+    if (sparesBusiest && devices.size() > 1) {
+        const auto workOf = [this](DeviceId device) {
+            return std::pair(_planner.members()[device].total.busySeconds, _planner.backlog(device).launches());
+        };
+        const auto busiest = std::ranges::max_element(devices, {}, workOf);
+        if (workOf(*busiest) == decltype(workOf(*busiest))())
+            return false;
+        devices.erase(busiest);
+    }
     const plan::ProgramBuilds& builds = ensureLoaded(source, devices);
     return std::ranges::all_of(devices, [&](DeviceId device) { return builds.at(device).ended; });
 }

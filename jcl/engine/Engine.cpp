@@ -110,6 +110,10 @@ void Engine::join(const Connections& connections, const Joining& joining) {
         if (!device.link)
             record(MemberLost{id, device.failure});
     }
+}
+
+void Engine::awaitPeers() {
+    Lock lock = enter();
     constexpr double mostSeconds = 1; // two peers that need longer have their data relayed by the client meanwhile
     _source->waitUntil(lock, [this] { return _closed || !_planner.peers().connecting(); }, mostSeconds);
 }

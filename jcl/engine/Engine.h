@@ -38,10 +38,12 @@ public:
     /// Null unless the program is replicated.
     [[nodiscard]] RankRounds* rounds() const { return _rounds; }
 
-    /// Adds the devices under the next ids. Waits briefly for their executors to connect, so that the first jobs need
-    /// no relay. `joining` is called for each under the engine's lock, so that no command can name a device too early.
+    /// Adds the devices under the next ids. `joining` is called for each under the engine's lock, so that no command
+    /// can name a device too early.
     using Joining = std::function<void(const Connections::Device&)>;
     void join(const Connections& connections, const Joining& joining = {});
+    /// Waits briefly for the executors to connect to each other, so that the first jobs need no relay.
+    void awaitPeers();
 
     /// The reconnector brings devices in until the grid closes.
     void setReconnector(std::unique_ptr<Reconnector> reconnector);
@@ -76,8 +78,9 @@ public:
     /// Waits up to `patience` seconds for an earlier launch to show the kernel's time, while any command is unfinished.
     plan::SplitOutlook outlookOf(const std::shared_ptr<const protocol::KernelCall>& call, double patience);
 
-    /// Starts the builds that the present members lack, and returns whether all have ended.
-    bool buildBehind(const std::shared_ptr<const protocol::ProgramSource>& source);
+    /// Starts the builds that the present members lack, and returns whether all have ended. `sparesBusiest` leaves out
+    /// the member that has computed for longest, and starts none until a member has been given work.
+    bool buildBehind(const std::shared_ptr<const protocol::ProgramSource>& source, bool sparesBusiest = false);
 
     /// Whether the client's copy of a new buffer should be in shared memory.
     [[nodiscard]] bool sharesMemory() const { return _sharesMemory; }

@@ -156,6 +156,7 @@ void Reconnector::connectDevice(WorkerState& state, std::size_t index) {
             system::remark(endpoint.devices()[index].label() + " has joined");
     }
     _engine.join(connections, _onJoining);
+    _engine.awaitPeers();
 }
 
 std::vector<protocol::DeviceId> Reconnector::add(const std::string& worker) {

@@ -5,34 +5,42 @@
 #include <fmt/core.h>
 
 #include <charconv>
+#include <cmath>
 
 namespace jcl::icd {
+namespace {
 
-std::filesystem::path BuildTimes::pathOf(protocol::ProgramId program) const {
-    return _folder / fmt::format("{:016x}", program.value);
-}
-
-double BuildTimes::longest(protocol::ProgramId program) const {
-    const std::string text = system::readCached(pathOf(program));
+double secondsIn(const std::string& path) {
+    const std::string text = system::readCached(path);
     std::uint32_t milliseconds = 0;
     std::from_chars(text.data(), text.data() + text.size(), milliseconds);
     return milliseconds / 1e3;
 }
 
-void BuildTimes::add(protocol::ProgramId program, double seconds) const {
-    if (seconds <= longest(program))
-        return;
-
-    system::saveCached(pathOf(program), fmt::format("{:.0f}\n", (1e3 * seconds) + 1));
+void saveSeconds(const std::string& path, double seconds) {
+    system::saveCached(path, fmt::format("{:.0f}\n", std::ceil(1e3 * seconds)));
 }
 
-void BuildTimes::markRepaid(protocol::ProgramId program) const {
-    system::saveCached(pathOf(program) += ".repaid", "");
+} // namespace
+
+BuildTimes::BuildTimes(const std::filesystem::path& cache, protocol::ProgramId program)
+    : _path(cache / "build-times-1" / fmt::format("{:016x}", program.value)) {}
+
+double BuildTimes::longest() const {
+    return secondsIn(_path);
 }
 
-bool BuildTimes::takeRepaid(protocol::ProgramId program) const {
-    std::error_code ignored;
-    return std::filesystem::remove(pathOf(program) += ".repaid", ignored);
+void BuildTimes::add(double seconds) const {
+    if (seconds > longest())
+        saveSeconds(_path, seconds);
+}
+
+double BuildTimes::credit() const {
+    return secondsIn(_path + ".credit");
+}
+
+void BuildTimes::setCredit(double seconds) const {
+    saveSeconds(_path + ".credit", seconds);
 }
 
 } // namespace jcl::icd

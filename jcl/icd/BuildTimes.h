@@ -6,26 +6,21 @@
 
 namespace jcl::icd {
 
-/// The longest time that each program has taken to build, in the cache folder. Vendors cache their builds, so today's
-/// time does not tell what a similar program would take.
+/// What earlier runs have learnt of one program's builds, in the cache folder. A time is 0 if there is none.
 class BuildTimes {
 public:
-    explicit BuildTimes(const std::filesystem::path& cache) : _folder(cache / "build-times-1") {}
+    BuildTimes(const std::filesystem::path& cache, protocol::ProgramId program);
 
-    /// 0 if the program has never been built.
-    [[nodiscard]] double longest(protocol::ProgramId program) const;
+    /// Vendors cache their builds, so today's time does not tell what a similar program would take.
+    [[nodiscard]] double longest() const;
+    void add(double seconds) const;
 
-    void add(protocol::ProgramId program, double seconds) const;
-
-    /// Records that this run has repaid the program's build for splitting.
-    void markRepaid(protocol::ProgramId program) const;
-    /// Whether the last run did. It answers so only once, since this run may have less to do.
-    [[nodiscard]] bool takeRepaid(protocol::ProgramId program) const;
+    /// The seconds that splitting has saved, or would have, and that no build has been charged to yet.
+    [[nodiscard]] double credit() const;
+    void setCredit(double seconds) const;
 
 private:
-    [[nodiscard]] std::filesystem::path pathOf(protocol::ProgramId program) const;
-
-    const std::filesystem::path _folder;
+    const std::string _path;
 };
 
 } // namespace jcl::icd

@@ -5,7 +5,6 @@
 
 #include <jcl/access/Analysis.h>
 #include <jcl/api/Analyze.h>
-#include <jcl/icd/BuildTimes.h>
 #include <jcl/icd/Session.h>
 #include <jcl/plan/geometry/Footprint.h>
 #include <jcl/plan/geometry/Work.h>
@@ -115,26 +114,8 @@ bool ProgramAnalysis::maySplitLater() const {
 }
 
 void ProgramAnalysis::built(std::chrono::duration<double> time) {
-    _buildSeconds = time.count();
-    if (!maySplitLater())
-        return;
-    const BuildTimes times(Session::get().inferenceCache());
-    times.add(_source->id, time.count());
     const std::lock_guard lock(_mutex);
-    _splitBuildStarted = times.takeRepaid(_source->id);
-    if (_splitBuildStarted)
-        theEngine().buildBehind(splitSource());
-}
-
-/// If it has been built before, the vendor probably has it as ready as it had this program.
-double ProgramAnalysis::splitBuildSeconds() {
-    constexpr double leastSeconds = 0.02; // this program may have been loaded already, and that one is not
-    if (!_splitBuildSeconds) {
-        const BuildTimes times(Session::get().inferenceCache());
-        _splitBuildSeconds = std::max({leastSeconds, _buildSeconds.load(),
-                                       times.longest(splitSource()->id) > 0 ? 0 : times.longest(_source->id)});
-    }
-    return *_splitBuildSeconds;
+    _splitBuild.follow(time.count(), maySplitLater());
 }
 
 void ProgramAnalysis::beginInference() {
@@ -224,10 +205,10 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const
     std::string obstacle = bufferObstacle(*candidate);
     const auto copied = static_cast<double>(plan::workingCopyBytes(*candidate, candidate->range));
     if (obstacle.empty() && !always && !(onSpreadData && copied == 0)) {
-        obstacle = _budget.whyNotWorthIt(call, inference->effort(), copied, _splitBuilt);
-        obstacle = obstacle.empty() ? whyNotBuilt() : obstacle;
+        obstacle = _budget.whyNotWorthIt(call, inference->effort(), copied, _splitBuild.patienceSeconds());
+        obstacle = obstacle.empty() ? _splitBuild.whyNotReady(_budget.savedSeconds(), _budget.busySeconds()) : obstacle;
     }
-    obstacle = obstacle.empty() ? useSplitBuild(*candidate, device) : obstacle;
+    obstacle = obstacle.empty() ? _splitBuild.apply(*candidate, device) : obstacle;
     if (!obstacle.empty())
         return obstacle;
     if (const auto indirection = always || allowance.infers ? analysis.indirectionOf(kernel, inference) : nullptr) {
@@ -241,64 +222,6 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const
     if (always)
         candidate->balancing.kind = protocol::Balancing::Kind::Even;
     call = std::move(*candidate);
-    return {};
-}
-
-/// The build for splitting is made once the other members would have saved its time.
-std::string ProgramAnalysis::whyNotBuilt() {
-    if (theRounds() != nullptr) // the ranks' clocks differ
-        return {};
-    if (!_repaid && _budget.hasSaved(splitBuildSeconds())) {
-        _repaid = _splitBuildStarted = true;
-        BuildTimes(Session::get().inferenceCache()).markRepaid(_source->id);
-    }
-    if (_splitBuilt)
-        return {};
-    if (!_splitBuildStarted)
-        return "its program has not run for long enough to repay a build for splitting";
-    // Waiting for the build costs little if the devices have that much to do.
-    return theEngine().buildBehind(splitSource()) || _budget.busySeconds() > splitBuildSeconds()
-               ? ""
-               : "its build for splitting was not ready";
-}
-
-const Source& ProgramAnalysis::splitSource() {
-    if (!_splitSource)
-        _splitSource = detail::finished({.units = _source->units, .late = _source->late});
-    return _splitSource;
-}
-
-/// Changes the call to the build for splitting, or says why that build cannot run it.
-std::string ProgramAnalysis::useSplitBuild(KernelCall& call, const Device& device) {
-    if (!_splitBuilt) {
-        for (const auto& [member, build] : theEngine().buildOnBest(splitSource())) {
-            for (const auto& signature : build.signatures)
-                _splitKernels.emplace(signature->name, signature);
-        }
-        if (maySplitLater())
-            BuildTimes(Session::get().inferenceCache()).add(splitSource()->id, std::max(_buildSeconds.load(), 0.001));
-        _splitBuilt = true;
-    }
-    const auto found = _splitKernels.find(call.signature->name);
-    if (found == _splitKernels.end())
-        return "its program does not build for splitting";
-    const protocol::Signature& signature = *found->second;
-    if (!signature.splitObstacle.empty())
-        return signature.splitObstacle;
-    std::uint64_t localBytes = signature.localBytes;
-    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-        const protocol::Parameter& parameter = call.signature->parameters[i];
-        localBytes += call.arguments[i].localBytes;
-        if (parameter.space != signature.parameters.at(i).space)
-            return fmt::format("the type of '{}' is not recognized in the build for splitting", parameter.name);
-        if (parameter.space == protocol::Parameter::Space::Constant &&
-            call.arguments[i].access.bufferBytes > device.info().maxConstantBytes)
-            return fmt::format("'{}' exceeds the constant memory of some device", parameter.name);
-    }
-    if (localBytes > device.info().localMemoryBytes || call.range.groupItems() > signature.maxGroupSize)
-        return "its work-group or its local memory is too large for the build for splitting";
-    call.signature = found->second;
-    call.source = _splitSource;
     return {};
 }
 

@@ -2,12 +2,11 @@
 
 #include <jcl/icd/Program.h>
 #include <jcl/icd/SplitBudget.h>
+#include <jcl/icd/SplitBuild.h>
 #include <jcl/protocol/KernelCall.h>
 
-#include <atomic>
 #include <chrono>
 #include <future>
-#include <map>
 #include <mutex>
 
 namespace jcl::access {
@@ -24,8 +23,7 @@ public:
     /// Runs jclc beside the vendors' compilers, if kernels may be split. Otherwise it runs when a launch needs it.
     void beginInference();
 
-    /// Tells how long the program took to build, which the build for splitting will about take again. That build starts
-    /// now if the program's last run repaid it.
+    /// Tells how long the program took to build.
     void built(std::chrono::duration<double> time);
 
     /// Narrows the call's buffers to the bytes that it accesses, and lets the virtual device split it where that may
@@ -38,27 +36,19 @@ private:
 
     void infer();
     [[nodiscard]] bool maySplitLater() const;
-    double splitBuildSeconds();
-    std::string whyNotBuilt();
     bool hasSummary(const protocol::KernelCall& call, const Device& device, bool maySplit);
-    const Source& splitSource();
+
     std::string split(protocol::KernelCall& call, const Device& device, const SplitBudget::Allowance& allowance,
                       bool onSpreadData);
-    std::string useSplitBuild(protocol::KernelCall& call, const Device& device);
 
     const Source _source;
     const source::LineMap _lines;
-    std::atomic<double> _buildSeconds = 0;
+
     std::mutex _mutex;
     std::shared_future<Analysis> _analysis;
     std::optional<std::chrono::steady_clock::time_point> _firstNeeded; // of the analysis
     SplitBudget _budget;
-    std::optional<double> _splitBuildSeconds;
-    Source _splitSource;
-    bool _splitBuildStarted = false;
-    bool _repaid = false;
-    bool _splitBuilt = false;
-    std::map<std::string, std::shared_ptr<const protocol::Signature>> _splitKernels;
+    SplitBuild _splitBuild{_source};
 };
 
 } // namespace jcl::icd

@@ -110,6 +110,8 @@ void Session::openMembers(Device& device) {
             _memberFormats.push_back(member.imageFormats);
     };
     _engine->join(connections, joining);
+    if (!_defersWeak || _rounds != nullptr) // otherwise the program starts on one member
+        _engine->awaitPeers();
     if (_rounds == nullptr) {
         _engine->setReconnector(std::make_unique<engine::Reconnector>(*_engine, std::move(*_connector), joining));
         _engine->reconnector().start();
@@ -148,6 +150,7 @@ void Session::open(const std::vector<Ref<Device>>& devices) {
     if (!requests.empty()) {
         const engine::Connections connections = _connector->open(requests);
         _engine->join(connections);
+        _engine->awaitPeers();
         for (std::size_t i = 0; i < lacking.size(); ++i)
             lacking[i]->bind(std::make_shared<const Binding>(
                 Binding{protocol::DeviceId{_members++}, connections.devices[i].imageFormats,

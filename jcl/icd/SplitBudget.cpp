@@ -32,16 +32,17 @@ SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& cal
 }
 
 std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes,
-                                       bool isBuilt) {
+                                       double patienceSeconds) {
     constexpr double worthASplit = 1 << 22;
     constexpr double worthAMergedByte = 4;
-    constexpr double patienceSeconds = 0.25;
+
     constexpr double worthWaiting = 0.05;
     KernelUse& use = _kernels[call.signature->name];
     // A program may enqueue all its launches before the first has ended. So a kernel's second launch waits a little for
     // the first one's time, while the device is busy anyway.
     plan::SplitOutlook outlook = outlookFor(call);
-    if (++use.splittable == 2 && !isBuilt && outlook.measuredSeconds() == 0 && outlook.savedOf(1) >= worthWaiting)
+    if (++use.splittable == 2 && patienceSeconds > 0 && outlook.measuredSeconds() == 0 &&
+        outlook.savedOf(1) >= worthWaiting)
         outlook = outlookFor(call, patienceSeconds);
     rounds = std::max(rounds, outlook.measuredSeconds() * outlook.roundsPerSecond());
     if (rounds < std::max(worthASplit, worthAMergedByte * mergedBytes))

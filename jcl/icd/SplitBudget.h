@@ -41,10 +41,12 @@ public:
     Allowance allowanceFor(const protocol::KernelCall& call);
 
     /// Why the launch does not repay a split; empty if it does. `rounds` counts those of its innermost loops.
-    std::string whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes, bool isBuilt);
+    /// It may wait for `patienceSeconds` to learn the kernel's time.
+    std::string whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes,
+                              double patienceSeconds);
 
-    /// Whether splitting would have saved so many seconds on the launches that were worth it.
-    [[nodiscard]] bool hasSaved(double seconds) const { return _savedSeconds >= seconds; }
+    /// What splitting would have saved on the launches that were worth it.
+    [[nodiscard]] double savedSeconds() const { return _savedSeconds; }
     /// For how long those launches should yet keep the devices busy.
     [[nodiscard]] double busySeconds() const;
 
