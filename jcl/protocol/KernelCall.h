@@ -130,6 +130,11 @@ struct KernelCall {
     [[nodiscard]] bool merges() const {
         return std::ranges::any_of(arguments, [](const CallArgument& one) { return one.access.merging() != nullptr; });
     }
+    /// Whether another run may give other results. Which of two racing parts wins depends on the partition.
+    [[nodiscard]] bool dependsOnOrder() const {
+        const auto& functions = source->traits.orderDependent;
+        return merges() || functions.contains(functionName()) || functions.contains("");
+    }
 };
 
 } // namespace jcl::protocol

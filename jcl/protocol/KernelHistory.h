@@ -15,7 +15,8 @@ struct Sample {
 };
 
 /// The measurements of one kernel on one device. With no device, one sample has the number of all the kernel's jobs in
-/// the last grid, and as its point the logarithm of the first one's work-items.
+/// the last grid, and as its point the logarithm of the first one's work-items. With no kernel, the last such entry
+/// names the device on which the program's loop ran, or none if that was split.
 struct KernelHistory {
     std::string kernel;
     std::string device;

@@ -109,6 +109,7 @@ void sweepTuning(const Context& context) {
     context.table().note("the mean time against the best fixed layout, beside that with the usual constants");
     for (const auto& [name, constant] : {std::pair("margin", &Tuning::margin),
                                          {"stake", &Tuning::stake},
+                                         {"trustInHistory", &Tuning::trustInHistory},
                                          {"leastStake", &Tuning::leastStake},
                                          {"reviewSeconds", &Tuning::reviewSeconds},
                                          {"reviewShare", &Tuning::reviewShare},

@@ -227,7 +227,7 @@ TEST_F(JobFileReading, PlacesWrongArguments) {
         EXPECT_THAT(errorIn(jobWith({{"steps", R"([{"kernel": "k", "range": 4, "args": [1, )" + argument + "]}]"}})),
                     HasSubstr("job.json: steps[0].args[1]" + error));
     EXPECT_THAT(errorIn(jobWith({{"steps", R"([{"kernel": "k", "range": [1, 1, 1, 1]}])"}})),
-                HasSubstr("steps[0].range: expected one to three"));
+                HasSubstr("steps[0].range: the range has 4 dimensions"));
 }
 
 TEST_F(JobFileReading, AFailureOfTheFileSystemIsAnError) {

@@ -70,6 +70,39 @@ TEST(Loops, MoveAtOnceIfTheHistorySaysThatTheyLastLongEnough) {
     EXPECT_LT(times.secondRun, 0.8 * times.firstRun);
 }
 
+TEST(Loops, StartWhereTheLastRunEnded) {
+    const LoopProgram program{{{40, 0, false, 2}, {1, gigabit, true, 80}},
+                              {{LoopKernel::AllPairs, 0.002, 0, 1}, {LoopKernel::Serial, 0.008, 1, 0}},
+                              32 << 20,
+                              100,
+                              1,
+                              4};
+    EXPECT_LT(adaptiveSeconds(program).secondRun, 1.03 * bestAloneSeconds(program));
+}
+
+TEST(Loops, ThatWaitForEachRoundSplitIfTheHistorySaysThatTheyLast) {
+    const LoopProgram program{
+        {nearDevice, {1, gigabit, true, 4}}, {{LoopKernel::Map, 0.005, 0, 1}}, 8 << 20, 300, 1, 4};
+    EXPECT_LT(adaptiveSeconds(program).secondRun, 0.7 * bestAloneSeconds(program));
+}
+
+TEST(Loops, TimeADeviceThatNoSingleJobWouldRepay) {
+    const LoopProgram program{
+        {nearDevice, {1, 10 * gigabit, true, 4}}, {{LoopKernel::Stencil, 0.012, 0, 1}}, 32 << 20, 400, 1, 4};
+    EXPECT_LT(slowerRunOf(program), 0.75);
+}
+
+TEST(Loops, KeepACheapKernelOnTheirFarHome) {
+    const LoopProgram program{
+        {{3.3, 10e9, false, 25}, {1, gigabit / 10, true, 52}},
+        {{LoopKernel::Serial, 0.0001, 0, 1}, {LoopKernel::Serial, 0.02, 1, 2}, {LoopKernel::Map, 0.0001, 2, 0}},
+        256 << 10,
+        200,
+        1,
+        256 << 10};
+    EXPECT_LT(slowerRunOf(program), 1.1);
+}
+
 TEST(Loops, StartOnTheMostPowerfulOfDevicesThatAreEquallyFar) {
     const LoopProgram program{{{6, gigabit, true, 12}, {3, gigabit, true, 20}, {1, gigabit, true, 64}},
                               {{LoopKernel::Map, 0.001, 0, 1}, {LoopKernel::Serial, 0.001, 1, 0}},

@@ -145,6 +145,8 @@ void JobPlan::noteUses() {
     if (isPriced()) {
         loop.planned({.work = work(), .afterWait = _eligible.afterWait});
         _services.costs.history.count(work());
+        if (loop.homeFor(work()))
+            _services.costs.history.setHome(work().key.program, loop.onlyDevice());
     }
 }
 

@@ -63,11 +63,15 @@ void History::ran(const Work& work, DeviceId device, double seconds) {
     ++track.taken;
 }
 
+static std::vector<double> sizeOf(const Work& work) {
+    return {std::log1p(static_cast<double>(work.range.items()))};
+}
+
 void History::count(const Work& work) {
     JobCount& jobs = use(work.key.program).counts[work.key.kernel];
     if (jobs.now.runs++ == 0) {
         jobs.kernel = work.call->signature->name;
-        jobs.now.point = {std::log1p(static_cast<double>(work.range.items()))};
+        jobs.now.point = sizeOf(work);
     }
     jobs.changed = true;
 }
@@ -77,14 +81,32 @@ std::uint64_t History::jobsToCome(const Work& work) const {
     if (program == _programs.end() || !program->second.counts.contains(work.key.kernel))
         return 0;
     const JobCount& jobs = program->second.counts.at(work.key.kernel);
-    return jobs.now.point == jobs.before.point && jobs.now.runs < jobs.before.runs ? jobs.before.runs - jobs.now.runs
-                                                                                   : 0;
+    const bool beganAlike = jobs.now.runs > 0 ? jobs.now.point == jobs.before.point : sizeOf(work) == jobs.before.point;
+    return beganAlike && jobs.now.runs < jobs.before.runs ? jobs.before.runs - jobs.now.runs : 0;
+}
+
+void History::setHome(ProgramId id, std::optional<DeviceId> device) {
+    Program& program = use(id);
+    const std::string identity = device ? _identities[_entries.at(device->value).identity] : "";
+    program.homeChanged = std::exchange(program.home, identity) != identity || program.homeChanged;
+}
+
+std::optional<DeviceId> History::formerHome(ProgramId id) const {
+    const auto program = _programs.find(id);
+    for (DeviceId device; program != _programs.end() && device.value < _entries.size(); ++device.value) {
+        const DeviceEntry& entry = _entries[device.value];
+        if (entry.present && _identities[entry.identity] == program->second.formerHome)
+            return device;
+    }
+    return std::nullopt;
 }
 
 void History::loadHistory(const ProgramHistory& past) {
     Program& program = use(past.program);
     for (const KernelHistory& kernel : past.kernels) {
-        if (kernel.device.empty() && !kernel.samples.empty())
+        if (kernel.kernel.empty())
+            program.formerHome = kernel.device;
+        else if (kernel.device.empty() && !kernel.samples.empty())
             program.counts[hashOfKernel(kernel.kernel)].before = kernel.samples.front();
         else
             program.tracks.try_emplace({hashOfKernel(kernel.kernel), identityOf(kernel.device)},
@@ -105,6 +127,8 @@ std::vector<ProgramHistory> History::takeChanged() {
             if (std::exchange(jobs.changed, false))
                 past.kernels.push_back({jobs.kernel, "", {jobs.now}});
         }
+        if (std::exchange(program.homeChanged, false))
+            past.kernels.push_back({"", program.home.value()});
         if (!past.kernels.empty())
             changed.push_back(std::move(past));
     }

@@ -3,6 +3,7 @@
 #include <jcl/plan/model/Regression.h>
 
 #include <map>
+#include <optional>
 
 namespace jcl::plan {
 
@@ -38,6 +39,11 @@ public:
     /// How many more jobs of the kernel the last grid ran than this one has so far. 0 if they began at another size.
     [[nodiscard]] std::uint64_t jobsToCome(const Work& work) const;
 
+    /// Records the device on which the program's loop runs, or that it is split.
+    void setHome(ProgramId program, std::optional<DeviceId> device);
+    /// The last grid's, if it is present.
+    [[nodiscard]] std::optional<DeviceId> formerHome(ProgramId program) const;
+
     [[nodiscard]] bool knows(ProgramId program) const { return _programs.contains(program); }
 
     /// Adds saved tracks. Tracks that are already present stay as they are.
@@ -60,6 +66,9 @@ private:
     struct Program {
         std::map<std::uint64_t, JobCount> counts;                      // by the kernel's hash
         std::map<std::pair<std::uint64_t, std::size_t>, Track> tracks; // by the kernel's hash and the identity
+        std::string formerHome;                                        // an identity
+        std::optional<std::string> home;
+        bool homeChanged = false;
         std::uint64_t lastUsed = 0;
     };
 

@@ -7,11 +7,12 @@ namespace jcl::plan {
 /// The constants of the adaptive policy. None changes a result. `jcl-benchmarks tuning-simulated` varies the main ones.
 struct Tuning {
     // Choosing a strategy.
-    double margin = 0.02;       ///< A smaller gain is not worth another device or partition: predictions err as much.
-    double stake = 0.03;        ///< The fraction of the time so far that splits and probes may lose.
-    double leastStake = 0.002;  ///< Seconds that they may lose from the start, so that cheap ones need not wait.
-    double reviewSeconds = 0.1; ///< Between two reviews of a loop that is not new.
-    double reviewShare = 0.01;  ///< The most of the time that reviews may take.
+    double margin = 0.02;        ///< A smaller gain is not worth another device or partition: predictions err as much.
+    double stake = 0.03;         ///< The fraction of the time so far that splits and probes may lose.
+    double leastStake = 0.002;   ///< Seconds that they may lose from the start, so that cheap ones need not wait.
+    double trustInHistory = 0.5; ///< The part of the last run's remaining rounds that counts as certain.
+    double reviewSeconds = 0.1;  ///< Between two reviews of a loop that is not new.
+    double reviewShare = 0.01;   ///< The most of the time that reviews may take.
     double secondsPerPart = 20e-6;   ///< The client's own work for one more device.
     double secondsPerStage = 400e-6; ///< Of a merge or a reduction: launches and a transfer, each waking a thread.
     double slowFactor = 10; ///< A device this much slower than the best gains a job little, but can delay all of it.

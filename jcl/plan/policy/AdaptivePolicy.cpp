@@ -19,11 +19,11 @@ AdaptivePolicy::Decision AdaptivePolicy::decide() {
     _last = _mapping.partition(_work);
     if (std::ranges::any_of(_last, [&](const Part& part) { return _job.find(part.device) == nullptr; }))
         _last.clear();
-    if (std::ranges::none_of(suitable, [&](const Candidate& one) { return speedOn(one.device).runs > 0; }))
-        return whileUnknown();
-
     _state.loop.review(_grid, _state, _job, _mapping);
     const Partition planned = _state.loop.partitionFor(_job, _mapping);
+    if ((planned.size() != 1 || !speedOn(planned.front().device).known()) &&
+        std::ranges::none_of(suitable, [&](const Candidate& one) { return speedOn(one.device).runs > 0; }))
+        return whileUnknown();
     const bool wouldQueue = // while another device may be free
         planned.size() == 1 && _grid.schedule.backlog(planned.front().device).launches() > 0 && !iterates() &&
         independent();
@@ -120,7 +120,12 @@ AdaptivePolicy::Decision AdaptivePolicy::carryOut(const Partition& partition) {
     }
     if (_work.call->reduces() || Traffic(_grid, _work, partition.front().device, partition.front().span).resident)
         setup.initialParts = partition;
-    return {{}, setup, probesOf(setup.excluded)};
+    // A far device that would not repay its transfers in one job may still be worth it for the loop.
+    std::erase_if(idle, [&](DeviceId device) {
+        return !setup.excluded.contains(device) && (speedOn(device).known() || !_state.loop.homeFor(_work) ||
+                                                    _grid.costs.machineOf(device) == CostModel::clientsMachine);
+    });
+    return {{}, setup, probesOf(idle)};
 }
 
 double AdaptivePolicy::secondsOf(const Partition& partition) const {
@@ -167,7 +172,10 @@ std::vector<Probe> AdaptivePolicy::probesOf(const std::set<DeviceId>& idle) {
         const double seconds = _state.loop.isPromising(device, _work) && !speedOn(device).known()
                                    ? 0
                                    : traffic.secondsOverNetwork(traffic.wholeIn + traffic.slicedIn);
-        if (seconds > 0 && seconds > account.credit(_grid.options.tuning, _grid.clock.busy))
+        // Timing a device once more must leave most of the credit for a bet.
+        const double reserve = speedOn(device).known() ? 4 : 1;
+        if (seconds > 0 &&
+            (_state.loop.isMinor(_work) || reserve * seconds > account.credit(_grid.options.tuning, _grid.clock.busy)))
             continue;
         account.add(-seconds);
         probes.push_back(*probe);

@@ -92,6 +92,9 @@ std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& rese
         const double bytes = traffic.wholeIn + traffic.slicedIn;
         estimate.fetching = bytes > 0 ? traffic.seconds(bytes) + (costs.roundTrip(device) / 2) : 0;
         estimate.returning = traffic.secondsOverNetwork(traffic.out);
+        if (const auto home = _grid.policies.loop.homeFor(work);
+            home && costs.machineOf(*home) != costs.machineOf(device))
+            estimate.returning = std::max(estimate.returning, costs.transferSeconds(*home, traffic.written));
         const double free = std::max(estimate.queued, estimate.ready);
         // The network is shared, so a transfer over it delays others even where this job has the time.
         estimate.moving = std::max({estimate.ready + estimate.fetching - free, nuisance * estimate.fetching,

@@ -18,7 +18,7 @@ public:
         double queued = 0;     ///< Seconds until the device has finished earlier work.
         double ready = 0;      ///< Seconds until the job's input has been computed.
         double fetching = 0;   ///< Seconds to bring the input to the device.
-        double returning = 0;  ///< Seconds that the results would take the network, if they had to come back.
+        double returning = 0;  ///< Seconds that the results would take the network, to the client or the loop's home.
         double harm = 0;       ///< The penalty for delaying other clients.
         bool building = false; ///< The device does not have the program yet.
         bool unknown = false;  ///< `running` may be far off.

@@ -58,10 +58,24 @@ void LoopPolicy::settle(const GridView& grid) {
         account.add(jobs * (_period.gainPerJob - account.overrun(_weights.size(), now) + account.overrun(1, now)));
 }
 
+/// Until the first review, the jobs that the last run repeated go to the device on which it ended.
+void LoopPolicy::resume(const GridView& grid, const Work& work) {
+    const auto home =
+        grid.costs.history.jobsToCome(work) > 1 ? grid.costs.history.formerHome(work.key.program) : std::nullopt;
+    if (!home)
+        return;
+    _home = *home;
+    _weights = {{_home, 1}};
+    _kernels.insert(PastCommand::kernelOf(work));
+    _movesUntil = _recent.count() + 1;
+}
+
 void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping) {
     const Work& work = job.work();
     const double now = grid.clock.busy;
     const std::size_t kernel = PastCommand::kernelOf(work);
+    if (_members == 0)
+        resume(grid, work);
     const bool isDue =
         now >= (homeFor(work) ? _reviewAt : _earliestReview) || _members != grid.members.size() ||
         std::ranges::any_of(_weights, [&](const Weight& one) { return !grid.members[one.device].isPresent(); });
@@ -72,9 +86,10 @@ void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView&
     if (loop.empty() || RunTimes(grid, work).least() == 0 || !leads(grid, next, loop))
         return;
     _leader.reset();
-    if (!_kernels.contains(kernel)) {
+    if (_members == 0 || !_kernels.contains(kernel)) {
         _firstCommand = _recent.count() - loop.size();
         _began = now;
+        _mostQueued = 0;
         _period = {};
     }
     settle(grid);
@@ -94,17 +109,28 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
             return isJob(command) && command->work.call->signature->name == call.signature->name;
         });
     });
-    const double certain = std::max(1.0, static_cast<double>(queued) / length);
+
     const auto perRound =
         static_cast<double>(std::ranges::count(loop, PastCommand::kernelOf(work), &PastCommand::kernel));
     const double remembered = static_cast<double>(grid.costs.history.jobsToCome(work)) / std::max(perRound, 1.0);
+    const double certain = std::max({1.0, static_cast<double>(queued) / length, tuning.trustInHistory * remembered});
     const double past = static_cast<double>(_recent.count() - _firstCommand) / length;
-    const double expected = remembered > 0 ? std::max(certain, remembered) : certain + past;
+    // Working off a queue that the application has not refilled is no sign that it will.
+    _mostQueued = std::max(_mostQueued, queued);
+    const double drained = static_cast<double>(_mostQueued - queued) / length;
+    const double expected = remembered > 0 ? std::max(certain, remembered) : certain + std::max(past - drained, 0.0);
+    // Reads of results that depend on an order wait for checkpoints, until those have taken the time set aside.
+    const bool readsAwaitCheckpoints =
+        grid.members.recovers && std::ranges::count(loop, PastCommand::Kind::Read, &PastCommand::kind) != 0 &&
+        std::ranges::any_of(loop,
+                            [](const PastCommand* one) { return isJob(one) && one->work.call->dependsOnOrder(); });
+    double spare = readsAwaitCheckpoints ? grid.options.spareCheckpointSeconds : 0;
     const auto secondsOf = [&](const Priced& priced, double rounds) {
         const double checkpoints =
             grid.members.recovers ? std::min(tuning.checkpointShare, priced.gather / tuning.checkpointSeconds) : 0;
-        return priced.seconds(rounds) + (rounds * std::max(checkpoints * priced.later,
-                                                           jobs * account.overrun(priced.strategy.parts.size(), now)));
+        return priced.seconds(rounds) + std::min(rounds * priced.gather, spare) +
+               (rounds *
+                std::max(checkpoints * priced.later, jobs * account.overrun(priced.strategy.parts.size(), now)));
     };
     const auto cost = [&](const Priced& priced) {
         return secondsOf(priced, expected) * (priced.splits() ? 1 + tuning.margin : 1);
@@ -123,6 +149,7 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
         const bool keepsHome = homeFor(work) && std::ranges::count(parts, _home, &Part::device) != 0;
         current = &search.price({keepsHome ? _home : largestOf(parts).device, parts,
                                  keepsHome && parts.size() > 1 ? _unsplit : std::set<std::size_t>()});
+        spare = std::max(spare - (past * current->gather), 0.0);
     }
     const std::deque<Priced>& all = search.search();
     if (all.empty())

@@ -47,6 +47,16 @@ public:
         return _kernels.contains(PastCommand::kernelOf(work)) ? std::optional(_home) : std::nullopt;
     }
 
+    /// None unless the loop has been reviewed, and runs on one device.
+    [[nodiscard]] std::optional<DeviceId> onlyDevice() const {
+        return _weights.size() == 1 ? std::optional(_home) : std::nullopt;
+    }
+
+    /// Whether the job belongs to the loop, but is not the one by which its reviews judge the devices.
+    [[nodiscard]] bool isMinor(const Work& work) const {
+        return _members > 0 && homeFor(work) && work.key != _promising.second;
+    }
+
     /// Whether the home is so new that the loop's data may not be there yet.
     [[nodiscard]] bool isMoving() const { return _recent.count() < _movesUntil; }
 
@@ -69,6 +79,7 @@ private:
     };
 
     bool leads(const GridView& grid, const PastCommand& job, const std::vector<const PastCommand*>& loop);
+    void resume(const GridView& grid, const Work& work);
     void settle(const GridView& grid);
     void choose(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
                 const std::vector<const PastCommand*>& loop);
@@ -76,10 +87,11 @@ private:
     RecentCommands _recent;
     std::set<std::size_t> _kernels; // of the loop
     std::uint64_t _firstCommand = 0;
+    std::size_t _mostQueued = 0; // of its commands, at any review
     double _began = 0;
     double _reviewAt = 0;
     double _earliestReview = 0;         // for a kernel that is new to the loop
-    std::size_t _members = 0;           // at the last review
+    std::size_t _members = 0;           // at the last review; 0 before the first
     std::optional<std::size_t> _leader; // the kernel for which a review that is due waits
     std::uint64_t _waitsUntil = 0;
     Period _period;

@@ -15,7 +15,10 @@ bool Prober::stale(DeviceId device) const {
     const double age = _grid.clock.worked - speed.measuredAt;
     if (age < 1)
         return false;
-    const double fetching = _grid.costs.transferSeconds(device, Traffic(_grid, _work, device, {0, 1}).wholeIn);
+    const Traffic traffic(_grid, _work, device,
+                          {0, std::clamp<std::uint64_t>(speed.lastItems / _work.itemsOf({0, 1}), 1, _work.units)});
+    const double fetching =
+        _grid.costs.transferSeconds(device, traffic.wholeIn) + traffic.secondsOverNetwork(traffic.slicedIn);
     return age > 100 * (std::min(speed.lastSeconds,
                                  std::max(4 * reliableSeconds, speed.secondsPerItem() * _work.itemsPerUnit())) +
                         fetching);

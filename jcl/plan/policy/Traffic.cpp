@@ -32,10 +32,10 @@ Traffic::Traffic(const GridView& grid, const Work& work, DeviceId device, Interv
                 _secondsPerByte = std::max(_secondsPerByte, grid.costs.transferSeconds(holder, 1));
             });
         }
-        const auto written =
-            static_cast<double>(!place.isClient() ? writtenBytes(access, work.range, steps).size() : 0);
-        out += written;
-        toClient += written / static_cast<double>(hints.jobsSinceHostAccess + 1);
+        const auto results = static_cast<double>(writtenBytes(access, work.range, steps).size());
+        written += results;
+        out += place.isClient() ? 0 : results;
+        toClient += place.isClient() ? 0 : results / static_cast<double>(hints.jobsSinceHostAccess + 1);
     }
     _networkSecondsPerByte = crossesNetwork ? _secondsPerByte : 0;
 }

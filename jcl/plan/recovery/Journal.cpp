@@ -23,11 +23,7 @@ bool prints(const TrackedCommand& tracked) {
 
 bool dependsOnOrder(const TrackedCommand& tracked) {
     const auto* job = std::get_if<RunJob>(&tracked.command);
-    if (job == nullptr)
-        return false;
-    const auto& functions = job->call->source->traits.orderDependent;
-    return job->call->merges() || // which of two racing parts wins depends on the partition
-           functions.contains(job->call->functionName()) || functions.contains("");
+    return job != nullptr && job->call->dependsOnOrder();
 }
 
 } // namespace
