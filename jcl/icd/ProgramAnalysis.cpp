@@ -203,9 +203,9 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const
         return "it has one work-group";
     declareAll(*inference, *candidate);
     std::string obstacle = bufferObstacle(*candidate);
-    const auto copied = static_cast<double>(plan::workingCopyBytes(*candidate, candidate->range));
-    if (obstacle.empty() && !always && !(onSpreadData && copied == 0)) {
-        obstacle = _budget.whyNotWorthIt(call, inference->effort(), copied, _splitBuild.patienceSeconds());
+
+    if (obstacle.empty() && !always && !(onSpreadData && plan::workingCopyBytes(*candidate, candidate->range) == 0)) {
+        obstacle = _budget.whyNotWorthIt(call, *candidate, inference->effort(), _splitBuild.patienceSeconds());
         obstacle = obstacle.empty() ? _splitBuild.whyNotReady(_budget.savedSeconds(), _budget.busySeconds()) : obstacle;
     }
     obstacle = obstacle.empty() ? _splitBuild.apply(*candidate, device) : obstacle;

@@ -1,6 +1,7 @@
 #include <jcl/icd/SplitBudget.h>
 
 #include <jcl/icd/Session.h>
+#include <jcl/plan/geometry/Footprint.h>
 
 #include <utility>
 
@@ -24,6 +25,12 @@ void SplitBudget::Overhead::add(double seconds) {
 SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& call) {
     constexpr unsigned leastCount = 4; // one may be slow by chance, and buffers that take turns need one each
     constexpr double mostShare = 0.03;
+    constexpr std::size_t mostSpread = 1024;
+    _staying.clear();
+    for (const protocol::CallArgument& argument : call.arguments)
+        _staying.insert(_spread.extract(argument.access.buffer));
+    if (_spread.size() > mostSpread)
+        _spread.clear();
     KernelUse& use = _kernels[call.signature->name];
     const auto launches = static_cast<double>(++use.launches);
     const double running = use.overhead->_count >= leastCount ? outlookFor(call).measuredSeconds() : 0;
@@ -31,13 +38,31 @@ SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& cal
             std::exchange(use.wasWorthSplitting, false)};
 }
 
-std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes,
-                                       double patienceSeconds) {
+void SplitBudget::noteSpread(const protocol::KernelCall& parts) {
+    for (const protocol::CallArgument& argument : parts.arguments) {
+        const protocol::BufferAccess& access = argument.access;
+        if (!argument.isBuffer())
+            continue;
+        if (plan::accessedBytes(access, parts.range, {0, parts.range.steps()}).empty()) { // it stays as it is
+            if (!_staying.insert(access.buffer).second)
+                _spread.insert(access.buffer);
+        } else if (plan::isSliced(argument) && access.merging() == nullptr) {
+            _spread.insert(access.buffer);
+        } else {
+            _staying.erase(access.buffer);
+        }
+    }
+}
+
+std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, const protocol::KernelCall& parts,
+                                       double rounds, double patienceSeconds) {
     constexpr double worthASplit = 1 << 22;
     constexpr double worthAMergedByte = 4;
 
     constexpr double worthWaiting = 0.05;
     KernelUse& use = _kernels[call.signature->name];
+    const auto mergedBytes = static_cast<double>(plan::workingCopyBytes(parts, parts.range));
+    noteSpread(parts);
     // A program may enqueue all its launches before the first has ended. So a kernel's second launch waits a little for
     // the first one's time, while the device is busy anyway.
     plan::SplitOutlook outlook = outlookFor(call);
@@ -53,6 +78,8 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, double 
         outlook.measuredSeconds() > 0 ? outlook.measuredSeconds() : rounds / outlook.roundsPerSecond();
     _busyUntil = std::max(_busyUntil, theEngine().seconds()) + seconds;
     _savedSeconds += seconds * outlook.savedOf(seconds);
+    _savedIfSpread += seconds * outlook.savedOf(seconds, _staying);
+    _secondsToSpread = std::max(_secondsToSpread, outlook.secondsToSpread());
     return {};
 }
 

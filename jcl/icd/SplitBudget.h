@@ -42,11 +42,12 @@ public:
 
     /// Why the launch does not repay a split; empty if it does. `rounds` counts those of its innermost loops.
     /// It may wait for `patienceSeconds` to learn the kernel's time.
-    std::string whyNotWorthIt(const protocol::KernelCall& call, double rounds, double mergedBytes,
+    /// `parts` is the call with its footprints.
+    std::string whyNotWorthIt(const protocol::KernelCall& call, const protocol::KernelCall& parts, double rounds,
                               double patienceSeconds);
 
     /// What splitting would have saved on the launches that were worth it.
-    [[nodiscard]] double savedSeconds() const { return _savedSeconds; }
+    [[nodiscard]] double savedSeconds() const { return std::max(_savedSeconds, _savedIfSpread - _secondsToSpread); }
     /// For how long those launches should yet keep the devices busy.
     [[nodiscard]] double busySeconds() const;
 
@@ -64,9 +65,15 @@ private:
         bool wasWorthSplitting = false;
     };
 
+    void noteSpread(const protocol::KernelCall& parts);
+
     std::map<std::string, KernelUse> _kernels;
-    double _busyUntil = 0; // by the engine's clock
-    double _savedSeconds = 0;
+    double _busyUntil = 0;    // by the engine's clock
+    double _savedSeconds = 0; // if each launch had to move its buffers
+    double _savedIfSpread = 0;
+    double _secondsToSpread = 0;
+    std::set<protocol::BufferId> _spread;  // the buffers whose last launch could have used them in slices
+    std::set<protocol::BufferId> _staying; // those that the current launch would not have to move
 };
 
 } // namespace jcl::icd

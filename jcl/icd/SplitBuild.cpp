@@ -5,6 +5,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace jcl::icd {
 namespace {
 
@@ -24,7 +26,7 @@ const Source& SplitBuild::source() {
 /// to compile each kernel at its first launch.
 void SplitBuild::estimate() {
     constexpr double leastSeconds = 0.02; // the first may have been loaded already, and this one is not
-    constexpr double withFirstLaunches = 3;
+    constexpr double withFirstLaunches = 2;
     if (_seconds > 0)
         return;
     const bool isNew = timesOf(source()).longest() == 0;
@@ -61,7 +63,9 @@ std::string SplitBuild::whyNotReady(double savedSeconds, double busySeconds) {
     if (savedSeconds > std::max(_firstSeconds, growth * _creditedSeconds) && _creditedSeconds < 2 * _costSeconds)
         timesOf(_written).setCredit(_earlierCredit + (_creditedSeconds = savedSeconds));
 
-    const bool isRepaid = _startedAhead || savedSeconds >= _costSeconds;
+    // A kernel that is split from its first launch on is never compiled whole.
+    const bool isRepaid =
+        _startedAhead || savedSeconds >= (std::exchange(_hasLaunched, true) ? _costSeconds : _seconds);
     if (_inUse || (isRepaid && busySeconds > _seconds)) // then waiting for the build costs little
         return {};
     const bool idleAreReady = _startedAhead || (savedSeconds >= _seconds && theEngine().buildBehind(source(), true));

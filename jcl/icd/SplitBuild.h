@@ -37,6 +37,7 @@ private:
     double _earlierCredit = 0;
     double _creditedSeconds = 0; // of this run
     bool _startedAhead = false;
+    bool _hasLaunched = false;
     bool _inUse = false;
     std::map<std::string, std::shared_ptr<const protocol::Signature>> _kernels;
 };

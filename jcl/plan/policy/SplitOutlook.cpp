@@ -2,17 +2,22 @@
 
 #include <jcl/plan/policy/RunTimes.h>
 
+#include <span>
+
 namespace jcl::plan {
 
 SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const KernelCall>& call) {
     GroupLimits limits{call->signature->maxGroupSize};
-    double bytes = 0;
-    for (const CallArgument& argument : call->arguments)
-        bytes += static_cast<double>(argument.access.bufferBytes);
+    for (const CallArgument& argument : call->arguments) {
+        const auto bytes = static_cast<double>(argument.access.bufferBytes);
+        _bytes += bytes;
+        if (argument.isBuffer() && grid.policies.hints(argument.access.buffer).jobsSinceHostAccess > 0)
+            _onDevices.emplace_back(argument.access.buffer, bytes);
+    }
     for (const DeviceId device : grid.members.present()) {
         const bool isNear = grid.costs.machineOf(device) == CostModel::clientsMachine;
         _devices.push_back({powerOf(grid.members[device].info, call->range.items()),
-                            isNear ? 0 : grid.costs.transferSeconds(device, bytes)});
+                            isNear ? 0 : grid.costs.transferSeconds(device, _bytes)});
         limits.include(grid.members[device].info);
     }
     std::ranges::sort(_devices, {}, [](const Helper& one) { return std::pair(-one.power, one.networkSeconds); });
@@ -24,12 +29,21 @@ double SplitOutlook::roundsPerSecond() const {
     return roundsPerPower * (_devices.empty() ? 1 : _devices.front().power);
 }
 
-double SplitOutlook::savedOf(double seconds) const {
+double SplitOutlook::secondsToSpread() const {
+    return _devices.size() < 2
+               ? 0
+               : std::ranges::min(std::span(_devices).subspan(1), {}, &Helper::networkSeconds).networkSeconds;
+}
+
+double SplitOutlook::savedOf(double seconds, const std::set<BufferId>& spread) const {
     constexpr double leastWeight = 0.1; // of a device behind a slow link, since a loop may leave its data there
+    double moving = 1;
+    for (const auto& [buffer, bytes] : _onDevices)
+        moving -= spread.contains(buffer) ? bytes / _bytes : 0;
     double all = 0;
     for (const Helper& device : _devices) {
         const double network = all == 0 ? 0 : std::max(device.networkSeconds, _devices.front().networkSeconds);
-        all += device.power * std::max(1 - (2 * network / seconds), leastWeight);
+        all += device.power * std::max(1 - (2 * moving * network / seconds), leastWeight);
     }
     return all > 0 ? 1 - (_devices.front().power / all) : 0;
 }

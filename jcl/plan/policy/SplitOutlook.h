@@ -1,6 +1,9 @@
 #pragma once
 
 #include <jcl/plan/policy/GridView.h>
+#include <jcl/protocol/Pooled.h>
+
+#include <set>
 
 namespace jcl::plan {
 
@@ -19,7 +22,12 @@ public:
     [[nodiscard]] bool isBestNear() const { return !_devices.empty() && _devices.front().networkSeconds == 0; }
 
     /// The fraction of a call of so many seconds that the other devices would save.
-    [[nodiscard]] double savedOf(double seconds) const;
+    [[nodiscard]] double savedOf(double seconds) const { return savedOf(seconds, {}); }
+    /// The same if these buffers were spread already, unless the application has used them since.
+    [[nodiscard]] double savedOf(double seconds, const std::set<BufferId>& spread) const;
+
+    /// The time for all the call's buffers to reach the nearest of the other devices.
+    [[nodiscard]] double secondsToSpread() const;
 
 private:
     struct Helper {
@@ -28,6 +36,9 @@ private:
     };
 
     double _seconds = 0;
+    double _bytes = 0;
+    protocol::PooledVector<std::pair<BufferId, double>>
+        _onDevices;               // the buffers that jobs have used last, with their sizes
     std::vector<Helper> _devices; // the most powerful first
 };
 
