@@ -58,7 +58,6 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, const p
                                        double rounds, double patienceSeconds) {
     constexpr double worthASplit = 1 << 22;
     constexpr double worthAMergedByte = 4;
-
     constexpr double worthWaiting = 0.05;
     KernelUse& use = _kernels[call.signature->name];
     const auto mergedBytes = static_cast<double>(plan::workingCopyBytes(parts, parts.range));

@@ -41,8 +41,7 @@ public:
     Allowance allowanceFor(const protocol::KernelCall& call);
 
     /// Why the launch does not repay a split; empty if it does. `rounds` counts those of its innermost loops.
-    /// It may wait for `patienceSeconds` to learn the kernel's time.
-    /// `parts` is the call with its footprints.
+    /// `parts` is the call with its footprints. It may wait for `patienceSeconds` to learn the kernel's time.
     std::string whyNotWorthIt(const protocol::KernelCall& call, const protocol::KernelCall& parts, double rounds,
                               double patienceSeconds);
 

@@ -47,7 +47,7 @@ public:
         return _kernels.contains(PastCommand::kernelOf(work)) ? std::optional(_home) : std::nullopt;
     }
 
-    /// None unless the loop has been reviewed, and runs on one device.
+    /// None unless the loop runs on one device.
     [[nodiscard]] std::optional<DeviceId> onlyDevice() const {
         return _weights.size() == 1 ? std::optional(_home) : std::nullopt;
     }
