@@ -281,7 +281,9 @@ void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {
     record(MemberLost{device, reason, crashed}, true);
     if (!_reconnector)
         return;
-    const double patience = _planner.members().present().empty() ? _planner.awaitDevicesUntil() - seconds() : 0;
+    const double patience = _planner.members().present().empty() && !_reconnector->hasDeferred()
+                                ? _planner.awaitDevicesUntil() - seconds()
+                                : 0;
     if (told)
         system::remark(
             fmt::format("{} {}: {}{}", member.info.label(), left ? "has left" : "is lost", member.whyAbsent,

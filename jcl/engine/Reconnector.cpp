@@ -52,14 +52,18 @@ void Reconnector::stop() {
         state.thread = {};
 }
 
+bool Reconnector::hasDeferred() {
+    const std::lock_guard lock(_mutex);
+    return std::ranges::any_of(_workers, &WorkerState::isDeferred);
+}
+
 bool Reconnector::joinDeferred() {
-    const auto isMissing = [](const WorkerState& state) { return state.deferred && state.attempts == 0; };
-    std::unique_lock lock(_mutex);
-    if (std::ranges::none_of(_workers, isMissing))
+    if (!hasDeferred())
         return false;
+    std::unique_lock lock(_mutex);
     _defers = false;
     _changed.notify_all();
-    _changed.wait(lock, [&] { return std::ranges::none_of(_workers, isMissing); });
+    _changed.wait(lock, [this] { return std::ranges::none_of(_workers, &WorkerState::isDeferred); });
     return true;
 }
 

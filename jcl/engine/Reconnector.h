@@ -22,6 +22,8 @@ public:
     /// Does not block or call the engine. If the user was `told` of the loss, the worker's return is announced too.
     void lost(protocol::DeviceId device, bool told = true);
 
+    /// Whether deferred devices have yet to be tried. Does not block or call the engine.
+    [[nodiscard]] bool hasDeferred();
     /// Waits until the deferred devices have joined or failed to. Returns whether any was still missing.
     bool joinDeferred();
 
@@ -39,6 +41,8 @@ private:
         std::size_t attempts = 0;
         std::string failure = {}; // of the last attempt
         std::jthread thread = {};
+
+        [[nodiscard]] bool isDeferred() const { return deferred && attempts == 0; }
     };
 
     void requestAttempt(WorkerState& state, bool missed);

@@ -33,7 +33,8 @@ std::string_view generalObstacle(const KernelCall& call, const Device& device) {
     if (!device.isVirtual())
         return "the program chose its device; only the virtual device of --single-device splits kernels";
     if (!theEngine().hasSeveralMembers())
-        return "it has one device";
+        return session.reports() && session.hasDeferred() ? "the other members are far weaker, and had not joined yet"
+                                                          : "it has one device";
     if (session.splitting() == Session::Splitting::Never || session.inferenceCache().empty())
         return "splitting or inference is turned off";
     if (call.source->form != protocol::ProgramSource::Form::Built)
@@ -204,9 +205,12 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const
     declareAll(*inference, *candidate);
     std::string obstacle = bufferObstacle(*candidate);
 
-    if (obstacle.empty() && !always && !(onSpreadData && plan::workingCopyBytes(*candidate, candidate->range) == 0)) {
+    const bool followsData = onSpreadData && plan::workingCopyBytes(*candidate, candidate->range) == 0;
+    if (obstacle.empty() && !always && (!followsData || _splitBuild.countsSavings())) {
         obstacle = _budget.whyNotWorthIt(call, *candidate, inference->effort(), _splitBuild.patienceSeconds());
         obstacle = obstacle.empty() ? _splitBuild.whyNotReady(_budget.savedSeconds(), _budget.busySeconds()) : obstacle;
+        if (followsData) // then the launch has only been counted
+            obstacle.clear();
     }
     obstacle = obstacle.empty() ? _splitBuild.apply(*candidate, device) : obstacle;
     if (!obstacle.empty())

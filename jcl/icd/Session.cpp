@@ -120,6 +120,11 @@ void Session::openMembers(Device& device) {
     device.bind(std::make_shared<const Binding>());
 }
 
+bool Session::hasDeferred() const {
+    engine::Reconnector* reconnector = _reconnector;
+    return reconnector != nullptr && reconnector->hasDeferred();
+}
+
 bool Session::joinDeferred() {
     engine::Reconnector* reconnector = _reconnector;
     return reconnector != nullptr && reconnector->joinDeferred();

@@ -39,7 +39,9 @@ public:
 
     /// Starts an executor for each device that has none. Fails, and prints why, if one cannot be started.
     void open(const std::vector<Ref<Device>>& devices);
-    /// Waits for the virtual device's weak members, which otherwise join later. Returns whether any was missing.
+    /// Whether the virtual device has weak members that are yet to join.
+    [[nodiscard]] bool hasDeferred() const;
+    /// Waits for those members. Returns whether any was missing.
     bool joinDeferred();
     /// The image formats that all members of the virtual device have, including the weak ones.
     const protocol::Properties& commonFormats();

@@ -60,7 +60,7 @@ std::string SplitBuild::whyNotReady(double savedSeconds, double busySeconds) {
     if (theRounds() != nullptr)     // the ranks' clocks differ
         return {};
     estimate();
-    if (savedSeconds > std::max(_firstSeconds, growth * _creditedSeconds) && _creditedSeconds < 2 * _costSeconds)
+    if (savedSeconds > std::max(_firstSeconds, growth * _creditedSeconds) && countsSavings())
         timesOf(_written).setCredit(_earlierCredit + (_creditedSeconds = savedSeconds));
 
     // A kernel that is split from its first launch on is never compiled whole.

@@ -18,6 +18,9 @@ public:
     /// For how long a launch may wait to learn its kernel's time. 0 once the build is in use.
     [[nodiscard]] double patienceSeconds() const;
 
+    /// Whether this run has yet to save enough for the next one to start the build at once.
+    [[nodiscard]] bool countsSavings() const { return _creditedSeconds < 2 * _costSeconds; }
+
     /// Starts the build if splitting would by now have saved enough. Says why a launch should not use it yet, or
     /// nothing. The devices have work for `busySeconds`.
     std::string whyNotReady(double savedSeconds, double busySeconds);
