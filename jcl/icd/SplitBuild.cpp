@@ -14,6 +14,17 @@ BuildTimes timesOf(const Source& program) {
     return {Session::get().inferenceCache(), program->id};
 }
 
+/// For how long all members but the busiest have computed.
+double helpedSeconds() {
+    double all = 0;
+    double most = 0;
+    for (const plan::Member& member : theEngine().members()) {
+        all += member.total.busySeconds;
+        most = std::max(most, member.total.busySeconds);
+    }
+    return all - most;
+}
+
 } // namespace
 
 const Source& SplitBuild::source() {
@@ -60,6 +71,8 @@ std::string SplitBuild::whyNotReady(double savedSeconds, double busySeconds) {
     if (theRounds() != nullptr)     // the ranks' clocks differ
         return {};
     estimate();
+    if (_inUse && countsSavings()) // the planner may have found that splitting does not pay
+        savedSeconds = std::min(savedSeconds, helpedSeconds());
     if (savedSeconds > std::max(_firstSeconds, growth * _creditedSeconds) && countsSavings())
         timesOf(_written).setCredit(_earlierCredit + (_creditedSeconds = savedSeconds));
 

@@ -36,7 +36,9 @@ double SplitOutlook::secondsToSpread() const {
 }
 
 double SplitOutlook::savedOf(double seconds, const std::set<BufferId>& spread) const {
-    constexpr double leastWeight = 0.1; // of a device behind a slow link, since a loop may leave its data there
+    // A device behind a slow link may still gain a loop something, which is worth a build that costs no more than a
+    // bet.
+    const double leastWeight = Tuning().stake;
     double moving = 1;
     for (const auto& [buffer, bytes] : _onDevices)
         moving -= spread.contains(buffer) ? bytes / _bytes : 0;
