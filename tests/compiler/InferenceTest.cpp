@@ -36,7 +36,7 @@ TEST(Explain, TellsWhichKernelsSplitAndWhyNot) {
         {"a[2 * i] = 1; a[2 * i + 1] = 2;", "a: overwrite, 8 bytes"},
         {"for (int c = 0; c < 3; ++c) a[c * n + i] = c;", "a: overwrite, 4 bytes"},
         {"for (int j = i; j < 4 * n; j += get_global_size(0)) a[j] = 0;", "a: overwrite, 4 bytes"},
-        {"int m = 0; for (int j = 1; j < 4; j *= 2) m = t[j] > 0 ? j : m; a[4 * i + m] = 1;", "a: out, 16 bytes"},
+        {"int m = 0; for (int j = 2; j <= 8; j *= 2) { if (n >= j) m = j; } a[16 * i + m] = 1;", "a: out, 64 bytes"},
         {"a[i] += a[i + n];", "a: inOut, 4 bytes"},
         {"a[n - 1 - i] = b[i / 3];", "a: overwrite, each part its own ranges"},
         {"a[i] = b[(i + 1) % n] + b[(i + n - 1) % n];", "b: in, 4 bytes for each id0"},
