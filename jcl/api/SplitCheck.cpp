@@ -55,6 +55,7 @@ public:
           _work(detail::workOf(_declared, grid)), _whole(*_declared), _objects(job, _whole, grid) {
         _whole.range = _work.range;
         _whole.balancing = {};
+        _whole.whyWhole = "it is being checked"; // else one that writes only reduction objects could still be split
         for (std::size_t i = 0; i < _declared->arguments.size(); ++i) {
             if (_declared->arguments[i].isBuffer())
                 standIn(i);

@@ -372,6 +372,20 @@ TEST_F(Reductions, AnOrdinaryKernelGetsPrivateCopies) {
     }
 }
 
+// Such a job declares nothing that would keep the check's own runs on one device.
+TEST_F(Reductions, ALongJobThatWritesOnlyItsObjectPassesTheCheck) {
+    const Program odd = Program::fromSource(R"(
+        kernel void count(global int* odd) {
+            uint x = get_global_id(0);
+            for (int i = 0; i < 2000; ++i) x = x * 5 + (x >> 3) + 1;
+            atomic_add(odd, x % 2);
+        })");
+    const Buffer<int> count(1);
+    const Job job = Job(odd.kernel("count")).range(1 << 15).args(reduce(count, Operator::Sum)).on(just({Cpu, Local}));
+    grid.submit(job).get();
+    EXPECT_NO_THROW(job.check(grid));
+}
+
 TEST_F(Reductions, DataLargerThanTheDeviceStreamsThroughAndAnEmptyRangeNeedsNone) {
     const Buffer<int> ones(std::vector(3'000'000, 1));
     const Buffer<int> sum(1);
