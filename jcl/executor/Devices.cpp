@@ -38,6 +38,7 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
     info.host = Poco::Environment::nodeName();
     info.type = typeOf(device);
     info.computeUnits = device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>();
+    info.hostCores = Poco::Environment::processorCount();
     info.memoryBytes = device.getInfo<CL_DEVICE_GLOBAL_MEM_SIZE>();
     info.maxAllocationBytes = device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>();
     info.localMemoryBytes = device.getInfo<CL_DEVICE_LOCAL_MEM_SIZE>();

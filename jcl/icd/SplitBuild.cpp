@@ -29,7 +29,7 @@ double helpedSeconds() {
 
 const Source& SplitBuild::source() {
     if (!_source)
-        _source = detail::finished({.units = _written->units, .late = _written->late});
+        _source = detail::finished({.units = _written->units, .late = _written->late, .original = _written->id});
     return _source;
 }
 

@@ -30,6 +30,7 @@ struct DeviceInfo {
     std::string worker; ///< The worker's address, as the client names it. Not sent.
     DeviceType type = DeviceType::Other;
     std::uint64_t computeUnits = 1;
+    std::uint64_t hostCores = 0; ///< All of the host's, whichever the device may use. 0 if unknown.
     std::uint64_t memoryBytes = 0;
     std::uint64_t maxAllocationBytes = 0;
     std::uint64_t localMemoryBytes = 0;
@@ -56,9 +57,9 @@ struct DeviceInfo {
     }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & name & vendor & driver & host & computeUnits & memoryBytes & maxAllocationBytes & localMemoryBytes &
-            maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & longAtomics & sparsePage & shortIds &
-            kernelsBlockTransfers & usesHostMemory & longestChunk;
+        archive & name & vendor & driver & host & computeUnits & hostCores & memoryBytes & maxAllocationBytes &
+            localMemoryBytes & maxConstantBytes & maxGroupSize & maxGroupExtent & doubles & longAtomics & sparsePage &
+            shortIds & kernelsBlockTransfers & usesHostMemory & longestChunk;
         archive.enumeration(type, DeviceType::Other);
     }
 };

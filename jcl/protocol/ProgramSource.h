@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -76,6 +77,7 @@ struct ProgramSource {
         std::function<void(DeviceId, std::vector<Unit>&)> extend;
     };
     std::shared_ptr<const LateReading> late = {}; ///< For the engine, and may be null. Not sent.
+    std::optional<ProgramId> original = {};       ///< The program of which this is the build for splitting. Not sent.
 
     [[nodiscard]] std::size_t textBytes() const;
     [[nodiscard]] bool asWritten() const { return form != Form::Splittable; }

@@ -68,9 +68,7 @@ double percentAbove(const std::vector<double>& ratios, double limit) {
            static_cast<double>(ratios.size());
 }
 
-void sweepLoops(const Context& context) {
-    std::vector<SweptProgram> programs = longPrograms(context.quick ? 2 : context.programs);
-    onAllCores(programs, [](SweptProgram& one) { one.times = plan::adaptiveSeconds(one.program); });
+void tabulate(const Context& context, const std::vector<SweptProgram>& programs) {
     const Table table = context.table();
     table.note(fmt::format("{} programs take a second or more", programs.size()));
     for (const auto& [name, run] :
@@ -86,13 +84,35 @@ void sweepLoops(const Context& context) {
                    Target::atMost(1.05)});
         table.add({"  the programs that take over 1.05 times that", "%", percentAbove(alone, 1.05)});
         table.add({"  over 1.2 times", "%", percentAbove(alone, 1.2)});
-        table.add(
-            {"  the median, against the best fixed layout", "", fixed[fixed.size() / 2], {}, Target::atMost(1.1)});
+        if (!fixed.empty())
+            table.add(
+                {"  the median, against the best fixed layout", "", fixed[fixed.size() / 2], {}, Target::atMost(1.1)});
     }
     if (context.verbose && !programs.empty())
         table.note(std::ranges::max(programs, {}, [](const SweptProgram& one) {
                        return one.times.firstRun / one.alone;
                    }).program.text());
+}
+
+void sweepLoops(const Context& context) {
+    std::vector<SweptProgram> programs = longPrograms(context.quick ? 2 : context.programs);
+    onAllCores(programs, [](SweptProgram& one) { one.times = plan::adaptiveSeconds(one.program); });
+    tabulate(context, programs);
+}
+
+/// The same programs, with the first device replaced by one that is in the client's process and as fast as any.
+void sweepNearLoops(const Context& context) {
+    std::vector<SweptProgram> programs;
+    for (unsigned seed = 0; seed < (context.quick ? 2 : context.programs); ++seed)
+        programs.push_back({LoopProgram::ofSeed(seed)});
+    onAllCores(programs, [](SweptProgram& one) {
+        one.program.devices.front() = LoopProgram::bestAndNearest;
+        one.times = plan::adaptiveSeconds(one.program);
+        one.program.devices.resize(1);
+        one.alone = plan::bestAloneSeconds(one.program);
+    });
+    std::erase_if(programs, [](const SweptProgram& one) { return one.alone < 1; });
+    tabulate(context, programs);
 }
 
 void sweepTuning(const Context& context) {
@@ -131,7 +151,8 @@ void sweepTuning(const Context& context) {
 std::vector<Benchmark> loopBenchmarks() {
     return {
         {"loops-simulated", "seeded programs on seeded grids, against one device and fixed layouts", sweepLoops},
-        {"tuning-simulated", "the same, with the policy's constants a third and three times as large", sweepTuning}};
+        {"loops-simulated-near", "the same, where the best device is also the nearest", sweepNearLoops},
+        {"tuning-simulated", "the first, with the policy's constants a third and three times as large", sweepTuning}};
 }
 
 } // namespace jcl::benchmarks

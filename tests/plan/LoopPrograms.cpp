@@ -48,7 +48,8 @@ public:
                   .inPlace = device.bytesPerSecond == 0,
                   .type = DeviceType::Cpu,
                   .computeUnits = device.computeUnits,
-                  .isRemote = device.isRemote});
+                  .isRemote = device.isRemote,
+                  .hostCores = program.interference > 1 ? device.computeUnits : 0});
         }
         for (const LoopProgram::Kernel& kernel : program.kernels) {
             Signature signature = signatureOf(fmt::format("k{}", _signatures.size()));
@@ -147,8 +148,8 @@ private:
             return launch->expectedSeconds;
         const Device& device = devices[instruction.location.device().value];
         const double share = static_cast<double>(launch->steps.size()) / loopSteps;
-        return jittered(device.secondsPerLaunch +
-                        (share * _program.kernels[launch->kernel].seconds * device.secondsPerStep));
+        const double slowness = device.secondsPerStep * (share < 1 ? _program.interference : 1);
+        return jittered(device.secondsPerLaunch + (share * _program.kernels[launch->kernel].seconds * slowness));
     }
 
     /// A large transfer takes turns with others on the network cards at both its ends.

@@ -23,12 +23,16 @@ struct LoopProgram {
         std::size_t to;
     };
 
+    /// No device of a seeded grid is better.
+    static constexpr Device bestAndNearest{1, 0, false, 100};
+
     std::vector<Device> devices;
     std::vector<Kernel> kernels; ///< One round of the loop.
     std::uint64_t bufferBytes = 0;
     std::size_t rounds = 0;
     std::size_t readEvery = 0; ///< After so many rounds the application reads `readBytes` of results. 0 is never.
     std::uint64_t readBytes = 0;
+    double interference = 1; ///< How many times slower the devices run a share of a kernel. Above 1, they share cores.
 
     /// Two to five devices, with speeds up to 100 apart, compute units that are off by up to a factor of 2, and links
     /// from 100 Mbit/s to shared memory. One to four kernels, which take 1 to 4 s in all on the fastest device.

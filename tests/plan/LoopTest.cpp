@@ -113,10 +113,30 @@ TEST(Loops, StartOnTheMostPowerfulOfDevicesThatAreEquallyFar) {
     EXPECT_LT(slowerRunOf(program), 1.05);
 }
 
+LoopProgram stencilOnTwoThatInterfere(double factor, std::size_t readEvery) {
+    return {{nearDevice, {1, 10e9, false, 4}},
+            {{LoopKernel::Stencil, 0.005, 0, 1}, {LoopKernel::Stencil, 0.005, 1, 0}},
+            4 << 20,
+            2000,
+            readEvery,
+            4,
+            factor};
+}
+
+TEST(Loops, ReturnToOneDeviceIfTheDevicesSlowEachOtherByMoreThanTheyGain) {
+    for (const std::size_t readEvery : {0, 1})
+        EXPECT_LT(slowerRunOf(stencilOnTwoThatInterfere(2.6, readEvery)), 1.05) << readEvery;
+}
+
+TEST(Loops, StaySplitIfTheDevicesSlowEachOtherByLess) {
+    for (const std::size_t readEvery : {0, 1})
+        EXPECT_LT(slowerRunOf(stencilOnTwoThatInterfere(1.4, readEvery)), 0.76) << readEvery;
+}
+
 TEST(Loops, LoseLittleToAnyDevicesThatAreAddedToTheBestAndNearest) {
     for (const unsigned seed : test::seeds(60)) {
         LoopProgram program = LoopProgram::ofSeed(seed);
-        program.devices.front() = {1, 0, false, 100};
+        program.devices.front() = LoopProgram::bestAndNearest;
         const LoopTimes times = adaptiveSeconds(program);
         program.devices.resize(1);
         const double alone = bestAloneSeconds(program);

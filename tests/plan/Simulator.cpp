@@ -81,6 +81,7 @@ DeviceId Simulator::join(const Device& device) {
     info.type = device.type;
     info.worker = device.worker;
     info.computeUnits = device.computeUnits;
+    info.hostCores = device.hostCores;
     info.maxGroupSize = 256;
     info.maxGroupExtent = {256, 256, 256};
     info.usesHostMemory = info.sharesMemory = device.inPlace;

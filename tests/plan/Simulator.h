@@ -30,6 +30,7 @@ public:
         double longestChunk = 0;
         bool stages = false;   ///< Its transfers take turns, and one that is cut off leaves a part of its bytes.
         bool isRemote = false; ///< It is on a machine of its own, and not on the client's.
+        std::uint64_t hostCores = 0;
     };
 
     /// See `test::ModelJob`.

@@ -353,14 +353,15 @@ void JobPlan::conclude() {
         outcome.call = _call;
     outcome.placement = std::move(_placer.placement);
     if (isPriced())
-        _services.policies.loop.ended(
-            std::ranges::max_element(outcome.deviceStats, {}, &DeviceStats::busySeconds)->busySeconds);
+        _services.policies.loop.ended(outcome);
     for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
         DeviceStats& stats = outcome.deviceStats[device.value];
         stats.lost = _services.members[device].whyAbsent;
         if (stats.items > 0) {
             if (_call->only.empty())
                 learn(device, stats.items, stats.busySeconds, stats.ownSeconds);
+            if (isPriced())
+                _services.costs.tookPart(work(), device, stats.items, stats.busySeconds, _services.clock.worked);
             stats.leftOut.clear();
         } else if (stats.leftOut.empty()) {
             stats.leftOut = whyIdle(device);
@@ -370,7 +371,7 @@ void JobPlan::conclude() {
         const RunTimes times(_grid, work());
         for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value)
             outcome.deviceStats[device.value].aloneSeconds =
-                _eligible.couldRun(device) || _reused ? times.on(device) : 0;
+                _eligible.couldRun(device) || _reused ? times.alone(device) : 0;
     }
 }
 

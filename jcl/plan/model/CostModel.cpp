@@ -1,37 +1,13 @@
 #include <jcl/plan/model/CostModel.h>
 
-#include <cmath>
-
 namespace jcl::plan {
+namespace {
 
-void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
-    constexpr double kept = 0.6;
-    constexpr double clockStep = 1e-7;
-    constexpr double steadilyKept = 0.97;
-    constexpr double staleSeconds = 1;
-    constexpr int enoughSurprises = 3;
-    lastItems = moreItems;
-    lastSeconds = std::max(moreSeconds, clockStep);
-    const double ratio = known() ? lastSeconds / (meanSecondsPerItem() * static_cast<double>(lastItems)) : 1;
-    const int side = ratio > 1 ? 1 : -1;
-    const bool surprising = std::max(ratio, 1 / ratio) > 1.05 + std::min(3 * noise, 0.45);
-    surprises = !surprising ? 0 : side + (surprises * side > 0 ? surprises : 0);
-    const bool changed = std::abs(surprises) >= enoughSurprises ||
-                         (surprising && (runs < 3 || now - measuredAt > staleSeconds + (2 * lastSeconds)));
-    if (known())
-        noise +=
-            (std::min(std::abs((lastSeconds / (secondsPerItem() * static_cast<double>(lastItems))) - 1), 1.0) - noise) /
-            8;
-    ++runs;
-    items = (items * kept) + static_cast<double>(lastItems);
-    seconds = (seconds * kept) + lastSeconds;
-    measuredAt = now;
-    const double steady = changed ? 0 : steadilyKept;
-    steadyItems = (steadyItems * steady) + static_cast<double>(lastItems);
-    steadySeconds = (steadySeconds * steady) + lastSeconds;
-    steadyRuns = (steadyRuns * steady) + 1;
-    surprises = changed ? 0 : surprises;
+SpeedKey originalKeyOf(const Work& work) {
+    return {work.call->source->original.value_or(work.key.program), work.key.kernel, work.key.sizeClass};
 }
+
+} // namespace
 
 void CostModel::addDevice(const MemberJoined& joined, bool isFast) {
     const DeviceInfo& info = joined.info;
@@ -60,6 +36,18 @@ void CostModel::ran(const SpeedKey& key, DeviceId device, std::uint64_t items, d
     if (_speeds.size() >= limit)
         std::erase_if(_speeds, [&](const auto& entry) { return entry.first.first.program != key.program; });
     _speeds[{key, device}].add(items, seconds, now);
+}
+
+const Interference& CostModel::interference(const Work& work, DeviceId device) const {
+    static const Interference none;
+    const auto found = _interference.find({originalKeyOf(work), device});
+    return found == _interference.end() ? none : found->second;
+}
+
+void CostModel::tookPart(const Work& work, DeviceId device, std::uint64_t items, double seconds, double now) {
+    if (_interference.size() >= limit)
+        _interference.clear();
+    _interference[{originalKeyOf(work), device}].add(items < work.range.items(), items, seconds, now);
 }
 
 void CostModel::expect(const Work& work, const std::vector<DeviceId>& devices, double now) {

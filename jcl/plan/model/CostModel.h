@@ -1,39 +1,13 @@
 #pragma once
 
 #include <jcl/plan/model/History.h>
+#include <jcl/plan/model/Speed.h>
 #include <jcl/protocol/LogEntry.h>
 
-#include <cmath>
 #include <map>
 #include <vector>
 
 namespace jcl::plan {
-
-/// How fast one device has run one kind of job. Recent runs count most.
-struct Speed {
-    double items = 0;
-    double seconds = 0;
-    std::uint64_t lastItems = 0;
-    double lastSeconds = 0;
-    double measuredAt = 0;
-    double noise = 0.1;     ///< The usual relative difference between a run and its prediction.
-    std::uint64_t runs = 0; ///< In this grid. With none, what is known comes from the history.
-    double steadyItems = 0; ///< Like `items`, but of many runs, since the speed last changed.
-    double steadySeconds = 0;
-    double steadyRuns = 0;
-    int surprises = 0; ///< How many runs in a row were far slower than the mean, or if negative far faster.
-
-    [[nodiscard]] bool known() const { return items > 0; }
-    [[nodiscard]] double secondsPerItem() const { return known() ? seconds / items : 0; }
-    /// Hardly follows noise, but does follow a lasting change.
-    [[nodiscard]] double meanSecondsPerItem() const {
-        return steadyItems > 0 ? steadySeconds / steadyItems : secondsPerItem();
-    }
-    /// The relative standard error of that mean.
-    [[nodiscard]] double error() const { return noise / std::sqrt(std::max(steadyRuns, 1.0)); }
-
-    void add(std::uint64_t moreItems, double moreSeconds, double now);
-};
 
 /// The measured speeds of each kind of job on each device, and the measured rate of each device's link.
 class CostModel {
@@ -45,6 +19,11 @@ public:
 
     [[nodiscard]] Speed speed(const SpeedKey& key, DeviceId device) const;
     void ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now);
+
+    /// The same for a program and its build for splitting, so that the launches before a split show what it gains.
+    [[nodiscard]] const Interference& interference(const Work& work, DeviceId device) const;
+    /// Records the device's part in a job that has ended, or all of the job.
+    void tookPart(const Work& work, DeviceId device, std::uint64_t items, double seconds, double now);
 
     /// Prepares for a job. Forgets its speeds if its integer arguments are far larger than any before, since it may
     /// then take far longer. If the job is new or its speeds were forgotten, takes speeds from the history.
@@ -98,6 +77,7 @@ private:
     double _lastTransferEnd = 0;
     std::map<SpeedKey, unsigned> _magnitudes;
     std::map<std::pair<SpeedKey, DeviceId>, Speed> _speeds;
+    std::map<std::pair<SpeedKey, DeviceId>, Interference> _interference;
 };
 
 } // namespace jcl::plan

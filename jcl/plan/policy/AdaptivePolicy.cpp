@@ -80,7 +80,7 @@ Partition AdaptivePolicy::initialParts() const {
 Partition AdaptivePolicy::earliestFinish() const {
     const double margin = _grid.options.tuning.margin;
     const bool startsAtOnce = independent();
-    const auto cost = [&](const StrategySearch::Priced& priced) {
+    const auto cost = [&](const PricedStrategy& priced) {
         const Partition& parts = priced.strategy.parts;
         double queued = 0;
         for (const Part& part : parts)

@@ -5,40 +5,34 @@
 
 namespace jcl::plan {
 
-/// Predicts the run times. For a device with no history, scales from the device that has done best for its power.
 std::vector<Forecaster::Estimate> Forecaster::runs() {
-    constexpr double batchedSeconds = 0.001; // below this, a wrong prediction would hold up reports
+    const Tuning& tuning = _grid.options.tuning;
+    const Work& work = _job.work();
     if (_point.empty())
-        _point = pointOf(_job.work());
-    const auto powerOf = [this](DeviceId device) {
-        return plan::powerOf(_grid.members[device].info, _job.work().range.items());
-    };
+        _point = pointOf(work);
+    const RunTimes times(_grid, work, _point);
     std::vector<Estimate> all;
     all.reserve(_job.devices().size());
-    double effort = 0;
     double mostPower = 0;
     const auto add = [&](DeviceId device, bool building) {
         Estimate& estimate = all.emplace_back();
         estimate.device = device;
         estimate.building = building;
-        const History::Track* track = _grid.costs.history.find(_job.work(), device);
-        estimate.unknown = estimate.guessed = track == nullptr || !track->runs.knows(_point);
-        mostPower = std::max(mostPower, powerOf(device));
-        if (estimate.guessed)
-            return;
-        estimate.running = track->runs.seconds(_point);
-        estimate.unknown = estimate.running < batchedSeconds && !track->runs.familiar(_point);
-        const double own = estimate.running * powerOf(device);
-        effort = effort == 0 ? own : std::min(effort, own);
+        estimate.running = times.on(device);
+        estimate.guessed = times.isGuessed(device);
+        // A job that is wrongly taken to be brief would hold up the reports of its batch.
+        estimate.unknown = estimate.guessed || (estimate.running < tuning.briefSeconds &&
+                                                !_grid.costs.history.find(work, device)->runs.familiar(_point));
+        mostPower = std::max(mostPower, powerOf(_grid.members[device].info, work.range.items()));
     };
     for (const Candidate& candidate : _job.suitable())
         add(candidate.device, false);
     for (const DeviceId device : _job.building())
         add(device, true);
     for (Estimate& estimate : all) {
-        if (estimate.guessed)
+        if (estimate.running == 0)
             estimate.running =
-                (effort > 0 ? effort : _grid.options.tuning.nominalSeconds * mostPower) / powerOf(estimate.device);
+                tuning.nominalSeconds * mostPower / powerOf(_grid.members[estimate.device].info, work.range.items());
     }
     return all;
 }

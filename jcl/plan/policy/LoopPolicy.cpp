@@ -15,6 +15,16 @@ bool differOnlyInShares(const Strategy& one, const Strategy& other) {
            std::ranges::equal(one.parts, other.parts, {}, &Part::device, &Part::device);
 }
 
+/// Whether the CPU devices of some machine have more compute units than it has cores.
+bool oversubscribes(const GridView& grid, const Partition& parts) {
+    std::map<std::size_t, std::uint64_t> units; // by machine
+    return std::ranges::any_of(parts, [&](const Part& part) {
+        const DeviceInfo& info = grid.members[part.device].info;
+        return info.type == DeviceType::Cpu && info.hostCores > 0 &&
+               (units[grid.costs.machineOf(part.device)] += info.computeUnits) > info.hostCores;
+    });
+}
+
 } // namespace
 
 Partition LoopPolicy::partitionFor(const JobView& job, const LayoutMapping& mapping) const {
@@ -46,13 +56,22 @@ bool LoopPolicy::leads(const GridView& grid, const PastCommand& job, const std::
     return false;
 }
 
+void LoopPolicy::ended(const Outcome& outcome) {
+    ++_jobsEnded;
+    ++_period.jobs;
+    _period.busySeconds.resize(std::max(_period.busySeconds.size(), outcome.deviceStats.size()));
+    for (std::size_t i = 0; i < outcome.deviceStats.size(); ++i)
+        _period.busySeconds[i] += outcome.deviceStats[i].busySeconds;
+}
+
 /// Compares what the last period really took with its prediction.
 void LoopPolicy::settle(const GridView& grid) {
     if (!_period.isSteady || _period.jobs == 0)
         return;
     const double now = grid.clock.busy;
     const auto jobs = static_cast<double>(_period.jobs);
-    const double overrun = ((now - _period.began - _period.kernelSeconds) / jobs) - _period.otherSecondsPerJob;
+    const double overrun =
+        ((now - _period.began - std::ranges::max(_period.busySeconds)) / jobs) - _period.otherSecondsPerJob;
     account.overran(_weights.size(), overrun, now);
     if (_weights.size() > 1)
         account.add(jobs * (_period.gainPerJob - account.overrun(_weights.size(), now) + account.overrun(1, now)));
@@ -70,6 +89,26 @@ void LoopPolicy::resume(const GridView& grid, const Work& work) {
     _movesUntil = _recent.count() + 1;
 }
 
+/// A loop may have been split from its start, or its time at home may be from when builds slowed it. So that time is
+/// measured if the devices share cores, or interfere so much that the split gains little.
+void LoopPolicy::considerTrial(const GridView& grid, const Work& work, const PricedStrategy& home,
+                               const PricedStrategy& split, std::size_t length) {
+    constexpr std::uint64_t rounds = 2;
+    constexpr double clearGain = 1.5;
+    constexpr double spacing = 4; // by which the time grows from one trial to the next
+    const double now = grid.clock.busy;
+    const double loss =
+        (2 * (home.first - home.later)) + (rounds * (home.later - split.later)); // the data also returns
+    const bool isDoubtful = grid.costs.interference(work, _home).speeds(grid.clock.worked)
+                                ? home.later < clearGain * split.later
+                                : oversubscribes(grid, split.strategy.parts);
+    if (!isDoubtful || now < spacing * _triedAt || loss > grid.options.tuning.exploring * (now - _began))
+        return;
+    _trialUntil = _recent.count() + (rounds * length);
+    _triedAt = now;
+    _period.isSteady = false;
+}
+
 void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping) {
     const Work& work = job.work();
     const double now = grid.clock.busy;
@@ -79,7 +118,7 @@ void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView&
     const bool isDue =
         now >= (homeFor(work) ? _reviewAt : _earliestReview) || _members != grid.members.size() ||
         std::ranges::any_of(_weights, [&](const Weight& one) { return !grid.members[one.device].isPresent(); });
-    if (!isDue || (_leader && *_leader != kernel && _recent.count() < _waitsUntil))
+    if (!isDue || isOnTrial() || (_leader && *_leader != kernel && _recent.count() < _waitsUntil))
         return;
     const PastCommand next{.work = work, .afterWait = job.afterWait};
     const std::vector<const PastCommand*> loop = _recent.loopFrom(next);
@@ -98,7 +137,7 @@ void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView&
 
 void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
                         const std::vector<const PastCommand*>& loop) {
-    using Priced = StrategySearch::Priced;
+    using Priced = PricedStrategy;
     const Tuning& tuning = grid.options.tuning;
     const Work& work = job.work();
     const double now = grid.clock.busy;
@@ -202,10 +241,12 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     _members = grid.members.size();
     _period = {now,
                0,
-               0,
+               {},
                (best.later - best.kernels) / jobs,
                std::max(alone - best.later, 0.0) / jobs,
                _jobsEnded >= _jobsUntilMoved};
+    if (&best == current && best.splits() && _period.isSteady)
+        considerTrial(grid, work, search.price({_home, {{_home, work.all()}}}), best, loop.size());
     // A young loop rests on few measurements.
     _earliestReview = now + (search.ownSeconds() / tuning.reviewShare);
     _reviewAt = std::max(now + std::min(tuning.reviewSeconds, now - _began), _earliestReview);

@@ -3,6 +3,7 @@
 #include <jcl/plan/policy/Account.h>
 #include <jcl/plan/policy/RecentCommands.h>
 #include <jcl/plan/policy/Strategy.h>
+#include <jcl/protocol/Outcome.h>
 
 #include <optional>
 
@@ -26,12 +27,7 @@ public:
         _recent.add(std::move(command));
     }
 
-    /// Records a job that has ended, with the time of its slowest device.
-    void ended(double kernelSeconds) {
-        ++_jobsEnded;
-        ++_period.jobs;
-        _period.kernelSeconds += kernelSeconds;
-    }
+    void ended(const Outcome& outcome);
 
     /// Reviews the strategy if that is due. If the partition changes, so does `mapping`.
     void review(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping);
@@ -40,7 +36,9 @@ public:
     [[nodiscard]] Partition partitionFor(const JobView& job, const LayoutMapping& mapping) const;
 
     /// Whether the strategy keeps this job at home, while its data may be split for others.
-    [[nodiscard]] bool keepsUnsplit(const Work& work) const { return _unsplit.contains(PastCommand::kernelOf(work)); }
+    [[nodiscard]] bool keepsUnsplit(const Work& work) const {
+        return _unsplit.contains(PastCommand::kernelOf(work)) || (isOnTrial() && homeFor(work));
+    }
 
     /// None unless the job belongs to the loop.
     [[nodiscard]] std::optional<DeviceId> homeFor(const Work& work) const {
@@ -72,15 +70,20 @@ private:
     struct Period {
         double began = 0;
         std::uint64_t jobs = 0;
-        double kernelSeconds = 0;
-        double otherSecondsPerJob = 0; // predicted
-        double gainPerJob = 0;         // against the best single device
-        bool isSteady = false;         // the last move had ended before it
+        std::vector<double> busySeconds = {}; // by device
+        double otherSecondsPerJob = 0;        // predicted
+        double gainPerJob = 0;                // against the best single device
+        bool isSteady = false;                // the last move had ended before it
     };
+
+    /// Whether a split loop is running a few rounds at home, to see what the split really gains.
+    [[nodiscard]] bool isOnTrial() const { return _recent.count() < _trialUntil; }
 
     bool leads(const GridView& grid, const PastCommand& job, const std::vector<const PastCommand*>& loop);
     void resume(const GridView& grid, const Work& work);
     void settle(const GridView& grid);
+    void considerTrial(const GridView& grid, const Work& work, const PricedStrategy& home, const PricedStrategy& split,
+                       std::size_t length);
     void choose(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
                 const std::vector<const PastCommand*>& loop);
 
@@ -104,6 +107,8 @@ private:
     std::set<std::size_t> _unsplit;
     std::uint64_t _firstLayout = 0; // older layouts do not follow the strategy
     std::uint64_t _movesUntil = 0;
+    std::uint64_t _trialUntil = 0;
+    double _triedAt = 0;
     std::pair<std::optional<DeviceId>, SpeedKey> _promising;
 };
 

@@ -1,5 +1,6 @@
 #include <jcl/plan/policy/Pieces.h>
 
+#include <jcl/plan/geometry/Footprint.h>
 #include <jcl/plan/policy/Traffic.h>
 
 namespace jcl::plan {

@@ -15,39 +15,67 @@ double powerOf(const DeviceInfo& device, std::uint64_t items) {
 }
 
 RunTimes::RunTimes(const GridView& grid, const Work& work, const RunTimes* similar) : _times(grid.members.size()) {
-    constexpr double historysError = 0.1; // the devices may be busier today
+    const Tuning& tuning = grid.options.tuning;
+    const auto items = static_cast<double>(work.range.items());
     Point point;
-    double effort = 0; // seconds times power, of the device that has done best for its power
     for (DeviceId device; device.value < _times.size(); ++device.value) {
         Time& time = _times[device.value];
         if (const Speed speed = grid.costs.speed(work.key, device); speed.known()) {
-            time = {speed.meanSecondsPerItem() * static_cast<double>(work.range.items()), speed.error()};
+            const auto both = grid.costs.interference(work, device).speeds(grid.clock.worked);
+            time = {.seconds = (both ? both->inShare : speed.meanSecondsPerItem()) * items,
+                    .error = speed.error(),
+                    .interference = both ? both->inShare / both->alone : 1,
+                    .showsLaunch = speed.lastSeconds < tuning.briefSeconds && speed.lastItems < work.range.items()};
         } else if (const History::Track* track = grid.costs.history.find(work, device)) {
             if (point.empty())
                 point = pointOf(work);
-            time = {track->runs.familiar(point) ? track->runs.seconds(point) : 0, historysError};
+            time.seconds = track->runs.familiar(point) ? track->runs.seconds(point) : 0;
         }
-        const double own = time.seconds * powerOf(grid.members[device].info, work.range.items()) /
-                           (similar != nullptr ? similar->_times[device.value].correction : 1);
-        effort = effort == 0 || (own > 0 && own < effort) ? own : effort;
     }
     poolAlike(grid, work);
-    for (DeviceId device; device.value < _times.size() && effort > 0; ++device.value) {
-        Time& time = _times[device.value];
-        const double guess = effort / powerOf(grid.members[device].info, work.range.items());
-        const Speed speed = grid.costs.speed(work.key, device);
-        const bool showsLaunch = speed.known() && speed.lastSeconds < grid.options.tuning.briefSeconds &&
-                                 speed.lastItems < work.range.items();
-        if (time.seconds > 0) // a brief part only proves that the device is not slower than it seemed
-            time.correction = showsLaunch ? std::min(time.seconds / guess, 1.0) : time.seconds / guess;
-        else
-            time = {guess * (similar != nullptr ? similar->_times[device.value].correction : 1), historysError};
-        if (grid.members[device].isPresent())
-            _least = _least == 0 ? time.seconds : std::min(_least, time.seconds);
-    }
+    guessTheRest(grid, work, similar);
     for (DeviceId device; device.value < _times.size(); ++device.value) {
-        if (on(device) > grid.options.tuning.slowFactor * _least)
+        if (on(device) > tuning.slowFactor * _least)
             _times[device.value].caution += 2 * grid.costs.speed(work.key, device).noise;
+    }
+}
+
+RunTimes::RunTimes(const GridView& grid, const Work& work, const Point& point) : _times(grid.members.size()) {
+    for (DeviceId device; device.value < _times.size(); ++device.value) {
+        if (const History::Track* track = grid.costs.history.find(work, device);
+            track != nullptr && track->runs.knows(point))
+            _times[device.value].seconds = track->runs.seconds(point);
+    }
+    guessTheRest(grid, work, nullptr);
+}
+
+/// Scales from the device that has done best for its power. No device is expected to beat a more powerful one.
+void RunTimes::guessTheRest(const GridView& grid, const Work& work, const RunTimes* similar) {
+    const auto powerOn = [&](DeviceId device) { return powerOf(grid.members[device].info, work.range.items()); };
+    const auto correctionOn = [&](DeviceId device) {
+        return similar != nullptr ? similar->_times[device.value].correction : 1;
+    };
+    double effort = 0; // seconds times power
+    std::optional<DeviceId> strongest;
+    for (DeviceId device; device.value < _times.size(); ++device.value) {
+        if (on(device) == 0)
+            continue;
+        const double own = on(device) * powerOn(device) / correctionOn(device);
+        effort = strongest ? std::min(effort, own) : own;
+        strongest = strongest && powerOn(*strongest) >= powerOn(device) ? strongest : device;
+    }
+    for (DeviceId device; strongest && device.value < _times.size(); ++device.value) {
+        Time& time = _times[device.value];
+        const double guess = effort / powerOn(device);
+        if (time.seconds > 0) { // a brief part only proves that the device is not slower than it seemed
+            time.correction = time.showsLaunch ? std::min(time.seconds / guess, 1.0) : time.seconds / guess;
+            time.guessed = false;
+        } else {
+            const double least = powerOn(device) <= powerOn(*strongest) ? on(*strongest) / correctionOn(*strongest) : 0;
+            time.seconds = std::max(guess, least) * correctionOn(device);
+        }
+        if (grid.members[device].isPresent())
+            _least = _least == 0 ? alone(device) : std::min(_least, alone(device));
     }
 }
 

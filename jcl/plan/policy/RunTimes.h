@@ -15,9 +15,16 @@ public:
     /// guess is corrected by how far off it would have been there.
     RunTimes(const GridView& grid, const Work& work, const RunTimes* similar = nullptr);
 
-    /// 0 if no device has run the job.
+    /// For this very call, which is at that `point`, and not for the usual one of its kernel and size.
+    RunTimes(const GridView& grid, const Work& work, const Point& point);
+
+    /// At the speed that the device has in a share of the job. 0 if no device has run the job.
     [[nodiscard]] double on(DeviceId device) const { return _times[device.value].seconds; }
+    /// With no other device taking part.
+    [[nodiscard]] double alone(DeviceId device) const { return on(device) / _times[device.value].interference; }
     [[nodiscard]] double least() const { return _least; }
+
+    [[nodiscard]] bool isGuessed(DeviceId device) const { return _times[device.value].guessed; }
 
     /// Like `on`, but a very slow device's time is raised by twice its noise, so that it rarely finishes last.
     [[nodiscard]] double cautiouslyOn(DeviceId device) const { return on(device) * _times[device.value].caution; }
@@ -28,12 +35,16 @@ public:
 private:
     struct Time {
         double seconds = 0;
-        double error = 0;
+        double error = 0.1; // unless it was measured in this grid: the devices may be busier today
+        double interference = 1;
+        bool showsLaunch = false; // more than the work
+        bool guessed = true;
         double caution = 1;
         double correction = 1; // the measured time, over the guess from the device's power
     };
 
     void poolAlike(const GridView& grid, const Work& work);
+    void guessTheRest(const GridView& grid, const Work& work, const RunTimes* similar);
 
     std::vector<Time> _times; // by device
     double _least = 0;

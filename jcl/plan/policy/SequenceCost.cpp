@@ -208,7 +208,7 @@ double SequenceCost::addJob(const Command& command) {
     double factor = 1;
     for (std::size_t i = 0; i < parts.size(); ++i) {
         const DeviceId device = parts[i].device;
-        const double kernel = (parts.size() > 1 ? command.times.cautiouslyOn(device) : command.times.on(device)) *
+        const double kernel = (parts.size() > 1 ? command.times.cautiouslyOn(device) : command.times.alone(device)) *
                               static_cast<double>(parts[i].span.size()) / static_cast<double>(work.units);
         const double roundTrip = _grid.costs.roundTrip(device);
         const double fetching = std::max(inputs[i].roundTrip, parts.size() > 1 ? roundTrip : 0) +

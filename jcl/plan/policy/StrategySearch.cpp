@@ -213,7 +213,7 @@ const std::deque<StrategySearch::Priced>& StrategySearch::search() {
             _homes.push_back(candidate.device);
     }
     std::ranges::stable_sort(_homes, {},
-                             [this](DeviceId device) { return times().on(device) + _grid.costs.roundTrip(device); });
+                             [this](DeviceId device) { return times().alone(device) + _grid.costs.roundTrip(device); });
     _homes.resize(std::min(_homes.size(), mostSingles));
     std::map<DeviceId, double> costs;
     for (const DeviceId device : _homes) {

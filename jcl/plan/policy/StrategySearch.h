@@ -10,17 +10,7 @@ namespace jcl::plan {
 /// Prices the promising strategies for a job, or for a loop that goes on with that job.
 class StrategySearch {
 public:
-    struct Priced {
-        Strategy strategy;
-        double first = 0;   ///< The seconds of the next round, from where the data lies now.
-        double later = 0;   ///< Of each later round.
-        double kernels = 0; ///< The part of `later` in which kernels run.
-        double gather = 0;  ///< To bring the results to the client in the end.
-        std::vector<double> loads = {};
-
-        [[nodiscard]] bool splits() const { return strategy.parts.size() > 1; }
-        [[nodiscard]] double seconds(double rounds) const { return first + ((rounds - 1) * later) + gather; }
-    };
+    using Priced = PricedStrategy;
     /// What the search minimizes.
     using Cost = std::function<double(const Priced&)>;
 

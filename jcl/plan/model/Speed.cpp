@@ -1,0 +1,67 @@
+#include <jcl/plan/model/Speed.h>
+
+#include <utility>
+
+namespace jcl::plan {
+
+void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
+    constexpr double kept = 0.6;
+    constexpr double clockStep = 1e-7;
+    constexpr double steadilyKept = 0.97;
+    constexpr double staleSeconds = 1;
+    constexpr int enoughSurprises = 3;
+    lastItems = moreItems;
+    lastSeconds = std::max(moreSeconds, clockStep);
+    const double ratio = known() ? lastSeconds / (meanSecondsPerItem() * static_cast<double>(lastItems)) : 1;
+    const int side = ratio > 1 ? 1 : -1;
+    const bool surprising = std::max(ratio, 1 / ratio) > 1.05 + std::min(3 * noise, 0.45);
+    surprises = !surprising ? 0 : side + (surprises * side > 0 ? surprises : 0);
+    const bool changed = std::abs(surprises) >= enoughSurprises ||
+                         (surprising && (runs < 3 || now - measuredAt > staleSeconds + (2 * lastSeconds)));
+    if (known())
+        noise +=
+            (std::min(std::abs((lastSeconds / (secondsPerItem() * static_cast<double>(lastItems))) - 1), 1.0) - noise) /
+            8;
+    ++runs;
+    items = (items * kept) + static_cast<double>(lastItems);
+    seconds = (seconds * kept) + lastSeconds;
+    measuredAt = now;
+    const double steady = changed ? 0 : steadilyKept;
+    steadyItems = (steadyItems * steady) + static_cast<double>(lastItems);
+    steadySeconds = (steadySeconds * steady) + lastSeconds;
+    steadyRuns = (steadyRuns * steady) + 1;
+    surprises = changed ? 0 : surprises;
+}
+
+void Interference::add(bool isShare, std::uint64_t items, double seconds, double now) {
+    constexpr std::uint64_t leastAlone = 2;  // a first run also loads code and touches pages
+    constexpr std::uint64_t leastShares = 4; // and the first shares wait for each other's
+    constexpr std::uint64_t mostRuns = 16;   // later ones are too far from the others in time
+    constexpr double mostNoise = 0.3;
+    Speed& speed = isShare ? _inShare : _alone;
+    if (std::exchange(_isShare, isShare) != isShare)
+        speed = {};
+    speed.add(items, seconds, now);
+    if (speed.runs > mostRuns || _alone.runs < leastAlone || _inShare.runs < leastShares)
+        return;
+    const double ratio = _inShare.meanSecondsPerItem() / secondsAlone();
+    const double noise = std::min(2 * std::hypot(_alone.error(), _inShare.error()), mostNoise);
+    _ratio = std::max(ratio, 1 / ratio) > 1 + noise ? ratio : 1;
+    _comparedAt = now;
+}
+
+/// A program's first launches share the cores with its builds, and disturbances only ever slow a run.
+double Interference::secondsAlone() const {
+    return std::min(_alone.meanSecondsPerItem(), _alone.secondsPerItem());
+}
+
+/// An old ratio must not keep a loop on one device for ever. On several, it holds until the next comparison.
+std::optional<Interference::SecondsPerItem> Interference::speeds(double now) const {
+    constexpr double lifetime = 8; // as a multiple of the time up to the comparison, after the first second
+    if (_ratio == 1 || (!_isShare && now > 1 + (lifetime * _comparedAt)))
+        return std::nullopt;
+    const double alone = _isShare ? _inShare.meanSecondsPerItem() / _ratio : secondsAlone();
+    return SecondsPerItem{alone, alone * _ratio};
+}
+
+} // namespace jcl::plan
