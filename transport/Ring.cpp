@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 namespace jcl::transport {
 namespace {
@@ -62,6 +63,8 @@ bool RingWriter::flush(Owners& released) {
         _ring.header->writerSleeps = 1;
         writeWaiting(released); // the reader may have made room before it saw the flag
     }
+    if (std::exchange(_shown, _written) == _written) // else two ends that sleep would wake each other for ever
+        return false;
     _ring.header->written = _written;
     return takeFlag(_ring.header->readerSleeps);
 }

@@ -55,7 +55,8 @@ private:
 
     Ring _ring;
     std::uint64_t _written = 0;
-    std::uint64_t _read = 0; // as last seen
+    std::uint64_t _shown = 0; // to the reader
+    std::uint64_t _read = 0;  // as last seen
     std::deque<Waiting> _waiting;
 };
 

@@ -114,7 +114,8 @@ struct RingStripe::State {
         for (bool more = true; more && reads && pollers == 0;) {
             while (readOne()) {
             }
-            incoming.ring().header->readerSleeps = pollers == 0 ? 1 : 0;
+            if (pollers == 0) // only a poller clears the flag, since it sets it again when it ends
+                incoming.ring().header->readerSleeps = 1;
             more = readOne();
         }
     }

@@ -119,6 +119,19 @@ TEST_F(Rings, AreNotHandedToAListenerWithoutTheKey) {
     EXPECT_EQ(recv(call.get(), bytes.data(), bytes.size(), 0), 0);
 }
 
+TEST(RingWriters, WakeTheirReaderOnlyForNewBytes) {
+    Ring::Header header{};
+    std::array<std::byte, 128> data{};
+    RingWriter writer({&header, data.data(), data.size() / 2});
+    RingWriter::Owners released;
+    header.readerSleeps = 1;
+    EXPECT_FALSE(writer.flush(released));
+    writer.add({bytesIn("a"), {}}, true);
+    EXPECT_TRUE(writer.flush(released));
+    header.readerSleeps = 1;
+    EXPECT_FALSE(writer.flush(released));
+}
+
 TEST(RingReaders, RefuseWhatNoWriterWouldStore) {
     constexpr std::size_t capacity = 256;
     const auto read = [](std::uint64_t written, std::uint64_t word, std::size_t mostBytes = 1000) {
