@@ -71,8 +71,8 @@ std::string SplitBuild::whyNotReady(double savedSeconds, double busySeconds) {
     if (theRounds() != nullptr)     // the ranks' clocks differ
         return {};
     estimate();
-    if (_inUse && countsSavings()) // the planner may have found that splitting does not pay
-        savedSeconds = std::min(savedSeconds, helpedSeconds());
+    if (_inUse && countsSavings()) // the planner may have found that splitting the launches so far does not pay
+        savedSeconds = std::min(savedSeconds, helpedSeconds() + std::max(busySeconds, 0.0));
     if (savedSeconds > std::max(_firstSeconds, growth * _creditedSeconds) && countsSavings())
         timesOf(_written).setCredit(_earlierCredit + (_creditedSeconds = savedSeconds));
 
