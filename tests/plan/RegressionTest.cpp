@@ -1,4 +1,5 @@
 #include <jcl/plan/model/Regression.h>
+#include <jcl/plan/model/Speed.h>
 #include <jcl/protocol/Bytes.h>
 #include <tests/support/Seeds.h>
 
@@ -86,6 +87,24 @@ TEST(Regression, DoesNotDriftOverALongNoisySeries) {
         for (const double round : {1, 70, 5000})
             EXPECT_NEAR(std::log(runs.seconds(pointAt(1e6, round)) / 0.013), 0, std::log(4)) << round;
     }
+}
+
+TEST(Regression, IsNotThrownByAFewRunsThatSeemInstant) {
+    for (const unsigned seed : jcl::test::seeds(10)) {
+        std::mt19937 random(seed);
+        Regression runs;
+        for (int program = 0; program < 10; ++program) {
+            for (int round = 1; round < 500; round += 3)
+                runs.add(pointAt(1e6, round), random() % 100 == 0 ? 1e-9 : 0.01, false);
+            EXPECT_LT(runs.seconds(pointAt(1e6, 1)), 0.1) << seed;
+        }
+    }
+}
+
+TEST(Speed, DropsAHistoryThatItsFirstRunProvesFarTooSlow) {
+    Speed speed{.items = 100, .seconds = 1e6};
+    speed.add(100, 0.01, 0);
+    EXPECT_DOUBLE_EQ(speed.secondsPerItem(), 1e-4);
 }
 
 TEST(Regression, TakesTheMagnitudeOfEveryKindOfScalar) {

@@ -61,13 +61,14 @@ Window& Allocator::create(DeviceId device, const Request& request, Owner owner) 
     // A share that moves a little grows its window, so that it soon stops needing new ones.
     // Many scattered windows are merged into one, since this loop visits each of them.
     constexpr std::size_t mostWindows = 32;
-    IntervalSet grown =
-        siblings.size() >= mostWindows && !request.scratch ? _windows.buffer(request.buffer).host->bytes : bytes;
+    constexpr std::uint64_t smallBytes = 16 << 10; // of a buffer that is not worth growing into step by step
+    const Interval all = _windows.buffer(request.buffer).host->bytes;
+    IntervalSet grown = siblings.size() >= mostWindows && !request.scratch ? all : bytes;
     for (Window* sibling : std::vector(siblings)) {
         if (sibling->scratch || request.scratch)
             continue;
         if (2 * sibling->bytes.intersection(bytes.hull()).size() > sibling->bytes.size())
-            grown = grown.hull().hull(sibling->bytes);
+            grown = all.size() <= smallBytes ? all : grown.hull().hull(sibling->bytes);
         if (heldBy(*sibling, false).empty())
             _windows.release(*sibling);
     }

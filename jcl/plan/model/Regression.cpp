@@ -29,6 +29,9 @@ double squaredDistance(const Point& first, const Point& second) {
     return sum;
 }
 
+/// A run that is off by more than this logarithm, of 4, may be mistimed: a launch that overlaps another seems instant.
+constexpr double wild = 1.4;
+
 bool areNear(const Point& first, const Point& second) {
     return squaredDistance(first, second) < 0.01;
 }
@@ -69,7 +72,7 @@ void Regression::add(const Point& point, double seconds, bool stale) {
     const double surprise = _samples.empty() ? 0 : sample.cost - costAt(point);
     double shift = 0;
     if (familiar(point) && (stale || _samples.size() >= settled))
-        shift = surprise * (stale ? 0.8 : 0.25);
+        shift = stale ? surprise * 0.8 : std::clamp(surprise, -wild, wild) * 0.25;
     // Surprises are biased, since slow runs count little. Over a long series whose argument creeps, as a counter does,
     // that bias would shift the distant samples further and further.
     const auto isNear = [&](const Sample& other) { return areNear(other.point, point); };
@@ -77,9 +80,10 @@ void Regression::add(const Point& point, double seconds, bool stale) {
     if (const auto same = std::ranges::find(_samples, point, &Sample::point); same != _samples.end()) {
         creeps = false;
         const double change = sample.cost - same->cost;
-        const bool wasCold = same->runs == 1 && change < 0 && !stale; // a first run also loads code and touches pages
-        shift = wasCold ? 0 : change * (stale ? 0.8 : step);
-        sample = {point, wasCold ? sample.cost : same->cost + shift, same->runs + 1};
+        // A first run also loads code and touches pages.
+        const bool wasOdd = same->runs == 1 && (change < 0 || change > wild) && !stale;
+        shift = stale ? change * 0.8 : std::clamp(change, -wild, wild) * (wasOdd ? 0 : step);
+        sample = {point, wasOdd ? sample.cost : same->cost + shift, same->runs + 1};
         _samples.erase(same);
     }
     for (Sample& other : _samples)
@@ -183,7 +187,8 @@ void Regression::refit() const {
         bool changed = !_line;
         for (std::size_t i = _samples.size(); i-- > 0; recency *= kept) {
             const Sample& sample = _samples[i];
-            const double delay = _line && sample.runs == 1 ? std::max(sample.cost - _line->at(sample.point), 0.0) : 0;
+            const double off = _line && sample.runs == 1 ? sample.cost - _line->at(sample.point) : 0;
+            const double delay = std::max({off, -off - wild, 0.0});
             const double weight = recency / (1 + std::pow(delay / usualDelay, 2));
             changed = changed || std::abs(weight - _weights[i]) > 0.1 * weight;
             _weights[i] = weight;

@@ -12,6 +12,8 @@ void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
     constexpr int enoughSurprises = 3;
     lastItems = moreItems;
     lastSeconds = std::max(moreSeconds, clockStep);
+    if (runs == 0 && 2 * lastSeconds < secondsPerItem() * static_cast<double>(lastItems)) // the history is wrong
+        items = seconds = 0;
     const double ratio = known() ? lastSeconds / (meanSecondsPerItem() * static_cast<double>(lastItems)) : 1;
     const int side = ratio > 1 ? 1 : -1;
     const bool surprising = std::max(ratio, 1 / ratio) > 1.05 + std::min(3 * noise, 0.45);

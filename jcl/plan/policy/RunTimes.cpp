@@ -92,7 +92,8 @@ void RunTimes::poolAlike(const GridView& grid, const Work& work) {
         const double usual = times[(times.size() - 1) / 2].first;
         for (const auto& [seconds, device] : times) {
             const auto runs = static_cast<double>(grid.costs.speed(work.key, device).runs);
-            if (std::max(seconds / usual, usual / seconds) < 1 + std::max(0.6 / std::sqrt(1 + runs), 0.08))
+            const bool isUntried = _times[device.value].showsLaunch && runs < 4 && seconds > usual;
+            if (isUntried || std::max(seconds / usual, usual / seconds) < 1 + std::max(0.6 / std::sqrt(1 + runs), 0.08))
                 _times[device.value].seconds = usual;
         }
     }
