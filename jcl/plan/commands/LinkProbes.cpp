@@ -11,6 +11,9 @@ namespace {
 constexpr std::uint64_t leastProbeBytes = 128 << 10;
 constexpr std::uint64_t mostProbeBytes = 2 << 20;
 
+// A program's start keeps both ends of a link busy with builds, so a link that was timed then is timed once more.
+constexpr double secondsToSettle = 1;
+
 /// Whether a probe was long enough, and about as fast as the one before. The first may be slowed by what it wakes, and
 /// the next few may gain from a burst that the link allows.
 bool isTelling(double seconds, double secondsBefore) {
@@ -66,6 +69,8 @@ bool LinkProbes::retired(const PendingInstruction& pending) {
         start(probe.device, 2 * probe.bytes, seconds);
     } else {
         _costs.transferred(probe.device, probe.bytes, seconds, _clock.now);
+        if (_clock.busy < secondsToSettle)
+            _probedEarly.push_back(probe.device);
         finish(probe.device);
     }
     return true;
@@ -82,7 +87,7 @@ bool LinkProbes::areAllThatIsPending() const {
 void LinkProbes::advance() {
     constexpr double pauseSeconds = 0.02;
     const auto needsProbe = [this](DeviceId device) {
-        return _members[device].isPresent() && !_costs.isLinkKnown(device) &&
+        return _members[device].isPresent() && (!_costs.isLinkKnown(device) || _repeated == device) &&
                _members[device].budget() > 64 * mostProbeBytes;
     };
     if (_probe || _members.size() == 1)
@@ -93,6 +98,10 @@ void LinkProbes::advance() {
     }
     while (!_unprobed.empty() && !needsProbe(_unprobed.back()))
         finish(_unprobed.back());
+    if (_unprobed.empty() && !_probedEarly.empty() && _clock.busy >= secondsToSettle) {
+        _repeated = _unprobed.emplace_back(_probedEarly.front());
+        _probedEarly.pop_front();
+    }
     if (_unprobed.empty() || _clock.now < _pausedUntil)
         return;
     _wantedSince = _wantedSince.value_or(_clock.now);

@@ -2,6 +2,8 @@
 
 #include <jcl/plan/memory/Memory.h>
 
+#include <deque>
+
 namespace jcl::plan {
 
 /// Times the links to other machines behind the program, one at a time, and if possible while the network is idle.
@@ -44,6 +46,8 @@ private:
     std::size_t _listed = 0;            // members
     std::vector<DeviceId> _unprobed;    // the most powerful last, since it goes first
     std::optional<double> _wantedSince; // a probe of that device
+    std::deque<DeviceId> _probedEarly;
+    std::optional<DeviceId> _repeated; // the last of those to be probed again
     double _pausedUntil = 0;
     std::optional<Probe> _probe;
 };

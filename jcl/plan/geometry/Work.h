@@ -48,6 +48,8 @@ struct Work {
 
     /// Whether devices that share the job must work on copies of some buffers.
     [[nodiscard]] bool merges() const { return units > 1 && call->merges(); }
+    /// The same for a program and its build for splitting.
+    [[nodiscard]] ProgramId originalProgram() const { return call->source->original.value_or(key.program); }
     [[nodiscard]] Interval all() const { return {0, units}; }
     [[nodiscard]] Interval stepsOf(Interval span) const {
         return {std::min(span.begin * unitSteps, range.steps()), std::min(span.end * unitSteps, range.steps())};

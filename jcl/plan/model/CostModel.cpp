@@ -4,7 +4,7 @@ namespace jcl::plan {
 namespace {
 
 SpeedKey originalKeyOf(const Work& work) {
-    return {work.call->source->original.value_or(work.key.program), work.key.kernel, work.key.sizeClass};
+    return {work.originalProgram(), work.key.kernel, work.key.sizeClass};
 }
 
 } // namespace

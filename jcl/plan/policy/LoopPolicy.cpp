@@ -80,7 +80,7 @@ void LoopPolicy::settle(const GridView& grid) {
 /// Until the first review, the jobs that the last run repeated go to the device on which it ended.
 void LoopPolicy::resume(const GridView& grid, const Work& work) {
     const auto home =
-        grid.costs.history.jobsToCome(work) > 1 ? grid.costs.history.formerHome(work.key.program) : std::nullopt;
+        grid.costs.history.jobsToCome(work) > 1 ? grid.costs.history.formerHome(work.originalProgram()) : std::nullopt;
     if (!home)
         return;
     _home = *home;

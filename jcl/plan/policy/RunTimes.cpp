@@ -49,7 +49,8 @@ RunTimes::RunTimes(const GridView& grid, const Work& work, const Point& point) :
     guessTheRest(grid, work, nullptr);
 }
 
-/// Scales from the device that has done best for its power. No device is expected to beat a more powerful one.
+/// Scales from the device that has done best for its power. No device is expected to beat a more powerful one by
+/// more than it did in the similar job.
 void RunTimes::guessTheRest(const GridView& grid, const Work& work, const RunTimes* similar) {
     const auto powerOn = [&](DeviceId device) { return powerOf(grid.members[device].info, work.range.items()); };
     const auto correctionOn = [&](DeviceId device) {
@@ -71,8 +72,11 @@ void RunTimes::guessTheRest(const GridView& grid, const Work& work, const RunTim
             time.correction = time.showsLaunch ? std::min(time.seconds / guess, 1.0) : time.seconds / guess;
             time.guessed = false;
         } else {
-            const double least = powerOn(device) <= powerOn(*strongest) ? on(*strongest) / correctionOn(*strongest) : 0;
-            time.seconds = std::max(guess, least) * correctionOn(device);
+            const double lead = similar != nullptr && similar->on(*strongest) > 0
+                                    ? std::min(similar->on(device) / similar->on(*strongest), 1.0)
+                                    : 1;
+            const double least = powerOn(device) <= powerOn(*strongest) ? lead * on(*strongest) : 0;
+            time.seconds = std::max(guess * correctionOn(device), least);
         }
         if (grid.members[device].isPresent())
             _least = _least == 0 ? alone(device) : std::min(_least, alone(device));
