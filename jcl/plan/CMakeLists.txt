@@ -6,11 +6,12 @@ jcl_add_part(jcl_plan
         commands/WorkingCopies.cpp geometry/Footprint.cpp geometry/Partition.cpp geometry/Work.cpp memory/Allocator.cpp
         memory/Directory.cpp memory/Mover.cpp memory/Peers.cpp memory/ProgramTable.cpp memory/Router.cpp
         memory/Schedule.cpp memory/SpareBuffers.cpp memory/WindowTable.cpp model/Backlog.cpp model/CostModel.cpp
-        model/History.cpp model/Regression.cpp model/Speed.cpp policy/AdaptivePolicy.cpp policy/ChunkScheduler.cpp policy/Forecaster.cpp
-        policy/LayoutMapping.cpp policy/LoopPolicy.cpp policy/Pieces.cpp policy/Placer.cpp
+        model/History.cpp model/Regression.cpp model/Speed.cpp policy/AdaptivePolicy.cpp policy/ChunkScheduler.cpp
+        policy/Forecaster.cpp policy/LayoutMapping.cpp policy/LoopPolicy.cpp policy/Pieces.cpp policy/Placer.cpp
         policy/Prober.cpp policy/RecentCommands.cpp policy/ReductionGeometry.cpp policy/RunTimes.cpp
-        policy/SequenceCost.cpp policy/SplitOutlook.cpp policy/StaticPolicy.cpp policy/StrategySearch.cpp policy/Suitability.cpp
-        policy/Traffic.cpp policy/TransferLoad.cpp recovery/CrashIsolation.cpp recovery/Journal.cpp
-        recovery/JournalCheckpoints.cpp recovery/JournalReads.cpp recovery/Snapshot.cpp recovery/Watchdog.cpp
+        policy/SequenceCost.cpp policy/SplitOutlook.cpp policy/StaticPolicy.cpp policy/StrategySearch.cpp
+        policy/Suitability.cpp policy/Traffic.cpp policy/TransferLoad.cpp recovery/CrashIsolation.cpp
+        recovery/Journal.cpp recovery/JournalCheckpoints.cpp recovery/JournalReads.cpp recovery/Snapshot.cpp
+        recovery/Watchdog.cpp
     USES jcl_protocol
     LIBRARIES jcl_kernels fmt::fmt)

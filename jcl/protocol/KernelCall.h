@@ -109,7 +109,7 @@ struct KernelCall {
     bool yields = false;         ///< The call runs unsplit while there is contention on its devices.
     double limitSeconds = 0;     ///< Unless 0, the call is cancelled once it has run this long.
     std::string whyUnknown = {}; ///< Why nothing could be inferred about the bare buffers.
-    std::string whyWhole = {};   ///< Why the OpenCL driver did not let the call split.
+    std::string whyWhole = {};   ///< If not empty, why the call must not be split, whatever it declares.
     std::shared_ptr<const Indirection> indirection = {};
 
     /// Whether such calls must keep their order on a device even with no shared data: the application could see it.

@@ -20,6 +20,8 @@ struct Tuning {
     double shortestSplit = 100e-6;   ///< Seconds of a job or a round, below which no split is priced.
     double shortestProbed = 500e-6;  ///< Seconds of a job, below which no other device is timed for it.
     double shortestOverlap = 300e-6; ///< Seconds of a share, below which its edges do not repay a launch of their own.
+    double clearGain = 1.5;          ///< A split that is so many times faster is not tried against one device.
+    double trialSpacing = 4;         ///< The factor by which a loop's time grows between two such trials.
 
     // Checkpoints, which a strategy that leaves results on the devices has to pay for.
     double checkpointShare = 0.05;  ///< The most of the time that they take.

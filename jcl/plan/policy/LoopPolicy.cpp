@@ -93,16 +93,15 @@ void LoopPolicy::resume(const GridView& grid, const Work& work) {
 /// measured if the devices share cores, or interfere so much that the split gains little.
 void LoopPolicy::considerTrial(const GridView& grid, const Work& work, const PricedStrategy& home,
                                const PricedStrategy& split, std::size_t length) {
-    constexpr std::uint64_t rounds = 2;
-    constexpr double clearGain = 1.5;
-    constexpr double spacing = 4; // by which the time grows from one trial to the next
+    constexpr std::uint64_t rounds = 2; // the first also touches pages
+    const Tuning& tuning = grid.options.tuning;
     const double now = grid.clock.busy;
     const double loss =
         (2 * (home.first - home.later)) + (rounds * (home.later - split.later)); // the data also returns
     const bool isDoubtful = grid.costs.interference(work, _home).speeds(grid.clock.worked)
-                                ? home.later < clearGain * split.later
+                                ? home.later < tuning.clearGain * split.later
                                 : oversubscribes(grid, split.strategy.parts);
-    if (!isDoubtful || now < spacing * _triedAt || loss > grid.options.tuning.exploring * (now - _began))
+    if (!isDoubtful || now < tuning.trialSpacing * _triedAt || loss > tuning.exploring * (now - _began))
         return;
     _trialUntil = _recent.count() + (rounds * length);
     _triedAt = now;
