@@ -48,7 +48,7 @@ std::string_view generalObstacle(const KernelCall& call, const Device& device) {
         return "the placement takes one device";
     if (call.range.items() < manyItems)
         return "it has too few work-items";
-    return SplitBudget::hasHelpers(call) ? "" : "the other members are too weak to add much";
+    return SplitBudget::hasHelpers(call) ? "" : "no other member is present and strong enough to add much";
 }
 
 /// Nothing is inferred of images, so all of one that is written is merged, by pixels. Returns why that cannot be.

@@ -57,13 +57,17 @@ double Interference::secondsAlone() const {
     return std::min(_alone.meanSecondsPerItem(), _alone.secondsPerItem());
 }
 
-/// An old ratio must not keep a loop on one device for ever. On several, it holds until the next comparison.
+/// An old ratio must not keep a loop on one device for ever. On several, it holds until the next comparison. Shares
+/// that have become slower mean heavier work only if the comparison is old: it may as well be more interference.
 std::optional<Interference::SecondsPerItem> Interference::speeds(double now) const {
     constexpr double lifetime = 8; // as a multiple of the time up to the comparison, after the first second
-    if (_ratio == 1 || (!_isShare && now > 1 + (lifetime * _comparedAt)))
+    const bool isOld = now > 1 + (lifetime * _comparedAt);
+    if (_ratio == 1 || (!_isShare && isOld))
         return std::nullopt;
-    const double alone = _isShare ? _inShare.meanSecondsPerItem() / _ratio : secondsAlone();
-    return SecondsPerItem{alone, alone * _ratio};
+    if (!_isShare)
+        return SecondsPerItem{secondsAlone(), secondsAlone() * _ratio};
+    const double inShare = _inShare.meanSecondsPerItem();
+    return SecondsPerItem{isOld ? inShare / _ratio : std::min(inShare / _ratio, secondsAlone()), inShare};
 }
 
 } // namespace jcl::plan

@@ -98,9 +98,9 @@ void LoopPolicy::considerTrial(const GridView& grid, const Work& work, const Pri
     const double now = grid.clock.busy;
     const double loss =
         (2 * (home.first - home.later)) + (rounds * (home.later - split.later)); // the data also returns
-    const bool isDoubtful = grid.costs.interference(work, _home).speeds(grid.clock.worked)
-                                ? home.later < tuning.clearGain * split.later
-                                : oversubscribes(grid, split.strategy.parts);
+    const bool isDoubtful =
+        oversubscribes(grid, split.strategy.parts) ||
+        (grid.costs.interference(work, _home).speeds(grid.clock.worked) && home.later < tuning.clearGain * split.later);
     if (!isDoubtful || now < tuning.trialSpacing * _triedAt || loss > tuning.exploring * (now - _began))
         return;
     _trialUntil = _recent.count() + (rounds * length);
@@ -244,7 +244,7 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
                (best.later - best.kernels) / jobs,
                std::max(alone - best.later, 0.0) / jobs,
                _jobsEnded >= _jobsUntilMoved};
-    if (&best == current && best.splits() && _period.isSteady)
+    if (best.splits() && current != nullptr && current->splits())
         considerTrial(grid, work, search.price({_home, {{_home, work.all()}}}), best, loop.size());
     // A young loop rests on few measurements.
     _earliestReview = now + (search.ownSeconds() / tuning.reviewShare);
