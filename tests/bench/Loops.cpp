@@ -35,12 +35,17 @@ void onAllCores(std::vector<SweptProgram>& programs, const std::function<void(Sw
     std::ranges::for_each(threads, &std::future<void>::get);
 }
 
-/// Those of so many seeds that take a second or more on the best device alone.
-std::vector<SweptProgram> longPrograms(std::size_t seeds) {
+std::vector<SweptProgram> seededPrograms(std::size_t seeds) {
     std::vector<SweptProgram> programs;
     programs.reserve(seeds);
     for (unsigned seed = 0; seed < seeds; ++seed)
         programs.push_back({LoopProgram::ofSeed(seed)});
+    return programs;
+}
+
+/// Those of so many seeds that take a second or more on the best device alone.
+std::vector<SweptProgram> longPrograms(std::size_t seeds) {
+    std::vector<SweptProgram> programs = seededPrograms(seeds);
     constexpr std::ptrdiff_t searched = 300; // seeds, which are plenty for a median: the search takes most of the time
     onAllCores(programs, [&](SweptProgram& one) {
         one.alone = plan::bestAloneSeconds(one.program);
@@ -102,9 +107,7 @@ void sweepLoops(const Context& context) {
 
 /// The same programs, with the first device replaced by one that is in the client's process and as fast as any.
 void sweepNearLoops(const Context& context) {
-    std::vector<SweptProgram> programs;
-    for (unsigned seed = 0; seed < (context.quick ? 2 : context.programs); ++seed)
-        programs.push_back({LoopProgram::ofSeed(seed)});
+    std::vector<SweptProgram> programs = seededPrograms(context.quick ? 2 : context.programs);
     onAllCores(programs, [](SweptProgram& one) {
         one.program.devices.front() = LoopProgram::bestAndNearest;
         one.times = plan::adaptiveSeconds(one.program);
