@@ -1,5 +1,6 @@
 // Whole programs under the default policy. The times are the simulator's, so they say nothing of this machine.
 
+#include <jcl/plan/policy/Account.h>
 #include <tests/plan/LoopPrograms.h>
 #include <tests/support/Seeds.h>
 
@@ -111,6 +112,50 @@ TEST(Loops, StartOnTheMostPowerfulOfDevicesThatAreEquallyFar) {
                               10,
                               4};
     EXPECT_LT(slowerRunOf(program), 1.05);
+}
+
+TEST(Loops, TimeAFasterDeviceThatTheirSerialKernelKeepsBusy) {
+    const LoopProgram program{
+        {{1, gigabit, true, 76}, {6.3, 0, false, 10}},
+        {{LoopKernel::AllPairs, 0.0012, 0, 1}, {LoopKernel::Serial, 0.007, 1, 2}, {LoopKernel::Scatter, 0.0004, 2, 0}},
+        256 << 10,
+        200};
+    EXPECT_LT(slowerRunOf(program), 1.15);
+}
+
+TEST(Loops, CountTheCheckpointThatEachLargeReadOfMergedResultsAwaits) {
+    const LoopProgram program{
+        {{4.7, gigabit, true, 15}, {1, gigabit / 10, true, 50}},
+        {{LoopKernel::AllPairs, 0.0018, 0, 1}, {LoopKernel::Stencil, 0.009, 1, 2}, {LoopKernel::Scatter, 0.0003, 2, 0}},
+        512 << 10,
+        300,
+        1,
+        512 << 10};
+    EXPECT_LT(slowerRunOf(program), 1.05);
+}
+
+TEST(Loops, DoNotBetOnTheHistoryBeforeTheirFirstRead) {
+    const LoopProgram program{{{1, gigabit / 10, true, 59}, {3.5, gigabit, true, 24}},
+                              {{LoopKernel::Scatter, 0.011, 0, 1}},
+                              16 << 20,
+                              300,
+                              10,
+                              16 << 20};
+    EXPECT_LT(slowerRunOf(program), 1.05);
+}
+
+TEST(Loops, BlameAnOverrunOnItsMachineOnceItHasLasted) {
+    const Tuning tuning;
+    const Account::Kind near{CostModel::clientsMachine, 1};
+    const Account::Kind far{1, 1};
+    Account account;
+    account.overran(far, 0.01, 0.1);
+    account.overran(far, 0.01, 0.2);
+    EXPECT_EQ(account.overrun(tuning, near, 0.2), 0.01);
+    account.overran(far, 0.01, 1.5);
+    EXPECT_EQ(account.overrun(tuning, near, 1.5), 0);
+    EXPECT_EQ(account.overrun(tuning, far, 1.5), 0.01);
+    EXPECT_EQ(account.overrun(tuning, {far.machine, 2}, 1.5), 0.01);
 }
 
 LoopProgram stencilOnTwoThatInterfere(double factor, std::size_t readEvery) {

@@ -257,10 +257,9 @@ void JobPlan::fetchToClient(const Claim& claim, TaskId reader) {
 }
 
 void JobPlan::learn(DeviceId device, std::uint64_t items, double seconds, double ownSeconds) {
-    constexpr double tellingSeconds = 0.002; // a shorter part shows mostly the cost of a launch
     _services.costs.ran(work().key, device, items, seconds, _services.clock.worked);
     const double part = static_cast<double>(items) / static_cast<double>(work().range.items());
-    if (ownSeconds >= tellingSeconds || part >= 0.125)
+    if (ownSeconds >= _grid.options.tuning.tellingSeconds || part >= 0.125)
         _services.costs.history.ran(work(), device, ownSeconds / part);
 }
 

@@ -37,7 +37,7 @@ bool LinkProbes::isNetworkLoaded() const {
                                [this](const auto& entry) { return loadsNetwork(entry.second); });
 }
 
-/// A network that is never idle is timed all the same, which can only make a link seem slower.
+/// A network that is never idle is timed all the same. That makes a link seem slower, and so counts only at first.
 bool LinkProbes::isPatient() const {
     constexpr double patienceSeconds = 0.3;
     return _clock.now < _wantedSince.value_or(_clock.now) + patienceSeconds;
@@ -61,9 +61,10 @@ bool LinkProbes::retired(const PendingInstruction& pending) {
     const double taken = _clock.now - probe.began;
     const double seconds = std::max(taken - (2 * _costs.roundTrip(probe.device)), taken / 2);
     _memory.windows.dropBuffer(probe.buffer);
-    if (pending.failure) {
+    const bool isDisturbed = probe.disturbed || isNetworkLoaded();
+    if (pending.failure || (isDisturbed && !isPatient() && _costs.isLinkKnown(probe.device))) {
         finish(probe.device);
-    } else if ((probe.disturbed || isNetworkLoaded()) && isPatient()) {
+    } else if (isDisturbed && isPatient()) {
         _pausedUntil = _clock.now + (4 * taken);
     } else if (probe.bytes < mostProbeBytes && !isTelling(seconds, probe.secondsBefore)) {
         start(probe.device, 2 * probe.bytes, seconds);

@@ -11,6 +11,9 @@ namespace jcl::plan {
 
 /// The planner's fixed settings. The defaults suit a client with workers, and no recovery.
 struct PlannerOptions {
+    /// Such reads are of counters and flags, which seldom depend on an order as lists do, and may skip a checkpoint.
+    static constexpr std::uint64_t tinyReadBytes = 256;
+
     bool recovers = false;
     double patienceSeconds = 0; ///< How long a job waits after a loss, if no device is left for it.
     /// Allocates memory for a snapshot, with arbitrary contents. Required if the planner `recovers`.

@@ -59,9 +59,8 @@ double Interference::secondsAlone() const {
 
 /// An old ratio must not keep a loop on one device for ever. On several, it holds until the next comparison. Shares
 /// that have become slower mean heavier work only if the comparison is old: it may as well be more interference.
-std::optional<Interference::SecondsPerItem> Interference::speeds(double now) const {
-    constexpr double lifetime = 8; // as a multiple of the time up to the comparison, after the first second
-    const bool isOld = now > 1 + (lifetime * _comparedAt);
+std::optional<Interference::SecondsPerItem> Interference::speeds(const Tuning& tuning, double now) const {
+    const bool isOld = now > tuning.settlingSeconds + (tuning.lifetime * _comparedAt);
     if (_ratio == 1 || (!_isShare && isOld))
         return std::nullopt;
     if (!_isShare)

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <jcl/plan/model/Tuning.h>
+
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
@@ -45,7 +47,7 @@ public:
     void add(bool isShare, std::uint64_t items, double seconds, double now);
 
     /// None unless they clearly differ.
-    [[nodiscard]] std::optional<SecondsPerItem> speeds(double now) const;
+    [[nodiscard]] std::optional<SecondsPerItem> speeds(const Tuning& tuning, double now) const;
 
 private:
     [[nodiscard]] double secondsAlone() const;

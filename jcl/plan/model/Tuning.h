@@ -22,6 +22,19 @@ struct Tuning {
     double shortestOverlap = 300e-6; ///< Seconds of a share, below which its edges do not repay a launch of their own.
     double clearGain = 1.5;          ///< A split that is so many times faster is not tried against one device.
     double trialSpacing = 4;         ///< The factor by which a loop's time grows between two such trials.
+    double lifetime = 8;           ///< What spoke against a split is forgotten once the time has grown by this factor.
+    double settlingSeconds = 1;    ///< Of a program's start, which builds and first transfers disturb.
+    double promise = 0.1;          ///< A device that seems so much better is timed at any cost.
+    double tellingSeconds = 0.002; ///< A shorter run shows mostly the cost of a launch.
+    double aheadSeconds = 0.1; ///< Shares that were fixed longer before they run could not follow a change of speed.
+
+    // What the driver spends on finding that a kernel can split, and on building it for that.
+    double leastRounds = 1 << 22;   ///< Of its innermost loops, below which a launch does not repay a split.
+    double roundsPerMergedByte = 4; ///< Likewise.
+    double shortestBuild = 0.02;    ///< Seconds. The first build may have been loaded already, and this one is not.
+    double worthTiming = 0.05;      ///< With such a gain in view, a kernel's second launch waits for the first's time.
+    double worthInference = 0.2;    ///< With such a gain in view, a launch waits for jclc.
+    double inferencePatience = 1;   ///< Seconds of that, for all of a program's launches together.
 
     // Checkpoints, which a strategy that leaves results on the devices has to pay for.
     double checkpointShare = 0.05;  ///< The most of the time that they take.
@@ -34,6 +47,7 @@ struct Tuning {
     double cautiousChunk = 0.02;   ///< Seconds, while a device that is still unknown may be far faster.
     double longChunk = 0.08;       ///< Seconds, above which a chunk must not keep such a device from its share.
     double chunkGrowth = 4;        ///< The most by which a chunk exceeds the last that ended.
+    double dynamicMoving = 0.05;   ///< The most of a job's time that moving its data there and back may take.
 
     // Placing unsplit jobs.
     double briefSeconds = 0.001;   ///< A shorter job would lose more by waiting in the client than it gains.
@@ -41,6 +55,11 @@ struct Tuning {
     double nominalSeconds = 0.005; ///< Of a kernel that has run nowhere, on the most powerful device.
     double exploring = 0.02;       ///< The fraction of a kernel's time that may go into trying other devices.
     double knockOn = 4;            ///< Delaying another client's kernel also delays all that is queued behind it.
+    double leadSeconds = 0.004;    ///< A device gets its next job so long before it runs dry, plus two round trips.
+    double longestChain = 1;       ///< Seconds of dependent jobs that are sent ahead, so that those behind are seen.
+    double leastElsewhere = 1;     ///< Seconds of running elsewhere before a device is tried again.
+    double buildToCome = 0.05;     ///< Seconds that an unfinished build is assumed to need yet.
+    double nuisance = 0.1;         ///< The fraction of a hidden transfer that counts, since it takes cores.
 
     /// Whether two transfers differ by no more than the timings of equal links do.
     [[nodiscard]] bool isAboutAsNear(double seconds, double nearest) const {

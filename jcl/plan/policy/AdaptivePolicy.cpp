@@ -85,7 +85,8 @@ Partition AdaptivePolicy::earliestFinish() const {
         double queued = 0;
         for (const Part& part : parts)
             queued = std::max(queued, startsAtOnce ? _grid.schedule.backlog(part.device).seconds() : 0);
-        const double overrun = _state.loop.account.overrun(parts.size(), _grid.clock.busy);
+        const double overrun = _state.loop.account.overrun(
+            _grid.options.tuning, {_grid.costs.machineOf(priced.strategy.home), parts.size()}, _grid.clock.busy);
         return queued + overrun +
                (priced.seconds(1) * (1 + (priced.splits() ? margin : 0) - (parts == _last ? margin : 0)));
     };
@@ -154,7 +155,7 @@ bool AdaptivePolicy::worthScheduling(const Partition& partition) const {
         const CostModel& costs = _grid.costs;
         return costs.transferSeconds(part.device, 2 * static_cast<double>(changed)) +
                    (2 * costs.roundTrip(part.device)) <
-               0.05 * time;
+               _grid.options.tuning.dynamicMoving * time;
     });
 }
 
@@ -163,15 +164,15 @@ std::vector<Probe> AdaptivePolicy::probesOf(const std::set<DeviceId>& idle) {
     std::vector<Probe> probes;
     Account& account = _state.loop.account;
     for (const DeviceId device : idle) {
-        const auto probe = _grid.schedule.backlog(device).launches() == 0
+        // A promising device may never be idle, since it may run the loop's other kernels already.
+        const bool isUrgent = _state.loop.isPromising(device, _work) && !speedOn(device).known();
+        const auto probe = isUrgent || _grid.schedule.backlog(device).launches() == 0
                                ? Prober(_grid, _work).dueOn(*_job.find(device))
                                : std::nullopt;
         if (!probe)
             continue;
         const Traffic traffic(_grid, _work, device, probe->span);
-        const double seconds = _state.loop.isPromising(device, _work) && !speedOn(device).known()
-                                   ? 0
-                                   : traffic.secondsOverNetwork(traffic.wholeIn + traffic.slicedIn);
+        const double seconds = isUrgent ? 0 : traffic.secondsOverNetwork(traffic.wholeIn + traffic.slicedIn);
         // Timing a device once more must leave most of the credit for a bet.
         const double reserve = speedOn(device).known() ? 4 : 1;
         if (seconds > 0 &&
@@ -207,10 +208,9 @@ bool AdaptivePolicy::independent() const {
 }
 
 bool AdaptivePolicy::farAhead() const {
-    // Shares that were fixed long before they run could not follow a change of speed.
     return std::ranges::any_of(_job.suitable(), [&](const Candidate& candidate) {
         const Backlog& backlog = _grid.schedule.backlog(candidate.device);
-        return backlog.launches() >= 3 && backlog.seconds() > 0.1;
+        return backlog.launches() >= 3 && backlog.seconds() > _grid.options.tuning.aheadSeconds;
     });
 }
 

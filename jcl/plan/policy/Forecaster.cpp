@@ -61,8 +61,7 @@ Forecaster::Input Forecaster::input() const {
 }
 
 std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& reservations, double waited) {
-    constexpr double leastBuild = 0.05; // seconds that an unfinished build is assumed to need yet
-    constexpr double nuisance = 0.1;    // the fraction of a hidden transfer that counts: it takes cores
+    const Tuning& tuning = _grid.options.tuning;
     const CostModel& costs = _grid.costs;
     const Work& work = _job.work();
     const Input made = input();
@@ -80,7 +79,7 @@ std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& rese
         // A placed job cannot move, so with no history it waits for the build on the preferred type of device.
         const auto before = [&](const Candidate& other) { return member.info.type < other.member->info.type; };
         if (estimate.building && !(estimate.guessed && std::ranges::all_of(_job.suitable(), before)))
-            estimate.queued += std::max(waited, leastBuild);
+            estimate.queued += std::max(waited, tuning.buildToCome);
 
         const Traffic traffic(_grid, work, device, work.all());
         const double bytes = traffic.wholeIn + traffic.slicedIn;
@@ -91,7 +90,7 @@ std::vector<Forecaster::Estimate> Forecaster::estimates(const Reservations& rese
             estimate.returning = std::max(estimate.returning, costs.transferSeconds(*home, traffic.written));
         const double free = std::max(estimate.queued, estimate.ready);
         // The network is shared, so a transfer over it delays others even where this job has the time.
-        estimate.moving = std::max({estimate.ready + estimate.fetching - free, nuisance * estimate.fetching,
+        estimate.moving = std::max({estimate.ready + estimate.fetching - free, tuning.nuisance * estimate.fetching,
                                     traffic.secondsOverNetwork(bytes)}) +
                           costs.transferSeconds(device, traffic.toClient) + costs.roundTrip(device);
 

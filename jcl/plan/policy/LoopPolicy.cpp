@@ -25,6 +25,20 @@ bool oversubscribes(const GridView& grid, const Partition& parts) {
     });
 }
 
+/// How long the loop's reads may wait for checkpoints, as they do for results that depend on an order.
+double secondsForReads(const GridView& grid, const std::vector<const PastCommand*>& loop) {
+    std::uint64_t mostRead = 0;
+    bool dependsOnOrder = false;
+    for (const PastCommand* command : loop) {
+        mostRead = std::max(mostRead, command->kind == PastCommand::Kind::Read ? command->bytes.size() : 0);
+        dependsOnOrder = dependsOnOrder || (isJob(command) && command->work.call->dependsOnOrder());
+    }
+    if (!grid.members.recovers || !dependsOnOrder || mostRead == 0)
+        return 0;
+    return mostRead <= PlannerOptions::tinyReadBytes ? grid.options.spareCheckpointSeconds
+                                                     : std::numeric_limits<double>::infinity();
+}
+
 } // namespace
 
 Partition LoopPolicy::partitionFor(const JobView& job, const LayoutMapping& mapping) const {
@@ -69,12 +83,15 @@ void LoopPolicy::settle(const GridView& grid) {
     if (!_period.isSteady || _period.jobs == 0)
         return;
     const double now = grid.clock.busy;
+    const Tuning& tuning = grid.options.tuning;
     const auto jobs = static_cast<double>(_period.jobs);
     const double overrun =
         ((now - _period.began - std::ranges::max(_period.busySeconds)) / jobs) - _period.otherSecondsPerJob;
-    account.overran(_weights.size(), overrun, now);
+    const Account::Kind kind{grid.costs.machineOf(_home), _weights.size()};
+    account.overran(kind, overrun, now);
     if (_weights.size() > 1)
-        account.add(jobs * (_period.gainPerJob - account.overrun(_weights.size(), now) + account.overrun(1, now)));
+        account.add(jobs * (_period.gainPerJob - account.overrun(tuning, kind, now) +
+                            account.overrun(tuning, {kind.machine, 1}, now)));
 }
 
 /// Until the first review, the jobs that the last run repeated go to the device on which it ended.
@@ -98,9 +115,9 @@ void LoopPolicy::considerTrial(const GridView& grid, const Work& work, const Pri
     const double now = grid.clock.busy;
     const double loss =
         (2 * (home.first - home.later)) + (rounds * (home.later - split.later)); // the data also returns
-    const bool isDoubtful =
-        oversubscribes(grid, split.strategy.parts) ||
-        (grid.costs.interference(work, _home).speeds(grid.clock.worked) && home.later < tuning.clearGain * split.later);
+    const bool isDoubtful = oversubscribes(grid, split.strategy.parts) ||
+                            (grid.costs.interference(work, _home).speeds(tuning, grid.clock.worked) &&
+                             home.later < tuning.clearGain * split.later);
     if (!isDoubtful || now < tuning.trialSpacing * _triedAt || loss > tuning.exploring * (now - _began))
         return;
     _trialUntil = _recent.count() + (rounds * length);
@@ -134,15 +151,10 @@ void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView&
     choose(grid, state, job, mapping, loop);
 }
 
-void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
-                        const std::vector<const PastCommand*>& loop) {
-    using Priced = PricedStrategy;
-    const Tuning& tuning = grid.options.tuning;
-    const Work& work = job.work();
-    const double now = grid.clock.busy;
+LoopPolicy::Horizon LoopPolicy::horizonOf(const GridView& grid, const Work& work,
+                                          const std::vector<const PastCommand*>& loop, bool afterWait) {
     const auto length = static_cast<double>(loop.size());
-    const auto jobs = static_cast<double>(std::ranges::count_if(loop, isJob));
-    const std::size_t queued = state.countUnplanned([&](const KernelCall& call) {
+    const std::size_t queued = grid.policies.countUnplanned([&](const KernelCall& call) {
         return std::ranges::any_of(loop, [&](const PastCommand* command) {
             return isJob(command) && command->work.call->signature->name == call.signature->name;
         });
@@ -150,33 +162,43 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
 
     const auto perRound =
         static_cast<double>(std::ranges::count(loop, PastCommand::kernelOf(work), &PastCommand::kernel));
-    const double remembered = static_cast<double>(grid.costs.history.jobsToCome(work)) / std::max(perRound, 1.0);
-    const double certain = std::max({1.0, static_cast<double>(queued) / length, tuning.trustInHistory * remembered});
+    // Before the application's first wait, the loop may lack a read that changes everything.
+    const bool isComplete = afterWait || _lastWait > _firstCommand;
+    const double remembered =
+        isComplete ? static_cast<double>(grid.costs.history.jobsToCome(work)) / std::max(perRound, 1.0) : 0;
+    const double certain =
+        std::max({1.0, static_cast<double>(queued) / length, grid.options.tuning.trustInHistory * remembered});
     const double past = static_cast<double>(_recent.count() - _firstCommand) / length;
     // Working off a queue that the application has not refilled is no sign that it will.
     _mostQueued = std::max(_mostQueued, queued);
     const double drained = static_cast<double>(_mostQueued - queued) / length;
     const double expected = remembered > 0 ? std::max(certain, remembered) : certain + std::max(past - drained, 0.0);
-    // Reads of results that depend on an order wait for checkpoints, until those have taken the time set aside.
-    const bool readsAwaitCheckpoints =
-        grid.members.recovers && std::ranges::count(loop, PastCommand::Kind::Read, &PastCommand::kind) != 0 &&
-        std::ranges::any_of(loop,
-                            [](const PastCommand* one) { return isJob(one) && one->work.call->dependsOnOrder(); });
-    double spare = readsAwaitCheckpoints ? grid.options.spareCheckpointSeconds : 0;
-    const auto secondsOf = [&](const Priced& priced, double rounds) {
+    return {past, certain, expected};
+}
+
+void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,
+                        const std::vector<const PastCommand*>& loop) {
+    const Tuning& tuning = grid.options.tuning;
+    const Work& work = job.work();
+    const double now = grid.clock.busy;
+    const auto jobs = static_cast<double>(std::ranges::count_if(loop, isJob));
+    const Horizon horizon = horizonOf(grid, work, loop, job.afterWait);
+    const double certain = horizon.certain;
+    double spare = secondsForReads(grid, loop);
+    const auto secondsOf = [&](const PricedStrategy& priced, double rounds) {
+        const Account::Kind kind{grid.costs.machineOf(priced.strategy.home), priced.strategy.parts.size()};
         const double checkpoints =
             grid.members.recovers ? std::min(tuning.checkpointShare, priced.gather / tuning.checkpointSeconds) : 0;
         return priced.seconds(rounds) + std::min(rounds * priced.gather, spare) +
-               (rounds *
-                std::max(checkpoints * priced.later, jobs * account.overrun(priced.strategy.parts.size(), now)));
+               (rounds * std::max(checkpoints * priced.later, jobs * account.overrun(tuning, kind, now)));
     };
-    const auto cost = [&](const Priced& priced) {
-        return secondsOf(priced, expected) * (priced.splits() ? 1 + tuning.margin : 1);
+    const auto cost = [&](const PricedStrategy& priced) {
+        return secondsOf(priced, horizon.expected) * (priced.splits() ? 1 + tuning.margin : 1);
     };
 
     const PastCommand next{.work = work, .afterWait = job.afterWait};
     StrategySearch search(grid, job, next, loop, cost);
-    const Priced* current = nullptr;
+    const PricedStrategy* current = nullptr;
     Partition parts = partitionFor(job, mapping);
     const auto isTimed = [&](const Part& part) {
         return job.find(part.device) && grid.costs.speed(work.key, part.device).known();
@@ -187,26 +209,27 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
         const bool keepsHome = homeFor(work) && std::ranges::count(parts, _home, &Part::device) != 0;
         current = &search.price({keepsHome ? _home : largestOf(parts).device, parts,
                                  keepsHome && parts.size() > 1 ? _unsplit : std::set<std::size_t>()});
-        spare = std::max(spare - (past * current->gather), 0.0);
+        spare = std::max(spare - (horizon.past * current->gather), 0.0);
     }
-    const std::deque<Priced>& all = search.search();
+    const std::deque<PricedStrategy>& all = search.search();
     if (all.empty())
         return;
 
     double safest = std::numeric_limits<double>::infinity();
     double alone = safest;
-    for (const Priced& priced : all) {
+    for (const PricedStrategy& priced : all) {
         safest = std::min(safest, &priced == current || !priced.splits() ? secondsOf(priced, certain) : safest);
         alone = std::min(alone, priced.splits() ? alone : priced.later);
     }
-    const auto stakeOf = [&](const Priced& priced) {
+    const auto stakeOf = [&](const PricedStrategy& priced) {
         return priced.splits() && &priced != current ? std::max(secondsOf(priced, certain) - safest, 0.0) : 0;
     };
     // A split may risk as much as the move to another single device that would be made in its place.
-    const Priced& otherwise = *std::ranges::min_element(
-        all, {}, [&](const Priced& priced) { return std::pair(priced.splits() && &priced != current, cost(priced)); });
+    const PricedStrategy& otherwise = *std::ranges::min_element(all, {}, [&](const PricedStrategy& priced) {
+        return std::pair(priced.splits() && &priced != current, cost(priced));
+    });
     const double mostStake = std::max({account.credit(tuning, now), secondsOf(otherwise, certain) - safest, 0.0});
-    const auto handicapped = [&](const Priced& priced) { // a change must beat the noise of the measurements
+    const auto handicapped = [&](const PricedStrategy& priced) { // a change must beat the noise of the measurements
         if (stakeOf(priced) > mostStake)
             return std::numeric_limits<double>::infinity();
         if (current == nullptr || &priced == current)
@@ -217,10 +240,10 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
         return cost(priced) *
                (1 + tuning.margin + (differOnlyInShares(priced.strategy, current->strategy) ? 2 * error : 0));
     };
-    const Priced& best = *std::ranges::min_element(all, {}, handicapped);
+    const PricedStrategy& best = *std::ranges::min_element(all, {}, handicapped);
     account.add(-stakeOf(best));
 
-    _promising = {search.mostPromising(cost(best) / (1 + (5 * tuning.margin))), work.key};
+    _promising = {search.mostPromising(cost(best) / (1 + tuning.promise)), work.key};
 
     const Strategy& strategy = best.strategy;
     if (&best != current || !homeFor(work)) {

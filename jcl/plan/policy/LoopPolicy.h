@@ -24,6 +24,8 @@ public:
     /// Records a command that has been planned.
     void planned(PastCommand command) {
         _jobsPlanned += command.kind == PastCommand::Kind::Job ? 1 : 0;
+        if (command.afterWait || command.kind == PastCommand::Kind::Read)
+            _lastWait = _recent.count();
         _recent.add(std::move(command));
     }
 
@@ -76,10 +78,19 @@ private:
         bool isSteady = false;                // the last move had ended before it
     };
 
+    /// In rounds of the loop.
+    struct Horizon {
+        double past;
+        double certain;
+        double expected;
+    };
+
     /// Whether a split loop is running a few rounds at home, to see what the split really gains.
     [[nodiscard]] bool isOnTrial() const { return _recent.count() < _trialUntil; }
 
     bool leads(const GridView& grid, const PastCommand& job, const std::vector<const PastCommand*>& loop);
+    [[nodiscard]] Horizon horizonOf(const GridView& grid, const Work& work, const std::vector<const PastCommand*>& loop,
+                                    bool afterWait);
     void resume(const GridView& grid, const Work& work);
     void settle(const GridView& grid);
     void considerTrial(const GridView& grid, const Work& work, const PricedStrategy& home, const PricedStrategy& split,
@@ -90,6 +101,7 @@ private:
     RecentCommands _recent;
     std::set<std::size_t> _kernels; // of the loop
     std::uint64_t _firstCommand = 0;
+    std::uint64_t _lastWait = 0; // the last command that shows that the application has waited
     std::size_t _mostQueued = 0; // of its commands, at any review
     double _began = 0;
     double _reviewAt = 0;

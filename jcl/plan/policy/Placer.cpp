@@ -5,7 +5,7 @@ namespace {
 
 /// How long before a device runs dry it needs its next job.
 double leadOn(const GridView& grid, DeviceId device) {
-    return 0.004 + (2 * grid.costs.roundTrip(device));
+    return grid.options.tuning.leadSeconds + (2 * grid.costs.roundTrip(device));
 }
 
 } // namespace
@@ -70,7 +70,7 @@ bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
     const double waited = _grid.clock.now - _since.value_or(0);
     const std::vector<Estimate> estimates = _forecaster.estimates(reservations, waited);
     const Choice choice = choose(estimates);
-    const Estimate& chosen = *choice.first;
+    const Estimate& chosen = *choice.estimate;
     _due = _since.value_or(0) +
            (_grid.options.tuning.patience * std::ranges::min(estimates, {}, &Estimate::running).running);
 
@@ -93,8 +93,8 @@ bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
 
 /// For how long the choice can be put off at no cost.
 double Placer::slackOf(const Estimate& chosen) const {
-    constexpr double longestChain = 1; // a chain is sent ahead, so that what the application put behind it is seen
-    if (chosen.running < _grid.options.tuning.briefSeconds || (chosen.follows && chosen.queued < longestChain))
+    const Tuning& tuning = _grid.options.tuning;
+    if (chosen.running < tuning.briefSeconds || (chosen.follows && chosen.queued < tuning.longestChain))
         return 0;
     const double slack = std::max(chosen.queued - chosen.fetching, chosen.ready) - leadOn(_grid, chosen.device);
     return std::min({slack, _due - _grid.clock.now, _grid.options.longestDeferral});
@@ -102,7 +102,7 @@ double Placer::slackOf(const Estimate& chosen) const {
 
 Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     using Reason = Placement::Reason;
-    constexpr double leastElsewhere = 1; // seconds of running elsewhere before a device is tried again
+    const Tuning& tuning = _grid.options.tuning;
     if (estimates.size() == 1)
         return {estimates.data(), Reason::Alone};
 
@@ -123,15 +123,17 @@ Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
         const double loss =
             other.cost() + other.fetching + other.returning - cheapest.cost(); // the data may have to come back
         if (&other != &cheapest && !other.building && !other.blind && track != nullptr &&
-            track->secondsElsewhere >= std::max(leastElsewhere, others * loss / _grid.options.tuning.exploring))
-            return {&other, Reason::Exploring};
+            track->secondsElsewhere >= std::max(tuning.leastElsewhere, others * loss / tuning.exploring) &&
+            loss <= _state.loop.account.credit(tuning, _grid.clock.busy))
+            return {&other, Reason::Exploring, std::max(loss, 0.0)};
     }
     const bool yields = std::ranges::min(estimates, {}, &Estimate::total).total() < cheapest.total();
     return {&cheapest, yields ? Reason::Yielding : Reason::Soonest};
 }
 
 void Placer::settle(const std::vector<Estimate>& estimates, Choice choice) {
-    const auto [chosen, reason] = choice;
+    const auto [chosen, reason, stake] = choice;
+    _state.loop.account.add(-stake);
     placement = {_job.work().call, chosen->device, reason, {estimates.begin(), estimates.end()}};
     _expectedSeconds = chosen->unknown ? 0 : chosen->running;
     if (reason == Placement::Reason::Alone)

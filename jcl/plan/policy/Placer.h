@@ -9,7 +9,7 @@ namespace jcl::plan {
 class Placer {
 public:
     /// The time for which each device has been passed over is kept in the `history`, so that it outlasts the grid.
-    Placer(const GridView& grid, const JobView& job, const PolicyState& state, History& history)
+    Placer(const GridView& grid, const JobView& job, PolicyState& state, History& history)
         : _grid(grid), _job(job), _state(state), _history(history), _forecaster(grid, job) {}
 
     /// Gives devices to those of the waiting jobs that should start now. Returns whether there are any.
@@ -33,7 +33,11 @@ public:
 
 private:
     using Estimate = Forecaster::Estimate;
-    using Choice = std::pair<const Estimate*, Placement::Reason>;
+    struct Choice {
+        const Estimate* estimate;
+        Placement::Reason reason;
+        double stake = 0; ///< The seconds that exploring should lose.
+    };
 
     bool consider(Forecaster::Reservations& reservations, bool mayWait);
     [[nodiscard]] Choice choose(const std::vector<Estimate>& estimates);
@@ -42,7 +46,7 @@ private:
 
     const GridView& _grid;
     const JobView& _job;
-    const PolicyState& _state;
+    PolicyState& _state;
     History& _history;
     Forecaster _forecaster;
     std::optional<double> _since; // when the job began to wait only for a device

@@ -5,8 +5,7 @@
 namespace jcl::plan {
 namespace {
 
-constexpr double reliableSeconds = 0.002; // a shorter run shows mostly the cost of a launch
-constexpr std::uint64_t probeGrowth = 8;  // from a probe that was too short to the next
+constexpr std::uint64_t probeGrowth = 8; // from a probe that was too short to the next
 
 } // namespace
 
@@ -19,8 +18,8 @@ bool Prober::stale(DeviceId device) const {
                           {0, std::clamp<std::uint64_t>(speed.lastItems / _work.itemsOf({0, 1}), 1, _work.units)});
     const double fetching =
         _grid.costs.transferSeconds(device, traffic.wholeIn) + traffic.secondsOverNetwork(traffic.slicedIn);
-    return age > 100 * (std::min(speed.lastSeconds,
-                                 std::max(4 * reliableSeconds, speed.secondsPerItem() * _work.itemsPerUnit())) +
+    return age > 100 * (std::min(speed.lastSeconds, std::max(4 * _grid.options.tuning.tellingSeconds,
+                                                             speed.secondsPerItem() * _work.itemsPerUnit())) +
                         fetching);
 }
 
@@ -33,11 +32,11 @@ std::uint64_t Prober::sizeFor(const Candidate& candidate) const {
     const auto affordable = static_cast<std::uint64_t>(mostBytes / std::max({traffic.slicedIn, traffic.out, 1.0}));
     const std::uint64_t most = std::max(candidate.wave, std::min({candidate.maxUnits, _work.units / 4, affordable}));
     const std::uint64_t last = divideUp(speed.lastItems, _work.itemsOf({0, 1}));
-    if (speed.lastSeconds < reliableSeconds && 2 * last <= most)
+    if (speed.lastSeconds < _grid.options.tuning.tellingSeconds && 2 * last <= most)
         return std::clamp(last * probeGrowth, candidate.wave, most);
     if (!stale(candidate.device))
         return 0;
-    const double enough = 4 * reliableSeconds / (speed.secondsPerItem() * _work.itemsPerUnit());
+    const double enough = 4 * _grid.options.tuning.tellingSeconds / (speed.secondsPerItem() * _work.itemsPerUnit());
     return std::max(candidate.wave, static_cast<std::uint64_t>(std::min(enough, static_cast<double>(most))));
 }
 

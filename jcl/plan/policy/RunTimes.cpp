@@ -21,7 +21,7 @@ RunTimes::RunTimes(const GridView& grid, const Work& work, const RunTimes* simil
     for (DeviceId device; device.value < _times.size(); ++device.value) {
         Time& time = _times[device.value];
         if (const Speed speed = grid.costs.speed(work.key, device); speed.known()) {
-            const auto both = grid.costs.interference(work, device).speeds(grid.clock.worked);
+            const auto both = grid.costs.interference(work, device).speeds(tuning, grid.clock.worked);
             time = {.seconds = (both ? both->inShare : speed.meanSecondsPerItem()) * items,
                     .error = speed.error(),
                     .interference = both ? both->inShare / both->alone : 1,

@@ -25,14 +25,14 @@ double StrategySearch::ownSeconds() const {
     return secondsPerVisit * static_cast<double>(_visits);
 }
 
-const StrategySearch::Priced& StrategySearch::price(const Strategy& strategy) {
-    if (const auto found = std::ranges::find(_priced, strategy, &Priced::strategy); found != _priced.end())
+const PricedStrategy& StrategySearch::price(const Strategy& strategy) {
+    if (const auto found = std::ranges::find(_priced, strategy, &PricedStrategy::strategy); found != _priced.end())
         return *found;
     return _priced.emplace_back(priceAnew(strategy));
 }
 
-StrategySearch::Priced StrategySearch::priceAnew(const Strategy& strategy) {
-    Priced priced{strategy};
+PricedStrategy StrategySearch::priceAnew(const Strategy& strategy) {
+    PricedStrategy priced{strategy};
     SequenceCost cost(_grid, _job, strategy, _holdings);
     priced.first = cost.add(_next);
     for (std::size_t i = 1; i < _loop.size(); ++i)
@@ -100,7 +100,7 @@ Strategy StrategySearch::strategyFor(std::vector<Weight> weights) const {
 
 /// Shares by the speed of the kernel, or of all the commands, and then moves work from the devices that transfers and
 /// other kernels keep busy for longest.
-const StrategySearch::Priced& StrategySearch::balance(const Devices& devices) {
+const PricedStrategy& StrategySearch::balance(const Devices& devices) {
     constexpr int corrections = 2;
     std::vector<Weight> weights;
     std::vector<Weight> overall;
@@ -109,11 +109,11 @@ const StrategySearch::Priced& StrategySearch::balance(const Devices& devices) {
         if (const auto alone = _secondsAlone.find(device); alone != _secondsAlone.end())
             overall.push_back({device, 1 / alone->second});
     }
-    const Priced* best = &price(strategyFor(weights));
+    const PricedStrategy* best = &price(strategyFor(weights));
     const bool movesMuch =
         _secondsAlone.at(_homes.front()) > 2 * best->kernels * static_cast<double>(best->strategy.parts.size());
     if (overall.size() == weights.size() && movesMuch) {
-        const Priced& other = price(strategyFor(overall));
+        const PricedStrategy& other = price(strategyFor(overall));
         best = !best->splits() || _cost(other) < _cost(*best) ? &other : best;
     }
     for (int i = 0; i < corrections && best->splits(); ++i) {
@@ -127,7 +127,7 @@ const StrategySearch::Priced& StrategySearch::balance(const Devices& devices) {
         }
         if (least == 0 || most < least * (1 + _grid.options.tuning.margin))
             break;
-        const Priced& corrected = price(strategyFor(weights));
+        const PricedStrategy& corrected = price(strategyFor(weights));
         if (_cost(corrected) >= _cost(*best))
             break;
         best = &corrected;
@@ -136,10 +136,10 @@ const StrategySearch::Priced& StrategySearch::balance(const Devices& devices) {
 }
 
 /// Tries the first few devices, in the order in which they help the best single one, and those on its machine.
-const StrategySearch::Priced* StrategySearch::bestSplit(Devices devices) {
-    const Priced* best = nullptr;
+const PricedStrategy* StrategySearch::bestSplit(Devices devices) {
+    const PricedStrategy* best = nullptr;
     const auto consider = [&](const Devices& some) {
-        const Priced& priced = balance(some);
+        const PricedStrategy& priced = balance(some);
         best = priced.splits() && (best == nullptr || _cost(priced) < _cost(*best)) ? &priced : best;
         return _cost(priced);
     };
@@ -176,14 +176,14 @@ void StrategySearch::keepWithinMemory(const Devices& devices) {
 }
 
 /// Finds the other kernels that are better left at home, and returns whether there are any.
-bool StrategySearch::tryUnsplit(const Priced* best) {
+bool StrategySearch::tryUnsplit(const PricedStrategy* best) {
     std::set<std::size_t> tried{_next.past->kernel()};
     for (const SequenceCost::Command& command : _loop) {
         if (command.past->work.units <= 1 || !tried.insert(command.past->kernel()).second)
             continue;
         Strategy strategy = best->strategy;
         strategy.unsplit.insert(command.past->kernel());
-        if (const Priced& priced = price(strategy); _cost(priced) < _cost(*best))
+        if (const PricedStrategy& priced = price(strategy); _cost(priced) < _cost(*best))
             best = &priced;
     }
     _unsplit = best->strategy.unsplit;
@@ -206,7 +206,7 @@ std::optional<DeviceId> StrategySearch::mostPromising(double costToBeat) {
     return best;
 }
 
-const std::deque<StrategySearch::Priced>& StrategySearch::search() {
+const std::deque<PricedStrategy>& StrategySearch::search() {
     const Work& work = _job.work();
     for (const Candidate& candidate : _job.suitable()) { // a job that can split has probes, and so need not guess
         if (work.units == 1 || _grid.costs.speed(work.key, candidate.device).known())
@@ -217,7 +217,7 @@ const std::deque<StrategySearch::Priced>& StrategySearch::search() {
     _homes.resize(std::min(_homes.size(), mostSingles));
     std::map<DeviceId, double> costs;
     for (const DeviceId device : _homes) {
-        const Priced& alone = price({device, {{device, work.all()}}});
+        const PricedStrategy& alone = price({device, {{device, work.all()}}});
         costs[device] = _cost(alone);
         // The loop's jobs cost nothing if the only devices that ran them have left.
         _secondsAlone[device] = _loop.empty() || alone.later == 0 ? alone.seconds(1) : alone.later;
@@ -230,7 +230,7 @@ const std::deque<StrategySearch::Priced>& StrategySearch::search() {
     if (devices.size() < 2)
         return _priced;
     keepWithinMemory(devices);
-    if (const Priced* best = bestSplit(devices); best != nullptr && tryUnsplit(best))
+    if (const PricedStrategy* best = bestSplit(devices); best != nullptr && tryUnsplit(best))
         bestSplit(devices);
     return _priced;
 }

@@ -10,18 +10,17 @@ namespace jcl::plan {
 /// Prices the promising strategies for a job, or for a loop that goes on with that job.
 class StrategySearch {
 public:
-    using Priced = PricedStrategy;
     /// What the search minimizes.
-    using Cost = std::function<double(const Priced&)>;
+    using Cost = std::function<double(const PricedStrategy&)>;
 
     /// `loop` is empty, or as `RecentCommands::loopFrom(next)` gives it. `next` describes the job.
     StrategySearch(const GridView& grid, const JobView& job, const PastCommand& next,
                    const std::vector<const PastCommand*>& loop, Cost cost);
 
-    const Priced& price(const Strategy& strategy);
+    const PricedStrategy& price(const Strategy& strategy);
 
     /// Prices single devices, and splits among the devices that have been timed. Returns all that was priced so far.
-    const std::deque<Priced>& search();
+    const std::deque<PricedStrategy>& search();
 
     /// The device that has not been timed, and by a guess would alone cost least, if less than that.
     std::optional<DeviceId> mostPromising(double costToBeat);
@@ -34,13 +33,13 @@ public:
 private:
     using Devices = std::vector<DeviceId>;
 
-    Priced priceAnew(const Strategy& strategy);
+    PricedStrategy priceAnew(const Strategy& strategy);
     [[nodiscard]] Devices helpers() const;
     [[nodiscard]] Strategy strategyFor(std::vector<Weight> weights) const;
-    const Priced& balance(const Devices& devices);
-    const Priced* bestSplit(Devices devices);
+    const PricedStrategy& balance(const Devices& devices);
+    const PricedStrategy* bestSplit(Devices devices);
     void keepWithinMemory(const Devices& devices);
-    bool tryUnsplit(const Priced* best);
+    bool tryUnsplit(const PricedStrategy* best);
 
     const GridView& _grid;
     const JobView& _job;
@@ -48,7 +47,7 @@ private:
     SequenceCost::Command _next;
     std::vector<SequenceCost::Command> _loop;
     SequenceCost::Holdings _holdings;
-    std::deque<Priced> _priced;
+    std::deque<PricedStrategy> _priced;
     Devices _homes;                           // the best first
     std::map<DeviceId, double> _secondsAlone; // of a round on each of those
     std::set<std::size_t> _unsplit;

@@ -24,13 +24,12 @@ bool Journal::isCheckpointCostly() {
 }
 
 bool Journal::admitsRead(const Task& task) {
-    constexpr std::uint64_t tinyBytes = 256; // counters and flags, which seldom depend on the order as lists do
     if (!showsOrder(task))
         return true;
     const Claim& claim = task.claims.front();
     const Period period = orderDependentIn(claim.buffer);
-    if (task.tracked.isHostAccess(AccessKind::Read) && claim.bytes.size() <= tinyBytes && _awaited < period &&
-        (period < _current || isCheckpointCostly()))
+    if (task.tracked.isHostAccess(AccessKind::Read) && claim.bytes.size() <= PlannerOptions::tinyReadBytes &&
+        _awaited < period && (period < _current || isCheckpointCostly()))
         return true;
     _awaited = std::max(_awaited, period);
     return false;
