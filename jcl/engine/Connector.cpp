@@ -25,9 +25,42 @@ transport::Ranks* ranksOfProcess() {
     }
 }
 
+/// The time that the other workers get once one has answered: as long again, and a little more. Thread-safe.
+class GracePeriod {
+public:
+    [[nodiscard]] std::stop_token ended() const { return _ended.get_token(); }
+
+    /// Each answer begins it anew, since the client works through those of a large grid one by one.
+    void begin() {
+        constexpr std::chrono::milliseconds least(50); // a worker on a local network connects in about 3
+        const std::lock_guard lock(_mutex);
+        const Clock::time_point now = Clock::now();
+        _due = now + (now - _made) + least;
+        if (!_timer.joinable())
+            _timer = std::jthread([this](const std::stop_token& stop) { run(stop); });
+    }
+
+private:
+    using Clock = std::chrono::steady_clock;
+
+    void run(const std::stop_token& stop) {
+        std::unique_lock lock(_mutex);
+        while (!stop.stop_requested() && Clock::now() < _due)
+            std::condition_variable_any().wait_until(lock, stop, Clock::time_point(_due), [] { return false; });
+        _ended.request_stop();
+    }
+
+    const Clock::time_point _made = Clock::now();
+    std::stop_source _ended;
+    std::mutex _mutex;
+    Clock::time_point _due;
+    std::jthread _timer;
+};
+
 } // namespace
 
-Connector::Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user)
+Connector::Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user,
+                     bool hurries)
     : _gridContext(std::make_shared<GridContext>(settings, user)) {
     // Invalid settings are reported before anything starts.
     std::ignore =
@@ -48,13 +81,20 @@ Connector::Connector(const std::vector<std::string>& workers, const settings::Se
         _gridContext->worker.emplace(std::vector{"--cores=" + settings.text("cores"),
                                                  "--memory=" + settings.text("memory"),
                                                  "--cache=" + settings.cacheFolder()});
-    reachAll();
+    reachAll(hurries && !settings.requiresAll());
     choose();
 }
 
-void Connector::reachAll() {
+void Connector::reachAll(bool hurries) {
+    const settings::DeviceFilter filter(_gridContext->settings);
+    GracePeriod grace;
+    const auto reach = [&](WorkerEndpoint& endpoint) {
+        endpoint.reach({}, grace.ended());
+        if (hurries && !filter.select(endpoint.devices()).empty())
+            grace.begin();
+    };
     std::vector<std::string> failures;
-    for (std::future<void>& reaching : atEach(_endpoints, [](WorkerEndpoint& endpoint) { endpoint.reach(); })) {
+    for (std::future<void>& reaching : atEach(_endpoints, reach)) {
         try {
             reaching.get();
         } catch (const ConnectionError& error) {
@@ -97,9 +137,18 @@ void Connector::choose() {
     settings::applyLimits(_devices, own, settings);
 }
 
-protocol::Properties Connector::describe(std::size_t device) {
-    const auto [endpoint, index] = _origins.at(device);
-    return _rankDevices ? _rankDevices->describe(index) : endpoint->describe(index);
+std::vector<protocol::Properties> Connector::describe() {
+    const auto describeOne = [this](WorkerEndpoint* endpoint, std::size_t index) {
+        return _rankDevices ? _rankDevices->describe(index) : endpoint->describe(index);
+    };
+    std::vector<std::future<protocol::Properties>> asked;
+    asked.reserve(_origins.size());
+    for (const auto& [endpoint, index] : _origins)
+        asked.push_back(
+            std::async(_rankDevices ? std::launch::deferred : std::launch::async, describeOne, endpoint, index));
+    std::vector<protocol::Properties> all(asked.size());
+    std::ranges::transform(asked, all.begin(), &std::future<protocol::Properties>::get);
+    return all;
 }
 
 Connections Connector::open(const std::vector<Request>& requests) {

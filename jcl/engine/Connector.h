@@ -16,12 +16,15 @@ public:
 
     /// Contacts all workers at once, each "host[:port]" or "local", and warns of those that do not answer. Throws if
     /// none answers, a required one does not, or no device passes. A replicated program uses the ranks instead.
-    Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user);
+    ///
+    /// Unless all are required, `hurries` waits only briefly for the others once a worker has offered a device.
+    Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user,
+              bool hurries = false);
 
     /// In the grid's order.
     [[nodiscard]] const std::vector<protocol::DeviceInfo>& devices() const { return _devices; }
-    /// The OpenCL properties of one of `devices()`, which must be on a worker. Throws ConnectionError.
-    [[nodiscard]] protocol::Properties describe(std::size_t device);
+    /// The OpenCL properties of `devices()`, which must be on workers. Throws ConnectionError.
+    [[nodiscard]] std::vector<protocol::Properties> describe();
 
     /// An index into `devices()`, and how many of the device's compute units to use; 0 means all.
     struct Request {
@@ -39,7 +42,7 @@ public:
 private:
     friend class Reconnector;
 
-    void reachAll();
+    void reachAll(bool hurries);
     void choose();
     [[nodiscard]] bool isWeak(std::size_t device) const;
     std::size_t moveWeakToEnd();

@@ -100,6 +100,7 @@ void ControlChannel::take(transport::Bytes bytes) {
 void ControlChannel::notice(transport::Event event) {
     std::unique_lock lock(_mutex);
     _unreachable = event == transport::Event::Unreachable;
+    _wasUnreachable = _wasUnreachable || _unreachable;
     if (_unreachable)
         return;
     _established = _established || event == transport::Event::Established;
@@ -109,6 +110,14 @@ void ControlChannel::notice(transport::Event event) {
         fail(WorkerUnavailable::Cause::Key, "it refused the connection");
     else if (event != transport::Event::Established)
         fail(WorkerUnavailable::Cause::Silence, std::string(lostReason));
+}
+
+void ControlChannel::giveUpConnecting() {
+    std::unique_lock lock(_mutex);
+    if (_established || (_address.isLoopback() && !_wasUnreachable))
+        return;
+    lock.unlock();
+    fail(WorkerUnavailable::Cause::Silence, "no worker has answered at that address yet");
 }
 
 void ControlChannel::fail(WorkerUnavailable::Cause cause, const std::string& reason) {

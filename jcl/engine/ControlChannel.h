@@ -40,6 +40,10 @@ public:
     /// Where messages go. Polling it calls `received` on the polling thread.
     [[nodiscard]] transport::Stripe& stripe() { return _rings ? *_rings : *_socket; }
 
+    /// Makes `ask` throw, unless the other end has connected. On loopback, where only load can delay that, an attempt
+    /// must also have been refused. Thread-safe.
+    void giveUpConnecting();
+
     void send(const protocol::Message& message);
     void close();
 
@@ -62,6 +66,7 @@ private:
     WorkerUnavailable::Cause _cause = WorkerUnavailable::Cause::Silence;
     bool _established = false;
     bool _unreachable = false; // at the last attempt to connect
+    bool _wasUnreachable = false;
     std::function<void(protocol::Message)> _received;
     std::function<void(const std::string&)> _broken;
     std::unique_ptr<transport::Socket> _socket;

@@ -51,10 +51,11 @@ void WorkerEndpoint::atDaemon(const std::function<void(ControlChannel&)>& ask) {
     }
 }
 
-void WorkerEndpoint::reach(std::stop_token stop) {
+void WorkerEndpoint::reach(std::stop_token stop, const std::stop_token& impatience) {
     _stop = std::move(stop);
     _devices.clear();
-    const auto survey = [this](ControlChannel& daemon) {
+    const auto survey = [&](ControlChannel& daemon) {
+        const std::stop_callback givingUp(impatience, [&] { daemon.giveUpConnecting(); });
         auto devices = daemon.ask<protocol::DeviceList>(protocol::ListDevices(), 4s).devices;
         _roundTripSeconds = 1;
         for (int i = 0; i < 3; ++i) {

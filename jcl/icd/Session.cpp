@@ -73,12 +73,14 @@ void Session::findDevices() {
     _inferenceCache = settings.inferenceCache();
     _reports = settings.reportFile().has_value();
     _recovers = single && settings.recovers() && !transport::Ranks::areWanted();
-    _connector.emplace(settings.workers(), settings, engine::Connector::User::Driver);
+    _defersWeak =
+        _splitting != Splitting::Always && _placement == protocol::Balancing::Kind::Adaptive && !settings.requiresAll();
+    _connector.emplace(settings.workers(), settings, engine::Connector::User::Driver, single && _defersWeak);
     const std::vector<protocol::DeviceInfo>& infos = _connector->devices();
     std::vector<Answers> answers;
     answers.reserve(infos.size());
-    for (const protocol::DeviceInfo& info : infos)
-        answers.push_back(presented(_connector->describe(answers.size()), info, asGpus));
+    for (const protocol::Properties& properties : _connector->describe())
+        answers.push_back(presented(properties, infos[answers.size()], asGpus));
     _engine = engine::Engine::make(settings, _recovers, true);
     _rounds = _engine->rounds();
     _callbacks.emplace(1);
@@ -92,8 +94,6 @@ void Session::findDevices() {
             new Device(Device::virtualIndex, commonInfo(infos), commonAnswers(answers, form == 2 || areAlike(infos))));
     for (std::size_t i = 0; i < infos.size() && !single; ++i)
         _devices.emplace_back(new Device(i, infos[i], std::move(answers[i])));
-    _defersWeak =
-        _splitting != Splitting::Always && _placement == protocol::Balancing::Kind::Adaptive && !settings.requiresAll();
 }
 
 void Session::openMembers(Device& device) {

@@ -3,6 +3,7 @@
 #include <jcl/launch/LocalCluster.h>
 #include <jcl/launch/Platforms.h>
 #include <tests/support/TempFolder.h>
+#include <transport/Address.h>
 
 #include <CL/opencl.hpp>
 #include <gmock/gmock.h>
@@ -19,22 +20,35 @@ using testing::HasSubstr;
 /// A GPU without doubles, and a CPU with a sixteenth of its power or less, which defines the macro WEAK.
 class UnlikeMembers {
 public:
-    explicit UnlikeMembers(const char* placement = "adaptive") {
+    explicit UnlikeMembers(const char* placement = "adaptive", bool weakIsOff = false) {
         gpu = _cluster
                   .add({.environment = {{"LD_PRELOAD", JCL_DISGUISE},
                                         {"DISGUISE", "plain"},
                                         {"POCL_MAX_PTHREAD_COUNT", "2"}}})
                   .pid();
-        _cluster.add({.arguments = {"--cores=1"}, .environment = {{"POCL_EXTRA_BUILD_FLAGS", "-DWEAK"}}});
+        const int weak = startWeak(0);
+        if (weakIsOff) {
+            kill(weak, SIGKILL);
+            system::awaitSignal(weak);
+        }
         setenv("JCL_WORKERS", _cluster.options().values().at("workers").c_str(), 1);
         setenv("JCL_KEY_FILE", _cluster.keyFile().c_str(), 1);
         setenv("JCL_SINGLE_DEVICE", "on", 1);
         setenv("JCL_PLACEMENT", placement, 1);
         setenv("JCL_EXPLAIN", "on", 1);
         launch::useJclOnly(_cache.path());
+        testing::internal::CaptureStderr();
         context = cl::Context(CL_DEVICE_TYPE_ALL);
+        warnings = testing::internal::GetCapturedStderr();
         queue = cl::CommandQueue(context);
         _buffer = cl::Buffer(context, 0, count * sizeof(float));
+    }
+
+    /// Returns the worker's process.
+    int startWeak(std::uint16_t port) {
+        return _cluster
+            .add({.arguments = {"--cores=1"}, .environment = {{"POCL_EXTRA_BUILD_FLAGS", "-DWEAK"}}, .port = port})
+            .pid();
     }
 
     /// `head` must define the type `real`.
@@ -49,6 +63,14 @@ public:
         return testing::internal::GetCapturedStderr();
     }
 
+    int roundsUntilWeakJoins() {
+        int rounds = 1;
+        for (; rounds < 600 && !testing::Value(next(), HasSubstr(addressOfWeak() + "): ")); ++rounds)
+            std::this_thread::sleep_for(std::chrono::milliseconds(100));
+        EXPECT_LT(rounds, 600);
+        return rounds;
+    }
+
     [[nodiscard]] std::vector<float> values() const {
         std::vector<float> all(count);
         queue.enqueueReadBuffer(_buffer, CL_TRUE, 0, count * sizeof(float), all.data());
@@ -58,6 +80,7 @@ public:
     [[nodiscard]] std::string addressOfWeak() const { return _cluster.workers().back().address(); }
 
     int gpu = 0;
+    std::string warnings; ///< As the grid opened.
     cl::Context context;
     cl::CommandQueue queue;
 
@@ -92,10 +115,7 @@ TEST(UnlikeMembersDeathTest, AWeakOneJoinsBehindTheProgramAndBuildsWhatWasBuiltB
     inOwnProcess([] {
         UnlikeMembers grid;
         grid.build(sameTextForBoth);
-        int rounds = 1;
-        for (; rounds < 600 && !testing::Value(grid.next(), HasSubstr(grid.addressOfWeak() + "): ")); ++rounds)
-            std::this_thread::sleep_for(std::chrono::milliseconds(100));
-        EXPECT_LT(rounds, 600);
+        const int rounds = grid.roundsUntilWeakJoins();
         EXPECT_THAT(grid.values(), Each(static_cast<float>(rounds)));
     });
 }
@@ -118,6 +138,18 @@ TEST(UnlikeMembersDeathTest, AWeakOneRunsWhatOnlyItCanBuild) {
         grid.build("#ifdef WEAK\ntypedef float real;\n#endif");
         grid.next();
         EXPECT_THAT(grid.values(), Each(1.0F));
+    });
+}
+
+TEST(UnlikeMembersDeathTest, AWorkerThatIsOffIsNotWaitedForAndJoinsOnceItRuns) {
+    inOwnProcess([] {
+        UnlikeMembers grid("adaptive", true);
+        EXPECT_THAT(grid.warnings, HasSubstr(grid.addressOfWeak() + ": no worker has answered at that address yet"));
+        grid.build(sameTextForBoth);
+        grid.next();
+        grid.startWeak(transport::Address::parse(grid.addressOfWeak(), 0).port);
+        const int rounds = 1 + grid.roundsUntilWeakJoins();
+        EXPECT_THAT(grid.values(), Each(static_cast<float>(rounds)));
     });
 }
 
