@@ -77,6 +77,10 @@ bool Enqueuing::mayRepeat() const {
            Scheduler::get().isClear(queue);
 }
 
+bool Enqueuing::mayDefer() const {
+    return theRounds() == nullptr && _shared.empty();
+}
+
 Ref<Event> Enqueuing::submit(Command command, cl_bool blocking) const {
     if (!_watched.empty())
         command.watched = std::make_shared<std::vector<Ref<Memory>>>(std::move(_watched));

@@ -25,6 +25,9 @@ public:
     /// Whether the command may try `RankRounds::repeat`: it returns no event, and waits for none.
     [[nodiscard]] bool mayRepeat() const;
 
+    /// Whether a kernel's footprint may be found after the call has returned: neither `narrow` nor other ranks need it.
+    [[nodiscard]] bool mayDefer() const;
+
     /// Submits the command, and returns its event if the application asked. A blocking call fails if the command does.
     Ref<Event> submit(Command command, cl_bool blocking = CL_FALSE) const; // NOLINT(modernize-use-nodiscard)
 

@@ -3,6 +3,7 @@
 #include <jcl/icd/Enqueuing.h>
 #include <jcl/icd/Kernel.h>
 #include <jcl/icd/ProgramAnalysis.h>
+#include <jcl/icd/Scheduler.h>
 #include <jcl/icd/Session.h>
 
 namespace jcl::icd {
@@ -68,22 +69,25 @@ protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& pa
                        memory.parent ? memory.bytes : protocol::Interval()}};
 }
 
-/// `held` has the memory of each of the call's buffers, in order.
-void refine(protocol::KernelCall& call, ProgramAnalysis& analysis, const Device& device,
-            const protocol::PooledVector<Ref<Memory>>& held) {
+/// `held` has the memory of each of the call's buffers, in order. Returns false if it would have to wait, and may not.
+bool refine(protocol::KernelCall& call, ProgramAnalysis& analysis, const Device& device,
+            const protocol::PooledVector<Ref<Memory>>& held, bool mayWait) {
     const auto isSpread = [](const Ref<Memory>& memory) { return memory->storage->spread.load(); };
     const auto isSharedInput = [&](const Ref<Memory>& memory) {
         return (memory->flags & CL_MEM_READ_ONLY) != 0 && !memory->image &&
                (call.devices.size() > 1 || memory->context->devices.size() > 1);
     };
-    const bool split =
-        analysis.refine(call, device, std::ranges::any_of(held, isSpread), std::ranges::any_of(held, isSharedInput));
+    const ProgramAnalysis::Verdict verdict = analysis.refine(
+        call, device, {std::ranges::any_of(held, isSpread), std::ranges::any_of(held, isSharedInput), mayWait});
+    if (verdict == ProgramAnalysis::Verdict::MustWait)
+        return false;
     auto memory = held.begin();
     for (const protocol::CallArgument& argument : call.arguments) {
         if (argument.isBuffer() && argument.access.writes())
-            (*memory)->storage->spread = split;
+            (*memory)->storage->spread = verdict == ProgramAnalysis::Verdict::MaySplit;
         memory += argument.isBuffer() ? 1 : 0;
     }
+    return true;
 }
 
 template <cl_command_type type>
@@ -131,17 +135,23 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
     }
     // Inference could save no transfer of attached buffers, and would make launches differ that can share a plan.
     const auto isAttached = [&](const Ref<Memory>& memory) { return memory->storage->attachedTo == &device; };
-    if (held.empty() || !std::ranges::all_of(held, isAttached))
-        refine(*job, *variant.analysis, device, held);
+    const bool refines = held.empty() || !std::ranges::all_of(held, isAttached);
+    // What has to wait does so on the scheduler's thread, and the launches behind it follow there.
+    const bool mayDefer = device.isVirtual() && call.mayDefer();
+    const bool isLate = refines && ((mayDefer && !Scheduler::get().isClear(call.queue)) ||
+                                    !refine(*job, *variant.analysis, device, held, !mayDefer));
     if (call.mayRepeat() && theRounds()->repeat(protocol::RunJob{{}, job}))
         return;
     call.narrow(*job);
     const bool timed = job->timed;
     const bool ordered = job->keepsOrder();
-    auto start = [job = std::move(job), held = std::move(held)](TaskHandles& handles) {
+    auto start = [job = std::move(job), held = std::move(held), &device,
+                  late = isLate ? ProgramAnalysis::deferTo(variant.analysis) : nullptr](TaskHandles& handles) {
+        if (late)
+            refine(*job, *late, device, held, true);
         handles.push_back(theEngine().run(protocol::RunJob{{}, job}));
     };
-    call.submit({.type = type, .start = std::move(start), .timed = timed, .ordered = ordered});
+    call.submit({.type = type, .start = std::move(start), .timed = timed, .ordered = ordered, .slow = isLate});
 }
 
 void enqueueTask(cl_command_queue queue, cl_kernel kernel, cl_uint count, const cl_event* waitList, cl_event* event) {

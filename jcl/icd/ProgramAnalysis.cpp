@@ -125,24 +125,30 @@ void ProgramAnalysis::beginInference() {
         infer();
 }
 
-/// Whether jclc has ended, after as long a wait as the launch is worth.
-bool ProgramAnalysis::hasSummary(const KernelCall& call, const Device& device, bool maySplit) {
-    constexpr std::chrono::milliseconds timeToReadCache(5);
-    constexpr std::chrono::seconds patience(1); // for all of a program's launches together
-    if (!_firstNeeded)
-        _firstNeeded = std::chrono::steady_clock::now();
-    const auto endsWithin = [this](auto time) {
-        return _analysis.wait_until(*_firstNeeded + time) == std::future_status::ready;
-    };
+std::shared_ptr<ProgramAnalysis> ProgramAnalysis::deferTo(const std::shared_ptr<ProgramAnalysis>& analysis) {
+    ++analysis->_deferred;
+    return {analysis.get(), [analysis](ProgramAnalysis*) { --analysis->_deferred; }};
+}
+
+/// Waits for jclc, until so long after a launch first needed it.
+bool ProgramAnalysis::endsWithin(double seconds) const {
+    return _analysis.wait_until(_firstNeeded.value() + std::chrono::duration<double>(seconds)) ==
+           std::future_status::ready;
+}
+
+/// The seconds that jclc is worth to the launch.
+double ProgramAnalysis::patienceFor(const KernelCall& call, const Device& device, bool maySplit) {
+    constexpr double secondsToReadCache = 0.005;
     std::uint64_t bytes = 0; // with no footprints, all of them must fit on one device
     for (const CallArgument& argument : call.arguments)
         bytes += argument.access.bufferBytes;
-    return !device.isVirtual() || Session::get().splitting() == Session::Splitting::Always || theRounds() != nullptr ||
-           bytes > device.info().maxAllocationBytes / 4 || endsWithin(timeToReadCache) ||
-           (SplitBudget::awaitsInference(call, maySplit) && endsWithin(patience));
+    if (!device.isVirtual() || Session::get().splitting() == Session::Splitting::Always || theRounds() != nullptr ||
+        bytes > device.info().maxAllocationBytes / 4)
+        return engine::Engine::forever;
+    return SplitBudget::awaitsInference(call, maySplit) ? plan::Tuning().inferencePatience : secondsToReadCache;
 }
 
-bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput) {
+ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device& device, Circumstances circumstances) {
     constexpr std::uint64_t largeBytes = 256 << 10;
     const Session& session = Session::get();
     const std::string_view obstacle = generalObstacle(call, device);
@@ -152,22 +158,32 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
     const auto isLarge = [](const CallArgument& argument) { return argument.access.bufferBytes >= largeBytes; };
     const bool narrows = maySplit || std::ranges::any_of(call.arguments, isLarge);
     if (session.inferenceCache().empty() || _source->form != protocol::ProgramSource::Form::Built ||
-        (!narrows && !onSharedInput))
-        return false;
+        (!narrows && !circumstances.onSharedInput))
+        return Verdict::Whole;
 
+    if (!circumstances.mayWait && _deferred > 0) // another queue's launch may hold the lock while it waits
+        return Verdict::MustWait;
     const std::lock_guard lock(_mutex);
     infer();
-    if (!hasSummary(call, device, maySplit)) {
-        if (maySplit)
-            call.whyWhole = "its inference had not ended";
-        return false;
+    if (!_firstNeeded)
+        _firstNeeded = std::chrono::steady_clock::now();
+    if (!endsWithin(0)) {
+        const std::chrono::duration<double> patience(patienceFor(call, device, maySplit));
+        if (!circumstances.mayWait && std::chrono::steady_clock::now() < *_firstNeeded + patience)
+            return Verdict::MustWait;
+        if (!endsWithin(patience.count())) {
+            call.whyWhole = maySplit ? "its inference had not ended" : call.whyWhole;
+            return Verdict::Whole;
+        }
     }
+    if (!circumstances.mayWait && maySplit && !_splitBuild.isInUse() && _budget.mayAwaitBuild(call))
+        return Verdict::MustWait;
     const access::Analysis& analysis = *_analysis.get();
     const SplitBudget::Allowance allowance = _budget.allowanceFor(call);
     if (maySplit) {
-        call.whyWhole = split(call, device, allowance, onSpreadData);
+        call.whyWhole = split(call, device, allowance, circumstances.onSpreadData);
         if (call.whyWhole.empty())
-            return true;
+            return Verdict::MaySplit;
     }
     const std::string& kernel = call.signature->name;
     const auto inference = allowance.overhead->time([&] {
@@ -180,7 +196,7 @@ bool ProgramAnalysis::refine(KernelCall& call, const Device& device, bool onSpre
         if (analysis.onlyReads(kernel, i))
             call.arguments[i].access.mode = protocol::AccessMode::In;
     }
-    return false;
+    return Verdict::Whole;
 }
 
 /// Makes the call splittable, or leaves it unchanged and says why. A small call is split only if it is `onSpreadData`.
@@ -208,7 +224,9 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const
     const bool followsData = onSpreadData && plan::workingCopyBytes(*candidate, candidate->range) == 0;
     if (obstacle.empty() && !always && (!followsData || _splitBuild.countsSavings())) {
         obstacle = _budget.whyNotWorthIt(call, *candidate, inference->effort(), _splitBuild.patienceSeconds());
-        obstacle = obstacle.empty() ? _splitBuild.whyNotReady(_budget.savedSeconds(), _budget.busySeconds()) : obstacle;
+        obstacle = obstacle.empty() ? _splitBuild.whyNotReady(_budget.savedSeconds(_deferred > 0 ? _deferred - 1 : 0),
+                                                              _budget.busySeconds())
+                                    : obstacle;
         if (followsData) // then the launch has only been counted
             obstacle.clear();
     }

@@ -5,6 +5,7 @@
 #include <jcl/icd/SplitBuild.h>
 #include <jcl/protocol/KernelCall.h>
 
+#include <atomic>
 #include <chrono>
 #include <future>
 #include <mutex>
@@ -26,17 +27,28 @@ public:
     /// Tells how long the program took to build.
     void built(std::chrono::duration<double> time);
 
+    struct Circumstances {
+        bool onSpreadData;  ///< A split kernel has written one of the buffers.
+        bool onSharedInput; ///< One of them is read-only, and several devices may read it.
+        bool mayWait;       ///< For jclc, for a kernel's first time, or for the build for splitting.
+    };
+    /// After `MustWait`, the call has to be refined again.
+    enum class Verdict : std::uint8_t { Whole, MaySplit, MustWait };
+
     /// Narrows the call's buffers to the bytes that it accesses, and lets the virtual device split it where that may
-    /// pay. `onSpreadData`: a split kernel has written one of the buffers. `onSharedInput`: one of them is read-only,
-    /// and several devices may read it. Returns whether the call may be split.
-    bool refine(protocol::KernelCall& call, const Device& device, bool onSpreadData, bool onSharedInput);
+    /// pay.
+    Verdict refine(protocol::KernelCall& call, const Device& device, Circumstances circumstances);
+
+    /// While the result lives, the analysis counts one more launch that is enqueued and has yet to be refined.
+    static std::shared_ptr<ProgramAnalysis> deferTo(const std::shared_ptr<ProgramAnalysis>& analysis);
 
 private:
     using Analysis = std::shared_ptr<const access::Analysis>;
 
     void infer();
     [[nodiscard]] bool maySplitLater() const;
-    bool hasSummary(const protocol::KernelCall& call, const Device& device, bool maySplit);
+    [[nodiscard]] bool endsWithin(double seconds) const;
+    [[nodiscard]] static double patienceFor(const protocol::KernelCall& call, const Device& device, bool maySplit);
 
     std::string split(protocol::KernelCall& call, const Device& device, const SplitBudget::Allowance& allowance,
                       bool onSpreadData);
@@ -44,6 +56,7 @@ private:
     const Source _source;
     const source::LineMap _lines;
 
+    std::atomic<std::size_t> _deferred = 0;
     std::mutex _mutex;
     std::shared_future<Analysis> _analysis;
     std::optional<std::chrono::steady_clock::time_point> _firstNeeded; // of the analysis

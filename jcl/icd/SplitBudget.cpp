@@ -8,6 +8,8 @@
 namespace jcl::icd {
 namespace {
 
+constexpr plan::Tuning tuning;
+
 plan::SplitOutlook outlookFor(const protocol::KernelCall& call, double patience = 0) {
     return theEngine().outlookOf({std::shared_ptr<void>(), &call}, patience);
 }
@@ -24,8 +26,8 @@ void SplitBudget::Overhead::add(double seconds) {
 
 SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& call) {
     constexpr unsigned leastCount = 4; // one may be slow by chance, and buffers that take turns need one each
-    constexpr double mostShare = 0.03;
     constexpr std::size_t mostSpread = 1024;
+    ++_launches;
     _staying.clear();
     for (const protocol::CallArgument& argument : call.arguments)
         _staying.insert(_spread.extract(argument.access.buffer));
@@ -34,8 +36,8 @@ SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& cal
     KernelUse& use = _kernels[call.signature->name];
     const auto launches = static_cast<double>(++use.launches);
     const double running = use.overhead->_count >= leastCount ? outlookFor(call).measuredSeconds() : 0;
-    return {use.overhead, running == 0 || use.overhead->_seconds <= mostShare * launches * running,
-            std::exchange(use.wasWorthSplitting, false)};
+    return {use.overhead, running == 0 || use.overhead->_seconds <= tuning.stake * launches * running,
+            std::exchange(use.worthySeconds, 0) > 0};
 }
 
 void SplitBudget::noteSpread(const protocol::KernelCall& parts) {
@@ -56,24 +58,20 @@ void SplitBudget::noteSpread(const protocol::KernelCall& parts) {
 
 std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, const protocol::KernelCall& parts,
                                        double rounds, double patienceSeconds) {
-    constexpr double worthASplit = 1 << 22;
-    constexpr double worthAMergedByte = 4;
-    constexpr double worthWaiting = 0.05;
     KernelUse& use = _kernels[call.signature->name];
     const auto mergedBytes = static_cast<double>(plan::workingCopyBytes(parts, parts.range));
     noteSpread(parts);
     // A program may enqueue all its launches before the first has ended. So a kernel's second launch waits a little for
     // the first one's time, while the device is busy anyway.
     plan::SplitOutlook outlook = outlookFor(call);
-    if (++use.splittable == 2 && patienceSeconds > 0 && outlook.measuredSeconds() == 0 &&
-        outlook.savedOf(1) >= worthWaiting)
+    if (use.launches == 2 && patienceSeconds > 0 && outlook.measuredSeconds() == 0 &&
+        outlook.savedOf(1) >= tuning.worthTiming)
         outlook = outlookFor(call, patienceSeconds);
     rounds = std::max(rounds, outlook.measuredSeconds() * outlook.roundsPerSecond());
-    if (rounds < std::max(worthASplit, worthAMergedByte * mergedBytes))
+    if (rounds < std::max(tuning.leastRounds, tuning.roundsPerMergedByte * mergedBytes))
         return mergedBytes > 0 ? "it does too little work to be worth merging"
                                : "it does too little work to be worth splitting";
-    use.wasWorthSplitting = true;
-    const double seconds =
+    const double seconds = use.worthySeconds =
         outlook.measuredSeconds() > 0 ? outlook.measuredSeconds() : rounds / outlook.roundsPerSecond();
     _busyUntil = std::max(_busyUntil, theEngine().seconds()) + seconds;
     _savedSeconds += seconds * outlook.savedOf(seconds);
@@ -82,20 +80,31 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, const p
     return {};
 }
 
+bool SplitBudget::mayAwaitBuild(const protocol::KernelCall& call) const {
+    const auto use = _kernels.find(call.signature->name);
+    return use == _kernels.end() || use->second.launches < 2 ||
+           (use->second.worthySeconds > 0 &&
+            std::max(busySeconds(), 0.0) + use->second.worthySeconds > tuning.shortestBuild / 2);
+}
+
+double SplitBudget::savedSeconds(std::size_t more) const {
+    const double scale = 1 + (static_cast<double>(more) / static_cast<double>(_launches));
+    return std::max(scale * _savedSeconds, (scale * _savedIfSpread) - _secondsToSpread);
+}
+
 double SplitBudget::busySeconds() const {
     return _busyUntil - theEngine().seconds();
 }
 
 bool SplitBudget::hasHelpers(const protocol::KernelCall& call) {
-    return outlookFor(call).savedOf(engine::Engine::forever) >= plan::Tuning().margin;
+    return outlookFor(call).savedOf(engine::Engine::forever) >= tuning.margin;
 }
 
 /// A launch cannot be split once it runs, and it may be the program's only one. With no footprints, all of its buffers
 /// also travel to its device.
 bool SplitBudget::awaitsInference(const protocol::KernelCall& call, bool maySplit) {
-    constexpr double worthWaiting = 0.2;
     const plan::SplitOutlook outlook = outlookFor(call);
-    return (maySplit && outlook.savedOf(1) >= worthWaiting) || !outlook.isBestNear();
+    return (maySplit && outlook.savedOf(1) >= tuning.worthInference) || !outlook.isBestNear();
 }
 
 } // namespace jcl::icd

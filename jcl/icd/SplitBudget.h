@@ -45,8 +45,11 @@ public:
     std::string whyNotWorthIt(const protocol::KernelCall& call, const protocol::KernelCall& parts, double rounds,
                               double patienceSeconds);
 
-    /// What splitting would have saved on the launches that were worth it.
-    [[nodiscard]] double savedSeconds() const { return std::max(_savedSeconds, _savedIfSpread - _secondsToSpread); }
+    /// Whether the launch may wait for its kernel's first time, or prove worth waiting for the build for splitting.
+    [[nodiscard]] bool mayAwaitBuild(const protocol::KernelCall& call) const;
+
+    /// What splitting would save on the launches so far, and on `more` that are like them.
+    [[nodiscard]] double savedSeconds(std::size_t more) const;
     /// For how long those launches should yet keep the devices busy.
     [[nodiscard]] double busySeconds() const;
 
@@ -60,13 +63,13 @@ private:
     struct KernelUse {
         std::shared_ptr<Overhead> overhead = std::make_shared<Overhead>();
         std::uint64_t launches = 0;
-        std::uint64_t splittable = 0; // among those
-        bool wasWorthSplitting = false;
+        double worthySeconds = 0; // of its last launch; 0 if that was not worth splitting
     };
 
     void noteSpread(const protocol::KernelCall& parts);
 
     std::map<std::string, KernelUse> _kernels;
+    std::uint64_t _launches = 0;
     double _busyUntil = 0;    // by the engine's clock
     double _savedSeconds = 0; // if each launch had to move its buffers
     double _savedIfSpread = 0;

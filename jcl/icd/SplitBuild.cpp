@@ -36,12 +36,11 @@ const Source& SplitBuild::source() {
 /// If it has been built before, the vendor probably has it as ready as it had the first build. If not, a CPU also stops
 /// to compile each kernel at its first launch.
 void SplitBuild::estimate() {
-    constexpr double leastSeconds = 0.02; // the first may have been loaded already, and this one is not
     constexpr double withFirstLaunches = 2;
     if (_seconds > 0)
         return;
     const bool isNew = timesOf(source()).longest() == 0;
-    _seconds = std::max({leastSeconds, _firstSeconds, isNew ? timesOf(_written).longest() : 0});
+    _seconds = std::max({plan::Tuning().shortestBuild, _firstSeconds, isNew ? timesOf(_written).longest() : 0});
     _costSeconds = (isNew ? withFirstLaunches : 1) * _seconds;
 }
 

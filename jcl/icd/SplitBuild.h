@@ -15,6 +15,8 @@ public:
     /// Tells how long the first build took. If `mayBeNeeded` and earlier runs have repaid this one, it starts now.
     void follow(double firstSeconds, bool mayBeNeeded);
 
+    [[nodiscard]] bool isInUse() const { return _inUse; }
+
     /// For how long a launch may wait to learn its kernel's time. 0 once the build is in use.
     [[nodiscard]] double patienceSeconds() const;
 

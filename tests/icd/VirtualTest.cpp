@@ -133,6 +133,30 @@ TEST_F(Virtual, SplitsALongKernelThatAllowsItAndNoOther) {
     EXPECT_EQ(contentsOf(buffers[0]), expected);
 }
 
+TEST_F(Virtual, RunsLaunchesAsTheyWereEnqueuedWhileItPreparesToSplitThem) {
+    constexpr int count = 1 << 14;
+    constexpr int steps = 100;
+    const auto slowly = [](int x, int term) {
+        for (int i = 0; i < 400; ++i)
+            x = ((x * 3) + term) % 1001;
+        return x;
+    };
+    std::vector<Ints> seen(steps, Ints(count));
+    {
+        cl::KernelFunctor<cl::Buffer, cl_int> next(built(R"(kernel void next(global int* x, int term) {
+            for (int i = 0; i < 400; ++i) x[get_global_id(0)] = (x[get_global_id(0)] * 3 + term) % 1001; })"),
+                                                   "next");
+        const cl::Buffer values = bufferOf(Ints(count, 1));
+        for (int step = 0; step < steps; ++step) {
+            next({queues[0], count}, values, step);
+            queues[0].enqueueReadBuffer(values, CL_FALSE, 0, count * sizeof(int), seen[step].data());
+        }
+    }
+    queues[0].finish();
+    for (int step = 0, expected = 1; step < steps; ++step)
+        ASSERT_THAT(seen[step], Each(expected = slowly(expected, step))) << step;
+}
+
 TEST_F(Virtual, SplitsKernelsOnImagesAndSubBuffers) {
     constexpr std::size_t side = 128;
     const cl::Program two = built(R"(
