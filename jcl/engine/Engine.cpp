@@ -265,10 +265,14 @@ void Engine::ended(Location location, std::vector<Completion> completions) {
         return;
     for (const Completion& completion : completions)
         _dispatcher.ended(location, completion.id);
-    if (auto logged = _source->pass(location, std::move(completions)); !logged.empty())
-        return record(InstructionsEnded{std::move(logged)});
-    dispatch(false);
-    passBrief(false);
+    auto logged = _source->pass(location, std::move(completions));
+    // Other devices need not wait while the planner works, unless a failure may make it abandon what follows.
+    if (logged.empty() || (_hasSeveralMembers && std::ranges::all_of(logged, &std::string::empty, &Completion::error)))
+        dispatch(false);
+    if (logged.empty())
+        passBrief(false);
+    else
+        record(InstructionsEnded{std::move(logged)});
 }
 
 void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {

@@ -76,6 +76,8 @@ void KernelReport::add(const protocol::Outcome& outcome, const plan::Members& me
             _aloneLaunches[name] += stats.aloneSeconds > 0 ? 1 : 0;
             if (stats.items == 0 && std::ranges::count(call.devices, device) != 0)
                 kernel.leftOut[name] = stats.leftOut.substr(0, stats.leftOut.find(":\n"));
+            if (!stats.lost.empty())
+                _lost[name] = stats.lost;
             if (stats.items > 0) {
                 kernel.items[name] += stats.items;
                 seconds = std::max(seconds, stats.busySeconds);
@@ -146,6 +148,8 @@ std::string KernelReport::text() const {
                            argument.sharing.empty() ? "" : fmt::format(", {}: {}", argument.sharing, argument.reason));
     }
     text += "\nreads, copies and all else moved " + sizeText(_otherBytes);
+    for (const auto& [device, reason] : _lost)
+        fmt::format_to(line, "\nlost {}: {}", device, reason);
     if (const auto best = bestAlone())
         fmt::format_to(
             line,

@@ -54,6 +54,7 @@ private:
     double _elapsedSeconds = 0;
     std::map<std::string, double> _aloneSeconds; // by device
     std::map<std::string, std::uint64_t> _aloneLaunches;
+    std::map<std::string, std::string> _lost; // by device: the reason
     std::uint64_t _launches = 0;
 };
 
