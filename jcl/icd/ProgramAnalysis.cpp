@@ -8,6 +8,7 @@
 #include <jcl/icd/Session.h>
 #include <jcl/plan/geometry/Footprint.h>
 #include <jcl/plan/geometry/Work.h>
+#include <jcl/system/Clock.h>
 
 #include <fmt/core.h>
 
@@ -27,7 +28,7 @@ void declareAll(const access::Inference& inference, KernelCall& call) {
 }
 
 /// Why the call's device, range or settings rule out a split, whatever its kernel does. Empty if they do not.
-std::string_view generalObstacle(const KernelCall& call, const Device& device) {
+std::string_view generalObstacle(const KernelCall& call, const Device& device, bool onSpreadData, std::size_t more) {
     constexpr std::uint64_t manyItems = 256;
     const Session& session = Session::get();
     if (!device.isVirtual())
@@ -48,7 +49,7 @@ std::string_view generalObstacle(const KernelCall& call, const Device& device) {
         return "the placement takes one device";
     if (call.range.items() < manyItems)
         return "it has too few work-items";
-    return SplitBudget::hasHelpers(call) ? "" : "no other member is present and strong enough to add much";
+    return SplitBudget::whyNoHelp(call, onSpreadData, more);
 }
 
 /// Nothing is inferred of images, so all of one that is written is merged, by pixels. Returns why that cannot be.
@@ -130,28 +131,23 @@ std::shared_ptr<ProgramAnalysis> ProgramAnalysis::deferTo(const std::shared_ptr<
     return {analysis.get(), [analysis](ProgramAnalysis*) { --analysis->_deferred; }};
 }
 
-/// Waits for jclc, until so long after a launch first needed it.
-bool ProgramAnalysis::endsWithin(double seconds) const {
-    return _analysis.wait_until(_firstNeeded.value() + std::chrono::duration<double>(seconds)) ==
-           std::future_status::ready;
-}
-
-/// The seconds that jclc is worth to the launch.
-double ProgramAnalysis::patienceFor(const KernelCall& call, const Device& device, bool maySplit) {
+/// Whether the launch should go on waiting for jclc.
+bool ProgramAnalysis::awaitsInference(const KernelCall& call, const Device& device, bool maySplit) {
     constexpr double secondsToReadCache = 0.005;
+    const double now = system::steadySeconds();
+    const double waited = now - (_firstNeeded = std::min(_firstNeeded, now));
     std::uint64_t bytes = 0; // with no footprints, all of them must fit on one device
     for (const CallArgument& argument : call.arguments)
         bytes += argument.access.bufferBytes;
-    if (!device.isVirtual() || Session::get().splitting() == Session::Splitting::Always || theRounds() != nullptr ||
-        bytes > device.info().maxAllocationBytes / 4)
-        return engine::Engine::forever;
-    return SplitBudget::awaitsInference(call, maySplit) ? plan::Tuning().inferencePatience : secondsToReadCache;
+    return !device.isVirtual() || Session::get().splitting() == Session::Splitting::Always || theRounds() != nullptr ||
+           bytes > device.info().maxAllocationBytes / 4 || waited < secondsToReadCache ||
+           SplitBudget::awaitsInference(call, maySplit, waited);
 }
 
 ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device& device, Circumstances circumstances) {
     constexpr std::uint64_t largeBytes = 256 << 10;
     const Session& session = Session::get();
-    const std::string_view obstacle = generalObstacle(call, device);
+    const std::string_view obstacle = generalObstacle(call, device, circumstances.onSpreadData, _deferred);
     const bool maySplit = obstacle.empty();
     if (session.reports())
         call.whyWhole = obstacle;
@@ -165,16 +161,14 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
         return Verdict::MustWait;
     const std::lock_guard lock(_mutex);
     infer();
-    if (!_firstNeeded)
-        _firstNeeded = std::chrono::steady_clock::now();
-    if (!endsWithin(0)) {
-        const std::chrono::duration<double> patience(patienceFor(call, device, maySplit));
-        if (!circumstances.mayWait && std::chrono::steady_clock::now() < *_firstNeeded + patience)
-            return Verdict::MustWait;
-        if (!endsWithin(patience.count())) {
+    while (_analysis.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
+        if (!awaitsInference(call, device, maySplit)) {
             call.whyWhole = maySplit ? "its inference had not ended" : call.whyWhole;
             return Verdict::Whole;
         }
+        if (!circumstances.mayWait)
+            return Verdict::MustWait;
+        _analysis.wait_for(std::chrono::milliseconds(1));
     }
     if (!circumstances.mayWait && maySplit && !_splitBuild.isInUse() && _budget.mayAwaitBuild(call))
         return Verdict::MustWait;

@@ -47,9 +47,7 @@ private:
 
     void infer();
     [[nodiscard]] bool maySplitLater() const;
-    [[nodiscard]] bool endsWithin(double seconds) const;
-    [[nodiscard]] static double patienceFor(const protocol::KernelCall& call, const Device& device, bool maySplit);
-
+    bool awaitsInference(const protocol::KernelCall& call, const Device& device, bool maySplit);
     std::string split(protocol::KernelCall& call, const Device& device, const SplitBudget::Allowance& allowance,
                       bool onSpreadData);
 
@@ -59,7 +57,7 @@ private:
     std::atomic<std::size_t> _deferred = 0;
     std::mutex _mutex;
     std::shared_future<Analysis> _analysis;
-    std::optional<std::chrono::steady_clock::time_point> _firstNeeded; // of the analysis
+    double _firstNeeded = std::numeric_limits<double>::infinity(); // when a launch first lacked the analysis
     SplitBudget _budget;
     SplitBuild _splitBuild{_source};
 };

@@ -64,9 +64,9 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, const p
     // A program may enqueue all its launches before the first has ended. So a kernel's second launch waits a little for
     // the first one's time, while the device is busy anyway.
     plan::SplitOutlook outlook = outlookFor(call);
-    if (use.launches == 2 && patienceSeconds > 0 && outlook.measuredSeconds() == 0 &&
-        outlook.savedOf(1) >= tuning.worthTiming)
+    if (use.launches == 2 && patienceSeconds > 0 && outlook.measuredSeconds() == 0)
         outlook = outlookFor(call, patienceSeconds);
+    use.toCome = outlook.jobsToCome();
     rounds = std::max(rounds, outlook.measuredSeconds() * outlook.roundsPerSecond());
     if (rounds < std::max(tuning.leastRounds, tuning.roundsPerMergedByte * mergedBytes))
         return mergedBytes > 0 ? "it does too little work to be worth merging"
@@ -87,8 +87,11 @@ bool SplitBudget::mayAwaitBuild(const protocol::KernelCall& call) const {
             std::max(busySeconds(), 0.0) + use->second.worthySeconds > tuning.shortestBuild / 2);
 }
 
-double SplitBudget::savedSeconds(std::size_t more) const {
-    const double scale = 1 + (static_cast<double>(more) / static_cast<double>(_launches));
+double SplitBudget::savedSeconds(std::size_t enqueued) const {
+    double remembered = 0;
+    for (const auto& [name, use] : _kernels)
+        remembered += tuning.trustInHistory * static_cast<double>(use.toCome);
+    const double scale = 1 + (std::max(static_cast<double>(enqueued), remembered) / static_cast<double>(_launches));
     return std::max(scale * _savedSeconds, (scale * _savedIfSpread) - _secondsToSpread);
 }
 
@@ -96,15 +99,22 @@ double SplitBudget::busySeconds() const {
     return _busyUntil - theEngine().seconds();
 }
 
-bool SplitBudget::hasHelpers(const protocol::KernelCall& call) {
-    return outlookFor(call).savedOf(engine::Engine::forever) >= tuning.margin;
+/// A launch that can split costs more than one as written, even if it then runs whole.
+std::string_view SplitBudget::whyNoHelp(const protocol::KernelCall& call, bool onSpreadData, std::size_t more) {
+    const plan::SplitOutlook outlook = outlookFor(call);
+    if (outlook.savedOf(engine::Engine::forever) < tuning.margin)
+        return "no other member is present and strong enough to add much";
+    return onSpreadData || outlook.mayBet(more) ? ""
+                                                : "its program has not run for long enough to repay spreading its data";
 }
 
-/// A launch cannot be split once it runs, and it may be the program's only one. With no footprints, all of its buffers
-/// also travel to its device.
-bool SplitBudget::awaitsInference(const protocol::KernelCall& call, bool maySplit) {
+/// Waiting is free while the devices are busy. Otherwise it is a bet: a launch cannot be split once it runs, and it may
+/// be the program's only one. With no footprints, all of its buffers also travel to its device.
+bool SplitBudget::awaitsInference(const protocol::KernelCall& call, bool maySplit, double waited) {
     const plan::SplitOutlook outlook = outlookFor(call);
-    return (maySplit && outlook.savedOf(1) >= tuning.worthInference) || !outlook.isBestNear();
+    return (maySplit && outlook.isBusy()) ||
+           (waited < tuning.inferencePatience &&
+            ((maySplit && outlook.savedOf(1) >= tuning.worthInference) || !outlook.isBestNear()));
 }
 
 } // namespace jcl::icd

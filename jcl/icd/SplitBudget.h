@@ -48,21 +48,24 @@ public:
     /// Whether the launch may wait for its kernel's first time, or prove worth waiting for the build for splitting.
     [[nodiscard]] bool mayAwaitBuild(const protocol::KernelCall& call) const;
 
-    /// What splitting would save on the launches so far, and on `more` that are like them.
-    [[nodiscard]] double savedSeconds(std::size_t more) const;
+    /// What splitting would save on the launches so far, and on those to come: `enqueued` ones, or as the history says.
+    [[nodiscard]] double savedSeconds(std::size_t enqueued) const;
     /// For how long those launches should yet keep the devices busy.
     [[nodiscard]] double busySeconds() const;
 
-    /// Whether the other members could add so much to the most powerful one that a split is worth looking into.
-    [[nodiscard]] static bool hasHelpers(const protocol::KernelCall& call);
+    /// Why the other members could add too little for a split to be worth looking into; empty if it is. `more` launches
+    /// are enqueued behind this one.
+    [[nodiscard]] static std::string_view whyNoHelp(const protocol::KernelCall& call, bool onSpreadData,
+                                                    std::size_t more);
 
-    /// Whether a launch on the virtual device could lose much by running before `jclc` has ended.
-    [[nodiscard]] static bool awaitsInference(const protocol::KernelCall& call, bool maySplit);
+    /// Whether a launch on the virtual device should wait for `jclc`, if the program's launches have `waited` so long.
+    [[nodiscard]] static bool awaitsInference(const protocol::KernelCall& call, bool maySplit, double waited);
 
 private:
     struct KernelUse {
         std::shared_ptr<Overhead> overhead = std::make_shared<Overhead>();
         std::uint64_t launches = 0;
+        std::uint64_t toCome = 0; // by the history
         double worthySeconds = 0; // of its last launch; 0 if that was not worth splitting
     };
 

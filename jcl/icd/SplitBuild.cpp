@@ -75,9 +75,10 @@ std::string SplitBuild::whyNotReady(double savedSeconds, double busySeconds) {
     if (savedSeconds > std::max(_firstSeconds, growth * _creditedSeconds) && countsSavings())
         timesOf(_written).setCredit(_earlierCredit + (_creditedSeconds = savedSeconds));
 
-    // A kernel that is split from its first launch on is never compiled whole.
+    // A kernel that is split from its first launch on is never compiled whole, which takes about as long as its build.
     const bool isRepaid =
-        _startedAhead || savedSeconds >= (std::exchange(_hasLaunched, true) ? _costSeconds : _seconds);
+        _startedAhead ||
+        savedSeconds >= std::max(_seconds, _costSeconds - (std::exchange(_hasLaunched, true) ? 0 : _firstSeconds));
     if (_inUse || (isRepaid && busySeconds > _seconds)) // then waiting for the build costs little
         return {};
     const bool idleAreReady = _startedAhead || (savedSeconds >= _seconds && theEngine().buildBehind(source(), true));

@@ -32,7 +32,9 @@ public:
     }
 
     [[nodiscard]] const Backlog& backlog(DeviceId device) const { return _schedule.backlog(device); }
-    [[nodiscard]] SplitOutlook outlookOf(const std::shared_ptr<const KernelCall>& call) const { return {_grid, call}; }
+    [[nodiscard]] SplitOutlook outlookOf(const std::shared_ptr<const KernelCall>& call) const {
+        return {_grid, call, _tasks.size()};
+    }
 
     [[nodiscard]] bool idle() const { return _schedule.size() == 0 || _linkProbes.areAllThatIsPending(); }
     [[nodiscard]] bool hasUnplanned() const { return !_unplanned.empty(); }

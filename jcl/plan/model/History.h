@@ -33,7 +33,7 @@ public:
     /// Records that the device would take `seconds` for all the work. Most very short runs are skipped, to save time.
     void ran(const Work& work, DeviceId device, double seconds);
 
-    /// Counts a job, wherever it runs.
+    /// Counts a job, wherever it runs, and whether or not it is built for splitting.
     void count(const Work& work);
 
     /// How many more jobs of the kernel the last grid ran than this one has so far. 0 if they began at another size.

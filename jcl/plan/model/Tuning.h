@@ -31,8 +31,8 @@ struct Tuning {
     // What the driver spends on finding that a kernel can split, and on building it for that.
     double leastRounds = 1 << 22;   ///< Of its innermost loops, below which a launch does not repay a split.
     double roundsPerMergedByte = 4; ///< Likewise.
+    std::size_t longQueue = 16;     ///< Commands. A program that is so far ahead may have any number to come.
     double shortestBuild = 0.02;    ///< Seconds. The first build may have been loaded already, and this one is not.
-    double worthTiming = 0.05;      ///< With such a gain in view, a kernel's second launch waits for the first's time.
     double worthInference = 0.2;    ///< With such a gain in view, a launch waits for jclc.
     double inferencePatience = 1;   ///< Seconds of that, for all of a program's launches together.
 

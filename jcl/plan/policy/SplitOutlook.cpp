@@ -6,7 +6,9 @@
 
 namespace jcl::plan {
 
-SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const KernelCall>& call) {
+SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const KernelCall>& call, std::size_t unfinished)
+    : _tuning(&grid.options.tuning), _credit(grid.policies.loop.account.credit(*_tuning, grid.clock.busy)),
+      _unfinished(unfinished) {
     GroupLimits limits{call->signature->maxGroupSize};
     for (const CallArgument& argument : call->arguments) {
         const auto bytes = static_cast<double>(argument.access.bufferBytes);
@@ -21,7 +23,9 @@ SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const Ker
         limits.include(grid.members[device].info);
     }
     std::ranges::sort(_devices, {}, [](const Helper& one) { return std::pair(-one.power, one.networkSeconds); });
-    _seconds = RunTimes(grid, Work(call, limits)).least();
+    const Work work(call, limits);
+    _seconds = RunTimes(grid, work).least();
+    _jobsToCome = grid.costs.history.jobsToCome(work);
 }
 
 double SplitOutlook::roundsPerSecond() const {
@@ -35,10 +39,22 @@ double SplitOutlook::secondsToSpread() const {
                : std::ranges::min(std::span(_devices).subspan(1), {}, &Helper::networkSeconds).networkSeconds;
 }
 
+bool SplitOutlook::isBusy() const {
+    return _unfinished > 1 && (_seconds == 0 || static_cast<double>(_unfinished - 1) * _seconds > _tuning->leadSeconds);
+}
+
+bool SplitOutlook::mayBet(std::size_t more) const {
+    const std::uint64_t queued = _unfinished + more;
+    if (_seconds == 0 || queued >= _tuning->longQueue)
+        return true;
+    const double certain = _seconds * static_cast<double>(std::max(1 + queued, _jobsToCome));
+    return savedOf(std::numeric_limits<double>::infinity()) * (secondsToSpread() - certain) <= _credit;
+}
+
 double SplitOutlook::savedOf(double seconds, const std::set<BufferId>& spread) const {
     // A device behind a slow link may still gain a loop something, which is worth a build that costs no more than a
     // bet.
-    const double leastWeight = Tuning().stake;
+    const double leastWeight = _tuning->stake;
     double moving = 1;
     for (const auto& [buffer, bytes] : _onDevices)
         moving -= spread.contains(buffer) ? bytes / _bytes : 0;

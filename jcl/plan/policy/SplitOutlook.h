@@ -10,7 +10,7 @@ namespace jcl::plan {
 /// A rough idea of what splitting would save a call that runs whole, for deciding whether to build it for splitting.
 class SplitOutlook {
 public:
-    SplitOutlook(const GridView& grid, const std::shared_ptr<const KernelCall>& call);
+    SplitOutlook(const GridView& grid, const std::shared_ptr<const KernelCall>& call, std::size_t unfinished);
 
     /// The call's time on its best device. 0 if no device has run its kernel.
     [[nodiscard]] double measuredSeconds() const { return _seconds; }
@@ -29,14 +29,28 @@ public:
     /// The time for all the call's buffers to reach the nearest of the other devices.
     [[nodiscard]] double secondsToSpread() const;
 
+    /// How many more launches of the kernel the last run had.
+    [[nodiscard]] std::uint64_t jobsToCome() const { return _jobsToCome; }
+
+    /// Whether holding the call back for a moment should idle no device.
+    [[nodiscard]] bool isBusy() const;
+
+    /// Whether the planner might bet on spreading the call's data now, if so many `more` launches are enqueued than it
+    /// knows. This errs towards yes.
+    [[nodiscard]] bool mayBet(std::size_t more) const;
+
 private:
     struct Helper {
         double power;
         double networkSeconds; // for all the call's buffers
     };
 
+    const Tuning* _tuning;
     double _seconds = 0;
     double _bytes = 0;
+    double _credit = 0;
+    std::size_t _unfinished = 0; // commands
+    std::uint64_t _jobsToCome = 0;
     protocol::PooledVector<std::pair<BufferId, double>>
         _onDevices;               // the buffers that jobs have used last, with their sizes
     std::vector<Helper> _devices; // the most powerful first
