@@ -90,6 +90,7 @@ int runOnGrid(const CommandLine& line, const data::SignalTrap& trap) {
 }
 
 int launchHere(const CommandLine& line, std::size_t count, const data::SignalTrap& trap) {
+    system::PrivateFolder::removeAbandoned();
     launch::LocalCluster cluster;
     for (std::size_t i = 0; i < count; ++i) {
         // After a Ctrl-C, the program may still need its workers to save its state.

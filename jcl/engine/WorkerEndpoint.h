@@ -20,11 +20,10 @@ public:
     [[nodiscard]] bool isHere() const;
 
     /// Asks the worker afresh for its devices. Throws WorkerUnavailable. `stop` cuts this and all later waits short.
-    /// `impatience` ends only the wait for a worker that has not connected.
-    void reach(std::stop_token stop = {}, const std::stop_token& impatience = {});
+    void reach(std::stop_token stop = {});
     /// As of the last `reach`.
     [[nodiscard]] const std::vector<protocol::DeviceInfo>& devices() const { return _devices; }
-    /// The OpenCL properties of a worker's device. Throws ConnectionError. Several threads may call it.
+    /// The OpenCL properties of a worker's device. Throws ConnectionError.
     [[nodiscard]] protocol::Properties describe(std::size_t device);
 
     /// Only for a worker. Throws ConnectionError.

@@ -195,5 +195,15 @@ TEST_F(JclCommand, LaunchPinsWorkersForwardsSignalsAndCleansUp) {
         EXPECT_FALSE(fs::exists(path)) << path;
 }
 
+TEST_F(JclCommand, LaunchRemovesTheKeyOfAKilledLaunchAndNotOfARunningOne) {
+    const auto launch = [&](const std::string& script) {
+        return jcl({"launch", "--local", "1", "--", "sh", "-c", script}, {{"TMPDIR", folder.path()}});
+    };
+    const std::string key = launch(R"(printf %s "$JCL_KEY_FILE"; kill -KILL $PPID)").out;
+    ASSERT_TRUE(fs::exists(key));
+    EXPECT_EQ(launch(R"("/proc/$PPID/exe" launch --local 1 true && test -e "$JCL_KEY_FILE")").status, 0);
+    EXPECT_FALSE(fs::exists(key));
+}
+
 } // namespace
 } // namespace jcl::test
