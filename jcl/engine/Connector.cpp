@@ -137,18 +137,9 @@ void Connector::choose() {
     settings::applyLimits(_devices, own, settings);
 }
 
-std::vector<protocol::Properties> Connector::describe() {
-    const auto describeOne = [this](WorkerEndpoint* endpoint, std::size_t index) {
-        return _rankDevices ? _rankDevices->describe(index) : endpoint->describe(index);
-    };
-    std::vector<std::future<protocol::Properties>> asked;
-    asked.reserve(_origins.size());
-    for (const auto& [endpoint, index] : _origins)
-        asked.push_back(
-            std::async(_rankDevices ? std::launch::deferred : std::launch::async, describeOne, endpoint, index));
-    std::vector<protocol::Properties> all(asked.size());
-    std::ranges::transform(asked, all.begin(), &std::future<protocol::Properties>::get);
-    return all;
+protocol::Properties Connector::describe(std::size_t device) {
+    const auto [endpoint, index] = _origins.at(device);
+    return _rankDevices ? _rankDevices->describe(index) : endpoint->describe(index);
 }
 
 Connections Connector::open(const std::vector<Request>& requests) {

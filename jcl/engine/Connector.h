@@ -23,8 +23,9 @@ public:
 
     /// In the grid's order.
     [[nodiscard]] const std::vector<protocol::DeviceInfo>& devices() const { return _devices; }
-    /// The OpenCL properties of `devices()`, which must be on workers. Throws ConnectionError.
-    [[nodiscard]] std::vector<protocol::Properties> describe();
+    /// The OpenCL properties of one of `devices()`, which must be on a worker. Only before any is opened. Throws
+    /// ConnectionError.
+    [[nodiscard]] protocol::Properties describe(std::size_t device);
 
     /// An index into `devices()`, and how many of the device's compute units to use; 0 means all.
     struct Request {

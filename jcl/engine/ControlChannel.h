@@ -44,6 +44,11 @@ public:
     /// must also have been refused. Thread-safe.
     void giveUpConnecting();
 
+    [[nodiscard]] bool isBroken() {
+        const std::lock_guard lock(_mutex);
+        return !_failure.empty();
+    }
+
     void send(const protocol::Message& message);
     void close();
 

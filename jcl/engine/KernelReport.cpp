@@ -62,6 +62,7 @@ KernelReport::KernelReport(const std::string& path) {
 void KernelReport::add(const protocol::Outcome& outcome, const plan::Members& members) {
     const std::lock_guard lock(_mutex);
     std::map<protocol::BufferId, std::uint64_t> moved = outcome.bytesMoved;
+    _elapsedSeconds += outcome.elapsedSeconds;
     if (outcome.call) {
         const protocol::KernelCall& call = *outcome.call;
         std::vector<std::string> names;
@@ -84,7 +85,6 @@ void KernelReport::add(const protocol::Outcome& outcome, const plan::Members& me
                 ++devices;
             }
         }
-        _elapsedSeconds += outcome.elapsedSeconds;
         _launches += devices > 0 ? 1 : 0;
         const Manner manner = devices > 1 ? Manner(call.range.cut(), "")
                                           : Manner(std::nullopt, outcome.failure ? "it failed" : whyWhole(call));

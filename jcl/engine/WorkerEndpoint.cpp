@@ -39,7 +39,9 @@ void WorkerEndpoint::atDaemon(const std::function<void(ControlChannel&)>& ask) {
     _key = isLocal() ? &_gridContext.worker->key() : &_gridContext.key(false);
     try {
         _address = isLocal() ? _gridContext.worker->address() : _given.resolved();
-        ask(*connectToDaemon());
+        auto daemon = connectToDaemon();
+        ask(*daemon);
+        _daemon = std::move(daemon);
     } catch (const WorkerUnavailable& unavailable) {
         const std::string hint = fmt::format(": it is no jcl-worker, or its key is not the one in {} (fingerprint {})",
                                              _gridContext.settings.keyFile(), _key->fingerprint());
@@ -54,6 +56,7 @@ void WorkerEndpoint::atDaemon(const std::function<void(ControlChannel&)>& ask) {
 void WorkerEndpoint::reach(std::stop_token stop, const std::stop_token& impatience) {
     _stop = std::move(stop);
     _devices.clear();
+    _daemon.reset();
     const auto survey = [&](ControlChannel& daemon) {
         const std::stop_callback givingUp(impatience, [&] { daemon.giveUpConnecting(); });
         auto devices = daemon.ask<protocol::DeviceList>(protocol::ListDevices(), 4s).devices;
@@ -82,17 +85,23 @@ protocol::WorkerStatus WorkerEndpoint::status() {
 
 protocol::Properties WorkerEndpoint::describe(std::size_t device) {
     try {
-        return connectToDaemon()->ask<protocol::Properties>(protocol::Describe{device}, 4s);
+        return _daemon->ask<protocol::Properties>(protocol::Describe{device}, 4s);
     } catch (const ConnectionError& error) {
         throw ConnectionError(fmt::format("worker {}: {}", _name, error.what()));
     }
 }
 
+/// A connection on which the daemon has just answered. It may have gone since `reach`, or have been restarted.
+std::unique_ptr<ControlChannel> WorkerEndpoint::takeDaemon() {
+    auto daemon = _daemon && !_daemon->isBroken() ? std::move(_daemon) : connectToDaemon();
+    daemon->ask<protocol::DeviceList>(protocol::ListDevices(), 4s);
+    return daemon;
+}
+
 WorkerEndpoint::Admission WorkerEndpoint::admit(std::size_t device, std::uint64_t computeUnits) {
     Admission admission{device};
     if (!inProcess()) {
-        admission.daemon = connectToDaemon();
-        admission.daemon->ask<protocol::DeviceList>(protocol::ListDevices(), 4s); // it may have gone since
+        admission.daemon = takeDaemon();
         // The worker may have to warm an executor up.
         admission.ticket = admission.daemon->ask<protocol::Ticket>(protocol::Admit{device, computeUnits}, 150s);
     }

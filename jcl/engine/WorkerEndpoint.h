@@ -20,10 +20,11 @@ public:
     [[nodiscard]] bool isHere() const;
 
     /// Asks the worker afresh for its devices. Throws WorkerUnavailable. `stop` cuts this and all later waits short.
-    void reach(std::stop_token stop = {});
+    /// `impatience` ends only the wait for a worker that has not connected.
+    void reach(std::stop_token stop = {}, const std::stop_token& impatience = {});
     /// As of the last `reach`.
     [[nodiscard]] const std::vector<protocol::DeviceInfo>& devices() const { return _devices; }
-    /// The OpenCL properties of a worker's device. Throws ConnectionError.
+    /// The OpenCL properties of a worker's device. Call it between `reach` and `admit`. Throws ConnectionError.
     [[nodiscard]] protocol::Properties describe(std::size_t device);
 
     /// Only for a worker. Throws ConnectionError.
@@ -43,6 +44,7 @@ public:
 
 private:
     [[nodiscard]] std::unique_ptr<ControlChannel> connectToDaemon();
+    [[nodiscard]] std::unique_ptr<ControlChannel> takeDaemon();
     void atDaemon(const std::function<void(ControlChannel&)>& ask);
 
     GridContext& _gridContext;
@@ -51,6 +53,7 @@ private:
     transport::Address _address; // numeric
     const transport::Key* _key = nullptr;
     std::stop_token _stop;
+    std::unique_ptr<ControlChannel> _daemon; // kept for the first `admit`, since a handshake takes milliseconds
     std::vector<protocol::DeviceInfo> _devices;
     static constexpr double nearRoundTripSeconds = 20e-6; // within the process, or through shared memory
     double _roundTripSeconds = nearRoundTripSeconds;

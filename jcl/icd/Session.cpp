@@ -79,8 +79,8 @@ void Session::findDevices() {
     const std::vector<protocol::DeviceInfo>& infos = _connector->devices();
     std::vector<Answers> answers;
     answers.reserve(infos.size());
-    for (const protocol::Properties& properties : _connector->describe())
-        answers.push_back(presented(properties, infos[answers.size()], asGpus));
+    for (const protocol::DeviceInfo& info : infos)
+        answers.push_back(presented(_connector->describe(answers.size()), info, asGpus));
     _engine = engine::Engine::make(settings, _recovers, true);
     _rounds = _engine->rounds();
     _callbacks.emplace(1);

@@ -69,7 +69,7 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& call, const p
     use.toCome = outlook.jobsToCome();
     rounds = std::max(rounds, outlook.measuredSeconds() * outlook.roundsPerSecond());
     if (rounds < std::max(tuning.leastRounds, tuning.roundsPerMergedByte * mergedBytes))
-        return mergedBytes > 0 ? "it does too little work to be worth merging"
+        return mergedBytes > 0 ? "it does too little work to be worth merging several devices' results"
                                : "it does too little work to be worth splitting";
     const double seconds = use.worthySeconds =
         outlook.measuredSeconds() > 0 ? outlook.measuredSeconds() : rounds / outlook.roundsPerSecond();

@@ -371,8 +371,9 @@ void Planner::concludeIfEnded(TaskId id) {
     task->conclude();
     task->outcome.progress = task->outcome.failure ? task->progress() : 1;
     _watchdog.ended(id);
+    _unreportedSeconds += task->outcome.elapsedSeconds;
     if (_journal.ended(*task) && !task->tracked.reported)
-        _output.outcomes.push_back(std::move(task->outcome));
+        _output.outcomes.emplace_back(std::move(task->outcome)).elapsedSeconds = std::exchange(_unreportedSeconds, 0);
     _tasks.erase(id);
     if (!_tasks.empty())
         _memory.windows.setOldestTask(_tasks.begin()->first);

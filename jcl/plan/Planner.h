@@ -107,6 +107,7 @@ private:
     Watchdog _watchdog{_options, _clock, _members, _schedule};
     std::set<DeviceId> _leaving;
     std::optional<double> _refusedAt;                // when a device last refused memory
+    double _unreportedSeconds = 0;                   // of jobs that a rollback has stopped or repeated
     bool _interrupted = false;                       // the running tasks were stopped for a rollback
     PooledMap<TaskId, std::shared_ptr<Task>> _tasks; // those without an outcome yet
     Tasks _unplanned;                                // in the order of the log
