@@ -33,8 +33,9 @@ struct Tuning {
     double roundsPerMergedByte = 4; ///< Likewise.
     std::size_t longQueue = 16;     ///< Commands. A program that is so far ahead may have any number to come.
     double shortestBuild = 0.02;    ///< Seconds. The first build may have been loaded already, and this one is not.
-    double worthInference = 0.2;    ///< With such a gain in view, a launch waits for jclc.
-    double inferencePatience = 1;   ///< Seconds of that, for all of a program's launches together.
+    double leastSaving = 0.01; ///< Assumed of a launch whose buffers seem too far, since it may need few of the bytes.
+    double worthInference = 0.2;  ///< With such a gain in view, a launch waits for jclc.
+    double inferencePatience = 1; ///< Seconds of that, for all of a program's launches together.
 
     // Checkpoints, which a strategy that leaves results on the devices has to pay for.
     double checkpointShare = 0.05;  ///< The most of the time that they take.

@@ -52,18 +52,18 @@ bool SplitOutlook::mayBet(std::size_t more) const {
 }
 
 double SplitOutlook::savedOf(double seconds, const std::set<BufferId>& spread) const {
-    // A device behind a slow link may still gain a loop something, which is worth a build that costs no more than a
-    // bet.
-    const double leastWeight = _tuning->stake;
     double moving = 1;
     for (const auto& [buffer, bytes] : _onDevices)
         moving -= spread.contains(buffer) ? bytes / _bytes : 0;
     double all = 0;
+    double withNoNetwork = 0;
     for (const Helper& device : _devices) {
         const double network = all == 0 ? 0 : std::max(device.networkSeconds, _devices.front().networkSeconds);
-        all += device.power * std::max(1 - (2 * moving * network / seconds), leastWeight);
+        withNoNetwork += device.power;
+        all += device.power * std::max(1 - (2 * moving * network / seconds), 0.0);
     }
-    return all > 0 ? 1 - (_devices.front().power / all) : 0;
+    const auto savedWith = [this](double power) { return power > 0 ? 1 - (_devices.front().power / power) : 0; };
+    return std::max(savedWith(all), std::min(savedWith(withNoNetwork), _tuning->leastSaving));
 }
 
 } // namespace jcl::plan
