@@ -57,14 +57,13 @@ bool Reconnector::hasDeferred() {
     return std::ranges::any_of(_workers, &WorkerState::isDeferred);
 }
 
-bool Reconnector::joinDeferred() {
+void Reconnector::joinDeferred() {
     if (!hasDeferred())
-        return false;
+        return;
     std::unique_lock lock(_mutex);
     _defers = false;
     _changed.notify_all();
     _changed.wait(lock, [this] { return std::ranges::none_of(_workers, &WorkerState::isDeferred); });
-    return true;
 }
 
 void Reconnector::lost(protocol::DeviceId device, bool told) {

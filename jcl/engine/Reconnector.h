@@ -24,8 +24,8 @@ public:
 
     /// Whether deferred devices have yet to be tried. Does not block or call the engine.
     [[nodiscard]] bool hasDeferred();
-    /// Waits until the deferred devices have joined or failed to. Returns whether any was still missing.
-    bool joinDeferred();
+    /// Waits until the deferred devices have joined or failed to.
+    void joinDeferred();
 
     /// Returns the ids of the worker's devices. Throws if it does not answer, or has none for the grid.
     std::vector<protocol::DeviceId> add(const std::string& worker);

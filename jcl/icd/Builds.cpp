@@ -90,10 +90,14 @@ cl_int runBuilds(std::vector<DeviceBuild>& builds, ErrorCodes codes) {
     std::map<std::pair<std::string, std::string>, std::vector<DeviceBuild*>> groups;
     for (DeviceBuild& build : builds)
         groups[{builds.size() > 1 ? build.binary->bytes() : "", macroViewOf(*build.device)}].push_back(&build);
+    const bool lacksMembers = Session::get().hasDeferred(); // they may join while the others build
     cl_int status = CL_SUCCESS;
     for (const auto& [kind, alike] : groups)
         runAlike(alike, codes, status);
-    return status != CL_SUCCESS && Session::get().joinDeferred() ? runBuilds(builds, codes) : status;
+    if (status == CL_SUCCESS || !lacksMembers)
+        return status;
+    Session::get().joinDeferred();
+    return runBuilds(builds, codes);
 }
 
 /// A build that failed leaves no binary.

@@ -125,9 +125,9 @@ bool Session::hasDeferred() const {
     return reconnector != nullptr && reconnector->hasDeferred();
 }
 
-bool Session::joinDeferred() {
-    engine::Reconnector* reconnector = _reconnector;
-    return reconnector != nullptr && reconnector->joinDeferred();
+void Session::joinDeferred() {
+    if (engine::Reconnector* reconnector = _reconnector)
+        reconnector->joinDeferred();
 }
 
 const protocol::Properties& Session::commonFormats() {

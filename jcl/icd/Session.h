@@ -41,8 +41,8 @@ public:
     void open(const std::vector<Ref<Device>>& devices);
     /// Whether the virtual device has weak members that are yet to join.
     [[nodiscard]] bool hasDeferred() const;
-    /// Waits for those members. Returns whether any was missing.
-    bool joinDeferred();
+    /// Waits for those members.
+    void joinDeferred();
     /// The image formats that all members of the virtual device have, including the weak ones.
     const protocol::Properties& commonFormats();
 

@@ -95,6 +95,8 @@ TEST_F(Events, AKernelIsSeenRunningAndFinishWaitsForItsCallback) {
     cl::KernelFunctor<cl::Buffer, cl_uint> spin(program, "spin");
     cl::Event first = spin({queues[0], 1}, bufferOf({3}), 200'000'000);
     const cl::Event second = spin({queues[0], 1}, bufferOf({3}), 1);
+    while (statusOf(second) == CL_QUEUED) // on the virtual device, a launch may wait for jclc
+        std::this_thread::yield();
     const cl_int behind = statusOf(second);
     if (const cl_int ahead = statusOf(first); ahead != CL_COMPLETE) {
         EXPECT_EQ(ahead, CL_RUNNING);
