@@ -3,6 +3,7 @@
 #include <transport/Error.h>
 
 #include <Poco/Exception.h>
+#include <Poco/Net/DatagramSocket.h>
 #include <Poco/Net/SocketAddress.h>
 #include <Poco/NumberParser.h>
 #include <Poco/RegularExpression.h>
@@ -34,6 +35,15 @@ bool Address::isLoopback() const {
     Poco::Net::IPAddress ip;
     return Poco::Net::IPAddress::tryParse(host.starts_with(mapped) ? host.substr(mapped.size()) : host, ip) &&
            ip.isLoopback();
+}
+
+bool Address::isOwn() const {
+    try {
+        const Poco::Net::DatagramSocket bound(Poco::Net::SocketAddress(host, 0));
+        return true;
+    } catch (const Poco::Exception&) {
+        return false;
+    }
 }
 
 std::string Address::text() const {

@@ -18,6 +18,8 @@ struct Address {
 
     /// Whether the host, which must be numeric, is this machine's loopback.
     [[nodiscard]] bool isLoopback() const;
+    /// Whether it is any address of this machine.
+    [[nodiscard]] bool isOwn() const;
 
     /// In the form that `parse` reads.
     [[nodiscard]] std::string text() const;

@@ -70,9 +70,9 @@ struct PeerChannels::Attempt {
     }
 };
 
-PeerChannels::PeerChannels(Context& context, Peer self, const std::string& host, PortRange range, std::size_t stripes,
+PeerChannels::PeerChannels(Context& context, const std::string& host, PortRange range, std::size_t stripes,
                            const Key& key, Protection protection, Handlers handlers)
-    : _context(context), _self(self), _handlers(std::move(handlers)) {
+    : _context(context), _handlers(std::move(handlers)) {
     for (std::size_t i = 0; i < stripes; ++i) {
         Socket& router = *_routers.emplace_back(BulkChannel::socketFor(context, Socket::Kind::Router, i));
         router.heartbeat(peerPatience);
@@ -104,8 +104,8 @@ std::shared_ptr<BulkChannel> PeerChannels::channelOn(BulkChannel::Stripes stripe
         [this, peer](const BulkChannel::EagerMessage& message) { _handlers.eager(peer, message); });
 }
 
-BulkChannel::Stripes PeerChannels::stripesTo(const Endpoint& to, std::chrono::duration<double> limit) {
-    const auto newName = [this] { return fmt::format("{} {}", _self, ++_attempts); }; // each name logs in only once
+BulkChannel::Stripes PeerChannels::stripesTo(Peer self, const Endpoint& to, std::chrono::duration<double> limit) {
+    const auto newName = [&] { return fmt::format("{} {}", self, ++_attempts); }; // each name logs in only once
     if (auto local =
             LocalConnection::open(_context, to.localAddress, to.key, {newName(), false, to.ports.size()}, limit))
         return std::move(local->stripes);
@@ -120,8 +120,9 @@ BulkChannel::Stripes PeerChannels::stripesTo(const Endpoint& to, std::chrono::du
     return stripes;
 }
 
-void PeerChannels::connect(Peer peer, const Endpoint& to, std::chrono::duration<double> limit, BulkChannel::Done done) {
-    BulkChannel::Stripes stripes = stripesTo(to, limit);
+void PeerChannels::connect(Peer self, Peer peer, const Endpoint& to, std::chrono::duration<double> limit,
+                           BulkChannel::Done done) {
+    BulkChannel::Stripes stripes = stripesTo(self, to, limit);
     const auto attempt = std::make_shared<Attempt>(Attempt{std::move(done)});
     const auto established = [this, attempt] { _context.reactor().post([attempt] { attempt->end({}); }); };
     std::unique_lock lock(_mutex); // so that the channel is known before it is established

@@ -30,17 +30,18 @@ public:
     };
 
     /// Listens on `stripes` ports of the range. Throws transport::Error.
-    PeerChannels(Context& context, Peer self, const std::string& host, PortRange range, std::size_t stripes,
-                 const Key& key, Protection protection, Handlers handlers);
+    PeerChannels(Context& context, const std::string& host, PortRange range, std::size_t stripes, const Key& key,
+                 Protection protection, Handlers handlers);
     PeerChannels(const PeerChannels&) = delete;
     PeerChannels& operator=(const PeerChannels&) = delete;
     ~PeerChannels();
 
     [[nodiscard]] const std::vector<std::uint16_t>& ports() const { return _ports; }
 
-    /// Opens a channel to `peer`, replacing any earlier channel. `done` is called once, on the control reactor; after a
-    /// success both ends have the channel. Throws transport::Error. Not to be called from a handler.
-    void connect(Peer peer, const Endpoint& to, std::chrono::duration<double> limit, BulkChannel::Done done);
+    /// Opens a channel to `peer` under the id `self`, replacing any earlier channel. `done` is called once, on the
+    /// control reactor; after a success both ends have the channel. Throws transport::Error. Not to be called from a
+    /// handler.
+    void connect(Peer self, Peer peer, const Endpoint& to, std::chrono::duration<double> limit, BulkChannel::Done done);
 
     /// Takes a connection that a peer has made through this process's `LocalListener`, with this object's key. On the
     /// control reactor. Throws transport::Error.
@@ -68,11 +69,10 @@ private:
 
     void route(std::size_t stripe, const Message& message);
     Entry acceptOnRouters(Peer peer, const std::string& name);
-    [[nodiscard]] BulkChannel::Stripes stripesTo(const Endpoint& to, std::chrono::duration<double> limit);
+    [[nodiscard]] BulkChannel::Stripes stripesTo(Peer self, const Endpoint& to, std::chrono::duration<double> limit);
     std::shared_ptr<BulkChannel> channelOn(BulkChannel::Stripes stripes, Peer peer, std::function<void()> established);
 
     Context& _context;
-    const Peer _self;
     const Handlers _handlers;
     std::vector<std::unique_ptr<Socket>> _routers;
     std::vector<std::uint16_t> _ports;

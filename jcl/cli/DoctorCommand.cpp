@@ -89,12 +89,12 @@ private:
     }
 
     /// Connects to a worker's device. On failure it reports the problem, and the result has no link.
-    engine::Connections::Device open(engine::WorkerEndpoint& endpoint, std::size_t index, protocol::DeviceId id) {
+    engine::Connections::Device open(engine::WorkerEndpoint& endpoint, std::size_t index) {
         engine::Connections::Device device{endpoint.devices()[index]};
         std::optional<engine::WorkerEndpoint::Admission> admission;
         try {
             admission = endpoint.admit(index, 0);
-            return endpoint.open(std::move(*admission), device.info, id, 2);
+            return endpoint.open(std::move(*admission), device.info, 2);
         } catch (const Error& error) {
             complain(device.info.label() + ": " + error.what(),
                      admission ? "Open the whole range that the worker prints in its firewall, by default 7421-7920, "
@@ -115,7 +115,7 @@ private:
                 complain(absence.what(), adviceOn(absence.cause));
             }
             for (std::size_t i = 0; i < endpoint.devices().size(); ++i) {
-                if (auto device = open(endpoint, i, {connections.devices.size()}); device.link)
+                if (auto device = open(endpoint, i); device.link)
                     connections.devices.push_back(std::move(device));
             }
         }

@@ -11,7 +11,7 @@ using protocol::DeviceId;
 using protocol::ProgramSource;
 
 void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std::vector<DeviceId>& devices) {
-    if (_historyWriter && !_planner.remembers(source->id))
+    if (_historyWriter && !source->original && !_planner.remembers(source->id))
         record(protocol::HistoryLoaded{_historyWriter->loadHistory(source->id)});
     record(protocol::LoadProgram{source, devices});
 }
@@ -118,30 +118,39 @@ std::vector<DeviceId> Engine::awaitPresent() {
     return devices;
 }
 
-plan::SplitOutlook Engine::outlookOf(const std::shared_ptr<const protocol::KernelCall>& call, double patience) {
+plan::SplitOutlook Engine::outlookOf(const std::shared_ptr<const protocol::KernelCall>& call,
+                                     bool plan::SplitOutlook::* ready, double patience) {
     Lock lock = enter();
     if (patience > 0) {
         _dispatcher.dispatch(true);
-        _source->waitUntil(
-            lock, [&] { return _handles.empty() || _planner.outlookOf(call).measuredSeconds() > 0; }, patience);
+        _source->waitUntil(lock, [&] { return _planner.outlookOf(call).*ready; }, patience);
     }
     return _planner.outlookOf(call);
 }
 
-bool Engine::buildBehind(const std::shared_ptr<const ProgramSource>& source, bool sparesBusiest) {
+plan::SplitGain Engine::gainOf(const std::shared_ptr<const protocol::KernelCall>& call, double seconds, double rounds) {
     const Lock lock = enter();
+    return _planner.gainOf(call, seconds, rounds);
+}
+
+std::optional<double> Engine::buildBehind(const std::shared_ptr<const ProgramSource>& source, bool sparesBusiest) {
+    const Lock lock = enter();
+    const auto workOf = [this](DeviceId device) {
+        return std::pair(_planner.members()[device].total.busySeconds, _planner.backlog(device).launches());
+    };
     std::vector<DeviceId> devices = _planner.members().present();
-    if (sparesBusiest && devices.size() > 1) {
-        const auto workOf = [this](DeviceId device) {
-            return std::pair(_planner.members()[device].total.busySeconds, _planner.backlog(device).launches());
-        };
-        const auto busiest = std::ranges::max_element(devices, {}, workOf);
-        if (workOf(*busiest) == decltype(workOf(*busiest))())
-            return false;
-        devices.erase(busiest);
-    }
+    if (devices.empty())
+        return std::nullopt;
+    const DeviceId busiest = std::ranges::max(devices, {}, workOf);
+    if (sparesBusiest &&
+        (workOf(busiest) == decltype(workOf(busiest))() || std::erase(devices, busiest) > devices.size()))
+        return std::nullopt;
     const plan::ProgramBuilds& builds = ensureLoaded(source, devices);
-    return std::ranges::all_of(devices, [&](DeviceId device) { return builds.at(device).ended; });
+    for (const DeviceId device : devices) {
+        if (builds.at(device).ended && (sparesBusiest || device == busiest))
+            return builds.at(device).seconds;
+    }
+    return std::nullopt;
 }
 
 plan::ProgramBuilds Engine::buildOnBest(const std::shared_ptr<const ProgramSource>& source) {

@@ -7,6 +7,7 @@
 #include <jcl/settings/DeviceFilter.h>
 #include <jcl/settings/DeviceLimits.h>
 #include <jcl/system/Cores.h>
+#include <transport/Context.h>
 #include <transport/Error.h>
 
 #include <fmt/format.h>
@@ -24,38 +25,6 @@ transport::Ranks* ranksOfProcess() {
         throw ConnectionError(error.what());
     }
 }
-
-/// The time that the other workers get once one has answered: as long again, and a little more. Thread-safe.
-class GracePeriod {
-public:
-    [[nodiscard]] std::stop_token ended() const { return _ended.get_token(); }
-
-    /// Each answer begins it anew, since the client works through those of a large grid one by one.
-    void begin() {
-        constexpr std::chrono::milliseconds least(50); // a worker on a local network connects in about 3
-        const std::lock_guard lock(_mutex);
-        const Clock::time_point now = Clock::now();
-        _due = now + (now - _made) + least;
-        if (!_timer.joinable())
-            _timer = std::jthread([this](const std::stop_token& stop) { run(stop); });
-    }
-
-private:
-    using Clock = std::chrono::steady_clock;
-
-    void run(const std::stop_token& stop) {
-        std::unique_lock lock(_mutex);
-        while (!stop.stop_requested() && Clock::now() < _due)
-            std::condition_variable_any().wait_until(lock, stop, Clock::time_point(_due), [] { return false; });
-        _ended.request_stop();
-    }
-
-    const Clock::time_point _made = Clock::now();
-    std::stop_source _ended;
-    std::mutex _mutex;
-    Clock::time_point _due;
-    std::jthread _timer;
-};
 
 } // namespace
 
@@ -81,17 +50,27 @@ Connector::Connector(const std::vector<std::string>& workers, const settings::Se
         _gridContext->worker.emplace(std::vector{"--cores=" + settings.text("cores"),
                                                  "--memory=" + settings.text("memory"),
                                                  "--cache=" + settings.cacheFolder()});
-    reachAll(hurries && !settings.requiresAll());
+    reachAll(hurries);
     choose();
 }
 
+/// Once a worker has answered, the others get as long again, and a little more. Each answer begins that time anew,
+/// since the client works through those of a large grid one by one.
 void Connector::reachAll(bool hurries) {
+    constexpr std::chrono::milliseconds least(50); // a worker on a local network connects in about 3
     const settings::DeviceFilter filter(_gridContext->settings);
-    GracePeriod grace;
+    const auto began = std::chrono::steady_clock::now();
+    const auto timers = std::make_shared<std::atomic<unsigned>>();
+    const std::stop_source impatience;
     const auto reach = [&](WorkerEndpoint& endpoint) {
-        endpoint.reach({}, grace.ended());
-        if (hurries && !filter.select(endpoint.devices()).empty())
-            grace.begin();
+        endpoint.reach({}, impatience.get_token());
+        if (!hurries || filter.select(endpoint.devices()).empty())
+            return;
+        ++*timers;
+        _gridContext->context().reactor().postAfter(std::chrono::steady_clock::now() - began + least, [=] {
+            if (--*timers == 0)
+                impatience.request_stop();
+        });
     };
     std::vector<std::string> failures;
     for (std::future<void>& reaching : atEach(_endpoints, reach)) {
@@ -166,8 +145,7 @@ Connections Connector::open(const std::vector<Request>& requests) {
             Connections::Device& device = result.devices[i];
             try {
                 if (const auto [origin, index] = _origins[requests[i].device]; origin == &endpoint)
-                    device =
-                        endpoint.open(endpoint.admit(index, requests[i].computeUnits), device.info, {first + i}, links);
+                    device = endpoint.open(endpoint.admit(index, requests[i].computeUnits), device.info, links);
             } catch (const Error& error) {
                 device.failure = error.what();
             }
@@ -178,34 +156,46 @@ Connections Connector::open(const std::vector<Request>& requests) {
     return result;
 }
 
-bool Connector::isWeak(std::size_t device) const {
+/// For how long the device should be left to the reconnector. None if the program may have to start on it.
+std::optional<Connector::Seconds> Connector::deferralOf(std::size_t device, const std::vector<bool>& near) const {
+    constexpr Seconds ofWeak(1); // by then the cost of opening a device hardly shows
     const auto powerOf = [this](std::size_t index) { return plan::powerOf(_devices[index], UINT64_MAX); };
+    std::optional<Seconds> deferral;
     for (std::size_t other = 0; other < _devices.size(); ++other) {
         if (powerOf(other) > plan::Tuning().slowFactor * powerOf(device) &&
-            (_origins[other].first == _origins[device].first || _origins[other].first->isHere()))
-            return true;
+            (_origins[other].first == _origins[device].first || near[other]))
+            return ofWeak;
+        if (!near[device] && powerOf(other) >= powerOf(device) &&
+            (near[other] || other < device || powerOf(other) > powerOf(device)))
+            deferral = Seconds(0);
     }
-    return false;
+    return deferral;
 }
 
-/// Returns the number of the others.
-std::size_t Connector::moveWeakToEnd() {
-    std::size_t others = _devices.size();
-    for (std::size_t index = others; index-- > 0;) {
-        const auto moveBehindOthers = [&](auto& list) {
-            const auto place = list.begin() + static_cast<std::ptrdiff_t>(index);
-            std::rotate(place, place + 1, list.begin() + static_cast<std::ptrdiff_t>(others));
+/// Moves the devices that can be deferred to the end, and returns their deferrals.
+std::vector<Connector::Seconds> Connector::moveDeferredToEnd() {
+    std::vector<bool> near;
+    std::ranges::transform(_origins, std::back_inserter(near),
+                           [](const auto& origin) { return origin.first->isNear(); });
+    std::vector<std::optional<Seconds>> all;
+    while (all.size() < _devices.size())
+        all.push_back(deferralOf(all.size(), near));
+    std::vector<Seconds> deferrals;
+    for (std::size_t index = 0; index < all.size(); ++index) {
+        const auto moveToEnd = [&](auto& list) {
+            const auto place = list.begin() + static_cast<std::ptrdiff_t>(index - deferrals.size());
+            std::rotate(place, place + 1, list.end());
         };
-        if (!isWeak(index))
-            continue;
-        moveBehindOthers(_devices);
-        moveBehindOthers(_origins);
-        --others;
+        if (const std::optional<Seconds> deferral = all[index]) {
+            moveToEnd(_devices);
+            moveToEnd(_origins);
+            deferrals.push_back(*deferral);
+        }
     }
-    return others;
+    return deferrals;
 }
 
-Connections Connector::openAll(bool defersWeak) {
+Connections Connector::openAll(bool defers) {
     _opened = 0; // after a call that threw
     const auto openUpTo = [this](std::size_t end) {
         std::vector<Request> requests;
@@ -213,12 +203,15 @@ Connections Connector::openAll(bool defersWeak) {
             requests.push_back({_opened + requests.size()});
         return open(requests);
     };
-    Connections result = openUpTo(defersWeak && !_rankDevices ? moveWeakToEnd() : _devices.size());
+    std::vector<Seconds> deferrals = defers && !_rankDevices ? moveDeferredToEnd() : std::vector<Seconds>();
+    Connections result = openUpTo(_devices.size() - deferrals.size());
     const auto failures = [&] { return std::ranges::count(result.devices, nullptr, &Connections::Device::link); };
     if (failures() > 0 && _opened < _devices.size())
         std::ranges::copy(openUpTo(_devices.size()).devices, std::back_inserter(result.devices));
-    for (; _devices.size() > _opened; _devices.pop_back(), _origins.pop_back())
-        _deferring.insert(_origins.back().first);
+    for (; _devices.size() > _opened; _devices.pop_back(), _origins.pop_back(), deferrals.pop_back()) {
+        Seconds& ofWorker = _deferrals.try_emplace(_origins.back().first, deferrals.back()).first->second;
+        ofWorker = std::min(ofWorker, deferrals.back());
+    }
 
     const bool mayLack = !_gridContext->settings.requiresAll() && failures() < std::ssize(result.devices);
     for (const Connections::Device& device : result.devices) {

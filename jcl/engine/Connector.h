@@ -3,7 +3,7 @@
 #include <jcl/engine/WorkerEndpoint.h>
 
 #include <list>
-#include <set>
+#include <map>
 
 namespace jcl::engine {
 
@@ -17,7 +17,7 @@ public:
     /// Contacts all workers at once, each "host[:port]" or "local", and warns of those that do not answer. Throws if
     /// none answers, a required one does not, or no device passes. A replicated program uses the ranks instead.
     ///
-    /// Unless all are required, `hurries` waits only briefly for the others once a worker has offered a device.
+    /// `hurries` waits only briefly for the others once a worker has offered a device.
     Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user,
               bool hurries = false);
 
@@ -36,24 +36,25 @@ public:
     Connections open(const std::vector<Request>& requests);
     /// Opens `devices()`. Throws if none can be opened, or one cannot and all are required.
     ///
-    /// With `defersWeak`, those that are far weaker than one that is as near are taken out of `devices()` instead, and
-    /// left to the `Reconnector`. Opening them would cost a short program more than they could save it.
-    Connections openAll(bool defersWeak = false);
+    /// With `defers`, some are taken out of `devices()` instead, and left to the `Reconnector`: those on other machines
+    /// that the program would not start on, and those that are far weaker than one that is as near.
+    Connections openAll(bool defers = false);
 
 private:
     friend class Reconnector;
+    using Seconds = std::chrono::duration<double>;
 
     void reachAll(bool hurries);
     void choose();
-    [[nodiscard]] bool isWeak(std::size_t device) const;
-    std::size_t moveWeakToEnd();
+    [[nodiscard]] std::optional<Seconds> deferralOf(std::size_t device, const std::vector<bool>& near) const;
+    std::vector<Seconds> moveDeferredToEnd();
 
     std::shared_ptr<GridContext> _gridContext;
     std::list<WorkerEndpoint> _endpoints;
     std::shared_ptr<RankDevices> _rankDevices; // null unless replicated; there are then no endpoints
     std::vector<protocol::DeviceInfo> _devices;
     std::vector<std::pair<WorkerEndpoint*, std::size_t>> _origins; // each device's endpoint and index there
-    std::set<const WorkerEndpoint*> _deferring;                    // the endpoints that have deferred devices
+    std::map<const WorkerEndpoint*, Seconds> _deferrals;           // of the endpoints that have deferred devices
     std::uint64_t _opened = 0;
 };
 

@@ -266,13 +266,14 @@ void Engine::ended(Location location, std::vector<Completion> completions) {
     for (const Completion& completion : completions)
         _dispatcher.ended(location, completion.id);
     auto logged = _source->pass(location, std::move(completions));
-    // Other devices need not wait while the planner works, unless a failure may make it abandon what follows.
-    if (logged.empty() || (_hasSeveralMembers && std::ranges::all_of(logged, &std::string::empty, &Completion::error)))
+    if (logged.empty()) {
         dispatch(false);
-    if (logged.empty())
-        passBrief(false);
-    else
-        record(InstructionsEnded{std::move(logged)});
+        return passBrief(false);
+    }
+    // Other devices need not wait while the planner works, unless a failure may make it abandon what follows.
+    if (_hasSeveralMembers && std::ranges::all_of(logged, &std::string::empty, &Completion::error))
+        dispatch(false);
+    record(InstructionsEnded{std::move(logged)});
 }
 
 void Engine::lose(DeviceId device, const std::string& reason, bool crashed) {

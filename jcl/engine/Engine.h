@@ -75,12 +75,15 @@ public:
     /// result.
     plan::ProgramBuilds buildOnBest(const std::shared_ptr<const protocol::ProgramSource>& source);
 
-    /// Waits up to `patience` seconds for an earlier launch to show the kernel's time, while any command is unfinished.
-    plan::SplitOutlook outlookOf(const std::shared_ptr<const protocol::KernelCall>& call, double patience);
+    /// Waits up to `patience` seconds for the outlook to be `ready`.
+    plan::SplitOutlook outlookOf(const std::shared_ptr<const protocol::KernelCall>& call,
+                                 bool plan::SplitOutlook::* ready = nullptr, double patience = 0);
+    plan::SplitGain gainOf(const std::shared_ptr<const protocol::KernelCall>& call, double seconds, double rounds);
 
-    /// Starts the builds that the present members lack, and returns whether all have ended. `sparesBusiest` leaves out
-    /// the member that has computed for longest, and starts none until a member has been given work.
-    bool buildBehind(const std::shared_ptr<const protocol::ProgramSource>& source, bool sparesBusiest = false);
+    /// Starts the builds that the present members lack, and returns the seconds that it took the member that has
+    /// computed for longest, once it has ended there. `sparesBusiest` leaves that member out, starts none until it has
+    /// been given work, and returns the seconds of any other.
+    std::optional<double> buildBehind(const std::shared_ptr<const protocol::ProgramSource>& source, bool sparesBusiest);
 
     /// Whether the client's copy of a new buffer should be in shared memory.
     [[nodiscard]] bool sharesMemory() const { return _sharesMemory; }

@@ -13,12 +13,14 @@ namespace jcl::engine {
 using namespace std::chrono_literals;
 
 Reconnector::Reconnector(Engine& engine, Connector connector, Engine::Joining joining)
-    : _engine(engine), _connector(std::move(connector)), _onJoining(std::move(joining)) {
+    : _engine(engine), _connector(std::move(connector)), _onJoining(std::move(joining)),
+      _firstWorkers(_connector._endpoints.size()) {
     for (WorkerEndpoint& endpoint : _connector._endpoints) {
         if (endpoint.inProcess())
             continue;
         WorkerState& state = _workers.emplace_back(WorkerState{&endpoint});
-        state.deferred = _connector._deferring.contains(&endpoint);
+        if (const auto found = _connector._deferrals.find(&endpoint); found != _connector._deferrals.end())
+            state.deferral = found->second;
         for (protocol::DeviceId id; id.value < _connector._origins.size(); ++id.value) {
             if (const auto [origin, index] = _connector._origins[id.value]; origin == &endpoint)
                 state.deviceIds[index] = id;
@@ -31,8 +33,8 @@ void Reconnector::start() {
     {
         const std::lock_guard lock(_mutex);
         for (WorkerState& state : _workers) {
-            if (!state.thread.joinable() && (state.deferred || state.endpoint->devices().empty()))
-                requestAttempt(state, !state.deferred);
+            if (!state.thread.joinable() && (state.deferral || state.endpoint->devices().empty()))
+                requestAttempt(state, !state.deferral);
         }
     }
     for (protocol::DeviceId id; id.value < members.size(); ++id.value) {
@@ -55,6 +57,12 @@ void Reconnector::stop() {
 bool Reconnector::hasDeferred() {
     const std::lock_guard lock(_mutex);
     return std::ranges::any_of(_workers, &WorkerState::isDeferred);
+}
+
+bool Reconnector::awaitJoining(double seconds) {
+    std::unique_lock lock(_mutex);
+    const auto haveJoined = [this] { return std::ranges::none_of(_workers, &WorkerState::isJoining); };
+    return haveJoined() || (seconds > 0 && _changed.wait_for(lock, Connector::Seconds(seconds), haveJoined));
 }
 
 void Reconnector::joinDeferred() {
@@ -86,10 +94,9 @@ void Reconnector::requestAttempt(WorkerState& state, bool missed) {
 
 void Reconnector::retryLoop(WorkerState& state, const std::stop_token& stop) {
     constexpr auto shortestPause = 100ms;
-    constexpr auto deferral = 1s; // by then the cost of opening a device hardly shows
     system::useShortTimeSlice();
     std::unique_lock lock(_mutex);
-    _changed.wait_for(lock, stop, deferral, [&] { return !state.deferred || !_defers; });
+    _changed.wait_for(lock, stop, state.deferral.value_or(0s), [this] { return !_defers; });
     for (auto pause = shortestPause; _changed.wait(lock, stop, [&] { return state.attemptDue; }) && !_stopped;) {
         const auto began = std::chrono::steady_clock::now();
         state.attemptDue = false;
@@ -102,6 +109,8 @@ void Reconnector::retryLoop(WorkerState& state, const std::stop_token& stop) {
         }
         lock.lock();
         const bool succeeded = failure.empty();
+        if (!succeeded && state.isDeferred() && !_stopped && !std::exchange(state.missed, true))
+            warnOfUnavailable(failure);
         state.failure = std::move(failure);
         ++state.attempts;
         _changed.notify_all();
@@ -130,28 +139,28 @@ void Reconnector::connectMissing(WorkerState& state, const std::stop_token& stop
         const std::lock_guard lock(_mutex);
         return state.deviceIds.contains(index);
     };
-    std::exception_ptr failure; // of one device, which must not keep the others out
+    std::string failure; // of one device, which must not keep the others out
     for (std::size_t index = 0; index < endpoint.devices().size(); ++index) {
         try {
             if (!isConnected(index) && passes(endpoint.devices()[index]))
                 connectDevice(state, index);
-        } catch (const std::runtime_error&) {
-            failure = std::current_exception();
+        } catch (const std::runtime_error& error) {
+            failure = fmt::format("{}: {}", endpoint.devices()[index].label(), error.what());
         }
     }
-    if (failure)
-        std::rethrow_exception(failure);
+    if (!failure.empty())
+        throw ConnectionError(failure);
 }
 
 void Reconnector::connectDevice(WorkerState& state, std::size_t index) {
     WorkerEndpoint& endpoint = *state.endpoint;
-    WorkerEndpoint::Admission admission = endpoint.admit(index, 0);
-    const std::lock_guard joining(_joining);
-    const std::vector<plan::Member> members = _engine.members();
-    const protocol::DeviceId id{members.size()};
-    const std::size_t links = 1 + std::ranges::count(members, false, &plan::Member::lost);
+    const std::size_t links = std::max(1 + _engine.present().size(), _firstWorkers);
     const Connections connections{_connector._gridContext,
-                                  {endpoint.open(std::move(admission), endpoint.devices()[index], id, links)}};
+                                  {endpoint.open(endpoint.admit(index, 0), endpoint.devices()[index], links)}};
+    const std::lock_guard joining(_joining);
+    if (!passes(endpoint.devices()[index])) // another worker may have taken the last place
+        return;
+    const protocol::DeviceId id{_engine.members().size()};
     {
         const std::lock_guard lock(_mutex);
         state.deviceIds[index] = id;
@@ -159,7 +168,6 @@ void Reconnector::connectDevice(WorkerState& state, std::size_t index) {
             system::remark(endpoint.devices()[index].label() + " has joined");
     }
     _engine.join(connections, _onJoining);
-    _engine.awaitPeers();
 }
 
 std::vector<protocol::DeviceId> Reconnector::add(const std::string& worker) {
@@ -183,7 +191,7 @@ std::vector<protocol::DeviceId> Reconnector::add(const std::string& worker) {
     requestAttempt(state, false);
     _changed.wait(lock, [&] { return state.attempts > 0; });
     if (state.deviceIds.empty()) { // so the worker is not contacted again, and may be added again
-        const std::string failure = fmt::format("worker {}: {}", state.endpoint->name(), state.failure);
+        const std::string failure = state.failure;
         _connector._endpoints.remove_if([&](const WorkerEndpoint& one) { return &one == state.endpoint; });
         _workers.pop_back(); // its thread has released the lock for good
         throw ConnectionError(failure);
@@ -192,6 +200,8 @@ std::vector<protocol::DeviceId> Reconnector::add(const std::string& worker) {
     ids.reserve(state.deviceIds.size());
     for (const auto& [index, id] : state.deviceIds)
         ids.push_back(id);
+    lock.unlock();
+    _engine.awaitPeers();
     return ids;
 }
 

@@ -8,7 +8,7 @@
 namespace jcl::engine {
 
 /// Brings workers into a running grid: those that were absent or lost, as soon as they answer, and those that are
-/// added. Deferred devices join after a while, or as soon as a member is lost. Thread-safe.
+/// added. Deferred devices join after their deferral, or as soon as a member is lost. Thread-safe.
 class Reconnector {
 public:
     /// Takes over the connector, all of whose devices have joined the engine.
@@ -24,7 +24,9 @@ public:
 
     /// Whether deferred devices have yet to be tried. Does not block or call the engine.
     [[nodiscard]] bool hasDeferred();
-    /// Waits until the deferred devices have joined or failed to.
+    /// Waits at most so long for the devices that were deferred by no time, and returns whether all have been tried.
+    bool awaitJoining(double seconds);
+    /// Waits until all deferred devices have joined or failed to.
     void joinDeferred();
 
     /// Returns the ids of the worker's devices. Throws if it does not answer, or has none for the grid.
@@ -36,13 +38,14 @@ private:
         bool added = false; // by `add`; it is given up if its first attempt connects no device
         std::map<std::size_t, protocol::DeviceId> deviceIds = {}; // of its devices that are not lost, by their index
         bool attemptDue = false;
-        bool deferred = false; // its first attempt is for deferred devices
-        bool missed = false;   // the user was told of its absence
+        std::optional<Connector::Seconds> deferral = {}; // if its first attempt is for deferred devices
+        bool missed = false;                             // the user was told of its absence
         std::size_t attempts = 0;
         std::string failure = {}; // of the last attempt
         std::jthread thread = {};
 
-        [[nodiscard]] bool isDeferred() const { return deferred && attempts == 0; }
+        [[nodiscard]] bool isDeferred() const { return deferral && attempts == 0; }
+        [[nodiscard]] bool isJoining() const { return deferral == Connector::Seconds(0) && attempts == 0; }
     };
 
     void requestAttempt(WorkerState& state, bool missed);
@@ -54,6 +57,7 @@ private:
     Engine& _engine;
     Connector _connector;
     const Engine::Joining _onJoining;
+    const std::size_t _firstWorkers;
     std::mutex _adding;  // taken first
     std::mutex _joining; // then this one, and then the engine's
     std::mutex _mutex;   // last

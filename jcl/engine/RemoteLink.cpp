@@ -77,8 +77,8 @@ RemoteLink::RemoteLink(transport::Context& context, const Setup& setup, std::uni
                                                   {protocol::clientName, true, context.stripes(), shared->files()},
                                                   std::chrono::seconds(2));
     const auto stripes =
-        _control.ask<protocol::Stripes>(protocol::Hello{context.stripes(), setup.encryptAll, setup.device, peerStripes,
-                                                        ownName(), local.has_value(), system::allowedMemory()},
+        _control.ask<protocol::Stripes>(protocol::Hello{context.stripes(), setup.encryptAll, peerStripes, ownName(),
+                                                        local.has_value(), system::allowedMemory()},
                                         std::chrono::seconds(4));
     if (stripes.ports.empty() != local.has_value() || stripes.ports.size() > context.stripes() ||
         stripes.peerPorts.size() > peerStripes || (setup.encryptAll && !stripes.encrypted) ||

@@ -22,7 +22,6 @@ public:
         bool encryptAll = false;
         bool sharesMemory = false; ///< If the executor is on this machine.
         std::size_t links = 1;     ///< How many links the grid has. They share the memory for frames in transit.
-        protocol::DeviceId device = {};
         std::stop_token stop = {};
     };
 

@@ -108,8 +108,7 @@ WorkerEndpoint::Admission WorkerEndpoint::admit(std::size_t device, std::uint64_
     return admission;
 }
 
-Connections::Device WorkerEndpoint::open(Admission admission, const protocol::DeviceInfo& info, protocol::DeviceId id,
-                                         std::size_t links) {
+Connections::Device WorkerEndpoint::open(Admission admission, const protocol::DeviceInfo& info, std::size_t links) {
     Connections::Device device{.info = info, .roundTripSeconds = _roundTripSeconds};
     if (inProcess()) {
         device.link = std::make_shared<LocalLink>(
@@ -121,7 +120,7 @@ Connections::Device WorkerEndpoint::open(Admission admission, const protocol::De
         const auto link =
             std::make_shared<RemoteLink>(_gridContext.context(),
                                          RemoteLink::Setup{_address.host, admission.ticket, encryptAll,
-                                                           _gridContext.settings.sharesMemory(), links, id, _stop},
+                                                           _gridContext.settings.sharesMemory(), links, _stop},
                                          std::move(admission.daemon));
         if (_gridContext.user == GridContext::User::Driver)
             device.imageFormats = link->imageFormats();

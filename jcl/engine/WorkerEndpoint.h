@@ -18,6 +18,8 @@ public:
     [[nodiscard]] bool inProcess() const { return isLocal() && !_gridContext.worker; }
     /// Whether the worker is known to be on this machine.
     [[nodiscard]] bool isHere() const;
+    /// Like `isHere`, but the worker may have any of this machine's addresses. Only after `reach`.
+    [[nodiscard]] bool isNear() const { return isLocal() || _address.isOwn(); }
 
     /// Asks the worker afresh for its devices. Throws WorkerUnavailable. `stop` cuts this and all later waits short.
     /// `impatience` ends only the wait for a worker that has not connected.
@@ -38,9 +40,8 @@ public:
     };
     /// Asks for an executor, which may take long. `computeUnits` limits it, unless 0. Throws jcl::Error.
     Admission admit(std::size_t device, std::uint64_t computeUnits);
-    /// Connects to the executor as device `id`. The grid will have about so many `links`. Throws jcl::Error.
-    Connections::Device open(Admission admission, const protocol::DeviceInfo& info, protocol::DeviceId id,
-                             std::size_t links);
+    /// Connects to the executor. The grid will have about so many `links`. Throws jcl::Error.
+    Connections::Device open(Admission admission, const protocol::DeviceInfo& info, std::size_t links);
 
 private:
     [[nodiscard]] std::unique_ptr<ControlChannel> connectToDaemon();

@@ -202,7 +202,9 @@ private:
     void start(InstructionId id, Build build) {
         post(_builder, id, [this, source = std::move(build.source)](Completion& completion) {
             requireRoom(_programs, _setup.mostPrograms, "programs");
+            const double began = system::steadySeconds();
             auto program = std::make_shared<BuiltProgram>(compile(_driver, *source, _macros, _setup.cacheFolder));
+            completion.seconds = system::steadySeconds() - began;
             completion.signatures = program->signatures;
             completion.log = program->log;
             const std::lock_guard lock(_mutex);

@@ -71,7 +71,8 @@ void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, cl_int&
     const plan::ProgramBuilds results = devices.front()->isVirtual()
                                             ? plan::ProgramBuilds{{ids.front(), buildOnMembers(*builds.front())}}
                                             : theEngine().buildOnAll(prepared.source, ids);
-    analysis->built(std::chrono::steady_clock::now() - began);
+    if (devices.front()->isVirtual())
+        analysis->built(std::chrono::steady_clock::now() - began);
     for (DeviceBuild* build : builds) {
         const plan::ProgramBuild& result = results.at(build->device->id().value_or(protocol::DeviceId()));
         const std::string loss = build->device->loss();

@@ -75,7 +75,7 @@ bool refine(protocol::KernelCall& call, ProgramAnalysis& analysis, const Device&
     const auto isSpread = [](const Ref<Memory>& memory) { return memory->storage->spread.load(); };
     const auto isSharedInput = [&](const Ref<Memory>& memory) {
         return (memory->flags & CL_MEM_READ_ONLY) != 0 && !memory->image &&
-               (call.devices.size() > 1 || memory->context->devices.size() > 1);
+               ((device.isVirtual() && theEngine().hasSeveralMembers()) || memory->context->devices.size() > 1);
     };
     const ProgramAnalysis::Verdict verdict = analysis.refine(
         call, device, {std::ranges::any_of(held, isSpread), std::ranges::any_of(held, isSharedInput), mayWait});

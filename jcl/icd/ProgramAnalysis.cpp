@@ -27,13 +27,17 @@ void declareAll(const access::Inference& inference, KernelCall& call) {
     }
 }
 
+bool expectsHelpers() {
+    return !Session::get().awaitJoining(0) || theEngine().present().size() > 1;
+}
+
 /// Why the call's device, range or settings rule out a split, whatever its kernel does. Empty if they do not.
-std::string_view generalObstacle(const KernelCall& call, const Device& device, bool onSpreadData, std::size_t more) {
+std::string_view generalObstacle(const KernelCall& call, const Device& device) {
     constexpr std::uint64_t manyItems = 256;
-    const Session& session = Session::get();
+    Session& session = Session::get();
     if (!device.isVirtual())
         return "the program chose its device; only the virtual device of --single-device splits kernels";
-    if (!theEngine().hasSeveralMembers())
+    if (session.awaitJoining(0) && !theEngine().hasSeveralMembers())
         return session.reports() && session.hasDeferred() ? "the other members are far weaker, and had not joined yet"
                                                           : "it has one device";
     if (session.splitting() == Session::Splitting::Never || session.inferenceCache().empty())
@@ -47,9 +51,7 @@ std::string_view generalObstacle(const KernelCall& call, const Device& device, b
         return {};
     if (call.balancing.takesOneDevice())
         return "the placement takes one device";
-    if (call.range.items() < manyItems)
-        return "it has too few work-items";
-    return SplitBudget::whyNoHelp(call, onSpreadData, more);
+    return call.range.items() < manyItems ? "it has too few work-items" : "";
 }
 
 /// Nothing is inferred of images, so all of one that is written is merged, by pixels. Returns why that cannot be.
@@ -108,21 +110,21 @@ void ProgramAnalysis::infer() {
     Session::get().runBehind([task] { (*task)(); });
 }
 
-bool ProgramAnalysis::maySplitLater() const {
+bool ProgramAnalysis::allowsSplits() const {
     const Session& session = Session::get();
     return !session.inferenceCache().empty() && session.splitting() != Session::Splitting::Never &&
-           theRounds() == nullptr && _source->form == protocol::ProgramSource::Form::Built &&
-           theEngine().present().size() > 1;
+           theRounds() == nullptr && _source->form == protocol::ProgramSource::Form::Built;
 }
 
 void ProgramAnalysis::built(std::chrono::duration<double> time) {
     const std::lock_guard lock(_mutex);
-    _splitBuild.follow(time.count(), maySplitLater());
+    if (allowsSplits())
+        _splitBuild.follow(time.count(), expectsHelpers());
 }
 
 void ProgramAnalysis::beginInference() {
     const std::lock_guard lock(_mutex);
-    if (maySplitLater())
+    if (allowsSplits() && expectsHelpers())
         infer();
 }
 
@@ -146,8 +148,12 @@ bool ProgramAnalysis::awaitsInference(const KernelCall& call, const Device& devi
 
 ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device& device, Circumstances circumstances) {
     constexpr std::uint64_t largeBytes = 256 << 10;
-    const Session& session = Session::get();
-    const std::string_view obstacle = generalObstacle(call, device, circumstances.onSpreadData, _deferred);
+    Session& session = Session::get();
+    std::string_view obstacle = generalObstacle(call, device);
+    std::optional<plan::SplitOutlook> outlook;
+    if (obstacle.empty() && session.splitting() != Session::Splitting::Always &&
+        outlook.emplace(outlookFor(call)).mostSaved < tuning.margin && session.awaitJoining(0))
+        obstacle = "no other member is present and strong enough to add much";
     const bool maySplit = obstacle.empty();
     if (session.reports())
         call.whyWhole = obstacle;
@@ -175,7 +181,7 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
     const access::Analysis& analysis = *_analysis.get();
     const SplitBudget::Allowance allowance = _budget.allowanceFor(call);
     if (maySplit) {
-        call.whyWhole = split(call, device, allowance, circumstances.onSpreadData);
+        call.whyWhole = split(call, device, allowance, outlook, circumstances.onSpreadData);
         if (call.whyWhole.empty())
             return Verdict::MaySplit;
     }
@@ -193,13 +199,14 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
     return Verdict::Whole;
 }
 
-/// Makes the call splittable, or leaves it unchanged and says why. A small call is split only if it is `onSpreadData`.
+/// Makes the call splittable, or says why not. A small call is split only if it is `onSpreadData`. With no `outlook`,
+/// every call is.
 std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const SplitBudget::Allowance& allowance,
-                                   bool onSpreadData) {
+                                   const std::optional<plan::SplitOutlook>& outlook, bool onSpreadData) {
     const access::Analysis& analysis = *_analysis.get();
-    const bool always = Session::get().splitting() == Session::Splitting::Always;
+    const bool always = !outlook;
     const std::string& kernel = call.signature->name;
-    const auto candidate = std::make_shared<KernelCall>(call);
+    const auto candidate = protocol::makePooled<KernelCall>(call);
     if (!call.range.hasGroup() && analysis.observesGroup(kernel)) {
         plan::GroupLimits limits{call.signature->maxGroupSize};
         limits.include(device.info());
@@ -214,18 +221,24 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const
         return "it has one work-group";
     declareAll(*inference, *candidate);
     std::string obstacle = bufferObstacle(*candidate);
+    if (!obstacle.empty())
+        return obstacle;
+    _splitBuild.anticipate(*candidate);
 
     const bool followsData = onSpreadData && plan::workingCopyBytes(*candidate, candidate->range) == 0;
-    if (obstacle.empty() && !always && (!followsData || _splitBuild.countsSavings())) {
-        obstacle = _budget.whyNotWorthIt(call, *candidate, inference->effort(), _splitBuild.patienceSeconds());
-        obstacle = obstacle.empty() ? _splitBuild.whyNotReady(_budget.savedSeconds(_deferred > 0 ? _deferred - 1 : 0),
-                                                              _budget.busySeconds())
-                                    : obstacle;
-        if (followsData) // then the launch has only been counted
-            obstacle.clear();
+    const bool counts = theRounds() == nullptr && (!_splitBuild.isInUse() || _splitBuild.countsSavings());
+    if (outlook && (counts || !followsData)) {
+        const std::size_t enqueued = _deferred > 0 ? _deferred - 1 : 0;
+        obstacle = _budget.whyNotWorthIt(*candidate, {inference->effort(), followsData, *outlook},
+                                         _splitBuild.patienceSeconds());
+        if (obstacle.empty() && counts)
+            obstacle = _splitBuild.whyNotReady(_budget.savingsWith(*candidate, followsData, enqueued));
+        if (!obstacle.empty()) {
+            call.splittable = candidate;
+            return obstacle;
+        }
     }
-    obstacle = obstacle.empty() ? _splitBuild.apply(*candidate, device) : obstacle;
-    if (!obstacle.empty())
+    if (obstacle = _splitBuild.apply(*candidate, device); !obstacle.empty())
         return obstacle;
     if (const auto indirection = always || allowance.infers ? analysis.indirectionOf(kernel, inference) : nullptr) {
         const auto narrow = [indirection, overhead = allowance.overhead](const auto& bounds) {

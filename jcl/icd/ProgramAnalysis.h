@@ -46,10 +46,10 @@ private:
     using Analysis = std::shared_ptr<const access::Analysis>;
 
     void infer();
-    [[nodiscard]] bool maySplitLater() const;
+    [[nodiscard]] bool allowsSplits() const;
     bool awaitsInference(const protocol::KernelCall& call, const Device& device, bool maySplit);
     std::string split(protocol::KernelCall& call, const Device& device, const SplitBudget::Allowance& allowance,
-                      bool onSpreadData);
+                      const std::optional<plan::SplitOutlook>& outlook, bool onSpreadData);
 
     const Source _source;
     const source::LineMap _lines;

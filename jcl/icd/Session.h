@@ -39,10 +39,12 @@ public:
 
     /// Starts an executor for each device that has none. Fails, and prints why, if one cannot be started.
     void open(const std::vector<Ref<Device>>& devices);
-    /// Whether the virtual device has weak members that are yet to join.
+    /// Whether the virtual device has members that are yet to join.
     [[nodiscard]] bool hasDeferred() const;
     /// Waits for those members.
     void joinDeferred();
+    /// Waits at most so long for those of them that are not weak, and returns whether all those have been tried.
+    bool awaitJoining(double seconds);
     /// The image formats that all members of the virtual device have, including the weak ones.
     const protocol::Properties& commonFormats();
 
@@ -72,7 +74,7 @@ private:
     std::string _inferenceCache;
     bool _recovers = false;
     bool _reports = false;
-    bool _defersWeak = false;
+    bool _defers = false;
 
     std::mutex _opening;
     std::optional<engine::Connector> _connector;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/plan/policy/SplitGain.h>
 #include <jcl/plan/policy/SplitOutlook.h>
 
 #include <atomic>
@@ -7,6 +8,10 @@
 #include <map>
 
 namespace jcl::icd {
+
+inline constexpr plan::Tuning tuning;
+
+plan::SplitOutlook outlookFor(const protocol::KernelCall& call);
 
 /// Decides what the driver may spend on splitting one program's kernels: inference for each new launch, and a second
 /// build. Each must be repaid by the time that the kernels take. Not thread-safe.
@@ -40,23 +45,27 @@ public:
     /// Call once for each launch.
     Allowance allowanceFor(const protocol::KernelCall& call);
 
-    /// Why the launch does not repay a split; empty if it does. `rounds` counts those of its innermost loops.
-    /// `parts` is the call with its footprints. It may wait for `patienceSeconds` to learn the kernel's time.
-    std::string whyNotWorthIt(const protocol::KernelCall& call, const protocol::KernelCall& parts, double rounds,
-                              double patienceSeconds);
+    struct Launch {
+        double rounds;    ///< Of its innermost loops.
+        bool followsData; ///< Splitting it would spare gathering its data, however little it does.
+        plan::SplitOutlook outlook;
+    };
+    /// Why the launch does too little to be split; empty if it does enough. `parts` is the call as it would be split.
+    /// It may wait for `patienceSeconds` to learn the kernel's time.
+    std::string whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, double patienceSeconds);
+
+    /// What splitting would save the program.
+    struct Savings {
+        double all;         ///< Seconds, on the launches so far and on those that are certain.
+        double certain;     ///< Seconds, on this launch, on those that are enqueued, and as the history promises.
+        double busySeconds; ///< For which the launches up to this one should yet keep the devices busy.
+        bool gains;         ///< Whether more such launches would save anything.
+    };
+    /// Counts a launch that is worth it. So many more are `enqueued` behind it.
+    Savings savingsWith(const protocol::KernelCall& parts, bool followsData, std::size_t enqueued);
 
     /// Whether the launch may wait for its kernel's first time, or prove worth waiting for the build for splitting.
     [[nodiscard]] bool mayAwaitBuild(const protocol::KernelCall& call) const;
-
-    /// What splitting would save on the launches so far, and on those to come: `enqueued` ones, or as the history says.
-    [[nodiscard]] double savedSeconds(std::size_t enqueued) const;
-    /// For how long those launches should yet keep the devices busy.
-    [[nodiscard]] double busySeconds() const;
-
-    /// Why the other members could add too little for a split to be worth looking into; empty if it is. `more` launches
-    /// are enqueued behind this one.
-    [[nodiscard]] static std::string_view whyNoHelp(const protocol::KernelCall& call, bool onSpreadData,
-                                                    std::size_t more);
 
     /// Whether a launch on the virtual device should wait for `jclc`, if the program's launches have `waited` so long.
     [[nodiscard]] static bool awaitsInference(const protocol::KernelCall& call, bool maySplit, double waited);
@@ -69,16 +78,16 @@ private:
         double worthySeconds = 0; // of its last launch; 0 if that was not worth splitting
     };
 
-    void noteSpread(const protocol::KernelCall& parts);
+    void price(const protocol::KernelCall& parts, const KernelUse& use, std::size_t enqueued);
+    [[nodiscard]] double busySeconds() const;
 
     std::map<std::string, KernelUse> _kernels;
     std::uint64_t _launches = 0;
-    double _busyUntil = 0;    // by the engine's clock
-    double _savedSeconds = 0; // if each launch had to move its buffers
-    double _savedIfSpread = 0;
-    double _secondsToSpread = 0;
-    std::set<protocol::BufferId> _spread;  // the buffers whose last launch could have used them in slices
-    std::set<protocol::BufferId> _staying; // those that the current launch would not have to move
+    double _busyUntil = 0;     // by the engine's clock
+    double _worthySeconds = 0; // of the launches that were counted
+    double _savedSeconds = 0;  // of those, without the outlay
+    double _pricedAt = 0;      // by `_busyUntil`
+    plan::SplitGain _gain;
 };
 
 } // namespace jcl::icd

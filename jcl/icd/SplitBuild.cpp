@@ -1,7 +1,7 @@
 #include <jcl/icd/SplitBuild.h>
 
-#include <jcl/icd/BuildTimes.h>
 #include <jcl/icd/Session.h>
+#include <jcl/plan/policy/RunTimes.h>
 
 #include <fmt/core.h>
 
@@ -9,10 +9,6 @@
 
 namespace jcl::icd {
 namespace {
-
-BuildTimes timesOf(const Source& program) {
-    return {Session::get().inferenceCache(), program->id};
-}
 
 /// For how long all members but the busiest have computed.
 double helpedSeconds() {
@@ -33,58 +29,109 @@ const Source& SplitBuild::source() {
     return _source;
 }
 
-/// If it has been built before, the vendor probably has it as ready as it had the first build. If not, a CPU also stops
-/// to compile each kernel at its first launch.
-void SplitBuild::estimate() {
-    constexpr double withFirstLaunches = 2;
-    if (_seconds > 0)
-        return;
-    const bool isNew = timesOf(source()).longest() == 0;
-    _seconds = std::max({plan::Tuning().shortestBuild, _firstSeconds, isNew ? timesOf(_written).longest() : 0});
-    _costSeconds = (isNew ? withFirstLaunches : 1) * _seconds;
+BuildRecord& SplitBuild::record() {
+    if (!_record) {
+        const auto powerOf = [](const plan::Member& member) { return plan::powerOf(member.info, UINT64_MAX); };
+        const protocol::DeviceInfo best = std::ranges::max(theEngine().members(), {}, powerOf).info;
+        _cores = best.type == DeviceType::Cpu ? std::max<std::uint64_t>(best.computeUnits, 1) : 0;
+        _longestSeconds = _record.emplace(Session::get().inferenceCache(), _written->id).longestSeconds;
+    }
+    return *_record;
 }
 
+/// The time of a build that has never run. Only a member that makes it shows whether the vendor has it all the same.
+double SplitBuild::newSeconds() const {
+    return std::max(_longestSeconds, _isTimed || _cores == 0 ? 0 : tuning.newBuild);
+}
+
+/// A CPU builds on one of the cores that compute, and then stops for about as long again to compile the new kernels at
+/// their first launches.
+SplitBuild::Cost SplitBuild::cost() const {
+    const BuildRecord& known = _record.value();
+    const double seconds = std::max(known.wasSplit ? _firstSeconds : newSeconds(), tuning.shortestBuild);
+    if (_cores == 0)
+        return {seconds, 0};
+    const double stops = known.wasSplit || seconds < tuning.cachedBuild ? 0 : seconds;
+    const bool sharesCache = _isTimed && theEngine().isAllNear();
+    const double building = sharesCache ? std::min(seconds, tuning.cachedBuild) : seconds;
+    return {building + stops, (building / static_cast<double>(_cores)) + stops};
+}
+
+/// A build that outlasts this run is taken for a new one, since a later run would find it in the idle member's cache.
+void SplitBuild::startOnIdleMembers() {
+    const std::optional<double> seconds = theEngine().buildBehind(source(), true);
+    _isTimed = seconds.has_value();
+    _longestSeconds = std::max(_longestSeconds, seconds.value_or(0));
+    if (std::exchange(record().longestSeconds, newSeconds()) != newSeconds())
+        record().save();
+}
+
+bool SplitBuild::countsSavings() const {
+    constexpr double reserve = 3; // the next run's first build may take longer
+    return _record && _recordedSeconds < reserve * cost().ifAwaited;
+}
+
+void SplitBuild::noteSavings(const SplitBudget::Savings& savings) {
+    constexpr double growth = 1.25; // from one write of the record to the next
+    double seconds = savings.all;
+    if (_inUse && countsSavings()) // the planner may have found that splitting the launches so far does not pay
+        seconds = std::min(seconds, helpedSeconds() + savings.busySeconds);
+    if (countsSavings() && seconds > std::max(tuning.shortestBuild, growth * _recordedSeconds)) {
+        record().savedSeconds = _recordedSeconds = seconds;
+        record().save();
+    }
+}
+
+/// A run that is too short to repay the build makes it only once its loss is small beside all the runs before.
 void SplitBuild::follow(double firstSeconds, bool mayBeNeeded) {
     _firstSeconds = firstSeconds;
-    if (!mayBeNeeded)
+    if (!mayBeNeeded && firstSeconds < tuning.cachedBuild)
         return;
-    timesOf(_written).add(firstSeconds);
-    _earlierCredit = timesOf(_written).credit();
-    if (_earlierCredit == 0)
-        return;
-    estimate();
-    _startedAhead = _earlierCredit >= _costSeconds;
-    if (!_startedAhead)
-        return;
-    timesOf(_written).setCredit(_earlierCredit = 0); // this run may have less to do
-    theEngine().buildBehind(source());
+    BuildRecord& known = record();
+    const BuildRecord before = known;
+    known.longestSeconds = _longestSeconds = std::max(_longestSeconds, firstSeconds);
+    if (mayBeNeeded) {
+        const double last = std::exchange(known.savedSeconds, 0); // this run may have less to do
+        known.earlierSeconds = known.wasSplit ? 0 : known.earlierSeconds + last;
+        _isStarted = last + (tuning.stake * known.earlierSeconds) >= cost().ifAwaited;
+    }
+    if (known != before)
+        known.save();
+    if (_isStarted)
+        theEngine().buildBehind(source(), false);
 }
 
 double SplitBuild::patienceSeconds() const {
     return _inUse ? 0 : 0.25 + std::min(3 * _firstSeconds, 2.0); // a first launch may have to compile
 }
 
-/// The idle members build before the busy one, which may then find the build in a cache that they share.
-std::string SplitBuild::whyNotReady(double savedSeconds, double busySeconds) {
-    constexpr double growth = 1.25; // of the savings, from one write of the credit to the next
-    if (theRounds() != nullptr)     // the ranks' clocks differ
+/// The idle members build first, which costs the program nothing and shows what the busy one would lose.
+std::string SplitBuild::whyNotReady(const SplitBudget::Savings& savings) {
+    record();
+    noteSavings(savings);
+    if (_inUse || (savings.certain >= cost().ifAwaited && savings.busySeconds > cost().ifAwaited))
         return {};
-    estimate();
-    if (_inUse && countsSavings()) // the planner may have found that splitting the launches so far does not pay
-        savedSeconds = std::min(savedSeconds, helpedSeconds() + std::max(busySeconds, 0.0));
-    if (savedSeconds > std::max(_firstSeconds, growth * _creditedSeconds) && countsSavings())
-        timesOf(_written).setCredit(_earlierCredit + (_creditedSeconds = savedSeconds));
+    if (!_isTimed && !_isStarted && savings.all >= std::max(_firstSeconds, tuning.shortestBuild))
+        startOnIdleMembers();
+    const double loss = cost().ifBehind - savings.certain; // should the program end after what is enqueued
+    _isStarted = _isStarted || (_isTimed && savings.all >= cost().ifBehind &&
+                                loss <= std::max(tuning.cachedBuild, tuning.stake * theEngine().seconds()));
+    if (!_isStarted)
+        return savings.gains ? "its program has not run for long enough to repay a build for splitting"
+                             : "splitting it would cost more in transfers than it saves";
+    const bool isReady = theEngine().buildBehind(source(), false).has_value();
+    return isReady || savings.busySeconds > cost().ifAwaited ? "" : "its build for splitting was not ready";
+}
 
-    // A kernel that is split from its first launch on is never compiled whole, which takes about as long as its build.
-    const bool isRepaid =
-        _startedAhead ||
-        savedSeconds >= std::max(_seconds, _costSeconds - (std::exchange(_hasLaunched, true) ? 0 : _firstSeconds));
-    if (_inUse || (isRepaid && busySeconds > _seconds)) // then waiting for the build costs little
-        return {};
-    const bool idleAreReady = _startedAhead || (savedSeconds >= _seconds && theEngine().buildBehind(source(), true));
-    if (!isRepaid)
-        return "its program has not run for long enough to repay a build for splitting";
-    return idleAreReady && theEngine().buildBehind(source()) ? "" : "its build for splitting was not ready";
+void SplitBuild::anticipate(protocol::KernelCall& call) {
+    std::shared_ptr<const protocol::Signature>& assumed = _assumed[call.signature->name];
+    if (!assumed) {
+        auto signature = std::make_shared<protocol::Signature>(*call.signature);
+        signature->splitObstacle.clear();
+        assumed = std::move(signature);
+    }
+    call.signature = assumed;
+    call.source = source();
 }
 
 std::string SplitBuild::apply(protocol::KernelCall& call, const Device& device) {
@@ -93,8 +140,8 @@ std::string SplitBuild::apply(protocol::KernelCall& call, const Device& device) 
             for (const auto& signature : build.signatures)
                 _kernels.emplace(signature->name, signature);
         }
-        if (theRounds() == nullptr)
-            timesOf(source()).add(std::max(_firstSeconds, 0.001));
+        if (theRounds() == nullptr && !std::exchange(record().wasSplit, true))
+            record().save();
         _inUse = true;
     }
     const auto found = _kernels.find(call.signature->name);
@@ -116,7 +163,6 @@ std::string SplitBuild::apply(protocol::KernelCall& call, const Device& device) 
     if (localBytes > device.info().localMemoryBytes || call.range.groupItems() > signature.maxGroupSize)
         return "its work-group or its local memory is too large for the build for splitting";
     call.signature = found->second;
-    call.source = _source;
     return {};
 }
 

@@ -1,18 +1,22 @@
 #pragma once
 
+#include <jcl/icd/BuildRecord.h>
 #include <jcl/icd/Program.h>
+#include <jcl/icd/SplitBudget.h>
 #include <jcl/protocol/KernelCall.h>
 
 #include <map>
 
 namespace jcl::icd {
 
-/// A program's second build, for splitting, which is made only once it has been repaid. Not thread-safe.
+/// A program's second build, for splitting, which is made only where it should cost the program little. Not
+/// thread-safe.
 class SplitBuild {
 public:
     explicit SplitBuild(Source written) : _written(std::move(written)) {}
 
-    /// Tells how long the first build took. If `mayBeNeeded` and earlier runs have repaid this one, it starts now.
+    /// Tells how long the first build took. If `mayBeNeeded` and earlier runs would have repaid this one, it starts
+    /// now.
     void follow(double firstSeconds, bool mayBeNeeded);
 
     [[nodiscard]] bool isInUse() const { return _inUse; }
@@ -21,29 +25,43 @@ public:
     [[nodiscard]] double patienceSeconds() const;
 
     /// Whether this run has yet to save enough for the next one to start the build at once.
-    [[nodiscard]] bool countsSavings() const { return _creditedSeconds < 2 * _costSeconds; }
+    [[nodiscard]] bool countsSavings() const;
 
-    /// Starts the build if splitting would by now have saved enough. Says why a launch should not use it yet, or
-    /// nothing. The devices have work for `busySeconds`.
-    std::string whyNotReady(double savedSeconds, double busySeconds);
+    /// Starts the build if it is worth its cost. Says why a launch should not use it yet, or nothing. Not for a
+    /// replicated program, whose ranks' clocks differ.
+    std::string whyNotReady(const SplitBudget::Savings& savings);
 
-    /// Waits for the build, and changes the call to it. Otherwise says why it cannot run the call.
+    /// Changes a call of the first build to what it should be in this one, so that it can be priced.
+    void anticipate(protocol::KernelCall& call);
+
+    /// Waits for the build, and changes such a call to it. Otherwise says why it cannot run the call.
     std::string apply(protocol::KernelCall& call, const Device& device);
 
 private:
+    /// The seconds that a program loses by the build.
+    struct Cost {
+        double ifAwaited; // by idle devices
+        double ifBehind;  // beside the program's launches
+    };
+
     const Source& source();
-    void estimate();
+    BuildRecord& record();
+    [[nodiscard]] double newSeconds() const;
+    [[nodiscard]] Cost cost() const;
+    void startOnIdleMembers();
+    void noteSavings(const SplitBudget::Savings& savings);
 
     const Source _written;
     Source _source;
+    std::optional<BuildRecord> _record;
+    std::uint64_t _cores = 0; // of the most powerful member, if that is a CPU
     double _firstSeconds = 0;
-    double _seconds = 0;     // on an idle member; 0 until it is estimated
-    double _costSeconds = 0; // all that the program loses by it
-    double _earlierCredit = 0;
-    double _creditedSeconds = 0; // of this run
-    bool _startedAhead = false;
-    bool _hasLaunched = false;
+    double _longestSeconds = 0;  // of any build that has ended
+    double _recordedSeconds = 0; // of this run's savings
+    bool _isTimed = false;       // a member has made the build
+    bool _isStarted = false;     // on the busiest member too
     bool _inUse = false;
+    std::map<std::string, std::shared_ptr<const protocol::Signature>> _assumed;
     std::map<std::string, std::shared_ptr<const protocol::Signature>> _kernels;
 };
 

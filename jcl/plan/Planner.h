@@ -2,6 +2,7 @@
 
 #include <jcl/plan/commands/JobPlan.h>
 #include <jcl/plan/commands/LinkProbes.h>
+#include <jcl/plan/policy/SplitGain.h>
 #include <jcl/plan/policy/SplitOutlook.h>
 #include <jcl/plan/recovery/Journal.h>
 #include <jcl/plan/recovery/Watchdog.h>
@@ -34,6 +35,9 @@ public:
     [[nodiscard]] const Backlog& backlog(DeviceId device) const { return _schedule.backlog(device); }
     [[nodiscard]] SplitOutlook outlookOf(const std::shared_ptr<const KernelCall>& call) const {
         return {_grid, call, _tasks.size()};
+    }
+    [[nodiscard]] SplitGain gainOf(const std::shared_ptr<const KernelCall>& call, double seconds, double rounds) const {
+        return {_grid, call, seconds, rounds};
     }
 
     [[nodiscard]] bool idle() const { return _schedule.size() == 0 || _linkProbes.areAllThatIsPending(); }

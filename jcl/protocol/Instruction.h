@@ -141,8 +141,9 @@ struct ConnectPeer {
     DeviceId peer;
     Contact contact;
     double limitSeconds = 0;
+    DeviceId self = {}; ///< The id by which the peer knows this executor.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & peer & contact & limitSeconds;
+        archive & peer & contact & limitSeconds & self;
     }
 };
 

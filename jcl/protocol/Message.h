@@ -15,7 +15,7 @@
 namespace jcl::protocol {
 
 /// Raise this with any change to the messages. A client and a worker must have the same version.
-inline constexpr std::uint32_t version = 12;
+inline constexpr std::uint32_t version = 13;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 
@@ -69,13 +69,12 @@ inline constexpr const char* clientName = "client";
 struct Hello {
     std::uint64_t maxStripes = 1;
     bool encryptAll = false;
-    DeviceId device = {};          ///< The id by which other executors know this one.
     std::uint64_t peerStripes = 0; ///< The number of ports on which to listen for other executors.
     std::string client = {};       ///< The client's name, for the worker's status.
     bool usesRings = false; ///< The client has connected to the ticket's `localAddress`, for batches and bulk data.
     std::uint64_t allowedMemory = 0; ///< The client's limit, if it has handed over its shared memory there.
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & maxStripes & encryptAll & device & peerStripes & client & usesRings & allowedMemory;
+        archive & maxStripes & encryptAll & peerStripes & client & usesRings & allowedMemory;
     }
 };
 

@@ -56,9 +56,8 @@ protocol::Stripes DataConnections::open(const protocol::Hello& hello, const std:
                         : BulkChannel::listen(_context, host, _settings.ports, stripes.ports, _key, protection),
         BulkChannel::mostCredit, [](transport::Event) {}); // on a failure, the client disconnects
 
-    _peers.emplace(_context, hello.device.value, host, _settings.ports,
-                   std::min({hello.peerStripes, _context.stripes(), mostPeerStripes}), _peerKey, protection,
-                   std::move(handlers));
+    _peers.emplace(_context, host, _settings.ports, std::min({hello.peerStripes, _context.stripes(), mostPeerStripes}),
+                   _peerKey, protection, std::move(handlers));
     stripes.peerPorts = _peers->ports();
     stripes.peerSecret = _peerKey.secret();
     return stripes;
@@ -94,7 +93,7 @@ void DataConnections::connectPeer(const protocol::ConnectPeer& connectPeer, Done
         throw DeviceError("it cannot meet that device");
     if (!contact.encrypted && mustEncrypt(contact.host))
         throw DeviceError("the other device does not encrypt its data");
-    _peers->connect(connectPeer.peer.value,
+    _peers->connect(connectPeer.self.value, connectPeer.peer.value,
                     {contact.host, contact.ports, transport::Key(contact.secret), protectionOf(contact.encrypted),
                      _listener ? contact.localAddress : ""},
                     std::chrono::duration<double>(connectPeer.limitSeconds), std::move(done));

@@ -2,6 +2,7 @@
 
 #include <jcl/launch/LocalCluster.h>
 #include <jcl/launch/Platforms.h>
+#include <tests/support/NetworkCluster.h>
 #include <tests/support/TempFolder.h>
 #include <transport/Address.h>
 
@@ -17,6 +18,14 @@ namespace {
 using testing::Each;
 using testing::HasSubstr;
 
+void useVirtualDevice(const Options& cluster, const TempFolder& cache) {
+    setenv("JCL_WORKERS", cluster.values().at("workers").c_str(), 1);
+    setenv("JCL_KEY_FILE", cluster.values().at("key-file").c_str(), 1);
+    setenv("JCL_SINGLE_DEVICE", "on", 1);
+    setenv("JCL_EXPLAIN", "on", 1);
+    launch::useJclOnly(cache.path());
+}
+
 /// A GPU without doubles, and a CPU with a sixteenth of its power or less, which defines the macro WEAK.
 class UnlikeMembers {
 public:
@@ -31,12 +40,8 @@ public:
             kill(weak, SIGKILL);
             system::awaitSignal(weak);
         }
-        setenv("JCL_WORKERS", _cluster.options().values().at("workers").c_str(), 1);
-        setenv("JCL_KEY_FILE", _cluster.keyFile().c_str(), 1);
-        setenv("JCL_SINGLE_DEVICE", "on", 1);
         setenv("JCL_PLACEMENT", placement, 1);
-        setenv("JCL_EXPLAIN", "on", 1);
-        launch::useJclOnly(_cache.path());
+        useVirtualDevice(_cluster.options(), _cache);
         testing::internal::CaptureStderr();
         context = cl::Context(CL_DEVICE_TYPE_ALL);
         warnings = testing::internal::GetCapturedStderr();
@@ -150,6 +155,44 @@ TEST(UnlikeMembersDeathTest, AWorkerThatIsOffIsNotWaitedForAndJoinsOnceItRuns) {
         grid.startWeak(transport::Address::parse(grid.addressOfWeak(), 0).port);
         const int rounds = 1 + grid.roundsUntilWeakJoins();
         EXPECT_THAT(grid.values(), Each(static_cast<float>(rounds)));
+    });
+}
+
+TEST(FarMembersDeathTest, AreNotWaitedForAndJoinOnceTheyCanBeReached) {
+    for (const auto check : {Network::obstacle, Network::obstacleToDropping})
+        if (const auto obstacle = check())
+            GTEST_SKIP() << *obstacle;
+    inOwnProcess([] {
+        const NetworkCluster cluster({{}, {}}, 1);
+        cluster.network().closePorts(1, 7421, 7920); // those of its executors
+        const TempFolder cache;
+        useVirtualDevice(cluster.options(), cache);
+        testing::internal::CaptureStderr();
+        const cl::Context context(CL_DEVICE_TYPE_ALL);
+        EXPECT_EQ(testing::internal::GetCapturedStderr(), "") << "it would have given up after some seconds";
+
+        testing::internal::CaptureStderr();
+        const cl::Program program(context, "kernel void next(global int* x) { *x += 1; }", true);
+        cl::CommandQueue queue(context);
+        int count = 0;
+        const cl::Buffer buffer(context, CL_MEM_COPY_HOST_PTR, sizeof count, &count);
+        std::string said;
+        int rounds = 0;
+        const auto runUntilItSays = [&](const std::string& text) {
+            for (const int last = rounds + 600; rounds < last && !testing::Value(said, HasSubstr(text)); ++rounds) {
+                cl::KernelFunctor<cl::Buffer>(program, "next")({queue, 1}, buffer).wait();
+                std::this_thread::sleep_for(std::chrono::milliseconds(100));
+                said += testing::internal::GetCapturedStderr();
+                testing::internal::CaptureStderr();
+            }
+            EXPECT_THAT(said, HasSubstr(text));
+        };
+        runUntilItSays("the ports that the worker prints must be open; going on without it");
+        cluster.network().heal();
+        runUntilItSays(cluster.worker(1).address() + "): 0.");
+        testing::internal::GetCapturedStderr();
+        queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof count, &count);
+        EXPECT_EQ(count, rounds);
     });
 }
 

@@ -161,17 +161,20 @@ protected:
                      std::string(one.error));
         };
         const auto lost = [this](PeerChannels::Peer peer) { losses.put(peer); };
-        return std::make_unique<PeerChannels>(context, self, loopback, PortRange(), 2, key, GetParam(),
-                                              PeerChannels::Handlers{eager, lost});
+        auto board = std::make_unique<PeerChannels>(context, loopback, PortRange(), 2, key, GetParam(),
+                                                    PeerChannels::Handlers{eager, lost});
+        ids[board.get()] = self;
+        return board;
     }
 
     std::string call(PeerChannels& caller, PeerChannels::Peer peer, const PeerChannels& called, const Key& given,
                      double limit = 10) {
-        caller.connect(peer, {loopback, called.ports(), given, GetParam()}, std::chrono::duration<double>(limit),
-                       note());
+        caller.connect(ids.at(&caller), peer, {loopback, called.ports(), given, GetParam()},
+                       std::chrono::duration<double>(limit), note());
         return errors.take();
     }
 
+    std::map<const PeerChannels*, PeerChannels::Peer> ids;
     test::Mailbox<std::string> news;
     test::Mailbox<PeerChannels::Peer> losses;
 };

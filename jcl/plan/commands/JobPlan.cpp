@@ -146,7 +146,7 @@ void JobPlan::noteUses() {
         loop.planned({.work = work(), .afterWait = _eligible.afterWait});
         _services.costs.history.count(work());
         if (loop.homeFor(work()))
-            _services.costs.history.setHome(work().originalProgram(), loop.onlyDevice());
+            _services.costs.history.setHome(work().key.program, loop.onlyDevice());
     }
 }
 

@@ -12,7 +12,7 @@ inline std::uint64_t hashOfKernel(const std::string& name) {
 
 /// Identifies jobs whose speeds are assumed alike: those of one kernel, and of about the same size.
 struct SpeedKey {
-    ProgramId program;
+    ProgramId program;        ///< The same for a program and its build for splitting.
     std::uint64_t kernel = 0; ///< A hash of its name.
     unsigned sizeClass = 0;
 
@@ -48,8 +48,6 @@ struct Work {
 
     /// Whether devices that share the job must work on copies of some buffers.
     [[nodiscard]] bool merges() const { return units > 1 && call->merges(); }
-    /// The same for a program and its build for splitting.
-    [[nodiscard]] ProgramId originalProgram() const { return call->source->original.value_or(key.program); }
     [[nodiscard]] Interval all() const { return {0, units}; }
     [[nodiscard]] Interval stepsOf(Interval span) const {
         return {std::min(span.begin * unitSteps, range.steps()), std::min(span.end * unitSteps, range.steps())};

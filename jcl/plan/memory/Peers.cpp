@@ -42,7 +42,7 @@ void Peers::tryNext(DeviceId initiator, DeviceId target) {
         return;
     const double limit =
         timeouts.at(relation.attempts++) + (10 * (_costs.roundTrip(initiator) + _costs.roundTrip(target)));
-    _schedule.issue(ConnectPeer{target, _members[target].contact, limit},
+    _schedule.issue(ConnectPeer{target, _members[target].contact, limit, initiator},
                     {.kind = PendingInstruction::Kind::ConnectPeer, .location = initiator, .peer = target});
     ++_attempts;
 }

@@ -32,6 +32,7 @@ void ProgramTable::built(const Completion& completion) {
     const auto [program, builds, device] = _building.extract(completion.id).mapped();
     ProgramBuild& build = builds->at(device);
     build.ended = true;
+    build.seconds = completion.seconds;
     build.error = completion.error;
     build.log = completion.log;
     build.wrongOptions = completion.wrongOptions;

@@ -15,6 +15,7 @@ struct ProgramBuild {
     std::string log;   ///< The log of a successful build.
     bool wrongOptions = false;
     std::vector<std::shared_ptr<const Signature>> signatures;
+    double seconds = 0; ///< That a successful build took.
 };
 
 /// One program on the devices that have been asked to build it.

@@ -1,13 +1,6 @@
 #include <jcl/plan/model/CostModel.h>
 
 namespace jcl::plan {
-namespace {
-
-SpeedKey originalKeyOf(const Work& work) {
-    return {work.originalProgram(), work.key.kernel, work.key.sizeClass};
-}
-
-} // namespace
 
 void CostModel::addDevice(const MemberJoined& joined, bool isFast) {
     const DeviceInfo& info = joined.info;
@@ -27,27 +20,21 @@ void CostModel::addDevice(const MemberJoined& joined, bool isFast) {
     history.addDevice(info);
 }
 
-Speed CostModel::speed(const SpeedKey& key, DeviceId device) const {
-    const auto found = _speeds.find({key, device});
-    return found == _speeds.end() ? Speed() : found->second;
+const CostModel::Timings& CostModel::timingsOf(const SpeedKey& key, DeviceId device) const {
+    static const Timings none;
+    const auto found = _timings.find({key, device});
+    return found == _timings.end() ? none : found->second;
 }
 
 void CostModel::ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now) {
-    if (_speeds.size() >= limit)
-        std::erase_if(_speeds, [&](const auto& entry) { return entry.first.first.program != key.program; });
-    _speeds[{key, device}].add(items, seconds, now);
-}
-
-const Interference& CostModel::interference(const Work& work, DeviceId device) const {
-    static const Interference none;
-    const auto found = _interference.find({originalKeyOf(work), device});
-    return found == _interference.end() ? none : found->second;
+    if (_timings.size() >= limit)
+        std::erase_if(_timings, [&](const auto& entry) { return entry.first.first.program != key.program; });
+    _timings[{key, device}].speed.add(items, seconds, now);
 }
 
 void CostModel::tookPart(const Work& work, DeviceId device, std::uint64_t items, double seconds, double now) {
-    if (_interference.size() >= limit)
-        _interference.clear();
-    _interference[{originalKeyOf(work), device}].add(items < work.range.items(), items, seconds, now);
+    if (const auto found = _timings.find({work.key, device}); found != _timings.end())
+        found->second.interference.add(items < work.range.items(), items, seconds, now);
 }
 
 void CostModel::expect(const Work& work, const std::vector<DeviceId>& devices, double now) {
@@ -57,7 +44,7 @@ void CostModel::expect(const Work& work, const std::vector<DeviceId>& devices, d
     const bool outgrown = work.magnitude >= largest->second + 4;
     largest->second = std::max(largest->second, work.magnitude);
     if (outgrown)
-        _speeds.erase(_speeds.lower_bound({work.key, {}}), _speeds.upper_bound({work.key, {UINT64_MAX}}));
+        _timings.erase(_timings.lower_bound({work.key, {}}), _timings.upper_bound({work.key, {UINT64_MAX}}));
     if ((!fresh && !outgrown) || work.units == 1)
         return;
     constexpr double trust = 0.125; // so that the first real run outweighs it
@@ -68,8 +55,8 @@ void CostModel::expect(const Work& work, const std::vector<DeviceId>& devices, d
             continue;
         const double items = trust * static_cast<double>(work.range.items());
         const double seconds = trust * track->runs.seconds(point);
-        _speeds.try_emplace({work.key, device},
-                            Speed{items, seconds, static_cast<std::uint64_t>(std::ceil(items)), seconds, now});
+        _timings.try_emplace({work.key, device},
+                             Timings{{items, seconds, static_cast<std::uint64_t>(std::ceil(items)), seconds, now}});
     }
 }
 

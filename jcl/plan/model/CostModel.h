@@ -17,11 +17,14 @@ public:
     /// With `isFast`, a link to another machine is assumed to be as fast as one within the client's.
     void addDevice(const MemberJoined& joined, bool isFast);
 
-    [[nodiscard]] Speed speed(const SpeedKey& key, DeviceId device) const;
+    [[nodiscard]] const Speed& speed(const SpeedKey& key, DeviceId device) const {
+        return timingsOf(key, device).speed;
+    }
+    [[nodiscard]] const Interference& interference(const SpeedKey& key, DeviceId device) const {
+        return timingsOf(key, device).interference;
+    }
     void ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now);
 
-    /// The same for a program and its build for splitting, so that the launches before a split show what it gains.
-    [[nodiscard]] const Interference& interference(const Work& work, DeviceId device) const;
     /// Records the device's part in a job that has ended, or all of the job.
     void tookPart(const Work& work, DeviceId device, std::uint64_t items, double seconds, double now);
 
@@ -58,12 +61,17 @@ private:
         bool known;
         bool measured = false;
     };
+    struct Timings {
+        Speed speed;
+        Interference interference = {};
+    };
     struct Link {
         double roundTrip;
         std::size_t machine;
         std::size_t rate; // the devices of another machine share one
     };
 
+    [[nodiscard]] const Timings& timingsOf(const SpeedKey& key, DeviceId device) const;
     void inferRates(Rate measured);
 
     std::vector<Link> _linkOf;
@@ -76,8 +84,7 @@ private:
     double _busySeconds = 0;   // during which any of them was under way
     double _lastTransferEnd = 0;
     std::map<SpeedKey, unsigned> _magnitudes;
-    std::map<std::pair<SpeedKey, DeviceId>, Speed> _speeds;
-    std::map<std::pair<SpeedKey, DeviceId>, Interference> _interference;
+    std::map<std::pair<SpeedKey, DeviceId>, Timings> _timings;
 };
 
 } // namespace jcl::plan

@@ -68,7 +68,7 @@ static std::vector<double> sizeOf(const Work& work) {
 }
 
 void History::count(const Work& work) {
-    JobCount& jobs = use(work.originalProgram()).counts[work.key.kernel];
+    JobCount& jobs = use(work.key.program).counts[work.key.kernel];
     if (jobs.now.runs++ == 0) {
         jobs.kernel = work.call->signature->name;
         jobs.now.point = sizeOf(work);
@@ -77,7 +77,7 @@ void History::count(const Work& work) {
 }
 
 std::uint64_t History::jobsToCome(const Work& work) const {
-    const auto program = _programs.find(work.originalProgram());
+    const auto program = _programs.find(work.key.program);
     if (program == _programs.end() || !program->second.counts.contains(work.key.kernel))
         return 0;
     const JobCount& jobs = program->second.counts.at(work.key.kernel);

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <cstddef>
-
 namespace jcl::plan {
 
 /// The constants of the adaptive policy. None changes a result. `jcl-benchmarks tuning-simulated` varies the main ones.
@@ -31,11 +29,11 @@ struct Tuning {
     // What the driver spends on finding that a kernel can split, and on building it for that.
     double leastRounds = 1 << 22;   ///< Of its innermost loops, below which a launch does not repay a split.
     double roundsPerMergedByte = 4; ///< Likewise.
-    std::size_t longQueue = 16;     ///< Commands. A program that is so far ahead may have any number to come.
     double shortestBuild = 0.02;    ///< Seconds. The first build may have been loaded already, and this one is not.
-    double leastSaving = 0.01; ///< Assumed of a launch whose buffers seem too far, since it may need few of the bytes.
-    double worthInference = 0.2;  ///< With such a gain in view, a launch waits for jclc.
-    double inferencePatience = 1; ///< Seconds of that, for all of a program's launches together.
+    double cachedBuild = 0.25; ///< Seconds. A shorter build on a CPU came from the vendor's cache, as its kernels will.
+    double newBuild = 0.7;     ///< Seconds that one is assumed to take otherwise, as PoCL's of a small program do.
+    double worthInference = 0.2;    ///< With such a gain in view, a first launch gives jclc the time to end.
+    double inferencePatience = 0.1; ///< Seconds of that for a program, which is what jclc takes for a small one.
 
     // Checkpoints, which a strategy that leaves results on the devices has to pay for.
     double checkpointShare = 0.05;  ///< The most of the time that they take.

@@ -97,7 +97,7 @@ void LoopPolicy::settle(const GridView& grid) {
 /// Until the first review, the jobs that the last run repeated go to the device on which it ended.
 void LoopPolicy::resume(const GridView& grid, const Work& work) {
     const auto home =
-        grid.costs.history.jobsToCome(work) > 1 ? grid.costs.history.formerHome(work.originalProgram()) : std::nullopt;
+        grid.costs.history.jobsToCome(work) > 1 ? grid.costs.history.formerHome(work.key.program) : std::nullopt;
     if (!home)
         return;
     _home = *home;
@@ -116,7 +116,7 @@ void LoopPolicy::considerTrial(const GridView& grid, const Work& work, const Pri
     const double loss =
         (2 * (home.first - home.later)) + (rounds * (home.later - split.later)); // the data also returns
     const bool isDoubtful = oversubscribes(grid, split.strategy.parts) ||
-                            (grid.costs.interference(work, _home).speeds(tuning, grid.clock.worked) &&
+                            (grid.costs.interference(work.key, _home).speeds(tuning, grid.clock.worked) &&
                              home.later < tuning.clearGain * split.later);
     if (!isDoubtful || now < tuning.trialSpacing * _triedAt || loss > tuning.exploring * (now - _began))
         return;

@@ -31,6 +31,8 @@ public:
 
     void ended(const Outcome& outcome);
 
+    [[nodiscard]] const RecentCommands& recent() const { return _recent; }
+
     /// Reviews the strategy if that is due. If the partition changes, so does `mapping`.
     void review(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping);
 

@@ -14,14 +14,22 @@ double powerOf(const DeviceInfo& device, std::uint64_t items) {
     return std::min(static_cast<double>(items), width) / slowness;
 }
 
-RunTimes::RunTimes(const GridView& grid, const Work& work, const RunTimes* similar) : _times(grid.members.size()) {
+Work workOnAll(const GridView& grid, const std::shared_ptr<const KernelCall>& call) {
+    GroupLimits limits{call->signature->maxGroupSize};
+    for (const DeviceId device : grid.members.present())
+        limits.include(grid.members[device].info);
+    return {call, limits};
+}
+
+RunTimes::RunTimes(const GridView& grid, const Work& work, const RunTimes* similar, double assumed)
+    : _times(grid.members.size()) {
     const Tuning& tuning = grid.options.tuning;
     const auto items = static_cast<double>(work.range.items());
     Point point;
     for (DeviceId device; device.value < _times.size(); ++device.value) {
         Time& time = _times[device.value];
         if (const Speed speed = grid.costs.speed(work.key, device); speed.known()) {
-            const auto both = grid.costs.interference(work, device).speeds(tuning, grid.clock.worked);
+            const auto both = grid.costs.interference(work.key, device).speeds(tuning, grid.clock.worked);
             time = {.seconds = (both ? both->inShare : speed.meanSecondsPerItem()) * items,
                     .error = speed.error(),
                     .interference = both ? both->inShare / both->alone : 1,
@@ -31,6 +39,10 @@ RunTimes::RunTimes(const GridView& grid, const Work& work, const RunTimes* simil
                 point = pointOf(work);
             time.seconds = track->runs.familiar(point) ? track->runs.seconds(point) : 0;
         }
+    }
+    if (assumed > 0 && std::ranges::all_of(_times, [](const Time& time) { return time.seconds == 0; })) {
+        const auto powerOn = [&](DeviceId device) { return powerOf(grid.members[device].info, work.range.items()); };
+        _times[std::ranges::max(grid.members.present(), {}, powerOn).value].seconds = assumed;
     }
     poolAlike(grid, work);
     guessTheRest(grid, work, similar);

@@ -12,12 +12,17 @@ constexpr std::size_t mostSingles = 8;
 
 StrategySearch::StrategySearch(const GridView& grid, const JobView& job, const PastCommand& next,
                                const std::vector<const PastCommand*>& loop, Cost cost)
-    : _grid(grid), _job(job), _cost(std::move(cost)), _next{&next, RunTimes(grid, next.work)} {
+    : _grid(grid), _job(job), _cost(std::move(cost)),
+      _next{&next, RunTimes(grid, next.work, nullptr, job.assumedSeconds())} {
     SequenceCost::addHoldings(grid, next, _holdings);
     for (const PastCommand* command : loop) {
         _loop.push_back({command, command->work.call ? RunTimes(grid, command->work, &_next.times) : RunTimes()});
         SequenceCost::addHoldings(grid, *command, _holdings);
     }
+}
+
+bool StrategySearch::isTimed(DeviceId device) const {
+    return _job.assumedSeconds() > 0 || _grid.costs.speed(_job.work().key, device).known();
 }
 
 double StrategySearch::ownSeconds() const {
@@ -62,7 +67,7 @@ StrategySearch::Devices StrategySearch::helpers() const {
     Devices timed;
     std::vector<UnitCost> costs;
     for (const Candidate& candidate : _job.suitable()) {
-        if (!_grid.costs.speed(work.key, candidate.device).known())
+        if (!isTimed(candidate.device))
             continue;
         const bool isFed = streams && candidate.member->info.type == DeviceType::Gpu;
         const Traffic traffic(_grid, work, candidate.device, isFed ? work.all() : Interval());
@@ -193,7 +198,7 @@ bool StrategySearch::tryUnsplit(const PricedStrategy* best) {
 std::optional<DeviceId> StrategySearch::mostPromising(double costToBeat) {
     std::vector<DeviceId> untimed;
     for (const Candidate& candidate : _job.suitable()) {
-        if (!_grid.costs.speed(_job.work().key, candidate.device).known() && _job.work().units > 1)
+        if (!isTimed(candidate.device) && _job.work().units > 1)
             untimed.push_back(candidate.device);
     }
     std::ranges::stable_sort(untimed, {}, [this](DeviceId device) { return times().on(device); });
@@ -209,7 +214,7 @@ std::optional<DeviceId> StrategySearch::mostPromising(double costToBeat) {
 const std::deque<PricedStrategy>& StrategySearch::search() {
     const Work& work = _job.work();
     for (const Candidate& candidate : _job.suitable()) { // a job that can split has probes, and so need not guess
-        if (work.units == 1 || _grid.costs.speed(work.key, candidate.device).known())
+        if (work.units == 1 || isTimed(candidate.device))
             _homes.push_back(candidate.device);
     }
     std::ranges::stable_sort(_homes, {},

@@ -33,6 +33,7 @@ public:
 private:
     using Devices = std::vector<DeviceId>;
 
+    [[nodiscard]] bool isTimed(DeviceId device) const;
     PricedStrategy priceAnew(const Strategy& strategy);
     [[nodiscard]] Devices helpers() const;
     [[nodiscard]] Strategy strategyFor(std::vector<Weight> weights) const;
