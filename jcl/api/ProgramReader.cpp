@@ -17,9 +17,10 @@ using protocol::ProgramSource;
 /// Preprocesses one program for one list of devices.
 class ProgramReader::Pass {
 public:
-    Pass(ProgramReader& reader, engine::Engine& engine, std::vector<DeviceId> devices, const std::string& options)
+    Pass(ProgramReader& reader, engine::Engine& engine, std::vector<DeviceId> devices, const std::string& options,
+         bool hurries)
         : _reader(reader), _engine(engine), _devices(std::move(devices)),
-          _options(source::Options(options).compilerText()) {}
+          _options(source::Options(options).compilerText()), _hurries(hurries) {}
 
     /// Returns whether any device has answered.
     bool readOnAll(const Read& read) {
@@ -28,6 +29,7 @@ public:
             try {
                 if (std::ranges::none_of(_conditions, holds))
                     add(read, [&](const MacroNames& names) { return lookUp(device, names); });
+                _readings.devices.push_back(device);
             } catch (const Unanswered&) {
                 continue;
             }
@@ -52,7 +54,8 @@ public:
 
     Readings take() {
         _readings.unit.options = _options;
-        _readings.devices = _devices;
+        if (!_hurries)
+            _readings.devices = _devices;
         return std::move(_readings);
     }
 
@@ -103,7 +106,8 @@ private:
         }
         const auto query =
             finished(ProgramSource::of(protocol::linesOf(lacking), _options, ProgramSource::Form::MacroQuery));
-        const plan::ProgramBuilds builds = _engine.buildOnAll(query, _devices);
+        const plan::ProgramBuilds builds =
+            _hurries ? _engine.buildOnBest(query, true) : _engine.buildOnAll(query, _devices);
         const std::lock_guard lock(_reader._mutex);
         for (const auto& [other, build] : builds) {
             Macros& all = _reader._known[{other, _options}];
@@ -111,7 +115,8 @@ private:
                 all.clear();
             all.merge(protocol::macrosIn(build.log));
         }
-        answers.merge(protocol::macrosIn(builds.at(device).log));
+        if (builds.contains(device))
+            answers.merge(protocol::macrosIn(builds.at(device).log));
         if (namesOf(answers) != names)
             throw Unanswered();
         return answers;
@@ -121,6 +126,7 @@ private:
     engine::Engine& _engine;
     const std::vector<DeviceId> _devices;
     const std::string _options;
+    const bool _hurries;
     std::vector<Macros> _conditions;
     std::map<std::string, std::size_t> _places; // the index of each reading, by its text or log
     Readings _readings;
@@ -149,13 +155,13 @@ void shareReadings(ProgramSource::Unit& unit, const ProgramSource::Unit& other) 
 }
 
 Readings ProgramReader::read(engine::Engine& engine, const std::vector<DeviceId>& devices, const std::string& options,
-                             const Read& read) {
-    for (;;) {
+                             const Read& read, bool hurries) {
+    for (hurries = hurries && devices.empty();; hurries = false) {
         const std::vector<DeviceId> asked = devices.empty() ? engine.awaitPresent() : devices;
-        Pass pass(*this, engine, asked, options);
+        Pass pass(*this, engine, asked, options, hurries);
         if (pass.readOnAll(read))
             return pass.take();
-        if (devices.empty() && engine.present() != asked)
+        if (hurries || (devices.empty() && engine.present() != asked))
             continue;
         pass.add(read, [](const MacroNames& names) {
             Macros none;

@@ -18,7 +18,7 @@ struct Readings {
     protocol::ProgramSource::Unit unit;
     source::LineMap lines;
     std::string warnings = {};
-    std::vector<protocol::DeviceId> devices = {}; ///< Those that were asked.
+    std::vector<protocol::DeviceId> devices = {}; ///< Those that were asked, and not left out.
 };
 
 std::vector<std::string> textsOf(const protocol::ProgramSource::Unit& unit);
@@ -33,8 +33,9 @@ public:
 
     /// Calls `read` once for each distinct set of macros among `devices`, or among all present devices if that is
     /// empty. There is always a reading. A device that cannot report its macros gives the reason when it builds.
+    /// Among all present devices, `hurries` leaves out those that are far slower to answer than the most powerful.
     Readings read(engine::Engine& engine, const std::vector<protocol::DeviceId>& devices, const std::string& options,
-                  const Read& read);
+                  const Read& read, bool hurries = false);
 
 private:
     class Pass;

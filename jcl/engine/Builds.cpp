@@ -16,12 +16,12 @@ void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std:
     record(protocol::LoadProgram{source, devices});
 }
 
-const plan::ProgramBuilds& Engine::ensureLoaded(const std::shared_ptr<const ProgramSource>& source,
-                                                const std::vector<DeviceId>& devices) {
+std::shared_ptr<const plan::ProgramBuilds> Engine::ensureLoaded(const std::shared_ptr<const ProgramSource>& source,
+                                                                const std::vector<DeviceId>& devices) {
     if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
         builds == nullptr || !std::ranges::all_of(devices, [&](DeviceId device) { return builds->contains(device); }))
         load(source, devices);
-    return *_planner.programs().find(source->id);
+    return _planner.programs().hold(source->id);
 }
 
 /// Takes a build whose device was absent when its program was preprocessed, and sends it once that is made up for. The
@@ -32,7 +32,7 @@ bool Engine::holdsForReading(protocol::Instruction& instruction) {
         std::ranges::count(build->source->late->served, instruction.location.device()) != 0)
         return false;
     if (!_lateReader)
-        _lateReader.emplace(1);
+        _lateReader.emplace(4); // a member that is slow to answer should hold up no other
     _lateReader->post([this, held = std::move(instruction)]() mutable {
         std::shared_ptr<const ProgramSource>& source = std::get<protocol::Build>(held.operation).source;
         const auto extended = std::make_shared<ProgramSource>(*source);
@@ -102,7 +102,7 @@ plan::ProgramBuilds Engine::buildOnAll(const std::shared_ptr<const ProgramSource
                                        const std::vector<DeviceId>& devices) {
     Lock lock = enter();
     for (;; awaitBuild(lock, source->id, devices)) {
-        const plan::ProgramBuilds& builds = ensureLoaded(source, devices);
+        const plan::ProgramBuilds& builds = *ensureLoaded(source, devices);
         if (std::ranges::all_of(devices, [&](DeviceId device) {
                 return builds.at(device).ended || !_planner.members()[device].isPresent();
             }))
@@ -145,7 +145,7 @@ std::optional<double> Engine::buildBehind(const std::shared_ptr<const ProgramSou
     if (sparesBusiest &&
         (workOf(busiest) == decltype(workOf(busiest))() || std::erase(devices, busiest) > devices.size()))
         return std::nullopt;
-    const plan::ProgramBuilds& builds = ensureLoaded(source, devices);
+    const plan::ProgramBuilds& builds = *ensureLoaded(source, devices);
     for (const DeviceId device : devices) {
         if (builds.at(device).ended && (sparesBusiest || device == busiest))
             return builds.at(device).seconds;
@@ -153,8 +153,10 @@ std::optional<double> Engine::buildBehind(const std::shared_ptr<const ProgramSou
     return std::nullopt;
 }
 
-plan::ProgramBuilds Engine::buildOnBest(const std::shared_ptr<const ProgramSource>& source) {
+plan::ProgramBuilds Engine::buildOnBest(const std::shared_ptr<const ProgramSource>& source, bool lingers) {
+    constexpr double leastLingering = 0.005; // seconds, for a round trip to a member that is free
     Lock lock = enter();
+    const double began = seconds();
     const auto powerOf = [this](DeviceId device) { return plan::powerOf(_planner.members()[device].info, UINT64_MAX); };
     for (;;) {
         std::vector<DeviceId> devices;
@@ -162,18 +164,23 @@ plan::ProgramBuilds Engine::buildOnBest(const std::shared_ptr<const ProgramSourc
             return {};
         if (devices.empty())
             continue;
-        const plan::ProgramBuilds& all = ensureLoaded(source, devices);
+        const std::shared_ptr<const plan::ProgramBuilds> all = ensureLoaded(source, devices);
         const double most = powerOf(std::ranges::max(devices, {}, powerOf));
-        plan::ProgramBuilds builds;
-        bool suffices = false;
-        for (const DeviceId device : devices) {
-            const plan::ProgramBuild& build = builds[device] = all.at(device);
-            suffices =
-                suffices || (build.ended && build.error.empty() && powerOf(device) == most && _rounds == nullptr);
+        const auto hasEnded = [&](DeviceId device) { return all->at(device).ended; };
+        const auto suffices = [&](DeviceId device) {
+            return hasEnded(device) && all->at(device).error.empty() && powerOf(device) == most && _rounds == nullptr;
+        };
+        const auto allHaveEnded = [&] { return std::ranges::all_of(devices, hasEnded); };
+        if (!allHaveEnded() && std::ranges::none_of(devices, suffices)) {
+            awaitBuild(lock, source->id, devices);
+            continue;
         }
-        if (suffices || std::ranges::all_of(builds, [](const auto& build) { return build.second.ended; }))
-            return builds;
-        awaitBuild(lock, source->id, devices);
+        if (lingers)
+            _source->waitUntil(lock, allHaveEnded, std::max(seconds() - began, leastLingering));
+        plan::ProgramBuilds builds;
+        for (const DeviceId device : devices)
+            builds[device] = all->at(device);
+        return builds;
     }
 }
 

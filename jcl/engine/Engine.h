@@ -72,8 +72,8 @@ public:
 
     /// Like `buildOnAll` for the present members, which alone are in the result, but returns as soon as one of the most
     /// powerful kind has succeeded. If there are none, waits for one as long as a job would, and then returns an empty
-    /// result.
-    plan::ProgramBuilds buildOnBest(const std::shared_ptr<const protocol::ProgramSource>& source);
+    /// result. `lingers` then gives the others as long again.
+    plan::ProgramBuilds buildOnBest(const std::shared_ptr<const protocol::ProgramSource>& source, bool lingers = false);
 
     /// Waits up to `patience` seconds for the outlook to be `ready`.
     plan::SplitOutlook outlookOf(const std::shared_ptr<const protocol::KernelCall>& call,
@@ -175,8 +175,9 @@ private:
     void awaitRoom(Lock& lock);
     void load(const std::shared_ptr<const protocol::ProgramSource>& source,
               const std::vector<protocol::DeviceId>& devices);
-    const plan::ProgramBuilds& ensureLoaded(const std::shared_ptr<const protocol::ProgramSource>& source,
-                                            const std::vector<protocol::DeviceId>& devices);
+    std::shared_ptr<const plan::ProgramBuilds>
+    ensureLoaded(const std::shared_ptr<const protocol::ProgramSource>& source,
+                 const std::vector<protocol::DeviceId>& devices);
     bool holdsForReading(protocol::Instruction& instruction);
     void explain(const protocol::Outcome& outcome) const;
     void carryOut(double now, bool urgent);

@@ -43,11 +43,13 @@ protocol::Macros asPresented(const Device& device, const protocol::MacroNames& n
 detail::Readings readingsOf(const source::SourceFiles& unit, const Device& shown,
                             const std::vector<protocol::DeviceId>& devices) {
     return Session::get().programs()->reader().read(
-        theEngine(), devices, unit.options, [&](const source::MacroLookup& lookUp) {
+        theEngine(), devices, unit.options,
+        [&](const source::MacroLookup& lookUp) {
             source::Preprocessed read = source::preprocess(
                 unit, [&](const protocol::MacroNames& names) { return asPresented(shown, names, lookUp); });
             return shown.isVirtual() ? detail::withoutLastingVariables(std::move(read)) : read;
-        });
+        },
+        Session::get().hurries());
 }
 
 /// A member that joins later must get the same text as another, since only those texts have been analyzed.

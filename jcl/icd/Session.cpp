@@ -73,9 +73,9 @@ void Session::findDevices() {
     _inferenceCache = settings.inferenceCache();
     _reports = settings.reportFile().has_value();
     _recovers = single && settings.recovers() && !transport::Ranks::areWanted();
-    _defers =
-        _splitting != Splitting::Always && _placement == protocol::Balancing::Kind::Adaptive && !settings.requiresAll();
-    _connector.emplace(settings.workers(), settings, engine::Connector::User::Driver, single && _defers);
+    _hurries = single && !transport::Ranks::areWanted() && _splitting != Splitting::Always &&
+               _placement == protocol::Balancing::Kind::Adaptive && !settings.requiresAll();
+    _connector.emplace(settings.workers(), settings, engine::Connector::User::Driver, _hurries);
     const std::vector<protocol::DeviceInfo>& infos = _connector->devices();
     std::vector<Answers> answers;
     answers.reserve(infos.size());
@@ -99,7 +99,7 @@ void Session::findDevices() {
 void Session::openMembers(Device& device) {
     engine::Connections connections;
     try {
-        connections = _connector->openAll(_defers);
+        connections = _connector->openAll(_hurries);
     } catch (const Error& error) {
         system::remark(error.what());
         throw StatusError{CL_DEVICE_NOT_AVAILABLE};
@@ -110,7 +110,7 @@ void Session::openMembers(Device& device) {
             _memberFormats.push_back(member.imageFormats);
     };
     _engine->join(connections, joining);
-    if (!_defers || _rounds != nullptr) // otherwise the program starts on one member
+    if (!_hurries) // otherwise the program starts on one member
         _engine->awaitPeers();
     if (_rounds == nullptr) {
         _engine->setReconnector(std::make_unique<engine::Reconnector>(*_engine, std::move(*_connector), joining));

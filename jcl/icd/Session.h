@@ -31,6 +31,8 @@ public:
     enum class Splitting : std::uint8_t { Adaptive, Always, Never };
     [[nodiscard]] Splitting splitting() const { return _splitting; }
     [[nodiscard]] bool reports() const { return _reports; }
+    /// Whether the virtual device goes on without members that are slow to join or to answer.
+    [[nodiscard]] bool hurries() const { return _hurries; }
     /// Empty if inference is off.
     [[nodiscard]] const std::string& inferenceCache() const { return _inferenceCache; }
 
@@ -74,7 +76,7 @@ private:
     std::string _inferenceCache;
     bool _recovers = false;
     bool _reports = false;
-    bool _defers = false;
+    bool _hurries = false;
 
     std::mutex _opening;
     std::optional<engine::Connector> _connector;

@@ -10,6 +10,7 @@
 #include <gmock/gmock.h>
 
 #include <csignal>
+#include <fstream>
 #include <thread>
 
 namespace jcl::test {
@@ -52,9 +53,16 @@ public:
     /// Returns the worker's process.
     int startWeak(std::uint16_t port) {
         return _cluster
-            .add({.arguments = {"--cores=1"}, .environment = {{"POCL_EXTRA_BUILD_FLAGS", "-DWEAK"}}, .port = port})
+            .add({.arguments = {"--cores=1"},
+                  .environment = {{"POCL_EXTRA_BUILD_FLAGS", "-DWEAK"},
+                                  {"LD_PRELOAD", JCL_DISGUISE},
+                                  {"STALL_BUILDS", stallFile()}},
+                  .port = port})
             .pid();
     }
+
+    /// From now on, no build of the weak member ends.
+    void stallWeak() const { ASSERT_TRUE(std::ofstream(stallFile())); }
 
     /// `head` must define the type `real`.
     void build(const std::string& head) {
@@ -90,6 +98,8 @@ public:
     cl::CommandQueue queue;
 
 private:
+    [[nodiscard]] std::string stallFile() const { return std::filesystem::path(_cache.path()) / "stall"; }
+
     static constexpr std::size_t count = 64;
     launch::LocalCluster _cluster;
     TempFolder _cache;
@@ -122,6 +132,20 @@ TEST(UnlikeMembersDeathTest, AWeakOneJoinsBehindTheProgramAndBuildsWhatWasBuiltB
         grid.build(sameTextForBoth);
         const int rounds = grid.roundsUntilWeakJoins();
         EXPECT_THAT(grid.values(), Each(static_cast<float>(rounds)));
+    });
+}
+
+TEST(UnlikeMembersDeathTest, OneThatIsSlowToBuildOrToTellItsMacrosHoldsUpNothing) {
+    inOwnProcess([] {
+        UnlikeMembers grid;
+        grid.build(sameTextForBoth);
+        const int rounds = grid.roundsUntilWeakJoins();
+        grid.stallWeak();
+        for (const std::string macro : {"FIRST", "SECOND"}) {
+            grid.build("#ifndef " + macro + "\ntypedef float real;\n#endif");
+            grid.next();
+        }
+        EXPECT_THAT(grid.values(), Each(static_cast<float>(rounds + 2)));
     });
 }
 

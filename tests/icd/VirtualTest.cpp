@@ -38,7 +38,13 @@ protected:
 
     /// Repeats the work until its kernels have repaid the build for splitting. The driver tells only of unsplit ones.
     static bool comesToSplit(const std::function<void()>& work) {
-        return std::ranges::any_of(std::views::iota(0, 2000), [&](int) { return workersUsedBy(work).empty(); });
+        const auto until =
+            std::chrono::steady_clock::now() + std::chrono::minutes(3); // ample for a build that is not cached
+        while (std::chrono::steady_clock::now() < until) {
+            if (workersUsedBy(work).empty())
+                return true;
+        }
+        return false;
     }
 };
 

@@ -36,6 +36,11 @@ public:
     /// Null if it is not loaded.
     [[nodiscard]] const ProgramBuilds* find(ProgramId program) const;
 
+    /// Of a program that is loaded, which is not forgotten while the caller holds the result.
+    [[nodiscard]] std::shared_ptr<const ProgramBuilds> hold(ProgramId program) const {
+        return _programs.at(program).builds;
+    }
+
     void built(const Completion& completion);
 
     /// Counts the loss against the program that the device was building. After too many, that program is banned.
