@@ -66,7 +66,7 @@ bool Analysis::observesGroup(const std::string& kernel) const {
 }
 
 std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, const protocol::KernelCall& call,
-                                                 std::uint64_t most) const {
+                                                 std::uint64_t most, Deadline deadline) const {
     constexpr std::size_t mostKept = 1024;
     const auto found = _kernels.find(kernel);
     if (found == _kernels.end() || call.range.items() == 0)
@@ -84,16 +84,17 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
     if (entry.inferences.size() == mostKept)
         entry.inferences.clear();
     ++entry.made;
-    return entry.inferences[std::move(key)] = std::make_shared<Inference>(entry.readings, _lines, call);
+    auto inference = std::make_shared<Inference>(entry.readings, _lines, call, deadline);
+    return entry.inferences[std::move(key)] = std::move(inference);
 }
 
 std::shared_ptr<const Inference> Analysis::cutAndInfer(const std::string& kernel, protocol::KernelCall& call,
-                                                       std::uint64_t most) const {
+                                                       std::uint64_t most, Deadline deadline) const {
     constexpr double clearlyBetter = 0.8; // so that kernels on the same data agree
     protocol::NdRange& range = call.range;
     const auto inferAlong = [&](std::uint64_t dimension) {
         range.cutAlong = dimension;
-        return infer(kernel, call, most);
+        return infer(kernel, call, most, deadline);
     };
     std::shared_ptr<const Inference> best;
     std::uint64_t bestCut = range.dimensions - 1;

@@ -28,13 +28,14 @@ public:
     [[nodiscard]] std::string resultUseOf(const std::string& kernel, std::size_t parameter) const;
 
     /// The call's inference, which must not outlive this object. Null if nothing is known. It is also null if it is not
-    /// cached, and the kernel has had `most` inferences.
+    /// cached, and the kernel has had `most` inferences. Throws TimedOut.
     [[nodiscard]] std::shared_ptr<const Inference> infer(const std::string& kernel, const protocol::KernelCall& call,
-                                                         std::uint64_t most = UINT64_MAX) const;
+                                                         std::uint64_t most = UINT64_MAX, Deadline deadline = {}) const;
 
     /// Like `infer`, but first sets the dimension along which the call is best cut.
     [[nodiscard]] std::shared_ptr<const Inference> cutAndInfer(const std::string& kernel, protocol::KernelCall& call,
-                                                               std::uint64_t most = UINT64_MAX) const;
+                                                               std::uint64_t most = UINT64_MAX,
+                                                               Deadline deadline = {}) const;
 
     /// The call's `indirection`, which keeps this object alive. Null if it has none, or if the kernel's launches differ
     /// so often that working it out would not pay.

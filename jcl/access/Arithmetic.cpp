@@ -9,9 +9,25 @@ bool isPowerOfTwo(Int number) {
     return number > 0 && (number & (number - 1)) == 0;
 }
 
+Mixing mixingOf(const Node& node, LaunchContext& launch) {
+    constexpr unsigned mostDepth = 16; // reversing or interleaving the bits of an index takes less
+    if (node.op < Op::Add || node.op > Op::Resize)
+        return {};
+    if (const auto known = launch.mixings.find(&node); known != launch.mixings.end())
+        return known->second;
+    const Mixing left = mixingOf(launch.kernel.nodes[node.operands[0]], launch);
+    const Mixing right = node.op == Op::Resize ? Mixing() : mixingOf(launch.kernel.nodes[node.operands[1]], launch);
+    const bool mixes = node.op == Op::BitOr || node.op == Op::BitXor;
+    const unsigned depth = std::max(left.depth, right.depth) + (mixes ? 1 : 0);
+    return launch.mixings[&node] = {depth, mixes ? depth > mostDepth
+                                                 : node.op == Op::Add && (left.isScrambled || right.isScrambled)};
+}
+
 } // namespace
 
 Affine Path::calculate(const Node& node) {
+    if (mixingOf(node, _launch).isScrambled)
+        return anyOf(node.bits, true, Origin::Data);
     const NodeId first = node.operands[0];
     switch (node.op) {
     case Op::Add:

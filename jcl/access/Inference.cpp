@@ -18,11 +18,12 @@ using protocol::KernelCall;
 using protocol::Merging;
 
 Inference::Inference(std::span<const KernelSummary* const> readings, const source::LineMap& lines,
-                     const KernelCall& call)
+                     const KernelCall& call, Deadline deadline)
     : _kernel(*readings.front()), _lines(lines) {
     std::deque<LaunchContext> launches;
     for (const KernelSummary* reading : readings) {
-        boundLoops(launches.emplace_back(*reading, call));
+        launches.emplace_back(*reading, call).deadline = deadline;
+        boundLoops(launches.back());
         _effort = std::max(_effort, static_cast<double>(call.range.items()) * iterationsOf(launches.back()));
     }
     for (const protocol::CallArgument& first : call.arguments) {

@@ -29,7 +29,7 @@ public:
     /// `readings` are one kernel's summaries, with no `whyUnknown` and with matching parameters. They must outlive this
     /// object. With more than one, no access inside a buffer is certain. The call's range must not be empty.
     Inference(std::span<const KernelSummary* const> readings, const source::LineMap& lines,
-              const protocol::KernelCall& call);
+              const protocol::KernelCall& call, Deadline deadline);
 
     /// `scalars` are the parameters on which the summary depends.
     static std::string keyOf(const protocol::KernelCall& call, const std::vector<std::size_t>& scalars);

@@ -93,6 +93,8 @@ Affine Path::anyOf(unsigned bits, bool isSigned, Origin origin) {
 }
 
 Bounds Path::boundsOf(const Affine& form) {
+    if (_launch.deadline && std::chrono::steady_clock::now() > *_launch.deadline)
+        throw TimedOut();
     _launch.budget -= form.isConstant() ? 0 : 8;
     const Bounds bounds = _points.closely(form);
     _dead = _dead || bounds.empty();

@@ -4,11 +4,23 @@
 #include <jcl/access/Summary.h>
 #include <jcl/protocol/KernelCall.h>
 
+#include <chrono>
 #include <functional>
 #include <map>
 #include <set>
 
 namespace jcl::access {
+
+using Deadline = std::optional<std::chrono::steady_clock::time_point>;
+
+/// Thrown by an inference that has passed its deadline.
+struct TimedOut {};
+
+/// How far a node's bits are mixed. Following the rounds of a hash takes long, and tells nothing of its result.
+struct Mixing {
+    unsigned depth = 0;       ///< The most `BitOr` and `BitXor` nodes that lie on one way to it.
+    bool isScrambled = false; ///< It is taken to have any value.
+};
 
 /// A kernel in one launch, and what has been proved of its loops so far.
 struct LaunchContext {
@@ -22,6 +34,8 @@ struct LaunchContext {
     protocol::Interval steps = {0, call.range.steps()}; ///< The part of the launch that is examined, in whole groups.
     /// If set, bounds the integers of so many bits at those offsets from a parameter. Empty bounds say nothing.
     std::function<Bounds(std::size_t parameter, Bounds offsets, unsigned bits)> valuesAt = {};
+    Deadline deadline = {};
+    std::map<const Node*, Mixing> mixings = {};
 };
 
 /// One choice for every branch in some expressions. On a path, each expression is linear in ids and other variables.

@@ -27,6 +27,15 @@ void declareAll(const access::Inference& inference, KernelCall& call) {
     }
 }
 
+/// Whether the call must wait for its inference however long that takes.
+bool needsFootprints(const KernelCall& call, const Device& device) {
+    std::uint64_t bytes = 0; // with no footprints, all of them must fit on one device
+    for (const CallArgument& argument : call.arguments)
+        bytes += argument.access.bufferBytes;
+    return !device.isVirtual() || Session::get().splitting() == Session::Splitting::Always || theRounds() != nullptr ||
+           bytes > device.info().maxAllocationBytes / 4;
+}
+
 bool expectsHelpers() {
     return !Session::get().awaitJoining(0) || theEngine().present().size() > 1;
 }
@@ -138,12 +147,29 @@ bool ProgramAnalysis::awaitsInference(const KernelCall& call, const Device& devi
     constexpr double secondsToReadCache = 0.005;
     const double now = system::steadySeconds();
     const double waited = now - (_firstNeeded = std::min(_firstNeeded, now));
-    std::uint64_t bytes = 0; // with no footprints, all of them must fit on one device
-    for (const CallArgument& argument : call.arguments)
-        bytes += argument.access.bufferBytes;
-    return !device.isVirtual() || Session::get().splitting() == Session::Splitting::Always || theRounds() != nullptr ||
-           bytes > device.info().maxAllocationBytes / 4 || waited < secondsToReadCache ||
+    return needsFootprints(call, device) || waited < secondsToReadCache ||
            SplitBudget::awaitsInference(call, maySplit, waited);
+}
+
+/// The call's inference, or null. If it `cuts`, the call gets the best dimension to cut.
+std::shared_ptr<const access::Inference> ProgramAnalysis::inferenceOf(KernelCall& call, const Device& device,
+                                                                      SplitBudget::Allowance& allowance,
+                                                                      std::uint64_t most, bool cuts) {
+    access::Deadline deadline;
+    if (!needsFootprints(call, device)) {
+        const std::chrono::duration<double> seconds(allowance.seconds);
+        deadline = std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::microseconds>(seconds);
+        most = allowance.seconds > 0 ? most : 0;
+    }
+    try {
+        return allowance.overhead->time([&, &analysis = *_analysis.get()] {
+            return cuts ? analysis.cutAndInfer(call.signature->name, call, most, deadline)
+                        : analysis.infer(call.signature->name, call, most, deadline);
+        });
+    } catch (const access::TimedOut&) {
+        _budget.ranOut(call, allowance);
+        return nullptr;
+    }
 }
 
 ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device& device, Circumstances circumstances) {
@@ -179,17 +205,15 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
     if (!circumstances.mayWait && maySplit && !_splitBuild.isInUse() && _budget.mayAwaitBuild(call))
         return Verdict::MustWait;
     const access::Analysis& analysis = *_analysis.get();
-    const SplitBudget::Allowance allowance = _budget.allowanceFor(call);
+    SplitBudget::Allowance allowance = _budget.allowanceFor(call);
     if (maySplit) {
         call.whyWhole = split(call, device, allowance, outlook, circumstances.onSpreadData);
         if (call.whyWhole.empty())
             return Verdict::MaySplit;
     }
     const std::string& kernel = call.signature->name;
-    const auto inference = allowance.overhead->time([&] {
-        return narrows ? analysis.infer(kernel, call, allowance.infers ? access::Analysis::manyInferences : 0)
-                       : nullptr;
-    });
+    const std::uint64_t most = allowance.infers ? access::Analysis::manyInferences : 0;
+    const auto inference = narrows ? inferenceOf(call, device, allowance, most, false) : nullptr;
     if (inference)
         declareAll(*inference, call);
     for (std::size_t i = 0; !inference && i < call.arguments.size(); ++i) {
@@ -201,7 +225,7 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
 
 /// Makes the call splittable, or says why not. A small call is split only if it is `onSpreadData`. With no `outlook`,
 /// every call is.
-std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const SplitBudget::Allowance& allowance,
+std::string ProgramAnalysis::split(KernelCall& call, const Device& device, SplitBudget::Allowance& allowance,
                                    const std::optional<plan::SplitOutlook>& outlook, bool onSpreadData) {
     const access::Analysis& analysis = *_analysis.get();
     const bool always = !outlook;
@@ -214,7 +238,9 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, const
     }
     const bool isUnlimited = always || onSpreadData || (allowance.wasWorthSplitting && allowance.infers);
     const std::uint64_t most = isUnlimited ? UINT64_MAX : allowance.infers ? access::Analysis::manyInferences : 0;
-    const auto inference = allowance.overhead->time([&] { return analysis.cutAndInfer(kernel, *candidate, most); });
+    const auto inference = inferenceOf(*candidate, device, allowance, most, true);
+    if (!inference && allowance.seconds == 0)
+        return "it has not run for long enough to repay finding what it touches";
     if (const std::string unknown = inference ? "" : analysis.whyUnknown(kernel); !inference)
         return unknown.empty() ? "its many earlier launches with other arguments did not split" : unknown;
     if (candidate->range.steps() <= candidate->range.groupSteps())

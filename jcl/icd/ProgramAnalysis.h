@@ -12,6 +12,7 @@
 
 namespace jcl::access {
 class Analysis;
+class Inference;
 } // namespace jcl::access
 
 namespace jcl::icd {
@@ -48,7 +49,10 @@ private:
     void infer();
     [[nodiscard]] bool allowsSplits() const;
     bool awaitsInference(const protocol::KernelCall& call, const Device& device, bool maySplit);
-    std::string split(protocol::KernelCall& call, const Device& device, const SplitBudget::Allowance& allowance,
+    std::shared_ptr<const access::Inference> inferenceOf(protocol::KernelCall& call, const Device& device,
+                                                         SplitBudget::Allowance& allowance, std::uint64_t most,
+                                                         bool cuts);
+    std::string split(protocol::KernelCall& call, const Device& device, SplitBudget::Allowance& allowance,
                       const std::optional<plan::SplitOutlook>& outlook, bool onSpreadData);
 
     const Source _source;

@@ -31,9 +31,11 @@ SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& cal
     ++_launches;
     KernelUse& use = _kernels[call.signature->name];
     const auto launches = static_cast<double>(++use.launches);
-    const double running = use.overhead->_count >= leastCount ? outlookFor(call).measuredSeconds : 0;
+    const double running =
+        use.overhead->_count >= leastCount || use.tooFewSeconds > 0 ? outlookFor(call).measuredSeconds : 0;
+    const double seconds = std::max(tuning.inferencePatience, tuning.stake * launches * running);
     return {use.overhead, running == 0 || use.overhead->_seconds <= tuning.stake * launches * running,
-            std::exchange(use.worthySeconds, 0) > 0};
+            std::exchange(use.worthySeconds, 0) > 0, seconds >= 2 * use.tooFewSeconds ? seconds : 0};
 }
 
 std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, double patienceSeconds) {
@@ -54,7 +56,7 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     return {};
 }
 
-/// A loop is priced again about as often as the planner reviews one.
+/// A loop is priced again whenever its time has doubled.
 void SplitBudget::price(const protocol::KernelCall& parts, const KernelUse& use, std::size_t enqueued) {
     if (use.launches == 1) { // it may be the only one, so it may lose a little of its time to learn who could help
         const double until = theEngine().seconds() + (tuning.stake * use.worthySeconds);
@@ -63,7 +65,7 @@ void SplitBudget::price(const protocol::KernelCall& parts, const KernelUse& use,
     }
     const double since = _busyUntil - _pricedAt;
     if (tuning.reviewShare * since < _gain.ownSeconds ||
-        (_gain.isOfLoop && use.launches > 1 && since < std::min(_worthySeconds / 2, tuning.reviewSeconds)))
+        (_gain.isOfLoop && use.launches > 1 && since < _worthySeconds / 2))
         return;
     _gain = theEngine().gainOf(borrowed(parts), use.worthySeconds, static_cast<double>((2 * use.launches) + enqueued));
     _pricedAt = _busyUntil;

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <map>
+#include <utility>
 
 namespace jcl::icd {
 
@@ -41,9 +42,14 @@ public:
         std::shared_ptr<Overhead> overhead;
         bool infers;            ///< Whether new footprints are still worth finding.
         bool wasWorthSplitting; ///< The kernel's last launch.
+        double seconds; ///< For this launch's footprints, if it need not have them. 0 if that has proved too little.
     };
     /// Call once for each launch.
     Allowance allowanceFor(const protocol::KernelCall& call);
+    /// Tells that the seconds of the allowance were not enough.
+    void ranOut(const protocol::KernelCall& call, Allowance& allowance) {
+        _kernels[call.signature->name].tooFewSeconds = std::exchange(allowance.seconds, 0);
+    }
 
     struct Launch {
         double rounds;    ///< Of its innermost loops.
@@ -75,6 +81,7 @@ private:
         std::shared_ptr<Overhead> overhead = std::make_shared<Overhead>();
         std::uint64_t launches = 0;
         std::uint64_t toCome = 0; // by the history
+        double tooFewSeconds = 0; // to find its footprints
         double worthySeconds = 0; // of its last launch; 0 if that was not worth splitting
     };
 

@@ -50,6 +50,9 @@ TEST(Explain, TellsWhichKernelsSplitAndWhyNot) {
         {"global int* p = n > 5 ? a : b; p[i] = 0;", "b: untouched"},
         {"local int l[64]; async_work_group_copy(l, b + 64 * get_group_id(0), 64, 0);",
          "b: in, 256 bytes for each group0"},
+        {"uint h = i;\n#define MIX h ^= h << 13; h ^= h >> 17; h ^= h << 5;\nMIX MIX MIX MIX MIX MIX a[4 * i + (h & "
+         "3)] = 1;",
+         "a: out, 16 bytes"},
         {"a[t[i]] = 1;", "k.cl:2 writes 'a' at a place that is known only as it runs"},
         {"a[i / 2] = 1;", "k.cl:2 writes 'a' where other work-items may too"},
         {"a[(uchar)i] = 1;", "k.cl:2 writes 'a' at a place whose calculation may wrap around"},

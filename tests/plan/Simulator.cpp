@@ -121,7 +121,7 @@ BufferId Simulator::addBuffer(std::uint64_t size) {
     return {_buffers.size()};
 }
 
-TaskId Simulator::submit(const Job& job, bool sharesOnly) {
+KernelCall Simulator::callOf(const Job& job) {
     const ModelJob model{job.steps.begin, job.steps.end, static_cast<ModelJob::Mode>(job.mode), job.halo, job.shape};
     const std::uint64_t size = _buffers[job.from.value - 1]->size();
     const auto [read, written] = patternsOf(model, size, job.group);
@@ -137,12 +137,22 @@ TaskId Simulator::submit(const Job& job, bool sharesOnly) {
     call.limitSeconds = job.limitSeconds;
     if (job.orderDependent)
         call.source = std::make_shared<ProgramSource>(ProgramSource{.traits = {.orderDependent = {_signature->name}}});
-    if (job.whole) {
+    if (job.asWritten)
+        call.splittable = std::make_shared<KernelCall>(call);
+    if (job.whole || job.asWritten) {
         auto signature = std::make_shared<Signature>(*_signature);
         signature->splitObstacle = "it is meant not to";
         call.signature = std::move(signature);
     }
-    return run(std::move(call), sharesOnly);
+    return call;
+}
+
+TaskId Simulator::submit(const Job& job, bool sharesOnly) {
+    return run(callOf(job), sharesOnly);
+}
+
+SplitGain Simulator::gainOf(const Job& job, double seconds) {
+    return _planner.gainOf(callOf(job).splittable, seconds, 1000);
 }
 
 TaskId Simulator::reduce(BufferId from, Interval elements, BufferId object, const Balancing& balancing) {

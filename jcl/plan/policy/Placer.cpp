@@ -108,7 +108,10 @@ Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
 
     // The loop's strategy has priced the move to its home for all its jobs. Results made elsewhere must come there.
     const std::optional<DeviceId> home = _state.loop.homeFor(_job.work());
+    const auto atHome = std::ranges::find(estimates, home, &Estimate::device);
     const auto inLoop = [&](const Estimate& estimate) {
+        if (atHome != estimates.end() && estimate.device != home && estimate.returning > atHome->running)
+            return std::numeric_limits<double>::infinity(); // it would take the network longer than it frees the home
         if (estimate.device != home)
             return estimate.cost() + (home ? estimate.returning : 0);
         return estimate.cost() - (_state.loop.isMoving() ? estimate.moving : 0);
