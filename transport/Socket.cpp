@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <map>
 #include <optional>
 #include <utility>
 
@@ -109,7 +110,8 @@ struct Socket::State : std::enable_shared_from_this<State> {
     bool listening = false;
     int peerDescriptor = -1; // of the last message
     bool routes = false;
-    std::optional<TcpConnection> connection; // to the peer, unless this is a ROUTER socket
+    std::map<int, std::stop_source> accepted; // by descriptor
+    std::optional<TcpConnection> connection;  // to the peer, unless this is a ROUTER socket
     std::chrono::milliseconds beat{};
     int silentBeats = 0;
 
@@ -170,6 +172,10 @@ struct Socket::State : std::enable_shared_from_this<State> {
             std::memcpy(&descriptor, notice.front().data<char>() + sizeof number, sizeof descriptor);
             if (number == ZMQ_EVENT_CONNECTED)
                 follow(descriptor);
+            if (number == ZMQ_EVENT_ACCEPTED)
+                accepted[descriptor] = {};
+            if (number == ZMQ_EVENT_DISCONNECTED && accepted.contains(descriptor))
+                accepted.extract(descriptor).mapped().request_stop();
             const auto event = eventOf(number, listening);
             const bool stranger = listening && event == Event::Lost && descriptor != peerDescriptor;
             if (event && onEvent && !stranger)
@@ -338,6 +344,15 @@ void Socket::start(MessageHandler onMessage, EventHandler onEvent) {
     watch(_state->socket, [state = _state] { state->drainMessages(); });
     if (_state->monitor)
         watch(_state->monitor, [state = _state] { state->drainEvents(); });
+}
+
+std::stop_token Socket::senderGone() {
+    _state->drainEvents(); // the descriptor may have been an earlier connection's
+    if (const auto found = _state->accepted.find(_state->peerDescriptor); found != _state->accepted.end())
+        return found->second.get_token();
+    const std::stop_source ended;
+    ended.request_stop();
+    return ended.get_token();
 }
 
 void Socket::send(std::span<const Bytes> parts) {

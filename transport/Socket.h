@@ -5,6 +5,7 @@
 #include <transport/Stripe.h>
 
 #include <chrono>
+#include <stop_token>
 #include <string>
 
 namespace jcl::transport {
@@ -52,6 +53,9 @@ public:
     /// Messages and events that arrive before this call are queued.
     void start(MessageHandler onMessage, EventHandler onEvent) override;
     void start(MessageHandler onMessage) { start(std::move(onMessage), {}); }
+
+    /// Stops when the connection of the message that is being handled ends. Only in the handler of a ROUTER socket.
+    [[nodiscard]] std::stop_token senderGone();
 
     void send(std::span<const Bytes> parts) override;
     void send(Bytes message) { send(std::span(&message, 1)); }

@@ -151,7 +151,7 @@ void Daemon::handle(const transport::Message& request) {
         else if (std::holds_alternative<protocol::ListDevices>(message))
             answer(_list);
         else if (admit != nullptr && admit->device < _pools.size())
-            _pools[admit->device].admit(admit->computeUnits, answer);
+            _pools[admit->device].admit(admit->computeUnits, answer, _socket.senderGone());
         else if (describe != nullptr && describe->device < _properties.size())
             answer(_properties[describe->device]);
         else

@@ -32,12 +32,12 @@ ExecutorPool::ExecutorPool(Command command, std::string label, std::size_t most)
     : _command(std::move(command)), _label(std::move(label)), _most(most),
       _thread([this](const std::stop_token& stop) { run(stop); }) {}
 
-void ExecutorPool::admit(std::uint64_t units, Answer answer) {
+void ExecutorPool::admit(std::uint64_t units, Answer answer, std::stop_token gone) {
     const std::lock_guard lock(_mutex);
     if (busy() + _requests.size() >= _most)
         return answer(
             protocol::Refusal{fmt::format("it has as many clients as its setting 'clients' allows, {}", _most)});
-    _requests.push_back({units, std::move(answer)});
+    _requests.push_back({units, std::move(answer), std::move(gone)});
     _asked.notify_one();
 }
 
@@ -67,13 +67,13 @@ void ExecutorPool::run(const std::stop_token& stop) {
     _warmed.set_value();
     while (const auto request = nextRequest(stop)) {
         if (request->units != 0) {
-            handOver(warmUp(stop, request->units), request->answer);
+            handOver(warmUp(stop, request->units), *request);
             continue;
         }
         if (!spare.process || spare.process->status())
             spare = warmUp(stop);
         const bool works = spare.process != nullptr;
-        handOver(std::exchange(spare, {}), request->answer);
+        handOver(std::exchange(spare, {}), *request);
         if (works)
             spare = warmUp(stop);
     }
@@ -82,15 +82,18 @@ void ExecutorPool::run(const std::stop_token& stop) {
     all.swap(_serving); // destroyed after the mutex is unlocked, since their watchers lock it
 }
 
-void ExecutorPool::handOver(Spare spare, const Answer& answer) {
+void ExecutorPool::handOver(Spare spare, const Request& request) {
+    const Answer& answer = request.answer;
     const std::lock_guard lock(_mutex);
     _requests.pop_front();
     answer(_leaving ? protocol::Refusal{"the worker is stopping"} : spare.answer);
     if (_leaving || !spare.process)
         return;
-    spare.process->closeInput();
+    spare.process->write("\n"); // see `serveOneClient`
     Serving& serving = _serving.emplace_back(Serving{answer});
     serving.process = std::move(spare.process);
+    serving.onGone = std::make_unique<std::stop_callback<std::function<void()>>>(
+        request.gone, [&process = *serving.process] { process.closeInput(); });
     serving.watcher = std::jthread([this, &serving, pid = serving.process->pid()] { watch(serving, pid); });
 }
 
@@ -137,6 +140,7 @@ std::optional<ExecutorPool::Request> ExecutorPool::nextRequest(const std::stop_t
     while (_asked.wait(lock, stop, [this] { return !_requests.empty() || busy() < _serving.size(); }) &&
            !stop.stop_requested()) {
         _serving.remove_if([](const Serving& serving) { return serving.ended; });
+        std::erase_if(_requests, [](const Request& request) { return request.gone.stop_requested(); });
         if (!_requests.empty())
             return _requests.front();
     }

@@ -28,8 +28,9 @@ public:
     /// Waits until the first executor is warm, or has failed.
     void awaitFirst() const { _firstWarm.wait(); }
 
-    /// Gives a client the warm spare, or if `units` is not 0, starts an executor on that many compute units.
-    void admit(std::uint64_t units, Answer answer);
+    /// Gives a client the warm spare, or if `units` is not 0, starts an executor on that many compute units. The
+    /// executor ends if the client is `gone` before it has connected.
+    void admit(std::uint64_t units, Answer answer, std::stop_token gone);
 
     /// Tells the clients that the worker is stopping, and admits no new clients.
     void announceStop();
@@ -47,20 +48,22 @@ private:
     struct Request {
         std::uint64_t units = 0;
         Answer answer;
+        std::stop_token gone;
     };
 
     struct Serving {
         Answer answer;
         bool ended = false;
         std::jthread watcher = {};
-        std::unique_ptr<system::ChildProcess> process = {}; // destroyed first, which ends the watcher
+        std::unique_ptr<system::ChildProcess> process = {}; // destroyed before the watcher, which ends that
+        std::unique_ptr<std::stop_callback<std::function<void()>>> onGone = {};
     };
 
     void watch(Serving& serving, int pid);
     [[nodiscard]] std::size_t busy() const;
     void run(const std::stop_token& stop);
     Spare warmUp(const std::stop_token& stop, std::uint64_t units = 0);
-    void handOver(Spare spare, const Answer& answer);
+    void handOver(Spare spare, const Request& request);
     std::optional<Request> nextRequest(const std::stop_token& stop);
 
     const Command _command;

@@ -19,6 +19,7 @@
 #include <atomic>
 #include <csignal>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -182,8 +183,11 @@ void serveOneClient(const WorkerSettings& settings, std::size_t device, std::uin
         system::useShortTimeSlice();
         Server server(settings, device, computeUnits, loadTable);
         tellDaemon(server.ticket());
+        // The daemon sends a line once a client has the ticket, and closes the input if that client goes.
         std::getchar();
-        std::this_thread::sleep_for(std::chrono::seconds(30));
+        constexpr int mostMilliseconds = 30'000;
+        pollfd input{STDIN_FILENO, POLLIN, 0};
+        TEMP_FAILURE_RETRY(poll(&input, 1, mostMilliseconds));
         while (server.greeted())
             pause();
         _exit(0);

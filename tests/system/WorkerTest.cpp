@@ -108,6 +108,25 @@ TEST_F(Workers, EndTheExecutorOfAClientThatLeaves) {
     EXPECT_NE(kill(first, 0), 0);
 }
 
+TEST_F(Workers, EndTheExecutorOfAClientThatLeavesBeforeItConnects) {
+    const launch::WorkerProcess& worker = cluster.add();
+    const int first = executorsOf(worker).at(0);
+    transport::Context context(0);
+    Mailbox<protocol::Message> answers;
+    transport::Socket socket(context, transport::Socket::Kind::Dealer);
+    socket.connect(transport::Address::parse(worker.address(), 0), transport::Key::load(cluster.keyFile()),
+                   transport::Protection::Encrypted);
+    socket.start([&](const transport::Message& message) { answers.put(protocol::decode(message.parts[0])); });
+    socket.send(protocol::encode(protocol::Admit()));
+    ASSERT_TRUE(std::holds_alternative<protocol::Ticket>(answers.take()));
+    expectWorks(Grid::open(cluster.options()), 10);
+    EXPECT_EQ(kill(first, 0), 0) << "another client has left, but not this one";
+    socket.close();
+    for (int i = 0; i < 1500 && kill(first, 0) == 0; ++i) // half of what it would wait for a client that stays
+        std::this_thread::sleep_for(10ms);
+    EXPECT_NE(kill(first, 0), 0);
+}
+
 TEST_F(Workers, IgnoreALaterChangeToTheirConfiguration) {
     const TempFolder configuration;
     cluster.add({.environment = {{"XDG_CONFIG_HOME", configuration.path()}}});
