@@ -51,7 +51,9 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     if (!followsData && rounds < std::max(tuning.leastRounds, tuning.roundsPerMergedByte * mergedBytes))
         return mergedBytes > 0 ? "it does too little work to be worth merging several devices' results"
                                : "it does too little work to be worth splitting";
-    use.worthySeconds = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : rounds / outlook.roundsPerSecond;
+    const bool hasLoops = rounds >= 2 * static_cast<double>(parts.range.items());
+    const double guess = (hasLoops ? tuning.loopSlowness : 1) * rounds / outlook.roundsPerSecond;
+    use.worthySeconds = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : guess;
     _busyUntil = std::max(_busyUntil, theEngine().seconds()) + use.worthySeconds;
     return {};
 }

@@ -29,6 +29,7 @@ struct Tuning {
     // What the driver spends on finding that a kernel can split, and on building it for that.
     double leastRounds = 1 << 22;   ///< Of its innermost loops, below which a launch does not repay a split.
     double roundsPerMergedByte = 4; ///< Likewise.
+    double loopSlowness = 3;        ///< Of a round in a loop against a work-item with none, which compilers vectorize.
     double shortestBuild = 0.02;    ///< Seconds. The first build may have been loaded already, and this one is not.
     double cachedBuild = 0.25; ///< Seconds. A shorter build on a CPU came from the vendor's cache, as its kernels will.
     double newBuild = 0.7;     ///< Seconds that one is assumed to take otherwise, as PoCL's of a small program do.
