@@ -258,7 +258,8 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
         obstacle = _budget.whyNotWorthIt(*candidate, {inference->effort(), followsData, *outlook},
                                          _splitBuild.patienceSeconds());
         if (obstacle.empty() && counts)
-            obstacle = _splitBuild.whyNotReady(_budget.savingsWith(*candidate, followsData, enqueued));
+            obstacle =
+                _splitBuild.whyNotReady(_budget.savingsWith(*candidate, followsData, enqueued), candidate->merges());
         if (!obstacle.empty()) {
             call.splittable = candidate;
             return obstacle;

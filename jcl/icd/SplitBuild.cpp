@@ -106,12 +106,16 @@ double SplitBuild::patienceSeconds() const {
 }
 
 /// The idle members build first, which costs the program nothing and shows what the busy one would lose.
-std::string SplitBuild::whyNotReady(const SplitBudget::Savings& savings) {
-    record();
+std::string SplitBuild::whyNotReady(SplitBudget::Savings savings, bool merges) {
+    const bool isPromising = savings.all >= std::max(_firstSeconds, tuning.shortestBuild);
+    if (!record().wasSplit && merges && newSeconds() >= tuning.cachedBuild) { // that takes a program too, likely as new
+        savings.all -= cost().ifAwaited;
+        savings.certain = std::max(savings.certain - cost().ifAwaited, 0.0);
+    }
     noteSavings(savings);
     if (_inUse || (savings.certain >= cost().ifAwaited && savings.busySeconds > cost().ifAwaited))
         return {};
-    if (!_isTimed && !_isStarted && savings.all >= std::max(_firstSeconds, tuning.shortestBuild))
+    if (!_isTimed && !_isStarted && isPromising)
         startOnIdleMembers();
     const double loss = cost().ifBehind - savings.certain; // should the program end after what is enqueued
     _isStarted = _isStarted || (_isTimed && savings.all >= cost().ifBehind &&

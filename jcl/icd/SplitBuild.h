@@ -27,9 +27,9 @@ public:
     /// Whether this run has yet to save enough for the next one to start the build at once.
     [[nodiscard]] bool countsSavings() const;
 
-    /// Starts the build if it is worth its cost. Says why a launch should not use it yet, or nothing. Not for a
-    /// replicated program, whose ranks' clocks differ.
-    std::string whyNotReady(const SplitBudget::Savings& savings);
+    /// Starts the build if it is worth its cost. Says why a launch should not use it yet, or nothing. `merges` tells
+    /// whether its parts would. Not for a replicated program, whose ranks' clocks differ.
+    std::string whyNotReady(SplitBudget::Savings savings, bool merges);
 
     /// Changes a call of the first build to what it should be in this one, so that it can be priced.
     void anticipate(protocol::KernelCall& call);

@@ -110,6 +110,7 @@ void splitProgram(const Context& context, const std::string& name, std::size_t i
     vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
     items = context.quick ? std::min<std::size_t>(items / 8, 1 << 16) : items;
     rounds = context.quick ? 1 : rounds;
+    OneVirtualDevice::buildForSplitting(device.environment(), name, items);
     PlainProgram split(device.environment(), name, items);
     std::list<PlainProgram> natives;
     for (const launch::WorkerSetup& place : places) {
@@ -158,6 +159,7 @@ void photonProgram(const Context& context) {
     const test::TempFolder vendors;
     vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
     const std::size_t photons = context.quick ? 1 << 16 : cores.size() << 18;
+    OneVirtualDevice::buildForSplitting(device.environment(), "photons", photons);
     PlainProgram split(device.environment(), "photons", photons);
     split.run(1);
     PlainProgram native({"OCL_ICD_VENDORS=" + vendors.path().string() + "/",
