@@ -142,9 +142,10 @@ std::optional<double> Engine::buildBehind(const std::shared_ptr<const ProgramSou
     if (devices.empty())
         return std::nullopt;
     const DeviceId busiest = std::ranges::max(devices, {}, workOf);
-    if (sparesBusiest &&
-        (workOf(busiest) == decltype(workOf(busiest))() || std::erase(devices, busiest) > devices.size()))
+    if (sparesBusiest && workOf(busiest) == decltype(workOf(busiest))())
         return std::nullopt;
+    if (sparesBusiest)
+        std::erase(devices, busiest);
     const plan::ProgramBuilds& builds = *ensureLoaded(source, devices);
     for (const DeviceId device : devices) {
         if (builds.at(device).ended && (sparesBusiest || device == busiest))

@@ -55,13 +55,13 @@ plan::ProgramBuild buildOnMembers(DeviceBuild& build) {
 }
 
 /// Runs builds that have the same binary and the same `macroViewOf`, on all their devices at once.
-void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, cl_int& status) {
+void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, bool hurries, cl_int& status) {
     Devices devices;
     std::vector<protocol::DeviceId> ids;
     ids.reserve(builds.size());
     for (const DeviceBuild* build : builds) // the virtual device comes alone, so any id will do for its result
         ids.push_back(devices.emplace_back(build->device)->id().value_or(protocol::DeviceId()));
-    const Prepared prepared = prepare(builds.front()->binary, devices);
+    const Prepared prepared = prepare(builds.front()->binary, devices, hurries);
     const auto analysis = std::make_shared<ProgramAnalysis>(prepared.source, prepared.lines);
     for (DeviceBuild* build : builds)
         build->source = prepared.source;
@@ -86,19 +86,19 @@ void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, cl_int&
     }
 }
 
-/// Builds the binaries on their devices. Returns the status of the call.
-cl_int runBuilds(std::vector<DeviceBuild>& builds, ErrorCodes codes) {
+/// Builds the binaries on their devices. Returns the status of the call. A build that fails while it `hurries` is tried
+/// again with every member, since one that was slow to join or to answer may read the program differently.
+cl_int runBuilds(std::vector<DeviceBuild>& builds, ErrorCodes codes, bool hurries = Session::get().hurries()) {
     std::map<std::pair<std::string, std::string>, std::vector<DeviceBuild*>> groups;
     for (DeviceBuild& build : builds)
         groups[{builds.size() > 1 ? build.binary->bytes() : "", macroViewOf(*build.device)}].push_back(&build);
-    const bool lacksMembers = Session::get().hasDeferred(); // they may join while the others build
     cl_int status = CL_SUCCESS;
     for (const auto& [kind, alike] : groups)
-        runAlike(alike, codes, status);
-    if (status == CL_SUCCESS || !lacksMembers)
+        runAlike(alike, codes, hurries, status);
+    if (status == CL_SUCCESS || !hurries)
         return status;
     Session::get().joinDeferred();
-    return runBuilds(builds, codes);
+    return runBuilds(builds, codes, false);
 }
 
 /// A build that failed leaves no binary.

@@ -41,7 +41,7 @@ protocol::Macros asPresented(const Device& device, const protocol::MacroNames& n
 }
 
 detail::Readings readingsOf(const source::SourceFiles& unit, const Device& shown,
-                            const std::vector<protocol::DeviceId>& devices) {
+                            const std::vector<protocol::DeviceId>& devices, bool hurries) {
     return Session::get().programs()->reader().read(
         theEngine(), devices, unit.options,
         [&](const source::MacroLookup& lookUp) {
@@ -49,7 +49,7 @@ detail::Readings readingsOf(const source::SourceFiles& unit, const Device& shown
                 unit, [&](const protocol::MacroNames& names) { return asPresented(shown, names, lookUp); });
             return shown.isVirtual() ? detail::withoutLastingVariables(std::move(read)) : read;
         },
-        Session::get().hurries());
+        hurries);
 }
 
 /// A member that joins later must get the same text as another, since only those texts have been analyzed.
@@ -58,7 +58,7 @@ auto lateReadingOf(const std::shared_ptr<const Binary>& binary, const Device& sh
     const auto extend = [binary, &shown](protocol::DeviceId member, std::vector<protocol::ProgramSource::Unit>& units) {
         try {
             for (std::size_t i = 0; i < units.size(); ++i)
-                detail::shareReadings(units[i], readingsOf(binary->units[i], shown, {member}).unit);
+                detail::shareReadings(units[i], readingsOf(binary->units[i], shown, {member}, false).unit);
         } catch (const std::runtime_error&) { // NOLINT(bugprone-empty-catch): its build finds no reading, and says so
         }
     };
@@ -73,7 +73,7 @@ std::string macroViewOf(const Device& device) {
            device.answer(CL_DEVICE_EXTENSIONS) + device.answer(CL_DEVICE_OPENCL_C_FEATURES);
 }
 
-Prepared prepare(const std::shared_ptr<const Binary>& binary, const Devices& devices) {
+Prepared prepare(const std::shared_ptr<const Binary>& binary, const Devices& devices, bool hurries) {
     const Device& shown = *devices.front();
     std::vector<protocol::DeviceId> ids;
     for (const Ref<Device>& device : shown.isVirtual() ? Devices() : devices)
@@ -82,7 +82,7 @@ Prepared prepare(const std::shared_ptr<const Binary>& binary, const Devices& dev
                                    .linkOptions = source::Options(binary->linkOptions).compilerText()};
     Prepared prepared;
     for (const source::SourceFiles& unit : binary->units) {
-        detail::Readings readings = readingsOf(unit, shown, ids);
+        detail::Readings readings = readingsOf(unit, shown, ids, hurries);
         if (shown.isVirtual() && !source.late)
             source.late = lateReadingOf(binary, shown, readings.devices);
         source.units.push_back(std::move(readings.unit));

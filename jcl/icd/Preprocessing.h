@@ -16,7 +16,8 @@ struct Prepared {
 std::string macroViewOf(const Device& device);
 
 /// Preprocesses the binary with the macros of those devices, or of the virtual device's members. A kernel sees only the
-/// extensions, the features and the version that the driver reports to the application.
-Prepared prepare(const std::shared_ptr<const Binary>& binary, const Devices& devices);
+/// extensions, the features and the version that the driver reports to the application. `hurries` leaves members that
+/// are slow to answer to read it late.
+Prepared prepare(const std::shared_ptr<const Binary>& binary, const Devices& devices, bool hurries);
 
 } // namespace jcl::icd

@@ -64,6 +64,8 @@ public:
     /// From now on, no build of the weak member ends.
     void stallWeak() const { ASSERT_TRUE(std::ofstream(stallFile())); }
 
+    void releaseWeak() const { std::filesystem::remove(stallFile()); }
+
     /// `head` must define the type `real`.
     void build(const std::string& head) {
         _program = {context, head + "\nkernel void next(global real* x) { x[get_global_id(0)] += 1; }", true};
@@ -167,6 +169,23 @@ TEST(UnlikeMembersDeathTest, AWeakOneRunsWhatOnlyItCanBuild) {
         grid.build("#ifdef WEAK\ntypedef float real;\n#endif");
         grid.next();
         EXPECT_THAT(grid.values(), Each(1.0F));
+    });
+}
+
+TEST(UnlikeMembersDeathTest, ASlowOneRunsWhatOnlyItCanBuild) {
+    inOwnProcess([] {
+        UnlikeMembers grid;
+        grid.build(sameTextForBoth);
+        const int rounds = grid.roundsUntilWeakJoins();
+        grid.stallWeak();
+        grid.build("#ifndef FIRST\ntypedef float real;\n#endif");
+        const std::jthread releasing([&] {
+            std::this_thread::sleep_for(std::chrono::seconds(3));
+            grid.releaseWeak();
+        });
+        grid.build("#if defined WEAK && !defined SECOND\ntypedef float real;\n#endif");
+        grid.next();
+        EXPECT_THAT(grid.values(), Each(static_cast<float>(rounds + 1)));
     });
 }
 
