@@ -1,36 +1,35 @@
-// Precedes a program that runs in chunks. A launch's offset makes get_global_id right. The other work-item functions
-// read the frame, so a call to one where no frame was passed fails to compile instead of giving a wrong value.
+// Precedes a program that runs in chunks. A chunk is launched as a range of its own, and the work-item functions add a
+// frame to their answers. A call to one where no frame was passed fails to compile instead of giving a wrong value.
 
-// The whole job's range, and where one launch begins in it. Laid out as jcl::source::Frame.
+// Laid out as jcl::source::Frame.
 typedef struct {
-    ulong offset[3];
-    ulong size[3];
-    ulong groups[3];
-    ulong firstGroup[3];
+    ulong globalId[3];
+    ulong globalSize[3];
+    ulong groupId[3];
+    ulong numGroups[3];
 } jcl_frame;
 
 // Constant indices keep a frame in registers.
-#define JCL_PICK(values, d, beyond) ((d) == 0 ? values[0] : (d) == 1 ? values[1] : (d) == 2 ? values[2] : beyond)
+#define JCL_PICK(values, d) (size_t)((d) == 0 ? values[0] : (d) == 1 ? values[1] : (d) == 2 ? values[2] : 0)
 
-size_t jcl_global_offset(jcl_frame f, uint d) { return JCL_PICK(f.offset, d, 0); }
-size_t jcl_global_size(jcl_frame f, uint d) { return JCL_PICK(f.size, d, 1); }
-size_t jcl_num_groups(jcl_frame f, uint d) { return JCL_PICK(f.groups, d, 1); }
-size_t jcl_first_group(jcl_frame f, uint d) { return JCL_PICK(f.firstGroup, d, 0); }
-size_t jcl_group_id(jcl_frame f, uint d) { return get_group_id(d) + jcl_first_group(f, d); }
+size_t jcl_global_id(jcl_frame f, uint d) { return get_global_id(d) + JCL_PICK(f.globalId, d); }
+size_t jcl_global_size(jcl_frame f, uint d) { return get_global_size(d) + JCL_PICK(f.globalSize, d); }
+size_t jcl_group_id(jcl_frame f, uint d) { return get_group_id(d) + JCL_PICK(f.groupId, d); }
+size_t jcl_num_groups(jcl_frame f, uint d) { return get_num_groups(d) + JCL_PICK(f.numGroups, d); }
+size_t jcl_step(jcl_frame f, uint d) { return jcl_global_id(f, d) - get_global_offset(d); }
 size_t jcl_global_linear_id(jcl_frame f) {
-    return ((get_global_id(2) - f.offset[2]) * f.size[1] + get_global_id(1) - f.offset[1]) * f.size[0] +
-           get_global_id(0) - f.offset[0];
+    return (jcl_step(f, 2) * jcl_global_size(f, 1) + jcl_step(f, 1)) * jcl_global_size(f, 0) + jcl_step(f, 0);
 }
 
-#undef get_global_offset
+#undef get_global_id
 #undef get_global_size
-#undef get_num_groups
 #undef get_group_id
+#undef get_num_groups
 #undef get_global_linear_id
-#define get_global_offset(d) jcl_global_offset(jcl_frame_, d)
+#define get_global_id(d) jcl_global_id(jcl_frame_, d)
 #define get_global_size(d) jcl_global_size(jcl_frame_, d)
-#define get_num_groups(d) jcl_num_groups(jcl_frame_, d)
 #define get_group_id(d) jcl_group_id(jcl_frame_, d)
+#define get_num_groups(d) jcl_num_groups(jcl_frame_, d)
 #define get_global_linear_id() jcl_global_linear_id(jcl_frame_)
 
 // What a typedef stands for: 32 times its jcl::Scalar, plus its components. 0 for any other type.

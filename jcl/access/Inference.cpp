@@ -55,6 +55,8 @@ Inference::Inference(std::span<const KernelSummary* const> readings, const sourc
     }
     findLists(launches);
     for (LaunchContext& launch : launches) {
+        if (call.source && call.source->asWritten()) // the driver refuses none
+            break;
         _overrun = overrunIn(launch);
         if (!_overrun)
             break;

@@ -11,17 +11,17 @@ using protocol::DeviceId;
 using protocol::ProgramSource;
 
 void Engine::load(const std::shared_ptr<const ProgramSource>& source, const std::vector<DeviceId>& devices) {
-    if (_historyWriter && !source->original && !_planner.remembers(source->id))
+    if (_historyWriter && !source->hasOriginal() && !_planner.remembers(source->id))
         record(protocol::HistoryLoaded{_historyWriter->loadHistory(source->id)});
     record(protocol::LoadProgram{source, devices});
 }
 
 std::shared_ptr<const plan::ProgramBuilds> Engine::ensureLoaded(const std::shared_ptr<const ProgramSource>& source,
                                                                 const std::vector<DeviceId>& devices) {
-    if (const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
+    if (const auto builds = _planner.programs().find(source->id);
         builds == nullptr || !std::ranges::all_of(devices, [&](DeviceId device) { return builds->contains(device); }))
         load(source, devices);
-    return _planner.programs().hold(source->id);
+    return _planner.programs().find(source->id);
 }
 
 /// Takes a build whose device was absent when its program was preprocessed, and sends it once that is made up for. The
@@ -48,7 +48,7 @@ bool Engine::holdsForReading(protocol::Instruction& instruction) {
 /// Waits until one of the pending builds on these devices has ended, or its device is lost.
 void Engine::awaitBuild(Lock& lock, protocol::ProgramId program, const std::vector<DeviceId>& devices) {
     const auto pending = [&] {
-        const plan::ProgramBuilds* builds = _planner.programs().find(program);
+        const auto builds = _planner.programs().find(program);
         return std::ranges::count_if(devices, [&](DeviceId device) {
             return builds != nullptr && builds->contains(device) && !builds->at(device).ended &&
                    _planner.members()[device].isPresent();
@@ -72,7 +72,7 @@ Engine::Builds Engine::build(const std::shared_ptr<const ProgramSource>& source,
                              std::vector<DeviceId>& devices) {
     Lock lock = enter();
     for (;;) {
-        const plan::ProgramBuilds* builds = _planner.programs().find(source->id);
+        const auto builds = _planner.programs().find(source->id);
         bool open = false;
         bool unasked = false;
         for (const DeviceId device : devices) {
@@ -118,47 +118,40 @@ std::vector<DeviceId> Engine::awaitPresent() {
     return devices;
 }
 
-plan::SplitOutlook Engine::outlookOf(const std::shared_ptr<const protocol::KernelCall>& call,
-                                     bool plan::SplitOutlook::* ready, double patience) {
+plan::SplitOutlook Engine::outlookOf(const std::shared_ptr<const protocol::KernelCall>& call, double patience) {
     Lock lock = enter();
     if (patience > 0) {
         _dispatcher.dispatch(true);
-        _source->waitUntil(lock, [&] { return _planner.outlookOf(call).*ready; }, patience);
+        _source->waitUntil(lock, [&] { return _planner.outlookOf(call).awaitsNoTime; }, patience);
     }
     return _planner.outlookOf(call);
 }
 
-plan::SplitGain Engine::gainOf(const std::shared_ptr<const protocol::KernelCall>& call, double seconds, double rounds) {
-    const Lock lock = enter();
-    return _planner.gainOf(call, seconds, rounds);
+/// Whether one of the most powerful of those devices has built the program, or all have ended. Ranks wait for all.
+bool Engine::isBuiltOnBest(const plan::ProgramBuilds& builds, const std::vector<DeviceId>& devices) const {
+    const auto powerOf = [this](DeviceId device) { return plan::powerOf(_planner.members()[device].info, UINT64_MAX); };
+    const auto hasEnded = [&](DeviceId device) { return builds.at(device).ended; };
+    const double most = devices.empty() ? 0 : powerOf(std::ranges::max(devices, {}, powerOf));
+    const auto suffices = [&](DeviceId device) {
+        return hasEnded(device) && builds.at(device).error.empty() && powerOf(device) == most && _rounds == nullptr;
+    };
+    return std::ranges::all_of(devices, hasEnded) || std::ranges::any_of(devices, suffices);
 }
 
-std::optional<double> Engine::buildBehind(const std::shared_ptr<const ProgramSource>& source, bool sparesBusiest) {
-    const Lock lock = enter();
-    const auto workOf = [this](DeviceId device) {
-        return std::pair(_planner.members()[device].total.busySeconds, _planner.backlog(device).launches());
-    };
-    std::vector<DeviceId> devices = _planner.members().present();
-    if (devices.empty())
-        return std::nullopt;
-    const DeviceId busiest = std::ranges::max(devices, {}, workOf);
-    if (sparesBusiest && workOf(busiest) == decltype(workOf(busiest))())
-        return std::nullopt;
-    if (sparesBusiest)
-        std::erase(devices, busiest);
-    const plan::ProgramBuilds& builds = *ensureLoaded(source, devices);
-    for (const DeviceId device : devices) {
-        if (builds.at(device).ended && (sparesBusiest || device == busiest))
-            return builds.at(device).seconds;
-    }
-    return std::nullopt;
+bool Engine::tryBuildOnBest(const std::shared_ptr<const ProgramSource>& source, double patience) {
+    Lock lock = enter();
+    const std::vector<DeviceId> devices = _planner.members().present();
+    const auto builds = ensureLoaded(source, devices);
+    const auto isBuilt = [&] { return isBuiltOnBest(*builds, devices); };
+    if (patience > 0)
+        _source->waitUntil(lock, isBuilt, patience);
+    return isBuilt();
 }
 
 plan::ProgramBuilds Engine::buildOnBest(const std::shared_ptr<const ProgramSource>& source, bool lingers) {
     constexpr double leastLingering = 0.005; // seconds, for a round trip to a member that is free
     Lock lock = enter();
     const double began = seconds();
-    const auto powerOf = [this](DeviceId device) { return plan::powerOf(_planner.members()[device].info, UINT64_MAX); };
     for (;;) {
         std::vector<DeviceId> devices;
         if (!findStandIns(devices, lock))
@@ -166,18 +159,15 @@ plan::ProgramBuilds Engine::buildOnBest(const std::shared_ptr<const ProgramSourc
         if (devices.empty())
             continue;
         const std::shared_ptr<const plan::ProgramBuilds> all = ensureLoaded(source, devices);
-        const double most = powerOf(std::ranges::max(devices, {}, powerOf));
-        const auto hasEnded = [&](DeviceId device) { return all->at(device).ended; };
-        const auto suffices = [&](DeviceId device) {
-            return hasEnded(device) && all->at(device).error.empty() && powerOf(device) == most && _rounds == nullptr;
-        };
-        const auto allHaveEnded = [&] { return std::ranges::all_of(devices, hasEnded); };
-        if (!allHaveEnded() && std::ranges::none_of(devices, suffices)) {
+        if (!isBuiltOnBest(*all, devices)) {
             awaitBuild(lock, source->id, devices);
             continue;
         }
+        const auto hasEnded = [&](DeviceId device) { return all->at(device).ended; };
         if (lingers)
-            _source->waitUntil(lock, allHaveEnded, std::max(seconds() - began, leastLingering));
+            _source->waitUntil(
+                lock, [&] { return std::ranges::all_of(devices, hasEnded); },
+                std::max(seconds() - began, leastLingering));
         plan::ProgramBuilds builds;
         for (const DeviceId device : devices)
             builds[device] = all->at(device);

@@ -44,7 +44,7 @@ Connector::Connector(const std::vector<std::string>& workers, const settings::Se
     for (const std::string& name : workers)
         _endpoints.emplace_back(*_gridContext, name);
     if (!std::ranges::all_of(_endpoints, &WorkerEndpoint::isLocal))
-        _gridContext->key(std::ranges::all_of(_endpoints, &WorkerEndpoint::isHere));
+        _gridContext->key(std::ranges::all_of(_endpoints, &WorkerEndpoint::isLoopback));
     if (std::ranges::any_of(_endpoints, &WorkerEndpoint::isLocal) &&
         (user == User::Driver || launch::vendorsAreHidden()))
         _gridContext->worker.emplace(std::vector{"--cores=" + settings.text("cores"),
@@ -157,16 +157,17 @@ Connections Connector::open(const std::vector<Request>& requests) {
 }
 
 /// For how long the device should be left to the reconnector. None if the program may have to start on it.
-std::optional<Connector::Seconds> Connector::deferralOf(std::size_t device, const std::vector<bool>& near) const {
+std::optional<Connector::Seconds> Connector::deferralOf(std::size_t device) const {
     constexpr Seconds ofWeak(1); // by then the cost of opening a device hardly shows
     const auto powerOf = [this](std::size_t index) { return plan::powerOf(_devices[index], UINT64_MAX); };
+    const auto isNear = [this](std::size_t index) { return _origins[index].first->isNear(); };
     std::optional<Seconds> deferral;
     for (std::size_t other = 0; other < _devices.size(); ++other) {
         if (powerOf(other) > plan::Tuning().slowFactor * powerOf(device) &&
-            (_origins[other].first == _origins[device].first || near[other]))
+            (_origins[other].first == _origins[device].first || isNear(other)))
             return ofWeak;
-        if (!near[device] && powerOf(other) >= powerOf(device) &&
-            (near[other] || other < device || powerOf(other) > powerOf(device)))
+        if (!isNear(device) && powerOf(other) >= powerOf(device) &&
+            (isNear(other) || other < device || powerOf(other) > powerOf(device)))
             deferral = Seconds(0);
     }
     return deferral;
@@ -174,12 +175,9 @@ std::optional<Connector::Seconds> Connector::deferralOf(std::size_t device, cons
 
 /// Moves the devices that can be deferred to the end, and returns their deferrals.
 std::vector<Connector::Seconds> Connector::moveDeferredToEnd() {
-    std::vector<bool> near;
-    std::ranges::transform(_origins, std::back_inserter(near),
-                           [](const auto& origin) { return origin.first->isNear(); });
     std::vector<std::optional<Seconds>> all;
     while (all.size() < _devices.size())
-        all.push_back(deferralOf(all.size(), near));
+        all.push_back(deferralOf(all.size()));
     std::vector<Seconds> deferrals;
     for (std::size_t index = 0; index < all.size(); ++index) {
         const auto moveToEnd = [&](auto& list) {

@@ -46,7 +46,7 @@ private:
 
     void reachAll(bool hurries);
     void choose();
-    [[nodiscard]] std::optional<Seconds> deferralOf(std::size_t device, const std::vector<bool>& near) const;
+    [[nodiscard]] std::optional<Seconds> deferralOf(std::size_t device) const;
     std::vector<Seconds> moveDeferredToEnd();
 
     std::shared_ptr<GridContext> _gridContext;

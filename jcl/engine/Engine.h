@@ -75,15 +75,11 @@ public:
     /// result. `lingers` then gives the others as long again.
     plan::ProgramBuilds buildOnBest(const std::shared_ptr<const protocol::ProgramSource>& source, bool lingers = false);
 
-    /// Waits up to `patience` seconds for the outlook to be `ready`.
-    plan::SplitOutlook outlookOf(const std::shared_ptr<const protocol::KernelCall>& call,
-                                 bool plan::SplitOutlook::* ready = nullptr, double patience = 0);
-    plan::SplitGain gainOf(const std::shared_ptr<const protocol::KernelCall>& call, double seconds, double rounds);
+    /// Starts what `buildOnBest` waits for, and returns whether that has ended within `patience` seconds.
+    bool tryBuildOnBest(const std::shared_ptr<const protocol::ProgramSource>& source, double patience);
 
-    /// Starts the builds that the present members lack, and returns the seconds that it took the member that has
-    /// computed for longest, once it has ended there. `sparesBusiest` leaves that member out, starts none until it has
-    /// been given work, and returns the seconds of any other.
-    std::optional<double> buildBehind(const std::shared_ptr<const protocol::ProgramSource>& source, bool sparesBusiest);
+    /// Waits up to `patience` seconds to learn the call's time.
+    plan::SplitOutlook outlookOf(const std::shared_ptr<const protocol::KernelCall>& call, double patience = 0);
 
     /// Whether the client's copy of a new buffer should be in shared memory.
     [[nodiscard]] bool sharesMemory() const { return _sharesMemory; }
@@ -181,6 +177,8 @@ private:
     bool holdsForReading(protocol::Instruction& instruction);
     void explain(const protocol::Outcome& outcome) const;
     void carryOut(double now, bool urgent);
+    [[nodiscard]] bool isBuiltOnBest(const plan::ProgramBuilds& builds,
+                                     const std::vector<protocol::DeviceId>& devices) const;
     bool findStandIns(std::vector<protocol::DeviceId>& devices, Lock& lock);
 
     const system::ForkDetector _fork;

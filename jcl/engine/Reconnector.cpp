@@ -21,6 +21,7 @@ Reconnector::Reconnector(Engine& engine, Connector connector, Engine::Joining jo
         WorkerState& state = _workers.emplace_back(WorkerState{&endpoint});
         if (const auto found = _connector._deferrals.find(&endpoint); found != _connector._deferrals.end())
             state.deferral = found->second;
+        _joiners += state.isJoining() ? 1 : 0;
         for (protocol::DeviceId id; id.value < _connector._origins.size(); ++id.value) {
             if (const auto [origin, index] = _connector._origins[id.value]; origin == &endpoint)
                 state.deviceIds[index] = id;
@@ -59,10 +60,9 @@ bool Reconnector::hasDeferred() {
     return std::ranges::any_of(_workers, &WorkerState::isDeferred);
 }
 
-bool Reconnector::awaitJoining(double seconds) {
+void Reconnector::awaitJoining(double seconds) {
     std::unique_lock lock(_mutex);
-    const auto haveJoined = [this] { return std::ranges::none_of(_workers, &WorkerState::isJoining); };
-    return haveJoined() || (seconds > 0 && _changed.wait_for(lock, Connector::Seconds(seconds), haveJoined));
+    _changed.wait_for(lock, Connector::Seconds(seconds), [this] { return !isJoining(); });
 }
 
 void Reconnector::joinDeferred() {
@@ -112,6 +112,7 @@ void Reconnector::retryLoop(WorkerState& state, const std::stop_token& stop) {
         if (!succeeded && state.isDeferred() && !_stopped && !std::exchange(state.missed, true))
             warnOfUnavailable(failure);
         state.failure = std::move(failure);
+        _joiners -= state.isJoining() ? 1 : 0;
         ++state.attempts;
         _changed.notify_all();
         if (state.added && state.attempts == 1 && state.deviceIds.empty())
@@ -180,7 +181,7 @@ std::vector<protocol::DeviceId> Reconnector::add(const std::string& worker) {
                             [&](const WorkerState& state) { return state.endpoint->name() == endpoint.name(); }))
         throw ArgumentError(fmt::format("the worker {} is one of the grid's already", endpoint.name()));
     lock.unlock();
-    _connector._gridContext->key(endpoint.isHere());
+    _connector._gridContext->key(endpoint.isLoopback());
     endpoint.reach();
     if (std::ranges::none_of(endpoint.devices(), [this](const protocol::DeviceInfo& info) { return passes(info); }))
         throw DeviceError(settings::DeviceFilter(_connector._gridContext->settings).explainEmpty(endpoint.devices()));

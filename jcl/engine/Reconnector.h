@@ -3,6 +3,7 @@
 #include <jcl/engine/Connector.h>
 #include <jcl/engine/Engine.h>
 
+#include <atomic>
 #include <thread>
 
 namespace jcl::engine {
@@ -24,8 +25,10 @@ public:
 
     /// Whether deferred devices have yet to be tried. Does not block or call the engine.
     [[nodiscard]] bool hasDeferred();
-    /// Waits at most so long for the devices that were deferred by no time, and returns whether all have been tried.
-    bool awaitJoining(double seconds);
+    /// Whether devices that were deferred by no time have yet to be tried.
+    [[nodiscard]] bool isJoining() const { return _joiners > 0; }
+    /// Waits at most so long until none has.
+    void awaitJoining(double seconds);
     /// Waits until all deferred devices have joined or failed to.
     void joinDeferred();
 
@@ -63,6 +66,7 @@ private:
     std::mutex _mutex;   // last
     std::condition_variable_any _changed;
     std::list<WorkerState> _workers;
+    std::atomic<std::size_t> _joiners = 0; // the workers for which `isJoining` holds
     bool _defers = true;
     bool _stopped = false;
 };

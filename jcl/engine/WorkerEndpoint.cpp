@@ -23,7 +23,7 @@ WorkerEndpoint::WorkerEndpoint(GridContext& gridContext, const std::string& name
     _name = _given.text();
 }
 
-bool WorkerEndpoint::isHere() const {
+bool WorkerEndpoint::isLoopback() const {
     try {
         return isLocal() || _given.resolved().isLoopback();
     } catch (const transport::Error&) { // `reach` reports the error
@@ -39,6 +39,7 @@ void WorkerEndpoint::atDaemon(const std::function<void(ControlChannel&)>& ask) {
     _key = isLocal() ? &_gridContext.worker->key() : &_gridContext.key(false);
     try {
         _address = isLocal() ? _gridContext.worker->address() : _given.resolved();
+        _isNear = _address.isOwn();
         auto daemon = connectToDaemon();
         ask(*daemon);
         _daemon = std::move(daemon);

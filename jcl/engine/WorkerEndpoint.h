@@ -16,10 +16,10 @@ public:
     [[nodiscard]] const std::string& name() const { return _name; }
     [[nodiscard]] bool isLocal() const { return _name == protocol::localWorker; }
     [[nodiscard]] bool inProcess() const { return isLocal() && !_gridContext.worker; }
-    /// Whether the worker is known to be on this machine.
-    [[nodiscard]] bool isHere() const;
-    /// Like `isHere`, but the worker may have any of this machine's addresses. Only after `reach`.
-    [[nodiscard]] bool isNear() const { return isLocal() || _address.isOwn(); }
+    /// Whether the worker's name alone shows that it is on this machine.
+    [[nodiscard]] bool isLoopback() const;
+    /// Whether it was reached at any of this machine's addresses.
+    [[nodiscard]] bool isNear() const { return isLocal() || _isNear; }
 
     /// Asks the worker afresh for its devices. Throws WorkerUnavailable. `stop` cuts this and all later waits short.
     /// `impatience` ends only the wait for a worker that has not connected.
@@ -51,7 +51,8 @@ private:
     GridContext& _gridContext;
     std::string _name;
     transport::Address _given;
-    transport::Address _address; // numeric
+    transport::Address _address;
+    bool _isNear = false; // numeric
     const transport::Key* _key = nullptr;
     std::stop_token _stop;
     std::unique_ptr<ControlChannel> _daemon; // kept for the first `admit`, since a handshake takes milliseconds

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view cacheMagic = "jcl-build-2\n"; // raised when the entries or the rewriting change
+constexpr std::string_view cacheMagic = "jcl-build-3\n"; // raised when the entries or the rewriting change
 
 std::string hashOf(std::string_view text) {
     const XXH128_hash_t hash = XXH3_128bits(text.data(), text.size());

@@ -117,7 +117,7 @@ protocol::Signature signatureOf(const Driver& driver, const cl::Kernel& kernel) 
     for (cl_uint i = 0; i < kernel.getInfo<CL_KERNEL_NUM_ARGS>(); ++i)
         signature.parameters.push_back(parameterOf(kernel, i));
     std::erase_if(signature.parameters,
-                  [](const Parameter& parameter) { return parameter.name == source::fillerName; });
+                  [](const Parameter& parameter) { return source::sizeOfAdded(parameter.name) > 0; });
     std::ranges::copy(kernel.getWorkGroupInfo<CL_KERNEL_COMPILE_WORK_GROUP_SIZE>(driver.device),
                       signature.requiredGroup.begin());
     signature.localBytes = kernel.getWorkGroupInfo<CL_KERNEL_LOCAL_MEM_SIZE>(driver.device);

@@ -33,7 +33,7 @@ void runForBytes(const Driver& driver, cl::Kernel kernel, std::span<std::byte> r
 std::vector<cl::Kernel> kernelsOf(cl::Program program);
 /// Returns `text`, with a filler parameter in each kernel that has none if -cl-kernel-arg-info would otherwise fail.
 std::string describable(const Driver& driver, const std::string& text);
-/// The kernel must have been built with -cl-kernel-arg-info.
+/// The kernel must have been built with -cl-kernel-arg-info. Parameters that JCL has added are left out.
 protocol::Signature signatureOf(const Driver& driver, const cl::Kernel& kernel);
 
 } // namespace jcl::executor

@@ -4,8 +4,8 @@
 #include <jcl/executor/BuildCache.h>
 #include <jcl/executor/BuildOptions.h>
 #include <jcl/executor/Building.h>
+#include <jcl/executor/DriverProgram.h>
 #include <jcl/executor/Quirks.h>
-#include <jcl/executor/WrittenProgram.h>
 #include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
 
@@ -76,7 +76,7 @@ cl::Program buildFromCache(const Driver& driver, const Unit& source, const std::
     return build(driver, {driver.context, {driver.device}, {{program.begin(), program.end()}}}, "");
 }
 
-BuiltProgram buildForSplitting(const Driver& driver, const Unit& source, const std::string& cacheFolder) {
+BuiltProgram buildForJobs(const Driver& driver, const Unit& source, const std::string& cacheFolder) {
     const BuildCache cache(cacheFolder, driver.info, source.text, source.options);
     std::optional<BuildCache::Entry> entry = cache.load();
     cl::Program split;
@@ -92,9 +92,7 @@ BuiltProgram buildForSplitting(const Driver& driver, const Unit& source, const s
     for (Signature& signature : built.signatures) {
         if (!signature.splitObstacle.empty() && original() == nullptr)
             original = buildText(driver, source.text, source.options + " -w");
-        const cl::Kernel kernel = signature.splitObstacle.empty()
-                                      ? cl::Kernel(split, source::splitName(built.kernels.size()).c_str())
-                                      : cl::Kernel(original, signature.name.c_str());
+        const cl::Kernel kernel(signature.splitObstacle.empty() ? split : original, signature.name.c_str());
         signature.maxGroupSize = kernel.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(driver.device);
         built.kernels.push_back(kernel);
     }
@@ -118,7 +116,9 @@ BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source
                 .kernels = {},
                 .log =
                     protocol::linesOf(macros.lookUp(protocol::namesOf(protocol::macrosIn(first.text)), first.options))};
-    return own.form == Form::Splittable ? buildForSplitting(driver, first, cacheFolder) : buildAsWritten(driver, own);
+    if (source.asWritten())
+        return buildAsWritten(driver, own);
+    return source.hasOriginal() ? buildRewritten(driver, own) : buildForJobs(driver, first, cacheFolder);
 }
 
 } // namespace jcl::executor

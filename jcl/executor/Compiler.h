@@ -10,18 +10,21 @@ namespace jcl::executor {
 /// A program that is ready to launch.
 struct BuiltProgram {
     std::vector<protocol::Signature> signatures;
-    std::vector<cl::Kernel> kernels; ///< By signature: rewritten, or the original if it has a `splitObstacle`.
+    std::vector<cl::Kernel> kernels; ///< By signature. One with a `splitObstacle` takes only its own arguments.
     bool prints = false;
     bool asWritten = false;
     std::string log = {}; ///< Filled only for a program built as written, or for a macro query.
 
     /// Keyed by their modes. Kept because PoCL reads a sampler while a kernel runs, but holds no reference to it.
     std::map<std::tuple<bool, cl_addressing_mode, cl_filter_mode>, cl::Sampler> samplers = {};
+
+    /// The build for splitting of a driver's program, if it came with this one.
+    std::shared_ptr<BuiltProgram> forSplitting = {};
 };
 
-/// Builds a splittable program twice: unchanged, for the user's own errors and the signatures, and then rewritten for
-/// splitting. A hit in the cache in `cacheFolder` replaces both builds. A program of any other form is built once, as
-/// written. Throws an exception whose message is the build log.
+/// Builds a program of the job API twice: unchanged, for the user's own errors and the signatures, and then rewritten
+/// for splitting. A hit in the cache in `cacheFolder` replaces both builds. For the driver's, see DriverProgram.h.
+/// Throws an exception whose message is the build log.
 BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source, DeviceMacros& macros,
                      const std::string& cacheFolder);
 

@@ -9,7 +9,7 @@
 namespace jcl::executor {
 
 DeviceSource::DeviceSource(const protocol::ProgramSource& source, DeviceMacros& macros)
-    : form(source.form), linkOptions(source.linkOptions) {
+    : form(source.form), linkOptions(source.linkOptions), maySplit(source.maySplit) {
     std::size_t bytes = 0;
     for (const protocol::ProgramSource::Unit& unit : source.units) {
         const auto holds = [&](const std::string& condition) {

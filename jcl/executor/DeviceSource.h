@@ -19,6 +19,7 @@ struct DeviceSource {
     protocol::ProgramSource::Form form;
     std::vector<Unit> units; ///< At least one.
     std::string linkOptions;
+    bool maySplit;
 };
 
 } // namespace jcl::executor

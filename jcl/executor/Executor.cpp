@@ -199,12 +199,19 @@ private:
             throw DeviceError(fmt::format("a client may have {} {} on it", most, kind));
     }
 
+    /// Null unless the source is a build for splitting that came with its original.
+    std::shared_ptr<BuiltProgram> builtWithOriginal(const ProgramSource& source) {
+        const std::lock_guard lock(_mutex);
+        const auto original = _programs.find(source.original);
+        return source.hasOriginal() && original != _programs.end() ? original->second->forSplitting : nullptr;
+    }
+
     void start(InstructionId id, Build build) {
         post(_builder, id, [this, source = std::move(build.source)](Completion& completion) {
             requireRoom(_programs, _setup.mostPrograms, "programs");
-            const double began = system::steadySeconds();
-            auto program = std::make_shared<BuiltProgram>(compile(_driver, *source, _macros, _setup.cacheFolder));
-            completion.seconds = system::steadySeconds() - began;
+            std::shared_ptr<BuiltProgram> program = builtWithOriginal(*source);
+            if (!program)
+                program = std::make_shared<BuiltProgram>(compile(_driver, *source, _macros, _setup.cacheFolder));
             completion.signatures = program->signatures;
             completion.log = program->log;
             const std::lock_guard lock(_mutex);

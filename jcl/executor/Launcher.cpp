@@ -16,6 +16,11 @@ using protocol::Launch;
 using protocol::LaunchArgument;
 using protocol::NdRange;
 
+/// Whether one call runs the launch's own range, for which the vendor may choose the work-groups.
+bool runsAsGiven(const BuiltProgram& program, const Launch& launch) {
+    return program.asWritten || (!launch.range.hasGroup() && launch.steps.size() == launch.range.steps());
+}
+
 void check(const BuiltProgram& program, const Launch& launch) {
     const NdRange& range = launch.range;
     const auto wholeGroups = [&] {
@@ -24,7 +29,7 @@ void check(const BuiltProgram& program, const Launch& launch) {
     if (launch.kernel >= program.kernels.size() ||
         launch.arguments.size() != program.signatures[launch.kernel].parameters.size() || range.dimensions < 1 ||
         range.dimensions > 3 || launch.steps.empty() || launch.steps.end > range.steps() ||
-        (!program.asWritten && !wholeGroups()))
+        (!runsAsGiven(program, launch) && !wholeGroups()))
         throw DeviceError("a launch does not fit its kernel or its range");
 }
 
@@ -57,9 +62,10 @@ cl::Buffer viewFor(const Driver& driver, const cl::CommandQueue& queue, const La
     return copy;
 }
 
-/// Returns the index of the kernel's `source::Frame` argument.
-cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program, const Launch& launch,
-                     const protocol::PooledVector<WindowPointer>& windows, Made& made) {
+/// Returns the index of the kernel's `source::Frame` argument, if it takes one.
+std::optional<cl_uint> setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,
+                                    const Launch& launch, const protocol::PooledVector<WindowPointer>& windows,
+                                    Made& made) {
     cl::Kernel& kernel = program.kernels[launch.kernel];
     const protocol::Signature& signature = program.signatures[launch.kernel];
     const bool split = signature.splitObstacle.empty();
@@ -103,7 +109,7 @@ cl_uint setArguments(const Driver& driver, const cl::CommandQueue& queue, BuiltP
             break;
         }
     }
-    return nextAdded;
+    return split ? std::optional(nextAdded) : std::nullopt;
 }
 
 cl::NDRange extentOf(const NdRange::Extent& extent, std::uint64_t dimensions) {
@@ -124,17 +130,32 @@ NdRange partOf(const Launch& launch) {
 std::optional<NdRange> singleCallOf(const Launch& launch) {
     if (launch.range.dimensions - 1 >= launch.range.size.size())
         return std::nullopt;
-    const NdRange part = partOf(launch);
+    NdRange part = partOf(launch);
     for (std::size_t d = 0; d < part.size.size(); ++d) {
         if (part.group[d] == 0 || part.size[d] % part.group[d] != 0)
             return std::nullopt;
     }
+    part.offset = launch.range.offset;
     return part;
 }
 
 namespace {
 
-void enqueuePart(const cl::CommandQueue& queue, const cl::Kernel& kernel, const NdRange& part, Events* events) {
+source::Frame frameOf(const NdRange& range, const NdRange& box) {
+    source::Frame frame;
+    for (std::size_t d = 0; d < range.dimensions; ++d) {
+        frame.globalId[d] = box.offset[d] - range.offset[d];
+        frame.globalSize[d] = range.size[d] - box.size[d];
+        frame.groupId[d] = frame.globalId[d] / range.group[d];
+        frame.numGroups[d] = frame.globalSize[d] / range.group[d];
+    }
+    return frame;
+}
+
+/// A kernel that takes no frame is placed by its global offset.
+void enqueuePart(const cl::CommandQueue& queue, cl::Kernel& kernel, std::optional<cl_uint> frameIndex,
+                 const Launch& launch, Events* events) {
+    const NdRange part = partOf(launch);
     // One call for each way to choose, in each dimension, the whole groups or the remainder. The cut dimension's
     // remainder runs in groups of one: its size varies by job, and some drivers recompile for each group size.
     for (unsigned tails = 0; tails < 1U << part.dimensions; ++tails) {
@@ -150,6 +171,10 @@ void enqueuePart(const cl::CommandQueue& queue, const cl::Kernel& kernel, const 
         }
         if (box.items() == 0)
             continue;
+        if (frameIndex) {
+            kernel.setArg(*frameIndex, frameOf(launch.range, box));
+            box.offset = launch.range.offset;
+        }
         queue.enqueueNDRangeKernel(kernel, extentOf(box.offset, box.dimensions), extentOf(box.size, box.dimensions),
                                    extentOf(box.group, box.dimensions), nullptr, added(events));
     }
@@ -168,15 +193,6 @@ void keepUntilDone(const cl::CommandQueue& queue, Made made) {
         CL_COMPLETE, [](cl_event, cl_int, void* kept) { delete static_cast<Made*>(kept); }, new Made(std::move(made)));
 }
 
-source::Frame frameOf(const Launch& launch) {
-    const NdRange& range = launch.range;
-    source::Frame frame{range.offset, range.size, {}, {}};
-    for (std::size_t d = 0; d < frame.groups.size(); ++d)
-        frame.groups[d] = range.size[d] / range.group[d];
-    frame.firstGroup[range.cut()] = launch.steps.begin / range.group[range.cut()];
-    return frame;
-}
-
 } // namespace
 
 void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltProgram& program,
@@ -186,15 +202,16 @@ void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltPro
     const NdRange& range = launch.range;
     cl::Kernel& kernel = program.kernels[launch.kernel];
     Made made;
-    const cl_uint frameIndex = setArguments(driver, queue, program, launch, windows, made);
-    if (program.signatures[launch.kernel].splitObstacle.empty())
-        kernel.setArg(frameIndex, frameOf(launch));
-    if (program.asWritten)
+    const std::optional<cl_uint> frameIndex = setArguments(driver, queue, program, launch, windows, made);
+    if (runsAsGiven(program, launch)) {
+        if (frameIndex)
+            kernel.setArg(*frameIndex, source::Frame());
         queue.enqueueNDRangeKernel(
             kernel, extentOf(range.offset, range.dimensions), extentOf(range.size, range.dimensions),
             range.hasGroup() ? extentOf(range.group, range.dimensions) : cl::NullRange, nullptr, added(events));
-    else
-        enqueuePart(queue, kernel, partOf(launch), events);
+    } else {
+        enqueuePart(queue, kernel, frameIndex, launch, events);
+    }
     for (std::size_t i = 0; i < windows.size(); ++i) {
         if (launch.arguments[i].written)
             copyImageBack(driver, queue, existing(windows[i]), launch.arguments[i], id, events);

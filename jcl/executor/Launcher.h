@@ -8,7 +8,7 @@
 
 namespace jcl::executor {
 
-/// The part of the NDRange that the launch runs, if one clEnqueueNDRangeKernel can run it.
+/// The range that the vendor gets for a chunk, if one clEnqueueNDRangeKernel can run it.
 std::optional<protocol::NdRange> singleCallOf(const protocol::Launch& launch);
 
 /// Enqueues a launch, which may take several calls. `windows` has an entry for each argument.

@@ -65,14 +65,10 @@ void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, bool hu
     const auto analysis = std::make_shared<ProgramAnalysis>(prepared.source, prepared.lines);
     for (DeviceBuild* build : builds)
         build->source = prepared.source;
-    const auto began = std::chrono::steady_clock::now();
-    if (devices.front()->isVirtual())
-        analysis->beginInference();
+    analysis->beginInference();
     const plan::ProgramBuilds results = devices.front()->isVirtual()
                                             ? plan::ProgramBuilds{{ids.front(), buildOnMembers(*builds.front())}}
                                             : theEngine().buildOnAll(prepared.source, ids);
-    if (devices.front()->isVirtual())
-        analysis->built(std::chrono::steady_clock::now() - began);
     for (DeviceBuild* build : builds) {
         const plan::ProgramBuild& result = results.at(build->device->id().value_or(protocol::DeviceId()));
         const std::string loss = build->device->loss();
@@ -87,7 +83,7 @@ void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, bool hu
 }
 
 /// Builds the binaries on their devices. Returns the status of the call. A build that fails while it `hurries` is tried
-/// again with every member, since one that was slow to join or to answer may read the program differently.
+/// again if a member was slow to join or to answer, since that one may read the program differently.
 cl_int runBuilds(std::vector<DeviceBuild>& builds, ErrorCodes codes, bool hurries = Session::get().hurries()) {
     std::map<std::pair<std::string, std::string>, std::vector<DeviceBuild*>> groups;
     for (DeviceBuild& build : builds)
@@ -98,7 +94,10 @@ cl_int runBuilds(std::vector<DeviceBuild>& builds, ErrorCodes codes, bool hurrie
     if (status == CL_SUCCESS || !hurries)
         return status;
     Session::get().joinDeferred();
-    return runBuilds(builds, codes, false);
+    const auto wasLeftOut = [&late = *builds.front().source->late](protocol::DeviceId member) {
+        return std::ranges::count(late.served, member) == 0;
+    };
+    return std::ranges::any_of(theEngine().present(), wasLeftOut) ? runBuilds(builds, codes, false) : status;
 }
 
 /// A build that failed leaves no binary.

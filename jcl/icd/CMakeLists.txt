@@ -1,7 +1,7 @@
 # The driver has the engine inside it, so it needs no other library of JCL's. Its threads live until the process ends, so
 # it cannot be unloaded.
 add_library(jcl_driver MODULE
-    Binary.cpp BufferCommands.cpp BuildRecord.cpp Builds.cpp CallLog.cpp Collectives.cpp Common.cpp Context.cpp Device.cpp Dispatch.cpp Enqueuing.cpp Entry.cpp
+    Binary.cpp BufferCommands.cpp Builds.cpp CallLog.cpp Collectives.cpp Common.cpp Context.cpp Device.cpp Dispatch.cpp Enqueuing.cpp Entry.cpp
     Event.cpp HostSharing.cpp Image.cpp ImageCommands.cpp ProgramAnalysis.cpp Kernel.cpp Launch.cpp MapCommands.cpp Memory.cpp Pixels.cpp Platform.cpp
     Preprocessing.cpp Presentation.cpp Program.cpp Queue.cpp ReplicaScheduler.cpp Rect.cpp Sampler.cpp Scheduler.cpp Session.cpp SplitBudget.cpp SplitBuild.cpp Storage.cpp CommandTransfers.cpp)
 set_target_properties(jcl_driver PROPERTIES OUTPUT_NAME jcl-opencl LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -79,7 +79,10 @@ Prepared prepare(const std::shared_ptr<const Binary>& binary, const Devices& dev
     for (const Ref<Device>& device : shown.isVirtual() ? Devices() : devices)
         ids.push_back(device->id().value());
     protocol::ProgramSource source{.form = binary->form,
-                                   .linkOptions = source::Options(binary->linkOptions).compilerText()};
+                                   .linkOptions = source::Options(binary->linkOptions).compilerText(),
+                                   .maySplit = shown.isVirtual() &&
+                                               binary->form == protocol::ProgramSource::Form::Built &&
+                                               Session::get().splits()};
     Prepared prepared;
     for (const source::SourceFiles& unit : binary->units) {
         detail::Readings readings = readingsOf(unit, shown, ids, hurries);

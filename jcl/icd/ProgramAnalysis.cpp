@@ -36,20 +36,16 @@ bool needsFootprints(const KernelCall& call, const Device& device) {
            bytes > device.info().maxAllocationBytes / 4;
 }
 
-bool expectsHelpers() {
-    return !Session::get().awaitJoining(0) || theEngine().present().size() > 1;
-}
-
 /// Why the call's device, range or settings rule out a split, whatever its kernel does. Empty if they do not.
 std::string_view generalObstacle(const KernelCall& call, const Device& device) {
     constexpr std::uint64_t manyItems = 256;
     Session& session = Session::get();
     if (!device.isVirtual())
         return "the program chose its device; only the virtual device of --single-device splits kernels";
-    if (session.awaitJoining(0) && !theEngine().hasSeveralMembers())
+    if (!session.isJoining() && !theEngine().hasSeveralMembers())
         return session.reports() && session.hasDeferred() ? "the other members are far weaker, and had not joined yet"
                                                           : "it has one device";
-    if (session.splitting() == Session::Splitting::Never || session.inferenceCache().empty())
+    if (!session.splits())
         return "splitting or inference is turned off";
     if (call.source->form != protocol::ProgramSource::Form::Built)
         return "its program is linked from compiled parts";
@@ -119,21 +115,9 @@ void ProgramAnalysis::infer() {
     Session::get().runBehind([task] { (*task)(); });
 }
 
-bool ProgramAnalysis::allowsSplits() const {
-    const Session& session = Session::get();
-    return !session.inferenceCache().empty() && session.splitting() != Session::Splitting::Never &&
-           theRounds() == nullptr && _source->form == protocol::ProgramSource::Form::Built;
-}
-
-void ProgramAnalysis::built(std::chrono::duration<double> time) {
-    const std::lock_guard lock(_mutex);
-    if (allowsSplits())
-        _splitBuild.follow(time.count(), expectsHelpers());
-}
-
 void ProgramAnalysis::beginInference() {
     const std::lock_guard lock(_mutex);
-    if (allowsSplits() && expectsHelpers())
+    if (_source->maySplit && theRounds() == nullptr && (Session::get().isJoining() || theEngine().present().size() > 1))
         infer();
 }
 
@@ -144,10 +128,9 @@ std::shared_ptr<ProgramAnalysis> ProgramAnalysis::deferTo(const std::shared_ptr<
 
 /// Whether the launch should go on waiting for jclc.
 bool ProgramAnalysis::awaitsInference(const KernelCall& call, const Device& device, bool maySplit) {
-    constexpr double secondsToReadCache = 0.005;
     const double now = system::steadySeconds();
     const double waited = now - (_firstNeeded = std::min(_firstNeeded, now));
-    return needsFootprints(call, device) || waited < secondsToReadCache ||
+    return needsFootprints(call, device) || waited < tuning.secondsToPrepare ||
            SplitBudget::awaitsInference(call, maySplit, waited);
 }
 
@@ -178,7 +161,7 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
     std::string_view obstacle = generalObstacle(call, device);
     std::optional<plan::SplitOutlook> outlook;
     if (obstacle.empty() && session.splitting() != Session::Splitting::Always &&
-        outlook.emplace(outlookFor(call)).mostSaved < tuning.margin && session.awaitJoining(0))
+        outlook.emplace(outlookFor(call)).mostSaved < tuning.margin && !session.isJoining())
         obstacle = "no other member is present and strong enough to add much";
     const bool maySplit = obstacle.empty();
     if (session.reports())
@@ -249,21 +232,15 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
     std::string obstacle = bufferObstacle(*candidate);
     if (!obstacle.empty())
         return obstacle;
-    _splitBuild.anticipate(*candidate);
-
     const bool followsData = onSpreadData && plan::workingCopyBytes(*candidate, candidate->range) == 0;
-    const bool counts = theRounds() == nullptr && (!_splitBuild.isInUse() || _splitBuild.countsSavings());
-    if (outlook && (counts || !followsData)) {
-        const std::size_t enqueued = _deferred > 0 ? _deferred - 1 : 0;
-        obstacle = _budget.whyNotWorthIt(*candidate, {inference->effort(), followsData, *outlook},
-                                         _splitBuild.patienceSeconds());
-        if (obstacle.empty() && counts)
-            obstacle =
-                _splitBuild.whyNotReady(_budget.savingsWith(*candidate, followsData, enqueued), candidate->merges());
-        if (!obstacle.empty()) {
-            call.splittable = candidate;
+    if (outlook && !(followsData && _splitBuild.isInUse())) {
+        obstacle =
+            _budget.whyNotWorthIt(*candidate, {inference->effort(), followsData, *outlook}, !_splitBuild.isInUse());
+        if (!obstacle.empty())
             return obstacle;
-        }
+        if (!_splitBuild.isInUse() && theRounds() == nullptr && // the ranks' clocks differ, so they wait
+            !_splitBuild.becomesReady(_budget.patienceForBuild(*candidate)))
+            return "its build for splitting was not ready";
     }
     if (obstacle = _splitBuild.apply(*candidate, device); !obstacle.empty())
         return obstacle;

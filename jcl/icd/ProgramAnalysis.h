@@ -17,16 +17,13 @@ class Inference;
 
 namespace jcl::icd {
 
-/// What jclc proves of a built program, and a second build of the program for splitting. Thread-safe.
+/// What jclc proves of a built program, and the program's build for splitting. Thread-safe.
 class ProgramAnalysis {
 public:
     ProgramAnalysis(Source source, source::LineMap lines) : _source(std::move(source)), _lines(std::move(lines)) {}
 
     /// Runs jclc beside the vendors' compilers, if kernels may be split. Otherwise it runs when a launch needs it.
     void beginInference();
-
-    /// Tells how long the program took to build.
-    void built(std::chrono::duration<double> time);
 
     struct Circumstances {
         bool onSpreadData;  ///< A split kernel has written one of the buffers.
@@ -47,7 +44,6 @@ private:
     using Analysis = std::shared_ptr<const access::Analysis>;
 
     void infer();
-    [[nodiscard]] bool allowsSplits() const;
     bool awaitsInference(const protocol::KernelCall& call, const Device& device, bool maySplit);
     std::shared_ptr<const access::Inference> inferenceOf(protocol::KernelCall& call, const Device& device,
                                                          SplitBudget::Allowance& allowance, std::uint64_t most,

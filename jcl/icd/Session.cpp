@@ -125,9 +125,14 @@ bool Session::hasDeferred() const {
     return reconnector != nullptr && reconnector->hasDeferred();
 }
 
-bool Session::awaitJoining(double seconds) {
-    engine::Reconnector* reconnector = _reconnector;
-    return reconnector == nullptr || reconnector->awaitJoining(seconds);
+bool Session::isJoining() const {
+    const engine::Reconnector* reconnector = _reconnector;
+    return reconnector != nullptr && reconnector->isJoining();
+}
+
+void Session::awaitJoining(double seconds) {
+    if (engine::Reconnector* reconnector = _reconnector)
+        reconnector->awaitJoining(seconds);
 }
 
 void Session::joinDeferred() {

@@ -30,6 +30,8 @@ public:
 
     enum class Splitting : std::uint8_t { Adaptive, Always, Never };
     [[nodiscard]] Splitting splitting() const { return _splitting; }
+    /// Whether the settings let the virtual device split kernels.
+    [[nodiscard]] bool splits() const { return _splitting != Splitting::Never && !_inferenceCache.empty(); }
     [[nodiscard]] bool reports() const { return _reports; }
     /// Whether the virtual device goes on without members that are slow to join or to answer.
     [[nodiscard]] bool hurries() const { return _hurries; }
@@ -45,8 +47,10 @@ public:
     [[nodiscard]] bool hasDeferred() const;
     /// Waits for those members.
     void joinDeferred();
-    /// Waits at most so long for those of them that are not weak, and returns whether all those have been tried.
-    bool awaitJoining(double seconds);
+    /// Whether any of them that is not weak has yet to be tried.
+    [[nodiscard]] bool isJoining() const;
+    /// Waits at most so long until none has.
+    void awaitJoining(double seconds);
     /// The image formats that all members of the virtual device have, including the weak ones.
     const protocol::Properties& commonFormats();
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <jcl/plan/policy/SplitGain.h>
 #include <jcl/plan/policy/SplitOutlook.h>
 
 #include <atomic>
@@ -14,8 +13,8 @@ inline constexpr plan::Tuning tuning;
 
 plan::SplitOutlook outlookFor(const protocol::KernelCall& call);
 
-/// Decides what the driver may spend on splitting one program's kernels: inference for each new launch, and a second
-/// build. Each must be repaid by the time that the kernels take. Not thread-safe.
+/// Decides which launches of one program are worth splitting, and what the driver may spend on preparing them for it.
+/// Not thread-safe.
 class SplitBudget {
 public:
     /// The client's noticeable times for one kernel's footprints. Thread-safe, since the planner narrows footprints
@@ -57,18 +56,11 @@ public:
         plan::SplitOutlook outlook;
     };
     /// Why the launch does too little to be split; empty if it does enough. `parts` is the call as it would be split.
-    /// It may wait for `patienceSeconds` to learn the kernel's time.
-    std::string whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, double patienceSeconds);
+    /// If it `mayWait`, a kernel's second launch waits to learn the first one's time.
+    std::string whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, bool mayWait);
 
-    /// What splitting would save the program.
-    struct Savings {
-        double all;         ///< Seconds, on the launches so far and on those that are certain.
-        double certain;     ///< Seconds, on this launch, on those that are enqueued, and as the history promises.
-        double busySeconds; ///< For which the launches up to this one should yet keep the devices busy.
-        bool gains;         ///< Whether more such launches would save anything.
-    };
-    /// Counts a launch that is worth it. So many more are `enqueued` behind it.
-    Savings savingsWith(const protocol::KernelCall& parts, bool followsData, std::size_t enqueued);
+    /// For how long the last launch, which is worth splitting, should wait for the build for splitting.
+    [[nodiscard]] double patienceForBuild(const protocol::KernelCall& parts) const;
 
     /// Whether the launch may wait for its kernel's first time, or prove worth waiting for the build for splitting.
     [[nodiscard]] bool mayAwaitBuild(const protocol::KernelCall& call) const;
@@ -80,21 +72,13 @@ private:
     struct KernelUse {
         std::shared_ptr<Overhead> overhead = std::make_shared<Overhead>();
         std::uint64_t launches = 0;
-        std::uint64_t toCome = 0; // by the history
+        double seconds = 0;       // of those that were worth splitting
         double tooFewSeconds = 0; // to find its footprints
         double worthySeconds = 0; // of its last launch; 0 if that was not worth splitting
     };
 
-    void price(const protocol::KernelCall& parts, const KernelUse& use, std::size_t enqueued);
-    [[nodiscard]] double busySeconds() const;
-
     std::map<std::string, KernelUse> _kernels;
-    std::uint64_t _launches = 0;
-    double _busyUntil = 0;     // by the engine's clock
-    double _worthySeconds = 0; // of the launches that were counted
-    double _savedSeconds = 0;  // of those, without the outlay
-    double _pricedAt = 0;      // by `_busyUntil`
-    plan::SplitGain _gain;
+    double _busyUntil = 0; // by the engine's clock, with the launches that were worth splitting
 };
 
 } // namespace jcl::icd

@@ -2,7 +2,6 @@
 
 #include <jcl/plan/commands/JobPlan.h>
 #include <jcl/plan/commands/LinkProbes.h>
-#include <jcl/plan/policy/SplitGain.h>
 #include <jcl/plan/policy/SplitOutlook.h>
 #include <jcl/plan/recovery/Journal.h>
 #include <jcl/plan/recovery/Watchdog.h>
@@ -36,10 +35,6 @@ public:
     [[nodiscard]] SplitOutlook outlookOf(const std::shared_ptr<const KernelCall>& call) const {
         return {_grid, call, _tasks.size()};
     }
-    [[nodiscard]] SplitGain gainOf(const std::shared_ptr<const KernelCall>& call, double seconds, double rounds) const {
-        return {_grid, call, seconds, rounds};
-    }
-
     [[nodiscard]] bool idle() const { return _schedule.size() == 0 || _linkProbes.areAllThatIsPending(); }
     [[nodiscard]] bool hasUnplanned() const { return !_unplanned.empty(); }
     /// The plan of an earlier command, if this one repeats it, could start now, and would change no holder. A rank may

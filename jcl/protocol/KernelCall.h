@@ -111,8 +111,6 @@ struct KernelCall {
     std::string whyUnknown = {}; ///< Why nothing could be inferred about the bare buffers.
     std::string whyWhole = {};   ///< If not empty, why the call must not be split, whatever it declares.
     std::shared_ptr<const Indirection> indirection = {};
-    /// What a call that runs as written would be in its program's build for splitting, if it could split there.
-    std::shared_ptr<const KernelCall> splittable = {};
 
     /// Whether such calls must keep their order on a device even with no shared data: the application could see it.
     [[nodiscard]] bool keepsOrder() const {

@@ -15,7 +15,7 @@
 namespace jcl::protocol {
 
 /// Raise this with any change to the messages. A client and a worker must have the same version.
-inline constexpr std::uint32_t version = 13;
+inline constexpr std::uint32_t version = 14;
 
 inline constexpr std::uint16_t defaultPort = 7420;
 

@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -38,7 +37,7 @@ struct Reading {
 struct ProgramSource {
     static constexpr std::size_t maxBytes = std::size_t{16} << 20; ///< The limit on its files, and on one reading.
 
-    /// The forms from `Built` to `Linked` are the OpenCL driver's: the text is not rewritten, and kernels run whole.
+    /// The forms from `Built` to `Linked` are the OpenCL driver's, whose kernels run whole.
     /// The driver's binaries store these values.
     enum class Form : std::uint8_t {
         Splittable,
@@ -68,6 +67,8 @@ struct ProgramSource {
     Form form = Form::Splittable;
     std::vector<Unit> units = {}; ///< Only a library or a linked program has more than one.
     std::string linkOptions = {};
+    bool maySplit = false;    ///< A build for splitting may follow this one, whose form is `Built`.
+    ProgramId original = {};  ///< If set, the driver's program of which this is the build for splitting.
     SourceTraits traits = {}; ///< For the planner. Not sent.
 
     /// How a device that was absent when the program was preprocessed comes to share one of its readings.
@@ -77,13 +78,13 @@ struct ProgramSource {
         std::function<void(DeviceId, std::vector<Unit>&)> extend;
     };
     std::shared_ptr<const LateReading> late = {}; ///< For the engine, and may be null. Not sent.
-    std::optional<ProgramId> original = {};       ///< The program of which this is the build for splitting. Not sent.
 
     [[nodiscard]] std::size_t textBytes() const;
     [[nodiscard]] bool asWritten() const { return form != Form::Splittable; }
+    [[nodiscard]] bool hasOriginal() const { return original != ProgramId(); }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & id & units & linkOptions;
+        archive & id & units & linkOptions & maySplit & original;
         archive.enumeration(form, Form::MacroQuery);
     }
 };

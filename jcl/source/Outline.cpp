@@ -56,6 +56,14 @@ Outline::Outline(Tokens tokens) {
         initializer = initializer && text == "{";
     }
     std::erase_if(_uses, [](const auto& function) { return std::ranges::none_of(function.second, &Use::body); });
+    const auto isKernel = [](const Token& token) { return token.text == "kernel" || token.text == "__kernel"; };
+    const auto declaresKernel = [&](const Use& use) {
+        return use.declares && std::any_of(&tokens[use.first], &tokens[use.name], isKernel);
+    };
+    for (const auto& [function, uses] : _uses) {
+        if (std::ranges::any_of(uses, declaresKernel))
+            _kernels.insert(function);
+    }
 }
 
 Outline::Names Outline::spread(const Users& first, const Users& further,

@@ -30,6 +30,9 @@ public:
     /// The uses of each function that the program defines.
     [[nodiscard]] const std::map<std::string_view, std::vector<Use>>& uses() const { return _uses; }
 
+    /// Those of them that are declared as kernels.
+    [[nodiscard]] const Names& kernels() const { return _kernels; }
+
     /// The functions that mention a sought word, directly or through other functions that they mention.
     [[nodiscard]] Names reaching(const std::function<bool(std::string_view)>& sought) const;
 
@@ -42,6 +45,7 @@ private:
     static Names spread(const Users& first, const Users& further, const std::function<bool(std::string_view)>& sought);
 
     std::map<std::string_view, std::vector<Use>> _uses;
+    Names _kernels;
     Users _mentionedBy;
     Users _calledBy;
 };

@@ -16,7 +16,7 @@ using protocol::Parameter;
 using protocol::Signature;
 using namespace std::string_view_literals;
 
-constexpr std::array frameWords{"get_global_offset"sv, "get_global_size"sv, "get_num_groups"sv, "get_group_id"sv,
+constexpr std::array frameWords{"get_global_id"sv, "get_global_size"sv, "get_num_groups"sv, "get_group_id"sv,
                                 "get_global_linear_id"sv};
 
 bool isGroupWord(std::string_view word) {
@@ -53,21 +53,20 @@ public:
         const Outline::Names bypassing = _outline.reaching(bypassesFrame);
         const bool allBypass = bypassesOutsideFunctions();
         Outline::Names kernels;
-        for (std::size_t i = 0; i < signatures.size(); ++i) {
-            Signature& signature = signatures[i];
+        for (Signature& signature : signatures) {
             const auto uses = _outline.uses().find(signature.name);
             if (uses == _outline.uses().end())
                 signature.splitObstacle = "its definition was not found";
             else if (allBypass || bypassing.contains(signature.name))
                 signature.splitObstacle = "it uses assembly or a vendor's built-in, which may tell its work-group";
-            if (!signature.splitObstacle.empty())
+            if (uses == _outline.uses().end())
                 continue;
             signature.observesGroup =
                 observing.contains(signature.name) ||
                 std::ranges::count(signature.parameters, Parameter::Space::Local, &Parameter::space) != 0;
             kernels.insert(uses->first);
             for (const Outline::Use& use : uses->second)
-                changeKernel(signature, splitName(i), use);
+                changeKernel(signature, use);
         }
         const auto needsFrame = [&](std::string_view word) {
             return kernels.contains(word) || std::ranges::count(frameWords, word) != 0;
@@ -81,7 +80,7 @@ public:
                     append(use, use.declares ? "jcl_frame jcl_frame_" : "jcl_frame_");
                 });
         }
-        return fmt::format("{}{}{}", kernels::source("split"), ownVersions, _edits.applyTo(_text));
+        return fmt::format("{}{}#line 1\n{}", kernels::source("split"), ownVersions, _edits.applyTo(_text));
     }
 
 private:
@@ -112,7 +111,7 @@ private:
         return false;
     }
 
-    void changeKernel(const Signature& signature, const std::string& name, const Outline::Use& use) {
+    void changeKernel(const Signature& signature, const Outline::Use& use) {
         std::string added;
         std::string statements;
         for (std::size_t i = 0; i < signature.parameters.size(); ++i) {
@@ -126,7 +125,6 @@ private:
             if (!parameter.name.empty())
                 statements += fmt::format(fmt::runtime(move), addressSpace(parameter), parameter.name, i);
         }
-        _edits.replace(_tokens[use.name], name);
         append(use, added + (use.declares ? "jcl_frame jcl_frame_" : "jcl_frame_"));
         if (use.body == 0)
             return;
@@ -136,7 +134,10 @@ private:
             for (++last; last + 1 < _tokens.size() && _tokens[last + 1].directive == _tokens[last].directive;)
                 ++last;
         }
-        _edits.replace(_tokens[last], fmt::format("{}\n{}", _tokens[last].text, statements));
+        if (last != use.body)
+            statements =
+                fmt::format("\n{}\n#line {}", statements, std::count(_text.data(), _tokens[last].end(), '\n') + 2);
+        _edits.replace(_tokens[last], fmt::format("{}{}", _tokens[last].text, statements));
     }
 
     const std::string& _text;
@@ -146,10 +147,6 @@ private:
 };
 
 } // namespace
-
-std::string splitName(std::size_t kernel) {
-    return fmt::format("jcl_{}_", kernel);
-}
 
 std::string rewriteForSplitting(const std::string& preprocessed, std::vector<Signature>& signatures) {
     return Rewriter(preprocessed).rewrite(signatures);
@@ -179,14 +176,9 @@ std::string fillEmptyKernels(const std::string& text) {
     const std::vector<Token> tokens = tokenize(text);
     Edits edits;
     const Outline outline(tokens);
-    const auto isKernel = [](const Token& token) { return token.text == "kernel" || token.text == "__kernel"; };
-    for (const auto& [name, uses] : outline.uses()) {
-        const auto declaresKernel = [&](const Outline::Use& use) {
-            return use.declares && std::any_of(&tokens[use.first], &tokens[use.name], isKernel);
-        };
-        for (const Outline::Use& use :
-             std::ranges::any_of(uses, declaresKernel) ? std::span(uses) : std::span<const Outline::Use>()) {
-            const std::string filler = use.declares ? fmt::format("int {}", fillerName) : "0";
+    for (const std::string_view name : outline.kernels()) {
+        for (const Outline::Use& use : outline.uses().at(name)) {
+            const std::string filler = use.declares ? "int jcl_filler_" : "0";
             if (use.close == use.name + 2)
                 edits.replace(tokens[use.close], filler + ")");
             else if (use.close == use.name + 3 && tokens[use.name + 2].text == "void")
@@ -194,6 +186,14 @@ std::string fillEmptyKernels(const std::string& text) {
         }
     }
     return edits.applyTo(text);
+}
+
+std::size_t sizeOfAdded(std::string_view parameter) {
+    if (parameter == "jcl_frame_")
+        return sizeof(Frame);
+    if (parameter == "jcl_filler_")
+        return sizeof(std::int32_t);
+    return parameter.starts_with("jcl_base_") ? sizeof(std::uint64_t) : 0;
 }
 
 } // namespace jcl::source

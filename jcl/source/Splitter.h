@@ -9,22 +9,22 @@
 // Rewrites a program so that a chunk of a range, on windows of its buffers, behaves as it would in the whole range.
 //
 // A rewritten kernel takes its own arguments; then, for each global or constant pointer, a `ulong` with the offset in
-// the buffer at which the window begins; then a `Frame`.
+// the buffer at which the window begins; then a `Frame`. With zeros for all those, it does what the original does.
 
 namespace jcl::source {
 
-/// The whole job's range, and where one launch begins in it. Laid out as in kernels/split.cl.
+/// What the work-item functions add to a chunk's own answers to give those of the whole range. Laid out as in
+/// kernels/split.cl. A chunk is not placed by its global offset, since PoCL would then compile the kernel again.
 struct Frame {
-    protocol::NdRange::Extent offset;
-    protocol::NdRange::Extent size;
-    protocol::NdRange::Extent groups;
-    protocol::NdRange::Extent firstGroup;
+    protocol::NdRange::Extent globalId = {};
+    protocol::NdRange::Extent globalSize = {};
+    protocol::NdRange::Extent groupId = {};
+    protocol::NdRange::Extent numGroups = {};
 };
 
-std::string splitName(std::size_t kernel);
-
-/// Returns the rewritten text, and sets each signature's `observesGroup`. A kernel that cannot be rewritten gets a
-/// `splitObstacle`, and must come from the original program. If the rewriting misses a call, the result fails to build.
+/// Returns the rewritten text, in which every line keeps its number, and sets each signature's `observesGroup`. A
+/// kernel whose chunks could go wrong gets a `splitObstacle`. If the rewriting misses a call, the result fails to
+/// build.
 std::string rewriteForSplitting(const std::string& preprocessed, std::vector<protocol::Signature>& signatures);
 
 /// The parameters whose types only the compiler knows: typedefs, structs and enums.
@@ -36,9 +36,10 @@ inline constexpr const char* typeProbeName = "jcl_types_";
 /// size of its type, and its JCL_TYPE_CODE.
 std::string typeProbeOf(const std::vector<protocol::Parameter*>& parameters);
 
-inline constexpr const char* fillerName = "jcl_filler_";
-
-/// Adds a parameter named `fillerName` to each kernel that has none. Every line keeps its number.
+/// Adds a parameter to each kernel that has none. Every line keeps its number.
 std::string fillEmptyKernels(const std::string& text);
+
+/// The size of a parameter that one of these functions has added to a kernel; 0 for any other name.
+std::size_t sizeOfAdded(std::string_view parameter);
 
 } // namespace jcl::source

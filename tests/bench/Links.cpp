@@ -37,7 +37,6 @@ void behindLinks(const Context& context, unsigned megabits, const LinkedProgram&
         environment.insert(environment.end(), {"JCL_CACHE=" + cache.path().string(), "JCL_HISTORY=" + history});
         return environment;
     };
-    OneVirtualDevice::buildForSplitting(environmentOf({}, "off"), program.name, items);
     std::set<std::string> checksums;
     const auto secondsOn = [&](const std::string& worker, const std::string& history) {
         std::this_thread::sleep_for(std::chrono::milliseconds(context.quick ? 0 : 500)); // for the next executors

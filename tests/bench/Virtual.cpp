@@ -1,5 +1,6 @@
 // Plain OpenCL programs on the virtual device.
 
+#include <jcl/plan/model/Tuning.h>
 #include <jcl/system/Cores.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/PlainProgram.h>
@@ -110,7 +111,6 @@ void splitProgram(const Context& context, const std::string& name, std::size_t i
     vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
     items = context.quick ? std::min<std::size_t>(items / 8, 1 << 16) : items;
     rounds = context.quick ? 1 : rounds;
-    OneVirtualDevice::buildForSplitting(device.environment(), name, items);
     PlainProgram split(device.environment(), name, items);
     std::list<PlainProgram> natives;
     for (const launch::WorkerSetup& place : places) {
@@ -159,9 +159,9 @@ void photonProgram(const Context& context) {
     const test::TempFolder vendors;
     vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
     const std::size_t photons = context.quick ? 1 << 16 : cores.size() << 18;
-    OneVirtualDevice::buildForSplitting(device.environment(), "photons", photons);
     PlainProgram split(device.environment(), "photons", photons);
-    split.run(1);
+    for (double spent = 0; spent <= (context.quick ? 0 : 1.5 * plan::Tuning().leastMerged);) // until it may merge
+        spent += split.run(1);
     PlainProgram native({"OCL_ICD_VENDORS=" + vendors.path().string() + "/",
                          fmt::format("{}={}", system::poclThreadVariables[0], cores.size()), "taskset", "--cpu-list",
                          fmt::to_string(fmt::join(cores, ","))},

@@ -1,4 +1,6 @@
+#include <jcl/Error.h>
 #include <jcl/executor/BuildCache.h>
+#include <jcl/executor/Compiler.h>
 #include <jcl/executor/DependencyTracker.h>
 #include <jcl/executor/Devices.h>
 #include <jcl/executor/Executor.h>
@@ -39,6 +41,49 @@ TEST(Cache, GivesBackAnEntryUnlessItIsAnothersOrDamaged) {
     const std::filesystem::path file = *std::filesystem::directory_iterator(folder.path() / "programs");
     std::filesystem::resize_file(file, std::filesystem::file_size(file) - 1);
     EXPECT_FALSE(cache.load());
+}
+
+class DriverPrograms : public testing::Test {
+protected:
+    /// As for the virtual device.
+    BuiltProgram built(const std::string& text, const std::string& options = "") {
+        ProgramSource source = ProgramSource::of(text, options, ProgramSource::Form::Built);
+        source.maySplit = true;
+        return compile(_driver, source, _macros, _cache.path());
+    }
+
+private:
+    const test::TempFolder _cache;
+    const Driver _driver{0, UINT64_MAX};
+    DeviceMacros _macros{_driver, _cache.path()};
+};
+
+TEST_F(DriverPrograms, ComeWithTheirBuildForSplittingOnACpu) {
+    const BuiltProgram program = built(R"(typedef global int* Ints;
+        int id(void) { return get_global_id(0); }
+        kernel void k(const Ints x, int n) { x[id()] = n; })",
+                                       "-Werror");
+    ASSERT_NE(program.forSplitting, nullptr);
+    EXPECT_EQ(program.kernels.at(0).getInfo<CL_KERNEL_PROGRAM>(),
+              program.forSplitting->kernels.at(0).getInfo<CL_KERNEL_PROGRAM>());
+    EXPECT_EQ(program.signatures.at(0).parameters.size(), 2U);
+    EXPECT_EQ(program.forSplitting->signatures.at(0).splitObstacle, "");
+    EXPECT_EQ(program.log, "");
+}
+
+TEST_F(DriverPrograms, KeepTheLinesOfWarningsAndErrors) {
+    const std::string start = "kernel void k(global int* x) {\n#pragma OPENCL FP_CONTRACT OFF\n";
+    const BuiltProgram program = built(start + "*x = 1.5f;\n}\nkernel void l(global int* x) {\n*x = 2.5f; }");
+    EXPECT_NE(program.forSplitting, nullptr);
+    EXPECT_THAT(program.log, testing::AllOf(HasSubstr(":3:6"), HasSubstr(":6:6")));
+    EXPECT_THAT([&] { built(start + "*x = missing; }"); }, testing::ThrowsMessage<BuildError>(HasSubstr(":3:6")));
+}
+
+TEST_F(DriverPrograms, AreBuiltAsWrittenIfTheRewritingFails) {
+    const BuiltProgram program =
+        built("constant int size = sizeof(get_global_id(0)); kernel void k(global int* x) { *x = size; }");
+    EXPECT_EQ(program.forSplitting, nullptr);
+    EXPECT_EQ(program.kernels.at(0).getInfo<CL_KERNEL_NUM_ARGS>(), 1U);
 }
 
 class Instructions : public testing::Test {

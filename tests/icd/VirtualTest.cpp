@@ -36,7 +36,7 @@ protected:
         return used;
     }
 
-    /// Repeats the work until its kernels have repaid the build for splitting. The driver tells only of unsplit ones.
+    /// Repeats the work until its kernels split. The driver tells only of unsplit ones.
     static bool comesToSplit(const std::function<void()>& work) {
         const auto until =
             std::chrono::steady_clock::now() + std::chrono::minutes(3); // ample for a build that is not cached

@@ -137,9 +137,7 @@ KernelCall Simulator::callOf(const Job& job) {
     call.limitSeconds = job.limitSeconds;
     if (job.orderDependent)
         call.source = std::make_shared<ProgramSource>(ProgramSource{.traits = {.orderDependent = {_signature->name}}});
-    if (job.asWritten)
-        call.splittable = std::make_shared<KernelCall>(call);
-    if (job.whole || job.asWritten) {
+    if (job.whole) {
         auto signature = std::make_shared<Signature>(*_signature);
         signature->splitObstacle = "it is meant not to";
         call.signature = std::move(signature);
@@ -149,10 +147,6 @@ KernelCall Simulator::callOf(const Job& job) {
 
 TaskId Simulator::submit(const Job& job, bool sharesOnly) {
     return run(callOf(job), sharesOnly);
-}
-
-SplitGain Simulator::gainOf(const Job& job, double seconds) {
-    return _planner.gainOf(callOf(job).splittable, seconds, 1000);
 }
 
 TaskId Simulator::reduce(BufferId from, Interval elements, BufferId object, const Balancing& balancing) {

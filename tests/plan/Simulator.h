@@ -47,7 +47,6 @@ public:
         double limitSeconds = 0;
         bool whole = false;          ///< Its kernel cannot be split.
         bool orderDependent = false; ///< The planner is told that it would not repeat its results. See `finalRuns`.
-        bool asWritten = false;      ///< It runs whole, but would split in another build.
     };
 
     using Bytes = SimulatedMemory::Bytes;
@@ -82,9 +81,6 @@ public:
     TaskId fill(BufferId buffer, Interval bytes, const Bytes& pattern);
     TaskId copy(std::vector<CopyBuffers::Piece> pieces);
     void apply(LogEntry::Event event);
-
-    /// Of a job that runs `asWritten` for so many seconds, in a long loop if any.
-    SplitGain gainOf(const Job& job, double seconds);
 
     /// Lets time pass, and all happen that is due until then.
     void runUntil(double time);

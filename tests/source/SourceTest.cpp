@@ -1,3 +1,4 @@
+#include <jcl/source/KernelDeclarations.h>
 #include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
 #include <jcl/source/TypeNames.h>
@@ -86,6 +87,31 @@ TEST(Kernels, ObserveTheirGroupsOnlyThroughWhatTheyCall) {
                         signatures);
     EXPECT_FALSE(signatures[0].observesGroup);
     EXPECT_TRUE(signatures[1].observesGroup);
+}
+
+TEST(Kernels, ShowTheirPointersWithoutACompiler) {
+    const auto declared = [](const std::string& text) {
+        std::string all;
+        for (const protocol::Signature& kernel : declaredKernels(text)) {
+            all += kernel.name + ":";
+            for (const protocol::Parameter& parameter : kernel.parameters)
+                all += " " + parameter.name + "=" + "vgcl"[static_cast<int>(parameter.space)];
+            all += ";";
+        }
+        return all;
+    };
+    EXPECT_EQ(declared("kernel void a(void) {} void f(global int* p) {} kernel void b(int); kernel void b(int n) {}"),
+              "a:;b: n=v;");
+    EXPECT_EQ(declared(R"(__attribute__((reqd_work_group_size(1, 1, 1))) void __kernel k(
+        const __global float* restrict const a, float constant b[][N], local int* c, global float (*d)[4],
+        global int* e __attribute__((aligned(16))), __global image2d_t f, struct S g) {})"),
+              "k: a=g b=c c=l d=g e=g f=v g=v;");
+    EXPECT_EQ(declared(R"(typedef global float F; typedef F* P; typedef local int* L; typedef float Row[4];
+        typedef struct { global int* p; } S;
+        kernel void k(F* a, const P b, L c, constant Row d, S e, global S* f) {})"),
+              "k: a=g b=g c=l d=c e=v f=g;");
+    for (const char* broken : {"typedef", "typedef __attribute__", "kernel void k(", "kernel void k(,,) {", ")]}"})
+        EXPECT_LE(declaredKernels(broken).size(), 1U) << broken;
 }
 
 TEST(EmptyKernels, GetAParameterAndOtherFunctionsDoNot) {

@@ -118,8 +118,8 @@ Launch ChunkPlanner::launchOf(const Chunk& chunk, const Requests& requests, Wind
                   chunk.expectedSeconds,
                   call.timed,
                   _task.tracked.reported};
-    if (call.source->asWritten())
-        launch.range = call.range;
+    if (call.source->asWritten() || (call.source->hasOriginal() && chunk.span == _work.all()))
+        launch.range = call.range; // the vendor may choose its groups, as it does natively
     launch.arguments.reserve(call.arguments.size());
     for (const CallArgument& argument : call.arguments) {
         const Allocator::Request* request = requestOf(requests, argument);

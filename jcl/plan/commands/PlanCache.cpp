@@ -91,7 +91,7 @@ std::shared_ptr<const PlanCache::Plan> PlanCache::find(const Command& command) c
 
 /// The executor may have been told to forget the program since.
 bool PlanCache::isBuilt(const Plan& plan) const {
-    const ProgramBuilds* builds = _programs.find(plan.work.call->source->id);
+    const auto builds = _programs.find(plan.work.call->source->id);
     const DeviceId device = plan.instructions.front().location.device();
     return builds != nullptr && builds->contains(device) && builds->at(device).ended;
 }

@@ -71,7 +71,7 @@ Work::Work(std::shared_ptr<const KernelCall> kernelCall, const GroupLimits& limi
             std::memcpy(&value, bytes.data(), std::min(bytes.size(), sizeof value));
         magnitude += static_cast<unsigned>(std::bit_width(value));
     }
-    key = {call->source->original.value_or(call->source->id), hashOfKernel(call->signature->name),
+    key = {call->source->hasOriginal() ? call->source->original : call->source->id, hashOfKernel(call->signature->name),
            static_cast<unsigned>(std::bit_width(range.items())) / 2};
 }
 

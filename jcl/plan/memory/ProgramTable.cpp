@@ -23,16 +23,15 @@ std::shared_ptr<const ProgramBuilds> ProgramTable::load(const std::shared_ptr<co
     return entry.builds;
 }
 
-const ProgramBuilds* ProgramTable::find(ProgramId program) const {
+std::shared_ptr<const ProgramBuilds> ProgramTable::find(ProgramId program) const {
     const auto found = _programs.find(program);
-    return found == _programs.end() ? nullptr : found->second.builds.get();
+    return found == _programs.end() ? nullptr : found->second.builds;
 }
 
 void ProgramTable::built(const Completion& completion) {
     const auto [program, builds, device] = _building.extract(completion.id).mapped();
     ProgramBuild& build = builds->at(device);
     build.ended = true;
-    build.seconds = completion.seconds;
     build.error = completion.error;
     build.log = completion.log;
     build.wrongOptions = completion.wrongOptions;

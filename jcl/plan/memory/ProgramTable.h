@@ -15,7 +15,6 @@ struct ProgramBuild {
     std::string log;   ///< The log of a successful build.
     bool wrongOptions = false;
     std::vector<std::shared_ptr<const Signature>> signatures;
-    double seconds = 0; ///< That a successful build took.
 };
 
 /// One program on the devices that have been asked to build it.
@@ -33,13 +32,8 @@ public:
     std::shared_ptr<const ProgramBuilds> load(const std::shared_ptr<const ProgramSource>& source,
                                               const std::vector<DeviceId>& devices);
 
-    /// Null if it is not loaded.
-    [[nodiscard]] const ProgramBuilds* find(ProgramId program) const;
-
-    /// Of a program that is loaded, which is not forgotten while the caller holds the result.
-    [[nodiscard]] std::shared_ptr<const ProgramBuilds> hold(ProgramId program) const {
-        return _programs.at(program).builds;
-    }
+    /// Null if it is not loaded. Holding the result has the same effect as for `load`.
+    [[nodiscard]] std::shared_ptr<const ProgramBuilds> find(ProgramId program) const;
 
     void built(const Completion& completion);
 

@@ -27,14 +27,14 @@ struct Tuning {
     double aheadSeconds = 0.1; ///< Shares that were fixed longer before they run could not follow a change of speed.
 
     // What the driver spends on finding that a kernel can split, and on building it for that.
-    double leastRounds = 1 << 22;   ///< Of its innermost loops, below which a launch does not repay a split.
-    double roundsPerMergedByte = 4; ///< Likewise.
-    double loopSlowness = 3;        ///< Of a round in a loop against a work-item with none, which compilers vectorize.
-    double shortestBuild = 0.02;    ///< Seconds. The first build may have been loaded already, and this one is not.
-    double cachedBuild = 0.25; ///< Seconds. A shorter build on a CPU came from the vendor's cache, as its kernels will.
-    double newBuild = 0.7;     ///< Seconds that one is assumed to take otherwise, as PoCL's of a small program do.
-    double worthInference = 0.2;    ///< With such a gain in view, a first launch gives jclc the time to end.
-    double inferencePatience = 0.1; ///< Seconds of that for a program, which is what jclc takes for a small one.
+    double leastRounds = 1 << 22;    ///< Of its innermost loops, below which a launch does not repay a split.
+    double roundsPerMergedByte = 4;  ///< Likewise.
+    double loopSlowness = 3;         ///< Of a round in a loop against a work-item with none, which compilers vectorize.
+    double shortestFirstSplit = 0.4; ///< Seconds of a kernel's first launch. PoCL compiles for its small chunks anew.
+    double leastMerged = 2;          ///< Seconds of a kernel that merges, in all. The program for that may be new.
+    double secondsToPrepare = 0.005; ///< To read a cached inference, or to get a build for splitting that is ready.
+    double worthInference = 0.2;     ///< With such a gain in view, a first launch gives jclc the time to end.
+    double inferencePatience = 0.1;  ///< Seconds of that for a program, which is what jclc takes for a small one.
 
     // Checkpoints, which a strategy that leaves results on the devices has to pay for.
     double checkpointShare = 0.05;  ///< The most of the time that they take.

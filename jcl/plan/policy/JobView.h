@@ -22,9 +22,6 @@ public:
     /// The devices that are still building the program.
     [[nodiscard]] const std::vector<DeviceId>& building() const { return _building; }
 
-    /// Unless 0, the job is only imagined: any device may take part, and if none has been timed the best takes so long.
-    [[nodiscard]] double assumedSeconds() const { return _assumedSeconds; }
-
     /// Null unless the device is suitable.
     [[nodiscard]] const Candidate* find(DeviceId device) const {
         const auto found = std::ranges::lower_bound(_suitable, device, {}, &Candidate::device);
@@ -48,7 +45,6 @@ protected:
     std::vector<DeviceId> _devices;
     std::vector<DeviceId> _building;
     std::vector<Candidate> _suitable;
-    double _assumedSeconds = 0;
 };
 
 /// Some units of a job for one launch on one device.

@@ -14,15 +14,7 @@ double powerOf(const DeviceInfo& device, std::uint64_t items) {
     return std::min(static_cast<double>(items), width) / slowness;
 }
 
-Work workOnAll(const GridView& grid, const std::shared_ptr<const KernelCall>& call) {
-    GroupLimits limits{call->signature->maxGroupSize};
-    for (const DeviceId device : grid.members.present())
-        limits.include(grid.members[device].info);
-    return {call, limits};
-}
-
-RunTimes::RunTimes(const GridView& grid, const Work& work, const RunTimes* similar, double assumed)
-    : _times(grid.members.size()) {
+RunTimes::RunTimes(const GridView& grid, const Work& work, const RunTimes* similar) : _times(grid.members.size()) {
     const Tuning& tuning = grid.options.tuning;
     const auto items = static_cast<double>(work.range.items());
     Point point;
@@ -39,10 +31,6 @@ RunTimes::RunTimes(const GridView& grid, const Work& work, const RunTimes* simil
                 point = pointOf(work);
             time.seconds = track->runs.familiar(point) ? track->runs.seconds(point) : 0;
         }
-    }
-    if (assumed > 0 && std::ranges::all_of(_times, [](const Time& time) { return time.seconds == 0; })) {
-        const auto powerOn = [&](DeviceId device) { return powerOf(grid.members[device].info, work.range.items()); };
-        _times[std::ranges::max(grid.members.present(), {}, powerOn).value].seconds = assumed;
     }
     poolAlike(grid, work);
     guessTheRest(grid, work, similar);

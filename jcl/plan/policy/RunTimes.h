@@ -7,17 +7,13 @@ namespace jcl::plan {
 /// A rough measure of how fast a device should be for so many work-items of a kernel that it has never run.
 double powerOf(const DeviceInfo& device, std::uint64_t items);
 
-/// The call in units that suit all present devices.
-Work workOnAll(const GridView& grid, const std::shared_ptr<const KernelCall>& call);
-
 /// How long all of one job would take on each device.
 class RunTimes {
 public:
     RunTimes() = default;
     /// A device that has not run the job gets a guess from its power. If it has run the job that is `similar`, the
-    /// guess is corrected by how far off it would have been there. If none has run it, the most powerful is `assumed`
-    /// to take so many seconds.
-    RunTimes(const GridView& grid, const Work& work, const RunTimes* similar = nullptr, double assumed = 0);
+    /// guess is corrected by how far off it would have been there.
+    RunTimes(const GridView& grid, const Work& work, const RunTimes* similar = nullptr);
 
     /// For this very call, which is at that `point`, and not for the usual one of its kernel and size.
     RunTimes(const GridView& grid, const Work& work, const Point& point);

@@ -208,13 +208,8 @@ double SequenceCost::addJob(const Command& command) {
     double factor = 1;
     for (std::size_t i = 0; i < parts.size(); ++i) {
         const DeviceId device = parts[i].device;
-        // Times that were measured on shares include their idle cores, but those of an imagined job are from whole
-        // ones.
-        const DeviceInfo& info = _grid.members[device].info;
-        const std::uint64_t least = _job.assumedSeconds() > 0 && info.type == DeviceType::Cpu ? waveOn(work, info) : 0;
         const double kernel = (parts.size() > 1 ? command.times.cautiouslyOn(device) : command.times.alone(device)) *
-                              static_cast<double>(std::max(parts[i].span.size(), least)) /
-                              static_cast<double>(work.units);
+                              static_cast<double>(parts[i].span.size()) / static_cast<double>(work.units);
         const double roundTrip = _grid.costs.roundTrip(device);
         const double fetching = std::max(inputs[i].roundTrip, parts.size() > 1 ? roundTrip : 0) +
                                 (inputs[i].bytes > 0 ? transfers.secondsTo(inputs[i].place) : 0);

@@ -7,7 +7,7 @@ namespace jcl::plan {
 SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const KernelCall>& call,
                            std::size_t unfinished) {
     constexpr double roundsPerPower = 0.25e9; // a core takes about a nanosecond for one
-    const Work work = workOnAll(grid, call);
+    const Work work(call, {call->signature->maxGroupSize});
     measuredSeconds = RunTimes(grid, work).least();
     jobsToCome = grid.costs.history.jobsToCome(work);
     isBusy = unfinished > 1 && (measuredSeconds == 0 || static_cast<double>(unfinished - 1) * measuredSeconds >
@@ -26,7 +26,6 @@ SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const Ker
         if (power > mostPower || (power == mostPower && seconds < secondsToBest))
             std::tie(mostPower, secondsToBest) = std::pair(power, seconds);
         allPower += power;
-        knowsLinks = knowsLinks && grid.costs.isLinkKnown(device);
         roundsPerSecond = roundsPerPower * mostPower;
         mostSaved = 1 - (mostPower / allPower);
     }

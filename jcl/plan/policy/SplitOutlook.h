@@ -15,7 +15,6 @@ struct SplitOutlook {
     std::uint64_t jobsToCome = 0; ///< How many more launches of the kernel the last run had.
     bool isBusy = false;          ///< Holding the call back for a moment should idle no device.
     bool awaitsNoTime = false;    ///< The call's time is known, or no command is unfinished that could show it.
-    bool knowsLinks = true;       ///< The links to all present devices have been timed.
 };
 
 } // namespace jcl::plan

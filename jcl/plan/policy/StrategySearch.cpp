@@ -12,8 +12,7 @@ constexpr std::size_t mostSingles = 8;
 
 StrategySearch::StrategySearch(const GridView& grid, const JobView& job, const PastCommand& next,
                                const std::vector<const PastCommand*>& loop, Cost cost)
-    : _grid(grid), _job(job), _cost(std::move(cost)),
-      _next{&next, RunTimes(grid, next.work, nullptr, job.assumedSeconds())} {
+    : _grid(grid), _job(job), _cost(std::move(cost)), _next{&next, RunTimes(grid, next.work)} {
     SequenceCost::addHoldings(grid, next, _holdings);
     for (const PastCommand* command : loop) {
         _loop.push_back({command, command->work.call ? RunTimes(grid, command->work, &_next.times) : RunTimes()});
@@ -22,7 +21,7 @@ StrategySearch::StrategySearch(const GridView& grid, const JobView& job, const P
 }
 
 bool StrategySearch::isTimed(DeviceId device) const {
-    return _job.assumedSeconds() > 0 || _grid.costs.speed(_job.work().key, device).known();
+    return _grid.costs.speed(_job.work().key, device).known();
 }
 
 double StrategySearch::ownSeconds() const {

@@ -200,8 +200,9 @@ std::variant<Candidate, std::string> assess(const Work& work, DeviceId device, c
     const Signature& signature = **found;
     const bool asWritten = work.call->source->asWritten();
     const auto alike = [&](const Parameter& one, const Parameter& other) { // some drivers tell no size for a struct
-        return asWritten ? one.space == other.space && (one.size == other.size || one.size == 0 || other.size == 0)
-                         : one.takesSameAs(other);
+        return asWritten || work.call->source->hasOriginal()
+                   ? one.space == other.space && (one.size == other.size || one.size == 0 || other.size == 0)
+                   : one.takesSameAs(other);
     };
     if (!std::ranges::equal(signature.parameters, wanted.parameters, alike) ||
         signature.requiredGroup != wanted.requiredGroup ||

@@ -2,7 +2,6 @@
 
 #include <jcl/Options.h>
 #include <jcl/system/Installation.h>
-#include <tests/bench/baselines/PlainProgram.h>
 #include <tests/support/TempFolder.h>
 
 namespace jcl::benchmarks {
@@ -21,12 +20,6 @@ public:
                 "JCL_KEY_FILE=" + _options.values().at("key-file"),
                 "JCL_WORKERS=" + (worker.empty() ? _options.values().at("workers") : worker), "JCL_SINGLE_DEVICE=on",
                 "JCL_PLACEMENT=" + placement};
-    }
-
-    /// Makes the program's build for splitting, which a short run would not, and which is then cached.
-    static void buildForSplitting(std::vector<std::string> environment, const std::string& program, std::size_t items) {
-        environment.emplace_back("JCL_SPLIT=always");
-        PlainProgram(environment, program, items).run(1);
     }
 
 private:

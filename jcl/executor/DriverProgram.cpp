@@ -1,8 +1,10 @@
-#include <jcl/executor/WrittenProgram.h>
+#include <jcl/executor/DriverProgram.h>
 
 #include <jcl/executor/Building.h>
 #include <jcl/executor/Queries.h>
 #include <jcl/executor/Quirks.h>
+#include <jcl/source/KernelDeclarations.h>
+#include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
 #include <jcl/source/TypeNames.h>
 
@@ -65,9 +67,8 @@ Names samplerTypesIn(const DeviceSource& source) {
     return names;
 }
 
-protocol::Signature fullSignatureOf(const Driver& driver, cl::Kernel& kernel, const Names& samplerTypes) {
+protocol::Signature fullSignatureOf(const Driver& driver, const cl::Kernel& kernel, const Names& samplerTypes) {
     protocol::Signature signature = signatureOf(driver, kernel);
-    signature.splitObstacle = "it is run as written";
     signature.properties = propertiesOf(kernel, driver.device);
     signature.maxGroupSize = quirks::understatesGroups(driver.info)
                                  ? driver.info.maxGroupSize
@@ -80,14 +81,68 @@ protocol::Signature fullSignatureOf(const Driver& driver, cl::Kernel& kernel, co
         if (parameter.space == protocol::Parameter::Space::Value && parameter.size == 0)
             parameter.size = acceptedSize(driver, kernel, i);
     }
-    if (signature.parameters.size() < kernel.getInfo<CL_KERNEL_NUM_ARGS>()) // see `describable`
-        kernel.setArg(0, cl_int{0});
     return signature;
+}
+
+BuiltProgram describe(const Driver& driver, const DeviceSource& source, const cl::Program& program) {
+    const auto prints = [](const DeviceSource::Unit& unit) { return source::traitsOf(unit.text).prints; };
+    BuiltProgram built{{}, {}, std::ranges::any_of(source.units, prints), false, logOf(driver, program)};
+    if (source.form != Form::Compiled && source.form != Form::Library)
+        built.kernels = kernelsOf(program);
+    const Names samplerTypes = samplerTypesIn(source);
+    for (const cl::Kernel& kernel : built.kernels)
+        built.signatures.push_back(fullSignatureOf(driver, kernel, samplerTypes));
+    return built;
+}
+
+/// Sets the arguments that JCL has added to zeros, once and for all.
+BuiltProgram forWholeLaunches(BuiltProgram built) {
+    const source::Frame zeros;
+    built.asWritten = true;
+    for (std::size_t i = 0; i < built.kernels.size(); ++i) {
+        cl::Kernel& kernel = built.kernels[i];
+        protocol::Signature& signature = built.signatures[i];
+        signature.splitObstacle = "it is run as written";
+        signature.observesGroup = true;
+        for (auto j = static_cast<cl_uint>(signature.parameters.size()); j < kernel.getInfo<CL_KERNEL_NUM_ARGS>(); ++j)
+            kernel.setArg(j, source::sizeOfAdded(kernel.getArgInfo<CL_KERNEL_ARG_NAME>(j)), &zeros);
+    }
+    return built;
 }
 
 } // namespace
 
+BuiltProgram buildRewritten(const Driver& driver, const DeviceSource& source) {
+    const auto& [text, options] = source.units.front();
+    std::vector<protocol::Signature> declared = source::declaredKernels(text);
+    const std::string rewritten = source::rewriteForSplitting(text, declared);
+    BuiltProgram built = describe(driver, source, buildText(driver, rewritten, options + withParameters));
+    const auto spaceOf = [](const protocol::Parameter& parameter) {
+        return parameter.isForImages() ? protocol::Parameter::Space::Value : parameter.space;
+    };
+    for (protocol::Signature& signature : built.signatures) {
+        const auto found = std::ranges::find(declared, signature.name, &protocol::Signature::name);
+        if (found == declared.end() ||
+            !std::ranges::equal(signature.parameters, found->parameters, {}, spaceOf, spaceOf))
+            throw BuildError("the declaration of '" + signature.name + "' is not understood");
+        signature.splitObstacle = found->splitObstacle;
+        signature.observesGroup = found->observesGroup;
+    }
+    return built;
+}
+
 BuiltProgram buildAsWritten(const Driver& driver, const DeviceSource& source) {
+    if (source.maySplit && driver.info.type == DeviceType::Cpu) {
+        try {
+            const auto rewritten = std::make_shared<BuiltProgram>(buildRewritten(driver, source));
+            BuiltProgram built = *rewritten;
+            built.forSplitting = rewritten;
+            for (cl::Kernel& kernel : built.kernels) // chunks set other arguments
+                kernel = {kernel.getInfo<CL_KERNEL_PROGRAM>(), kernel.getInfo<CL_KERNEL_FUNCTION_NAME>().c_str()};
+            return forWholeLaunches(std::move(built));
+        } catch (const BuildError&) { // NOLINT(bugprone-empty-catch): the user's own text shows whose fault it is
+        }
+    }
     const DeviceSource::Unit& first = source.units.front();
     cl::Program program;
     if (source.form == Form::Built)
@@ -96,15 +151,7 @@ BuiltProgram buildAsWritten(const Driver& driver, const DeviceSource& source) {
         program = compileUnit(driver, first.text, first.options);
     else
         program = linkUnits(driver, source);
-
-    const auto prints = [](const DeviceSource::Unit& unit) { return source::traitsOf(unit.text).prints; };
-    BuiltProgram built{{}, {}, std::ranges::any_of(source.units, prints), true, logOf(driver, program)};
-    if (source.form == Form::Built || source.form == Form::Linked)
-        built.kernels = kernelsOf(program);
-    const Names samplerTypes = samplerTypesIn(source);
-    for (cl::Kernel& kernel : built.kernels)
-        built.signatures.push_back(fullSignatureOf(driver, kernel, samplerTypes));
-    return built;
+    return forWholeLaunches(describe(driver, source, program));
 }
 
 } // namespace jcl::executor
