@@ -8,7 +8,7 @@
 // elements. A *record* holds changes for another device: two counters, then three words for each lane with changes (its
 // number, a bit for each changed element, and the place of its first value), and at `valuesAt` the values.
 //
-// Each pointer comes with an offset in bytes.
+// Each pointer comes with an offset in bytes. jcl/executor/MergeProgram.cpp has the same kernels for a CPU.
 
 #define AT(type, pointer) ((global type*)(pointer + pointer##At))
 #define POINTER(name) global char *name, ulong name##At

@@ -107,16 +107,25 @@ std::shared_ptr<const Inference> Analysis::cutAndInfer(const std::string& kernel
     return best ? best : inferAlong(bestCut);
 }
 
-std::shared_ptr<const protocol::Indirection>
-Analysis::indirectionOf(const std::string& kernel, const std::shared_ptr<const Inference>& inference) const {
+std::shared_ptr<const protocol::Indirection> Analysis::indirectionOf(const std::string& kernel,
+                                                                     const std::shared_ptr<const Inference>& inference,
+                                                                     const Behind& behind) const {
     constexpr std::uint64_t fewInferences = 16;
     const std::lock_guard lock(_mutex);
     if (inference->indirectReads() == nullptr || _kernels.at(kernel).made > fewInferences)
         return nullptr;
-    return std::make_shared<protocol::Indirection>(protocol::Indirection{
-        inference->indirectReads()->sources(), [self = shared_from_this(), inference](const auto& bounds) {
-            return inference->indirectReads()->narrow(bounds);
-        }});
+    const IndirectReads& reads = *inference->indirectReads();
+    const auto narrow = [self = shared_from_this(), inference, &reads](const auto& bounds) {
+        return reads.narrow(bounds);
+    };
+    const auto tryNarrow = [narrow, behind, &reads](const protocol::Indirection::Bounds& bounds) {
+        const auto tables = reads.tryNarrow(bounds);
+        if (!tables)
+            behind([narrow, bounds] { std::ignore = narrow(bounds); });
+        return tables.value_or(protocol::Indirection::Tables());
+    };
+    return std::make_shared<protocol::Indirection>(behind ? protocol::Indirection{reads.sources(), tryNarrow}
+                                                          : protocol::Indirection{reads.sources(), narrow});
 }
 
 } // namespace jcl::access

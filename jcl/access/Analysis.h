@@ -37,10 +37,14 @@ public:
                                                                std::uint64_t most = UINT64_MAX,
                                                                Deadline deadline = {}) const;
 
+    /// Runs work on another thread.
+    using Behind = std::function<void(std::function<void()>)>;
+
     /// The call's `indirection`, which keeps this object alive. Null if it has none, or if the kernel's launches differ
-    /// so often that working it out would not pay.
+    /// so often that working it out would not pay. With `behind`, it narrows nothing until that has worked it out.
     [[nodiscard]] std::shared_ptr<const protocol::Indirection>
-    indirectionOf(const std::string& kernel, const std::shared_ptr<const Inference>& inference) const;
+    indirectionOf(const std::string& kernel, const std::shared_ptr<const Inference>& inference,
+                  const Behind& behind = {}) const;
 
 private:
     struct Entry {

@@ -52,15 +52,23 @@ bool IndirectReads::addSources(const Access& access) {
     return any;
 }
 
+std::optional<Indirection::Tables> IndirectReads::known(const Indirection::Bounds& bounds) const {
+    if (std::ranges::all_of(bounds, std::logical_not()))
+        return Indirection::Tables();
+    const auto found = std::ranges::find_if(_recent, [&](const auto& entry) { return entry.first == bounds; });
+    return found != _recent.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::optional<Indirection::Tables> IndirectReads::tryNarrow(const Indirection::Bounds& bounds) const {
+    const std::unique_lock lock(_mutex, std::try_to_lock);
+    return lock ? known(bounds) : Indirection::Tables();
+}
+
 Indirection::Tables IndirectReads::narrow(const Indirection::Bounds& bounds) const {
     constexpr std::size_t mostKept = 4;
-    if (std::ranges::all_of(bounds, std::logical_not()))
-        return {};
     const std::lock_guard lock(_mutex);
-    for (const auto& [earlier, tables] : _recent) {
-        if (earlier == bounds)
-            return tables;
-    }
+    if (auto tables = known(bounds))
+        return std::move(*tables);
     if (_recent.size() == mostKept)
         _recent.pop_front();
     return _recent.emplace_back(bounds, infer(bounds)).second;
@@ -68,7 +76,7 @@ Indirection::Tables IndirectReads::narrow(const Indirection::Bounds& bounds) con
 
 Indirection::Tables IndirectReads::infer(const Indirection::Bounds& bounds) const {
     constexpr std::uint64_t mostSegments = 128;
-    constexpr std::int64_t budget = 20000; // for each, since the planner waits
+    constexpr std::int64_t budget = 20000; // for each, since the planner may wait
     const auto valuesAt = [&](std::size_t parameter, Bounds offsets, unsigned bits) {
         const auto source = std::ranges::find(_sources, firstNaming(parameter), &Indirection::Source::argument);
         if (source == _sources.end() || source->width * 8 != bits || !bounds[source - _sources.begin()])

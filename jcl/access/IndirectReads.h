@@ -22,9 +22,15 @@ public:
 
     [[nodiscard]] protocol::Indirection::Tables narrow(const protocol::Indirection::Bounds& bounds) const;
 
+    /// Like `narrow`, but does not wait. It gives no tables while another thread infers some, and nothing at all if
+    /// these have yet to be inferred.
+    [[nodiscard]] std::optional<protocol::Indirection::Tables>
+    tryNarrow(const protocol::Indirection::Bounds& bounds) const;
+
 private:
     [[nodiscard]] std::size_t firstNaming(std::size_t argument) const;
     bool addSources(const Access& access);
+    [[nodiscard]] std::optional<protocol::Indirection::Tables> known(const protocol::Indirection::Bounds& bounds) const;
     [[nodiscard]] protocol::Indirection::Tables infer(const protocol::Indirection::Bounds& bounds) const;
 
     const KernelSummary& _kernel;

@@ -127,13 +127,17 @@ plan::SplitOutlook Engine::outlookOf(const std::shared_ptr<const protocol::Kerne
     return _planner.outlookOf(call);
 }
 
-/// Whether one of the most powerful of those devices has built the program, or all have ended. Ranks wait for all.
+/// Whether one of the best of those devices has built the program, or all have ended. Ranks wait for all. Of the most
+/// powerful, the best are those of the client's machine: a program that started on another would have to move back.
 bool Engine::isBuiltOnBest(const plan::ProgramBuilds& builds, const std::vector<DeviceId>& devices) const {
-    const auto powerOf = [this](DeviceId device) { return plan::powerOf(_planner.members()[device].info, UINT64_MAX); };
+    const auto rankOf = [this](DeviceId device) {
+        return std::pair(plan::powerOf(_planner.members()[device].info, UINT64_MAX), _planner.isNear(device));
+    };
     const auto hasEnded = [&](DeviceId device) { return builds.at(device).ended; };
-    const double most = devices.empty() ? 0 : powerOf(std::ranges::max(devices, {}, powerOf));
+    const auto best = std::ranges::max_element(devices, {}, rankOf);
     const auto suffices = [&](DeviceId device) {
-        return hasEnded(device) && builds.at(device).error.empty() && powerOf(device) == most && _rounds == nullptr;
+        return hasEnded(device) && builds.at(device).error.empty() && rankOf(device) == rankOf(*best) &&
+               _rounds == nullptr;
     };
     return std::ranges::all_of(devices, hasEnded) || std::ranges::any_of(devices, suffices);
 }

@@ -70,9 +70,9 @@ public:
     plan::ProgramBuilds buildOnAll(const std::shared_ptr<const protocol::ProgramSource>& source,
                                    const std::vector<protocol::DeviceId>& devices);
 
-    /// Like `buildOnAll` for the present members, which alone are in the result, but returns as soon as one of the most
-    /// powerful kind has succeeded. If there are none, waits for one as long as a job would, and then returns an empty
-    /// result. `lingers` then gives the others as long again.
+    /// Like `buildOnAll` for the present members, which alone are in the result, but returns as soon as one of the best
+    /// has succeeded. If there are none, waits for one as long as a job would, and then returns an empty result.
+    /// `lingers` then gives the others as long again.
     plan::ProgramBuilds buildOnBest(const std::shared_ptr<const protocol::ProgramSource>& source, bool lingers = false);
 
     /// Starts what `buildOnBest` waits for, and returns whether that has ended within `patience` seconds.

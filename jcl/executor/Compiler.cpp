@@ -5,6 +5,7 @@
 #include <jcl/executor/BuildOptions.h>
 #include <jcl/executor/Building.h>
 #include <jcl/executor/DriverProgram.h>
+#include <jcl/executor/MergeProgram.h>
 #include <jcl/executor/Quirks.h>
 #include <jcl/source/Splitter.h>
 #include <jcl/source/Traits.h>
@@ -109,6 +110,9 @@ BuiltProgram compile(const Driver& driver, const protocol::ProgramSource& source
         requireHarmless(unit.options);
     const auto calling = driver.lock();
     const SignalStackKeeper keeper;
+    if (source.form == Form::Merging)
+        return quirks::sharesHostMemory(driver.info) ? hostMergeProgram(source.element)
+                                                     : buildMergeProgram(driver, source.element);
     const DeviceSource own(source, macros);
     const Unit& first = own.units.front();
     if (own.form == Form::MacroQuery)

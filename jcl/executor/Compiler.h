@@ -7,6 +7,13 @@
 
 namespace jcl::executor {
 
+/// The arguments of a kernel that is written in C++, which come as numbers, and then as windows with their offsets.
+struct HostArguments {
+    std::array<std::uint64_t, 2> numbers;
+    std::array<std::byte*, 3> pointers;
+};
+using HostKernel = std::function<void(const HostArguments&)>;
+
 /// A program that is ready to launch.
 struct BuiltProgram {
     std::vector<protocol::Signature> signatures;
@@ -20,6 +27,9 @@ struct BuiltProgram {
 
     /// The build for splitting of a driver's program, if it came with this one.
     std::shared_ptr<BuiltProgram> forSplitting = {};
+
+    /// By signature, if they run in place of `kernels`. One call does the work of a whole range.
+    std::vector<HostKernel> hostKernels = {};
 };
 
 /// Builds a program of the job API twice: unchanged, for the user's own errors and the signatures, and then rewritten

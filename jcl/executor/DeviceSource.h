@@ -16,10 +16,13 @@ struct DeviceSource {
     /// none matches, if its preprocessing failed, or if the texts are too long.
     DeviceSource(const protocol::ProgramSource& source, DeviceMacros& macros);
 
-    protocol::ProgramSource::Form form;
+    /// A text of JCL's own, to be built as written.
+    explicit DeviceSource(Unit unit) : units{std::move(unit)} {}
+
+    protocol::ProgramSource::Form form = protocol::ProgramSource::Form::Built;
     std::vector<Unit> units; ///< At least one.
     std::string linkOptions;
-    bool maySplit;
+    bool maySplit = false;
 };
 
 } // namespace jcl::executor

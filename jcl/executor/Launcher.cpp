@@ -180,6 +180,28 @@ void enqueuePart(const cl::CommandQueue& queue, cl::Kernel& kernel, std::optiona
     }
 }
 
+/// The program and the windows must live until the call has ended.
+void enqueueHostKernel(const cl::CommandQueue& queue, const HostKernel& kernel, const Launch& launch,
+                       const protocol::PooledVector<WindowPointer>& windows, Events* events) {
+    struct Call {
+        const HostKernel* kernel;
+        HostArguments arguments;
+    } call{&kernel, {}};
+    const auto numberAt = [&](std::size_t i) {
+        return protocol::unpacked<std::uint64_t>(launch.arguments.at(i).value);
+    };
+    std::size_t i = 0;
+    for (; i < windows.size() && launch.arguments[i].kind == LaunchArgument::Kind::Value; ++i)
+        call.arguments.numbers.at(i) = numberAt(i);
+    for (std::size_t pointer = 0; i < windows.size(); i += 2)
+        call.arguments.pointers.at(pointer++) = existing(windows[i]).shared.get() + numberAt(i + 1);
+    const auto run = [](void* copy) {
+        const Call& own = *static_cast<const Call*>(copy);
+        (*own.kernel)(own.arguments);
+    };
+    queue.enqueueNativeKernel(run, {&call, sizeof call}, nullptr, nullptr, nullptr, added(events));
+}
+
 bool isBufferImage(const LaunchArgument& argument) {
     return argument.kind == LaunchArgument::Kind::Image &&
            protocol::unpacked<protocol::ImageShape>(argument.value).type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
@@ -199,6 +221,8 @@ void enqueueLaunch(const Driver& driver, const cl::CommandQueue& queue, BuiltPro
                    protocol::InstructionId id, const Launch& launch,
                    const protocol::PooledVector<WindowPointer>& windows, Events* events) {
     check(program, launch);
+    if (!program.hostKernels.empty())
+        return enqueueHostKernel(queue, program.hostKernels[launch.kernel], launch, windows, events);
     const NdRange& range = launch.range;
     cl::Kernel& kernel = program.kernels[launch.kernel];
     Made made;

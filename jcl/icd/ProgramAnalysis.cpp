@@ -144,15 +144,16 @@ std::shared_ptr<const access::Inference> ProgramAnalysis::inferenceOf(KernelCall
         deadline = std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::microseconds>(seconds);
         most = allowance.seconds > 0 ? most : 0;
     }
+    std::shared_ptr<const access::Inference> inference;
     try {
-        return allowance.overhead->time([&, &analysis = *_analysis.get()] {
-            return cuts ? analysis.cutAndInfer(call.signature->name, call, most, deadline)
-                        : analysis.infer(call.signature->name, call, most, deadline);
+        allowance.overhead->time([&, &analysis = *_analysis.get()] {
+            inference = cuts ? analysis.cutAndInfer(call.signature->name, call, most, deadline)
+                             : analysis.infer(call.signature->name, call, most, deadline);
         });
     } catch (const access::TimedOut&) {
         _budget.ranOut(call, allowance);
-        return nullptr;
     }
+    return inference;
 }
 
 ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device& device, Circumstances circumstances) {
@@ -244,13 +245,12 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
     }
     if (obstacle = _splitBuild.apply(*candidate, device); !obstacle.empty())
         return obstacle;
-    if (const auto indirection = always || allowance.infers ? analysis.indirectionOf(kernel, inference) : nullptr) {
-        const auto narrow = [indirection, overhead = allowance.overhead](const auto& bounds) {
-            return overhead->time([&] { return indirection->narrow(bounds); });
-        };
+    const access::Analysis::Behind behind = [overhead = allowance.overhead](std::function<void()> work) {
+        Session::get().runBehind([overhead, work = std::move(work)] { overhead->time(work); });
+    };
+    if (always || allowance.infers)
         candidate->indirection =
-            std::make_shared<protocol::Indirection>(protocol::Indirection{indirection->sources, narrow});
-    }
+            analysis.indirectionOf(kernel, inference, always || theRounds() != nullptr ? nullptr : behind);
     candidate->yields = !always;
     if (always)
         candidate->balancing.kind = protocol::Balancing::Kind::Even;

@@ -54,11 +54,7 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     const double guess = (hasLoops ? tuning.loopSlowness : 1) * rounds / outlook.roundsPerSecond;
     use.worthySeconds = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : guess;
     _busyUntil = std::max(_busyUntil, theEngine().seconds()) + use.worthySeconds;
-    use.seconds += use.worthySeconds;
-    if (mergedBytes > 0 &&
-        use.seconds + (static_cast<double>(outlook.jobsToCome) * use.worthySeconds) < tuning.leastMerged)
-        return "it has not run for long enough to repay building the kernels that merge";
-    if (use.launches > 1 || followsData)
+    if (use.launches > 1 || (followsData && !outlook.isOnOneDevice))
         return {};
     if (use.worthySeconds < tuning.shortestFirstSplit)
         return "it is too short to be split before it has run";

@@ -17,15 +17,13 @@ plan::SplitOutlook outlookFor(const protocol::KernelCall& call);
 /// Not thread-safe.
 class SplitBudget {
 public:
-    /// The client's noticeable times for one kernel's footprints. Thread-safe, since the planner narrows footprints
-    /// too.
+    /// The client's noticeable times for one kernel's footprints. Thread-safe, since some are found behind the program.
     class Overhead {
     public:
-        template <class Work> auto time(Work work) {
+        template <class Work> void time(const Work& work) {
             const auto began = std::chrono::steady_clock::now();
-            auto result = work();
+            work();
             add(std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count());
-            return result;
         }
 
     private:
@@ -72,7 +70,6 @@ private:
     struct KernelUse {
         std::shared_ptr<Overhead> overhead = std::make_shared<Overhead>();
         std::uint64_t launches = 0;
-        double seconds = 0;       // of those that were worth splitting
         double tooFewSeconds = 0; // to find its footprints
         double worthySeconds = 0; // of its last launch; 0 if that was not worth splitting
     };

@@ -14,4 +14,4 @@ jcl_add_part(jcl_plan
         recovery/Journal.cpp recovery/JournalCheckpoints.cpp recovery/JournalReads.cpp recovery/Snapshot.cpp
         recovery/Watchdog.cpp
     USES jcl_protocol
-    LIBRARIES jcl_kernels fmt::fmt)
+    LIBRARIES fmt::fmt)

@@ -133,7 +133,8 @@ struct KernelCall {
     /// Whether another run may give other results. Which of two racing parts wins depends on the partition.
     [[nodiscard]] bool dependsOnOrder() const {
         const auto& functions = source->traits.orderDependent;
-        return merges() || functions.contains(functionName()) || functions.contains("");
+        const bool maySplit = whyWhole.empty() && signature->splitObstacle.empty();
+        return (maySplit && merges()) || functions.contains(functionName()) || functions.contains("");
     }
 };
 

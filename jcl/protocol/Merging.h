@@ -2,6 +2,7 @@
 
 #include <jcl/protocol/Interval.h>
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -9,6 +10,33 @@ namespace jcl::protocol {
 
 /// The operator of an atomic whose copies can be combined. Summaries and kernels/merge.cl use these values.
 enum class Combiner : std::uint8_t { None, Add, AddFloat, Min, Max, UnsignedMin, UnsignedMax, And, Or, Xor };
+
+/// One kind of element that is merged or combined.
+struct MergedElement {
+    std::uint64_t width = 0;
+    Combiner combiner = Combiner::None;
+
+    /// The bits of the value that the combiner leaves another unchanged with.
+    [[nodiscard]] std::uint64_t identity() const {
+        const std::uint64_t ones = UINT64_MAX >> (64 - (8 * std::min<std::uint64_t>(width, 8)));
+        switch (combiner) {
+        case Combiner::Min:
+            return ones / 2;
+        case Combiner::Max:
+            return (ones / 2) + 1;
+        case Combiner::UnsignedMin:
+        case Combiner::And:
+            return ones;
+        default:
+            return 0;
+        }
+    }
+
+    template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
+        archive & width;
+        archive.enumeration(combiner, Combiner::Xor);
+    }
+};
 
 /// How the parts of a launch share a buffer that they write. Unless their writes are proved apart, each device works on
 /// a copy, and the copies are put together afterwards.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/protocol/Ids.h>
+#include <jcl/protocol/Merging.h>
 
 #include <cstdint>
 #include <functional>
@@ -45,7 +46,8 @@ struct ProgramSource {
         Compiled, ///< Only to see whether it compiles.
         Library,  ///< Only to see whether its units link.
         Linked,
-        MacroQuery ///< Not a program: the text names macros, and the build's log gives them as `linesOf` does.
+        MacroQuery, ///< Not a program: the text names macros, and the build's log gives them as `linesOf` does.
+        Merging     ///< The kernels of kernels/merge.cl for `element`. It has no text.
     };
 
     /// One translation unit. A device builds the first reading whose conditions it meets.
@@ -67,8 +69,9 @@ struct ProgramSource {
     Form form = Form::Splittable;
     std::vector<Unit> units = {}; ///< Only a library or a linked program has more than one.
     std::string linkOptions = {};
-    bool maySplit = false;    ///< A build for splitting may follow this one, whose form is `Built`.
-    ProgramId original = {};  ///< If set, the driver's program of which this is the build for splitting.
+    bool maySplit = false;   ///< A build for splitting may follow this one, whose form is `Built`.
+    ProgramId original = {}; ///< If set, the driver's program of which this is the build for splitting.
+    MergedElement element = {};
     SourceTraits traits = {}; ///< For the planner. Not sent.
 
     /// How a device that was absent when the program was preprocessed comes to share one of its readings.
@@ -84,8 +87,8 @@ struct ProgramSource {
     [[nodiscard]] bool hasOriginal() const { return original != ProgramId(); }
 
     template <class Archive> void serialize(Archive& archive, unsigned /*version*/) {
-        archive & id & units & linkOptions & maySplit & original;
-        archive.enumeration(form, Form::MacroQuery);
+        archive & id & units & linkOptions & maySplit & original & element;
+        archive.enumeration(form, Form::Merging);
     }
 };
 

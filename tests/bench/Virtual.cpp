@@ -1,6 +1,5 @@
 // Plain OpenCL programs on the virtual device.
 
-#include <jcl/plan/model/Tuning.h>
 #include <jcl/system/Cores.h>
 #include <tests/bench/baselines/NativeDevice.h>
 #include <tests/bench/baselines/PlainProgram.h>
@@ -160,8 +159,7 @@ void photonProgram(const Context& context) {
     vendors.write("cpu.icd", test::readFile("/etc/OpenCL/vendors/pocl.icd"));
     const std::size_t photons = context.quick ? 1 << 16 : cores.size() << 18;
     PlainProgram split(device.environment(), "photons", photons);
-    for (double spent = 0; spent <= (context.quick ? 0 : 1.5 * plan::Tuning().leastMerged);) // until it may merge
-        spent += split.run(1);
+    split.run(1);
     PlainProgram native({"OCL_ICD_VENDORS=" + vendors.path().string() + "/",
                          fmt::format("{}={}", system::poclThreadVariables[0], cores.size()), "taskset", "--cpu-list",
                          fmt::to_string(fmt::join(cores, ","))},

@@ -1,41 +1,12 @@
 #include <jcl/plan/commands/MergeProgram.h>
 #include <jcl/plan/policy/Suitability.h>
 #include <jcl/protocol/Bytes.h>
-#include <kernels/Embedded.h>
-
-#include <fmt/core.h>
-
-#include <bit>
 
 namespace jcl::plan {
 namespace {
 
-std::uint64_t identityBits(const Merging& merging) {
-    const std::uint64_t ones = UINT64_MAX >> (64 - (8 * std::min<std::uint64_t>(merging.width, 8)));
-    switch (merging.combiner) {
-    case Combiner::Min:
-        return ones / 2;
-    case Combiner::Max:
-        return (ones / 2) + 1;
-    case Combiner::UnsignedMin:
-    case Combiner::And:
-        return ones;
-    default:
-        return 0;
-    }
-}
-
 std::shared_ptr<const ProgramSource> sourceFor(const Merging& merging) {
-    constexpr std::array types{"uchar", "ushort", "uint", "ulong", "uint4"};
-    const bool isWide = merging.width == 8;
-    ProgramSource source = ProgramSource::of(
-        fmt::format("{}#define T {}\n#define Signed {}\n#define Real {}\n#define WIDTH {}\n#define COMBINER {}\n"
-                    "#define IDENTITY {}UL\n{}",
-                    isWide && merging.combiner == Combiner::AddFloat ? "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
-                                                                     : "",
-                    types.at(std::countr_zero(merging.width)), isWide ? "long" : "int", isWide ? "double" : "float",
-                    merging.width, static_cast<int>(merging.combiner), identityBits(merging), kernels::source("merge")),
-        "-w", ProgramSource::Form::Built);
+    ProgramSource source{.form = ProgramSource::Form::Merging, .element = {merging.width, merging.combiner}};
     source.id = idOf(source);
     return std::make_shared<const ProgramSource>(std::move(source));
 }
@@ -43,7 +14,7 @@ std::shared_ptr<const ProgramSource> sourceFor(const Merging& merging) {
 } // namespace
 
 std::string identityOf(const Merging& merging) {
-    return packed(identityBits(merging)).substr(0, merging.width);
+    return packed(protocol::MergedElement{merging.width, merging.combiner}.identity()).substr(0, merging.width);
 }
 
 MergeProgram::MergeProgram(const Members& members, ProgramTable& programs, const Merging& merging)

@@ -31,7 +31,6 @@ struct Tuning {
     double roundsPerMergedByte = 4;  ///< Likewise.
     double loopSlowness = 3;         ///< Of a round in a loop against a work-item with none, which compilers vectorize.
     double shortestFirstSplit = 0.4; ///< Seconds of a kernel's first launch. PoCL compiles for its small chunks anew.
-    double leastMerged = 2;          ///< Seconds of a kernel that merges, in all. The program for that may be new.
     double secondsToPrepare = 0.005; ///< To read a cached inference, or to get a build for splitting that is ready.
     double worthInference = 0.2;     ///< With such a gain in view, a first launch gives jclc the time to end.
     double inferencePatience = 0.1;  ///< Seconds of that for a program, which is what jclc takes for a small one.

@@ -9,9 +9,9 @@ SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const Ker
     constexpr double roundsPerPower = 0.25e9; // a core takes about a nanosecond for one
     const Work work(call, {call->signature->maxGroupSize});
     measuredSeconds = RunTimes(grid, work).least();
-    jobsToCome = grid.costs.history.jobsToCome(work);
     isBusy = unfinished > 1 && (measuredSeconds == 0 || static_cast<double>(unfinished - 1) * measuredSeconds >
                                                             grid.options.tuning.leadSeconds);
+    isOnOneDevice = grid.policies.loop.onlyDevice().has_value();
     awaitsNoTime = measuredSeconds > 0 || unfinished == 0;
 
     double bytes = 0;

@@ -8,13 +8,13 @@ namespace jcl::plan {
 struct SplitOutlook {
     SplitOutlook(const GridView& grid, const std::shared_ptr<const KernelCall>& call, std::size_t unfinished);
 
-    double measuredSeconds = 0;   ///< The call's time on its best device. 0 if no device has run its kernel.
-    double roundsPerSecond = 1;   ///< Of an innermost loop on the most powerful device, at a guess.
-    double secondsToBest = 0;     ///< For all the call's buffers to cross the network to that device.
-    double mostSaved = 0;         ///< The fraction of all the devices' power that the others have.
-    std::uint64_t jobsToCome = 0; ///< How many more launches of the kernel the last run had.
-    bool isBusy = false;          ///< Holding the call back for a moment should idle no device.
-    bool awaitsNoTime = false;    ///< The call's time is known, or no command is unfinished that could show it.
+    double measuredSeconds = 0; ///< The call's time on its best device. 0 if no device has run its kernel.
+    double roundsPerSecond = 1; ///< Of an innermost loop on the most powerful device, at a guess.
+    double secondsToBest = 0;   ///< For all the call's buffers to cross the network to that device.
+    double mostSaved = 0;       ///< The fraction of all the devices' power that the others have.
+    bool isBusy = false;        ///< Holding the call back for a moment should idle no device.
+    bool isOnOneDevice = false; ///< The program has a loop, which is not split.
+    bool awaitsNoTime = false;  ///< The call's time is known, or no command is unfinished that could show it.
 };
 
 } // namespace jcl::plan
