@@ -31,7 +31,7 @@ public:
         return found != nullptr ? found->progress() : 0;
     }
 
-    [[nodiscard]] bool isNear(DeviceId device) const { return _costs.machineOf(device) == CostModel::clientsMachine; }
+    [[nodiscard]] bool isNear(DeviceId device) const { return _costs.isNear(device); }
     [[nodiscard]] const Backlog& backlog(DeviceId device) const { return _schedule.backlog(device); }
     [[nodiscard]] SplitOutlook outlookOf(const std::shared_ptr<const KernelCall>& call) const {
         return {_grid, call, _tasks.size()};

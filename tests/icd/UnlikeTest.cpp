@@ -201,6 +201,57 @@ TEST(UnlikeMembersDeathTest, AWorkerThatIsOffIsNotWaitedForAndJoinsOnceItRuns) {
     });
 }
 
+TEST(GpuMembersDeathTest, ComeToSplitAndMergeWithASecondBuild) {
+    inOwnProcess([] {
+        constexpr int count = 1 << 14;
+        launch::LocalCluster cluster;
+        for (int worker = 0; worker < 2; ++worker)
+            cluster.add({.environment = {{"LD_PRELOAD", JCL_DISGUISE}, {"POCL_MAX_PTHREAD_COUNT", "1"}}});
+        const TempFolder cache;
+        useVirtualDevice(cluster.options(), cache);
+        const cl::Context context(CL_DEVICE_TYPE_ALL);
+        cl::CommandQueue queue(context);
+        cl::KernelFunctor<cl::Buffer> scatter({context, R"(kernel void scatter(global int* to) {
+            int x = 1;
+            for (int i = 0; i < 1000; ++i) x = (x + get_global_id(0)) * 3 % 1001;
+            to[get_global_id(0) * 5 % get_global_size(0)] += x < 1001; })",
+                                               true},
+                                              "scatter");
+        std::vector<int> values(count);
+        const cl::Buffer buffer(context, values.begin(), values.end(), false);
+        int rounds = 0;
+        for (int splittable = 0; splittable < 5 && rounds < 3000; ++rounds) {
+            testing::internal::CaptureStderr();
+            scatter({queue, count, 64}, buffer).wait();
+            splittable += testing::internal::GetCapturedStderr().empty() ? 1 : 0; // it tells only of whole kernels
+        }
+        EXPECT_LT(rounds, 3000);
+        cl::copy(queue, buffer, values.begin(), values.end());
+        EXPECT_THAT(values, Each(rounds));
+    });
+}
+
+TEST(FarMembersDeathTest, DoNotEndABuildThatAnEqualNearOneIsStillMaking) {
+    if (const auto obstacle = Network::obstacle())
+        GTEST_SKIP() << *obstacle;
+    inOwnProcess([] {
+        const TempFolder cache;
+        const std::filesystem::path stall = std::filesystem::path(cache.path()) / "stall";
+        const NetworkCluster cluster({{.environment = {{"LD_PRELOAD", JCL_DISGUISE}, {"STALL_BUILDS", stall}}}, {}}, 1);
+        useVirtualDevice(cluster.options(), cache);
+        const cl::Context context(CL_DEVICE_TYPE_ALL);
+        std::vector<cl::ImageFormat> formats;
+        context.getSupportedImageFormats(0, CL_MEM_OBJECT_IMAGE2D, &formats); // which waits for all members
+        ASSERT_TRUE(std::ofstream(stall));
+        const std::jthread releasing([&] {
+            std::this_thread::sleep_for(std::chrono::seconds(3));
+            std::filesystem::remove(stall);
+        });
+        const cl::Program program(context, "kernel void next(global int* x) { *x += 1; }", true);
+        EXPECT_FALSE(exists(stall));
+    });
+}
+
 TEST(FarMembersDeathTest, AreNotWaitedForAndJoinOnceTheyCanBeReached) {
     for (const auto check : {Network::obstacle, Network::obstacleToDropping})
         if (const auto obstacle = check())

@@ -217,6 +217,18 @@ TEST(Broadcast, OfMuchIsAPipeline) {
     EXPECT_LT(seconds, 1.2 * broadcast(1, size).first);
 }
 
+TEST(Broadcast, ReachesADeviceOfTheClientsMachineWithoutTheNetwork) {
+    constexpr std::uint64_t size = 4 << 20;
+    Simulator grid({{.bytesPerSecond = 1e7, .isRemote = true}, {}}, 1);
+    const BufferId source = grid.addBuffer(size);
+    for (const std::uint8_t value : {1, 2}) { // the devices have connected by the second time
+        grid.write(source, 0, Simulator::Bytes(size, value));
+        const TaskId copy = grid.copy({{source, {0, size}, grid.addBuffer(size), 0, DeviceId{0}},
+                                       {source, {0, size}, grid.addBuffer(size), 0, DeviceId{1}}});
+        EXPECT_EQ(grid.await(copy).deviceStats[1].bytesFromClient, size);
+    }
+}
+
 TEST(Broadcast, OfLittleIsATree) {
     constexpr std::uint64_t size = 200 << 10;
     const auto [seconds, sent] = broadcast(64, size);

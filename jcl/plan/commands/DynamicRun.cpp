@@ -49,7 +49,7 @@ bool DynamicRun::repays(DeviceId device) const {
         const MergeCost merge(_grid, _work, device, share);
         cost = merge.own + traffic.seconds(merge.changedBytes + traffic.wholeIn + traffic.slicedIn);
     }
-    if (_grid.costs.machineOf(device) != CostModel::clientsMachine)
+    if (!_grid.costs.isNear(device))
         cost += 2 * _grid.costs.roundTrip(device);
     return cost == 0 || _scheduler.secondsLeft() / static_cast<double>(devices) > cost;
 }

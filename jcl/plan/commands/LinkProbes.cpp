@@ -28,8 +28,7 @@ bool LinkProbes::loadsNetwork(const PendingInstruction& pending) const {
     using Kind = PendingInstruction::Kind;
     const bool transfers = pending.kind == Kind::Upload || pending.kind == Kind::Download ||
                            pending.kind == Kind::Send || pending.kind == Kind::Receive;
-    return transfers && pending.span.size() > maxInlineBytes &&
-           _costs.machineOf(pending.location.device()) != CostModel::clientsMachine;
+    return transfers && pending.span.size() > maxInlineBytes && !_costs.isNear(pending.location.device());
 }
 
 bool LinkProbes::isNetworkLoaded() const {

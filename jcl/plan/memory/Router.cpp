@@ -49,6 +49,7 @@ Window& Router::choose(const Directory::Entry& entry, const Strided& bytes, Loca
         return *host;
 
     switchTask(task);
+    const auto isNear = [this](Location end) { return _costs.isNear(end.device()); };
     Window* best = nullptr;
     double soonest = 0;
     for (const WindowId id : entry.holders) {
@@ -57,7 +58,7 @@ Window& Router::choose(const Directory::Entry& entry, const Strided& bytes, Loca
             continue;
         const Member& member = _members[holder.location.device()];
         const bool busy = member.info.kernelsBlockTransfers || member.orphanedChunks > 0;
-        if (busy && host != nullptr)
+        if (host != nullptr && (busy || (isNear(to) && !isNear(holder.location))))
             continue;
         constexpr double lastResort = 1e6;
         const double arrival =

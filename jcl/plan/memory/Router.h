@@ -13,6 +13,8 @@ namespace jcl::plan {
 ///    deliver first, given the same task's earlier transfers. So small data spreads along a tree, and large data, in
 ///    pieces, along a pipeline. A peer whose kernels hold up transfers is passed over if the client has the bytes;
 /// 4. the client, and lastly any holder, through the client.
+///
+/// Bytes that the client holds never cross the network to a device of its own machine.
 class Router {
 public:
     Router(const PlannerOptions& options, const Members& members, WindowTable& table, Peers& peers,

@@ -64,7 +64,7 @@ double CostModel::transferSeconds(DeviceId device, double bytes) const {
     const Rate& rate = _rates[_linkOf.at(device.value).rate];
     const double secondsPerByte = rate.seconds / rate.bytes;
     // Copying within the client's machine is faster than its network card, whatever was guessed.
-    const bool isGuessedNear = machineOf(device) == clientsMachine && !rate.measured;
+    const bool isGuessedNear = isNear(device) && !rate.measured;
     return bytes * (isGuessedNear ? std::min(secondsPerByte, _cardSecondsPerByte / 2) : secondsPerByte);
 }
 
@@ -97,7 +97,7 @@ void CostModel::transferred(DeviceId device, std::uint64_t bytes, double seconds
     const bool isFirst = !rate.known;
     const double old = isFirst ? 0 : kept;
     rate = {(rate.bytes * old) + static_cast<double>(bytes), (rate.seconds * old) + seconds, true, true};
-    if (machineOf(device) != clientsMachine)
+    if (!isNear(device))
         _cardSecondsPerByte = std::min(_cardSecondsPerByte, rate.seconds / rate.bytes);
     if (isFirst)
         inferRates(rate);

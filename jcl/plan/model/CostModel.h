@@ -36,6 +36,7 @@ public:
     [[nodiscard]] double transferSeconds(DeviceId device, double bytes) const;
     /// The devices of one machine share its network card.
     [[nodiscard]] std::size_t machineOf(DeviceId device) const { return _linkOf.at(device.value).machine; }
+    [[nodiscard]] bool isNear(DeviceId device) const { return machineOf(device) == clientsMachine; }
 
     /// The time that bytes take the client's own card, which is at least as fast as the best link has been.
     [[nodiscard]] double secondsOnOwnCard(double bytes) const { return bytes * _cardSecondsPerByte; }

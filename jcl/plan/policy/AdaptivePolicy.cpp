@@ -123,8 +123,8 @@ AdaptivePolicy::Decision AdaptivePolicy::carryOut(const Partition& partition) {
         setup.initialParts = partition;
     // A far device that would not repay its transfers in one job may still be worth it for the loop.
     std::erase_if(idle, [&](DeviceId device) {
-        return !setup.excluded.contains(device) && (speedOn(device).known() || !_state.loop.homeFor(_work) ||
-                                                    _grid.costs.machineOf(device) == CostModel::clientsMachine);
+        return !setup.excluded.contains(device) &&
+               (speedOn(device).known() || !_state.loop.homeFor(_work) || _grid.costs.isNear(device));
     });
     return {{}, setup, probesOf(idle)};
 }

@@ -93,7 +93,12 @@ void RunTimes::poolAlike(const GridView& grid, const Work& work) {
     }
     for (auto& [kind, times] : kinds) {
         std::ranges::sort(times);
-        const double usual = times[(times.size() - 1) / 2].first;
+        std::vector<double> telling; // a brief part overstates a device's time
+        for (const auto& [seconds, device] : times) {
+            if (!_times[device.value].showsLaunch)
+                telling.push_back(seconds);
+        }
+        const double usual = telling.empty() ? times[(times.size() - 1) / 2].first : telling[(telling.size() - 1) / 2];
         for (const auto& [seconds, device] : times) {
             const auto runs = static_cast<double>(grid.costs.speed(work.key, device).runs);
             const bool isUntried = _times[device.value].showsLaunch && runs < 4 && seconds > usual;

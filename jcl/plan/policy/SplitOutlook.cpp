@@ -21,8 +21,7 @@ SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const Ker
     double mostPower = 0;
     for (const DeviceId device : grid.members.present()) {
         const double power = powerOf(grid.members[device].info, call->range.items());
-        const bool isNear = grid.costs.machineOf(device) == CostModel::clientsMachine;
-        const double seconds = isNear ? 0 : grid.costs.transferSeconds(device, bytes);
+        const double seconds = grid.costs.isNear(device) ? 0 : grid.costs.transferSeconds(device, bytes);
         if (power > mostPower || (power == mostPower && seconds < secondsToBest))
             std::tie(mostPower, secondsToBest) = std::pair(power, seconds);
         allPower += power;

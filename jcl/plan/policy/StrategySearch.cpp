@@ -158,8 +158,7 @@ const PricedStrategy* StrategySearch::bestSplit(Devices devices) {
     for (std::size_t count = 3; count < devices.size(); count += count < mostSingles ? 1 : count)
         consider({devices.begin(), devices.begin() + static_cast<std::ptrdiff_t>(count)});
     consider(devices);
-    std::erase_if(devices,
-                  [this](DeviceId device) { return _grid.costs.machineOf(device) != CostModel::clientsMachine; });
+    std::erase_if(devices, [this](DeviceId device) { return !_grid.costs.isNear(device); });
     if (devices.size() > 1)
         consider(devices);
     return best;
