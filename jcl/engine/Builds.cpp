@@ -130,8 +130,9 @@ plan::SplitOutlook Engine::outlookOf(const std::shared_ptr<const protocol::Kerne
 /// Whether one of the best of those devices has built the program, or all have ended. Ranks wait for all. Of the most
 /// powerful, the best are those of the client's machine: a program that started on another would have to move back.
 bool Engine::isBuiltOnBest(const plan::ProgramBuilds& builds, const std::vector<DeviceId>& devices) const {
-    const auto rankOf = [this](DeviceId device) {
-        return std::pair(plan::powerOf(_planner.members()[device].info, UINT64_MAX), _planner.isNear(device));
+    const auto rankOf = [&](DeviceId device) {
+        return std::tuple(builds.at(device).error.empty(), plan::powerOf(_planner.members()[device].info, UINT64_MAX),
+                          _planner.isNear(device));
     };
     const auto hasEnded = [&](DeviceId device) { return builds.at(device).ended; };
     const auto best = std::ranges::max_element(devices, {}, rankOf);

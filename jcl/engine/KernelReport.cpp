@@ -75,7 +75,7 @@ void KernelReport::add(const protocol::Outcome& outcome, const plan::Members& me
             const std::string name = fmt::format("device {}: {}", device.value, members[device].info.label());
             _aloneSeconds[name] += stats.aloneSeconds;
             _aloneLaunches[name] += stats.aloneSeconds > 0 ? 1 : 0;
-            if (stats.items == 0 && std::ranges::count(call.devices, device) != 0)
+            if (stats.items == 0 && (call.anyDevice || std::ranges::count(call.devices, device) != 0))
                 kernel.leftOut[name] = stats.leftOut.substr(0, stats.leftOut.find(":\n"));
             if (!stats.lost.empty())
                 _lost[name] = stats.lost;

@@ -51,8 +51,8 @@ private:
     GridContext& _gridContext;
     std::string _name;
     transport::Address _given;
-    transport::Address _address;
-    bool _isNear = false; // numeric
+    transport::Address _address; // numeric
+    bool _isNear = false;
     const transport::Key* _key = nullptr;
     std::stop_token _stop;
     std::unique_ptr<ControlChannel> _daemon; // kept for the first `admit`, since a handshake takes milliseconds

@@ -48,8 +48,8 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
         outlook = theEngine().outlookOf(borrowed(parts), patience);
     rounds = std::max({rounds, outlook.measuredSeconds * outlook.roundsPerSecond, 1.0});
     if (!followsData && rounds < std::max(tuning.leastRounds, tuning.roundsPerMergedByte * mergedBytes))
-        return mergedBytes > 0 ? "it does too little work to be worth merging several devices' results"
-                               : "it does too little work to be worth splitting";
+        return mergedBytes > 0 ? "it seems too short to be worth merging several devices' results"
+                               : "it seems too short to be worth splitting";
     const bool hasLoops = rounds >= 2 * static_cast<double>(parts.range.items());
     const double guess = (hasLoops ? tuning.loopSlowness : 1) * rounds / outlook.roundsPerSecond;
     use.worthySeconds = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : guess;
@@ -57,7 +57,7 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     if (use.launches > 1 || (followsData && !outlook.isOnOneDevice))
         return {};
     if (use.worthySeconds < tuning.shortestFirstSplit)
-        return "it is too short to be split before it has run";
+        return "it is the first launch, and seems too short to be split at once";
     Session::get().awaitJoining(tuning.stake * use.worthySeconds); // it may be the only launch
     return {};
 }

@@ -109,9 +109,10 @@ private:
     cl::Program _program;
 };
 
-void inOwnProcess(void (*test)()) {
+/// The process must print something that matches `said`.
+void inOwnProcess(void (*test)(), const char* said = "") {
     GTEST_FLAG_SET(death_test_style, "threadsafe");
-    EXPECT_EXIT((test(), std::exit(testing::Test::HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), "");
+    EXPECT_EXIT((test(), std::exit(testing::Test::HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), said);
 }
 
 constexpr const char* sameTextForBoth = "#ifdef WEAK\n#define UNUSED\n#endif\ntypedef float real;";
@@ -135,6 +136,18 @@ TEST(UnlikeMembersDeathTest, AWeakOneJoinsBehindTheProgramAndBuildsWhatWasBuiltB
         const int rounds = grid.roundsUntilWeakJoins();
         EXPECT_THAT(grid.values(), Each(static_cast<float>(rounds)));
     });
+}
+
+TEST(UnlikeMembersDeathTest, TheReportNamesOneThatJoinsLateAndCannotBuild) {
+    const auto test = [] {
+        setenv("JCL_REPORT", "on", 1);
+        UnlikeMembers grid;
+        grid.build("#ifndef WEAK\ntypedef float real;\n#endif");
+        std::vector<cl::ImageFormat> formats;
+        grid.context.getSupportedImageFormats(0, CL_MEM_OBJECT_IMAGE2D, &formats); // which waits for all members
+        grid.next();
+    };
+    inOwnProcess(test, "none on device 1: [^\n]*(cannot build|still building) the program");
 }
 
 TEST(UnlikeMembersDeathTest, OneThatIsSlowToBuildOrToTellItsMacrosHoldsUpNothing) {

@@ -154,7 +154,13 @@ void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView&
 LoopPolicy::Horizon LoopPolicy::horizonOf(const GridView& grid, const Work& work,
                                           const std::vector<const PastCommand*>& loop, bool afterWait) {
     const auto length = static_cast<double>(loop.size());
+    double ownJobs = 0; // those of this kernel that are queued
+    double ownItems = 0;
     const std::size_t queued = grid.policies.countUnplanned([&](const KernelCall& call) {
+        if (call.signature->name == work.call->signature->name) {
+            ++ownJobs;
+            ownItems += static_cast<double>(call.range.items());
+        }
         return std::ranges::any_of(loop, [&](const PastCommand* command) {
             return isJob(command) && command->work.call->signature->name == call.signature->name;
         });
@@ -173,7 +179,9 @@ LoopPolicy::Horizon LoopPolicy::horizonOf(const GridView& grid, const Work& work
     _mostQueued = std::max(_mostQueued, queued);
     const double drained = static_cast<double>(_mostQueued - queued) / length;
     const double expected = remembered > 0 ? std::max(certain, remembered) : certain + std::max(past - drained, 0.0);
-    return {past, certain, expected};
+    // The rounds of a loop over a triangle shrink, and so count for less than this one.
+    const double size = ownJobs > 0 ? std::min(ownItems / ownJobs / static_cast<double>(work.range.items()), 1.0) : 1;
+    return {past, std::max(size * certain, 1.0), std::max(size * expected, 1.0)};
 }
 
 void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView& job, LayoutMapping& mapping,

@@ -153,8 +153,7 @@ std::uint64_t unitsIn(const Work& work, const Member& member, std::uint64_t budg
     return most;
 }
 
-} // namespace
-
+/// The units that keep all of the device busy.
 std::uint64_t waveOn(const Work& work, const DeviceInfo& device) {
     const std::uint64_t groupItems = work.range.groupItems();
     const std::uint64_t groupsAtOnce =
@@ -162,6 +161,8 @@ std::uint64_t waveOn(const Work& work, const DeviceInfo& device) {
     return std::clamp<std::uint64_t>(divideUp(device.computeUnits * groupsAtOnce * groupItems, work.itemsOf({0, 1})), 1,
                                      work.units);
 }
+
+} // namespace
 
 const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, const std::string& name) {
     const auto found = std::ranges::find(build.signatures, name, &Signature::name);

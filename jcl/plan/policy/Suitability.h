@@ -37,9 +37,6 @@ struct UnitCost {
 /// The signature of the named kernel in a build; null if the build failed or lacks the kernel.
 const std::shared_ptr<const Signature>* findKernel(const ProgramBuild& build, const std::string& name);
 
-/// The units that keep all of the device busy.
-std::uint64_t waveOn(const Work& work, const DeviceInfo& device);
-
 /// The memory that a speculative chunk takes in scratch windows.
 std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval span);
 
