@@ -84,7 +84,7 @@ protocol::Signature fullSignatureOf(const Driver& driver, const cl::Kernel& kern
     return signature;
 }
 
-BuiltProgram describe(const Driver& driver, const DeviceSource& source, const cl::Program& program) {
+BuiltProgram builtFrom(const Driver& driver, const DeviceSource& source, const cl::Program& program) {
     const auto prints = [](const DeviceSource::Unit& unit) { return source::traitsOf(unit.text).prints; };
     BuiltProgram built{{}, {}, std::ranges::any_of(source.units, prints), false, logOf(driver, program)};
     if (source.form != Form::Compiled && source.form != Form::Library)
@@ -116,7 +116,7 @@ BuiltProgram buildRewritten(const Driver& driver, const DeviceSource& source) {
     const auto& [text, options] = source.units.front();
     std::vector<protocol::Signature> declared = source::declaredKernels(text);
     const std::string rewritten = source::rewriteForSplitting(text, declared);
-    BuiltProgram built = describe(driver, source, buildText(driver, rewritten, options + withParameters));
+    BuiltProgram built = builtFrom(driver, source, buildText(driver, rewritten, options + withParameters));
     const auto spaceOf = [](const protocol::Parameter& parameter) {
         return parameter.isForImages() ? protocol::Parameter::Space::Value : parameter.space;
     };
@@ -151,7 +151,7 @@ BuiltProgram buildAsWritten(const Driver& driver, const DeviceSource& source) {
         program = compileUnit(driver, first.text, first.options);
     else
         program = linkUnits(driver, source);
-    return forWholeLaunches(describe(driver, source, program));
+    return forWholeLaunches(builtFrom(driver, source, program));
 }
 
 } // namespace jcl::executor
