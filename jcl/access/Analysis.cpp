@@ -76,7 +76,7 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
     if (!entry.whyUnknown.reason.empty() || entry.readings.front()->parameters.size() + added != call.arguments.size())
         return nullptr;
     std::string key = Inference::keyOf(call, entry.scalars);
-    const std::lock_guard lock(_mutex);
+    std::unique_lock lock(_mutex);
     if (const auto known = entry.inferences.find(key); known != entry.inferences.end())
         return known->second;
     if (entry.made >= most)
@@ -84,8 +84,10 @@ std::shared_ptr<const Inference> Analysis::infer(const std::string& kernel, cons
     if (entry.inferences.size() == mostKept)
         entry.inferences.clear();
     ++entry.made;
+    lock.unlock(); // another thread's call should not wait for this one
     auto inference = std::make_shared<Inference>(entry.readings, _lines, call, deadline);
-    return entry.inferences[std::move(key)] = std::move(inference);
+    lock.lock();
+    return entry.inferences.try_emplace(std::move(key), std::move(inference)).first->second;
 }
 
 std::shared_ptr<const Inference> Analysis::cutAndInfer(const std::string& kernel, protocol::KernelCall& call,

@@ -127,6 +127,11 @@ plan::SplitOutlook Engine::outlookOf(const std::shared_ptr<const protocol::Kerne
     return _planner.outlookOf(call);
 }
 
+plan::SplitOutlook Engine::outlookOf(protocol::ProgramId program) {
+    const Lock lock = enter();
+    return _planner.outlookOf(program);
+}
+
 /// Whether one of the best of those devices has built the program, or all have ended. Ranks wait for all. Of the most
 /// powerful, the best are those of the client's machine: a program that started on another would have to move back.
 bool Engine::isBuiltOnBest(const plan::ProgramBuilds& builds, const std::vector<DeviceId>& devices) const {
@@ -137,8 +142,7 @@ bool Engine::isBuiltOnBest(const plan::ProgramBuilds& builds, const std::vector<
     const auto hasEnded = [&](DeviceId device) { return builds.at(device).ended; };
     const auto best = std::ranges::max_element(devices, {}, rankOf);
     const auto suffices = [&](DeviceId device) {
-        return hasEnded(device) && builds.at(device).error.empty() && rankOf(device) == rankOf(*best) &&
-               _rounds == nullptr;
+        return hasEnded(device) && rankOf(device) == rankOf(*best) && _rounds == nullptr;
     };
     return std::ranges::all_of(devices, hasEnded) || std::ranges::any_of(devices, suffices);
 }

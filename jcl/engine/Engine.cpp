@@ -389,6 +389,11 @@ std::shared_ptr<TaskHandle> Engine::run(Command command) {
     return taskHandle;
 }
 
+void Engine::narrow(const TaskHandle& taskHandle, std::shared_ptr<const protocol::KernelCall> call) {
+    const Lock lock = enter();
+    record(protocol::NarrowJob{taskHandle.task, std::move(call)}, true);
+}
+
 void Engine::cancel(const TaskHandle& taskHandle) {
     const Lock lock = enter();
     record(CancelJob{taskHandle.task}, true);

@@ -80,6 +80,7 @@ public:
 
     /// Waits up to `patience` seconds to learn the call's time.
     plan::SplitOutlook outlookOf(const std::shared_ptr<const protocol::KernelCall>& call, double patience = 0);
+    plan::SplitOutlook outlookOf(protocol::ProgramId program);
 
     /// Whether the client's copy of a new buffer should be in shared memory.
     [[nodiscard]] bool sharesMemory() const { return _sharesMemory; }
@@ -119,6 +120,8 @@ public:
         return std::unique_lock(_order);
     }
 
+    /// See `protocol::NarrowJob`. Not for a replicated program, whose ranks would not agree on the moment.
+    void narrow(const TaskHandle& taskHandle, std::shared_ptr<const protocol::KernelCall> call);
     void cancel(const TaskHandle& taskHandle);
     [[nodiscard]] double progress(const TaskHandle& taskHandle);
 

@@ -60,11 +60,6 @@ bool Reconnector::hasDeferred() {
     return std::ranges::any_of(_workers, &WorkerState::isDeferred);
 }
 
-void Reconnector::awaitJoining(double seconds) {
-    std::unique_lock lock(_mutex);
-    _changed.wait_for(lock, Connector::Seconds(seconds), [this] { return !isJoining(); });
-}
-
 void Reconnector::joinDeferred() {
     if (!hasDeferred())
         return;

@@ -27,8 +27,6 @@ public:
     [[nodiscard]] bool hasDeferred();
     /// Whether devices that were deferred by no time have yet to be tried.
     [[nodiscard]] bool isJoining() const { return _joiners > 0; }
-    /// Waits at most so long until none has.
-    void awaitJoining(double seconds);
     /// Waits until all deferred devices have joined or failed to.
     void joinDeferred();
 

@@ -69,6 +69,8 @@ void runAlike(const std::vector<DeviceBuild*>& builds, ErrorCodes codes, bool hu
     const plan::ProgramBuilds results = devices.front()->isVirtual()
                                             ? plan::ProgramBuilds{{ids.front(), buildOnMembers(*builds.front())}}
                                             : theEngine().buildOnAll(prepared.source, ids);
+    if (results.begin()->second.error.empty())
+        analysis->finishBuild();
     for (DeviceBuild* build : builds) {
         const plan::ProgramBuild& result = results.at(build->device->id().value_or(protocol::DeviceId()));
         const std::string loss = build->device->loss();

@@ -85,8 +85,9 @@ std::string mergeImage(KernelCall& call, std::size_t index) {
     return {};
 }
 
-/// Why the call's declared buffers keep it whole. Empty if they do not.
-std::string bufferObstacle(KernelCall& call) {
+/// Declares the call's buffers, and returns why they keep it whole. Empty if they do not.
+std::string declareForSplitting(const access::Inference& inference, KernelCall& call) {
+    declareAll(inference, call);
     for (std::size_t i = 0; i < call.arguments.size(); ++i) {
         const protocol::BufferAccess& access = call.arguments[i].access;
         if (!call.arguments[i].isBuffer() || !access.writes())
@@ -100,6 +101,43 @@ std::string bufferObstacle(KernelCall& call) {
             return obstacle;
     }
     return {};
+}
+
+/// Gives a call with no work-group one that every member can run.
+void fixGroup(const std::shared_ptr<KernelCall>& call, const Device& device) {
+    plan::GroupLimits limits{call->signature->maxGroupSize};
+    limits.include(device.info());
+    call->range.group = plan::Work(call, limits).range.group;
+}
+
+access::Deadline deadlineIn(double seconds) {
+    return std::chrono::steady_clock::now() +
+           std::chrono::ceil<std::chrono::microseconds>(std::chrono::duration<double>(seconds));
+}
+
+/// Runs work behind the program, and counts its time against the allowance's kernel.
+access::Analysis::Behind behind(const SplitBudget::Allowance& allowance) {
+    return [overhead = allowance.overhead](std::function<void()> work) {
+        Session::get().runBehind([overhead, work = std::move(work)] { overhead->time(work); });
+    };
+}
+
+/// The call with its footprints along its present cut, or else with the reason why it stays whole.
+KernelCall narrowed(KernelCall call, const access::Analysis& analysis) {
+    constexpr double mostSeconds = 1; // for which other programs' inference may be held up
+    const std::string& kernel = call.signature->name;
+    call.awaitsFootprints = false;
+    KernelCall parts = call;
+    parts.whyWhole.clear();
+    try {
+        const auto inference = analysis.infer(kernel, parts, UINT64_MAX, deadlineIn(mostSeconds));
+        call.whyWhole = inference ? declareForSplitting(*inference, parts) : analysis.whyUnknown(kernel);
+    } catch (const access::TimedOut&) {
+        call.whyWhole = "finding what it touches takes too long";
+    }
+    if (call.whyWhole.empty())
+        call.whyWhole = plan::splitObstacle(parts);
+    return call.whyWhole.empty() ? parts : call;
 }
 
 } // namespace
@@ -121,17 +159,52 @@ void ProgramAnalysis::beginInference() {
         infer();
 }
 
+void ProgramAnalysis::finishBuild() {
+    const std::lock_guard lock(_mutex);
+    if (!_analysis.valid())
+        return;
+    if (const plan::SplitOutlook outlook = theEngine().outlookOf(_source->id);
+        outlook.measuredSeconds > 0 && mayRepayFirstSplit(outlook))
+        _splitBuild.await();
+}
+
 std::shared_ptr<ProgramAnalysis> ProgramAnalysis::deferTo(const std::shared_ptr<ProgramAnalysis>& analysis) {
     ++analysis->_deferred;
     return {analysis.get(), [analysis](ProgramAnalysis*) { --analysis->_deferred; }};
 }
 
-/// Whether the launch should go on waiting for jclc.
+/// Whether the launch should go on waiting for jclc. That is free while the devices are busy.
 bool ProgramAnalysis::awaitsInference(const KernelCall& call, const Device& device, bool maySplit) {
     const double now = system::steadySeconds();
     const double waited = now - (_firstNeeded = std::min(_firstNeeded, now));
-    return needsFootprints(call, device) || waited < tuning.secondsToPrepare ||
-           SplitBudget::awaitsInference(call, maySplit, waited);
+    return needsFootprints(call, device) || waited < tuning.secondsToPrepare || (maySplit && outlookFor(call).isBusy);
+}
+
+/// A CPU has had the build from the start, and needs only a round trip to say so.
+bool ProgramAnalysis::hasSplitBuild(const plan::SplitOutlook& outlook, double patience) {
+    const bool asksCpu = outlook.isOnCpu && !_splitBuild.isStarted();
+    return _splitBuild.becomesReady(std::max(patience, asksCpu ? tuning.secondsToPrepare : 0));
+}
+
+/// A launch cannot be split once it runs, and may be the program's only one. So one whose footprints are late runs in
+/// chunks meanwhile, if the build for that is there.
+bool ProgramAnalysis::beginInChunks(KernelCall& call, const Device& device, const plan::SplitOutlook& outlook) {
+    if (!mayRepayFirstSplit(outlook) || !(outlook.isOnCpu || _splitBuild.isInUse()) || !hasSplitBuild(outlook, 0))
+        return false;
+    const auto chunked = protocol::makePooled<KernelCall>(call);
+    fixGroup(chunked, device);
+    if (!_splitBuild.apply(*chunked, device).empty())
+        return false;
+    chunked->awaitsFootprints = chunked->yields = true;
+    call = std::move(*chunked);
+    return true;
+}
+
+void ProgramAnalysis::narrowBehind(std::shared_ptr<engine::TaskHandle> job, const KernelCall& call) {
+    Session::get().runBehind([analysis = _analysis, job = std::move(job), call] {
+        if (!job->reached(engine::TaskHandle::Stage::Ended))
+            theEngine().narrow(*job, std::make_shared<KernelCall>(narrowed(call, *analysis.get())));
+    });
 }
 
 /// The call's inference, or null. If it `cuts`, the call gets the best dimension to cut.
@@ -140,8 +213,7 @@ std::shared_ptr<const access::Inference> ProgramAnalysis::inferenceOf(KernelCall
                                                                       std::uint64_t most, bool cuts) {
     access::Deadline deadline;
     if (!needsFootprints(call, device)) {
-        const std::chrono::duration<double> seconds(allowance.seconds);
-        deadline = std::chrono::steady_clock::now() + std::chrono::ceil<std::chrono::microseconds>(seconds);
+        deadline = deadlineIn(allowance.seconds);
         most = allowance.seconds > 0 ? most : 0;
     }
     std::shared_ptr<const access::Inference> inference;
@@ -165,6 +237,8 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
         outlook.emplace(outlookFor(call)).mostSaved < tuning.margin && !session.isJoining())
         obstacle = "no other member is present and strong enough to add much";
     const bool maySplit = obstacle.empty();
+    const bool mayBegin = maySplit && outlook && circumstances.mayNarrowLater && !circumstances.onSpreadData;
+    call.expectsDevices = maySplit && session.isJoining();
     if (session.reports())
         call.whyWhole = obstacle;
     const auto isLarge = [](const CallArgument& argument) { return argument.access.bufferBytes >= largeBytes; };
@@ -180,6 +254,8 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
     while (_analysis.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
         if (!awaitsInference(call, device, maySplit)) {
             call.whyWhole = maySplit ? "its inference had not ended" : call.whyWhole;
+            if (mayBegin)
+                beginInChunks(call, device, *outlook);
             return Verdict::Whole;
         }
         if (!circumstances.mayWait)
@@ -194,6 +270,8 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
         call.whyWhole = split(call, device, allowance, outlook, circumstances.onSpreadData);
         if (call.whyWhole.empty())
             return Verdict::MaySplit;
+        if (mayBegin && allowance.ranOut && beginInChunks(call, device, *outlook))
+            return Verdict::Whole;
     }
     const std::string& kernel = call.signature->name;
     const std::uint64_t most = allowance.infers ? access::Analysis::manyInferences : 0;
@@ -215,11 +293,8 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
     const bool always = !outlook;
     const std::string& kernel = call.signature->name;
     const auto candidate = protocol::makePooled<KernelCall>(call);
-    if (!call.range.hasGroup() && analysis.observesGroup(kernel)) {
-        plan::GroupLimits limits{call.signature->maxGroupSize};
-        limits.include(device.info());
-        candidate->range.group = plan::Work(candidate, limits).range.group;
-    }
+    if (!call.range.hasGroup() && analysis.observesGroup(kernel))
+        fixGroup(candidate, device);
     const bool isUnlimited = always || onSpreadData || (allowance.wasWorthSplitting && allowance.infers);
     const std::uint64_t most = isUnlimited ? UINT64_MAX : allowance.infers ? access::Analysis::manyInferences : 0;
     const auto inference = inferenceOf(*candidate, device, allowance, most, true);
@@ -229,8 +304,7 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
         return unknown.empty() ? "its many earlier launches with other arguments did not split" : unknown;
     if (candidate->range.steps() <= candidate->range.groupSteps())
         return "it has one work-group";
-    declareAll(*inference, *candidate);
-    std::string obstacle = bufferObstacle(*candidate);
+    std::string obstacle = declareForSplitting(*inference, *candidate);
     if (!obstacle.empty())
         return obstacle;
     const bool followsData = onSpreadData && plan::workingCopyBytes(*candidate, candidate->range) == 0;
@@ -239,18 +313,14 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
             _budget.whyNotWorthIt(*candidate, {inference->effort(), followsData, *outlook}, !_splitBuild.isInUse());
         if (!obstacle.empty())
             return obstacle;
-        if (!_splitBuild.isInUse() && theRounds() == nullptr && // the ranks' clocks differ, so they wait
-            !_splitBuild.becomesReady(_budget.patienceForBuild(*candidate)))
+        if (theRounds() == nullptr && !hasSplitBuild(*outlook, _budget.secondsBusy(call))) // ranks' clocks differ
             return "its build for splitting was not ready";
     }
     if (obstacle = _splitBuild.apply(*candidate, device); !obstacle.empty())
         return obstacle;
-    const access::Analysis::Behind behind = [overhead = allowance.overhead](std::function<void()> work) {
-        Session::get().runBehind([overhead, work = std::move(work)] { overhead->time(work); });
-    };
-    if (always || allowance.infers)
+    if (inference->indirectReads() != nullptr && (always || allowance.infers))
         candidate->indirection =
-            analysis.indirectionOf(kernel, inference, always || theRounds() != nullptr ? nullptr : behind);
+            analysis.indirectionOf(kernel, inference, always || theRounds() != nullptr ? nullptr : behind(allowance));
     candidate->yields = !always;
     if (always)
         candidate->balancing.kind = protocol::Balancing::Kind::Even;

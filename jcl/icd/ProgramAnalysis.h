@@ -15,6 +15,10 @@ class Analysis;
 class Inference;
 } // namespace jcl::access
 
+namespace jcl::engine {
+class TaskHandle;
+} // namespace jcl::engine
+
 namespace jcl::icd {
 
 /// What jclc proves of a built program, and the program's build for splitting. Thread-safe.
@@ -25,10 +29,14 @@ public:
     /// Runs jclc beside the vendors' compilers, if kernels may be split. Otherwise it runs when a launch needs it.
     void beginInference();
 
+    /// Call once the program is built. If its history has a launch that should split at once, makes that possible.
+    void finishBuild();
+
     struct Circumstances {
-        bool onSpreadData;  ///< A split kernel has written one of the buffers.
-        bool onSharedInput; ///< One of them is read-only, and several devices may read it.
-        bool mayWait;       ///< For jclc, for a kernel's first time, or for the build for splitting.
+        bool onSpreadData;   ///< A split kernel has written one of the buffers.
+        bool onSharedInput;  ///< One of them is read-only, and several devices may read it.
+        bool mayWait;        ///< For jclc, for a kernel's first time, or for the build for splitting.
+        bool mayNarrowLater; ///< The caller can follow a call that `awaitsFootprints` with `narrowBehind`.
     };
     /// After `MustWait`, the call has to be refined again.
     enum class Verdict : std::uint8_t { Whole, MaySplit, MustWait };
@@ -36,6 +44,9 @@ public:
     /// Narrows the call's buffers to the bytes that it accesses, and lets the virtual device split it where that may
     /// pay.
     Verdict refine(protocol::KernelCall& call, const Device& device, Circumstances circumstances);
+
+    /// Finds the footprints of a job that has started without them, so that the rest of it can split.
+    void narrowBehind(std::shared_ptr<engine::TaskHandle> job, const protocol::KernelCall& call);
 
     /// While the result lives, the analysis counts one more launch that is enqueued and has yet to be refined.
     static std::shared_ptr<ProgramAnalysis> deferTo(const std::shared_ptr<ProgramAnalysis>& analysis);
@@ -45,6 +56,8 @@ private:
 
     void infer();
     bool awaitsInference(const protocol::KernelCall& call, const Device& device, bool maySplit);
+    bool hasSplitBuild(const plan::SplitOutlook& outlook, double patience);
+    bool beginInChunks(protocol::KernelCall& call, const Device& device, const plan::SplitOutlook& outlook);
     std::shared_ptr<const access::Inference> inferenceOf(protocol::KernelCall& call, const Device& device,
                                                          SplitBudget::Allowance& allowance, std::uint64_t most,
                                                          bool cuts);

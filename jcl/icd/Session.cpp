@@ -130,11 +130,6 @@ bool Session::isJoining() const {
     return reconnector != nullptr && reconnector->isJoining();
 }
 
-void Session::awaitJoining(double seconds) {
-    if (engine::Reconnector* reconnector = _reconnector)
-        reconnector->awaitJoining(seconds);
-}
-
 void Session::joinDeferred() {
     if (engine::Reconnector* reconnector = _reconnector)
         reconnector->joinDeferred();

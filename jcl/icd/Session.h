@@ -49,8 +49,6 @@ public:
     void joinDeferred();
     /// Whether any of them that is not weak has yet to be tried.
     [[nodiscard]] bool isJoining() const;
-    /// Waits at most so long until none has.
-    void awaitJoining(double seconds);
     /// The image formats that all members of the virtual device have, including the weak ones.
     const protocol::Properties& commonFormats();
 

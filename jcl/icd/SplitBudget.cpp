@@ -12,6 +12,11 @@ std::shared_ptr<const protocol::KernelCall> borrowed(const protocol::KernelCall&
     return {std::shared_ptr<void>(), &call};
 }
 
+/// PoCL compiles a kernel for each size of work-group, and once more for ranges that are narrower than 65,536.
+bool mayRecompile(const protocol::KernelCall& call) {
+    return !call.range.hasGroup() || std::ranges::max(call.range.size) > UINT16_MAX;
+}
+
 } // namespace
 
 plan::SplitOutlook outlookFor(const protocol::KernelCall& call) {
@@ -32,7 +37,7 @@ SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& cal
     const auto launches = static_cast<double>(++use.launches);
     const double running =
         use.overhead->_count >= leastCount || use.tooFewSeconds > 0 ? outlookFor(call).measuredSeconds : 0;
-    const double seconds = std::max(tuning.inferencePatience, tuning.stake * launches * running);
+    const double seconds = std::max(tuning.secondsToPrepare, tuning.stake * launches * running);
     return {use.overhead, running == 0 || use.overhead->_seconds <= tuning.stake * launches * running,
             std::exchange(use.worthySeconds, 0) > 0, seconds >= 2 * use.tooFewSeconds ? seconds : 0};
 }
@@ -54,20 +59,13 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     const double guess = (hasLoops ? tuning.loopSlowness : 1) * rounds / outlook.roundsPerSecond;
     use.worthySeconds = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : guess;
     _busyUntil = std::max(_busyUntil, theEngine().seconds()) + use.worthySeconds;
-    if (use.launches > 1 || (followsData && !outlook.isOnOneDevice))
-        return {};
-    if (use.worthySeconds < tuning.shortestFirstSplit)
-        return "it is the first launch, and seems too short to be split at once";
-    Session::get().awaitJoining(tuning.stake * use.worthySeconds); // it may be the only launch
-    return {};
+    const bool isTooShort = use.launches == 1 && use.worthySeconds < tuning.shortestFirstSplit && mayRecompile(parts) &&
+                            !(followsData && !outlook.isOnOneDevice);
+    return isTooShort ? "it is the first launch, and seems too short to be split at once" : "";
 }
 
-/// Waiting is free while earlier launches keep the devices busy. A first launch may be the only one, and so also waits
-/// for as long as it could gain.
-double SplitBudget::patienceForBuild(const protocol::KernelCall& parts) const {
-    const KernelUse& use = _kernels.at(parts.signature->name);
-    return std::max(_busyUntil - use.worthySeconds - theEngine().seconds(), 0.0) +
-           (use.launches == 1 ? outlookFor(parts).mostSaved * use.worthySeconds : 0);
+double SplitBudget::secondsBusy(const protocol::KernelCall& call) const {
+    return std::max(_busyUntil - _kernels.at(call.signature->name).worthySeconds - theEngine().seconds(), 0.0);
 }
 
 bool SplitBudget::mayAwaitBuild(const protocol::KernelCall& call) const {
@@ -75,13 +73,9 @@ bool SplitBudget::mayAwaitBuild(const protocol::KernelCall& call) const {
     return use == _kernels.end() || use->second.launches < 2 || use->second.worthySeconds > 0;
 }
 
-/// Waiting is free while the devices are busy. Otherwise it is a small bet: a launch cannot be split once it runs, and
-/// it may be the program's only one. With no footprints, all of its buffers also travel to its device.
-bool SplitBudget::awaitsInference(const protocol::KernelCall& call, bool maySplit, double waited) {
-    const plan::SplitOutlook outlook = outlookFor(call);
-    const bool mayGain = outlook.mostSaved >= tuning.worthInference || Session::get().isJoining();
-    return (maySplit && (outlook.isBusy || (mayGain && waited < tuning.inferencePatience))) ||
-           waited < outlook.secondsToBest;
+bool mayRepayFirstSplit(const plan::SplitOutlook& outlook) {
+    return (outlook.mostSaved >= tuning.clearSaving || Session::get().isJoining()) &&
+           (outlook.measuredSeconds == 0 || outlook.measuredSeconds >= tuning.shortestFirstSplit);
 }
 
 } // namespace jcl::icd

@@ -13,6 +13,9 @@ inline constexpr plan::Tuning tuning;
 
 plan::SplitOutlook outlookFor(const protocol::KernelCall& call);
 
+/// Whether a launch may be so long, and the other members so strong, that it should split even if it is the only one.
+bool mayRepayFirstSplit(const plan::SplitOutlook& outlook);
+
 /// Decides which launches of one program are worth splitting, and what the driver may spend on preparing them for it.
 /// Not thread-safe.
 class SplitBudget {
@@ -40,12 +43,14 @@ public:
         bool infers;            ///< Whether new footprints are still worth finding.
         bool wasWorthSplitting; ///< The kernel's last launch.
         double seconds; ///< For this launch's footprints, if it need not have them. 0 if that has proved too little.
+        bool ranOut = false; ///< In this very launch.
     };
     /// Call once for each launch.
     Allowance allowanceFor(const protocol::KernelCall& call);
     /// Tells that the seconds of the allowance were not enough.
     void ranOut(const protocol::KernelCall& call, Allowance& allowance) {
         _kernels[call.signature->name].tooFewSeconds = std::exchange(allowance.seconds, 0);
+        allowance.ranOut = true;
     }
 
     struct Launch {
@@ -57,14 +62,11 @@ public:
     /// If it `mayWait`, a kernel's second launch waits to learn the first one's time.
     std::string whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, bool mayWait);
 
-    /// For how long the last launch, which is worth splitting, should wait for the build for splitting.
-    [[nodiscard]] double patienceForBuild(const protocol::KernelCall& parts) const;
+    /// For how long earlier launches keep the devices busy, ahead of the last one, which is worth splitting.
+    [[nodiscard]] double secondsBusy(const protocol::KernelCall& call) const;
 
     /// Whether the launch may wait for its kernel's first time, or prove worth waiting for the build for splitting.
     [[nodiscard]] bool mayAwaitBuild(const protocol::KernelCall& call) const;
-
-    /// Whether a launch on the virtual device should wait for `jclc`, if the program's launches have `waited` so long.
-    [[nodiscard]] static bool awaitsInference(const protocol::KernelCall& call, bool maySplit, double waited);
 
 private:
     struct KernelUse {

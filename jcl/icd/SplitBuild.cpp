@@ -13,18 +13,21 @@ const Source& SplitBuild::source() {
 }
 
 bool SplitBuild::becomesReady(double patience) {
-    const double toAsk = _source ? 0 : plan::Tuning().secondsToPrepare;
-    return theEngine().tryBuildOnBest(source(), std::max(patience, toAsk));
+    return _inUse || theEngine().tryBuildOnBest(source(), patience);
+}
+
+void SplitBuild::await() {
+    if (_inUse)
+        return;
+    for (const auto& [member, build] : theEngine().buildOnBest(source())) {
+        for (const auto& signature : build.signatures)
+            _kernels.emplace(signature->name, signature);
+    }
+    _inUse = true;
 }
 
 std::string SplitBuild::apply(protocol::KernelCall& call, const Device& device) {
-    if (!_inUse) {
-        for (const auto& [member, build] : theEngine().buildOnBest(source())) {
-            for (const auto& signature : build.signatures)
-                _kernels.emplace(signature->name, signature);
-        }
-        _inUse = true;
-    }
+    await();
     const auto found = _kernels.find(call.signature->name);
     if (found == _kernels.end())
         return "its program does not build for splitting";

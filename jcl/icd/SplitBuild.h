@@ -13,10 +13,12 @@ class SplitBuild {
 public:
     explicit SplitBuild(Source written) : _written(std::move(written)) {}
 
+    [[nodiscard]] bool isStarted() const { return _source != nullptr; }
     [[nodiscard]] bool isInUse() const { return _inUse; }
 
     /// Starts the build, and returns whether it is ready within `patience` seconds.
     bool becomesReady(double patience);
+    void await();
 
     /// Waits for the build, and changes a call of the first build to it. Otherwise says why it cannot run the call.
     std::string apply(protocol::KernelCall& call, const Device& device);

@@ -99,6 +99,15 @@ void Planner::enter(const TrackedCommand& tracked, Tasks::iterator before) {
         _watchdog.limit(task->id(), job->call->limitSeconds);
 }
 
+void Planner::take(const NarrowJob& command) {
+    if (TrackedCommand* again = _journal.commandOf(command.task))
+        again->narrow(*command.call);
+    if (Task* task = find(command.task); task != nullptr && !task->planned) {
+        task->tracked.narrow(*command.call);
+        task->narrowed();
+    }
+}
+
 void Planner::take(const CancelJob& command) {
     cancel(command.task, "the job was cancelled");
 }

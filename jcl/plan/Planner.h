@@ -36,6 +36,7 @@ public:
     [[nodiscard]] SplitOutlook outlookOf(const std::shared_ptr<const KernelCall>& call) const {
         return {_grid, call, _tasks.size()};
     }
+    [[nodiscard]] SplitOutlook outlookOf(ProgramId program) const { return {_grid, program}; }
     [[nodiscard]] bool idle() const { return _schedule.size() == 0 || _linkProbes.areAllThatIsPending(); }
     [[nodiscard]] bool hasUnplanned() const { return !_unplanned.empty(); }
     /// The plan of an earlier command, if this one repeats it, could start now, and would change no holder. A rank may
@@ -63,6 +64,7 @@ private:
     template <class Command> void take(const Command& command) { enter({command}, _unplanned.end()); }
     void take(const AddBuffer& command);
     void take(const LoadProgram& command);
+    void take(const NarrowJob& command);
     void take(const CancelJob& command);
     void take(const MemberJoined& observation);
     void take(const MemberLost& observation);

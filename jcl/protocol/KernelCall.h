@@ -111,6 +111,9 @@ struct KernelCall {
     std::string whyUnknown = {}; ///< Why nothing could be inferred about the bare buffers.
     std::string whyWhole = {};   ///< If not empty, why the call must not be split, whatever it declares.
     std::shared_ptr<const Indirection> indirection = {};
+    /// Although it has a `whyWhole`, its device runs it in chunks, so that the rest can split after a `NarrowJob`.
+    bool awaitsFootprints = false;
+    bool expectsDevices = false; ///< Members are about to join, so some of its work should be left for them.
 
     /// Whether such calls must keep their order on a device even with no shared data: the application could see it.
     [[nodiscard]] bool keepsOrder() const {
@@ -129,12 +132,6 @@ struct KernelCall {
     [[nodiscard]] bool reduces() const { return !reducing.objects.empty(); }
     [[nodiscard]] bool merges() const {
         return std::ranges::any_of(arguments, [](const CallArgument& one) { return one.access.merging() != nullptr; });
-    }
-    /// Whether another run may give other results. Which of two racing parts wins depends on the partition.
-    [[nodiscard]] bool dependsOnOrder() const {
-        const auto& functions = source->traits.orderDependent;
-        const bool maySplit = whyWhole.empty() && signature->splitObstacle.empty();
-        return (maySplit && merges()) || functions.contains(functionName()) || functions.contains("");
     }
 };
 

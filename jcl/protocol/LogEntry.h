@@ -93,6 +93,13 @@ struct CopyBox {
     std::optional<DeviceId> device; ///< Makes the copy, unless the data is in the client. By default, any holder does.
 };
 
+/// Replaces the call of a job that `awaitsFootprints`. Only that flag, the modes, the patterns and `whyWhole` may
+/// differ.
+struct NarrowJob {
+    TaskId task;
+    std::shared_ptr<const KernelCall> call;
+};
+
 struct CancelJob {
     TaskId task;
 };
@@ -146,8 +153,8 @@ struct Tick {};
 /// One command or observation. The planner is a function of the sequence of these entries alone.
 struct LogEntry {
     using Event = std::variant<AddBuffer, DropBuffer, LoadProgram, RunJob, HostAccess, FillBuffer, CopyBuffers, CopyBox,
-                               CancelJob, MemberJoined, MemberLost, MemberLeaving, MemberLoadChanged, HistoryLoaded,
-                               PeersDisconnected, InstructionsEnded, Tick>;
+                               NarrowJob, CancelJob, MemberJoined, MemberLost, MemberLeaving, MemberLoadChanged,
+                               HistoryLoaded, PeersDisconnected, InstructionsEnded, Tick>;
 
     double seconds = 0; ///< Since the grid opened.
     Event event;

@@ -46,6 +46,18 @@ TEST(Adaptive, KeepsUnequalDevicesBusyOnUnevenWorkFromTheFirstRun) {
     EXPECT_GT(25 * ideal / rig.now, 0.95);
 }
 
+TEST(Adaptive, StartsAJobWithoutItsFootprintsAndSplitsWhatIsLeftWhenTheyCome) {
+    constexpr double alone = steps * 1e-4;
+    const auto secondsWith = [](double footprintsAfter) {
+        Rig rig{{1e-4}, {1e-4}, {1e-4}, {1e-4}};
+        rig.job.footprintsAfter = footprintsAfter;
+        rig.run();
+        return rig.seconds;
+    };
+    EXPECT_NEAR(secondsWith(1), 1 + ((alone - 1) / 4), 0.08);
+    EXPECT_NEAR(secondsWith(60), alone, 0.08);
+}
+
 TEST(Adaptive, LosesLittleToADeviceThatIsFarSlower) {
     for (const double fast : {1e-7, 1e-6, 1e-5}) {
         for (const double ratio : {100.0, 10000.0}) {

@@ -146,7 +146,18 @@ KernelCall Simulator::callOf(const Job& job) {
 }
 
 TaskId Simulator::submit(const Job& job, bool sharesOnly) {
-    return run(callOf(job), sharesOnly);
+    KernelCall call = callOf(job);
+    if (!job.footprintsAfter || sharesOnly)
+        return run(std::move(call), sharesOnly);
+    KernelCall bare = call;
+    bare.awaitsFootprints = true;
+    bare.whyWhole = "its footprints are late";
+    for (CallArgument& argument : bare.arguments)
+        argument.access = {argument.access.buffer, argument.access.bufferBytes, AccessMode::InOut, {}};
+    _future.emplace(
+        now + *job.footprintsAfter,
+        [this, narrow = NarrowJob{{_lastTask.value + 1}, onAllDevices(std::move(call))}] { apply(narrow); });
+    return run(std::move(bare), false);
 }
 
 TaskId Simulator::reduce(BufferId from, Interval elements, BufferId object, const Balancing& balancing) {
@@ -164,11 +175,15 @@ TaskId Simulator::reduce(BufferId from, Interval elements, BufferId object, cons
     return run(std::move(call), false);
 }
 
-TaskId Simulator::run(KernelCall call, bool sharesOnly) {
+std::shared_ptr<const KernelCall> Simulator::onAllDevices(KernelCall call) const {
     while (call.devices.size() < devices.size())
         call.devices.push_back({call.devices.size()});
     call.anyDevice = call.balancing.speeds.empty();
-    apply(RunJob{{++_lastTask.value}, std::make_shared<KernelCall>(std::move(call)), sharesOnly});
+    return std::make_shared<KernelCall>(std::move(call));
+}
+
+TaskId Simulator::run(KernelCall call, bool sharesOnly) {
+    apply(RunJob{{++_lastTask.value}, onAllDevices(std::move(call)), sharesOnly});
     return _lastTask;
 }
 

@@ -47,6 +47,7 @@ public:
         double limitSeconds = 0;
         bool whole = false;          ///< Its kernel cannot be split.
         bool orderDependent = false; ///< The planner is told that it would not repeat its results. See `finalRuns`.
+        std::optional<double> footprintsAfter = {}; ///< If set, it starts without them, and gets them so much later.
     };
 
     using Bytes = SimulatedMemory::Bytes;
@@ -156,6 +157,7 @@ private:
     static std::optional<std::size_t> jobOf(const Instruction& instruction);
     [[nodiscard]] Job::Vice viceOf(const Instruction& instruction) const;
     void report(const Completion& completion);
+    [[nodiscard]] std::shared_ptr<const KernelCall> onAllDevices(KernelCall call) const;
     TaskId run(KernelCall call, bool sharesOnly);
     void admit(const Instruction& instruction);
     void satisfy(InstructionId id);

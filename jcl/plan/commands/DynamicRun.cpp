@@ -3,6 +3,7 @@
 #include <jcl/plan/policy/RunTimes.h>
 #include <jcl/plan/policy/Traffic.h>
 
+#include <ranges>
 #include <utility>
 
 namespace jcl::plan {
@@ -12,7 +13,7 @@ DynamicRun::DynamicRun(const GridView& grid, const JobView& job, Schedule& sched
     : _grid(grid), _job(job), _schedule(schedule), _work(job.work()), _chunks(chunks),
       _scheduler(grid.options.tuning, _work.units, setup.fixed,
                  !_work.call->source->traits.prints && !_work.merges() &&
-                     job.suitable().size() + job.building().size() > 1,
+                     (job.suitable().size() + job.building().size() > 1 || _work.call->expectsDevices),
                  setup.initialParts),
       _considered(std::move(setup.excluded)), _retried(std::move(setup.retried)), _included(std::move(setup.included)),
       _startsAlone(setup.startsAlone) {
@@ -75,11 +76,12 @@ void DynamicRun::addDevices() {
         }));
     }
     for (const Candidate& candidate : _job.suitable()) {
-        if (isFree(candidate) && repays(candidate.device))
+        if (isFree(candidate) && (_job.isWhole() ? isGiven(candidate) : repays(candidate.device)))
             addDevice(candidate);
     }
     if (_scheduler.devices() == 0) {
-        for (const Candidate& candidate : _job.suitable())
+        for (const Candidate& candidate :
+             _job.suitable() | std::views::take(_job.isWhole() ? 1 : _job.suitable().size()))
             addDevice(candidate);
     }
 }
@@ -87,8 +89,10 @@ void DynamicRun::addDevices() {
 bool DynamicRun::advance() {
     addDevices();
     for (;;) {
-        while (auto chunk = _scheduler.next(_grid.clock.now, !_job.building().empty())) {
-            if (chunk->speculative && !_chunks.hasScratchFor(*_job.find(chunk->device), chunk->span)) {
+        const bool othersMayJoin = _work.call->awaitsFootprints || (!_job.isWhole() && !_job.building().empty());
+        while (auto chunk = _scheduler.next(_grid.clock.now, othersMayJoin)) {
+            if (chunk->speculative &&
+                (_job.isWhole() || _work.merges() || !_chunks.hasScratchFor(*_job.find(chunk->device), chunk->span))) {
                 _scheduler.commitLast(chunk->device);
                 chunk->speculative = false;
             }

@@ -66,7 +66,8 @@ void EligibleDevices::fixWork(bool mayChooseWhole) {
     const bool prefersWhole = _call->balancing.kind == Balancing::Kind::EarliestFinish;
     _isWholeByChoice = mayChooseWhole && ((prefersWhole && std::ranges::all_of(_devices, hasRoom)) ||
                                           (_call->yields && std::ranges::any_of(_devices, isShared)));
-    if (_isWholeByChoice || (_work.merges() && std::ranges::count_if(_devices, canMerge) < 2)) {
+    if (_isWholeByChoice ||
+        (_work.merges() && std::ranges::count_if(_devices, canMerge) < (_call->expectsDevices ? 1 : 2))) {
         _work.unitSteps = _work.range.steps();
         _work.units = 1;
     }

@@ -16,8 +16,11 @@ public:
     void listDevices();
     void reuse(const Work& earlier);
 
-    /// Replaces the call by one with narrower footprints. Only before the first `update`.
-    void narrow(std::shared_ptr<const KernelCall> call) { _call = std::move(call); }
+    /// Replaces the call by one with narrower footprints. Once `work()` is fixed, its units and candidates stay.
+    void narrow(const std::shared_ptr<const KernelCall>& call) {
+        _call = call;
+        _work.call = _work.call ? call : nullptr;
+    }
 
     /// Adds a device to the job's devices, unless it is already among them.
     void addDevice(DeviceId device);

@@ -63,7 +63,8 @@ Placer* JobPlan::awaitsPlace() {
     const bool hasChoice = _eligible.suitable().size() + _eligible.building().size() > 1;
     if (!hasChoice || !isPlacedWhole() || _placer.placed())
         return nullptr;
-    _services.policies.loop.review(_grid, _services.policies, _eligible, _mapping);
+    if (work().units == 1)
+        _services.policies.loop.review(_grid, _services.policies, _eligible, _mapping);
     return &_placer;
 }
 
@@ -153,10 +154,13 @@ void JobPlan::noteUses() {
 void JobPlan::runWhole() {
     if (!_placer.placed())
         _placer.placeNow();
-    if (_placer.placed())
-        run({{_placer.placement.device, work().all()}});
-    else
+    const DeviceId device = _placer.placement.device;
+    if (!_placer.placed())
         _services.schedule.wakeBy(_placer.reviewAt());
+    else if (_call->awaitsFootprints && _eligible.find(device)->isWorthChunks(work()))
+        runDynamically({.startsAlone = true, .included = {device}});
+    else
+        run({{device, work().all()}});
 }
 
 void JobPlan::decideAdaptively() {
@@ -301,6 +305,12 @@ void JobPlan::exclude(DeviceId device, const std::string& reason) {
     _eligible.exclude(device, reason);
     if (_dynamic)
         _dynamic->dismiss(device);
+}
+
+void JobPlan::narrowed() {
+    _eligible.narrow(_call = std::get<RunJob>(tracked.command).call);
+    if (_call->whyWhole.empty())
+        _placer.placement = {};
 }
 
 void JobPlan::memberJoined(DeviceId device) {

@@ -31,6 +31,7 @@ public:
     [[nodiscard]] Placer* awaitsPlace() override;
     void fetchToClient(const Claim& claim, TaskId reader) override;
     void launchEnded(const PendingInstruction& pending, const Completion& completion) override;
+    void narrowed() override;
     void memberJoined(DeviceId device) override;
     void memberLeaves(DeviceId device, const std::string& reason) override;
     void memberLost(DeviceId device, const FailurePointer& failure) override;
@@ -60,7 +61,7 @@ private:
     void noteUses();
     void learn(DeviceId device, std::uint64_t items, double seconds, double ownSeconds);
     [[nodiscard]] bool isPlacedWhole() const {
-        return _call->balancing.isAdaptive() && !_sharesOnly && work().units == 1;
+        return _call->balancing.isAdaptive() && !_sharesOnly && _eligible.isWhole();
     }
     /// Whether the job is one of those for which a loop's strategy is chosen.
     [[nodiscard]] bool isPriced() const {

@@ -36,6 +36,9 @@ public:
     /// The completion's seconds are 0 if the launch did not run.
     virtual void launchEnded(const PendingInstruction& /*pending*/, const Completion& /*completion*/) {}
 
+    /// Reports that `tracked` has been narrowed.
+    virtual void narrowed() {}
+
     virtual void memberJoined(DeviceId /*device*/) {}
     /// Instructions already issued to the device will still run. No more may be planned there once this returns.
     virtual void memberLeaves(DeviceId /*device*/, const std::string& /*reason*/) {}

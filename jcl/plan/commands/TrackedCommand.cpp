@@ -32,4 +32,12 @@ void TrackedCommand::rename(const std::map<BufferId, BufferId>& names) {
     std::visit(changeAll, command);
 }
 
+void TrackedCommand::narrow(const KernelCall& narrowed) {
+    std::shared_ptr<const KernelCall>& own = std::get<RunJob>(command).call;
+    auto call = std::make_shared<KernelCall>(narrowed);
+    for (std::size_t i = 0; i < call->arguments.size(); ++i)
+        call->arguments[i].access.buffer = own->arguments[i].access.buffer;
+    own = std::move(call);
+}
+
 } // namespace jcl::plan

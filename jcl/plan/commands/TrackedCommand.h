@@ -36,6 +36,9 @@ struct TrackedCommand {
 
     /// Replaces the command's buffers as the map says. Buffers that are not in the map stay.
     void rename(const std::map<BufferId, BufferId>& names);
+
+    /// Carries out a `NarrowJob` with that call. The job keeps its own buffers, which may have been renamed.
+    void narrow(const KernelCall& narrowed);
 };
 
 } // namespace jcl::plan

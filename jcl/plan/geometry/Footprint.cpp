@@ -172,4 +172,10 @@ std::string splitObstacle(const KernelCall& call) {
     return call.signature->splitObstacle;
 }
 
+bool dependsOnOrder(const KernelCall& call) {
+    const auto& functions = call.source->traits.orderDependent;
+    return call.awaitsFootprints || (call.merges() && splitObstacle(call).empty()) ||
+           functions.contains(call.functionName()) || functions.contains("");
+}
+
 } // namespace jcl::plan

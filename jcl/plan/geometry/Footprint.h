@@ -43,4 +43,7 @@ std::uint64_t workingCopyBytes(const KernelCall& call, const NdRange& range);
 /// Why the call can only run as one launch. Empty if it can be split.
 std::string splitObstacle(const KernelCall& call);
 
+/// Whether another run may give other results. Which of two racing parts wins depends on the partition.
+bool dependsOnOrder(const KernelCall& call);
+
 } // namespace jcl::plan

@@ -56,7 +56,7 @@ Work::Work(std::shared_ptr<const KernelCall> kernelCall, const GroupLimits& limi
     if (!range.hasGroup())
         range.group =
             chooseGroup(range, needsExactGroup(*call), std::max<std::uint64_t>(limits.items, 1), limits.extent);
-    unitSteps = splitObstacle(*call).empty() ? range.group[range.cut()] : range.steps();
+    unitSteps = call->awaitsFootprints || splitObstacle(*call).empty() ? range.group[range.cut()] : range.steps();
     for (const CallArgument& argument : call->arguments) {
         const auto& table = argument.access.pattern.table;
         if (table && table->segmentSteps() % unitSteps == 0)

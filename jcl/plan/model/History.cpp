@@ -101,6 +101,17 @@ std::optional<DeviceId> History::formerHome(ProgramId id) const {
     return std::nullopt;
 }
 
+double History::longestRun(ProgramId id) const {
+    double longest = 0;
+    if (!knows(id))
+        return longest;
+    for (const auto& [key, track] : _programs.at(id).tracks) {
+        for (const Sample& sample : track.runs.samples())
+            longest = std::max(longest, sample.point.empty() ? 0 : std::exp(sample.cost + sample.point.front()));
+    }
+    return longest;
+}
+
 void History::loadHistory(const ProgramHistory& past) {
     Program& program = use(past.program);
     for (const KernelHistory& kernel : past.kernels) {

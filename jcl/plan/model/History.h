@@ -44,6 +44,9 @@ public:
     /// The last grid's, if it is present.
     [[nodiscard]] std::optional<DeviceId> formerHome(ProgramId program) const;
 
+    /// The longest that a job of the program has taken on any device. 0 if none is known.
+    [[nodiscard]] double longestRun(ProgramId program) const;
+
     [[nodiscard]] bool knows(ProgramId program) const { return _programs.contains(program); }
 
     /// Adds saved tracks. Tracks that are already present stay as they are.

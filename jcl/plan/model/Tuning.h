@@ -31,9 +31,9 @@ struct Tuning {
     double roundsPerMergedByte = 4;  ///< Likewise.
     double loopSlowness = 3;         ///< Of a round in a loop against a work-item with none, which compilers vectorize.
     double shortestFirstSplit = 0.4; ///< Seconds of a kernel's first launch. PoCL compiles for its small chunks anew.
-    double secondsToPrepare = 0.005; ///< To read a cached inference, or to get a build for splitting that is ready.
-    double worthInference = 0.2;     ///< With such a gain in view, a first launch gives jclc the time to end.
-    double inferencePatience = 0.1;  ///< Seconds of that for a program, which is what jclc takes for a small one.
+    double secondsToPrepare =
+        0.005;                ///< That a launch may spend on reading its cached inference, and on its footprints.
+    double clearSaving = 0.2; ///< The others' part of all the power, from which a first launch is made ready to split.
 
     // Checkpoints, which a strategy that leaves results on the devices has to pay for.
     double checkpointShare = 0.05;  ///< The most of the time that they take.

@@ -9,7 +9,9 @@ namespace jcl::plan {
 AdaptivePolicy::Decision AdaptivePolicy::decide() {
     const std::vector<Candidate>& suitable = _job.suitable();
     const bool alone = suitable.size() + _job.building().size() == 1;
-    if (alone && (speedOn(suitable.front().device).known() || _work.units < 8 * suitable.front().wave))
+    const Speed speed = speedOn(suitable.front().device);
+    const bool staysAlone = _work.call->expectsDevices ? speed.runs > 0 : speed.known();
+    if (alone && (staysAlone || !suitable.front().isWorthChunks(_work)))
         return {{{suitable.front().device, _work.all()}}};
     if (!alone && farAhead())
         return {};

@@ -28,6 +28,9 @@ public:
         return found == _suitable.end() || found->device != device ? nullptr : &*found;
     }
 
+    /// Whether all of the job must run on one device, as far as is known now.
+    [[nodiscard]] bool isWhole() const { return _work.units == 1 || !_work.call->whyWhole.empty(); }
+
     /// Whether the job has few enough devices for the adaptive policy to schedule it dynamically.
     [[nodiscard]] bool mayRunDynamically(const GridView& grid) const {
         const auto isPresent = [&](DeviceId device) { return grid.members[device].isPresent(); };

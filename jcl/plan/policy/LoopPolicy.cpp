@@ -1,5 +1,6 @@
 #include <jcl/plan/policy/LoopPolicy.h>
 
+#include <jcl/plan/geometry/Footprint.h>
 #include <jcl/plan/policy/LayoutMapping.h>
 #include <jcl/plan/policy/StrategySearch.h>
 
@@ -28,12 +29,12 @@ bool oversubscribes(const GridView& grid, const Partition& parts) {
 /// How long the loop's reads may wait for checkpoints, as they do for results that depend on an order.
 double secondsForReads(const GridView& grid, const std::vector<const PastCommand*>& loop) {
     std::uint64_t mostRead = 0;
-    bool dependsOnOrder = false;
+    bool isOrderDependent = false;
     for (const PastCommand* command : loop) {
         mostRead = std::max(mostRead, command->kind == PastCommand::Kind::Read ? command->bytes.size() : 0);
-        dependsOnOrder = dependsOnOrder || (isJob(command) && command->work.call->dependsOnOrder());
+        isOrderDependent = isOrderDependent || (isJob(command) && dependsOnOrder(*command->work.call));
     }
-    if (!grid.members.recovers || !dependsOnOrder || mostRead == 0)
+    if (!grid.members.recovers || !isOrderDependent || mostRead == 0)
         return 0;
     return mostRead <= PlannerOptions::tinyReadBytes ? grid.options.spareCheckpointSeconds
                                                      : std::numeric_limits<double>::infinity();

@@ -18,6 +18,9 @@ struct Candidate {
     const Member* member = nullptr;
     std::uint64_t sparsePage = 0; ///< The page size for sparse windows; 0 unless memory is short.
     ReductionGeometry geometry = {};
+
+    /// Whether the work is so wide that the device loses little by running it in chunks.
+    [[nodiscard]] bool isWorthChunks(const Work& work) const { return work.units >= 8 * wave; }
 };
 
 /// The seconds for one unit on a device; 0 where unknown.

@@ -1,5 +1,7 @@
 #include <jcl/plan/recovery/Journal.h>
 
+#include <jcl/plan/geometry/Footprint.h>
+
 #include <utility>
 
 namespace jcl::plan {
@@ -21,9 +23,9 @@ bool prints(const TrackedCommand& tracked) {
     return job != nullptr && job->call->source->traits.prints;
 }
 
-bool dependsOnOrder(const TrackedCommand& tracked) {
+bool isOrderDependent(const TrackedCommand& tracked) {
     const auto* job = std::get_if<RunJob>(&tracked.command);
-    return job != nullptr && job->call->dependsOnOrder();
+    return job != nullptr && dependsOnOrder(*job->call);
 }
 
 } // namespace
@@ -99,7 +101,7 @@ bool Journal::start(const Task& task) {
         snapshotReclaimed(task.claims.front(), entry);
         return true;
     }
-    Period orderDependent = dependsOnOrder(task.tracked) ? _current : 0;
+    Period orderDependent = isOrderDependent(task.tracked) ? _current : 0;
     for (const Claim& claim : task.claims) {
         if (claim.overwrites)
             continue;
