@@ -13,8 +13,10 @@ std::shared_ptr<const protocol::KernelCall> borrowed(const protocol::KernelCall&
 }
 
 /// PoCL compiles a kernel for each size of work-group, and once more for ranges that are narrower than 65,536.
-bool mayRecompile(const protocol::KernelCall& call) {
-    return !call.range.hasGroup() || std::ranges::max(call.range.size) > UINT16_MAX;
+double shortestFirstSplit(const protocol::KernelCall& call, const plan::SplitOutlook& outlook) {
+    const bool recompiles =
+        outlook.isOnCpu && (!call.range.hasGroup() || std::ranges::max(call.range.size) > UINT16_MAX);
+    return tuning.shortestFirstSplit + (recompiles ? tuning.secondsToRecompile : 0);
 }
 
 } // namespace
@@ -59,7 +61,7 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     const double guess = (hasLoops ? tuning.loopSlowness : 1) * rounds / outlook.roundsPerSecond;
     use.worthySeconds = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : guess;
     _busyUntil = std::max(_busyUntil, theEngine().seconds()) + use.worthySeconds;
-    const bool isTooShort = use.launches == 1 && use.worthySeconds < tuning.shortestFirstSplit && mayRecompile(parts) &&
+    const bool isTooShort = use.launches == 1 && use.worthySeconds < shortestFirstSplit(parts, outlook) &&
                             !(followsData && !outlook.isOnOneDevice);
     return isTooShort ? "it is the first launch, and seems too short to be split at once" : "";
 }
@@ -75,7 +77,8 @@ bool SplitBudget::mayAwaitBuild(const protocol::KernelCall& call) const {
 
 bool mayRepayFirstSplit(const plan::SplitOutlook& outlook) {
     return (outlook.mostSaved >= tuning.clearSaving || Session::get().isJoining()) &&
-           (outlook.measuredSeconds == 0 || outlook.measuredSeconds >= tuning.shortestFirstSplit);
+           (outlook.measuredSeconds == 0 ||
+            outlook.measuredSeconds >= tuning.shortestFirstSplit + tuning.secondsToRecompile);
 }
 
 } // namespace jcl::icd

@@ -94,7 +94,7 @@ struct CopyBox {
 };
 
 /// Replaces the call of a job that `awaitsFootprints`. Only that flag, the modes, the patterns and `whyWhole` may
-/// differ.
+/// differ. No pattern may have a table, whose segments would not agree with the job's units.
 struct NarrowJob {
     TaskId task;
     std::shared_ptr<const KernelCall> call;

@@ -27,10 +27,11 @@ struct Tuning {
     double aheadSeconds = 0.1; ///< Shares that were fixed longer before they run could not follow a change of speed.
 
     // What the driver spends on finding that a kernel can split, and on building it for that.
-    double leastRounds = 1 << 22;    ///< Of its innermost loops, below which a launch does not repay a split.
-    double roundsPerMergedByte = 4;  ///< Likewise.
-    double loopSlowness = 3;         ///< Of a round in a loop against a work-item with none, which compilers vectorize.
-    double shortestFirstSplit = 0.4; ///< Seconds of a kernel's first launch. PoCL compiles for its small chunks anew.
+    double leastRounds = 1 << 22;   ///< Of its innermost loops, below which a launch does not repay a split.
+    double roundsPerMergedByte = 4; ///< Likewise.
+    double loopSlowness = 3;        ///< Of a round in a loop against a work-item with none, which compilers vectorize.
+    double shortestFirstSplit = 0.05; ///< Seconds of a kernel's first launch, whose first chunks only find the speeds.
+    double secondsToRecompile = 0.35; ///< More, if a CPU's driver would compile the kernel anew for those chunks.
     double secondsToPrepare =
         0.005;                ///< That a launch may spend on reading its cached inference, and on its footprints.
     double clearSaving = 0.2; ///< The others' part of all the power, from which a first launch is made ready to split.

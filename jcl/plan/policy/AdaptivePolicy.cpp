@@ -1,6 +1,7 @@
 #include <jcl/plan/policy/AdaptivePolicy.h>
 
 #include <jcl/plan/geometry/Footprint.h>
+#include <jcl/plan/policy/Forecaster.h>
 #include <jcl/plan/policy/StrategySearch.h>
 #include <jcl/plan/policy/Traffic.h>
 
@@ -28,7 +29,7 @@ AdaptivePolicy::Decision AdaptivePolicy::decide() {
         return whileUnknown();
     const bool wouldQueue = // while another device may be free
         planned.size() == 1 && _grid.schedule.backlog(planned.front().device).launches() > 0 && !iterates() &&
-        independent();
+        Forecaster(_grid, _job).isIndependent();
     return carryOut(planned.empty() || wouldQueue ? earliestFinish() : planned);
 }
 
@@ -46,7 +47,8 @@ double AdaptivePolicy::awaitsNearerUntil() const {
 
 /// Speeds from the history only seed dynamic scheduling, since the devices may be busier or slower today.
 AdaptivePolicy::Decision AdaptivePolicy::whileUnknown() const {
-    if (!independent()) // the job before may tell the speeds, and a chunk that waits for input would seem slow
+    // The job before may tell the speeds, and a chunk that waits for input would seem slow.
+    if (!Forecaster(_grid, _job).isIndependent())
         return {};
     return {.setup = ChunkScheduler::Setup{.initialParts = initialParts(), .startsAlone = true}};
 }
@@ -81,19 +83,12 @@ Partition AdaptivePolicy::initialParts() const {
 
 Partition AdaptivePolicy::earliestFinish() const {
     const double margin = _grid.options.tuning.margin;
-    const bool startsAtOnce = independent();
+    const Forecaster forecaster(_grid, _job);
     const auto cost = [&](const PricedStrategy& priced) {
-        const Partition& parts = priced.strategy.parts;
-        double queued = 0;
-        for (const Part& part : parts)
-            queued = std::max(queued, startsAtOnce ? _grid.schedule.backlog(part.device).seconds() : 0);
-        const double overrun = _state.loop.account.overrun(
-            _grid.options.tuning, {_grid.costs.machineOf(priced.strategy.home), parts.size()}, _grid.clock.busy);
-        return queued + overrun +
-               (priced.seconds(1) * (1 + (priced.splits() ? margin : 0) - (parts == _last ? margin : 0)));
+        const double handicap = (priced.splits() ? margin : 0) - (priced.strategy.parts == _last ? margin : 0);
+        return forecaster.estimate(priced).cost() + (handicap * priced.seconds(1));
     };
-    const PastCommand next{.work = _work, .afterWait = true};
-    StrategySearch search(_grid, _job, next, {}, cost);
+    StrategySearch search(_grid, _job, {}, cost);
     if (!_last.empty() && std::ranges::all_of(_last, [&](const Part& part) { return speedOn(part.device).known(); }))
         search.price({_last.front().device, _last});
     return std::ranges::min_element(search.search(), {}, cost)->strategy.parts;
@@ -196,17 +191,6 @@ bool AdaptivePolicy::iterates() const {
         return buffer.changes > (access.pattern.hasHalo() ? 0 : 1) ||
                (_work.call->reduces() && isSliced(argument) && buffer.jobsSinceHostAccess > 0);
     });
-}
-
-bool AdaptivePolicy::independent() const {
-    bool waits = false;
-    for (const Claim& claim : _job.claims) {
-        _grid.windows.buffer(claim.buffer)
-            .directory.visit(claim.bytes, [&](const Strided&, const Directory::Entry& entry) {
-                waits = waits || (entry.writer != _job.task && _grid.schedule.awaitedBy(entry.writer) > 0);
-            });
-    }
-    return !waits;
 }
 
 bool AdaptivePolicy::farAhead() const {

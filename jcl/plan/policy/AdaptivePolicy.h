@@ -36,7 +36,6 @@ private:
     std::vector<Probe> probesOf(const std::set<DeviceId>& idle);
     [[nodiscard]] double awaitsNearerUntil() const;
     [[nodiscard]] bool iterates() const;
-    [[nodiscard]] bool independent() const;
     [[nodiscard]] bool farAhead() const;
     [[nodiscard]] Speed speedOn(DeviceId device) const { return _grid.costs.speed(_work.key, device); }
 

@@ -205,8 +205,7 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
         return secondsOf(priced, horizon.expected) * (priced.splits() ? 1 + tuning.margin : 1);
     };
 
-    const PastCommand next{.work = work, .afterWait = job.afterWait};
-    StrategySearch search(grid, job, next, loop, cost);
+    StrategySearch search(grid, job, loop, cost);
     const PricedStrategy* current = nullptr;
     Partition parts = partitionFor(job, mapping);
     const auto isTimed = [&](const Part& part) {

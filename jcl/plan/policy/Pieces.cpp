@@ -53,7 +53,7 @@ Interval interiorOf(const GridView& grid, const Work& work, const Candidate& can
         return traffic.wholeIn + traffic.slicedIn > 0 || awaitsOthers(grid, work, candidate.device, span);
     };
 
-    if (!grid.options.overlapsCpuHalos && candidate.member->info.type == DeviceType::Cpu)
+    if (share == work.all() || (!grid.options.overlapsCpuHalos && candidate.member->info.type == DeviceType::Cpu))
         return share;
     if (seconds < grid.options.tuning.shortestOverlap || share.size() < 16 * candidate.wave || work.call->reduces() ||
         !waits(share))

@@ -1,5 +1,7 @@
 #include <jcl/plan/policy/Placer.h>
 
+#include <jcl/plan/policy/StrategySearch.h>
+
 namespace jcl::plan {
 namespace {
 
@@ -11,16 +13,14 @@ double leadOn(const GridView& grid, DeviceId device) {
 } // namespace
 
 bool Placer::placeSome(const GridView& grid, std::vector<Placer*> waiting) {
-    Forecaster::Reservations reservations(grid.members.size());
+    Reservations reservations(grid.members.size());
     for (Placer* placer : waiting) {
         if (placer->_since)
             continue;
         placer->_since = grid.clock.now;
-        if (waiting.size() > 1)
+        if (const Work& work = placer->_job.work(); waiting.size() > 1)
             placer->_due =
-                grid.clock.now +
-                (grid.options.tuning.patience *
-                 std::ranges::min(placer->_forecaster.estimates(reservations, 0), {}, &Estimate::running).running);
+                grid.clock.now + (grid.options.tuning.patience * RunTimes(grid, work, pointOf(work)).least());
     }
     std::ranges::stable_sort(waiting, {}, [](const Placer* placer) { return placer->_due; });
     const std::vector<DeviceId> present = grid.members.present();
@@ -50,7 +50,7 @@ void Placer::placeNow() {
             return;
         }
     }
-    Forecaster::Reservations reservations(_grid.members.size());
+    Reservations reservations(_grid.members.size());
     _since = _since.value_or(_grid.clock.now);
     consider(reservations, false);
 }
@@ -66,9 +66,40 @@ void Placer::placeBy(Balancing::Kind policy) {
                  rotates ? Placement::Reason::Rotation : Placement::Reason::ShortestQueue};
 }
 
-bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
+/// For each device that is suitable or still building. `waited` is how long the job has waited so far.
+std::vector<Placer::Estimate> Placer::estimateAll(const Reservations& reservations, double waited) const {
+    const Forecaster forecaster(_grid, _job);
+    StrategySearch search(_grid, _job, {}, {});
+    std::vector<Estimate> all;
+    const auto add = [&](DeviceId device, bool building) {
+        // A placed job cannot move, so with no history it waits for the build on the preferred type of device.
+        const auto before = [&](const Candidate& other) {
+            return _grid.members[device].info.type < other.member->info.type;
+        };
+        const bool isGuessed = search.times().isGuessed(device);
+        const bool isLate = building && !(isGuessed && std::ranges::all_of(_job.suitable(), before));
+        const double reserved =
+            reservations[device.value].seconds + (isLate ? std::max(waited, _grid.options.tuning.buildToCome) : 0);
+        all.push_back({forecaster.estimate(search.priceAlone(device), reserved), building,
+                       _grid.schedule.backlog(device).hasUnknown() || reservations[device.value].unknown});
+        all.back().guessed = isGuessed;
+    };
+    for (const Candidate& candidate : _job.suitable())
+        add(candidate.device, false);
+    for (const DeviceId device : _job.building())
+        add(device, true);
+    return all;
+}
+
+/// Whether its time may be far off. A job that is wrongly taken to be brief would hold up the reports of its batch.
+bool Placer::isUnknown(const Estimate& estimate) const {
+    return estimate.guessed || (estimate.running < _grid.options.tuning.briefSeconds &&
+                                !_history.find(_job.work(), estimate.device)->runs.familiar(pointOf(_job.work())));
+}
+
+bool Placer::consider(Reservations& reservations, bool mayWait) {
     const double waited = _grid.clock.now - _since.value_or(0);
-    const std::vector<Estimate> estimates = _forecaster.estimates(reservations, waited);
+    const std::vector<Estimate> estimates = estimateAll(reservations, waited);
     const Choice choice = choose(estimates);
     const Estimate& chosen = *choice.estimate;
     _due = _since.value_or(0) +
@@ -79,15 +110,15 @@ bool Placer::consider(Forecaster::Reservations& reservations, bool mayWait) {
     const bool waits = unsure || (mayWait && slack > 0);
     // Until the job's input is ready, other jobs can have the device.
     _reservation = {chosen.device, waits && chosen.ready > chosen.queued ? 0 : chosen.running};
-    Forecaster::Reservation& reservation = reservations[chosen.device.value];
+    Reservation& reservation = reservations[chosen.device.value];
     reservation.seconds += _reservation.second;
     if (waits) {
         _reviewAt = _grid.clock.now + std::max(unsure ? waited / 4 : slack, _grid.options.tuning.briefSeconds);
 
         return false;
     }
-    reservation.unknown = reservation.unknown || chosen.unknown;
     settle(estimates, choice);
+    reservation.unknown = reservation.unknown || _expectedSeconds == 0;
     return true;
 }
 
@@ -112,9 +143,7 @@ Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     const auto inLoop = [&](const Estimate& estimate) {
         if (atHome != estimates.end() && estimate.device != home && estimate.returning > atHome->running)
             return std::numeric_limits<double>::infinity(); // it would take the network longer than it frees the home
-        if (estimate.device != home)
-            return estimate.cost() + (home ? estimate.returning : 0);
-        return estimate.cost() - (_state.loop.isMoving() ? estimate.moving : 0);
+        return estimate.cost() - (estimate.device == home && _state.loop.isMoving() ? estimate.moving : 0);
     };
     const Estimate& cheapest = *std::ranges::min_element(estimates, {}, inLoop);
     if (cheapest.device == home && cheapest.cost() > std::ranges::min(estimates, {}, &Estimate::cost).cost())
@@ -123,8 +152,7 @@ Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     const auto others = static_cast<double>(estimates.size() - 1);
     for (const Estimate& other : estimates) {
         const History::Track* track = _grid.costs.history.find(_job.work(), other.device);
-        const double loss =
-            other.cost() + other.fetching + other.returning - cheapest.cost(); // the data may have to come back
+        const double loss = other.cost() + other.fetching - cheapest.cost(); // the data may have to come back
         if (&other != &cheapest && !other.building && !other.blind && track != nullptr &&
             track->secondsElsewhere >= std::max(tuning.leastElsewhere, others * loss / tuning.exploring) &&
             loss <= _state.loop.account.credit(tuning, _grid.clock.busy))
@@ -138,7 +166,7 @@ void Placer::settle(const std::vector<Estimate>& estimates, Choice choice) {
     const auto [chosen, reason, stake] = choice;
     _state.loop.account.add(-stake);
     placement = {_job.work().call, chosen->device, reason, {estimates.begin(), estimates.end()}};
-    _expectedSeconds = chosen->unknown ? 0 : chosen->running;
+    _expectedSeconds = isUnknown(*chosen) ? 0 : chosen->running;
     if (reason == Placement::Reason::Alone)
         return;
     for (const Estimate& estimate : estimates) {

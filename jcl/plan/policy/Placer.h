@@ -10,7 +10,7 @@ class Placer {
 public:
     /// The time for which each device has been passed over is kept in the `history`, so that it outlasts the grid.
     Placer(const GridView& grid, const JobView& job, PolicyState& state, History& history)
-        : _grid(grid), _job(job), _state(state), _history(history), _forecaster(grid, job) {}
+        : _grid(grid), _job(job), _state(state), _history(history) {}
 
     /// Gives devices to those of the waiting jobs that should start now. Returns whether there are any.
     static bool placeSome(const GridView& grid, std::vector<Placer*> waiting);
@@ -32,14 +32,26 @@ public:
     Placement placement; ///< The decision.
 
 private:
-    using Estimate = Forecaster::Estimate;
+    /// The time on a device that is reserved for jobs that go first and have not started.
+    struct Reservation {
+        double seconds = 0;
+        bool unknown = false; ///< The real time may be far longer.
+    };
+    using Reservations = std::vector<Reservation>; ///< By device.
+
+    struct Estimate : Forecaster::Estimate {
+        bool building = false; ///< The device does not have the program yet.
+        bool blind = false;    ///< `queued` may be far off.
+    };
     struct Choice {
         const Estimate* estimate;
         Placement::Reason reason;
         double stake = 0; ///< The seconds that exploring should lose.
     };
 
-    bool consider(Forecaster::Reservations& reservations, bool mayWait);
+    [[nodiscard]] std::vector<Estimate> estimateAll(const Reservations& reservations, double waited) const;
+    bool consider(Reservations& reservations, bool mayWait);
+    [[nodiscard]] bool isUnknown(const Estimate& estimate) const;
     [[nodiscard]] Choice choose(const std::vector<Estimate>& estimates);
     [[nodiscard]] double slackOf(const Estimate& chosen) const;
     void settle(const std::vector<Estimate>& estimates, Choice choice);
@@ -48,7 +60,6 @@ private:
     const JobView& _job;
     PolicyState& _state;
     History& _history;
-    Forecaster _forecaster;
     std::optional<double> _since; // when the job began to wait only for a device
     double _due = 0;              // waiting jobs are placed in the order of this time
     double _reviewAt = 0;

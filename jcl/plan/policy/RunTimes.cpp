@@ -47,6 +47,14 @@ RunTimes::RunTimes(const GridView& grid, const Work& work, const Point& point) :
             _times[device.value].seconds = track->runs.seconds(point);
     }
     guessTheRest(grid, work, nullptr);
+    if (_least > 0)
+        return;
+    double mostPower = 0;
+    for (const DeviceId device : grid.members.present())
+        mostPower = std::max(mostPower, powerOf(grid.members[device].info, work.range.items()));
+    _least = grid.options.tuning.nominalSeconds;
+    for (DeviceId device; device.value < _times.size(); ++device.value)
+        _times[device.value].seconds = _least * mostPower / powerOf(grid.members[device].info, work.range.items());
 }
 
 /// Scales from the device that has done best for its power. No device is expected to beat a more powerful one by

@@ -15,7 +15,8 @@ public:
     /// guess is corrected by how far off it would have been there.
     RunTimes(const GridView& grid, const Work& work, const RunTimes* similar = nullptr);
 
-    /// For this very call, which is at that `point`, and not for the usual one of its kernel and size.
+    /// For this very call, which is at that `point`, and not for the usual one of its kernel and size. A kernel that
+    /// has run nowhere gets a nominal time.
     RunTimes(const GridView& grid, const Work& work, const Point& point);
 
     /// At the speed that the device has in a share of the job. 0 if no device has run the job.

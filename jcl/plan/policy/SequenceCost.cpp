@@ -218,11 +218,13 @@ double SequenceCost::addJob(const Command& command) {
         const double seconds =
             std::max(streaming, overlaps ? std::max(kernel, fetching) : kernel + fetching) + (awaited ? roundTrip : 0);
         factor = streaming > 0 ? tuning.streamingFactor : factor;
-        loads[device.value] += parts.size() > 1 ? seconds : 0;
+        if (parts.size() > 1)
+            loads[device.value] += seconds;
         slowest = std::max(slowest, seconds);
         longestKernel = std::max(longestKernel, kernel);
     }
     kernelSeconds += longestKernel;
+    usesNetwork = usesNetwork || transfers.usesNetwork();
     slowest *= factor;
     noteWrites(work, parts);
     if (parts.size() == 1)
@@ -230,15 +232,16 @@ double SequenceCost::addJob(const Command& command) {
     return slowest + combiningSeconds(work, parts) + (tuning.secondsPerPart * static_cast<double>(parts.size() - 1));
 }
 
-double SequenceCost::secondsToGather() const {
+double SequenceCost::secondsToGather(Location to) const {
     TransferLoad transfers(_grid.costs);
     for (const auto& [buffer, map] : _holdings) {
         map.visit(Interval{0, UINT64_MAX / 2}, [&](const Strided& run, const Holding& holding) {
-            if (holding.computed && (holding.holders & bitOf(Location::client())) == 0)
-                transfers.add(holding.source, Location::client(), static_cast<double>(run.size()));
+            if (holding.computed && (holding.holders & bitOf(to)) == 0 &&
+                (to.isClient() || transfers.machineOf(holding.source) != transfers.machineOf(to)))
+                transfers.add(holding.source, to, static_cast<double>(run.size()));
         });
     }
-    return transfers.secondsTo(Location::client());
+    return transfers.secondsTo(to);
 }
 
 } // namespace jcl::plan

@@ -31,16 +31,18 @@ public:
 
     /// The strategy's parts are those of `job`.
     SequenceCost(const GridView& grid, const JobView& job, const Strategy& strategy, Holdings holdings)
-        : loads(grid.members.size()), _grid(grid), _job(job), _strategy(strategy), _holdings(std::move(holdings)) {}
+        : loads(strategy.parts.size() > 1 ? grid.members.size() : 0), _grid(grid), _job(job), _strategy(strategy),
+          _holdings(std::move(holdings)) {}
 
     /// The seconds for which the command delays the next.
     double add(const Command& command);
 
-    /// The seconds to bring all that the jobs have written to the client.
-    [[nodiscard]] double secondsToGather() const;
+    /// The seconds to bring all that the jobs have written to the client, or to a device's machine.
+    [[nodiscard]] double secondsToGather(Location to) const;
 
     double kernelSeconds = 0;  ///< Of each job's slowest part.
     std::vector<double> loads; ///< By device: the seconds of its parts of split jobs, with their transfers.
+    bool usesNetwork = false;  ///< For the input of a job.
     std::uint64_t visits = 0;  ///< A measure of this prediction's own cost.
 
 private:

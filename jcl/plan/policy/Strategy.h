@@ -17,10 +17,11 @@ struct Strategy {
 
 struct PricedStrategy {
     Strategy strategy;
-    double first = 0;   ///< The seconds of the next round, from where the data lies now.
-    double later = 0;   ///< Of each later round.
-    double kernels = 0; ///< The part of `later` in which kernels run.
-    double gather = 0;  ///< To bring the results to the client in the end.
+    double first = 0;         ///< The seconds of the next round, from where the data lies now.
+    double later = 0;         ///< Of each later round.
+    double kernels = 0;       ///< The part of `later` in which kernels run.
+    double gather = 0;        ///< To bring the results back in the end.
+    bool usesNetwork = false; ///< For input.
     std::vector<double> loads = {};
 
     [[nodiscard]] bool splits() const { return strategy.parts.size() > 1; }

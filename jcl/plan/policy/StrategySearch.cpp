@@ -10,10 +10,15 @@ constexpr std::size_t mostSingles = 8;
 
 } // namespace
 
-StrategySearch::StrategySearch(const GridView& grid, const JobView& job, const PastCommand& next,
-                               const std::vector<const PastCommand*>& loop, Cost cost)
-    : _grid(grid), _job(job), _cost(std::move(cost)), _next{&next, RunTimes(grid, next.work)} {
-    SequenceCost::addHoldings(grid, next, _holdings);
+StrategySearch::StrategySearch(const GridView& grid, const JobView& job, const std::vector<const PastCommand*>& loop,
+                               Cost cost)
+    : _grid(grid), _job(job), _cost(std::move(cost)),
+      _command{.work = job.work(), .afterWait = job.afterWait || loop.empty()},
+      _next{&_command, job.isWhole() && loop.empty() ? RunTimes(grid, job.work(), pointOf(job.work()))
+                                                     : RunTimes(grid, job.work())} {
+    if (const auto home = grid.policies.loop.homeFor(job.work()); home && loop.empty())
+        _resultsGoTo = *home;
+    SequenceCost::addHoldings(grid, _command, _holdings);
     for (const PastCommand* command : loop) {
         _loop.push_back({command, command->work.call ? RunTimes(grid, command->work, &_next.times) : RunTimes()});
         SequenceCost::addHoldings(grid, *command, _holdings);
@@ -48,7 +53,8 @@ PricedStrategy StrategySearch::priceAnew(const Strategy& strategy) {
     for (const SequenceCost::Command& command : _loop)
         priced.later += cost.add(command);
     priced.kernels = cost.kernelSeconds;
-    priced.gather = cost.secondsToGather();
+    priced.gather = cost.secondsToGather(_resultsGoTo);
+    priced.usesNetwork = cost.usesNetwork;
     priced.loads = std::move(cost.loads);
     _visits += cost.visits;
     return priced;
@@ -203,7 +209,7 @@ std::optional<DeviceId> StrategySearch::mostPromising(double costToBeat) {
     untimed.resize(std::min(untimed.size(), mostSingles));
     std::optional<DeviceId> best;
     for (const DeviceId device : untimed) {
-        if (const double cost = _cost(priceAnew({device, {{device, _job.work().all()}}})); cost < costToBeat)
+        if (const double cost = _cost(priceAlone(device)); cost < costToBeat)
             std::tie(best, costToBeat) = std::pair(device, cost);
     }
     return best;

@@ -13,11 +13,14 @@ public:
     /// What the search minimizes.
     using Cost = std::function<double(const PricedStrategy&)>;
 
-    /// `loop` is empty, or as `RecentCommands::loopFrom(next)` gives it. `next` describes the job.
-    StrategySearch(const GridView& grid, const JobView& job, const PastCommand& next,
-                   const std::vector<const PastCommand*>& loop, Cost cost);
+    /// `loop` is as `RecentCommands::loopFrom` gives it. If it is empty, the application is taken to wait for the job.
+    StrategySearch(const GridView& grid, const JobView& job, const std::vector<const PastCommand*>& loop, Cost cost);
+    StrategySearch(const StrategySearch&) = delete;
+    StrategySearch& operator=(const StrategySearch&) = delete;
 
     const PricedStrategy& price(const Strategy& strategy);
+    /// Unlike `price`, it does not offer the strategy to `search`.
+    PricedStrategy priceAlone(DeviceId device) { return priceAnew({device, {{device, _job.work().all()}}}); }
 
     /// Prices single devices, and splits among the devices that have been timed. Returns all that was priced so far.
     const std::deque<PricedStrategy>& search();
@@ -45,6 +48,8 @@ private:
     const GridView& _grid;
     const JobView& _job;
     const Cost _cost;
+    const PastCommand _command; // the job
+    Location _resultsGoTo = Location::client();
     SequenceCost::Command _next;
     std::vector<SequenceCost::Command> _loop;
     SequenceCost::Holdings _holdings;

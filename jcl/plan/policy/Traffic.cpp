@@ -32,10 +32,7 @@ Traffic::Traffic(const GridView& grid, const Work& work, DeviceId device, Interv
                 _secondsPerByte = std::max(_secondsPerByte, grid.costs.transferSeconds(holder, 1));
             });
         }
-        const auto results = static_cast<double>(writtenBytes(access, work.range, steps).size());
-        written += results;
-        out += place.isClient() ? 0 : results;
-        toClient += place.isClient() ? 0 : results / static_cast<double>(hints.jobsSinceHostAccess + 1);
+        out += place.isClient() ? 0 : static_cast<double>(writtenBytes(access, work.range, steps).size());
     }
     _networkSecondsPerByte = crossesNetwork ? _secondsPerByte : 0;
 }

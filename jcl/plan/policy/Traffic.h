@@ -19,8 +19,6 @@ public:
     double wholeIn = 0;    ///< Needed by every chunk.
     double slicedIn = 0;   ///< In proportion to the units.
     double out = 0;        ///< Results, which may have to come back.
-    double written = 0;    ///< Like `out`, but also if the device writes them in the client's memory.
-    double toClient = 0;   ///< Like `out`, but less for each job that has used the buffer since the application did.
     bool resident = false; ///< Some sliced input has been on the devices since the application last touched it.
 
 private:

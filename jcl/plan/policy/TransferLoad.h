@@ -14,11 +14,12 @@ public:
     /// The seconds until that location has all its bytes, without latency.
     [[nodiscard]] double secondsTo(Location to) const;
 
-private:
+    [[nodiscard]] bool usesNetwork() const { return _mostLeaving > 0; }
     [[nodiscard]] std::size_t machineOf(Location location) const {
         return location.isClient() ? CostModel::clientsMachine : _costs.machineOf(location.device());
     }
 
+private:
     const CostModel& _costs;
     protocol::PooledMap<Location, double> _copying; // within a machine
     protocol::PooledMap<std::size_t, double> _entering;
