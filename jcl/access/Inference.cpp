@@ -54,10 +54,10 @@ Inference::Inference(std::span<const KernelSummary* const> readings, const sourc
         _buffers.push_back(std::move(buffer));
     }
     findLists(launches);
-    for (LaunchContext& launch : launches) {
-        if (call.source && call.source->asWritten()) // the driver refuses none
-            break;
-        _overrun = overrunIn(launch);
+    const bool mayBeRefused =
+        !call.source || !(call.source->asWritten() || call.source->hasOriginal()); // not by the driver
+    for (auto launch = launches.begin(); mayBeRefused && launch != launches.end(); ++launch) {
+        _overrun = overrunIn(*launch);
         if (!_overrun)
             break;
     }

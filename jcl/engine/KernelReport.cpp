@@ -20,7 +20,7 @@ std::string whyWhole(const protocol::KernelCall& call) {
         return "it has one device";
     if (call.range.steps() <= call.range.groupSteps())
         return "it has one layer of work-groups";
-    return "it can split, but one device was given all of it";
+    return "it can split, but one device was expected to end it sooner";
 }
 
 std::string sizeText(std::uint64_t bytes) {

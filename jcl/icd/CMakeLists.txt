@@ -3,7 +3,7 @@
 add_library(jcl_driver MODULE
     Binary.cpp BufferCommands.cpp Builds.cpp CallLog.cpp Collectives.cpp Common.cpp Context.cpp Device.cpp Dispatch.cpp Enqueuing.cpp Entry.cpp
     Event.cpp HostSharing.cpp Image.cpp ImageCommands.cpp ProgramAnalysis.cpp Kernel.cpp Launch.cpp MapCommands.cpp Memory.cpp Pixels.cpp Platform.cpp
-    Preprocessing.cpp Presentation.cpp Program.cpp Queue.cpp ReplicaScheduler.cpp Rect.cpp Sampler.cpp Scheduler.cpp Session.cpp SplitBudget.cpp SplitBuild.cpp Storage.cpp CommandTransfers.cpp)
+    Preprocessing.cpp Presentation.cpp Program.cpp Queue.cpp ReplicaScheduler.cpp Rect.cpp Sampler.cpp Scheduler.cpp Session.cpp SplitBudget.cpp SplitBuild.cpp SplitCall.cpp Storage.cpp CommandTransfers.cpp)
 set_target_properties(jcl_driver PROPERTIES OUTPUT_NAME jcl-opencl LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 target_include_directories(jcl_driver PRIVATE snucl ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(jcl_driver PRIVATE jcl_api jcl_launch Boost::headers)

@@ -1,18 +1,11 @@
-#include <jcl/icd/Kernel.h>
 #include <jcl/icd/ProgramAnalysis.h>
-#include <jcl/protocol/Bytes.h>
-#include <jcl/protocol/Imaging.h>
 
 #include <jcl/access/Analysis.h>
 #include <jcl/api/Analyze.h>
 #include <jcl/icd/Session.h>
+#include <jcl/icd/SplitCall.h>
 #include <jcl/plan/geometry/Footprint.h>
-#include <jcl/plan/geometry/Work.h>
 #include <jcl/system/Clock.h>
-
-#include <fmt/core.h>
-
-#include <bit>
 
 namespace jcl::icd {
 namespace {
@@ -20,12 +13,7 @@ namespace {
 using protocol::CallArgument;
 using protocol::KernelCall;
 
-void declareAll(const access::Inference& inference, KernelCall& call) {
-    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-        if (plan::firstToName(call, call.arguments[i]))
-            inference.declare(call, i);
-    }
-}
+constexpr double secondsBehind = 1; // for one call's footprints, which hold up other programs' inference
 
 /// Whether the call must wait for its inference however long that takes.
 bool needsFootprints(const KernelCall& call, const Device& device) {
@@ -34,80 +22,6 @@ bool needsFootprints(const KernelCall& call, const Device& device) {
         bytes += argument.access.bufferBytes;
     return !device.isVirtual() || Session::get().splitting() == Session::Splitting::Always || theRounds() != nullptr ||
            bytes > device.info().maxAllocationBytes / 4;
-}
-
-/// Why the call's device, range or settings rule out a split, whatever its kernel does. Empty if they do not.
-std::string_view generalObstacle(const KernelCall& call, const Device& device) {
-    constexpr std::uint64_t manyItems = 256;
-    Session& session = Session::get();
-    if (!device.isVirtual())
-        return "the program chose its device; only the virtual device of --single-device splits kernels";
-    if (!session.isJoining() && !theEngine().hasSeveralMembers())
-        return session.reports() && session.hasDeferred() ? "the other members are far weaker, and had not joined yet"
-                                                          : "it has one device";
-    if (!session.splits())
-        return "splitting or inference is turned off";
-    if (call.source->form != protocol::ProgramSource::Form::Built)
-        return "its program is linked from compiled parts";
-    // Splitting among members with different readings would give a result that no single device gives.
-    if (std::ranges::count(call.source->units.front().readings, false, &protocol::Reading::failed) != 1)
-        return "the devices' macros make its program differ between them";
-    if (session.splitting() == Session::Splitting::Always)
-        return {};
-    if (call.balancing.takesOneDevice())
-        return "the placement takes one device";
-    return call.range.items() < manyItems ? "it has too few work-items" : "";
-}
-
-/// Nothing is inferred of images, so all of one that is written is merged, by pixels. Returns why that cannot be.
-std::string mergeImage(KernelCall& call, std::size_t index) {
-    const protocol::Parameter& parameter = call.signature->parameters[index];
-    protocol::BufferAccess& access = call.arguments[index].access;
-    const auto& size = protocol::unpacked<protocol::ImageShape>(call.arguments[index].value).size;
-    const std::uint64_t pixel = access.bufferBytes / (size[0] * size[1] * size[2]);
-    const auto bufferOf = [](const CallArgument& argument) { return argument.access.buffer; };
-    if (protocol::unpacked<cl_uint>(answerIn(parameter.properties, CL_KERNEL_ARG_ACCESS_QUALIFIER)) !=
-            CL_KERNEL_ARG_ACCESS_WRITE_ONLY ||
-        std::ranges::count(call.arguments, access.buffer, bufferOf) > 1)
-        return fmt::format("it may both read and write the image '{}'", parameter.name);
-    if (!access.view.empty() || !std::has_single_bit(pixel) || pixel > 16)
-        return fmt::format("the pixels of the image '{}' cannot be merged", parameter.name);
-    const protocol::Interval all{0, access.bufferBytes};
-    const protocol::Band band{{0, call.range.steps()}, 1, 0, 1, all.begin, all.end, all};
-    access.pattern.reach = std::make_shared<protocol::Reach>(
-        protocol::Reach{{band},
-                        {band},
-                        {},
-                        false,
-                        "",
-                        {.way = protocol::Merging::Way::Merged, .width = pixel, .bytes = all},
-                        "it is an image"});
-    return {};
-}
-
-/// Declares the call's buffers, and returns why they keep it whole. Empty if they do not.
-std::string declareForSplitting(const access::Inference& inference, KernelCall& call) {
-    declareAll(inference, call);
-    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
-        const protocol::BufferAccess& access = call.arguments[i].access;
-        if (!call.arguments[i].isBuffer() || !access.writes())
-            continue;
-        std::string obstacle =
-            access.pattern.reach ? access.pattern.reach->obstacle
-            : call.signature->parameters[i].isForImages()
-                ? mergeImage(call, i)
-                : fmt::format("'{}' is also the memory of an image", call.signature->parameters[i].name);
-        if (!obstacle.empty())
-            return obstacle;
-    }
-    return {};
-}
-
-/// Gives a call with no work-group one that every member can run.
-void fixGroup(const std::shared_ptr<KernelCall>& call, const Device& device) {
-    plan::GroupLimits limits{call->signature->maxGroupSize};
-    limits.include(device.info());
-    call->range.group = plan::Work(call, limits).range.group;
 }
 
 access::Deadline deadlineIn(double seconds) {
@@ -124,13 +38,12 @@ access::Analysis::Behind behind(const SplitBudget::Allowance& allowance) {
 
 /// The call with its footprints along its present cut, or else with the reason why it stays whole.
 KernelCall narrowed(KernelCall call, const access::Analysis& analysis) {
-    constexpr double mostSeconds = 1; // for which other programs' inference may be held up
     const std::string& kernel = call.signature->name;
     call.awaitsFootprints = false;
     KernelCall parts = call;
     parts.whyWhole.clear();
     try {
-        const auto inference = analysis.infer(kernel, parts, UINT64_MAX, deadlineIn(mostSeconds));
+        const auto inference = analysis.infer(kernel, parts, UINT64_MAX, deadlineIn(secondsBehind));
         call.whyWhole = inference ? declareForSplitting(*inference, parts) : analysis.whyUnknown(kernel);
     } catch (const access::TimedOut&) {
         call.whyWhole = "finding what it touches takes too long";
@@ -160,12 +73,14 @@ void ProgramAnalysis::beginInference() {
 }
 
 void ProgramAnalysis::finishBuild() {
+    constexpr double longestRoundTrip = 0.1; // a CPU has the build already, and need only say so
     const std::lock_guard lock(_mutex);
     if (!_analysis.valid())
         return;
-    if (const plan::SplitOutlook outlook = theEngine().outlookOf(_source->id);
-        outlook.measuredSeconds > 0 && mayRepayFirstSplit(outlook))
-        _splitBuild.await();
+    if (const plan::SplitOutlook outlook = theEngine().outlookOf(_source->id); outlook.isOnCpu)
+        _splitBuild.becomesReady(longestRoundTrip);
+    else if (outlook.measuredSeconds > 0 && mayRepayFirstSplit(outlook))
+        _splitBuild.becomesReady(tuning.clearSaving * outlook.measuredSeconds);
 }
 
 std::shared_ptr<ProgramAnalysis> ProgramAnalysis::deferTo(const std::shared_ptr<ProgramAnalysis>& analysis) {
@@ -180,16 +95,11 @@ bool ProgramAnalysis::awaitsInference(const KernelCall& call, const Device& devi
     return needsFootprints(call, device) || waited < tuning.secondsToPrepare || (maySplit && outlookFor(call).isBusy);
 }
 
-/// A CPU has had the build from the start, and needs only a round trip to say so.
-bool ProgramAnalysis::hasSplitBuild(const plan::SplitOutlook& outlook, double patience) {
-    const bool asksCpu = outlook.isOnCpu && !_splitBuild.isStarted();
-    return _splitBuild.becomesReady(std::max(patience, asksCpu ? tuning.secondsToPrepare : 0));
-}
-
 /// A launch cannot be split once it runs, and may be the program's only one. So one whose footprints are late runs in
-/// chunks meanwhile, if the build for that is there.
+/// chunks meanwhile, if the build for that is there. Only the first build keeps printed output in order.
 bool ProgramAnalysis::beginInChunks(KernelCall& call, const Device& device, const plan::SplitOutlook& outlook) {
-    if (!mayRepayFirstSplit(outlook) || !(outlook.isOnCpu || _splitBuild.isInUse()) || !hasSplitBuild(outlook, 0))
+    if (_source->traits.prints || !mayRepayFirstSplit(outlook) || !_splitBuild.isStarted() ||
+        !_splitBuild.becomesReady(0))
         return false;
     const auto chunked = protocol::makePooled<KernelCall>(call);
     fixGroup(chunked, device);
@@ -216,14 +126,22 @@ std::shared_ptr<const access::Inference> ProgramAnalysis::inferenceOf(KernelCall
         deadline = deadlineIn(allowance.seconds);
         most = allowance.seconds > 0 ? most : 0;
     }
+    const auto find = [cuts](const access::Analysis& analysis, KernelCall& one, std::uint64_t limit,
+                             access::Deadline by) {
+        return cuts ? analysis.cutAndInfer(one.signature->name, one, limit, by)
+                    : analysis.infer(one.signature->name, one, limit, by);
+    };
     std::shared_ptr<const access::Inference> inference;
     try {
-        allowance.overhead->time([&, &analysis = *_analysis.get()] {
-            inference = cuts ? analysis.cutAndInfer(call.signature->name, call, most, deadline)
-                             : analysis.infer(call.signature->name, call, most, deadline);
-        });
+        allowance.overhead->time([&] { inference = find(*_analysis.get(), call, most, deadline); });
     } catch (const access::TimedOut&) {
         _budget.ranOut(call, allowance);
+        behind(allowance)([find, analysis = _analysis.get(), again = call]() mutable { // for later launches like it
+            try {
+                std::ignore = find(*analysis, again, UINT64_MAX, deadlineIn(secondsBehind));
+            } catch (const access::TimedOut&) { // NOLINT(bugprone-empty-catch): they stay whole
+            }
+        });
     }
     return inference;
 }
@@ -301,7 +219,9 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
     if (!inference && allowance.seconds == 0)
         return "it has not run for long enough to repay finding what it touches";
     if (const std::string unknown = inference ? "" : analysis.whyUnknown(kernel); !inference)
-        return unknown.empty() ? "its many earlier launches with other arguments did not split" : unknown;
+        return unknown.empty()
+                   ? "its arguments keep changing, and it is too short to repay finding what each launch touches"
+                   : unknown;
     if (candidate->range.steps() <= candidate->range.groupSteps())
         return "it has one work-group";
     std::string obstacle = declareForSplitting(*inference, *candidate);
@@ -313,7 +233,7 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
             _budget.whyNotWorthIt(*candidate, {inference->effort(), followsData, *outlook}, !_splitBuild.isInUse());
         if (!obstacle.empty())
             return obstacle;
-        if (theRounds() == nullptr && !hasSplitBuild(*outlook, _budget.secondsBusy(call))) // ranks' clocks differ
+        if (theRounds() == nullptr && !_splitBuild.becomesReady(_budget.secondsBusy(call))) // ranks' clocks differ
             return "its build for splitting was not ready";
     }
     if (obstacle = _splitBuild.apply(*candidate, device); !obstacle.empty())

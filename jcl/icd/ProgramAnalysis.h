@@ -29,7 +29,8 @@ public:
     /// Runs jclc beside the vendors' compilers, if kernels may be split. Otherwise it runs when a launch needs it.
     void beginInference();
 
-    /// Call once the program is built. If its history has a launch that should split at once, makes that possible.
+    /// Call once the program is built. Gets the build for splitting if that is free, or the history shows that even a
+    /// first launch should split.
     void finishBuild();
 
     struct Circumstances {
@@ -56,7 +57,6 @@ private:
 
     void infer();
     bool awaitsInference(const protocol::KernelCall& call, const Device& device, bool maySplit);
-    bool hasSplitBuild(const plan::SplitOutlook& outlook, double patience);
     bool beginInChunks(protocol::KernelCall& call, const Device& device, const plan::SplitOutlook& outlook);
     std::shared_ptr<const access::Inference> inferenceOf(protocol::KernelCall& call, const Device& device,
                                                          SplitBudget::Allowance& allowance, std::uint64_t most,

@@ -7,8 +7,12 @@
 namespace jcl::icd {
 
 const Source& SplitBuild::source() {
-    if (!_source)
-        _source = detail::finished({.units = _written->units, .original = _written->id, .late = _written->late});
+    if (!_source) {
+        protocol::ProgramSource source{
+            .units = _written->units, .original = _written->id, .traits = _written->traits, .late = _written->late};
+        source.id = protocol::idOf(source);
+        _source = std::make_shared<const protocol::ProgramSource>(std::move(source));
+    }
     return _source;
 }
 
@@ -16,18 +20,14 @@ bool SplitBuild::becomesReady(double patience) {
     return _inUse || theEngine().tryBuildOnBest(source(), patience);
 }
 
-void SplitBuild::await() {
-    if (_inUse)
-        return;
-    for (const auto& [member, build] : theEngine().buildOnBest(source())) {
-        for (const auto& signature : build.signatures)
-            _kernels.emplace(signature->name, signature);
-    }
-    _inUse = true;
-}
-
 std::string SplitBuild::apply(protocol::KernelCall& call, const Device& device) {
-    await();
+    if (!_inUse) {
+        for (const auto& [member, build] : theEngine().buildOnBest(source())) {
+            for (const auto& signature : build.signatures)
+                _kernels.emplace(signature->name, signature);
+        }
+        _inUse = true;
+    }
     const auto found = _kernels.find(call.signature->name);
     if (found == _kernels.end())
         return "its program does not build for splitting";

@@ -18,7 +18,6 @@ public:
 
     /// Starts the build, and returns whether it is ready within `patience` seconds.
     bool becomesReady(double patience);
-    void await();
 
     /// Waits for the build, and changes a call of the first build to it. Otherwise says why it cannot run the call.
     std::string apply(protocol::KernelCall& call, const Device& device);

@@ -32,16 +32,13 @@ void behindLinks(const Context& context, unsigned megabits, const LinkedProgram&
     const OneVirtualDevice device(cluster.options());
     const test::TempFolder cache;
     const std::size_t items = context.quick ? 4096 : program.items;
-    const auto environmentOf = [&](const std::string& worker, const std::string& history) {
-        std::vector<std::string> environment = device.environment("adaptive", worker);
-        environment.insert(environment.end(), {"JCL_CACHE=" + cache.path().string(), "JCL_HISTORY=" + history});
-        return environment;
-    };
     std::set<std::string> checksums;
     const auto secondsOn = [&](const std::string& worker, const std::string& history) {
+        std::vector<std::string> environment = device.environment("adaptive", worker);
+        environment.insert(environment.end(), {"JCL_CACHE=" + cache.path().string(), "JCL_HISTORY=" + history});
         std::this_thread::sleep_for(std::chrono::milliseconds(context.quick ? 0 : 500)); // for the next executors
         return cli::secondsOf([&] {
-            PlainProgram plain(environmentOf(worker, history), program.name, items);
+            PlainProgram plain(environment, program.name, items);
             plain.run(context.quick ? 2 : program.rounds * places.front().cores.size());
             checksums.insert(plain.checksum());
         });

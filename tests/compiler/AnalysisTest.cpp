@@ -2,6 +2,7 @@
 
 #include <jcl/access/Analysis.h>
 #include <jcl/compiler/kernel/Summarize.h>
+#include <jcl/plan/geometry/Footprint.h>
 
 #include <gmock/gmock.h>
 
@@ -60,9 +61,9 @@ TEST_F(Analyses, NarrowIndirectReadsOnlyOnceThatWasDoneBehind) {
 
 TEST_F(Analyses, MakeACallDependOnOrderOnlyIfItMayBeSplit) {
     analysis->infer("scatter", call)->declare(call, 0);
-    EXPECT_TRUE(call.dependsOnOrder());
+    EXPECT_TRUE(plan::dependsOnOrder(call));
     call.whyWhole = "it is short";
-    EXPECT_FALSE(call.dependsOnOrder()) << "each read would wait for a checkpoint";
+    EXPECT_FALSE(plan::dependsOnOrder(call)) << "each read would wait for a checkpoint";
 }
 
 } // namespace

@@ -3,10 +3,15 @@
 #include <jcl/system/ChildProcess.h>
 #include <tests/icd/Platform.h>
 #include <tests/support/RunCommand.h>
+#include <tests/support/TempFolder.h>
 #include <tests/support/Vendors.h>
 
+#include <sys/stat.h>
+
 #include <csignal>
+#include <fstream>
 #include <ranges>
+#include <thread>
 
 namespace jcl::test {
 namespace {
@@ -16,11 +21,17 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
+std::filesystem::path cacheFolder() {
+    static const TempFolder folder;
+    return folder.path();
+}
+
 class Virtual : public TwoDevices {
 protected:
     static void SetUpTestSuite() {
         setenv("JCL_SINGLE_DEVICE", "on", 1);
         setenv("JCL_EXPLAIN", "on", 1);
+        setenv("JCL_CACHE", cacheFolder().c_str(), 1);
     }
 
     /// The workers of which the driver says that they got a kernel, while `work` runs.
@@ -137,6 +148,87 @@ TEST_F(Virtual, SplitsALongKernelThatAllowsItAndNoOther) {
             expected[i] = expected[i] * 3 % 1001;
     }
     EXPECT_EQ(contentsOf(buffers[0]), expected);
+}
+
+/// A kernel whose inference ends only when the test says so: its program's cached summary is replaced by a pipe.
+class LateKernel {
+public:
+    LateKernel(const cl::Context& context, const std::string& name) {
+        const std::string text = "kernel void " + name + R"((global uint* x, uint turns) {
+            size_t i = get_group_id(0) * get_local_size(0) + get_local_id(0);
+            for (uint turn = 0; turn < turns; ++turn) x[i] = x[i] * x[i] + 12345;
+            x[i] += i + get_num_groups(0); })";
+        cl::Program(context, text).build();
+        awaitSummaryOf(name);
+        std::filesystem::remove(_path);
+        EXPECT_EQ(mkfifo(_path.c_str(), 0600), 0);
+        const cl::Program again(context, text);
+        again.build();
+        _kernel = cl::Kernel(again, name.c_str());
+    }
+
+    void endInference() const { std::ofstream(_path) << _summary; }
+
+    /// On a buffer of threes.
+    cl::Event launch(cl::CommandQueue& queue, const cl::Buffer& values) const {
+        return cl::KernelFunctor<cl::Buffer, cl_uint>(_kernel)(
+            {queue, values.getInfo<CL_MEM_SIZE>() / sizeof(cl_uint), 16}, values, turns);
+    }
+
+    static Ints resultsOf(cl_uint count) {
+        cl_uint squared = 3;
+        for (cl_uint turn = 0; turn < turns; ++turn)
+            squared = (squared * squared) + 12345;
+        Ints results(count);
+        for (cl_uint i = 0; i < count; ++i)
+            results[i] = static_cast<cl_int>(squared + i + (count / 16));
+        return results;
+    }
+
+private:
+    static constexpr cl_uint turns = 40'000;
+
+    void awaitSummaryOf(const std::string& name) {
+        for (int tries = 0; tries < 6000; ++tries, std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+            std::error_code notYet;
+            for (const auto& file : std::filesystem::directory_iterator(cacheFolder() / "summaries", notYet)) {
+                _path = file.path();
+                if (_path.has_extension() || !file.is_regular_file()) // a draft, or another test's pipe
+                    continue;
+                if (_summary = readFile(_path); _summary.find(name) != std::string::npos)
+                    return;
+            }
+        }
+        throw std::runtime_error("jclc has left no summary");
+    }
+
+    std::filesystem::path _path;
+    std::string _summary;
+    cl::Kernel _kernel;
+};
+
+TEST_F(Virtual, RunsALaunchWhoseInferenceHasNotEnded) {
+    constexpr cl_uint count = 2048;
+    const LateKernel kernel(context, "neverInferred");
+    const cl::Buffer values = bufferOf(Ints(count, 3));
+    kernel.launch(queues[0], values).wait();
+    EXPECT_EQ(contentsOf(values), LateKernel::resultsOf(count));
+    kernel.endInference();
+}
+
+TEST_F(Virtual, SplitsWhatIsLeftOfALaunchWhenItsInferenceEnds) {
+    constexpr cl_uint count = 1 << 15;
+    const LateKernel kernel(context, "inferredLate");
+    const cl::Buffer values = bufferOf(Ints(count, 3));
+    const auto wholeOn = workersUsedBy([&] {
+        const cl::Event event = kernel.launch(queues[0], values);
+        while (event.getInfo<CL_EVENT_COMMAND_EXECUTION_STATUS>() > CL_RUNNING)
+            std::this_thread::yield();
+        kernel.endInference();
+        event.wait();
+    });
+    EXPECT_THAT(wholeOn, testing::IsEmpty());
+    EXPECT_EQ(contentsOf(values), LateKernel::resultsOf(count));
 }
 
 TEST_F(Virtual, RunsLaunchesAsTheyWereEnqueuedWhileItPreparesToSplitThem) {

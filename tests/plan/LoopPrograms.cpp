@@ -49,7 +49,8 @@ public:
                   .type = DeviceType::Cpu,
                   .computeUnits = device.computeUnits,
                   .isRemote = device.isRemote,
-                  .hostCores = program.interference > 1 ? device.computeUnits : 0});
+                  .hostCores = program.interference > 1 ? device.computeUnits : 0,
+                  .model = program.areAlike ? "the model" : nullptr});
         }
         for (const LoopProgram::Kernel& kernel : program.kernels) {
             Signature signature = signatureOf(fmt::format("k{}", _signatures.size()));
@@ -74,7 +75,7 @@ public:
         const BufferId result{_program.kernels.back().to + 1};
         for (std::size_t round = 1; round <= _program.rounds; ++round) {
             for (std::size_t kernel = 0; kernel < _program.kernels.size(); ++kernel)
-                apply(RunJob{newTask(), callOf(kernel, everyone, splitting)});
+                apply(RunJob{newTask(), callOf(kernel, round, everyone, splitting)});
             if (_program.readEvery != 0 && round % _program.readEvery == 0)
                 await(access(result, {0, _program.readBytes}, HostAccess::Kind::Read));
         }
@@ -94,8 +95,8 @@ private:
         return task;
     }
 
-    [[nodiscard]] std::shared_ptr<KernelCall> callOf(std::size_t index, const std::vector<DeviceId>& everyone,
-                                                     Splitting splitting) const {
+    [[nodiscard]] std::shared_ptr<KernelCall> callOf(std::size_t index, std::size_t round,
+                                                     const std::vector<DeviceId>& everyone, Splitting splitting) const {
         const LoopProgram::Kernel& kernel = _program.kernels[index];
         const std::uint64_t size = _program.bufferBytes;
         const AccessPattern slice{.kind = AccessPattern::Kind::Slice, .stride = size / loopSteps};
@@ -114,9 +115,11 @@ private:
             to.pattern.reach = std::make_shared<protocol::Reach>(
                 protocol::Reach{{band}, {band}, {}, false, "", merging, "it scatters"});
         }
+        const std::uint64_t groups =
+            (loopSteps / 16) - (_program.shrinks ? loopSteps / 16 * (round - 1) / _program.rounds : 0);
         KernelCall call{_loopSource,
                         _signatures[index],
-                        {1, {loopSteps, 1, 1}, {}, {16, 1, 1}},
+                        {1, {16 * groups, 1, 1}, {}, {16, 1, 1}},
                         {{.access = from}, {.access = to}},
                         everyone,
                         {}};
@@ -148,7 +151,9 @@ private:
             return launch->expectedSeconds;
         const Device& device = devices[instruction.location.device().value];
         const double share = static_cast<double>(launch->steps.size()) / loopSteps;
-        const double slowness = device.secondsPerStep * (share < 1 ? _program.interference : 1);
+        const bool isDisturbed =
+            device.inPlace && now > _program.disturbance.first && now < _program.disturbance.second;
+        const double slowness = device.secondsPerStep * (share < 1 ? _program.interference : 1) * (isDisturbed ? 3 : 1);
         return jittered(device.secondsPerLaunch + (share * _program.kernels[launch->kernel].seconds * slowness));
     }
 

@@ -33,6 +33,10 @@ struct LoopProgram {
     std::size_t readEvery = 0; ///< After so many rounds the application reads `readBytes` of results. 0 is never.
     std::uint64_t readBytes = 0;
     double interference = 1; ///< How many times slower the devices run a share of a kernel. Above 1, they share cores.
+    bool areAlike = false;   ///< The devices are of one model.
+    bool shrinks = false;    ///< The ranges fall steadily to nothing, as in a loop over a triangle.
+    std::pair<double, double> disturbance =
+        {}; ///< Between these times, devices in the client's memory take thrice as long.
 
     /// Two to five devices, with speeds up to 100 apart, compute units that are off by up to a factor of 2, and links
     /// from 100 Mbit/s to shared memory. One to four kernels, which take 1 to 4 s in all on the fastest device.

@@ -144,6 +144,23 @@ TEST(Loops, DoNotBetOnTheHistoryBeforeTheirFirstRead) {
     EXPECT_LT(slowerRunOf(program), 1.05);
 }
 
+TEST(Loops, SitOutADisturbanceRatherThanMoveToAFarDeviceOfTheSameModel) {
+    LoopProgram program{{nearDevice, {1, gigabit / 10, true, 4}},
+                        {{LoopKernel::Map, 0.01, 0, 1}, {LoopKernel::Serial, 0.004, 1, 0}},
+                        8 << 20,
+                        300};
+    program.areAlike = true;
+    program.disturbance = {1, 1.6};
+    EXPECT_LT(slowerRunOf(program), 1.05);
+}
+
+TEST(Loops, CountRoundsThatShrinkForLess) {
+    LoopProgram program{
+        {{2, 0, false, 4}, {1, gigabit / 10, true, 8}}, {{LoopKernel::Serial, 0.02, 0, 1}}, 4 << 20, 80};
+    program.shrinks = true;
+    EXPECT_LT(slowerRunOf(program), 1.05);
+}
+
 TEST(Loops, BlameAnOverrunOnItsMachineOnceItHasLasted) {
     const Tuning tuning;
     const Account::Kind near{CostModel::clientsMachine, 1};

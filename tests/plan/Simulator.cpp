@@ -76,7 +76,7 @@ Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter, bool
 
 DeviceId Simulator::join(const Device& device) {
     DeviceInfo info;
-    info.name = "device " + std::to_string(devices.size());
+    info.name = device.model != nullptr ? device.model : "device " + std::to_string(devices.size());
     info.memoryBytes = info.maxAllocationBytes = device.memory;
     info.type = device.type;
     info.worker = device.worker;

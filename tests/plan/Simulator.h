@@ -31,6 +31,7 @@ public:
         bool stages = false;   ///< Its transfers take turns, and one that is cut off leaves a part of its bytes.
         bool isRemote = false; ///< It is on a machine of its own, and not on the client's.
         std::uint64_t hostCores = 0;
+        const char* model = nullptr; ///< Its name. By default it is the only one of its kind.
     };
 
     /// See `test::ModelJob`.

@@ -223,19 +223,25 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     if (all.empty())
         return;
 
+    const auto isBet = [&](const PricedStrategy& priced) {
+        return &priced != current && (priced.splits() || (current != nullptr && isFarTwin(grid, priced.strategy.home,
+                                                                                          current->strategy.home)));
+    };
     double safest = std::numeric_limits<double>::infinity();
     double alone = safest;
     for (const PricedStrategy& priced : all) {
-        safest = std::min(safest, &priced == current || !priced.splits() ? secondsOf(priced, certain) : safest);
+        safest = std::min(safest, isBet(priced) ? safest : secondsOf(priced, certain));
         alone = std::min(alone, priced.splits() ? alone : priced.later);
     }
-    const auto stakeOf = [&](const PricedStrategy& priced) {
-        return priced.splits() && &priced != current ? std::max(secondsOf(priced, certain) - safest, 0.0) : 0;
+    const auto stakeOf = [&](const PricedStrategy& priced) { // a move to a twin stakes all that it costs
+        if (!isBet(priced))
+            return 0.0;
+        return std::max(priced.splits() ? secondsOf(priced, certain) - safest : priced.seconds(1) - current->first,
+                        0.0);
     };
     // A split may risk as much as the move to another single device that would be made in its place.
-    const PricedStrategy& otherwise = *std::ranges::min_element(all, {}, [&](const PricedStrategy& priced) {
-        return std::pair(priced.splits() && &priced != current, cost(priced));
-    });
+    const PricedStrategy& otherwise = *std::ranges::min_element(
+        all, {}, [&](const PricedStrategy& priced) { return std::pair(isBet(priced), cost(priced)); });
     const double mostStake = std::max({account.credit(tuning, now), secondsOf(otherwise, certain) - safest, 0.0});
     const auto handicapped = [&](const PricedStrategy& priced) { // a change must beat the noise of the measurements
         if (stakeOf(priced) > mostStake)

@@ -4,6 +4,15 @@
 
 namespace jcl::plan {
 
+static std::pair<std::string_view, std::uint64_t> modelOf(const DeviceInfo& device) {
+    return {device.name, device.computeUnits};
+}
+
+bool isFarTwin(const GridView& grid, DeviceId device, DeviceId home) {
+    return !grid.costs.isNear(device) && grid.costs.machineOf(device) != grid.costs.machineOf(home) &&
+           modelOf(grid.members[device].info) == modelOf(grid.members[home].info);
+}
+
 double powerOf(const DeviceInfo& device, std::uint64_t items) {
     const auto [lanes, slowness] = [&]() -> std::pair<double, double> {
         if (device.type == DeviceType::Cpu)
@@ -97,7 +106,7 @@ void RunTimes::poolAlike(const GridView& grid, const Work& work) {
     std::map<std::pair<std::string_view, std::uint64_t>, std::vector<std::pair<double, DeviceId>>> kinds;
     for (DeviceId device; device.value < _times.size(); ++device.value) {
         if (const Member& member = grid.members[device]; member.isPresent() && on(device) > 0)
-            kinds[{member.info.name, member.info.computeUnits}].emplace_back(on(device), device);
+            kinds[modelOf(member.info)].emplace_back(on(device), device);
     }
     for (auto& [kind, times] : kinds) {
         std::ranges::sort(times);
