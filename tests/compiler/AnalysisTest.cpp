@@ -60,7 +60,9 @@ TEST_F(Analyses, NarrowIndirectReadsOnlyOnceThatWasDoneBehind) {
 }
 
 TEST_F(Analyses, MakeACallDependOnOrderOnlyIfItMayBeSplit) {
-    analysis->infer("scatter", call)->declare(call, 0);
+    const auto inference = analysis->infer("scatter", call);
+    for (std::size_t i = 0; i < call.arguments.size(); ++i)
+        inference->declare(call, i);
     EXPECT_TRUE(plan::dependsOnOrder(call));
     call.whyWhole = "it is short";
     EXPECT_FALSE(plan::dependsOnOrder(call)) << "each read would wait for a checkpoint";

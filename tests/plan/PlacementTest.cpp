@@ -203,6 +203,21 @@ TEST(History, LetsASecondGridStartWhereTheFirstEnded) {
     EXPECT_NEAR(whole.deviceStats[1].predictedSeconds, whole.deviceStats[1].busySeconds, 0.003);
 }
 
+TEST(History, DoesNotRankDevicesOfOneModelByTheUnevenPartsThatTheyRan) {
+    constexpr Simulator::Device alike{.secondsPerStep = 1e-5, .model = "the model"};
+    const auto itemsOfTheFirst = [](Placing& grid, Balancing::Kind policy) {
+        grid.difficulty = [](std::uint64_t step) { return static_cast<double>(8000 - step) / 8000; };
+        const Simulator::Job job{
+            grid.addBuffer(8000), grid.addBuffer(8000), {0, 8000}, AccessMode::Overwrite, 0, {policy}};
+        return grid.await(grid.submit(job)).deviceStats[0].items;
+    };
+    Placing first{alike, alike};
+    itemsOfTheFirst(first, Balancing::Kind::Even);
+    Placing second{alike, alike};
+    second.apply(HistoryLoaded{first.takeLearnt().front()});
+    EXPECT_EQ(itemsOfTheFirst(second, Balancing::Kind::Proportional), 4000U);
+}
+
 TEST(FairTurns, ASplitJobTakesShortOnesOnADeviceThatIsShared) {
     for (const auto policy : {Balancing::Kind::Adaptive, Balancing::Kind::Even}) {
         Placing grid{{1e-3}, {1e-3}};

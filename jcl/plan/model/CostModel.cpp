@@ -1,5 +1,7 @@
 #include <jcl/plan/model/CostModel.h>
 
+#include <ranges>
+
 namespace jcl::plan {
 
 void CostModel::addDevice(const MemberJoined& joined, bool isFast) {
@@ -17,6 +19,7 @@ void CostModel::addDevice(const MemberJoined& joined, bool isFast) {
     if (!isNear)
         _cardSecondsPerByte = std::min(_cardSecondsPerByte, secondsPerByte);
     _linkOf.push_back({joined.roundTripSeconds, isNear ? clientsMachine : rate + 1, rate});
+    _modelOf.push_back(_models.try_emplace({info.name, info.computeUnits}, _models.size()).first->second);
     history.addDevice(info);
 }
 
@@ -49,14 +52,20 @@ void CostModel::expect(const Work& work, const std::vector<DeviceId>& devices, d
         return;
     constexpr double trust = 0.125; // so that the first real run outweighs it
     const Point point = pointOf(work);
+    std::map<std::size_t, std::pair<std::vector<DeviceId>, double>> models; // with the sum of their seconds
     for (const DeviceId device : devices) {
-        const History::Track* track = history.find(work, device);
-        if (track == nullptr || !track->runs.familiar(point))
-            continue;
-        const double items = trust * static_cast<double>(work.range.items());
-        const double seconds = trust * track->runs.seconds(point);
-        _timings.try_emplace({work.key, device},
-                             Timings{{items, seconds, static_cast<std::uint64_t>(std::ceil(items)), seconds, now}});
+        if (const History::Track* track = history.find(work, device); track != nullptr && track->runs.familiar(point)) {
+            auto& [alike, sum] = models[modelOf(device)];
+            alike.push_back(device);
+            sum += track->runs.seconds(point);
+        }
+    }
+    const double items = trust * static_cast<double>(work.range.items());
+    for (const auto& [alike, sum] : models | std::views::values) {
+        const double seconds = trust * sum / static_cast<double>(alike.size());
+        for (const DeviceId device : alike)
+            _timings.try_emplace({work.key, device},
+                                 Timings{{items, seconds, static_cast<std::uint64_t>(std::ceil(items)), seconds, now}});
     }
 }
 

@@ -29,14 +29,24 @@ public:
     void tookPart(const Work& work, DeviceId device, std::uint64_t items, double seconds, double now);
 
     /// Prepares for a job. Forgets its speeds if its integer arguments are far larger than any before, since it may
-    /// then take far longer. If the job is new or its speeds were forgotten, takes speeds from the history.
+    /// then take far longer. If the job is new or its speeds were forgotten, takes speeds from the history. Devices of
+    /// one model get the same, since their past parts may have been of unequal work.
     void expect(const Work& work, const std::vector<DeviceId>& devices, double now);
+
+    /// Equal for devices that should be equally fast.
+    [[nodiscard]] std::size_t modelOf(DeviceId device) const { return _modelOf.at(device.value); }
 
     [[nodiscard]] double roundTrip(DeviceId device) const { return _linkOf.at(device.value).roundTrip; }
     [[nodiscard]] double transferSeconds(DeviceId device, double bytes) const;
     /// The devices of one machine share its network card.
     [[nodiscard]] std::size_t machineOf(DeviceId device) const { return _linkOf.at(device.value).machine; }
     [[nodiscard]] bool isNear(DeviceId device) const { return machineOf(device) == clientsMachine; }
+
+    /// Whether the device is of the home's model, and across the network from it and from the client. Any lead that it
+    /// has over the home may pass at any time.
+    [[nodiscard]] bool isFarTwin(DeviceId device, DeviceId home) const {
+        return !isNear(device) && machineOf(device) != machineOf(home) && modelOf(device) == modelOf(home);
+    }
 
     /// The time that bytes take the client's own card, which is at least as fast as the best link has been.
     [[nodiscard]] double secondsOnOwnCard(double bytes) const { return bytes * _cardSecondsPerByte; }
@@ -76,6 +86,8 @@ private:
     void inferRates(Rate measured);
 
     std::vector<Link> _linkOf;
+    std::vector<std::size_t> _modelOf;
+    std::map<std::pair<std::string, std::uint64_t>, std::size_t> _models; // by name and compute units
     std::vector<Rate> _rates;
     std::map<std::string, std::size_t> _ratesOfHosts;
     std::size_t _ratesMeasured = 0;    // to other machines

@@ -224,8 +224,9 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
         return;
 
     const auto isBet = [&](const PricedStrategy& priced) {
-        return &priced != current && (priced.splits() || (current != nullptr && isFarTwin(grid, priced.strategy.home,
-                                                                                          current->strategy.home)));
+        return &priced != current &&
+               (priced.splits() ||
+                (current != nullptr && grid.costs.isFarTwin(priced.strategy.home, current->strategy.home)));
     };
     double safest = std::numeric_limits<double>::infinity();
     double alone = safest;

@@ -4,15 +4,6 @@
 
 namespace jcl::plan {
 
-static std::pair<std::string_view, std::uint64_t> modelOf(const DeviceInfo& device) {
-    return {device.name, device.computeUnits};
-}
-
-bool isFarTwin(const GridView& grid, DeviceId device, DeviceId home) {
-    return !grid.costs.isNear(device) && grid.costs.machineOf(device) != grid.costs.machineOf(home) &&
-           modelOf(grid.members[device].info) == modelOf(grid.members[home].info);
-}
-
 double powerOf(const DeviceInfo& device, std::uint64_t items) {
     const auto [lanes, slowness] = [&]() -> std::pair<double, double> {
         if (device.type == DeviceType::Cpu)
@@ -100,13 +91,13 @@ void RunTimes::guessTheRest(const GridView& grid, const Work& work, const RunTim
     }
 }
 
-/// Devices of one kind are assumed equally fast, unless their runs clearly differ. Otherwise a share that noise has
+/// Devices of one model are assumed equally fast, unless their runs clearly differ. Otherwise a share that noise has
 /// made too large would stay, since it costs too little for a review to notice.
 void RunTimes::poolAlike(const GridView& grid, const Work& work) {
-    std::map<std::pair<std::string_view, std::uint64_t>, std::vector<std::pair<double, DeviceId>>> kinds;
+    std::map<std::size_t, std::vector<std::pair<double, DeviceId>>> kinds;
     for (DeviceId device; device.value < _times.size(); ++device.value) {
-        if (const Member& member = grid.members[device]; member.isPresent() && on(device) > 0)
-            kinds[modelOf(member.info)].emplace_back(on(device), device);
+        if (grid.members[device].isPresent() && on(device) > 0)
+            kinds[grid.costs.modelOf(device)].emplace_back(on(device), device);
     }
     for (auto& [kind, times] : kinds) {
         std::ranges::sort(times);

@@ -7,10 +7,6 @@ namespace jcl::plan {
 /// A rough measure of how fast a device should be for so many work-items of a kernel that it has never run.
 double powerOf(const DeviceInfo& device, std::uint64_t items);
 
-/// Whether the device is of the home's model, and across the network from it and from the client. Any lead that it has
-/// over the home may pass at any time.
-bool isFarTwin(const GridView& grid, DeviceId device, DeviceId home);
-
 /// How long all of one job would take on each device.
 class RunTimes {
 public:

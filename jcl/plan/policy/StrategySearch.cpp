@@ -232,8 +232,9 @@ const std::deque<PricedStrategy>& StrategySearch::search() {
         _secondsAlone[device] = _loop.empty() || alone.later == 0 ? alone.seconds(1) : alone.later;
     }
     const std::optional<DeviceId> home = _grid.policies.loop.homeFor(work);
-    std::ranges::stable_sort(
-        _homes, {}, [&](DeviceId device) { return std::pair(home && isFarTwin(_grid, device, *home), costs[device]); });
+    std::ranges::stable_sort(_homes, {}, [&](DeviceId device) {
+        return std::pair(home && _grid.costs.isFarTwin(device, *home), costs[device]);
+    });
 
     if (work.units == 1 || _homes.empty() || _secondsAlone.at(_homes.front()) < _grid.options.tuning.shortestSplit)
         return _priced;

@@ -105,7 +105,7 @@ private:
     [[nodiscard]] bool isInput(const Mark& mark) const;
     [[nodiscard]] Period orderDependentIn(BufferId buffer) const;
     [[nodiscard]] bool showsOrder(const Task& task) const;
-    bool isCheckpointCostly();
+    bool isCheckpointCostly(Period period);
     bool admitsRead(const Task& task);
     void startRead(const Task& task, Entry& entry);
     void verified(TaskId task, const FailurePointer& failure);
@@ -137,6 +137,7 @@ private:
     std::set<BufferId> _rewritten;  // by the replay meanwhile
     std::size_t _readsToVerify = 0; // the next tiny reads, for which a checkpoint will not be priced
     double _secondsForReads = 0;    // that the checkpoints for reads should have taken
+    double _secondsOfCut = 0;       // that the checkpoint under way should take, unless they count among those
     Period _oldest = 1;
     Period _current = 1;
     Period _awaited = 0;            // the period whose end a read waits for

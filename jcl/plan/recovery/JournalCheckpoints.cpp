@@ -89,6 +89,7 @@ void Journal::checkpointIfDue(const Task* next) {
     if (awaited || _weight > std::max(all.bytes, leastWeight) ||
         _clock.worked - _cutAt >= std::max(_options.tuning.checkpointSeconds, spacing)) {
         _secondsForReads += awaited ? all.secondsToFetch : 0;
+        _secondsOfCut = awaited ? 0 : all.secondsToFetch;
         _recovery.checkpoints += all.allInClient ? 0 : 1;
         return cut(next);
     }

@@ -2,6 +2,8 @@
 
 #include <jcl/plan/recovery/Journal.h>
 
+#include <utility>
+
 namespace jcl::plan {
 
 /// Whether the task reads bytes that a replay might not give again.
@@ -10,14 +12,22 @@ bool Journal::showsOrder(const Task& task) const {
            orderDependentIn(task.claims.front().buffer) >= _oldest && any(task.claims.front(), &Mark::written);
 }
 
-bool Journal::isCheckpointCostly() {
+/// Whether tiny reads can no longer afford to wait for the checkpoint that ends the period.
+bool Journal::isCheckpointCostly(Period period) {
+    const double spare =
+        _options.spareCheckpointSeconds + (_clock.worked * _options.tuning.checkpointShare) - _secondsForReads;
+    if (period < _current) { // it is under way
+        if (_secondsOfCut > spare)
+            return true;
+        _secondsForReads += std::exchange(_secondsOfCut, 0);
+        return false;
+    }
     if (_readsToVerify > 0) {
         --_readsToVerify;
         return true;
     }
     const Changes all = changes();
-    if (_secondsForReads + all.secondsToFetch <=
-        _options.spareCheckpointSeconds + (_clock.worked * _options.tuning.checkpointShare))
+    if (all.secondsToFetch <= spare)
         return false;
     _readsToVerify = all.runs / runsPerCommand;
     return true;
@@ -29,7 +39,7 @@ bool Journal::admitsRead(const Task& task) {
     const Claim& claim = task.claims.front();
     const Period period = orderDependentIn(claim.buffer);
     if (task.tracked.isHostAccess(AccessKind::Read) && claim.bytes.size() <= PlannerOptions::tinyReadBytes &&
-        _awaited < period && (period < _current || isCheckpointCostly()))
+        _awaited < period && isCheckpointCostly(period))
         return true;
     _awaited = std::max(_awaited, period);
     return false;
