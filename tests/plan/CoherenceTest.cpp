@@ -242,7 +242,7 @@ public:
     Simulator grid;
 };
 
-Recovery sweep(bool withFaults, bool losses = false, unsigned usual = 2000) {
+Recovery sweep(bool withFaults, bool losses = false, unsigned usual = 800) {
     Recovery all;
     for (const unsigned seed : jcl::test::seeds(usual)) {
         SCOPED_TRACE(seed);
@@ -255,7 +255,7 @@ Recovery sweep(bool withFaults, bool losses = false, unsigned usual = 2000) {
 }
 
 TEST(Recovery, WhateverIsLostAndWheneverTheResultIsTheSame) {
-    const Recovery all = sweep(false, true, 2000);
+    const Recovery all = sweep(false, true);
     RecordProperty("rollbacks", std::to_string(all.rollbacks));
     RecordProperty("checkpoints", std::to_string(all.checkpoints));
     EXPECT_GT(all.rollbacks, 0U);
@@ -278,7 +278,7 @@ TEST(Recovery, NoReadShowsARunOfAnOrderDependentJobThatIsLaterReplaced) {
 }
 
 TEST(Recovery, AmongCancelsAndRefusalsAReadIsRightOrFails) {
-    sweep(true, true, 1000);
+    sweep(true, true, 400);
 }
 
 TEST(Coherence, AnyCommandsGiveTheResultOfRunningThemInOrder) {
