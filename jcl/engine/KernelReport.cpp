@@ -152,8 +152,7 @@ std::string KernelReport::text() const {
         fmt::format_to(line, "\nlost {}: {}", device, reason);
     if (const auto best = bestAlone())
         fmt::format_to(
-            line,
-            "\nall launches took {:.3f} ms, with their transfers\nalone, they would compute for about {:.3f} ms on {}",
+            line, "\nall launches took {:.3f} ms, with their transfers\nalone, they would take about {:.3f} ms on {}",
             1e3 * _elapsedSeconds, 1e3 * best->second, best->first);
     return text;
 }

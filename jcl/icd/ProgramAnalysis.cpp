@@ -151,9 +151,15 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
     Session& session = Session::get();
     std::string_view obstacle = generalObstacle(call, device);
     std::optional<plan::SplitOutlook> outlook;
-    if (obstacle.empty() && session.splitting() != Session::Splitting::Always &&
-        outlook.emplace(outlookFor(call)).mostSaved < tuning.margin && !session.isJoining())
-        obstacle = "no other member is present and strong enough to add much";
+    SplitThrottle::Launch launch{};
+    if (obstacle.empty() && session.splitting() != Session::Splitting::Always) {
+        launch = {plan::hashOfKernel(call.signature->name) ^ _source->id.value, call.range.items(),
+                  system::steadySeconds()};
+        if (session.throttle.skips(launch))
+            obstacle = "its loop gains too little to repay weighing a split for every launch";
+        else if (outlook.emplace(outlookFor(call)).mostSaved < tuning.margin && !session.isJoining())
+            obstacle = "no other member is present and strong enough to add much";
+    }
     const bool maySplit = obstacle.empty();
     const bool mayBegin = maySplit && outlook && circumstances.mayNarrowLater && !circumstances.onSpreadData;
     call.expectsDevices = maySplit && session.isJoining();
@@ -186,6 +192,9 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
     SplitBudget::Allowance allowance = _budget.allowanceFor(call);
     if (maySplit) {
         call.whyWhole = split(call, device, allowance, outlook, circumstances.onSpreadData);
+        if (outlook && theRounds() == nullptr) // the ranks' clocks differ
+            session.throttle.add(launch, {outlook->isBusy ? 0 : system::steadySeconds() - launch.now,
+                                          outlook->measuredSeconds, outlook->mostSaved, outlook->isOnOneDevice});
         if (call.whyWhole.empty())
             return Verdict::MaySplit;
         if (mayBegin && allowance.ranOut && beginInChunks(call, device, *outlook))

@@ -4,6 +4,7 @@
 #include <jcl/engine/Connector.h>
 #include <jcl/engine/replica/RankRounds.h>
 #include <jcl/icd/Device.h>
+#include <jcl/icd/SplitThrottle.h>
 #include <jcl/system/TaskPool.h>
 
 namespace jcl::icd {
@@ -60,6 +61,8 @@ public:
 
     /// Runs work that nothing need wait for, one at a time.
     void runBehind(std::function<void()> work) { _background->post(std::move(work)); }
+
+    SplitThrottle throttle; ///< For all programs, since a loop may use several.
 
 private:
     Session();

@@ -1,5 +1,6 @@
 jcl_add_part(jcl_plan
-    SOURCES Planner.cpp commands/BoxPlan.cpp commands/BufferPlans.cpp commands/BufferSteps.cpp commands/ChunkPlanner.cpp
+    SOURCES Planner.cpp commands/AloneTime.cpp commands/BoxPlan.cpp commands/BufferPlans.cpp commands/BufferSteps.cpp
+        commands/ChunkPlanner.cpp
         commands/CopyPlan.cpp commands/DynamicRun.cpp commands/EligibleDevices.cpp commands/IndexBounds.cpp
         commands/JobPlan.cpp commands/JoinedList.cpp commands/LinkProbes.cpp commands/MergeProgram.cpp
         commands/MergedBuffer.cpp commands/PartialResults.cpp commands/PlanCache.cpp commands/TrackedCommand.cpp

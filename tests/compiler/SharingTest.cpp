@@ -316,10 +316,9 @@ TEST(Report, SaysHowEachKernelWasSplitOrWhyNot) {
         return runCommand({std::string(JCL_BIN_DIR "/jcl"), "run", job, flag, "--balance", "even", "--key-file",
                            threeWorkers().keyFile(), "--workers", threeWorkers().options().values().at("workers")});
     };
-    EXPECT_THAT(run("--report").err,
-                AllOf(HasSubstr("count: 1 launch, "), HasSubstr("1 split along dimension 0"),
-                      HasSubstr("alone, they would compute for about "), HasSubstr("bytes, combined: "),
-                      HasSubstr("k.cl:2 uses an atomic on 'out', through")));
+    EXPECT_THAT(run("--report").err, AllOf(HasSubstr("count: 1 launch, "), HasSubstr("1 split along dimension 0"),
+                                           HasSubstr("alone, they would take about "), HasSubstr("bytes, combined: "),
+                                           HasSubstr("k.cl:2 uses an atomic on 'out', through")));
     const std::string path = folder.path() / "report.json";
     ASSERT_EQ(run("--report=" + path).status, 0);
     const auto kernels =

@@ -17,7 +17,7 @@ add_test(NAME icd_test.sockets COMMAND icd_test --gtest_filter=Buffers.Large*)
 set_tests_properties(icd_test.sockets PROPERTIES TIMEOUT ${JCL_TEST_SECONDS}
     ENVIRONMENT_MODIFICATION "${JCL_TEST_ENVIRONMENT};JCL_SHARED_MEMORY=set:off")
 
-jcl_add_test(virtual_test SOURCES Platform.cpp VirtualTest.cpp USES jcl_launch jcl_opencl jcl_test_support)
+jcl_add_test(virtual_test SOURCES Platform.cpp ThrottleTest.cpp VirtualTest.cpp USES jcl_launch jcl_opencl jcl_test_support)
 add_dependencies(virtual_test jclc jcl_command jcl_driver)
 
 jcl_add_test(unlike_test SOURCES UnlikeTest.cpp USES jcl jcl_launch jcl_opencl jcl_test_support)

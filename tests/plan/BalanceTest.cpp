@@ -46,6 +46,28 @@ TEST(Adaptive, KeepsUnequalDevicesBusyOnUnevenWorkFromTheFirstRun) {
     EXPECT_GT(25 * ideal / rig.now, 0.95);
 }
 
+TEST(TimeAlone, IsPredictedForUnevenWorkThatWasSplit) {
+    const Simulator::Device twin{.secondsPerStep = 1e-5, .model = "the model"};
+    Rig alone{twin};
+    Rig both{twin, twin};
+    alone.difficulty = both.difficulty = [](std::uint64_t step) { return step < steps / 4 ? 8 : 0.1; };
+    alone.run();
+    for (const DeviceStats& stats : both.run().deviceStats) {
+        EXPECT_GT(stats.items, 0U);
+        EXPECT_NEAR(stats.aloneSeconds / alone.seconds, 1, 0.03);
+    }
+}
+
+TEST(TimeAlone, CountsTheMessagesOfAJobThatIsWaitedFor) {
+    Rig rig{{.secondsPerStep = 1e-9, .roundTrip = 0.001, .model = "the model"},
+            {.secondsPerStep = 1e-9, .roundTrip = 0.01, .isRemote = true, .model = "the model"}};
+    rig.job.whole = true;
+    rig.run();
+    const std::vector<DeviceStats> stats = rig.run().deviceStats;
+    EXPECT_NEAR(stats[0].aloneSeconds / rig.seconds, 1, 0.03);
+    EXPECT_NEAR(stats[1].aloneSeconds - stats[0].aloneSeconds, 0.009, 0.001);
+}
+
 TEST(Adaptive, StartsAJobWithoutItsFootprintsAndSplitsWhatIsLeftWhenTheyCome) {
     constexpr double alone = steps * 1e-4;
     const auto secondsWith = [](double footprintsAfter) {

@@ -64,6 +64,7 @@ Simulator::Simulator(std::vector<Device> all, unsigned seed, double jitter, bool
           [&] {
               PlannerOptions options = safeguards(recovers);
               options.spareCheckpointSeconds -= checkpointsAreCostly ? 1e9 : 0;
+              options.reports = true;
               return options;
           }(),
           seed, jitter) {

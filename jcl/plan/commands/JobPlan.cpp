@@ -1,9 +1,9 @@
 #include <jcl/plan/commands/JobPlan.h>
 
+#include <jcl/plan/commands/AloneTime.h>
 #include <jcl/plan/geometry/Footprint.h>
 #include <jcl/plan/policy/AdaptivePolicy.h>
 #include <jcl/plan/policy/Pieces.h>
-#include <jcl/plan/policy/RunTimes.h>
 
 #include <utility>
 
@@ -12,6 +12,7 @@ namespace jcl::plan {
 JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob& command, const TrackedCommand& given)
     : Task(command.task, given), _grid(grid), _services(services), _call(command.call), _sharesOnly(command.sharesOnly),
       _eligible(grid, services.programs, services.costs, _call, *this) {
+    services.clock.lastJobSubmitted = services.clock.now;
     if (given.crash.empty())
         _reused = services.plans.find(given.command);
     if (!_reused)
@@ -65,7 +66,7 @@ Placer* JobPlan::awaitsPlace() {
         return nullptr;
     if (work().units == 1)
         _services.policies.loop.review(_grid, _services.policies, _eligible, _mapping);
-    return &_placer;
+    return _placer.placeIfTiny() ? nullptr : &_placer;
 }
 
 void JobPlan::advance() {
@@ -357,6 +358,7 @@ void JobPlan::spoil() {
 }
 
 void JobPlan::conclude() {
+    const bool wasAwaited = _services.clock.isOnlyJob(_eligible.submittedAt);
     outcome.elapsedSeconds = _services.clock.jobEnded(_eligible.submittedAt);
     if (_grid.options.reports && !_sharesOnly && _call->range.items() > 0)
         outcome.call = _call;
@@ -377,10 +379,10 @@ void JobPlan::conclude() {
         }
     }
     if (outcome.call && work().call) {
-        const RunTimes times(_grid, work());
+        const AloneTime alone(_grid, work(), outcome, wasAwaited);
         for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value)
             outcome.deviceStats[device.value].aloneSeconds =
-                _eligible.couldRun(device) || _reused ? times.alone(device) : 0;
+                _eligible.couldRun(device) || _reused ? alone.on(device) : 0;
     }
 }
 

@@ -39,17 +39,29 @@ bool Placer::placeSome(const GridView& grid, std::vector<Placer*> waiting) {
     return any;
 }
 
-void Placer::placeNow() {
+bool Placer::placeIfTiny() {
     const Work& work = _job.work();
-    if (_job.suitable().size() + _job.building().size() == 1) { // a stream of tiny jobs has no time for more
-        const DeviceId device = _job.suitable().front().device;
-        const Speed speed = _grid.costs.speed(work.key, device);
-        _expectedSeconds = speed.secondsPerItem() * work.itemsPerUnit();
-        if (speed.known() && _expectedSeconds < _grid.options.tuning.briefSeconds / 10) {
-            placement = {work.call, device};
-            return;
-        }
-    }
+    const double brief = _grid.options.tuning.briefSeconds;
+    const bool isAlone = _job.suitable().size() + _job.building().size() == 1;
+    const std::optional<DeviceId> device = isAlone ? _job.suitable().front().device : _state.loop.homeFor(work);
+    if (!device || _job.find(*device) == nullptr)
+        return false;
+    const Backlog& backlog = _grid.schedule.backlog(*device);
+    if (!isAlone && (!_state.loop.onlyDevice() || _grid.members[*device].load.busy > 0 || backlog.hasUnknown() ||
+                     backlog.seconds() > brief))
+        return false;
+    const double seconds =
+        _grid.costs.speed(work.key, *device).secondsPerItem() * static_cast<double>(work.range.items());
+    if (seconds == 0 || seconds >= brief / 10)
+        return false;
+    _expectedSeconds = seconds;
+    placement = {work.call, *device, isAlone ? Placement::Reason::Alone : Placement::Reason::Soonest};
+    return true;
+}
+
+void Placer::placeNow() {
+    if (placeIfTiny())
+        return;
     Reservations reservations(_grid.members.size());
     _since = _since.value_or(_grid.clock.now);
     consider(reservations, false);

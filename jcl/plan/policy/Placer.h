@@ -20,6 +20,10 @@ public:
     /// When to try again, if the job is not placed.
     [[nodiscard]] double reviewAt() const { return _reviewAt; }
 
+    /// A job that is too short to repay estimates goes to its only device, or to its loop's if that is free. Returns
+    /// whether it has gone.
+    bool placeIfTiny();
+
     /// Places a job that has started. The job stays without a device only if it should wait for a build.
     void placeNow();
 

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <jcl/plan/policy/RunTimes.h>
+#include <jcl/protocol/Outcome.h>
+
+namespace jcl::plan {
+
+/// How long a job that has ended would have taken on one device, for the report. It scales what each part really
+/// took, since a job's work may be uneven, or unlike that of the kernel's other jobs.
+class AloneTime {
+public:
+    /// The job `wasAwaited` if no other was unfinished meanwhile, so that its messages and transfers hid behind none.
+    AloneTime(const GridView& grid, const Work& work, const Outcome& outcome, bool wasAwaited);
+
+    [[nodiscard]] double on(DeviceId device) const;
+
+private:
+    [[nodiscard]] double linkSeconds(DeviceId device) const;
+
+    const CostModel& _costs;
+    const RunTimes _times;
+    const bool _wasAwaited;
+    std::vector<std::pair<DeviceId, double>> _parts; // with their seconds
+    double _inputBytes = 0;
+    double _otherSeconds = 0; // which any device would have taken
+};
+
+} // namespace jcl::plan
