@@ -12,7 +12,7 @@
 namespace jcl::transport {
 
 Address Address::parse(const std::string& text, std::uint16_t defaultPort) {
-    static const Poco::RegularExpression form(R"(^(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?$)");
+    static const auto& form = *new Poco::RegularExpression(R"(^(\[[0-9A-Fa-f:.]+\]|[\w.-]+)(?::(\d{1,5}))?$)");
     std::vector<std::string> parts;
     form.split(text, parts);
     const unsigned port = parts.size() > 2 ? Poco::NumberParser::parseUnsigned(parts[2]) : defaultPort;

@@ -183,7 +183,7 @@ const Inference::Buffer* Inference::find(std::size_t argument) const {
 }
 
 void Inference::declare(KernelCall& call, std::size_t argument) const {
-    static const Usage untouched{.pattern = {.reach = std::make_shared<protocol::Reach>()}};
+    static const auto& untouched = *new Usage{.pattern = {.reach = std::make_shared<protocol::Reach>()}};
     const Buffer* buffer = find(argument);
     if (buffer == nullptr)
         return;

@@ -26,7 +26,7 @@ Report detail::makeReport(double seconds, const std::vector<Device>& devices,
 
 Report Future::get() const {
     wait();
-    static const source::LineMap none;
+    static const auto& none = *new source::LineMap();
     const source::LineMap& lines = _state->lines ? *_state->lines : none;
     const auto devices = _state->devices->current();
     std::vector<protocol::DeviceStats> deviceStats(_state->handles.empty() ? devices->size() : 0);

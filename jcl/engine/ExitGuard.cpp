@@ -35,7 +35,7 @@ struct Guard {
 };
 
 bool guardThisThread() {
-    static thread_local const Guard guard;
+    static thread_local const Guard guard; // NOLINT(clang-diagnostic-exit-time-destructors): that is its purpose
     return true;
 }
 

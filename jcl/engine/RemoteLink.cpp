@@ -42,7 +42,8 @@ std::string ownName() {
 
 /// On a thread of its own, since a full pipe or a stopped terminal would stall every link.
 void print(std::string text, transport::BulkChannel::Done done) {
-    static thread_local transport::Reactor printer;
+    static thread_local transport::Reactor
+        printer; // NOLINT(clang-diagnostic-exit-time-destructors): ends with its user
     printer.post([text = std::move(text), done = std::move(done)] {
         std::fwrite(text.data(), 1, text.size(), stdout);
         std::fflush(stdout);

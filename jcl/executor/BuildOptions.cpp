@@ -9,7 +9,7 @@
 namespace jcl::executor {
 
 void requireHarmless(const std::string& options) {
-    static const Poco::RegularExpression harmless(
+    static const auto& harmless = *new Poco::RegularExpression(
         R"(-(cl|nv|ze)-(?![\w-]*(dump|file|load))[\w-]+(=[\w+,-]+(\.\d+)?)?|-W[\w-]+(=[\w-]+)?|-[wg]|-O[0-5s]?|-m(32|64)|)"
         R"(-f(no-)?(fast-math|inline|unroll-loops|strict-aliasing|signed-zeros|wrapv)|-ffp-contract=\w+|-x clc\+\+|)"
         R"(-create-library|-enable-link-options)");

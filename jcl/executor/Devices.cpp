@@ -58,7 +58,7 @@ protocol::DeviceInfo infoOf(const cl::Platform& platform, const cl::Device& devi
 
 thread_local bool listing = false;
 std::mutex driversMutex;
-std::optional<std::vector<std::string>> ownDrivers;
+auto& ownDrivers = *new std::optional<std::vector<std::string>>();
 
 /// The loader dispatches a call by its first argument, so handles from drivers that JCL loads itself work too.
 std::vector<cl::Platform> findPlatforms() {
@@ -96,7 +96,7 @@ std::vector<cl::Platform> findPlatforms() {
 
 std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
     // Some drivers misbehave if two threads initialize them at once.
-    static const auto found = [] {
+    static const auto& found = *new auto([] {
         const SignalStackKeeper keeper;
         std::vector<cl::Platform> platforms;
         std::vector<std::pair<cl::Device, protocol::DeviceInfo>> all;
@@ -118,7 +118,7 @@ std::vector<std::pair<cl::Device, protocol::DeviceInfo>> findDevices() {
             }
         }
         return all;
-    }();
+    }());
     return found;
 }
 

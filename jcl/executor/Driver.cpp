@@ -13,7 +13,7 @@ namespace {
 /// The lowest id that is free in this process. It stays taken as long as the pointer lives.
 std::shared_ptr<const int> takeInstanceId() {
     static std::mutex mutex;
-    static std::vector<std::weak_ptr<const int>> ids;
+    static auto& ids = *new std::vector<std::weak_ptr<const int>>();
     const std::lock_guard lock(mutex);
     const auto vacant = std::ranges::find_if(ids, [](const auto& id) { return id.expired(); });
     auto id = std::make_shared<const int>(static_cast<int>(vacant - ids.begin()));
@@ -24,7 +24,7 @@ std::shared_ptr<const int> takeInstanceId() {
 } // namespace
 
 std::string describe(const std::exception& error) {
-    static const std::map<cl_int, std::string_view> causes{
+    static const auto& causes = *new std::map<cl_int, std::string_view>{
         {CL_DEVICE_NOT_AVAILABLE, "the device is not available"},
         {CL_MEM_OBJECT_ALLOCATION_FAILURE, "the device is out of memory"},
         {CL_OUT_OF_RESOURCES, "the device is out of resources, or a kernel touched memory that is not its own"},

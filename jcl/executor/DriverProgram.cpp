@@ -13,7 +13,7 @@ namespace {
 
 using Form = protocol::ProgramSource::Form;
 
-const std::string withParameters = " -cl-kernel-arg-info";
+constexpr const char* withParameters = " -cl-kernel-arg-info";
 
 cl::Program compileUnit(const Driver& driver, const std::string& text, const std::string& options) {
     return retryOnCacheRace(driver, [&] {

@@ -15,7 +15,7 @@ namespace {
 
 /// For each channel in memory, the component of a colour that it holds.
 std::string_view channelsOf(cl_channel_order order) {
-    static const std::map<cl_channel_order, std::string_view> all{
+    static const auto& all = *new std::map<cl_channel_order, std::string_view>{
         {CL_R, "r"},       {CL_A, "a"},       {CL_INTENSITY, "r"}, {CL_LUMINANCE, "r"},
         {CL_RG, "rg"},     {CL_RA, "ra"},     {CL_RGBA, "rgba"},   {CL_BGRA, "bgra"},
         {CL_ARGB, "argb"}, {CL_ABGR, "abgr"}, {CL_sRGBA, "rgba"},  {CL_sBGRA, "bgra"}};
@@ -31,7 +31,7 @@ struct ChannelType {
 
 ChannelType channelTypeOf(cl_channel_type type) {
     using Kind = ChannelType::Kind;
-    static const std::map<cl_channel_type, ChannelType> all{
+    static const auto& all = *new std::map<cl_channel_type, ChannelType>{
         {CL_UNORM_INT8, {Kind::Normalized, 8}},       {CL_UNORM_INT16, {Kind::Normalized, 16}},
         {CL_SNORM_INT8, {Kind::SignedNormalized, 8}}, {CL_SNORM_INT16, {Kind::SignedNormalized, 16}},
         {CL_UNSIGNED_INT8, {Kind::Unsigned, 8}},      {CL_UNSIGNED_INT16, {Kind::Unsigned, 16}},

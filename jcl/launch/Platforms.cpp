@@ -19,9 +19,9 @@ namespace {
 
 using Poco::Environment;
 
-const std::array<std::string, 2> loaderVariables{"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"};
-const std::string hiddenPrefix = "JCL_HIDDEN_";
-const std::string inWorker = "JCL_IN_WORKER";
+const auto& loaderVariables = *new std::array<std::string, 2>{"OCL_ICD_VENDORS", "OCL_ICD_FILENAMES"};
+constexpr const char* hiddenPrefix = "JCL_HIDDEN_";
+constexpr const char* inWorker = "JCL_IN_WORKER";
 
 } // namespace
 

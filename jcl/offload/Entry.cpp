@@ -15,7 +15,7 @@ namespace jcl::offload {
 namespace {
 
 /// Copies of the device's memory that the bounds of this thread's next loop have read.
-thread_local std::list<std::vector<std::byte>> viewedBytes;
+thread_local std::list<std::vector<std::byte>> viewedBytes; // NOLINT(clang-diagnostic-exit-time-destructors)
 
 Target openTarget() {
     const settings::Settings settings;
@@ -28,9 +28,11 @@ Target openTarget() {
 void runLoop(const Directive& directive, Mappings& mappings, std::span<const Section> sections,
              const long long* bounds) {
     mappings.requireOpen();
+    // NOLINTBEGIN(clang-diagnostic-exit-time-destructors): closing the grid ends its threads
     static Target target = openTarget();
     static const std::shared_ptr<Mappings> closing(&mappings, std::mem_fn(&Mappings::close));
     static std::map<const Directive*, LoopRunner> runners;
+    // NOLINTEND(clang-diagnostic-exit-time-destructors)
     viewedBytes.clear();
     runners.try_emplace(&directive, directive).first->second.run(target, mappings, sections, bounds);
 }

@@ -150,7 +150,8 @@ private:
 
 /// cpp's messages, without the warnings that JCL's own options and macros cause, and without "included from" lines.
 std::string userLog(const CppResult& result, const SourceFiles& sources) {
-    static const Poco::RegularExpression message(R"(^(.*?)(:\d+(?::\d+)?: (?:fatal error|error|warning|note): .*)$)");
+    static const auto& message =
+        *new Poco::RegularExpression(R"(^(.*?)(:\d+(?::\d+)?: (?:fatal error|error|warning|note): .*)$)");
     const bool warns = !Options(sources.options).has("-w");
     std::string log;
     forEachLine(result.messages, [&](std::string_view line) {
@@ -181,7 +182,7 @@ std::string standInFor(std::string_view macro) {
 }
 
 MacroNeeds::MacroNeeds(const CppResult& result) {
-    static const Poco::RegularExpression undefined(R"re(warning: ["'](\w+)["'] is not defined)re");
+    static const auto& undefined = *new Poco::RegularExpression(R"re(warning: ["'](\w+)["'] is not defined)re");
     forEachLine(result.messages, [this](std::string_view line) {
         addMacrosWithin(line, expanded);
         if (std::vector<std::string> parts; undefined.split(std::string(line), parts) != 0)

@@ -28,7 +28,7 @@ std::string typeOf(const ElementFunctions::Parameter& parameter) {
 }
 
 std::uint64_t mostIndexOf(const std::vector<ElementFunctions::Parameter>& parameters) {
-    static const std::map<std::string, std::uint64_t> limits{
+    static const auto& limits = *new std::map<std::string, std::uint64_t>{
         {"size_t", UINT64_MAX}, {"ulong", UINT64_MAX},    {"unsigned long", UINT64_MAX}, {"long", INT64_MAX},
         {"uint", UINT32_MAX},   {"unsigned", UINT32_MAX}, {"unsigned int", UINT32_MAX},  {"int", INT32_MAX}};
     const auto found = limits.find(parameters.empty() ? "" : typeOf(parameters.front()));

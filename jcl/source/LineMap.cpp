@@ -17,7 +17,7 @@ std::string LineMap::placeOf(std::uint64_t line) const {
 
 std::string LineMap::translate(const std::string& log) const {
     // Drivers give the text any name, but never one that ends in ".h": such names are their own headers.
-    static const Poco::RegularExpression place(R"((?<![^\s=])[^\s:=]+(?<!\.h):(\d{1,9})(?=:\d+))");
+    static const auto& place = *new Poco::RegularExpression(R"((?<![^\s=])[^\s:=]+(?<!\.h):(\d{1,9})(?=:\d+))");
     std::string translated;
     std::size_t done = 0;
     for (Poco::RegularExpression::MatchVec match; done < log.size() && place.match(log, done, match) > 0;) {

@@ -51,7 +51,7 @@ std::string directiveFor(const std::string& flag, const std::string& value) {
 } // namespace
 
 Options::Options(const std::string& text, bool keepsEscapedQuotes) {
-    static const Poco::RegularExpression needless(
+    static const auto& needless = *new Poco::RegularExpression(
         R"(-f(no-)?bin-[\w-]+|-save-temps(=.*)?|-g(line-tables-only|line-directives-only|column-info|[0-3])|-profiling)");
     const std::vector<std::string> words = wordsOf(text, keepsEscapedQuotes);
     for (auto word = words.begin(); word != words.end(); ++word) {

@@ -35,9 +35,9 @@ public:
 private:
     /// Reads one declaration, and leaves `at` on its last token. Returns whether it is of a variable that can change.
     bool declaresVariable(std::size_t& at) {
-        static const std::set<std::string_view> others{"typedef",  "namespace",     "using",
-                                                       "template", "static_assert", "_Static_assert"};
-        static const std::set<std::string_view> tags{"struct", "union", "enum", "class"};
+        static const auto& others = *new std::set<std::string_view>{"typedef",  "namespace",     "using",
+                                                                    "template", "static_assert", "_Static_assert"};
+        static const auto& tags = *new std::set<std::string_view>{"struct", "union", "enum", "class"};
         bool fixed = false;
         bool isOther = false;
         bool isFunction = false;

@@ -22,7 +22,8 @@ fs::path ownFolder() {
     return fs::weakly_canonical(*module->l_name != '\0' ? module->l_name : ownProgram()).parent_path();
 }
 
-const fs::path homeFolder = ownFolder(); // at load time: the path may be relative, and the application may chdir
+// At load time: the path may be relative, and the application may chdir.
+const fs::path& homeFolder = *new fs::path(ownFolder());
 
 std::string findInstalled(const std::string& name, std::initializer_list<const char*> folders) {
     for (const char* folder : folders) {

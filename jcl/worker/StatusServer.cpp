@@ -55,7 +55,7 @@ public:
 private:
     [[nodiscard]] Answer answerTo(const HTTPServerRequest& request) const {
         // Against DNS rebinding: a site could point its name at this machine, and have a browser here read the status.
-        static const Poco::RegularExpression ownName(R"((localhost|127(\.\d+){3}|\[::1\])(:\d+)?)");
+        static const auto& ownName = *new Poco::RegularExpression(R"((localhost|127(\.\d+){3}|\[::1\])(:\d+)?)");
         if (_loopback && !ownName.match(request.get("Host", "localhost")))
             return {HTTPResponse::HTTP_FORBIDDEN, "ask for it as localhost\n"};
         if (request.getMethod() != "GET" && request.getMethod() != "HEAD")

@@ -144,6 +144,27 @@ cl_int firstWordAfter(const cl::Program& program, const cl::CommandQueue& queue)
     return value;
 }
 
+void buildAndRunWithAMacro() {
+    static int word = 40; // so that no cache has the text
+    const cl::Device device = allDevices().front();
+    const cl::Context context(device);
+    const cl::Program program(context, "#if !cl_none\nkernel void k(global int* x) { *x = WORD; }\n#endif");
+    program.build(("-cl-mad-enable -D WORD=" + std::to_string(++word)).c_str());
+    std::fprintf(stderr, "the word is %d\n", firstWordAfter(program, {context, device}));
+}
+
+// The driver's own threads may do the same at that time.
+TEST(Exiting, LeavesTheDriverAbleToBuildAndRun) {
+    GTEST_FLAG_SET(death_test_style, "threadsafe");
+    const auto run = [] {
+        cluster();
+        std::atexit(buildAndRunWithAMacro); // which runs after the destructors of all later statics
+        buildAndRunWithAMacro();
+        std::exit(0);
+    };
+    EXPECT_EXIT(run(), testing::ExitedWithCode(0), "the word is 41\nthe word is 42");
+}
+
 TEST_F(Programs, IncludeTheClientsFilesAlsoByMacro) {
     const TempFolder folder;
     folder.write("a.h", "#define A 40\n");

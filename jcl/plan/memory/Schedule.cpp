@@ -101,7 +101,7 @@ PendingInstruction Schedule::retire(InstructionId id) {
 }
 
 const Backlog& Schedule::backlog(DeviceId device) const {
-    static const Backlog none;
+    static const auto& none = *new Backlog();
     const auto found = _backlogs.find(device);
     return found == _backlogs.end() ? none : found->second;
 }

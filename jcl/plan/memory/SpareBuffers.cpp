@@ -20,7 +20,7 @@ void SpareBuffers::giveBack(DeviceId device, BufferId buffer) {
     constexpr std::size_t mostKept = 12;
     const std::uint64_t mostBytes = _members[device].budget() / 8;
     const BufferRecord& record = _windows.buffer(buffer);
-    static const FillPattern zeros = fillPatternOf(std::string(1, '\0'));
+    static const auto& zeros = *new FillPattern(fillPatternOf(std::string(1, '\0')));
     _windows.filled(buffer, record.host->bytes, zeros, {}); // so that an eviction has nothing to save
     std::vector<BufferId>& kept = _kept[device];
     kept.push_back(buffer);

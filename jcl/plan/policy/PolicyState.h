@@ -22,7 +22,7 @@ struct BufferHints {
 class PolicyState final : public BufferObserver {
 public:
     [[nodiscard]] const BufferHints& hints(BufferId buffer) const {
-        static const BufferHints none;
+        static const auto& none = *new BufferHints();
         const auto found = _hints.find(buffer);
         return found != _hints.end() ? found->second : none;
     }

@@ -17,7 +17,8 @@ std::vector<Snapshot> Snapshot::take(Memory& memory, const Schedule& schedule, c
                                      BufferId buffer, Interval bytes, bool copied) {
     constexpr std::uint64_t mostBytes = 16 << 20; // so that results can replace one piece while the next is copied
     constexpr std::uint64_t leastGap = 1 << 10;   // a shorter fill does not split the copy of its neighbours
-    static const FailurePointer unwritten = makeFailure(Failure::Cause::Spoiled, "a lost device held it", {});
+    static const auto& unwritten =
+        *new FailurePointer(makeFailure(Failure::Cause::Spoiled, "a lost device held it", {}));
     std::vector<Snapshot> all;
     if (!copied) {
         all.push_back({buffer, bytes});
