@@ -2,11 +2,13 @@
 
 namespace jcl::plan {
 
-AloneTime::AloneTime(const GridView& grid, const Work& work, const Outcome& outcome, bool wasAwaited)
-    : _costs(grid.costs), _times(grid, work), _wasAwaited(wasAwaited) {
+AloneTime::AloneTime(const GridView& grid, const JobView& job, const Outcome& outcome)
+    : _costs(grid.costs), _times(grid, job.work()), _afterWait(job.afterWait) {
     for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
         if (const DeviceStats& stats = outcome.deviceStats[device.value]; stats.items > 0)
             _parts.emplace_back(device, stats.busySeconds);
+        else
+            _hadCompany = _hadCompany || grid.schedule.backlog(device).wasBusyAfter(job.submittedAt);
     }
     const auto sends = [](const DeviceStats& stats) { return stats.bytesOut > 0; };
     if (_parts.size() != 1 || std::ranges::any_of(outcome.deviceStats, sends))
@@ -17,17 +19,19 @@ AloneTime::AloneTime(const GridView& grid, const Work& work, const Outcome& outc
 }
 
 double AloneTime::linkSeconds(DeviceId device) const {
-    return _costs.roundTrip(device) + _costs.transferSeconds(device, _inputBytes);
+    return (_afterWait ? _costs.roundTrip(device) : 0) + _costs.transferSeconds(device, _inputBytes);
 }
 
 double AloneTime::on(DeviceId device) const {
-    double total = _wasAwaited ? std::max(_otherSeconds + linkSeconds(device), 0.0) : 0;
+    double running = 0;
     for (const auto& [other, seconds] : _parts) {
         const double predicted = _parts.size() > 1 ? _times.on(other) : _times.alone(other);
         const DeviceId like = _costs.modelOf(device) == _costs.modelOf(other) ? other : device;
-        total += predicted > 0 ? seconds * _times.alone(like) / predicted : seconds;
+        running += predicted > 0 ? seconds * _times.alone(like) / predicted : seconds;
     }
-    return total;
+    // A job that added less time than it ran has run beside another device's, or has ended in a batch,
+    // whose first job carries the time of all.
+    return std::max({running + _otherSeconds + linkSeconds(device), _hadCompany ? running : 0, 1e-9});
 }
 
 } // namespace jcl::plan

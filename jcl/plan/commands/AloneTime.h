@@ -1,5 +1,6 @@
 #pragma once
 
+#include <jcl/plan/policy/JobView.h>
 #include <jcl/plan/policy/RunTimes.h>
 #include <jcl/protocol/Outcome.h>
 
@@ -9,9 +10,9 @@ namespace jcl::plan {
 /// took, since a job's work may be uneven, or unlike that of the kernel's other jobs.
 class AloneTime {
 public:
-    /// The job `wasAwaited` if no other was unfinished meanwhile, so that its messages and transfers hid behind none.
-    AloneTime(const GridView& grid, const Work& work, const Outcome& outcome, bool wasAwaited);
+    AloneTime(const GridView& grid, const JobView& job, const Outcome& outcome);
 
+    /// More than 0.
     [[nodiscard]] double on(DeviceId device) const;
 
 private:
@@ -19,7 +20,8 @@ private:
 
     const CostModel& _costs;
     const RunTimes _times;
-    const bool _wasAwaited;
+    const bool _afterWait;
+    bool _hadCompany = false;                        // another device has been busy since the job was submitted
     std::vector<std::pair<DeviceId, double>> _parts; // with their seconds
     double _inputBytes = 0;
     double _otherSeconds = 0; // which any device would have taken

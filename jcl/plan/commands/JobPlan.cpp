@@ -12,7 +12,6 @@ namespace jcl::plan {
 JobPlan::JobPlan(const GridView& grid, const JobServices& services, const RunJob& command, const TrackedCommand& given)
     : Task(command.task, given), _grid(grid), _services(services), _call(command.call), _sharesOnly(command.sharesOnly),
       _eligible(grid, services.programs, services.costs, _call, *this) {
-    services.clock.lastJobSubmitted = services.clock.now;
     if (given.crash.empty())
         _reused = services.plans.find(given.command);
     if (!_reused)
@@ -358,7 +357,6 @@ void JobPlan::spoil() {
 }
 
 void JobPlan::conclude() {
-    const bool wasAwaited = _services.clock.isOnlyJob(_eligible.submittedAt);
     outcome.elapsedSeconds = _services.clock.jobEnded(_eligible.submittedAt);
     if (_grid.options.reports && !_sharesOnly && _call->range.items() > 0)
         outcome.call = _call;
@@ -379,7 +377,7 @@ void JobPlan::conclude() {
         }
     }
     if (outcome.call && work().call) {
-        const AloneTime alone(_grid, work(), outcome, wasAwaited);
+        const AloneTime alone(_grid, _eligible, outcome);
         for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value)
             outcome.deviceStats[device.value].aloneSeconds =
                 _eligible.couldRun(device) || _reused ? alone.on(device) : 0;
