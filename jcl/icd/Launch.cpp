@@ -71,15 +71,15 @@ protocol::CallArgument callArgumentOf(const Enqueuing& call, const Parameter& pa
 
 /// `held` has the memory of each of the call's buffers, in order. Returns false if it would have to wait, and may not.
 bool refine(protocol::KernelCall& call, ProgramAnalysis& analysis, const Device& device,
-            const protocol::PooledVector<Ref<Memory>>& held, bool mayDefer, bool mayWait) {
+            const protocol::PooledVector<Ref<Memory>>& held, ProgramAnalysis::Circumstances circumstances) {
     const auto isSpread = [](const Ref<Memory>& memory) { return memory->storage->spread.load(); };
     const auto isSharedInput = [&](const Ref<Memory>& memory) {
         return (memory->flags & CL_MEM_READ_ONLY) != 0 && !memory->image &&
                ((device.isVirtual() && theEngine().hasSeveralMembers()) || memory->context->devices.size() > 1);
     };
-    const ProgramAnalysis::Verdict verdict = analysis.refine(
-        call, device,
-        {std::ranges::any_of(held, isSpread), std::ranges::any_of(held, isSharedInput), mayWait, mayDefer});
+    circumstances.onSpreadData = std::ranges::any_of(held, isSpread);
+    circumstances.onSharedInput = std::ranges::any_of(held, isSharedInput);
+    const ProgramAnalysis::Verdict verdict = analysis.refine(call, device, circumstances);
     if (verdict == ProgramAnalysis::Verdict::MustWait)
         return false;
     auto memory = held.begin();
@@ -139,8 +139,9 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
     const bool refines = held.empty() || !std::ranges::all_of(held, isAttached);
     // What has to wait does so on the scheduler's thread, and the launches behind it follow there.
     const bool mayDefer = device.isVirtual() && call.mayDefer();
-    const bool isLate = refines && ((mayDefer && !Scheduler::get().isClear(call.queue)) ||
-                                    !refine(*job, *variant.analysis, device, held, mayDefer, !mayDefer));
+    const bool isLate =
+        refines && ((mayDefer && !Scheduler::get().isClear(call.queue)) ||
+                    !refine(*job, *variant.analysis, device, held, {.mayWait = !mayDefer, .mayNarrowLater = mayDefer}));
     if (call.mayRepeat() && theRounds()->repeat(protocol::RunJob{{}, job}))
         return;
     call.narrow(*job);
@@ -150,7 +151,7 @@ void enqueueKernel(cl_command_queue queue, cl_kernel handle, cl_uint dimensions,
                   analysis =
                       isLate ? ProgramAnalysis::deferTo(variant.analysis) : variant.analysis](TaskHandles& handles) {
         if (isLate)
-            refine(*job, *analysis, device, held, true, true);
+            refine(*job, *analysis, device, held, {.mayWait = true, .mayNarrowLater = true});
         handles.push_back(theEngine().run(protocol::RunJob{{}, job}));
         if (job->awaitsFootprints)
             analysis->narrowBehind(handles.back(), *job);

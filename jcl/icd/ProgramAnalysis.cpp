@@ -188,7 +188,6 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
     }
     if (!circumstances.mayWait && maySplit && !_splitBuild.isInUse() && _budget.mayAwaitBuild(call))
         return Verdict::MustWait;
-    const access::Analysis& analysis = *_analysis.get();
     SplitBudget::Allowance allowance = _budget.allowanceFor(call);
     if (maySplit) {
         call.whyWhole = split(call, device, allowance, outlook, circumstances.onSpreadData);
@@ -200,16 +199,20 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
         if (mayBegin && allowance.ranOut && beginInChunks(call, device, *outlook))
             return Verdict::Whole;
     }
-    const std::string& kernel = call.signature->name;
+    narrowWhole(call, device, allowance, narrows);
+    return Verdict::Whole;
+}
+
+/// Declares the call's footprints if it `infers` and may, and otherwise only the buffers that its kernel never writes.
+void ProgramAnalysis::narrowWhole(KernelCall& call, const Device& device, SplitBudget::Allowance& allowance,
+                                  bool infers) {
     const std::uint64_t most = allowance.infers ? access::Analysis::manyInferences : 0;
-    const auto inference = narrows ? inferenceOf(call, device, allowance, most, false) : nullptr;
-    if (inference)
-        declareAll(*inference, call);
-    for (std::size_t i = 0; !inference && i < call.arguments.size(); ++i) {
-        if (analysis.onlyReads(kernel, i))
+    if (const auto inference = infers ? inferenceOf(call, device, allowance, most, false) : nullptr)
+        return declareAll(*inference, call);
+    for (std::size_t i = 0; i < call.arguments.size(); ++i) {
+        if (_analysis.get()->onlyReads(call.signature->name, i))
             call.arguments[i].access.mode = protocol::AccessMode::In;
     }
-    return Verdict::Whole;
 }
 
 /// Makes the call splittable, or says why not. A small call is split only if it is `onSpreadData`. With no `outlook`,

@@ -34,12 +34,12 @@ public:
     void finishBuild();
 
     struct Circumstances {
-        bool onSpreadData;   ///< A split kernel has written one of the buffers.
-        bool onSharedInput;  ///< One of them is read-only, and several devices may read it.
-        bool mayWait;        ///< For jclc, for a kernel's first time, or for the build for splitting.
-        bool mayNarrowLater; ///< The caller can follow a call that `awaitsFootprints` with `narrowBehind`.
+        bool mayWait;               ///< For jclc, for a kernel's first time, or for the build for splitting.
+        bool mayNarrowLater;        ///< The caller can follow a call that `awaitsFootprints` with `narrowBehind`.
+        bool onSpreadData = false;  ///< A splittable launch has written one of the buffers.
+        bool onSharedInput = false; ///< One of them is read-only, and several devices may read it.
     };
-    /// After `MustWait`, the call has to be refined again.
+    /// After `MustWait`, the call has to be refined again. A call that `awaitsFootprints` is `Whole` for now.
     enum class Verdict : std::uint8_t { Whole, MaySplit, MustWait };
 
     /// Narrows the call's buffers to the bytes that it accesses, and lets the virtual device split it where that may
@@ -61,6 +61,7 @@ private:
     std::shared_ptr<const access::Inference> inferenceOf(protocol::KernelCall& call, const Device& device,
                                                          SplitBudget::Allowance& allowance, std::uint64_t most,
                                                          bool cuts);
+    void narrowWhole(protocol::KernelCall& call, const Device& device, SplitBudget::Allowance& allowance, bool infers);
     std::string split(protocol::KernelCall& call, const Device& device, SplitBudget::Allowance& allowance,
                       const std::optional<plan::SplitOutlook>& outlook, bool onSpreadData);
 

@@ -198,7 +198,8 @@ private:
         job.whole = _roomy && below(3) == 0;
         job.orderDependent = _losses && below(6) == 0;
         job.limitSeconds = _losses && below(4) == 0 ? limitSeconds : 0;
-        if (_roomy && !job.whole && job.balancing.isAdaptive() && job.shape != test::ModelJob::Shape::Scattered && below(4) == 0)
+        if (_roomy && !job.whole && job.balancing.isAdaptive() && job.shape != test::ModelJob::Shape::Scattered &&
+            below(4) == 0)
             job.footprintsAfter = 1e-5 * static_cast<double>(1 << below(16));
         if (below(16) == 0)
             _tasks.push_back(grid.submit(job, true));

@@ -10,7 +10,7 @@ struct Tuning {
     double leastStake = 0.002;   ///< Seconds that they may lose from the start, so that cheap ones need not wait.
     double trustInHistory = 0.5; ///< The part of the last run's remaining rounds that counts as certain.
     double reviewSeconds = 0.1;  ///< Between two reviews of a loop that is not new.
-    double reviewShare = 0.01;   ///< The most of the time that reviews may take.
+    double reviewShare = 0.01;   ///< The most of the time that reviews may take, and the driver's work for them.
     double secondsPerPart = 20e-6;   ///< The client's own work for one more device.
     double secondsPerStage = 400e-6; ///< Of a merge or a reduction: launches and a transfer, each waking a thread.
     double slowFactor = 10; ///< A device this much slower than the best gains a job little, but can delay all of it.
@@ -32,8 +32,7 @@ struct Tuning {
     double loopSlowness = 3;        ///< Of a round in a loop against a work-item with none, which compilers vectorize.
     double shortestFirstSplit = 0.05; ///< Seconds of a kernel's first launch, whose first chunks only find the speeds.
     double secondsToRecompile = 0.35; ///< More, if a CPU's driver would compile the kernel anew for those chunks.
-    double secondsToPrepare =
-        0.005;                ///< That a launch may spend on reading its cached inference, and on its footprints.
+    double secondsToPrepare = 0.005;  ///< That a launch may spend on its cached inference, and on its footprints.
     double clearSaving = 0.2; ///< The others' part of all the power, from which a first launch is made ready to split.
 
     // Checkpoints, which a strategy that leaves results on the devices has to pay for.
