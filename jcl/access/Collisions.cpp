@@ -152,16 +152,16 @@ void decideSharing(const std::vector<PathFootprint>& footprints, const NdRange& 
     if (atomic != footprints.end()) {
         reach.whyMerged = describe(*atomic->access);
         reach.obstacle = whyNotCombined(footprints, *atomic->access, describe);
-        merging = {Merging::Way::Combined, atomic->access->combiner, atomic->access->size};
+        merging = {Merging::Way::Combined, {atomic->access->size, atomic->access->combiner}};
     } else {
         reach.obstacle = whyNotMerged(footprints, reach, range, describe);
-        merging = {Merging::Way::Merged, Combiner::None, widthOf(footprints)};
+        merging = {Merging::Way::Merged, {widthOf(footprints)}};
     }
     if (!reach.obstacle.empty())
         return;
     const Interval all = bytesOf(reach.own, {0, range.steps()}).hull();
-    merging.bytes = {(all.begin + merging.width - 1) / merging.width * merging.width,
-                     all.end / merging.width * merging.width};
+    const std::uint64_t width = merging.element.width;
+    merging.bytes = {(all.begin + width - 1) / width * width, all.end / width * width};
     reach.merging = merging;
 }
 

@@ -167,7 +167,7 @@ std::optional<Merging> asList(LaunchContext& launch, std::size_t argument) {
             return std::nullopt;
     }
     return Merging{.way = Merging::Way::Appended,
-                   .width = counter.size(),
+                   .element = {counter.size()},
                    .bytes = view,
                    .counterArgument =
                        static_cast<std::size_t>(std::ranges::find(arguments, bufferOf(*first),

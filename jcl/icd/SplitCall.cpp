@@ -38,7 +38,7 @@ std::string mergeImage(KernelCall& call, std::size_t index) {
                         {},
                         false,
                         "",
-                        {.way = protocol::Merging::Way::Merged, .width = pixel, .bytes = all},
+                        {.way = protocol::Merging::Way::Merged, .element = {pixel}, .bytes = all},
                         "it is an image"});
     return {};
 }

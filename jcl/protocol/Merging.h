@@ -58,9 +58,8 @@ struct Merging {
     };
 
     Way way = Way::Proved;
-    Combiner combiner = Combiner::None;
-    std::uint64_t width = 0; ///< Of an element, or of a list's counter.
-    Interval bytes = {};     ///< All that may be written, in whole elements.
+    MergedElement element = {}; ///< Of a list: its counter.
+    Interval bytes = {};        ///< All that may be written, in whole elements.
 
     std::size_t counterArgument = 0; ///< Of a list: the argument whose buffer has its counter, which is combined.
     std::uint64_t counterAt = 0;

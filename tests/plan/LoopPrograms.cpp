@@ -111,7 +111,7 @@ private:
             to.pattern = {};
         if (kernel.kind == KernelKind::Scatter) {
             const protocol::Band band{{0, loopSteps}, 1, 0, 1, 0, size - 1, {0, size}};
-            const Merging merging{.way = Merging::Way::Merged, .width = 4, .bytes = {0, size}};
+            const Merging merging{.way = Merging::Way::Merged, .element = {4}, .bytes = {0, size}};
             to.pattern.reach = std::make_shared<protocol::Reach>(
                 protocol::Reach{{band}, {band}, {}, false, "", merging, "it scatters"});
         }

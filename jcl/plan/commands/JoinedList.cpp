@@ -7,7 +7,7 @@ bool JoinedList::putTogether(const StandIn& standIn) {
     if (_copies.empty())
         return true;
     if (!_old) {
-        const Interval counter{_merging.counterAt, _merging.counterAt + _merging.width};
+        const Interval counter{_merging.counterAt, _merging.counterAt + _merging.element.width};
         _old = _steps.peek(standIn(_copies.begin()->first), {_counter.buffer(), counter});
         for (const auto& [device, copy] : _copies)
             _lengths[device] = _steps.peek(standIn(device), {_counter.copyOn(device), counter});
@@ -20,7 +20,8 @@ bool JoinedList::putTogether(const StandIn& standIn) {
 
 void JoinedList::join(const StandIn& standIn) {
     // Taken as signed, an unsigned counter that is about to wrap around also begins to fill the list at 0.
-    Position next = _merging.width == 4 ? unpacked<std::int32_t>(_old->value()) : unpacked<std::int64_t>(_old->value());
+    Position next =
+        _merging.element.width == 4 ? unpacked<std::int32_t>(_old->value()) : unpacked<std::int64_t>(_old->value());
     for (const auto& [device, length] : _lengths) {
         const Position first = std::exchange(next, next + unpacked<std::uint64_t>(length->value()));
         for (const Merging::Field& field : _merging.fields) {

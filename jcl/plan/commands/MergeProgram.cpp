@@ -6,7 +6,7 @@ namespace jcl::plan {
 namespace {
 
 std::shared_ptr<const ProgramSource> sourceFor(const Merging& merging) {
-    ProgramSource source{.form = ProgramSource::Form::Merging, .element = {merging.width, merging.combiner}};
+    ProgramSource source{.form = ProgramSource::Form::Merging, .element = merging.element};
     source.id = idOf(source);
     return std::make_shared<const ProgramSource>(std::move(source));
 }
@@ -14,7 +14,7 @@ std::shared_ptr<const ProgramSource> sourceFor(const Merging& merging) {
 } // namespace
 
 std::string identityOf(const Merging& merging) {
-    return packed(protocol::MergedElement{merging.width, merging.combiner}.identity()).substr(0, merging.width);
+    return packed(merging.element.identity()).substr(0, merging.element.width);
 }
 
 MergeProgram::MergeProgram(const Members& members, ProgramTable& programs, const Merging& merging)

@@ -12,7 +12,7 @@ constexpr std::uint64_t recordLaneBytes = 12;
 
 std::uint64_t blockBytesOf(const Merging& merging) {
     constexpr std::uint64_t leastBytes = 64 << 10; // a block may later travel alone, which must be worth a message
-    const std::uint64_t group = MergeProgram::mostGroupItems * MergeProgram::laneElements * merging.width;
+    const std::uint64_t group = MergeProgram::mostGroupItems * MergeProgram::laneElements * merging.element.width;
     return divideUp(std::max(leastBytes, divideUp(merging.bytes.size(), mostBlocks)), group) * group;
 }
 
@@ -56,7 +56,7 @@ void MergedBuffer::prepare(DeviceId device, const StridedSet& touches, Interval 
 void MergedBuffer::scan(DeviceId on, DeviceId device, const char* kernel, std::uint64_t number, Interval bytes,
                         const BufferSteps::Use& output) {
     constexpr std::uint64_t lane = MergeProgram::laneElements;
-    const std::uint64_t elements = bytes.size() / _merging.width;
+    const std::uint64_t elements = bytes.size() / _merging.element.width;
     std::vector<BufferSteps::Use> uses{output, {_copies.at(device), bytes}};
     if (!isCombined())
         uses.push_back({buffer(), bytes});
@@ -69,14 +69,15 @@ void MergedBuffer::count(DeviceId on, DeviceId device, Part& part) {
     const Interval all{0, mostBlocks * sizeof(Changes)};
     const BufferId counts = _memory.spares.take(on, all.end);
     for (const Interval blocks : part.blocks)
-        scan(on, device, "jcl_count_changes", _blockBytes / _merging.width, bytesOf(blocks),
+        scan(on, device, "jcl_count_changes", _blockBytes / _merging.element.width, bytesOf(blocks),
              {counts, {blocks.begin * sizeof(Changes), all.end}, true, true, all});
     part.counts = _steps.peek(on, {counts, all});
     _memory.spares.giveBack(on, counts);
 }
 
 std::map<DeviceId, MergedBuffer::Changes> MergedBuffer::changesIn(std::uint64_t block) const {
-    const auto most = static_cast<std::uint32_t>(_blockBytes / _merging.width); // a worker's numbers are not trusted
+    const auto most =
+        static_cast<std::uint32_t>(_blockBytes / _merging.element.width); // a worker's numbers are not trusted
     std::map<DeviceId, Changes> all;
     for (const auto& [device, part] : _parts) {
         const std::string_view counts = part.counts->value();
@@ -128,7 +129,7 @@ void MergedBuffer::merge(const Segment& segment, const StandIn& standIn) {
             continue;
         const DeviceId on = standIn(device);
         const std::uint64_t valuesAt = divideUp(recordCounterBytes + (recordLaneBytes * changes.lanes), 16) * 16;
-        const std::uint64_t size = valuesAt + (changes.elements * _merging.width);
+        const std::uint64_t size = valuesAt + (changes.elements * _merging.element.width);
         const Interval room{0, std::bit_ceil(size)}; // so that the buffer can be reused
         const BufferId record = _memory.spares.take(on, room.end);
         scan(on, device, "jcl_pack_changes", valuesAt, bytes, {record, {0, size}, true, true, room});
@@ -138,7 +139,7 @@ void MergedBuffer::merge(const Segment& segment, const StandIn& standIn) {
     const DeviceId on = standIn(segment.owner);
     const BufferSteps::Use own{_copies.at(segment.owner), bytes};
     const BufferSteps::Use target{buffer(), bytes, true, true, _merging.bytes};
-    if (const std::uint64_t elements = bytes.size() / _merging.width; isCombined())
+    if (const std::uint64_t elements = bytes.size() / _merging.element.width; isCombined())
         _steps.launch(on, _program.launch(on, "jcl_combine_copy", elements, bytes.size(), {elements}), {own, target});
     else
         _steps.copy(on, own, {buffer(), bytes, false, true});
