@@ -226,8 +226,8 @@ TEST(GpuMembersDeathTest, ComeToSplitAndMergeWithASecondBuild) {
         cl::CommandQueue queue(context);
         cl::KernelFunctor<cl::Buffer> scatter({context, R"(kernel void scatter(global int* to) {
             int x = 1;
-            for (int i = 0; i < 1000; ++i) x = (x + get_global_id(0)) * 3 % 1001;
-            to[get_global_id(0) * 5 % get_global_size(0)] += x < 1001; })",
+            for (int i = 0; i < 500; ++i) x = (x + get_global_id(0)) * 3 % (get_global_size(0) + 1);
+            to[get_global_id(0) * 5 % get_global_size(0)] += x < 20000; })", // no compiler can drop the loop
                                                true},
                                               "scatter");
         std::vector<int> values(count);
