@@ -9,7 +9,7 @@ jcl_add_part(jcl_plan
         memory/Schedule.cpp memory/SpareBuffers.cpp memory/WindowTable.cpp model/Backlog.cpp model/CostModel.cpp
         model/History.cpp model/Regression.cpp model/Speed.cpp policy/AdaptivePolicy.cpp policy/ChunkScheduler.cpp
         policy/Forecaster.cpp policy/LayoutMapping.cpp policy/LoopPolicy.cpp policy/Pieces.cpp policy/Placer.cpp
-        policy/Prober.cpp policy/RecentCommands.cpp policy/ReductionGeometry.cpp policy/RunTimes.cpp
+        policy/Prefetcher.cpp policy/Prober.cpp policy/RecentCommands.cpp policy/ReductionGeometry.cpp policy/RunTimes.cpp
         policy/SequenceCost.cpp policy/SplitOutlook.cpp policy/StaticPolicy.cpp policy/StrategySearch.cpp
         policy/Suitability.cpp policy/Traffic.cpp policy/TransferLoad.cpp recovery/CrashIsolation.cpp
         recovery/Journal.cpp recovery/JournalCheckpoints.cpp recovery/JournalReads.cpp recovery/Snapshot.cpp

@@ -148,6 +148,7 @@ private:
             device.sparseWindows = below(2) == 0;
             device.stages = below(3) == 0;
             device.takesCalls = below(3) != 0;
+            device.isRemote = !device.inPlace && below(3) == 0;
             device.computeUnits = below(4) == 0 ? 8 : 1;
             device.secondsPerLaunch = _losses && below(3) == 0 ? 0.05 : 1e-5; // so that checkpoints fall due
         }

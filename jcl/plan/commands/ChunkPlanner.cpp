@@ -272,6 +272,16 @@ void ChunkPlanner::start(const std::vector<Probe>& probes) {
     }
 }
 
+void ChunkPlanner::prefetch(const Candidate& candidate, const Prefetch& input) {
+    Requests requests = requestsFor({candidate, input.part.span, input.part.span});
+    const auto request = std::ranges::find(requests, input.buffer, &Allocator::Request::buffer);
+    if (_task.outcome.failure || request == requests.end())
+        return;
+    const Owner owner{_task.id(), false};
+    _memory.allocator.place(candidate.device, {request, 1}, owner);
+    _memory.mover.fetch(*request->window, input.bytes, {.owner = owner, .repartitions = true});
+}
+
 void ChunkPlanner::noteWrites(Interval span, const Window& window) {
     for (const CallArgument& argument : _work.call->arguments) {
         if (argument.access.buffer != window.buffer)

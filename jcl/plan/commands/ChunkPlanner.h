@@ -41,6 +41,9 @@ public:
     /// Starts those of the probes for which there is room, unless the task has failed.
     void start(const std::vector<Probe>& probes);
 
+    /// Starts a transfer for which nothing waits.
+    void prefetch(const Candidate& candidate, const Prefetch& input);
+
     /// Whether the device has the scratch memory to run these units speculatively.
     [[nodiscard]] bool hasScratchFor(const Candidate& candidate, Interval span);
 

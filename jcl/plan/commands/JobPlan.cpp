@@ -178,6 +178,8 @@ void JobPlan::decideAdaptively() {
     }
     AdaptivePolicy::Decision decision = AdaptivePolicy(_grid, _services.policies, _eligible, _mapping).decide();
     _chunks.start(decision.probes);
+    if (decision.prefetch)
+        _chunks.prefetch(*_eligible.find(decision.prefetch->part.device), *decision.prefetch);
     if (decision.askAt)
         _services.schedule.wakeBy(*decision.askAt);
     if (decision.setup)
@@ -400,7 +402,11 @@ std::string JobPlan::whyIdle(DeviceId device) const {
         return "the policy takes one device";
     if (_call->merges() && work().units == 1 && work().range.steps() > work().range.groupSteps())
         return "the job runs unsplit, since no two free devices have room for a copy of what it writes";
-    return _call->balancing.isAdaptive() ? "it would only slow the job" : "no work was left for it";
+    if (!_call->balancing.isAdaptive())
+        return "no work was left for it";
+    const bool isUntimed = !_services.costs.isNear(device) && !_services.costs.speed(work().key, device).known();
+    return isUntimed ? "the run was too short so far to repay timing it across the network"
+                     : "it would only slow the job";
 }
 
 double JobPlan::progress() const {

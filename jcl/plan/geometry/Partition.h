@@ -21,6 +21,13 @@ struct Weight {
     double weight;
 };
 
+inline std::vector<Weight> weightsOf(const Partition& parts) {
+    std::vector<Weight> weights;
+    for (const auto& [device, span] : parts)
+        weights.push_back({device, static_cast<double>(span.size())});
+    return weights;
+}
+
 /// Parts in proportion to the weights, rounded so that the last device finishes as early as possible. With `everyone`,
 /// each weight above 0 gets at least one unit, if there are enough units. Infinite weights share all equally.
 Partition partitionBy(std::span<const Weight> weights, std::uint64_t units, bool everyone);

@@ -30,7 +30,12 @@ AdaptivePolicy::Decision AdaptivePolicy::decide() {
     const bool wouldQueue = // while another device may be free
         planned.size() == 1 && _grid.schedule.backlog(planned.front().device).launches() > 0 && !iterates() &&
         Forecaster(_grid, _job).isIndependent();
-    return carryOut(planned.empty() || wouldQueue ? earliestFinish() : planned);
+    LoopPolicy& loop = _state.loop;
+    auto prefetch =
+        planned.empty() ? std::nullopt : loop.prefetcher.next(_grid, _job, !loop.isMinor(_work), loop.account);
+    Decision decision = carryOut(planned.empty() || wouldQueue ? earliestFinish() : planned);
+    decision.prefetch = std::move(prefetch);
+    return decision;
 }
 
 /// A device that is still building is waited for, but no longer than the data would take to reach the others.
@@ -172,8 +177,8 @@ std::vector<Probe> AdaptivePolicy::probesOf(const std::set<DeviceId>& idle) {
         const double seconds = isUrgent ? 0 : traffic.secondsOverNetwork(traffic.wholeIn + traffic.slicedIn);
         // Timing a device once more must leave most of the credit for a bet.
         const double reserve = speedOn(device).known() ? 4 : 1;
-        if (seconds > 0 &&
-            (_state.loop.isMinor(_work) || reserve * seconds > account.credit(_grid.options.tuning, _grid.clock.busy)))
+        if (seconds > 0 && (_state.loop.isMinor(_work) || _state.loop.prefetcher.isSending(_grid.clock.now) ||
+                            reserve * seconds > account.credit(_grid.options.tuning, _grid.clock.busy)))
             continue;
         account.add(-seconds);
         probes.push_back(*probe);

@@ -18,6 +18,7 @@ public:
         std::optional<ChunkScheduler::Setup> setup = {};
         std::vector<Probe> probes = {};   ///< To start before the job's own chunks.
         std::optional<double> askAt = {}; ///< When to ask again, if nothing else happens.
+        std::optional<Prefetch> prefetch = {};
     };
 
     /// `mapping` belongs to the job. A review of the loop may change it.

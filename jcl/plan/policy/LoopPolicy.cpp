@@ -245,8 +245,6 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
         all, {}, [&](const PricedStrategy& priced) { return std::pair(isBet(priced), cost(priced)); });
     const double mostStake = std::max({account.credit(tuning, now), secondsOf(otherwise, certain) - safest, 0.0});
     const auto handicapped = [&](const PricedStrategy& priced) { // a change must beat the noise of the measurements
-        if (stakeOf(priced) > mostStake)
-            return std::numeric_limits<double>::infinity();
         if (current == nullptr || &priced == current)
             return cost(priced);
         double error = 0;
@@ -255,8 +253,11 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
         return cost(priced) *
                (1 + tuning.margin + (differOnlyInShares(priced.strategy, current->strategy) ? 2 * error : 0));
     };
-    const PricedStrategy& best = *std::ranges::min_element(all, {}, handicapped);
+    const PricedStrategy& best = *std::ranges::min_element(all, {}, [&](const PricedStrategy& priced) {
+        return std::pair(stakeOf(priced) > mostStake, handicapped(priced));
+    });
     account.add(-stakeOf(best));
+    prefetcher.aim(grid, loop, best.strategy, std::ranges::min_element(all, {}, handicapped)->strategy);
 
     _promising = {search.mostPromising(cost(best) / (1 + tuning.promise)), work.key};
 
@@ -269,9 +270,7 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     }
     _home = strategy.home;
     _unsplit = strategy.unsplit;
-    _weights.clear();
-    for (const auto& [device, span] : strategy.parts)
-        _weights.push_back({device, static_cast<double>(span.size())});
+    _weights = weightsOf(strategy.parts);
     _kernels.clear();
     for (const PastCommand* command : loop)
         _kernels.insert(command->kernel());

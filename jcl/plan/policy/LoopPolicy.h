@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/plan/policy/Account.h>
+#include <jcl/plan/policy/Prefetcher.h>
 #include <jcl/plan/policy/RecentCommands.h>
 #include <jcl/plan/policy/Strategy.h>
 #include <jcl/protocol/Outcome.h>
@@ -68,6 +69,7 @@ public:
     }
 
     Account account;
+    Prefetcher prefetcher;
 
 private:
     /// What has happened since the last review, and what that review predicted.
