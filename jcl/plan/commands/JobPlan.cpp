@@ -405,8 +405,7 @@ std::string JobPlan::whyIdle(DeviceId device) const {
     if (!_call->balancing.isAdaptive())
         return "no work was left for it";
     const bool isUntimed = !_services.costs.isNear(device) && !_services.costs.speed(work().key, device).known();
-    return isUntimed ? "the run was too short so far to repay timing it across the network"
-                     : "it would only slow the job";
+    return isUntimed ? "timing it across the network has not seemed worth the cost" : "it would only slow the job";
 }
 
 double JobPlan::progress() const {
