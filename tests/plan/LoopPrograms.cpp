@@ -153,8 +153,10 @@ private:
         const double share = static_cast<double>(launch->steps.size()) / loopSteps;
         const bool isDisturbed =
             device.inPlace && now > _program.disturbance.first && now < _program.disturbance.second;
+        const bool isCold = share > 0.3 && _warm.insert(instruction.location).second;
         const double slowness = device.secondsPerStep * (share < 1 ? _program.interference : 1) * (isDisturbed ? 3 : 1);
-        return jittered(device.secondsPerLaunch + (share * _program.kernels[launch->kernel].seconds * slowness));
+        return jittered((isCold ? _program.secondsToWarmUp : 0) + device.secondsPerLaunch +
+                        (share * _program.kernels[launch->kernel].seconds * slowness));
     }
 
     /// A large transfer takes turns with others on the network cards at both its ends.
@@ -204,6 +206,7 @@ private:
     const LoopProgram& _program;
     const std::shared_ptr<const ProgramSource> _loopSource = std::make_shared<ProgramSource>();
     std::vector<std::shared_ptr<const Signature>> _signatures;
+    std::set<Location> _warm;
     double _cardRate = 0; // of the client
     std::map<std::pair<Location, bool>, double> _cards;
 };

@@ -41,6 +41,18 @@ TEST(Loops, ThatExchangeOnlyHalosGainFromAWorkerBehindAGigabit) {
     EXPECT_LT(slowerRunOf(program), 0.6);
 }
 
+TEST(Loops, DoNotUndoASplitForItsSlowFirstLaunch) {
+    LoopProgram program{{nearDevice, {1, gigabit, true, 4}},
+                        {{LoopKernel::Stencil, 0.0015, 0, 1}, {LoopKernel::Stencil, 0.0015, 1, 0}},
+                        16 << 20,
+                        400};
+    const double warm = adaptiveSeconds(program).firstRun;
+    for (const double seconds : {0.005, 0.015, 0.04}) {
+        program.secondsToWarmUp = seconds;
+        EXPECT_LT(adaptiveSeconds(program).firstRun, (1.03 * warm) + (2 * seconds)) << seconds;
+    }
+}
+
 TEST(Loops, SplitALongKernelAndLeaveACheapOneThatMergesAtHome) {
     const LoopProgram program{{nearDevice, {1, gigabit, true, 4}},
                               {{LoopKernel::AllPairs, 0.05, 0, 1}, {LoopKernel::Scatter, 0.0002, 1, 0}},
