@@ -93,8 +93,10 @@ std::vector<Benchmark> select(const std::vector<std::string>& names) {
     std::vector<Benchmark> chosen;
     for (const std::string& name : names) {
         const std::size_t before = chosen.size();
-        std::ranges::copy_if(all, std::back_inserter(chosen),
-                             [&](const Benchmark& one) { return (one.name + '-').starts_with(name + '-'); });
+        const bool isExact = std::ranges::count(all, name, &Benchmark::name) > 0;
+        std::ranges::copy_if(all, std::back_inserter(chosen), [&](const Benchmark& one) {
+            return isExact ? one.name == name : one.name.starts_with(name + '-');
+        });
         if (chosen.size() == before)
             throw std::runtime_error("no benchmark is named " + name + "; see --list");
     }
