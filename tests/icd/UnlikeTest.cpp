@@ -16,6 +16,7 @@
 namespace jcl::test {
 namespace {
 
+using testing::ContainsRegex;
 using testing::Each;
 using testing::HasSubstr;
 
@@ -26,6 +27,14 @@ void useVirtualDevice(const Options& cluster, const TempFolder& cache) {
     setenv("JCL_EXPLAIN", "on", 1);
     launch::useJclOnly(cache.path());
 }
+
+/// Adds one to values of the type `real`, slowly enough that `explain` gives every member's estimate.
+constexpr const char* nextKernel = R"(
+    kernel void next(global real* x) {
+        uint y = get_global_id(0);
+        for (int i = 0; i < 4000000 / get_global_size(0); ++i) y = y * y + 12345;
+        x[get_global_id(0)] += 1 + (y == 42);
+    })";
 
 /// A GPU without doubles, and a CPU with a sixteenth of its power or less, which defines the macro WEAK.
 class UnlikeMembers {
@@ -67,9 +76,7 @@ public:
     void releaseWeak() const { std::filesystem::remove(stallFile()); }
 
     /// `head` must define the type `real`.
-    void build(const std::string& head) {
-        _program = {context, head + "\nkernel void next(global real* x) { x[get_global_id(0)] += 1; }", true};
-    }
+    void build(const std::string& head) { _program = {context, head + nextKernel, true}; }
 
     /// Adds one to each value. Returns the driver's account of where that could run.
     std::string next() {
@@ -279,24 +286,24 @@ TEST(FarMembersDeathTest, AreNotWaitedForAndJoinOnceTheyCanBeReached) {
         EXPECT_EQ(testing::internal::GetCapturedStderr(), "") << "it would have given up after some seconds";
 
         testing::internal::CaptureStderr();
-        const cl::Program program(context, "kernel void next(global int* x) { *x += 1; }", true);
+        const cl::Program program(context, std::string("typedef int real;") + nextKernel, true);
         cl::CommandQueue queue(context);
         int count = 0;
         const cl::Buffer buffer(context, CL_MEM_COPY_HOST_PTR, sizeof count, &count);
         std::string said;
         int rounds = 0;
         const auto runUntilItSays = [&](const std::string& text) {
-            for (const int last = rounds + 600; rounds < last && !testing::Value(said, HasSubstr(text)); ++rounds) {
+            for (const int last = rounds + 600; rounds < last && !testing::Value(said, ContainsRegex(text)); ++rounds) {
                 cl::KernelFunctor<cl::Buffer>(program, "next")({queue, 1}, buffer).wait();
                 std::this_thread::sleep_for(std::chrono::milliseconds(100));
                 said += testing::internal::GetCapturedStderr();
                 testing::internal::CaptureStderr();
             }
-            EXPECT_THAT(said, HasSubstr(text));
+            EXPECT_THAT(said, ContainsRegex(text));
         };
         runUntilItSays("the ports that the worker prints must be open; going on without it");
         cluster.network().heal();
-        runUntilItSays(cluster.worker(1).address() + "): 0.");
+        runUntilItSays(cluster.worker(1).address() + "[)]: [0-9]");
         testing::internal::GetCapturedStderr();
         queue.enqueueReadBuffer(buffer, CL_TRUE, 0, sizeof count, &count);
         EXPECT_EQ(count, rounds);
