@@ -69,7 +69,7 @@ Daemon::Daemon(const Options& flags)
         };
         _list.devices.emplace_back(all[index]).longestChunk = longestChunk;
         _properties.push_back(executor::describeDevice(index));
-        _pools.emplace_back(command, all[index].name, clients);
+        _pools.emplace_back(command, all[index].name, clients, all[index].type == DeviceType::Cpu);
         _utilisation.emplace_back(0);
     }
     _sampler = std::jthread([this](const std::stop_token& stop) { sampleLoad(stop); });

@@ -2,6 +2,7 @@
 
 #include <jcl/Error.h>
 #include <jcl/protocol/Wire.h>
+#include <jcl/system/Cores.h>
 
 #include <Poco/HexBinaryDecoder.h>
 #include <Poco/Logger.h>
@@ -28,8 +29,9 @@ protocol::Message decodeLine(const std::string& line) {
 
 } // namespace
 
-ExecutorPool::ExecutorPool(Command command, std::string label, std::size_t most)
+ExecutorPool::ExecutorPool(Command command, std::string label, std::size_t most, bool isCpu)
     : _command(std::move(command)), _label(std::move(label)), _most(most),
+      _warmsWhenIdle(isCpu && system::allowedCores().size() == 1),
       _thread([this](const std::stop_token& stop) { run(stop); }) {}
 
 void ExecutorPool::admit(std::uint64_t units, Answer answer, std::stop_token gone) {
@@ -65,16 +67,18 @@ void ExecutorPool::announceStop() {
 void ExecutorPool::run(const std::stop_token& stop) {
     Spare spare = warmUp(stop);
     _warmed.set_value();
-    while (const auto request = nextRequest(stop)) {
-        if (request->units != 0) {
+    bool isTaken = false; // a spare that failed is not replaced until a client asks
+    while (!stop.stop_requested()) {
+        const auto request = nextRequest(stop);
+        if (request && request->units != 0) {
             handOver(warmUp(stop, request->units), *request);
-            continue;
+        } else if (request) {
+            if (!spare.process || spare.process->status())
+                spare = warmUp(stop);
+            isTaken = spare.process != nullptr;
+            handOver(std::exchange(spare, {}), *request);
         }
-        if (!spare.process || spare.process->status())
-            spare = warmUp(stop);
-        const bool works = spare.process != nullptr;
-        handOver(std::exchange(spare, {}), *request);
-        if (works)
+        if ((!_warmsWhenIdle || serving() == 0) && !stop.stop_requested() && std::exchange(isTaken, false))
             spare = warmUp(stop);
     }
     std::list<Serving> all;
@@ -137,14 +141,10 @@ ExecutorPool::Spare ExecutorPool::warmUp(const std::stop_token& stop, std::uint6
 
 std::optional<ExecutorPool::Request> ExecutorPool::nextRequest(const std::stop_token& stop) {
     std::unique_lock lock(_mutex);
-    while (_asked.wait(lock, stop, [this] { return !_requests.empty() || busy() < _serving.size(); }) &&
-           !stop.stop_requested()) {
-        _serving.remove_if([](const Serving& serving) { return serving.ended; });
-        std::erase_if(_requests, [](const Request& request) { return request.gone.stop_requested(); });
-        if (!_requests.empty())
-            return _requests.front();
-    }
-    return std::nullopt;
+    _asked.wait(lock, stop, [this] { return !_requests.empty() || busy() < _serving.size(); });
+    _serving.remove_if([](const Serving& serving) { return serving.ended; });
+    std::erase_if(_requests, [](const Request& request) { return request.gone.stop_requested(); });
+    return _requests.empty() || stop.stop_requested() ? std::nullopt : std::optional(_requests.front());
 }
 
 } // namespace jcl::worker

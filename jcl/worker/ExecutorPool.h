@@ -23,7 +23,7 @@ public:
     using Command = std::function<std::vector<std::string>(std::uint64_t units)>;
 
     /// `label` names the device in the log. The pool serves at most `most` clients at a time.
-    ExecutorPool(Command command, std::string label, std::size_t most);
+    ExecutorPool(Command command, std::string label, std::size_t most, bool isCpu);
 
     /// Waits until the first executor is warm, or has failed.
     void awaitFirst() const { _firstWarm.wait(); }
@@ -64,11 +64,13 @@ private:
     void run(const std::stop_token& stop);
     Spare warmUp(const std::stop_token& stop, std::uint64_t units = 0);
     void handOver(Spare spare, const Request& request);
+    /// None if only a client has left, or the pool stops.
     std::optional<Request> nextRequest(const std::stop_token& stop);
 
     const Command _command;
     const std::string _label;
     const std::size_t _most;
+    const bool _warmsWhenIdle; // a spare would take the only core from a client's kernels
     std::promise<void> _warmed;
     const std::shared_future<void> _firstWarm = _warmed.get_future();
     std::mutex _mutex;

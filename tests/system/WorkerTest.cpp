@@ -1,6 +1,7 @@
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
 #include <jcl/protocol/Wire.h>
+#include <jcl/system/Cores.h>
 #include <tests/support/Executors.h>
 #include <tests/support/Expect.h>
 #include <tests/support/HeldPort.h>
@@ -106,6 +107,27 @@ TEST_F(Workers, EndTheExecutorOfAClientThatLeaves) {
     for (int i = 0; i < 3000 && kill(first, 0) == 0; ++i)
         std::this_thread::sleep_for(10ms);
     EXPECT_NE(kill(first, 0), 0);
+}
+
+TEST_F(Workers, OfOneCoreStartTheNextExecutorOnceTheyHaveNoClient) {
+    const launch::WorkerProcess& worker = cluster.add({.cores = {system::allowedCores().front()}});
+    const std::vector<int> first = executorsOf(worker);
+    std::vector<int> served;
+    {
+        const Grid grid = Grid::open(cluster.options());
+        expectWorks(grid, 10);
+        EXPECT_EQ(executorsOf(worker), first);
+        const Grid second = Grid::open(cluster.options());
+        expectWorks(second, 10);
+        served = executorsOf(worker);
+        EXPECT_EQ(served.size(), 2);
+    }
+    const auto hasSpare = [&] {
+        return std::ranges::any_of(executorsOf(worker), [&](int id) { return std::ranges::count(served, id) == 0; });
+    };
+    for (int i = 0; i < 3000 && !hasSpare(); ++i)
+        std::this_thread::sleep_for(10ms);
+    EXPECT_TRUE(hasSpare());
 }
 
 TEST_F(Workers, EndTheExecutorOfAClientThatLeavesBeforeItConnects) {
