@@ -22,7 +22,13 @@ public:
         : _reader(reader), _engine(engine), _devices(std::move(devices)),
           _options(source::Options(options).compilerText()), _hurries(hurries) {}
 
-    /// Returns whether any device has answered.
+    void skipDevicesOf(const protocol::Reading& reading) {
+        std::ranges::transform(reading.conditions, std::back_inserter(_conditions), protocol::macrosIn);
+        if (reading.conditions.empty())
+            _conditions.emplace_back();
+    }
+
+    /// Returns whether there is any reading.
     bool readOnAll(const Read& read) {
         for (const DeviceId device : _devices) {
             const auto holds = [&](const Macros& condition) { return lookUp(device, namesOf(condition)) == condition; };
@@ -155,10 +161,12 @@ void shareReadings(ProgramSource::Unit& unit, const ProgramSource::Unit& other) 
 }
 
 Readings ProgramReader::read(engine::Engine& engine, const std::vector<DeviceId>& devices, const std::string& options,
-                             const Read& read, bool hurries) {
+                             const Read& read, bool hurries, std::span<const protocol::Reading> earlier) {
     for (hurries = hurries && devices.empty();; hurries = false) {
         const std::vector<DeviceId> asked = devices.empty() ? engine.awaitPresent() : devices;
         Pass pass(*this, engine, asked, options, hurries);
+        for (const protocol::Reading& reading : earlier)
+            pass.skipDevicesOf(reading);
         if (pass.readOnAll(read))
             return pass.take();
         if (hurries || (devices.empty() && engine.present() != asked))

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <mutex>
+#include <span>
 
 namespace jcl::engine {
 class Engine;
@@ -34,8 +35,9 @@ public:
     /// Calls `read` once for each distinct set of macros among `devices`, or among all present devices if that is
     /// empty. There is always a reading. A device that cannot report its macros gives the reason when it builds.
     /// Among all present devices, `hurries` leaves out those that are far slower to answer than the most powerful.
+    /// A device that one of the `earlier` readings is for gets no new one.
     Readings read(engine::Engine& engine, const std::vector<protocol::DeviceId>& devices, const std::string& options,
-                  const Read& read, bool hurries = false);
+                  const Read& read, bool hurries = false, std::span<const protocol::Reading> earlier = {});
 
 private:
     class Pass;

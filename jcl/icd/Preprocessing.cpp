@@ -41,7 +41,8 @@ protocol::Macros asPresented(const Device& device, const protocol::MacroNames& n
 }
 
 detail::Readings readingsOf(const source::SourceFiles& unit, const Device& shown,
-                            const std::vector<protocol::DeviceId>& devices, bool hurries) {
+                            const std::vector<protocol::DeviceId>& devices, bool hurries,
+                            std::span<const protocol::Reading> earlier = {}) {
     return Session::get().programs()->reader().read(
         theEngine(), devices, unit.options,
         [&](const source::MacroLookup& lookUp) {
@@ -49,7 +50,7 @@ detail::Readings readingsOf(const source::SourceFiles& unit, const Device& shown
                 unit, [&](const protocol::MacroNames& names) { return asPresented(shown, names, lookUp); });
             return shown.isVirtual() ? detail::withoutLastingVariables(std::move(read)) : read;
         },
-        hurries);
+        hurries, earlier);
 }
 
 /// A member that joins later must get the same text as another, since only those texts have been analyzed.
@@ -58,7 +59,8 @@ auto lateReadingOf(const std::shared_ptr<const Binary>& binary, const Device& sh
     const auto extend = [binary, &shown](protocol::DeviceId member, std::vector<protocol::ProgramSource::Unit>& units) {
         try {
             for (std::size_t i = 0; i < units.size(); ++i)
-                detail::shareReadings(units[i], readingsOf(binary->units[i], shown, {member}, false).unit);
+                detail::shareReadings(units[i],
+                                      readingsOf(binary->units[i], shown, {member}, false, units[i].readings).unit);
         } catch (const std::runtime_error&) { // NOLINT(bugprone-empty-catch): its build finds no reading, and says so
         }
     };
