@@ -5,20 +5,16 @@
 namespace jcl::plan {
 namespace {
 
-std::shared_ptr<const ProgramSource> sourceFor(const Merging& merging) {
-    ProgramSource source{.form = ProgramSource::Form::Merging, .element = merging.element};
+std::shared_ptr<const ProgramSource> sourceFor(const protocol::MergedElement& element) {
+    ProgramSource source{.form = ProgramSource::Form::Merging, .element = element};
     source.id = idOf(source);
     return std::make_shared<const ProgramSource>(std::move(source));
 }
 
 } // namespace
 
-std::string identityOf(const Merging& merging) {
-    return packed(merging.element.identity()).substr(0, merging.element.width);
-}
-
-MergeProgram::MergeProgram(const Members& members, ProgramTable& programs, const Merging& merging)
-    : _members(members), _programs(programs), _source(sourceFor(merging)) {}
+MergeProgram::MergeProgram(const Members& members, ProgramTable& programs, const protocol::MergedElement& element)
+    : _members(members), _programs(programs), _source(sourceFor(element)) {}
 
 const ProgramBuild& MergeProgram::buildOn(DeviceId device) {
     _builds = _programs.load(_source, {device});

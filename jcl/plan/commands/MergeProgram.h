@@ -4,16 +4,13 @@
 
 namespace jcl::plan {
 
-/// The bytes with which a working copy of a combined buffer is filled.
-std::string identityOf(const Merging& merging);
-
 /// kernels/merge.cl for one kind of element, and its builds.
 class MergeProgram {
 public:
     static constexpr std::uint64_t laneElements = 32;
     static constexpr std::uint64_t mostGroupItems = 256;
 
-    MergeProgram(const Members& members, ProgramTable& programs, const Merging& merging);
+    MergeProgram(const Members& members, ProgramTable& programs, const protocol::MergedElement& element);
 
     /// Starts the build, unless it has begun. Its error, if any, is in the result.
     const ProgramBuild& buildOn(DeviceId device);

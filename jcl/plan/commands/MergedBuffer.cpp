@@ -21,7 +21,7 @@ std::uint64_t blockBytesOf(const Merging& merging) {
 MergedBuffer::MergedBuffer(const Members& members, ProgramTable& programs, Memory& memory, TaskId task,
                            const BufferAccess& access)
     : SharedBuffer(memory, task, access), _task(task), _blockBytes(blockBytesOf(_merging)),
-      _program(members, programs, _merging) {}
+      _program(members, programs, _merging.element) {}
 
 Interval MergedBuffer::blocksOf(Interval bytes) const {
     bytes = bytes.intersection(_merging.bytes);
@@ -44,7 +44,9 @@ void MergedBuffer::prepare(DeviceId device, const StridedSet& touches, Interval 
     wanted = wanted.hull(bytesOf(blocksOf(wanted)));
     for (const Interval bytes : needed.without(part.filled)) {
         if (isCombined())
-            _memory.windows.filled(copy, bytes, fillPatternOf(identityOf(_merging)), _task);
+            _memory.windows.filled(copy, bytes,
+                                   fillPatternOf(packed(_merging.element.identity()).substr(0, _merging.element.width)),
+                                   _task);
         else
             _steps.copy(device, {buffer(), bytes, true, false, wanted}, {copy, bytes, false, true, wanted}, receivers);
     }
