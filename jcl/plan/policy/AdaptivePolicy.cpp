@@ -30,11 +30,9 @@ AdaptivePolicy::Decision AdaptivePolicy::decide() {
     const bool wouldQueue = // while another device may be free
         planned.size() == 1 && _grid.schedule.backlog(planned.front().device).launches() > 0 && !iterates() &&
         Forecaster(_grid, _job).isIndependent();
-    LoopPolicy& loop = _state.loop;
-    auto prefetch =
-        planned.empty() ? std::nullopt : loop.prefetcher.next(_grid, _job, !loop.isMinor(_work), loop.account);
     Decision decision = carryOut(planned.empty() || wouldQueue ? earliestFinish() : planned);
-    decision.prefetch = std::move(prefetch);
+    if (!planned.empty())
+        decision.prefetch = _state.loop.prefetcher.next(_grid, _job, _unaffordable, _state.loop.account);
     return decision;
 }
 
@@ -177,11 +175,16 @@ std::vector<Probe> AdaptivePolicy::probesOf(const std::set<DeviceId>& idle) {
         const double seconds = isUrgent ? 0 : traffic.secondsOverNetwork(traffic.wholeIn + traffic.slicedIn);
         // Timing a device once more must leave most of the credit for a bet.
         const double reserve = speedOn(device).known() ? 4 : 1;
-        if (seconds > 0 && (_state.loop.isMinor(_work) || _state.loop.prefetcher.isSending(_grid.clock.now) ||
-                            reserve * seconds > account.credit(_grid.options.tuning, _grid.clock.busy)))
+        if (seconds > 0 && (_state.loop.isMinor(_work) || _state.loop.prefetcher.isSending(_grid.clock.now)))
             continue;
-        account.add(-seconds);
-        probes.push_back(*probe);
+        if (seconds == 0 || reserve * seconds <= account.credit(_grid.options.tuning, _grid.clock.busy)) {
+            account.add(-seconds);
+            probes.push_back(*probe);
+        } else if (!speedOn(device).known()) { // it should save more than that if the run goes on for as long again
+            const RunTimes times(_grid, _work);
+            if (seconds < _grid.clock.busy * times.least() / (times.least() + times.on(device)))
+                _unaffordable.push_back({device, probe->span});
+        }
     }
     return probes;
 }

@@ -45,7 +45,8 @@ private:
     const JobView& _job;
     const Work& _work;
     LayoutMapping& _mapping;
-    Partition _last; // the layout's partition, if all its devices can run the job
+    Partition _last;         // the layout's partition, if all its devices can run the job
+    Partition _unaffordable; // probes that would be worth their input
 };
 
 } // namespace jcl::plan

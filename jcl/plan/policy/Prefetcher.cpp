@@ -1,9 +1,7 @@
 #include <jcl/plan/policy/Prefetcher.h>
 
 #include <jcl/plan/geometry/Footprint.h>
-#include <jcl/plan/policy/Prober.h>
-#include <jcl/plan/policy/RunTimes.h>
-#include <jcl/plan/policy/Traffic.h>
+#include <jcl/plan/policy/JobView.h>
 
 #include <numeric>
 
@@ -18,13 +16,17 @@ StridedSet firstOf(const GridView& grid, BufferId buffer, const StridedSet& byte
             piece.visitWithin(Interval{0, end}, [&](const Strided& some) { pieces.push_back(some); });
         return StridedSet(pieces);
     };
+    const auto fit = [&](const StridedSet& some) {
+        return static_cast<double>(grid.windows.missingBytes(buffer, device, some)) <= most;
+    };
+    if (fit(bytes))
+        return bytes;
     constexpr std::uint64_t page = 4096;
     std::uint64_t fits = bytes.hull().begin / page;
     std::uint64_t end = divideUp(bytes.hull().end, page);
     while (fits + 1 < end) {
         const std::uint64_t middle = std::midpoint(fits, end);
-        (static_cast<double>(grid.windows.missingBytes(buffer, device, before(middle * page))) <= most ? fits : end) =
-            middle;
+        (fit(before(middle * page)) ? fits : end) = middle;
     }
     return before(end * page);
 }
@@ -53,36 +55,14 @@ void Prefetcher::aim(const GridView& grid, const std::vector<const PastCommand*>
     std::erase_if(_constant, [&](BufferId buffer) { return written.contains(buffer); });
 }
 
-/// A device is worth a probe if it should save more than its input costs, should the run go on for as long again.
-Partition Prefetcher::partsFor(const GridView& grid, const JobView& job, bool leads, double credit) const {
-    const Work& work = job.work();
-    if (!_weights.empty()) // the account saves up for that
-        return partitionBy(_weights, work.units, false);
-    Partition parts;
-    for (const Candidate& candidate : job.suitable()) {
-        const DeviceId device = candidate.device;
-        if (!leads || grid.costs.speed(work.key, device).known())
-            continue;
-        const auto probe = Prober(grid, work).dueOn(candidate);
-        if (!probe)
-            continue;
-        const Traffic traffic(grid, work, device, probe->span);
-        const double seconds = traffic.secondsOverNetwork(traffic.wholeIn + traffic.slicedIn);
-        const RunTimes times(grid, work);
-        const double share = times.least() / (times.least() + times.on(device));
-        if (times.least() > grid.options.tuning.shortestProbed && seconds > credit && seconds < share * grid.clock.busy)
-            parts.push_back({device, probe->span});
-    }
-    return parts;
-}
-
-std::optional<Prefetch> Prefetcher::next(const GridView& grid, const JobView& job, bool leads, Account& account) {
+std::optional<Prefetch> Prefetcher::next(const GridView& grid, const JobView& job, const Partition& probes,
+                                         Account& account) {
     const Tuning& tuning = grid.options.tuning;
     const double credit = account.credit(tuning, grid.clock.busy);
     if (_constant.empty() || isSending(grid.clock.now) || credit < tuning.leastStake)
         return std::nullopt;
     const Work& work = job.work();
-    for (const Part& part : partsFor(grid, job, leads, credit)) {
+    for (const Part& part : _weights.empty() ? probes : partitionBy(_weights, work.units, false)) {
         const Candidate* candidate = job.find(part.device);
         if (candidate == nullptr || grid.costs.isNear(part.device) ||
             part.span.size() > std::min(candidate->fitUnits, candidate->maxUnits))

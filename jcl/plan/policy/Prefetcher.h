@@ -25,14 +25,13 @@ public:
     void aim(const GridView& grid, const std::vector<const PastCommand*>& loop, const Strategy& present,
              const Strategy& wanted);
 
-    /// For a job of the loop, which probes the devices that have not been timed if it `leads`. Charges the account.
-    std::optional<Prefetch> next(const GridView& grid, const JobView& job, bool leads, Account& account);
+    /// For a job of the loop: input for the wanted strategy, or else for the `probes` that the account cannot afford.
+    /// Charges the account.
+    std::optional<Prefetch> next(const GridView& grid, const JobView& job, const Partition& probes, Account& account);
 
     [[nodiscard]] bool isSending(double now) const { return now < _arrivesAt; }
 
 private:
-    [[nodiscard]] Partition partsFor(const GridView& grid, const JobView& job, bool leads, double credit) const;
-
     std::set<BufferId> _constant; // empty while the loop itself uses the network
     std::vector<Weight> _weights; // empty if it has the strategy that it wants
     double _arrivesAt = 0;
