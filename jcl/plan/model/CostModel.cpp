@@ -1,6 +1,7 @@
 #include <jcl/plan/model/CostModel.h>
 
 #include <ranges>
+#include <utility>
 
 namespace jcl::plan {
 
@@ -32,7 +33,10 @@ const CostModel::Timings& CostModel::timingsOf(const SpeedKey& key, DeviceId dev
 void CostModel::ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now) {
     if (_timings.size() >= limit)
         std::erase_if(_timings, [&](const auto& entry) { return entry.first.first.program != key.program; });
-    _timings[{key, device}].speed.add(items, seconds, now);
+    Timings& timings = _timings[{key, device}];
+    const bool isOutlier = timings.speed.isOutlier(items, seconds);
+    if (std::exchange(timings.wasOutlier, isOutlier) || !isOutlier)
+        timings.speed.add(items, seconds, now);
 }
 
 void CostModel::tookPart(const Work& work, DeviceId device, std::uint64_t items, double seconds, double now) {

@@ -23,6 +23,7 @@ public:
     [[nodiscard]] const Interference& interference(const SpeedKey& key, DeviceId device) const {
         return timingsOf(key, device).interference;
     }
+    /// An outlier counts only if it follows another.
     void ran(const SpeedKey& key, DeviceId device, std::uint64_t items, double seconds, double now);
 
     /// Records the device's part in a job that has ended, or all of the job.
@@ -75,6 +76,7 @@ private:
     struct Timings {
         Speed speed;
         Interference interference = {};
+        bool wasOutlier = false; // the last run
     };
     struct Link {
         double roundTrip;

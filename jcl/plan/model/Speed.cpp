@@ -4,6 +4,12 @@
 
 namespace jcl::plan {
 
+bool Speed::isOutlier(std::uint64_t moreItems, double moreSeconds) const {
+    constexpr double mostExplained = 0.1;
+    const double predicted = secondsPerItem() * static_cast<double>(moreItems);
+    return known() && moreSeconds > 2 * predicted && moreSeconds < predicted + mostExplained;
+}
+
 void Speed::add(std::uint64_t moreItems, double moreSeconds, double now) {
     constexpr double kept = 0.6;
     constexpr double clockStep = 1e-7;

@@ -32,6 +32,9 @@ struct Speed {
     /// The relative standard error of that mean.
     [[nodiscard]] double error() const { return noise / std::sqrt(std::max(steadyRuns, 1.0)); }
 
+    /// Whether a run was far slower than predicted, but by no more than touching new memory or a disturbance explains.
+    [[nodiscard]] bool isOutlier(std::uint64_t moreItems, double moreSeconds) const;
+
     void add(std::uint64_t moreItems, double moreSeconds, double now);
 };
 

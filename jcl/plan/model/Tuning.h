@@ -10,7 +10,6 @@ struct Tuning {
     double leastStake = 0.002;   ///< Seconds that they may lose from the start, so that cheap ones need not wait.
     double trustInHistory = 0.5; ///< The part of the last run's remaining rounds that counts as certain.
     double reviewSeconds = 0.1;  ///< Between two reviews of a loop that is not new.
-    unsigned warmUpRounds = 4;   ///< After a move, until `Speed` has forgotten a slow first launch.
     double reviewShare = 0.01;   ///< The most of the time that reviews may take, and the driver's work for them.
     double secondsPerPart = 20e-6;   ///< The client's own work for one more device.
     double secondsPerStage = 400e-6; ///< Of a merge or a reduction: launches and a transfer, each waking a thread.

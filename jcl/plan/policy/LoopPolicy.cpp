@@ -133,7 +133,7 @@ void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView&
     if (_members == 0)
         resume(grid, work);
     const bool isDue =
-        (now >= (homeFor(work) ? _reviewAt : _earliestReview) && !isWarmingUp()) || _members != grid.members.size() ||
+        now >= (homeFor(work) ? _reviewAt : _earliestReview) || _members != grid.members.size() ||
         std::ranges::any_of(_weights, [&](const Weight& one) { return !grid.members[one.device].isPresent(); });
     if (!isDue || isOnTrial() || (_leader && *_leader != kernel && _recent.count() < _waitsUntil))
         return;
@@ -265,8 +265,6 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     if (&best != current || !homeFor(work)) {
         _movesUntil = _recent.count() + (2 * loop.size());
         _jobsUntilMoved = _jobsPlanned + static_cast<std::uint64_t>(jobs);
-        if (current != nullptr && best.later < tuning.shortestDynamic)
-            _warmUp = {_jobsPlanned, _jobsPlanned + (tuning.warmUpRounds * static_cast<std::uint64_t>(jobs))};
         _firstLayout = state.layouts + 1;
         mapping = LayoutMapping(state, work, strategy.parts, true);
     }

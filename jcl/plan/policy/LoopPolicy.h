@@ -92,9 +92,6 @@ private:
     /// Whether a split loop is running a few rounds at home, to see what the split really gains.
     [[nodiscard]] bool isOnTrial() const { return _recent.count() < _trialUntil; }
 
-    /// Whether the speeds rest on the first short launches after a move, which are slow since they touch new memory.
-    [[nodiscard]] bool isWarmingUp() const { return _jobsEnded > _warmUp.begin && _jobsEnded < _warmUp.end; }
-
     bool leads(const GridView& grid, const PastCommand& job, const std::vector<const PastCommand*>& loop);
     [[nodiscard]] Horizon horizonOf(const GridView& grid, const Work& work, const std::vector<const PastCommand*>& loop,
                                     bool afterWait);
@@ -120,7 +117,6 @@ private:
     std::uint64_t _jobsPlanned = 0;
     std::uint64_t _jobsEnded = 0;
     std::uint64_t _jobsUntilMoved = 0;
-    Interval _warmUp; // in jobs
 
     DeviceId _home;
     std::vector<Weight> _weights;
