@@ -186,9 +186,10 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
             return Verdict::MustWait;
         _analysis.wait_for(std::chrono::milliseconds(1));
     }
-    if (!circumstances.mayWait && maySplit && !_splitBuild.isInUse() && _budget.mayAwaitBuild(call))
+    if (!circumstances.mayWait && maySplit &&
+        ((!_splitBuild.isInUse() && _budget.mayAwaitBuild(call)) || _budget.awaitsFirstTime(call)))
         return Verdict::MustWait;
-    SplitBudget::Allowance allowance = _budget.allowanceFor(call);
+    SplitBudget::Allowance allowance = _budget.allowanceFor(call, maySplit);
     if (maySplit) {
         call.whyWhole = split(call, device, allowance, outlook, circumstances.onSpreadData);
         if (outlook && theRounds() == nullptr) // the ranks' clocks differ

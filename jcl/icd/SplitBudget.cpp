@@ -8,6 +8,8 @@
 namespace jcl::icd {
 namespace {
 
+constexpr double patience = 2; // seconds to wait for a first launch, which may have to compile
+
 std::shared_ptr<const protocol::KernelCall> borrowed(const protocol::KernelCall& call) {
     return {std::shared_ptr<void>(), &call};
 }
@@ -33,19 +35,30 @@ void SplitBudget::Overhead::add(double seconds) {
     _seconds += seconds;
 }
 
-SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& call) {
+bool SplitBudget::awaitsFirstTime(const protocol::KernelCall& call) const {
+    const auto use = _kernels.find(call.signature->name);
+    return use != _kernels.end() && use->second.tooFewSeconds > 0 && use->second.leastSeconds == 0;
+}
+
+SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& call, bool maySplit) {
     constexpr unsigned leastCount = 4; // one may be slow by chance, and buffers that take turns need one each
     KernelUse& use = _kernels[call.signature->name];
     const auto launches = static_cast<double>(++use.launches);
-    const double running =
-        use.overhead->_count >= leastCount || use.tooFewSeconds > 0 ? outlookFor(call).measuredSeconds : 0;
-    const double seconds = std::max(tuning.secondsToPrepare, tuning.stake * launches * running);
-    return {use.overhead, running == 0 || use.overhead->_seconds <= tuning.stake * launches * running,
+    if (use.overhead->_count < leastCount && use.tooFewSeconds == 0)
+        return {use.overhead, true, std::exchange(use.worthySeconds, 0) > 0, tuning.secondsToPrepare};
+    const bool waits = maySplit && awaitsFirstTime(call);
+    const plan::SplitOutlook outlook = theEngine().outlookOf(borrowed(call), waits ? patience : 0);
+    if (waits)
+        use.leastSeconds = outlook.awaitsNoTime ? outlook.measuredSeconds : patience;
+    const double running = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : use.leastSeconds;
+    const double staked = tuning.stake * launches * running;
+    const double free = maySplit ? std::min(outlook.queuedSeconds, patience) : 0;
+    const double seconds = std::max({tuning.secondsToPrepare, staked, free});
+    return {use.overhead, running == 0 || use.overhead->_seconds <= staked + free,
             std::exchange(use.worthySeconds, 0) > 0, seconds >= 2 * use.tooFewSeconds ? seconds : 0};
 }
 
 std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, bool mayWait) {
-    constexpr double patience = 2; // seconds; the first launch may have to compile
     auto& [rounds, followsData, outlook] = launch;
     KernelUse& use = _kernels[parts.signature->name];
     const auto mergedBytes = static_cast<double>(plan::workingCopyBytes(parts, parts.range));

@@ -45,8 +45,10 @@ public:
         double seconds; ///< For this launch's footprints, if it need not have them. 0 if that has proved too little.
         bool ranOut = false; ///< In this very launch.
     };
-    /// Call once for each launch.
-    Allowance allowanceFor(const protocol::KernelCall& call);
+    /// Call once for each launch. One that `maySplit` may also take the time for which earlier ones keep devices busy.
+    Allowance allowanceFor(const protocol::KernelCall& call, bool maySplit);
+    /// Whether that would wait for the kernel's first time, on which all allowances but the least depend.
+    [[nodiscard]] bool awaitsFirstTime(const protocol::KernelCall& call) const;
     /// Tells that the seconds of the allowance were not enough.
     void ranOut(const protocol::KernelCall& call, Allowance& allowance) {
         _kernels[call.signature->name].tooFewSeconds = std::exchange(allowance.seconds, 0);
@@ -73,6 +75,7 @@ private:
         std::shared_ptr<Overhead> overhead = std::make_shared<Overhead>();
         std::uint64_t launches = 0;
         double tooFewSeconds = 0; // to find its footprints
+        double leastSeconds = 0;  // of a launch, as far as waiting for the first has shown
         double worthySeconds = 0; // of its last launch; 0 if that was not worth splitting
     };
 

@@ -8,8 +8,8 @@ SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const Ker
                            std::size_t unfinished) {
     const Work work(call, {call->signature->maxGroupSize});
     measuredSeconds = RunTimes(grid, work).least();
-    isBusy = unfinished > 1 && (measuredSeconds == 0 || static_cast<double>(unfinished - 1) * measuredSeconds >
-                                                            grid.options.tuning.leadSeconds);
+    queuedSeconds = static_cast<double>(std::max<std::size_t>(unfinished, 1) - 1) * measuredSeconds;
+    isBusy = unfinished > 1 && (measuredSeconds == 0 || queuedSeconds > grid.options.tuning.leadSeconds);
     isOnOneDevice = grid.policies.loop.onlyDevice().has_value();
     awaitsNoTime = measuredSeconds > 0 || unfinished == 0;
 

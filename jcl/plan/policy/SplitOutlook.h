@@ -11,6 +11,7 @@ struct SplitOutlook {
     SplitOutlook(const GridView& grid, ProgramId program);
 
     double measuredSeconds = 0; ///< The call's time on its best device. 0 if no device has run its kernel.
+    double queuedSeconds = 0;   ///< Of the commands that have yet to start, if they are like this one.
     double roundsPerSecond = 1; ///< Of an innermost loop on the most powerful device, at a guess.
     double mostSaved = 0;       ///< The fraction of all the devices' power that the others have.
     bool isOnCpu = false;       ///< The most powerful device is one.
