@@ -185,6 +185,22 @@ TEST(Adaptive, QueuesNoSecondLongChunkWhileAnotherDeviceBuilds) {
     EXPECT_TRUE(scheduler.next(0, false));
 }
 
+TEST(Adaptive, ExpectsWorkThatProvedHardToBeHardForADeviceThatJoinsLate) {
+    const Tuning tuning;
+    const Member member{};
+    ChunkScheduler scheduler(tuning, 4, {}, false, {});
+    scheduler.join({.device = {0}, .maxUnits = 4, .member = &member}, 0.25, {});
+    const auto first = scheduler.next(0, true).value();
+    scheduler.finished({0}, first.span, 1, 1, 0);
+    ASSERT_TRUE(scheduler.next(1, true));
+    EXPECT_EQ(scheduler.secondsPending(1.25), 0.75);
+
+    scheduler.join({.device = {1}, .maxUnits = 4, .member = &member}, 0.25, {});
+    const auto late = scheduler.next(1, false).value();
+    EXPECT_EQ(late.device, DeviceId{1});
+    EXPECT_EQ(late.expectedSeconds, 1);
+}
+
 TEST(Windows, StayFewForManyScatteredJobs) {
     Rig rig{{}};
     for (std::uint64_t first = 0; first < steps; first += 400)

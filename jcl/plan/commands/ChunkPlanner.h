@@ -37,6 +37,7 @@ public:
         if (_work.merges())
             _copies->begin();
     }
+    [[nodiscard]] bool sharesBuffers() const { return _copies->inUse(); }
 
     /// Starts those of the probes for which there is room, unless the task has failed.
     void start(const std::vector<Probe>& probes);

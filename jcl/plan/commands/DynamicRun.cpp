@@ -30,8 +30,10 @@ void DynamicRun::addDevice(const Candidate& candidate) {
                                      : std::max(traffic.slicedIn, traffic.out)) /
                                 static_cast<double>(_work.units);
     const double secondsPerItem = _retried.contains(device) ? 0 : costs.speed(_work.key, device).secondsPerItem();
+    // Its copies of the merged buffers can be made only after the chunks that write to those buffers themselves.
+    const double waiting = _work.merges() && !_chunks.sharesBuffers() ? _scheduler.secondsPending(_grid.clock.now) : 0;
     _scheduler.join(candidate, secondsPerItem * _work.itemsPerUnit(),
-                    {costs.roundTrip(device), costs.transferSeconds(device, traffic.wholeIn),
+                    {costs.roundTrip(device), waiting + costs.transferSeconds(device, traffic.wholeIn),
                      costs.transferSeconds(device, bytesPerUnit)});
     _bytesPerUnit[device] = bytesPerUnit;
     _considered.insert(device);

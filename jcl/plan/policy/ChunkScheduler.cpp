@@ -1,6 +1,7 @@
 #include <jcl/plan/policy/ChunkScheduler.h>
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 #include <utility>
 
@@ -55,10 +56,16 @@ ChunkScheduler::DeviceQueue* ChunkScheduler::find(DeviceId device) {
 }
 
 void ChunkScheduler::join(const Candidate& candidate, double secondsPerUnit, Transfer transfer) {
+    // Work that has proved harder than the others' earlier speeds promised is probably so for this device too.
+    std::optional<double> harder;
+    for (const DeviceQueue& other : _devices) {
+        if (other.speed.lastSeconds > _tuning.cautiousChunk && other.priorSecondsPerUnit > 0)
+            harder = std::min(harder.value_or(HUGE_VAL), other.cost().computing / other.priorSecondsPerUnit);
+    }
     _devices.push_back(
         {.candidate = candidate,
          .transfer = transfer,
-         .priorSecondsPerUnit = secondsPerUnit,
+         .priorSecondsPerUnit = secondsPerUnit * std::max(harder.value_or(1), 1.0),
          .trusted = candidate.member->info.type == DeviceType::Gpu && transfer.fixedSeconds < _tuning.cautiousChunk});
 }
 
@@ -80,6 +87,13 @@ double ChunkScheduler::secondsLeft() const {
     for (const DeviceQueue& queue : _devices)
         rate += queue.secondsPerUnit() > 0 ? 1 / queue.secondsPerUnit() : 0;
     return rate > 0 ? static_cast<double>(_queued) / rate : 0;
+}
+
+double ChunkScheduler::secondsPending(double now) const {
+    double seconds = 0;
+    for (const DeviceQueue& queue : _devices)
+        seconds = std::max(seconds, queue.running.empty() ? 0 : queue.pace(now).start);
+    return seconds;
 }
 
 bool ChunkScheduler::slowsTheJob(const DeviceQueue& queue) const {

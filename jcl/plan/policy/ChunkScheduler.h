@@ -62,6 +62,8 @@ public:
     [[nodiscard]] std::size_t devices() const { return _devices.size(); }
     /// How long the present devices should need for the units that are not handed out yet. 0 if that is unknown.
     [[nodiscard]] double secondsLeft() const;
+    /// Until the chunks that have been handed out should have ended.
+    [[nodiscard]] double secondsPending(double now) const;
 
     /// The next chunk to start, if any should be now. `othersMayJoin` keeps the chunks short.
     std::optional<Chunk> next(double now, bool othersMayJoin);
