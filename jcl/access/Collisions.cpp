@@ -132,7 +132,7 @@ std::string whyNotMerged(const std::vector<PathFootprint>& footprints, const pro
     for (const PathFootprint& footprint : footprints) {
         if (footprint.access->polls && meets(footprint.band, reach.own, range))
             return describe(*footprint.access) +
-                   " where other work-groups write, and it is volatile or behind a fence, so it may wait for them";
+                   " where other work-groups may write, and it is volatile or behind a fence, so it may wait for them";
     }
     return widthOf(footprints) == 0
                ? reach.whyMerged + ", and its stores have no common width and alignment in which to merge them"
