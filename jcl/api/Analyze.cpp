@@ -9,11 +9,16 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+#include <sys/resource.h>
+
 namespace jcl::detail {
 namespace {
 
-access::Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder) {
-    constexpr std::chrono::seconds limit(10);
+access::Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder,
+                          bool isAwaited) {
+    constexpr int niceness = 10; // a tenth of a core that a kernel or a build also wants
+    static std::atomic<bool> hasRun = false;
     const transport::Unreplicated unreplicated;
     try {
         const std::string compiler = system::installedProgram("jclc");
@@ -22,8 +27,12 @@ access::Summary summaryOf(const std::string& text, const std::string& options, c
                                                        protocol::checksumOf(text), protocol::checksumOf(options));
         if (auto cached = access::decoded(system::readCached(path)))
             return std::move(*cached);
-        const std::optional<std::string> answer =
-            system::ChildProcess({compiler, "--summarize", options}).communicate(text, limit);
+        system::ChildProcess jclc({compiler, "--summarize", options});
+        const bool yields = hasRun.exchange(true) && !isAwaited;
+        if (yields)
+            setpriority(PRIO_PROCESS, jclc.pid(), getpriority(PRIO_PROCESS, 0) + niceness);
+        const std::chrono::seconds limit(yields ? 30 : 10);
+        const std::optional<std::string> answer = jclc.communicate(text, limit);
         if (!answer) // not cached, since the machine may only have been busy
             return {{}, {0, fmt::format("jclc takes more than {} s for its program", limit.count())}};
         auto summary = access::decoded(*answer);
@@ -39,11 +48,12 @@ access::Summary summaryOf(const std::string& text, const std::string& options, c
 } // namespace
 
 std::shared_ptr<const access::Analysis> analysisOf(const std::vector<std::string>& texts, const std::string& options,
-                                                   const source::LineMap& lines, const std::string& cacheFolder) {
+                                                   const source::LineMap& lines, const std::string& cacheFolder,
+                                                   bool isAwaited) {
     std::vector<access::Summary> summaries;
     summaries.reserve(texts.size());
     for (const std::string& text : texts)
-        summaries.push_back(summaryOf(text, options, cacheFolder));
+        summaries.push_back(summaryOf(text, options, cacheFolder, isAwaited));
     return std::make_shared<const access::Analysis>(std::move(summaries), lines);
 }
 

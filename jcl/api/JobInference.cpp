@@ -35,7 +35,7 @@ JobInference::JobInference(const Internals::JobState& job, GridProgram& program,
             std::async(std::launch::async, [known = Internals::state(job.kernel.program()).analysis,
                                             texts = program.written, options = program.source->units.front().options,
                                             lines = program.lines, cache = grid.inferenceCache] {
-                return known ? known : analysisOf(texts, options, lines, cache);
+                return known ? known : analysisOf(texts, options, lines, cache, true);
             });
     _analysis = program.analysis;
 }

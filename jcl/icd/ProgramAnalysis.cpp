@@ -55,12 +55,13 @@ KernelCall narrowed(KernelCall call, const access::Analysis& analysis) {
 
 } // namespace
 
-void ProgramAnalysis::infer() {
+void ProgramAnalysis::infer(bool isAwaited) {
     if (_analysis.valid())
         return;
-    const auto task = std::make_shared<std::packaged_task<Analysis()>>([source = _source, lines = _lines] {
+    const auto task = std::make_shared<std::packaged_task<Analysis()>>([source = _source, lines = _lines, isAwaited] {
         const protocol::ProgramSource::Unit& unit = source->units.front();
-        return detail::analysisOf(detail::textsOf(unit), unit.options, lines, Session::get().inferenceCache());
+        return detail::analysisOf(detail::textsOf(unit), unit.options, lines, Session::get().inferenceCache(),
+                                  isAwaited);
     });
     _analysis = task->get_future();
     Session::get().runBehind([task] { (*task)(); });
@@ -69,7 +70,7 @@ void ProgramAnalysis::infer() {
 void ProgramAnalysis::beginInference() {
     const std::lock_guard lock(_mutex);
     if (_source->maySplit && theRounds() == nullptr && (Session::get().isJoining() || theEngine().present().size() > 1))
-        infer();
+        infer(Session::get().splitting() == Session::Splitting::Always);
 }
 
 void ProgramAnalysis::finishBuild() {
@@ -174,7 +175,7 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
     if (!circumstances.mayWait && _deferred > 0) // another queue's launch may hold the lock while it waits
         return Verdict::MustWait;
     const std::lock_guard lock(_mutex);
-    infer();
+    infer(needsFootprints(call, device));
     while (_analysis.wait_for(std::chrono::seconds(0)) != std::future_status::ready) {
         if (!awaitsInference(call, device, maySplit)) {
             call.whyWhole = maySplit ? "its inference had not ended" : call.whyWhole;

@@ -55,7 +55,7 @@ public:
 private:
     using Analysis = std::shared_ptr<const access::Analysis>;
 
-    void infer();
+    void infer(bool isAwaited);
     bool awaitsInference(const protocol::KernelCall& call, const Device& device, bool maySplit);
     bool beginInChunks(protocol::KernelCall& call, const Device& device, const plan::SplitOutlook& outlook);
     std::shared_ptr<const access::Inference> inferenceOf(protocol::KernelCall& call, const Device& device,
