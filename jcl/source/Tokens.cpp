@@ -3,6 +3,7 @@
 #include <Poco/String.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 namespace jcl::source {
@@ -64,9 +65,11 @@ std::size_t tokenLength(std::string_view text) {
         return numberLength(text);
     if (inWord(text.front()))
         return std::ranges::find_if_not(text, inWord) - text.begin();
-    for (const std::string_view sign : {"<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=",
-                                        "&&",  "||",  "*=",  "/=", "%=", "+=", "-=", "&=", "^=", "|=", "##", "::"}) {
-        if (text.starts_with(sign))
+    static constexpr auto signs =
+        std::to_array<std::string_view>({"<<=", ">>=", "...", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=",
+                                         "&&",  "||",  "*=",  "/=", "%=", "+=", "-=", "&=", "^=", "|=", "##", "::"});
+    for (const std::string_view sign : signs) {
+        if (sign.front() == text.front() && text.starts_with(sign))
             return sign.size();
     }
     return 1;
