@@ -17,7 +17,7 @@ namespace {
 
 access::Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder,
                           bool isAwaited) {
-    constexpr int niceness = 10; // a tenth of a core that a kernel or a build also wants
+    constexpr int niceness = 15; // 3% of a core that a kernel or a build also wants
     static std::atomic<bool> hasRun = false;
     const transport::Unreplicated unreplicated;
     try {
