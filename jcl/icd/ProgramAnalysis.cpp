@@ -187,9 +187,12 @@ ProgramAnalysis::Verdict ProgramAnalysis::refine(KernelCall& call, const Device&
             return Verdict::MustWait;
         _analysis.wait_for(std::chrono::milliseconds(1));
     }
-    if (!circumstances.mayWait && maySplit &&
-        ((!_splitBuild.isInUse() && _budget.mayAwaitBuild(call)) || _budget.awaitsFirstTime(call)))
+    const bool lacksTime = maySplit && outlook && outlook->measuredSeconds == 0;
+    if (!circumstances.mayWait && ((maySplit && !_splitBuild.isInUse() && _budget.mayAwaitBuild(call)) ||
+                                   (lacksTime && _budget.awaitsFirstTime(call))))
         return Verdict::MustWait;
+    if (lacksTime)
+        _budget.awaitFirstTime(call, *outlook);
     SplitBudget::Allowance allowance = _budget.allowanceFor(call, maySplit);
     if (maySplit) {
         call.whyWhole = split(call, device, allowance, outlook, circumstances.onSpreadData);
@@ -247,7 +250,7 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
     const bool followsData = onSpreadData && plan::workingCopyBytes(*candidate, candidate->range) == 0;
     if (outlook && !(followsData && _splitBuild.isInUse())) {
         obstacle =
-            _budget.whyNotWorthIt(*candidate, {inference->effort(), followsData, *outlook}, !_splitBuild.isInUse());
+            _budget.whyNotWorthIt(*candidate, {inference->effort(), followsData, *outlook}, _splitBuild.isInUse());
         if (!obstacle.empty())
             return obstacle;
         if (theRounds() == nullptr && !_splitBuild.becomesReady(_budget.secondsBusy(call))) // ranks' clocks differ

@@ -37,35 +37,43 @@ void SplitBudget::Overhead::add(double seconds) {
 
 bool SplitBudget::awaitsFirstTime(const protocol::KernelCall& call) const {
     const auto use = _kernels.find(call.signature->name);
-    return use != _kernels.end() && use->second.tooFewSeconds > 0 && use->second.leastSeconds == 0;
+    return use != _kernels.end() && use->second.needsTime && !use->second.waitedFor;
+}
+
+void SplitBudget::awaitFirstTime(const protocol::KernelCall& call, plan::SplitOutlook& outlook) {
+    if (!awaitsFirstTime(call))
+        return;
+    outlook = theEngine().outlookOf(borrowed(call), patience);
+    _kernels[call.signature->name].waitedFor = outlook.awaitsNoTime ? 0 : patience;
 }
 
 SplitBudget::Allowance SplitBudget::allowanceFor(const protocol::KernelCall& call, bool maySplit) {
     constexpr unsigned leastCount = 4; // one may be slow by chance, and buffers that take turns need one each
     KernelUse& use = _kernels[call.signature->name];
     const auto launches = static_cast<double>(++use.launches);
+    const bool wasWorthSplitting = std::exchange(use.worthySeconds, 0) > 0;
     if (use.overhead->_count < leastCount && use.tooFewSeconds == 0)
-        return {use.overhead, true, std::exchange(use.worthySeconds, 0) > 0, tuning.secondsToPrepare};
-    const bool waits = maySplit && awaitsFirstTime(call);
-    const plan::SplitOutlook outlook = theEngine().outlookOf(borrowed(call), waits ? patience : 0);
-    if (waits)
-        use.leastSeconds = outlook.awaitsNoTime ? outlook.measuredSeconds : patience;
-    const double running = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : use.leastSeconds;
+        return {use.overhead, true, wasWorthSplitting, tuning.secondsToPrepare};
+    const plan::SplitOutlook outlook = outlookFor(call);
+    const double running = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : use.waitedFor.value_or(0);
     const double staked = tuning.stake * launches * running;
     const double free = maySplit ? std::min(outlook.queuedSeconds, patience) : 0;
     const double seconds = std::max({tuning.secondsToPrepare, staked, free});
-    return {use.overhead, running == 0 || use.overhead->_seconds <= staked + free,
-            std::exchange(use.worthySeconds, 0) > 0, seconds >= 2 * use.tooFewSeconds ? seconds : 0};
+    return {use.overhead, running == 0 || use.overhead->_seconds <= staked + free, wasWorthSplitting,
+            seconds >= 2 * use.tooFewSeconds ? seconds : 0};
 }
 
-std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, bool mayWait) {
+void SplitBudget::ranOut(const protocol::KernelCall& call, Allowance& allowance) {
+    KernelUse& use = _kernels[call.signature->name];
+    use.tooFewSeconds = std::exchange(allowance.seconds, 0);
+    use.needsTime = allowance.ranOut = true;
+}
+
+std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, bool isBuilt) {
     auto& [rounds, followsData, outlook] = launch;
     KernelUse& use = _kernels[parts.signature->name];
     const auto mergedBytes = static_cast<double>(plan::workingCopyBytes(parts, parts.range));
-    // A program may enqueue all its launches before the first has ended. So a kernel's second launch waits a little for
-    // the first one's time, while the device is busy anyway.
-    if (mayWait && use.launches == 2 && outlook.measuredSeconds == 0)
-        outlook = theEngine().outlookOf(borrowed(parts), patience);
+    use.needsTime = use.needsTime || outlook.measuredSeconds == 0;
     rounds = std::max({rounds, outlook.measuredSeconds * outlook.roundsPerSecond, 1.0});
     if (!followsData && rounds < std::max(tuning.leastRounds, tuning.roundsPerMergedByte * mergedBytes))
         return mergedBytes > 0 ? "it seems too short to be worth merging several devices' results"
@@ -76,6 +84,7 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     _busyUntil = std::max(_busyUntil, theEngine().seconds()) + use.worthySeconds;
     const bool isTooShort = use.launches == 1 && use.worthySeconds < shortestFirstSplit(parts, outlook) &&
                             !(followsData && !outlook.isOnOneDevice);
+    use.needsTime = use.needsTime && (isTooShort || !isBuilt || use.tooFewSeconds > 0);
     return isTooShort ? "it is the first launch, and seems too short to be split at once" : "";
 }
 

@@ -5,7 +5,7 @@
 #include <atomic>
 #include <chrono>
 #include <map>
-#include <utility>
+#include <optional>
 
 namespace jcl::icd {
 
@@ -47,13 +47,13 @@ public:
     };
     /// Call once for each launch. One that `maySplit` may also take the time for which earlier ones keep devices busy.
     Allowance allowanceFor(const protocol::KernelCall& call, bool maySplit);
-    /// Whether that would wait for the kernel's first time, on which all allowances but the least depend.
-    [[nodiscard]] bool awaitsFirstTime(const protocol::KernelCall& call) const;
     /// Tells that the seconds of the allowance were not enough.
-    void ranOut(const protocol::KernelCall& call, Allowance& allowance) {
-        _kernels[call.signature->name].tooFewSeconds = std::exchange(allowance.seconds, 0);
-        allowance.ranOut = true;
-    }
+    void ranOut(const protocol::KernelCall& call, Allowance& allowance);
+
+    /// A program may enqueue all its launches before the first has ended. So once a launch has stayed whole for want of
+    /// its kernel's time, the next waits a little for that, while the device is busy anyway.
+    void awaitFirstTime(const protocol::KernelCall& call, plan::SplitOutlook& outlook);
+    [[nodiscard]] bool awaitsFirstTime(const protocol::KernelCall& call) const;
 
     struct Launch {
         double rounds;    ///< Of its innermost loops.
@@ -61,13 +61,13 @@ public:
         plan::SplitOutlook outlook;
     };
     /// Why the launch does too little to be split; empty if it does enough. `parts` is the call as it would be split.
-    /// If it `mayWait`, a kernel's second launch waits to learn the first one's time.
-    std::string whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, bool mayWait);
+    /// It `isBuilt` if the build for splitting is in use.
+    std::string whyNotWorthIt(const protocol::KernelCall& parts, Launch launch, bool isBuilt);
 
     /// For how long earlier launches keep the devices busy, ahead of the last one, which is worth splitting.
     [[nodiscard]] double secondsBusy(const protocol::KernelCall& call) const;
 
-    /// Whether the launch may wait for its kernel's first time, or prove worth waiting for the build for splitting.
+    /// Whether the launch may prove worth waiting for the build for splitting.
     [[nodiscard]] bool mayAwaitBuild(const protocol::KernelCall& call) const;
 
 private:
@@ -75,8 +75,9 @@ private:
         std::shared_ptr<Overhead> overhead = std::make_shared<Overhead>();
         std::uint64_t launches = 0;
         double tooFewSeconds = 0; // to find its footprints
-        double leastSeconds = 0;  // of a launch, as far as waiting for the first has shown
-        double worthySeconds = 0; // of its last launch; 0 if that was not worth splitting
+        bool needsTime = false;
+        std::optional<double> waitedFor = {}; // its first time: the seconds, if in vain, or else 0
+        double worthySeconds = 0;             // of its last launch; 0 if that was not worth splitting
     };
 
     std::map<std::string, KernelUse> _kernels;
