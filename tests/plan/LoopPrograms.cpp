@@ -66,7 +66,7 @@ public:
         for (std::size_t i = 0; i < everyone.size(); ++i)
             everyone[i] = {i};
         apply(LoadProgram{_loopSource, everyone});
-        runUntil(now + buildSeconds + 0.001);
+        runUntil(now + _program.buildSeconds + 0.001);
         const double start = now;
         for (BufferId buffer{1}; buffer.value <= loopBuffers; ++buffer.value) {
             apply(AddBuffer{buffer, untouchedMemory(), all.end, std::string(1, 0), true});
@@ -87,8 +87,6 @@ public:
     }
 
 private:
-    static constexpr double buildSeconds = 0.1;
-
     TaskId access(BufferId buffer, Interval bytes, HostAccess::Kind kind) {
         const TaskId task = newTask();
         apply(HostAccess{task, buffer, bytes, kind});
@@ -143,7 +141,7 @@ private:
         if (const auto* copy = std::get_if<Copy>(&instruction.operation))
             return static_cast<double>(copy->bytes.size()) / copyRate;
         if (const auto* build = std::get_if<Build>(&instruction.operation))
-            return build->source == _loopSource ? buildSeconds : 0.005;
+            return build->source == _loopSource ? _program.buildSeconds : 0.005;
         const auto* launch = std::get_if<Launch>(&instruction.operation);
         if (launch == nullptr || isAbandoned(instruction.id))
             return Simulator::secondsOf(instruction);

@@ -83,6 +83,15 @@ TEST(Loops, MoveAtOnceIfTheHistorySaysThatTheyLastLongEnough) {
     EXPECT_LT(times.secondRun, 0.8 * times.firstRun);
 }
 
+TEST(Loops, OfOneLongLaunchUseAllFarDevicesThoughItBeginsBeforeTheirLinksAreTimed) {
+    for (const auto& [rate, seconds] : {std::pair(gigabit, 3.0), {gigabit / 10, 10.0}}) {
+        const LoopProgram::Device far{1, rate, true, 4};
+        LoopProgram program{{nearDevice, far, far, far}, {{LoopKernel::AllPairs, seconds, 0, 1}}, 8 << 20, 1};
+        program.buildSeconds = 0.02;
+        EXPECT_LT(slowerRunOf(program), 0.34) << rate;
+    }
+}
+
 TEST(Loops, StartWhereTheLastRunEnded) {
     const LoopProgram program{{{40, 0, false, 2}, {1, gigabit, true, 80}},
                               {{LoopKernel::AllPairs, 0.002, 0, 1}, {LoopKernel::Serial, 0.008, 1, 0}},

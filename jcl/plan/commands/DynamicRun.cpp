@@ -41,7 +41,7 @@ void DynamicRun::addDevice(const Candidate& candidate) {
         _chunks.shareBuffers();
 }
 
-bool DynamicRun::repays(DeviceId device) const {
+bool DynamicRun::repays(DeviceId device, double secondsLeft) const {
     if (!_startsAlone || _included.contains(device) || _holders.contains(device))
         return true;
     const std::size_t devices = _scheduler.devices() + 1;
@@ -54,7 +54,19 @@ bool DynamicRun::repays(DeviceId device) const {
     }
     if (!_grid.costs.isNear(device))
         cost += 2 * _grid.costs.roundTrip(device);
-    return cost == 0 || _scheduler.secondsLeft() / static_cast<double>(devices) > cost;
+    return cost == 0 || secondsLeft / static_cast<double>(devices) > cost;
+}
+
+/// The input of one far device would keep the links to the others from being timed. They would then seem too slow to
+/// join, or join too late to pass that input along.
+bool DynamicRun::awaitsLinks() const {
+    const CostModel& costs = _grid.costs;
+    const auto isFar = [&](DeviceId device) { return _grid.members[device].isPresent() && !costs.isNear(device); };
+    const auto isUntimed = [&](DeviceId device) { return isFar(device) && !costs.isLinkKnown(device); };
+    return _startsAlone && _grid.clock.busy < _grid.options.tuning.stake * _scheduler.secondsLeft() &&
+           costs.mayHaveFastLinks() && std::ranges::any_of(_job.devices(), isUntimed) &&
+           std::ranges::count_if(_job.devices(), isFar) > 1 &&
+           std::ranges::none_of(_bytesPerUnit | std::views::keys, isFar);
 }
 
 void DynamicRun::addDevices() {
@@ -77,8 +89,11 @@ void DynamicRun::addDevices() {
                               traffic.wholeIn + traffic.slicedIn);
         }));
     }
+    const bool holdsFar = awaitsLinks();
+    const double secondsLeft = _scheduler.secondsLeft(); // those that join together share one broadcast
     for (const Candidate& candidate : _job.suitable()) {
-        if (isFree(candidate) && (_job.isWhole() ? isGiven(candidate) : repays(candidate.device)))
+        const bool mayJoin = !_job.isWhole() && (!holdsFar || _grid.costs.isNear(candidate.device));
+        if (isFree(candidate) && (isGiven(candidate) || (mayJoin && repays(candidate.device, secondsLeft))))
             addDevice(candidate);
     }
     if (_scheduler.devices() == 0) {
@@ -91,7 +106,8 @@ void DynamicRun::addDevices() {
 bool DynamicRun::advance() {
     addDevices();
     for (;;) {
-        const bool othersMayJoin = _work.call->awaitsFootprints || (!_job.isWhole() && !_job.building().empty());
+        const bool othersMayJoin =
+            _work.call->awaitsFootprints || (!_job.isWhole() && (!_job.building().empty() || awaitsLinks()));
         while (auto chunk = _scheduler.next(_grid.clock.now, othersMayJoin)) {
             if (chunk->speculative &&
                 (_job.isWhole() || _work.merges() || !_chunks.hasScratchFor(*_job.find(chunk->device), chunk->span))) {
@@ -117,7 +133,9 @@ bool DynamicRun::start(const ChunkScheduler::Chunk& chunk) {
     const Candidate& candidate = *_job.find(chunk.device);
     // A device that ends its build would wait for a chunk that runs on the merged buffers themselves.
     if (_work.merges() && chunk.expectedSeconds > _grid.options.tuning.longChunk &&
-        std::ranges::any_of(_job.building(), [this](DeviceId device) { return repays(device); }))
+        (awaitsLinks() || std::ranges::any_of(_job.building(), [this](DeviceId device) {
+             return repays(device, _scheduler.secondsLeft());
+         })))
         _chunks.shareBuffers();
     // After a speculative chunk the device may never get another, so its windows do not cover the whole job.
     const bool everywhere = candidate.maxUnits == _work.units && !chunk.speculative;

@@ -40,7 +40,8 @@ private:
     };
 
     void addDevices();
-    [[nodiscard]] bool repays(DeviceId device) const;
+    [[nodiscard]] bool awaitsLinks() const;
+    [[nodiscard]] bool repays(DeviceId device, double secondsLeft) const;
     void addDevice(const Candidate& candidate);
     bool start(const ChunkScheduler::Chunk& chunk);
     void committed(Interval span);

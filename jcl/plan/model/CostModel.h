@@ -55,6 +55,11 @@ public:
     /// False while the link to another machine is only assumed to be slow.
     [[nodiscard]] bool isLinkKnown(DeviceId device) const { return _rates[_linkOf.at(device.value).rate].known; }
 
+    /// False once links have been timed, if none was clearly faster than is assumed of the others.
+    [[nodiscard]] bool mayHaveFastLinks() const {
+        return _ratesMeasured == 0 || 2 * _cardSecondsPerByte < slowSecondsPerByte;
+    }
+
     /// The time for simultaneous transfers between the client and several devices, given how past ones overlapped.
     [[nodiscard]] double transferSeconds(const std::map<DeviceId, double>& bytes) const;
     /// Records a transfer that has ended `now`.
