@@ -84,7 +84,8 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     _busyUntil = std::max(_busyUntil, theEngine().seconds()) + use.worthySeconds;
     const bool isTooShort = use.launches == 1 && use.worthySeconds < shortestFirstSplit(parts, outlook) &&
                             !(followsData && !outlook.isOnOneDevice);
-    use.needsTime = use.needsTime && (isTooShort || !isBuilt || use.tooFewSeconds > 0);
+    if (!isTooShort && isBuilt && use.tooFewSeconds == 0) // the guess is enough to split it
+        use.needsTime = false;
     return isTooShort ? "it is the first launch, and seems too short to be split at once" : "";
 }
 

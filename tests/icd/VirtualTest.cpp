@@ -57,6 +57,41 @@ protected:
         }
         return false;
     }
+
+    /// Enqueues all steps before the first has ended. `body` computes `sum` at `x` and `y`.
+    /// `step` does the same if all of `from` is equal.
+    void expectMostToBeSplittable(const std::string& body, const std::function<cl_uint(cl_uint)>& step) {
+        constexpr int side = 256;
+        constexpr int steps = 60;
+        const cl::Program two = built(R"(
+            uint slowly(uint x) { for (int i = 0; i < 400; ++i) x = x * x + 1; return x; }
+            kernel void plain(global uint* x) { x[get_global_id(0)] = slowly(get_global_id(0)); }
+            kernel void next(global uint* from, global uint* to, int side) {
+                int x = get_global_id(0), y = get_global_id(1);
+                uint sum = 0;)" + body +
+                                      "to[y * side + x] = sum; }");
+        const cl::Buffer other = bufferOf(Ints(1 << 15));
+        ASSERT_TRUE(comesToSplit([&] { // so jclc has ended
+            cl::KernelFunctor<cl::Buffer>(two, "plain")({queues[0], 1 << 15}, other).wait();
+        }));
+
+        cl::KernelFunctor<cl::Buffer, cl::Buffer, cl_int> next(two, "next");
+        const std::array buffers{bufferOf(Ints(std::size_t{side} * side, 1)), bufferOf(Ints(std::size_t{side} * side))};
+        testing::internal::CaptureStderr();
+        for (int i = 0; i < steps; ++i)
+            next({queues[0], {side, side}, {16, 16}}, buffers[i % 2], buffers[1 - (i % 2)], side);
+        queues[0].finish();
+        const std::string said = testing::internal::GetCapturedStderr();
+        int whole = 0;
+        for (std::size_t at = 0; (at = said.find("went to", at + 1)) != std::string::npos;)
+            ++whole;
+        EXPECT_LT(whole, steps * 9 / 10);
+
+        cl_uint expected = 1;
+        for (int i = 0; i < steps; ++i)
+            expected = step(expected);
+        EXPECT_THAT(contentsOf(buffers[0]), Each(static_cast<cl_int>(expected)));
+    }
 };
 
 TEST_F(Virtual, IsTheOnlyDeviceWhateverIsAskedFor) {
@@ -151,45 +186,7 @@ TEST_F(Virtual, SplitsALongKernelThatAllowsItAndNoOther) {
     EXPECT_EQ(contentsOf(buffers[0]), expected);
 }
 
-/// A program that enqueues all its launches before the first has ended.
-class EnqueuedAtOnce : public Virtual {
-protected:
-    /// `body` computes `sum` at `x` and `y`. `step` does the same if all of `from` is equal.
-    void expectMostToBeSplittable(const std::string& body, const std::function<cl_uint(cl_uint)>& step) {
-        constexpr int side = 256;
-        constexpr int steps = 60;
-        const cl::Program two = built(R"(
-            uint slowly(uint x) { for (int i = 0; i < 400; ++i) x = x * x + 1; return x; }
-            kernel void plain(global uint* x) { x[get_global_id(0)] = slowly(get_global_id(0)); }
-            kernel void next(global uint* from, global uint* to, int side) {
-                int x = get_global_id(0), y = get_global_id(1);
-                uint sum = 0;)" + body +
-                                      "to[y * side + x] = sum; }");
-        const cl::Buffer other = bufferOf(Ints(1 << 15));
-        ASSERT_TRUE(comesToSplit([&] { // so jclc has ended
-            cl::KernelFunctor<cl::Buffer>(two, "plain")({queues[0], 1 << 15}, other).wait();
-        }));
-
-        cl::KernelFunctor<cl::Buffer, cl::Buffer, cl_int> next(two, "next");
-        const std::array buffers{bufferOf(Ints(std::size_t{side} * side, 1)), bufferOf(Ints(std::size_t{side} * side))};
-        testing::internal::CaptureStderr();
-        for (int i = 0; i < steps; ++i)
-            next({queues[0], {side, side}, {16, 16}}, buffers[i % 2], buffers[1 - (i % 2)], side);
-        queues[0].finish();
-        const std::string said = testing::internal::GetCapturedStderr();
-        int whole = 0;
-        for (std::size_t at = 0; (at = said.find("went to", at + 1)) != std::string::npos;)
-            ++whole;
-        EXPECT_LT(whole, steps * 9 / 10);
-
-        cl_uint expected = 1;
-        for (int i = 0; i < steps; ++i)
-            expected = step(expected);
-        EXPECT_THAT(contentsOf(buffers[0]), Each(static_cast<cl_int>(expected)));
-    }
-};
-
-TEST_F(EnqueuedAtOnce, SplitsAKernelWhoseFootprintsAreCostly) {
+TEST_F(Virtual, SplitsEnqueuedStepsWhoseFootprintsAreCostly) {
     constexpr int taps = 400;
     std::string body;
     for (int tap = 1; tap <= taps; ++tap)
@@ -202,7 +199,7 @@ TEST_F(EnqueuedAtOnce, SplitsAKernelWhoseFootprintsAreCostly) {
     });
 }
 
-TEST_F(EnqueuedAtOnce, SplitsALongKernelThatSeemsShortSinceItHasNoLoop) {
+TEST_F(Virtual, SplitsEnqueuedStepsThatSeemShortSinceTheyHaveNoLoop) {
     constexpr int divisions = 200;
     std::string body = "sum = from[y * side + x];";
     for (int i = 0; i < divisions; ++i)
