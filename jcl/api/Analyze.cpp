@@ -17,7 +17,9 @@ namespace {
 
 access::Summary summaryOf(const std::string& text, const std::string& options, const std::string& cacheFolder,
                           bool isAwaited) {
-    constexpr int niceness = 15; // 3% of a core that a kernel or a build also wants
+    constexpr int lowPriority = 15;             // 3% of a core that a kernel or a build also wants
+    constexpr std::chrono::seconds patience(2); // for a free core, since the program may need the result after all
+    constexpr std::chrono::seconds limit(10);
     static std::atomic<bool> hasRun = false;
     const transport::Unreplicated unreplicated;
     try {
@@ -27,12 +29,14 @@ access::Summary summaryOf(const std::string& text, const std::string& options, c
                                                        protocol::checksumOf(text), protocol::checksumOf(options));
         if (auto cached = access::decoded(system::readCached(path)))
             return std::move(*cached);
-        system::ChildProcess jclc({compiler, "--summarize", options});
-        const bool yields = hasRun.exchange(true) && !isAwaited;
-        if (yields)
+        const auto run = [&](int niceness, std::chrono::seconds most) {
+            system::ChildProcess jclc({compiler, "--summarize", options});
             setpriority(PRIO_PROCESS, jclc.pid(), getpriority(PRIO_PROCESS, 0) + niceness);
-        const std::chrono::seconds limit(yields ? 30 : 10);
-        const std::optional<std::string> answer = jclc.communicate(text, limit);
+            return jclc.communicate(text, most);
+        };
+        auto answer = hasRun.exchange(true) && !isAwaited ? run(lowPriority, patience) : std::nullopt;
+        if (!answer)
+            answer = run(0, limit);
         if (!answer) // not cached, since the machine may only have been busy
             return {{}, {0, fmt::format("jclc takes more than {} s for its program", limit.count())}};
         auto summary = access::decoded(*answer);
