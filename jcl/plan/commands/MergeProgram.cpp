@@ -1,6 +1,5 @@
 #include <jcl/plan/commands/MergeProgram.h>
 #include <jcl/plan/policy/Suitability.h>
-#include <jcl/protocol/Bytes.h>
 
 namespace jcl::plan {
 namespace {
