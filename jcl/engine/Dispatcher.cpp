@@ -3,6 +3,7 @@
 #include <jcl/engine/PlanLog.h>
 #include <jcl/system/Remark.h>
 
+#include <thread>
 #include <utility>
 
 namespace jcl::engine {
@@ -15,8 +16,9 @@ bool isShortLaunch(const protocol::Instruction& instruction) {
 
 } // namespace
 
-void Dispatcher::addLink(std::shared_ptr<Link> link) {
-    _outboxes.push_back({std::move(link)});
+void Dispatcher::addLink(std::shared_ptr<Link> link, bool isNear) {
+    _sendingOrder.insert(isNear ? _sendingOrder.end() : _sendingOrder.begin(), _outboxes.size());
+    _outboxes.push_back({std::move(link), isNear});
 }
 
 void Dispatcher::add(protocol::Instruction instruction) {
@@ -66,9 +68,13 @@ std::vector<protocol::Instruction> Dispatcher::dispatch(bool urgent) {
                      outbox.batch.instructions.size() + 1 >= std::min(outbox.sent, mostHeld);
         outbox.batch.instructions.push_back(std::move(*instruction));
     }
-    for (Outbox& outbox : _outboxes) {
+    bool hasSentFar = false;
+    for (const std::size_t device : _sendingOrder) {
+        Outbox& outbox = _outboxes[device];
         if (!std::exchange(outbox.due, false) && (!urgent || outbox.batch.instructions.empty()))
             continue;
+        if (std::exchange(hasSentFar, !outbox.isNear) && outbox.isNear && outbox.sent == 0)
+            std::this_thread::yield(); // to ZeroMQ's thread, if it waits for this core
         outbox.sent += outbox.batch.instructions.size();
         outbox.link->send(std::exchange(outbox.batch, {}));
     }

@@ -3,6 +3,7 @@
 #include <jcl/engine/Link.h>
 #include <jcl/executor/DependencyTracker.h>
 
+#include <deque>
 #include <memory>
 #include <set>
 
@@ -14,8 +15,8 @@ public:
     /// With `logs`, each instruction is described on standard error.
     explicit Dispatcher(bool logs) : _logs(logs) {}
 
-    /// Adds the link of the next `DeviceId`.
-    void addLink(std::shared_ptr<Link> link);
+    /// Adds the link of the next `DeviceId`, whose device `isNear` if it is on the client's machine.
+    void addLink(std::shared_ptr<Link> link, bool isNear);
 
     /// Null if the device could not be opened.
     [[nodiscard]] Link* link(protocol::DeviceId device) const { return _outboxes.at(device.value).link.get(); }
@@ -34,6 +35,7 @@ public:
 private:
     struct Outbox {
         std::shared_ptr<Link> link;
+        bool isNear;
         protocol::Batch batch = {};
         std::size_t sent = 0; // instructions sent and not ended
         bool due = false;
@@ -43,6 +45,8 @@ private:
     const bool _logs;
     executor::DependencyTracker _dependencies;
     std::vector<Outbox> _outboxes;
+    // Far devices come first: a kernel that starts on this machine may take the core of the thread that sends.
+    std::deque<std::size_t> _sendingOrder;
     std::set<protocol::InstructionId> _abandoned; // sent again with the launch, since executors ignore unknown ids
 };
 

@@ -102,8 +102,9 @@ void Engine::join(const Connections& connections, const Joining& joining) {
             joining(device);
         _hasSeveralMembers = id.value > 0;
         _sharesMemory = _sharesMemory || device.info.sharesMemory;
-        _isAllNear = _isAllNear && (device.info.isLocal() || device.info.sharesMemory || device.contact.loopback);
-        _dispatcher.addLink(device.link);
+        const bool isNear = device.info.isLocal() || device.info.sharesMemory || device.contact.loopback;
+        _isAllNear = _isAllNear && isNear;
+        _dispatcher.addLink(device.link, isNear);
         if (device.link)
             _links.emplace_back(device.link)->start(listenerFor(id));
         record(MemberJoined{device.info, device.roundTripSeconds, device.contact});
