@@ -54,6 +54,22 @@ TEST(Placement, RunsTwoChainsSideBySideThoughOneWasSubmittedAfterTheOther) {
     EXPECT_LT(grid.now - start, 1.1 * 90 * 0.01);
 }
 
+TEST(Placement, UsesAFarDeviceBesideABusyOneOnlyForJobsThatOutweighTheirTransfers) {
+    constexpr std::uint64_t bytes = 1 << 18; // 4 ms there and back
+    for (const auto& [seconds, expected] : {std::pair(0.0005, 0U), {0.004, 1U}}) {
+        Placing grid{{.secondsPerStep = seconds / bytes, .inPlace = true},
+                     {.secondsPerStep = seconds / bytes, .bytesPerSecond = 125e6, .isRemote = true}};
+        grid.teach(bytes);
+        const Simulator::Job job = grid.fresh(bytes);
+        grid.write(job.from, 0, Simulator::Bytes(bytes, 1));
+        Simulator::Job earlier = grid.fresh(32 * bytes);
+        earlier.balancing = {.kind = Balancing::Kind::Proportional, .speeds = {1, 0}};
+        grid.deviceOf(earlier);
+        grid.submit(earlier);
+        EXPECT_EQ(grid.deviceOf(job), expected) << seconds;
+    }
+}
+
 TEST(Placement, LeavesDataWhereItIsUntilAMovePays) {
     Placing grid{{.secondsPerStep = 2e-7, .bytesPerSecond = 2e6}, {.secondsPerStep = 1e-7, .bytesPerSecond = 2e6}};
     constexpr std::uint64_t size = 300'000;

@@ -61,7 +61,7 @@ bool LinkProbes::retired(const PendingInstruction& pending) {
     const double seconds = std::max(taken - (2 * _costs.roundTrip(probe.device)), taken / 2);
     _memory.windows.dropBuffer(probe.buffer);
     const bool isDisturbed = probe.disturbed || isNetworkLoaded();
-    if (pending.failure || (isDisturbed && !isPatient() && _costs.isLinkKnown(probe.device))) {
+    if (pending.failure || (isDisturbed && _costs.isLinkKnown(probe.device))) {
         finish(probe.device);
     } else if (isDisturbed && isPatient()) {
         _pausedUntil = _clock.now + (4 * taken);

@@ -58,7 +58,7 @@ struct Tuning {
     double longestChain = 1;       ///< Seconds of dependent jobs that are sent ahead, so that those behind are seen.
     double leastElsewhere = 1;     ///< Seconds of running elsewhere before a device is tried again.
     double buildToCome = 0.05;     ///< Seconds that an unfinished build is assumed to need yet.
-    double nuisance = 0.1;         ///< The fraction of a hidden transfer that counts, since it takes cores.
+    double nuisance = 0.2;         ///< The fraction of a hidden transfer that counts, since it takes cores.
 
     /// Whether two transfers differ by no more than the timings of equal links do.
     [[nodiscard]] bool isAboutAsNear(double seconds, double nearest) const {

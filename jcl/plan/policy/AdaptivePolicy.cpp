@@ -177,6 +177,11 @@ std::vector<Probe> AdaptivePolicy::probesOf(const std::set<DeviceId>& idle) {
         const double reserve = speedOn(device).known() ? 4 : 1;
         if (seconds > 0 && (_state.loop.isMinor(_work) || _state.loop.prefetcher.isSending(_grid.clock.now)))
             continue;
+        // Outside a loop each job would send its data anew, which may cost the client more than any speed could save.
+        if (seconds > 0 && !_state.loop.homeFor(_work) &&
+            _grid.options.tuning.nuisance * Traffic(_grid, _work, device, _work.all()).secondsOverNetwork() >
+                RunTimes(_grid, _work).least())
+            continue;
         if (seconds == 0 || reserve * seconds <= account.credit(_grid.options.tuning, _grid.clock.busy)) {
             account.add(-seconds);
             probes.push_back(*probe);

@@ -3,7 +3,6 @@
 namespace jcl::plan {
 
 Forecaster::Forecaster(const GridView& grid, const JobView& job) : _grid(grid) {
-    const bool hasHome = grid.policies.loop.homeFor(job.work()).has_value();
     for (const Claim& claim : job.claims) {
         const BufferRecord& buffer = grid.windows.buffer(claim.buffer);
         await(buffer.host->lastWrite);
@@ -11,8 +10,6 @@ Forecaster::Forecaster(const GridView& grid, const JobView& job) : _grid(grid) {
             for (const Window* window : windows)
                 await(window->bytes.overlaps(claim.bytes) ? window->lastWrite : InstructionId());
         }
-        const auto uses = static_cast<double>(grid.policies.hints(claim.buffer).jobsSinceHostAccess);
-        _chanceOfReturn = std::min(_chanceOfReturn, claim.writes && !hasHome ? 1 / (1 + uses) : 1);
     }
     if (job.serialQueue)
         await(grid.schedule.lastIn(*job.serialQueue));
@@ -47,14 +44,15 @@ Forecaster::Estimate Forecaster::estimate(const PricedStrategy& priced, double r
     const double free = std::max(estimate.queued, estimate.ready);
     estimate.waiting = free + sharing;
     estimate.harm = tuning.knockOn * sharing;
-    estimate.follows = _inputFrom == home && _inputSeconds >= waitOn(home);
+    estimate.follows = followed() == home;
     estimate.fetching = priced.first - priced.kernels;
-    estimate.returning = priced.gather;
     // The network is shared, so a transfer over it delays others even where this job has the time.
     const double hidden = priced.usesNetwork ? 0 : free - estimate.ready;
     estimate.moving =
-        std::max(estimate.fetching - hidden, tuning.nuisance * estimate.fetching) + (_chanceOfReturn * priced.gather) +
+        std::max(estimate.fetching - hidden, tuning.nuisance * estimate.fetching) + priced.gather +
         _grid.policies.loop.account.overrun(tuning, {_grid.costs.machineOf(home), parts.size()}, _grid.clock.busy);
+    if (priced.burdens) // ending before that device is free would gain the program nothing
+        estimate.waiting += waitOn(*priced.burdens);
     return estimate;
 }
 

@@ -14,7 +14,6 @@ public:
         double queued = 0;    ///< Seconds until the devices have finished earlier work.
         double ready = 0;     ///< Seconds until the job's input has been computed.
         double fetching = 0;  ///< Seconds of transfers and messages, if nothing hid them.
-        double returning = 0; ///< Seconds to bring the results to the loop's home, or else to the client.
         double harm = 0;      ///< The penalty for delaying other clients.
         bool follows = false; ///< The last launch on the device computes the job's input.
 
@@ -28,6 +27,10 @@ public:
 
     /// Whether no launch has yet to compute the job's input.
     [[nodiscard]] bool isIndependent() const { return !_inputFrom; }
+    /// The device whose last launch computes the job's input, if any.
+    [[nodiscard]] std::optional<DeviceId> followed() const {
+        return _inputFrom && _inputSeconds >= waitOn(*_inputFrom) ? _inputFrom : std::nullopt;
+    }
 
 private:
     void await(InstructionId writer);
@@ -36,7 +39,6 @@ private:
     const GridView& _grid;
     double _inputSeconds = 0;           // until the last of the input has been computed
     std::optional<DeviceId> _inputFrom; // where that happens
-    double _chanceOfReturn = 1;         // of the results, before another job uses them
 };
 
 } // namespace jcl::plan

@@ -50,6 +50,11 @@ public:
         return _kernels.contains(PastCommand::kernelOf(work)) ? std::optional(_home) : std::nullopt;
     }
 
+    /// None unless there has been a loop.
+    [[nodiscard]] std::optional<DeviceId> lastHome() const {
+        return _weights.empty() ? std::nullopt : std::optional(_home);
+    }
+
     /// None unless the loop runs on one device.
     [[nodiscard]] std::optional<DeviceId> onlyDevice() const {
         return _weights.size() == 1 ? std::optional(_home) : std::nullopt;

@@ -43,12 +43,15 @@ bool Placer::placeIfTiny() {
     const Work& work = _job.work();
     const double brief = _grid.options.tuning.briefSeconds;
     const bool isAlone = _job.suitable().size() + _job.building().size() == 1;
-    const std::optional<DeviceId> device = isAlone ? _job.suitable().front().device : _state.loop.homeFor(work);
-    if (!device || _job.find(*device) == nullptr)
-        return false;
-    const Backlog& backlog = _grid.schedule.backlog(*device);
-    if (!isAlone && (!_state.loop.onlyDevice() || _grid.members[*device].load.busy > 0 || backlog.hasUnknown() ||
-                     backlog.seconds() > brief))
+    std::optional<DeviceId> device = isAlone ? _job.suitable().front().device : _state.loop.homeFor(work);
+    if (!isAlone) {
+        const auto isFree = [&](const Backlog& backlog) { return !backlog.hasUnknown() && backlog.seconds() <= brief; };
+        if (!device || !_state.loop.onlyDevice() || !isFree(_grid.schedule.backlog(*device))) {
+            const std::optional<DeviceId> followed = Forecaster(_grid, _job).followed();
+            device = !device || (device == followed && _state.loop.onlyDevice()) ? followed : std::nullopt;
+        }
+    }
+    if (!device || _job.find(*device) == nullptr || (!isAlone && _grid.members[*device].load.busy > 0))
         return false;
     const double seconds =
         _grid.costs.speed(work.key, *device).secondsPerItem() * static_cast<double>(work.range.items());
@@ -149,12 +152,9 @@ Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     if (estimates.size() == 1)
         return {estimates.data(), Reason::Alone};
 
-    // The loop's strategy has priced the move to its home for all its jobs. Results made elsewhere must come there.
+    // The loop's strategy has priced the move to its home for all its jobs.
     const std::optional<DeviceId> home = _state.loop.homeFor(_job.work());
-    const auto atHome = std::ranges::find(estimates, home, &Estimate::device);
     const auto inLoop = [&](const Estimate& estimate) {
-        if (atHome != estimates.end() && estimate.device != home && estimate.returning > atHome->running)
-            return std::numeric_limits<double>::infinity(); // it would take the network longer than it frees the home
         return estimate.cost() - (estimate.device == home && _state.loop.isMoving() ? estimate.moving : 0);
     };
     const Estimate& cheapest = *std::ranges::min_element(estimates, {}, inLoop);

@@ -2,6 +2,7 @@
 
 #include <jcl/plan/geometry/Partition.h>
 
+#include <optional>
 #include <set>
 
 namespace jcl::plan {
@@ -23,6 +24,8 @@ struct PricedStrategy {
     double gather = 0;        ///< To bring the results back in the end.
     bool usesNetwork = false; ///< For input.
     std::vector<double> loads = {};
+    /// The device that does most of the program's work, if the transfers would hold it up for longer than the job.
+    std::optional<DeviceId> burdens = {};
 
     [[nodiscard]] bool splits() const { return strategy.parts.size() > 1; }
     [[nodiscard]] double seconds(double rounds) const { return first + ((rounds - 1) * later) + gather; }

@@ -8,16 +8,29 @@ namespace {
 /// Of a larger grid only so many are priced singly, so that a search grows no faster than the grid.
 constexpr std::size_t mostSingles = 8;
 
+/// The device that does most of the program's work.
+DeviceId homeOf(const GridView& grid, const JobView& job) {
+    const auto home = grid.policies.loop.lastHome();
+    const auto busySeconds = [&](DeviceId device) { return grid.members[device].total.busySeconds; };
+    return home && grid.members[*home].isPresent() ? *home : std::ranges::max(job.devices(), {}, busySeconds);
+}
+
+/// Whether the job's results are more likely needed by another job than by the application.
+bool continuesWork(const GridView& grid, const JobView& job) {
+    return grid.policies.loop.homeFor(job.work()) || std::ranges::any_of(job.claims, [&](const Claim& claim) {
+               return claim.writes && grid.policies.hints(claim.buffer).jobsSinceHostAccess > 0;
+           });
+}
+
 } // namespace
 
 StrategySearch::StrategySearch(const GridView& grid, const JobView& job, const std::vector<const PastCommand*>& loop,
                                Cost cost)
     : _grid(grid), _job(job), _cost(std::move(cost)),
-      _command{.work = job.work(), .afterWait = job.afterWait || loop.empty()},
+      _command{.work = job.work(), .afterWait = job.afterWait || loop.empty()}, _home(homeOf(grid, job)),
+      _resultsGoTo(loop.empty() && continuesWork(grid, job) ? _home : Location::client()),
       _next{&_command, job.isWhole() && loop.empty() ? RunTimes(grid, job.work(), pointOf(job.work()))
                                                      : RunTimes(grid, job.work())} {
-    if (const auto home = grid.policies.loop.homeFor(job.work()); home && loop.empty())
-        _resultsGoTo = *home;
     SequenceCost::addHoldings(grid, _command, _holdings);
     for (const PastCommand* command : loop) {
         _loop.push_back({command, command->work.call ? RunTimes(grid, command->work, &_next.times) : RunTimes()});
@@ -57,7 +70,22 @@ PricedStrategy StrategySearch::priceAnew(const Strategy& strategy) {
     priced.usesNetwork = cost.usesNetwork;
     priced.loads = std::move(cost.loads);
     _visits += cost.visits;
+    if (_loop.empty() && burdensHome(priced))
+        priced.burdens = _home;
     return priced;
+}
+
+/// Results travel to the home only when its next job asks for them, and all traffic on the network takes its cores.
+bool StrategySearch::burdensHome(const PricedStrategy& priced) {
+    const auto isAway = [this](const Part& part) {
+        return _grid.costs.machineOf(part.device) != _grid.costs.machineOf(_home);
+    };
+    if (std::ranges::none_of(priced.strategy.parts, isAway))
+        return false;
+    if (!_secondsAtHome)
+        _secondsAtHome = priceAlone(_home).seconds(1);
+    const double waiting = _resultsGoTo.isClient() ? 0 : priced.gather;
+    return waiting + (_grid.options.tuning.nuisance * (priced.seconds(1) - priced.kernels)) > *_secondsAtHome;
 }
 
 /// The devices that have been timed, except for a CPU whose cores do more good by copying for a GPU.

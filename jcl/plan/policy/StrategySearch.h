@@ -38,6 +38,7 @@ private:
 
     [[nodiscard]] bool isTimed(DeviceId device) const;
     PricedStrategy priceAnew(const Strategy& strategy);
+    bool burdensHome(const PricedStrategy& priced);
     [[nodiscard]] Devices helpers() const;
     [[nodiscard]] Strategy strategyFor(std::vector<Weight> weights) const;
     const PricedStrategy& balance(const Devices& devices);
@@ -49,7 +50,9 @@ private:
     const JobView& _job;
     const Cost _cost;
     const PastCommand _command; // the job
-    Location _resultsGoTo = Location::client();
+    const DeviceId _home;
+    const Location _resultsGoTo;
+    std::optional<double> _secondsAtHome;
     SequenceCost::Command _next;
     std::vector<SequenceCost::Command> _loop;
     SequenceCost::Holdings _holdings;
