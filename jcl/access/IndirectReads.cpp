@@ -93,9 +93,14 @@ Indirection::Tables IndirectReads::infer(const Indirection::Bounds& bounds) cons
     const std::uint64_t steps = _call.range.steps();
     const std::uint64_t group = _call.range.groupSteps();
     const std::uint64_t size = std::bit_ceil(plan::divideUp(steps / group, mostSegments)) * group;
-    std::map<std::size_t, std::vector<IntervalSet>> segments;
-    for (std::uint64_t first = 0; first < steps; first += size) {
-        const Interval segment{first, std::min(first + size, steps)};
+    const auto segmentAt = [&](std::uint64_t index) {
+        return Interval{index * size, std::min((index + 1) * size, steps)};
+    };
+    const auto knownOf = [&](std::size_t target, Interval segment) {
+        return IntervalSet(protocol::bytesOf(_call.arguments[target].access.pattern.reach->touched, segment).hull());
+    };
+    using Segments = std::map<std::size_t, std::vector<IntervalSet>>; // by target
+    const auto addTo = [&](Segments& segments, Interval segment) {
         LaunchContext launch{
             .kernel = _kernel, .call = _call, .budget = budget, .steps = segment, .valuesAt = valuesAt};
         boundLoops(launch);
@@ -113,11 +118,24 @@ Indirection::Tables IndirectReads::infer(const Indirection::Bounds& bounds) cons
             for (const Band& stray : strays)
                 bytes.push_back(stray.edgeOf(segment));
             // Never more than was known without the bounds, which is all that the job has claimed.
-            const IntervalSet known(
-                protocol::bytesOf(_call.arguments[target].access.pattern.reach->touched, segment).hull());
+            const IntervalSet known = knownOf(target, segment);
             segments[target].push_back(known.without(known.without(IntervalSet(std::move(bytes)))));
         }
-    }
+    };
+    const auto gains = [&](Interval segment) {
+        Segments sample;
+        addTo(sample, segment);
+        return std::ranges::any_of(sample, [&](const auto& entry) {
+            return 4 * entry.second.front().size() < 3 * knownOf(entry.first, segment).size();
+        });
+    };
+    // Where each work-item strides over all the data, every segment costs much and gains nothing.
+    const std::uint64_t count = plan::divideUp(steps, size);
+    if (!gains(segmentAt(count / 4)) && !gains(segmentAt(3 * count / 4)))
+        return {};
+    Segments segments;
+    for (std::uint64_t index = 0; index < count; ++index)
+        addTo(segments, segmentAt(index));
     Indirection::Tables tables;
     for (auto& [target, bytes] : segments)
         tables[target] = std::make_shared<protocol::RangeTable>(size, std::move(bytes), false);

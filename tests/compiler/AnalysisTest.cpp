@@ -59,6 +59,16 @@ TEST_F(Analyses, NarrowIndirectReadsOnlyOnceThatWasDoneBehind) {
     EXPECT_EQ(behind.size(), 1U);
 }
 
+TEST_F(Analyses, GiveNoTablesIfTheIndicesOfEachSegmentSpanAllTheData) {
+    std::vector<int> indices(items);
+    for (std::size_t i = 0; i < items; ++i)
+        indices[i] = i % 2 == 0 ? 0 : items - 1;
+    const protocol::Indirection::Bounds bounds{std::make_shared<protocol::ValueBounds>(
+        protocol::ValueBounds::of(std::as_bytes(std::span(indices)), sizeof(int)), items * sizeof(int))};
+    EXPECT_THAT(analysis->indirectionOf("gather", analysis->infer("gather", call), nullptr)->narrow(bounds),
+                testing::IsEmpty());
+}
+
 TEST_F(Analyses, MakeACallDependOnOrderOnlyIfItMayBeSplit) {
     const auto inference = analysis->infer("scatter", call);
     for (std::size_t i = 0; i < call.arguments.size(); ++i)

@@ -364,7 +364,7 @@ void JobPlan::conclude() {
         outcome.call = _call;
     outcome.placement = std::move(_placer.placement);
     if (isPriced())
-        _services.policies.loop.ended(outcome);
+        _services.policies.loop.ended(work(), outcome);
     for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
         DeviceStats& stats = outcome.deviceStats[device.value];
         stats.lost = _services.members[device].whyAbsent;

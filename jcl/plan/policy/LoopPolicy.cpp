@@ -71,12 +71,14 @@ bool LoopPolicy::leads(const GridView& grid, const PastCommand& job, const std::
     return false;
 }
 
-void LoopPolicy::ended(const Outcome& outcome) {
+void LoopPolicy::ended(const Work& work, const Outcome& outcome) {
     ++_jobsEnded;
     ++_period.jobs;
     _period.busySeconds.resize(std::max(_period.busySeconds.size(), outcome.deviceStats.size()));
-    for (std::size_t i = 0; i < outcome.deviceStats.size(); ++i)
+    for (std::size_t i = 0; i < outcome.deviceStats.size(); ++i) {
         _period.busySeconds[i] += outcome.deviceStats[i].busySeconds;
+        _lead += (homeFor(work) ? 1 : -1) * outcome.deviceStats[i].busySeconds;
+    }
 }
 
 /// Compares what the last period really took with its prediction.
@@ -95,11 +97,15 @@ void LoopPolicy::settle(const GridView& grid) {
                             account.overrun(tuning, {kind.machine, 1}, now)));
 }
 
-/// Until the first review, the jobs that the last run repeated go to the device on which it ended.
+/// Until the first review, the jobs that the last run repeated go to the device on which it ended, unless a near one
+/// is of the same model.
 void LoopPolicy::resume(const GridView& grid, const Work& work) {
     const auto home =
         grid.costs.history.jobsToCome(work) > 1 ? grid.costs.history.formerHome(work.key.program) : std::nullopt;
-    if (!home)
+    const auto isAsGood = [&](DeviceId other) {
+        return grid.costs.isNear(other) && grid.costs.isFarTwin(*home, other);
+    };
+    if (!home || std::ranges::any_of(grid.members.present(), isAsGood))
         return;
     _home = *home;
     _weights = {{_home, 1}};
@@ -146,6 +152,7 @@ void LoopPolicy::review(const GridView& grid, PolicyState& state, const JobView&
         _firstCommand = _recent.count() - loop.size();
         _began = now;
         _mostQueued = 0;
+        _lead = 0;
         _period = {};
     }
     settle(grid);
@@ -171,11 +178,13 @@ LoopPolicy::Horizon LoopPolicy::horizonOf(const GridView& grid, const Work& work
         static_cast<double>(std::ranges::count(loop, PastCommand::kernelOf(work), &PastCommand::kernel));
     // Before the application's first wait, the loop may lack a read that changes everything.
     const bool isComplete = afterWait || _lastWait > _firstCommand;
+    // Between the stretches of a loop that is the lesser part of the work, other jobs may take its data back.
+    const bool isMain = _lead >= 0;
     const double remembered =
-        isComplete ? static_cast<double>(grid.costs.history.jobsToCome(work)) / std::max(perRound, 1.0) : 0;
+        isComplete && isMain ? static_cast<double>(grid.costs.history.jobsToCome(work)) / std::max(perRound, 1.0) : 0;
     const double certain =
         std::max({1.0, static_cast<double>(queued) / length, grid.options.tuning.trustInHistory * remembered});
-    const double past = static_cast<double>(_recent.count() - _firstCommand) / length;
+    const double past = static_cast<double>(_recent.count() - (isMain ? _firstCommand : _lastInterruption)) / length;
     // Working off a queue that the application has not refilled is no sign that it will.
     _mostQueued = std::max(_mostQueued, queued);
     const double drained = static_cast<double>(_mostQueued - queued) / length;

@@ -25,12 +25,14 @@ public:
     /// Records a command that has been planned.
     void planned(PastCommand command) {
         _jobsPlanned += command.kind == PastCommand::Kind::Job ? 1 : 0;
+        if (command.kind == PastCommand::Kind::Job && !homeFor(command.work))
+            _lastInterruption = _recent.count();
         if (command.afterWait || command.kind == PastCommand::Kind::Read)
             _lastWait = _recent.count();
         _recent.add(std::move(command));
     }
 
-    void ended(const Outcome& outcome);
+    void ended(const Work& work, const Outcome& outcome);
 
     [[nodiscard]] const RecentCommands& recent() const { return _recent; }
 
@@ -50,10 +52,8 @@ public:
         return _kernels.contains(PastCommand::kernelOf(work)) ? std::optional(_home) : std::nullopt;
     }
 
-    /// None unless there has been a loop.
-    [[nodiscard]] std::optional<DeviceId> lastHome() const {
-        return _weights.empty() ? std::nullopt : std::optional(_home);
-    }
+    /// None unless the loop has done most of the work since it began.
+    [[nodiscard]] std::optional<DeviceId> mainHome() const { return _lead > 0 ? std::optional(_home) : std::nullopt; }
 
     /// None unless the loop runs on one device.
     [[nodiscard]] std::optional<DeviceId> onlyDevice() const {
@@ -110,8 +110,10 @@ private:
     RecentCommands _recent;
     std::set<std::size_t> _kernels; // of the loop
     std::uint64_t _firstCommand = 0;
-    std::uint64_t _lastWait = 0; // the last command that shows that the application has waited
-    std::size_t _mostQueued = 0; // of its commands, at any review
+    std::uint64_t _lastWait = 0;         // the last command that shows that the application has waited
+    std::uint64_t _lastInterruption = 0; // by a job of another kernel
+    double _lead = 0;                    // the seconds of its jobs since it began, less those of other jobs
+    std::size_t _mostQueued = 0;         // of its commands, at any review
     double _began = 0;
     double _reviewAt = 0;
     double _earliestReview = 0;         // for a kernel that is new to the loop

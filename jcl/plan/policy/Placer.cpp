@@ -39,23 +39,27 @@ bool Placer::placeSome(const GridView& grid, std::vector<Placer*> waiting) {
     return any;
 }
 
+/// The device that a job needs no estimates for, should it be tiny.
+std::optional<DeviceId> Placer::obviousDevice() const {
+    const std::optional<DeviceId> home = _state.loop.homeFor(_job.work());
+    if (home && !_state.loop.onlyDevice())
+        return std::nullopt;
+    if (const Backlog* backlog = home ? &_grid.schedule.backlog(*home) : nullptr;
+        backlog != nullptr && !backlog->hasUnknown() && backlog->seconds() <= _grid.options.tuning.briefSeconds)
+        return home;
+    const std::optional<DeviceId> followed = Forecaster(_grid, _job).followed();
+    return !home || home == followed ? followed : std::nullopt;
+}
+
 bool Placer::placeIfTiny() {
     const Work& work = _job.work();
-    const double brief = _grid.options.tuning.briefSeconds;
     const bool isAlone = _job.suitable().size() + _job.building().size() == 1;
-    std::optional<DeviceId> device = isAlone ? _job.suitable().front().device : _state.loop.homeFor(work);
-    if (!isAlone) {
-        const auto isFree = [&](const Backlog& backlog) { return !backlog.hasUnknown() && backlog.seconds() <= brief; };
-        if (!device || !_state.loop.onlyDevice() || !isFree(_grid.schedule.backlog(*device))) {
-            const std::optional<DeviceId> followed = Forecaster(_grid, _job).followed();
-            device = !device || (device == followed && _state.loop.onlyDevice()) ? followed : std::nullopt;
-        }
-    }
+    const std::optional<DeviceId> device = isAlone ? _job.suitable().front().device : obviousDevice();
     if (!device || _job.find(*device) == nullptr || (!isAlone && _grid.members[*device].load.busy > 0))
         return false;
     const double seconds =
         _grid.costs.speed(work.key, *device).secondsPerItem() * static_cast<double>(work.range.items());
-    if (seconds == 0 || seconds >= brief / 10)
+    if (seconds == 0 || seconds >= _grid.options.tuning.briefSeconds / 10)
         return false;
     _expectedSeconds = seconds;
     placement = {work.call, *device, isAlone ? Placement::Reason::Alone : Placement::Reason::Soonest};

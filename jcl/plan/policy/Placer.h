@@ -20,8 +20,8 @@ public:
     /// When to try again, if the job is not placed.
     [[nodiscard]] double reviewAt() const { return _reviewAt; }
 
-    /// A job that is too short to repay estimates goes to its only device, or to its loop's if that is free. Returns
-    /// whether it has gone.
+    /// A job that is too short to repay estimates goes to its only device, to its loop's if that is free, or behind the
+    /// launch that computes its input. Returns whether it has gone.
     bool placeIfTiny();
 
     /// Places a job that has started. The job stays without a device only if it should wait for a build.
@@ -53,6 +53,7 @@ private:
         double stake = 0; ///< The seconds that exploring should lose.
     };
 
+    [[nodiscard]] std::optional<DeviceId> obviousDevice() const;
     [[nodiscard]] std::vector<Estimate> estimateAll(const Reservations& reservations, double waited) const;
     bool consider(Reservations& reservations, bool mayWait);
     [[nodiscard]] bool isUnknown(const Estimate& estimate) const;

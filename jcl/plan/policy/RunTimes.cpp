@@ -108,8 +108,10 @@ void RunTimes::poolAlike(const GridView& grid, const Work& work) {
         }
         const double usual = telling.empty() ? times[(times.size() - 1) / 2].first : telling[(telling.size() - 1) / 2];
         for (const auto& [seconds, device] : times) {
-            const auto runs = static_cast<double>(grid.costs.speed(work.key, device).runs);
-            const bool isUntried = _times[device.value].showsLaunch && runs < 4 && seconds > usual;
+            const Speed& speed = grid.costs.speed(work.key, device);
+            const auto runs = static_cast<double>(speed.runs);
+            const bool isUntried = // a first brief run mostly loads code
+                speed.known() && speed.lastSeconds < grid.options.tuning.briefSeconds && runs < 4 && seconds > usual;
             if (isUntried || std::max(seconds / usual, usual / seconds) < 1 + std::max(0.6 / std::sqrt(1 + runs), 0.08))
                 _times[device.value].seconds = usual;
         }

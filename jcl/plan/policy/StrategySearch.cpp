@@ -10,7 +10,8 @@ constexpr std::size_t mostSingles = 8;
 
 /// The device that does most of the program's work.
 DeviceId homeOf(const GridView& grid, const JobView& job) {
-    const auto home = grid.policies.loop.lastHome();
+    const LoopPolicy& loop = grid.policies.loop;
+    const auto home = loop.homeFor(job.work()) ? loop.homeFor(job.work()) : loop.mainHome();
     const auto busySeconds = [&](DeviceId device) { return grid.members[device].total.busySeconds; };
     return home && grid.members[*home].isPresent() ? *home : std::ranges::max(job.devices(), {}, busySeconds);
 }

@@ -183,7 +183,10 @@ std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval 
 
 bool hasRoomToMerge(const Work& work, const Member& member) {
     const std::uint64_t copies = workingCopyBytes(*work.call, work.range);
-    return copies <= member.info.maxAllocationBytes && copies + needOf(work, member.info, 1).total <= member.budget();
+    if (copies > std::min(member.info.maxAllocationBytes, member.budget()))
+        return false;
+    const std::uint64_t left = member.budget() - copies;
+    return fitsWhole(*work.call, member, left) || needOf(work, member.info, 1).total <= left;
 }
 
 double secondsToTouch(std::uint64_t bytes, const DeviceInfo& device) {
