@@ -268,7 +268,7 @@ LoopTimes adaptiveSeconds(const LoopProgram& program, const Tuning& tuning) {
     LoopSimulator second(program, allDevicesOf(program), tuning);
     for (const ProgramHistory& history : first.takeLearnt())
         second.apply(HistoryLoaded{history});
-    return {firstRun, second.play()};
+    return {firstRun, second.play(), first.recovery().checkpoints};
 }
 
 double bestAloneSeconds(const LoopProgram& program) {

@@ -49,8 +49,9 @@ struct LoopProgram {
 
 /// The seconds from the first write to the last read, with recovery on.
 struct LoopTimes {
-    double firstRun;  ///< Of the default policy, with no history.
-    double secondRun; ///< With the history of the first.
+    double firstRun;           ///< Of the default policy, with no history.
+    double secondRun;          ///< With the history of the first.
+    std::uint64_t checkpoints; ///< Of the first.
 };
 LoopTimes adaptiveSeconds(const LoopProgram& program, const Tuning& tuning = {});
 

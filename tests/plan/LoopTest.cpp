@@ -155,6 +155,12 @@ TEST(Loops, CountTheCheckpointThatEachLargeReadOfMergedResultsAwaits) {
     EXPECT_LT(slowerRunOf(program), 1.05);
 }
 
+TEST(Loops, AwaitNoCheckpointForAKernelThatCouldMergeButRunsWhole) {
+    const LoopProgram program{
+        {nearDevice, {1, gigabit / 10, true, 4}}, {{LoopKernel::Scatter, 0.003, 0, 1}}, 4 << 20, 300, 1, 4096};
+    EXPECT_LT(adaptiveSeconds(program).checkpoints, 10U);
+}
+
 TEST(Loops, DoNotBetOnTheHistoryBeforeTheirFirstRead) {
     const LoopProgram program{{{1, gigabit / 10, true, 59}, {3.5, gigabit, true, 24}},
                               {{LoopKernel::Scatter, 0.011, 0, 1}},

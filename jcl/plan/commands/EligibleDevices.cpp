@@ -55,16 +55,9 @@ void EligibleDevices::fixWork(bool mayChooseWhole) {
     const auto canMerge = [this](DeviceId device) {
         return _grid.members[device].isPresent() && hasRoomToMerge(_work, _grid.members[device]);
     };
-    const auto hasRoom = [this](DeviceId device) {
-        std::uint64_t bytes = 0;
-        for (const CallArgument& argument : _call->arguments)
-            bytes += argument.access.bufferBytes;
-        const Member& member = _grid.members[device];
-        return !member.isPresent() || bytes <= std::min(member.budget() / 2, member.info.maxAllocationBytes);
-    };
     // Whole kernels side by side move less data.
     const bool prefersWhole = _call->balancing.kind == Balancing::Kind::EarliestFinish;
-    _isWholeByChoice = mayChooseWhole && ((prefersWhole && std::ranges::all_of(_devices, hasRoom)) ||
+    _isWholeByChoice = mayChooseWhole && ((prefersWhole && fitsEasily(*_call, _grid.members, _devices)) ||
                                           (_call->yields && std::ranges::any_of(_devices, isShared)));
     if (_isWholeByChoice ||
         (_work.merges() && std::ranges::count_if(_devices, canMerge) < (_call->expectsDevices ? 1 : 2))) {

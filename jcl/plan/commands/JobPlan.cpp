@@ -51,7 +51,7 @@ void JobPlan::runAsBefore() {
         _placer.placement = {_call, device, _reused->reason};
     const double secondsPerItem = _services.costs.speed(work().key, device).secondsPerItem();
     _chunks.repeat(*_reused, secondsPerItem * static_cast<double>(_call->range.items()));
-    planned = true;
+    planned = _runsWhole = true;
     noteUses();
 }
 
@@ -232,7 +232,8 @@ void JobPlan::run(const Partition& partition) {
     if (!_mapping.isPart() && (!_mapping.exact() || _mapping.partition(work()) != partition))
         _mapping = LayoutMapping(_services.policies, work(), partition, true);
 
-    if (partition.size() > 1)
+    _runsWhole = partition.size() == 1;
+    if (!_runsWhole)
         _chunks.shareBuffers();
     for (const auto& [device, span] : partition) {
         for (Chunk& piece : piecesOf(_grid, work(), *_eligible.find(device), span)) {
@@ -406,6 +407,11 @@ std::string JobPlan::whyIdle(DeviceId device) const {
         return "no work was left for it";
     const bool isUntimed = !_services.costs.isNear(device) && !_services.costs.speed(work().key, device).known();
     return isUntimed ? "timing it across the network has not seemed worth the cost" : "it would only slow the job";
+}
+
+bool JobPlan::canStayWhole() const {
+    return _runsWhole && _call->merges() && _call->whyWhole.empty() && _call->balancing.isAdaptive() &&
+           fitsEasily(*_call, _grid.members, _grid.members.present());
 }
 
 double JobPlan::progress() const {

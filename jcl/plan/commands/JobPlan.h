@@ -37,6 +37,7 @@ public:
     void memberLost(DeviceId device, const FailurePointer& failure) override;
     void conclude() override;
     [[nodiscard]] PartialResults* partials() override { return _call->reduces() ? &_partials : nullptr; }
+    [[nodiscard]] bool canStayWhole() const override;
     [[nodiscard]] double progress() const override;
 
 private:
@@ -90,6 +91,7 @@ private:
     std::unique_ptr<DynamicRun> _dynamic;
     LayoutMapping _mapping;
     std::uint64_t _itemsDone = 0;
+    bool _runsWhole = false;
     bool _issued = false;  // all its chunks are
     bool _probing = false; // used, like `_measured`, only without dynamic scheduling
     bool _measured = false;

@@ -50,6 +50,9 @@ public:
     /// Null unless it is a job with reduction objects.
     [[nodiscard]] virtual PartialResults* partials() { return nullptr; }
 
+    /// Whether it is a planned job that could have merged results, but runs on one device and would fit on any.
+    [[nodiscard]] virtual bool canStayWhole() const { return false; }
+
     /// The fraction that has run.
     [[nodiscard]] virtual double progress() const { return 0; }
 

@@ -172,9 +172,9 @@ std::string splitObstacle(const KernelCall& call) {
     return call.signature->splitObstacle;
 }
 
-bool dependsOnOrder(const KernelCall& call) {
+bool dependsOnOrder(const KernelCall& call, bool maySplit) {
     const auto& functions = call.source->traits.orderDependent;
-    return call.awaitsFootprints || (call.merges() && splitObstacle(call).empty()) ||
+    return (maySplit && (call.awaitsFootprints || (call.merges() && splitObstacle(call).empty()))) ||
            functions.contains(call.functionName()) || functions.contains("");
 }
 

@@ -44,6 +44,6 @@ std::uint64_t workingCopyBytes(const KernelCall& call, const NdRange& range);
 std::string splitObstacle(const KernelCall& call);
 
 /// Whether another run may give other results. Which of two racing parts wins depends on the partition.
-bool dependsOnOrder(const KernelCall& call);
+bool dependsOnOrder(const KernelCall& call, bool maySplit = true);
 
 } // namespace jcl::plan

@@ -4,6 +4,8 @@
 #include <jcl/plan/policy/LayoutMapping.h>
 #include <jcl/plan/policy/StrategySearch.h>
 
+#include <array>
+
 namespace jcl::plan {
 namespace {
 
@@ -27,12 +29,12 @@ bool oversubscribes(const GridView& grid, const Partition& parts) {
 }
 
 /// How long the loop's reads may wait for checkpoints, as they do for results that depend on an order.
-double secondsForReads(const GridView& grid, const std::vector<const PastCommand*>& loop) {
+double secondsForReads(const GridView& grid, const std::vector<const PastCommand*>& loop, bool splits) {
     std::uint64_t mostRead = 0;
     bool isOrderDependent = false;
     for (const PastCommand* command : loop) {
         mostRead = std::max(mostRead, command->kind == PastCommand::Kind::Read ? command->bytes.size() : 0);
-        isOrderDependent = isOrderDependent || (isJob(command) && dependsOnOrder(*command->work.call));
+        isOrderDependent = isOrderDependent || (isJob(command) && dependsOnOrder(*command->work.call, splits));
     }
     if (!grid.members.recovers || !isOrderDependent || mostRead == 0)
         return 0;
@@ -202,11 +204,13 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     const auto jobs = static_cast<double>(std::ranges::count_if(loop, isJob));
     const Horizon horizon = horizonOf(grid, work, loop, job.afterWait);
     const double certain = horizon.certain;
-    double spare = secondsForReads(grid, loop);
+    const std::array forReads{secondsForReads(grid, loop, false), secondsForReads(grid, loop, true)};
+    double usedForReads = 0;
     const auto secondsOf = [&](const PricedStrategy& priced, double rounds) {
         const Account::Kind kind{grid.costs.machineOf(priced.strategy.home), priced.strategy.parts.size()};
         const double checkpoints =
             grid.members.recovers ? std::min(tuning.checkpointShare, priced.gather / tuning.checkpointSeconds) : 0;
+        const double spare = std::max(forReads.at(priced.splits() ? 1 : 0) - usedForReads, 0.0);
         return priced.seconds(rounds) + std::min(rounds * priced.gather, spare) +
                (rounds * std::max(checkpoints * priced.later, jobs * account.overrun(tuning, kind, now)));
     };
@@ -226,7 +230,7 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
         const bool keepsHome = homeFor(work) && std::ranges::count(parts, _home, &Part::device) != 0;
         current = &search.price({keepsHome ? _home : largestOf(parts).device, parts,
                                  keepsHome && parts.size() > 1 ? _unsplit : std::set<std::size_t>()});
-        spare = std::max(spare - (horizon.past * current->gather), 0.0);
+        usedForReads = horizon.past * current->gather;
     }
     const std::deque<PricedStrategy>& all = search.search();
     if (all.empty())

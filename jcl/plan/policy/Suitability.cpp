@@ -189,6 +189,14 @@ bool hasRoomToMerge(const Work& work, const Member& member) {
     return fitsWhole(*work.call, member, left) || needOf(work, member.info, 1).total <= left;
 }
 
+bool fitsEasily(const KernelCall& call, const Members& members, const std::vector<DeviceId>& devices) {
+    return std::ranges::all_of(devices, [&](DeviceId device) {
+        const Member& member = members[device];
+        return !member.isPresent() ||
+               fitsWhole(call, member, std::min(member.budget() / 2, member.info.maxAllocationBytes));
+    });
+}
+
 double secondsToTouch(std::uint64_t bytes, const DeviceInfo& device) {
     return 10e-6 + (static_cast<double>(bytes) / (device.type == DeviceType::Gpu ? 500e9 : 10e9));
 }

@@ -46,6 +46,9 @@ std::uint64_t scratchFor(const Work& work, const Candidate& candidate, Interval 
 /// Whether the member has the memory for its copies of the buffers that the work merges, and for a chunk.
 bool hasRoomToMerge(const Work& work, const Member& member);
 
+/// Whether all of the call's buffers fit with room to spare on each of those devices that is present.
+bool fitsEasily(const KernelCall& call, const Members& members, const std::vector<DeviceId>& devices);
+
 /// A guess of the time of a kernel that does little more than touch so many bytes.
 double secondsToTouch(std::uint64_t bytes, const DeviceInfo& device);
 

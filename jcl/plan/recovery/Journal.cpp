@@ -23,11 +23,6 @@ bool prints(const TrackedCommand& tracked) {
     return job != nullptr && job->call->source->traits.prints;
 }
 
-bool isOrderDependent(const TrackedCommand& tracked) {
-    const auto* job = std::get_if<RunJob>(&tracked.command);
-    return job != nullptr && dependsOnOrder(*job->call);
-}
-
 } // namespace
 
 bool Journal::admits(const Task& task) {
@@ -101,7 +96,7 @@ bool Journal::start(const Task& task) {
         snapshotReclaimed(task.claims.front(), entry);
         return true;
     }
-    Period orderDependent = isOrderDependent(task.tracked) ? _current : 0;
+    Period orderDependent = 0;
     for (const Claim& claim : task.claims) {
         if (claim.overwrites)
             continue;
@@ -172,12 +167,30 @@ void Journal::keepUntilCheckpoint(BufferId buffer) {
     _memory.windows.clear(buffer);
 }
 
+/// Only its plan tells whether a job merges. No task that uses its results has started yet.
+void Journal::markOrder(const Task& task, Entry& entry) {
+    std::shared_ptr<const KernelCall>& call = std::get<RunJob>(entry.tracked.command).call;
+    if (task.canStayWhole()) {
+        auto whole = makePooled<KernelCall>(*call);
+        whole->whyWhole = "it ran unsplit before";
+        call = std::move(whole);
+    }
+    if (!dependsOnOrder(*call))
+        return;
+    for (const Claim& claim : task.claims) {
+        if (claim.writes)
+            _marks[claim.buffer].orderDependent = std::max(entry.period, orderDependentIn(claim.buffer));
+    }
+}
+
 void Journal::planned(const Task& task) {
     const auto open = _open.find(task.id());
     if (open == _open.end() || std::exchange(open->second.planned, true))
         return;
     --_unplanned;
     Entry& entry = *open->second.entry;
+    if (std::holds_alternative<RunJob>(entry.tracked.command))
+        markOrder(task, entry);
     if (!task.tracked.isHostAccess(AccessKind::Write) && !entry.seen)
         return;
     // A host access is granted only once, so a replay needs a copy of its bytes.

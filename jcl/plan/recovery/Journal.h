@@ -110,6 +110,7 @@ private:
     void startRead(const Task& task, Entry& entry);
     void verified(TaskId task, const FailurePointer& failure);
     std::map<TaskId, std::vector<TrackedCommand>> prepareReads();
+    void markOrder(const Task& task, Entry& entry);
     void markRead(const Claim& claim);
     void markSeen(const Claim& claim, TaskId reader);
     void keepSeen(const Entry& read, std::vector<TrackedCommand>& restoring);
