@@ -159,6 +159,14 @@ bool AdaptivePolicy::worthScheduling(const Partition& partition) const {
     });
 }
 
+/// Outside a loop each job sends its data anew, which may cost the client more than any speed could save.
+bool AdaptivePolicy::mayGainFrom(DeviceId far) const {
+    if (_state.loop.homeFor(_work))
+        return _state.loop.wantsTime(_work, far);
+    return _grid.options.tuning.nuisance * Traffic(_grid, _work, far, _work.all()).secondsOverNetwork() <=
+           RunTimes(_grid, _work).least();
+}
+
 /// Later jobs wait while a probe's input crosses the network, so the account pays for that.
 std::vector<Probe> AdaptivePolicy::probesOf(const std::set<DeviceId>& idle) {
     std::vector<Probe> probes;
@@ -175,12 +183,7 @@ std::vector<Probe> AdaptivePolicy::probesOf(const std::set<DeviceId>& idle) {
         const double seconds = isUrgent ? 0 : traffic.secondsOverNetwork(traffic.wholeIn + traffic.slicedIn);
         // Timing a device once more must leave most of the credit for a bet.
         const double reserve = speedOn(device).known() ? 4 : 1;
-        if (seconds > 0 && (_state.loop.isMinor(_work) || _state.loop.prefetcher.isSending(_grid.clock.now)))
-            continue;
-        // Outside a loop each job would send its data anew, which may cost the client more than any speed could save.
-        if (seconds > 0 && !_state.loop.homeFor(_work) &&
-            _grid.options.tuning.nuisance * Traffic(_grid, _work, device, _work.all()).secondsOverNetwork() >
-                RunTimes(_grid, _work).least())
+        if (seconds > 0 && (_state.loop.prefetcher.isSending(_grid.clock.now) || !mayGainFrom(device)))
             continue;
         if (seconds == 0 || reserve * seconds <= account.credit(_grid.options.tuning, _grid.clock.busy)) {
             account.add(-seconds);

@@ -36,6 +36,7 @@ private:
     [[nodiscard]] bool worthScheduling(const Partition& partition) const;
     std::vector<Probe> probesOf(const std::set<DeviceId>& idle);
     [[nodiscard]] double awaitsNearerUntil() const;
+    [[nodiscard]] bool mayGainFrom(DeviceId far) const;
     [[nodiscard]] bool iterates() const;
     [[nodiscard]] bool farAhead() const;
     [[nodiscard]] Speed speedOn(DeviceId device) const { return _grid.costs.speed(_work.key, device); }

@@ -60,9 +60,9 @@ public:
         return _weights.size() == 1 ? std::optional(_home) : std::nullopt;
     }
 
-    /// Whether the job belongs to the loop, but is not the one by which its reviews judge the devices.
-    [[nodiscard]] bool isMinor(const Work& work) const {
-        return _members > 0 && homeFor(work) && work.key != _promising.second;
+    /// Whether the job's time on that far device could change the loop's strategy. Its reviews judge by one job.
+    [[nodiscard]] bool wantsTime(const Work& work, DeviceId device) const {
+        return _members == 0 || (work.key == _promising.second && !_needless.contains(device));
     }
 
     /// Whether the home is so new that the loop's data may not be there yet.
@@ -133,6 +133,7 @@ private:
     std::uint64_t _trialUntil = 0;
     double _triedAt = 0;
     std::pair<std::optional<DeviceId>, SpeedKey> _promising;
+    std::set<DeviceId> _needless;
 };
 
 } // namespace jcl::plan

@@ -40,7 +40,7 @@ StrategySearch::StrategySearch(const GridView& grid, const JobView& job, const s
 }
 
 bool StrategySearch::isTimed(DeviceId device) const {
-    return _grid.costs.speed(_job.work().key, device).known();
+    return _grid.costs.speed(_job.work().key, device).known() || _trusted.contains(device);
 }
 
 double StrategySearch::ownSeconds() const {
