@@ -132,6 +132,10 @@ int launchProgram(const CommandLine& line) {
         throw UsageError("name a command to run, after --");
     const std::string way = wayOf(line);
     const settings::Settings settings(line.options());
+    // The program would only find no devices, and its message would name a variable in place of the flag.
+    settings.checkForClient();
+    std::ignore = std::tuple(settings.presentsGpus(), settings.singleDevice(), settings.split(), settings.placement(),
+                             settings.reportFile());
     exportSettings(line.options());
 
     const data::SignalTrap trap;

@@ -31,11 +31,7 @@ transport::Ranks* ranksOfProcess() {
 Connector::Connector(const std::vector<std::string>& workers, const settings::Settings& settings, User user,
                      bool hurries)
     : _gridContext(std::make_shared<GridContext>(settings, user)) {
-    // Invalid settings are reported before anything starts.
-    std::ignore =
-        std::tuple(settings::DeviceFilter(settings), settings.cores(), settings.memoryLimit(), settings.encryption(),
-                   settings.sharesMemory(), settings.requiresAll(), settings.recovers(), settings.patienceSeconds(),
-                   settings.size("checkpoint-memory"), settings.isOn("history"), settings.isOn("explain"));
+    settings.checkForClient(); // before anything starts
     if (transport::Ranks* ranks = ranksOfProcess()) {
         _rankDevices = std::make_shared<RankDevices>(*ranks, *_gridContext);
         choose();

@@ -17,7 +17,7 @@ namespace {
 protocol::Balancing::Kind placementOf(const settings::Settings& settings) {
     using Kind = protocol::Balancing::Kind;
     constexpr std::array kinds{Kind::Adaptive, Kind::RoundRobin, Kind::ShortestQueue};
-    return kinds.at(settings.choice("placement", {"adaptive", "round-robin", "shortest-queue"}));
+    return kinds.at(settings.placement());
 }
 
 bool areAlike(const std::vector<protocol::DeviceInfo>& devices) {
@@ -66,10 +66,10 @@ Session::Session() {
 void Session::findDevices() {
     const settings::Settings settings;
     const bool asGpus = settings.presentsGpus();
-    const std::size_t form = settings.choice("single-device", {"off", "on", "named"});
+    const std::size_t form = settings.singleDevice();
     const bool single = form != 0;
     _placement = placementOf(settings);
-    _splitting = static_cast<Splitting>(settings.choice("split", {"adaptive", "always", "never"}));
+    _splitting = static_cast<Splitting>(settings.split());
     _inferenceCache = settings.inferenceCache();
     _reports = settings.reportFile().has_value();
     _recovers = single && settings.recovers() && !transport::Ranks::areWanted();

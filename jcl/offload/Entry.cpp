@@ -20,8 +20,7 @@ thread_local std::list<std::vector<std::byte>> viewedBytes; // NOLINT(clang-diag
 Target openTarget() {
     const settings::Settings settings;
     const std::array policies{adaptive(), even(), shortestQueue()};
-    return {Grid::open(), policies.at(settings.choice("split", {"adaptive", "always", "never"})),
-            settings.isOn("explain")};
+    return {Grid::open(), policies.at(settings.split()), settings.isOn("explain")};
 }
 
 /// The first loop opens the grid. The mappings may be older, so they are closed before the grid's statics end.

@@ -1,6 +1,7 @@
 #include <jcl/settings/Settings.h>
 
 #include <jcl/Error.h>
+#include <jcl/settings/DeviceFilter.h>
 
 #include <Poco/AutoPtr.h>
 #include <Poco/Environment.h>
@@ -216,6 +217,12 @@ std::size_t Settings::choice(std::string_view name, std::initializer_list<std::s
     if (found == words.end())
         reject(name, fmt::format("{} or {}", fmt::join(words.begin(), words.end() - 1, ", "), words.end()[-1]));
     return found - words.begin();
+}
+
+void Settings::checkForClient() const {
+    std::ignore =
+        std::tuple(DeviceFilter(*this), cores(), memoryLimit(), encryption(), sharesMemory(), requiresAll(), recovers(),
+                   patienceSeconds(), size("checkpoint-memory"), isOn("history"), isOn("explain"));
 }
 
 std::optional<std::string> Settings::reportFile() const {

@@ -78,6 +78,15 @@ public:
     [[nodiscard]] bool isOn(std::string_view name) const { return choice(name, {"on", "off"}) == 0; }
     [[nodiscard]] bool recovers() const { return isOn("recovery"); }
     [[nodiscard]] double patienceSeconds() const { return static_cast<double>(number("patience", 0, 1'000'000)); }
+    /// Each of these is the index of the value in its list.
+    [[nodiscard]] std::size_t singleDevice() const { return choice("single-device", {"off", "on", "named"}); }
+    [[nodiscard]] std::size_t split() const { return choice("split", {"adaptive", "always", "never"}); }
+    [[nodiscard]] std::size_t placement() const {
+        return choice("placement", {"adaptive", "round-robin", "shortest-queue"});
+    }
+
+    /// Throws SettingsError if a value that every client reads is invalid.
+    void checkForClient() const;
 
 private:
     Settings(const Options& flags, bool readsFile);

@@ -306,6 +306,7 @@ TEST_F(Launch, MistakesAreNamed) {
         {{"--slurm"}, "works inside an allocation"},
         {{"--slurm", "--mpi", "2"}, "exclude each other"},
         {{"--replicated"}, "--replicated needs --mpi"},
+        {{"--present-as", "cpu"}, "--present-as"},
         {{"--mpi", "0"}, "a number of ranks from 1"},
         {{"--ssh", ","}, "takes the names of hosts"},
         {{"--ssh", "a", "--workers", "b"}, "makes its own workers"},

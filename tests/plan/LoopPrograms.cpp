@@ -268,7 +268,7 @@ LoopTimes adaptiveSeconds(const LoopProgram& program, const Tuning& tuning) {
     LoopSimulator second(program, allDevicesOf(program), tuning);
     for (const ProgramHistory& history : first.takeLearnt())
         second.apply(HistoryLoaded{history});
-    return {firstRun, second.play(), first.recovery().checkpoints};
+    return {firstRun, second.play(), first.recovery().checkpoints, first.totalOf(program.devices.size() - 1).bytesIn};
 }
 
 double bestAloneSeconds(const LoopProgram& program) {

@@ -52,6 +52,7 @@ struct LoopTimes {
     double firstRun;           ///< Of the default policy, with no history.
     double secondRun;          ///< With the history of the first.
     std::uint64_t checkpoints; ///< Of the first.
+    std::uint64_t bytesToLast; ///< That the first sent to the last device.
 };
 LoopTimes adaptiveSeconds(const LoopProgram& program, const Tuning& tuning = {});
 

@@ -181,6 +181,16 @@ TEST(Loops, SitOutADisturbanceRatherThanMoveToAFarDeviceOfTheSameModel) {
     EXPECT_LT(slowerRunOf(program), 1.05);
 }
 
+TEST(Loops, DoNotTimeAFarDeviceOfTheSameModelThatCouldNotHelp) {
+    LoopProgram program{{nearDevice, {1, gigabit, true, 4}},
+                        {{LoopKernel::AllPairs, 0.004, 0, 1}, {LoopKernel::Serial, 0.001, 1, 0}},
+                        2 << 20,
+                        600};
+    EXPECT_GT(adaptiveSeconds(program).bytesToLast, 0U);
+    program.areAlike = true;
+    EXPECT_EQ(adaptiveSeconds(program).bytesToLast, 0U);
+}
+
 TEST(Loops, CountRoundsThatShrinkForLess) {
     LoopProgram program{
         {{2, 0, false, 4}, {1, gigabit / 10, true, 8}}, {{LoopKernel::Serial, 0.02, 0, 1}}, 4 << 20, 80};
