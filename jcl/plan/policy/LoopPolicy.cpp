@@ -256,10 +256,12 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     if (all.empty())
         return;
 
+    const DeviceId home = current != nullptr ? current->strategy.home : search.home();
+    const auto movesToTwin = [&](const PricedStrategy& priced) {
+        return grid.costs.isFarTwin(priced.strategy.home, home);
+    };
     const auto isBet = [&](const PricedStrategy& priced) {
-        return &priced != current &&
-               (priced.splits() ||
-                (current != nullptr && grid.costs.isFarTwin(priced.strategy.home, current->strategy.home)));
+        return &priced != current && (priced.splits() || movesToTwin(priced));
     };
     double safest = std::numeric_limits<double>::infinity();
     double alone = safest;
@@ -270,8 +272,8 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     const auto stakeOf = [&](const PricedStrategy& priced) { // a move to a twin stakes all that it costs
         if (!isBet(priced))
             return 0.0;
-        return std::max(priced.splits() ? secondsOf(priced, certain) - safest : priced.seconds(1) - current->first,
-                        0.0);
+        const double staying = current != nullptr ? current->first : 0;
+        return std::max(priced.splits() ? secondsOf(priced, certain) - safest : priced.seconds(1) - staying, 0.0);
     };
     // A split may risk as much as the move to another single device that would be made in its place.
     const PricedStrategy& otherwise = *std::ranges::min_element(
@@ -287,7 +289,9 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
                (1 + tuning.margin + (differOnlyInShares(priced.strategy, current->strategy) ? 2 * error : 0));
     };
     const PricedStrategy& best = *std::ranges::min_element(all, {}, [&](const PricedStrategy& priced) {
-        return std::pair(stakeOf(priced) > mostStake, handicapped(priced));
+        const bool isHasty = // in a young loop, a twin's lead is due to first runs
+            !priced.splits() && movesToTwin(priced) && (_lead <= 0 || now - _began < tuning.settlingSeconds);
+        return std::tuple(isHasty, stakeOf(priced) > mostStake, handicapped(priced));
     });
     account.add(-stakeOf(best));
     prefetcher.aim(grid, loop, best.strategy, std::ranges::min_element(all, {}, handicapped)->strategy);

@@ -58,7 +58,7 @@ RunTimes::RunTimes(const GridView& grid, const Work& work, const Point& point) :
 }
 
 /// Scales from the device that has done best for its power. No device is expected to beat a more powerful one by
-/// more than it did in the similar job.
+/// more than it did in the similar job, and a far one not to beat its own model at all.
 void RunTimes::guessTheRest(const GridView& grid, const Work& work, const RunTimes* similar) {
     const auto powerOn = [&](DeviceId device) { return powerOf(grid.members[device].info, work.range.items()); };
     const auto correctionOn = [&](DeviceId device) {
@@ -84,7 +84,8 @@ void RunTimes::guessTheRest(const GridView& grid, const Work& work, const RunTim
                                     ? std::min(similar->on(device) / similar->on(*strongest), 1.0)
                                     : 1;
             const double least = powerOn(device) <= powerOn(*strongest) ? lead * on(*strongest) : 0;
-            time.seconds = std::max(guess * correctionOn(device), least);
+            const bool isTwin = grid.costs.isFarTwin(device, *strongest);
+            time.seconds = std::max(guess * correctionOn(device), isTwin ? on(*strongest) : least);
         }
         if (grid.members[device].isPresent())
             _least = _least == 0 ? alone(device) : std::min(_least, alone(device));

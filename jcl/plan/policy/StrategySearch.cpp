@@ -8,7 +8,6 @@ namespace {
 /// Of a larger grid only so many are priced singly, so that a search grows no faster than the grid.
 constexpr std::size_t mostSingles = 8;
 
-/// The device that does most of the program's work.
 DeviceId homeOf(const GridView& grid, const JobView& job) {
     const LoopPolicy& loop = grid.policies.loop;
     const auto home = loop.homeFor(job.work()) ? loop.homeFor(job.work()) : loop.mainHome();

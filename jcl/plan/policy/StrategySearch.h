@@ -31,6 +31,8 @@ public:
     /// The device that has not been timed, and by a guess would alone cost least, if less than that.
     std::optional<DeviceId> mostPromising(double costToBeat);
 
+    /// The device that does most of the program's work.
+    [[nodiscard]] DeviceId home() const { return _home; }
     [[nodiscard]] const RunTimes& times() const { return _next.times; }
 
     /// About how long the search has taken.
