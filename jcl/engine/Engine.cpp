@@ -102,12 +102,12 @@ void Engine::join(const Connections& connections, const Joining& joining) {
             joining(device);
         _hasSeveralMembers = id.value > 0;
         _sharesMemory = _sharesMemory || device.info.sharesMemory;
-        const bool isNear = device.info.isLocal() || device.info.sharesMemory || device.contact.loopback;
-        _isAllNear = _isAllNear && isNear;
-        _dispatcher.addLink(device.link, isNear);
+        const MemberJoined joined{device.info, device.roundTripSeconds, device.contact};
+        _isAllNear = _isAllNear && joined.isNear();
+        _dispatcher.addLink(device.link, joined.isNear());
         if (device.link)
             _links.emplace_back(device.link)->start(listenerFor(id));
-        record(MemberJoined{device.info, device.roundTripSeconds, device.contact});
+        record(joined);
         if (!device.link)
             record(MemberLost{id, device.failure});
     }

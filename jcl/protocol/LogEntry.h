@@ -111,6 +111,9 @@ struct MemberJoined {
     DeviceInfo info;
     double roundTripSeconds = 0;
     Contact contact = {};
+
+    /// Whether it is on the client's machine.
+    [[nodiscard]] bool isNear() const { return info.isLocal() || info.sharesMemory || contact.loopback; }
 };
 
 /// A member is lost. Its pending instructions still end, each with an error.

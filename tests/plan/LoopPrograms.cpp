@@ -73,12 +73,15 @@ public:
             await(access(buffer, all, HostAccess::Kind::Write));
         }
         const BufferId result{_program.kernels.back().to + 1};
+        TaskId last;
         for (std::size_t round = 1; round <= _program.rounds; ++round) {
             for (std::size_t kernel = 0; kernel < _program.kernels.size(); ++kernel)
-                apply(RunJob{newTask(), callOf(kernel, round, everyone, splitting)});
+                apply(RunJob{last = newTask(), callOf(kernel, round, everyone, splitting)});
             if (_program.readEvery != 0 && round % _program.readEvery == 0)
                 await(access(result, {0, _program.readBytes}, HostAccess::Kind::Read));
         }
+        if (_program.finishes)
+            await(last);
         for (BufferId buffer{1}; buffer.value <= loopBuffers; ++buffer.value) {
             if (const FailurePointer failure = await(access(buffer, all, HostAccess::Kind::Read)).failure)
                 throw std::runtime_error(failure->message);

@@ -39,6 +39,7 @@ struct LoopProgram {
         {};                     ///< Between these times, devices in the client's memory take thrice as long.
     double secondsToWarmUp = 0; ///< More for the first large share on each device, which touches new memory.
     double buildSeconds = 0.1;
+    bool finishes = false; ///< The application waits for its last kernel before it reads the results.
 
     /// Two to five devices, with speeds up to 100 apart, compute units that are off by up to a factor of 2, and links
     /// from 100 Mbit/s to shared memory. One to four kernels, which take 1 to 4 s in all on the fastest device.

@@ -92,6 +92,13 @@ TEST(Loops, OfOneLongLaunchUseAllFarDevicesThoughItBeginsBeforeTheirLinksAreTime
     }
 }
 
+TEST(Loops, OfOneLongLaunchReturnTheirResultsWhileItRuns) {
+    const LoopProgram::Device far{1, gigabit / 10, true, 4};
+    LoopProgram program{{nearDevice, far, far}, {{LoopKernel::Map, 12, 0, 1}}, 16 << 20, 1};
+    program.finishes = true;
+    EXPECT_LT(slowerRunOf(program), 0.36);
+}
+
 TEST(Loops, StartWhereTheLastRunEnded) {
     const LoopProgram program{{{40, 0, false, 2}, {1, gigabit, true, 80}},
                               {{LoopKernel::AllPairs, 0.002, 0, 1}, {LoopKernel::Serial, 0.008, 1, 0}},

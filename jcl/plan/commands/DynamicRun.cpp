@@ -16,7 +16,7 @@ DynamicRun::DynamicRun(const GridView& grid, const JobView& job, Schedule& sched
                      (job.suitable().size() + job.building().size() > 1 || _work.call->expectsDevices),
                  setup.initialParts),
       _considered(std::move(setup.excluded)), _retried(std::move(setup.retried)), _included(std::move(setup.included)),
-      _startsAlone(setup.startsAlone) {
+      _startsAlone(setup.startsAlone), _expectsRead(setup.initialParts.empty() && !job.continuesWork(grid)) {
     for (const Part& part : setup.initialParts)
         _holders.insert(part.device);
 }
@@ -126,7 +126,23 @@ bool DynamicRun::advance() {
         }
         dismiss(straggler->device);
     }
+    fetchAhead();
     return _scheduler.done();
+}
+
+/// An application that waits for the job before it reads would leave the links idle until then. No transfer begins that
+/// would outlast the job, since the results may prove to be for the next one.
+void DynamicRun::fetchAhead() {
+    const double now = _grid.clock.now;
+    for (; !_farResults.empty(); _farResults.pop_front()) {
+        const auto [device, span] = _farResults.front();
+        const double end =
+            std::max(_fetchesEnd, now) + _grid.costs.transferSeconds(device, Traffic(_grid, _work, device, span).out);
+        if (end > now + _scheduler.secondsPending(now) + _scheduler.secondsLeft())
+            return;
+        _chunks.fetchResults(span, _job.task);
+        _fetchesEnd = end;
+    }
 }
 
 bool DynamicRun::start(const ChunkScheduler::Chunk& chunk) {
@@ -156,10 +172,12 @@ void DynamicRun::finished(InstructionId launch, const PendingInstruction& pendin
         _chunks.commit(pending.span, chunk.mapped().scratch);
         committed(pending.span);
     }
-    _results[pending.location.device()].push_back(pending.span);
-    _scheduler.finished(
-        pending.location.device(), pending.span, seconds, _grid.clock.now,
-        _grid.costs.transferSeconds(pending.location.device(), _bytesPerUnit[pending.location.device()]));
+    const DeviceId device = pending.location.device();
+    _results[device].push_back(pending.span);
+    if (_expectsRead && !_grid.costs.isNear(device))
+        _farResults.push_back({device, pending.span});
+    _scheduler.finished(device, pending.span, seconds, _grid.clock.now,
+                        _grid.costs.transferSeconds(device, _bytesPerUnit[device]));
 }
 
 void DynamicRun::dismiss(DeviceId device) {

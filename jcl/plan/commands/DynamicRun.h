@@ -3,6 +3,7 @@
 #include <jcl/plan/commands/ChunkPlanner.h>
 #include <jcl/plan/policy/ChunkScheduler.h>
 
+#include <deque>
 #include <set>
 
 namespace jcl::plan {
@@ -45,6 +46,7 @@ private:
     void addDevice(const Candidate& candidate);
     bool start(const ChunkScheduler::Chunk& chunk);
     void committed(Interval span);
+    void fetchAhead();
 
     const GridView& _grid;
     const JobView& _job;
@@ -57,12 +59,15 @@ private:
     const std::set<DeviceId> _included;
     std::set<DeviceId> _holders; // of the initial parts
     const bool _startsAlone;
+    const bool _expectsRead;
     std::size_t _added = 0;
     std::map<DeviceId, double> _bytesPerUnit;
     std::map<InstructionId, Speculative> _speculative;
     std::vector<Interval> _committed;
     std::map<DeviceId, std::vector<Interval>> _results; // units whose results may be on that device alone
     std::map<TaskId, Claim> _awaitedReads;
+    std::deque<Part> _farResults; // that `fetchAhead` has yet to fetch
+    double _fetchesEnd = 0;
 };
 
 } // namespace jcl::plan

@@ -8,7 +8,7 @@ namespace jcl::plan {
 void CostModel::addDevice(const MemberJoined& joined, bool isFast) {
     const DeviceInfo& info = joined.info;
     const bool sharesMemory = info.isLocal() || info.sharesMemory;
-    const bool isNear = sharesMemory || joined.contact.loopback;
+    const bool isNear = joined.isNear();
     const bool hasHost = !isNear && !joined.contact.host.empty();
     const std::size_t rate =
         hasHost ? _ratesOfHosts.try_emplace(joined.contact.host, _rates.size()).first->second : _rates.size();

@@ -37,6 +37,14 @@ public:
         return std::cmp_less_equal(std::ranges::count_if(_devices, isPresent), grid.options.mostDynamicDevices);
     }
 
+    /// Whether other jobs have used a buffer that this one writes since the application last did. Its results are then
+    /// likely for another job. Only valid until the job is planned.
+    [[nodiscard]] bool continuesWork(const GridView& grid) const {
+        return std::ranges::any_of(claims, [&](const Claim& claim) {
+            return claim.writes && grid.policies.hints(claim.buffer).jobsSinceHostAccess > 0;
+        });
+    }
+
     const TaskId task;
     const Claims& claims;
     const std::optional<SerialQueue>& serialQueue;

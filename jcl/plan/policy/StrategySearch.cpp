@@ -10,16 +10,10 @@ constexpr std::size_t mostSingles = 8;
 
 DeviceId homeOf(const GridView& grid, const JobView& job) {
     const LoopPolicy& loop = grid.policies.loop;
-    const auto home = loop.homeFor(job.work()) ? loop.homeFor(job.work()) : loop.mainHome();
+    std::optional<DeviceId> home = loop.homeFor(job.work());
+    home = home ? home : loop.mainHome();
     const auto busySeconds = [&](DeviceId device) { return grid.members[device].total.busySeconds; };
     return home && grid.members[*home].isPresent() ? *home : std::ranges::max(job.devices(), {}, busySeconds);
-}
-
-/// Whether the job's results are more likely needed by another job than by the application.
-bool continuesWork(const GridView& grid, const JobView& job) {
-    return grid.policies.loop.homeFor(job.work()) || std::ranges::any_of(job.claims, [&](const Claim& claim) {
-               return claim.writes && grid.policies.hints(claim.buffer).jobsSinceHostAccess > 0;
-           });
 }
 
 } // namespace
@@ -28,7 +22,9 @@ StrategySearch::StrategySearch(const GridView& grid, const JobView& job, const s
                                Cost cost)
     : _grid(grid), _job(job), _cost(std::move(cost)),
       _command{.work = job.work(), .afterWait = job.afterWait || loop.empty()}, _home(homeOf(grid, job)),
-      _resultsGoTo(loop.empty() && continuesWork(grid, job) ? _home : Location::client()),
+      _resultsGoTo(loop.empty() && (grid.policies.loop.homeFor(job.work()) || job.continuesWork(grid))
+                       ? _home
+                       : Location::client()),
       _next{&_command, job.isWhole() && loop.empty() ? RunTimes(grid, job.work(), pointOf(job.work()))
                                                      : RunTimes(grid, job.work())} {
     SequenceCost::addHoldings(grid, _command, _holdings);
