@@ -188,6 +188,21 @@ TEST_F(Faults, AnOrderDependentJobNeverRunsAgainOnceAnythingMadeFromItWasRead) {
     }
 }
 
+TEST_F(Faults, AJobThatCouldMergeButRanWholeRunsWholeAgain) {
+    constexpr Simulator::Device slow{.secondsPerStep = 1e-4};
+    open({slow}, true);
+    grid->submit({.from = zeros, .to = kept, .steps = all, .merges = true});
+    ASSERT_EQ(grid->await(grid->read(kept, {0, size / 2})).failure, nullptr);
+    grid->join(slow);
+    grid->join(slow);
+    grid->settle();
+    EXPECT_EQ(grid->recovery().checkpoints, 0U);
+    grid->kill({0}, 0);
+    expectSteps(kept, 1);
+    EXPECT_EQ(grid->recovery().redoneJobs, 1U);
+    EXPECT_EQ(grid->totalOf(1).chunks + grid->totalOf(2).chunks, 1U);
+}
+
 TEST_F(Faults, ATinyReadSparesACostlyCheckpointAndTheReplayMustThenGiveItAgain) {
     for (const bool differs : {false, true}) {
         open({{}, {}}, true);

@@ -108,14 +108,10 @@ private:
             from.pattern.haloBefore = from.pattern.haloAfter = size / 1024;
         if (kernel.kind == KernelKind::AllPairs || kernel.kind == KernelKind::Serial)
             from.pattern = {};
-        if (kernel.kind == KernelKind::Serial || kernel.kind == KernelKind::Scatter)
+        if (kernel.kind == KernelKind::Serial)
             to.pattern = {};
-        if (kernel.kind == KernelKind::Scatter) {
-            const protocol::Band band{{0, loopSteps}, 1, 0, 1, 0, size - 1, {0, size}};
-            const Merging merging{.way = Merging::Way::Merged, .element = {4}, .bytes = {0, size}};
-            to.pattern.reach = std::make_shared<protocol::Reach>(
-                protocol::Reach{{band}, {band}, {}, false, "", merging, "it scatters"});
-        }
+        if (kernel.kind == KernelKind::Scatter)
+            to.pattern = scattering(loopSteps, size);
         const std::uint64_t groups =
             (loopSteps / 16) - (_program.shrinks ? loopSteps / 16 * (round - 1) / _program.rounds : 0);
         KernelCall call{_loopSource,

@@ -188,6 +188,14 @@ TEST(Loops, SitOutADisturbanceRatherThanMoveToAFarDeviceOfTheSameModel) {
     EXPECT_LT(slowerRunOf(program), 1.05);
 }
 
+TEST(Loops, DoNotMoveToAFarDeviceOfTheSameModelForTheirSlowStart) {
+    LoopProgram program{
+        {nearDevice, {1, gigabit, true, 4}}, {{LoopKernel::Scatter, 0.00292, 0, 1}}, 256 << 10, 500, 1, 256 << 10};
+    program.areAlike = true;
+    program.disturbance = {0, 0.3};
+    EXPECT_LT(slowerRunOf(program), 1.05);
+}
+
 TEST(Loops, DoNotTimeAFarDeviceOfTheSameModelThatCouldNotHelp) {
     LoopProgram program{{nearDevice, {1, gigabit, true, 4}},
                         {{LoopKernel::AllPairs, 0.004, 0, 1}, {LoopKernel::Serial, 0.001, 1, 0}},

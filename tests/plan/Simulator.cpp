@@ -122,6 +122,15 @@ BufferId Simulator::addBuffer(std::uint64_t size) {
     return {_buffers.size()};
 }
 
+AccessPattern Simulator::scattering(std::uint64_t steps, std::uint64_t size) {
+    const protocol::Band band{{0, steps}, 1, 0, 1, 0, size - 1, {0, size}};
+    const Merging merging{.way = Merging::Way::Merged, .element = {4}, .bytes = {0, size}};
+    AccessPattern pattern;
+    pattern.reach =
+        std::make_shared<protocol::Reach>(protocol::Reach{{band}, {band}, {}, false, "", merging, "it scatters"});
+    return pattern;
+}
+
 KernelCall Simulator::callOf(const Job& job) {
     const ModelJob model{job.steps.begin, job.steps.end, static_cast<ModelJob::Mode>(job.mode), job.halo, job.shape};
     const std::uint64_t size = _buffers[job.from.value - 1]->size();
@@ -131,7 +140,7 @@ KernelCall Simulator::callOf(const Job& job) {
                     _signature,
                     {1, {job.steps.size(), 1, 1}, {job.steps.begin}, {job.group, 1, 1}},
                     {{.access = {job.from, size, AccessMode::In, read}},
-                     {.access = {job.to, size, job.mode, written}},
+                     {.access = {job.to, size, job.mode, job.merges ? scattering(job.steps.size(), size) : written}},
                      {.value = std::to_string(_jobs.size() - 1)}},
                     {},
                     job.balancing};

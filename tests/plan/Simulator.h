@@ -48,6 +48,7 @@ public:
         double limitSeconds = 0;
         bool whole = false;          ///< Its kernel cannot be split.
         bool orderDependent = false; ///< The planner is told that it would not repeat its results. See `finalRuns`.
+        bool merges = false;         ///< The planner is told that its parts need merging, which is not simulated.
         std::optional<double> footprintsAfter = {}; ///< If set, it starts without them, and gets them so much later.
     };
 
@@ -128,6 +129,9 @@ protected:
     /// When an instruction ends that could start at `arrival`, if it takes turns with others.
     virtual double reserve(const Instruction& instruction, double arrival, double seconds);
     virtual Completion execute(const Instruction& instruction);
+
+    /// Of a kernel whose work-items may write anywhere in a buffer of that size, so that its parts need merging.
+    static AccessPattern scattering(std::uint64_t steps, std::uint64_t size);
 
     TaskId newTask() { return {++_lastTask.value}; }
     double jittered(double seconds) { return seconds * std::uniform_real_distribution(1.0, 1 + _jitter)(_random); }
