@@ -219,6 +219,34 @@ TEST(History, LetsASecondGridStartWhereTheFirstEnded) {
     EXPECT_NEAR(whole.deviceStats[1].predictedSeconds, whole.deviceStats[1].busySeconds, 0.003);
 }
 
+TEST(History, GivesItsSpeedsToAKernelThatFirstRanWholeAndToADeviceThatJoinsLater) {
+    constexpr Simulator::Device slow{8e-5};
+    constexpr Simulator::Device fast{1e-5};
+    const auto run = [](Placing& grid, bool whole) {
+        Simulator::Job job = grid.fresh(8000);
+        job.whole = whole;
+        job.balancing = {whole ? Balancing::Kind::Adaptive : Balancing::Kind::Proportional};
+        grid.given.clear();
+        grid.await(grid.submit(job));
+        return std::ranges::count_if(
+            grid.given, [](const Instruction& one) { return std::holds_alternative<Launch>(one.operation); });
+    };
+    Placing first{slow, fast};
+    EXPECT_GT(run(first, false), 2); // with probes
+    const ProgramHistory learnt = first.takeLearnt().front();
+    for (const bool joinsLater : {false, true}) {
+        Placing second{slow};
+        second.apply(HistoryLoaded{learnt});
+        if (!joinsLater)
+            second.join(fast);
+        run(second, !joinsLater);
+        if (joinsLater)
+            second.join(fast);
+        second.settle();
+        EXPECT_EQ(run(second, false), 2) << joinsLater;
+    }
+}
+
 TEST(History, DoesNotRankDevicesOfOneModelByTheUnevenPartsThatTheyRan) {
     constexpr Simulator::Device alike{.secondsPerStep = 1e-5, .model = "the model"};
     const auto itemsOfTheFirst = [](Placing& grid, Balancing::Kind policy) {

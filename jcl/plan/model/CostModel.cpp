@@ -45,15 +45,17 @@ void CostModel::tookPart(const Work& work, DeviceId device, std::uint64_t items,
 }
 
 void CostModel::expect(const Work& work, const std::vector<DeviceId>& devices, double now) {
-    if (_magnitudes.size() >= limit)
-        _magnitudes.clear();
-    const auto [largest, fresh] = _magnitudes.try_emplace(work.key, work.magnitude);
-    const bool outgrown = work.magnitude >= largest->second + 4;
-    largest->second = std::max(largest->second, work.magnitude);
-    if (outgrown)
+    if (_kinds.size() >= limit)
+        _kinds.clear();
+    JobKind& kind = _kinds.try_emplace(work.key, JobKind{work.magnitude}).first->second;
+    if (work.magnitude >= kind.magnitude + 4) {
         _timings.erase(_timings.lower_bound({work.key, {}}), _timings.upper_bound({work.key, {UINT64_MAX}}));
-    if ((!fresh && !outgrown) || work.units == 1)
+        kind.recalled = 0;
+    }
+    kind.magnitude = std::max(kind.magnitude, work.magnitude);
+    if (work.units == 1 || devices.size() <= kind.recalled)
         return;
+    kind.recalled = devices.size();
     constexpr double trust = 0.125; // so that the first real run outweighs it
     const Point point = pointOf(work);
     std::map<std::size_t, std::pair<std::vector<DeviceId>, double>> models; // with the sum of their seconds

@@ -30,8 +30,8 @@ public:
     void tookPart(const Work& work, DeviceId device, std::uint64_t items, double seconds, double now);
 
     /// Prepares for a job. Forgets its speeds if its integer arguments are far larger than any before, since it may
-    /// then take far longer. If the job is new or its speeds were forgotten, takes speeds from the history. Devices of
-    /// one model get the same, since their past parts may have been of unequal work.
+    /// then take far longer. If it can split, takes the speeds that are missing from the history. Devices of one
+    /// model get the same, since their past parts may have been of unequal work.
     void expect(const Work& work, const std::vector<DeviceId>& devices, double now);
 
     /// Equal for devices that should be equally fast.
@@ -83,6 +83,10 @@ private:
         Interference interference = {};
         bool wasOutlier = false; // the last run
     };
+    struct JobKind {
+        unsigned magnitude;       // the largest so far
+        std::size_t recalled = 0; // how many devices it had at the last look into the history
+    };
     struct Link {
         double roundTrip;
         std::size_t machine;
@@ -103,7 +107,7 @@ private:
     double _summedSeconds = 0; // of recent transfers
     double _busySeconds = 0;   // during which any of them was under way
     double _lastTransferEnd = 0;
-    std::map<SpeedKey, unsigned> _magnitudes;
+    std::map<SpeedKey, JobKind> _kinds;
     std::map<std::pair<SpeedKey, DeviceId>, Timings> _timings;
 };
 
