@@ -87,6 +87,9 @@ void CommandTransfers::write(const Storage& storage, const Rect& rows, const std
     if (Rect{rows.size, 0, pitches}.hasGaps())
         return give(rows.hull(),
                     [box = Box{rows.size, pitches, rows.pitches}, host](std::byte* own) { box.copy(host, own); });
+    const bool isSeparate = !storage.isLent() && host != storage.memory.get() + rows.first;
+    if (const std::string pattern = isSeparate ? fillPatternFor({host, rows.bytes()}) : ""; !pattern.empty())
+        return fill(storage, rows, pattern);
     if (transfersDirectly(storage, rows.hull(), host, true))
         return;
     for (const Interval piece : piecesOf(rows.hull()))

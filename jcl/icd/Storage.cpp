@@ -17,15 +17,30 @@ std::shared_ptr<std::byte> clientCopy(std::uint64_t size, const void* contents) 
     return memory;
 }
 
+std::string zeros() {
+    return {'\0'};
+}
+
 std::shared_ptr<std::byte> unowned(std::span<std::byte> lent) {
     return {std::shared_ptr<void>(), lent.data()};
 }
 
 } // namespace
 
+std::string fillPatternFor(std::span<const std::byte> bytes) {
+    const bool fills = bytes.size() > protocol::maxInlineBytes && Session::get().devices().front()->isVirtual() &&
+                       theRounds() == nullptr && // the ranks' bytes may differ
+                       system::isUniform(bytes);
+    return fills ? std::string(1, static_cast<char>(bytes.front())) : "";
+}
+
 Storage::Storage(std::uint64_t bytes, const void* contents)
-    : size(bytes), memory(clientCopy(size, contents)),
-      _id(theEngine().addBuffer(memory, size, std::string(contents != nullptr ? 0 : 1, '\0'))) {}
+    : Storage(bytes, contents,
+              contents != nullptr ? fillPatternFor({static_cast<const std::byte*>(contents), bytes}) : zeros()) {}
+
+Storage::Storage(std::uint64_t bytes, const void* contents, const std::string& fillPattern)
+    : size(bytes), memory(clientCopy(size, fillPattern == zeros() ? nullptr : contents)),
+      _id(theEngine().addBuffer(memory, size, fillPattern)) {}
 
 Storage::Storage(std::span<std::byte> lent, bool shared)
     : size(lent.size()),

@@ -7,11 +7,16 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <string>
 
 namespace jcl::icd {
 
 class Device;
 class HostSharing;
+
+/// The pattern of a fill that gives these bytes, if the virtual device should use one. Otherwise it is empty.
+/// Programs often clear a buffer by writing zeros to it.
+std::string fillPatternFor(std::span<const std::byte> bytes);
 
 /// A buffer in the engine, with the client's copy of its bytes. A memory object and its sub-buffers share one storage.
 class Storage {
@@ -53,6 +58,8 @@ public:
     std::shared_ptr<HostSharing> sharing; ///< Null unless lent memory acts as shared.
 
 private:
+    Storage(std::uint64_t bytes, const void* contents, const std::string& fillPattern);
+
     const protocol::BufferId _id;
     const std::byte* const _original = nullptr; // the lent memory, if it is separate from the client's copy
     mutable std::once_flag _copied;

@@ -83,6 +83,10 @@ void copyMemory(std::byte* destination, std::span<const std::byte> source) {
     });
 }
 
+bool isUniform(std::span<const std::byte> bytes) {
+    return std::memcmp(bytes.data(), bytes.data() + 1, bytes.size() - 1) == 0;
+}
+
 bool isWritable(const std::byte* address) {
     std::uint32_t unused = 0; // the futex call adds 0 atomically, and returns an error instead of faulting
     return syscall(SYS_futex, &unused, FUTEX_WAKE_OP_PRIVATE, 0, 0, reinterpret_cast<std::uintptr_t>(address) / 4 * 4,

@@ -35,6 +35,9 @@ std::shared_ptr<std::byte> allocateSparse(std::size_t size);
 /// memmove, on several threads when that pays.
 void copyMemory(std::byte* destination, std::span<const std::byte> source);
 
+/// Whether the bytes, which are not empty, are all equal.
+bool isUniform(std::span<const std::byte> bytes);
+
 /// Whether the page at `address` is writable. Changes nothing.
 bool isWritable(const std::byte* address);
 

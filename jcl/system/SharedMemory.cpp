@@ -190,7 +190,7 @@ std::shared_ptr<std::byte> moveToShared(std::span<std::byte> memory) {
     auto shared = allocateShared(memory.size());
     for (std::size_t done = 0; shared && done < memory.size(); done += pieceBytes) {
         const std::span piece = memory.subspan(done, std::min(pieceBytes, memory.size() - done));
-        if (piece.front() != std::byte{} || std::memcmp(piece.data(), piece.data() + 1, piece.size() - 1) != 0)
+        if (piece.front() != std::byte{} || !isUniform(piece))
             copyMemory(shared.get() + done, piece);
         const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(piece.data()) % marginBytes;
         if (piece.size() > skipped)

@@ -13,8 +13,12 @@ namespace {
 
 using Bytes = std::span<unsigned char>;
 
-/// No two words are alike, so bytes that land in the wrong place show.
+/// No two words are alike, so bytes that land in the wrong place show. But a few salts repeat one byte.
 void scribble(Bytes bytes, std::uint32_t salt) {
+    if (salt % 8 == 1) {
+        std::ranges::fill(bytes, (salt & 8) != 0 ? 0 : salt >> 24);
+        return;
+    }
     std::uint64_t word = salt;
     const auto next = [&] { return &(word += 0x9e3779b97f4a7c15); };
     std::size_t at = 0;

@@ -251,6 +251,54 @@ TEST(GpuMembersDeathTest, ComeToSplitAndMergeWithASecondBuild) {
     });
 }
 
+TEST(MembersDeathTest, FillBuffersThemselvesIfTheProgramGivesOneByteThroughout) {
+    const auto test = [] {
+        constexpr std::size_t count = 250'000;
+        launch::LocalCluster cluster;
+        cluster.add({});
+        cluster.add({});
+        const TempFolder cache;
+        useVirtualDevice(cluster.options(), cache);
+        setenv("JCL_SHARED_MEMORY", "off", 1);
+        setenv("JCL_REPORT", "on", 1);
+        const cl::Context context(CL_DEVICE_TYPE_ALL);
+        cl::CommandQueue queue(context);
+        std::vector<cl_uchar> zeros(count);
+        std::vector<cl_uchar> threes(count, 3);
+        std::vector<cl_uchar> mixed(count);
+        mixed.back() = 4;
+        const auto created = [&](std::vector<cl_uchar>& bytes) {
+            return cl::Buffer(context, CL_MEM_COPY_HOST_PTR, count, bytes.data());
+        };
+        const auto written = [&](std::vector<cl_uchar>& before, const std::vector<cl_uchar>& bytes) {
+            const cl::Buffer buffer = created(before);
+            queue.enqueueWriteBuffer(buffer, CL_FALSE, 0, count, bytes.data());
+            return buffer;
+        };
+        const cl::Buffer sums = created(zeros);
+        cl::KernelFunctor<cl::Buffer, cl::Buffer, cl::Buffer, cl::Buffer, cl::Buffer> add(
+            {context, R"(kernel void add(global uchar* a, global uchar* b, global uchar* c, global uchar* d,
+                                         global uchar* sums) {
+                size_t i = get_global_id(0);
+                sums[i] += a[i] + 2 * b[i] + c[i] + d[i]; })",
+             true},
+            "add");
+        add({queue, count}, created(threes), written(mixed, threes), written(threes, zeros), written(threes, mixed),
+            sums);
+
+        // The bytes of a write are those that an earlier read puts there.
+        const cl::Buffer copy(context, 0, count);
+        queue.enqueueReadBuffer(sums, CL_FALSE, 0, count, threes.data());
+        queue.enqueueWriteBuffer(copy, CL_FALSE, 0, count, threes.data());
+        std::vector<cl_uchar> seen(count);
+        queue.enqueueReadBuffer(copy, CL_TRUE, 0, count, seen.data());
+        std::vector<cl_uchar> expected(count, 9);
+        expected.back() = 13;
+        EXPECT_TRUE(seen == expected);
+    };
+    inOwnProcess(test, "'a' moved 0 bytes\n  'b' moved 0 bytes\n  'c' moved 0 bytes\n  'd' moved 0.25 MB");
+}
+
 TEST(FarMembersDeathTest, DoNotEndABuildThatAnEqualNearOneIsStillMaking) {
     if (const auto obstacle = Network::obstacle())
         GTEST_SKIP() << *obstacle;
