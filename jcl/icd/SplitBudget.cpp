@@ -14,10 +14,11 @@ std::shared_ptr<const protocol::KernelCall> borrowed(const protocol::KernelCall&
     return {std::shared_ptr<void>(), &call};
 }
 
-/// PoCL compiles a kernel for each size of work-group, and once more for ranges that are narrower than 65,536.
+/// PoCL compiles a kernel for each size of work-group, and once more for ranges that are narrower than 65,536. It
+/// keeps the results for later runs.
 double shortestFirstSplit(const protocol::KernelCall& call, const plan::SplitOutlook& outlook) {
-    const bool recompiles =
-        outlook.isOnCpu && (!call.range.hasGroup() || std::ranges::max(call.range.size) > UINT16_MAX);
+    const bool recompiles = outlook.isOnCpu && !outlook.hasSpread &&
+                            (!call.range.hasGroup() || std::ranges::max(call.range.size) > UINT16_MAX);
     return tuning.shortestFirstSplit + (recompiles ? tuning.secondsToRecompile : 0);
 }
 
@@ -106,7 +107,7 @@ bool hasProvedLong(const plan::SplitOutlook& outlook) {
 bool mayRepayFirstSplit(const plan::SplitOutlook& outlook) {
     return (outlook.mostSaved >= tuning.clearSaving || Session::get().isJoining()) &&
            (outlook.measuredSeconds == 0 ||
-            outlook.measuredSeconds >= tuning.shortestFirstSplit + tuning.secondsToRecompile);
+            outlook.measuredSeconds >= tuning.shortestFirstSplit + (outlook.hasSpread ? 0 : tuning.secondsToRecompile));
 }
 
 } // namespace jcl::icd

@@ -247,6 +247,18 @@ TEST(History, GivesItsSpeedsToAKernelThatFirstRanWholeAndToADeviceThatJoinsLater
     }
 }
 
+TEST(History, TellsWhetherAKernelHasSpreadBeforeTheOtherDevicesJoin) {
+    for (const bool whole : {true, false}) {
+        Placing first{{1e-5}, {1e-5}};
+        Simulator::Job job = first.fresh(8000);
+        job.whole = whole;
+        first.await(first.submit(job));
+        Placing second{{1e-5}};
+        second.apply(HistoryLoaded{first.takeLearnt().front()});
+        EXPECT_EQ(second.outlookOf(second.fresh(8000)).hasSpread, !whole);
+    }
+}
+
 TEST(History, DoesNotRankDevicesOfOneModelByTheUnevenPartsThatTheyRan) {
     constexpr Simulator::Device alike{.secondsPerStep = 1e-5, .model = "the model"};
     const auto itemsOfTheFirst = [](Placing& grid, Balancing::Kind policy) {

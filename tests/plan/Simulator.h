@@ -101,6 +101,8 @@ public:
 
     [[nodiscard]] std::vector<ProgramHistory> takeLearnt() { return _planner.takeLearnt(); }
 
+    [[nodiscard]] SplitOutlook outlookOf(const Job& job) { return _planner.outlookOf(onAllDevices(callOf(job))); }
+
     /// The windows that the planner keeps for itself.
     [[nodiscard]] std::size_t spareWindows() const { return _planner.spares().windows(); }
 

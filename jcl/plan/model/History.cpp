@@ -42,6 +42,14 @@ const History::Track* History::find(const Work& work, DeviceId device) const {
     return track == program->second.tracks.end() ? nullptr : &track->second;
 }
 
+std::size_t History::devicesThatRan(const Work& work) const {
+    if (!knows(work.key.program))
+        return 0;
+    const auto& tracks = _programs.at(work.key.program).tracks;
+    return std::count_if(tracks.lower_bound({work.key.kernel, 0}), tracks.upper_bound({work.key.kernel, SIZE_MAX}),
+                         [](const auto& entry) { return !entry.second.runs.samples().empty(); });
+}
+
 History::Track& History::edit(const Work& work, DeviceId device) {
     const auto [entry, fresh] =
         use(work.key.program).tracks.try_emplace({work.key.kernel, _entries.at(device.value).identity});

@@ -27,6 +27,9 @@ public:
     /// Null if the kernel has no track on the device.
     [[nodiscard]] const Track* find(const Work& work, DeviceId device) const;
 
+    /// How many devices have run the kernel, present or not.
+    [[nodiscard]] std::size_t devicesThatRan(const Work& work) const;
+
     /// Creates the track if need be, and marks it as changed.
     Track& edit(const Work& work, DeviceId device);
 

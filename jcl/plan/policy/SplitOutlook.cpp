@@ -11,6 +11,7 @@ SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const Ker
     queuedSeconds = static_cast<double>(std::max<std::size_t>(unfinished, 1) - 1) * measuredSeconds;
     isBusy = unfinished > 1 && (measuredSeconds == 0 || queuedSeconds > grid.options.tuning.leadSeconds);
     isOnOneDevice = grid.policies.loop.onlyDevice().has_value();
+    hasSpread = grid.costs.history.devicesThatRan(work) > 1;
     awaitsNoTime = measuredSeconds > 0 || unfinished == 0;
 
     weighDevices(grid.members, call->range.items());
