@@ -23,6 +23,11 @@ void copyUnlessSame(std::byte* destination, const std::byte* source, std::size_t
         system::copyMemory(destination, {source, size});
 }
 
+/// False if the buffer's memory is lent, or if `host` is the client's own copy of its byte `first`.
+bool isSeparate(const Storage& storage, std::uint64_t first, const std::byte* host) {
+    return !storage.isLent() && host != storage.memory.get() + first;
+}
+
 /// A host access that calls `work` with the address of the bytes in the client's copy.
 template <class Work> auto accessLater(const Storage& storage, Interval bytes, AccessKind kind, Work work) {
     return theEngine().accessLater(storage.id(), bytes, kind,
@@ -34,7 +39,7 @@ template <class Work> auto accessLater(const Storage& storage, Interval bytes, A
 /// The application's memory is the home of a buffer for as long as the copy takes.
 bool CommandTransfers::transfersDirectly(const Storage& storage, Interval bytes, const std::byte* host, bool writes) {
     constexpr std::uint64_t leastBytes = 1 << 20; // fewer are copied sooner than the planner could add a buffer
-    if (!_direct || bytes.size() < leastBytes || storage.isLent() || host == storage.memory.get() + bytes.begin)
+    if (!_direct || bytes.size() < leastBytes || !isSeparate(storage, bytes.begin, host))
         return false;
     const protocol::BufferId borrowed =
         theEngine().addBuffer({std::shared_ptr<void>(), const_cast<std::byte*>(host)}, bytes.size(), {});
@@ -87,8 +92,8 @@ void CommandTransfers::write(const Storage& storage, const Rect& rows, const std
     if (Rect{rows.size, 0, pitches}.hasGaps())
         return give(rows.hull(),
                     [box = Box{rows.size, pitches, rows.pitches}, host](std::byte* own) { box.copy(host, own); });
-    const bool isSeparate = !storage.isLent() && host != storage.memory.get() + rows.first;
-    if (const std::string pattern = isSeparate ? fillPatternFor({host, rows.bytes()}) : ""; !pattern.empty())
+    const std::string pattern = isSeparate(storage, rows.first, host) ? fillPatternFor({host, rows.bytes()}) : "";
+    if (!pattern.empty())
         return fill(storage, rows, pattern);
     if (transfersDirectly(storage, rows.hull(), host, true))
         return;

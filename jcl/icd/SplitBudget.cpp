@@ -14,12 +14,14 @@ std::shared_ptr<const protocol::KernelCall> borrowed(const protocol::KernelCall&
     return {std::shared_ptr<void>(), &call};
 }
 
-/// PoCL compiles a kernel for each size of work-group, and once more for ranges that are narrower than 65,536. It
-/// keeps the results for later runs.
-double shortestFirstSplit(const protocol::KernelCall& call, const plan::SplitOutlook& outlook) {
-    const bool recompiles = outlook.isOnCpu && !outlook.hasSpread &&
-                            (!call.range.hasGroup() || std::ranges::max(call.range.size) > UINT16_MAX);
-    return tuning.shortestFirstSplit + (recompiles ? tuning.secondsToRecompile : 0);
+/// PoCL compiles a kernel for each size of work-group, and once more for ranges that are narrower than 65,536.
+bool needsOtherCodeForChunks(const protocol::KernelCall& call, const plan::SplitOutlook& outlook) {
+    return outlook.isOnCpu && (!call.range.hasGroup() || std::ranges::max(call.range.size) > UINT16_MAX);
+}
+
+/// PoCL keeps what it has compiled for later runs.
+double shortestFirstSplit(const plan::SplitOutlook& outlook, bool needsOtherCode) {
+    return tuning.shortestFirstSplit + (needsOtherCode && !outlook.hasSpread ? tuning.secondsToRecompile : 0);
 }
 
 } // namespace
@@ -84,7 +86,8 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     const double guess = (hasLoops ? tuning.loopSlowness : 1) * rounds / outlook.roundsPerSecond;
     use.worthySeconds = outlook.measuredSeconds > 0 ? outlook.measuredSeconds : guess;
     _busyUntil = std::max(_busyUntil, theEngine().seconds()) + use.worthySeconds;
-    const bool isTooShort = use.launches == 1 && use.worthySeconds < shortestFirstSplit(parts, outlook) &&
+    const bool isTooShort = use.launches == 1 &&
+                            use.worthySeconds < shortestFirstSplit(outlook, needsOtherCodeForChunks(parts, outlook)) &&
                             !(followsData && !outlook.isOnOneDevice);
     if (!isTooShort && isBuilt && use.tooFewSeconds == 0) // the guess is enough to split it
         use.needsTime = false;
@@ -106,8 +109,7 @@ bool hasProvedLong(const plan::SplitOutlook& outlook) {
 
 bool mayRepayFirstSplit(const plan::SplitOutlook& outlook) {
     return (outlook.mostSaved >= tuning.clearSaving || Session::get().isJoining()) &&
-           (outlook.measuredSeconds == 0 ||
-            outlook.measuredSeconds >= tuning.shortestFirstSplit + (outlook.hasSpread ? 0 : tuning.secondsToRecompile));
+           (outlook.measuredSeconds == 0 || outlook.measuredSeconds >= shortestFirstSplit(outlook, true));
 }
 
 } // namespace jcl::icd

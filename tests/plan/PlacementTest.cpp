@@ -22,6 +22,11 @@ public:
 
     std::uint64_t deviceOf(const Job& job) { return await(submit(job)).placement.device.value; }
 
+    [[nodiscard]] std::ptrdiff_t launches() const {
+        return std::ranges::count_if(
+            given, [](const Instruction& one) { return std::holds_alternative<Launch>(one.operation); });
+    }
+
     /// Has every device run the kernel.
     void teach(std::uint64_t steps) {
         for (std::size_t i = 0; i < 2 * devices.size(); ++i) {
@@ -211,9 +216,7 @@ TEST(History, LetsASecondGridStartWhereTheFirstEnded) {
     job.balancing = {Balancing::Kind::Proportional};
     const Outcome& split = second.await(second.submit(job));
     EXPECT_NEAR(static_cast<double>(split.deviceStats[0].items), 8000.0 / 9, 40);
-    EXPECT_EQ(std::ranges::count_if(
-                  second.given, [](const Instruction& one) { return std::holds_alternative<Launch>(one.operation); }),
-              2); // no probe
+    EXPECT_EQ(second.launches(), 2); // no probe
     const Outcome& whole = second.await(second.submit(second.fresh(6000)));
     EXPECT_EQ(whole.placement.device.value, 1U);
     EXPECT_NEAR(whole.deviceStats[1].predictedSeconds, whole.deviceStats[1].busySeconds, 0.003);
@@ -228,8 +231,7 @@ TEST(History, GivesItsSpeedsToAKernelThatFirstRanWholeAndToADeviceThatJoinsLater
         job.balancing = {whole ? Balancing::Kind::Adaptive : Balancing::Kind::Proportional};
         grid.given.clear();
         grid.await(grid.submit(job));
-        return std::ranges::count_if(
-            grid.given, [](const Instruction& one) { return std::holds_alternative<Launch>(one.operation); });
+        return grid.launches();
     };
     Placing first{slow, fast};
     EXPECT_GT(run(first, false), 2); // with probes
