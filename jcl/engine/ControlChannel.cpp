@@ -16,6 +16,10 @@ ControlChannel::ControlChannel(transport::Context& context, transport::Address a
 
 void ControlChannel::connect() {
     _socket = std::make_unique<transport::Socket>(_context, transport::Socket::Kind::Dealer);
+    { // no more events of the last attempt can come
+        const std::lock_guard lock(_mutex);
+        _wasCut = std::exchange(_cut, false) || _wasCut;
+    }
     _socket->heartbeat(std::chrono::seconds(4));
     _socket->connect(_address, _key, transport::Protection::Encrypted);
     start(*_socket);
@@ -45,13 +49,13 @@ protocol::Message ControlChannel::exchange(const protocol::Message& question, st
     constexpr std::chrono::milliseconds slice(250); // waiting in slices, a suspended process loses only one
     const auto hasResult = [this] { return !_answers.empty() || !_failure.empty(); };
     for (auto left = limit / slice; left > 0 && !hasResult() && !_stop.stop_requested(); --left) {
-        if (std::exchange(_unreachable, false)) { // the worker may be starting
+        if (std::exchange(_unreachable, false) || _cut) { // the worker may be starting, or restarting
             lock.unlock();
             connect();
             send(question);
             lock.lock();
         }
-        _message.wait_for(lock, _stop, slice, hasResult);
+        _message.wait_for(lock, _stop, slice, [&] { return hasResult() || _cut; });
     }
     if (!hasResult())
         _failure = fmt::format("{} at that address within {} s",
@@ -104,7 +108,12 @@ void ControlChannel::notice(transport::Event event) {
     if (_unreachable)
         return;
     _established = _established || event == transport::Event::Established;
-    const bool refused = !_established; // it ended the handshake, as it does when it has another key
+    // A worker with another key ends the handshake, but so does one that dies. Only the first does it twice.
+    const bool refused = !_established;
+    if (refused && !_wasCut) {
+        _cut = true;
+        return _message.notify_one();
+    }
     lock.unlock();
     if (refused)
         fail(WorkerUnavailable::Cause::Key, "it refused the connection");

@@ -72,6 +72,8 @@ private:
     bool _established = false;
     bool _unreachable = false; // at the last attempt to connect
     bool _wasUnreachable = false;
+    bool _cut = false;    // the other end has ended this attempt's handshake
+    bool _wasCut = false; // or an earlier attempt's
     std::function<void(protocol::Message)> _received;
     std::function<void(const std::string&)> _broken;
     std::unique_ptr<transport::Socket> _socket;

@@ -11,10 +11,13 @@
 #include <transport/Context.h>
 #include <transport/Socket.h>
 
+#include <Poco/Net/ServerSocket.h>
+
 #include <array>
 #include <csignal>
 #include <list>
 #include <numeric>
+#include <thread>
 
 namespace jcl::test {
 namespace {
@@ -163,6 +166,21 @@ TEST_F(Workers, RefuseAnotherKey) {
     EXPECT_ERROR(Grid::connect({address}, other.options()), ConnectionError, "worker " + address + ": it refused");
     EXPECT_ERROR(Grid::connect({address}, Options().set("key-file", folder.path() / "none")), SettingsError,
                  "is missing");
+}
+
+TEST_F(Workers, ThatEndDuringTheHandshakeAreAbsentWhateverTheirKey) {
+    const HeldPort port;
+    Poco::Net::ServerSocket listener;
+    listener.bind(Poco::Net::SocketAddress(port.address()), true, false);
+    listener.listen();
+    const std::jthread worker([&] {
+        if (!listener.poll(Poco::Timespan(10, 0), Poco::Net::Socket::SELECT_READ))
+            return;
+        const Poco::Net::StreamSocket accepted = listener.acceptConnection();
+        listener.close();
+    });
+    EXPECT_ERROR(Grid::connect({port.address()}, cluster.options()), ConnectionError,
+                 port.address() + ": no worker answered");
 }
 
 TEST_F(Workers, OfAnotherVersionOrAbsentAreNamed) {
