@@ -42,26 +42,6 @@ double secondsForReads(const GridView& grid, const std::vector<const PastCommand
                                                      : std::numeric_limits<double>::infinity();
 }
 
-/// The far devices that have not been timed, but are of the home's model and would not shorten a round at its speed.
-std::set<DeviceId> needlessTwins(const GridView& grid, const JobView& job, const std::vector<const PastCommand*>& loop,
-                                 const PricedStrategy& present) {
-    std::set<DeviceId> twins;
-    for (const Candidate& candidate : job.suitable()) {
-        if (grid.costs.isFarTwin(candidate.device, present.strategy.home) &&
-            !grid.costs.speed(job.work().key, candidate.device).known())
-            twins.insert(candidate.device);
-    }
-    if (twins.empty() || present.splits())
-        return {};
-    StrategySearch search(grid, job, loop, [](const PricedStrategy& priced) { return priced.later; });
-    search.trustGuesses(twins);
-    for (const PricedStrategy& priced : search.search()) {
-        if (priced.later * (1 + grid.options.tuning.promise) < present.later)
-            return {};
-    }
-    return twins;
-}
-
 } // namespace
 
 Partition LoopPolicy::partitionFor(const JobView& job, const LayoutMapping& mapping) const {
@@ -296,8 +276,7 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     account.add(-stakeOf(best));
     prefetcher.aim(grid, loop, best.strategy, std::ranges::min_element(all, {}, handicapped)->strategy);
 
-    _promising = {search.mostPromising(cost(best) / (1 + tuning.promise)), work.key};
-    _needless = needlessTwins(grid, job, loop, best);
+    _prospects = search.prospects(best);
 
     const Strategy& strategy = best.strategy;
     if (&best != current || !homeFor(work)) {
@@ -322,7 +301,7 @@ void LoopPolicy::choose(const GridView& grid, PolicyState& state, const JobView&
     if (best.splits() && current != nullptr && current->splits())
         considerTrial(grid, work, search.price({_home, {{_home, work.all()}}}), best, loop.size());
     // A young loop rests on few measurements.
-    _earliestReview = now + ((_needless.empty() ? 1 : 2) * search.ownSeconds() / tuning.reviewShare);
+    _earliestReview = now + (search.ownSeconds() / tuning.reviewShare);
     _reviewAt = std::max(now + std::min(tuning.reviewSeconds, now - _began), _earliestReview);
 }
 

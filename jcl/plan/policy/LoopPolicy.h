@@ -62,7 +62,7 @@ public:
 
     /// Whether the job's time on that far device could change the loop's strategy. Its reviews judge by one job.
     [[nodiscard]] bool wantsTime(const Work& work, DeviceId device) const {
-        return _members == 0 || (work.key == _promising.second && !_needless.contains(device));
+        return _members == 0 || (work.key == _prospects.job && !_prospects.needless.contains(device));
     }
 
     /// Whether the home is so new that the loop's data may not be there yet.
@@ -70,7 +70,7 @@ public:
 
     /// Whether the device seems so much better than the strategy that a first probe of this job is worth any cost.
     [[nodiscard]] bool isPromising(DeviceId device, const Work& work) const {
-        return device == _promising.first && work.key == _promising.second;
+        return device == _prospects.promising && work.key == _prospects.job;
     }
 
     Account account;
@@ -132,8 +132,7 @@ private:
     std::uint64_t _movesUntil = 0;
     std::uint64_t _trialUntil = 0;
     double _triedAt = 0;
-    std::pair<std::optional<DeviceId>, SpeedKey> _promising;
-    std::set<DeviceId> _needless;
+    Prospects _prospects;
 };
 
 } // namespace jcl::plan

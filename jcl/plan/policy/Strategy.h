@@ -1,6 +1,7 @@
 #pragma once
 
 #include <jcl/plan/geometry/Partition.h>
+#include <jcl/plan/geometry/Work.h>
 
 #include <optional>
 #include <set>
@@ -29,6 +30,13 @@ struct PricedStrategy {
 
     [[nodiscard]] bool splits() const { return strategy.parts.size() > 1; }
     [[nodiscard]] double seconds(double rounds) const { return first + ((rounds - 1) * later) + gather; }
+};
+
+/// What the devices that have not been timed for a job would gain its loop, at their guessed speeds.
+struct Prospects {
+    SpeedKey job;
+    std::optional<DeviceId> promising = {}; ///< Alone it would cost least, and clearly less than the present strategy.
+    std::set<DeviceId> needless = {};       ///< Far ones of the home's model, if they would not shorten a round.
 };
 
 } // namespace jcl::plan

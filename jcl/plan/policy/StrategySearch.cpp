@@ -223,24 +223,34 @@ bool StrategySearch::tryUnsplit(const PricedStrategy* best) {
     return !_unsplit.empty();
 }
 
-std::optional<DeviceId> StrategySearch::mostPromising(double costToBeat) {
-    std::vector<DeviceId> untimed;
+Prospects StrategySearch::prospects(const PricedStrategy& present) {
+    const double factor = 1 + _grid.options.tuning.promise;
+    Prospects prospects{_job.work().key};
+    Devices untimed;
     for (const Candidate& candidate : _job.suitable()) {
-        if (!isTimed(candidate.device) && _job.work().units > 1)
-            untimed.push_back(candidate.device);
+        if (isTimed(candidate.device) || _job.work().units == 1)
+            continue;
+        untimed.push_back(candidate.device);
+        if (!present.splits() && _grid.costs.isFarTwin(candidate.device, present.strategy.home))
+            _trusted.insert(candidate.device);
     }
     std::ranges::stable_sort(untimed, {}, [this](DeviceId device) { return times().on(device); });
     untimed.resize(std::min(untimed.size(), mostSingles));
-    std::optional<DeviceId> best;
+    double costToBeat = _cost(present) / factor;
     for (const DeviceId device : untimed) {
         if (const double cost = _cost(priceAlone(device)); cost < costToBeat)
-            std::tie(best, costToBeat) = std::pair(device, cost);
+            std::tie(prospects.promising, costToBeat) = std::pair(device, cost);
     }
-    return best;
+    const auto shortensRound = [&](const PricedStrategy& priced) { return factor * priced.later < present.later; };
+    if (!_trusted.empty() && std::ranges::none_of(search(), shortensRound))
+        prospects.needless = _trusted;
+    return prospects;
 }
 
 const std::deque<PricedStrategy>& StrategySearch::search() {
     const Work& work = _job.work();
+    _homes.clear();
+    _unsplit.clear();
     for (const Candidate& candidate : _job.suitable()) { // a job that can split has probes, and so need not guess
         if (work.units == 1 || isTimed(candidate.device))
             _homes.push_back(candidate.device);

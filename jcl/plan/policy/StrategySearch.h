@@ -22,14 +22,11 @@ public:
     /// Unlike `price`, it does not offer the strategy to `search`.
     PricedStrategy priceAlone(DeviceId device) { return priceAnew({device, {{device, _job.work().all()}}}); }
 
-    /// Lets `search` use these devices too, at their guessed speeds.
-    void trustGuesses(std::set<DeviceId> devices) { _trusted = std::move(devices); }
-
     /// Prices single devices, and splits among the devices that have been timed. Returns all that was priced so far.
     const std::deque<PricedStrategy>& search();
 
-    /// The device that has not been timed, and by a guess would alone cost least, if less than that.
-    std::optional<DeviceId> mostPromising(double costToBeat);
+    /// Call last: it adds strategies to those of `search` that rest on guesses.
+    Prospects prospects(const PricedStrategy& present);
 
     /// The device that does most of the program's work.
     [[nodiscard]] DeviceId home() const { return _home; }
@@ -64,7 +61,7 @@ private:
     std::deque<PricedStrategy> _priced;
     Devices _homes;                           // the best first
     std::map<DeviceId, double> _secondsAlone; // of a round on each of those
-    std::set<DeviceId> _trusted;
+    std::set<DeviceId> _trusted;              // to have their guessed speeds
     std::set<std::size_t> _unsplit;
     std::uint64_t _visits = 0;
 };
