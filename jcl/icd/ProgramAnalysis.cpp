@@ -231,7 +231,7 @@ std::string ProgramAnalysis::split(KernelCall& call, const Device& device, Split
     if (!call.range.hasGroup() && analysis.observesGroup(kernel))
         fixGroup(candidate, device);
     const bool isUnlimited =
-        always || onSpreadData || (allowance.infers && (allowance.wasWorthSplitting || hasProvedLong(*outlook)));
+        always || onSpreadData || (allowance.infers && (allowance.wasWorthSplitting || outlook->hasProvedLong));
     const std::uint64_t most = isUnlimited ? UINT64_MAX : allowance.infers ? access::Analysis::manyInferences : 0;
     const auto inference = inferenceOf(*candidate, device, allowance, most, true);
     if (!inference && allowance.seconds == 0)

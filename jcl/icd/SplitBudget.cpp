@@ -78,7 +78,7 @@ std::string SplitBudget::whyNotWorthIt(const protocol::KernelCall& parts, Launch
     const auto mergedBytes = static_cast<double>(plan::workingCopyBytes(parts, parts.range));
     use.needsTime = use.needsTime || outlook.measuredSeconds == 0;
     rounds = std::max({rounds, outlook.measuredSeconds * outlook.roundsPerSecond, 1.0});
-    const bool isLong = rounds >= tuning.leastRounds || hasProvedLong(outlook);
+    const bool isLong = rounds >= tuning.leastRounds || outlook.hasProvedLong;
     if (!followsData && (!isLong || rounds < tuning.roundsPerMergedByte * mergedBytes))
         return mergedBytes > 0 ? "it seems too short to be worth merging several devices' results"
                                : "it seems too short to be worth splitting";
@@ -101,10 +101,6 @@ double SplitBudget::secondsBusy(const protocol::KernelCall& call) const {
 bool SplitBudget::mayAwaitBuild(const protocol::KernelCall& call) const {
     const auto use = _kernels.find(call.signature->name);
     return use == _kernels.end() || use->second.launches < 2 || use->second.worthySeconds > 0;
-}
-
-bool hasProvedLong(const plan::SplitOutlook& outlook) {
-    return outlook.measuredSeconds >= std::min(tuning.briefSeconds, tuning.leastRounds / outlook.roundsPerSecond);
 }
 
 bool mayRepayFirstSplit(const plan::SplitOutlook& outlook) {

@@ -13,9 +13,6 @@ inline constexpr plan::Tuning tuning;
 
 plan::SplitOutlook outlookFor(const protocol::KernelCall& call);
 
-/// Whether the kernel's earlier launches were long enough to weigh splitting one.
-bool hasProvedLong(const plan::SplitOutlook& outlook);
-
 /// Whether a launch may be so long, and the other members so strong, that it should split even if it is the only one.
 bool mayRepayFirstSplit(const plan::SplitOutlook& outlook);
 

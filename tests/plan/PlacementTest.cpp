@@ -261,6 +261,20 @@ TEST(History, TellsWhetherAKernelHasSpreadBeforeTheOtherDevicesJoin) {
     }
 }
 
+TEST(History, LetsALaunchOfAMillisecondSplitAndAShorterOneOnAWideDevice) {
+    const auto hasProvedLong = [](double seconds, std::uint64_t cores) {
+        const Simulator::Device cpu{.secondsPerStep = seconds / 1000, .type = DeviceType::Cpu, .computeUnits = cores};
+        Placing first{cpu, cpu};
+        first.teach(1000);
+        Placing second{cpu, cpu};
+        second.apply(HistoryLoaded{first.takeLearnt().front()});
+        return second.outlookOf(second.fresh(1000)).hasProvedLong;
+    };
+    EXPECT_TRUE(hasProvedLong(0.002, 1));
+    EXPECT_FALSE(hasProvedLong(0.0005, 1));
+    EXPECT_TRUE(hasProvedLong(0.0005, 16));
+}
+
 TEST(History, DoesNotRankDevicesOfOneModelByTheUnevenPartsThatTheyRan) {
     constexpr Simulator::Device alike{.secondsPerStep = 1e-5, .model = "the model"};
     const auto itemsOfTheFirst = [](Placing& grid, Balancing::Kind policy) {

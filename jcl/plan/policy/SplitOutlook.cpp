@@ -15,6 +15,8 @@ SplitOutlook::SplitOutlook(const GridView& grid, const std::shared_ptr<const Ker
     awaitsNoTime = measuredSeconds > 0 || unfinished == 0;
 
     weighDevices(grid.members, call->range.items());
+    const Tuning& tuning = grid.options.tuning;
+    hasProvedLong = measuredSeconds >= std::min(tuning.briefSeconds, tuning.leastRounds / roundsPerSecond);
 }
 
 SplitOutlook::SplitOutlook(const GridView& grid, ProgramId program)

@@ -17,6 +17,7 @@ struct SplitOutlook {
     bool isOnCpu = false;       ///< The most powerful device is one.
     bool isBusy = false;        ///< Holding the call back for a moment should idle no device.
     bool isOnOneDevice = false; ///< The program has a loop, which is not split.
+    bool hasProvedLong = false; ///< The kernel's earlier launches were long enough to weigh splitting one.
     bool hasSpread = false;     ///< Several devices have run the kernel, so it has likely run in chunks before.
     bool awaitsNoTime = false;  ///< The call's time is known, or no command is unfinished that could show it.
 
