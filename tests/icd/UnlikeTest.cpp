@@ -260,6 +260,7 @@ TEST(MembersDeathTest, FillBuffersThemselvesIfTheProgramGivesOneByteThroughout) 
         const TempFolder cache;
         useVirtualDevice(cluster.options(), cache);
         setenv("JCL_SHARED_MEMORY", "off", 1);
+        setenv("JCL_SPLIT", "never", 1); // if inference were late, a split's first chunks would count as writing all
         setenv("JCL_REPORT", "on", 1);
         const cl::Context context(CL_DEVICE_TYPE_ALL);
         cl::CommandQueue queue(context);
