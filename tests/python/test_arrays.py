@@ -1,5 +1,6 @@
 """NumPy arrays as arguments."""
 
+import concurrent.futures
 import gc
 import sys
 import threading
@@ -30,6 +31,35 @@ def test_jobs_on_one_array_keep_their_order(anywhere, program):
     futures = [anywhere.submit(program.kernel("add"), range=5000, args=[jcl.in_(x), y[:]]) for _ in range(200)]
     futures[0].result()
     assert (y == 200).all()
+
+
+def test_a_result_waits_for_jobs_that_were_submitted_after_its_own_had_ended(anywhere, program):
+    x, y = np.ones(5000, "f4"), np.zeros(10000, "f4")
+    first = anywhere.submit(program.kernel("scale"), range=y.size, args=[2, y[:]])
+    concurrent.futures.wait([first])
+    for half in [y[:5000], y[5000:]] * 100:
+        anywhere.submit(program.kernel("add"), range=5000, args=[jcl.in_(x), half])
+    first.result()
+    assert (y == 100).all()
+
+
+def test_a_result_waits_only_for_its_own_memory_and_as_long_as_it_may(workers, program):
+    grid, endless = jcl.Grid.connect(workers[:1]), program.kernel("endless")
+    kept = np.ones(1, "i4")
+    of_kept = grid.submit(endless, range=1, args=[kept])
+    of_freed = grid.submit(endless, range=1, args=[np.ones(77, "i4")])
+    concurrent.futures.wait([of_kept, of_freed])
+    grid.submit(endless, range=1, args=[kept]).result()  # the same thread frees that array first
+    gc.collect()
+    kept[0] = 0
+    stuck = [grid.submit(endless, range=1, args=[flag]) for flag in [kept, np.zeros(77, "i4")]]
+    try:
+        of_freed.result(0)  # though NumPy gives the next array of that size the same address
+        with pytest.raises(TimeoutError):
+            of_kept.result(0.05)
+    finally:
+        for future in reversed(stuck):
+            future.cancel()
 
 
 def test_jobs_on_overlapping_views_do_too(anywhere, program):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core
 from ._errors import CancelledError, Error
-from ._loans import Claim
+from ._loans import Claim, open_loans
 from ._reports import Report
 from ._watcher import Condition, call_aside, when_ended
 
@@ -25,6 +25,7 @@ class Future(concurrent.futures.Future[Report]):
     def __init__(self, pending: _core.Pending, claim: Claim | None = None) -> None:
         self._pending = pending
         self._claim = claim
+        self._written = [loan.span for loan, is_written in claim.loans if is_written] if claim else None
         if claim:
             self._start()
 
@@ -61,6 +62,9 @@ class Future(concurrent.futures.Future[Report]):
 
     def _wait(self, timeout: float | None) -> float | None:
         """Waits on this thread, which hears of the end sooner than another could tell it. Returns the time left."""
+        # The future may have been done before the program submitted its next job on the same array.
+        if self._written and not open_loans.await_return(self._written, timeout):
+            raise TimeoutError
         if self._claim:
             self._pending.wait(0)  # raises in a forked child
             return timeout
@@ -71,7 +75,7 @@ class Future(concurrent.futures.Future[Report]):
         return 0
 
     def result(self, timeout: float | None = None) -> Report:
-        """Waits for the job, and for its NumPy arrays to hold their results. Raises the job's error."""
+        """Waits for the job, and for any later ones on the NumPy arrays that it writes. Raises the job's error."""
         return super().result(self._wait(timeout))
 
     def exception(self, timeout: float | None = None) -> BaseException | None:

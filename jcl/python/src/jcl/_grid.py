@@ -121,7 +121,7 @@ class Grid:
         except ArgumentError as error:
             raise BadArgument(index, str(error)) from None
         for other_index, other in earlier.items():
-            if loan.overlaps(other) and loan.key != other.key:
+            if loan.span.overlaps(other.span) and loan.key != other.key:
                 raise BadArgument(index, f"its array overlaps that of argument {other_index}; pass a copy")
         return loan
 

@@ -9,7 +9,10 @@ be ended more than once.
 
 import bisect
 import os
+import weakref
 from collections.abc import Callable, Sequence
+
+import numpy as np
 
 from . import _core
 from ._elements import Array, bytes_of, element_type
@@ -19,19 +22,32 @@ from ._watcher import Condition, when_ended
 Waiter = Callable[[Error | None], object]
 
 
+class Span:
+    """The addresses of an array, which it does not keep alive."""
+
+    def __init__(self, array: Array) -> None:
+        self.begin: int = array.__array_interface__["data"][0]
+        self.end: int = self.begin + array.nbytes
+        owner = array.base if isinstance(array.base, np.ndarray) else array
+        self._owner = weakref.ref(owner) if owner.flags.owndata else None
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.begin < other.end and other.begin < self.end
+
+    def is_freed(self) -> bool:
+        """Known only of memory that NumPy allocated."""
+        return self._owner is not None and self._owner() is None
+
+
 class Loan:
     def __init__(self, grid: _core.Grid, array: Array) -> None:
         self.array = array
-        self.begin: int = array.__array_interface__["data"][0]
-        self.end: int = self.begin + array.nbytes
-        self.key = (grid, self.begin, self.end, array.dtype, array.flags.writeable)
+        self.span = Span(array)
+        self.key = (grid, self.span.begin, self.span.end, array.dtype, array.flags.writeable)
         self.buffer = _core.Buffer.borrow(element_type(array.dtype), bytes_of(array), array.flags.writeable)
         self._claims: set[Claim] = set()
         self._fetches = 0
         self._waiters: list[Waiter] = []
-
-    def overlaps(self, other: "Loan") -> bool:
-        return self.begin < other.end and other.begin < self.end
 
     def release(self, claim: "Claim", waiter: Waiter, awaits_others: bool) -> None:
         """A job on the array has ended. Calls `waiter` once the array has its results and is the program's again."""
@@ -69,9 +85,25 @@ class OpenLoans:
         self.changed = Condition()
         self.loans: list[Loan] = []  # by address
 
+    def _within(self, span: Span) -> list[Loan]:
+        first = bisect.bisect_right(self.loans, span.begin, key=lambda other: other.span.end)
+        return self.loans[first : bisect.bisect_left(self.loans, span.end, key=lambda other: other.span.begin)]
+
     def _rival_of(self, loan: Loan) -> Loan | None:
-        index = bisect.bisect_left(self.loans, loan.end, key=lambda other: other.begin)
-        return self.loans[index - 1] if index > 0 and self.loans[index - 1].overlaps(loan) else None
+        index = bisect.bisect_left(self.loans, loan.span.end, key=lambda other: other.span.begin)
+        return self.loans[index - 1] if index > 0 and self.loans[index - 1].span.overlaps(loan.span) else None
+
+    def await_return(self, spans: Sequence[Span], timeout: float | None) -> bool:
+        """Waits for the loans that are open on that memory now. Returns whether they have ended in time."""
+        with self.changed:
+            lent = [loan for span in spans if not span.is_freed() for loan in self._within(span)]
+
+            def have_ended() -> bool:
+                while lent and self._rival_of(lent[-1]) is not lent[-1]:
+                    lent.pop()
+                return not lent
+
+            return self.changed.wait_for(have_ended, timeout)
 
     def take(self, claim: "Claim", wanted: Sequence[tuple[Loan, bool]]) -> None:
         """Gives the claim its loans. Waits for jobs on other views of the same memory."""
@@ -82,11 +114,11 @@ class OpenLoans:
                 claim.loans.append((taken, is_written))
                 taken._claims.add(claim)
                 if taken is loan:
-                    bisect.insort(self.loans, loan, key=lambda other: other.begin)
+                    bisect.insort(self.loans, loan, key=lambda other: other.span.begin)
 
     def remove(self, loan: Loan) -> None:
         if self._rival_of(loan) is loan:
-            del self.loans[bisect.bisect_left(self.loans, loan.begin, key=lambda other: other.begin)]
+            del self.loans[bisect.bisect_left(self.loans, loan.span.begin, key=lambda other: other.span.begin)]
         self.changed.notify_all()
 
     def forget(self) -> None:
