@@ -1,12 +1,11 @@
 #pragma once
 
+#include <tests/support/Eventually.h>
 #include <tests/support/Network.h>
 #include <tests/support/RunCommand.h>
 #include <tests/support/TempFolder.h>
 
 #include <gmock/gmock.h>
-
-#include <thread>
 
 namespace jcl::test {
 
@@ -14,12 +13,6 @@ using Words = std::vector<std::string>;
 
 inline std::string built(const std::string& name) {
     return JCL_BIN_DIR "/" + name;
-}
-
-template <class Predicate> bool eventually(Predicate holds) {
-    for (int i = 0; i < 3000 && !holds(); ++i)
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    return holds();
 }
 
 /// A test on the first of three hosts, since Slurm and MPI listen on every address.

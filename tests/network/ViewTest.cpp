@@ -2,6 +2,7 @@
 
 #include <jcl/jcl.h>
 #include <jcl/protocol/Wire.h>
+#include <tests/support/Eventually.h>
 #include <tests/support/NetworkCluster.h>
 #include <tests/support/RunCommand.h>
 #include <tests/support/Vendors.h>
@@ -17,7 +18,6 @@
 
 #include <cerrno>
 #include <csignal>
-#include <thread>
 
 namespace jcl::test {
 namespace {
@@ -83,8 +83,7 @@ TEST_F(View, StatusShowsClientsUntilTheyLeave) {
         EXPECT_NEAR(busy.findValue(std::string("workers[1].status.devices[0].") + key, 0.0), 2e6, 3e5) << key;
 
     client.reset();
-    for (int i = 0; i < 100 && jcl({"status"}).out.find("mine") != std::string::npos; ++i)
-        std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    EXPECT_TRUE(eventually([&] { return jcl({"status"}).out.find("mine") == std::string::npos; }));
     kill(cluster->worker(1).pid(), SIGKILL);
     result = jcl({"status"}); // which waits 4 s for that one
     EXPECT_EQ(result.status, 1);
@@ -130,11 +129,10 @@ TEST_F(View, ThePageIsReadOnlyLocalAndOffUnlessAskedFor) {
             .range(1)
             .args(inOut(stuck))
             .on({grid.devices().front()}));
-    std::this_thread::sleep_for(std::chrono::milliseconds(2200));
-    EXPECT_THAT(fetch("/metrics"), testing::ContainsRegex("utilisation_ratio\\{[^}]*\\} (1|0.9)"));
+    const auto isBusy = testing::ContainsRegex("utilisation_ratio\\{[^}]*\\} (1|0.9)");
+    EXPECT_TRUE(eventually([&] { return testing::Value(fetch("/metrics"), isBusy); }));
     kill(cluster->worker(0).pid(), SIGTERM);
-    std::this_thread::sleep_for(std::chrono::milliseconds(200));
-    EXPECT_EQ(fetch("/health"), "503 the worker is stopping\n");
+    EXPECT_TRUE(eventually([&] { return fetch("/health") == "503 the worker is stopping\n"; }));
     endless.cancel();
 }
 

@@ -2,6 +2,7 @@
 
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
+#include <tests/support/Eventually.h>
 #include <tests/support/Executors.h>
 #include <tests/support/Expect.h>
 #include <tests/support/Suspend.h>
@@ -85,9 +86,7 @@ TEST_F(Client, EndsItsExecutorsThoughAForkedChildLives) {
     const std::vector<int> executors = executorsOf(worker); // of which one may be a spare
     const auto allLive = [&] { return std::ranges::all_of(executors, [](int id) { return kill(id, 0) == 0; }); };
     grid.reset();
-    for (int i = 0; i < 1000 && allLive(); ++i)
-        std::this_thread::sleep_for(10ms);
-    EXPECT_FALSE(allLive());
+    EXPECT_TRUE(eventually([&] { return !allLive(); }, 10s));
     kill(child, SIGKILL);
     waitpid(child, nullptr, 0);
 }
@@ -142,8 +141,7 @@ TEST_F(Client, KeepsItsRandomNumbersAlsoWhileItCallsALostWorker) {
     const Grid grid = Grid::open(cluster.options());
     grid.submit(job("add", Buffer<int>(1))).get();
     kill(lost, SIGKILL);
-    while (grid.report().devices().front().lost().empty())
-        std::this_thread::sleep_for(10ms);
+    ASSERT_TRUE(eventually([&] { return !grid.report().devices().front().lost().empty(); }));
     std::this_thread::sleep_for(500ms);
     grid.submit(job("add", Buffer<int>(1))).get();
     EXPECT_EQ(std::rand(), first);

@@ -3,6 +3,7 @@
 #include <jcl/engine/HistoryFiles.h>
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
+#include <tests/support/Eventually.h>
 #include <tests/support/Expect.h>
 #include <tests/support/TempFolder.h>
 
@@ -83,9 +84,7 @@ TEST_F(Placed, AJobAvoidsTheDeviceThatAnotherClientKeepsBusy) {
             times += grid.submit(job().balance(shortestQueue())).get().devices()[1].items() > 0 ? 1 : 0;
         return times == 4;
     };
-    for (int i = 0; i < 3000 && !avoided(); ++i) // until the news has come
-        std::this_thread::sleep_for(std::chrono::milliseconds(10));
-    EXPECT_TRUE(avoided());
+    EXPECT_TRUE(eventually(avoided)); // once the news has come
     const std::string why = grid.submit(job()).get().placement();
     EXPECT_THAT(why, HasSubstr("kernel 'k' went to "));
     EXPECT_THAT(why, Not(HasSubstr("a guess")));

@@ -2,6 +2,7 @@
 
 #include <jcl/jcl.h>
 #include <jcl/launch/LocalCluster.h>
+#include <tests/support/Eventually.h>
 #include <tests/support/Executors.h>
 #include <tests/support/Expect.h>
 #include <tests/support/HeldPort.h>
@@ -19,15 +20,6 @@ namespace {
 using namespace std::chrono_literals;
 using testing::HasSubstr;
 using Words = std::vector<std::uint32_t>;
-
-template <class Condition> bool eventually(Condition condition) {
-    for (int i = 0; i < 3000; ++i) {
-        if (condition())
-            return true;
-        std::this_thread::sleep_for(10ms);
-    }
-    return false;
-}
 
 class Recovering : public testing::Test {
 protected:

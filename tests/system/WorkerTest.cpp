@@ -2,6 +2,7 @@
 #include <jcl/launch/LocalCluster.h>
 #include <jcl/protocol/Wire.h>
 #include <jcl/system/Cores.h>
+#include <tests/support/Eventually.h>
 #include <tests/support/Executors.h>
 #include <tests/support/Expect.h>
 #include <tests/support/HeldPort.h>
@@ -107,9 +108,7 @@ TEST_F(Workers, EndTheExecutorOfAClientThatLeaves) {
     const launch::WorkerProcess& worker = cluster.add();
     const int first = executorsOf(worker).at(0);
     expectWorks(Grid::open(cluster.options()), 10);
-    for (int i = 0; i < 3000 && kill(first, 0) == 0; ++i)
-        std::this_thread::sleep_for(10ms);
-    EXPECT_NE(kill(first, 0), 0);
+    EXPECT_TRUE(eventually([&] { return kill(first, 0) != 0; }));
 }
 
 TEST_F(Workers, OfOneCoreStartTheNextExecutorOnceTheyHaveNoClient) {
@@ -128,9 +127,7 @@ TEST_F(Workers, OfOneCoreStartTheNextExecutorOnceTheyHaveNoClient) {
     const auto hasSpare = [&] {
         return std::ranges::any_of(executorsOf(worker), [&](int id) { return std::ranges::count(served, id) == 0; });
     };
-    for (int i = 0; i < 3000 && !hasSpare(); ++i)
-        std::this_thread::sleep_for(10ms);
-    EXPECT_TRUE(hasSpare());
+    EXPECT_TRUE(eventually(hasSpare));
 }
 
 TEST_F(Workers, EndTheExecutorOfAClientThatLeavesBeforeItConnects) {
@@ -147,9 +144,7 @@ TEST_F(Workers, EndTheExecutorOfAClientThatLeavesBeforeItConnects) {
     expectWorks(Grid::open(cluster.options()), 10);
     EXPECT_EQ(kill(first, 0), 0) << "another client has left, but not this one";
     socket.close();
-    for (int i = 0; i < 1500 && kill(first, 0) == 0; ++i) // half of what it would wait for a client that stays
-        std::this_thread::sleep_for(10ms);
-    EXPECT_NE(kill(first, 0), 0);
+    EXPECT_TRUE(eventually([&] { return kill(first, 0) != 0; }, 15s)); // half of its wait for a client that stays
 }
 
 TEST_F(Workers, IgnoreALaterChangeToTheirConfiguration) {
