@@ -96,6 +96,22 @@ TEST(Placement, LeavesDataWhereItIsUntilAMovePays) {
     EXPECT_TRUE(std::ranges::is_sorted(places));
 }
 
+TEST(Placement, KeepsALoopsJobsTogetherUnlessOverlapRepaysWakingAnotherDevice) {
+    for (const auto& [steps, devices] : {std::pair(250U, 1U), {2500U, 2U}}) { // microseconds
+        constexpr Simulator::Device near{.secondsPerStep = 1e-6, .roundTrip = 1e-5, .inPlace = true};
+        Placing grid{near, near};
+        grid.teach(steps);
+        const Simulator::Job one = grid.fresh(steps);
+        const Simulator::Job other = grid.fresh(steps);
+        std::set<std::uint64_t> used;
+        for (int round = 0; round < 200; ++round) {
+            const TaskId first = grid.submit(one);
+            used = {grid.deviceOf(other), grid.await(first).placement.device.value};
+        }
+        EXPECT_EQ(used.size(), devices) << steps;
+    }
+}
+
 TEST(Placement, ExploresADeviceThatHasBecomeFastAndLosesLittleToOneThatHasNot) {
     Placing grid{{1e-5}, {1e-4}};
     grid.teach(1000);

@@ -156,10 +156,12 @@ Placer::Choice Placer::choose(const std::vector<Estimate>& estimates) {
     if (estimates.size() == 1)
         return {estimates.data(), Reason::Alone};
 
-    // The loop's strategy has priced the move to its home for all its jobs.
+    // The loop's strategy has priced the move to its home for all its jobs. A job that leaves wakes another device, and
+    // the next job must fetch its results.
     const std::optional<DeviceId> home = _state.loop.homeFor(_job.work());
     const auto inLoop = [&](const Estimate& estimate) {
-        return estimate.cost() - (estimate.device == home && _state.loop.isMoving() ? estimate.moving : 0);
+        const double prepaid = _state.loop.isMoving() ? estimate.moving : 0;
+        return estimate.cost() + (estimate.device == home ? -prepaid : tuning.secondsPerStage);
     };
     const Estimate& cheapest = *std::ranges::min_element(estimates, {}, inLoop);
     if (cheapest.device == home && cheapest.cost() > std::ranges::min(estimates, {}, &Estimate::cost).cost())
