@@ -58,6 +58,23 @@ TEST(TimeAlone, IsPredictedForUnevenWorkThatWasSplit) {
     }
 }
 
+TEST(TimeAlone, CountsNoTimeTwiceWhenJobsOverlapAndAreReportedTogether) {
+    const Simulator::Device twin{.secondsPerStep = 0.01 / steps, .inPlace = true, .model = "the model"};
+    Rig rig{twin, twin};
+    rig.run();
+    std::vector<TaskId> jobs;
+    for (const double first : {1, 1, 1, 0, 0, 0}) {
+        Simulator::Job job{rig.addBuffer(steps), rig.addBuffer(steps), {0, steps}, AccessMode::Overwrite};
+        job.balancing = {.kind = Balancing::Kind::Proportional, .speeds = {first, 1 - first}};
+        jobs.push_back(rig.submit(job));
+    }
+    rig.suspend(0.032);
+    double predicted = 0;
+    for (const TaskId job : jobs)
+        predicted += rig.await(job).deviceStats[0].aloneSeconds;
+    EXPECT_NEAR(predicted, 0.06, 0.003);
+}
+
 TEST(TimeAlone, CountsTheMessagesOfAJobThatIsWaitedFor) {
     Rig rig{{.secondsPerStep = 1e-9, .roundTrip = 0.001, .model = "the model"},
             {.secondsPerStep = 1e-9, .roundTrip = 0.01, .isRemote = true, .model = "the model"}};

@@ -2,20 +2,26 @@
 
 namespace jcl::plan {
 
-AloneTime::AloneTime(const GridView& grid, const JobView& job, const Outcome& outcome)
+AloneTime::AloneTime(const GridView& grid, const JobView& job, const Outcome& outcome, double& overhead)
     : _costs(grid.costs), _times(grid, job.work()), _afterWait(job.afterWait) {
     for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value) {
         if (const DeviceStats& stats = outcome.deviceStats[device.value]; stats.items > 0)
             _parts.emplace_back(device, stats.busySeconds);
-        else
-            _hadCompany = _hadCompany || grid.schedule.backlog(device).wasBusyAfter(job.submittedAt);
     }
     const auto sends = [](const DeviceStats& stats) { return stats.bytesOut > 0; };
-    if (_parts.size() != 1 || std::ranges::any_of(outcome.deviceStats, sends))
-        return; // the rest of its time may be due to having several devices
-    const auto [device, seconds] = _parts.front();
-    _inputBytes = static_cast<double>(outcome.deviceStats[device.value].bytesIn);
-    _otherSeconds = outcome.elapsedSeconds - seconds - linkSeconds(device);
+    const bool isWhole = _parts.size() == 1 && std::ranges::none_of(outcome.deviceStats, sends);
+    double rest = outcome.elapsedSeconds;
+    for (const auto& [device, seconds] : _parts)
+        rest = std::min(rest, outcome.elapsedSeconds - seconds);
+    if (isWhole) {
+        _inputBytes = static_cast<double>(outcome.deviceStats[_parts.front().first.value].bytesIn);
+        rest -= linkSeconds(_parts.front().first);
+    }
+    // A job that ends in a batch, or beside another device's, adds less time than it ran, and another adds more. So
+    // only the sum since the last wait is overhead. That of a job that spread may be due to having several devices.
+    const double before = overhead;
+    overhead += isWhole ? rest : std::min(rest, 0.0);
+    _otherSeconds = std::max(overhead, 0.0) - std::max(before, 0.0);
 }
 
 double AloneTime::linkSeconds(DeviceId device) const {
@@ -29,9 +35,7 @@ double AloneTime::on(DeviceId device) const {
         const DeviceId like = _costs.modelOf(device) == _costs.modelOf(other) ? other : device;
         running += predicted > 0 ? seconds * _times.alone(like) / predicted : seconds;
     }
-    // A job that added less time than it ran has run beside another device's, or has ended in a batch,
-    // whose first job carries the time of all.
-    return std::max({running + _otherSeconds + linkSeconds(device), _hadCompany ? running : 0, 1e-9});
+    return std::max(running + _otherSeconds + linkSeconds(device), 1e-9);
 }
 
 } // namespace jcl::plan

@@ -10,7 +10,8 @@ namespace jcl::plan {
 /// took, since a job's work may be uneven, or unlike that of the kernel's other jobs.
 class AloneTime {
 public:
-    AloneTime(const GridView& grid, const JobView& job, const Outcome& outcome);
+    /// Updates `Clock::overhead`.
+    AloneTime(const GridView& grid, const JobView& job, const Outcome& outcome, double& overhead);
 
     /// More than 0.
     [[nodiscard]] double on(DeviceId device) const;
@@ -21,7 +22,6 @@ private:
     const CostModel& _costs;
     const RunTimes _times;
     const bool _afterWait;
-    bool _hadCompany = false;                        // another device has been busy since the job was submitted
     std::vector<std::pair<DeviceId, double>> _parts; // with their seconds
     double _inputBytes = 0;
     double _otherSeconds = 0; // which any device would have taken

@@ -380,7 +380,7 @@ void JobPlan::conclude() {
         }
     }
     if (outcome.call && work().call) {
-        const AloneTime alone(_grid, _eligible, outcome);
+        const AloneTime alone(_grid, _eligible, outcome, _services.clock.overhead);
         for (DeviceId device; device.value < outcome.deviceStats.size(); ++device.value)
             outcome.deviceStats[device.value].aloneSeconds =
                 _eligible.couldRun(device) || _reused ? alone.on(device) : 0;

@@ -17,7 +17,6 @@ public:
 
     [[nodiscard]] std::size_t launches() const { return _launches.size(); }
     [[nodiscard]] bool hasUnknown() const { return _unknown > 0; }
-    [[nodiscard]] bool wasBusyAfter(double time) const { return !_launches.empty() || _since > time; }
 
     /// The sum of the launches' expected times.
     [[nodiscard]] double seconds() const { return _launches.empty() ? 0 : _launches.back().end - _start; }
