@@ -193,6 +193,8 @@ void ComputeQueue::enqueue(Steps& steps, bool isIdle) {
     if (untimed) {
         _leader.reset();
         last.enqueuedAt = system::steadySeconds();
+    } else {
+        _timedAt = system::steadySeconds();
     }
     const cl::CommandQueue& queue = untimed ? _untimedQueue : queueFor(steps);
     for (Step& step : steps) {
@@ -228,21 +230,25 @@ double ComputeQueue::secondsOf(const cl::Event& event) {
 }
 
 /// If untimed runs took far longer than predicted, their launches are blamed. They are then no longer short, and so are
-/// timed again.
+/// timed again. A series without a pause is never timed, so it must also not report more time than has passed.
 void ComputeQueue::estimateUntimed(std::span<Step* const> steps) {
     constexpr double secondsToWake = 500e-6;
     constexpr double secondsPerStep = 50e-6;
     const double now = system::steadySeconds();
     const double began = std::max(std::exchange(_awaitedAt, now), steps.back()->enqueuedAt);
-    if (steps.back()->enqueuedAt == 0)
-        return;
     double expected = 0;
     for (const Step* step : steps)
         expected += step->expectedSeconds;
+    // On a CPU, a timed run behind them may have kept this thread from seeing their end.
+    if (steps.back()->enqueuedAt <= _timedAt || expected == 0)
+        return;
     const double taken = now - began - secondsToWake - (secondsPerStep * static_cast<double>(steps.size()));
+    const double from = std::max(_reportedUntil, (*std::ranges::find(steps, true, &Step::endsRun))->enqueuedAt);
+    const double seconds = taken > 2 * expected ? taken : std::clamp(now - from, expected / 2, expected);
+    _reportedUntil = std::min(from + seconds, now);
     for (Step* step : steps) {
-        if (step->kernel == nullptr && expected > 0 && taken > 2 * expected)
-            step->completion.seconds *= taken / expected;
+        if (step->kernel == nullptr)
+            step->completion.seconds *= seconds / expected;
     }
 }
 

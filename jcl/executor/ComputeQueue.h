@@ -19,7 +19,8 @@ namespace jcl::executor {
 /// between two queues, so that each uses the cores that the end of the previous launch leaves idle. Short steps are
 /// enqueued and reported in groups, called runs. An event costs more than a short launch, so a run times only the last
 /// launch of each kernel, and estimates the others from that time. Timing can double the wait for a short launch, so
-/// most runs go to a queue that takes no times, and report the client's own predictions unless they end too late.
+/// most runs go to a queue that takes no times, and report the client's own predictions unless they end too early or
+/// late.
 class ComputeQueue {
 public:
     struct Step {
@@ -92,6 +93,8 @@ private:
     cl::Event _untimedEnd; // set while the last run is in that queue
     std::size_t _untimedStarts = 0;
     double _awaitedAt = 0;
+    double _reportedUntil = 0;          // the time that the reports of untimed runs account for
+    std::atomic<double> _timedAt = 0;   // when the last timed run was enqueued
     std::optional<LaunchShape> _leader; // first of a series of launches that may overlap; PoCL runs it alone
     std::size_t _followers = 0;
     cl::Event _leaderEnd;    // set until the side queue has been made to wait for it
