@@ -85,18 +85,19 @@ class OpenLoans:
         self.changed = Condition()
         self.loans: list[Loan] = []  # by address
 
-    def _within(self, span: Span) -> list[Loan]:
+    def _overlapping(self, span: Span) -> range:
+        """The indices of those loans."""
         first = bisect.bisect_right(self.loans, span.begin, key=lambda other: other.span.end)
-        return self.loans[first : bisect.bisect_left(self.loans, span.end, key=lambda other: other.span.begin)]
+        return range(first, bisect.bisect_left(self.loans, span.end, key=lambda other: other.span.begin))
 
     def _rival_of(self, loan: Loan) -> Loan | None:
-        index = bisect.bisect_left(self.loans, loan.span.end, key=lambda other: other.span.begin)
-        return self.loans[index - 1] if index > 0 and self.loans[index - 1].span.overlaps(loan.span) else None
+        indices = self._overlapping(loan.span)
+        return self.loans[indices[-1]] if indices else None
 
     def await_return(self, spans: Sequence[Span], timeout: float | None) -> bool:
         """Waits for the loans that are open on that memory now. Returns whether they have ended in time."""
         with self.changed:
-            lent = [loan for span in spans if not span.is_freed() for loan in self._within(span)]
+            lent = [self.loans[index] for span in spans if not span.is_freed() for index in self._overlapping(span)]
 
             def have_ended() -> bool:
                 while lent and self._rival_of(lent[-1]) is not lent[-1]:
@@ -118,7 +119,7 @@ class OpenLoans:
 
     def remove(self, loan: Loan) -> None:
         if self._rival_of(loan) is loan:
-            del self.loans[bisect.bisect_left(self.loans, loan.span.begin, key=lambda other: other.span.begin)]
+            del self.loans[self._overlapping(loan.span)[-1]]
         self.changed.notify_all()
 
     def forget(self) -> None:
